@@ -1,0 +1,3 @@
+from exactbayes.cli.main import main
+
+main()

@@ -1,0 +1,67 @@
+"""Golden files: each X.nb's output against X.out."""
+
+import difflib
+import io
+from collections.abc import Sequence
+from pathlib import Path
+
+from exactbayes.cli.printer import Printer
+from exactbayes.errors import FileError
+from exactbayes.files import read_source, reading, write_text
+from exactbayes.program import load_program
+from exactbayes.render.style import Style
+from exactbayes.text import counted, printable
+
+
+def transcript(model: Path, max_work: int, encoding: str | None = None) -> tuple[str, bool]:
+    """A model's whole output, errors and notes too, and whether it holds a failure."""
+    text = io.StringIO()
+    printer = Printer(Style(exact=True), max_work, text, text)
+    with printer.reporting():
+        program = load_program(model, encoding, name=model.name)
+        printer.run(program, program.queries)
+    return text.getvalue(), printer.failed
+
+
+def check_goldens(
+    paths: Sequence[Path], update: bool, printer: Printer, encoding: str | None
+) -> None:
+    outcomes = dict.fromkeys(["passed", "updated" if update else "failed"], 0)
+    for model in _models(paths):
+        golden = model.with_suffix(".out")
+        found, has_failure = transcript(model, printer.max_work, encoding)
+        expected = read_source(golden).text if golden.exists() else None
+        if expected is not None and expected.rstrip("\n") == found.rstrip("\n"):
+            outcomes["passed"] += 1
+        elif update:
+            write_text(golden, found)
+            warning = ", which records an error or a failed check" if has_failure else ""
+            printer.say(printable(f"wrote {golden}{warning}"))
+            outcomes["updated"] += 1
+        else:
+            printer.say(_difference(model, golden, expected, found))
+            printer.failed = True
+            outcomes["failed"] += 1
+    printer.say(", ".join(f"{count} {outcome}" for outcome, count in outcomes.items()))
+    if failed := outcomes.get("failed"):
+        printer.note(f"if the new output is right, `--update` writes {counted(failed, 'file')}")
+
+
+def _models(paths: Sequence[Path]) -> list[Path]:
+    models = []
+    for path in paths:
+        with reading(path):
+            path.stat()
+        found = sorted(path.rglob("*.nb")) if path.is_dir() else [path]
+        if not found or not all(model.suffix == ".nb" for model in found):
+            raise FileError(f"{path} holds no .nb model", help="give .nb files, or folders of them")
+        models += found
+    return list(dict.fromkeys(models))
+
+
+def _difference(model: Path, golden: Path, expected: str | None, found: str) -> str:
+    if expected is None:
+        return printable(f"{model}: {golden} is missing")
+    old, new = (text.rstrip("\n").split("\n") for text in (expected, found))
+    lines = difflib.unified_diff(old, new, str(golden), f"output of {model}", lineterm="")
+    return "\n".join(map(printable, lines))

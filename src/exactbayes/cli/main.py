@@ -1,0 +1,125 @@
+"""The `exactbayes` command. Each subcommand imports what only it needs."""
+
+import io
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from exactbayes import __version__
+from exactbayes.cli import options
+from exactbayes.cli.options import PATH, printing
+from exactbayes.errors import Error, collecting, grouped
+from exactbayes.program import load_program, read_query
+from exactbayes.text import printable
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="exactbayes", message="%(prog)s %(version)s")
+def commands() -> None:
+    """Exact probabilities for naive Bayes and discrete Bayesian networks.
+
+    \b
+    Examples:
+      exactbayes run examples/health.nb
+      exactbayes query examples/health.nb "explain P(G | S=0, T=1)"
+      exactbayes repl examples/health.nb
+    """
+
+
+@commands.command()
+@click.argument("files", type=PATH, nargs=-1, required=True, metavar="FILE.nb...")
+@options.answering
+@options.standalone
+def run(files: tuple[Path, ...], encoding: str | None, **choices: Any) -> None:
+    """Run the queries in model files.
+
+    \b
+    Examples:
+      exactbayes run examples/health.nb
+      exactbayes run examples/answer-key.nb --standalone > key.tex
+    """
+    with printing(**choices) as printer:
+        for path in files:
+            with printer.reporting():
+                program = load_program(path, encoding)
+                if len(files) > 1 and printer.style.format == "text":
+                    printer.say(f"==> {printable(str(path))} <==")
+                printer.run(program, program.queries)
+                if not program.queries:
+                    printer.note(f"{path} is a valid model, with no queries to run")
+
+
+@commands.command()
+@click.argument("model", type=PATH)
+@click.argument("queries", nargs=-1, required=True, metavar="QUERY...")
+@options.answering
+@options.standalone
+def query(model: Path, queries: tuple[str, ...], encoding: str | None, **choices: Any) -> None:
+    """Ask questions of a model. Quote each one for the shell.
+
+    \b
+    Examples:
+      exactbayes query examples/health.nb "P(G | S=0, T=1)"
+      exactbayes query examples/health.nb "decide(G | S, T)" --format json
+    """
+    with printing(**choices) as printer:
+        parsed, errors = [], list[Error]()
+        for number, text in enumerate(queries, 1):
+            with collecting(errors):
+                name = f"<query {number}>" if len(queries) > 1 else "<query>"
+                # An ASCII locale would have garbled the argument's UTF-8.
+                parsed.append(read_query(os.fsencode(text).decode(errors="replace"), name))
+        if errors:
+            raise grouped(errors)
+        printer.run(load_program(model, encoding), parsed)
+
+
+@commands.command()
+@click.argument("model", type=PATH, required=False)
+@options.answering
+def repl(model: Path | None, encoding: str | None, **choices: Any) -> None:
+    """Build a model and ask questions, one entry at a time.
+
+    \b
+    Examples:
+      exactbayes repl examples/health.nb
+      echo "P(G | S=1)" | exactbayes repl examples/health.nb
+    """
+    from exactbayes.cli.repl import Repl
+
+    with printing(**choices) as printer:
+        Repl(printer, encoding).run(model)
+
+
+@commands.command()
+@click.argument("paths", type=PATH, nargs=-1, required=True, metavar="PATH...")
+@click.option("--update", is_flag=True, help="Write the .out files that differ or are missing.")
+@options.encoding
+@options.max_work
+def test(paths: tuple[Path, ...], update: bool, encoding: str | None, max_work: int) -> None:
+    """Compare each X.nb's output with its golden file, X.out.
+
+    \b
+    Examples:
+      exactbayes test examples
+      exactbayes test my-model.nb --update
+    """
+    from exactbayes.cli.golden import check_goldens
+
+    with printing(max_work) as printer:
+        check_goldens(paths, update, printer, encoding)
+
+
+def main() -> None:
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        commands(prog_name="exactbayes")
+    except OSError as error:
+        # Click deals with a closed pipe. This is any other failure to print, such as a full disk.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(f"error: cannot write the output: {error.strerror}")

@@ -1,0 +1,84 @@
+"""Options that several commands share."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from exactbayes import limits
+from exactbayes.cli.printer import Printer
+from exactbayes.errors import LimitError
+from exactbayes.numbers import decimal_value
+from exactbayes.render.style import FORMATS, Style
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+PATH = click.Path(path_type=Path, readable=False)
+
+
+def _work(text: str) -> int:
+    value = decimal_value(str(text).replace(",", "").replace("_", ""))
+    if value is None or value < 1:
+        raise ValueError("write a positive number, such as 5000000000 or 5e9")
+    return int(value)
+
+
+encoding = click.option("--encoding", metavar="NAME", help="The file's encoding, if not UTF-8.")
+max_work = click.option(
+    "--max-work",
+    type=_work,
+    metavar="N",
+    default=str(limits.WORK),
+    help=f"Refuse a query that needs more work than this.  [default: {limits.WORK:,}]",
+)
+digits = click.option(
+    "--digits",
+    type=click.IntRange(0, limits.SHOWN_DIGITS),
+    metavar="N",
+    default=6,
+    show_default=True,
+    help="Decimal places.",
+)
+exact = click.option("--exact", is_flag=True, help="Write fractions whole, however long.")
+_format = click.option(
+    "--format", type=click.Choice(FORMATS), default="text", show_default=True, help="How to write."
+)
+standalone = click.option(
+    "--standalone", is_flag=True, help="Write a whole LaTeX document. Implies --format latex."
+)
+
+
+def answering(command: F) -> F:
+    """The options of a command that prints answers."""
+    for option in (max_work, encoding, exact, digits, _format):
+        command = option(command)
+    return command
+
+
+@contextmanager
+def printing(
+    max_work: int = limits.WORK, standalone: bool = False, **choices: Any
+) -> Iterator[Printer]:
+    """A printer for one command, which then ends with the status that it has earned."""
+    style = Style(**choices, bars=sys.stdout.isatty())
+    printer = Printer(
+        style._replace(format="latex") if standalone else style, max_work, sys.stdout, sys.stderr
+    )
+    if standalone:
+        from exactbayes.render.latex import ENDING, PREAMBLE
+
+        print(PREAMBLE)
+    with printer.reporting():
+        try:
+            yield printer
+        except MemoryError:
+            raise LimitError(
+                "this needs more memory than there is", help="ask for less at once"
+            ) from None
+    if standalone:
+        print(f"\n{ENDING}")
+    sys.stdout.flush()
+    sys.exit(int(printer.failed))

@@ -1,0 +1,62 @@
+"""Runs queries and sends answers, notes and errors where they belong."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TextIO
+
+from exactbayes.errors import Error, Note
+from exactbayes.program import Program, answer
+from exactbayes.queries.context import Setting
+from exactbayes.render.formats import render
+from exactbayes.render.style import Style
+from exactbayes.syntax.statements import Query
+
+
+class Printer:
+    """`failed` tells whether there has been an error or a failed check."""
+
+    def __init__(self, style: Style, max_work: int, out: TextIO, err: TextIO) -> None:
+        self.style = style
+        self.max_work = max_work
+        self.failed = False
+        self._out = out
+        self._err = err
+        # Whether what came last took several lines, or None before anything has come.
+        self._was_long: bool | None = None
+
+    def say(self, text: str, stream: TextIO | None = None) -> None:
+        """Print one block. One-line answers stand together; anything longer stands apart."""
+        stream = stream or self._out
+        is_long = "\n" in text or self.style.format in ("markdown", "latex")
+        apart = self._was_long is not None and (is_long or self._was_long)
+        if apart and not (self.style.format == "json" and stream is self._out):
+            text = "\n" + text
+        print(text, file=stream, flush=True)
+        self._was_long = is_long
+
+    def start_afresh(self) -> None:
+        self._was_long = None
+
+    def note(self, *notes: Note | str) -> None:
+        for note in notes:
+            self.say(str(Note(note) if isinstance(note, str) else note), self._err)
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except Error as error:
+            self.failed = True
+            self.say(str(error), self._err)
+
+    def ask(self, setting: Setting, query: Query) -> None:
+        with self.reporting():
+            found = answer(setting, query)
+            self.say(render(found, self.style))
+            self.note(*found.notes)
+            self.failed |= found.failed
+
+    def run(self, program: Program, queries: Iterable[Query]) -> None:
+        self.note(*program.network.notes)
+        for query in queries:
+            self.ask(Setting(program.network, self.max_work), query)

@@ -1,0 +1,175 @@
+"""The REPL's loop and its commands."""
+
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from exactbayes import __version__
+from exactbayes.cli.printer import Printer
+from exactbayes.errors import Error, FileError, Note, QueryError, Source
+from exactbayes.files import read_bytes, read_source, write_text
+from exactbayes.program import read_statements
+from exactbayes.queries.context import Setting
+from exactbayes.repl.session import Session
+from exactbayes.syntax.scanner import is_unfinished
+from exactbayes.syntax.statements import Query, Statement, Unreadable
+from exactbayes.text import counted, listed, nearest, printable
+
+HELP = """\
+Type any statement. For example:
+  variable Rain, Wet in {yes, no}
+  P(Rain=yes) = 20%
+  P(Wet=yes | Rain=yes) = 9/10
+  P(Wet=yes | Rain=no) = 1/10
+  P(Rain | Wet=yes)
+  explain P(Rain=yes | Wet=yes)
+Other queries: decide, odds, LR, error, bayes_error, risk, bayes_risk, map, E, Var,
+independent, parameters, factorization, derivative, check, formula, solve.
+
+Commands:
+  :show         the model's statements, numbered, and what is still to be given
+  :undo         take back the last change
+  :drop WHAT    remove a statement, by its number, or a variable and its table, by name
+  :load FILE    replace the model with a file's
+  :reload       load the same file again
+  :save [FILE]  write the model; `:save!` also replaces a file that holds something else
+  :quit         leave, as Ctrl-D does
+An open bracket continues an entry. Ctrl-C stops a query and keeps the model."""
+
+
+class Repl:
+    def __init__(self, printer: Printer, encoding: str | None) -> None:
+        self._printer = printer
+        self._encoding = encoding
+        self._session = Session()
+        self._path: Path | None = None
+        # Each file as it was last loaded or saved. Saving over anything else would lose it.
+        self._seen: dict[Path, bytes] = {}
+        self._commands: dict[str, Callable[[str], None]] = {
+            "help": lambda _: printer.say(HELP),
+            "show": self._show,
+            "undo": self._undo,
+            "drop": self._drop,
+            "load": self._load,
+            "reload": lambda _: self._load(str(self._file("", "load"))),
+            "save": self._save,
+            "save!": lambda name: self._save(name, force=True),
+        }
+
+    def run(self, model: Path | None) -> None:
+        interactive = sys.stdin.isatty() and sys.stdout.isatty()
+        entries = _piped_entries()
+        if interactive:
+            from exactbayes.repl.terminal import typed_entries
+
+            self._printer.say(f"exactbayes {__version__}. Type :help for help.")
+            entries = typed_entries(self._session, [*self._commands, "quit"])
+        if model:
+            self._load(str(model))
+        for number, entry in enumerate(entries, 1):
+            if entry.strip() in (":quit", ":q", ":exit", "quit", "exit"):
+                break
+            if interactive:
+                self._printer.start_afresh()
+            try:
+                with self._printer.reporting():
+                    self._take(entry, number)
+            except KeyboardInterrupt:
+                if not interactive:
+                    raise
+                self._printer.say("\rStopped. The model is as it was.")
+        self._printer.failed &= not interactive
+
+    def _take(self, entry: str, number: int) -> None:
+        command = entry.strip()
+        if command.startswith(":") or command == "help":
+            word, _, argument = command.removeprefix(":").partition(" ")
+            if word not in self._commands:
+                near = nearest(word, [*self._commands, "quit"])
+                hint = f"did you mean :{near}?" if near else ":help lists them"
+                raise QueryError(f"there is no command :{word}", help=hint)
+            self._commands[word](argument.strip())
+            return
+        for statement in read_statements(Source(f"<entry {number}>", entry)):
+            with self._printer.reporting():
+                self._statement(statement)
+
+    def _statement(self, statement: Statement) -> None:
+        network, _, unusable = self._session.compiled
+        if isinstance(statement, Unreadable):
+            raise statement.error
+        if isinstance(statement, Query):
+            self._printer.ask(Setting(network, self._printer.max_work, unusable), statement)
+            return
+        if replaced := self._session.enter(statement):
+            self._printer.note(f"this replaces {listed(map(str, replaced), most=5)}")
+        self._print_notes(network.notes)
+
+    def _print_notes(self, known: tuple[Note, ...] = ()) -> None:
+        notes, old = self._session.compiled.network.notes, {note.message for note in known}
+        self._printer.note(*(note for note in notes if note.message not in old))
+
+    def _show(self, _: str) -> None:
+        lines = [
+            f"{'' if index else number:>3}  {line}"
+            for number, statement in enumerate(self._session.statements, 1)
+            for index, line in enumerate(statement.span.text.split("\n"))
+        ]
+        lines += [f"still to be given: {error.message}" for error in self._session.compiled.errors]
+        self._printer.say("\n".join(map(printable, lines)) or "The model is empty.")
+
+    def _undo(self, _: str) -> None:
+        self._session.undo()
+        self._printer.note("the last change is undone")
+
+    def _drop(self, what: str) -> None:
+        if not what:
+            raise QueryError("`:drop` needs a name, or a statement's number from `:show`")
+        try:
+            self._session.drop(what)
+        except Error as error:
+            if error.errors[0].span:
+                self._printer.note("nothing is dropped, since the rest of the model needs it:")
+            raise
+        self._printer.note(f"dropped {what}")
+
+    def _file(self, name: str, command: str) -> Path:
+        path = Path(name.strip("\"'")).expanduser() if name else self._path
+        if path is None:
+            raise FileError("no file is named yet", help=f"write `:{command} FILE.nb`")
+        return path
+
+    def _load(self, name: str) -> None:
+        path = self._file(name, "load")
+        self._session.load(read_source(path, self._encoding))
+        self._path, self._seen[path.resolve()] = path, read_bytes(path)
+        variables = self._session.compiled.network.variables
+        self._printer.note(f"loaded {path}, with {counted(len(variables), 'variable')}")
+        self._print_notes()
+
+    def _save(self, name: str, force: bool = False) -> None:
+        path = self._file(name, "save")
+        if (
+            not force
+            and path.is_file()
+            and read_bytes(path) not in (b"", self._seen.get(path.resolve()))
+        ):
+            message = f"{path} holds text that was not loaded here"
+            raise FileError(message, help=f"`:save! {path}` replaces it")
+        text = self._session.text(path.parent)
+        write_text(path, text)
+        self._path, self._seen[path.resolve()] = path, text.encode()
+        self._printer.note(f"saved {path}")
+
+
+def _piped_entries() -> Iterator[str]:
+    entry = ""
+    for line in sys.stdin:
+        entry += line
+        # Only a line with a bracket can open or close one.
+        is_open = is_unfinished(entry) if any(b in line for b in "(){}（）｛｝") else entry != line
+        if entry.lstrip().startswith(":") or not is_open:
+            yield entry
+            entry = ""
+    if entry:
+        yield entry

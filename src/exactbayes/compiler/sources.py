@@ -1,0 +1,107 @@
+"""Where a variable with no table of its own can get counts: `data`, or the totals of a table."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeAlias
+
+from exactbayes.data.states import StateFinder, states_of
+from exactbayes.data.table import DataTable, Tally
+from exactbayes.errors import Span
+from exactbayes.network.variable import Key, Variable
+from exactbayes.numbers import Number, total
+from exactbayes.syntax.statements import Data
+
+Family: TypeAlias = tuple[Variable, ...]
+Counts: TypeAlias = Mapping[Key, Number]
+
+
+class CountSource(ABC):
+    """`variables` are those that it counts. `incomplete` are those seen to be missing somewhere."""
+
+    def __init__(self, variables: Iterable[Variable], span: Span) -> None:
+        self.variables = dict.fromkeys(variables)
+        self.span = span
+        self.incomplete: set[Variable] = set()
+
+    def prepare(self, families: Sequence[Family]) -> None:  # noqa: B027
+        """Hear which counts will be asked for, so as to make them in one pass."""
+
+    @abstractmethod
+    def counts(self, family: Family) -> Counts:
+        """The cases with each combination of these variables' states."""
+
+
+class Totals(CountSource):
+    def __init__(self, variables: Family, totals: Counts, span: Span) -> None:
+        super().__init__(variables, span)
+        self._totals = totals
+
+    def counts(self, family: Family) -> Counts:
+        places = [list(self.variables).index(variable) for variable in family]
+        parts: dict[Key, list[Number]] = {}
+        for key, count in self._totals.items():
+            parts.setdefault(tuple(key[place] for place in places), []).append(count)
+        return {key: total(counts) for key, counts in parts.items()}
+
+
+class Cases:
+    """One `data` statement's table and its weight column."""
+
+    def __init__(self, table: DataTable, statement: Data) -> None:
+        self.table = table
+        self.statement = statement
+        [weight] = statement.options.get("weight", [None])
+        self.weight = weight and table.column(weight.text, weight.span)
+
+    def column(self, name: str) -> str | None:
+        column = self.table.find(name)
+        return None if column == self.weight else column
+
+    def tallies(self, groups: Sequence[tuple[str, ...]]) -> list[Tally]:
+        return self.table.tally(groups, self.weight)
+
+    def prefetch(self, names: Iterable[str]) -> None:
+        self.tallies([(column,) for name in names if (column := self.column(name))])
+
+    @staticmethod
+    def states(data: Sequence["Cases"], name: str) -> list[str]:
+        """The states that the columns of this name show, in all the data."""
+        holders = [(cases, column) for cases in data if (column := cases.column(name))]
+        if not holders:
+            return []
+        cells = {cell for cases, c in holders for (cell,) in cases.tallies([(c,)])[0]}
+        return states_of(holders[-1][0].table, holders[-1][1], cells)
+
+
+class DataSource(CountSource):
+    def __init__(self, cases: Cases, variables: Iterable[Variable]) -> None:
+        self._cases = cases
+        self._columns = {v: column for v in variables if (column := cases.column(v.name))}
+        self._states: dict[Variable, dict[str, int | None]] = {}
+        super().__init__(self._columns, cases.statement.span)
+
+    def prepare(self, families: Sequence[Family]) -> None:
+        self._cases.tallies([tuple(self._columns[v] for v in family) for family in families])
+
+    def counts(self, family: Family) -> Counts:
+        [tally] = self._cases.tallies([tuple(self._columns[variable] for variable in family)])
+        states = [self._states_of(v, (cells[i] for cells in tally)) for i, v in enumerate(family)]
+        counts: dict[Key, Number] = {}
+        for cells, count in tally.items():
+            key = tuple(s for known, cell in zip(states, cells) if (s := known[cell]) is not None)
+            if len(key) == len(family):
+                counts[key] = counts.get(key, 0) + count
+        return dict(sorted(counts.items()))
+
+    def _states_of(self, variable: Variable, cells: Iterable[str]) -> dict[str, int | None]:
+        if variable not in self._states:
+            finder, table, column = (
+                StateFinder(variable),
+                self._cases.table,
+                self._columns[variable],
+            )
+            states = {cell: finder.state(table, column, cell) for cell in sorted(set(cells))}
+            self._states[variable] = states
+            if None in states.values():
+                self.incomplete.add(variable)
+        return self._states[variable]

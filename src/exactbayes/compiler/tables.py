@@ -1,0 +1,220 @@
+"""Joins the written rows of one variable into its table, and checks their sums."""
+
+import itertools
+from collections.abc import Sequence
+from functools import partial
+
+from exactbayes import limits
+from exactbayes.compiler.draft import Draft
+from exactbayes.compiler.rows import MISSING, Cell, Condition, WrittenRow
+from exactbayes.errors import Error, IncompleteError, ModelError, Span, collecting, grouped
+from exactbayes.network.conditionals import Row, Stated
+from exactbayes.network.parameters import Deferred
+from exactbayes.network.variable import (
+    Key,
+    Variable,
+    assignment,
+    combinations,
+    keys,
+    probability_text,
+)
+from exactbayes.numbers import Number, Symbolic, is_negative, is_zero, short_text, total
+from exactbayes.text import counted, listed, state_text
+
+
+def conditioned_on(rows: Sequence[WrittenRow]) -> tuple[Variable, ...]:
+    return tuple(dict.fromkeys(parent for row in rows for parent in row.condition or ()))
+
+
+def require_size(variable: Variable, cells: int, span: Span | None) -> None:
+    hint = "give it fewer parents, with `assume naive` or `depends on`"
+    limits.require(cells, limits.TABLE_CELLS, f"the table of {variable} has {{}} cells", span, hint)
+
+
+def stated_table(
+    draft: Draft, written: Sequence[WrittenRow], parents: Sequence[Variable]
+) -> Stated:
+    variable, span = written[0].variable, written[0].span
+    require_size(variable, combinations(parents) * variable.size, span)
+    rows: dict[Key, Row] = {}
+    givers: dict[Key, WrittenRow] = {}
+    fallback: Row | None = None
+    errors: list[Error] = []
+    for row in _joined(written):
+        numbers: Row = ()
+        with collecting(errors):
+            numbers, _ = complete(draft, row)
+        if row.condition is None:
+            fallback = numbers
+            continue
+        states = [sorted(row.condition.get(parent, range(parent.size))) for parent in parents]
+        for key in itertools.product(*states):
+            if givers.setdefault(key, row) is not row:
+                errors.append(_overlap(row, givers[key], assignment(parents, key)))
+                raise grouped(errors)
+            rows[key] = numbers
+    if fallback is None and len(rows) < combinations(parents):
+        errors.append(
+            _uncovered(variable, parents, [k for k in keys(parents) if k not in rows], span)
+        )
+    if errors:
+        raise grouped(errors)
+    return Stated(
+        variable, parents, span, {k: rows.get(k) or fallback or () for k in keys(parents)}
+    )
+
+
+def own_counts(
+    draft: Draft, written: Sequence[WrittenRow], parents: Sequence[Variable]
+) -> tuple[dict[Key, Row], dict[Key, Number]]:
+    """Each written row's counts by state, and its total with the missing cases."""
+    counts, totals, errors = {}, {}, list[Error]()
+    for row in _joined(written):
+        with collecting(errors):
+            condition = row.condition or {}
+            if absent := [str(parent) for parent in parents if parent not in condition]:
+                raise ModelError(
+                    f"this row of counts leaves out {listed(absent)}, which other rows of "
+                    f"{row.variable} have",
+                    row.span,
+                    "count the cases for each state separately",
+                )
+            key = tuple(min(condition[parent]) for parent in parents)
+            counts[key], totals[key] = complete(draft, row)
+    if errors:
+        raise grouped(errors)
+    return counts, totals
+
+
+def complete(draft: Draft, row: WrittenRow) -> tuple[Row, Number]:
+    """A number for every state, with any remainder filled in, and the row's total."""
+    variable, cells = row.variable, _by_state(row)
+    for cell in cells.values():
+        draft.require(partial(_check_cell, row.counts, cell.span), cell.value)
+    given = total(cell.value for cell in cells.values())
+    absent = [state for state in range(variable.size) if state not in cells]
+    whole: Number = 1
+    if row.counts:
+        if row.total is None and absent:
+            raise IncompleteError(
+                f"{_title(row)} has no count for {listed(map(variable.fixed, absent))}",
+                row.span,
+                "list every state, or add a `total` column, from which one state takes the rest",
+            )
+        whole = row.total.value if row.total else given
+    draft.require(partial(_check_sum, row, absent), given, whole)
+    rest = whole - given if len(absent) == 1 else 0
+    return tuple(cells[s].value if s in cells else rest for s in range(variable.size)), whole
+
+
+def _joined(written: Sequence[WrittenRow]) -> list[WrittenRow]:
+    """One row for each condition."""
+    rows: dict[object, WrittenRow] = {}
+    for row in written:
+        key = None if row.condition is None else frozenset(row.condition.items())
+        if (first := rows.setdefault(key, row)) is row:
+            continue
+        if first.total and row.total and not _alike(first.total, row.total):
+            raise ModelError(
+                f"{_title(row)} has two different totals",
+                row.total.span,
+                "make them agree",
+                [(first.total.span, "the other is here")],
+            )
+        rows[key] = row._replace(cells=[*first.cells, *row.cells], total=row.total or first.total)
+    return list(rows.values())
+
+
+def _alike(one: Cell, other: Cell) -> bool:
+    if isinstance(one.value, Deferred):
+        return one.span.text == other.span.text
+    return one.value == other.value
+
+
+def _by_state(row: WrittenRow) -> dict[int, Cell]:
+    cells: dict[int, Cell] = {}
+    for state, cell in row.cells:
+        if state == MISSING and not row.counts:
+            hint = "only counts can have it"
+            raise ModelError("`?` counts the cases where a variable is missing", cell.span, hint)
+        if state in cells:
+            event = f"{row.variable}=?" if state == MISSING else row.variable.fixed(state)
+            earlier = [(cells[state].span, "it is first given here")]
+            raise ModelError(
+                f"{_title(row, event)} is given twice", cell.span, "remove one", earlier
+            )
+        cells[state] = cell
+    return cells
+
+
+def _check_cell(counts: bool, span: Span, value: Number) -> None:
+    if is_negative(value):
+        noun = "count" if counts else "probability"
+        raise ModelError(f"a {noun} cannot be negative, and this is {short_text(value)}", span)
+    if not counts and is_negative(1 - value):
+        raise ModelError(
+            f"a probability cannot be more than 1, and this is {short_text(value)}",
+            span,
+            "write a percentage with its sign, as 80%, and counts with `N(...)` or `counts`",
+        )
+
+
+def _check_sum(row: WrittenRow, absent: Sequence[int], given: Number, whole: Number) -> None:
+    rest = whole - given
+    if is_zero(rest) or (len(absent) == 1 and not is_negative(rest)):
+        return
+    span = row.cells[0][1].span if len(row.cells) == 1 else row.span
+    title, variable = _title(row), row.variable
+    terms = " + ".join(cell.span.text for _, cell in row.cells[:8]) + " + …" * (len(row.cells) > 8)
+    sum_text = short_text(given) if len(row.cells) == 1 else f"{terms} = {short_text(given)}"
+    goal = f"the total of {short_text(whole)}" if row.counts else "1"
+    if is_negative(rest):
+        raise ModelError(f"{title} adds up to {sum_text}, more than {goal}", span, "mend a number")
+    if absent:
+        raise IncompleteError(
+            f"{title} leaves {short_text(rest)} for {listed(map(variable.fixed, absent))}, "
+            "and does not say how it is shared",
+            span,
+            "give all but one of them",
+        )
+    hint = "mend a number, or leave one state out to take the remainder"
+    if row.counts:
+        hint += f"; cases where {variable} is missing go in a column `{variable}=?`"
+    elif not isinstance(rest, Symbolic):
+        hint += "; for a third write 1/3, not 0.333"
+    raise ModelError(f"{title} adds up to {sum_text}, not {goal}", span, hint)
+
+
+def _title(row: WrittenRow, event: str | None = None) -> str:
+    condition = "else" if row.condition is None else _condition_text(row.condition)
+    return probability_text(event or str(row.variable), condition, "N" if row.counts else "P")
+
+
+def _condition_text(condition: Condition) -> str:
+    return ", ".join(
+        parent.fixed(min(states))
+        if len(states) == 1
+        else f"{parent} in {{{', '.join(state_text(parent.states[s]) for s in sorted(states))}}}"
+        for parent, states in condition.items()
+    )
+
+
+def _overlap(row: WrittenRow, other: WrittenRow, where: str) -> Error:
+    return ModelError(
+        f"two rows give {probability_text(str(row.variable), where)}",
+        row.span,
+        "make their conditions exclude each other; in a block, `else` covers what no row does",
+        [(other.span, "the other is here")],
+    )
+
+
+def _uncovered(
+    variable: Variable, parents: Sequence[Variable], absent: Sequence[Key], span: Span
+) -> Error:
+    where = [assignment(parents, key) for key in absent[:4]]
+    more = f"; and {counted(len(absent) - 4, 'more row')}" if len(absent) > 4 else ""
+    line = f"P({variable.fixed(0)} | {where[0]}) = ..."
+    if variable.size > 2:
+        line = f"P({variable} | {where[0]}) = {{{state_text(variable.states[0])}: ..., ...}}"
+    message = f"the table of {variable} has no row for {'; '.join(where)}{more}"
+    return IncompleteError(message, span, f"add `{line}`")

@@ -1,0 +1,1 @@
+"""Tables of cases: their columns, and counts of groups of them."""

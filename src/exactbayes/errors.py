@@ -1,0 +1,184 @@
+"""Errors as data: a headline, a place and a cure."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from exactbayes.text import printable, width
+
+_SHOWN_ERRORS = 20
+_SHOWN_COLUMNS = 100
+
+
+class Source:
+    """A named text that spans point into. Paths in it start from `folder`."""
+
+    def __init__(self, name: str, text: str, folder: Path = Path()) -> None:
+        self.name = name
+        self.folder = folder
+        self.text = text.replace("\r\n", "\n").replace("\r", "\n")
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        starts = [0]
+        for line in self.text.split("\n"):
+            starts.append(starts[-1] + len(line) + 1)
+        return starts
+
+    def locate(self, offset: int) -> tuple[int, int, str]:
+        """The line number, the column counted from 0, and the line's text."""
+        starts = self._line_starts
+        line = bisect_right(starts, min(offset, len(self.text)))
+        return line, offset - starts[line - 1], self.text[starts[line - 1] : starts[line] - 1]
+
+
+class Span(NamedTuple):
+    source: Source
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.source.text[self.start : self.end]
+
+    def to(self, last: "Span") -> "Span":
+        return Span(self.source, self.start, last.end)
+
+    def holds(self, other: "Span") -> bool:
+        return self.source is other.source and self.start <= other.start and other.end <= self.end
+
+    def __str__(self) -> str:
+        line, column, _ = self.source.locate(self.start)
+        return f"{self.source.name}:{line}:{column + 1}"
+
+
+class Error(Exception):
+    """The root of every fault in the input. `str()` gives the whole report."""
+
+    def __init__(
+        self,
+        message: str,
+        span: Span | None = None,
+        help: str | None = None,
+        related: Iterable[tuple[Span | None, str]] = (),
+    ) -> None:
+        super().__init__(message)
+        self.message = message
+        self.span = span
+        self.hints = [help] if help else []
+        self.related = [(place, remark) for place, remark in related if place and place != span]
+
+    @property
+    def errors(self) -> "Sequence[Error]":
+        """The single faults that this error reports."""
+        return [self]
+
+    def at(self, span: Span | None) -> Self:
+        """This error, placed at `span` unless it already has a narrower place."""
+        self.span = self.span or span
+        return self
+
+    def __str__(self) -> str:
+        lines = _report("error", self.message, self.span)
+        for span, remark in self.related:
+            lines += _report("note", remark, span)
+        return "\n".join(lines + [f"  help: {printable(hint)}" for hint in self.hints])
+
+
+class ParseError(Error):
+    """Text that is not in the language."""
+
+
+class ModelError(Error):
+    """A model that is invalid."""
+
+
+class UnknownNameError(Error):
+    """A variable, state, parameter or function that does not exist."""
+
+
+class IncompleteError(ModelError):
+    """A model that more statements could make valid."""
+
+
+class QueryError(Error):
+    """A query that has no answer."""
+
+
+class LimitError(Error):
+    """Input past a documented limit."""
+
+
+class FileError(Error):
+    """A file that cannot be read or written."""
+
+
+class DataError(Error):
+    """A table of data that is ambiguous or does not fit the model."""
+
+
+class ErrorGroup(Error):
+    """Several independent faults. With none, it stands for a fault already reported."""
+
+    def __init__(self, errors: Iterable[Error] = ()) -> None:
+        self._errors = [single for error in errors for single in error.errors]
+        super().__init__(f"{len(self._errors)} errors")
+
+    @property
+    def errors(self) -> Sequence[Error]:
+        return self._errors
+
+    def __str__(self) -> str:
+        reports = [str(error) for error in self._errors[:_SHOWN_ERRORS]]
+        if len(self._errors) > _SHOWN_ERRORS:
+            reports.append(f"and {len(self._errors) - _SHOWN_ERRORS:,} more errors")
+        return "\n\n".join(reports)
+
+
+def grouped(errors: Iterable[Error]) -> Error:
+    """One error that reports all of `errors`, each once and in the order of their places."""
+    distinct = {(e.message, e.span): e for e in ErrorGroup(errors).errors}
+    ordered = sorted(distinct.values(), key=lambda error: error.span.start if error.span else 0)
+    return ordered[0] if len(ordered) == 1 else ErrorGroup(ordered)
+
+
+@contextmanager
+def collecting(errors: list[Error]) -> Iterator[None]:
+    """Add a fault to `errors` and carry on, so that one run finds every independent fault."""
+    try:
+        yield
+    except Error as error:
+        errors.extend(error.errors)
+
+
+class Note(NamedTuple):
+    """Something that the user should know, which is no fault."""
+
+    message: str
+    span: Span | None = None
+
+    def __str__(self) -> str:
+        return f"{printable(str(self.span)) + ': ' if self.span else ''}note: " + printable(
+            self.message
+        )
+
+
+def _report(severity: str, message: str, span: Span | None) -> list[str]:
+    if span is None:
+        return [f"{severity}: {printable(message)}"]
+    number, column, line = span.source.locate(span.start)
+    first = max(0, column - _SHOWN_COLUMNS // 2) if len(line) > _SHOWN_COLUMNS else 0
+    last = first + _SHOWN_COLUMNS
+    lead = "…" if first else ""
+    before = lead + printable(line[first:column])
+    marked = printable(line[column : min(column + span.end - span.start, last)])
+    shown = lead + printable(line[first:last]) + ("…" if len(line) > last else "")
+    gutter = f"{number:>3}"
+    return [
+        printable(f"{span}: {severity}: {message}"),
+        f"{gutter} | {shown}".rstrip(),
+        f"{' ' * len(gutter)} | {' ' * width(before)}{'^' * max(1, width(marked))}",
+    ]

@@ -1,0 +1,1 @@
+"""One evaluator for cells, events, `define` and the arithmetic on answers."""

@@ -1,0 +1,1 @@
+"""Pruning and variable elimination, on factors. Nothing here knows any syntax."""

@@ -1,0 +1,39 @@
+"""What a query is conditioned on."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from exactbayes.network.factor import Factor
+from exactbayes.network.variable import Key, Variable
+
+
+class Evidence(NamedTuple):
+    """The states still `allowed`, further `factors` to weigh by, and variables `forced` by `do`."""
+
+    allowed: Mapping[Variable, frozenset[int]] = {}
+    factors: tuple[Factor, ...] = ()
+    forced: tuple[Variable, ...] = ()
+
+    def variables(self) -> Iterator[Variable]:
+        yield from self.allowed
+        yield from self.forced
+        for factor in self.factors:
+            yield from factor.scope
+
+    def joined(self, *others: "Evidence") -> "Evidence":
+        allowed, factors, forced = dict(self.allowed), list(self.factors), list(self.forced)
+        for other in others:
+            for variable, states in other.allowed.items():
+                allowed[variable] = allowed.get(variable, states) & states
+            factors += other.factors
+            forced += other.forced
+        return Evidence(allowed, tuple(factors), tuple(forced))
+
+
+def observing(variables: Iterable[Variable], key: Key) -> Evidence:
+    return Evidence({variable: frozenset([state]) for variable, state in zip(variables, key)})
+
+
+def unconstrained(variables: Iterable[Variable]) -> Evidence:
+    """Evidence that rules nothing out, but keeps these variables from being pruned."""
+    return Evidence({variable: frozenset(range(variable.size)) for variable in variables})

@@ -1,0 +1,156 @@
+"""Conditional probabilities, and which of them rest on a row that has no cases."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from exactbayes.inference.engine import Engine
+from exactbayes.inference.evidence import Evidence, observing, unconstrained
+from exactbayes.inference.kernel import marginal
+from exactbayes.network.conditionals import Conditional, Counted
+from exactbayes.network.factor import Factor
+from exactbayes.network.graph import reach
+from exactbayes.network.variable import Key, Variable
+from exactbayes.numbers import Number, UndefinedError, divide, is_zero
+
+# Filling a table this small costs less than finding out that it need not be filled.
+_CHEAP_TO_FILL = 10_000
+
+
+class ImpossibleError(UndefinedError):
+    """The condition has probability 0. The caller knows how it was written, and so names it."""
+
+
+class GapError(UndefinedError):
+    """The cell at `key` rests on an undefined row, which `Posterior.blame` can find."""
+
+    def __init__(self, key: Key) -> None:
+        super().__init__("this depends on a row with no cases")
+        self.key = key
+
+
+class Posterior:
+    """P(targets, event | conditions, evidence), for each state of the targets and conditions.
+
+    `top` is the joint of them all, with the conditions first in its keys. `bottom` is the joint
+    of the conditions and the evidence.
+    """
+
+    def __init__(
+        self,
+        engine: Engine,
+        targets: Sequence[Variable],
+        conditions: Sequence[Variable],
+        evidence: Evidence,
+        event: Evidence | None = None,
+        definitions: Sequence[Factor] = (),
+    ) -> None:
+        """`definitions` tie targets that are links to the network's own variables."""
+        self.engine = engine
+        self.targets = tuple(targets)
+        self.conditions = tuple(conditions)
+        self.evidence = evidence
+        self.event = event
+        self.both = evidence.joined(event or Evidence(), Evidence(factors=tuple(definitions)))
+        self.scope = self.conditions + self.targets
+        self.gaps = reachable_gaps(engine, self.scope, self.both)
+        self.top = engine.joint(self.scope, self.both, self.gaps)
+        if event:
+            self.bottom = engine.joint(self.conditions, evidence, self.gaps)
+        else:
+            self.bottom = marginal(self.top, self.conditions)
+
+    def probability(self, condition: Key, target: Key) -> Number:
+        top, bottom = self.weight(condition, target), self.bottom.weights[condition]
+        if self.top.scale is not self.bottom.scale:
+            top, bottom = top * self.bottom.scale, bottom * self.top.scale
+        return divide(top, bottom)
+
+    def weight(self, condition: Key, target: Key) -> Number:
+        """A cell of `top`, once it is known to give a probability that is defined."""
+        if is_zero(self.bottom.weights.get(condition, 0)):
+            raise ImpossibleError("the condition has probability 0")
+        weight = self.top.weights.get(condition + target, 0)
+        if self.gaps and self._rests_on_a_gap(condition, condition + target):
+            raise GapError(condition + target)
+        return weight
+
+    def row(self, condition: Key) -> dict[Key, Number]:
+        """The weight of each state of the targets that is possible under one condition."""
+        if condition not in self._possible:
+            raise ImpossibleError("the condition has probability 0")
+        return {target: self.weight(condition, target) for target in self._possible[condition]}
+
+    @cached_property
+    def _possible(self) -> dict[Key, list[Key]]:
+        split, possible = len(self.conditions), dict[Key, list[Key]]()
+        for key in sorted(self.top.weights):
+            possible.setdefault(key[:split], []).append(key[split:])
+        return possible
+
+    def _rests_on_a_gap(self, condition: Key, key: Key) -> bool:
+        """Mass flows through an undefined row just where filling that row changes a weight."""
+        sure, top, bottom = self._unfilled
+        if is_zero(sure.weights.get(condition, 0)):
+            return True
+        if is_zero(self.top.weights.get(key, 0)) or same_value(
+            self.top, key, self.bottom, condition
+        ):
+            return False
+        return not (
+            same_value(self.top, key, top, key)
+            and same_value(self.bottom, condition, bottom, condition)
+        )
+
+    @cached_property
+    def _unfilled(self) -> tuple[Factor, Factor, Factor]:
+        """`bottom` with no row filled; `top` and `bottom` with only those filled that cancel."""
+        linked = self._linked_tables()
+        apart = [table for table in self.gaps if table not in linked]
+        return (
+            self.engine.joint(self.conditions, self.evidence),
+            self.engine.joint(self.scope, self.both, apart),
+            self.engine.joint(self.conditions, self.evidence, apart),
+        )
+
+    def _linked_tables(self) -> set[Conditional]:
+        """The tables that the conditions do not cut off from what is asked."""
+        asked = [*self.targets, *(self.event.variables() if self.event else ())]
+        fixed = {v for v, states in self.evidence.allowed.items() if len(states) == 1}
+        fixed.update(self.conditions)
+        tables = self.engine.relevant(self.scope, self.both)
+        families = [(*table.parents, table.variable) for table in tables]
+        around: dict[Variable, list[Variable]] = {}
+        for family in families + [factor.scope for factor in self.both.factors]:
+            for member in family:
+                around.setdefault(member, []).extend(v for v in family if v not in fixed)
+        linked = reach([v for v in asked if v not in fixed], lambda node: around.get(node, ()))
+        return {t for t, family in zip(tables, families) if any(v in linked for v in family)}
+
+    def blame(self, key: Key) -> tuple[Counted, Key]:
+        """An undefined row that mass flows through, in the cell at `key` or else in its row."""
+        linked = self._linked_tables()
+        for part, evidence in ((key, self.both), (key[: len(self.conditions)], self.evidence)):
+            cell = observing(self.scope, part)
+            for table in sorted(self.gaps, key=lambda table: table not in linked):
+                reached = self.engine.joint(table.parents, evidence.joined(cell), self.gaps)
+                for row in sorted(reached.weights):
+                    if table.row(row) is None:
+                        return table, row
+        raise AssertionError("a gap was met, so some row is to blame")
+
+
+def reachable_gaps(engine: Engine, asked: Sequence[Variable], evidence: Evidence) -> list[Counted]:
+    """The tables whose undefined rows a query may have to reckon with."""
+    tables = engine.relevant(asked, evidence)
+    gaps = [table for table in tables if isinstance(table, Counted) and table.has_gaps]
+    if not evidence.forced and any(table.cells > _CHEAP_TO_FILL for table in gaps):
+        mass = engine.joint((), unconstrained(table.variable for table in gaps))
+        if mass.weights.get(()) == mass.scale:
+            return []
+    return gaps
+
+
+def same_value(one: Factor, key: Key, other: Factor, other_key: Key) -> bool:
+    return is_zero(
+        one.weights.get(key, 0) * other.scale - other.weights.get(other_key, 0) * one.scale
+    )

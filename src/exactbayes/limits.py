@@ -1,0 +1,32 @@
+"""The limits that keep a slip from becoming a hang. docs/limits.md lists them."""
+
+from exactbayes.errors import LimitError, Span
+
+NUMBER_DIGITS = 4_000
+POWER_DIGITS = 100_000
+NESTING = 50
+STATES = 100_000
+TABLE_CELLS = 3_000_000
+PARENTS = 100
+FORMULA_DEGREE = 1_000
+FORMULA_TERMS = 2_000
+FORMULA_WORK = 5_000_000
+SOLVE_DEGREE = 200
+SOLVE_RANGES = 1_000
+FILE_BYTES = 100_000_000
+SHOWN_DIGITS = 10_000
+WORK = 300_000_000
+
+
+def require(size: int, limit: int, what: str, span: Span | None, help: str | None = None) -> None:
+    """Refuse a `size` past `limit`. `what` describes it, with `{}` where the size goes."""
+    if size > limit:
+        before, _, after = what.rpartition("{}")
+        raise LimitError(f"{before}{rough(size)}{after}; the limit is {limit:,}", span, help)
+
+
+def rough(size: int) -> str:
+    """A size in full where that is readable, else as a power of ten that it exceeds."""
+    if size < 10**15:
+        return f"{size:,}"
+    return f"over 10^{(size.bit_length() - 1) * 30102 // 100_000}"

@@ -1,0 +1,24 @@
+"""The one form that tables, events and interventions all take for inference."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from exactbayes.network.variable import Key, Variable
+from exactbayes.numbers import Number, over_common_denominator
+
+
+class Factor(NamedTuple):
+    """The function `weights[key] / scale` of the variables in `scope`.
+
+    Weights are whole numbers, or polynomials, so that inference needs no gcd. A key that is
+    absent has weight 0.
+    """
+
+    scope: tuple[Variable, ...]
+    weights: Mapping[Key, Number]
+    scale: Number = 1
+
+
+def scaled_factor(scope: tuple[Variable, ...], values: Mapping[Key, Number]) -> Factor:
+    weights, scale = over_common_denominator(list(values.values()))
+    return Factor(scope, {key: w for key, w in zip(values, weights) if w != 0}, scale)

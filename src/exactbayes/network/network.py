@@ -1,0 +1,99 @@
+"""A whole compiled model."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
+from functools import cached_property
+from typing import NamedTuple
+
+from exactbayes.errors import Note, Span, grouped
+from exactbayes.network.conditionals import Conditional, Row, Unfinished
+from exactbayes.network.graph import parents_first
+from exactbayes.network.parameters import Deferred, Parameter, Values, resolve
+from exactbayes.network.variable import Variable
+
+
+class Independence(NamedTuple):
+    """The groups are mutually independent, given `given`."""
+
+    groups: tuple[tuple[Variable, ...], ...]
+    given: tuple[Variable, ...]
+    span: Span
+
+
+class Assumptions(NamedTuple):
+    naive: Span | None = None
+    independences: tuple[Independence, ...] = ()
+    depends: Mapping[Variable, tuple[tuple[Variable, ...], Span]] = {}
+
+
+class Loss(NamedTuple):
+    """For each action, what it costs in each state of the variable."""
+
+    costs: Mapping[str, Row]
+    span: Span
+
+
+class Network:
+    """Conditionals in declaration order, and all else that a query may ask about.
+
+    `by_order` holds the variables whose parents came from the chain rule, and so are no causes.
+    `requirements` raise an error for values of the parameters that make a table invalid.
+    """
+
+    def __init__(
+        self,
+        conditionals: Iterable[Conditional],
+        *,
+        assumptions: Assumptions | None = None,
+        by_order: Iterable[Variable] = (),
+        losses: Mapping[Variable, Loss] | None = None,
+        parameters: Iterable[Parameter] = (),
+        requirements: Iterable[Deferred] = (),
+        notes: Iterable[Note] = (),
+    ) -> None:
+        self.conditionals = {conditional.variable: conditional for conditional in conditionals}
+        self.variables = {variable.name: variable for variable in self.conditionals}
+        self.parents = {variable: table.parents for variable, table in self.conditionals.items()}
+        self.assumptions = assumptions or Assumptions()
+        self.by_order = tuple(by_order)
+        self.losses = losses or {}
+        self.parameters = {parameter.name: parameter for parameter in parameters}
+        self.requirements = tuple(requirements)
+        self.notes = tuple(notes)
+
+    @cached_property
+    def target(self) -> Variable | None:
+        """The class."""
+        return next((v for v in self.conditionals if v.role == "class"), None)
+
+    @cached_property
+    def order(self) -> Sequence[Variable]:
+        """The variables, each after its parents."""
+        return parents_first(self.parents)[0]
+
+    @cached_property
+    def defaults(self) -> Values:
+        """The parameters that are declared with a value."""
+        return {name: p.value for name, p in self.parameters.items() if p.value is not None}
+
+    def require_finished(self) -> None:
+        tables = self.conditionals.values()
+        if errors := [e for table in tables if isinstance(table, Unfinished) for e in table.errors]:
+            raise grouped(errors)
+
+    def bind(self, values: Values) -> "Network":
+        """This network with a value, or a symbol, put in for every parameter."""
+        if not self.parameters:
+            return self
+        for requirement in self.requirements:
+            requirement.evaluate(values)
+        bound = copy(self)
+        bound.conditionals = {v: table.bind(values) for v, table in self.conditionals.items()}
+        bound.losses = {
+            variable: Loss(
+                {act: tuple(resolve(c, values) for c in row) for act, row in loss.costs.items()},
+                loss.span,
+            )
+            for variable, loss in self.losses.items()
+        }
+        return bound

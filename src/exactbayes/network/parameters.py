@@ -1,0 +1,45 @@
+"""Numbers that wait for the values of parameters."""
+
+import operator
+from collections.abc import Callable, Mapping
+from typing import NamedTuple, TypeAlias
+
+from exactbayes.errors import Span
+from exactbayes.numbers import Number, Operator, Symbolic, divide
+
+Values: TypeAlias = Mapping[str, Number]
+
+
+class Parameter(NamedTuple):
+    name: str
+    value: Number | None
+    span: Span
+
+
+class Deferred(Symbolic):
+    """A cell that mentions the parameters in `names`."""
+
+    def __init__(self, names: frozenset[str], evaluate: Callable[[Values], Number]) -> None:
+        self.names = names
+        self.evaluate = evaluate
+
+    def combine(self, operation: Operator, left: Number, right: Number) -> Number:
+        return defer(divide if operation is operator.truediv else operation, left, right)
+
+    def sign(self) -> int:
+        raise TypeError("a deferred number has no sign until it is resolved")
+
+
+def resolve(number: Number, values: Values) -> Number:
+    return number.evaluate(values) if isinstance(number, Deferred) else number
+
+
+def defer(function: Callable[..., Number], *numbers: Number) -> Number:
+    """`function(*numbers)`: now if it can be, else once the parameters have values."""
+    waiting = [number.names for number in numbers if isinstance(number, Deferred)]
+    if not waiting:
+        return function(*numbers)
+    return Deferred(
+        frozenset().union(*waiting),
+        lambda values: function(*(resolve(number, values) for number in numbers)),
+    )

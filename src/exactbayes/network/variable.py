@@ -1,0 +1,103 @@
+"""Variables and their states."""
+
+import itertools
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
+from functools import cached_property
+from math import prod
+from typing import TypeAlias
+
+from exactbayes.errors import Span, UnknownNameError
+from exactbayes.numbers import label_value
+from exactbayes.text import name_text, state_text, suggestion
+
+# One state's position for each of some variables.
+Key: TypeAlias = tuple[int, ...]
+
+
+class Variable:
+    """A node of a network. Variables are equal only if they are the same object.
+
+    `role` is the word that declared it, or `link` for a step in a chain of arithmetic.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        states: Iterable[str],
+        role: str = "variable",
+        span: Span | None = None,
+        cuts: Sequence[Fraction] = (),
+    ) -> None:
+        self.name = name
+        self.states = tuple(states)
+        self.role = role
+        self.span = span
+        self.cuts = tuple(cuts)
+        self.size = len(self.states)
+        self._by_text = {state: index for index, state in enumerate(self.states)}
+
+    @cached_property
+    def values(self) -> tuple[Fraction | None, ...]:
+        """The number that each state spells, if any."""
+        return tuple(map(label_value, self.states))
+
+    @cached_property
+    def _by_value(self) -> dict[Fraction, int | None]:
+        found: dict[Fraction, int | None] = {}
+        for index, value in enumerate(self.values):
+            if value is not None:
+                found[value] = None if value in found else index
+        return found
+
+    def find(self, text: str) -> int | None:
+        """A state's position: by its text, else by the number that `text` spells."""
+        if text in self._by_text:
+            return self._by_text[text]
+        value = label_value(text)
+        if value is None:
+            return None
+        return bisect_right(self.cuts, value) if self.cuts else self._by_value.get(value)
+
+    def state(self, text: str, span: Span | None = None) -> int:
+        index = self.find(text)
+        if index is None:
+            raise UnknownNameError(
+                f"{self} has no state {state_text(text)}",
+                span,
+                suggestion(text, self.states, f"states of {self}"),
+            )
+        return index
+
+    def fixed(self, index: int) -> str:
+        """`X=v`, as one would type it."""
+        return f"{self}={state_text(self.states[index])}"
+
+    def __str__(self) -> str:
+        return self.name if self.role == "link" else name_text(self.name)
+
+    def __repr__(self) -> str:
+        return f"Variable({self.name!r}, {self.states!r})"
+
+
+def keys(variables: Iterable[Variable]) -> Iterator[Key]:
+    """Every combination of states, with the last variable changing fastest."""
+    return itertools.product(*(range(variable.size) for variable in variables))
+
+
+def combinations(variables: Iterable[Variable]) -> int:
+    return prod(variable.size for variable in variables)
+
+
+def assignment(variables: Iterable[Variable], key: Key) -> str:
+    """`X=a, Y=b`."""
+    return ", ".join(variable.fixed(index) for variable, index in zip(variables, key))
+
+
+def probability_text(event: str, condition: str = "", function: str = "P") -> str:
+    return f"{function}({event} | {condition})" if condition else f"{function}({event})"
+
+
+def names(variables: Iterable[Variable]) -> str:
+    return ", ".join(map(str, variables))

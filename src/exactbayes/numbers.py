@@ -1,0 +1,287 @@
+"""Exact numbers: reading them, combining them and printing them."""
+
+import operator
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from fractions import Fraction
+from math import lcm
+from numbers import Rational
+from typing import Any, NamedTuple, TypeAlias, Union
+
+from exactbayes import limits
+from exactbayes.errors import LimitError, QueryError, Span
+
+Number: TypeAlias = Union[int, Fraction, "Symbolic"]
+Operator: TypeAlias = Callable[[Any, Any], Any]
+
+ZERO, ONE = Fraction(0), Fraction(1)
+
+# Past this many bits Python refuses `str`, and its quadratic gcd is slower than importing GMP.
+_LONG_BITS = 14_000
+_DECIMAL = re.compile(r"([-+]?)(?=\.?[0-9])([0-9]*)(?:\.([0-9]*))?(?:[eE]([-+]?[0-9]+))?(%?)")
+_RATIO = re.compile(r"-?[0-9]{1,4000}/[1-9][0-9]{0,3999}")
+
+
+class Symbolic(ABC):
+    """An exact number that is no fraction, such as a formula. `==` compares forms only."""
+
+    is_formula = False
+
+    @abstractmethod
+    def combine(self, operation: Operator, left: Number, right: Number) -> Number:
+        """`operation(left, right)`, where one operand is this number."""
+
+    @abstractmethod
+    def sign(self) -> int: ...
+
+    def is_zero(self) -> bool:
+        return self.sign() == 0
+
+    def is_negative(self) -> bool:
+        return self.sign() < 0
+
+    @property
+    def denominator(self) -> Number:
+        return 1
+
+    def to_sympy(self) -> Any:
+        raise NotImplementedError
+
+    def decimal(self, digits: int) -> "Rounded | None":
+        return None
+
+    def __add__(self, other: Number) -> Number:
+        return self.combine(operator.add, self, other)
+
+    def __radd__(self, other: Number) -> Number:
+        return self.combine(operator.add, other, self)
+
+    def __sub__(self, other: Number) -> Number:
+        return self.combine(operator.sub, self, other)
+
+    def __rsub__(self, other: Number) -> Number:
+        return self.combine(operator.sub, other, self)
+
+    def __mul__(self, other: Number) -> Number:
+        return self.combine(operator.mul, self, other)
+
+    def __rmul__(self, other: Number) -> Number:
+        return self.combine(operator.mul, other, self)
+
+    def __truediv__(self, other: Number) -> Number:
+        return self.combine(operator.truediv, self, other)
+
+    def __rtruediv__(self, other: Number) -> Number:
+        return self.combine(operator.truediv, other, self)
+
+
+class Infinity(Symbolic):
+    """The odds of a certainty, and the likelihood ratio of what one hypothesis rules out."""
+
+    def __init__(self, direction: int) -> None:
+        self.direction = direction
+
+    def sign(self) -> int:
+        return self.direction
+
+    def combine(self, operation: Operator, left: Number, right: Number) -> Number:
+        both = isinstance(left, Infinity) and isinstance(right, Infinity)
+        if operation in (operator.add, operator.sub):
+            direction = operation(
+                *(sign(x) if isinstance(x, Infinity) else 0 for x in (left, right))
+            )
+        elif operation is operator.truediv and isinstance(right, Infinity):
+            if not both:
+                return ZERO
+            direction = 0
+        else:
+            direction = sign(left) * sign(right)
+        if not direction:
+            raise UndefinedError("this arithmetic on an infinite value has no result")
+        return INFINITY if direction > 0 else _MINUS_INFINITY
+
+    def __str__(self) -> str:
+        return "oo" if self.direction > 0 else "-oo"
+
+
+INFINITY, _MINUS_INFINITY = Infinity(1), Infinity(-1)
+
+
+class UndefinedError(QueryError):
+    """A value that does not exist. In a table it spoils only its own cell."""
+
+
+def read_decimal(text: str, span: Span | None = None) -> Fraction | None:
+    """The exact value of a decimal or a percentage, or None for any other text."""
+    match = _DECIMAL.fullmatch(text)
+    if not match:
+        return None
+    limits.require(len(text), limits.NUMBER_DIGITS, "this number has {} digits", span)
+    minus, whole, places, exponent, percent = match.groups("")
+    shift = int(exponent or 0)
+    limits.require(abs(shift), limits.NUMBER_DIGITS, "this number's exponent is {}", span)
+    shift -= len(places) + 2 * len(percent)
+    digits = int(minus + whole + places)
+    return Fraction(digits * 10**shift) if shift >= 0 else Fraction(digits, 10**-shift)
+
+
+def decimal_value(text: str) -> Fraction | None:
+    """Like `read_decimal` for a label, which is mere text if it is too long for a number."""
+    try:
+        return read_decimal(text)
+    except LimitError:
+        return None
+
+
+def label_value(text: str) -> Fraction | None:
+    """The number that a state's text spells, if any."""
+    return Fraction(text) if _RATIO.fullmatch(text) else decimal_value(text)
+
+
+def sign(number: Number) -> int:
+    return number.sign() if isinstance(number, Symbolic) else (number > 0) - (number < 0)
+
+
+def is_zero(number: Number) -> bool:
+    return number.is_zero() if isinstance(number, Symbolic) else not number
+
+
+def is_negative(number: Number) -> bool:
+    return number.is_negative() if isinstance(number, Symbolic) else number < 0
+
+
+def compare(left: Number, right: Number) -> int:
+    """The sign of `left - right`."""
+    if isinstance(left, Symbolic) or isinstance(right, Symbolic):
+        return 0 if left == right else sign(left - right)
+    return (left > right) - (left < right)
+
+
+def greatest(numbers: Iterable[Number]) -> Number:
+    return _balanced(lambda a, b: a if compare(a, b) >= 0 else b, numbers, 0)
+
+
+def least(numbers: Iterable[Number]) -> Number:
+    return _balanced(lambda a, b: a if compare(a, b) <= 0 else b, numbers, 0)
+
+
+class _LowestTerms(NamedTuple):
+    """Lets `Fraction` take parts that are known to be coprime without a second gcd."""
+
+    numerator: int
+    denominator: int
+
+
+Rational.register(_LowestTerms)
+
+
+def divide(top: Number, bottom: Number) -> Number:
+    """The exact quotient. `/` would give a float for two integers."""
+    if is_zero(bottom):
+        raise UndefinedError("division by zero")
+    if not (isinstance(top, int) and isinstance(bottom, int)):
+        return top / bottom  # type: ignore[return-value]
+    if bottom.bit_length() < _LONG_BITS:
+        return Fraction(top, bottom)
+    from gmpy2 import mpq
+
+    lowest = mpq(top, bottom)
+    parts: Any = _LowestTerms(int(lowest.numerator), int(lowest.denominator))
+    return Fraction(parts)
+
+
+def total(numbers: Iterable[Number]) -> Number:
+    return _balanced(operator.add, numbers, 0)
+
+
+def product(numbers: Iterable[Number]) -> Number:
+    return _balanced(operator.mul, numbers, 1)
+
+
+def _balanced(operation: Operator, numbers: Iterable[Number], empty: Number) -> Number:
+    """Combine in pairs, which keeps operands alike in length and deferred expressions shallow."""
+    layer = list(numbers)
+    while len(layer) > 1:
+        odd = layer[-1:] if len(layer) % 2 else []
+        layer = [*map(operation, layer[::2], layer[1::2]), *odd]
+    return layer[0] if layer else empty
+
+
+def over_common_denominator(numbers: Sequence[Number]) -> tuple[list[Number], Number]:
+    """Whole numbers (or polynomials) that give `numbers` when divided by the second result."""
+    rationals = [number for number in numbers if not isinstance(number, Symbolic)]
+    common = lcm(*{number.denominator for number in rationals})
+    if len(rationals) == len(numbers):
+        return [n.numerator * (common // n.denominator) for n in rationals], common
+    scale: Number = common
+    for number in numbers:
+        scale *= (number * scale).denominator
+    scaled = [number * scale for number in numbers]
+    return [n.numerator if isinstance(n, Fraction) else n for n in scaled], scale
+
+
+def whole_text(number: int) -> str:
+    if number.bit_length() < _LONG_BITS:
+        return str(number)
+    from gmpy2 import mpz
+
+    return str(mpz(number))
+
+
+def exact_text(number: Number) -> str:
+    """A number in full, however long."""
+    if isinstance(number, Symbolic):
+        return str(number)
+    top = whole_text(number.numerator)
+    return top if number.denominator == 1 else f"{top}/{whole_text(number.denominator)}"
+
+
+def short_text(number: Number) -> str:
+    """A number for a message or a table: long runs of digits are abridged."""
+    return abridged(exact_text(number))
+
+
+def abridged(text: str) -> str:
+    return re.sub(r"\d{41,}", lambda n: f"{n[0][:8]}…{n[0][-8:]} ({len(n[0]):,} digits)", text)
+
+
+class Rounded(NamedTuple):
+    text: str
+    exact: bool
+
+
+def fixed_point(units: int, places: int) -> str:
+    """`units / 10**places` with every place written."""
+    digits = whole_text(abs(units)).rjust(places + 1, "0")
+    point = len(digits) - places
+    return "-" * (units < 0) + digits[:point] + "." * (places > 0) + digits[point:]
+
+
+def rounded(number: Fraction | int, digits: int) -> Rounded:
+    """A decimal of `digits` places, rounded half to even.
+
+    A number that those places would hide or that is very large gets an exponent, and `digits`
+    significant digits.
+    """
+    top, bottom, exponent = number.numerator, number.denominator, 0
+    if top and (abs(top) * 10 ** min(digits, 4) < bottom or abs(top) >= bottom * 10**15):
+        exponent = _exponent(abs(top), bottom)
+        digits = max(digits - 1, 0)
+    shift = digits - exponent
+    top, bottom = top * 10 ** max(shift, 0), bottom * 10 ** max(-shift, 0)
+    units, rest = divmod(top, bottom)
+    units += 2 * rest + units % 2 > bottom
+    if exponent and abs(units) == 10 ** (digits + 1):
+        units, exponent = units // 10, exponent + 1
+    text = fixed_point(units, digits)
+    if not rest and "." in text:
+        text = text.rstrip("0").rstrip(".")
+    return Rounded(f"{text}e{exponent}" if exponent else text, not rest)
+
+
+def _exponent(top: int, bottom: int) -> int:
+    """The e with 10**e <= top/bottom < 10**(e + 1)."""
+    exponent = len(whole_text(top)) - len(whole_text(bottom))
+    below = top * 10 ** max(-exponent, 0) < bottom * 10 ** max(exponent, 0)
+    return exponent - bool(below)

@@ -1,0 +1,103 @@
+"""A model with its queries: what the commands and the Python API both run."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from exactbayes.compiler.compile import Compiled, compile_model
+from exactbayes.errors import (
+    Error,
+    FileError,
+    ParseError,
+    QueryError,
+    Source,
+    Span,
+    UnknownNameError,
+    collecting,
+    grouped,
+)
+from exactbayes.files import read_source
+from exactbayes.network.network import Network
+from exactbayes.queries.answers import Answer
+from exactbayes.queries.ask import Asked
+from exactbayes.queries.context import Setting
+from exactbayes.syntax.nodes import one_line
+from exactbayes.syntax.parser import parse
+from exactbayes.syntax.statements import Line, Query, Statement, Unreadable
+
+_MATHEMATICA = re.compile(
+    r"\s*(\(\*+ *Content-type: application/.*(wolfram|mathematica)|Notebook\[)"
+)
+
+
+class Program(NamedTuple):
+    network: Network
+    queries: Sequence[Query]
+
+
+def read_statements(source: Source) -> list[Statement]:
+    if _MATHEMATICA.match(source.text):
+        raise FileError(
+            "this is a Mathematica notebook, which has the same extension as a model",
+            Span(source, 0, 1),
+            "a model is plain text, such as `variable Coin in {heads, tails}`",
+        )
+    if "\0" in source.text:
+        raise FileError(
+            "this is not UTF-8 text: it holds a zero byte",
+            Span(source, at := source.text.index("\0"), at + 1),
+            "save it as UTF-8, or give `--encoding utf-16` if that is what it is",
+        )
+    return parse(source)
+
+
+def load_program(path: Path, encoding: str | None = None, name: str | None = None) -> Program:
+    """Errors call the file `name`, if that is given."""
+    return compile_program(read_source(path, encoding, name))
+
+
+def compile_program(source: Source) -> Program:
+    statements = read_statements(source)
+    compiled = compile_model(statements)
+    queries = [statement for statement in statements if isinstance(statement, Query)]
+    if compiled.errors:
+        raise grouped([*compiled.errors, *_misspellings(compiled, queries)])
+    return Program(compiled.network, queries)
+
+
+def _misspellings(compiled: Compiled, queries: Sequence[Query]) -> Iterator[Error]:
+    """The queries' unknown names, which are faults whatever is wrong with the model."""
+    setting, errors = Setting(compiled.network, 0, compiled.unusable), list[Error]()
+    for query in queries:
+        with collecting(errors):
+            Asked(setting, query)
+    return (error for error in errors if isinstance(error, UnknownNameError))
+
+
+def read_query(text: str, name: str = "<query>") -> Query:
+    source = Source(name, text)
+    match parse(source):
+        case [Query() as query]:
+            return query
+        case [Unreadable(error), *_]:
+            raise error
+        case [Line() as line]:
+            hint = f"to test an answer, write `check {one_line(line.span.text)}`"
+            raise QueryError("this defines a number, and is not a query", line.span, hint)
+        case [only]:
+            raise QueryError("this is not a query", only.span, "it belongs in the model")
+    raise ParseError(
+        "exactly one query is needed here",
+        Span(source, 0, len(text)),
+        "write one such as P(X | Y=1)",
+    )
+
+
+def answer(setting: Setting, query: Query) -> Answer:
+    asked = Asked(setting, query)
+    if not query.explain:
+        return asked.answer()
+    from exactbayes.working.explain import working
+
+    return asked.answer()._replace(working=working(asked))

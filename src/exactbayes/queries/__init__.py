@@ -1,0 +1,1 @@
+"""A query and a network to an answer. Nothing here prints."""

@@ -1,0 +1,134 @@
+"""What an answer is made of: a table of values, and steps that say more about it."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple, TypeAlias
+
+from exactbayes.errors import Error, Note
+from exactbayes.network.variable import Key, Variable
+from exactbayes.numbers import Number
+
+# In a key of `map`'s table, stands for the assignment of a row whose condition is undefined.
+NO_STATE = -1
+
+
+class Undefined(NamedTuple):
+    """A cell with no value. Finding the reason may take inference, so that waits until asked."""
+
+    why: Callable[[], Error]
+
+
+class Actions(NamedTuple):
+    """The best actions of a decision: more than one on a tie."""
+
+    names: tuple[str, ...]
+
+
+class Interval(NamedTuple):
+    """An end of None is infinite. A single point has equal, closed ends."""
+
+    low: Number | None
+    high: Number | None
+    has_low: bool
+    has_high: bool
+
+    @property
+    def is_point(self) -> bool:
+        return self.low is not None and self.low is self.high
+
+
+class Solution(NamedTuple):
+    """The values of a parameter, as intervals that are apart and in order."""
+
+    parameter: str
+    intervals: tuple[Interval, ...]
+
+
+Value: TypeAlias = Number | bool | str | Actions | Solution | Undefined
+
+
+class Table(NamedTuple):
+    """A value for each state of the bare variables. A single value has none, and the key ().
+
+    The first `subjects` variables are those whose distribution it is.
+    """
+
+    variables: tuple[Variable, ...]
+    cells: Mapping[Key, Value]
+    subjects: int = 0
+
+
+def single(value: Value) -> Table:
+    return Table((), {(): value})
+
+
+class Code(NamedTuple):
+    """Text in the notation of the language, such as `P(G=1 | S=0)`."""
+
+    text: str
+
+
+class Formed(NamedTuple):
+    """Terms under `+`, `-`, `*`, `/`, `^`, `min`, `max` or `abs`, not yet worked out."""
+
+    operator: str
+    terms: "tuple[Term, ...]"
+
+
+Term: TypeAlias = Value | Code | Formed
+
+
+class Heading(NamedTuple):
+    text: str
+
+
+class Remark(NamedTuple):
+    text: str
+
+
+class Equation(NamedTuple):
+    """A chain of sides. The last is given as a decimal too if it is a `result`."""
+
+    sides: tuple[Term, ...]
+    relation: str = "="
+    result: bool = False
+
+
+class Grid(NamedTuple):
+    """The first `labels` columns name the rows. Numbers get `decimals` beside them, if asked."""
+
+    headings: tuple[Term, ...]
+    rows: tuple[tuple[Term, ...], ...]
+    labels: int = 0
+    decimals: bool = True
+
+
+Step: TypeAlias = Heading | Remark | Equation | Grid
+
+
+class Column(NamedTuple):
+    heading: str
+    table: Table
+
+
+class Answer(NamedTuple):
+    """`columns` show the answer with its companions, where `table` alone would say too little."""
+
+    query: str
+    table: Table
+    columns: tuple[Column, ...] = ()
+    details: tuple[Step, ...] = ()
+    working: tuple[Step, ...] = ()
+    notes: tuple[Note, ...] = ()
+    failed: bool = False
+
+    @property
+    def subject(self) -> str:
+        """The query without `explain`."""
+        return self.query.removeprefix("explain").strip() if self.working else self.query
+
+
+def formed(operator: str, *terms: Term) -> Term:
+    """Like `Formed`, but a sum or a product of one term is that term."""
+    if operator in "+*" and len(terms) < 2:
+        return terms[0] if terms else int(operator == "*")
+    return Formed(operator, terms)

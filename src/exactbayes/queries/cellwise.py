@@ -1,0 +1,34 @@
+"""Arithmetic on tables: cell by cell, matched by variable."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from exactbayes.errors import QueryError, Span
+from exactbayes.inference.kernel import picker
+from exactbayes.network.variable import Key, combinations, keys
+from exactbayes.numbers import UndefinedError
+from exactbayes.queries.answers import Table, Undefined, Value
+from exactbayes.queries.context import Context
+
+
+def cellwise(
+    context: Context, function: Callable[..., Value], tables: Sequence[Table], span: Span
+) -> Table:
+    variables = tuple(dict.fromkeys(variable for table in tables for variable in table.variables))
+    leader = next((table for table in tables if table.variables == variables), None)
+    if leader is None:
+        context.engine.require_rows(combinations(variables), "its answer would have {} rows")
+    picks = [(table.cells, picker(variables, table.variables)) for table in tables]
+    cells: dict[Key, Value] = {}
+    for key in leader.cells if leader else keys(variables):
+        try:
+            operands = [own[pick(key)] for own, pick in picks]
+        except KeyError:
+            hint = "`map` gives only its best rows, so combine it with single numbers"
+            raise QueryError("these tables do not have the same rows", span, hint) from None
+        try:
+            undefined = next((value for value in operands if isinstance(value, Undefined)), None)
+            cells[key] = undefined or function(*operands)
+        except UndefinedError as error:
+            cells[key] = Undefined(partial(error.at, span))
+    return Table(variables, cells, leader.subjects if leader else 0)

@@ -1,0 +1,52 @@
+"""P(... | ...) asked with Python values, so that no text is built or parsed."""
+
+from collections.abc import Callable, Iterable, Mapping
+
+from exactbayes.errors import Error, QueryError, Source, Span
+from exactbayes.inference.evidence import Evidence
+from exactbayes.network.variable import Variable
+from exactbayes.queries.answers import Answer, Undefined
+from exactbayes.queries.conditions import Clause, Conditions
+from exactbayes.queries.context import Context, Setting, with_symbols
+from exactbayes.queries.probability import Probability
+from exactbayes.syntax.nodes import Call, Name
+
+Side = Mapping[str, object] | Iterable[str] | str
+Finder = Callable[[Variable, object], int | None]
+
+_NOWHERE = Span(Source("", ""), 0, 0)
+_NAME = Name("P", False, _NOWHERE)
+_CALL = Call(_NAME, (_NAME,), (), (), _NOWHERE)
+
+
+def direct_probability(setting: Setting, of: Side, given: Side, find: Finder) -> Answer:
+    network = setting.network
+    context = Context(setting, with_symbols(network, network.defaults))
+    try:
+        sides = [_conditions(context, side, find) for side in (of, given)]
+        if not sides[0].clauses:
+            raise QueryError("say what the probability is of", help="name at least one variable")
+        question = Probability(context, _CALL, sides)
+        if isinstance(value := question.table.cells.get(()), Undefined):
+            raise value.why()
+    except Error as error:
+        error.span = None if error.span == _NOWHERE else error.span
+        raise
+    return Answer(question.text(), question.table)
+
+
+def _conditions(context: Context, side: Side, find: Finder) -> Conditions:
+    names = [side] if isinstance(side, str) else list(side)
+    clauses = []
+    for name in names:
+        variable = context.scope.variable(Name(str(name), True, _NOWHERE))
+        if not isinstance(side, Mapping):
+            if names.count(name) > 1:
+                raise QueryError(f"{variable} is listed twice", help="remove one")
+            clauses.append(Clause("bare", str(variable), Evidence(), _NOWHERE, variable))
+            continue
+        state = find(variable, side[name])
+        state = variable.state(str(side[name])) if state is None else state
+        evidence = Evidence({variable: frozenset([state])})
+        clauses.append(Clause("event", variable.fixed(state), evidence, _NOWHERE))
+    return Conditions(clauses)

@@ -1,0 +1,66 @@
+"""solve: the exact set of a parameter's values at which a comparison holds."""
+
+from collections.abc import Callable, Sequence
+from itertools import groupby
+from typing import TypeVar
+
+from exactbayes.errors import Error, IncompleteError, ModelError, QueryError
+from exactbayes.network.parameters import Values
+from exactbayes.network.variable import Key
+from exactbayes.numbers import UndefinedError
+from exactbayes.queries.answers import Interval, Solution, Table, Undefined, Value
+from exactbayes.queries.context import Context, Setting
+from exactbayes.queries.evaluator import Answers
+from exactbayes.symbolic.line import Piece, pieces
+from exactbayes.syntax.nodes import Expression
+
+T = TypeVar("T")
+
+# What the comparison gives on a piece of the line, or why the model is invalid there.
+Outcome = Table | Error
+
+
+class Solved:
+    def __init__(self, setting: Setting, values: Values, expression: Expression, name: str) -> None:
+        self.name = name
+        others = [n for n in setting.network.parameters if n not in values and n != name]
+
+        def outcome(point: Values) -> Outcome:
+            try:
+                return Answers(Context(setting, {**values, **point})).evaluate(expression)
+            except IncompleteError:
+                raise
+            except (ModelError, UndefinedError) as error:
+                return error
+
+        self.pieces = list(pieces([name, *others], outcome))
+        tables = [piece.outcome for piece in self.pieces if isinstance(piece.outcome, Table)]
+        if not tables:
+            raise next(piece.outcome for piece in self.pieces if isinstance(piece.outcome, Error))
+        if not all(isinstance(v, bool | Undefined) for t in tables for v in t.cells.values()):
+            hint = f"write one such as `solve P(A=1) > 1/2 for {name}`"
+            raise QueryError("`solve` needs a comparison", expression.span, hint)
+        rows = dict.fromkeys(key for table in tables for key in table.cells)
+        self.table = Table(tables[0].variables, {key: self._solution(key) for key in rows})
+
+    def _solution(self, key: Key) -> Value:
+        values = [verdict(piece.outcome, key) for piece in self.pieces]
+        if not any(isinstance(value, bool) for value in values):
+            return next(value for value in values if isinstance(value, Undefined))
+        runs = self.runs(lambda outcome: verdict(outcome, key) is True)
+        return Solution(self.name, tuple(interval for holds, interval in runs if holds))
+
+    def runs(self, finding: Callable[[Outcome], T]) -> list[tuple[T, Interval]]:
+        """The line cut into the longest intervals on which `finding` stays the same."""
+        groups = groupby(self.pieces, lambda piece: finding(piece.outcome))
+        return [(found, _interval(list(run))) for found, run in groups]
+
+
+def verdict(outcome: Outcome, key: Key) -> Value | None:
+    return outcome.cells.get(key) if isinstance(outcome, Table) else None
+
+
+def _interval(run: Sequence[Piece[Outcome]]) -> Interval:
+    first, last = run[0], run[-1]
+    low, high = (root and root.number for root in (first.low, last.high))
+    return Interval(low, high, *(p.low is p.high and p.low is not None for p in (first, last)))

@@ -1,0 +1,1 @@
+"""Answers and their working, as text, Markdown, LaTeX or JSON."""

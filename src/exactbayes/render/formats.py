@@ -1,0 +1,15 @@
+"""Chooses the writer for a format, and loads only that one."""
+
+from collections.abc import Callable
+from importlib import import_module
+
+from exactbayes.queries.answers import Answer
+from exactbayes.render.style import Style
+
+_MODULES = {"text": "plain", "markdown": "markdown", "latex": "latex", "json": "records"}
+
+
+def render(answer: Answer, style: Style) -> str:
+    module = import_module(f"exactbayes.render.{_MODULES[style.format]}")
+    writer: Callable[[Answer, Style], str] = getattr(module, f"as_{style.format}")
+    return writer(answer, style)

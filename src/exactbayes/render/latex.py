@@ -1,0 +1,213 @@
+"""LaTeX that needs only amsmath and booktabs. Users' text is always escaped."""
+
+import re
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from itertools import groupby
+
+from exactbayes.numbers import Infinity, Number, Symbolic, whole_text
+from exactbayes.queries.answers import Answer, Equation, Formed, Grid, Heading, Remark, Term
+from exactbayes.render.layout import layout
+from exactbayes.render.notation import Notation
+from exactbayes.render.style import Style
+from exactbayes.text import printable
+
+_ESCAPES = {character: f"\\{character}" for character in "#$%&_{}"} | {
+    "\\": r"\textbackslash{}",
+    "^": r"\textasciicircum{}",
+    "~": r"\textasciitilde{}",
+    "|": r"\textbar{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "[": "{[}",
+    "]": "{]}",
+    "…": r"\ldots{}",
+}
+_SIGNS = {
+    **{"|": r"\mid", "!=": r"\neq", "≠": r"\neq", "<=": r"\le", "≤": r"\le", ">=": r"\ge"},
+    **{"≥": r"\ge", "≈": r"\approx", "*": r"\times", "×": r"\times", "…": r"\ldots"},
+    **{"{": r"\{", "}": r"\}", "%": r"\%", "^": r"\mathbin{\hat{}}", ":": r"\colon\quad"},
+}
+_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|\^\d+|[\d.]+(?:[eE][-+]?\d+)?|\w+\(?|[<>!]=|\S')
+_OPERATOR_WORDS = ("and", "or", "vs", "in", "for", "where")
+_PREFIX_WORDS = ("not", "check", "solve", "formula", "explain")
+_LINE = 75
+_PAGE_ROWS = 36
+
+PREAMBLE = r"""\documentclass[11pt]{article}
+\usepackage[margin=2.5cm]{geometry}
+\usepackage{iftex}
+\ifPDFTeX
+  \usepackage[T1]{fontenc}
+\else
+  \usepackage{fontspec}
+\fi
+\usepackage[fleqn]{amsmath}
+\usepackage{booktabs}
+\ifPDFTeX\usepackage{lmodern}\fi
+\allowdisplaybreaks
+\setlength{\parindent}{0pt}
+\setlength{\parskip}{0.5ex}
+\setlength{\mathindent}{1.5em}
+\AtBeginDocument{%
+  \setlength{\abovedisplayshortskip}{0pt}\setlength{\abovedisplayskip}{0.5ex}%
+  \setlength{\belowdisplayshortskip}{0.5ex}\setlength{\belowdisplayskip}{0.5ex}}
+\begin{document}
+"""
+ENDING = r"\end{document}"
+
+
+def escaped(text: str) -> str:
+    return "".join(_ESCAPES.get(character, character) for character in printable(text))
+
+
+def _name(name: str) -> str:
+    return name if re.fullmatch("[A-Za-z]", name) else rf"\text{{{escaped(name)}}}"
+
+
+class Latex(Notation):
+    """Terms for mathematics mode."""
+
+    times = r" \times "
+
+    def words(self, text: str) -> str:
+        return rf"\text{{{escaped(text)}}}"
+
+    def code(self, text: str) -> str:
+        return " ".join(map(self._token, _TOKEN.findall(text)))
+
+    def _token(self, token: str) -> str:
+        word = token.removesuffix("(")
+        bracket = token[len(word) :]
+        if word in _OPERATOR_WORDS + _PREFIX_WORDS:
+            return self.words(f"{' ' * (word in _OPERATOR_WORDS)}{word} ") + bracket
+        if token[0] == "^" and token[1:]:
+            return f"{{}}^{{{token[1:]}}}"
+        if token[0] == '"':
+            return self.words(re.sub(r'\\(["\\])', r"\1", token[1:-1]))
+        if token == "=":
+            return "{=}"
+        if token in _SIGNS or re.fullmatch(r"[-+/<>(),]|[0-9.]+", token):
+            return _SIGNS.get(token, token)
+        return _name(word) + bracket
+
+    def relation(self, relation: str) -> str:
+        return _SIGNS.get(relation, relation)
+
+    def rounded(self, text: str) -> str:
+        return re.sub(r"e(-?\d+)", r" \\times 10^{\1}", text)
+
+    def number(self, number: Number) -> str:
+        if isinstance(number, Infinity):
+            return "-" * (number.direction < 0) + r"\infty"
+        if isinstance(number, Symbolic):
+            from exactbayes.symbolic.printing import sympy_latex
+
+            return sympy_latex(number.to_sympy(), _name)
+        top, bottom = (self._whole(abs(n)) for n in (number.numerator, number.denominator))
+        return "-" * (number < 0) + (top if bottom == "1" else rf"\frac{{{top}}}{{{bottom}}}")
+
+    def _whole(self, number: int) -> str:
+        digits = whole_text(number)
+        if self.style.exact or len(digits) <= 40:
+            return digits
+        return rf"{digits[:8]}\ldots{digits[-8:]}\text{{ ({len(digits):,} digits)}}"
+
+    def bracketed(self, text: str) -> str:
+        return rf"\left({text}\right)"
+
+    def quotient(self, top: Term, bottom: Term) -> str:
+        # A fraction within a fraction reads better with a slash.
+        parts = (
+            f"{self._whole(t.numerator)}/{self._whole(t.denominator)}"
+            if isinstance(t, Fraction) and t.denominator != 1
+            else self.term(t)
+            for t in (top, bottom)
+        )
+        return r"\frac{{{}}}{{{}}}".format(*parts)
+
+    def power(self, base: Term, exponent: Term) -> str:
+        return f"{self.operand(base, 5)}^{{{self.term(exponent)}}}"
+
+
+def as_latex(answer: Answer, style: Style) -> str:
+    title, steps = layout(answer)
+    latex, blocks = Latex(style), []
+    if title and answer.working:
+        blocks.append(rf"\subsection*{{\boldmath ${latex.code(answer.subject)}$}}")
+    elif title:
+        blocks.append(rf"\medskip\noindent ${latex.term(title)}$\nopagebreak")
+    for kind, group in groupby(steps, type):
+        run = list(group)
+        if kind is Equation:
+            # No blank line before it, or TeX would set an empty paragraph above the display.
+            opening = blocks.pop() + "\n" if blocks and not blocks[-1].endswith(r"\par") else ""
+            blocks.append(opening + _aligned((s for s in run if isinstance(s, Equation)), latex))
+        for step in run:
+            if isinstance(step, Heading):
+                blocks.append(rf"\medskip\noindent\textbf{{{escaped(step.text)}}}\nopagebreak")
+            elif isinstance(step, Remark):
+                blocks.append(escaped(step.text))
+            elif isinstance(step, Grid):
+                blocks += _tabulars(step, latex)
+    return "\n\n".join(blocks)
+
+
+def _aligned(equations: Iterable[Equation], latex: Latex) -> str:
+    lines = [line for equation in equations for line in _lines(equation, latex)]
+    return "\\begin{align*}\n" + " \\\\\n".join(lines) + "\n\\end{align*}"
+
+
+def _lines(equation: Equation, latex: Latex) -> Iterator[str]:
+    """One equation, broken where its plain text would pass the margin."""
+    relation, plain = latex.relation(equation.relation), Notation(latex.style)
+    first, *rest = equation.sides
+    pieces = [piece for side in rest for piece in _pieces(relation, side, latex, plain)]
+    if equation.result and (decimal := latex.beside(equation.sides[-1])):
+        pieces.append((rf"\;{decimal}", len(plain.beside(equation.sides[-1]))))
+    line, used = f"&{latex.term(first)}", len(plain.term(first))
+    for text, length in pieces:
+        if used + length > _LINE:
+            yield line
+            line, used = r"&\qquad{}", 4
+        line, used = f"{line} {text}", used + length
+    yield line
+
+
+def _pieces(relation: str, side: Term, latex: Latex, plain: Notation) -> list[tuple[str, int]]:
+    """A side's LaTeX and rough length, in parts if it is a sum or product too long for a line."""
+    length = len(plain.term(side)) + 3
+    if isinstance(side, Formed) and side.operator == "/":
+        length = max(len(plain.term(term)) for term in side.terms) + 3
+    if length <= _LINE or not isinstance(side, Formed) or side.operator not in "+*":
+        return [(f"{relation} {latex.term(side)}", length)]
+    signs = [relation, *[latex.relation(side.operator)] * len(side.terms)]
+    return [
+        (f"{s} {latex.operand(t, 2)}", len(plain.term(t)) + 3) for s, t in zip(signs, side.terms)
+    ]
+
+
+def _tabulars(grid: Grid, latex: Latex) -> Iterator[str]:
+    """A long table is cut into several, since a tabular cannot cross a page."""
+
+    def cell(term: Term, decimal: bool = False) -> str:
+        if isinstance(term, str):
+            return escaped(term)
+        return f"${latex.term(term)}{f' {latex.beside(term)}'.rstrip() if decimal else ''}$"
+
+    head = " & ".join(map(cell, grid.headings))
+    rows = [
+        " & ".join(cell(term, grid.decimals and i >= grid.labels) for i, term in enumerate(row))
+        for row in grid.rows
+    ]
+    for start in range(0, len(rows), _PAGE_ROWS):
+        yield "\n".join(
+            [
+                r"\smallskip\noindent\hspace{1.5em}{\renewcommand{\arraystretch}{1.25}%",
+                rf"\begin{{tabular}}{{{'l' * len(grid.headings)}}}",
+                rf"\toprule {head} \\ \midrule",
+                *(rf"{row} \\" for row in rows[start : start + _PAGE_ROWS]),
+                r"\bottomrule",
+                r"\end{tabular}}\smallskip\par",
+            ]
+        )

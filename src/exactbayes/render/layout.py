@@ -1,0 +1,92 @@
+"""Lays an answer out as steps, which every format then writes in its own way."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from exactbayes.network.variable import Key, Variable, assignment, combinations, keys
+from exactbayes.numbers import Symbolic
+from exactbayes.queries.answers import (
+    NO_STATE,
+    Answer,
+    Code,
+    Column,
+    Equation,
+    Grid,
+    Heading,
+    Remark,
+    Step,
+    Table,
+    Term,
+    Undefined,
+)
+from exactbayes.text import state_text
+
+# A distribution goes across the page, one row for each condition, while it fits in this much.
+_ACROSS_STATES = 6
+_ACROSS_BITS = 90
+
+
+def layout(answer: Answer) -> tuple[Code | None, list[Step]]:
+    """The title, unless the first step shows the query itself, and the steps."""
+    query, table = Code(answer.query), answer.table
+    steps: list[Step] = []
+    if table.variables:
+        steps.append(_grid(answer))
+        if undefined := next((v for v in table.cells.values() if isinstance(v, Undefined)), None):
+            steps.append(Remark(f"In the first undefined row, {undefined.why().message}."))
+    else:
+        value = table.cells[()]
+        relation = ":" if isinstance(value, bool) or query.text.startswith("solve") else "="
+        steps.append(Equation((Code(answer.subject), value), relation, result=True))
+    steps += answer.details
+    if answer.working:
+        return query, [*answer.working, Heading("Answer"), *steps]
+    return query if table.variables else None, steps
+
+
+def _grid(answer: Answer) -> Grid:
+    table = answer.table
+    if answer.columns:
+        return _long(table.variables, list(table.cells), answer.columns)
+    subjects, conditions = table.variables[: table.subjects], table.variables[table.subjects :]
+    if not (subjects and conditions and _fits_across(table, subjects)):
+        heading = "probability" if answer.subject.startswith(("P(", "map(")) else "value"
+        order = conditions + subjects
+        cells = {key[len(subjects) :] + key[: len(subjects)]: v for key, v in table.cells.items()}
+        return _long(
+            order,
+            sorted(cells) if subjects else list(cells),
+            [Column(heading, Table(order, cells))],
+        )
+    rows = list(keys(conditions))
+    columns = [
+        Column(
+            assignment(subjects, key), Table(conditions, {r: table.cells[key + r] for r in rows})
+        )
+        for key in keys(subjects)
+    ]
+    return _long(conditions, rows, columns)
+
+
+def _fits_across(table: Table, subjects: Sequence[Variable]) -> bool:
+    values = table.cells.values()
+    if combinations(subjects) > _ACROSS_STATES or any(isinstance(v, Symbolic) for v in values):
+        return False
+    longest = max(
+        (v.denominator.bit_length() for v in values if isinstance(v, Fraction)), default=0
+    )
+    return longest * combinations(subjects) <= _ACROSS_BITS
+
+
+def _long(variables: Sequence[Variable], rows: Sequence[Key], columns: Sequence[Column]) -> Grid:
+    labels = [[Code(state_text(state)) for state in variable.states] for variable in variables]
+    headings: list[Term] = [Code(str(variable)) for variable in variables]
+    headings += [Code(c.heading) if "=" in c.heading else c.heading for c in columns]
+    body = tuple(
+        (
+            *("" if state == NO_STATE else own[state] for own, state in zip(labels, key)),
+            *(column.table.cells[key] for column in columns),
+        )
+        for key in rows
+    )
+    return Grid(tuple(headings), body, len(variables))

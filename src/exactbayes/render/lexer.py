@@ -1,0 +1,39 @@
+"""Syntax highlighting, for the REPL and for anything else that uses Pygments."""
+
+from typing import Any, ClassVar
+
+from pygments.lexer import RegexLexer, bygroups, words
+from pygments.token import Comment, Keyword, Name, Number, Operator, Punctuation, String, Text
+
+from exactbayes.queries.evaluator import FUNCTIONS
+from exactbayes.syntax.messages import STATEMENT_WORDS
+from exactbayes.text import RESERVED
+
+INNER_WORDS = (
+    *("naive", "independent", "depends", "nothing", "of", "by", "as", "total", "uniform"),
+    *("features", "weight", "columns", "encoding", "words", "word_set"),
+)
+CALLS = (*FUNCTIONS, "N", "do", "likelihood", "min", "max", "abs", "bins", "normal")
+
+
+class NbLexer(RegexLexer):
+    name = "exactbayes"
+    aliases = ("nb", "exactbayes")
+    filenames = ("*.nb",)
+
+    tokens: ClassVar[dict[str, list[Any]]] = {
+        "root": [
+            (r"#.*", Comment.Single),
+            (r"^(:\w+!?)(.*)", bygroups(Keyword.Pseudo, Text)),  # type: ignore[no-untyped-call]
+            (r'"(?:[^"\\\n]|\\.)*"?|“[^”\n]*”', String),
+            (words(STATEMENT_WORDS, prefix=r"(?:^|(?<=^explain ))", suffix=r"\b"), Keyword),
+            (words(CALLS, suffix=r"(?=\s*[(（])"), Name.Builtin),
+            (words(sorted(RESERVED), suffix=r"\b"), Operator.Word),
+            (words(INNER_WORDS, suffix=r"\b(?!\s*=)"), Keyword),
+            (r"(\d+(\.\d+)?|\.\d+)([eE][-+]?\d+)?%?", Number),
+            (r"\w+", Name),
+            (r"\.\.|[-+*/^=!<>|]", Operator),
+            (r"\s+", Text.Whitespace),
+            (r".", Punctuation),
+        ]
+    }

@@ -1,0 +1,53 @@
+"""Markdown, with pipe tables. Users' text is escaped or set as code."""
+
+import re
+
+from exactbayes.queries.answers import Answer, Equation, Grid, Heading, Remark, Step, Term
+from exactbayes.render.layout import layout
+from exactbayes.render.notation import Notation
+from exactbayes.render.style import Style
+from exactbayes.text import printable
+
+# Marks of emphasis, links, HTML, tables and mathematics, and what makes an address a link.
+_MARKUP = re.compile(r"[\\`*_\[\]<>|&~$@]|:(?=//)|(?<=www)\.")
+
+
+def as_markdown(answer: Answer, style: Style) -> str:
+    title, steps = layout(answer)
+    blocks = [f"{'### ' if answer.working else ''}{_code(title.text)}"] if title else []
+    return "\n\n".join(blocks + [_block(step, Notation(style)) for step in steps])
+
+
+def _block(step: Step, notation: Notation) -> str:
+    match step:
+        case Heading(text):
+            return f"#### {_escaped(text)}"
+        case Remark(text):
+            return _escaped(text)
+        case Equation(sides, relation, result):
+            line = (": " if relation == ":" else f" {relation} ").join(map(notation.term, sides))
+            return _code(f"{line} {notation.beside(sides[-1]) if result else ''}".rstrip())
+    return _table(step, notation)
+
+
+def _table(grid: Grid, notation: Notation) -> str:
+    def cell(term: Term, decimal: bool = False) -> str:
+        return _escaped(
+            f"{notation.term(term)} {notation.beside(term) if decimal else ''}".rstrip()
+        )
+
+    rows = [[cell(heading) for heading in grid.headings], ["---"] * len(grid.headings)]
+    rows += [
+        [cell(t, grid.decimals and i >= grid.labels) for i, t in enumerate(r)] for r in grid.rows
+    ]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def _escaped(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", printable(text))
+
+
+def _code(text: str) -> str:
+    ticks = max(map(len, re.findall("`+", text)), default=0)
+    fence, space = "`" * (ticks + 1), " " * bool(ticks)
+    return f"{fence}{space}{printable(text)}{space}{fence}"

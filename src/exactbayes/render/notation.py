@@ -1,0 +1,167 @@
+"""Terms as plain text, in the notation of the language itself."""
+
+from fractions import Fraction
+from typing import Any
+
+from exactbayes.numbers import Infinity, Number, Rounded, Symbolic, abridged, exact_text, rounded
+from exactbayes.queries.answers import Actions, Code, Formed, Interval, Solution, Term, Undefined
+from exactbayes.render.style import Style
+from exactbayes.text import name_text, state_text
+
+_BINDING = {"+": 1, "-": 1, "*": 2, "/": 3, "^": 4}
+_ATOM = 5
+
+
+def decimal(term: Term, digits: int) -> Rounded | None:
+    """The decimal that is worth showing beside a value, if there is one."""
+    if isinstance(term, Symbolic):
+        return term.decimal(digits)
+    if not isinstance(term, Fraction | int) or (
+        term.denominator == 1 and abs(term.numerator) < 10**15
+    ):
+        return None
+    return rounded(term, digits)
+
+
+class Notation:
+    """Plain text. A subclass changes how the pieces are spelt."""
+
+    times = " × "
+
+    def __init__(self, style: Style) -> None:
+        self.style = style
+
+    def term(self, term: Term) -> str:
+        match term:
+            case bool():
+                return self.words(str(term).lower())
+            case str():
+                return self.words(term)
+            case Code(text):
+                return self.code(text)
+            case Formed():
+                return self._formed(term)
+            case Undefined():
+                return self.words("undefined")
+            case Actions(names):
+                tie = self.words(" (tie)") * (len(names) > 1)
+                return self.words(" or ").join(self.code(state_text(name)) for name in names) + tie
+            case Solution():
+                return self.solution(term)
+        return self.number(term)
+
+    def words(self, text: str) -> str:
+        return text
+
+    def code(self, text: str) -> str:
+        return text
+
+    def number(self, number: Number) -> str:
+        return exact_text(number) if self.style.exact else abridged(exact_text(number))
+
+    def relation(self, relation: str) -> str:
+        return relation
+
+    def rounded(self, text: str) -> str:
+        return text
+
+    def beside(self, term: Term) -> str:
+        """`≈ 0.979592` or `= 0.8`, or nothing."""
+        if isinstance(term, Solution):
+            ends = [end for interval in term.intervals for end in interval[:2] if end is not None]
+            near = [d for end in ends if (d := decimal(end, self.style.digits))]
+            about = "that is," if all(d.exact for d in near) else "about"
+            return (
+                f"{self.words(f'({about} ')}{self.solution(term, True)}{self.words(')')}"
+                if near
+                else ""
+            )
+        shown = decimal(term, self.style.digits)
+        return (
+            f"{self.relation('=' if shown.exact else '≈')} {self.rounded(shown.text)}"
+            if shown
+            else ""
+        )
+
+    def solution(self, solution: Solution, decimals: bool = False) -> str:
+        name = self.code(name_text(solution.parameter))
+
+        def end(number: Number) -> str:
+            shown = decimal(number, self.style.digits) if decimals else None
+            return self.rounded(shown.text) if shown else self.number(number)
+
+        def interval(interval: Interval) -> str:
+            low, high, has_low, has_high = interval
+            below, above = (self.relation("<=" if has else "<") for has in (has_low, has_high))
+            if low is None:
+                return (
+                    self.words("every ") + name if high is None else f"{name} {above} {end(high)}"
+                )
+            if high is None:
+                return f"{name} {self.relation('>=' if has_low else '>')} {end(low)}"
+            if interval.is_point:
+                return f"{name} = {end(low)}"
+            return f"{end(low)} {below} {name} {above} {end(high)}"
+
+        return (
+            self.words(" or ").join(map(interval, solution.intervals)) or self.words("no ") + name
+        )
+
+    def bracketed(self, text: str) -> str:
+        return f"({text})"
+
+    def quotient(self, top: Term, bottom: Term) -> str:
+        tight = all(isinstance(t, int | Fraction) and t.denominator == 1 for t in (top, bottom))
+        parts = (
+            self.operand(top, 2 if isinstance(top, Formed) else _ATOM),
+            self.operand(bottom, _ATOM),
+        )
+        return ("/" if tight else " / ").join(parts)
+
+    def power(self, base: Term, exponent: Term) -> str:
+        return f"{self.operand(base, _ATOM)}^{self.operand(exponent, _ATOM)}"
+
+    def operand(self, term: Term, binding: int) -> str:
+        """A term, in brackets unless it holds together at least as tightly as `binding`."""
+        text = self.term(term)
+        return text if self.binding(term) >= binding else self.bracketed(text)
+
+    def binding(self, term: Term) -> int:
+        if isinstance(term, Formed):
+            return _BINDING.get(term.operator, _ATOM)
+        if isinstance(term, Symbolic):
+            return _ATOM if isinstance(term, Infinity) or str(term).isidentifier() else 1
+        if isinstance(term, int | Fraction):
+            return 1 if term < 0 else _ATOM if term.denominator == 1 else _BINDING["/"]
+        return _ATOM
+
+    def _formed(self, formed: Formed) -> str:
+        operator, terms = formed
+        if operator == "/":
+            return self.quotient(*terms)
+        if operator == "^":
+            return self.power(*terms)
+        if operator not in _BINDING:
+            return self.words(operator) + self.bracketed(", ".join(map(self.term, terms)))
+        first = self.operand(terms[0], _BINDING[operator])
+        joint = self.times if operator == "*" else f" {operator} "
+        return joint.join([first, *(self.operand(term, 2) for term in terms[1:])])
+
+
+def sympy_set(solution: Solution) -> Any:
+    from sympy import FiniteSet, Rational, S, Union, oo
+    from sympy import Interval as Range
+
+    def end(number: Number | None, infinite: Any) -> Any:
+        if isinstance(number, Symbolic):
+            return number.to_sympy()
+        return infinite if number is None else Rational(number.numerator, number.denominator)
+
+    points = [end(interval.low, None) for interval in solution.intervals if interval.is_point]
+    parts = [FiniteSet(*points)] if points else []
+    for interval in solution.intervals:
+        if not interval.is_point:
+            low, high, has_low, has_high = interval
+            parts.append(Range(end(low, -oo), end(high, oo), not has_low, not has_high))
+    # They are apart already, and SymPy would compare their ends in floating point.
+    return Union(*parts, evaluate=False) if len(parts) > 1 else parts[0] if parts else S.EmptySet

@@ -1,0 +1,1 @@
+"""An editable model, and the prompt that edits and asks it."""

@@ -1,0 +1,63 @@
+"""What could come next at the cursor."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter
+from prompt_toolkit.document import Document
+
+from exactbayes.render.lexer import CALLS, INNER_WORDS
+from exactbayes.repl.session import Session
+from exactbayes.syntax.messages import STATEMENT_WORDS
+from exactbayes.text import RESERVED, name_text, state_text
+
+_NAME = r'(?:"(?P<quoted>[^"]*)"|(?P<plain>\w+))'
+_AFTER_VARIABLE = re.compile(_NAME + r"\s*(?:!?=|\bin\s*\{(?:[^{}]*,)?)\s*$")
+_IN_TABLE = re.compile(r"[PN]\(\s*" + _NAME + r"[^()]*\)\s*=\s*\{(?:[^{}]*,)?\s*$")
+_WORD = re.compile(r'(?:^|(?<=[\s=({,|]))(?:"[^"]*|-?[\w.]*)$|\w*$')
+
+
+class ModelCompleter(Completer):
+    def __init__(self, session: Session, commands: Iterable[str]) -> None:
+        self._session = session
+        self._commands = [f":{command}" for command in commands]
+
+    def get_completions(self, document: Document, event: CompleteEvent) -> Iterator[Completion]:
+        line = document.current_line_before_cursor
+        if path := re.match(r":(?:load|save!?)\s+(.*)", line):
+            yield from PathCompleter(expanduser=True).get_completions(Document(path[1]), event)
+            return
+        found = re.fullmatch(r":\w*", line) or _WORD.search(line)
+        word = found[0] if found else ""
+        before = line[: len(line) - len(word)]
+        states = self._states(before)
+        if "#" in before or not (word or states or event.completion_requested):
+            return
+        for choice, kind in states or self._words(before, word):
+            if choice != word and choice.strip('"').casefold().startswith(
+                word.lstrip('"').casefold()
+            ):
+                yield Completion(choice, -len(word), display_meta=kind)
+
+    def _states(self, before: str) -> list[tuple[str, str]]:
+        named = _AFTER_VARIABLE.search(before) or _IN_TABLE.search(before)
+        variables = self._session.compiled.network.variables
+        variable = variables.get(named["quoted"] or named["plain"]) if named else None
+        return (
+            [(state_text(s), f"state of {variable}") for s in variable.states] if variable else []
+        )
+
+    def _words(self, before: str, word: str) -> list[tuple[str, str]]:
+        if word.startswith(":"):
+            return [(command, "command") for command in self._commands]
+        network = self._session.compiled.network
+        calls = [(f"{call}(", "query") for call in CALLS]
+        if before.strip() in ("", "explain"):
+            calls += [(keyword, "keyword") for keyword in STATEMENT_WORDS]
+        names = [(str(variable), variable.role) for variable in network.variables.values()]
+        names += [(name_text(name), "parameter") for name in network.parameters]
+        if not before:
+            return calls + names
+        return (
+            names + calls + [(keyword, "keyword") for keyword in (*INNER_WORDS, *sorted(RESERVED))]
+        )

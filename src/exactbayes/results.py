@@ -1,0 +1,104 @@
+"""Answers as Python values."""
+
+import math
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+from typing import Any
+from unicodedata import normalize
+
+from exactbayes.errors import QueryError
+from exactbayes.network.variable import Variable
+from exactbayes.numbers import Infinity, Symbolic, exact_text
+from exactbayes.queries import answers
+from exactbayes.queries.answers import NO_STATE, Actions, Answer, Solution, Undefined, Value
+from exactbayes.render.formats import render
+from exactbayes.render.notation import sympy_set
+from exactbayes.render.style import FORMATS, Style
+from exactbayes.text import suggestion
+
+
+class Report:
+    """An answer as it is shown, with its working if it was asked for. `str()` gives the text."""
+
+    def __init__(self, answer: Answer) -> None:
+        self._answer = answer
+
+    @property
+    def value(self) -> Any:
+        """What `Model.query` returns."""
+        return result(self._answer)
+
+    def render(self, format: str = "text", *, digits: int = 6, exact: bool = False) -> str:
+        """The answer as `text`, `markdown`, `latex` or `json`."""
+        if format not in FORMATS:
+            raise QueryError(
+                f"there is no format {format}", help=suggestion(format, FORMATS, "formats")
+            )
+        return render(self._answer, Style(format, digits, exact))
+
+    def __repr__(self) -> str:
+        return self.render()
+
+
+class Table(Report, Mapping[Any, Any]):
+    """A value for each state of `variables`; with several variables the key is a tuple.
+
+    Keys are the states' texts. A lookup also takes a number, which finds the state of that value.
+    """
+
+    def __init__(self, answer: Answer) -> None:
+        super().__init__(answer)
+        self._table: answers.Table = answer.table
+        self.variables = tuple(variable.name for variable in answer.table.variables)
+
+    def __getitem__(self, key: Any) -> Any:
+        states = key if isinstance(key, tuple) else (key,)
+        found = tuple(
+            NO_STATE if state is None else state_index(variable, state)
+            for variable, state in zip(self._table.variables, states)
+        )
+        if len(states) != len(self.variables) or found not in self._table.cells:
+            raise KeyError(key)
+        return python_value(self._table.cells[found])  # type: ignore[index]
+
+    def __iter__(self) -> Iterator[Any]:
+        for key in self._table.cells:
+            states = tuple(
+                None if state == NO_STATE else variable.states[state]
+                for variable, state in zip(self._table.variables, key)
+            )
+            yield states if len(states) > 1 else states[0]
+
+    def __len__(self) -> int:
+        return len(self._table.cells)
+
+
+def state_index(variable: Variable, state: object) -> int | None:
+    """The state that a Python value means."""
+    if isinstance(state, bool):
+        spellings = (str(state), str(state).lower(), str(state).upper(), str(int(state)))
+        return next((i for text in spellings if (i := variable.find(text)) is not None), None)
+    text = exact_text(state) if isinstance(state, int | Fraction) else str(state)
+    found = variable.find(text)
+    return variable.find(normalize("NFC", text)) if found is None else found
+
+
+def result(answer: Answer) -> Any:
+    return Table(answer) if answer.table.variables else python_value(answer.table.cells[()])
+
+
+def python_value(value: Value) -> Any:
+    match value:
+        case bool() | str() | Fraction():
+            return value
+        case Undefined():
+            return None
+        case Actions(names):
+            return list(names)
+        case Solution():
+            return sympy_set(value)
+        case Infinity():
+            return math.inf * value.direction
+        case Symbolic():
+            return value.to_sympy()
+    return Fraction(value)

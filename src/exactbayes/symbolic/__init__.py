@@ -1,0 +1,1 @@
+"""Exact numbers beyond the fractions. Importing a module of this folder imports SymPy."""

@@ -1,0 +1,1 @@
+"""Text to statements, each with its span."""

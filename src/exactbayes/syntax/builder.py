@@ -1,0 +1,297 @@
+"""Turns one statement's parse tree into nodes. Each public method builds the rule of its name."""
+
+import json
+import unicodedata
+from itertools import pairwise
+from typing import Any, TypeVar
+
+from lark import Token, Tree
+
+from exactbayes import limits
+from exactbayes.errors import ParseError, Span
+from exactbayes.numbers import ZERO, read_decimal
+from exactbayes.syntax import nodes, statements
+from exactbayes.syntax.messages import CELL_HELP
+from exactbayes.syntax.nodes import Expression, Name
+from exactbayes.syntax.scanner import Chunk
+from exactbayes.syntax.statements import Label, Statement
+from exactbayes.text import quoted, suggestion
+
+T = TypeVar("T")
+
+DATA_OPTIONS = ("weight",)
+_FAMILIES = ("normal", "normal(mle)", "words", "word_set")
+_SIGNS = {"≤": "<=", "≥": ">=", "≠": "!="}
+
+
+class Builder:
+    def __init__(self, chunk: Chunk, span: Span) -> None:
+        self._chunk = chunk
+        self._whole = span
+
+    def statement(self, tree: Tree[Token]) -> Statement:
+        built: Statement = self._build(tree, 0)
+        return built
+
+    def _build(self, tree: Tree[Token], depth: int) -> Any:
+        # Prefixes and powers nest without brackets, so the scanner has not counted them.
+        limits.require(depth // 3, limits.NESTING, "operators nest {} deep or more", self._whole)
+        parts = [self._build(c, depth + 1) if isinstance(c, Tree) else c for c in tree.children]
+        return getattr(self, tree.data)(*parts)
+
+    def _span(self, first: Any, last: Any = None) -> Span:
+        last = first if last is None else last
+        source, offset, _ = self._chunk.span
+        return Span(
+            source,
+            offset + (first.start_pos or 0) if isinstance(first, Token) else first.span.start,
+            offset + (last.end_pos or 0) if isinstance(last, Token) else last.span.end,
+        )
+
+    # Words
+
+    def name(self, token: Token) -> Name:
+        span = self._span(token)
+        if token.type == "STRING":
+            return Name(unicodedata.normalize("NFC", _unquote(token, span)), True, span)
+        text = unicodedata.normalize("NFC", token)
+        if token.type == "NAME" and not text.isidentifier():
+            raise ParseError(
+                f"`{text}` is not a name", span, f"put it in double quotes: {quoted(text)}"
+            )
+        return Name(text, False, span)
+
+    def _word(self, part: Name | Token) -> Name:
+        return self.name(part) if isinstance(part, Token) else part
+
+    def names(self, *parts: Any) -> tuple[Name, ...]:
+        return parts[::2]
+
+    arguments = names
+
+    def numeral(self, *tokens: Token) -> Name:
+        for token in tokens:
+            read_decimal(token, self._span(token))
+        return Name("".join(tokens), False, self._span(tokens[0], tokens[-1]))
+
+    def state_list(self, *parts: Any) -> nodes.StateList:
+        return nodes.StateList(_only(Name, parts), self._span(parts[0], parts[-1]))
+
+    def state_range(self, low: Name, _: Token, high: Name) -> nodes.StateRange:
+        return nodes.StateRange(low, high, self._span(low, high))
+
+    # Expressions
+
+    def literal(self, token: Token) -> nodes.Literal:
+        span = self._span(token)
+        return nodes.Literal(read_decimal(token, span) or ZERO, str(token), span)
+
+    def expression(self, *parts: Any) -> nodes.Chain:
+        operators = tuple(map(str, parts[1::2]))
+        return nodes.Chain(operators, parts[::2], self._span(parts[0], parts[-1]))
+
+    conjunction = sum = product = power = expression
+
+    def prefix(self, operator: Token, operand: Expression) -> nodes.Prefix:
+        return nodes.Prefix(str(operator), operand, self._span(operator, operand))
+
+    def comparison(self, *parts: Any) -> Expression:
+        links = tuple(
+            nodes.Comparison(_SIGNS.get(sign, str(sign)), left, right, self._span(left, right))
+            for sign, (left, right) in zip(parts[1::2], pairwise(parts[::2]))
+        )
+        if len(links) == 1:
+            return links[0]
+        if any(link.operator in ("=", "!=") for link in links):
+            raise ParseError(
+                "an equation has just two sides",
+                self._span(parts[3]),
+                "put a comma or `and` between two conditions",
+            )
+        return nodes.Chain(("and",) * (len(links) - 1), links, self._span(parts[0], parts[-1]))
+
+    def member(self, subject: Expression, *rest: Any) -> Expression:
+        member = nodes.Member(subject, rest[-1], self._span(subject, rest[-1]))
+        return nodes.Prefix("not", member, member.span) if rest[0] == "not" else member
+
+    def call(self, function: Token, *parts: Any) -> nodes.Call:
+        arguments, given, versus = (*_only(tuple, parts), (), (), ())[:3]
+        span = self._span(function, parts[-1])
+        return nodes.Call(self.name(function), arguments, given, versus, span)
+
+    def everything(self, star: Token) -> tuple[nodes.Everything]:
+        return (nodes.Everything(self._span(star)),)
+
+    def group(self, *parts: Any) -> nodes.Group:
+        return nodes.Group(parts[1:-1:2], self._span(parts[0], parts[-1]))
+
+    def entry(self, key: Name | Token, _: Token, value: Expression) -> tuple[Name, Expression]:
+        return self._word(key), value
+
+    def mapping(self, *parts: Any) -> nodes.Entries:
+        return nodes.Entries(_only(tuple, parts), self._span(parts[0], parts[-1]))
+
+    # Variables and assumptions
+
+    def declare(self, role: Token, names: tuple[Name, ...], domain: Any = None) -> Statement:
+        return statements.Declare(str(role), names, domain, self._whole)
+
+    def declare_rest(self, *parts: Any) -> Statement:
+        domain = parts[2] if len(parts) in (3, 5) else None
+        return statements.DeclareRest(domain, parts[-1] if len(parts) > 3 else (), self._whole)
+
+    def domain(self, _: Token, states: T) -> T:
+        return states
+
+    def bins(self, *parts: Any) -> statements.Bins:
+        return statements.Bins(_only(Name, parts), self._span(parts[1], parts[-1]))
+
+    def family(self, _: Token, *tokens: Token) -> statements.Family:
+        kind, span = "".join(tokens), self._span(tokens[0], tokens[-1])
+        if kind not in _FAMILIES:
+            hint = suggestion(kind, _FAMILIES, "kinds")
+            raise ParseError(f"`{kind}` is not a kind of feature", span, hint)
+        return statements.Family(kind, span)
+
+    def define(self, _: Token, name: Name, __: Token, expression: Expression) -> Statement:
+        return statements.Define(name, expression, self._whole)
+
+    def param(self, _: Token, names: tuple[Name, ...], *value: Any) -> Statement:
+        return statements.Param(names, value[-1] if value else None, self._whole)
+
+    def naive(self, _: Token, names: tuple[Name, ...]) -> Statement:
+        if len(names) > 1 or not names[0].is_word("naive"):
+            raise ParseError(
+                "this is not a whole assumption",
+                self._span(names[0], names[-1]),
+                "write `assume naive`, `assume A, B independent given C` "
+                "or `assume A depends on B`",
+            )
+        return statements.Naive(self._whole)
+
+    def independent(self, _: Token, names: tuple[Name, ...], *rest: Any) -> Statement:
+        if len(names) < 2:
+            raise ParseError(
+                "independence needs two variables or more",
+                names[0].span,
+                "write `assume A, B independent` or `assume A independent of B`",
+            )
+        given = rest[-1] if len(rest) > 1 else ()
+        return statements.Independent(tuple((name,) for name in names), given, self._whole)
+
+    def independent_of(self, *parts: Any) -> Statement:
+        left, right, given = (*_only(tuple, parts), ())[:3]
+        return statements.Independent((left, right), given, self._whole)
+
+    def depends(self, *parts: Any) -> Statement:
+        names, parents = _only(tuple, parts)
+        nothing = len(parents) == 1 and parents[0].is_word("nothing")
+        return statements.Depends(names, () if nothing else parents, self._whole)
+
+    # Numbers
+
+    def block(self, kind: Token, *parts: Any) -> Statement:
+        [headings], rows = _only(tuple, parts), _only(statements.BlockRow, parts)
+        return statements.Block(str(kind), headings, rows, self._whole)
+
+    def headings(self, *parts: Any) -> tuple[Label, ...]:
+        return _only(Label, parts)
+
+    labels = headings
+
+    def heading(self, name: Name, *rest: Any) -> Label:
+        state = self._word(rest[-1]) if rest else None
+        return Label(name, state, self._span(name, state))
+
+    label = heading
+
+    def word_label(self, word: Name | Token) -> tuple[Label]:
+        return (self.heading(self._word(word)),)
+
+    def row(self, *parts: Any) -> statements.BlockRow:
+        labels = parts[0] if type(parts[0]) is tuple else ()
+        cells = [part for part in parts[bool(labels) :] if not isinstance(part, Token)]
+        offset = self._chunk.span.start
+        for left, right in pairwise(cells):
+            if self._chunk.text[right.span.start - offset - 1].strip():
+                raise ParseError("these cells run together", self._span(left, right), CELL_HELP)
+        span = self._span((labels or cells)[0], cells[-1])
+        return statements.BlockRow(labels, tuple(map(_cell, cells)), span)
+
+    def option(self, word: Token, *values: Any) -> tuple[Name, tuple[Name, ...]]:
+        name = self.name(word)
+        if word not in DATA_OPTIONS:
+            hint = suggestion(word, DATA_OPTIONS, "options")
+            raise ParseError(
+                f"`data` has no option `{word}`", name.span, f"{hint} (a path goes in quotes)"
+            )
+        if len(values) > 1 and word != "columns":
+            raise ParseError(f"`{word}` takes one value", values[2].span, "remove the others")
+        return name, values[::2]
+
+    def data(self, *parts: Any) -> Statement:
+        options: dict[str, tuple[Name, ...]] = {}
+        for word, values in _only(tuple, parts):
+            if options.setdefault(word.text, values) is not values:
+                raise ParseError(f"`{word.text}` is given twice", word.span, "keep one")
+        if parts[-1] != "}":
+            span = self._span(parts[1])
+            path = Name(_unquote(parts[1], span), True, span)
+            return statements.Data(path, options, "", span, self._whole)
+        braces = self._span(parts[-2], parts[-1])
+        inside = Span(braces.source, braces.start + 1, braces.end - 1)
+        return statements.Data(None, options, self._chunk.csv, inside, self._whole)
+
+    def smooth(self, _: Token, names: tuple[Name, ...], __: Token, amount: Expression) -> Statement:
+        return statements.Smooth(names, amount, self._whole)
+
+    # Queries
+
+    def binding(self, name: Name, _: Token, value: Expression) -> tuple[Name, Expression]:
+        return name, value
+
+    def question(self, *parts: Any) -> tuple[str, Expression, Name | None]:
+        if len(parts) == 1:
+            return "ask", parts[0], None
+        return str(parts[0]), parts[1], parts[3] if len(parts) > 2 else None
+
+    def query(self, *parts: Any) -> Statement:
+        (mode, expression, unknown), *bindings = _only(tuple, parts)
+        match expression:
+            case nodes.Comparison("=", nodes.Call(Name("P" | "N")) as target, value):
+                if mode == "ask" and len(parts) == 1:
+                    return statements.Line(target, value, self._whole)
+        text = nodes.one_line(self._whole.text)
+        explain = isinstance(parts[0], Token)
+        return statements.Query(
+            mode, expression, unknown, tuple(bindings), explain, text, self._whole
+        )
+
+
+def _only(kind: type[T], parts: tuple[Any, ...]) -> tuple[T, ...]:
+    return tuple(part for part in parts if type(part) is kind)
+
+
+def _unquote(token: Token, span: Span) -> str:
+    try:
+        text: str = json.loads(token, strict=False)
+        text.encode()  # Half of a surrogate pair could never be printed.
+    except ValueError:
+        raise ParseError(
+            "this string has an escape that JSON does not",
+            span,
+            "write \\\\ for a backslash, or / in a path",
+        ) from None
+    return text
+
+
+def _cell(cell: Name | nodes.Group) -> Expression:
+    """The grammar reads a bare cell as a state: here it becomes a number or a parameter."""
+    if isinstance(cell, nodes.Group) or cell.quoted or cell.text.isidentifier():
+        return cell
+    if len(cell.text) != cell.span.end - cell.span.start:
+        raise ParseError("a cell cannot hold a space outside brackets", cell.span, CELL_HELP)
+    top, *bottom = (
+        nodes.Literal(read_decimal(part) or ZERO, part, cell.span) for part in cell.text.split("/")
+    )
+    return nodes.Chain(("/",), (top, *bottom), cell.span) if bottom else top

@@ -1,0 +1,117 @@
+"""Words for a syntax error: what was expected, and the likely slip."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from lark import Token, UnexpectedInput, UnexpectedToken
+
+from exactbayes.errors import ParseError, Span
+from exactbayes.syntax.scanner import Chunk
+from exactbayes.text import RESERVED, listed, nearest
+
+STATEMENT_WORDS = (
+    *("class", "feature", "variable", "define", "param", "assume", "probabilities", "counts"),
+    *("loss", "data", "smooth", "check", "explain", "formula", "solve"),
+)
+CELL_HELP = (
+    "a cell is a number, a fraction such as 1/3, a parameter or a bracketed expression such as "
+    "(1 - p); a space, or a comma and a space, separates cells"
+)
+
+_DESCRIPTIONS = {
+    "NAME": "a name",
+    "STRING": "a name",
+    "NUMBER": "a number",
+    "NEWLINE": "the end of the line",
+    "$END": "the end of the line",
+}
+_OPERATORS = ("+", "-", "*", "/", "^", "=", "and", "or", "not", "in")
+# Each pattern is tried on the text from the character before the fault.
+_SLIPS = {
+    r"==": "write a single `=`",
+    r".?&": "write `and`, or a comma",
+    r"\|\|": "write `or`; a single `|` means 'given'",
+    r"\*\*": "write `^` for a power",
+    r".?[!~¬](?!=)": "write `not`",
+    r".?['‘’]": "a name goes in double quotes",
+    r'.?["“”]': "this string has no closing quote on its line",
+    r".?[\[\]]": "states go in braces, as in {yes, no}, and arithmetic in round brackets",
+    r".?;": "write one statement a line, with commas inside lists",
+    r".?//|//": "a comment starts with `#`",
+    r".?given\b": "inside a query, write `|` for 'given'",
+    r"\d\.(?![\d.])": "write a digit after the point, or leave the point out",
+}
+
+
+def syntax_error(
+    chunk: Chunk, failure: UnexpectedInput, tokens: Sequence[Token], accepted: Mapping[str, str]
+) -> ParseError:
+    """`accepted` holds the spelling of each kind of token that could have come next."""
+    if not isinstance(failure, UnexpectedToken):
+        start = failure.pos_in_stream or 0
+        found = chunk.text[start]
+    elif failure.token.type == "$END":
+        start, found = len(chunk.text.rstrip()), ""
+    else:
+        start, found = failure.token.start_pos or 0, failure.token.strip()
+        tokens = tokens[:-1]
+
+    def span(start: int, text: str) -> Span:
+        offset = chunk.span.start + start
+        return Span(chunk.span.source, offset, offset + len(text))
+
+    if len(tokens) == 1 and tokens[0].type == "NAME" and found[:1] not in "<>=":
+        near = nearest(tokens[0], STATEMENT_WORDS)
+        return ParseError(
+            f"no statement starts with `{tokens[0]}`",
+            span(tokens[0].start_pos or 0, tokens[0]),
+            f"did you mean `{near}`?"
+            if near
+            else f"write a query such as P(X), or start with {listed(STATEMENT_WORDS, 'or', 20)}",
+        )
+    seen = f"`{found[:40]}`" if found else "the end of the line"
+    return ParseError(
+        f"expected {_expected(accepted)}, found {seen}",
+        span(start, found),
+        _hint(chunk.text, start, found, tokens, accepted),
+    )
+
+
+def _expected(accepted: Mapping[str, str]) -> str:
+    spellings = dict(accepted)
+    words = []
+    if "^" in spellings.values():
+        spellings = {k: s for k, s in spellings.items() if s not in (*_OPERATORS, "(")}
+        spellings.pop("INEQUALITY", None)
+        words.append("an operator")
+    if "NUMBER" in spellings:
+        spellings = {k: s for k, s in spellings.items() if s not in ("-", "not", *STATEMENT_WORDS)}
+    words += sorted({_DESCRIPTIONS.get(kind, f"`{s}`") for kind, s in spellings.items()})
+    return listed(words, "or")
+
+
+def _hint(
+    text: str, start: int, found: str, tokens: Sequence[Token], accepted: Mapping[str, str]
+) -> str | None:
+    for pattern, hint in _SLIPS.items():
+        if re.match(pattern, f" {text}"[start:]):
+            return hint
+    first = tokens[0].type if tokens else ""
+    if found in RESERVED and "NAME" in accepted:
+        return f'`{found}` is reserved; as a name it needs quotes: "{found}"'
+    keywords = sorted(word for word in accepted.values() if word.isalpha())
+    if found.isalpha() and (near := nearest(found, keywords)):
+        return f"did you mean `{near}`?"
+    if first in ("PROBABILITIES", "COUNTS", "LOSS") and len(tokens) > 1:
+        if ":" in text[text.rfind("\n", 0, start) + 1 : start]:
+            return CELL_HELP
+        return "a block has a line of headings (`X=1  Y=1`), then rows such as `C=a:  0.5  0.2`"
+    if first == "DATA":
+        return 'write `data "file.csv"`, or put the rows between braces'
+    if found == "|" and "|" in tokens:
+        return "a query has one bar; join its conditions with commas"
+    if tokens and tokens[-1].type in ("NAME", "NUMBER") and re.match(r"[-\w./]", found):
+        if tokens[-1].type == "NUMBER" and first not in ("CLASS", "FEATURE", "VARIABLE"):
+            return 'write `*` to multiply; a name that starts with a digit goes in quotes: "2nd"'
+        return 'put commas between names, and quotes round one with spaces or signs: "petal width"'
+    return None

@@ -1,0 +1,152 @@
+"""The parts of an expression."""
+
+import re
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from typing import NamedTuple, TypeAlias
+
+from exactbayes.errors import Span
+
+
+class Name(NamedTuple):
+    """A name, or a state as it is written (`yes`, `-1`, `1/2`)."""
+
+    text: str
+    quoted: bool
+    span: Span
+
+    def is_word(self, word: str) -> bool:
+        """Whether this is the soft keyword `word`; quotes make it an ordinary name."""
+        return self.text == word and not self.quoted
+
+
+class Literal(NamedTuple):
+    value: Fraction
+    text: str
+    span: Span
+
+
+class Chain(NamedTuple):
+    """Operands joined from the left. It is flat, so that a long sum needs no deep recursion."""
+
+    operators: tuple[str, ...]
+    operands: tuple["Expression", ...]
+    span: Span
+
+
+class Prefix(NamedTuple):
+    operator: str
+    operand: "Expression"
+    span: Span
+
+
+class Comparison(NamedTuple):
+    operator: str
+    left: "Expression"
+    right: "Expression"
+    span: Span
+
+
+class StateList(NamedTuple):
+    states: tuple[Name, ...]
+    span: Span
+
+
+class StateRange(NamedTuple):
+    low: Name
+    high: Name
+    span: Span
+
+
+class Member(NamedTuple):
+    subject: "Expression"
+    states: StateList | StateRange
+    span: Span
+
+
+class Group(NamedTuple):
+    """Brackets. Commas inside them mean `and`."""
+
+    items: tuple["Expression", ...]
+    span: Span
+
+
+class Call(NamedTuple):
+    """`function(arguments | given vs versus)`."""
+
+    function: Name
+    arguments: tuple["Expression", ...]
+    given: tuple["Expression", ...]
+    versus: tuple["Expression", ...]
+    span: Span
+
+
+class Entries(NamedTuple):
+    """`{state: number, ...}`."""
+
+    entries: tuple[tuple[Name, "Expression"], ...]
+    span: Span
+
+
+class Everything(NamedTuple):
+    """The `*` of `map(* | ...)`."""
+
+    span: Span
+
+
+Expression: TypeAlias = (
+    Name | Literal | Chain | Prefix | Comparison | Member | Group | Call | Entries | Everything
+)
+
+
+def names_in(expression: Expression) -> Iterator[Name]:
+    """Every name in an expression, whether of a variable, a state or a parameter."""
+    parts: tuple[Expression, ...] = ()
+    match expression:
+        case Name():
+            yield expression
+        case Chain(operands=parts) | Group(items=parts):
+            pass
+        case Prefix(operand=only) | Member(subject=only):
+            parts = (only,)
+        case Comparison(left=left, right=right):
+            parts = (left, right)
+        case Call(arguments=arguments, given=given, versus=versus):
+            parts = arguments + given + versus
+        case Entries(entries=entries):
+            parts = tuple(value for _, value in entries)
+    for part in parts:
+        yield from names_in(part)
+
+
+def as_label(expression: Expression) -> Name | None:
+    """The state that an expression could spell: a name, or a number such as `-1` or `1/2`."""
+    match expression:
+        case Name():
+            return expression
+        case Literal(text=text):
+            return Name(text, False, expression.span)
+        case Prefix("-", Literal(text=text)):
+            return Name(f"-{text}", False, expression.span)
+        case Chain(("/",), (Literal() | Prefix() as top, Literal(text=bottom))):
+            if label := as_label(top):
+                return Name(f"{label.text}/{bottom}", False, expression.span)
+    return None
+
+
+def conjuncts(items: Iterable[Expression]) -> Iterator[Expression]:
+    """The parts of a list that must all hold, with `and` taken apart."""
+    for item in items:
+        if isinstance(item, Chain) and item.operators[0] == "and":
+            yield from conjuncts(item.operands)
+        else:
+            yield item
+
+
+def written(expression: Expression) -> str:
+    """An expression's own text, on one line and without comments."""
+    return one_line(expression.span.text)
+
+
+def one_line(text: str) -> str:
+    return re.sub(r'("(?:[^"\\]|\\.)*")|(?:\s|#.*)+', lambda match: match[1] or " ", text).strip()

@@ -1,0 +1,68 @@
+"""Runs the grammar over each statement of a text."""
+
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from lark import Lark, Token, UnexpectedInput
+
+from exactbayes.errors import Error, Source, Span
+from exactbayes.syntax.builder import Builder
+from exactbayes.syntax.messages import syntax_error
+from exactbayes.syntax.scanner import Chunk, chunks
+from exactbayes.syntax.statements import Statement, Unreadable
+from exactbayes.text import RESERVED
+
+
+def grammar_path() -> Path:
+    return Path(import_module("exactbayes.grammar").__path__[0], "nb.lark")
+
+
+@cache
+def _grammar() -> Lark:
+    # The tables are a pickle, so they lie beside the bytecode, not in the shared temp folder.
+    path = grammar_path()
+    return Lark(
+        path.read_text(encoding="utf-8"),
+        parser="lalr",
+        lexer="basic",
+        keep_all_tokens=True,
+        cache=str(path.parent / "__pycache__" / "nb.tables"),
+    )
+
+
+def parse(source: Source) -> list[Statement]:
+    """The statements of a text. One that has a syntax error becomes an `Unreadable`."""
+    statements: list[Statement] = []
+    for chunk in chunks(source):
+        try:
+            statements.append(_statement(chunk))
+        except Error as error:
+            statements.append(Unreadable(error, chunk.span))
+    return statements
+
+
+def _statement(chunk: Chunk) -> Statement:
+    if chunk.error:
+        raise chunk.error
+    parser: Any = _grammar().parse_interactive(chunk.text)
+    tokens: list[Token] = []
+    try:
+        for token in parser.iter_parse():
+            is_soft_keyword = token.type == token.upper() and token not in RESERVED
+            if is_soft_keyword and token.type not in parser.choices():
+                token.type = "NAME"
+            tokens.append(token)
+        tree = parser.feed_eof()
+    except UnexpectedInput as failure:
+        accepted = parser.accepts()
+        spellings = {t.name: t.pattern.value for t in _grammar().terminals}
+        raise syntax_error(
+            chunk, failure, tokens, {t: spellings.get(t, "") for t in accepted}
+        ) from None
+    offset = chunk.span.start
+    span = Span(
+        chunk.span.source, offset + (tokens[0].start_pos or 0), offset + len(chunk.text.rstrip())
+    )
+    return Builder(chunk, span).statement(tree)

@@ -1,0 +1,146 @@
+"""The statements of a .nb file."""
+
+from typing import NamedTuple, TypeAlias
+
+from exactbayes.errors import Error, Span
+from exactbayes.syntax.nodes import Call, Expression, Name, StateList, StateRange
+
+
+class Bins(NamedTuple):
+    cuts: tuple[Name, ...]
+    span: Span
+
+
+class Family(NamedTuple):
+    kind: str  # normal, normal(mle), words or word_set
+    span: Span
+
+
+Domain: TypeAlias = StateList | StateRange | Bins | Family
+
+
+class Declare(NamedTuple):
+    role: str  # class, feature or variable
+    names: tuple[Name, ...]
+    domain: Domain | None
+    span: Span
+
+
+class DeclareRest(NamedTuple):
+    """`feature * except ...`."""
+
+    domain: Domain | None
+    excepted: tuple[Name, ...]
+    span: Span
+
+
+class Define(NamedTuple):
+    name: Name
+    expression: Expression
+    span: Span
+
+
+class Param(NamedTuple):
+    names: tuple[Name, ...]
+    value: Expression | None
+    span: Span
+
+
+class Naive(NamedTuple):
+    span: Span
+
+
+class Independent(NamedTuple):
+    """The groups are mutually independent, given `given`."""
+
+    groups: tuple[tuple[Name, ...], ...]
+    given: tuple[Name, ...]
+    span: Span
+
+
+class Depends(NamedTuple):
+    names: tuple[Name, ...]
+    parents: tuple[Name, ...]
+    span: Span
+
+
+class Line(NamedTuple):
+    """`P(...) = value` or `N(...) = value`."""
+
+    target: Call
+    value: Expression
+    span: Span
+
+
+class Label(NamedTuple):
+    """`X=v` in a block, or a word alone: `total`, `else` or an action."""
+
+    name: Name
+    state: Name | None
+    span: Span
+
+    def is_word(self, word: str) -> bool:
+        return self.state is None and self.name.is_word(word)
+
+
+class BlockRow(NamedTuple):
+    labels: tuple[Label, ...]
+    cells: tuple[Expression, ...]
+    span: Span
+
+
+class Block(NamedTuple):
+    kind: str  # probabilities, counts or loss
+    headings: tuple[Label, ...]
+    rows: tuple[BlockRow, ...]
+    span: Span
+
+
+class Data(NamedTuple):
+    """`data "path"`, or inline CSV, whose text `body` lines up with `body_span`."""
+
+    path: Name | None
+    options: dict[str, tuple[Name, ...]]
+    body: str
+    body_span: Span
+    span: Span
+
+
+class Smooth(NamedTuple):
+    targets: tuple[Name, ...]
+    amount: Expression
+    span: Span
+
+
+class Query(NamedTuple):
+    mode: str  # ask, check, formula or solve
+    expression: Expression
+    unknown: Name | None
+    bindings: tuple[tuple[Name, Expression], ...]
+    explain: bool
+    text: str
+    span: Span
+
+
+class Unreadable(NamedTuple):
+    """A statement with a syntax error."""
+
+    error: Error
+    span: Span
+
+
+Statement: TypeAlias = (
+    Declare
+    | DeclareRest
+    | Define
+    | Param
+    | Naive
+    | Independent
+    | Depends
+    | Line
+    | Block
+    | Data
+    | Smooth
+    | Query
+    | Unreadable
+)

@@ -1,0 +1,72 @@
+"""Words as people read them: widths, lists, quoting and near misses."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+
+RESERVED = frozenset(
+    ["and", "or", "not", "in", "given", "on", "for", "where", "vs", "else", "except"]
+)
+
+# Controls, line separators, bidirectional overrides and lone surrogates act on a terminal.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_NUMERAL = re.compile(r"-?([0-9]+(\.[0-9]+)?|\.[0-9]+)([eE][-+]?[0-9]+)?%?|-?[0-9]+/[1-9][0-9]*")
+_FULL_WIDTH = re.compile("[\uff01-\uff5e]")
+
+
+def printable(text: str) -> str:
+    """`text` with the characters that would act on a terminal shown as escapes."""
+    return _UNSAFE.sub(lambda c: " " if c[0] == "\t" else f"\\u{ord(c[0]):04x}", text)
+
+
+def width(text: str) -> int:
+    """The terminal columns that `text` takes."""
+    if text.replace("≈", "").replace("×", "").replace("…", "").isascii():
+        return len(text)
+    from wcwidth import wcswidth
+
+    return max(wcswidth(text), 0)
+
+
+def quoted(text: str) -> str:
+    """`text` as a .nb string."""
+    return printable(json.dumps(text, ensure_ascii=False))
+
+
+def name_text(name: str) -> str:
+    """A name as one would type it."""
+    plain = name.isidentifier() and name not in RESERVED and not _FULL_WIDTH.search(name)
+    return name if plain else quoted(name)
+
+
+def state_text(state: str) -> str:
+    """A state as one would type it."""
+    return state if len(state) < 100 and _NUMERAL.fullmatch(state) else name_text(state)
+
+
+def listed(words: Iterable[str], last: str = "and", most: int = 12) -> str:
+    """`a, b and c`, cut short after `most` words."""
+    items = list(words)
+    if len(items) > most:
+        items[most - 1 :] = [f"{len(items) - most + 1:,} more"]
+    return f"{', '.join(items[:-1])} {last} {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def nearest(word: str, known: Sequence[str]) -> str | None:
+    """The known word that `word` most likely misspells."""
+    from difflib import get_close_matches
+
+    folded = {other.casefold(): other for other in known}
+    matches = get_close_matches(word.casefold()[:200], list(folded), n=1)
+    return folded[matches[0]] if matches else None
+
+
+def suggestion(word: str, known: Sequence[str], kind: str) -> str:
+    """A hint for an unknown `word`: the nearest of the `known` ones, or else all of them."""
+    if near := nearest(word, known):
+        return f"did you mean {state_text(near)}?"
+    return f"the {kind} are {listed(map(state_text, known))}" if known else f"there are no {kind}"

@@ -1,0 +1,1 @@
+"""The working behind an answer, as steps made from the numbers that produced it."""
