@@ -69,7 +69,7 @@ class Error(Exception):
         self.message = message
         self.span = span
         self.hints = [help] if help else []
-        self.related = [(place, remark) for place, remark in related if place and place != span]
+        self.related = [(p, remark) for p, remark in dict(related).items() if p and p != span]
 
     @property
     def errors(self) -> "Sequence[Error]":

@@ -46,7 +46,7 @@ def run(files: tuple[Path, ...], encoding: str | None, **choices: Any) -> None:
             with printer.reporting():
                 program = load_program(path, encoding)
                 if len(files) > 1 and printer.style.format == "text":
-                    printer.say(f"==> {printable(str(path))} <==")
+                    printer.say(f"==> {printable(str(path))} <==", apart=True)
                 printer.run(program, program.queries)
                 if not program.queries:
                     printer.note(f"{path} is a valid model, with no queries to run")

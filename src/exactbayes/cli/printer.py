@@ -21,21 +21,22 @@ class Printer:
         self.failed = False
         self._out = out
         self._err = err
-        # Whether what came last took several lines, or None before anything has come.
-        self._was_long: bool | None = None
+        # For each place that output goes to, whether its last block took several lines.
+        self._was_long: dict[object, bool] = {}
 
-    def say(self, text: str, stream: TextIO | None = None) -> None:
+    def say(self, text: str, stream: TextIO | None = None, *, apart: bool = False) -> None:
         """Print one block. One-line answers stand together; anything longer stands apart."""
         stream = stream or self._out
-        is_long = "\n" in text or self.style.format in ("markdown", "latex")
-        apart = self._was_long is not None and (is_long or self._was_long)
-        if apart and not (self.style.format == "json" and stream is self._out):
+        is_long = apart or "\n" in text or self.style.format in ("markdown", "latex")
+        place = "terminal" if stream.isatty() else stream
+        needs_gap = place in self._was_long and (is_long or self._was_long[place])
+        if needs_gap and not (self.style.format == "json" and stream is self._out):
             text = "\n" + text
         print(text, file=stream, flush=True)
-        self._was_long = is_long
+        self._was_long[place] = is_long
 
     def start_afresh(self) -> None:
-        self._was_long = None
+        self._was_long.clear()
 
     def note(self, *notes: Note | str) -> None:
         for note in notes:

@@ -15,16 +15,18 @@ from exactbayes.compiler.tables import conditioned_on, own_counts, stated_table
 from exactbayes.compiler.written import Written, gather
 from exactbayes.data.inline import InlineTable
 from exactbayes.data.table import DataTable
-from exactbayes.errors import Error, ModelError, Note, grouped
+from exactbayes.errors import Error, IncompleteError, ModelError, Note, grouped
 from exactbayes.network.conditionals import Conditional, Unfinished
 from exactbayes.network.graph import parents_first
 from exactbayes.network.network import Network
 from exactbayes.network.variable import Variable, names
 from exactbayes.numbers import Number
-from exactbayes.syntax.nodes import Call, Entries
+from exactbayes.syntax.nodes import Call, Entries, Name, one_line
 from exactbayes.syntax.statements import Data, Line, Statement
 
 Sources = Mapping[Variable, Sequence[CountSource]]
+
+_MOST_SUGGESTIONS = 100
 
 
 class Compiled(NamedTuple):
@@ -70,7 +72,7 @@ def compile_model(
     check_assumptions(draft, structure, assumptions)
     check_silence(draft, structure, assumptions)
     _note_chain_order(draft, structure, found, smoothing)
-    _suggest_check(draft)
+    _suggest_check(draft, has_counts=bool(sources))
     network = Network(
         (
             Unfinished(v, draft.faulty.get(v) or draft.errors)
@@ -170,24 +172,23 @@ def _note_chain_order(
         draft.notes.append(Note(message, ordered[0].span))
 
 
-def _suggest_check(draft: Draft) -> None:
-    """`P(...) = NUMBER` always defines, though it is often meant as a test."""
-    if not draft.errors:
-        return
-    lines = {
-        line.span.source.locate(line.span.start)[0]: line
-        for line in draft.each(Line)
-        if line.target.function.text == "P"
-        and not isinstance(line.value, Call | Entries)
-        and getattr(line.value, "text", "") != "uniform"
-    }
-    for error in draft.errors:
+def _suggest_check(draft: Draft, has_counts: bool) -> None:
+    """`P(...) = NUMBER` always defines, though it is often meant as a test.
+
+    Where there are no counts, a table that is merely unfinished is no sign of that.
+    """
+    lines = [line for line in draft.each(Line) if _gives_one_probability(line)]
+    for error in draft.errors[:_MOST_SUGGESTIONS]:
         spans = [span for span in (error.span, *(place for place, _ in error.related)) if span]
-        near = [(lines.get(span.source.locate(span.start)[0]), span) for span in spans]
-        blamed = [line for line, span in near if line and line.span.holds(span)]
-        if isinstance(error, ModelError) and blamed and not any("`check" in h for h in error.hints):
-            last = max(blamed, key=lambda line: line.span.start)
-            text = " ".join(last.span.text.split())
-            error.hints.append(
-                f"`P(...) = NUMBER` defines; to test an answer, write `check {text}`"
-            )
+        blamed = [line for line in lines if any(map(line.span.holds, spans))]
+        is_telling = has_counts or not isinstance(error, IncompleteError)
+        if blamed and is_telling and isinstance(error, ModelError):
+            test = f"check {one_line(blamed[-1].span.text)}"
+            hint = f"`P(...) = NUMBER` defines; to test an answer, write `{test}`"
+            error.hints = list(dict.fromkeys([*error.hints, hint]))
+
+
+def _gives_one_probability(line: Line) -> bool:
+    is_uniform = isinstance(line.value, Name) and line.value.is_word("uniform")
+    is_table = is_uniform or isinstance(line.value, Call | Entries)
+    return line.target.function.text == "P" and not is_table

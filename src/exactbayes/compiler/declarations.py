@@ -32,7 +32,7 @@ def declare(draft: Draft, data: Sequence[Cases]) -> list[Defined]:
         with draft.reading(cases.statement):
             cases.prefetch(open_ended)
     for declaration in declarations:
-        for name in declaration.names:
+        for name in (n for n in declaration.names if places.get(n.text, n.span) == n.span):
             draft.unusable[name.text] = ErrorGroup()
             with draft.reading(declaration):
                 draft.variables[name.text] = _variable(draft, name, declaration, data)
@@ -47,11 +47,11 @@ def _places(draft: Draft) -> dict[str, Span]:
     for statement in draft.statements:
         if isinstance(statement, Declare | Param | Define):
             for name in (statement.name,) if isinstance(statement, Define) else statement.names:
-                first = places.setdefault(name.text, name.span)
-                if first != name.span:
-                    message = f"{name_text(name.text)} is declared twice"
-                    earlier = [(first, "it is first declared here")]
-                    draft.errors.append(ModelError(message, name.span, "remove one", earlier))
+                with draft.reading(statement):
+                    if (first := places.setdefault(name.text, name.span)) != name.span:
+                        message = f"{name_text(name.text)} is declared twice"
+                        earlier = [(first, "it is first declared here")]
+                        raise ModelError(message, name.span, "remove one", earlier)
     return places
 
 

@@ -18,7 +18,15 @@ from exactbayes.network.variable import (
     keys,
     probability_text,
 )
-from exactbayes.numbers import Number, Symbolic, is_negative, is_zero, short_text, total
+from exactbayes.numbers import (
+    Number,
+    Symbolic,
+    is_negative,
+    is_zero,
+    label_value,
+    short_text,
+    total,
+)
 from exactbayes.text import counted, listed, state_text
 
 
@@ -155,7 +163,9 @@ def _check_cell(counts: bool, span: Span, value: Number) -> None:
         raise ModelError(
             f"a probability cannot be more than 1, and this is {short_text(value)}",
             span,
-            "write a percentage with its sign, as 80%, and counts with `N(...)` or `counts`",
+            "write a percentage with its sign, as 80%, and counts with `N(...)` or `counts`"
+            if label_value(span.text)
+            else None,
         )
 
 

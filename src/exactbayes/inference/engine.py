@@ -79,10 +79,12 @@ class Engine:
         plan.finish(set(keep))
         self.require_affordable(plan)
         scale = product(factor.scale for factor in factors)
-        for number, step in enumerate(plan.steps):
+        traced = len(factors) + TRACED_STEPS if self.record else 0
+        for step in plan.steps:
             factors.append(take_step(step, factors))
-            for index in step.inputs if number >= TRACED_STEPS or not self.record else ():
-                factors[index] = UNIT  # Frees it: a long chain would otherwise fill the memory.
+            for index in step.inputs:
+                if index >= traced:
+                    factors[index] = UNIT  # A long chain would otherwise fill the memory.
         joint = marginal(factors[-1] if factors else UNIT, tuple(keep))._replace(scale=scale)
         if self.record:
             self.traces.append((joint, elimination))

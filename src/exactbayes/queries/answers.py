@@ -56,6 +56,15 @@ class Table(NamedTuple):
     cells: Mapping[Key, Value]
     subjects: int = 0
 
+    def require_defined(self) -> None:
+        """Undefined rows may stand among others, but not be all that a table has to say."""
+        values = self.cells.values()
+        # One distribution with a gap in it is undefined as a whole, though its zeros are certain.
+        blank = (0,) if self.subjects == len(self.variables) else ()
+        undefined = next((value for value in values if isinstance(value, Undefined)), None)
+        if undefined and all(isinstance(value, Undefined) or value in blank for value in values):
+            raise undefined.why()
+
 
 def single(value: Value) -> Table:
     return Table((), {(): value})
@@ -120,6 +129,8 @@ class Answer(NamedTuple):
     working: tuple[Step, ...] = ()
     notes: tuple[Note, ...] = ()
     failed: bool = False
+    # Whether "query = value" would read as a true equation. It would not after `where p = 1`.
+    equates: bool = True
 
     @property
     def subject(self) -> str:

@@ -31,8 +31,7 @@ class Asked:
         try:
             self.values = self._values()
             self.table = self._solve() if query.unknown else self._evaluate()
-            if isinstance(value := self.table.cells.get(()), Undefined):
-                raise value.why()
+            self.table.require_defined()
         except Error as error:
             for single_error in error.errors:
                 single_error.at(query.span)
@@ -83,7 +82,9 @@ class Asked:
         return self.solved.table
 
     def answer(self) -> Answer:
-        answer = Answer(self.query.text, self.table)
+        answer = Answer(
+            self.query.text, self.table, equates=not (self.query.bindings or self.solved)
+        )
         if self.answers is None:
             return answer
         context = self.answers.context

@@ -26,8 +26,6 @@ class MostProbable(Question):
         cells: dict[Key, Value] = {}
         for row in keys(self.conditions.bare):
             cells |= {key + row: value for key, value in self._best(row).items()}
-        if not self.conditions.bare and isinstance(first := next(iter(cells.values())), Undefined):
-            raise first.why()
         self.table = Table(self.variables + self.conditions.bare, cells)
 
     def _variables(self) -> tuple[Variable, ...]:

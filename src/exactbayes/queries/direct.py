@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from exactbayes.errors import Error, QueryError, Source, Span
 from exactbayes.inference.evidence import Evidence
 from exactbayes.network.variable import Variable
-from exactbayes.queries.answers import Answer, Undefined
+from exactbayes.queries.answers import Answer
 from exactbayes.queries.conditions import Clause, Conditions
 from exactbayes.queries.context import Context, Setting, with_symbols
 from exactbayes.queries.probability import Probability
@@ -27,8 +27,7 @@ def direct_probability(setting: Setting, of: Side, given: Side, find: Finder) ->
         if not sides[0].clauses:
             raise QueryError("say what the probability is of", help="name at least one variable")
         question = Probability(context, _CALL, sides)
-        if isinstance(value := question.table.cells.get(()), Undefined):
-            raise value.why()
+        question.table.require_defined()
     except Error as error:
         error.span = None if error.span == _NOWHERE else error.span
         raise

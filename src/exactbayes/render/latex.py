@@ -1,8 +1,7 @@
 """LaTeX that needs only amsmath and booktabs. Users' text is always escaped."""
 
 import re
-from collections.abc import Iterable, Iterator
-from fractions import Fraction
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from exactbayes.numbers import Infinity, Number, Symbolic, whole_text
@@ -32,6 +31,7 @@ _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|\^\d+|[\d.]+(?:[eE][-+]?\d+)?|\w+\(?|[<>
 _OPERATOR_WORDS = ("and", "or", "vs", "in", "for", "where")
 _PREFIX_WORDS = ("not", "check", "solve", "formula", "explain")
 _LINE = 75
+_LONGEST_LEFT = 32
 _PAGE_ROWS = 36
 
 PREAMBLE = r"""\documentclass[11pt]{article}
@@ -70,8 +70,17 @@ class Latex(Notation):
 
     times = r" \times "
 
+    def __init__(self, style: Style, stacked: bool = True) -> None:
+        """Fractions are `stacked`, or else written with a slash."""
+        super().__init__(style)
+        self._stacked = stacked
+
     def words(self, text: str) -> str:
         return rf"\text{{{escaped(text)}}}"
+
+    def term(self, term: Term) -> str:
+        is_factorization = isinstance(term, str) and term.startswith("P(")
+        return self.code(str(term)) if is_factorization else super().term(term)
 
     def code(self, text: str) -> str:
         return " ".join(map(self._token, _TOKEN.findall(text)))
@@ -105,7 +114,8 @@ class Latex(Notation):
 
             return sympy_latex(number.to_sympy(), _name)
         top, bottom = (self._whole(abs(n)) for n in (number.numerator, number.denominator))
-        return "-" * (number < 0) + (top if bottom == "1" else rf"\frac{{{top}}}{{{bottom}}}")
+        fraction = rf"\frac{{{top}}}{{{bottom}}}" if self._stacked else f"{top}/{bottom}"
+        return "-" * (number < 0) + (top if bottom == "1" else fraction)
 
     def _whole(self, number: int) -> str:
         digits = whole_text(number)
@@ -118,13 +128,8 @@ class Latex(Notation):
 
     def quotient(self, top: Term, bottom: Term) -> str:
         # A fraction within a fraction reads better with a slash.
-        parts = (
-            f"{self._whole(t.numerator)}/{self._whole(t.denominator)}"
-            if isinstance(t, Fraction) and t.denominator != 1
-            else self.term(t)
-            for t in (top, bottom)
-        )
-        return r"\frac{{{}}}{{{}}}".format(*parts)
+        inline = Latex(self.style, stacked=False)
+        return rf"\frac{{{inline.term(top)}}}{{{inline.term(bottom)}}}"
 
     def power(self, base: Term, exponent: Term) -> str:
         return f"{self.operand(base, 5)}^{{{self.term(exponent)}}}"
@@ -134,7 +139,7 @@ def as_latex(answer: Answer, style: Style) -> str:
     title, steps = layout(answer)
     latex, blocks = Latex(style), []
     if title and answer.working:
-        blocks.append(rf"\subsection*{{\boldmath ${latex.code(answer.subject)}$}}")
+        blocks.append(rf"\subsection*{{\boldmath ${latex.code(answer.subject)}$}}" + "\n\\hrule")
     elif title:
         blocks.append(rf"\medskip\noindent ${latex.term(title)}$\nopagebreak")
     for kind, group in groupby(steps, type):
@@ -142,34 +147,49 @@ def as_latex(answer: Answer, style: Style) -> str:
         if kind is Equation:
             # No blank line before it, or TeX would set an empty paragraph above the display.
             opening = blocks.pop() + "\n" if blocks and not blocks[-1].endswith(r"\par") else ""
-            blocks.append(opening + _aligned((s for s in run if isinstance(s, Equation)), latex))
+            blocks.append(opening + _aligned([s for s in run if isinstance(s, Equation)], latex))
         for step in run:
             if isinstance(step, Heading):
                 blocks.append(rf"\medskip\noindent\textbf{{{escaped(step.text)}}}\nopagebreak")
             elif isinstance(step, Remark):
                 blocks.append(escaped(step.text))
             elif isinstance(step, Grid):
-                blocks += _tabulars(step, latex)
+                blocks += _tabulars(step, Latex(style, stacked=False))
     return "\n\n".join(blocks)
 
 
-def _aligned(equations: Iterable[Equation], latex: Latex) -> str:
-    lines = [line for equation in equations for line in _lines(equation, latex)]
+def _aligned(equations: Sequence[Equation], latex: Latex) -> str:
+    """Equations lined up at their signs. Many short ones stand two abreast."""
+    plain = Notation(latex.style)
+    indent = max(len(plain.term(equation.sides[0])) for equation in equations)
+    room = _LINE - indent if indent <= _LONGEST_LEFT else None
+    lines = [line for equation in equations for line in _lines(equation, latex, room)]
+    longest = max(len(" = ".join(map(plain.term, equation.sides))) for equation in equations)
+    if room and len(lines) >= 4 and longest < _LINE // 2 and not any(e.result for e in equations):
+        pairs = [r" &\qquad ".join(lines[i : i + 2]) for i in range(0, len(lines), 2)]
+        return "\\begin{alignat*}{2}\n" + " \\\\\n".join(pairs) + "\n\\end{alignat*}"
     return "\\begin{align*}\n" + " \\\\\n".join(lines) + "\n\\end{align*}"
 
 
-def _lines(equation: Equation, latex: Latex) -> Iterator[str]:
-    """One equation, broken where its plain text would pass the margin."""
+def _lines(equation: Equation, latex: Latex, room: int | None) -> Iterator[str]:
+    """One equation, in lines with `room` characters right of the signs, or else flush left."""
     relation, plain = latex.relation(equation.relation), Notation(latex.style)
     first, *rest = equation.sides
+    left, is_label = latex.term(first), equation.relation == ":"
+    if is_label:
+        left, relation = left + relation, ""
     pieces = [piece for side in rest for piece in _pieces(relation, side, latex, plain)]
     if equation.result and (decimal := latex.beside(equation.sides[-1])):
-        pieces.append((rf"\;{decimal}", len(plain.beside(equation.sides[-1]))))
-    line, used = f"&{latex.term(first)}", len(plain.term(first))
-    for text, length in pieces:
-        if used + length > _LINE:
+        pieces.append((rf"\quad {decimal}" if is_label else decimal, len(plain.beside(rest[-1]))))
+    line, used = (f"{left} &", 0) if room else (f"&{left}", len(plain.term(first)))
+    fits = used + sum(length for _, length in pieces) <= (room or _LINE)
+    for index, (text, length) in enumerate(pieces):
+        # The numbers start a line of their own, below the symbols that they stand for.
+        if used and (
+            used + length > (room or _LINE) or (index == 1 and not fits and len(rest) > 2)
+        ):
             yield line
-            line, used = r"&\qquad{}", 4
+            line, used = ("&{}", 0) if room else (r"&\qquad{}", 4)
         line, used = f"{line} {text}", used + length
     yield line
 
@@ -179,7 +199,11 @@ def _pieces(relation: str, side: Term, latex: Latex, plain: Notation) -> list[tu
     length = len(plain.term(side)) + 3
     if isinstance(side, Formed) and side.operator == "/":
         length = max(len(plain.term(term)) for term in side.terms) + 3
-    if length <= _LINE or not isinstance(side, Formed) or side.operator not in "+*":
+    if (
+        length <= _LINE - _LONGEST_LEFT + 10
+        or not isinstance(side, Formed)
+        or side.operator not in "+*"
+    ):
         return [(f"{relation} {latex.term(side)}", length)]
     signs = [relation, *[latex.relation(side.operator)] * len(side.terms)]
     return [

@@ -36,7 +36,7 @@ def layout(answer: Answer) -> tuple[Code | None, list[Step]]:
             steps.append(Remark(f"In the first undefined row, {undefined.why().message}."))
     else:
         value = table.cells[()]
-        relation = ":" if isinstance(value, bool) or query.text.startswith("solve") else "="
+        relation = "=" if answer.equates and not isinstance(value, bool) else ":"
         steps.append(Equation((Code(answer.subject), value), relation, result=True))
     steps += answer.details
     if answer.working:

@@ -19,7 +19,7 @@ class _Text(StrPrinter):  # type: ignore[misc]
 
 class _Latex(LatexPrinter):  # type: ignore[misc]
     def __init__(self, name: Callable[[str], str]) -> None:
-        super().__init__()
+        super().__init__({"mul_symbol": r"\,"})
         self._name = name
 
     def _print_Rational(self, number: Any) -> str:

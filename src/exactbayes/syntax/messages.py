@@ -110,8 +110,9 @@ def _hint(
         return 'write `data "file.csv"`, or put the rows between braces'
     if found == "|" and "|" in tokens:
         return "a query has one bar; join its conditions with commas"
-    if tokens and tokens[-1].type in ("NAME", "NUMBER") and re.match(r"[-\w./]", found):
-        if tokens[-1].type == "NUMBER" and first not in ("CLASS", "FEATURE", "VARIABLE"):
-            return 'write `*` to multiply; a name that starts with a digit goes in quotes: "2nd"'
+    if tokens and tokens[-1].type == "NUMBER" and re.match(r"[\w(]", found):
+        quote = 'a name that starts with a digit goes in quotes: "2nd"'
+        return f"write `*` to multiply; {quote}" if "^" in accepted.values() else quote
+    if tokens and tokens[-1].type == "NAME" and re.match(r"[-./]|[^\W\d]", found):
         return 'put commas between names, and quotes round one with spaces or signs: "petal width"'
     return None

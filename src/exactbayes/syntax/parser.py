@@ -14,6 +14,9 @@ from exactbayes.syntax.scanner import Chunk, chunks
 from exactbayes.syntax.statements import Statement, Unreadable
 from exactbayes.text import RESERVED
 
+# In these statements a name may follow a name, where LALR's merged states would admit a keyword.
+_BLOCKS = ("PROBABILITIES", "COUNTS", "LOSS", "DATA")
+
 
 def grammar_path() -> Path:
     return Path(import_module("exactbayes.grammar").__path__[0], "nb.lark")
@@ -51,7 +54,8 @@ def _statement(chunk: Chunk) -> Statement:
     try:
         for token in parser.iter_parse():
             is_soft_keyword = token.type == token.upper() and token not in RESERVED
-            if is_soft_keyword and token.type not in parser.choices():
+            in_block = tokens and tokens[0].type in _BLOCKS
+            if is_soft_keyword and (in_block or token.type not in parser.choices()):
                 token.type = "NAME"
             tokens.append(token)
         tree = parser.feed_eof()

@@ -1,6 +1,7 @@
 """From Bayes' theorem to a posterior."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from exactbayes.inference.evidence import Evidence, observing
@@ -110,12 +111,9 @@ def _masses(
     else:
         whole = every_state and combinations(inferred.targets) <= MOST_PRODUCTS
         own = keys(inferred.targets) if whole else (key for want in wanted for key in want.keys)
-        fixed = set(given.texts())
         needed = {
-            key: [
-                t for v, state in zip(inferred.targets, key) if (t := v.fixed(state)) not in fixed
-            ]
-            for key, _ in zip(own, range(MOST_PRODUCTS))
+            key: [variable.fixed(state) for variable, state in zip(inferred.targets, key)]
+            for key in islice(own, MOST_PRODUCTS)
         }
     return {
         key: find_mass(

@@ -44,7 +44,11 @@ class Mass(NamedTuple):
 def joint_name(texts: Sequence[str], given: Conditions) -> Code:
     """P(texts) under the interventions. Uncertain evidence makes it a weight, not a probability."""
     function = "weight" if given.only("likelihood").clauses else "P"
-    return Code(probability_text(joined_text(texts), given.only("do").text(), function))
+    texts = list(dict.fromkeys(texts))
+    # A comma list may not fix one variable twice.
+    clashes = len({text.partition("=")[0] for text in texts}) < len(texts)
+    event = " and ".join(texts) if clashes else joined_text(texts)
+    return Code(probability_text(event, given.only("do").text(), function))
 
 
 def find_mass(

@@ -1,0 +1,55 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import HealthCheck, settings
+
+import exactbayes
+from exactbayes.cli.main import commands
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=60, suppress_health_check=HealthCheck
+)
+settings.register_profile(
+    "long", deadline=None, max_examples=2000, suppress_health_check=HealthCheck
+)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture
+def root():
+    return ROOT
+
+
+@pytest.fixture
+def health():
+    return exactbayes.load(ROOT / "examples/health.nb")
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch):
+    """Runs a command in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, input=None):
+        return CliRunner().invoke(
+            commands, list(map(str, arguments)), input, catch_exceptions=False
+        )
+
+    return run
+
+
+@pytest.fixture
+def process():
+    """Runs a command as a process of its own."""
+
+    def run(*arguments, **options):
+        command = [sys.executable, "-m", "exactbayes", *map(str, arguments)]
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+        return subprocess.run(command, encoding="utf-8", check=False, **options)
+
+    return run

@@ -1,0 +1,58 @@
+"""Answers worked out from the counts in examples/health.nb."""
+
+import math
+from fractions import Fraction as F
+
+import pytest
+
+import exactbayes
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("P(G | S=0, T=1)", {"1": F(48, 49), "0": F(1, 49)}),
+        ("P(S=1 | G) / P(S=1)", {"1": F(5, 6), "0": F(5, 3)}),
+        ("max(P(S=1 | G), P(T=1 | G))", {"1": F(4, 5), "0": F(4, 5)}),
+        ("P(S | S=1.0)", {"1": 1, "0": 0}),
+        ("P(S=1 | S)", {"1": 1, "0": 0}),
+        ("P(S=T)", F(36 + 16, 125)),
+        ("P(S not in {1})", F(13, 25)),
+        ("odds(G=1 | S=0, T=1)", 48),
+        ("odds(G=1 | G=1)", math.inf),
+        ("1 / odds(G=1 | G=1)", 0),
+        ("LR(S=0, T=1 | G=1 vs G=0)", 12),
+        ("LR(S | G=1 vs G=0)", {"1": F(1, 2), "0": 3}),
+        ("decide(G | S, T=0)", {"1": ["0"], "0": ["1"]}),
+        ("error(G | S=1, T=0)", F(1, 3)),
+        ("risk(G | S=1, T=0)", F(1, 3)),
+        ("bayes_error(G | S, T)", F(17, 125)),
+        ("bayes_error(G | S, T=0)", F(3, 10)),
+        ("independent(S, T | G)", True),
+        ("independent(S=1, T=1)", False),
+        ("check P(G | S=0, T=1) = {1: 48/49, 0: 1/49}", True),
+        ("check P(G | S, T) * P(S, T) = P(G) * P(S | G) * P(T | G)", True),
+        ("check P(G=1 | S) > 2/3", False),
+        ("check decide(G | S=1, T) = 1", False),
+        ("check independent(S, T) = false", True),
+    ],
+)
+def test_health(health, query, expected):
+    assert health.query(query) == expected
+
+
+def test_a_loss_moves_decisions_and_risks_but_not_errors(root):
+    loss = "loss {\n G=0 G=1\n release: 3 0\n treat: 0 1\n}"
+    model = exactbayes.loads((root / "examples/health.nb").read_text() + loss)
+    assert model.query("decide(G | S=0, T=0)") == ["release", "treat"]
+    assert model.query("check decide(G | S=0, T=0) = release") is False
+    assert model.query("bayes_risk(G | S, T)") == F(3 * 4 + 3 * 1 + 8 + 12, 125)
+    assert model.query("bayes_error(G | S, T)") == F(17, 125)
+
+
+def test_a_word_that_is_both_a_state_and_a_variable():
+    model = exactbayes.loads("variable A, B in {A, B}\nP(A, B) = uniform")
+    with pytest.raises(exactbayes.QueryError, match="both a state"):
+        model.query("P(A=B)")
+    assert model.query('P(A="B" | B="A")') == F(1, 2)
+    assert model.query('P(A=(B) | A="A", B="B")') == 0

@@ -1,0 +1,86 @@
+import json
+import shutil
+import subprocess
+
+import pytest
+from wcwidth import wcswidth
+
+import exactbayes
+from exactbayes.render.latex import ENDING, PREAMBLE
+
+NAME = json.dumps(r"a_b % & $ \input{x} # ^ ~ | <b> `*")
+HOSTILE = f"""
+class {NAME} in {{"[x]", "\\u001b[31m"}}
+feature Größe in {{"50%", "_"}}
+param "p_%" = 1/3
+P({NAME}="[x]") = "p_%"
+counts {{
+  Größe="50%" Größe="_"
+  {NAME}="[x]": 1 2
+  {NAME}="\\u001b[31m": 3 1
+}}
+"""
+QUERIES = [
+    f"decide({NAME} | Größe)",
+    f'formula P({NAME} | Größe="50%")',
+    f'solve P({NAME}="[x]" | Größe="_") > 50% for "p_%"',
+    f"bayes_error({NAME} | Größe)^2",
+    "factorization()",
+]
+
+
+def test_json(health):
+    record = json.loads(health.report("P(G | S=0, T=1)").render("json", digits=3))
+    assert record == {
+        "query": "P(G | S=0, T=1)",
+        "rows": [
+            {"at": {"G": "1"}, "value": "48/49", "decimal": "0.980"},
+            {"at": {"G": "0"}, "value": "1/49", "decimal": "0.020"},
+        ],
+    }
+
+
+def test_markdown(health):
+    assert health.report("P(G | S=1)").render("markdown").splitlines() == [
+        "`P(G | S=1)`",
+        "",
+        "| G | probability |",
+        "| --- | --- |",
+        "| 1 | 2/3 ≈ 0.666667 |",
+        "| 0 | 1/3 ≈ 0.333333 |",
+    ]
+
+
+def test_long_fractions_are_abridged_only_in_text(health):
+    report = health.report("(1/3)^10000")
+    assert "(4,772 digits) ≈ 6.12989e-4772" in report.render()
+    assert len(report.render(exact=True)) > 4772
+    assert len(json.loads(report.render("json"))["rows"][0]["value"]) == 4774
+
+
+def test_columns_stay_aligned_with_japanese_names(root):
+    model = exactbayes.load(root / "examples/health-japanese.nb")
+    _, *lines = str(model.report("decide(健康 | 喫煙, 飲酒)")).splitlines()
+    assert len({wcswidth(line.rpartition(" ")[0]) for line in lines}) == 1
+
+
+@pytest.mark.parametrize("format", ["text", "markdown", "latex", "json"])
+@pytest.mark.parametrize("query", QUERIES)
+def test_names_stay_text(format, query):
+    output = exactbayes.loads(HOSTILE).explain(query).render(format)
+    assert "\x1b" not in output
+    if format == "latex":
+        assert r"\input" not in output
+    if format == "markdown":
+        prose = [line for line in output.splitlines() if not line.lstrip("# ").startswith("`")]
+        assert "<b>" not in "".join(prose)
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_latex_compiles(tmp_path):
+    model = exactbayes.loads(HOSTILE)
+    body = "\n\n".join(model.explain(query).render("latex") for query in QUERIES)
+    (tmp_path / "key.tex").write_text(f"{PREAMBLE}{body}\n{ENDING}\n", encoding="utf-8")
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "key.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, check=False)
+    assert done.returncode == 0, done.stdout[-2000:]

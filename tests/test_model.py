@@ -1,0 +1,48 @@
+from fractions import Fraction as F
+
+import pytest
+
+import exactbayes
+
+
+def test_a_table_is_a_mapping_by_state(health):
+    table = health.query("P(G | S=0, T=1)")
+    assert table[1] == table["1"] == table[1.0] == table[True] == F(48, 49)
+    assert (list(table), table.variables) == (["1", "0"], ("G",))
+    assert 2 not in table
+    assert (1, 1) not in table
+    assert health.query("P(G | S, T)")[1, 0, 1] == F(48, 49)
+
+
+def test_probability_takes_states_or_variables(health):
+    assert health.probability({"G": 1}, given={"S": 0, "T": 1}) == F(48, 49)
+    assert health.probability(["G"], given={"S": 0}) == health.query("P(G | S=0)")
+    assert health.probability("G", given=["S", "T"]) == health.query("P(G | S, T)")
+
+
+def test_variables(health):
+    assert health.variables["S"] == exactbayes.Variable("S", ("1", "0"), ("G",), "feature")
+
+
+def test_whole_numbers_are_fractions_too(health):
+    assert type(health.query("P(G=1 | G=1)")) is type(health.query("parameters()")) is F
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        lambda model: model.query("P(G=2)"),
+        lambda model: model.query("P(G=1) = 4/5"),
+        lambda model: model.query("P(G)\nP(S)"),
+        lambda model: model.query(""),
+        lambda model: model.probability({"H": 1}),
+        lambda model: model.probability({"G": "yes"}),
+        lambda model: model.probability([]),
+        lambda model: model.report("P(G)").render("pdf"),
+        lambda model: exactbayes.load("no-such-file.nb"),
+        lambda model: exactbayes.load("."),
+    ],
+)
+def test_every_fault_is_an_error_of_ours(health, fault):
+    with pytest.raises(exactbayes.Error, match="error: "):
+        fault(health)
