@@ -1,5 +1,6 @@
 """Timing and reporting that the benchmarks share."""
 
+import compileall
 import os
 import platform
 import statistics
@@ -9,6 +10,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
+
+import exactbayes
 
 ROOT = Path(__file__).parent.parent
 
@@ -56,6 +59,8 @@ class Targets:
 
     def __enter__(self) -> "Targets":
         self.missed = False
+        # pip compiles what it installs, peers included, but not an editable install.
+        compileall.compile_dir(Path(exactbayes.__file__).parent, quiet=1)
         print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
         return self
 

@@ -1,5 +1,6 @@
 """The `exactbayes` command. Each subcommand imports what only it needs."""
 
+import gc
 import io
 import os
 import sys
@@ -114,6 +115,8 @@ def test(paths: tuple[Path, ...], update: bool, encoding: str | None, max_work: 
 
 
 def main() -> None:
+    # A large model is many small objects in no cycles, which the default would scan over and over.
+    gc.set_threshold(100_000)
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

@@ -9,7 +9,7 @@ from exactbayes.errors import LimitError
 from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.kernel import UNIT, contract, marginal, restrict
 from exactbayes.inference.plan import Plan, Shape, Step
-from exactbayes.network.conditionals import Conditional, Counted
+from exactbayes.network.conditionals import Conditional, Counted, require_finished
 from exactbayes.network.factor import Factor
 from exactbayes.network.graph import reach
 from exactbayes.network.network import Network
@@ -60,7 +60,9 @@ class Engine:
     ) -> Elimination:
         """`filled` names the tables whose undefined rows count as uniform rather than as 0."""
         owned: list[tuple[Conditional | None, Factor]] = []
-        for table in self.relevant(keep, evidence):
+        tables = self.relevant(keep, evidence)
+        require_finished(tables)
+        for table in tables:
             fill = isinstance(table, Counted) and table in filled and [table.filled]
             owned += [(table, factor) for factor in fill or table.factors]
         owned += [(None, factor) for factor in evidence.factors]

@@ -183,3 +183,9 @@ def _resolved(rows: Rows, values: Values) -> Rows:
     if not any(isinstance(cell, Deferred) for row in rows.values() for cell in row):
         return rows
     return {key: tuple(resolve(cell, values) for cell in row) for key, row in rows.items()}
+
+
+def require_finished(tables: Iterable[Conditional]) -> None:
+    """Say all that is still to be given for these tables, not just the first thing."""
+    if errors := [e for table in tables if isinstance(table, Unfinished) for e in table.errors]:
+        raise grouped(errors)

@@ -5,8 +5,8 @@ from copy import copy
 from functools import cached_property
 from typing import NamedTuple
 
-from exactbayes.errors import Note, Span, grouped
-from exactbayes.network.conditionals import Conditional, Row, Unfinished
+from exactbayes.errors import Note, Span
+from exactbayes.network.conditionals import Conditional, Row
 from exactbayes.network.graph import parents_first
 from exactbayes.network.parameters import Deferred, Parameter, Values, resolve
 from exactbayes.network.variable import Variable
@@ -75,11 +75,6 @@ class Network:
     def defaults(self) -> Values:
         """The parameters that are declared with a value."""
         return {name: p.value for name, p in self.parameters.items() if p.value is not None}
-
-    def require_finished(self) -> None:
-        tables = self.conditionals.values()
-        if errors := [e for table in tables if isinstance(table, Unfinished) for e in table.errors]:
-            raise grouped(errors)
 
     def bind(self, values: Values) -> "Network":
         """This network with a value, or a symbol, put in for every parameter."""

@@ -124,6 +124,7 @@ class Answer(NamedTuple):
 
     query: str
     table: Table
+    heading: str = "value"
     columns: tuple[Column, ...] = ()
     details: tuple[Step, ...] = ()
     working: tuple[Step, ...] = ()

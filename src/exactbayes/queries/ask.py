@@ -86,14 +86,15 @@ class Asked:
             self.query.text, self.table, equates=not (self.query.bindings or self.solved)
         )
         if self.answers is None:
-            return answer
+            return answer._replace(heading="where it holds")
         context = self.answers.context
         details: tuple[Step, ...] = ()
         if self.query.mode == "check":
             details = self._failures(self.answers)
             answer = answer._replace(table=single(not details), failed=bool(details))
         elif question := self.answers.questions.get(self.query.expression.span):
-            answer, details = answer._replace(columns=question.columns()), question.details()
+            answer = answer._replace(heading=question.heading, columns=question.columns())
+            details = question.details()
         remarks = tuple(Remark(f"{remark}.") for remark in context.remarks)
         return answer._replace(details=details + remarks, notes=tuple(context.notes))
 

@@ -15,6 +15,7 @@ from exactbayes.syntax.nodes import Call, Everything
 
 class MostProbable(Question):
     usage = "map(A, B | C=1), or map(* | C=1)"
+    heading = "probability"
 
     def __init__(self, context: Context, call: Call) -> None:
         super().__init__(context, call)

@@ -31,7 +31,7 @@ def direct_probability(setting: Setting, of: Side, given: Side, find: Finder) ->
     except Error as error:
         error.span = None if error.span == _NOWHERE else error.span
         raise
-    return Answer(question.text(), question.table)
+    return Answer(question.text(), question.table, question.heading)
 
 
 def _conditions(context: Context, side: Side, find: Finder) -> Conditions:

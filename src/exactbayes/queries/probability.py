@@ -33,6 +33,7 @@ from exactbayes.syntax.nodes import Call, Expression
 
 class Probability(Question):
     usage = "NAME(G=1 | S=0, T=1)"
+    heading = "probability"
 
     def __init__(
         self, context: Context, call: Call, sides: Sequence[Conditions] | None = None
@@ -102,6 +103,7 @@ def ratio(top: Number, bottom: Number) -> Number:
 
 class Odds(Question):
     usage = Probability.usage
+    heading = "odds"
 
     def __init__(self, context: Context, call: Call) -> None:
         super().__init__(context, call)

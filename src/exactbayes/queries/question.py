@@ -25,6 +25,7 @@ class Question:
     """
 
     usage: str
+    heading = "value"
     table: Table
 
     def __init__(self, context: Context, call: Call) -> None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from exactbayes.expressions.quantities import Quantities
 from exactbayes.inference.kernel import marginal
-from exactbayes.network.conditionals import Defined
+from exactbayes.network.conditionals import Defined, require_finished
 from exactbayes.network.factor import Factor
 from exactbayes.network.variable import Key, combinations, keys
 from exactbayes.numbers import Number, divide, is_zero, product, short_text
@@ -71,7 +71,7 @@ class _WholeModel(Question):
         super().__init__(context, call)
         if call.arguments:
             raise self.misuse(f"`{call.function.text}` takes nothing")
-        context.network.require_finished()
+        require_finished(context.network.conditionals.values())
         self.tables = [context.network.conditionals[v] for v in context.network.order]
 
 

@@ -46,6 +46,7 @@ PREAMBLE = r"""\documentclass[11pt]{article}
 \usepackage{booktabs}
 \ifPDFTeX\usepackage{lmodern}\fi
 \allowdisplaybreaks
+\setlength{\jot}{5pt}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{0.5ex}
 \setlength{\mathindent}{1.5em}

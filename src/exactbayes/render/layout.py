@@ -50,13 +50,12 @@ def _grid(answer: Answer) -> Grid:
         return _long(table.variables, list(table.cells), answer.columns)
     subjects, conditions = table.variables[: table.subjects], table.variables[table.subjects :]
     if not (subjects and conditions and _fits_across(table, subjects)):
-        heading = "probability" if answer.subject.startswith(("P(", "map(")) else "value"
         order = conditions + subjects
         cells = {key[len(subjects) :] + key[: len(subjects)]: v for key, v in table.cells.items()}
         return _long(
             order,
             sorted(cells) if subjects else list(cells),
-            [Column(heading, Table(order, cells))],
+            [Column(answer.heading, Table(order, cells))],
         )
     rows = list(keys(conditions))
     columns = [

@@ -70,7 +70,7 @@ class Notation:
         if isinstance(term, Solution):
             ends = [end for interval in term.intervals for end in interval[:2] if end is not None]
             near = [d for end in ends if (d := decimal(end, self.style.digits))]
-            about = "that is," if all(d.exact for d in near) else "about"
+            about = "that is," if all(d.exact for d in near) else "rounded:"
             return (
                 f"{self.words(f'({about} ')}{self.solution(term, True)}{self.words(')')}"
                 if near

@@ -54,7 +54,7 @@ class Builder:
         span = self._span(token)
         if token.type == "STRING":
             return Name(unicodedata.normalize("NFC", _unquote(token, span)), True, span)
-        text = unicodedata.normalize("NFC", token)
+        text = unicodedata.normalize("NFC", str(token))
         if token.type == "NAME" and not text.isidentifier():
             raise ParseError(
                 f"`{text}` is not a name", span, f"put it in double quotes: {quoted(text)}"

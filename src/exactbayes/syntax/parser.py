@@ -1,5 +1,6 @@
 """Runs the grammar over each statement of a text."""
 
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -26,12 +27,15 @@ def grammar_path() -> Path:
 def _grammar() -> Lark:
     # The tables are a pickle, so they lie beside the bytecode, not in the shared temp folder.
     path = grammar_path()
+    tables = path.parent / "__pycache__" / "nb.tables"
+    with suppress(OSError):
+        tables.parent.mkdir(exist_ok=True)
     return Lark(
         path.read_text(encoding="utf-8"),
         parser="lalr",
         lexer="basic",
         keep_all_tokens=True,
-        cache=str(path.parent / "__pycache__" / "nb.tables"),
+        cache=str(tables),
     )
 
 
