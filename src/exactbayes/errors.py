@@ -14,10 +14,14 @@ _SHOWN_COLUMNS = 100
 
 
 class Source:
-    """A named text that spans point into. Paths in it start from `folder`."""
+    """A named text that spans point into. Paths in it start from `folder`.
 
-    def __init__(self, name: str, text: str, folder: Path = Path()) -> None:
+    An excerpt of a large file says which line it starts at.
+    """
+
+    def __init__(self, name: str, text: str, folder: Path = Path(), first_line: int = 1) -> None:
         self.name = name
+        self.first_line = first_line
         self.folder = folder
         self.text = text.replace("\r\n", "\n").replace("\r", "\n")
 
@@ -32,7 +36,8 @@ class Source:
         """The line number, the column counted from 0, and the line's text."""
         starts = self._line_starts
         line = bisect_right(starts, min(offset, len(self.text)))
-        return line, offset - starts[line - 1], self.text[starts[line - 1] : starts[line] - 1]
+        text = self.text[starts[line - 1] : starts[line] - 1]
+        return line + self.first_line - 1, offset - starts[line - 1], text
 
 
 class Span(NamedTuple):
@@ -53,6 +58,13 @@ class Span(NamedTuple):
     def __str__(self) -> str:
         line, column, _ = self.source.locate(self.start)
         return f"{self.source.name}:{line}:{column + 1}"
+
+
+def excerpt(name: str, line: int, text: str, marked: str = "") -> Span:
+    """One line of a file, or the first place in it that holds `marked`."""
+    start = text.find(marked) if marked else -1
+    source = Source(name, text, first_line=line)
+    return Span(source, start, start + len(marked)) if start >= 0 else Span(source, 0, len(text))
 
 
 class Error(Exception):

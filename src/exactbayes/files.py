@@ -1,9 +1,11 @@
 """Reading and writing whole files."""
 
 import os
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO, cast
 
 from exactbayes import limits
 from exactbayes.errors import FileError, Source, Span
@@ -19,13 +21,27 @@ def reading(path: Path) -> Iterator[None]:
         near = nearest(path.name, sorted(other.name for other in path.parent.glob("*")))
         hint = f"did you mean {path.with_name(near)}?" if near else "check the name and the folder"
         raise FileError(f"there is no file {path}", help=hint) from None
-    except (OSError, EOFError) as error:
+    except (OSError, EOFError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or error
         raise FileError(f"cannot read {path}: {reason}") from None
 
 
+def open_binary(path: Path) -> IO[bytes]:
+    """A file's content, unpacked if its name ends in .gz."""
+    if path.suffix.lower() != ".gz":
+        return path.open("rb")
+    import gzip
+
+    return cast(IO[bytes], gzip.open(path))
+
+
+def format_suffix(path: Path) -> str:
+    """The ending that tells a file's format, in small letters and without any .gz."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
 def read_bytes(path: Path) -> bytes:
-    with reading(path), path.open("rb") as file:
+    with reading(path), open_binary(path) as file:
         content = file.read(limits.FILE_BYTES + 1)
     limits.require(len(content), limits.FILE_BYTES, f"{path} holds {{}} bytes or more", None)
     return content
@@ -35,19 +51,28 @@ def read_source(path: Path, encoding: str | None = None, name: str | None = None
     """The text of a file, which errors will call `name`."""
     name, content = name or str(path), read_bytes(path)
     try:
-        return Source(name, content.decode(encoding or "utf-8").removeprefix("\ufeff"), path.parent)
+        text = content.decode(encoding or "utf-8")
     except LookupError:
         raise unknown_encoding(encoding) from None
     except UnicodeError as error:
         start = error.start if isinstance(error, UnicodeDecodeError) else 0
         source = Source(name, content.decode("utf-8", "replace"))
         offset = len(Source(name, content[:start].decode("utf-8", "replace")).text)
-        raise FileError(
-            f"this file is not {encoding or 'UTF-8'} text",
-            Span(source, offset, offset + 1),
-            "save it as UTF-8, or name its encoding, as in `--encoding cp1252`, "
-            "`--encoding shift_jis` or `--encoding utf-16`",
-        ) from None
+        raise wrong_encoding(encoding, Span(source, offset, offset + 1)) from None
+    source = Source(name, text.removeprefix("\ufeff"), path.parent)
+    # UTF-16 with no byte order mark is valid UTF-8, but full of zero bytes.
+    if (offset := source.text.find("\0")) >= 0:
+        raise wrong_encoding(encoding, Span(source, offset, offset + 1))
+    return source
+
+
+def wrong_encoding(encoding: str | None, span: Span) -> FileError:
+    return FileError(
+        f"this file is not {encoding or 'UTF-8'} text",
+        span,
+        "save it as UTF-8, or name its encoding, as in `--encoding cp1252`, "
+        "`--encoding shift_jis` or `--encoding utf-16`",
+    )
 
 
 def unknown_encoding(encoding: str | None) -> FileError:

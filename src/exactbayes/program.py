@@ -43,12 +43,6 @@ def read_statements(source: Source) -> list[Statement]:
             Span(source, 0, 1),
             "a model is plain text, such as `variable Coin in {heads, tails}`",
         )
-    if "\0" in source.text:
-        raise FileError(
-            "this is not UTF-8 text: it holds a zero byte",
-            Span(source, at := source.text.index("\0"), at + 1),
-            "save it as UTF-8, or give `--encoding utf-16` if that is what it is",
-        )
     return parse(source)
 
 

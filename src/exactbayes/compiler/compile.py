@@ -9,11 +9,10 @@ from exactbayes.compiler.draft import Draft
 from exactbayes.compiler.estimation import copied_table, counted_table, estimate, suppliers
 from exactbayes.compiler.guarantees import check_assumptions, check_silence
 from exactbayes.compiler.rows import Copy
-from exactbayes.compiler.sources import Cases, CountSource, DataSource, Family, Totals
+from exactbayes.compiler.sources import Cases, CountSource, DataSource, Family, Totals, open_data
 from exactbayes.compiler.structure import Structure, find_structure
 from exactbayes.compiler.tables import conditioned_on, own_counts, stated_table
 from exactbayes.compiler.written import Written, gather
-from exactbayes.data.inline import InlineTable
 from exactbayes.data.table import DataTable
 from exactbayes.errors import Error, IncompleteError, ModelError, Note, grouped
 from exactbayes.network.conditionals import Conditional, Unfinished
@@ -35,12 +34,6 @@ class Compiled(NamedTuple):
     network: Network
     errors: list[Error]
     unusable: Mapping[str, Error]
-
-
-def open_data(statement: Data) -> DataTable:
-    if statement.path:
-        raise ModelError("data files are not supported", statement.path.span)
-    return InlineTable(statement.body, statement.body_span)
 
 
 def compile_model(
@@ -71,6 +64,7 @@ def compile_model(
     _copied_tables(draft, written.copies, tables)
     check_assumptions(draft, structure, assumptions)
     check_silence(draft, structure, assumptions)
+    draft.notes += [note for cases in data for note in cases.table.notes]
     _note_chain_order(draft, structure, found, smoothing)
     _suggest_check(draft, has_counts=bool(sources))
     network = Network(

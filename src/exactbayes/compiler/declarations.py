@@ -8,7 +8,8 @@ from itertools import pairwise
 from exactbayes import limits
 from exactbayes.compiler.draft import Draft
 from exactbayes.compiler.sources import Cases
-from exactbayes.errors import Error, ErrorGroup, IncompleteError, ModelError, Span
+from exactbayes.data.table import is_missing
+from exactbayes.errors import Error, ErrorGroup, IncompleteError, ModelError, Note, Span
 from exactbayes.expressions.arithmetic import constant
 from exactbayes.expressions.quantities import Quantities
 from exactbayes.expressions.scope import Scope, state_range
@@ -99,7 +100,13 @@ def _other_columns(
     for cases in data:
         named = [*taken, *(name.text for name in statement.excepted), *others]
         used = {cases.weight, *map(cases.table.find, named)}
-        others.update(dict.fromkeys(c for c in cases.table.columns if c not in used))
+        columns = [column for column in cases.table.columns if column not in used]
+        for column, tally in zip(columns, cases.tallies([(column,) for column in columns])):
+            if statement.domain or not all(is_missing(cell) for (cell,) in tally):
+                others[column] = None
+            else:
+                message = f"the column {name_text(column)} has no values, so it is no feature"
+                draft.notes.append(Note(message, statement.span))
     return list(others)
 
 

@@ -1,12 +1,15 @@
 """Where a variable with no table of its own can get counts: `data`, or the totals of a table."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeAlias
 
+from exactbayes.data.inline import InlineTable
+from exactbayes.data.options import ReadOptions
 from exactbayes.data.states import StateFinder, states_of
-from exactbayes.data.table import DataTable, Tally
-from exactbayes.errors import Span
+from exactbayes.data.table import Binned, DataTable, Group, Tally
+from exactbayes.errors import DataError, Span
 from exactbayes.network.variable import Key, Variable
 from exactbayes.numbers import Number, total
 from exactbayes.syntax.statements import Data
@@ -57,7 +60,7 @@ class Cases:
         column = self.table.find(name)
         return None if column == self.weight else column
 
-    def tallies(self, groups: Sequence[tuple[str, ...]]) -> list[Tally]:
+    def tallies(self, groups: Sequence[Group]) -> list[Tally]:
         return self.table.tally(groups, self.weight)
 
     def prefetch(self, names: Iterable[str]) -> None:
@@ -81,10 +84,15 @@ class DataSource(CountSource):
         super().__init__(self._columns, cases.statement.span)
 
     def prepare(self, families: Sequence[Family]) -> None:
-        self._cases.tallies([tuple(self._columns[v] for v in family) for family in families])
+        self._cases.tallies(list(map(self._group, families)))
+
+    def _group(self, family: Family) -> Group:
+        return tuple(
+            Binned(self._columns[v], v.cuts) if v.cuts else self._columns[v] for v in family
+        )
 
     def counts(self, family: Family) -> Counts:
-        [tally] = self._cases.tallies([tuple(self._columns[variable] for variable in family)])
+        [tally] = self._cases.tallies([self._group(family)])
         states = [self._states_of(v, (cells[i] for cells in tally)) for i, v in enumerate(family)]
         counts: dict[Key, Number] = {}
         for cells, count in tally.items():
@@ -100,8 +108,34 @@ class DataSource(CountSource):
                 self._cases.table,
                 self._columns[variable],
             )
-            states = {cell: finder.state(table, column, cell) for cell in sorted(set(cells))}
+            distinct = set(cells)
+            if variable.role == "class" and self._cases.statement.path:
+                table.require_headings(column, distinct)
+            states = {cell: finder.state(table, column, cell) for cell in sorted(distinct)}
             self._states[variable] = states
             if None in states.values():
                 self.incomplete.add(variable)
         return self._states[variable]
+
+
+def open_data(statement: Data) -> DataTable:
+    words = {option: values[0].text for option, values in statement.options.items()}
+    columns = tuple(name.text for name in statement.options.get("columns", ()))
+    if statement.path is None:
+        if extra := sorted(words.keys() - {"weight", "columns"}):
+            raise DataError(f"only a file takes `{extra[0]}`", statement.span, "remove it")
+        return InlineTable(statement.body, statement.body_span, columns)
+    from exactbayes.data.opening import open_table
+
+    if not re.fullmatch("[0-9]{0,9}", skip := words.get("skip", "")):
+        raise DataError("`skip` takes a number of rows", statement.options["skip"][0].span)
+    options = ReadOptions(
+        columns=columns,
+        encoding=words.get("encoding"),
+        separator=words.get("separator"),
+        decimal=words.get("decimal"),
+        sheet=words.get("sheet"),
+        skip=int(skip) if skip else None,
+    )
+    path = statement.span.source.folder / statement.path.text
+    return open_table(path, options, name=statement.path.text)

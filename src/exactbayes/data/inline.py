@@ -4,7 +4,7 @@ import csv
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from exactbayes.data.table import DataTable, Tally, clean
+from exactbayes.data.table import DataTable, Group, Tally, clean, column_name
 from exactbayes.errors import DataError, Error, Span, grouped
 from exactbayes.text import counted, name_text
 
@@ -12,19 +12,15 @@ from exactbayes.text import counted, name_text
 class InlineTable(DataTable):
     def __init__(self, body: str, span: Span, columns: Sequence[str] = ()) -> None:
         """`body` lines up with `span`. With `columns`, it has no line of headings."""
-        self.name = "the data"
-        self.span = span
         lines = list(_lines(body, span))
         if not lines:
             raise DataError("this data is empty", span, "write the headings, then a line a case")
-        self.columns, self._rows = (tuple(columns), lines) if columns else (lines[0][0], lines[1:])
+        super().__init__("the data", columns or lines[0][0], span)
+        self._rows = lines if columns else lines[1:]
         for heading, times in Counter(self.columns).items():
             if times > 1 or not heading:
-                fault = (
-                    f"two columns are headed {name_text(heading)}"
-                    if heading
-                    else "a column has no heading"
-                )
+                twice = f"two columns are headed {name_text(heading)}"
+                fault = twice if heading else "a column has no heading"
                 raise DataError(fault, lines[0][1], "give each column a heading of its own")
         ragged: list[Error] = [
             DataError(
@@ -40,21 +36,24 @@ class InlineTable(DataTable):
             raise grouped(ragged)
         self._place = {column: index for index, column in enumerate(self.columns)}
 
-    def count(self, groups: Sequence[tuple[str, ...]]) -> list[Tally]:
+    def count(self, groups: Sequence[Group]) -> list[Tally]:
+        places = ([self._place[column_name(column)] for column in group] for group in groups)
         return [
-            dict(Counter(tuple(cells[self._place[c]] for c in group) for cells, _ in self._rows))
-            for group in groups
+            dict(Counter(tuple(cells[place] for place in own) for cells, _ in self._rows))
+            for own in places
         ]
 
-    def fault(self, column: str, cell: str, message: str, help: str) -> DataError:
+    def place(self, column: str, cell: str) -> Span | None:
         place = self._place[column]
-        cells, line = next(row for row in self._rows if row[0][place] == cell)
-        start = 0
-        for earlier in cells[:place]:
-            start = line.text.find(earlier, start) + len(earlier)
-        if cell and (start := line.text.find(cell, start)) >= 0:
-            line = Span(line.source, line.start + start, line.start + start + len(cell))
-        return DataError(message, line, help)
+        for cells, line in self._rows:
+            if cells[place] == cell:
+                start = 0
+                for earlier in cells[:place]:
+                    start = line.text.find(earlier, start) + len(earlier)
+                if not cell or (start := line.text.find(cell, start)) < 0:
+                    return line
+                return Span(line.source, line.start + start, line.start + start + len(cell))
+        return None
 
 
 def _lines(body: str, span: Span) -> Iterator[tuple[tuple[str, ...], Span]]:

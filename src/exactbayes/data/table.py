@@ -1,38 +1,68 @@
 """What the compiler needs of any table of cases."""
 
+import math
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
+from datetime import date
 from fractions import Fraction
 from functools import cached_property
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
-from exactbayes.errors import DataError, Span
+from exactbayes.errors import DataError, Note, Span
 from exactbayes.numbers import label_value
-from exactbayes.text import listed, name_text, quoted, suggestion
+from exactbayes.text import listed, name_text, nearest, quoted, suggestion
 
 # How many cases have each combination of cells.
 Tally: TypeAlias = dict[tuple[str, ...], int | Fraction]
 
-_MISSING = frozenset(["", "?", "na", "n/a", "nan"])
+MISSING = frozenset(["", "?", "na", "n/a", "nan"])
+_NO_HEADER = (
+    "if the first row is data, give `--no-header` or `--columns A,B,...` "
+    "(in a model, `columns A, B, ...`)"
+)
+
+
+class Binned(NamedTuple):
+    """A column of numbers that matter only by their bins.
+
+    A table may put any number of the same bin in a cell's place, so as to have fewer to count.
+    """
+
+    name: str
+    cuts: tuple[Fraction, ...]
+
+
+Column: TypeAlias = str | Binned
+Group: TypeAlias = tuple[Column, ...]
 
 
 class DataTable(ABC):
-    """Cells are text, trimmed and NFC-normalised; an empty one is ""."""
+    """Cells are text, trimmed and NFC-normalised; an empty one is "".
 
-    name: str
-    columns: tuple[str, ...]
-    span: Span | None = None
+    `declared` holds the states that the file itself lists for a column.
+    """
+
+    def __init__(self, name: str, columns: Iterable[str], span: Span | None = None) -> None:
+        self.name = name
+        self.columns = tuple(columns)
+        self.span = span
+        self.notes: list[Note] = []
+        self.declared: Mapping[str, Sequence[str]] = {}
+        self._tallies: dict[tuple[Group, str | None], Tally] = {}
 
     @abstractmethod
-    def count(self, groups: Sequence[tuple[str, ...]]) -> list[Tally]:
+    def count(self, groups: Sequence[Group]) -> list[Tally]:
         """For each group of columns, the number of rows that have each combination of cells."""
 
-    @abstractmethod
-    def fault(self, column: str, cell: str, message: str, help: str) -> DataError:
-        """An error placed at the first row that has `cell` in `column`."""
+    def place(self, column: str, cell: str) -> Span | None:
+        """The first row that has `cell` in `column`, if the table has lines to point to."""
+        return None
 
-    def tally(self, groups: Sequence[tuple[str, ...]], weight: str | None = None) -> list[Tally]:
+    def fault(self, column: str, cell: str, message: str, help: str) -> DataError:
+        return DataError(message, self.place(column, cell) or self.span, help)
+
+    def tally(self, groups: Sequence[Group], weight: str | None = None) -> list[Tally]:
         """Like `count`, with each row counted as often as its `weight` cell says.
 
         Tallies are remembered, so asking for many at once first saves passes over the rows.
@@ -44,11 +74,7 @@ class DataTable(ABC):
             self._tallies.update(zip(((group, weight) for group in new), found))
         return [self._tallies[group, weight] for group in groups]
 
-    @cached_property
-    def _tallies(self) -> dict[tuple[tuple[str, ...], str | None], Tally]:
-        return {}
-
-    def _weighted(self, groups: Sequence[tuple[str, ...]], weight: str) -> list[Tally]:
+    def _weighted(self, groups: Sequence[Group], weight: str) -> list[Tally]:
         tallies = []
         for counts in self.count([(*group, weight) for group in groups]):
             tally: Tally = {}
@@ -88,8 +114,19 @@ class DataTable(ABC):
     def column(self, name: str, span: Span | None = None) -> str:
         if (column := self.find(name)) is None:
             hint = suggestion(name, self.columns, "columns")
+            if not nearest(name, self.columns):
+                hint += f"; {_NO_HEADER}"
             raise DataError(f"{self.name} has no column {name_text(name)}", span, hint)
         return column
+
+    def require_headings(self, column: str, cells: Container[str]) -> None:
+        """A class whose heading is among its own `cells` is the sign of a file with no header."""
+        if column in cells:
+            message = (
+                f"the heading {name_text(column)} is also a value in its column, "
+                "so the file seems to have no header, or to repeat it"
+            )
+            raise self.fault(column, column, message, f"remove any repeated header; {_NO_HEADER}")
 
 
 def clean(cell: str) -> str:
@@ -97,4 +134,20 @@ def clean(cell: str) -> str:
 
 
 def is_missing(cell: str) -> bool:
-    return cell.lower() in _MISSING
+    return cell.lower() in MISSING
+
+
+def column_name(column: Column) -> str:
+    return column if isinstance(column, str) else column.name
+
+
+def cell_text(value: object) -> str:
+    """A typed value, from a workbook or a frame, as a CSV file would spell it."""
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        # The shortest decimal that names this float is the number that was typed.
+        return "" if math.isnan(value) else repr(float(value)).removesuffix(".0")
+    return clean(str(value).removesuffix(" 00:00:00") if isinstance(value, date) else str(value))

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from exactbayes.compiler.compile import Compiled, compile_model, open_data
+from exactbayes.compiler.compile import Compiled, compile_model
+from exactbayes.compiler.sources import open_data
 from exactbayes.data.table import DataTable
 from exactbayes.errors import Error, IncompleteError, QueryError, Source, Span, grouped
 from exactbayes.program import read_statements

@@ -19,7 +19,7 @@ from exactbayes.text import quoted, suggestion
 
 T = TypeVar("T")
 
-DATA_OPTIONS = ("weight",)
+DATA_OPTIONS = ("weight", "columns", "encoding", "separator", "decimal", "sheet", "skip")
 _FAMILIES = ("normal", "normal(mle)", "words", "word_set")
 _SIGNS = {"≤": "<=", "≥": ">=", "≠": "!="}
 

@@ -1,0 +1,76 @@
+"""Weka's ARFF, dense or sparse."""
+
+import re
+from collections.abc import Iterator
+
+from exactbayes.data.delimited import TextFile
+from exactbayes.data.records import Record, Records
+from exactbayes.data.table import clean
+from exactbayes.errors import DataError, excerpt
+
+_VALUE = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^\s,{}%]+"""
+_TOKEN = re.compile(rf"{_VALUE}|[,{{}}]|%.*")
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
+
+
+def read_arff(file: TextFile) -> tuple[Records, dict[str, list[str]]]:
+    """The rows, with the attributes' names as the first, and each nominal attribute's values."""
+    names: list[str] = []
+    declared: dict[str, list[str]] = {}
+    for start, text, tokens in _lines(file):
+        match [tokens[0].lower(), *tokens[1:]]:
+            case ["@attribute", name, kind, *rest] if kind.lower() != "relational":
+                names.append(clean(_unquoted(name)))
+                if kind == "{":
+                    declared[names[-1]] = [clean(_unquoted(t)) for t in rest if t not in (",", "}")]
+            case ["@data"] if names:
+                break
+            case ["@relation", *_]:
+                pass
+            case _:
+                hint = "a header has @relation, plain @attribute lines, and @data"
+                raise DataError(
+                    "this is not ARFF that can be read", excerpt(file.name, start, text), hint
+                )
+    else:
+        raise DataError(f"{file.name} has no @data line", help="the file may be cut short")
+    zeros = [(declared.get(name) or ["0"])[0] for name in names]
+
+    def read() -> Iterator[Record]:
+        yield start, names
+        for line, text, tokens in _lines(file):
+            if line > start:
+                try:
+                    yield line, _cells(tokens, zeros)
+                except (ValueError, IndexError):
+                    hint = "write values, or {index value, ...}; a row's weight must be a column"
+                    raise DataError(
+                        "this row cannot be read", excerpt(file.name, line, text), hint
+                    ) from None
+
+    return Records(file.name, read), declared
+
+
+def _lines(file: TextFile) -> Iterator[tuple[int, str, list[str]]]:
+    for number, line in enumerate(file.lines(), 1):
+        if tokens := [token for token in _TOKEN.findall(line) if not token.startswith("%")]:
+            yield number, line.rstrip(), tokens
+
+
+def _cells(tokens: list[str], zeros: list[str]) -> list[str]:
+    values = [_unquoted(token) for token in tokens if token != ","]
+    if "{" not in tokens:
+        return values
+    if tokens[0] != "{" or tokens.index("}") != len(tokens) - 1:
+        raise ValueError
+    # A sparse row leaves out 0, which for a nominal attribute is its first value.
+    cells = list(zeros)
+    for index, value in zip(values[1:-1:2], values[2:-1:2], strict=True):
+        cells[abs(int(index))] = value
+    return cells
+
+
+def _unquoted(token: str) -> str:
+    if len(token) < 2 or token[0] not in "'\"" or token[-1] != token[0]:
+        return token
+    return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), token[1:-1])

@@ -1,0 +1,148 @@
+"""The caller's data frame as a table. Counting happens in the frame's own engine."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from fractions import Fraction
+from typing import Any
+
+import narwhals.stable.v2 as nw
+
+from exactbayes.data.cases import BATCH_ROWS, PARTS, WIDE, Batch, CaseTable, Profile
+from exactbayes.data.table import Binned, Column, Group, Tally, cell_text, clean, column_name
+from exactbayes.errors import DataError
+from exactbayes.numbers import decimal_value
+
+# Asking for each of a profile's quantiles would be slow, so each serves for this many.
+_QUANTILE_STEP = 6
+_SAMPLE_ROWS = 200
+
+
+class FrameTable(CaseTable):
+    """Back ends turn values into text differently, so values are grouped first and spelt here."""
+
+    def __init__(self, native: Any) -> None:
+        try:
+            self.frame: Any = nw.from_native(native)
+        except (TypeError, nw.exceptions.NarwhalsError) as error:
+            hint = (
+                "give a path, or a pandas, Polars, DuckDB or PySpark frame with distinct headings"
+            )
+            raise DataError(f"this is not a table: {error}", help=hint) from None
+        schema = self.frame.collect_schema()
+        super().__init__("the frame", (clean(str(name)) for name in schema))
+        if len(set(self.columns)) < len(self.columns):
+            raise DataError("two columns of the frame have the same heading", help="rename one")
+        self._names = {column: f"c{index}" for index, column in enumerate(self.columns)}
+        renamed = self.frame.rename(dict(zip(schema, self._names.values())))
+        # Widening 0.1 from 32 bits would give 0.10000000149.
+        short = [
+            name for name, kind in zip(self._names.values(), schema.values()) if kind == nw.Float32
+        ]
+        widened = (nw.col(name).cast(nw.String).cast(nw.Float64) for name in short)
+        self._frame: Any = renamed.with_columns(*widened) if short else renamed
+        self._types = self._frame.collect_schema()
+
+    def _expression(self, column: Column) -> Any:
+        name = self._names[column_name(column)]
+        value, kind = nw.col(name), self._types[name]
+        if not isinstance(column, Binned) or not (kind.is_integer() or kind.is_float()):
+            return value
+        # A float stands for its shortest decimal, so it compares with a round cut as that does.
+        cuts = [math.ceil(cut) if kind.is_integer() else float(cut) for cut in column.cuts]
+        stand_in = nw.lit(cuts[0] - max(1, abs(cuts[0])))
+        for cut in cuts:
+            stand_in = nw.when(value >= cut).then(nw.lit(cut)).otherwise(stand_in)
+        return nw.when(~value.is_null() & value.is_finite()).then(stand_in)
+
+    def count(self, groups: Sequence[Group]) -> list[Tally]:
+        """Groups that differ only in their last column, of one type, are counted in one query."""
+        tallies: dict[Group, Tally] = {group: {} for group in groups}
+        if () in tallies:
+            tallies[()] = {(): next(_rows(self._frame.select(nw.len())))[0]}
+        lasts: dict[tuple[Group, object], list[Column]] = {}
+        for group in filter(None, tallies):
+            is_lazy = isinstance(self._frame, nw.LazyFrame) and isinstance(group[-1], str)
+            kind = str(self._types[self._names[column_name(group[-1])]]) if is_lazy else group[-1]
+            lasts.setdefault((group[:-1], (is_lazy, kind)), []).append(group[-1])
+        for (shared, _), own in lasts.items():
+            keys = {f"k{index}": self._expression(column) for index, column in enumerate(shared)}
+            values = {str(index): self._expression(column) for index, column in enumerate(own)}
+            frame = self._frame.select(**keys, **values)
+            if len(own) > 1:
+                frame = frame.unpivot(list(values), index=list(keys))
+            else:
+                frame = frame.rename({"0": "value"}).with_columns(variable=nw.lit("0"))
+            counts = frame.group_by("variable", *keys, "value").agg(nw.len())
+            for index, *cells, rows in _rows(counts):
+                tally, key = tallies[*shared, own[int(index)]], tuple(map(cell_text, cells))
+                tally[key] = tally.get(key, 0) + rows
+        return [dict(sorted(tallies[group].items())) for group in groups]
+
+    def wide(self, columns: Sequence[str]) -> dict[str, Profile]:
+        values = [nw.col(self._names[column]) for column in columns]
+        distinct = next(_rows(self._frame.select(*(value.n_unique() for value in values))))
+        profiles = (
+            (column, self._profile(self._names[column], count))
+            for column, count in zip(columns, distinct)
+            if count > 10 * WIDE
+        )
+        return {column: profile for column, profile in profiles if profile}
+
+    def _profile(self, name: str, distinct: int) -> Profile | None:
+        value, kind = nw.col(name), self._types[name]
+        given = self._frame.select(value).drop_nulls()
+        if not kind.is_numeric():
+            sample = [cell_text(cell) for (cell,) in _rows(given.head(_SAMPLE_ROWS))]
+            if all(decimal_value(cell) is not None for cell in sample):
+                return None  # Numbers held as text can only be placed here.
+            words = sum(len(cell.split()) for cell in sample) / len(sample)
+            return Profile(
+                next(_rows(given.select(nw.len())))[0], distinct, 0, False, (), words, ""
+            )
+        number = value.cast(nw.Float64)
+        levels = {
+            f"q{p}": number.quantile(p / PARTS, "linear")
+            for p in range(0, PARTS + 1, _QUANTILE_STEP)
+        }
+        cells, *found = next(_rows(given.filter(number.is_finite()).select(nw.len(), **levels)))
+        quantiles = [
+            Fraction(repr(float(found[round(p / _QUANTILE_STEP)]))) for p in range(PARTS + 1)
+        ]
+        return Profile(cells, distinct, cells, kind.is_integer(), quantiles, 1, "")
+
+    def batches(
+        self,
+        coded: Sequence[tuple[Column, Callable[[str], int]]],
+        raw: Sequence[str],
+        separator: str | None = None,
+    ) -> Iterator[Batch]:
+        import numpy as np
+
+        for start in range(0, len(self._frame), BATCH_ROWS):
+            part = self._frame[start : start + BATCH_ROWS]
+            codes = np.empty((len(part), len(coded)), np.int32)
+            for index, (column, code) in enumerate(coded):
+                values = _values(part[self._names[column_name(column)]])
+                known = {value: code(cell_text(value)) for value in set(values)}
+                codes[:, index] = list(map(known.__getitem__, values))
+            cells = (_values(part[self._names[column]]) for column in raw)
+            yield Batch(codes, [list(map(cell_text, own)) for own in cells], ())
+
+
+def _values(series: Any) -> list[Any]:
+    """A column as Python values, with None for each of the ways to be missing."""
+    return [None if null else v for v, null in zip(series.to_list(), series.is_null().to_list())]
+
+
+def _rows(frame: Any) -> Iterator[tuple[Any, ...]]:
+    """A small result's rows. Narwhals would collect them through Arrow, which may be absent."""
+    if not isinstance(frame, nw.LazyFrame):
+        return zip(*(_values(frame[name]) for name in frame.columns))
+    rows: Iterable[Any]
+    if frame.implementation.is_duckdb():
+        rows = frame.to_native().fetchall()
+    elif frame.implementation.is_spark_like():
+        rows = frame.to_native().collect()
+    else:
+        return _rows(frame.collect())
+    return map(tuple, rows)

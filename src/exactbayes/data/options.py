@@ -1,0 +1,19 @@
+"""What a user can say about a data file, where detection cannot tell."""
+
+from typing import NamedTuple
+
+
+class ReadOptions(NamedTuple):
+    """`columns` name a file with no header. `skip` is the number of rows above the table."""
+
+    columns: tuple[str, ...] = ()
+    no_header: bool = False
+    encoding: str | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    sheet: str | None = None
+    skip: int | None = None
+
+    @property
+    def has_header(self) -> bool:
+        return not (self.columns or self.no_header)

@@ -1,0 +1,75 @@
+"""Pieces of DuckDB's SQL. Users' text enters only through `literal`; columns go by position."""
+
+import glob
+from collections.abc import Sequence
+from fractions import Fraction
+from pathlib import Path
+
+from exactbayes import limits
+from exactbayes.data.cells import COMMA_NUMBER, FORMULA_START, NUMBER
+from exactbayes.numbers import exact_text
+
+# What Python's `str.strip` takes away.
+_SPACE = r"[\s\p{Z}\x{0b}\x{1c}-\x{1f}\x{85}]"
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def cleaned(cell: str, decimal_comma: bool) -> str:
+    """The cell without spaces round it, and with a decimal point for a decimal comma."""
+    text = f"regexp_replace({cell}, {literal(f'^{_SPACE}+|{_SPACE}+$')}, '', 'g')"
+    if not decimal_comma:
+        return text
+    pointed = f"replace(replace({text}, '.', ''), ',', '.')"
+    return f"if(regexp_full_match({text}, {literal(COMMA_NUMBER)}), {pointed}, {text})"
+
+
+def as_double(cell: str, decimal_comma: bool) -> str:
+    """The nearest double to a cell that is a plain number, or else NULL."""
+    text = f"replace({cell}, ',', '.')" if decimal_comma else cell
+    pattern = NUMBER.replace(r"\.", ",") if decimal_comma else NUMBER
+    return f"if(regexp_full_match({cell}, {literal(f' *{pattern} *')}), try_cast({text} AS DOUBLE), NULL)"
+
+
+def binned(cell: str, number: str, cuts: Sequence[Fraction]) -> str:
+    """One number for each bin.
+
+    Rounding to a double keeps order, so a double that differs from a cut's lies on the true side
+    of it. Any other cell is left as it is, for exact arithmetic to place.
+    """
+    if any(abs(cut) > 10**300 for cut in cuts):
+        return cell
+    stand_ins = [literal(exact_text(value)) for value in (cuts[0] - 1, *cuts)]
+    doubles = [f"{literal(repr(float(cut)))}::DOUBLE" for cut in cuts]
+    branches = "".join(
+        f" WHEN {number} < {cut} THEN {stand_in} WHEN {number} = {cut} THEN {cell}"
+        for cut, stand_in in zip(doubles, stand_ins)
+    )
+    return f"CASE WHEN {number} IS NULL THEN {cell}{branches} ELSE {stand_ins[-1]} END"
+
+
+def csv_cell(text: str, separator: str) -> str:
+    """What `cells.csv_cell` does, for every row at once."""
+    is_number = f"regexp_full_match({text}, {literal(NUMBER + '%?')})"
+    is_formula = f"regexp_matches({text}, {literal(FORMULA_START)}) AND NOT {is_number}"
+    inert = f"if({is_formula}, '''' || {text}, {text})"
+    needs_quotes = literal(f'["\r\n;,{separator}]')
+    return f"""if(regexp_matches({text}, {needs_quotes}), '"' || replace({inert}, '"', '""') || '"', {inert})"""
+
+
+def file_arguments(path: Path) -> str:
+    """DuckDB would read `d[1].csv` as a pattern, and `a=1/` as a column."""
+    return f"{literal(glob.escape(str(path)))}, hive_partitioning = false"
+
+
+def csv_file(path: Path, separator: str, quote: str, width: int, has_header: bool) -> str:
+    """Nothing is left to DuckDB's sniffer, which can drop rows without a word."""
+    columns = ", ".join(f"c{index}: 'VARCHAR'" for index in range(width))
+    separator, quote = literal(separator), literal(quote)
+    return (
+        f"read_csv({file_arguments(path)}, auto_detect = false, strict_mode = true, compression = 'none', "
+        f"header = {has_header}, delim = {separator}, quote = {quote}, escape = {quote}, "
+        f"max_line_size = {limits.CELL_BYTES}, buffer_size = {limits.CELL_BYTES + 1}, columns = {{{columns}}})"
+    )
