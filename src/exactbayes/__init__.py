@@ -10,7 +10,7 @@ from exactbayes.errors import (
     QueryError,
     UnknownNameError,
 )
-from exactbayes.model import Model, Variable, load, loads
+from exactbayes.model import Model, Variable, learn, load, loads
 from exactbayes.results import Report, Table
 
 __version__ = "0.1.0"
@@ -28,6 +28,7 @@ __all__ = [
     "Table",
     "UnknownNameError",
     "Variable",
+    "learn",
     "load",
     "loads",
 ]

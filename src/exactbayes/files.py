@@ -107,3 +107,11 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as draft:
         draft.write_bytes(text.encode())
+
+
+def require_distinct(output: Path | None, *inputs: Path) -> None:
+    for path in inputs:
+        with reading(path):
+            if output and output.is_file() and output.samefile(path):
+                message = f"{output} is also an input, so writing it would lose that"
+                raise FileError(message, help="choose another name")

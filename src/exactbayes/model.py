@@ -1,19 +1,39 @@
 """`Model`, the public face of a compiled network."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from fractions import Fraction
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypedDict, Unpack
 
 from exactbayes import limits
-from exactbayes.errors import Source
-from exactbayes.network.network import Network
-from exactbayes.program import answer, compile_program, load_program, read_query
+from exactbayes.data.options import ReadOptions
+from exactbayes.data.table import cell_text
+from exactbayes.errors import DataError, ModelError, Note, Source
+from exactbayes.numbers import label_value
+from exactbayes.program import Program, answer, compile_program, load_program, read_query
 from exactbayes.queries.context import Setting
 from exactbayes.queries.direct import direct_probability
 from exactbayes.results import Report, result, state_index
 from exactbayes.text import listed
+
+if TYPE_CHECKING:
+    from exactbayes.data.cases import CaseTable
+
+Columns: TypeAlias = Iterable[str] | str
+
+
+class Reading(TypedDict, total=False):
+    """How to read a data file. These are the command line's options of the same names."""
+
+    columns: Sequence[str]
+    no_header: bool
+    encoding: str | None
+    separator: str | None
+    decimal: str | None
+    sheet: str | None
+    skip: int | None
 
 
 class Variable(NamedTuple):
@@ -26,10 +46,20 @@ class Variable(NamedTuple):
 
 
 class Model:
-    """A compiled model, which never changes. `load` and `loads` make one."""
+    """A compiled model, which never changes. `load`, `loads` and `learn` make one."""
 
-    def __init__(self, network: Network, max_work: int = limits.WORK) -> None:
-        self._setting = Setting(network, max_work)
+    def __init__(
+        self, program: Program, max_work: int = limits.WORK, notes: Iterable[Note] = ()
+    ) -> None:
+        self._program = program
+        self._setting = Setting(program.network, max_work)
+        # What the command line would print as notes on making this model.
+        self.notes = tuple(map(str, [*notes, *program.network.notes]))
+
+    @property
+    def text(self) -> str:
+        """The model as .nb text."""
+        return self._program.text()
 
     @cached_property
     def variables(self) -> Mapping[str, Variable]:
@@ -37,11 +67,6 @@ class Model:
             v.name: Variable(v.name, v.states, tuple(parent.name for parent in parents), v.role)
             for v, parents in self._setting.network.parents.items()
         }
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        """What the command line would print as notes on loading this model."""
-        return tuple(map(str, self._setting.network.notes))
 
     def query(self, text: str) -> Any:
         """The answer to one query: a `Fraction`, a `Table`, a list of actions, a `bool`, ...."""
@@ -63,6 +88,18 @@ class Model:
         """P(of | given). Each side maps variables to states, or lists variables for a `Table`."""
         return result(direct_probability(self._setting, of, given, state_index))
 
+    def classify(
+        self, data: Any, *, digits: int = 6, exact: bool = False, **options: Unpack[Reading]
+    ) -> Any:
+        """The rows of `data`, each with `predicted` and a `P(STATE)` for every class.
+
+        A pandas or Polars frame gives a frame of its own kind, and a path gives a list of dicts.
+        What the command would print as notes comes as warnings.
+        """
+        from exactbayes.classifier.objects import classified
+
+        return classified(self._setting, _table(data, options), digits, exact)
+
     def __repr__(self) -> str:
         return f"<exactbayes.Model of {listed(self.variables) or 'no variables'}>"
 
@@ -71,9 +108,59 @@ def load(
     path: str | PathLike[str], *, encoding: str | None = None, max_work: int = limits.WORK
 ) -> Model:
     """The model in a file. The file's own queries are not run."""
-    return Model(load_program(Path(path), encoding).network, max_work)
+    return Model(load_program(Path(path), encoding), max_work)
 
 
 def loads(text: str, *, max_work: int = limits.WORK) -> Model:
     """The model in .nb text."""
-    return Model(compile_program(Source("<text>", text)).network, max_work)
+    return Model(compile_program(Source("<text>", text.removeprefix("\ufeff"))), max_work)
+
+
+def learn(
+    data: Any,
+    target: str,
+    *,
+    smooth: float | Fraction | str = 1,
+    ignore: Columns = (),
+    categorical: Columns = (),
+    normal: Columns = (),
+    words: Columns = (),
+    word_set: Columns = (),
+    weight: str | None = None,
+    **options: Unpack[Reading],
+) -> Model:
+    """A naive Bayes model of a file, or of a pandas, Polars, DuckDB or PySpark frame."""
+    from exactbayes.classifier.learn import Choices, learn_model
+
+    if (smoothing := label_value(cell_text(smooth))) is None or smoothing < 0:
+        raise ModelError(f"smoothing is a number that is 0 or more, not {smooth!r}")
+    lists = {
+        "left out": ignore,
+        "categorical": categorical,
+        "normal": normal,
+        "words": words,
+        "word_set": word_set,
+    }
+    kinds = {
+        kind: [names] if isinstance(names, str) else list(map(str, names))
+        for kind, names in lists.items()
+    }
+    learnt = learn_model(_table(data, options), Choices(str(target), smoothing, kinds, weight))
+    left_out = [
+        Note(f"{c} is {kind}") for c, kind, _ in learnt.findings if kind.startswith("left out:")
+    ]
+    return Model(compile_program(Source("<learnt>", learnt.text)), notes=left_out + learnt.notes)
+
+
+def _table(data: Any, options: Reading) -> "CaseTable":
+    if isinstance(data, str | PathLike):
+        from exactbayes.data.opening import open_table
+
+        return open_table(Path(data), ReadOptions(**options))
+    from exactbayes.data.frames import FrameTable
+
+    if options:
+        raise DataError(
+            f"only a file takes `{next(iter(options))}`", help="leave it out for a frame"
+        )
+    return FrameTable(data)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeAlias, Union
 
 from exactbayes import limits
 from exactbayes.errors import LimitError, QueryError, Span
+from exactbayes.text import listed, name_text
 
 Number: TypeAlias = Union[int, Fraction, "Symbolic"]
 Operator: TypeAlias = Callable[[Any, Any], Any]
@@ -47,6 +48,10 @@ class Symbolic(ABC):
 
     def to_sympy(self) -> Any:
         raise NotImplementedError
+
+    def real(self) -> Any:
+        """This number as an expression whose digits can be bounded."""
+        raise QueryError("a formula cannot be combined with a closed form", help="use `where`")
 
     def decimal(self, digits: int) -> "Rounded | None":
         return None
@@ -110,6 +115,22 @@ INFINITY, _MINUS_INFINITY = Infinity(1), Infinity(-1)
 
 class UndefinedError(QueryError):
     """A value that does not exist. In a table it spoils only its own cell."""
+
+
+def needs_values(names: Sequence[str]) -> QueryError:
+    needed = [name_text(name) for name in names]
+    return QueryError(
+        f"this compares numbers, so it needs a value for {listed(needed)}",
+        help=f"add `where {needed[0]} = ...`; `solve` finds where a comparison changes",
+    )
+
+
+def to_sympy(number: Number) -> Any:
+    from sympy import Rational as SympyRational
+
+    if isinstance(number, Symbolic):
+        return number.to_sympy()
+    return SympyRational(number.numerator, number.denominator)
 
 
 def read_decimal(text: str, span: Span | None = None) -> Fraction | None:
@@ -180,13 +201,13 @@ def divide(top: Number, bottom: Number) -> Number:
     """The exact quotient. `/` would give a float for two integers."""
     if is_zero(bottom):
         raise UndefinedError("division by zero")
-    if not (isinstance(top, int) and isinstance(bottom, int)):
+    if isinstance(top, Symbolic) or isinstance(bottom, Symbolic):
         return top / bottom  # type: ignore[return-value]
-    if bottom.bit_length() < _LONG_BITS:
+    if min(top.numerator.bit_length(), bottom.numerator.bit_length()) < _LONG_BITS:
         return Fraction(top, bottom)
     from gmpy2 import mpq
 
-    lowest = mpq(top, bottom)
+    lowest = mpq(top.numerator, top.denominator) / mpq(bottom.numerator, bottom.denominator)
     parts: Any = _LowestTerms(int(lowest.numerator), int(lowest.denominator))
     return Fraction(parts)
 
@@ -237,6 +258,14 @@ def exact_text(number: Number) -> str:
     return top if number.denominator == 1 else f"{top}/{whole_text(number.denominator)}"
 
 
+def number_text(number: Number) -> str:
+    """A number to write in a file: as a decimal if it has a short enough one, else a fraction."""
+    if isinstance(number, Symbolic) or number.denominator == 1:
+        return exact_text(number)
+    places = next((n for n in range(1, 40) if 10**n % number.denominator == 0), None)
+    return fixed_point(int(number * 10**places), places) if places else exact_text(number)
+
+
 def short_text(number: Number) -> str:
     """A number for a message or a table: long runs of digits are abridged."""
     return abridged(exact_text(number))
@@ -258,11 +287,11 @@ def fixed_point(units: int, places: int) -> str:
     return "-" * (units < 0) + digits[:point] + "." * (places > 0) + digits[point:]
 
 
-def rounded(number: Fraction | int, digits: int) -> Rounded:
+def rounded(number: Fraction | int, digits: int, padded: bool = False) -> Rounded:
     """A decimal of `digits` places, rounded half to even.
 
     A number that those places would hide or that is very large gets an exponent, and `digits`
-    significant digits.
+    significant digits. An exact decimal has no zeros at its end, unless it is `padded`.
     """
     top, bottom, exponent = number.numerator, number.denominator, 0
     if top and (abs(top) * 10 ** min(digits, 4) < bottom or abs(top) >= bottom * 10**15):
@@ -275,7 +304,7 @@ def rounded(number: Fraction | int, digits: int) -> Rounded:
     if exponent and abs(units) == 10 ** (digits + 1):
         units, exponent = units // 10, exponent + 1
     text = fixed_point(units, digits)
-    if not rest and "." in text:
+    if not (rest or padded) and "." in text:
         text = text.rstrip("0").rstrip(".")
     return Rounded(f"{text}e{exponent}" if exponent else text, not rest)
 

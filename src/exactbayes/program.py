@@ -1,7 +1,7 @@
 """A model with its queries: what the commands and the Python API both run."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,6 +34,7 @@ _MATHEMATICA = re.compile(
 class Program(NamedTuple):
     network: Network
     queries: Sequence[Query]
+    text: Callable[[], str]
 
 
 def read_statements(source: Source) -> list[Statement]:
@@ -57,7 +58,7 @@ def compile_program(source: Source) -> Program:
     queries = [statement for statement in statements if isinstance(statement, Query)]
     if compiled.errors:
         raise grouped([*compiled.errors, *_misspellings(compiled, queries)])
-    return Program(compiled.network, queries)
+    return Program(compiled.network, queries, lambda: source.text)
 
 
 def _misspellings(compiled: Compiled, queries: Sequence[Query]) -> Iterator[Error]:

@@ -4,6 +4,7 @@ import gc
 import io
 import os
 import sys
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +15,28 @@ from exactbayes.cli import options
 from exactbayes.cli.options import PATH, printing
 from exactbayes.errors import Error, collecting, grouped
 from exactbayes.program import load_program, read_query
-from exactbayes.text import printable
+from exactbayes.text import nearest, printable
+
+# Commands whose modules load only when they are called, or listed.
+_ELSEWHERE = {"learn": "data", "classify": "data", "evaluate": "data"}
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*self.commands, *_ELSEWHERE]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in _ELSEWHERE:
+            command: click.Command = getattr(
+                import_module(f"exactbayes.cli.{_ELSEWHERE[cmd_name]}"), cmd_name
+            )
+            return command
+        if cmd_name not in self.commands and (near := nearest(cmd_name, self.list_commands(ctx))):
+            ctx.fail(f"No such command {cmd_name!r}. Did you mean {near!r}?")
+        return self.commands.get(cmd_name)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="exactbayes", message="%(prog)s %(version)s")
 def commands() -> None:
     """Exact probabilities for naive Bayes and discrete Bayesian networks.
@@ -27,6 +46,7 @@ def commands() -> None:
       exactbayes run examples/health.nb
       exactbayes query examples/health.nb "explain P(G | S=0, T=1)"
       exactbayes repl examples/health.nb
+      exactbayes learn examples/fruit.csv --class Fruit
     """
 
 
@@ -71,8 +91,7 @@ def query(model: Path, queries: tuple[str, ...], encoding: str | None, **choices
         for number, text in enumerate(queries, 1):
             with collecting(errors):
                 name = f"<query {number}>" if len(queries) > 1 else "<query>"
-                # An ASCII locale would have garbled the argument's UTF-8.
-                parsed.append(read_query(os.fsencode(text).decode(errors="replace"), name))
+                parsed.append(read_query(options.as_typed(text), name))
         if errors:
             raise grouped(errors)
         printer.run(load_program(model, encoding), parsed)

@@ -1,10 +1,12 @@
 """Options that several commands share."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
+from unicodedata import normalize
 
 import click
 
@@ -43,7 +45,7 @@ digits = click.option(
     help="Decimal places.",
 )
 exact = click.option("--exact", is_flag=True, help="Write fractions whole, however long.")
-_format = click.option(
+format = click.option(
     "--format", type=click.Choice(FORMATS), default="text", show_default=True, help="How to write."
 )
 standalone = click.option(
@@ -53,7 +55,7 @@ standalone = click.option(
 
 def answering(command: F) -> F:
     """The options of a command that prints answers."""
-    for option in (max_work, encoding, exact, digits, _format):
+    for option in (max_work, encoding, exact, digits, format):
         command = option(command)
     return command
 
@@ -82,3 +84,16 @@ def printing(
         print(f"\n{ENDING}")
     sys.stdout.flush()
     sys.exit(int(printer.failed))
+
+
+def as_typed(argument: str) -> str:
+    """An argument's text, which an ASCII locale would have garbled."""
+    return normalize("NFC", os.fsencode(argument).decode(errors="replace"))
+
+
+@contextmanager
+def progress(length: int) -> Iterator[Callable[[int], None]]:
+    """A function that advances a bar, which shows only on a terminal."""
+    hidden = not (length and sys.stderr.isatty())
+    with click.progressbar(length=max(length, 1), file=sys.stderr, hidden=hidden) as bar:
+        yield bar.update

@@ -35,6 +35,8 @@ def read_assumptions(draft: Draft) -> Assumptions:
     for listing in draft.each(Depends):
         with draft.reading(listing):
             variables, parents = _distinct([listing.names, listing.parents], draft.scope)
+            for name in listing.parents:
+                draft.scope.variable(name)
             for variable in variables:
                 if variable in depends:
                     raise ModelError(
@@ -52,12 +54,12 @@ def _distinct(lists: Sequence[Sequence[Name]], scope: Scope) -> list[tuple[Varia
     errors: list[Error] = []
     for name in (name for names in lists for name in names):
         with collecting(errors):
-            if (variable := scope.variable(name)) in seen:
+            if (variable := scope.any_variable(name)) in seen:
                 raise ModelError(f"this assumption names {variable} twice", name.span, "remove one")
             seen.add(variable)
     if errors:
         raise grouped(errors)
-    return [tuple(map(scope.variable, names)) for names in lists]
+    return [tuple(map(scope.any_variable, names)) for names in lists]
 
 
 def read_smoothing(draft: Draft) -> dict[Variable, Number]:
@@ -84,7 +86,7 @@ def _smoothed(name: Name, scope: Scope) -> Variable | str:
         return _GROUPS[name.text]
     if not scope.knows(name.text) and (near := nearest(name.text, [*_GROUPS, *scope.variables])):
         raise ModelError(f"there is no {name.text} to smooth", name.span, f"did you mean {near}?")
-    return scope.variable(name)
+    return scope.any_variable(name)
 
 
 def _check_smoothing(span: Span, amount: Number) -> None:

@@ -7,6 +7,7 @@ from exactbayes.compiler.assumptions import read_assumptions, read_smoothing
 from exactbayes.compiler.declarations import declare
 from exactbayes.compiler.draft import Draft
 from exactbayes.compiler.estimation import copied_table, counted_table, estimate, suppliers
+from exactbayes.compiler.families import stated_normal, stated_words
 from exactbayes.compiler.guarantees import check_assumptions, check_silence
 from exactbayes.compiler.rows import Copy
 from exactbayes.compiler.sources import Cases, CountSource, DataSource, Family, Totals, open_data
@@ -62,6 +63,13 @@ def compile_model(
     families = [(*structure.parents[v], v) for v in smoothing if v not in own]
     _estimated_tables(draft, families, sources, smoothing, tables)
     _copied_tables(draft, written.copies, tables)
+    for variable, rows in written.families.items():
+        with draft.building(variable):
+            parents = own[variable][0]
+            if variable.is_text:
+                tables[variable] = stated_words(draft, rows, parents, smoothing[variable], tables)
+            else:
+                tables[variable] = stated_normal(draft, rows, parents)
     check_assumptions(draft, structure, assumptions)
     check_silence(draft, structure, assumptions)
     draft.notes += [note for cases in data for note in cases.table.notes]
@@ -97,7 +105,7 @@ def _own_tables(
     """Add the tables that are written out, and return the totals of those that are counts."""
     sources: list[CountSource] = []
     for variable, rows in written.rows.items():
-        parents, span = conditioned_on(rows), rows[0].span
+        parents, span = conditioned_on(row.condition for row in rows), rows[0].span
         if not rows[0].counts:
             with draft.building(variable):
                 tables[variable] = stated_table(draft, rows, parents)

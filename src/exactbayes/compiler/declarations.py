@@ -3,7 +3,6 @@
 from collections import ChainMap
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import pairwise
 
 from exactbayes import limits
 from exactbayes.compiler.draft import Draft
@@ -16,10 +15,10 @@ from exactbayes.expressions.scope import Scope, state_range
 from exactbayes.network.conditionals import Defined
 from exactbayes.network.graph import parents_first
 from exactbayes.network.parameters import Parameter
-from exactbayes.network.variable import Variable
+from exactbayes.network.variable import Variable, binned_variable
 from exactbayes.numbers import label_value
 from exactbayes.syntax.nodes import Name, StateList, StateRange, names_in
-from exactbayes.syntax.statements import Bins, Declare, DeclareRest, Define, Domain, Param
+from exactbayes.syntax.statements import Bins, Declare, DeclareRest, Define, Family, Param
 from exactbayes.text import listed, name_text, state_text, suggestion
 
 
@@ -118,6 +117,11 @@ def _variable(draft: Draft, name: Name, declaration: Declare, data: Sequence[Cas
     role, domain = declaration.role, declaration.domain
     if isinstance(domain, Bins):
         return _binned(name, role, domain)
+    if isinstance(domain, Family):
+        if role != "feature":
+            hint = f"declare {name_text(name.text)} with `feature`"
+            raise ModelError(f"only a feature can be `as {domain.kind}`", domain.span, hint)
+        return Variable(name.text, (), role, name.span, family=domain.kind)
     if domain is not None:
         return Variable(name.text, _listed_states(domain), role, name.span)
     if states := Cases.states(data, name.text):
@@ -134,11 +138,9 @@ def _variable(draft: Draft, name: Name, declaration: Declare, data: Sequence[Cas
     raise draft.unusable[name.text]
 
 
-def _listed_states(domain: Domain) -> list[str]:
+def _listed_states(domain: StateList | StateRange) -> list[str]:
     if isinstance(domain, StateRange):
         return [str(number) for number in state_range(domain)]
-    if not isinstance(domain, StateList):
-        raise ModelError("normal and text features are not supported", domain.span)
     states: dict[str, None] = {}
     for state in domain.states:
         if state.text in states:
@@ -158,9 +160,7 @@ def _binned(name: Name, role: str, bins: Bins) -> Variable:
         if cuts and value <= cuts[-1]:
             raise ModelError("the cuts must rise", cut.span, "put them in order, each once")
         cuts.append(value)
-    texts = [cut.text for cut in bins.cuts]
-    states = [f"<{texts[0]}", *(f"{a}..{b}" for a, b in pairwise(texts)), f">={texts[-1]}"]
-    return Variable(name.text, states, role, name.span, cuts)
+    return binned_variable(name.text, [cut.text for cut in bins.cuts], role, name.span)
 
 
 def _refuse_second_class(draft: Draft) -> None:

@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from exactbayes.compiler.draft import Draft
+from exactbayes.compiler.families import estimated_family
 from exactbayes.compiler.rows import Copy
-from exactbayes.compiler.sources import CountSource, Family
-from exactbayes.compiler.tables import require_size
+from exactbayes.compiler.sources import CountSource, DataSource, Family
+from exactbayes.compiler.tables import require_size, row_to_add
 from exactbayes.errors import Error, IncompleteError, ModelError, Span
 from exactbayes.network.conditionals import Conditional, Counted, Row, Rows, Stated
 from exactbayes.network.variable import (
@@ -15,10 +16,8 @@ from exactbayes.network.variable import (
     assignment,
     combinations,
     names,
-    probability_text,
 )
 from exactbayes.numbers import Number, is_zero, short_text
-from exactbayes.text import state_text
 
 
 def counted_table(
@@ -35,12 +34,16 @@ def suppliers(family: Family, sources: Sequence[CountSource]) -> list[CountSourc
 
 def estimate(
     draft: Draft, family: Family, sources: Sequence[CountSource], smoothing: Number
-) -> Counted:
+) -> Conditional:
     """The table of the family's last variable, from every source that counts all the family."""
     parents, variable = family[:-1], family[-1]
     able = suppliers(family, sources)
     if not able:
         raise _no_table(variable, parents, sources)
+    if variable.family:
+        if len(able) > 1 or not isinstance(able[0], DataSource):
+            raise ModelError(f"two `data` statements hold {variable}", able[-1].span, "remove one")
+        return estimated_family(family, able[0], smoothing)
     counts = able[0].counts(family)
     for other in able[1:]:
         theirs = other.counts(family)
@@ -74,11 +77,7 @@ def _check_agreement(
 
 def _no_table(variable: Variable, parents: Family, sources: Sequence[CountSource]) -> Error:
     condition = assignment(parents, (0,) * len(parents))
-    if variable.size == 2:
-        line = f"{probability_text(variable.fixed(0), condition)} = ..."
-    else:
-        first = state_text(variable.states[0])
-        line = f"{probability_text(str(variable), condition)} = {{{first}: ..., ...}}"
+    line = row_to_add(variable, condition)
     reason = f": no counts hold it together with {names(parents)}" if sources else ""
     hint = f"add `{line}`{' and its other rows' if parents else ''}, or give counts or data for it"
     return IncompleteError(f"{variable} has no table{reason}", variable.span, hint)

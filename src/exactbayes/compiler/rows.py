@@ -64,7 +64,7 @@ def read_line(line: Line, scope: Scope) -> list[WrittenRow] | Copy:
         raise _not_a_row(target.span, counts)
     if isinstance(value, Call) and value.function.text == "P" and not counts:
         return _copy(line, value, scope)
-    condition = _condition(target.given, scope, counts)
+    condition = read_condition(target.given, scope, counts)
     if isinstance(value, Name) and value.is_word("uniform") and not counts:
         return [
             WrittenRow(False, v, condition, _uniform(v, value.span), line.span)
@@ -117,7 +117,7 @@ def _uniform(variable: Variable, span: Span) -> list[tuple[int, Cell]]:
     return [(state, Cell(Fraction(1, variable.size), span)) for state in range(variable.size)]
 
 
-def _condition(items: Sequence[Expression], scope: Scope, counts: bool) -> Condition:
+def read_condition(items: Sequence[Expression], scope: Scope, counts: bool) -> Condition:
     condition: dict[Variable, frozenset[int]] = {}
     for item in conjuncts(items):
         match item:

@@ -8,7 +8,8 @@ from typing import TypeAlias
 from exactbayes.data.inline import InlineTable
 from exactbayes.data.options import ReadOptions
 from exactbayes.data.states import StateFinder, states_of
-from exactbayes.data.table import Binned, DataTable, Group, Tally
+from exactbayes.data.statistics import Sightings, require_numbers
+from exactbayes.data.table import Binned, DataTable, Group, Tally, is_missing
 from exactbayes.errors import DataError, Span
 from exactbayes.network.variable import Key, Variable
 from exactbayes.numbers import Number, total
@@ -92,14 +93,31 @@ class DataSource(CountSource):
         )
 
     def counts(self, family: Family) -> Counts:
-        [tally] = self._cases.tallies([self._group(family)])
-        states = [self._states_of(v, (cells[i] for cells in tally)) for i, v in enumerate(family)]
         counts: dict[Key, Number] = {}
+        for key, _, count in self._cases_of(family, len(family)):
+            counts[key] = counts.get(key, 0) + count
+        return dict(sorted(counts.items()))
+
+    def sightings(self, family: Family) -> Sightings:
+        """The cells of a normal or text feature, which comes last in its family."""
+        found = [
+            case for case in self._cases_of(family, len(family) - 1) if not is_missing(case[1])
+        ]
+        if not family[-1].is_text:
+            require_numbers(self._cases.table, self._columns[family[-1]], (c for _, c, _ in found))
+        return found
+
+    def _cases_of(self, family: Family, with_states: int) -> Sightings:
+        """The states of the first few variables, the last one's cell, and the count."""
+        [tally] = self._cases.tallies([self._group(family)])
+        states = [
+            self._states_of(variable, (cells[index] for cells in tally))
+            for index, variable in enumerate(family[:with_states])
+        ]
         for cells, count in tally.items():
             key = tuple(s for known, cell in zip(states, cells) if (s := known[cell]) is not None)
-            if len(key) == len(family):
-                counts[key] = counts.get(key, 0) + count
-        return dict(sorted(counts.items()))
+            if len(key) == with_states:
+                yield key, cells[-1], count
 
     def _states_of(self, variable: Variable, cells: Iterable[str]) -> dict[str, int | None]:
         if variable not in self._states:

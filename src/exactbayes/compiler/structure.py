@@ -42,7 +42,7 @@ def find_structure(
             structure.parents[variable], structure.spans[variable] = rule
         if assumed and variable in own and set(assumed[0]) != set(own[variable][0]):
             draft.spoil([variable], _disagreement(variable, assumed, own[variable]))
-    order = sorted(variables, key=lambda variable: (variable is not target, variable not in own))
+    order = sorted(variables, key=lambda v: (v is not target, bool(v.family), v not in own))
     rank = {variable: index for index, variable in enumerate(order)}
     children = children_of(structure.parents)
     for variable in order:
@@ -52,7 +52,14 @@ def find_structure(
         with draft.building(variable):
             descendants = reach([variable], lambda node: children.get(node, ()))
             choices = [
-                ([v for v in s.variables if rank[v] < rank[variable] and v not in descendants], s)
+                (
+                    [
+                        v
+                        for v in s.variables
+                        if rank[v] < rank[variable] and not (v in descendants or v.family)
+                    ],
+                    s,
+                )
                 for s in sources.get(variable, ())
             ]
             earlier = sorted(_widest(variable, choices), key=rank.__getitem__)

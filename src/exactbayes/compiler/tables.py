@@ -1,8 +1,9 @@
 """Joins the written rows of one variable into its table, and checks their sums."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
+from typing import TypeVar
 
 from exactbayes import limits
 from exactbayes.compiler.draft import Draft
@@ -29,9 +30,11 @@ from exactbayes.numbers import (
 )
 from exactbayes.text import counted, listed, state_text
 
+T = TypeVar("T")
 
-def conditioned_on(rows: Sequence[WrittenRow]) -> tuple[Variable, ...]:
-    return tuple(dict.fromkeys(parent for row in rows for parent in row.condition or ()))
+
+def conditioned_on(conditions: Iterable[Condition | None]) -> tuple[Variable, ...]:
+    return tuple(dict.fromkeys(parent for condition in conditions for parent in condition or ()))
 
 
 def require_size(variable: Variable, cells: int, span: Span | None) -> None:
@@ -43,33 +46,41 @@ def stated_table(
     draft: Draft, written: Sequence[WrittenRow], parents: Sequence[Variable]
 ) -> Stated:
     variable, span = written[0].variable, written[0].span
-    require_size(variable, combinations(parents) * variable.size, span)
-    rows: dict[Key, Row] = {}
-    givers: dict[Key, WrittenRow] = {}
-    fallback: Row | None = None
-    errors: list[Error] = []
+    rows, errors = [], list[Error]()
     for row in _joined(written):
         numbers: Row = ()
         with collecting(errors):
             numbers, _ = complete(draft, row)
-        if row.condition is None:
-            fallback = numbers
-            continue
-        states = [sorted(row.condition.get(parent, range(parent.size))) for parent in parents]
-        for key in itertools.product(*states):
-            if givers.setdefault(key, row) is not row:
-                errors.append(_overlap(row, givers[key], assignment(parents, key)))
-                raise grouped(errors)
-            rows[key] = numbers
-    if fallback is None and len(rows) < combinations(parents):
-        errors.append(
-            _uncovered(variable, parents, [k for k in keys(parents) if k not in rows], span)
-        )
+        rows.append((row.condition, numbers, row.span))
+    with collecting(errors):
+        table = Stated(variable, parents, span, covering(variable, parents, rows))
     if errors:
         raise grouped(errors)
-    return Stated(
-        variable, parents, span, {k: rows.get(k) or fallback or () for k in keys(parents)}
-    )
+    return table
+
+
+def covering(
+    variable: Variable,
+    parents: Sequence[Variable],
+    rows: Sequence[tuple[Condition | None, T, Span]],
+) -> dict[Key, T]:
+    """The one row that holds for each combination of the parents' states."""
+    require_size(variable, combinations(parents) * max(variable.size, 1), rows[0][2])
+    givers: dict[Key, int] = {}
+    fallback = None
+    for index, (condition, _, span) in enumerate(rows):
+        if condition is None:
+            fallback = index
+            continue
+        states = [sorted(condition.get(parent, range(parent.size))) for parent in parents]
+        for key in itertools.product(*states):
+            if givers.setdefault(key, index) != index:
+                raise _overlap(variable, assignment(parents, key), span, rows[givers[key]][2])
+    if fallback is None and len(givers) < combinations(parents):
+        raise _uncovered(
+            variable, parents, [k for k in keys(parents) if k not in givers], rows[0][2]
+        )
+    return {key: rows[givers.get(key, fallback or 0)][1] for key in keys(parents)}
 
 
 def own_counts(
@@ -98,7 +109,7 @@ def complete(draft: Draft, row: WrittenRow) -> tuple[Row, Number]:
     """A number for every state, with any remainder filled in, and the row's total."""
     variable, cells = row.variable, _by_state(row)
     for cell in cells.values():
-        draft.require(partial(_check_cell, row.counts, cell.span), cell.value)
+        draft.require(partial(check_cell, row.counts, cell.span), cell.value)
     given = total(cell.value for cell in cells.values())
     absent = [state for state in range(variable.size) if state not in cells]
     whole: Number = 1
@@ -155,7 +166,7 @@ def _by_state(row: WrittenRow) -> dict[int, Cell]:
     return cells
 
 
-def _check_cell(counts: bool, span: Span, value: Number) -> None:
+def check_cell(counts: bool, span: Span, value: Number) -> None:
     if is_negative(value):
         noun = "count" if counts else "probability"
         raise ModelError(f"a {noun} cannot be negative, and this is {short_text(value)}", span)
@@ -209,13 +220,26 @@ def _condition_text(condition: Condition) -> str:
     )
 
 
-def _overlap(row: WrittenRow, other: WrittenRow, where: str) -> Error:
+def _overlap(variable: Variable, where: str, span: Span, other: Span) -> Error:
     return ModelError(
-        f"two rows give {probability_text(str(row.variable), where)}",
-        row.span,
+        f"two rows give {probability_text(str(variable), where)}",
+        span,
         "make their conditions exclude each other; in a block, `else` covers what no row does",
-        [(other.span, "the other is here")],
+        [(other, "the other is here")],
     )
+
+
+def row_to_add(variable: Variable, condition: str) -> str:
+    if variable.is_text:
+        return f"{probability_text(str(variable), condition, 'N')} = {{word: ..., ...}}"
+    if variable.size in (1, 2):
+        return f"{probability_text(variable.fixed(0), condition)} = ..."
+    form = (
+        "normal(mean=..., sd=...)"
+        if variable.family
+        else f"{{{state_text(variable.states[0])}: ..., ...}}"
+    )
+    return f"{probability_text(str(variable), condition)} = {form}"
 
 
 def _uncovered(
@@ -223,8 +247,5 @@ def _uncovered(
 ) -> Error:
     where = [assignment(parents, key) for key in absent[:4]]
     more = f"; and {counted(len(absent) - 4, 'more row')}" if len(absent) > 4 else ""
-    line = f"P({variable.fixed(0)} | {where[0]}) = ..."
-    if variable.size > 2:
-        line = f"P({variable} | {where[0]}) = {{{state_text(variable.states[0])}: ..., ...}}"
     message = f"the table of {variable} has no row for {'; '.join(where)}{more}"
-    return IncompleteError(message, span, f"add `{line}`")
+    return IncompleteError(message, span, f"add `{row_to_add(variable, where[0])}`")

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from exactbayes.compiler.blocks import is_sideways, read_block, read_loss, transposed
 from exactbayes.compiler.draft import Draft
+from exactbayes.compiler.families import FamilyRow, family_of, read_family_line
 from exactbayes.compiler.rows import Copy, WrittenRow, read_line
 from exactbayes.compiler.sources import Family
 from exactbayes.compiler.tables import complete, conditioned_on
@@ -16,16 +17,21 @@ from exactbayes.syntax.statements import Block, Line
 
 
 class Written(NamedTuple):
-    """A variable's own table is in one of `rows`, `copies` and `defined`."""
+    """A variable's own table is in one of `rows`, `families`, `copies` and `defined`."""
 
     rows: dict[Variable, list[WrittenRow]]
+    families: dict[Variable, list[FamilyRow]]
     copies: dict[Variable, Copy]
     defined: Mapping[Variable, Defined]
     losses: dict[Variable, Loss]
 
     def own(self) -> dict[Variable, tuple[Family, Span]]:
         """What each own table is conditioned on, and where it is written."""
-        own = {v: (conditioned_on(rows), rows[0].span) for v, rows in self.rows.items()}
+        own = {
+            variable: (conditioned_on(row.condition for row in rows), rows[0].span)
+            for tables in (self.rows, self.families)
+            for variable, rows in tables.items()
+        }
         own |= {v: (copy.parents, copy.span) for v, copy in self.copies.items()}
         return own | {v: (t.parents, t.span) for v, t in self.defined.items() if t.span}
 
@@ -48,10 +54,13 @@ class Written(NamedTuple):
 
 
 def gather(draft: Draft, defined: list[Defined]) -> Written:
-    written = Written({}, {}, {table.variable: table for table in defined}, {})
+    written = Written({}, {}, {}, {table.variable: table for table in defined}, {})
     for statement in draft.statements:
         with draft.reading(statement):
-            if isinstance(statement, Line):
+            if isinstance(statement, Line) and (variable := family_of(statement, draft.scope)):
+                line = read_family_line(statement, variable, draft.scope)
+                written.families.setdefault(variable, []).append(line)
+            elif isinstance(statement, Line):
                 entries = read_line(statement, draft.scope)
                 for entry in entries if isinstance(entries, list) else [entries]:
                     written.add(entry)

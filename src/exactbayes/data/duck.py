@@ -85,8 +85,8 @@ class DuckTable(CaseTable):
         grouping = ", ".join(f"({', '.join(keys[index] for index in own)})" for own in sets)
         rows = self._fetch(
             lambda source: (
-                f"SELECT {', '.join([*keys, 'count(*)'])} "
-                f"FROM (SELECT {', '.join([*cells, '0'])} FROM {source}) GROUP BY GROUPING SETS ({grouping})"
+                f"SELECT {', '.join([*keys, 'count(*)'])} FROM (SELECT {', '.join([*cells, '0'])}"
+                f" FROM {source}) GROUP BY GROUPING SETS ({grouping})"
             )
         )
         # No cell is NULL, so the keys that are not tell which set a row counts.
@@ -121,8 +121,10 @@ class DuckTable(CaseTable):
             raise self.fault(
                 column,
                 cell,
-                f"this file has decimal commas, so {quoted(cell)} in {name_text(column)} is ambiguous",
-                "save the numbers without thousands marks; if the point is decimal, give `--decimal .`",
+                f"this file has decimal commas, so {quoted(cell)} in {name_text(column)} is"
+                " ambiguous",
+                "save the numbers without thousands marks; if the point is decimal, give"
+                " `--decimal .`",
             )
 
     def wide(self, columns: Sequence[str]) -> dict[str, Profile]:
@@ -137,7 +139,8 @@ class DuckTable(CaseTable):
         # Quantiles come from a sample chosen by a hash of the row, so that every run has the same.
         sampled = f"hash({', '.join(map(self._cell, self.columns))}) % {rows // 200_000 + 1} = 0"
         parts = [
-            f"{self._cell(c)} AS t{i}, {sql.as_double(sql.cleaned(self._cell(c), self.decimal_comma), False)} AS d{i}"
+            f"{self._cell(c)} AS t{i},"
+            f" {sql.as_double(sql.cleaned(self._cell(c), self.decimal_comma), False)} AS d{i}"
             for i, c in enumerate(wide)
         ]
         [found] = self._fetch(
@@ -178,7 +181,8 @@ class DuckTable(CaseTable):
             for (_, code), cells in zip(coded, seen)
         ]
         packed = [
-            f"chr({_FIRST_CODE} + enum_code({self._cell(column)}::ENUM({', '.join(map(sql.literal, cells))}))::INT)"
+            f"chr({_FIRST_CODE} +"
+            f" enum_code({self._cell(column)}::ENUM({', '.join(map(sql.literal, cells))}))::INT)"
             for (column, _), cells in zip(coded, seen)
         ]
         outputs = [
@@ -214,8 +218,8 @@ def _profile(index: int) -> str:
     given = f"lower(trim({text})) NOT IN ({', '.join(map(sql.literal, sorted(MISSING)))})"
     levels = ", ".join(str(part / PARTS) for part in range(PARTS + 1))
     return (
-        f"(count(*) FILTER ({given}), approx_count_distinct({text}), count({number}), "
-        f"bool_and({number} = trunc({number})), quantile_disc({number}, [{levels}]) FILTER (sampled), "
-        f"avg(len(string_split({text}, ' '))) FILTER (sampled AND {given}), "
-        f"min({text}) FILTER ({number} IS NULL AND {given}))"
+        f"(count(*) FILTER ({given}), approx_count_distinct({text}), count({number}),"
+        f" bool_and({number} = trunc({number})), quantile_disc({number}, [{levels}]) FILTER"
+        f" (sampled), avg(len(string_split({text}, ' '))) FILTER (sampled AND {given}), min({text})"
+        f" FILTER ({number} IS NULL AND {given}))"
     )

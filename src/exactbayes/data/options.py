@@ -1,12 +1,13 @@
 """What a user can say about a data file, where detection cannot tell."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 
 class ReadOptions(NamedTuple):
     """`columns` name a file with no header. `skip` is the number of rows above the table."""
 
-    columns: tuple[str, ...] = ()
+    columns: Sequence[str] = ()
     no_header: bool = False
     encoding: str | None = None
     separator: str | None = None

@@ -30,7 +30,10 @@ def as_double(cell: str, decimal_comma: bool) -> str:
     """The nearest double to a cell that is a plain number, or else NULL."""
     text = f"replace({cell}, ',', '.')" if decimal_comma else cell
     pattern = NUMBER.replace(r"\.", ",") if decimal_comma else NUMBER
-    return f"if(regexp_full_match({cell}, {literal(f' *{pattern} *')}), try_cast({text} AS DOUBLE), NULL)"
+    return (
+        f"if(regexp_full_match({cell}, {literal(f' *{pattern} *')}), try_cast({text} AS DOUBLE),"
+        " NULL)"
+    )
 
 
 def binned(cell: str, number: str, cuts: Sequence[Fraction]) -> str:
@@ -56,7 +59,8 @@ def csv_cell(text: str, separator: str) -> str:
     is_formula = f"regexp_matches({text}, {literal(FORMULA_START)}) AND NOT {is_number}"
     inert = f"if({is_formula}, '''' || {text}, {text})"
     needs_quotes = literal(f'["\r\n;,{separator}]')
-    return f"""if(regexp_matches({text}, {needs_quotes}), '"' || replace({inert}, '"', '""') || '"', {inert})"""
+    in_quotes = f"""'"' || replace({inert}, '"', '""') || '"'"""
+    return f"if(regexp_matches({text}, {needs_quotes}), {in_quotes}, {inert})"
 
 
 def file_arguments(path: Path) -> str:
@@ -69,7 +73,8 @@ def csv_file(path: Path, separator: str, quote: str, width: int, has_header: boo
     columns = ", ".join(f"c{index}: 'VARCHAR'" for index in range(width))
     separator, quote = literal(separator), literal(quote)
     return (
-        f"read_csv({file_arguments(path)}, auto_detect = false, strict_mode = true, compression = 'none', "
-        f"header = {has_header}, delim = {separator}, quote = {quote}, escape = {quote}, "
-        f"max_line_size = {limits.CELL_BYTES}, buffer_size = {limits.CELL_BYTES + 1}, columns = {{{columns}}})"
+        f"read_csv({file_arguments(path)}, auto_detect = false, strict_mode = true, compression ="
+        f" 'none', header = {has_header}, delim = {separator}, quote = {quote}, escape = {quote},"
+        f" max_line_size = {limits.CELL_BYTES}, buffer_size = {limits.CELL_BYTES + 1}, columns ="
+        f" {{{columns}}})"
     )

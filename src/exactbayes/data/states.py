@@ -48,6 +48,11 @@ class StateFinder:
             return index
         return self._by_folded.get(cell.casefold())
 
+    def code(self, cell: str) -> int:
+        """Like `find`, with -1 for none."""
+        index = self.find(cell)
+        return -1 if index is None else index
+
     def state(self, table: DataTable, column: str, cell: str) -> int | None:
         """Like `find`, but only a missing cell may have no state."""
         index, variable = self.find(cell), self.variable

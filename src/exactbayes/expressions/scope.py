@@ -28,6 +28,19 @@ class Scope:
         return name in self.variables or name in self.values or name in self.unusable
 
     def variable(self, name: Name) -> Variable:
+        """A variable that has states."""
+        variable = self.any_variable(name)
+        if variable.family:
+            example = '"some words"' if variable.is_text else "1.5"
+            raise ModelError(
+                f"{variable} is a feature `as {variable.family}`, so it has no states and no"
+                " children",
+                name.span,
+                f"it can only be a condition of its own, as in P(C | {variable}={example})",
+            )
+        return variable
+
+    def any_variable(self, name: Name) -> Variable:
         if name.text in self.variables:
             return self.variables[name.text]
         if name.text in self.unusable:

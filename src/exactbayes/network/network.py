@@ -76,14 +76,19 @@ class Network:
         """The parameters that are declared with a value."""
         return {name: p.value for name, p in self.parameters.items() if p.value is not None}
 
+    def replacing(self, tables: Iterable[Conditional]) -> "Network":
+        """This network with other numbers in some tables, whose parents stay the same."""
+        changed = copy(self)
+        changed.conditionals = self.conditionals | {table.variable: table for table in tables}
+        return changed
+
     def bind(self, values: Values) -> "Network":
         """This network with a value, or a symbol, put in for every parameter."""
         if not self.parameters:
             return self
         for requirement in self.requirements:
             requirement.evaluate(values)
-        bound = copy(self)
-        bound.conditionals = {v: table.bind(values) for v, table in self.conditionals.items()}
+        bound = self.replacing(table.bind(values) for table in self.conditionals.values())
         bound.losses = {
             variable: Loss(
                 {act: tuple(resolve(c, values) for c in row) for act, row in loss.costs.items()},

@@ -19,7 +19,8 @@ Key: TypeAlias = tuple[int, ...]
 class Variable:
     """A node of a network. Variables are equal only if they are the same object.
 
-    `role` is the word that declared it, or `link` for a step in a chain of arithmetic.
+    `role` is the word that declared it, or `link` for a step in a chain of arithmetic. A
+    feature declared `as` some `family` has no states.
     """
 
     def __init__(
@@ -29,12 +30,15 @@ class Variable:
         role: str = "variable",
         span: Span | None = None,
         cuts: Sequence[Fraction] = (),
+        family: str | None = None,
     ) -> None:
         self.name = name
         self.states = tuple(states)
         self.role = role
         self.span = span
         self.cuts = tuple(cuts)
+        self.family = family
+        self.is_text = family in ("words", "word_set")
         self.size = len(self.states)
         self._by_text = {state: index for index, state in enumerate(self.states)}
 
@@ -101,3 +105,11 @@ def probability_text(event: str, condition: str = "", function: str = "P") -> st
 
 def names(variables: Iterable[Variable]) -> str:
     return ", ".join(map(str, variables))
+
+
+def binned_variable(
+    name: str, cuts: Sequence[str], role: str = "feature", span: Span | None = None
+) -> Variable:
+    """`cuts` are rising numbers, as they are written."""
+    states = [f"<{cuts[0]}", *(f"{a}..{b}" for a, b in itertools.pairwise(cuts)), f">={cuts[-1]}"]
+    return Variable(name, states, role, span, [label_value(cut) or Fraction(0) for cut in cuts])

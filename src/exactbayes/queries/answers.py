@@ -77,7 +77,7 @@ class Code(NamedTuple):
 
 
 class Formed(NamedTuple):
-    """Terms under `+`, `-`, `*`, `/`, `^`, `min`, `max` or `abs`, not yet worked out."""
+    """Terms under `+`, `-`, `*`, `/`, `^` or a function such as `min`, not yet worked out."""
 
     operator: str
     terms: "tuple[Term, ...]"

@@ -33,7 +33,7 @@ class MostProbable(Question):
         given, arguments = self.conditions, self.call.arguments
         if arguments and isinstance(arguments[0], Everything):
             fixed = {v for v, states in given.evidence.allowed.items() if len(states) == 1}
-            free = [v for v in self.context.network.conditionals if v not in fixed]
+            free = [v for v in self.context.network.conditionals if v not in fixed and not v.family]
             variables = tuple(variable for variable in free if variable not in given.bare)
         else:
             asked = read_conditions(self.context, arguments, events_only=True)

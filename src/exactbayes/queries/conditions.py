@@ -11,18 +11,34 @@ from exactbayes.network.factor import Factor, scaled_factor
 from exactbayes.network.variable import Key, Variable, names
 from exactbayes.numbers import Number, is_negative
 from exactbayes.queries.context import Context
-from exactbayes.syntax.nodes import Call, Entries, Expression, Group, Name, conjuncts, written
+from exactbayes.queries.observations import Observation, observed_variable, read_observation
+from exactbayes.syntax.nodes import (
+    Call,
+    Comparison,
+    Entries,
+    Expression,
+    Group,
+    Name,
+    conjuncts,
+    written,
+)
 from exactbayes.text import listed, state_text
+
+_LONGEST_TEXT = 50
 
 
 class Clause(NamedTuple):
-    """One item of the list: an `event`, a `bare` variable, a `do` or a `likelihood`."""
+    """One item of the list: an `event`, a `bare` variable, a `do` or a `likelihood`.
+
+    An observation of a normal or text feature is an event.
+    """
 
     kind: str
     text: str
     evidence: Evidence
     span: Span
     bare: Variable | None = None
+    observation: Observation | None = None
 
     def text_at(self, states: dict[Variable, int]) -> str:
         if self.bare not in states:
@@ -40,6 +56,17 @@ class Conditions:
     @property
     def has_events(self) -> bool:
         return any(clause.kind != "bare" for clause in self.clauses)
+
+    @property
+    def observations(self) -> list[Observation]:
+        return [clause.observation for clause in self.clauses if clause.observation]
+
+    @property
+    def weighings(self) -> list[Clause]:
+        """The clauses that multiply each case by a number, where an event keeps or drops it."""
+        return [
+            clause for clause in self.clauses if clause.observation or clause.kind == "likelihood"
+        ]
 
     def texts(self, key: Key = ()) -> list[str]:
         """Each clause, with the bare variables in the states of `key`."""
@@ -109,7 +136,18 @@ def _parts(context: Context, items: Sequence[Expression]) -> Iterator[Expression
             yield part
 
 
+def observed(observation: Observation, value: str, span: Span) -> Clause:
+    shown = value if len(value) <= _LONGEST_TEXT else f'{value[: _LONGEST_TEXT - 10]}…"'
+    evidence = Evidence(factors=observation.factors)
+    return Clause(
+        "event", f"{observation.table.variable}={shown}", evidence, span, None, observation
+    )
+
+
 def _event(context: Context, expression: Expression) -> Clause:
+    if (variable := observed_variable(context, expression)) and isinstance(expression, Comparison):
+        observation = read_observation(context, variable, expression.right)
+        return observed(observation, written(expression.right), expression.span)
     quantities = Quantities(context.scope)
     event = quantities.event(expression)
     context.remarks.update(dict.fromkeys(quantities.remarks))
@@ -173,7 +211,8 @@ def _likelihood(context: Context, call: Call) -> Clause:
 def _refuse_repeats(clauses: Sequence[Clause]) -> None:
     seen: set[Variable] = set()
     for clause in clauses:
-        for variable in clause.evidence.forced or ([clause.bare] if clause.bare else []):
+        named = clause.observation.table.variable if clause.observation else clause.bare
+        for variable in clause.evidence.forced or ([named] if named else []):
             if variable in seen:
                 raise QueryError(f"{variable} is listed twice", clause.span, "remove one")
             seen.add(variable)

@@ -112,13 +112,13 @@ class Answers(Evaluator[Table]):
     def _like(self, table: Table, decision: Decision | None, expression: Expression) -> Table:
         """The other side of a comparison, which may be an action or a whole distribution."""
         if decision and (label := as_label(expression)):
-            index = Variable("", decision.actions).find(label.text)
+            index = Variable("", decision.policy.actions).find(label.text)
             if index is None:
-                hint = suggestion(label.text, decision.actions, "actions")
+                hint = suggestion(label.text, decision.policy.actions, "actions")
                 raise UnknownNameError(
                     f"there is no action {state_text(label.text)}", label.span, hint
                 )
-            return single(Actions((decision.actions[index],)))
+            return single(Actions((decision.policy.actions[index],)))
         if not (isinstance(expression, Entries) and len(table.variables) == 1):
             return self.evaluate(expression)
         [variable] = table.variables

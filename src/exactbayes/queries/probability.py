@@ -43,6 +43,8 @@ class Probability(Question):
         if not call.arguments:
             raise self.misuse("say what the probability is of")
         self.asked, self.conditions = sides or read_sides(context, call.arguments, call.given)
+        if self.asked.observations and not call.versus:
+            raise self.misuse("a normal or text feature can only be a condition, right of the bar")
         event, bare = self.asked.evidence, self.asked.bare
         self.require_rows(bare + self.conditions.bare)
         self.summed: Sequence[Key] | None = None

@@ -1,18 +1,22 @@
 """solve: the exact set of a parameter's values at which a comparison holds."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
 from typing import TypeVar
 
 from exactbayes.errors import Error, IncompleteError, ModelError, QueryError
+from exactbayes.network.network import Network
 from exactbayes.network.parameters import Values
 from exactbayes.network.variable import Key
 from exactbayes.numbers import UndefinedError
 from exactbayes.queries.answers import Interval, Solution, Table, Undefined, Value
-from exactbayes.queries.context import Context, Setting
+from exactbayes.queries.context import Context, Setting, with_symbols
 from exactbayes.queries.evaluator import Answers
-from exactbayes.symbolic.line import Piece, pieces
-from exactbayes.syntax.nodes import Expression
+from exactbayes.symbolic.boundaries import curve_pieces
+from exactbayes.symbolic.closed import Unknown
+from exactbayes.symbolic.line import Piece
+from exactbayes.symbolic.probing import parameter_pieces
+from exactbayes.syntax.nodes import Comparison, Expression, Name, parts_of
 
 T = TypeVar("T")
 
@@ -25,15 +29,24 @@ class Solved:
         self.name = name
         others = [n for n in setting.network.parameters if n not in values and n != name]
 
-        def outcome(point: Values) -> Outcome:
+        def outcome(values: Values, unknowns: Mapping[str, Unknown] | None = None) -> Outcome:
             try:
-                return Answers(Context(setting, {**values, **point})).evaluate(expression)
+                return Answers(Context(setting, values, unknowns=unknowns)).evaluate(expression)
             except IncompleteError:
                 raise
             except (ModelError, UndefinedError) as error:
                 return error
 
-        self.pieces = list(pieces([name, *others], outcome))
+        if _is_position(setting.network, expression, name):
+            # Should the parameter turn up anywhere else, it is a symbol there, and is refused.
+            symbols = with_symbols(setting.network, values)
+            self.pieces = list(
+                curve_pieces(name, lambda unknown: outcome(symbols, {name: unknown}))
+            )
+        else:
+            self.pieces = list(
+                parameter_pieces([name, *others], lambda at: outcome({**values, **at}))
+            )
         tables = [piece.outcome for piece in self.pieces if isinstance(piece.outcome, Table)]
         if not tables:
             raise next(piece.outcome for piece in self.pieces if isinstance(piece.outcome, Error))
@@ -56,11 +69,23 @@ class Solved:
         return [(found, _interval(list(run))) for found, run in groups]
 
 
+def _is_position(network: Network, expression: Expression, name: str) -> bool:
+    """Whether a parameter is the value of a normal feature, as in `Height=x`."""
+    for part in parts_of(expression):
+        match part:
+            case Comparison("=", Name(feature), Name(text)) if (
+                text == name and feature in network.variables
+            ):
+                if network.variables[feature].family:
+                    return True
+    return False
+
+
 def verdict(outcome: Outcome, key: Key) -> Value | None:
     return outcome.cells.get(key) if isinstance(outcome, Table) else None
 
 
 def _interval(run: Sequence[Piece[Outcome]]) -> Interval:
     first, last = run[0], run[-1]
-    low, high = (root and root.number for root in (first.low, last.high))
+    low, high = (cut.number if cut else None for cut in (first.low, last.high))
     return Interval(low, high, *(p.low is p.high and p.low is not None for p in (first, last)))

@@ -82,6 +82,8 @@ class Parameters(_WholeModel):
         self.table = single(sum(table.free_parameters for table in self.free))
 
     def details(self) -> tuple[Step, ...]:
+        if any(table.variable.family for table in self.free):
+            return ()
         joint = combinations(table.variable for table in self.free) - 1
         return (Remark(f"The full joint distribution would need {short_text(joint)}."),)
 

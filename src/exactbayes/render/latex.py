@@ -132,6 +132,11 @@ class Latex(Notation):
         inline = Latex(self.style, stacked=False)
         return rf"\frac{{{inline.term(top)}}}{{{inline.term(bottom)}}}"
 
+    def applied(self, function: str, arguments: str) -> str:
+        if function == "sqrt":
+            return rf"\sqrt{{{arguments}}}"
+        return rf"\operatorname{{{function}}}{self.bracketed(arguments)}"
+
     def power(self, base: Term, exponent: Term) -> str:
         return f"{self.operand(base, 5)}^{{{self.term(exponent)}}}"
 

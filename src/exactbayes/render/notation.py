@@ -1,9 +1,18 @@
 """Terms as plain text, in the notation of the language itself."""
 
+import re
 from fractions import Fraction
 from typing import Any
 
-from exactbayes.numbers import Infinity, Number, Rounded, Symbolic, abridged, exact_text, rounded
+from exactbayes.numbers import (
+    Number,
+    Rounded,
+    Symbolic,
+    abridged,
+    exact_text,
+    rounded,
+    to_sympy,
+)
 from exactbayes.queries.answers import Actions, Code, Formed, Interval, Solution, Term, Undefined
 from exactbayes.render.style import Style
 from exactbayes.text import name_text, state_text
@@ -118,6 +127,9 @@ class Notation:
         )
         return ("/" if tight else " / ").join(parts)
 
+    def applied(self, function: str, arguments: str) -> str:
+        return f"{function}({arguments})"
+
     def power(self, base: Term, exponent: Term) -> str:
         return f"{self.operand(base, _ATOM)}^{self.operand(exponent, _ATOM)}"
 
@@ -130,7 +142,10 @@ class Notation:
         if isinstance(term, Formed):
             return _BINDING.get(term.operator, _ATOM)
         if isinstance(term, Symbolic):
-            return _ATOM if isinstance(term, Infinity) or str(term).isidentifier() else 1
+            text = str(term)
+            while (outer := re.sub(r"\([^()]*\)", "", text)) != text:
+                text = outer
+            return _ATOM if text.isidentifier() else 1 if re.search("^-| [-+] ", text) else 2
         if isinstance(term, int | Fraction):
             return 1 if term < 0 else _ATOM if term.denominator == 1 else _BINDING["/"]
         return _ATOM
@@ -142,20 +157,18 @@ class Notation:
         if operator == "^":
             return self.power(*terms)
         if operator not in _BINDING:
-            return self.words(operator) + self.bracketed(", ".join(map(self.term, terms)))
+            return self.applied(operator, ", ".join(map(self.term, terms)))
         first = self.operand(terms[0], _BINDING[operator])
         joint = self.times if operator == "*" else f" {operator} "
         return joint.join([first, *(self.operand(term, 2) for term in terms[1:])])
 
 
 def sympy_set(solution: Solution) -> Any:
-    from sympy import FiniteSet, Rational, S, Union, oo
+    from sympy import FiniteSet, S, Union, oo
     from sympy import Interval as Range
 
     def end(number: Number | None, infinite: Any) -> Any:
-        if isinstance(number, Symbolic):
-            return number.to_sympy()
-        return infinite if number is None else Rational(number.numerator, number.denominator)
+        return infinite if number is None else to_sympy(number)
 
     points = [end(interval.low, None) for interval in solution.intervals if interval.is_point]
     parts = [FiniteSet(*points)] if points else []

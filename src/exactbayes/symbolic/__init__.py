@@ -1,1 +1,1 @@
-"""Exact numbers beyond the fractions. Importing a module of this folder imports SymPy."""
+"""Exact numbers beyond the fractions: formulas, algebraic roots and closed forms."""

@@ -9,21 +9,12 @@ from sympy import ZZ, Symbol
 from sympy.polys.rings import PolyRing
 
 from exactbayes import limits
-from exactbayes.errors import LimitError, QueryError
+from exactbayes.errors import LimitError
 from exactbayes.network.parameters import Values
-from exactbayes.numbers import Number, Operator, Symbolic, divide, product, total
+from exactbayes.numbers import Number, Operator, Symbolic, divide, needs_values, product, total
 from exactbayes.symbolic.printing import sympy_text
-from exactbayes.text import listed, name_text
 
 _SMALLER = "give some parameters values with `where`, or fix more variables"
-
-
-def needs_values(names: Sequence[str]) -> QueryError:
-    needed = [name_text(name) for name in names]
-    return QueryError(
-        f"this compares numbers, so it needs a value for {listed(needed)}",
-        help=f"add `where {needed[0]} = ...`; `solve` finds where a comparison of one changes",
-    )
 
 
 class Algebra:

@@ -30,7 +30,6 @@ class Root(Symbolic):
             self.high = middle
 
     def order(self, other: "Root") -> int:
-        """The sign of `self - other`. Afterwards their intervals are apart, unless it is 0."""
         if (self.polynomial, self.index) == (other.polynomial, other.index):
             return 0
         while self.low <= other.high and other.low <= self.high:

@@ -1,7 +1,9 @@
 """Turns one statement's parse tree into nodes. Each public method builds the rule of its name."""
 
 import json
+import re
 import unicodedata
+from fractions import Fraction
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -130,6 +132,25 @@ class Builder:
 
     def mapping(self, *parts: Any) -> nodes.Entries:
         return nodes.Entries(_only(tuple, parts), self._span(parts[0], parts[-1]))
+
+    def word_counts(self, token: Token) -> nodes.Entries:
+        source, start, _ = span = self._span(token)
+        entries = tuple(
+            (
+                Name(
+                    entry[2],
+                    entry[1] != entry[2],
+                    Span(source, start + entry.start(), start + entry.end(1)),
+                ),
+                nodes.Literal(
+                    Fraction(int(entry[3])),
+                    entry[3],
+                    Span(source, start + entry.start(3), start + entry.end()),
+                ),
+            )
+            for entry in re.finditer(r'("?(\w+)"?): (\d+)', token)
+        )
+        return nodes.Entries(entries, span)
 
     # Variables and assumptions
 

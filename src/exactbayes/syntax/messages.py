@@ -78,7 +78,7 @@ def syntax_error(
 
 
 def _expected(accepted: Mapping[str, str]) -> str:
-    spellings = dict(accepted)
+    spellings = {kind: s for kind, s in accepted.items() if kind != "COUNTS_OF_WORDS"}
     words = []
     if "^" in spellings.values():
         spellings = {k: s for k, s in spellings.items() if s not in (*_OPERATORS, "(")}

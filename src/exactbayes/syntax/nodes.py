@@ -101,10 +101,14 @@ Expression: TypeAlias = (
 
 def names_in(expression: Expression) -> Iterator[Name]:
     """Every name in an expression, whether of a variable, a state or a parameter."""
+    return (part for part in parts_of(expression) if isinstance(part, Name))
+
+
+def parts_of(expression: Expression) -> Iterator[Expression]:
+    """An expression and every expression within it."""
+    yield expression
     parts: tuple[Expression, ...] = ()
     match expression:
-        case Name():
-            yield expression
         case Chain(operands=parts) | Group(items=parts):
             pass
         case Prefix(operand=only) | Member(subject=only):
@@ -116,7 +120,7 @@ def names_in(expression: Expression) -> Iterator[Name]:
         case Entries(entries=entries):
             parts = tuple(value for _, value in entries)
     for part in parts:
-        yield from names_in(part)
+        yield from parts_of(part)
 
 
 def as_label(expression: Expression) -> Name | None:

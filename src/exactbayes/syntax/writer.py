@@ -1,8 +1,11 @@
 """Writes .nb text that is tidy to read."""
 
-from collections.abc import Sequence
+import textwrap
+from collections.abc import Iterable, Sequence
 
-from exactbayes.text import width
+from exactbayes.text import printable, width
+
+_LINE = 90
 
 
 def block_text(
@@ -21,3 +24,20 @@ def block_text(
         for label, cells in zip(labels, lines)
     )
     return "\n".join([f"{kind} {{", *body, "}"])
+
+
+def list_text(opening: str, items: Iterable[str], closing: str) -> str:
+    """A comma list on one line if it fits, or else filled into indented lines."""
+    items = list(items)
+    if len(line := f"{opening}{', '.join(items)}{closing}") <= _LINE:
+        return line
+    lines = [opening, " "]
+    for item in items:
+        if len(lines[-1]) + len(item) > _LINE and lines[-1] != " ":
+            lines.append(" ")
+        lines[-1] += f" {item},"
+    return "\n".join([*lines, closing])
+
+
+def comment_text(text: str) -> str:
+    return "\n".join(f"# {line}" for line in textwrap.wrap(printable(text), _LINE + 8))

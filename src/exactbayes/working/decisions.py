@@ -3,15 +3,27 @@
 from collections.abc import Sequence
 
 from exactbayes.inference.evidence import observing
+from exactbayes.network.families import Normal
 from exactbayes.network.graph import open_path
 from exactbayes.network.variable import Key, assignment, keys, probability_text
 from exactbayes.numbers import Number, divide, least
-from exactbayes.queries.answers import Actions, Code, Formed, Grid, Term, Undefined, formed
+from exactbayes.queries.answers import (
+    Actions,
+    Code,
+    Equation,
+    Formed,
+    Grid,
+    Solution,
+    Term,
+    Undefined,
+    formed,
+)
 from exactbayes.queries.cellwise import cellwise
 from exactbayes.queries.conditions import Conditions
 from exactbayes.queries.decisions import BayesRisk, Decision
 from exactbayes.queries.probability import LikelihoodRatio, Odds, Probability, ratio
 from exactbayes.text import listed, state_text
+from exactbayes.working.observations import write_observation
 from exactbayes.working.posteriors import (
     MOST_ROWS,
     states_wanted,
@@ -53,8 +65,12 @@ def write_ratio(sheet: Sheet, question: LikelihoodRatio) -> None:
         name = Code(probability_text(asked.text(), versus, "LR"))
         own = [Conditions([clause]) for clause in asked.clauses[:_MOST_RATIOS]]
         each = [question.under_each(conditions) for conditions in own]
+        for observation in asked.observations:
+            fixed = [h.evidence.allowed for h in question.hypotheses]
+            rows = [tuple(min(a.get(v, [0])) for v in observation.table.parents) for a in fixed]
+            write_observation(sheet, observation, rows)
         sheet.heading(f"Numbers from the tables{suffix}")
-        for likelihood in (likelihood for pair in each for likelihood in pair):
+        for likelihood in (p for pair in each for p in pair if not p.asked.observations):
             _write_likelihood(sheet, likelihood)
         sheet.heading(f"Each observation's own ratio{suffix}")
         ratios = [
@@ -98,15 +114,19 @@ def _write_one_ratio(sheet: Sheet, name: Code, pair: Sequence[Probability], key:
     if not isinstance(value, Undefined):
         numbers = tuple(p.table.cells[key] for p in pair)
         quotients = [Formed("/", tuple(Code(p.text(key)) for p in pair)), Formed("/", numbers)]
-        sheet.equation(name, *(quotients if numbers[1] != 0 else []), value, result=True)
+        shown = quotients[bool(first.asked.observations) :] if numbers[1] != 0 else []
+        sheet.equation(name, *shown, value, result=True)
     return value
 
 
 def _multiply(question: LikelihoodRatio, asked: Conditions) -> bool:
     """Whether the states that each hypothesis fixes d-separate the observations."""
-    groups = [list(clause.evidence.allowed) for clause in asked.clauses]
+    groups = [
+        [c.observation.table.variable] if c.observation else list(c.evidence.allowed)
+        for c in asked.clauses
+    ]
     variables = [variable for group in groups for variable in group]
-    if asked.evidence.factors or len(set(variables)) < len(variables):
+    if not all(groups) or len(set(variables)) < len(variables):
         return False
     for hypothesis in question.hypotheses:
         allowed, factors, forced = hypothesis.evidence
@@ -128,16 +148,18 @@ def write_decision(sheet: Sheet, question: Decision) -> None:
             continue
         write_posterior(sheet, question.inferred, conditions, row, states_wanted(variable))
         probabilities = question.probabilities(row)
-        risks = question.risks(probabilities)
+        risks = question.policy.risks(probabilities)
         sheet.heading(f"Risk of each action{suffix}")
-        if not question.costs:
+        if not question.policy.costs:
             sheet.remark("Every mistake costs 1, so a choice risks the chance that it is wrong.")
         for index, action in sheet.first(
-            list(enumerate(question.actions)), MOST_PRODUCTS, "more action"
+            list(enumerate(question.policy.actions)), MOST_PRODUCTS, "more action"
         ):
             name = Code(probability_text(state_text(action), conditions.text(row), "R"))
-            if question.costs:
-                terms = [Formed("*", pair) for pair in zip(question.costs[action], probabilities)]
+            if question.policy.costs:
+                terms = [
+                    Formed("*", pair) for pair in zip(question.policy.costs[action], probabilities)
+                ]
                 sheet.sum(name, terms, risks[index], result=True)
             else:
                 sheet.equation(
@@ -159,6 +181,9 @@ def write_decision(sheet: Sheet, question: Decision) -> None:
 
 
 def write_bayes_risk(sheet: Sheet, question: BayesRisk) -> None:
+    if question.normal:
+        _write_stretches(sheet, question, question.normal)
+        return
     inferred, variable, events = question.inferred, question.variable, question.events
     engine, scale = inferred.engine, inferred.top.scale
     regions = {key: [divide(w, scale) for w in row] for key, row in question.regions.items()}
@@ -167,7 +192,7 @@ def write_bayes_risk(sheet: Sheet, question: BayesRisk) -> None:
     _write_region_products(sheet, question, regions)
     sheet.heading("Region by region")
     sheet.remark("In each region the best action is taken; the table gives what it still loses.")
-    lost = {key: least(question.risks(masses)) for key, masses in regions.items()}
+    lost = {key: least(question.policy.risks(masses)) for key, masses in regions.items()}
     shown = list(regions)[:MOST_PRODUCTS]
     states = range(variable.size if variable.size <= 6 else 0)
     others = [*map(str, question.observed), *events.only("event").texts()]
@@ -179,7 +204,7 @@ def write_bayes_risk(sheet: Sheet, question: BayesRisk) -> None:
         (
             *(Code(state_text(v.states[s])) for v, s in zip(question.observed, key)),
             *(regions[key][state] for state in states),
-            question.best(regions[key]),
+            question.policy.decision(regions[key]),
             lost[key],
         )
         for key in shown
@@ -226,3 +251,29 @@ def _write_region_products(
         sheet.heading("Products")
         for mass in masses:
             write_products(sheet, mass, question.events)
+
+
+def _write_stretches(sheet: Sheet, question: BayesRisk, normal: Normal) -> None:
+    name, mass = normal.variable.name, question.inferred.bottom.weights[()]
+    rows = [
+        (
+            *(Code(state_text(v.states[s])) for v, s in zip(question.observed, key)),
+            Solution(name, (interval,)),
+            Actions((question.policy.actions[action],)),
+            divide(lost, mass),
+        )
+        for key, stretches in question.stretches.items()
+        for interval, action, lost in stretches
+    ]
+    sheet.heading("Region by region")
+    sheet.remark(
+        "The decision changes where two weighted normal curves cross. Each region loses the area "
+        "there under the other curves, which erf gives."
+    )
+    for *states, region, action, lost in sheet.first(rows, MOST_PRODUCTS, "more region"):
+        for variable, state in zip(question.observed, states):
+            sheet.steps.append(Equation((Code(str(variable)), state)))
+        sheet.add(Equation(("region", region), ":", result=True))
+        sheet.steps += [Equation(("decision", action), ":"), Equation(("lost", lost), result=True)]
+    sheet.heading("Sum")
+    sheet.remark("The answer is the sum of what the regions lose.")

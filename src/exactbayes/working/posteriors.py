@@ -1,6 +1,7 @@
 """From Bayes' theorem to a posterior."""
 
 from collections.abc import Sequence
+from functools import cmp_to_key
 from itertools import islice
 from typing import NamedTuple
 
@@ -10,13 +11,14 @@ from exactbayes.network.conditionals import Conditional, Tabular
 from exactbayes.network.graph import reach
 from exactbayes.network.network import Network
 from exactbayes.network.variable import Key, Variable, combinations, keys, names, probability_text
-from exactbayes.numbers import Number, divide, is_zero, total
+from exactbayes.numbers import Number, compare, divide, is_zero, total
 from exactbayes.queries.answers import Code, Formed, Undefined, formed
 from exactbayes.queries.conditions import Conditions, joined_text
 from exactbayes.queries.probability import Probability
 from exactbayes.syntax.nodes import one_line
 from exactbayes.text import listed
 from exactbayes.working.elimination import write_elimination
+from exactbayes.working.observations import write_observation
 from exactbayes.working.products import (
     MOST_PRODUCTS,
     Mass,
@@ -71,6 +73,11 @@ def write_posterior(
     if weighed and sheet.is_new("theorem"):
         _write_theorem(sheet, inferred, given, wanted[0])
     _write_assumptions(sheet, inferred, given, wanted[0])
+    for observation in given.observations:
+        ranked = _ranked(masses)
+        write_observation(
+            sheet, observation, ranked if observation.table.parents == inferred.targets else ()
+        )
     if are_few(parts):
         sheet.heading(f"Numbers from the tables{suffix}")
         write_entries(sheet, parts)
@@ -96,6 +103,16 @@ def write_posterior(
         value = total(inferred.probability(row, key) for key in own)
         name = Code(probability_text(joined_text(texts), given.text()))
         sheet.equation(name, Formed("/", (top, bottom)) if weighed else top, value, result=True)
+
+
+def _ranked(masses: dict[Key, Mass]) -> list[Key]:
+    """The likeliest first, unless that depends on a parameter."""
+
+    def order(one: Key, other: Key) -> int:
+        return compare(masses[other].value, masses[one].value)
+
+    has_formula = any(getattr(mass.value, "is_formula", False) for mass in masses.values())
+    return list(masses) if has_formula else sorted(masses, key=cmp_to_key(order))
 
 
 def _mass(inferred: Posterior, row: Key, key: Key) -> Number:
@@ -160,22 +177,19 @@ def _write_theorem(sheet: Sheet, inferred: Posterior, given: Conditions, first: 
     is_diagnostic = inferred.targets and all(
         v in causes and v not in observed for v in inferred.targets
     )
-    if (
-        is_diagnostic
-        and not given.only("likelihood").clauses
-        and _is_possible(inferred, given, first)
-    ):
+    if is_diagnostic and not given.weighings and _is_possible(inferred, given, first):
         sheet.heading("Bayes' theorem")
         likelihood = Code(probability_text(events.text(), joined_text([*first.texts, *forced])))
         top = Formed("*", (joint_name(first.texts, given), likelihood))
         sheet.equation(name, Formed("/", (top, evidence)))
     else:
-        sheet.heading("Conditional probability")
+        sheet.heading("Bayes' theorem" if given.weighings else "Conditional probability")
         sheet.equation(
             name, Formed("/", (joint_name([*first.texts, *events.texts()], given), evidence))
         )
-    for clause in given.only("likelihood").clauses:
-        sheet.remark(f"A weight is a probability with each case multiplied by {clause.text}.")
+    if given.weighings:
+        clauses = listed((clause.text for clause in given.weighings), most=4)
+        sheet.remark(f"A weight is a probability times the likelihood of {clauses}.")
 
 
 def _is_possible(inferred: Posterior, given: Conditions, first: Wanted) -> bool:
@@ -189,6 +203,7 @@ def _write_assumptions(sheet: Sheet, inferred: Posterior, given: Conditions, fir
     if not sheet.is_new("assumptions"):
         return
     tables = inferred.engine.relevant(inferred.scope, inferred.both)
+    tables += [observation.table for observation in given.observations]
     sheet.heading("Assumptions")
     write_assumed(sheet, inferred.engine.network, tables)
     for variable in given.evidence.forced:

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from exactbayes.inference.engine import Engine
 from exactbayes.inference.evidence import Evidence
 from exactbayes.network.conditionals import Defined, Tabular
-from exactbayes.network.variable import Key, Variable, probability_text
+from exactbayes.network.variable import Key, Variable, assignment, probability_text
 from exactbayes.numbers import Number, divide, product
 from exactbayes.queries.answers import Code, Term, formed
-from exactbayes.queries.conditions import Conditions, joined_text
+from exactbayes.queries.conditions import Clause, Conditions, joined_text
 from exactbayes.working.sheet import Sheet, entry_name
 
 MOST_PRODUCTS = 24
@@ -42,8 +42,8 @@ class Mass(NamedTuple):
 
 
 def joint_name(texts: Sequence[str], given: Conditions) -> Code:
-    """P(texts) under the interventions. Uncertain evidence makes it a weight, not a probability."""
-    function = "weight" if given.only("likelihood").clauses else "P"
+    """P(texts) under the interventions. With a likelihood in it, it is only a weight."""
+    function = "weight" if given.weighings else "P"
     texts = list(dict.fromkeys(texts))
     # A comma list may not fix one variable twice.
     clashes = len({text.partition("=")[0] for text in texts}) < len(texts)
@@ -77,9 +77,9 @@ def _products(engine: Engine, evidence: Evidence, given: Conditions) -> list[Pro
     if len(found) > MOST_PRODUCTS:
         return None
     is_plain = all(allowed.values()) and all(isinstance(table, Tabular) for table in tables)
-    if not variables and is_plain and not given.only("event").evidence.factors:
-        found = found or ([] if len(evidence.factors) > len(given.evidence.factors) else [()])
-    likelihoods = given.only("likelihood").evidence.factors
+    weighings = [clause.evidence.factors for clause in given.weighings]
+    if not variables and is_plain and len(evidence.factors) == sum(map(len, weighings)):
+        found = [()]  # A product of 0 is worth showing, for the entry that makes it so.
     products = []
     for key in found:
         known = fixed | dict(zip(variables, key))
@@ -89,7 +89,13 @@ def _products(engine: Engine, evidence: Evidence, given: Conditions) -> list[Pro
             if (cells := table.row(row)) is None:
                 break  # A 0 came earlier, or the answer would not be defined.
             entries.append(Entry(table, row, state, cells[state]))
-        weights = [divide(f.weights.get((known[f.scope[0]],), 0), f.scale) for f in likelihoods]
+        weights = [
+            divide(
+                product(f.weights.get(tuple(known[v] for v in f.scope), 0) for f in factors),
+                product(factor.scale for factor in factors),
+            )
+            for factors in weighings
+        ]
         products.append(Product({t.variable: known[t.variable] for t in tables}, entries, weights))
     return products
 
@@ -112,7 +118,8 @@ def write_products(sheet: Sheet, mass: Mass, given: Conditions) -> None:
     for states, entries, weights in mass.products:
         shown, rest = entries[:_MOST_FACTORS], entries[_MOST_FACTORS:]
         numbers = [entry.value for entry in shown] + weights
-        sides = [formed("*", *(entry_name(*entry[:3]) for entry in shown), *weights)]
+        names = [entry_name(*entry[:3]) for entry in shown]
+        sides = [formed("*", *names, *(_weight_name(clause, states) for clause in given.weighings))]
         if rest:
             sheet.remark(
                 f"This is a summary: the last factor of each product stands for {len(rest):,} "
@@ -126,3 +133,15 @@ def write_products(sheet: Sheet, mass: Mass, given: Conditions) -> None:
         sheet.equation(name, *sides, formed("*", *numbers), values[-1])
     if len(values) != 1:
         sheet.sum(mass.name, values, mass.value)
+
+
+def _weight_name(clause: Clause, states: dict[Variable, int]) -> Code:
+    """What a likelihood, a density or a text multiplies one product by."""
+    scope = clause.evidence.factors[0].scope
+    given = assignment(scope, tuple(states[variable] for variable in scope))
+    if not clause.observation:
+        return Code(probability_text(given, function="weight"))
+    variable = clause.observation.table.variable
+    return Code(
+        probability_text(str(variable), given, "likelihood" if variable.is_text else "density")
+    )

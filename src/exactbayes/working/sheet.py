@@ -1,7 +1,8 @@
 """The page that a derivation is written on."""
 
-import itertools
 from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from itertools import count, pairwise
 from typing import TypeVar
 
 from exactbayes.network.conditionals import Counted, Tabular
@@ -20,7 +21,7 @@ class Sheet:
 
     def __init__(self) -> None:
         self.steps: list[Step] = []
-        self.numbers = itertools.count(1)
+        self.numbers = count(1)
         self._written: set[object] = set()
         self._heading: str | None = None
 
@@ -44,8 +45,8 @@ class Sheet:
         self.add(Remark(text))
 
     def equation(self, *sides: Term, result: bool = False) -> None:
-        """Sides that repeat the one before are left out."""
-        kept = [s for i, s in enumerate(sides) if not i or not _alike(s, sides[i - 1])]
+        """A side that would read the same as the next is left out."""
+        kept = [side for side, after in pairwise(sides) if not _alike(side, after)] + [sides[-1]]
         if len(kept) > 1:
             self.add(Equation(tuple(kept), result=result))
 
@@ -85,6 +86,6 @@ def _from_counts(table: Tabular, row: Key, state: int) -> list[Term]:
 
 
 def _alike(one: Term, other: Term) -> bool:
-    if isinstance(one, Formed) and one.operator == "/" and hasattr(other, "numerator"):
-        return one.terms == (other.numerator, other.denominator)  # type: ignore[union-attr]
+    if isinstance(one, Formed) and one.operator == "/" and isinstance(other, Fraction):
+        return other.denominator > 1 and one.terms == other.as_integer_ratio()
     return isinstance(one, tuple) == isinstance(other, tuple) and one == other

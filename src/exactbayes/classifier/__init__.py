@@ -1,0 +1,1 @@
+"""From a table to a model, and from a model to predictions."""

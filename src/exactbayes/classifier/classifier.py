@@ -1,0 +1,236 @@
+"""Decisions and posteriors for rows of cases: exactly those of rational arithmetic."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cached_property, lru_cache
+from math import prod
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactbayes.classifier import bounded
+from exactbayes.classifier.bounded import Codes, Floats, Scaled, U
+from exactbayes.errors import ModelError
+from exactbayes.inference.evidence import Evidence, unconstrained
+from exactbayes.inference.posterior import GapError, ImpossibleError, Posterior
+from exactbayes.network.conditionals import Conditional, Tabular
+from exactbayes.network.factor import Factor
+from exactbayes.network.families import Normal, Words
+from exactbayes.network.variable import Variable
+from exactbayes.numbers import Number, Symbolic, decimal_value, divide, total
+from exactbayes.queries.context import Context, Setting
+from exactbayes.queries.decisions import Policy
+from exactbayes.queries.observations import observe, rational_rows
+from exactbayes.text import listed, name_text
+
+IMPOSSIBLE, UNDEFINED = "(impossible)", "(undefined)"
+# With more places than this, a double's own spacing leaves nearly every row in doubt.
+_MOST_FLOAT_PLACES = 13
+
+
+class Rows(NamedTuple):
+    """A state for each discrete variable, or -1, and a cell for each other feature, or ""."""
+
+    codes: Codes
+    raw: Sequence[Sequence[str]]
+
+
+class Verdict(NamedTuple):
+    """One row's best actions and posterior, or else the `mark` that says why it has none."""
+
+    actions: tuple[int, ...] = ()
+    posterior: Sequence[Number] = ()
+    mark: str = ""
+
+
+class Verdicts(NamedTuple):
+    """Each row's best action, and its posterior in units of the last place.
+
+    The rows in `exact` are those that floats could not settle. Their cells here mean nothing.
+    """
+
+    best: NDArray[np.int64]
+    units: NDArray[np.int64]
+    exact: dict[int, Verdict]
+
+
+def require_class(setting: Setting) -> Variable:
+    network = setting.network
+    if network.target is None:
+        raise ModelError(
+            "this model has no class to predict", help="declare one variable with `class`"
+        )
+    if free := [name_text(name) for name in network.parameters if name not in network.defaults]:
+        hint = f"write `param {free[0]} = ...`"
+        raise ModelError(f"predictions need a value for {listed(free)}", help=hint)
+    return network.target
+
+
+class Classifier:
+    def __init__(
+        self, setting: Setting, observed: Sequence[Variable], use_loss: bool = True
+    ) -> None:
+        """The columns of `Rows` follow `observed`, the discrete and the others each in order."""
+        self.target = require_class(setting)
+        self._context = Context(setting, setting.network.defaults)
+        loss = self._context.network.losses.get(self.target) if use_loss else None
+        self.policy = Policy(self.target, loss.costs if loss else None)
+        self._discrete = [variable for variable in observed if not variable.family]
+        self._others = [self._context.network.conditionals[v] for v in observed if v.family]
+        self.exact = lru_cache(100_000)(self._exact)
+
+    def decide(self, rows: Rows, places: int | None, all_exact: bool = False) -> Verdicts:
+        """With `places` of None, only the decisions are wanted."""
+        count = len(rows.codes)
+        best, units = np.zeros(count, np.int64), np.zeros((count, self.target.size), np.int64)
+        doubtful, settled = np.ones(count, bool), {}
+        if not all_exact and (places or 0) <= _MOST_FLOAT_PLACES and self._core:
+            shares, errors = self._weights(rows).normalised()
+            best, doubtful = self._best(shares, errors)
+            if places is not None:
+                stretched = shares * 10**places
+                units = np.rint(stretched).astype(np.int64)
+                margin = 0.5 - np.abs(stretched - units)
+                doubtful |= (margin <= (errors + 4 * U) * 10**places).any(axis=1)
+            impossible = ~shares.any(axis=1) & np.isfinite(errors).all(axis=1)
+            settled = dict.fromkeys(np.flatnonzero(impossible).tolist(), Verdict(mark=IMPOSSIBLE))
+            doubtful &= ~impossible
+        for row, codes in zip(np.flatnonzero(doubtful).tolist(), rows.codes[doubtful].tolist()):
+            settled[row] = self.exact(tuple(codes), tuple(cells[row] for cells in rows.raw))
+        return Verdicts(best, units, settled)
+
+    def _best(self, shares: Floats, errors: Floats) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+        """Each row's action of least risk, and whether its bounds leave another in the running."""
+        unbounded = ~np.isfinite(errors).all(axis=1)
+        errors = np.minimum(errors, 1) + (self.target.size + 4) * 2 * U * shares
+        risks, slack = -shares, errors
+        if self.policy.costs:
+            # With costs scaled to at most 1, the last term covers any that underflow.
+            costs: Any = list(self.policy.costs.values())
+            largest = max(abs(cost) for row in costs for cost in row) or 1
+            matrix = np.array(
+                [[Fraction(cost) / largest for cost in row] for row in costs], np.float64
+            ).T
+            risks, slack = shares @ matrix, 2 * errors @ np.abs(matrix) + 1e-290
+        best = risks.argmin(axis=1)
+        ceiling = np.take_along_axis(risks + slack, best[:, None], axis=1)
+        return best, unbounded | ((risks - slack <= ceiling).sum(axis=1) > 1)
+
+    def _weights(self, rows: Rows) -> Scaled:
+        assert self._core
+        inner = [i for i, variable in enumerate(self._discrete) if variable not in self._leaves]
+        weights = self._core.weights(rows.codes[:, inner])
+        for variable, codes in zip(self._discrete, rows.codes.T):
+            if variable in self._leaves:
+                weights = weights.times(self._scaled_leaves[variable].take(codes))
+        for table, cells in zip(self._others, rows.raw):
+            if isinstance(table, Words):
+                weights = weights.times(bounded.text_likelihoods(table, cells))
+            elif isinstance(table, Normal):
+                weights = weights.times(
+                    bounded.normal_likelihoods(list(rational_rows(table).values()), cells)
+                )
+        return weights
+
+    @cached_property
+    def _tables(self) -> list[Conditional]:
+        parents = [parent for table in self._others for parent in table.parents]
+        return self._context.engine.relevant([self.target, *self._discrete, *parents], Evidence())
+
+    @cached_property
+    def _leaves(self) -> dict[Variable, list[list[Any]]]:
+        """The childless features of the class alone: their weights by state and class.
+
+        A last row of ones serves for a missing cell, whose code is -1.
+        """
+        inner = {parent for table in (*self._tables, *self._others) for parent in table.parents}
+        classes, leaves = range(self.target.size), dict[Variable, list[list[Any]]]()
+        for table in self._tables:
+            if (
+                isinstance(table, Tabular)
+                and table.parents == (self.target,)
+                and table.variable not in inner
+            ):
+                weights = table.factors[0].weights
+                rows = [
+                    [weights.get((c, s), 0) for c in classes] for s in range(table.variable.size)
+                ]
+                leaves[table.variable] = [*rows, [1] * len(classes)]
+        return leaves
+
+    @cached_property
+    def _scaled_leaves(self) -> dict[Variable, Scaled]:
+        return {
+            v: bounded.scaled([[(w, 1) for w in row] for row in rows])
+            for v, rows in self._leaves.items()
+        }
+
+    @cached_property
+    def _has_gaps(self) -> bool:
+        """Whether a row with no cases can be reached. Only `Posterior` knows when that matters."""
+        if not (gaps := [table.variable for table in self._tables if table.has_gaps]):
+            return False
+        mass = self._context.engine.joint((), unconstrained(gaps))
+        return mass.weights.get(()) != mass.scale
+
+    @cached_property
+    def _core(self) -> bounded.Core | None:
+        """All that is not a leaf, if floats can stand in for it."""
+        if self._has_gaps or any(set(table.parents) - {self.target} for table in self._others):
+            return None
+        factors = [
+            f for table in self._tables if table.variable not in self._leaves for f in table.factors
+        ]
+        core = bounded.Core(
+            factors, [v for v in self._discrete if v not in self._leaves], self.target
+        )
+        return core if core.is_usable else None
+
+    def _exact(self, codes: tuple[int, ...], cells: tuple[str, ...]) -> Verdict:
+        is_naive = (
+            not any(cells) and len(self._leaves) == len(self._discrete) == len(self._tables) - 1
+        )
+        try:
+            weights = (
+                self._multiplied(codes)
+                if is_naive and not self._has_gaps
+                else self._inferred(codes, cells)
+            )
+        except ImpossibleError:
+            return Verdict(mark=IMPOSSIBLE)
+        except GapError:
+            return Verdict(mark=UNDEFINED)
+        mass = total(weights)
+        return Verdict(self.policy.best(weights), [divide(weight, mass) for weight in weights])
+
+    def _multiplied(self, codes: Sequence[int]) -> list[Number]:
+        prior = self._tables[0].factors[0].weights
+        rows = [self._leaves[variable][code] for variable, code in zip(self._discrete, codes)]
+        weights = [
+            prior.get((c,), 0) * prod(row[c] for row in rows) for c in range(self.target.size)
+        ]
+        if not any(weights):
+            raise ImpossibleError("this row has probability 0")
+        return weights
+
+    def _inferred(self, codes: Sequence[int], cells: Sequence[str]) -> list[Number]:
+        allowed = {v: frozenset([code]) for v, code in zip(self._discrete, codes) if code >= 0}
+        factors: list[Factor] = []
+        for table, cell in zip(self._others, cells):
+            if cell:
+                value = cell if table.variable.is_text else decimal_value(cell) or Fraction(0)
+                factors += observe(self._context, table.variable, value, None).factors
+        self._context.notes.clear()
+        posterior = Posterior(
+            self._context.engine, [self.target], (), Evidence(allowed, tuple(factors))
+        )
+        return [posterior.weight((), (state,)) for state in range(self.target.size)]
+
+
+def in_units(probability: Number, places: int) -> int:
+    """Rounded to `places`, half to even, as a whole number of the last."""
+    if isinstance(probability, Symbolic):
+        return int(probability.real().units(places))
+    units: int = round(Fraction(probability) * 10**places)
+    return units

@@ -1,0 +1,114 @@
+"""classify: a table's own columns, then `predicted` and each class's probability."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from exactbayes.classifier.classifier import (
+    IMPOSSIBLE,
+    UNDEFINED,
+    Classifier,
+    Verdict,
+    Verdicts,
+    in_units,
+    require_class,
+)
+from exactbayes.classifier.reading import Reader
+from exactbayes.data.cases import CaseTable
+from exactbayes.data.cells import csv_cell
+from exactbayes.errors import DataError, Note
+from exactbayes.numbers import exact_text, fixed_point
+from exactbayes.queries.context import Setting
+from exactbayes.text import counted, name_text
+
+_MARKS = {
+    IMPOSSIBLE: "with probability 0 under the model",
+    UNDEFINED: "that depend on a row of the model with no cases",
+}
+
+
+class Predictions:
+    def __init__(self, setting: Setting, table: CaseTable, places: int, exact: bool) -> None:
+        target = require_class(setting)
+        self.headings = ["predicted", *(f"P({state})" for state in target.states)]
+        if taken := [heading for heading in self.headings if heading in table.columns]:
+            message = f"{table.name} already has a column {name_text(taken[0])}"
+            raise DataError(message, help="rename or remove it, or classify the original file")
+        self.reader = Reader(setting.network, table, labelled=False)
+        self._classifier = Classifier(setting, self.reader.observed)
+        self._actions = self._classifier.policy.actions
+        self._places, self._exact = places, exact
+        self._marks = Counter[str]()
+
+    def _batches(self, separator: str | None) -> Iterator[tuple[Verdicts, Sequence[str]]]:
+        for rows, lines in self.reader.batches(separator):
+            verdicts = self._classifier.decide(rows, self._places, self._exact)
+            self._marks.update(
+                v.mark or "tie" * (len(v.actions) > 1) for v in verdicts.exact.values()
+            )
+            yield verdicts, lines
+
+    def _cells(self, verdict: Verdict) -> list[str]:
+        if verdict.mark:
+            return [verdict.mark] + [""] * (len(self.headings) - 1)
+        return ["|".join(self._actions[action] for action in verdict.actions)] + [
+            exact_text(p) if self._exact else fixed_point(in_units(p, self._places), self._places)
+            for p in verdict.posterior
+        ]
+
+    def _decimals(self, verdicts: Verdicts, separator: str) -> list[str]:
+        """Each row's probabilities, each after a separator. They are all one length."""
+        count, classes = verdicts.units.shape
+        if len(verdicts.exact) == count:
+            return [""] * count
+        places = self._places
+        text = np.empty((count, classes, 2 + bool(places) + places), np.uint8)
+        text[:, :, 0], text[:, :, 2:3] = ord(separator), ord(".")
+        for place in range(places + 1):
+            digit = verdicts.units // 10**place % 10 + ord("0")
+            text[:, :, 1 if place == places else -1 - place] = digit
+        whole, width = text.tobytes().decode(), text[0].size
+        return [whole[start : start + width] for start in range(0, len(whole), width)]
+
+    def columns(self) -> Iterator[list[str]]:
+        """The added cells of each row."""
+        for verdicts, _ in self._batches(None):
+            decimals = self._decimals(verdicts, ",")
+            for row, (action, cells) in enumerate(zip(verdicts.best.tolist(), decimals)):
+                exact = verdicts.exact.get(row)
+                yield (
+                    self._cells(exact) if exact else [self._actions[action], *cells.split(",")[1:]]
+                )
+
+    def csv(self, separator: str, advance: Callable[[int], None]) -> Iterator[str]:
+        """The output file, in parts. `advance` hears of the rows done."""
+
+        def joined(cells: Sequence[str]) -> str:
+            return separator.join(csv_cell(cell, separator) for cell in cells)
+
+        yield joined([*self.reader.table.columns, *self.headings]) + "\n"
+        actions = [separator + joined([action]) for action in self._actions]
+        for verdicts, lines in self._batches(separator):
+            parts = zip(lines, verdicts.best.tolist(), self._decimals(verdicts, separator))
+            output = [f"{line}{actions[action]}{cells}\n" for line, action, cells in parts]
+            for row, verdict in verdicts.exact.items():
+                output[row] = f"{lines[row]}{separator}{joined(self._cells(verdict))}\n"
+            yield "".join(output)
+            advance(len(lines))
+
+    def notes(self) -> list[Note]:
+        """What there is to say once every row is done."""
+        notes = self.reader.notes()
+        for mark, reason in _MARKS.items():
+            if count := self._marks[mark]:
+                notes.append(
+                    Note(
+                        f"{counted(count, 'row')} {reason}, marked {mark}; smoothing may avoid this"
+                    )
+                )
+        if ties := self._marks["tie"]:
+            notes.append(
+                Note(f"{counted(ties, 'row')} with a tie, whose best actions are joined by |")
+            )
+        return notes

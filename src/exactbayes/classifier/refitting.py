@@ -1,0 +1,133 @@
+"""A model's estimated tables, made anew from some rows, and with one row taken away."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+
+import numpy as np
+
+from exactbayes.classifier.classifier import Rows
+from exactbayes.data.statistics import moments_of, word_counts
+from exactbayes.network.conditionals import Conditional, Counted, Stated
+from exactbayes.network.families import Moments, Normal, Words
+from exactbayes.network.network import Network
+from exactbayes.network.variable import Key, Variable, keys
+from exactbayes.numbers import Number, divide, is_zero, total
+
+
+class Refitter:
+    """Stated probabilities stay as they are, and so does any table that lacks a column."""
+
+    def __init__(self, network: Network, columns: Sequence[Variable]) -> None:
+        self._network = network
+        self._coded = {v: i for i, v in enumerate(v for v in columns if not v.family)}
+        self._raw = {v: i for i, v in enumerate(v for v in columns if v.family)}
+        self.tables = [
+            table
+            for table in network.conditionals.values()
+            if isinstance(table, Counted | Normal | Words)
+            and all(variable in columns for variable in (*table.parents, table.variable))
+        ]
+
+    def fitted(self, rows: Rows) -> Network:
+        return self._network.replacing(self._fit(table, rows) for table in self.tables)
+
+    def _fit(self, table: Counted | Normal | Words, rows: Rows) -> Conditional:
+        variable, parents, span = table.variable, table.parents, table.span
+        if isinstance(table, Counted):
+            codes = rows.codes[:, [self._coded[v] for v in (*parents, variable)]]
+            counts: dict[Key, list[Number]] = {}
+            for (*key, state), count in _distinct(codes[(codes >= 0).all(axis=1)]):
+                counts.setdefault(tuple(key), [0] * variable.size)[state] = count
+            return Counted(
+                variable, parents, span, {k: tuple(r) for k, r in counts.items()}, table.smoothing
+            )
+        cases = zip(
+            map(tuple, rows.codes[:, [self._coded[p] for p in parents]].tolist()),
+            rows.raw[self._raw[variable]],
+        )
+        sightings = [
+            (key, cell, n) for (key, cell), n in Counter(cases).items() if cell and -1 not in key
+        ]
+        if isinstance(table, Normal):
+            return Normal.estimated(variable, parents, span, moments_of(sightings))
+        return Words(
+            variable, parents, span, *word_counts(sightings, table.is_set), table.smoothing
+        )
+
+    def without(self, fitted: Network, codes: Sequence[int], cells: Sequence[str]) -> Network:
+        """`fitted` with one of its rows taken away."""
+        changed: list[Conditional] = []
+        for table in (fitted.conditionals[own.variable] for own in self.tables):
+            key, variable = (
+                tuple(codes[self._coded[parent]] for parent in table.parents),
+                table.variable,
+            )
+            if -1 in key:
+                continue
+            if isinstance(table, Counted) and codes[self._coded[variable]] >= 0:
+                changed.append(_one_fewer(table, key, codes[self._coded[variable]]))
+            elif isinstance(table, Normal | Words) and cells[self._raw[variable]]:
+                changed.append(_without_cell(table, key, cells[self._raw[variable]]))
+        return fitted.replacing(changed)
+
+    def without_any_of(self, fitted: Network, state: int) -> Network | None:
+        """One network that serves for leaving out any row of one class, if the model is naive.
+
+        Such a row consults only its own state's cell of each table, so every cell can be the one
+        that has lost a case. These rows do not sum to 1, and need not.
+        """
+        target = fitted.target
+        changed: list[Conditional] = []
+        for table in (fitted.conditionals[own.variable] for own in self.tables):
+            if not isinstance(table, Counted) or table.has_gaps:
+                return None
+            if table.variable is target and not table.parents:
+                changed.append(_one_fewer(table, (), state))
+                continue
+            has_children = any(table.variable in parents for parents in fitted.parents.values())
+            counts = table.counts.get((state,), (0,) * table.variable.size)
+            cases = total(counts) - 1 + table.smoothing * len(counts)
+            if (
+                has_children
+                or table.parents != (target,)
+                or is_zero(total(counts))
+                or is_zero(cases)
+            ):
+                return None
+            rows = {key: table.row(key) or () for key in keys(table.parents)}
+            rows[state,] = tuple(
+                0 if n == 0 else divide(n - 1 + table.smoothing, cases) for n in counts
+            )
+            changed.append(Stated(table.variable, table.parents, table.span, rows))
+        return fitted.replacing(changed)
+
+
+def _distinct(codes: "np.typing.NDArray[np.int32]") -> Iterable[tuple[list[int], int]]:
+    whole = np.ascontiguousarray(codes).view(f"V{codes.itemsize * codes.shape[1]}").ravel()
+    _, first, counts = np.unique(whole, return_index=True, return_counts=True)
+    return zip(codes[first].tolist(), counts.tolist())
+
+
+def _one_fewer(table: Counted, key: Key, state: int) -> Counted:
+    row = tuple(count - (index == state) for index, count in enumerate(table.counts[key]))
+    return Counted(
+        table.variable, table.parents, table.span, {**table.counts, key: row}, table.smoothing
+    )
+
+
+def _without_cell(table: Normal | Words, key: Key, cell: str) -> Conditional:
+    variable, parents, span = table.variable, table.parents, table.span
+    if isinstance(table, Normal):
+        assert table.moments
+        rest = Moments(
+            *map(Fraction.__sub__, table.moments[key], moments_of([(key, cell, 1)])[key])
+        )
+        return Normal.estimated(variable, parents, span, {**table.moments, key: rest})
+    counts = dict(table.counts[key])
+    for word, count in word_counts([(key, cell, 1)], table.is_set)[0][key].items():
+        counts[word] -= count
+        if counts[word] == 0:
+            del counts[word]
+    documents = {**table.documents, key: table.documents[key] - 1}
+    return Words(variable, parents, span, {**table.counts, key: counts}, documents, table.smoothing)
