@@ -7,7 +7,7 @@ import exactbayes
 
 LAYERS = """
     text errors limits numbers files syntax network symbolic expressions data inference compiler
-    queries working render program results model __init__ repl cli __main__
+    queries working classifier render program results model __init__ repl cli __main__
 """.split()
 PACKAGE = Path(exactbayes.__file__).parent
 

@@ -17,6 +17,8 @@ from exactbayes.text import name_text, quoted
 _FEW_VALUES = 10
 _MOST_BINS = 8
 _FREE_TEXT_WORDS = 6
+# A number with thousands marks, a decimal comma, a currency or a unit.
+_FORMATTED = re.compile(r"-?[$€£¥]?\s?-?\d+([,.'\s]\d{3})*([.,]\d+)?(\s?[$€£¥]|\s[^\W\d]{1,4})?")
 _ID_HEADING = re.compile(r"(?i:^(id|index|row|no|nr|key)$|[ _.-](id|no|nr|key)$)|[a-z](Id|ID)$")
 
 
@@ -71,7 +73,7 @@ def kind_of(table: DataTable, column: str, profile: Profile) -> Kind:
             return identifies
         if distinct > _FEW_VALUES or is_varied:
             return Kind("bins", round_cuts(quantiles, cells))
-    elif distinct > 2 * _FEW_VALUES and numbers * 10 >= cells * 9:
+    elif distinct > _FEW_VALUES and numbers * 5 >= cells * 4:
         shown = name_text(column)
         raise table.fault(
             column,
@@ -80,6 +82,11 @@ def kind_of(table: DataTable, column: str, profile: Profile) -> Kind:
             f"mend the cell or leave it empty, or give `--categorical {shown}` or `--ignore"
             f" {shown}`",
         )
+    elif is_varied and _FORMATTED.fullmatch(stray):
+        reason = (
+            f"numbers written like {quoted(stray)} cannot be binned until their marks are removed"
+        )
+        return Kind("left out", reason=reason, option="--categorical")
     elif words >= _FREE_TEXT_WORDS and is_varied:
         return Kind("left out", reason="it looks like free text", option="--words")
     elif (is_varied and cells >= 2 * _FEW_VALUES) or distinct == cells >= _FEW_VALUES:

@@ -112,13 +112,14 @@ class _Learner:
         declarations = [list_text(f"class {target} in {{", map(state_text, target.states), "}")]
         tables = [self._prior(weighted[0])]
         for (name, kind), counts, tally in zip(features.items(), plain[1:], weighted[1:]):
-            variable = self._feature(name, kind, sorted({cell for _, cell in tally}))
+            sightings = self._sightings(tally)
+            variable = self._feature(name, kind, sorted({cell for _, cell, _ in sightings}))
             missing = _missing(counts, variable)
             description = _description(kind, variable)
             findings[name] = Finding(name, description, missing)
             remark = f"  # {description}" + f"; {missing:,} missing" * bool(missing)
             declarations.append(_declaration(variable, kind) + remark)
-            tables.append(self._table(variable, tally))
+            tables.append(self._table(variable, sightings))
         if unlabelled:
             self.notes.append(Note(f"{counted(unlabelled, 'row')} with no {target} left out"))
         if not features:
@@ -134,7 +135,9 @@ class _Learner:
         ]
         weights = f", weighted by {name_text(self.weight)}" if self.weight else ""
         sections = [
-            comment_text(f"Learnt from {counted(rows, 'row')} of {PurePath(table.name).name}{weights}."),
+            comment_text(
+                f"Learnt from {counted(rows, 'row')} of {PurePath(table.name).name}{weights}."
+            ),
             "\n".join(declarations),
             "\n".join(omitted),
             f"assume naive\nsmooth features by {number_text(self.smoothing)}",
@@ -171,8 +174,8 @@ class _Learner:
         )
         return list_text(f"N({self.variable}) = {{", entries, "}")
 
-    def _table(self, variable: Variable, tally: Tally) -> str:
-        target, sightings = self.variable, self._sightings(tally)
+    def _table(self, variable: Variable, sightings: Sightings) -> str:
+        target = self.variable
         if variable.family:
             lines = (
                 self._words(variable, sightings)

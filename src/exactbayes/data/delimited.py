@@ -131,7 +131,7 @@ def _rows(lines: Iterable[str], dialect: Dialect, name: str) -> Iterator[Record]
     )
     line = 1
     # This setting is process-wide, so it is only ever raised.
-    csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_BYTES))
+    csv.field_size_limit(max(csv.field_size_limit(), limits.ROW_BYTES))
     try:
         for cells in reader:
             yield line, cells

@@ -55,28 +55,39 @@ class FrameTable(CaseTable):
         return nw.when(~value.is_null() & value.is_finite()).then(stand_in)
 
     def count(self, groups: Sequence[Group]) -> list[Tally]:
-        """Groups that differ only in their last column, of one type, are counted in one query."""
-        tallies: dict[Group, Tally] = {group: {} for group in groups}
-        if () in tallies:
-            tallies[()] = {(): next(_rows(self._frame.select(nw.len())))[0]}
+        """On a lazy frame, groups that differ only in a last column of one type share a query."""
+        is_lazy = isinstance(self._frame, nw.LazyFrame)
         lasts: dict[tuple[Group, object], list[Column]] = {}
-        for group in filter(None, tallies):
-            is_lazy = isinstance(self._frame, nw.LazyFrame) and isinstance(group[-1], str)
-            kind = str(self._types[self._names[column_name(group[-1])]]) if is_lazy else group[-1]
-            lasts.setdefault((group[:-1], (is_lazy, kind)), []).append(group[-1])
-        for (shared, _), own in lasts.items():
-            keys = {f"k{index}": self._expression(column) for index, column in enumerate(shared)}
-            values = {str(index): self._expression(column) for index, column in enumerate(own)}
-            frame = self._frame.select(**keys, **values)
-            if len(own) > 1:
-                frame = frame.unpivot(list(values), index=list(keys))
-            else:
-                frame = frame.rename({"0": "value"}).with_columns(variable=nw.lit("0"))
-            counts = frame.group_by("variable", *keys, "value").agg(nw.len())
-            for index, *cells, rows in _rows(counts):
-                tally, key = tallies[*shared, own[int(index)]], tuple(map(cell_text, cells))
-                tally[key] = tally.get(key, 0) + rows
-        return [dict(sorted(tallies[group].items())) for group in groups]
+        for group in filter(None, dict.fromkeys(groups)):
+            last = group[-1]
+            kind = self._types[self._names[last]] if is_lazy and isinstance(last, str) else last
+            lasts.setdefault((group[:-1], repr(kind)), []).append(last)
+        tallies = {
+            (*shared, last): tally
+            for (shared, _), own in lasts.items()
+            if len(own) > 1
+            for last, tally in zip(own, self._count_together(shared, own))
+        }
+        return [dict(sorted((tallies.get(g) or self._count_one(g)).items())) for g in groups]
+
+    def _count_one(self, group: Group) -> Tally:
+        keys = {f"k{index}": self._expression(column) for index, column in enumerate(group)}
+        if not keys:
+            return _tally(self._frame.select(nw.len()))
+        return _tally(self._frame.select(**keys).group_by(*keys).agg(nw.len()))
+
+    def _count_together(self, shared: Group, lasts: Sequence[Column]) -> list[Tally]:
+        keys = {f"k{index}": self._expression(column) for index, column in enumerate(shared)}
+        values = {f"v{index}": self._expression(column) for index, column in enumerate(lasts)}
+        long = self._frame.select(**keys, **values).unpivot(list(values), index=list(keys))
+        [totals] = self.tally([shared])
+        # Some back ends drop nulls in an unpivot, so each cell found is taken from the missing.
+        tallies = {name: {(*key, ""): rows for key, rows in totals.items()} for name in values}
+        counts = _tally(long.group_by("variable", *keys, "value").agg(nw.len()))
+        for (name, *key, cell), rows in counts.items():
+            tallies[name][*key, ""] -= rows
+            tallies[name][*key, cell] = tallies[name].get((*key, cell), 0) + rows
+        return [{key: rows for key, rows in own.items() if rows} for own in tallies.values()]
 
     def wide(self, columns: Sequence[str]) -> dict[str, Profile]:
         values = [nw.col(self._names[column]) for column in columns]
@@ -127,6 +138,14 @@ class FrameTable(CaseTable):
                 codes[:, index] = list(map(known.__getitem__, values))
             cells = (_values(part[self._names[column]]) for column in raw)
             yield Batch(codes, [list(map(cell_text, own)) for own in cells], ())
+
+
+def _tally(counts: Any) -> Tally:
+    tally: Tally = {}
+    for *values, rows in _rows(counts):
+        key = tuple(map(cell_text, values))
+        tally[key] = tally.get(key, 0) + rows
+    return tally
 
 
 def _values(series: Any) -> list[Any]:

@@ -68,7 +68,7 @@ def find_header(records: Records, options: ReadOptions) -> Header:
                 f"{times} columns are headed {name_text(heading)}",
                 None if options.columns else records.span(record, headings.index(heading)),
                 "rename one, or give all the names with `--columns A,B,... --skip 1`; "
-                "if this row is data, give `--no-header`",
+                "if the file has no header, give `--no-header` or `--columns A,B,...`",
             )
     return Header(headings, skip + first + options.has_header, notes)
 

@@ -5,13 +5,14 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from exactbayes import limits
 from exactbayes.data import sql
 from exactbayes.data.delimited import Dialect, TextFile
 from exactbayes.data.duck import DuckTable
 from exactbayes.data.options import ReadOptions
 from exactbayes.data.records import Header, Records, cases, find_header
 from exactbayes.data.table import Group
-from exactbayes.errors import DataError, Note, Span
+from exactbayes.errors import DataError, Note, Span, excerpt
 from exactbayes.files import reading
 from exactbayes.text import counted, listed
 
@@ -95,15 +96,21 @@ class RowTable(DuckTable):
         long_rows = 0
         with self._copy.open("w", encoding="utf-8", newline="") as file:
             writer = csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n")
-            for _, cells in cases(records, self._header):
-                writer.writerow(cells)
+            for line, cells in cases(records, self._header):
+                if writer.writerow(cells) > limits.ROW_BYTES // 4:
+                    size = sum(len(cell.encode()) + cell.count('"') + 3 for cell in cells)
+                    place = excerpt(records.name, line, cells[0][:60])
+                    limits.require(size, limits.ROW_BYTES, "this row has {} bytes", place)
                 long_rows += "\n" in "".join(cells)
                 if empty:
                     empty = {index for index in empty if not cells[index].strip()}
+        self._has_line_breaks = bool(long_rows)
         return empty, long_rows
 
     def _tidy_source(self) -> str:
-        return sql.csv_file(self._copy, ",", '"', len(self._header.headings), has_header=False)
+        # Threads find their rows by line breaks, and so cannot share a file with some in cells.
+        width, parallel = len(self._header.headings), not self._has_line_breaks
+        return sql.csv_file(self._copy, ",", '"', width, False, parallel)
 
     def _fall_back(self) -> None:
         with reading(Path(self.name)):

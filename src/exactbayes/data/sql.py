@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from fractions import Fraction
 from pathlib import Path
 
-from exactbayes import limits
 from exactbayes.data.cells import COMMA_NUMBER, FORMULA_START, NUMBER
 from exactbayes.numbers import exact_text
 
@@ -68,13 +67,14 @@ def file_arguments(path: Path) -> str:
     return f"{literal(glob.escape(str(path)))}, hive_partitioning = false"
 
 
-def csv_file(path: Path, separator: str, quote: str, width: int, has_header: bool) -> str:
+def csv_file(
+    path: Path, separator: str, quote: str, width: int, header: bool, parallel: bool = True
+) -> str:
     """Nothing is left to DuckDB's sniffer, which can drop rows without a word."""
     columns = ", ".join(f"c{index}: 'VARCHAR'" for index in range(width))
-    separator, quote = literal(separator), literal(quote)
     return (
-        f"read_csv({file_arguments(path)}, auto_detect = false, strict_mode = true, compression ="
-        f" 'none', header = {has_header}, delim = {separator}, quote = {quote}, escape = {quote},"
-        f" max_line_size = {limits.CELL_BYTES}, buffer_size = {limits.CELL_BYTES + 1}, columns ="
-        f" {{{columns}}})"
+        f"read_csv({file_arguments(path)}, auto_detect = false, strict_mode = true, "
+        f"compression = 'none', header = {header}, parallel = {parallel}, "
+        f"delim = {literal(separator)}, quote = {literal(quote)}, escape = {literal(quote)}, "
+        f"columns = {{{columns}}})"
     )

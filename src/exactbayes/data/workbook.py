@@ -11,7 +11,7 @@ from typing import Any
 import openpyxl
 
 from exactbayes import limits
-from exactbayes.data.records import SAMPLE_ROWS, Record, Records
+from exactbayes.data.records import SAMPLE_ROWS, Record, Records, filled
 from exactbayes.data.table import cell_text
 from exactbayes.errors import DataError, Error, Note
 from exactbayes.text import listed, name_text, suggestion
@@ -20,7 +20,7 @@ from exactbayes.text import listed, name_text, suggestion
 def read_workbook(path: Path, name: str, sheet: str | None) -> tuple[Records, list[Note]]:
     with _opened(path, name) as book:
         titles = [own.title for own in book.worksheets]
-        used = [t for t in titles if any(any(c) for _, c in islice(_rows(book[t]), SAMPLE_ROWS))]
+        used = [title for title in titles if _holds_a_table(book[title])]
         chosen = sheet or (used or titles)[0]
         if chosen not in titles:
             hint = suggestion(chosen, titles, "sheets")
@@ -40,6 +40,10 @@ def read_workbook(path: Path, name: str, sheet: str | None) -> tuple[Records, li
                 yield number, cells + [""] * (width - len(cells))
 
     return Records(name, read), notes
+
+
+def _holds_a_table(sheet: Any) -> bool:
+    return sum(filled(cells) > 1 for _, cells in islice(_rows(sheet), SAMPLE_ROWS)) > 1
 
 
 def _rows(sheet: Any) -> Iterator[Record]:

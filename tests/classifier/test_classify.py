@@ -1,0 +1,192 @@
+import csv
+import io
+from decimal import Decimal
+from fractions import Fraction as F
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from oracle import mean, model_text
+from strategies import networks
+
+import exactbayes
+from exactbayes.classifier.classifier import Classifier, Rows, in_units
+from exactbayes.errors import Source
+from exactbayes.program import compile_program
+from exactbayes.queries.context import Setting
+
+TEST = """\
+class Ill in {yes, no}
+feature Test in {pos, neg, odd}
+P(Ill=yes) = 1/2
+P(Test | Ill=yes) = {pos: 7/8, neg: 1/8}
+P(Test | Ill=no) = {pos: 1/8, neg: 7/8}
+"""
+
+
+def decide(text, names, codes, places, raw=()):
+    """Each row's actions and rounded posterior, and how many rows floats settled."""
+    network = compile_program(Source("", text)).network
+    classifier = Classifier(Setting(network), [network.variables[name] for name in names])
+    rows = Rows(np.array(codes, np.int32).reshape(len(codes), -1), raw)
+    results = []
+    for verdicts in (
+        classifier.decide(rows, places),
+        classifier.decide(rows, places, all_exact=True),
+    ):
+        results.append(
+            [
+                (
+                    (exact.actions, [in_units(p, places) for p in exact.posterior])
+                    if (exact := verdicts.exact.get(row))
+                    else ((best,), units)
+                )
+                for row, (best, units) in enumerate(
+                    zip(verdicts.best.tolist(), verdicts.units.tolist())
+                )
+            ]
+        )
+    assert results[0] == results[1]
+    return results[0], len(codes) - len(classifier.decide(rows, places).exact)
+
+
+@given(networks(most=4), st.integers(0, 13), st.data())
+def test_any_network_with_any_cells_missing_agrees_with_enumeration(nodes, places, data):
+    target, *others = data.draw(st.permutations(nodes))
+    observed = others[: data.draw(st.integers(1, 3))]
+    text = model_text(nodes).replace(f"variable {target.name}", f"class {target.name}")
+    codes = list(product(*(range(-1, node.size) for node in observed)))
+    for row, found in zip(codes, decide(text, [node.name for node in observed], codes, places)[0]):
+
+        def seen(world):
+            return all(code in (-1, world[node.name]) for node, code in zip(observed, row))
+
+        posterior = [mean(nodes, lambda w: w[target.name] == s, seen) for s in range(target.size)]
+        if None in posterior:
+            assert found == ((), [])
+        else:
+            best = tuple(state for state, p in enumerate(posterior) if p == max(posterior))
+            assert found == (best, [round(p * 10**places) for p in posterior])
+
+
+@given(
+    st.integers(1, 12),
+    st.integers(0, 10**12),
+    st.integers(-3, 3),
+    st.integers(10, 40),
+    st.booleans(),
+)
+def test_near_ties_and_rounding_boundaries(places, units, nudge, depth, tie):
+    """The likelihoods cancel exactly, but not in floats, and leave the prior on a knife's edge."""
+    edge = F(1, 2) if tie else F(2 * (units % 10**places) + 1, 2 * 10**places)
+    prior = edge + F(nudge, 10 ** (depth + places))
+    text = f"""
+        class C in 0..1
+        feature X, Y, Z in 0..1
+        assume naive
+        P(C=0) = {prior}
+        probabilities {{
+                X=0  Y=0  Z=0
+          C=0:  1/3  3/7  7/11
+          C=1:  1/7  7/9  9/11
+        }}
+    """
+    [(best, found)], _ = decide(text, "XYZ", [(0, 0, 0)], places)
+    assert found[0] == round(prior * 10**places)
+    assert best == ((0, 1) if prior == F(1, 2) else (int(prior < F(1, 2)),))
+
+
+@pytest.mark.parametrize("nudge", [-1, 0, 1])
+def test_a_loss_at_its_tipping_point(nudge):
+    loss = f"loss {{\n Ill=yes Ill=no\n wait: 1e-400 0\n treat: 0 (7e-400 + {nudge}e-430)\n}}"
+    [(best, _)], _ = decide(TEST + loss, ["Test"], [(0,)], 6)
+    assert best == {-1: (1,), 0: (0, 1), 1: (0,)}[nudge]
+
+
+def test_floats_do_not_underflow_over_thousands_of_features():
+    names = [f"F{i}" for i in range(1201)]
+    text = (
+        f"class C in 0..1\nfeature {', '.join(names)} in 0..1\nassume naive\nP(C) ="
+        f" uniform\nprobabilities {{\n{' '.join(f'{n}=0' for n in names)}\nC=0:"
+        f" {'0.999 ' * 1201}\nC=1: {'0.001 ' * 1201}\n}}"
+    )
+    assert decide(text, names, [[0] * 601 + [1] * 600], 6) == ([((0,), [999000, 1000])], 1)
+
+
+@given(
+    st.lists(
+        st.decimals(-50, 50, places=3) | st.sampled_from([1, 10**7, ""]), min_size=1, max_size=5
+    ),
+    st.integers(0, 12),
+)
+def test_normal_features_in_floats_agree_with_closed_forms(values, places):
+    text = """
+        class C in {a, b, c}
+        feature X as normal
+        P(C) = uniform
+        P(X | C=a) = normal(mean=0, variance=2)
+        P(X | C=b) = normal(mean=2, variance=2)
+        P(X | C=c) = normal(mean=-7.1, variance=1/3)
+    """
+    found, _ = decide(text, ["X"], [()] * (len(values) + 1), places, [["1", *map(str, values)]])
+    assert found[0][0] == (0, 1)
+
+
+def test_the_output_file(cli):
+    Path("m.nb").write_text(TEST)
+    Path("d.csv").write_text('Note;test\n=cmd();POS\n-1,5;neg\n"a;b";odd\n@x;new\n;?\n')
+    done = cli("classify", "m.nb", "d.csv", "--digits", "2")
+    assert list(csv.reader(io.StringIO(done.stdout))) == [
+        ["Note", "test", "predicted", "P(yes)", "P(no)"],
+        ["'=cmd()", "POS", "yes", "0.88", "0.12"],
+        ["-1.5", "neg", "no", "0.12", "0.88"],
+        ["a;b", "odd", "(impossible)", "", ""],
+        ["'@x", "new", "yes|no", "0.50", "0.50"],
+        ["", "?", "yes|no", "0.50", "0.50"],
+    ]
+    for note in (
+        "1 cell of Test with a value that the model has never seen",
+        "1 row with probability 0",
+        "2 rows with a tie",
+    ):
+        assert note in done.stderr
+    assert ",yes,7/8,1/8" in cli("classify", "m.nb", "d.csv", "--exact").stdout
+
+
+def test_an_input_is_never_overwritten(cli):
+    Path("m.nb").write_text(TEST)
+    Path("d.csv").write_text("Test\npos\n")
+    Path("link.csv").symlink_to("d.csv")
+    assert "also an input" in cli("classify", "m.nb", "d.csv", "-o", "link.csv").stderr
+    assert cli("learn", "d.csv", "--class", "Test", "-o", "d.csv").exit_code == 1
+    assert Path("d.csv").read_text() == "Test\npos\n"
+
+
+def test_a_fault_leaves_the_old_output(cli):
+    Path("m.nb").write_text(TEST)
+    Path("d.csv").write_text("Test,Id\n" + "pos,1\n" * 300 + "pos\n")
+    Path("out.csv").write_text("old")
+    assert cli("classify", "m.nb", "d.csv", "-o", "out.csv").exit_code == 1
+    assert sorted(path.name for path in Path().iterdir()) == ["d.csv", "m.nb", "out.csv"]
+    assert Path("out.csv").read_text() == "old"
+
+
+def test_paths_and_frames_from_python(tmp_path):
+    model, path = exactbayes.loads(TEST), tmp_path / "d.csv"
+    path.write_text("Test\npos\n")
+    row = {
+        "Test": "pos",
+        "predicted": "yes",
+        "P(yes)": Decimal("0.875000"),
+        "P(no)": Decimal("0.125000"),
+    }
+    assert model.classify(path) == model.classify(path, exact=True) == [row]
+    assert model.classify(pl.read_csv(path)).to_dicts() == [row]
+    frame = pd.DataFrame({"Test": ["neg", "other"]}, index=[7, 3])
+    with pytest.warns(UserWarning):
+        assert model.classify(frame)["predicted"].to_dict() == {7: "no", 3: "yes|no"}

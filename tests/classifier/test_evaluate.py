@@ -1,0 +1,97 @@
+import json
+import random
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+import exactbayes
+
+HEAD = "class C in {a, b, c}\nsmooth features by 1\n"
+MODELS = {
+    "naive": "feature X, Y in 0..2\nassume naive",
+    "augmented": "feature X, Y in 0..2\nassume naive\nassume Y depends on C, X",
+    "normal": "feature X in 0..2\nfeature Z as normal\nassume naive",
+    "words": "feature T as words",
+    "word_set": "feature T as word_set",
+}
+
+
+@pytest.fixture
+def rows():
+    pick = random.Random(3).choice
+    words = ["red", "green", "blue", *(f"w{i}" for i in range(30))]
+    return [
+        {
+            "C": "abc"[i % 3],
+            "X": pick("012?"),
+            "Y": pick("012"),
+            "Z": str(i * i % 17),
+            "T": " ".join(pick(words) for _ in range(4)),
+        }
+        for i in range(24)
+    ]
+
+
+def as_csv(rows):
+    return "\n".join([",".join(rows[0]), *(",".join(row.values()) for row in rows)])
+
+
+def figures(done):
+    assert done.exit_code == 0, done.output
+    return {record["query"]: record["rows"] for record in map(json.loads, done.stdout.splitlines())}
+
+
+@pytest.mark.parametrize("kind", MODELS)
+def test_taking_counts_away_is_the_same_as_refitting(cli, rows, kind):
+    Path("d.csv").write_text(as_csv(rows))
+    Path("m.nb").write_text(f'{HEAD}{MODELS[kind]}\ndata "d.csv"')
+    expected = Counter()
+    for index, row in enumerate(rows):
+        rest = as_csv(rows[:index] + rows[index + 1 :])
+        model = exactbayes.loads(f"{HEAD}{MODELS[kind]}\ndata {{\n{rest}\n}}")
+        seen = [
+            f"{v}={row[v] if v != 'T' else json.dumps(row[v])}"
+            for v in model.variables
+            if v != "C" and row[v] != "?"
+        ]
+        best = model.query(f"decide(C | {', '.join(seen)})")
+        expected[row["C"], best[0] if len(best) == 1 else "(tie)"] += 1
+    for method in (["--leave-one-out"], ["--folds", len(rows)]):
+        confusion = figures(cli("evaluate", "m.nb", "d.csv", *method, "--format", "json"))[
+            "confusion"
+        ]
+        assert (
+            Counter({(c["at"]["actual"], c["at"]["predicted"]): int(c["value"]) for c in confusion})
+            == expected
+        )
+
+
+def test_the_figures(cli):
+    Path("m.nb").write_text(
+        "class C in {a, b}\nfeature X in {p, q}\nP(C) = uniform\nP(X=p | C=a) = 0.9\nP(X=p | C=b)"
+        " = 0.1"
+    )
+    Path("d.csv").write_text("C,X\na,p\na,p\na,q\na,?\nb,q\n?,q\n")
+    done = cli("evaluate", "m.nb", "d.csv", "--format", "json")
+    values = {name: [row["value"] for row in rows] for name, rows in figures(done).items()}
+    assert values == {
+        "accuracy": ["3/5"],
+        "baseline": ["4/5"],
+        "ties": ["1"],
+        "confusion": ["2", "1", "1", "0", "1", "0"],
+        "precision": ["1", "1/2"],
+        "recall": ["1/2", "1"],
+    }
+    assert "1 row with no known C left out" in done.stderr
+    assert "no counts" in cli("evaluate", "m.nb", "d.csv", "--folds", 2).stderr
+
+
+def test_folds_follow_the_seed(cli, rows):
+    Path("d.csv").write_text(as_csv(rows))
+    Path("m.nb").write_text(f'{HEAD}{MODELS["naive"]}\ndata "d.csv"')
+    runs = [
+        figures(cli("evaluate", "m.nb", "d.csv", "--folds", 3, "--seed", s, "--format", "json"))
+        for s in (1, 1, 2)
+    ]
+    assert runs[0] == runs[1] != runs[2]
