@@ -39,6 +39,12 @@ class Source:
         text = self.text[starts[line - 1] : starts[line] - 1]
         return line + self.first_line - 1, offset - starts[line - 1], text
 
+    def at(self, line: int, column: int, length: int) -> "Span":
+        """The span that starts at a line, counted from 1, and a column, counted from 0."""
+        starts = self._line_starts
+        start = min(starts[min(line, len(starts) - 1) - 1] + column, len(self.text))
+        return Span(self, start, start + length)
+
 
 class Span(NamedTuple):
     source: Source

@@ -17,7 +17,8 @@ from exactbayes.errors import (
     collecting,
     grouped,
 )
-from exactbayes.files import read_source
+from exactbayes.files import format_suffix, read_source
+from exactbayes.formats import MODULES
 from exactbayes.network.network import Network
 from exactbayes.queries.answers import Answer
 from exactbayes.queries.ask import Asked
@@ -26,6 +27,7 @@ from exactbayes.syntax.nodes import one_line
 from exactbayes.syntax.parser import parse
 from exactbayes.syntax.statements import Line, Query, Statement, Unreadable
 
+_DATA_ENDINGS = (".csv", ".tsv", ".xlsx", ".parquet", ".arff")
 _MATHEMATICA = re.compile(
     r"\s*(\(\*+ *Content-type: application/.*(wolfram|mathematica)|Notebook\[)"
 )
@@ -49,7 +51,15 @@ def read_statements(source: Source) -> list[Statement]:
 
 def load_program(path: Path, encoding: str | None = None, name: str | None = None) -> Program:
     """Errors call the file `name`, if that is given."""
-    return compile_program(read_source(path, encoding, name))
+    if format_suffix(path) in _DATA_ENDINGS:
+        hint = f"make a model of it with `exactbayes learn {path} --class COLUMN -o MODEL.nb`"
+        raise FileError(f"{path} is data, where a model is needed", help=hint)
+    if format_suffix(path) not in MODULES:
+        return compile_program(read_source(path, encoding, name))
+    from exactbayes.formats.files import network_text, read_network
+
+    network = read_network(path, encoding)
+    return Program(network, (), lambda: network_text(network, ".nb")[0])
 
 
 def compile_program(source: Source) -> Program:

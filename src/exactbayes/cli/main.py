@@ -18,7 +18,7 @@ from exactbayes.program import load_program, read_query
 from exactbayes.text import nearest, printable
 
 # Commands whose modules load only when they are called, or listed.
-_ELSEWHERE = {"learn": "data", "classify": "data", "evaluate": "data"}
+_ELSEWHERE = {"learn": "data", "classify": "data", "evaluate": "data", "convert": "networks"}
 
 
 class _Commands(click.Group):

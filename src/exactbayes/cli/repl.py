@@ -7,8 +7,9 @@ from pathlib import Path
 from exactbayes import __version__
 from exactbayes.cli.printer import Printer
 from exactbayes.errors import Error, FileError, Note, QueryError, Source
-from exactbayes.files import read_bytes, read_source, write_text
-from exactbayes.program import read_statements
+from exactbayes.files import format_suffix, read_bytes, read_source, write_text
+from exactbayes.formats import MODULES
+from exactbayes.program import load_program, read_statements
 from exactbayes.queries.context import Setting
 from exactbayes.repl.session import Session
 from exactbayes.syntax.scanner import is_unfinished
@@ -141,7 +142,12 @@ class Repl:
 
     def _load(self, name: str) -> None:
         path = self._file(name, "load")
-        self._session.load(read_source(path, self._encoding))
+        if format_suffix(path) in MODULES:
+            program = load_program(path, self._encoding)
+            self._printer.note(*program.network.notes)
+            self._session.load(Source(f"<{path} as .nb>", program.text()))
+        else:
+            self._session.load(read_source(path, self._encoding))
         self._path, self._seen[path.resolve()] = path, read_bytes(path)
         variables = self._session.compiled.network.variables
         self._printer.note(f"loaded {path}, with {counted(len(variables), 'variable')}")
@@ -149,6 +155,11 @@ class Repl:
 
     def _save(self, name: str, force: bool = False) -> None:
         path = self._file(name, "save")
+        if format_suffix(path) in MODULES or path.suffix == ".gz":
+            raise FileError(
+                "`:save` writes .nb text",
+                help="name a .nb file; `exactbayes convert` makes the others",
+            )
         if (
             not force
             and path.is_file()

@@ -85,7 +85,7 @@ def _name(elimination: Elimination, index: int, evidence: Evidence) -> str:
     if owner and len(owner.factors) == 1:
         return probability_text(shown(owner.variable), ", ".join(map(shown, owner.parents)))
     if owner:
-        return f"a link in the definition of {owner.variable}"
+        return f"a step in the table of {owner.variable}"
     return f"the condition on {listed(map(str, scope))}" if scope else "a condition"
 
 

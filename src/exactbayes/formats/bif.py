@@ -1,0 +1,128 @@
+"""BIF, as JavaBayes, bnlearn, pgmpy and aGrUM write it."""
+
+import re
+from collections.abc import Iterator
+
+from exactbayes.errors import ModelError, Source, Span
+from exactbayes.formats.cursor import STRING, Cursor, unquoted
+from exactbayes.formats.plain import Plain
+from exactbayes.formats.sketch import Sketch, Texts
+from exactbayes.network.network import Network
+from exactbayes.network.variable import Key
+from exactbayes.text import counted, name_text
+
+_NAME = rf'{STRING}|[^\s,;(){{}}|"]++'
+_LIST = rf'(?:{STRING}|[^;(){{}}"])*+'
+_BLOCK = re.compile(
+    rf"network\b{_LIST}\{{|variable\s*(?P<name>{STRING}|[^{{}};]*?)\s*\{{"
+    rf"|probability\s*\((?P<family>{_LIST})\)\s*\{{"
+)
+_PROPERTY = re.compile(rf'property\b(?:{STRING}|[^;}}"])*+;?|;')
+_TYPE = re.compile(rf'type\s+discrete\s*\[\s*(\d{{1,9}})\s*\]\s*\{{((?:{STRING}|[^{{}}"])*+)\}}')
+_ROW = re.compile(rf"(?:\(({_LIST})\)|(table|default)\b)([^;{{}}]*+);")
+_END = re.compile(r"\}")
+_KEYWORDS = (
+    "network",
+    "variable",
+    "probability",
+    "property",
+    "type",
+    "discrete",
+    "table",
+    "default",
+)
+
+
+def read(source: Source) -> Network:
+    cursor, sketch = Cursor(source, r"//[^\n]*|/\*.*?(?:\*/|$)", "BIF"), Sketch(source)
+    tables = []
+    while not cursor.is_done:
+        block = cursor.expect(_BLOCK, "`network`, `variable` or `probability`")
+        span = cursor.span(block)
+        if block["family"] is not None:
+            tables.append((block["family"], span, list(_items(cursor, _ROW, "a row"))))
+            continue
+        types = list(_items(cursor, _TYPE, "`type discrete`"))
+        if block["name"] is not None:
+            size, listing = types[0].groups() if types else (0, "")
+            name, states = unquoted(block["name"]), _labels(listing, int(size))
+            if len(states) != int(size):
+                message = (
+                    f"{name_text(name)} declares {counted(int(size), 'state')}, but lists"
+                    f" {len(states)}"
+                )
+                raise ModelError(message, cursor.span(types[0]), "make them agree")
+            sketch.declare(name, states, span)
+    for family, span, rows in tables:
+        _table(sketch, cursor, family, span, rows)
+    return sketch.network("BIF")
+
+
+def _items(cursor: Cursor, pattern: re.Pattern[str], what: str) -> Iterator[re.Match[str]]:
+    while True:
+        if item := cursor.take(pattern):
+            yield item
+        elif cursor.take(_END):
+            cursor.take(_PROPERTY)  # JavaBayes may leave a `;` here.
+            return
+        elif (remark := cursor.expect(_PROPERTY, f"{what}, a property or `}}`"))[0].split()[1:] == [
+            "function",
+            "max;",
+        ]:
+            raise ModelError(
+                "this marks a noisy-max node that lists only some rows, in a dialect with no"
+                " specification",
+                cursor.span(remark),
+                "export the network with full tables, or as XDSL",
+            )
+
+
+def _labels(listing: str, count: int) -> list[str]:
+    """Commas are optional, yet where they stand a bare name may hold spaces."""
+    if '"' not in listing and len(parts := listing.split(",")) == count and listing.strip():
+        return [part.strip() for part in parts]
+    return list(map(unquoted, re.findall(rf'{STRING}|[^\s,"]+', listing)))
+
+
+def _table(
+    sketch: Sketch, cursor: Cursor, family: str, span: Span, items: list[re.Match[str]]
+) -> None:
+    names = list(map(unquoted, re.findall(_NAME, family))) or [""]
+    child, parents = sketch.family(names[0], names[1:], span)
+    rows: dict[Key, Texts] = {}
+    places: dict[Key, Span] = {}
+    default = None
+    for item in items:
+        labels, keyword, numbers = item.groups()
+        texts, place = tuple(numbers.replace(",", " ").split()), cursor.span(item)
+        if keyword == "default":
+            default = texts
+        elif keyword:
+            rows = sketch.cut(child, parents, texts, place, child_slowest=True) | rows
+        elif (key := sketch.key(parents, _labels(labels, len(parents)), place)) in places:
+            raise ModelError(f"this row of {child} is given twice", place, "remove one")
+        else:
+            rows[key], places[key] = texts, place
+    sketch.table(child, parents, rows, span, default, places)
+
+
+def _is_word(name: str) -> bool:
+    return bool(re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII)) and name not in _KEYWORDS
+
+
+def write(plain: Plain) -> Iterator[str]:
+    spelling = plain.spelling(
+        _is_word, lambda s: _is_word(s) or re.fullmatch("0|[1-9][0-9]{0,8}", s)
+    )
+    yield from (f"// {comment}" for comment in spelling.comments)
+    yield "network unknown {\n}"
+    for variable, name in spelling.names.items():
+        states = ", ".join(spelling.states[variable])
+        yield f"variable {name} {{\n  type discrete [ {variable.size} ] {{ {states} }};\n}}"
+    for table in plain.tables:
+        parents = ", ".join(spelling.names[parent] for parent in table.parents)
+        yield f"probability ( {spelling.names[table.variable]}{' | ' * bool(parents)}{parents} ) {{"
+        for key, row in table.rows.items():
+            labels = ", ".join(spelling.states[p][state] for p, state in zip(table.parents, key))
+            yield f"  {f'({labels})' if key else 'table'} {', '.join(plain.decimals(row))};"
+        yield "}"
