@@ -6,8 +6,8 @@ from pathlib import Path
 import exactbayes
 
 LAYERS = """
-    text errors limits numbers files syntax network symbolic expressions data inference formats compiler
-    queries working classifier render program results model __init__ repl cli __main__
+    text errors limits numbers files syntax network symbolic expressions data inference formats
+    compiler queries working classifier render program results model __init__ repl cli __main__
 """.split()
 PACKAGE = Path(exactbayes.__file__).parent
 

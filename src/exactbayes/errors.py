@@ -66,6 +66,10 @@ class Span(NamedTuple):
         return f"{self.source.name}:{line}:{column + 1}"
 
 
+# The place of what was asked in Python values, and so has no text.
+NOWHERE = Span(Source("", ""), 0, 0)
+
+
 def excerpt(name: str, line: int, text: str, marked: str = "") -> Span:
     """One line of a file, or the first place in it that holds `marked`."""
     start = text.find(marked) if marked else -1
@@ -85,7 +89,7 @@ class Error(Exception):
     ) -> None:
         super().__init__(message)
         self.message = message
-        self.span = span
+        self.span = None if span == NOWHERE else span
         self.hints = [help] if help else []
         self.related = [(p, remark) for p, remark in dict(related).items() if p and p != span]
 
@@ -96,7 +100,7 @@ class Error(Exception):
 
     def at(self, span: Span | None) -> Self:
         """This error, placed at `span` unless it already has a narrower place."""
-        self.span = self.span or span
+        self.span = self.span or (None if span == NOWHERE else span)
         return self
 
     def __str__(self) -> str:

@@ -13,9 +13,9 @@ from exactbayes.data.table import cell_text
 from exactbayes.errors import DataError, ModelError, Note, Source
 from exactbayes.numbers import label_value
 from exactbayes.program import Program, answer, compile_program, load_program, read_query
-from exactbayes.queries.context import Setting
-from exactbayes.queries.direct import direct_probability
-from exactbayes.results import Report, result, state_index
+from exactbayes.queries.context import Setting, default_context
+from exactbayes.queries.direct import conditions_of, direct_probability
+from exactbayes.results import Report, Table, result, state_index
 from exactbayes.text import listed
 
 if TYPE_CHECKING:
@@ -87,6 +87,14 @@ class Model:
     ) -> Any:
         """P(of | given). Each side maps variables to states, or lists variables for a `Table`."""
         return result(direct_probability(self._setting, of, given, state_index))
+
+    def posteriors(self, given: Mapping[str, object] | None = None) -> dict[str, Table]:
+        """Every variable's posterior, with the work shared among them."""
+        from exactbayes.queries.everything import all_posteriors
+
+        context = default_context(self._setting)
+        answers = all_posteriors(context, conditions_of(context, given or {}, state_index))
+        return {found.table.variables[0].name: Table(found) for found in answers}
 
     def classify(
         self, data: Any, *, digits: int = 6, exact: bool = False, **options: Unpack[Reading]

@@ -22,8 +22,9 @@ from exactbayes.formats import MODULES
 from exactbayes.network.network import Network
 from exactbayes.queries.answers import Answer
 from exactbayes.queries.ask import Asked
-from exactbayes.queries.context import Setting
-from exactbayes.syntax.nodes import one_line
+from exactbayes.queries.conditions import read_conditions
+from exactbayes.queries.context import Setting, default_context
+from exactbayes.syntax.nodes import Call, one_line
 from exactbayes.syntax.parser import parse
 from exactbayes.syntax.statements import Line, Query, Statement, Unreadable
 
@@ -57,8 +58,10 @@ def load_program(path: Path, encoding: str | None = None, name: str | None = Non
     if format_suffix(path) not in MODULES:
         return compile_program(read_source(path, encoding, name))
     from exactbayes.formats.files import network_text, read_network
+    from exactbayes.inference.dense import make_arrays
 
     network = read_network(path, encoding)
+    make_arrays(network)
     return Program(network, (), lambda: network_text(network, ".nb")[0])
 
 
@@ -106,3 +109,18 @@ def answer(setting: Setting, query: Query) -> Answer:
     from exactbayes.working.explain import working
 
     return asked.answer()._replace(working=working(asked))
+
+
+def answer_all(setting: Setting, given: str) -> Iterator[Answer]:
+    """Every variable's posterior under conditions, which are written as right of a bar."""
+    from exactbayes.queries.everything import all_posteriors
+
+    context = default_context(setting)
+    call = read_query(f"P(* | {given})" if given.strip() else "P(*)", "<given>").expression
+    if not isinstance(call, Call):
+        raise ParseError(
+            "this is not a list of conditions", call.span, "write one such as X=1, Y=0"
+        )
+    conditions = read_conditions(context, call.given)
+    for number, found in enumerate(all_posteriors(context, conditions)):
+        yield found if number else found._replace(notes=tuple(context.notes))

@@ -9,7 +9,8 @@ from typing import Any
 import click
 
 from exactbayes.cli import options
-from exactbayes.cli.options import PATH, printing, progress
+from exactbayes.cli.options import PATH, printing
+from exactbayes.cli.progress import progress
 from exactbayes.data.options import ReadOptions
 from exactbayes.errors import FileError
 from exactbayes.files import format_suffix, replacing, require_distinct, write_text

@@ -14,7 +14,7 @@ from exactbayes import __version__
 from exactbayes.cli import options
 from exactbayes.cli.options import PATH, printing
 from exactbayes.errors import Error, collecting, grouped
-from exactbayes.program import load_program, read_query
+from exactbayes.program import answer_all, load_program, read_query
 from exactbayes.text import nearest, printable
 
 # Commands whose modules load only when they are called, or listed.
@@ -75,17 +75,31 @@ def run(files: tuple[Path, ...], encoding: str | None, **choices: Any) -> None:
 
 @commands.command()
 @click.argument("model", type=PATH)
-@click.argument("queries", nargs=-1, required=True, metavar="QUERY...")
+@click.argument("queries", nargs=-1, metavar="QUERY...")
+@click.option("--all", "every", is_flag=True, help="Give every variable's posterior.")
+@click.option(
+    "--given", default="", metavar="EVIDENCE", help='Conditions for --all, as "S=0, T=1".'
+)
 @options.answering
 @options.standalone
-def query(model: Path, queries: tuple[str, ...], encoding: str | None, **choices: Any) -> None:
+def query(
+    model: Path,
+    queries: tuple[str, ...],
+    every: bool,
+    given: str,
+    encoding: str | None,
+    **choices: Any,
+) -> None:
     """Ask questions of a model. Quote each one for the shell.
 
     \b
     Examples:
       exactbayes query examples/health.nb "P(G | S=0, T=1)"
       exactbayes query examples/health.nb "decide(G | S, T)" --format json
+      exactbayes query examples/burglary.nb --all --given "John=yes, Mary=yes"
     """
+    if not (queries or every) or (given and not every):
+        raise click.UsageError("--given goes with --all" if given else "give a QUERY, or --all")
     with printing(**choices) as printer:
         parsed, errors = [], list[Error]()
         for number, text in enumerate(queries, 1):
@@ -94,7 +108,12 @@ def query(model: Path, queries: tuple[str, ...], encoding: str | None, **choices
                 parsed.append(read_query(options.as_typed(text), name))
         if errors:
             raise grouped(errors)
-        printer.run(load_program(model, encoding), parsed)
+        program = load_program(model, encoding)
+        printer.run(program, parsed)
+        for found in (
+            answer_all(printer.setting(program.network), options.as_typed(given)) if every else ()
+        ):
+            printer.show(found)
 
 
 @commands.command()

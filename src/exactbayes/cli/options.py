@@ -89,11 +89,3 @@ def printing(
 def as_typed(argument: str) -> str:
     """An argument's text, which an ASCII locale would have garbled."""
     return normalize("NFC", os.fsencode(argument).decode(errors="replace"))
-
-
-@contextmanager
-def progress(length: int) -> Iterator[Callable[[int], None]]:
-    """A function that advances a bar, which shows only on a terminal."""
-    hidden = not (length and sys.stderr.isatty())
-    with click.progressbar(length=max(length, 1), file=sys.stderr, hidden=hidden) as bar:
-        yield bar.update

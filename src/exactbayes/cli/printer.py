@@ -4,8 +4,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
+from exactbayes.cli.progress import watching
 from exactbayes.errors import Error, Note
+from exactbayes.network.network import Network
 from exactbayes.program import Program, answer
+from exactbayes.queries.answers import Answer
 from exactbayes.queries.context import Setting
 from exactbayes.render.formats import render
 from exactbayes.render.style import Style
@@ -50,14 +53,19 @@ class Printer:
             self.failed = True
             self.say(str(error), self._err)
 
+    def setting(self, network: Network) -> Setting:
+        return Setting(network, self.max_work, progress=watching)
+
+    def show(self, found: Answer) -> None:
+        self.say(render(found, self.style))
+        self.note(*found.notes)
+        self.failed |= found.failed
+
     def ask(self, setting: Setting, query: Query) -> None:
         with self.reporting():
-            found = answer(setting, query)
-            self.say(render(found, self.style))
-            self.note(*found.notes)
-            self.failed |= found.failed
+            self.show(answer(setting, query))
 
     def run(self, program: Program, queries: Iterable[Query]) -> None:
         self.note(*program.network.notes)
         for query in queries:
-            self.ask(Setting(program.network, self.max_work), query)
+            self.ask(self.setting(program.network), query)

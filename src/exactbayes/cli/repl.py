@@ -10,7 +10,6 @@ from exactbayes.errors import Error, FileError, Note, QueryError, Source
 from exactbayes.files import format_suffix, read_bytes, read_source, write_text
 from exactbayes.formats import MODULES
 from exactbayes.program import load_program, read_statements
-from exactbayes.queries.context import Setting
 from exactbayes.repl.session import Session
 from exactbayes.syntax.scanner import is_unfinished
 from exactbayes.syntax.statements import Query, Statement, Unreadable
@@ -100,7 +99,7 @@ class Repl:
         if isinstance(statement, Unreadable):
             raise statement.error
         if isinstance(statement, Query):
-            self._printer.ask(Setting(network, self._printer.max_work, unusable), statement)
+            self._printer.ask(self._printer.setting(network)._replace(unusable=unusable), statement)
             return
         if replaced := self._session.enter(statement):
             self._printer.note(f"this replaces {listed(map(str, replaced), most=5)}")

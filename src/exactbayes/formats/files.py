@@ -3,6 +3,7 @@
 import gzip
 from importlib import import_module
 from pathlib import Path
+from typing import cast
 
 from exactbayes.errors import FileError, Note, ParseError, Source, Span
 from exactbayes.files import format_suffix, read_bytes, replacing, unknown_encoding, wrong_encoding
@@ -24,7 +25,6 @@ def read_network(path: Path, encoding: str | None) -> Network:
             f"{path} is not {encoding} text", help="name another `--encoding`"
         ) from None
     source = Source(str(path), text)
-    network: Network
     # Weka saves XMLBIF under the ending .bif.
     if module in ("xmlbif", "xdsl") or text.lstrip().startswith("<"):
         from exactbayes.formats.xml import read_xml
@@ -41,7 +41,7 @@ def read_network(path: Path, encoding: str | None) -> Network:
         raise wrong_encoding(encoding, Span(source, at := source.text.index("\0"), at + 1))
     else:
         network = import_module(f"exactbayes.formats.{module}").read(source)
-    return network
+    return cast(Network, network)
 
 
 def network_text(network: Network, suffix: str) -> tuple[str, list[Note]]:

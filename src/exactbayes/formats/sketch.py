@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 from math import lcm
 from unicodedata import normalize
 
@@ -130,9 +130,8 @@ class Sketch:
                 )
             known = self._rows.get(texts)
             if known is None or known[1] or len(texts) != child.size:
-                exact[key] = self.row(
-                    child, texts, lambda: assignment(parents, key), (places or {}).get(key, span)
-                )
+                place = (places or {}).get(key, span)
+                exact[key] = self.row(child, texts, partial(assignment, parents, key), place)
             else:
                 exact[key] = known[0]
         self.add(Stated(child, parents, span, exact))

@@ -98,6 +98,7 @@ _STANDARD_ORDER = (
 
 def write(plain: Plain) -> Iterator[str]:
     number = {table.variable: index for index, table in enumerate(plain.tables)}
+    sizes = " ".join(str(variable.size) for variable in number)
     plain.notes.append(
         Note("UAI has no names: variables become X0, X1, ... and states 0, 1, ..., in order")
     )
@@ -105,9 +106,7 @@ def write(plain: Plain) -> Iterator[str]:
         plain.notes.append(
             Note("aGrUM and pgmpy misread UAI's standard order; give them BIF instead")
         )
-    yield (
-        f"BAYES\n{len(number)}\n{' '.join(str(variable.size) for variable in number)}\n{len(number)}"
-    )
+    yield (f"BAYES\n{len(number)}\n{sizes}\n{len(number)}")
     for table in plain.tables:
         scope = [number[variable] for variable in (*table.parents, table.variable)]
         yield " ".join(map(str, [len(scope), *scope]))

@@ -65,7 +65,7 @@ class _Builder(ContentHandler):
 
 
 def read_xml(source: Source, content: bytes | str) -> Element:
-    """`content` is bytes, so that the file's own declaration of its encoding holds, or else text."""
+    """`content` is bytes, so that the file's own declared encoding holds, or else text."""
     parser = expatreader.create_parser(forbid_dtd=False, forbid_external=False)
     parser.setFeature(handler.feature_external_ges, False)
     builder = _Builder(source, parser)

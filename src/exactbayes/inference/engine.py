@@ -1,11 +1,14 @@
 """From a network and evidence to the joint weights of a few variables."""
 
 import operator
-from collections.abc import Collection, Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from math import prod
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from exactbayes import limits
 from exactbayes.errors import LimitError
+from exactbayes.inference.costs import NANOSECONDS_A_UNIT, WORK_PER_ROW, Advance
 from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.kernel import UNIT, contract, marginal, restrict
 from exactbayes.inference.plan import Plan, Shape, Step
@@ -13,20 +16,29 @@ from exactbayes.network.conditionals import Conditional, Counted, require_finish
 from exactbayes.network.factor import Factor
 from exactbayes.network.graph import reach
 from exactbayes.network.network import Network
-from exactbayes.network.variable import Variable, keys
-from exactbayes.numbers import Operator, product
+from exactbayes.network.variable import Key, Variable, keys
+from exactbayes.numbers import Number, Operator, product
 from exactbayes.text import counted
 
-TRACED_STEPS = 60
-# A row of an answer is divided, kept and printed.
-WORK_PER_ROW = 250
+if TYPE_CHECKING:
+    from exactbayes.inference.dense import Contraction
+
+# Given the seconds that some work should take, it gives what to tell of that work's progress.
+Progress: TypeAlias = Callable[[float], AbstractContextManager[Advance]]
+# A factor and the table that it came from, or None for the evidence's own.
+Owned: TypeAlias = tuple[Conditional | None, Factor]
+
+# Less work than this is done before NumPy could be imported.
+_WORTH_ARRAYS = 1_500_000
+
+
+@contextmanager
+def unwatched(seconds: float) -> Iterator[Advance]:
+    yield lambda share: None
 
 
 class Elimination(NamedTuple):
-    """The factors that a query needs, restricted to its evidence, and a plan begun on them.
-
-    `owners` gives the table that each factor came from, or None for the evidence's own.
-    """
+    """The factors that a query needs, restricted to its evidence, and a plan begun on them."""
 
     factors: list[Factor]
     owners: list[Conditional | None]
@@ -34,85 +46,118 @@ class Elimination(NamedTuple):
 
 
 class Engine:
-    """With `record`, `traces` keeps each joint's elimination, with its first steps' factors."""
-
-    def __init__(self, network: Network, max_work: int = limits.WORK, record: bool = False) -> None:
+    def __init__(
+        self, network: Network, max_work: int = limits.WORK, progress: Progress = unwatched
+    ) -> None:
         self.network = network
         self.max_work = max_work
-        self.record = record
-        self.traces: list[tuple[Factor, Elimination]] = []
+        self.progress = progress
 
     def relevant(self, variables: Iterable[Variable], evidence: Evidence) -> list[Conditional]:
         """The tables of the variables, of the evidence and of their ancestors. Others sum to 1."""
-        tables, parents, forced = (
-            self.network.conditionals,
-            self.network.parents,
-            set(evidence.forced),
-        )
-        ancestors = reach(
-            [*variables, *evidence.variables()],
-            lambda node: () if node in forced else parents.get(node, ()),
-        )
-        return [tables[node] for node in ancestors if node in tables and node not in forced]
+        tables, parents = self.network.conditionals, self.network.parents
+        if evidence.forced:
+            tables = {v: table for v, table in tables.items() if v not in evidence.forced}
+            parents = {variable: parents[variable] for variable in tables}
+        ancestors = reach([*variables, *evidence.variables()], lambda node: parents.get(node, ()))
+        return [tables[node] for node in ancestors if node in tables]
 
-    def prepare(
+    def factors(
         self, keep: Sequence[Variable], evidence: Evidence, filled: Collection[Counted] = ()
-    ) -> Elimination:
+    ) -> list[Owned]:
         """`filled` names the tables whose undefined rows count as uniform rather than as 0."""
-        owned: list[tuple[Conditional | None, Factor]] = []
         tables = self.relevant(keep, evidence)
         require_finished(tables)
-        for table in tables:
-            fill = isinstance(table, Counted) and table in filled and [table.filled]
-            owned += [(table, factor) for factor in fill or table.factors]
+        owned: list[Owned] = [
+            (t, factor) for t in tables if t not in filled for factor in t.factors
+        ]
+        owned += [(table, table.filled) for table in filled if table in tables]
         owned += [(None, factor) for factor in evidence.factors]
-        owned += [(None, Factor((v,), dict.fromkeys(keys([v]), 1))) for v in evidence.forced]
-        kept, allowed = set(keep), evidence.allowed
-        factors = [restrict(factor, allowed, kept) for _, factor in owned]
-        sizes = {v: len(allowed[v]) if v in allowed else v.size for f in factors for v in f.scope}
-        plan = Plan([Shape(factor.scope, len(factor.weights)) for factor in factors], sizes)
-        return Elimination(factors, [owner for owner, _ in owned], plan)
+        return owned + [(None, Factor((v,), dict.fromkeys(keys([v]), 1))) for v in evidence.forced]
 
     def joint(
         self, keep: Sequence[Variable], evidence: Evidence, filled: Collection[Counted] = ()
     ) -> Factor:
         """P(keep, evidence), as weights over a scale. Nothing is divided."""
-        factors, _, plan = elimination = self.prepare(keep, evidence, filled)
-        plan.finish(set(keep))
+        owned = self.factors(keep, evidence, filled)
+        tuned = contraction(owned, evidence, keep) if self.network.has_arrays else None
+        if not tuned or tuned.work > self.max_work:
+            elimination = prepare(owned, evidence, keep)
+            elimination.plan.finish(set(keep))
+            work = elimination.plan.work
+            tuned = tuned or (contraction(owned, evidence, keep) if work > _WORTH_ARRAYS else None)
+            if not tuned or tuned.work > work:
+                return self.eliminate(elimination, keep)
+        [weights] = self.contract(tuned)
+        return Factor(tuple(keep), weights, prod([factor.scale for _, factor in owned]))
+
+    def eliminate(self, elimination: Elimination, keep: Sequence[Variable]) -> Factor:
+        """The plain path, which serves every kind of number."""
+        factors, _, plan = elimination
         self.require_affordable(plan)
-        scale = product(factor.scale for factor in factors)
-        traced = len(factors) + TRACED_STEPS if self.record else 0
-        for step in plan.steps:
-            factors.append(take_step(step, factors))
-            for index in step.inputs:
-                if index >= traced:
+        scale, work = product(factor.scale for factor in factors), plan.work
+        with self.progress(work * NANOSECONDS_A_UNIT / 1e9) as advance:
+            for step in plan.steps:
+                factors.append(take_step(step, factors))
+                for index in step.inputs:
                     factors[index] = UNIT  # A long chain would otherwise fill the memory.
-        joint = marginal(factors[-1] if factors else UNIT, tuple(keep))._replace(scale=scale)
-        if self.record:
-            self.traces.append((joint, elimination))
-        return joint
+                advance(step.work / (work or 1))
+        return marginal(factors[-1] if factors else UNIT, tuple(keep))._replace(scale=scale)
+
+    def contract(self, tuned: "Contraction") -> list[dict[Key, Number]]:
+        """The tuned path, for whole numbers."""
+        if tuned.work > self.max_work:
+            self.refuse(tuned.work, _largest(*tuned.largest()))
+        with self.progress(tuned.work * NANOSECONDS_A_UNIT / 1e9) as advance:
+            return tuned.weights(advance)
 
     def require_affordable(self, plan: Plan) -> None:
         if plan.work > self.max_work:
-            largest = max((step.result for step in plan.steps), key=lambda shape: shape.cells)
-            self.require_work(
-                plan.work,
-                f"its largest table would have {limits.rough(largest.cells)} cells, "
-                f"over {counted(len(largest.scope), 'variable')}",
-            )
+            scope, cells = max((step.result for step in plan.steps), key=lambda shape: shape.cells)
+            self.refuse(plan.work, _largest(cells, len(scope)))
 
     def require_rows(self, rows: int, reason: str) -> None:
         """`reason` has `{}` where the number of rows goes."""
-        self.require_work(rows * WORK_PER_ROW, reason.format(limits.rough(rows)))
+        if rows * WORK_PER_ROW > self.max_work:
+            self.refuse(rows * WORK_PER_ROW, reason.format(limits.rough(rows)))
 
-    def require_work(self, work: int, reason: str) -> None:
-        if work > self.max_work:
-            raise LimitError(
-                f"this query is too large: {reason}. That is {limits.rough(work)} units of work, "
-                f"and the limit is {self.max_work:,}",
-                help="fix more variables or ask about fewer, or raise the limit with `--max-work` "
-                "(`max_work=` in Python)",
-            )
+    def refuse(self, work: int, reason: str) -> None:
+        raise LimitError(
+            f"this query is too large: {reason}. That is {limits.rough(work)} units of work, "
+            f"and the limit is {self.max_work:,}",
+            help=(
+                "fix more variables or ask about fewer, or raise the limit with `--max-work` "
+                "(`max_work=` in Python)"
+            ),
+        )
+
+
+def _largest(cells: int, variables: int) -> str:
+    return (
+        f"its largest table would have {limits.rough(cells)} cells, over"
+        f" {counted(variables, 'variable')}"
+    )
+
+
+def prepare(owned: Sequence[Owned], evidence: Evidence, keep: Sequence[Variable]) -> Elimination:
+    kept, allowed = set(keep), evidence.allowed
+    factors = [restrict(factor, allowed, kept) for _, factor in owned]
+    sizes = {v: len(allowed[v]) if v in allowed else v.size for f in factors for v in f.scope}
+    plan = Plan([Shape(factor.scope, len(factor.weights)) for factor in factors], sizes)
+    return Elimination(factors, [owner for owner, _ in owned], plan)
+
+
+def contraction(
+    owned: Sequence[Owned],
+    evidence: Evidence,
+    keep: Sequence[Variable],
+    each: Sequence[Variable] = (),
+) -> "Contraction | None":
+    """None unless every factor can be an array of whole numbers."""
+    from exactbayes.inference.dense import Contraction, arrays_of
+
+    arrays = arrays_of(owned)
+    return Contraction(arrays, evidence.allowed, keep, each) if arrays else None
 
 
 def take_step(step: Step, factors: Sequence[Factor], add: Operator = operator.add) -> Factor:

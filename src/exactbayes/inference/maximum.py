@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Sequence
 
-from exactbayes.inference.engine import Engine, take_step
+from exactbayes.inference.engine import Engine, prepare, take_step
 from exactbayes.inference.evidence import Evidence, observing
 from exactbayes.inference.kernel import UNIT, contract, restrict
 from exactbayes.inference.plan import Step
@@ -14,7 +14,7 @@ from exactbayes.numbers import Number, compare, greatest, product
 
 def most_probable(engine: Engine, variables: Sequence[Variable], evidence: Evidence) -> Factor:
     """P(variables, evidence) at just those assignments where it is greatest."""
-    factors, _, plan = engine.prepare(variables, evidence)
+    factors, _, plan = prepare(engine.factors(variables, evidence), evidence, variables)
     given = len(factors)
     plan.eliminate(set(variables))
     sums = len(plan.steps)

@@ -5,10 +5,9 @@ from heapq import heapify, heappop, heappush
 from math import prod
 from typing import NamedTuple
 
+from exactbayes.inference.costs import WORK_PER_CELL
 from exactbayes.network.variable import Variable
 
-# Work is counted in multiplications. Keeping a cell costs memory, so it counts for more.
-WORK_PER_CELL = 30
 # A variable with more neighbours than this is not scored: it goes last, as scoring is quadratic.
 _HUB = 48
 
@@ -28,6 +27,10 @@ class Step(NamedTuple):
     result: Shape
     products: int
 
+    @property
+    def work(self) -> int:
+        return self.products + WORK_PER_CELL * self.result.cells
+
 
 class Plan:
     """Steps that reduce a list of factors, to which each step appends its result."""
@@ -44,7 +47,7 @@ class Plan:
 
     @property
     def work(self) -> int:
-        return sum(step.products + WORK_PER_CELL * step.result.cells for step in self.steps)
+        return sum(step.work for step in self.steps)
 
     def eliminate(self, keep: Collection[Variable]) -> None:
         """Add the steps that remove every variable but those in `keep`."""

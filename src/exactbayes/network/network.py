@@ -60,6 +60,8 @@ class Network:
         self.parameters = {parameter.name: parameter for parameter in parameters}
         self.requirements = tuple(requirements)
         self.notes = tuple(notes)
+        # Whether its tables are already arrays, so that even a small query is quicker on those.
+        self.has_arrays = False
 
     @cached_property
     def target(self) -> Variable | None:

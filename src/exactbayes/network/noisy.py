@@ -11,7 +11,7 @@ from exactbayes.numbers import Number, total
 
 
 class NoisyMax(Conditional):
-    """The child's first state is its strongest. `causes` has a row for each state of each parent."""
+    """The child's first state is its strongest. `causes` has a row for each parent's states."""
 
     def __init__(
         self,
@@ -27,7 +27,7 @@ class NoisyMax(Conditional):
 
     @cached_property
     def factors(self) -> Sequence[Factor]:
-        """A chain of the strongest degree so far, which grows with the parents, not their product."""
+        """A chain of the strongest degree so far, with one link for each parent."""
         child = self.variable
         links = [
             Variable(f"{child} after {count} causes", child.states, "link")

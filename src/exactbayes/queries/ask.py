@@ -59,10 +59,10 @@ class Asked:
             defaults.pop(self.query.unknown.text, None)
         return given if self.query.mode == "formula" else defaults | given
 
-    def context(self, explain: bool = False) -> Context:
+    def context(self) -> Context:
         """The model with this query's values, and a symbol for each other parameter."""
         try:
-            return Context(self.setting, with_symbols(self.setting.network, self.values), explain)
+            return Context(self.setting, with_symbols(self.setting.network, self.values))
         except (ModelError, QueryError) as error:
             shown = [f"{name_text(n)} = {short_text(v)}" for n, v in self.values.items()]
             cause = f"with {listed(shown)}" if shown else "with its parameters as symbols"
@@ -70,7 +70,7 @@ class Asked:
             raise
 
     def _evaluate(self) -> Table:
-        self.answers = Answers(self.context(self.query.explain))
+        self.answers = Answers(self.context())
         return self.answers.evaluate(self.query.expression)
 
     def _solve(self) -> Table:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from exactbayes import limits
 from exactbayes.errors import Error, Note
 from exactbayes.expressions.scope import Scope
-from exactbayes.inference.engine import Engine
+from exactbayes.inference.engine import Engine, Progress, unwatched
 from exactbayes.network.network import Network
 from exactbayes.network.parameters import Values
 
@@ -20,6 +20,7 @@ class Setting(NamedTuple):
     network: Network
     max_work: int = limits.WORK
     unusable: Mapping[str, Error] = {}
+    progress: Progress = unwatched
 
 
 class Context:
@@ -32,14 +33,13 @@ class Context:
         self,
         setting: Setting,
         values: Values,
-        explain: bool = False,
         unknowns: "Mapping[str, Unknown] | None" = None,
     ) -> None:
         self.unknowns = unknowns or {}
         self.setting = setting
         self.values = values
         self.network = setting.network.bind(values)
-        self.engine = Engine(self.network, setting.max_work, record=explain)
+        self.engine = Engine(self.network, setting.max_work, setting.progress)
         self.scope = Scope(self.network.variables, values, setting.unusable)
         self.remarks: dict[str, None] = {}
         self.notes: list[Note] = []
@@ -52,3 +52,7 @@ def with_symbols(network: Network, values: Values) -> Values:
     from exactbayes.symbolic.formula import Algebra
 
     return {**values, **Algebra(free).symbols}
+
+
+def default_context(setting: Setting) -> Context:
+    return Context(setting, with_symbols(setting.network, setting.network.defaults))

@@ -1,11 +1,13 @@
 """The working of a query that is too large to write as products: each elimination step."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
-from exactbayes.inference.engine import TRACED_STEPS, Elimination, Engine
+from exactbayes.inference.engine import Elimination, prepare, take_step
 from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.kernel import picker
+from exactbayes.inference.posterior import Posterior
 from exactbayes.network.factor import Factor
 from exactbayes.network.variable import (
     Key,
@@ -21,6 +23,8 @@ from exactbayes.queries.answers import Code, Term, formed
 from exactbayes.text import counted, listed
 from exactbayes.working.sheet import Sheet
 
+_MOST_STEPS = 60
+_MOST_PRODUCTS = 100_000
 _MOST_CELLS = 8
 _MOST_TERMS = 4
 
@@ -30,10 +34,14 @@ class _Named(NamedTuple):
     factor: Factor
 
 
-def write_elimination(sheet: Sheet, engine: Engine, joint: Factor, evidence: Evidence) -> None:
-    elimination = next(trace for result, trace in engine.traces if result is joint)
-    if not sheet.is_new(id(elimination)):
+def write_elimination(
+    sheet: Sheet, inferred: Posterior, keep: Sequence[Variable], evidence: Evidence
+) -> None:
+    engine = inferred.engine
+    if not sheet.is_new((inferred, id(evidence))):
         return
+    elimination = prepare(engine.factors(keep, evidence, inferred.gaps), evidence, keep)
+    elimination.plan.finish(set(keep))
     sheet.heading("Pruning")
     used = {owner.variable for owner in elimination.owners if owner} | set(evidence.forced)
     if pruned := [str(v) for v in engine.network.conditionals if v not in used]:
@@ -53,7 +61,9 @@ def _write_steps(sheet: Sheet, elimination: Elimination, evidence: Evidence) -> 
         [_Named(_name(elimination, i, evidence), factors[i])]
         for i in range(len(elimination.owners))
     ]
-    for step, result in zip(steps[:TRACED_STEPS], factors[len(parts) :]):
+    shown = list(takewhile(lambda step: step.products <= _MOST_PRODUCTS, steps[:_MOST_STEPS]))
+    for step in shown:
+        factors.append(result := take_step(step, factors))
         inputs = [part for index in step.inputs for part in parts[index]]
         if step.removed:
             function = f"f{next(sheet.numbers)}"
@@ -66,10 +76,10 @@ def _write_steps(sheet: Sheet, elimination: Elimination, evidence: Evidence) -> 
             _write_cells(sheet, function, result, inputs, step.removed)
             inputs = [_Named(name, result)]
         parts.append(inputs)
-    if len(steps) > TRACED_STEPS:
-        left = sum(len(step.removed) for step in steps[TRACED_STEPS:])
+    if len(steps) > len(shown):
+        left = sum(len(step.removed) for step in steps[len(shown) :])
         sheet.remark(
-            f"This is a summary: {counted(len(steps) - TRACED_STEPS, 'more multiplication')} "
+            f"This is a summary: {counted(len(steps) - len(shown), 'more multiplication')} "
             f"of tables follow, which sum out {counted(left, 'more variable')}."
         )
     elif len(parts[-1]) > 1:

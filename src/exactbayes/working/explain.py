@@ -71,7 +71,7 @@ def _write_questions(sheet: Sheet, answers: Answers) -> None:
 def _write_formulas(sheet: Sheet, asked: Asked) -> None:
     """What a `solve` compares, with its parameter as a symbol."""
     try:
-        answers = Answers(asked.context(explain=True))
+        answers = Answers(asked.context())
     except Error:
         return  # The model is valid only at some points, which the ranges will show.
     # The comparison itself needs a value, but the parts before it are answered by then.

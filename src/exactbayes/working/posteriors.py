@@ -85,9 +85,9 @@ def write_posterior(
         for mass in parts:
             write_products(sheet, mass, given)
     else:
-        write_elimination(sheet, inferred.engine, inferred.top, inferred.both)
+        write_elimination(sheet, inferred, inferred.scope, inferred.both)
         if inferred.event and weighed:
-            write_elimination(sheet, inferred.engine, inferred.bottom, inferred.evidence)
+            write_elimination(sheet, inferred, inferred.conditions, inferred.evidence)
         sheet.heading(f"Result of the elimination{suffix}")
         for mass in parts:
             sheet.equation(mass.name, mass.value)

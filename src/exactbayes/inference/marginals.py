@@ -1,0 +1,46 @@
+"""Every variable's joint with the evidence, with the work shared among them."""
+
+from collections.abc import Iterator, Sequence
+
+from exactbayes.inference.dense import Contraction
+from exactbayes.inference.engine import Engine, contraction
+from exactbayes.inference.evidence import Evidence
+from exactbayes.network.variable import Key, Variable
+from exactbayes.numbers import Number
+
+# A pass quicker than this, in nanoseconds, is not worth trying to split.
+_QUICK = 5e7
+
+
+def all_marginals(
+    engine: Engine, evidence: Evidence
+) -> Iterator[tuple[Variable, dict[Key, Number]]]:
+    """Each variable's weights, up to a factor. One that arrays cannot serve is left out.
+
+    One pass serves some childless variables and all their ancestors. Taking them all at once keeps
+    pruning from dropping anything, so the list is halved wherever that is cheaper.
+    """
+    parents = engine.network.parents
+    inner = {parent for own in parents.values() for parent in own if parent not in evidence.forced}
+    done: set[Variable] = set()
+
+    def planned(leaves: Sequence[Variable]) -> tuple[list[Variable], Contraction | None]:
+        tables = engine.relevant(leaves, evidence)
+        wanted = [t.variable for t in tables if t.variable not in done and not t.variable.family]
+        return wanted, contraction(
+            engine.factors(leaves, evidence), evidence, (), wanted
+        ) if wanted else None
+
+    pending = [[variable for variable in engine.network.order if variable not in inner]]
+    while pending:
+        leaves = pending.pop()
+        wanted, whole = planned(leaves)
+        if whole and whole.estimate > _QUICK and len(leaves) > 1:
+            halves = [leaves[len(leaves) // 2 :], leaves[: len(leaves) // 2]]
+            parts = sum(own.estimate for _, own in map(planned, halves) if own)
+            if parts < whole.estimate or whole.work > engine.max_work:
+                pending += halves
+                continue
+        if whole and whole.work <= engine.max_work:
+            done.update(wanted)
+            yield from zip(wanted, engine.contract(whole))
