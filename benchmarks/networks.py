@@ -24,6 +24,7 @@ from pathlib import Path
 from harness import ROOT, Targets, script, seconds
 
 import exactbayes
+from exactbayes.program import load_program
 
 QUERIES = 5
 PEER_SECONDS = 20
@@ -31,7 +32,7 @@ PEER_BYTES = 8 << 30
 
 
 def drawn(path, seed):
-    draw, network = random.Random(seed), exactbayes.program.load_program(path).network
+    draw, network = random.Random(seed), load_program(path).network
     inner = {parent for parents in network.parents.values() for parent in parents}
     leaves = [variable for variable in network.order if variable not in inner]
     queries = []
@@ -110,7 +111,7 @@ def pgmpy(path, queries):
 def lea(path, queries):
     import lea
 
-    network, nodes = exactbayes.program.load_program(path).network, {}
+    network, nodes = load_program(path).network, {}
 
     def build(*_):
         for variable in network.order:

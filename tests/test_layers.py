@@ -7,7 +7,8 @@ import exactbayes
 
 LAYERS = """
     text errors limits numbers files syntax network symbolic expressions data inference formats
-    compiler queries working classifier render program results model __init__ repl cli __main__
+    compiler queries working classifier render pictures program results model notebook __init__
+    repl cli __main__
 """.split()
 PACKAGE = Path(exactbayes.__file__).parent
 

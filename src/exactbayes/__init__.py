@@ -1,5 +1,8 @@
 """Exact probabilities for naive Bayes and discrete Bayesian networks."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from exactbayes.errors import (
     DataError,
     Error,
@@ -10,8 +13,10 @@ from exactbayes.errors import (
     QueryError,
     UnknownNameError,
 )
-from exactbayes.model import Model, Variable, learn, load, loads
-from exactbayes.results import Report, Table
+
+if TYPE_CHECKING:
+    from exactbayes.model import Model, Variable, learn, load, loads
+    from exactbayes.results import Report, Table
 
 __version__ = "0.1.0"
 
@@ -32,3 +37,18 @@ __all__ = [
     "load",
     "loads",
 ]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """The engine loads on first use, so that the command can catch a Ctrl-C while it does."""
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module("exactbayes.model"), name)
+
+    def __dir__() -> list[str]:
+        return __all__
+
+
+def load_ipython_extension(shell: object) -> None:
+    import_module("exactbayes.notebook").register(shell)

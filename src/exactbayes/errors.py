@@ -103,6 +103,10 @@ class Error(Exception):
         self.span = self.span or (None if span == NOWHERE else span)
         return self
 
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows this in place of a traceback."""
+        return str(self).split("\n")
+
     def __str__(self) -> str:
         lines = _report("error", self.message, self.span)
         for span, remark in self.related:

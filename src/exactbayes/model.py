@@ -108,6 +108,17 @@ class Model:
 
         return classified(self._setting, _table(data, options), digits, exact)
 
+    def _overview(self) -> Report:
+        from exactbayes.working.tables import overview
+
+        return Report(overview(default_context(self._setting)))
+
+    def _repr_html_(self) -> str:
+        return self._overview().render("html")
+
+    def _repr_latex_(self) -> str:
+        return self._overview().render("latex")
+
     def __repr__(self) -> str:
         return f"<exactbayes.Model of {listed(self.variables) or 'no variables'}>"
 

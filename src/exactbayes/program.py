@@ -22,8 +22,8 @@ from exactbayes.formats import MODULES
 from exactbayes.network.network import Network
 from exactbayes.queries.answers import Answer
 from exactbayes.queries.ask import Asked
-from exactbayes.queries.conditions import read_conditions
-from exactbayes.queries.context import Setting, default_context
+from exactbayes.queries.conditions import Conditions, read_conditions
+from exactbayes.queries.context import Context, Setting, default_context
 from exactbayes.syntax.nodes import Call, one_line
 from exactbayes.syntax.parser import parse
 from exactbayes.syntax.statements import Line, Query, Statement, Unreadable
@@ -111,16 +111,12 @@ def answer(setting: Setting, query: Query) -> Answer:
     return asked.answer()._replace(working=working(asked))
 
 
-def answer_all(setting: Setting, given: str) -> Iterator[Answer]:
-    """Every variable's posterior under conditions, which are written as right of a bar."""
-    from exactbayes.queries.everything import all_posteriors
-
+def read_given(setting: Setting, given: str) -> tuple[Context, Conditions]:
+    """Conditions as they are written right of a bar."""
     context = default_context(setting)
     call = read_query(f"P(* | {given})" if given.strip() else "P(*)", "<given>").expression
     if not isinstance(call, Call):
         raise ParseError(
             "this is not a list of conditions", call.span, "write one such as X=1, Y=0"
         )
-    conditions = read_conditions(context, call.given)
-    for number, found in enumerate(all_posteriors(context, conditions)):
-        yield found if number else found._replace(notes=tuple(context.notes))
+    return context, read_conditions(context, call.given)

@@ -29,7 +29,7 @@ class Report:
         return result(self._answer)
 
     def render(self, format: str = "text", *, digits: int = 6, exact: bool = False) -> str:
-        """The answer as `text`, `markdown`, `latex` or `json`."""
+        """The answer as `text`, `markdown`, `latex`, `json` or `html`."""
         if format not in FORMATS:
             raise QueryError(
                 f"there is no format {format}", help=suggestion(format, FORMATS, "formats")
@@ -38,6 +38,12 @@ class Report:
 
     def __repr__(self) -> str:
         return self.render()
+
+    def _repr_html_(self) -> str:
+        return self.render("html")
+
+    def _repr_latex_(self) -> str:
+        return self.render("latex")
 
 
 class Table(Report, Mapping[Any, Any]):

@@ -71,7 +71,7 @@ def test_output_does_not_depend_on_the_surroundings(process, root, tmp_path):
 def test_a_query_loads_no_heavy_library(root):
     code = (
         "import atexit, sys; atexit.register(lambda: print(*sys.modules));"
-        "from exactbayes.cli.main import main; main()"
+        "from exactbayes.__main__ import main; main()"
     )
     command = [sys.executable, "-c", code, "query", root / "examples/health.nb", "P(G | S=0, T=1)"]
     loaded = set(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split())

@@ -1,9 +1,5 @@
 """The `exactbayes` command. Each subcommand imports what only it needs."""
 
-import gc
-import io
-import os
-import sys
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -14,11 +10,18 @@ from exactbayes import __version__
 from exactbayes.cli import options
 from exactbayes.cli.options import PATH, printing
 from exactbayes.errors import Error, collecting, grouped
-from exactbayes.program import answer_all, load_program, read_query
+from exactbayes.program import load_program, read_given, read_query
 from exactbayes.text import nearest, printable
 
 # Commands whose modules load only when they are called, or listed.
-_ELSEWHERE = {"learn": "data", "classify": "data", "evaluate": "data", "convert": "networks"}
+_ELSEWHERE = {
+    "learn": "data",
+    "classify": "data",
+    "evaluate": "data",
+    "convert": "networks",
+    "graph": "pictures",
+    "plot": "pictures",
+}
 
 
 class _Commands(click.Group):
@@ -110,10 +113,15 @@ def query(
             raise grouped(errors)
         program = load_program(model, encoding)
         printer.run(program, parsed)
-        for found in (
-            answer_all(printer.setting(program.network), options.as_typed(given)) if every else ()
-        ):
-            printer.show(found)
+        if every:
+            from exactbayes.queries.everything import all_posteriors
+
+            context, conditions = read_given(
+                printer.setting(program.network), options.as_typed(given)
+            )
+            for found in all_posteriors(context, conditions):
+                printer.show(found)
+            printer.note(*context.notes)
 
 
 @commands.command()
@@ -150,17 +158,3 @@ def test(paths: tuple[Path, ...], update: bool, encoding: str | None, max_work: 
 
     with printing(max_work) as printer:
         check_goldens(paths, update, printer, encoding)
-
-
-def main() -> None:
-    # A large model is many small objects in no cycles, which the default would scan over and over.
-    gc.set_threshold(100_000)
-    for stream in (sys.stdin, sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
-    try:
-        commands(prog_name="exactbayes")
-    except OSError as error:
-        # Click deals with a closed pipe. This is any other failure to print, such as a full disk.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(f"error: cannot write the output: {error.strerror}")

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from exactbayes import limits
 from exactbayes.compiler.assumptions import read_assumptions, read_smoothing
 from exactbayes.compiler.declarations import declare
 from exactbayes.compiler.draft import Draft
@@ -15,11 +16,11 @@ from exactbayes.compiler.structure import Structure, find_structure
 from exactbayes.compiler.tables import conditioned_on, own_counts, stated_table
 from exactbayes.compiler.written import Written, gather
 from exactbayes.data.table import DataTable
-from exactbayes.errors import Error, IncompleteError, ModelError, Note, grouped
+from exactbayes.errors import Error, IncompleteError, ModelError, Note, Span, grouped
 from exactbayes.network.conditionals import Conditional, Unfinished
 from exactbayes.network.graph import parents_first
 from exactbayes.network.network import Network
-from exactbayes.network.variable import Variable, names
+from exactbayes.network.variable import Variable, combinations, names
 from exactbayes.numbers import Number
 from exactbayes.syntax.nodes import Call, Entries, Name, one_line
 from exactbayes.syntax.statements import Data, Line, Statement
@@ -50,6 +51,8 @@ def compile_model(
     smoothing = read_smoothing(draft)
     written = gather(draft, defined)
     tables: dict[Variable, Conditional] = dict(written.defined)
+    own = written.own()
+    _require_few_cells(written, own)
     found = _own_tables(draft, written, smoothing, tables)
     for cases in data:
         with draft.reading(cases.statement):
@@ -58,7 +61,6 @@ def compile_model(
     for source in found:
         for variable in source.variables:
             sources.setdefault(variable, []).append(source)
-    own = written.own()
     structure = find_structure(draft, assumptions, own, sources)
     families = [(*structure.parents[v], v) for v in smoothing if v not in own]
     _estimated_tables(draft, families, sources, smoothing, tables)
@@ -90,6 +92,16 @@ def compile_model(
         notes=draft.notes,
     )
     return Compiled(network, list(grouped(draft.errors).errors), draft.unusable)
+
+
+def _require_few_cells(written: Written, own: Mapping[Variable, tuple[Family, Span]]) -> None:
+    """One short line can stand for a large table, and a file for many of them."""
+    cells = 0
+    for variable, (parents, span) in own.items():
+        rows = written.rows.get(variable)
+        if variable not in written.defined and not (rows and rows[0].counts):
+            cells += min(combinations([*parents, variable]), limits.TABLE_CELLS)
+            limits.require(cells, limits.ALL_CELLS, "the tables have {} cells or more in all", span)
 
 
 def _is_spoilt(draft: Draft, variable: Variable) -> bool:

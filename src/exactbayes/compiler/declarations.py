@@ -2,6 +2,7 @@
 
 from collections import ChainMap
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
 
 from exactbayes import limits
@@ -27,6 +28,7 @@ def declare(draft: Draft, data: Sequence[Cases]) -> list[Defined]:
     places = _places(draft)
     _declare_parameters(draft)
     declarations = list(_declarations(draft, data, places))
+    _require_few_states(declarations)
     open_ended = [name.text for d in declarations if d.domain is None for name in d.names]
     for cases in data:
         with draft.reading(cases.statement):
@@ -39,6 +41,19 @@ def declare(draft: Draft, data: Sequence[Cases]) -> list[Defined]:
                 del draft.unusable[name.text]
     _refuse_second_class(draft)
     return _define(draft)
+
+
+def _require_few_states(declarations: Sequence[Declare]) -> None:
+    states = 0
+    for _, names, domain, span in declarations:
+        if isinstance(domain, StateList | StateRange):
+            with suppress(Error):  # A faulty range is reported where it is declared.
+                states += len(names) * len(
+                    domain.states if isinstance(domain, StateList) else state_range(domain)
+                )
+            limits.require(
+                states, limits.ALL_STATES, "the variables have {} states or more in all", span
+            )
 
 
 def _places(draft: Draft) -> dict[str, Span]:

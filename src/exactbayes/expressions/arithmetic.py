@@ -10,7 +10,7 @@ from exactbayes import limits
 from exactbayes.errors import Error, ModelError, QueryError, Span
 from exactbayes.expressions.scope import Scope
 from exactbayes.network.parameters import Deferred, Values
-from exactbayes.numbers import Number, Symbolic, compare, divide, greatest, is_zero, least
+from exactbayes.numbers import Number, Operator, Symbolic, compare, divide, greatest, is_zero, least
 from exactbayes.syntax.nodes import (
     Call,
     Chain,
@@ -26,7 +26,7 @@ from exactbayes.syntax.nodes import (
 T = TypeVar("T")
 
 
-def power(base: Number, exponent: Number) -> Number:
+def power(base: Number, exponent: Number, most_digits: int = limits.POWER_DIGITS) -> Number:
     if isinstance(exponent, Symbolic) or exponent.denominator != 1:
         raise QueryError("a power must be a whole number", help="roots are not exact fractions")
     times = abs(exponent.numerator)
@@ -36,11 +36,32 @@ def power(base: Number, exponent: Number) -> Number:
         for _ in range(times):
             result *= base
     else:
-        bits = max(abs(base.numerator), base.denominator).bit_length() - 1
-        digits = times * bits * 3 // 10
-        limits.require(digits, limits.POWER_DIGITS, "this power has {} digits or more", None)
+        digits = times * (_bits(base) - 1) * 3 // 10
+        limits.require(digits, most_digits, "this power has {} digits or more", None)
         result = base**times
     return divide(1, result) if exponent < 0 else result
+
+
+def _bounded(operation: Operator) -> Operator:
+    """The operation, refused where its result could be too long to work with."""
+
+    def bounded(left: Number, right: Number) -> Any:
+        bits = _bits(left) + _bits(right)
+        if bits > limits.RESULT_DIGITS:
+            limits.require(
+                bits * 3 // 10, limits.RESULT_DIGITS, "this result could have {} digits", None
+            )
+        return operation(left, right)
+
+    return bounded
+
+
+def _bits(number: Number) -> int:
+    return (
+        0
+        if isinstance(number, Symbolic)
+        else max(abs(number.numerator), number.denominator).bit_length()
+    )
 
 
 def _equal(left: Number, right: Number) -> bool:
@@ -50,10 +71,10 @@ def _equal(left: Number, right: Number) -> bool:
 
 
 ARITHMETIC: dict[str, Callable[..., Number]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": divide,
+    "+": _bounded(operator.add),
+    "-": _bounded(operator.sub),
+    "*": _bounded(operator.mul),
+    "/": _bounded(divide),
     "^": power,
     "negative": lambda number: 0 - number,
     "min": lambda *numbers: least(numbers),

@@ -1,7 +1,10 @@
 """Functions of variables, such as `A + B >= 10`, built as chains of small factors."""
 
-from collections.abc import Callable, Mapping, Sequence
+import itertools
+import operator
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
+from functools import partial
 from typing import Any, NamedTuple
 
 from exactbayes import limits
@@ -12,6 +15,7 @@ from exactbayes.expressions.arithmetic import (
     OPERATIONS,
     Evaluator,
     constant,
+    power,
     whole_if_possible,
 )
 from exactbayes.expressions.scope import Scope, members, state_range
@@ -33,11 +37,17 @@ from exactbayes.text import listed, quoted, state_text
 
 # Up to this many combinations, one table is cheaper than another link in the chain.
 _DIRECT = 64
+# These run once for each case, so they skip the check on length, and powers must be shorter.
+_ON_VARIABLES: dict[str, Callable[..., Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "^": partial(power, most_digits=limits.NUMBER_DIGITS // 10),
+}
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
 class Quantity(NamedTuple):
-    """A number, or a truth value, for each combination of the states in `scope`."""
+    """A number, or a truth value, for each combination of the states in `scope`, in order."""
 
     scope: tuple[Variable, ...]
     values: Mapping[Key, Any]
@@ -60,6 +70,7 @@ class Quantities(Evaluator[Quantity]):
         self.chain: list[Factor] = []
         self.mentioned: dict[Variable, None] = {}
         self.remarks: list[str] = []
+        self._cases = 0
 
     def event(self, expression: Expression) -> Quantity:
         return self._require_event(self.evaluate(expression))
@@ -141,7 +152,7 @@ class Quantities(Evaluator[Quantity]):
     def apply(self, operation: str, operands: Sequence[Quantity], span: Span) -> Quantity:
         if operation in LOGIC:
             return self._tabulate(LOGIC[operation], list(map(self._require_event, operands)), span)
-        function = OPERATIONS[operation]
+        function = _ON_VARIABLES.get(operation) or OPERATIONS[operation]
         if operation not in COMPARISONS and any(operand.is_event for operand in operands):
             # An event counts as 1 or 0.
             return self._tabulate(
@@ -238,15 +249,23 @@ class Quantities(Evaluator[Quantity]):
         if combinations(scope) > _DIRECT and all(len(o.scope) < len(scope) for o in operands):
             operands = [self._sealed(operand) for operand in operands]
             scope = _union(operands)
-        limits.require(combinations(scope), limits.TABLE_CELLS, "this step has {} cases", span)
-        places = [(o.values, [scope.index(variable) for variable in o.scope]) for o in operands]
-        values = {}
-        for key in keys(scope):
-            try:
-                values[key] = function(*[v[tuple([key[i] for i in at])] for v, at in places])
-            except UndefinedError as error:
-                where = f" where {assignment(scope, key)}" if scope else ""
-                raise QueryError(error.message + where, span, "multiply it out instead") from None
+        self._cases += combinations(scope)
+        limits.require(
+            self._cases, limits.TABLE_CELLS, "this arithmetic has {} cases or more", span
+        )
+        cases: Iterable[Sequence[Any]]
+        if sum(len(operand.scope) for operand in operands) == len(scope):
+            cases = itertools.product(*(operand.values.values() for operand in operands))
+        else:
+            places = [(o.values, [scope.index(variable) for variable in o.scope]) for o in operands]
+            cases = ([v[tuple([key[i] for i in at])] for v, at in places] for key in keys(scope))
+        values: dict[Key, Any] = {}
+        try:
+            values.update(zip(keys(scope), itertools.starmap(function, cases)))
+        except UndefinedError as error:
+            key = next(key for key in keys(scope) if key not in values)
+            where = f" where {assignment(scope, key)}" if scope else ""
+            raise QueryError(error.message + where, span, "multiply it out instead") from None
         return Quantity(scope, values, span)
 
     def _sealed(self, quantity: Quantity) -> Quantity:

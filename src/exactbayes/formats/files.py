@@ -6,7 +6,13 @@ from pathlib import Path
 from typing import cast
 
 from exactbayes.errors import FileError, Note, ParseError, Source, Span
-from exactbayes.files import format_suffix, read_bytes, replacing, unknown_encoding, wrong_encoding
+from exactbayes.files import (
+    format_suffix,
+    read_bytes,
+    unknown_encoding,
+    write_bytes,
+    wrong_encoding,
+)
 from exactbayes.formats import MODULES
 from exactbayes.formats.plain import Plain
 from exactbayes.network.network import Network
@@ -59,7 +65,6 @@ def require_writable(path: Path) -> None:
 
 def write_packed(path: Path, text: str) -> None:
     content = text.encode()
-    with replacing(path) as draft:
-        draft.write_bytes(
-            gzip.compress(content, 6, mtime=0) if path.suffix.lower() == ".gz" else content
-        )
+    write_bytes(
+        path, gzip.compress(content, 6, mtime=0) if path.suffix.lower() == ".gz" else content
+    )

@@ -39,7 +39,7 @@ class Sketch:
         self._states: dict[Variable, dict[str, int]] = {}
         self._tables: dict[Variable, Conditional] = {}
         self._rows: dict[Texts, tuple[Row, Fraction]] = {}
-        self._rescaled = 0
+        self._rescaled = self._cells = 0
         self._worst: tuple[Fraction, str, Span | None] = Fraction(0), "", None
         self._number = cache(read_decimal)
 
@@ -121,6 +121,10 @@ class Sketch:
         """`places` tells where single rows are, if the format has them."""
         cells = combinations(parents) * child.size
         limits.require(cells, limits.TABLE_CELLS, f"the table of {child} has {{}} cells", span)
+        self._cells += cells
+        limits.require(
+            self._cells, limits.ALL_CELLS, "the tables have {} cells or more in all", span
+        )
         exact = {}
         for key in keys(parents):
             if (texts := rows.get(key, default)) is None:

@@ -20,6 +20,27 @@ if TYPE_CHECKING:
 _SHOWN_FAILURES = 20
 
 
+def parameter_values(setting: Setting, query: Query) -> dict[str, Number]:
+    """The parameters that have values in a query."""
+    parameters = setting.network.parameters
+    defaults = dict(setting.network.defaults)
+    scope = Scope(setting.network.variables, dict.fromkeys(parameters, 0), setting.unusable)
+    given: dict[str, Number] = {}
+    for name, expression in query.bindings:
+        scope.parameter(name)
+        if name.text in given or (query.unknown and name.text == query.unknown.text):
+            raise QueryError(f"{name_text(name.text)} is set twice", name.span, "remove one")
+        valueless: dict[str, Error] = {
+            other: QueryError(f"{name_text(other)} has no value to compute with")
+            for other in parameters
+        }
+        given[name.text] = constant(expression, Scope(scope.variables, defaults, valueless))
+    if query.unknown:
+        scope.parameter(query.unknown)
+        defaults.pop(query.unknown.text, None)
+    return given if query.mode == "formula" else defaults | given
+
+
 class Asked:
     """A query that has been worked out: by `solved` if it is a `solve`, else by `answers`."""
 
@@ -29,35 +50,13 @@ class Asked:
         self.solved: Solved | None = None
         self.answers: Answers | None = None
         try:
-            self.values = self._values()
+            self.values = parameter_values(setting, query)
             self.table = self._solve() if query.unknown else self._evaluate()
             self.table.require_defined()
         except Error as error:
             for single_error in error.errors:
                 single_error.at(query.span)
             raise
-
-    def _values(self) -> dict[str, Number]:
-        """The parameters that have values in this query."""
-        parameters = self.setting.network.parameters
-        defaults = dict(self.setting.network.defaults)
-        scope = Scope(
-            self.setting.network.variables, dict.fromkeys(parameters, 0), self.setting.unusable
-        )
-        given: dict[str, Number] = {}
-        for name, expression in self.query.bindings:
-            scope.parameter(name)
-            if name.text in given or (self.query.unknown and name.text == self.query.unknown.text):
-                raise QueryError(f"{name_text(name.text)} is set twice", name.span, "remove one")
-            valueless: dict[str, Error] = {
-                other: QueryError(f"{name_text(other)} has no value to compute with")
-                for other in parameters
-            }
-            given[name.text] = constant(expression, Scope(scope.variables, defaults, valueless))
-        if self.query.unknown:
-            scope.parameter(self.query.unknown)
-            defaults.pop(self.query.unknown.text, None)
-        return given if self.query.mode == "formula" else defaults | given
 
     def context(self) -> Context:
         """The model with this query's values, and a symbol for each other parameter."""

@@ -1,13 +1,13 @@
 """solve: the exact set of a parameter's values at which a comparison holds."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import TypeVar
 
 from exactbayes.errors import Error, IncompleteError, ModelError, QueryError
 from exactbayes.network.network import Network
 from exactbayes.network.parameters import Values
-from exactbayes.network.variable import Key
+from exactbayes.network.variable import Key, Variable
 from exactbayes.numbers import UndefinedError
 from exactbayes.queries.answers import Interval, Solution, Table, Undefined, Value
 from exactbayes.queries.context import Context, Setting, with_symbols
@@ -24,29 +24,41 @@ T = TypeVar("T")
 Outcome = Table | Error
 
 
+def outcomes_along(
+    setting: Setting, values: Values, expression: Expression, name: str
+) -> list[Piece[Outcome]]:
+    """A parameter's line, cut wherever anything that the query compares changes sides."""
+
+    def outcome(values: Values, unknowns: Mapping[str, Unknown] | None = None) -> Outcome:
+        try:
+            return Answers(Context(setting, values, unknowns=unknowns)).evaluate(expression)
+        except IncompleteError:
+            raise
+        except (ModelError, UndefinedError) as error:
+            return error
+
+    if positioned_feature(setting.network, expression, name):
+        # Should the parameter turn up anywhere else, it is a symbol there, and is refused.
+        symbols = with_symbols(setting.network, values)
+        return list(curve_pieces(name, lambda unknown: outcome(symbols, {name: unknown})))
+    others = [
+        other for other in setting.network.parameters if other not in values and other != name
+    ]
+    return list(parameter_pieces([name, *others], lambda point: outcome({**values, **point})))
+
+
+def runs(
+    pieces: Iterable[Piece[Outcome]], finding: Callable[[Outcome], T]
+) -> list[tuple[T, Interval]]:
+    """The line cut into the longest intervals on which `finding` stays the same."""
+    groups = groupby(pieces, lambda piece: finding(piece.outcome))
+    return [(found, _interval(list(run))) for found, run in groups]
+
+
 class Solved:
     def __init__(self, setting: Setting, values: Values, expression: Expression, name: str) -> None:
         self.name = name
-        others = [n for n in setting.network.parameters if n not in values and n != name]
-
-        def outcome(values: Values, unknowns: Mapping[str, Unknown] | None = None) -> Outcome:
-            try:
-                return Answers(Context(setting, values, unknowns=unknowns)).evaluate(expression)
-            except IncompleteError:
-                raise
-            except (ModelError, UndefinedError) as error:
-                return error
-
-        if _is_position(setting.network, expression, name):
-            # Should the parameter turn up anywhere else, it is a symbol there, and is refused.
-            symbols = with_symbols(setting.network, values)
-            self.pieces = list(
-                curve_pieces(name, lambda unknown: outcome(symbols, {name: unknown}))
-            )
-        else:
-            self.pieces = list(
-                parameter_pieces([name, *others], lambda at: outcome({**values, **at}))
-            )
+        self.pieces = outcomes_along(setting, values, expression, name)
         tables = [piece.outcome for piece in self.pieces if isinstance(piece.outcome, Table)]
         if not tables:
             raise next(piece.outcome for piece in self.pieces if isinstance(piece.outcome, Error))
@@ -60,25 +72,18 @@ class Solved:
         values = [verdict(piece.outcome, key) for piece in self.pieces]
         if not any(isinstance(value, bool) for value in values):
             return next(value for value in values if isinstance(value, Undefined))
-        runs = self.runs(lambda outcome: verdict(outcome, key) is True)
-        return Solution(self.name, tuple(interval for holds, interval in runs if holds))
-
-    def runs(self, finding: Callable[[Outcome], T]) -> list[tuple[T, Interval]]:
-        """The line cut into the longest intervals on which `finding` stays the same."""
-        groups = groupby(self.pieces, lambda piece: finding(piece.outcome))
-        return [(found, _interval(list(run))) for found, run in groups]
+        found = runs(self.pieces, lambda outcome: verdict(outcome, key) is True)
+        return Solution(self.name, tuple(interval for holds, interval in found if holds))
 
 
-def _is_position(network: Network, expression: Expression, name: str) -> bool:
-    """Whether a parameter is the value of a normal feature, as in `Height=x`."""
+def positioned_feature(network: Network, expression: Expression, name: str) -> Variable | None:
+    """The normal feature whose value a parameter is, as in `Height=x`."""
     for part in parts_of(expression):
         match part:
-            case Comparison("=", Name(feature), Name(text)) if (
-                text == name and feature in network.variables
-            ):
-                if network.variables[feature].family:
-                    return True
-    return False
+            case Comparison("=", Name(feature), Name(text)) if text == name:
+                if (variable := network.variables.get(feature)) and variable.family:
+                    return variable
+    return None
 
 
 def verdict(outcome: Outcome, key: Key) -> Value | None:

@@ -6,7 +6,13 @@ from importlib import import_module
 from exactbayes.queries.answers import Answer
 from exactbayes.render.style import Style
 
-_MODULES = {"text": "plain", "markdown": "markdown", "latex": "latex", "json": "records"}
+_MODULES = {
+    "text": "plain",
+    "markdown": "markdown",
+    "latex": "latex",
+    "json": "records",
+    "html": "html",
+}
 
 
 def render(answer: Answer, style: Style) -> str:

@@ -2,7 +2,7 @@
 
 import re
 
-from exactbayes.queries.answers import Answer, Equation, Grid, Heading, Remark, Step, Term
+from exactbayes.queries.answers import Answer, Equation, Heading, Remark, Step
 from exactbayes.render.layout import layout
 from exactbayes.render.notation import Notation
 from exactbayes.render.style import Style
@@ -24,23 +24,10 @@ def _block(step: Step, notation: Notation) -> str:
             return f"#### {_escaped(text)}"
         case Remark(text):
             return _escaped(text)
-        case Equation(sides, relation, result):
-            line = (": " if relation == ":" else f" {relation} ").join(map(notation.term, sides))
-            return _code(f"{line} {notation.beside(sides[-1]) if result else ''}".rstrip())
-    return _table(step, notation)
-
-
-def _table(grid: Grid, notation: Notation) -> str:
-    def cell(term: Term, decimal: bool = False) -> str:
-        return _escaped(
-            f"{notation.term(term)} {notation.beside(term) if decimal else ''}".rstrip()
-        )
-
-    rows = [[cell(heading) for heading in grid.headings], ["---"] * len(grid.headings)]
-    rows += [
-        [cell(t, grid.decimals and i >= grid.labels) for i, t in enumerate(r)] for r in grid.rows
-    ]
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+        case Equation():
+            return _code(notation.equation(step))
+    head, *body = ([_escaped(cell) for cell in row] for row in notation.cells(step))
+    return "\n".join(f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *body])
 
 
 def _escaped(text: str) -> str:

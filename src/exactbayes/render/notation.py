@@ -13,7 +13,17 @@ from exactbayes.numbers import (
     rounded,
     to_sympy,
 )
-from exactbayes.queries.answers import Actions, Code, Formed, Interval, Solution, Term, Undefined
+from exactbayes.queries.answers import (
+    Actions,
+    Code,
+    Equation,
+    Formed,
+    Grid,
+    Interval,
+    Solution,
+    Term,
+    Undefined,
+)
 from exactbayes.render.style import Style
 from exactbayes.text import name_text, state_text
 
@@ -91,6 +101,23 @@ class Notation:
             if shown
             else ""
         )
+
+    def equation(self, equation: Equation) -> str:
+        """The whole of it on one line."""
+        sides, relation, result = equation
+        line = (": " if relation == ":" else f" {relation} ").join(map(self.term, sides))
+        return f"{line} {self.beside(sides[-1]) if result else ''}".rstrip()
+
+    def cells(self, grid: Grid) -> list[list[str]]:
+        """The headings, then each row, with any decimals in their numbers' own cells."""
+        return [list(map(self.term, grid.headings))] + [
+            [
+                f"{self.term(term)}"
+                f" {self.beside(term) if grid.decimals and index >= grid.labels else ''}".rstrip()
+                for index, term in enumerate(row)
+            ]
+            for row in grid.rows
+        ]
 
     def solution(self, solution: Solution, decimals: bool = False) -> str:
         name = self.code(name_text(solution.parameter))

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-FORMATS = ("text", "markdown", "latex", "json")
+FORMATS = ("text", "markdown", "latex", "json", "html")
 
 
 class Style(NamedTuple):

@@ -70,6 +70,9 @@ class Closed(Symbolic):
             top = _gathered([*a.items(), *((k, operation(0, v)) for k, v in c.items())])
         return quotient(top, bottom, next(iter(unknowns), None))
 
+    def names(self) -> list[str]:
+        return [self.unknown.name] if self.unknown else []
+
     def is_zero(self) -> bool:
         return bool(self.unknown and self.unknown.sign_of) and self.sign() == 0
 

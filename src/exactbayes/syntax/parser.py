@@ -8,7 +8,8 @@ from typing import Any
 
 from lark import Lark, Token, UnexpectedInput
 
-from exactbayes.errors import Error, Source, Span
+from exactbayes import limits
+from exactbayes.errors import Error, Source, Span, grouped
 from exactbayes.syntax.builder import Builder
 from exactbayes.syntax.messages import syntax_error
 from exactbayes.syntax.scanner import Chunk, chunks
@@ -42,11 +43,15 @@ def _grammar() -> Lark:
 def parse(source: Source) -> list[Statement]:
     """The statements of a text. One that has a syntax error becomes an `Unreadable`."""
     statements: list[Statement] = []
+    errors: list[Error] = []
     for chunk in chunks(source):
         try:
             statements.append(_statement(chunk))
         except Error as error:
             statements.append(Unreadable(error, chunk.span))
+            errors.append(error)
+            if len(errors) == limits.SYNTAX_ERRORS:
+                raise grouped(errors) from None
     return statements
 
 

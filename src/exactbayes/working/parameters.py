@@ -5,7 +5,7 @@ from exactbayes.network.variable import assignment
 from exactbayes.numbers import Symbolic, short_text
 from exactbayes.queries.answers import Code, Grid, Solution, Undefined
 from exactbayes.queries.derivative import Derivative
-from exactbayes.queries.solving import Outcome, Solved, verdict
+from exactbayes.queries.solving import Outcome, Solved, runs, verdict
 from exactbayes.syntax.nodes import written
 from exactbayes.text import name_text
 from exactbayes.working.posteriors import MOST_ROWS
@@ -45,6 +45,7 @@ def write_ranges(sheet: Sheet, solved: Solved) -> None:
             "compares. Each root, and each range between two, is tested exactly."
         )
         rows = [
-            (Solution(solved.name, (interval,)), text) for text, interval in solved.runs(finding)
+            (Solution(solved.name, (interval,)), text)
+            for text, interval in runs(solved.pieces, finding)
         ]
         sheet.add(Grid((Code(name_text(solved.name)), "outcome"), tuple(rows), 1, False))

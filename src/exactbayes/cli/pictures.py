@@ -1,0 +1,142 @@
+"""The commands that draw: graph and plot."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from exactbayes.cli import options
+from exactbayes.cli.options import PATH, printing
+from exactbayes.errors import NOWHERE, FileError, QueryError
+from exactbayes.files import require_distinct, write_bytes
+from exactbayes.program import answer, load_program, read_given, read_query
+from exactbayes.queries.ask import parameter_values
+from exactbayes.syntax.nodes import Name
+from exactbayes.text import listed
+
+_IMAGES = ("svg", "png", "pdf")
+_GRAPHS = {".dot": "dot", ".gv": "dot", ".mmd": "mermaid"} | {f".{kind}": kind for kind in _IMAGES}
+
+
+def _kind(output: Path, model: Path, kinds: dict[str, str]) -> str:
+    require_distinct(output, model)
+    if output.suffix.lower() not in kinds:
+        raise FileError(
+            f"the ending of {output} names no picture", help=f"end it in {listed(kinds, 'or')}"
+        )
+    return kinds[output.suffix.lower()]
+
+
+@click.command()
+@click.argument("model", type=PATH)
+@click.option(
+    "-o", "--output", type=PATH, metavar="FILE", help="Ending in .dot, .mmd, .svg, .png or .pdf."
+)
+@click.option(
+    "--given", metavar="EVIDENCE", help='Draw posteriors under these conditions; "" for priors.'
+)
+@click.option(
+    "--format",
+    "text_kind",
+    type=click.Choice(["dot", "mermaid"]),
+    default="dot",
+    help="For standard output.",
+)
+@options.encoding
+@options.max_work
+def graph(
+    model: Path,
+    output: Path | None,
+    given: str | None,
+    text_kind: str,
+    encoding: str | None,
+    max_work: int,
+) -> None:
+    """Draw the network.
+
+    \b
+    Examples:
+      exactbayes graph examples/burglary.nb --format mermaid
+      exactbayes graph examples/burglary.nb --given "John=yes" -o alarm.svg
+    """
+    from exactbayes.pictures.graph import Drawing
+    from exactbayes.queries.everything import all_posteriors
+
+    with printing(max_work) as printer:
+        kind = _kind(output, model, _GRAPHS) if output else text_kind
+        network = load_program(model, encoding).network
+        printer.note(*network.notes)
+        drawing = Drawing(network, {}, frozenset(), "")
+        if given is not None:
+            context, conditions = read_given(printer.setting(network), options.as_typed(given))
+            tables = {
+                found.table.variables[0]: found.table
+                for found in all_posteriors(context, conditions)
+            }
+            observed = [
+                *conditions.evidence.allowed,
+                *(o.table.variable for o in conditions.observations),
+            ]
+            caption = f"given {conditions.text()}" * bool(conditions.clauses)
+            drawing = Drawing(network, tables, frozenset(observed), caption)
+            printer.note(*context.notes)
+        text = drawing.mermaid() if kind == "mermaid" else drawing.dot()
+        if output:
+            write_bytes(output, drawing.image(kind) if kind in _IMAGES else text.encode())
+            printer.note(f"wrote {output}")
+        else:
+            sys.stdout.write(text)
+
+
+@click.command()
+@click.argument("model", type=PATH)
+@click.argument("text", metavar="QUERY")
+@click.option(
+    "-o", "--output", type=PATH, required=True, metavar="FILE", help="Ending in .svg, .png or .pdf."
+)
+@click.option("--for", "moving", metavar="PARAMETER", help="Draw a curve along this parameter.")
+@options.encoding
+@options.max_work
+def plot(
+    model: Path, text: str, output: Path, moving: str | None, encoding: str | None, max_work: int
+) -> None:
+    """Draw a table as bars, or a formula of one parameter as a curve with its tipping points.
+
+    \b
+    Examples:
+      exactbayes plot examples/health.nb "P(G | S, T)" -o health.png
+      exactbayes plot examples/prevalence.nb "P(Disease=yes | Test)" --for prevalence -o test.png
+    """
+    from exactbayes.pictures import charts, curves
+
+    with printing(max_work) as printer:
+        kind = _kind(output, model, {f".{kind}": kind for kind in _IMAGES})
+        query, network = read_query(options.as_typed(text)), load_program(model, encoding).network
+        if moving:
+            query = query._replace(unknown=Name(options.as_typed(moving), True, NOWHERE))
+        setting, name = printer.setting(network), query.unknown.text if query.unknown else None
+        values = parameter_values(setting, query)
+        if not name:
+            found = answer(setting, query._replace(explain=False))
+            free = sorted(
+                {n for value in found.table.cells.values() for n in getattr(value, "names", list)()}
+            )
+            if len(free) > 1:
+                hint = (
+                    f"choose one, as with `--for {free[0]}` and no `formula`; the others need"
+                    " values"
+                )
+                raise QueryError(
+                    f"a curve has one parameter, and this has {listed(free)}", query.span, hint
+                )
+            name = free[0] if free else None
+        if name:
+            # Parameters that play no part keep their values, though `formula` freed them.
+            values = {n: v for n, v in {**network.defaults, **values}.items() if n != name}
+            content, notes = charts.lines(
+                query.text, curves.trace(setting, values, query.expression, name), kind
+            )
+        else:
+            content, notes = charts.bars(found, kind)
+        write_bytes(output, content)
+        printer.note(*network.notes, *notes, f"wrote {output}")
