@@ -37,12 +37,11 @@ def connect(scratch: Path) -> duckdb.DuckDBPyConnection:
 def translating(name: str) -> Iterator[None]:
     try:
         yield
-    except duckdb.Error as error:
-        raise DataError(f"cannot read {name}: {str(error).splitlines()[0]}") from None
-    except RuntimeError as error:
-        if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
+    except (duckdb.Error, RuntimeError) as error:
+        # DuckDB takes a Ctrl-C for itself, and has only these words to show for it.
+        if isinstance(error, duckdb.InterruptException) or str(error) == "Query interrupted":
             raise KeyboardInterrupt from None
-        raise
+        raise DataError(f"cannot read {name}: {str(error).partition(chr(10))[0]}") from None
 
 
 class DuckTable(CaseTable):

@@ -14,6 +14,7 @@ from exactbayes.inference.products import Array, Product, Schedule
 _LONG_BITS = 200
 # Below this many multiplications, looking at the numbers costs more than it can save.
 _FEW_PRODUCTS = 1_000
+_FEW_FOR_SPARSE = 100
 # A schedule quicker than this is not worth weighing against remainders.
 _QUICK = 1e6
 _MODULAR_SETUP = 1e6
@@ -112,9 +113,8 @@ class Run:
                     for part in product[:2]:
                         if last[part] == index and part not in kept:
                             del tables[part]
-        if self._modular:
+        if wanted := [output for output in outputs if output in self._modular]:
             share = sum(self._costs[index] for index in self._modular) / self.cost
-            wanted = [output for output in outputs if output in self._modular]
             found = modular.results(
                 schedule, list(self._modular), tables, wanted, lambda done: advance(done * share)
             )
@@ -141,7 +141,10 @@ def _large(left: Array, right: Array, bits: int) -> Array:
     left, right = left.astype(object, copy=False), right.astype(object, copy=False)
     if bits > _LONG_BITS and left.shape[1] > 2:
         right = _as_gmp(right)
-    if left.shape[1] * left.shape[2] > 100 and np.count_nonzero(right) * 10 < right.size * 7:
+    if (
+        left.shape[1] * left.shape[2] > _FEW_FOR_SPARSE
+        and np.count_nonzero(right) * 10 < right.size * 7
+    ):
         return _sparse(left, right)
     return left @ right
 

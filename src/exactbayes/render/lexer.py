@@ -18,8 +18,8 @@ CALLS = (*FUNCTIONS, "N", "do", "likelihood", "min", "max", "abs", "bins", "norm
 
 class NbLexer(RegexLexer):
     name = "exactbayes"
-    aliases = ("nb", "exactbayes")
-    filenames = ("*.nb",)
+    # Pygments gives the name `nb`, and that ending, to Mathematica.
+    aliases = ("exactbayes",)
 
     tokens: ClassVar[dict[str, list[Any]]] = {
         "root": [

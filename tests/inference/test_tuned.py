@@ -1,0 +1,128 @@
+"""The tuned path, with each of its shortcuts forced on, equals the plain one."""
+
+import json
+import random
+from fractions import Fraction
+from itertools import product
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from oracle import mean, model_text
+from strategies import events, networks
+
+import exactbayes
+from exactbayes.inference import arrays, dense, marginals, modular, tree
+from exactbayes.inference.engine import Engine, contraction, prepare
+from exactbayes.inference.evidence import Evidence
+from exactbayes.network.conditionals import Stated
+from exactbayes.network.factor import Factor
+from exactbayes.network.network import Network
+from exactbayes.network.variable import Variable, keys
+
+
+def everything_by_remainders(run, made, primes):
+    return dict.fromkeys(made, 0.0)
+
+
+SHORTCUTS = {
+    "none": [],
+    "pruning": [(dense, "_PRUNING_COST", -1)],
+    "search": [(tree, "_ORDER_COST", 50), (tree, "_SWEEP_COST", 5)],
+    "sparse": [(arrays, "_FEW_PRODUCTS", 0), (arrays, "_FEW_FOR_SPARSE", 0)],
+    "remainders": [
+        (arrays, "_QUICK", -1),
+        (arrays, "_MODULAR_SETUP", -1e18),
+        (modular, "_CELLS_AT_ONCE", 200),
+        (modular, "_LONGEST_SUM", 2),
+        (arrays.Run, "_modular_costs", everything_by_remainders),
+    ],
+    "mixed": [
+        (arrays, "_QUICK", -1),
+        (arrays, "_MODULAR_SETUP", -1e18),
+        (arrays, "modular_cost", lambda products, *_: 3000 - products),
+    ],
+}
+
+
+def random_problem(seed):
+    draw, tables = random.Random(seed), []
+    for index in range(draw.randint(1, 9)):
+        variable = Variable(f"X{index}", map(str, range(draw.randint(1, 4))))
+        parents = [table.variable for table in draw.sample(tables, draw.randint(0, min(3, index)))]
+        top, rows = draw.choice([2, 2**20, 2**31, 2**62, 2**130]), {}
+        for key in keys(parents):
+            cuts = sorted(
+                draw.choice([0, draw.randint(0, top), top - 1]) for _ in range(variable.size - 1)
+            )
+            rows[key] = tuple(Fraction(b - a, top) for a, b in zip([0, *cuts], [*cuts, top]))
+        tables.append(Stated(variable, parents, None, rows))
+    variables = [table.variable for table in tables]
+    seen = draw.sample(variables, draw.randint(0, min(3, len(variables))))
+    allowed = {v: frozenset(draw.sample(range(v.size), draw.randint(1, v.size))) for v in seen}
+    return (
+        Engine(Network(tables)),
+        Evidence(allowed),
+        draw.sample(variables, draw.randint(1, min(2, len(variables)))),
+    )
+
+
+@pytest.mark.parametrize("shortcut", SHORTCUTS)
+def test_equal_to_the_plain_path(shortcut, monkeypatch):
+    for owner, name, value in SHORTCUTS[shortcut]:
+        monkeypatch.setattr(owner, name, value)
+    for seed in range(120):
+        engine, evidence, keep = random_problem(seed)
+        owned = engine.factors(keep, evidence)
+
+        def plain(keep):
+            elimination = prepare(owned, evidence, keep)
+            elimination.plan.finish(set(keep))
+            return engine.eliminate(elimination, keep).weights
+
+        for kept in (keep, []):
+            assert contraction(owned, evidence, kept).weights(bool) == [plain(kept)], seed
+        each = [table.variable for table, _ in owned]
+        assert contraction(owned, evidence, (), each).weights(bool) == [plain([v]) for v in each], (
+            seed
+        )
+
+
+def test_a_heavy_problem_takes_remainders_unforced():
+    draw, a, b, c = random.Random(1), *(Variable(name, map(str, range(40))) for name in "ABC")
+    owned = [
+        (None, Factor(pair, {key: draw.getrandbits(900) for key in keys(pair)}))
+        for pair in ((a, b), (b, c), (c, a))
+    ]
+    tuned = contraction(owned, Evidence(), [a])
+    assert tuned._run._modular
+    (_, ab), (_, bc), (_, ca) = owned
+    first = sum(
+        ab.weights[0, j] * bc.weights[j, k] * ca.weights[k, 0]
+        for j, k in product(range(40), repeat=2)
+    )
+    assert tuned.weights(bool)[0][0,] == first
+
+
+@given(networks(), st.booleans(), st.data())
+def test_all_posteriors_agree_with_enumeration(cli, monkeypatch, nodes, split, data):
+    monkeypatch.setattr(marginals, "_QUICK", -1 if split else 1e9)
+    text, condition = data.draw(events(nodes))
+    Path("m.nb").write_text(model_text(nodes))
+    done = cli("query", "m.nb", "--all", "--given", text, "--format", "json")
+    expected = [
+        [mean(nodes, lambda w: w[n.name] == s, condition) for s in range(n.size)] for n in nodes
+    ]
+    if expected[0][0] is None:
+        assert "probability 0" in done.stderr
+    else:
+        records = map(json.loads, done.stdout.splitlines())
+        assert [
+            [Fraction(row["value"]) for row in record["rows"]] for record in records
+        ] == expected
+
+
+def test_posteriors_where_arrays_cannot_serve(root):
+    model = exactbayes.load(root / "examples/lab-value.nb")
+    assert model.posteriors({"Level": 125}) == {"Ill": model.query("P(Ill | Level=125)")}
