@@ -96,7 +96,7 @@ def _products(engine: Engine, evidence: Evidence, given: Conditions) -> list[Pro
             )
             for factors in weighings
         ]
-        products.append(Product({t.variable: known[t.variable] for t in tables}, entries, weights))
+        products.append(Product({t.variable: known[t.variable] for t in tables} | known, entries, weights))
     return products
 
 
@@ -128,7 +128,8 @@ def write_products(sheet: Sheet, mass: Mass, given: Conditions) -> None:
             numbers, sides = [*numbers, product(entry.value for entry in rest)], []
         name = mass.name
         if len(mass.products) > 1:
-            name = joint_name([variable.fixed(state) for variable, state in states.items()], given)
+            unforced = (v.fixed(s) for v, s in states.items() if v not in given.evidence.forced)
+            name = joint_name(list(unforced), given)
         values.append(product(numbers))
         sheet.equation(name, *sides, formed("*", *numbers), values[-1])
     if len(values) != 1:
