@@ -112,3 +112,29 @@ def test_reload_discards_entries(repl):
     values, messages = repl("P(Rain=yes) = 1\n:relaod\n:reload\nP(Rain=yes)\n:quit\n1", "rain.nb")
     assert values == ["1/5"]
     assert "did you mean :reload?" in messages
+
+
+@pytest.mark.parametrize(
+    "entries", [":undo\n:save", ":undo\n:save rain.nb", ":load b.nb\n:save rain.nb"]
+)
+def test_saving_never_puts_another_model_in_a_loaded_file(cli, entries):
+    Path("rain.nb").write_text(RAIN)
+    Path("b.nb").write_text("param p = 1\n")
+    assert cli("repl", "rain.nb", input=entries).exit_code == 1
+    assert Path("rain.nb").read_text() == RAIN
+
+
+def test_undoing_a_load_goes_back_to_the_earlier_file(cli):
+    Path("rain.nb").write_text(RAIN)
+    Path("b.nb").write_text("param p = 1\n")
+    done = cli("repl", "rain.nb", input=":load b.nb\n:save c.nb\n:undo\nparam q = 2\n:save\n")
+    assert "undone: loading b.nb" in done.stderr
+    assert Path("c.nb").read_text() == "param p = 1\n"
+    assert Path("rain.nb").read_text() == RAIN + "param q = 2\n"
+
+
+@pytest.mark.parametrize("name", "ABD")
+def test_a_restated_declaration_keeps_its_place_in_the_chain(cli, name):
+    Path("m.nb").write_text("class C\nfeature A, B, D\ndata {\nC,A,B,D\ny,1,1,1\nn,0,0,0\n}\n")
+    done = cli("repl", "m.nb", input=f"feature {name}\nfactorization()\n")
+    assert "P(C) P(A | C) P(B | C, A) P(D | C, A, B)" in done.stdout

@@ -9,7 +9,7 @@ from pygments.token import Comment, Keyword, Name
 from exactbayes.files import read_source
 from exactbayes.render.lexer import NbLexer
 from exactbayes.repl.completion import ModelCompleter
-from exactbayes.repl.session import Session
+from exactbayes.repl.session import Files, Session
 
 
 @pytest.mark.parametrize(
@@ -26,7 +26,7 @@ from exactbayes.repl.session import Session
 )
 def test_completion(root, typed, expected):
     session = Session()
-    session.load(read_source(root / "examples/play-tennis.nb"))
+    session.load(read_source(root / "examples/play-tennis.nb"), Files())
     found = ModelCompleter(session, ["show"]).get_completions(Document(typed), CompleteEvent())
     assert [completion.text for completion in found] == expected
 

@@ -10,7 +10,7 @@ from exactbayes.errors import Error, FileError, Note, QueryError, Source
 from exactbayes.files import format_suffix, read_bytes, read_source, write_text
 from exactbayes.formats import MODULES
 from exactbayes.program import load_program, read_statements
-from exactbayes.repl.session import Session
+from exactbayes.repl.session import Files, Session
 from exactbayes.syntax.scanner import is_unfinished
 from exactbayes.syntax.statements import Query, Statement, Unreadable
 from exactbayes.text import counted, listed, nearest, printable
@@ -42,9 +42,6 @@ class Repl:
         self._printer = printer
         self._encoding = encoding
         self._session = Session()
-        self._path: Path | None = None
-        # Each file as it was last loaded or saved. Saving over anything else would lose it.
-        self._seen: dict[Path, bytes] = {}
         self._commands: dict[str, Callable[[str], None]] = {
             "help": lambda _: printer.say(HELP),
             "show": self._show,
@@ -119,8 +116,7 @@ class Repl:
         self._printer.say("\n".join(map(printable, lines)) or "The model is empty.")
 
     def _undo(self, _: str) -> None:
-        self._session.undo()
-        self._printer.note("the last change is undone")
+        self._printer.note(f"undone: {self._session.undo()}")
 
     def _drop(self, what: str) -> None:
         if not what:
@@ -134,7 +130,7 @@ class Repl:
         self._printer.note(f"dropped {what}")
 
     def _file(self, name: str, command: str) -> Path:
-        path = Path(name.strip("\"'")).expanduser() if name else self._path
+        path = Path(name.strip("\"'")).expanduser() if name else self._session.files.last
         if path is None:
             raise FileError("no file is named yet", help=f"write `:{command} FILE.nb`")
         return path
@@ -144,16 +140,16 @@ class Repl:
         if format_suffix(path) in MODULES:
             program = load_program(path, self._encoding)
             self._printer.note(*program.network.notes)
-            self._session.load(Source(f"<{path} as .nb>", program.text()))
+            source = Source(f"<{path} as .nb>", program.text())
         else:
-            self._session.load(read_source(path, self._encoding))
-        self._path, self._seen[path.resolve()] = path, read_bytes(path)
+            source = read_source(path, self._encoding)
+        self._session.load(source, Files(path, {path.resolve(): read_bytes(path)}))
         variables = self._session.compiled.network.variables
         self._printer.note(f"loaded {path}, with {counted(len(variables), 'variable')}")
         self._print_notes()
 
     def _save(self, name: str, force: bool = False) -> None:
-        path = self._file(name, "save")
+        path, files = self._file(name, "save"), self._session.files
         if format_suffix(path) in MODULES or path.suffix == ".gz":
             raise FileError(
                 "`:save` writes .nb text",
@@ -162,13 +158,13 @@ class Repl:
         if (
             not force
             and path.is_file()
-            and read_bytes(path) not in (b"", self._seen.get(path.resolve()))
+            and read_bytes(path) not in (b"", files.seen.get(path.resolve()))
         ):
-            message = f"{path} holds text that was not loaded here"
+            message = f"{path} holds text that this model did not come from"
             raise FileError(message, help=f"`:save! {path}` replaces it")
         text = self._session.text(path.parent)
         write_text(path, text)
-        self._path, self._seen[path.resolve()] = path, text.encode()
+        files.last, files.seen[path.resolve()] = path, text.encode()
         self._printer.note(f"saved {path}")
 
 

@@ -1,7 +1,10 @@
 """A model that is being edited. A change either compiles or is not made."""
 
 import os
+import re
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +15,7 @@ from exactbayes.errors import Error, IncompleteError, QueryError, Source, Span, 
 from exactbayes.program import read_statements
 from exactbayes.repl.claims import Claim, Claims, Doomed
 from exactbayes.syntax.nodes import one_line
-from exactbayes.syntax.statements import Data, Query, Statement, Unreadable
+from exactbayes.syntax.statements import Data, Declare, Query, Statement, Unreadable
 from exactbayes.text import name_text, quoted, suggestion
 
 
@@ -23,15 +26,27 @@ class Passage(NamedTuple):
     statement: Statement | None = None
 
 
+@dataclass
+class Files:
+    """Where one model was last loaded or saved, and what each of its files then held."""
+
+    last: Path | None = None
+    seen: dict[Path, bytes] = field(default_factory=dict)
+
+
 class State(NamedTuple):
+    """`change` says what led here. Only loading gives other `files`, so undoing it does too."""
+
     passages: tuple[Passage, ...]
     compiled: Compiled
+    files: Files
+    change: str = ""
 
 
 class Session:
     def __init__(self) -> None:
         self._tables: dict[Span, DataTable] = {}
-        self._states = [State((), compile_model([]))]
+        self._states = [State((), compile_model([]), Files())]
 
     @property
     def compiled(self) -> Compiled:
@@ -41,8 +56,12 @@ class Session:
     def statements(self) -> list[Statement]:
         return _statements(self._states[-1].passages)
 
-    def load(self, source: Source) -> None:
-        self._commit(_passages(source))
+    @property
+    def files(self) -> Files:
+        return self._states[-1].files
+
+    def load(self, source: Source, files: Files) -> None:
+        self._commit(_passages(source), f"loading {files.last}", files)
 
     def enter(self, statement: Statement) -> list[Claim]:
         """Add a statement, and return what it replaces."""
@@ -57,10 +76,12 @@ class Session:
                 replaced.append(old._replace(state=None))
             return found
 
-        passages = self._without(claims, doomed)
-        if passages and not passages[-1].text.endswith("\n"):
-            passages.append(Passage("\n"))
-        self._commit([*passages, Passage(statement.span.text, statement), Passage("\n")])
+        parts = _parted(self._states[-1].passages, statement, claims)
+        before, after = (_without(part, claims, doomed) for part in parts)
+        if before and not before[-1].text.endswith("\n"):
+            before.append(Passage("\n"))
+        entry = [Passage(statement.span.text, statement), Passage("\n")]
+        self._commit([*before, *entry, *after], f"`{one_line(statement.span.text)[:60]}`")
         return list(dict.fromkeys(replaced))
 
     def drop(self, what: str) -> None:
@@ -70,10 +91,11 @@ class Session:
         chosen = [s for n, s in enumerate(statements, 1) if what in (str(n), one_line(s.span.text))]
         name = what.removeprefix('"').removesuffix('"')
         names = [*network.variables, *network.parameters, *self.compiled.unusable]
+        passages, change = self._states[-1].passages, f"dropping {what}"
         if chosen:
-            self._commit(p for p in self._states[-1].passages if p.statement is not chosen[0])
+            self._commit((p for p in passages if p.statement is not chosen[0]), change)
         elif name in names:
-            self._commit(self._without(claims, lambda claim: claim.subject == name))
+            self._commit(_without(passages, claims, lambda claim: claim.subject == name), change)
         else:
             hint = (
                 "`:show` numbers the statements"
@@ -82,35 +104,22 @@ class Session:
             )
             raise QueryError(f"there is no statement or name {name_text(name)} to drop", help=hint)
 
-    def undo(self) -> None:
+    def undo(self) -> str:
+        """Take back the last change, and say what it was."""
         if len(self._states) == 1:
             raise QueryError("there is nothing to undo")
-        self._states.pop()
+        return self._states.pop().change
 
     def text(self, folder: Path) -> str:
         """The model as a file in `folder`."""
         return "".join(_moved(passage, folder) for passage in self._states[-1].passages)
 
-    def _without(self, claims: Claims, doomed: Doomed) -> list[Passage]:
-        passages: list[Passage] = []
-        removed_line = False
-        for passage in self._states[-1].passages:
-            rest = passage.statement and claims.without(passage.statement, doomed)
-            if rest is None:
-                passages.append(
-                    passage._replace(text=passage.text.removeprefix("\n" * removed_line))
-                )
-            else:
-                passages += _passages(Source("<model>", rest))
-            removed_line = rest == ""
-        return [passage for passage in passages if passage.text]
-
-    def _commit(self, passages: Iterable[Passage]) -> None:
+    def _commit(self, passages: Iterable[Passage], change: str, files: Files | None = None) -> None:
         passages = tuple(passages)
         compiled = compile_model(_statements(passages), self._open)
         if faults := [error for error in compiled.errors if not isinstance(error, IncompleteError)]:
             raise grouped(faults)
-        self._states.append(State(passages, compiled))
+        self._states.append(State(passages, compiled, files or self.files, change))
 
     def _open(self, statement: Data) -> DataTable:
         """A table remembers its counts, so each later entry compiles without reading it again."""
@@ -121,6 +130,35 @@ class Session:
 
 def _statements(passages: Sequence[Passage]) -> list[Statement]:
     return [passage.statement for passage in passages if passage.statement]
+
+
+def _parted(
+    passages: Sequence[Passage], new: Statement, claims: Claims
+) -> tuple[Sequence[Passage], Sequence[Passage]]:
+    """What goes before and after `new`. The chain rule needs a declaration to keep its place."""
+    restated = {name.text for name in new.names} if isinstance(new, Declare) else set()
+    for index, passage in enumerate(passages):
+        if isinstance(passage.statement, Declare):
+            names = [name.text for name in passage.statement.names]
+            if restated.intersection(names):
+                earlier = set(takewhile(lambda name: name not in restated, names))
+                first = _without([passage], claims, lambda claim: claim.subject not in earlier)  # noqa: B023
+                rest = _without([passage], claims, lambda claim: claim.subject in earlier)  # noqa: B023
+                return [*passages[:index], *first], [*rest, *passages[index + 1 :]]
+    return passages, []
+
+
+def _without(passages: Sequence[Passage], claims: Claims, doomed: Doomed) -> list[Passage]:
+    kept: list[Passage] = []
+    rest = None
+    for passage in passages:
+        # A statement that has gone takes the rest of its line with it.
+        text = re.sub(r"^[ \t]*(#.*)?\n", "", passage.text) if rest == "" else passage.text
+        rest = passage.statement and claims.without(passage.statement, doomed)
+        kept += (
+            [passage._replace(text=text)] if rest is None else _passages(Source("<model>", rest))
+        )
+    return [passage for passage in kept if passage.text]
 
 
 def _passages(source: Source) -> list[Passage]:
