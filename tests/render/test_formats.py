@@ -76,11 +76,48 @@ def test_names_stay_text(format, query):
         assert "<b>" not in "".join(prose)
 
 
+def typeset(model, queries, folder):
+    body = "\n\n".join(model.explain(query).render("latex") for query in queries)
+    (folder / "key.tex").write_text(f"{PREAMBLE}{body}\n{ENDING}\n", encoding="utf-8")
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "key.tex"]
+    done = subprocess.run(command, cwd=folder, capture_output=True, check=False)
+    return done.stdout.decode(errors="replace")
+
+
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_latex_compiles(tmp_path):
-    model = exactbayes.loads(HOSTILE)
-    body = "\n\n".join(model.explain(query).render("latex") for query in QUERIES)
-    (tmp_path / "key.tex").write_text(f"{PREAMBLE}{body}\n{ENDING}\n", encoding="utf-8")
-    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "key.tex"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, check=False)
-    assert done.returncode == 0, done.stdout[-2000:]
+    assert "Output written" in typeset(exactbayes.loads(HOSTILE), QUERIES, tmp_path)
+
+
+LONG_NAMES = """
+class Condition_Of_The_Patient in {present, absent}
+feature Result_Of_The_First_Screening, Result_Of_The_Second_Screening in {positive, negative}
+assume naive
+smooth all by 1
+data {
+  Condition_Of_The_Patient, Result_Of_The_First_Screening, Result_Of_The_Second_Screening
+  present, positive, negative
+}
+"""
+FIRST, SECOND = "Result_Of_The_First_Screening", "Result_Of_The_Second_Screening"
+LONG_QUERY = f"P(Condition_Of_The_Patient=present | {FIRST}=positive, {SECOND}=positive)"
+
+
+def test_no_equals_sign_follows_the_last_part_of_a_broken_product():
+    lines = exactbayes.loads(LONG_NAMES).explain(LONG_QUERY).render("latex").splitlines()
+    continued = [line for line in lines if line.startswith(r"&\qquad{}\qquad{}")]
+    assert continued
+    assert not any(" = " in line for line in continued)
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_long_names_stay_on_the_page(tmp_path):
+    model = exactbayes.loads(LONG_NAMES)
+    queries = [
+        LONG_QUERY,
+        f"bayes_error(Condition_Of_The_Patient | {FIRST}, {SECOND})",
+        "factorization()",
+    ]
+    log = typeset(model, queries, tmp_path)
+    assert "Output written" in log
+    assert "Overfull" not in log

@@ -1,11 +1,12 @@
 """LaTeX that needs only amsmath and booktabs. Users' text is always escaped."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import groupby
 
 from exactbayes.numbers import Infinity, Number, Symbolic, whole_text
-from exactbayes.queries.answers import Answer, Equation, Formed, Grid, Heading, Remark, Term
+from exactbayes.queries.answers import Answer, Equation, Grid, Heading, Remark, Term
+from exactbayes.render.breaking import aligned, phrases
 from exactbayes.render.layout import layout
 from exactbayes.render.notation import Notation
 from exactbayes.render.style import Style
@@ -30,8 +31,6 @@ _SIGNS = {
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|\^\d+|[\d.]+(?:[eE][-+]?\d+)?|\w+\(?|[<>!]=|\S')
 _OPERATOR_WORDS = ("and", "or", "vs", "in", "for", "where")
 _PREFIX_WORDS = ("not", "check", "solve", "formula", "explain")
-_LINE = 75
-_LONGEST_LEFT = 32
 _PAGE_ROWS = 36
 
 PREAMBLE = r"""\documentclass[11pt]{article}
@@ -43,7 +42,15 @@ PREAMBLE = r"""\documentclass[11pt]{article}
   \usepackage{fontspec}
 \fi
 \usepackage[fleqn]{amsmath}
-\usepackage{booktabs}
+\usepackage{booktabs,graphicx}
+% A table that is wider than the page is scaled down to fit.
+\newsavebox{\tablebox}
+\let\plaintabular\tabular\let\endplaintabular\endtabular
+\renewenvironment{tabular}[1]{\begin{lrbox}{\tablebox}\plaintabular{#1}}{%
+  \endplaintabular\end{lrbox}%
+  \ifdim\wd\tablebox>.96\linewidth\resizebox{.96\linewidth}{!}{\usebox{\tablebox}}%
+  \else\usebox{\tablebox}\fi}
+\raggedright
 \ifPDFTeX\usepackage{lmodern}\fi
 \allowdisplaybreaks
 \setlength{\jot}{5pt}
@@ -145,15 +152,17 @@ def as_latex(answer: Answer, style: Style) -> str:
     title, steps = layout(answer)
     latex, blocks = Latex(style), []
     if title and answer.working:
-        blocks.append(rf"\subsection*{{\boldmath ${latex.code(answer.subject)}$}}" + "\n\\hrule")
+        subject = r" \allowbreak ".join(map(latex.code, phrases(answer.subject)))
+        blocks.append(rf"\subsection*{{\raggedright\boldmath ${subject}$}}" + "\n\\hrule")
     elif title:
-        blocks.append(rf"\medskip\noindent ${latex.term(title)}$\nopagebreak")
+        subject = r" \allowbreak ".join(map(latex.code, phrases(title.text)))
+        blocks.append(rf"\medskip\noindent ${subject}$\nopagebreak")
     for kind, group in groupby(steps, type):
         run = list(group)
         if kind is Equation:
             # No blank line before it, or TeX would set an empty paragraph above the display.
             opening = blocks.pop() + "\n" if blocks and not blocks[-1].endswith(r"\par") else ""
-            blocks.append(opening + _aligned([s for s in run if isinstance(s, Equation)], latex))
+            blocks.append(opening + aligned([s for s in run if isinstance(s, Equation)], latex))
         for step in run:
             if isinstance(step, Heading):
                 blocks.append(rf"\medskip\noindent\textbf{{{escaped(step.text)}}}\nopagebreak")
@@ -162,59 +171,6 @@ def as_latex(answer: Answer, style: Style) -> str:
             elif isinstance(step, Grid):
                 blocks += _tabulars(step, Latex(style, stacked=False))
     return "\n\n".join(blocks)
-
-
-def _aligned(equations: Sequence[Equation], latex: Latex) -> str:
-    """Equations lined up at their signs. Many short ones stand two abreast."""
-    plain = Notation(latex.style)
-    indent = max(len(plain.term(equation.sides[0])) for equation in equations)
-    room = _LINE - indent if indent <= _LONGEST_LEFT else None
-    lines = [line for equation in equations for line in _lines(equation, latex, room)]
-    longest = max(len(" = ".join(map(plain.term, equation.sides))) for equation in equations)
-    if room and len(lines) >= 4 and longest < _LINE // 2 and not any(e.result for e in equations):
-        pairs = [r" &\qquad ".join(lines[i : i + 2]) for i in range(0, len(lines), 2)]
-        return "\\begin{alignat*}{2}\n" + " \\\\\n".join(pairs) + "\n\\end{alignat*}"
-    return "\\begin{align*}\n" + " \\\\\n".join(lines) + "\n\\end{align*}"
-
-
-def _lines(equation: Equation, latex: Latex, room: int | None) -> Iterator[str]:
-    """One equation, in lines with `room` characters right of the signs, or else flush left."""
-    relation, plain = latex.relation(equation.relation), Notation(latex.style)
-    first, *rest = equation.sides
-    left, is_label = latex.term(first), equation.relation == ":"
-    if is_label:
-        left, relation = left + relation, ""
-    pieces = [piece for side in rest for piece in _pieces(relation, side, latex, plain)]
-    if equation.result and (decimal := latex.beside(equation.sides[-1])):
-        pieces.append((rf"\quad {decimal}" if is_label else decimal, len(plain.beside(rest[-1]))))
-    line, used = (f"{left} &", 0) if room else (f"&{left}", len(plain.term(first)))
-    fits = used + sum(length for _, length in pieces) <= (room or _LINE)
-    for index, (text, length) in enumerate(pieces):
-        # The numbers start a line of their own, below the symbols that they stand for.
-        if used and (
-            used + length > (room or _LINE) or (index == 1 and not fits and len(rest) > 2)
-        ):
-            yield line
-            line, used = ("&{}", 0) if room else (r"&\qquad{}", 4)
-        line, used = f"{line} {text}", used + length
-    yield line
-
-
-def _pieces(relation: str, side: Term, latex: Latex, plain: Notation) -> list[tuple[str, int]]:
-    """A side's LaTeX and rough length, in parts if it is a sum or product too long for a line."""
-    length = len(plain.term(side)) + 3
-    if isinstance(side, Formed) and side.operator == "/":
-        length = max(len(plain.term(term)) for term in side.terms) + 3
-    if (
-        length <= _LINE - _LONGEST_LEFT + 10
-        or not isinstance(side, Formed)
-        or side.operator not in "+*"
-    ):
-        return [(f"{relation} {latex.term(side)}", length)]
-    signs = [relation, *[latex.relation(side.operator)] * len(side.terms)]
-    return [
-        (f"{s} {latex.operand(t, 2)}", len(plain.term(t)) + 3) for s, t in zip(signs, side.terms)
-    ]
 
 
 def _tabulars(grid: Grid, latex: Latex) -> Iterator[str]:
