@@ -158,3 +158,11 @@ def test_a_formula_that_would_explode_is_refused():
     model = exactbayes.loads(f"variable {', '.join(names)} in 0..1\n{tables}")
     with pytest.raises(exactbayes.LimitError, match=r"(?s)formula grows too large.*where"):
         model.query(f"P({' or '.join(f'{x}=1' for x in names)})")
+
+
+def test_a_derivative_needs_rows_that_add_up_as_the_parameter_moves():
+    model = exactbayes.loads(
+        "param a = 0.2\nparam b = 0.8\nvariable X in {1, 0}\nP(X) = {1: a, 0: b}"
+    )
+    with pytest.raises(exactbayes.Error, match=r"a \+ 4/5, not 1"):
+        model.query("derivative(P(X=1), a)")

@@ -56,3 +56,9 @@ def test_a_word_that_is_both_a_state_and_a_variable():
         model.query("P(A=B)")
     assert model.query('P(A="B" | B="A")') == F(1, 2)
     assert model.query('P(A=(B) | A="A", B="B")') == 0
+
+
+def test_independence_is_not_judged_on_a_row_with_no_cases():
+    model = exactbayes.loads("variable A, B in {y, n}\nP(A=y) = 1/2\nN(B | A=y) = {y: 1, n: 3}")
+    with pytest.raises(exactbayes.Error, match=r"depends on P\(B \| A=n\)"):
+        model.query("independent(A, B)")

@@ -51,6 +51,9 @@ class Derivative(Question):
         self.expression, self.parameter = expression, name.text
         values = context.values
         free = [n for n, value in values.items() if n == name.text or isinstance(value, Symbolic)]
+        # A row must add up to 1 as the parameter moves, and not just at its present value.
+        network = context.setting.network
+        network.bind({**values, **Algebra(free).symbols})
         near = Context(context.setting, {**values, **_Near(free, values).symbols})
         self.formulas = evaluator(near).evaluate(self.expression)
         self.slopes = cellwise(context, self._slope, [self.formulas], call.span)

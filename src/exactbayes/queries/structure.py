@@ -51,7 +51,9 @@ class Independent(Question):
         self.table = single(self.attempt(self.inferred, self.conditions, (), self._verdict))
 
     def _verdict(self) -> Value:
-        return all(case.factorizes for case in self.cases())
+        # The margins hold only if no cell at all rests on an undefined row, so each is tried.
+        cases = list(self.cases()) if self.inferred.gaps else self.cases()
+        return all(case.factorizes for case in cases)
 
     def cases(self) -> Iterator[Case]:
         """Every cell under every condition that can occur."""
