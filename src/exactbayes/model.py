@@ -86,14 +86,14 @@ class Model:
         given: Mapping[str, object] | Iterable[str] | str = (),
     ) -> Any:
         """P(of | given). Each side maps variables to states, or lists variables for a `Table`."""
-        return result(direct_probability(self._setting, of, given, state_index))
+        return result(direct_probability(self._setting, _side(of), _side(given), state_index))
 
     def posteriors(self, given: Mapping[str, object] | None = None) -> dict[str, Table]:
         """Every variable's posterior, with the work shared among them."""
         from exactbayes.queries.everything import all_posteriors
 
         context = default_context(self._setting)
-        answers = all_posteriors(context, conditions_of(context, given or {}, state_index))
+        answers = all_posteriors(context, conditions_of(context, _side(given), state_index))
         return {found.table.variables[0].name: Table(found) for found in answers}
 
     def classify(
@@ -153,6 +153,8 @@ def learn(
 
     if (smoothing := label_value(cell_text(smooth))) is None or smoothing < 0:
         raise ModelError(f"smoothing is a number that is 0 or more, not {smooth!r}")
+    if not isinstance(target, str | int):
+        raise DataError("`target` is the name of the class column", help="keep it in the frame")
     lists = {
         "left out": ignore,
         "categorical": categorical,
@@ -169,6 +171,11 @@ def learn(
         Note(f"{c} is {kind}") for c, kind, _ in learnt.findings if kind.startswith("left out:")
     ]
     return Model(compile_program(Source("<learnt>", learnt.text)), notes=left_out + learnt.notes)
+
+
+def _side(side: Any) -> Any:
+    """A row of a pandas frame has items, though it is no `Mapping`."""
+    return dict(side.items()) if hasattr(side, "items") else () if side is None else side
 
 
 def _table(data: Any, options: Reading) -> "CaseTable":

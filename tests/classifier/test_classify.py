@@ -190,3 +190,30 @@ def test_paths_and_frames_from_python(tmp_path):
     frame = pd.DataFrame({"Test": ["neg", "other"]}, index=[7, 3])
     with pytest.warns(UserWarning):
         assert model.classify(frame)["predicted"].to_dict() == {7: "no", 3: "yes|no"}
+
+
+def test_a_row_of_empty_cells_gets_the_prior_and_keeps_later_rows_in_line(health, tmp_path):
+    (tmp_path / "d.csv").write_text("S,T\n1,0\n,\n\n0,1\n,\n")
+    rows = health.classify(tmp_path / "d.csv", exact=True)
+    assert [row["P(1)"] for row in rows] == [F(1, 3), F(4, 5), F(48, 49)]
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+@pytest.mark.parametrize("labels", [[0, 0, 7, 7], [True, True, False, False], list("0077")])
+def test_predictions_have_the_type_of_the_labels(library, labels):
+    frame = library.DataFrame({"X": list("aabb"), "Y": labels})
+    result = exactbayes.learn(frame, "Y").classify(frame)
+    assert (result["predicted"] == frame["Y"]).all()
+
+
+def test_a_tie_among_numbered_classes_is_text():
+    model = exactbayes.learn(pd.DataFrame({"X": list("aabb"), "Y": [0, 0, 1, 1]}), "Y")
+    with pytest.warns(UserWarning, match="tie"):
+        result = model.classify(pd.DataFrame({"X": ["b", None]}))
+    assert result["predicted"].tolist() == [1, "0|1"]
+
+
+def test_a_frames_row_is_evidence_and_a_column_of_lists_is_refused(health):
+    assert health.posteriors(pd.Series({"S": 0, "T": 1}))["G"][1] == F(48, 49)
+    with pytest.raises(exactbayes.Error, match="Z holds lists"):
+        health.classify(pd.DataFrame({"S": [1, 0], "Z": [[1], [2]]}))

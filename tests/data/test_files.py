@@ -179,3 +179,8 @@ def test_a_number_a_hair_from_a_cut_is_in_its_true_bin():
     )
     model = exactbayes.loads('variable X in bins(0.1)\ndata "d.csv"')
     assert model.query("P(X < 0.1)") == F(1, 2)
+
+
+def test_two_spellings_of_a_number_are_one_state_beside_a_fraction(cli):
+    model = learn("Kind,X\na,0.5\nb,0.50\nb,1/2\n", categorical="X")
+    assert model.query("P(X=0.5)") == F(2, 3)

@@ -1,5 +1,6 @@
 """Predictions as Python objects: a frame with more columns, or a list of dicts."""
 
+import re
 import warnings
 from collections.abc import Callable
 from decimal import Decimal
@@ -52,10 +53,28 @@ def _frame(frame: Any, predictions: Predictions, exact: bool) -> Any:
 
     predicted, *posteriors = list(zip(*predictions.columns())) or [()] * len(predictions.headings)
     kind, number = (nw.String, str) if exact else (nw.Float64, float)
-    columns: list[tuple[list[Any], Any]] = [(list(predicted), nw.String)]
+    columns: list[tuple[list[Any], Any]] = [_typed(frame, predictions, list(predicted))]
     columns += [([number(p) if p else None for p in own], kind) for own in posteriors]
     series = (
         nw.new_series(heading, values, dtype, backend=frame.implementation)
         for heading, (values, dtype) in zip(predictions.headings, columns)
     )
     return frame.with_columns(*series).to_native()
+
+
+def _typed(frame: Any, predictions: Predictions, predicted: list[str]) -> tuple[list[Any], Any]:
+    """Whole numbers and truth values go back as such, or `predicted == label` would never hold."""
+    import narwhals.stable.v2 as nw
+
+    actions, values = predictions.actions, dict[str, object]()
+    kind: Any = nw.Int64
+    if set(actions) <= {"true", "false"}:
+        values, kind = {"true": True, "false": False}, nw.Boolean
+    elif all(re.fullmatch("0|-?[1-9][0-9]{0,17}", action) for action in actions):
+        values = {action: int(action) for action in actions}
+    # A tie or a mark is text, and only pandas can hold that beside numbers.
+    is_mixed = not values.keys() >= set(predicted)
+    has_text_labels = frame.schema.get(predictions.target.name) == nw.String
+    if not values or has_text_labels or (is_mixed and not frame.implementation.is_pandas()):
+        return predicted, nw.String
+    return [values.get(text, text) for text in predicted], nw.Object if is_mixed else kind

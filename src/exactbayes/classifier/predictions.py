@@ -30,14 +30,14 @@ _MARKS = {
 
 class Predictions:
     def __init__(self, setting: Setting, table: CaseTable, places: int, exact: bool) -> None:
-        target = require_class(setting)
+        self.target = target = require_class(setting)
         self.headings = ["predicted", *(f"P({state})" for state in target.states)]
         if taken := [heading for heading in self.headings if heading in table.columns]:
             message = f"{table.name} already has a column {name_text(taken[0])}"
             raise DataError(message, help="rename or remove it, or classify the original file")
         self.reader = Reader(setting.network, table, labelled=False)
         self._classifier = Classifier(setting, self.reader.observed)
-        self._actions = self._classifier.policy.actions
+        self.actions = self._classifier.policy.actions
         self._places, self._exact = places, exact
         self._marks = Counter[str]()
 
@@ -52,7 +52,7 @@ class Predictions:
     def _cells(self, verdict: Verdict) -> list[str]:
         if verdict.mark:
             return [verdict.mark] + [""] * (len(self.headings) - 1)
-        return ["|".join(self._actions[action] for action in verdict.actions)] + [
+        return ["|".join(self.actions[action] for action in verdict.actions)] + [
             exact_text(p) if self._exact else fixed_point(in_units(p, self._places), self._places)
             for p in verdict.posterior
         ]
@@ -78,7 +78,7 @@ class Predictions:
             for row, (action, cells) in enumerate(zip(verdicts.best.tolist(), decimals)):
                 exact = verdicts.exact.get(row)
                 yield (
-                    self._cells(exact) if exact else [self._actions[action], *cells.split(",")[1:]]
+                    self._cells(exact) if exact else [self.actions[action], *cells.split(",")[1:]]
                 )
 
     def csv(self, separator: str, advance: Callable[[int], None]) -> Iterator[str]:
@@ -88,7 +88,7 @@ class Predictions:
             return separator.join(csv_cell(cell, separator) for cell in cells)
 
         yield joined([*self.reader.table.columns, *self.headings]) + "\n"
-        actions = [separator + joined([action]) for action in self._actions]
+        actions = [separator + joined([action]) for action in self.actions]
         for verdicts, lines in self._batches(separator):
             parts = zip(lines, verdicts.best.tolist(), self._decimals(verdicts, separator))
             output = [f"{line}{actions[action]}{cells}\n" for line, action, cells in parts]

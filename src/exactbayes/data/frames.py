@@ -1,7 +1,7 @@
 """The caller's data frame as a table. Counting happens in the frame's own engine."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -23,15 +23,21 @@ class FrameTable(CaseTable):
     def __init__(self, native: Any) -> None:
         try:
             self.frame: Any = nw.from_native(native)
-        except (TypeError, nw.exceptions.NarwhalsError) as error:
+        except (TypeError, nw.exceptions.NarwhalsError):
             hint = (
                 "give a path, or a pandas, Polars, DuckDB or PySpark frame with distinct headings"
             )
-            raise DataError(f"this is not a table: {error}", help=hint) from None
+            raise DataError(f"this {type(native).__name__} is not a table", help=hint) from None
         schema = self.frame.collect_schema()
         super().__init__("the frame", (clean(str(name)) for name in schema))
         if len(set(self.columns)) < len(self.columns):
             raise DataError("two columns of the frame have the same heading", help="rename one")
+        if nested := [
+            name for name, kind in schema.items() if _holds_lists(self.frame, name, kind)
+        ]:
+            raise DataError(
+                f"the column {nested[0]} holds lists or records", help="drop it from the frame"
+            )
         self._names = {column: f"c{index}" for index, column in enumerate(self.columns)}
         renamed = self.frame.rename(dict(zip(schema, self._names.values())))
         # Widening 0.1 from 32 bits would give 0.10000000149.
@@ -138,6 +144,12 @@ class FrameTable(CaseTable):
                 codes[:, index] = list(map(known.__getitem__, values))
             cells = (_values(part[self._names[column]]) for column in raw)
             yield Batch(codes, [list(map(cell_text, own)) for own in cells], ())
+
+
+def _holds_lists(frame: Any, name: str, kind: Any) -> bool:
+    if kind == nw.Object and isinstance(frame, nw.DataFrame):
+        return not all(isinstance(cell, Hashable) for cell in frame.get_column(name).to_list())
+    return bool(kind.is_nested())
 
 
 def _tally(counts: Any) -> Tally:

@@ -15,7 +15,7 @@ from exactbayes.data.duck import DuckTable, connect, translating
 from exactbayes.data.options import ReadOptions
 from exactbayes.data.rowtable import RowTable
 from exactbayes.data.table import clean
-from exactbayes.errors import DataError, FileError
+from exactbayes.errors import DataError, FileError, Note
 from exactbayes.files import format_suffix, open_binary, reading
 
 _DECIMAL_LINES = 100_000
@@ -89,8 +89,11 @@ def _open(path: Path, name: str, suffix: str, options: ReadOptions, scratch: Pat
     )
     if options.decimal or dialects[0].separator == ",":
         table.decimal_comma = options.decimal == ","
-    else:
-        table.decimal_comma = _has_decimal_commas(file, dialects[0])
+    elif _has_decimal_commas(file, dialects[0]):
+        table.decimal_comma = True
+        table.notes.append(
+            Note(f"{name} is read with decimal commas; `--decimal .` says otherwise")
+        )
     return table
 
 

@@ -102,10 +102,11 @@ def cases(records: Records, header: Header) -> Iterator[Record]:
     blanks: list[int] = []
     for line, cells in islice(records.read(), header.start, None):
         if not "".join(cells).strip():
-            blanks += [line] * (width == 1)
+            blanks += [line] * (max(len(cells), 1) >= width)
             continue
-        # In a table of one column, an empty line between others is a case with its cell missing.
-        yield from ((blank, [""]) for blank in blanks)
+        # A row of empty cells is a case, so that predictions stay in line with their rows. Those
+        # at the end are what spreadsheets leave behind.
+        yield from ((blank, [""] * width) for blank in blanks)
         blanks = []
         if len(cells) < needed or (len(cells) > width and filled(cells[width:])):
             raise DataError(

@@ -31,14 +31,19 @@ def states_of(table: DataTable, column: str, cells: Iterable[str]) -> list[str]:
     return [numbers[value] for value in sorted(numbers)] + sorted(words.values())
 
 
+def _folded(cell: str) -> str | Fraction:
+    value = decimal_value(cell)
+    return cell.casefold() if value is None else value
+
+
 class StateFinder:
     """Finds the state of a variable that a cell means."""
 
     def __init__(self, variable: Variable) -> None:
         self.variable = variable
-        self._by_folded: dict[str, int | None] = {}
+        self._by_folded: dict[str | Fraction, int | None] = {}
         for index, state in enumerate(variable.states):
-            folded = state.casefold()
+            folded = _folded(state)
             self._by_folded[folded] = None if folded in self._by_folded else index
 
     def find(self, cell: str) -> int | None:
@@ -46,7 +51,7 @@ class StateFinder:
         # A declared `Na` must not swallow the NA that marks a missing cell.
         if index is not None or is_missing(cell):
             return index
-        return self._by_folded.get(cell.casefold())
+        return self._by_folded.get(_folded(cell))
 
     def code(self, cell: str) -> int:
         """Like `find`, with -1 for none."""
