@@ -16,6 +16,8 @@ import exactbayes
 TOLERANCE = 1e-6
 
 path, *pairs = sys.argv[1:] or sys.exit(__doc__)
+if not path.endswith((".bif", ".bif.gz")):
+    sys.exit(__doc__)
 evidence = dict(pair.partition("=")[::2] for pair in pairs)
 try:
     truth = exactbayes.load(path).posteriors(evidence)

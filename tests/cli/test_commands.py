@@ -92,3 +92,8 @@ def test_a_full_disk_or_a_closed_pipe_gives_no_traceback(process, root):
     done = process("run", root / "examples/health.nb", stdout=writer)
     os.close(writer)
     assert (done.returncode, done.stderr) == (1, "")
+
+
+def test_every_given_counts(cli, root):
+    done = cli("query", root / "examples/health.nb", "--all", "--given", "S=0", "--given", "T=1")
+    assert "48/49" in done.stdout

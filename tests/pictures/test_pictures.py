@@ -70,3 +70,8 @@ def test_a_missing_extra_gets_its_install_command(cli, root, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     assert 'pip install ".[pictures]"' in cli("plot", model, "P(G)", "-o", "p.png").stderr
     assert list(Path().iterdir()) == []
+
+
+def test_a_table_of_decisions_has_nothing_to_draw(cli, root):
+    done = cli("plot", root / "examples/health.nb", "decide(G | S)", "-o", "p.svg")
+    assert "no numbers to draw" in done.stderr

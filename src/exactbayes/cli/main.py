@@ -81,7 +81,7 @@ def run(files: tuple[Path, ...], encoding: str | None, **choices: Any) -> None:
 @click.argument("queries", nargs=-1, metavar="QUERY...")
 @click.option("--all", "every", is_flag=True, help="Give every variable's posterior.")
 @click.option(
-    "--given", default="", metavar="EVIDENCE", help='Conditions for --all, as "S=0, T=1".'
+    "--given", multiple=True, metavar="EVIDENCE", help='Conditions for --all, as "S=0, T=1".'
 )
 @options.answering
 @options.standalone
@@ -89,7 +89,7 @@ def query(
     model: Path,
     queries: tuple[str, ...],
     every: bool,
-    given: str,
+    given: tuple[str, ...],
     encoding: str | None,
     **choices: Any,
 ) -> None:
@@ -103,6 +103,8 @@ def query(
     """
     if not (queries or every) or (given and not every):
         raise click.UsageError("--given goes with --all" if given else "give a QUERY, or --all")
+    if every and (bare := [text for text in queries if "=" in text and "(" not in text]):
+        raise click.UsageError(f'evidence for --all is written --given "{printable(bare[0])}"')
     with printing(**choices) as printer:
         parsed, errors = [], list[Error]()
         for number, text in enumerate(queries, 1):
@@ -117,7 +119,7 @@ def query(
             from exactbayes.queries.everything import all_posteriors
 
             context, conditions = read_given(
-                printer.setting(program.network), options.as_typed(given)
+                printer.setting(program.network), options.as_typed(", ".join(filter(None, given)))
             )
             for found in all_posteriors(context, conditions):
                 printer.show(found)

@@ -108,6 +108,7 @@ def plot(
       exactbayes plot examples/prevalence.nb "P(Disease=yes | Test)" --for prevalence -o test.png
     """
     from exactbayes.pictures import charts, curves
+    from exactbayes.symbolic.formula import Formula
 
     with printing(max_work) as printer:
         kind = _kind(output, model, {f".{kind}": kind for kind in _IMAGES})
@@ -118,9 +119,8 @@ def plot(
         values = parameter_values(setting, query)
         if not name:
             found = answer(setting, query._replace(explain=False))
-            free = sorted(
-                {n for value in found.table.cells.values() for n in getattr(value, "names", list)()}
-            )
+            formulas = (v for v in found.table.cells.values() if isinstance(v, Formula))
+            free = sorted({name for formula in formulas for name in formula.names()})
             if len(free) > 1:
                 hint = (
                     f"choose one, as with `--for {free[0]}` and no `formula`; the others need"

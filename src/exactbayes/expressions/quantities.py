@@ -304,5 +304,5 @@ def _binned(variable: Variable, span: Span, refused: str) -> Error:
     return QueryError(
         f"{variable} is known only by its bin, so it takes {refused}",
         span,
-        f"use `<` or `>=` with a cut ({cuts}), or add a cut to its `bins`",
+        f"use `<` or `>=` with a cut ({cuts}), or count it from `data` with other `bins`",
     )

@@ -38,6 +38,12 @@ class Plain:
             )
         if network.losses:
             self.notes.append(Note("the loss is left out, as network files have none"))
+        if network.by_order:
+            message = (
+                f"the chain rule gave {listed(map(str, network.by_order))} parents that are no"
+                " causes"
+            )
+            self.notes.append(Note(f"{message}; the new file cannot say so, so use no `do` on it"))
         tables = network.bind(network.defaults).conditionals.values()
         self.tables = [stated for table in tables for stated in self._stated(table)]
 

@@ -1,6 +1,7 @@
 """Variables and their states."""
 
 import itertools
+import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
@@ -100,6 +101,9 @@ def assignment(variables: Iterable[Variable], key: Key) -> str:
 
 
 def probability_text(event: str, condition: str = "", function: str = "P") -> str:
+    event, condition = (
+        re.sub(r"^\(([^()]* or [^()]*)\)$", r"\1", side) for side in (event, condition)
+    )
     return f"{function}({event} | {condition})" if condition else f"{function}({event})"
 
 

@@ -2,11 +2,12 @@
 
 import io
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from exactbayes import limits
 from exactbayes.errors import Note, QueryError
+from exactbayes.network.variable import Key, Variable
 from exactbayes.numbers import exact_text
 from exactbayes.pictures import optional
 from exactbayes.pictures.curves import Curves
@@ -23,6 +24,13 @@ _LONGEST_FRACTION = 16
 
 def _label(text: str, columns: int) -> str:
     return "\n".join(wrapped(text, columns))
+
+
+def _states(variables: Sequence[Variable], key: Key) -> str:
+    """A bin takes no `=`, since Age=<15 would read as 15 or less."""
+    return ", ".join(
+        f"{v.name}{' ' if v.cuts else '='}{v.states[s]}" for v, s in zip(variables, key)
+    )
 
 
 def _value_text(value: Term) -> str:
@@ -46,9 +54,7 @@ def bars(answer: Answer, kind: str) -> tuple[bytes, list[Note]]:
     cells = {key: value for key, value in table.cells.items() if NO_STATE not in key}
     groups = list(dict.fromkeys(key[split:] for key in cells))
     members = list(dict.fromkeys(key[:split] for key in cells))
-    labels = [
-        _label(", ".join(f"{v.name}={v.states[s]}" for v, s in zip(rows, g)), 34) for g in groups
-    ]
+    labels = [_label(_states(rows, g), 34) for g in groups]
 
     def draw(figure: Any, axes: Any) -> None:
         lines = max(len(members), *(label.count("\n") * 0.6 + 1 for label in labels))
@@ -60,7 +66,7 @@ def bars(answer: Answer, kind: str) -> tuple[bytes, list[Note]]:
         for index, member in enumerate(members):
             values = [cells[member + group] for group in groups]
             places = [place - 0.4 + thickness * (index + 0.5) for place in range(len(groups))]
-            name = _label(", ".join(f"{v.name}={v.states[s]}" for v, s in zip(series, member)), 24)
+            name = _label(_states(series, member), 24)
             drawn = axes.barh(
                 places, [as_float(v) or 0 for v in values], thickness * 0.9, label=f" {name}"
             )

@@ -108,7 +108,9 @@ class Builder:
             raise ParseError(
                 "an equation has just two sides",
                 self._span(parts[3]),
-                "put a comma or `and` between two conditions",
+                "write `|` for 'given'"
+                if "/" in parts[2].span.text
+                else "put a comma or `and` between two conditions",
             )
         return nodes.Chain(("and",) * (len(links) - 1), links, self._span(parts[0], parts[-1]))
 

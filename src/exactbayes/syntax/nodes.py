@@ -153,4 +153,6 @@ def written(expression: Expression) -> str:
 
 
 def one_line(text: str) -> str:
-    return re.sub(r'("(?:[^"\\]|\\.)*")|(?:\s|#.*)+', lambda match: match[1] or " ", text).strip()
+    return re.sub(
+        r'(?<!\\)("(?:[^"\\]|\\.)*")|(?:\s|#.*)+', lambda match: match[1] or " ", text
+    ).strip()

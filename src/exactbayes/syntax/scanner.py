@@ -14,11 +14,12 @@ from exactbayes.errors import Error, ParseError, Source, Span
 _FOLDS = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
     "、−–×÷∣\u200b\ufeff\x1a", ",--*/|   "
 )
-_STRING = r'"(?:[^"\\\n]|\\.)*"|["“”„](?:[^"“”\\\n]|\\.)*["“”]'
+# An escaped quote opens nothing, or a line of them would be scanned once for each.
+_STRING = r'(?<!\\)(?:"(?:[^"\\\n]|\\.)*+"|["“”„](?:[^"“”„\\\n]|\\.)*+["“”])'
 _MARK = re.compile(rf"(?P<string>{_STRING})|(?P<comment>#.*)|[(){{}}\n]")
 # CSV has no backslash escapes, and a cell such as C# is no comment.
 _CSV_MARK = re.compile(
-    r'(?P<string>"[^"\n]*"|[“”„][^"“”\n]*[“”])|(?P<comment>(?<![^\s{])#.*)|[}]',
+    r'(?P<string>"[^"\n]*"|[“”„][^"“”„\n]*[“”])|(?P<comment>(?<![^\s{])#.*)|[}]',
 )
 _KEYWORD = re.compile(r"[^\S\n]*(data|probabilities|counts|loss)\b")
 _NEXT_STATEMENT = re.compile(r"\n(?=[^\s)}])")

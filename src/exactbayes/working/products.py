@@ -96,7 +96,9 @@ def _products(engine: Engine, evidence: Evidence, given: Conditions) -> list[Pro
             )
             for factors in weighings
         ]
-        products.append(Product({t.variable: known[t.variable] for t in tables} | known, entries, weights))
+        products.append(
+            Product({t.variable: known[t.variable] for t in tables} | known, entries, weights)
+        )
     return products
 
 
