@@ -62,3 +62,10 @@ def test_independence_is_not_judged_on_a_row_with_no_cases():
     model = exactbayes.loads("variable A, B in {y, n}\nP(A=y) = 1/2\nN(B | A=y) = {y: 1, n: 3}")
     with pytest.raises(exactbayes.Error, match=r"depends on P\(B \| A=n\)"):
         model.query("independent(A, B)")
+
+
+def test_a_mean_may_divide_by_a_state_that_its_condition_rules_out():
+    model = exactbayes.loads("variable X, Y in 0..2\nP(X, Y) = uniform")
+    assert model.query("E(X / Y | Y > 0)") == 1 * (1 + F(1, 2)) / 2
+    with pytest.raises(exactbayes.Error, match="division by zero where X=1, Y=0"):
+        model.query("E(X / Y | X > 0)")

@@ -62,11 +62,15 @@ class Quantities(Evaluator[Quantity]):
     """Evaluates expressions on variables.
 
     `chain` gathers the factors that define the links made on the way, `mentioned` the variables
-    read, and `remarks` what a reader of the answer should know.
+    read, and `remarks` what a reader of the answer should know. A case with a state outside
+    `allowed` cannot occur, so it needs no value.
     """
 
-    def __init__(self, scope: Scope) -> None:
+    def __init__(
+        self, scope: Scope, allowed: Mapping[Variable, frozenset[int]] | None = None
+    ) -> None:
         self.scope = scope
+        self._allowed = allowed or {}
         self.chain: list[Factor] = []
         self.mentioned: dict[Variable, None] = {}
         self.remarks: list[str] = []
@@ -260,12 +264,16 @@ class Quantities(Evaluator[Quantity]):
             places = [(o.values, [scope.index(variable) for variable in o.scope]) for o in operands]
             cases = ([v[tuple([key[i] for i in at])] for v, at in places] for key in keys(scope))
         values: dict[Key, Any] = {}
-        try:
-            values.update(zip(keys(scope), itertools.starmap(function, cases)))
-        except UndefinedError as error:
-            key = next(key for key in keys(scope) if key not in values)
-            where = f" where {assignment(scope, key)}" if scope else ""
-            raise QueryError(error.message + where, span, "multiply it out instead") from None
+        for key, case in zip(keys(scope), cases):
+            try:
+                values[key] = function(*case)
+            except UndefinedError as error:
+                if all(s in self._allowed.get(v, (s,)) for v, s in zip(scope, key)):
+                    where = f" where {assignment(scope, key)}" if scope else ""
+                    raise QueryError(
+                        error.message + where, span, "multiply it out instead"
+                    ) from None
+                values[key] = 1
         return Quantity(scope, values, span)
 
     def _sealed(self, quantity: Quantity) -> Quantity:

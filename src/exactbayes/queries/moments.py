@@ -15,10 +15,10 @@ class Moment(Question):
         super().__init__(context, call)
         if len(call.arguments) != 1:
             raise self.misuse(f"`{call.function.text}` is about one quantity")
-        quantities = Quantities(context.scope)
+        self.conditions = self.given()
+        quantities = Quantities(context.scope, self.conditions.evidence.allowed)
         link, values = quantities.link(quantities.evaluate(call.arguments[0]))
         self._values: list[Number] = [0 + value for value in values]  # An event counts as 1 or 0.
-        self.conditions = self.given()
         self.inferred = self.posterior([link], self.conditions, definitions=quantities.chain)
         compute = self.variance if call.function.text == "Var" else self.mean
         self.table = self.tabulate(self.inferred, self.conditions, compute)
