@@ -71,3 +71,9 @@ def test_ctrl_c_and_a_full_disk_leave_the_old_file(process, root, tmp_path):
         assert child.stderr.read().strip() == "Aborted!"
     assert sorted(path.name for path in tmp_path.iterdir()) == ["d.csv", "out.csv"]
     assert output.read_text() == "old"
+
+
+def test_ties_are_counted_before_they_are_listed():
+    model = exactbayes.loads("variable A, B, C in 1..1000\nP(A, B, C) = uniform")
+    with pytest.raises(exactbayes.LimitError, match="1,000,000,000 tied rows"):
+        model.query("map(*)")
