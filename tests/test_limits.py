@@ -29,6 +29,7 @@ def test_the_table_in_the_docs_has_every_limit(root):
         f"variable A in 1..1000\nvariable {NAMES} in 1..1000\nP({NAMES} | A) = uniform",
         "variable A, B in 1..5000\nP(A, B) = uniform\ndefine C = A * B",
         "variable A in 1..5000\nP(A) = uniform\ndefine C = A ^ A",
+        "variable A, B, C, D in 1..1000\nP(A, B, C, D) = uniform\ndefine E = A + B + C + D",
         f"feature *\ndata {{\n{NAMES}\n{NAMES}\n}}",
         "param p = " + " * ".join(["9^100000"] * 30),
     ],

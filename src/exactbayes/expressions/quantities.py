@@ -177,6 +177,19 @@ class Quantities(Evaluator[Quantity]):
                 return equal if operation == "=" else self.apply("not", [equal], span)
         return super().compare(comparison)
 
+    def _fold(self, operators: Sequence[str], operands: Sequence[Expression]) -> Quantity:
+        """A sum of different variables is refused before the work, if it is sure to be too large."""
+        known = self.scope.variables
+        terms = {known[o.text]: None for o in operands if isinstance(o, Name) and o.text in known}
+        if len(terms) == len(operands) > 1 and set(operators) <= {"+", "-"}:
+            first, *others = (len(set(variable.values)) for variable in terms)
+            cases, sums = self._cases, first
+            for values in others:
+                # Adding one of n values to one of m gives m + n - 1 sums at least.
+                cases, sums = cases + sums * values, sums + values - 1
+            _require_few(cases, operands[0].span.to(operands[-1].span))
+        return super()._fold(operators, operands)
+
     def _equality(self, variable: Variable, right: Expression, span: Span) -> Quantity | None:
         """`variable = right`, unless that compares numbers."""
         label = as_label(right)
@@ -254,9 +267,7 @@ class Quantities(Evaluator[Quantity]):
             operands = [self._sealed(operand) for operand in operands]
             scope = _union(operands)
         self._cases += combinations(scope)
-        limits.require(
-            self._cases, limits.TABLE_CELLS, "this arithmetic has {} cases or more", span
-        )
+        _require_few(self._cases, span)
         cases: Iterable[Sequence[Any]]
         if sum(len(operand.scope) for operand in operands) == len(scope):
             cases = itertools.product(*(operand.values.values() for operand in operands))
@@ -282,6 +293,10 @@ class Quantities(Evaluator[Quantity]):
             return quantity
         link, values = self.link(quantity)
         return Quantity((link,), {(i,): value for i, value in enumerate(values)}, quantity.span)
+
+
+def _require_few(cases: int, span: Span) -> None:
+    limits.require(cases, limits.TABLE_CELLS, "this arithmetic has {} cases or more", span)
 
 
 def _union(operands: Sequence[Quantity]) -> tuple[Variable, ...]:
