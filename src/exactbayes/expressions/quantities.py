@@ -178,7 +178,7 @@ class Quantities(Evaluator[Quantity]):
         return super().compare(comparison)
 
     def _fold(self, operators: Sequence[str], operands: Sequence[Expression]) -> Quantity:
-        """A sum of different variables is refused before the work, if it is sure to be too large."""
+        """A sum of different variables that is sure to be too large is refused at once."""
         known = self.scope.variables
         terms = {known[o.text]: None for o in operands if isinstance(o, Name) and o.text in known}
         if len(terms) == len(operands) > 1 and set(operators) <= {"+", "-"}:
