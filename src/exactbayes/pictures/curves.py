@@ -17,6 +17,7 @@ from exactbayes.queries.answers import Actions, Interval, Table, Undefined, Valu
 from exactbayes.queries.context import Context, Setting, with_symbols
 from exactbayes.queries.evaluator import Answers
 from exactbayes.queries.solving import Outcome, outcomes_along, positioned_feature, runs
+from exactbayes.symbolic.line import Piece
 from exactbayes.syntax.nodes import Call, Comparison, Expression, Literal, Name
 
 _POINTS = 240
@@ -43,7 +44,10 @@ def trace(setting: Setting, values: Values, expression: Expression, name: str) -
     valid = [interval for is_valid, interval in runs(pieces, _is_defined) if is_valid]
     if not valid:
         raise QueryError(f"this is undefined for every value of {name}", expression.span)
-    tips = list(_tips(setting, values, _tipping(expression) or drawn, name))
+    if tipping := _tipping(expression):
+        tips = list(_tips(tipping, _outcomes_if_any(setting, values, tipping, name)))
+    else:
+        tips = list(_tips(drawn, pieces))
     marks = [x for tip in tips if (x := as_float(tip.at)) is not None]
     marks += _landmarks(setting, expression, name)
     low, high = _window(valid, marks)
@@ -91,13 +95,18 @@ def _tipping(expression: Expression) -> Expression | None:
     return None
 
 
-def _tips(setting: Setting, values: Values, expression: Expression, name: str) -> Iterator[Tip]:
+def _outcomes_if_any(
+    setting: Setting, values: Values, expression: Expression, name: str
+) -> list[Piece[Outcome]]:
     try:
-        pieces = outcomes_along(setting, values, expression, name)
+        return outcomes_along(setting, values, expression, name)
     except Error:
         if isinstance(expression, Comparison):
             raise
-        return  # The curve can be drawn even where its tipping points have no closed form.
+        return []  # The curve can be drawn even where its tipping points have no closed form.
+
+
+def _tips(expression: Expression, pieces: Sequence[Piece[Outcome]]) -> Iterator[Tip]:
     ranges = [
         piece
         for piece in pieces
