@@ -60,10 +60,14 @@ def read_source(path: Path, encoding: str | None = None, name: str | None = None
         offset = len(Source(name, content[:start].decode("utf-8", "replace")).text)
         raise wrong_encoding(encoding, Span(source, offset, offset + 1)) from None
     source = Source(name, text.removeprefix("\ufeff"), path.parent)
-    # UTF-16 with no byte order mark is valid UTF-8, but full of zero bytes.
+    refuse_zero_bytes(source, encoding)
+    return source
+
+
+def refuse_zero_bytes(source: Source, encoding: str | None) -> None:
+    """UTF-16 with no byte order mark is valid UTF-8, but full of them."""
     if (offset := source.text.find("\0")) >= 0:
         raise wrong_encoding(encoding, Span(source, offset, offset + 1))
-    return source
 
 
 def wrong_encoding(encoding: str | None, span: Span) -> FileError:

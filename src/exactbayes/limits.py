@@ -29,6 +29,11 @@ CLASSES = 1_000
 BARS = 200
 
 
+def most_unpacked(packed: int) -> int:
+    """The bytes that a data file of this size may unpack to."""
+    return max(FILE_BYTES, UNPACKING * packed)
+
+
 def require(size: int, limit: int, what: str, span: Span | None, help: str | None = None) -> None:
     """Refuse a `size` past `limit`. `what` describes it, with `{}` where the size goes."""
     if size > limit:

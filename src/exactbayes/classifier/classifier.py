@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from exactbayes.classifier import bounded
 from exactbayes.classifier.bounded import Codes, Floats, Scaled, U
 from exactbayes.errors import ModelError
-from exactbayes.inference.evidence import Evidence, unconstrained
-from exactbayes.inference.posterior import GapError, ImpossibleError, Posterior
+from exactbayes.inference.evidence import Evidence
+from exactbayes.inference.posterior import GapError, ImpossibleError, Posterior, loses_mass
 from exactbayes.network.conditionals import Conditional, Tabular
 from exactbayes.network.factor import Factor
 from exactbayes.network.families import Normal, Words
@@ -22,7 +22,6 @@ from exactbayes.numbers import Number, Symbolic, decimal_value, divide, total
 from exactbayes.queries.context import Context, Setting
 from exactbayes.queries.decisions import Policy
 from exactbayes.queries.observations import observe, rational_rows
-from exactbayes.text import listed, name_text
 
 IMPOSSIBLE, UNDEFINED = "(impossible)", "(undefined)"
 # With more places than this, a double's own spacing leaves nearly every row in doubt.
@@ -61,9 +60,7 @@ def require_class(setting: Setting) -> Variable:
         raise ModelError(
             "this model has no class to predict", help="declare one variable with `class`"
         )
-    if free := [name_text(name) for name in network.parameters if name not in network.defaults]:
-        hint = f"write `param {free[0]} = ...`"
-        raise ModelError(f"predictions need a value for {listed(free)}", help=hint)
+    network.require_defaults("predictions need")
     return network.target
 
 
@@ -169,10 +166,8 @@ class Classifier:
     @cached_property
     def _has_gaps(self) -> bool:
         """Whether a row with no cases can be reached. Only `Posterior` knows when that matters."""
-        if not (gaps := [table.variable for table in self._tables if table.has_gaps]):
-            return False
-        mass = self._context.engine.joint((), unconstrained(gaps))
-        return mass.weights.get(()) != mass.scale
+        gaps = [table for table in self._tables if table.has_gaps]
+        return bool(gaps) and loses_mass(self._context.engine, gaps)
 
     @cached_property
     def _core(self) -> bounded.Core | None:

@@ -35,9 +35,7 @@ class Evaluation:
         self.advance: Callable[[int], None] = lambda rows: None
         self._method = "the model as it stands"
         loss = setting.network.losses.get(self.target)
-        self._use_loss = bool(loss) and all(
-            self.target.find(a) is not None for a in (loss.costs if loss else ())
-        )
+        self._use_loss = loss is not None and None not in map(self.target.find, loss.costs)
         self._notes = []
         if loss and not self._use_loss:
             self._notes.append(

@@ -57,7 +57,7 @@ def _local(path: Path, scratch: Path) -> Path:
     if path.is_file() and path.suffix.lower() != ".gz":
         return path.resolve()
     copy = scratch / f"unpacked{format_suffix(path)}"
-    most = max(limits.FILE_BYTES, limits.UNPACKING * path.stat().st_size)
+    most = limits.most_unpacked(path.stat().st_size)
     # Python's gzip, unlike DuckDB's, is sure to notice a file that is cut short.
     with open_binary(path) as packed, copy.open("wb") as unpacked:
         while block := packed.read(1 << 22):

@@ -58,7 +58,7 @@ def _opened(path: Path, name: str) -> Iterator[Any]:
     try:
         with zipfile.ZipFile(path) as archive:
             unpacked = sum(part.file_size for part in archive.infolist())
-        most = max(limits.FILE_BYTES, limits.UNPACKING * path.stat().st_size)
+        most = limits.most_unpacked(path.stat().st_size)
         limits.require(unpacked, most, f"{name} unpacks to {{}} bytes", None)
         with warnings.catch_warnings(action="ignore"):  # They are about styles, not values.
             book = openpyxl.load_workbook(path, read_only=True, data_only=True)

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from exactbayes.errors import ModelError, Source, Span
-from exactbayes.formats.cursor import STRING, Cursor, unquoted
+from exactbayes.formats.cursor import END, STRING, Cursor, unquoted
+from exactbayes.formats.names import is_word
 from exactbayes.formats.plain import Plain
 from exactbayes.formats.sketch import Sketch, Texts
 from exactbayes.network.network import Network
@@ -20,7 +22,6 @@ _BLOCK = re.compile(
 _PROPERTY = re.compile(rf'property\b(?:{STRING}|[^;}}"])*+;?|;')
 _TYPE = re.compile(rf'type\s+discrete\s*\[\s*(\d{{1,9}})\s*\]\s*\{{((?:{STRING}|[^{{}}"])*+)\}}')
 _ROW = re.compile(rf"(?:\(({_LIST})\)|(table|default)\b)([^;{{}}]*+);")
-_END = re.compile(r"\}")
 _KEYWORDS = (
     "network",
     "variable",
@@ -62,7 +63,7 @@ def _items(cursor: Cursor, pattern: re.Pattern[str], what: str) -> Iterator[re.M
     while True:
         if item := cursor.take(pattern):
             yield item
-        elif cursor.take(_END):
+        elif cursor.take(END):
             cursor.take(_PROPERTY)  # JavaBayes may leave a `;` here.
             return
         elif (remark := cursor.expect(_PROPERTY, f"{what}, a property or `}}`"))[0].split()[1:] == [
@@ -106,14 +107,9 @@ def _table(
     sketch.table(child, parents, rows, span, default, places)
 
 
-def _is_word(name: str) -> bool:
-    return bool(re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII)) and name not in _KEYWORDS
-
-
 def write(plain: Plain) -> Iterator[str]:
-    spelling = plain.spelling(
-        _is_word, lambda s: _is_word(s) or re.fullmatch("0|[1-9][0-9]{0,8}", s)
-    )
+    is_bare = partial(is_word, keywords=_KEYWORDS)
+    spelling = plain.spelling(is_bare, lambda s: is_bare(s) or re.fullmatch("0|[1-9][0-9]{0,8}", s))
     yield from (f"// {comment}" for comment in spelling.comments)
     yield "network unknown {\n}"
     for variable, name in spelling.names.items():

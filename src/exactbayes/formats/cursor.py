@@ -5,6 +5,7 @@ import re
 from exactbayes.errors import ParseError, Source, Span
 
 STRING = r'(?<!\\)"(?:[^"\\]|\\.)*+"'
+END = re.compile(r"\}")
 _SPACE = re.compile(r"\s*")
 _WORD = re.compile(r"\w{1,30}|\S")
 

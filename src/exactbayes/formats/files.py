@@ -5,13 +5,13 @@ from importlib import import_module
 from pathlib import Path
 from typing import cast
 
-from exactbayes.errors import FileError, Note, ParseError, Source, Span
+from exactbayes.errors import FileError, Note, ParseError, Source
 from exactbayes.files import (
     format_suffix,
     read_bytes,
+    refuse_zero_bytes,
     unknown_encoding,
     write_bytes,
-    wrong_encoding,
 )
 from exactbayes.formats import MODULES
 from exactbayes.formats.plain import Plain
@@ -43,9 +43,8 @@ def read_network(path: Path, encoding: str | None) -> Network:
         network = import_module(
             f"exactbayes.formats.{'xdsl' if root.tag == 'smile' else 'xmlbif'}"
         ).read(root)
-    elif "\0" in text:
-        raise wrong_encoding(encoding, Span(source, at := source.text.index("\0"), at + 1))
     else:
+        refuse_zero_bytes(source, encoding)
         network = import_module(f"exactbayes.formats.{module}").read(source)
     return cast(Network, network)
 

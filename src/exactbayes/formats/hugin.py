@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from exactbayes.errors import Error, ModelError, ParseError, Source, Span
-from exactbayes.formats.cursor import STRING, Cursor, unquoted
+from exactbayes.formats.cursor import END, STRING, Cursor, unquoted
+from exactbayes.formats.names import is_word
 from exactbayes.formats.plain import Plain
 from exactbayes.formats.sketch import Sketch, Texts
 from exactbayes.network.network import Network
@@ -16,7 +18,6 @@ _BLOCK = re.compile(
     r"|(?P<kind>(?:(?:discrete|continuous)\s+)?(?:node|decision|utility|function|instance))\s+(?P<name>[^\s{}]++)[^{}]*+\{"
 )
 _ATTRIBUTE = re.compile(rf'(\w++)\s*=((?:{STRING}|[^;{{}}"])*+);')
-_END = re.compile(r"\}")
 _VALUE = re.compile(rf'{STRING}|[^\s(),"]+')
 _KEYWORDS = (
     "net",
@@ -39,7 +40,7 @@ def read(source: Source) -> Network:
         raise ParseError("this is a Pajek graph, which has no probabilities", Span(source, 0, 1))
     cursor, sketch = Cursor(source, r"%[^\n]*", "Hugin NET"), Sketch(source)
     wrapped, potentials = cursor.take(_WRAPPER), []
-    while not (cursor.take(_END) if wrapped else cursor.is_done):
+    while not (cursor.take(END) if wrapped else cursor.is_done):
         if wrapped and cursor.take(_ATTRIBUTE):
             continue
         block = cursor.expect(_BLOCK, "`node` or `potential`")
@@ -50,7 +51,7 @@ def read(source: Source) -> Network:
                 " Bayesian network"
             )
             raise ModelError(message, span, "only chance nodes with states can be read")
-        while not cursor.take(_END):
+        while not cursor.take(END):
             attribute = cursor.expect(_ATTRIBUTE, "`name = value;` or `}`")
             attributes[attribute[1]] = attribute
         if block["kind"]:
@@ -117,12 +118,9 @@ def _require_known_order(
         )
 
 
-def _is_word(name: str) -> bool:
-    return bool(re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII)) and name not in _KEYWORDS
-
-
 def write(plain: Plain) -> Iterator[str]:
-    spelling = plain.spelling(_is_word, lambda state: re.fullmatch(r"\w+", state, re.ASCII))
+    is_bare = partial(is_word, keywords=_KEYWORDS)
+    spelling = plain.spelling(is_bare, lambda state: re.fullmatch(r"\w+", state, re.ASCII))
     yield from (f"% {comment}" for comment in spelling.comments)
     yield "net\n{\n}"
     for variable, name in spelling.names.items():

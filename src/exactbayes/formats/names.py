@@ -1,7 +1,7 @@
 """Names that a format cannot hold. A plain one is written, and a comment keeps the original."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from unicodedata import normalize
 from urllib.parse import quote, unquote
 
@@ -9,6 +9,11 @@ from exactbayes.network.variable import Variable
 
 # The plain name of a variable, then perhaps of its state, then the original in URL encoding.
 _COMMENT = re.compile(r"exactbayes-name ([\w.%~-]+)(?: (\w+))? = ([\w.%~]*)", re.ASCII)
+
+
+def is_word(name: str, keywords: Container[str]) -> bool:
+    """Whether BIF and NET can hold this name bare."""
+    return bool(re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII)) and name not in keywords
 
 
 def original_names(text: str) -> dict[tuple[str, ...], str]:

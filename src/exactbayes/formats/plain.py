@@ -15,7 +15,7 @@ from exactbayes.network.graph import parents_first
 from exactbayes.network.network import Network
 from exactbayes.network.variable import Variable, combinations, keys
 from exactbayes.numbers import Symbolic, divide, fixed_point, whole_text
-from exactbayes.text import counted, listed, name_text
+from exactbayes.text import counted, listed
 
 # A definition or a noisy-max node with more rows than this is written as its chain of steps.
 _MOST_EXPANDED_ROWS = 4_096
@@ -31,11 +31,7 @@ class Plain:
         self._rounded = self._inexact = 0
         self._decimals = cache(_decimals)
         self._taken = set(network.variables)
-        if free := [name_text(name) for name in network.parameters if name not in network.defaults]:
-            raise ModelError(
-                f"a network file needs a value for {listed(free)}",
-                help=f"write `param {free[0]} = ...`",
-            )
+        network.require_defaults("a network file needs")
         if network.losses:
             self.notes.append(Note("the loss is left out, as network files have none"))
         if network.by_order:

@@ -1,6 +1,6 @@
 """Conditional probabilities, and which of them rest on a row that has no cases."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from exactbayes.inference.engine import Engine
@@ -143,11 +143,14 @@ def reachable_gaps(engine: Engine, asked: Sequence[Variable], evidence: Evidence
     """The tables whose undefined rows a query may have to reckon with."""
     tables = engine.relevant(asked, evidence)
     gaps = [table for table in tables if isinstance(table, Counted) and table.has_gaps]
-    if not evidence.forced and any(table.cells > _CHEAP_TO_FILL for table in gaps):
-        mass = engine.joint((), unconstrained(table.variable for table in gaps))
-        if mass.weights.get(()) == mass.scale:
-            return []
-    return gaps
+    is_worth_asking = not evidence.forced and any(table.cells > _CHEAP_TO_FILL for table in gaps)
+    return [] if is_worth_asking and not loses_mass(engine, gaps) else gaps
+
+
+def loses_mass(engine: Engine, tables: Iterable[Conditional]) -> bool:
+    """Whether some case that can occur meets an undefined row of these tables."""
+    mass = engine.joint((), unconstrained(table.variable for table in tables))
+    return mass.weights.get(()) != mass.scale
 
 
 def same_value(one: Factor, key: Key, other: Factor, other_key: Key) -> bool:

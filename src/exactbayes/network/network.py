@@ -5,11 +5,12 @@ from copy import copy
 from functools import cached_property
 from typing import NamedTuple
 
-from exactbayes.errors import Note, Span
+from exactbayes.errors import ModelError, Note, Span
 from exactbayes.network.conditionals import Conditional, Row
 from exactbayes.network.graph import parents_first
 from exactbayes.network.parameters import Deferred, Parameter, Values, resolve
 from exactbayes.network.variable import Variable
+from exactbayes.text import listed, name_text
 
 
 class Independence(NamedTuple):
@@ -77,6 +78,12 @@ class Network:
     def defaults(self) -> Values:
         """The parameters that are declared with a value."""
         return {name: p.value for name, p in self.parameters.items() if p.value is not None}
+
+    def require_defaults(self, who_needs: str) -> None:
+        """`who_needs` starts the message, as in "predictions need"."""
+        if free := [name_text(name) for name in self.parameters if name not in self.defaults]:
+            hint = f"write `param {free[0]} = ...`"
+            raise ModelError(f"{who_needs} a value for {listed(free)}", help=hint)
 
     def replacing(self, tables: Iterable[Conditional]) -> "Network":
         """This network with other numbers in some tables, whose parents stay the same."""

@@ -93,6 +93,10 @@ class Latex(Notation):
     def code(self, text: str) -> str:
         return " ".join(map(self._token, _TOKEN.findall(text)))
 
+    def breakable(self, text: str) -> str:
+        """Like `code`, for running text, where TeX itself ends the lines."""
+        return r" \allowbreak ".join(map(self.code, phrases(text)))
+
     def _token(self, token: str) -> str:
         word = token.removesuffix("(")
         bracket = token[len(word) :]
@@ -152,11 +156,10 @@ def as_latex(answer: Answer, style: Style) -> str:
     title, steps = layout(answer)
     latex, blocks = Latex(style), []
     if title and answer.working:
-        subject = r" \allowbreak ".join(map(latex.code, phrases(answer.subject)))
+        subject = latex.breakable(answer.subject)
         blocks.append(rf"\subsection*{{\raggedright\boldmath ${subject}$}}" + "\n\\hrule")
     elif title:
-        subject = r" \allowbreak ".join(map(latex.code, phrases(title.text)))
-        blocks.append(rf"\medskip\noindent ${subject}$\nopagebreak")
+        blocks.append(rf"\medskip\noindent ${latex.breakable(title.text)}$\nopagebreak")
     for kind, group in groupby(steps, type):
         run = list(group)
         if kind is Equation:
