@@ -8,11 +8,12 @@ import exactbayes
 LAYERS = """
     keywords text errors limits long_numbers numbers files terms derivation network symbolic data
     features core syntax expand resolve compiler inference facts working queries formats
-    classifier render pictures program results model notebook __init__ repl cli __main__
+    classifier render pictures diagnosis program sheets results
+    model notebook __init__ repl cli __main__
 """.split()
 PACKAGE = Path(exactbayes.__file__).parent
 # The REPL edits a model's text, so it comes before the pipeline too.
-READERS_OF_TEXT = {"errors", "syntax", "expand", "resolve", "repl"}
+READERS_OF_TEXT = {"errors", "syntax", "expand", "resolve", "repl", "sheets"}
 # These read other languages.
 OTHER_TEXT = {"data", "formats"}
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import count, pairwise
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
-from exactbayes.terms import Formed, Term, formed
+from exactbayes.terms import Formed, Term, formed, in_decimals
 from exactbayes.text import counted
 
 T = TypeVar("T")
@@ -19,8 +19,21 @@ class Heading(NamedTuple):
     text: str
 
 
-class Remark(NamedTuple):
+class Words(NamedTuple):
+    """An author's own prose, in which nothing is taken for notation."""
+
     text: str
+    is_emphasised: bool = False
+
+
+class Remark(NamedTuple):
+    """Running text. Its strings are prose, and its other terms are typeset."""
+
+    parts: tuple[Term | Words, ...]
+
+
+def remark(*parts: Term | Words) -> Remark:
+    return Remark(parts)
 
 
 class Equation(NamedTuple):
@@ -40,14 +53,37 @@ class Grid(NamedTuple):
     decimals: bool = True
 
 
-Step: TypeAlias = Heading | Remark | Equation | Grid
+class Branch(NamedTuple):
+    """A way through a tree: a state and a probability at each stage, and their product."""
+
+    states: tuple[Term, ...]
+    factors: tuple[Term, ...]
+    product: Term
+    is_marked: bool
+
+
+class Tree(NamedTuple):
+    stages: tuple[Term, ...]
+    branches: tuple[Branch, ...]
+
+    @property
+    def grid(self) -> Grid:
+        rows = tuple(
+            (*states, Formed("*", factors), product, "*" * is_marked)
+            for states, factors, product, is_marked in self.branches
+        )
+        return Grid((*self.stages, "factors", "product", ""), rows, len(self.stages), False)
+
+
+Step: TypeAlias = Heading | Remark | Equation | Grid | Tree
 
 
 class Page:
     """Steps in order. What is on the page already is not written again."""
 
-    def __init__(self) -> None:
+    def __init__(self, has_decimals: bool = False) -> None:
         self.steps: list[Step] = []
+        self.has_decimals = has_decimals
         self.numbers = count(1)
         self._written: set[object] = set()
         self._heading: str | None = None
@@ -66,10 +102,10 @@ class Page:
             if self._heading:
                 self.steps.append(Heading(self._heading))
             self._heading = None
-            self.steps.append(step)
+            self.steps.append(with_decimals(step) if self.has_decimals else step)
 
-    def remark(self, text: str) -> None:
-        self.add(Remark(text))
+    def remark(self, *parts: Term) -> None:
+        self.add(Remark(parts))
 
     def equation(self, *sides: Term, result: bool = False) -> None:
         """A side that would read the same as the next is left out."""
@@ -106,6 +142,23 @@ class Page:
             self.equation(name, value, result=result)
         else:
             self.equation(name, formed("+", *terms), value, result=result)
+
+
+def with_decimals(step: Step) -> Step:
+    def each(terms: Iterable[Any]) -> tuple[Term, ...]:
+        return tuple(map(in_decimals, terms))
+
+    match step:
+        case Remark(parts):
+            return Remark(each(parts))
+        case Equation(sides):
+            return step._replace(sides=each(sides))
+        case Grid(_, rows):
+            return step._replace(rows=tuple(map(each, rows)))
+        case Tree(stages, branches):
+            own = (Branch(s, each(f), in_decimals(p), marked) for s, f, p, marked in branches)
+            return Tree(stages, tuple(own))
+    return step
 
 
 def _alike(one: Term, other: Term) -> bool:

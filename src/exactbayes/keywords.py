@@ -13,14 +13,14 @@ KEYWORDS: dict[str, Place] = {
     **dict.fromkeys(("class", "feature", "variable", "define", "param", "assume"), "statement"),
     **dict.fromkeys(("probabilities", "counts", "loss", "utility", "data"), "block"),
     **dict.fromkeys(("smooth", "draw", "event"), "statement"),
-    **dict.fromkeys(("check", "explain", "formula", "solve", "bounds"), "prefix"),
+    **dict.fromkeys(("check", "explain", "formula", "solve", "bounds", "require"), "prefix"),
     **dict.fromkeys(("and", "or", "not", "in", "given", "on", "for", "where"), "reserved"),
     **dict.fromkeys(("vs", "else", "except"), "reserved"),
     **dict.fromkeys(("weight", "missing", "columns", "encoding", "separator"), "option"),
     **dict.fromkeys(("decimal", "sheet", "skip", "skip_last"), "option"),
     **dict.fromkeys(("naive", "independent", "depends", "nothing", "of", "by", "as"), "inner"),
     **dict.fromkeys(("bins", "total", "uniform", "features"), "inner"),
-    **dict.fromkeys(("if", "from", "with", "replacement", "disjoint"), "inner"),
+    **dict.fromkeys(("if", "from", "with", "replacement", "disjoint", "vary"), "inner"),
 }
 
 

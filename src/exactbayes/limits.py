@@ -39,6 +39,8 @@ ROW_BYTES = 2_000_000
 CLASSES = 1_000
 DEALT_CASES = 20_000_000
 BARS = 200
+VARIANTS = 1_000
+THROWN_DRAWS = 2_000
 
 
 def most_unpacked(packed: int) -> int:

@@ -307,6 +307,12 @@ def fixed_point(units: int, places: int) -> str:
     return "-" * (units < 0) + digits[:point] + "." * (places > 0) + digits[point:]
 
 
+def halves_up(number: Fraction, places: int) -> str:
+    """A decimal as schools round it, with every place written."""
+    units = (2 * abs(number.numerator) * 10**places // number.denominator + 1) // 2
+    return fixed_point(-units if number < 0 else units, places)
+
+
 def rounded(number: Fraction | int, digits: int, padded: bool = False) -> Rounded:
     """A decimal of `digits` places, rounded half to even.
 
@@ -315,7 +321,7 @@ def rounded(number: Fraction | int, digits: int, padded: bool = False) -> Rounde
     """
     top, bottom, exponent = number.numerator, number.denominator, 0
     if top and (abs(top) * 10 ** min(digits, 4) < bottom or abs(top) >= bottom * 10**15):
-        exponent = _exponent(abs(top), bottom)
+        exponent = exponent_of(abs(top), bottom)
         digits = max(digits - 1, 0)
     shift = digits - exponent
     top, bottom = top * 10 ** max(shift, 0), bottom * 10 ** max(-shift, 0)
@@ -329,7 +335,7 @@ def rounded(number: Fraction | int, digits: int, padded: bool = False) -> Rounde
     return Rounded(f"{text}e{exponent}" if exponent else text, not rest)
 
 
-def _exponent(top: int, bottom: int) -> int:
+def exponent_of(top: int, bottom: int) -> int:
     """The e with 10**e <= top/bottom < 10**(e + 1)."""
     exponent = len(whole_text(top)) - len(whole_text(bottom))
     below = top * 10 ** max(-exponent, 0) < bottom * 10 ** max(exponent, 0)

@@ -78,6 +78,10 @@ def compile_statements(
             shape=model.shape._replace(rebuilt=partial(_rebuilt, statements, opener))
         )
     network, errors = compile_model(model), model.diagnostics.errors
+    if model.has_draws:
+        network.shape = network.shape._replace(
+            put_back=partial(_put_back, statements, opener, values or {})
+        )
     suggest_check(statements, errors, model)
     if any(variable.role == "event" for variable in model.variables):
         from exactbayes.facts.knowledge import Knowledge
@@ -98,6 +102,12 @@ def _rebuilt(statements: Sequence[Statement], opener: Opener, values: Values) ->
     return network
 
 
+def _put_back(statements: Sequence[Statement], opener: Opener, values: Values) -> Network:
+    from exactbayes.resolve.replacement import with_replacement
+
+    return _rebuilt(list(map(with_replacement, statements)), opener, values)
+
+
 def compile_program(source: Source) -> Program:
     statements = read_statements(source)
     network, errors, unusable = compile_statements(statements)
@@ -114,6 +124,11 @@ def compile_program(source: Source) -> Program:
 
 def ask(setting: Setting, asked: Asked) -> Answer:
     turns = resolve_query(asked, setting.network, setting.unusable)
-    return answer_each(
+    found = answer_each(
         (own.indices, setting._replace(network=own.network), own.query) for own in turns
     )
+    if found.failed and asked.mode == "check" and not asked.loops:
+        from exactbayes.diagnosis import diagnosis
+
+        return found._replace(details=[*found.details, *diagnosis(setting, asked)])
+    return found

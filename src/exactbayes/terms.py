@@ -114,6 +114,11 @@ def all_of(events: Iterable[Part]) -> list[Part]:
     return items if len(items) <= _LONGEST_LIST else [*items[:4], "…", items[-1]]
 
 
+def is_caption(term: Notation) -> bool:
+    """Whether it is one name that spells arithmetic, such as a sum, and so is set as words."""
+    return isinstance(term, Phrase) and term.parts == (Name(term.text),) and "(" in term.text
+
+
 def atoms(part: Part) -> Iterator[Name | State | str]:
     if isinstance(part, Name | State | str):
         yield part
@@ -166,8 +171,17 @@ class Solution(NamedTuple):
     intervals: tuple[Interval, ...]
 
 
+class Decimal(NamedTuple):
+    """A number in the working of a problem that was stated in decimals."""
+
+    value: Fraction
+
+
 class Formed(NamedTuple):
-    """Terms under `+`, `-`, `*`, `/`, `^` or a function such as `min`, not yet worked out."""
+    """Terms under `+`, `-`, `*`, `/`, `^` or a function such as `min`, not yet worked out.
+
+    Within a formula, a product is `times` and a quotient is `over`, which are set closer.
+    """
 
     operator: str
     terms: "tuple[Term, ...]"
@@ -175,7 +189,7 @@ class Formed(NamedTuple):
 
 # What a query can answer. Outside notation, a plain string is prose.
 Value: TypeAlias = Number | bool | str | Phrase | Actions | Range | Solution | Undefined
-Term: TypeAlias = Value | Notation | Formed
+Term: TypeAlias = Value | Notation | Formed | Decimal
 
 
 def formed(operator: str, *terms: Term) -> Term:
@@ -183,3 +197,14 @@ def formed(operator: str, *terms: Term) -> Term:
     if operator in "+*" and len(terms) < 2:
         return terms[0] if terms else int(operator == "*")
     return Formed(operator, terms)
+
+
+def raised(base: Term, times: int) -> list[Term]:
+    """A power as factors of a product, of which there are none if it is plainly 1."""
+    return [Formed("^", (base, times)) if times > 1 else base] if times and base != 1 else []
+
+
+def in_decimals(term: Term) -> Term:
+    if isinstance(term, Formed):
+        return Formed(term.operator, tuple(map(in_decimals, term.terms)))
+    return Decimal(term) if isinstance(term, Fraction) and term.denominator > 1 else term

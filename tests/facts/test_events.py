@@ -114,7 +114,7 @@ def test_a_draw_and_a_definition_still_hold():
 
 def test_the_working_goes_by_the_book():
     text = str(exactbayes.loads(TWO + "P(A or B) = 0.76").explain("P(A and not B)"))
-    assert "P(A and B) = P(A) + P(B) - P(A or B) = 1/2 + 21/50 - 19/25 = 4/25" in text
+    assert "P(A and B) = P(A) + P(B) - P(A or B) = 0.5 + 0.42 - 0.76 = 0.16" in text
     assert "by total probability" in str(exactbayes.loads(ILLNESS).explain("P(D | T)"))
     open_ended = exactbayes.loads("event A, B\nP(A | B) = 1/2").explain("bounds P(B)")
     assert str(open_ended).count("only approached") == 1
@@ -122,10 +122,10 @@ def test_the_working_goes_by_the_book():
 
 def test_the_working_names_what_the_tables_imply():
     model = exactbayes.loads("variable A, B ~ uniform(1, 2)\nvariable C ~ bernoulli(A / 3)")
-    for query in ("P(A=1, B=1, C=1)", "E(A * B + C)", "map(*)"):
+    for query in ("P(A=1, B=1, C=1)", "E(A * B * C)", "map(*)"):
         text = str(model.explain(query))
-        assert "No table links A and B" in text
-        assert "C is independent of B given A" in text
+        assert "A and B are taken as independent" in text
+        assert "C is taken as independent of B given A" in text
 
 
 def test_a_venn_diagram_gives_each_region(cli):

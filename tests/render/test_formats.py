@@ -7,7 +7,7 @@ import pytest
 from wcwidth import wcswidth
 
 import exactbayes
-from exactbayes.render.latex import ENDING, PREAMBLE
+from exactbayes.render.documents import document
 
 NAME = json.dumps(r"a_b % & $ \input{x} # ^ ~ | <b> `*")
 HOSTILE = f"""
@@ -79,7 +79,7 @@ def test_names_stay_text(format, query):
 
 def typeset(model, queries, folder):
     body = "\n\n".join(model.explain(query).render("latex") for query in queries)
-    (folder / "key.tex").write_text(f"{PREAMBLE}{body}\n{ENDING}\n", encoding="utf-8")
+    (folder / "key.tex").write_text(document(body), encoding="utf-8")
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "key.tex"]
     done = subprocess.run(command, cwd=folder, capture_output=True, check=False)
     return done.stdout.decode(errors="replace")
@@ -139,11 +139,11 @@ N("p (q)" | "x=1"="c | d") = {"u or v": 3, "1^2": 1}
 def test_names_that_look_like_notation_come_through_the_working_intact(format):
     report = exactbayes.loads(AWKWARD).explain('P("x=1" | "x=2"="u or v", "p (q)"="1^2")')
     output = html.unescape(report.render(format)).replace('\\"', '"')
-    joint = 'P("x=1"="a, b", "x=2"="u or v", "p (q)"="1^2")'
+    joint = 'P("x=2"="u or v", "p (q)"="1^2" | "x=1"="a, b")'
     if format == "latex":
         joint = (
-            r"P( \text{x=1} {=} \text{a, b} , \text{x=2} {=} \text{u or v} , "
-            r"\text{p (q)} {=} \text{1\textasciicircum{}2} )"
+            r"P( \text{x=2} {=} \text{u or v} , \text{p (q)} {=} \text{1\textasciicircum{}2} "
+            r"\mid \text{x=1} {=} \text{a, b} )"
         )
     assert joint in output
 
@@ -192,5 +192,11 @@ def test_indices_loops_and_closed_forms_compile_and_fit(tmp_path):
     assert "Output written" in log
     assert "Overfull" not in log
     source = (tmp_path / "key.tex").read_text(encoding="utf-8")
-    for wanted in (r"\binom{5}{2} \times 3!", r"\Phi", r"\leftarrow", r"\text{ if }", "{prior}"):
+    for wanted in (
+        r"\binom{5}{2} \times 3!",
+        r"\Phi",
+        r"\leftarrow",
+        r"\text{ if }",
+        "{posterior}",
+    ):
         assert wanted in source

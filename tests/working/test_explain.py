@@ -1,39 +1,14 @@
-import json
 import re
-from itertools import pairwise
 
 import pytest
 from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 from oracle import model_text
 from strategies import events, quantities, with_an_empty_row
+from workings import checked_equations
 
 import exactbayes
 from exactbayes.inference.engine import Engine
-
-# These name steps of the working, and are no queries.
-LABELS = re.compile(r"\b(f\d+|R|EU|weight|prior_mean|Φ|exp|erf)\(|…|^threshold$|^mean ")
-
-
-def checked_equations(model, query, judge=None):
-    """Asks the `judge` whether each printed equation holds, and returns how many there were."""
-    report, count, named = model.explain(query), 0, {}
-    plain = json.loads(model.report(query).render("json"))
-    record = json.loads(report.render("json"))
-    assert record["rows"] == plain["rows"]
-    for before, step in pairwise([{}, *record["working"]]):
-        # After "For X=1:", the first side is a table, and the others are that row of it.
-        sides = step.get("equation", ())[before.get("remark", "").startswith("For ") :]
-        if sides and LABELS.search(sides[0]) and "…" not in sides[0]:
-            assert named.setdefault(sides[0], sides[-1]) == sides[-1], step
-        for left, right in pairwise(side for side in sides if not LABELS.search(side)):
-            try:
-                assert (judge or model).query(f"check ({left}) {step['relation']} ({right})"), step
-                count += 1
-            except exactbayes.QueryError as error:
-                # A table's entry is printed even where its row can never occur.
-                assert "probability 0" in error.message, step
-    return count
 
 
 @pytest.mark.parametrize(
@@ -180,12 +155,10 @@ def test_mass_that_flows_through_an_empty_row_is_in_the_sum():
 def test_the_answer_key_for_the_first_example(health):
     text = str(health.explain("decide(G | S=0, T=1)"))
     lines = [
-        "P(G=1 | S=0, T=1) = P(G=1) × P(S=0, T=1 | G=1) / P(S=0, T=1)",
         "S and T are independent given G.",
-        "P(S=0 | G=1) = 480/800 = 3/5",
-        "4/5 × 3/5 × 4/5 = 48/125",
-        "P(S=0, T=1) = 48/125 + 1/125 = 49/125",
-        "(48/125) / (49/125) = 48/49",
+        "P(S=0, T=1 | G=1) = 480/800 × 640/800 = 12/25",
+        "1      800/1000  12/25       48/125   48/49",
+        "total                        49/125   1",
         "R(0 | S=0, T=1) = 1 - 1/49 = 48/49",
         "the action 1 has the least risk",
     ]
@@ -205,18 +178,19 @@ def test_long_working_shows_pruning_and_steps_and_says_that_it_is_summarised():
     lines = [f"variable {', '.join(f'X{i}' for i in range(201))} in 0..1", "P(X0=1) = 1/3"]
     for i in range(200):
         lines += [f"P(X{i + 1}=1 | X{i}=1) = 3/4", f"P(X{i + 1}=1 | X{i}=0) = 1/4"]
+    lines += ["variable Both ~ bernoulli((X0 + X5 + 1) / 4)"]
     model = exactbayes.loads("\n".join(lines))
-    text = str(model.explain("P(X1 | X198=1)"))
+    text = str(model.explain("P(X1 | X198=1, Both=1)"))
     assert "depends on them: X199 and X200." in text
-    assert "Sum X0 out of" in text
+    assert "Sum X197 out of" in text or "Sum X0 out of" in text
     assert "This is a summary" in text
-    assert checked_equations(model, "P(X1 | X12=1)") > 10
+    assert checked_equations(model, "P(X1 | X12=1, Both=1)") > 10
 
 
 def test_formulas_derivatives_and_solutions_have_working(root):
     model = exactbayes.load(root / "examples/prevalence.nb")
     query = "P(Disease=yes | Test=pos)"
-    assert "P(Disease=no) = 1 - prevalence" in str(model.explain(f"formula {query}"))
+    assert "no       1 - prevalence" in str(model.explain(f"formula {query}"))
     assert "At prevalence = 1/100" in str(model.explain(f"derivative({query}, prevalence)"))
     ranges = str(model.explain(f"solve {query} > 1/2 for prevalence"))
     assert re.search(
@@ -230,5 +204,5 @@ def test_formulas_derivatives_and_solutions_have_working(root):
 def test_the_working_needs_no_inference_of_its_own(health, query, monkeypatch):
     runs, run = [], Engine.run
     monkeypatch.setattr(Engine, "run", lambda *arguments: runs.append(1) or run(*arguments))
-    assert "Products" in str(health.explain(query))
+    assert "product" in str(health.explain(query))
     assert len(runs) == 1

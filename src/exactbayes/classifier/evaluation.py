@@ -191,7 +191,7 @@ class Evaluation:
 
 def _figure(name: str, table: Table, remark: str = "") -> Answer:
     title = phrase(Name(name))
-    return Answer(title, title, table, name, details=[Remark(remark)] * bool(remark))
+    return Answer(title, title, table, name, details=[Remark((remark,))] * bool(remark))
 
 
 def _in_parts(cases: Cases) -> Iterator[Cases]:

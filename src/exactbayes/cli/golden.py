@@ -2,6 +2,7 @@
 
 import difflib
 import io
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,11 +13,18 @@ from exactbayes.program import load_program
 from exactbayes.render.style import Style
 from exactbayes.text import counted, printable
 
+_WORDING = re.compile(
+    r"(?s:^explain [^\n]*\n\n.*?^Answer$)|^  (?:help: |That is ).*|(?<=error: ).*|(?<=note: ).*",
+    re.MULTILINE,
+)
 
-def transcript(model: Path, max_work: int, encoding: str | None = None) -> tuple[str, bool]:
+
+def transcript(
+    model: Path, max_work: int, encoding: str | None = None, sympy: bool = False
+) -> tuple[str, bool]:
     """A model's whole output, errors and notes too, and whether it holds a failure."""
     text = io.StringIO()
-    printer = Printer(Style(exact=True), max_work, text, text)
+    printer = Printer(Style(exact=True, sympy=sympy), max_work, text, text)
     with printer.reporting():
         program = load_program(model, encoding, name=model.name)
         printer.run(program, program.queries)
@@ -41,11 +49,21 @@ def check_goldens(
             outcomes["updated"] += 1
         else:
             printer.say(_difference(model, golden, expected, found))
+            spellings = (
+                transcript(model, printer.max_work, encoding, own)[0] for own in (False, True)
+            )
+            if expected is not None and _answers(expected) in map(_answers, spellings):
+                printer.say(printable(f"{model}: only wording differs; every value is the same"))
             printer.failed = True
             outcomes["failed"] += 1
     printer.say(", ".join(f"{count} {outcome}" for outcome, count in outcomes.items()))
     if failed := outcomes.get("failed"):
         printer.note(f"if the new output is right, `--update` writes {counted(failed, 'file')}")
+
+
+def _answers(text: str) -> list[str]:
+    """The words of a transcript, without working, diagnoses or what an error says."""
+    return _WORDING.sub("", text).split()
 
 
 def _models(paths: Sequence[Path]) -> list[Path]:

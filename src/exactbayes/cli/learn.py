@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from exactbayes.cli import options
-from exactbayes.cli.models import write_model
+from exactbayes.cli.marks import write_marked
 from exactbayes.cli.options import INPUT, printing
 from exactbayes.cli.tables import list_option, open_data, output_option, reading_options
 from exactbayes.derivation import Grid
@@ -58,7 +58,7 @@ def learn(data: Path, target: str, output: Path, weight: str | None, **given: An
         roles = {role: given[role] or () for role in _ROLES}
         table, weight = open_data(data, given), weight and options.as_typed(weight)
         learnt = Learnt(table, options.as_typed(target), given["smooth"], roles, weight)
-        write_model(output, learnt.text, given["force"])
+        write_marked(output, learnt.text, given["force"])
         missing = {column: f"{count:,}" for column, count in learnt.missing.items()}
         rows = tuple((name_text(c), missing.get(c, ""), own) for c, own in learnt.findings.items())
         lines = step_lines(Grid(("column", "missing", "kind"), rows, 3), TextPrinter(printer.style))

@@ -16,6 +16,7 @@ from exactbayes.text import nearest, printable
 
 # Commands whose modules load only when they are called, or listed.
 _ELSEWHERE = {
+    "sheet": "sheet",
     "learn": "learn",
     "classify": "classify",
     "evaluate": "evaluate",

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from exactbayes.cli import options
-from exactbayes.cli.models import write_model
+from exactbayes.cli.marks import write_marked
 from exactbayes.cli.options import INPUT, OUTPUT, printing
 from exactbayes.errors import FileError
 from exactbayes.files import STDOUT, format_suffix
@@ -49,5 +49,5 @@ def convert(
             raise FileError(f"the ending of {output} names no format", help=hint)
         network = load_program(source, encoding).network
         text, notes = network_text(network, suffix, max_work)
-        write_model(output, text, force, suffix)
+        write_marked(output, text, force, suffix)
         printer.note(*network.notes, *notes, *options.wrote(output))

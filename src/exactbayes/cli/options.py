@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import io
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -63,7 +64,7 @@ digits = click.option(
     show_default=True,
     help="Decimal places.",
 )
-force = click.option("--force", is_flag=True, help="Replace a model that someone wrote or edited.")
+force = click.option("--force", is_flag=True, help="Replace a file that someone wrote or edited.")
 exact = click.option("--exact", is_flag=True, help="Write fractions whole, however long.")
 format = click.option(
     "--format", type=click.Choice(FORMATS), default="text", show_default=True, help="How to write."
@@ -87,13 +88,13 @@ def printing(
     """A printer for one command, which then ends with the status that it has earned."""
     inputs.clear()
     style = Style(**choices, bars=sys.stdout.isatty())
+    body = io.StringIO()
     printer = Printer(
-        style._replace(format="latex") if standalone else style, max_work, sys.stdout, sys.stderr
+        style._replace(format="latex", is_whole=True) if standalone else style,
+        max_work,
+        body if standalone else sys.stdout,
+        sys.stderr,
     )
-    if standalone:
-        from exactbayes.render.latex import ENDING, PREAMBLE
-
-        print(PREAMBLE)
     with printer.reporting():
         try:
             yield printer
@@ -102,7 +103,10 @@ def printing(
                 "this needs more memory than there is", help="ask for less at once"
             ) from None
     if standalone:
-        print(f"\n{ENDING}")
+        from exactbayes.render.documents import document, engine_advice
+
+        print(text := document(body.getvalue()), end="")
+        printer.note(*engine_advice(text))
     sys.stdout.flush()
     sys.exit(int(printer.failed))
 

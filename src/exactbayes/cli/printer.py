@@ -64,7 +64,9 @@ class Printer:
 
     def ask(self, setting: Setting, query: Asked) -> None:
         with self.reporting():
-            self.show(ask(setting, query))
+            found = ask(setting, query)
+            if found.failed or query.mode != "require" or query.explain:
+                self.show(found)
 
     def posteriors(self, network: Network, given: str) -> tuple[Conditions, list[Answer]]:
         """Every variable's, under conditions that are written as right of a bar."""

@@ -9,7 +9,7 @@ from exactbayes.network.folds import Monoid
 from exactbayes.network.parameters import Values
 from exactbayes.network.variable import Variable
 from exactbayes.numbers import Number
-from exactbayes.terms import Phrase
+from exactbayes.terms import Name, Phrase, phrase
 
 if TYPE_CHECKING:
     from exactbayes.core.queries import ByState, Call
@@ -168,3 +168,31 @@ def form_of(expression: Expression, variables: Sequence[Variable]) -> Hashable:
 
 def parameters_in(expression: Expression) -> frozenset[str]:
     return frozenset(part.name for part in parts_of(expression) if isinstance(part, Parameter))
+
+
+def plain_variable(expression: Expression) -> Variable | None:
+    """The variable whose own value this is."""
+    if isinstance(expression, Reading):
+        is_plain = (
+            not isinstance(expression.values[0], bool)
+            and tuple(expression.values) == expression.variable.labels
+        )
+        return expression.variable if is_plain else None
+    return expression.variable if isinstance(expression, Measure) else None
+
+
+def as_written(expression: Expression) -> Written:
+    """A part of some arithmetic, named for the working."""
+    if variable := plain_variable(expression):
+        return Written(expression, phrase(variable.term), expression.span)
+    if (
+        isinstance(expression, Reading)
+        and list(expression.values).count(True) == 1
+        and isinstance(expression.values[0], bool)
+    ):
+        event = expression.variable.fixed(list(expression.values).index(True))
+        return Written(expression, phrase(event), expression.span)
+    last = expression.operations[-1] if isinstance(expression, Chain) else expression
+    caption = getattr(last, "caption", "") or getattr(last, "name", "…")
+    # With two parts, it gets brackets where it is a factor.
+    return Written(expression, Phrase((Name(caption), ""), caption), expression.span)

@@ -8,6 +8,7 @@ from exactbayes.data.table import DataTable
 from exactbayes.errors import Error, ModelError, Span
 from exactbayes.network.conditionals import Cell, Conditional
 from exactbayes.network.distributions import Named
+from exactbayes.network.draws import Drawn
 from exactbayes.network.network import Assumptions, Loss, Shape
 from exactbayes.network.parameters import Parameter
 from exactbayes.network.variable import Variable
@@ -130,3 +131,8 @@ class Model(NamedTuple):
     diagnostics: Diagnostics
     shape: Shape
     facts: Sequence[Any] = ()
+
+    @property
+    def has_draws(self) -> bool:
+        names = (rows[0].named.name for rows in self.tables.rows.values() if rows[0].named)
+        return "hypergeometric" in names or Drawn in map(type, self.tables.defined.values())

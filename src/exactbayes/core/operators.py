@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable, Collection
+from functools import reduce
 from math import comb, factorial, floor
 from typing import Any
 
@@ -23,6 +24,7 @@ from exactbayes.numbers import (
     short_text,
     sign,
 )
+from exactbayes.terms import Formed, Term
 from exactbayes.text import listed
 
 
@@ -164,3 +166,10 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "if": lambda holds, then, otherwise: then if holds else otherwise,
     "of": operator.call,
 }
+
+
+def worked_out(term: Term) -> Any:
+    if not isinstance(term, Formed):
+        return term
+    parts, step = list(map(worked_out, term.terms)), OPERATIONS[term.operator]
+    return step(*parts) if len(parts) < 3 or term.operator == "if" else reduce(step, parts)

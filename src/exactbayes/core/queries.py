@@ -111,6 +111,7 @@ class Query(NamedTuple):
     equates: bool = True
     remarks: Sequence[str] = ()
     notes: Sequence[Note] = ()
+    has_decimals: bool = False
 
 
 def query_of(call: Call, values: Mapping[str, Number]) -> Query:

@@ -131,10 +131,12 @@ class _Expansion:
                     if distribution:
                         target = Call(Name("P", False, name.span), (name,), (), (), name.span)
                         yield Line(target, distribution, span, is_open=True)
-            case Param(names, value) | statements.Smooth(names, value):
-                own = statement._replace(names=(), span=span)
-                fields = [turn.value(value), *own[2:]]
-                yield from (type(own)((name,), *fields) for name in turn.spliced(names))
+            case Param(names, value, is_prior, choices):
+                fields = turn.value(value), is_prior, turn.of(choices), span
+                yield from (Param((name,), *fields) for name in turn.spliced(names))
+            case statements.Smooth(names, amount):
+                amount = turn.value(amount)
+                yield from (statements.Smooth((n,), amount, span) for n in turn.spliced(names))
             case Define(name, expression):
                 yield Define(turn.of(name), turn.value(expression), span)
             case Draw(names, count, urn, replaces):

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from exactbayes.network.conditionals import Conditional, Row, Tabular, require_size
+from exactbayes.network.distributions import Named
 from exactbayes.network.factor import Doubt, Factor
 from exactbayes.network.polynomials import Polynomial, Region
 from exactbayes.network.variable import Key, Variable, combinations, keys
@@ -43,6 +44,7 @@ class Coarse(Tabular):
         moments: Callable[[Key, int], Row],
         doubts: Sequence[Doubt] = (),
         worked: Callable[[Key, int], list[Term]] = lambda key, state: [],
+        named: Callable[[Key], Named | None] = lambda key: None,
     ) -> None:
         require_size(of.variable, combinations(of.parents) * len(regions), None)
         super().__init__(_Regions(of.variable, regions), of.parents, of.span)
@@ -52,6 +54,7 @@ class Coarse(Tabular):
         self.doubts = doubts
         self._moments = moments
         self._worked = worked
+        self._named = named
 
     @cached_property
     def _rows(self) -> dict[Key, Row]:
@@ -62,6 +65,9 @@ class Coarse(Tabular):
 
     def worked(self, key: Key, state: int) -> list[Term]:
         return self._worked(key, state)
+
+    def distribution(self, key: Key) -> Named | None:
+        return self._named(key)
 
     @cached_property
     def factors(self) -> Sequence[Factor]:

@@ -12,13 +12,13 @@ from exactbayes.errors import Span
 from exactbayes.features.kind import Kind, Observation, Statement
 from exactbayes.features.regions import Coarse
 from exactbayes.network.conditionals import Row
-from exactbayes.network.distributions import DISTRIBUTIONS
+from exactbayes.network.distributions import DISTRIBUTIONS, Named
 from exactbayes.network.factor import scaled_factor
 from exactbayes.network.parameters import Values, resolve
 from exactbayes.network.polynomials import Region
 from exactbayes.network.variable import Key, Variable, labels, terms_of
 from exactbayes.numbers import Number, Symbolic, exact_text, total
-from exactbayes.terms import Formed, Term, formed, probability
+from exactbayes.terms import Formed, Term, formed, probability, raised
 
 
 class _Law(NamedTuple):
@@ -126,7 +126,13 @@ class Unbounded(Kind):
             return *head, self.rows[key].moment(power) - total(head)
 
         regions: list[Region | int] = [*states, Region(self.variable, stop, None, True)]
-        return Coarse(self, regions, moments, worked=partial(self._worked, states))
+        return Coarse(
+            self, regions, moments, worked=partial(self._worked, states), named=self.distribution
+        )
+
+    def distribution(self, key: Key) -> Named | None:
+        name, numbers = self.rows[key]
+        return Named(name, tuple(numbers.values())) if name else None
 
     def _require_near(self, states: int) -> None:
         what = f"this reaches {{}} states past the least of {self.variable}"
@@ -140,6 +146,8 @@ class Unbounded(Kind):
                 if law.name and states[index] >= law.listed.start
                 else []
             )
+        if law.name == "geometric" and states.stop > 1:
+            return raised(1 - law.numbers["p"], states.stop - 1)  # Every trial so far fails.
         return [Formed("-", (1, formed("+", *map(law.mass, states))))] * (0 < index <= MOST_TERMS)
 
     def observe(self, value: Fraction) -> Observation:

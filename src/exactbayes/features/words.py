@@ -154,6 +154,10 @@ class Words(Kind):
     def free_parameters(self) -> int:
         return combinations(self.parents) * (len(self.vocabulary) - 1)
 
+    def unsmoothed(self) -> Self:
+        plain = type(self)(self.variable, self.parents, self.span, self.counts, self.documents, 0)
+        return self if self.smoothing == 0 else plain
+
     def bind(self, values: Values) -> Self:
         counts = {
             key: {w: resolve(n, values) for w, n in row.items()} for key, row in self.counts.items()

@@ -13,7 +13,7 @@ from exactbayes.files import wrong_encoding
 from exactbayes.formats.respelling import original_names
 from exactbayes.network.conditionals import Conditional, Row, Stated
 from exactbayes.network.graph import parents_first
-from exactbayes.network.network import Network
+from exactbayes.network.network import Network, Shape
 from exactbayes.network.variable import Key, Variable, assignment, combinations, keys
 from exactbayes.numbers import ZERO, read_decimal, rounded
 from exactbayes.terms import probability
@@ -176,7 +176,11 @@ class Import:
             raise ParseError(f"this holds no variables, so it is no {kind} network", self._start)
         for bare in (variable for variable in variables if variable not in self._tables):
             raise ModelError(f"{bare} has no table", bare.span, "the file may be cut short")
-        network = Network(map(self._tables.__getitem__, variables), notes=self._notes())
+        network = Network(
+            map(self._tables.__getitem__, variables),
+            notes=self._notes(),
+            shape=Shape(decimals=frozenset(variables)),
+        )
         if len(network.variables) < len(variables):
             raise ModelError("two variables have the same name", self._start, "rename one")
         for cycle in parents_first(network.parents)[1]:

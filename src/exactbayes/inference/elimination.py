@@ -1,19 +1,19 @@
 """The plain path, which serves every kind of number, and keeps what the working will show."""
 
 import operator
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple, TypeAlias
 
 from exactbayes.inference.costs import Advance
 from exactbayes.inference.evidence import Evidence
-from exactbayes.inference.kernel import UNIT, contract, marginal, picker, restrict
+from exactbayes.inference.kernel import UNIT, contract, marginal, restrict
 from exactbayes.inference.plan import Plan, Shape, Step
 from exactbayes.network.conditionals import Conditional
 from exactbayes.network.factor import Factor
 from exactbayes.network.folds import Fold
-from exactbayes.network.variable import Key, Variable
+from exactbayes.network.variable import Variable
 from exactbayes.numbers import Number, Operator, product
 
 # A factor and the table that it came from, or None for the evidence's own.
@@ -89,24 +89,6 @@ class Elimination:
                 factors[index] = UNIT  # A long chain would otherwise fill the memory.
             advance(step.work / (work or 1))
         return marginal(factors[-1] if factors else UNIT, self.keep)._replace(scale=self.scale)
-
-    def terms(
-        self, allowed: Mapping[Variable, frozenset[int]], order: Sequence[Variable]
-    ) -> list[Key]:
-        """The cases that this sums and that are not 0, within the `allowed` states.
-
-        A case is a state for each of `order`: all the model's variables that are not fixed.
-        """
-        rank = {variable: index for index, variable in enumerate(order)}
-        cases = UNIT
-        # With parents first, a definition is joined only to cases that settle it.
-        for _, factor in sorted(
-            self.owned, key=lambda o: rank.get(o[0].variable, len(rank)) if o[0] else len(rank)
-        ):
-            scope, weights, _ = restrict(factor, allowed, ())
-            both = tuple(dict.fromkeys(cases.scope + scope))
-            cases = contract(cases, Factor(scope, dict.fromkeys(weights, 1)), both)
-        return sorted(set(map(picker(cases.scope, order), cases.weights)))
 
 
 def take_step(step: Step, factors: Sequence[Factor], add: Operator = operator.add) -> Factor:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from exactbayes import limits
 from exactbayes.derivation import Page
@@ -15,7 +15,16 @@ from exactbayes.network.factor import Factor, scaled_factor
 from exactbayes.network.folds import Fold, as_factors
 from exactbayes.network.parameters import Deferred, Values, resolve
 from exactbayes.network.variable import Key, Variable, combinations, events, keys, labels, terms_of
-from exactbayes.numbers import Number, divide, is_negative, is_zero, label_value, short_text, total
+from exactbayes.numbers import (
+    Number,
+    Symbolic,
+    divide,
+    is_negative,
+    is_zero,
+    label_value,
+    short_text,
+    total,
+)
 from exactbayes.terms import Applied, Formed, Term, probability
 
 Row: TypeAlias = tuple[Number, ...]
@@ -69,6 +78,13 @@ class Conditional(ABC):
     def has_gaps(self) -> bool:
         """Whether some row is undefined. `factors` give such a row weight 0."""
         return False
+
+    def distribution(self, key: Key) -> Named | None:
+        """The named distribution that a row was written as."""
+        return None
+
+    def unsmoothed(self) -> "Conditional":
+        return self
 
     def bind(self, values: Values) -> "Conditional":
         """This table with the parameters' values put in."""
@@ -126,6 +142,11 @@ class Tabular(Conditional):
         """How one cell comes about, if it was not simply stated."""
         return []
 
+    def shown(self, key: Key, states: Iterable[int]) -> Term:
+        """The probability of some states as a product shows it, where counts stay counts."""
+        row = self.row(key) or ()
+        return total(row[state] for state in states)
+
     def _factor(self, rows: Iterable[tuple[Key, Row | None]]) -> Factor:
         cells = {(*key, state): cell for key, row in rows for state, cell in enumerate(row or ())}
         return scaled_factor((*self.parents, self.variable), cells)
@@ -151,6 +172,9 @@ class Stated(Tabular):
 
     def worked(self, key: Key, state: int) -> list[Term]:
         return self.named[key].worked(self.variable.values[state]) if key in self.named else []
+
+    def distribution(self, key: Key) -> Named | None:
+        return self.named.get(key)
 
     @cached_property
     def factors(self) -> Sequence[Factor]:
@@ -199,6 +223,10 @@ class Counted(Tabular):
             row[state] += count
         return cls(variable, parents, span, {k: tuple(row) for k, row in rows.items()}, smoothing)
 
+    def unsmoothed(self) -> Conditional:
+        plain = Counted(self.variable, self.parents, self.span, self.counts, 0)
+        return self if self.smoothing == 0 else plain
+
     def without(self, key: Key, state: int) -> "Counted":
         """With one case fewer."""
         row = tuple(count - (index == state) for index, count in enumerate(self.counts[key]))
@@ -216,6 +244,12 @@ class Counted(Tabular):
     def worked(self, key: Key, state: int) -> list[Term]:
         counts = self.counts.get(key) or (0,) * self.variable.size
         return [share_of(counts[state], total(counts), self.smoothing, len(counts))]
+
+    def shown(self, key: Key, states: Iterable[int]) -> Term:
+        counts = [own + self.smoothing for own in self.counts.get(key) or (0,) * self.variable.size]
+        top, bottom = total(counts[state] for state in states), total(counts)
+        are_whole = all(not isinstance(n, Symbolic) and n.denominator == 1 for n in (top, bottom))
+        return Formed("/", (top, bottom)) if are_whole else divide(top, bottom)
 
     @cached_property
     def _rows(self) -> dict[Key, Row]:
@@ -279,8 +313,10 @@ class Defined(Conditional):
         span: Span,
         chain: Iterable[Factor | Fold],
         text: str,
+        expression: Any = None,
     ) -> None:
         super().__init__(variable, parents, span)
+        self.expression = expression
         self.chain = tuple(chain)
         self.text = text
 

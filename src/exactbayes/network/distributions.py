@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from exactbayes.errors import ModelError
 from exactbayes.numbers import Number, Symbolic, divide, is_negative, is_zero, short_text
-from exactbayes.terms import Formed, Term, formed
+from exactbayes.terms import Formed, Term, formed, raised
 
 
 class Distribution(NamedTuple):
@@ -80,7 +80,7 @@ def _poisson(k: int, mean: Any) -> Number:
 
 def _runs(ways: tuple[int, int], p: Number, successes: int, failures: int) -> list[Term]:
     choices = [Formed("choose", ways)] * (comb(*ways) > 1)
-    return [formed("*", *choices, Formed("^", (p, successes)), Formed("^", (1 - p, failures)))]
+    return [formed("*", *choices, *raised(p, successes), *raised(1 - p, failures))]
 
 
 def _hands(k: int, good: int, bad: int, draws: int) -> list[Term]:
@@ -123,6 +123,35 @@ DISTRIBUTIONS = {
 }
 
 
+def _over(top: Term, *bottom: Term) -> Term:
+    return Formed("/", (top, formed("*", *bottom)))
+
+
+def _drawn_moments(good: int, bad: int, draws: int) -> tuple[Term, Term]:
+    whole = good + bad
+    if whole < 2:
+        return good * draws, 0
+    shares = _over(good, whole), _over(bad, whole), _over(whole - draws, whole - 1)
+    return formed("*", draws, shares[0]), formed("*", draws, *shares)
+
+
+_MOMENTS: dict[str, Callable[..., tuple[Term, Term]]] = {
+    "bernoulli": lambda p: (p, formed("*", p, 1 - p)),
+    "binomial": lambda n, p: (formed("*", n, p), formed("*", n, p, 1 - p)),
+    "uniform": lambda a, b: (
+        _over(Formed("+", (a, b)), 2),
+        _over(Formed("-", (Formed("^", (b - a + 1, 2)), 1)), 12),
+    ),
+    "hypergeometric": _drawn_moments,
+    "geometric": lambda p: (_over(1, p), _over(1 - p, Formed("^", (p, 2)))),
+    "negative_binomial": lambda r, p: (
+        _over(r, p),
+        _over(formed("*", r, 1 - p), Formed("^", (p, 2))),
+    ),
+    "poisson": lambda mean: (mean, mean),
+}
+
+
 class Named(NamedTuple):
     """A row that is a named distribution with these arguments."""
 
@@ -137,6 +166,15 @@ class Named(NamedTuple):
     @property
     def is_endless(self) -> bool:
         return DISTRIBUTIONS[self.name].binomial_moment is not None
+
+    @property
+    def title(self) -> str:
+        is_surname = self.name in ("bernoulli", "poisson")
+        return self.name.title() if is_surname else self.name.replace("_", " ")
+
+    def moments(self) -> tuple[Term, Term]:
+        """Its mean and its variance, by the book's formulas with the numbers put in."""
+        return _MOMENTS[self.name](*self.arguments)
 
     def worked(self, state: Fraction | None) -> list[Term]:
         is_its_own = state is not None and state.denominator == 1 and int(state) in self.states

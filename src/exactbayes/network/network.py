@@ -48,12 +48,15 @@ class Loss(NamedTuple):
 class Shape(NamedTuple):
     """The members of each family, and the `parameters` that decide what a model is made of.
 
-    `rebuilt` gives the model with other values for those.
+    `rebuilt` gives the model with other values for those, and `put_back` with all that it draws
+    replaced. The tables of the variables in `decimals` were written in decimals or percentages.
     """
 
     families: Mapping[str, Sequence[str]] = {}
     parameters: frozenset[str] = frozenset()
     rebuilt: "Callable[[Values], Network] | None" = None
+    put_back: "Callable[[], Network] | None" = None
+    decimals: frozenset[Variable] = frozenset()
 
 
 class Network:

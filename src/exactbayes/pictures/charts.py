@@ -37,7 +37,7 @@ def _states(variables: Sequence[Variable], key: Key) -> str:
 def _value_text(value: Term) -> str:
     """The exact value if it is short enough to read, and its decimal."""
     printer = TextPrinter(Style(digits=3))
-    exact, beside = printer.term(value), printer.beside(value)
+    exact, beside = printer.term(value), printer.beside(value).lstrip()
     return f"{exact} {beside}".strip() if len(exact) <= _LONGEST_FRACTION or not beside else beside
 
 

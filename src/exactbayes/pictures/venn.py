@@ -81,4 +81,4 @@ def _shown(value: Value) -> str:
         return f"{_shown(value.low)} to<br/>{_shown(value.high)}"
     printer = TextPrinter(Style(digits=4))
     exact = printer.term(value)
-    return exact if len(exact) <= _LONGEST_FRACTION else printer.beside(value)
+    return exact if len(exact) <= _LONGEST_FRACTION else printer.beside(value).lstrip()

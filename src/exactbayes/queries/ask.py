@@ -1,7 +1,7 @@
 """One query, from its parameters' values to its answer."""
 
 from exactbayes.core.queries import Query, sides_of
-from exactbayes.derivation import Grid, Remark, Step
+from exactbayes.derivation import Grid, Step, remark
 from exactbayes.errors import Error, ModelError, QueryError
 from exactbayes.network.variable import labels, terms_of
 from exactbayes.numbers import short_text
@@ -22,7 +22,7 @@ def answer(setting: Setting, query: Query) -> Answer:
         for own in error.errors:
             own.at(query.span)
         raise
-    remarks = [Remark(f"{remark}.") for remark in query.remarks if not query.unknown]
+    remarks = [remark(f"{own}.") for own in query.remarks if not query.unknown]
     return found._replace(
         details=[*found.details, *remarks],
         notes=[*query.notes, *found.notes],
@@ -47,7 +47,7 @@ def _solve(setting: Setting, query: Query) -> Answer:
     solved.table.require_defined()
     found = Answer(query.term, query.subject, solved.table, "where it holds")
     if query.explains:
-        solved.derive(page := page_for(query))
+        solved.derive(page := page_for(query, setting.network))
         found = found._replace(working=page.steps)
     return found
 
@@ -66,7 +66,7 @@ def _evaluate(setting: Setting, query: Query) -> Answer:
             heading=question.heading, columns=question.columns(), details=question.details()
         )
     if query.explains:
-        write_answers(page := page_for(query), answers, query.asked)
+        write_answers(page := page_for(query, setting.network), answers, query.asked)
         found = found._replace(working=page.steps)
     return found
 
@@ -87,4 +87,4 @@ def _failures(answers: Answers, query: Query) -> list[Step]:
     )
     grid = Grid((*terms_of(variables), *headings), rows, len(variables))
     more = len(wrong) - len(rows)
-    return [grid, Remark(f"It fails in {counted(more, 'more row')}.")] if more else [grid]
+    return [grid, remark(f"It fails in {counted(more, 'more row')}.")] if more else [grid]

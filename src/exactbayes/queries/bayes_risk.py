@@ -21,7 +21,7 @@ from exactbayes.queries.question import Question
 from exactbayes.terms import Actions, Formed, Interval, Solution, Value, formed, probability
 from exactbayes.text import name_text
 from exactbayes.working.assumptions import write_assumed
-from exactbayes.working.products import are_few, mass_of, write_entries, write_products
+from exactbayes.working.cases import Cases, joint_name, unweighted
 
 _MOST_STATES = 6
 
@@ -124,24 +124,17 @@ class BayesRisk(Question):
             )
 
     def _derive_masses(self, page: Page, regions: dict[Key, list[Number]]) -> None:
-        masses = [
-            mass_of(
-                self.context.network,
-                self.inferred.top_source,
-                [self.variable.fixed(state), *events(self.observed, key)],
-                observing(self.inferred.targets, (*key, state)),
-                self.given,
-                mass,
-            )
-            for key, row in regions.items()
-            for state, mass in enumerate(row)
-        ]
-        if are_few(masses):
-            page.heading("Numbers from the tables")
-            write_entries(page, masses)
-            page.heading("Products")
-            for own in masses:
-                write_products(page, own, self.given)
+        given, targets = self.given, self.inferred.targets
+        cases = Cases(self.context.network, self.inferred.top_source, given, unweighted(given))
+        if cases.each is None:
+            return
+        page.heading("Cases")
+        cases.write(page)
+        for key, row in regions.items():
+            for state, mass in enumerate(row):
+                terms = [*events(targets, (*key, state)), *given.only("event").clause_terms]
+                if cases.where(event := observing(targets, (*key, state)))[1:]:
+                    cases.write_sum(page, joint_name(terms, given), event, mass)
 
     def _derive_stretches(self, page: Page, normal: Normal) -> None:
         page.heading("Region by region")

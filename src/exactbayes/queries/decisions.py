@@ -11,9 +11,8 @@ from exactbayes.numbers import Number, compare, divide, least, total
 from exactbayes.queries.answers import Column
 from exactbayes.queries.context import Context
 from exactbayes.queries.question import Question, write_undefined
-from exactbayes.terms import Actions, Formed, State, Term, Undefined, Value, probability
+from exactbayes.terms import Actions, Formed, Part, State, Term, Undefined, Value, probability
 from exactbayes.text import listed, state_text
-from exactbayes.working.bayes import Bayes, Wanted
 
 # More than this would bury the decision itself.
 _MOST_COLUMNS = 6
@@ -49,6 +48,26 @@ class Policy:
 
     def decision(self, weights: Sequence[Number]) -> Actions:
         return Actions(tuple(self.actions[index] for index in self.best(weights)))
+
+    def write_risks(
+        self, page: Page, probabilities: Sequence[Number], given: Sequence[Part]
+    ) -> list[Number]:
+        """Each action's risk or expected utility, which it also returns."""
+        risks = list(map(self.shown, self.risks(probabilities)))
+        if not self.costs:
+            page.remark("Every mistake costs 1, so a choice risks the chance that it is wrong.")
+        for index, action in page.first(enumerate(self.actions), MOST_TERMS, "action"):
+            terms = (
+                [
+                    Formed("*", own)
+                    for own in zip(map(self.shown, self.costs[action]), probabilities)
+                ]
+                if self.costs
+                else [Formed("-", (1, probabilities[index]))]
+            )
+            name = probability([State(action)], given, "EU" if self.is_utility else "R")
+            page.sum(name, terms, risks[index], result=True)
+        return risks
 
 
 def policy_of(context: Context, call: Call) -> Policy:
@@ -129,14 +148,17 @@ class Decision(Question):
         return [Grid(headings, tuple(zip(map(State, self.policy.actions), self._scores(()))), 1)]
 
     def derive(self, page: Page) -> None:
+        from exactbayes.working.methods import write_probability
+        from exactbayes.working.sought import Sought, Wanted
+
         states = [Wanted([self.variable.fixed(s)], [(s,)]) for s in range(self.variable.size)]
         for row, value in page.first(self.table.cells.items()):
             given = self.given.at(row)
             if write_undefined(page, given, [value]):
                 continue
-            Bayes(self.inferred, self.given, row, states).write(page)
+            write_probability(page, Sought(self.inferred, self.given, row, states))
             page.heading(f"{self.policy.measure.capitalize()} of each action{self.suffix(row)}")
-            risks = self._write_risks(page, row)
+            risks = self.policy.write_risks(page, self._probabilities(row), given.terms)
             page.heading(f"Verdict{self.suffix(row)}")
             if isinstance(value, Actions):
                 best, tied = listed(map(State, value.names)), len(value.names) > 1
@@ -148,22 +170,3 @@ class Decision(Question):
                 pick = "max" if self.policy.is_utility else "min"
                 lowest = [Formed(pick, tuple(risks))] if 1 < len(risks) <= MOST_TERMS else []
                 page.equation(name, *lowest, value, result=True)
-
-    def _write_risks(self, page: Page, row: Key) -> list[Number]:
-        costs, probabilities = self.policy.costs, self._probabilities(row)
-        risks = list(map(self.policy.shown, self.policy.risks(probabilities)))
-        if not costs:
-            page.remark("Every mistake costs 1, so a choice risks the chance that it is wrong.")
-        for index, action in page.first(enumerate(self.policy.actions), MOST_TERMS, "action"):
-            name = probability(
-                [State(action)], self.given.at(row).terms, "EU" if self.policy.is_utility else "R"
-            )
-            if costs:
-                terms = [
-                    Formed("*", pair)
-                    for pair in zip(map(self.policy.shown, costs[action]), probabilities)
-                ]
-            else:
-                terms = [Formed("-", (1, probabilities[index]))]
-            page.sum(name, terms, risks[index], result=True)
-        return risks

@@ -1,30 +1,42 @@
 """The working of a whole query: that of each question in it, then of the arithmetic on them."""
 
 from collections.abc import Sequence
-from functools import reduce
 
-from exactbayes.core.expressions import Chain, Expression, Operation, Written, evaluate
-from exactbayes.core.operators import OPERATIONS
-from exactbayes.core.queries import Call, Query, sides_of
+from exactbayes.core.expressions import Chain, Expression, Operation, Written, evaluate, parts_of
+from exactbayes.core.operators import worked_out
+from exactbayes.core.queries import Call, Query, sides_of, variables_of
 from exactbayes.derivation import Equation, Page
+from exactbayes.network.graph import reach
+from exactbayes.network.network import Network
 from exactbayes.network.variable import Key, assignment
-from exactbayes.numbers import short_text
+from exactbayes.numbers import abridged, number_text
 from exactbayes.queries.answers import Table
 from exactbayes.queries.evaluator import Answers
 from exactbayes.terms import Formed, Term, Undefined
 from exactbayes.text import listed, name_text
 
+PARAMETERS = "Parameters"
 _DENIAL = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _MOST_QUESTIONS = 6
 _MOST_ROWS = 12
 
 
-def page_for(query: Query) -> Page:
-    page = Page()
-    if values := [f"{name_text(n)} = {short_text(value)}" for n, value in query.values.items()]:
-        page.heading("Parameters")
-        page.remark(f"Here {listed(values)}.")
+def page_for(query: Query, network: Network) -> Page:
+    page = Page(query.has_decimals or is_in_decimals(query.asked, network))
+    if values := [f"{name_text(n)} = {number_text(value)}" for n, value in query.values.items()]:
+        page.heading(PARAMETERS)
+        page.remark(f"Here {abridged(listed(values))}.")
     return page
+
+
+def is_in_decimals(asked: Expression, network: Network) -> bool:
+    """Whether some table that it draws on was written so."""
+    for call in (part for part in parts_of(asked) if isinstance(part, Call)):
+        named = list(variables_of(call)) if call.subjects else []
+        used = reach(named or network.parents, lambda node: network.parents.get(node, ()))
+        if not network.shape.decimals.isdisjoint(used):
+            return True
+    return False
 
 
 def write_questions(page: Page, answers: Answers) -> None:
@@ -77,16 +89,7 @@ def _filled(expression: Expression, answers: Answers, table: Table, key: Key) ->
             return _filled(part.expression, answers, table, key)
         return answers.table(part).at(table.variables, key)
 
-    return evaluate(expression, leaf, _formed, _truth)
-
-
-def _truth(term: Term) -> object:
-    """That of a condition whose parts are filled in."""
-    if isinstance(term, Formed):
-        parts = list(map(_truth, term.terms))
-        step = OPERATIONS[term.operator]
-        return step(*parts) if len(parts) < 3 or term.operator == "if" else reduce(step, parts)
-    return term
+    return evaluate(expression, leaf, _formed, worked_out)
 
 
 def _formed(operation: Operation, operands: Sequence[Term]) -> Term:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from exactbayes.core.queries import Call
-from exactbayes.derivation import Page, Remark, Step
+from exactbayes.derivation import Page, Step, remark
 from exactbayes.network.conditionals import Conditional, Defined, Priorless, require_finished
 from exactbayes.network.draws import Drawn
 from exactbayes.network.network import Network
@@ -49,8 +49,8 @@ class Parameters(Question):
     def details(self) -> Sequence[Step]:
         joint = combinations(table.variable for table in self.free)
         if any(isinstance(table, Drawn) for table in self.free):
-            return [Remark("A draw counts as none, since its urn settles all its probabilities.")]
-        return [Remark(f"The full joint distribution would need {short_text(joint - 1)}.")] * bool(
+            return [remark("A draw counts as none, since its urn settles all its probabilities.")]
+        return [remark(f"The full joint distribution would need {short_text(joint - 1)}.")] * bool(
             joint
         )
 

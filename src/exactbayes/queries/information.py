@@ -5,15 +5,15 @@ from functools import cmp_to_key, partial
 from typing import Any, NamedTuple
 
 from exactbayes.core.queries import Call
-from exactbayes.derivation import Page
+from exactbayes.derivation import MOST_TERMS, Page
 from exactbayes.inference.posterior import Posterior
-from exactbayes.network.variable import Key, Variable, keys, labels, names, terms_of
+from exactbayes.network.variable import Key, Variable, events, keys, labels, names, terms_of
 from exactbayes.numbers import Number, compare, divide, is_formula, is_zero, least, total
 from exactbayes.queries.answers import Table
 from exactbayes.queries.context import Context
 from exactbayes.queries.decisions import Policy
 from exactbayes.queries.question import Question
-from exactbayes.terms import Formed, Undefined, Value, probability
+from exactbayes.terms import Formed, Undefined, Value, all_of, probability
 from exactbayes.text import listed
 from exactbayes.working.assumptions import write_assumed
 
@@ -99,9 +99,17 @@ class Information(Question):
         page.heading("Assumptions")
         write_assumed(page, self.context.network, study.inferred.tables)
         page.heading(f"Deciding now{self.suffix(row)}")
-        best = policy.decision([total(own) for own in zip(*outcomes.values())])
-        page.table(["best action", policy.measure], [(best, now)], "rows")
+        policy.write_risks(page, [total(own) for own in zip(*outcomes.values())], given)
         page.heading(f"Deciding after learning {names(study.learnt)}{self.suffix(row)}")
+        if self.variable not in study.learnt and len(outcomes) * len(policy.actions) <= MOST_TERMS:
+            for key, masses in outcomes.items():
+                seen = [*events(study.learnt, key), *given]
+                page.sum(probability(seen[: len(key)], given), masses, mass := total(masses))
+                chances = [divide(own, mass) for own in masses]
+                for state, (own, chance) in enumerate(zip(masses, chances)):
+                    name = probability([self.variable.fixed(state)], all_of(seen))
+                    page.equation(name, Formed("/", (own, mass)), chance)
+                policy.write_risks(page, chances, all_of(seen))
         scores = [
             (total(own), policy.shown(divide(least(policy.risks(own)), total(own))))
             for own in outcomes.values()

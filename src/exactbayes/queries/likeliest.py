@@ -15,7 +15,7 @@ from exactbayes.queries.question import Question
 from exactbayes.terms import Formed, Undefined, Value, all_of, joined, probability
 from exactbayes.text import listed
 from exactbayes.working.assumptions import write_assumed
-from exactbayes.working.products import are_few, joint_name, mass_of, write_entries, write_products
+from exactbayes.working.cases import Cases, joint_name, unweighted
 
 
 class Likeliest(Question):
@@ -94,15 +94,15 @@ class Likeliest(Question):
         )
         for key, weight in page.first(best.weights.items(), noun="tied assignment"):
             states, joint = events(variables, key), divide(weight, best.scale)
-            top = mass_of(
-                self.context.network, source, states, observing(variables, key), given, joint
-            )
+            within = unweighted(given).joined(observing(variables, key))
+            cases = Cases(self.context.network, source, given, within)
             page.heading(f"The assignment {joined(all_of(states))}")
-            if are_few([top]):
-                write_entries(page, [top])
-                write_products(page, top, given)
+            name = joint_name([*states, *given.only("event").clause_terms], given)
+            if cases.each is None:
+                page.equation(name, joint)
             else:
-                page.equation(top.name, joint)
+                cases.write(page)
+                cases.write_sum(page, name, within, joint)
             if given.only("event", "likelihood").each:
                 page.equation(joint_name(given.only("event").terms, given), mass)
                 name, value = probability(all_of(states), given.terms), self.table.cells[key + row]

@@ -2,28 +2,48 @@
 
 from collections.abc import Mapping
 from copy import copy
+from typing import Any, cast
 
 from exactbayes import limits
-from exactbayes.core.expressions import Written, variables_in
+from exactbayes.core.expressions import (
+    Aggregate,
+    Written,
+    as_written,
+    parameters_in,
+    plain_variable,
+    variables_in,
+)
 from exactbayes.core.operators import square_root
 from exactbayes.core.quantities import Quantities
 from exactbayes.core.queries import Call
-from exactbayes.derivation import Page
+from exactbayes.derivation import MOST_TERMS, Page
 from exactbayes.errors import LimitError
 from exactbayes.inference.conditions import Conditions, definitions
 from exactbayes.inference.engine import Engine
 from exactbayes.inference.means import alike_terms, has_plain_values, weighted_sums
+from exactbayes.network.distributions import Named
+from exactbayes.network.folds import SUM
 from exactbayes.network.variable import Key, combinations
-from exactbayes.numbers import Number, UndefinedError, divide, is_zero, product, total
+from exactbayes.numbers import (
+    Number,
+    Symbolic,
+    UndefinedError,
+    divide,
+    is_zero,
+    over_common_denominator,
+    product,
+    total,
+)
 from exactbayes.queries.cellwise import cellwise
 from exactbayes.queries.context import Context
 from exactbayes.queries.question import Question
-from exactbayes.terms import Applied, Formed, Part, formed, joined, phrase, probability
+from exactbayes.terms import Applied, Formed, Part, Term, formed, joined, phrase, probability
 from exactbayes.working.assumptions import write_assumed
-from exactbayes.working.priors import write_priors
+from exactbayes.working.priors import Update, priors_used, write_update
 
 # Each term takes an inference. A few are cheaper than the sum's distribution, and many are refused.
 _FEW_TERMS, _MOST_TERMS = 3, 300
+_SHORT = 100_000
 
 
 class Moments(Question):
@@ -36,6 +56,7 @@ class Moments(Question):
         self._values: list[list[Number]] = [[0 + value for value in values] for _, values in links]
         self._is_plain = all(has_plain_values(context.network, own) for own in self._values)
         self.inferred = self.posterior([link for link, _ in links], None, definitions(made))
+        self._update: Update | None = None
         self._sums: dict[tuple[int, ...], Mapping[Key, Number]] = {}
         self.table = self.tabulate(self.inferred, self.value)
 
@@ -56,12 +77,44 @@ class Moments(Question):
         return divide(self._sums[factors].get(row, 0) * bottom.scale, bottom.weights[row])
 
     def derive(self, page: Page) -> None:
+        from exactbayes.queries.linearity import write_by_independence
+
+        if self.call.function in ("Var", "sd") and write_by_independence(page, self):
+            return
         page.heading("Assumptions")
         write_assumed(page, self.context.network, self.inferred.tables)
         for row, _ in page.first(self.table.defined):
-            write_priors(page, self.inferred, self.given.at(row))
-            self._write_distribution(page, row)
+            self.write_givens(page, row)
             self.derive_row(page, row)
+
+    def write_givens(self, page: Page, row: Key) -> None:
+        """What the means come from: a named distribution, Beta posteriors, or a table."""
+        if named := self.named(row):
+            page.heading(f"The {named.title} distribution{self.suffix(row)}")
+            page.remark(self.quantities[0].term, " is ", Formed(named.name, named.arguments), ".")
+            return
+        asked = parameters_in(Aggregate(SUM, tuple(self.quantities), False, self.call.span, ""))
+        used = {*priors_used(self.inferred), *asked}
+        if names := [name for name in self.context.network.priors if name in used]:
+            self._update = write_update(page, self.inferred, self.given.at(row), names)
+        self._write_distribution(page, row)
+
+    def named(self, row: Key) -> Named | None:
+        """That of the quantity, if it is a variable and the conditions fix just its parents."""
+        [first, *others], network = (
+            (own.expression for own in self.quantities),
+            self.context.network,
+        )
+        if others or not (variable := plain_variable(first)) or priors_used(self.inferred):
+            return None
+        table, (allowed, factors, *_) = network.conditionals[variable], self.given.at(row).evidence
+        if (
+            factors
+            or set(allowed) != set(table.parents)
+            or any(len(own) != 1 for own in allowed.values())
+        ):
+            return None
+        return table.distribution(tuple(min(allowed[parent]) for parent in table.parents))
 
     def derive_row(self, page: Page, row: Key) -> None:
         page.heading(f"Mean{self.suffix(row)}")
@@ -77,10 +130,10 @@ class Moments(Question):
         terms, given = [own.term for own in self.quantities], self.given.at(row)
         page.heading(f"Distribution of {joined(terms)}{f', given {given}' if given.each else ''}")
         if self._is_plain:
-            mass = self.inferred.bottom.weights[row]
+            weights = self.inferred.row(row)
             rows = [
-                (*(own[s] for own, s in zip(self._values, key)), divide(w, mass))
-                for key, w in self.inferred.row(row).items()
+                (*(own[s] for own, s in zip(self._values, key)), share)
+                for key, share in zip(weights, self._shares(page, row, list(weights.values())))
             ]
             page.table([*terms, "probability"], rows, "values", len(terms))
         for variable in self.context.network.stand_ins:
@@ -89,6 +142,15 @@ class Moments(Question):
                 "of its distribution, with nothing cut off."
             )
             self.context.network.conditionals[variable].describe(page)
+
+    def _shares(self, page: Page, row: Key, weights: list[Any]) -> list[Term]:
+        """Over one denominator where that is short, so that they can be added by eye."""
+        shares: list[Any] = [divide(own, self.inferred.bottom.weights[row]) for own in weights]
+        if page.has_decimals or any(isinstance(own, Symbolic) for own in shares):
+            return shares
+        tops, bottom = over_common_denominator(shares[: MOST_TERMS + 1])
+        is_short = not shares[MOST_TERMS:] and 1 < cast(int, bottom) < _SHORT
+        return [Formed("/", (top, bottom)) for top in tops] if is_short else shares
 
     def write_mean(self, page: Page, row: Key, *factors: int) -> None:
         terms: list[Part] = [self.quantities[place].term for place in dict.fromkeys(factors)]
@@ -102,18 +164,23 @@ class Moments(Question):
             else terms[0]
         )
         name, mean = self.term(row, "E", subject), self.mean(row, *factors)
-        if not self._is_plain:
-            page.equation(name, mean, result=not factors[1:])
+        named = not factors[1:] and self.named(row)
+        if named or not self._is_plain:
+            sides = [named.moments()[0]] if named else []
+            if self._update and all(len(own) == 1 for own in self._values):
+                worked = self._update.mean(product(self._values[place][0] for place in factors))
+                sides = [] if worked is None else [worked]
+            page.equation(name, *sides, mean, result=not factors[1:])
             return
         sums: dict[Key, Number] = {}
         for key, weight in self.inferred.row(row).items():
             own = tuple(key[place] for place in factors)
             sums[own] = sums.get(own, 0) + weight
         products = []
-        for key, weight in sums.items():
+        for key, share in zip(sums, self._shares(page, row, list(sums.values()))):
             values = [self._values[place][state] for place, state in zip(factors, key)]
             shown = [Formed("^", (values[0], 2))] if is_square else values
-            products.append(formed("*", *shown, divide(weight, self.inferred.bottom.weights[row])))
+            products.append(formed("*", *shown, share))
         page.sum(name, products, mean, result=not factors[1:])
 
 
@@ -138,7 +205,7 @@ class Mean(Question):
         shared = copy(context)
         shared.engine = Engine(context.network, context.engine.max_work // len(terms))
         for item, times in terms:
-            part = call._replace(subjects=[written._replace(expression=item)])
+            part = call._replace(subjects=[as_written(item)])
             self._parts.append((times, Moments(shared, part, self.given)))
         self.table = cellwise(
             context,
@@ -148,17 +215,10 @@ class Mean(Question):
         )
 
     def derive(self, page: Page) -> None:
-        if not self._parts:
+        from exactbayes.queries.linearity import write_by_linearity
+
+        if not write_by_linearity(page, self, self._parts):
             self._whole.derive(page)
-            return
-        for row, value in page.first(self.table.defined):
-            page.heading(f"Mean{self.suffix(row)}")
-            page.remark(
-                "The mean of a sum is the sum of its terms' means, whether or not they are "
-                "independent. Terms that are alike have the same mean."
-            )
-            terms = [formed("*", *[n] * (n > 1), p.table.cells[row]) for n, p in self._parts]
-            page.sum(self._parts[0][1].term(row, "E"), terms, value, result=True)
 
 
 class Variance(Moments):
@@ -169,8 +229,12 @@ class Variance(Moments):
         return self.mean(row, one, other) - self.mean(row, one) * self.mean(row, other)
 
     def derive_row(self, page: Page, row: Key) -> None:
-        super().derive_row(page, row)
-        self.write_covariance(page, row, 0, len(self.quantities) - 1)
+        if named := self.named(row):
+            variance = self.covariance(row, 0, 0)
+            page.equation(self.term(row, "Var"), named.moments()[1], variance, result=True)
+        else:
+            super().derive_row(page, row)
+            self.write_covariance(page, row, 0, len(self.quantities) - 1)
 
     def write_covariance(self, page: Page, row: Key, one: int, other: int) -> None:
         page.heading(f"{'Variance' if one == other else 'Covariance'}{self.suffix(row)}")

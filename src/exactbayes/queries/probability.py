@@ -76,7 +76,9 @@ class Probability(Question):
         return probability(asked.terms, given.terms, function)
 
     def derive(self, page: Page) -> None:
-        from exactbayes.working.bayes import Bayes, Wanted  # Few queries ask for their working.
+        # Few queries ask for their working.
+        from exactbayes.working.methods import write_probability
+        from exactbayes.working.sought import Sought, Wanted
 
         targets = list(keys(self.asked.bare))
         for row in page.first(keys(self.given.bare)):
@@ -85,7 +87,7 @@ class Probability(Question):
                 wanted = [
                     Wanted(self.asked.at(t).clause_terms, self.summed or [t]) for t in targets
                 ]
-                Bayes(self.inferred, self.given, row, wanted).write(page)
+                write_probability(page, Sought(self.inferred, self.given, row, wanted))
 
 
 class Odds(Question):

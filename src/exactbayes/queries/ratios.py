@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from exactbayes.core.queries import Call
-from exactbayes.derivation import Equation, Page, Remark, Step
+from exactbayes.derivation import Equation, Page, Step, remark
 from exactbayes.inference.conditions import Conditions
 from exactbayes.inference.evidence import Evidence
 from exactbayes.network.conditionals import Priorless
@@ -80,9 +80,9 @@ class Ratio(Question):
             first, second = map(str, self.hypotheses)
             verdict = str(self.verdicts.cells[()])
             side = {first: "is above", second: "is below", "tie": "equals"}[verdict]
-            steps.append(Remark(f"The ratio {side} the threshold. Verdict: {verdict}."))
+            steps.append(remark(f"The ratio {side} the threshold. Verdict: {verdict}."))
         if any(v in self.context.network.losses for v in self.given.evidence.allowed):
-            steps.append(Remark("This threshold ignores the loss; `decide` takes it into account."))
+            steps.append(remark("This threshold ignores the loss; `decide` takes it into account."))
         return steps
 
     def derive(self, page: Page) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
 from exactbayes.core.queries import Query
-from exactbayes.derivation import MOST_ROWS, Heading, Remark, Step
+from exactbayes.derivation import MOST_ROWS, Heading, Step, remark
 from exactbayes.errors import QueryError
 from exactbayes.network.variable import Key, Variable
 from exactbayes.numbers import UndefinedError
@@ -36,7 +36,7 @@ def answer_each(turns: Iterable[tuple[Indices, Setting, Query]]) -> Answer:
     working = [step for indices, own in answers for step in _titled(indices, own.working)]
     if working and answers[MOST_ROWS:]:
         working.append(
-            Remark(
+            remark(
                 "This is a summary: it leaves out "
                 f"{counted(len(answers) - MOST_ROWS, 'more turn')}."
             )
@@ -60,7 +60,7 @@ def answer_each(turns: Iterable[tuple[Indices, Setting, Query]]) -> Answer:
         details = [
             step
             for indices, own in failures[:MOST_ROWS]
-            for step in (Remark(f"It fails for {_shown(indices)}:"), *own.details)
+            for step in (remark(f"It fails for {_shown(indices)}:"), *own.details)
         ]
         joined = joined._replace(table=single(False), details=details, failed=True)
     return joined

@@ -1,14 +1,16 @@
-"""Breaks LaTeX equations into lines. Widths are reckoned in characters of plain text."""
+"""Breaks typeset equations into lines. Widths are reckoned in characters of plain text."""
 
 from collections.abc import Sequence
+from fractions import Fraction
 from typing import NamedTuple
 
 from exactbayes.derivation import Equation
-from exactbayes.render.printer import TextPrinter
+from exactbayes.render.printer import TextPrinter, signed
 from exactbayes.terms import Applied, Formed, Notation, Part, Phrase, Term, atoms, phrase
 
 _LINE = 82
 _LONGEST_LEFT = 32
+_WIDEST_FRACTION = 46
 _INDENT = 4
 _LINES_KEPT_TOGETHER = 10
 
@@ -18,9 +20,9 @@ class _Piece(NamedTuple):
     width: int
 
 
-def segments(term: Notation) -> list[Notation]:
+def segments(term: Notation, widest: int = _LINE // 2) -> list[Notation]:
     """Long notation, cut at each place where a line may end."""
-    if len(str(term)) <= _LINE // 2:
+    if len(str(term)) <= widest:
         return [term]
     found: list[list[Part]] = [[]]
     last, depth = "", 0
@@ -37,12 +39,17 @@ def segments(term: Notation) -> list[Notation]:
 def aligned(equations: Sequence[Equation], latex: TextPrinter) -> str:
     """Equations lined up at their signs. Many short ones stand two abreast."""
     plain = TextPrinter(latex.style)
-    indent = max(len(plain.term(equation.sides[0])) for equation in equations)
+    indent = max(_width(equation.sides[0], plain) for equation in equations)
     room = _LINE - indent if indent <= _LONGEST_LEFT else None
     broken = [_lines(equation, latex, room) for equation in equations]
     lines = [line for own in broken for line in own]
-    longest = max(len(" = ".join(map(plain.term, equation.sides))) for equation in equations)
-    if room and len(lines) >= 4 and longest < _LINE // 2 and not any(e.result for e in equations):
+    longest = max(sum(_width(side, plain) + 2 for side in own.sides) for own in equations)
+    if (
+        room
+        and len(lines) >= 4
+        and longest < _LINE // 2 + 8
+        and not any(e.result for e in equations)
+    ):
         pairs = [r" &\qquad ".join(lines[i : i + 2]) for i in range(0, len(lines), 2)]
         return "\\begin{alignat*}{2}\n" + " \\\\\n".join(pairs) + "\n\\end{alignat*}"
     # A page may not end at a starred break.
@@ -77,7 +84,7 @@ class _Lines:
 
 
 def _lines(equation: Equation, latex: TextPrinter, room: int | None) -> list[str]:
-    (start, *left), *sides = _sides(equation, latex, room)
+    (start, *left), *sides = in_pieces(equation, latex, (room or _LINE) - 2 * _INDENT)
     lines = _Lines(start, room)
     fits = sum(piece.width for side in [[start], left, *sides] for piece in side) <= lines.width
     was_broken = lines.add(left, continues=True)
@@ -91,41 +98,58 @@ def _lines(equation: Equation, latex: TextPrinter, room: int | None) -> list[str
     return lines.texts
 
 
-def _sides(equation: Equation, latex: TextPrinter, room: int | None) -> list[list[_Piece]]:
+def in_pieces(equation: Equation, printer: TextPrinter, widest: int) -> list[list[_Piece]]:
     """The pieces of each side, the later ones with their signs, and then any decimal."""
-    relation, is_label = latex.relation(equation.relation), equation.relation == ":"
-    first, *rest = equation.sides
-    widest = (room or _LINE) - 2 * _INDENT
-    left = [_Piece(latex.term(first), 0)] if room else _pieces("", first, 0, latex, widest)
-    left[-1] = left[-1]._replace(text=left[-1].text + relation * is_label)
-    sides = [_pieces("" if is_label else relation, side, 0, latex, widest) for side in rest]
-    if equation.result and (decimal := latex.beside(rest[-1])):
-        width = len(TextPrinter(latex.style).beside(rest[-1]))
-        sides.append([_Piece(rf"\quad {decimal}" if is_label else decimal, width)])
-    return [left, *sides]
+    sides = [
+        _pieces(sign, side, 0, printer, widest)
+        for sign, side in zip(["", *map(printer.sign, printer.relations(equation))], equation.sides)
+    ]
+    if equation.result and (decimal := printer.beside(last := equation.sides[-1])):
+        sides.append([_Piece(decimal, len(TextPrinter(printer.style).beside(last)))])
+    return sides
 
 
-def _pieces(sign: str, term: Term, binding: int, latex: TextPrinter, widest: int) -> list[_Piece]:
+def _pieces(sign: str, term: Term, binding: int, printer: TextPrinter, widest: int) -> list[_Piece]:
     """`sign` and `term`, in parts if it is too wide and can be cut."""
-    width = _width(term, TextPrinter(latex.style)) + 3
+    width = _width(term := printer.written(term), TextPrinter(printer.style)) + 3
     match term:
-        case Formed("+" | "-" | "*" | "/" as operator, (first, *others)) if width > widest:
-            own = latex.binding(term)
-            joint = r"\div" if operator == "/" else latex.relation(operator)
-            pieces = _pieces("", first, own, latex, widest)
-            for other in others:
-                pieces += _pieces(joint, other, own + (operator in "-/"), latex, widest)
+        case Formed("/" | "over") if width <= _WIDEST_FRACTION:
+            pieces = [_Piece(printer.operand(term, binding), width)]
+        case Formed("+" | "-" | "*" | "/" | "times" | "over", (first, *_)) if width > widest:
+            own = printer.binding(term)
+            pieces = _pieces("", first, own, printer, widest)
+            for operator, other in signed(term):
+                joint = printer.sign({"/": "÷", "over": "÷", "times": "*"}.get(operator, operator))
+                pieces += _pieces(
+                    joint, other, own + (operator in ("-", "/", "over")), printer, widest
+                )
             if own < binding:
-                pieces[0] = pieces[0]._replace(text=rf"\bigl({pieces[0].text}")
-                pieces[-1] = pieces[-1]._replace(text=rf"{pieces[-1].text}\bigr)")
+                opening, closing = printer.fences
+                pieces[0] = pieces[0]._replace(text=opening + pieces[0].text)
+                pieces[-1] = pieces[-1]._replace(text=pieces[-1].text + closing)
         case Applied() | Phrase() if width > widest:
-            pieces = [_Piece(latex.notation(own), len(str(own))) for own in segments(term)]
+            pieces = [
+                _Piece(printer.notation(own), _width(own, printer) + 1)
+                for own in segments(term, widest // 2)
+            ]
         case _:
-            pieces = [_Piece(latex.operand(term, binding), width)]
-    return [pieces[0]._replace(text=f"{sign} {pieces[0].text}".strip()), *pieces[1:]]
+            pieces = [_Piece(printer.operand(term, binding), width)]
+    return [pieces[0]._replace(text=(sign + pieces[0].text).strip()), *pieces[1:]]
 
 
 def _width(term: Term, plain: TextPrinter) -> int:
-    if isinstance(term, Formed) and term.operator == "/":
-        return max(len(plain.term(part)) for part in term.terms)
-    return len(plain.term(term))
+    """Once it is typeset, with its fractions and binomial coefficients stacked."""
+    if isinstance(term, Fraction):
+        return max(len(own) for own in plain.term(term).split("/"))
+    if isinstance(term, Applied | Phrase):
+        text = "".join(map(str, atoms(term)))
+        return len(text) + sum(map(str.isupper, text)) // 3
+    if not isinstance(term, Formed):
+        return len(plain.term(term))
+    widths = [_width(own, plain) for own in term.terms]
+    if term.operator in ("/", "over"):
+        return max(
+            len(plain.term(own)) if isinstance(own, Fraction) else width
+            for own, width in zip(term.terms, widths)
+        )
+    return max(widths) + 3 if term.operator == "choose" else sum(widths) + 2 * len(widths) - 1

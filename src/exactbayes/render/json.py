@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from exactbayes.derivation import Equation, Heading, Remark, Step
+from exactbayes.derivation import Equation, Heading, Remark, Step, Tree
 from exactbayes.numbers import exact_text
 from exactbayes.queries.answers import NO_STATE, Answer
 from exactbayes.render.printer import TextPrinter, decimal, sympy_set
@@ -13,7 +13,7 @@ from exactbayes.text import printable
 
 
 def as_json(answer: Answer, style: Style) -> str:
-    table, printer = answer.table, TextPrinter(style._replace(exact=True))
+    table, printer = answer.table, TextPrinter(style._replace(exact=True, sympy=True))
     rows = []
     for key, value in table.cells.items():
         at = {
@@ -51,8 +51,10 @@ def _step(step: Step, printer: TextPrinter) -> dict[str, object]:
     match step:
         case Heading(text):
             return {"heading": text}
-        case Remark(text):
-            return {"remark": text}
+        case Remark():
+            return {"remark": "".join(printer.runs(step))}
+        case Tree():
+            return _step(step.grid, printer) | {"tree": True}
         case Equation(sides, relation):
             return {"equation": list(map(printer.term, sides)), "relation": relation}
     rows = [list(map(printer.term, row)) for row in step.rows]

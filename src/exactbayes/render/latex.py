@@ -2,20 +2,21 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, starmap
 
-from exactbayes.derivation import Equation, Grid, Heading, Remark
+from exactbayes.derivation import Equation, Grid, Heading, Remark, Step, Tree, Words
 from exactbayes.keywords import KEYWORDS, RESERVED
 from exactbayes.long_numbers import whole_text
-from exactbayes.numbers import Infinity, Number, Symbolic
+from exactbayes.numbers import Number, Symbolic
 from exactbayes.queries.answers import Answer
 from exactbayes.render.breaking import aligned, segments
 from exactbayes.render.layout import layout
-from exactbayes.render.printer import TextPrinter
+from exactbayes.render.printer import ATOM, TextPrinter
 from exactbayes.render.style import Style
 from exactbayes.render.subscripts import subscripted
-from exactbayes.terms import Name, Notation, Phrase, State, Term, atoms
-from exactbayes.text import family_of, name_text, printable
+from exactbayes.render.trees import middle, nodes_of
+from exactbayes.terms import Applied, Name, Notation, Phrase, State, Term, atoms, is_caption
+from exactbayes.text import family_of, name_text, printable, width
 
 _ESCAPES = {character: f"\\{character}" for character in "#$%&_{}"} | {
     "\\": r"\textbackslash{}",
@@ -27,6 +28,7 @@ _ESCAPES = {character: f"\\{character}" for character in "#$%&_{}"} | {
     "[": "{[}",
     "]": "{]}",
     "…": r"\ldots{}",
+    "`": r"\textasciigrave{}",
 }
 # pdflatex knows these only as mathematics.
 _SYMBOLS = zip(
@@ -43,44 +45,20 @@ _SIGNS = {
     **{"|": r"\mid", "!=": r"\neq", "≠": r"\neq", "<=": r"\le", "≤": r"\le", ">=": r"\ge"},
     **{"≥": r"\ge", "≈": r"\approx", "*": r"\times", "×": r"\times", "…": r"\ldots"},
     **{"{": r"\{", "}": r"\}", "%": r"\%", "^": r"\mathbin{\hat{}}", ":": r"\colon\quad"},
-    **{"..": r"\,.\,.\,", "~": r"\sim", "[": "_{", "]": "}"},
+    **{"..": r"\,.\,.\,", "~": r"\sim", "[": "{}_{", "]": "}"},
 }
+_SIGNS |= {"÷": r"\div"}
+_HEADING = r"\medskip\noindent\textbf{%s}\nopagebreak"
 _PAGE_ROWS = 36
-
-PREAMBLE = r"""\documentclass[11pt]{article}
-\usepackage[margin=2.5cm]{geometry}
-\usepackage{iftex}
-\ifPDFTeX
-  \usepackage[T1]{fontenc}
-\else
-  \usepackage{fontspec}
-\fi
-\usepackage[fleqn]{amsmath}
-\usepackage{booktabs,graphicx}
-% A table that is wider than the page is scaled down to fit.
-\newsavebox{\tablebox}
-\let\plaintabular\tabular\let\endplaintabular\endtabular
-\renewenvironment{tabular}[1]{\begin{lrbox}{\tablebox}\plaintabular{#1}}{%
-  \endplaintabular\end{lrbox}%
-  \ifdim\wd\tablebox>.96\linewidth\resizebox{.96\linewidth}{!}{\usebox{\tablebox}}%
-  \else\usebox{\tablebox}\fi}
-\raggedright
-\ifPDFTeX\usepackage{lmodern}\fi
-\allowdisplaybreaks
-\setlength{\jot}{5pt}
-\setlength{\parindent}{0pt}
-\setlength{\parskip}{0.5ex}
-\setlength{\mathindent}{1.5em}
-\AtBeginDocument{%
-  \setlength{\abovedisplayshortskip}{0pt}\setlength{\abovedisplayskip}{0.5ex}%
-  \setlength{\belowdisplayshortskip}{0.5ex}\setlength{\belowdisplayskip}{0.5ex}}
-\begin{document}
-"""
-ENDING = r"\end{document}"
 
 
 def escaped(text: str) -> str:
-    return "".join(_ESCAPES.get(character, character) for character in printable(text))
+    typeset = "".join(_ESCAPES.get(character, character) for character in printable(text))
+    # TeX would join these into a dash or a quotation mark, and ends no line between ideographs.
+    typeset = re.sub(r"([-,'])(?=\1)", r"\1\\kern0pt{}", typeset)
+    return re.sub(
+        r"(?<=[\u3001-\u9fff])(?=[\u3041-\u30fb\u3400-\u9fff])", r"\\hspace{0pt}", typeset
+    )
 
 
 def _prose(text: str) -> str:
@@ -102,7 +80,8 @@ def _word(name: str) -> str:
 class Latex(TextPrinter):
     """Terms for mathematics mode."""
 
-    times = r" \times "
+    close_times = r" \, "
+    fences = r"\bigl(", r"\bigr)"
 
     def __init__(self, style: Style, stacked: bool = True) -> None:
         """Fractions are `stacked`, or else written with a slash."""
@@ -113,8 +92,8 @@ class Latex(TextPrinter):
         return rf"\text{{{_prose(text)}}}"
 
     def notation(self, term: Notation) -> str:
-        if isinstance(term, Phrase) and term.parts == (Name(term.text),) and "(" in term.text:
-            return self.words(term.text)  # A caption, such as that of a sum.
+        if is_caption(term):
+            return self.words(str(term))
         typeset: list[str] = []
         for last, atom in pairwise(["", *atoms(term)]):
             if isinstance(atom, str) and atom.isdecimal() and typeset[-1:] == [_SIGNS["^"]]:
@@ -145,19 +124,15 @@ class Latex(TextPrinter):
         """For running text, where TeX itself ends the lines."""
         return r" \allowbreak ".join(map(self.notation, segments(term)))
 
-    def relation(self, relation: str) -> str:
-        return _SIGNS.get(relation, relation)
+    def sign(self, sign: str) -> str:
+        return f" {_SIGNS.get(sign, sign)} "
 
-    def rounded(self, text: str) -> str:
+    def numeral(self, text: str) -> str:
         return re.sub(r"e(-?\d+)", r" \\times 10^{\1}", text)
 
     def number(self, number: Number) -> str:
-        if isinstance(number, Infinity):
-            return "-" * (number.direction < 0) + r"\infty"
         if isinstance(number, Symbolic):
-            from exactbayes.symbolic.printing import sympy_latex
-
-            return sympy_latex(number.to_sympy(), _name)
+            return "-" * number.is_negative() + r"\infty"
         top, bottom = (self._whole(abs(n)) for n in (number.numerator, number.denominator))
         fraction = rf"\frac{{{top}}}{{{bottom}}}" if self._stacked else f"{top}/{bottom}"
         return "-" * (number < 0) + (top if bottom == "1" else fraction)
@@ -171,7 +146,9 @@ class Latex(TextPrinter):
     def bracketed(self, text: str) -> str:
         return rf"\left({text}\right)"
 
-    def quotient(self, top: Term, bottom: Term) -> str:
+    def quotient(self, top: Term, bottom: Term, is_close: bool) -> str:
+        if not self._stacked:
+            return f"{self.operand(top, ATOM)}/{self.operand(bottom, 4)}"
         # A fraction within a fraction reads better with a slash.
         inline = Latex(self.style, stacked=False)
         return rf"\frac{{{inline.term(top)}}}{{{inline.term(bottom)}}}"
@@ -181,16 +158,19 @@ class Latex(TextPrinter):
         match function:
             case "sqrt":
                 return rf"\sqrt{{{arguments}}}"
+            case "exp":
+                return self.power(Name("e"), terms[0])
             case "choose":
                 return rf"\binom{{{self.term(terms[0])}}}{{{self.term(terms[1])}}}"
             case "factorial":
-                return f"{self.operand(terms[0], 5)}!"
-            case "prior_mean":
-                return rf"\operatorname{{E}}_{{\text{{prior}}}}\left[{arguments}\right]"
+                return f"{self.operand(terms[0], ATOM)}!"
+            case "prior_mean" | "posterior_mean":
+                under = function.removesuffix("_mean")
+                return rf"\operatorname{{E}}_{{\text{{{under}}}}}\left[{arguments}\right]"
         return rf"\operatorname{{{escaped(function)}}}{self.bracketed(arguments)}"
 
     def power(self, base: Term, exponent: Term) -> str:
-        return f"{self.operand(base, 5)}^{{{self.term(exponent)}}}"
+        return f"{{{self.operand(base, ATOM)}}}^{{{Latex(self.style, False).term(exponent)}}}"
 
 
 def as_latex(answer: Answer, style: Style) -> str:
@@ -201,6 +181,27 @@ def as_latex(answer: Answer, style: Style) -> str:
         blocks.append(rf"\subsection*{{\raggedright\boldmath ${subject}$}}" + "\n\\hrule")
     elif title:
         blocks.append(rf"\medskip\noindent ${latex.breakable(title)}$\nopagebreak")
+    return "\n\n".join(blocks + typeset_steps(steps, style))
+
+
+def runs(remark: Remark, style: Style) -> str:
+    latex = Latex(style, stacked=False)
+
+    def run(part: Term | Words) -> str:
+        if isinstance(part, Words):
+            return rf"\emph{{{escaped(part.text)}}}" if part.is_emphasised else escaped(part.text)
+        if isinstance(part, str):
+            return _prose(part)
+        return (
+            f"${latex.breakable(part) if isinstance(part, Phrase | Applied) else latex.term(part)}$"
+        )
+
+    return "".join(map(run, remark.parts))
+
+
+def typeset_steps(steps: Sequence[Step], style: Style, heading: str = _HEADING) -> list[str]:
+    """Paragraphs. `heading` has `%s` where a heading's text goes."""
+    latex, blocks = Latex(style), list[str]()
     for kind, group in groupby(steps, type):
         run = list(group)
         if kind is Equation:
@@ -209,27 +210,29 @@ def as_latex(answer: Answer, style: Style) -> str:
             blocks.append(opening + aligned([s for s in run if isinstance(s, Equation)], latex))
         for step in run:
             if isinstance(step, Heading):
-                blocks.append(rf"\medskip\noindent\textbf{{{_prose(step.text)}}}\nopagebreak")
+                blocks.append(heading % _prose(step.text))
             elif isinstance(step, Remark):
-                blocks.append(_prose(step.text))
+                blocks.append(runs(step, style))
             elif isinstance(step, Grid):
                 blocks += _tabulars(step, Latex(style, stacked=False))
-    return "\n\n".join(blocks)
+            elif isinstance(step, Tree) and style.is_whole:
+                blocks.append(_tree(step, Latex(style, stacked=False)))
+            elif isinstance(step, Tree):
+                blocks += _tabulars(step.grid, Latex(style, stacked=False))
+    return blocks
 
 
 def _tabulars(grid: Grid, latex: Latex) -> Iterator[str]:
     """A long table is cut into several, since a tabular cannot cross a page."""
 
-    def cell(term: Term, decimal: bool = False) -> str:
-        if isinstance(term, str):
-            return _prose(term)
-        return f"${latex.term(term)}{f' {latex.beside(term)}'.rstrip() if decimal else ''}$"
+    def cell(column: int, term: Term) -> str:
+        return (
+            _prose(term)
+            if isinstance(term, str)
+            else f"${''.join(latex.cell(grid, column, term))}$"
+        )
 
-    head = " & ".join(map(cell, grid.headings))
-    rows = [
-        " & ".join(cell(term, grid.decimals and i >= grid.labels) for i, term in enumerate(row))
-        for row in grid.rows
-    ]
+    head, *rows = (" & ".join(starmap(cell, enumerate(row))) for row in (grid.headings, *grid.rows))
     for start in range(0, len(rows), _PAGE_ROWS):
         yield "\n".join(
             [
@@ -241,3 +244,42 @@ def _tabulars(grid: Grid, latex: Latex) -> Iterator[str]:
                 r"\end{tabular}}\smallskip\par",
             ]
         )
+
+
+def _tree(tree: Tree, latex: Latex) -> str:
+    """In TikZ, which only a whole document is sure to have loaded. Lengths are in characters."""
+    plain = TextPrinter(latex.style)
+
+    def room(*terms: Term) -> int:
+        return max(width(plain.term(term)) for term in terms)
+
+    nodes, lines = list(nodes_of(tree.branches, range(len(tree.branches)))), []
+    start = 0
+    for stage, heading in enumerate(tree.stages):
+        own = [node for node in nodes if node.stage == stage]
+        end = start + 6 + room(*(node.factor for node in own))
+        lines.append(rf"\node[right] at ({end},-1) {{${latex.term(heading)}$}};")
+        lines += [
+            rf"\draw[{'very thick' if node.is_marked else 'thin'}] "
+            rf"({start},{middle(node.parent_rows)}) -- ({start + 3},{middle(node.rows)}) -- "
+            rf"node[above, inner sep=1pt, font=\small] {{${latex.term(node.factor)}$}} "
+            rf"({end},{middle(node.rows)}) node[right] {{${latex.term(node.state)}$}};"
+            for node in own
+        ]
+        start = (
+            end
+            + 2
+            + room(*(node.state for node in own), *[heading] * (stage + 1 == len(tree.stages)))
+        )
+    lines.append(rf"\node[right] at ({start + 1},-1) {{product}};")
+    for row, branch in enumerate(tree.branches):
+        bold, product = r"\boldmath" * branch.is_marked, latex.cell(tree.grid, 0, branch.product)[0]
+        lines.append(rf"\node[right] at ({start + 1},{row}) {{\mbox{{{bold}${product}$}}}};")
+    return "\n".join(
+        [
+            r"\smallskip\noindent\hspace{1.5em}\begin{tabular}{@{}l@{}}",
+            r"\begin{tikzpicture}[x=0.53em, y=-1.45em, text height=1.5ex, text depth=0.3ex]",
+            *lines,
+            r"\end{tikzpicture}\end{tabular}\smallskip\par",
+        ]
+    )

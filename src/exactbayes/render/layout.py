@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
-from exactbayes.derivation import Equation, Grid, Heading, Remark, Step
+from exactbayes.derivation import Equation, Grid, Heading, Step, remark
 from exactbayes.network.variable import Key, Variable, combinations, events, keys, terms_of
 from exactbayes.numbers import Symbolic
 from exactbayes.queries.answers import NO_STATE, Answer, Column, Table
@@ -19,9 +19,9 @@ def layout(answer: Answer) -> tuple[Phrase | None, list[Step]]:
     query, table = answer.query, answer.table
     steps: list[Step] = []
     if table.variables:
-        steps.append(_grid(answer))
+        steps.append(answer_grid(answer))
         if undefined := next((v for v in table.cells.values() if isinstance(v, Undefined)), None):
-            steps.append(Remark(f"In the first undefined row, {undefined.why().message}."))
+            steps.append(remark(f"In the first undefined row, {undefined.why().message}."))
     else:
         value = table.cells[()]
         relation = "=" if answer.equates and not isinstance(value, bool) else ":"
@@ -32,7 +32,7 @@ def layout(answer: Answer) -> tuple[Phrase | None, list[Step]]:
     return query if table.variables else None, steps
 
 
-def _grid(answer: Answer) -> Grid:
+def answer_grid(answer: Answer) -> Grid:
     table = answer.table
     if answer.columns:
         return _long(table.variables, list(table.cells), answer.columns)

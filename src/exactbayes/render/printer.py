@@ -1,17 +1,23 @@
 """Terms as plain text, in the notation of the language itself."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from itertools import pairwise
 from typing import Any
 
-from exactbayes.derivation import Equation, Grid
+from exactbayes.derivation import Equation, Grid, Remark, Words
 from exactbayes.numbers import (
+    Infinity,
     Number,
     Rounded,
     Symbolic,
     abridged,
     exact_text,
+    exponent_of,
+    halves_up,
+    is_formula,
+    number_text,
     rounded,
     to_sympy,
 )
@@ -19,6 +25,7 @@ from exactbayes.render.style import Style
 from exactbayes.terms import (
     Actions,
     Applied,
+    Decimal,
     Either,
     Event,
     Formed,
@@ -33,8 +40,10 @@ from exactbayes.terms import (
     Undefined,
 )
 
-_BINDING = {"+": 1, "-": 1, "*": 2, "/": 3, "^": 4}
-_ATOM = 5
+_BINDING = {"+": 1, "-": 1, "minus": 1, "*": 2, "times": 2, "over": 2, "/": 3, "^": 4}
+ATOM = 5
+# A short decimal has no more places, and a short fraction no more digits below, than these.
+_SHORT_PLACES, _SHORT_DIGITS = 8, 6
 
 
 def decimal(term: Term, digits: int) -> Rounded | None:
@@ -48,10 +57,26 @@ def decimal(term: Term, digits: int) -> Rounded | None:
     return rounded(term, digits)
 
 
+def _significant(value: Fraction, digits: int) -> Rounded:
+    """With halves rounded up, and `digits` places after any zeros that follow the point."""
+    zeros = max(-exponent_of(abs(value.numerator), value.denominator) - 1, 0)
+    if zeros >= _SHORT_PLACES or abs(value) >= 10**15:
+        return rounded(value, digits)
+    text = halves_up(value, digits + zeros)
+    is_exact = not pow(10, digits + zeros, value.denominator)
+    return Rounded(text.rstrip("0") if is_exact else text, is_exact)
+
+
+def is_short_decimal(value: Fraction) -> bool:
+    return not pow(10, _SHORT_PLACES, value.denominator)
+
+
 class TextPrinter:
     """Plain text. A subclass changes how the pieces are spelt."""
 
-    times = " × "
+    # Between the factors of a formula, and round a part that runs over several lines.
+    close_times = "*"
+    fences = "(", ")"
 
     def __init__(self, style: Style) -> None:
         self.style = style
@@ -75,7 +100,24 @@ class TextPrinter:
                 return self.words(" or ").join(self.notation(State(name)) for name in names) + tie
             case Solution():
                 return self.solution(term)
-        return self.number(term)
+            case Decimal(value):
+                if is_short_decimal(value):
+                    return self.numeral(number_text(value))
+                if self.is_rounded(term):
+                    return self.numeral(_significant(value, self.style.digits).text)
+                return self.number(value)
+        written = self.written(term)
+        return self.number(term) if written is term else self.term(written)
+
+    def written(self, term: Term) -> Term:
+        """A formula or a closed form in its parts. Any other term stays as it is."""
+        if not isinstance(term, Symbolic) or isinstance(term, Infinity) or self.style.sympy:
+            return term
+        if type(self) is TextPrinter and not is_formula(term) and "**" not in str(term):
+            return term  # SymPy's text of a closed form reads well enough.
+        from exactbayes.symbolic.formula import written
+
+        return written(term)
 
     def words(self, text: str) -> str:
         return text
@@ -86,73 +128,99 @@ class TextPrinter:
     def number(self, number: Number) -> str:
         return exact_text(number) if self.style.exact else abridged(exact_text(number))
 
-    def relation(self, relation: str) -> str:
-        return relation
-
-    def rounded(self, text: str) -> str:
+    def numeral(self, text: str) -> str:
+        """A decimal, which may have an exponent."""
         return text
 
+    def sign(self, sign: str) -> str:
+        """An operator or a relation, with its spaces."""
+        return ": " if sign == ":" else " × " if sign == "*" else f" {sign} "
+
+    def decimal(self, term: Term) -> Rounded | None:
+        shown = decimal(term, self.style.digits)
+        is_schooled = shown and self.style.school and isinstance(term, Fraction)
+        return _significant(term, self.style.digits) if is_schooled else shown  # type: ignore[arg-type]
+
+    def _rounded(self, number: Number) -> str:
+        shown = self.decimal(number)
+        return self.numeral(shown.text) if shown else self.number(number)
+
+    def is_rounded(self, term: Term) -> bool:
+        """A problem in decimals is not worked in long fractions, unless the style is exact."""
+        if isinstance(term, Formed):
+            return any(map(self.is_rounded, term.terms))
+        if not isinstance(term, Decimal) or self.style.exact or is_short_decimal(term.value):
+            return False
+        below = term.value.denominator
+        return below >= 10**_SHORT_DIGITS or not pow(10, below.bit_length(), below)
+
     def beside(self, term: Term) -> str:
-        """`≈ 0.979592` or `= 0.8`, or nothing."""
-        if isinstance(term, Range):
-            if not any(decimal(end, self.style.digits) for end in term):
-                return ""
-            low, high = (rounded(end, self.style.digits) for end in term)
-            about = self.words("(that is, " if low.exact and high.exact else "(rounded: ")
-            span = self.words(" to ").join(self.rounded(end.text) for end in (low, high))
-            return f"{about}{span}{self.words(')')}"
-        if isinstance(term, Solution):
-            ends = [end for interval in term.intervals for end in interval[:2] if end is not None]
-            near = [d for end in ends if (d := decimal(end, self.style.digits))]
-            about = "that is," if all(d.exact for d in near) else "rounded:"
+        """` ≈ 0.979592` or ` = 0.8`, or nothing."""
+        if isinstance(term, Decimal):
+            is_fraction = not (is_short_decimal(term.value) or self.is_rounded(term))
+            return self.beside(term.value) * is_fraction
+        if not isinstance(term, Range | Solution):
+            shown = self.decimal(term)
             return (
-                f"{self.words(f'({about} ')}{self.solution(term, True)}{self.words(')')}"
-                if near
+                f"{self.sign('=' if shown.exact else '≈')}{self.numeral(shown.text)}"
+                if shown
                 else ""
             )
-        shown = decimal(term, self.style.digits)
-        return (
-            f"{self.relation('=' if shown.exact else '≈')} {self.rounded(shown.text)}"
-            if shown
-            else ""
+        ends: Sequence[Any] = (
+            term if isinstance(term, Range) else [end for own in term.intervals for end in own[:2]]
         )
+        if not (near := [own for end in ends if (own := self.decimal(end))]):
+            return ""
+        about = self.words(" (that is, " if all(own.exact for own in near) else " (rounded: ")
+        if isinstance(term, Range):
+            return about + self.words(" to ").join(map(self._rounded, term)) + self.words(")")
+        return about + self.solution(term, True) + self.words(")")
 
-    def equation(self, equation: Equation) -> str:
-        """The whole of it on one line."""
-        sides, relation, result = equation
-        line = (": " if relation == ":" else f" {relation} ").join(map(self.term, sides))
-        return f"{line} {self.beside(sides[-1]) if result else ''}".rstrip()
-
-    def cells(self, grid: Grid) -> list[list[str]]:
-        """The headings, then each row, with any decimals in their numbers' own cells."""
-        return [list(map(self.term, grid.headings))] + [
-            [
-                f"{self.term(term)}"
-                f" {self.beside(term) if grid.decimals and index >= grid.labels else ''}".rstrip()
-                for index, term in enumerate(row)
-            ]
-            for row in grid.rows
+    def relations(self, equation: Equation) -> list[str]:
+        """What stands between each side and the next."""
+        sides, relation, _ = equation
+        return [
+            "≈" if relation == "=" and any(pair) else relation
+            for pair in pairwise(map(self.is_rounded, sides))
         ]
 
-    def solution(self, solution: Solution, decimals: bool = False) -> str:
-        name = self.notation(Name(solution.parameter))
+    def sides(self, equation: Equation) -> list[str]:
+        """Each but the first starts with its sign, and the last has any decimal."""
+        first, *rest = map(self.term, equation.sides)
+        sides = [first, *(self.sign(r) + side for r, side in zip(self.relations(equation), rest))]
+        sides[-1] += self.beside(equation.sides[-1]) * equation.result
+        return sides
 
-        def end(number: Number) -> str:
-            shown = decimal(number, self.style.digits) if decimals else None
-            return self.rounded(shown.text) if shown else self.number(number)
+    def cell(self, grid: Grid, column: int, term: Term) -> tuple[str, str]:
+        """A cell of a table, and any decimal beside it."""
+        about = self.sign("≈").lstrip() * self.is_rounded(term)
+        has_decimal = grid.decimals and column >= grid.labels
+        return about + self.term(term), self.beside(term) if has_decimal else ""
+
+    def value(self, term: Term) -> str:
+        """An answer that stands alone, with its decimal."""
+        return "".join(self.cell(Grid((), ()), 0, term))
+
+    def runs(self, remark: Remark) -> Iterator[str]:
+        for part in remark.parts:
+            yield part.text if isinstance(part, Words) else self.term(part)
+
+    def solution(self, solution: Solution, decimals: bool = False) -> str:
+        name, end = (
+            self.notation(Name(solution.parameter)),
+            self._rounded if decimals else self.term,
+        )
 
         def interval(interval: Interval) -> str:
             low, high, has_low, has_high = interval
-            below, above = (self.relation("<=" if has else "<") for has in (has_low, has_high))
+            below, above = (self.sign("<=" if has else "<") for has in (has_low, has_high))
             if low is None:
-                return (
-                    self.words("every ") + name if high is None else f"{name} {above} {end(high)}"
-                )
+                return self.words("every ") + name if high is None else name + above + end(high)
             if high is None:
-                return f"{name} {self.relation('>=' if has_low else '>')} {end(low)}"
+                return name + self.sign(">=" if has_low else ">") + end(low)
             if interval.is_point:
-                return f"{name} = {end(low)}"
-            return f"{end(low)} {below} {name} {above} {end(high)}"
+                return name + self.sign("=") + end(low)
+            return end(low) + below + name + above + end(high)
 
         return (
             self.words(" or ").join(map(interval, solution.intervals)) or self.words("no ") + name
@@ -161,48 +229,64 @@ class TextPrinter:
     def bracketed(self, text: str) -> str:
         return f"({text})"
 
-    def quotient(self, top: Term, bottom: Term) -> str:
-        tight = all(isinstance(t, int | Fraction) and t.denominator == 1 for t in (top, bottom))
-        parts = (
-            self.operand(top, 2 if isinstance(top, Formed) else _ATOM),
-            self.operand(bottom, _ATOM),
-        )
-        return ("/" if tight else " / ").join(parts)
+    def quotient(self, top: Term, bottom: Term, is_close: bool) -> str:
+        is_close |= all(isinstance(t, int | Fraction) and t.denominator == 1 for t in (top, bottom))
+        is_product = isinstance(top, Formed) and top.operator != "/"
+        parts = self.operand(top, 2 if is_product else ATOM), self.operand(bottom, 4)
+        return ("/" if is_close else " / ").join(parts)
 
     def applied(self, function: str, terms: Sequence[Term]) -> str:
         return f"{function}({', '.join(map(self.term, terms))})"
 
     def power(self, base: Term, exponent: Term) -> str:
-        return f"{self.operand(base, _ATOM)}^{self.operand(exponent, _ATOM)}"
+        return f"{self.operand(base, ATOM)}^{self.operand(exponent, ATOM)}"
+
+    def negative(self, text: str) -> str:
+        return f"-{text}"
 
     def operand(self, term: Term, binding: int) -> str:
         """A term, in brackets unless it holds together at least as tightly as `binding`."""
-        text = self.term(term)
+        text = self.term(term := self.written(term))
         return text if self.binding(term) >= binding else self.bracketed(text)
 
     def binding(self, term: Term) -> int:
+        if isinstance(term, Decimal):
+            is_atom = term.value > 0 and (is_short_decimal(term.value) or self.is_rounded(term))
+            return ATOM if is_atom else self.binding(term.value)
         if isinstance(term, Formed):
-            return _BINDING.get(term.operator, _ATOM)
+            return _BINDING.get(term.operator, ATOM)
         if isinstance(term, Symbolic):
             text = str(term)
             while (outer := re.sub(r"\([^()]*\)", "", text)) != text:
                 text = outer
-            return _ATOM if text.isidentifier() else 1 if re.search("^-| [-+] ", text) else 2
+            return ATOM if text.isidentifier() else 1 if re.search("^-| [-+] ", text) else 2
         if isinstance(term, int | Fraction):
-            return 1 if term < 0 else _ATOM if term.denominator == 1 else _BINDING["/"]
-        return _ATOM
+            return 1 if term < 0 else ATOM if term.denominator == 1 else _BINDING["/"]
+        return ATOM
 
     def _formed(self, formed: Formed) -> str:
         operator, terms = formed
-        if operator == "/":
-            return self.quotient(*terms)
+        if operator in ("/", "over"):
+            return self.quotient(terms[0], terms[1], operator == "over")
         if operator == "^":
             return self.power(*terms)
+        if operator == "minus":
+            return self.negative(self.operand(terms[0], 2))
         if operator not in _BINDING:
             return self.applied(operator, terms)
-        first = self.operand(terms[0], _BINDING[operator])
-        joint = self.times if operator == "*" else f" {operator} "
-        return joint.join([first, *(self.operand(term, 2) for term in terms[1:])])
+        texts = [self.operand(terms[0], _BINDING[operator])]
+        for sign, term in signed(formed):
+            texts += self.close_times if sign == "times" else self.sign(sign), self.operand(term, 2)
+        return "".join(texts)
+
+
+def signed(formed: Formed) -> Iterator[tuple[str, Term]]:
+    """Its terms after the first, each with the sign that goes before it."""
+    for term in formed.terms[1:]:
+        if formed.operator == "+" and isinstance(term, Formed) and term.operator == "minus":
+            yield "-", term.terms[0]
+        else:
+            yield formed.operator, term
 
 
 def sympy_set(solution: Solution) -> Any:

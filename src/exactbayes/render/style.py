@@ -6,9 +6,16 @@ FORMATS = ("text", "markdown", "latex", "json", "html")
 
 
 class Style(NamedTuple):
-    """`exact` writes long fractions whole. `bars` draws distributions, for a terminal."""
+    """`exact` writes long fractions whole. `bars` draws distributions, for a terminal.
+
+    With `sympy`, formulas keep its spelling. A `school` rounds halves up, and counts its `digits`
+    from the first that is not 0. LaTeX that `is_whole` has our preamble, and so may draw trees.
+    """
 
     format: str = "text"
     digits: int = 6
     exact: bool = False
     bars: bool = False
+    sympy: bool = False
+    school: bool = False
+    is_whole: bool = False

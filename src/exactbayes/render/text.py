@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
-from exactbayes.derivation import Equation, Grid, Heading, Remark, Step
+from exactbayes.derivation import Equation, Grid, Heading, Remark, Step, Tree
 from exactbayes.queries.answers import Answer
 from exactbayes.render.layout import layout
 from exactbayes.render.printer import TextPrinter
 from exactbayes.render.style import Style
-from exactbayes.terms import Term
+from exactbayes.render.trees import nodes_of
+from exactbayes.terms import Decimal, Term
 from exactbayes.text import filled, printable, width
 
 _LINE = 96
@@ -35,34 +36,35 @@ def _shortened(query: str) -> str:
 
 
 def step_lines(step: Step, printer: TextPrinter) -> list[str]:
-    if isinstance(step, Heading | Remark):
-        return filled(step.text, _LINE)
-    return _equation(step, printer) if isinstance(step, Equation) else list(_grid(step, printer))
+    match step:
+        case Heading(text):
+            return [text]
+        case Remark():
+            return filled("".join(printer.runs(step)), _LINE)
+        case Equation():
+            return _equation(step, printer)
+        case Tree():
+            return list(_tree(step, printer))
+    return list(_grid(step, printer))
 
 
 def _equation(equation: Equation, printer: TextPrinter) -> list[str]:
-    first, *rest = map(printer.term, equation.sides)
-    first = _shortened(first)
-    parts = [f"{equation.relation} {side}" for side in rest]
-    if equation.result and (decimal := printer.beside(equation.sides[-1])):
-        parts[-1] += f" {decimal}"
-    line = " ".join([first, *parts])
-    if equation.relation == ":":
-        return [f"{first}{parts[0]}"]
-    if width(line) <= _LINE:
+    first, *parts = printer.sides(equation)
+    line = "".join([first := _shortened(first), *parts])
+    if equation.relation == ":" or width(line) <= _LINE:
         return [line]
     if width(first) > 40:
-        return [first, *(f"    {part}" for part in parts)]
-    return [f"{first} {parts[0]}", *(f"{' ' * width(first)} {part}" for part in parts[1:])]
+        return [first, *(f"   {part}" for part in parts)]
+    return [first + parts[0], *(" " * width(first) + part for part in parts[1:])]
 
 
 def _grid(grid: Grid, printer: TextPrinter) -> Iterator[str]:
     columns = []
     for index, heading in enumerate(grid.headings):
         values = [row[index] for row in grid.rows]
-        cells = [printable(printer.term(value)) for value in values]
-        if grid.decimals and index >= grid.labels:
-            cells = _side_by_side(cells, [printer.beside(value) for value in values])
+        pairs = [printer.cell(grid, index, value) for value in values]
+        cells = [printable(cell) for cell, _ in pairs]
+        cells = _side_by_side(cells, [beside for _, beside in pairs])
         if heading == "probability" and printer.style.bars:
             cells = _side_by_side(cells, [_bar(value) for value in values])
         head, *cells = _padded([printable(printer.term(heading)), *(c.rstrip() for c in cells)])
@@ -71,8 +73,27 @@ def _grid(grid: Grid, printer: TextPrinter) -> Iterator[str]:
         yield "  ".join(row)
 
 
+def _tree(tree: Tree, printer: TextPrinter) -> Iterator[str]:
+    """Each node is on the row of its first leaf."""
+    rows = range(len(tree.branches))
+    nodes, columns = list(nodes_of(tree.branches, rows)), []
+    for stage, heading in enumerate(tree.stages):
+        forks, factors, states = ([""] * len(rows) for _ in range(3))
+        for node in (node for node in nodes if node.stage == stage):
+            row, is_last = node.rows[0], node.rows[-1] == node.parent_rows[-1]
+            forks[row : node.rows.stop] = ["" if is_last else "│"] * len(node.rows)
+            forks[row] = ("┬─" if row == node.parent_rows[0] else "├└")[is_last] + "─"
+            factors[row], states[row] = f"{printer.term(node.factor)} ", printer.term(node.state)
+        longest = max(map(width, factors)) + 1
+        edges = [own and own.ljust(longest, "─") for own in factors]
+        columns += [["", *forks], ["", *edges], [printer.term(heading), *states]]
+    products = (" " + "".join(printer.cell(tree.grid, 0, own.product)) for own in tree.branches)
+    columns += [[" product", *products], ["", *("*" * own.is_marked for own in tree.branches)]]
+    return map(" ".join, zip(*(_padded(list(map(printable, own))) for own in columns)))
+
+
 def _side_by_side(left: Sequence[str], right: Sequence[str]) -> list[str]:
-    return [f"{one} {other}" for one, other in zip(_padded(left), right)]
+    return [one + other for one, other in zip(_padded(left), right)]
 
 
 def _padded(cells: Sequence[str]) -> list[str]:
@@ -82,7 +103,8 @@ def _padded(cells: Sequence[str]) -> list[str]:
 
 
 def _bar(value: Term) -> str:
+    value = value.value if isinstance(value, Decimal) else value
     if not isinstance(value, Fraction | int) or not 0 <= value <= 1:
         return ""
     whole, part = divmod(round(value * _BAR * 8), 8)
-    return " " + "█" * whole + _EIGHTHS[part]
+    return "  " + "█" * whole + _EIGHTHS[part]

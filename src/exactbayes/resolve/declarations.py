@@ -146,12 +146,31 @@ def _declare_parameters(reader: Reader, values: Values) -> None:
             if statement.value and not statement.is_prior:
                 value = values.get(name.text, _constant(reader, statement.value))
                 reader.diagnostics.defaults[name.text] = value
+            choices_of(statement)
         reader.parameters[name.text] = Parameter(name.text, value, name.span)
     for statement in reader.each(Param):
         with reader.of(statement):
             if statement.value and statement.is_prior:
                 own = reader.parameters[statement.names[0].text]
                 reader.parameters[own.name] = own._replace(prior=_shapes(reader, statement.value))
+
+
+def choices_of(statement: Param) -> dict[Fraction, str]:
+    """What `vary` may draw, each as it is written."""
+    if not (choices := statement.choices):
+        return {}
+    if not statement.value or statement.is_prior:
+        hint = f"write one such as `param {name_text(statement.names[0].text)} = 2 vary 1..6`"
+        raise ModelError("a parameter that varies needs a value too", statement.span, hint)
+    if isinstance(choices, StateRange):
+        return {Fraction(whole): str(whole) for whole in state_range(choices)}
+    found = {}
+    for choice in choices.states:
+        if choice.quoted or (value := label_value(choice.text)) is None:
+            hint = "write numbers, such as 0.5, 1% or 1/6"
+            raise ModelError("a parameter's value must be a number", choice.span, hint)
+        found[value] = choice.text
+    return found
 
 
 def _constant(reader: Reader, value: Expression) -> Number:

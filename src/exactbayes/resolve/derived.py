@@ -109,7 +109,9 @@ def _defined(reader: Reader, statement: Define, scope: Scope) -> Conditional:
             error.message, error.span, "multiply it out instead, or guard it with if(...)"
         )
     text = one_line(statement.name.span.to(statement.expression.span))
-    return Defined(variable, variables_in([expression]), statement.span, quantities.chain, text)
+    return Defined(
+        variable, variables_in([expression]), statement.span, quantities.chain, text, expression
+    )
 
 
 def _distributed(reader: Reader, declaration: Declare, lines: Sequence[Line]) -> Variable:

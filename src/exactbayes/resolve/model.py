@@ -20,9 +20,9 @@ from exactbayes.resolve.lines import read_line
 from exactbayes.resolve.reader import Reader
 from exactbayes.syntax.nodes import Call, Entries, Name
 from exactbayes.syntax.parser import parse
-from exactbayes.syntax.phrases import one_line
+from exactbayes.syntax.phrases import DECIMAL, one_line
 from exactbayes.syntax.scanner import words_in
-from exactbayes.syntax.statements import Block, Claim, Disjoint, Line
+from exactbayes.syntax.statements import Block, Claim, Disjoint, Line, Param
 from exactbayes.syntax.statements import Statement as Statement
 from exactbayes.syntax.statements import Unreadable as Unreadable
 from exactbayes.text import family_of, name_text
@@ -48,6 +48,7 @@ def resolve_model(statements: Sequence[Statement], opener: Opener, values: Value
     reader = Reader(expand(statements, values))
     data, data_options = read_data(reader, opener)
     defined = {table.variable: table for table in declare(reader, data, values)}
+    every = reader.statements
     facts = _read_facts(reader, defined)
     assumptions, smoothing = read_assumptions(reader), read_smoothing(reader)
     with_parents = given_parents(reader.statements)
@@ -74,9 +75,34 @@ def resolve_model(statements: Sequence[Statement], opener: Opener, values: Value
         data_options,
         reader.unusable,
         reader.diagnostics,
-        Shape(reader.scope.families, frozenset(reader.shaping)),
+        Shape(
+            reader.scope.families,
+            frozenset(reader.shaping),
+            decimals=_in_decimals(every, reader, tables),
+        ),
         facts,
     )
+
+
+def _in_decimals(
+    every: Sequence[Statement], reader: Reader, tables: OwnTables
+) -> frozenset[Variable]:
+    """`every` holds the facts too, which the reader no longer does."""
+    names = (own.names[0].text for own in reader.each(Param) if DECIMAL.search(own.span.text))
+    search = re.compile(
+        "|".join([DECIMAL.pattern, *(rf"\b{re.escape(n)}\b" for n in names)])
+    ).search
+    found = {
+        variable
+        for own in (tables.rows, tables.features)
+        for variable, rows in own.items()
+        if any(search(row.span.text) for row in rows)
+    }
+    if every is not reader.statements:
+        facts = set(map(id, every)) - set(map(id, reader.statements))
+        if any(search(own.span.text) for own in every if id(own) in facts):
+            found.update(v for v in reader.variables.values() if v.role == "event")
+    return frozenset(found | {v for v, copy in tables.copies.items() if copy.original in found})
 
 
 def _read_facts(reader: Reader, defined: dict[Variable, Conditional]) -> list[Any]:

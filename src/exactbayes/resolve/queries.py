@@ -20,12 +20,13 @@ from exactbayes.resolve.numerals import with_named_numerals
 from exactbayes.resolve.scope import Scope
 from exactbayes.syntax import nodes, statements
 from exactbayes.syntax.parser import parse
-from exactbayes.syntax.phrases import one_line, quotation
+from exactbayes.syntax.phrases import DECIMAL, one_line, quotation
 from exactbayes.terms import Phrase
 from exactbayes.text import listed, name_text
 
 # A query as it is written, which is resolved only when its turn comes.
 Asked = statements.Query
+CHECKS = ("check", "require")
 
 # A long query with none of these need not be walked to expand it.
 _EXPANDS = re.compile(r"[^\w\s(),=|]|for|highest|lowest")
@@ -149,11 +150,14 @@ def _turn(
         *heading_of(asked),
         turn.of(asked.span),
         unknown=sought and sought.text,
-        checks=asked.mode == "check",
+        checks=asked.mode in CHECKS,
         explains=asked.explain,
         equates=not (asked.bindings or sought or is_range),
         remarks=list(dict.fromkeys(scope.remarks)),
         notes=scope.notes,
+        has_decimals=asked.explain
+        and asked.mode not in CHECKS
+        and bool(DECIMAL.search(asked.span.text)),
     )
     return Turn(indices, network, query)
 

@@ -12,7 +12,8 @@ from exactbayes import limits
 from exactbayes.errors import LimitError
 from exactbayes.network.parameters import Values
 from exactbayes.numbers import Number, Operator, Symbolic, divide, needs_values, product, total
-from exactbayes.symbolic.printing import sympy_text
+from exactbayes.symbolic.printing import quotient_term, sympy_text, term_of
+from exactbayes.terms import Term
 
 _SMALLER = "give some parameters values with `where`, or fix more variables"
 
@@ -153,3 +154,10 @@ class Formula(Symbolic):
 def _restored(names: Sequence[str], top: Any, bottom: Any) -> Number:
     algebra = Algebra(names)
     return algebra.quotient(algebra.ring(top), algebra.ring(bottom))
+
+
+def written(number: Symbolic) -> Term:
+    """A formula or a closed form as people write it."""
+    if isinstance(number, Formula):
+        return quotient_term(number.top, number.bottom)
+    return term_of(number.to_sympy())

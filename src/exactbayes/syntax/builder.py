@@ -200,10 +200,10 @@ class Builder:
     def define(self, _: Token, name: Name, __: Token, expression: Expression) -> Statement:
         return statements.Define(name, expression, self._whole)
 
-    def param(self, _: Token, names: tuple[Name, ...], *value: Any) -> Statement:
-        return statements.Param(
-            names, value[-1] if value else None, "~" in _texts(value[:1]), self._whole
-        )
+    def param(self, _: Token, names: tuple[Name, ...], *rest: Any) -> Statement:
+        after = dict(zip(_texts(rest[::2]), rest[1::2]))
+        value = after.get("=") or after.get("~")
+        return statements.Param(names, value, "~" in after, after.get("vary"), self._whole)
 
     def naive(self, _: Token, names: tuple[Name, ...]) -> Statement:
         if len(names) > 1 or not names[0].is_word("naive"):

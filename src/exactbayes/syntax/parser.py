@@ -137,8 +137,8 @@ def _parsed(shape: Sequence[str], skipped: Container[int]) -> Tree[Token]:
                 continue
             in_block = kinds and kinds[0] in _BLOCKS
             own = "NAME" if kind in soft and (in_block or kind not in parser.choices()) else kind
-            # A parameter may be called `bounds`, as in `bounds - 1`.
-            if own == "BOUNDS" and not {"NAME", "NUMBER", "LPAR", *soft}.intersection(
+            # A parameter may be called `bounds` or `require`, as in `bounds - 1`.
+            if own in ("BOUNDS", "REQUIRE") and not {"NAME", "NUMBER", "LPAR", *soft}.intersection(
                 shape[position + 1 : position + 2]
             ):
                 own = "NAME"

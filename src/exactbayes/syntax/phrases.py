@@ -11,6 +11,8 @@ from exactbayes.syntax.scanner import chunks
 from exactbayes.terms import Name, Part, Phrase, State
 
 _LONGEST_CAPTION = 40
+# What shows that a text holds a decimal or a percentage.
+DECIMAL = re.compile(r"(?<!\.)\.[0-9]|[0-9]%")
 
 
 def one_line(span: Span) -> str:
@@ -25,11 +27,11 @@ def _on_one_line(text: str) -> str:
 
 
 def quotation(span: Span) -> Phrase:
-    return _phrase(one_line(span))
+    return phrase_of(one_line(span))
 
 
 @lru_cache(4)
-def _phrase(text: str) -> Phrase:
+def phrase_of(text: str) -> Phrase:
     parts: list[Part] = []
     end, prefixes = 0, keywords("prefix")
     for token in tokens_of(" ".join(chunk.text for chunk in chunks(Source("", text)))):

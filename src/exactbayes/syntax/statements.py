@@ -45,6 +45,7 @@ class Param(NamedTuple):
     names: tuple[Name, ...]
     value: Expression | None
     is_prior: bool  # whether the value follows `~`
+    choices: StateList | StateRange | None  # what follows `vary`
     span: Span
 
 
@@ -146,7 +147,7 @@ class Smooth(NamedTuple):
 
 
 class Query(NamedTuple):
-    mode: str  # ask, check, formula or solve
+    mode: str  # ask, check, require, formula or solve
     expression: Expression
     unknown: Name | None
     bindings: tuple[tuple[Name, Expression], ...]

@@ -17,7 +17,7 @@ def write_assumed(page: Page, network: Network, tables: Sequence[Conditional]) -
     used, assumptions = {table.variable for table in tables}, network.assumptions
     lines = []
     if assumptions.naive and sum(variable.role == "feature" for variable in used) > 1:
-        lines.append(f"The features are independent given {network.target} (assume naive).")
+        lines.append(f"The features are independent given {network.target} (naive Bayes).")
     for groups, given, _ in assumptions.independences:
         if sum(not used.isdisjoint(group) for group in groups) > 1:
             parts = listed(names(g) if len(g) == 1 else f"({names(g)})" for g in groups)
@@ -27,11 +27,17 @@ def write_assumed(page: Page, network: Network, tables: Sequence[Conditional]) -
             only = f"only on {listed(parents)}" if parents else "on nothing"
             lines.append(f"{variable} depends {only}.")
     lines += _implied(network, tables)
-    lines += [f"By definition, {t.text[:200]}." for t in tables if isinstance(t, Defined)]
     for line in lines[:_MOST_ASSUMPTIONS]:
         page.remark(line)
     if lines[_MOST_ASSUMPTIONS:]:
         page.summary("it leaves out more such lines; `factorization()` shows all that is assumed")
+    write_definitions(page, tables)
+
+
+def write_definitions(page: Page, tables: Sequence[Conditional]) -> None:
+    definitions = (table for table in tables if isinstance(table, Defined))
+    for table in page.first(definitions, _MOST_ASSUMPTIONS // 2, "definition"):
+        page.remark(f"By definition, {table.text[:200]}{'…' * bool(table.text[200:])}.")
 
 
 def _implied(network: Network, tables: Sequence[Conditional]) -> list[str]:
@@ -58,13 +64,11 @@ def _implied(network: Network, tables: Sequence[Conditional]) -> list[str]:
             if others := [own for own in earlier if own not in parents and own not in stated]:
                 given = f" given {listed(parents)}" * bool(parents)
                 lines.append(
-                    f"By its table, {variable} is independent of {listed(others, most=6)}{given}."
+                    f"{variable} is taken as independent of {listed(others, most=6)}{given}."
                 )
         earlier[variable] = None
     if unlinked[1:] and not _stated_apart(unlinked[-1], independences).issuperset(unlinked[:-1]):
-        lines.insert(
-            0, f"No table links {listed(unlinked, most=6)}, so they are taken as independent."
-        )
+        lines.insert(0, f"{listed(unlinked, most=6)} are taken as independent.")
     return lines
 
 

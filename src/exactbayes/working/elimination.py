@@ -8,11 +8,12 @@ from exactbayes.inference.elimination import Elimination
 from exactbayes.inference.kernel import picker
 from exactbayes.inference.posterior import Posterior
 from exactbayes.network.factor import Factor
+from exactbayes.network.network import Network
 from exactbayes.network.variable import Key, Variable, combinations, events, keys, terms_of
 from exactbayes.numbers import divide, product
 from exactbayes.terms import Part, Term, formed, probability
 from exactbayes.text import counted, listed
-from exactbayes.working.products import write_stand_in
+from exactbayes.working.cases import write_stand_in
 
 _MOST_CELLS = 8
 _MOST_TERMS = 4
@@ -39,7 +40,21 @@ def write_elimination(page: Page, inferred: Posterior, elimination: Elimination)
     for table, rows in inferred.reached_rows.items():
         write_stand_in(page, table, rows[0])
     page.heading("Elimination")
-    _write_steps(page, elimination)
+    if any(
+        v.role == "link" and not _is_region(v, network)
+        for _, f in elimination.owned
+        for v in f.scope
+    ):
+        # The steps would be about links, which are ours and not the reader's.
+        summed = (v for step in elimination.plan.steps for v in step.removed if v.role != "link")
+        order = listed(summed, most=30)
+        page.summary(f"the tables are multiplied{f', summing out {order} in turn' * bool(order)}")
+    else:
+        _write_steps(page, elimination)
+
+
+def _is_region(variable: Variable, network: Network) -> bool:
+    return any(table.variable is variable for table in network.stand_ins.values())
 
 
 def _write_steps(page: Page, elimination: Elimination) -> None:
@@ -71,10 +86,8 @@ def _given(elimination: Elimination, index: int) -> _Named:
         return variable.fixed(min(states)) if len(states) == 1 else variable.term
 
     (owner, _), factor = elimination.owned[index], elimination.factors[index]
-    if owner and len(owner.factors) == 1:
-        return _Named(probability([shown(owner.variable)], map(shown, owner.parents)), factor)
     if owner:
-        return _Named(f"a step in the table of {owner.variable}", factor)
+        return _Named(probability([shown(owner.variable)], map(shown, owner.parents)), factor)
     return _Named(
         f"the condition on {listed(factor.scope)}" if factor.scope else "a condition", factor
     )

@@ -1,7 +1,5 @@
 """The working of a query with draws or folds, whose steps of elimination would say nothing."""
 
-from math import comb, perm
-
 from exactbayes.derivation import Page
 from exactbayes.inference.elimination import Elimination
 from exactbayes.inference.evidence import Evidence
@@ -10,8 +8,7 @@ from exactbayes.network.conditionals import Conditional, Defined, Tabular
 from exactbayes.network.draws import Drawn
 from exactbayes.network.graph import reach
 from exactbayes.network.variable import Variable, keys, labels
-from exactbayes.numbers import Number, Symbolic, divide
-from exactbayes.terms import Formed, Term
+from exactbayes.numbers import divide
 from exactbayes.text import listed
 
 _MOST_TABLES = 4
@@ -78,26 +75,3 @@ def _defining(inferred: Posterior, link: Variable) -> Evidence:
         makers.pop(table.variable, None)
     needed = reach([link], lambda node: makers[node].scope if node in makers else ())
     return Evidence(factors=tuple(makers[node] for node in needed if node in makers))
-
-
-def as_ways(inferred: Posterior, value: Number) -> list[Term]:
-    """A probability as favourable outcomes over all, if it is about one draw from a known urn."""
-    sources = {
-        table.draw if isinstance(table, Drawn) else None
-        for table in inferred.tables
-        if not isinstance(table, Defined)
-    }
-    draw = sources.pop() if len(sources) == 1 else None
-    if not draw or draw.parents or isinstance(value, Symbolic):
-        return []
-    whole, taken = sum(draw.urns[()].lots), draw.urns[()].taken
-    outcomes: Term
-    if draw.replaces:
-        count, outcomes = whole**taken, Formed("^", (whole, taken))
-    elif draw.is_ordered:
-        count, outcomes = perm(whole, taken), Formed("factorial", (whole,))
-        if whole - taken > 1:
-            outcomes = Formed("/", (outcomes, Formed("factorial", (whole - taken,))))
-    else:
-        count, outcomes = comb(whole, taken), Formed("choose", (whole, taken))
-    return [Formed("/", (value * count, outcomes))] * ((value * count).denominator == 1)

@@ -1,19 +1,74 @@
 """The working of a query in which parameters are integrated out."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from math import comb
+from typing import Any, NamedTuple
 
 from exactbayes.derivation import Page
 from exactbayes.inference.conditions import Conditions
 from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.posterior import Posterior
-from exactbayes.network.parameters import Inequality
-from exactbayes.numbers import Number, divide, exact_text, is_formula, value_at
-from exactbayes.terms import Applied, Formed, Name, Term, formed
-from exactbayes.working.products import joint_name
+from exactbayes.network.parameters import Inequality, Priors
+from exactbayes.numbers import Number, Symbolic, divide, is_formula, value_at
+from exactbayes.terms import Applied, Formed, Name, Term, formed, probability, raised
 
 _LONGEST_POLYNOMIAL = 200
 _MOST_TERMS = 60
+_MOST_RISES = 6
+
+
+class _Powers(NamedTuple):
+    """`rest` times, for each parameter p, p to one power and 1 - p to another."""
+
+    rest: Number
+    powers: Mapping[str, tuple[int, int]]
+
+    @property
+    def term(self) -> Term:
+        factors = (
+            factor
+            for name, (k, m) in self.powers.items()
+            for factor in (*raised(Name(name), k), *raised(Formed("-", (1, Name(name))), m))
+        )
+        return formed("*", *raised(self.rest, 1), *factors)
+
+
+class Update(NamedTuple):
+    """Beta posteriors, from a `likelihood` that is nothing but powers."""
+
+    likelihood: Number
+    shapes: Priors
+
+    def mean(self, polynomial: Number) -> Term | None:
+        """Its posterior mean with the numbers put in, if it is nothing but powers too."""
+        found = _in_powers(polynomial, self.shapes)
+        if not found or isinstance(found.rest, Symbolic):
+            return None
+        factors = raised(found.rest, 1)
+        for name, (k, m) in ((name, own) for name, own in found.powers.items() if any(own)):
+            a, b = self.shapes[name]
+            top = formed("*", *(a + i for i in range(k)), *(b + i for i in range(m)))
+            bottom = formed("*", *(a + b + i for i in range(k + m)))
+            if k + m > _MOST_RISES:
+                top, bottom = Formed("B", (a + k, b + m)), Formed("B", (a, b))
+            factors.append(Formed("/", (top, Formed("+", (a, b)) if k + m == 1 else bottom)))
+        return formed("*", *factors)
+
+    def write_chance(self, page: Page, inferred: Posterior, both: Evidence) -> list[Term] | None:
+        """The sides that lead to the probability of `both` the conditions and an event."""
+        if (joint := _polynomial(inferred, both)) is None:
+            for name, (a, b) in self.shapes.items():
+                if a.denominator == b.denominator == 1:
+                    scale = (a + b - 1) * comb(int(a + b - 2), int(a - 1))
+                    density = _Powers(scale, {name: (int(a - 1), int(b - 1))}).term
+                    page.remark("The density of ", Name(name), " is then ", density, ".")
+            page.remark("The probability is an integral under the posterior.")
+            return []
+        chance = divide(joint, self.likelihood)
+        if not (found := _in_powers(chance, self.shapes)) or (mean := self.mean(chance)) is None:
+            return None
+        return [Formed("posterior_mean", (found.term,)), mean]
 
 
 def priors_used(inferred: Posterior) -> list[str]:
@@ -31,56 +86,70 @@ def priors_used(inferred: Posterior) -> list[str]:
     return [name for name in network.priors if name in names]
 
 
-def write_priors(page: Page, inferred: Posterior, given: Conditions) -> None:
-    """Each prior, and the probability of the conditions as a mean under them."""
-    if not (names := priors_used(inferred)):
-        return
-    page.heading("Priors")
-    for name in names:
-        shapes = ", ".join(map(exact_text, inferred.engine.network.priors[name]))
+def write_update(
+    page: Page, inferred: Posterior, given: Conditions, names: Iterable[str]
+) -> Update | None:
+    """Each prior, and its posterior if that is a Beta distribution too."""
+    priors = {name: inferred.engine.network.priors[name] for name in names}
+    page.heading("Beta prior")
+    for name, shapes in priors.items():
+        page.remark(Name(name), " has the prior ", Formed("beta", shapes), ".")
+    likelihood = _polynomial(inferred, given.evidence) if priors else None
+    found = None if likelihood is None else _in_powers(likelihood, priors)
+    if likelihood is None or not found or isinstance(found.rest, Symbolic):
+        return None
+    if any(map(any, found.powers.values())):
+        seen = probability(given.only("event").terms, [*map(Name, priors), *given.only("do").terms])
+        page.remark("The likelihood ", seen, " is ", found.term, ".")
+    for name, (k, m) in ((name, own) for name, own in found.powers.items() if any(own)):
+        a, b = priors[name]
+        sums = Formed("beta", (Formed("+", (a, k)), Formed("+", (b, m))))
+        priors[name] = a + k, b + m
         page.remark(
-            f"{Name(name)} has the prior beta({shapes}), and is integrated out of each probability."
+            "So the posterior of ",
+            Name(name),
+            " is ",
+            sums,
+            " = ",
+            Formed("beta", priors[name]),
+            ".",
         )
-    page.remark("Under beta(a, b), the mean of p^k (1 - p)^m is B(a + k, b + m) / B(a, b).")
-    if seen := given.only("event").terms:
-        mass = inferred.engine.joint((), given.evidence, inferred.gaps)
-        write_integral(
-            page,
-            inferred,
-            joint_name(seen, given),
-            given.evidence,
-            divide(mass.weights.get((), 0), mass.scale),
-        )
+    return Update(likelihood, priors)
 
 
 def write_integral(
     page: Page, inferred: Posterior, name: Applied, evidence: Evidence, value: Number
 ) -> None:
     """A probability as the prior mean of a polynomial, where that is short enough to read."""
-    sides: list[Term] = []
-    if not any(isinstance(variable, Inequality) for variable in evidence.variables()):
-        engine = inferred.engine
-        _, weights, scale = engine.unintegrated(engine.elimination((), evidence, inferred.gaps))
-        polynomial = divide(weights.get((), 0), scale)
-        if is_formula(polynomial) and (shown := _in_powers(polynomial, engine.network.priors)):
-            sides.append(Formed("prior_mean", (shown,)))
+    page.remark("Under beta(a, b), the mean of p^k (1 - p)^m is B(a + k, b + m) / B(a, b).")
+    polynomial, sides = _polynomial(inferred, evidence), list[Term]()
+    found = is_formula(polynomial) and _in_powers(polynomial, inferred.engine.network.priors)
+    if found and len(str(found.rest)) <= _LONGEST_POLYNOMIAL:
+        sides.append(Formed("prior_mean", (found.term,)))
     page.equation(name, *sides, value)
 
 
-def _in_powers(polynomial: Any, names: Iterable[str]) -> Term | None:
-    """With each parameter, and 1 less it, taken out as often as they go."""
-    if len(polynomial.top) > _MOST_TERMS:
+def _polynomial(inferred: Posterior, evidence: Evidence) -> Number | None:
+    """The probability of some evidence given the parameters, unless it compares one."""
+    if any(isinstance(variable, Inequality) for variable in evidence.variables()):
         return None
-    powers: list[Term] = []
-    symbols = polynomial.algebra.symbols
+    engine = inferred.engine
+    _, weights, scale = engine.unintegrated(engine.elimination((), evidence, inferred.gaps))
+    return divide(weights.get((), 0), scale)
+
+
+def _in_powers(polynomial: Any, names: Iterable[str]) -> _Powers | None:
+    """With each parameter, and 1 less it, taken out as often as they go."""
+    if isinstance(polynomial, int | Fraction):
+        return _Powers(polynomial, {})
+    is_polynomial = is_formula(polynomial) and not is_formula(polynomial.denominator)
+    if not is_polynomial or len(polynomial.top) > _MOST_TERMS:
+        return None
+    symbols, powers = polynomial.algebra.symbols, dict[str, Any]()
     for name in names:
-        for root, base, shown in (
-            (0, symbols[name], symbols[name]),
-            (1, 1 - symbols[name], Formed("-", (1, symbols[name]))),
-        ):
-            times = 0
+        powers[name] = [0, 0]
+        for root, base in enumerate((symbols[name], 1 - symbols[name])):
             while value_at(polynomial, {**symbols, name: root}) == 0:
-                polynomial, times = divide(polynomial, base), times + 1
-            powers += [Formed("^", (shown, times)) if times > 1 else shown] * bool(times)
-    is_short = len(str(polynomial)) <= _LONGEST_POLYNOMIAL
-    return formed("*", *[polynomial] * (polynomial != 1), *powers) if is_short else None
+                polynomial = divide(polynomial, base)
+                powers[name][root] += 1
+    return _Powers(polynomial, powers)

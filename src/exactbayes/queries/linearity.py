@@ -1,0 +1,184 @@
+"""The working of a sum's mean term by term, and of its variance where the terms are independent."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from exactbayes.core.expressions import (
+    Aggregate,
+    Chain,
+    Expression,
+    as_written,
+    number,
+    parameters_in,
+    plain_variable,
+    variables_in,
+)
+from exactbayes.derivation import MOST_TERMS, Heading, Page
+from exactbayes.errors import Error
+from exactbayes.inference.means import alike_terms
+from exactbayes.network.conditionals import Defined
+from exactbayes.network.folds import SUM
+from exactbayes.network.graph import reach
+from exactbayes.network.variable import Key
+from exactbayes.numbers import Number, divide
+from exactbayes.queries.moments import Moments, Variance
+from exactbayes.queries.question import Question
+from exactbayes.terms import Formed, Term, formed, probability, raised
+from exactbayes.text import listed
+
+
+class _Part(NamedTuple):
+    """A `multiple` of an `item`, or of 1. It stands for `copies` that have its distribution.
+
+    The first of some copies holds all the `summands` of their sum.
+    """
+
+    multiple: Number
+    item: Expression | None
+    copies: int = 1
+    summands: Sequence[Expression] | None = None
+
+
+def _parts(expression: Expression, multiple: Number, question: Question) -> Iterator[_Part]:
+    network, values = question.context.network, question.context.values
+    variable = plain_variable(expression)
+    table = variable and network.conditionals[variable]
+    if not variables_in([expression]):
+        yield _Part(multiple * number(expression, values), None)
+    elif isinstance(table, Defined) and variable not in question.given.evidence.forced:
+        inner = list(_parts(table.expression, multiple, question))
+        yield from inner if inner[1:] or inner[0].copies > 1 else [_Part(multiple, expression)]
+    elif isinstance(expression, Aggregate) and expression.monoid == SUM:
+        summands = expression.items
+        for item, copies in alike_terms(expression, network, not question.given.each):
+            if variables_in([item]):
+                yield _Part(multiple, item, copies, summands)
+                summands = ()
+            else:
+                yield _Part(multiple * copies * number(item, values), None)
+    elif isinstance(expression, Chain) and len(expression.operations) <= MOST_TERMS:
+        *earlier, (operator, operands, *_) = expression.operations
+        left = expression._replace(operations=tuple(earlier)) if earlier else expression.first
+        if operator in ("+", "-"):
+            yield from _parts(left, multiple, question)
+            yield from _parts(operands[0], multiple * (1 if operator == "+" else -1), question)
+        elif operator == "negative":
+            yield from _parts(left, 0 - multiple, question)
+        elif operator == "*" and not variables_in([left]):
+            yield from _parts(operands[0], multiple * number(left, values), question)
+        elif operator in ("*", "/") and not variables_in(operands):
+            factor = number(operands[0], values)
+            yield from _parts(
+                left, multiple * (factor if operator == "*" else divide(1, factor)), question
+            )
+        else:
+            yield _Part(multiple, expression)
+    else:
+        yield _Part(multiple, expression)
+
+
+def _answered(question: Question, kind: type[Moments]) -> list[tuple[_Part, Moments | None]]:
+    """Each term with its own answer, or nothing if the quantity is no short sum."""
+    context, call = question.context, question.call
+    try:
+        parts = list(_parts(call.subjects[0].expression, 1, question))
+        items = [part for part in parts if part.item]
+        is_sum = items and (parts[1:] or parts[0].copies > 1 or parts[0].multiple != 1)
+        if (
+            not is_sum
+            or parts[MOST_TERMS:]
+            or parameters_in(call.subjects[0]) & context.network.priors.keys()
+        ):
+            return []
+        return [
+            (
+                part,
+                part.item
+                and kind(context, call._replace(subjects=[as_written(part.item)]), question.given),
+            )
+            for part in parts
+        ]
+    except Error:
+        return []
+
+
+def _signed(multiple: Any, *factors: Term) -> Term:
+    if isinstance(multiple, int | Fraction) and multiple < 0:
+        return Formed("minus", (_signed(-multiple, *factors),))
+    return formed("*", *raised(multiple, 1), *factors)
+
+
+def _write_parts(page: Page, row: Key, parts: Sequence[tuple[_Part, Moments | None]]) -> None:
+    for part, own in page.first([own for own in parts if own[1]], noun="term"):
+        assert own
+        if part.copies > 1:
+            page.remark(
+                f"{part.copies:,} terms have the same distribution as ", own.quantities[0].term, "."
+            )
+        section = Page(page.has_decimals)
+        if own.named(row) or own.context.network.priors:
+            own.write_givens(section, row)
+        own.derive_row(section, row)
+        for step in (step for step in section.steps if not isinstance(step, Heading)):
+            page.add(step)
+
+
+def write_by_linearity(
+    page: Page, question: Question, known: Sequence[tuple[int, Moments]]
+) -> bool:
+    """`known` are the terms that gave the answer, with their copies, if it was found so."""
+    parts: Sequence[tuple[_Part, Moments | None]] = [
+        (_Part(1, own.quantities[0], copies), own) for copies, own in known
+    ] or _answered(question, Moments)
+    for row, value in page.first(question.table.defined) if parts else ():
+        page.heading(f"Linearity of the mean{question.suffix(row)}")
+        page.remark(
+            "The mean of a sum is the sum of the means, whether or not its terms are independent."
+        )
+        _write_parts(page, row, parts)
+        terms = [
+            _signed(part.multiple * part.copies, *[own.table.cells[row]] if own else [])
+            for part, own in parts
+        ]
+        name = probability([question.call.subjects[0].term], question.given.at(row).terms, "E")
+        page.sum(name, terms, value, result=True)
+    return bool(parts)
+
+
+def write_by_independence(page: Page, question: Moments) -> bool:
+    """If no two terms have a cause in common, and there is no condition to link them."""
+    network, parts = question.context.network, _answered(question, Variance)
+    if question.given.each or not parts:
+        return False
+    causes = network.causes
+    leaves = [
+        leaf
+        for (_, item, _, summands), _ in parts
+        if item
+        for leaf in ([item] if summands is None else summands)
+    ]
+    reached = [
+        list(reach(variables_in([item]), lambda node: causes.get(node, ()))) for item in leaves
+    ]
+    if sum(map(len, reached)) > len(set().union(*reached)):
+        return False
+    page.heading("Variance of a sum")
+    page.remark(
+        f"{listed(variables_in(leaves), most=6)} are taken as independent, so the variances add."
+        if leaves[1:]
+        else "A constant adds no variance, and a factor is squared."
+    )
+    _write_parts(page, (), parts)
+    terms = [
+        formed("*", *raised(part.copies, 1), *raised(part.multiple, 2), own.table.cells[()])
+        for part, own in parts
+        if own
+    ]
+    assert isinstance(question, Variance)
+    variance = question.covariance((), 0, 0)
+    page.sum(question.term((), "Var"), terms, variance, result=True)
+    if question.call.function == "sd":
+        root = Formed("sqrt", (variance,))
+        page.equation(question.term((), "sd"), root, question.table.cells[()], result=True)
+    return True

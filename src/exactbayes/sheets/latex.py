@@ -1,0 +1,89 @@
+"""A sheet as a LaTeX document, and as the PDF of one."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from exactbayes.derivation import Grid, Remark
+from exactbayes.errors import FileError
+from exactbayes.render.documents import document, engine_for
+from exactbayes.render.latex import Latex, escaped, runs, typeset_steps
+from exactbayes.render.style import Style
+from exactbayes.sheets.sheet import Question, Sheet, Title, Version
+
+_PREAMBLE = r"""% A heading starts a new page unless this much is left of the old one.
+\newcommand{\room}[1]{\par\vspace{0pt plus #1}\penalty-100\vspace{0pt plus -#1}}
+\newcommand{\problem}[2]{\room{6em}\bigskip{\large\bfseries #1.\enspace #2\par}\nopagebreak}
+\newenvironment{question}[1]{\room{3em}\begin{list}{}{\leftmargin=2em\labelwidth=1.5em
+  \labelsep=.5em\topsep=.3ex\partopsep=0pt\parsep=\parskip}\item[#1]}{\end{list}}
+\newenvironment{working}{\par\nopagebreak\small\closedisplays}{\par\nopagebreak}
+\setlength{\jot}{3pt}\setlength{\mathindent}{1em}\raggedbottom
+"""
+_HEADING = r"\textit{%s}\nopagebreak"
+
+
+def as_latex(sheet: Sheet, style: Style) -> str:
+    style = style._replace(is_whole=True)
+    heading = rf"{{\LARGE\bfseries {escaped(sheet.title)}}}\hfill {escaped(sheet.subtitle)}"
+    blocks = [heading + r"\par\smallskip\hrule"]
+    has_working = any(isinstance(own, Question) and own.shows == "working" for own in sheet.entries)
+    for place, entry in enumerate(sheet.entries):
+        match entry:
+            case Version(title):
+                blocks.append(
+                    r"\clearpage" * (place > 0 and has_working) + rf"\section*{{{title}}}"
+                )
+            case Title(number, words):
+                blocks.append(rf"\problem{{{number}}}{{\boldmath {runs(words, style)}}}")
+            case Question():
+                blocks.append(_question(entry, style))
+            case _:
+                blocks += typeset_steps([entry], style)
+    return document("\n\n".join(blocks), 10 if has_working else 11, "2cm", _PREAMBLE)
+
+
+def _question(question: Question, style: Style) -> str:
+    label, prose, part, shows = question
+    blocks = typeset_steps(prose, style)
+    if prose and not isinstance(prose[0], Remark):
+        blocks.insert(0, r"\mbox{}")
+    if shows == "working" and part.working:
+        *steps, last = typeset_steps(part.working, style, _HEADING)
+        working = "\n\n".join([*steps, r"\postdisplaypenalty=10000 " + last])
+        blocks.append(f"\\begin{{working}}\n{working}\n\\end{{working}}")
+    if shows != "questions":
+        name = r"\textbf{Answer:}" if prose else ""
+        if isinstance(part.result, Grid):
+            blocks += [name + r"\mbox{}\nopagebreak", *typeset_steps([part.result], style)]
+        else:
+            blocks.append(rf"\nopagebreak{name} ${Latex(style, stacked=False).value(part.result)}$")
+    return f"\\begin{{question}}{{{label}}}\n" + "\n\n".join(blocks) + "\n\\end{question}"
+
+
+def as_pdf(text: str) -> bytes:
+    engine, instead = engine_for(text), "write .html, which prints well, or .tex"
+    if not shutil.which(engine):
+        raise FileError(
+            f"this PDF needs {engine}, which is not installed", help=f"install LaTeX; or {instead}"
+        )
+    with TemporaryDirectory() as folder:
+        Path(folder, "sheet.tex").write_text(text, encoding="utf-8")
+        command = [
+            engine,
+            "-interaction=nonstopmode",
+            "-halt-on-error",
+            "-no-shell-escape",
+            "sheet",
+        ]
+        done = subprocess.run(
+            command, cwd=folder, capture_output=True, stdin=subprocess.DEVNULL, check=False
+        )
+        if done.returncode:
+            reason = re.search(r"^! (.*)", done.stdout.decode(errors="replace"), re.M)
+            raise FileError(
+                f"{engine} failed: {reason[1] if reason else 'it gave no reason'}",
+                help=f"install the package or the font that it lacks; or {instead}",
+            )
+        return Path(folder, "sheet.pdf").read_bytes()

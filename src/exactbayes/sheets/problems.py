@@ -1,0 +1,274 @@
+"""One file as a problem: its prose and its queries in order, posed with some parameters' values."""
+
+import csv
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from exactbayes.derivation import Grid, Heading, Remark, Step, Words, remark
+from exactbayes.diagnosis import Slip, as_fraction, slips
+from exactbayes.errors import Error, ModelError, QueryError
+from exactbayes.expand.statements import expand
+from exactbayes.files import inputs, read_source
+from exactbayes.numbers import exponent_of, halves_up, label_value, number_text
+from exactbayes.program import ask, compile_program, compile_statements
+from exactbayes.queries.answers import Answer
+from exactbayes.queries.context import Setting
+from exactbayes.queries.explain import PARAMETERS, is_in_decimals
+from exactbayes.render.layout import answer_grid
+from exactbayes.render.printer import is_short_decimal
+from exactbayes.resolve.declarations import choices_of
+from exactbayes.resolve.model import read_statements
+from exactbayes.resolve.queries import CHECKS, Asked, read_query, resolve_query
+from exactbayes.sheets.notation import with_numbers
+from exactbayes.sheets.prose import Paragraph, Slot, filled, passages
+from exactbayes.syntax import statements
+from exactbayes.syntax.phrases import one_line, phrase_of, quotation
+from exactbayes.syntax.scanner import words_in
+from exactbayes.terms import Decimal, Name, Phrase, Term, joined, phrase
+
+# A parameter's value, and how it is written.
+Drawn = Mapping[str, tuple[Fraction, str]]
+
+_LONGEST_FRACTION = 10**12
+# What may lie between prose and the query that it touches: only lines of comment.
+_TOUCHING = re.compile(r"\n(?:[^\S\n]*#.*\n)*[^\S\n]*")
+_TABLES = ("data", "counts", "probabilities", "loss", "utility")
+
+
+class Part:
+    """A question. Its working and its slips are found only if a sheet prints them."""
+
+    def __init__(self, prose: Sequence[Step], setting: Setting, asked: Asked, shown: Asked) -> None:
+        """`shown` is the query as the reader sees it."""
+        self.prose = prose
+        self._setting, self._asked = setting, shown
+        self.answer: Answer = ask(setting, asked._replace(explain=False))
+
+    @cached_property
+    def result(self) -> Term | Grid:
+        """In decimals if the problem is, and rounded if its fraction would say nothing."""
+        turn = next(resolve_query(self._asked, self._setting.network, {}))
+        has_decimals = is_in_decimals(turn.query.asked, turn.network)
+
+        def shown(value: Term) -> Term:
+            if not isinstance(value, Fraction) or value.denominator == 1:
+                return value
+            is_long = value.denominator > _LONGEST_FRACTION
+            return (
+                Decimal(value) if is_long or (has_decimals and is_short_decimal(value)) else value
+            )
+
+        if not self.answer.table.variables:
+            return shown(self.answer.table.cells[()])
+        grid = answer_grid(self.answer)
+        return grid._replace(rows=tuple(tuple(map(shown, row)) for row in grid.rows))
+
+    @cached_property
+    def working(self) -> Sequence[Step]:
+        """Without the parameters' values, which the problem's own words have given."""
+        steps = ask(self._setting, self._asked._replace(explain=True)).working
+        return steps[2:] if steps and steps[0] == Heading(PARAMETERS) else steps
+
+    @cached_property
+    def slips(self) -> Sequence[Slip]:
+        is_plain = self._asked.mode == "ask" and not self._asked.loops
+        return slips(self._setting, self._asked) if is_plain else ()
+
+
+class Posed(NamedTuple):
+    """Its `items` are prose, and the parts."""
+
+    title: Remark
+    items: Sequence[Step | Part]
+
+    @property
+    def parts(self) -> list[Part]:
+        return [item for item in self.items if isinstance(item, Part)]
+
+    @property
+    def wording(self) -> object:
+        """All that a reader of the questions sees."""
+        return self.title, *(
+            tuple(own.prose) if isinstance(own, Part) else own for own in self.items
+        )
+
+
+class Problem:
+    """`choices` holds what each parameter that varies may be."""
+
+    def __init__(self, path: Path, encoding: str | None, max_work: int) -> None:
+        inputs.add(path)
+        self.source, self._max_work = read_source(path, encoding), max_work
+        self.program = compile_program(self.source)
+        self.statements = read_statements(self.source)
+        parameters = [
+            own
+            for own in expand(self.statements, {}).statements
+            if isinstance(own, statements.Param)
+        ]
+        self.choices = {own.names[0].text: choices_of(own) for own in parameters if own.choices}
+        self._written = {
+            own.names[0].text: one_line(own.value.span)
+            for own in parameters
+            if own.value and not own.is_prior
+        }
+        self.passages = list(passages(self.source, self.program.network.parameters))
+        self.questions = [own for own in self.program.queries if own.mode not in CHECKS]
+        if not self.questions:
+            raise ModelError(
+                f"{path} asks nothing, so it makes no problem", help="add a query, such as P(X=1)"
+            )
+
+    def stated(self, modes: Sequence[str] = CHECKS) -> Posed:
+        """With the values that it states, under which its checks of these `modes` must hold."""
+        setting = Setting(self.program.network, self._max_work)
+        for asked in (own for own in self.program.queries if own.mode in modes):
+            if ask(setting, asked).failed:
+                hint = f"`exactbayes run {self.source.name}` shows both sides"
+                raise QueryError("this does not hold, so no sheet is made", asked.span, hint)
+        return _Posing(self, setting, self._written).posed()
+
+    def drawn(self, values: Drawn) -> Posed | None:
+        """None if the values fail a `require`, or leave the model or a question with no meaning."""
+        numbers = {name: value for name, (value, _) in values.items()}
+        try:
+            network, errors, _ = compile_statements(self.statements, values=numbers)
+            setting = Setting(network, self._max_work)
+            requirements = (own for own in self.program.queries if own.mode == "require")
+            if errors or any(ask(setting, own).failed for own in requirements):
+                return None
+            return _Posing(
+                self, setting, self._written | {n: text for n, (_, text) in values.items()}
+            ).posed()
+        except Error:
+            return None
+
+
+class _Posing:
+    def __init__(self, problem: Problem, setting: Setting, written: Mapping[str, str]) -> None:
+        self._problem, self._setting, self._written = problem, setting, written
+
+    def posed(self) -> Posed:
+        problem, title = self._problem, remark()
+        placed: list[tuple[int, Sequence[Step | Part]]] = []
+        unasked = {own.span.start: own for own in problem.questions}
+        for paragraphs, is_title, span in problem.passages:
+            steps = [step for own in paragraphs for step in self._prose(own)]
+            following = _TOUCHING.match(problem.source.text, span.end)
+            if is_title and not title.parts and isinstance(steps[0], Remark):
+                title = steps[0]
+            elif following and not is_title and following.end() in unasked:
+                placed.append((span.start, [self._part(steps, unasked.pop(following.end()))]))
+            else:
+                placed.append((span.start, steps))
+        if not placed:
+            placed.append((-1, list(self._model())))
+        placed += [(start, [self._part([], own)]) for start, own in unasked.items()]
+        return Posed(
+            title, [item for _, items in sorted(placed, key=lambda own: own[0]) for item in items]
+        )
+
+    def _prose(self, paragraph: Paragraph) -> list[Step]:
+        return filled(paragraph, self._written.get, self._value)
+
+    def _part(self, prose: Sequence[Step], asked: Asked) -> Part:
+        shown = with_numbers(asked, self._setting.network, self._written)
+        return Part(prose or [self._in_notation(shown)], self._setting, asked, shown)
+
+    def _in_notation(self, asked: Asked) -> Remark:
+        set_here = {name.text for name, _ in asked.bindings} | {
+            asked.unknown and asked.unknown.text
+        }
+        names = dict.fromkeys(words_in(asked.span.text) * (asked.mode != "formula"))
+        values = [
+            self._setting_of(name)
+            for name in names
+            if name in self._written and name not in set_here
+        ]
+        where: list[Term] = [", where ", joined(values)] if values else []
+        return remark("Find " * (asked.mode != "solve"), quotation(asked.subject), *where, ".")
+
+    def _setting_of(self, name: str) -> Phrase:
+        return phrase(Name(name), " ", "=", " ", phrase_of(self._written[name]))
+
+    def _model(self) -> Iterator[Step]:
+        """A problem with no words of its own is stated by its model."""
+        for statement in self._problem.statements:
+            if isinstance(statement, statements.Param) and statement.choices:
+                names = (own.text for own in statement.names if own.text in self._written)
+                yield remark(joined(map(self._setting_of, names)))
+            elif table := self._table(statement):
+                yield from (remark(Words(f"{statement.span.text.split()[0].rstrip('{')}:")), table)
+            elif not isinstance(statement, statements.Query):
+                is_line = isinstance(statement, statements.Line)
+                yield remark(
+                    quotation(statement.span) if is_line else Words(one_line(statement.span))
+                )
+
+    def _table(self, statement: statements.Statement) -> Grid | None:
+        rows: list[tuple[Term, ...]]
+        if isinstance(statement, statements.Data) and statement.body:
+            lines = (line.strip() for line in statement.body.splitlines() if line.strip())
+            rows = [tuple(map(str.strip, own)) for own in csv.reader(lines, skipinitialspace=True)]
+        elif isinstance(statement, statements.Block):
+            rows = [("", *(quotation(own.span) for own in statement.headings))]
+            for labels, cells, _ in statement.rows:
+                texts = (one_line(cell.span) for cell in cells)
+                rows.append(
+                    (
+                        joined(quotation(own.span) for own in labels),
+                        *(phrase_of(self._written.get(own, own)) for own in texts),
+                    )
+                )
+        else:
+            return None
+        width = max(map(len, rows))
+        head, *body = (row + ("",) * (width - len(row)) for row in rows)
+        return Grid(head, tuple(body), decimals=False)
+
+    def _value(self, slot: Slot) -> Term | Words | list[Step]:
+        query, form, span = slot
+        if query in self._written and not form:
+            text = self._written[query]
+            return Words(text) if label_value(text) is not None else phrase_of(text)
+        if query in _TABLES and query not in self._setting.network.parameters:
+            own = (s for s in self._problem.statements if s.span.text.startswith(query))
+            if tables := [table for table in map(self._table, own) if table]:
+                return list[Step](tables)
+            raise ModelError(f"this model has no `{query} {{ ... }}` block to print", span)
+        try:
+            found = ask(self._setting, read_query(query))
+        except Error as error:
+            first = error.errors[0]
+            placed = QueryError(first.message, span)
+            placed.hints = [
+                *first.hints,
+                "braces hold a query; for braces as text, write {{ and }}",
+            ]
+            raise placed from None
+        if found.table.variables:
+            grid = answer_grid(found)._replace(decimals=False)
+            cells = (
+                tuple(_in_form(cell, form) if form else cell for cell in row) for row in grid.rows
+            )
+            return [grid._replace(rows=tuple(cells))]
+        if form and as_fraction(found.table.cells[()]) is None:
+            raise QueryError(f"`:{form}` needs a number", span, "remove it")
+        return _in_form(found.table.cells[()], form)
+
+
+def _in_form(value: Term, form: str) -> Term:
+    number = as_fraction(value) if form else None  # type: ignore[arg-type]
+    if number is None:
+        return value
+    percent = "%" * form.endswith("%")
+    number *= 100 if percent else 1
+    if form != "%":
+        return halves_up(number, int(form.strip(".%"))) + percent
+    is_short = not pow(10, 3, number.denominator)
+    zeros = max(-exponent_of(abs(number.numerator), number.denominator), 0) if number else 0
+    return (number_text(number) if is_short else halves_up(number, 1 + zeros)) + percent
