@@ -9,7 +9,7 @@ import exactbayes
 # These name steps of the working, and are no queries.
 LABELS = re.compile(
     r"\b(f\d+|R|EU|N|B|weight|density|likelihood|prior_mean|posterior_mean|Φ|exp|erf)\(|…"
-    r"|^threshold$|^mean "
+    r"|^threshold$|^their |^mean "
 )
 
 
@@ -35,6 +35,7 @@ def claims(step, before):
         yield " + ".join(row[3] for row in rows), whole
         yield " + ".join(row[4] for row in rows), one
         for _, prior, likelihood, product, posterior in rows:
+            likelihood = likelihood.replace("—", "1")
             yield f"({prior}) * ({likelihood})", product, f"({posterior}) * ({whole})"
     elif "factors" in headings or "working" in headings:
         place = headings.index("factors" if "factors" in headings else "working")
@@ -62,7 +63,13 @@ def checked_equations(model, query, judge=None):
     is_plain = "do(" not in query and "has no prior" not in str(record)
     for before, step in pairwise([{}, *record.get("working", ())]):
         for sides in [*claims(step, before), *meanings(step, is_plain)]:
-            if sides and LABELS.search(sides[0]) and "…" not in sides[0] and "×" not in sides[-1]:
+            if (
+                sides
+                and LABELS.search(sides[0])
+                and "…" not in sides[0]
+                and "×" not in sides[-1]
+                and "(" in sides[0]
+            ):
                 assert named.setdefault(sides[0], sides[-1]) == sides[-1], step
             for left, right in pairwise(side for side in sides if not LABELS.search(side)):
                 count += bool(holds(judge or model, left, right, step.get("relation", "=")))

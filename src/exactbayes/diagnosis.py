@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from fractions import Fraction
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -13,11 +12,10 @@ from exactbayes.errors import Error
 from exactbayes.network.folds import MONOIDS
 from exactbayes.network.network import Network
 from exactbayes.numbers import (
-    Symbolic,
+    as_fraction,
     decimal_value,
     divide,
     halves_up,
-    is_formula,
     product,
     total,
 )
@@ -32,8 +30,6 @@ from exactbayes.terms import Value, phrase
 
 # Each part of an event, and each state of a cause, takes an inference.
 _MOST_PARTS = 30
-# A closed form is compared with a decimal through this many of its places.
-PLACES = 40
 
 
 class Slip(NamedTuple):
@@ -66,16 +62,6 @@ def diagnosis(setting: Setting, asked: Asked) -> list[Step]:
 
 def _asks(side: Written) -> bool:
     return any(isinstance(part, Call) for part in parts_of(side))
-
-
-def as_fraction(value: Value | None) -> Fraction | None:
-    """A closed form to many places, or a fraction itself."""
-    if isinstance(value, Symbolic) and not is_formula(value):
-        shown = value.decimal(PLACES)
-        return decimal_value(shown.text) if shown else None
-    return (
-        Fraction(value) if isinstance(value, Fraction | int) and type(value) is not bool else None
-    )
 
 
 def _rounds_to(value: Value | None, text: str) -> bool:
@@ -121,6 +107,19 @@ def slips(
         )
     if isinstance(call := written.expression, Call) and call.function == "P":
         tries += _Probabilities(answers, call).tries()
+    if isinstance(call, Call) and call.function in ("Var", "sd"):
+        variance, mean = [
+            partial(Answers(answers.context).table, call._replace(function=f)) for f in ("Var", "E")
+        ]
+        tries.append(("the variance, whose square root is still to be taken", variance))
+        tries.append(
+            (
+                "the mean square, from which the square of the mean is still to be taken",
+                lambda: cellwise(
+                    answers.context, lambda v, m: v + m * m, [variance(), mean()], call.span
+                ),
+            )
+        )
     right, found = answers.table(written), []
     for advice, attempt in tries:
         with suppress(Error):

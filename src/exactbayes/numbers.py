@@ -307,6 +307,16 @@ def fixed_point(units: int, places: int) -> str:
     return "-" * (units < 0) + digits[:point] + "." * (places > 0) + digits[point:]
 
 
+def as_fraction(value: object) -> Fraction | None:
+    """A fraction itself, or a closed form to 40 places, to round further or to compare with."""
+    if isinstance(value, Symbolic) and not is_formula(value):
+        shown = value.decimal(40)
+        return decimal_value(shown.text) if shown else None
+    return (
+        Fraction(value) if isinstance(value, Fraction | int) and type(value) is not bool else None
+    )
+
+
 def halves_up(number: Fraction, places: int) -> str:
     """A decimal as schools round it, with every place written."""
     units = (2 * abs(number.numerator) * 10**places // number.denominator + 1) // 2

@@ -11,6 +11,7 @@ from exactbayes.keywords import RESERVED
 # Controls, line separators, bidirectional overrides and lone surrogates act on a terminal.
 _UNSAFE = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 _NUMERAL = re.compile(r"-?([0-9]+(\.[0-9]+)?|\.[0-9]+)([eE][-+]?[0-9]+)?%?|-?[0-9]+/[1-9][0-9]*")
+_GREEK = dict(zip(("alpha", "beta", "gamma", "theta", "lambda", "mu", "sigma"), "αβγθλμσ"))
 NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {ord("−"): ord("-")}
 
 
@@ -88,6 +89,11 @@ def suggestion(word: str, known: Sequence[str], kind: str) -> str:
     if near := nearest(word, known):
         return f"did you mean {spelt(near)}?"
     return f"the {kind} are {listed(map(spelt, known))}" if known else f"there are no {kind}"
+
+
+def greek(name: str) -> str:
+    """The letter that a name such as `theta` spells, or else the name."""
+    return _GREEK.get(name, name)
 
 
 def narrow(text: str) -> str:

@@ -28,7 +28,9 @@ def test_a_reader_is_told_whether_an_answer_is_right(page):
         "0.2": "Give more places",
         "0.9": "swapped",
         "0.947": "prior ignored",
-        "0.153": "Not right.",
+        "0.153": "Very close",
+        "1.538e-1": "Right, to the places",
+        "0.25": "Not right.",
         "1/0": "Type a fraction",
         "<b>": "Type a fraction",
     }.items():

@@ -53,6 +53,8 @@ def pdf_text(path):
         ("*not {k}* 2*3*4 and a * b", r"*not* 3 2\*3\*4 and a \* b"),
         ("the set {H, T}, {{k}} and {1, 2}", "the set {H, T}, {k} and {1, 2}"),
         ("`P(X >= {k})`", "`P(X >= 3)`"),
+        ("- a {6} e^{-k}\n## - b {p:.2f}", "\\- a {6} e^{-k}\n\n\\- b 0.13"),
+        ("`2{k} + {k}`", "`2(3) + 3`"),
         ("one\n## two\n##\n## three", "one two\n\nthree"),
     ],
 )
@@ -149,3 +151,27 @@ def test_japanese_names_its_engine_and_compiles(cli, root):
     assert "compile this with lualatex" in done.stderr
     assert cli("sheet", model, "-o", "key.pdf").exit_code == 0
     assert "健康" in pdf_text("key.pdf")
+
+
+@needs_latex
+def test_a_normal_tail_compiles_beside_another_script(sheet):
+    text = sheet("variable H ~ normal(mean=170, sd=8)\n## 身長 A ∩ B\n\nP(H > 180)", ending="pdf")
+    assert "0.1056" in text
+    assert "erf" not in text
+
+
+def test_a_value_that_varies_unseen_is_refused(sheet):
+    assert "k varies and changes an answer" in sheet(
+        DIE + "## At most 3?\nP(X <= k)", "--variants", 1
+    )
+
+
+def test_the_working_gives_a_parameter_that_it_names_and_repeats_no_table(sheet, root):
+    assert "Here `t = 0.55`." in sheet("param t = 0.55\nevent A\nP(A) = t\n## Not A?\nP(not A)")
+    text = sheet(EXAMPLE[0].read_text("utf-8") + "P(Ill=no | Test=pos)")
+    assert text.count("| prior |") == text.count("See the table in (b).") == 1
+
+
+def test_a_question_that_touches_no_query_gets_a_note(cli):
+    Path("p.nb").write_text(DIE + "## How likely?\n\nP(X=1)")
+    assert "p.nb:4:1: note: no query is right below" in cli("sheet", "p.nb", "-o", "s.md").stderr

@@ -176,3 +176,42 @@ def test_every_method_is_true_on_draws_trials_and_chains(subject, source, data):
         reject()
     checked_equations(model, query)
     assert "part of" not in str(model.explain(query))
+
+
+@pytest.mark.parametrize(
+    ("text", "query", "line"),
+    [
+        (
+            "variable C ~ {a: 1/2, b: 1/2, c: 0}\nvariable M in 0..1\nN(M "
+            "| C=a) = {0: 1, 1: 2}\nN(M | C=b) = {0: 2, 1: 2}",
+            "P(C | M=1)",
+            "c 0 — 0 0",
+        ),
+        ("variable C[1..9] ~ bernoulli(1/2)", "P(sum(C)=8)", "(0, 1, 1, 1, 1, 1, 1, 1, 1),"),
+        (
+            "variable X ~ bernoulli(1/2)\nvariable Y[1..3] ~ poisson(1 + X)",
+            "P(X=1 | Y=(1, 1, 0))",
+            "P(Y[1]=1, Y[2]=1, Y[3]=0 | X=1)",
+        ),
+        (
+            "variable A, C ~ uniform(1, 2)\nvariable B ~ uniform(1, A)",
+            "Var(A*B + C)",
+            "A*B and C are",
+        ),
+        ("variable W ~ geometric(1/6)", "P(W > 5 | W > 2)", "P(W > 2) = (5/6)^2"),
+        ("variable K ~ poisson(2)", "P(K = 2 | K >= 1)", "P(K >= 1) = 1 - P(K=0)"),
+        (
+            "variable H ~ normal(mean=170, sd=8)",
+            "P(H > 180)",
+            "1 - Φ((180 - 170) / 8) = 1 - Φ(1.25)",
+        ),
+        (
+            "variable X ~ bernoulli(1/2)\ndefine S[1] = X\ndefine "
+            "S[t] = 2 * S[t-1] - S[t-1] for t in 2..400",
+            "E(S[400])",
+            "Distribution of",
+        ),
+    ],
+)
+def test_awkward_models(text, query, line):
+    assert line in " ".join(str(exactbayes.loads(text).explain(query)).split())

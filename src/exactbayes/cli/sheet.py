@@ -54,7 +54,7 @@ _OTHER_ENDINGS = {".htm": ".html", ".markdown": ".md"}
     metavar="N",
     default=4,
     show_default=True,
-    help="Significant digits after the point.",
+    help="Places, not counting zeros that follow the point.",
 )
 @options.force
 @options.encoding
@@ -90,7 +90,7 @@ def sheet(
                 help=f"end it in {listed(_FORMATS, 'or')}",
             )
         problems = each_of(lambda path: Problem(path, encoding, max_work), files)
-        printer.note(*(note for own in problems for note in own.program.network.notes))
+        printer.note(*(note for own in problems for note in own.notes))
         title = options.as_typed(title)
         if variants:
             sheets = _variants(

@@ -16,8 +16,8 @@ from exactbayes.network.factor import Factor
 from exactbayes.network.parameters import Values, resolve
 from exactbayes.network.polynomials import Polynomial, Region
 from exactbayes.network.variable import Key, Variable, combinations, keys
-from exactbayes.numbers import ZERO, Number, is_negative, is_zero, short_text
-from exactbayes.terms import Formed, Term
+from exactbayes.numbers import ZERO, Number, Symbolic, divide, is_negative, is_zero, short_text
+from exactbayes.terms import Formed, Term, in_decimals
 
 _MOST_ROWS = 12
 
@@ -135,7 +135,7 @@ class Normal(Kind):
         return Observation(self, value, (Factor(self.parents, densities),))
 
     def coarse(self, cuts: Sequence[Any]) -> Coarse:
-        from exactbayes.symbolic.closed import normal_below
+        from exactbayes.symbolic.closed import normal_below, square_root
 
         cuts = sorted(cuts)
         regions = [Region(self.variable, *ends, False) for ends in pairwise([None, *cuts, None])]
@@ -153,11 +153,14 @@ class Normal(Kind):
 
         def worked(key: Key, state: int) -> list[Term]:
             mean, variance = self.rows[key]
-            scores = [
-                Formed("/", (Formed("-", (cut, mean)), Formed("sqrt", (variance,)))) for cut in cuts
+            spread = square_root(variance)
+            is_plain = not any(isinstance(own, Symbolic) for own in (mean, spread))
+            scores: list[list[Term]] = [
+                [Formed("/", (Formed("-", (cut, mean)), spread)) for cut in cuts],
+                *[[in_decimals(divide(cut - mean, spread)) for cut in cuts]] * is_plain,
             ]
-            below: list[Term] = [*(Formed("Φ", (score,)) for score in scores), 1]
-            return [Formed("-", (below[state], below[state - 1])) if state else below[0]]
+            sides = ([*(Formed("Φ", (z,)) for z in own), 1] for own in scores)
+            return [Formed("-", (own[state], own[state - 1])) if state else own[0] for own in sides]  # type: ignore[arg-type,misc]
 
         return Coarse(self, regions, moments, self.doubts, worked)
 

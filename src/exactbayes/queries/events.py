@@ -231,6 +231,8 @@ class Independent(Question):
         write_facts(page, self._world)
         page.heading(f"The numbers{f', given {self.given}' if self.given.each else ''}")
         names = [own.term for own in self.call.subjects]
+        joint: Any
+        margins: list[Any]
         joint, *margins = (
             own.low if own.low == own.high else own
             for own in self._ranges(self._links, [0] * len(names), self._given)
@@ -238,6 +240,13 @@ class Independent(Question):
         page.table(
             ["event", "probability"], [*zip(names, margins), ("all together", joint)], "events"
         )
+        if not any(isinstance(own, Range) for own in (joint, *margins)):
+            page.equation("their product", Formed("*", tuple(margins)), apart := prod(margins))
+            if apart != joint or (self.table.cells[()] and len(names) == 2):
+                page.remark(
+                    f"That is {'' if apart == joint else 'not '}the probability of all together."
+                )
+                return
         every = "Every" if self.table.cells[()] else "No"
         page.remark(f"{every} joint table that agrees with the facts is the product of its parts.")
 

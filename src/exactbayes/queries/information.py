@@ -99,12 +99,16 @@ class Information(Question):
         page.heading("Assumptions")
         write_assumed(page, self.context.network, study.inferred.tables)
         page.heading(f"Deciding now{self.suffix(row)}")
-        policy.write_risks(page, [total(own) for own in zip(*outcomes.values())], given)
+        priors = [total(own) for own in zip(*outcomes.values())]
+        policy.write_risks(page, priors, given)
         page.heading(f"Deciding after learning {names(study.learnt)}{self.suffix(row)}")
         if self.variable not in study.learnt and len(outcomes) * len(policy.actions) <= MOST_TERMS:
             for key, masses in outcomes.items():
                 seen = [*events(study.learnt, key), *given]
-                page.sum(probability(seen[: len(key)], given), masses, mass := total(masses))
+                ways = [
+                    Formed("*", (p, divide(m, p))) for p, m in zip(priors, masses) if not is_zero(p)
+                ]
+                page.sum(probability(seen[: len(key)], given), ways, mass := total(masses))
                 chances = [divide(own, mass) for own in masses]
                 for state, (own, chance) in enumerate(zip(masses, chances)):
                     name = probability([self.variable.fixed(state)], all_of(seen))

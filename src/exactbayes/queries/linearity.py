@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from itertools import islice
 from typing import Any, NamedTuple
 
 from exactbayes.core.expressions import (
@@ -15,7 +16,7 @@ from exactbayes.core.expressions import (
     variables_in,
 )
 from exactbayes.derivation import MOST_TERMS, Heading, Page
-from exactbayes.errors import Error
+from exactbayes.errors import Error, LimitError
 from exactbayes.inference.means import alike_terms
 from exactbayes.network.conditionals import Defined
 from exactbayes.network.folds import SUM
@@ -40,14 +41,22 @@ class _Part(NamedTuple):
     summands: Sequence[Expression] | None = None
 
 
-def _parts(expression: Expression, multiple: Number, question: Question) -> Iterator[_Part]:
+def _parts(
+    expression: Expression, multiple: Number, question: Question, depth: int = 0
+) -> Iterator[_Part]:
     network, values = question.context.network, question.context.values
     variable = plain_variable(expression)
     table = variable and network.conditionals[variable]
     if not variables_in([expression]):
         yield _Part(multiple * number(expression, values), None)
+    elif depth > 2 * MOST_TERMS:
+        raise LimitError("this is too deep to be worth working term by term")
     elif isinstance(table, Defined) and variable not in question.given.evidence.forced:
-        inner = list(_parts(table.expression, multiple, question))
+        inner = list(
+            islice(_parts(table.expression, multiple, question, depth + 1), MOST_TERMS + 1)
+        )
+        if inner[MOST_TERMS:]:
+            raise LimitError("this has too many terms to be worth working one by one")
         yield from inner if inner[1:] or inner[0].copies > 1 else [_Part(multiple, expression)]
     elif isinstance(expression, Aggregate) and expression.monoid == SUM:
         summands = expression.items
@@ -61,16 +70,21 @@ def _parts(expression: Expression, multiple: Number, question: Question) -> Iter
         *earlier, (operator, operands, *_) = expression.operations
         left = expression._replace(operations=tuple(earlier)) if earlier else expression.first
         if operator in ("+", "-"):
-            yield from _parts(left, multiple, question)
-            yield from _parts(operands[0], multiple * (1 if operator == "+" else -1), question)
+            yield from _parts(left, multiple, question, depth + 1)
+            yield from _parts(
+                operands[0], multiple * (1 if operator == "+" else -1), question, depth + 1
+            )
         elif operator == "negative":
-            yield from _parts(left, 0 - multiple, question)
+            yield from _parts(left, 0 - multiple, question, depth + 1)
         elif operator == "*" and not variables_in([left]):
-            yield from _parts(operands[0], multiple * number(left, values), question)
+            yield from _parts(operands[0], multiple * number(left, values), question, depth + 1)
         elif operator in ("*", "/") and not variables_in(operands):
             factor = number(operands[0], values)
             yield from _parts(
-                left, multiple * (factor if operator == "*" else divide(1, factor)), question
+                left,
+                multiple * (factor if operator == "*" else divide(1, factor)),
+                question,
+                depth + 1,
             )
         else:
             yield _Part(multiple, expression)
@@ -165,7 +179,8 @@ def write_by_independence(page: Page, question: Moments) -> bool:
         return False
     page.heading("Variance of a sum")
     page.remark(
-        f"{listed(variables_in(leaves), most=6)} are taken as independent, so the variances add."
+        f"{listed((as_written(own).term for own in leaves), most=6)} "
+        "are taken as independent, so the variances add."
         if leaves[1:]
         else "A constant adds no variance, and a factor is squared."
     )

@@ -128,8 +128,9 @@ class Moments(Question):
 
     def _write_distribution(self, page: Page, row: Key) -> None:
         terms, given = [own.term for own in self.quantities], self.given.at(row)
-        page.heading(f"Distribution of {joined(terms)}{f', given {given}' if given.each else ''}")
+        page.heading("What is given")
         if self._is_plain:
+            page.heading(f"Distribution of {joined(terms)}{f', given {given}' * bool(given.each)}")
             weights = self.inferred.row(row)
             rows = [
                 (*(own[s] for own, s in zip(self._values, key)), share)

@@ -10,7 +10,7 @@ from exactbayes.terms import Applied, Formed, Notation, Part, Phrase, Term, atom
 
 _LINE = 82
 _LONGEST_LEFT = 32
-_WIDEST_FRACTION = 46
+_WIDEST_FRACTION = 44
 _INDENT = 4
 _LINES_KEPT_TOGETHER = 10
 
@@ -84,7 +84,7 @@ class _Lines:
 
 
 def _lines(equation: Equation, latex: TextPrinter, room: int | None) -> list[str]:
-    (start, *left), *sides = in_pieces(equation, latex, (room or _LINE) - 2 * _INDENT)
+    (start, *left), *sides = in_pieces(equation, latex, (room or _LINE) - 3 * _INDENT)
     lines = _Lines(start, room)
     fits = sum(piece.width for side in [[start], left, *sides] for piece in side) <= lines.width
     was_broken = lines.add(left, continues=True)
@@ -143,7 +143,7 @@ def _width(term: Term, plain: TextPrinter) -> int:
         return max(len(own) for own in plain.term(term).split("/"))
     if isinstance(term, Applied | Phrase):
         text = "".join(map(str, atoms(term)))
-        return len(text) + sum(map(str.isupper, text)) // 3
+        return len(text) + sum(own.isupper() or own == "_" for own in text) // 2
     if not isinstance(term, Formed):
         return len(plain.term(term))
     widths = [_width(own, plain) for own in term.terms]

@@ -18,18 +18,18 @@ _FONTS = (
 _ANY_ENGINE = r"""\ifPDFTeX
   \usepackage[T1]{fontenc}\usepackage{lmodern}
 \else
-  \usepackage{fontspec}
+  \usepackage[no-math]{fontspec}
 \fi
 """
 _LUALATEX = r"""\RequireLuaTeX
-\usepackage{fontspec}
+\usepackage[no-math]{fontspec}
 % Letters that the main font lacks come from whichever of these are installed.
 \directlua{fonts_found = {}}
 \newcommand{\tryfont}[1]{\IfFontExistsTF{#1}{%
   \directlua{table.insert(fonts_found, "#1:mode=node;")}}{}}
 FONTS
 \directlua{luaotfload.add_fallback("others", fonts_found)}
-\setmainfont{Latin Modern Roman}[RawFeature={fallback=others}]
+\setmainfont{Latin Modern Roman}[Ligatures=TeXOff, RawFeature={fallback=others}]
 % A letter that none of them has is an error, and is not left out.
 \tracinglostchars=3
 """

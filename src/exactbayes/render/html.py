@@ -118,13 +118,8 @@ def _svg(tree: Tree, printer: TextPrinter) -> str:
                 label(start + 18, there - 5, printer.term(node.factor), ' font-size="13"'),
                 label(end + 4, there + 4, printer.term(node.state)),
             ]
-        start = (
-            end
-            + 10
-            + room(
-                *(node.state for node in own), *tree.stages[stage:][: stage + 1 == len(tree.stages)]
-            )
-        )
+        under = room(heading) - _EDGE * (stage + 1 < len(tree.stages))
+        start = end + 10 + max(room(*(node.state for node in own)), under)
     shapes.append(label(start + 8, 14, "product", ' font-style="italic"'))
     products = ["".join(printer.cell(tree.grid, 0, own.product)) for own in tree.branches]
     for row, (branch, product) in enumerate(zip(tree.branches, products)):

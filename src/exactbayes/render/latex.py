@@ -16,7 +16,7 @@ from exactbayes.render.style import Style
 from exactbayes.render.subscripts import subscripted
 from exactbayes.render.trees import middle, nodes_of
 from exactbayes.terms import Applied, Name, Notation, Phrase, State, Term, atoms, is_caption
-from exactbayes.text import family_of, name_text, printable, width
+from exactbayes.text import family_of, greek, name_text, printable, width
 
 _ESCAPES = {character: f"\\{character}" for character in "#$%&_{}"} | {
     "\\": r"\textbackslash{}",
@@ -32,9 +32,10 @@ _ESCAPES = {character: f"\\{character}" for character in "#$%&_{}"} | {
 }
 # pdflatex knows these only as mathematics.
 _SYMBOLS = zip(
-    "←→≈≤≥≠αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ",
+    "∩∪∈∞−∼←→≈≤≥≠αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ",
     re.findall(
-        r"\w+",
+        r"\S+",
+        "cap cup in infty mathord- sim "
         "leftarrow rightarrow approx le ge neq alpha beta gamma delta varepsilon zeta eta theta "
         "iota kappa lambda mu nu xi pi rho sigma tau upsilon varphi chi psi omega "
         "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega",
@@ -45,7 +46,7 @@ _SIGNS = {
     **{"|": r"\mid", "!=": r"\neq", "≠": r"\neq", "<=": r"\le", "≤": r"\le", ">=": r"\ge"},
     **{"≥": r"\ge", "≈": r"\approx", "*": r"\times", "×": r"\times", "…": r"\ldots"},
     **{"{": r"\{", "}": r"\}", "%": r"\%", "^": r"\mathbin{\hat{}}", ":": r"\colon\quad"},
-    **{"..": r"\,.\,.\,", "~": r"\sim", "[": "{}_{", "]": "}"},
+    **{"..": r"\,.\,.\,", "~": r"\sim", "'": "{}'", "[": "{}_{", "]": "}"},
 }
 _SIGNS |= {"÷": r"\div"}
 _HEADING = r"\medskip\noindent\textbf{%s}\nopagebreak"
@@ -54,6 +55,7 @@ _PAGE_ROWS = 36
 
 def escaped(text: str) -> str:
     typeset = "".join(_ESCAPES.get(character, character) for character in printable(text))
+    typeset = re.sub(r"(?<![^\s(])'(?=\w)", "‘", typeset)
     # TeX would join these into a dash or a quotation mark, and ends no line between ideographs.
     typeset = re.sub(r"([-,'])(?=\1)", r"\1\\kern0pt{}", typeset)
     return re.sub(
@@ -74,6 +76,8 @@ def _name(name: str) -> str:
 
 
 def _word(name: str) -> str:
+    if (letter := greek(name)) in _ESCAPES and letter.isalpha():
+        return _ESCAPES[letter]
     return name if re.fullmatch("[A-Za-z]", name) else rf"\text{{{escaped(name)}}}"
 
 
@@ -96,8 +100,8 @@ class Latex(TextPrinter):
             return self.words(str(term))
         typeset: list[str] = []
         for last, atom in pairwise(["", *atoms(term)]):
-            if isinstance(atom, str) and atom.isdecimal() and typeset[-1:] == [_SIGNS["^"]]:
-                typeset[-1] = f"{{}}^{{{atom}}}"
+            if typeset[-1:] == [_SIGNS["^"]] and str(atom).isalnum():
+                typeset[-1] = f"{{}}^{{{self._atom(atom)}}}"
             elif atom == "(" and isinstance(last, Name):
                 typeset[-1] += "("
             elif atom == "[" and isinstance(last, Name):
@@ -148,7 +152,7 @@ class Latex(TextPrinter):
 
     def quotient(self, top: Term, bottom: Term, is_close: bool) -> str:
         if not self._stacked:
-            return f"{self.operand(top, ATOM)}/{self.operand(bottom, 4)}"
+            return f"{self.operand(top, 2 if is_close else ATOM)}/{self.operand(bottom, 4)}"
         # A fraction within a fraction reads better with a slash.
         inline = Latex(self.style, stacked=False)
         return rf"\frac{{{inline.term(top)}}}{{{inline.term(bottom)}}}"
@@ -266,11 +270,8 @@ def _tree(tree: Tree, latex: Latex) -> str:
             rf"({end},{middle(node.rows)}) node[right] {{${latex.term(node.state)}$}};"
             for node in own
         ]
-        start = (
-            end
-            + 2
-            + room(*(node.state for node in own), *[heading] * (stage + 1 == len(tree.stages)))
-        )
+        start = end + 2 + room(*(node.state for node in own))
+        start = max(start, end + 2 + room(heading) - 6 * (stage + 1 < len(tree.stages)))
     lines.append(rf"\node[right] at ({start + 1},-1) {{product}};")
     for row, branch in enumerate(tree.branches):
         bold, product = r"\boldmath" * branch.is_marked, latex.cell(tree.grid, 0, branch.product)[0]

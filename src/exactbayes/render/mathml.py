@@ -12,9 +12,9 @@ from exactbayes.render.html import Html
 from exactbayes.render.printer import ATOM, TextPrinter
 from exactbayes.render.style import Style
 from exactbayes.terms import Applied, Formed, Name, Notation, Phrase, State, Term, atoms, is_caption
-from exactbayes.text import family_of, name_text, printable
+from exactbayes.text import family_of, greek, name_text, printable
 
-_SIGNS = {"!=": "≠", "<=": "≤", ">=": "≥", "*": "×", "-": "−", "~": "∼", "|": "∣"}
+_SIGNS = {"!=": "≠", "<=": "≤", ">=": "≥", "*": "×", "-": "−", "~": "∼", "|": "∣", "'": "′"}
 # About the characters that a phone has room for.
 _WIDEST = 30
 
@@ -33,7 +33,7 @@ def _tight(sign: str, space: str = "0") -> str:
 
 def _word(text: str) -> str:
     is_numeral = re.fullmatch(r"-?[0-9./]+", text)
-    return _tag("mn", text.replace("-", "−")) if is_numeral else _tag("mi", text)
+    return _tag("mn", text.replace("-", "−")) if is_numeral else _tag("mi", greek(text))
 
 
 class MathMl(TextPrinter):
@@ -61,13 +61,8 @@ class MathMl(TextPrinter):
             elif atom == "]" and rows[1:]:
                 index = _row(*rows.pop())
                 rows[-1][-1] = f"<msub>{rows[-1][-1]}{index}</msub>"
-            elif (
-                isinstance(atom, str)
-                and atom.isdecimal()
-                and row[1:]
-                and row[-1] == self._atom("^")
-            ):
-                row[-2:] = [f"<msup>{row[-2]}{_word(atom)}</msup>"]
+            elif str(atom).isalnum() and row[1:] and row[-1] == self._atom("^"):
+                row[-2:] = [f"<msup>{row[-2]}{_word(str(atom))}</msup>"]
             elif own := self._atom(atom):
                 row.append(own)
         return "".join(part for row in rows for part in row)
@@ -83,8 +78,8 @@ class MathMl(TextPrinter):
             return self.words(f"{' ' * is_infix}{sign} ")
         if not sign or re.fullmatch(r"[0-9.]*[0-9]\S*", sign):
             return sign and _tag("mn", sign)
-        if sign in "(){}/^=":
-            return _tight(sign, "0.1em" if sign == "=" else "0")
+        if sign in "(){}/^='":
+            return _tight(_SIGNS.get(sign, sign), "0.1em" if sign == "=" else "0")
         return self.sign(sign) if sign != "," else "<mo>,</mo>"
 
     def sign(self, sign: str) -> str:
@@ -118,7 +113,9 @@ class MathMl(TextPrinter):
     def quotient(self, top: Term, bottom: Term, is_close: bool) -> str:
         inline = MathMl(self.style, stacked=False)
         if not self._stacked:
-            return self.operand(top, ATOM) + _tight("/") + self.operand(bottom, 4)
+            return (
+                self.operand(top, 2 if is_close else ATOM) + _tight("/") + self.operand(bottom, 4)
+            )
         return f"<mfrac>{_row(inline.term(top))}{_row(inline.term(bottom))}</mfrac>"
 
     def applied(self, function: str, terms: Sequence[Term]) -> str:

@@ -13,6 +13,7 @@ from exactbayes.numbers import (
     Rounded,
     Symbolic,
     abridged,
+    as_fraction,
     exact_text,
     exponent_of,
     halves_up,
@@ -44,6 +45,7 @@ _BINDING = {"+": 1, "-": 1, "minus": 1, "*": 2, "times": 2, "over": 2, "/": 3, "
 ATOM = 5
 # A short decimal has no more places, and a short fraction no more digits below, than these.
 _SHORT_PLACES, _SHORT_DIGITS = 8, 6
+_SHORT_FORM = 24
 
 
 def decimal(term: Term, digits: int) -> Rounded | None:
@@ -106,12 +108,16 @@ class TextPrinter:
                 if self.is_rounded(term):
                     return self.numeral(_significant(value, self.style.digits).text)
                 return self.number(value)
+        if self.is_rounded(term):
+            return self._rounded(term)
         written = self.written(term)
         return self.number(term) if written is term else self.term(written)
 
     def written(self, term: Term) -> Term:
         """A formula or a closed form in its parts. Any other term stays as it is."""
-        if not isinstance(term, Symbolic) or isinstance(term, Infinity) or self.style.sympy:
+        if not isinstance(term, Symbolic) or isinstance(term, Infinity):
+            return term
+        if self.style.sympy or self.is_rounded(term):
             return term
         if type(self) is TextPrinter and not is_formula(term) and "**" not in str(term):
             return term  # SymPy's text of a closed form reads well enough.
@@ -138,17 +144,24 @@ class TextPrinter:
 
     def decimal(self, term: Term) -> Rounded | None:
         shown = decimal(term, self.style.digits)
-        is_schooled = shown and self.style.school and isinstance(term, Fraction)
-        return _significant(term, self.style.digits) if is_schooled else shown  # type: ignore[arg-type]
+        if not (shown and self.style.school):
+            return shown
+        near = as_fraction(term)
+        return _significant(near, self.style.digits) if near and near.denominator > 1 else shown
 
     def _rounded(self, number: Number) -> str:
         shown = self.decimal(number)
         return self.numeral(shown.text) if shown else self.number(number)
 
     def is_rounded(self, term: Term) -> bool:
-        """A problem in decimals is not worked in long fractions, unless the style is exact."""
+        """A problem in decimals is not worked in long fractions, unless the style is exact.
+
+        Nor does a school write out a long closed form, or a normal tail.
+        """
         if isinstance(term, Formed):
             return any(map(self.is_rounded, term.terms))
+        if isinstance(term, Symbolic) and self.style.school and not is_formula(term):
+            return "erf" in (text := str(term)) or len(text) > _SHORT_FORM
         if not isinstance(term, Decimal) or self.style.exact or is_short_decimal(term.value):
             return False
         below = term.value.denominator
@@ -160,7 +173,7 @@ class TextPrinter:
             is_fraction = not (is_short_decimal(term.value) or self.is_rounded(term))
             return self.beside(term.value) * is_fraction
         if not isinstance(term, Range | Solution):
-            shown = self.decimal(term)
+            shown = None if self.is_rounded(term) else self.decimal(term)
             return (
                 f"{self.sign('=' if shown.exact else '≈')}{self.numeral(shown.text)}"
                 if shown
@@ -256,6 +269,8 @@ class TextPrinter:
         if isinstance(term, Formed):
             return _BINDING.get(term.operator, ATOM)
         if isinstance(term, Symbolic):
+            if self.is_rounded(term):
+                return 1 if term.is_negative() else ATOM
             text = str(term)
             while (outer := re.sub(r"\([^()]*\)", "", text)) != text:
                 text = outer

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from exactbayes import terms
 from exactbayes.core.expressions import Constant, Expression
 from exactbayes.core.queries import Clause, Fixed, Holds, Likelihood, Observed
 from exactbayes.errors import QueryError, Span, each_of
@@ -98,6 +99,14 @@ class Clauses:
                 if self._events.fixed(node):
                     return Fixed(variable, self._events.state(variable, right), node.span)
         event, term = self._events.event(node), quotation(node.span)
+        if (
+            isinstance(node, Comparison)
+            and isinstance(node.left, Name)
+            and as_label(node.right)
+            and node.span[1:] == node.right.span[1:]
+        ):
+            # One of `X = (1, 0)`, whose place is only that of its value.
+            term = phrase(terms.Name(node.left.text), "=", term)
         is_loose = isinstance(node, nodes.Chain) and node.operators[0] == "or"
         return Holds(event, Either(term) if is_loose else term, node.span)
 

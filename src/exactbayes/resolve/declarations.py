@@ -163,6 +163,9 @@ def choices_of(statement: Param) -> dict[Fraction, str]:
         hint = f"write one such as `param {name_text(statement.names[0].text)} = 2 vary 1..6`"
         raise ModelError("a parameter that varies needs a value too", statement.span, hint)
     if isinstance(choices, StateRange):
+        if "." in choices.low.text + choices.high.text:
+            hint = "list the values, as in `vary {0.1, 0.2, 0.3}`"
+            raise ModelError("a range needs whole numbers", choices.span, hint)
         return {Fraction(whole): str(whole) for whole in state_range(choices)}
     found = {}
     for choice in choices.states:

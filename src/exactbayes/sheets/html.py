@@ -8,14 +8,13 @@ from html import escape
 from importlib.resources import files
 
 from exactbayes.derivation import Grid
-from exactbayes.diagnosis import as_fraction
 from exactbayes.network.variable import Key, events
-from exactbayes.numbers import exact_text
+from exactbayes.numbers import as_fraction, exact_text
 from exactbayes.queries.answers import NO_STATE
 from exactbayes.render.html import literal
 from exactbayes.render.mathml import TypesetHtml
 from exactbayes.render.style import Style
-from exactbayes.sheets.problems import Part
+from exactbayes.sheets.parts import Part
 from exactbayes.sheets.sheet import Question, Sheet, Title, Version
 from exactbayes.terms import Actions, Value, joined
 from exactbayes.text import printable
@@ -61,10 +60,9 @@ def _asset(name: str) -> str:
 
 
 def _question(question: Question, html: TypesetHtml, is_for_practice: bool) -> str:
-    label, prose, part, shows = question
+    label, prose, part, shows, steps = question
     blocks = list(map(html.block, prose))
     if shows != "questions":
-        steps = part.working if shows == "working" else ()
         shown = [f'<div class="working">{"".join(map(html.block, steps))}</div>'] * bool(steps)
         if isinstance(part.result, Grid):
             shown += ['<p class="answer"><b>Answer</b></p>', html.block(part.result)]
@@ -92,7 +90,13 @@ def _blanks(part: Part, html: TypesetHtml) -> Iterator[str]:
     for key, value in cells.items() if len(cells) <= _MOST_BLANKS else ():
         if NO_STATE not in key and (expects := _expects(part, key, value)):
             name = html.inline(joined(events(variables, key))) if key else "Your answer"
-            example = "such as 3/8 or 0.375" if "value" in expects else ""
+            example = (
+                "such as 3/8 or 0.375"
+                if "value" in expects
+                else "yes or no"
+                if isinstance(value, bool)
+                else "the best choice"
+            )
             yield (
                 f'<form data-expects="{escape(json.dumps(expects))}"><label><span>{name}</span> '
                 f'<input placeholder="{example}" autocomplete="off" autocapitalize="off"></label> '

@@ -18,7 +18,10 @@ _PREAMBLE = r"""% A heading starts a new page unless this much is left of the ol
 \newcommand{\problem}[2]{\room{6em}\bigskip{\large\bfseries #1.\enspace #2\par}\nopagebreak}
 \newenvironment{question}[1]{\room{3em}\begin{list}{}{\leftmargin=2em\labelwidth=1.5em
   \labelsep=.5em\topsep=.3ex\partopsep=0pt\parsep=\parskip}\item[#1]}{\end{list}}
-\newenvironment{working}{\par\nopagebreak\small\closedisplays}{\par\nopagebreak}
+\newenvironment{working}{\par\small\closedisplays}{\par}
+% An answer stays on the page of the line that leads to it.
+\newenvironment{together}{\begin{minipage}[t]{\linewidth}\raggedright\parskip=.5ex}%
+  {\strut\end{minipage}\par}
 \setlength{\jot}{3pt}\setlength{\mathindent}{1em}\raggedbottom
 """
 _HEADING = r"\textit{%s}\nopagebreak"
@@ -45,21 +48,29 @@ def as_latex(sheet: Sheet, style: Style) -> str:
 
 
 def _question(question: Question, style: Style) -> str:
-    label, prose, part, shows = question
+    label, prose, part, shows, steps = question
     blocks = typeset_steps(prose, style)
     if prose and not isinstance(prose[0], Remark):
         blocks.insert(0, r"\mbox{}")
-    if shows == "working" and part.working:
-        *steps, last = typeset_steps(part.working, style, _HEADING)
-        working = "\n\n".join([*steps, r"\postdisplaypenalty=10000 " + last])
-        blocks.append(f"\\begin{{working}}\n{working}\n\\end{{working}}")
+    *earlier, last = typeset_steps(steps, style, _HEADING) or [""]
+    blocks += [_within("working", earlier)] * bool(earlier)
     if shows != "questions":
-        name = r"\textbf{Answer:}" if prose else ""
+        name, ending = (
+            r"\textbf{Answer:}" if prose else "",
+            [_within("working", [last])] * bool(last),
+        )
         if isinstance(part.result, Grid):
-            blocks += [name + r"\mbox{}\nopagebreak", *typeset_steps([part.result], style)]
+            blocks += [*ending, name + r"\mbox{}\nopagebreak", *typeset_steps([part.result], style)]
         else:
-            blocks.append(rf"\nopagebreak{name} ${Latex(style, stacked=False).value(part.result)}$")
+            answer = f"{name} ${Latex(style, stacked=False).value(part.result)}$"
+            blocks.append(
+                _within("together", [*ending, answer]) if ending else rf"\nopagebreak{answer}"
+            )
     return f"\\begin{{question}}{{{label}}}\n" + "\n\n".join(blocks) + "\n\\end{question}"
+
+
+def _within(environment: str, blocks: list[str]) -> str:
+    return "\n".join([rf"\begin{{{environment}}}", "\n\n".join(blocks), rf"\end{{{environment}}}"])
 
 
 def as_pdf(text: str) -> bytes:
@@ -81,7 +92,11 @@ def as_pdf(text: str) -> bytes:
             command, cwd=folder, capture_output=True, stdin=subprocess.DEVNULL, check=False
         )
         if done.returncode:
-            reason = re.search(r"^! (.*)", done.stdout.decode(errors="replace"), re.M)
+            reason = re.search(
+                r"(?:^! |(?=Missing character))(?! ==>)(.*)",
+                done.stdout.decode(errors="replace"),
+                re.M,
+            )
             raise FileError(
                 f"{engine} failed: {reason[1] if reason else 'it gave no reason'}",
                 help=f"install the package or the font that it lacks; or {instead}",

@@ -27,13 +27,13 @@ def as_markdown(sheet: Sheet, style: Style) -> str:
 
 
 def _question(question: Question, printer: TextPrinter) -> Iterator[str]:
-    label, prose, part, shows = question
+    label, prose, part, shows, steps = question
     opens = bool(prose) and isinstance(prose[0], Remark)
     yield f"**{label}** {block(prose[0], printer) if opens else ''}".rstrip()
     yield from (block(step, printer) for step in prose[opens:])
     if shows == "questions":
         return
-    for step in part.working if shows == "working" else ():
+    for step in steps:
         yield block(
             Remark((Words(step.text, True),)) if isinstance(step, Heading) else step, printer
         )

@@ -4,97 +4,35 @@ import csv
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
-from functools import cached_property
+from functools import partial
+from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
-from exactbayes.derivation import Grid, Heading, Remark, Step, Words, remark
-from exactbayes.diagnosis import Slip, as_fraction, slips
-from exactbayes.errors import Error, ModelError, QueryError
+from exactbayes.derivation import Grid, Remark, Step, Words, remark
+from exactbayes.errors import Error, ModelError, Note, QueryError
 from exactbayes.expand.statements import expand
 from exactbayes.files import inputs, read_source
-from exactbayes.numbers import exponent_of, halves_up, label_value, number_text
+from exactbayes.numbers import as_fraction, exponent_of, halves_up, label_value, number_text
 from exactbayes.program import ask, compile_program, compile_statements
-from exactbayes.queries.answers import Answer
 from exactbayes.queries.context import Setting
-from exactbayes.queries.explain import PARAMETERS, is_in_decimals
 from exactbayes.render.layout import answer_grid
-from exactbayes.render.printer import is_short_decimal
 from exactbayes.resolve.declarations import choices_of
 from exactbayes.resolve.model import read_statements
-from exactbayes.resolve.queries import CHECKS, Asked, read_query, resolve_query
-from exactbayes.sheets.notation import with_numbers
+from exactbayes.resolve.queries import CHECKS, Asked, read_query
+from exactbayes.sheets.parts import Part, Posed, setting_of
 from exactbayes.sheets.prose import Paragraph, Slot, filled, passages
 from exactbayes.syntax import statements
 from exactbayes.syntax.phrases import one_line, phrase_of, quotation
-from exactbayes.syntax.scanner import words_in
-from exactbayes.terms import Decimal, Name, Phrase, Term, joined, phrase
+from exactbayes.terms import Term, in_decimals, joined
+from exactbayes.text import name_text
 
 # A parameter's value, and how it is written.
 Drawn = Mapping[str, tuple[Fraction, str]]
 
-_LONGEST_FRACTION = 10**12
+_MOST_TRIED = 4
 # What may lie between prose and the query that it touches: only lines of comment.
 _TOUCHING = re.compile(r"\n(?:[^\S\n]*#.*\n)*[^\S\n]*")
 _TABLES = ("data", "counts", "probabilities", "loss", "utility")
-
-
-class Part:
-    """A question. Its working and its slips are found only if a sheet prints them."""
-
-    def __init__(self, prose: Sequence[Step], setting: Setting, asked: Asked, shown: Asked) -> None:
-        """`shown` is the query as the reader sees it."""
-        self.prose = prose
-        self._setting, self._asked = setting, shown
-        self.answer: Answer = ask(setting, asked._replace(explain=False))
-
-    @cached_property
-    def result(self) -> Term | Grid:
-        """In decimals if the problem is, and rounded if its fraction would say nothing."""
-        turn = next(resolve_query(self._asked, self._setting.network, {}))
-        has_decimals = is_in_decimals(turn.query.asked, turn.network)
-
-        def shown(value: Term) -> Term:
-            if not isinstance(value, Fraction) or value.denominator == 1:
-                return value
-            is_long = value.denominator > _LONGEST_FRACTION
-            return (
-                Decimal(value) if is_long or (has_decimals and is_short_decimal(value)) else value
-            )
-
-        if not self.answer.table.variables:
-            return shown(self.answer.table.cells[()])
-        grid = answer_grid(self.answer)
-        return grid._replace(rows=tuple(tuple(map(shown, row)) for row in grid.rows))
-
-    @cached_property
-    def working(self) -> Sequence[Step]:
-        """Without the parameters' values, which the problem's own words have given."""
-        steps = ask(self._setting, self._asked._replace(explain=True)).working
-        return steps[2:] if steps and steps[0] == Heading(PARAMETERS) else steps
-
-    @cached_property
-    def slips(self) -> Sequence[Slip]:
-        is_plain = self._asked.mode == "ask" and not self._asked.loops
-        return slips(self._setting, self._asked) if is_plain else ()
-
-
-class Posed(NamedTuple):
-    """Its `items` are prose, and the parts."""
-
-    title: Remark
-    items: Sequence[Step | Part]
-
-    @property
-    def parts(self) -> list[Part]:
-        return [item for item in self.items if isinstance(item, Part)]
-
-    @property
-    def wording(self) -> object:
-        """All that a reader of the questions sees."""
-        return self.title, *(
-            tuple(own.prose) if isinstance(own, Part) else own for own in self.items
-        )
 
 
 class Problem:
@@ -123,6 +61,34 @@ class Problem:
                 f"{path} asks nothing, so it makes no problem", help="add a query, such as P(X=1)"
             )
 
+    @property
+    def notes(self) -> Iterator[Note]:
+        yield from self.program.network.notes
+        starts = {own.span.start for own in self.questions}
+        for _, is_title, span in self.passages:
+            following = _TOUCHING.match(self.source.text, span.end)
+            if (
+                not is_title
+                and span.text.rstrip().endswith(("?", "？"))
+                and not (following and following.end() in starts)
+            ):
+                yield Note("no query is right below this question, so it is not a part", span)
+
+    def require_shown(self, stated: Posed) -> None:
+        """A value that changes an answer and not the question would make the key wrong."""
+        for name, choices in self.choices.items():
+            drawn = (self.drawn({name: own}, ()) for own in islice(choices.items(), _MOST_TRIED))
+            if any(
+                own and own.wording == stated.wording and own.answers != stated.answers
+                for own in drawn
+            ):
+                raise ModelError(
+                    f"{name_text(name)} varies and changes an "
+                    "answer, but the problem never shows it",
+                    self.program.network.parameters[name].span,
+                    f"write {{{name}}} in the prose, or take away its `vary`",
+                )
+
     def stated(self, modes: Sequence[str] = CHECKS) -> Posed:
         """With the values that it states, under which its checks of these `modes` must hold."""
         setting = Setting(self.program.network, self._max_work)
@@ -132,13 +98,13 @@ class Problem:
                 raise QueryError("this does not hold, so no sheet is made", asked.span, hint)
         return _Posing(self, setting, self._written).posed()
 
-    def drawn(self, values: Drawn) -> Posed | None:
+    def drawn(self, values: Drawn, modes: Sequence[str] = ("require",)) -> Posed | None:
         """None if the values fail a `require`, or leave the model or a question with no meaning."""
         numbers = {name: value for name, (value, _) in values.items()}
         try:
             network, errors, _ = compile_statements(self.statements, values=numbers)
             setting = Setting(network, self._max_work)
-            requirements = (own for own in self.program.queries if own.mode == "require")
+            requirements = (own for own in self.program.queries if own.mode in modes)
             if errors or any(ask(setting, own).failed for own in requirements):
                 return None
             return _Posing(
@@ -162,7 +128,11 @@ class _Posing:
             if is_title and not title.parts and isinstance(steps[0], Remark):
                 title = steps[0]
             elif following and not is_title and following.end() in unasked:
-                placed.append((span.start, [self._part(steps, unasked.pop(following.end()))]))
+                # A problem's first words set the scene, up to the paragraph that asks.
+                own = self._prose(paragraphs[-1])
+                scene = steps[: -len(own)] if not placed and isinstance(own[0], Remark) else []
+                part = self._part(steps[len(scene) :], unasked.pop(following.end()))
+                placed.append((span.start, [*scene, part]))
             else:
                 placed.append((span.start, steps))
         if not placed:
@@ -176,31 +146,14 @@ class _Posing:
         return filled(paragraph, self._written.get, self._value)
 
     def _part(self, prose: Sequence[Step], asked: Asked) -> Part:
-        shown = with_numbers(asked, self._setting.network, self._written)
-        return Part(prose or [self._in_notation(shown)], self._setting, asked, shown)
-
-    def _in_notation(self, asked: Asked) -> Remark:
-        set_here = {name.text for name, _ in asked.bindings} | {
-            asked.unknown and asked.unknown.text
-        }
-        names = dict.fromkeys(words_in(asked.span.text) * (asked.mode != "formula"))
-        values = [
-            self._setting_of(name)
-            for name in names
-            if name in self._written and name not in set_here
-        ]
-        where: list[Term] = [", where ", joined(values)] if values else []
-        return remark("Find " * (asked.mode != "solve"), quotation(asked.subject), *where, ".")
-
-    def _setting_of(self, name: str) -> Phrase:
-        return phrase(Name(name), " ", "=", " ", phrase_of(self._written[name]))
+        return Part(prose, self._setting, asked, self._written)
 
     def _model(self) -> Iterator[Step]:
         """A problem with no words of its own is stated by its model."""
         for statement in self._problem.statements:
             if isinstance(statement, statements.Param) and statement.choices:
                 names = (own.text for own in statement.names if own.text in self._written)
-                yield remark(joined(map(self._setting_of, names)))
+                yield remark(joined(setting_of(name, self._written[name]) for name in names))
             elif table := self._table(statement):
                 yield from (remark(Words(f"{statement.span.text.split()[0].rstrip('{')}:")), table)
             elif not isinstance(statement, statements.Query):
@@ -252,9 +205,11 @@ class _Posing:
             raise placed from None
         if found.table.variables:
             grid = answer_grid(found)._replace(decimals=False)
-            cells = (
-                tuple(_in_form(cell, form) if form else cell for cell in row) for row in grid.rows
+            has_decimals = not self._setting.network.shape.decimals.isdisjoint(
+                found.table.variables
             )
+            shown = partial(_in_form, form=form) if form or not has_decimals else in_decimals
+            cells = (tuple(map(shown, row)) for row in grid.rows)
             return [grid._replace(rows=tuple(cells))]
         if form and as_fraction(found.table.cells[()]) is None:
             raise QueryError(f"`:{form}` needs a number", span, "remove it")
@@ -262,7 +217,7 @@ class _Posing:
 
 
 def _in_form(value: Term, form: str) -> Term:
-    number = as_fraction(value) if form else None  # type: ignore[arg-type]
+    number = as_fraction(value) if form else None
     if number is None:
         return value
     percent = "%" * form.endswith("%")

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import suppress
-from itertools import groupby
 from typing import NamedTuple
 
 from exactbayes.core.functions import FUNCTIONS
@@ -13,16 +12,19 @@ from exactbayes.resolve.queries import read_query
 from exactbayes.syntax.phrases import phrase_of
 from exactbayes.terms import Term
 
-# A line of nothing but signs like these is a rule drawn in a comment.
+# A third `#`, or a rule of signs, makes an ordinary comment.
 _LINE = re.compile(
-    r"^[^\S\n]*##(?![#=*-]{2,}\s*$)[^\S\n]*(?P<title>#+(?!\S)[^\S\n]*)?(?P<text>.*?)[^\S\n]*$", re.M
+    r"^[^\S\n]*##(?!#|[ =*-]{3,}$)[^\S\n]*(?P<title>#+(?!\S)[^\S\n]*)?(?P<text>.*?)[^\S\n]*$", re.M
 )
 _INSERT = re.compile(
-    r"(?P<text>\{\{|\}\}|\\[a-zA-Z]+\*?(?:\{[^{}]*\})+)|`(?P<notation>[^`]+)`"
-    r'|\{(?P<query>(?:"[^"]*"|[^{}"]|\{[^{}]*\})+?)(?::(?P<form>%|\.[0-9]{1,2}%?))?\}'
+    r"(?P<text>\{\{|\}\}|\\[a-zA-Z]+\*?(?:\{[^{}]*\})+|[_^]\{[^{}]*\}|\{[0-9]+\})|`(?P<notation>[^`]+)`"
+    r'|\{(?P<query>(?:"[^"]*"|[^{}"]|\{[^{}]*\})+?)(?::(?P<form>%|\.[0-9]{1,2}%?)f?)?\}'
 )
 # A star within a word, or between spaces, is a product.
 _EMPHASIS = re.compile(r"(?<![A-Za-z0-9*])(\*{1,2})(?![\s*])([^*]+?)(?<!\s)\1(?![A-Za-z0-9*])")
+_ITEM = re.compile(r"(?:[-•]|\(?(?:[0-9]|[ivx]+)[.)]) ")
+# Lines of Chinese or Japanese are joined with no space.
+_WIDE_GAP = re.compile(r"(?<=[\u3001-\u9fff]) {2,}(?=[\u3001-\u9fff])")
 _SLOT = "\0"
 
 
@@ -60,12 +62,12 @@ def passages(source: Source, names: Container[str]) -> Iterator[Passage]:
         else:
             runs.append([line])
     for run in runs:
-        groups = (
-            list(lines)
-            for has_text, lines in groupby(run, lambda own: bool(own["text"]))
-            if has_text
-        )
-        if paragraphs := [_paragraph(source, lines, names) for lines in groups]:
+        groups: list[list[re.Match[str]]] = [[]]
+        for line in run:
+            if not line["text"] or _ITEM.match(line["text"]):
+                groups.append([])
+            groups[-1] += [line] * bool(line["text"])
+        if paragraphs := [_paragraph(source, lines, names) for lines in groups if lines]:
             yield Passage(
                 paragraphs, bool(run[0]["title"]), Span(source, run[0].start(), run[-1].end())
             )
@@ -88,7 +90,10 @@ def _paragraph(source: Source, lines: Sequence[re.Match[str]], names: Container[
             return found[0][0] if found[0] in ("{{", "}}") else found[0]
         return _SLOT
 
-    pieces, rest = _EMPHASIS.split(" ".join(_INSERT.sub(taken, text).split())), iter(inserts)
+    pieces, rest = (
+        _EMPHASIS.split(" ".join(_WIDE_GAP.sub("", _INSERT.sub(taken, text)).split())),
+        iter(inserts),
+    )
     parts: list[Words | Notation | Slot] = []
     for place, piece in ((place, own) for place, own in enumerate(pieces) if place % 3 != 1):
         for number, words in enumerate(piece.split(_SLOT)):
@@ -133,9 +138,12 @@ def filled(
 
 
 def _typeset(notation: Notation, written: Callable[[str], str | None]) -> Term | Words:
-    text = " ".join(
-        re.sub(r"\{(\w+)\}", lambda name: written(name[1]) or name[0], notation.text).split()
-    )
+    def spelt(name: re.Match[str]) -> str:
+        value = written(name[2])
+        is_plain = value is None or (re.fullmatch(r"[0-9.]+%?", value) and not name[1])
+        return name[1] + (value or f"{{{name[2]}}}" if is_plain else f"({value})")
+
+    text = " ".join(re.sub(r"([0-9]?)\{(\w+)\}", spelt, notation.text).split())
     unquoted = re.sub(r'"(?:[^"\\]|\\.)*"', "", text)
     while (
         outer := re.sub(r"\([^][(){}]*\)|\[[^][(){}]*\]|\{[^][(){}]*\}", "", unquoted)

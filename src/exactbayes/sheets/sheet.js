@@ -5,9 +5,10 @@
 
 /** @returns {Ratio | null} */
 function decimal(/** @type {string} */ text) {
-  const [, minus, whole, places = "", percent] = /^(-?)(\d*)(?:[.,](\d+))?(%?)$/.exec(text) ?? [];
+  const [, minus, whole, places = "", tens = "0", percent] =
+    /^(-?)(\d*)(?:[.,](\d+))?(?:e-(\d{1,3}))?(%?)$/i.exec(text) ?? [];
   if (!(whole || places)) return null;
-  const bottom = 10n ** BigInt(places.length + (percent ? 2 : 0));
+  const bottom = 10n ** BigInt(places.length + Number(tens) + (percent ? 2 : 0));
   const top = BigInt(minus + whole + places);
   return bottom > 1n ? { top, bottom, unit: bottom } : { top, bottom };
 }
@@ -49,7 +50,11 @@ function verdict(/** @type {string} */ text, /** @type {Expected} */ expected) {
     return ["unsure", "Give more places, or a fraction."];
   }
   slip ??= fitting(roundsTo);
-  return ["wrong", slip ? `Not right. That is ${slip[1]}.` : "Not right."];
+  if (slip) return ["wrong", `Not right. That is ${slip[1]}.`];
+  // Printed tables, and rounding on the way, cost a few units in the last place.
+  const steps = typed.unit && typed.top * typed.top >= 10_000n ? [-3n, -2n, -1n, 1n, 2n, 3n] : [];
+  const isClose = steps.some((step) => roundsTo({ ...typed, top: typed.top + step }, value));
+  return isClose ? ["unsure", "Very close: only the last place differs."] : ["wrong", "Not right."];
 }
 
 for (const form of document.forms) {
@@ -57,7 +62,7 @@ for (const form of document.forms) {
   if (!input || !output) continue;
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    const text = input.value.normalize("NFKC").replace("⁄", "/").trim();
+    const text = input.value.normalize("NFKC").replace("⁄", "/").trim().replace(/\.$/, "");
     [output.className, output.value] = verdict(text, JSON.parse(form.dataset.expects ?? ""));
   });
   input.addEventListener("input", () => (output.value = ""));

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
-from exactbayes.derivation import Remark, Step
-from exactbayes.sheets.problems import Part, Posed
+from exactbayes.derivation import Equation, Grid, Remark, Step, Tree, remark
+from exactbayes.sheets.parts import Part, Posed
 
 Show: TypeAlias = Literal["questions", "answers", "working"]
 
@@ -27,6 +27,7 @@ class Question(NamedTuple):
     prose: Sequence[Step]
     part: Part
     shows: Show
+    working: Sequence[Step]
 
 
 Entry: TypeAlias = Version | Title | Question | Step
@@ -61,11 +62,32 @@ def version(number: int) -> str:
 def _entries(problems: Sequence[Posed], shows: Show, has_prose: bool) -> Iterator[Entry]:
     for number, (title, items) in enumerate(problems, 1):
         yield Title(number, title)
-        parts = 0
+        parts, earlier = 0, dict[object, str]()
         for item in items:
             if isinstance(item, Part):
                 letters = chr(ord("a") + parts % 26) * (parts // 26 + 1)
-                yield Question(f"({letters})", item.prose if has_prose else (), item, shows)
+                label, sections = f"({letters})", item.working if shows == "working" else []
+                working = list(_unrepeated(sections, label, earlier))
+                yield Question(label, item.prose if has_prose else (), item, shows, working)
                 parts += 1
             elif has_prose:
                 yield item
+
+
+def _unrepeated(
+    sections: Sequence[Sequence[Step]], label: str, earlier: dict[object, str]
+) -> Iterator[Step]:
+    """`earlier` holds the part in which each section, table or tree was first printed."""
+    for first, *rest in sections:
+        if (part := earlier.setdefault(tuple(rest) or (first,), label)) != label:
+            is_given = not any(isinstance(step, Equation | Grid | Tree) for step in rest)
+            yield from () if is_given else (first, remark(f"As in {part}."))
+            continue
+        yield first
+        for step in rest:
+            part = earlier.setdefault(step, label) if isinstance(step, Grid | Tree) else label
+            yield (
+                step
+                if part == label
+                else remark(f"See the {'tree' if isinstance(step, Tree) else 'table'} in {part}.")
+            )

@@ -7,7 +7,8 @@ from math import prod
 
 from exactbayes import limits
 from exactbayes.errors import ModelError
-from exactbayes.sheets.problems import Drawn, Posed, Problem
+from exactbayes.sheets.parts import Posed
+from exactbayes.sheets.problems import Drawn, Problem
 from exactbayes.text import counted
 
 
@@ -48,7 +49,7 @@ def variants(problems: Sequence[Problem], wanted: int, seed: int) -> list[list[P
     """Each problem goes through all its versions before it repeats one."""
     every = []
     for place, problem in enumerate(problems, 1):
-        problem.stated(["check"])
+        problem.require_shown(problem.stated(["check"]))
         every.append(list(islice(_versions(problem, f"{seed}/{place}"), wanted)))
         if not every[-1]:
             raise ModelError(

@@ -1,13 +1,13 @@
 """Bayes' theorem as a table, for a cause that has a prior of its own."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from exactbayes.derivation import MOST_TERMS, Grid, Page
 from exactbayes.inference.evidence import observing
 from exactbayes.network.conditionals import Tabular
 from exactbayes.network.variable import Variable
-from exactbayes.numbers import Number, divide, total
+from exactbayes.numbers import divide, total
 from exactbayes.terms import (
     Applied,
     Formed,
@@ -28,7 +28,7 @@ from exactbayes.working.sought import Sought, has_one_target
 _LONGEST_EVIDENCE = 40
 
 # Writes the likelihood of each state of the cause, and gives their values.
-_Likelihoods = Callable[[Page], list[Number]]
+_Likelihoods = Callable[[Page], Sequence[Term]]
 
 
 def write_bayes_table(page: Page, sought: Sought) -> bool:
@@ -113,7 +113,7 @@ def _likelihoods(sought: Sought, cause: Variable) -> _Likelihoods | None:
             return None
         shares.append(share)
 
-    def write(page: Page) -> list[Number]:
+    def write(page: Page) -> Sequence[Term]:
         _write_evidence(page, sought)
         for name, share in zip(names, shares):
             page.equation(name, share.term, share.value)
@@ -124,7 +124,7 @@ def _likelihoods(sought: Sought, cause: Variable) -> _Likelihoods | None:
 
 def _from_rows(
     names: list[Applied], table: Tabular, seen: frozenset[int], page: Page
-) -> list[Number]:
+) -> Sequence[Term]:
     """A likelihood that was simply stated needs no line of its own."""
     for state, name in enumerate(names):
         if len(seen) > 1 or (seen and table.worked((state,), min(seen))):
@@ -132,10 +132,10 @@ def _from_rows(
     return [total(Entry(table, (state,), own).value for own in seen) for state in range(len(names))]
 
 
-def _from_cases(sought: Sought, cause: Variable, cases: Cases, page: Page) -> list[Number]:
+def _from_cases(sought: Sought, cause: Variable, cases: Cases, page: Page) -> Sequence[Term]:
     each = [cases.where(observing([cause], (state,))) for state in range(cause.size)]
     free = [t.variable for t in cases.tables if len({c[t.variable] for c in cases.each or ()}) > 1]
-    formula = cases.formula(cause)
+    formula, prior = cases.formula(cause), next(t for t in cases.tables if t.variable is cause)
     page.heading("Numbers from the tables")
     cases.write_entries(page)
     page.heading(f"Likelihoods{sought.suffix}")
@@ -148,12 +148,17 @@ def _from_cases(sought: Sought, cause: Variable, cases: Cases, page: Page) -> li
                 *(p for v in summed[1:] for p in (", ", v)),
                 ", of ",
                 product,
-                ".",
+                ", in the cases that meet the condition.",
             )
     elif all(each) and len(cases.tables) + len(sought.given.weighings) > 2:
         page.equation(_name(sought, cause.term), *formula)
-    values = [total(cases.value(case, cause) for case in own) for own in each]
-    for state, (own, value) in enumerate(zip(each, values)):
+    values: list[Term] = []
+    for state, own in enumerate(each):
+        # What cannot happen may have no rows, or have had its cases left out.
+        if Entry(prior, (), state).value == 0:
+            values.append("—")
+            continue
+        values.append(total(cases.value(case, cause) for case in own))
         products = [cases.numbers(page, case, cause) for case in own]
-        page.sum(_name(sought, cause.fixed(state)), products, value)
+        page.sum(_name(sought, cause.fixed(state)), products, values[-1])
     return values

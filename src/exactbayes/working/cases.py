@@ -5,6 +5,7 @@ from functools import reduce
 from itertools import product as every
 from math import prod
 from typing import NamedTuple, TypeAlias
+from weakref import WeakKeyDictionary
 
 from exactbayes.derivation import MOST_TERMS, Branch, Page, Tree
 from exactbayes.inference.conditions import Condition, Conditions
@@ -21,6 +22,8 @@ from exactbayes.text import counted
 
 Case: TypeAlias = dict[Variable, int]
 
+# For each variable that a piece defines, its state in each case of the others.
+_OUTPUTS: "WeakKeyDictionary[Variable, dict[Key, int]]" = WeakKeyDictionary()
 _MOST_SEARCHED = 2_000
 _MOST_FACTORS = 12
 _MOST_STAGES, _MOST_LEAVES = 3, 12
@@ -38,7 +41,9 @@ def completed(case: Case, pieces: Sequence[Factor | Fold]) -> Case | None:
             case[piece.link] = state
         elif piece.scope and (last := piece.scope[-1]) not in case:
             key = tuple(case[variable] for variable in piece.scope[:-1])
-            case[last] = next(s for s in range(last.size) if (*key, s) in piece.weights)
+            if last not in _OUTPUTS:
+                _OUTPUTS[last] = {own[:-1]: own[-1] for own in piece.weights}
+            case[last] = _OUTPUTS[last][key]
         elif tuple(case[variable] for variable in piece.scope) not in piece.weights:
             return None
     return case
@@ -95,7 +100,7 @@ class Entry(NamedTuple):
 def write_stand_in(page: Page, table: Tabular, row: Key) -> None:
     page.remark(
         f"{table.row_term(row)} has no cases. The answer is the same whatever that row holds, "
-        "so equal shares stand in for it."
+        "so equal shares stand in for it in the numbers on the way."
     )
 
 
@@ -205,13 +210,13 @@ class Cases:
         self.write_entries(page)
         variables = [table.variable for table in self.tables]
         name = joint_name(list(map(self._shown, variables)), self._given)
-        if len(self.each) == 1:
+        if len(self.each) == 1 and variables:
             [case] = self.each
             page.equation(
                 name, *self.formula(), self.numbers(page, case), self.value(case), result=result
             )
             self._lone = name
-        elif self.each:
+        elif self.each[1:]:
             page.equation(name, *self.formula())
             free = [v for v in variables if self._shown(v) == v.term]
             rows = [

@@ -9,7 +9,7 @@ from exactbayes.network.conditionals import Tabular
 from exactbayes.network.variable import Variable, events
 from exactbayes.numbers import Number, total
 from exactbayes.terms import Formed, Term, all_of, formed, joined, probability
-from exactbayes.text import counted, listed
+from exactbayes.text import counted, family_of, listed
 from exactbayes.working.cases import Case, Entry
 from exactbayes.working.sought import Sought, has_one_target
 
@@ -50,7 +50,18 @@ def write_chain(page: Page, sought: Sought) -> bool:
     page.heading("Assumptions")
     observed = ", and each observation only on its own step" * any(link.seen for link in links)
     chain = listed((link.variable for link in links), most=5)
-    page.remark(f"Each of {chain} depends only on the step before{observed}.")
+    tables = (table for link in links for table in (link.table, *link.seen))
+    is_standard = all(
+        p not in fixed or p in sought.supposed for t in tables for p in t.parents
+    ) and not any(
+        family_of(table.variable.name)[0] == family_of(link.variable.name)[0]
+        for link in links
+        for table in link.seen
+    )
+    if is_standard:
+        page.remark(f"Each of {chain} depends only on the step before{observed}.")
+    else:
+        sought.write_assumptions(page)
     page.heading(f"Forward table{sought.suffix}")
     page.remark(
         "A row's value is the probability of its state and of all that is seen so far."

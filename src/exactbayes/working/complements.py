@@ -9,6 +9,7 @@ from exactbayes.derivation import Page
 from exactbayes.errors import LimitError
 from exactbayes.network.conditionals import Conditional, Tabular
 from exactbayes.network.draws import Drawn
+from exactbayes.network.folds import DISTINCT, PAIRS, Fold
 from exactbayes.network.variable import Variable
 from exactbayes.numbers import Number, divide, is_zero, total
 from exactbayes.terms import Formed, Part, State, Term, all_of, formed, joined, phrase, raised
@@ -29,6 +30,11 @@ def write_all_or_some(page: Page, sought: Sought) -> bool:
         return False
     if not 1 < len(tables) <= _MOST_VARIABLES or not all(_is_apart(own, sought) for own in tables):
         return False
+    folds = (
+        own for own in (*sought.pieces, *sought.inferred.both.factors) if isinstance(own, Fold)
+    )
+    if any(fold.monoid in (DISTINCT, PAIRS) for fold in folds):
+        return False  # These are quick only while no one variable is singled out.
     [wanted] = sought.wanted
     value = sought.value(wanted)
     for is_complement, limits in enumerate(_limits(sought, tables)):

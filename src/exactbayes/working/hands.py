@@ -98,7 +98,7 @@ def write_hands(page: Page, sought: Sought) -> bool:
             names = listed(
                 (f"({hand.name})" if share.hands[1:] else hand.name for hand in share.hands), "or"
             )
-            page.remark(f"This {verb} only with {names}.")
+            page.remark(f"This {verb} only with {names}, in any order.")
         if divides:
             page.equation(sought.joint_name(own.terms), share.term, share.value)
         else:
@@ -159,7 +159,11 @@ def _urn(tables: Sequence[Conditional], supposed: Case) -> _Urn | None:
         lots, taken = draw.urns[rows[0]]
         return _Urn(lots, len(tables) if draw.is_ordered else taken, draw.replaces)
     cells = {t.row(row) if isinstance(t, Tabular) else None for t, row in zip(tables, rows)}
-    if len(cells) > 1 or not (chances := cells.pop()):
+    if (
+        len(cells) > 1
+        or len({table.variable.states for table in tables}) > 1
+        or not (chances := cells.pop())
+    ):
         return None
     return _Urn([1] * len(chances) if len(set(chances)) == 1 else chances, len(tables), True)
 
@@ -216,7 +220,7 @@ def _splits(
         return formed("*", *orders, *powers)
 
     def name(counts: Sequence[int]) -> str:
-        if len(lots) > 2 and urn.taken <= 6:
+        if len(lots) > 2 and urn.taken <= 6 and all(len(group) == 1 for group in groups):
             return ", ".join(own for own, count in zip(names, counts) for _ in range(count))
         each = [(own, n) for own, n in zip(names, counts) if n or own != _REST]
         if urn.replaces:

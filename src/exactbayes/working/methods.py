@@ -22,7 +22,7 @@ def write_probability(page: Page, sought: Sought) -> None:
         _write_observations(page, sought)
         page.heading("Weights")
         clauses = listed((own.clause.term for own in weighings), most=4)
-        page.remark(f"A weight is a probability times the likelihood of {clauses}.")
+        page.remark(f"A weight is a probability times the factor for {clauses}.")
     if not any(method(page, sought) for method in _METHODS):
         _write_in_general(page, sought)
 

@@ -10,7 +10,7 @@ from exactbayes.inference.evidence import Evidence
 from exactbayes.network.conditionals import Counted, Tabular
 from exactbayes.network.draws import Drawn
 from exactbayes.network.variable import Key, Variable, keys, terms_of
-from exactbayes.numbers import Number, total
+from exactbayes.numbers import Number, Symbolic, total
 from exactbayes.terms import Formed, Part, State, Term, all_of, joined, phrase, probability
 from exactbayes.text import listed
 from exactbayes.working.assumptions import write_definitions
@@ -103,7 +103,9 @@ def write_outcomes(page: Page, sought: Sought, most: int = _MOST_OUTCOMES) -> bo
 
 def _tuple(parts: Sequence[Part]) -> Term:
     return (
-        phrase("(", joined(all_of(parts) if parts[8:] else parts), ")") if parts[1:] else parts[0]
+        phrase("(", joined([*parts[:3], "…", parts[-1]] if parts[16:] else parts), ")")
+        if parts[1:]
+        else parts[0]
     )
 
 
@@ -125,6 +127,12 @@ def write_counted_cases(page: Page, sought: Sought) -> bool:
     if not sought.is_plain or tables != sought.tables or not tables[1:] or tables[0].parents:
         return False
     if sought.given.evidence.forced or not all(_splits(*pair) for pair in pairwise(tables)):
+        return False
+    if any(
+        isinstance(own, Symbolic) or own.denominator > 1
+        for row in tables[-1].counts.values()
+        for own in row
+    ):
         return False
     given = sought.given.evidence
     cases = Cases(sought.network, sought.inferred.top_source, sought.given, given)

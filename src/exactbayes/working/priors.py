@@ -63,7 +63,7 @@ class Update(NamedTuple):
                     scale = (a + b - 1) * comb(int(a + b - 2), int(a - 1))
                     density = _Powers(scale, {name: (int(a - 1), int(b - 1))}).term
                     page.remark("The density of ", Name(name), " is then ", density, ".")
-            page.remark("The probability is an integral under the posterior.")
+            page.remark("The probability is an integral of the density.")
             return []
         chance = divide(joint, self.likelihood)
         if not (found := _in_powers(chance, self.shapes)) or (mean := self.mean(chance)) is None:
@@ -99,7 +99,11 @@ def write_update(
     if likelihood is None or not found or isinstance(found.rest, Symbolic):
         return None
     if any(map(any, found.powers.values())):
-        seen = probability(given.only("event").terms, [*map(Name, priors), *given.only("do").terms])
+        seen = probability(
+            given.only("event", "likelihood").terms,
+            [*map(Name, priors), *given.only("do").terms],
+            "weight" if given.weighings else "P",
+        )
         page.remark("The likelihood ", seen, " is ", found.term, ".")
     for name, (k, m) in ((name, own) for name, own in found.powers.items() if any(own)):
         a, b = priors[name]

@@ -1,13 +1,15 @@
 """A probability that lies in one row of one table, such as a named distribution's."""
 
 from collections.abc import Collection
+from typing import cast
 
 from exactbayes.derivation import MOST_TERMS, Page
+from exactbayes.features.regions import Coarse
 from exactbayes.network.conditionals import Tabular
 from exactbayes.network.graph import reach
 from exactbayes.network.variable import Key
 from exactbayes.numbers import total
-from exactbayes.terms import Applied, Formed, Term, formed
+from exactbayes.terms import Applied, Formed, Term, formed, raised
 from exactbayes.text import listed
 from exactbayes.working.cases import Entry
 from exactbayes.working.sought import Sought, has_one_target
@@ -15,11 +17,13 @@ from exactbayes.working.sought import Sought, has_one_target
 
 def write_row(page: Page, sought: Sought) -> bool:
     source, fixed, network = sought.inferred.top_source, sought.fixed, sought.network
-    if not (sought.is_plain and sought.gives_only(fixed) and source.method.is_whole):
+    if not (sought.is_plain and source.method.is_whole and (target := has_one_target(sought))):
         return False
-    target = has_one_target(sought)
+    within = sought.given.evidence.allowed.get(target)
+    if not sought.gives_only(fixed | {target: 0}) or (within and fixed):
+        return False
     owners = {table.variable: table for table, _ in source.owned if table}
-    table = owners.get(target) if target else None
+    table = owners.get(target)
     if not isinstance(table, Tabular) or not fixed.keys() >= set(table.parents):
         return False
     others = [variable for variable in fixed if variable not in table.parents]
@@ -30,9 +34,12 @@ def write_row(page: Page, sought: Sought) -> bool:
     named = table.distribution(row)
     if named and named.name == "uniform" and not table.parents:
         return False  # Its outcomes are counted.
-    page.heading(
-        f"{f'The {named.title} distribution' if named else 'From the table'}{sought.suffix}"
+    title = (
+        named.title
+        if named
+        else "normal" * (isinstance(table, Coarse) and not isinstance(table.values[0], int))
     )
+    page.heading(f"{f'The {title} distribution' if title else 'From the table'}{sought.suffix}")
     for remark in source.method.remarks:
         page.remark(remark)
     if named:
@@ -41,7 +48,12 @@ def write_row(page: Page, sought: Sought) -> bool:
         given = f" given {listed(table.parents)}" * bool(table.parents)
         page.remark(f"{target} is taken as independent of {listed(others, most=6)}{given}.")
     for wanted in page.first(sought.wanted, MOST_TERMS, "state"):
-        write_sum(page, sought.name(wanted), table, row, [state for (state,) in wanted.keys], True)
+        states = {state for (state,) in wanted.keys}
+        name = sought.joint_name(wanted.terms) if within else sought.name(wanted)
+        write_sum(page, name, table, row, states & (within or states), not within)
+    if within:
+        write_sum(page, sought.joint_name(), table, row, within, False)
+        sought.write_quotients(page, has_bottom=True)
     return True
 
 
@@ -54,9 +66,16 @@ def write_sum(
     value, chosen = total(cells[state] for state in states), set(states)
     others = [state for state in range(len(cells)) if state not in chosen]
     named = table.distribution(row)
-    # An endless tail is itself 1 less the rest, unless it is a geometric one.
-    is_tail = named and named.is_endless and named.name != "geometric" and len(cells) - 1 in chosen
-    is_complement = bool(named and others and (is_tail or len(others) < len(states)))
+    is_tail = bool(chosen) and len(cells) - min(chosen) == len(chosen) < len(cells)
+    if isinstance(table, Coarse) and named and named.name == "geometric" and is_tail:
+        trials = cast(int, table.values[min(chosen) - 1])
+        page.equation(
+            name, formed("*", *raised(1 - named.arguments[0], trials)), value, result=result
+        )
+        return
+    # An endless tail is itself 1 less the rest.
+    is_shorter = len(others) < len(states) or (is_tail and named and named.is_endless)
+    is_complement = bool(others and is_shorter and (named or isinstance(table, Coarse)))
     entries = [Entry(table, row, state) for state in (others if is_complement else sorted(states))]
     sides: list[Term]
     if len(entries) == 1:
@@ -64,7 +83,7 @@ def write_sum(
             table.worked(row, entries[0].state) or [entries[0].shown]
         )
     elif entries[MOST_TERMS:]:
-        page.summary(f"the next sum has {len(entries):,} terms, of which it shows the first")
+        page.summary(f"the next sum has {len(entries):,} terms, not shown")
         entries[0].write(page)
         sides = []
     else:
