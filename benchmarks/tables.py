@@ -34,24 +34,22 @@ with open(sys.argv[1], "w") as file:
         print(*pick("abcd", k=columns + 1), sep=",", file=file)
 """
 PEER_LEARN = """
-import pickle, sys, pandas as pd
+import pickle, sys, numpy as np, pandas as pd
 from sklearn.naive_bayes import CategoricalNB
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OrdinalEncoder
-frame = pd.read_csv(sys.argv[1])
-model = make_pipeline(OrdinalEncoder(), CategoricalNB())
-model.fit(frame.drop(columns="label"), frame["label"])
+frame = pd.read_csv(sys.argv[1], dtype="category")
+label = frame.pop("label")
+model = CategoricalNB().fit(np.column_stack([frame[c].cat.codes for c in frame]), label.cat.codes)
 with open(sys.argv[2], "wb") as file:
-    pickle.dump(model, file)
+    pickle.dump((model, frame.dtypes.to_dict(), label.cat.categories), file)
 """
 PEER_CLASSIFY = """
-import pickle, sys, pandas as pd
+import pickle, sys, numpy as np, pandas as pd
 with open(sys.argv[2], "rb") as file:
-    model = pickle.load(file)
-frame = pd.read_csv(sys.argv[1])
-posterior = model.predict_proba(frame.drop(columns="label"))
-frame["predicted"] = model.classes_[posterior.argmax(axis=1)]
-frame[[f"P({c})" for c in model.classes_]] = posterior.round(6)
+    model, types, classes = pickle.load(file)
+frame = pd.read_csv(sys.argv[1], dtype={"label": "category", **types})
+posterior = model.predict_proba(np.column_stack([frame[c].cat.codes for c in types]))
+frame["predicted"] = pd.Categorical.from_codes(posterior.argmax(axis=1), classes)
+frame[[f"P({c})" for c in classes]] = posterior.round(6)
 frame.to_csv(sys.argv[3], index=False)
 """
 # One process does both jobs here, so scikit-learn is imported only once.
@@ -73,16 +71,21 @@ OURS, PYTHON = script("exactbayes"), [sys.executable, "-c"]
 
 def categories(targets: Targets, folder: Path) -> None:
     data, model, saved, output = (folder / n for n in ("data.csv", "model.nb", "peer", "out.csv"))
-    jobs = {
-        "learn": ([OURS, "learn", data, "--class", "label", "-o", model], PEER_LEARN, 0.5),
-        "classify": ([OURS, "classify", model, data, "-o", output], PEER_CLASSIFY, 1.0),
-    }
+    learn = [OURS, "learn", data, "--class", "label", "-o", model, "--structure"]
+    classify = [OURS, "classify", model, data, "-o", output]
     process(*PYTHON, MAKE, data, 1_000_000)
     times = {}
-    for name, (command, peer_code, target) in jobs.items():
-        times[name], peer = in_turn(3, command, [*PYTHON, peer_code, data, saved, output])
-        print(f"{name}, 1,000,000 rows: {times[name].seconds:.2f} s, peer {peer.seconds:.2f} s")
-        targets.at_most(f"{name} / peer", times[name].seconds / peer.seconds, target)
+    for structure, most in (("best", 2), ("tan", 2), ("naive", 0.3)):
+        jobs = {
+            "learn": ([*learn, structure], PEER_LEARN, most),
+            "classify": (classify, PEER_CLASSIFY, 0.5),
+        }
+        for name, (command, peer_code, target) in jobs.items():
+            times[name], peer = in_turn(3, command, [*PYTHON, peer_code, data, saved, output])
+            print(f"{name} {structure}: {times[name].seconds:.2f} s, peer {peer.seconds:.2f} s")
+            targets.at_most(
+                f"{name} {structure} / peer", times[name].seconds / peer.seconds, target
+            )
     process(*PYTHON, MAKE, data, 10_000_000)
     for name, (command, _, _) in jobs.items():
         run = process(*command)

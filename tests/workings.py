@@ -8,7 +8,7 @@ import exactbayes
 
 # These name steps of the working, and are no queries.
 LABELS = re.compile(
-    r"\b(f\d+|R|EU|N|B|weight|density|likelihood|prior_mean|posterior_mean|Φ|exp|erf)\(|…"
+    r"\b(f\d+|R|EU|estimate|N|B|weight|density|likelihood|prior_mean|posterior_mean|Φ|exp|erf)\(|…"
     r"|^threshold$|^their |^mean "
 )
 

@@ -20,7 +20,7 @@ KEYWORDS: dict[str, Place] = {
     **dict.fromkeys(("decimal", "sheet", "skip", "skip_last"), "option"),
     **dict.fromkeys(("naive", "independent", "depends", "nothing", "of", "by", "as"), "inner"),
     **dict.fromkeys(("bins", "total", "uniform", "features"), "inner"),
-    **dict.fromkeys(("if", "from", "with", "replacement", "disjoint", "vary"), "inner"),
+    **dict.fromkeys(("if", "from", "with", "replacement", "disjoint", "vary", "towards"), "inner"),
 }
 
 

@@ -65,7 +65,7 @@ class Model:
         # The classes as the frame held them, so that predictions can be of the same type.
         self._labels = labels or {}
         self._program = program
-        self._setting = Setting(program.network, max_work)
+        self.setting = Setting(program.network, max_work)
         # What the command line would print as notes on making this model.
         self.notes = tuple(map(str, [*notes, *program.network.notes]))
 
@@ -78,7 +78,7 @@ class Model:
     def variables(self) -> Mapping[str, Variable]:
         return {
             v.name: Variable(v.name, v.states, tuple(parent.name for parent in parents), v.role)
-            for v, parents in self._setting.network.parents.items()
+            for v, parents in self.setting.network.parents.items()
         }
 
     def query(self, text: str) -> Any:
@@ -87,11 +87,11 @@ class Model:
 
     def report(self, text: str) -> Report:
         """The answer to one query as it is shown, in any format."""
-        return Report(ask(self._setting, read_query(text)))
+        return Report(ask(self.setting, read_query(text)))
 
     def explain(self, text: str) -> Report:
         """Like `report`, with the working."""
-        return Report(ask(self._setting, read_query(text)._replace(explain=True)))
+        return Report(ask(self.setting, read_query(text)._replace(explain=True)))
 
     def probability(
         self,
@@ -99,20 +99,26 @@ class Model:
         given: Mapping[str, object] | Iterable[str] | str = (),
     ) -> Any:
         """P(of | given). Each side maps variables to states, or lists variables for a `Table`."""
-        network = self._setting.network
+        network = self.setting.network
         asked, conditions = clauses_of(network, _side(of)), conditions_from(network, _side(given))
         query = query_of(probability_call(asked, conditions), network.defaults)
-        return result(answer(self._setting, query))
+        return result(answer(self.setting, query))
 
     def posteriors(self, given: Mapping[str, object] | None = None) -> dict[str, Table]:
         """Every variable's posterior, with the work shared among them."""
-        network = self._setting.network
-        context = Context(self._setting, network.defaults)
+        network = self.setting.network
+        context = Context(self.setting, network.defaults)
         _, answers = all_posteriors(context, conditions_from(network, _side(given)))
         return {found.table.variables[0].name: Table(found) for found in answers}
 
     def classify(
-        self, data: Any, *, digits: int = 6, exact: bool = False, **options: Unpack[Reading]
+        self,
+        data: Any,
+        *,
+        digits: int = 6,
+        exact: bool = False,
+        reasons: bool = False,
+        **options: Unpack[Reading],
     ) -> Any:
         """The rows of `data`, each with `predicted` and a `P(STATE)` for every class.
 
@@ -121,10 +127,10 @@ class Model:
         """
         from exactbayes.classifier.python_results import classified
 
-        return classified(self._setting, _table(data, options), digits, exact, self._labels)
+        return classified(self.setting, _table(data, options), digits, exact, self._labels, reasons)
 
     def _overview(self) -> Report:
-        return Report(overview(Context(self._setting, self._setting.network.defaults).network))
+        return Report(overview(Context(self.setting, self.setting.network.defaults).network))
 
     def _repr_html_(self) -> str:
         return self._overview().render("html")
@@ -152,6 +158,8 @@ def learn(
     data: Any,
     target: str,
     *,
+    structure: str = "naive",
+    cuts: Mapping[str, Iterable[float | Fraction | str]] | None = None,
     smooth: float | Fraction | str = 1,
     ignore: Columns = (),
     categorical: Columns = (),
@@ -161,11 +169,21 @@ def learn(
     weight: str | None = None,
     **options: Unpack[Reading],
 ) -> Model:
-    """A naive Bayes model of a file, or of a pandas, Polars, DuckDB or PySpark frame."""
-    from exactbayes.classifier.learn import Learnt
+    """A model of a file, or of a pandas, Polars, DuckDB or PySpark frame."""
+    from exactbayes.classifier.learn import Learnt, rising
+    from exactbayes.classifier.structures import STRUCTURES
 
     if (smoothing := label_value(cell_text(smooth))) is None or smoothing < 0:
         raise ModelError(f"smoothing is a number that is 0 or more, not {smooth!r}")
+    if structure not in STRUCTURES:
+        raise ModelError(
+            f"there is no structure {structure}",
+            help=suggestion(str(structure), STRUCTURES, "structures"),
+        )
+    if not isinstance(cuts or {}, Mapping):
+        raise ModelError(
+            "`cuts` maps columns to numbers", help='write one such as {"Age": [18, 65]}'
+        )
     if not isinstance(target, str | int):
         raise DataError("`target` is the name of the class column", help="keep it in the frame")
     lists = {
@@ -177,7 +195,8 @@ def learn(
     }
     roles = {role: _texts(names) for role, names in lists.items()}
     table, column = _table(data, options), None if weight is None else str(weight)
-    learnt = Learnt(table, str(target), smoothing, roles, column)
+    stated = {str(name): rising(str(name), _texts(own)) for name, own in (cuts or {}).items()}
+    learnt = Learnt(table, str(target), smoothing, roles, column, structure, stated)
     findings = learnt.findings.items()
     left_out = [Note(f"{c} is {why}") for c, why in findings if why.startswith("left out:")]
     labels = table.labels(str(target)) if hasattr(table, "labels") else None
@@ -212,8 +231,9 @@ def _table(data: Any, options: Reading) -> "CaseTable":
         return open_table(Path(data), ReadOptions(**given))
     if extra := sorted(given.keys() - {"missing"}):
         raise DataError(f"only a file takes `{extra[0]}`", help="leave it out for a frame")
+    from exactbayes.data.cases import CaseTable
     from exactbayes.data.frames import FrameTable
 
-    table = FrameTable(data)
+    table = data if isinstance(data, CaseTable) else FrameTable(data)
     table.missing = given.get("missing")
     return table

@@ -13,7 +13,7 @@ from exactbayes.render.formats import render
 from exactbayes.render.printer import sympy_set
 from exactbayes.render.style import FORMATS, Style
 from exactbayes.resolve.values import state_index
-from exactbayes.terms import Actions, Interval, Phrase, Range, Solution, Undefined, Value
+from exactbayes.terms import Actions, Decimal, Interval, Phrase, Range, Solution, Undefined, Value
 from exactbayes.text import suggestion
 
 
@@ -87,6 +87,8 @@ def python_value(value: Value) -> Any:
     match value:
         case bool() | str() | Fraction():
             return value
+        case Decimal():
+            return value.value
         case Phrase():
             return value.text
         case Undefined():

@@ -172,9 +172,13 @@ class Solution(NamedTuple):
 
 
 class Decimal(NamedTuple):
-    """A number in the working of a problem that was stated in decimals."""
+    """A number to be read as a decimal: one in a problem that was stated so, or a score.
+
+    A score is rounded, however short its fraction.
+    """
 
     value: Fraction
+    is_score: bool = False
 
 
 class Formed(NamedTuple):
@@ -188,8 +192,8 @@ class Formed(NamedTuple):
 
 
 # What a query can answer. Outside notation, a plain string is prose.
-Value: TypeAlias = Number | bool | str | Phrase | Actions | Range | Solution | Undefined
-Term: TypeAlias = Value | Notation | Formed | Decimal
+Value: TypeAlias = Number | bool | str | Phrase | Actions | Range | Solution | Undefined | Decimal
+Term: TypeAlias = Value | Notation | Formed
 
 
 def formed(operator: str, *terms: Term) -> Term:

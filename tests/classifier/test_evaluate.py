@@ -1,4 +1,5 @@
 import json
+import math
 import random
 from collections import Counter
 from pathlib import Path
@@ -82,6 +83,11 @@ def test_the_figures(cli):
         "confusion": ["2", "1", "1", "0", "1", "0"],
         "precision": ["1", "1/2"],
         "recall": ["1/2", "1"],
+        # The chances of the true class are 0.9, 0.9, 0.1, 0.5 and 0.9.
+        "log loss": [f"{-math.log(0.9**3 * 0.1 * 0.5) / 5:.9f}"],
+        "AUC": ["0.875"],
+        "Brier score": ["0.218"],
+        "calibration": ["1", "0.5", "1", "4", "0.9", "0.75"],
     }
     assert "1 row with no known C left out" in done.stderr
     assert "no counts" in cli("evaluate", "m.nb", "d.csv", "--folds", 2).stderr

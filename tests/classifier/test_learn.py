@@ -26,7 +26,7 @@ def fruit(root):
 @pytest.fixture(scope="module")
 def large(tmp_path_factory):
     """More rows and values than are ever fetched one by one."""
-    rng, rows = np.random.default_rng(0), 30_000
+    rng, rows = np.random.default_rng(0), 60_000
     frame = pd.DataFrame(
         {
             "Row": np.arange(rows),
@@ -47,7 +47,7 @@ def test_the_model_and_the_report(cli, fruit):
     assert "Read 20 rows" in done.stderr
     model = exactbayes.load("fruit.nb")
     assert "# Id is left out: it seems to identify rows; `--categorical Id` keeps it." in model.text
-    assert "feature Grams in bins(160)  # numeric, in 2 bins; 1 missing" in model.text
+    assert "feature Grams in bins(130, 195)  # numeric, in 3 bins; 1 missing" in model.text
     assert model.query("P(Skin=rough | Fruit=apple)") == F(1 + 1, 7 + 2)
     assert model.query("P(Fruit=apple)") == F(8, 20)
 
@@ -83,16 +83,16 @@ def test_frames_give_the_files_model(fruit, read):
 
 def assert_is_counted_right(model, frame):
     assert list(model.variables) == ["Kind", "Level", "Flag"]
-    assert "bins(100, 200, 300, 400, 500, 600, 700)" in model.text
+    assert "bins(500)" in model.text
     own = frame[frame["Kind"] == "a"]
-    assert model.query("P(Level < 300 | Kind=a)") == F(
-        int((own["Level"] < 300).sum()), int(own["Level"].count())
+    assert model.query("P(Level < 500 | Kind=a)") == F(
+        int((own["Level"] < 500).sum()), int(own["Level"].count())
     )
     assert model.query("P(Flag=true | Kind=a)") == F(int(own["Flag"].sum()), len(own))
 
 
 @pytest.mark.parametrize(
-    "read", [str, pl.read_parquet, lambda path: duckdb.read_parquet(str(path))]
+    "read", [str, pl.read_parquet, pl.scan_parquet, lambda path: duckdb.read_parquet(str(path))]
 )
 def test_wide_columns_are_judged_and_binned_in_the_engine(large, read):
     assert_is_counted_right(exactbayes.learn(read(large[1]), "Kind", smooth=0), large[0])
@@ -146,7 +146,7 @@ def test_a_marker_stays_out_of_a_wide_columns_cuts(tmp_path, read):
     path = tmp_path / "d.csv"
     path.write_text("Y,X\n" + "".join(f"a,{i / 50}\nb,-9\n" for i in range(40_000)))
     model = exactbayes.learn(read(path), "Y", missing=-9)
-    assert "bins(100, 200, 300, 400, 500, 600, 700)  # numeric, in 8 bins; 40,000 m" in model.text
+    assert "bins(400)  # numeric, in 2 bins; 40,000 m" in model.text
 
 
 @pytest.mark.parametrize(
@@ -170,3 +170,15 @@ def test_headings_that_are_numbers_or_in_tiers():
     frame.columns = pd.MultiIndex.from_tuples([("a", "b"), ("a", "c")])
     with pytest.raises(exactbayes.DataError, match="in tiers"):
         exactbayes.learn(frame, "b")
+
+
+@pytest.mark.parametrize("structure", ["tan", "best"])
+def test_a_search_on_a_sample_still_counts_every_row(large, structure):
+    frame = large[0].assign(Flag=lambda own: (own["Kind"] == "a") != (own["Level"] < 200))
+    duckdb.from_df(frame).to_parquet(str(path := large[1].with_name("other.parquet")))
+    model = exactbayes.learn(path, "Kind", structure=structure, cuts={"Level": [200]})
+    assert body(model) == body(
+        exactbayes.learn(frame, "Kind", structure=structure, cuts={"Level": [200]})
+    )
+    assert model.query("P(Kind=a)") == F(int((frame["Kind"] == "a").sum()), len(frame))
+    assert model.query("P(Kind=a | Flag=true, Level=300)") > 0.99

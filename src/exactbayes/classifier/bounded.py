@@ -26,7 +26,7 @@ Codes: TypeAlias = NDArray[np.int32]
 U = 2.0**-53
 # Two numbers this small still have a product that does not underflow.
 _SMALLEST = 2.0**-400
-_CELLS_AT_ONCE = 4_000_000
+CELLS_AT_ONCE = 4_000_000
 _LOG2_E, _LN_2 = 1.4426950408889634, 0.6931471805599453
 
 
@@ -42,6 +42,12 @@ class Scaled(NamedTuple):
         return Scaled(
             mantissa, self.exponent + other.exponent + carry, self.error + other.error + U
         )
+
+    def replaced(self, rows: NDArray[Any], other: "Scaled") -> "Scaled":
+        """This one's arrays are reused."""
+        error = np.zeros(len(self.mantissa)) + self.error
+        self.mantissa[rows], self.exponent[rows], error[rows] = other
+        return self._replace(error=error)
 
     def take(self, rows: Codes) -> "Scaled":
         return Scaled(
@@ -76,6 +82,10 @@ def scaled(quotients: Sequence[Sequence[tuple[Number, Number]]]) -> Scaled:
     return Scaled(np.reshape(mantissas, shape), np.reshape(exponents, shape).astype(np.int64), U)
 
 
+def unbounded(rows: int, classes: int) -> Scaled:
+    return Scaled(np.ones((rows, classes)), np.zeros((rows, classes), np.int64), np.inf)
+
+
 def text_likelihoods(table: Words, texts: Sequence[str]) -> Scaled:
     """An empty text is a missing one."""
     nothing = [(1, 1)] * len(table.empty_text)
@@ -88,7 +98,7 @@ def normal_likelihoods(rows: Sequence[Any], cells: Sequence[str]) -> Scaled:
     """The density of each cell under each mean and variance. An empty cell is a missing one."""
     large = 10**50
     if not all(abs(mean) < large and Fraction(1, large) < v < large for mean, v in rows):
-        return Scaled(np.ones((len(cells), 1)), np.zeros((1, 1), np.int64), np.inf)
+        return unbounded(len(cells), 1)
     values = {cell: cell_number(cell) or 0 for cell in set(cells)}
     floats = {cell: float(min(max(value, -large), large)) for cell, value in values.items()}
     x = np.array(list(map(floats.__getitem__, cells)))[:, None]
@@ -111,6 +121,45 @@ def normal_likelihoods(rows: Sequence[Any], cells: Sequence[str]) -> Scaled:
     )
 
 
+class Lookups:
+    """The product of one cell of each table. A table whose own variable is missing gives 1."""
+
+    def __init__(
+        self, factors: Sequence[Factor], observed: Sequence[Variable], target: Variable
+    ) -> None:
+        self._classes, self.is_usable = target.size, True
+        place = {variable: index for index, variable in enumerate(observed)}
+        # Each table has a row for each state of its other variables, and a column for each class.
+        self._tables: list[tuple[list[tuple[int, int]], Floats, float]] = []
+        for factor in factors:
+            scope, table = factor.scope, _dense(factor)
+            self.is_usable &= np.count_nonzero(table >= _SMALLEST) == len(factor.weights)
+            table = (
+                np.moveaxis(table, scope.index(target), -1) if target in scope else table[..., None]
+            )
+            # A code of -1 finds this padding, which comes first once the codes are moved up by 1.
+            table = np.pad(table, [(1, 0)] * (table.ndim - 1) + [(0, 0)], constant_values=1)
+            places = [(place[own], own.size + 1) for own in scope if own is not target]
+            self._tables.append(
+                (places, table.reshape(-1, table.shape[-1]), table[table > 0].min(initial=1))
+            )
+
+    def weights(self, codes: Codes) -> Scaled:
+        columns = np.ascontiguousarray(codes.T) + 1
+        mantissa, least = np.ones((len(codes), self._classes)), 1.0
+        exponent = np.zeros(mantissa.shape, np.int64)
+        for places, table, smallest in self._tables:
+            rows = np.zeros(len(codes), np.int32)
+            for place, size in places:
+                rows = rows * size + columns[place]
+            mantissa *= table.take(rows, axis=0)
+            if (least := least * smallest) < _SMALLEST:
+                mantissa, carry = np.frexp(mantissa)
+                exponent, least = exponent + carry, 0.5
+        mantissa, carry = np.frexp(mantissa)
+        return Scaled(mantissa, exponent + carry, 2 * U * len(self._tables))
+
+
 class Core:
     """Variable elimination down to the class, with the rows as one more axis."""
 
@@ -127,8 +176,8 @@ class Core:
         plan = Plan(map(Shape, self._scopes, cells), sizes).finish({row, target})
         self._steps = plan.steps
         largest = max([*cells, *(step.products for step in plan.steps)])
-        self._rows_at_once = 64 * _CELLS_AT_ONCE // largest
-        self._tables = [_dense(factor) for factor in factors] if largest <= _CELLS_AT_ONCE else []
+        self._rows_at_once = 64 * CELLS_AT_ONCE // largest
+        self._tables = [_dense(factor) for factor in factors] if largest <= CELLS_AT_ONCE else []
         # NumPy's einsum has 52 labels.
         self.is_usable = (
             bool(self._tables)

@@ -46,7 +46,7 @@ class Verdict(NamedTuple):
 
 
 class Verdicts(NamedTuple):
-    """Each row's best action, and its posterior in units of the last place.
+    """Each row's best action, and its posterior in units of the last place and as floats.
 
     The rows in `exact` are those that floats could not settle. Their cells here mean nothing.
     """
@@ -54,6 +54,7 @@ class Verdicts(NamedTuple):
     best: NDArray[np.int64]
     units: NDArray[np.int64]
     exact: dict[int, Verdict]
+    shares: Floats
 
 
 def require_class(network: Network) -> Variable:
@@ -71,11 +72,12 @@ class Classifier:
         """`observed` are the discrete variables and the other features, each in order."""
         self.target = require_class(setting.network)
         self._context = Context(setting, setting.network.defaults)
+        self.network = self._context.network
         loss = self._context.network.losses.get(self.target) if use_loss else None
         self.policy = Policy(self.target, loss)
-        self._discrete = [variable for variable in observed if variable.states]
+        self.discrete = [variable for variable in observed if variable.states]
         tables = (self._context.network.conditionals[variable] for variable in observed)
-        self._others = [table for table in tables if isinstance(table, Kind)]
+        self.others = [table for table in tables if isinstance(table, Kind)]
         self.exact = lru_cache(100_000)(self._exact)
 
     def decide(self, codes: Codes, raw: Any, places: int | None, exact: bool = False) -> Verdicts:
@@ -85,8 +87,8 @@ class Classifier:
         """
         count = len(codes)
         best, units = np.zeros(count, np.int64), np.zeros((count, self.target.size), np.int64)
-        doubtful, settled = np.ones(count, bool), {}
-        if not exact and (places or 0) <= _MOST_FLOAT_PLACES and self._core:
+        doubtful, settled, shares = np.ones(count, bool), {}, np.zeros(units.shape)
+        if not exact and (places or 0) <= _MOST_FLOAT_PLACES and self._has_bounds:
             shares, errors = self._weights(codes, raw).normalised()
             best, doubtful = self._best(shares, errors)
             if places is not None:
@@ -99,7 +101,7 @@ class Classifier:
             doubtful &= ~impossible
         for row in np.flatnonzero(doubtful).tolist():
             settled[row] = self.exact(tuple(codes[row].tolist()), tuple(raw[row]))
-        return Verdicts(best, units, settled)
+        return Verdicts(best, units, settled, shares)
 
     def _best(self, shares: Floats, errors: Floats) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
         """Each row's action of least risk, and whether its bounds leave another in the running."""
@@ -117,23 +119,58 @@ class Classifier:
         return best, unbounded | ((risks - slack <= ceiling).sum(axis=1) > 1)
 
     def _weights(self, codes: Codes, raw: Any) -> Scaled:
-        assert self._core
-        inner = [i for i, variable in enumerate(self._discrete) if variable not in self._leaves]
-        weights = self._core.weights(codes[:, inner])
-        for variable, column in zip(self._discrete, codes.T):
-            if variable in self._leaves:
-                weights = weights.times(self._scaled_leaves[variable].take(column))
-        for table, cells in zip(self._others, raw.T.tolist()):
+        inner = [i for i, variable in enumerate(self.discrete) if variable not in self._leaves]
+        weights = self._lookups.weights(codes) if self._lookups else self._eliminated(codes, inner)
+        if self._lookups and len(rows := np.flatnonzero((codes[:, inner] < 0).any(axis=1))):
+            weights = weights.replaced(rows, self._eliminated(codes[rows], inner))
+        for table, cells in zip(self.others, raw.T.tolist()):
             if isinstance(table, Words):
                 weights = weights.times(bounded.text_likelihoods(table, cells))
             elif isinstance(table, Normal):
                 weights = weights.times(bounded.normal_likelihoods([*table.rows.values()], cells))
         return weights
 
+    def _eliminated(self, codes: Codes, inner: Sequence[int]) -> Scaled:
+        if not self._core:
+            return bounded.unbounded(len(codes), self.target.size)
+        weights = self._core.weights(codes[:, inner])
+        for variable, column in zip(self.discrete, codes.T):
+            if variable in self._leaves:
+                weights = weights.times(self._scaled_leaves[variable].take(column))
+        return weights
+
+    @cached_property
+    def _is_observed(self) -> bool:
+        """Whether every variable that matters has a column, so that a full row needs no sum."""
+        is_tabular = all(isinstance(table, Tabular) for table in self._tables)
+        return is_tabular and len(self._tables) == len(self.discrete) + 1 and not self._has_gaps
+
+    @cached_property
+    def _lookups(self) -> bounded.Lookups | None:
+        if not self._is_observed or max(t.cells for t in self._tables) > bounded.CELLS_AT_ONCE:
+            return None
+        found = bounded.Lookups([t.factors[0] for t in self._tables], self.discrete, self.target)
+        return found if found.is_usable else None
+
+    @cached_property
+    def _has_bounds(self) -> bool:
+        """Whether floats can stand in."""
+        are_bounded = (
+            isinstance(table, Normal | Words) and set(table.parents) <= {self.target}
+            for table in self.others
+        )
+        is_plain = all(table.is_plain for table in self._tables)
+        return (
+            is_plain
+            and all(are_bounded)
+            and not self._has_gaps
+            and bool(self._lookups or self._core)
+        )
+
     @cached_property
     def _tables(self) -> list[Conditional]:
-        parents = [parent for table in self._others for parent in table.parents]
-        return self._context.engine.relevant([self.target, *self._discrete, *parents], Evidence())
+        parents = [parent for table in self.others for parent in table.parents]
+        return self._context.engine.relevant([self.target, *self.discrete, *parents], Evidence())
 
     @cached_property
     def _leaves(self) -> dict[Variable, list[list[Any]]]:
@@ -141,7 +178,7 @@ class Classifier:
 
         A last row of ones serves for a missing cell, whose code is -1.
         """
-        inner = {parent for table in (*self._tables, *self._others) for parent in table.parents}
+        inner = {parent for table in (*self._tables, *self.others) for parent in table.parents}
         classes, leaves = range(self.target.size), dict[Variable, list[list[Any]]]()
         for table in self._tables:
             is_leaf = table.parents == (self.target,) and table.variable not in inner
@@ -160,27 +197,21 @@ class Classifier:
     def _has_gaps(self) -> bool:
         """Whether a row with no cases can be reached. Only `Posterior` knows when that matters."""
         gaps = [table for table in self._tables if table.has_gaps]
-        engine, doubts = self._context.engine, (d for table in self._others for d in table.doubts)
+        engine, doubts = self._context.engine, (d for table in self.others for d in table.doubts)
         reached = (engine.joint((), Evidence(factors=(doubt.cases,))).weights for doubt in doubts)
         return any(reached) or (bool(gaps) and loses_mass(engine, gaps))
 
     @cached_property
     def _core(self) -> bounded.Core | None:
-        """All that is not a leaf, if floats can stand in for it."""
-        are_bounded = (
-            isinstance(table, Normal | Words) and set(table.parents) <= {self.target}
-            for table in self._others
-        )
-        if self._has_gaps or not all(are_bounded) or not all(t.is_plain for t in self._tables):
-            return None
+        """All that is not a leaf."""
         inner = [table for table in self._tables if table.variable not in self._leaves]
-        observed = [variable for variable in self._discrete if variable not in self._leaves]
+        observed = [variable for variable in self.discrete if variable not in self._leaves]
         core = bounded.Core([f for table in inner for f in table.factors], observed, self.target)
         return core if core.is_usable else None
 
     def _exact(self, codes: tuple[int, ...], cells: tuple[str, ...]) -> Verdict:
-        is_naive = len(self._leaves) == len(self._discrete) == len(self._tables) - 1
-        is_product = is_naive and not any(cells) and not self._has_gaps
+        is_full = all(code >= 0 or v in self._leaves for v, code in zip(self.discrete, codes))
+        is_product = self._is_observed and is_full and not any(cells)
         try:
             weights = self._multiplied(codes) if is_product else self._inferred(codes, cells)
         except ImpossibleError:
@@ -191,18 +222,21 @@ class Classifier:
         return Verdict(self.policy.best(weights), [divide(weight, mass) for weight in weights])
 
     def _multiplied(self, codes: Sequence[int]) -> list[Number]:
-        prior = self._tables[0].factors[0].weights
-        rows = [self._leaves[variable][code] for variable, code in zip(self._discrete, codes)]
-        classes = range(self.target.size)
-        weights = [prior.get((c,), 0) * prod(row[c] for row in rows) for c in classes]
+        case, weights = dict(zip(self.discrete, codes)), list[Number]()
+        factors = [t.factors[0] for t in self._tables if case.get(t.variable, 0) >= 0]
+        for state in range(self.target.size):
+            case[self.target] = state
+            weights.append(
+                prod(own.get(tuple(map(case.__getitem__, scope)), 0) for scope, own, _ in factors)
+            )
         if not any(weights):
             raise ImpossibleError("this row has probability 0")
         return weights
 
     def _inferred(self, codes: Sequence[int], cells: Sequence[str]) -> list[Number]:
-        allowed = {v: frozenset([code]) for v, code in zip(self._discrete, codes) if code >= 0}
+        allowed = {v: frozenset([code]) for v, code in zip(self.discrete, codes) if code >= 0}
         evidence = Evidence(allowed)
-        for table, cell in zip(self._others, cells):
+        for table, cell in zip(self.others, cells):
             if cell:
                 seen = table.observe(cell if table.is_text else cell_number(cell) or 0)
                 evidence = evidence.joined(Evidence(factors=seen.factors, doubts=table.doubts))

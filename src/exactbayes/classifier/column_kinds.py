@@ -1,16 +1,12 @@
 """What kind of feature a column makes, if any."""
 
 import re
-from bisect import bisect_left
 from collections import Counter
-from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
-from itertools import accumulate
-from math import ceil, floor
 from typing import Any, NamedTuple
 
-from exactbayes.data.cases import MANY_ROWS, MANY_VALUES, PARTS, CaseTable, Profile
+from exactbayes.data.cases import MANY_ROWS, MANY_VALUES, CaseTable, Profile
 from exactbayes.data.labels import cell_number, is_plain_number
 from exactbayes.data.states import late_versions, places
 from exactbayes.data.table import Tally
@@ -19,7 +15,6 @@ from exactbayes.text import name_text, quoted
 LEFT_OUT = "ignore"
 # Numbers with no more different values than this are categories.
 _FEW_VALUES = 10
-_MOST_BINS = 8
 _FREE_TEXT_WORDS = 6
 # A number with thousands marks, a decimal comma, a currency or a unit.
 _FORMATTED = re.compile(r"-?[$€£¥]?\s?-?\d+([,.'\s]\d{3})*([.,]\d+)?(\s?[$€£¥]|\s[^\W\d]{1,4})?")
@@ -30,7 +25,6 @@ class Kind(NamedTuple):
     """`name` is categorical, bins, normal, words, word_set or `LEFT_OUT`, which `why` explains."""
 
     name: str
-    cuts: tuple[Fraction, ...] = ()
     why: str = "left out, as asked"
 
 
@@ -41,25 +35,24 @@ def kind_of_tally(table: CaseTable, column: str, tally: Tally) -> Kind:
         if not table.is_missing(key[-1], column):
             counts[key[-1]] += int(rows)
     for cell, rows in counts.items():
-        # Decimals are as exact as fractions, and far quicker to sort.
+        # Decimals are as exact as fractions, and far quicker to make.
         if (value := Decimal(cell) if is_plain_number(cell) else cell_number(cell)) is None:
             strays.append(cell)
         else:
             values[value] += rows
-    ordered, cells, numbers = sorted(values), counts.total(), values.total()
-    below = list(accumulate(values[value] * PARTS for value in ordered))
+    cells, numbers = counts.total(), values.total()
     profile = Profile(
         cells,
         len(values) + len(strays),
         numbers,
         all(value == int(value) for value in values),
-        [ordered[bisect_left(below, numbers * part)] for part in range(PARTS + 1) if values],
+        Fraction(max(values, default=0)) - Fraction(min(values, default=0)),
         sum(len(cell.split()) * rows for cell, rows in counts.items()) / max(cells, 1),
         min(strays, default=""),
     )
     kind = kind_of(table, column, profile)
     # No format of numbers gives both 1.9 and 1.10.
-    if kind.cuts and (late := late_versions(counts)) and 1 in map(places, counts):
+    if kind.name == "bins" and (late := late_versions(counts)) and 1 in map(places, counts):
         shown = name_text(column)
         hint = f"give `--categorical {shown}` for versions, or write {late[0][:-1]} for the number"
         raise table.fault(column, late[0], f"{late[0]} in {shown} may be a version", hint)
@@ -67,7 +60,7 @@ def kind_of_tally(table: CaseTable, column: str, tally: Tally) -> Kind:
 
 
 def kind_of(table: CaseTable, column: str, profile: Profile) -> Kind:
-    cells, distinct, numbers, whole, quantiles, words, stray = profile
+    cells, distinct, numbers, whole, reach, words, stray = profile
     shown = name_text(column)
 
     def left_out(reason: str, option: str = "--categorical") -> Kind:
@@ -84,12 +77,11 @@ def kind_of(table: CaseTable, column: str, profile: Profile) -> Kind:
     if numbers == cells:
         # An estimate of a large count of distinct values may fall short by a fifth.
         is_unique = distinct == cells or (cells > MANY_ROWS and distinct * 5 > cells * 3)
-        least, most = _exact(quantiles[::PARTS])
-        is_serial = cells > _FEW_VALUES and (most - least) * 10 < cells * 11
+        is_serial = cells > _FEW_VALUES and reach * 10 < cells * 11
         if whole and is_unique and (is_serial or _ID_HEADING.search(column)):
             return identifies
         if distinct > _FEW_VALUES or is_varied:
-            return Kind("bins", _round_cuts(quantiles, cells))
+            return Kind("bins")
     elif distinct > _FEW_VALUES and numbers * 5 >= cells * 4:
         raise table.fault(
             column,
@@ -104,35 +96,9 @@ def kind_of(table: CaseTable, column: str, profile: Profile) -> Kind:
     elif words >= _FREE_TEXT_WORDS and is_varied:
         return left_out("it looks like free text", "--words")
     elif (is_varied and cells >= 2 * _FEW_VALUES) or distinct == cells >= _FEW_VALUES:
-        return identifies
+        if cells * 2 < table.rows:
+            return left_out("it is mostly blank, and few of its values come twice")
+        return identifies if distinct * 10 > cells * 9 else left_out("few of its values come twice")
     elif distinct > MANY_VALUES:
         return left_out("it has thousands of different values")
     return Kind("categorical")
-
-
-def _round_cuts(quantiles: Sequence[Any], cases: int) -> tuple[Fraction, ...]:
-    """Cuts that share the cases about equally, each the roundest number near its quantile."""
-    bins = next((n for n in range(2, _MOST_BINS) if (n + 1) ** 3 > cases), _MOST_BINS)
-    leeway = PARTS // (4 * bins)
-    middles = (PARTS * index // bins for index in range(1, bins))
-    cuts = {_roundest(*_exact(quantiles[at - leeway : at + leeway + 1 : leeway])) for at in middles}
-    [least] = _exact(quantiles[:1])
-    if useful := sorted(cut for cut in cuts if cut > least):
-        return tuple(useful)
-    # Nearly every case has the least value, so one cut parts that from the rest.
-    second = next((value for value in _exact(quantiles) if value > least), least + 1)
-    return (_roundest((least + second) / 2, second, second),)
-
-
-def _exact(quantiles: Sequence[object]) -> list[Fraction]:
-    return [Fraction(str(value)) for value in quantiles]
-
-
-def _roundest(low: Fraction, near: Fraction, high: Fraction) -> Fraction:
-    step = Fraction(10) ** len(str(int(max(abs(low), abs(high)))))
-    while True:
-        for unit in (step, step / 2):
-            first, last = ceil(low / unit), floor(high / unit)
-            if first <= last:
-                return min(max(round(near / unit), first), last) * unit
-        step /= 10

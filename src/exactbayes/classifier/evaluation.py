@@ -1,199 +1,236 @@
-"""evaluate: how a model's decisions compare with a table's own labels."""
+"""evaluate: a model's decisions and probabilities for the rows of a table that has the labels."""
 
 import random
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from fractions import Fraction
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from exactbayes import limits
 from exactbayes.classifier.classifier import Classifier, Verdict
 from exactbayes.classifier.reading import ABSENT, Cases, Reader
+from exactbayes.classifier.recipe import recipe_in
 from exactbayes.classifier.refitting import Refitter
+from exactbayes.classifier.relearning import Features, Outline, Relearner
+from exactbayes.classifier.scores import NONE, PLACES, SMALL, TIE, Scored
 from exactbayes.classifier.weights import weight_column
 from exactbayes.data.cases import BATCH_ROWS, CaseTable
-from exactbayes.derivation import Remark
-from exactbayes.errors import DataError, ModelError, Note, QueryError
+from exactbayes.errors import DataError, ModelError, Note
 from exactbayes.network.network import Network
 from exactbayes.network.variable import Key, Variable
-from exactbayes.numbers import number_text
-from exactbayes.queries.answers import Answer, Table, single
+from exactbayes.numbers import as_fraction, number_text
 from exactbayes.queries.context import Setting
-from exactbayes.terms import Name, Undefined, Value, phrase
 from exactbayes.text import counted, name_text
 
-# What a row is counted under when it has no single decision.
-_TIE, _NONE = -1, -2
+Weights = NDArray[Any]
 
 
 class Evaluation:
-    """`advance` hears of the rows done. `outcomes` counts each true state and decision.
+    """`advance` hears of the rows done.
 
     A `weight` of None is the one that the model's `text` names, and "" is none.
     """
 
     def __init__(self, setting: Setting, text: str, table: CaseTable, weight: str | None) -> None:
-        self._setting, network = setting, setting.network
+        self._setting, self._text, network = setting, text, setting.network
         self.reader = Reader(network, table, labelled=True)
         self.target = self.reader.target
         if weight is None:
             weight = weight_column(network, text, table, self.reader.unused)
-        self._weight = weight and table.column(weight)
-        if self._weight and self._weight not in self.reader.unused:
-            message = f"{name_text(self._weight)} cannot be both a variable and the weight"
+        self.weight = weight and table.column(weight)
+        if self.weight and self.weight not in self.reader.unused:
+            message = f"{name_text(self.weight)} cannot be both a variable and the weight"
             raise DataError(message, help="learn the model again, with `--weight`")
-        self.outcomes = Counter[tuple[int, int]]()
         self.advance: Callable[[int], None] = lambda rows: None
-        self._method = "the model as it stands"
+        self.method, self._notes = "the model as it stands", list[Note]()
         loss = network.losses.get(self.target)
         self._use_loss = loss is None or None not in map(self.target.find, loss.costs)
 
-    def _classifier(self, network: Network) -> Classifier:
-        setting = self._setting._replace(network=network)
-        return Classifier(setting, self.reader.observed, self._use_loss)
+    def _classifier(self, network: Network, observed: Sequence[Variable]) -> Classifier:
+        return Classifier(self._setting._replace(network=network), observed, self._use_loss)
 
-    def _labelled(self) -> Iterator[Cases]:
-        """The class is the last column of the codes. An unreadable row is scored here, as wrong."""
-        for cases, unread, _ in self.reader.batches(weight=self._weight):
-            for row in np.flatnonzero(unread).tolist():
-                self.outcomes[cases.codes.item(row, -1), _NONE] += cases.weights.item(row)
-            yield cases.weighing(np.where(unread, 0, cases.weights))
-
-    def _score(self, network: Network, batches: Iterable[Cases]) -> None:
-        classifier = self._classifier(network)
+    def _score(self, classifier: Classifier, cases: Cases, unread: NDArray[np.bool_]) -> Scored:
+        """The class is the last column of the codes. A row that is `unread` has no decision."""
         states = np.array([self.target.state(action) for action in classifier.policy.actions])
-        for codes, raw, weights in (part for cases in batches for part in _in_parts(cases)):
-            verdicts = classifier.decide(codes[:, :-1], raw, None)
-            decided = states[verdicts.best]
-            for row, verdict in verdicts.exact.items():
-                decided[row] = self._decision(classifier, verdict)
-            outcomes = zip(codes[:, -1].tolist(), decided.tolist())
-            for outcome, weight in zip(outcomes, weights.tolist()):
-                self.outcomes[outcome] += weight
-            self.advance(len(decided))
+        parts = []
+        for start in range(0, len(cases.codes), BATCH_ROWS):
+            codes, raw, weights = Cases._make(array[start : start + BATCH_ROWS] for array in cases)
+            verdicts = classifier.decide(codes[:, :-1], raw, PLACES)
+            own = Scored(
+                codes[:, -1].copy(),
+                states[verdicts.best],
+                verdicts.units.astype(np.int32),
+                np.full(len(codes), None),
+                weights,
+            )
+            exact = verdicts.exact | dict.fromkeys(
+                np.flatnonzero(unread[start : start + BATCH_ROWS]).tolist(), Verdict()
+            )
+            for row in np.flatnonzero((own.chances < SMALL) & (own.actual != ABSENT)).tolist():
+                if row not in exact:
+                    exact[row] = classifier.exact(tuple(codes[row, :-1].tolist()), tuple(raw[row]))
+            for row, verdict in exact.items():
+                self._settle(own, row, classifier, verdict)
+            parts.append(own)
+            self.advance(len(codes))
+        return Scored.joined(parts, self.target.size)
 
-    def _decision(self, classifier: Classifier, verdict: Verdict) -> int:
-        if len(verdict.actions) == 1:
-            return self.target.state(classifier.policy.actions[verdict.actions[0]])
-        return _TIE if verdict.actions else _NONE
+    def _settle(self, scored: Scored, row: int, classifier: Classifier, verdict: Verdict) -> None:
+        actions, posterior, _ = verdict
+        first = self.target.state(classifier.policy.actions[actions[0]]) if actions else NONE
+        scored.decided[row] = TIE if actions[1:] else first
+        scored.units[row] = verdict.units(PLACES) or 0
+        if posterior and scored.units[row, scored.actual[row]] < SMALL:
+            scored.small[row] = as_fraction(posterior[scored.actual[row]])
 
-    def as_it_stands(self) -> None:
-        self._score(self._setting.network, self._labelled())
+    def as_it_stands(self) -> Scored:
+        classifier = self._classifier(self._setting.network, self.reader.observed)
+        parts = []
+        for cases, unread, *_ in self.reader.batches(weight=self.weight):
+            parts.append(
+                self._score(classifier, cases.weighing(cases.weights), unread[cases.weights != 0])
+            )
+        return Scored.joined(parts, self.target.size)
 
-    def _for_refitting(self) -> tuple[Refitter, Cases]:
-        network = self._setting.network
-        refitter = Refitter(network.bind(network.defaults), [*self.reader.observed, self.target])
+    def _read(self) -> None:
+        """Every row, and how to make the model again without some."""
+        network = self._setting.network.bind(self._setting.network.defaults)
+        refitter = Refitter(network, [*self.reader.observed, self.target])
         if not refitter.tables:
             hint = "its tables are all stated, so leave out `--folds` and `--leave-one-out`"
             raise ModelError("this model has no counts to estimate again", help=hint)
-        if not (batches := [cases for cases in self._labelled() if len(cases.codes)]):
-            raise self._no_rows()
-        cases = Cases(*map(np.concatenate, zip(*batches)))
-        if self._weight and (part := next((w for w in cases.weights if w.denominator > 1), None)):
+        batches = list(self.reader.batches(weight=self.weight))
+        if not any(own.cases.weights.any() for own in batches):
+            raise self.no_rows()
+        cases = Cases(*map(np.concatenate, zip(*(own.cases for own in batches))))
+        if self.weight and (part := next((w for w in cases.weights if w.denominator > 1), None)):
             raise DataError(
-                f"cases are left out one by one, but {name_text(self._weight)} has the weight "
+                f"cases are left out one by one, but {name_text(self.weight)} has the weight "
                 f"{number_text(part)}",
                 help='give `--weight ""` to count each row once, or score the model as it stands',
             )
-        return refitter, cases
+        self._unread = np.concatenate([own.unread for own in batches])
+        self._outline, self._relearner = Outline(refitter, self.reader.observed, cases), None
+        if recipe := recipe_in(self._text, network):
+            self._relearner = Relearner(network, recipe, self.reader.table, self.target)
+            self._unread |= self._relearner.unread
+        elif self._text.startswith("# Learnt from"):
+            message = (
+                "this model was edited, or learnt by version 0.1.0, so its states, cuts and "
+                "structure are kept as they are, which may flatter it"
+            )
+            self._notes.append(Note(message))
+        self._usable = np.where(self._unread | (cases.codes[:, -1] == ABSENT), 0, cases.weights)
 
-    def in_folds(self, folds: int, seed: int) -> None:
-        """A row's cases are dealt out singly, just as if each had a row of its own."""
-        refitter, cases = self._for_refitting()
+    def _outline_for(self, weights: Weights, features: Features | None = None) -> Outline:
+        if not self._relearner:
+            return self._outline
+        chosen = self._relearner.features(weights) if features is None else features
+        return self._relearner.outline(chosen, weights)
+
+    def _named(self, method: str) -> None:
+        self.method = method + ", each time learnt anew" * bool(self._relearner)
+
+    def deal(self, folds: int, seed: int) -> Callable[[], Iterator[Weights]]:
+        """Each row's cases in each fold. They are dealt singly, as if each had a row of its own."""
+        self._read()
+        cases = self._outline.cases
         # Dealing takes memory for each case, however few rows count them.
         count, most = int(cases.weights.sum()), max(limits.DEALT_CASES, len(cases.codes))
         limits.require(count, most, "the folds would hold {} cases", None, "use `--leave-one-out`")
         if folds > count:
             raise DataError(f"{folds} folds are more than the {counted(count, 'labelled case')}")
-        self._method = f"{folds} stratified folds, seed {seed}"
-        weights = cases.weights.astype(np.int64)
-        deck = np.repeat(np.arange(len(weights)), weights)
+        deck = np.repeat(np.arange(len(cases.codes)), cases.weights.astype(np.int64))
         # Of `random`, only random() is promised to give the same numbers in every version.
         draws = np.fromiter(iter(random.Random(seed).random, None), float, count)
         deck = deck[np.lexsort((draws, cases.codes[deck, -1]))]
-        for fold in range(folds):
-            held = np.bincount(deck[fold::folds], minlength=len(weights))
-            self._score(refitter.fitted(cases.weighing(weights - held)), [cases.weighing(held)])
+        return lambda: (
+            np.bincount(deck[own::folds], minlength=len(cases.codes)) for own in range(folds)
+        )
 
-    def leaving_one_out(self) -> None:
-        refitter, cases = self._for_refitting()
-        fitted, self._method = refitter.fitted(cases), "leave-one-out"
+    def in_folds(self, folds: Iterable[Weights], name: str) -> Scored:
+        if not hasattr(self, "_outline"):
+            self._read()
+        self._named(name)
+        parts = []
+        for held in folds:
+            refitter, observed, cases = self._outline_for(
+                rest := np.maximum(self._usable - held, 0)
+            )
+            classifier = self._classifier(refitter.fitted(cases.weighing(rest)), observed)
+            parts.append(self._score(classifier, cases.weighing(held), self._unread[held != 0]))
+        return Scored.joined(parts, self.target.size)
+
+    def leaving_one_out(self) -> Scored:
+        """Rows for which the same would be chosen share one model, and take their counts away."""
+        self._read()
+        self._named("leave-one-out")
+        weights, usable = self._outline.cases.weights, np.flatnonzero(self._usable).tolist()
+        groups: dict[Features | None, list[int]] = {
+            None: np.flatnonzero((weights != 0) & (self._usable == 0)).tolist()
+        }
+        advance, self.advance = (
+            self.advance,
+            (lambda rows: None) if self._relearner else self.advance,
+        )
+        each = (
+            self._relearner.without_each(self._usable) if self._relearner else [None] * len(usable)
+        )
+        for row, features in zip(usable, each):
+            groups.setdefault(features, []).append(row)
+            advance(bool(self._relearner))
+        parts, order = [], list[int]()
+        for features, rows in ((features, rows) for features, rows in groups.items() if rows):
+            outline = self._outline_for(self._usable, features)
+            for own, scored in self._left_out(
+                outline._replace(cases=outline.cases._replace(weights=weights)), np.array(rows)
+            ):
+                parts.append(scored)
+                order += own.tolist()
+        return Scored._make(
+            array[np.argsort(order)] for array in Scored.joined(parts, self.target.size)
+        )
+
+    def _left_out(
+        self, outline: Outline, rows: NDArray[Any]
+    ) -> Iterator[tuple[NDArray[Any], Scored]]:
+        refitter, observed, cases = outline
+        fitted = refitter.fitted(cases.weighing(self._usable))
 
         @cache
-        def decision(codes: Key, cells: tuple[str, ...]) -> int:
-            classifier = self._classifier(refitter.without(fitted, codes, cells))
-            return self._decision(classifier, classifier.exact(codes[:-1], cells))
+        def verdict(codes: Key, cells: tuple[str, ...]) -> tuple[Classifier, Verdict]:
+            classifier = self._classifier(refitter.without(fitted, codes, cells), observed)
+            return classifier, classifier.exact(codes[:-1], cells)
 
-        for state in np.unique(cases.codes[:, -1]).tolist():
-            own = cases.weighing(np.where(cases.codes[:, -1] == state, cases.weights, 0))
-            if state != ABSENT and (shared := refitter.without_any_of(fitted, state)):
-                self._score(shared, [own])
-                continue
-            for codes, cells, weight in zip(*(array.tolist() for array in own)):
-                self.outcomes[state, decision(tuple(codes), tuple(cells))] += weight
-                self.advance(1)
+        labels = np.where(self._usable[rows] == 0, ABSENT, cases.codes[rows, -1])
+        for state in np.unique(labels).tolist():
+            own = Cases._make(array[rows[labels == state]] for array in cases)
+            shared = (
+                fitted
+                if state == ABSENT
+                else len(own.codes) > 1 and refitter.without_any_of(fitted, state)
+            )
+            if shared:
+                scored = self._score(
+                    self._classifier(shared, observed), own, self._unread[rows[labels == state]]
+                )
+            else:
+                scored = Scored.blank(own.codes[:, -1], own.weights, self.target.size)
+                for row, (codes, cells) in enumerate(zip(own.codes.tolist(), own.raw.tolist())):
+                    self._settle(scored, row, *verdict(tuple(codes), tuple(cells)))
+                    self.advance(1)
+            yield rows[labels == state], scored
 
-    def _no_rows(self) -> DataError:
+    def no_rows(self) -> DataError:
         return DataError(f"no row of {self.reader.table.name} has a class that the model knows")
 
     def notes(self) -> list[Note]:
-        notes = self.reader.notes()
+        notes = self.reader.notes() + self._notes
         if not self._use_loss:
             message = "the loss's actions are not classes, so the most probable class is scored"
             notes.append(Note(message))
         if unscored := self.reader.unlabelled:
             notes.append(Note(f"{counted(unscored, 'row')} with no known {self.target} left out"))
         return notes
-
-    def answers(self) -> list[Answer]:
-        target, outcomes, rows = self.target, self.outcomes, self.outcomes.total()
-        states, actual, decided = range(target.size), Counter[int](), Counter[int]()
-        for (state, decision), count in outcomes.items():
-            actual[state] += count
-            decided[decision] += count
-        if rows == actual[ABSENT]:
-            raise self._no_rows()
-        unseen = [ABSENT] * bool(actual[ABSENT])
-        right, commonest = sum(outcomes[s, s] for s in states), max(states, key=actual.__getitem__)
-        apart = {code: word for code, word in ((_TIE, "(tie)"), (_NONE, "(none)")) if decided[code]}
-        sides = (
-            Variable("predicted", [*target.states, *apart.values()]),
-            Variable("actual", [*target.states, *["(unseen)"] * len(unseen)]),
-        )
-        confusion: dict[Key, Value] = {
-            (i, j): outcomes[s, d]
-            for j, s in enumerate([*states, *unseen])
-            for i, d in enumerate([*states, *apart])
-        }
-
-        def share(of: Counter[int], lack: str) -> Table:
-            undefined = Undefined(lambda: QueryError(lack))
-            shares = {s: Fraction(outcomes[s, s], of[s]) for s in states if of[s]}
-            return Table((target,), {(s,): shares.get(s, undefined) for s in states})
-
-        score = f"{number_text(right)} of {number_text(rows)} cases right"
-        score += f", weighted by {name_text(self._weight)}"
-        if not self._weight:
-            score = f"{right:,} of {counted(rows, 'row')} right"
-        guess = f"Always guessing the commonest class, {target.fixed(commonest)}."
-        tie = "A tie is not counted as right." * bool(decided[_TIE])
-        return [
-            _figure("accuracy", single(Fraction(right, rows)), f"{score}, by {self._method}."),
-            _figure("baseline", single(Fraction(actual[commonest], rows)), guess),
-            _figure("ties", single(decided[_TIE]), tie),
-            _figure("confusion", Table(sides, confusion, 1))._replace(heading="rows"),
-            _figure("precision", share(decided, "that class is never predicted")),
-            _figure("recall", share(actual, "no row has that class")),
-        ]
-
-
-def _figure(name: str, table: Table, remark: str = "") -> Answer:
-    title = phrase(Name(name))
-    return Answer(title, title, table, name, details=[Remark((remark,))] * bool(remark))
-
-
-def _in_parts(cases: Cases) -> Iterator[Cases]:
-    for start in range(0, len(cases.codes), BATCH_ROWS):
-        yield Cases._make(array[start : start + BATCH_ROWS] for array in cases)

@@ -1,41 +1,44 @@
-"""A naive Bayes model of counts, as .nb text that a person can read and edit."""
+"""A model of counts, as .nb text that a person can read and edit."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from fractions import Fraction
 from pathlib import PurePath
-from typing import Any
 
 from exactbayes import limits
 from exactbayes.classifier.column_kinds import LEFT_OUT, Kind, kind_of, kind_of_tally
+from exactbayes.classifier.columns import SAMPLE_ROWS, read_rows
+from exactbayes.classifier.counting import Counting, Counts
+from exactbayes.classifier.features import Feature
+from exactbayes.classifier.leaks import gives_away, numbers_the_rows
+from exactbayes.classifier.recipe import Recipe, shape_of
+from exactbayes.classifier.structures import Design, design_of, information
 from exactbayes.classifier.weights import refuse_counts
 from exactbayes.data.cases import MANY_ROWS, CaseTable
-from exactbayes.data.states import (
-    StateFinder,
-    marker_or_label,
-    refuse_padding,
-    require_numbers,
-    states_of,
-)
+from exactbayes.data.states import marker_or_label, refuse_padding, require_numbers, states_of
 from exactbayes.data.table import Tally
 from exactbayes.errors import DataError, Note
-from exactbayes.features import KINDS
-from exactbayes.features.kind import Sightings
-from exactbayes.features.normal import Normal
-from exactbayes.features.words import UNSPACED_NOTE, Words, is_unspaced
-from exactbayes.formats.nb import block_text, comment_text, list_text
-from exactbayes.network.conditionals import Counted, require_size
-from exactbayes.network.variable import Variable, binned_variable
-from exactbayes.numbers import number_text, total
-from exactbayes.text import counted, name_text, quoted, state_text
+from exactbayes.features.words import UNSPACED_NOTE, is_unspaced
+from exactbayes.formats.nb import comment_text, list_text
+from exactbayes.network.leaning import Leans
+from exactbayes.network.variable import Variable, names, terms_of
+from exactbayes.numbers import label_value, number_text
+from exactbayes.terms import probability
+from exactbayes.text import counted, listed, name_text, quoted, state_text
 
 _TEXTS = {"words": "text, as words", "word_set": "text, as a set of words"}
+_METHODS = {
+    "tan": "Each feature depends on the class and, but for one, on the feature most related to it.",
+    "best": "Features were added one at a time, each alone or under one or two of those before it, "
+    "by how much it lowered the leave-one-out log loss.",
+}
 
 
 class Learnt:
     """`roles` maps a kind of feature, or `ignore`, to the columns that the user gave it.
 
     A `weight` of "" says that each row is one case, whatever the table looks like. `findings` say
-    what became of each column, and `missing` counts the missing cells of those in the model.
+    what became of each column. Of those in the model, `missing` counts the missing cells, and
+    `tells` holds the share of the doubt about the class that each removes by itself.
     """
 
     def __init__(
@@ -45,25 +48,31 @@ class Learnt:
         smoothing: Fraction,
         roles: Mapping[str, Sequence[str]],
         weight: str | None,
+        structure: str = "naive",
+        cuts: Mapping[str, tuple[Fraction, ...]] | None = None,
     ) -> None:
-        self._table, target = table, table.column(target)
+        self._table, target, self._structure = table, table.column(target), structure
         self._weight = weight and table.column(weight)
         if self._weight == target:
             raise DataError(f"{name_text(target)} cannot be both the class and the weight")
         self._as_text = {target, *map(table.column, roles.get("categorical", ()))}
+        self._cuts = {table.column(name): own for name, own in (cuts or {}).items()}
         self.notes = list(table.notes)
         self.findings = dict.fromkeys(table.columns, "weight")
         self.missing: dict[str, int] = {}
-        kinds = self._kinds(target, roles)
-        self._target = self._class(target)
-        self._classes = StateFinder(self._target, table, target)
-        self.text = "\n\n".join(filter(None, self._sections(kinds, smoothing))) + "\n"
+        self.tells: dict[str, float] = {}
+        self._kinds = self._kinds_of(target, {**roles, "bins": list(self._cuts)})
+        self._target = self._categorical(target, table.distinct(target))
+        _require_few_classes(target, self._target.size)
+        if not self._target.size:
+            raise DataError(f"no row of {table.name} has a value for {self._target}")
+        self.text = "\n\n".join(filter(None, self._sections(self._design(), smoothing))) + "\n"
 
-    def _kinds(self, target: str, roles: Mapping[str, Sequence[str]]) -> dict[str, Kind]:
+    def _kinds_of(self, target: str, roles: Mapping[str, Sequence[str]]) -> dict[str, Kind]:
         table, kinds = self._table, dict[str, Kind]()
         others = [column for column in table.columns if column not in (target, self._weight)]
-        for role, names in roles.items():
-            for column in map(table.column, names):
+        for role, own in roles.items():
+            for column in map(table.column, own):
                 if column not in others or kinds.setdefault(column, Kind(role)).name != role:
                     message = f"the column {name_text(column)} is given two roles"
                     raise DataError(message, help="keep one")
@@ -80,13 +89,6 @@ class Learnt:
         kinds |= {c: kind_of_tally(table, c, tally) for c, tally in zip(narrow, pairs)}
         return {c: kinds.get(c) or kind_of(table, c, profiles[c]) for c in others}
 
-    def _class(self, column: str) -> Variable:
-        variable = self._categorical(column, self._table.distinct(column))
-        _require_few_classes(column, variable.size)
-        if not variable.size:
-            raise DataError(f"no row of {self._table.name} has a value for {variable}")
-        return variable
-
     def _categorical(self, column: str, cells: Collection[str]) -> Variable:
         table = self._table
         states = table.declared.get(column) or states_of(table, column, cells)
@@ -99,43 +101,169 @@ class Learnt:
                     raise marker_or_label(table, column, cell)
         return Variable(column, states)
 
-    def _sections(self, kinds: Mapping[str, Kind], smoothing: Fraction) -> Iterator[str]:
-        table, target, weight = self._table, self._target, self._weight or None
-        features = {name: kind for name, kind in kinds.items() if kind.name != LEFT_OUT}
-        pairs = [(target.name, table.binned(name, kind.cuts)) for name, kind in features.items()]
-        groups = [(target.name,), *pairs]
-        (classes, *by_row), (cases, *by_case) = table.tally(groups), table.tally(groups, weight)
-        self._record(target, f"class, {counted(target.size, 'state')}", classes)
+    def _cells(self, columns: Sequence[str]) -> dict[str, list[str]]:
+        """The different cells of each, in the rows that have a class."""
+        table, target = self._table, self._target.name
+        tallies = table.tally([(target, column) for column in columns])
+        classes = {
+            cell
+            for cell in table.distinct(target)
+            if cell in self._target.states or not table.is_missing(cell, target)
+        }
+        found = {
+            c: sorted({cell for own, cell in t if own in classes}) for c, t in zip(columns, tallies)
+        }
+        for name in (
+            name for name, cells in found.items() if all(table.is_missing(c, name) for c in cells)
+        ):
+            raise DataError(f"the column {name_text(name)} has no values", help="leave it out")
+        return found
+
+    def _design(self) -> Design:
+        """Cuts and structure are chosen on rows in memory. States are those of the whole table."""
+        table = self._table
+        kinds = {name: kind.name for name, kind in self._kinds.items() if kind.name != LEFT_OUT}
+        cells = self._cells([name for name, kind in kinds.items() if kind != "bins"])
+        states = {
+            n: self._categorical(n, own) for n, own in cells.items() if kinds[n] == "categorical"
+        }
+        for name in (name for name in cells if name not in states):
+            if kinds[name] == "normal":
+                require_numbers(table, name, cells[name])
+            elif any(map(is_unspaced, cells[name])):
+                self.notes.append(Note(f"in {name_text(name)}, {UNSPACED_NOTE}"))
+        features = {
+            n: Feature(n, kind, states[n].states if n in states else ())
+            for n, kind in kinds.items()
+        }
+        open_ = {
+            n: k
+            for n, k in kinds.items()
+            if k == "bins" or (n in states and self._structure != "naive")
+        }
+        if not open_:
+            return Design(tuple(features.values()))
+        rows = read_rows(table, self._target, open_, states, self._cuts, self._weight, SAMPLE_ROWS)
+        for column in (own for own in rows.columns if numbers_the_rows(own, rows)):
+            why = (
+                "left out: it only numbers the rows; `--cuts "
+                f"{name_text(column.name)}=...` keeps it"
+            )
+            self._kinds[column.name] = Kind(LEFT_OUT, why)
+        kept = [
+            own._replace(is_stated=own.is_stated or own.name in states)
+            for own in rows.columns
+            if self._kinds[own.name].name != LEFT_OUT
+        ]
+        chosen, reasons = design_of(rows._replace(columns=kept), self._structure)
+        features |= {own.name: own for own in chosen}
+        names_kept = {own.name for own in chosen}
+        return Design(
+            tuple(own for n, own in features.items() if n in names_kept or n not in open_), reasons
+        )
+
+    def _tallies(self, features: Sequence[Feature]) -> tuple[list[Tally], list[Tally]]:
+        """Each one's cases with its parents, and its rows with the class."""
+        table, target = self._table, self._target.name
+        columns = {own.name: table.binned(own.name, own.cuts) for own in features}
+        pairs = [(target, columns[own.name]) for own in features]
+        families = [
+            (target, *map(columns.__getitem__, (*own.parents, own.name))) for own in features
+        ]
+        by_case = table.tally([*families, *pairs * (not self._weight)], self._weight or None)
+        return by_case[: len(families)], table.tally(pairs)
+
+    def _sections(self, design: Design, smoothing: Fraction) -> Iterator[str]:
+        table, target = self._table, self._target
+        by_case, by_row = self._tallies(design.features)
+        counting = Counting(table, target, table.tally([(target.name,)], self._weight or None)[0])
+        self._record(
+            target, f"class, {counted(target.size, 'state')}", table.tally([(target.name,)])[0]
+        )
+        features = [
+            own._replace(has_blank="" not in own.states and self._missing(own, rows) > 0)
+            if own.size and self._structure != "naive"
+            else own
+            for own, rows in zip(design.features, by_row)
+        ]
+        variables = {own.name: own.variable() for own in features}
         declarations = [list_text(f"class {target} in {{", map(state_text, target.states), "}")]
-        tables = [self._prior(cases)]
-        for (name, kind), rows, tally in zip(features.items(), by_row, by_case):
-            sightings = self._sightings(tally)
-            variable = self._feature(name, kind, sorted({cell for _, cell, _ in sightings}))
-            declaration, description = _declared(variable)
-            missing = self._record(variable, description, rows)
-            remark = description + f"; {missing:,} missing" * bool(missing)
-            declarations.append(f"{declaration}  # {remark}")
-            tables.append(self._rows(variable, sightings))
+        tables, statements = [counting.prior_text()], list[str]()
+        shapes: list[tuple[Variable, Sequence[Variable], Leans]] = [(target, (), ())]
+        for feature, rows, tally in zip(features, by_row, by_case):
+            variable = variables[feature.name]
+            parents = target, *map(variables.__getitem__, feature.parents)
+            declaration, description = _declared(variable, feature)
+            missing = self._record(feature, description, rows)
+            if variable.kind:
+                tables.append(counting.kind_text(variable, tally))
+            else:
+                counts = counting.counts([*parents, variable], tally)
+                tables.append(counting.counts_text([*parents, variable], counts))
+                self._weigh(variable, counting, counts)
+            remarks = (
+                description,
+                *[f"{missing:,} missing"] * bool(missing),
+                design.reasons.get(feature.name),
+            )
+            declarations.append(f"{declaration}  # {'; '.join(filter(None, remarks))}")
+            statements += _statements(variable, parents, feature)
+            shapes.append((variable, parents, feature.leans(parents)))
         if unlabelled := self.missing[target.name]:
             self.notes.append(Note(f"{counted(unlabelled, 'row')} with no {target} left out"))
         if not features:
             self.notes.append(Note("no column became a feature, so the model holds only the prior"))
-        omitted = {name: kind.why for name, kind in kinds.items() if name not in features}
+        omitted = {
+            n: design.reasons.get(n, own.why)
+            for n, own in self._kinds.items()
+            if n not in variables
+        }
         self.findings |= omitted
-        source = f"{counted(table.rows, 'row')} of {PurePath(table.name).name}"
-        weighted = f", weighted by {name_text(weight)}" if weight else ""
-        yield comment_text(f"Learnt from {source}{weighted}.")
+        yield self._heading()
         yield "\n".join(declarations)
         yield "\n".join(comment_text(f"{name_text(c)} is {why}.") for c, why in omitted.items())
         yield self._reading()
-        yield f"assume naive\nsmooth features by {number_text(smoothing)}"
+        yield "\n".join(
+            ["assume naive", f"smooth features by {number_text(smoothing)}", *statements]
+        )
         yield from tables
+        unchosen = {
+            name: own.name
+            for name, own in self._kinds.items()
+            if name in omitted and own.name != LEFT_OUT
+        }
+        yield Recipe(self._structure, list(self._cuts), unchosen, shape_of(shapes)).comment()
 
-    def _record(self, variable: Variable, finding: str, rows: Tally) -> int:
+    def _heading(self) -> str:
+        source = f"{counted(self._table.rows, 'row')} of {PurePath(self._table.name).name}"
+        weighted = f", weighted by {name_text(self._weight)}" if self._weight else ""
+        lines = [f"Learnt from {source}{weighted}."]
+        if method := _METHODS.get(self._structure):
+            sample = f" That was judged on about {SAMPLE_ROWS:,} of the rows." * (
+                self._table.rows > SAMPLE_ROWS
+            )
+            lines.append(f'{method}{sample} A missing cell is the state "".')
+        return "\n".join(map(comment_text, lines))
+
+    def _weigh(self, variable: Variable, counting: Counting, counts: Counts) -> None:
+        self.tells[variable.name] = information(by_class := counting.by_class(counts))
+        if gives_away(by_class):
+            self.notes.append(
+                Note(
+                    f"{variable} alone gives {self._target} away; if it would not be known in "
+                    f"time, give `--ignore {variable}`"
+                )
+            )
+
+    def _missing(self, feature: Feature | Variable, rows: Tally) -> int:
+        cells = {key[-1] for key in rows} - {*feature.states}
+        missing = {cell for cell in cells if self._table.is_missing(cell)}
+        return int(sum(count for key, count in rows.items() if key[-1] in missing))
+
+    def _record(self, variable: Feature | Variable, finding: str, rows: Tally) -> int:
         """Returns the number of missing cells."""
-        missing = set(filter(self._table.is_missing, {k[-1] for k in rows} - {*variable.states}))
         self.findings[variable.name] = finding
-        self.missing[variable.name] = int(sum(n for key, n in rows.items() if key[-1] in missing))
+        self.missing[variable.name] = self._missing(variable, rows)
         return self.missing[variable.name]
 
     def _reading(self) -> str:
@@ -146,76 +274,14 @@ class Learnt:
             options += f" missing {', '.join(map(quoted, markers or ['']))}"
         return options and f"data *{options}"
 
-    def _feature(self, name: str, kind: Kind, cells: Sequence[str]) -> Variable:
-        if kind.cuts:
-            return binned_variable(name, [number_text(cut) for cut in kind.cuts])
-        if all(self._table.is_missing(cell, name) for cell in cells):
-            raise DataError(f"the column {name_text(name)} has no values", help="leave it out")
-        if kind.name == "categorical":
-            return self._categorical(name, cells)
-        if kind.name == "normal":
-            require_numbers(self._table, name, cells)
-        elif any(map(is_unspaced, cells)):
-            self.notes.append(Note(f"in {name_text(name)}, {UNSPACED_NOTE}"))
-        return Variable(name, (), kind=kind.name)
 
-    def _sightings(self, tally: Tally) -> Sightings:
-        states = {cell: self._classes.state(cell) for cell in {key[0] for key in tally}}
-        return [((s,), key[-1], n) for key, n in tally.items() if (s := states[key[0]]) is not None]
-
-    def _prior(self, tally: Tally) -> str:
-        cases = ((key, count) for key, _, count in self._sightings(tally))
-        self._class_counts = Counted.fitted(self._target, (), None, cases, 0).counts[()]
-        pairs = zip(self._target.states, self._class_counts)
-        entries = (f"{state_text(state)}: {number_text(count)}" for state, count in pairs)
-        return list_text(f"N({self._target}) = {{", entries, "}")
-
-    def _rows(self, variable: Variable, sightings: Sightings) -> str:
-        if not variable.kind:
-            return self._counts(variable, sightings)
-        present = (case for case in sightings if not self._table.is_missing(case[1]))
-        table = KINDS[variable.kind].fitted(variable, [self._target], None, present, 0)
-        if isinstance(table, Normal):
-            return "\n".join(self._normal(table))
-        assert isinstance(table, Words)
-        return "\n".join(self._words(table, sightings))
-
-    def _counts(self, variable: Variable, sightings: Sightings) -> str:
-        """With the class across the top, and a last row for any missing cells."""
-        target, finder = self._target, StateFinder(variable, self._table, variable.name)
-        states = {cell: finder.state(cell) for _, cell, _ in sightings}
-        labels: dict[int | None, str] = {s: str(variable.fixed(s)) for s in range(variable.size)}
-        labels |= {None: f"{variable}=?"} if None in states.values() else {}
-        require_size(variable, len(labels) * target.size, None)
-        rows: dict[int | None, list[int | Fraction]] = {s: [0] * target.size for s in labels}
-        for (own,), cell, count in sightings:
-            rows[states[cell]][own] += count
-        headings = [str(target.fixed(state)) for state in range(target.size)]
-        body = [(labels[state], list(map(number_text, row))) for state, row in rows.items()]
-        return block_text("counts", headings, body)
-
-    def _normal(self, table: Normal) -> Iterator[str]:
-        for key, (mean, variance) in table.rows.items():
-            row, is_empty = table.row_term(key), key in table.empty_rows
-            if is_empty and self._class_counts[key[0]] != 0:
-                hint = f"add cases, or leave {table.variable} out of `--normal`"
-                raise DataError(f"{row} has no variance: it has 0 cases", help=hint)
-            remark = "  # a stand-in: this class has no cases" * is_empty
-            numbers = f"mean={number_text(mean)}, variance={number_text(variance)}"
-            yield f"{row} = normal({numbers}){remark}"
-
-    def _words(self, table: Words, sightings: Sightings) -> Iterator[str]:
-        variable, counts, is_missing = table.variable, table.counts, self._table.is_missing
-        for state in range(self._target.size):
-            words: Mapping[str, Any] = counts.get((state,), {})
-            own = sorted(words.items(), key=lambda pair: (-pair[1], pair[0]))
-            entries = [f"{_word(word)}: {number_text(count)}" for word, count in own]
-            missing = total(n for key, cell, n in sightings if key == (state,) and is_missing(cell))
-            opening = f"N({variable} | {self._target.fixed(state)}) = {{"
-            if entries:
-                yield list_text(opening, entries, "}")
-            if missing != 0 or not entries:
-                yield f"{opening}?: {number_text(missing)}}}"
+def rising(column: str, texts: Sequence[str]) -> tuple[Fraction, ...]:
+    """The cuts that a user has stated."""
+    cuts = [value for text in texts if (value := label_value(text.strip())) is not None]
+    if not texts or len(cuts) < len(texts) or cuts != sorted(set(cuts)):
+        hint = f"write them as in `--cuts {name_text(column)}=18,65`"
+        raise DataError(f"the cuts of {name_text(column)} must be numbers that rise", help=hint)
+    return tuple(cuts)
 
 
 def _require_few_classes(column: str, count: int) -> None:
@@ -223,15 +289,26 @@ def _require_few_classes(column: str, count: int) -> None:
     limits.require(count, limits.CLASSES, what, None, "choose a column of labels")
 
 
-def _word(word: str) -> str:
-    return name_text(word) if word.isascii() else quoted(word)
-
-
-def _declared(variable: Variable) -> tuple[str, str]:
+def _declared(variable: Variable, feature: Feature) -> tuple[str, str]:
     """A feature's declaration, and a description of it."""
     if variable.kind:
         return f"feature {variable} as {variable.kind}", _TEXTS.get(variable.kind, variable.kind)
-    if cuts := ", ".join(map(number_text, variable.cuts)):
-        return f"feature {variable} in bins({cuts})", f"numeric, in {variable.size} bins"
+    under = f", under {listed(map(name_text, feature.parents))}" * bool(feature.parents)
+    if variable.cuts:
+        cuts = ", ".join([*map(number_text, variable.cuts), *['""'] * feature.has_blank])
+        return (
+            f"feature {variable} in bins({cuts})",
+            f"numeric, in {len(variable.cuts) + 1} bins{under}",
+        )
     states = list_text(f"feature {variable} in {{", map(state_text, variable.states), "}")
-    return states, f"categorical, {counted(variable.size, 'state')}"
+    return states, f"categorical, {counted(len(feature.states), 'state')}{under}"
+
+
+def _statements(
+    variable: Variable, parents: tuple[Variable, ...], feature: Feature
+) -> Iterator[str]:
+    if feature.parents:
+        yield f"assume {variable} depends on {names(parents)}"
+    if leans := feature.leans(parents):
+        each = (f"by {n} towards {probability([variable.term], terms_of(own))}" for n, own in leans)
+        yield f"smooth {variable} {', '.join(each)}"

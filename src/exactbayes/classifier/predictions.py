@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from exactbayes.classifier.classifier import IMPOSSIBLE, UNDEFINED, Classifier, Verdict, Verdicts
-from exactbayes.classifier.reading import Reader
+from exactbayes.classifier.reading import Read, Reader
+from exactbayes.classifier.reasons import HEADINGS, Reasons
 from exactbayes.data.cases import CaseTable
 from exactbayes.data.labels import csv_cell
 from exactbayes.errors import DataError, Note
-from exactbayes.numbers import exact_text, fixed_point
+from exactbayes.numbers import as_fraction, exact_text, fixed_point
 from exactbayes.queries.context import Setting
 from exactbayes.text import counted, name_text
 
@@ -24,28 +25,52 @@ _MARKS = {
 
 
 class Predictions:
-    def __init__(self, setting: Setting, table: CaseTable, places: int, exact: bool) -> None:
+    def __init__(
+        self, setting: Setting, table: CaseTable, places: int, exact: bool, reasons: bool = False
+    ) -> None:
         self.reader = Reader(setting.network, table, labelled=False)
         self.headings = ["predicted", *(f"P({state})" for state in self.reader.target.states)]
+        self._numbers = len(self.headings) - 1
+        self.headings += HEADINGS * reasons
         if taken := [heading for heading in self.headings if heading in table.columns]:
             message = f"{table.name} already has a column {name_text(taken[0])}"
             raise DataError(message, help="rename or remove it, or classify the original file")
         self._classifier = Classifier(setting, self.reader.observed)
         self.actions = self._classifier.policy.actions
+        self._reasons = Reasons(self._classifier, self.reader.absent, exact) if reasons else None
         self._places, self._exact = places, exact
         self._marks = Counter[str]()
 
-    def _batches(self, separator: str) -> Iterator[tuple[Verdicts, Sequence[str]]]:
-        for cases, unread, lines in self.reader.batches(separator):
+    def _batches(
+        self, separator: str
+    ) -> Iterator[tuple[Verdicts, Sequence[str], Iterator[list[str]]]]:
+        """Each row's verdict and line, and any cells of its reasons."""
+        for read in self.reader.batches(separator):
+            cases, unread, lines, _ = read
             verdicts = self._classifier.decide(cases.codes, cases.raw, self._places, self._exact)
             exact = verdicts.exact
             exact |= dict.fromkeys(np.flatnonzero(unread).tolist(), Verdict(mark=_UNREAD))
             self._marks.update(v.mark or "tie" * (len(v.actions) > 1) for v in exact.values())
-            yield verdicts, lines
+            yield verdicts, lines, self._why(read, verdicts)
+
+    def _why(self, read: Read, verdicts: Verdicts) -> Iterator[list[str]]:
+        if not self._reasons:
+            return
+        pairs = np.argsort(-verdicts.shares, axis=1, kind="stable")[:, :2].tolist()
+        rows = zip(read.cases.codes.tolist(), read.cases.raw.tolist(), read.unseen.tolist(), pairs)
+        for row, (codes, raw, unseen, pair) in enumerate(rows):
+            if exact := verdicts.exact.get(row):
+                chances = [-(as_fraction(own) or 0) for own in exact.posterior]
+                pair = sorted(range(len(chances)), key=chances.__getitem__)[:2]
+            yield (
+                self._reasons.cells(codes, raw, unseen, tuple(pair))
+                if pair[1:]
+                else [""] * len(HEADINGS)
+            )
 
     def _cells(self, verdict: Verdict) -> list[str]:
         if verdict.mark:
-            return [verdict.mark] + [""] * (len(self.headings) - 1)
+            return [verdict.mark] + [""] * self._numbers
         best, places = "|".join(self.actions[action] for action in verdict.actions), self._places
         if self._exact:
             return [best, *map(exact_text, verdict.posterior)]
@@ -67,11 +92,12 @@ class Predictions:
 
     def columns(self) -> Iterator[list[str]]:
         """The added cells of each row."""
-        for verdicts, _ in self._batches(""):
+        for verdicts, _, reasons in self._batches(""):
             decimals = self._decimals(verdicts, ",")
             for row, (action, cells) in enumerate(zip(verdicts.best.tolist(), decimals)):
                 exact = verdicts.exact.get(row)
-                yield self._cells(exact) if exact else [self.actions[action], *cells.split(",")[1:]]
+                own = self._cells(exact) if exact else [self.actions[action], *cells.split(",")[1:]]
+                yield own + next(reasons, [])
 
     def csv(self, separator: str, advance: Callable[[int], None]) -> Iterator[str]:
         """The output file, in parts. `advance` hears of the rows done."""
@@ -81,11 +107,13 @@ class Predictions:
 
         yield joined([*self.reader.table.columns, *self.headings]) + "\n"
         actions = [separator + joined([action]) for action in self.actions]
-        for verdicts, lines in self._batches(separator):
+        for verdicts, lines, reasons in self._batches(separator):
             parts = zip(lines, verdicts.best.tolist(), self._decimals(verdicts, separator))
             output = [f"{line}{actions[action]}{cells}\n" for line, action, cells in parts]
             for row, verdict in verdicts.exact.items():
                 output[row] = f"{lines[row]}{separator}{joined(self._cells(verdict))}\n"
+            for row, cells in enumerate(reasons):
+                output[row] = f"{output[row][:-1]}{separator}{joined(cells)}\n"
             yield "".join(output)
             advance(len(lines))
 

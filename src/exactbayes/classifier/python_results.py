@@ -19,7 +19,12 @@ from exactbayes.queries.context import Setting
 
 
 def classified(
-    setting: Setting, table: CaseTable, digits: int, exact: bool, labels: Mapping[str, object]
+    setting: Setting,
+    table: CaseTable,
+    digits: int,
+    exact: bool,
+    labels: Mapping[str, object],
+    reasons: bool,
 ) -> Any:
     """`labels` are the classes as the frame that the model was learnt from held them."""
     if digits not in range(limits.SHOWN_DIGITS + 1):
@@ -28,7 +33,7 @@ def classified(
     if frame is not None and not hasattr(frame, "iter_rows"):
         hint = "collect it, or save it as Parquet"
         raise DataError("a lazy frame has no order of rows to keep", help=hint)
-    found = Predictions(setting, table, int(digits), exact)
+    found = Predictions(setting, table, int(digits), exact, reasons)
     result = _dicts(table, found, exact) if frame is None else _frame(table, found, exact, labels)
     for note in found.notes():
         warnings.warn(note.message, stacklevel=3)
@@ -39,9 +44,20 @@ def _dicts(table: CaseTable, predictions: Predictions, exact: bool) -> list[dict
     number: Callable[[str], Any] = _exact if exact else Decimal
     own = [row for batch in table.batches([], table.columns) for row in zip(*batch.raw)]
     headings = [*table.columns, *predictions.headings]
+    stop = predictions.reader.target.size + 1
     return [
-        dict(zip(headings, [*cells, predicted, *(number(p) if p else None for p in posterior)]))
-        for cells, (predicted, *posterior) in zip(own, predictions.columns(), strict=True)
+        dict(
+            zip(
+                headings,
+                [
+                    *cells,
+                    added[0],
+                    *(number(p) if p else None for p in added[1:stop]),
+                    *added[stop:],
+                ],
+            )
+        )
+        for cells, added in zip(own, predictions.columns(), strict=True)
     ]
 
 
@@ -61,8 +77,12 @@ def _frame(table: Any, predictions: Predictions, exact: bool, labels: Mapping[st
     series = partial(nw.new_series, backend=frame.implementation)
     predicted, *posteriors = list(zip(*predictions.columns())) or [()] * len(predictions.headings)
     kind, number = (nw.String, str) if exact else (nw.Float64, float)
-    values = ([number(p) if p else None for p in own] for own in posteriors)
+    values = ([number(p) if p else None for p in own] for own in posteriors[: target.size])
     added = [series(name, own, kind) for name, own in zip(headings, values)]
+    added += [
+        series(name, list(own), nw.String)
+        for name, own in [*zip(headings, posteriors)][target.size :]
+    ]
     finder = StateFinder(target, table, target.name)
 
     def by_state(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:

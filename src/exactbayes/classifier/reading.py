@@ -23,7 +23,7 @@ from exactbayes.numbers import label_value
 from exactbayes.text import counted, listed, name_text, narrow, quoted
 
 # The codes of cells that have no state.
-ABSENT, _UNREADABLE, _UNLABELLED = -1, -2, -3
+ABSENT, _UNREADABLE, _UNLABELLED, _UNSEEN = -1, -2, -3, -4
 
 
 class Cases(NamedTuple):
@@ -39,6 +39,15 @@ class Cases(NamedTuple):
         return Cases(self.codes[kept], self.raw[kept], weights[kept])
 
 
+class Read(NamedTuple):
+    """Some rows, which have a number that cannot be read, their lines of CSV, and new labels."""
+
+    cases: Cases
+    unread: NDArray[np.bool_]
+    lines: Sequence[str]
+    unseen: NDArray[np.bool_]
+
+
 class Reader:
     """`observed` are the variables that have a column. With `labelled`, the class comes last."""
 
@@ -46,12 +55,13 @@ class Reader:
         self.table, self.target, self.unlabelled = table, require_class(network), 0
         if table.missing is None:
             table.missing = network.data_options.get("missing")
+        self.markers = table.missing
         others = [variable for variable in network.conditionals if variable is not self.target]
         self._columns = {v: column for v in others if (column := table.find(v.name))}
         self.observed = list(self._columns)
-        self._absent = [v for v in others if v.role == "feature" and v not in self._columns]
+        self.absent = [v for v in others if v.role == "feature" and v not in self._columns]
         if others and not self.observed:
-            table.column(next(iter(self._absent or others)).name)
+            table.column(next(iter(self.absent or others)).name)
         used = {*self._columns.values(), table.find(self.target.name)}
         self.unused = [column for column in table.columns if column not in used]
         self._refuse_misspelt([v for v in others if v.role != "define" and v not in self._columns])
@@ -74,8 +84,9 @@ class Reader:
                 return state
             if variable is self.target:
                 return _UNLABELLED if table.is_missing(cell) else ABSENT
-            is_fit = table.is_missing(cell) or label_value(label(cell)) is not None
-            return _UNREADABLE if is_numeric and not is_fit else ABSENT
+            if table.is_missing(cell):
+                return ABSENT
+            return _UNREADABLE if is_numeric and label_value(label(cell)) is None else _UNSEEN
 
         strays = {cell: own for cell in cells if (own := code(cell)) < 0}
         if variable is self.target:
@@ -129,13 +140,8 @@ class Reader:
                     help=f"rename it; if it is something else, add an empty column {variable}",
                 )
 
-    def batches(
-        self, separator: str = "", weight: str = ""
-    ) -> Iterator[tuple[Cases, NDArray[np.bool_], Sequence[str]]]:
-        """Some rows, which of them have a number that cannot be read, and their lines of CSV.
-
-        Where the class is read, a row without one weighs nothing.
-        """
+    def batches(self, separator: str = "", weight: str = "") -> Iterator[Read]:
+        """Where the class is read, a row without one weighs nothing."""
         others = [variable for variable in self._columns if variable.kind]
         columns = [self._columns[v] for v in others] + ([weight] if weight else [])
         weigh = cache(partial(self.table.weight, weight))
@@ -148,7 +154,9 @@ class Reader:
             if weight:
                 weights = np.array(list(map(weigh, raw[-1])), object)
             weights[(codes == _UNLABELLED).any(axis=1)] = 0
-            yield Cases(np.maximum(codes, ABSENT), usable, weights), unread, lines
+            yield Read(
+                Cases(np.maximum(codes, ABSENT), usable, weights), unread, lines, codes == _UNSEEN
+            )
 
     def _usable(self, variable: Variable, cells: Sequence[str], unread: Any) -> NDArray[Any]:
         """The cells, with "" for those that are not. A row with a stray is added to `unread`."""
@@ -162,16 +170,18 @@ class Reader:
             usable |= dict.fromkeys(strays, "")
         return np.array(list(map(usable.__getitem__, cells)), object)
 
-    def notes(self) -> list[Note]:
+    def notes(self, with_unseen: bool = True) -> list[Note]:
         notes = list(self.table.notes)
-        if self._absent:
-            absent = f"{self.table.name} has no column for {listed(self._absent)}"
+        if self.absent:
+            absent = f"{self.table.name} has no column for {listed(self.absent)}"
             notes.append(Note(f"{absent}: missing in every row"))
         for (variable, code), strays in self._strays.items():
             values = listed(map(quoted, sorted(strays)), most=5)
             fate = "counted as wrong" if variable.role == "class" else "treated as missing"
-            what = f"the model has never seen, {fate}" if code == ABSENT else "is no number"
+            what = f"the model has never seen, {fate}" if code != _UNREADABLE else "is no number"
             cells = f"{counted(strays.total(), 'cell')} of {variable}"
-            notes.append(Note(f"{cells} with a value that {what}: {values}"))
+            notes += [Note(f"{cells} with a value that {what}: {values}")] * (
+                with_unseen or code != _UNSEEN
+            )
         unspaced = (variable for variable in self._columns if variable in self._unspaced)
         return notes + [Note(f"in {variable}, {UNSPACED_NOTE}") for variable in unspaced]

@@ -40,12 +40,14 @@ class Refitter:
         known = (codes >= 0).all(axis=1)
         codes, weights = codes[known], cases.weights[known]
         if isinstance(table, Counted):
-            return table.fitted(variable, parents, span, _distinct(codes, weights), table.smoothing)
+            return table.recounted(
+                Counted.fitted(variable, parents, span, _distinct(codes, weights), 0).counts
+            )
         seen, cells = Counter[tuple[Key, str]](), cases.raw[known, self._raw[variable]]
         for key, cell, weight in zip(codes.tolist(), cells, weights.tolist()):
             seen[tuple(key), cell] += weight
         sightings = [(key, cell, count) for (key, cell), count in seen.items() if cell]
-        return table.fitted(variable, parents, span, sightings, table.smoothing)
+        return table.refitted(sightings)
 
     def without(self, fitted: Network, codes: Sequence[int], cells: Sequence[str]) -> Network:
         """`fitted` with one of its rows taken away."""
@@ -69,7 +71,15 @@ class Refitter:
         target, inner = fitted.target, set[Variable]().union(*fitted.parents.values())
         changed: list[Conditional] = []
         for table in (fitted.conditionals[own.variable] for own in self.tables):
-            if not isinstance(table, Counted) or table.has_gaps:
+            text = (
+                isinstance(table, Kind)
+                and table.parents == (target,)
+                and table.without_any_of((state,))
+            )
+            if text:
+                changed.append(text)
+                continue
+            if type(table) is not Counted or table.has_gaps:
                 return None
             if table.variable is target and not table.parents:
                 changed.append(table.without((), state))
@@ -86,8 +96,11 @@ class Refitter:
 
 
 def _distinct(codes: NDArray[np.int32], weights: NDArray[Any]) -> Iterable[tuple[list[int], int]]:
-    whole = np.ascontiguousarray(codes).view(f"V{codes.itemsize * codes.shape[1]}").ravel()
-    _, first, places = np.unique(whole, return_index=True, return_inverse=True)
+    places, first = np.zeros(len(codes), np.int64), np.zeros(0, np.int64)
+    for column in codes.T:
+        _, first, places = np.unique(
+            places * 2**31 + column, return_index=True, return_inverse=True
+        )
     counts = np.zeros(len(first), weights.dtype)
     np.add.at(counts, places, weights)
     return zip(codes[first].tolist(), counts.tolist())

@@ -23,6 +23,7 @@ from exactbayes.text import counted, printable
 @output_option("OUT.csv", help="CSV or TSV; else standard output.")
 @options.digits
 @click.option("--exact", is_flag=True, help="Write the probabilities as fractions.")
+@click.option("--reasons", is_flag=True, help="Add the features that moved each row most.")
 @reading_options
 @options.max_work
 def classify(model: Path, data: Path, output: Path, digits: int, exact: bool, **given: Any) -> None:
@@ -40,7 +41,7 @@ def classify(model: Path, data: Path, output: Path, digits: int, exact: bool, **
             raise FileError(message, help="end it in .csv")
         setting = Setting(load_program(model).network, given["max_work"])
         table = open_data(data, given)
-        predictions = Predictions(setting, table, digits, exact)
+        predictions = Predictions(setting, table, digits, exact, given["reasons"])
         rows, on_screen = table.rows, output == STDOUT and sys.stdout.isatty()
         with writing(output) as file, progress(0 if on_screen else rows) as advance:
             for part in predictions.csv("\t" if format_suffix(output) == ".tsv" else ",", advance):

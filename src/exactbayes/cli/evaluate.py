@@ -9,48 +9,103 @@ from exactbayes.cli import options
 from exactbayes.cli.options import printing
 from exactbayes.cli.progress import progress
 from exactbayes.cli.tables import open_data, reading_options
+from exactbayes.errors import DataError
+from exactbayes.files import write_bytes
 from exactbayes.program import load_program
 from exactbayes.queries.context import Setting
 from exactbayes.render.formats import render
 
 
 @click.command()
-@click.argument("model", type=options.INPUT)
+@click.argument("models", type=options.INPUT, nargs=-1, required=True, metavar="MODEL...")
 @click.argument("data", type=options.INPUT)
 @click.option("--folds", type=click.IntRange(2), metavar="K", help="Cross-validate in K folds.")
 @click.option("--seed", type=int, default=0, show_default=True, help="Chooses the folds.")
 @click.option("--leave-one-out", is_flag=True, help="Score each case without its own counts.")
 @click.option("--weight", metavar="COLUMN", help='A column of counts, if not the model\'s, or "".')
+@click.option(
+    "--plot",
+    type=options.PATH,
+    metavar="FILE",
+    help="Draw ROC and calibration, as .svg, .png or .pdf.",
+)
 @options.format
 @options.digits
 @reading_options
 @options.max_work
-def evaluate(model: Path, data: Path, folds: int | None, leave_one_out: bool, **given: Any) -> None:
-    """Score a model's decisions against a table's own labels.
+def evaluate(
+    models: tuple[Path, ...], data: Path, folds: int | None, leave_one_out: bool, **given: Any
+) -> None:
+    """Score a model against a table's own labels, or compare several.
 
-    With --folds or --leave-one-out, the model's counts are made anew from the table, without the
-    rows being scored.
+    With --folds or --leave-one-out, the model is made anew from the table, without the rows being
+    scored.
 
     \b
     Examples:
       exactbayes evaluate fruit.nb examples/fruit.csv --leave-one-out
+      exactbayes evaluate naive.nb best.nb titanic.csv --folds 10 --plot roc.png
     """
     from exactbayes.classifier.evaluation import Evaluation
+    from exactbayes.classifier.figures import comparison, figures
 
     if folds and leave_one_out:
         raise click.UsageError("give --folds or --leave-one-out, not both")
+    if (plot := given["plot"]) and plot.suffix.lower() not in (".svg", ".png", ".pdf"):
+        raise click.UsageError("--plot takes a file that ends in .svg, .png or .pdf")
     with printing(format=given["format"], digits=given["digits"]) as printer:
-        program, table, weight = load_program(model), open_data(data, given), given["weight"]
-        setting = Setting(program.network, given["max_work"])
-        text = program.text() if program.network.target else ""
-        evaluation = Evaluation(setting, text, table, weight and options.as_typed(weight))
-        with progress(table.rows) as evaluation.advance:
-            if folds:
-                evaluation.in_folds(folds, given["seed"])
-            elif leave_one_out:
-                evaluation.leaving_one_out()
-            else:
-                evaluation.as_it_stands()
-        for answer in evaluation.answers():
+        programs = {str(path): load_program(path) for path in models}
+        table, weight = (
+            open_data(data, given),
+            given["weight"] and options.as_typed(given["weight"]),
+        )
+        stated, evaluations = table.missing, dict[str, Evaluation]()
+        for name, (network, _, text) in programs.items():
+            table.missing = stated
+            own = Evaluation(
+                Setting(network, given["max_work"]), text() if network.target else "", table, weight
+            )
+            first = next(iter(evaluations.values()), own)
+            if (own.target.name, {*own.target.states}, own.weight) != (
+                first.target.name,
+                {*first.target.states},
+                first.weight,
+            ):
+                raise DataError(
+                    f"{name} and {models[0]} do not predict the same classes of the same cases",
+                    help="evaluate them apart",
+                )
+            evaluations[name] = own
+        dealt = first.deal(folds, given["seed"]) if folds else None
+        scores = {}
+        with progress(table.rows * len(evaluations)) as advance:
+            for name, own in evaluations.items():
+                table.missing, own.advance = own.reader.markers, advance
+                if dealt:
+                    scores[name] = own.in_folds(
+                        dealt(), f"{folds} stratified folds, seed {given['seed']}"
+                    )
+                else:
+                    scores[name] = own.leaving_one_out() if leave_one_out else own.as_it_stands()
+                if (scores[name].actual < 0).all():
+                    raise own.no_rows()
+        if len({len(own.actual) for own in scores.values()}) > 1:
+            raise DataError(
+                "these models take different cells of the class as missing", help="give `--missing`"
+            )
+        [scored, *others] = scores.values()
+        is_json = printer.style.format == "json"
+        for answer in (
+            comparison(scores, first.method) if others else figures(first, scored, is_json)
+        ):
             printer.say(render(answer, printer.style))
-        printer.note(*evaluation.notes())
+        printer.note(*dict.fromkeys(note for own in evaluations.values() for note in own.notes()))
+        if plot:
+            from exactbayes.pictures.scores import roc_and_calibration
+
+            targets = {name: own.target for name, own in evaluations.items()}
+            content, notes = roc_and_calibration(
+                scores, targets, first.method, plot.suffix[1:].lower()
+            )
+            write_bytes(plot, content)
+            printer.note(*notes, *options.wrote(plot))

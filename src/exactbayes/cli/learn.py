@@ -34,6 +34,16 @@ def _amount(text: str) -> object:
 @click.option(
     "--smooth", type=_amount, default="1", metavar="A", help="Added to each count.  [default: 1]"
 )
+@click.option(
+    "--structure",
+    type=click.Choice(["naive", "tan", "best"]),
+    default="naive",
+    show_default=True,
+    help="Independent features, a tree of them, or whatever predicts best.",
+)
+@click.option(
+    "--cuts", multiple=True, metavar="COLUMN=A,B,...", help="Where to cut a column of numbers."
+)
 @list_option("--ignore", help="Columns to leave out.")
 @list_option("--categorical", help="Columns whose every value is a state.")
 @list_option("--normal", help="Columns of normally distributed numbers.")
@@ -42,14 +52,15 @@ def _amount(text: str) -> object:
 @click.option("--weight", metavar="COLUMN", help="A column of counts.")
 @reading_options
 def learn(data: Path, target: str, output: Path, weight: str | None, **given: Any) -> None:
-    """Write a naive Bayes model of a table, as counts that you can read and edit.
+    """Write a model of a table, as counts that you can read and edit.
 
     \b
     Examples:
       exactbayes learn examples/fruit.csv --class Fruit -o fruit.nb
+      exactbayes learn titanic.csv --class Survived --structure best --cuts Age=18,65
       exactbayes learn sms.tsv --columns Label,Text --class Label --words Text
     """
-    from exactbayes.classifier.learn import Learnt
+    from exactbayes.classifier.learn import Learnt, rising
 
     with printing() as printer:
         if output.suffix.lower() not in (".nb", ""):
@@ -57,11 +68,27 @@ def learn(data: Path, target: str, output: Path, weight: str | None, **given: An
             raise FileError(message, help="change its ending")
         roles = {role: given[role] or () for role in _ROLES}
         table, weight = open_data(data, given), weight and options.as_typed(weight)
-        learnt = Learnt(table, options.as_typed(target), given["smooth"], roles, weight)
+        pairs = (options.as_typed(text).rpartition("=") for text in given["cuts"])
+        cuts = {name: rising(name or own, own.split(",") * bool(name)) for name, _, own in pairs}
+        learnt = Learnt(
+            table,
+            options.as_typed(target),
+            given["smooth"],
+            roles,
+            weight,
+            given["structure"],
+            cuts,
+        )
         write_marked(output, learnt.text, given["force"])
         missing = {column: f"{count:,}" for column, count in learnt.missing.items()}
-        rows = tuple((name_text(c), missing.get(c, ""), own) for c, own in learnt.findings.items())
-        lines = step_lines(Grid(("column", "missing", "kind"), rows, 3), TextPrinter(printer.style))
+        tells = {column: f"{share:.1%}" for column, share in learnt.tells.items()}
+        ranked = sorted(learnt.findings, key=lambda c: -round(learnt.tells.get(c, -1), 9))
+        rows = tuple(
+            (name_text(c), tells.get(c, ""), missing.get(c, ""), learnt.findings[c]) for c in ranked
+        )
+        lines = step_lines(
+            Grid(("column", "tells", "missing", "kind"), rows, 4), TextPrinter(printer.style)
+        )
         report = [f"Read {counted(table.rows, 'row')} of {data}."]
         report += [f"  {line}".rstrip() for line in lines]
         printer.say("\n".join(map(printable, report)), sys.stderr)

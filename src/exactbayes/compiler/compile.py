@@ -6,7 +6,7 @@ from typing import Any
 
 from exactbayes import limits
 from exactbayes.compiler.copies import add_copies
-from exactbayes.compiler.counted import estimate, no_prior, of_fit_size, suppliers
+from exactbayes.compiler.counted import estimate, leant, no_prior, of_fit_size, suppliers
 from exactbayes.compiler.guarantees import check_assumptions, check_silence
 from exactbayes.compiler.parents import Structure, find_structure
 from exactbayes.compiler.sources import CountSource, DataSource, Family, Totals
@@ -44,6 +44,10 @@ def compile_model(model: Model) -> Network:
     priorless = _priorless(structure, sources, written)
     tables |= priorless
     _estimated_tables(model, [own for own in families if own[-1] not in priorless], sources, tables)
+    for variable, (leans, span) in model.leans.items():
+        with diagnostics.building(variable):
+            if not diagnostics.is_spoilt(variable):
+                tables[variable] = leant(tables.get(variable), leans, span)
     add_copies(diagnostics, written.copies, tables)
     for variable, rows in written.features.items():
         with diagnostics.building(variable):
@@ -124,6 +128,7 @@ def _hidden_causes(model: Model) -> dict[Variable, list[Variable]]:
                 seen.add(original)
                 original = written.copies[original].original
             own = [*numbers.get(original, ()), model.smoothing[variable]]
+            own += [n for n, _ in model.leans[original][0]] if original in model.leans else []
             names = {name for n in own if isinstance(n, Deferred) for name in n.waits_for}
             hidden.setdefault(variable, []).extend(
                 cause for name, cause in priors.items() if name in names

@@ -7,6 +7,7 @@ from exactbayes.core.model import Copy
 from exactbayes.errors import ModelError, Span, grouped
 from exactbayes.network.conditionals import Conditional, Counted, Row, Stated
 from exactbayes.network.graph import parents_first
+from exactbayes.network.leaning import Leaning, leaning
 from exactbayes.network.variable import Key, Variable
 
 
@@ -50,9 +51,11 @@ def _copied(copy: Copy, original: Conditional) -> Conditional:
     if isinstance(original, Stated):
         return Stated(copy.variable, parents, copy.span, moved(original.rows))
     if isinstance(original, Counted):
-        return Counted(
+        plain = Counted(
             copy.variable, parents, copy.span, moved(original.counts), original.smoothing
         )
+        leans = original.leans if isinstance(original, Leaning) else ()
+        return leaning(plain, [(cases, tuple(map(twin.__getitem__, own))) for cases, own in leans])
     hint = f"give {copy.variable} a definition or a table of its own"
     raise ModelError(f"{copy.original} has no table of numbers to copy", copy.span, hint)
 

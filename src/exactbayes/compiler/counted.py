@@ -9,6 +9,7 @@ from exactbayes.core.diagnostics import Diagnostics
 from exactbayes.errors import Error, IncompleteError, ModelError, Span
 from exactbayes.features import KINDS
 from exactbayes.network.conditionals import Conditional, Counted, require_size
+from exactbayes.network.leaning import Leaning, Leans
 from exactbayes.network.variable import (
     Key,
     Variable,
@@ -24,6 +25,23 @@ def of_fit_size(table: Counted) -> Counted:
     rows = len(table.counts) if table.smoothing == 0 else combinations(table.parents)
     require_size(table.variable, rows * table.variable.size, table.span)
     return table
+
+
+def leant(table: Conditional | None, leans: Leans, span: Span) -> Counted:
+    if not isinstance(table, Counted):
+        raise ModelError(
+            "only counts of a variable's own can lean towards another table", span, "remove this"
+        )
+    parents = table.parents
+    for _, kept in leans:
+        if not set(kept) < set(parents):
+            hint = f"keep only some of its parents, which by then are {names(parents) or 'none'}"
+            raise ModelError(
+                f"{table.variable} can lean only towards a table with fewer parents", span, hint
+            )
+        parents = kept
+    require_size(table.variable, table.cells, table.span)
+    return Leaning(table, leans)
 
 
 def suppliers(family: Family, sources: Sequence[CountSource]) -> list[CountSource]:

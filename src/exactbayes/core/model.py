@@ -9,6 +9,7 @@ from exactbayes.errors import Error, ModelError, Span
 from exactbayes.network.conditionals import Cell, Conditional
 from exactbayes.network.distributions import Named
 from exactbayes.network.draws import Drawn
+from exactbayes.network.leaning import Leans
 from exactbayes.network.network import Assumptions, Loss, Shape
 from exactbayes.network.parameters import Parameter
 from exactbayes.network.variable import Variable
@@ -131,6 +132,7 @@ class Model(NamedTuple):
     diagnostics: Diagnostics
     shape: Shape
     facts: Sequence[Any] = ()
+    leans: Mapping[Variable, tuple[Leans, Span]] = {}
 
     @property
     def has_draws(self) -> bool:

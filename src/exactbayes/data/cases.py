@@ -1,19 +1,22 @@
 """What learning and classifying need of a table, beyond its counts."""
 
 from abc import abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Sequence
+from itertools import count
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
-from exactbayes.data.table import Column, DataTable
+from exactbayes.data.table import Column, DataTable, cell_text
 
 # In a table of `MANY_ROWS`, a column of `MANY_VALUES` is described where it lies, not fetched.
 MANY_ROWS, MANY_VALUES = 20_000, 2_000
-# A profile's quantiles cut a column into this many equal parts.
-PARTS = 240
 BATCH_ROWS = 50_000
 _BATCH_CELLS = 4_000_000
 # An engine sets memory aside for every expression of a query, so a wide table takes several.
 COLUMNS_A_PASS = 100
+
+# Knuth's multiplier, which scatters successive numbers evenly over this span.
+SCATTER, SPAN = 2_654_435_761, 2**32
 
 T = TypeVar("T")
 # Columns, each with a function from a cell to its code.
@@ -24,18 +27,31 @@ def in_parts(items: Sequence[T], size: int = COLUMNS_A_PASS) -> list[Sequence[T]
     return [items[start : start + size] for start in range(0, len(items), size)]
 
 
+def sampled(rows: int, most: int) -> Any:
+    """The places of all the rows, or of about `most` that are spread without pattern."""
+    import numpy as np
+
+    places = np.arange(rows)
+    return places if rows <= most else places[is_sampled(places, rows, most)]
+
+
+def is_sampled(place: Any, rows: int, most: int) -> Any:
+    """It works on arrays and on an engine's expressions, so each draws the same rows."""
+    return place * SCATTER % SPAN < SPAN * most // rows
+
+
 class Profile(NamedTuple):
     """A column's cells that are not missing.
 
     `numbers` of them are numbers, and `stray` is one that is not. `words` is their mean count.
-    Each of the `quantiles` stands for the number that it prints as.
+    Its `reach` is the greatest number less the least.
     """
 
     cells: int
     distinct: int
     numbers: int
     whole: bool
-    quantiles: Sequence[object]
+    reach: Any
     words: float
     stray: str
 
@@ -61,6 +77,21 @@ class CaseTable(DataTable):
     @abstractmethod
     def profiles(self, columns: Sequence[str]) -> dict[str, Profile]:
         """Of those columns that have too many different cells to tally."""
+
+    @abstractmethod
+    def values(self, columns: Sequence[str], most: int) -> Iterator[Sequence[Sequence[Any]]]:
+        """Each column's values, some rows at a time: of all rows, or of about `most`."""
+
+    def coded(self, columns: Sequence[str], most: int) -> list[tuple[list[str], Any]]:
+        """Each column's cells, which may repeat, and which of them each such row has."""
+        import numpy as np
+
+        known: list[defaultdict[Any, int]] = [defaultdict(count().__next__) for _ in columns]
+        parts = [[np.zeros(0, np.int32)] for _ in columns]
+        for batch in self.values(columns, most):
+            for codes, values, own in zip(known, batch, parts):
+                own.append(np.fromiter(map(codes.__getitem__, values), np.int32, len(values)))
+        return [(list(map(cell_text, own)), np.concatenate(p)) for own, p in zip(known, parts)]
 
     @abstractmethod
     def batches(self, coded: Coded, raw: Sequence[str], separator: str = "") -> Iterator[Batch]:

@@ -5,6 +5,7 @@ import tempfile
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -22,9 +23,7 @@ _SETTINGS: dict[str, Any] = {
     "memory_limit": "500MB",
 }
 _GROUPS_A_PASS = 1_000
-_SAMPLE_ROWS = 200_000
-# Quantiles hold their sample in memory.
-_SAMPLE_CELLS = 10_000_000
+_JOINING_ROWS, _JOINED_CELLS = 50_000, 1_500
 # A row's codes travel as one string, a character each, from above the surrogates.
 _FIRST_CODE = 0x10000
 
@@ -66,6 +65,7 @@ class DuckTable(CaseTable):
         self._database, self._positions, self._source, self.rows = database, columns, source, rows
         # For each column that has been counted alone, its different cells before cleaning.
         self._spellings: dict[Column, list[str]] = {}
+        self._varieties: dict[str, int] = {}
 
     def _cell(self, column: Column) -> str:
         position = self._positions[column_name(column)]
@@ -82,10 +82,49 @@ class DuckTable(CaseTable):
 
     def count(self, groups: Sequence[Group]) -> list[Tally]:
         has_bins = any(isinstance(column, Binned) for group in groups for column in group)
-        parts = in_parts(groups, cases.COLUMNS_A_PASS if has_bins else _GROUPS_A_PASS)
-        return [tally for part in parts for tally in self._count_in_one_pass(part)]
+        joined = self._joined_groups(groups)
+        wide = list(dict.fromkeys(joined.values()))
+        parts = in_parts(wide, cases.COLUMNS_A_PASS if has_bins else _GROUPS_A_PASS)
+        found = dict(zip(wide, (own for part in parts for own in self._count_in_one_pass(part))))
+        tallies = []
+        for group in groups:
+            places = [joined[group].index(column) for column in group]
+            counts = sorted(
+                ([cells[own] for own in places], n) for cells, n in found[joined[group]]
+            )
+            if len(group) == 1:
+                self._spellings[group[0]] = list({cell for (cell,), _ in counts})
+            tallies.append(summed((tuple(map(clean, key)), rows) for key, rows in counts))
+        return tallies
 
-    def _count_in_one_pass(self, groups: Sequence[Group]) -> Iterator[Tally]:
+    def _joined_groups(self, groups: Sequence[Group]) -> dict[Group, Group]:
+        """Counting costs the same for each group, so in a long table several narrow ones join."""
+        if self.rows < _JOINING_ROWS:
+            return {group: group for group in groups}
+        sizes = self._variety(list({column_name(column) for group in groups for column in group}))
+        runs: list[tuple[dict[Column, None], list[Group]]] = [({}, [])]
+        for group in groups:
+            both = {**runs[-1][0], **dict.fromkeys(group)}
+            cells = (sizes[c] if isinstance(c, str) else len(c.cuts) + 2 for c in both)
+            if prod(max(size, 2) for size in cells) > _JOINED_CELLS:
+                runs.append(({}, []))
+            runs[-1][0].update(dict.fromkeys(group))
+            runs[-1][1].append(group)
+        return {group: tuple(columns) for columns, own in runs for group in own}
+
+    def _variety(self, columns: Sequence[str]) -> dict[str, int]:
+        """How many different cells each column has in the first rows."""
+        for part in in_parts(
+            [own for own in columns if own not in self._varieties], _GROUPS_A_PASS
+        ):
+            counts = self._database.fetch(
+                f"SELECT count(DISTINCT v0) FROM (SELECT {sql.stacked(list(map(self._cell, part)))}"
+                f" FROM (FROM {self._source} LIMIT {cases.MANY_ROWS})) {sql.BY_PLACE}"
+            )
+            self._varieties.update((column, n) for column, (n,) in zip(part, counts))
+        return self._varieties
+
+    def _count_in_one_pass(self, groups: Sequence[Group]) -> list[list[tuple[list[str], int]]]:
         columns = dict.fromkeys(column for group in groups for column in group)
         keys = {column: f"k{index}" for index, column in enumerate(columns)}
         cells = ", ".join(
@@ -101,26 +140,14 @@ class DuckTable(CaseTable):
         found: list[list[Any]] = [[] for _ in groups]
         for place, *values, rows in self._database.fetch(query):
             found[place].append(([value or "" for value in values[-len(groups[place]) :]], rows))
-        for group, counts in zip(groups, found):
-            if len(group) == 1:
-                self._spellings[group[0]] = list({cell for (cell,), _ in counts})
-            yield summed((tuple(map(clean, key)), rows) for key, rows in sorted(counts))
+        return found
 
     def profiles(self, columns: Sequence[str]) -> dict[str, Profile]:
-        varied: list[str] = []
-        for part in in_parts(columns, _GROUPS_A_PASS):
-            counts = self._database.fetch(
-                f"SELECT count(DISTINCT v0) FROM (SELECT {sql.stacked(list(map(self._cell, part)))}"
-                f" FROM (FROM {self._source} LIMIT {cases.MANY_ROWS})) {sql.BY_PLACE}"
-            )
-            varied += [column for column, (n,) in zip(part, counts) if n > cases.MANY_VALUES]
-        step = self.rows // _SAMPLE_ROWS + 1
-        parts = in_parts(varied, _SAMPLE_CELLS * step // self.rows)
-        return dict(zip(varied, (own for part in parts for own in self._profiles(part, step))))
+        sizes = self._variety(columns)
+        varied = [column for column in columns if sizes[column] > cases.MANY_VALUES]
+        return dict(zip(varied, (own for part in in_parts(varied) for own in self._profiles(part))))
 
-    def _profiles(self, columns: Sequence[str], step: int) -> Iterator[Profile]:
-        # Quantiles come from a sample chosen by a hash of the row, so that every run has the same.
-        sampled = f"hash({', '.join(map(self._cell, self.columns))}) % {step} = 0"
+    def _profiles(self, columns: Sequence[str]) -> Iterator[Profile]:
         markers = MISSING if self.missing is None else {"", *self.missing}
         given = "lower(text)" if self.missing is None else "text"
         given += f" NOT IN ({', '.join(map(sql.literal, sorted(markers)))})"
@@ -129,21 +156,24 @@ class DuckTable(CaseTable):
             number = f"nullif({number}, {sql.double(marker)})"
         source = self._source
         for outputs in (
-            f"*, {sampled if step > 1 else 'true'} AS sampled",
-            f"{sql.stacked(list(map(self._cell, columns)))}, sampled",
+            sql.stacked(list(map(self._cell, columns))),
             f"*, {sql.cleaned(sql.narrow('v0'))} AS text",
             f"*, {sql.as_double('text')} AS value",
             f"*, {number} AS number, if(value IS NULL, {given}, number IS NOT NULL) AS given",
         ):
             source = f"(SELECT {outputs} FROM {source})"
-        levels = [part / cases.PARTS for part in range(cases.PARTS + 1)]
         for cells, distinct, *rest, stray in self._database.fetch(
             "SELECT count(*) FILTER (given), approx_count_distinct(v0), count(number),"
-            f" bool_and(number = trunc(number)), quantile_disc(number, {levels}) FILTER (sampled),"
-            " coalesce(avg(len(string_split(v0, ' '))) FILTER (sampled AND given), 0),"
+            " bool_and(number = trunc(number)), max(number) - min(number),"
+            " coalesce(avg(len(string_split(v0, ' '))) FILTER (given AND number IS NULL), 0),"
             f" min(v0) FILTER (number IS NULL AND given) FROM {source} {sql.BY_PLACE}"
         ):
             yield Profile._make([cells, min(distinct, cells), *rest, clean(stray or "")])
+
+    def values(self, columns: Sequence[str], most: int) -> Iterator[Sequence[Sequence[Any]]]:
+        cells = ", ".join(f"c{self._positions[column]}" for column in columns)
+        query = f"SELECT {cells} FROM {self._source}{sql.sample(self.rows, most)}"
+        return (list(zip(*rows)) for rows in self._database.stream(query, self.batch_rows))
 
     def batches(self, coded: Coded, raw: Sequence[str], separator: str = "") -> Iterator[Batch]:
         import numpy as np

@@ -6,13 +6,21 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 
-from exactbayes.data.cases import MANY_ROWS, PARTS, Batch, CaseTable, Coded, Profile, in_parts
+from exactbayes.data import sql
+from exactbayes.data.cases import (
+    MANY_ROWS,
+    Batch,
+    CaseTable,
+    Coded,
+    Profile,
+    in_parts,
+    is_sampled,
+    sampled,
+)
 from exactbayes.data.labels import cell_number
 from exactbayes.data.table import Binned, Column, Group, Tally, cell_text, column_name, summed
 from exactbayes.errors import DataError
 
-# Asking for each of a profile's quantiles would be slow, so each serves for this many.
-_QUANTILE_STEP = 6
 _SAMPLE_ROWS = 200
 
 
@@ -102,15 +110,27 @@ class FrameTable(CaseTable):
                 return None  # Numbers held as text can only be placed here.
             words = sum(len(cell.split()) for cell in sample) / len(sample)
             (cells,) = next(_rows(given.select(nw.len())))
-            return Profile(cells, distinct, 0, False, (), words, "")
+            return Profile(cells, distinct, 0, False, 0, words, "")
         number = value.cast(nw.Float64)
         for marker in self.missing_numbers:
             given = given.filter(number != float(marker))
-        parts = range(0, PARTS + 1, _QUANTILE_STEP)
-        levels = {f"q{part}": number.quantile(part / PARTS, "linear") for part in parts}
-        cells, *found = next(_rows(given.filter(number.is_finite()).select(nw.len(), **levels)))
-        quantiles = [found[round(part / _QUANTILE_STEP)] for part in range(PARTS + 1)]
-        return Profile(cells, distinct, cells, kind.is_integer(), quantiles, 1, "")
+        finite = given.filter(number.is_finite())
+        cells, most, least = next(
+            _rows(finite.select(nw.len(), most=number.max(), least=number.min()))
+        )
+        return Profile(cells, distinct, cells, kind.is_integer(), most - least, 1, "")
+
+    def values(self, columns: Sequence[str], most: int) -> Iterator[Sequence[Sequence[Any]]]:
+        names = [self._names[column] for column in columns]
+        frame = self._frame.select(list(dict.fromkeys(names)))
+        rows = list(
+            _rows(
+                (_sample(frame, self.rows, most) if self.rows > most else frame).select(
+                    *(nw.col(name).alias(f"v{place}") for place, name in enumerate(names))
+                )
+            )
+        )
+        yield list(zip(*rows)) or [()] * len(names)
 
     def labels(self, name: str) -> dict[str, object]:
         """The value behind each different cell of a column."""
@@ -130,6 +150,28 @@ class FrameTable(CaseTable):
                 codes[:, index] = list(map(known.__getitem__, values))
             cells = (_values(part[self._names[column]]) for column in raw)
             yield Batch(codes, [list(map(cell_text, own)) for own in cells], ())
+
+
+def _sample(frame: Any, rows: int, most: int) -> Any:
+    """Narwhals cannot number the rows of a lazy frame."""
+    native, engine = frame.to_native(), frame.implementation
+    if not isinstance(frame, nw.LazyFrame):
+        return frame[sampled(rows, most)]
+    if engine.is_duckdb():
+        return nw.from_native(native.query("frame", f"FROM frame{sql.sample(rows, most)}"))
+    if engine.is_spark_like():
+        return nw.from_native(native.sample(fraction=most / rows, seed=0))
+    numbered = (
+        nw.from_native(native.with_row_index("place"))
+        if engine.is_polars()
+        else frame.collect().with_row_index("place")
+    )
+    return numbered.filter(is_sampled(nw.col("place").cast(nw.Int64), rows, most))
+
+
+def columns_of(native: Any) -> list[list[Any]]:
+    """Those of a frame that is not lazy, as Python values."""
+    return list(map(_values, FrameTable(native)._frame.to_dict().values()))
 
 
 def _widened(frame: Any, *only: str) -> Any:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from pathlib import Path
 
+from exactbayes.data.cases import SCATTER, SPAN
 from exactbayes.data.labels import FORMULA_START, NUMBER, NUMERAL, THOUSANDS
 from exactbayes.numbers import number_text
 
@@ -111,3 +112,9 @@ def csv_file(
         f"delim = {literal(separator)}, quote = {literal(quote)}, escape = {literal(quote)}, "
         f"columns = {{{columns}}})"
     )
+
+
+def sample(rows: int, most: int) -> str:
+    """What `cases.is_sampled` does, as the end of a query."""
+    place = f"(row_number() OVER () - 1) * {SCATTER} % {SPAN}"
+    return f" QUALIFY {place} < {SPAN * most // rows}" if rows > most else ""

@@ -116,7 +116,7 @@ class StateFinder:
             return index
         # A declared `Na` must not swallow the NA that marks a missing cell.
         if self._table.is_missing(cell, self._column):
-            return None
+            return self.variable.size - 1 if self.variable.states[-1:] == ("",) else None
         if label_value(text) is None:
             return self._by_folded.get(text.casefold())
         return self.variable.find(text) if self._is_quantity else None

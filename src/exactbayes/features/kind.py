@@ -79,6 +79,13 @@ class Kind(Conditional):
         """A kind that can be declared with `as` is fitted to data."""
         raise NotImplementedError
 
+    def refitted(self, sightings: Sightings) -> Self:
+        return self.fitted(self.variable, self.parents, self.span, sightings, self.smoothing)
+
+    def without_any_of(self, key: Key) -> "Kind | None":
+        """A table that takes what it is shown for one of its own cases with this key, left out."""
+        return None
+
     def without(self, key: Key, cell: str) -> Self:
         """A fitted table with one case fewer, for leaving one out."""
         raise NotImplementedError

@@ -34,7 +34,10 @@ _NO_CASES = Moments(ZERO, ZERO, ZERO)
 
 
 class Normal(Kind):
-    """`rows` holds each mean and variance, and `moments` their source if that was data."""
+    """`rows` holds each mean and variance, and `moments` their source if that was data.
+
+    With a `floor`, that is the variance of the `floored` rows, whose cases do not vary.
+    """
 
     is_text = False
     row_function = "P"
@@ -43,6 +46,8 @@ class Normal(Kind):
     weight_name = "density"
     # The variance from data divides by the number of cases, less this.
     _correction = 1
+    floor: Fraction | None = None
+    floored: tuple[Key, ...] = ()
 
     def __init__(
         self,
@@ -81,8 +86,12 @@ class Normal(Kind):
         span: Span | None,
         sightings: Sightings,
         smoothing: Number,
+        floor: Fraction | None = None,
     ) -> Self:
-        return cls._from_moments(variable, parents, span, _moments_of(sightings))
+        return cls._from_moments(variable, parents, span, _moments_of(sightings), floor)
+
+    def refitted(self, sightings: Sightings) -> Self:
+        return self.fitted(self.variable, self.parents, self.span, sightings, 0, self.floor)
 
     def without(self, key: Key, cell: str) -> Self:
         assert self.moments
@@ -90,7 +99,7 @@ class Normal(Kind):
             *map(Fraction.__sub__, self.moments[key], _moments_of([(key, cell, 1)])[key])
         )
         return self._from_moments(
-            self.variable, self.parents, self.span, {**self.moments, key: rest}
+            self.variable, self.parents, self.span, {**self.moments, key: rest}, self.floor
         )
 
     @classmethod
@@ -100,12 +109,17 @@ class Normal(Kind):
         parents: Sequence[Variable],
         span: Span | None,
         moments: Mapping[Key, Moments],
+        floor: Fraction | None,
     ) -> Self:
         rows: dict[Key, tuple[Number, Number]] = dict.fromkeys(keys(parents), (0, 1))
         moments = {key: own for key, own in moments.items() if own.cases}
         table = cls(variable, parents, span, rows, moments)
+        table.floor = floor
         for key, (cases, sum_, squares) in sorted(moments.items()):
             spread = squares - sum_**2 / cases
+            if floor and (cases <= 1 or not spread):
+                rows[key], table.floored = (sum_ / cases, floor), (*table.floored, key)
+                continue
             if cases <= 1 or not spread:
                 few = f"it has {cases} case{'s' * (cases != 1)}"
                 reason = "all its values are the same" if cases > 1 else few
@@ -190,6 +204,12 @@ class Normal(Kind):
 
 class NormalByLikelihood(Normal):
     _correction = 0
+
+
+def floor_of(cells: Iterable[str]) -> Fraction:
+    """The variance that rounding to the smallest step between these numbers would hide."""
+    values = sorted({cell_number(cell) or ZERO for cell in cells})
+    return min((high - low for low, high in pairwise(values)), default=Fraction(1)) ** 2 / 12
 
 
 def _check_spread(span: Span, spread: Number) -> None:

@@ -146,6 +146,13 @@ class Words(Kind):
         )
         return type(self)(self.variable, self.parents, self.span, counts, documents, self.smoothing)
 
+    def without_any_of(self, key: Key) -> Kind | None:
+        from exactbayes.features.left_out import LeftOutSet, LeftOutWords
+
+        if self.smoothing == 0:
+            return None
+        return LeftOutSet(self, key) if isinstance(self, WordSet) else LeftOutWords(self, key)
+
     @staticmethod
     def _counting(words: list[str]) -> list[str]:
         return words
@@ -227,14 +234,14 @@ class Words(Kind):
         if len(rows) > 1:
             self._compare(page, observation.value, rows[:2])
 
-    def _probability(self, key: Key, word: str) -> Number:
+    def probability(self, key: Key, word: str) -> Number:
         row = self._whole[key]
         return divide(row.counts.get(word, 0) + row.smoothing, row.cases)
 
     def _compare(self, page: Page, words: Sequence[str], rows: Sequence[Key]) -> None:
         """Each word's own ratio between two rows, the strongest first."""
         times = Counter(words)
-        pairs = {word: [self._probability(key, word) for key in rows] for word in times}
+        pairs = {word: [self.probability(key, word) for key in rows] for word in times}
         ratios = {word: ratio(*pair) for word, pair in pairs.items() if pair != [0, 0]}
 
         def pull(word: str) -> tuple[bool, Fraction]:
@@ -294,7 +301,7 @@ class WordSet(Words):
         return self.documents.get(key, 0), 2
 
     @cached_property
-    def _absences(self) -> dict[Key, list[Number]]:
+    def _absent_weights(self) -> dict[Key, list[Number]]:
         """For each row, the weight for being absent of every word that can be."""
         absences: dict[Key, list[Number]] = {key: [] for key in self._whole}
         for key, (counts, smoothing, cases) in self._whole.items():
@@ -309,7 +316,7 @@ class WordSet(Words):
     def empty_text(self) -> Quotients:
         return {
             key: (long_product(own), long_product([self._whole[key].cases] * len(self.vocabulary)))
-            for key, own in self._absences.items()
+            for key, own in self._absent_weights.items()
         }
 
     def beyond_empty(self, words: Sequence[str]) -> Quotients:
@@ -317,7 +324,7 @@ class WordSet(Words):
         for key, (counts, smoothing, cases) in self._whole.items():
             present = [counts.get(word, 0) + smoothing for word in words]
             absent = [weight for own in present if not is_zero(weight := cases - own)]
-            sure_words = len(self.vocabulary) - len(self._absences[key])
+            sure_words = len(self.vocabulary) - len(self._absent_weights[key])
             lacks_one = len(present) - len(absent) < sure_words
             quotients[key] = 0 if lacks_one else long_product(present), long_product(absent)
         return quotients
@@ -328,14 +335,26 @@ class WordSet(Words):
 
     def _compare(self, page: Page, words: Sequence[str], rows: Sequence[Key]) -> None:
         super()._compare(page, words, rows)
-        beyond = self.beyond_empty(words)
-        wholes = [divide(*self.empty_text[key]) * divide(*beyond[key]) for key in rows]
-        if 0 not in wholes:
-            present = (product(self._probability(key, word) for word in words) for key in rows)
+        if absences := self.absences(words, rows):
             absent = counted(len(self.vocabulary) - len(words), "word")
             page.remark(f"The absence of the other {absent} counts too.")
-            absences = divide(*map(divide, wholes, present))
             page.equation("ratio of all the absences", absences, result=True)
+
+    def absences(self, words: Sequence[str], rows: Sequence[Key]) -> Number | None:
+        """The likelihood ratio, between two rows, of all the words that a text lacks."""
+        beyond, pair = self.beyond_empty(words), tuple(rows)
+        if any(beyond[key][0] == 0 for key in rows):
+            return None
+        # This one is long, and is the same for every text.
+        if pair not in self._empty_ratios:
+            self._empty_ratios[pair] = divide(*(divide(*self.empty_text[key]) for key in rows))
+        present = (product(self.probability(key, word) for word in words) for key in rows)
+        own = map(divide, (divide(*beyond[key]) for key in rows), present)
+        return self._empty_ratios[pair] * divide(*own)
+
+    @cached_property
+    def _empty_ratios(self) -> dict[tuple[Key, ...], Number]:
+        return {}
 
 
 def _check_documents(span: Span, count: Number, documents: Number) -> None:

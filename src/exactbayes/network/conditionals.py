@@ -142,6 +142,10 @@ class Tabular(Conditional):
         """How one cell comes about, if it was not simply stated."""
         return []
 
+    def steps(self, key: Key, state: int) -> list[tuple[Term, ...]]:
+        """The sides of any equations that `worked` draws on."""
+        return []
+
     def shown(self, key: Key, states: Iterable[int]) -> Term:
         """The probability of some states as a product shows it, where counts stay counts."""
         row = self.row(key) or ()
@@ -223,16 +227,21 @@ class Counted(Tabular):
             row[state] += count
         return cls(variable, parents, span, {k: tuple(row) for k, row in rows.items()}, smoothing)
 
-    def unsmoothed(self) -> Conditional:
-        plain = Counted(self.variable, self.parents, self.span, self.counts, 0)
-        return self if self.smoothing == 0 else plain
+    def recounted(self, counts: Rows, smoothing: Number | None = None) -> "Counted":
+        own = self.smoothing if smoothing is None else smoothing
+        return Counted(self.variable, self.parents, self.span, counts, own)
+
+    def unsmoothed(self) -> "Counted":
+        return self if self.smoothing == 0 else self.recounted(self.counts, 0)
 
     def without(self, key: Key, state: int) -> "Counted":
         """With one case fewer."""
         row = tuple(count - (index == state) for index, count in enumerate(self.counts[key]))
-        return Counted(
-            self.variable, self.parents, self.span, {**self.counts, key: row}, self.smoothing
-        )
+        return self.recounted({**self.counts, key: row})
+
+    def written_keys(self) -> Iterable[Key]:
+        """Those whose rows may be defined. Without smoothing there are no more than cases."""
+        return self.counts if self.smoothing == 0 else keys(self.parents)
 
     def row(self, key: Key) -> Row | None:
         counts = self.counts.get(key) or (0,) * self.variable.size
@@ -253,9 +262,7 @@ class Counted(Tabular):
 
     @cached_property
     def _rows(self) -> dict[Key, Row]:
-        """The rows that are defined. Without smoothing there are no more of them than cases."""
-        written = self.counts if self.smoothing == 0 else keys(self.parents)
-        return {key: row for key in written if (row := self.row(key))}
+        return {key: row for key in self.written_keys() if (row := self.row(key))}
 
     @cached_property
     def factors(self) -> Sequence[Factor]:
@@ -292,7 +299,7 @@ class Counted(Tabular):
         counts, smoothing = _resolved(self.counts, values), resolve(self.smoothing, values)
         if counts is self.counts and smoothing is self.smoothing:
             return self
-        return Counted(self.variable, self.parents, self.span, counts, smoothing)
+        return self.recounted(counts, smoothing)
 
 
 def share_of(count: Number, cases: Number, smoothing: Number, outcomes: int) -> Term:

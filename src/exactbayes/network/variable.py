@@ -20,7 +20,8 @@ Key: TypeAlias = tuple[int, ...]
 class Variable:
     """A node of a network. Variables are equal only if they are the same object.
 
-    `role` is the word that declared it, or `link` for a step in a chain of arithmetic. A
+    `role` is the word that declared it, `link` for a step in a chain of arithmetic, or `label`
+    for a column of an answer whose states are prose. A
     feature declared `as` some `kind` has no states, and that kind's table does what differs.
     """
 
@@ -121,8 +122,13 @@ def names(variables: Iterable[Variable]) -> str:
 
 
 def binned_variable(
-    name: str, cuts: Sequence[str], role: str = "feature", span: Span | None = None
+    name: str,
+    cuts: Sequence[str],
+    has_blank: bool = False,
+    role: str = "feature",
+    span: Span | None = None,
 ) -> Variable:
     """`cuts` are rising numbers, as they are written."""
     states = [f"<{cuts[0]}", *(f"{a}..{b}" for a, b in itertools.pairwise(cuts)), f">={cuts[-1]}"]
+    states += [""] * has_blank
     return Variable(name, states, role, span, [label_value(cut) or Fraction(0) for cut in cuts])

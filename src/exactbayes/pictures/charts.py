@@ -23,7 +23,7 @@ _FONTS = ("DejaVu Sans", "Noto Sans CJK JP", "Hiragino Sans", "Yu Gothic", "Meir
 _LONGEST_FRACTION = 16
 
 
-def _label(text: str, columns: int) -> str:
+def label_of(text: str, columns: int) -> str:
     return "\n".join(wrapped(text, columns))
 
 
@@ -55,7 +55,7 @@ def bars(answer: Answer, kind: str) -> tuple[bytes, list[Note]]:
     cells = {key: value for key, value in table.cells.items() if NO_STATE not in key}
     groups = list(dict.fromkeys(key[split:] for key in cells))
     members = list(dict.fromkeys(key[:split] for key in cells))
-    labels = [_label(_states(rows, g), 34) for g in groups]
+    labels = [label_of(_states(rows, g), 34) for g in groups]
 
     def draw(figure: Any, axes: Any) -> None:
         lines = max(len(members), *(label.count("\n") * 0.6 + 1 for label in labels))
@@ -67,7 +67,7 @@ def bars(answer: Answer, kind: str) -> tuple[bytes, list[Note]]:
         for index, member in enumerate(members):
             values = [cells[member + group] for group in groups]
             places = [place - 0.4 + thickness * (index + 0.5) for place in range(len(groups))]
-            name = _label(_states(series, member), 24)
+            name = label_of(_states(series, member), 24)
             drawn = axes.barh(
                 places, [as_float(v) or 0 for v in values], thickness * 0.9, label=f" {name}"
             )
@@ -83,7 +83,7 @@ def bars(answer: Answer, kind: str) -> tuple[bytes, list[Note]]:
         if series:
             figure.legend(loc="outside right center", frameon=False)
 
-    return _picture(answer.subject.text, kind, draw)
+    return picture(answer.subject.text, kind, draw)
 
 
 def lines(title: str, curves: Curves, kind: str) -> tuple[bytes, list[Note]]:
@@ -103,26 +103,28 @@ def lines(title: str, curves: Curves, kind: str) -> tuple[bytes, list[Note]]:
                 curves.positions,
                 heights,
                 linewidth=2,
-                label=f" {_label(name, 40)}" if name else None,
+                label=f" {label_of(name, 40)}" if name else None,
             )
         for index, (at, change) in enumerate(curves.tips):
             shown, exact = decimal(at, 4), exact_text(at)
             where = (
                 f"= {exact}" if len(exact) <= _LONGEST_FRACTION or not shown else f"≈ {shown.text}"
             )
-            label = " " + _label(f"{curves.parameter} {where}: {change}", 70)
+            label = " " + label_of(f"{curves.parameter} {where}: {change}", 70)
             style = ("--", ":", "-.")[index % 3]
             axes.axvline(as_float(at), color="#444444", linestyle=style, linewidth=1.2, label=label)
-        axes.set_xlabel(_label(curves.parameter, 60))
+        axes.set_xlabel(label_of(curves.parameter, 60))
         axes.margins(x=0)
         axes.grid(color="#e8e8e8")
         if curves.tips or len(curves.lines) > 1:
             figure.legend(loc="outside lower center", frameon=False)
 
-    return _picture(title, kind, draw)
+    return picture(title, kind, draw)
 
 
-def _picture(title: str, kind: str, draw: Callable[[Any, Any], None]) -> tuple[bytes, list[Note]]:
+def picture(
+    title: str, kind: str, draw: Callable[[Any, Any], None], panels: int = 1
+) -> tuple[bytes, list[Note]]:
     matplotlib, figures, fonts = map(
         optional, ("matplotlib", "matplotlib.figure", "matplotlib.font_manager")
     )
@@ -140,8 +142,8 @@ def _picture(title: str, kind: str, draw: Callable[[Any, Any], None]) -> tuple[b
         warnings.catch_warnings(record=True, action="always") as caught,
     ):
         figure = figures.Figure(layout="constrained")
-        figure.suptitle(_label(title, 80))
-        draw(figure, figure.add_subplot())
+        figure.suptitle(label_of(title, 80))
+        draw(figure, figure.subplots(1, panels))
         figure.savefig(content, format=kind, dpi=144)
     lacks_glyphs = any("Glyph" in str(warning.message) for warning in caught or ())
     note = Note(

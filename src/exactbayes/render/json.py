@@ -4,11 +4,11 @@ import json
 from typing import Any
 
 from exactbayes.derivation import Equation, Heading, Remark, Step, Tree
-from exactbayes.numbers import exact_text
+from exactbayes.numbers import exact_text, rounded
 from exactbayes.queries.answers import NO_STATE, Answer
 from exactbayes.render.printer import TextPrinter, decimal, sympy_set
 from exactbayes.render.style import Style
-from exactbayes.terms import Actions, Phrase, Range, Solution, Undefined, Value
+from exactbayes.terms import Actions, Decimal, Phrase, Range, Solution, Undefined, Value
 from exactbayes.text import printable
 
 
@@ -20,7 +20,8 @@ def as_json(answer: Answer, style: Style) -> str:
             v.name: v.states[state] for v, state in zip(table.variables, key) if state != NO_STATE
         }
         row = {"at": at, "value": _value(value)}
-        if not isinstance(value, bool) and (shown := decimal(value, style.digits)):
+        number = value.value if isinstance(value, Decimal) else value
+        if not isinstance(value, bool) and (shown := decimal(number, style.digits)):
             row["decimal"] = shown.text
         rows.append(row)
     record: dict[str, Any] = {"query": answer.query.text, "rows": rows}
@@ -34,6 +35,8 @@ def as_json(answer: Answer, style: Style) -> str:
 def _value(value: Value) -> object:
     if isinstance(value, Undefined):
         return None
+    if isinstance(value, Decimal):
+        return rounded(value.value, 9).text
     if isinstance(value, Actions):
         return list(value.names)
     if isinstance(value, Range):

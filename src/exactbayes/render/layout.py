@@ -35,7 +35,9 @@ def layout(answer: Answer) -> tuple[Phrase | None, list[Step]]:
 def answer_grid(answer: Answer) -> Grid:
     table = answer.table
     if answer.columns:
-        return _long(table.variables, list(table.cells), answer.columns)
+        return _long(
+            answer.columns[0].table.variables, list(answer.columns[0].table.cells), answer.columns
+        )
     subjects, conditions = table.variables[: table.subjects], table.variables[table.subjects :]
     if not (subjects and conditions and _fits_across(table, subjects)):
         order = conditions + subjects
@@ -67,7 +69,7 @@ def _fits_across(table: Table, subjects: Sequence[Variable]) -> bool:
 
 
 def _long(variables: Sequence[Variable], rows: Sequence[Key], columns: Sequence[Column]) -> Grid:
-    labels = [list(map(State, variable.states)) for variable in variables]
+    labels = [v.states if v.role == "label" else list(map(State, v.states)) for v in variables]
     headings = [*terms_of(variables), *(column.heading for column in columns)]
     body = tuple(
         (

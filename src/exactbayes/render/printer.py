@@ -102,6 +102,8 @@ class TextPrinter:
                 return self.words(" or ").join(self.notation(State(name)) for name in names) + tie
             case Solution():
                 return self.solution(term)
+            case Decimal(value, True):
+                return self._rounded(value)
             case Decimal(value):
                 if is_short_decimal(value):
                     return self.numeral(number_text(value))
@@ -160,6 +162,8 @@ class TextPrinter:
         """
         if isinstance(term, Formed):
             return any(map(self.is_rounded, term.terms))
+        if isinstance(term, Decimal) and term.is_score:
+            return not rounded(term.value, self.style.digits).exact
         if isinstance(term, Symbolic) and self.style.school and not is_formula(term):
             return "erf" in (text := str(term)) or len(text) > _SHORT_FORM
         if not isinstance(term, Decimal) or self.style.exact or is_short_decimal(term.value):
@@ -170,7 +174,9 @@ class TextPrinter:
     def beside(self, term: Term) -> str:
         """` ≈ 0.979592` or ` = 0.8`, or nothing."""
         if isinstance(term, Decimal):
-            is_fraction = not (is_short_decimal(term.value) or self.is_rounded(term))
+            is_fraction = not (
+                term.is_score or is_short_decimal(term.value) or self.is_rounded(term)
+            )
             return self.beside(term.value) * is_fraction
         if not isinstance(term, Range | Solution):
             shown = None if self.is_rounded(term) else self.decimal(term)

@@ -131,6 +131,8 @@ class Claims:
             case statements.Depends(names=names):
                 kept = _kept(names, "the parents of {}", doomed, turn)
                 return _relisted(statement, names, kept)
+            case statements.Lean(names=names):
+                return _relisted(statement, names, _kept(names, "the leaning of {}", doomed, turn))
             case statements.Smooth(names=names):
                 kept = _kept(names, "the smoothing of {}", doomed, turn)
                 return _relisted(statement, names, kept)

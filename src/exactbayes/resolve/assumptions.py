@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from functools import partial
 
 from exactbayes.errors import IncompleteError, ModelError, Span, each_of, grouped
+from exactbayes.network.leaning import Leans
 from exactbayes.network.network import Assumptions, Independence, Said
 from exactbayes.network.variable import Variable
 from exactbayes.numbers import Number, is_negative, short_text
 from exactbayes.resolve.arithmetic import cell
 from exactbayes.resolve.reader import Reader
 from exactbayes.resolve.scope import Scope
-from exactbayes.syntax.nodes import Name
+from exactbayes.syntax.nodes import Call, Name
 from exactbayes.syntax.phrases import one_line
-from exactbayes.syntax.statements import Depends, Independent, Naive, Smooth
+from exactbayes.syntax.statements import Depends, Independent, Lean, Naive, Smooth
 from exactbayes.text import nearest
 
 _GROUPS = {"features": "feature", "class": "class", "all": "all"}
@@ -81,6 +82,48 @@ def read_smoothing(reader: Reader) -> dict[Variable, Number]:
         variable: next((amounts[t][0] for t in (variable, variable.role, "all") if t in amounts), 0)
         for variable in reader.variables.values()
     }
+
+
+def read_leans(reader: Reader) -> dict[Variable, tuple[Leans, Span]]:
+    found: dict[Variable, tuple[Leans, Span]] = {}
+    for statement in reader.each(Lean):
+        with reader.of(statement):
+            variable, leans = reader.scope.variable(statement.names[0]), []
+            for amount, table in statement.steps:
+                match table:
+                    case Call(Name("P"), (Name(variable.name),), given, ()) if not statement.names[
+                        1:
+                    ] and all(isinstance(own, Name) for own in given):
+                        cases, span, _ = cell(amount, reader.scope)
+                        reader.diagnostics.require(partial(_check_smoothing, span), cases)
+                        leans.append(
+                            (
+                                cases,
+                                tuple(
+                                    dict.fromkeys(
+                                        reader.scope.variable(own)
+                                        for own in given
+                                        if isinstance(own, Name)
+                                    )
+                                ),
+                            )
+                        )
+                    case _:
+                        hint = (
+                            f"write one such as `smooth {variable} by 10 towards P({variable} | C)`"
+                        )
+                        raise ModelError(
+                            "one variable leans towards its own table, with fewer parents",
+                            table.span,
+                            hint,
+                        )
+            if variable in found:
+                other = [(found[variable][1], "the other is here")]
+                raise ModelError(
+                    f"{variable} leans twice", statement.span, "join them with a comma", other
+                )
+            found[variable] = leans, statement.span
+    return found
 
 
 def _smoothed(name: Name, scope: Scope) -> Variable | str:

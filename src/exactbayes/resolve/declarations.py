@@ -294,14 +294,16 @@ def _listed_states(domain: StateList | StateRange) -> list[str]:
 
 def _binned(name: Name, role: str, bins: Bins) -> Variable:
     cuts: list[Fraction] = []
-    for cut in bins.cuts:
+    has_blank = bins.cuts[-1].text == "" and len(bins.cuts) > 1
+    written = bins.cuts[: len(bins.cuts) - has_blank]
+    for cut in written:
         value = label_value(cut.text)
         if value is None:
             raise ModelError("a cut must be a number", cut.span, "write one such as bins(18, 65)")
         if cuts and value <= cuts[-1]:
             raise ModelError("the cuts must rise", cut.span, "put them in order, each once")
         cuts.append(value)
-    return binned_variable(name.text, [cut.text for cut in bins.cuts], role, name.span)
+    return binned_variable(name.text, [cut.text for cut in written], has_blank, role, name.span)
 
 
 def _refuse_second_class(reader: Reader) -> None:

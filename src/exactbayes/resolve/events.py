@@ -248,7 +248,8 @@ def _labels(variable: Variable, span: Span) -> Reading:
 def _is_beside_cut(variable: Variable, sign: str, span: Span, bin: int, cut: Number) -> bool:
     if cut not in variable.cuts or sign not in ("<", ">="):
         raise _binned(variable, span, f"no `{sign} {short_text(cut)}`")
-    return (bin <= variable.cuts.index(cut)) == (sign == "<")
+    is_blank = bin > len(variable.cuts)
+    return not is_blank and (bin <= variable.cuts.index(cut)) == (sign == "<")
 
 
 def _binned(variable: Variable, span: Span, refused: str) -> Error:

@@ -12,7 +12,7 @@ from exactbayes.network.conditionals import Conditional, Eventual
 from exactbayes.network.network import Loss, Shape
 from exactbayes.network.parameters import Deferred, Values
 from exactbayes.network.variable import Variable
-from exactbayes.resolve.assumptions import read_assumptions, read_smoothing
+from exactbayes.resolve.assumptions import read_assumptions, read_leans, read_smoothing
 from exactbayes.resolve.blocks import given_parents, is_sideways, read_block, read_loss, transposed
 from exactbayes.resolve.data import Opener, read_data
 from exactbayes.resolve.declarations import declare
@@ -51,6 +51,7 @@ def resolve_model(statements: Sequence[Statement], opener: Opener, values: Value
     every = reader.statements
     facts = _read_facts(reader, defined)
     assumptions, smoothing = read_assumptions(reader), read_smoothing(reader)
+    leans = read_leans(reader)
     with_parents = given_parents(reader.statements)
     tables, losses = OwnTables({}, {}, {}, defined, []), dict[Variable, Loss]()
     for statement in reader.statements:
@@ -81,6 +82,7 @@ def resolve_model(statements: Sequence[Statement], opener: Opener, values: Value
             decimals=_in_decimals(every, reader, tables),
         ),
         facts,
+        leans,
     )
 
 

@@ -293,6 +293,9 @@ class Builder:
     def smooth(self, _: Token, names: tuple[Name, ...], __: Token, amount: Expression) -> Statement:
         return statements.Smooth(names, amount, self._whole)
 
+    def lean(self, _: Token, names: tuple[Name, ...], *parts: Any) -> Statement:
+        return statements.Lean(names, tuple(zip(parts[1::5], parts[3::5])), self._whole)
+
     # Queries
 
     def binding(self, name: Name, _: Token, value: Expression) -> tuple[Name, Expression]:

@@ -146,6 +146,14 @@ class Smooth(NamedTuple):
     span: Span
 
 
+class Lean(NamedTuple):
+    """`smooth X by 10 towards P(X | C)`. Each of the `steps` is an amount and a table."""
+
+    names: tuple[Name, ...]
+    steps: tuple[tuple[Expression, Expression], ...]
+    span: Span
+
+
 class Query(NamedTuple):
     mode: str  # ask, check, require, formula or solve
     expression: Expression
@@ -187,6 +195,7 @@ Statement: TypeAlias = (
     | Data
     | AnyData
     | Smooth
+    | Lean
     | Query
     | Unreadable
 )

@@ -17,7 +17,10 @@ def write_assumed(page: Page, network: Network, tables: Sequence[Conditional]) -
     used, assumptions = {table.variable for table in tables}, network.assumptions
     lines = []
     if assumptions.naive and sum(variable.role == "feature" for variable in used) > 1:
-        lines.append(f"The features are independent given {network.target} (naive Bayes).")
+        if used.isdisjoint(assumptions.depends):
+            lines.append(f"The features are independent given {network.target} (naive Bayes).")
+        else:
+            lines.append(f"Unless said below, a feature depends only on {network.target}.")
     for groups, given, _ in assumptions.independences:
         if sum(not used.isdisjoint(group) for group in groups) > 1:
             parts = listed(names(g) if len(g) == 1 else f"({names(g)})" for g in groups)

@@ -94,6 +94,8 @@ class Entry(NamedTuple):
         if not self.table.row(self.row):
             write_stand_in(page, self.table, self.row)
         elif (worked := self.table.worked(self.row, self.state)) and worked != [self.shown]:
+            for sides in self.table.steps(self.row, self.state):
+                page.equation(*sides)
             page.equation(self.term, *worked, self.shown)
 
 

@@ -123,7 +123,7 @@ def _write_list(page: Page, opening: str, cases: Sequence[Case], terms: Sequence
 
 def write_counted_cases(page: Page, sought: Sought) -> bool:
     """Tables that count the same cases, each split by all before it, are one table of counts."""
-    tables = [own for own in sought.tables if isinstance(own, Counted) and own.smoothing == 0]
+    tables = [own for own in sought.tables if type(own) is Counted and own.smoothing == 0]
     if not sought.is_plain or tables != sought.tables or not tables[1:] or tables[0].parents:
         return False
     if sought.given.evidence.forced or not all(_splits(*pair) for pair in pairwise(tables)):

@@ -79,6 +79,8 @@ def write_sum(
     entries = [Entry(table, row, state) for state in (others if is_complement else sorted(states))]
     sides: list[Term]
     if len(entries) == 1:
+        for step in table.steps(row, entries[0].state):
+            page.equation(*step)
         sides = [entries[0].term] * is_complement + (
             table.worked(row, entries[0].state) or [entries[0].shown]
         )

@@ -1,0 +1,121 @@
+"""A scikit-learn classifier. Only this module needs scikit-learn."""
+
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from fractions import Fraction
+from typing import Any, Self
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import (
+    check_consistent_length,
+    check_is_fitted,
+    column_or_1d,
+    validate_data,
+)
+
+from exactbayes.classifier.classifier import Classifier
+from exactbayes.classifier.reading import Reader
+from exactbayes.data.frames import columns_of
+from exactbayes.data.labels import label
+from exactbayes.data.memory import MemoryTable
+from exactbayes.data.table import cell_text
+from exactbayes.model import Columns, learn
+from exactbayes.numbers import as_fraction
+
+
+class ExactBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """`exactbayes.learn` as an estimator. X may hold text and blanks, and needs no encoding.
+
+    The parameters are those of `learn`. An array's columns are called x0, x1 and so on. After
+    `fit`, `model_` is the `Model`, whose `text` can be read and whose answers are exact.
+    """
+
+    def __init__(
+        self,
+        structure: str = "naive",
+        smooth: float | Fraction | str = 1,
+        cuts: Mapping[str, Iterable[Any]] | None = None,
+        categorical: Columns = (),
+        normal: Columns = (),
+        words: Columns = (),
+        word_set: Columns = (),
+        ignore: Columns = (),
+        missing: Sequence[str] | None = None,
+    ) -> None:
+        self.structure = structure
+        self.smooth = smooth
+        self.cuts = cuts
+        self.categorical = categorical
+        self.normal = normal
+        self.words = words
+        self.word_set = word_set
+        self.ignore = ignore
+        self.missing = missing
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def _columns(self, X: Any, reset: bool) -> dict[str, Sequence[object]]:
+        if nw.dependencies.is_into_dataframe(X):
+            validate_data(self, X, reset=reset, skip_check_array=True)
+            columns = columns_of(X)
+        else:
+            array = validate_data(
+                self,
+                X,
+                reset=reset,
+                dtype=object if isinstance(X, list) else None,
+                ensure_all_finite=False,
+            )
+            is_short = array.dtype.name in ("float16", "float32")
+            columns = (array.astype(str).astype(float) if is_short else array).T.tolist()
+        names = getattr(self, "feature_names_in_", [f"x{place}" for place in range(len(columns))])
+        return dict(zip(map(cell_text, names), columns))
+
+    def fit(self, X: Any, y: Any) -> Self:
+        if y is None:
+            raise ValueError("fit requires y to be passed, but the target y is None")
+        target = str(getattr(y, "name", None) or "class")
+        columns, y = self._columns(X, reset=True), column_or_1d(y, warn=True)
+        check_consistent_length(X, y)
+        check_classification_targets(y)
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        states = list(map(cell_text, self.classes_.tolist()))
+        if len({label(state).casefold() for state in states}) < len(states):
+            states = list(map(str, range(len(states))))
+        while target.casefold() in map(str.casefold, columns):
+            target += "_"
+        table = MemoryTable("X", {**columns, target: [states[code] for code in codes]}, len(y))
+        table.declared = {target: states}
+        self.model_ = learn(table, target, weight="", **self.get_params())
+        return self
+
+    def _predictions(self, X: Any) -> tuple[Any, Any]:
+        check_is_fitted(self)
+        columns, setting = self._columns(X, reset=False), self.model_.setting
+        table = MemoryTable("X", columns, len(next(iter(columns.values()))))
+        reader = Reader(setting.network, table, labelled=False)
+        classifier, [(cases, *_)] = Classifier(setting, reader.observed), reader.batches()
+        best, _, exact, shares = classifier.decide(cases.codes, cases.raw, None)
+        prior = classifier.exact((-1,) * cases.codes.shape[1], ("",) * cases.raw.shape[1])
+        for row, verdict in exact.items():
+            actions, posterior, _ = prior if verdict.mark else verdict
+            best[row], shares[row] = actions[0], [float(as_fraction(own) or 0) for own in posterior]
+        if marked := sum(bool(own.mark) for own in exact.values()):
+            warnings.warn(f"{marked:,} rows have no posterior, so they get the prior", stacklevel=3)
+        for note in reader.notes(with_unseen=False):
+            warnings.warn(note.message, stacklevel=3)
+        return best, shares
+
+    def predict(self, X: Any) -> Any:
+        """The exact decision. Of classes that tie, the first is given."""
+        best, _ = self._predictions(X)
+        return self.classes_[best]
+
+    def predict_proba(self, X: Any) -> Any:
+        return self._predictions(X)[1]
