@@ -5,4 +5,5 @@ export default [
   { ignores: [".venv", "build", "**/dist"] },
   js.configs.recommended,
   { languageOptions: { globals: globals.browser } },
+  { files: ["web/bundle.js"], languageOptions: { globals: globals.node } },
 ];

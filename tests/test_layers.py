@@ -8,12 +8,12 @@ import exactbayes
 LAYERS = """
     keywords text errors limits long_numbers numbers files terms derivation network symbolic data
     features core syntax expand resolve compiler inference facts working queries formats
-    render classifier pictures diagnosis program sheets results
+    render classifier pictures diagnosis program sheets editing lsp results
     model sklearn notebook __init__ repl cli __main__
 """.split()
 PACKAGE = Path(exactbayes.__file__).parent
 # The REPL edits a model's text, so it comes before the pipeline too.
-READERS_OF_TEXT = {"errors", "syntax", "expand", "resolve", "repl", "sheets"}
+READERS_OF_TEXT = {"errors", "syntax", "expand", "resolve", "repl", "sheets", "editing", "lsp"}
 # These read other languages.
 OTHER_TEXT = {"data", "formats"}
 

@@ -42,6 +42,7 @@ RELEARNING = 500_000_000
 BARS = 200
 VARIANTS = 1_000
 THROWN_DRAWS = 2_000
+EDITOR_SECONDS = 10
 
 
 def most_unpacked(packed: int) -> int:

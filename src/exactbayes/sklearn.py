@@ -63,7 +63,8 @@ class ExactBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
     def _columns(self, X: Any, reset: bool) -> dict[str, Sequence[object]]:
         if nw.dependencies.is_into_dataframe(X):
             validate_data(self, X, reset=reset, skip_check_array=True)
-            columns = columns_of(X)
+            if not (columns := columns_of(X)):
+                raise ValueError("X has no columns")
         else:
             array = validate_data(
                 self,
@@ -74,6 +75,12 @@ class ExactBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
             )
             is_short = array.dtype.name in ("float16", "float32")
             columns = (array.astype(str).astype(float) if is_short else array).T.tolist()
+            if array.dtype == object:
+                # pandas has two marks for a blank that are neither None nor a float.
+                columns = [
+                    [None if type(v).__name__ in ("NAType", "NaTType") else v for v in own]
+                    for own in columns
+                ]
         names = getattr(self, "feature_names_in_", [f"x{place}" for place in range(len(columns))])
         return dict(zip(map(cell_text, names), columns))
 
@@ -93,6 +100,11 @@ class ExactBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         table = MemoryTable("X", {**columns, target: [states[code] for code in codes]}, len(y))
         table.declared = {target: states}
         self.model_ = learn(table, target, weight="", **self.get_params())
+        if len(self.model_.setting.network.variables) == 1:
+            message = (
+                "no column became a feature, so only the prior is used; `model_.text` says why"
+            )
+            warnings.warn(message, stacklevel=2)
         return self
 
     def _predictions(self, X: Any) -> tuple[Any, Any]:
@@ -108,7 +120,7 @@ class ExactBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
             best[row], shares[row] = actions[0], [float(as_fraction(own) or 0) for own in posterior]
         if marked := sum(bool(own.mark) for own in exact.values()):
             warnings.warn(f"{marked:,} rows have no posterior, so they get the prior", stacklevel=3)
-        for note in reader.notes(with_unseen=False):
+        for note in reader.notes(unseen_share=0.5):
             warnings.warn(note.message, stacklevel=3)
         return best, shares
 

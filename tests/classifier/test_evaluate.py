@@ -43,6 +43,31 @@ def figures(done):
     return {record["query"]: record["rows"] for record in map(json.loads, done.stdout.splitlines())}
 
 
+def test_an_edited_model_is_compared_on_equal_terms(cli, rows):
+    Path("d.csv").write_text(as_csv(rows))
+    cli("learn", "d.csv", "--class", "C", "--ignore", "T", "--structure", "tan", "-o", "a.nb")
+    text = Path("a.nb").read_text()
+    Path("b.nb").write_text("# Mine.\n" + text.partition("# For evaluate")[0])
+    done = cli("evaluate", "a.nb", "b.nb", "d.csv", "--folds", 3, "--format", "json")
+    assert "b.nb was edited" in done.stderr
+    assert {cell["value"] for cell in figures(done)["b.nb less a.nb"]} <= {"0", False, "false"}
+
+
+def test_blanks_tell_nothing_to_a_model_that_ignores_them(cli):
+    Path("d.csv").write_text("boat,y\n" + "A,yes\nB,yes\n,no\n,no\n,no\n" * 10)
+    done = cli("learn", "d.csv", "--class", "y", "-o", "m.nb")
+    assert "boat    0.0%" in done.stderr
+    assert "whether boat is missing tells much about y" in done.stderr
+
+
+def test_the_mean_loss_is_given(cli):
+    Path("d.csv").write_text("C,X\na,u\na,u\nb,u\nb,v\n")
+    loss = "loss {\n C=a C=b\n a: 0 10\n b: 1 0\n}"
+    Path("m.nb").write_text(f'class C\nfeature X\ndata "d.csv"\n{loss}')
+    # Every row is called b, which costs 1 for each of the two that are a.
+    assert "whose mean is 0.5 " in cli("evaluate", "m.nb", "d.csv").stderr
+
+
 @pytest.mark.parametrize("kind", MODELS)
 def test_taking_counts_away_is_the_same_as_refitting(cli, rows, kind):
     Path("d.csv").write_text(as_csv(rows))

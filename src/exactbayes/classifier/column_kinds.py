@@ -78,8 +78,11 @@ def kind_of(table: CaseTable, column: str, profile: Profile) -> Kind:
         # An estimate of a large count of distinct values may fall short by a fifth.
         is_unique = distinct == cells or (cells > MANY_ROWS and distinct * 5 > cells * 3)
         is_serial = cells > _FEW_VALUES and reach * 10 < cells * 11
-        if whole and is_unique and (is_serial or _ID_HEADING.search(column)):
+        if whole and is_unique and _ID_HEADING.search(column):
             return identifies
+        if whole and is_unique and is_serial:
+            why = f"left out: it seems to identify rows; `--cuts {shown}=...` keeps it"
+            return Kind(LEFT_OUT, why=why)
         if distinct > _FEW_VALUES or is_varied:
             return Kind("bins")
     elif distinct > _FEW_VALUES and numbers * 5 >= cells * 4:

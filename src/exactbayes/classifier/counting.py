@@ -49,13 +49,14 @@ class Counting:
                 row[state] = row.get(state, 0) + count
         return dict(sorted(found.items()))
 
-    def by_class(self, counts: Counts) -> Any:
-        """As floats, with a row for each state that occurs, and for missing cells."""
+    def by_class(self, counts: Counts) -> tuple[Any, Any]:
+        """As floats: a row for each state that occurs, and the row of the missing cells."""
         rows: dict[int | None, list[float]] = {}
         for key, row in counts.items():
             for state, count in row.items():
                 rows.setdefault(state, [0] * self._target.size)[key[0]] += float(min(count, 10**15))
-        return np.array(list(rows.values()), float).reshape(-1, self._target.size)
+        missing = np.array(rows.pop(None, [0] * self._target.size), float)
+        return np.array(list(rows.values()), float).reshape(-1, self._target.size), missing
 
     def prior_text(self) -> str:
         states = enumerate(self._target.states)

@@ -1,7 +1,9 @@
 """evaluate: a model's decisions and probabilities for the rows of a table that has the labels."""
 
 import random
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from fractions import Fraction
 from functools import cache
 from typing import Any
 
@@ -34,7 +36,7 @@ class Evaluation:
     """
 
     def __init__(self, setting: Setting, text: str, table: CaseTable, weight: str | None) -> None:
-        self._setting, self._text, network = setting, text, setting.network
+        self._setting, network = setting, setting.network
         self.reader = Reader(network, table, labelled=True)
         self.target = self.reader.target
         if weight is None:
@@ -44,7 +46,9 @@ class Evaluation:
             message = f"{name_text(self.weight)} cannot be both a variable and the weight"
             raise DataError(message, help="learn the model again, with `--weight`")
         self.advance: Callable[[int], None] = lambda rows: None
-        self.method, self._notes = "the model as it stands", list[Note]()
+        self.method, self.recipe = "the model as it stands", recipe_in(text, network)
+        self.is_edited = not self.recipe and bool(re.search("^# Learnt from", text, re.MULTILINE))
+        self._relearner: Relearner | None = None
         loss = network.losses.get(self.target)
         self._use_loss = loss is None or None not in map(self.target.find, loss.costs)
 
@@ -112,16 +116,10 @@ class Evaluation:
                 help='give `--weight ""` to count each row once, or score the model as it stands',
             )
         self._unread = np.concatenate([own.unread for own in batches])
-        self._outline, self._relearner = Outline(refitter, self.reader.observed, cases), None
-        if recipe := recipe_in(self._text, network):
-            self._relearner = Relearner(network, recipe, self.reader.table, self.target)
+        self._outline = Outline(refitter, self.reader.observed, cases)
+        if self.recipe:
+            self._relearner = Relearner(network, self.recipe, self.reader.table, self.target)
             self._unread |= self._relearner.unread
-        elif self._text.startswith("# Learnt from"):
-            message = (
-                "this model was edited, or learnt by version 0.1.0, so its states, cuts and "
-                "structure are kept as they are, which may flatter it"
-            )
-            self._notes.append(Note(message))
         self._usable = np.where(self._unread | (cases.codes[:, -1] == ABSENT), 0, cases.weights)
 
     def _outline_for(self, weights: Weights, features: Features | None = None) -> Outline:
@@ -226,8 +224,19 @@ class Evaluation:
     def no_rows(self) -> DataError:
         return DataError(f"no row of {self.reader.table.name} has a class that the model knows")
 
-    def notes(self) -> list[Note]:
-        notes = self.reader.notes() + self._notes
+    def notes(self, name: str, scored: Scored) -> list[Note]:
+        # States are learnt anew from this table, so none of its values is new.
+        notes = self.reader.notes(unseen_share=1 if self._relearner else 0)
+        loss = self._setting.network.bind(self._setting.network.defaults).losses.get(self.target)
+        decided = scored.only(scored.has_chances & (scored.decided >= 0))
+        if loss and self._use_loss and decided.cases:
+            costs = np.zeros((self.target.size,) * 2, object)
+            for action, row in loss.costs.items():
+                costs[self.target.state(action)] = [as_fraction(cost) for cost in row]
+            mean: Fraction = decided.mean(costs[decided.decided, decided.actual])
+            word, mean = ("utility", -mean) if loss.is_utility else ("loss", mean)
+            message = f"{name} decides by its {word}, whose mean is {number_text(mean)}"
+            notes.append(Note(f"{message} over the cases with one decision"))
         if not self._use_loss:
             message = "the loss's actions are not classes, so the most probable class is scored"
             notes.append(Note(message))

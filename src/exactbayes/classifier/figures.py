@@ -65,9 +65,10 @@ def figures(evaluation: Evaluation, scored: Scored, is_whole: bool) -> Iterator[
 
 
 def _of_chances(scored: Scored, unscored: Any) -> Iterator[Answer]:
-    left_out = f"From here on, {number_text(unscored)} with no probabilities are left out."
     for place, (name, value) in enumerate(_scores(scored).items()):
-        yield _figure(name, single(value), left_out * bool(unscored and not place))
+        yield _figure(
+            name, single(value), _left_out("This and what follows", unscored) * (not place)
+        )
     bands = Variable("chance", (f"{low}% to {high}%" for low, high in pairwise(BANDS)), "label")
     rows = {
         (band,): (cases, _score(claimed), _score(right))
@@ -80,6 +81,14 @@ def _of_chances(scored: Scored, unscored: Any) -> Iterator[Answer]:
         rows,
         "By the chance given to the likeliest class.",
     )
+
+
+def _cases(count: Any) -> str:
+    return f"{number_text(count)} case" + "s" * bool(count != 1)
+
+
+def _left_out(scores: str, cases: Any) -> str:
+    return f"{scores} leave out {_cases(cases)} with no probabilities." * bool(cases)
 
 
 def _scores(scored: Scored) -> dict[str, Value]:
@@ -137,12 +146,13 @@ def comparison(models: Mapping[str, Scored], method: str) -> Iterator[Answer]:
         for place, own in enumerate(models.values())
     }
     headings = "accuracy", "log loss", "AUC", "Brier score"
+    left_out = _left_out("The last three", first.only(~every).cases)
     yield _columns(
         "models",
         Variable("model", models, "label"),
         headings,
         rows,
-        f"On the same {number_text(first.cases)} cases, by {method}.",
+        f"On the same {_cases(first.cases)}, by {method}. {left_out}".strip(),
     )
     for other, own in others:
         both = [part.only(every) for part in (own, first)]

@@ -4,6 +4,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from fractions import Fraction
 from pathlib import PurePath
 
+import numpy as np
+
 from exactbayes import limits
 from exactbayes.classifier.column_kinds import LEFT_OUT, Kind, kind_of, kind_of_tally
 from exactbayes.classifier.columns import SAMPLE_ROWS, read_rows
@@ -246,14 +248,25 @@ class Learnt:
         return "\n".join(map(comment_text, lines))
 
     def _weigh(self, variable: Variable, counting: Counting, counts: Counts) -> None:
-        self.tells[variable.name] = information(by_class := counting.by_class(counts))
-        if gives_away(by_class):
+        present, missing = counting.by_class(counts)
+        if not (whole := present.sum(axis=0) + missing).any():
+            self.tells[variable.name] = 0
+            return
+        # As the model sees it: the shares within each class, of the cells that are not missing.
+        shares = (present + 1e-9) / (present + 1e-9).sum(axis=0)
+        self.tells[variable.name] = information(shares * whole * present.sum() / whole.sum()) * (
+            present.sum() / whole.sum()
+        )
+        if gives_away(np.vstack([present, missing]) if missing.any() else present):
             self.notes.append(
                 Note(
                     f"{variable} alone gives {self._target} away; if it would not be known in "
                     f"time, give `--ignore {variable}`"
                 )
             )
+        if missing.any() and information(np.vstack([present.sum(axis=0), missing])) > 0.1:
+            message = f"whether {variable} is missing tells much about {self._target}"
+            self.notes.append(Note(f"{message}, which only `--structure tan` or `best` uses"))
 
     def _missing(self, feature: Feature | Variable, rows: Tally) -> int:
         cells = {key[-1] for key in rows} - {*feature.states}

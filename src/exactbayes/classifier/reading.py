@@ -170,7 +170,8 @@ class Reader:
             usable |= dict.fromkeys(strays, "")
         return np.array(list(map(usable.__getitem__, cells)), object)
 
-    def notes(self, with_unseen: bool = True) -> list[Note]:
+    def notes(self, unseen_share: float = 0) -> list[Note]:
+        """A feature's unseen values are told of if they fill over `unseen_share` of the rows."""
         notes = list(self.table.notes)
         if self.absent:
             absent = f"{self.table.name} has no column for {listed(self.absent)}"
@@ -180,8 +181,8 @@ class Reader:
             fate = "counted as wrong" if variable.role == "class" else "treated as missing"
             what = f"the model has never seen, {fate}" if code != _UNREADABLE else "is no number"
             cells = f"{counted(strays.total(), 'cell')} of {variable}"
-            notes += [Note(f"{cells} with a value that {what}: {values}")] * (
-                with_unseen or code != _UNSEEN
-            )
+            is_usual = code == _UNSEEN and variable.role != "class"
+            if not (is_usual and unseen_share and strays.total() <= unseen_share * self.table.rows):
+                notes.append(Note(f"{cells} with a value that {what}: {values}"))
         unspaced = (variable for variable in self._columns if variable in self._unspaced)
         return notes + [Note(f"in {variable}, {UNSPACED_NOTE}") for variable in unspaced]

@@ -20,7 +20,7 @@ from exactbayes.text import counted, quoted, state_text
 
 HEADINGS = ("compared", "reasons", "ignored")
 _MOST_REASONS = 3
-_LONGEST_RATIO = 60
+_LONGEST_RATIO = 30
 
 Pair = tuple[int, int]
 
@@ -151,7 +151,8 @@ class Reasons:
     def _reason(self, name: str, top: Number, bottom: Number) -> _Reason:
         if is_zero(bottom):
             return _Reason(0 if is_zero(top) else inf, f"{name}: {self._printer.term(INFINITY)}")
-        ratio = divide(top, bottom)
+        # Dividing by 1 would look for common factors of very long numbers.
+        ratio = top if bottom == 1 else divide(top, bottom)
         near = as_fraction(ratio)
         pull = abs(log(near.numerator) - log(near.denominator)) if near else inf
         is_short = (

@@ -155,7 +155,7 @@ class _Search:
             scores /= scores.sum(axis=0)
             chosen[form], after = feature, self._loss(scores)
             reasons[feature.name] = (
-                f"choice {len(chosen)}: log loss {loss / cases:.3f} to {after / cases:.3f}"
+                f"choice {len(chosen)}: log loss {loss / cases:z.3f} to {after / cases:z.3f}"
             )
             waiting = [own for own in waiting if self._forms[own[1]].feature.name != feature.name]
             heapify(waiting)

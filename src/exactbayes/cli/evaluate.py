@@ -9,7 +9,7 @@ from exactbayes.cli import options
 from exactbayes.cli.options import printing
 from exactbayes.cli.progress import progress
 from exactbayes.cli.tables import open_data, reading_options
-from exactbayes.errors import DataError
+from exactbayes.errors import DataError, Note
 from exactbayes.files import write_bytes
 from exactbayes.program import load_program
 from exactbayes.queries.context import Setting
@@ -17,7 +17,7 @@ from exactbayes.render.formats import render
 
 
 @click.command()
-@click.argument("models", type=options.INPUT, nargs=-1, required=True, metavar="MODEL...")
+@click.argument("models", type=options.INPUT, nargs=-1, metavar="MODEL...")
 @click.argument("data", type=options.INPUT)
 @click.option("--folds", type=click.IntRange(2), metavar="K", help="Cross-validate in K folds.")
 @click.option("--seed", type=int, default=0, show_default=True, help="Chooses the folds.")
@@ -49,6 +49,8 @@ def evaluate(
     from exactbayes.classifier.evaluation import Evaluation
     from exactbayes.classifier.figures import comparison, figures
 
+    if not models:
+        raise click.UsageError("give a model and then a table, as in `evaluate m.nb rows.csv`")
     if folds and leave_one_out:
         raise click.UsageError("give --folds or --leave-one-out, not both")
     if (plot := given["plot"]) and plot.suffix.lower() not in (".svg", ".png", ".pdf"):
@@ -76,6 +78,18 @@ def evaluate(
                     help="evaluate them apart",
                 )
             evaluations[name] = own
+        edited = [name for name, own in evaluations.items() if own.is_edited]
+        if edited and (folds or leave_one_out):
+            # One that kept what all the rows taught it would beat any that was learnt anew.
+            for own in evaluations.values():
+                own.recipe = None
+            whose = "every model's" if len(evaluations) > 1 else "its"
+            printer.note(
+                Note(
+                    f"{edited[0]} was edited, or learnt by version 0.1.0, so {whose} states, "
+                    "cuts and structure are kept as they are, which may flatter it"
+                )
+            )
         dealt = first.deal(folds, given["seed"]) if folds else None
         scores = {}
         with progress(table.rows * len(evaluations)) as advance:
@@ -99,7 +113,10 @@ def evaluate(
             comparison(scores, first.method) if others else figures(first, scored, is_json)
         ):
             printer.say(render(answer, printer.style))
-        printer.note(*dict.fromkeys(note for own in evaluations.values() for note in own.notes()))
+        notes = [
+            note for name, own in evaluations.items() for note in own.notes(name, scores[name])
+        ]
+        printer.note(*dict.fromkeys(notes))
         if plot:
             from exactbayes.pictures.scores import roc_and_calibration
 

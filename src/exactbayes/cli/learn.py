@@ -68,7 +68,10 @@ def learn(data: Path, target: str, output: Path, weight: str | None, **given: An
             raise FileError(message, help="change its ending")
         roles = {role: given[role] or () for role in _ROLES}
         table, weight = open_data(data, given), weight and options.as_typed(weight)
-        pairs = (options.as_typed(text).rpartition("=") for text in given["cuts"])
+        pairs = [options.as_typed(text).rpartition("=") for text in given["cuts"]]
+        names = [name for name, *_ in pairs]
+        if len({*names}) < len(names) or any("=" in n and not table.find(n) for n in names):
+            raise click.UsageError("give --cuts once for each column: --cuts A=1,2 --cuts B=3")
         cuts = {name: rising(name or own, own.split(",") * bool(name)) for name, _, own in pairs}
         learnt = Learnt(
             table,

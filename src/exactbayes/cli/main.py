@@ -23,6 +23,7 @@ _ELSEWHERE = {
     "convert": "networks",
     "graph": "pictures",
     "plot": "pictures",
+    "lsp": "lsp",
 }
 
 

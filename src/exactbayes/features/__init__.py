@@ -3,6 +3,7 @@
 from importlib import import_module
 
 from exactbayes.features.kind import Kind
+from exactbayes.keywords import keywords
 
 # Each one's module and class, by the word that follows `as`.
 DECLARED_KINDS = {
@@ -24,3 +25,4 @@ class _Kinds(dict[str, type[Kind]]):
 
 
 KINDS = _Kinds()
+INNER_WORDS = (*keywords("inner", "option"), *filter(str.isidentifier, DECLARED_KINDS))

@@ -1,16 +1,16 @@
 """Questions about arrows alone. Nothing here recurses, since chains can be very long."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 from exactbayes.network.variable import Variable
 
 Parents: TypeAlias = Mapping[Variable, Sequence[Variable]]
 
+T = TypeVar("T")
 
-def reach(
-    starts: Iterable[Variable], neighbours: Callable[[Variable], Iterable[Variable]]
-) -> dict[Variable, Variable]:
+
+def reach(starts: Iterable[T], neighbours: Callable[[T], Iterable[T]]) -> dict[T, T]:
     """Everything that `neighbours` leads to from `starts`, each with the node that led to it."""
     found = {start: start for start in starts}
     queue = list(found)

@@ -42,6 +42,8 @@ def roc_and_calibration(
                     claimed, right, [15 + 250 * own / sum(sizes) for own in sizes], line.get_color()
                 )
         subject = f"each {target.name}" if shown[1:] else f"{target.name}={shown[0]}"
+        if shown[1:] and len(shown) < len(states):
+            subject = f"the {len(shown)} commonest of {len(states)} classes"
         roc.set(
             title=label_of(f"ROC for {subject}", 50),
             xlabel="share of the others called so",

@@ -6,10 +6,8 @@ from pygments.lexer import RegexLexer, bygroups, words
 from pygments.token import Comment, Keyword, Name, Number, Operator, Punctuation, String, Text
 
 from exactbayes.core.functions import FUNCTIONS
-from exactbayes.features import DECLARED_KINDS
-from exactbayes.keywords import OPENING_WORDS, RESERVED, keywords
-
-INNER_WORDS = (*keywords("inner", "option"), *filter(str.isidentifier, DECLARED_KINDS))
+from exactbayes.features import INNER_WORDS
+from exactbayes.keywords import OPENING_WORDS, RESERVED
 
 
 class NbLexer(RegexLexer):

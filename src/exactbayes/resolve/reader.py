@@ -1,5 +1,6 @@
 """The statements of a model while their names are resolved."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TypeVar
@@ -16,6 +17,8 @@ from exactbayes.syntax.statements import Data, Naive, Query, Statement, Unreadab
 from exactbayes.text import name_text
 
 S = TypeVar("S")
+# A faulty row of probabilities casts no doubt on its parents' own tables.
+_PARENTS = re.compile(r"^(\s*P\([^|()]*)\|[^()]*")
 
 
 class Reader:
@@ -49,7 +52,7 @@ class Reader:
 
     def record(self, statement: Statement, error: Error) -> None:
         self.diagnostics.errors.extend(single.at(statement.span) for single in error.errors)
-        self.diagnostics.suspects.update(words_in(statement.span.text))
+        self.diagnostics.suspects.update(words_in(_PARENTS.sub(r"\1", statement.span.text)))
         self.diagnostics.suspects_all |= isinstance(statement, Data | Naive)
 
     @contextmanager

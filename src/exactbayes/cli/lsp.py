@@ -1,0 +1,19 @@
+"""`exactbayes lsp`."""
+
+from importlib.util import find_spec
+
+import click
+
+
+@click.command()
+@click.option("--stdio", is_flag=True, hidden=True, expose_value=False)  # Some editors add it.
+def lsp() -> None:
+    """Serve an editor, over standard input and output.
+
+    It gives errors, completion, hover, answers as inlay hints, go to definition and rename.
+    """
+    if not find_spec("pygls"):
+        raise click.ClickException('this needs pygls: in the checkout, run `pip install ".[lsp]"`')
+    from exactbayes.lsp.server import serve
+
+    serve()

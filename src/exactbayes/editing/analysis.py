@@ -1,0 +1,177 @@
+"""One reading of a text that may be half written: its faults, and the answers that they spare."""
+
+from collections.abc import Callable, Iterator
+from hashlib import sha256
+from typing import Literal, NamedTuple
+
+from exactbayes import limits
+from exactbayes.derivation import Equation, Step
+from exactbayes.editing.reliance import Reliance, is_of_model
+from exactbayes.errors import Error, IncompleteError, LimitError, Source, Span
+from exactbayes.program import ask, compile_statements
+from exactbayes.queries.answers import Answer
+from exactbayes.queries.context import Setting
+from exactbayes.render.layout import answer_grid
+from exactbayes.render.printer import TextPrinter
+from exactbayes.render.style import Style
+from exactbayes.render.text import as_text, step_lines
+from exactbayes.resolve.data import Opener, open_data
+from exactbayes.resolve.model import read_statements
+from exactbayes.syntax.statements import Query, Statement, Unreadable
+from exactbayes.text import counted, printable
+
+_MOST_ROWS = 8
+_LONGEST_BRIEF = 90
+_MOST_FINDINGS = 100
+
+
+class Finding(NamedTuple):
+    """An error or a note, between two offsets."""
+
+    start: int
+    end: int
+    severity: Literal["error", "note"]
+    message: str
+
+    def moved(self, by: int) -> "Finding":
+        return self._replace(start=self.start + by, end=self.end + by)
+
+
+class Reply(NamedTuple):
+    """A query's answer in one line, as the first `rows` of a table, and whole.
+
+    Its findings count from the query's start. One that `lasts` holds while its question's key does.
+    """
+
+    brief: str = ""
+    rows: list[list[str]] = []  # noqa: RUF012
+    text: str = ""
+    findings: list[Finding] = []  # noqa: RUF012
+    lasts: bool = True
+
+
+class Question(NamedTuple):
+    """Its `key` changes with all that could change its answer, and is empty if it is spoilt."""
+
+    asked: Query
+    key: str
+
+
+class Analysis:
+    """`stamp` tells the versions of any files that the statements read apart."""
+
+    def __init__(
+        self,
+        source: Source,
+        opener: Opener = open_data,
+        stamp: Callable[[Statement], object] | None = None,
+    ) -> None:
+        self.source, errors = source, list[Error]()
+        try:
+            self.statements = read_statements(source)
+            model = list(filter(is_of_model, self.statements))
+            self.compiled = compile_statements(model, opener)
+        except Error as error:
+            self.statements, model, self.compiled = [], [], compile_statements([])
+            errors += error.errors
+        self.network, faults = self.compiled.network, self.compiled.errors
+        errors += faults + [
+            own.error
+            for own in self.statements
+            if isinstance(own, Unreadable) and not is_of_model(own)
+        ]
+        whole = Span(source, 0, len(source.text))
+        self.findings = [
+            *(_finding(error, whole) for error in errors[:_MOST_FINDINGS]),
+            *(
+                Finding(*_within(note.span, whole), "note", note.message)
+                for note in self.network.notes
+            ),
+        ]
+        self._stamp, self._reliance = stamp or (lambda _: ""), Reliance(model, self.network)
+        # The engine itself knows which answers an unfinished table spoils.
+        places = [
+            error.span.start if error.span and whole.holds(error.span) else -1
+            for error in faults
+            if not isinstance(error, IncompleteError)
+        ]
+        self._broken = {
+            id(own)
+            for own in model
+            if any(own.span.start <= place <= own.span.end for place in places)
+        }
+        self._is_spoilt = -1 in places
+        self.questions = [
+            Question(own, self._key(own)) for own in self.statements if isinstance(own, Query)
+        ]
+
+    def _key(self, query: Query) -> str:
+        statements, arrows = self._reliance.of(query)
+        if self._is_spoilt or not self._broken.isdisjoint(map(id, statements)):
+            return ""
+        parts = query.span.text, arrows, [(own.span.text, self._stamp(own)) for own in statements]
+        return sha256(repr(parts).encode(errors="replace")).hexdigest()[:24]
+
+    def answer(self, asked: Query) -> Answer:
+        return ask(Setting(self.network, limits.WORK, self.compiled.unusable), asked)
+
+    def reply(self, asked: Query) -> Reply:
+        span = asked.span
+        try:
+            answer = self.answer(asked._replace(explain=False, span=asked.subject))
+        except Error as error:
+            told = {(own.message, own.span) for own in self.compiled.errors}
+            untold = (own for own in error.errors if (own.message, own.span) not in told)
+            findings = [_finding(own, span).moved(-span.start) for own in untold]
+            return Reply(findings=findings, lasts=isinstance(error, LimitError))
+        printer, text = TextPrinter(Style()), as_text(answer, Style())
+        findings = [
+            Finding(*_within(note.span, span), "note", note.message).moved(-span.start)
+            for note in answer.notes
+        ]
+        if answer.failed:
+            details = (line for step in answer.details for line in step_lines(step, printer))
+            message = "\n".join(["this does not hold", *details])
+            findings.append(Finding(0, span.end - span.start, "error", message))
+        if not answer.table.variables:
+            value = answer.table.cells[()]
+            relation = "=" if answer.equates and not isinstance(value, bool) else ":"
+            _, *sides = printer.sides(Equation((answer.subject, value), relation, result=True))
+            return Reply(_shortened("".join(sides).lstrip(" :")), [], text, findings)
+        grid = answer_grid(answer)
+        rows = [[printer.term(own) for own in grid.headings]] + [
+            ["".join(printer.cell(grid, column, own)) for column, own in enumerate(row)]
+            for row in grid.rows[:_MOST_ROWS]
+        ]
+        brief = "; ".join(f"{' '.join(row[:-1])}: {row[-1]}" for row in rows[1:])
+        if len(rows[0]) > 2 or len(brief) > _LONGEST_BRIEF or grid.rows[_MOST_ROWS:]:
+            brief = f"a table of {counted(len(grid.rows), 'row')}"
+        if more := len(grid.rows[_MOST_ROWS:]):
+            rows.append([f"and {counted(more, 'more row')}"])
+        return Reply(printable(brief), [list(map(_shortened, row)) for row in rows], text, findings)
+
+
+def lines_of(steps: list[Step]) -> Iterator[str]:
+    return (line for step in steps for line in step_lines(step, TextPrinter(Style())))
+
+
+def _shortened(text: str) -> str:
+    return printable(text if len(text) <= _LONGEST_BRIEF else f"{text[: _LONGEST_BRIEF - 1]}…")
+
+
+def _within(span: Span | None, whole: Span) -> tuple[int, int]:
+    """What has no place in a query is shown on all of it, and in a model on its first line."""
+    if span and whole.holds(span):
+        return span.start, span.end
+    return whole.start, whole.start + len(whole.text.split("\n")[0])
+
+
+def _finding(error: Error, whole: Span) -> Finding:
+    span, lines = error.span, [error.message]
+    if span and span.source.text is not whole.source.text:
+        lines[0] = f"{span}: {error.message}"
+    elif span and span.source.cause:
+        lines[0] += f" ({span.source.cause})"
+    lines += [f"line {p.source.locate(p.start)[0]}: {words}" for p, words in error.related if p]
+    lines += [f"help: {hint}" for hint in error.hints]
+    return Finding(*_within(span, whole), "error", "\n".join(map(printable, lines)))

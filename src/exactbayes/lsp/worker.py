@@ -1,0 +1,126 @@
+"""The analysis, in a process of its own, since only a process can be stopped in mid-arithmetic."""
+
+import asyncio
+import pickle
+import sys
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from exactbayes.data.table import DataTable
+from exactbayes.editing import names
+from exactbayes.editing.analysis import Analysis, Finding, Reply
+from exactbayes.editing.completion import completions
+from exactbayes.errors import Error, Source
+from exactbayes.resolve.data import open_data
+from exactbayes.syntax.statements import Data, Statement
+
+# Where a query ends or starts, and its key.
+Place = tuple[int, int, str]
+
+_tables: dict[object, DataTable] = {}
+_MOST_TABLES = 8
+
+
+def _stamp(statement: Statement) -> object:
+    if isinstance(statement, Data) and statement.path:
+        with suppress(OSError, ValueError):
+            status = (path := statement.span.source.folder / statement.path.text).stat()
+            return path, status.st_mtime_ns, status.st_size
+    return None
+
+
+def _open(statement: Data) -> DataTable:
+    """A table remembers its counts, so a keystroke need not read its file again."""
+    if not (stamp := _stamp(statement)):
+        return open_data(statement)
+    key = statement.span.text, stamp
+    _tables[key] = table = _tables.pop(key, None) or open_data(statement)
+    for old in list(_tables)[:-_MOST_TABLES]:
+        del _tables[old]
+    return table
+
+
+@lru_cache(4)
+def _analysis(text: str, folder: Path, version: int) -> Analysis:
+    return Analysis(Source("model", text, folder), _open, _stamp)
+
+
+def read(analysis: Analysis) -> tuple[list[Finding], list[Place]]:
+    spans = ((own.span, key) for own, key in analysis.questions)
+    return analysis.findings, [(s.start, s.start + len(s.text.rstrip()), key) for s, key in spans]
+
+
+def reply(analysis: Analysis, place: int) -> Reply:
+    return analysis.reply(analysis.questions[place].asked)
+
+
+def complete(analysis: Analysis, line: str, is_asked: bool) -> tuple[str, list[tuple[str, str]]]:
+    return completions(analysis.network, line, is_asked)
+
+
+def meaning(analysis: Analysis, offset: int) -> str:
+    return names.meaning(analysis, word) if (word := names.word_at(analysis, offset)) else ""
+
+
+def declaration(analysis: Analysis, offset: int) -> tuple[int, int] | None:
+    span = (word := names.word_at(analysis, offset)) and names.declaration(analysis, word)
+    return (span.start, span.end) if span else None
+
+
+def rename(analysis: Analysis, offset: int, new: str) -> list[tuple[int, int, str]]:
+    if not (word := names.word_at(analysis, offset)):
+        raise Error("there is no name here")
+    return [(span.start, span.end, text) for span, text in names.renamed(analysis, word, new)]
+
+
+class Worker:
+    """Calls a function of this module, one at a time. A call that is cancelled ends the process."""
+
+    def __init__(self) -> None:
+        self._process: asyncio.subprocess.Process | None = None
+        self._turn = asyncio.Lock()
+
+    async def call(self, function: Any, document: tuple[str, Path, int], *more: object) -> Any:
+        async with self._turn:
+            # With -P, no file in the editor's folder can stand in for a module.
+            self._process = process = self._process or await asyncio.create_subprocess_exec(
+                sys.executable, "-P", "-m", __name__, stdin=-1, stdout=-1
+            )
+            assert process.stdin and process.stdout
+            try:
+                process.stdin.write(pickle.dumps((function.__name__, document, more)))
+                size = int(await process.stdout.readuntil())
+                result, failure = pickle.loads(await process.stdout.readexactly(size))
+            except asyncio.IncompleteReadError:
+                self.stop()
+                raise Error("the analysis ended early, perhaps for want of memory") from None
+            except asyncio.CancelledError:
+                self.stop()
+                raise
+        if failure:
+            raise Error(failure)
+        return result
+
+    def stop(self) -> None:
+        if self._process and self._process.returncode is None:
+            with suppress(ProcessLookupError, RuntimeError):
+                self._process.kill()
+        self._process = None
+
+
+def _serve() -> None:
+    requests, results = sys.stdin.buffer, sys.stdout.buffer
+    while requests.peek(1):  # type: ignore[union-attr]
+        name, document, more = pickle.load(requests)
+        try:
+            outcome = globals()[name](_analysis(*document), *more), ""
+        except Error as error:
+            outcome = None, error.message
+        results.write(b"%d\n%b" % (len(content := pickle.dumps(outcome)), content))
+        results.flush()
+
+
+if __name__ == "__main__":
+    _serve()

@@ -1,0 +1,161 @@
+"""The built site, in Chromium."""
+
+import json
+import runpy
+import threading
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.browser
+ROOT = Path(__file__).parents[2]
+COIN = "param p = 50%\nvariable X in {h, t}\nP(X=h) = p\nP(X=t)\n"
+
+
+@pytest.fixture(scope="module")
+def address(tmp_path_factory):
+    web, site = runpy.run_path(ROOT / "web/build.py"), tmp_path_factory.mktemp("site")
+    web["build"](site)
+    with web["server"](site, 0) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/"
+        server.shutdown()
+
+
+@pytest.fixture
+def page(browser, address):
+    with browser.new_context() as context:
+        context.set_default_timeout(45_000)
+        page, context.asked, faults = context.new_page(), [], []
+        context.on("request", lambda request: context.asked.append(request.url))
+        page.on("pageerror", lambda error: faults.append(error))
+        page.goto(address)
+        yield settled(page)
+        assert faults == []
+        assert [url for url in context.asked if not url.startswith((address, "blob:"))] == []
+
+
+def settled(page):
+    page.wait_for_selector("body[aria-busy=false]")
+    return page
+
+
+def write(page, text):
+    page.focus(".cm-content")
+    page.keyboard.press("Control+a")
+    page.keyboard.insert_text(text)
+
+
+def answers(page):
+    return settled(page).locator(".beside").all_inner_texts()
+
+
+def test_it_opens_on_an_answer_and_its_working_without_sympy(page):
+    assert "48/49" in answers(page)[0]
+    assert page.locator("#working math").count()
+    assert page.locator("#network .node").count() == 3
+    assert not any("sympy" in url for url in page.context.asked)
+
+
+def test_the_examples_have_the_answers_of_the_command_line(page, address, cli):
+    ask = """async (texts) => {
+        const worker = new Worker("worker.js", {type: "module"}), found = [];
+        const call = (...request) => new Promise((resolve) => {
+            worker.onmessage = ({data}) => data.id && resolve(data.result ?? data);
+            worker.postMessage({id: 1, request: JSON.stringify(request)});
+        });
+        for (const text of texts) {
+            const own = [];
+            for (const place of (await call("read", text)).questions.keys())
+                own.push([await call("reply", place), await call("working", place)]);
+            found.push(own);
+        }
+        return found;
+    }"""
+    texts = [own["text"] for own in page.request.get(f"{address}language.json").json()["examples"]]
+    assert len(texts) == len(list((ROOT / "examples").rglob("*.nb")))
+    for text, found in zip(texts, page.evaluate(ask, texts), strict=True):
+        Path("m.nb").write_text(text.replace("\nexplain ", "\n"), encoding="utf-8")
+        assert (
+            " ".join(own["text"] for own, _ in found).split() == cli("run", "m.nb").stdout.split()
+        )
+        assert all(isinstance(working, str) for _, working in found), json.dumps(found)[-300:]
+
+
+def test_typing_completing_and_sliding_by_keyboard(page):
+    write(page, COIN + "P(X=z)\n")
+    assert answers(page) == ["= 1/2 = 0.5", "no answer"]
+    assert page.inner_text(".cm-lintRange-error") == "z"
+    assert "help: " in page.inner_text("#faults")
+    page.keyboard.type("odds(X=")
+    page.wait_for_selector(".cm-completionLabel >> text=h")
+    page.wait_for_timeout(200)
+    for key in ("ArrowDown", "Enter", ")", "Control+Enter"):
+        page.keyboard.press(key)
+    page.wait_for_selector("#explanation:focus")
+    assert settled(page).inner_text("#asked") == "odds(X=h)"
+    page.focus("#sliders input")
+    for _ in range(10):
+        page.keyboard.press("ArrowRight")
+    assert answers(page)[0] == "= 2/5 = 0.4"
+    assert "param p = 60%" in page.inner_text(".cm-content")
+
+
+def test_a_draft_survives_a_reload_an_example_and_a_link(page):
+    page.click("#share")
+    link = page.wait_for_selector("#notice[open] pre").inner_text()
+    page.keyboard.press("Escape")
+    write(page, COIN)
+    page.reload()
+    assert answers(page) == ["= 1/2 = 0.5"]
+    page.select_option("#models", label="Dice")
+    page.goto(link)
+    page.wait_for_selector(".beside >> text=48/49")
+    write(page, "1 + 1")
+    page.select_option("#models", index=1)
+    assert answers(page) == ["= 1/2 = 0.5"]
+    page.goto(link[:-20])
+    page.wait_for_selector("#notice[open] >> text=cut short")
+
+
+def test_a_long_query_can_be_stopped(page):
+    write(page, "variable D[1..1000] ~ uniform(1, 1000)\nP(sum(D) = 500000)\nP(D[1] = 1)\n")
+    page.wait_for_selector(".beside >> text=…")
+    page.click("#stop")
+    assert answers(page) == ["stopped; click to try again", "= 1/1000 = 0.001"]
+
+
+def test_a_model_is_never_markup(page):
+    name = '"<img src=x><b>$"'
+    write(page, f"variable {name} in {{{name}, b}}\nP({name}=b) = 1/3\nP({name})\nP({name}=<i>)")
+    settled(page).click("#network .node")
+    for where in (".beside", "#network", "#working", "#table"):
+        assert "<img src=x>" in settled(page).text_content(where)
+    assert page.locator("main :is(img[src], b, i)").count() == 0
+
+
+def test_files_go_in_and_out(page, cli):
+    cli("convert", ROOT / "examples/burglary.nb", "alarm.bif")
+    page.set_input_files("#file", "alarm.bif")
+    page.wait_for_selector("#network >> text=Earthquake")
+    Path("rows.csv").write_text("a,b\n1,2\n")
+    page.set_input_files("#file", "rows.csv")
+    page.wait_for_selector("#notice[open] >> text=is data")
+    page.keyboard.press("Escape")
+    write(page, 'class K\ndata "rows.csv"')
+    assert "cannot read data files" in settled(page).inner_text("#faults")
+    write(page, COIN)
+    with page.expect_download() as saved:
+        page.click("#save")
+    assert saved.value.path().read_text() == COIN
+    page.click("#sheet")
+    with page.expect_download() as sheet:
+        page.click("[data-shows=answers]")
+    assert "Answer" in sheet.value.path().read_text(encoding="utf-8")
+
+
+def test_nothing_overflows_a_phone(page):
+    page.set_viewport_size({"width": 360, "height": 700})
+    for label in ("Health", "Prevalence", "Burglary"):
+        page.select_option("#models", label=label)
+        assert settled(page).evaluate("document.documentElement.scrollWidth") <= 360

@@ -1,0 +1,53 @@
+// Each answer, beside or below its query.
+import { StateEffect, StateField } from "@codemirror/state";
+import { Decoration, EditorView, WidgetType } from "@codemirror/view";
+import { element } from "./dom.js";
+
+/** @typedef {{end: number, brief: string, rows: string[][], kind: string}} Shown */
+
+class Answer extends WidgetType {
+  /** @param {Shown} shown */
+  constructor({ brief, rows, kind }) {
+    super();
+    this.shown = { brief, rows, kind };
+  }
+
+  /** @param {Answer} other */
+  eq(other) {
+    return JSON.stringify(this.shown) === JSON.stringify(other.shown);
+  }
+
+  /** @param {EditorView} view */
+  toDOM(view) {
+    const { brief, rows, kind } = this.shown;
+    const lines = rows.map((row, place) => {
+      const span = row.length < rows[0].length ? { colspan: rows[0].length } : undefined;
+      return element("tr", {}, ...row.map((cell) => element(place ? "td" : "th", span, cell)));
+    });
+    const title = kind === "stopped" ? "Try again" : "Show the working (Ctrl+Enter)";
+    const content = rows.length ? element("table", {}, ...lines) : brief;
+    const button = element("button", { class: `answer ${kind}`, title, tabindex: -1 }, content);
+    const holder = element(rows.length ? "div" : "span", { class: "beside" }, button);
+    button.onclick = () =>
+      view.dom.dispatchEvent(new CustomEvent("ask", { detail: view.posAtDOM(holder) }));
+    return holder;
+  }
+}
+
+/** @type {import("@codemirror/state").StateEffectType<Shown[]>} */
+export const showAnswers = StateEffect.define();
+
+export const answers = StateField.define({
+  create: () => Decoration.none,
+  update(earlier, change) {
+    const effect = change.effects.find((own) => own.is(showAnswers));
+    if (!effect) return earlier.map(change.changes);
+    const placed = effect.value.map((/** @type {Shown} */ shown) =>
+      Decoration.widget({ widget: new Answer(shown), side: 1, block: shown.rows.length > 0 }).range(
+        change.newDoc.lineAt(shown.end).to,
+      ),
+    );
+    return Decoration.set(placed, true);
+  },
+  provide: (field) => EditorView.decorations.from(field),
+});

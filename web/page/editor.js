@@ -1,0 +1,50 @@
+// CodeMirror, with completion and hover from the engine.
+import { autocompletion } from "@codemirror/autocomplete";
+import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+import { bracketMatching } from "@codemirror/language";
+import { lintKeymap } from "@codemirror/lint";
+import { EditorView, hoverTooltip, keymap, lineNumbers } from "@codemirror/view";
+import { answers } from "./answers.js";
+import { colours } from "./colours.js";
+import { element } from "./dom.js";
+
+/**
+ * @param {Parameters<typeof colours>[0]} language
+ * @param {import("./engine.js").Engine} engine
+ * @param {(update: import("@codemirror/view").ViewUpdate) => void} onChange
+ */
+export function extensions(language, engine, onChange) {
+  /** @type {import("@codemirror/autocomplete").CompletionSource} */
+  async function complete({ state, pos, explicit }) {
+    const line = state.sliceDoc(state.doc.lineAt(pos).from, pos);
+    /** @type {[number, string[][]]} */
+    const [length, choices] = await engine.call("complete", line, explicit).catch(() => [0, []]);
+    const options = choices.map(([label, detail]) => ({ label, detail }));
+    return { from: pos - length, options, filter: false };
+  }
+
+  const meanings = hoverTooltip(async (view, pos) => {
+    const text = await engine.call("meaning", view.state.sliceDoc(0, pos)).catch(() => "");
+    return text ? { pos, above: true, create: () => ({ dom: element("pre", {}, text) }) } : null;
+  });
+
+  /** @param {EditorView} view */
+  const ask = (view) =>
+    view.dom.dispatchEvent(new CustomEvent("ask", { detail: view.state.selection.main.head }));
+
+  const keys = [{ key: "Mod-Enter", run: ask }, ...defaultKeymap, ...historyKeymap, ...lintKeymap];
+  return [
+    lineNumbers(),
+    history(),
+    bracketMatching(),
+    colours(language),
+    // With nothing selected at first, Enter after a finished word starts a new line.
+    autocompletion({ override: [complete], icons: false, selectOnOpen: false }),
+    meanings,
+    answers,
+    keymap.of(keys),
+    EditorView.lineWrapping,
+    EditorView.contentAttributes.of({ "aria-label": "The model and its questions" }),
+    EditorView.updateListener.of((update) => update.docChanged && onChange(update)),
+  ];
+}

@@ -1,0 +1,180 @@
+// The page: which model is open, and the buttons that open, save and share one.
+import { EditorState } from "@codemirror/state";
+import { EditorView } from "@codemirror/view";
+import { byId, download, element, notice } from "./dom.js";
+import { drafts, forget, keep } from "./drafts.js";
+import { extensions } from "./editor.js";
+import { latin1, linkTo, linked } from "./links.js";
+import { Session } from "./session.js";
+
+/** @typedef {import("./drafts.js").Model} Model */
+
+const MOST_BYTES = 2_000_000;
+const BLANK = `variable Rain, Wet in {yes, no}
+P(Rain=yes) = 20%
+P(Wet=yes | Rain=yes) = 9/10
+P(Wet=yes | Rain=no) = 1/10
+
+P(Rain=yes | Wet=yes)
+`;
+
+const view = new EditorView({ parent: byId("editor") });
+const session = new Session(view);
+const language = await (await fetch("language.json")).json();
+/** @type {(Model & {group: string})[]} */
+const examples = language.examples;
+/** @type {Model} */
+let model = examples[0];
+let isUnkept = false;
+
+/** @param {Model} opened */
+function open(opened, fragment = "") {
+  if (isUnkept && !confirm("Your changes could not be kept in this browser. Leave them?"))
+    return listModels();
+  [model, isUnkept] = [opened, false];
+  const own = extensions(language, session.engine, ({ changes }) => {
+    remember();
+    session.changed(changes);
+  });
+  view.setState(EditorState.create({ doc: opened.text, extensions: own }));
+  mark(fragment);
+  session.changed();
+}
+
+/** A reload comes back to what this tab had open. @param {string} fragment */
+function mark(fragment) {
+  history.replaceState(
+    { id: model.id, example: examples.indexOf(/** @type {any} */ (model)) },
+    "",
+    location.pathname + fragment,
+  );
+  listModels();
+}
+
+function remember() {
+  const { id } = model;
+  try {
+    [model, isUnkept] = [keep(model, view.state.doc.toString()), false];
+    if (model.id !== id || location.hash) mark("");
+  } catch {
+    if (!isUnkept)
+      notice(
+        "Your draft is not kept",
+        "This browser's storage is full or switched off. Use Save to keep your work.",
+      );
+    isUnkept = true;
+  }
+}
+
+function listModels() {
+  const kept = drafts();
+  const when = (/** @type {Model} */ own) =>
+    new Date(own.time ?? 0).toLocaleString([], { dateStyle: "short", timeStyle: "short" });
+  /** @type {Record<string, Model[]>} */
+  const groups = {
+    Opened: model.id || examples.some((own) => own === model) ? [] : [model],
+    "Your drafts": kept,
+  };
+  for (const own of examples) (groups[own.group] ??= []).push(own);
+  const filled = Object.entries(groups).filter(([, list]) => list.length);
+  const option = (/** @type {Model} */ own) => {
+    const isOpen = own === model || Boolean(own.id && own.id === model.id);
+    return new Option(own.id ? `${own.name}, draft of ${when(own)}` : own.name, "", false, isOpen);
+  };
+  byId("models").replaceChildren(
+    ...filled.map(([label, list]) => element("optgroup", { label }, ...list.map(option))),
+  );
+  byId("forget").hidden = !model.id;
+  byId("models").onchange = () => {
+    const own = filled.flatMap(([, list]) => list)[byId("models").selectedIndex];
+    open(drafts().find(({ id }) => id === own.id) ?? own);
+  };
+}
+
+async function openLink() {
+  try {
+    const text = await linked(location.hash);
+    if (text !== null) open({ name: "Shared model", text }, location.hash);
+    return text !== null;
+  } catch {
+    notice(
+      "This link cannot be opened",
+      "It is cut short, or too long. Ask for it again, or for the .nb file.",
+    );
+    return false;
+  }
+}
+
+/** @param {string} title @param {() => Promise<unknown>} action */
+const trying = (title, action) => action().catch((error) => notice(title, error.message));
+const stem = () => model.name.toLowerCase().replaceAll(" ", "-");
+
+byId("new").onclick = () => open({ name: "New model", text: BLANK });
+byId("open").onclick = () => byId("file").click();
+byId("save").onclick = () => download(`${stem()}.nb`, view.state.doc.toString());
+byId("help").onclick = () => byId("reference").showModal();
+byId("sheet").onclick = () => byId("sheets").showModal();
+byId("back").onclick = () => {
+  view.focus();
+  view.dom.scrollIntoView({ block: "nearest" });
+};
+byId("forget").onclick = () => {
+  if (!model.id || !confirm("Delete this draft?")) return;
+  forget(model.id);
+  open(examples[0]);
+};
+byId("file").onchange = () =>
+  trying("This file cannot be opened", async () => {
+    const [file] = byId("file").files;
+    byId("file").value = "";
+    if (file.size > MOST_BYTES)
+      throw new Error(
+        "The playground opens files of up to 2 MB. For larger ones, install exactbayes.",
+      );
+    const content = latin1(new Uint8Array(await file.arrayBuffer()));
+    open({
+      name: file.name.replace(/\.[^.]*$/, ""),
+      text: await session.engine.call("open", file.name, content),
+    });
+    remember();
+  });
+byId("share").onclick = async () => {
+  const link = await linkTo(view.state.doc.toString());
+  const isCopied = await navigator.clipboard?.writeText(link).then(
+    () => true,
+    () => false,
+  );
+  notice(
+    isCopied
+      ? "This link is copied. It holds the whole model."
+      : "This link holds the whole model.",
+    link,
+  );
+};
+for (const button of byId("sheets").querySelectorAll("[data-shows]")) {
+  button.onclick = () =>
+    trying("No sheet was made", async () => {
+      byId("sheets").close();
+      const page = await session.engine.call(
+        "sheet",
+        view.state.doc.toString(),
+        "Problem sheet",
+        button.dataset.shows,
+      );
+      download(`${stem()}-${button.dataset.shows}.html`, page);
+    });
+}
+for (const [name, text] of Object.entries(language.statements)) {
+  byId("statements").append(element("dt", {}, name), element("dd", {}, element("pre", {}, text)));
+}
+for (const [name, [example, help]] of Object.entries(language.functions)) {
+  byId("functions").append(element("dt", {}, name + example), element("dd", {}, help));
+}
+addEventListener("hashchange", openLink);
+addEventListener("beforeunload", (event) => isUnkept && event.preventDefault());
+
+const last = history.state ?? {};
+if (!(await openLink())) {
+  const kept = drafts();
+  open(kept.find(({ id }) => id === last.id) ?? examples[last.example] ?? kept[0] ?? examples[0]);
+}
