@@ -78,12 +78,15 @@ def scores(model: object, X: pd.DataFrame, y: np.ndarray) -> list[float]:
 warnings.simplefilter("ignore")
 with Targets() as targets:
     print(f"{'':22}", *(f"{name:>13}" for name in MODELS))
-    found = []
+    found, sizes = [], []
     for name, X, y in tables(Path(sys.argv[1])):
         X = X.astype(dict.fromkeys(X.select_dtypes(exclude="number"), "category"))
         found.append([scores(model, X, pd.factorize(y)[0]) for model in MODELS.values()])
+        sizes.append(len(y))
         print(f"{name:22}", *(f"{own[0]:7.3f} {own[1]:5.3f}" for own in found[-1]), flush=True)
-    for title, part in (("the folder's", found[:-3]), ("all", found)):
+    # On 14 rows, one row is 7% of the accuracy.
+    large = [own for own, size in zip(found[:-3], sizes) if size >= 100]
+    for title, part in (("the folder's", found[:-3]), ("100 rows or more", large), ("all", found)):
         means = dict(zip(MODELS, np.mean(part, axis=0)))
         print(f"{f'mean, {title}':22}", *(f"{own[0]:7.3f} {own[1]:5.3f}" for own in means.values()))
         print(f"{'sure rows wrong':22}", *(f"{own[2] / own[3]:13.2%}" for own in means.values()))

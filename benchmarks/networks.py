@@ -1,6 +1,6 @@
 """Posteriors on the bnlearn networks, beside pyAgrum, pgmpy and Lea.
 
-Usage: networks.py FOLDER [--seed N] [--pyagrum-only]
+Usage: networks.py FOLDER [--seed N] [--pyagrum-only] [--lea]
 
 FOLDER holds NAME.bif.gz files. Its queries.jsonl has a `model`, a `target` and `evidence` on each
 line. With --seed, or without that file, queries of the same kind are drawn: up to ten childless
@@ -25,8 +25,21 @@ from harness import ROOT, Targets, script, seconds
 
 import exactbayes
 from exactbayes.program import load_program
+from exactbayes.text import name_text, state_text
 
 QUERIES = 5
+# All posteriors and `map` are timed on these.
+WHOLE = [
+    "alarm",
+    "insurance",
+    "hailfinder",
+    "hepar2",
+    "win95pts",
+    "andes",
+    "pathfinder",
+    "pigs",
+    "water",
+]
 PEER_SECONDS = 20
 PEER_BYTES = 8 << 30
 
@@ -55,10 +68,18 @@ def ours(path, queries):
 
     models = []
     load = seconds(lambda: models.append(exactbayes.load(path)))
-    answers, times = [], []
-    for target, evidence in queries:
-        times.append(seconds(lambda: answers.append(models[0].probability(target, evidence))))  # noqa: B023
-    return load, times, [[float(p) for p in answer.values()] for answer in answers]
+    answers = []
+
+    def ask(text):
+        return seconds(lambda: answers.append(models[0].query(text)))
+
+    given = [", ".join(f"{name_text(v)}={state_text(s)}" for v, s in e.items()) for _, e in queries]
+    times = [ask(f"P({name_text(target)} | {own})") for (target, _), own in zip(queries, given)]
+    found = [[float(p) for p in answer.values()] for answer in answers]
+    if path.name.split(".")[0] not in WHOLE:
+        return load, times, found, None
+    every = [seconds(lambda own=own: models[0].posteriors(own)) for _, own in queries]
+    return load, times, found, (every, [ask(f"map(* | {own})") for own in given])
 
 
 def pyagrum(path, queries):
@@ -80,6 +101,12 @@ def pyagrum(path, queries):
         engine.addTarget(target)
         answers.append(engine.posterior(target).tolist())
 
+    def ask_all(evidence):
+        engine = gum.LazyPropagation(network)
+        engine.setEvidence(evidence)
+        engine.makeInference()
+        return [engine.posterior(node).tolist() for node in network.nodes()]
+
     ask(gum.fastBN("a->b"), 0, {1: 0})
     asked = [
         (
@@ -88,7 +115,9 @@ def pyagrum(path, queries):
         )
         for target, evidence in queries
     ]
-    return None, [seconds(lambda query=query: ask(network, *query)) for query in asked], answers[1:]
+    times = [seconds(lambda query=query: ask(network, *query)) for query in asked]
+    is_whole = path.name.split(".")[0] in WHOLE
+    return [seconds(lambda e=e: ask_all(e)) for _, e in asked if is_whole], times, answers[1:]
 
 
 def pgmpy(path, queries):
@@ -156,7 +185,7 @@ def measured(library, *arguments):
 
 def apart(library, *arguments):
     """Each library gets a fresh process for each network."""
-    with multiprocessing.get_context("fork").Pool(1) as pool:
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
         return pool.apply(measured, (library, *arguments))
 
 
@@ -164,49 +193,63 @@ def milliseconds(times):
     return f"{statistics.median(times) * 1000:,.1f}" if times else "-"
 
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("folder", type=Path)
-parser.add_argument("--seed", type=int)
-parser.add_argument("--pyagrum-only", action="store_true")
-options = parser.parse_args()
-listing = options.folder / "queries.jsonl"
-listed = (
-    list(map(json.loads, listing.read_text().splitlines()))
-    if options.seed is None and listing.exists()
-    else []
-)
+def ratio(times, others):
+    return statistics.median(a / b for a, b in zip(times, others))
 
-with Targets() as targets:
-    print("| Network | exactbayes | pyAgrum | Ratio | pgmpy | Lea | Load, s | pgmpy load, s | MB |")
-    print("|---|--:|--:|--:|--:|--:|--:|--:|--:|")
-    ratios, loads, memories = [], [], []
-    for path in sorted(options.folder.glob("*.bif.gz")):
-        queries = [(q["target"], q["evidence"]) for q in listed if q["model"] == path.name]
-        queries = queries or apart(drawn, path, options.seed)[0]
-        (load, times, answers), megabytes = apart(ours, path, queries)
-        (_, peer_times, peer_answers), _ = apart(pyagrum, path, queries)
-        worst = max(abs(p - q) for pair in zip(answers, peer_answers) for p, q in zip(*pair))
-        assert worst < 1e-5, f"{path.name} differs from pyAgrum by {worst}"
-        (peer_load, pgmpy_times, _), (_, lea_times, _) = (
-            (None,) * 3 if options.pyagrum_only else apart(peer, path, queries)[0]
-            for peer in (pgmpy, lea)
-        )
-        ratios.append(statistics.median(a / b for a, b in zip(times, peer_times)))
-        loads += [load / peer_load] if peer_load else []
-        memories.append(megabytes)
-        cells = [
-            path.name.split(".")[0],
-            milliseconds(times),
-            milliseconds(peer_times),
-            f"{ratios[-1]:.2f}",
-        ]
-        cells += [milliseconds(pgmpy_times), milliseconds(lea_times), f"{load:.2f}"]
-        cells += [f"{peer_load:.2f}" if peer_load else "-", f"{megabytes:.0f}"]
-        print(f"| {' | '.join(cells)} |", flush=True)
-    targets.at_most(
-        "geometric mean of the ratios to pyAgrum", statistics.geometric_mean(ratios), 1.5
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--seed", type=int)
+    parser.add_argument("--pyagrum-only", action="store_true")
+    parser.add_argument("--lea", action="store_true", help="which finishes only the smallest")
+    options = parser.parse_args()
+    listing = options.folder / "queries.jsonl"
+    listed = (
+        list(map(json.loads, listing.read_text().splitlines()))
+        if options.seed is None and listing.exists()
+        else []
     )
-    targets.at_most("greatest ratio", max(ratios), 30)
-    targets.at_most("greatest megabytes", max(memories), 2000)
-    if loads:
-        targets.at_most("greatest load / pgmpy's", max(loads), 1)
+
+    with Targets() as targets:
+        print(
+            "| Network | exactbayes | pyAgrum | pgmpy | To pyAgrum | To the faster | All | `map` |"
+        )
+        print("|---|--:|--:|--:|--:|--:|--:|--:|")
+        ratios, fastest, wholes, loads, memories = [], [], [], [], []
+        for path in sorted(options.folder.glob("*.bif.gz")):
+            queries = [(q["target"], q["evidence"]) for q in listed if q["model"] == path.name]
+            queries = queries or apart(drawn, path, options.seed)[0]
+            (load, times, answers, whole), megabytes = apart(ours, path, queries)
+            (propagation, peer_times, peer_answers), _ = apart(pyagrum, path, queries)
+            worst = max(abs(p - q) for pair in zip(answers, peer_answers) for p, q in zip(*pair))
+            assert worst < 1e-5, f"{path.name} differs from pyAgrum by {worst}"
+            peer_load, pgmpy_times, _ = (
+                (None,) * 3 if options.pyagrum_only else apart(pgmpy, path, queries)[0]
+            )
+            ratios.append(ratio(times, peer_times))
+            fastest.append(max(ratios[-1], ratio(times, pgmpy_times or peer_times)))
+            wholes += [[ratio(own, propagation) for own in whole]] if whole else []
+            loads += [load / peer_load] if peer_load else []
+            memories.append(megabytes)
+            cells = [path.name.split(".")[0], *map(milliseconds, (times, peer_times, pgmpy_times))]
+            cells += [
+                f"{own:.2f}" for own in (ratios[-1], fastest[-1], *(wholes[-1] if whole else ()))
+            ]
+            print(f"| {' | '.join(cells + [''] * (8 - len(cells)))} |", flush=True)
+            if options.lea:
+                print(f"Lea: {milliseconds(apart(lea, path, queries)[0][1])}")
+        mean = statistics.geometric_mean
+        targets.at_most("one posterior / pyAgrum's, geometric mean", mean(ratios), 1.2)
+        targets.at_most("greatest ratio to the faster peer", max(fastest), 8)
+        for what, own, target in zip(("all posteriors", "map"), zip(*wholes), (1.2, 2)):
+            targets.at_most(
+                f"{what} / pyAgrum's for all posteriors, geometric mean", mean(own), target
+            )
+        targets.at_most("greatest megabytes", max(memories), 2000)
+        if loads:
+            targets.at_most("greatest load / pgmpy's", max(loads), 1)
+
+
+if __name__ == "__main__":
+    main()

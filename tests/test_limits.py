@@ -78,8 +78,9 @@ def test_ctrl_c_and_a_full_disk_leave_the_old_file(process, root, tmp_path):
 
 def test_ties_are_counted_before_they_are_listed():
     model = exactbayes.loads("variable A, B, C in 1..1000\nP(A, B, C) = uniform")
-    with pytest.raises(exactbayes.LimitError, match="1,000,000,000 tied rows"):
-        model.query("map(*)")
+    found = model.query("map(*)")
+    assert (len(found), found.ties, {*map(str, found.values())}) == (10, 10**9, {"1/1000000000"})
+    assert "1,000,000,000 assignments tie" in str(found)
 
 
 def test_solve_counts_its_ranges_before_it_tries_them(monkeypatch):

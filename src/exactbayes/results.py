@@ -50,11 +50,13 @@ class Table(Report, Mapping[Any, Any]):
     """A value for each state of `variables`; with several variables the key is a tuple.
 
     Keys are the states' texts. A lookup also takes a number, which finds the state of that value.
+    `ties` is None unless `map` found too many assignments to list, and is then their number.
     """
 
     def __init__(self, answer: Answer) -> None:
         super().__init__(answer)
         self._table: answers.Table = answer.table
+        self.ties = answer.ties
         self.variables = tuple(variable.name for variable in answer.table.variables)
 
     def __getitem__(self, key: Any) -> Any:

@@ -13,7 +13,15 @@ from oracle import mean, model_text
 from strategies import events, networks
 
 import exactbayes
-from exactbayes.inference import array_elimination, arrays, costs, marginals, modular, plan_search
+from exactbayes.inference import (
+    array_elimination,
+    arrays,
+    costs,
+    marginals,
+    maximum,
+    modular,
+    plan_search,
+)
 from exactbayes.inference.elimination import Elimination
 from exactbayes.inference.engine import Engine, on_arrays
 from exactbayes.inference.evidence import Evidence
@@ -87,6 +95,38 @@ def test_equal_to_the_plain_path(shortcut, monkeypatch):
         assert on_arrays(owned, evidence, (), each).weights(bool) == [plain([v]) for v in each], (
             seed
         )
+
+
+def test_what_is_cut_off_changes_no_ratio_and_hides_no_impossibility():
+    def shares(weights):
+        return {key: Fraction(own, sum(weights.values())) for key, own in weights.items()}
+
+    for seed in range(1500):
+        engine, evidence, keep = random_problem(seed)
+        plain = engine.elimination(keep, evidence)
+        [found] = on_arrays(plain.owned, evidence, keep, (), True).weights(bool)
+        assert shares(found) == shares(plain.run(bool).weights), seed
+
+
+@pytest.mark.parametrize("in_floats", [False, True])
+def test_map_finds_and_counts_the_greatest_cells_of_the_joint(monkeypatch, in_floats):
+    monkeypatch.setattr(maximum, "has_arrays", lambda _: in_floats)
+    for seed in range(300):
+        engine, evidence, few = random_problem(seed)
+        for keep in (few, engine.network.order[:7]):
+            joint = engine.elimination(keep, evidence).run(bool).weights
+            top = max(joint.values(), default=0)
+            best, ties = maximum.most_probable(engine, engine.elimination(keep, evidence))
+            assert best.weights == {key: own for key, own in joint.items() if own == top}, seed
+            assert ties == len(best.weights)
+
+
+def test_map_tells_apart_what_floats_cannot(monkeypatch):
+    monkeypatch.setattr(maximum, "has_arrays", lambda _: True)
+    model = exactbayes.loads(
+        "variable A, B in {x, y}\nP(A=y) = 1/2 + 1/10^40\nP(B=x | A) = {x: 2/3, y: 2/3}"
+    )
+    assert list(model.query("map(*)")) == [("y", "x")]
 
 
 def test_a_heavy_problem_takes_remainders_unforced():

@@ -111,16 +111,13 @@ def test_measurements_agree_with_scikit_learn():
     )
 
 
-def test_the_variance_divides_by_n_minus_one_and_is_never_invented():
+def test_the_variance_divides_by_n_minus_one_and_needs_two_cases():
     frame = pd.DataFrame({"X": [1, 2, 6, 0.5, 1.5], "C": list("aaabb")})
     assert (
         "P(X | C=a) = normal(mean=3, variance=7)" in exactbayes.learn(frame, "C", normal="X").text
     )
-    for broken, reason in ((frame[:-1], "1 case"), (frame.replace(0.5, 1.5), "the same")):
-        with pytest.raises(
-            exactbayes.ModelError, match=rf"P\(X \| C=b\) has no variance: .*{reason}"
-        ):
-            exactbayes.learn(broken, "C", normal="X")
+    with pytest.raises(exactbayes.ModelError, match=r"P\(X \| C=b\) has no variance: .*1 case"):
+        exactbayes.learn(frame[:-1], "C", normal="X")
 
 
 def test_closed_forms_ties_and_digits():

@@ -14,6 +14,7 @@ from exactbayes.inference.matrix_products import Array
 from exactbayes.inference.plan import Plan, Shape
 from exactbayes.inference.plan_search import estimate, improved
 from exactbayes.network.factor import Factor
+from exactbayes.network.graph import reach
 from exactbayes.network.variable import Key, Variable, combinations
 from exactbayes.numbers import Number
 
@@ -27,12 +28,16 @@ _MOST_AXES = 30
 
 
 class ArrayFactor(NamedTuple):
-    """`support` marks the cells that are not 0, unless all of them are."""
+    """`support` marks the cells that are not 0, unless all of them are.
+
+    `usual` is the state of its last variable that has most of those.
+    """
 
     scope: tuple[Variable, ...]
     cells: Array
     bits: int
     support: Array | None
+    usual: int = 0
 
 
 def as_array(factor: Factor) -> ArrayFactor | None:
@@ -49,7 +54,8 @@ def as_array(factor: Factor) -> ArrayFactor | None:
     if weights:
         cells[[0], *np.array(list(weights)).T] = np.array(list(weights.values()), cells.dtype)
     support = cells[0] != 0 if scope and len(weights) < cells.size else None
-    return ArrayFactor(scope, cells, bits, support)
+    usual = 0 if support is None else support.reshape(-1, scope[-1].size).sum(axis=0).argmax()
+    return ArrayFactor(scope, cells, bits, support, int(usual))
 
 
 def _ones(*scope: Variable) -> ArrayFactor:
@@ -69,11 +75,13 @@ class ArrayElimination:
         allowed: Mapping[Variable, frozenset[int]],
         keep: Sequence[Variable],
         each: Sequence[Variable] = (),
+        is_relative: bool = False,
     ) -> None:
+        if is_relative:
+            factors = _cut_off(factors, allowed, keep)
         # Each of `each` has a probe of ones. The way down starts from a 1, and a step needs two.
         self._factors = [*map(_ones, each), *factors]
-        if each or len(factors) < 2:
-            self._factors.append(_ones())
+        self._factors += [_ones()] * max(2 - len(factors), bool(each))
         self._keep, self._each = keep, each
         self._lay_out({variable: sorted(states) for variable, states in allowed.items()})
         if self.estimate > _PRUNING_COST * len(factors):
@@ -89,7 +97,7 @@ class ArrayElimination:
             return
         fixed = {v: own[0] for v, own in states.items() if len(own) == 1 and v not in self._keep}
         shapes, sizes, shared = [], {}, set(self._keep)
-        for scope, cells, bits, _ in self._factors:
+        for scope, cells, bits, _, _ in self._factors:
             axes: list[Variable] = []
             for variable in scope:
                 if variable in states:
@@ -150,12 +158,40 @@ class ArrayElimination:
         return found
 
 
+def _cut_off(
+    factors: Sequence[ArrayFactor],
+    allowed: Mapping[Variable, frozenset[int]],
+    keep: Sequence[Variable],
+) -> Sequence[ArrayFactor]:
+    """What the evidence separates from `keep` only scales the answer, so long as it is possible.
+
+    One case often shows that. Otherwise those factors stay, but as zeros and ones.
+    """
+    case = {variable: min(own) for variable, own in allowed.items() if len(own) == 1}
+    around: dict[Variable, list[Variable]] = {variable: [] for variable in keep}
+    for factor in factors:
+        for variable in factor.scope:
+            if variable not in case:
+                around.setdefault(variable, []).extend(factor.scope)
+    joined = reach(keep, lambda v: around.get(v, ())).keys() - (case.keys() - keep)
+    near, apart = list[ArrayFactor](), list[ArrayFactor]()
+    for factor in factors:
+        (apart if joined.isdisjoint(factor.scope) and factor.scope else near).append(factor)
+    if not all(allowed.values()):
+        return factors
+    apart = [factor for factor in apart if factor.support is not None]
+    case = {f.scope[-1]: f.usual for f in apart} | {v: min(own) for v, own in allowed.items()}
+    if all(f.cells.item(0, *[case.get(v, 0) for v in f.scope]) for f in apart):
+        return near
+    return near + [f._replace(cells=(f.cells != 0).astype(np.int64), bits=1) for f in apart]
+
+
 def _possible_states(
     factors: Sequence[ArrayFactor], allowed: Mapping[Variable, list[int]]
 ) -> dict[Variable, list[int]]:
     """`allowed`, less each state at which some factor is all zeros."""
     states = dict(allowed)
-    sparse = [(scope, support) for scope, _, _, support in factors if support is not None]
+    sparse = [(scope, support) for scope, _, _, support, _ in factors if support is not None]
     holders: dict[Variable, list[int]] = {}
     for index, (scope, _) in enumerate(sparse):
         for variable in scope:

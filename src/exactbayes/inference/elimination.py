@@ -1,6 +1,5 @@
 """The plain path, which serves every kind of number, and keeps what the working will show."""
 
-import operator
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
@@ -14,7 +13,7 @@ from exactbayes.network.conditionals import Conditional
 from exactbayes.network.factor import Factor
 from exactbayes.network.folds import Fold
 from exactbayes.network.variable import Variable
-from exactbayes.numbers import Number, Operator, product
+from exactbayes.numbers import Number, product
 
 # A factor and the table that it came from, or None for the evidence's own.
 Owned: TypeAlias = tuple[Conditional | None, Factor]
@@ -33,7 +32,12 @@ class Method(NamedTuple):
 
 
 class Elimination:
-    """The product of some factors under some evidence, summed down to `keep`."""
+    """The product of some factors under some evidence, summed down to `keep`.
+
+    If it `is_relative`, any positive multiple of that will do.
+    """
+
+    is_relative = False
 
     def __init__(
         self,
@@ -91,6 +95,6 @@ class Elimination:
         return marginal(factors[-1] if factors else UNIT, self.keep)._replace(scale=self.scale)
 
 
-def take_step(step: Step, factors: Sequence[Factor], add: Operator = operator.add) -> Factor:
+def take_step(step: Step, factors: Sequence[Factor]) -> Factor:
     right = factors[step.inputs[1]] if len(step.inputs) > 1 else UNIT
-    return contract(factors[step.inputs[0]], right, step.result.scope, add)
+    return contract(factors[step.inputs[0]], right, step.result.scope)

@@ -29,7 +29,7 @@ Fillings: TypeAlias = Mapping[Counted, Factor]
 
 _UNFILLED: Fillings = {}
 # The work that the plain path does while NumPy is imported, and while one factor becomes an array.
-_NUMPY_IMPORT, _ARRAY_MAKING = 1_500_000, 500
+NUMPY_IMPORT, _ARRAY_MAKING = 1_500_000, 500
 # Each table's arrays, by the identity of its factors.
 _ARRAYS: "WeakKeyDictionary[Conditional, dict[int, ArrayFactor | None]]" = WeakKeyDictionary()
 
@@ -105,12 +105,12 @@ class Engine:
     def _executor(self, plain: Elimination) -> "Elimination | ArrayElimination":
         """Whichever is quicker. Neither is refused while the other is within the limit."""
         # Once arrays are made, even a small query is quicker on them.
-        has_arrays = bool(_ARRAYS) and any(table in _ARRAYS for table, _ in plain.owned if table)
-        setup = _NUMPY_IMPORT + _ARRAY_MAKING * len(plain.owned)
-        if not has_arrays and plain.work <= min(setup, self.max_work):
+        is_ready = has_arrays(plain.owned)
+        setup = NUMPY_IMPORT + _ARRAY_MAKING * len(plain.owned)
+        if not is_ready and plain.work <= min(setup, self.max_work):
             return plain
-        tuned = on_arrays(plain.owned, plain.evidence, plain.keep)
-        if tuned and ((has_arrays and tuned.work <= self.max_work) or tuned.work <= plain.work):
+        tuned = on_arrays(plain.owned, plain.evidence, plain.keep, (), plain.is_relative)
+        if tuned and ((is_ready and tuned.work <= self.max_work) or tuned.work <= plain.work):
             return tuned
         return plain
 
@@ -139,18 +139,23 @@ class Engine:
         )
 
 
+def has_arrays(owned: Iterable[Owned]) -> bool:
+    return bool(_ARRAYS) and any(table in _ARRAYS for table, _ in owned if table)
+
+
 def on_arrays(
     owned: Sequence[Owned],
     evidence: Evidence,
     keep: Sequence[Variable],
     each: Sequence[Variable] = (),
+    is_relative: bool = False,
 ) -> "ArrayElimination | None":
     """None unless NumPy is there, and every factor can be an array of whole numbers."""
     if not (arrays := arrays_of(owned)):
         return None
     from exactbayes.inference.array_elimination import ArrayElimination
 
-    return ArrayElimination(arrays, evidence.allowed, keep, each)
+    return ArrayElimination(arrays, evidence.allowed, keep, each, is_relative)
 
 
 def arrays_of(owned: Iterable[Owned]) -> "list[ArrayFactor] | None":

@@ -6,7 +6,7 @@ from typing import Any
 
 from exactbayes.network.factor import Factor
 from exactbayes.network.variable import Key, Variable
-from exactbayes.numbers import Number, Operator
+from exactbayes.numbers import Number
 
 UNIT = Factor((), {(): 1})
 
@@ -37,10 +37,8 @@ def restrict(
     return Factor(tuple(scope), weights, factor.scale)
 
 
-def contract(
-    left: Factor, right: Factor, scope: tuple[Variable, ...], add: Operator = operator.add
-) -> Factor:
-    """The product of two factors' weights, with every variable outside `scope` added away.
+def contract(left: Factor, right: Factor, scope: tuple[Variable, ...]) -> Factor:
+    """The product of two factors' weights, with every variable outside `scope` summed away.
 
     Scales are left to the caller, who can multiply them all at once.
     """
@@ -55,7 +53,7 @@ def contract(
         for right_key, other in matches.get(left_part(left_key), ()):
             key = pick(left_key + right_key)
             known = weights.get(key)
-            weights[key] = weight * other if known is None else add(known, weight * other)
+            weights[key] = weight * other if known is None else known + weight * other
     return Factor(scope, weights)
 
 

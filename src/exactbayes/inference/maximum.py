@@ -1,74 +1,134 @@
-"""The jointly most probable assignments, by elimination with `max` in place of a sum."""
+"""The jointly most probable assignments, by elimination with `max` in place of a sum.
 
-import operator
-from collections.abc import Mapping, Sequence
+The search goes down from the last bucket to find the cells that a winner could use, and comes back
+up to settle them exactly. `estimates` spare it most cells; without them it visits all.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
 from math import prod
-from typing import TypeAlias
+from typing import NamedTuple
 
-from exactbayes.inference.elimination import Elimination, take_step
-from exactbayes.inference.engine import Engine
-from exactbayes.inference.evidence import observing
-from exactbayes.inference.kernel import UNIT, contract, restrict
-from exactbayes.inference.plan import Step
+from exactbayes import limits
+from exactbayes.inference.costs import WORK_PER_CELL
+from exactbayes.inference.elimination import Elimination, Owned, take_step
+from exactbayes.inference.engine import NUMPY_IMPORT, Engine, arrays_of, has_arrays
+from exactbayes.inference.kernel import picker
+from exactbayes.inference.plan import Bucket, buckets_of
 from exactbayes.network.factor import Factor
 from exactbayes.network.variable import Key, Variable
-from exactbayes.numbers import Number, compare, greatest
+from exactbayes.numbers import Number, compare, is_zero, product
 
-# The index of a step's result, and a key of that.
-Cell: TypeAlias = tuple[int, Key]
-# For each cell, the states of its step's removed variables that attain its maximum, each with the
-# cells of earlier maxima that it is made of.
-Choices: TypeAlias = dict[Cell, dict[Key, list[Cell]]]
+_SHOWN_TIES = 10
 
 
-def most_probable(engine: Engine, elimination: Elimination) -> Factor:
-    """The joint that `elimination` stands for, at just the assignments where it is greatest."""
-    variables, plan = elimination.keep, elimination.begin_plan()
-    factors = elimination.factors[: plan.given]
-    plan.eliminate(set(variables))
-    sums = len(plan.steps)
-    plan.finish(())
+class _Best(NamedTuple):
+    """A cell's greatest product, the ways to it, and how many of them each state starts."""
+
+    weight: Number
+    ways: int
+    states: dict[Key, int]
+
+
+def most_probable(engine: Engine, elimination: Elimination) -> tuple[Factor, int]:
+    """The joint where it is greatest, and at how many assignments. Of very many it has a few."""
+    variables, allowed = elimination.keep, elimination.evidence.allowed
+    states = {v: sorted(allowed.get(v, range(v.size))) for v in variables}
+    fixed = {v: min(own) for v, own in allowed.items() if len(own) == 1 and v not in states}
+    owned = elimination.owned
+    if any(v not in states and v not in fixed for _, factor in owned for v in factor.scope):
+        owned = _summed(engine, elimination)
+    buckets = buckets_of([factor.scope for _, factor in owned], {v: len(states[v]) for v in states})
+    cells = sum(prod(len(states[v]) for v in own.removed + own.scope) for own in buckets)
+    arrays = (has_arrays(owned) or cells * WORK_PER_CELL > NUMPY_IMPORT) and arrays_of(owned)
+    if (work := cells * (2 if arrays else WORK_PER_CELL)) > engine.max_work:
+        engine.refuse(work, f"its tables would have {limits.rough(cells)} cells")
+
+    def every(place: int, _: Key) -> list[Key]:
+        return [(state,) for v in buckets[place].removed for state in states[v]] or [()]
+
+    tried: Callable[[int, Key], list[Key]] = every
+    if arrays:
+        from exactbayes.inference.estimates import near_best
+
+        tried = near_best(arrays, buckets, states, fixed)
+    best = _settled(engine, buckets, [factor for _, factor in owned], fixed, tried)
+    weight, ways, _ = best[-1][()]
+    listed = ways if ways * len(variables) <= limits.TIED_STATES else min(ways, _SHOWN_TIES)
+    found = sorted(_winner(buckets, best, rank, variables) for rank in range(listed))
+    return Factor(variables, dict.fromkeys(found, weight), elimination.scale), ways
+
+
+def _summed(engine: Engine, elimination: Elimination) -> list[Owned]:
+    """Factors over just the variables that are kept."""
+    plan = elimination.begin_plan()
+    plan.eliminate(set(elimination.keep))
     engine.require_affordable(plan.work, plan)
-    for number, step in enumerate(plan.steps):
-        factors.append(take_step(step, factors, operator.add if number < sums else _greater))
-    if (best := factors[-1].weights.get(())) is None:
-        return Factor(variables, {}, elimination.scale)
-    maxima = dict(enumerate(plan.steps[sums:], plan.given + sums))
-    choices, ties = _best_choices(maxima, factors), dict[Cell, int]()
-    # The winners are counted before they are listed.
-    for cell in sorted(choices):
-        ties[cell] = sum(prod(ties[part] for part in parts) for parts in choices[cell].values())
-    engine.require_rows(ties[max(ties)], "its answer would have {} tied rows")
-    winners: list[dict[Variable, int]] = [{}]
-    for index, step in reversed(maxima.items()):
-        for winner in winners.copy():
-            *others, last = choices[index, _key(winner, step)]
-            winners += [winner | dict(zip(step.removed, choice)) for choice in others]
-            winner.update(zip(step.removed, last))
-    found = sorted(tuple(winner[variable] for variable in variables) for winner in winners)
-    return Factor(variables, dict.fromkeys(found, best), elimination.scale)
+    factors = elimination.factors[: plan.given]
+    for step in plan.steps:
+        factors.append(take_step(step, factors))
+    return [(None, factors[index]) for index in plan.unused]
 
 
-def _greater(one: Number, other: Number) -> Number:
-    return greatest([one, other])
+def _settled(
+    engine: Engine,
+    buckets: Sequence[Bucket],
+    factors: Sequence[Factor],
+    fixed: Mapping[Variable, int],
+    tried: Callable[[int, Key], list[Key]],
+) -> list[dict[Key, _Best]]:
+    # For each cell to settle: each choice, its own factors' product, and the cells it leads to.
+    options: list[dict[Key, list[tuple[Key, Number, list[Key]]]]] = [{} for _ in buckets]
+    options[-1][()], work = [], 0
+    for place, (removed, scope, own, earlier) in reversed(list(enumerate(buckets))):
+        observed = tuple({v: None for index in own for v in factors[index].scope if v in fixed})
+        whole, tail = removed + scope + observed, tuple(map(fixed.__getitem__, observed))
+        tables = [(factors[i].weights.get, picker(whole, factors[i].scope)) for i in own]
+        parts = [(options[i], picker(whole, buckets[i].scope)) for i in earlier]
+        if (work := work + WORK_PER_CELL * len(options[place])) > engine.max_work:
+            engine.refuse(work, "too many assignments all but tie")
+        for key, found in options[place].items():
+            for choice in tried(place, key):
+                full = choice + key + tail
+                if not is_zero(weight := product([get(pick(full), 0) for get, pick in tables])):
+                    found.append((choice, weight, [pick(full) for _, pick in parts]))
+                    for (pending, _), part in zip(parts, found[-1][2]):
+                        pending.setdefault(part, [])
+    best: list[dict[Key, _Best]] = []
+    for bucket, cells in zip(buckets, options):
+        best.append({})
+        for key, found in cells.items():
+            most: Number = 0
+            states: dict[Key, int] = {}
+            for choice, weight, keys in found:
+                ways = 1
+                for index, part in zip(bucket.earlier, keys):
+                    weight, ways = weight * best[index][part][0], ways * best[index][part][1]
+                if ways and (order := compare(weight, most) if states else 1) >= 0:
+                    most, states = weight, {choice: ways} if order else states | {choice: ways}
+            best[-1][key] = _Best(most, sum(states.values()), states)
+    return best
 
 
-def _key(states: Mapping[Variable, int], step: Step) -> Key:
-    return tuple(states[variable] for variable in step.result.scope)
+def _winner(
+    buckets: Sequence[Bucket],
+    best: Sequence[Mapping[Key, _Best]],
+    rank: int,
+    of: Sequence[Variable],
+) -> Key:
+    """The ways through a cell are numbered by its state, and then by those through its parts."""
+    found: dict[Variable, int] = {}
 
+    def cell(place: int) -> _Best:
+        return best[place][tuple(map(found.__getitem__, buckets[place].scope))]
 
-def _best_choices(maxima: Mapping[int, Step], factors: Sequence[Factor]) -> Choices:
-    """Those of just the cells that a winner uses."""
-    choices: Choices = {}
-    pending: set[Cell] = {(max(maxima), ())}
-    while pending:
-        index, key = cell = pending.pop()
-        step, own = maxima[index], choices.setdefault(cell, {})
-        fixed = observing(step.result.scope, key).allowed
-        left, right, *_ = *(restrict(factors[i], fixed, ()) for i in step.inputs), UNIT
-        for choice, weight in contract(left, right, step.removed).weights.items():
-            if not compare(weight, factors[index].weights[key]):
-                states = dict(zip(step.result.scope + step.removed, key + choice))
-                own[choice] = [(i, _key(states, maxima[i])) for i in step.inputs if i in maxima]
-                pending.update(part for part in own[choice] if part not in choices)
-    return choices
+    pending = [(len(buckets) - 1, rank)]
+    for place, rest in pending:
+        for choice, ways in cell(place).states.items():
+            if rest < ways:
+                found.update(zip(buckets[place].removed, choice))
+                break
+            rest -= ways
+        for part in buckets[place].earlier:
+            rest, own = divmod(rest, cell(part).ways)
+            pending.append((part, own))
+    return tuple(map(found.__getitem__, of))

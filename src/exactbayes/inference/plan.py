@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from heapq import heappop, heappush
 from math import inf, prod
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from exactbayes.inference.costs import WORK_PER_CELL
 from exactbayes.network.variable import Variable
@@ -43,7 +43,7 @@ class Plan:
         self.shapes, self.sizes = list(shapes), sizes
         self.given = len(self.shapes)
         self.steps: list[Step] = []
-        self._unused = list(range(self.given))
+        self.unused = list(range(self.given))
         self._holders = holders = dict.fromkeys(sizes, 0)
         for shape in self.shapes:
             for variable in shape.scope:
@@ -55,24 +55,24 @@ class Plan:
 
     def eliminate(self, keep: Collection[Variable], fill_weight: FillWeight = lambda _: 1) -> None:
         """Add the steps that remove every variable but those in `keep`."""
-        scopes = [self.shapes[index].scope for index in self._unused]
+        scopes = [self.shapes[index].scope for index in self.unused]
         order = _order(scopes, self.sizes, keep, fill_weight)
         last = len(order)
         turn = (dict.fromkeys(keep, last) | dict(zip(order, range(last)))).__getitem__
         # A factor waits in the bucket of the first of its variables to go.
         buckets: list[list[int]] = [[] for _ in range(last + 1)]
-        for index, scope in zip(self._unused, scopes):
+        for index, scope in zip(self.unused, scopes):
             buckets[min(map(turn, scope)) if scope else last].append(index)
         for bucket in filter(None, buckets[:last]):
             scope = self.shapes[index := self._merge(bucket, keep)].scope
             buckets[min(map(turn, scope)) if scope else last].append(index)
-        self._unused = buckets[last]
+        self.unused = buckets[last]
 
     def finish(self, keep: Collection[Variable], fill_weight: FillWeight = lambda _: 1) -> "Plan":
         """Add the steps that leave one factor, over those of `keep` that any factor has."""
         self.eliminate(keep, fill_weight)
-        if len(self._unused) > 1:
-            self._merge(self._unused, keep)
+        if len(self.unused) > 1:
+            self._merge(self.unused, keep)
         return self
 
     def _merge(self, indexes: Iterable[int], keep: Collection[Variable]) -> int:
@@ -112,6 +112,36 @@ class Plan:
         )
         self.steps.append(Step(inputs, tuple(removed), result, products))
         return len(self.shapes) - 1
+
+
+class Bucket(NamedTuple):
+    """Where one variable goes, with its `own` factors and what `earlier` buckets leave.
+
+    What it leaves is over `scope`. The last bucket removes nothing, and gathers all that is left.
+    """
+
+    removed: tuple[Variable, ...]
+    scope: tuple[Variable, ...]
+    own: list[int]
+    earlier: list[int]
+
+
+def buckets_of(
+    scopes: Sequence[tuple[Variable, ...]], sizes: Mapping[Variable, int]
+) -> list[Bucket]:
+    """A variable that has no size is fixed."""
+    scopes = [tuple([v for v in scope if v in sizes]) for scope in scopes]
+    order = _order([*scopes, *((variable,) for variable in sizes)], sizes, (), lambda _: 1)
+    turn, last = dict(zip(order, range(len(order)))).__getitem__, len(order)
+    buckets = [Bucket((variable,), (), [], []) for variable in order] + [Bucket((), (), [], [])]
+    for index, scope in enumerate(scopes):
+        buckets[min(map(turn, scope), default=last)].own.append(index)
+    for place, (removed, _, own, earlier) in enumerate(buckets[:-1]):
+        met = set(removed).union(*(scopes[i] for i in own), *(buckets[i].scope for i in earlier))
+        scope = tuple(sorted(met, key=turn)[1:])
+        buckets[place] = Bucket(removed, scope, own, earlier)
+        buckets[turn(scope[0]) if scope else last].earlier.append(place)
+    return buckets
 
 
 def _order(

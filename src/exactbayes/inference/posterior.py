@@ -5,7 +5,7 @@ from functools import cached_property
 from math import prod
 
 from exactbayes import limits
-from exactbayes.inference.engine import Engine, Fillings
+from exactbayes.inference.engine import Engine, Fillings, has_arrays
 from exactbayes.inference.evidence import Evidence, observing, unconstrained
 from exactbayes.inference.kernel import marginal
 from exactbayes.network.conditionals import Conditional, Counted
@@ -47,8 +47,12 @@ class Posterior:
         evidence: Evidence,
         event: Evidence | None = None,
         definitions: Evidence | None = None,
+        for_ratios: bool = False,
     ) -> None:
-        """`definitions` tie targets that are links to the network's own variables."""
+        """`definitions` tie targets that are links to the network's own variables.
+
+        Where it is wanted only `for_ratios`, its weights may turn out to be relative.
+        """
         self.engine = engine
         self.targets = tuple(targets)
         self.conditions = tuple(conditions)
@@ -59,6 +63,9 @@ class Posterior:
         self.gaps = reachable_gaps(engine, self.scope, self.both)
         self.top_source = engine.elimination(self.scope, self.both, self.gaps)
         self.bottom_source = event and engine.elimination(self.conditions, evidence, self.gaps)
+        is_simple = not (event or self.gaps or self.both.doubts or engine.network.priors)
+        self.is_relative = for_ratios and is_simple and has_arrays(self.top_source.owned)
+        self.top_source.is_relative = self.is_relative
         self.top = engine.run(self.top_source)
         self.bottom = (
             engine.run(self.bottom_source)

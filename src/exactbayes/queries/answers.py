@@ -66,3 +66,5 @@ class Answer(NamedTuple):
     notes: Sequence[Note] = ()
     failed: bool = False
     equates: bool = True
+    # For `map`, where it lists only some: how many assignments tie, in all its rows.
+    ties: int | None = None

@@ -63,7 +63,10 @@ def _evaluate(setting: Setting, query: Query) -> Answer:
         found = found._replace(table=single(not failures), details=failures, failed=bool(failures))
     elif question := answers.questions.get(id(query.asked.expression)):
         found = found._replace(
-            heading=question.heading, columns=question.columns(), details=question.details()
+            heading=question.heading,
+            columns=question.columns(),
+            details=question.details(),
+            ties=question.ties,
         )
     if query.explains:
         write_answers(page := page_for(query, setting.network), answers, query.asked)

@@ -1,7 +1,8 @@
 """map: the jointly most probable assignments."""
 
+from exactbayes import limits
 from exactbayes.core.queries import Call
-from exactbayes.derivation import Page
+from exactbayes.derivation import Page, Step, remark
 from exactbayes.inference.elimination import Elimination
 from exactbayes.inference.evidence import Evidence, observing, unconstrained
 from exactbayes.inference.maximum import most_probable
@@ -27,10 +28,12 @@ class Likeliest(Question):
         self.require_rows(self.given.bare)
         # For each row: what was maximised, its winners, and the probability of the conditions.
         self._found: dict[Key, tuple[Elimination, Factor, Number]] = {}
+        self._remarks, self._unlisted = list[Step](), 0
         cells: dict[Key, Value] = {}
         for row in keys(self.given.bare):
             cells |= {key + row: value for key, value in self._best(row).items()}
         self.table = Table(self.variables + self.given.bare, cells)
+        self.ties = len(cells) + self._unlisted if self._unlisted else None
 
     def _variables(self) -> tuple[Variable, ...]:
         bare, allowed = self.given.bare, self.given.evidence.allowed
@@ -59,11 +62,19 @@ class Likeliest(Question):
             best = Factor(self.variables, tied, inferred.top.scale)
         else:
             source = engine.elimination(self.variables, evidence)
-            best = most_probable(engine, source)
+            best, ties = most_probable(engine, source)
+            if ties > len(best.weights):
+                self._unlisted += ties - len(best.weights)
+                count = f"{ties:,}" if ties < 10**60 else limits.rough(ties)
+                told = f"{count} assignments tie{self.suffix(row)}"
+                self._remarks.append(remark(f"{told}; these are {len(best.weights)} of them."))
         mass = divide(inferred.bottom.weights[()], inferred.bottom.scale)
         self._found[row] = source, best, mass
         value = divide(divide(next(iter(best.weights.values())), best.scale), mass)
         return dict.fromkeys(best.weights, value)
+
+    def details(self) -> list[Step]:
+        return self._remarks
 
     def _meets_a_gap(self, evidence: Evidence) -> bool:
         engine = self.context.engine

@@ -1,13 +1,13 @@
 """P and odds."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 
 from exactbayes.core.queries import Call
 from exactbayes.derivation import MOST_TERMS, Page
 from exactbayes.errors import QueryError
 from exactbayes.inference.conditions import Conditions
-from exactbayes.inference.posterior import reachable_gaps
+from exactbayes.inference.posterior import Posterior, reachable_gaps
 from exactbayes.network.variable import Key, Variable, keys
 from exactbayes.numbers import Number, divide, ratio, total
 from exactbayes.queries.answers import Table
@@ -39,19 +39,24 @@ class Probability(Question):
         self.require_rows(bare + self.given.bare)
         self.summed: Sequence[Key] | None = None
         if not self.asked.has_events:
-            self.inferred = self.posterior(bare)
+            self._ratios = self.posterior(bare, for_ratios=True)
         elif not bare and (subject := self._sole_variable()):
             # That variable's whole distribution costs one elimination, where a ratio costs two.
             self.summed = [(state,) for state in sorted(event.allowed[subject])]
-            self.inferred = self.posterior([subject])
+            self._ratios = self.posterior([subject], for_ratios=True)
         else:
-            self.inferred = self.posterior(bare, event)
+            self._ratios = self.posterior(bare, event)
         cells = {
-            target + row: self.attempt(self.inferred, row, partial(self._cell, row, target))
+            target + row: self.attempt(self._ratios, row, partial(self._cell, row, target))
             for row in keys(self.given.bare)
             for target in keys(bare)
         }
         self.table = Table(bare + self.given.bare, cells, len(bare))
+
+    @cached_property
+    def inferred(self) -> Posterior:
+        """With the true joint, which the working shows."""
+        return self.posterior(self._ratios.targets) if self._ratios.is_relative else self._ratios
 
     def _sole_variable(self) -> Variable | None:
         event, given = self.asked.evidence, self.given
@@ -65,9 +70,9 @@ class Probability(Question):
 
     def _cell(self, row: Key, target: Key) -> Number:
         if not self.summed:
-            return self.inferred.probability(row, target)
-        weight = total(self.inferred.weight(row, key) for key in self.summed)
-        return divide(weight, self.inferred.bottom.weights[row])
+            return self._ratios.probability(row, target)
+        weight = total(self._ratios.weight(row, key) for key in self.summed)
+        return divide(weight, self._ratios.bottom.weights[row])
 
     def term(self, key: Key = (), function: str = "P") -> Applied:
         """The query for one cell of the table."""

@@ -25,6 +25,7 @@ class Question(ABC):
 
     heading = "value"
     table: Table
+    ties: int | None = None
 
     def __init__(self, context: Context, call: Call, given: Conditions | None = None) -> None:
         self.context = context
@@ -55,11 +56,14 @@ class Question(ABC):
         targets: Sequence[Variable],
         event: Evidence | None = None,
         definitions: Evidence | None = None,
+        for_ratios: bool = False,
     ) -> Posterior:
         self.require_one_side(targets)
         self.require_rows(self.given.bare)
         engine, given = self.context.engine, self.given
-        return Posterior(engine, targets, given.bare, given.evidence, event, definitions)
+        return Posterior(
+            engine, targets, given.bare, given.evidence, event, definitions, for_ratios
+        )
 
     def require_one_side(self, variables: Sequence[Variable]) -> None:
         if both := [variable for variable in variables if variable in self.given.bare]:

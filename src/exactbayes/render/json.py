@@ -25,6 +25,8 @@ def as_json(answer: Answer, style: Style) -> str:
             row["decimal"] = shown.text
         rows.append(row)
     record: dict[str, Any] = {"query": answer.query.text, "rows": rows}
+    if answer.ties:
+        record["ties"] = exact_text(answer.ties)
     for name, steps in (("details", answer.details), ("working", answer.working)):
         if steps:
             record[name] = [_step(step, printer) for step in steps]
