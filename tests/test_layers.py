@@ -8,8 +8,8 @@ import exactbayes
 LAYERS = """
     keywords text errors limits long_numbers numbers files terms derivation network symbolic data
     features core syntax expand resolve compiler inference facts working queries formats
-    render classifier pictures diagnosis program sheets editing lsp results
-    model sklearn notebook __init__ repl cli __main__
+    render classifier pictures diagnosis program sheets editing results
+    model sklearn notebook __init__ lsp repl cli __main__
 """.split()
 PACKAGE = Path(exactbayes.__file__).parent
 # The REPL edits a model's text, so it comes before the pipeline too.

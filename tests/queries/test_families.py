@@ -111,13 +111,14 @@ def test_measurements_agree_with_scikit_learn():
     )
 
 
-def test_the_variance_divides_by_n_minus_one_and_needs_two_cases():
+def test_the_variance_divides_by_n_minus_one_and_has_a_floor():
     frame = pd.DataFrame({"X": [1, 2, 6, 0.5, 1.5], "C": list("aaabb")})
     assert (
         "P(X | C=a) = normal(mean=3, variance=7)" in exactbayes.learn(frame, "C", normal="X").text
     )
-    with pytest.raises(exactbayes.ModelError, match=r"P\(X \| C=b\) has no variance: .*1 case"):
-        exactbayes.learn(frame[:-1], "C", normal="X")
+    # The smallest step is 1/2.
+    for flat in (frame[:-1], frame.replace(0.5, 1.5)):
+        assert "variance=1/48)" in exactbayes.learn(flat, "C", normal="X").text
 
 
 def test_closed_forms_ties_and_digits():

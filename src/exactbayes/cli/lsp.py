@@ -11,6 +11,10 @@ def lsp() -> None:
     """Serve an editor, over standard input and output.
 
     It gives errors, completion, hover, answers as inlay hints, go to definition and rename.
+
+    \b
+    Examples:
+      exactbayes lsp   # as the command in your editor's settings
     """
     if not find_spec("pygls"):
         raise click.ClickException('this needs pygls: in the checkout, run `pip install ".[lsp]"`')

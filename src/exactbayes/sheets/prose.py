@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
+from unicodedata import normalize
 
 from exactbayes.core.functions import FUNCTIONS
 from exactbayes.derivation import Remark, Step, Words
@@ -98,7 +99,7 @@ def _paragraph(source: Source, lines: Sequence[re.Match[str]], names: Container[
     for place, piece in ((place, own) for place, own in enumerate(pieces) if place % 3 != 1):
         for number, words in enumerate(piece.split(_SLOT)):
             parts += [next(rest)] if number else []
-            parts += [Words(words, place % 3 == 2)] * bool(words)
+            parts += [Words(normalize("NFC", words), place % 3 == 2)] * bool(words)
     return parts
 
 
