@@ -37,12 +37,25 @@ def test_a_broken_line_spoils_only_what_depends_on_it():
         assert briefs(CHAIN.replace("{y: 1/3, n: 1}", broken)) == [["1/2"], ["1/2"], ""]
 
 
-@pytest.mark.parametrize("typed", ["P(", "P(A | B=", "check P(A=y) =", "expl", "P(A | Z=1)"])
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "P(",
+        "P(A | B=",
+        "check P(A=y) =",
+        "expl",
+        "P(A | Z=1)",
+        "chek P(A=y) = 1",
+        "varaible D in {y}",
+    ],
+)
 def test_a_half_written_query_spoils_nothing(typed):
     assert briefs(CHAIN + typed)[:3] == briefs(CHAIN)
 
 
-@pytest.mark.parametrize("line", ["smooth features by", "assume nai", "data {", "assume A indep"])
+@pytest.mark.parametrize(
+    "line", ["smooth features by", "smoth features by 1", "assume nai", "data {", "assume A indep"]
+)
 def test_no_answer_is_given_without_a_line_that_could_change_it(line):
     assert briefs(CHAIN + line) == ["", "", ""]
 

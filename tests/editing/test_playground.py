@@ -90,7 +90,7 @@ def test_typing_completing_and_sliding_by_keyboard(page):
     page.keyboard.type("odds(X=")
     page.wait_for_selector(".cm-completionLabel >> text=h")
     page.wait_for_timeout(200)
-    for key in ("ArrowDown", "Enter", ")", "Control+Enter"):
+    for key in ("Tab", ")", "Control+Enter"):
         page.keyboard.press(key)
     page.wait_for_selector("#explanation:focus")
     assert settled(page).inner_text("#asked") == "odds(X=h)"
@@ -123,6 +123,18 @@ def test_a_long_query_can_be_stopped(page):
     page.wait_for_selector(".beside >> text=…")
     page.click("#stop")
     assert answers(page) == ["stopped; click to try again", "= 1/1000 = 0.001"]
+
+
+def test_neither_an_answer_nor_an_old_slider_gets_into_the_text(page):
+    small = "param p = 1/4\nvariable A ~ bernoulli(p)\nP(A=1)\nP(A=0)\n"
+    write(page, small)
+    write(settled(page), "P(病気=はい)")
+    assert settled(page).text_content(".cm-content") == "P(病気=はい)no answer"
+    write(page, small)
+    settled(page).evaluate("() => { window.slider = document.querySelector('#sliders input') }")
+    write(page, "variable B in {y, n}")
+    page.evaluate("() => slider.oninput()")
+    assert page.inner_text(".cm-content").strip() == "variable B in {y, n}"
 
 
 def test_a_model_is_never_markup(page):

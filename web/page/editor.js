@@ -1,5 +1,10 @@
 // CodeMirror, with completion and hover from the engine.
-import { autocompletion } from "@codemirror/autocomplete";
+import {
+  acceptCompletion,
+  autocompletion,
+  moveCompletionSelection,
+  selectedCompletion,
+} from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { bracketMatching } from "@codemirror/language";
 import { lintKeymap } from "@codemirror/lint";
@@ -32,7 +37,18 @@ export function extensions(language, engine, onChange) {
   const ask = (view) =>
     view.dom.dispatchEvent(new CustomEvent("ask", { detail: view.state.selection.main.head }));
 
-  const keys = [{ key: "Mod-Enter", run: ask }, ...defaultKeymap, ...historyKeymap, ...lintKeymap];
+  /** With no list open, Tab leaves the editor. @param {EditorView} view */
+  const accept = (view) =>
+    Boolean(selectedCompletion(view.state) || moveCompletionSelection(true)(view)) &&
+    acceptCompletion(view);
+
+  const keys = [
+    { key: "Mod-Enter", run: ask },
+    { key: "Tab", run: accept },
+    ...defaultKeymap,
+    ...historyKeymap,
+    ...lintKeymap,
+  ];
   return [
     lineNumbers(),
     history(),
@@ -43,6 +59,14 @@ export function extensions(language, engine, onChange) {
     meanings,
     answers,
     keymap.of(keys),
+    EditorView.domEventHandlers({
+      // Left to the browser, typing over a selection can turn the answers within it into text.
+      beforeinput({ inputType, data }, view) {
+        if (inputType !== "insertText" || !data || view.state.selection.main.empty) return false;
+        view.dispatch(view.state.replaceSelection(data), { userEvent: "input.type" });
+        return true;
+      },
+    }),
     EditorView.lineWrapping,
     EditorView.contentAttributes.of({ "aria-label": "The model and its questions" }),
     EditorView.updateListener.of((update) => update.docChanged && onChange(update)),

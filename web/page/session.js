@@ -59,7 +59,11 @@ export class Session {
   /** @param {import("@codemirror/state").ChangeDesc} [changes] None, for another model. */
   changed(changes) {
     if (changes) this.#sliders.follow(changes);
-    else this.#chosen = -1;
+    else {
+      this.#chosen = -1;
+      this.#sliders.show([]);
+    }
+    document.body.classList.add("edited");
     this.#isWanted = false;
     this.#asked = changes && this.#asked >= 0 ? changes.mapPos(this.#asked, 1) : -1;
     for (const [key, reply] of this.#replies) {
@@ -141,12 +145,12 @@ export class Session {
     const outline = await this.#call("read", this.#view.state.doc.toString());
     if (this.#isStale) return;
     this.#outline = outline;
+    this.#sliders.show(outline.sliders);
     for (const [place, { key }] of this.#outline.questions.entries()) {
       if (key && !this.#replies.has(key)) await this.#answer(place, key);
       if (this.#isStale) return;
     }
     this.#paint();
-    this.#sliders.show(outline.sliders);
     // The answers go on the screen before the picture and the working are made.
     await new Promise((resolve) => setTimeout(resolve));
     if (this.#isStale) return;
@@ -188,6 +192,7 @@ export class Session {
 
   #paint() {
     if (this.#isStale) return;
+    document.body.classList.remove("edited");
     const findings = [...this.#outline.findings];
     const shown = this.#outline.questions.map(({ start, end, key }) => {
       const reply = this.#replies.get(key);
@@ -243,7 +248,6 @@ export class Session {
       return byId("working").replaceChildren(element("p", {}, words));
     }
     this.#worked = question.key;
-    byId("working").classList.add("old");
     try {
       // The package escapes all that comes from the model, as it does in a sheet.
       byId("working").innerHTML = await this.#call("working", place);
@@ -251,6 +255,5 @@ export class Session {
       byId("working").replaceChildren(element("pre", {}, /** @type {Error} */ (error).message));
       this.#isStale ||= error instanceof Stopped;
     }
-    byId("working").classList.remove("old");
   }
 }

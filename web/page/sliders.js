@@ -47,6 +47,8 @@ export class Sliders {
   #made(slider) {
     const own = { ...slider, input: element("input", { type: "range" }), output: element("span") };
     own.input.oninput = () => {
+      // The text may have changed since it was last read.
+      if (!own.choices.includes(this.#view.state.sliceDoc(own.start, own.end))) return;
       const insert = (own.output.textContent = own.choices[own.input.value]);
       this.#view.dispatch({
         changes: { from: own.start, to: own.end, insert },

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Sequence
 
 from exactbayes.core.functions import QUERIES
-from exactbayes.keywords import keywords
+from exactbayes.keywords import OPENING_WORDS, keywords
 from exactbayes.network.graph import reach
 from exactbayes.network.network import Network
 from exactbayes.syntax.scanner import words_in
 from exactbayes.syntax.statements import Query, Statement, Unreadable
-from exactbayes.text import family_of, narrow
+from exactbayes.text import family_of, narrow, nearest
 
 # These look only at the variables that they name, and at what those hang on.
 _LOCAL = {"P", "odds", "LR", "decide", "error", "risk", "E", "Var", "sd", "Cov", "corr"}
@@ -26,17 +26,29 @@ _OPENS = re.compile(rf"\s*({'|'.join(keywords('statement', 'block'))})\b")
 _ASKS = re.compile(rf"\s*({'|'.join(keywords('prefix'))})\b")
 
 
+def _as_meant(statement: Statement) -> str:
+    """Its text, with any misspelling of its first word mended."""
+    text = narrow(statement.span.text)
+    first = isinstance(statement, Unreadable) and re.match(r"\s*(\w+)(?=\s+[^\s(])", text)
+    meant = first and nearest(first[1].casefold(), OPENING_WORDS)
+    return meant + text[first.end() :] if first and meant else text
+
+
 def is_of_model(statement: Statement) -> bool:
     """A line that cannot be read is taken for a query, unless it starts to say something."""
     if not isinstance(statement, Unreadable):
         return not isinstance(statement, Query)
-    text = narrow(statement.span.text)
-    return not _ASKS.match(text) and bool(_OPENS.match(text) or re.search(r"\)\s*=|[~{]", text))
+    text = _as_meant(statement)
+    return not _ASKS.match(text) and bool(
+        _OPENS.match(text) or re.search(r"\)\s*=|[~{]|^\s*N\(", text)
+    )
 
 
 class Reliance:
     def __init__(self, statements: Sequence[Statement], network: Network) -> None:
         self._statements, self._is_whole = statements, bool(network.knowledge)
+        # `where` may then build the whole model again.
+        self._is_shaped = bool(network.shape.parameters)
         self._names = {family_of(name)[0] for name in (*network.variables, *network.parameters)}
         self._parents: dict[str, dict[str, None]] = {name: {} for name in self._names}
         for variable, parents in network.parents.items():
@@ -47,8 +59,8 @@ class Reliance:
         self._general: list[int] = []
         self._read_by_all: set[str] = set()
         for place, statement in enumerate(statements):
-            text = statement.span.text
-            named, head = self._named(text), _HEAD.match(narrow(text))
+            text = _as_meant(statement)
+            named, head = self._named(text), _HEAD.match(text)
             part = head.lastgroup if head else None
             subjects = self._named(head[part]) if head and part else named
             words = words_in(text)
@@ -57,7 +69,7 @@ class Reliance:
             if not (subjects or is_apart) or "data" in words[:1] or _OF_ALL.intersection(words):
                 self._general.append(place)
                 self._read_by_all |= named
-            rest = self._named(narrow(text)[head.end() :]) if head and part != "row" else named
+            rest = self._named(text[head.end() :]) if head and part != "row" else named
             for name in subjects:
                 self._about[name].append(place)
                 self._reads[name] |= rest
@@ -72,6 +84,7 @@ class Reliance:
         places: Iterable[int] = range(len(self._statements))
         if (
             self._is_whole
+            or (query.bindings and self._is_shaped)
             or not named
             or not _WIDE.isdisjoint(words_in(text))
             or "(*" in text.replace(" ", "")
