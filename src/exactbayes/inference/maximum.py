@@ -1,24 +1,26 @@
 """The jointly most probable assignments, by elimination with `max` in place of a sum.
 
 The search goes down from the last bucket to find the cells that a winner could use, and comes back
-up to settle them exactly. `estimates` spare it most cells; without them it visits all.
+up to settle them exactly. It is guided by `estimates` in floats, or else by the exact maxima.
 """
 
 from collections.abc import Callable, Mapping, Sequence
 from math import prod
+from operator import itemgetter
 from typing import NamedTuple
 
 from exactbayes import limits
 from exactbayes.inference.costs import WORK_PER_CELL
 from exactbayes.inference.elimination import Elimination, Owned, take_step
 from exactbayes.inference.engine import NUMPY_IMPORT, Engine, arrays_of, has_arrays
-from exactbayes.inference.kernel import picker
+from exactbayes.inference.kernel import UNIT, contract, picker
 from exactbayes.inference.plan import Bucket, buckets_of
 from exactbayes.network.factor import Factor
 from exactbayes.network.variable import Key, Variable
 from exactbayes.numbers import Number, compare, is_zero, product
 
 _SHOWN_TIES = 10
+_WORK_PER_ESTIMATE = 2
 
 
 class _Best(NamedTuple):
@@ -39,19 +41,18 @@ def most_probable(engine: Engine, elimination: Elimination) -> tuple[Factor, int
         owned = _summed(engine, elimination)
     buckets = buckets_of([factor.scope for _, factor in owned], {v: len(states[v]) for v in states})
     cells = sum(prod(len(states[v]) for v in own.removed + own.scope) for own in buckets)
-    arrays = (has_arrays(owned) or cells * WORK_PER_CELL > NUMPY_IMPORT) and arrays_of(owned)
-    if (work := cells * (2 if arrays else WORK_PER_CELL)) > engine.max_work:
-        engine.refuse(work, f"its tables would have {limits.rough(cells)} cells")
-
-    def every(place: int, _: Key) -> list[Key]:
-        return [(state,) for v in buckets[place].removed for state in states[v]] or [()]
-
-    tried: Callable[[int, Key], list[Key]] = every
-    if arrays:
+    factors, work = [factor for _, factor in owned], _WORK_PER_ESTIMATE * cells
+    is_worth_arrays = has_arrays(owned) or cells * WORK_PER_CELL > NUMPY_IMPORT
+    if is_worth_arrays and work <= engine.max_work and (arrays := arrays_of(owned)):
         from exactbayes.inference.estimates import near_best
 
         tried = near_best(arrays, buckets, states, fixed)
-    best = _settled(engine, buckets, [factor for _, factor in owned], fixed, tried)
+    else:
+        plain = Elimination(owned, elimination.evidence, variables)
+        plan = plain.begin_plan().finish(())
+        engine.require_affordable(plan.work, plan)
+        tried = _truly_best(plain.factors, buckets)
+    best = _settled(engine, buckets, factors, fixed, tried)
     weight, ways, _ = best[-1][()]
     listed = ways if ways * len(variables) <= limits.TIED_STATES else min(ways, _SHOWN_TIES)
     found = sorted(_winner(buckets, best, rank, variables) for rank in range(listed))
@@ -67,6 +68,29 @@ def _summed(engine: Engine, elimination: Elimination) -> list[Owned]:
     for step in plan.steps:
         factors.append(take_step(step, factors))
     return [(None, factors[index]) for index in plan.unused]
+
+
+def _truly_best(
+    factors: Sequence[Factor], buckets: Sequence[Bucket]
+) -> Callable[[int, Key], list[Key]]:
+    """Each cell's best choices, in any kind of number, and with no time spent on zeros."""
+    left: list[Factor] = []
+    choices: list[dict[Key, list[Key]]] = []
+    for removed, scope, own, earlier in buckets:
+        joint, parts = UNIT, [*(factors[i] for i in own), *(left[i] for i in earlier)]
+        for part in sorted(parts, key=lambda part: len(part.weights)):
+            joint = contract(joint, part, tuple(dict.fromkeys(joint.scope + part.scope)))
+        most: dict[Key, Number] = {}
+        choices.append(found := dict[Key, list[Key]]())
+        choice_of, key_of = picker(joint.scope, removed), picker(joint.scope, scope)
+        for cell, weight in sorted(joint.weights.items(), key=itemgetter(0)):
+            order = compare(weight, most[key]) if (key := key_of(cell)) in most else 1
+            if order > 0:
+                most[key], found[key] = weight, []
+            if order >= 0:
+                found[key].append(choice_of(cell))
+        left.append(Factor(scope, most))
+    return lambda place, key: choices[place].get(key, [])
 
 
 def _settled(
