@@ -75,10 +75,11 @@ def test_the_examples_have_the_answers_of_the_command_line(page, address, cli):
     texts = [own["text"] for own in page.request.get(f"{address}language.json").json()["examples"]]
     assert len(texts) == len(list((ROOT / "examples").rglob("*.nb")))
     for text, found in zip(texts, page.evaluate(ask, texts), strict=True):
-        Path("m.nb").write_text(text.replace("\nexplain ", "\n"), encoding="utf-8")
-        assert (
-            " ".join(own["text"] for own, _ in found).split() == cli("run", "m.nb").stdout.split()
-        )
+        # The page shows the working apart, and shows even a `require` that holds.
+        plain = text.replace("\nexplain ", "\n").replace("\nrequire ", "\ncheck ")
+        Path("m.nb").write_text(plain, encoding="utf-8")
+        shown = " ".join(own["text"].replace("require ", "check ", 1) for own, _ in found)
+        assert shown.split() == cli("run", "m.nb").stdout.split()
         assert all(isinstance(working, str) for _, working in found), json.dumps(found)[-300:]
 
 
