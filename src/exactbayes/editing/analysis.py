@@ -1,17 +1,17 @@
 """One reading of a text that may be half written: its faults, and the answers that they spare."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from hashlib import sha256
 from typing import Literal, NamedTuple
 
 from exactbayes import limits
-from exactbayes.derivation import Equation, Step
+from exactbayes.derivation import Step
 from exactbayes.editing.reliance import Reliance, is_of_model
 from exactbayes.errors import Error, IncompleteError, LimitError, Source, Span
 from exactbayes.program import ask, compile_statements
 from exactbayes.queries.answers import Answer
 from exactbayes.queries.context import Setting
-from exactbayes.render.layout import answer_grid
+from exactbayes.render.layout import answer_equation, answer_grid
 from exactbayes.render.printer import TextPrinter
 from exactbayes.render.style import Style
 from exactbayes.render.text import as_text, step_lines
@@ -130,13 +130,10 @@ class Analysis:
             for note in answer.notes
         ]
         if answer.failed:
-            details = (line for step in answer.details for line in step_lines(step, printer))
-            message = "\n".join(["this does not hold", *details])
+            message = "\n".join(["this does not hold", *lines_of(answer.details)])
             findings.append(Finding(0, span.end - span.start, "error", message))
         if not answer.table.variables:
-            value = answer.table.cells[()]
-            relation = "=" if answer.equates and not isinstance(value, bool) else ":"
-            _, *sides = printer.sides(Equation((answer.subject, value), relation, result=True))
+            _, *sides = printer.sides(answer_equation(answer))
             return Reply(_shortened("".join(sides).lstrip(" :")), [], text, findings)
         grid = answer_grid(answer)
         rows = [[printer.term(own) for own in grid.headings]] + [
@@ -151,7 +148,7 @@ class Analysis:
         return Reply(printable(brief), [list(map(_shortened, row)) for row in rows], text, findings)
 
 
-def lines_of(steps: list[Step]) -> Iterator[str]:
+def lines_of(steps: Iterable[Step]) -> Iterator[str]:
     return (line for step in steps for line in step_lines(step, TextPrinter(Style())))
 
 

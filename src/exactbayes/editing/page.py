@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable
 from contextlib import chdir
-from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -16,7 +15,7 @@ from exactbayes.editing.completion import completions
 from exactbayes.editing.sliders import sliders
 from exactbayes.errors import DataError, Error, Source
 from exactbayes.files import decoded
-from exactbayes.network.draws import Drawn
+from exactbayes.pictures.graph import drawn_together
 from exactbayes.program import load_program
 from exactbayes.render.layout import layout
 from exactbayes.render.mathml import TypesetHtml
@@ -104,9 +103,7 @@ class Playground:
             for child, parents in network.parents.items()
             for parent in parents
         ]
-        tables = network.conditionals.values()
-        for draw in dict.fromkeys(table.draw for table in tables if isinstance(table, Drawn)):
-            edges += [(number[one], number[other], "draw") for one, other in pairwise(draw.members)]
+        edges += [(number[one], number[other], "draw") for one, other in drawn_together(network)]
         nodes = [{"name": printable(own.name), "role": own.role} for own in number]
         return {"size": len(number), "nodes": nodes, "edges": edges}
 

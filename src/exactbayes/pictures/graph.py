@@ -22,6 +22,13 @@ _FILLS = {"class": "#fde9c8", "feature": "#e3eefa", "define": "#ffffff"}
 _PLAIN, _OBSERVED, _BAR, _TRACK = "#f1f1f1", "#d5d5d5", "#3b75af", "#ffffff"
 
 
+def drawn_together(network: Network) -> Iterator[tuple[Variable, Variable]]:
+    """The members of a draw hang together, though none causes another."""
+    tables = network.conditionals.values()
+    for draw in dict.fromkeys(table.draw for table in tables if isinstance(table, Drawn)):
+        yield from pairwise(draw.members)
+
+
 class _Bar(NamedTuple):
     state: str
     share: float
@@ -51,12 +58,6 @@ class Drawing(NamedTuple):
         others = _Bar(f"({len(bars) - len(top)} others)", rest, f"{abs(rest):.3f}")
         return [*(bar for bar in bars if bar in top), others]
 
-    def _joined(self) -> Iterator[tuple[Variable, Variable]]:
-        """The members of a draw hang together, though none causes another."""
-        tables = self.network.conditionals.values()
-        for draw in dict.fromkeys(table.draw for table in tables if isinstance(table, Drawn)):
-            yield from pairwise(draw.members)
-
     def dot(self) -> str:
         number = {variable: index for index, variable in enumerate(self.network.conditionals)}
         lines = [
@@ -79,7 +80,7 @@ class Drawing(NamedTuple):
             # An arrow that is only the chain rule's is no cause.
             style = " [style=dashed]" * (child in self.network.by_order)
             lines += [f"  n{number[parent]} -> n{number[child]}{style}" for parent in parents]
-        for one, other in self._joined():
+        for one, other in drawn_together(self.network):
             lines.append(
                 f"  {{rank=same; n{number[one]} -> n{number[other]} [style=dotted, dir=none]}}"
             )
@@ -115,7 +116,9 @@ class Drawing(NamedTuple):
         for child, parents in self.network.parents.items():
             arrow = "-.->" if child in self.network.by_order else "-->"
             lines += [f"  n{number[parent]} {arrow} n{number[child]}" for parent in parents]
-        lines += [f"  n{number[one]} -.- n{number[other]}" for one, other in self._joined()]
+        lines += [
+            f"  n{number[one]} -.- n{number[other]}" for one, other in drawn_together(self.network)
+        ]
         return "\n".join([*lines, ""])
 
 

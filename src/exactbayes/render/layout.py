@@ -23,13 +23,18 @@ def layout(answer: Answer) -> tuple[Phrase | None, list[Step]]:
         if undefined := next((v for v in table.cells.values() if isinstance(v, Undefined)), None):
             steps.append(remark(f"In the first undefined row, {undefined.why().message}."))
     else:
-        value = table.cells[()]
-        relation = "=" if answer.equates and not isinstance(value, bool) else ":"
-        steps.append(Equation((answer.subject, value), relation, result=True))
+        steps.append(answer_equation(answer))
     steps += answer.details
     if answer.working:
         return query, [*answer.working, Heading("Answer"), *steps]
     return query if table.variables else None, steps
+
+
+def answer_equation(answer: Answer) -> Equation:
+    """For an answer that is a single value."""
+    value = answer.table.cells[()]
+    relation = "=" if answer.equates and not isinstance(value, bool) else ":"
+    return Equation((answer.subject, value), relation, result=True)
 
 
 def answer_grid(answer: Answer) -> Grid:
