@@ -30,11 +30,35 @@ class State(NamedTuple):
         return state_text(self.text)
 
 
-class Phrase(NamedTuple):
-    """Notation in a row. `text` may keep its author's own spelling of the parts."""
+class Phrase:
+    """Notation in a row. `text` may keep its author's own spelling of the parts.
 
-    parts: "tuple[Part, ...]"
-    text: str
+    Most are never printed, so the text waits until it is wanted. So do the parts, if they come as
+    a function that finds them in the text.
+    """
+
+    def __init__(
+        self, parts: "tuple[Part, ...] | Callable[[str], tuple[Part, ...]]", text: str | None = None
+    ) -> None:
+        self._parts, self._text = parts, text
+
+    @property
+    def text(self) -> str:
+        if self._text is None:
+            self._text = "".join(map(str, self.parts))
+        return self._text
+
+    @property
+    def parts(self) -> "tuple[Part, ...]":
+        if not isinstance(self._parts, tuple):
+            self._parts = self._parts(self.text)
+        return self._parts
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Phrase) and (self.text, self.parts) == (other.text, other.parts)
+
+    def __hash__(self) -> int:
+        return hash(self.text)
 
     def __str__(self) -> str:
         return self.text
@@ -98,7 +122,7 @@ def probability(
 
 
 def phrase(*parts: Part) -> Phrase:
-    return Phrase(parts, "".join(map(str, parts)))
+    return Phrase(parts)
 
 
 def joined(items: Iterable[Part], joint: str = ", ") -> Phrase:

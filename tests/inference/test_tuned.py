@@ -16,14 +16,14 @@ import exactbayes
 from exactbayes.inference import (
     array_elimination,
     arrays,
-    costs,
     marginals,
     maximum,
     modular,
     plan_search,
+    small_steps,
 )
 from exactbayes.inference.elimination import Elimination
-from exactbayes.inference.engine import Engine, on_arrays
+from exactbayes.inference.engine import Engine
 from exactbayes.inference.evidence import Evidence
 from exactbayes.network.conditionals import Stated
 from exactbayes.network.factor import Factor
@@ -32,26 +32,38 @@ from exactbayes.network.variable import Variable, keys
 from exactbayes.program import load_program
 
 
-def everything_by_remainders(run, primes):
-    return list(run._steps)
+def any_counts(run, rates):
+    draw = random.Random(len(rates))
+    return {index: draw.choice([1, 1, 3, 40]) for index in rates if draw.random() < 0.4}
 
 
+PLANNED = [(small_steps, "_MOST_TABLES", 0)]
+REMAINDERS = [*PLANNED, (arrays, "_QUICK", -1), (modular, "_LONGEST_SUM", 2)]
 SHORTCUTS = {
     "none": [],
-    "pruning": [(array_elimination, "_PRUNING_COST", -1)],
-    "search": [(plan_search, "_ORDER_COST", 50), (plan_search, "_SWEEP_COST", 5)],
-    "sparse": [(arrays, "_FEW_PRODUCTS", 0), (arrays, "_FEW_FOR_SPARSE", 0)],
-    "remainders": [
-        (arrays, "_QUICK", -1),
-        (arrays, "_MODULAR_SETUP", -1e18),
-        (modular, "_CELLS_AT_ONCE", 200),
-        (modular, "_LONGEST_SUM", 2),
-        (arrays.Run, "_cheaper", everything_by_remainders),
+    "some small steps": [(small_steps, "_SWEEPS", (4, 8)), (small_steps, "_FEW_CELLS", 4)],
+    "planned": [*PLANNED, (small_steps, "LONG_PRODUCT", 5_000)],
+    "pruning": [*PLANNED, (array_elimination, "_PRUNING_COST", -1)],
+    "pruning what is left": [
+        (small_steps, "_SWEEPS", (4,)),
+        (array_elimination, "_PRUNING_COST", -1),
     ],
-    "mixed": [
-        (arrays, "_QUICK", -1),
-        (arrays, "_MODULAR_SETUP", -1e18),
-        (costs, "modular_cost", lambda products, *_: 3000 - products),
+    "search": [*PLANNED, (plan_search, "_ORDER_COST", 50), (plan_search, "_SWEEP_COST", 5)],
+    "fewest primes": [
+        *REMAINDERS,
+        (arrays.Run, "_cheapest", lambda _, rates: dict.fromkeys(rates, 1)),
+    ],
+    "any primes, in threads": [
+        *REMAINDERS,
+        (modular, "_FEW_CELLS", 1),
+        (modular, "_CELLS_AT_ONCE", 100),
+        (arrays.Run, "_cheapest", any_counts),
+    ],
+    "cheapest primes": [
+        *REMAINDERS,
+        (arrays, "MODULAR_STEP", 100),
+        (arrays, "_RUNG_COST", 0),
+        (arrays, "_rebuilding_cost", lambda *_: 0),
     ],
 }
 
@@ -90,21 +102,26 @@ def test_equal_to_the_plain_path(shortcut, monkeypatch):
             return Elimination(owned, evidence, keep).run(bool).weights
 
         for kept in (keep, []):
-            assert on_arrays(owned, evidence, kept).weights(bool) == [plain(kept)], seed
+            tuned = engine.on_arrays(Elimination(owned, evidence, kept))
+            assert tuned.weights(bool) == [plain(kept)], seed
         each = [table.variable for table, _ in owned]
-        assert on_arrays(owned, evidence, (), each).weights(bool) == [plain([v]) for v in each], (
-            seed
-        )
+        tuned = engine.on_arrays(Elimination(owned, evidence, ()), each)
+        assert tuned.weights(bool) == [plain([v]) for v in each], seed
 
 
-def test_what_is_cut_off_changes_no_ratio_and_hides_no_impossibility():
+@pytest.mark.parametrize("most_tables", [0, 16])
+def test_what_is_cut_off_changes_no_ratio_and_hides_no_impossibility(monkeypatch, most_tables):
+    monkeypatch.setattr(array_elimination, "_FEW_TABLES", 0)
+    monkeypatch.setattr(small_steps, "_MOST_TABLES", most_tables)
+
     def shares(weights):
         return {key: Fraction(own, sum(weights.values())) for key, own in weights.items()}
 
     for seed in range(1500):
         engine, evidence, keep = random_problem(seed)
         plain = engine.elimination(keep, evidence)
-        [found] = on_arrays(plain.owned, evidence, keep, (), True).weights(bool)
+        plain.is_relative = True
+        [found] = engine.on_arrays(plain).weights(bool)
         assert shares(found) == shares(plain.run(bool).weights), seed
 
 
@@ -145,8 +162,8 @@ def test_a_heavy_problem_takes_remainders_unforced():
         (None, Factor(pair, {key: draw.getrandbits(900) for key in keys(pair)}))
         for pair in ((a, b), (b, c), (c, a))
     ]
-    tuned = on_arrays(owned, Evidence(), [a])
-    assert tuned._run._modular
+    tuned = Engine(Network([])).on_arrays(Elimination(owned, Evidence(), [a]))
+    assert tuned._run._counts
     (_, ab), (_, bc), (_, ca) = owned
     first = sum(
         ab.weights[0, j] * bc.weights[j, k] * ca.weights[k, 0]

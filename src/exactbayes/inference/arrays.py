@@ -1,143 +1,138 @@
 """Carries out a plan on arrays of whole numbers, and hands its heaviest steps to `modular`."""
 
-from collections.abc import Iterable, Sequence
-
-import numpy as np
+from collections.abc import Sequence
+from math import inf, log
 
 from exactbayes.inference import costs, modular
-from exactbayes.inference.costs import PRIME_BITS, WORD_BITS, Advance
-from exactbayes.inference.matrix_products import Array, carry_out, products_of
+from exactbayes.inference.costs import MODULAR_STEP, WORD_BITS, Advance, conversion_cost
+from exactbayes.inference.matrix_products import Product, product_of
 from exactbayes.inference.plan import Plan
-from exactbayes.long_numbers import quickest_integer
-from exactbayes.network.variable import Variable
+from exactbayes.inference.small_steps import Table, summed
 
-# GMP multiplies numbers longer than this faster than Python does.
-_LONG_BITS = 200
-# Below this many multiplications, looking at the numbers costs more than it can save.
-_FEW_PRODUCTS = 1_000
-# Skipping a matrix's zeros pays if it multiplies this many cells, and has at most this share set.
-_FEW_FOR_SPARSE, _SPARSE_SHARE = 100, 0.7
 # A plan quicker than this is not worth weighing against remainders.
-_QUICK = 1e6
-_MODULAR_SETUP = 1e6
+_QUICK = 5e5
 # A plan slower than this is past any limit, and its sizes could overflow a float.
 _HOPELESS = 1e20
-# Reordering many short axes is slow: this many double the time.
-_MANY_AXES = 8
-_as_long = np.frompyfunc(quickest_integer(), 1, 1)
+# Steps that have the same count of primes are done together, so counts rise by this ratio.
+_RUNG, _RUNG_COST = 1.18, 400_000
 
 
 class Run:
     """`work` counts its time, and the memory of its largest table."""
 
     def __init__(self, plan: Plan, outputs: Sequence[int], estimate: float) -> None:
-        self._shapes, self._outputs = plan.shapes, outputs
+        self._plan, self._shapes, self._outputs = plan, plan.shapes, outputs
         self._steps = dict(enumerate(plan.steps, plan.given))
-        self._products = products_of(plan)
-        # The cost of each step as whole numbers, and of each that is done by remainders instead.
-        self._whole: dict[int, float] = {}
-        self._modular: dict[int, float] = {}
-        self.cost = estimate
-        memory = self._weigh() if _QUICK < estimate < _HOPELESS else 0
-        self.work = int(self.cost / costs.NANOSECONDS_A_UNIT) + memory // costs.BYTES_A_UNIT
+        # What each step costs, and for those that are done by remainders, how many primes it takes.
+        self._costs: dict[int, float] = {}
+        self._counts: dict[int, int] = {}
+        self.cost, memory = estimate, 0.0
+        if _QUICK < estimate < _HOPELESS:
+            memory = self._weigh()
+            self.cost = sum(self._costs.values())
+        self.work = int(self.cost / costs.NANOSECONDS_A_UNIT + memory / costs.BYTES_A_UNIT)
 
-    def _weigh(self) -> int:
-        """Choose the steps to do by remainders. The result is the bytes of the largest table."""
-        shapes = self._shapes
+    def _weigh(self) -> float:
+        """Settle the counts and the costs. The result is the bytes of the largest table."""
+        shapes, counts, rates = self._shapes, self._counts, dict[int, float]()
         for index, step in self._steps.items():
-            lengths = (shapes[part].bits for part in step.inputs)
-            self._whole[index] = costs.whole_cost(step.products, step.result.cells, *lengths)
-        self.cost = sum(self._whole.values())
-        primes = max(shapes[output].bits for output in self._outputs) // PRIME_BITS + 1
-        if primes < len(modular.PRIMES):
-            chosen = {index: self._modular_cost(index, primes) for index in self._cheaper(primes)}
-            converted = [shapes[part] for part in self._inputs(chosen) - chosen.keys()]
-            cost = sum((self._whole | chosen).values()) + _MODULAR_SETUP
-            cost += sum(costs.conversion_cost(own.cells, own.bits, primes) for own in converted)
-            cost += sum(costs.rebuilding_cost(shapes[i].cells, primes) for i in self._outputs)
-            if cost < self.cost:
-                self.cost, self._modular = cost, chosen
-        return max(
-            shapes[index].cells * costs.cell_bytes(shapes[index].bits, index in self._modular)
-            for index in self._steps
-        )
-
-    def _inputs(self, steps: Iterable[int]) -> set[int]:
-        return {part for index in steps for part in self._steps[index].inputs}
-
-    def _modular_cost(self, index: int, primes: int) -> float:
-        step, product = self._steps[index], self._products[index]
-        cells = sum(self._shapes[table].cells for table in (index, *step.inputs))
-        moved = cells * (1 + len(product.axes) / _MANY_AXES)
-        stacked = step.result.cells // (product.rows * product.columns)
-        return costs.modular_cost(step.products, moved, primes, stacked)
-
-    def _cheaper(self, primes: int) -> list[int]:
-        """The steps to do by remainders, if the outputs are to be."""
-        # What each table costs, with all that it is made from: whole, and at best as remainders.
-        whole = [0.0] * len(self._shapes)
-        best = [costs.conversion_cost(own.cells, own.bits, primes) for own in self._shapes]
-        gains = set()
+            (a, b), result = map(shapes.__getitem__, step.inputs), step.result
+            self._costs[index] = costs.whole_cost(step.products, result.cells, a.bits, b.bits)
+            rates[index] = costs.prime_cost(step.products, result.cells, a.cells, b.cells)
+        if modular.primes_for(max(shapes[i].bits for i in self._outputs)) <= len(modular.PRIMES):
+            counts |= self._cheapest(rates)
+        sizes = [0.0]
         for index, step in self._steps.items():
-            a, b = step.inputs
-            whole[index] = self._whole[index] + whole[a] + whole[b]
-            converted = whole[index] + best[index]
-            best[index] = min(converted, self._modular_cost(index, primes) + best[a] + best[b])
-            if best[index] < converted:
-                gains.add(index)
-        chosen = set(self._outputs)
+            _, cells, bits = step.result
+            # Only outputs are rebuilt, so whatever is made from remainders stays so.
+            if count := max(counts.get(own, 0) for own in (index, *step.inputs)):
+                count = counts[index] = max(count, modular.primes_for(bits))
+                self._costs[index] = MODULAR_STEP + count * rates[index]
+                for part in step.inputs:
+                    self._costs[index] += self._supply(part, counts.get(part, 0), count)
+                    sizes.append(shapes[part].cells * 16 * (counts.get(part, 0) % count))
+                if index in self._outputs:
+                    self._costs[index] += _rebuilding_cost(cells, count)
+            sizes.append(cells * (30 if count else 8 if bits < WORD_BITS else 70 + bits / 8))
+        return max(sizes)
+
+    def _supply(self, part: int, known: int, count: int) -> float:
+        """The cost of a table's remainders by `count` primes, when some are `known`."""
+        _, cells, bits = self._shapes[part]
+        start = 3 * known if known else 10 if bits < WORD_BITS else 150
+        rest = (count - known) * conversion_cost(cells, bits)
+        return MODULAR_STEP / 2 + cells * start + rest if known < count else 0
+
+    def _cheapest(self, rates: dict[int, float]) -> dict[int, int]:
+        """The steps to do by remainders, each with a count of primes."""
+        needs = [modular.primes_for(shape.bits) for shape in self._shapes]
+        # What a table costs with all that it is made from: whole, by the primes that it needs, and
+        # for each prime more.
+        whole, own = [0.0] * len(needs), [inf] * len(needs)
+        further = [conversion_cost(cells, bits) for _, cells, bits in self._shapes]
+
+        def best(part: int, count: int) -> tuple[float, int]:
+            """The least cost of a table's remainders, and by how many primes it is then made."""
+            ways = [(whole[part] + self._supply(part, 0, count), 0)]
+            if part in slopes:
+                rung = min(count, int(_RUNG ** (int(log(needs[part], _RUNG)) + 1)) + 1)
+                for made in (rung, count):
+                    cost = own[part] + (made - needs[part]) * slopes[part]
+                    cost += self._supply(part, made, count) + _RUNG_COST * (made < count)
+                    ways.append((cost, made))
+            return min(ways)
+
+        slopes: dict[int, float] = {}
+        for index, step in self._steps.items():
+            (a, b), need = step.inputs, needs[index]
+            whole[index] = self._costs[index] + whole[a] + whole[b]
+            if whole[index] > MODULAR_STEP:
+                own[index] = (
+                    MODULAR_STEP + need * rates[index] + best(a, need)[0] + best(b, need)[0]
+                )
+                slopes[index] = rates[index] + further[a] + further[b]
+                further[index] = min(further[index] or inf, slopes[index])
+        most = max(needs[index] for index in self._outputs)
+        counts = {
+            index: most
+            for index in self._outputs
+            if own[index] + _rebuilding_cost(self._shapes[index].cells, most) < whole[index]
+        }
         for index, step in reversed(self._steps.items()):
-            if index in chosen:
-                chosen |= gains.intersection(step.inputs)
-        # Only outputs are rebuilt, so whatever is made from remainders stays so.
+            for part in step.inputs if index in counts else ():
+                if count := best(part, counts[index])[1]:
+                    counts[part] = min(count, counts.get(part, count))
+        return counts
+
+    def results(self, given: Sequence[Table], advance: Advance) -> list[Table]:
+        counts, spent = self._counts, self._costs
+        tables, products = dict(enumerate(given)), dict[int, Product]()
+        last_use = {part: i for i, step in self._steps.items() for part in step.inputs if spent}
+        last_use |= {part: -1 for index in counts for part in self._steps[index].inputs}
         for index, step in self._steps.items():
-            if not chosen.isdisjoint(step.inputs):
-                chosen.add(index)
-        return sorted(chosen)
-
-    def results(
-        self, given: Sequence[Array], advance: Advance
-    ) -> list[tuple[Sequence[Variable], Array]]:
-        """Each output, after the variables along its axes."""
-
-        def times(left: Array, right: Array, index: int) -> Array:
-            result = _times(left, right, self._shapes[index].bits)
-            if self._whole:
-                advance(self._whole[index] / self.cost)
-            return result
-
-        whole = {i: product for i, product in self._products.items() if i not in self._modular}
-        made = carry_out(whole, given.__getitem__, times, self._inputs(self._modular))
-        if rest := {index: self._products[index] for index in self._modular}:
-            tables, share = dict(enumerate(given)) | made, sum(self._modular.values()) / self.cost
-            made = modular.results(
-                rest, tables, self._shapes, self._outputs, lambda done: advance(done * share)
+            if index in counts:
+                products[index] = product_of(self._plan, index, products)
+                continue
+            parts, scope = [tables[part] for part in step.inputs], step.result.scope
+            tables[index] = summed(parts, [None, *scope, *step.removed], scope)
+            if spent:
+                advance(spent[index] / self.cost)
+                for part in {part for part in step.inputs if last_use[part] == index}:
+                    del tables[part]  # A long chain would otherwise fill the memory.
+        if products:
+            shares = dict.fromkeys(counts.values(), 0.0)
+            for index, count in counts.items():
+                shares[count] += spent[index] / self.cost
+            rebuilt = modular.results(
+                products,
+                counts,
+                tables,
+                counts.keys() & self._outputs,
+                lambda count, done: advance(shares[count] * done),
             )
-        return [(self._products[output].axes, made[output]) for output in self._outputs]
+            tables |= {i: (tuple(products[i].axes), own, 0) for i, own in rebuilt.items()}
+        return [tables[index] for index in self._outputs]
 
 
-def _times(left: Array, right: Array, bits: int) -> Array:
-    """`left @ right`, no cell of which has more than `bits`."""
-    if bits > WORD_BITS and left.dtype.kind == right.dtype.kind == "i":
-        most = left.item(left.argmax()) * right.item(right.argmax())  # Quicker than `max`.
-        bits = (most * left.shape[2]).bit_length()
-        left = left.astype(object) if bits > WORD_BITS else left
-    if bits <= WORD_BITS or left.size * right.shape[2] < _FEW_PRODUCTS:
-        return left @ right
-    if left.size < right.size:
-        return _times(right.swapaxes(1, 2), left.swapaxes(1, 2), bits).swapaxes(1, 2)
-    left, right = left.astype(object, copy=False), right.astype(object, copy=False)
-    if bits > _LONG_BITS and left.shape[1] > 2:
-        right = _as_long(right)
-    if left[0].size > _FEW_FOR_SPARSE and np.count_nonzero(right) < _SPARSE_SHARE * right.size:
-        return _sparse(left, right)
-    return left @ right
-
-
-def _sparse(left: Array, right: Array) -> Array:
-    """`left @ right`, without the products by `right`'s zeros."""
-    result, is_set = np.zeros((*left.shape[:2], right.shape[2]), object), right != 0
-    for stack, column in np.argwhere(is_set.any(axis=1)).tolist():
-        [inner] = is_set[stack, :, column].nonzero()
-        result[stack, :, column] = right[stack, inner, column] @ left[stack, :, inner]
-    return result
+def _rebuilding_cost(cells: int, primes: int) -> float:
+    return _RUNG_COST + cells * primes * (100 + primes)

@@ -17,6 +17,8 @@ from exactbayes.network.variable import Key, Variable
 from exactbayes.numbers import Number, is_negative
 from exactbayes.terms import Part, all_of, joined
 
+_NOTHING = Evidence()
+
 
 class Condition(NamedTuple):
     """A clause, with the parameters' values put in."""
@@ -36,9 +38,8 @@ class Condition(NamedTuple):
 class Conditions:
     def __init__(self, each: Sequence[Condition] = ()) -> None:
         self.each = each
-        fixed = (own.clause for own in each if isinstance(own.clause, Fixed))
-        self.bare = tuple(clause.variable for clause in fixed if clause.state is None)
-        self.evidence = Evidence().joined(*(own.evidence for own in each))
+        self.bare = tuple([c.variable for c, _, _ in each if type(c) is Fixed and c.state is None])
+        self.evidence = _NOTHING.joined(*[evidence for _, evidence, _ in each])
 
     @property
     def has_events(self) -> bool:
@@ -91,6 +92,8 @@ def conditions_of(clauses: Sequence[Clause], network: Network, values: Values) -
 
 def _condition(clause: Clause, network: Network, values: Values) -> Condition:
     match clause:
+        case Fixed():
+            return _fixing(clause)
         case Holds(event):
             return Condition(clause, _holding(event, Quantities(values, network)))
         case Likelihood(variable, weights):
@@ -102,7 +105,7 @@ def _condition(clause: Clause, network: Network, values: Values) -> Condition:
             observation = table.observe(number(value, values))
             evidence = Evidence(factors=observation.factors, doubts=table.doubts)
             return Condition(clause, evidence, observation)
-    return _fixing(clause)
+    raise AssertionError(clause)
 
 
 def _fixing(clause: Fixed) -> Condition:

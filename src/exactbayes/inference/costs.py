@@ -1,4 +1,7 @@
-"""Estimates of time, in nanoseconds. They choose among ways to an answer, and never touch it."""
+"""Estimates of time, in nanoseconds. They choose among ways to an answer, and never touch it.
+
+The figures are for two cores on every machine, so that a query's work is the same everywhere.
+"""
 
 from collections.abc import Callable
 from typing import TypeAlias
@@ -13,35 +16,29 @@ WORK_PER_CELL = 50
 WORK_PER_ROW = 250
 
 WORD_BITS = 63
-PRIME_BITS = 22
+# Each prime has more bits than this.
+PRIME_BITS = 22.99
 # However small it is, a product by remainders takes this long.
-MODULAR_STEP = 100_000
+MODULAR_STEP = 90_000
+# GMP multiplies two numbers faster than Python does, once their lengths multiply to this.
+LONG_PRODUCT = 40_000
 
 
-def whole_cost(products: float, cells: float, bits: int, other_bits: int) -> float:
+def whole_cost(products: float, cells: float, bits: float, other_bits: float) -> float:
     """A product of tables of whole numbers, which have these lengths."""
-    both = bits + other_bits
-    if both < WORD_BITS - 3:
-        return products * 2 + cells * 20
-    return products * (55 + both / 25 + bits * other_bits / 8_000) + cells * 40
+    if (both := bits + other_bits) < WORD_BITS:
+        return products * 5 + cells * 10
+    area = bits * other_bits
+    digits = area / 600 if area < LONG_PRODUCT else 50 + area / 5_000
+    return products * (60 + both / 25 + digits) + cells * 40
 
 
-def modular_cost(products: float, cells: float, primes: int, stacked: int = 1) -> float:
-    """The same modulo each prime. `cells` counts those of both tables and of the result.
-
-    The figures are for two cores on every machine, so that a query's work is the same everywhere.
-    """
-    return primes * (products / 12 + cells * 1.2 + stacked * 60) + MODULAR_STEP
+def prime_cost(products: float, cells: float, left: float, right: float) -> float:
+    """The same modulo one prime, given the cells of the result and of both tables."""
+    matrices = left / products * right / products * cells
+    return products / 16 + min(matrices * 80, products / 2) + cells * 1.4 + left + right
 
 
-def conversion_cost(cells: int, bits: int, primes: int) -> float:
-    """From a table of whole numbers to its remainders."""
-    return cells * (150 + primes * (1.2 + bits / 250))
-
-
-def rebuilding_cost(cells: int, primes: int) -> float:
-    return cells * primes * (100 + primes)
-
-
-def cell_bytes(bits: int, is_modular: bool) -> int:
-    return 30 if is_modular else 8 if bits <= WORD_BITS else 70 + bits // 8
+def conversion_cost(cells: float, bits: float) -> float:
+    """A table's remainders by one more prime. Short numbers are their own remainders."""
+    return cells * (1.2 + bits / 450) if bits >= PRIME_BITS - 1 else 0

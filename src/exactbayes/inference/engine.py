@@ -2,9 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from math import prod
 from typing import TYPE_CHECKING, TypeAlias
-from weakref import WeakKeyDictionary
 
 from exactbayes import limits
 from exactbayes.errors import LimitError
@@ -30,8 +28,6 @@ Fillings: TypeAlias = Mapping[Counted, Factor]
 _UNFILLED: Fillings = {}
 # The work that the plain path does while NumPy is imported, and while one factor becomes an array.
 NUMPY_IMPORT, _ARRAY_MAKING = 1_500_000, 500
-# Each table's arrays, by the identity of its factors.
-_ARRAYS: "WeakKeyDictionary[Conditional, dict[int, ArrayFactor | None]]" = WeakKeyDictionary()
 
 
 @contextmanager
@@ -46,15 +42,20 @@ class Engine:
         self.network = network
         self.max_work = max_work
         self.progress = progress
+        self._last: tuple[object, list[Conditional]] = None, []
 
     def relevant(self, variables: Iterable[Variable], evidence: Evidence) -> list[Conditional]:
         """The tables of the variables, of the evidence and of their ancestors. Others sum to 1."""
-        tables, parents = self.network.conditionals, self.network.parents
-        if evidence.forced:
-            tables = {v: table for v, table in tables.items() if v not in evidence.forced}
-            parents = {variable: parents[variable] for variable in tables}
-        ancestors = reach([*variables, *evidence.variables()], lambda node: parents.get(node, ()))
-        return [tables[node] for node in ancestors if node in tables]
+        # A query asks this more than once.
+        key, (last, found) = (*variables, *evidence.variables(), None, *evidence.forced), self._last
+        if key != last:
+            tables, parents = self.network.conditionals, self.network.parents
+            if evidence.forced:
+                tables = {v: table for v, table in tables.items() if v not in evidence.forced}
+                parents = {variable: parents[variable] for variable in tables}
+            ancestors = reach(filter(None, key), lambda node: parents.get(node, ()))
+            self._last = key, (found := [tables[node] for node in ancestors if node in tables])
+        return found
 
     def elimination(
         self, keep: Sequence[Variable], evidence: Evidence, filled: Fillings = _UNFILLED
@@ -95,12 +96,15 @@ class Engine:
 
     def unintegrated(self, elimination: Elimination) -> Factor:
         chosen = self._executor(elimination)
-        self.require_affordable(chosen.work, chosen.plan)
+        if chosen.work > self.max_work:
+            self.require_affordable(chosen.work, chosen.plan)
         with self.watching(chosen.work) as advance:
             if isinstance(chosen, Elimination):
                 return chosen.run(advance)
             [weights] = chosen.weights(advance)
-        return Factor(elimination.keep, weights, prod([f.scale for _, f in elimination.owned]))
+        return Factor(
+            elimination.keep, weights, 1 if elimination.is_relative else elimination.scale
+        )
 
     def _executor(self, plain: Elimination) -> "Elimination | ArrayElimination":
         """Whichever is quicker. Neither is refused while the other is within the limit."""
@@ -109,10 +113,23 @@ class Engine:
         setup = NUMPY_IMPORT + _ARRAY_MAKING * len(plain.owned)
         if not is_ready and plain.work <= min(setup, self.max_work):
             return plain
-        tuned = on_arrays(plain.owned, plain.evidence, plain.keep, (), plain.is_relative)
+        tuned = self.on_arrays(plain)
         if tuned and ((is_ready and tuned.work <= self.max_work) or tuned.work <= plain.work):
             return tuned
         return plain
+
+    def on_arrays(
+        self, plain: Elimination, each: Sequence[Variable] = ()
+    ) -> "ArrayElimination | None":
+        # With parents first, the bounds on the numbers' lengths are at their tightest.
+        place, last = self.network.places.get, len(self.network.places)
+        owned = sorted(plain.owned, key=lambda own: place(own[0] and own[0].variable, last))
+        if not (arrays := arrays_of(owned)):
+            return None
+        from exactbayes.inference.array_elimination import ArrayElimination
+
+        keep = () if each else plain.keep
+        return ArrayElimination(arrays, plain.evidence.allowed, keep, each, plain.is_relative)
 
     def watching(self, work: int) -> AbstractContextManager[Advance]:
         return self.progress(work * NANOSECONDS_A_UNIT / 1e9)
@@ -140,38 +157,20 @@ class Engine:
 
 
 def has_arrays(owned: Iterable[Owned]) -> bool:
-    return bool(_ARRAYS) and any(table in _ARRAYS for table, _ in owned if table)
-
-
-def on_arrays(
-    owned: Sequence[Owned],
-    evidence: Evidence,
-    keep: Sequence[Variable],
-    each: Sequence[Variable] = (),
-    is_relative: bool = False,
-) -> "ArrayElimination | None":
-    """None unless NumPy is there, and every factor can be an array of whole numbers."""
-    if not (arrays := arrays_of(owned)):
-        return None
-    from exactbayes.inference.array_elimination import ArrayElimination
-
-    return ArrayElimination(arrays, evidence.allowed, keep, each, is_relative)
+    return any(factor.array for _, factor in owned)
 
 
 def arrays_of(owned: Iterable[Owned]) -> "list[ArrayFactor] | None":
-    """A table with no gaps to fill keeps its factors, so their arrays are made only once."""
-    try:
-        from exactbayes.inference.array_elimination import as_array
-    except ImportError:
-        return None
+    """None unless NumPy is there, and every factor can be an array of whole numbers."""
     arrays = []
-    for table, factor in owned:
-        known: dict[int, ArrayFactor | None] = {}
-        if table and not table.has_gaps:
-            known = _ARRAYS.get(table) or _ARRAYS.setdefault(table, known)
-        if id(factor) not in known:
-            known[id(factor)] = as_array(factor)
-        if (array := known[id(factor)]) is None:
+    for _, factor in owned:
+        if factor.array is None:
+            try:
+                from exactbayes.inference.array_elimination import as_array
+            except ImportError:
+                return None
+            factor.array = as_array(factor) or False
+        if not factor.array:
             return None
-        arrays.append(array)
+        arrays.append(factor.array)
     return arrays

@@ -1,6 +1,6 @@
 """What a query is conditioned on."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from exactbayes.network.factor import Doubt, Factor
@@ -19,21 +19,18 @@ class Evidence(NamedTuple):
     forced: tuple[Variable, ...] = ()
     doubts: tuple[Doubt, ...] = ()
 
-    def variables(self) -> Iterator[Variable]:
-        yield from self.allowed
-        yield from self.forced
-        for factor in self.factors:
-            yield from factor.scope
+    def variables(self) -> list[Variable]:
+        return [*self.allowed, *self.forced, *[v for factor in self.factors for v in factor.scope]]
 
     def joined(self, *others: "Evidence") -> "Evidence":
-        allowed, factors, forced = dict(self.allowed), list(self.factors), list(self.forced)
-        for other in others:
-            for variable, states in other.allowed.items():
-                allowed[variable] = allowed.get(variable, states) & states
-            factors += other.factors
-            forced += other.forced
-        doubts = (doubt for own in (self, *others) for doubt in own.doubts)
-        return Evidence(allowed, tuple(factors), tuple(forced), tuple(doubts))
+        allowed, (_, factors, forced, doubts) = {**self.allowed}, self
+        for own, more_factors, more_forced, more_doubts in others:
+            for variable, states in own.items():
+                allowed[variable] = allowed[variable] & states if variable in allowed else states
+            factors += more_factors
+            forced += more_forced
+            doubts += more_doubts
+        return Evidence(allowed, factors, forced, doubts)
 
 
 def observing(variables: Iterable[Variable], key: Key) -> Evidence:

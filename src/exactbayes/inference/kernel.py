@@ -6,7 +6,7 @@ from typing import Any
 
 from exactbayes.network.factor import Factor
 from exactbayes.network.variable import Key, Variable
-from exactbayes.numbers import Number
+from exactbayes.numbers import Number, total
 
 UNIT = Factor((), {(): 1})
 
@@ -59,8 +59,9 @@ def contract(left: Factor, right: Factor, scope: tuple[Variable, ...]) -> Factor
 
 def marginal(factor: Factor, scope: tuple[Variable, ...]) -> Factor:
     """`factor` over `scope`, in that order, with its other variables summed away."""
-    return (
-        factor
-        if scope == factor.scope
-        else contract(factor, UNIT, scope)._replace(scale=factor.scale)
-    )
+    if scope == factor.scope:
+        return factor
+    if not scope:
+        weights = [*factor.weights.values()]
+        return Factor((), {(): total(weights)} if weights else {}, factor.scale)
+    return contract(factor, UNIT, scope)._replace(scale=factor.scale)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from exactbayes.inference.engine import Engine, on_arrays
+from exactbayes.inference.engine import Engine
 from exactbayes.inference.evidence import Evidence
 from exactbayes.network.variable import Key, Variable
 from exactbayes.numbers import Number
@@ -30,8 +30,8 @@ def all_marginals(
     def planned(leaves: Sequence[Variable]) -> "tuple[list[Variable], ArrayElimination | None]":
         tables = engine.relevant(leaves, evidence)
         wanted = [t.variable for t in tables if t.variable not in done and t.variable.states]
-        owned = engine.elimination(leaves, evidence).owned if wanted else []
-        return wanted, on_arrays(owned, evidence, (), wanted)
+        plain = engine.elimination(leaves, evidence)
+        return wanted, engine.on_arrays(plain, wanted) if wanted else None
 
     pending = [[variable for variable in engine.network.order if variable not in inner]]
     while pending:

@@ -1,11 +1,8 @@
-"""A plan's steps on arrays, each as a stack of matrix products.
+"""A step of a plan as a stack of matrix products. An array's first axis holds its layers."""
 
-An array's first axis has a layer for each prime, or just one for whole numbers.
-"""
-
-from collections.abc import Callable, Container, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from collections.abc import Mapping, Sequence
+from math import prod
+from typing import Any, NamedTuple, TypeAlias
 
 from numpy.typing import NDArray
 
@@ -14,75 +11,50 @@ from exactbayes.network.variable import Variable
 
 Array: TypeAlias = NDArray[Any]
 
+# A call of BLAS takes as long as this many products without it. So few cannot overflow a sum.
+_SMALL_MATRICES = 300
 
-@dataclass(slots=True)
-class Product:
-    """The `inputs`, with their axes in these orders, are stacks of matrices, of `rows` by `inner`
-    and `inner` by `columns`. After its layers, the result has `axes`.
-    """
 
-    inputs: tuple[int, ...]
-    left_order: list[int]
-    right_order: list[int]
-    rows: int
-    inner: int
-    columns: int
-    axes: list[Variable]
+class Operand(NamedTuple):
+    """With its axes in this order, this table is a stack of matrices of this shape."""
+
+    table: int
+    order: tuple[int, ...]
     shape: tuple[int, ...]
 
 
-def products_of(plan: Plan) -> dict[int, Product]:
-    """By the index of the table that each makes. Both inputs have every variable that goes."""
-    scopes: list[Sequence[Variable]] = [shape.scope for shape in plan.shapes[: plan.given]]
-    sizes, products = plan.sizes, {}
-    for index, step in enumerate(plan.steps, plan.given):
-        one, other = scopes[step.inputs[0]], scopes[step.inputs[1]]
-        # The left is ordered as stack, rows, summed; the right as stack, summed, columns.
-        left, left_rows, summed, right, right_summed = [0], [], [], [0], []
-        axes, own = [], []
-        rows = inner = columns = 1
-        for axis, variable in enumerate(one, 1):
-            if variable not in other:
-                left_rows.append(axis)
-                own.append(variable)
-                rows *= sizes[variable]
-            elif variable in step.removed:
-                summed.append(axis)
-                right_summed.append(other.index(variable) + 1)
-                inner *= sizes[variable]
-            else:
-                left.append(axis)
-                axes.append(variable)
-                right.append(other.index(variable) + 1)
-        right += right_summed
-        for axis, variable in enumerate(other, 1):
-            if variable not in one:
-                right.append(axis)
-                own.append(variable)
-                columns *= sizes[variable]
-        scopes.append(axes := axes + own)
-        left, shape = left + left_rows + summed, (-1, *map(sizes.__getitem__, axes))
-        products[index] = Product(step.inputs, left, right, rows, inner, columns, axes, shape)
-    return products
+class Product(NamedTuple):
+    """If it `is_wide`, its matrices are so many and so small that they are stacked last."""
+
+    left: Operand
+    right: Operand
+    axes: Sequence[Variable]
+    shape: tuple[int, ...]
+    is_wide: bool
 
 
-def carry_out(
-    products: Mapping[int, Product],
-    given: Callable[[int], Array],
-    times: Callable[[Array, Array, int], Array],
-    wanted: Container[int],
-) -> dict[int, Array]:
-    """The `wanted` tables. `times` multiplies two stacks, to make the table of this index."""
-    last_use = {part: index for index, product in products.items() for part in product.inputs}
-    made: dict[int, Array] = {}
-    for index, product in products.items():
-        a, b = product.inputs
-        left = (made[a] if a in made else given(a)).transpose(product.left_order)
-        right = (made[b] if b in made else given(b)).transpose(product.right_order)
-        left = left.reshape(-1, product.rows, product.inner)
-        right = right.reshape(-1, product.inner, product.columns)
-        for part in product.inputs:
-            if part in made and last_use[part] == index and part not in wanted:
-                del made[part]
-        made[index] = times(left, right, index).reshape(product.shape)
-    return made
+def product_of(plan: Plan, index: int, earlier: Mapping[int, Product]) -> Product:
+    """What makes the table at `index`. Both of its inputs have every variable that goes."""
+    step, size = plan.steps[index - plan.given], plan.sizes.__getitem__
+    # The larger keeps the order of its axes as far as it can, which often saves a copy.
+    a, b = sorted(step.inputs, key=lambda part: plan.shapes[part].cells)
+    one, other = (earlier[i].axes if i in earlier else plan.shapes[i].scope for i in (a, b))
+    summed = [v for v in other if v in step.removed]
+    stack = [v for v in other if v in one and v not in summed]
+    rows, columns = [v for v in one if v not in other], [v for v in other if v not in one]
+    stacked = prod(map(size, stack))
+    is_wide = step.products < stacked * min(stacked, _SMALL_MATRICES)
+
+    def laid_out(*groups: list[Variable]) -> list[list[Variable]]:
+        return [*groups, stack] if is_wide else [stack, *groups]
+
+    def operand(table: int, axes: Sequence[Variable], groups: list[list[Variable]]) -> Operand:
+        order = 0, *[1 + axes.index(v) for group in groups for v in group]
+        return Operand(table, order, (-1, *[prod(map(size, group)) for group in groups]))
+
+    left, right = (
+        operand(a, one, laid_out(rows, summed)),
+        operand(b, other, laid_out(summed, columns)),
+    )
+    axes = [v for group in laid_out(rows, columns) for v in group]
+    return Product(left, right, axes, (-1, *map(size, axes)), is_wide)

@@ -1,22 +1,24 @@
 """Carries out products modulo many small primes, and rebuilds the results by their remainders.
 
 This puts long numbers within reach of BLAS. Every double here holds a whole number below 2**53,
-so none of its arithmetic rounds. The one rounded value is the quotient in `_reduced`, and any whole
-quotient leaves a true remainder.
+so none of its arithmetic rounds. Two quotients are rounded: in `_reduced`, where any whole quotient
+leaves a true remainder, and in `_digits`, which has a margin of a quarter.
 """
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
-from functools import cache
+from contextlib import ExitStack, contextmanager
+from functools import cache, lru_cache, partial
+from itertools import pairwise, starmap
 from math import isqrt, prod
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from exactbayes.inference.costs import PRIME_BITS, Advance
-from exactbayes.inference.matrix_products import Array, Product, carry_out
-from exactbayes.inference.plan import Shape
+from exactbayes.inference.costs import PRIME_BITS
+from exactbayes.inference.matrix_products import Array, Operand, Product
+from exactbayes.inference.small_steps import Table
 from exactbayes.long_numbers import quickest_integer
 
 try:
@@ -26,6 +28,9 @@ except ImportError:  # Then BLAS's own threads are left to share the cores.
 else:
     _MOST_THREADS, _blas = min(os.cpu_count() or 1, 4), cache(ThreadpoolController)
 
+# Gives a table's remainders by the primes at these places, in a layer for each.
+Remainders: TypeAlias = Callable[[slice], Array]
+
 
 def _sieve(start: int, length: int) -> list[int]:
     is_prime = np.ones(length, bool)
@@ -34,94 +39,204 @@ def _sieve(start: int, length: int) -> list[int]:
     return [start + offset for offset in np.flatnonzero(is_prime).tolist()]
 
 
-# The primes lie between 1.5 * 2**22 and 2**23, so a remainder nearest 0 is at most about 2**22.
-PRIMES = _sieve(3 << (PRIME_BITS - 1), 40_000)[:2_500]
+# The primes lie just below 2**23, so a remainder nearest 0 is at most 2**22.
+PRIMES = _sieve(2**23 - 40_000, 40_000)
+_MODULI = np.array(PRIMES, np.float64)[:, None]
+_INVERSES = 1 / _MODULI
 # A sum of this many products of two remainders is below 2**53. So is one over a number's limbs,
 # of which so few primes allow fewer than 2**12.
 _LONGEST_SUM = 500
 _LIMB_BITS = 16
-_CELLS_AT_ONCE = 300_000
+_FEW_CELLS, _CELLS_AT_ONCE, _MOST_CELLS = 100_000, 400_000, 2_000_000
+# Once glibc has freed a block this large, it reuses smaller ones instead of mapping fresh pages,
+# which takes as long as the arithmetic on them.
+np.empty(30_000_000, np.uint8)
+
+
+def primes_for(bits: float) -> int:
+    """How many multiply to more than four times a number of this length."""
+    return int((bits + 2) / PRIME_BITS) + 1
 
 
 def results(
     products: Mapping[int, Product],
-    tables: Mapping[int, Array],
-    shapes: Sequence[Shape],
-    outputs: Sequence[int],
-    advance: Advance,
+    counts: Mapping[int, int],
+    tables: Mapping[int, Table],
+    outputs: Collection[int],
+    advance: Callable[[int, float], None],
 ) -> dict[int, Array]:
-    """The tables at `outputs`, which `products` make from the whole ones in `tables`."""
-    # Any two of the primes multiply to more than 2**45, so the modulus exceeds every output.
-    primes = PRIMES[: max(shapes[output].bits for output in outputs) * 2 // 45 + 1]
-    modulus = prod(primes, start=quickest_integer()(1))
-    parts = {part for product in products.values() for part in product.inputs}
-    limbs = {part: _limbs(tables[part], shapes[part].bits) for part in parts - products.keys()}
-    powers = _powers(np.array(primes), max(len(own) for own in limbs.values()))
+    """The `outputs`, which `products` make from the whole `tables`.
 
-    def remainders(batch: slice) -> dict[int, Array]:
-        moduli = np.array(primes[batch], np.float64)[:, None]
+    Each is done modulo its count of primes, which is enough for it and no less than its inputs'.
+    """
+    made: dict[int, Array] = {}
 
-        def given(part: int) -> Array:
-            own = _reduced(powers[batch, : len(limbs[part])] @ limbs[part], moduli)
-            return own.reshape(-1, *tables[part].shape[1:])
+    def given(count: int, operand: Operand) -> Remainders:
+        # Its axes are put in order once, rather than for each prime.
+        index, order, shape = operand
+        cells = (made[index] if index in made else tables[index][1]).transpose(order).reshape(shape)
+        return _extended(cells, count) if index in made else _of(cells, tables[index][2], count)
 
-        return carry_out(products, given, lambda a, b, _: _times(a, b, moduli), outputs)
+    cells = sum(prod(own.shape[1:]) * counts[index] for index, own in products.items())
+    with _cores(
+        threads := _MOST_THREADS if cells > _FEW_CELLS * (5 + len(counts) / 5) else 1
+    ) as each:
+        for count in sorted(set(counts.values())):
+            now = {index: own for index, own in products.items() if counts[index] == count}
+            parts = {part for own in now.values() for part in own[:2] if part.table not in now}
+            inputs = {part: given(count, part) for part in parts}
+            later = {o.table for i, own in products.items() if counts[i] > count for o in own[:2]}
+            later.update(outputs)
+            made = {index: own for index, own in made.items() if index in later}
+            made |= {i: np.empty((count, *now[i].shape[1:])) for i in later & now.keys()}
+            turns = _turns(now.values(), count, threads)
+            batches = starmap(slice, pairwise(count * turn // turns for turn in range(turns + 1)))
+            for _ in each(partial(_carry_out, now, inputs, made), batches):
+                advance(count, 1 / turns)
+    return {index: _rebuilt(made[index]) for index in outputs}
 
-    largest = max(shapes[index].cells for index in products)
-    threads = _MOST_THREADS if largest * len(primes) > _CELLS_AT_ONCE else 1
-    size = max(1, min(_CELLS_AT_ONCE // largest, -(-len(primes) // threads)))
-    batches, found = [slice(start, start + size) for start in range(0, len(primes), size)], []
+
+def _turns(products: Collection[Product], count: int, threads: int) -> int:
+    """Small batches of primes stay in the cache, but each goes through every product."""
+    sizes = [max(prod(part.shape[1:]) for part in (own, *own[:2])) * count for own in products]
+    turns = min(max(sizes) // _CELLS_AT_ONCE, sum(sizes) // len(sizes) // _FEW_CELLS)
+    turns = max(turns, max(sizes) // _MOST_CELLS) + 1
+    return min(count, turns + -turns % threads)
+
+
+@contextmanager
+def _cores(threads: int) -> Iterator[Callable[..., Iterator[Any]]]:
+    """A `map`. NumPy lets go of the interpreter while it works, so its calls can share cores."""
     with ExitStack() as stack:
-        # NumPy lets go of the interpreter while it works, so batches can share the cores.
         if threads > 1:
             # BLAS's own threads would only compete with these.
             stack.enter_context(_blas().limit(limits=1, user_api="blas"))
             stack.callback((pool := ThreadPoolExecutor(threads)).shutdown, cancel_futures=True)
-        for made in (pool.map if threads > 1 else map)(remainders, batches):
-            found.append(made)
-            advance(1 / len(batches))
-    # Each of these is 1 modulo its own prime, and 0 modulo every other.
-    basis = np.array([[(rest := modulus // p) * pow(rest % p, -1, p) for p in primes]], object)
-    layers = {i: np.concatenate([made[i] for made in found]).astype(np.int64) for i in outputs}
-    return {i: np.tensordot(basis, own.astype(object), 1) % modulus for i, own in layers.items()}
+        yield pool.map if threads > 1 else map
 
 
-def _limbs(table: Array, bits: int) -> Array:
+def _carry_out(
+    products: Mapping[int, Product],
+    given: Mapping[Operand, Remainders],
+    wanted: Mapping[int, Array],
+    batch: slice,
+) -> None:
+    """Fill in these layers of the tables that are `wanted`."""
+    last_use = {operand.table: index for index, own in products.items() for operand in own[:2]}
+    made: dict[int, Array] = {}
+    for index, product in products.items():
+        left, right = (
+            given[own](batch)
+            if own in given
+            else made[own.table].transpose(own.order).reshape(own.shape)
+            for own in product[:2]
+        )
+        made[index] = _times(left, right, batch, product.is_wide).reshape(product.shape)
+        if index in wanted:
+            wanted[index][batch] = made[index]
+        for table, _, _ in product[:2]:
+            if last_use[table] == index:
+                made.pop(table, None)
+
+
+def _of(table: Array, bits: float, count: int) -> Remainders:
+    """Those of whole numbers."""
+    if bits < PRIME_BITS - 1:
+        return partial(lambda own, _: own, table.astype(np.float64))
+    places = np.flatnonzero(table)
+    is_sparse = 0 < 2 * len(places) < table.size
+    limbs = _limbs(table.take(places) if is_sparse else table.ravel(), bits)
+    worth = _worth(len(limbs), slice(count))
+
+    def remainders(batch: slice) -> Array:
+        own = _reduced(worth[batch] @ limbs, batch)
+        if is_sparse:
+            own, few = np.zeros((len(own), table.size)), own
+            own[:, places] = few
+        return own.reshape(-1, *table.shape[1:])
+
+    return remainders
+
+
+def _extended(known: Array, count: int) -> Remainders:
+    """Those of numbers whose remainders by the first few primes are `known`."""
+    digits, worth = _digits(known), _places_modulo(len(known), count)
+
+    def remainders(batch: slice) -> Array:
+        if batch.stop <= len(known):
+            return known[batch]
+        new = slice(max(batch.start, len(known)), batch.stop)
+        own = _times(worth[new.start - len(known) : new.stop - len(known)], digits, new)
+        own = own.reshape(-1, *known.shape[1:])
+        return own if new == batch else np.concatenate([known[batch], own])
+
+    return remainders
+
+
+def _rebuilt(known: Array) -> Array:
+    whole: Array = _places(len(known))[0] @ _digits(known).astype(np.int64).astype(object)
+    return whole.reshape(1, *known.shape[1:])
+
+
+def _digits(known: Array) -> Array:
+    """For each number, a column whose product with `_places` is that number.
+
+    Without the last digit, it is out by a multiple of the modulus. The others, each over its prime,
+    sum to that multiple plus at most 1/4, and rounding errs by less than 2**-20.
+    """
+    own = slice(count := len(known))
+    digits = _reduced(known.reshape(count, -1) * _places(count)[1], own)
+    return np.concatenate([digits, -np.rint(_INVERSES[own].T @ digits)])
+
+
+@lru_cache(48)
+def _places(count: int) -> tuple[Array, Array]:
+    """The modulus over each prime, and last the modulus; and their inverses by their own primes."""
+    modulus = prod(primes := PRIMES[:count], start=quickest_integer()(1))
+    rests = [modulus // prime for prime in primes]
+    inverses = [[pow(rest, -1, prime)] for rest, prime in zip(rests, primes)]
+    return np.array([*rests, modulus], object), np.array(inverses, np.float64)
+
+
+@lru_cache(48)
+def _places_modulo(known: int, count: int) -> Array:
+    places, new = _places(known)[0], slice(known, count)
+    limbs = _limbs(places, places[-1].bit_length())
+    return _reduced(_worth(len(limbs), new) @ limbs, new)
+
+
+def _limbs(cells: Array, bits: float) -> Array:
     """Each cell's digits in base 2**16, as a column, the lowest first."""
-    count = bits // _LIMB_BITS + 1
-    if table.dtype != object:
-        digits = np.ascontiguousarray(table, "<i8").reshape(-1, 1).view("<u2")[:, :count]
+    count = int(bits // _LIMB_BITS) + 1
+    if cells.dtype == object:
+        packed = b"".join([cell.to_bytes(2 * count, "little") for cell in cells.tolist()])
     else:
-        packed = b"".join([cell.to_bytes(2 * count, "little") for cell in table.ravel().tolist()])
-        digits = np.frombuffer(packed, "<u2").reshape(-1, count)
-    return digits.T.astype(np.float64)
+        packed = cells.astype("<i8").tobytes()
+    return np.frombuffer(packed, "<u2").reshape(len(cells), -1)[:, :count].astype(np.float64).T
 
 
-def _powers(primes: Array, count: int) -> Array:
+def _worth(limbs: int, primes: slice) -> Array:
     """What each limb's place is worth, modulo each prime."""
-    powers = np.ones((len(primes), count), np.int64)
-    for place in range(1, count):
-        powers[:, place] = (powers[:, place - 1] << _LIMB_BITS) % primes
-    return powers.astype(np.float64)
+    powers = np.array([[1.0, 2**_LIMB_BITS]]).repeat(len(_MODULI[primes]), axis=0)
+    while powers.shape[1] < limbs:
+        powers = np.concatenate([powers, _reduced(powers[:, 1:] * powers[:, -1:], primes)], axis=1)
+    return powers[:, :limbs]
 
 
-def _times(left: Array, right: Array, moduli: Array) -> Array:
-    """`left @ right`, reduced by each modulus along the first axis, and flat along the rest."""
-    inner = left.shape[-1]
-    if inner <= _LONGEST_SUM:
-        return _reduced(left * right if inner == 1 else left @ right, moduli)
+def _times(left: Array, right: Array, primes: slice, is_wide: bool = False) -> Array:
+    """`left @ right`, reduced by each prime along the first axis, and flat along the rest."""
+    if is_wide:
+        return _reduced(np.einsum("pris,pics->prcs", left, right), primes)
+    if (inner := left.shape[-1]) <= _LONGEST_SUM:
+        return _reduced(left * right if inner == 1 else left @ right, primes)
     half = inner // 2
-    halves = (
-        _times(left[..., :half], right[..., :half, :], moduli),
-        _times(left[..., half:], right[..., half:, :], moduli),
-    )
-    return _reduced(halves[0] + halves[1], moduli)
+    first = _times(left[..., :half], right[..., :half, :], primes)
+    return _reduced(first + _times(left[..., half:], right[..., half:, :], primes), primes)
 
 
-def _reduced(numbers: Array, moduli: Array) -> Array:
-    flat = numbers.reshape(len(moduli), -1)
-    quotients = flat * (1 / moduli)
-    np.rint(quotients, out=quotients)
-    quotients *= moduli
-    flat -= quotients
-    return flat
+def _reduced(numbers: Array, primes: slice) -> Array:
+    flat = numbers.reshape(len(numbers), -1)
+    own: Array = flat * _INVERSES[primes]
+    np.rint(own, out=own)
+    own *= _MODULI[primes]
+    return np.subtract(flat, own, out=own)

@@ -16,11 +16,15 @@ FillWeight: TypeAlias = Callable[[Variable], float] | None
 _HUB = 48
 
 
-class Shape:
-    """A factor's variables, and bounds on its cells that are not 0 and on their length."""
+class Shape(NamedTuple):
+    """A factor's variables, and a bound on its cells that are not 0.
 
-    def __init__(self, scope: tuple[Variable, ...], cells: int, bits: int = 0) -> None:
-        self.scope, self.cells, self.bits = scope, cells, bits
+    No cell of a product, however it is summed, exceeds 2 to the sum of its factors' `bits`.
+    """
+
+    scope: tuple[Variable, ...]
+    cells: int
+    bits: float = 0
 
 
 class Step:
@@ -89,7 +93,7 @@ class Plan:
         other = self.shapes[inputs[1]] if len(inputs) > 1 else _UNIT
         left, right = one.scope, other.scope
         union, scope, removed = [*left], [], []
-        left_only = right_only = cells = terms = 1
+        left_only = right_only = cells = 1
         for variable in right:
             if variable not in left:
                 union.append(variable)
@@ -104,12 +108,9 @@ class Plan:
                 cells *= sizes[variable]
             else:
                 removed.append(variable)
-                terms *= sizes[variable]
         products = min(one.cells * other.cells, one.cells * right_only, other.cells * left_only)
-        bits = one.bits + other.bits + (terms - 1).bit_length()
-        self.shapes.append(
-            result := Shape(tuple(scope), cells if cells < products else products, bits)
-        )
+        shape = tuple(scope), cells if cells < products else products, one.bits + other.bits
+        self.shapes.append(result := tuple.__new__(Shape, shape))
         self.steps.append(Step(inputs, tuple(removed), result, products))
         return len(self.shapes) - 1
 

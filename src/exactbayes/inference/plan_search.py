@@ -1,45 +1,77 @@
 """Searches for a plan that is cheaper on arrays, where the length of the numbers counts too."""
 
-from collections.abc import Collection
-from functools import cache
+from collections.abc import Callable, Collection
+from functools import cache, partial
 from math import log2
 from random import Random
+from typing import TypeAlias
 
-from exactbayes.inference.costs import MODULAR_STEP, PRIME_BITS, modular_cost, whole_cost
+from exactbayes.inference import costs
+from exactbayes.inference.costs import MODULAR_STEP, PRIME_BITS
 from exactbayes.inference.plan import Plan
 from exactbayes.network.variable import Variable
 
+# A step's nanoseconds, from its products, the cells of its result and tables, and their bits.
+Price: TypeAlias = Callable[[float, float, float, float, float, float], float]
+
 # What a search may spend, as a share of the time that the best plan so far would take.
-_SEARCH_SHARE = 0.2
+_SEARCH_SHARE = 0.15
 _LONGEST_SEARCH = 1e9
 # The nanoseconds that one greedy plan, and one sweep of annealing, take for each table.
-_ORDER_COST, _SWEEP_COST = 50_000, 5_500
+_ORDER_COST, _SWEEP_COST = 40_000, 2_500
 # A round of the search that leaves more than this share of the cost has gained little.
 _LITTLE_GAIN = 0.8
 # The heat falls to 0 over this share of the sweeps. With only a few there is no time to cool.
 _HEAT, _COOLING, _FEW_SWEEPS = 0.4, 0.8, 8
+# Steps that cost less than this share of the mean are tried only so often.
+_SLIGHT, _SELDOM = 0.3, 0.1
 # Sizes stop here, far past any limit, so that they fit a float.
 _MOST_DOUBLINGS = 500
 _BITS_A_DOUBLING = 4
 
 
-def estimate(plan: Plan) -> float:
-    """The nanoseconds on arrays, with each step done in the way that suits it."""
-    primes, most, total = plan.shapes[-1].bits // PRIME_BITS + 1, 2.0**_MOST_DOUBLINGS, 0.0
+def _step_cost(
+    products: float, cells: float, left: float, right: float, bits: float, other_bits: float
+) -> float:
+    """The nanoseconds on arrays, in the way that suits it."""
+    if (whole := costs.whole_cost(products, cells, bits, other_bits)) < MODULAR_STEP:
+        return whole
+    # Each table needs its remainders by the primes that the other brings.
+    modular = (bits + other_bits + PRIME_BITS) * costs.prime_cost(products, cells, left, right)
+    modular += other_bits * costs.conversion_cost(left, bits)
+    modular += bits * costs.conversion_cost(right, other_bits)
+    return min(whole, MODULAR_STEP + modular / PRIME_BITS)
+
+
+def _both_ways(
+    total: float, products: float, cells: float, left: float, right: float, *bits: float
+) -> float:
+    """With the two steps back down, which multiply each table by all that lies outside the step."""
+    outside = total - sum(bits)
+    return (
+        _step_cost(products, cells, left, right, *bits)
+        + _step_cost(products, right, cells, left, outside, bits[0])
+        + _step_cost(products, left, cells, right, outside, bits[1])
+    )
+
+
+def pricing(plan: Plan, goes_down: bool) -> Price:
+    return partial(_both_ways, plan.shapes[-1].bits) if goes_down else _step_cost
+
+
+def estimate(plan: Plan, price: Price) -> float:
+    shapes, most, total = plan.shapes, 2.0**_MOST_DOUBLINGS, 0.0
     for step in plan.steps:
-        if (products := step.products) > most:
+        if step.products > most:
             return most
-        left, right, result = plan.shapes[step.inputs[0]], plan.shapes[step.inputs[1]], step.result
-        cost = whole_cost(products, result.cells, left.bits, right.bits)
-        if cost > MODULAR_STEP:
-            cost = min(
-                cost, modular_cost(products, left.cells + right.cells + result.cells, primes)
-            )
-        total += cost
+        (_, left, bits), (_, right, other_bits) = shapes[step.inputs[0]], shapes[step.inputs[1]]
+        total += price(step.products, step.result.cells, left, right, bits, other_bits)
     return total
 
 
-def improved(plan: Plan, cost: float, keep: Collection[Variable]) -> tuple[Plan, float]:
+def improved(
+    plan: Plan, cost: float, keep: Collection[Variable], price: Price
+) -> tuple[Plan, float]:
     """A better plan, if one turns up in less time than it saves. Every run finds the same."""
     tables, spent, draw = plan.given, 0.0, None
 
@@ -48,10 +80,11 @@ def improved(plan: Plan, cost: float, keep: Collection[Variable]) -> tuple[Plan,
 
     def consider(other: Plan) -> None:
         nonlocal plan, cost
-        if (own := estimate(other)) < cost:
+        if (own := estimate(other, price)) < cost:
             plan, cost = other, own
 
-    while budget() > _ORDER_COST * tables:
+    # A fresh start is of use only with time to anneal it.
+    while budget() > _ORDER_COST * tables * (3 if draw else 1):
         start = Plan(plan.shapes[:tables], plan.sizes)
         if draw:
             start.finish(keep, {variable: 1 + draw.random() for variable in plan.sizes}.__getitem__)
@@ -60,43 +93,46 @@ def improved(plan: Plan, cost: float, keep: Collection[Variable]) -> tuple[Plan,
             start, draw = plan, Random(0)
         before, spent = cost, spent + _ORDER_COST * tables
         # Longer each time, as the best plans need long annealing.
-        sweeps = max(0, int(min(budget() / 2, 3 * spent) / (_SWEEP_COST * tables)))
+        sweeps = max(0, int(min(budget() / 2, 8 * spent) / (_SWEEP_COST * tables)))
         spent += sweeps * _SWEEP_COST * tables
-        consider(_annealed(start, keep, sweeps, draw) if sweeps else start)
+        consider(_annealed(start, keep, sweeps, draw, price) if sweeps else start)
         if cost > _LITTLE_GAIN * before and spent > budget() / 2:
             break
     return plan, cost
 
 
-def _annealed(plan: Plan, keep: Collection[Variable], sweeps: int, draw: Random) -> Plan:
+def _annealed(
+    plan: Plan, keep: Collection[Variable], sweeps: int, draw: Random, price: Price
+) -> Plan:
     """Try (ab)c as (ac)b all over the plan, at first even where that is somewhat worse."""
     parts = {index: step.inputs for index, step in enumerate(plan.steps, plan.given)}
     masks, bits, chance = _masks(plan), [shape.bits for shape in plan.shapes], draw.random
-    primes = bits[-1] // PRIME_BITS + 1
 
-    def cost(one: int, other: int, result: int, bits: int, other_bits: int) -> float:
+    def cost(one: int, other: int, result: int, bits: float, other_bits: float) -> float:
         products, cells = _cells((one | other).bit_count()), _cells(result.bit_count())
-        whole = whole_cost(products, cells, bits, other_bits)
-        if whole < MODULAR_STEP:
-            return whole
-        cells += _cells(one.bit_count()) + _cells(other.bit_count())
-        return min(whole, modular_cost(products, cells, primes))
+        left, right = _cells(one.bit_count()), _cells(other.bit_count())
+        return price(products, cells, left, right, bits, other_bits)
 
+    now = {i: cost(masks[a], masks[b], masks[i], bits[a], bits[b]) for i, (a, b) in parts.items()}
     for sweep in range(sweeps):
         heat = max(0.0, 1 - sweep / sweeps / _COOLING) * _HEAT if sweeps > _FEW_SWEEPS else 0
+        slight = sum(now.values()) / len(now) * _SLIGHT
         for node, (inner, c) in parts.items():
             if inner not in parts or (c in parts and chance() < 0.5):
                 inner, c = c, inner
                 if inner not in parts:
                     continue
+            if (before := now[inner] + now[node]) < slight and chance() > _SELDOM:
+                continue
             a, b = parts[inner] if chance() < 0.5 else parts[inner][::-1]
-            ma, mb, mc, mab, out = masks[a], masks[b], masks[c], masks[inner], masks[node]
+            ma, mb, mc, out = masks[a], masks[b], masks[c], masks[node]
             mac, la, lb, lc = (ma | mc) & (mb | out), bits[a], bits[b], bits[c]
-            before = cost(ma, mb, mab, la, lb) + cost(mab, mc, out, la + lb, lc)
-            after = cost(ma, mc, mac, la, lc) + cost(mac, mb, out, la + lc, lb)
-            if after * chance() ** heat <= before:
+            most = before / (1 - chance()) ** heat
+            if (first := cost(ma, mc, mac, la, lc)) > most:
+                continue
+            if first + (second := cost(mac, mb, out, la + lc, lb)) <= most:
                 parts[inner], parts[node] = (a, c), (inner, b)
-                masks[inner], bits[inner] = mac, la + lc
+                masks[inner], bits[inner], now[inner], now[node] = mac, la + lc, first, second
 
     top_down = [len(masks) - 1]
     for node in top_down:

@@ -58,7 +58,7 @@ class Posterior:
         self.conditions = tuple(conditions)
         self.evidence = evidence
         self.event = event
-        self.both = evidence.joined(event or Evidence(), definitions or Evidence())
+        self.both = evidence.joined(*filter(None, (event, definitions)))
         self.scope = self.conditions + self.targets
         self.gaps = reachable_gaps(engine, self.scope, self.both)
         self.top_source = engine.elimination(self.scope, self.both, self.gaps)

@@ -1,6 +1,6 @@
 """A variable's table, P(variable | parents), which remembers where its numbers came from."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
@@ -58,7 +58,9 @@ def check_cell(counts: bool, cell: Cell, value: Number) -> None:
         )
 
 
-class Conditional(ABC):
+class Conditional:
+    """It is no `ABC`, whose `isinstance` is slow enough to show in every query."""
+
     def __init__(self, variable: Variable, parents: Iterable[Variable], span: Span | None) -> None:
         self.variable = variable
         self.parents = tuple(parents)

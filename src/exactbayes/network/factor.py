@@ -1,23 +1,28 @@
 """The one form that tables, events and interventions all take for inference."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from exactbayes.errors import Error
 from exactbayes.network.variable import Key, Variable
 from exactbayes.numbers import Number, over_common_denominator
 
 
-class Factor(NamedTuple):
+class _Factor(NamedTuple):
+    scope: tuple[Variable, ...]
+    weights: Mapping[Key, Number]
+    scale: Number = 1
+
+
+class Factor(_Factor):
     """The function `weights[key] / scale` of the variables in `scope`.
 
     Weights are whole numbers, or polynomials, so that inference needs no gcd. A key that is
     absent has weight 0.
     """
 
-    scope: tuple[Variable, ...]
-    weights: Mapping[Key, Number]
-    scale: Number = 1
+    # Inference keeps this factor's array here once it is made, or False if it can have none.
+    array: Any = None
 
 
 class Doubt(NamedTuple):

@@ -111,6 +111,15 @@ class Network:
         """The variables, each after its parents."""
         return parents_first(self.parents)[0]
 
+    @cached_property
+    def has_numerals(self) -> bool:
+        """Whether some variable's name could be a number."""
+        return any(name[:1] in "-.0123456789" for name in self.variables)
+
+    @cached_property
+    def places(self) -> Mapping[object, int]:
+        return {variable: place for place, variable in enumerate(self.order)}
+
     @property
     def causes(self) -> Parents:
         """The parents, and the hidden causes."""

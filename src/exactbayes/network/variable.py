@@ -42,7 +42,7 @@ class Variable:
         self.kind = kind
         self.term = Phrase((Name(name),), name) if role == "link" else Name(name)
         self.size = len(self.states)
-        self._by_text = {state: index for index, state in enumerate(self.states)}
+        self.places = {state: index for index, state in enumerate(self.states)}
 
     @cached_property
     def values(self) -> tuple[Fraction | None, ...]:
@@ -65,10 +65,10 @@ class Variable:
 
     def find(self, text: str) -> int | None:
         """A state's position: by its text, else by the number that `text` spells."""
-        if text in self._by_text:
-            return self._by_text[text]
+        if text in self.places:
+            return self.places[text]
         if (value := label_value(text := narrow(text))) is None:
-            return self._by_text.get(text)
+            return self.places.get(text)
         return bisect_right(self.cuts, value) if self.cuts else self._by_value.get(value)
 
     def state(self, text: str, span: Span | None = None) -> int:

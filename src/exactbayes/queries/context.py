@@ -62,7 +62,8 @@ class Context:
     def with_regions(self, compute: "Callable[[Context], T]") -> T:
         """`compute`, with finite stand-ins for normal and unbounded variables, cut as it needs."""
         cuts: dict[Variable, list[Number]] = {}
-        context, stand_ins = self, dict[Variable, Conditional]()
+        stand_ins: dict[Variable, Conditional] = {}
+        context = self
         while True:
             try:
                 return compute(context)

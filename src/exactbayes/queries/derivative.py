@@ -23,7 +23,7 @@ from exactbayes.queries.context import Context
 from exactbayes.queries.evaluator import Answers
 from exactbayes.queries.question import Question
 from exactbayes.symbolic.formula import Algebra
-from exactbayes.terms import Undefined, Value
+from exactbayes.terms import Phrase, Undefined, Value
 from exactbayes.text import name_text
 
 
@@ -66,7 +66,7 @@ class Derivative(Question):
         self.table = cellwise(context, lambda own: value_at(own, values), [self.slopes], call.span)
 
     def _slope(self, value: Value) -> Value:
-        if isinstance(value, bool | str | tuple):
+        if isinstance(value, bool | str | tuple | Phrase):
             raise QueryError("only a number has a derivative", self.query.span)
         return slope(value, self.parameter)
 

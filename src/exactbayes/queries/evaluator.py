@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
@@ -78,11 +78,8 @@ class Answers:
 
                     self.questions[id(leaf)] = question_of(self.context, leaf)
                 if id(leaf) not in self.questions:
-                    module, _, name = FUNCTIONS[function].answered_by.partition(".")
-                    kind = getattr(import_module(f"exactbayes.queries.{module}"), name)
-                    self.questions[id(leaf)] = self.context.with_regions(
-                        lambda own: kind(own, leaf)
-                    )
+                    kind = _answerer(function)
+                    self.questions[id(leaf)] = self.context.with_regions(lambda c: kind(c, leaf))
                 return self.questions[id(leaf)].table
             case Aggregate(monoid, items, _, span):
                 wanted = "true or false" if leaf.is_event else None
@@ -134,6 +131,12 @@ class Answers:
         if absent := [variable.fixed(key[0]) for key in like.cells if key not in cells]:
             raise QueryError(f"there is no value for {listed(absent)}", listing.span, "add it")
         return Table((variable,), cells)
+
+
+@cache
+def _answerer(function: str) -> Any:
+    module, _, name = FUNCTIONS[function].answered_by.partition(".")
+    return getattr(import_module(f"exactbayes.queries.{module}"), name)
 
 
 def truth_of(table: Table) -> Value | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from exactbayes.core.expressions import Written
-from exactbayes.core.queries import Call, Clause, Fixed, probability_call
+from exactbayes.core.queries import Call, Clause, Fixed
 from exactbayes.errors import QueryError
 from exactbayes.inference.conditions import Conditions
 from exactbayes.inference.marginals import all_marginals
@@ -14,7 +14,7 @@ from exactbayes.numbers import divide, total
 from exactbayes.queries.answers import Answer, Table
 from exactbayes.queries.context import Context
 from exactbayes.queries.probability import Probability
-from exactbayes.terms import Value, phrase
+from exactbayes.terms import Value, phrase, probability
 
 
 def all_posteriors(context: Context, clauses: Sequence[Clause]) -> tuple[Conditions, list[Answer]]:
@@ -44,8 +44,9 @@ def _posteriors(context: Context, given: Conditions) -> Iterator[Answer]:
         if has_gaps or context.network.priors or not is_plain
         else dict(all_marginals(engine, given.evidence))
     )
+    terms = given.clause_terms
     for variable in variables:
-        call = probability_call([Fixed(variable)], clauses)
+        call = Call("P", [Fixed(variable)], clauses, probability([variable.term], terms))
         if context.network.knowledge and (ranges := _ranges(context, call)):
             call, table = ranges
         elif weights := shared.get(variable):

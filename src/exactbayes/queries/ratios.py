@@ -16,7 +16,17 @@ from exactbayes.queries.cellwise import cellwise
 from exactbayes.queries.context import Context
 from exactbayes.queries.probability import Probability
 from exactbayes.queries.question import Question
-from exactbayes.terms import Applied, Formed, Name, Term, Undefined, formed, joined, probability
+from exactbayes.terms import (
+    Applied,
+    Formed,
+    Name,
+    Phrase,
+    Term,
+    Undefined,
+    formed,
+    joined,
+    probability,
+)
 
 _MOST_RATIOS = 12
 
@@ -53,7 +63,7 @@ class Ratio(Question):
     @cached_property
     def threshold(self) -> Number | None:
         value = self._ratios(self.priors).cells[()] if self.priors else ""
-        return None if isinstance(value, tuple | str) else value
+        return None if isinstance(value, tuple | str | Phrase) else value
 
     @cached_property
     def verdicts(self) -> Table | None:

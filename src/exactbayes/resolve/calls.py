@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from operator import call
 from typing import Any
 
 from exactbayes.core.expressions import Constant, Expression, Operation, Written
@@ -51,13 +52,12 @@ class Calls(Arithmetic):
         return Operation(operator, tuple(operands[1:]), span)
 
     def leaf(self, node: nodes.Expression) -> Expression:
-        match node:
-            case Name():
-                return self._named(node)
-            case nodes.Call(Name(function)) if function in QUERIES:
-                return self._call(node)
-            case nodes.Call(function):
-                raise _no_query(function)
+        if isinstance(node, Name):
+            return self._named(node)
+        if isinstance(node, nodes.Call):
+            if node.function.text not in QUERIES:
+                raise _no_query(node.function)
+            return self._call(node)
         raise QueryError("this is not a query", node.span, "an event goes inside P(...)")
 
     def _named(self, name: Name) -> Expression:
@@ -118,7 +118,7 @@ class Calls(Arithmetic):
 
     def _call(self, node: nodes.Call) -> Call:
         name, takes = node.function.text, FUNCTIONS[node.function.text].takes
-        if takes not in ("query", "answer"):
+        if takes not in ("query", "answer") and self._network.has_numerals:
             read = partial(with_named_numerals, scope=self.scope)
             arguments, given, versus = (tuple(map(read, items)) for items in node[1:4])
             node = nodes.Call(node.function, arguments, given, versus, node.span)
@@ -130,9 +130,9 @@ class Calls(Arithmetic):
             partial(
                 self._clauses.resolve, node.given * (takes != "nodes"), averaged=takes == "average"
             ),
-            partial(self._clauses.resolve, node.versus),
+            partial(self._clauses.resolve, node.versus) if node.versus else list,
         ]
-        subjects, conditions, alternative = each_of(lambda reader: reader(), readers)
+        subjects, conditions, alternative = each_of(call, readers)
         return Call(name, subjects, conditions, quotation(node.span), node.span, alternative)
 
     # The subjects of a call, by what its function takes.

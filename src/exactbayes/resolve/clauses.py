@@ -35,22 +35,33 @@ class Clauses:
         self, items: Sequence[nodes.Expression], *, asked: bool = False, averaged: bool = False
     ) -> list[Clause]:
         """What is `asked` has no `do` or `likelihood`. What is `averaged` over may be measured."""
-        self._events.check_commas(items)
-        found = each_of(partial(self._item, asked=asked, averaged=averaged), items)
-        clauses = distinct([clause for clauses in found for clause in clauses])
+        if (clauses := self._plain(items)) is None:
+            self._events.check_commas(items)
+            found = each_of(partial(self._item, asked=asked, averaged=averaged), items)
+            clauses = distinct([clause for clauses in found for clause in clauses])
         return clauses if asked else supposing(clauses, self._network, averaged)
+
+    def _plain(self, items: Sequence[nodes.Expression]) -> list[Clause] | None:
+        """Most lists only fix different variables, at states that are spelt as declared."""
+        variables, found = self._scope.variables, {}
+        for item in items:
+            if type(item) is not Comparison:
+                return None
+            sign, left, right, span = item
+            if type(left) is not Name or not isinstance(right, (Name, nodes.Literal)):
+                return None
+            variable, state = variables.get(left.text), right.text
+            if sign != "=" or not variable or state in variables or state not in variable.places:
+                return None
+            found[variable] = Fixed(variable, variable.places[state], span)
+        return [*found.values()] if len(found) == len(items) else None
 
     def _item(self, item: nodes.Expression, asked: bool, averaged: bool) -> list[Clause]:
         match item:
-            case Name(text) if self._is_event(text):
-                pass
-            case Name(text) if self._has_prior(text):
-                hint = f"ask for E({text} | ...), sd({text} | ...) or P({text} > 1/2 | ...)"
-                raise QueryError(f"{text} has a prior, and no list of states", item.span, hint)
-            case Comparison("=", Name(text)) if not asked and self._has_prior(text):
-                hint = f"to fix it, end the query with `where {caption(item.span)}`"
-                raise QueryError(f"no one value of {text} has any probability", item.span, hint)
-            case Name():
+            case Name(text) if not self._is_event(text):
+                if self._has_prior(text):
+                    hint = f"ask for E({text} | ...), sd({text} | ...) or P({text} > 1/2 | ...)"
+                    raise QueryError(f"{text} has a prior, and no list of states", item.span, hint)
                 variable = self._scope.any_variable(item)
                 is_measured = (
                     averaged
@@ -60,6 +71,9 @@ class Clauses:
                 return [
                     Fixed(variable if is_measured else self._scope.variable(item), None, item.span)
                 ]
+            case Comparison("=", Name(text)) if not asked and self._has_prior(text):
+                hint = f"to fix it, end the query with `where {caption(item.span)}`"
+                raise QueryError(f"no one value of {text} has any probability", item.span, hint)
             case Call(Name("do"), arguments, ()) if arguments and not asked:
                 return list(map(self._intervention, arguments))
             case Call(Name("likelihood")) if not asked:
@@ -180,7 +194,7 @@ def supposing(clauses: list[Clause], network: Network, averaged: bool = False) -
 def distinct(clauses: list[Clause]) -> list[Clause]:
     """The clauses, unless a variable is bare, forced or observed twice."""
     seen: set[Variable] = set()
-    for clause in clauses:
+    for clause in clauses if clauses[1:] else ():
         match clause:
             case Fixed(variable, None) | Fixed(variable, forced=True) | Observed(variable):
                 if variable in seen:

@@ -26,11 +26,6 @@ def with_named_numerals(expression: Expression, scope: Scope) -> Expression:
     Such a numeral is the variable where a constant would leave nothing to ask about: alone, or
     left of a comparison with no other variable. It is never taken for a number in silence.
     """
-    if (
-        isinstance(expression, Comparison)
-        and type(expression.left) is type(expression.right) is Name
-    ):
-        return expression
     variables, again = scope.variables, partial(with_named_numerals, scope=scope)
 
     def named(part: Expression) -> Expression:

@@ -111,7 +111,7 @@ def _indices(asked: Asked, network: Network) -> list[Bindings]:
         if looped.isdisjoint(name.text for name in nodes.names_in(own[1]))
     ]
     scope = Scope(network.variables, network.parameters, {})
-    values = _values(asked._replace(bindings=tuple(fixed), mode="ask"), None, network, scope)
+    values = _values(fixed, "ask", None, network, scope)
     turns = _substitution(network, values).each(asked.loops, asked.expression)
     limits.require(len(turns), limits.TURNS, "this asks {} queries", asked.span)
     if not turns:
@@ -129,13 +129,14 @@ def _turn(
     source = asked.span.source if indices else None
     scope = Scope(network.variables, network.parameters, unusable, network.shape.families)
     turn = _substitution(network, network.defaults, indices, source)
-    bindings = tuple((name, turn.value(value)) for name, value in asked.bindings)
-    values = _values(asked._replace(bindings=bindings), sought, network, scope)
+    bindings = [(name, turn.value(value)) for name, value in asked.bindings]
+    values = _values(bindings, asked.mode, sought, network, scope)
     shaping = {name: values.get(name, network.defaults[name]) for name in network.shape.parameters}
     if network.shape.rebuilt and not shaping.items() <= network.defaults.items():
         network = _rebuilt(network.shape.rebuilt, shaping, turn.of(asked.span))
         scope = Scope(network.variables, network.parameters, unusable, network.shape.families)
-    turn = _substitution(network, {**network.defaults, **values}, indices, source)
+    if values:
+        turn = _substitution(network, {**network.defaults, **values}, indices, source)
     may_expand = indices or network.shape.families or _EXPANDS.search(asked.span.text)
     expression = turn.value(asked.expression) if may_expand else asked.expression
     fixed = network.shape.parameters | turn.shaping
@@ -174,11 +175,16 @@ def _rebuilt(build: Callable[[Values], Network], values: Values, span: Span) -> 
 
 
 def _values(
-    asked: Asked, unknown: nodes.Name | None, network: Network, scope: Scope
+    bindings: Sequence[tuple[nodes.Name, nodes.Expression]],
+    mode: str,
+    unknown: nodes.Name | None,
+    network: Network,
+    scope: Scope,
 ) -> dict[str, Number]:
     """The parameters that have values in a query."""
-    defaults, given = dict(network.defaults), dict[str, Number]()
-    for name, node in asked.bindings:
+    given: dict[str, Number] = {}
+    defaults = dict(network.defaults)
+    for name, node in bindings:
         scope.parameter(name)
         if name.text in given or (unknown and name.text == unknown.text):
             raise QueryError(f"{name_text(name.text)} is set twice", name.span, "remove one")
@@ -190,4 +196,4 @@ def _values(
         given[name.text] = number(expression, defaults)
     if unknown:
         defaults.pop(scope.parameter(unknown).name, None)
-    return given if asked.mode == "formula" else defaults | given
+    return given if mode == "formula" else defaults | given

@@ -58,7 +58,8 @@ def parse(source: Source) -> list[Statement]:
 def _statement(chunk: Chunk) -> Statement:
     if chunk.error:
         raise chunk.error
-    kind_of, built = grammar().kinds.get, list[Any](tokens_of(chunk.text))
+    built: list[Any] = tokens_of(chunk.text)
+    kind_of = grammar().kinds.get
     builder = Builder(chunk, built[0].start())
     try:
         instructions = _instructions(tuple([kind_of(t[0], t.lastgroup) for t in built]))
@@ -76,6 +77,14 @@ def _statement(chunk: Chunk) -> Statement:
 
 @lru_cache(256)
 def _instructions(shape: tuple[str, ...]) -> list[Instruction]:
+    # Quotes beside `=` make no difference to the tree, so all such evidence is of one shape.
+    plain = tuple(
+        "NAME" if kind == "STRING" and "EQUAL" in (before, after) and after != "LPAR" else kind
+        for before, kind, after in zip(("", *shape), shape, (*shape[1:], ""))
+    )
+    if plain != shape and shape[0] == "NAME":
+        with suppress(_MisfitError):
+            return _instructions(plain)
     instructions: list[Instruction] = []
     runs = _runs(shape)
     skipped = {

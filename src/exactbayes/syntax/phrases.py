@@ -17,21 +17,23 @@ DECIMAL = re.compile(r"(?<!\.)\.[0-9]|[0-9]%")
 
 def one_line(span: Span) -> str:
     """Its text, without comments."""
-    return _on_one_line(span.text)
-
-
-@lru_cache(4)
-def _on_one_line(text: str) -> str:
+    text = span.text
+    if text.isprintable() and "#" not in text and "  " not in text:
+        return text.strip()
     string_or_gap = r'(?<!\\)("(?:[^"\\]|\\.)*")|(?:\s|#.*)+'
     return re.sub(string_or_gap, lambda match: match[1] or " ", text).strip()
 
 
 def quotation(span: Span) -> Phrase:
-    return phrase_of(one_line(span))
+    return Phrase(_parts, one_line(span))
+
+
+def phrase_of(text: str) -> Phrase:
+    return Phrase(_parts(text), text)
 
 
 @lru_cache(4)
-def phrase_of(text: str) -> Phrase:
+def _parts(text: str) -> tuple[Part, ...]:
     parts: list[Part] = []
     end, prefixes = 0, keywords("prefix")
     for token in tokens_of(" ".join(chunk.text for chunk in chunks(Source("", text)))):
@@ -47,7 +49,7 @@ def phrase_of(text: str) -> Phrase:
         else:
             parts.append(word)
         end = token.end()
-    return Phrase(tuple(parts), text)
+    return tuple(parts)
 
 
 def _ends_operand(part: Part) -> bool:

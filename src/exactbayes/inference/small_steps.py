@@ -1,0 +1,77 @@
+"""Tables as arrays, and the steps on them that are quicker to take than to plan."""
+
+from collections.abc import Collection, Iterable, Sequence
+from math import prod
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from exactbayes.inference.costs import LONG_PRODUCT, WORD_BITS
+from exactbayes.inference.matrix_products import Array
+from exactbayes.long_numbers import quickest_integer
+from exactbayes.network.variable import Variable
+
+# Its variables, its cells in one layer, and its bits as in a `Shape`.
+Table: TypeAlias = tuple[tuple[Variable, ...], Array, float]
+
+# Each sweep takes the steps of up to so many cells. The smallest first join the fewest variables.
+_SWEEPS = 32, 256, 1_024
+_FEW_CELLS, _MOST_TABLES, _MOST_BITS = 16, 16, 2_000
+_as_long = np.frompyfunc(quickest_integer(), 1, 1)
+
+
+def summed(
+    tables: Iterable[Table], axes: Sequence[Variable | None], scope: tuple[Variable, ...]
+) -> Table:
+    """The product, summed down to `scope`. `axes` are None, for the layer, and every variable."""
+    operands: list[Any] = []
+    label, bits, area = axes.index, 0.0, 0.0
+    for own, cells, own_bits in tables:
+        operands += cells, [0, *map(label, own)]
+        area += bits * own_bits
+        bits += own_bits
+    if area > LONG_PRODUCT:
+        operands[::2] = map(_as_long, operands[::2])
+    elif bits >= WORD_BITS:
+        operands[0] = operands[0].astype(object, copy=False)
+    return scope, np.einsum(*operands, [0, *map(label, scope)]), bits
+
+
+def fewer(
+    tables: Sequence[Table], sizes: dict[Variable, int], keep: Collection[Variable]
+) -> list[Table]:
+    """Tables that sum down to the same. If it is quick, that is one table over `keep`."""
+    left, size = dict(enumerate(tables)), sizes.__getitem__
+    holders: dict[Variable, dict[int, Table]] = {variable: {} for variable in reversed(sizes)}
+    for index, table in left.items():
+        for variable in table[0]:
+            holders[variable][index] = table
+    waiting = [variable for variable in holders if variable not in keep]
+    for most in _SWEEPS:
+        if len(left) <= _MOST_TABLES and prod(map(size, holders)) <= _FEW_CELLS:
+            break
+        for variable in waiting:
+            if not 0 < len(own := holders.get(variable, {})) <= _MOST_TABLES:
+                continue
+            met: tuple[Variable, ...] = ()
+            bits = 0.0
+            for scope, _, own_bits in own.values():
+                met += scope
+                bits += own_bits
+            if prod(map(size, union := dict.fromkeys(met))) > most or bits > _MOST_BITS:
+                continue
+            bucket, kept = [*own.values()], []
+            for part in [*own]:
+                for other in left.pop(part)[0]:
+                    del holders[other][part]
+            for other in union:
+                if holders[other] or other in keep:
+                    kept.append(other)
+                else:
+                    del holders[other]
+            left[part] = table = summed(bucket, [None, *union], tuple(kept))
+            for other in kept:
+                holders[other][part] = table
+    if len(left) > _MOST_TABLES or prod(map(size, holders)) > most:
+        return list(left.values())
+    return [summed(left.values(), [None, *holders], tuple([v for v in holders if v in keep]))]
