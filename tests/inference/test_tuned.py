@@ -1,7 +1,9 @@
 """The tuned path, with each of its shortcuts forced on, equals the plain one."""
 
 import json
+import pickle
 import random
+from decimal import Decimal
 from fractions import Fraction
 from itertools import product
 from pathlib import Path
@@ -15,6 +17,7 @@ from strategies import events, networks
 import exactbayes
 from exactbayes.inference import (
     array_elimination,
+    array_tables,
     arrays,
     marginals,
     maximum,
@@ -37,16 +40,16 @@ def any_counts(run, rates):
     return {index: draw.choice([1, 1, 3, 40]) for index in rates if draw.random() < 0.4}
 
 
-PLANNED = [(small_steps, "_MOST_TABLES", 0)]
+PLANNED = [(small_steps, "_MOST_TABLES", 0), (array_tables, "_MANY_CELLS", 4)]
 REMAINDERS = [*PLANNED, (arrays, "_QUICK", -1), (modular, "_LONGEST_SUM", 2)]
 SHORTCUTS = {
     "none": [],
     "some small steps": [(small_steps, "_SWEEPS", (4, 8)), (small_steps, "_FEW_CELLS", 4)],
     "planned": [*PLANNED, (small_steps, "LONG_PRODUCT", 5_000)],
-    "pruning": [*PLANNED, (array_elimination, "_PRUNING_COST", -1)],
+    "pruning": [*PLANNED, (array_elimination, "_FEW_CELLS", -1)],
     "pruning what is left": [
         (small_steps, "_SWEEPS", (4,)),
-        (array_elimination, "_PRUNING_COST", -1),
+        (array_elimination, "_FEW_CELLS", -1),
     ],
     "search": [*PLANNED, (plan_search, "_ORDER_COST", 50), (plan_search, "_SWEEP_COST", 5)],
     "fewest primes": [
@@ -201,3 +204,20 @@ def test_only_a_network_loaded_to_be_asked_much_starts_with_arrays(root):
         engine = Engine(load_program(path, with_arrays=with_arrays).network)
         plain = engine.elimination(engine.network.order, Evidence())
         assert type(engine._executor(plain)) is executor
+
+
+def test_a_model_with_large_tables_of_long_numbers_survives_pickling(tmp_path):
+    size, top = 50, 10**30
+    zeros, states = ", 0" * (size - 2), ", ".join(f"s{i}" for i in range(size))
+    rows = [f"(s{i}) {Decimal(i + 1) / top:f}, 0.{top - i - 1}{zeros};" for i in range(size)]
+    (tmp_path / "m.bif").write_text(
+        "network n {}"
+        + "".join(f"variable {v} {{ type discrete [{size}] {{ {states} }}; }}" for v in "AB")
+        + f"probability (A) {{ table {', '.join(['0.02'] * size)}; }}"
+        + f"probability (B | A) {{ {''.join(rows)} }}"
+    )
+    model = exactbayes.load(tmp_path / "m.bif")
+    for own in (model, pickle.loads(pickle.dumps(model))):
+        assert own.query("P(B=s0)") == Fraction(size + 1, 2 * top)
+        assert own.query("P(A=s2 | B=s0)") == Fraction(3, size * (size + 1) // 2)
+        assert list(own.query("map(* | B=s0)")) == ["s49"]

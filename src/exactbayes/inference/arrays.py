@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from math import inf, log
 
 from exactbayes.inference import costs, modular
+from exactbayes.inference.array_tables import Table
 from exactbayes.inference.costs import MODULAR_STEP, WORD_BITS, Advance, conversion_cost
 from exactbayes.inference.matrix_products import Product, product_of
 from exactbayes.inference.plan import Plan
-from exactbayes.inference.small_steps import Table, summed
+from exactbayes.inference.small_steps import summed
 
 # A plan quicker than this is not worth weighing against remainders.
 _QUICK = 5e5
@@ -59,7 +60,7 @@ class Run:
     def _supply(self, part: int, known: int, count: int) -> float:
         """The cost of a table's remainders by `count` primes, when some are `known`."""
         _, cells, bits = self._shapes[part]
-        start = 3 * known if known else 10 if bits < WORD_BITS else 150
+        start = 8 * known if known else 10 if bits < WORD_BITS else 100
         rest = (count - known) * conversion_cost(cells, bits)
         return MODULAR_STEP / 2 + cells * start + rest if known < count else 0
 

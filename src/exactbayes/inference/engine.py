@@ -19,7 +19,8 @@ from exactbayes.network.variable import Variable, keys
 from exactbayes.text import counted
 
 if TYPE_CHECKING:
-    from exactbayes.inference.array_elimination import ArrayElimination, ArrayFactor
+    from exactbayes.inference.array_elimination import ArrayElimination
+    from exactbayes.inference.array_tables import ArrayFactor
 
 # Given the seconds that some work should take, it gives what to tell of that work's progress.
 Progress: TypeAlias = Callable[[float], AbstractContextManager[Advance]]
@@ -166,7 +167,7 @@ def arrays_of(owned: Iterable[Owned]) -> "list[ArrayFactor] | None":
     for _, factor in owned:
         if factor.array is None:
             try:
-                from exactbayes.inference.array_elimination import as_array
+                from exactbayes.inference.array_tables import as_array
             except ImportError:
                 return None
             factor.array = as_array(factor) or False

@@ -12,8 +12,7 @@ from math import inf, log2
 
 import numpy as np
 
-from exactbayes.inference.array_elimination import ArrayFactor
-from exactbayes.inference.matrix_products import Array
+from exactbayes.inference.array_tables import Array, ArrayFactor, decoded
 from exactbayes.inference.plan import Bucket
 from exactbayes.network.variable import Key, Variable
 
@@ -33,7 +32,7 @@ def near_best(
     places = {v: {state: place for place, state in enumerate(own)} for v, own in narrowed.items()}
 
     def logarithms(factor: ArrayFactor) -> tuple[Sequence[Variable], Array]:
-        cells = factor.cells[(0, *(fixed.get(v, slice(None)) for v in factor.scope), ...)]
+        cells = decoded(factor.cells)[(0, *(fixed.get(v, slice(None)) for v in factor.scope), ...)]
         scope = [v for v in factor.scope if v not in fixed]
         for axis, variable in enumerate(scope if narrowed else ()):
             cells = cells.take(states[variable], axis)

@@ -1,15 +1,11 @@
-"""A step of a plan as a stack of matrix products. An array's first axis holds its layers."""
+"""A step of a plan as a stack of matrix products."""
 
 from collections.abc import Mapping, Sequence
 from math import prod
-from typing import Any, NamedTuple, TypeAlias
-
-from numpy.typing import NDArray
+from typing import NamedTuple
 
 from exactbayes.inference.plan import Plan
 from exactbayes.network.variable import Variable
-
-Array: TypeAlias = NDArray[Any]
 
 # A call of BLAS takes as long as this many products without it. So few cannot overflow a sum.
 _SMALL_MATRICES = 300

@@ -16,9 +16,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from exactbayes.inference.array_tables import Array, Table, decoded
 from exactbayes.inference.costs import PRIME_BITS
-from exactbayes.inference.matrix_products import Array, Operand, Product
-from exactbayes.inference.small_steps import Table
+from exactbayes.inference.matrix_products import Operand, Product
 from exactbayes.long_numbers import quickest_integer
 
 try:
@@ -84,7 +84,9 @@ def results(
         for count in sorted(set(counts.values())):
             now = {index: own for index, own in products.items() if counts[index] == count}
             parts = {part for own in now.values() for part in own[:2] if part.table not in now}
-            inputs = {part: given(count, part) for part in parts}
+            known = [part for part in parts if part.table in made]
+            inputs = dict(zip(known, each(partial(given, count), known)))
+            inputs |= {part: given(count, part) for part in parts - inputs.keys()}
             later = {o.table for i, own in products.items() if counts[i] > count for o in own[:2]}
             later.update(outputs)
             made = {index: own for index, own in made.items() if index in later}
@@ -143,10 +145,10 @@ def _of(table: Array, bits: float, count: int) -> Remainders:
     """Those of whole numbers."""
     if bits < PRIME_BITS - 1:
         return partial(lambda own, _: own, table.astype(np.float64))
-    places = np.flatnonzero(table)
+    places = np.flatnonzero(np.array(table, bool))
     is_sparse = 0 < 2 * len(places) < table.size
-    limbs = _limbs(table.take(places) if is_sparse else table.ravel(), bits)
-    worth = _worth(len(limbs), slice(count))
+    limbs = _limbs(decoded(table.take(places) if is_sparse else table.ravel()), bits)
+    worth = _worth(len(limbs), 0, count)
 
     def remainders(batch: slice) -> Array:
         own = _reduced(worth[batch] @ limbs, batch)
@@ -202,7 +204,7 @@ def _places(count: int) -> tuple[Array, Array]:
 def _places_modulo(known: int, count: int) -> Array:
     places, new = _places(known)[0], slice(known, count)
     limbs = _limbs(places, places[-1].bit_length())
-    return _reduced(_worth(len(limbs), new) @ limbs, new)
+    return _reduced(_worth(len(limbs), known, count) @ limbs, new)
 
 
 def _limbs(cells: Array, bits: float) -> Array:
@@ -215,9 +217,10 @@ def _limbs(cells: Array, bits: float) -> Array:
     return np.frombuffer(packed, "<u2").reshape(len(cells), -1)[:, :count].astype(np.float64).T
 
 
-def _worth(limbs: int, primes: slice) -> Array:
+@lru_cache(48)
+def _worth(limbs: int, start: int, stop: int) -> Array:
     """What each limb's place is worth, modulo each prime."""
-    powers = np.array([[1.0, 2**_LIMB_BITS]]).repeat(len(_MODULI[primes]), axis=0)
+    powers, primes = np.array([[1.0, 2**_LIMB_BITS]] * (stop - start)), slice(start, stop)
     while powers.shape[1] < limbs:
         powers = np.concatenate([powers, _reduced(powers[:, 1:] * powers[:, -1:], primes)], axis=1)
     return powers[:, :limbs]

@@ -1,18 +1,15 @@
-"""Tables as arrays, and the steps on them that are quicker to take than to plan."""
+"""Products of arrays of whole numbers, and the steps that are quicker to take than to plan."""
 
 from collections.abc import Collection, Iterable, Sequence
 from math import prod
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
+from exactbayes.inference.array_tables import Table, decoded
 from exactbayes.inference.costs import LONG_PRODUCT, WORD_BITS
-from exactbayes.inference.matrix_products import Array
 from exactbayes.long_numbers import quickest_integer
 from exactbayes.network.variable import Variable
-
-# Its variables, its cells in one layer, and its bits as in a `Shape`.
-Table: TypeAlias = tuple[tuple[Variable, ...], Array, float]
 
 # Each sweep takes the steps of up to so many cells. The smallest first join the fewest variables.
 _SWEEPS = 32, 256, 1_024
@@ -30,9 +27,9 @@ def summed(
         operands += cells, [0, *map(label, own)]
         area += bits * own_bits
         bits += own_bits
-    if area > LONG_PRODUCT:
-        operands[::2] = map(_as_long, operands[::2])
-    elif bits >= WORD_BITS:
+    if bits >= WORD_BITS:
+        long = map(decoded, operands[::2])
+        operands[::2] = map(_as_long, long) if area > LONG_PRODUCT else long
         operands[0] = operands[0].astype(object, copy=False)
     return scope, np.einsum(*operands, [0, *map(label, scope)]), bits
 

@@ -24,6 +24,9 @@ class Factor(_Factor):
     # Inference keeps this factor's array here once it is made, or False if it can have none.
     array: Any = None
 
+    def __getstate__(self) -> None:
+        """A pickled factor leaves its array behind."""
+
 
 class Doubt(NamedTuple):
     """Cases that have no value, such as a division by 0. They are harmless if they cannot occur."""

@@ -1,0 +1,175 @@
+"""Factors as arrays, and what the evidence lets a query drop from them."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import compress
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactbayes import limits
+from exactbayes.inference.costs import WORD_BITS
+from exactbayes.network.factor import Factor
+from exactbayes.network.graph import reach
+from exactbayes.network.variable import Key, Variable, combinations
+
+# Its first axis holds layers: one for each prime, or just one for whole numbers.
+Array: TypeAlias = NDArray[Any]
+# Its variables, its cells, and its bits as in a `Shape`.
+Table: TypeAlias = tuple[tuple[Variable, ...], Array, float]
+States: TypeAlias = Mapping[Variable, list[int]]
+
+_MANY_CELLS = 2_000
+
+
+class Coded(np.ndarray[Any, Any]):
+    """Many long numbers, as places in `values`, which are quicker to move. 0 stands for 0."""
+
+    values: Any
+
+    def __array_finalize__(self, source: Any) -> None:
+        self.values = getattr(source, "values", None)
+
+
+def decoded(cells: Array) -> Array:
+    return cells.values[cells] if type(cells) is Coded else cells
+
+
+class ArrayFactor(NamedTuple):
+    """No cell exceeds 2**`bits`, and no sum over its last variable exceeds 2**`row_bits`.
+
+    If some cells are 0, `usual` has the state of each variable with the fewest of those.
+    """
+
+    scope: tuple[Variable, ...]
+    cells: Array
+    bits: float = 0
+    row_bits: float = 0
+    usual: Key = ()
+
+
+def as_array(factor: Factor) -> ArrayFactor | None:
+    """None unless it is of whole numbers from 0 up, and small enough to hold with its zeros."""
+    weights: Mapping[Key, Any] = factor.weights
+    if set(map(type, (factor.scale, *weights.values()))) != {int}:
+        return None
+    if combinations(factor.scope) > limits.TABLE_CELLS or min(weights.values(), default=0) < 0:
+        return None
+    # A variable with one state needs no axis, so that no array has more axes than NumPy allows.
+    axes = [axis for axis, variable in enumerate(factor.scope) if variable.size > 1]
+    scope, most = tuple(factor.scope[axis] for axis in axes), max(weights.values(), default=0)
+    bits = _bits(most)
+    cells = np.zeros([1, *(v.size for v in scope)], np.int64 if bits < WORD_BITS else object)
+    places = np.array(list(weights), int).reshape(len(weights), len(factor.scope)).T[axes]
+    cells[(layer := [0] * len(weights)), *places] = np.array(list(weights.values()), cells.dtype)
+    is_long = _bits(most * cells.shape[-1]) >= WORD_BITS
+    row_bits = _bits(int(cells.sum(-1, object if is_long else None, keepdims=True).max()))
+    usual = () if cells.all() else [np.bincount(own, minlength=1).argmax() for own in places]
+    if cells.dtype == object and cells.size > _MANY_CELLS:
+        codes = {value: code for code, value in enumerate(dict.fromkeys([0, *weights.values()]))}
+        cells = coded = Coded(cells.shape, np.int32)
+        coded[...], coded.values = 0, np.array(list(codes), object)
+        coded[layer, *places] = list(map(codes.__getitem__, weights.values()))
+    return ArrayFactor(scope, cells, bits, row_bits, tuple(map(int, usual)))
+
+
+def _bits(most: int) -> float:
+    """The logarithm, rounded up to sixteenths, which floats add exactly."""
+    shift = max(0, most.bit_length() - 20)
+    return shift + ((max(1, -(-most >> shift)) ** 16 - 1).bit_length()) / 16
+
+
+def laid_out(
+    factors: Sequence[ArrayFactor], states: States
+) -> tuple[list[Table], dict[Variable, int]]:
+    """The tables over just these states, and how many states each variable has left."""
+    tables: list[Table] = []
+    sizes: dict[Variable, int] = {}
+    is_whole = states.keys().isdisjoint
+    for whole, cells, bits, row_bits, _ in factors:
+        scope, more = whole, 0
+        if not is_whole(whole):
+            scope, cells = cut(whole, cells, states)
+        # The first table to have a variable bears what summing over it can add to a length.
+        for variable in scope:
+            if variable not in sizes:
+                sizes[variable] = len(states[variable]) if variable in states else variable.size
+                if variable is whole[-1]:
+                    bits = row_bits
+                else:
+                    more += (sizes[variable] - 1).bit_length()
+        tables.append((scope, cells, bits + more))
+    return tables, sizes
+
+
+def cut(
+    scope: Sequence[Variable], cells: Array, states: States
+) -> tuple[tuple[Variable, ...], Array]:
+    """Down to these places along its axes. An axis that is left with one goes."""
+    axes: list[Variable] = []
+    for variable in scope:
+        if places := states.get(variable):
+            cells = cells.take(places if places[1:] else places[0], 1 + len(axes))
+        if not places or places[1:]:
+            axes.append(variable)
+    return tuple(axes), cells
+
+
+def cut_off(
+    factors: Sequence[ArrayFactor], states: States, keep: Sequence[Variable]
+) -> Sequence[ArrayFactor]:
+    """What the evidence separates from `keep` only scales the answer, so long as it is possible.
+
+    One case often shows that. Otherwise those factors stay, but as zeros and ones.
+    """
+    around: dict[Variable, list[Variable]] = defaultdict(list)
+    for scope, _, _, _, _ in factors:
+        for variable in scope:
+            around[variable] += scope
+    fixed = [variable for variable, own in states.items() if len(own) == 1]
+    for variable in fixed:
+        around[variable] = []
+    is_apart = (reach(keep, around.__getitem__).keys() - fixed).isdisjoint
+    near, apart = [], []
+    for factor in factors:
+        if not (is_apart(factor.scope) and factor.scope):
+            near.append(factor)
+        elif factor.usual:
+            apart.append(factor)
+    if not apart:
+        return near
+    case: dict[Variable, int] = {}
+    for scope, _, _, _, usual in reversed(apart):
+        case.update(zip(scope, usual))
+    case |= {variable: own[0] for variable, own in states.items()}
+    if all(cells.item(0, *map(case.__getitem__, scope)) for scope, cells, _, _, _ in apart):
+        return near
+    return near + [
+        ArrayFactor(scope, np.array(cells != 0, np.int64), 0, _bits(scope[-1].size))
+        for scope, cells, *_ in apart
+    ]
+
+
+def possible_states(tables: Sequence[Table]) -> dict[Variable, list[int]]:
+    """Where some table is all zeros at a variable's state: the places of the other states."""
+    supports = ((scope, np.array(cells[0], bool)) for scope, cells, _ in tables if scope)
+    sparse = [(scope, support) for scope, support in supports if not support.all()]
+    holders: dict[Variable, list[int]] = defaultdict(list)
+    for index, (scope, _) in enumerate(sparse):
+        for variable in scope:
+            holders[variable].append(index)
+    places, pending = dict[Variable, list[int]](), dict.fromkeys(reversed(range(len(sparse))))
+    while pending:
+        scope, support = sparse[index := pending.popitem()[0]]
+        for axis, variable in enumerate(scope):
+            if variable in places:
+                support = support.take(places[variable], axis)
+        for axis, variable in enumerate(scope):
+            others = *range(axis), *range(axis + 1, len(scope))
+            if not all(alive := np.logical_or.reduce(support, others).tolist()):
+                places[variable] = list(compress(places.get(variable, range(len(alive))), alive))
+                if not places[variable]:
+                    return places
+                pending |= {other: None for other in holders[variable] if other != index}
+    return places
