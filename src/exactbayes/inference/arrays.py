@@ -16,6 +16,7 @@ _QUICK = 5e5
 _HOPELESS = 1e20
 # Steps that have the same count of primes are done together, so counts rise by this ratio.
 _RUNG, _RUNG_COST = 1.18, 400_000
+_MANY_REMAINDERS = 5_000_000
 
 
 class Run:
@@ -102,7 +103,9 @@ class Run:
         for index, step in reversed(self._steps.items()):
             for part in step.inputs if index in counts else ():
                 if count := best(part, counts[index])[1]:
-                    counts[part] = min(count, counts.get(part, count))
+                    # A large table that two steps use is not worth keeping from one to the other.
+                    choose = max if self._shapes[part].cells * count > _MANY_REMAINDERS else min
+                    counts[part] = choose(count, counts.get(part, count))
         return counts
 
     def results(self, given: Sequence[Table], advance: Advance) -> list[Table]:

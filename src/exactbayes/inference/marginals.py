@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 # A pass quicker than this, in nanoseconds, is not worth trying to split.
 _QUICK = 5e7
+# First estimates are rough, so a pass of more work is split unless each half has nearly all of it.
+_LONG, _NEARLY_ALL = 20_000_000, 0.95
 
 
 def all_marginals(
@@ -39,8 +41,10 @@ def all_marginals(
         wanted, whole = planned(leaves)
         if whole and whole.estimate > _QUICK and len(leaves) > 1:
             halves = [leaves[len(leaves) // 2 :], leaves[: len(leaves) // 2]]
-            parts = sum(own.estimate for _, own in map(planned, halves) if own)
-            if parts < whole.estimate or whole.work > engine.max_work:
+            served, parts = zip(*(own for own in map(planned, halves) if own[1]))
+            most = _LONG if min(map(len, served)) < _NEARLY_ALL * len(wanted) else engine.max_work
+            is_quicker = sum(own.estimate for own in parts) < whole.estimate
+            if is_quicker or whole.work > min(most, engine.max_work):
                 pending += halves
                 continue
         if whole and whole.work <= engine.max_work:

@@ -74,6 +74,7 @@ def improved(
 ) -> tuple[Plan, float]:
     """A better plan, if one turns up in less time than it saves. Every run finds the same."""
     tables, spent, draw = plan.given, 0.0, None
+    sweep = _SWEEP_COST * tables * (1 if price is _step_cost else 2)
 
     def budget() -> float:
         return min(cost * _SEARCH_SHARE, _LONGEST_SEARCH) - spent
@@ -93,10 +94,10 @@ def improved(
             start, draw = plan, Random(0)
         before, spent = cost, spent + _ORDER_COST * tables
         # Longer each time, as the best plans need long annealing.
-        sweeps = max(0, int(min(budget() / 2, 8 * spent) / (_SWEEP_COST * tables)))
-        spent += sweeps * _SWEEP_COST * tables
+        sweeps = max(0, int(min(budget() / 2, 8 * spent) / sweep))
+        spent += sweeps * sweep
         consider(_annealed(start, keep, sweeps, draw, price) if sweeps else start)
-        if cost > _LITTLE_GAIN * before and spent > budget() / 2:
+        if cost > _LITTLE_GAIN * before and spent > cost * _SEARCH_SHARE / 3:
             break
     return plan, cost
 
