@@ -77,18 +77,18 @@ class Predictions:
         return [best, *(fixed_point(units, places) for units in verdict.units(places))]
 
     def _decimals(self, verdicts: Verdicts, separator: str) -> list[str]:
-        """Each row's probabilities, each after a separator. They are all one length."""
+        """Each row's probabilities, each after a separator, and the end of its line."""
         count, classes = verdicts.units.shape
         if len(verdicts.exact) == count:
             return [""] * count
-        places = self._places
-        text = np.empty((count, classes, 2 + bool(places) + places), np.uint8)
-        text[:, :, 0], text[:, :, 2:3] = ord(separator), ord(".")
+        places, rest = self._places, verdicts.units
+        text = np.full((count, classes * (2 + bool(places) + places) + 1), ord("\n"), np.uint8)
+        cells = text[:, :-1].reshape(count, classes, -1)
+        cells[:, :, 0], cells[:, :, 2:3] = ord(separator), ord(".")
         for place in range(places + 1):
-            digit = verdicts.units // 10**place % 10 + ord("0")
-            text[:, :, 1 if place == places else -1 - place] = digit
-        whole, width = text.tobytes().decode(), text[0].size
-        return [whole[start : start + width] for start in range(0, len(whole), width)]
+            units, rest = rest, rest // 10
+            cells[:, :, 1 if place == places else -1 - place] = units - rest * 10 + ord("0")
+        return text.tobytes().decode().splitlines(keepends=True)
 
     def columns(self) -> Iterator[list[str]]:
         """The added cells of each row."""
@@ -96,7 +96,8 @@ class Predictions:
             decimals = self._decimals(verdicts, ",")
             for row, (action, cells) in enumerate(zip(verdicts.best.tolist(), decimals)):
                 exact = verdicts.exact.get(row)
-                own = self._cells(exact) if exact else [self.actions[action], *cells.split(",")[1:]]
+                shares = cells[1:-1].split(",")
+                own = self._cells(exact) if exact else [self.actions[action], *shares]
                 yield own + next(reasons, [])
 
     def csv(self, separator: str, advance: Callable[[int], None]) -> Iterator[str]:
@@ -106,14 +107,16 @@ class Predictions:
             return separator.join(csv_cell(cell, separator) for cell in cells)
 
         yield joined([*self.reader.table.columns, *self.headings]) + "\n"
-        actions = [separator + joined([action]) for action in self.actions]
+        actions = np.array([separator + joined([action]) for action in self.actions], object)
         for verdicts, lines, reasons in self._batches(separator):
-            parts = zip(lines, verdicts.best.tolist(), self._decimals(verdicts, separator))
-            output = [f"{line}{actions[action]}{cells}\n" for line, action, cells in parts]
+            # Three pieces make each row: its own cells, its action, and the rest of its line.
+            output = [""] * (3 * len(lines))
+            output[::3], output[1::3] = lines, actions[verdicts.best].tolist()
+            output[2::3] = self._decimals(verdicts, separator)
             for row, verdict in verdicts.exact.items():
-                output[row] = f"{lines[row]}{separator}{joined(self._cells(verdict))}\n"
+                output[3 * row + 1 : 3 * row + 3] = separator, joined(self._cells(verdict)) + "\n"
             for row, cells in enumerate(reasons):
-                output[row] = f"{output[row][:-1]}{separator}{joined(cells)}\n"
+                output[3 * row + 2] = f"{output[3 * row + 2][:-1]}{separator}{joined(cells)}\n"
             yield "".join(output)
             advance(len(lines))
 

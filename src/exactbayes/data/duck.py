@@ -24,8 +24,6 @@ _SETTINGS: dict[str, Any] = {
 }
 _GROUPS_A_PASS = 1_000
 _JOINING_ROWS, _JOINED_CELLS = 50_000, 1_500
-# A row's codes travel as one string, a character each, from above the surrogates.
-_FIRST_CODE = 0x10000
 
 
 class Database:
@@ -182,13 +180,14 @@ class DuckTable(CaseTable):
             return
         columns = [column for column, _ in coded]
         self.tally([(column,) for column in columns])
-        lookups = [np.array([code(clean(s)) for s in self._spellings[c]]) for c, code in coded]
+        lookups = [[code(clean(cell)) for cell in self._spellings[c]] for c, code in coded]
+        lookup = np.array([own for codes in lookups for own in codes], np.int32)
+        starts = np.cumsum([0, *map(len, lookups)])[:-1]
+        starts -= np.array([sql.first_code(len(codes)) for codes in lookups], int)
         for rows in self._database.stream(self._joined(columns, raw, separator), self.batch_rows):
-            text, lines, *cells = zip(*rows)
-            codes = np.frombuffer("".join(text).encode("utf-32-le"), np.int32) - _FIRST_CODE
-            codes = codes.reshape(len(rows), len(coded))
-            for index, lookup in enumerate(lookups):
-                codes[:, index] = lookup[codes[:, index]]
+            text, lines, *cells = ([row[i] for row in rows] for i in range(2 + len(raw)))
+            places = np.frombuffer("".join(text).encode("utf-32-le"), np.int32)
+            codes = lookup.take(places.reshape(len(rows), len(coded)) + starts)
             yield Batch(codes, [[clean(cell or "") for cell in own] for own in cells], lines)
 
     def _joined(self, coded: Sequence[Column], raw: Sequence[str], separator: str) -> str:
@@ -208,8 +207,8 @@ class DuckTable(CaseTable):
         return f"SELECT concat({codes}), {line}{cells} FROM {tables}"
 
     def _one_pass(self, coded: Sequence[Column], shown: Any, separator: str, more: str) -> str:
-        places = (sql.position(self._cell(column), self._spellings[column]) for column in coded)
-        codes = "".join(f", chr({_FIRST_CODE} + {place})" for place in places)
+        places = (sql.code(self._cell(c), self._spellings[c], isinstance(c, str)) for c in coded)
+        codes = "".join(f", {place}" for place in places)
         cells = "".join(f", {self._written(column, separator)}" for column in shown)
         outputs = f"concat(NULL{codes}) AS codes, concat_ws({sql.literal(separator)}, NULL{cells})"
         return f"SELECT {outputs} AS line{more} FROM {self._with_numbers(coded)}"

@@ -12,6 +12,7 @@ from exactbayes.numbers import number_text
 
 # What Python's `str.strip` takes away.
 _SPACE = r"[\s\p{Z}\x{0b}\x{1c}-\x{1f}\x{85}]"
+_FEW_SPELLINGS = 10
 BY_PLACE = "GROUP BY place ORDER BY place"
 
 
@@ -47,6 +48,21 @@ def cleaned(cell: str) -> str:
 
 def position(cell: str, among: Sequence[str]) -> str:
     return f"enum_code({cell}::ENUM({', '.join(map(literal, among))}))::INT"
+
+
+def first_code(count: int) -> int:
+    """A row's codes travel as a string. ASCII is quickest, and no surrogate may be in it."""
+    return ord("A") if count < 50_000 else 0x10000
+
+
+def code(cell: str, among: Sequence[str], is_cheap: bool) -> str:
+    """A character for the cell's place. One that `is_cheap` to read may be tried against each."""
+    first = first_code(len(among))
+    looked_up = f"chr({first} + {position(cell, among)})"
+    if not is_cheap or len(among) > _FEW_SPELLINGS:
+        return looked_up
+    tests = (f"WHEN {literal(own)} THEN '{chr(place)}'" for place, own in enumerate(among, first))
+    return f"CASE {cell} {' '.join(tests)} ELSE {looked_up} END"
 
 
 def plain(cell: str, mark: str) -> str:

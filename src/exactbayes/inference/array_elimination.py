@@ -1,4 +1,4 @@
-"""The tuned path from factors to a joint: rule states out, search for a plan, multiply arrays."""
+"""The tuned path to a joint: drop what can be, take the small steps, and plan the rest."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence

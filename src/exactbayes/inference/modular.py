@@ -47,6 +47,8 @@ _INVERSES = 1 / _MODULI
 # of which so few primes allow fewer than 2**12.
 _LONGEST_SUM = 500
 _LIMB_BITS = 16
+# In a batch of primes, the mean table should have more cells than the first of these, and the
+# largest about the second, and never the third.
 _FEW_CELLS, _CELLS_AT_ONCE, _MOST_CELLS = 100_000, 400_000, 2_000_000
 # Once glibc has freed a block this large, it reuses smaller ones instead of mapping fresh pages,
 # which takes as long as the arithmetic on them.
@@ -78,12 +80,12 @@ def results(
         return _extended(cells, count) if index in made else _of(cells, tables[index][2], count)
 
     cells = sum(prod(own.shape[1:]) * counts[index] for index, own in products.items())
-    with _cores(
-        threads := _MOST_THREADS if cells > _FEW_CELLS * (5 + len(counts) / 5) else 1
-    ) as each:
+    threads = _MOST_THREADS if cells > _FEW_CELLS * (5 + len(counts) / 5) else 1
+    with _cores(threads) as each:
         for count in sorted(set(counts.values())):
             now = {index: own for index, own in products.items() if counts[index] == count}
             parts = {part for own in now.values() for part in own[:2] if part.table not in now}
+            # Extending is NumPy's work, which threads can share. Converting is mostly Python's.
             known = [part for part in parts if part.table in made]
             inputs = dict(zip(known, each(partial(given, count), known)))
             inputs |= {part: given(count, part) for part in parts - inputs.keys()}

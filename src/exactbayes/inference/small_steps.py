@@ -69,6 +69,7 @@ def fewer(
             left[part] = table = summed(bucket, [None, *union], tuple(kept))
             for other in kept:
                 holders[other][part] = table
-    if len(left) > _MOST_TABLES or prod(map(size, holders)) > most:
+    bits = sum([own for _, _, own in left.values()])
+    if len(left) > _MOST_TABLES or bits > _MOST_BITS or prod(map(size, holders)) > most:
         return list(left.values())
     return [summed(left.values(), [None, *holders], tuple([v for v in holders if v in keep]))]
