@@ -126,6 +126,7 @@ def test_folds_follow_the_seed(cli, rows):
         for s in (1, 1, 2)
     ]
     assert runs[0] == runs[1] != runs[2]
+    assert "does nothing without --folds" in cli("evaluate", "m.nb", "d.csv", "--seed", 1).stderr
 
 
 COUNTS = "G,X,people\na,u,9\na,v,1\nb,u,2\nb,v,8\nb,w,0\n"

@@ -56,6 +56,8 @@ def evaluate(
     if (plot := given["plot"]) and plot.suffix.lower() not in (".svg", ".png", ".pdf"):
         raise click.UsageError("--plot takes a file that ends in .svg, .png or .pdf")
     with printing(format=given["format"], digits=given["digits"]) as printer:
+        if given["seed"] and not folds:
+            printer.note(Note("--seed only chooses folds, so it does nothing without --folds"))
         programs = {str(path): load_program(path) for path in models}
         table, weight = (
             open_data(data, given),

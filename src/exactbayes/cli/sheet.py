@@ -14,7 +14,7 @@ from exactbayes.cli import options
 from exactbayes.cli.marks import require_unedited, write_marked
 from exactbayes.cli.options import PATH, printing
 from exactbayes.errors import FileError, each_of
-from exactbayes.files import write_bytes
+from exactbayes.files import inputs, read_source, write_bytes
 from exactbayes.render.documents import engine_advice
 from exactbayes.render.style import Style
 from exactbayes.sheets.latex import as_pdf
@@ -89,7 +89,8 @@ def sheet(
                 f"the ending of {output} names no format for a sheet",
                 help=f"end it in {listed(_FORMATS, 'or')}",
             )
-        problems = each_of(lambda path: Problem(path, encoding, max_work), files)
+        inputs.update(files)
+        problems = each_of(lambda path: Problem(read_source(path, encoding), max_work), files)
         printer.note(*(note for own in problems for note in own.notes))
         title = options.as_typed(title)
         if variants:

@@ -141,7 +141,5 @@ class Playground:
         from exactbayes.sheets.problems import Problem
         from exactbayes.sheets.sheet import sheet_of
 
-        with TemporaryDirectory() as folder, chdir(folder):
-            (path := Path("model")).write_text(text, "utf-8")
-            posed = Problem(path, None, limits.WORK).stated()
+        posed = Problem(Source("model", text), limits.WORK).stated()
         return as_html(sheet_of(title, "", [posed], shows), Style(digits=4, school=True))

@@ -6,12 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
 from itertools import islice
-from pathlib import Path
 
 from exactbayes.derivation import Grid, Remark, Step, Words, remark
-from exactbayes.errors import Error, ModelError, Note, QueryError
+from exactbayes.errors import Error, ModelError, Note, QueryError, Source
 from exactbayes.expand.statements import expand
-from exactbayes.files import inputs, read_source
 from exactbayes.numbers import as_fraction, exponent_of, halves_up, label_value, number_text
 from exactbayes.program import ask, compile_program, compile_statements
 from exactbayes.queries.context import Setting
@@ -38,9 +36,8 @@ _TABLES = ("data", "counts", "probabilities", "loss", "utility")
 class Problem:
     """`choices` holds what each parameter that varies may be."""
 
-    def __init__(self, path: Path, encoding: str | None, max_work: int) -> None:
-        inputs.add(path)
-        self.source, self._max_work = read_source(path, encoding), max_work
+    def __init__(self, source: Source, max_work: int) -> None:
+        self.source, self._max_work = source, max_work
         self.program = compile_program(self.source)
         self.statements = read_statements(self.source)
         parameters = [
@@ -58,7 +55,8 @@ class Problem:
         self.questions = [own for own in self.program.queries if own.mode not in CHECKS]
         if not self.questions:
             raise ModelError(
-                f"{path} asks nothing, so it makes no problem", help="add a query, such as P(X=1)"
+                f"{source.name} asks nothing, so it makes no problem",
+                help="add a query, such as P(X=1)",
             )
 
     @property
