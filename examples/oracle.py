@@ -20,18 +20,26 @@ if not path.endswith((".bif", ".bif.gz")):
     sys.exit(__doc__)
 evidence = dict(pair.partition("=")[::2] for pair in pairs)
 try:
-    truth = exactbayes.load(path).posteriors(evidence)
+    model = exactbayes.load(path)
+    truth = model.posteriors(evidence)
 except exactbayes.Error as error:
     sys.exit(str(error))
 
 with (gzip.open if path.endswith(".gz") else open)(path, "rt", encoding="utf-8") as file:
-    peer = VariableElimination(BIFReader(string=file.read()).get_model())
+    reader = BIFReader(string=file.read())
+peer = VariableElimination(reader.get_model())
 
+# `convert` may have respelt names for other tools, so the two libraries are matched by position.
+theirs = dict(zip(model.variables, reader.variable_names))
+given = {
+    theirs[name]: reader.variable_states[theirs[name]][list(truth[name].values()).index(1)]
+    for name in evidence
+}
 errors = {}
 for name in (name for name in truth if name not in evidence):
-    found = peer.query([name], evidence, show_progress=False)
-    for state, value in zip(found.state_names[name], found.values):
-        errors[f"{name}={state}"] = abs(Fraction(float(value)) - truth[name][state])
+    found = peer.query([theirs[name]], given, show_progress=False)
+    for (state, exact), value in zip(truth[name].items(), found.values):
+        errors[f"{name}={state}"] = abs(Fraction(float(value)) - exact)
 
 worst = max(errors, key=errors.get)
 print(f"{len(errors)} probabilities; the worst, {worst}, is off by {float(errors[worst]):.1e}")

@@ -52,7 +52,8 @@ def diagnosis(setting: Setting, asked: Asked) -> list[Step]:
         return []
     number, text = given.cells[()], sides[::2][not place].term.text
     if _rounds_to(right.cells[()], text):
-        return [remark("That is the answer rounded, and `check` compares exactly.")]
+        hint = f"To allow for that, compare abs(... - {text}) with a small number."
+        return [remark(f"That is the answer rounded, and `check` compares exactly. {hint}")]
     found = slips(setting, asked, lambda own: (sides_of(own.expression) or sides)[place])  # type: ignore[arg-type,return-value]
     fitting = [own for own in found if own.table.cells.get(()) == number] or [
         own for own in found if _rounds_to(own.table.cells.get(()), text)

@@ -97,3 +97,19 @@ def test_a_full_disk_or_a_closed_pipe_gives_no_traceback(process, root):
 def test_every_given_counts(cli, root):
     done = cli("query", root / "examples/health.nb", "--all", "--given", "S=0", "--given", "T=1")
     assert "48/49" in done.stdout
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "convert health.nb out.net --format bif",
+        "graph health.nb -o out.dot --format mermaid",
+        "run health.nb --standalone --format json",
+        "learn fruit.csv --class Fruit --sheet One",
+    ],
+)
+def test_an_option_that_has_no_effect_gets_a_note(cli, root, command):
+    words = [root / "examples" / w if w.endswith((".nb", ".csv")) else w for w in command.split()]
+    told, plain = cli(*words), cli(*words[:-2])
+    assert told.exit_code == 0
+    assert told.stderr.count("note:") == plain.stderr.count("note:") + 1

@@ -141,3 +141,17 @@ def test_the_oracle_example(cli, root):
         "8 probabilities"
         in subprocess.run(command, capture_output=True, text=True, check=True).stdout
     )
+
+
+@pytest.mark.peers
+def test_the_oracle_example_where_names_were_respelt(cli, root):
+    pytest.importorskip("pgmpy")
+    Path("m.nb").write_text(
+        'variable "O2 level" ~ {"<5": 0.2, ">=5": 0.8}\nvariable Age in {"0-3", "4+"}\n'
+        'P(Age="4+" | "O2 level") = {"<5": 0.9, ">=5": 0.3}'
+    )
+    cli("convert", "m.nb", "m.bif")
+    assert "lt_5, ge_5" in Path("m.bif").read_text()
+    command = [sys.executable, root / "examples/oracle.py", "m.bif", "Age=4+"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "2 probabilities" in done.stdout

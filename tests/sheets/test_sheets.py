@@ -175,3 +175,12 @@ def test_the_working_gives_a_parameter_that_it_names_and_repeats_no_table(sheet,
 def test_a_question_that_touches_no_query_gets_a_note(cli):
     Path("p.nb").write_text(DIE + "## How likely?\n\nP(X=1)")
     assert "p.nb:4:1: note: no query is right below" in cli("sheet", "p.nb", "-o", "s.md").stderr
+
+
+def test_sheets_of_an_earlier_run_are_named_and_an_input_is_never_replaced(cli):
+    Path("p.nb").write_text(DIE + "## At most {k}?\nP(X <= k)\n")
+    assert "earlier" not in cli("sheet", "p.nb", "-o", "z.md", "--variants", 3).stderr
+    assert "not cover z-3.md," in cli("sheet", "p.nb", "-o", "z.md", "--variants", 2).stderr
+    Path("link.md").symlink_to("p.nb")
+    assert cli("sheet", "p.nb", "-o", "link.md", "--force").exit_code == 1
+    assert Path("p.nb").read_text().startswith(DIE)

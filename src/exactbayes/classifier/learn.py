@@ -31,7 +31,8 @@ _TEXTS = {"words": "text, as words", "word_set": "text, as a set of words"}
 _METHODS = {
     "tan": "Each feature depends on the class and, but for one, on the feature most related to it.",
     "best": "Features were added one at a time, each alone or under one or two of those before it, "
-    "by how much it lowered the leave-one-out log loss.",
+    "by how much it lowered the leave-one-out log loss. One that stands alone is kept "
+    "unless it does clear harm.",
 }
 
 

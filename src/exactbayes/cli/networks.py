@@ -21,7 +21,7 @@ _ENDINGS = (".nb", *MODULES)
 @click.argument("output", type=OUTPUT, metavar="OUT")
 @click.option(
     "--format",
-    "kind",
+    "chosen",
     type=click.Choice([ending[1:] for ending in _ENDINGS]),
     default="nb",
     help="For standard output.",
@@ -30,7 +30,7 @@ _ENDINGS = (".nb", *MODULES)
 @options.encoding
 @options.max_work
 def convert(
-    source: Path, output: Path, kind: str, force: bool, encoding: str | None, max_work: int
+    source: Path, output: Path, chosen: str, force: bool, encoding: str | None, max_work: int
 ) -> None:
     """Rewrite a model in the format that OUT's ending names.
 
@@ -43,11 +43,13 @@ def convert(
       exactbayes convert alarm.nb - --format net
     """
     with printing() as printer:
-        suffix = f".{kind}" if output == STDOUT else format_suffix(output)
+        suffix = f".{chosen}" if output == STDOUT else format_suffix(output)
         if suffix not in _ENDINGS:
             hint = f"end it in {listed(_ENDINGS, 'or')}, with .gz after that if you like"
             raise FileError(f"the ending of {output} names no format", help=hint)
         network = load_program(source, encoding).network
         text, notes = network_text(network, suffix, max_work)
         write_marked(output, text, force, suffix)
-        printer.note(*network.notes, *notes, *options.wrote(output))
+        printer.note(
+            *network.notes, *notes, *options.unheeded_format(output), *options.wrote(output)
+        )

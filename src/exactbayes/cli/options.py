@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from unicodedata import normalize
 
 import click
+from click.core import ParameterSource
 
 from exactbayes import limits
 from exactbayes.cli.printer import Printer
@@ -95,6 +96,8 @@ def printing(
         body if standalone else sys.stdout,
         sys.stderr,
     )
+    if standalone and style.format not in ("text", "latex"):
+        printer.note(f"--standalone writes LaTeX, so --format {style.format} does nothing")
     with printer.reporting():
         try:
             yield printer
@@ -113,6 +116,13 @@ def printing(
 
 def wrote(output: Path, what: str = "") -> list[str]:
     return [] if output == STDOUT else [f"wrote {what}{output}"]
+
+
+def unheeded_format(output: Path) -> list[str]:
+    """A note, if `--format` was given for a file."""
+    source = click.get_current_context().get_parameter_source("chosen")
+    is_idle = output != STDOUT and source is ParameterSource.COMMANDLINE
+    return [f"--format is for standard output; the ending of {output} chose instead"] * is_idle
 
 
 def as_typed(argument: str) -> str:

@@ -1,7 +1,8 @@
 """`exactbayes sheet`."""
 
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Container, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from pathlib import Path
@@ -117,6 +118,8 @@ def sheet(
         printer.note(
             f"wrote {named * bool(paths)}{last}", *engine_advice(texts[last]) * (ending == ".tex")
         )
+        if variants and (stale := _other_variants(output, texts)):
+            printer.note(f"the key does not cover {listed(stale)}, from an earlier run")
 
 
 def _variants(
@@ -135,6 +138,11 @@ def _variants(
     }
     sheets["key"] = key_of(title, every, key)
     return {output.with_stem(f"{output.stem}-{name}"): own for name, own in sheets.items()}
+
+
+def _other_variants(output: Path, written: Container[Path]) -> list[Path]:
+    numbered = re.compile(rf"{re.escape(output.stem)}-\d+{re.escape(output.suffix)}").fullmatch
+    return sorted(p for p in output.parent.iterdir() if numbered(p.name) and p not in written)
 
 
 def _write_all(texts: dict[Path, str], ending: str, force: bool) -> None:

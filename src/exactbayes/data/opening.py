@@ -10,10 +10,11 @@ from exactbayes.data.options import ReadOptions
 from exactbayes.data.parquet import parquet_table
 from exactbayes.data.records import Body
 from exactbayes.data.row_files import TidyCopy, delimited_table
-from exactbayes.errors import DataError, FileError
+from exactbayes.errors import DataError, FileError, Note
 from exactbayes.files import STDIN, format_suffix, open_binary, reading
 
 _OTHER_FORMATS = (".xls", ".ods", ".numbers", ".json", ".jsonl", ".zip", ".nb")
+_WORKBOOKS = (".xlsx", ".xlsm")
 
 
 def open_table(path: Path, options: ReadOptions, name: str | None = None) -> DuckTable:
@@ -25,6 +26,8 @@ def open_table(path: Path, options: ReadOptions, name: str | None = None) -> Duc
     database = Database(name)
     with reading(path):
         table = _open(_local(path, database.scratch), suffix, options.checked(), database)
+    if options.sheet is not None and suffix not in _WORKBOOKS:
+        table.notes.append(Note(f"{name} is no workbook, so naming a sheet does nothing"))
     if options.missing is not None:
         table.missing = options.missing
     return table
@@ -52,7 +55,7 @@ def _open(path: Path, suffix: str, options: ReadOptions, database: Database) -> 
         if options.skip_last:
             raise DataError(f"{name} has no rows below its table", help="leave out `--skip-last`")
         return parquet_table(path, database)
-    if suffix in (".xlsx", ".xlsm"):
+    if suffix in _WORKBOOKS:
         from exactbayes.data.workbook import read_workbook
 
         return TidyCopy(read_workbook(path, name, options, database.scratch), database).table()

@@ -14,6 +14,7 @@ Fits: TypeAlias = Callable[[str], object]
 
 # The plain name of a variable, then perhaps of its state, then the original in URL encoding.
 _COMMENT = re.compile(r"exactbayes-name ([\w.%~-]+)(?: (\w+))? = ([\w.%~]*)", re.ASCII)
+_SIGNS = {"<": "lt", "<=": "le", ">": "gt", ">=": "ge", "+": "plus"}
 
 
 def bare_word(keywords: str) -> Fits:
@@ -43,7 +44,8 @@ def plain_names(names: Sequence[str], fits: Fits, prefix: str) -> Iterator[str]:
     for name in names:
         if not fits(name):
             unaccented = re.sub("[\u0300-\u036f]", "", normalize("NFKD", name))
-            letters = re.sub("[^A-Za-z0-9]+", "_", unaccented).strip("_")
+            spelt = re.sub(r"[<>]=?|\+", lambda sign: f"_{_SIGNS[sign[0]]}_", unaccented)
+            letters = re.sub("[^A-Za-z0-9]+", "_", spelt).strip("_")
             stem = letters if fits(letters) else f"{prefix}_{letters}".rstrip("_")
             spellings = (f"{stem}_{number}" if number > 1 else stem for number in count(1))
             taken.add(name := next(own for own in spellings if own not in taken))

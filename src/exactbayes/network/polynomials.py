@@ -141,7 +141,12 @@ def _side(region: Region, point: Any) -> int:
     """1 if the region lies above the point, and -1 if below."""
     variable, low, high, is_whole = region
     if is_formula(point):
-        raise needs_values(point.names())
+        error = needs_values(point.names())
+        error.hints[:] = [
+            f"`solve` and `formula` cannot move what {variable} is compared with, so a percentile "
+            f"has no answer; tabulate, as in P({variable} < k) for k in 120..130"
+        ]
+        raise error
     if low is not None and compare(point, low) < (not is_whole):
         return 1
     if high is not None and compare(point, high) >= 0:

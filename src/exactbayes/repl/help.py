@@ -8,7 +8,7 @@ from exactbayes.network.distributions import DISTRIBUTIONS
 from exactbayes.text import filled, nearest
 
 _NAMES = {
-    "Queries": [*QUERIES, *keywords("prefix")],
+    "Queries": list(dict.fromkeys([*QUERIES, *keywords("prefix")])),
     "Arithmetic": [n for n, f in FUNCTIONS.items() if f.takes in ("numbers", "list", "ranking")],
     "Distributions": [*DISTRIBUTIONS, "normal"],
 }

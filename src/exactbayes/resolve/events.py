@@ -147,6 +147,7 @@ class Events(Arithmetic):
     def compare(self, comparison: nodes.Comparison) -> Expression:
         operator, left, right, span = comparison
         if operator in _MIRRORED:
+            self._refuse_unquoted(left, operator + right.span.text, span)
             for one, sign, other in ((left, operator, right), (right, _MIRRORED[operator], left)):
                 variable = self.scope.variables.get(one.text) if isinstance(one, Name) else None
                 if variable and variable.cuts:
@@ -166,6 +167,13 @@ class Events(Arithmetic):
             if equal:
                 return equal if operator == "=" else self.apply("not", span, equal)
         return super().compare(comparison)
+
+    def _refuse_unquoted(self, left: nodes.Expression, text: str, span: Span) -> None:
+        """`X>=5`, where `>=5` is one of the words that are X's states."""
+        variable = self.scope.variables.get(left.text) if isinstance(left, Name) else None
+        if variable and not variable.cuts and text in variable.places:
+            hint = f"write {variable.fixed(variable.places[text])}"
+            raise UnknownNameError("this state needs quotes", span, hint)
 
     def _equality(
         self, variable: Variable, right: nodes.Expression, span: Span
