@@ -60,6 +60,9 @@ class Phrase:
     def __hash__(self) -> int:
         return hash(self.text)
 
+    def __repr__(self) -> str:
+        return f"Phrase({self.text!r})"
+
     def __str__(self) -> str:
         return self.text
 

@@ -6,6 +6,7 @@ import random
 from decimal import Decimal
 from fractions import Fraction
 from itertools import product
+from math import comb
 from pathlib import Path
 
 import pytest
@@ -45,6 +46,7 @@ REMAINDERS = [*PLANNED, (arrays, "_QUICK", -1), (modular, "_LONGEST_SUM", 2)]
 SHORTCUTS = {
     "none": [],
     "some small steps": [(small_steps, "_SWEEPS", (4, 8)), (small_steps, "_FEW_CELLS", 4)],
+    "codes": [(array_tables, "_MANY_CELLS", 0), (small_steps, "_MOST_BITS", 70)],
     "planned": [*PLANNED, (small_steps, "LONG_PRODUCT", 5_000)],
     "pruning": [*PLANNED, (array_elimination, "_FEW_CELLS", -1)],
     "pruning what is left": [
@@ -115,6 +117,7 @@ def test_equal_to_the_plain_path(shortcut, monkeypatch):
 @pytest.mark.parametrize("most_tables", [0, 16])
 def test_what_is_cut_off_changes_no_ratio_and_hides_no_impossibility(monkeypatch, most_tables):
     monkeypatch.setattr(array_elimination, "_FEW_TABLES", 0)
+    monkeypatch.setattr(array_tables, "_MANY_CELLS", 0)
     monkeypatch.setattr(small_steps, "_MOST_TABLES", most_tables)
 
     def shares(weights):
@@ -131,6 +134,7 @@ def test_what_is_cut_off_changes_no_ratio_and_hides_no_impossibility(monkeypatch
 @pytest.mark.parametrize("in_floats", [False, True])
 def test_map_finds_and_counts_the_greatest_cells_of_the_joint(monkeypatch, in_floats):
     monkeypatch.setattr(maximum, "has_arrays", lambda _: in_floats)
+    monkeypatch.setattr(array_tables, "_MANY_CELLS", 4)
     for seed in range(300):
         engine, evidence, few = random_problem(seed)
         for keep in (few, engine.network.order[:7]):
@@ -221,3 +225,9 @@ def test_a_model_with_large_tables_of_long_numbers_survives_pickling(tmp_path):
         assert own.query("P(B=s0)") == Fraction(size + 1, 2 * top)
         assert own.query("P(A=s2 | B=s0)") == Fraction(3, size * (size + 1) // 2)
         assert list(own.query("map(* | B=s0)")) == ["s49"]
+
+
+def test_one_large_table_of_long_numbers_is_its_own_answer():
+    model = exactbayes.loads("variable X ~ binomial(2100, 1/3)")
+    model.posteriors()  # This makes its array.
+    assert model.query("P(X=700)") == Fraction(comb(2100, 700) * 2**1400, 3**2100)

@@ -13,6 +13,7 @@ from exactbayes.inference.array_tables import (
     Table,
     cut,
     cut_off,
+    decoded,
     laid_out,
     possible_states,
 )
@@ -117,6 +118,6 @@ class ArrayElimination:
         for scope, (axes, cells, _) in zip(scopes, tables):
             order = [1 + axes.index(variable) for variable in scope if variable in axes]
             keys = product(*(self._states.get(v, range(v.size)) for v in scope))
-            flat = cells.transpose(0, *order).ravel().tolist()
+            flat = decoded(cells).transpose(0, *order).ravel().tolist()
             found.append({key: int(weight) for key, weight in zip(keys, flat) if weight})
         return found

@@ -16,24 +16,39 @@ from exactbayes.network.variable import Key, Variable, combinations
 
 # Its first axis holds layers: one for each prime, or just one for whole numbers.
 Array: TypeAlias = NDArray[Any]
+Cells: TypeAlias = "Array | Coded"
 # Its variables, its cells, and its bits as in a `Shape`.
-Table: TypeAlias = tuple[tuple[Variable, ...], Array, float]
+Table: TypeAlias = tuple[tuple[Variable, ...], Cells, float]
 States: TypeAlias = Mapping[Variable, list[int]]
 
 _MANY_CELLS = 2_000
 
 
-class Coded(np.ndarray[Any, Any]):
-    """Many long numbers, as places in `values`, which are quicker to move. 0 stands for 0."""
+class Coded:
+    """Many long numbers, as places in `values`, which are quicker to move. 0 stands for 0.
 
-    values: Any
+    It is no array, so that nothing can take its codes for the numbers.
+    """
 
-    def __array_finalize__(self, source: Any) -> None:
-        self.values = getattr(source, "values", None)
+    def __init__(self, codes: Array, values: Array) -> None:
+        self.codes, self.values, self.shape, self.size = codes, values, codes.shape, codes.size
+
+    def take(self, places: Any, axis: int | None = None) -> "Coded":
+        return Coded(self.codes.take(places, axis), self.values)
 
 
-def decoded(cells: Array) -> Array:
-    return cells.values[cells] if type(cells) is Coded else cells
+def decoded(cells: Cells) -> Array:
+    return cells.values[cells.codes] if isinstance(cells, Coded) else cells
+
+
+def support(cells: Cells) -> Array:
+    return (cells.codes if isinstance(cells, Coded) else cells).astype(bool)
+
+
+def arranged(cells: Cells, order: Sequence[int], shape: Sequence[int]) -> Cells:
+    if isinstance(cells, Coded):
+        return Coded(cells.codes.transpose(order).reshape(shape), cells.values)
+    return cells.transpose(order).reshape(shape)
 
 
 class ArrayFactor(NamedTuple):
@@ -43,7 +58,7 @@ class ArrayFactor(NamedTuple):
     """
 
     scope: tuple[Variable, ...]
-    cells: Array
+    cells: Cells
     bits: float = 0
     row_bits: float = 0
     usual: Key = ()
@@ -66,12 +81,13 @@ def as_array(factor: Factor) -> ArrayFactor | None:
     is_long = _bits(most * cells.shape[-1]) >= WORD_BITS
     row_bits = _bits(int(cells.sum(-1, object if is_long else None, keepdims=True).max()))
     usual = () if cells.all() else [np.bincount(own, minlength=1).argmax() for own in places]
-    if cells.dtype == object and cells.size > _MANY_CELLS:
-        codes = {value: code for code, value in enumerate(dict.fromkeys([0, *weights.values()]))}
-        cells = coded = Coded(cells.shape, np.int32)
-        coded[...], coded.values = 0, np.array(list(codes), object)
-        coded[layer, *places] = list(map(codes.__getitem__, weights.values()))
-    return ArrayFactor(scope, cells, bits, row_bits, tuple(map(int, usual)))
+    found = ArrayFactor(scope, cells, bits, row_bits, tuple(map(int, usual)))
+    if cells.dtype != object or cells.size <= _MANY_CELLS:
+        return found
+    codes = {value: code for code, value in enumerate(dict.fromkeys([0, *weights.values()]))}
+    coded = Coded(np.zeros(cells.shape, np.int32), np.array(list(codes), object))
+    coded.codes[layer, *places] = list(map(codes.__getitem__, weights.values()))
+    return found._replace(cells=coded)
 
 
 def _bits(most: int) -> float:
@@ -104,8 +120,8 @@ def laid_out(
 
 
 def cut(
-    scope: Sequence[Variable], cells: Array, states: States
-) -> tuple[tuple[Variable, ...], Array]:
+    scope: Sequence[Variable], cells: Cells, states: States
+) -> tuple[tuple[Variable, ...], Cells]:
     """Down to these places along its axes. An axis that is left with one goes."""
     axes: list[Variable] = []
     for variable in scope:
@@ -143,31 +159,35 @@ def cut_off(
     for scope, _, _, _, usual in reversed(apart):
         case.update(zip(scope, usual))
     case |= {variable: own[0] for variable, own in states.items()}
-    if all(cells.item(0, *map(case.__getitem__, scope)) for scope, cells, _, _, _ in apart):
+    for scope, cells, _, _, _ in apart:
+        codes = cells.codes if isinstance(cells, Coded) else cells
+        if not codes.item(0, *map(case.__getitem__, scope)):
+            break
+    else:
         return near
     return near + [
-        ArrayFactor(scope, np.array(cells != 0, np.int64), 0, _bits(scope[-1].size))
+        ArrayFactor(scope, support(cells).astype(np.int64), 0, _bits(scope[-1].size))
         for scope, cells, *_ in apart
     ]
 
 
 def possible_states(tables: Sequence[Table]) -> dict[Variable, list[int]]:
     """Where some table is all zeros at a variable's state: the places of the other states."""
-    supports = ((scope, np.array(cells[0], bool)) for scope, cells, _ in tables if scope)
-    sparse = [(scope, support) for scope, support in supports if not support.all()]
+    supports = ((scope, support(cells)[0]) for scope, cells, _ in tables if scope)
+    sparse = [(scope, marks) for scope, marks in supports if not marks.all()]
     holders: dict[Variable, list[int]] = defaultdict(list)
     for index, (scope, _) in enumerate(sparse):
         for variable in scope:
             holders[variable].append(index)
     places, pending = dict[Variable, list[int]](), dict.fromkeys(reversed(range(len(sparse))))
     while pending:
-        scope, support = sparse[index := pending.popitem()[0]]
+        scope, marks = sparse[index := pending.popitem()[0]]
         for axis, variable in enumerate(scope):
             if variable in places:
-                support = support.take(places[variable], axis)
+                marks = marks.take(places[variable], axis)
         for axis, variable in enumerate(scope):
             others = *range(axis), *range(axis + 1, len(scope))
-            if not all(alive := np.logical_or.reduce(support, others).tolist()):
+            if not all(alive := np.logical_or.reduce(marks, others).tolist()):
                 places[variable] = list(compress(places.get(variable, range(len(alive))), alive))
                 if not places[variable]:
                     return places

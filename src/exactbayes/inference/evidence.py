@@ -23,14 +23,15 @@ class Evidence(NamedTuple):
         return [*self.allowed, *self.forced, *[v for factor in self.factors for v in factor.scope]]
 
     def joined(self, *others: "Evidence") -> "Evidence":
-        allowed, (_, factors, forced, doubts) = {**self.allowed}, self
+        allowed, factors = {**self.allowed}, [*self.factors]
+        forced, doubts = [*self.forced], [*self.doubts]
         for own, more_factors, more_forced, more_doubts in others:
             for variable, states in own.items():
                 allowed[variable] = allowed[variable] & states if variable in allowed else states
             factors += more_factors
             forced += more_forced
             doubts += more_doubts
-        return Evidence(allowed, factors, forced, doubts)
+        return Evidence(allowed, tuple(factors), tuple(forced), tuple(doubts))
 
 
 def observing(variables: Iterable[Variable], key: Key) -> Evidence:

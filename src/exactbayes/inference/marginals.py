@@ -41,9 +41,10 @@ def all_marginals(
         wanted, whole = planned(leaves)
         if whole and whole.estimate > _QUICK and len(leaves) > 1:
             halves = [leaves[len(leaves) // 2 :], leaves[: len(leaves) // 2]]
-            served, parts = zip(*(own for own in map(planned, halves) if own[1]))
-            most = _LONG if min(map(len, served)) < _NEARLY_ALL * len(wanted) else engine.max_work
-            is_quicker = sum(own.estimate for own in parts) < whole.estimate
+            parts = [(len(served), own) for served, own in map(planned, halves) if own]
+            is_less = any(served < _NEARLY_ALL * len(wanted) for served, _ in parts)
+            most = _LONG if is_less else engine.max_work
+            is_quicker = sum(own.estimate for _, own in parts) < whole.estimate
             if is_quicker or whole.work > min(most, engine.max_work):
                 pending += halves
                 continue

@@ -16,7 +16,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from exactbayes.inference.array_tables import Array, Table, decoded
+from exactbayes.inference.array_tables import Array, Cells, Table, arranged, decoded, support
 from exactbayes.inference.costs import PRIME_BITS
 from exactbayes.inference.matrix_products import Operand, Product
 from exactbayes.long_numbers import quickest_integer
@@ -76,8 +76,9 @@ def results(
     def given(count: int, operand: Operand) -> Remainders:
         # Its axes are put in order once, rather than for each prime.
         index, order, shape = operand
-        cells = (made[index] if index in made else tables[index][1]).transpose(order).reshape(shape)
-        return _extended(cells, count) if index in made else _of(cells, tables[index][2], count)
+        if index in made:
+            return _extended(made[index].transpose(order).reshape(shape), count)
+        return _of(arranged(tables[index][1], order, shape), tables[index][2], count)
 
     cells = sum(prod(own.shape[1:]) * counts[index] for index, own in products.items())
     threads = _MOST_THREADS if cells > _FEW_CELLS * (5 + len(counts) / 5) else 1
@@ -143,13 +144,13 @@ def _carry_out(
                 made.pop(table, None)
 
 
-def _of(table: Array, bits: float, count: int) -> Remainders:
+def _of(table: Cells, bits: float, count: int) -> Remainders:
     """Those of whole numbers."""
     if bits < PRIME_BITS - 1:
-        return partial(lambda own, _: own, table.astype(np.float64))
-    places = np.flatnonzero(np.array(table, bool))
+        return partial(lambda own, _: own, decoded(table).astype(np.float64))
+    places = np.flatnonzero(support(table))
     is_sparse = 0 < 2 * len(places) < table.size
-    limbs = _limbs(decoded(table.take(places) if is_sparse else table.ravel()), bits)
+    limbs = _limbs(decoded(table.take(places) if is_sparse else table).ravel(), bits)
     worth = _worth(len(limbs), 0, count)
 
     def remainders(batch: slice) -> Array:

@@ -24,12 +24,12 @@ def summed(
     operands: list[Any] = []
     label, bits, area = axes.index, 0.0, 0.0
     for own, cells, own_bits in tables:
-        operands += cells, [0, *map(label, own)]
+        operands += decoded(cells), [0, *map(label, own)]
         area += bits * own_bits
         bits += own_bits
-    if bits >= WORD_BITS:
-        long = map(decoded, operands[::2])
-        operands[::2] = map(_as_long, long) if area > LONG_PRODUCT else long
+    if area > LONG_PRODUCT:
+        operands[::2] = map(_as_long, operands[::2])
+    elif bits >= WORD_BITS:
         operands[0] = operands[0].astype(object, copy=False)
     return scope, np.einsum(*operands, [0, *map(label, scope)]), bits
 
