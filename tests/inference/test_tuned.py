@@ -48,10 +48,10 @@ SHORTCUTS = {
     "some small steps": [(small_steps, "_SWEEPS", (4, 8)), (small_steps, "_FEW_CELLS", 4)],
     "codes": [(array_tables, "_MANY_CELLS", 0), (small_steps, "_MOST_BITS", 70)],
     "planned": [*PLANNED, (small_steps, "LONG_PRODUCT", 5_000)],
-    "pruning": [*PLANNED, (array_elimination, "_FEW_CELLS", -1)],
+    "pruning": [*PLANNED, (array_elimination, "_MANY_CELLS", -1)],
     "pruning what is left": [
         (small_steps, "_SWEEPS", (4,)),
-        (array_elimination, "_FEW_CELLS", -1),
+        (array_elimination, "_PRUNING_COST", -1),
     ],
     "search": [*PLANNED, (plan_search, "_ORDER_COST", 50), (plan_search, "_SWEEP_COST", 5)],
     "fewest primes": [

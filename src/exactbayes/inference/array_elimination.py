@@ -25,8 +25,10 @@ from exactbayes.inference.small_steps import fewer
 from exactbayes.network.variable import Key, Variable
 from exactbayes.numbers import Number
 
-# Below so many tables, or tables times cells, it seldom pays to seek what can be dropped.
-_FEW_TABLES, _FEW_CELLS = 8, 300_000
+# Among so few tables, it seldom pays to seek what is cut off.
+_FEW_TABLES = 8
+# Ruling states out takes these nanoseconds for each table. With so many cells it always pays.
+_PRUNING_COST, _MANY_CELLS = 100_000, 50_000
 
 
 def _ones(*sizes: int) -> Array:
@@ -61,15 +63,19 @@ class ArrayElimination:
             self._tables = fewer(self._tables, sizes, keep)
             if len(self._tables) == 1 and set(keep).issuperset(self._tables[0][0]):
                 return
-        if len(self._tables) * sum([cells.size for _, cells, _ in self._tables]) > _FEW_CELLS:
-            alive = possible_states(self._tables)
-            for variable, places in alive.items():
-                states = self._states.get(variable, range(variable.size))
-                self._states[variable] = [states[place] for place in places]
-            tables = self._tables if all(alive.values()) else []
-            self._tables = [(*cut(scope, cells, alive), bits) for scope, cells, bits in tables]
-        if self._tables:
-            self._plan(self._tables)
+        tables = self._tables
+        if sum([cells.size for _, cells, _ in tables]) < _MANY_CELLS:
+            self._plan(tables)
+            if self.estimate < _PRUNING_COST * len(tables):
+                return
+        alive = possible_states(tables)
+        for variable, places in alive.items():
+            states = self._states.get(variable, range(variable.size))
+            self._states[variable] = [states[place] for place in places]
+        if not all(alive.values()):
+            self._tables, self.estimate, self._is_done = [], 0.0, True
+        elif alive or self._is_done:
+            self._plan([(*cut(scope, cells, alive), bits) for scope, cells, bits in tables])
 
     def _plan(self, tables: Sequence[Table]) -> None:
         sizes = {v: size for scope, cells, _ in tables for v, size in zip(scope, cells.shape[1:])}

@@ -15,7 +15,7 @@ _QUICK = 5e5
 # A plan slower than this is past any limit, and its sizes could overflow a float.
 _HOPELESS = 1e20
 # Steps that have the same count of primes are done together, so counts rise by this ratio.
-_RUNG, _RUNG_COST = 1.18, 400_000
+_RUNG, _RUNG_COST = 1.18, 250_000
 _MANY_REMAINDERS = 5_000_000
 
 

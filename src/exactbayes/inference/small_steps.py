@@ -43,12 +43,11 @@ def fewer(
     for index, table in left.items():
         for variable in table[0]:
             holders[variable][index] = table
-    waiting = [variable for variable in holders if variable not in keep]
     for most in _SWEEPS:
         if len(left) <= _MOST_TABLES and prod(map(size, holders)) <= _FEW_CELLS:
             break
-        for variable in waiting:
-            if not 0 < len(own := holders.get(variable, {})) <= _MOST_TABLES:
+        for variable, own in [*holders.items()]:
+            if not 0 < len(own) <= _MOST_TABLES or variable in keep:
                 continue
             met: tuple[Variable, ...] = ()
             bits = 0.0

@@ -22,6 +22,8 @@ def answer(setting: Setting, query: Query) -> Answer:
         for own in error.errors:
             own.at(query.span)
         raise
+    if query.equates and not (query.remarks or query.notes):
+        return found
     remarks = [remark(f"{own}.") for own in query.remarks if not query.unknown]
     return found._replace(
         details=[*found.details, *remarks],
