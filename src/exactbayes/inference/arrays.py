@@ -16,7 +16,8 @@ _QUICK = 5e5
 _HOPELESS = 1e20
 # Steps that have the same count of primes are done together, so counts rise by this ratio.
 _RUNG, _RUNG_COST = 1.18, 250_000
-_MANY_REMAINDERS = 5_000_000
+# From one count to the next, a table's remainders are all held at once, at some 40 bytes each.
+_MOST_KEPT = 4_000_000
 
 
 class Run:
@@ -52,7 +53,7 @@ class Run:
                 self._costs[index] = MODULAR_STEP + count * rates[index]
                 for part in step.inputs:
                     self._costs[index] += self._supply(part, counts.get(part, 0), count)
-                    sizes.append(shapes[part].cells * 16 * (counts.get(part, 0) % count))
+                    sizes.append(shapes[part].cells * 40 * (counts.get(part, 0) % count))
                 if index in self._outputs:
                     self._costs[index] += _rebuilding_cost(cells, count)
             sizes.append(cells * (30 if count else 8 if bits < WORD_BITS else 70 + bits / 8))
@@ -78,7 +79,8 @@ class Run:
             ways = [(whole[part] + self._supply(part, 0, count), 0)]
             if part in slopes:
                 rung = min(count, int(_RUNG ** (int(log(needs[part], _RUNG)) + 1)) + 1)
-                for made in (rung, count):
+                is_small = self._shapes[part].cells * rung < _MOST_KEPT
+                for made in (rung, count) if is_small else (count,):
                     cost = own[part] + (made - needs[part]) * slopes[part]
                     cost += self._supply(part, made, count) + _RUNG_COST * (made < count)
                     ways.append((cost, made))
@@ -103,9 +105,7 @@ class Run:
         for index, step in reversed(self._steps.items()):
             for part in step.inputs if index in counts else ():
                 if count := best(part, counts[index])[1]:
-                    # A large table that two steps use is not worth keeping from one to the other.
-                    choose = max if self._shapes[part].cells * count > _MANY_REMAINDERS else min
-                    counts[part] = choose(count, counts.get(part, count))
+                    counts[part] = max(count, counts.get(part, 0))
         return counts
 
     def results(self, given: Sequence[Table], advance: Advance) -> list[Table]:

@@ -76,6 +76,9 @@ def improved(
     tables, spent, draw = plan.given, 0.0, None
     sweep = _SWEEP_COST * tables * (1 if price is _step_cost else 2)
 
+    # A greedy plan takes longer where variables have many neighbours.
+    order = _ORDER_COST * max(tables, sum(len(own.scope) ** 3 for own in plan.shapes) / 300)
+
     def budget() -> float:
         return min(cost * _SEARCH_SHARE, _LONGEST_SEARCH) - spent
 
@@ -85,14 +88,14 @@ def improved(
             plan, cost = other, own
 
     # A fresh start is of use only with time to anneal it.
-    while budget() > _ORDER_COST * tables * (3 if draw else 1):
+    while budget() > order * (3 if draw else 1):
         start = Plan(plan.shapes[:tables], plan.sizes)
         if draw:
             start.finish(keep, {variable: 1 + draw.random() for variable in plan.sizes}.__getitem__)
         else:
             consider(start.finish(keep))
             start, draw = plan, Random(0)
-        before, spent = cost, spent + _ORDER_COST * tables
+        before, spent = cost, spent + order
         # Longer each time, as the best plans need long annealing.
         sweeps = max(0, int(min(budget() / 2, 8 * spent) / sweep))
         spent += sweeps * sweep
