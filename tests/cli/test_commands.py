@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import exactbayes
+from exactbayes.syntax.grammar import grammar
 
 COIN = "variable Coin in {heads, tails}\nP(Coin) = uniform\n"
 
@@ -69,14 +70,16 @@ def test_output_does_not_depend_on_the_surroundings(process, root, tmp_path):
 
 
 def test_a_query_loads_no_heavy_library(root):
+    grammar()  # This keeps its table.
     code = (
         "import atexit, sys; atexit.register(lambda: print(*sys.modules));"
         "from exactbayes.__main__ import main; main()"
     )
     command = [sys.executable, "-c", code, "query", root / "examples/health.nb", "P(G | S=0, T=1)"]
     loaded = set(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split())
-    assert "lark" in loaded
-    assert not loaded & {"sympy", "numpy", "gmpy2", "duckdb", "prompt_toolkit", "rich", "narwhals"}
+    assert "click" in loaded
+    heavy = {"lark", "sympy", "numpy", "gmpy2", "duckdb", "prompt_toolkit", "rich", "narwhals"}
+    assert not loaded & heavy
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")

@@ -1,12 +1,13 @@
 import math
+import random
 from fractions import Fraction
 
 import pytest
-from lark import Lark
+from lark import Lark, Token, UnexpectedToken
 
 import exactbayes
 from exactbayes.keywords import KEYWORDS
-from exactbayes.syntax.grammar import grammar, grammar_path
+from exactbayes.syntax.grammar import END, Walk, grammar, grammar_path
 
 MODEL = """\
 class Café in {"très bon", mauvais}  # a comment with ( and "
@@ -110,3 +111,31 @@ def test_a_long_list_of_one_shape_keeps_every_item_and_the_place_of_a_fault():
     assert model.query(f"P({query})") == Fraction(1, math.factorial(40))
     with pytest.raises(exactbayes.ParseError, match=f":1:{len(query) + 5}: .*found `=`"):
         model.query(f"P({query}, =)")
+
+
+def test_a_walk_through_the_table_agrees_with_lark():
+    lark = Lark(
+        grammar_path().read_text("utf-8"), parser="lalr", lexer="basic", keep_all_tokens=True
+    )
+    draw, ended = random.Random(1), 0
+
+    def plain(tree):
+        return tree.value if isinstance(tree, Token) else (tree.data, [*map(plain, tree.children)])
+
+    for _ in range(300):
+        walk, peer = Walk(), lark.parse_interactive("")
+        for position in range(25):
+            fitting = sorted(walk.accepts())
+            assert fitting == sorted(peer.accepts())
+            if END in fitting and draw.random() < 0.2:
+                assert walk.feed(END, position)
+                assert walk.trees == [plain(peer.feed_eof())]
+                ended += 1
+                break
+            kind = draw.choice([own for own in fitting if own != END] or ["LPAR"])
+            if not walk.feed(kind, position):
+                with pytest.raises(UnexpectedToken):
+                    peer.feed_token(Token(kind, position))
+                break
+            peer.feed_token(Token(kind, position))
+    assert ended > 50

@@ -1,8 +1,8 @@
 """Runs the grammar over each statement of a text.
 
-Statements whose tokens are of the same kinds have the same tree. So Lark parses one of each shape,
-and the order in which its nodes are built serves for the others. Likewise it sees only a few items
-of a long list whose items are all of one shape.
+Statements whose tokens are of the same kinds have the same tree. So one of each shape is parsed,
+and the order in which its nodes are built serves for the others. Likewise only a few items are
+parsed of a long list whose items are all of one shape.
 """
 
 import re
@@ -12,13 +12,11 @@ from functools import lru_cache
 from operator import itemgetter
 from typing import Any, TypeAlias
 
-from lark import Token, Tree, UnexpectedToken
-
 from exactbayes import limits
 from exactbayes.errors import Error, Source, grouped
 from exactbayes.keywords import RESERVED, keywords
 from exactbayes.syntax.builder import Builder
-from exactbayes.syntax.grammar import grammar
+from exactbayes.syntax.grammar import END, Tree, Walk, grammar
 from exactbayes.syntax.messages import syntax_error
 from exactbayes.syntax.scanner import Chunk, chunks
 from exactbayes.syntax.statements import Statement, Unreadable
@@ -93,20 +91,20 @@ def _instructions(shape: tuple[str, ...]) -> list[Instruction]:
         for p in range(start + size, start + size * count)
     }
 
-    def place_of(node: Tree[Token] | Token, shift: int, depth: int) -> int:
-        if isinstance(node, Token):
-            return int(node.value) + shift
+    def place_of(node: Tree, shift: int, depth: int) -> int:
+        if isinstance(node, int):
+            return node + shift
         # Prefixes and powers nest without brackets, so the scanner has not counted them.
         if depth > 3 * limits.NESTING:
             limits.require(depth // 3, limits.NESTING, "operators nest {} deep or more", None)
         places: list[int] = []
-        for child in node.children:
+        for child in node[1]:
             size, count = runs.get(places[-1], (0, 1)) if places and not shift else (0, 1)
             places.append(place_of(child, shift, depth + 1))
             for later in range(size, size * count, size or 1):
                 places += places[-2] + size, place_of(child, later, depth + 1)
         parts = itemgetter(*places) if places[1:] else itemgetter(slice(places[0], places[0] + 1))
-        instructions.append((getattr(Builder, node.data), parts))
+        instructions.append((getattr(Builder, node[0]), parts))
         return len(shape) + len(instructions) - 1
 
     place_of(_tree(shape, skipped), 0, 0)
@@ -120,8 +118,7 @@ def _runs(shape: Sequence[str]) -> dict[int, tuple[int, int]]:
     return {start + size: (size, (end - start) // size - 2) for start, size, end in runs}
 
 
-def _tree(shape: Sequence[str], skipped: Container[int]) -> Tree[Token]:
-    """Each token's value is its position."""
+def _tree(shape: Sequence[str], skipped: Container[int]) -> Tree:
     try:
         return _parsed(shape, skipped)
     except _MisfitError as misfit:
@@ -133,27 +130,27 @@ def _tree(shape: Sequence[str], skipped: Container[int]) -> Tree[Token]:
         raise misfit from None
 
 
-def _parsed(shape: Sequence[str], skipped: Container[int]) -> Tree[Token]:
-    parser = grammar().start()
+def _parsed(shape: Sequence[str], skipped: Container[int]) -> Tree:
+    walk = Walk()
     soft = {
         kind for text, kind in grammar().kinds.items() if text.isalpha() and text not in RESERVED
     }
     kinds: list[str] = []
-    try:
-        for position, kind in enumerate(shape):
-            if position in skipped:
-                kinds.append(kind)
-                continue
-            in_block = kinds and kinds[0] in _BLOCKS
-            own = "NAME" if kind in soft and (in_block or kind not in parser.choices()) else kind
-            # A parameter may be called `bounds` or `require`, as in `bounds - 1`.
-            if own in ("BOUNDS", "REQUIRE") and not {"NAME", "NUMBER", "LPAR", *soft}.intersection(
-                shape[position + 1 : position + 2]
-            ):
-                own = "NAME"
-            parser.feed_token(Token(own, position))
-            kinds.append(own)
-        tree: Tree[Token] = parser.feed_eof()
-    except UnexpectedToken:
-        raise _MisfitError(kinds, parser.accepts()) from None
+    for position, kind in enumerate(shape):
+        if position in skipped:
+            kinds.append(kind)
+            continue
+        in_block = kinds and kinds[0] in _BLOCKS
+        own = "NAME" if kind in soft and (in_block or kind not in walk.choices()) else kind
+        # A parameter may be called `bounds` or `require`, as in `bounds - 1`.
+        if own in ("BOUNDS", "REQUIRE") and not {"NAME", "NUMBER", "LPAR", *soft}.intersection(
+            shape[position + 1 : position + 2]
+        ):
+            own = "NAME"
+        if not walk.feed(own, position):
+            break
+        kinds.append(own)
+    if len(kinds) < len(shape) or not walk.feed(END, len(shape)):
+        raise _MisfitError(kinds, walk.accepts())
+    tree: Tree = walk.trees[0]
     return tree
