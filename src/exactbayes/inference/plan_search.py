@@ -21,6 +21,8 @@ _LONGEST_SEARCH = 1e9
 _ORDER_COST, _SWEEP_COST = 40_000, 2_500
 # A round of the search that leaves more than this share of the cost has gained little.
 _LITTLE_GAIN = 0.8
+# Where no table has more variables than this, an order by fill is seldom better than one by size.
+_NARROW = 5
 # The heat falls to 0 over this share of the sweeps. With only a few there is no time to cool.
 _HEAT, _COOLING, _FEW_SWEEPS = 0.4, 0.8, 8
 # Steps that cost less than this share of the mean are tried only so often.
@@ -75,9 +77,9 @@ def improved(
     """A better plan, if one turns up in less time than it saves. Every run finds the same."""
     tables, spent, draw = plan.given, 0.0, None
     sweep = _SWEEP_COST * tables * (1 if price is _step_cost else 2)
-
     # A greedy plan takes longer where variables have many neighbours.
-    order = _ORDER_COST * max(tables, sum(len(own.scope) ** 3 for own in plan.shapes) / 300)
+    widths = [len(shape.scope) for shape in plan.shapes]
+    order = _ORDER_COST * max(tables, sum(width**3 for width in widths) / 300)
 
     def budget() -> float:
         return min(cost * _SEARCH_SHARE, _LONGEST_SEARCH) - spent
@@ -93,7 +95,8 @@ def improved(
         if draw:
             start.finish(keep, {variable: 1 + draw.random() for variable in plan.sizes}.__getitem__)
         else:
-            consider(start.finish(keep))
+            if max(widths) > _NARROW:
+                consider(start.finish(keep))
             start, draw = plan, Random(0)
         before, spent = cost, spent + order
         # Longer each time, as the best plans need long annealing.
