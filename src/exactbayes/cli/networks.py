@@ -51,5 +51,8 @@ def convert(
         text, notes = network_text(network, suffix, max_work)
         write_marked(output, text, force, suffix)
         printer.note(
-            *network.notes, *notes, *options.unheeded_format(output), *options.wrote(output)
+            *network.notes,
+            *notes,
+            *options.unheeded_format(output, chosen, suffix[1:]),
+            *options.wrote(output),
         )

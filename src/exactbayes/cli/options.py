@@ -118,10 +118,10 @@ def wrote(output: Path, what: str = "") -> list[str]:
     return [] if output == STDOUT else [f"wrote {what}{output}"]
 
 
-def unheeded_format(output: Path) -> list[str]:
-    """A note, if `--format` was given for a file."""
+def unheeded_format(output: Path, chosen: str, written: str) -> list[str]:
+    """A note, if `--format` was given and a file's ending overruled it."""
     source = click.get_current_context().get_parameter_source("chosen")
-    is_idle = output != STDOUT and source is ParameterSource.COMMANDLINE
+    is_idle = chosen != written and source is ParameterSource.COMMANDLINE
     return [f"--format is for standard output; the ending of {output} chose instead"] * is_idle
 
 

@@ -76,7 +76,7 @@ def graph(
         draw = _venn if roles == {"event"} else _network
         text = draw(printer, network, given and options.as_typed(given), kind)
         write_bytes(output, image(text, kind) if kind in _IMAGES else text.encode())
-        printer.note(*options.unheeded_format(output), *options.wrote(output))
+        printer.note(*options.unheeded_format(output, chosen, kind), *options.wrote(output))
 
 
 def _network(printer: Printer, network: Network, given: str | None, kind: str) -> str:
@@ -173,5 +173,8 @@ def plot(
             content, notes = charts.bars(found, kind)
         write_bytes(output, content)
         printer.note(
-            *network.notes, *notes, *options.unheeded_format(output), *options.wrote(output)
+            *network.notes,
+            *notes,
+            *options.unheeded_format(output, chosen, kind),
+            *options.wrote(output),
         )

@@ -142,7 +142,7 @@ def _variants(
 
 def _other_variants(output: Path, written: Container[Path]) -> list[Path]:
     numbered = re.compile(rf"{re.escape(output.stem)}-\d+{re.escape(output.suffix)}").fullmatch
-    return sorted(p for p in output.parent.iterdir() if numbered(p.name) and p not in written)
+    return sorted(p for p in output.parent.glob("*") if numbered(p.name) and p not in written)
 
 
 def _write_all(texts: dict[Path, str], ending: str, force: bool) -> None:

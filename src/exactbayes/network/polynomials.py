@@ -20,7 +20,7 @@ from exactbayes.numbers import (
     sign,
     total,
 )
-from exactbayes.text import listed
+from exactbayes.text import listed, name_text
 
 
 class Region(NamedTuple):
@@ -141,10 +141,10 @@ def _side(region: Region, point: Any) -> int:
     """1 if the region lies above the point, and -1 if below."""
     variable, low, high, is_whole = region
     if is_formula(point):
-        error = needs_values(point.names())
+        error = needs_values(names := point.names())
         error.hints[:] = [
-            f"`solve` and `formula` cannot move what {variable} is compared with, so a percentile "
-            f"has no answer; tabulate, as in P({variable} < k) for k in 120..130"
+            f"add `where {name_text(names[0])} = ...`, or tabulate with `for`; `solve` cannot move "
+            f"what {variable} is compared with"
         ]
         raise error
     if low is not None and compare(point, low) < (not is_whole):
