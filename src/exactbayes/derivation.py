@@ -5,7 +5,7 @@ from fractions import Fraction
 from itertools import count, pairwise
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
-from exactbayes.terms import Formed, Phrase, Term, formed, in_decimals
+from exactbayes.terms import Formed, Term, formed, in_decimals
 from exactbayes.text import counted
 
 T = TypeVar("T")
@@ -164,5 +164,4 @@ def with_decimals(step: Step) -> Step:
 def _alike(one: Term, other: Term) -> bool:
     if isinstance(one, Formed) and one.operator == "/" and isinstance(other, Fraction):
         return other.denominator > 1 and one.terms == other.as_integer_ratio()
-    are_alike = isinstance(one, tuple | Phrase) == isinstance(other, tuple | Phrase)
-    return are_alike and one == other
+    return isinstance(one, tuple) == isinstance(other, tuple) and one == other

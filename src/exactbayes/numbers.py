@@ -135,11 +135,14 @@ class UndefinedError(QueryError):
     """A value that does not exist. In a table it spoils only its own cell."""
 
 
-def needs_values(names: Sequence[str]) -> QueryError:
+def needs_values(
+    names: Sequence[str], more: str = "; `solve` finds where a comparison changes"
+) -> QueryError:
+    """`more` ends the hint."""
     needed = [name_text(name) for name in names]
     return QueryError(
         f"this compares numbers, so it needs a value for {listed(needed)}",
-        help=f"add `where {needed[0]} = ...`; `solve` finds where a comparison changes",
+        help=f"add `where {needed[0]} = ...`{more}",
     )
 
 

@@ -125,7 +125,7 @@ def compile_program(source: Source) -> Program:
 def ask(setting: Setting, asked: Asked) -> Answer:
     turns = resolve_query(asked, setting.network, setting.unusable)
     found = answer_each(
-        (own.indices, Setting(own.network, *setting[1:]), own.query) for own in turns
+        (own.indices, setting._replace(network=own.network), own.query) for own in turns
     )
     if found.failed and asked.mode == "check" and not asked.loops:
         from exactbayes.diagnosis import diagnosis

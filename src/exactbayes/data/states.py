@@ -96,15 +96,14 @@ class StateFinder:
 
     def __init__(self, variable: Variable, table: DataTable, column: str) -> None:
         self.variable, self._table, self._column = variable, table, column
-        self._by_text = {state: index for index, state in enumerate(variable.states)}
         self._by_label: dict[str, int | None] = {}
         self._by_folded: dict[str, int | None] = {}
-        for state, index in self._by_text.items():
+        for state, index in variable.places.items():
             text = label(state)
             for known, key in ((self._by_label, text), (self._by_folded, text.casefold())):
                 known[key] = None if key in known else index
         # A file's thousands marks are dropped as it is read, but a state may be spelt with them.
-        for state, index in self._by_text.items():
+        for state, index in variable.places.items():
             self._by_label.setdefault(plain(state, "."), index)
         # States that include both 1.1 and 1.10 are no quantity, so 1.20 is not their 1.2.
         values = [value for value in variable.values if value is not None]
@@ -112,7 +111,7 @@ class StateFinder:
 
     def find(self, cell: str) -> int | None:
         text = label(cell)
-        if (index := self._by_text.get(cell, self._by_label.get(text))) is not None:
+        if (index := self.variable.places.get(cell, self._by_label.get(text))) is not None:
             return index
         # A declared `Na` must not swallow the NA that marks a missing cell.
         if self._table.is_missing(cell, self._column):

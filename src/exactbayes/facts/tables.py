@@ -76,7 +76,7 @@ def world_of(
         needed.union(*(t.parents for t in tables if isinstance(t, Defined))),
     )
     free = [own.variable for own in tables if isinstance(own, Priorless)]
-    order = {variable: place for place, variable in enumerate(engine.network.order)}
+    order = engine.network.places
     variables = sorted([*free, *(v for own in facts for v in own.variables)], key=order.__getitem__)
     cells = Cells([*variables, *(own[0] for own in limited)], engine.network.conditionals)
     joints = Joints(cells.size)

@@ -29,6 +29,8 @@ from exactbayes.numbers import Number
 _FEW_TABLES = 8
 # Ruling states out takes these nanoseconds for each table. With so many cells it always pays.
 _PRUNING_COST, _MANY_CELLS = 100_000, 50_000
+# The small steps have left the answer, or the evidence is impossible.
+_NO_PLAN = Plan((), {})
 
 
 def _ones(*sizes: int) -> Array:
@@ -53,7 +55,7 @@ class ArrayElimination:
         self._keep, self._each = keep, each
         self._states = {variable: sorted(states) for variable, states in allowed.items()}
         self._tables: list[Table] = []
-        self.estimate, self._is_done = 0.0, True
+        self.plan, self.estimate = _NO_PLAN, 0.0
         if not all(allowed.values()):
             return
         if is_relative and len(factors) > _FEW_TABLES:
@@ -73,8 +75,8 @@ class ArrayElimination:
             states = self._states.get(variable, range(variable.size))
             self._states[variable] = [states[place] for place in places]
         if not all(alive.values()):
-            self._tables, self.estimate, self._is_done = [], 0.0, True
-        elif alive or self._is_done:
+            self._tables, self.plan, self.estimate = [], _NO_PLAN, 0.0
+        elif alive or self.plan is _NO_PLAN:
             self._plan([(*cut(scope, cells, alive), bits) for scope, cells, bits in tables])
 
     def _plan(self, tables: Sequence[Table]) -> None:
@@ -85,7 +87,7 @@ class ArrayElimination:
         probed = [*self._each, *(v for v, times in held.items() if times == 1 and v in lone)]
         ones = [((v,), _ones(sizes[v]), 0) if v in sizes else ((), _ones(), 0) for v in probed]
         # The way down starts from a 1, and a step needs two tables.
-        self._tables, self._is_done = [*ones, *tables, ((), _ones(), 0)], False
+        self._tables = [*ones, *tables, ((), _ones(), 0)]
         shapes = [Shape(scope, cells.size, bits) for scope, cells, bits in self._tables]
         self.plan = Plan(shapes, sizes).finish(self._keep, fill_weight=None)
         self._price = pricing(self.plan, bool(self._each))
@@ -112,7 +114,7 @@ class ArrayElimination:
 
     @property
     def work(self) -> int:
-        return 0 if self._is_done else self._run.work
+        return 0 if self.plan is _NO_PLAN else self._run.work
 
     def weights(self, advance: Advance) -> list[dict[Key, Number]]:
         """Those of `keep`, or of each variable in turn."""
@@ -120,7 +122,7 @@ class ArrayElimination:
         if not self._tables:
             return [{} for _ in scopes]
         found: list[dict[Key, Number]] = []
-        tables = self._tables if self._is_done else self._run.results(self._tables, advance)
+        tables = self._tables if self.plan is _NO_PLAN else self._run.results(self._tables, advance)
         for scope, (axes, cells, _) in zip(scopes, tables):
             order = [1 + axes.index(variable) for variable in scope if variable in axes]
             keys = product(*(self._states.get(v, range(v.size)) for v in scope))

@@ -97,8 +97,7 @@ class Engine:
 
     def unintegrated(self, elimination: Elimination) -> Factor:
         chosen = self._executor(elimination)
-        if chosen.work > self.max_work:
-            self.require_affordable(chosen.work, chosen.plan)
+        self.require_affordable(chosen.work, chosen.plan)
         with self.watching(chosen.work) as advance:
             if isinstance(chosen, Elimination):
                 return chosen.run(advance)

@@ -32,8 +32,9 @@ def all_marginals(
     def planned(leaves: Sequence[Variable]) -> "tuple[list[Variable], ArrayElimination | None]":
         tables = engine.relevant(leaves, evidence)
         wanted = [t.variable for t in tables if t.variable not in done and t.variable.states]
-        plain = engine.elimination(leaves, evidence)
-        return wanted, engine.on_arrays(plain, wanted) if wanted else None
+        if not wanted:
+            return [], None
+        return wanted, engine.on_arrays(engine.elimination(leaves, evidence), wanted)
 
     pending = [[variable for variable in engine.network.order if variable not in inner]]
     while pending:
@@ -43,9 +44,9 @@ def all_marginals(
             halves = [leaves[len(leaves) // 2 :], leaves[: len(leaves) // 2]]
             parts = [(len(served), own) for served, own in map(planned, halves) if own]
             is_less = any(served < _NEARLY_ALL * len(wanted) for served, _ in parts)
-            most = _LONG if is_less else engine.max_work
+            most = min(_LONG, engine.max_work) if is_less else engine.max_work
             is_quicker = sum(own.estimate for _, own in parts) < whole.estimate
-            if is_quicker or whole.work > min(most, engine.max_work):
+            if is_quicker or whole.work > most:
                 pending += halves
                 continue
         if whole and whole.work <= engine.max_work:

@@ -146,6 +146,7 @@ class Network:
         changed = self.replacing(tables.values())
         changed.parents = {**self.parents, **{t.variable: t.parents for t in tables.values()}}
         changed.order = [*self.order, *(table.variable for table in tables.values())]
+        vars(changed).pop("places", None)  # The copy may have those of the shorter order.
         changed.stand_ins = tables
         return changed
 

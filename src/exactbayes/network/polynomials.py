@@ -20,7 +20,7 @@ from exactbayes.numbers import (
     sign,
     total,
 )
-from exactbayes.text import listed, name_text
+from exactbayes.text import listed
 
 
 class Region(NamedTuple):
@@ -141,12 +141,8 @@ def _side(region: Region, point: Any) -> int:
     """1 if the region lies above the point, and -1 if below."""
     variable, low, high, is_whole = region
     if is_formula(point):
-        error = needs_values(names := point.names())
-        error.hints[:] = [
-            f"add `where {name_text(names[0])} = ...`, or tabulate with `for`; `solve` cannot move "
-            f"what {variable} is compared with"
-        ]
-        raise error
+        more = f", or tabulate with `for`; `solve` cannot move what {variable} is compared with"
+        raise needs_values(point.names(), more)
     if low is not None and compare(point, low) < (not is_whole):
         return 1
     if high is not None and compare(point, high) >= 0:

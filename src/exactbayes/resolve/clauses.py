@@ -194,7 +194,7 @@ def supposing(clauses: list[Clause], network: Network, averaged: bool = False) -
 def distinct(clauses: list[Clause]) -> list[Clause]:
     """The clauses, unless a variable is bare, forced or observed twice."""
     seen: set[Variable] = set()
-    for clause in clauses if clauses[1:] else ():
+    for clause in clauses:
         match clause:
             case Fixed(variable, None) | Fixed(variable, forced=True) | Observed(variable):
                 if variable in seen:

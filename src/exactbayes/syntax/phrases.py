@@ -17,7 +17,11 @@ DECIMAL = re.compile(r"(?<!\.)\.[0-9]|[0-9]%")
 
 def one_line(span: Span) -> str:
     """Its text, without comments."""
-    text = span.text
+    return _on_one_line(span.text)
+
+
+@lru_cache(4)
+def _on_one_line(text: str) -> str:
     if text.isprintable() and "#" not in text and "  " not in text:
         return text.strip()
     string_or_gap = r'(?<!\\)("(?:[^"\\]|\\.)*")|(?:\s|#.*)+'

@@ -20,7 +20,7 @@ def write_folds(page: Page, inferred: Posterior, elimination: Elimination) -> No
     if not page.is_new("folds"):
         return
     page.heading("What is given")
-    order = {variable: place for place, variable in enumerate(inferred.engine.network.order)}
+    order = inferred.engine.network.places
     alike: dict[object, list[Conditional]] = {}
     for table in sorted(inferred.tables, key=lambda table: order[table.variable]):
         if isinstance(table, Drawn | Tabular):
