@@ -13,7 +13,7 @@ import exactbayes
 # Each exercise as a model with its query, and as an expression in icepool.
 EXERCISES = {
     "sum of 100 dice": (
-        "variable D[1..100] ~ uniform(1, 6)\nP(sum(D) >= 370)",
+        "variable D[1..100] ~ uniform(1..6)\nP(sum(D) >= 370)",
         "(100 @ d6).probability('>=', 370)",
     ),
     "full house": (
@@ -22,7 +22,7 @@ EXERCISES = {
         "Deck(range(13), times=4).deal(5).all_counts().probability((3, 2))",
     ),
     "five of a kind in 20 d10": (
-        "variable D[1..20] ~ uniform(1, 10)\n"
+        "variable D[1..20] ~ uniform(1..10)\n"
         "P(any(count(D[i]=k for i in 1..20) >= 5 for k in 1..10))",
         "d10.pool(20).largest_count().probability('>=', 5)",
     ),

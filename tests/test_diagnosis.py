@@ -7,7 +7,7 @@ variable Ill in {yes, no}
 variable Test in {pos, neg}
 P(Ill=yes) = 1%
 P(Test=pos | Ill) = {yes: 90%, no: 5%}
-variable A, B ~ uniform(1, 6)
+variable A, B ~ uniform(1..6)
 draw First, Second from {heart: 13, other: 39}
 draw 5 as Hand from {ace: 4, other: 48}
 variable Good ~ hypergeometric(good=4, bad=6, draws=2)

@@ -108,8 +108,33 @@ def excerpt(name: str, line: int, text: str, marked: str = "") -> Span:
     return Span(source, start, start + len(marked)) if start >= 0 else Span(source, 0, len(text))
 
 
+class Edit(NamedTuple):
+    """The text that replaces what lies between two offsets."""
+
+    start: int
+    end: int
+    text: str
+
+
+class Fix(NamedTuple):
+    """A cure that an editor can apply. Its edits do not overlap."""
+
+    title: str
+    edits: tuple[Edit, ...]
+
+
+def edited(text: str, edits: Iterable[Edit]) -> str:
+    parts, position = [], 0
+    for start, end, replacement in sorted(edits):
+        parts += [text[position:start], replacement]
+        position = end
+    return "".join([*parts, text[position:]])
+
+
 class Error(Exception):
     """The root of every fault in the input. `str()` gives the whole report."""
+
+    fixes: Sequence[Fix] = ()
 
     def __init__(
         self,

@@ -10,7 +10,7 @@ import pytest
 import exactbayes
 
 URN = """
-variable Black ~ uniform(0, 4)
+variable Black ~ uniform(0..4)
 draw Ball[1..3] from {black: Black, white: 4 - Black}
 define N = count(Ball[i]=black for i in 1..3)
 """
@@ -71,7 +71,7 @@ def test_python_takes_families_and_unbounded_counts():
 
 
 def test_where_builds_the_model_again():
-    model = exactbayes.loads("param n = 2\nvariable D[1..n] ~ uniform(1, 6)")
+    model = exactbayes.loads("param n = 2\nvariable D[1..n] ~ uniform(1..6)")
     table = pickle.loads(pickle.dumps(model)).query("P(max(D) = 6) where n = k for k in 1..4")
     assert list(table.values()) == [1 - F(5, 6) ** k for k in range(1, 5)]
     assert model.query("E(sum(D))") == 7

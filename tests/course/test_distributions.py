@@ -15,7 +15,7 @@ LAWS = {
     "bernoulli(0.3)": stats.bernoulli(0.3),
     "binomial(12, 1/6)": stats.binom(12, 1 / 6),
     "geometric(0.99)": stats.geom(0.99),
-    "uniform(-2, 7)": stats.randint(-2, 8),
+    "uniform(-2..7)": stats.randint(-2, 8),
     "hypergeometric(5, 3, 6)": stats.hypergeom(8, 5, 6),
     "geometric(1/6)": stats.geom(1 / 6),
     "negative_binomial(3, 0.4)": stats.nbinom(3, 0.4, loc=3),
@@ -25,7 +25,7 @@ WAITS = """
 variable C ~ {1: 1/4, 2: 3/4}
 variable W ~ negative_binomial(C, 2/3)
 variable N ~ poisson(C/2)
-variable D ~ uniform(1, 3)
+variable D ~ uniform(1..3)
 """
 LEVELS = """
 class C in {ill, well}

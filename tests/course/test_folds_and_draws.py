@@ -22,7 +22,7 @@ PARENTS = [
     "variable U ~ {0: 1/3, 1: 2/3}\n",
     "variable U ~ {0: 1/3, 1: 2/3}\n",
     "param t ~ beta(2, 1)\nvariable U ~ bernoulli(t)\n",
-    "variable V ~ uniform(1, 3)\ndefine U = min(V - 1, 1)\n",
+    "variable V ~ uniform(1..3)\ndefine U = min(V - 1, 1)\n",
     "draw V[1..2] from 1..3\ndefine U = min(1, count(V[i] = 1 for i in 1..2))\n",
     "draw 1 as V from {a: 1, b: 2}\ndefine U = sum(V[b], 0, 0)\n",
 ]
@@ -287,8 +287,8 @@ def test_random_queries_equal_enumeration():
 
 @pytest.mark.usefixtures("_paths")
 def test_distinct_values_of_dice_with_unknown_sides():
-    text = "variable N ~ uniform(1, 4)\nvariable D[1..4] ~ uniform(1, N)\n"
-    model = exactbayes.loads(text + "variable F[1..4] ~ uniform(1, 3)")
+    text = "variable N ~ uniform(1..4)\nvariable D[1..4] ~ uniform(1..N)\n"
+    model = exactbayes.loads(text + "variable F[1..4] ~ uniform(1..3)")
     rolls = [(n, x) for n in range(1, 5) for x in itertools.product(range(1, n + 1), repeat=4)]
     sides = {(n, x): Fraction(1, n**4) for n, x in rolls if len(set(x)) == 2}
     assert model.query("E(N | distinct(D) = 2)") == mean(sides, lambda x: x[0])
@@ -302,7 +302,7 @@ def test_distinct_values_of_dice_with_unknown_sides():
 
 
 def test_an_item_with_no_value_spoils_its_fold():
-    model = exactbayes.loads("variable D[1..7] ~ uniform(0, 2)")
+    model = exactbayes.loads("variable D[1..7] ~ uniform(0..2)")
     with pytest.raises(exactbayes.Error, match=r"where D\[3\] is 0"):
         model.query("E(max(1/D[i] for i in 1..3) | D[1] > 0, D[2] > 0)")
     assert model.query("E(sum(1/D[i] for i in 1..7) | min(D) > 0)") == 7 * Fraction(3, 4)

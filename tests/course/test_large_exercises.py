@@ -20,7 +20,7 @@ HATS = "draw H[1..52] from 1..52"
 
 
 def dice(count, sides=6):
-    return f"variable D[1..{count}] ~ uniform(1, {sides})"
+    return f"variable D[1..{count}] ~ uniform(1..{sides})"
 
 
 def pairs(count, sign="="):
@@ -124,7 +124,7 @@ def test_a_run_of_heads():
 
 
 def test_distinct_sees_formulas_meet():
-    text = "param p\nvariable D ~ uniform(0, 1)"
+    text = "param p\nvariable D ~ uniform(0..1)"
     assert ask(text, "solve P(distinct(2*p, 1, D) = 1) > 0 for p") == {Rational(1, 2)}
 
 

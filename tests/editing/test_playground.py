@@ -120,7 +120,7 @@ def test_a_draft_survives_a_reload_an_example_and_a_link(page):
 
 
 def test_a_long_query_can_be_stopped(page):
-    write(page, "variable D[1..1000] ~ uniform(1, 1000)\nP(sum(D) = 500000)\nP(D[1] = 1)\n")
+    write(page, "variable D[1..1000] ~ uniform(1..1000)\nP(sum(D) = 500000)\nP(D[1] = 1)\n")
     page.wait_for_selector(".beside >> text=…")
     page.click("#stop")
     assert answers(page) == ["stopped; click to try again", "= 1/1000 = 0.001"]

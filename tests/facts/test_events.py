@@ -69,15 +69,15 @@ def test_what_the_facts_fix(text, query, expected):
         (TWO, "independent(A, B)", "do not settle"),
         ("event A, B\nP(A or B) = 0.9\ndefine N = count(A, B)", "decide(N)", "do not fix"),
         (TWO, "Var(A)", "needs variables with tables"),
-        (TWO + "variable D ~ uniform(1, 6)", "P(A, D=6)", "A is an event and D has a table"),
+        (TWO + "variable D ~ uniform(1..6)", "P(A, D=6)", "A is an event and D has a table"),
         (TWO + "variable D ~ bernoulli(if(A, 1, 0))", "P(A)", "cannot depend on the event A"),
         (TWO + "assume P(A | B) = P(A)", "P(A)", "only with a number"),
         (TWO + "assume P(A) * P(B) = 0.2", "P(A)", "not linear"),
         (TWO + "assume P(A, B) < 0.2", "P(A)", "cannot use `<`"),
         ("event A, B\nassume A, B independent\nP(A, B) = 1/6", "P(A)", r"give P\(A\) or P\(B\)"),
         ("event A[1..17]\nP(any(A)) = 1", "P(A[1])", "131,072 cells"),
-        ("variable D ~ uniform(1, 6)\nassume P(D=1) = 1/6", "P(D)", "events alone"),
-        ("variable D[1..9] ~ uniform(1, 6)", "bounds P(sum(D) > 30)", "the limit is 65,536"),
+        ("variable D ~ uniform(1..6)\nassume P(D=1) = 1/6", "P(D)", "events alone"),
+        ("variable D[1..9] ~ uniform(1..6)", "bounds P(sum(D) > 30)", "the limit is 65,536"),
         ("variable W ~ poisson(2)", "bounds P(W > 1)", "list of states"),
     ],
 )
@@ -107,7 +107,7 @@ def test_hundreds_of_features_go_by_frechet():
 
 
 def test_a_draw_and_a_definition_still_hold():
-    model = exactbayes.loads("draw A, B from 1..3\nvariable D ~ uniform(1, 3)\ndefine S = A + B")
+    model = exactbayes.loads("draw A, B from 1..3\nvariable D ~ uniform(1..3)\ndefine S = A + B")
     assert ends(model, "P(S = 4)") == (F(1, 3), F(1, 3))
     assert ends(model, "P(A = D or B = D)") == (0, 1)
 
@@ -121,7 +121,7 @@ def test_the_working_goes_by_the_book():
 
 
 def test_the_working_names_what_the_tables_imply():
-    model = exactbayes.loads("variable A, B ~ uniform(1, 2)\nvariable C ~ bernoulli(A / 3)")
+    model = exactbayes.loads("variable A, B ~ uniform(1..2)\nvariable C ~ bernoulli(A / 3)")
     for query in ("P(A=1, B=1, C=1)", "E(A * B * C)", "map(*)"):
         text = str(model.explain(query))
         assert "A and B are taken as independent" in text

@@ -147,7 +147,7 @@ def test_map_finds_and_counts_the_greatest_cells_of_the_joint(monkeypatch, in_fl
 
 def test_map_spends_nothing_on_the_zeros_of_a_sum():
     model = exactbayes.loads(
-        "variable A, B, C ~ uniform(1, 100)\ndefine T = A + B + C\ndefine U = A * B"
+        "variable A, B, C ~ uniform(1..100)\ndefine T = A + B + C\ndefine U = A * B"
     )
     assert dict(model.query("map(* | T=299)")) == dict.fromkeys(
         [("99", "100", "100", "9900"), ("100", "99", "100", "9900"), ("100", "100", "99", "10000")],

@@ -149,7 +149,7 @@ def test_names_that_look_like_notation_come_through_the_working_intact(format):
 
 
 INDEXED = """
-variable D[1..3] ~ uniform(1, 6)
+variable D[1..3] ~ uniform(1..6)
 variable X[1..2, {a, long_b}] ~ bernoulli(1/2)
 variable Word in {"a[1]", b} ~ uniform
 variable Z ~ normal(mean=100, sd=15)

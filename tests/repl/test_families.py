@@ -11,7 +11,7 @@ from exactbayes.errors import Source
 from exactbayes.repl.completion import ModelCompleter
 from exactbayes.repl.session import Files, Session
 
-DICE = "param n = 3\nvariable D[1..n] ~ uniform(1, 6)\n"
+DICE = "param n = 3\nvariable D[1..n] ~ uniform(1..6)\n"
 CHAIN = """\
 param n = 2
 variable W[0..n] in {r, d}
@@ -51,8 +51,8 @@ def values(cli):
     [
         (DICE, "param n = 4", "E(sum(D))", "21/2", "14"),
         (DICE, "variable D[1..2] ~ bernoulli(1/2)", "E(sum(D))", "21/2", "1"),
-        (DICE, "variable D[2] ~ uniform(1, 4)", "E(sum(D)) where n = 8", "28", "27"),
-        (DICE, "P(D[1]) = uniform(1, 2)", "P(D = (1, 6, 6))", "1/216", "1/72"),
+        (DICE, "variable D[2] ~ uniform(1..4)", "E(sum(D)) where n = 8", "28", "27"),
+        (DICE, "P(D[1]) = uniform(1..2)", "P(D = (1, 6, 6))", "1/216", "1/72"),
         (DICE, "variable D[4..5] ~ bernoulli(1/2)", "E(sum(D))", "21/2", "23/2"),
         (CHAIN, "P(W[2]=r | W[1]=d) = 1", "P(W[3]=r) where n = 3", "133/250", "77/125"),
         (CHAIN, "P(W[t]=r | W[t-1]=r) = 1 for t in 1..n", "P(W[2]=r)", "29/50", "1"),

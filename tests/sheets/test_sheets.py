@@ -9,7 +9,7 @@ import pytest
 import exactbayes
 
 EXAMPLE = sorted((Path(__file__).parents[2] / "examples/sheet").glob("*.nb"))
-DIE = "param k = 3 vary 1..5\nparam p = 12.5%\nvariable X ~ uniform(1, 8)\n"
+DIE = "param k = 3 vary 1..5\nparam p = 12.5%\nvariable X ~ uniform(1..8)\n"
 MARKUP = r"<script>alert(1)</script> \input{/etc/hosts} 5% $x$ a&b #1 [a](b) ~^_"
 HOSTILE = f"""
 variable "<script>", "\\\\input{{x}} % $ &" in {{"<b>", "$&%"}}

@@ -7,8 +7,8 @@ from exactbayes.errors import Error
 
 MODEL = """\
 variable A, B in {true, false} ~ uniform
-variable X, Y ~ uniform(1, 6)
-variable D[1..3] ~ uniform(1, 6)
+variable X, Y ~ uniform(1..6)
+variable D[1..3] ~ uniform(1..6)
 param theta ~ beta(2, 2)
 variable Heads ~ binomial(5, theta)
 draw 5 as Hand from {ace: 4, other: 48}
@@ -75,7 +75,7 @@ def faults(text):
         ("variable Z ~ N(170, 100)", "normal(mean=170, sd=...), or with variance="),
         ("variable Z ~ Poisson(2)", "write poisson(2)"),
         ("variable Z ~ binomial(0.5, 10)", "binomial(n, p)"),
-        ("variable Z ~ uniform(1..6)", "uniform(1, 6)"),
+        ("variable Z ~ 1..6", "uniform(1..6)"),
         ("variable Z ~ {heads, tails}", "~ uniform"),
         *((f"variable Z in {own}", "1..6") for own in ("1...6", "1…6", "{1, ..., 6}", "{1..6}")),
         ("draw 2 from {red: 4, blue: 3}", "draw First, Second"),
@@ -105,7 +105,7 @@ def test_one_message_leads_to_the_cure(typed, cure):
         ("P(W[t+1]=r | W[t]) = {r: 0.7, d: 0.3} for t in 0..33", "W[t+1]", "t = 30"),
         ("P(W[t]=r | W[t-1]) = {r: 0.7, d: t/2} for t in 1..30", "t/2", "t = 3"),
         ("P(W[t]=r | W[t-1]) = {r: 0.7, wet: 0.3} for t in 1..30", "wet", "t = 1"),
-        ("variable V[1..2] ~ uniform(1, i) for i in 1..3", "V[1..2]", "i = 2"),
+        ("variable V[1..2] ~ uniform(1..i) for i in 1..3", "V[1..2]", "i = 2"),
     ],
 )
 def test_a_fault_in_a_loop_is_told_once_where_it_is_written(line, marked, index):
@@ -121,4 +121,4 @@ def test_one_member_speaks_for_a_family():
 
 
 def test_a_size_in_place_of_a_range_gets_a_note(cli):
-    assert "write D[1..5]" in cli("repl", input="variable D[5] ~ uniform(1, 6)").stderr
+    assert "write D[1..5]" in cli("repl", input="variable D[5] ~ uniform(1..6)").stderr

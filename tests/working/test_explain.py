@@ -52,7 +52,7 @@ COURSE = """
 variable Right ~ binomial(10, 1/4)
 variable Wait ~ negative_binomial(2, 1/3)
 variable Good ~ hypergeometric(4, 5, 3)
-variable D[1..5] ~ uniform(1, 6)
+variable D[1..5] ~ uniform(1..6)
 draw A, B, C from {red: 4, blue: 3}
 draw 5 as Rank from {1..13: 4}
 draw Hat[1..6] from 1..6

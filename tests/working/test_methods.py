@@ -15,10 +15,10 @@ variable Test, Retest in {pos, neg}
 P(Ill=yes) = 1%
 P(Test=pos | Ill) = {yes: 90%, no: 5%}
 P(Retest | Ill) = P(Test | Ill)
-variable A, B ~ uniform(1, 6)
-variable D[1..4] ~ uniform(1, 6)
+variable A, B ~ uniform(1..6)
+variable D[1..4] ~ uniform(1..6)
 variable Toss[1..30] ~ bernoulli(0.3)
-variable Born[1..23] ~ uniform(1, 365)
+variable Born[1..23] ~ uniform(1..365)
 define Total = A + B
 draw First, Second, Third from {heart: 13, other: 39}
 draw Card[1..5] from 1..52
@@ -38,7 +38,7 @@ P(Seen[t]=yes | Sky[t]) = {rain: 0.9, sun: 0.2} for t in 1..4
 param theta ~ beta(1, 1)
 variable Heads ~ binomial(10, theta)
 variable Next ~ bernoulli(theta)
-variable Car ~ uniform(1, 3)
+variable Car ~ uniform(1..3)
 variable Open in 2..3
 P(Open=3 | Car) = {1: 1/2, 2: 1, 3: 0}
 """)
@@ -110,7 +110,7 @@ def test_counts_stay_counts(root):
 
 
 def test_products_of_0_that_are_left_out_are_counted():
-    model = exactbayes.loads("variable N ~ uniform(1, 6)\nvariable K ~ uniform(1, N)")
+    model = exactbayes.loads("variable N ~ uniform(1..6)\nvariable K ~ uniform(1..N)")
     assert "Left out: 15 cases whose product is 0." in str(model.explain("P(K)"))
 
 
@@ -137,7 +137,7 @@ def test_json_keeps_sympys_spelling():
 
 
 SOURCES = [
-    "variable X[1..4] ~ uniform(1, 3)",
+    "variable X[1..4] ~ uniform(1..3)",
     "variable X[1..4] ~ {1: 0.2, 2: 0.3, 3: 0.5}",
     "variable X[1..4] ~ {1: 1/2, 2: 0, 3: 1/2}",
     "draw X[1..4] from {1: 2, 2: 3, 3: 1}",
@@ -194,7 +194,7 @@ def test_every_method_is_true_on_draws_trials_and_chains(subject, source, data):
             "P(Y[1]=1, Y[2]=1, Y[3]=0 | X=1)",
         ),
         (
-            "variable A, C ~ uniform(1, 2)\nvariable B ~ uniform(1, A)",
+            "variable A, C ~ uniform(1..2)\nvariable B ~ uniform(1..A)",
             "Var(A*B + C)",
             "A*B and C are",
         ),

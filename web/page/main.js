@@ -2,7 +2,7 @@
 import { EditorState } from "@codemirror/state";
 import { EditorView } from "@codemirror/view";
 import { byId, download, element, notice } from "./dom.js";
-import { drafts, forget, keep } from "./drafts.js";
+import { FORMAT, drafts, forget, keep } from "./drafts.js";
 import { extensions } from "./editor.js";
 import { latin1, linkTo, linked } from "./links.js";
 import { Session } from "./session.js";
@@ -38,7 +38,22 @@ function open(opened, fragment = "") {
   });
   view.setState(EditorState.create({ doc: opened.text, extensions: own }));
   mark(fragment);
+  if (isOutdated()) upgrade();
   session.changed();
+}
+
+const isOutdated = () => (model.format ?? FORMAT) < FORMAT;
+
+/** Spells the open model as this version does. It may be edited while the engine loads. */
+async function upgrade() {
+  const { doc } = view.state;
+  const text = await session.engine.call("upgrade", doc.toString()).catch(() => null);
+  if (text === null || !isOutdated()) return;
+  if (view.state.doc !== doc) return upgrade();
+  model.format = FORMAT;
+  if (text === doc.toString()) return;
+  if (model.id) view.dispatch({ changes: { from: 0, to: doc.length, insert: text } });
+  else open({ ...model, text }, location.hash);
 }
 
 /** A reload comes back to what this tab had open. @param {string} fragment */
@@ -93,9 +108,9 @@ function listModels() {
 
 async function openLink() {
   try {
-    const text = await linked(location.hash);
-    if (text !== null) open({ name: "Shared model", text }, location.hash);
-    return text !== null;
+    const shared = await linked(location.hash);
+    if (shared) open({ name: "Shared model", ...shared }, location.hash);
+    return Boolean(shared);
   } catch {
     notice(
       "This link cannot be opened",
@@ -139,7 +154,7 @@ byId("file").onchange = () =>
     remember();
   });
 byId("share").onclick = async () => {
-  const link = await linkTo(view.state.doc.toString());
+  const link = await linkTo(view.state.doc.toString(), model.format ?? FORMAT);
   const isCopied = await navigator.clipboard?.writeText(link).then(
     () => true,
     () => false,

@@ -6,7 +6,8 @@ import { Engine, Stopped } from "./engine.js";
 import { drawNetwork } from "./network.js";
 import { Sliders } from "./sliders.js";
 
-/** @typedef {{start: number, end: number, severity: string, message: string}} Finding */
+/** @typedef {{title: string, changes: import("@codemirror/state").ChangeSpec}} Fix */
+/** @typedef {{start: number, end: number, severity: string, message: string, fixes?: Fix[]}} Finding */
 /** @typedef {{start: number, end: number, key: string}} Question */
 /** @typedef {{brief: string, rows: string[][], findings: Finding[], lasts: boolean, kind?: string}} Reply */
 
@@ -205,16 +206,21 @@ export class Session {
     });
     const { state } = this.#view;
     const within = (/** @type {number} */ offset) => Math.min(offset, state.doc.length);
-    const diagnostics = findings.map(({ start, end, severity, message }) => ({
+    const diagnostics = findings.map(({ start, end, severity, message, fixes = [] }) => ({
       from: within(start),
       to: within(end),
       severity: /** @type {"error" | "info"} */ (severity === "error" ? "error" : "info"),
       message,
+      actions: fixes.map(({ title, changes }) => ({
+        name: title,
+        // Its offsets hold only for the text that was read.
+        apply: () => this.#view.state.doc === state.doc && this.#view.dispatch({ changes }),
+      })),
     }));
     this.#view.dispatch(setDiagnostics(state, diagnostics), { effects: showAnswers.of(shown) });
     const items = diagnostics
       .sort((one, other) => one.from - other.from)
-      .map(({ from, severity, message }) => {
+      .map(({ from, severity, message, actions }) => {
         const button = element("button", {}, `Line ${state.doc.lineAt(from).number}`);
         button.onclick = () => {
           this.#view.dispatch({
@@ -223,7 +229,13 @@ export class Session {
           });
           this.#view.focus();
         };
-        return element("li", { class: severity }, button, element("span", {}, message));
+        const words = element("span", {}, message);
+        for (const { name, apply } of actions) {
+          const fix = element("button", { class: "fix" }, name);
+          fix.onclick = apply;
+          words.append(fix);
+        }
+        return element("li", { class: severity }, button, words);
       });
     byId("faults").replaceChildren(...items);
   }

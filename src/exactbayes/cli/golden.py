@@ -6,9 +6,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from exactbayes.cli.folders import models_in
 from exactbayes.cli.printer import Printer
-from exactbayes.errors import FileError
-from exactbayes.files import read_source, reading, write_text
+from exactbayes.files import read_source, write_text
 from exactbayes.program import load_program
 from exactbayes.render.style import Style
 from exactbayes.text import counted, printable
@@ -35,7 +35,7 @@ def check_goldens(
     paths: Sequence[Path], update: bool, printer: Printer, encoding: str | None
 ) -> None:
     outcomes = dict.fromkeys(["passed", "updated" if update else "failed"], 0)
-    runs = ((model, transcript(model, printer.max_work, encoding)) for model in _models(paths))
+    runs = ((model, transcript(model, printer.max_work, encoding)) for model in models_in(paths))
     # One model's golden file may be what a later model reads.
     for model, (found, has_failure) in list(runs) if update else runs:
         golden = model.with_suffix(".out")
@@ -64,18 +64,6 @@ def check_goldens(
 def _answers(text: str) -> list[str]:
     """The words of a transcript, without working, diagnoses or what an error says."""
     return _WORDING.sub("", text).split()
-
-
-def _models(paths: Sequence[Path]) -> list[Path]:
-    models = []
-    for path in paths:
-        with reading(path):
-            path.stat()
-        found = sorted(path.rglob("*.nb")) if path.is_dir() else [path]
-        if not found or not all(model.suffix == ".nb" for model in found):
-            raise FileError(f"{path} holds no .nb model", help="give .nb files, or folders of them")
-        models += found
-    return list(dict.fromkeys(models))
 
 
 def _difference(model: Path, golden: Path, expected: str | None, found: str) -> str:

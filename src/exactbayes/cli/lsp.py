@@ -10,7 +10,8 @@ import click
 def lsp() -> None:
     """Serve an editor, over standard input and output.
 
-    It gives errors, completion, hover, answers as inlay hints, go to definition and rename.
+    It gives errors with quick fixes, completion, hover, answers as inlay hints, go to definition
+    and rename.
 
     \b
     Examples:

@@ -24,6 +24,7 @@ _ELSEWHERE = {
     "graph": "pictures",
     "plot": "pictures",
     "lsp": "lsp",
+    "upgrade": "upgrade",
 }
 
 

@@ -107,6 +107,7 @@ FUNCTIONS = {
         name: Function("table", f"({', '.join(own.arguments)})", "a distribution")
         for name, own in DISTRIBUTIONS.items()
     },
+    "uniform": Function("table", "(1..6)", "a distribution: whole numbers, equally likely"),
 }
 QUERIES = [name for name, function in FUNCTIONS.items() if function.answered_by]
 # What books and other tools call some of them, in small letters.
@@ -166,4 +167,6 @@ def distribution_as_meant(name: str, arguments: str) -> str | None:
         mean, _, spread = arguments.partition(",")
         # Books differ on whether the second number is the variance.
         return f"normal(mean={mean.strip()}, sd={'1' if spread.strip() == '1' else '...'})"
+    if name == "uniform":
+        arguments = "..".join(end.strip() for end in arguments.split(","))
     return f"{name}({arguments})" if name in (*DISTRIBUTIONS, "normal", "beta") else None

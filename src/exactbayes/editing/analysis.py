@@ -1,13 +1,13 @@
 """One reading of a text that may be half written: its faults, and the answers that they spare."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from hashlib import sha256
 from typing import Literal, NamedTuple
 
 from exactbayes import limits
 from exactbayes.derivation import Step
 from exactbayes.editing.reliance import Reliance, is_of_model
-from exactbayes.errors import Error, IncompleteError, LimitError, Source, Span
+from exactbayes.errors import Error, Fix, IncompleteError, LimitError, Source, Span
 from exactbayes.program import ask, compile_statements
 from exactbayes.queries.answers import Answer
 from exactbayes.queries.context import Setting
@@ -26,12 +26,13 @@ _MOST_FINDINGS = 100
 
 
 class Finding(NamedTuple):
-    """An error or a note, between two offsets."""
+    """An error or a note, between two offsets. Only one about the model has `fixes`."""
 
     start: int
     end: int
     severity: Literal["error", "note"]
     message: str
+    fixes: Sequence[Fix] = ()
 
     def moved(self, by: int) -> "Finding":
         return self._replace(start=self.start + by, end=self.end + by)
@@ -171,4 +172,4 @@ def _finding(error: Error, whole: Span) -> Finding:
         lines[0] += f" ({span.source.cause})"
     lines += [f"line {p.source.locate(p.start)[0]}: {words}" for p, words in error.related if p]
     lines += [f"help: {hint}" for hint in error.hints]
-    return Finding(*_within(span, whole), "error", "\n".join(map(printable, lines)))
+    return Finding(*_within(span, whole), "error", "\n".join(map(printable, lines)), error.fixes)

@@ -13,7 +13,8 @@ from exactbayes.editing import names
 from exactbayes.editing.analysis import Analysis, Finding
 from exactbayes.editing.completion import completions
 from exactbayes.editing.sliders import sliders
-from exactbayes.errors import DataError, Error, Source
+from exactbayes.editing.upgrade import upgrade_edits
+from exactbayes.errors import DataError, Edit, Error, Source, edited
 from exactbayes.files import decoded
 from exactbayes.pictures.graph import drawn_together
 from exactbayes.program import load_program
@@ -44,8 +45,24 @@ def _units(text: str, offset: int | None = None) -> int:
 
 def _findings(findings: Iterable[Finding], text: str) -> list[dict[str, Any]]:
     return [
-        own._replace(start=_units(text, own.start), end=_units(text, own.end))._asdict()
-        for own in findings
+        {
+            "start": _units(text, finding.start),
+            "end": _units(text, finding.end),
+            "severity": finding.severity,
+            "message": finding.message,
+            "fixes": [
+                {"title": fix.title, "changes": _changes(fix.edits, text)} for fix in finding.fixes
+            ],
+        }
+        for finding in findings
+    ]
+
+
+def _changes(edits: Iterable[Edit], text: str) -> list[dict[str, Any]]:
+    """As CodeMirror takes them."""
+    return [
+        {"from": _units(text, start), "to": _units(text, end), "insert": replacement}
+        for start, end, replacement in edits
     ]
 
 
@@ -135,6 +152,10 @@ class Playground:
         with TemporaryDirectory() as folder, chdir(folder):
             (path := Path(Path(name).name)).write_bytes(content.encode("latin-1"))
             return load_program(path).text()
+
+    def upgrade(self, text: str) -> str:
+        """A link's or a draft's text from an earlier version, as this one spells it."""
+        return edited(text, upgrade_edits(text))
 
     def sheet(self, text: str, title: str, shows: Any) -> str:
         from exactbayes.sheets.html import as_html

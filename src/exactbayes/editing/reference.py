@@ -3,7 +3,7 @@
 from exactbayes.core.functions import FUNCTIONS
 
 STATEMENTS = {
-    "variable": "variable Coin in {heads, tails}\nvariable D[1..5] ~ uniform(1, 6)",
+    "variable": "variable Coin in {heads, tails}\nvariable D[1..5] ~ uniform(1..6)",
     "class": "class Ill in {yes, no}",
     "feature": "feature Test in {pos, neg}\nfeature Level as normal",
     "define": "define Total = Die + Die2",

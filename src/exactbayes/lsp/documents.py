@@ -53,5 +53,19 @@ class Document:
         asked = (own.moved(start) for start, _, reply in self.answered() for own in reply.findings)
         return [
             lsp.Diagnostic(self.range(start, end), message, _SEVERITIES[kind], source="exactbayes")
-            for start, end, kind, message in (*self.findings, *asked)
+            for start, end, kind, message, _ in (*self.findings, *asked)
         ]
+
+    def quick_fixes(self, uri: str, chosen: lsp.Range) -> list[lsp.CodeAction]:
+        """Those of the findings on the chosen lines."""
+        actions = []
+        for finding, diagnostic in zip(self.findings, self.diagnostics()):
+            place = diagnostic.range
+            if place.start.line <= chosen.end.line and chosen.start.line <= place.end.line:
+                for title, edits in finding.fixes:
+                    changes = [lsp.TextEdit(self.range(a, b), text) for a, b, text in sorted(edits)]
+                    edit = lsp.WorkspaceEdit({uri: changes})
+                    actions.append(
+                        lsp.CodeAction(title, lsp.CodeActionKind.QuickFix, [diagnostic], edit=edit)
+                    )
+        return actions

@@ -145,6 +145,14 @@ async def _hints(params: lsp.InlayHintParams) -> list[lsp.InlayHint]:
     ]
 
 
+@server.feature(lsp.TEXT_DOCUMENT_CODE_ACTION, lsp.CodeActionOptions([lsp.CodeActionKind.QuickFix]))
+async def _quick_fixes(params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
+    document = _documents[params.text_document.uri]
+    with suppress(TimeoutError):
+        await asyncio.wait_for(document.settled.wait(), 4 * _GRACE)
+    return document.quick_fixes(params.text_document.uri, params.range)
+
+
 @server.feature(lsp.TEXT_DOCUMENT_COMPLETION, lsp.CompletionOptions(trigger_characters=["=", "["]))
 async def _completions(params: lsp.CompletionParams) -> lsp.CompletionList:
     document = _documents[params.text_document.uri]

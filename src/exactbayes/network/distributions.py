@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 
 from exactbayes.errors import ModelError
 from exactbayes.numbers import Number, Symbolic, divide, is_negative, is_zero, short_text
-from exactbayes.terms import Formed, Term, formed, raised
+from exactbayes.terms import Formed, Term, formed, phrase, raised
+
+_ENDS = ("the lower end", "the upper end")
 
 
 class Distribution(NamedTuple):
@@ -32,7 +34,7 @@ class Distribution(NamedTuple):
                 fault = "a probability, from 0 to 1"
             elif argument == "p" and self.binomial_moment and is_zero(value):
                 fault = "more than 0, or no success ever comes"
-            elif argument not in ("a", "b") and is_negative(value):
+            elif argument not in _ENDS and is_negative(value):
                 fault = "0 or more"
             elif argument == "r" and value == 0:
                 fault = "1 or more"
@@ -52,7 +54,7 @@ def _binomial(k: int, n: int, p: Number) -> Number:
 
 def _uniform_states(a: int, b: int) -> range:
     if a > b:
-        raise ModelError(f"uniform({a}, {b}) has no states", help="put the lower end first")
+        raise ModelError(f"uniform({a}..{b}) has no states", help="put the lower end first")
     return range(a, b + 1)
 
 
@@ -98,7 +100,7 @@ DISTRIBUTIONS = {
     "binomial": Distribution(
         ("n", "p"), 1, lambda n: range(n + 1), _binomial, lambda k, n, p: _runs((n, k), p, k, n - k)
     ),
-    "uniform": Distribution(("a", "b"), 2, _uniform_states, lambda _, a, b: Fraction(1, b - a + 1)),
+    "uniform": Distribution(_ENDS, 2, _uniform_states, lambda _, a, b: Fraction(1, b - a + 1)),
     "hypergeometric": Distribution(
         ("good", "bad", "draws"), 3, _drawn_states, _hypergeometric, _hands
     ),
@@ -171,6 +173,14 @@ class Named(NamedTuple):
     def title(self) -> str:
         is_surname = self.name in ("bernoulli", "poisson")
         return self.name.title() if is_surname else self.name.replace("_", " ")
+
+    @property
+    def term(self) -> Term:
+        """As it is written in a model."""
+        if self.name == "uniform":
+            low, high = map(short_text, self.arguments)
+            return Formed(self.name, (phrase(low, "..", high),))
+        return Formed(self.name, self.arguments)
 
     def moments(self) -> tuple[Term, Term]:
         """Its mean and its variance, by the book's formulas with the numbers put in."""

@@ -91,7 +91,7 @@ class Moments(Question):
         """What the means come from: a named distribution, Beta posteriors, or a table."""
         if named := self.named(row):
             page.heading(f"The {named.title} distribution{self.suffix(row)}")
-            page.remark(self.quantities[0].term, " is ", Formed(named.name, named.arguments), ".")
+            page.remark(self.quantities[0].term, " is ", named.term, ".")
             return
         asked = parameters_in(Aggregate(SUM, tuple(self.quantities), False, self.call.span, ""))
         used = {*priors_used(self.inferred), *asked}

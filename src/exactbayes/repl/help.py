@@ -24,7 +24,7 @@ Type any statement. For example:
   P(Rain | Wet=yes)
   explain P(Rain=yes | Wet=yes)
   check P(Rain=yes | Wet=yes) = 9/13
-  variable D[1..3] ~ uniform(1, 6)
+  variable D[1..3] ~ uniform(1..6)
   P(sum(D) = k) for k in 3..5
   draw First, Second from {{red: 4, blue: 3}}
   param theta ~ beta(1, 1)

@@ -134,7 +134,7 @@ def _distributed(reader: Reader, declaration: Declare, lines: Sequence[Line]) ->
         hint = f"declare {name_text(name.text)} with `variable`, or give it a bounded distribution"
         raise ModelError("a class needs a list of states that ends", name.span, hint)
     if not (texts or kind):
-        hint = f"list them, as in `{role} {name_text(name.text)} in 1..6`, or write uniform(1, 6)"
+        hint = f"list them, as in `{role} {name_text(name.text)} in 1..6`, or write uniform(1..6)"
         if isinstance(lines[0].value, nodes.Chain):
             hint = f"for a function of other variables, write `define {name_text(name.text)} = ...`"
         raise ModelError(f"{name_text(name.text)} has no states", name.span, hint)

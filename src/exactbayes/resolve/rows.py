@@ -115,7 +115,11 @@ def named_rows(
     """The distribution under each narrower condition, with its arguments checked."""
     name = call.function.text
     own = DISTRIBUTIONS[name]
-    varying = Varying(arguments_of(call, own.arguments), reader)
+    match call.arguments:
+        case (nodes.Chain(("..",), ends),):
+            varying = Varying(ends, reader)
+        case _:
+            varying = Varying(arguments_of(call, own.arguments), reader)
     cells = digits = 0
     for narrower, given in varying.cases(condition, call.span):
         span = (

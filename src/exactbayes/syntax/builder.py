@@ -8,6 +8,7 @@ from functools import cache
 from itertools import pairwise
 from typing import Any, TypeAlias, TypeVar
 
+from exactbayes.core.functions import distribution_as_meant
 from exactbayes.errors import ParseError, Span
 from exactbayes.keywords import keywords
 from exactbayes.numbers import ZERO, read_decimal
@@ -17,6 +18,7 @@ from exactbayes.syntax.nodes import Expression, Name
 from exactbayes.syntax.scanner import Chunk
 from exactbayes.syntax.slips import sign_in
 from exactbayes.syntax.statements import Label, Statement
+from exactbayes.syntax.uniform import refuse_other_uniform
 from exactbayes.text import quoted, suggestion
 
 T = TypeVar("T")
@@ -136,8 +138,14 @@ class Builder:
 
     def call(self, function: Token, *parts: Any) -> nodes.Call:
         arguments, given, versus = (*parts[1:-1:2], (), (), ())[:3]
-        span = self._span(function, parts[-1])
-        return nodes.Call(self.name(function), arguments, given, versus, span)
+        name = self.name(function)
+        for first in (*arguments[:1], *given[:1], *versus[:1]):
+            if nodes.is_range(first) and (name.text != "uniform" or given):
+                raise _misplaced_range(name, first.span)
+        return nodes.Call(name, arguments, given, versus, self._span(function, parts[-1]))
+
+    def ends(self, low: Expression, dots: Token, high: Expression) -> tuple[nodes.Chain]:
+        return (nodes.Chain(("..",), (low, high), self.state_range(low, dots, high).span),)
 
     def everything(self, star: Token) -> tuple[nodes.Everything]:
         return (nodes.Everything(self._span(star)),)
@@ -174,6 +182,8 @@ class Builder:
 
     def declare(self, role: Token, names: tuple[Name, ...], *rest: Any) -> Statement:
         domain, distribution = rest[0] if len(rest) % 2 else None, rest[-1] if rest[1:] else None
+        if distribution:
+            refuse_other_uniform(distribution, self._chunk)
         return statements.Declare(role[0], names, domain, distribution, self._whole)
 
     def event(self, role: Token, names: tuple[Name, ...]) -> Statement:
@@ -318,6 +328,8 @@ class Builder:
         if type(expression) is nodes.Comparison and mode == "ask" and len(parts) == 1 + len(loops):
             sign, target, value, _ = expression
             if sign == "=" and type(target) is nodes.Call and target.function.text in ("P", "N"):
+                if target.arguments and type(target.arguments[0]) is not nodes.Comparison:
+                    refuse_other_uniform(value, self._chunk)
                 line = statements.Line(target, value, self._whole)
                 return self.repeated(line, *loops) if loops else line
         explain = type(parts[0]) is re.Match
@@ -325,6 +337,16 @@ class Builder:
         return statements.Query(
             mode, expression, unknown, tuple(bindings), loops, explain, subject, self._whole
         )
+
+
+def _misplaced_range(function: Name, span: Span) -> ParseError:
+    hint = distribution_as_meant(function.text, span.text) or ""
+    if hint.startswith("uniform"):
+        return ParseError(
+            f"there is no distribution {function.text}", function.span, f"write {hint}"
+        )
+    hint = f"write one such as `X in {span.text}`, or `sum(i for i in {span.text})`"
+    return ParseError("a range cannot stand alone here", span, hint)
 
 
 def _texts(tokens: tuple[Token, ...]) -> tuple[str, ...]:

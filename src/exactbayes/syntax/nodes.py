@@ -125,6 +125,11 @@ Expression: TypeAlias = (
 )
 
 
+def is_range(expression: object) -> bool:
+    """Whether it is the `1..6` of `uniform(1..6)`."""
+    return isinstance(expression, Chain) and expression.operators == ("..",)
+
+
 def names_in(expression: Expression) -> Iterator[Name]:
     """Every name in an expression, whether of a variable, a state or a parameter."""
     return (part for part in parts_of(expression) if isinstance(part, Name))

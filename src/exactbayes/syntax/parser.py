@@ -44,7 +44,7 @@ def parse(source: Source) -> list[Statement]:
     errors: list[Error] = []
     for chunk in chunks(source):
         try:
-            statements.append(_statement(chunk))
+            statements.append(parse_statement(chunk))
         except Error as error:
             statements.append(Unreadable(error.at(chunk.span), chunk.span))
             errors.append(error)
@@ -53,7 +53,7 @@ def parse(source: Source) -> list[Statement]:
     return statements
 
 
-def _statement(chunk: Chunk) -> Statement:
+def parse_statement(chunk: Chunk) -> Statement:
     if chunk.error:
         raise chunk.error
     built: list[Any] = tokens_of(chunk.text)

@@ -67,7 +67,7 @@ _SLIPS = {
     rf"\bfor \w+ in ({_NAME}) *§(?:[),]|$)": r"loop over indices, as in \1[i] for i in 1..6",
     r"§\.\.\.|\.\.§\.|\d §to\b|\bin \d+ *§:|\bin \d+ *- *\d+§|\[\w+§:": _RANGE,
     r"\bin \{ *-?\d+ *\.\. *\w+ *§\}|\bin §\[ *-?\d+ *\.\.": _RANGE,
-    r"~ *(?:uniform *)?§?[({]* *(-?\d+) *§?\.\. *(\w+)": r"write uniform(\1, \2)",
+    r"~ *(?:uniform *)?§?[({]* *(-?\d+) *§?\.\. *(\w+)": r"write uniform(\1..\2)",
     r"[{,] *(\w+) *§=[^{]*\}": r"write a colon, as in {\1: ...}",
     r"~ *(?:uniform *)?§?\(?(\{)[^:]*\}": (
         "list the states first, as in `variable X in {a, b} ~ uniform`, "

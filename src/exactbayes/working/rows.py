@@ -43,7 +43,7 @@ def write_row(page: Page, sought: Sought) -> bool:
     for remark in source.method.remarks:
         page.remark(remark)
     if named:
-        page.remark(table.variable.term, " is ", Formed(named.name, named.arguments), ".")
+        page.remark(table.variable.term, " is ", named.term, ".")
     if others:
         given = f" given {listed(table.parents)}" * bool(table.parents)
         page.remark(f"{target} is taken as independent of {listed(others, most=6)}{given}.")
