@@ -31,7 +31,7 @@ def test_the_broken_models_fail_with_a_place(cli, model):
 
 def test_what_the_first_release_wrote_means_the_same(cli):
     """Version 0.1.0 wrote these files, so they are never updated."""
-    folder = ROOT / "tests/released"
+    folder = ROOT / "tests/released/0.1.0"
     done = cli("test", folder)
     assert done.stdout.count("only wording differs; every value is the same") == 2
     assert "1 passed, 2 failed" in done.stdout
@@ -46,7 +46,7 @@ def test_what_the_first_release_wrote_means_the_same(cli):
     [("fruit", "apple  1344/1949", "apple  1345/1949"), ("formula", "- 2)", "- 3)")],
 )
 def test_a_changed_value_is_not_called_wording(cli, name, old, new):
-    shutil.copytree(ROOT / "tests/released", "copy")
+    shutil.copytree(ROOT / "tests/released/0.1.0", "copy")
     golden = Path(f"copy/{name}.out")
     assert old in golden.read_text(encoding="utf-8")
     golden.write_text(golden.read_text(encoding="utf-8").replace(old, new), encoding="utf-8")

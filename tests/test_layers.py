@@ -6,9 +6,9 @@ from pathlib import Path
 import exactbayes
 
 LAYERS = """
-    keywords text errors limits long_numbers numbers files terms derivation network symbolic data
-    features core syntax expand resolve compiler inference facts working queries formats
-    render classifier pictures diagnosis program sheets editing results
+    keywords text errors limits long_numbers numbers files programs terms derivation network
+    symbolic data features core syntax expand resolve compiler inference facts working queries
+    formats render classifier pictures diagnosis program sheets editing results
     model sklearn notebook __init__ lsp repl cli __main__
 """.split()
 PACKAGE = Path(exactbayes.__file__).parent

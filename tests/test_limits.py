@@ -60,7 +60,14 @@ def test_ctrl_c_and_a_full_disk_leave_the_old_file(process, root, tmp_path):
     rows, output = "S,T\n" + "0,1\n" * 2_000_000, tmp_path / "out.csv"
     (tmp_path / "d.csv").write_text(rows)
     output.write_text("old")
-    arguments = ["classify", root / "examples/health.nb", tmp_path / "d.csv", "-o", output]
+    arguments = [
+        "classify",
+        root / "examples/health.nb",
+        tmp_path / "d.csv",
+        "-o",
+        output,
+        "--force",
+    ]
     full = process(
         *arguments, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10**5,) * 2)
     )

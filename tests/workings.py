@@ -4,6 +4,8 @@ import json
 import re
 from itertools import pairwise
 
+import sympy
+
 import exactbayes
 
 # These name steps of the working, and are no queries.
@@ -11,6 +13,7 @@ LABELS = re.compile(
     r"\b(f\d+|R|EU|estimate|N|B|weight|density|likelihood|prior_mean|posterior_mean|Φ|exp|erf)\(|…"
     r"|^threshold$|^their |^mean "
 )
+CLOSED = re.compile(r"\b(exp|erf)\(")
 
 
 def holds(judge, left, right, relation="="):
@@ -21,6 +24,17 @@ def holds(judge, left, right, relation="="):
         assert "probability 0" in error.message, error
         return None
     assert False not in ([found] if isinstance(found, bool) else found.values()), (left, right)
+    return True
+
+
+def agree_in_digits(judge, query, closed_form):
+    """The language cannot spell exp or erf, so SymPy reads those."""
+    if not re.match(r"(P|E|Var|Cov|LR|odds)\(", query) or "×" in closed_form:
+        return False
+    found = judge.query(query)
+    if isinstance(found, exactbayes.Table):
+        return False
+    assert abs(sympy.N(sympy.sympify(closed_form) - found, 40)) < 1e-30, (query, closed_form)
     return True
 
 
@@ -42,17 +56,27 @@ def claims(step, before):
         yield from (row[place : place + 2] for row in rows)
 
 
-def meanings(step, is_plain):
+def meanings(step, before, is_plain):
     """What the rows of a table stand for, where that can be asked."""
     headings, rows = step.get("headings", ()), step.get("rows", ())
-    if is_plain and step.get("tree"):
-        for *states, _, product, _ in rows:
+    if is_plain and len(headings) > 1 and headings[-1] == "probability":
+        given = before.get("heading", "").partition(", given ")[2]
+        for *values, share in rows:
+            events = (f"({name}) + 0 = {value}" for name, value in zip(headings, values))
             events = (
-                s if re.search('^[^"]*[=<>]', s) else f"{v}={s}" for v, s in zip(headings, states)
+                e.replace("+ 0 = true", "+ 0 = 1").replace("+ 0 = false", "+ 0 = 0") for e in events
             )
-            yield f"P({', '.join(events)})", product
+            yield f"P({', '.join(events)}{' | ' * bool(given)}{given})", share
+    elif is_plain and step.get("tree"):
+        for *states, _, product, _ in rows:
+            yield f"P({', '.join(map(event_of, headings, states))})", product
     elif is_plain and "posterior" in headings:
-        yield from ((f"P({headings[0]}={row[0]})", row[1]) for row in rows[:-1])
+        yield from ((f"P({event_of(headings[0], row[0])})", row[1]) for row in rows[:-1])
+
+
+def event_of(variable, label):
+    """A range of a normal or an endless variable is labelled by its whole event."""
+    return label if re.search('^[^"]*[=<>]', label) else f"{variable}={label}"
 
 
 def checked_equations(model, query, judge=None):
@@ -62,7 +86,7 @@ def checked_equations(model, query, judge=None):
     assert record["rows"] == json.loads(model.report(query).render("json"))["rows"]
     is_plain = "do(" not in query and "has no prior" not in str(record)
     for before, step in pairwise([{}, *record.get("working", ())]):
-        for sides in [*claims(step, before), *meanings(step, is_plain)]:
+        for sides in [*claims(step, before), *meanings(step, before, is_plain)]:
             if (
                 sides
                 and LABELS.search(sides[0])
@@ -73,4 +97,6 @@ def checked_equations(model, query, judge=None):
                 assert named.setdefault(sides[0], sides[-1]) == sides[-1], step
             for left, right in pairwise(side for side in sides if not LABELS.search(side)):
                 count += bool(holds(judge or model, left, right, step.get("relation", "=")))
+            if sides[1:] and CLOSED.search(sides[-1]) and not LABELS.search(sides[0]):
+                count += agree_in_digits(judge or model, sides[0], sides[-1])
     return count

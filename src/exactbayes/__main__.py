@@ -33,7 +33,21 @@ def _unwind_on(*numbers: int) -> None:
             signal.signal(number, unwind)
 
 
+def _reopen_closed_streams() -> None:
+    """Else a file that is opened later would take a closed stream's number."""
+    if sys.stdin is None:
+        sys.stdin = open(os.devnull)  # noqa: PTH123, SIM115
+    if sys.stdout is None:
+        # Writing to the reading end of a pipe fails, as it should: the answers would be lost.
+        unwritable, other_end = os.pipe()
+        os.close(other_end)
+        sys.stdout = open(unwritable, "w")  # noqa: PTH123, SIM115
+    if sys.stderr is None:
+        sys.stderr = open(os.devnull, "w")  # noqa: PTH123, SIM115
+
+
 def main() -> None:
+    _reopen_closed_streams()
     # A large model is many small objects in no cycles, which the default would scan over and over,
     # and once more on the way out.
     gc.set_threshold(2_000_000)

@@ -72,8 +72,7 @@ def _rounds_to(value: Value | None, text: str) -> bool:
     is_decimal = ("." in text or "%" in text) and "e" not in text.lower() and shown != 0
     places = len(digits.partition(".")[2])
     return (
-        is_decimal
-        and decimal_value(halves_up(exact * (100 if "%" in text else 1), places)) == shown
+        is_decimal and halves_up(exact * (100 if "%" in text else 1), places) == shown * 10**places
     )
 
 

@@ -18,7 +18,9 @@ _SHOWN_COLUMNS = 100
 
 
 class Source:
-    """A named text that spans point into. Paths in it start from `folder`.
+    """A named text that spans point into.
+
+    Paths in it start from `folder`, and must stay under that or one of the `roots`.
 
     An excerpt of a large file says which line it starts at. A view `under` some `cause`, such as
     one turn of a loop, tells that in errors, and `spelt` says how parts of the text then read.
@@ -27,8 +29,16 @@ class Source:
     cause = ""
     spelt: dict[int, tuple[int, str]]
 
-    def __init__(self, name: str, text: str, folder: Path = Path(), first_line: int = 1) -> None:
+    def __init__(
+        self,
+        name: str,
+        text: str,
+        folder: Path = Path(),
+        first_line: int = 1,
+        roots: Sequence[Path] = (),
+    ) -> None:
         self.name = name
+        self.roots = roots
         self.first_line = first_line
         self.folder = folder
         self.text = text.replace("\r\n", "\n").replace("\r", "\n")

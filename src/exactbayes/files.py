@@ -4,7 +4,7 @@ import os
 import shutil
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, cast
@@ -26,7 +26,7 @@ def reading(path: Path, *, is_input: bool = True) -> Iterator[None]:
     try:
         yield
     except FileNotFoundError:
-        near = nearest(path.name, sorted(other.name for other in path.parent.glob("*")))
+        near = nearest(path.name, sorted(other.name for other in path.parent.glob("[!.]*")))
         hint = f"did you mean {path.with_name(near)}?" if near else "check the name and the folder"
         raise FileError(f"there is no file {path}", help=hint) from None
     except (OSError, EOFError, zlib.error) as error:
@@ -58,11 +58,13 @@ def read_bytes(path: Path) -> bytes:
     return content
 
 
-def read_source(path: Path, encoding: str | None = None) -> Source:
-    return decoded(read_bytes(path), path, encoding, str(path))
+def read_source(path: Path, encoding: str | None = None, roots: Sequence[Path] = ()) -> Source:
+    return decoded(read_bytes(path), path, encoding, str(path), roots)
 
 
-def decoded(content: bytes, path: Path, encoding: str | None, name: str) -> Source:
+def decoded(
+    content: bytes, path: Path, encoding: str | None, name: str, roots: Sequence[Path] = ()
+) -> Source:
     """The text of a file, which errors will call `name`."""
     try:
         text = content.decode(encoding or "utf-8")
@@ -73,7 +75,9 @@ def decoded(content: bytes, path: Path, encoding: str | None, name: str) -> Sour
         source = Source(name, content.decode("utf-8", "replace"))
         offset = len(Source(name, content[:start].decode("utf-8", "replace")).text)
         raise wrong_encoding(encoding, Span(source, offset, offset + 1)) from None
-    source = Source(name, text.removeprefix("\ufeff"), Path() if path == STDIN else path.parent)
+    source = Source(
+        name, text.removeprefix("\ufeff"), Path() if path == STDIN else path.parent, roots=roots
+    )
     refuse_zero_bytes(source, encoding)
     return source
 
@@ -103,10 +107,8 @@ def unknown_encoding(encoding: str | None) -> FileError:
 @contextmanager
 def writing(path: Path) -> Iterator[IO[bytes]]:
     """Somewhere to write. A file is replaced only once its new content is complete."""
+    refuse_input(path)
     try:
-        if path.is_file() and any(own.exists() and own.samefile(path) for own in inputs):
-            message = f"{path} is also an input, so writing it would lose that"
-            raise FileError(message, help="choose another name")
         if path == STDOUT:
             yield sys.stdout.buffer
             sys.stdout.flush()
@@ -120,6 +122,13 @@ def writing(path: Path) -> Iterator[IO[bytes]]:
         if path == STDOUT or isinstance(error, BrokenPipeError):
             raise
         raise FileError(f"cannot write {path}: {error.strerror or error}") from None
+
+
+def refuse_input(path: Path) -> None:
+    with suppress(OSError):  # Writing says what is wrong with the name.
+        if path.is_file() and any(read.exists() and read.samefile(path) for read in inputs):
+            message = f"{path} is also an input, so writing it would lose that"
+            raise FileError(message, help="choose another name")
 
 
 def is_stream(path: Path) -> bool:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypedDict, Unpack
 
 from exactbayes import limits
 from exactbayes.core.queries import probability_call, query_of
+from exactbayes.data.access import allowed_roots
 from exactbayes.data.options import ReadOptions
 from exactbayes.data.table import cell_text
 from exactbayes.errors import DataError, ModelError, Note, Source
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from exactbayes.data.cases import CaseTable
 
 Columns: TypeAlias = Iterable[str] | str
+Folders: TypeAlias = Iterable[str | PathLike[str]] | str | PathLike[str] | None
 
 
 class Reading(TypedDict, total=False):
@@ -143,15 +145,28 @@ class Model:
 
 
 def load(
-    path: str | PathLike[str], *, encoding: str | None = None, max_work: int = limits.WORK
+    path: str | PathLike[str],
+    *,
+    encoding: str | None = None,
+    max_work: int = limits.WORK,
+    root: Folders = (),
 ) -> Model:
-    """The model in a file. The file's own queries are not run."""
-    return Model(load_program(Path(path), encoding, with_arrays=True), max_work)
+    """The model in a file. The file's own queries are not run.
+
+    Its `data` may lie under its own folder, the working folder, or any that `root` names.
+    """
+    return Model(load_program(Path(path), encoding, _roots(root), with_arrays=True), max_work)
 
 
-def loads(text: str, *, max_work: int = limits.WORK) -> Model:
+def loads(text: str, *, max_work: int = limits.WORK, root: Folders = ()) -> Model:
     """The model in .nb text."""
-    return Model(compile_program(Source("<text>", text.removeprefix("\ufeff"))), max_work)
+    source = Source("<text>", text.removeprefix("\ufeff"), roots=_roots(root))
+    return Model(compile_program(source), max_work)
+
+
+def _roots(root: Folders) -> tuple[Path, ...]:
+    folders = [root] if isinstance(root, str | PathLike) else root or ()
+    return allowed_roots(map(Path, folders))
 
 
 def learn(
@@ -174,10 +189,10 @@ def learn(
     from exactbayes.classifier.structures import STRUCTURES
 
     if (smoothing := label_value(cell_text(smooth))) is None or smoothing < 0:
-        raise ModelError(f"smoothing is a number that is 0 or more, not {smooth!r}")
+        raise ModelError(f"`smooth` is a number that is 0 or more, not {smooth!r}")
     if structure not in STRUCTURES:
         raise ModelError(
-            f"there is no structure {structure}",
+            f"there is no `structure` {structure}",
             help=suggestion(str(structure), STRUCTURES, "structures"),
         )
     if not isinstance(cuts or {}, Mapping):
@@ -193,9 +208,9 @@ def learn(
         "words": words,
         "word_set": word_set,
     }
-    roles = {role: _texts(names) for role, names in lists.items()}
+    roles = {role: texts_of(names) for role, names in lists.items()}
     table, column = _table(data, options), None if weight is None else str(weight)
-    stated = {str(name): rising(str(name), _texts(own)) for name, own in (cuts or {}).items()}
+    stated = {str(name): rising(str(name), texts_of(own)) for name, own in (cuts or {}).items()}
     learnt = Learnt(table, str(target), smoothing, roles, column, structure, stated)
     findings = learnt.findings.items()
     left_out = [Note(f"{c} is {why}") for c, why in findings if why.startswith("left out:")]
@@ -209,7 +224,7 @@ def _side(side: Any) -> Any:
     return dict(side.items()) if hasattr(side, "items") else () if side is None else side
 
 
-def _texts(values: Any) -> list[str]:
+def texts_of(values: Any) -> list[str]:
     """Of a list, one value, or None."""
     is_one = isinstance(values, str) or not isinstance(values, Iterable)
     return [] if values is None else list(map(cell_text, [values] if is_one else values))
@@ -222,7 +237,7 @@ def _table(data: Any, options: Reading) -> "CaseTable":
             hint = suggestion(name, ReadOptions._fields, "options")
             raise DataError(f"there is no option `{name}`", help=hint)
         if name in ("columns", "missing"):
-            given[name] = _texts(value)
+            given[name] = texts_of(value)
         elif name in ("encoding", "separator", "sheet"):
             given[name] = str(value)
     if isinstance(data, str | PathLike):

@@ -16,6 +16,8 @@ Number: TypeAlias = Union[int, Fraction, "Symbolic"]
 Operator: TypeAlias = Callable[[Any, Any], Any]
 
 ZERO, ONE = Fraction(0), Fraction(1)
+# A double, and so a spreadsheet, still tells 15 nines from 1.
+MOST_ADDED_PLACES = 15
 
 _DECIMAL = re.compile(r"([-+]?)(?=\.?[0-9])([0-9]*)(?:\.([0-9]*))?(?:[eE]([-+]?[0-9]+))?(%?)")
 _RATIO = re.compile(r"-?[0-9]{1,4000}/[1-9][0-9]{0,3999}")
@@ -53,6 +55,10 @@ class Symbolic:
     def names(self) -> list[str]:
         """The parameters that it depends on."""
         return []
+
+    def depends_on_priors_alone(self) -> bool:
+        """Whether it is a formula, all of whose parameters have priors."""
+        return self.algebra is not None and all(n in self.algebra.spread for n in self.names())
 
     def at(self, values: Mapping[str, Number]) -> Number:
         """This number with a value, or a formula of another algebra, for each parameter."""
@@ -135,12 +141,16 @@ class UndefinedError(QueryError):
     """A value that does not exist. In a table it spoils only its own cell."""
 
 
+class NeedsValuesError(QueryError):
+    """A comparison whose outcome depends on parameters that have no value."""
+
+
 def needs_values(
     names: Sequence[str], more: str = "; `solve` finds where a comparison changes"
 ) -> QueryError:
     """`more` ends the hint."""
     needed = [name_text(name) for name in names]
-    return QueryError(
+    return NeedsValuesError(
         f"this compares numbers, so it needs a value for {listed(needed)}",
         help=f"add `where {needed[0]} = ...`{more}",
     )
@@ -215,6 +225,21 @@ def compare(left: Number, right: Number) -> int:
     if isinstance(left, Symbolic) or isinstance(right, Symbolic):
         return 0 if left == right else sign(left - right)
     return (left > right) - (left < right)
+
+
+def are_equal(left: Number, right: Number) -> bool:
+    """Like any comparison, it needs values for the parameters that could change it."""
+    if not (isinstance(left, Symbolic) or isinstance(right, Symbolic)) or left == right:
+        return left == right
+    difference = left - right
+    if isinstance(difference, Symbolic) and difference.depends_on_priors_alone():
+        return False  # They are equal with probability 0.
+    return sign(difference) == 0
+
+
+def are_identical(left: Number, right: Number) -> bool:
+    """Whether they are equal for every value of the parameters."""
+    return left == right or is_zero(left - right)
 
 
 def greatest(numbers: Iterable[Number]) -> Number:
@@ -320,32 +345,56 @@ def as_fraction(value: object) -> Fraction | None:
     )
 
 
-def halves_up(number: Fraction, places: int) -> str:
-    """A decimal as schools round it, with every place written."""
-    units = (2 * abs(number.numerator) * 10**places // number.denominator + 1) // 2
-    return fixed_point(-units if number < 0 else units, places)
+def halves_up(number: Fraction, places: int) -> int:
+    """The number in units of its last place, as schools round it."""
+    units: int = (2 * abs(number.numerator) * 10**places // number.denominator + 1) // 2
+    return -units if number < 0 else units
+
+
+def halves_to_even(number: Fraction | int, places: int) -> int:
+    """The number in units of its last place, which may be left of the point."""
+    top = number.numerator * 10 ** max(places, 0)
+    bottom = number.denominator * 10 ** max(-places, 0)
+    units, rest = divmod(top, bottom)
+    return int(units + (2 * rest + units % 2 > bottom))
+
+
+def clear_of_0_and_1(
+    number: Any, places: int, rounding: Callable[[Any, int], int] = halves_to_even
+) -> tuple[int, int]:
+    """A number's units and places, with more places if it would falsely read as 0, 1 or -1.
+
+    What is too near for `MOST_ADDED_PLACES` to show is one unit away in the last of them.
+    """
+    while abs(units := rounding(number, places)) in (0, 10**places):
+        if number in (0, 1, -1):
+            break
+        if places >= MOST_ADDED_PLACES:
+            return units + compare(number, sign(units)), places
+        places += 1
+    return units, places
 
 
 def rounded(number: Fraction | int, digits: int, padded: bool = False) -> Rounded:
     """A decimal of `digits` places, rounded half to even.
 
-    A number that those places would hide or that is very large gets an exponent, and `digits`
-    significant digits. An exact decimal has no zeros at its end, unless it is `padded`.
+    A small number gets `digits` significant digits, and an exponent if it is very small, as does a
+    very large one. An exact decimal has no zeros at its end, unless it is `padded`.
     """
-    top, bottom, exponent = number.numerator, number.denominator, 0
-    if top and (abs(top) * 10 ** min(digits, 4) < bottom or abs(top) >= bottom * 10**15):
-        exponent = exponent_of(abs(top), bottom)
-        digits = max(digits - 1, 0)
-    shift = digits - exponent
-    top, bottom = top * 10 ** max(shift, 0), bottom * 10 ** max(-shift, 0)
-    units, rest = divmod(top, bottom)
-    units += 2 * rest + units % 2 > bottom
-    if exponent and abs(units) == 10 ** (digits + 1):
-        units, exponent = units // 10, exponent + 1
-    text = fixed_point(units, digits)
-    if not (rest or padded) and "." in text:
+    top, bottom, exponent = abs(number.numerator), number.denominator, 0
+    if top and (top * 10 ** min(digits, 4) < bottom or top >= bottom * 10**15):
+        exponent, places = exponent_of(top, bottom), max(digits - 1, 0)
+        units = halves_to_even(number, places - exponent)
+        if abs(units) == 10 ** (places + 1):
+            units, exponent = units // 10, exponent + 1
+    if not exponent:
+        units, places = clear_of_0_and_1(number, digits + 3 if 0 < top * 1000 < bottom else digits)
+    shift = places - exponent
+    is_exact = top * 10 ** max(shift, 0) == abs(units) * bottom * 10 ** max(-shift, 0)
+    text = fixed_point(units, places)
+    if is_exact and not padded and "." in text:
         text = text.rstrip("0").rstrip(".")
-    return Rounded(f"{text}e{exponent}" if exponent else text, not rest)
+    return Rounded(f"{text}e{exponent}" if exponent else text, is_exact)
 
 
 def exponent_of(top: int, bottom: int) -> int:

@@ -46,9 +46,13 @@ class Compiled(NamedTuple):
 
 
 def load_program(
-    path: Path, encoding: str | None = None, name: str | None = None, with_arrays: bool = False
+    path: Path,
+    encoding: str | None = None,
+    roots: Sequence[Path] = (),
+    name: str | None = None,
+    with_arrays: bool = False,
 ) -> Program:
-    """Errors call the file `name`, if that is given.
+    """Its `data` may lie under its own folder or the `roots`. Errors call it `name`, if given.
 
     `with_arrays` does at once, for a network file that will be asked much, what queries would.
     """
@@ -58,7 +62,7 @@ def load_program(
     inputs.add(path)
     content = read_bytes(path)
     if not (module := format_of(path, content)):
-        return compile_program(decoded(content, path, encoding, name or str(path)))
+        return compile_program(decoded(content, path, encoding, name or str(path), roots))
     network = read_network(module, path, content, encoding)
     if with_arrays:
         arrays_of((t, factor) for t in network.conditionals.values() for factor in t.factors)

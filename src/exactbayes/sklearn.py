@@ -1,7 +1,9 @@
 """A scikit-learn classifier. Only this module needs scikit-learn."""
 
+import re
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from fractions import Fraction
 from typing import Any, Self
 
@@ -22,8 +24,66 @@ from exactbayes.data.frames import columns_of
 from exactbayes.data.labels import label
 from exactbayes.data.memory import MemoryTable
 from exactbayes.data.table import cell_text
-from exactbayes.model import Columns, learn
+from exactbayes.errors import DataError, Error, LimitError, ModelError
+from exactbayes.model import Columns, learn, texts_of
 from exactbayes.numbers import as_fraction
+from exactbayes.text import quoted, suggestion
+
+_OPTION = re.compile(r"`--([a-z-]+)(?: ([^`]*))?`")
+_COLUMN_LISTS = ("categorical", "normal", "words", "word_set", "ignore")
+
+
+class DataValueError(DataError, ValueError):
+    """scikit-learn expects a `ValueError` of bad input."""
+
+
+class ModelValueError(ModelError, ValueError):
+    """The same, of a bad parameter."""
+
+
+class LimitValueError(LimitError, ValueError):
+    """The same, of input past a limit."""
+
+
+@contextmanager
+def _as_value_errors() -> Iterator[None]:
+    try:
+        yield
+    except Error as group:
+        error = group.errors[0]
+        kinds = {ModelError: ModelValueError, LimitError: LimitValueError}
+        kind = next((new for old, new in kinds.items() if isinstance(error, old)), DataValueError)
+        converted = kind(_with_parameters(error.message))
+        converted.hints = list(map(_with_parameters, error.hints))
+        raise converted from None
+
+
+def _with_parameters(text: str) -> str:
+    """A message, with each option of the command as the estimator's parameter."""
+
+    def parameter(option: re.Match[str]) -> str:
+        name, value = option[1].replace("-", "_"), option[2]
+        if value is None:
+            return f"`{name}`"
+        if name == "cuts":
+            column, _, cuts = value.rpartition("=")
+            return f"`cuts={{{_string(column)}: [{cuts}]}}`"
+        is_list = name in (*_COLUMN_LISTS, "missing")
+        return f"`{name}=[{_string(value)}]`" if is_list else f"`{name}={_string(value)}`"
+
+    return _OPTION.sub(parameter, text)
+
+
+def _string(text: str) -> str:
+    return text if text.startswith('"') else quoted(text)
+
+
+def _require_columns(table: MemoryTable, parameters: Mapping[str, Any]) -> None:
+    for parameter in (*_COLUMN_LISTS, "cuts"):
+        for name in texts_of(parameters[parameter]):
+            if not table.find(name):
+                message = f"`{parameter}` names {quoted(name)}, which is no column of X"
+                raise DataError(message, help=suggestion(name, table.columns[:-1], "columns"))
 
 
 class ExactBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -99,21 +159,22 @@ class ExactBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
             target += "_"
         table = MemoryTable("X", {**columns, target: [states[code] for code in codes]}, len(y))
         table.declared = {target: states}
-        self.model_ = learn(table, target, weight="", **self.get_params())
-        if len(self.model_.setting.network.variables) == 1:
-            message = (
-                "no column became a feature, so only the prior is used; `model_.text` says why"
-            )
-            warnings.warn(message, stacklevel=2)
+        parameters = self.get_params()
+        with _as_value_errors():
+            _require_columns(table, parameters)
+            self.model_ = learn(table, target, weight="", **parameters)
+        for note in self.model_.notes:
+            warnings.warn(_with_parameters(note.removeprefix("note: ")), stacklevel=2)
         return self
 
     def _predictions(self, X: Any) -> tuple[Any, Any]:
         check_is_fitted(self)
         columns, setting = self._columns(X, reset=False), self.model_.setting
         table = MemoryTable("X", columns, len(next(iter(columns.values()))))
-        reader = Reader(setting.network, table, labelled=False)
+        with _as_value_errors():
+            reader = Reader(setting.network, table, labelled=False)
         classifier, [(cases, *_)] = Classifier(setting, reader.observed), reader.batches()
-        best, _, exact, shares = classifier.decide(cases.codes, cases.raw, None)
+        best, _, exact, shares, _ = classifier.decide(cases.codes, cases.raw, None)
         prior = classifier.exact((-1,) * cases.codes.shape[1], ("",) * cases.raw.shape[1])
         for row, verdict in exact.items():
             actions, posterior, _ = prior if verdict.mark else verdict
@@ -121,7 +182,7 @@ class ExactBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         if marked := sum(bool(own.mark) for own in exact.values()):
             warnings.warn(f"{marked:,} rows have no posterior, so they get the prior", stacklevel=3)
         for note in reader.notes(unseen_share=0.5):
-            warnings.warn(note.message, stacklevel=3)
+            warnings.warn(_with_parameters(note.message), stacklevel=3)
         return best, shares
 
     def predict(self, X: Any) -> Any:

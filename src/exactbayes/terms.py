@@ -201,11 +201,12 @@ class Solution(NamedTuple):
 class Decimal(NamedTuple):
     """A number to be read as a decimal: one in a problem that was stated so, or a score.
 
-    A score is rounded, however short its fraction.
+    A score is rounded, however short its fraction. `digits` overrule those of the style.
     """
 
     value: Fraction
     is_score: bool = False
+    digits: int | None = None
 
 
 class Formed(NamedTuple):

@@ -147,7 +147,7 @@ def test_the_output_file(cli):
     assert list(csv.reader(io.StringIO(done.stdout))) == [
         ["Note", "test", "predicted", "P(yes)", "P(no)"],
         ["'=cmd()", "POS", "yes", "0.88", "0.12"],
-        ["-1.5", "neg", "no", "0.12", "0.88"],
+        ["-1,5", "neg", "no", "0.12", "0.88"],
         ["a;b", "odd", "(impossible)", "", ""],
         ["'@x", "new", "yes|no", "0.50", "0.50"],
         ["", "?", "yes|no", "0.50", "0.50"],

@@ -122,7 +122,7 @@ def test_leaks_are_pointed_out(cli):
     ]
     Path("d.csv").write_text("Customer,Refund,Coin,Cabin,Y\n" + "\n".join(rows))
     report = cli("learn", "d.csv", "--class", "Y").stderr
-    assert "left out: it only numbers the rows" in report
+    assert "Customer alone gives Y away" in report
     assert "Refund alone gives Y away" in report
     assert "mostly blank" in report
     assert report.index("Refund  ") < report.index("Coin  ")

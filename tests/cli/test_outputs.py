@@ -1,6 +1,7 @@
 """No command loses a file."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -42,7 +43,8 @@ def files(cli):
 def test_what_is_read_is_never_written(cli, command, output, victim, link):
     link(victim, output)
     before, done = Path(victim).read_text(), cli(*command.split())
-    assert (done.exit_code, "also an input" in done.stderr) == (1, True)
+    reason = "is a link" if (output, link) == ("m.out", os.symlink) else "also an input"
+    assert (done.exit_code, reason in done.stderr) == (1, True)
     assert Path(victim).read_text() == Path(output).read_text() == before
 
 
@@ -82,6 +84,50 @@ def test_an_edited_model_is_replaced_only_by_force(cli, command):
         assert output.read_text() == edited
         assert cli(*command, "--force").exit_code == 0
         assert output.read_text() == own
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "classify m.nb new.csv -o out.csv",
+        "classify m.nb new.csv -o out.tsv",
+        "convert m.nb out.uai",
+        "evaluate m.nb cases.csv --plot out.png",
+        "sheet m.nb -o out.pdf",
+        *(f"graph m.nb -o out.{ending}" for ending in ("dot", "mmd", "svg")),
+        "plot m.nb P(Y) -o out.svg",
+    ],
+)
+def test_no_output_replaces_a_file_that_we_did_not_write(cli, command):
+    *_, name = words = command.split()
+    if not shutil.which({"pdf": "pdflatex", "svg": "dot"}.get(name[-3:], "sh")):
+        pytest.skip("needs LaTeX and Graphviz")
+    output = Path(name)
+    output.write_text(CASES)
+    done = cli(*words)
+    assert (done.exit_code, "`--force`" in done.stderr, output.read_text()) == (1, True, CASES)
+    assert cli(*words, "--force").exit_code == 0
+    first = output.read_bytes()
+    Path("cases.csv").write_text(CASES + "b,u\n")
+    Path("m.nb").write_text(MODEL % "cases.csv" + "variable Z ~ bernoulli(1/2)\n")
+    assert cli(*words).exit_code == 0
+    assert output.read_bytes() != first
+    output.write_bytes(edited := output.read_bytes() + b"mine\n")
+    assert (cli(*words).exit_code, output.read_bytes()) == (1, edited)
+
+
+def test_the_same_output_needs_no_record(cli):
+    Path("out.csv").write_text(PREDICTIONS)
+    assert cli(*CLASSIFY, "-o", "out.csv").exit_code == 0
+    Path("short.csv").write_text(PREDICTIONS[:-3])
+    assert cli(*CLASSIFY, "-o", "short.csv").exit_code == 1
+
+
+def test_one_foreign_file_stops_a_whole_set_of_sheets(cli):
+    Path("v.nb").write_text("param a = 1 vary 1..5\n## {a}?\na + 1\n")
+    Path("quiz-2.pdf").write_text("mine")
+    assert "`--force`" in cli("sheet", "v.nb", "-o", "quiz.pdf", "--variants", 2).stderr
+    assert [path.name for path in Path().glob("*.pdf")] == ["quiz-2.pdf"]
 
 
 def test_packed_unmarked_and_empty_models(cli):
@@ -148,7 +194,7 @@ def test_a_file_keeps_its_owner_mode_and_links(cli):
     os.chown(output, *owner)
     output.chmod(0o640)
     Path("link.csv").symlink_to(output)
-    cli(*CLASSIFY, "-o", "link.csv")
+    cli(*CLASSIFY, "-o", "link.csv", "--force")
     status = output.stat()
     assert (status.st_uid, status.st_gid, status.st_mode & 0o777) == (*owner, 0o640)
     assert output.read_text() == PREDICTIONS
@@ -186,7 +232,17 @@ def test_a_signal_leaves_nothing_behind(tmp_path, handler, name):
     Path("temp").mkdir()
     Path("out.csv").write_text("old")
     before = set(Path().rglob("*"))
-    command = [sys.executable, "-c", SIGNALLED, *CLASSIFY, "-o", "out.csv", handler, name]
+    command = [
+        sys.executable,
+        "-c",
+        SIGNALLED,
+        *CLASSIFY,
+        "-o",
+        "out.csv",
+        "--force",
+        handler,
+        name,
+    ]
     done = subprocess.run(command, env={**os.environ, "TMPDIR": str(tmp_path / "temp")})
     expected = (0, PREDICTIONS) if handler == "SIG_IGN" else (-signal.Signals[name], "old")
     assert (done.returncode, Path("out.csv").read_text()) == expected

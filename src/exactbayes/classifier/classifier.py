@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from exactbayes.classifier import bounded
 from exactbayes.classifier.bounded import Codes, Floats, Scaled, U
+from exactbayes.classifier.decimals import near_ends, units_of
 from exactbayes.data.labels import cell_number
 from exactbayes.errors import ModelError
 from exactbayes.features.kind import Kind
@@ -21,7 +22,7 @@ from exactbayes.inference.posterior import ImpossibleError, Posterior, loses_mas
 from exactbayes.network.conditionals import Conditional, Tabular
 from exactbayes.network.network import Network
 from exactbayes.network.variable import Variable
-from exactbayes.numbers import Number, Symbolic, UndefinedError, divide, total
+from exactbayes.numbers import Number, UndefinedError, divide, total
 from exactbayes.queries.context import Context, Setting
 from exactbayes.queries.decisions import Policy
 
@@ -39,15 +40,13 @@ class Verdict(NamedTuple):
 
     def units(self, places: int) -> list[int]:
         """The posterior rounded to `places`, half to even, in whole numbers of the last."""
-        return [
-            int(p.real().units(places)) if isinstance(p, Symbolic) else round(p * 10**places)
-            for p in self.posterior
-        ]
+        return [units_of(probability, places) for probability in self.posterior]
 
 
 class Verdicts(NamedTuple):
     """Each row's best action, and its posterior in units of the last place and as floats.
 
+    `longer` says which texts the cells near 0 or 1 get instead.
     The rows in `exact` are those that floats could not settle. Their cells here mean nothing.
     """
 
@@ -55,6 +54,7 @@ class Verdicts(NamedTuple):
     units: NDArray[np.int64]
     exact: dict[int, Verdict]
     shares: Floats
+    longer: NDArray[np.int64]
 
 
 def require_class(network: Network) -> Variable:
@@ -88,20 +88,24 @@ class Classifier:
         count = len(codes)
         best, units = np.zeros(count, np.int64), np.zeros((count, self.target.size), np.int64)
         doubtful, settled, shares = np.ones(count, bool), {}, np.zeros(units.shape)
+        longer = np.full(units.shape, -1)
         if not exact and (places or 0) <= _MOST_FLOAT_PLACES and self._has_bounds:
-            shares, errors = self._weights(codes, raw).normalised()
+            weights = self._weights(codes, raw)
+            shares, errors = weights.normalised()
             best, doubtful = self._best(shares, errors)
             if places is not None:
                 stretched = shares * 10**places
                 units = np.rint(stretched).astype(np.int64)
                 margin = 0.5 - np.abs(stretched - units)
                 doubtful |= (margin <= (errors + 4 * U) * 10**places).any(axis=1)
+                longer, is_open = near_ends(shares, errors, units, weights.mantissa > 0, places)
+                doubtful |= is_open
             impossible = ~shares.any(axis=1) & np.isfinite(errors).all(axis=1)
             settled = dict.fromkeys(np.flatnonzero(impossible).tolist(), Verdict(mark=IMPOSSIBLE))
             doubtful &= ~impossible
         for row in np.flatnonzero(doubtful).tolist():
             settled[row] = self.exact(tuple(codes[row].tolist()), tuple(raw[row]))
-        return Verdicts(best, units, settled, shares)
+        return Verdicts(best, units, settled, shares, longer)
 
     def _best(self, shares: Floats, errors: Floats) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
         """Each row's action of least risk, and whether its bounds leave another in the running."""

@@ -44,9 +44,13 @@ class Rows(NamedTuple):
     weights: NDArray[np.float64]
 
     def to_choose_by(self) -> "Rows":
-        """Those that count, or a sample of them."""
+        """Those that count, or a sample of them that does not depend on their order."""
         kept = np.flatnonzero(self.weights * (self.labels >= 0))
-        kept = kept[sampled(len(kept), SAMPLE_ROWS)]
+        if len(kept) > SAMPLE_ROWS:
+            # As a table sorts them for its own sample. Unsigned, a blank's code comes last.
+            codes = [self.labels, *(column.codes for column in self.columns)]
+            keys = [self.weights[kept], *(own[kept].astype(np.uint32) for own in reversed(codes))]
+            kept = kept[np.lexsort(keys)][sampled(len(kept), SAMPLE_ROWS)]
         columns = [own._replace(codes=own.codes[kept]) for own in self.columns]
         return Rows(columns, self.labels[kept], self.classes, self.weights[kept])
 

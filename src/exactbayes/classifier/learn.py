@@ -1,6 +1,6 @@
 """A model of counts, as .nb text that a person can read and edit."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from fractions import Fraction
 from pathlib import PurePath
 
@@ -11,7 +11,7 @@ from exactbayes.classifier.column_kinds import LEFT_OUT, Kind, kind_of, kind_of_
 from exactbayes.classifier.columns import SAMPLE_ROWS, read_rows
 from exactbayes.classifier.counting import Counting, Counts
 from exactbayes.classifier.features import Feature
-from exactbayes.classifier.leaks import gives_away, numbers_the_rows
+from exactbayes.classifier.leaks import gives_away
 from exactbayes.classifier.recipe import Recipe, shape_of
 from exactbayes.classifier.structures import Design, design_of, information
 from exactbayes.classifier.weights import refuse_counts
@@ -89,7 +89,12 @@ class Learnt:
         table.require_headings(target, {cell for (cell,) in classes})
         if self._weight is None:
             refuse_counts(table, narrow)
-        kinds |= {c: kind_of_tally(table, c, tally) for c, tally in zip(narrow, pairs)}
+        labels = {cell for (cell,) in classes if not table.is_missing(cell, target)}
+        for column, tally in zip(narrow, pairs):
+            # With no class at all there is a better thing to say, which comes next.
+            kinds[column] = kind_of_tally(
+                table, column, _with_class(tally, labels) if labels else tally
+            )
         return {c: kinds.get(c) or kind_of(table, c, profiles[c]) for c in others}
 
     def _categorical(self, column: str, cells: Collection[str]) -> Variable:
@@ -104,15 +109,17 @@ class Learnt:
                     raise marker_or_label(table, column, cell)
         return Variable(column, states)
 
+    def _classes(self) -> set[str]:
+        """The cells of the class column that are not missing."""
+        table, target = self._table, self._target
+        cells = table.distinct(target.name)
+        return {c for c in cells if c in target.states or not table.is_missing(c, target.name)}
+
     def _cells(self, columns: Sequence[str]) -> dict[str, list[str]]:
         """The different cells of each, in the rows that have a class."""
         table, target = self._table, self._target.name
         tallies = table.tally([(target, column) for column in columns])
-        classes = {
-            cell
-            for cell in table.distinct(target)
-            if cell in self._target.states or not table.is_missing(cell, target)
-        }
+        classes = self._classes()
         found = {
             c: sorted({cell for own, cell in t if own in classes}) for c, t in zip(columns, tallies)
         }
@@ -147,17 +154,7 @@ class Learnt:
         if not open_:
             return Design(tuple(features.values()))
         rows = read_rows(table, self._target, open_, states, self._cuts, self._weight, SAMPLE_ROWS)
-        for column in (own for own in rows.columns if numbers_the_rows(own, rows)):
-            why = (
-                "left out: it only numbers the rows; `--cuts "
-                f"{name_text(column.name)}=...` keeps it"
-            )
-            self._kinds[column.name] = Kind(LEFT_OUT, why)
-        kept = [
-            own._replace(is_stated=own.is_stated or own.name in states)
-            for own in rows.columns
-            if self._kinds[own.name].name != LEFT_OUT
-        ]
+        kept = [own._replace(is_stated=own.is_stated or own.name in states) for own in rows.columns]
         chosen, reasons = design_of(rows._replace(columns=kept), self._structure)
         features |= {own.name: own for own in chosen}
         names_kept = {own.name for own in chosen}
@@ -174,7 +171,8 @@ class Learnt:
             (target, *map(columns.__getitem__, (*own.parents, own.name))) for own in features
         ]
         by_case = table.tally([*families, *pairs * (not self._weight)], self._weight or None)
-        return by_case[: len(families)], table.tally(pairs)
+        classes = self._classes()
+        return [_with_class(t, classes) for t in by_case[: len(families)]], table.tally(pairs)
 
     def _sections(self, design: Design, smoothing: Fraction) -> Iterator[str]:
         table, target = self._table, self._target
@@ -287,6 +285,11 @@ class Learnt:
         if (markers := self._table.missing) or (markers is not None and not self._table.declared):
             options += f" missing {', '.join(map(quoted, markers or ['']))}"
         return options and f"data *{options}"
+
+
+def _with_class(tally: Tally, classes: Container[str]) -> Tally:
+    """A row with no class is left out, whatever its other cells hold."""
+    return {cells: count for cells, count in tally.items() if cells[0] in classes}
 
 
 def rising(column: str, texts: Sequence[str]) -> tuple[Fraction, ...]:

@@ -6,14 +6,15 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from exactbayes.classifier.classifier import IMPOSSIBLE, UNDEFINED, Classifier, Verdict, Verdicts
+from exactbayes.classifier.decimals import decimal_lines, decimal_text
 from exactbayes.classifier.reading import Read, Reader
 from exactbayes.classifier.reasons import HEADINGS, Reasons
 from exactbayes.data.cases import CaseTable
 from exactbayes.data.labels import csv_cell
 from exactbayes.errors import DataError, Note
-from exactbayes.numbers import as_fraction, exact_text, fixed_point
+from exactbayes.numbers import as_fraction, exact_text
 from exactbayes.queries.context import Setting
-from exactbayes.text import counted, name_text
+from exactbayes.text import counted, listed, name_text
 
 _UNREAD = "(unreadable)"
 _MARKS = {
@@ -74,21 +75,12 @@ class Predictions:
         best, places = "|".join(self.actions[action] for action in verdict.actions), self._places
         if self._exact:
             return [best, *map(exact_text, verdict.posterior)]
-        return [best, *(fixed_point(units, places) for units in verdict.units(places))]
+        return [best, *(decimal_text(p, places) for p in verdict.posterior)]
 
     def _decimals(self, verdicts: Verdicts, separator: str) -> list[str]:
-        """Each row's probabilities, each after a separator, and the end of its line."""
-        count, classes = verdicts.units.shape
-        if len(verdicts.exact) == count:
-            return [""] * count
-        places, rest = self._places, verdicts.units
-        text = np.full((count, classes * (2 + bool(places) + places) + 1), ord("\n"), np.uint8)
-        cells = text[:, :-1].reshape(count, classes, -1)
-        cells[:, :, 0], cells[:, :, 2:3] = ord(separator), ord(".")
-        for place in range(places + 1):
-            units, rest = rest, rest // 10
-            cells[:, :, 1 if place == places else -1 - place] = units - rest * 10 + ord("0")
-        return text.tobytes().decode().splitlines(keepends=True)
+        if len(verdicts.exact) == len(verdicts.units):
+            return [""] * len(verdicts.units)
+        return decimal_lines(verdicts.units, verdicts.longer, self._places, separator)
 
     def columns(self) -> Iterator[list[str]]:
         """The added cells of each row."""
@@ -106,7 +98,7 @@ class Predictions:
         def joined(cells: Sequence[str]) -> str:
             return separator.join(csv_cell(cell, separator) for cell in cells)
 
-        yield joined([*self.reader.table.columns, *self.headings]) + "\n"
+        yield joined([*self.reader.table.visible_columns, *self.headings]) + "\n"
         actions = np.array([separator + joined([action]) for action in self.actions], object)
         for verdicts, lines, reasons in self._batches(separator):
             # Three pieces make each row: its own cells, its action, and the rest of its line.
@@ -123,4 +115,8 @@ class Predictions:
     def notes(self) -> list[Note]:
         """What there is to say once every row is done."""
         marked = ((self._marks[mark], reason.format(mark)) for mark, reason in _MARKS.items())
-        return self.reader.notes() + [Note(f"{counted(n, 'row')} {why}") for n, why in marked if n]
+        notes = [Note(f"{counted(n, 'row')} {why}") for n, why in marked if n]
+        table = self.reader.table
+        if hidden := [name_text(column) for column in table.columns if column in table.hidden]:
+            notes.append(Note(f"hidden in {table.name}, and so left out here: {listed(hidden)}"))
+        return self.reader.notes() + notes

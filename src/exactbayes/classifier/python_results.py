@@ -42,8 +42,8 @@ def classified(
 
 def _dicts(table: CaseTable, predictions: Predictions, exact: bool) -> list[dict[str, Any]]:
     number: Callable[[str], Any] = _exact if exact else Decimal
-    own = [row for batch in table.batches([], table.columns) for row in zip(*batch.raw)]
-    headings = [*table.columns, *predictions.headings]
+    own = list(table.written_rows())
+    headings = [*table.visible_columns, *predictions.headings]
     stop = predictions.reader.target.size + 1
     return [
         dict(

@@ -8,10 +8,11 @@ import click
 
 from exactbayes.cli import options
 from exactbayes.cli.options import INPUT, printing
+from exactbayes.cli.outputs import writing_output
 from exactbayes.cli.progress import progress
 from exactbayes.cli.tables import open_data, output_option, reading_options
 from exactbayes.errors import FileError
-from exactbayes.files import STDOUT, format_suffix, writing
+from exactbayes.files import STDOUT, format_suffix
 from exactbayes.program import load_program
 from exactbayes.queries.context import Setting
 from exactbayes.text import counted, printable
@@ -21,10 +22,12 @@ from exactbayes.text import counted, printable
 @click.argument("model", type=INPUT)
 @click.argument("data", type=INPUT)
 @output_option("OUT.csv", help="CSV or TSV; else standard output.")
+@options.force
 @options.digits
 @click.option("--exact", is_flag=True, help="Write the probabilities as fractions.")
 @click.option("--reasons", is_flag=True, help="Add the features that moved each row most.")
 @reading_options
+@options.root
 @options.max_work
 def classify(model: Path, data: Path, output: Path, digits: int, exact: bool, **given: Any) -> None:
     """Add a prediction and each class's probability to every row of a table.
@@ -39,12 +42,15 @@ def classify(model: Path, data: Path, output: Path, digits: int, exact: bool, **
         if output.suffix.lower() not in (".csv", ".tsv", ".txt", ""):
             message = f"predictions are CSV or TSV, which {output} is not"
             raise FileError(message, help="end it in .csv")
-        setting = Setting(load_program(model).network, given["max_work"])
+        setting = Setting(load_program(model, roots=given["roots"]).network, given["max_work"])
         table = open_data(data, given)
         predictions = Predictions(setting, table, digits, exact, given["reasons"])
         rows, on_screen = table.rows, output == STDOUT and sys.stdout.isatty()
-        with writing(output) as file, progress(0 if on_screen else rows) as advance:
+        with (
+            writing_output(output, given["force"]) as write,
+            progress(0 if on_screen else rows) as advance,
+        ):
             for part in predictions.csv("\t" if format_suffix(output) == ".tsv" else ",", advance):
                 shown = "\n".join(map(printable, part.split("\n"))) if on_screen else part
-                file.write(shown.encode())
+                write(shown.encode())
         printer.note(*predictions.notes(), *options.wrote(output, f"{counted(rows, 'row')} to "))

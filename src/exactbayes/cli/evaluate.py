@@ -7,10 +7,10 @@ import click
 
 from exactbayes.cli import options
 from exactbayes.cli.options import printing
+from exactbayes.cli.outputs import write_output
 from exactbayes.cli.progress import progress
 from exactbayes.cli.tables import open_data, reading_options
 from exactbayes.errors import DataError, Note
-from exactbayes.files import write_bytes
 from exactbayes.program import load_program
 from exactbayes.queries.context import Setting
 from exactbayes.render.formats import render
@@ -29,9 +29,11 @@ from exactbayes.render.formats import render
     metavar="FILE",
     help="Draw ROC and calibration, as .svg, .png or .pdf.",
 )
+@options.force
 @options.format
 @options.digits
 @reading_options
+@options.root
 @options.max_work
 def evaluate(
     models: tuple[Path, ...], data: Path, folds: int | None, leave_one_out: bool, **given: Any
@@ -58,7 +60,7 @@ def evaluate(
     with printing(format=given["format"], digits=given["digits"]) as printer:
         if given["seed"] and not folds:
             printer.note(Note("--seed only chooses folds, so it does nothing without --folds"))
-        programs = {str(path): load_program(path) for path in models}
+        programs = {str(path): load_program(path, roots=given["roots"]) for path in models}
         table, weight = (
             open_data(data, given),
             given["weight"] and options.as_typed(given["weight"]),
@@ -126,5 +128,5 @@ def evaluate(
             content, notes = roc_and_calibration(
                 scores, targets, first.method, plot.suffix[1:].lower()
             )
-            write_bytes(plot, content)
+            write_output(plot, content, given["force"])
             printer.note(*notes, *options.wrote(plot))

@@ -7,38 +7,52 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from exactbayes.cli.folders import models_in
+from exactbayes.cli.options import Roots
 from exactbayes.cli.printer import Printer
+from exactbayes.errors import FileError
 from exactbayes.files import read_source, write_text
 from exactbayes.program import load_program
 from exactbayes.render.style import Style
 from exactbayes.text import counted, printable
 
 _WORDING = re.compile(
-    r"(?s:^explain [^\n]*\n\n.*?^Answer$)|^  (?:help: |That is ).*|(?<=error: ).*|(?<=note: ).*",
+    "|".join(
+        [
+            r"(?s:^explain [^\n]*\n\n.*?^Answer$)",
+            r"^  (?:help: |That is ).*",
+            r"(?<=error: ).*",
+            r"^(?:\S.*:\d+:\d+: )?note: .*",
+            r"^ *\d* \| .*",  # The line that a message quotes.
+            r"(?<=\S) +(?:≈ -?[\d.]+|= -?\d+\.\d+)(?:e-?\d+)?(?=  |$)",  # An exact value's decimal.
+            r"\((?:rounded:|that is,) .*\)",
+            r"^[- ]+$",
+        ]
+    ),
     re.MULTILINE,
 )
 
 
 def transcript(
-    model: Path, max_work: int, encoding: str | None = None, sympy: bool = False
+    model: Path, max_work: int, encoding: str | None, roots: Roots, sympy: bool = False
 ) -> tuple[str, bool]:
     """A model's whole output, errors and notes too, and whether it holds a failure."""
     text = io.StringIO()
     printer = Printer(Style(exact=True, sympy=sympy), max_work, text, text)
     with printer.reporting():
-        program = load_program(model, encoding, name=model.name)
+        program = load_program(model, encoding, roots, name=model.name)
         printer.run(program, program.queries)
     return text.getvalue(), printer.failed
 
 
 def check_goldens(
-    paths: Sequence[Path], update: bool, printer: Printer, encoding: str | None
+    paths: Sequence[Path], update: bool, printer: Printer, encoding: str | None, roots: Roots
 ) -> None:
     outcomes = dict.fromkeys(["passed", "updated" if update else "failed"], 0)
-    runs = ((model, transcript(model, printer.max_work, encoding)) for model in models_in(paths))
+    goldens = {model: _golden_of(model) for model in models_in(paths)}
+    runs = ((model, transcript(model, printer.max_work, encoding, roots)) for model in goldens)
     # One model's golden file may be what a later model reads.
     for model, (found, has_failure) in list(runs) if update else runs:
-        golden = model.with_suffix(".out")
+        golden = goldens[model]
         expected = read_source(golden).text if golden.exists() else None
         if expected is not None and expected.rstrip("\n") == found.rstrip("\n"):
             outcomes["passed"] += 1
@@ -50,7 +64,8 @@ def check_goldens(
         else:
             printer.say(_difference(model, golden, expected, found))
             spellings = (
-                transcript(model, printer.max_work, encoding, own)[0] for own in (False, True)
+                transcript(model, printer.max_work, encoding, roots, own)[0]
+                for own in (False, True)
             )
             if expected is not None and _answers(expected) in map(_answers, spellings):
                 printer.say(printable(f"{model}: only wording differs; every value is the same"))
@@ -61,8 +76,17 @@ def check_goldens(
         printer.note(f"if the new output is right, `--update` writes {counted(failed, 'file')}")
 
 
+def _golden_of(model: Path) -> Path:
+    """Whoever sent the folder chose where a link leads, which would be shown or replaced."""
+    golden = model.with_suffix(".out")
+    if golden.is_symlink() or (golden.exists() and not golden.is_file()):
+        message = f"{golden} is a link, or some other thing than a regular file"
+        raise FileError(message, help="remove it, or put a copy of the golden file in its place")
+    return golden
+
+
 def _answers(text: str) -> list[str]:
-    """The words of a transcript, without working, diagnoses or what an error says."""
+    """The words of a transcript, without its working, decimals, notes or what an error says."""
     return _WORDING.sub("", text).split()
 
 

@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from exactbayes.cli import options
-from exactbayes.cli.marks import write_marked
 from exactbayes.cli.options import INPUT, printing
+from exactbayes.cli.outputs import write_marked
 from exactbayes.cli.tables import list_option, open_data, output_option, reading_options
 from exactbayes.derivation import Grid
 from exactbayes.errors import FileError

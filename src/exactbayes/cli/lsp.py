@@ -4,10 +4,13 @@ from importlib.util import find_spec
 
 import click
 
+from exactbayes.cli import options
+
 
 @click.command()
 @click.option("--stdio", is_flag=True, hidden=True, expose_value=False)  # Some editors add it.
-def lsp() -> None:
+@options.root
+def lsp(roots: options.Roots) -> None:
     """Serve an editor, over standard input and output.
 
     It gives errors with quick fixes, completion, hover, answers as inlay hints, go to definition
@@ -21,4 +24,5 @@ def lsp() -> None:
         raise click.ClickException('this needs pygls: in the checkout, run `pip install ".[lsp]"`')
     from exactbayes.lsp.server import serve
 
-    serve()
+    # An editor starts it in any folder, so the workspace takes the working folder's place.
+    serve([root.resolve() for root in roots[1:]])

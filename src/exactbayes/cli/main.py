@@ -8,7 +8,7 @@ import click
 
 from exactbayes import __version__
 from exactbayes.cli import options
-from exactbayes.cli.options import INPUT, PATH, printing
+from exactbayes.cli.options import INPUT, PATH, Roots, printing
 from exactbayes.errors import each_of
 from exactbayes.program import load_program
 from exactbayes.resolve.queries import read_query
@@ -61,7 +61,7 @@ def commands() -> None:
 @click.argument("files", type=INPUT, nargs=-1, required=True, metavar="FILE.nb...")
 @options.answering
 @options.standalone
-def run(files: tuple[Path, ...], encoding: str | None, **choices: Any) -> None:
+def run(files: tuple[Path, ...], encoding: str | None, roots: Roots, **choices: Any) -> None:
     """Run the queries in model files.
 
     \b
@@ -72,7 +72,7 @@ def run(files: tuple[Path, ...], encoding: str | None, **choices: Any) -> None:
     with printing(**choices) as printer:
         for path in files:
             with printer.reporting():
-                program = load_program(path, encoding)
+                program = load_program(path, encoding, roots)
                 if len(files) > 1 and printer.style.format == "text":
                     printer.say(f"==> {printable(str(path))} <==", apart=True)
                 printer.run(program, program.queries)
@@ -95,6 +95,7 @@ def query(
     every: bool,
     given: tuple[str, ...],
     encoding: str | None,
+    roots: Roots,
     **choices: Any,
 ) -> None:
     """Ask questions of a model. Quote each one for the shell.
@@ -112,7 +113,7 @@ def query(
     with printing(**choices) as printer:
         names = (f"<query {n}>" if queries[1:] else "<query>" for n in range(1, len(queries) + 1))
         parsed = each_of(lambda own: read_query(*own), zip(map(options.as_typed, queries), names))
-        program = load_program(model, encoding)
+        program = load_program(model, encoding, roots)
         printer.run(program, parsed)
         if every:
             conditions = options.as_typed(", ".join(filter(None, given)))
@@ -123,7 +124,7 @@ def query(
 @commands.command()
 @click.argument("model", type=PATH, required=False)
 @options.answering
-def repl(model: Path | None, encoding: str | None, **choices: Any) -> None:
+def repl(model: Path | None, encoding: str | None, roots: Roots, **choices: Any) -> None:
     """Build a model and ask questions, one entry at a time.
 
     \b
@@ -134,15 +135,18 @@ def repl(model: Path | None, encoding: str | None, **choices: Any) -> None:
     from exactbayes.cli.repl import Repl
 
     with printing(**choices) as printer:
-        Repl(printer, encoding).run(model)
+        Repl(printer, encoding, roots).run(model)
 
 
 @commands.command()
 @click.argument("paths", type=PATH, nargs=-1, required=True, metavar="PATH...")
 @click.option("--update", is_flag=True, help="Write the .out files that differ or are missing.")
 @options.encoding
+@options.root
 @options.max_work
-def test(paths: tuple[Path, ...], update: bool, encoding: str | None, max_work: int) -> None:
+def test(
+    paths: tuple[Path, ...], update: bool, encoding: str | None, roots: Roots, max_work: int
+) -> None:
     """Compare each X.nb's output with its golden file, X.out.
 
     \b
@@ -153,4 +157,4 @@ def test(paths: tuple[Path, ...], update: bool, encoding: str | None, max_work: 
     from exactbayes.cli.golden import check_goldens
 
     with printing(max_work) as printer:
-        check_goldens(paths, update, printer, encoding)
+        check_goldens(paths, update, printer, encoding, roots)

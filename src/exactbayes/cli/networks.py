@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from exactbayes.cli import options
-from exactbayes.cli.marks import write_marked
-from exactbayes.cli.options import INPUT, OUTPUT, printing
+from exactbayes.cli.options import INPUT, OUTPUT, Roots, printing
+from exactbayes.cli.outputs import write_marked
 from exactbayes.errors import FileError
 from exactbayes.files import STDOUT, format_suffix
 from exactbayes.formats import MODULES, network_text
@@ -28,9 +28,16 @@ _ENDINGS = (".nb", *MODULES)
 )
 @options.force
 @options.encoding
+@options.root
 @options.max_work
 def convert(
-    source: Path, output: Path, chosen: str, force: bool, encoding: str | None, max_work: int
+    source: Path,
+    output: Path,
+    chosen: str,
+    force: bool,
+    encoding: str | None,
+    roots: Roots,
+    max_work: int,
 ) -> None:
     """Rewrite a model in the format that OUT's ending names.
 
@@ -47,7 +54,7 @@ def convert(
         if suffix not in _ENDINGS:
             hint = f"end it in {listed(_ENDINGS, 'or')}, with .gz after that if you like"
             raise FileError(f"the ending of {output} names no format", help=hint)
-        network = load_program(source, encoding).network
+        network = load_program(source, encoding, roots).network
         text, notes = network_text(network, suffix, max_work)
         write_marked(output, text, force, suffix)
         printer.note(

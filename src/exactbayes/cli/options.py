@@ -3,10 +3,10 @@
 import io
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 from unicodedata import normalize
 
 import click
@@ -14,11 +14,13 @@ from click.core import ParameterSource
 
 from exactbayes import limits
 from exactbayes.cli.printer import Printer
+from exactbayes.data.access import allowed_roots
 from exactbayes.errors import LimitError
 from exactbayes.files import STDIN, STDOUT, inputs
 from exactbayes.numbers import decimal_value
 from exactbayes.render.style import FORMATS, Style
 
+Roots: TypeAlias = Sequence[Path]
 F = TypeVar("F", bound=Callable[..., Any])
 
 
@@ -50,6 +52,15 @@ def _work(text: str) -> int:
 
 
 encoding = click.option("--encoding", metavar="NAME", help="The file's encoding, if not UTF-8.")
+root = click.option(
+    "--root",
+    "roots",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    multiple=True,
+    callback=lambda _, __, folders: allowed_roots(folders),
+    metavar="FOLDER",
+    help="Let models read data under this folder too.",
+)
 max_work = click.option(
     "--max-work",
     type=_work,
@@ -65,7 +76,9 @@ digits = click.option(
     show_default=True,
     help="Decimal places.",
 )
-force = click.option("--force", is_flag=True, help="Replace a file that someone wrote or edited.")
+force = click.option(
+    "--force", is_flag=True, help="Replace a file that someone else wrote or edited."
+)
 exact = click.option("--exact", is_flag=True, help="Write fractions whole, however long.")
 format = click.option(
     "--format", type=click.Choice(FORMATS), default="text", show_default=True, help="How to write."
@@ -77,7 +90,7 @@ standalone = click.option(
 
 def answering(command: F) -> F:
     """The options of a command that prints answers."""
-    for option in (max_work, encoding, exact, digits, format):
+    for option in (max_work, root, encoding, exact, digits, format):
         command = option(command)
     return command
 

@@ -5,10 +5,11 @@ from pathlib import Path
 import click
 
 from exactbayes.cli import options
-from exactbayes.cli.options import INPUT, OUTPUT, printing
+from exactbayes.cli.options import INPUT, OUTPUT, Roots, printing
+from exactbayes.cli.outputs import write_output
 from exactbayes.cli.printer import Printer
 from exactbayes.errors import FileError, QueryError
-from exactbayes.files import STDOUT, write_bytes
+from exactbayes.files import STDOUT
 from exactbayes.network.network import Network
 from exactbayes.numbers import Symbolic
 from exactbayes.pictures.graph import Drawing, image
@@ -51,14 +52,18 @@ def _kind(output: Path, chosen: str, kinds: dict[str, str]) -> str:
     default="dot",
     help="For standard output.",
 )
+@options.force
 @options.encoding
+@options.root
 @options.max_work
 def graph(
     model: Path,
     output: Path,
     given: str | None,
     chosen: str,
+    force: bool,
     encoding: str | None,
+    roots: Roots,
     max_work: int,
 ) -> None:
     """Draw the network, or a Venn diagram of up to three events.
@@ -70,12 +75,12 @@ def graph(
     """
     with printing(max_work) as printer:
         kind = _kind(output, chosen, _GRAPHS)
-        network = load_program(model, encoding).network
+        network = load_program(model, encoding, roots).network
         printer.note(*network.notes)
         roles = {variable.role for variable in network.variables.values()} - {"define"}
         draw = _venn if roles == {"event"} else _network
         text = draw(printer, network, given and options.as_typed(given), kind)
-        write_bytes(output, image(text, kind) if kind in _IMAGES else text.encode())
+        write_output(output, image(text, kind) if kind in _IMAGES else text.encode(), force)
         printer.note(*options.unheeded_format(output, chosen, kind), *options.wrote(output))
 
 
@@ -117,7 +122,9 @@ def _venn(printer: Printer, network: Network, given: str | None, kind: str) -> s
     "--format", "chosen", type=click.Choice(_IMAGES), default="svg", help="For standard output."
 )
 @click.option("--for", "moving", metavar="PARAMETER", help="Draw a curve along this parameter.")
+@options.force
 @options.encoding
+@options.root
 @options.max_work
 def plot(
     model: Path,
@@ -125,7 +132,9 @@ def plot(
     output: Path,
     chosen: str,
     moving: str | None,
+    force: bool,
     encoding: str | None,
+    roots: Roots,
     max_work: int,
 ) -> None:
     """Draw a table as bars, or a formula of one parameter as a curve with its tipping points.
@@ -139,7 +148,10 @@ def plot(
 
     with printing(max_work) as printer:
         kind = _kind(output, chosen, {f".{kind}": kind for kind in _IMAGES})
-        asked, whole = read_query(options.as_typed(text)), load_program(model, encoding).network
+        asked, whole = (
+            read_query(options.as_typed(text)),
+            load_program(model, encoding, roots).network,
+        )
         _, network, query = next(
             resolve_query(asked, whole, {}, moving and options.as_typed(moving))
         )
@@ -171,7 +183,7 @@ def plot(
             )
         else:
             content, notes = charts.bars(found, kind)
-        write_bytes(output, content)
+        write_output(output, content, force)
         printer.note(
             *network.notes,
             *notes,

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from exactbayes import __version__
+from exactbayes.cli.options import Roots
 from exactbayes.cli.printer import Printer
 from exactbayes.errors import Error, FileError, Note, QueryError, Source
 from exactbayes.files import format_suffix, read_bytes, read_source, write_text
@@ -23,8 +24,9 @@ _CHECKED_SINGLY = 100
 
 
 class Repl:
-    def __init__(self, printer: Printer, encoding: str | None) -> None:
+    def __init__(self, printer: Printer, encoding: str | None, roots: Roots) -> None:
         self._printer = printer
+        self._roots = roots
         self._encoding = encoding
         self._session = Session()
         self._waiting: list[Statement] = []
@@ -79,7 +81,7 @@ class Repl:
                 raise QueryError(f"there is no command :{word}", help=hint)
             self._commands[word](argument.strip())
             return
-        for statement in read_statements(Source(f"<entry {number}>", entry)):
+        for statement in read_statements(Source(f"<entry {number}>", entry, roots=self._roots)):
             with self._printer.reporting():
                 self._statement(statement)
 
@@ -163,7 +165,7 @@ class Repl:
             self._printer.note(*program.network.notes)
             source = Source(f"<{path} as .nb>", program.text())
         else:
-            source = read_source(path, self._encoding)
+            source = read_source(path, self._encoding, self._roots)
         self._session.load(source, Files(path, {path.resolve(): read_bytes(path)}))
         self._early.entries.clear()
         variables = self._session.compiled.network.variables

@@ -1,9 +1,7 @@
 """`exactbayes sheet`."""
 
-import os
 import re
 from collections.abc import Container, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from pathlib import Path
 from typing import get_args
@@ -12,13 +10,13 @@ import click
 
 from exactbayes import limits
 from exactbayes.cli import options
-from exactbayes.cli.marks import require_unedited, write_marked
-from exactbayes.cli.options import PATH, printing
+from exactbayes.cli.options import PATH, Roots, printing
+from exactbayes.cli.outputs import require_replaceable, write_marked, write_output
 from exactbayes.errors import FileError, each_of
-from exactbayes.files import inputs, read_source, write_bytes
+from exactbayes.files import inputs, read_source
 from exactbayes.render.documents import engine_advice
 from exactbayes.render.style import Style
-from exactbayes.sheets.latex import as_pdf
+from exactbayes.sheets.latex import as_pdfs
 from exactbayes.sheets.problems import Problem
 from exactbayes.sheets.sheet import Sheet, Show, key_of, sheet_of, version
 from exactbayes.sheets.variants import variants as variants_of
@@ -59,6 +57,7 @@ _OTHER_ENDINGS = {".htm": ".html", ".markdown": ".md"}
 )
 @options.force
 @options.encoding
+@options.root
 @options.max_work
 def sheet(
     files: tuple[Path, ...],
@@ -71,6 +70,7 @@ def sheet(
     digits: int,
     force: bool,
     encoding: str | None,
+    roots: Roots,
     max_work: int,
 ) -> None:
     """Make a problem sheet, with one problem from each file.
@@ -91,7 +91,9 @@ def sheet(
                 help=f"end it in {listed(_FORMATS, 'or')}",
             )
         inputs.update(files)
-        problems = each_of(lambda path: Problem(read_source(path, encoding), max_work), files)
+        problems = each_of(
+            lambda path: Problem(read_source(path, encoding, roots), max_work), files
+        )
         printer.note(*(note for own in problems for note in own.notes))
         title = options.as_typed(title)
         if variants:
@@ -147,13 +149,11 @@ def _other_variants(output: Path, written: Container[Path]) -> list[Path]:
 
 def _write_all(texts: dict[Path, str], ending: str, force: bool) -> None:
     """Nothing is written until every file is ready, so that sheets and key stay of one set."""
-    if ending == ".pdf":
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            contents = list(pool.map(as_pdf, texts.values()))
-        for path, content in zip(texts, contents):
-            write_bytes(path, content)
-        return
-    for path, text in texts.items() if not force else ():
-        require_unedited(path, text, ending)
     for path, text in texts.items():
-        write_marked(path, text, True, ending)
+        require_replaceable(path, text.encode(), force, ending)
+    if ending == ".pdf":
+        for path, content in zip(texts, as_pdfs(list(texts.values()))):
+            write_output(path, content, force)
+    else:
+        for path, text in texts.items():
+            write_marked(path, text, force, ending)

@@ -7,6 +7,7 @@ from typing import Any
 from exactbayes import limits
 from exactbayes.compiler.copies import add_copies
 from exactbayes.compiler.counted import estimate, leant, no_prior, of_fit_size, suppliers
+from exactbayes.compiler.data_use import left_out_notes, refuse_unused
 from exactbayes.compiler.guarantees import check_assumptions, check_silence
 from exactbayes.compiler.parents import Structure, find_structure
 from exactbayes.compiler.sources import CountSource, DataSource, Family, Totals
@@ -61,7 +62,10 @@ def compile_model(model: Model) -> Network:
     )
     check_silence(model, structure)
     _refuse_events_as_parents(model, structure)
-    notes = [note for cases in model.data for note in cases.table.notes]
+    data = [source for source in found if isinstance(source, DataSource)]
+    if not diagnostics.errors:
+        refuse_unused(model, data)
+    notes = [note for cases in model.data for note in cases.table.notes] + left_out_notes(data)
     return Network(
         (
             Unfinished(v, diagnostics.faulty.get(v) or diagnostics.errors)

@@ -52,6 +52,9 @@ class DataSource(CountSource):
         self._cases = cases
         self._columns = {v: column for v in variables if (column := cases.column(v.name))}
         self._states: dict[Variable, dict[str, int | None]] = {}
+        # For each table that it has supplied: the cases that blanks kept out, and all the cases.
+        self.left_out: dict[Family, tuple[Number, Number]] = {}
+        self.columns = cases.table.columns
         super().__init__(self._columns, cases.span)
 
     def prepare(self, families: Sequence[Family]) -> None:
@@ -64,6 +67,7 @@ class DataSource(CountSource):
         counts: dict[Key, Number] = {}
         for key, _, count in self._cases_of(family, len(family)):
             counts[key] = counts.get(key, 0) + count
+        self._record(family, total(counts.values()))
         return dict(sorted(counts.items()))
 
     def sightings(self, family: Family) -> Sightings:
@@ -75,7 +79,13 @@ class DataSource(CountSource):
         ]
         if not KINDS[family[-1].kind].is_text:
             require_numbers(self._cases.table, self._columns[family[-1]], (c for _, c, _ in found))
+        self._record(family, sum(count for _, _, count in found))
         return found
+
+    def _record(self, family: Family, counted: Number) -> None:
+        [tally] = self._cases.table.tally([self._group(family)], self._cases.weight)
+        cases = sum(tally.values())
+        self.left_out[family] = cases - counted, cases
 
     def _cases_of(self, family: Family, with_states: int) -> Sightings:
         """The states of the first few variables, the last one's cell, and the count."""

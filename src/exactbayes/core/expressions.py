@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar, Union
 
-from exactbayes.core.operators import OPERATIONS
+from exactbayes.core.operators import OPERATIONS, SETTLING_VALUES
 from exactbayes.errors import Error, Span
 from exactbayes.network.folds import Monoid
 from exactbayes.network.parameters import Values
@@ -88,20 +88,25 @@ def evaluate(
     leaf: Callable[[Any], T],
     apply: Callable[[Operation, Sequence[T]], T],
     truth: Callable[[T], object] = lambda _: None,
+    settling: Mapping[str, bool] = {},
 ) -> T:
     """`leaf` gives the value of all but a chain, and `apply` that of one of its operations.
 
     Where `truth` says that the condition of an `if` is simply true or false, one branch is enough.
+    So is the left side of an operator in `settling`, if it has the value given there.
     """
     try:
         if not isinstance(expression, Chain):
             return leaf(expression)
-        result = evaluate(expression.first, leaf, apply, truth)
+        result = evaluate(expression.first, leaf, apply, truth, settling)
         for operation in expression.operations:
             if operation.operator == "if" and isinstance(holds := truth(result), bool):
-                result = evaluate(operation.operands[not holds], leaf, apply, truth)
-            else:
-                others = [evaluate(operand, leaf, apply, truth) for operand in operation.operands]
+                result = evaluate(operation.operands[not holds], leaf, apply, truth, settling)
+            elif truth(result) is not settling.get(operation.operator, NotImplemented):
+                others = [
+                    evaluate(operand, leaf, apply, truth, settling)
+                    for operand in operation.operands
+                ]
                 result = apply(operation, [result, *others])
         return result
     except Error as error:
@@ -125,6 +130,7 @@ def number(
         leaf,
         lambda operation, own: OPERATIONS[operation.operator](*own),
         lambda own: own,
+        SETTLING_VALUES,
     )
     return found
 

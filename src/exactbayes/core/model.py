@@ -1,6 +1,6 @@
 """A model with every name resolved, but its tables not yet joined, counted or checked."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any, NamedTuple, TypeAlias
 
 from exactbayes.core.diagnostics import Diagnostics
@@ -133,6 +133,7 @@ class Model(NamedTuple):
     shape: Shape
     facts: Sequence[Any] = ()
     leans: Mapping[Variable, tuple[Leans, Span]] = {}
+    states_from_data: Set[Variable] = frozenset()
 
     @property
     def has_draws(self) -> bool:

@@ -14,12 +14,12 @@ from exactbayes.numbers import (
     Operator,
     Symbolic,
     UndefinedError,
+    are_equal,
     compare,
     divide,
     greatest,
     is_formula,
     is_negative,
-    is_zero,
     least,
     short_text,
     sign,
@@ -66,12 +66,6 @@ def _bits(number: Number) -> int:
     )
 
 
-def _equal(left: Number, right: Number) -> bool:
-    if isinstance(left, Symbolic) or isinstance(right, Symbolic):
-        return left == right or is_zero(left - right)
-    return left == right
-
-
 def _whole(number: Number, function: str) -> int:
     if isinstance(number, Polynomial):
         raise number.refusal()
@@ -113,10 +107,7 @@ def _floor(number: Number) -> Number:
 
 def is_among(values: Collection[Any], number: Number) -> bool:
     if isinstance(number, Symbolic):
-        return any(
-            own is not None and _equal(number, own)
-            for own in sorted(values, key=lambda own: -(own or 0))
-        )
+        return any(are_equal(number, value) for value in sorted(values, reverse=True))
     return number in values
 
 
@@ -146,8 +137,8 @@ ARITHMETIC: dict[str, Callable[..., Number]] = {
     "sqrt": square_root,
 }
 COMPARISONS: dict[str, Callable[..., bool]] = {
-    "=": _equal,
-    "!=": lambda left, right: not _equal(left, right),
+    "=": are_equal,
+    "!=": lambda left, right: not are_equal(left, right),
     "<": lambda left, right: compare(left, right) < 0,
     "<=": lambda left, right: compare(left, right) <= 0,
     ">": lambda left, right: compare(left, right) > 0,
@@ -158,6 +149,8 @@ LOGIC: dict[str, Callable[..., bool]] = {
     "or": operator.or_,
     "not": operator.not_,
 }
+# One operand of this value settles the result, so the other need have none.
+SETTLING_VALUES = {"and": False, "or": True}
 # `of` applies a function that resolving has made, such as a test for membership.
 OPERATIONS: dict[str, Callable[..., Any]] = {
     **ARITHMETIC,

@@ -6,7 +6,6 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, 
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
-from math import comb
 from typing import Any, NamedTuple
 
 from exactbayes import limits
@@ -23,15 +22,31 @@ from exactbayes.core.expressions import (
     parts_of,
     variables_in,
 )
-from exactbayes.core.operators import ARITHMETIC, COMPARISONS, LOGIC, OPERATIONS, power
+from exactbayes.core.operators import (
+    ARITHMETIC,
+    COMPARISONS,
+    LOGIC,
+    OPERATIONS,
+    SETTLING_VALUES,
+    power,
+)
+from exactbayes.core.pairs import by_repeats
 from exactbayes.errors import Error, Span
 from exactbayes.network.factor import Doubt, Factor
-from exactbayes.network.folds import DISTINCT, MONOIDS, PAIRS, SUM, Fold, require_few, totals_of
+from exactbayes.network.folds import (
+    DISTINCT,
+    MONOIDS,
+    PAIRS,
+    Fold,
+    representatives,
+    require_few,
+    totals_of,
+)
 from exactbayes.network.network import Network
 from exactbayes.network.parameters import Values
 from exactbayes.network.polynomials import EndlessError, StraddleError
 from exactbayes.network.variable import Key, Variable, combinations, keys
-from exactbayes.numbers import Symbolic, UndefinedError, exact_text
+from exactbayes.numbers import UndefinedError, exact_text
 
 # Up to this many combinations, one table is cheaper than another link in the chain.
 _DIRECT = 64
@@ -124,14 +139,14 @@ class Quantities:
         return Quantity((), {(): leaf.value}, leaf.span, "a constant")
 
     def _aggregate(self, aggregate: Aggregate) -> Quantity:
-        monoid, items, _, span, caption = aggregate
-        if monoid == SUM and (paired := _paired(items)):
-            monoid, items = PAIRS, paired
+        if rewritten := by_repeats(aggregate):
+            return self._evaluate(rewritten)
+        _, items, _, span, caption = aggregate
         parts = list(map(self._item, items))
         every = (value for part in parts for value in part.values.values())
         errors = [*{v: 0 for v in every if isinstance(v, Error)}] if self._has_undefined else []
         if not errors:
-            return self._folded(aggregate._replace(monoid=monoid), parts)
+            return self._folded(aggregate, parts)
         # A second fold finds an item with no value, so that an `if` outside can still avoid it.
         faults, sound = [], []
         for part in parts:
@@ -146,7 +161,7 @@ class Quantities:
                 part._replace(values={k: stand_in if isinstance(v, Error) else v for k, v in own})
             )
         fault = self._folded(aggregate._replace(monoid=MONOIDS["max"], is_event=False), faults)
-        both = [fault, self._folded(aggregate._replace(monoid=monoid), sound)]
+        both = [fault, self._folded(aggregate, sound)]
         scope = _union(both)
         cases = (errors[n] if n >= 0 else value for n, value in _cases(both, scope))
         return Quantity(scope, dict(zip(keys(scope), cases)), span, caption)
@@ -260,30 +275,11 @@ def _variable(
     ), values + errors
 
 
-def _paired(items: Sequence[Expression]) -> tuple[Reading, ...]:
-    """Some variables, if the items are `A = B` for each pair of them, once."""
-    readings: dict[Variable, Reading] = {}
-    pairs = set()
-    for item in items:
-        match item:
-            case Chain(Reading() as one, [Operation("=", [Reading() as other])]) if (
-                one.variable is not other.variable
-                and all(readings.setdefault(r.variable, r).values == r.values for r in (one, other))
-            ):
-                pairs.add(frozenset([one.variable, other.variable]))
-            case _:
-                return ()
-    return tuple(readings.values()) * (1 < len(items) == len(pairs) == comb(len(readings), 2))
-
-
 def _numbered(parts: Sequence[Quantity]) -> list[Quantity]:
     """A number for each value, the same for those that are equal, as formulas may be at a point."""
     every = dict.fromkeys(value for part in parts for value in part.values.values())
-    formulas = [value for value in every if isinstance(value, Symbolic)]
-    order = [value for value in every if isinstance(value, int | Fraction)] + formulas
     numbers = {value: place for place, value in enumerate(every)}
-    for formula in formulas:
-        numbers[formula] = numbers[next(own for own in order if COMPARISONS["="](formula, own))]
+    numbers |= {form: numbers[same] for form, same in representatives(every).items()}
     return [p._replace(values={key: numbers[v] for key, v in p.values.items()}) for p in parts]
 
 
@@ -313,7 +309,7 @@ def _passing_on(function: Callable[..., Any], *values: Any) -> Any:
     """What has no value spoils the result, unless `if`, `and` or `or` settles it without that."""
     if function is OPERATIONS["if"] and not isinstance(values[0], Error):
         return function(*values)
-    for connective, settled in (("and", False), ("or", True)):
+    for connective, settled in SETTLING_VALUES.items():
         if function is LOGIC[connective] and any(value is settled for value in values):
             return settled
     return next((value for value in values if isinstance(value, Error)), None) or function(*values)
@@ -324,7 +320,8 @@ def _no_value(error: Error, operation: Operation, operands: Sequence[Quantity]) 
         return error.at(operation.span)
     divisor = operands[0 if operation.operator == "^" else -1]
     where = f" where {divisor.caption} is 0" * bool(divisor.scope and "division" in error.message)
-    return UndefinedError(error.message + where, operation.span, "rule that out in the condition")
+    hint = error.hints[0] if error.hints else "rule that out in the condition"
+    return UndefinedError(error.message + where, operation.span, hint)
 
 
 def _refuse_long_sum(chain: Chain) -> None:

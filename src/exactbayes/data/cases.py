@@ -6,6 +6,7 @@ from collections.abc import Callable, Container, Iterator, Sequence
 from itertools import count
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
+from exactbayes.data.labels import is_plain_number
 from exactbayes.data.table import Column, DataTable, cell_text
 
 # In a table of `MANY_ROWS`, a column of `MANY_VALUES` is described where it lies, not fetched.
@@ -33,6 +34,23 @@ def sampled(rows: int, most: int) -> Any:
 
     places = np.arange(rows)
     return places if rows <= most else places[is_sampled(places, rows, most)]
+
+
+def sorted_sample(columns: Sequence[Sequence[Any]], most: int) -> list[int]:
+    """The places of about `most` rows of Python values, drawn as `CaseTable.values` says."""
+    import numpy as np
+
+    def order(value: Any) -> tuple[bool, float, bool, str]:
+        text = cell_text(value)
+        is_number = bool(is_plain_number(text))
+        return not is_number, float(text) if is_number else 0, not text, text
+
+    keys = []
+    for values in reversed(columns):
+        ranks = {value: rank for rank, value in enumerate(sorted(set(values), key=order))}
+        keys.append(np.fromiter(map(ranks.__getitem__, values), np.int32, len(values)))
+    places: list[int] = np.lexsort(keys)[sampled(len(columns[0]), most)].tolist()
+    return places
 
 
 def is_sampled(place: Any, rows: int, most: int) -> Any:
@@ -65,10 +83,19 @@ class Batch(NamedTuple):
 
 
 class CaseTable(DataTable):
-    """The `index` holds any columns that the file says are the names of its rows."""
+    """The file says that the columns in `index` name its rows, and hides those in `hidden`."""
 
     rows: int
     index: Container[str] = ()
+    hidden: Container[str] = ()
+
+    @property
+    def visible_columns(self) -> list[str]:
+        return [column for column in self.columns if column not in self.hidden]
+
+    def written_rows(self) -> Iterator[Sequence[str]]:
+        """The cells of the visible columns, as they were written."""
+        return (row for batch in self.batches([], self.visible_columns) for row in zip(*batch.raw))
 
     @property
     def batch_rows(self) -> int:
@@ -80,7 +107,11 @@ class CaseTable(DataTable):
 
     @abstractmethod
     def values(self, columns: Sequence[str], most: int) -> Iterator[Sequence[Sequence[Any]]]:
-        """Each column's values, some rows at a time: of all rows, or of about `most`."""
+        """Each column's values, some rows at a time: of all rows, or of about `most`.
+
+        A sample is drawn from the rows sorted by these columns, with numbers by value, then text,
+        then blanks. So it does not depend on the order that they came in.
+        """
 
     def coded(self, columns: Sequence[str], most: int) -> list[tuple[list[str], Any]]:
         """Each column's cells, which may repeat, and which of them each such row has."""

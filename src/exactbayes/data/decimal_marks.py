@@ -11,6 +11,8 @@ from exactbayes.errors import DataError
 from exactbayes.text import quoted
 
 _AS_POINT, _AS_COMMA = (re.compile(NUMERAL[mark]).fullmatch for mark in ".,")
+# 10.100.200.250 is far likelier a host than ten thousand million.
+_is_address = re.compile(r"((25[0-5]|2[0-4][0-9]|1?[0-9]{1,2})(\.(?!$)|$)){4}").fullmatch
 _BATCH_ROWS = 1_000
 # The marks are judged from this many cells, if those settle them.
 _SURVEYED_CELLS = 50_000
@@ -29,7 +31,7 @@ class _Numerals:
         self.open: dict[str, str] = {}
 
     def add(self, cell: str) -> None:
-        point, comma = _AS_POINT(cell), _AS_COMMA(cell)
+        point, comma = _AS_POINT(cell), None if _is_address(cell) else _AS_COMMA(cell)
         self.kinds["number" if point or comma else "text"] += bool(cell)
         if not (found := point or comma):
             self.kinds["list"] += "," in cell and cell.replace(",", "").isdigit()

@@ -1,9 +1,10 @@
 """A table that DuckDB reads and counts, out of core."""
 
+import os
 import shutil
 import tempfile
 import weakref
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import zip_longest
 from math import prod
 from pathlib import Path
@@ -20,8 +21,9 @@ from exactbayes.errors import DataError
 _SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
-    "memory_limit": "500MB",
 }
+# Each thread holds buffers of its own, so memory must grow with their number.
+_MOST_THREADS, _MEGABYTES_A_THREAD = 8, 125
 _GROUPS_A_PASS = 1_000
 _JOINING_ROWS, _JOINED_CELLS = 50_000, 1_500
 
@@ -32,8 +34,13 @@ class Database:
     def __init__(self, name: str) -> None:
         self.name, self.scratch = name, Path(tempfile.mkdtemp(prefix="exactbayes-"))
         weakref.finalize(self, shutil.rmtree, self.scratch, ignore_errors=True)
-        spill = str(self.scratch / "spill")
-        self._connection = duckdb.connect(config={**_SETTINGS, "temp_directory": spill})
+        threads = min(os.cpu_count() or 1, _MOST_THREADS)
+        resources: dict[str, Any] = {
+            "threads": threads,
+            "memory_limit": f"{max(threads, 4) * _MEGABYTES_A_THREAD}MB",
+            "temp_directory": str(self.scratch / "spill"),
+        }
+        self._connection = duckdb.connect(config=_SETTINGS | resources)
         self._connection.execute("SET enable_progress_bar = false")
 
     def stream(self, query: str, size: int) -> Iterator[list[Any]]:
@@ -56,7 +63,12 @@ class Database:
 
 
 class DuckTable(CaseTable):
-    """`source` is SQL for so many `rows` of text, with the column at position i called ci."""
+    """`source` is SQL for so many `rows` of text, with the column at position i called ci.
+
+    Where i is among the `_respelt`, ci has plain numbers, and wi has the cells as written.
+    """
+
+    _respelt: Container[int] = ()
 
     def __init__(self, database: Database, columns: dict[str, int], source: str, rows: int) -> None:
         super().__init__(database.name, columns)
@@ -169,8 +181,9 @@ class DuckTable(CaseTable):
             yield Profile._make([cells, min(distinct, cells), *rest, clean(stray or "")])
 
     def values(self, columns: Sequence[str], most: int) -> Iterator[Sequence[Sequence[Any]]]:
-        cells = ", ".join(f"c{self._positions[column]}" for column in columns)
-        query = f"SELECT {cells} FROM {self._source}{sql.sample(self.rows, most)}"
+        cells = [f"c{self._positions[column]}" for column in columns]
+        order = (f"try_cast({cell} AS DOUBLE), {cell}" for cell in cells)
+        query = f"SELECT {', '.join(cells)} FROM {self._source}{sql.sample(self.rows, most, order)}"
         return (list(zip(*rows)) for rows in self._database.stream(query, self.batch_rows))
 
     def batches(self, coded: Coded, raw: Sequence[str], separator: str = "") -> Iterator[Batch]:
@@ -193,7 +206,7 @@ class DuckTable(CaseTable):
     def _joined(self, coded: Sequence[Column], raw: Sequence[str], separator: str) -> str:
         """A query for each row's codes, line and raw cells. Several passes are stored first."""
         cells = "".join(f", c{self._positions[column]}" for column in raw)
-        shown = in_parts(self.columns if separator else ())
+        shown = in_parts(self.visible_columns if separator else ())
         parts = list(zip_longest(in_parts(coded), shown, fillvalue=())) or [((), ())]
         if len(parts) == 1:
             return self._one_pass(*parts[0], separator, cells)
@@ -213,8 +226,18 @@ class DuckTable(CaseTable):
         outputs = f"concat(NULL{codes}) AS codes, concat_ws({sql.literal(separator)}, NULL{cells})"
         return f"SELECT {outputs} AS line{more} FROM {self._with_numbers(coded)}"
 
+    def _as_written(self, column: str) -> str:
+        position = self._positions[column]
+        return f"coalesce({'w' if position in self._respelt else 'c'}{position}, '')"
+
+    def written_rows(self) -> Iterator[Sequence[str]]:
+        cells = ", ".join(map(self._as_written, self.visible_columns)) or "NULL"
+        for rows in self._database.stream(f"SELECT {cells} FROM {self._source}", self.batch_rows):
+            yield from ([cell.strip() for cell in row if cell is not None] for row in rows)
+
     def _written(self, column: str, separator: str) -> str:
         """Where every cell is known to be fit for CSV as it stands, no pattern need be tried."""
-        cell, seen = self._cell(column), self._spellings.get(column)
+        cell = self._as_written(column)
+        seen = None if self._positions[column] in self._respelt else self._spellings.get(column)
         is_fit = seen and all(csv_cell(clean(own), separator) == own for own in seen)
         return cell if is_fit else sql.csv_cell(sql.cleaned(cell), separator)

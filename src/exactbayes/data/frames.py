@@ -14,8 +14,8 @@ from exactbayes.data.cases import (
     Coded,
     Profile,
     in_parts,
-    is_sampled,
     sampled,
+    sorted_sample,
 )
 from exactbayes.data.labels import cell_number
 from exactbayes.data.table import Binned, Column, Group, Tally, cell_text, column_name, summed
@@ -153,20 +153,20 @@ class FrameTable(CaseTable):
 
 
 def _sample(frame: Any, rows: int, most: int) -> Any:
-    """Narwhals cannot number the rows of a lazy frame."""
+    """As `CaseTable.values` says. Narwhals cannot number the rows of a lazy frame."""
     native, engine = frame.to_native(), frame.implementation
-    if not isinstance(frame, nw.LazyFrame):
-        return frame[sampled(rows, most)]
     if engine.is_duckdb():
-        return nw.from_native(native.query("frame", f"FROM frame{sql.sample(rows, most)}"))
+        query = f"FROM frame{sql.sample(rows, most, frame.columns)}"
+        return nw.from_native(native.query("frame", query))
     if engine.is_spark_like():
-        return nw.from_native(native.sample(fraction=most / rows, seed=0))
-    numbered = (
-        nw.from_native(native.with_row_index("place"))
-        if engine.is_polars()
-        else frame.collect().with_row_index("place")
-    )
-    return numbered.filter(is_sampled(nw.col("place").cast(nw.Int64), rows, most))
+        # Sorted within one partition, its seeded sample meets the rows in one order.
+        ordered = native.repartition(1).sortWithinPartitions(*frame.columns)
+        return nw.from_native(ordered.sample(fraction=most / rows, seed=0))
+    frame = frame.collect() if isinstance(frame, nw.LazyFrame) else frame
+    if any(kind in (nw.Object, nw.Categorical, nw.Enum) for kind in frame.schema.values()):
+        # The frame would sort these by their codes, or not at all.
+        return frame[sorted_sample(list(map(_values, frame.iter_columns())), most)]
+    return frame.sort(frame.columns, nulls_last=True)[sampled(rows, most)]
 
 
 def columns_of(native: Any) -> list[list[Any]]:

@@ -16,6 +16,8 @@ NUMERAL = {
     f"([{mark}][0-9]+)?([eE][-+]?[0-9]+)?%?"
     for mark, pairs in ((".", "(?:,[0-9]{2})*"), (",", ""))
 }
+# However its digits are marked, a spreadsheet takes this for a number or for text.
+ANY_NUMBER = "|".join([f"{NUMBER}%?", *NUMERAL.values()])
 _DECIMAL = re.compile(r"(-?)([0-9]*)\.([0-9]+)")
 is_plain_number = re.compile(NUMBER).fullmatch
 
@@ -33,7 +35,7 @@ def plain(cell: str, mark: str | None) -> str:
 
 def csv_cell(text: str, separator: str) -> str:
     """A cell for a CSV file. An apostrophe keeps a spreadsheet from running it as a formula."""
-    if re.match(FORMULA_START, text) and not is_plain_number(text.removesuffix("%")):
+    if re.match(FORMULA_START, text) and not re.fullmatch(ANY_NUMBER, text):
         text = f"'{text}"
     # A spreadsheet in another locale splits at semicolons, so those are quoted too.
     is_safe = set(text).isdisjoint(f'"\r\n;,{separator}')

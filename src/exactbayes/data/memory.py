@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from exactbayes.data.cases import Batch, CaseTable, Coded, Profile, sampled
+from exactbayes.data.cases import Batch, CaseTable, Coded, Profile, sorted_sample
 from exactbayes.data.table import Group, Tally, cell_text, column_name
 
 
@@ -26,8 +26,9 @@ class MemoryTable(CaseTable):
         return {}
 
     def values(self, columns: Sequence[str], most: int) -> Iterator[Sequence[Sequence[Any]]]:
-        rows = sampled(self.rows, most).tolist()
-        yield [[self._cells[column][row] for row in rows] for column in columns]
+        cells = [self._cells[column] for column in columns]
+        rows = sorted_sample(cells, most) if self.rows > most else range(self.rows)
+        yield [[column[row] for row in rows] for column in cells]
 
     def batches(self, coded: Coded, raw: Sequence[str], separator: str = "") -> Iterator[Batch]:
         codes = np.empty((self.rows, len(coded)), np.int32)

@@ -1,5 +1,6 @@
 """Opens a data file of any format as a table."""
 
+import os
 from pathlib import Path
 
 from exactbayes import limits
@@ -36,9 +37,15 @@ def open_table(path: Path, options: ReadOptions, name: str | None = None) -> Duc
 def _local(path: Path, scratch: Path) -> Path:
     """The content as a plain file that can be read twice."""
     is_file = path != STDIN and path.is_file()
+    # Of the readers, only that of workbooks looks at the ending.
+    plain_name = "table.xlsx" if format_suffix(path) in _WORKBOOKS else "table"
     if is_file and path.suffix.lower() != ".gz":
-        return path.resolve()
-    copy = scratch / f"unpacked{format_suffix(path)}"
+        if os.name != "posix":
+            return path.resolve()
+        # DuckDB takes a name for a pattern, in which a backslash cannot be escaped.
+        (link := scratch / plain_name).symlink_to(path.resolve())
+        return link
+    copy = scratch / plain_name
     # Python's gzip, unlike DuckDB's, is sure to notice a file that is cut short.
     with open_binary(path) as packed, copy.open("wb") as unpacked:
         while block := packed.read(1 << 22):

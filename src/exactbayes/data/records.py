@@ -23,7 +23,8 @@ class Records(NamedTuple):
 
     `check` refuses a line whose cells are unknown. In a file that `is_bare` of titles, totals and
     padding, every row after the first is a case as it stands. The `typed` columns hold numbers
-    that were never text, and so have no locale. `may_hold` is a quick search for a pattern.
+    that were never text, and so have no locale. `hidden` columns are not shown to its readers.
+    `may_hold` is a quick search for a pattern.
     """
 
     name: str
@@ -33,6 +34,7 @@ class Records(NamedTuple):
     check: Callable[[int], None] = lambda line: None
     is_bare: bool = False
     typed: Container[int] = ()
+    hidden: Container[int] = ()
     may_hold: Callable[[str], bool] = lambda pattern: True
 
 

@@ -41,8 +41,11 @@ class _RowTable(DuckTable):
                 name += "_"
             columns[name] = index
         if cells := ", ".join(f"{sql.plain(f'c{i}', mark)} AS c{i}" for i, mark in marks.items()):
-            source = f"(SELECT * REPLACE ({cells}) FROM {source})"
+            originals = ", ".join(f"c{i} AS w{i}" for i in marks)
+            source = f"(SELECT * REPLACE ({cells}), {originals} FROM {source})"
         super().__init__(database, columns, source, rows)
+        self._respelt = marks
+        self.hidden = {name for name, index in columns.items() if index in body.records.hidden}
         self.notes += body.notes
         if body.options.has_header and (new := [n for n, i in columns.items() if not headings[i]]):
             message = f"{counted(len(new), 'column')} with no heading: read as {listed(new)}"

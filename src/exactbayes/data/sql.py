@@ -2,12 +2,12 @@
 
 import glob
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from pathlib import Path
 
 from exactbayes.data.cases import SCATTER, SPAN
-from exactbayes.data.labels import FORMULA_START, NUMBER, NUMERAL, THOUSANDS
+from exactbayes.data.labels import ANY_NUMBER, FORMULA_START, NUMBER, NUMERAL, THOUSANDS
 from exactbayes.numbers import number_text
 
 # What Python's `str.strip` takes away.
@@ -104,7 +104,7 @@ def binned(cell: str, number: str, cuts: Sequence[Fraction], markers: Sequence[F
 
 def csv_cell(text: str, separator: str) -> str:
     """What `labels.csv_cell` does, for every row at once."""
-    is_number = f"regexp_full_match({text}, {literal(NUMBER + '%?')})"
+    is_number = f"regexp_full_match({text}, {literal(ANY_NUMBER)})"
     is_formula = f"regexp_matches({text}, {literal(FORMULA_START)}) AND NOT {is_number}"
     inert = f"if({is_formula}, '''' || {text}, {text})"
     needs_quotes = literal(f'["\r\n;,{separator}]')
@@ -130,7 +130,7 @@ def csv_file(
     )
 
 
-def sample(rows: int, most: int) -> str:
-    """What `cases.is_sampled` does, as the end of a query."""
-    place = f"(row_number() OVER () - 1) * {SCATTER} % {SPAN}"
+def sample(rows: int, most: int, order: Iterable[str]) -> str:
+    """What `cases.is_sampled` does to the rows in this order, as the end of a query."""
+    place = f"(row_number() OVER (ORDER BY {', '.join(order)}) - 1) * {SCATTER} % {SPAN}"
     return f" QUALIFY {place} < {SPAN * most // rows}" if rows > most else ""

@@ -55,6 +55,15 @@ class _Sheet(WorkSheetParser):  # type: ignore[misc]
             self.typed.add(cell["column"] - 1)
         return cell["column"] - 1, cell_text(value)
 
+    def hidden_columns(self, width: int) -> set[int]:
+        """Known once the rows have been read. One entry may cover a run of columns."""
+        return {
+            column
+            for run in self.column_dimensions.values()
+            if run.get("hidden") in ("1", "true") or float(run.get("width", 1)) == 0
+            for column in range(int(run["min"]) - 1, min(int(run.get("max", run["min"])), width))
+        }
+
     def rows(self) -> Iterator[tuple[int, list[tuple[int, str]]]]:
         with self.source:
             for number, cells in self.parse():
@@ -71,6 +80,7 @@ def read_workbook(path: Path, name: str, options: ReadOptions, scratch: Path) ->
             width = max(width, max(row[1])[0] + 1)
             print(json.dumps(row), file=file)
         merges = [cells.bounds for cells in getattr(sheet.merged_cells, "mergeCell", ())]
+        hidden = sheet.hidden_columns(width)
     if sheet.errors:
         notes.append(Note(f"{counted(sheet.errors, 'cell')} with an error such as #N/A: missing"))
     # XlsxWriter saves 0 for every formula, and asks Excel to work them out.
@@ -86,7 +96,9 @@ def read_workbook(path: Path, name: str, options: ReadOptions, scratch: Path) ->
             )
 
     rows = partial(_rows, spool, width, merges)
-    plain = Records(name, partial(rows, lambda *_: False), "|", notes, check, typed=sheet.typed)
+    plain = Records(
+        name, partial(rows, lambda *_: False), "|", notes, check, typed=sheet.typed, hidden=hidden
+    )
     body = Body(plain, options)
     # Of a header in tiers, the lowest names the columns.
     bottom = max((end for _, top, _, end in merges if top <= body.start < end), default=0)

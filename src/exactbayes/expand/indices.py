@@ -7,7 +7,7 @@ from math import prod
 from typing import Any, TypeAlias
 
 from exactbayes import limits
-from exactbayes.core.operators import OPERATIONS
+from exactbayes.core.operators import OPERATIONS, SETTLING_VALUES
 from exactbayes.errors import Error, ModelError, Span, UndeclaredError
 from exactbayes.numbers import Number, Symbolic, label_value, short_text
 from exactbayes.syntax import nodes
@@ -68,8 +68,14 @@ class Indices:
                     return self._fold([operator], [left, right], bound)
                 case nodes.Prefix(sign, operand):
                     return _apply("negative" if sign == "-" else sign, self.value(operand, bound))
+                case nodes.Member(subject, StateList(states)):
+                    return self.value(subject, bound) in (self._listed(s, bound) for s in states)
                 case nodes.Member(subject, states):
                     return self.value(subject, bound) in self.listing(states, bound)
+                case nodes.Call(Name("if"), (condition, then, otherwise), ()):
+                    if not isinstance(holds := self.value(condition, bound), bool):
+                        raise ModelError("this `if` needs a comparison", condition.span)
+                    return self.value(then if holds else otherwise, bound)
                 case nodes.Call(Name(function), arguments, ()) if function in OPERATIONS:
                     return _apply(function, *(self.value(own, bound) for own in arguments))
                 case Indexed():
@@ -83,8 +89,14 @@ class Indices:
     def _fold(self, operators: Sequence[str], operands: Sequence[Any], bound: Bindings) -> Any:
         result = self.value(operands[0], bound)
         for operator, operand in zip(operators, operands[1:]):
-            result = _apply(operator, result, self.value(operand, bound))
+            if result is not SETTLING_VALUES.get(operator):
+                result = _apply(operator, result, self.value(operand, bound))
         return result
+
+    def _listed(self, state: Name, bound: Bindings) -> Any:
+        """In a list, a variable's name is only a word."""
+        is_word = state.quoted or state.text in self.variables
+        return state.text if is_word else self.value(state, bound)
 
     def _named(self, name: Name) -> Any:
         shown = name_text(name.text)
@@ -165,7 +177,7 @@ def _as_index(state: Name) -> Index:
 
 
 def _apply(operator: str, *operands: Any) -> Any:
-    if operator not in ("=", "!=", "if"):
+    if operator not in ("=", "!="):
         for word in (own for own in operands if isinstance(own, str)):
             hint = f"add `for {word} in ...`, or declare `param {word} = ...`"
             raise ModelError(f"{name_text(word)} has no value to compute with", help=hint)

@@ -173,10 +173,22 @@ class Substitution:
                 both = self._sequence(members, right, self.of(span))
                 return both if operator == "=" else nodes.Prefix("not", both, both.span)
         if operator in ("=", "!=") and self._are_words(left, right):
-            holds = self._indices.value(node, self.bound)
-            sides = (Literal(Fraction(n), str(n), self.of(span)) for n in (1, int(holds)))
-            return Comparison("=", *sides, self.of(span))  # type: ignore[call-arg, arg-type]
+            return self._settled(node)
         return Comparison(operator, self.value(left), self.value(right), self.of(span))
+
+    def _member(self, node: nodes.Member) -> Any:
+        subject, states, _ = node
+        if isinstance(states, nodes.StateList) and all(
+            self._are_words(subject, state) for state in states.states
+        ):
+            return self._settled(node)
+        return self._arithmetic(node)
+
+    def _settled(self, test: Comparison | nodes.Member) -> Comparison:
+        """A test of a loop's word, as a comparison of numbers with the same outcome."""
+        span, outcome = self.of(test.span), int(self._indices.value(test, self.bound))
+        left, right = (Literal(Fraction(n), str(n), span) for n in (1, outcome))
+        return Comparison("=", left, right, span)
 
     def _are_words(self, left: Any, right: Any) -> bool:
         """Whether they are a loop's word and another, as in `if(k = main, ...)`."""
@@ -236,9 +248,8 @@ _SPECIAL: dict[type, Any] = {
     Comparison: Substitution._comparison,
     nodes.Entries: Substitution._entries,
     StateRange: Substitution._range,
-    **dict.fromkeys(
-        (nodes.Chain, nodes.Prefix, nodes.Member, Group, BlockRow), Substitution._arithmetic
-    ),
+    nodes.Member: Substitution._member,
+    **dict.fromkeys((nodes.Chain, nodes.Prefix, Group, BlockRow), Substitution._arithmetic),
 }
 
 

@@ -11,7 +11,7 @@ from exactbayes.core.expressions import (
     variables_in,
 )
 from exactbayes.inference.evidence import Evidence, unconstrained
-from exactbayes.inference.posterior import Posterior
+from exactbayes.inference.posterior import Posterior, Trials
 from exactbayes.network.conditionals import Stated
 from exactbayes.network.draws import Drawn
 from exactbayes.network.factor import Factor
@@ -19,7 +19,7 @@ from exactbayes.network.folds import SUM
 from exactbayes.network.network import Network
 from exactbayes.network.polynomials import Monomial, Polynomial, terms_of
 from exactbayes.network.variable import Key, Variable, combinations, keys
-from exactbayes.numbers import Number, Symbolic, divide, total
+from exactbayes.numbers import Number, Symbolic, divide, is_zero, total
 
 
 def has_plain_values(network: Network, values: Iterable[Number]) -> bool:
@@ -56,12 +56,31 @@ def alike_terms(sum: Expression, network: Network, is_free: bool) -> list[tuple[
     return [(items[0], len(items)) for items in groups.values()]
 
 
-def weighted_sums(inferred: Posterior, value: Callable[[Key], Number]) -> dict[Key, Number]:
-    """For each condition, its probability times the mean of a function of the targets.
+def varies_with_gaps(inferred: Posterior, value: Callable[[Key], Number], row: Key) -> bool:
+    """Whether the mean of a function of the targets changes with the undefined rows.
+
+    The targets' distribution does not settle that, since the function varies within their states.
+    """
+    if not inferred.passes_through_a_gap(row):
+        return False
+    if not (trials := inferred.trials):
+        return True
+    sums, masses = weighted_sums(inferred, value, trials), inferred.bottom_by_trial.weights
+    (first_sum, first_mass), *others = (
+        (sums.get(row + trial, 0), masses.get(row + trial, 0)) for trial in keys(trials.picks)
+    )
+    return any(not is_zero(part * first_mass - first_sum * mass) for part, mass in others)
+
+
+def weighted_sums(
+    inferred: Posterior, value: Callable[[Key], Number], trials: Trials | None = None
+) -> dict[Key, Number]:
+    """For each condition, and any trial, its probability times a function of the targets' mean.
 
     Each power of a region's variable takes one elimination, in which its table holds moments.
     """
     split, engine = len(inferred.conditions), inferred.engine
+    picks, kept, gaps = trials or Trials((), Evidence(), inferred.gaps)
     coefficients: dict[frozenset[object], tuple[Monomial, dict[Key, Number]]] = {}
     for key in dict.fromkeys(key[split:] for key in inferred.top.weights):
         for monomial, coefficient in terms_of(value(key)).items():
@@ -70,15 +89,15 @@ def weighted_sums(inferred: Posterior, value: Callable[[Key], Number]) -> dict[K
     sums: dict[Key, Number] = {}
     for monomial, own in coefficients.values():
         tables = ((engine.network.stand_ins[region.variable], power) for region, power in monomial)
-        filled = {**inferred.gaps, **{table: table.weighted(power) for table, power in tables}}
+        filled = {**gaps, **{table: table.weighted(power) for table, power in tables}}
         if combinations(inferred.targets) == 1:
             # With one formula for every case, only this term's own variables matter.
             evidence = inferred.evidence.joined(unconstrained(t.variable for t in filled))
             weighing = Factor((), {(): total(own.values())})
         else:
             evidence, weighing = inferred.both, Factor(inferred.targets, own)
-        evidence = evidence.joined(Evidence(factors=(weighing,)))
-        _, weights, scale = engine.joint(inferred.conditions, evidence, filled)
+        evidence = evidence.joined(kept, Evidence(factors=(weighing,)))
+        _, weights, scale = engine.joint(inferred.conditions + picks, evidence, filled)
         for row, weight in weights.items():
             sums[row] = sums.get(row, 0) + divide(weight, scale)
     return sums

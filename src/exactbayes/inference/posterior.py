@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from math import prod
+from typing import NamedTuple
 
 from exactbayes import limits
 from exactbayes.inference.engine import Engine, Fillings, has_arrays
@@ -30,6 +31,17 @@ class GapError(UndefinedError):
     def __init__(self, key: Key) -> None:
         super().__init__("this depends on a row with no cases")
         self.key = key
+
+
+class Trials(NamedTuple):
+    """Several ways to fill the undefined rows at once. Each of the `picks` chooses one table's.
+
+    `kept` keeps the `filled` tables from being pruned.
+    """
+
+    picks: tuple[Variable, ...]
+    kept: Evidence
+    filled: Fillings
 
 
 class Posterior:
@@ -120,6 +132,13 @@ class Posterior:
             possible.setdefault(key[:split], []).append(key[split:])
         return possible
 
+    def passes_through_a_gap(self, condition: Key) -> bool:
+        """Whether, under one condition, some mass reaches the targets through an undefined row."""
+        if not self.gaps:
+            return False
+        cells = (condition + target for target in self._possible[condition])
+        return not all(same_value(self.top, key, self._unfilled[1], key) for key in cells)
+
     def _meets_a_gap(self, condition: Key, key: Key) -> bool:
         """Mass flows through an undefined row just where filling that row changes a weight."""
         sure, top, bottom = self._unfilled
@@ -150,11 +169,11 @@ class Posterior:
 
         Its top and its bottom are linear in the rows of each table, so a few trials settle that.
         """
-        if self._trials is None:
+        if self.trials is None:
             return True
-        trials, top, bottom = self._trials
-        tops = [top.weights.get(key + trial, 0) for trial in trials]
-        bottoms = [bottom.weights.get(condition + trial, 0) for trial in trials]
+        trials = list(keys(self.trials.picks))
+        tops = [self._top_by_trial.weights.get(key + trial, 0) for trial in trials]
+        bottoms = [self.bottom_by_trial.weights.get(condition + trial, 0) for trial in trials]
         may_be_impossible = is_zero(self._unfilled[0].weights.get(condition, 0))
         return any(
             not is_zero(own * bottoms[0] - tops[0] * below)
@@ -163,8 +182,8 @@ class Posterior:
         )
 
     @cached_property
-    def _trials(self) -> tuple[list[Key], Factor, Factor] | None:
-        """`top` and `bottom` with a further variable for each table, which picks its filling."""
+    def trials(self) -> Trials | None:
+        """None if there are too many ways to fill the undefined rows."""
         changes = {
             table: [(row, state) for row in rows for state in range(1, table.variable.size)]
             for table, rows in self.reached_rows.items()
@@ -175,12 +194,20 @@ class Posterior:
             return None
         varied = {table: table.varied(own) for table, own in changes.items()}
         picks = tuple(factor.scope[-1] for factor in varied.values())
-        kept, filled = unconstrained(table.variable for table in varied), {**self.gaps, **varied}
-        return (
-            list(keys(picks)),
-            self.engine.joint(self.scope + picks, self.both.joined(kept), filled),
-            self.engine.joint(self.conditions + picks, self.evidence.joined(kept), filled),
-        )
+        kept = unconstrained(table.variable for table in varied)
+        return Trials(picks, kept, {**self.gaps, **varied})
+
+    @cached_property
+    def _top_by_trial(self) -> Factor:
+        assert self.trials
+        picks, kept, filled = self.trials
+        return self.engine.joint(self.scope + picks, self.both.joined(kept), filled)
+
+    @cached_property
+    def bottom_by_trial(self) -> Factor:
+        assert self.trials
+        picks, kept, filled = self.trials
+        return self.engine.joint(self.conditions + picks, self.evidence.joined(kept), filled)
 
     @cached_property
     def reached_rows(self) -> dict[Counted, list[Key]]:
@@ -196,6 +223,8 @@ class Posterior:
 
     def _linked_tables(self) -> set[Conditional]:
         """The tables that the conditions do not cut off from what is asked."""
+        if self.engine.network.priors:
+            return set(self.tables)  # Whatever tells of a parameter reaches all that uses it.
         asked = [*self.targets, *(self.event.variables() if self.event else ())]
         fixed = {v for v, states in self.evidence.allowed.items() if len(states) == 1}
         fixed.update(self.conditions)

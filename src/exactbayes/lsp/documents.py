@@ -4,12 +4,11 @@ import asyncio
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from pathlib import Path
 
 from lsprotocol import types as lsp
 
 from exactbayes.editing.analysis import Finding, Reply
-from exactbayes.lsp.worker import Place
+from exactbayes.lsp.worker import Place, Text
 
 _WIDTHS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 _SEVERITIES = {"error": lsp.DiagnosticSeverity.Error, "note": lsp.DiagnosticSeverity.Information}
@@ -18,9 +17,8 @@ _SEVERITIES = {"error": lsp.DiagnosticSeverity.Error, "note": lsp.DiagnosticSeve
 class Document:
     """One version. pygls's own would end a line at a form feed too, as no editor does."""
 
-    def __init__(self, text: str, folder: Path, version: int, encoding: str) -> None:
-        self.text, self.version = re.sub(r"\r\n?", "\n", text), version
-        self.named = self.text, folder, version
+    def __init__(self, named: Text, encoding: str) -> None:
+        self.named, self.text = named, re.sub(r"\r\n?", "\n", named.content)
         self._codec, self._width = _WIDTHS[encoding]
         self._starts = [0, *(own.end() for own in re.finditer("\n", self.text))]
         self.findings: list[Finding] = []

@@ -1,7 +1,9 @@
 """The protocol's requests. One worker reads texts and another answers, so typing never waits."""
 
 import asyncio
+import os
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -16,6 +18,7 @@ from exactbayes.editing.analysis import Finding, Reply
 from exactbayes.errors import Error
 from exactbayes.lsp import worker
 from exactbayes.lsp.documents import Document
+from exactbayes.lsp.worker import Text
 
 # How long a query may go on once its text is out of date, or hold back the other hints, in seconds.
 _GRACE = 0.5
@@ -23,15 +26,29 @@ _GRACE = 0.5
 server = LanguageServer("exactbayes", __version__, lsp.TextDocumentSyncKind.Full)
 _reader, _answerer = worker.Worker(), worker.Worker()
 _documents: dict[str, Document] = {}
+_roots: list[Path] = []
 _refreshing: dict[str, asyncio.Task[None]] = {}
 
 
-def serve() -> None:
+def serve(roots: Sequence[Path]) -> None:
+    """Models may read data under these folders, besides their own and the workspace."""
+    _roots.extend(roots)
     try:
         server.start_io()
     finally:
         _reader.stop()
         _answerer.stop()
+
+
+def _folders(uri: str) -> tuple[Path, tuple[Path, ...]]:
+    """Where a document's paths start, and what else they may reach."""
+    workspace = server.workspace
+    uris = [*workspace.folders] or [workspace.root_uri or ""]
+    roots = [Path(path) for path in map(to_fs_path, uris) if path] + _roots
+    if path := to_fs_path(uri):
+        return Path(path).parent, tuple(roots)
+    # A text that was never saved has no folder of its own.
+    return roots[0] if roots else Path(os.devnull), tuple(roots)
 
 
 @server.feature(lsp.TEXT_DOCUMENT_DID_OPEN)
@@ -40,9 +57,9 @@ def serve() -> None:
 def _changed(params: Any) -> None:
     uri = params.text_document.uri
     own, earlier = server.workspace.get_text_document(uri), _documents.get(uri)
-    folder = Path(to_fs_path(uri) or "model").parent
+    text = Text(own.source, *_folders(uri), earlier.named.version + 1 if earlier else 0)
     encoding = lsp.PositionEncodingKind(server.workspace.position_encoding).value
-    _documents[uri] = Document(own.source, folder, earlier.version + 1 if earlier else 0, encoding)
+    _documents[uri] = Document(text, encoding)
     if earlier:
         _documents[uri].replies = {k: reply for k, reply in earlier.replies.items() if reply.lasts}
         earlier.settled.set()

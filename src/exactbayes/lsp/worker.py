@@ -1,13 +1,16 @@
 """The analysis, in a process of its own, since only a process can be stopped in mid-arithmetic."""
 
 import asyncio
+import os
 import pickle
 import sys
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
 
+from exactbayes.data.access import named_file
 from exactbayes.data.table import DataTable
 from exactbayes.editing import names
 from exactbayes.editing.analysis import Analysis, Finding, Reply
@@ -23,10 +26,19 @@ _tables: dict[object, DataTable] = {}
 _MOST_TABLES = 8
 
 
+class Text(NamedTuple):
+    """One version of a document, with the folders of a `Source`."""
+
+    content: str
+    folder: Path
+    roots: tuple[Path, ...]
+    version: int
+
+
 def _stamp(statement: Statement) -> object:
     if isinstance(statement, Data) and statement.path:
-        with suppress(OSError, ValueError):
-            status = (path := statement.span.source.folder / statement.path.text).stat()
+        with suppress(OSError, Error):
+            status = (path := named_file(statement.path.text, statement.path.span)).stat()
             return path, status.st_mtime_ns, status.st_size
     return None
 
@@ -43,8 +55,8 @@ def _open(statement: Data) -> DataTable:
 
 
 @lru_cache(4)
-def _analysis(text: str, folder: Path, version: int) -> Analysis:
-    return Analysis(Source("model", text, folder), _open, _stamp)
+def _analysis(content: str, folder: Path, roots: tuple[Path, ...], version: int) -> Analysis:
+    return Analysis(Source("model", content, folder, roots=roots), _open, _stamp)
 
 
 def read(analysis: Analysis) -> tuple[list[Finding], list[Place]]:
@@ -81,16 +93,23 @@ class Worker:
     def __init__(self) -> None:
         self._process: asyncio.subprocess.Process | None = None
         self._turn = asyncio.Lock()
+        self._scratch: TemporaryDirectory[str] | None = None
 
-    async def call(self, function: Any, document: tuple[str, Path, int], *more: object) -> Any:
+    async def _start(self) -> asyncio.subprocess.Process:
+        """A process that is killed cannot remove its copies of tables, so its folder is ours."""
+        self._scratch = TemporaryDirectory(prefix="exactbayes-", ignore_cleanup_errors=True)
+        environment = {**os.environ, "TMPDIR": self._scratch.name}
+        # With -P, no file in the editor's folder can stand in for a module.
+        return await asyncio.create_subprocess_exec(
+            sys.executable, "-P", "-m", __name__, stdin=-1, stdout=-1, env=environment
+        )
+
+    async def call(self, function: Any, document: Text, *more: object) -> Any:
         async with self._turn:
-            # With -P, no file in the editor's folder can stand in for a module.
-            self._process = process = self._process or await asyncio.create_subprocess_exec(
-                sys.executable, "-P", "-m", __name__, stdin=-1, stdout=-1
-            )
+            self._process = process = self._process or await self._start()
             assert process.stdin and process.stdout
             try:
-                process.stdin.write(pickle.dumps((function.__name__, document, more)))
+                process.stdin.write(pickle.dumps((function.__name__, tuple(document), more)))
                 size = int(await process.stdout.readuntil())
                 result, failure = pickle.loads(await process.stdout.readexactly(size))
             except asyncio.IncompleteReadError:
@@ -107,7 +126,9 @@ class Worker:
         if self._process and self._process.returncode is None:
             with suppress(ProcessLookupError, RuntimeError):
                 self._process.kill()
-        self._process = None
+        if self._scratch:
+            self._scratch.cleanup()
+        self._process = self._scratch = None
 
 
 def _serve() -> None:

@@ -45,6 +45,13 @@ class Cell(NamedTuple):
 def check_cell(counts: bool, cell: Cell, value: Number) -> None:
     if type(value) is Fraction and 0 <= value.numerator <= value.denominator:
         return
+    try:
+        _check_range(counts, cell, value)
+    except Error as error:
+        raise error.at(cell.span) from None
+
+
+def _check_range(counts: bool, cell: Cell, value: Number) -> None:
     if is_negative(value):
         noun = "count" if counts else "probability"
         raise ModelError(f"a {noun} cannot be negative, and this is {short_text(value)}", cell.span)

@@ -26,6 +26,8 @@ class Distribution(NamedTuple):
     mass: Callable[..., Number]
     worked: Callable[..., list[Term]] = lambda *_: []
     binomial_moment: Callable[..., Number] | None = None
+    # The mass of a state over that of the one before.
+    ratio: Callable[..., Number] | None = None
 
     def check(self, name: str, *values: Number) -> None:
         for argument, value in zip(self.arguments, values):
@@ -65,6 +67,12 @@ def _drawn_states(good: int, bad: int, draws: int) -> range:
 
 
 def _hypergeometric(k: int, good: int, bad: int, draws: int) -> Number:
+    """Counted in whichever of the equal ways has the shortest numbers."""
+    if good > bad:
+        k, good, bad = draws - k, bad, good
+    if 2 * draws > good + bad:
+        k, draws = good - k, good + bad - draws
+    good, bad, draws = (good, bad, draws) if draws <= good else (draws, good + bad - draws, good)
     return Fraction(comb(good, k) * comb(bad, draws - k), comb(good + bad, draws))
 
 
@@ -98,11 +106,21 @@ def _arrivals(k: int, mean: Number) -> list[Term]:
 DISTRIBUTIONS = {
     "bernoulli": Distribution(("p",), 0, lambda: range(2), lambda k, p: p if k else 1 - p),
     "binomial": Distribution(
-        ("n", "p"), 1, lambda n: range(n + 1), _binomial, lambda k, n, p: _runs((n, k), p, k, n - k)
+        ("n", "p"),
+        1,
+        lambda n: range(n + 1),
+        _binomial,
+        lambda k, n, p: _runs((n, k), p, k, n - k),
+        ratio=lambda k, n, p: divide((n - k + 1) * p, k * (1 - p)),
     ),
     "uniform": Distribution(_ENDS, 2, _uniform_states, lambda _, a, b: Fraction(1, b - a + 1)),
     "hypergeometric": Distribution(
-        ("good", "bad", "draws"), 3, _drawn_states, _hypergeometric, _hands
+        ("good", "bad", "draws"),
+        3,
+        _drawn_states,
+        _hypergeometric,
+        _hands,
+        ratio=lambda k, good, bad, n: Fraction((good - k + 1) * (n - k + 1), k * (bad - n + k)),
     ),
     "geometric": Distribution(
         ("p",),
@@ -168,6 +186,17 @@ class Named(NamedTuple):
     @property
     def is_endless(self) -> bool:
         return DISTRIBUTIONS[self.name].binomial_moment is not None
+
+    @property
+    def digits(self) -> int:
+        """About how long the denominator of one of its probabilities is."""
+        match self.name, self.arguments:
+            case "binomial", (int(trials), Fraction() as p):
+                return trials * (p.denominator.bit_length() - 1) * 3 // 10
+            case "hypergeometric", (int(good), int(bad), int(draws)):
+                few = min(good, bad, draws, good + bad - draws)
+                return few * ((good + bad) // max(few, 1)).bit_length() * 3 // 10
+        return 0
 
     @property
     def title(self) -> str:

@@ -2,8 +2,9 @@
 
 import operator
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial, reduce
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from fractions import Fraction
+from functools import cmp_to_key, partial, reduce
 from itertools import accumulate
 from math import comb
 from typing import Any, NamedTuple
@@ -12,7 +13,7 @@ from exactbayes import limits
 from exactbayes.errors import Span
 from exactbayes.network.factor import Factor
 from exactbayes.network.variable import Key, Variable
-from exactbayes.numbers import Number, Symbolic, greatest, least
+from exactbayes.numbers import Number, Symbolic, are_equal, compare, greatest, least
 
 # Adding two formulas counts as this many cases.
 _FORMULA_COST = 20
@@ -55,12 +56,32 @@ def _alone(value: Any) -> tuple[Any]:
     return (value,)
 
 
+def _number_alone(value: Any) -> tuple[Any]:
+    return (_number(value),)
+
+
 def _set_of(value: Any) -> frozenset[Any]:
     return frozenset([value])
 
 
 def _ranked(count: int, highest: bool, one: tuple[Any, ...], other: tuple[Any, ...]) -> Any:
-    return tuple(sorted(one + other, reverse=highest)[:count])
+    values = one + other
+    is_symbolic = any(isinstance(value, Symbolic) for value in values)
+    key: Any = cmp_to_key(compare) if is_symbolic else None
+    return tuple(sorted(values, key=key, reverse=highest)[:count])
+
+
+def representatives(values: Collection[Any]) -> dict[Any, Any]:
+    """For each formula or closed form among some values, the first value that equals it."""
+    symbolic = [value for value in values if isinstance(value, Symbolic)]
+    if not symbolic:
+        return {}
+    numbers = [value for value in values if isinstance(value, int | Fraction)] + symbolic
+    return {form: next(n for n in numbers if are_equal(form, n)) for form in symbolic}
+
+
+def _count_distinct(values: frozenset[Any]) -> int:
+    return len(values) - sum(form is not same for form, same in representatives(values).items())
 
 
 def _merged(one: tuple[int, ...], other: tuple[int, ...]) -> tuple[int, ...]:
@@ -72,7 +93,7 @@ def _equal_pairs(values: Iterable[int]) -> int:
 
 
 SUM = Monoid(0, operator.add, _number, _same)
-DISTINCT = Monoid(frozenset(), operator.or_, _set_of, len)
+DISTINCT = Monoid(frozenset(), operator.or_, _set_of, _count_distinct)
 # How many pairs of the values are equal.
 PAIRS = Monoid((), _merged, _alone, _equal_pairs)
 MONOIDS = {
@@ -89,7 +110,7 @@ MONOIDS = {
 
 def of_ranked(outer: Monoid, count: int, highest: bool) -> Monoid:
     """`outer`, of the highest or the lowest few."""
-    return Monoid((), partial(_ranked, count, highest), _alone, outer.of)
+    return Monoid((), partial(_ranked, count, highest), _number_alone, outer.of)
 
 
 class Fold(NamedTuple):

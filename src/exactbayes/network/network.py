@@ -1,15 +1,17 @@
 """A whole compiled model."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from copy import copy
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from exactbayes.errors import ModelError, Note, Span
-from exactbayes.network.conditionals import Conditional, Row
+from exactbayes.network.conditionals import Conditional, Row, Unfinished
 from exactbayes.network.graph import Parents, parents_first, with_hidden
 from exactbayes.network.parameters import Deferred, Parameter, Priors, Values, resolve
 from exactbayes.network.variable import Variable
+from exactbayes.numbers import NeedsValuesError
 from exactbayes.text import listed, name_text
 
 
@@ -151,12 +153,16 @@ class Network:
         return changed
 
     def bind(self, values: Values) -> "Network":
-        """This network with a value, or a symbol, put in for every parameter."""
+        """This network with a value, or a symbol, put in for every parameter.
+
+        A table that compares a symbol is left unfinished, for the queries that do not need it.
+        """
         if not self.parameters:
             return self
         for requirement in self.requirements:
-            requirement.evaluate(values)
-        bound = self.replacing(table.bind(values) for table in self.conditionals.values())
+            with suppress(NeedsValuesError):
+                requirement.evaluate(values)
+        bound = self.replacing(_bound(table, values) for table in self.conditionals.values())
         bound.losses = {
             variable: loss._replace(
                 costs={
@@ -166,3 +172,12 @@ class Network:
             for variable, loss in self.losses.items()
         }
         return bound
+
+
+def _bound(table: Conditional, values: Values) -> Conditional:
+    try:
+        return table.bind(values)
+    except NeedsValuesError as error:
+        unfinished = Unfinished(table.variable, [error])
+        unfinished.parents = table.parents
+        return unfinished

@@ -1,4 +1,4 @@
-"""Drawings of networks, tables and formulas. Graphviz and Matplotlib are an optional extra."""
+"""Drawings of networks, tables and formulas. Matplotlib is an optional extra."""
 
 from importlib import import_module
 from typing import Any

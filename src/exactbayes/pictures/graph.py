@@ -2,7 +2,9 @@
 
 import html
 import re
+import shutil
 from collections.abc import Iterator, Mapping
+from fractions import Fraction
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,8 +12,9 @@ from exactbayes.errors import FileError
 from exactbayes.network.draws import Drawn
 from exactbayes.network.network import Network
 from exactbayes.network.variable import Variable
-from exactbayes.pictures import optional
+from exactbayes.numbers import rounded
 from exactbayes.pictures.values import as_float, wrapped
+from exactbayes.programs import Job, run_all
 from exactbayes.queries.answers import Table
 from exactbayes.render.printer import decimal
 from exactbayes.text import printable
@@ -54,8 +57,8 @@ class Drawing(NamedTuple):
         if len(bars) <= _MOST_STATES:
             return bars
         top = sorted(bars, key=lambda bar: -bar.share)[: _MOST_STATES - 1]
-        rest = 1 - sum(bar.share for bar in top)
-        others = _Bar(f"({len(bars) - len(top)} others)", rest, f"{abs(rest):.3f}")
+        rest = sum(bar.share for bar in bars if bar not in top)
+        others = _Bar(f"({len(bars) - len(top)} others)", rest, rounded(Fraction(rest), 3).text)
         return [*(bar for bar in bars if bar in top), others]
 
     def dot(self) -> str:
@@ -123,21 +126,15 @@ class Drawing(NamedTuple):
 
 
 def image(dot: str, kind: str) -> bytes:
-    graphviz = optional("graphviz")
+    if not shutil.which("dot"):
+        hint = "run `apt install graphviz`, `brew install graphviz` or `winget install graphviz`"
+        raise FileError("this picture needs Graphviz's `dot` program", help=hint)
     sharp = dot.replace("pad=0.2]", "pad=0.2, dpi=144]", kind == "png")
-    try:
-        return bytes(graphviz.Source(sharp).pipe(format=kind, quiet=True))
-    except graphviz.ExecutableNotFound:
-        raise FileError(
-            "this picture needs Graphviz's `dot` program",
-            help=(
-                "run `apt install graphviz`, `brew install graphviz` or `winget install graphviz`"
-            ),
-        ) from None
-    except graphviz.CalledProcessError as error:
-        raise FileError(
-            f"Graphviz could not draw this: {error}", help="write a .dot file instead"
-        ) from None
+    job = Job(["dot", f"-T{kind}", "-o", "picture", "graph.dot"], "graph.dot", sharp, "picture")
+    [(content, log)] = run_all([job], instead := "write a .dot file instead")
+    if content is None:
+        raise FileError(f"Graphviz could not draw this: {log.strip()[:200]}", help=instead)
+    return content
 
 
 def dot_text(text: str, columns: int) -> str:

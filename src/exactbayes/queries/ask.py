@@ -55,7 +55,7 @@ def _solve(setting: Setting, query: Query) -> Answer:
 
 
 def _evaluate(setting: Setting, query: Query) -> Answer:
-    answers = Answers(context_of(setting, query))
+    answers = Answers(context_of(setting, query), query.asked.expression if query.checks else None)
     found = Answer(
         query.term, query.subject, answers.table(query.asked), notes=answers.context.notes
     )

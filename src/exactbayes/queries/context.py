@@ -50,14 +50,15 @@ class Context:
         for name in priors:
             symbol: Any = self.values[name]
             symbol.algebra.spread, symbol.algebra.most_terms = priors, limits.PRIOR_TERMS
+        if priors:
+            from exactbayes.symbolic.priors import require_valid
+
+            require_valid(setting.network, self.values, priors)
         self.network = setting.network.bind(self.values)
         self.engine = Engine(self.network, setting.max_work, setting.progress)
         self.notes: list[Note] = []
         if priors:
-            from exactbayes.symbolic.priors import require_valid
-
             self.network.priors = priors
-            require_valid(self.network, self.values)
 
     def with_regions(self, compute: "Callable[[Context], T]") -> T:
         """`compute`, with finite stand-ins for normal and unbounded variables, cut as it needs."""

@@ -49,6 +49,13 @@ class _Near(Algebra):
         return is_negative(formula.at(self._values))
 
 
+class _Around(_Near):
+    """The same, where only what is 0 on both sides of those values counts as 0."""
+
+    def is_zero(self, formula: Symbolic) -> bool:
+        return False
+
+
 class Derivative(Question):
     def __init__(self, context: Context, call: Call) -> None:
         super().__init__(context, call)
@@ -57,7 +64,7 @@ class Derivative(Question):
         values = context.values
         free = [n for n, v in values.items() if n == self.parameter or isinstance(v, Symbolic)]
         # A row must add up to 1 as the parameter moves, and not just at its present value.
-        context.setting.network.bind({**values, **Algebra(free).symbols})
+        context.setting.network.bind({**values, **_Around(free, values).symbols})
         near = Context(
             context.setting.varying(self.parameter), {**values, **_Near(free, values).symbols}
         )

@@ -1,6 +1,6 @@
 """Evaluates a query's expression: calls of the query functions, and arithmetic on their answers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cache, partial
 from importlib import import_module
@@ -8,6 +8,7 @@ from typing import Any
 
 from exactbayes.core.expressions import (
     Aggregate,
+    Chain,
     Expression,
     Operation,
     Parameter,
@@ -20,7 +21,7 @@ from exactbayes.core.queries import ByState, Call
 from exactbayes.errors import NotFixedError, QueryError, Span
 from exactbayes.network.folds import Monoid
 from exactbayes.network.variable import Key
-from exactbayes.numbers import Symbolic
+from exactbayes.numbers import Symbolic, are_identical
 from exactbayes.queries.answers import Table, single
 from exactbayes.queries.cellwise import cellwise
 from exactbayes.queries.context import Context
@@ -30,10 +31,14 @@ from exactbayes.text import listed
 
 
 class Answers:
-    """It keeps the `questions` that it has answered, and the table of each part, by identity."""
+    """It keeps the `questions` that it has answered, and the table of each part, by identity.
 
-    def __init__(self, context: Context) -> None:
+    If what is `checked` is an equation, it holds only if it does for all values of any symbols.
+    """
+
+    def __init__(self, context: Context, checked: Expression | None = None) -> None:
         self.context = context
+        self._checked = checked.operations[-1] if isinstance(checked, Chain) else None
         self.questions: dict[int, Question] = {}
         self._tables: dict[int, Table] = {}
 
@@ -113,8 +118,9 @@ class Answers:
                 kinds, wanted = {_kind(values[0])}, "true or false"
             if other := kinds - {wanted}:
                 raise QueryError(f"this needs {wanted}, not {min(other)}", span)
-            result: Value = OPERATIONS[operator](*values)
-            return result
+            is_identity = operator == "=" and operation is self._checked
+            function: Callable[..., Value] = are_identical if is_identity else OPERATIONS[operator]
+            return function(*values)
 
         return cellwise(self.context, checked, operands, span)
 

@@ -25,7 +25,7 @@ from exactbayes.network.variable import Key
 from exactbayes.numbers import Number, divide
 from exactbayes.queries.moments import Moments, Variance
 from exactbayes.queries.question import Question
-from exactbayes.terms import Formed, Term, formed, probability, raised
+from exactbayes.terms import Formed, Term, Undefined, formed, probability, raised
 from exactbayes.text import listed
 
 
@@ -105,7 +105,7 @@ def _answered(question: Question, kind: type[Moments]) -> list[tuple[_Part, Mome
             or parameters_in(call.subjects[0]) & context.network.priors.keys()
         ):
             return []
-        return [
+        answered = [
             (
                 part,
                 part.item
@@ -115,6 +115,10 @@ def _answered(question: Question, kind: type[Moments]) -> list[tuple[_Part, Mome
         ]
     except Error:
         return []
+    # A sum may have a value where its terms have none, as B - B does.
+    rows = question.table.defined
+    cells = (moments.table.cells[row] for _, moments in answered if moments for row, _ in rows)
+    return [] if any(isinstance(cell, Undefined) for cell in cells) else answered
 
 
 def _signed(multiple: Any, *factors: Term) -> Term:
@@ -131,8 +135,7 @@ def _write_parts(page: Page, row: Key, parts: Sequence[tuple[_Part, Moments | No
                 f"{part.copies:,} terms have the same distribution as ", own.quantities[0].term, "."
             )
         section = Page(page.has_decimals)
-        if own.named(row) or own.context.network.priors:
-            own.write_givens(section, row)
+        own.write_givens(section, row, with_table=False)
         own.derive_row(section, row)
         for step in (step for step in section.steps if not isinstance(step, Heading)):
             page.add(step)

@@ -20,7 +20,13 @@ from exactbayes.derivation import MOST_TERMS, Page
 from exactbayes.errors import LimitError
 from exactbayes.inference.conditions import Conditions, definitions
 from exactbayes.inference.engine import Engine
-from exactbayes.inference.means import alike_terms, has_plain_values, weighted_sums
+from exactbayes.inference.means import (
+    alike_terms,
+    has_plain_values,
+    varies_with_gaps,
+    weighted_sums,
+)
+from exactbayes.inference.posterior import GapError
 from exactbayes.network.distributions import Named
 from exactbayes.network.folds import SUM
 from exactbayes.network.variable import Key, combinations
@@ -37,7 +43,7 @@ from exactbayes.numbers import (
 from exactbayes.queries.cellwise import cellwise
 from exactbayes.queries.context import Context
 from exactbayes.queries.question import Question
-from exactbayes.terms import Applied, Formed, Part, Term, formed, joined, phrase, probability
+from exactbayes.terms import Applied, Formed, Part, Term, atoms, formed, joined, phrase, probability
 from exactbayes.working.assumptions import write_assumed
 from exactbayes.working.priors import Update, priors_used, write_update
 
@@ -72,6 +78,8 @@ class Moments(Question):
 
         if self._is_plain:
             return divide(total(value(key) * w for key, w in weights.items()), bottom.weights[row])
+        if varies_with_gaps(self.inferred, value, row):
+            raise GapError(row)
         if factors not in self._sums:
             self._sums[factors] = weighted_sums(self.inferred, value)
         return divide(self._sums[factors].get(row, 0) * bottom.scale, bottom.weights[row])
@@ -87,7 +95,7 @@ class Moments(Question):
             self.write_givens(page, row)
             self.derive_row(page, row)
 
-    def write_givens(self, page: Page, row: Key) -> None:
+    def write_givens(self, page: Page, row: Key, with_table: bool = True) -> None:
         """What the means come from: a named distribution, Beta posteriors, or a table."""
         if named := self.named(row):
             page.heading(f"The {named.title} distribution{self.suffix(row)}")
@@ -97,7 +105,8 @@ class Moments(Question):
         used = {*priors_used(self.inferred), *asked}
         if names := [name for name in self.context.network.priors if name in used]:
             self._update = write_update(page, self.inferred, self.given.at(row), names)
-        self._write_distribution(page, row)
+        if with_table:
+            self._write_distribution(page, row)
 
     def named(self, row: Key) -> Named | None:
         """That of the quantity, if it is a variable and the conditions fix just its parents."""
@@ -155,7 +164,7 @@ class Moments(Question):
 
     def write_mean(self, page: Page, row: Key, *factors: int) -> None:
         terms: list[Part] = [self.quantities[place].term for place in dict.fromkeys(factors)]
-        bracketed = [phrase("(", own, ")") if own.parts[1:] else own for own in terms]  # type: ignore[union-attr]
+        bracketed = [phrase("(", t, ")") if len(list(atoms(t))) > 1 else t for t in terms]
         is_square = len(factors) > len(terms)
         subject = (
             phrase(bracketed[0], "^", "2")

@@ -7,6 +7,7 @@ from html import escape
 
 from exactbayes.derivation import Equation, Grid, Heading, Remark, Step, Tree, Words
 from exactbayes.queries.answers import Answer
+from exactbayes.render.guard_digits import with_guard_digits
 from exactbayes.render.layout import layout
 from exactbayes.render.printer import TextPrinter
 from exactbayes.render.style import Style
@@ -67,7 +68,7 @@ class Html:
         return "".join(map(run, remark.parts))
 
     def block(self, step: Step) -> str:
-        match step:
+        match step := with_guard_digits(step, self.printer):
             case Heading(text):
                 return f"<h4>{escaped(text)}</h4>"
             case Remark():

@@ -10,6 +10,7 @@ from exactbayes.long_numbers import whole_text
 from exactbayes.numbers import Number, Symbolic
 from exactbayes.queries.answers import Answer
 from exactbayes.render.breaking import aligned, segments
+from exactbayes.render.guard_digits import with_guard_digits
 from exactbayes.render.layout import layout
 from exactbayes.render.printer import ATOM, TextPrinter
 from exactbayes.render.style import Style
@@ -206,7 +207,7 @@ def runs(remark: Remark, style: Style) -> str:
 def typeset_steps(steps: Sequence[Step], style: Style, heading: str = _HEADING) -> list[str]:
     """Paragraphs. `heading` has `%s` where a heading's text goes."""
     latex, blocks = Latex(style), list[str]()
-    for kind, group in groupby(steps, type):
+    for kind, group in groupby((with_guard_digits(step, latex) for step in steps), type):
         run = list(group)
         if kind is Equation:
             # No blank line before it, or TeX would set an empty paragraph above the display.

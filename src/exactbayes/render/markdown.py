@@ -4,6 +4,7 @@ import re
 
 from exactbayes.derivation import Equation, Heading, Remark, Step, Tree, Words
 from exactbayes.queries.answers import Answer
+from exactbayes.render.guard_digits import with_guard_digits
 from exactbayes.render.layout import layout
 from exactbayes.render.printer import TextPrinter
 from exactbayes.render.style import Style
@@ -25,7 +26,7 @@ def as_markdown(answer: Answer, style: Style) -> str:
 
 
 def block(step: Step, printer: TextPrinter) -> str:
-    match step:
+    match step := with_guard_digits(step, printer):
         case Heading(text):
             return f"#### {_escaped(text)}"
         case Remark(parts):

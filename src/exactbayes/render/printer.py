@@ -14,8 +14,10 @@ from exactbayes.numbers import (
     Symbolic,
     abridged,
     as_fraction,
+    clear_of_0_and_1,
     exact_text,
     exponent_of,
+    fixed_point,
     halves_up,
     is_formula,
     number_text,
@@ -59,13 +61,13 @@ def decimal(term: Term, digits: int) -> Rounded | None:
     return rounded(term, digits)
 
 
-def _significant(value: Fraction, digits: int) -> Rounded:
+def significant(value: Fraction, digits: int) -> Rounded:
     """With halves rounded up, and `digits` places after any zeros that follow the point."""
     zeros = max(-exponent_of(abs(value.numerator), value.denominator) - 1, 0)
     if zeros >= _SHORT_PLACES or abs(value) >= 10**15:
         return rounded(value, digits)
-    text = halves_up(value, digits + zeros)
-    is_exact = not pow(10, digits + zeros, value.denominator)
+    units, places = clear_of_0_and_1(value, digits + zeros, halves_up)
+    text, is_exact = fixed_point(units, places), not pow(10, places, value.denominator)
     return Rounded(text.rstrip("0") if is_exact else text, is_exact)
 
 
@@ -104,11 +106,13 @@ class TextPrinter:
                 return self.solution(term)
             case Decimal(value, True):
                 return self._rounded(value)
+            case Decimal(value, _, int(digits)):
+                return self.numeral(significant(value, digits).text)
             case Decimal(value):
                 if is_short_decimal(value):
                     return self.numeral(number_text(value))
                 if self.is_rounded(term):
-                    return self.numeral(_significant(value, self.style.digits).text)
+                    return self.numeral(significant(value, self.style.digits).text)
                 return self.number(value)
         if self.is_rounded(term):
             return self._rounded(term)
@@ -149,7 +153,7 @@ class TextPrinter:
         if not (shown and self.style.school):
             return shown
         near = as_fraction(term)
-        return _significant(near, self.style.digits) if near and near.denominator > 1 else shown
+        return significant(near, self.style.digits) if near and near.denominator > 1 else shown
 
     def _rounded(self, number: Number) -> str:
         shown = self.decimal(number)
@@ -162,6 +166,8 @@ class TextPrinter:
         """
         if isinstance(term, Formed):
             return any(map(self.is_rounded, term.terms))
+        if isinstance(term, Decimal) and term.digits:
+            return True
         if isinstance(term, Decimal) and term.is_score:
             return not rounded(term.value, self.style.digits).exact
         if isinstance(term, Symbolic) and self.style.school and not is_formula(term):

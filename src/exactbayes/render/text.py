@@ -5,6 +5,7 @@ from fractions import Fraction
 
 from exactbayes.derivation import Equation, Grid, Heading, Remark, Step, Tree
 from exactbayes.queries.answers import Answer
+from exactbayes.render.guard_digits import with_guard_digits
 from exactbayes.render.layout import layout
 from exactbayes.render.printer import TextPrinter
 from exactbayes.render.style import Style
@@ -36,7 +37,7 @@ def _shortened(query: str) -> str:
 
 
 def step_lines(step: Step, printer: TextPrinter) -> list[str]:
-    match step:
+    match step := with_guard_digits(step, printer):
         case Heading(text):
             return [text]
         case Remark():

@@ -1,7 +1,8 @@
 """The operators of any expression, and arithmetic on numbers and parameters."""
 
 from collections.abc import Sequence
-from functools import lru_cache, partial
+from fractions import Fraction
+from functools import lru_cache, partial, reduce
 
 from exactbayes.core.expressions import (
     Aggregate,
@@ -15,14 +16,14 @@ from exactbayes.core.expressions import (
     variables_in,
 )
 from exactbayes.core.functions import FUNCTIONS, INSTEAD, OTHER_NAMES
-from exactbayes.core.operators import ARITHMETIC, LOGIC
+from exactbayes.core.operators import ARITHMETIC, LOGIC, is_among
 from exactbayes.core.queries import misuse
 from exactbayes.errors import Error, ModelError, QueryError, Span, UnknownNameError
 from exactbayes.network.conditionals import Cell
 from exactbayes.network.folds import MONOIDS, Monoid, of_ranked
 from exactbayes.network.parameters import Deferred
 from exactbayes.numbers import Number, label_value, short_text, whole_if_possible
-from exactbayes.resolve.scope import Scope
+from exactbayes.resolve.scope import Scope, state_range
 from exactbayes.syntax import nodes
 from exactbayes.syntax.nodes import Name
 from exactbayes.syntax.phrases import caption
@@ -154,6 +155,31 @@ class Arithmetic:
         operator, left, right, span = comparison
         return self.apply(operator, span, self.resolve(left), self.resolve(right))
 
+    def member(self, node: nodes.Member) -> Expression:
+        """`x in {1, 2, k}` is `x in {1, 2} or x = k`."""
+        subject, states, span = node
+        if not isinstance(states, nodes.StateList):
+            return self.among(node)
+        names = [state for state in states.states if self.is_compared(subject, state)]
+        rest = tuple(state for state in states.states if state not in names)
+        tests = [self.among(node._replace(states=states._replace(states=rest)))] if rest else []
+        tests += [self.compare(nodes.Comparison("=", subject, name, span)) for name in names]
+        return reduce(partial(self.apply, "or", span), tests)
+
+    def is_compared(self, subject: nodes.Expression, state: Name) -> bool:
+        """Whether an item of a list is a name to compare the subject with, and no state."""
+        return label_value(state.text) is None
+
+    def among(self, node: nodes.Member) -> Expression:
+        subject, states, span = node
+        allowed = (
+            {label_value(state.text) for state in states.states}
+            if isinstance(states, nodes.StateList)
+            else set(map(Fraction, state_range(states)))
+        )
+        test = Constant(partial(is_among, allowed), span)
+        return self.apply("of", span, test, self.resolve(subject))
+
     def check_commas(self, items: Sequence[nodes.Expression]) -> None:
         """Refuse the easy slips in a list whose commas mean `and`."""
         for item in items if len(items) > 1 else ():
@@ -169,14 +195,18 @@ class Arithmetic:
     ) -> Expression:
         first = so_far = self.resolve(operands[0])
         operations = []
-        for operator, operand in zip(operators, operands[1:]):
-            own = operands[0].span.to(operand.span)
+        for place, (operator, operand) in enumerate(zip(operators, operands[1:]), 2):
+            # The last step is the whole, with any function's name or brackets round it.
+            own = span if place == len(operands) else operands[0].span.to(operand.span)
             operations.append(self.operation(operator, own, [so_far, self.resolve(operand)]))
             so_far = Chain(first, (operations[-1],), own)
         return Chain(first, tuple(operations), span) if operations else first
 
 
 class _Tests(Arithmetic):
+    def leaf(self, node: nodes.Expression) -> Expression:
+        return self.member(node) if isinstance(node, nodes.Member) else super().leaf(node)
+
     def operation(self, operator: str, span: Span, operands: Sequence[Expression]) -> Operation:
         for operand in operands if operator in LOGIC else ():
             require_event(operand)

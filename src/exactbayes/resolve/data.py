@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from exactbayes.core.model import Cases
+from exactbayes.data.access import named_file
 from exactbayes.data.inline import InlineTable
 from exactbayes.data.options import ReadOptions
 from exactbayes.data.table import DataTable
@@ -55,6 +56,7 @@ def open_data(statement: Data) -> DataTable:
         if extra := sorted(words.keys() - {*_SHARED, "columns"}):
             raise DataError(f"only a file takes `{extra[0]}`", statement.span, "remove it")
         return InlineTable(statement.body, statement.body_span, columns)
+    path = named_file(statement.path.text, statement.path.span)
     from exactbayes.data.opening import open_table
 
     def rows(option: str) -> int | None:
@@ -71,5 +73,4 @@ def open_data(statement: Data) -> DataTable:
         skip=rows("skip"),
         skip_last=rows("skip_last"),
     )
-    path = statement.span.source.folder / statement.path.text
     return open_table(path, options, name=statement.path.text)

@@ -35,9 +35,6 @@ from exactbayes.syntax.statements import (
 )
 from exactbayes.text import family_of, name_text, state_text, suggestion
 
-# Stands for a fault that is reported where it was found.
-_REPORTED = ErrorGroup()
-
 
 def declare(
     reader: Reader, opened: Sequence[tuple[Statement, Cases]], values: Values
@@ -47,7 +44,7 @@ def declare(
     firsts = _first_declarations(reader)
     _declare_parameters(reader, values)
     declarations = list(_declarations(reader, data, list(firsts)))
-    _require_few_states(declarations)
+    _count_listed_states(reader, declarations)
     open_ended = [d.names[0].text for d in declarations if d.domain is None and d.role != "event"]
     for statement, cases in opened:
         with reader.of(statement):
@@ -64,7 +61,7 @@ def declare(
         if own and (not is_counted or any(distribution_in(line.value) for line in own)):
             waiting.append(declaration)
             continue
-        reader.unusable[name.text] = _REPORTED
+        reader.unusable[name.text] = ErrorGroup()
         with reader.of(declaration):
             reader.variables[name.text] = _variable(reader, name, declaration, data)
             del reader.unusable[name.text]
@@ -102,17 +99,13 @@ def _restore_order(reader: Reader, declarations: Sequence[Declare]) -> None:
     reader.variables.update((variable.name, variable) for variable in made)
 
 
-def _require_few_states(declarations: Sequence[Declare]) -> None:
-    states = 0
+def _count_listed_states(reader: Reader, declarations: Sequence[Declare]) -> None:
     for _, _, domain, _, span in declarations:
+        size = 0
         if isinstance(domain, StateList | StateRange):
             with suppress(Error):  # A faulty range is reported where it is declared.
-                states += len(
-                    domain.states if isinstance(domain, StateList) else state_range(domain)
-                )
-            limits.require(
-                states, limits.ALL_STATES, "the variables have {} states or more in all", span
-            )
+                size = len(domain.states if isinstance(domain, StateList) else state_range(domain))
+        reader.count_states(size, span)
 
 
 def _first_declarations(reader: Reader) -> dict[str, Name]:
@@ -146,7 +139,7 @@ def _declare_parameters(reader: Reader, values: Values) -> None:
             if statement.value and not statement.is_prior:
                 value = values.get(name.text, _constant(reader, statement.value))
                 reader.diagnostics.defaults[name.text] = value
-            choices_of(statement)
+            _checked_choices(statement)
         reader.parameters[name.text] = Parameter(name.text, value, name.span)
     for statement in reader.each(Param):
         with reader.of(statement):
@@ -157,6 +150,12 @@ def _declare_parameters(reader: Reader, values: Values) -> None:
 
 def choices_of(statement: Param) -> dict[Fraction, str]:
     """What `vary` may draw, each as it is written."""
+    choices = _checked_choices(statement)
+    return {Fraction(n): str(n) for n in choices} if isinstance(choices, range) else choices
+
+
+def _checked_choices(statement: Param) -> range | dict[Fraction, str]:
+    """A range is not spelt out, since a sheet compiles the model again for each draw."""
     if not (choices := statement.choices):
         return {}
     if not statement.value or statement.is_prior:
@@ -166,7 +165,7 @@ def choices_of(statement: Param) -> dict[Fraction, str]:
         if "." in choices.low.text + choices.high.text:
             hint = "list the values, as in `vary {0.1, 0.2, 0.3}`"
             raise ModelError("a range needs whole numbers", choices.span, hint)
-        return {Fraction(whole): str(whole) for whole in state_range(choices)}
+        return state_range(choices)
     found = {}
     for choice in choices.states:
         if choice.quoted or (value := label_value(choice.text)) is None:
@@ -242,7 +241,9 @@ def _other_columns(
 
 def _needs_data(reader: Reader, message: str, span: Span, help: str) -> Error:
     return (
-        _REPORTED if reader.diagnostics.is_suspect("data") else IncompleteError(message, span, help)
+        ErrorGroup()
+        if reader.diagnostics.is_suspect("data")
+        else IncompleteError(message, span, help)
     )
 
 
@@ -266,7 +267,8 @@ def _variable(reader: Reader, name: Name, declaration: Declare, data: Sequence[C
     cells = {cell for cases, c in holders for (cell,) in cases.table.tally([(c,)], cases.weight)[0]}
     if holders and (states := states_of(holders[-1][0].table, holders[-1][1], cells)):
         refuse_padding(holders[-1][0].table, holders[-1][1], states)
-        return Variable(name.text, states, role, name.span)
+        reader.states_from_data.add(variable := Variable(name.text, states, role, name.span))
+        return variable
     shown = name_text(name.text)
     hint = f"list them, as in `{role} {shown} in {{yes, no}}`, or give `data` with that column"
     if holders:
@@ -275,6 +277,8 @@ def _variable(reader: Reader, name: Name, declaration: Declare, data: Sequence[C
         hint = "the data has no such column; " + suggestion(
             name.text, data[0].table.columns, "columns"
         )
+    if not data and reader.diagnostics.is_suspect(name.text):
+        raise ErrorGroup()  # A line that could not be read may have given its states.
     reader.unusable[name.text] = _needs_data(reader, f"{shown} has no states", name.span, hint)
     raise reader.unusable[name.text]
 

@@ -1,7 +1,7 @@
 """Variables whose states follow from others': by `define`, by a distribution, or by a draw."""
 
 from collections import ChainMap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import TypeAlias
 
@@ -66,6 +66,7 @@ def derive(reader: Reader, declarations: Sequence[Declare], lines: Lines) -> lis
     scope = Scope(reader.variables, reader.diagnostics.defaults, unusable, reader.scope.families)
     tables: list[Conditional] = []
     for own in map(steps.__getitem__, order):
+        made: list[Variable] = []
         with reader.of(own):
             if isinstance(own, Declare):
                 made = [_distributed(reader, own, lines[own.names[0].text])]
@@ -80,6 +81,7 @@ def derive(reader: Reader, declarations: Sequence[Declare], lines: Lines) -> lis
             for variable in made:
                 reader.variables[variable.name] = variable
                 reader.unusable.pop(variable.name, None)
+        reader.count_states(sum(variable.size for variable in made), own.span)
     return tables
 
 
@@ -117,15 +119,17 @@ def _defined(reader: Reader, statement: Define, scope: Scope) -> Conditional:
 def _distributed(reader: Reader, declaration: Declare, lines: Sequence[Line]) -> Variable:
     [name], role = declaration.names, declaration.role
     texts: dict[str, None] = {}
-    kind = ""
+    kind, ranges = "", set[range]()
     for line in lines:
         if isinstance(line.value, Entries):
+            # Of 1 and 1.0, the spelling that comes first is the state's.
+            texts.update(dict.fromkeys(_spelt(ranges)))
             texts.update(dict.fromkeys(state.text for state, _ in line.value.entries))
         elif isinstance(line.value, Call) and distribution_in(line.value):
             condition = condition_of(line.target.given, reader)
             for _, named, _ in named_rows(line.value, condition, reader):
                 kind = "unbounded" if named.is_endless else kind
-                texts.update(dict.fromkeys(map(str, named.states)))
+                ranges.add(named.states)
         elif isinstance(line.value, Call) and line.value.function.text == "normal":
             kind = "normal"
         else:
@@ -133,13 +137,18 @@ def _distributed(reader: Reader, declaration: Declare, lines: Sequence[Line]) ->
     if kind and role == "class":
         hint = f"declare {name_text(name.text)} with `variable`, or give it a bounded distribution"
         raise ModelError("a class needs a list of states that ends", name.span, hint)
-    if not (texts or kind):
+    if not (texts or ranges or kind):
         hint = f"list them, as in `{role} {name_text(name.text)} in 1..6`, or write uniform(1..6)"
         if isinstance(lines[0].value, nodes.Chain):
             hint = f"for a function of other variables, write `define {name_text(name.text)} = ...`"
         raise ModelError(f"{name_text(name.text)} has no states", name.span, hint)
-    limits.require(len(texts), limits.STATES, "this has {} states", name.span)
-    return Variable(name.text, () if kind else _in_order(texts), role, name.span, kind=kind)
+    states = _in_order(texts | dict.fromkeys(_spelt(ranges))) if texts else _spelt(ranges)
+    limits.require(len(states), limits.STATES, "this has {} states", name.span)
+    return Variable(name.text, () if kind else states, role, name.span, kind=kind)
+
+
+def _spelt(ranges: Iterable[range]) -> list[str]:
+    return list(map(str, sorted(set[int]().union(*ranges))))
 
 
 def _in_order(texts: Mapping[str, None]) -> list[str]:

@@ -1,13 +1,9 @@
 """Events, and arithmetic on variables."""
 
 from collections.abc import Container, Sequence
-from fractions import Fraction
 from functools import partial
-from math import comb
 
 from exactbayes.core.expressions import (
-    Aggregate,
-    Chain,
     Constant,
     Expression,
     Measure,
@@ -15,10 +11,10 @@ from exactbayes.core.expressions import (
     Reading,
 )
 from exactbayes.core.functions import QUERIES
-from exactbayes.core.operators import LOGIC, is_among
+from exactbayes.core.operators import LOGIC
 from exactbayes.errors import Error, QueryError, Span, UnknownNameError
 from exactbayes.features import KINDS
-from exactbayes.network.folds import DISTINCT, MONOIDS, Monoid
+from exactbayes.network.folds import DISTINCT, Monoid
 from exactbayes.network.variable import Variable
 from exactbayes.numbers import Number, label_value, short_text
 from exactbayes.resolve.arithmetic import Arithmetic, require_event
@@ -53,17 +49,6 @@ class Events(Arithmetic):
         if isinstance(node, Name) and node.text not in self.scope.parameters:
             return _labels(self.scope.variable(node), node.span)
         return Events(self.scope).resolve(node)
-
-    def aggregate(self, aggregate: Aggregate) -> Expression:
-        """`any(B[i] = B[j] ...)` over every pair is a question of how many values are distinct."""
-        sign = {MONOIDS["any"]: "=", MONOIDS["all"]: "!="}.get(aggregate.monoid)
-        pairs = {frozenset(own): own for own in map(partial(_compared, sign), aggregate.items)}
-        labels = {own.variable: own for pair in pairs.values() for own in pair.values()}
-        if len(labels) < 3 or {2} != set(map(len, pairs)) or len(pairs) != comb(len(labels), 2):
-            return aggregate
-        span = aggregate.span
-        values = Aggregate(DISTINCT, tuple(labels.values()), False, span, "the distinct values")
-        return self.apply("<" if sign == "=" else "=", span, values, Constant(len(labels), span))
 
     def resolve(self, node: nodes.Expression) -> Expression:
         match node:
@@ -116,25 +101,8 @@ class Events(Arithmetic):
                 return Measure(variable, span)
             case Name():
                 return _numbers(self.scope.variable(node), span)
-            case nodes.Member(Name() as name, states) if not (
-                self._measured(name) or name.text in self.scope.parameters
-            ):
-                variable = self.scope.variable(name)
-                if variable.cuts and not isinstance(states, StateList):
-                    raise _binned(variable, span, "no range")
-                return _one_of(variable, members(variable, states), span)
-            case nodes.Member(subject, states):
-                if (variable := self._measured(subject)) and not KINDS[variable.kind].is_whole:
-                    hint = f"write one such as 1 < {variable} < 2"
-                    raise QueryError(f"{variable} is normal, so `in` does not suit it", span, hint)
-                allowed = (
-                    {label_value(state.text) for state in states.states}
-                    if isinstance(states, StateList)
-                    else set(map(Fraction, state_range(states)))
-                )
-                return self.apply(
-                    "of", span, Constant(partial(is_among, allowed), span), self.resolve(subject)
-                )
+            case nodes.Member():
+                return self.member(node)
             case nodes.Call(Name("do" | "likelihood" as function)):
                 hint = "put it right of the bar, between commas"
                 raise QueryError(f"`{function}` can only be a condition of its own", span, hint)
@@ -143,6 +111,34 @@ class Events(Arithmetic):
                 raise QueryError("one query cannot stand inside another", span, hint)
         hint = "write one such as X=1"
         raise QueryError("this is not an event or arithmetic on variables", span, hint)
+
+    def _with_states(self, node: nodes.Expression) -> Variable | None:
+        """The variable that a subject is, if its states can be listed."""
+        if not isinstance(node, Name) or node.text in self.scope.parameters or self._measured(node):
+            return None
+        return self.scope.variable(node)
+
+    def is_compared(self, subject: nodes.Expression, state: Name) -> bool:
+        if variable := self._with_states(subject):
+            return variable.find(state.text) is None and self.scope.knows(state.text)
+        return super().is_compared(subject, state)
+
+    def among(self, node: nodes.Member) -> Expression:
+        subject, states, span = node
+        if (measured := self._measured(subject)) and not KINDS[measured.kind].is_whole:
+            hint = f"write one such as 1 < {measured} < 2"
+            raise QueryError(f"{measured} is normal, so `in` does not suit it", span, hint)
+        if not (variable := self._with_states(subject)):
+            return super().among(node)
+        if isinstance(states, StateList):
+            possible = (state for state in states.states if not self._is_never(variable, state))
+            states = states._replace(states=tuple(possible))
+        elif variable.cuts:
+            raise _binned(variable, span, "no range")
+        elif self._is_never(variable, states.low):
+            found = {variable.find(str(number)) for number in state_range(states)}
+            return _one_of(variable, found, span)
+        return _one_of(variable, members(variable, states), span)
 
     def compare(self, comparison: nodes.Comparison) -> Expression:
         operator, left, right, span = comparison
@@ -219,16 +215,6 @@ class Events(Arithmetic):
         return state
 
 
-def _compared(sign: str | None, event: Expression) -> dict[Variable, Reading]:
-    """The two variables of `A = B`, or of `A != B` if that is the `sign`."""
-    match sign, event:
-        case "!=", Chain(inner, [Operation("not")]):
-            return _compared("=", inner)
-        case "=", Chain(Reading() as one, [Operation("=", [Reading() as other])]):
-            return {one.variable: one, other.variable: other}
-    return {}
-
-
 def _numbers(variable: Variable, span: Span) -> Reading:
     if variable.cuts:
         raise _binned(variable, span, "no arithmetic")
@@ -245,7 +231,7 @@ def _numbers(variable: Variable, span: Span) -> Reading:
     return _labels(variable, span)
 
 
-def _one_of(variable: Variable, states: Container[int], span: Span) -> Reading:
+def _one_of(variable: Variable, states: Container[int | None], span: Span) -> Reading:
     return Reading(variable, [i in states for i in range(variable.size)], span, caption(span))
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from exactbayes import limits
 from exactbayes.core.functions import FUNCTIONS
 from exactbayes.core.model import Model, OwnTables
 from exactbayes.errors import Error, FileError, IncompleteError, ModelError, Source, Span
@@ -11,14 +12,15 @@ from exactbayes.expand.statements import expand
 from exactbayes.network.conditionals import Conditional, Eventual
 from exactbayes.network.network import Loss, Shape
 from exactbayes.network.parameters import Deferred, Values
-from exactbayes.network.variable import Variable
+from exactbayes.network.variable import Variable, combinations
 from exactbayes.resolve.assumptions import read_assumptions, read_leans, read_smoothing
 from exactbayes.resolve.blocks import given_parents, is_sideways, read_block, read_loss, transposed
 from exactbayes.resolve.data import Opener, read_data
 from exactbayes.resolve.declarations import declare
 from exactbayes.resolve.lines import read_line
 from exactbayes.resolve.reader import Reader
-from exactbayes.syntax.nodes import Call, Entries, Name
+from exactbayes.resolve.rows import distribution_in
+from exactbayes.syntax.nodes import Call, Entries, Name, names_in
 from exactbayes.syntax.parser import parse
 from exactbayes.syntax.phrases import DECIMAL, one_line
 from exactbayes.syntax.scanner import words_in
@@ -52,6 +54,7 @@ def resolve_model(statements: Sequence[Statement], opener: Opener, values: Value
     facts = _read_facts(reader, defined)
     assumptions, smoothing = read_assumptions(reader), read_smoothing(reader)
     leans = read_leans(reader)
+    _require_few_cells(reader)
     with_parents = given_parents(reader.statements)
     tables, losses = OwnTables({}, {}, {}, defined, []), dict[Variable, Loss]()
     for statement in reader.statements:
@@ -83,7 +86,26 @@ def resolve_model(statements: Sequence[Statement], opener: Opener, values: Value
         ),
         facts,
         leans,
+        reader.states_from_data,
     )
+
+
+def _require_few_cells(reader: Reader) -> None:
+    """A distribution in its parents is spelt out cell by cell, so it is sized first."""
+    sizes: dict[Variable, int] = {}
+    cells = 0
+    for target, value, span, _ in reader.each(Line):
+        match target.arguments:
+            case (Name(text),) if distribution_in(value) and text in reader.variables:
+                variable = reader.variables[text]
+                parents = {reader.variables.get(name.text) for name in names_in(value)}
+                size = combinations(filter(None, {variable, *parents}))
+                # A line for some of the rows counts for all, since others must give the rest.
+                size = max(min(size, limits.TABLE_CELLS), sizes.get(variable, 0))
+                cells, sizes[variable] = cells + size - sizes.get(variable, 0), size
+                limits.require(
+                    cells, limits.ALL_CELLS, "the tables have {} cells or more in all", span
+                )
 
 
 def _in_decimals(

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
+from exactbayes import limits
 from exactbayes.core.diagnostics import Diagnostics
 from exactbayes.errors import Error, ErrorGroup, ModelError, Span
 from exactbayes.expand.statements import Expanded
@@ -29,6 +30,8 @@ class Reader:
         self.shaping = expanded.shaping
         self.variables: dict[str, Variable] = {}
         self.parameters: dict[str, Parameter] = {}
+        self._states = 0
+        self.states_from_data: set[Variable] = set()
         self.unusable: dict[str, Error] = {}
         self.scope = Scope(self.variables, self.parameters, self.unusable, expanded.families)
         self.diagnostics = Diagnostics()
@@ -41,6 +44,11 @@ class Reader:
 
     def each(self, kind: type[S]) -> list[S]:
         return [statement for statement in self.statements if isinstance(statement, kind)]
+
+    def count_states(self, states: int, span: Span) -> None:
+        self._states += states
+        what = "the variables have {} states or more in all"
+        limits.require(self._states, limits.ALL_STATES, what, span)
 
     def shaped_by(self, number: Deferred, span: Span) -> Number:
         """The value of a number that decides what the model is made of."""

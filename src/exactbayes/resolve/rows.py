@@ -1,7 +1,6 @@
 """What the right side of a line gives, for each state of the variables that it holds."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from fractions import Fraction
 from functools import lru_cache, partial
 from itertools import accumulate, product
 from math import prod
@@ -18,7 +17,7 @@ from exactbayes.network.conditionals import Cell
 from exactbayes.network.distributions import DISTRIBUTIONS, Named
 from exactbayes.network.parameters import Deferred, defer
 from exactbayes.network.variable import Variable, assignment
-from exactbayes.numbers import Number, Symbolic, divide, short_text
+from exactbayes.numbers import Number, Symbolic, short_text
 from exactbayes.resolve.arithmetic import cell, is_plain_number
 from exactbayes.resolve.events import Events
 from exactbayes.resolve.reader import Reader
@@ -145,11 +144,8 @@ def named_rows(
         limits.require(cells, limits.TABLE_CELLS, "this table has {} cells or more", call.span)
         if own.sizes and name != "uniform":
             limits.require(min(size, sizes[0]), limits.TRIALS, "this has {} trials or more", span)
-        if name == "binomial" and isinstance(p := named.arguments[1], Fraction):
-            digits += size * sizes[0] * (p.denominator.bit_length() - 1) * 3 // 10
-            limits.require(
-                digits, 2 * limits.LISTED_DIGITS, "this table has {} digits or more", span
-            )
+        digits += size * named.digits
+        limits.require(digits, limits.TABLE_DIGITS, "this table has {} digits or more", span)
         yield narrower, named, span
 
 
@@ -172,11 +168,12 @@ def masses(named: Named) -> Sequence[Number]:
 
 @lru_cache(100)
 def _plain_masses(named: Named) -> Sequence[Number]:
-    if named.name == "binomial" and (p := named.arguments[1]) != 1:
-        # Each from the one before, so that no two long numbers need a gcd.
-        n = named.states[-1]
-        steps = (divide((n - k) * p, (k + 1) * (1 - p)) for k in range(n))
-        return list(accumulate(steps, mul, initial=distributions.mass("binomial", 0, n, p)))
+    # Each comes from the one before, so that no two long numbers need a gcd.
+    first, *later = named.states
+    if (ratio := DISTRIBUTIONS[named.name].ratio) and (
+        start := distributions.mass(named.name, first, *named.arguments)
+    ):
+        return list(accumulate((ratio(k, *named.arguments) for k in later), mul, initial=start))
     return [distributions.mass(named.name, state, *named.arguments) for state in named.states]
 
 

@@ -2,12 +2,11 @@
 
 import re
 import shutil
-import subprocess
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from collections.abc import Sequence
 
 from exactbayes.derivation import Grid, Remark
 from exactbayes.errors import FileError
+from exactbayes.programs import Job, run_all
 from exactbayes.render.documents import document, engine_for
 from exactbayes.render.latex import Latex, escaped, runs, typeset_steps
 from exactbayes.render.style import Style
@@ -73,32 +72,20 @@ def _within(environment: str, blocks: list[str]) -> str:
     return "\n".join([rf"\begin{{{environment}}}", "\n\n".join(blocks), rf"\end{{{environment}}}"])
 
 
-def as_pdf(text: str) -> bytes:
-    engine, instead = engine_for(text), "write .html, which prints well, or .tex"
-    if not shutil.which(engine):
-        raise FileError(
-            f"this PDF needs {engine}, which is not installed", help=f"install LaTeX; or {instead}"
-        )
-    with TemporaryDirectory() as folder:
-        Path(folder, "sheet.tex").write_text(text, encoding="utf-8")
-        command = [
-            engine,
-            "-interaction=nonstopmode",
-            "-halt-on-error",
-            "-no-shell-escape",
-            "sheet",
-        ]
-        done = subprocess.run(
-            command, cwd=folder, capture_output=True, stdin=subprocess.DEVNULL, check=False
-        )
-        if done.returncode:
-            reason = re.search(
-                r"(?:^! |(?=Missing character))(?! ==>)(.*)",
-                done.stdout.decode(errors="replace"),
-                re.M,
-            )
+def as_pdfs(texts: Sequence[str]) -> list[bytes]:
+    instead, engines = "write .html, which prints well, or .tex", list(map(engine_for, texts))
+    if absent := [engine for engine in dict.fromkeys(engines) if not shutil.which(engine)]:
+        message = f"this PDF needs {absent[0]}, which is not installed"
+        raise FileError(message, help=f"install LaTeX; or {instead}")
+    options = "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", "sheet"
+    jobs = [Job([e, *options], "sheet.tex", text, "sheet.pdf") for e, text in zip(engines, texts)]
+    documents = []
+    for engine, (content, log) in zip(engines, run_all(jobs, instead)):
+        if content is None:
+            reason = re.search(r"(?:^! |(?=Missing character))(?! ==>)(.*)", log, re.MULTILINE)
             raise FileError(
                 f"{engine} failed: {reason[1] if reason else 'it gave no reason'}",
                 help=f"install the package or the font that it lacks; or {instead}",
             )
-        return Path(folder, "sheet.pdf").read_bytes()
+        documents.append(content)
+    return documents

@@ -10,7 +10,15 @@ from itertools import islice
 from exactbayes.derivation import Grid, Remark, Step, Words, remark
 from exactbayes.errors import Error, ModelError, Note, QueryError, Source
 from exactbayes.expand.statements import expand
-from exactbayes.numbers import as_fraction, exponent_of, halves_up, label_value, number_text
+from exactbayes.numbers import (
+    as_fraction,
+    clear_of_0_and_1,
+    exponent_of,
+    fixed_point,
+    halves_up,
+    label_value,
+    number_text,
+)
 from exactbayes.program import ask, compile_program, compile_statements
 from exactbayes.queries.context import Setting
 from exactbayes.render.layout import answer_grid
@@ -218,10 +226,12 @@ def _in_form(value: Term, form: str) -> Term:
     number = as_fraction(value) if form else None
     if number is None:
         return value
-    percent = "%" * form.endswith("%")
-    number *= 100 if percent else 1
+    shift = 2 if form.endswith("%") else 0
     if form != "%":
-        return halves_up(number, int(form.strip(".%"))) + percent
-    is_short = not pow(10, 3, number.denominator)
-    zeros = max(-exponent_of(abs(number.numerator), number.denominator), 0) if number else 0
-    return (number_text(number) if is_short else halves_up(number, 1 + zeros)) + percent
+        places = int(form.strip(".%")) + shift
+    elif not pow(10, 3 + shift, number.denominator):
+        return f"{number_text(100 * number)}%"
+    else:
+        places = max(1 - exponent_of(abs(number.numerator), number.denominator), 1 + shift)
+    units, places = clear_of_0_and_1(number, places, halves_up)
+    return fixed_point(units, places - shift) + ("%" if shift else "")

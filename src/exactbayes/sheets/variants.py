@@ -45,6 +45,13 @@ def _versions(problem: Problem, key: str) -> Iterator[Posed]:
             return
 
 
+def _search_limit(problem: Problem) -> str:
+    """What a message must add, if the search may have stopped before every draw was tried."""
+    if prod(map(len, problem.choices.values())) <= limits.THROWN_DRAWS:
+        return ""
+    return f", in a search that stops once {limits.THROWN_DRAWS:,} draws in a row are thrown away"
+
+
 def variants(problems: Sequence[Problem], wanted: int, seed: int) -> list[list[Posed]]:
     """Each problem goes through all its versions before it repeats one."""
     every = []
@@ -53,12 +60,14 @@ def variants(problems: Sequence[Problem], wanted: int, seed: int) -> list[list[P
         every.append(list(islice(_versions(problem, f"{seed}/{place}"), wanted)))
         if not every[-1]:
             raise ModelError(
-                f"no draw for {problem.source.name} passes each `require` and makes a valid model",
+                f"no draw for {problem.source.name} passes each `require` and makes a valid model"
+                + _search_limit(problem),
                 help="loosen a `require`, or change what `vary` lists",
             )
     if (most := prod(map(len, every))) < wanted:
         raise ModelError(
-            f"these problems make only {counted(most, 'different sheet')}",
+            f"these problems make only {counted(most, 'different sheet')}"
+            + max(map(_search_limit, problems)),
             help="ask for fewer, or `vary` more; the prose must show each value, as in {rate}",
         )
     sheets: dict[tuple[int, ...], None] = {}

@@ -14,7 +14,7 @@ from exactbayes.numbers import ZERO, Number, Symbolic, divide, sign, total
 from exactbayes.symbolic.closed import UNIT, Closed, Shape, term
 from exactbayes.symbolic.formula import Formula
 from exactbayes.symbolic.line import Cut
-from exactbayes.symbolic.reals import Real, as_fraction, as_real
+from exactbayes.symbolic.reals import Real, as_fraction, as_real, erf_difference
 
 
 class Boundary(Cut):
@@ -139,4 +139,4 @@ def normal_mass(mean: Number, variance: Number, low: Number | None, high: Number
             return infinite if end is None else 0
         return Real("erf", as_real(divide(end - mean, _sqrt(2 * variance))))
 
-    return divide(erf(high, 1) - erf(low, -1), 2)
+    return divide(erf_difference(erf(high, 1), erf(low, -1)), 2)

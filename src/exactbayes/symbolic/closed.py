@@ -9,7 +9,7 @@ import operator
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
-from math import gcd, isqrt
+from math import comb, gcd, isqrt
 from typing import Any, NamedTuple, TypeAlias
 
 from exactbayes import limits
@@ -44,6 +44,8 @@ class Shape(NamedTuple):
 Terms: TypeAlias = Mapping[Shape, Number]
 
 UNIT: Terms = {Shape(0, 1): 1}
+# Past this square of its argument, erf is within 10^-15 of 1.
+_FAR_SQUARE = 32
 _SMALL_PRIMES = (2, 3, 5, 7, 11, 13)
 
 
@@ -123,24 +125,11 @@ class Closed(Symbolic):
     def real(self) -> Real:
         if self.algebra:
             raise needs_values(self.names())
-        top, bottom = (
-            total(
-                product(
-                    [
-                        c,
-                        Real("sqrt", as_real(v)),
-                        Real("exp", as_real(q)),
-                        *(Real("erf", Real("sqrt", z)) for z in erfs),
-                    ]
-                )
-                for (q, v, erfs), c in part.items()
-            )
-            for part in self._over(self.bottom)
-        )
+        top, bottom = map(_as_real, self._over(self.bottom))
         return Real("div", as_real(top), as_real(bottom))
 
     def decimal(self, digits: int) -> Rounded | None:
-        return None if self.algebra else self.real().decimal(digits)
+        return None if self.algebra else self.real().decimal(digits, self)
 
     def to_sympy(self) -> Any:
         from sympy import Add, Mul, erf, exp, sqrt
@@ -213,6 +202,31 @@ def quotient(top: Terms, bottom: Terms) -> Number:
                 if not _gathered([*top.items(), *((k, 0 - ratio * c) for k, c in bottom.items())]):
                     return ratio
     return Closed(top, bottom)
+
+
+def _as_real(terms: Terms) -> Number:
+    """A far erf is taken as 1 - erfc, so that the ones cancel exactly and leave the small tail."""
+    for square in {z for shape in terms for z in shape.erfs if z > _FAR_SQUARE}:
+        parts = []
+        for (q, v, erfs), c in terms.items():
+            times, others = erfs.count(square), [z for z in erfs if z != square]
+            for tails in range(times + 1):
+                # Here a negative square stands for an erfc.
+                shape = Shape(q, v, tuple(sorted(others + [-square] * tails)))
+                parts.append((shape, c * comb(times, tails) * (-1) ** tails))
+        if len(parts) <= 2 * limits.FORMULA_TERMS:
+            terms = _gathered(parts)
+    return total(
+        product(
+            [
+                c,
+                Real("sqrt", as_real(v)),
+                Real("exp", as_real(q)),
+                *(Real("erf" if z > 0 else "erfc", Real("sqrt", abs(z))) for z in erfs),
+            ]
+        )
+        for (q, v, erfs), c in terms.items()
+    )
 
 
 def _parts(number: Number) -> tuple[Terms, Terms]:

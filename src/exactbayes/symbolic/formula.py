@@ -3,18 +3,30 @@
 import operator
 from collections.abc import Collection, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 from sympy import ZZ, Symbol
 from sympy.polys.rings import PolyRing
 
 from exactbayes import limits
-from exactbayes.errors import LimitError
+from exactbayes.errors import LimitError, ModelError
 from exactbayes.network.parameters import Values
-from exactbayes.numbers import Number, Operator, Symbolic, divide, needs_values, product, total
+from exactbayes.numbers import (
+    Number,
+    Operator,
+    Symbolic,
+    abridged,
+    divide,
+    needs_values,
+    product,
+    total,
+)
+from exactbayes.symbolic.bernstein import is_negative_somewhere
 from exactbayes.symbolic.printing import quotient_term, sympy_text, term_of
 from exactbayes.terms import Term
 
+_is_negative_somewhere = lru_cache(1_000)(is_negative_somewhere)
 _SMALLER = "give some parameters values with `where`, or fix more variables"
 
 
@@ -42,7 +54,16 @@ class Algebra:
         return False
 
     def is_negative(self, formula: Symbolic) -> bool:
-        return False
+        """With priors, whether it is so for any values that they allow."""
+        if not (isinstance(formula, Formula) and formula.depends_on_priors_alone()):
+            return False
+        verdict = _is_negative_somewhere(formula.top * formula.bottom)
+        if verdict is None:
+            raise ModelError(
+                f"it cannot be proved that {abridged(str(formula))[:200]} is never negative; "
+                "keep it clear of 0, or make it a product of simpler parts"
+            )
+        return verdict
 
     def times(self, one: Any, other: Any) -> Any:
         self.work += len(one) * len(other) - 1

@@ -13,9 +13,9 @@ from exactbayes.network.factor import Factor
 from exactbayes.network.network import Network
 from exactbayes.network.parameters import Inequality, Priors, Values
 from exactbayes.network.variable import Key
-from exactbayes.numbers import Number, Symbolic, divide, is_formula, total
+from exactbayes.numbers import NeedsValuesError, Number, Symbolic, divide, is_formula, total
 from exactbayes.symbolic.closed import Closed, quotient
-from exactbayes.symbolic.formula import Algebra, Formula
+from exactbayes.symbolic.formula import Formula
 from exactbayes.text import listed, name_text
 
 # A parameter's name, or a number.
@@ -23,43 +23,18 @@ End: TypeAlias = str | Fraction
 # Pairs of ends, the lower first.
 Order: TypeAlias = tuple[tuple[End, End], ...]
 
-_GRID = 12
 
-
-class _OnUnit(Algebra):
-    """A formula in parameters with priors is negative if it is so anywhere between 0 and 1."""
-
-    def __init__(self, names: Sequence[str], priors: Priors) -> None:
-        super().__init__(names)
-        self._priors = priors
-
-    def is_negative(self, formula: Symbolic) -> bool:
-        names = formula.names()
-        if not (isinstance(formula, Formula) and self._priors.keys() >= set(names)):
-            return False
-        signed: Any = self.quotient(formula.top * formula.bottom, self.one)
-        if len(names) == 1:
-            own = (signed.top.as_expr()).as_poly(self.ring.symbols[self.names.index(names[0])])
-            odd = (factor for factor, times in own.sqf_list()[1] if times % 2)
-            if any(f.count_roots(0, 1) > (f.eval(0) == 0) + (f.eval(1) == 0) for f in odd):
-                return True
-        # With several, the corners settle what is linear in each. A grid looks for other faults.
-        steps = _GRID if len(names) < 4 else 1
-        points = product([Fraction(k, steps) for k in range(steps + 1)], repeat=len(names))
-        zeros = dict.fromkeys(self.names, 0)
-        return any(signed.at(zeros | dict(zip(names, point))) < 0 for point in points)
-
-
-def require_valid(network: Network, values: Values) -> None:
+def require_valid(network: Network, values: Values, priors: Priors) -> None:
     """Every table must hold wherever the priors allow."""
-    priors = network.priors
-    symbols = _OnUnit([n for n, value in values.items() if is_formula(value)], priors).symbols
     for requirement in network.requirements:
         if names := sorted(requirement.waits_for & priors.keys()):
             try:
-                requirement.evaluate({**values, **symbols})
+                requirement.evaluate(values)
+            except NeedsValuesError:
+                continue  # Its table is refused, if a query needs it.
             except Error as error:
-                error.hints = [f"a Beta prior lets {listed(names)} be anything from 0 to 1"]
+                hint = f"a Beta prior lets {listed(names)} be anything from 0 to 1"
+                error.hints = [hint]
                 raise
 
 

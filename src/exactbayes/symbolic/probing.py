@@ -46,7 +46,9 @@ class _AtPoint(Algebra):
         return self.names[0] in formula.names() and not any(map(sign, self._corners(formula)))
 
     def is_negative(self, formula: Symbolic) -> bool:
-        return self.names[0] in formula.names() and min(map(sign, self._corners(formula))) < 0
+        if self.names[0] not in formula.names():
+            return super().is_negative(formula)
+        return min(map(sign, self._corners(formula))) < 0
 
     def _corners(self, formula: Symbolic) -> list[Number]:
         """What is linear in each parameter with a prior has its extremes where they are 0 or 1."""

@@ -1,4 +1,4 @@
-"""Real numbers as expressions in sqrt, exp, log and erf, with digits that are certain.
+"""Real numbers as expressions in sqrt, exp, log, erf and erfc, with digits that are certain.
 
 Each is enclosed in an interval of binary fractions, whose ends are only ever rounded outwards.
 """
@@ -14,12 +14,13 @@ from mpmath import libmp
 
 from exactbayes.errors import LimitError
 from exactbayes.numbers import (
+    MOST_ADDED_PLACES,
     Infinity,
     Number,
     Operator,
     Rounded,
     Symbolic,
-    fixed_point,
+    compare,
     rounded,
     to_sympy,
 )
@@ -32,12 +33,10 @@ _ANYWHERE: Bounds = (libmp.fninf, libmp.finf)
 _MOST_BITS = 1 << 15
 # Past this binary exponent, a number is scaled before it is rounded: its fraction is too long.
 _LONG_EXPONENT = 100_000
-# Past this one, a number is shown as 0.000000, or with no decimal.
-_EXTREME_EXPONENT = 1 << 29
 
 
 class Real(Symbolic):
-    """`function(*operands)`. The functions of one operand are all increasing."""
+    """`function(*operands)`. The functions of one operand are all monotonic."""
 
     def __init__(self, function: str, *operands: "Real | Fraction | int") -> None:
         self.function = function
@@ -57,6 +56,8 @@ class Real(Symbolic):
             return _ANYWHERE
         if self.function == "erf":
             return _erf(low, bits)[0], _erf(high, bits)[1]
+        if self.function == "erfc":
+            return _erfc(high, bits)[0], _erfc(low, bits)[1]
         function = getattr(libmp, f"mpi_{self.function}")
         if self.function in ("exp", "log"):
             return _with_margin(function, bits, *ends)
@@ -77,18 +78,25 @@ class Real(Symbolic):
         signs = (tuple(map(libmp.mpf_sign, ends)) for ends in self.narrowing())
         return next(int(low) for low, high in signs if low == high != 0)
 
-    def decimal(self, digits: int) -> Rounded | None:
-        """None if it is extremely large, or sits exactly between two roundings."""
+    def decimal(self, digits: int, form: Number | None = None) -> Rounded | None:
+        """None if it sits exactly between two roundings.
+
+        `form` is the same number in a form from which 1 can be taken exactly.
+        """
         with suppress(LimitError):
             for ends in self.narrowing(64 + 4 * digits):
-                size = max(map(_size, ends))
-                if abs(size) > _EXTREME_EXPONENT:
-                    return Rounded(fixed_point(0, digits), exact=False) if size < 0 else None
-                if abs(size) > _LONG_EXPONENT:
-                    return self._scaled_decimal(digits, size * 30_102_999_566 // 10**11 + 20)
-                low, high = (rounded(as_fraction(end), digits, padded=True).text for end in ends)
-                if low == high:
-                    return Rounded(low, exact=False)
+                sizes = sorted(map(_size, ends))
+                if max(map(abs, sizes)) > _LONG_EXPONENT:
+                    if sizes[1] - sizes[0] > 1:
+                        continue
+                    return self._scaled_decimal(digits, _in_decimal_places(sizes[1]) + 20)
+                low, high = map(as_fraction, ends)
+                step = Fraction(1, 10 ** (max(digits, MOST_ADDED_PLACES) + 1))
+                if high - low < step and abs(one := round(low)) == 1 and low <= one <= high:
+                    low = high = one + step * _side_of(form or self, one)
+                texts = {rounded(end, digits, padded=True).text for end in (low, high)}
+                if len(texts) == 1:
+                    return Rounded(texts.pop(), exact=False)
         return None
 
     def _scaled_decimal(self, digits: int, tens: int) -> Rounded | None:
@@ -129,12 +137,48 @@ class Real(Symbolic):
         return self
 
 
+class _ErfDifference(Real):
+    """Far out both terms are next to 1 or to -1, so their tails are subtracted instead."""
+
+    def bounds(self, bits: int) -> Bounds:
+        side = 1 if libmp.mpf_sign(_bounds(self.operands[1], bits)[0]) > 0 else -1
+        upper, lower = (
+            Real("erfc", Real("mul", side, *erf.operands))
+            if isinstance(erf, Real)
+            else 1 - side * erf
+            for erf in self.operands
+        )
+        return Real("mul", side, Real("sub", lower, upper)).bounds(bits)
+
+
+def erf_difference(upper: Number, lower: Number) -> Number:
+    """Each is an erf, or else 1, 0 or -1."""
+    if isinstance(upper, Real) or isinstance(lower, Real):
+        return _ErfDifference("sub", as_real(upper), as_real(lower))
+    return upper - lower
+
+
 def as_real(number: Number) -> Real | Fraction | int:
     return number.real() if isinstance(number, Symbolic) else number
 
 
 def as_fraction(end: Any) -> Fraction:
     return Fraction(*map(int, libmp.to_rational(end)))
+
+
+def _side_of(number: Number, whole: int) -> int:
+    """0 too if no bounds can tell them apart, as for sqrt(2) / sqrt(2)."""
+    with suppress(LimitError):
+        return compare(number, whole)
+    return 0
+
+
+def _in_decimal_places(bits: int) -> int:
+    """About bits × log10(2), to within a few."""
+    places, _ = Real("div", Real("mul", bits, Real("log", 2)), Real("log", 10)).bounds(
+        bits.bit_length() + 64
+    )
+    return int(libmp.to_int(places))
 
 
 def _size(end: Any) -> int:
@@ -174,8 +218,33 @@ def _erf(end: Any, bits: int) -> Bounds:
         low_term = (low_term * top >> bottom.bit_length() - 1) // odd
         high_term = (high_term * top >> bottom.bit_length() - 1) // odd + 1
         low, high = low + low_term, high + high_term
-    series = libmp.from_man_exp(low, -bits), libmp.from_man_exp(high + high_term, -bits)
+    return _times_bell(x, 2 * x, low, high + high_term, bits)
+
+
+def _erfc(end: Any, bits: int) -> Bounds:
+    """1 - erf x, to a precision that is relative to its own size.
+
+    Far out, erfc x = exp(-x²)/(x√π) · Σ (-1)^n 1·3···(2n - 1) / (2x²)^n, where what is left out
+    is less than the next term.
+    """
+    x = as_fraction(end)
+    if x <= 0 or x * x <= bits:
+        found: Bounds = libmp.mpi_sub((libmp.fone, libmp.fone), _erf(end, 3 * bits), bits)
+        return found
+    top, bottom = (2 * x * x).as_integer_ratio()
+    term, series, count = 1 << bits, 0, 0
+    while term:
+        series += -term if count % 2 else term
+        term, count = term * (2 * count + 1) * bottom // top, count + 1
+    # Each term was rounded down, by less than one unit for itself and each before it.
+    slack = (count + 1) ** 2
+    return _times_bell(x, 1 / x, series - slack, series + slack, bits)
+
+
+def _times_bell(x: Fraction, factor: Fraction, low: int, high: int, bits: int) -> Bounds:
+    """factor · exp(-x²)/√π, times a sum that lies between two multiples of 2^-bits."""
+    series = libmp.from_man_exp(low, -bits), libmp.from_man_exp(high, -bits)
     root_of_pi = libmp.mpi_sqrt(_with_margin(libmp.libmpi.mpi_pi, bits), bits)
-    weight = Real("mul", 2 * x, Real("exp", -x * x)).bounds(bits)
+    weight = Real("mul", factor, Real("exp", -x * x)).bounds(bits)
     found: Bounds = libmp.mpi_div(libmp.mpi_mul(weight, series, bits), root_of_pi, bits)
     return found

@@ -97,12 +97,13 @@ def grammar() -> Grammar:
     text, python = grammar_path().read_bytes(), sys.implementation.cache_tag
     kept = grammar_path().parent / "__pycache__" / f"nb.{zlib.crc32(text)}.{python}.table"
     try:
-        token, *table = marshal.loads(kept.read_bytes())
-    except OSError:
+        # A file that is cut short or damaged fails its checksum, and is made again.
+        token, *table = marshal.loads(zlib.decompress(kept.read_bytes()))
+    except (OSError, zlib.error):
         token, *table = built = _build(text.decode())
         with suppress(OSError, FileError):
             kept.parent.mkdir(exist_ok=True)
-            write_bytes(kept, marshal.dumps(built))
+            write_bytes(kept, zlib.compress(marshal.dumps(built)))
     return Grammar(re.compile(token), *table)
 
 

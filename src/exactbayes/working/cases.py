@@ -15,6 +15,7 @@ from exactbayes.network.conditionals import Defined, Tabular
 from exactbayes.network.factor import Factor
 from exactbayes.network.folds import Fold
 from exactbayes.network.network import Network
+from exactbayes.network.parameters import Inequality
 from exactbayes.network.variable import Key, Variable, combinations, events, terms_of
 from exactbayes.numbers import Number, divide, product
 from exactbayes.terms import Applied, Event, Part, Term, all_of, formed, probability
@@ -127,6 +128,7 @@ class Cases:
             and not any(
                 own.name in network.priors for v in used for own in network.hidden.get(v, ())
             )
+            and not any(isinstance(variable, Inequality) for variable in within.variables())
             and all(isinstance(table, Tabular | Defined) for table in ordered)
         )
         states = [within.allowed.get(t.variable, range(t.variable.size)) for t in self.tables]

@@ -7,6 +7,7 @@ from exactbayes.inference.posterior import Posterior
 from exactbayes.network.conditionals import Conditional, Defined, Tabular
 from exactbayes.network.draws import Drawn
 from exactbayes.network.graph import reach
+from exactbayes.network.polynomials import Polynomial
 from exactbayes.network.variable import Variable, keys, labels
 from exactbayes.numbers import divide
 from exactbayes.text import listed
@@ -48,7 +49,9 @@ def write_folds(page: Page, inferred: Posterior, elimination: Elimination) -> No
     )
     for fold in page.first((own for own in folds if own.link not in inner), _MOST_TOTALS, "total"):
         page.remark(f"{fold.link} is built up one term at a time, keeping only the total so far.")
-        if fold.link.size <= _MOST_STATES and not inferred.gaps:
+        # A total such as W + 1 stands for endless values, which other rows may hold too.
+        is_listable = not any(isinstance(value, Polynomial) for value in fold.results)
+        if is_listable and fold.link.size <= _MOST_STATES and not inferred.gaps:
             _, weights, scale = inferred.engine.joint(
                 [fold.link], forced.joined(_defining(inferred, fold.link))
             )
@@ -57,6 +60,8 @@ def write_folds(page: Page, inferred: Posterior, elimination: Elimination) -> No
                 for key in keys([fold.link])
                 if key in weights
             ]
+            if len(inferred.evidence.variables()) > len(forced.variables()) or inferred.conditions:
+                page.remark("Before any condition is known, it has this distribution:")
             page.table([fold.link.term, "probability"], rows, "values")
 
 

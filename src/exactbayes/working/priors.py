@@ -68,7 +68,8 @@ class Update(NamedTuple):
         chance = divide(joint, self.likelihood)
         if not (found := _in_powers(chance, self.shapes)) or (mean := self.mean(chance)) is None:
             return None
-        return [Formed("posterior_mean", (found.term,)), mean]
+        name = "posterior_mean" if is_formula(self.likelihood) else "prior_mean"
+        return [Formed(name, (found.term,)), mean]
 
 
 def priors_used(inferred: Posterior) -> list[str]:

@@ -65,17 +65,19 @@ def write_sum(
     assert cells
     value, chosen = total(cells[state] for state in states), set(states)
     others = [state for state in range(len(cells)) if state not in chosen]
-    named = table.distribution(row)
-    is_tail = bool(chosen) and len(cells) - min(chosen) == len(chosen) < len(cells)
-    if isinstance(table, Coarse) and named and named.name == "geometric" and is_tail:
-        trials = cast(int, table.values[min(chosen) - 1])
-        page.equation(
-            name, formed("*", *raised(1 - named.arguments[0], trials)), value, result=result
-        )
-        return
-    # An endless tail is itself 1 less the rest.
-    is_shorter = len(others) < len(states) or (is_tail and named and named.is_endless)
-    is_complement = bool(others and is_shorter and (named or isinstance(table, Coarse)))
+    named, last = table.distribution(row), len(cells) - 1
+    is_complement = 0 < len(others) < len(chosen) and bool(named or isinstance(table, Coarse))
+    if isinstance(table, Coarse) and named:
+        # The endless tail is itself 1 less the rest, so the side without it is the one to add up.
+        is_complement = last in chosen and bool(others)
+        if named.name == "geometric" and is_complement and others[-1] < min(chosen):
+            failures = max(cast(int, table.values[others[-1]]), 0)
+            chance = formed("*", *raised(1 - named.arguments[0], failures))
+            page.equation(name, chance, value, result=result)
+            return
+    elif isinstance(table, Coarse) and isinstance(table.values[0], int):
+        # This row ends, though others of its table do not.
+        is_complement, states = False, [state for state in chosen if cells[state] != 0]
     entries = [Entry(table, row, state) for state in (others if is_complement else sorted(states))]
     sides: list[Term]
     if len(entries) == 1:
@@ -84,10 +86,9 @@ def write_sum(
         sides = [entries[0].term] * is_complement + (
             table.worked(row, entries[0].state) or [entries[0].shown]
         )
-    elif entries[MOST_TERMS:]:
-        page.summary(f"the next sum has {len(entries):,} terms, not shown")
-        entries[0].write(page)
-        sides = []
+    elif len(entries) > MOST_TERMS:
+        page.summary(f"the sum has {len(entries):,} terms, of which only the ends are shown")
+        sides = [Formed("+", (entries[0].term, entries[1].term, "…", entries[-1].term))]
     else:
         for entry in entries:
             entry.write(page)

@@ -1,0 +1,34 @@
+"""Which files a model may read."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from exactbayes.errors import FileError, Span
+from exactbayes.text import quoted
+
+
+def allowed_roots(given: Iterable[Path] = ()) -> tuple[Path, ...]:
+    """The folders that any model may read under: the working folder, and those that are given."""
+    return Path(), *given
+
+
+def named_file(written: str, span: Span) -> Path:
+    """The file that a model names. Anyone may have written the model, so its reach is limited."""
+    source, shown = span.source, quoted(written)
+    if "\0" in written:
+        raise FileError("a file's name cannot hold a zero byte", span, "remove the \\u0000")
+    path = source.folder / written
+    target = Path(os.path.realpath(path))
+    folders = (os.path.realpath(root) for root in (source.folder, *source.roots))
+    inner = [target.relative_to(folder) for folder in folders if target.is_relative_to(folder)]
+    allow = "name its folder with `--root` (`root=` in Python)"
+    if not inner:
+        message = f"{shown} leads outside the model's folder and the working folder"
+        raise FileError(message, span, f"copy it beside the model, or {allow}")
+    if all(any(part.startswith(".") for part in way.parts) for way in inner):
+        hint = "rename it" if target.name.startswith(".") else allow
+        raise FileError(f"{shown} is hidden, so a model may not read it", span, hint)
+    if os.path.exists(target) and not os.path.isfile(target):  # noqa: PTH110, PTH113
+        raise FileError(f"{shown} is not a regular file", span, "save the table in a file")
+    return path

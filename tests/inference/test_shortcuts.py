@@ -1,0 +1,204 @@
+"""Each shortcut that rewrites a query, on against off, on inputs that fit it or nearly do."""
+
+import random
+import re
+from itertools import combinations
+
+import pytest
+
+import exactbayes
+from exactbayes.core import quantities
+from exactbayes.expand import statements
+from exactbayes.inference import lowering, symmetry, urns
+from exactbayes.queries import moments
+from exactbayes.queries.probability import Probability
+from exactbayes.resolve import queries
+from exactbayes.resolve.clauses import Clauses
+
+ALWAYS, NEVER = re.compile(""), re.compile("(?!)")
+# Each is the place of a shortcut, and what stands there when it is off.
+SHORTCUTS = {
+    "pairs as repeats": (quantities, "by_repeats", lambda aggregate: None),
+    "one table for terms of one form": (quantities, "form_of", lambda *_: object()),
+    "a mean term by term": (moments, "alike_terms", lambda *_: []),
+    "a list of plain observations": (Clauses, "_plain", lambda *_: None),
+    "an event of one variable": (Probability, "_sole_variable", lambda self: None),
+    "observed terms as constants": (symmetry, "settle_fixed", lambda pieces: None),
+    "functions put into terms": (symmetry, "inline", lambda pieces: None),
+    "extremes blurred": (symmetry, "blur_extremes", lambda pieces: None),
+    "tallies of values": (symmetry, "tally_values", lambda pieces: None),
+    "variables summed into terms": (symmetry, "absorb", lambda pieces: None),
+    "joint totals": (symmetry, "convolve", lambda pieces: None),
+    "spent values forgotten": (symmetry, "_forgetting", lambda weights, *_: weights),
+    "occupancy": (urns, "_add_occupancy", lambda *_: False),
+    "distinct values as a sum": (urns, "_counting_values", lambda fold, _: fold),
+    "matches": (urns, "_add_matches", lambda *_: False),
+    "states of an urn merged": (
+        urns,
+        "_roles",
+        lambda pieces, member, *_: list(range(member.size)),
+    ),
+    "lines with nothing to expand": (statements, "_PLAIN_LINE", NEVER),
+    "queries with nothing to expand": (queries, "_EXPANDS", ALWAYS),
+}
+U = "variable U ~ {0: 1/3, 1: 2/3}\nparam k = 2\n"
+MODELS = [
+    "variable X[1..4] ~ uniform(1..3)",
+    "variable X[1..4] ~ uniform(1..4)",
+    "variable X[1..4] ~ {1: 1/2, 2: 1/3, 3: 1/6}",
+    "variable X[1..3] ~ uniform(1..3)\nvariable X[4] ~ uniform(2..4)",
+    "variable X[1..3] ~ uniform(1..3)\nvariable X[4] in {3, 2, 1}\nP(X[4]) = {3: 1/2, 2: 1/2}",
+    "variable X[1..4] ~ uniform(1..2 + U)",
+    "draw X[1..4] from 1..4",
+    "draw X[1..4] from 1..5",
+    "draw X[1..4] from {1: 2, 2: 1, 3: 1, 4: 1 + U}",
+    "draw X[1..2] from 1..4\ndraw X[3..4] from 1..4",
+    "draw X[1..4] from 1..4 with replacement",
+]
+# What may take the place of a term, so that the whole only nearly has a shortcut's form.
+SPOILT_PAIRS = [
+    "(X[a]=1) = (X[b]=1)",
+    "(X[a]=2) = (X[b]=1)",
+    "X[a] = X[a]",
+    "X[a] != X[b]",
+    "X[a] = X[b] + 1",
+    "X[a] = 2",
+]
+TERMS = [
+    "X[i]",
+    "X[i] = i + 0",
+    "X[i] != i + 0",
+    "X[i] > k",
+    "X[i] * U",
+    "X[i] < X[1]",
+    "mod(X[i], 2)",
+    "X[i] = 5 - i",
+]
+CONDITIONS = [
+    "",
+    "",
+    "",
+    "| U=1",
+    "| X[1]=2",
+    "| X[2]!=2, X[3]=2",
+    "| X[1] < X[2]",
+    "| max(X) > 2",
+    "| X[4]",
+]
+
+
+def pairs(rng):
+    template = rng.choice(["X[a] = X[b]", "X[a] = X[b]", "X[a] != X[b]", "(X[a]=2) = (X[b]=2)"])
+    items = [(template, a, b) for a, b in combinations(range(1, rng.choice([4, 5])), 2)]
+    place, change = rng.randrange(len(items)), rng.random()
+    if change < 0.35:
+        items[place] = (rng.choice(SPOILT_PAIRS), *items[place][1:])
+    elif change < 0.5:
+        items[place : place + 1] = rng.choice([[], [items[0]], [items[place]] * 2])
+    texts = (text.replace("[a]", f"[{a}]").replace("[b]", f"[{b}]") for text, a, b in items)
+    return f"{rng.choice(['any', 'all', 'count'])}({', '.join(texts)})"
+
+
+def fold(rng):
+    term, function = (
+        rng.choice(TERMS + ["X[i]"] * 4),
+        rng.choice(["sum", "sum", "max", "min", "distinct"]),
+    )
+    items = [re.sub(r"\bi\b", str(i), term) for i in range(1, 5)]
+    if rng.random() < 0.4:
+        items[rng.randrange(4)] = re.sub(r"\bi\b", str(rng.randint(1, 4)), rng.choice(TERMS))
+    return f"{function}({', '.join(items)})"
+
+
+def cases(seed, count):
+    rng = random.Random(seed)
+    for _ in range(count):
+        one, other = (rng.choice([pairs, fold, fold])(rng) for _ in range(2))
+        bound = rng.randint(0, 4)
+        asked = rng.choice(
+            [
+                f"E({one}",
+                f"E({one}",
+                f"P({one} + 0 <= {bound}",
+                f"P({one} + 0 = {bound}, {other} + 0 > 0",
+                f"P({one} + 0 > {bound}, X[1]=2",
+                "P(X[3] in {2, 3}",
+            ]
+        )
+        yield U + rng.choice(MODELS), f"{asked} {rng.choice(CONDITIONS)})"
+
+
+def answers(every):
+    found = []
+    for text, query in every:
+        try:
+            value = exactbayes.loads(text).query(query)
+        except exactbayes.QueryError as error:
+            assert "probability 0" in error.message, query
+            value = None
+        found.append(dict(value) if isinstance(value, exactbayes.Table) else value)
+    return found
+
+
+@pytest.fixture(scope="module")
+def plain():
+    """The cases, and their answers from whole tables with every shortcut off."""
+    every = list(cases(1, 260))
+    with pytest.MonkeyPatch.context() as patch:
+        for place in SHORTCUTS.values():
+            patch.setattr(*place)
+        patch.setattr(lowering, "_FEW_CASES", 10**9)
+        return every, answers(every)
+
+
+@pytest.fixture
+def eager(monkeypatch):
+    """Small queries take the shortcuts of large ones."""
+    monkeypatch.setattr(lowering, "_FEW_CASES", 0)
+    monkeypatch.setattr(symmetry, "_FEW_VALUES", 2)
+
+
+def disagreements(every, found, expected):
+    return [case for case, one, other in zip(every, found, expected, strict=True) if one != other]
+
+
+def test_with_every_shortcut_on(plain, eager, monkeypatch):
+    """Each must also do something in some case, or this would show nothing about it."""
+    taken = set()
+
+    def watched(name, function, off):
+        def call(*arguments):
+            pieces = arguments[0]
+            before = repr((pieces.folds, len(pieces.owned))) if hasattr(pieces, "folds") else None
+            result = function(*arguments)
+            if result is None and before:
+                is_taken = before != repr((pieces.folds, len(pieces.owned)))
+            else:
+                is_taken = result != off(*arguments)
+            taken.update([name] if is_taken else [])
+            return result
+
+        return call
+
+    functions = {name: place for name, place in SHORTCUTS.items() if callable(place[2])}
+    for name, (owner, attribute, off) in functions.items():
+        monkeypatch.setattr(owner, attribute, watched(name, getattr(owner, attribute), off))
+    assert disagreements(plain[0], answers(plain[0]), plain[1]) == []
+    assert taken == set(functions)
+
+
+@pytest.mark.parametrize("name", SHORTCUTS)
+def test_with_one_shortcut_off(plain, eager, monkeypatch, name):
+    monkeypatch.setattr(*SHORTCUTS[name])
+    every, expected = (part[list(SHORTCUTS).index(name) % 4 :: 4] for part in plain)
+    assert disagreements(every, answers(every), expected) == []
+
+
+def test_a_variable_that_is_read_in_two_ways_makes_no_pairs():
+    model = exactbayes.loads("variable A, B, C ~ bernoulli(1/2)")
+    events = "(A=1)=(B=1)", "(A=0)=(C=1)", "(B=1)=(C=1)"
+    assert (
+        model.query(f"P(any({', '.join(events)}))")
+        == model.query(f"P({' or '.join(events)})")
+        == 0.75
+    )
