@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from fractions import Fraction
+from pathlib import Path
 from unittest.mock import Mock
 
 import pytest
@@ -32,6 +33,11 @@ def test_the_table_in_the_docs_has_every_limit(root):
         "variable A, B in 1..5000\nP(A, B) = uniform\ndefine C = A * B",
         "variable A in 1..5000\nP(A) = uniform\ndefine C = A ^ A",
         "variable A, B, C, D in 1..1000\nP(A, B, C, D) = uniform\ndefine E = A + B + C + D",
+        "variable X[1..21] ~ uniform(1..100000)",
+        "variable A[1..10] ~ uniform(1..100000)\ndefine B[i] = A[1] + i for i in 1..11",
+        "variable A ~ uniform(1..1500)\nvariable B[1..5] ~ uniform(1..A)",
+        "variable A ~ uniform(1..1500)\nvariable B[1..5] in 1..1500 ~ uniform(1..A)",
+        "variable X ~ hypergeometric(10^30, 10^30, 9000)",
         f"feature *\ndata {{\n{NAMES}\n{NAMES}\n}}",
         "param p = " + " * ".join(["9^100000"] * 30),
     ],
@@ -95,3 +101,17 @@ def test_solve_counts_its_ranges_before_it_tries_them(monkeypatch):
     monkeypatch.setattr("exactbayes.symbolic.line._between", Mock(side_effect=[Fraction(0)]))
     with pytest.raises(exactbayes.LimitError, match="1,002 ranges"):
         model.query("solve E(X | X) > p for p")
+
+
+@pytest.mark.parametrize(
+    "sizes", [(10**9, 10**9, 1000), (5, 10**9, 10**8), (10**9, 7, 10**9 - 3), (6, 9, 11)]
+)
+def test_a_hypergeometric_from_a_huge_urn(sizes):
+    good, bad, draws = sizes
+    model = exactbayes.loads(f"variable X ~ hypergeometric{sizes}")
+    assert model.query("E(X)") * (good + bad) == draws * good
+
+
+def test_the_search_for_a_rare_variant_stops_and_says_so(cli):
+    Path("p.nb").write_text("param a = 1 vary 1..90000\nrequire a < 2\n## {a}?\na + 1\n")
+    assert "stops once 2,000 draws" in cli("sheet", "p.nb", "-o", "z.md", "--variants", 2).stderr

@@ -1,11 +1,15 @@
+import json
 from decimal import ROUND_HALF_EVEN, Context, Decimal
 from fractions import Fraction
+from pathlib import Path
 
 import gmpy2
+import mpmath
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
+import exactbayes
 from exactbayes import LimitError
 from exactbayes.numbers import divide, exact_text, read_decimal, rounded, short_text
 from exactbayes.symbolic.reals import Real, as_fraction
@@ -37,6 +41,7 @@ def test_a_huge_exponent_is_refused():
 @given(st.fractions(Fraction(1, 10), 1000), st.integers(1, 12))
 def test_places_round_as_python_does(number, digits):
     text, exact = rounded(number, digits)
+    assume(round(number, digits) != 1)
     assert Fraction(text) == round(number, digits)
     assert exact == (Fraction(text) == number)
 
@@ -75,3 +80,62 @@ def test_bounds_enclose_what_mpfr_finds_with_far_more_bits(function, x, bits):
     low, high = map(as_fraction, Real(function, x).bounds(bits))
     assert low <= true <= high
     assert high - low <= (abs(true) + 1) / 2 ** (bits - 12)
+
+
+@given(st.fractions(-3, 300, max_denominator=10**6), st.sampled_from([64, 100, 1000]))
+def test_a_tail_is_enclosed_to_its_own_size(x, bits):
+    with gmpy2.context(precision=8 * bits):
+        true = Fraction(*map(int, gmpy2.erfc(gmpy2.mpfr(gmpy2.mpq(x))).as_integer_ratio()))
+    low, high = map(as_fraction, Real("erfc", x).bounds(bits))
+    assert low <= true <= high
+    assert high - low <= true / 2 ** (bits - 24)
+
+
+@pytest.mark.parametrize(
+    ("query", "tails"),
+    [
+        ("P(Z > 201 | Z > 200)", lambda q: q(201) / q(200)),
+        ("P(Z < -125)", lambda q: q(125)),
+        ("P(40 < Z < 41)", lambda q: q(40) - q(41)),
+        ("P(Z > 300, Y < -200)", lambda q: q(300) * q(200)),
+        ("P(Z > 300 or Y > 300)", lambda q: 2 * q(300) - q(300) ** 2),
+        ("P(Z > 1e6)", lambda q: q(10**6)),
+        ("bayes_error(C | X)", lambda q: q(250)),
+    ],
+)
+def test_far_normal_tails(query, tails):
+    model = exactbayes.loads(
+        "variable Z, Y ~ normal(mean=0, sd=1)\nclass C ~ bernoulli(1/2)\n"
+        "feature X ~ normal(mean=500 * C, sd=1)"
+    )
+    shown = json.loads(model.report(query).render("json", digits=10))["rows"][0]["decimal"]
+    with mpmath.workdps(40):
+        assert abs(mpmath.mpf(shown) / tails(lambda z: mpmath.ncdf(-z)) - 1) < 1e-9
+
+
+@pytest.mark.parametrize(
+    ("query", "decimal"),
+    [
+        ("1000000000/1000000001", "≈ 0.999999999"),
+        ("1 - 3e-8", "= 0.99999997"),
+        ("1 + 1/30000000", "≈ 1.00000003"),
+        ("1e-8 - 1", "= -0.99999999"),
+        ("1 - 1e-50", "≈ 0.999999999999999"),
+        ("P(Z < 6)", "≈ 0.999999999"),
+        ("P(Z < 200)", "≈ 0.999999999999999"),
+        ("0.000101708", "= 0.000101708"),
+        ("1/3000", "≈ 0.000333333"),
+        ("1/49", "≈ 0.020408"),
+    ],
+)
+def test_nothing_reads_as_0_or_1_that_is_not(query, decimal):
+    model = exactbayes.loads("variable Z ~ normal(mean=0, sd=1)")
+    assert model.report(query).render("text").endswith(decimal)
+
+
+def test_nor_does_it_on_a_sheet(cli):
+    prose = "## {P(X=1):.2} {P(X=0):.1%} {P(X=1):%} {P(X=0):%}"
+    Path("p.nb").write_text(f"variable X ~ bernoulli(1 - 1/300000)\n{prose}\nP(X=1)\n")
+    cli("sheet", "p.nb", "-o", "p.md", "--show", "answers")
+    assert "0.999997 0.0003% 99.9997% 0.00033%" in Path("p.md").read_text()
+    assert "≈ 0.999997\n" in Path("p.md").read_text()

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from exactbayes.model import Model, Variable, learn, load, loads
     from exactbayes.results import Report, Table
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "DataError",

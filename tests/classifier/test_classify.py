@@ -6,6 +6,7 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import polars as pl
 import pytest
@@ -16,6 +17,9 @@ from strategies import networks
 
 import exactbayes
 from exactbayes.classifier.classifier import Classifier
+from exactbayes.classifier.decimals import decimal_text
+from exactbayes.classifier.predictions import Predictions
+from exactbayes.data.memory import MemoryTable
 from exactbayes.errors import Source
 from exactbayes.program import compile_program
 from exactbayes.queries.context import Setting
@@ -247,3 +251,59 @@ def test_a_frames_row_is_evidence_and_a_column_of_lists_is_refused(health):
     assert health.posteriors(pd.Series({"S": 0, "T": 1}))["G"][1] == F(48, 49)
     with pytest.raises(exactbayes.Error, match="Z holds lists"):
         health.classify(pd.DataFrame({"S": [1, 0], "Z": [[1], [2]]}))
+
+
+@given(st.integers(0, 13), st.integers(1, 99), st.integers(1, 18), st.sampled_from([0, 1, 3]))
+def test_a_probability_near_0_or_1_gets_more_places(places, digits, exponent, third):
+    small = F(digits, 10 ** (exponent + 2))
+    truth = [small, third * small, 1 - small - third * small]
+    model = exactbayes.loads(
+        f"class C in 0..2\nfeature X in {{x}}\nP(X | C) = uniform\n"
+        f"P(C) = {{0: {truth[0]}, 1: {truth[1]}}}"
+    )
+    table = MemoryTable("t", {"X": ["x"]}, 1)
+    [[_, *cells]] = Predictions(model.setting, table, places, False).columns()
+    for cell, p in zip(cells, truth):
+        assert cell == decimal_text(p, places)
+        assert (F(cell) in (0, 1)) == (p in (0, 1))
+        own = len(cell.partition(".")[2])
+        assert F(cell) == round(p, own) or (own == 15 and abs(F(cell) - p) < F(1, 10**15))
+
+
+def test_cells_pass_through_as_they_were_written(cli):
+    Path("m.nb").write_text(
+        "class C in {a, b}\nfeature N in bins(1000)\nP(C) = uniform\n"
+        'P(N="<1000" | C) = {a: 1, b: 0}'
+    )
+    rows = [
+        ["N", "Host", "Sum"],
+        ["1.234,5", "10.100.200.250", "-1 000,5"],
+        ["2,5", "10.0.0.1", "7"],
+    ]
+    Path("d.csv").write_text("".join(";".join(row) + "\n" for row in rows))
+    found = list(csv.reader(io.StringIO(cli("classify", "m.nb", "d.csv").stdout)))
+    assert ([row[:3] for row in found], [row[3] for row in found[1:]]) == (rows, ["b", "a"])
+    with pytest.warns(match="decimal commas"):
+        records = exactbayes.load("m.nb").classify("d.csv")
+    assert [list(record.values())[:3] for record in records] == rows[1:]
+    # A host's dots say nothing of what a point means in another column.
+    Path("d.csv").write_text("N;Host\n1.018;10.100.200.250\n")
+    assert "is ambiguous" in cli("classify", "m.nb", "d.csv").stderr
+
+
+def test_hidden_columns_stay_out_of_the_output(cli):
+    Path("m.nb").write_text(TEST)
+    book = openpyxl.Workbook()
+    for row in (["Name", "Salary", "Bonus", "Test", "Ward"], ["Ann", 5, 6, "pos", "w"]):
+        book.active.append(row)
+    book.active.column_dimensions.group("B", "D", hidden=True)
+    book.save("d.xlsx")
+    done = cli("classify", "m.nb", "d.xlsx", "--digits", 3)
+    assert done.stdout == "Name,Ward,predicted,P(yes),P(no)\nAnn,w,yes,0.875,0.125\n"
+    assert "Salary, Bonus and Test" in done.stderr
+    with pytest.warns(match="hidden"):
+        assert list(exactbayes.load("m.nb").classify("d.xlsx")[0])[:3] == [
+            "Name",
+            "Ward",
+            "predicted",
+        ]

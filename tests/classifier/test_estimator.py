@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -8,6 +10,7 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import check_estimator
 
 import exactbayes
+from exactbayes.classifier import columns, learn
 from exactbayes.sklearn import ExactBayesClassifier
 
 
@@ -46,3 +49,47 @@ def test_classes_that_look_missing_or_alike():
     X = [["a"], ["b"], ["c"]] * 3
     for y in (["NA", "", "?"] * 3, ["x", "X", "y"] * 3):
         assert ExactBayesClassifier().fit(X, y).predict(X).tolist() == y
+
+
+def test_a_sorted_column_is_no_row_number():
+    ages = np.sort(np.random.default_rng(0).choice(np.arange(18, 95), 40, replace=False))
+    X, y = pd.DataFrame({"Age": ages}), np.where(ages < 55, "young", "old")
+    with pytest.warns(match=r'Age alone gives class away.*`ignore=\["Age"\]`'):
+        assert ExactBayesClassifier().fit(X, y).score(X, y) == 1
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("structure", ["naive", "best"])
+def test_the_order_of_the_rows_changes_nothing_even_under_a_sample(cli, monkeypatch, structure):
+    for module in (learn, columns):
+        monkeypatch.setattr(module, "SAMPLE_ROWS", 200)
+    rng = np.random.default_rng(1)
+    frame = pd.DataFrame({"y": rng.choice(["a", "b"], 900), "c": rng.choice([*"pqr", None], 900)})
+    frame["x"] = (rng.normal(size=900) + (frame["y"] == "a")).round(2)
+    frame["n"] = rng.integers(5, 40, 900) + 9 * (frame["c"] == "p")
+    found = set()
+    for rows in (frame, frame.sort_values("x"), frame[::-1]):
+        rows.to_csv("d.csv", index=False)
+        tables = ["d.csv", rows, rows.astype({"c": "category"}), pl.read_csv("d.csv")]
+        models = [exactbayes.learn(table, "y", structure=structure, weight="") for table in tables]
+        models.append(ExactBayesClassifier(structure).fit(rows[["c", "x", "n"]], rows["y"]).model_)
+        found |= {model.text.partition("\n\n")[2] for model in models}
+    assert len(found) == 1
+
+
+@pytest.mark.parametrize(
+    ("parameters", "cells", "words"),
+    [
+        ({}, [*map(str, range(1, 40, 3)), "tbc"], 'missing=["tbc"]'),
+        ({"ignore": ["Nope"]}, list("ab") * 7, '`ignore` names "Nope"'),
+        ({"cuts": {"A": [2, 1]}}, list(range(14)), 'cuts={"A": [18,65]}'),
+        ({"smooth": -1}, list("ab") * 7, "`smooth`"),
+        ({"structure": "tree"}, list("ab") * 7, "`structure`"),
+        ({"normal": ["A"]}, list("ab") * 7, "`missing`"),
+    ],
+)
+def test_an_error_is_a_value_error_that_names_a_parameter(parameters, cells, words):
+    with pytest.raises(ValueError, match=re.escape(words)) as caught:
+        ExactBayesClassifier(**parameters).fit(pd.DataFrame({"A": cells}), [0, 1] * 7)
+    assert isinstance(caught.value, exactbayes.Error)
+    assert "--" not in str(caught.value)

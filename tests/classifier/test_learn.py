@@ -2,6 +2,7 @@ import os
 import random
 import shutil
 from fractions import Fraction as F
+from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -182,3 +183,12 @@ def test_a_search_on_a_sample_still_counts_every_row(large, structure):
     )
     assert model.query("P(Kind=a)") == F(int((frame["Kind"] == "a").sum()), len(frame))
     assert model.query("P(Kind=a | Flag=true, Level=300)") > 0.99
+
+
+@pytest.mark.parametrize("structure", ["naive", "tan", "best"])
+def test_a_row_with_no_class_adds_no_label_and_no_column(cli, structure):
+    Path("d.csv").write_text("Note,Only,Y\na,,yes\nc,,no\na,,no\nb,z,\n")
+    model = exactbayes.learn("d.csv", "Y", structure=structure, smooth=0)
+    assert "Only" not in model.variables
+    assert model.query("P(Y=yes)") * 3 == 1
+    assert structure == "best" or model.variables["Note"].states == ("a", "c")

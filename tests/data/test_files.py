@@ -1,6 +1,7 @@
 """A file as people save it gives the clean file's model, or a message that names the cause."""
 
 import gzip
+import os
 from fractions import Fraction as F
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import polars as pl
 import pytest
 
 import exactbayes
+from exactbayes.data.duck import Database
 
 ROWS = [
     ["Town", "Size", "Kind"],
@@ -215,3 +217,20 @@ def test_a_parquet_file_and_its_frame_agree_on_a_named_index_and_a_time_zone(cli
 def test_a_full_width_state_can_be_asked_for_either_way(cli):
     model = learn("Kind,X\na,Ａ\nb,Ｂ\nb,Ｂ\n")
     assert model.query('P(X="Ａ")') == model.query("P(X=A)") == F(1, 3)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a backslash in a name")
+def test_a_name_is_never_a_pattern(cli):
+    Path("a").mkdir()
+    Path("a/b[1].csv").write_text("Y,X\nwrong,u\n")
+    Path("a\\b[1].csv").write_text("Y,X\nright,u\n")
+    assert exactbayes.learn("a\\b[1].csv", "Y").variables["Y"].states == ("right",)
+
+
+@pytest.mark.parametrize("cores", [1, 6, 24, 256])
+def test_each_thread_has_its_memory(monkeypatch, cores):
+    monkeypatch.setattr(os, "cpu_count", lambda: cores)
+    settings = "SELECT current_setting('threads'), current_setting('memory_limit')"
+    [(threads, memory)] = Database("d").fetch(settings)
+    assert 1 <= threads <= cores
+    assert float(memory.removesuffix(" MiB")) / threads > 100

@@ -1,5 +1,7 @@
+import gc
 import random
 import re
+import weakref
 from pathlib import Path
 
 import pytest
@@ -122,3 +124,14 @@ def test_a_slider_keeps_the_form_of_its_value(value, ends):
     [slider] = sliders(read(f"param p = {value}"))
     assert (slider.choices[0], slider.choices[-1]) == ends
     assert slider.span.text in slider.choices
+
+
+def test_a_faulty_model_is_forgotten_with_its_text():
+    sources = weakref.WeakSet()
+    for edit in range(40):
+        text = f"variable A in 1..0\nvariable B ~ bernoulli(A)\nP(B | A) = {edit}\nP(A=1)"
+        sources.add(source := Source("model", text))
+        analysis = Analysis(source)
+        analysis.reply(analysis.questions[0].asked)
+    gc.collect()
+    assert len(sources) < 5

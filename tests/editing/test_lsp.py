@@ -1,6 +1,7 @@
 """The server, as a process, through pygls's own client."""
 
 import asyncio
+import os
 import re
 import sys
 from contextlib import asynccontextmanager
@@ -12,6 +13,7 @@ from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.client import LanguageClient
 
+from exactbayes.errors import Edit, edited
 from exactbayes.keywords import OPENING_WORDS
 
 ROOT = Path(__file__).parents[2]
@@ -57,11 +59,13 @@ class Editor:
 
 
 @asynccontextmanager
-async def editing(folder, encoding="utf-16"):
+async def editing(folder, encoding="utf-16", workspace=None):
     editor = Editor((folder / "model.nb").as_uri())
     client, general = editor.client, lsp.GeneralClientCapabilities(position_encodings=[encoding])
     await client.start_io(sys.executable, "-m", "exactbayes", "lsp")
-    await client.initialize_async(lsp.InitializeParams(lsp.ClientCapabilities(general=general)))
+    folders = [lsp.WorkspaceFolder(workspace.as_uri(), "work")] if workspace else None
+    capabilities = lsp.ClientCapabilities(general=general)
+    await client.initialize_async(lsp.InitializeParams(capabilities, workspace_folders=folders))
     client.initialized(lsp.InitializedParams())
     item = lsp.TextDocumentItem(editor.name.uri, "exactbayes", 0, "")
     client.text_document_did_open(lsp.DidOpenTextDocumentParams(item))
@@ -132,6 +136,45 @@ async def test_a_changed_data_file_changes_the_answers(tmp_path):
             (tmp_path / "d.csv").write_text(f"K\n{rows}")
             await editor.diagnostics('class K\ndata "d.csv"\nP(K=a)')
             assert (await editor.hints(1))[0][2] == answer
+
+
+@run
+async def test_both_cures_of_the_old_uniform_are_quick_fixes(tmp_path):
+    line = 'variable "🎲" ~ uniform(1, 6)'
+    async with editing(tmp_path, "utf-32") as editor:
+        [fault] = await editor.diagnostics(f"# dice\n{line}\n")
+        asked = lsp.CodeActionParams(editor.name, fault.range, lsp.CodeActionContext([fault]))
+        results = []
+        for action in await editor.client.text_document_code_action_async(asked):
+            [edits] = action.edit.changes.values()
+            results.append(edited(line, (Edit(*place(e.range)[1:], e.new_text) for e in edits)))
+        assert results == ['variable "🎲" ~ uniform(1..6)', 'variable "🎲" ~ uniform[1, 6]']
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a named pipe")
+@run
+async def test_a_model_reads_only_regular_files_in_the_workspace(tmp_path, monkeypatch):
+    (folder := tmp_path / "work/models").mkdir(parents=True)
+    for name in ("secret.csv", "work/open.csv"):
+        (tmp_path / name).write_text("K\nhunter2\n")
+    os.mkfifo(folder / "pipe.csv")
+    monkeypatch.chdir(tmp_path)
+    async with editing(folder, workspace=folder.parent) as editor:
+        for path, words in (("../../secret.csv", "leads outside"), ("pipe.csv", "not a regular")):
+            [fault] = await editor.diagnostics(f'class K\ndata "{path}"\nP(K)')
+            assert words in fault.message
+        assert not await editor.diagnostics('class K\ndata "../open.csv"\nP(K)')
+
+
+@run
+async def test_no_copy_of_a_table_is_left_behind(tmp_path, monkeypatch):
+    (scratch := tmp_path / "temp").mkdir()
+    monkeypatch.setenv("TMPDIR", str(scratch))
+    (tmp_path / "d.csv").write_text("K\na\nb\n")
+    async with editing(tmp_path) as editor:
+        await editor.diagnostics('class K\ndata "d.csv"\nP(K=a)')
+        assert any(scratch.rglob("*.csv"))
+    assert list(scratch.iterdir()) == []
 
 
 def test_the_extension_colours_every_statement():

@@ -172,3 +172,29 @@ def test_nothing_overflows_a_phone(page):
     for label in ("Health", "Prevalence", "Burglary"):
         page.select_option("#models", label=label)
         assert settled(page).evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_links_and_drafts_of_the_last_release_are_migrated(page, address):
+    stored = json.loads((ROOT / "tests/released/0.2.0/playground.json").read_text())
+    migrated = stored["text"].replace("~ uniform(1, 6)", "~ uniform(1..6)")
+    page.goto("about:blank")
+    page.goto(address + stored["fragment"])
+    page.wait_for_selector(".beside >> text=1/6")
+    assert page.evaluate("localStorage.length") == 0
+    page.evaluate("(items) => Object.assign(localStorage, items)", stored["localStorage"])
+    page.goto("about:blank")
+    page.goto(address)
+    page.wait_for_selector(".beside >> text=1/6")
+    [draft] = map(json.loads, page.evaluate("Object.values(localStorage)"))
+    assert draft["text"] == migrated
+
+
+def test_the_old_spelling_in_a_new_link_is_an_error_with_quick_fixes(page):
+    write(page, "variable X ~ uniform(0, 60)\nE(X)\n")
+    page.click("#share")
+    link = page.wait_for_selector("#notice[open] pre").inner_text()
+    page.goto("about:blank")
+    page.goto(link)
+    assert settled(page).locator("#faults .fix").count() == 2
+    page.click("#faults .fix >> text=uniform(0..60)")
+    assert answers(page) == ["= 30"]
