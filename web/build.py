@@ -22,6 +22,8 @@ WEB = Path(__file__).parent.resolve()
 ROOT = WEB.parent
 # Each archive, and the packages in it. The last two are fetched only when an answer needs them.
 ARCHIVES = {"engine": ("exactbayes", "lark"), "mpmath": ("mpmath",), "sympy": ("sympy",)}
+# A check pins an example's numbers, which the page invites its reader to change.
+CHECKS = re.compile(r"(?:^\n)?(?:^#.*\n)*^check .*\n", re.MULTILINE)
 UNUSED = shutil.ignore_patterns("__pycache__", "tests", "benchmarks", "_antlr", "*.pyi")
 
 
@@ -33,7 +35,7 @@ def examples() -> list[dict[str, str]]:
         {
             "name": re.sub(r"^\d-", "", path.stem).replace("-", " ").capitalize(),
             "group": "Examples" if path.parent == folder else "Problems for a sheet",
-            "text": path.read_text(encoding="utf-8"),
+            "text": CHECKS.sub("", path.read_text(encoding="utf-8")),
         }
         for path in dict.fromkeys(paths)
     ]

@@ -28,7 +28,7 @@ from exactbayes.resolve.data import Opener, open_data
 from exactbayes.resolve.model import Statement, read_statements, resolve_model, suggest_check
 from exactbayes.resolve.queries import Asked, resolve_query
 
-_DATA_ENDINGS = (".csv", ".tsv", ".xlsx", ".parquet", ".arff")
+DATA_ENDINGS = (".csv", ".tsv", ".xlsx", ".parquet", ".arff")
 
 
 class Program(NamedTuple):
@@ -56,7 +56,7 @@ def load_program(
 
     `with_arrays` does at once, for a network file that will be asked much, what queries would.
     """
-    if format_suffix(path) in _DATA_ENDINGS:
+    if format_suffix(path) in DATA_ENDINGS:
         hint = f"make a model of it with `exactbayes learn {path} --class COLUMN -o MODEL.nb`"
         raise FileError(f"{path} is data, where a model is needed", help=hint)
     inputs.add(path)

@@ -36,6 +36,9 @@ class InlineTable(DataTable):
             raise grouped(ragged)
         self._place = {column: index for index, column in enumerate(self.columns)}
 
+    def advice(self, option: str, in_a_model: str) -> str:
+        return f"write {in_a_model}"
+
     def count(self, groups: Sequence[Group]) -> list[Tally]:
         places = ([self._place[column_name(column)] for column in group] for group in groups)
         return [

@@ -55,8 +55,11 @@ def refuse_padding(table: DataTable, column: str, states: Sequence[str]) -> None
                 column,
                 state,
                 f"in {shown}, {short} and {state} may be one number or two labels",
-                f"spell them alike, or give `--categorical {shown}` to keep both (in a model, "
-                f"`in {{{short}, ...}}` makes them one, and `in {{{short}, {state}, ...}}` two)",
+                "spell them alike, or "
+                + table.advice(
+                    f"`--categorical {shown}` to keep both",
+                    f"`in {{{short}, ...}}` to make them one, or `in {{{short}, {state}, ...}}`",
+                ),
             )
 
 
@@ -86,8 +89,10 @@ def marker_or_label(table: DataTable, column: str, marker: str) -> DataError:
         column,
         marker,
         f"{quoted(marker)} in {name_text(column)} may be a label, or may mark a missing cell",
-        f'give `--missing ""` if it is a label, or `--missing {marker}` if it is not '
-        f'(in a model, `missing ""` or `missing {quoted(marker)}`)',
+        table.advice(
+            f'`--missing ""` if it is a label, or `--missing {marker}` if it is not',
+            f'`missing ""` or `missing {quoted(marker)}` after `data`',
+        ),
     )
 
 

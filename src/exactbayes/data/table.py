@@ -19,10 +19,6 @@ Tally: TypeAlias = dict[tuple[str, ...], int | Fraction]
 
 _EXCEL_ERRORS = "#n/a #div/0! #value! #ref! #name? #num! #null! #spill! #calc!"
 MISSING = frozenset(["", "?", "na", "n/a", "nan", *_EXCEL_ERRORS.split()])
-_NO_HEADER = (
-    "if the first row is data, give `--no-header` or `--columns A,B,...` "
-    "(in a model, `columns A, B, ...`)"
-)
 
 
 class Binned(NamedTuple):
@@ -84,6 +80,15 @@ class DataTable(ABC):
     def fault(self, column: str, cell: str, message: str, help: str) -> DataError:
         return DataError(message, self.place(column, cell) or self.span, help)
 
+    def advice(self, option: str, in_a_model: str) -> str:
+        """How to say something of this table: by an `option` of a command, or in a model."""
+        return f"give {option} (in a model, {in_a_model})"
+
+    @property
+    def _no_header(self) -> str:
+        cure = self.advice("`--no-header` or `--columns A,B,...`", "`columns A, B, ...`")
+        return f"if the first row is data, {cure}"
+
     def tally(self, groups: Sequence[Group], weight: str | None = None) -> list[Tally]:
         """Like `count`, with each row counted as often as its `weight` cell says.
 
@@ -133,7 +138,7 @@ class DataTable(ABC):
         if (column := self.find(name)) is None:
             hint = suggestion(name, self.columns, "columns")
             if not nearest(name, self.columns):
-                hint += f"; {_NO_HEADER}"
+                hint += f"; {self._no_header}"
             raise DataError(f"{self.name} has no column {name_text(name)}", span, hint)
         return column
 
@@ -144,7 +149,9 @@ class DataTable(ABC):
                 f"the heading {name_text(column)} is also a value in its column, "
                 "so the file seems to have no header, or to repeat it"
             )
-            raise self.fault(column, column, message, f"remove any repeated header; {_NO_HEADER}")
+            raise self.fault(
+                column, column, message, f"remove any repeated header; {self._no_header}"
+            )
 
 
 def clean(cell: str) -> str:

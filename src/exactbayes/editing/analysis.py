@@ -1,12 +1,14 @@
-"""One reading of a text that may be half written: its faults, and the answers that they spare."""
+"""One reading of a text that may be half written: its faults, and its answers."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from hashlib import sha256
 from typing import Literal, NamedTuple
 
 from exactbayes import limits
 from exactbayes.derivation import Step
-from exactbayes.editing.reliance import Reliance, is_of_model
+from exactbayes.editing.deadlines import within
+from exactbayes.editing.unreadable import is_mistyped_row, is_of_model
 from exactbayes.errors import Error, Fix, IncompleteError, LimitError, Source, Span
 from exactbayes.program import ask, compile_statements
 from exactbayes.queries.answers import Answer
@@ -23,6 +25,7 @@ from exactbayes.text import counted, printable
 _MOST_ROWS = 8
 _LONGEST_BRIEF = 90
 _MOST_FINDINGS = 100
+_DECIMAL = re.compile(r"(.+)(\s[≈=] -?[0-9][-+.e0-9]*| \(rounded: .*\))", re.DOTALL)
 
 
 class Finding(NamedTuple):
@@ -52,7 +55,7 @@ class Reply(NamedTuple):
 
 
 class Question(NamedTuple):
-    """Its `key` changes with all that could change its answer, and is empty if it is spoilt."""
+    """Its `key` changes with its text and with the model's, and is empty if the model is broken."""
 
     asked: Query
     key: str
@@ -89,32 +92,26 @@ class Analysis:
                 for note in self.network.notes
             ),
         ]
-        self._stamp, self._reliance = stamp or (lambda _: ""), Reliance(model, self.network)
-        # The engine itself knows which answers an unfinished table spoils.
-        places = [
-            error.span.start if error.span and whole.holds(error.span) else -1
-            for error in faults
-            if not isinstance(error, IncompleteError)
-        ]
-        self._broken = {
-            id(own)
-            for own in model
-            if any(own.span.start <= place <= own.span.end for place in places)
-        }
-        self._is_spoilt = -1 in places
+        # The engine itself knows which answers an unfinished table spoils. Of any other fault,
+        # it is not known what the line would have said.
+        queries = [own for own in self.statements if isinstance(own, Query)]
+        is_broken = not all(isinstance(error, IncompleteError) for error in faults)
+        mistyped = [] if is_broken else [q for q in queries if is_mistyped_row(q, self.compiled)]
+        version = _digest([(own.span.text, stamp and stamp(own)) for own in model])
+        # A mistyped row keeps its key, since its own error comes as its reply.
         self.questions = [
-            Question(own, self._key(own)) for own in self.statements if isinstance(own, Query)
+            Question(own, _digest([version, own.span.text]))
+            if not is_broken and (not mistyped or own in mistyped)
+            else Question(own, "")
+            for own in queries
         ]
-
-    def _key(self, query: Query) -> str:
-        statements, arrows = self._reliance.of(query)
-        if self._is_spoilt or not self._broken.isdisjoint(map(id, statements)):
-            return ""
-        parts = query.span.text, arrows, [(own.span.text, self._stamp(own)) for own in statements]
-        return sha256(repr(parts).encode(errors="replace")).hexdigest()[:24]
 
     def answer(self, asked: Query) -> Answer:
         return ask(Setting(self.network, limits.WORK, self.compiled.unusable), asked)
+
+    def reply_within(self, seconds: float | None, asked: Query) -> Reply | None:
+        """None if it takes longer."""
+        return within(seconds, lambda: self.reply(asked)) if seconds else self.reply(asked)
 
     def reply(self, asked: Query) -> Reply:
         span = asked.span
@@ -153,8 +150,17 @@ def lines_of(steps: Iterable[Step]) -> Iterator[str]:
     return (line for step in steps for line in step_lines(step, TextPrinter(Style())))
 
 
+def _digest(parts: object) -> str:
+    return sha256(repr(parts).encode(errors="replace")).hexdigest()[:24]
+
+
 def _shortened(text: str) -> str:
-    return printable(text if len(text) <= _LONGEST_BRIEF else f"{text[: _LONGEST_BRIEF - 1]}…")
+    """The middle of the exact form goes, and the decimal stays."""
+    exact, decimal = (found[1], found[2]) if (found := _DECIMAL.fullmatch(text)) else (text, "")
+    room = max(_LONGEST_BRIEF - len(decimal), _LONGEST_BRIEF // 3)
+    if len(exact) > room:
+        exact = f"{exact[: room // 2]}…{exact[-room // 2 :]}"
+    return printable(exact + decimal)
 
 
 def _within(span: Span | None, whole: Span) -> tuple[int, int]:

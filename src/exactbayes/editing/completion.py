@@ -34,6 +34,17 @@ def completions(network: Network, line: str, is_asked: bool) -> tuple[str, list[
     ]
 
 
+def rest_of_word(word: str, after: str) -> int:
+    """How much of the text `after` the cursor a choice replaces too, as part of the same word."""
+    if word.startswith('"'):
+        rest = re.match(r'[^"\n]*"|\w*', after)
+    elif "[" in word:
+        rest = re.match(r"[-\w, ]*\]|\w*", after)
+    else:
+        rest = re.match(r"\w*(?:(?<=[0-9])\.[0-9]+)?" if word else r'"[^"\n]*"|\w*', after)
+    return rest.end() if rest else 0
+
+
 def _states(network: Network, before: str) -> list[tuple[str, str]]:
     named = _AFTER_VARIABLE.search(before) or _IN_TABLE.search(before)
     if not named:

@@ -13,14 +13,14 @@ from exactbayes.editing.reference import STATEMENTS, usage
 from exactbayes.errors import Error, ModelError, Source, Span
 from exactbayes.keywords import KEYWORDS
 from exactbayes.network.variable import Variable
+from exactbayes.sheets.prose import Notation, Slot, passages
 from exactbayes.syntax.parser import tokens_of
 from exactbayes.syntax.scanner import chunks, words_in
 from exactbayes.syntax.statements import Data
 from exactbayes.text import family_of, listed, name_text, printable, state_text
 
-# In prose, what braces hold is a query.
-_SLOT = re.compile(r"\{\{|\{([^{}\n]*)\}")
-_PROSE = re.compile(r"^[^\S\n]*##.*", re.MULTILINE)
+# In notation, as in prose, braces that hold a list are a set of outcomes.
+_SET = re.compile(r"\{[^{}]*,[^{}]*\}")
 _HEADING = re.compile(r'"[^"\n]*"|[^\s,](?:[^,\n]*[^\s,])?')
 
 
@@ -42,13 +42,17 @@ def _words(source: Source, text: str, start: int) -> Iterator[Word]:
 
 
 def words_of(analysis: Analysis) -> Iterator[Word]:
-    """Those of statements, of the slots in prose, and of the first line of inline data."""
+    """Those of statements, of the slots and notation in prose, and of inline data's headings."""
     source = analysis.source
     for chunk in chunks(source):
         yield from _words(source, chunk.text, chunk.span.start)
-    for line in _PROSE.finditer(source.text):
-        for slot in (own for own in _SLOT.finditer(line[0]) if own[1]):
-            yield from _words(source, slot[1], line.start() + slot.start(1))
+    for passage in passages(source, analysis.network.parameters):
+        for part in (part for paragraph in passage.paragraphs for part in paragraph):
+            if isinstance(part, Slot):
+                yield from _words(source, part.query, part.start)
+            elif isinstance(part, Notation):
+                text = _SET.sub(lambda found: " " * len(found[0]), part.text)
+                yield from _words(source, text, part.span.start + 1)
     for data in analysis.statements:
         if isinstance(data, Data) and "columns" not in data.options:
             first = re.search(r"\S.*", data.body)
@@ -119,7 +123,7 @@ def renamed(analysis: Analysis, word: Word, new: str) -> list[tuple[Span, str]]:
     text = analysis.source.text
     for span in reversed(spans):
         text = text[: span.start] + name_text(new) + text[span.end :]
-    after = Analysis(Source("", text, analysis.source.folder))
+    after = Analysis(Source("", text, analysis.source.folder, roots=analysis.source.roots))
     if len(after.findings) > len(analysis.findings) or old in {
         family_of(n)[0] for n in after.network.variables
     }:

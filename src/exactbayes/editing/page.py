@@ -1,8 +1,10 @@
 """What the playground asks, in JSON. Its offsets count UTF-16 units, as JavaScript does."""
 
 import json
+import re
 from collections.abc import Iterable
 from contextlib import chdir
+from itertools import takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -11,13 +13,14 @@ from exactbayes import limits
 from exactbayes.data.table import DataTable
 from exactbayes.editing import names
 from exactbayes.editing.analysis import Analysis, Finding
-from exactbayes.editing.completion import completions
+from exactbayes.editing.completion import completions, rest_of_word
 from exactbayes.editing.sliders import sliders
 from exactbayes.editing.upgrade import upgrade_edits
 from exactbayes.errors import DataError, Edit, Error, Source, edited
-from exactbayes.files import decoded
+from exactbayes.files import decoded, format_suffix
+from exactbayes.formats import network_text
 from exactbayes.pictures.graph import drawn_together
-from exactbayes.program import load_program
+from exactbayes.program import DATA_ENDINGS, load_program
 from exactbayes.render.layout import layout
 from exactbayes.render.mathml import TypesetHtml
 from exactbayes.render.style import Style
@@ -28,15 +31,27 @@ from exactbayes.text import printable
 _MOST_NODES = 80
 _MOST_CHOICES = 200
 _INSTALL = "install exactbayes, and use its command line"
-# The page fetches these when they are first missed, and asks again.
-_FETCHED = ("sympy", "mpmath")
+_PASTE = f"paste a small table as `data {{ ... }}`; for a large one, {_INSTALL}"
+# The page fetches a package when it is first missed, with those that it imports, and asks again.
+_FETCHED = {"sympy": ["mpmath", "sympy"], "mpmath": ["mpmath"]}
+_COMMAND = re.compile(r"`(--[a-z]|exactbayes )")
 
 
 def _inline_only(statement: Data) -> DataTable:
     if statement.path:
-        hint = f"paste a small table as `data {{ ... }}`; for a large one, {_INSTALL}"
-        raise DataError("the playground cannot read data files", statement.span, hint)
+        raise DataError("the playground cannot read data files", statement.span, _PASTE)
     return open_data(statement)
+
+
+def _without_commands(report: str) -> str:
+    """The page has no command line, so each cure that needs one is left out."""
+    lines = []
+    for line in report.split("\n"):
+        if line.lstrip().startswith("help: ") and _COMMAND.search(line):
+            cures = re.split(r"(?=; |, or )", line)
+            line = "".join(takewhile(lambda cure: not _COMMAND.search(cure), cures))
+        lines += [line] * bool(line)
+    return "\n".join(lines)
 
 
 def _units(text: str, offset: int | None = None) -> int:
@@ -49,7 +64,7 @@ def _findings(findings: Iterable[Finding], text: str) -> list[dict[str, Any]]:
             "start": _units(text, finding.start),
             "end": _units(text, finding.end),
             "severity": finding.severity,
-            "message": finding.message,
+            "message": _without_commands(finding.message),
             "fixes": [
                 {"title": fix.title, "changes": _changes(fix.edits, text)} for fix in finding.fixes
             ],
@@ -77,10 +92,10 @@ class Playground:
         try:
             return json.dumps({"result": getattr(self, name)(*arguments)})
         except Error as error:
-            return json.dumps({"error": str(error)})
+            return json.dumps({"error": _without_commands(str(error))})
         except ModuleNotFoundError as error:
             if error.name in _FETCHED:
-                return json.dumps({"needs": error.name})
+                return json.dumps({"needs": _FETCHED[error.name]})
             lack = f"this needs {error.name}, which the browser lacks"
         except (MemoryError, RecursionError):
             lack = "this is too large for the browser"
@@ -124,9 +139,11 @@ class Playground:
         nodes = [{"name": printable(own.name), "role": own.role} for own in number]
         return {"size": len(number), "nodes": nodes, "edges": edges}
 
-    def reply(self, place: int) -> dict[str, Any]:
+    def reply(self, place: int, seconds: float | None = None) -> dict[str, Any] | None:
+        """None if it takes longer."""
         asked = self._analysis.questions[place].asked
-        reply = self._analysis.reply(asked)
+        if not (reply := self._analysis.reply_within(seconds, asked)):
+            return None
         return reply._asdict() | {"findings": _findings(reply.findings, asked.span.text)}
 
     def working(self, place: int) -> str:
@@ -141,26 +158,36 @@ class Playground:
         word = names.word_at(self._analysis, len(before))
         return names.meaning(self._analysis, word) if word else ""
 
-    def complete(self, line: str, is_asked: bool) -> tuple[int, list[tuple[str, str]]]:
-        word, choices = completions(self._analysis.network, line, is_asked)
-        return _units(word), choices[:_MOST_CHOICES]
+    def complete(
+        self, before: str, after: str, is_asked: bool
+    ) -> tuple[int, int, list[tuple[str, str]]]:
+        """How much of the line before and after the cursor is to be replaced, and the choices."""
+        word, choices = completions(self._analysis.network, before, is_asked)
+        return _units(word), _units(after, rest_of_word(word, after)), choices[:_MOST_CHOICES]
 
-    def open(self, name: str, content: str) -> str:
-        """A file as a model's text. Each character of `content` is one of its bytes."""
-        if not Path(name).suffix or name.lower().endswith((".nb", ".txt")):
-            return decoded(content.encode("latin-1"), Path(name), None, name).text
+    def open(self, name: str, content: str) -> tuple[str, list[str]]:
+        """A file as a model's text, and notes. Each character of `content` is one of its bytes."""
+        path, data = Path(Path(name).name), content.encode("latin-1")
+        if not path.suffix or name.lower().endswith((".nb", ".txt")):
+            return decoded(data, path, None, name).text, []
+        if format_suffix(path) in DATA_ENDINGS:
+            raise DataError(f"{name} is data, where a model is needed", help=_PASTE)
         with TemporaryDirectory() as folder, chdir(folder):
-            (path := Path(Path(name).name)).write_bytes(content.encode("latin-1"))
-            return load_program(path).text()
+            path.write_bytes(data)
+            network = load_program(path).network
+        text, notes = network_text(network, ".nb", limits.WORK)
+        return text, list(map(str, dict.fromkeys([*network.notes, *notes])))
 
     def upgrade(self, text: str) -> str:
         """A link's or a draft's text from an earlier version, as this one spells it."""
         return edited(text, upgrade_edits(text))
 
-    def sheet(self, text: str, title: str, shows: Any) -> str:
+    def sheet(self, text: str, title: str, shows: Any) -> tuple[str, list[str]]:
+        """The sheet, and notes."""
         from exactbayes.sheets.html import as_html
         from exactbayes.sheets.problems import Problem
         from exactbayes.sheets.sheet import sheet_of
 
-        posed = Problem(Source("model", text), limits.WORK).stated()
-        return as_html(sheet_of(title, "", [posed], shows), Style(digits=4, school=True))
+        problem = Problem(Source("model", text), limits.WORK)
+        sheet = sheet_of(title, "", [problem.stated()], shows)
+        return as_html(sheet, Style(digits=4, school=True)), list(map(str, problem.notes))

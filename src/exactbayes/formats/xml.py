@@ -67,5 +67,5 @@ def read_xml(source: Source, content: bytes) -> Element:
         ) from None
     except (ValueError, LookupError) as error:
         message = f"cannot decode this XML: {error}"
-        raise ParseError(message, path[0].span, "give `--encoding`") from None
+        raise ParseError(message, path[0].span, "save it as UTF-8, or give `--encoding`") from None
     return path[0].children[0]

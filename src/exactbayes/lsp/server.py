@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from pygls.uris import to_fs_path
 
 from exactbayes import __version__, limits
 from exactbayes.editing.analysis import Finding, Reply
+from exactbayes.editing.completion import rest_of_word
 from exactbayes.errors import Error
 from exactbayes.lsp import worker
 from exactbayes.lsp.documents import Document
@@ -22,6 +24,7 @@ from exactbayes.lsp.worker import Text
 
 # How long a query may go on once its text is out of date, or hold back the other hints, in seconds.
 _GRACE = 0.5
+_MOMENT = 0.25
 
 server = LanguageServer("exactbayes", __version__, lsp.TextDocumentSyncKind.Full)
 _reader, _answerer = worker.Worker(), worker.Worker()
@@ -84,9 +87,12 @@ async def _refresh(uri: str) -> None:
                 document.findings, document.places = await _reader.call(worker.read, document.named)
             except Error as error:
                 document.findings = [Finding(0, 0, "error", error.message)]
-            for place, (start, end, key) in enumerate(document.places):
+            # Each query has a moment first, so that a long one holds up no other.
+            for seconds, (place, (_, _, key)) in product(
+                (_MOMENT, None), enumerate(document.places)
+            ):
                 if key and key not in document.replies and not document.settled.is_set():
-                    await _answer(uri, document, place, end - start)
+                    await _answer(uri, document, place, seconds)
             # What a passing fault spoils is kept, for when it is mended.
             if all(key for *_, key in document.places) and not document.findings:
                 document.replies = {
@@ -98,8 +104,9 @@ async def _refresh(uri: str) -> None:
         del _refreshing[uri]
 
 
-async def _answer(uri: str, document: Document, place: int, length: int) -> None:
-    call = asyncio.ensure_future(_answerer.call(worker.reply, document.named, place))
+async def _answer(uri: str, document: Document, place: int, seconds: float | None) -> None:
+    start, end, key = document.places[place]
+    call = asyncio.ensure_future(_answerer.call(worker.reply, document.named, place, seconds))
     if not (await asyncio.wait([call], timeout=_GRACE))[0]:
         _publish(uri, document)
         outdated = asyncio.ensure_future(document.settled.wait())
@@ -108,15 +115,17 @@ async def _answer(uri: str, document: Document, place: int, length: int) -> None
         )
         outdated.cancel()
     slow = f"this takes over {limits.EDITOR_SECONDS} seconds, so only `exactbayes run` answers it"
-    reply = Reply(findings=[Finding(0, length, "note", slow)])
+    reply = Reply(findings=[Finding(0, end - start, "note", slow)])
     if call.cancel():
         if document.settled.is_set():
             return
     elif error := call.exception():
-        reply = Reply(findings=[Finding(0, length, "error", str(getattr(error, "message", error)))])
-    else:
-        reply = call.result()
-    document.replies[document.places[place][2]] = reply
+        reply = Reply(
+            findings=[Finding(0, end - start, "error", str(getattr(error, "message", error)))]
+        )
+    elif not (reply := call.result()):
+        return
+    document.replies[key] = reply
 
 
 def _publish(uri: str, document: Document) -> None:
@@ -178,7 +187,8 @@ async def _completions(params: lsp.CompletionParams) -> lsp.CompletionList:
     word, choices = await asyncio.shield(
         _reader.call(worker.complete, document.named, line, is_asked)
     )
-    place = document.range(end - len(word), end)
+    after = document.text[end:].partition("\n")[0]
+    place = document.range(end - len(word), end + rest_of_word(word, after))
     items = [
         lsp.CompletionItem(
             own, detail=kind, sort_text=f"{rank:05}", text_edit=lsp.TextEdit(place, own)

@@ -64,8 +64,8 @@ def read(analysis: Analysis) -> tuple[list[Finding], list[Place]]:
     return analysis.findings, [(s.start, s.start + len(s.text.rstrip()), key) for s, key in spans]
 
 
-def reply(analysis: Analysis, place: int) -> Reply:
-    return analysis.reply(analysis.questions[place].asked)
+def reply(analysis: Analysis, place: int, seconds: float | None) -> Reply | None:
+    return analysis.reply_within(seconds, analysis.questions[place].asked)
 
 
 def complete(analysis: Analysis, line: str, is_asked: bool) -> tuple[str, list[tuple[str, str]]]:

@@ -100,7 +100,7 @@ class Problem:
         setting = Setting(self.program.network, self._max_work)
         for asked in (own for own in self.program.queries if own.mode in modes):
             if ask(setting, asked).failed:
-                hint = f"`exactbayes run {self.source.name}` shows both sides"
+                hint = f"mend it or remove it; `exactbayes run {self.source.name}` shows both sides"
                 raise QueryError("this does not hold, so no sheet is made", asked.span, hint)
         return _Posing(self, setting, self._written).posed()
 
@@ -190,7 +190,7 @@ class _Posing:
         return Grid(head, tuple(body), decimals=False)
 
     def _value(self, slot: Slot) -> Term | Words | list[Step]:
-        query, form, span = slot
+        query, form, span, _ = slot
         if query in self._written and not form:
             text = self._written[query]
             return Words(text) if label_value(text) is not None else phrase_of(text)

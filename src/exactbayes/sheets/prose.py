@@ -35,11 +35,12 @@ class Notation(NamedTuple):
 
 
 class Slot(NamedTuple):
-    """A query whose value goes in the text. Its `form` is what follows a colon."""
+    """A query, at the offset `start`, whose value goes in the text. `form` follows a colon."""
 
     query: str
     form: str
     span: Span
+    start: int
 
 
 Paragraph = Sequence[Words | Notation | Slot]
@@ -86,7 +87,8 @@ def _paragraph(source: Source, lines: Sequence[re.Match[str]], names: Container[
         if found["notation"]:
             inserts.append(Notation(found["notation"], span))
         elif found["query"] and _is_query(found["query"], names):
-            inserts.append(Slot(found["query"].strip(), found["form"] or "", span))
+            first = start + found.end("query") - len(found["query"].lstrip())
+            inserts.append(Slot(found["query"].strip(), found["form"] or "", span, first))
         else:
             return found[0][0] if found[0] in ("{{", "}}") else found[0]
         return _SLOT
