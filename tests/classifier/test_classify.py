@@ -301,6 +301,9 @@ def test_hidden_columns_stay_out_of_the_output(cli):
     done = cli("classify", "m.nb", "d.xlsx", "--digits", 3)
     assert done.stdout == "Name,Ward,predicted,P(yes),P(no)\nAnn,w,yes,0.875,0.125\n"
     assert "Salary, Bonus and Test" in done.stderr
+    reasons = cli("classify", "m.nb", "d.xlsx", "--reasons").stdout
+    assert "Test (hidden): " in reasons
+    assert "pos" not in reasons
     with pytest.warns(match="hidden"):
         assert list(exactbayes.load("m.nb").classify("d.xlsx")[0])[:3] == [
             "Name",

@@ -95,3 +95,11 @@ def test_a_file_that_cannot_be_written_back_as_it_was_is_left(cli):
     assert "utf-16-be" in cli("upgrade", "m.nb", "--encoding", "utf-16").stderr
     assert "--encoding" in cli("upgrade", "m.nb").stderr
     assert Path("m.nb").read_bytes() == old
+
+
+@pytest.mark.parametrize("spelling", ["U(0, 60)", "Uniform(0, 60)", "Unif[0, 60]"])
+def test_a_books_spelling_is_told_that_a_range_means_whole_numbers(cli, spelling):
+    Path("m.nb").write_text(f"variable T ~ {spelling}\nE(T)\n")
+    message = cli("run", "m.nb").stderr
+    assert "whole numbers" in message
+    assert "no continuous uniform" in message

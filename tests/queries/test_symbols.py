@@ -141,7 +141,7 @@ def test_a_valid_one_is_proved(p):
 
 def test_what_cannot_be_proved_is_refused():
     with pytest.raises(exactbayes.ModelError, match="cannot be proved"):
-        exactbayes.loads(PRIORS % "(a - 1/3)^2 + (b - 1/3)^2").query("P(X=1)")
+        exactbayes.loads(PRIORS % "(a - 1/3)^4 + (b - 1/3)^4").query("P(X=1)")
     with pytest.raises(exactbayes.ModelError, match="cannot be negative"):
         exactbayes.loads(PRIORS % "a").query("P(X=1 | likelihood(X, {1: b - 1/4, 0: 1}))")
 
@@ -155,3 +155,39 @@ def test_proofs_agree_with_a_fine_grid():
         verdicts.append(verdict := is_negative_somewhere(ring(terms)))
         assert verdict if least < 0 else least < 1 or verdict is False
     assert {True, False} <= set(verdicts)
+
+
+@pytest.mark.parametrize(
+    ("chance", "mean"),
+    [("a^2 - a*b + b^2", Fraction(5, 12)), ("(a - 1/3)^2 + (b - 1/3)^2", Fraction(2, 9))],
+)
+def test_a_sum_of_squares_that_touches_0_is_proved(chance, mean):
+    assert exactbayes.loads(PRIORS % chance).query("P(X=1)") == mean
+
+
+@pytest.mark.parametrize("chance", ["k*a^2", "k*a*(1 - a)", "k + a*(1 - a)"])
+def test_solve_never_answers_where_it_cannot_tell_that_the_model_is_valid(chance):
+    model = exactbayes.loads("param k = 1/2\n" + PRIORS % chance)
+    with pytest.raises(exactbayes.QueryError, match="not known for which k"):
+        model.query("solve P(X=1) > 1 for k")
+
+
+def test_independence_at_one_point_has_no_derivative():
+    model = exactbayes.loads(
+        "param p = 1/2\nvariable B ~ bernoulli(p)\nvariable Z ~ bernoulli(1/2)"
+    )
+    with pytest.raises(exactbayes.QueryError, match="tied"):
+        model.query("derivative(if(independent(Z=1, B+Z=1), 1, 0), p)")
+    assert model.query("derivative(if(independent(Z, B), p, 0), p)") == 1
+
+
+def test_a_tie_spoils_only_the_derivatives_that_need_its_table():
+    assert MODEL.query("derivative(P(X=5) * k, k)") == Fraction(1, 32)
+    with pytest.raises(exactbayes.QueryError, match="tied"):
+        MODEL.query("derivative(P(Y=1), k)")
+
+
+def test_the_branch_that_a_loop_does_not_take_may_name_no_member():
+    model = exactbayes.loads("variable D[1..3] ~ uniform(1..4)")
+    assert model.query("E(sum(if(i=1, 0, D[i-1]) for i in 1..3))") == 5
+    assert model.query("E(sum(if(i<3, D[i+1], 1) for i in 1..3))") == 6

@@ -38,7 +38,7 @@ class Predictions:
             raise DataError(message, help="rename or remove it, or classify the original file")
         self._classifier = Classifier(setting, self.reader.observed)
         self.actions = self._classifier.policy.actions
-        self._reasons = Reasons(self._classifier, self.reader.absent, exact) if reasons else None
+        self._reasons = Reasons(self._classifier, self.reader, exact) if reasons else None
         self._places, self._exact = places, exact
         self._marks = Counter[str]()
 

@@ -59,6 +59,7 @@ class Reader:
         others = [variable for variable in network.conditionals if variable is not self.target]
         self._columns = {v: column for v in others if (column := table.find(v.name))}
         self.observed = list(self._columns)
+        self.hidden = {v for v, column in self._columns.items() if column in table.hidden}
         self.absent = [v for v in others if v.role == "feature" and v not in self._columns]
         if others and not self.observed:
             table.column(next(iter(self.absent or others)).name)

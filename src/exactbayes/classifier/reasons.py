@@ -7,6 +7,7 @@ from math import inf, log
 from typing import Any, NamedTuple
 
 from exactbayes.classifier.classifier import Classifier
+from exactbayes.classifier.reading import Reader
 from exactbayes.data.labels import cell_number
 from exactbayes.features.kind import Kind
 from exactbayes.features.words import Words, WordSet, words_of
@@ -29,7 +30,8 @@ class _Reason(NamedTuple):
     """`pull` only orders the reasons."""
 
     pull: float
-    text: str
+    name: str
+    ratio: str
 
 
 class Reasons:
@@ -38,7 +40,8 @@ class Reasons:
     Each is given the features before it, so for most it is that of two cells of its own table.
     """
 
-    def __init__(self, classifier: Classifier, absent: Sequence[Variable], exact: bool) -> None:
+    def __init__(self, classifier: Classifier, reader: Reader, exact: bool) -> None:
+        self._hidden = reader.hidden
         self._classifier, self._target, network = classifier, classifier.target, classifier.network
         self._tables, self._printer = network.conditionals, TextPrinter(Style(digits=3, exact=True))
         self._is_exact = exact
@@ -54,13 +57,17 @@ class Reasons:
             if v not in causes and isinstance(self._tables[v], Tabular)
             if all(own is self._target or own in self._place for own in self._tables[v].parents)
         }
-        self._absent = [f"{variable} (no column)" for variable in absent]
+        self._absent = [f"{variable} (no column)" for variable in reader.absent]
         self._from_table, self._of_word = cache(self._in_table), cache(self._in_words)
 
     def cells(
         self, codes: Sequence[int], raw: Sequence[str], unseen: Sequence[bool], pair: Pair
     ) -> list[str]:
-        reasons = [own for own in self._each(codes, raw, pair) if own.pull]
+        reasons = [
+            own._replace(name=f"{variable} (hidden)") if variable in self._hidden else own
+            for variable, own in self._each(codes, raw, pair)
+            if own.pull
+        ]
         reasons.sort(key=lambda own: -own.pull)
         compared = " vs ".join(state_text(self._target.states[own]) for own in pair)
         ignored = [
@@ -75,11 +82,13 @@ class Reasons:
                 ignored.append(f"{table.variable} ({counted(new, 'word')} never seen)")
         return [
             compared,
-            "; ".join(own.text for own in reasons[:_MOST_REASONS]),
+            "; ".join(f"{own.name}: {own.ratio}" for own in reasons[:_MOST_REASONS]),
             "; ".join(ignored + self._absent),
         ]
 
-    def _each(self, codes: Sequence[int], raw: Sequence[str], pair: Pair) -> Iterator[_Reason]:
+    def _each(
+        self, codes: Sequence[int], raw: Sequence[str], pair: Pair
+    ) -> Iterator[tuple[Variable, _Reason]]:
         so_far, cells = [-1] * len(codes), [""] * len(raw)
 
         def inferred(name: str, update: list[Any], place: int, value: Any) -> _Reason:
@@ -87,7 +96,7 @@ class Reasons:
             update[place] = value
             after = self._classifier.exact(tuple(so_far), tuple(cells)).posterior
             if not (before and after):
-                return _Reason(0, "")
+                return _Reason(0, "", "")
             return self._reason(
                 name, after[pair[0]] * before[pair[1]], after[pair[1]] * before[pair[0]]
             )
@@ -98,20 +107,16 @@ class Reasons:
             key = tuple(codes[own] for own in self._families.get(variable, ()))
             if key and min(key) >= 0:
                 so_far[place] = state
-                yield self._from_table(variable, key, pair)
+                yield variable, self._from_table(variable, key, pair)
             else:
-                yield inferred(str(variable.fixed(state)), so_far, place, state)
+                yield variable, inferred(str(variable.fixed(state)), so_far, place, state)
         for place, (table, cell) in enumerate(zip(self._classifier.others, raw)):
             if cell and table.parents == (self._target,):
                 cells[place] = cell
-                yield from self._of_kind(table, cell, pair)
+                yield from ((table.variable, own) for own in self._of_kind(table, cell, pair))
             elif cell:
-                yield inferred(
-                    str(table.variable) if table.is_text else f"{table.variable}={cell}",
-                    cells,
-                    place,
-                    cell,
-                )
+                name = str(table.variable) if table.is_text else f"{table.variable}={cell}"
+                yield table.variable, inferred(name, cells, place, cell)
 
     def _in_table(self, variable: Variable, key: Key, pair: Pair) -> _Reason:
         table: Any = self._tables[variable]
@@ -150,7 +155,7 @@ class Reasons:
 
     def _reason(self, name: str, top: Number, bottom: Number) -> _Reason:
         if is_zero(bottom):
-            return _Reason(0 if is_zero(top) else inf, f"{name}: {self._printer.term(INFINITY)}")
+            return _Reason(0 if is_zero(top) else inf, name, self._printer.term(INFINITY))
         # Dividing by 1 would look for common factors of very long numbers.
         ratio = top if bottom == 1 else divide(top, bottom)
         near = as_fraction(ratio)
@@ -162,4 +167,4 @@ class Reasons:
         shown = exact * (self._is_exact or len(exact) <= _LONGEST_RATIO) + self._printer.beside(
             ratio
         )
-        return _Reason(pull, f"{name}: {shown.strip()}")
+        return _Reason(pull, name, shown.strip())

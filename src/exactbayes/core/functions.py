@@ -167,6 +167,4 @@ def distribution_as_meant(name: str, arguments: str) -> str | None:
         mean, _, spread = arguments.partition(",")
         # Books differ on whether the second number is the variance.
         return f"normal(mean={mean.strip()}, sd={'1' if spread.strip() == '1' else '...'})"
-    if name == "uniform":
-        arguments = "..".join(end.strip() for end in arguments.split(","))
     return f"{name}({arguments})" if name in (*DISTRIBUTIONS, "normal", "beta") else None

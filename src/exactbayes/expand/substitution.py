@@ -1,6 +1,7 @@
 """One statement's nodes, with its indices put in and its families and comprehensions spelt out."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
@@ -150,7 +151,7 @@ class Substitution:
         return first
 
     def _call(self, call: Call) -> Call:
-        arguments, given, versus = map(self.spliced, call[1:4])
+        arguments, given, versus = map(self.spliced, self._pruned(call)[1:4])
         function = call.function._replace(span=self.of(call.function.span))
         if function.text in ("highest", "lowest") and call.arguments[1:]:
             try:
@@ -160,6 +161,24 @@ class Substitution:
             if isinstance(kept, int | Fraction):
                 arguments = Literal(Fraction(kept), str(kept), arguments[0].span), *arguments[1:]
         return Call(function, arguments, given, versus, self.of(call.span))
+
+    def _pruned(self, call: Call) -> Call:
+        """An `if` that the indices settle loses its other branch, which may name no member."""
+        if call.function.text != "if" or len(call.arguments) != 3:
+            return call
+        test, *branches = call.arguments
+        names = list(_names(test))
+        if not names or not all(type(own) is Name and own.text in self.bound for own in names):
+            return call
+        with suppress(Error):
+            untaken = 1 if self._indices.value(test, self.bound) else 0
+            unused, branches[untaken] = (
+                branches[untaken],
+                Literal(Fraction(), "0", branches[untaken].span),
+            )
+            with suppress(Error):
+                self.value(unused)  # This spells its indices, for the working.
+        return call._replace(arguments=(test, *branches))
 
     def _comparison(self, node: Comparison) -> Any:
         operator, left, right, span = node

@@ -9,6 +9,7 @@ from exactbayes.errors import QueryError
 from exactbayes.network.parameters import Values
 from exactbayes.network.variable import assignment
 from exactbayes.numbers import (
+    NeedsValuesError,
     Symbolic,
     UndefinedError,
     is_negative,
@@ -27,6 +28,10 @@ from exactbayes.terms import Phrase, Undefined, Value
 from exactbayes.text import name_text
 
 
+class _TiedError(UndefinedError, NeedsValuesError):
+    """In a table, it spoils only the queries that need that table."""
+
+
 class _Near(Algebra):
     """Formulas near given values, which settle their comparisons."""
 
@@ -36,7 +41,7 @@ class _Near(Algebra):
 
     def sign(self, formula: Symbolic) -> int:
         if not (direction := sign(formula.at(self._values))):
-            raise UndefinedError(
+            raise _TiedError(
                 "two values that this query compares are tied here, so it may have a corner",
                 help="take the derivative just to either side, with `where`",
             )

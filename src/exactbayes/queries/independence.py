@@ -13,7 +13,7 @@ from exactbayes.inference.kernel import marginal
 from exactbayes.inference.means import has_plain_values
 from exactbayes.network.graph import open_path
 from exactbayes.network.variable import Key, Variable, keys
-from exactbayes.numbers import Number, divide, is_zero, product
+from exactbayes.numbers import Number, divide, is_zero, product, sign
 from exactbayes.queries.answers import single
 from exactbayes.queries.context import Context
 from exactbayes.queries.question import Question
@@ -32,7 +32,9 @@ class Case(NamedTuple):
 
     @property
     def factorizes(self) -> bool:
-        return is_zero(self.joint - product(self.margins))
+        difference = self.joint - product(self.margins)
+        # Asking its sign too lets a derivative see a tie that holds at one point only.
+        return is_zero(difference) and not sign(difference)
 
 
 class Independent(Question):

@@ -33,15 +33,33 @@ def _constant_sign(factor: Any) -> int | None:
     """1 or -1 if an irreducible polynomial keeps that sign, 0 if it has both, None if unknown."""
     used = [axis for axis, degree in enumerate(factor.degrees()) if degree]
     terms = {tuple(p[axis] for axis in used): Fraction(int(c)) for p, c in factor.terms()}
-    if prod(factor.degree(axis) + 1 for axis in used) > limits.BERNSTEIN_COEFFICIENTS:
-        return None
-    below = _goes_below_zero(terms)
-    if below is False:
-        return 1
-    above = _goes_below_zero({powers: -c for powers, c in terms.items()})
-    if above is False:
-        return -1
-    return 0 if above and below else None
+    for sign in (1, -1):
+        if _constant_outweighs_losses(sign * factor):
+            return sign
+    is_small = prod(factor.degree(axis) + 1 for axis in used) <= limits.BERNSTEIN_COEFFICIENTS
+    found = []
+    for sign in (1, -1) if is_small else ():
+        found.append(_goes_below_zero({powers: sign * c for powers, c in terms.items()}))
+        if found[-1] is False or (found[-1] is None and _has_no_real_crossing(sign * factor)):
+            return sign
+    return 0 if found == [True, True] else None
+
+
+def _constant_outweighs_losses(polynomial: Any) -> bool:
+    """No term is larger than its coefficient, so this needs no table of coefficients."""
+    return bool(polynomial.const() + sum(c for p, c in polynomial.terms() if c < 0 and any(p)) >= 0)
+
+
+def _has_no_real_crossing(polynomial: Any) -> bool:
+    """a x^2 + b x + c is never negative if a, c and 4ac - b^2 are not.
+
+    This proves what only touches 0, as a sum of squares does, where halving would never end.
+    """
+    if 2 not in polynomial.degrees():
+        return False
+    axis = polynomial.degrees().index(2)
+    c, b, a = (polynomial.coeff_wrt(axis, power) for power in range(3))
+    return all(is_negative_somewhere(own) is False for own in (a, c, 4 * a * c - b * b))
 
 
 def _goes_below_zero(terms: Coefficients) -> bool | None:

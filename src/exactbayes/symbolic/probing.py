@@ -7,6 +7,7 @@ from itertools import product
 from math import prod
 from typing import Any, TypeAlias, TypeVar
 
+from exactbayes.errors import QueryError
 from exactbayes.network.parameters import Values
 from exactbayes.numbers import Number, Symbolic, needs_values, over_common_denominator, sign
 from exactbayes.symbolic.boundaries import Boundary, crossings
@@ -14,6 +15,7 @@ from exactbayes.symbolic.closed import Closed, Terms
 from exactbayes.symbolic.formula import Algebra, Formula
 from exactbayes.symbolic.line import Cut, Piece, pieces
 from exactbayes.symbolic.roots import real_roots, univariate
+from exactbayes.text import name_text
 
 T = TypeVar("T")
 # Something's sign far to the right, and the points at which that changes or touches 0.
@@ -48,11 +50,22 @@ class _AtPoint(Algebra):
     def is_negative(self, formula: Symbolic) -> bool:
         if self.names[0] not in formula.names():
             return super().is_negative(formula)
-        return min(map(sign, self._corners(formula))) < 0
+        corners = self._corners(formula)
+        if curved := [name for own in corners for name in self._with_priors(own)]:
+            raise QueryError(
+                f"it is not known for which {name_text(self.names[0])} the model is valid, since a "
+                f"table that holds it is not linear in {name_text(curved[0])}, which has a prior",
+                help=f"try values of {name_text(self.names[0])} with `where`",
+            )
+        return min(map(sign, corners)) < 0
+
+    def _with_priors(self, number: Number) -> list[str]:
+        names = number.names() if isinstance(number, Symbolic) else []
+        return [name for name in names if name in self.spread]
 
     def _corners(self, formula: Symbolic) -> list[Number]:
         """What is linear in each parameter with a prior has its extremes where they are 0 or 1."""
-        spread = [name for name in formula.names() if name in self.spread]
+        spread = self._with_priors(formula)
         if not (spread and isinstance(formula, Formula)):
             return [formula]
         places = map(self.names.index, spread)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from exactbayes.core.functions import OTHER_NAMES
 from exactbayes.errors import Edit, Fix, ParseError
 from exactbayes.syntax import nodes
 from exactbayes.syntax.nodes import Call, Comparison, Expression, Indexed, Name
@@ -19,7 +20,7 @@ class OldUniformError(ParseError):
 def refuse_other_uniform(distribution: Expression | Indexed, chunk: Chunk) -> None:
     """`distribution` stands in `chunk` where a whole row does."""
     match distribution:
-        case Indexed("uniform", _, span):
+        case Indexed(name, _, span) if _means_uniform(name):
             hint = "for whole numbers, write a range, as in uniform(1..6)"
             raise ParseError(f"this means an interval, and {NO_INTERVALS}", span, hint)
         case Call(Name("uniform"), (only,)) if nodes.is_range(only):
@@ -29,6 +30,14 @@ def refuse_other_uniform(distribution: Expression | Indexed, chunk: Chunk) -> No
         case Call(Name("uniform")):
             hint = "write its two ends, as in uniform(1..6)"
             raise ParseError("uniform takes a range of whole numbers", distribution.span, hint)
+        case Call(Name(name) as function, (low, high), ()) if _means_uniform(name):
+            whole = f"uniform({low.span.text}..{high.span.text})"
+            hint = f"for the whole numbers, write {whole}; {NO_INTERVALS}"
+            raise ParseError(f"there is no distribution {name}", function.span, hint)
+
+
+def _means_uniform(name: str) -> bool:
+    return OTHER_NAMES.get(name.casefold(), name.casefold()) == "uniform"
 
 
 def _ends(*arguments: Expression) -> list[Expression]:

@@ -57,7 +57,9 @@ def holds(case: Case, evidence: Evidence, definitions: Sequence[Factor | Fold] =
 
 def joint_name(terms: Sequence[Part], given: Conditions) -> Applied:
     """P(terms) under the interventions. With a likelihood in it, it is only a weight."""
-    return probability(all_of(terms), given.only("do").terms, "weight" if given.weighings else "P")
+    if given.weighings:
+        return probability(all_of(terms or ["all cases"]), given.only("do").terms, "weight")
+    return probability(all_of(terms), given.only("do").terms)
 
 
 def label(variable: Variable, state: int) -> Term:
