@@ -13,17 +13,27 @@ python.mountNodeFS("/stage", stage);
 python.mountNodeFS("/site", site);
 python.runPython(readFileSync(join(web, "pack.py"), "utf8"));
 
-const first = ["pyodide.asm.wasm", "python_stdlib.zip"];
-for (const name of [...first, "pyodide.mjs", "pyodide.asm.mjs", "pyodide-lock.json"]) {
-  copyFileSync(join(runtime, name), join(site, name));
-}
+const first = ["pyodide.asm.wasm", "python_stdlib.zip", "pyodide-lock.json"];
+for (const name of first) copyFileSync(join(runtime, name), join(site, name));
 copyFileSync(join(web, "page/index.html"), join(site, "index.html"));
-const bytes = [...first, "engine.tar.xz"].reduce((sum, n) => sum + statSync(join(site, n)).size, 0);
-await build({
-  entryPoints: ["main.js", "worker.js", "style.css"].map((name) => join(web, "page", name)),
-  outdir: site,
-  bundle: true,
-  minify: true,
-  format: "esm",
-  define: { FIRST_BYTES: String(bytes) },
+
+/** @param {string[]} names @param {import("esbuild").BuildOptions} options */
+const bundle = (names, options) =>
+  build({
+    entryPoints: names.map((name) => join(web, "page", name)),
+    outdir: site,
+    bundle: true,
+    minify: true,
+    format: "esm",
+    ...options,
+  });
+
+// Pyodide imports these only under Node.js.
+await bundle(["worker.js"], { external: ["node:*", "ws"] });
+const sizes = [...first, "engine.tar.xz", "worker.js"].map((n) => [
+  n,
+  statSync(join(site, n)).size,
+]);
+await bundle(["main.js", "style.css"], {
+  define: { FIRST_FILES: JSON.stringify(Object.fromEntries(sizes)) },
 });

@@ -167,7 +167,7 @@ def test_a_sum_of_squares_that_touches_0_is_proved(chance, mean):
 
 @pytest.mark.parametrize("chance", ["k*a^2", "k*a*(1 - a)", "k + a*(1 - a)"])
 def test_solve_never_answers_where_it_cannot_tell_that_the_model_is_valid(chance):
-    model = exactbayes.loads("param k = 1/2\n" + PRIORS % chance)
+    model = exactbayes.loads(PRIORS % chance)
     with pytest.raises(exactbayes.QueryError, match="not known for which k"):
         model.query("solve P(X=1) > 1 for k")
 

@@ -64,12 +64,12 @@ def test_prose(sheet, prose, shown):
 
 def test_what_is_a_part(sheet):
     text = sheet(
-        f"{DIE}## # Title\n## Intro.\n\n## Asked?\n# a comment\nP(X=1)\nP(X > k + 1)\n"
+        f"{DIE}## # Title\n## Up to 8.\n\n## Asked?\n# a comment\nP(X=1)\nP(X > k + 1)\n"
         "## Said.\ncheck P(X=1) = 1/8\nrequire k > 0\n########\nexplain E(X)",
         *("--show", "answers"),
     )
     assert text.split("\n\n")[1:-1] == [
-        *("## 1\\. Title", "Intro.", "**(a)** Asked?", "**Answer:** 1/8 = 0.125"),
+        *("## 1\\. Title", "Up to 8.", "**(a)** Asked?", "**Answer:** 1/8 = 0.125"),
         *("**(b)** Find `P(X > 4)`.", "**Answer:** 1/2 = 0.5", "Said."),
         *("**(c)** Find `E(X)`.", "**Answer:** 9/2 = 4.5"),
     ]

@@ -51,3 +51,11 @@ export const answers = StateField.define({
   },
   provide: (field) => EditorView.decorations.from(field),
 });
+
+/** Where each answer stands. @param {import("@codemirror/state").EditorState} state */
+export function answerEnds(state) {
+  /** @type {number[]} */
+  const ends = [];
+  state.field(answers).between(0, state.doc.length, (from) => void ends.push(from));
+  return ends;
+}

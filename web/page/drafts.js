@@ -19,16 +19,38 @@ export function drafts() {
   }
 }
 
-/** Throws if storage is full or switched off. @param {Model} model @param {string} text */
-export function keep(model, text) {
-  const stored = model.id && localStorage.getItem(model.id);
-  // Another tab may have gone its own way with this draft.
-  const isOurs = stored && JSON.parse(stored).text === model.text;
-  const id = (isOurs && model.id) || `${PREFIX}${Date.now()}.${Math.random()}`;
-  const kept = { name: model.name, text, time: Date.now(), format: model.format ?? FORMAT };
+/** Whether no other tab has gone its own way with this draft. @param {Model} model */
+function isCurrent({ id, text }) {
+  const stored = id && localStorage.getItem(id);
+  return Boolean(stored && JSON.parse(stored).text === text);
+}
+
+/** The name, with a number if another draft has it. @param {string} name @param {string} id */
+function unique(name, id) {
+  const taken = new Set(drafts().flatMap((own) => (own.id === id ? [] : [own.name])));
+  let numbered = name;
+  for (let number = 2; taken.has(numbered); number++)
+    numbered = `${name.replace(/ \(\d+\)$/, "")} (${number})`;
+  return numbered;
+}
+
+/**
+ * Throws if storage is full or switched off.
+ * @param {Model} model @param {string} text @param {string} [newName]
+ */
+export function keep(model, text, newName) {
+  const old = isCurrent(model) && model.id;
+  const id = old || `${PREFIX}${Date.now()}.${Math.random()}`;
+  // Another tab may have renamed it.
+  const name =
+    old && !newName ? JSON.parse(localStorage[old]).name : unique(newName ?? model.name, id);
+  const kept = { name, text, time: Date.now(), format: model.format ?? FORMAT };
   localStorage.setItem(id, JSON.stringify(kept));
   return { ...kept, id };
 }
 
-/** @param {string} id */
-export const forget = (id) => localStorage.removeItem(id);
+/** Deletes it, unless another tab has changed it since. Then it gives that work. @param {Model} model */
+export function forget(model) {
+  if (model.id && isCurrent(model)) localStorage.removeItem(model.id);
+  return drafts().find(({ id }) => id === model.id);
+}

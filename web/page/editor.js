@@ -21,11 +21,14 @@ import { element } from "./dom.js";
 export function extensions(language, engine, onChange) {
   /** @type {import("@codemirror/autocomplete").CompletionSource} */
   async function complete({ state, pos, explicit }) {
-    const line = state.sliceDoc(state.doc.lineAt(pos).from, pos);
-    /** @type {[number, string[][]]} */
-    const [length, choices] = await engine.call("complete", line, explicit).catch(() => [0, []]);
+    const line = state.doc.lineAt(pos);
+    const sides = [state.sliceDoc(line.from, pos), state.sliceDoc(pos, line.to)];
+    /** @type {[number, number, string[][]]} */
+    const [before, after, choices] = await engine
+      .call("complete", ...sides, explicit)
+      .catch(() => [0, 0, []]);
     const options = choices.map(([label, detail]) => ({ label, detail }));
-    return { from: pos - length, options, filter: false };
+    return { from: pos - before, to: pos + after, options, filter: false };
   }
 
   const meanings = hoverTooltip(async (view, pos) => {

@@ -4,12 +4,13 @@ import { EditorView } from "@codemirror/view";
 import { byId, download, element, notice } from "./dom.js";
 import { FORMAT, drafts, forget, keep } from "./drafts.js";
 import { extensions } from "./editor.js";
-import { latin1, linkTo, linked } from "./links.js";
+import { latin1, linkTo, linked, titleOf } from "./links.js";
 import { Session } from "./session.js";
 
 /** @typedef {import("./drafts.js").Model} Model */
 
 const MOST_BYTES = 2_000_000;
+const UNNAMED = /^(New|Shared) model( \(\d+\))?$/;
 const BLANK = `variable Rain, Wet in {yes, no}
 P(Rain=yes) = 20%
 P(Wet=yes | Rain=yes) = 9/10
@@ -66,11 +67,12 @@ function mark(fragment) {
   listModels();
 }
 
-function remember() {
+/** @param {string} [newName] */
+function remember(newName) {
   const { id } = model;
   try {
-    [model, isUnkept] = [keep(model, view.state.doc.toString()), false];
-    if (model.id !== id || location.hash) mark("");
+    [model, isUnkept] = [keep(model, view.state.doc.toString(), newName), false];
+    if (model.id !== id || location.hash || newName) mark("");
   } catch {
     if (!isUnkept)
       notice(
@@ -94,12 +96,12 @@ function listModels() {
   const filled = Object.entries(groups).filter(([, list]) => list.length);
   const option = (/** @type {Model} */ own) => {
     const isOpen = own === model || Boolean(own.id && own.id === model.id);
-    return new Option(own.id ? `${own.name}, draft of ${when(own)}` : own.name, "", false, isOpen);
+    return new Option(own.id ? `${own.name} · ${when(own)}` : own.name, "", false, isOpen);
   };
   byId("models").replaceChildren(
     ...filled.map(([label, list]) => element("optgroup", { label }, ...list.map(option))),
   );
-  byId("forget").hidden = !model.id;
+  byId("forget").hidden = byId("rename").hidden = !model.id;
   byId("models").onchange = () => {
     const own = filled.flatMap(([, list]) => list)[byId("models").selectedIndex];
     open(drafts().find(({ id }) => id === own.id) ?? own);
@@ -109,7 +111,7 @@ function listModels() {
 async function openLink() {
   try {
     const shared = await linked(location.hash);
-    if (shared) open({ name: "Shared model", ...shared }, location.hash);
+    if (shared) open(shared, location.hash);
     return Boolean(shared);
   } catch {
     notice(
@@ -122,6 +124,8 @@ async function openLink() {
 
 /** @param {string} title @param {() => Promise<unknown>} action */
 const trying = (title, action) => action().catch((error) => notice(title, error.message));
+/** @param {string[]} notes */
+const showNotes = (notes) => notes.length && notice("Please note", notes.join("\n"));
 const stem = () => model.name.toLowerCase().replaceAll(" ", "-");
 
 byId("new").onclick = () => open({ name: "New model", text: BLANK });
@@ -135,8 +139,17 @@ byId("back").onclick = () => {
 };
 byId("forget").onclick = () => {
   if (!model.id || !confirm("Delete this draft?")) return;
-  forget(model.id);
-  open(examples[0]);
+  const newer = forget(model);
+  open(newer ?? examples[0]);
+  if (newer)
+    notice(
+      "This draft is not deleted",
+      "It was changed in another tab. Here it is as it now stands.",
+    );
+};
+byId("rename").onclick = () => {
+  const name = prompt("A name for this draft:", model.name)?.trim();
+  if (name) remember(name);
 };
 byId("file").onchange = () =>
   trying("This file cannot be opened", async () => {
@@ -147,14 +160,17 @@ byId("file").onchange = () =>
         "The playground opens files of up to 2 MB. For larger ones, install exactbayes.",
       );
     const content = latin1(new Uint8Array(await file.arrayBuffer()));
-    open({
-      name: file.name.replace(/\.[^.]*$/, ""),
-      text: await session.engine.call("open", file.name, content),
-    });
-    remember();
+    const [text, notes] = await session.engine.call("open", file.name, content);
+    const same = drafts().find((own) => own.text === text);
+    open(same ?? { name: file.name.replace(/\.[^.]*$/, ""), text });
+    if (!same && model.text === text) remember();
+    showNotes(notes);
   });
+
 byId("share").onclick = async () => {
-  const link = await linkTo(view.state.doc.toString(), model.format ?? FORMAT);
+  const text = view.state.doc.toString();
+  const title = (UNNAMED.test(model.name) && titleOf(text)) || model.name;
+  const link = await linkTo(text, model.format ?? FORMAT, title);
   const isCopied = await navigator.clipboard?.writeText(link).then(
     () => true,
     () => false,
@@ -170,13 +186,14 @@ for (const button of byId("sheets").querySelectorAll("[data-shows]")) {
   button.onclick = () =>
     trying("No sheet was made", async () => {
       byId("sheets").close();
-      const page = await session.engine.call(
+      const [page, notes] = await session.engine.call(
         "sheet",
         view.state.doc.toString(),
         "Problem sheet",
         button.dataset.shows,
       );
       download(`${stem()}-${button.dataset.shows}.html`, page);
+      showNotes(notes);
     });
 }
 for (const [name, text] of Object.entries(language.statements)) {
@@ -185,11 +202,15 @@ for (const [name, text] of Object.entries(language.statements)) {
 for (const [name, [example, help]] of Object.entries(language.functions)) {
   byId("functions").append(element("dt", {}, name + example), element("dd", {}, help));
 }
-addEventListener("hashchange", openLink);
-addEventListener("beforeunload", (event) => isUnkept && event.preventDefault());
-
-const last = history.state ?? {};
-if (!(await openLink())) {
+/** Opens what this entry of the browser's history stands for. */
+async function restore() {
+  const last = history.state ?? {};
+  if (await openLink()) return;
   const kept = drafts();
   open(kept.find(({ id }) => id === last.id) ?? examples[last.example] ?? kept[0] ?? examples[0]);
 }
+
+addEventListener("popstate", restore);
+addEventListener("storage", listModels);
+addEventListener("beforeunload", (event) => isUnkept && event.preventDefault());
+await restore();

@@ -1,43 +1,33 @@
 // Keeps the answers, errors, picture and working in step with the text.
-import { setDiagnostics } from "@codemirror/lint";
 import { showAnswers } from "./answers.js";
 import { byId, element } from "./dom.js";
 import { Engine, Stopped } from "./engine.js";
+import { loading } from "./files.js";
+import { showFindings } from "./findings.js";
 import { drawNetwork } from "./network.js";
+import { PATIENCE, Replies } from "./replies.js";
 import { Sliders } from "./sliders.js";
 
-/** @typedef {{title: string, changes: import("@codemirror/state").ChangeSpec}} Fix */
-/** @typedef {{start: number, end: number, severity: string, message: string, fixes?: Fix[]}} Finding */
-/** @typedef {{start: number, end: number, key: string}} Question */
-/** @typedef {{brief: string, rows: string[][], findings: Finding[], lasts: boolean, kind?: string}} Reply */
+/** @typedef {import("./replies.js").Question} Question */
 
-// After this many milliseconds a request is slow: it can be stopped, and an edit stops it.
-const SLOW = 400;
-const PATIENCE = 2500;
-const MOST_KEPT = 2000;
+// The seconds that each query has at first. A longer request can be stopped.
+const MOMENT = 0.3;
 const ADVICE = "Edit anything, and the answers follow. Click an answer for its working.";
-const STOPPED = {
-  brief: "stopped; click to try again",
-  rows: [],
-  findings: [],
-  lasts: true,
-  kind: "stopped",
-};
 
 export class Session {
-  /** @type {Map<string, Reply>} */
-  #replies = new Map();
-  /** @type {{findings: Finding[], questions: Question[]}} */
-  #outline = { findings: [], questions: [] };
+  #replies = new Replies(() => this.#onNews());
+  /** @type {{findings: import("./findings.js").Finding[], questions: Question[]} | undefined} */
+  #outline;
   /** The offset of the query whose working is shown, and the variable whose table is. */
   #asked = -1;
   #chosen = -1;
+  /** The key of the working that is shown. */
   #worked = "";
   #isWanted = false;
   #isStale = false;
   #isRunning = false;
-  #isLoading = true;
-  #isStoppedByUser = false;
+  #isOverdue = false;
+  #words = ADVICE;
   #view;
   #sliders;
 
@@ -45,16 +35,18 @@ export class Session {
   constructor(view) {
     this.#view = view;
     this.#sliders = new Sliders(view);
-    this.engine = new Engine(({ progress, fetching }) => {
-      this.#isLoading = true;
-      if (fetching) this.#say(`Loading ${fetching}, which this answer needs…`, true);
-      else if (progress && progress < 1) byId("progress").value = progress;
+    this.engine = new Engine((name) =>
+      this.#say(`Loading ${name}, which this answer needs…`, true),
+    );
+    loading.addEventListener("progress", (event) => {
+      const share = /** @type {CustomEvent} */ (event).detail;
+      if (share < 1) byId("progress").value = share;
       else byId("progress").removeAttribute("value");
     });
     view.dom.addEventListener("ask", (event) =>
       this.#ask(/** @type {CustomEvent} */ (event).detail),
     );
-    byId("stop").onclick = () => this.#restart(true);
+    byId("stop").onclick = () => this.#stop();
   }
 
   /** @param {import("@codemirror/state").ChangeDesc} [changes] None, for another model. */
@@ -64,29 +56,27 @@ export class Session {
       this.#chosen = -1;
       this.#sliders.show([]);
     }
-    document.body.classList.add("edited");
-    this.#isWanted = false;
+    document.body.classList.add("edited", "outdated");
+    [this.#isWanted, this.#outline] = [false, undefined];
     this.#asked = changes && this.#asked >= 0 ? changes.mapPos(this.#asked, 1) : -1;
-    for (const [key, reply] of this.#replies) {
-      if (!reply.lasts || this.#replies.size > MOST_KEPT) this.#replies.delete(key);
-    }
+    this.#replies.forgetPassing();
     this.#refresh();
   }
 
   /** @param {number} offset */
   #ask(offset) {
     [this.#asked, this.#worked] = [this.#view.state.doc.lineAt(offset).from, ""];
-    const key = this.#outline.questions.find(({ end }) => this.#asked <= end)?.key ?? "";
-    if (this.#replies.get(key) === STOPPED) this.#replies.delete(key);
+    const question = this.#outline?.questions.find(({ end }) => this.#asked <= end);
+    if (question) this.#replies.resume(question);
     this.#isWanted = true;
+    document.body.classList.add("outdated");
     this.#refresh();
   }
 
-  /** @param {boolean} isByUser */
-  #restart(isByUser) {
-    this.#isStoppedByUser = isByUser;
-    this.#isLoading = true;
-    this.engine.restart();
+  #stop() {
+    const questions = this.#outline?.questions ?? [];
+    this.#replies.stop(this.#isOverdue ? questions : questions.filter(this.#replies.isSlow));
+    if (this.#isOverdue) this.engine.stop();
   }
 
   /** @param {string} words */
@@ -95,63 +85,89 @@ export class Session {
     byId("progress").hidden = !isBusy;
   }
 
+  #showStatus() {
+    const isLong = this.#isOverdue || this.#replies.isBusy;
+    byId("stop").hidden = !isLong;
+    document.body.ariaBusy = String(this.#isRunning || this.#replies.isBusy);
+    if (!(this.#isRunning && this.engine.isLoading))
+      this.#say(isLong ? "Working…" : this.#words, isLong);
+  }
+
+  #onNews() {
+    this.#paint();
+    this.#showStatus();
+  }
+
   /** Only the last of the edits that come during a request is read. */
   async #refresh() {
     this.#isStale = true;
     document.body.ariaBusy = "true";
     if (this.#isRunning) return;
     this.#isRunning = true;
-    let words = ADVICE;
     while (this.#isStale) {
       this.#isStale = false;
       try {
         await this.#update();
-        words = ADVICE;
+        this.#words = ADVICE;
       } catch (error) {
-        const isStopped = error instanceof Stopped;
-        words = isStopped
-          ? "Stopped. Edit the model to go on."
-          : /** @type {Error} */ (error).message;
-        if (!this.#isStale) this.#view.dispatch({ effects: showAnswers.of([]) });
+        const { message } = /** @type {Error} */ (error);
+        this.#words = error instanceof Stopped ? "Stopped. Edit the model to go on." : message;
+        if (!this.#isStale) this.#giveUp();
       }
     }
     this.#isRunning = false;
-    this.#say(words);
-    document.body.ariaBusy = "false";
+    this.#showStatus();
+  }
+
+  /** Nothing of an earlier text may stay as if it were of this one. */
+  #giveUp() {
+    this.#paint();
+    this.#showWorking("", element("p", {}, this.#words));
+    byId("table").hidden = true;
+    if (!this.#outline) {
+      drawNetwork({ size: 0, nodes: [], edges: [] }, () => {});
+      this.#replies.finish("", []);
+    }
+    document.body.classList.remove("outdated");
   }
 
   /** @param {unknown[]} request */
   async #call(...request) {
-    const began = performance.now();
+    let seconds = 0;
     const timer = setInterval(() => {
-      if (this.#isLoading && byId("progress").hasAttribute("value")) return;
-      if (!this.#isLoading) this.#say("Working…", true);
-      if (byId("stop").hidden) this.#paint();
-      byId("stop").hidden = false;
-      if (this.#isStale && !this.#isLoading && performance.now() - began > PATIENCE)
-        this.#restart(false);
-    }, SLOW);
+      if (this.engine.isLoading && byId("progress").hasAttribute("value")) return;
+      if (this.#outline && !this.#isOverdue) this.#paint();
+      this.#isOverdue = true;
+      this.#showStatus();
+      if (!this.engine.isLoading) seconds += 2 * MOMENT;
+      if (this.#isStale && seconds > 2 * PATIENCE) this.engine.stop();
+    }, 2000 * MOMENT);
     try {
       return await this.engine.call(...request);
     } finally {
       clearInterval(timer);
-      byId("stop").hidden = true;
+      this.#isOverdue = false;
+      byId("stop").hidden = !this.#replies.isBusy;
     }
   }
 
   async #update() {
-    if (this.#isLoading) await this.engine.call("complete", "", false);
-    this.#isLoading = false;
-    this.#outline = { findings: [], questions: [] };
-    const outline = await this.#call("read", this.#view.state.doc.toString());
+    if (this.engine.isLoading) {
+      this.#say("Loading the engine…", true);
+      await this.engine.call("complete", "", "", false);
+    }
+    const model = this.#view.state.doc.toString();
+    const outline = await this.#call("read", model);
     if (this.#isStale) return;
+    /** @type {Question[]} */
+    const questions = outline.questions;
+    for (const own of questions) own.text = model.slice(own.start, own.end);
     this.#outline = outline;
     this.#sliders.show(outline.sliders);
-    for (const [place, { key }] of this.#outline.questions.entries()) {
-      if (key && !this.#replies.has(key)) await this.#answer(place, key);
-      if (this.#isStale) return;
-    }
-    this.#paint();
+
+    const { isSlow } = this.#replies;
+    await this.#answer(questions, (own) => !isSlow(own), MOMENT);
+    await this.#answer(questions, (own) => !isSlow(own), PATIENCE);
     // The answers go on the screen before the picture and the working are made.
     await new Promise((resolve) => setTimeout(resolve));
     if (this.#isStale) return;
@@ -159,44 +175,47 @@ export class Session {
       this.#chosen = place === this.#chosen ? -1 : place;
       this.#refresh();
     });
+    // An edit may have made a slow query quick.
+    await this.#answer(questions, isSlow, MOMENT);
+    if (this.#isStale) return;
+    this.#replies.finish(model, questions);
     byId("table").hidden = !outline.network.nodes[this.#chosen];
     if (!byId("table").hidden) byId("table").textContent = await this.#call("table", this.#chosen);
-    await this.#work();
-    if (this.#isWanted && !this.#isStale) {
+    await this.#work(questions);
+    if (this.#isStale) return;
+    document.body.classList.remove("outdated");
+    if (this.#isWanted) {
       this.#isWanted = false;
       byId("explanation").focus({ preventScroll: true });
       byId("explanation").scrollIntoView({ block: "nearest" });
     }
   }
 
-  /** @param {number} place @param {string} key */
-  async #answer(place, key) {
-    try {
-      this.#replies.set(key, await this.#call("reply", place));
-      this.#isLoading = false;
-    } catch (error) {
-      const { start, end } = this.#outline.questions[place];
-      const finding = {
-        start: 0,
-        end: end - start,
-        severity: "error",
-        message: /** @type {Error} */ (error).message,
-      };
-      const isStopped = error instanceof Stopped;
-      if (!isStopped)
-        this.#replies.set(key, { brief: "", rows: [], findings: [finding], lasts: false });
-      else if (this.#isStoppedByUser) this.#replies.set(key, STOPPED);
-      this.#paint();
-      this.#isStale ||= isStopped;
+  /**
+   * @param {Question[]} questions
+   * @param {(question: Question) => boolean} isDue
+   * @param {number} seconds How long each may take.
+   */
+  async #answer(questions, isDue, seconds) {
+    let isNews = document.body.classList.contains("edited");
+    for (const [place, question] of questions.entries()) {
+      if (this.#isStale || !this.#replies.isOpen(question) || !isDue(question)) continue;
+      const outcome = await this.#call("reply", place, seconds).catch((error) => error);
+      if (outcome instanceof Stopped) throw outcome;
+      if (outcome) this.#replies.keep(question, outcome);
+      else if (seconds === PATIENCE) this.#replies.setSlow(question);
+      isNews = true;
     }
+    if (isNews) this.#paint();
   }
 
   #paint() {
     if (this.#isStale) return;
     document.body.classList.remove("edited");
-    const findings = [...this.#outline.findings];
-    const shown = this.#outline.questions.map(({ start, end, key }) => {
-      const reply = this.#replies.get(key);
+    const findings = [...(this.#outline?.findings ?? [])];
+    const shown = (this.#outline?.questions ?? []).map((question) => {
+      const { start, end, key } = question;
+      const reply = this.#replies.of(question);
       for (const own of reply?.findings ?? [])
         findings.push({ ...own, start: own.start + start, end: own.end + start });
       const isWrong = reply?.findings.some((own) => own.severity === "error");
@@ -204,68 +223,38 @@ export class Session {
       const brief = isWrong ? "no answer" : key && !reply ? "…" : "waits for an error to be mended";
       return { end, rows: [], brief, kind: "waiting" };
     });
-    const { state } = this.#view;
-    const within = (/** @type {number} */ offset) => Math.min(offset, state.doc.length);
-    const diagnostics = findings.map(({ start, end, severity, message, fixes = [] }) => ({
-      from: within(start),
-      to: within(end),
-      severity: /** @type {"error" | "info"} */ (severity === "error" ? "error" : "info"),
-      message,
-      actions: fixes.map(({ title, changes }) => ({
-        name: title,
-        // Its offsets hold only for the text that was read.
-        apply: () => this.#view.state.doc === state.doc && this.#view.dispatch({ changes }),
-      })),
-    }));
-    this.#view.dispatch(setDiagnostics(state, diagnostics), { effects: showAnswers.of(shown) });
-    const items = diagnostics
-      .sort((one, other) => one.from - other.from)
-      .map(({ from, severity, message, actions }) => {
-        const button = element("button", {}, `Line ${state.doc.lineAt(from).number}`);
-        button.onclick = () => {
-          this.#view.dispatch({
-            selection: { anchor: Math.min(from, this.#view.state.doc.length) },
-            scrollIntoView: true,
-          });
-          this.#view.focus();
-        };
-        const words = element("span", {}, message);
-        for (const { name, apply } of actions) {
-          const fix = element("button", { class: "fix" }, name);
-          fix.onclick = apply;
-          words.append(fix);
-        }
-        return element("li", { class: severity }, button, words);
-      });
-    byId("faults").replaceChildren(...items);
+    this.#view.dispatch({ effects: showAnswers.of(shown) });
+    showFindings(this.#view, findings);
   }
 
-  async #work() {
-    const { questions } = this.#outline;
+  /** @param {string} asked @param {Node} content */
+  #showWorking(asked, content, key = "") {
+    this.#worked = key;
+    byId("asked").textContent = asked;
+    byId("working").replaceChildren(content);
+  }
+
+  /** @param {Question[]} questions */
+  async #work(questions) {
     const place = Math.max(
       questions.findIndex(({ end }) => this.#asked <= end),
       0,
     );
     const question = questions[place];
-    const reply = question && this.#replies.get(question.key);
     if (this.#isStale || (question?.key && question.key === this.#worked)) return;
-    byId("asked").textContent = question
-      ? this.#view.state.sliceDoc(question.start, question.end)
-      : "";
-    if (!reply?.brief || reply === STOPPED) {
-      this.#worked = "";
-      const words = question
-        ? "This question has no answer yet."
-        : "Write a question, such as P(X | Y=1), to see how it is worked out.";
-      return byId("working").replaceChildren(element("p", {}, words));
-    }
-    this.#worked = question.key;
-    try {
-      // The package escapes all that comes from the model, as it does in a sheet.
-      byId("working").innerHTML = await this.#call("working", place);
-    } catch (error) {
-      byId("working").replaceChildren(element("pre", {}, /** @type {Error} */ (error).message));
-      this.#isStale ||= error instanceof Stopped;
-    }
+    const say = (/** @type {string} */ words) =>
+      this.#showWorking(question?.text ?? "", element("p", {}, words));
+    if (!question) return say("Write a question, such as P(X | Y=1), to see how it is worked out.");
+    const reply = this.#replies.of(question);
+    if (question.key && this.#replies.isSlow(question) && !(this.#isWanted && reply))
+      return say("This question is slow. Once it has an answer, click that for the working.");
+    if (!reply?.brief) return say("This question has no answer yet.");
+    const outcome = await this.#call("working", place).catch((error) => error);
+    if (outcome instanceof Stopped) throw outcome;
+    const content = element(outcome instanceof Error ? "pre" : "div");
+    if (outcome instanceof Error) content.textContent = outcome.message;
+    // The package escapes all that comes from the model, as it does in a sheet.
+    else content.innerHTML = outcome;
+    this.#showWorking(question.text, content, question.key);
   }
 }

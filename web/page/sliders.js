@@ -1,16 +1,39 @@
 // A slider rewrites its parameter's number, so the text is always the whole model.
+import { EditorView } from "@codemirror/view";
+import { answerEnds } from "./answers.js";
 import { byId, element } from "./dom.js";
 
-/** @typedef {{name: string, start: number, end: number, choices: string[]}} Slider */
+/** @typedef {{name: string, start: number, end: number, choices: string[], isListed: boolean}} Slider */
+
+// About the height of a line of text, in pixels.
+const LINE = 24;
 
 export class Sliders {
-  /** @type {(Slider & {input: HTMLInputElement, output: HTMLElement})[]} */
+  /** @type {(Slider & {input: HTMLInputElement, output: HTMLElement, moved: string})[]} */
   #shown = [];
   #view;
 
   /** @param {import("@codemirror/view").EditorView} view */
   constructor(view) {
     this.#view = view;
+    // On a phone the sliders stay at the foot of the screen, and the errors go above them.
+    new ResizeObserver(([{ target }]) =>
+      document.body.style.setProperty("--sliders", `${target.clientHeight}px`),
+    ).observe(byId("parameters"));
+  }
+
+  /** A slider is no use while no answer is in sight. */
+  #showAnAnswer() {
+    const ends = answerEnds(this.#view.state);
+    const frame = this.#view.scrollDOM.getBoundingClientRect();
+    const covered = getComputedStyle(byId("parameters")).position === "fixed";
+    const foot = covered ? byId("parameters").getBoundingClientRect().top : frame.bottom;
+    const isInSight = (/** @type {number} */ end) => {
+      const bottom = this.#view.documentTop + this.#view.lineBlockAt(end).bottom;
+      return Math.max(frame.top, 0) + LINE < bottom && bottom < foot;
+    };
+    if (ends.length && !ends.some(isInSight))
+      this.#view.dispatch({ effects: EditorView.scrollIntoView(ends[0], { y: "center" }) });
   }
 
   /** @param {import("@codemirror/state").ChangeDesc} changes */
@@ -31,12 +54,11 @@ export class Sliders {
       byId("sliders").replaceChildren(...labels);
       byId("parameters").hidden = !sliders.length;
     }
-    sliders.forEach(({ start, end, choices }, place) => {
+    sliders.forEach(({ start, end, choices, isListed }, place) => {
       const own = Object.assign(this.#shown[place], { start, end });
       const text = this.#view.state.sliceDoc(start, end);
-      // The scale must not change under the hand that moves it.
-      if (document.activeElement !== own.input || !own.choices.includes(text))
-        own.choices = choices;
+      // The scale comes from the value, so it must not follow a value that the slider itself set.
+      if (text !== own.moved || isListed) [own.choices, own.moved] = [choices, ""];
       own.input.max = String(own.choices.length - 1);
       own.input.value = String(own.choices.indexOf(text));
       own.input.ariaValueText = own.output.textContent = text;
@@ -45,11 +67,17 @@ export class Sliders {
 
   /** @param {Slider} slider */
   #made(slider) {
-    const own = { ...slider, input: element("input", { type: "range" }), output: element("span") };
+    const own = {
+      ...slider,
+      input: element("input", { type: "range" }),
+      output: element("span"),
+      moved: "",
+    };
+    own.input.onpointerdown = () => this.#showAnAnswer();
     own.input.oninput = () => {
       // The text may have changed since it was last read.
       if (!own.choices.includes(this.#view.state.sliceDoc(own.start, own.end))) return;
-      const insert = (own.output.textContent = own.choices[own.input.value]);
+      const insert = (own.moved = own.output.textContent = own.choices[own.input.value]);
       this.#view.dispatch({
         changes: { from: own.start, to: own.end, insert },
         userEvent: "input.type",

@@ -1,42 +1,60 @@
 // Runs the package. It has a thread of its own, so that a long query cannot freeze the page.
-/* global FIRST_BYTES */
+// Its files come from the page, which keeps them, so that it can start again with no network.
+import { loadPyodide } from "pyodide";
+// @ts-expect-error Pyodide has no types for it.
+import createPyodideModule from "pyodide/pyodide.asm.mjs";
 
-let loaded = 0;
-const plainFetch = fetch;
-// Pyodide tells nothing of its progress, so its bytes are counted as they pass.
-self.fetch = async (...request) => {
-  const response = await plainFetch(...request);
-  if (!response.ok || !response.body) throw new Error(`cannot load ${response.url}`);
-  const counter = new TransformStream({
-    transform(chunk, stream) {
-      loaded += chunk.length;
-      // @ts-expect-error bundle.js defines it.
-      postMessage({ progress: loaded / FIRST_BYTES });
-      stream.enqueue(chunk);
-    },
-  });
-  return new Response(response.body.pipeThrough(counter), response);
-};
+// The signal that editing/deadlines.py waits for, and how many of Python's polls go to each.
+const SIGABRT = 6;
+const POLLS = 1000;
+
+/** @type {Map<string, (file: Blob | Error) => void>} */
+const awaited = new Map();
+
+/** @param {string} name @returns {Promise<Blob>} */
+function file(name) {
+  postMessage({ wants: name });
+  return new Promise((resolve, reject) =>
+    awaited.set(name, (own) => (own instanceof Blob ? resolve(own) : reject(own))),
+  );
+}
+
+self.fetch = async (address) => new Response(await file(String(address).replace(/.*\//, "")));
 
 /** @param {string} name */
-const archive = async (name) => (await fetch(`${name}.tar.xz`)).arrayBuffer();
+const archive = async (name) => (await file(`${name}.tar.xz`)).arrayBuffer();
 
 async function start() {
-  const indexURL = new URL(".", location.href).href;
-  const { loadPyodide } = await import(`${indexURL}pyodide.mjs`);
-  const [python, engine] = await Promise.all([loadPyodide({ indexURL }), archive("engine")]);
+  const [python, engine] = await Promise.all([
+    loadPyodide({ indexURL: `${location.origin}/`, createPyodideModule }),
+    archive("engine"),
+  ]);
   python.unpackArchive(engine, "xztar");
+  // Python polls this for signals as it runs.
+  let polls = 0;
+  const clock = {
+    get 0() {
+      return ++polls % POLLS ? 0 : SIGABRT;
+    },
+    set 0(_) {},
+  };
+  python.setInterruptBuffer(/** @type {any} */ (clock));
   const call = python.runPython(
     "from exactbayes.editing.page import Playground\nPlayground().call",
   );
+  const fetched = new Set();
   /** @param {string} request */
   return async function answer(request) {
-    for (const fetched = new Set(); ;) {
+    for (;;) {
+      /** @type {{needs?: string[]}} */
       const outcome = JSON.parse(call(request));
-      if (!outcome.needs || fetched.has(outcome.needs)) return outcome;
-      fetched.add(outcome.needs);
-      postMessage({ fetching: outcome.needs });
-      python.unpackArchive(await archive(outcome.needs), "xztar");
+      const missing = outcome.needs?.filter((name) => !fetched.has(name)) ?? [];
+      if (!missing.length) return outcome;
+      for (const name of missing) {
+        postMessage({ fetching: name });
+        python.unpackArchive(await archive(name), "xztar");
+        fetched.add(name);
+      }
       python.runPython("import importlib; importlib.invalidate_caches()");
     }
   };
@@ -44,7 +62,9 @@ async function start() {
 
 const started = start();
 let turn = Promise.resolve();
-onmessage = ({ data: { id, request } }) => {
+
+onmessage = ({ data: { id, request, name, content } }) => {
+  if (name) return awaited.get(name)?.(content);
   turn = turn.then(async () => {
     try {
       postMessage({ id, ...(await (await started)(request)) });

@@ -36,6 +36,10 @@ class InlineTable(DataTable):
             raise grouped(ragged)
         self._place = {column: index for index, column in enumerate(self.columns)}
 
+    @property
+    def rows(self) -> list[tuple[str, ...]]:
+        return [cells for cells, _ in self._rows]
+
     def advice(self, option: str, in_a_model: str) -> str:
         return f"write {in_a_model}"
 

@@ -119,8 +119,9 @@ class Playground:
                     "start": _units(text, span.start),
                     "end": _units(text, span.end),
                     "choices": choices,
+                    "isListed": is_listed,
                 }
-                for name, span, choices in sliders(analysis)
+                for name, span, choices, is_listed in sliders(analysis)
             ],
             "network": self._network(),
         }

@@ -19,9 +19,12 @@ _MOST_DECADES = 30
 
 
 class Slider(NamedTuple):
+    """It `is_listed` if its choices are those of `vary`."""
+
     name: str
     span: Span
     choices: list[str]
+    is_listed: bool
 
 
 def sliders(analysis: Analysis) -> Iterator[Slider]:
@@ -39,7 +42,9 @@ def sliders(analysis: Analysis) -> Iterator[Slider]:
             continue
         choices[value] = written
         name = ", ".join(name.text for name in own.names)
-        yield Slider(name, own.value.span, [choices[key] for key in sorted(choices)])
+        yield Slider(
+            name, own.value.span, [choices[key] for key in sorted(choices)], bool(own.choices)
+        )
 
 
 def _near(value: Fraction, written: str) -> list[str]:

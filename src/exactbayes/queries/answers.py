@@ -68,3 +68,5 @@ class Answer(NamedTuple):
     equates: bool = True
     # For `map`, where it lists only some: how many assignments tie, in all its rows.
     ties: int | None = None
+    # For `map`: how many of the table's first variables have their states chosen.
+    chosen: int = 0

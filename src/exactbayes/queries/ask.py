@@ -69,6 +69,7 @@ def _evaluate(setting: Setting, query: Query) -> Answer:
             columns=question.columns(),
             details=question.details(),
             ties=question.ties,
+            chosen=question.chosen,
         )
     if query.explains:
         write_answers(page := page_for(query, setting.network), answers, query.asked)

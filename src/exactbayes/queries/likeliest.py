@@ -33,6 +33,7 @@ class Likeliest(Question):
         for row in keys(self.given.bare):
             cells |= {key + row: value for key, value in self._best(row).items()}
         self.table = Table(self.variables + self.given.bare, cells)
+        self.chosen = len(self.variables)
         self.ties = len(cells) + self._unlisted if self._unlisted else None
 
     def _variables(self) -> tuple[Variable, ...]:

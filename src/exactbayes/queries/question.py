@@ -26,6 +26,7 @@ class Question(ABC):
     heading = "value"
     table: Table
     ties: int | None = None
+    chosen = 0
 
     def __init__(self, context: Context, call: Call, given: Conditions | None = None) -> None:
         self.context = context

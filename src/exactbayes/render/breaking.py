@@ -1,14 +1,23 @@
-"""Breaks typeset equations into lines. Widths are reckoned in characters of plain text."""
+"""Breaks typeset equations into lines, and tables into parts.
+
+Widths are reckoned in characters of plain text.
+"""
 
 from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from exactbayes.derivation import Equation
+from exactbayes.derivation import Equation, Grid
 from exactbayes.render.printer import TextPrinter, signed
+from exactbayes.render.style import Style
 from exactbayes.terms import Applied, Formed, Notation, Part, Phrase, Term, atoms, phrase
+from exactbayes.text import width as text_width
 
 _LINE = 82
+_PAGE = 92
+_COLUMN_GAP = 2
+# Longer text is wrapped.
+WIDEST_COLUMN = 44
 _LONGEST_LEFT = 32
 _WIDEST_FRACTION = 44
 _INDENT = 4
@@ -22,7 +31,7 @@ class _Piece(NamedTuple):
 
 def segments(term: Notation, widest: int = _LINE // 2) -> list[Notation]:
     """Long notation, cut at each place where a line may end."""
-    if len(str(term)) <= widest:
+    if text_width(str(term)) <= widest:
         return [term]
     found: list[list[Part]] = [[]]
     last, depth = "", 0
@@ -34,6 +43,32 @@ def segments(term: Notation, widest: int = _LINE // 2) -> list[Notation]:
         found[-1].append(atom)
         last, depth = sign or last, depth + (sign == "[") - (sign == "]")
     return [phrase(*parts) for parts in found]
+
+
+def column_widths(grid: Grid, style: Style) -> list[int]:
+    plain, columns = TextPrinter(style), zip(grid.headings, *grid.rows)
+    return [
+        max(text_width("".join(plain.cell(grid, place, term))) for term in column)
+        for place, column in enumerate(columns)
+    ]
+
+
+def page_wide_parts(grid: Grid, style: Style) -> list[Grid]:
+    """Paper does not scroll, so a wide table goes on below, with the names of its rows again."""
+    widths = [min(own, WIDEST_COLUMN) + _COLUMN_GAP for own in column_widths(grid, style)]
+    labels = list(range(min(max(grid.labels, 1), len(widths))))
+    parts = [labels.copy()]
+    for column in range(len(labels), len(widths)):
+        if parts[-1] != labels and sum(widths[own] for own in (*parts[-1], column)) > _PAGE:
+            parts.append(labels.copy())
+        parts[-1].append(column)
+    return [
+        grid._replace(
+            headings=tuple(grid.headings[own] for own in part),
+            rows=tuple(tuple(row[own] for own in part) for row in grid.rows),
+        )
+        for part in parts
+    ]
 
 
 def aligned(equations: Sequence[Equation], latex: TextPrinter) -> str:
@@ -143,7 +178,7 @@ def _width(term: Term, plain: TextPrinter) -> int:
         return max(len(own) for own in plain.term(term).split("/"))
     if isinstance(term, Applied | Phrase):
         text = "".join(map(str, atoms(term)))
-        return len(text) + sum(own.isupper() or own == "_" for own in text) // 2
+        return text_width(text) + sum(own.isupper() or own == "_" for own in text) // 2
     if not isinstance(term, Formed):
         return len(plain.term(term))
     widths = [_width(own, plain) for own in term.terms]

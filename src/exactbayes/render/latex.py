@@ -9,7 +9,13 @@ from exactbayes.keywords import KEYWORDS, RESERVED
 from exactbayes.long_numbers import whole_text
 from exactbayes.numbers import Number, Symbolic
 from exactbayes.queries.answers import Answer
-from exactbayes.render.breaking import aligned, segments
+from exactbayes.render.breaking import (
+    WIDEST_COLUMN,
+    aligned,
+    column_widths,
+    page_wide_parts,
+    segments,
+)
 from exactbayes.render.guard_digits import with_guard_digits
 from exactbayes.render.layout import layout
 from exactbayes.render.printer import ATOM, TextPrinter
@@ -228,6 +234,11 @@ def typeset_steps(steps: Sequence[Step], style: Style, heading: str = _HEADING) 
 
 
 def _tabulars(grid: Grid, latex: Latex) -> Iterator[str]:
+    for part in page_wide_parts(grid, latex.style):
+        yield from _page_high_tabulars(part, latex)
+
+
+def _page_high_tabulars(grid: Grid, latex: Latex) -> Iterator[str]:
     """A long table is cut into several, since a tabular cannot cross a page."""
 
     def cell(column: int, term: Term) -> str:
@@ -237,12 +248,16 @@ def _tabulars(grid: Grid, latex: Latex) -> Iterator[str]:
             else f"${''.join(latex.cell(grid, column, term))}$"
         )
 
+    columns = "".join(
+        r"p{0.45\linewidth}" if own > WIDEST_COLUMN and isinstance(term, str) else "l"
+        for own, term in zip(column_widths(grid, latex.style), grid.rows[0] if grid.rows else ())
+    )
     head, *rows = (" & ".join(starmap(cell, enumerate(row))) for row in (grid.headings, *grid.rows))
     for start in range(0, len(rows), _PAGE_ROWS):
         yield "\n".join(
             [
                 r"\smallskip\noindent\hspace{1.5em}{\renewcommand{\arraystretch}{1.25}%",
-                rf"\begin{{tabular}}{{{'l' * len(grid.headings)}}}",
+                rf"\begin{{tabular}}{{{columns}}}",
                 rf"\toprule {head} \\ \midrule",
                 *(rf"{row} \\" for row in rows[start : start + _PAGE_ROWS]),
                 r"\bottomrule",

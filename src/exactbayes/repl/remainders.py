@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 from exactbayes.expand.substitution import Substitution
 from exactbayes.syntax.nodes import Indexed, Name, StateRange
 from exactbayes.syntax.phrases import one_line
-from exactbayes.syntax.statements import Repeated
+from exactbayes.syntax.statements import Repeated, Statement
 from exactbayes.text import family_of, name_text, state_text
 
 
@@ -20,6 +20,17 @@ def names_left(
         is_changed |= not all(members.values())
         texts += [name.span.text] if all(members.values()) else _runs(name, members)
     return texts if is_changed else None
+
+
+def relisted(
+    statement: Statement, names: Sequence[Name | Indexed], kept: Sequence[str] | None
+) -> str | None:
+    """The statement with `kept` in place of its list of `names`."""
+    if not kept:
+        return None if kept is None else ""
+    source, start, end = statement.span
+    before, after = source.text[start : names[0].span.start], source.text[names[-1].span.end : end]
+    return before + ", ".join(kept) + after.rstrip()
 
 
 def _runs(name: Name | Indexed, members: dict[str, bool]) -> Iterator[str]:

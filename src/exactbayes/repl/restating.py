@@ -3,74 +3,65 @@
 This is how restating one row replaces it, even when it stands in the middle of a block.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
-from itertools import groupby, islice
+from itertools import groupby
 
 from exactbayes.errors import Error
 from exactbayes.expand.indices import Indices
-from exactbayes.expand.substitution import Families, Substitution
-from exactbayes.formats.nb import block_text
+from exactbayes.expand.substitution import Substitution
+from exactbayes.network.network import Network
 from exactbayes.network.variable import Variable
 from exactbayes.numbers import Number
-from exactbayes.repl.claims import DECLARATION, Claim
-from exactbayes.repl.remainders import loops_left, names_left
-from exactbayes.resolve.blocks import given_parents, is_sideways
-from exactbayes.resolve.rows import distribution_in
+from exactbayes.repl.claims import DECLARATION, Claim, Doomed
+from exactbayes.repl.conditions import ALWAYS, Condition
+from exactbayes.repl.remainders import loops_left, names_left, relisted
+from exactbayes.repl.tables import Tables, is_distribution
 from exactbayes.syntax import statements
 from exactbayes.syntax.nodes import (
-    Call,
     Comparison,
     Entries,
     Expression,
     Indexed,
     Name,
-    as_label,
-    conjuncts,
     names_in,
 )
+from exactbayes.syntax.parser import tokens_of
 from exactbayes.syntax.phrases import one_line
 from exactbayes.syntax.statements import (
     Block,
-    BlockRow,
     Declare,
     Draw,
-    Label,
     Line,
     Repeated,
     Statement,
 )
-from exactbayes.text import name_text, state_text
-
-Doomed = Callable[[Claim], bool]
+from exactbayes.text import name_text, narrow, state_text
 
 
 class Claims:
-    """Reads statements in the light of a model's variables, parameters' values and families."""
+    """Reads statements in the light of a model's variables, parameters' values and network."""
 
     def __init__(
         self,
         variables: Mapping[str, Variable],
         values: Mapping[str, Number],
-        families: Families,
+        network: Network,
         model: Iterable[Statement],
     ) -> None:
         self._variables = variables
         self._values = values
-        self._families = families
-        self._model = model
-
-    @cached_property
-    def _with_parents(self) -> set[str]:
-        return given_parents(self._model)
+        self._network = network
+        self._families = network.shape.families
+        self._tables = Tables(variables, model)
 
     def of(self, statement: Statement) -> list[Claim]:
         claims: list[Claim] = []
 
-        def record(claim: Claim) -> bool:
+        def record(claim: Claim) -> Sequence[Condition]:
             claims.append(claim)
-            return False
+            return []
 
         self.without(statement, record)
         return claims
@@ -90,6 +81,9 @@ class Claims:
         for claim in self.of(statement):
             variable = self._variables.get(claim.subject)
             settles_row = whole or (claim.kind == "P" and variable and 0 < variable.size <= 2)
+            if claim.kind in ("P", "N") and variable:
+                parents = {own.name for own in self._network.parents.get(variable, ())}
+                claim = claim._replace(has_all_parents=claim.parents == parents)
             claims.append(claim._replace(state=None) if settles_row else claim)
         declared = [claim.subject for claim in claims if claim.kind == DECLARATION]
         if not (isinstance(body, Declare) and body.distribution is None):
@@ -127,15 +121,15 @@ class Claims:
             case Declare(distribution=value) if value:
                 return self._distributed(statement, value, doomed, turn)
             case Declare(names=names) | statements.Param(names=names):
-                return _relisted(statement, names, _kept(names, DECLARATION, doomed, turn))
+                return relisted(statement, names, _kept(names, DECLARATION, doomed, turn))
             case statements.Depends(names=names):
                 kept = _kept(names, "the parents of {}", doomed, turn)
-                return _relisted(statement, names, kept)
+                return relisted(statement, names, kept)
             case statements.Lean(names=names):
-                return _relisted(statement, names, _kept(names, "the leaning of {}", doomed, turn))
+                return relisted(statement, names, _kept(names, "the leaning of {}", doomed, turn))
             case statements.Smooth(names=names):
                 kept = _kept(names, "the smoothing of {}", doomed, turn)
-                return _relisted(statement, names, kept)
+                return relisted(statement, names, kept)
             case Draw(names, size):
                 # Its members share one urn, so they stand or fall together.
                 members = map(turn.of, names) if size else turn.spliced(names)
@@ -143,9 +137,9 @@ class Claims:
             case statements.Independent():
                 return _independent(statement, doomed, turn)
             case Line():
-                return self._line(statement, doomed, turn)
+                return self._tables.line(statement, doomed, turn)
             case Block(kind="probabilities" | "counts"):
-                return self._block(turn.of(statement), doomed)
+                return self._tables.block(turn.of(statement), doomed)
         return "" if doomed(_only_claim(statement, turn)) else None
 
     def _distributed(
@@ -154,18 +148,27 @@ class Claims:
         """A variable that loses only the table after its `~` stays declared, and in its place."""
         role, names, domain, _, span = statement
         parents = frozenset(n.text for n in names_in(turn.of(value)) if n.text in self._variables)
-        table = Claim("P", "", None if parents else frozenset(), None, parents, is_named=True)
+        table = Claim("P", "", None if parents else ALWAYS, None, parents, is_named=True)
         listing = (
             span.source.text[names[-1].span.end : value.span.start].rpartition("~")[0].rstrip()
         )
         endings: dict[str, str | None] = {}
+        rows = []
         for name in (member.text for own in names for member in turn.members(own)):
             variable = self._variables.get(name)
             if doomed(Claim(DECLARATION, name)):
                 endings[name] = None
-            elif not doomed(table._replace(subject=name)):
+                continue
+            if not (taken := doomed(table._replace(subject=name))):
                 endings[name] = span.source.text[names[-1].span.end : span.end].rstrip()
-            elif variable and not domain and (0 < variable.size <= 2 or not _is_named(value)):
+                continue
+            given = [own for own in names_in(turn.of(value)) if own.text in parents]
+            left = self._tables.conditions.less(ALWAYS, taken)
+            rows += [
+                self._tables.row_text("P", name_text(name), own, given, one_line(value.span))
+                for own in left
+            ]
+            if variable and not domain and (0 < variable.size <= 2 or not is_distribution(value)):
                 endings[name] = f" in {{{', '.join(map(state_text, variable.states))}}}"
             else:
                 endings[name] = listing
@@ -175,123 +178,11 @@ class Claims:
         for ending, group in groupby(endings, endings.__getitem__):
             kept = names_left(names, turn, set(group).__contains__) or [n.span.text for n in names]
             lines += [] if ending is None else [f"{role} {', '.join(kept)}{ending}"]
-        return "\n".join(lines)
-
-    def _fixed(self, name: Name, state: Name) -> str:
-        return f"{name_text(name.text)}={self._state(name, state)}"
-
-    def _state(self, name: Name, state: Name) -> str:
-        """One spelling for each state, so that X=1.0 restates X=1."""
-        variable = self._variables.get(name.text)
-        index = variable.find(state.text) if variable else None
-        return state_text(variable.states[index] if variable and index is not None else state.text)
-
-    def _clause(self, item: Expression) -> str:
-        match item:
-            case Comparison("=", Name() as name, right) if label := as_label(right):
-                return self._fixed(name, label)
-        return one_line(item.span)
-
-    def _named_in(self, target: Call) -> list[Variable]:
-        return [
-            self._variables[own.text] for own in names_in(target) if own.text in self._variables
-        ]
-
-    def _line(self, line: Line, doomed: Doomed, turn: Substitution) -> str | None:
-        target, value = line.target, line.value
-        if any(own.role == "event" for own in self._named_in(turn.of(target))):
-            fact = one_line(turn.of(target).span).replace("{", "{{").replace("}", "}}")
-            subject = next(own.name for own in self._named_in(turn.of(target)))
-            return "" if doomed(Claim(f"the fact about {fact}", subject)) else None
-        given = list(conjuncts(turn.spliced(target.given)))
-        bare = [own for own in given if isinstance(own, Name)]
-        is_copy = isinstance(value, Call) and value.function.text == "P"
-        row = frozenset(map(self._clause, given))
-        claim = Claim(
-            target.function.text,
-            row=None if is_copy or 0 < len(bare) == len(given) else row,
-            parents=frozenset(n.text for own in given for n in islice(names_in(own), 1)),
-            is_named=_is_named(value),
-        )
-
-        def entries_left(entries: Entries, claim_of: Callable[[Name], Claim]) -> str | None:
-            pairs = [(s, own) for key, own in entries.entries for s in turn.states(key)]
-            kept = [(s, own) for s, own in pairs if not doomed(claim_of(s))]
-            if len(kept) == len(pairs):
-                return None
-            texts = (f"{state_text(s.text)}: {one_line(own.span)}" for s, own in kept)
-            return f"{one_line(target.span)} = {{{', '.join(texts)}}}" if kept else ""
-
-        match turn.spliced(target.arguments), value:
-            case (Comparison("=", Name() as name, right),), _ if label := as_label(right):
-                cell = claim._replace(subject=name.text, state=self._state(name, label))
-                if isinstance(value, Entries) and len(bare) == 1:
-                    others = row - {self._clause(bare[0])}
-                    return entries_left(
-                        value, lambda s: cell._replace(row=others | {self._fixed(bare[0], s)})
-                    )
-                return "" if doomed(cell._replace(is_number=not bare)) else None
-            case (Name() as name,), Entries() as entries:
-                return entries_left(
-                    entries, lambda s: claim._replace(subject=name.text, state=self._state(name, s))
-                )
-        names = [own for own in target.arguments if isinstance(own, Name | Indexed)]
-        kept = names_left(names, turn, lambda name: not doomed(claim._replace(subject=name)))
-        return _relisted(line, names, kept)
-
-    def _block(self, block: Block, doomed: Doomed) -> str | None:
-        """Rows that lose the same cells stay together, in a block of their own."""
-        kind = "N" if block.kind == "counts" else "P"
-        sideways = is_sideways(block, self._variables, self._with_parents)
-
-        def is_doomed(heading: Label, labels: Sequence[Label]) -> bool:
-            if sideways:
-                heading, labels = labels[0], [heading]
-            row = frozenset(
-                self._fixed(x.name, x.state) if x.state else x.name.text for x in labels
-            )
-            state = heading.state and self._state(heading.name, heading.state)
-            return state is not None and doomed(Claim(kind, heading.name.text, row, state))
-
-        groups: dict[tuple[int, ...], list[BlockRow]] = {}
-        for row in block.rows:
-            kept = (
-                i for i, heading in enumerate(block.headings) if not is_doomed(heading, row.labels)
-            )
-            groups.setdefault(tuple(kept), []).append(row)
-        if all(len(kept) == len(block.headings) for kept in groups):
-            return None
-        return "\n".join(_blocks(block, groups, sideways))
+        return "\n".join([*lines, *rows])
 
 
 def _body(statement: Statement) -> Statement:
     return statement.statement if isinstance(statement, Repeated) else statement
-
-
-def _is_named(value: Expression) -> bool:
-    return bool(distribution_in(value)) or (
-        isinstance(value, Call) and value.function.text == "normal"
-    )
-
-
-def _blocks(
-    block: Block, groups: Mapping[tuple[int, ...], Sequence[BlockRow]], sideways: bool
-) -> Iterator[str]:
-    for kept, rows in groups.items():
-        # A sideways block's `total` column only checks sums that no longer hold.
-        columns = [i for i in kept if not (sideways and block.headings[i].state is None)]
-        if any(block.headings[i].state for i in columns):
-            yield block_text(
-                block.kind,
-                [block.headings[i].span.text for i in columns],
-                [
-                    (
-                        ", ".join(x.span.text for x in row.labels),
-                        [one_line(row.cells[i].span) for i in columns],
-                    )
-                    for row in rows
-                ],
-            )
 
 
 def _only_claim(statement: Statement, turn: Substitution) -> Claim:
@@ -307,32 +198,23 @@ def _only_claim(statement: Statement, turn: Substitution) -> Claim:
             return Claim("`data *`")
         case statements.DeclareRest():
             return Claim("`feature *`")
-    return Claim("`{}`".format(one_line(statement.span).replace("{", "{{").replace("}", "}}")))
+    words = (token[0] for token in tokens_of(narrow(one_line(statement.span))))
+    text = re.sub(r" (?=[),\]])|(?<=[(\[]) |(?<=\w) (?=[(\[])", "", " ".join(words))
+    return Claim("`{}`".format(text.replace("{", "{{").replace("}", "}}")))
 
 
 def _kept(names: Sequence[Name], kind: str, doomed: Doomed, turn: Substitution) -> list[str] | None:
     return names_left(names, turn, lambda name: not doomed(Claim(kind, name)))
 
 
-def _relisted(
-    statement: Statement, names: Sequence[Name | Indexed], kept: Sequence[str] | None
-) -> str | None:
-    """The statement with `kept` in place of its list of `names`."""
-    if not kept:
-        return None if kept is None else ""
-    source, start, end = statement.span
-    before, after = source.text[start : names[0].span.start], source.text[names[-1].span.end : end]
-    return before + ", ".join(kept) + after.rstrip()
-
-
 def _independent(
     statement: statements.Independent, doomed: Doomed, turn: Substitution
 ) -> str | None:
-    """Each variable's claim has the whole company as its row, so only a restatement matches all."""
+    """Each variable's claim holds the whole company, so only a restatement matches all."""
     company = frozenset(name.text for group in statement.groups for name in turn.spliced(group))
 
     def is_kept(name: str) -> bool:
-        return not doomed(Claim("the independence of {}", name, company))
+        return not doomed(Claim("the independence of {}", name, parents=company))
 
     left = [names_left(group, turn, is_kept) for group in statement.groups]
     if all(own is None for own in left):

@@ -16,8 +16,9 @@ from exactbayes.network.conditionals import Unfinished
 from exactbayes.network.variable import Variable
 from exactbayes.numbers import Number
 from exactbayes.program import Compiled, compile_statements
-from exactbayes.repl.claims import Claim
-from exactbayes.repl.restating import Claims, Doomed
+from exactbayes.repl.claims import Claim, Doomed, wholly
+from exactbayes.repl.conditions import Condition
+from exactbayes.repl.restating import Claims
 from exactbayes.resolve.data import open_data
 from exactbayes.resolve.model import gives_one_probability, read_statements
 from exactbayes.resolve.queries import read_query, resolve_query
@@ -114,7 +115,7 @@ class Session:
         return QueryError(f"`P(...) = NUMBER` defines; to test an answer, write `check {text}`")
 
     def reading(self) -> Claims:
-        return Claims(self._variables, self._values, self.compiled.network.shape.families, self)
+        return Claims(self._variables, self._values, self.compiled.network, self)
 
     def declares(self, name: str) -> bool:
         network, _, unusable = self.compiled
@@ -129,10 +130,11 @@ class Session:
         new = _by_subject(claims.restated_by(statement))
         replaced: list[Claim] = []
 
-        def doomed(old: Claim) -> bool:
-            if found := any(claim.replaces(old) for claim in new.get(old.subject, ())):
-                replaced.append(old._replace(state=None))
-            return found
+        def doomed(old: Claim) -> list[Condition]:
+            overlaps = (claim.overlap(old) for claim in new.get(old.subject, ()))
+            rows = [own for own in overlaps if own is not None]
+            replaced.extend(old._replace(state=None, row=own or old.row) for own in rows)
+            return rows
 
         entry = [Passage(statement.span.text, statement), Passage("\n")]
         description = f"`{one_line(statement.span)[:60]}`"
@@ -177,7 +179,7 @@ class Session:
             kept = _without(
                 self._passages,
                 self.reading(),
-                lambda claim: name in (claim.subject, family_of(claim.subject)[0]),
+                wholly(lambda claim: name in (claim.subject, family_of(claim.subject)[0])),
             )
         else:
             hint = (
@@ -265,8 +267,8 @@ def _parted(
         names = claims.declared_by(passage.statement) if passage.statement else []
         if restated.intersection(names):
             earlier = set(takewhile(lambda name: name not in restated, names))
-            first = _without([passage], claims, lambda claim: claim.subject not in earlier, True)  # noqa: B023
-            rest = _without([passage], claims, lambda claim: claim.subject in earlier)  # noqa: B023
+            first = _without([passage], claims, wholly(lambda c: c.subject not in earlier), True)  # noqa: B023
+            rest = _without([passage], claims, wholly(lambda c: c.subject in earlier))  # noqa: B023
             return [*passages[:index], *first], [*rest, *passages[index + 1 :]]
     return passages, []
 

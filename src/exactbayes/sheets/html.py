@@ -1,29 +1,29 @@
 """A sheet as one HTML file, which needs no network."""
 
 import json
+import re
 from base64 import b64encode
-from collections.abc import Iterator
 from hashlib import sha256
 from html import escape
 from importlib.resources import files
 
 from exactbayes.derivation import Grid
-from exactbayes.network.variable import Key, events
-from exactbayes.numbers import as_fraction, exact_text
-from exactbayes.queries.answers import NO_STATE
+from exactbayes.render.breaking import page_wide_parts
 from exactbayes.render.html import literal
 from exactbayes.render.mathml import TypesetHtml
 from exactbayes.render.style import Style
-from exactbayes.sheets.parts import Part
+from exactbayes.sheets.blanks import Blank, blanks
 from exactbayes.sheets.sheet import Question, Sheet, Title, Version
-from exactbayes.terms import Actions, Value, joined
 from exactbayes.text import printable
 
-_MOST_BLANKS = 12
+
+class _SheetHtml(TypesetHtml):
+    def table(self, grid: Grid) -> str:
+        return "\n".join(map(super().table, page_wide_parts(grid, self.printer.style)))
 
 
 def as_html(sheet: Sheet, style: Style) -> str:
-    html, blocks = TypesetHtml(style), []
+    html, blocks = _SheetHtml(style), []
     level = 3 if isinstance(sheet.entries[0], Version) else 2
     for entry in sheet.entries:
         match entry:
@@ -35,7 +35,7 @@ def as_html(sheet: Sheet, style: Style) -> str:
                 blocks.append(_question(entry, html, sheet.is_for_practice))
             case _:
                 blocks.append(html.block(entry))
-    script = _asset("sheet.js") * sheet.is_for_practice
+    script = "".join(map(_asset, ("numbers.js", "sheet.js"))) * sheet.is_for_practice
     allowed = f"'sha256-{b64encode(sha256(script.encode()).digest()).decode()}'"
     return "\n".join(
         [
@@ -56,7 +56,9 @@ def as_html(sheet: Sheet, style: Style) -> str:
 
 
 def _asset(name: str) -> str:
-    return files(__package__).joinpath(name).read_text(encoding="utf-8")
+    """Scripts are joined into one, so they need not import each other."""
+    text = files(__package__).joinpath(name).read_text(encoding="utf-8")
+    return re.sub(r"^import .*\n", "", text, flags=re.MULTILINE)
 
 
 def _question(question: Question, html: TypesetHtml, is_for_practice: bool) -> str:
@@ -71,7 +73,7 @@ def _question(question: Question, html: TypesetHtml, is_for_practice: bool) -> s
             shown.append(f'<p class="answer"><b>Answer:</b> {value}</p>')
         if is_for_practice:
             shown = [
-                *_blanks(part, html),
+                *(_form(own, html) for own in blanks(part)),
                 "<details><summary>Show the working</summary>",
                 *shown,
                 "</details>",
@@ -84,42 +86,12 @@ def _question(question: Question, html: TypesetHtml, is_for_practice: bool) -> s
     )
 
 
-def _blanks(part: Part, html: TypesetHtml) -> Iterator[str]:
-    """A form for each value. `sheet.js` reads what it `expects`."""
-    variables, cells, _ = part.answer.table
-    for key, value in cells.items() if len(cells) <= _MOST_BLANKS else ():
-        if NO_STATE not in key and (expects := _expects(part, key, value)):
-            name = html.inline(joined(events(variables, key))) if key else "Your answer"
-            example = (
-                "such as 3/8 or 0.375"
-                if "value" in expects
-                else "yes or no"
-                if isinstance(value, bool)
-                else "the best choice"
-            )
-            yield (
-                f'<form data-expects="{escape(json.dumps(expects))}"><label><span>{name}</span> '
-                f'<input placeholder="{example}" autocomplete="off" autocapitalize="off"></label> '
-                "<button>Check</button> <output></output></form>"
-            )
-
-
-def _expects(part: Part, key: Key, value: Value) -> dict[str, object]:
-    if isinstance(value, Actions | bool):
-        words = (
-            value.names
-            if isinstance(value, Actions)
-            else ("true", "yes")
-            if value
-            else ("false", "no")
-        )
-        return {"words": words}
-    if (number := as_fraction(value)) is None:
-        return {}
-    wrong = ((as_fraction(own.table.cells[key]), own.advice) for own in part.slips)
-    slips = [
-        [exact_text(own), advice]
-        for own, advice in wrong
-        if own not in (None, number) and own is not None
-    ]
-    return {"value": exact_text(number), "slips": slips}
+def _form(blank: Blank, html: TypesetHtml) -> str:
+    label = "".join(
+        escape(own) if isinstance(own, str) else html.inline(own) for own in blank.label
+    )
+    return (
+        f'<form data-expects="{escape(json.dumps(blank.expects))}"><label><span>{label}</span> '
+        f'<input placeholder="{escape(printable(blank.placeholder))}" autocomplete="off" '
+        'autocapitalize="off"></label> <button>Check</button> <output></output></form>'
+    )

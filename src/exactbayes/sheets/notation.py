@@ -1,4 +1,4 @@
-"""A query as a sheet's reader sees it, with numbers where its author wrote parameters."""
+"""A query or a cell as a sheet's reader sees it, with numbers where its author wrote parameters."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -6,11 +6,12 @@ from typing import Any
 from exactbayes.core.expressions import number
 from exactbayes.errors import Span
 from exactbayes.network.network import Network
-from exactbayes.numbers import decimal_value, number_text
+from exactbayes.numbers import Number, decimal_value, number_text
 from exactbayes.resolve.arithmetic import Arithmetic
 from exactbayes.resolve.queries import Asked, read_query
 from exactbayes.resolve.scope import Scope
 from exactbayes.syntax import nodes
+from exactbayes.syntax.phrases import one_line
 from exactbayes.syntax.scanner import words_in
 
 
@@ -20,16 +21,40 @@ def with_numbers(asked: Asked, network: Network, written: Mapping[str, str]) -> 
         return asked
     states = {state for variable in network.variables.values() for state in variable.states}
     names = written.keys() - states - {name.text for name, _ in asked.bindings}
-    query, spelt = read_query(asked.span.text), {}
-    for node in _constants(query.expression, names):
-        value = number(
-            Arithmetic(Scope({}, network.parameters, {})).resolve(node), network.defaults
+    query = read_query(asked.span.text)
+    source, spelt = query.span.source, _spellings(query.expression, names, network, written)
+    source.cause, source.spelt = "this sheet", spelt
+    return query
+
+
+def cell_text(cell: nodes.Expression, network: Network, written: Mapping[str, str]) -> str:
+    """A block's cell as its value, or with as many values in it as are known."""
+    if isinstance(cell, nodes.Name) and cell.text in written:
+        return written[cell.text]
+    if any(nodes.names_in(cell)) and all(own.text in written for own in nodes.names_in(cell)):
+        return number_text(_value(cell, network))
+    span = cell.span.under("this sheet")
+    span.source.spelt = _spellings(cell, set(written), network, written)
+    return one_line(span)
+
+
+def _spellings(
+    expression: nodes.Expression, names: set[str], network: Network, written: Mapping[str, str]
+) -> dict[int, tuple[int, str]]:
+    spelt = {}
+    for node in _constants(expression, names):
+        text = (
+            written[node.text]
+            if isinstance(node, nodes.Name)
+            else number_text(_value(node, network))
         )
-        text = written[node.text] if isinstance(node, nodes.Name) else number_text(value)
         is_plain = decimal_value(text) is not None and not text.startswith("-")
         spelt[node.span.start] = node.span.end, text if is_plain else f"({text})"
-    query.span.source.cause, query.span.source.spelt = "this sheet", spelt
-    return query
+    return spelt
+
+
+def _value(node: nodes.Expression, network: Network) -> Number:
+    return number(Arithmetic(Scope({}, network.parameters, {})).resolve(node), network.defaults)
 
 
 def _constants(node: Any, names: set[str]) -> Iterator[nodes.Expression]:

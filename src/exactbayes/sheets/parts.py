@@ -5,8 +5,10 @@ from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
 
+from exactbayes.core.expressions import Written
 from exactbayes.derivation import Grid, Heading, Remark, Step, remark
 from exactbayes.diagnosis import Slip, slips
+from exactbayes.network.network import Network
 from exactbayes.program import ask
 from exactbayes.queries.answers import Answer
 from exactbayes.queries.context import Setting
@@ -49,10 +51,15 @@ class Part:
         )
 
     @cached_property
+    def resolved(self) -> tuple[Written, Network]:
+        """What is asked, and of which network. Under a `for`, it is the first turn."""
+        turn = next(resolve_query(self._asked, self._setting.network, {}))
+        return turn.query.asked, turn.network
+
+    @cached_property
     def result(self) -> Term | Grid:
         """In decimals if the problem is, and rounded if its fraction would say nothing."""
-        turn = next(resolve_query(self._asked, self._setting.network, {}))
-        has_decimals = is_in_decimals(turn.query.asked, turn.network)
+        has_decimals = is_in_decimals(*self.resolved)
 
         def shown(value: Term) -> Term:
             if isinstance(value, bool):
@@ -95,10 +102,16 @@ class Part:
 
 
 class Posed(NamedTuple):
-    """Its `items` are prose, and the parts."""
+    """Its `items` are prose, and the parts. `givens` are what the prose leaves unsaid."""
 
     title: Remark
     items: Sequence[Step | Part]
+    givens: Sequence[Step] = ()
+
+    @property
+    def printed(self) -> list[Step | Part]:
+        first = self.items.index(self.parts[0])
+        return [*self.items[:first], *self.givens, *self.items[first:]]
 
     @property
     def parts(self) -> list[Part]:
@@ -110,7 +123,7 @@ class Posed(NamedTuple):
 
     @property
     def wording(self) -> object:
-        """All that a reader of the questions sees."""
+        """All that a reader sees but the `givens`, which must not contradict it."""
         return self.title, *(
             tuple(own.prose) if isinstance(own, Part) else own for own in self.items
         )

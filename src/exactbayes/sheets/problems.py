@@ -1,15 +1,14 @@
 """One file as a problem: its prose and its queries in order, posed with some parameters' values."""
 
-import csv
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
-from functools import partial
-from itertools import islice
+from functools import cached_property, partial
 
-from exactbayes.derivation import Grid, Remark, Step, Words, remark
+from exactbayes.derivation import Remark, Step, Words, remark
 from exactbayes.errors import Error, ModelError, Note, QueryError, Source
 from exactbayes.expand.statements import expand
+from exactbayes.keywords import keywords
 from exactbayes.numbers import (
     as_fraction,
     clear_of_0_and_1,
@@ -25,20 +24,20 @@ from exactbayes.render.layout import answer_grid
 from exactbayes.resolve.declarations import choices_of
 from exactbayes.resolve.model import read_statements
 from exactbayes.resolve.queries import CHECKS, Asked, read_query
-from exactbayes.sheets.parts import Part, Posed, setting_of
+from exactbayes.sheets.givens import are_stated, kind_of, model_steps, table_of
+from exactbayes.sheets.parts import Part, Posed
 from exactbayes.sheets.prose import Paragraph, Slot, filled, passages
 from exactbayes.syntax import statements
-from exactbayes.syntax.phrases import one_line, phrase_of, quotation
-from exactbayes.terms import Term, in_decimals, joined
-from exactbayes.text import name_text
+from exactbayes.syntax.phrases import one_line, phrase_of
+from exactbayes.syntax.statements import Block
+from exactbayes.terms import Term, in_decimals
 
 # A parameter's value, and how it is written.
 Drawn = Mapping[str, tuple[Fraction, str]]
 
-_MOST_TRIED = 4
 # What may lie between prose and the query that it touches: only lines of comment.
 _TOUCHING = re.compile(r"\n(?:[^\S\n]*#.*\n)*[^\S\n]*")
-_TABLES = ("data", "counts", "probabilities", "loss", "utility")
+_TABLES = keywords("block")
 
 
 class Problem:
@@ -70,6 +69,11 @@ class Problem:
     @property
     def notes(self) -> Iterator[Note]:
         yield from self.program.network.notes
+        if self.lacks_givens:
+            yield Note(
+                "this prose does not give the model's numbers, so the model is printed too",
+                self.passages[0].span,
+            )
         starts = {own.span.start for own in self.questions}
         for _, is_title, span in self.passages:
             following = _TOUCHING.match(self.source.text, span.end)
@@ -80,20 +84,27 @@ class Problem:
             ):
                 yield Note("no query is right below this question, so it is not a part", span)
 
-    def require_shown(self, stated: Posed) -> None:
-        """A value that changes an answer and not the question would make the key wrong."""
-        for name, choices in self.choices.items():
-            drawn = (self.drawn({name: own}, ()) for own in islice(choices.items(), _MOST_TRIED))
-            if any(
-                own and own.wording == stated.wording and own.answers != stated.answers
-                for own in drawn
-            ):
-                raise ModelError(
-                    f"{name_text(name)} varies and changes an "
-                    "answer, but the problem never shows it",
-                    self.program.network.parameters[name].span,
-                    f"write {{{name}}} in the prose, or take away its `vary`",
-                )
+    @cached_property
+    def lacks_givens(self) -> bool:
+        """Whether it has prose, but that leaves the model's numbers unsaid."""
+        if all(own.is_title for own in self.passages) and len(self.passages) < 2:
+            return False
+        posing = _Posing(self, Setting(self.program.network, self._max_work), self._written)
+        return not are_stated(self.statements, posing.worded().items, bool(self._slots))
+
+    @property
+    def _slots(self) -> list[Slot]:
+        parts = (part for own in self.passages for text in own.paragraphs for part in text)
+        return [own for own in parts if isinstance(own, Slot)]
+
+    @cached_property
+    def shown(self) -> set[str]:
+        """Parameters whose values can be read straight off the problem."""
+        if not self.passages:
+            return set(self.choices)
+        slots = {own.query for own in self._slots if not own.form}
+        blocks = (own for own in self.statements if isinstance(own, Block) and own.kind in slots)
+        return slots | {cell.span.text for own in blocks for row in own.rows for cell in row.cells}
 
     def stated(self, modes: Sequence[str] = CHECKS) -> Posed:
         """With the values that it states, under which its checks of these `modes` must hold."""
@@ -125,6 +136,9 @@ class _Posing:
         self._problem, self._setting, self._written = problem, setting, written
 
     def posed(self) -> Posed:
+        return self.worded()._replace(givens=self._model() if self._problem.lacks_givens else ())
+
+    def worded(self) -> Posed:
         problem, title = self._problem, remark()
         placed: list[tuple[int, Sequence[Step | Part]]] = []
         unasked = {own.span.start: own for own in problem.questions}
@@ -142,7 +156,7 @@ class _Posing:
             else:
                 placed.append((span.start, steps))
         if not placed:
-            placed.append((-1, list(self._model())))
+            placed.append((-1, self._model()))
         placed += [(start, [self._part([], own)]) for start, own in unasked.items()]
         return Posed(
             title, [item for _, items in sorted(placed, key=lambda own: own[0]) for item in items]
@@ -154,40 +168,8 @@ class _Posing:
     def _part(self, prose: Sequence[Step], asked: Asked) -> Part:
         return Part(prose, self._setting, asked, self._written)
 
-    def _model(self) -> Iterator[Step]:
-        """A problem with no words of its own is stated by its model."""
-        for statement in self._problem.statements:
-            if isinstance(statement, statements.Param) and statement.choices:
-                names = (own.text for own in statement.names if own.text in self._written)
-                yield remark(joined(setting_of(name, self._written[name]) for name in names))
-            elif table := self._table(statement):
-                yield from (remark(Words(f"{statement.span.text.split()[0].rstrip('{')}:")), table)
-            elif not isinstance(statement, statements.Query):
-                is_line = isinstance(statement, statements.Line)
-                yield remark(
-                    quotation(statement.span) if is_line else Words(one_line(statement.span))
-                )
-
-    def _table(self, statement: statements.Statement) -> Grid | None:
-        rows: list[tuple[Term, ...]]
-        if isinstance(statement, statements.Data) and statement.body:
-            lines = (line.strip() for line in statement.body.splitlines() if line.strip())
-            rows = [tuple(map(str.strip, own)) for own in csv.reader(lines, skipinitialspace=True)]
-        elif isinstance(statement, statements.Block):
-            rows = [("", *(quotation(own.span) for own in statement.headings))]
-            for labels, cells, _ in statement.rows:
-                texts = (one_line(cell.span) for cell in cells)
-                rows.append(
-                    (
-                        joined(quotation(own.span) for own in labels),
-                        *(phrase_of(self._written.get(own, own)) for own in texts),
-                    )
-                )
-        else:
-            return None
-        width = max(map(len, rows))
-        head, *body = (row + ("",) * (width - len(row)) for row in rows)
-        return Grid(head, tuple(body), decimals=False)
+    def _model(self) -> list[Step]:
+        return list(model_steps(self._problem.statements, self._setting.network, self._written))
 
     def _value(self, slot: Slot) -> Term | Words | list[Step]:
         query, form, span, _ = slot
@@ -195,8 +177,9 @@ class _Posing:
             text = self._written[query]
             return Words(text) if label_value(text) is not None else phrase_of(text)
         if query in _TABLES and query not in self._setting.network.parameters:
-            own = (s for s in self._problem.statements if s.span.text.startswith(query))
-            if tables := [table for table in map(self._table, own) if table]:
+            own = (s for s in self._problem.statements if kind_of(s) == query)
+            found_tables = (table_of(s, self._setting.network, self._written) for s in own)
+            if tables := [table for table in found_tables if table]:
                 return list[Step](tables)
             raise ModelError(f"this model has no `{query} {{ ... }}` block to print", span)
         try:

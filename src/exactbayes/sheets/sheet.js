@@ -1,60 +1,143 @@
-// Marks what a reader types. Every comparison is in whole numbers.
+// Marks what a reader types. What is not understood, or could mean two things, gets a question.
+import { Unclear, evaluate, minus, over, readings, times } from "./numbers.js";
 
-/** @typedef {{top: bigint, bottom: bigint, unit?: bigint}} Ratio A decimal's last place is 1/unit. */
-/** @typedef {{words: string[]} | {value: string, slips: [string, string][]}} Expected */
+/** @typedef {import("./numbers.js").Typed} Answer */
+/** @typedef {{value: string, slips: [string, string][], tabled?: string}} Numeric */
+/** @typedef {{variables: [string, string[]][], right: string[][]}} Choice */
+/** @typedef {["right" | "wrong" | "unsure", string]} Verdict */
 
-/** @returns {Ratio | null} */
-function decimal(/** @type {string} */ text) {
-  const [, minus, whole, places = "", tens = "0", percent] =
-    /^(-?)(\d*)(?:[.,](\d+))?(?:e-(\d{1,3}))?(%?)$/i.exec(text) ?? [];
-  if (!(whole || places)) return null;
-  const bottom = 10n ** BigInt(places.length + Number(tens) + (percent ? 2 : 0));
-  const top = BigInt(minus + whole + places);
-  return bottom > 1n ? { top, bottom, unit: bottom } : { top, bottom };
+const LONGEST = 500;
+
+const size = (/** @type {bigint} */ number) => (number < 0n ? -number : number);
+const equals = (/** @type {Answer} */ typed, /** @type {Answer} */ value) =>
+  !minus(typed, value).top;
+
+/** The value in units of the last place that was typed. Halves go up. */
+function unitsOf(/** @type {Answer} */ value, /** @type {Answer} */ unit) {
+  const { top, bottom } = over(value, unit);
+  return (top < 0n ? -1n : 1n) * (((2n * size(top)) / bottom + 1n) / 2n);
 }
 
-/** @returns {Ratio | null} */
-function ratio(/** @type {string} */ text) {
-  const [above, below, ...rest] = text.replace(/\s/g, "").replace("−", "-").split("/").map(decimal);
-  if (below === undefined) return above;
-  if (!above || !below || below.top <= 0n || rest.length) return null;
-  return { top: above.top * below.bottom, bottom: above.bottom * below.top };
+function roundsTo(/** @type {Answer} */ typed, /** @type {Answer} */ value) {
+  const { unit } = typed;
+  if (!unit || !typed.top) return false;
+  return equals(typed, times({ top: unitsOf(value, unit), bottom: 1n }, unit));
 }
 
-function equals(/** @type {Ratio} */ typed, /** @type {Ratio} */ value) {
-  return typed.top * value.bottom === value.top * typed.bottom;
-}
-
-// Halves go up.
-function roundsTo(/** @type {Ratio} */ typed, /** @type {Ratio} */ value) {
-  if (!typed.unit || !typed.top) return false;
-  const sign = value.top < 0n ? -1n : 1n;
-  return typed.top === (sign * ((2n * sign * value.top * typed.unit) / value.bottom + 1n)) / 2n;
-}
-
-/** @returns {[string, string]} A class for the verdict, and its words. */
-function verdict(/** @type {string} */ text, /** @type {Expected} */ expected) {
-  if ("words" in expected) {
-    const isRight = expected.words.some((word) => word.toLowerCase() === text.toLowerCase());
-    return isRight ? ["right", "Right."] : ["wrong", "Not right."];
-  }
-  const [typed, value] = [ratio(text), ratio(expected.value)];
-  if (!typed || !value) return ["unsure", "Type a fraction, a decimal or a percentage."];
+/** @returns {Verdict} */
+function marked(/** @type {Answer} */ typed, /** @type {Numeric} */ expected) {
+  const value = evaluate(expected.value);
   if (equals(typed, value)) return ["right", "Right."];
+  const digits = typed.unit ? size(unitsOf(typed, typed.unit)) : 0n;
+  // One whole digit says too little to be taken for a rounding.
+  const isRounded = digits >= 10n || (digits > 0n && typed.bottom > 1n);
   const fitting = (/** @type {typeof equals} */ fits) =>
-    expected.slips.find(([slip]) => fits(typed, ratio(slip) ?? value));
+    expected.slips.find(([slip]) => fits(typed, evaluate(slip)));
   let slip = fitting(equals);
-  if (roundsTo(typed, value)) {
-    const isShort = -10n < typed.top && typed.top < 10n;
-    if (!isShort && !slip) return ["right", "Right, to the places that you gave."];
+  if (isRounded && roundsTo(typed, value)) {
+    if (digits >= 10n && !slip) return ["right", "Right, to the places that you gave."];
     return ["unsure", "Give more places, or a fraction."];
   }
-  slip ??= fitting(roundsTo);
+  const tabled = expected.tabled ? evaluate(expected.tabled) : value;
+  if (!slip && (equals(typed, tabled) || (digits >= 10n && roundsTo(typed, tabled))))
+    return ["right", "Right, as a printed normal table gives it."];
+  slip ??= isRounded ? fitting(roundsTo) : undefined;
   if (slip) return ["wrong", `Not right. That is ${slip[1]}.`];
-  // Printed tables, and rounding on the way, cost a few units in the last place.
-  const steps = typed.unit && typed.top * typed.top >= 10_000n ? [-3n, -2n, -1n, 1n, 2n, 3n] : [];
-  const isClose = steps.some((step) => roundsTo({ ...typed, top: typed.top + step }, value));
-  return isClose ? ["unsure", "Very close: only the last place differs."] : ["wrong", "Not right."];
+  return isClose(typed, value, tabled, digits)
+    ? ["unsure", "Very close. Keep more places as you work."]
+    : ["wrong", "Not right."];
+}
+
+/** Rounding on the way costs a few units in the last place, and reading a table may cost more. */
+function isClose(
+  /** @type {Answer} */ typed,
+  /** @type {Answer} */ value,
+  /** @type {Answer} */ tabled,
+  /** @type {bigint} */ digits,
+) {
+  if (!typed.unit || digits < 100n) return false;
+  if (typed.bottom === 1n && value.top % value.bottom === 0n) return false;
+  const [own, exact, table] = [typed, value, tabled].map((n) => unitsOf(n, typed.unit ?? n));
+  return size(own - exact) <= 3n + 2n * size(table - exact);
+}
+
+/** @returns {Verdict} */
+function numberVerdict(/** @type {string} */ text, /** @type {Numeric} */ expected) {
+  /** @type {[string, Verdict][]} */
+  const found = [];
+  let doubt;
+  for (const reading of readings(text)) {
+    try {
+      found.push([reading, marked(evaluate(reading), expected)]);
+    } catch (error) {
+      if (!(error instanceof Unclear)) throw error;
+      doubt ??= error;
+    }
+  }
+  if (!found.length) throw doubt;
+  if (found.length === 1) return found[0][1];
+  const right = found.find(([, [kind]]) => kind === "right");
+  if (right) return ["right", `${right[1][1]} It is read as ${right[0]}.`];
+  throw new Unclear(`Do you mean ${found.map(([own]) => own).join(" or ")}? Type it so.`);
+}
+
+/** Of `P(A) = 1/3 ≈ 0.33`, each side is marked but a name at the start. @returns {Verdict} */
+function equationVerdict(/** @type {string} */ text, /** @type {Numeric} */ expected) {
+  const [name] = /^(?:\p{L}[\p{L}\d_]*(?:[([].*[)\]])?)?\s*[=＝≈]/u.exec(text) ?? [""];
+  const sides = text.slice(name.length).split(/[=＝≈]/);
+  const [first, ...others] = sides.map((side) => numberVerdict(side, expected));
+  if (others.some(([kind]) => kind !== first[0]))
+    throw new Unclear("Those sides differ. Type just one.");
+  return first;
+}
+
+const plain = (/** @type {string} */ text) =>
+  text
+    .normalize("NFKC")
+    .trim()
+    .replace(/^["“](.*)["”]$/, "$1");
+
+/** Letter case matters only where it tells two apart. */
+function among(/** @type {string} */ text, /** @type {string[]} */ words) {
+  for (const typed of [plain(text), plain(text).replace(/[.。]$/, "")]) {
+    const alike = words.filter((own) => plain(own).toLowerCase() === typed.toLowerCase());
+    const word = alike.length === 1 ? alike[0] : alike.find((own) => plain(own) === typed);
+    if (word !== undefined) return word;
+  }
+}
+
+/** States come in the variables' order, or each after its name, as in `G=1`. @returns {Verdict} */
+function choiceVerdict(/** @type {string} */ text, /** @type {Choice} */ { variables, right }) {
+  const names = variables.map(([name]) => name);
+  const items = names.length > 1 ? text.split(/[,;、，](?![^[]*\])|\s+and\s+/) : [text];
+  /** @type {(string | undefined)[]} */
+  const states = names.map(() => undefined);
+  items.forEach((item, place) => {
+    const [, name = "", state = item] = /^([^=＝]*)[=＝](.*)$/.exec(item) ?? [];
+    const named = name ? among(name, names) : undefined;
+    const index = named === undefined ? place : names.indexOf(named);
+    states[index] = among(named === undefined ? item : state, variables[index]?.[1] ?? []);
+  });
+  if (items.length !== names.length || states.includes(undefined)) {
+    const forms = variables.map(([name, own]) => {
+      const listing = own.slice(0, 8).join(" or ") + (own.length > 8 ? " …" : "");
+      return names.length > 1 ? `${name}=${listing}` : listing;
+    });
+    throw new Unclear(`That is not understood. Type ${forms.join(", ")}.`);
+  }
+  const isRight = right.some((own) => own.every((state, place) => state === states[place]));
+  return isRight ? ["right", "Right."] : ["wrong", "Not right."];
+}
+
+/** @returns {Verdict} */
+function verdict(/** @type {string} */ text, /** @type {Numeric | Choice} */ expected) {
+  try {
+    if (text.length > LONGEST) throw new Unclear("That is too long.");
+    return "right" in expected ? choiceVerdict(text, expected) : equationVerdict(text, expected);
+  } catch (error) {
+    if (!(error instanceof Unclear)) throw error;
+    return ["unsure", error.message];
+  }
 }
 
 for (const form of document.forms) {
@@ -62,7 +145,7 @@ for (const form of document.forms) {
   if (!input || !output) continue;
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    const text = input.value.normalize("NFKC").replace("⁄", "/").trim().replace(/\.$/, "");
+    const text = input.value.trim();
     [output.className, output.value] = verdict(text, JSON.parse(form.dataset.expects ?? ""));
   });
   input.addEventListener("input", () => (output.value = ""));

@@ -60,10 +60,10 @@ def version(number: int) -> str:
 
 
 def _entries(problems: Sequence[Posed], shows: Show, has_prose: bool) -> Iterator[Entry]:
-    for number, (title, items) in enumerate(problems, 1):
-        yield Title(number, title)
+    for number, problem in enumerate(problems, 1):
+        yield Title(number, problem.title)
         parts, earlier = 0, dict[object, str]()
-        for item in items:
+        for item in problem.printed:
             if isinstance(item, Part):
                 letters = chr(ord("a") + parts % 26) * (parts // 26 + 1)
                 label, sections = f"({letters})", item.working if shows == "working" else []

@@ -1,6 +1,7 @@
 """Different sheets from one seed. How they are drawn is a promise: see docs/sheets.md."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
 from hashlib import sha256
 from itertools import islice, product
 from math import prod
@@ -9,7 +10,9 @@ from exactbayes import limits
 from exactbayes.errors import ModelError
 from exactbayes.sheets.parts import Posed
 from exactbayes.sheets.problems import Drawn, Problem
-from exactbayes.text import counted
+from exactbayes.text import counted, listed, name_text
+
+_FEWEST_COMPARED = 8
 
 
 def shuffled(size: int, key: str) -> Iterator[int]:
@@ -22,27 +25,67 @@ def shuffled(size: int, key: str) -> Iterator[int]:
         moved[pick] = moved.get(place, place)
 
 
-def draws(problem: Problem, key: str) -> Iterator[Drawn]:
-    lists = {name: list(own.items()) for name, own in problem.choices.items()}
+def draws(choices: Mapping[str, Mapping[Fraction, str]], key: str) -> Iterator[Drawn]:
+    lists = {name: list(own.items()) for name, own in choices.items()}
     for number in shuffled(prod(map(len, lists.values())), key):
         drawn = {}
-        for name, choices in lists.items():
-            number, place = divmod(number, len(choices))
-            drawn[name] = choices[place]
+        for name, values in lists.items():
+            number, place = divmod(number, len(values))
+            drawn[name] = values[place]
         yield drawn
 
 
-def _versions(problem: Problem, key: str) -> Iterator[Posed]:
-    """Those that are valid and read differently."""
-    seen, thrown = set(), 0
-    for drawn in draws(problem, key):
-        posed = problem.drawn(drawn)
-        if posed and posed.wording not in seen:
-            seen.add(posed.wording)
-            thrown = 0
-            yield posed
-        elif (thrown := thrown + 1) == limits.THROWN_DRAWS:
+class _Wordings:
+    """Refuses a problem that reads the same for two draws with different answers."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+        self._first: dict[object, tuple[Drawn, Posed]] = {}
+        self._searched: set[object] = set()
+
+    def add(self, drawn: Drawn, posed: Posed) -> None:
+        other, twin = self._first.setdefault(posed.wording, (drawn, posed))
+        if twin is not posed and twin.answers != posed.answers:
+            names = [name for name in drawn if drawn[name][0] != other[name][0]]
+            one, two = (
+                listed(f"{name_text(n)} = {own[n][1]}" for n in names) for own in (other, drawn)
+            )
+            verbs = "vary and change" if names[1:] else "varies and changes"
+            raise ModelError(
+                f"{listed(map(name_text, names))} {verbs} an answer, "
+                f"but the problem reads the same for {one} as for {two}",
+                self._problem.program.network.parameters[names[0]].span,
+                f"write {{{names[0]}}} in the prose, or take away its `vary`",
+            )
+
+    def search_near(self, drawn: Drawn, most: int) -> None:
+        """Only a draw that agrees with this one in what is plainly shown can read as it does."""
+        problem = self._problem
+        hidden = {name: own for name, own in problem.choices.items() if name not in problem.shown}
+        shown = tuple(value for name, value in drawn.items() if name not in hidden)
+        if not hidden or shown in self._searched:
             return
+        self._searched.add(shown)
+        for values in islice(draws(hidden, repr(shown)), most):
+            if posed := problem.drawn({**drawn, **values}):
+                self.add({**drawn, **values}, posed)
+
+
+def _versions(problem: Problem, key: str, wanted: int) -> list[Posed]:
+    """Those that are valid and read differently."""
+    versions: dict[object, Posed] = {}
+    wordings, thrown = _Wordings(problem), 0
+    for drawn in draws(problem.choices, key):
+        if posed := problem.drawn(drawn):
+            wordings.add(drawn, posed)
+        if posed and posed.wording not in versions:
+            wordings.search_near(drawn, max(limits.COMPARED_DRAWS // wanted, _FEWEST_COMPARED))
+            versions[posed.wording], thrown = posed, 0
+        else:
+            thrown += 1
+        if len(versions) == wanted or thrown == limits.THROWN_DRAWS:
+            break
+    return list(versions.values())
 
 
 def _search_limit(problem: Problem) -> str:
@@ -56,8 +99,8 @@ def variants(problems: Sequence[Problem], wanted: int, seed: int) -> list[list[P
     """Each problem goes through all its versions before it repeats one."""
     every = []
     for place, problem in enumerate(problems, 1):
-        problem.require_shown(problem.stated(["check"]))
-        every.append(list(islice(_versions(problem, f"{seed}/{place}"), wanted)))
+        problem.stated(["check"])
+        every.append(_versions(problem, f"{seed}/{place}", wanted))
         if not every[-1]:
             raise ModelError(
                 f"no draw for {problem.source.name} passes each `require` and makes a valid model"

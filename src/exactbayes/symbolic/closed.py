@@ -20,7 +20,9 @@ from exactbayes.numbers import (
     Operator,
     Rounded,
     Symbolic,
+    as_fraction,
     divide,
+    halves_up,
     needs_values,
     product,
     sign,
@@ -84,6 +86,14 @@ class Closed(Symbolic):
                 term(value_at(c, values), value_at(v, values), value_at(q, values), e)
                 for (q, v, e), c in terms.items()
             )
+            for terms in (self.top, self.bottom)
+        )
+        return divide(top, bottom)
+
+    def by_normal_table(self) -> Number:
+        """As a printed table gives it: each z to two places, and each Φ(z) to four."""
+        top, bottom = (
+            total(term(c * product(map(_tabled_erf, e)), v, q) for (q, v, e), c in terms.items())
             for terms in (self.top, self.bottom)
         )
         return divide(top, bottom)
@@ -178,6 +188,12 @@ def normal_below(mean: Number, variance: Number, at: Number) -> Number:
         raise needs_values(square.names())
     half = Fraction(1, 2)
     return half + term(half * sign(at - mean), 1, 0, (Fraction(square),))
+
+
+def _tabled_erf(square: Fraction) -> Fraction:
+    """erf(√square) is 2Φ(z) - 1, where z² is twice the square."""
+    z = Fraction((isqrt(int(2 * square * 200**2)) + 1) // 2, 100)
+    return Fraction(2 * halves_up(as_fraction(normal_below(0, 1, z)) or ZERO, 4), 10**4) - 1
 
 
 def square_root(number: Number) -> Number:
