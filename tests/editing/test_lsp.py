@@ -130,6 +130,35 @@ async def test_a_slow_query_blocks_nothing(tmp_path):
 
 
 @run
+async def test_a_slow_query_holds_up_no_answer_below_it(tmp_path):
+    async with editing(tmp_path) as editor:
+        editor.write(SLOW + "P(D[1] = 1)")
+        assert [label for *_, label in await editor.hints(1)] == ["= 1/1000 = 0.001"]
+        # Had it waited, the slow query would have been given up by now, with a note.
+        assert (await editor.published.get()).diagnostics in ([], ())
+
+
+@run
+async def test_an_answer_follows_a_parameter_that_it_does_not_name(tmp_path):
+    async with editing(tmp_path) as editor:
+        for size, label in ((2, "= 7"), (3, "= 21/2 = 10.5")):
+            await editor.diagnostics(
+                f"param n = {size}\nvariable D[1..n] ~ uniform(1..6)\nE(sum(D))"
+            )
+            assert await editor.hints(1) == [(2, 9, label)]
+
+
+@run
+async def test_completing_inside_a_word_replaces_all_of_it(tmp_path):
+    async with editing(tmp_path) as editor:
+        await editor.diagnostics("variable C in {green, red} ~ uniform\nP(C=green)")
+        offered = await editor.client.text_document_completion_async(
+            lsp.CompletionParams(**editor.at(1, 7))
+        )
+        assert [place(own.text_edit.range) for own in offered.items] == [(1, 4, 9)]
+
+
+@run
 async def test_a_changed_data_file_changes_the_answers(tmp_path):
     async with editing(tmp_path) as editor:
         for rows, answer in (("a\nb\n", "= 1/2 = 0.5"), ("a\nb\nb\nb\n", "= 1/4 = 0.25")):

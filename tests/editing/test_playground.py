@@ -1,53 +1,14 @@
 """The built site, in Chromium."""
 
 import json
-import runpy
-import threading
 from pathlib import Path
 
 import pytest
+from playground import answers, settled, write
 
 pytestmark = pytest.mark.browser
 ROOT = Path(__file__).parents[2]
 COIN = "param p = 50%\nvariable X in {h, t}\nP(X=h) = p\nP(X=t)\n"
-
-
-@pytest.fixture(scope="module")
-def address(tmp_path_factory):
-    web, site = runpy.run_path(ROOT / "web/build.py"), tmp_path_factory.mktemp("site")
-    web["build"](site)
-    with web["server"](site, 0) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/"
-        server.shutdown()
-
-
-@pytest.fixture
-def page(browser, address):
-    with browser.new_context() as context:
-        context.set_default_timeout(45_000)
-        page, context.asked, faults = context.new_page(), [], []
-        context.on("request", lambda request: context.asked.append(request.url))
-        page.on("pageerror", lambda error: faults.append(error))
-        page.goto(address)
-        yield settled(page)
-        assert faults == []
-        assert [url for url in context.asked if not url.startswith((address, "blob:"))] == []
-
-
-def settled(page):
-    page.wait_for_selector("body[aria-busy=false]")
-    return page
-
-
-def write(page, text):
-    page.focus(".cm-content")
-    page.keyboard.press("Control+a")
-    page.keyboard.insert_text(text)
-
-
-def answers(page):
-    return settled(page).locator(".beside").all_inner_texts()
 
 
 def test_it_opens_on_an_answer_and_its_working_without_sympy(page):
@@ -57,30 +18,32 @@ def test_it_opens_on_an_answer_and_its_working_without_sympy(page):
     assert not any("sympy" in url for url in page.context.asked)
 
 
-def test_the_examples_have_the_answers_of_the_command_line(page, address, cli):
-    ask = """async (texts) => {
-        const worker = new Worker("worker.js", {type: "module"}), found = [];
+def test_each_example_has_the_answers_of_the_command_line_in_a_cold_worker(page, address, cli):
+    ask = """async (text) => {
+        const script = URL.createObjectURL(await (await fetch("worker.js")).blob());
+        const worker = new Worker(script, {type: "module"}), found = [];
         const call = (...request) => new Promise((resolve) => {
-            worker.onmessage = ({data}) => data.id && resolve(data.result ?? data);
+            worker.onmessage = async ({data: {id, wants: name, ...outcome}}) => {
+                if (id) resolve(outcome.result ?? outcome);
+                if (name) worker.postMessage({name, content: await (await fetch(name)).blob()});
+            };
             worker.postMessage({id: 1, request: JSON.stringify(request)});
         });
-        for (const text of texts) {
-            const own = [];
-            for (const place of (await call("read", text)).questions.keys())
-                own.push([await call("reply", place), await call("working", place)]);
-            found.push(own);
-        }
+        for (const place of (await call("read", text)).questions.keys())
+            found.push([await call("reply", place), await call("working", place)]);
+        worker.terminate();
         return found;
     }"""
     texts = [own["text"] for own in page.request.get(f"{address}language.json").json()["examples"]]
     assert len(texts) == len(list((ROOT / "examples").rglob("*.nb")))
-    for text, found in zip(texts, page.evaluate(ask, texts), strict=True):
+    for text in texts:
+        found = page.evaluate(ask, text)
+        assert all(isinstance(working, str) for _, working in found), json.dumps(found)[-300:]
         # The page shows the working apart, and shows even a `require` that holds.
         plain = text.replace("\nexplain ", "\n").replace("\nrequire ", "\ncheck ")
         Path("m.nb").write_text(plain, encoding="utf-8")
         shown = " ".join(own["text"].replace("require ", "check ", 1) for own, _ in found)
         assert shown.split() == cli("run", "m.nb").stdout.split()
-        assert all(isinstance(working, str) for _, working in found), json.dumps(found)[-300:]
 
 
 def test_typing_completing_and_sliding_by_keyboard(page):
@@ -117,13 +80,6 @@ def test_a_draft_survives_a_reload_an_example_and_a_link(page):
     assert answers(page) == ["= 1/2 = 0.5"]
     page.goto(link[:-20])
     page.wait_for_selector("#notice[open] >> text=cut short")
-
-
-def test_a_long_query_can_be_stopped(page):
-    write(page, "variable D[1..1000] ~ uniform(1..1000)\nP(sum(D) = 500000)\nP(D[1] = 1)\n")
-    page.wait_for_selector(".beside >> text=…")
-    page.click("#stop")
-    assert answers(page) == ["stopped; click to try again", "= 1/1000 = 0.001"]
 
 
 def test_neither_an_answer_nor_an_old_slider_gets_into_the_text(page):

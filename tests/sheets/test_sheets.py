@@ -184,3 +184,65 @@ def test_sheets_of_an_earlier_run_are_named_and_an_input_is_never_replaced(cli):
     Path("link.md").symlink_to("p.nb")
     assert cli("sheet", "p.nb", "-o", "link.md", "--force").exit_code == 1
     assert Path("p.nb").read_text().startswith(DIE)
+
+
+@pytest.mark.parametrize(
+    ("model", "rows"),
+    [
+        ("variable A\ndata columns A {\n y\n y\n n\n}", ["A", "y", "y", "n"]),
+        ("variable A, B\ndata {\nA\tB\ny\tu\n\tv\nn\t\n}", ["A|B", "y|u", "|v", "n|"]),
+        (
+            'variable A, B\ndata {\nA; B\ny; "u, v" # a comment\nn; 1,5\n}',
+            ["A|B", "y|u, v", "n|1,5"],
+        ),
+        (
+            "param a = 10\nvariable A in {y, n}\ncounts {\n A=y A=n\n a (40 - a)\n}",
+            ["|A=y|A=n", "|10|30"],
+        ),
+    ],
+)
+def test_a_table_is_printed_with_the_values_that_the_model_reads(sheet, model, rows):
+    text = sheet(f"{model}\n## {{{'data' if 'data' in model else 'counts'}}}\n\nP(A=y)")
+    lines = [line for line in text.partition("(a)")[0].splitlines() if line.startswith("|")]
+    assert [re.sub(r" *\| *", "|", own)[1:-1] for own in lines if "---" not in own] == rows
+
+
+@pytest.mark.parametrize(
+    ("model", "prose", "is_printed"),
+    [
+        ("variable X ~ bernoulli(1/3)", "What is the chance of 1?", True),
+        ("variable X ~ bernoulli(1/3)", "Answer every part.\n\n## What is the chance of 1?", True),
+        ("variable X ~ uniform(1..8)", "How likely is a 1?", True),
+        ("variable X ~ bernoulli(1/3)", "If a miss has chance 1/3, how likely is one?", False),
+        ("param p = 0.3\nvariable X ~ bernoulli(p)", "A hit has chance {1 - p}. A miss?", False),
+        ("variable X ~ bernoulli(0.3)", "It rains on 30% of days. Will it today?", False),
+        ("variable X ~ uniform(1..6)", "A fair die is thrown. How likely is a one?", False),
+    ],
+)
+def test_prose_that_leaves_out_the_givens_gets_the_model(sheet, model, prose, is_printed):
+    assert (
+        "variable X" in sheet(f"{model}\n## {prose}\nP(X=1)", "--show", "questions")
+    ) == is_printed
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(
+    "text",
+    [
+        "param p = 1/2 vary {1/2, 2/3}\nparam n = 1 vary {1, 3}\nvariable W ~ binomial(n, p)\n"
+        "## A game is won with chance {p}. Most?\nP(W > n/2)",
+        "param a = 1 vary 1..2\nparam b = 1 vary 1..2\ndraw X from {r: a, s: b}\n"
+        "## An urn holds {a + b} balls. Red?\nP(X=r)",
+    ],
+)
+def test_one_wording_with_two_answers_is_refused(sheet, text, seed):
+    assert "reads the same for" in sheet(text, "--variants", 2, "--seed", seed)
+    assert not list(Path().glob("*.md"))
+
+
+@needs_latex
+def test_a_wide_table_fits_a_pdf(sheet):
+    names, words = [f"Measurement{n}" for n in range(14)], "word " * 30 + "end"
+    model = f"class K\nfeature *\nassume naive\ndata {{\nK, {', '.join(names)}\n"
+    model += f"a, {'x, ' * 13}{words}\n}}\n## {{data}}\n\nP(K=a)"
+    assert {*names, "end"} <= set(sheet(model, "--show", "questions", ending="pdf").split())

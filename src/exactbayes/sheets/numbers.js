@@ -86,6 +86,9 @@ function numeral(/** @type {string} */ text) {
 export function evaluate(/** @type {string} */ text) {
   const tokens = [...(text.match(TOKEN) ?? [])];
   if (/^-?\d+$/.test(text)) return { ...whole(BigInt(text)), unit: whole(1n) };
+  // A number may follow a factorial with no sign, as in 2!3!.
+  let isFactorial = false;
+  const isNumeral = () => /^\d/.test(tokens[0] ?? "");
   /** @param {string[]} wanted */
   const take = (...wanted) => wanted.includes(tokens[0]) && tokens.shift();
   /** @param {string} wanted */
@@ -109,7 +112,8 @@ export function evaluate(/** @type {string} */ text) {
   function product() {
     let value = signed();
     for (let last = ""; ;) {
-      const sign = take("*", "x", "/") || (["(", "c", "choose"].includes(tokens[0]) && "(");
+      const isJoined = ["(", "c", "choose"].includes(tokens[0]) || (isFactorial && isNumeral());
+      const sign = take("*", "x", "/") || (isJoined && "(");
       if (!sign) return value;
       if (last === "/" && (sign === "/" || sign === "("))
         throw new Unclear("It is not clear what is divided by what. Put in brackets.");
@@ -125,7 +129,7 @@ export function evaluate(/** @type {string} */ text) {
     if (sign) return sign === "-" ? negated(signed()) : signed();
     let value = atom();
     if (tokens[0] === "c" && tokens[1] !== "(" && take("c")) value = choose(value, atom());
-    if (take("!")) value = factorial(value);
+    if ((isFactorial = Boolean(take("!")))) value = factorial(value);
     if (take("%")) value = shifted({ unit: whole(1n), ...value }, { top: 1n, bottom: 100n });
     return take("^") ? power(value, signed()) : value;
   }

@@ -1,0 +1,41 @@
+"""What a user does in the playground, through Playwright."""
+
+
+def settled(page):
+    page.wait_for_selector("body[aria-busy=false]")
+    return page
+
+
+def write(page, text):
+    page.focus(".cm-content")
+    page.keyboard.press("Control+a")
+    page.keyboard.insert_text(text)
+
+
+def answers(page):
+    return settled(page).locator(".beside").all_inner_texts()
+
+
+def text_of(page):
+    """The model, as Save gives it."""
+    with page.expect_download() as saved:
+        page.click("#save")
+    return saved.value.path().read_text(encoding="utf-8")
+
+
+def shared(page):
+    page.click("#share")
+    link = page.wait_for_selector("#notice[open] pre").inner_text()
+    page.keyboard.press("Escape")
+    return link
+
+
+def choose(page, name):
+    """An example."""
+    page.select_option("#models", label=name)
+    return settled(page)
+
+
+def draft_names(page):
+    listed = page.locator("optgroup[label='Your drafts'] option").all_inner_texts()
+    return sorted(own.split(" · ")[0] for own in listed)
