@@ -96,7 +96,7 @@ def test_neither_an_answer_nor_an_old_slider_gets_into_the_text(page):
 
 def test_a_model_is_never_markup(page):
     name = '"<img src=x><b>$"'
-    write(page, f"variable {name} in {{{name}, b}}\nP({name}=b) = 1/3\nP({name})\nP({name}=<i>)")
+    write(page, f"variable {name} in {{{name}, b}}\nP({name}=b) = 1/3\nP({name})\nP(<i>)")
     settled(page).click("#network .node")
     for where in (".beside", "#network", "#working", "#table"):
         assert "<img src=x>" in settled(page).text_content(where)

@@ -29,12 +29,15 @@ export function showFindings(view, findings) {
         view.dispatch({ selection: { anchor: within(from) }, scrollIntoView: true });
         view.focus();
       };
-      const words = element("span", {}, message);
+      // The fixes go above the advice, where they are seen without scrolling.
+      const [headline, ...advice] = message.split("\n");
+      const words = element("span", {}, headline);
       for (const { name, apply } of actions) {
         const fix = element("button", { class: "fix" }, name);
         fix.onclick = apply;
         words.append(fix);
       }
+      words.append(element("div", {}, advice.join("\n")));
       return element("li", { class: severity }, button, words);
     });
   byId("faults").replaceChildren(...items);
