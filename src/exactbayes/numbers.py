@@ -14,6 +14,8 @@ from exactbayes.text import listed, name_text
 
 Number: TypeAlias = Union[int, Fraction, "Symbolic"]
 Operator: TypeAlias = Callable[[Any, Any], Any]
+# The value of each parameter, by its name.
+Values: TypeAlias = Mapping[str, Number]
 
 ZERO, ONE = Fraction(0), Fraction(1)
 # A double, and so a spreadsheet, still tells 15 nines from 1.

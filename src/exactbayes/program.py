@@ -20,7 +20,7 @@ from exactbayes.files import decoded, format_suffix, inputs, read_bytes
 from exactbayes.formats import format_of, network_text, read_network
 from exactbayes.inference.engine import arrays_of
 from exactbayes.network.network import Network
-from exactbayes.network.parameters import Values
+from exactbayes.numbers import Values
 from exactbayes.queries.answers import Answer
 from exactbayes.queries.context import Setting
 from exactbayes.queries.repeated import answer_each

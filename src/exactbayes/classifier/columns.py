@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from exactbayes.data.cases import CaseTable, sampled
 from exactbayes.data.labels import cell_number, is_plain_number
-from exactbayes.data.states import StateFinder
+from exactbayes.network.state_finder import StateFinder
 from exactbayes.network.variable import Variable
 
 # The codes of cells that have no value.

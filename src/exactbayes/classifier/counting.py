@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from exactbayes.data.cases import CaseTable
-from exactbayes.data.states import StateFinder
 from exactbayes.data.table import Tally
 from exactbayes.errors import DataError
 from exactbayes.features import KINDS
@@ -16,6 +15,7 @@ from exactbayes.features.normal import Normal, floor_of
 from exactbayes.features.words import Words
 from exactbayes.formats.nb import block_text, comment_text, list_text
 from exactbayes.network.conditionals import require_size
+from exactbayes.network.state_finder import StateFinder
 from exactbayes.network.variable import Key, Variable, assignment
 from exactbayes.numbers import number_text, total
 from exactbayes.text import name_text, quoted, state_text

@@ -12,9 +12,9 @@ from typing import Any
 from exactbayes import limits
 from exactbayes.classifier.predictions import Predictions
 from exactbayes.data.cases import CaseTable
-from exactbayes.data.states import StateFinder
 from exactbayes.data.table import cell_text
 from exactbayes.errors import DataError, QueryError
+from exactbayes.network.state_finder import StateFinder
 from exactbayes.queries.context import Setting
 
 

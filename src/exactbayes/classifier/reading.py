@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 from exactbayes.classifier.classifier import require_class
 from exactbayes.data.cases import CaseTable
 from exactbayes.data.labels import cell_number, label
-from exactbayes.data.states import StateFinder, late_versions, places
+from exactbayes.data.states import late_versions, places
 from exactbayes.errors import DataError, Note
 from exactbayes.features import KINDS
 from exactbayes.features.words import UNSPACED_NOTE, is_unspaced
 from exactbayes.network.network import Network
+from exactbayes.network.state_finder import StateFinder
 from exactbayes.network.variable import Variable
 from exactbayes.numbers import label_value
 from exactbayes.text import counted, listed, name_text, narrow, quoted

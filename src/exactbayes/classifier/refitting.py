@@ -8,8 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactbayes.classifier.reading import Cases
+from exactbayes.features import left_out
 from exactbayes.features.kind import Kind
 from exactbayes.features.unbounded import Unbounded
+from exactbayes.features.words import Words
 from exactbayes.network.conditionals import Conditional, Counted, Stated
 from exactbayes.network.network import Network
 from exactbayes.network.variable import Key, Variable, keys
@@ -72,9 +74,9 @@ class Refitter:
         changed: list[Conditional] = []
         for table in (fitted.conditionals[own.variable] for own in self.tables):
             text = (
-                isinstance(table, Kind)
+                isinstance(table, Words)
                 and table.parents == (target,)
-                and table.without_any_of((state,))
+                and left_out.without_any_of(table, (state,))
             )
             if text:
                 changed.append(text)

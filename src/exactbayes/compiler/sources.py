@@ -5,11 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeAlias
 
 from exactbayes.core.model import Cases
-from exactbayes.data.states import StateFinder, require_numbers
+from exactbayes.data.states import require_numbers
 from exactbayes.data.table import Group
 from exactbayes.errors import Span
 from exactbayes.features import KINDS
 from exactbayes.features.kind import Sightings
+from exactbayes.network.state_finder import StateFinder
 from exactbayes.network.variable import Key, Variable
 from exactbayes.numbers import Number, total
 

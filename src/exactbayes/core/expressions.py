@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar, Union
 from exactbayes.core.operators import OPERATIONS, SETTLING_VALUES
 from exactbayes.errors import Error, Span
 from exactbayes.network.folds import Monoid
-from exactbayes.network.parameters import Values
 from exactbayes.network.variable import Variable
-from exactbayes.numbers import Number
+from exactbayes.numbers import Number, Values
 from exactbayes.terms import Name, Phrase, phrase
 
 if TYPE_CHECKING:

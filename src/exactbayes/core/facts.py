@@ -17,8 +17,7 @@ from exactbayes.core.queries import Call, Clause
 from exactbayes.errors import QueryError
 from exactbayes.network.folds import SUM
 from exactbayes.network.network import Said
-from exactbayes.network.parameters import Values
-from exactbayes.numbers import Number, divide, total
+from exactbayes.numbers import Number, Values, divide, total
 
 
 class Fact(NamedTuple):

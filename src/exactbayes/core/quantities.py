@@ -43,10 +43,9 @@ from exactbayes.network.folds import (
     totals_of,
 )
 from exactbayes.network.network import Network
-from exactbayes.network.parameters import Values
 from exactbayes.network.polynomials import EndlessError, StraddleError
 from exactbayes.network.variable import Key, Variable, combinations, keys
-from exactbayes.numbers import UndefinedError, exact_text
+from exactbayes.numbers import UndefinedError, Values, exact_text
 
 # Up to this many combinations, one table is cheaper than another link in the chain.
 _DIRECT = 64

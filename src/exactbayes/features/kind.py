@@ -82,10 +82,6 @@ class Kind(Conditional):
     def refitted(self, sightings: Sightings) -> Self:
         return self.fitted(self.variable, self.parents, self.span, sightings, self.smoothing)
 
-    def without_any_of(self, key: Key) -> "Kind | None":
-        """A table that takes what it is shown for one of its own cases with this key, left out."""
-        return None
-
     def without(self, key: Key, cell: str) -> Self:
         """A fitted table with one case fewer, for leaving one out."""
         raise NotImplementedError

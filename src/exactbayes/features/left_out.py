@@ -70,3 +70,10 @@ class LeftOutSet(LeftOutWords, WordSet):
                 long_product(absent),
             )
         return found
+
+
+def without_any_of(table: Words, key: Key) -> Words | None:
+    """A table that takes what it is shown for one of its own cases with this key, left out."""
+    if table.smoothing == 0:
+        return None
+    return LeftOutSet(table, key) if isinstance(table, WordSet) else LeftOutWords(table, key)

@@ -13,10 +13,19 @@ from exactbayes.features.kind import Kind, Observation, Sightings, Statement
 from exactbayes.features.regions import Coarse
 from exactbayes.network.conditionals import Cell, Row
 from exactbayes.network.factor import Factor
-from exactbayes.network.parameters import Values, resolve
+from exactbayes.network.parameters import resolve
 from exactbayes.network.polynomials import Polynomial, Region
 from exactbayes.network.variable import Key, Variable, combinations, keys
-from exactbayes.numbers import ZERO, Number, Symbolic, divide, is_negative, is_zero, short_text
+from exactbayes.numbers import (
+    ZERO,
+    Number,
+    Symbolic,
+    Values,
+    divide,
+    is_negative,
+    is_zero,
+    short_text,
+)
 from exactbayes.terms import Formed, Term, in_decimals
 
 _MOST_ROWS = 12

@@ -14,10 +14,10 @@ from exactbayes.features.regions import Coarse
 from exactbayes.network.conditionals import Row
 from exactbayes.network.distributions import DISTRIBUTIONS, Named
 from exactbayes.network.factor import scaled_factor
-from exactbayes.network.parameters import Values, resolve
+from exactbayes.network.parameters import resolve
 from exactbayes.network.polynomials import Region
 from exactbayes.network.variable import Key, Variable, labels, terms_of
-from exactbayes.numbers import Number, Symbolic, exact_text, total
+from exactbayes.numbers import Number, Symbolic, Values, exact_text, total
 from exactbayes.terms import Formed, Term, formed, probability, raised
 
 

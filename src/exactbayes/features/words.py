@@ -13,12 +13,13 @@ from exactbayes.features.kind import Kind, Observation, Sightings, Statement
 from exactbayes.long_numbers import long_product
 from exactbayes.network.conditionals import Cell, Counted, check_cell, share_of
 from exactbayes.network.factor import Factor
-from exactbayes.network.parameters import Values, resolve
+from exactbayes.network.parameters import resolve
 from exactbayes.network.variable import Key, Variable, assignment, combinations, events, keys
 from exactbayes.numbers import (
     Infinity,
     Number,
     Symbolic,
+    Values,
     divide,
     is_negative,
     is_zero,
@@ -145,13 +146,6 @@ class Words(Kind):
             {**self.documents, key: self.documents[key] - 1},
         )
         return type(self)(self.variable, self.parents, self.span, counts, documents, self.smoothing)
-
-    def without_any_of(self, key: Key) -> Kind | None:
-        from exactbayes.features.left_out import LeftOutSet, LeftOutWords
-
-        if self.smoothing == 0:
-            return None
-        return LeftOutSet(self, key) if isinstance(self, WordSet) else LeftOutWords(self, key)
 
     @staticmethod
     def _counting(words: list[str]) -> list[str]:

@@ -12,9 +12,8 @@ from exactbayes.inference.evidence import Evidence
 from exactbayes.network.conditionals import require_finished
 from exactbayes.network.factor import Factor, scaled_factor
 from exactbayes.network.network import Network
-from exactbayes.network.parameters import Values
 from exactbayes.network.variable import Key, Variable
-from exactbayes.numbers import Number, is_negative
+from exactbayes.numbers import Number, Values, is_negative
 from exactbayes.terms import Part, all_of, joined
 
 _NOTHING = Evidence()

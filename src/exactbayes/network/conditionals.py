@@ -13,11 +13,12 @@ from exactbayes.errors import Error, ModelError, Span, grouped
 from exactbayes.network.distributions import Named
 from exactbayes.network.factor import Factor, scaled_factor
 from exactbayes.network.folds import Fold, as_factors
-from exactbayes.network.parameters import Deferred, Values, resolve
+from exactbayes.network.parameters import Deferred, resolve
 from exactbayes.network.variable import Key, Variable, combinations, events, keys, labels, terms_of
 from exactbayes.numbers import (
     Number,
     Symbolic,
+    Values,
     divide,
     is_negative,
     is_zero,

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from exactbayes.network.conditionals import Counted, Row, Rows
-from exactbayes.network.parameters import Values, resolve
+from exactbayes.network.parameters import resolve
 from exactbayes.network.variable import Key, Variable, events, keys
-from exactbayes.numbers import Number, divide, is_zero, total
+from exactbayes.numbers import Number, Values, divide, is_zero, total
 from exactbayes.terms import Formed, Term, probability
 
 # How many cases a coarser table counts as, and its parents. Each has fewer than the last.

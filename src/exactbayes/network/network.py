@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from exactbayes.errors import ModelError, Note, Span
 from exactbayes.network.conditionals import Conditional, Row, Unfinished
 from exactbayes.network.graph import Parents, parents_first, with_hidden
-from exactbayes.network.parameters import Deferred, Parameter, Priors, Values, resolve
+from exactbayes.network.parameters import Deferred, Parameter, Priors, resolve
 from exactbayes.network.variable import Variable
-from exactbayes.numbers import NeedsValuesError
+from exactbayes.numbers import NeedsValuesError, Values
 from exactbayes.text import listed, name_text
 
 

@@ -8,9 +8,8 @@ from typing import NamedTuple, TypeAlias
 
 from exactbayes.errors import Span
 from exactbayes.network.variable import Variable
-from exactbayes.numbers import Number, Operator, Symbolic, divide
+from exactbayes.numbers import Number, Operator, Symbolic, Values, divide
 
-Values: TypeAlias = Mapping[str, Number]
 # The two shapes of each parameter's Beta prior.
 Priors: TypeAlias = Mapping[str, tuple[Fraction, Fraction]]
 

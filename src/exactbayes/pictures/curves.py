@@ -18,9 +18,8 @@ from exactbayes.core.expressions import (
 from exactbayes.core.queries import Call, Fixed, Observed, sides_of
 from exactbayes.errors import Error, ModelError, QueryError
 from exactbayes.features.normal import Normal
-from exactbayes.network.parameters import Values
 from exactbayes.network.variable import Variable, assignment
-from exactbayes.numbers import Number, UndefinedError
+from exactbayes.numbers import Number, UndefinedError, Values
 from exactbayes.pictures.values import as_float
 from exactbayes.queries.answers import Table
 from exactbayes.queries.context import Context, Setting

@@ -11,9 +11,8 @@ from exactbayes.features.normal import Normal
 from exactbayes.inference.evidence import Evidence, observing
 from exactbayes.inference.kernel import picker
 from exactbayes.network.conditionals import require_finished
-from exactbayes.network.parameters import Values
 from exactbayes.network.variable import Key, Variable, events, labels, terms_of
-from exactbayes.numbers import Number, Symbolic, compare, divide, least, total
+from exactbayes.numbers import Number, Symbolic, Values, compare, divide, least, total
 from exactbayes.queries.answers import single
 from exactbayes.queries.context import Context
 from exactbayes.queries.decisions import Policy, policy_of

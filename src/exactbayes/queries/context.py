@@ -12,10 +12,9 @@ from exactbayes.inference.conditions import Conditions, conditions_of
 from exactbayes.inference.engine import Engine, Progress, unwatched
 from exactbayes.network.conditionals import Conditional, require_finished
 from exactbayes.network.network import Network
-from exactbayes.network.parameters import Values
 from exactbayes.network.polynomials import StraddleError
 from exactbayes.network.variable import Variable
-from exactbayes.numbers import Number, is_formula
+from exactbayes.numbers import Number, Values, is_formula
 
 T = TypeVar("T")
 

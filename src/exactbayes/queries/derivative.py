@@ -6,12 +6,12 @@ from exactbayes.core.expressions import Written
 from exactbayes.core.queries import Call
 from exactbayes.derivation import Page
 from exactbayes.errors import QueryError
-from exactbayes.network.parameters import Values
 from exactbayes.network.variable import assignment
 from exactbayes.numbers import (
     NeedsValuesError,
     Symbolic,
     UndefinedError,
+    Values,
     is_negative,
     is_zero,
     short_text,

@@ -1,9 +1,11 @@
 """The working of a sum's mean term by term, and of its variance where the terms are independent."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from exactbayes.core.expressions import (
     Aggregate,
@@ -23,10 +25,12 @@ from exactbayes.network.folds import SUM
 from exactbayes.network.graph import reach
 from exactbayes.network.variable import Key
 from exactbayes.numbers import Number, divide
-from exactbayes.queries.moments import Moments, Variance
 from exactbayes.queries.question import Question
 from exactbayes.terms import Formed, Term, Undefined, formed, probability, raised
 from exactbayes.text import listed
+
+if TYPE_CHECKING:
+    from exactbayes.queries.moments import Moments, Variance
 
 
 class _Part(NamedTuple):
@@ -142,12 +146,12 @@ def _write_parts(page: Page, row: Key, parts: Sequence[tuple[_Part, Moments | No
 
 
 def write_by_linearity(
-    page: Page, question: Question, known: Sequence[tuple[int, Moments]]
+    page: Page, question: Question, known: Sequence[tuple[int, Moments]], kind: type[Moments]
 ) -> bool:
     """`known` are the terms that gave the answer, with their copies, if it was found so."""
     parts: Sequence[tuple[_Part, Moments | None]] = [
         (_Part(1, own.quantities[0], copies), own) for copies, own in known
-    ] or _answered(question, Moments)
+    ] or _answered(question, kind)
     for row, value in page.first(question.table.defined) if parts else ():
         page.heading(f"Linearity of the mean{question.suffix(row)}")
         page.remark(
@@ -163,9 +167,12 @@ def write_by_linearity(
     return bool(parts)
 
 
-def write_by_independence(page: Page, question: Moments) -> bool:
-    """If no two terms have a cause in common, and there is no condition to link them."""
-    network, parts = question.context.network, _answered(question, Variance)
+def write_by_independence(page: Page, question: Variance, kind: type[Variance]) -> bool:
+    """If no two terms have a cause in common, and there is no condition to link them.
+
+    `kind` is the question that gives the variance of a term.
+    """
+    network, parts = question.context.network, _answered(question, kind)
     if question.given.each or not parts:
         return False
     causes = network.causes
@@ -193,7 +200,6 @@ def write_by_independence(page: Page, question: Moments) -> bool:
         for part, own in parts
         if own
     ]
-    assert isinstance(question, Variance)
     variance = question.covariance((), 0, 0)
     page.sum(question.term((), "Var"), terms, variance, result=True)
     if question.call.function == "sd":

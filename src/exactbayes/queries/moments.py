@@ -42,6 +42,7 @@ from exactbayes.numbers import (
 )
 from exactbayes.queries.cellwise import cellwise
 from exactbayes.queries.context import Context
+from exactbayes.queries.linearity import write_by_independence, write_by_linearity
 from exactbayes.queries.question import Question
 from exactbayes.terms import Applied, Formed, Part, Term, atoms, formed, joined, phrase, probability
 from exactbayes.working.assumptions import write_assumed
@@ -85,10 +86,6 @@ class Moments(Question):
         return divide(self._sums[factors].get(row, 0) * bottom.scale, bottom.weights[row])
 
     def derive(self, page: Page) -> None:
-        from exactbayes.queries.linearity import write_by_independence
-
-        if self.call.function in ("Var", "sd") and write_by_independence(page, self):
-            return
         page.heading("Assumptions")
         write_assumed(page, self.context.network, self.inferred.tables)
         for row, _ in page.first(self.table.defined):
@@ -225,13 +222,16 @@ class Mean(Question):
         )
 
     def derive(self, page: Page) -> None:
-        from exactbayes.queries.linearity import write_by_linearity
-
-        if not write_by_linearity(page, self, self._parts):
+        if not write_by_linearity(page, self, self._parts, Moments):
             self._whole.derive(page)
 
 
 class Variance(Moments):
+    def derive(self, page: Page) -> None:
+        is_of_one = self.call.function in ("Var", "sd")
+        if not (is_of_one and write_by_independence(page, self, Variance)):
+            super().derive(page)
+
     def value(self, row: Key) -> Number:
         return self.covariance(row, 0, 0)
 

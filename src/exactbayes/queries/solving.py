@@ -10,9 +10,8 @@ from exactbayes.core.expressions import Expression
 from exactbayes.core.queries import Query
 from exactbayes.derivation import Grid, Page
 from exactbayes.errors import Error, IncompleteError, ModelError, QueryError
-from exactbayes.network.parameters import Values
 from exactbayes.network.variable import Key, assignment
-from exactbayes.numbers import UndefinedError
+from exactbayes.numbers import UndefinedError, Values
 from exactbayes.queries.answers import Table
 from exactbayes.queries.context import Context, Setting
 from exactbayes.queries.evaluator import Answers

@@ -13,9 +13,9 @@ from exactbayes.data.states import refuse_padding, states_of
 from exactbayes.errors import Error, ErrorGroup, IncompleteError, ModelError, Note, ParseError, Span
 from exactbayes.features import DECLARED_KINDS
 from exactbayes.network.conditionals import Conditional
-from exactbayes.network.parameters import Deferred, Parameter, Values
+from exactbayes.network.parameters import Deferred, Parameter
 from exactbayes.network.variable import Variable, binned_variable
-from exactbayes.numbers import Number, label_value
+from exactbayes.numbers import Number, Values, label_value
 from exactbayes.resolve.arithmetic import Arithmetic, cell
 from exactbayes.resolve.derived import derive
 from exactbayes.resolve.reader import Reader

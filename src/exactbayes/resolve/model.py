@@ -11,8 +11,9 @@ from exactbayes.errors import Error, FileError, IncompleteError, ModelError, Sou
 from exactbayes.expand.statements import expand
 from exactbayes.network.conditionals import Conditional, Eventual
 from exactbayes.network.network import Loss, Shape
-from exactbayes.network.parameters import Deferred, Values
+from exactbayes.network.parameters import Deferred
 from exactbayes.network.variable import Variable, combinations
+from exactbayes.numbers import Values
 from exactbayes.resolve.assumptions import read_assumptions, read_leans, read_smoothing
 from exactbayes.resolve.blocks import given_parents, is_sideways, read_block, read_loss, transposed
 from exactbayes.resolve.data import Opener, read_data

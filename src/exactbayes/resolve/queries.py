@@ -11,8 +11,7 @@ from exactbayes.errors import NOWHERE, Error, Note, ParseError, QueryError, Sour
 from exactbayes.expand.indices import Bindings, Indices
 from exactbayes.expand.substitution import Substitution
 from exactbayes.network.network import Network
-from exactbayes.network.parameters import Values
-from exactbayes.numbers import Number, short_text
+from exactbayes.numbers import Number, Values, short_text
 from exactbayes.resolve.arithmetic import Arithmetic
 from exactbayes.resolve.calls import Calls
 from exactbayes.resolve.clauses import Clauses

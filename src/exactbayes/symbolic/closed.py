@@ -13,13 +13,13 @@ from math import comb, gcd, isqrt
 from typing import Any, NamedTuple, TypeAlias
 
 from exactbayes import limits
-from exactbayes.network.parameters import Values
 from exactbayes.numbers import (
     ZERO,
     Number,
     Operator,
     Rounded,
     Symbolic,
+    Values,
     as_fraction,
     divide,
     halves_up,

@@ -11,11 +11,11 @@ from sympy.polys.rings import PolyRing
 
 from exactbayes import limits
 from exactbayes.errors import LimitError, ModelError
-from exactbayes.network.parameters import Values
 from exactbayes.numbers import (
     Number,
     Operator,
     Symbolic,
+    Values,
     abridged,
     divide,
     needs_values,

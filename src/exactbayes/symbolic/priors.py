@@ -11,9 +11,9 @@ from exactbayes import limits
 from exactbayes.errors import Error, QueryError
 from exactbayes.network.factor import Factor
 from exactbayes.network.network import Network
-from exactbayes.network.parameters import Inequality, Priors, Values
+from exactbayes.network.parameters import Inequality, Priors
 from exactbayes.network.variable import Key
-from exactbayes.numbers import NeedsValuesError, Number, Symbolic, divide, is_formula, total
+from exactbayes.numbers import NeedsValuesError, Number, Symbolic, Values, divide, is_formula, total
 from exactbayes.symbolic.closed import Closed, quotient
 from exactbayes.symbolic.formula import Formula
 from exactbayes.text import listed, name_text

@@ -8,8 +8,7 @@ from math import prod
 from typing import Any, TypeAlias, TypeVar
 
 from exactbayes.errors import QueryError
-from exactbayes.network.parameters import Values
-from exactbayes.numbers import Number, Symbolic, needs_values, over_common_denominator, sign
+from exactbayes.numbers import Number, Symbolic, Values, needs_values, over_common_denominator, sign
 from exactbayes.symbolic.boundaries import Boundary, crossings
 from exactbayes.symbolic.closed import Closed, Terms
 from exactbayes.symbolic.formula import Algebra, Formula
