@@ -24,8 +24,8 @@ from pathlib import Path
 from harness import ROOT, Targets, script, seconds
 
 import exactbayes
+from exactbayes.base.text import name_text, state_text
 from exactbayes.program import load_program
-from exactbayes.text import name_text, state_text
 
 QUERIES = 5
 # All posteriors and `map` are timed on these.

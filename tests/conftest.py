@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 import exactbayes
-from exactbayes.cli.main import commands
+from exactbayes.apps.cli.main import commands
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=60, suppress_health_check=HealthCheck

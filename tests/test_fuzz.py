@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from exactbayes.cli.printer import Printer
+from exactbayes.apps.cli.printer import Printer
+from exactbayes.language.resolve.queries import read_query
+from exactbayes.output.render.style import FORMATS, Style
 from exactbayes.program import load_program
-from exactbayes.render.style import FORMATS, Style
-from exactbayes.resolve.queries import read_query
 
 ROOT = Path(__file__).parent.parent
 RUNS = int(os.environ.get("FUZZ_RUNS", "250"))
@@ -19,7 +19,7 @@ SEEDS = {
     "models": sorted((ROOT / "examples").glob("*.nb"))
     + sorted((ROOT / "tests/golden").glob("*.nb")),
     **{
-        kind: sorted((ROOT / "tests/formats/samples").glob(f"*.{kind}"))
+        kind: sorted((ROOT / "tests/output/network_files/samples").glob(f"*.{kind}"))
         for kind in ("bif", "xml", "net", "xdsl", "uai")
     },
 }

@@ -1,54 +1,83 @@
 """Imports go one way, and nothing after `resolve` knows syntax."""
 
 import ast
+from collections import Counter
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import exactbayes
 
-LAYERS = """
-    keywords text errors limits long_numbers numbers files programs terms derivation network
-    symbolic data features core syntax expand resolve compiler inference facts working queries
-    formats render classifier pictures diagnosis program sheets editing results
-    model sklearn notebook __init__ lsp repl cli __main__
+# Each part may import only from those before it.
+PARTS = """
+    base numbers data model
+    language.syntax language.expand language.resolve language.compiler
+    inference explain queries output learning program
+    apps.pictures apps.sheets apps.editing apps.python sklearn __init__
+    apps.lsp apps.repl apps.cli __main__
 """.split()
 PACKAGE = Path(exactbayes.__file__).parent
-# The REPL edits a model's text, so it comes before the pipeline too.
-READERS_OF_TEXT = {"errors", "syntax", "expand", "resolve", "repl", "sheets", "editing", "lsp"}
+# Errors quote a model's text, and these apps edit or quote it.
+READERS_OF_TEXT = {
+    *("base", "language.syntax", "language.expand", "language.resolve"),
+    *("apps.repl", "apps.sheets", "apps.editing", "apps.lsp"),
+}
 # These read other languages.
-OTHER_TEXT = {"data", "formats"}
+OTHER_TEXT = ("data", "output.network_files")
+TREES = {
+    ".".join(path.relative_to(PACKAGE).with_suffix("").parts): ast.parse(path.read_bytes())
+    for path in PACKAGE.rglob("*.py")
+}
 
 
-def modules():
-    for path in PACKAGE.rglob("*.py"):
-        layer = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
-        yield path, layer, list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
+def part_of(module):
+    return next((part for part in PARTS if f"{module}.".startswith(f"{part}.")), None)
 
 
-def layers_used(nodes):
-    for node in nodes:
-        if isinstance(node, ast.ImportFrom) and node.module.startswith("exactbayes"):
-            for alias in node.names:
-                part = f"{node.module}.{alias.name}".split(".")[1]
-                yield part if part in LAYERS else "__init__"
+def imports_of(node):
+    """The package's modules that are imported when it runs, even within a function."""
+    if isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING":
+        return
+    if isinstance(node, ast.ImportFrom) and node.module.startswith("exactbayes"):
+        source = node.module.split(".")[1:]
+        for alias in node.names:
+            candidates = [*source, alias.name], source, [*source, "__init__"]
+            yield next(name for name in map(".".join, candidates) if name in TREES)
+    for child in ast.iter_child_nodes(node):
+        yield from imports_of(child)
 
 
 def test_each_part_imports_only_earlier_ones():
-    for path, own, nodes in modules():
-        assert [u for u in layers_used(nodes) if LAYERS.index(u) > LAYERS.index(own)] == [], path
+    for module, tree in TREES.items():
+        for imported in imports_of(tree):
+            assert PARTS.index(part_of(imported)) <= PARTS.index(part_of(module)), module
+
+
+def test_there_is_no_circle_of_imports():
+    graph = {module: set(imports_of(tree)) for module, tree in TREES.items()}
+    assert len(list(TopologicalSorter(graph).static_order())) == len(TREES)
 
 
 def test_nothing_after_resolve_imports_syntax():
-    assert {own for _, own, nodes in modules() if "syntax" in layers_used(nodes)} <= READERS_OF_TEXT
+    for module, tree in TREES.items():
+        if "language.syntax" in map(part_of, imports_of(tree)):
+            assert part_of(module) in READERS_OF_TEXT, module
 
 
 def test_nothing_after_resolve_reads_the_source():
     """A span is only a place to point at."""
-    for path, own, nodes in modules():
+    for module, tree in TREES.items():
         reads = [
             ast.unparse(node)
-            for node in nodes
+            for node in ast.walk(tree)
             if isinstance(node, ast.Attribute)
             and node.attr in ("text", "source")
             and ast.unparse(node.value).endswith("span")
         ]
-        assert own in READERS_OF_TEXT | OTHER_TEXT or not reads, path
+        assert part_of(module) in READERS_OF_TEXT or module.startswith(OTHER_TEXT) or not reads
+
+
+def test_a_class_name_has_one_meaning():
+    """The public `Variable` is the users' view of the network's."""
+    nodes = (node for tree in TREES.values() for node in tree.body)
+    names = Counter(node.name for node in nodes if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == ["Variable"]

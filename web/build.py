@@ -13,10 +13,10 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from exactbayes import __version__
-from exactbayes.core.functions import FUNCTIONS
-from exactbayes.editing.reference import STATEMENTS
-from exactbayes.features import INNER_WORDS
-from exactbayes.keywords import OPENING_WORDS, RESERVED
+from exactbayes.apps.editing.reference import STATEMENTS
+from exactbayes.base.keywords import OPENING_WORDS, RESERVED
+from exactbayes.model.core.functions import FUNCTIONS
+from exactbayes.model.features import INNER_WORDS
 
 WEB = Path(__file__).parent.resolve()
 ROOT = WEB.parent
@@ -66,7 +66,7 @@ def build(site: Path) -> None:
                 # Their licences go with them.
                 for licence in home.parent.glob(f"{package}-*.dist-info/**/LICENSE*"):
                     shutil.copy(licence, stage / archive / package)
-        for part in ("classifier", "cli", "lsp", "repl"):
+        for part in ("learning", "apps/cli", "apps/lsp", "apps/repl"):
             shutil.rmtree(stage / "engine/exactbayes" / part)
         grammar = stage / "engine/exactbayes/grammar"
         shutil.copytree(ROOT / "grammar", grammar, ignore=UNUSED, dirs_exist_ok=True)

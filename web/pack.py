@@ -14,7 +14,7 @@ for folder in Path("/stage").iterdir():
         source.unlink()
     if folder.name == "engine":
         sys.path.insert(0, str(folder))
-        from exactbayes.syntax.grammar import grammar
+        from exactbayes.language.syntax.grammar import grammar
 
         grammar()  # This leaves the parser's tables beside the grammar.
     shutil.make_archive(f"/site/{folder.name}", "xztar", folder)

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from exactbayes.errors import (
+from exactbayes.base.errors import (
     DataError,
     Error,
     FileError,
@@ -15,8 +15,8 @@ from exactbayes.errors import (
 )
 
 if TYPE_CHECKING:
-    from exactbayes.model import Model, Variable, learn, load, loads
-    from exactbayes.results import Report, Table
+    from exactbayes.apps.python.api import Model, Variable, learn, load, loads
+    from exactbayes.apps.python.results import Report, Table
 
 __version__ = "0.3.0"
 
@@ -44,11 +44,11 @@ if not TYPE_CHECKING:
         """The engine loads on first use, so that the command can catch a Ctrl-C while it does."""
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module("exactbayes.model"), name)
+        return getattr(import_module("exactbayes.apps.python.api"), name)
 
     def __dir__() -> list[str]:
         return __all__
 
 
 def load_ipython_extension(shell: object) -> None:
-    import_module("exactbayes.notebook").register(shell)
+    import_module("exactbayes.apps.python.notebook").register(shell)

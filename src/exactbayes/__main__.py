@@ -60,7 +60,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
-        from exactbayes.cli.main import commands
+        from exactbayes.apps.cli.main import commands
 
         commands(prog_name="exactbayes", windows_expand_args=False)
     except KeyboardInterrupt:

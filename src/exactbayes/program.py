@@ -5,9 +5,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from exactbayes import limits
-from exactbayes.compiler.compile import compile_model
-from exactbayes.errors import (
+from exactbayes.base import limits
+from exactbayes.base.errors import (
     Error,
     FileError,
     IncompleteError,
@@ -16,17 +15,23 @@ from exactbayes.errors import (
     collecting,
     grouped,
 )
-from exactbayes.files import decoded, format_suffix, inputs, read_bytes
-from exactbayes.formats import format_of, network_text, read_network
+from exactbayes.base.files import decoded, format_suffix, inputs, read_bytes
 from exactbayes.inference.engine import arrays_of
-from exactbayes.network.network import Network
-from exactbayes.numbers import Values
+from exactbayes.language.compiler.compile import compile_model
+from exactbayes.language.resolve.data import Opener, open_data
+from exactbayes.language.resolve.model import (
+    Statement,
+    read_statements,
+    resolve_model,
+    suggest_check,
+)
+from exactbayes.language.resolve.queries import Asked, resolve_query
+from exactbayes.model.network.network import Network
+from exactbayes.numbers.arithmetic import Values
+from exactbayes.output.network_files import format_of, network_text, read_network
 from exactbayes.queries.answers import Answer
 from exactbayes.queries.context import Setting
 from exactbayes.queries.repeated import answer_each
-from exactbayes.resolve.data import Opener, open_data
-from exactbayes.resolve.model import Statement, read_statements, resolve_model, suggest_check
-from exactbayes.resolve.queries import Asked, resolve_query
 
 DATA_ENDINGS = (".csv", ".tsv", ".xlsx", ".parquet", ".arff")
 
@@ -88,7 +93,7 @@ def compile_statements(
         )
     suggest_check(statements, errors, model)
     if any(variable.role == "event" for variable in model.variables):
-        from exactbayes.facts.knowledge import Knowledge
+        from exactbayes.inference.facts.knowledge import Knowledge
 
         network.knowledge = Knowledge(network, model.facts)
         # A fact that could not be read may be what seems to be missing.
@@ -107,7 +112,7 @@ def _rebuilt(statements: Sequence[Statement], opener: Opener, values: Values) ->
 
 
 def _put_back(statements: Sequence[Statement], opener: Opener, values: Values) -> Network:
-    from exactbayes.resolve.replacement import with_replacement
+    from exactbayes.language.resolve.replacement import with_replacement
 
     return _rebuilt(list(map(with_replacement, statements)), opener, values)
 
@@ -132,7 +137,7 @@ def ask(setting: Setting, asked: Asked) -> Answer:
         (own.indices, setting._replace(network=own.network), own.query) for own in turns
     )
     if found.failed and asked.mode == "check" and not asked.loops:
-        from exactbayes.diagnosis import diagnosis
+        from exactbayes.queries.diagnosis import diagnosis
 
         return found._replace(details=[*found.details, *diagnosis(setting, asked)])
     return found

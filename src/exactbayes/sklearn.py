@@ -18,16 +18,16 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from exactbayes.classifier.classifier import Classifier
-from exactbayes.classifier.reading import Reader
+from exactbayes.apps.python.api import Columns, learn, texts_of
+from exactbayes.base.errors import DataError, Error, LimitError, ModelError
+from exactbayes.base.text import quoted, suggestion
 from exactbayes.data.frames import columns_of
 from exactbayes.data.labels import label
 from exactbayes.data.memory import MemoryTable
 from exactbayes.data.table import cell_text
-from exactbayes.errors import DataError, Error, LimitError, ModelError
-from exactbayes.model import Columns, learn, texts_of
-from exactbayes.numbers import as_fraction
-from exactbayes.text import quoted, suggestion
+from exactbayes.learning.classifier import Classifier
+from exactbayes.learning.reading import Reader
+from exactbayes.numbers.arithmetic import as_fraction
 
 _OPTION = re.compile(r"`--([a-z-]+)(?: ([^`]*))?`")
 _COLUMN_LISTS = ("categorical", "normal", "words", "word_set", "ignore")

@@ -7,13 +7,13 @@ from itertools import combinations
 import pytest
 
 import exactbayes
-from exactbayes.core import quantities
-from exactbayes.expand import statements
 from exactbayes.inference import lowering, symmetry, urns
+from exactbayes.language.expand import statements
+from exactbayes.language.resolve import queries
+from exactbayes.language.resolve.clauses import Clauses
+from exactbayes.model.core import quantities
 from exactbayes.queries import moments
 from exactbayes.queries.probability import Probability
-from exactbayes.resolve import queries
-from exactbayes.resolve.clauses import Clauses
 
 ALWAYS, NEVER = re.compile(""), re.compile("(?!)")
 # Each is the place of a shortcut, and what stands there when it is off.

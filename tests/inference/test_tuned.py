@@ -29,10 +29,10 @@ from exactbayes.inference import (
 from exactbayes.inference.elimination import Elimination
 from exactbayes.inference.engine import Engine
 from exactbayes.inference.evidence import Evidence
-from exactbayes.network.conditionals import Stated
-from exactbayes.network.factor import Factor
-from exactbayes.network.network import Network
-from exactbayes.network.variable import Variable, keys
+from exactbayes.model.network.conditionals import Stated
+from exactbayes.model.network.factor import Factor
+from exactbayes.model.network.network import Network
+from exactbayes.model.network.variable import Variable, keys
 from exactbayes.program import load_program
 
 
@@ -204,7 +204,7 @@ def test_posteriors_where_arrays_cannot_serve(root):
 
 def test_only_a_network_loaded_to_be_asked_much_starts_with_arrays(root):
     for with_arrays, executor in ((False, Elimination), (True, array_elimination.ArrayElimination)):
-        path = root / "tests/formats/samples/rows.bif"
+        path = root / "tests/output/network_files/samples/rows.bif"
         engine = Engine(load_program(path, with_arrays=with_arrays).network)
         plain = engine.elimination(engine.network.order, Evidence())
         assert type(engine._executor(plain)) is executor

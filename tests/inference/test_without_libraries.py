@@ -18,7 +18,7 @@ done = [CliRunner().invoke(commands, own, catch_exceptions=False) for own in jso
 print(json.dumps([[own.exit_code, own.output] for own in done]))
 """
 ALL = "gmpy2 numpy duckdb threadpoolctl defusedxml narwhals"
-SAMPLES = sorted((Path(__file__).parent.parent / "formats/samples").iterdir())
+SAMPLES = sorted((Path(__file__).parent.parent / "output/network_files/samples").iterdir())
 
 
 def without(libraries, *commands):

@@ -8,7 +8,7 @@ import pytest
 import sympy
 
 import exactbayes
-from exactbayes.symbolic.bernstein import is_negative_somewhere
+from exactbayes.numbers.symbolic.bernstein import is_negative_somewhere
 
 MODEL = exactbayes.loads("""
 param p = 1/2

@@ -40,7 +40,7 @@ async function start() {
   };
   python.setInterruptBuffer(/** @type {any} */ (clock));
   const call = python.runPython(
-    "from exactbayes.editing.page import Playground\nPlayground().call",
+    "from exactbayes.apps.editing.page import Playground\nPlayground().call",
   );
   const fetched = new Set();
   /** @param {string} request */

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from exactbayes.errors import FileError, Span
-from exactbayes.text import quoted
+from exactbayes.base.errors import FileError, Span
+from exactbayes.base.text import quoted
 
 
 def allowed_roots(given: Iterable[Path] = ()) -> tuple[Path, ...]:

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from exactbayes.base.errors import DataError, excerpt
 from exactbayes.data.delimited import TextFile
 from exactbayes.data.records import Record, Records
 from exactbayes.data.table import clean
-from exactbayes.errors import DataError, excerpt
 
 _VALUE = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^\s,{}%]+"""
 _TOKEN = re.compile(rf"{_VALUE}|[,{{}}]|%.*")

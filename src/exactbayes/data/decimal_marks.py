@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
+from exactbayes.base.errors import DataError
+from exactbayes.base.text import quoted
 from exactbayes.data.labels import NUMERAL, plain
 from exactbayes.data.records import Body, Record
-from exactbayes.errors import DataError
-from exactbayes.text import quoted
 
 _AS_POINT, _AS_COMMA = (re.compile(NUMERAL[mark]).fullmatch for mark in ".,")
 # 10.100.200.250 is far likelier a host than ten thousand million.

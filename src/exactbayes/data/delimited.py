@@ -10,10 +10,10 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from exactbayes import limits
+from exactbayes.base import limits
+from exactbayes.base.errors import DataError, FileError, Note, excerpt
+from exactbayes.base.files import unknown_encoding, wrong_encoding
 from exactbayes.data.records import SAMPLE_ROWS, Record, Records, filled
-from exactbayes.errors import DataError, FileError, Note, excerpt
-from exactbayes.files import unknown_encoding, wrong_encoding
 
 # On a tie the rarer in ordinary cells wins: 1,5;2,5 has decimal commas.
 _SEPARATORS = "\t;,|"

@@ -12,11 +12,11 @@ from typing import Any
 
 import duckdb
 
+from exactbayes.base.errors import DataError
 from exactbayes.data import cases, sql
 from exactbayes.data.cases import Batch, CaseTable, Coded, Profile, in_parts
 from exactbayes.data.labels import csv_cell
 from exactbayes.data.table import MISSING, Binned, Column, Group, Tally, clean, column_name, summed
-from exactbayes.errors import DataError
 
 _SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,

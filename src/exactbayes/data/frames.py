@@ -6,6 +6,7 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 
+from exactbayes.base.errors import DataError
 from exactbayes.data import sql
 from exactbayes.data.cases import (
     MANY_ROWS,
@@ -19,7 +20,6 @@ from exactbayes.data.cases import (
 )
 from exactbayes.data.labels import cell_number
 from exactbayes.data.table import Binned, Column, Group, Tally, cell_text, column_name, summed
-from exactbayes.errors import DataError
 
 _SAMPLE_ROWS = 200
 

@@ -4,9 +4,9 @@ import csv
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from exactbayes.base.errors import DataError, Error, Span, grouped
+from exactbayes.base.text import counted, name_text
 from exactbayes.data.table import DataTable, Group, Tally, clean, column_name
-from exactbayes.errors import DataError, Error, Span, grouped
-from exactbayes.text import counted, name_text
 
 
 class InlineTable(DataTable):

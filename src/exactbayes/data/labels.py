@@ -3,8 +3,8 @@
 import re
 from fractions import Fraction
 
-from exactbayes.numbers import decimal_value
-from exactbayes.text import narrow
+from exactbayes.base.text import narrow
+from exactbayes.numbers.arithmetic import decimal_value
 
 NUMBER = r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,2})?"
 FORMULA_START = r"^[-=+@\t\r][\s\S]"

@@ -3,7 +3,9 @@
 import os
 from pathlib import Path
 
-from exactbayes import limits
+from exactbayes.base import limits
+from exactbayes.base.errors import DataError, FileError, Note
+from exactbayes.base.files import STDIN, format_suffix, open_binary, reading
 from exactbayes.data.arff import read_arff
 from exactbayes.data.delimited import TextFile, likeliest_reading
 from exactbayes.data.duck import Database, DuckTable
@@ -11,8 +13,6 @@ from exactbayes.data.options import ReadOptions
 from exactbayes.data.parquet import parquet_table
 from exactbayes.data.records import Body
 from exactbayes.data.row_files import TidyCopy, delimited_table
-from exactbayes.errors import DataError, FileError, Note
-from exactbayes.files import STDIN, format_suffix, open_binary, reading
 
 _OTHER_FORMATS = (".xls", ".ods", ".numbers", ".json", ".jsonl", ".zip", ".nb")
 _WORKBOOKS = (".xlsx", ".xlsm")

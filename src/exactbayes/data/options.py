@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from exactbayes.errors import DataError
+from exactbayes.base.errors import DataError
 
 _NAMED = {"tab": "\t", "\\t": "\t", "space": " "}
 

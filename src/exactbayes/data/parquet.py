@@ -7,10 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from exactbayes.base.errors import DataError
 from exactbayes.data import sql
 from exactbayes.data.duck import Database, DuckTable
 from exactbayes.data.table import cell_text, clean
-from exactbayes.errors import DataError
 
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
 

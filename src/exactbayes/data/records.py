@@ -6,10 +6,10 @@ from itertools import islice, takewhile
 from statistics import median_high
 from typing import NamedTuple, TypeAlias
 
+from exactbayes.base.errors import DataError, Note, Span, excerpt
+from exactbayes.base.text import counted, name_text
 from exactbayes.data.options import ReadOptions
 from exactbayes.data.table import clean
-from exactbayes.errors import DataError, Note, Span, excerpt
-from exactbayes.text import counted, name_text
 
 # A row's first line in its file, and its cells as they stand there.
 Record: TypeAlias = tuple[int, list[str]]

@@ -7,7 +7,9 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from exactbayes import limits
+from exactbayes.base import limits
+from exactbayes.base.errors import DataError, Note, Span, excerpt
+from exactbayes.base.text import counted, listed
 from exactbayes.data import sql
 from exactbayes.data.decimal_marks import decimal_marks
 from exactbayes.data.delimited import Delimited
@@ -17,8 +19,6 @@ from exactbayes.data.options import ReadOptions
 from exactbayes.data.records import Body, Record
 from exactbayes.data.table import clean
 from exactbayes.data.totals import TAIL_ROWS, drop_totals, may_have_totals
-from exactbayes.errors import DataError, Note, Span, excerpt
-from exactbayes.text import counted, listed
 
 
 class _RowTable(DuckTable):

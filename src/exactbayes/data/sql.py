@@ -8,7 +8,7 @@ from pathlib import Path
 
 from exactbayes.data.cases import SCATTER, SPAN
 from exactbayes.data.labels import ANY_NUMBER, FORMULA_START, NUMBER, NUMERAL, THOUSANDS
-from exactbayes.numbers import number_text
+from exactbayes.numbers.arithmetic import number_text
 
 # What Python's `str.strip` takes away.
 _SPACE = r"[\s\p{Z}\x{0b}\x{1c}-\x{1f}\x{85}]"

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 
-from exactbayes import limits
+from exactbayes.base import limits
+from exactbayes.base.errors import DataError
+from exactbayes.base.text import name_text, narrow, quoted, state_text
 from exactbayes.data.labels import as_meant, cell_number, label
 from exactbayes.data.table import DataTable
-from exactbayes.errors import DataError
-from exactbayes.text import name_text, narrow, quoted, state_text
 
 _VERSION = re.compile(r"[0-9]+(\.[1-4]?[0-9])?")
 _LATE = re.compile(r"\.[1-4]0$")

@@ -9,10 +9,10 @@ from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
+from exactbayes.base.errors import DataError, Note, Span
+from exactbayes.base.text import listed, name_text, narrow, nearest, quoted, suggestion
 from exactbayes.data.labels import as_meant, cell_number, label
-from exactbayes.errors import DataError, Note, Span
-from exactbayes.numbers import label_value, whole_if_possible
-from exactbayes.text import listed, name_text, narrow, nearest, quoted, suggestion
+from exactbayes.numbers.arithmetic import label_value, whole_if_possible
 
 # How many cases have each combination of cells.
 Tally: TypeAlias = dict[tuple[str, ...], int | Fraction]

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from exactbayes.base.errors import DataError, Note
+from exactbayes.base.text import counted
 from exactbayes.data.labels import plain
 from exactbayes.data.records import Body, Record, filled
-from exactbayes.errors import DataError, Note
-from exactbayes.text import counted
 
 _SUM = re.compile(
     r"(?i)\b((sub|sous-?|del)?tota+l(e?s|e|t)?|(zwischen|gesamt)?summ?[ae]?|(ins)?gesamt|ergebnis"

@@ -13,12 +13,12 @@ from typing import Any
 import openpyxl
 from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser  # type: ignore[import-untyped]
 
-from exactbayes import limits
+from exactbayes.base import limits
+from exactbayes.base.errors import DataError, Error, Note, excerpt
+from exactbayes.base.text import counted, listed, name_text, suggestion
 from exactbayes.data.options import ReadOptions
 from exactbayes.data.records import SAMPLE_ROWS, Body, Record, Records, filled
 from exactbayes.data.table import cell_text
-from exactbayes.errors import DataError, Error, Note, excerpt
-from exactbayes.text import counted, listed, name_text, suggestion
 
 
 class _Sheet(WorkSheetParser):  # type: ignore[misc]

@@ -22,8 +22,8 @@ from exactbayes.inference.costs import Advance
 from exactbayes.inference.plan import Plan, Shape
 from exactbayes.inference.plan_search import estimate, improved, pricing
 from exactbayes.inference.small_steps import fewer
-from exactbayes.network.variable import Key, Variable
-from exactbayes.numbers import Number
+from exactbayes.model.network.variable import Key, Variable
+from exactbayes.numbers.arithmetic import Number
 
 # Among so few tables, it seldom pays to seek what is cut off.
 _FEW_TABLES = 8

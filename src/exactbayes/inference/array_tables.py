@@ -8,11 +8,11 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from exactbayes import limits
+from exactbayes.base import limits
 from exactbayes.inference.costs import WORD_BITS
-from exactbayes.network.factor import Factor
-from exactbayes.network.graph import reach
-from exactbayes.network.variable import Key, Variable, combinations
+from exactbayes.model.network.factor import Factor
+from exactbayes.model.network.graph import reach
+from exactbayes.model.network.variable import Key, Variable, combinations
 
 # Its first axis holds layers: one for each prime, or just one for whole numbers.
 Array: TypeAlias = NDArray[Any]

@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from exactbayes.core.expressions import Expression, number
-from exactbayes.core.quantities import Quantities
-from exactbayes.core.queries import Clause, Fixed, Holds, Likelihood, Observed
-from exactbayes.errors import ModelError
-from exactbayes.features.kind import Kind, Observation
+from exactbayes.base.errors import ModelError
 from exactbayes.inference.evidence import Evidence
-from exactbayes.network.conditionals import require_finished
-from exactbayes.network.factor import Factor, scaled_factor
-from exactbayes.network.network import Network
-from exactbayes.network.variable import Key, Variable
-from exactbayes.numbers import Number, Values, is_negative
-from exactbayes.terms import Part, all_of, joined
+from exactbayes.model.core.expressions import Expression, number
+from exactbayes.model.core.quantities import Quantities
+from exactbayes.model.core.queries import Clause, Fixed, Holds, Likelihood, Observed
+from exactbayes.model.features.kind import Kind, Observation
+from exactbayes.model.network.conditionals import require_finished
+from exactbayes.model.network.factor import Factor, scaled_factor
+from exactbayes.model.network.network import Network
+from exactbayes.model.network.variable import Key, Variable
+from exactbayes.numbers.arithmetic import Number, Values, is_negative
+from exactbayes.numbers.terms import Part, all_of, joined
 
 _NOTHING = Evidence()
 

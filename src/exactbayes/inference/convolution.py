@@ -6,10 +6,10 @@ from itertools import accumulate
 from math import comb
 from typing import Any, TypeAlias
 
-from exactbayes import limits
-from exactbayes.errors import Span
-from exactbayes.network.folds import DISTINCT, SUM, Fold, require_few
-from exactbayes.numbers import Number
+from exactbayes.base import limits
+from exactbayes.base.errors import Span
+from exactbayes.model.network.folds import DISTINCT, SUM, Fold, require_few
+from exactbayes.numbers.arithmetic import Number
 
 # A total for each fold.
 Totals: TypeAlias = tuple[Any, ...]

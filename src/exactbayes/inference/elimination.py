@@ -9,11 +9,11 @@ from exactbayes.inference.costs import Advance
 from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.kernel import UNIT, contract, marginal, restrict
 from exactbayes.inference.plan import Plan, Shape, Step
-from exactbayes.network.conditionals import Conditional
-from exactbayes.network.factor import Factor
-from exactbayes.network.folds import Fold
-from exactbayes.network.variable import Variable
-from exactbayes.numbers import Number, product
+from exactbayes.model.network.conditionals import Conditional
+from exactbayes.model.network.factor import Factor
+from exactbayes.model.network.folds import Fold
+from exactbayes.model.network.variable import Variable
+from exactbayes.numbers.arithmetic import Number, product
 
 # A factor and the table that it came from, or None for the evidence's own.
 Owned: TypeAlias = tuple[Conditional | None, Factor]

@@ -4,19 +4,19 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, TypeAlias
 
-from exactbayes import limits
-from exactbayes.errors import LimitError
+from exactbayes.base import limits
+from exactbayes.base.errors import LimitError
+from exactbayes.base.text import counted
 from exactbayes.inference.costs import NANOSECONDS_A_UNIT, WORK_PER_ROW, Advance
 from exactbayes.inference.elimination import Elimination, Owned
 from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.plan import Plan
-from exactbayes.network.conditionals import Conditional, Counted, require_finished
-from exactbayes.network.factor import Factor
-from exactbayes.network.graph import reach
-from exactbayes.network.network import Network
-from exactbayes.network.parameters import Inequality
-from exactbayes.network.variable import Variable, keys
-from exactbayes.text import counted
+from exactbayes.model.network.conditionals import Conditional, Counted, require_finished
+from exactbayes.model.network.factor import Factor
+from exactbayes.model.network.graph import reach
+from exactbayes.model.network.network import Network
+from exactbayes.model.network.parameters import Inequality
+from exactbayes.model.network.variable import Variable, keys
 
 if TYPE_CHECKING:
     from exactbayes.inference.array_elimination import ArrayElimination
@@ -77,7 +77,7 @@ class Engine:
             ]
         if len(plain) == len(tables) and len(own) == len(evidence.factors):
             return Elimination(owned, evidence, keep)
-        from exactbayes.inference.lowering import lowered  # Most models do without its modules.
+        from exactbayes.inference.lowering import lowered
 
         owned, method = lowered(owned, tables, evidence, keep)
         return Elimination(owned, evidence, keep, method)
@@ -91,7 +91,7 @@ class Engine:
     def run(self, elimination: Elimination) -> Factor:
         if not self.network.priors:
             return self.unintegrated(elimination)
-        from exactbayes.symbolic.priors import integrated
+        from exactbayes.model.priors import integrated
 
         return integrated(self.unintegrated(elimination), self.network.priors)
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from exactbayes.inference.array_tables import Array, ArrayFactor, decoded
 from exactbayes.inference.plan import Bucket
-from exactbayes.network.variable import Key, Variable
+from exactbayes.model.network.variable import Key, Variable
 
 _long_logarithm = np.frompyfunc(lambda whole: log2(whole) if whole else -inf, 1, 1)
 

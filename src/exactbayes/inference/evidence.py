@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from exactbayes.network.factor import Doubt, Factor
-from exactbayes.network.folds import Fold
-from exactbayes.network.variable import Key, Variable
+from exactbayes.model.network.factor import Doubt, Factor
+from exactbayes.model.network.folds import Fold
+from exactbayes.model.network.variable import Key, Variable
 
 
 class Evidence(NamedTuple):

@@ -4,9 +4,9 @@ import operator
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
-from exactbayes.network.factor import Factor
-from exactbayes.network.variable import Key, Variable
-from exactbayes.numbers import Number, total
+from exactbayes.model.network.factor import Factor
+from exactbayes.model.network.variable import Key, Variable
+from exactbayes.numbers.arithmetic import Number, total
 
 UNIT = Factor((), {(): 1})
 

@@ -7,10 +7,10 @@ from exactbayes.inference import symmetry, urns
 from exactbayes.inference.elimination import Method, Owned
 from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.pieces import Pieces
-from exactbayes.network.conditionals import Conditional, Defined
-from exactbayes.network.draws import Draw, Drawn
-from exactbayes.network.folds import Fold, as_factors, require_few
-from exactbayes.network.variable import Variable, combinations
+from exactbayes.model.network.conditionals import Conditional, Defined
+from exactbayes.model.network.draws import Draw, Drawn
+from exactbayes.model.network.folds import Fold, as_factors, require_few
+from exactbayes.model.network.variable import Variable, combinations
 
 # Up to this many cases the tables stay whole, so that the working can list them.
 _FEW_CASES = 2_000

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 from exactbayes.inference.engine import Engine
 from exactbayes.inference.evidence import Evidence
-from exactbayes.network.variable import Key, Variable
-from exactbayes.numbers import Number
+from exactbayes.model.network.variable import Key, Variable
+from exactbayes.numbers.arithmetic import Number
 
 if TYPE_CHECKING:
     from exactbayes.inference.array_elimination import ArrayElimination

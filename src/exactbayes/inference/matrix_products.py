@@ -5,7 +5,7 @@ from math import prod
 from typing import NamedTuple
 
 from exactbayes.inference.plan import Plan
-from exactbayes.network.variable import Variable
+from exactbayes.model.network.variable import Variable
 
 # A call of BLAS takes as long as this many products without it. So few cannot overflow a sum.
 _SMALL_MATRICES = 300

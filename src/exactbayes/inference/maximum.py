@@ -9,15 +9,15 @@ from math import prod
 from operator import itemgetter
 from typing import NamedTuple
 
-from exactbayes import limits
+from exactbayes.base import limits
 from exactbayes.inference.costs import WORK_PER_CELL
 from exactbayes.inference.elimination import Elimination, Owned, take_step
 from exactbayes.inference.engine import NUMPY_IMPORT, Engine, arrays_of, has_arrays
 from exactbayes.inference.kernel import UNIT, contract, picker
 from exactbayes.inference.plan import Bucket, buckets_of
-from exactbayes.network.factor import Factor
-from exactbayes.network.variable import Key, Variable
-from exactbayes.numbers import Number, compare, is_zero, product
+from exactbayes.model.network.factor import Factor
+from exactbayes.model.network.variable import Key, Variable
+from exactbayes.numbers.arithmetic import Number, compare, is_zero, product
 
 _SHOWN_TIES = 10
 _WORK_PER_ESTIMATE = 2

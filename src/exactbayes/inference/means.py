@@ -4,22 +4,17 @@ from collections.abc import Callable, Hashable, Iterable
 from functools import cache
 from typing import cast
 
-from exactbayes.core.expressions import (
-    Aggregate,
-    Expression,
-    form_of,
-    variables_in,
-)
 from exactbayes.inference.evidence import Evidence, unconstrained
 from exactbayes.inference.posterior import Posterior, Trials
-from exactbayes.network.conditionals import Stated
-from exactbayes.network.draws import Drawn
-from exactbayes.network.factor import Factor
-from exactbayes.network.folds import SUM
-from exactbayes.network.network import Network
-from exactbayes.network.polynomials import Monomial, Polynomial, terms_of
-from exactbayes.network.variable import Key, Variable, combinations, keys
-from exactbayes.numbers import Number, Symbolic, divide, is_zero, total
+from exactbayes.model.core.expressions import Aggregate, Expression, form_of, variables_in
+from exactbayes.model.network.conditionals import Stated
+from exactbayes.model.network.draws import Drawn
+from exactbayes.model.network.factor import Factor
+from exactbayes.model.network.folds import SUM
+from exactbayes.model.network.network import Network
+from exactbayes.model.network.polynomials import Monomial, Polynomial, terms_of
+from exactbayes.model.network.variable import Key, Variable, combinations, keys
+from exactbayes.numbers.arithmetic import Number, Symbolic, divide, is_zero, total
 
 
 def has_plain_values(network: Network, values: Iterable[Number]) -> bool:

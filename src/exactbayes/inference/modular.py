@@ -19,7 +19,7 @@ import numpy as np
 from exactbayes.inference.array_tables import Array, Cells, Table, arranged, decoded, support
 from exactbayes.inference.costs import PRIME_BITS
 from exactbayes.inference.matrix_products import Operand, Product
-from exactbayes.long_numbers import quickest_integer
+from exactbayes.numbers.long_numbers import quickest_integer
 
 try:
     from threadpoolctl import ThreadpoolController

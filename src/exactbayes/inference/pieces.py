@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from exactbayes.inference.elimination import Owned
-from exactbayes.network.factor import Factor
-from exactbayes.network.folds import Fold
-from exactbayes.network.variable import Variable
+from exactbayes.model.network.factor import Factor
+from exactbayes.model.network.folds import Fold
+from exactbayes.model.network.variable import Variable
 
 # The position of each fold that a variable is a term of, with that term.
 Terms = tuple[tuple[int, tuple[Any, ...]], ...]

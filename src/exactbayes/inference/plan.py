@@ -7,7 +7,7 @@ from math import inf, prod
 from typing import NamedTuple, TypeAlias
 
 from exactbayes.inference.costs import WORK_PER_CELL
-from exactbayes.network.variable import Variable
+from exactbayes.model.network.variable import Variable
 
 # What each variable's fill counts for. With none only sizes count, which is quicker.
 FillWeight: TypeAlias = Callable[[Variable], float] | None

@@ -9,7 +9,7 @@ from typing import TypeAlias
 from exactbayes.inference import costs
 from exactbayes.inference.costs import MODULAR_STEP, PRIME_BITS
 from exactbayes.inference.plan import Plan
-from exactbayes.network.variable import Variable
+from exactbayes.model.network.variable import Variable
 
 # A step's nanoseconds, from its products, the cells of its result and tables, and their bits.
 Price: TypeAlias = Callable[[float, float, float, float, float, float], float]

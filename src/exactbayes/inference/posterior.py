@@ -5,15 +5,15 @@ from functools import cached_property
 from math import prod
 from typing import NamedTuple
 
-from exactbayes import limits
+from exactbayes.base import limits
 from exactbayes.inference.engine import Engine, Fillings, has_arrays
 from exactbayes.inference.evidence import Evidence, observing, unconstrained
 from exactbayes.inference.kernel import marginal
-from exactbayes.network.conditionals import Conditional, Counted
-from exactbayes.network.factor import Doubt, Factor
-from exactbayes.network.graph import reach
-from exactbayes.network.variable import Key, Variable, keys
-from exactbayes.numbers import Number, UndefinedError, divide, is_zero
+from exactbayes.model.network.conditionals import Conditional, Counted
+from exactbayes.model.network.factor import Doubt, Factor
+from exactbayes.model.network.graph import reach
+from exactbayes.model.network.variable import Key, Variable, keys
+from exactbayes.numbers.arithmetic import Number, UndefinedError, divide, is_zero
 
 # Filling a table this small costs less than finding out that it need not be filled.
 _CHEAP_TO_FILL = 10_000

@@ -8,8 +8,8 @@ import numpy as np
 
 from exactbayes.inference.array_tables import Table, decoded
 from exactbayes.inference.costs import LONG_PRODUCT, WORD_BITS
-from exactbayes.long_numbers import quickest_integer
-from exactbayes.network.variable import Variable
+from exactbayes.model.network.variable import Variable
+from exactbayes.numbers.long_numbers import quickest_integer
 
 # Each sweep takes the steps of up to so many cells. The smallest first join the fewest variables.
 _SWEEPS = 32, 256, 1_024

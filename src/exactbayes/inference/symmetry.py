@@ -11,11 +11,11 @@ from exactbayes.inference.convolution import Convolution, Totals, Weights
 from exactbayes.inference.kernel import contract, restrict
 from exactbayes.inference.pieces import Pieces, Terms
 from exactbayes.inference.urns import add_by_value
-from exactbayes.network.conditionals import Defined
-from exactbayes.network.factor import Factor
-from exactbayes.network.folds import DISTINCT, MONOIDS, PAIRS, as_factors, helper
-from exactbayes.network.variable import Key, Variable
-from exactbayes.numbers import Number, product
+from exactbayes.model.network.conditionals import Defined
+from exactbayes.model.network.factor import Factor
+from exactbayes.model.network.folds import DISTINCT, MONOIDS, PAIRS, as_factors, helper
+from exactbayes.model.network.variable import Key, Variable
+from exactbayes.numbers.arithmetic import Number, product
 
 # Up to these sizes, sets of values and joint totals are cheaper than a tally for each value.
 _FEW_VALUES, _FEW_TOTALS = 8, 5_000

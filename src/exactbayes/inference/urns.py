@@ -7,14 +7,14 @@ from functools import cache
 from math import comb, perm, prod
 from typing import Any, NamedTuple, TypeAlias
 
-from exactbayes import limits
+from exactbayes.base import limits
 from exactbayes.inference.convolution import require_additions
 from exactbayes.inference.pieces import Pieces, Terms
-from exactbayes.network.draws import Draw
-from exactbayes.network.factor import Factor, scaled_factor
-from exactbayes.network.folds import DISTINCT, PAIRS, SUM, Fold, helper, require_few
-from exactbayes.network.variable import Key, Variable
-from exactbayes.numbers import Number, divide, product, total
+from exactbayes.model.network.draws import Draw
+from exactbayes.model.network.factor import Factor, scaled_factor
+from exactbayes.model.network.folds import DISTINCT, PAIRS, SUM, Fold, helper, require_few
+from exactbayes.model.network.variable import Key, Variable
+from exactbayes.numbers.arithmetic import Number, divide, product, total
 
 
 class Lots(NamedTuple):

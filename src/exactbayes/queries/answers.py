@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from exactbayes.derivation import Step
-from exactbayes.errors import Note
+from exactbayes.base.errors import Note
 from exactbayes.inference.kernel import picker
-from exactbayes.network.variable import Key, Variable
-from exactbayes.terms import Phrase, Term, Undefined, Value
+from exactbayes.model.derivation import Step
+from exactbayes.model.network.variable import Key, Variable
+from exactbayes.numbers.terms import Phrase, Term, Undefined, Value
 
 # In a key of `map`'s table, stands for the assignment of a row whose condition is undefined.
 NO_STATE = -1

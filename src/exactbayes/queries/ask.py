@@ -1,16 +1,16 @@
 """One query, from its parameters' values to its answer."""
 
-from exactbayes.core.queries import Query, sides_of
-from exactbayes.derivation import Grid, Step, remark
-from exactbayes.errors import Error, ModelError, QueryError
-from exactbayes.network.variable import labels, terms_of
-from exactbayes.numbers import short_text
+from exactbayes.base.errors import Error, ModelError, QueryError
+from exactbayes.base.text import counted, listed, name_text
+from exactbayes.model.core.queries import Query, sides_of
+from exactbayes.model.derivation import Grid, Step, remark
+from exactbayes.model.network.variable import labels, terms_of
+from exactbayes.numbers.arithmetic import short_text
+from exactbayes.numbers.terms import Undefined
 from exactbayes.queries.answers import Answer, single
 from exactbayes.queries.context import Context, Setting
 from exactbayes.queries.evaluator import Answers
 from exactbayes.queries.explain import page_for, write_answers
-from exactbayes.terms import Undefined
-from exactbayes.text import counted, listed, name_text
 
 _SHOWN_FAILURES = 20
 

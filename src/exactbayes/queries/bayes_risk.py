@@ -4,23 +4,23 @@ from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
-from exactbayes.core.queries import Call, Fixed
-from exactbayes.derivation import MOST_TERMS, Equation, Page
-from exactbayes.errors import QueryError
-from exactbayes.features.normal import Normal
+from exactbayes.base.errors import QueryError
+from exactbayes.base.text import name_text
+from exactbayes.explain.assumptions import write_assumed
+from exactbayes.explain.cases import Cases, joint_name, unweighted
 from exactbayes.inference.evidence import Evidence, observing
 from exactbayes.inference.kernel import picker
-from exactbayes.network.conditionals import require_finished
-from exactbayes.network.variable import Key, Variable, events, labels, terms_of
-from exactbayes.numbers import Number, Symbolic, Values, compare, divide, least, total
+from exactbayes.model.core.queries import Call, Fixed
+from exactbayes.model.derivation import MOST_TERMS, Equation, Page
+from exactbayes.model.features.normal import Normal
+from exactbayes.model.network.conditionals import require_finished
+from exactbayes.model.network.variable import Key, Variable, events, labels, terms_of
+from exactbayes.numbers.arithmetic import Number, Symbolic, Values, compare, divide, least, total
+from exactbayes.numbers.terms import Actions, Formed, Interval, Solution, Value, formed, probability
 from exactbayes.queries.answers import single
 from exactbayes.queries.context import Context
 from exactbayes.queries.decisions import Policy, policy_of
 from exactbayes.queries.question import Question
-from exactbayes.terms import Actions, Formed, Interval, Solution, Value, formed, probability
-from exactbayes.text import name_text
-from exactbayes.working.assumptions import write_assumed
-from exactbayes.working.cases import Cases, joint_name, unweighted
 
 _MOST_STATES = 6
 
@@ -156,9 +156,9 @@ def _along(
     table: Normal, weights: dict[Key, list[Number]], policy: Policy
 ) -> list[tuple[Interval, int, Number]]:
     """`weights` holds, for each row of the feature's table, the weight of each true state."""
-    from exactbayes.symbolic.boundaries import normal_mass
-    from exactbayes.symbolic.closed import density
-    from exactbayes.symbolic.probing import parameter_pieces
+    from exactbayes.numbers.symbolic.boundaries import normal_mass
+    from exactbayes.numbers.symbolic.closed import density
+    from exactbayes.numbers.symbolic.probing import parameter_pieces
 
     costs = {key: policy.risks(own) for key, own in weights.items()}
     rows, name, actions = table.rows, table.variable.name, range(len(policy.actions))

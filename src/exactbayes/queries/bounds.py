@@ -4,28 +4,28 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from exactbayes import limits
-from exactbayes.core.expressions import Written
-from exactbayes.core.facts import Linear, NotLinearError, linear
-from exactbayes.core.quantities import Quantities
-from exactbayes.core.queries import Call, Fixed, variables_of
-from exactbayes.derivation import Page
-from exactbayes.errors import Error, QueryError
-from exactbayes.facts.cells import require_fractions
-from exactbayes.facts.joints import End, Form, combined, times
-from exactbayes.facts.knowledge import World
-from exactbayes.facts.tables import world_of
+from exactbayes.base import limits
+from exactbayes.base.errors import Error, QueryError
+from exactbayes.base.text import listed
+from exactbayes.explain.joints import write_facts, write_joint
 from exactbayes.inference.conditions import Conditions, definitions
 from exactbayes.inference.evidence import Evidence
-from exactbayes.network.variable import Key, Variable, assignment, combinations, keys
-from exactbayes.numbers import UndefinedError
+from exactbayes.inference.facts.cells import require_fractions
+from exactbayes.inference.facts.joints import End, Form, combined, times
+from exactbayes.inference.facts.knowledge import World
+from exactbayes.inference.facts.tables import world_of
+from exactbayes.model.core.expressions import Written
+from exactbayes.model.core.facts import Linear, NotLinearError, linear
+from exactbayes.model.core.quantities import Quantities
+from exactbayes.model.core.queries import Call, Fixed, variables_of
+from exactbayes.model.derivation import Page
+from exactbayes.model.network.variable import Key, Variable, assignment, combinations, keys
+from exactbayes.numbers.arithmetic import UndefinedError
+from exactbayes.numbers.terms import Actions, Range, State, Undefined, Value
 from exactbayes.queries.answers import Table
 from exactbayes.queries.context import Context
 from exactbayes.queries.decisions import Policy
 from exactbayes.queries.question import Question
-from exactbayes.terms import Actions, Range, State, Undefined, Value
-from exactbayes.text import listed
-from exactbayes.working.joints import write_facts, write_joint
 
 
 class Ratio(NamedTuple):

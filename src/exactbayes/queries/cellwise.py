@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from exactbayes.errors import QueryError, Span
+from exactbayes.base.errors import QueryError, Span
 from exactbayes.inference.kernel import picker
-from exactbayes.network.variable import Key, combinations, keys
-from exactbayes.numbers import UndefinedError
+from exactbayes.model.network.variable import Key, combinations, keys
+from exactbayes.numbers.arithmetic import UndefinedError
+from exactbayes.numbers.terms import Undefined, Value
 from exactbayes.queries.answers import Table
 from exactbayes.queries.context import Context
-from exactbayes.terms import Undefined, Value
 
 
 def cellwise(

@@ -4,17 +4,17 @@ from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from typing import Any, NamedTuple, TypeVar
 
-from exactbayes import limits
-from exactbayes.core.queries import Clause, Observed
-from exactbayes.errors import Error, Note, QueryError
-from exactbayes.features.kind import Kind
+from exactbayes.base import limits
+from exactbayes.base.errors import Error, Note, QueryError
 from exactbayes.inference.conditions import Conditions, conditions_of
 from exactbayes.inference.engine import Engine, Progress, unwatched
-from exactbayes.network.conditionals import Conditional, require_finished
-from exactbayes.network.network import Network
-from exactbayes.network.polynomials import StraddleError
-from exactbayes.network.variable import Variable
-from exactbayes.numbers import Number, Values, is_formula
+from exactbayes.model.core.queries import Clause, Observed
+from exactbayes.model.features.kind import Kind
+from exactbayes.model.network.conditionals import Conditional, require_finished
+from exactbayes.model.network.network import Network
+from exactbayes.model.network.polynomials import StraddleError
+from exactbayes.model.network.variable import Variable
+from exactbayes.numbers.arithmetic import Number, Values, is_formula
 
 T = TypeVar("T")
 
@@ -50,7 +50,7 @@ class Context:
             symbol: Any = self.values[name]
             symbol.algebra.spread, symbol.algebra.most_terms = priors, limits.PRIOR_TERMS
         if priors:
-            from exactbayes.symbolic.priors import require_valid
+            from exactbayes.model.priors import require_valid
 
             require_valid(setting.network, self.values, priors)
         self.network = setting.network.bind(self.values)
@@ -92,6 +92,6 @@ def with_symbols(network: Network, values: Values) -> Values:
     """`values`, and a symbol for each other parameter."""
     if not (free := [name for name in network.parameters if name not in values]):
         return values
-    from exactbayes.symbolic.formula import Algebra
+    from exactbayes.numbers.symbolic.formula import Algebra
 
     return {**values, **Algebra(free).symbols}

@@ -2,17 +2,26 @@
 
 from collections.abc import Sequence
 
-from exactbayes.core.queries import Call
-from exactbayes.derivation import MOST_TERMS, Grid, Page, Step
-from exactbayes.errors import QueryError
-from exactbayes.network.network import Loss
-from exactbayes.network.variable import Key, Variable
-from exactbayes.numbers import Number, compare, divide, least, total
+from exactbayes.base.errors import QueryError
+from exactbayes.base.text import listed, state_text
+from exactbayes.model.core.queries import Call
+from exactbayes.model.derivation import MOST_TERMS, Grid, Page, Step
+from exactbayes.model.network.network import Loss
+from exactbayes.model.network.variable import Key, Variable
+from exactbayes.numbers.arithmetic import Number, compare, divide, least, total
+from exactbayes.numbers.terms import (
+    Actions,
+    Formed,
+    Part,
+    State,
+    Term,
+    Undefined,
+    Value,
+    probability,
+)
 from exactbayes.queries.answers import Column
 from exactbayes.queries.context import Context
 from exactbayes.queries.question import Question, write_undefined
-from exactbayes.terms import Actions, Formed, Part, State, Term, Undefined, Value, probability
-from exactbayes.text import listed, state_text
 
 # More than this would bury the decision itself.
 _MOST_COLUMNS = 6
@@ -148,8 +157,8 @@ class Decision(Question):
         return [Grid(headings, tuple(zip(map(State, self.policy.actions), self._scores(()))), 1)]
 
     def derive(self, page: Page) -> None:
-        from exactbayes.working.methods import write_probability
-        from exactbayes.working.sought import Sought, Wanted
+        from exactbayes.explain.methods import write_probability
+        from exactbayes.explain.problem import Sought, Wanted
 
         states = [Wanted([self.variable.fixed(s)], [(s,)]) for s in range(self.variable.size)]
         for row, value in page.first(self.table.cells.items()):

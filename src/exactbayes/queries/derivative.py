@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
-from exactbayes.core.expressions import Written
-from exactbayes.core.queries import Call
-from exactbayes.derivation import Page
-from exactbayes.errors import QueryError
-from exactbayes.network.variable import assignment
-from exactbayes.numbers import (
+from exactbayes.base.errors import QueryError
+from exactbayes.base.text import name_text
+from exactbayes.model.core.expressions import Written
+from exactbayes.model.core.queries import Call
+from exactbayes.model.derivation import Page
+from exactbayes.model.network.variable import assignment
+from exactbayes.numbers.arithmetic import (
     NeedsValuesError,
     Symbolic,
     UndefinedError,
@@ -19,13 +20,12 @@ from exactbayes.numbers import (
     slope,
     value_at,
 )
+from exactbayes.numbers.symbolic.formula import Algebra
+from exactbayes.numbers.terms import Phrase, Undefined, Value
 from exactbayes.queries.cellwise import cellwise
 from exactbayes.queries.context import Context
 from exactbayes.queries.evaluator import Answers
 from exactbayes.queries.question import Question
-from exactbayes.symbolic.formula import Algebra
-from exactbayes.terms import Phrase, Undefined, Value
-from exactbayes.text import name_text
 
 
 class _TiedError(UndefinedError, NeedsValuesError):

@@ -6,7 +6,9 @@ from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
-from exactbayes.core.expressions import (
+from exactbayes.base.errors import NotFixedError, QueryError, Span
+from exactbayes.base.text import listed
+from exactbayes.model.core.expressions import (
     Aggregate,
     Chain,
     Expression,
@@ -15,19 +17,17 @@ from exactbayes.core.expressions import (
     Written,
     evaluate,
 )
-from exactbayes.core.functions import FUNCTIONS
-from exactbayes.core.operators import LOGIC, OPERATIONS
-from exactbayes.core.queries import ByState, Call
-from exactbayes.errors import NotFixedError, QueryError, Span
-from exactbayes.network.folds import Monoid
-from exactbayes.network.variable import Key
-from exactbayes.numbers import Symbolic, are_identical
+from exactbayes.model.core.functions import FUNCTIONS
+from exactbayes.model.core.operators import LOGIC, OPERATIONS
+from exactbayes.model.core.queries import ByState, Call
+from exactbayes.model.network.folds import Monoid
+from exactbayes.model.network.variable import Key
+from exactbayes.numbers.arithmetic import Symbolic, are_identical
+from exactbayes.numbers.terms import Actions, Phrase, Range, Value
 from exactbayes.queries.answers import Table, single
 from exactbayes.queries.cellwise import cellwise
 from exactbayes.queries.context import Context
 from exactbayes.queries.question import Question
-from exactbayes.terms import Actions, Phrase, Range, Value
-from exactbayes.text import listed
 
 
 class Answers:

@@ -6,17 +6,21 @@ from itertools import islice
 from math import prod
 from typing import Any, cast
 
-from exactbayes.core.expressions import Written
-from exactbayes.core.facts import Linear, NotLinearError, linear
-from exactbayes.core.quantities import Quantities
-from exactbayes.core.queries import Call, Clause, Fixed, probability_call
-from exactbayes.derivation import Page
-from exactbayes.errors import NotFixedError, QueryError
-from exactbayes.facts.joints import End, times
-from exactbayes.facts.knowledge import World, literal, separate
+from exactbayes.base.errors import NotFixedError, QueryError
+from exactbayes.base.text import listed
+from exactbayes.explain.joints import write_facts
+from exactbayes.explain.rules import Chain
 from exactbayes.inference.conditions import definitions
-from exactbayes.network.variable import Key, Variable, assignment, keys
-from exactbayes.numbers import UndefinedError, exact_text, ratio
+from exactbayes.inference.facts.joints import End, times
+from exactbayes.inference.facts.knowledge import World, literal, separate
+from exactbayes.model.core.expressions import Written
+from exactbayes.model.core.facts import Linear, NotLinearError, linear
+from exactbayes.model.core.quantities import Quantities
+from exactbayes.model.core.queries import Call, Clause, Fixed, probability_call
+from exactbayes.model.derivation import Page
+from exactbayes.model.network.variable import Key, Variable, assignment, keys
+from exactbayes.numbers.arithmetic import UndefinedError, exact_text, ratio
+from exactbayes.numbers.terms import Actions, Formed, Range, Undefined, Value, formed, joined
 from exactbayes.queries.answers import Table, single
 from exactbayes.queries.bounds import (
     Ratio,
@@ -29,10 +33,6 @@ from exactbayes.queries.bounds import (
 )
 from exactbayes.queries.context import Context
 from exactbayes.queries.question import Question
-from exactbayes.terms import Actions, Formed, Range, Undefined, Value, formed, joined
-from exactbayes.text import listed
-from exactbayes.working.joints import write_facts
-from exactbayes.working.rules import Chain
 
 _MOST_REGIONS = 16
 

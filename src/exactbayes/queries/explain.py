@@ -2,18 +2,25 @@
 
 from collections.abc import Sequence
 
-from exactbayes.core.expressions import Chain, Expression, Operation, Written, evaluate, parts_of
-from exactbayes.core.operators import worked_out
-from exactbayes.core.queries import Call, Query, sides_of, variables_of
-from exactbayes.derivation import Equation, Page
-from exactbayes.network.graph import reach
-from exactbayes.network.network import Network
-from exactbayes.network.variable import Key, assignment
-from exactbayes.numbers import abridged, number_text
+from exactbayes.base.text import listed, name_text
+from exactbayes.model.core.expressions import (
+    Chain,
+    Expression,
+    Operation,
+    Written,
+    evaluate,
+    parts_of,
+)
+from exactbayes.model.core.operators import worked_out
+from exactbayes.model.core.queries import Call, Query, sides_of, variables_of
+from exactbayes.model.derivation import Equation, Page
+from exactbayes.model.network.graph import reach
+from exactbayes.model.network.network import Network
+from exactbayes.model.network.variable import Key, assignment
+from exactbayes.numbers.arithmetic import abridged, number_text
+from exactbayes.numbers.terms import Formed, Term, Undefined
 from exactbayes.queries.answers import Table
 from exactbayes.queries.evaluator import Answers
-from exactbayes.terms import Formed, Term, Undefined
-from exactbayes.text import listed, name_text
 
 PARAMETERS = "Parameters"
 _DENIAL = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}

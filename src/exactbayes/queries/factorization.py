@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 
-from exactbayes.core.queries import Call
-from exactbayes.derivation import Page, Step, remark
-from exactbayes.network.conditionals import Conditional, Defined, Priorless, require_finished
-from exactbayes.network.draws import Drawn
-from exactbayes.network.network import Network
-from exactbayes.network.variable import Variable, combinations, terms_of
-from exactbayes.numbers import short_text
+from exactbayes.base.text import listed
+from exactbayes.model.core.queries import Call
+from exactbayes.model.derivation import Page, Step, remark
+from exactbayes.model.network.conditionals import Conditional, Defined, Priorless, require_finished
+from exactbayes.model.network.draws import Drawn
+from exactbayes.model.network.network import Network
+from exactbayes.model.network.variable import Variable, combinations, terms_of
+from exactbayes.numbers.arithmetic import short_text
+from exactbayes.numbers.terms import Applied, Part, formed, joined, phrase, probability
 from exactbayes.queries.answers import Answer, single
 from exactbayes.queries.context import Context
 from exactbayes.queries.question import Question
-from exactbayes.terms import Applied, Part, formed, joined, phrase, probability
-from exactbayes.text import listed
 
 _MOST_VARIABLES = 12
 _MOST_TABLES = 30

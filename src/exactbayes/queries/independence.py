@@ -4,20 +4,20 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from exactbayes.core.expressions import Written
-from exactbayes.core.quantities import Quantities
-from exactbayes.core.queries import Call
-from exactbayes.derivation import Equation, Page
 from exactbayes.inference.conditions import definitions
 from exactbayes.inference.kernel import marginal
 from exactbayes.inference.means import has_plain_values
-from exactbayes.network.graph import open_path
-from exactbayes.network.variable import Key, Variable, keys
-from exactbayes.numbers import Number, divide, is_zero, product, sign
+from exactbayes.model.core.expressions import Written
+from exactbayes.model.core.quantities import Quantities
+from exactbayes.model.core.queries import Call
+from exactbayes.model.derivation import Equation, Page
+from exactbayes.model.network.graph import open_path
+from exactbayes.model.network.variable import Key, Variable, keys
+from exactbayes.numbers.arithmetic import Number, divide, is_zero, product, sign
+from exactbayes.numbers.terms import Either, Part, Value, all_of, formed, phrase, probability
 from exactbayes.queries.answers import single
 from exactbayes.queries.context import Context
 from exactbayes.queries.question import Question
-from exactbayes.terms import Either, Part, Value, all_of, formed, phrase, probability
 
 _MOST_CASES = 8
 

@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from functools import cmp_to_key, partial
 from typing import Any, NamedTuple
 
-from exactbayes.core.queries import Call
-from exactbayes.derivation import MOST_TERMS, Page
+from exactbayes.base.text import listed
+from exactbayes.explain.assumptions import write_assumed
 from exactbayes.inference.posterior import Posterior
-from exactbayes.network.variable import Key, Variable, events, keys, labels, names, terms_of
-from exactbayes.numbers import Number, compare, divide, is_formula, is_zero, least, total
+from exactbayes.model.core.queries import Call
+from exactbayes.model.derivation import MOST_TERMS, Page
+from exactbayes.model.network.variable import Key, Variable, events, keys, labels, names, terms_of
+from exactbayes.numbers.arithmetic import Number, compare, divide, is_formula, is_zero, least, total
+from exactbayes.numbers.terms import Formed, Undefined, Value, all_of, probability
 from exactbayes.queries.answers import Table
 from exactbayes.queries.context import Context
 from exactbayes.queries.decisions import Policy
 from exactbayes.queries.question import Question
-from exactbayes.terms import Formed, Undefined, Value, all_of, probability
-from exactbayes.text import listed
-from exactbayes.working.assumptions import write_assumed
 
 
 class _Study(NamedTuple):

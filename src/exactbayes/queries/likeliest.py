@@ -1,22 +1,22 @@
 """map: the jointly most probable assignments."""
 
-from exactbayes import limits
-from exactbayes.core.queries import Call
-from exactbayes.derivation import Page, Step, remark
+from exactbayes.base import limits
+from exactbayes.base.text import listed
+from exactbayes.explain.assumptions import write_assumed
+from exactbayes.explain.cases import Cases, joint_name, unweighted
 from exactbayes.inference.elimination import Elimination
 from exactbayes.inference.evidence import Evidence, observing, unconstrained
 from exactbayes.inference.maximum import most_probable
 from exactbayes.inference.posterior import Posterior, reachable_gaps, same_value
-from exactbayes.network.factor import Factor
-from exactbayes.network.variable import Key, Variable, events, keys
-from exactbayes.numbers import Number, compare, divide, greatest
+from exactbayes.model.core.queries import Call
+from exactbayes.model.derivation import Page, Step, remark
+from exactbayes.model.network.factor import Factor
+from exactbayes.model.network.variable import Key, Variable, events, keys
+from exactbayes.numbers.arithmetic import Number, compare, divide, greatest
+from exactbayes.numbers.terms import Formed, Undefined, Value, all_of, joined, probability
 from exactbayes.queries.answers import NO_STATE, Table
 from exactbayes.queries.context import Context
 from exactbayes.queries.question import Question
-from exactbayes.terms import Formed, Undefined, Value, all_of, joined, probability
-from exactbayes.text import listed
-from exactbayes.working.assumptions import write_assumed
-from exactbayes.working.cases import Cases, joint_name, unweighted
 
 
 class Likeliest(Question):

@@ -7,7 +7,10 @@ from fractions import Fraction
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from exactbayes.core.expressions import (
+from exactbayes.base.errors import Error, LimitError
+from exactbayes.base.text import listed
+from exactbayes.inference.means import alike_terms
+from exactbayes.model.core.expressions import (
     Aggregate,
     Chain,
     Expression,
@@ -17,17 +20,14 @@ from exactbayes.core.expressions import (
     plain_variable,
     variables_in,
 )
-from exactbayes.derivation import MOST_TERMS, Heading, Page
-from exactbayes.errors import Error, LimitError
-from exactbayes.inference.means import alike_terms
-from exactbayes.network.conditionals import Defined
-from exactbayes.network.folds import SUM
-from exactbayes.network.graph import reach
-from exactbayes.network.variable import Key
-from exactbayes.numbers import Number, divide
+from exactbayes.model.derivation import MOST_TERMS, Heading, Page
+from exactbayes.model.network.conditionals import Defined
+from exactbayes.model.network.folds import SUM
+from exactbayes.model.network.graph import reach
+from exactbayes.model.network.variable import Key
+from exactbayes.numbers.arithmetic import Number, divide
+from exactbayes.numbers.terms import Formed, Term, Undefined, formed, probability, raised
 from exactbayes.queries.question import Question
-from exactbayes.terms import Formed, Term, Undefined, formed, probability, raised
-from exactbayes.text import listed
 
 if TYPE_CHECKING:
     from exactbayes.queries.moments import Moments, Variance

@@ -4,20 +4,10 @@ from collections.abc import Mapping
 from copy import copy
 from typing import Any, cast
 
-from exactbayes import limits
-from exactbayes.core.expressions import (
-    Aggregate,
-    Written,
-    as_written,
-    parameters_in,
-    plain_variable,
-    variables_in,
-)
-from exactbayes.core.operators import square_root
-from exactbayes.core.quantities import Quantities
-from exactbayes.core.queries import Call
-from exactbayes.derivation import MOST_TERMS, Page
-from exactbayes.errors import LimitError
+from exactbayes.base import limits
+from exactbayes.base.errors import LimitError
+from exactbayes.explain.assumptions import write_assumed
+from exactbayes.explain.priors import Update, priors_used, write_update
 from exactbayes.inference.conditions import Conditions, definitions
 from exactbayes.inference.engine import Engine
 from exactbayes.inference.means import (
@@ -27,10 +17,22 @@ from exactbayes.inference.means import (
     weighted_sums,
 )
 from exactbayes.inference.posterior import GapError
-from exactbayes.network.distributions import Named
-from exactbayes.network.folds import SUM
-from exactbayes.network.variable import Key, combinations
-from exactbayes.numbers import (
+from exactbayes.model.core.expressions import (
+    Aggregate,
+    Written,
+    as_written,
+    parameters_in,
+    plain_variable,
+    variables_in,
+)
+from exactbayes.model.core.operators import square_root
+from exactbayes.model.core.quantities import Quantities
+from exactbayes.model.core.queries import Call
+from exactbayes.model.derivation import MOST_TERMS, Page
+from exactbayes.model.network.distributions import Named
+from exactbayes.model.network.folds import SUM
+from exactbayes.model.network.variable import Key, combinations
+from exactbayes.numbers.arithmetic import (
     Number,
     Symbolic,
     UndefinedError,
@@ -40,13 +42,21 @@ from exactbayes.numbers import (
     product,
     total,
 )
+from exactbayes.numbers.terms import (
+    Applied,
+    Formed,
+    Part,
+    Term,
+    atoms,
+    formed,
+    joined,
+    phrase,
+    probability,
+)
 from exactbayes.queries.cellwise import cellwise
 from exactbayes.queries.context import Context
 from exactbayes.queries.linearity import write_by_independence, write_by_linearity
 from exactbayes.queries.question import Question
-from exactbayes.terms import Applied, Formed, Part, Term, atoms, formed, joined, phrase, probability
-from exactbayes.working.assumptions import write_assumed
-from exactbayes.working.priors import Update, priors_used, write_update
 
 # Each term takes an inference. A few are cheaper than the sum's distribution, and many are refused.
 _FEW_TERMS, _MOST_TERMS = 3, 300

@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 
-from exactbayes.core.expressions import Written
-from exactbayes.core.queries import Call, Clause, Fixed
-from exactbayes.errors import QueryError
+from exactbayes.base.errors import QueryError
 from exactbayes.inference.conditions import Conditions
 from exactbayes.inference.marginals import all_marginals
 from exactbayes.inference.posterior import reachable_gaps
-from exactbayes.network.folds import Fold
-from exactbayes.network.variable import Key, keys
-from exactbayes.numbers import divide, total
+from exactbayes.model.core.expressions import Written
+from exactbayes.model.core.queries import Call, Clause, Fixed
+from exactbayes.model.network.folds import Fold
+from exactbayes.model.network.variable import Key, keys
+from exactbayes.numbers.arithmetic import divide, total
+from exactbayes.numbers.terms import Value, phrase, probability
 from exactbayes.queries.answers import Answer, Table
 from exactbayes.queries.context import Context
 from exactbayes.queries.probability import Probability
-from exactbayes.terms import Value, phrase, probability
 
 
 def all_posteriors(context: Context, clauses: Sequence[Clause]) -> tuple[Conditions, list[Answer]]:

@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from functools import cached_property, partial
 
-from exactbayes.core.queries import Call
-from exactbayes.derivation import MOST_TERMS, Page
-from exactbayes.errors import QueryError
+from exactbayes.base.errors import QueryError
 from exactbayes.inference.conditions import Conditions
 from exactbayes.inference.posterior import Posterior, reachable_gaps
-from exactbayes.network.variable import Key, Variable, keys
-from exactbayes.numbers import Number, divide, ratio, total
+from exactbayes.model.core.queries import Call
+from exactbayes.model.derivation import MOST_TERMS, Page
+from exactbayes.model.network.variable import Key, Variable, keys
+from exactbayes.numbers.arithmetic import Number, divide, ratio, total
+from exactbayes.numbers.terms import Applied, Formed, Undefined, probability
 from exactbayes.queries.answers import Table
 from exactbayes.queries.cellwise import cellwise
 from exactbayes.queries.context import Context
 from exactbayes.queries.question import Question, write_undefined
-from exactbayes.terms import Applied, Formed, Undefined, probability
 
 
 class Probability(Question):
@@ -82,8 +82,8 @@ class Probability(Question):
 
     def derive(self, page: Page) -> None:
         # Few queries ask for their working.
-        from exactbayes.working.methods import write_probability
-        from exactbayes.working.sought import Sought, Wanted
+        from exactbayes.explain.methods import write_probability
+        from exactbayes.explain.problem import Sought, Wanted
 
         targets = list(keys(self.asked.bare))
         for row in page.first(keys(self.given.bare)):

@@ -4,17 +4,17 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from exactbayes.core.queries import Call, misuse
-from exactbayes.derivation import Page, Step
-from exactbayes.errors import Error
+from exactbayes.base.errors import Error
 from exactbayes.inference.conditions import Conditions
 from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.posterior import GapError, ImpossibleError, Posterior
-from exactbayes.network.variable import Key, Variable, combinations, keys
-from exactbayes.numbers import UndefinedError, is_zero
+from exactbayes.model.core.queries import Call, misuse
+from exactbayes.model.derivation import Page, Step
+from exactbayes.model.network.variable import Key, Variable, combinations, keys
+from exactbayes.numbers.arithmetic import UndefinedError, is_zero
+from exactbayes.numbers.terms import Undefined, Value
 from exactbayes.queries.answers import Column, Table
 from exactbayes.queries.context import Context
-from exactbayes.terms import Undefined, Value
 
 # Trying each clause alone costs one inference apiece.
 _MOST_SUSPECTS = 30

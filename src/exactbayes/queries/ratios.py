@@ -3,20 +3,15 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from exactbayes.core.queries import Call
-from exactbayes.derivation import Equation, Page, Step, remark
 from exactbayes.inference.conditions import Conditions
 from exactbayes.inference.evidence import Evidence
-from exactbayes.network.conditionals import Priorless
-from exactbayes.network.graph import open_path
-from exactbayes.network.variable import Key
-from exactbayes.numbers import Number, compare, is_formula, ratio
-from exactbayes.queries.answers import Column, Table
-from exactbayes.queries.cellwise import cellwise
-from exactbayes.queries.context import Context
-from exactbayes.queries.probability import Probability
-from exactbayes.queries.question import Question
-from exactbayes.terms import (
+from exactbayes.model.core.queries import Call
+from exactbayes.model.derivation import Equation, Page, Step, remark
+from exactbayes.model.network.conditionals import Priorless
+from exactbayes.model.network.graph import open_path
+from exactbayes.model.network.variable import Key
+from exactbayes.numbers.arithmetic import Number, compare, is_formula, ratio
+from exactbayes.numbers.terms import (
     Applied,
     Formed,
     Name,
@@ -27,6 +22,11 @@ from exactbayes.terms import (
     joined,
     probability,
 )
+from exactbayes.queries.answers import Column, Table
+from exactbayes.queries.cellwise import cellwise
+from exactbayes.queries.context import Context
+from exactbayes.queries.probability import Probability
+from exactbayes.queries.question import Question
 
 _MOST_RATIOS = 12
 

@@ -3,16 +3,16 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
-from exactbayes.core.queries import Query
-from exactbayes.derivation import MOST_ROWS, Heading, Step, remark
-from exactbayes.errors import QueryError
-from exactbayes.network.variable import Key, Variable
-from exactbayes.numbers import UndefinedError
+from exactbayes.base.errors import QueryError
+from exactbayes.base.text import counted, family_of
+from exactbayes.model.core.queries import Query
+from exactbayes.model.derivation import MOST_ROWS, Heading, Step, remark
+from exactbayes.model.network.variable import Key, Variable
+from exactbayes.numbers.arithmetic import UndefinedError
+from exactbayes.numbers.terms import Undefined, Value
 from exactbayes.queries.answers import NO_STATE, Answer, Table, single
 from exactbayes.queries.ask import answer
 from exactbayes.queries.context import Setting
-from exactbayes.terms import Undefined, Value
-from exactbayes.text import counted, family_of
 
 Indices = Mapping[str, int | str]
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations, islice, pairwise
 
-from exactbayes.core.queries import Call
-from exactbayes.derivation import Page
-from exactbayes.network.conditionals import Priorless, require_finished
-from exactbayes.network.graph import children_of, open_path, reach
-from exactbayes.network.variable import Variable
+from exactbayes.model.core.queries import Call
+from exactbayes.model.derivation import Page
+from exactbayes.model.network.conditionals import Priorless, require_finished
+from exactbayes.model.network.graph import children_of, open_path, reach
+from exactbayes.model.network.variable import Variable
 from exactbayes.queries.answers import single
 from exactbayes.queries.context import Context
 from exactbayes.queries.question import Question

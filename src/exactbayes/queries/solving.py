@@ -6,19 +6,19 @@ from functools import partial
 from itertools import groupby
 from typing import TypeVar
 
-from exactbayes.core.expressions import Expression
-from exactbayes.core.queries import Query
-from exactbayes.derivation import Grid, Page
-from exactbayes.errors import Error, IncompleteError, ModelError, QueryError
-from exactbayes.network.variable import Key, assignment
-from exactbayes.numbers import UndefinedError, Values
+from exactbayes.base.errors import Error, IncompleteError, ModelError, QueryError
+from exactbayes.model.core.expressions import Expression
+from exactbayes.model.core.queries import Query
+from exactbayes.model.derivation import Grid, Page
+from exactbayes.model.network.variable import Key, assignment
+from exactbayes.numbers.arithmetic import UndefinedError, Values
+from exactbayes.numbers.symbolic.line import Piece
+from exactbayes.numbers.symbolic.probing import parameter_pieces
+from exactbayes.numbers.terms import Interval, Name, Solution, Undefined, Value
 from exactbayes.queries.answers import Table
 from exactbayes.queries.context import Context, Setting
 from exactbayes.queries.evaluator import Answers
 from exactbayes.queries.explain import write_questions
-from exactbayes.symbolic.line import Piece
-from exactbayes.symbolic.probing import parameter_pieces
-from exactbayes.terms import Interval, Name, Solution, Undefined, Value
 
 T = TypeVar("T")
 

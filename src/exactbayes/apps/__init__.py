@@ -1,0 +1,1 @@
+"""The ways in: commands, the REPL, editors, sheets, pictures and Python."""

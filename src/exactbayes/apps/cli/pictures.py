@@ -1,0 +1,192 @@
+"""The commands that draw: graph and plot."""
+
+from pathlib import Path
+
+import click
+
+from exactbayes.apps.cli import options
+from exactbayes.apps.cli.options import INPUT, OUTPUT, Roots, printing
+from exactbayes.apps.cli.outputs import write_output
+from exactbayes.apps.cli.printer import Printer
+from exactbayes.apps.pictures.graph import Drawing, image
+from exactbayes.base.errors import FileError, QueryError
+from exactbayes.base.files import STDOUT
+from exactbayes.base.text import listed
+from exactbayes.language.resolve.queries import read_query, resolve_given, resolve_query
+from exactbayes.model.network.network import Network
+from exactbayes.numbers.arithmetic import Symbolic
+from exactbayes.program import ask, load_program
+from exactbayes.queries.context import Context
+
+_IMAGES = ("svg", "png", "pdf")
+_GRAPHS = {".dot": "dot", ".gv": "dot", ".mmd": "mermaid"} | {f".{kind}": kind for kind in _IMAGES}
+
+
+def _kind(output: Path, chosen: str, kinds: dict[str, str]) -> str:
+    if output == STDOUT:
+        return chosen
+    if output.suffix.lower() not in kinds:
+        raise FileError(
+            f"the ending of {output} names no picture", help=f"end it in {listed(kinds, 'or')}"
+        )
+    return kinds[output.suffix.lower()]
+
+
+@click.command()
+@click.argument("model", type=INPUT)
+@click.option(
+    "-o",
+    "--output",
+    type=OUTPUT,
+    default="-",
+    metavar="FILE",
+    help="Ending in .dot, .mmd, .svg, .png or .pdf.",
+)
+@click.option(
+    "--given", metavar="EVIDENCE", help='Draw posteriors under these conditions; "" for priors.'
+)
+@click.option(
+    "--format",
+    "chosen",
+    type=click.Choice(["dot", "mermaid", *_IMAGES]),
+    default="dot",
+    help="For standard output.",
+)
+@options.force
+@options.encoding
+@options.root
+@options.max_work
+def graph(
+    model: Path,
+    output: Path,
+    given: str | None,
+    chosen: str,
+    force: bool,
+    encoding: str | None,
+    roots: Roots,
+    max_work: int,
+) -> None:
+    """Draw the network, or a Venn diagram of up to three events.
+
+    \b
+    Examples:
+      exactbayes graph examples/burglary.nb --format mermaid
+      exactbayes graph examples/burglary.nb --given "John=yes" -o alarm.svg
+    """
+    with printing(max_work) as printer:
+        kind = _kind(output, chosen, _GRAPHS)
+        network = load_program(model, encoding, roots).network
+        printer.note(*network.notes)
+        roles = {variable.role for variable in network.variables.values()} - {"define"}
+        draw = _venn if roles == {"event"} else _network
+        text = draw(printer, network, given and options.as_typed(given), kind)
+        write_output(output, image(text, kind) if kind in _IMAGES else text.encode(), force)
+        printer.note(*options.unheeded_format(output, chosen, kind), *options.wrote(output))
+
+
+def _network(printer: Printer, network: Network, given: str | None, kind: str) -> str:
+    drawing = Drawing(network, {}, frozenset(), "")
+    if given is not None:
+        conditions, answers = printer.posteriors(network, given)
+        tables = {found.table.variables[0]: found.table for found in answers}
+        observed = [
+            *conditions.evidence.allowed,
+            *(o.table.variable for o in conditions.observations),
+        ]
+        caption = f"given {conditions}" * bool(conditions.each)
+        drawing = Drawing(network, tables, frozenset(observed), caption)
+    return drawing.mermaid() if kind == "mermaid" else drawing.dot()
+
+
+def _venn(printer: Printer, network: Network, given: str | None, kind: str) -> str:
+    from exactbayes.apps.pictures.venn import venn
+
+    if kind == "mermaid":
+        raise FileError("Mermaid cannot draw a Venn diagram", help="write .svg, .png, .pdf or .dot")
+    context = Context(printer.setting(network), network.defaults)
+    return venn(context, resolve_given(given or "", network)[0])
+
+
+@click.command()
+@click.argument("model", type=INPUT)
+@click.argument("text", metavar="QUERY")
+@click.option(
+    "-o",
+    "--output",
+    type=OUTPUT,
+    required=True,
+    metavar="FILE",
+    help="Ending in .svg, .png or .pdf.",
+)
+@click.option(
+    "--format", "chosen", type=click.Choice(_IMAGES), default="svg", help="For standard output."
+)
+@click.option("--for", "moving", metavar="PARAMETER", help="Draw a curve along this parameter.")
+@options.force
+@options.encoding
+@options.root
+@options.max_work
+def plot(
+    model: Path,
+    text: str,
+    output: Path,
+    chosen: str,
+    moving: str | None,
+    force: bool,
+    encoding: str | None,
+    roots: Roots,
+    max_work: int,
+) -> None:
+    """Draw a table as bars, or a formula of one parameter as a curve with its tipping points.
+
+    \b
+    Examples:
+      exactbayes plot examples/health.nb "P(G | S, T)" -o health.png
+      exactbayes plot examples/prevalence.nb "P(Disease=yes | Test)" --for prevalence -o test.png
+    """
+    from exactbayes.apps.pictures import charts, curves
+
+    with printing(max_work) as printer:
+        kind = _kind(output, chosen, {f".{kind}": kind for kind in _IMAGES})
+        asked, whole = (
+            read_query(options.as_typed(text)),
+            load_program(model, encoding, roots).network,
+        )
+        _, network, query = next(
+            resolve_query(asked, whole, {}, moving and options.as_typed(moving))
+        )
+        setting, name = printer.setting(network), query.unknown
+        if not name:
+            found = ask(printer.setting(whole), asked._replace(explain=False))
+            formulas = (v for v in found.table.cells.values() if isinstance(v, Symbolic))
+            free = sorted({name for formula in formulas for name in formula.names()})
+            if len(free) > 1:
+                hint = (
+                    f"choose one, as with `--for {free[0]}` and no `formula`; the others need"
+                    " values"
+                )
+                raise QueryError(
+                    f"a curve has one parameter, and this has {listed(free)}", query.span, hint
+                )
+            name = free[0] if free else None
+        if name and asked.loops:
+            raise QueryError(
+                "a curve is of one query, with no `for`",
+                query.span,
+                f"give {name} a value, or drop the `for`",
+            )
+        if name:
+            # Parameters that play no part keep their values, though `formula` freed them.
+            values = {n: v for n, v in {**network.defaults, **query.values}.items() if n != name}
+            content, notes = charts.lines(
+                query.term.text, curves.trace(setting, values, query.asked.expression, name), kind
+            )
+        else:
+            content, notes = charts.bars(found, kind)
+        write_output(output, content, force)
+        printer.note(
+            *network.notes,
+            *notes,
+            *options.unheeded_format(output, chosen, kind),
+            *options.wrote(output),
+        )

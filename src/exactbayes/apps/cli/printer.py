@@ -1,0 +1,84 @@
+"""Runs queries and sends answers, notes and errors where they belong."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TextIO
+
+from exactbayes.apps.cli.progress import watching
+from exactbayes.base.errors import Error, Note
+from exactbayes.inference.conditions import Conditions
+from exactbayes.language.resolve.queries import Asked, resolve_given
+from exactbayes.model.network.network import Network
+from exactbayes.output.render.formats import render
+from exactbayes.output.render.style import Style
+from exactbayes.program import Program, ask
+from exactbayes.queries.answers import Answer
+from exactbayes.queries.context import Context, Setting
+
+
+class Printer:
+    """`failed` tells whether there has been an error or a failed check."""
+
+    def __init__(self, style: Style, max_work: int, out: TextIO, err: TextIO) -> None:
+        self.style = style
+        self.max_work = max_work
+        self.failed = False
+        self._out = out
+        self._err = err
+        # For each place that output goes to, whether its last block took several lines.
+        self._was_long: dict[object, bool] = {}
+
+    def say(self, text: str, stream: TextIO | None = None, *, apart: bool = False) -> None:
+        """Print one block. One-line answers stand together; anything longer stands apart."""
+        stream = stream or self._out
+        is_long = apart or "\n" in text or self.style.format in ("markdown", "latex")
+        place = "terminal" if stream.isatty() else stream
+        needs_gap = place in self._was_long and (is_long or self._was_long[place])
+        if needs_gap and not (self.style.format == "json" and stream is self._out):
+            text = "\n" + text
+        print(text, file=stream, flush=True)
+        self._was_long[place] = is_long
+
+    def start_afresh(self) -> None:
+        self._was_long.clear()
+
+    def note(self, *notes: Note | str) -> None:
+        for note in notes:
+            self.say(str(Note(note) if isinstance(note, str) else note), self._err)
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except Error as error:
+            self.failed = True
+            self.say(str(error), self._err)
+
+    def setting(self, network: Network) -> Setting:
+        return Setting(network, self.max_work, progress=watching)
+
+    def show(self, found: Answer) -> None:
+        self.say(render(found, self.style))
+        self.note(*found.notes)
+        self.failed |= found.failed
+
+    def ask(self, setting: Setting, query: Asked) -> None:
+        with self.reporting():
+            found = ask(setting, query)
+            if found.failed or query.mode != "require" or query.explain:
+                self.show(found)
+
+    def posteriors(self, network: Network, given: str) -> tuple[Conditions, list[Answer]]:
+        """Every variable's, under conditions that are written as right of a bar."""
+        from exactbayes.queries.posteriors import all_posteriors
+
+        clauses, notes = resolve_given(given, network)
+        context = Context(self.setting(network), network.defaults)
+        found = all_posteriors(context, clauses)
+        self.note(*notes, *context.notes)
+        return found
+
+    def run(self, program: Program, queries: Iterable[Asked]) -> None:
+        self.note(*program.network.notes)
+        for query in queries:
+            self.ask(self.setting(program.network), query)

@@ -1,0 +1,181 @@
+"""One reading of a text that may be half written: its faults, and its answers."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from hashlib import sha256
+from typing import Literal, NamedTuple
+
+from exactbayes.apps.editing.deadlines import within
+from exactbayes.apps.editing.unreadable import is_mistyped_row, is_of_model
+from exactbayes.base import limits
+from exactbayes.base.errors import Error, Fix, IncompleteError, LimitError, Source, Span
+from exactbayes.base.text import counted, printable
+from exactbayes.language.resolve.data import Opener, open_data
+from exactbayes.language.resolve.model import read_statements
+from exactbayes.language.syntax.statements import Query, Statement, Unreadable
+from exactbayes.model.derivation import Step
+from exactbayes.output.render.layout import answer_equation, answer_grid
+from exactbayes.output.render.printer import TextPrinter
+from exactbayes.output.render.style import Style
+from exactbayes.output.render.text import as_text, step_lines
+from exactbayes.program import ask, compile_statements
+from exactbayes.queries.answers import Answer
+from exactbayes.queries.context import Setting
+
+_MOST_ROWS = 8
+_LONGEST_BRIEF = 90
+_MOST_FINDINGS = 100
+_DECIMAL = re.compile(r"(.+)(\s[≈=] -?[0-9][-+.e0-9]*| \(rounded: .*\))", re.DOTALL)
+
+
+class Finding(NamedTuple):
+    """An error or a note, between two offsets. Only one about the model has `fixes`."""
+
+    start: int
+    end: int
+    severity: Literal["error", "note"]
+    message: str
+    fixes: Sequence[Fix] = ()
+
+    def moved(self, by: int) -> "Finding":
+        return self._replace(start=self.start + by, end=self.end + by)
+
+
+class Reply(NamedTuple):
+    """A query's answer in one line, as the first `rows` of a table, and whole.
+
+    Its findings count from the query's start. One that `lasts` holds while its question's key does.
+    """
+
+    brief: str = ""
+    rows: list[list[str]] = []  # noqa: RUF012
+    text: str = ""
+    findings: list[Finding] = []  # noqa: RUF012
+    lasts: bool = True
+
+
+class Question(NamedTuple):
+    """Its `key` changes with its text and with the model's, and is empty if the model is broken."""
+
+    asked: Query
+    key: str
+
+
+class Analysis:
+    """`stamp` tells the versions of any files that the statements read apart."""
+
+    def __init__(
+        self,
+        source: Source,
+        opener: Opener = open_data,
+        stamp: Callable[[Statement], object] | None = None,
+    ) -> None:
+        self.source, errors = source, list[Error]()
+        try:
+            self.statements = read_statements(source)
+            model = list(filter(is_of_model, self.statements))
+            self.compiled = compile_statements(model, opener)
+        except Error as error:
+            self.statements, model, self.compiled = [], [], compile_statements([])
+            errors += error.errors
+        self.network, faults = self.compiled.network, self.compiled.errors
+        errors += faults + [
+            own.error
+            for own in self.statements
+            if isinstance(own, Unreadable) and not is_of_model(own)
+        ]
+        whole = Span(source, 0, len(source.text))
+        self.findings = [
+            *(_finding(error, whole) for error in errors[:_MOST_FINDINGS]),
+            *(
+                Finding(*_within(note.span, whole), "note", note.message)
+                for note in self.network.notes
+            ),
+        ]
+        # The engine itself knows which answers an unfinished table spoils. Of any other fault,
+        # it is not known what the line would have said.
+        queries = [own for own in self.statements if isinstance(own, Query)]
+        is_broken = not all(isinstance(error, IncompleteError) for error in faults)
+        mistyped = [] if is_broken else [q for q in queries if is_mistyped_row(q, self.compiled)]
+        version = _digest([(own.span.text, stamp and stamp(own)) for own in model])
+        # A mistyped row keeps its key, since its own error comes as its reply.
+        self.questions = [
+            Question(own, _digest([version, own.span.text]))
+            if not is_broken and (not mistyped or own in mistyped)
+            else Question(own, "")
+            for own in queries
+        ]
+
+    def answer(self, asked: Query) -> Answer:
+        return ask(Setting(self.network, limits.WORK, self.compiled.unusable), asked)
+
+    def reply_within(self, seconds: float | None, asked: Query) -> Reply | None:
+        """None if it takes longer."""
+        return within(seconds, lambda: self.reply(asked)) if seconds else self.reply(asked)
+
+    def reply(self, asked: Query) -> Reply:
+        span = asked.span
+        try:
+            answer = self.answer(asked._replace(explain=False, span=asked.subject))
+        except Error as error:
+            told = {(own.message, own.span) for own in self.compiled.errors}
+            untold = (own for own in error.errors if (own.message, own.span) not in told)
+            findings = [_finding(own, span).moved(-span.start) for own in untold]
+            return Reply(findings=findings, lasts=isinstance(error, LimitError))
+        printer, text = TextPrinter(Style()), as_text(answer, Style())
+        findings = [
+            Finding(*_within(note.span, span), "note", note.message).moved(-span.start)
+            for note in answer.notes
+        ]
+        if answer.failed:
+            message = "\n".join(["this does not hold", *lines_of(answer.details)])
+            findings.append(Finding(0, span.end - span.start, "error", message))
+        if not answer.table.variables:
+            _, *sides = printer.sides(answer_equation(answer))
+            return Reply(_shortened("".join(sides).lstrip(" :")), [], text, findings)
+        grid = answer_grid(answer)
+        rows = [[printer.term(own) for own in grid.headings]] + [
+            ["".join(printer.cell(grid, column, own)) for column, own in enumerate(row)]
+            for row in grid.rows[:_MOST_ROWS]
+        ]
+        brief = "; ".join(f"{' '.join(row[:-1])}: {row[-1]}" for row in rows[1:])
+        if len(rows[0]) > 2 or len(brief) > _LONGEST_BRIEF or grid.rows[_MOST_ROWS:]:
+            brief = f"a table of {counted(len(grid.rows), 'row')}"
+        if more := len(grid.rows[_MOST_ROWS:]):
+            rows.append([f"and {counted(more, 'more row')}"])
+        return Reply(printable(brief), [list(map(_shortened, row)) for row in rows], text, findings)
+
+
+def lines_of(steps: Iterable[Step]) -> Iterator[str]:
+    return (line for step in steps for line in step_lines(step, TextPrinter(Style())))
+
+
+def _digest(parts: object) -> str:
+    return sha256(repr(parts).encode(errors="replace")).hexdigest()[:24]
+
+
+def _shortened(text: str) -> str:
+    """The middle of the exact form goes, and the decimal stays."""
+    exact, decimal = (found[1], found[2]) if (found := _DECIMAL.fullmatch(text)) else (text, "")
+    room = max(_LONGEST_BRIEF - len(decimal), _LONGEST_BRIEF // 3)
+    if len(exact) > room:
+        exact = f"{exact[: room // 2]}…{exact[-room // 2 :]}"
+    return printable(exact + decimal)
+
+
+def _within(span: Span | None, whole: Span) -> tuple[int, int]:
+    """What has no place in a query is shown on all of it, and in a model on its first line."""
+    if span and whole.holds(span):
+        return span.start, span.end
+    return whole.start, whole.start + len(whole.text.split("\n")[0])
+
+
+def _finding(error: Error, whole: Span) -> Finding:
+    span, lines = error.span, [error.message]
+    if span and span.source.text is not whole.source.text:
+        lines[0] = f"{span}: {error.message}"
+    elif span and span.source.cause:
+        lines[0] += f" ({span.source.cause})"
+    lines += [f"line {p.source.locate(p.start)[0]}: {words}" for p, words in error.related if p]
+    lines += [f"help: {hint}" for hint in error.hints]
+    return Finding(*_within(span, whole), "error", "\n".join(map(printable, lines)), error.fixes)

@@ -1,0 +1,131 @@
+"""What a name in a text means, where it is declared, and how to rename it."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+from unicodedata import normalize
+
+from exactbayes.apps.editing.analysis import Analysis, lines_of
+from exactbayes.apps.editing.reference import STATEMENTS, usage
+from exactbayes.apps.sheets.prose import Notation, Slot, passages
+from exactbayes.base.errors import Error, ModelError, Source, Span
+from exactbayes.base.keywords import KEYWORDS
+from exactbayes.base.text import family_of, listed, name_text, printable, state_text
+from exactbayes.language.syntax.parser import tokens_of
+from exactbayes.language.syntax.scanner import chunks, words_in
+from exactbayes.language.syntax.statements import Data
+from exactbayes.model.core.functions import FUNCTIONS
+from exactbayes.model.derivation import Page
+from exactbayes.model.network.variable import Variable
+
+# In notation, as in prose, braces that hold a list are a set of outcomes.
+_SET = re.compile(r"\{[^{}]*,[^{}]*\}")
+_HEADING = re.compile(r'"[^"\n]*"|[^\s,](?:[^,\n]*[^\s,])?')
+
+
+class Word(NamedTuple):
+    text: str
+    span: Span
+    is_call: bool = False
+
+
+def _words(source: Source, text: str, start: int) -> Iterator[Word]:
+    for token in (own for own in tokens_of(text) if own.lastgroup in ("NAME", "STRING")):
+        name = re.sub(r"\\(.)", r"\1", token[0][1:-1]) if token[0][0] == '"' else token[0]
+        span = Span(source, start + token.start(), start + token.end())
+        yield Word(
+            normalize("NFC", name),
+            span,
+            text[token.end() :].lstrip(" ")[:1] == "(" and name in FUNCTIONS,
+        )
+
+
+def words_of(analysis: Analysis) -> Iterator[Word]:
+    """Those of statements, of the slots and notation in prose, and of inline data's headings."""
+    source = analysis.source
+    for chunk in chunks(source):
+        yield from _words(source, chunk.text, chunk.span.start)
+    for passage in passages(source, analysis.network.parameters):
+        for part in (part for paragraph in passage.paragraphs for part in paragraph):
+            if isinstance(part, Slot):
+                yield from _words(source, part.query, part.start)
+            elif isinstance(part, Notation):
+                text = _SET.sub(lambda found: " " * len(found[0]), part.text)
+                yield from _words(source, text, part.span.start + 1)
+    for data in analysis.statements:
+        if isinstance(data, Data) and "columns" not in data.options:
+            first = re.search(r"\S.*", data.body)
+            for cell in _HEADING.finditer(data.body, *first.span()) if first else ():
+                start = data.body_span.start
+                span = Span(source, start + cell.start(), start + cell.end())
+                yield Word(span.text.strip('"'), span)
+
+
+def word_at(analysis: Analysis, offset: int) -> Word | None:
+    return next((w for w in words_of(analysis) if w.span.start <= offset <= w.span.end), None)
+
+
+def _variable(analysis: Analysis, name: str) -> Variable | None:
+    network = analysis.network
+    return network.variables.get([*network.shape.families.get(name, ()), name][0])
+
+
+def declaration(analysis: Analysis, word: Word) -> Span | None:
+    own = _variable(analysis, word.text) or analysis.network.parameters.get(word.text)
+    span = own.span if own and not word.is_call else None
+    return span if span and span.source.text is analysis.source.text else None
+
+
+def meaning(analysis: Analysis, word: Word) -> str:
+    """Lines to be shown in a fixed width, or nothing."""
+    network, name = analysis.network, word.text
+    if word.is_call:
+        return usage(name)
+    if variable := _variable(analysis, name):
+        return described(analysis, variable)
+    if parameter := network.parameters.get(name):
+        return printable(analysis.source.locate(parameter.span.start)[2].strip())
+    if owners := [v for v in network.conditionals if name in v.states]:
+        return printable(f"a state of {listed(owners, most=4)}")
+    return usage(name) if name in STATEMENTS else ""
+
+
+def described(analysis: Analysis, variable: Variable) -> str:
+    network, page = analysis.network, Page(variable in analysis.network.shape.decimals)
+    states = [*map(state_text, variable.states[:12]), *["..."] * (variable.size > 12)]
+    domain = f" as {variable.kind}" if variable.kind else f" in {{{', '.join(states)}}}"
+    # A table that is unfinished, or waits for a parameter, has nothing to show yet.
+    with suppress(Error, NotImplementedError, KeyError):
+        network.conditionals[variable].bind(network.defaults).describe(page)
+    lines = [f"{variable.role} {variable}{domain}", *[""] * bool(page.steps), *lines_of(page.steps)]
+    return "\n".join(printable(line).rstrip() for line in lines)
+
+
+def renamed(analysis: Analysis, word: Word, new: str) -> list[tuple[Span, str]]:
+    """The edits. Where one could change what the text means, none is made."""
+    old, new, network = word.text, normalize("NFC", new.strip().strip('"')), analysis.network
+    if not declaration(analysis, word):
+        raise ModelError("only a declared variable, family or parameter can be renamed")
+    states = {state for variable in network.conditionals for state in variable.states}
+    if old in KEYWORDS or old in states or any(old in own.costs for own in network.losses.values()):
+        raise ModelError(f"{old} is also a state, an action or a keyword, so rename it by hand")
+    if not new or new in KEYWORDS or new in states or new in words_in(analysis.source.text):
+        raise ModelError(f"{name_text(new)} is already in use")
+    if _variable(analysis, old) and any(
+        isinstance(s, Data) and s.path for s in analysis.statements
+    ):
+        raise ModelError(f"{old} names a column of a data file, which would have to change too")
+    spans = sorted(
+        {w.span for w in words_of(analysis) if w.text == old and not w.is_call},
+        key=lambda own: own.start,
+    )
+    text = analysis.source.text
+    for span in reversed(spans):
+        text = text[: span.start] + name_text(new) + text[span.end :]
+    after = Analysis(Source("", text, analysis.source.folder, roots=analysis.source.roots))
+    if len(after.findings) > len(analysis.findings) or old in {
+        family_of(n)[0] for n in after.network.variables
+    }:
+        raise ModelError(f"{name_text(new)} cannot stand everywhere that {old} does")
+    return [(span, name_text(new)) for span in spans]

@@ -1,0 +1,194 @@
+"""What the playground asks, in JSON. Its offsets count UTF-16 units, as JavaScript does."""
+
+import json
+import re
+from collections.abc import Iterable
+from contextlib import chdir
+from itertools import takewhile
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from exactbayes.apps.editing import names
+from exactbayes.apps.editing.analysis import Analysis, Finding
+from exactbayes.apps.editing.completion import completions, rest_of_word
+from exactbayes.apps.editing.sliders import sliders
+from exactbayes.apps.editing.upgrade import upgrade_edits
+from exactbayes.apps.pictures.graph import drawn_together
+from exactbayes.base import limits
+from exactbayes.base.errors import DataError, Edit, Error, Source, edited
+from exactbayes.base.files import decoded, format_suffix
+from exactbayes.base.text import printable
+from exactbayes.data.table import DataTable
+from exactbayes.language.resolve.data import open_data
+from exactbayes.language.syntax.statements import Data
+from exactbayes.output.network_files import network_text
+from exactbayes.output.render.layout import layout
+from exactbayes.output.render.mathml import TypesetHtml
+from exactbayes.output.render.style import Style
+from exactbayes.program import DATA_ENDINGS, load_program
+
+_MOST_NODES = 80
+_MOST_CHOICES = 200
+_INSTALL = "install exactbayes, and use its command line"
+_PASTE = f"paste a small table as `data {{ ... }}`; for a large one, {_INSTALL}"
+# The page fetches a package when it is first missed, with those that it imports, and asks again.
+_FETCHED = {"sympy": ["mpmath", "sympy"], "mpmath": ["mpmath"]}
+_COMMAND = re.compile(r"`(--[a-z]|exactbayes )")
+
+
+def _inline_only(statement: Data) -> DataTable:
+    if statement.path:
+        raise DataError("the playground cannot read data files", statement.span, _PASTE)
+    return open_data(statement)
+
+
+def _without_commands(report: str) -> str:
+    """The page has no command line, so each cure that needs one is left out."""
+    lines = []
+    for line in report.split("\n"):
+        if line.lstrip().startswith("help: ") and _COMMAND.search(line):
+            cures = re.split(r"(?=; |, or )", line)
+            line = "".join(takewhile(lambda cure: not _COMMAND.search(cure), cures))
+        lines += [line] * bool(line)
+    return "\n".join(lines)
+
+
+def _units(text: str, offset: int | None = None) -> int:
+    return len(text[:offset].encode("utf-16-le", "surrogatepass")) // 2
+
+
+def _findings(findings: Iterable[Finding], text: str) -> list[dict[str, Any]]:
+    return [
+        {
+            "start": _units(text, finding.start),
+            "end": _units(text, finding.end),
+            "severity": finding.severity,
+            "message": _without_commands(finding.message),
+            "fixes": [
+                {"title": fix.title, "changes": _changes(fix.edits, text)} for fix in finding.fixes
+            ],
+        }
+        for finding in findings
+    ]
+
+
+def _changes(edits: Iterable[Edit], text: str) -> list[dict[str, Any]]:
+    """As CodeMirror takes them."""
+    return [
+        {"from": _units(text, start), "to": _units(text, end), "insert": replacement}
+        for start, end, replacement in edits
+    ]
+
+
+class Playground:
+    """Each public method but `call` is one request, about the text that was last `read`."""
+
+    def __init__(self) -> None:
+        self._analysis = Analysis(Source("", ""))
+
+    def call(self, request: str) -> str:
+        name, *arguments = json.loads(request)
+        try:
+            return json.dumps({"result": getattr(self, name)(*arguments)})
+        except Error as error:
+            return json.dumps({"error": _without_commands(str(error))})
+        except ModuleNotFoundError as error:
+            if error.name in _FETCHED:
+                return json.dumps({"needs": _FETCHED[error.name]})
+            lack = f"this needs {error.name}, which the browser lacks"
+        except (MemoryError, RecursionError):
+            lack = "this is too large for the browser"
+        return json.dumps({"error": f"{lack}: {_INSTALL}"})
+
+    def read(self, text: str) -> dict[str, Any]:
+        self._analysis = analysis = Analysis(Source("model", text), _inline_only)
+        return {
+            "findings": _findings(analysis.findings, text),
+            "questions": [
+                {
+                    "start": _units(text, own.span.start),
+                    "end": _units(text, len(text[: own.span.end].rstrip())),
+                    "key": key,
+                }
+                for own, key in analysis.questions
+            ],
+            "sliders": [
+                {
+                    "name": name,
+                    "start": _units(text, span.start),
+                    "end": _units(text, span.end),
+                    "choices": choices,
+                    "isListed": is_listed,
+                }
+                for name, span, choices, is_listed in sliders(analysis)
+            ],
+            "network": self._network(),
+        }
+
+    def _network(self) -> dict[str, Any]:
+        network = self._analysis.network
+        if len(network.conditionals) > _MOST_NODES:
+            return {"size": len(network.conditionals), "nodes": [], "edges": []}
+        number = {variable: place for place, variable in enumerate(network.conditionals)}
+        edges = [
+            (number[parent], number[child], "order" if child in network.by_order else "cause")
+            for child, parents in network.parents.items()
+            for parent in parents
+        ]
+        edges += [(number[one], number[other], "draw") for one, other in drawn_together(network)]
+        nodes = [{"name": printable(own.name), "role": own.role} for own in number]
+        return {"size": len(number), "nodes": nodes, "edges": edges}
+
+    def reply(self, place: int, seconds: float | None = None) -> dict[str, Any] | None:
+        """None if it takes longer."""
+        asked = self._analysis.questions[place].asked
+        if not (reply := self._analysis.reply_within(seconds, asked)):
+            return None
+        return reply._asdict() | {"findings": _findings(reply.findings, asked.span.text)}
+
+    def working(self, place: int) -> str:
+        asked = self._analysis.questions[place].asked
+        _, steps = layout(self._analysis.answer(asked._replace(explain=True)))
+        return "".join(map(TypesetHtml(Style(digits=4)).block, steps))
+
+    def table(self, place: int) -> str:
+        return names.described(self._analysis, list(self._analysis.network.conditionals)[place])
+
+    def meaning(self, before: str) -> str:
+        word = names.word_at(self._analysis, len(before))
+        return names.meaning(self._analysis, word) if word else ""
+
+    def complete(
+        self, before: str, after: str, is_asked: bool
+    ) -> tuple[int, int, list[tuple[str, str]]]:
+        """How much of the line before and after the cursor is to be replaced, and the choices."""
+        word, choices = completions(self._analysis.network, before, is_asked)
+        return _units(word), _units(after, rest_of_word(word, after)), choices[:_MOST_CHOICES]
+
+    def open(self, name: str, content: str) -> tuple[str, list[str]]:
+        """A file as a model's text, and notes. Each character of `content` is one of its bytes."""
+        path, data = Path(Path(name).name), content.encode("latin-1")
+        if not path.suffix or name.lower().endswith((".nb", ".txt")):
+            return decoded(data, path, None, name).text, []
+        if format_suffix(path) in DATA_ENDINGS:
+            raise DataError(f"{name} is data, where a model is needed", help=_PASTE)
+        with TemporaryDirectory() as folder, chdir(folder):
+            path.write_bytes(data)
+            network = load_program(path).network
+        text, notes = network_text(network, ".nb", limits.WORK)
+        return text, list(map(str, dict.fromkeys([*network.notes, *notes])))
+
+    def upgrade(self, text: str) -> str:
+        """A link's or a draft's text from an earlier version, as this one spells it."""
+        return edited(text, upgrade_edits(text))
+
+    def sheet(self, text: str, title: str, shows: Any) -> tuple[str, list[str]]:
+        """The sheet, and notes."""
+        from exactbayes.apps.sheets.html import as_html
+        from exactbayes.apps.sheets.problems import Problem
+        from exactbayes.apps.sheets.sheet import sheet_of
+
+        problem = Problem(Source("model", text), limits.WORK)
+        sheet = sheet_of(title, "", [problem.stated()], shows)
+        return as_html(sheet, Style(digits=4, school=True)), list(map(str, problem.notes))

@@ -1,0 +1,87 @@
+"""The values that a slider may give a parameter. Moving one rewrites the number in the text."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+from fractions import Fraction
+from typing import NamedTuple
+
+from exactbayes.apps.editing.analysis import Analysis
+from exactbayes.base.errors import Error, Span
+from exactbayes.language.resolve.declarations import choices_of
+from exactbayes.language.syntax.statements import Param
+from exactbayes.numbers.arithmetic import label_value
+
+_STEPS = 100
+# Below this a probability moves by ratios, in these steps to each power of ten.
+_RARE = Fraction(1, 20)
+_DECADE = tuple(map(Decimal, ("1", "1.2", "1.5", "2", "2.5", "3", "4", "5", "6", "7", "8", "9")))
+_MOST_DECADES = 30
+
+
+class Slider(NamedTuple):
+    """It `is_listed` if its choices are those of `vary`."""
+
+    name: str
+    span: Span
+    choices: list[str]
+    is_listed: bool
+
+
+def sliders(analysis: Analysis) -> Iterator[Slider]:
+    for own in analysis.statements:
+        if not isinstance(own, Param) or not own.value or own.is_prior:
+            continue
+        written = own.value.span.text
+        if (value := label_value(written.replace(" ", ""))) is None:
+            continue
+        try:
+            choices = choices_of(own) or {
+                Fraction(label_value(t) or 0): t for t in _near(value, written)
+            }
+        except Error:
+            continue
+        choices[value] = written
+        name = ", ".join(name.text for name in own.names)
+        yield Slider(
+            name, own.value.span, [choices[key] for key in sorted(choices)], bool(own.choices)
+        )
+
+
+def _near(value: Fraction, written: str) -> list[str]:
+    """In the form that the value is written in. What could be a probability stays one."""
+    if "/" in written and 0 <= value <= 1 and value.denominator <= _STEPS:
+        parts = value.denominator * max(24 // value.denominator, 1)
+        return [_as_ratio(Fraction(step, parts)) for step in range(parts + 1)]
+    if value.denominator == 1 and written.lstrip("- ").isdigit():
+        top = max(2 * abs(value.numerator), 10)
+        least = -top if value < 0 else min(value.numerator, 1)
+        return list(map(str, range(least, top + 1, top // _STEPS + 1)))
+    if 0 < value < _RARE:
+        decades = min(len(str(value.denominator // value.numerator)) + 1, _MOST_DECADES)
+        if "/" in written:
+            sizes = {int(own) for own in _ladder(0, decades)}
+            return [_as_ratio(Fraction(1, size)) for size in sizes]
+        steps = _ladder(-decades, 0)
+    else:
+        most = Decimal(10) ** len(str(abs(int(value)))) if abs(value) > 1 else Decimal(1)
+        steps = [most * step / _STEPS for step in range(-_STEPS * (value < 0), _STEPS + 1)]
+    return [_as_percentage(own) if written.endswith("%") else _as_decimal(own) for own in steps]
+
+
+def _ladder(first: int, last: int) -> list[Decimal]:
+    """From one power of ten to another."""
+    steps = [step.scaleb(power) for power in range(first, last) for step in _DECADE]
+    return [*steps, Decimal(1).scaleb(last)]
+
+
+# These keep their form even at 0 and 1, so that the text is never taken for a whole number's.
+def _as_ratio(value: Fraction) -> str:
+    return f"{value.numerator}/{value.denominator}"
+
+
+def _as_decimal(value: Decimal) -> str:
+    return f"{value:.1f}" if value == int(value) else f"{value.normalize():f}"
+
+
+def _as_percentage(value: Decimal) -> str:
+    return f"{(100 * value).normalize():f}%"

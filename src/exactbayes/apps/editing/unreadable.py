@@ -1,0 +1,62 @@
+"""Tells a faulty query, which spoils no other answer, from a line that may be of the model."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+
+from exactbayes.base.errors import Error, Source
+from exactbayes.base.keywords import keywords
+from exactbayes.language.resolve.queries import resolve_query
+from exactbayes.language.syntax.nodes import Comparison
+from exactbayes.language.syntax.parser import tokens_of
+from exactbayes.language.syntax.scanner import chunks
+from exactbayes.language.syntax.statements import Query, Statement, Unreadable
+from exactbayes.model.core.functions import FUNCTIONS
+from exactbayes.program import Compiled
+
+_DEPTH = {"(": 1, ")": -1}
+_AFTER_CALL = {"", *"+-*/^)", "where", "for"}
+_AFTER_STATE = {"", *",|)", "and", "or", "vs", "for"}
+
+
+def is_of_model(statement: Statement) -> bool:
+    """A line that cannot be read is, unless it can only have been meant as a query."""
+    if not isinstance(statement, Unreadable):
+        return not isinstance(statement, Query)
+    # An open bracket may have taken in the lines below it.
+    text = " ".join(own.text for own in chunks(Source("", statement.span.text))).strip()
+    if "\n" in statement.span.text.strip():
+        return True
+    words = [token[0] for token in tokens_of(text)]
+    if words[:1] and words[0] in keywords("prefix"):
+        return False
+    return not (words[1:2] == ["("] and words[0] in FUNCTIONS) or _gives_a_value(words)
+
+
+def is_mistyped_row(query: Query, compiled: Compiled) -> bool:
+    """`p(X=a) = 1/2` is read as a comparison, and has no meaning as one."""
+    is_equation = isinstance(query.expression, Comparison) and query.expression.operator == "="
+    if query.mode != "ask" or not is_equation:
+        return False
+    try:
+        next(resolve_query(query, compiled.network, compiled.unusable))
+    except Error:
+        return True
+    return False
+
+
+def _gives_a_value(words: Sequence[str]) -> bool:
+    """Whether a call is, but for a slip, like `P(X=a) = 1/2`."""
+    padded = [*words, "", ""]
+    for place, depth in enumerate(accumulate(_DEPTH.get(word, 0) for word in words)):
+        word, following, last = padded[place : place + 3]
+        if depth <= 0 and word in ("where", "for"):
+            break
+        if depth <= 0 and word == ")" and following not in _AFTER_CALL:
+            return True
+        is_state = following in _AFTER_STATE or (
+            (following.isalnum() or following.isidentifier() or following[0] == '"')
+            and last in _AFTER_STATE
+        )
+        if word == "=" and (depth <= 0 or not is_state):
+            return True
+    return False

@@ -1,0 +1,152 @@
+"""Bars for a table and lines for a formula, by Matplotlib."""
+
+import io
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from exactbayes.apps.pictures import optional
+from exactbayes.apps.pictures.curves import Curves
+from exactbayes.apps.pictures.values import as_float, wrapped
+from exactbayes.base import limits
+from exactbayes.base.errors import Note, QueryError
+from exactbayes.base.text import width
+from exactbayes.model.network.variable import Key, Variable
+from exactbayes.numbers.arithmetic import exact_text
+from exactbayes.numbers.terms import Term
+from exactbayes.output.render.printer import TextPrinter, decimal
+from exactbayes.output.render.style import Style
+from exactbayes.queries.answers import NO_STATE, Answer
+
+# Matplotlib takes each character from the first of these that is installed and has it.
+_FONTS = ("DejaVu Sans", "Noto Sans CJK JP", "Hiragino Sans", "Yu Gothic", "Meiryo", "IPAexGothic")
+_LONGEST_FRACTION = 16
+
+
+def label_of(text: str, columns: int) -> str:
+    return "\n".join(wrapped(text, columns))
+
+
+def _states(variables: Sequence[Variable], key: Key) -> str:
+    """A bin takes no `=`, since Age=<15 would read as 15 or less."""
+    return ", ".join(
+        f"{v.name}{' ' if v.cuts else '='}{v.states[s]}" for v, s in zip(variables, key)
+    )
+
+
+def _value_text(value: Term) -> str:
+    """The exact value if it is short enough to read, and its decimal."""
+    printer = TextPrinter(Style(digits=3))
+    exact, beside = printer.term(value), printer.beside(value).lstrip()
+    return f"{exact} {beside}".strip() if len(exact) <= _LONGEST_FRACTION or not beside else beside
+
+
+def bars(answer: Answer, kind: str) -> tuple[bytes, list[Note]]:
+    table = answer.table
+    limits.require(
+        len(table.cells), limits.BARS, "this table has {} cells to draw", None, "fix more variables"
+    )
+    if all(as_float(value) is None for value in table.cells.values()):
+        raise QueryError(
+            "this answer has no numbers to draw", help="plot a probability, a risk or a formula"
+        )
+    split = table.subjects if table.subjects < len(table.variables) else 0
+    series, rows = table.variables[:split], table.variables[split:]
+    cells = {key: value for key, value in table.cells.items() if NO_STATE not in key}
+    groups = list(dict.fromkeys(key[split:] for key in cells))
+    members = list(dict.fromkeys(key[:split] for key in cells))
+    labels = [label_of(_states(rows, g), 34) for g in groups]
+
+    def draw(figure: Any, axes: Any) -> None:
+        lines = max(len(members), *(label.count("\n") * 0.6 + 1 for label in labels))
+        words = max(width(line) for label in labels for line in label.split("\n"))
+        figure.set_size_inches(
+            6.5 + 0.08 * words + 1.5 * bool(series), 1.3 + 0.3 * len(groups) * (lines + 0.3)
+        )
+        thickness = 0.8 / len(members)
+        for index, member in enumerate(members):
+            values = [cells[member + group] for group in groups]
+            places = [place - 0.4 + thickness * (index + 0.5) for place in range(len(groups))]
+            name = label_of(_states(series, member), 24)
+            drawn = axes.barh(
+                places, [as_float(v) or 0 for v in values], thickness * 0.9, label=f" {name}"
+            )
+            axes.bar_label(drawn, list(map(_value_text, values)), padding=4, fontsize=9)
+        axes.set_yticks(range(len(groups)), labels)
+        axes.invert_yaxis()
+        axes.margins(x=0.3)
+        axes.set_xlabel(answer.heading)
+        if answer.heading == "probability":
+            axes.set_xticks(
+                [x for x in axes.get_xticks() if 0 <= x <= min(1.001, axes.get_xlim()[1])]
+            )
+        if series:
+            figure.legend(loc="outside right center", frameon=False)
+
+    return picture(answer.subject.text, kind, draw)
+
+
+def lines(title: str, curves: Curves, kind: str) -> tuple[bytes, list[Note]]:
+    limits.require(
+        len(curves.lines),
+        limits.BARS // 10,
+        "this table has {} curves to draw",
+        None,
+        "fix more variables",
+    )
+
+    def draw(figure: Any, axes: Any) -> None:
+        figure.set_size_inches(8, 5)
+        for name, values in curves.lines.items():
+            heights = [float("nan") if value is None else value for value in values]
+            axes.plot(
+                curves.positions,
+                heights,
+                linewidth=2,
+                label=f" {label_of(name, 40)}" if name else None,
+            )
+        for index, (at, change) in enumerate(curves.tips):
+            shown, exact = decimal(at, 4), exact_text(at)
+            where = (
+                f"= {exact}" if len(exact) <= _LONGEST_FRACTION or not shown else f"≈ {shown.text}"
+            )
+            label = " " + label_of(f"{curves.parameter} {where}: {change}", 70)
+            style = ("--", ":", "-.")[index % 3]
+            axes.axvline(as_float(at), color="#444444", linestyle=style, linewidth=1.2, label=label)
+        axes.set_xlabel(label_of(curves.parameter, 60))
+        axes.margins(x=0)
+        axes.grid(color="#e8e8e8")
+        if curves.tips or len(curves.lines) > 1:
+            figure.legend(loc="outside lower center", frameon=False)
+
+    return picture(title, kind, draw)
+
+
+def picture(
+    title: str, kind: str, draw: Callable[[Any, Any], None], panels: int = 1
+) -> tuple[bytes, list[Note]]:
+    matplotlib, figures, fonts = map(
+        optional, ("matplotlib", "matplotlib.figure", "matplotlib.font_manager")
+    )
+    installed = set(fonts.get_font_names())
+    settings = {
+        "font.family": [font for font in _FONTS if font in installed],
+        "text.parse_math": False,
+        "text.usetex": False,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+    }
+    content = io.BytesIO()
+    with (
+        matplotlib.rc_context(settings),
+        warnings.catch_warnings(record=True, action="always") as caught,
+    ):
+        figure = figures.Figure(layout="constrained")
+        figure.suptitle(label_of(title, 80))
+        draw(figure, figure.subplots(1, panels))
+        figure.savefig(content, format=kind, dpi=144)
+    lacks_glyphs = any("Glyph" in str(warning.message) for warning in caught or ())
+    note = Note(
+        "no installed font has some characters of the names; install one, such as Noto Sans CJK"
+    )
+    return content.getvalue(), [note] * lacks_glyphs

@@ -1,0 +1,170 @@
+"""A query as one parameter moves: its values, and the exact points at which a decision tips."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from itertools import pairwise
+from math import sqrt
+from typing import NamedTuple
+
+from exactbayes.apps.pictures.values import as_float
+from exactbayes.base.errors import Error, ModelError, QueryError
+from exactbayes.model.core.expressions import (
+    Chain,
+    Constant,
+    Expression,
+    Operation,
+    Parameter,
+    parts_of,
+)
+from exactbayes.model.core.queries import Call, Fixed, Observed, sides_of
+from exactbayes.model.features.normal import Normal
+from exactbayes.model.network.variable import Variable, assignment
+from exactbayes.numbers.arithmetic import Number, UndefinedError, Values
+from exactbayes.numbers.symbolic.line import Piece
+from exactbayes.numbers.terms import Actions, Interval, Undefined, Value
+from exactbayes.queries.answers import Table
+from exactbayes.queries.context import Context, Setting
+from exactbayes.queries.evaluator import Answers
+from exactbayes.queries.solving import Outcome, outcomes_along, runs
+
+_POINTS = 240
+
+
+class Tip(NamedTuple):
+    at: Number
+    change: str
+
+
+class Curves(NamedTuple):
+    """Each line has a value, or None, at each position."""
+
+    parameter: str
+    positions: list[float]
+    lines: dict[str, list[float | None]]
+    tips: list[Tip]
+
+
+def trace(setting: Setting, values: Values, expression: Expression, name: str) -> Curves:
+    """Of a comparison, the left side is drawn, and it tips where the comparison does."""
+    drawn = sides[0] if (sides := sides_of(expression)) else expression
+    pieces = outcomes_along(setting, values, drawn, name)
+    valid = [interval for is_valid, interval in runs(pieces, _is_defined) if is_valid]
+    if not valid:
+        raise QueryError(f"this is undefined for every value of {name}", expression.span)
+    if tipping := _tipping(expression):
+        tips = list(_tips(tipping, _outcomes_if_any(setting, values, tipping, name)))
+    else:
+        tips = list(_tips(drawn, pieces))
+    marks = [x for tip in tips if (x := as_float(tip.at)) is not None]
+    marks += _landmarks(setting, expression, name)
+    low, high = _window(valid, marks)
+    positions = sorted(
+        {*(low + (high - low) * step / _POINTS for step in range(_POINTS + 1)), *marks}
+    )
+    positions = [x for x in positions if low <= x <= high]
+    lines: dict[str, list[float | None]] = {}
+    for index, x in enumerate(positions):
+        with suppress(ModelError, UndefinedError):
+            table = Answers(Context(setting, {**values, name: Fraction(f"{x:.12g}")})).table(drawn)
+            for key, value in table.cells.items():
+                line = lines.setdefault(assignment(table.variables, key), [None] * len(positions))
+                line[index] = as_float(value)
+    if not any(y is not None for line in lines.values() for y in line):
+        raise QueryError(
+            "this has no numbers to draw",
+            drawn.span,
+            "give its other parameters values with `where`",
+        )
+    return Curves(name, positions, lines, tips)
+
+
+def _is_defined(outcome: Outcome) -> bool:
+    return isinstance(outcome, Table) and not all(
+        isinstance(v, Undefined) for v in outcome.cells.values()
+    )
+
+
+def _tipping(expression: Expression) -> Expression | None:
+    """The decision that a query bears on, or else whether its event is likelier than not."""
+    match expression:
+        case Call("P" | "odds", [Fixed(variable)]) | Call("error" | "risk", [variable]):
+            return expression._replace(function="decide", subjects=[variable])
+        case Call("P", span=span):
+            return Chain(
+                expression, (Operation(">", (Constant(Fraction(1, 2), span),), span),), span
+            )
+    return expression if sides_of(expression) else None
+
+
+def _outcomes_if_any(
+    setting: Setting, values: Values, expression: Expression, name: str
+) -> list[Piece[Outcome]]:
+    try:
+        return outcomes_along(setting, values, expression, name)
+    except Error:
+        if sides_of(expression):
+            raise
+        return []  # The curve can be drawn even where its tipping points have no closed form.
+
+
+def _tips(expression: Expression, pieces: Sequence[Piece[Outcome]]) -> Iterator[Tip]:
+    ranges = [
+        piece
+        for piece in pieces
+        if piece.low is not piece.high and isinstance(piece.outcome, Table)
+    ]
+    for before, after in pairwise(ranges):
+        assert (
+            isinstance(before.outcome, Table) and isinstance(after.outcome, Table) and before.high
+        )
+        for key, old in before.outcome.cells.items():
+            words = _words(old), _words(after.outcome.cells.get(key))
+            if all(words) and words[0] != words[1]:
+                row = assignment(before.outcome.variables, key)
+                yield Tip(before.high.number, f"{row}{': ' * bool(row)}{words[0]} → {words[1]}")
+    if (sides := sides_of(expression)) and sides[1] == "=":
+        for holds, interval in runs(
+            pieces, lambda o: isinstance(o, Table) and True in o.cells.values()
+        ):
+            if holds and interval.is_point and interval.low is not None:
+                yield Tip(interval.low, "equal")
+
+
+def _words(value: Value | None) -> str:
+    if isinstance(value, Actions):
+        return " or ".join(value.names)
+    return {True: "holds", False: "fails"}[value] if isinstance(value, bool) else ""
+
+
+def _landmarks(setting: Setting, expression: Expression, name: str) -> list[float]:
+    """Places that the picture should take in: the parameter's own value, and any normal curves."""
+    network = setting.network
+    feature = _feature_at(expression, name)
+    table = feature and Context(setting, network.defaults).network.conditionals[feature]
+    if isinstance(table, Normal):
+        rows = [
+            (as_float(mean) or 0, sqrt(as_float(variance) or 0))
+            for mean, variance in table.rows.values()
+        ]
+        return [mean + side * 2.5 * sd for mean, sd in rows for side in (-1, 1)]
+    return [as_float(network.defaults[name]) or 0] if name in network.defaults else []
+
+
+def _feature_at(expression: Expression, name: str) -> Variable | None:
+    """The feature whose value a parameter is, as in `Height=x`."""
+    for call in (part for part in parts_of(expression) if isinstance(part, Call)):
+        for clause in (*call.subjects, *call.given):
+            match clause:
+                case Observed(variable, Parameter(own)) if own == name:
+                    return variable
+    return None
+
+
+def _window(valid: Sequence[Interval], marks: Sequence[float]) -> tuple[float, float]:
+    low, high = (None if end is None else as_float(end) for end in (valid[0].low, valid[-1].high))
+    known = [x for x in (low, high, *marks) if x is not None] or [0]
+    margin = (max(known) - min(known) or 10) * (0.1 if low is high is None else 1)
+    return min(known) - margin if low is None else low, max(
+        known
+    ) + margin if high is None else high

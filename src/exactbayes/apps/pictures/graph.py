@@ -1,0 +1,146 @@
+"""A network as DOT or Mermaid, with any posteriors as bars in its nodes."""
+
+import html
+import re
+import shutil
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+from itertools import pairwise
+from typing import NamedTuple
+
+from exactbayes.apps.pictures.values import as_float, wrapped
+from exactbayes.base.errors import FileError
+from exactbayes.base.processes import Job, run_all
+from exactbayes.base.text import printable
+from exactbayes.model.network.draws import Drawn
+from exactbayes.model.network.network import Network
+from exactbayes.model.network.variable import Variable
+from exactbayes.numbers.arithmetic import rounded
+from exactbayes.output.render.printer import decimal
+from exactbayes.queries.answers import Table
+
+_BAR_POINTS = 70
+_MOST_STATES = 8
+_FILLS = {"class": "#fde9c8", "feature": "#e3eefa", "define": "#ffffff"}
+_PLAIN, _OBSERVED, _BAR, _TRACK = "#f1f1f1", "#d5d5d5", "#3b75af", "#ffffff"
+
+
+def drawn_together(network: Network) -> Iterator[tuple[Variable, Variable]]:
+    """The members of a draw hang together, though none causes another."""
+    tables = network.conditionals.values()
+    for draw in dict.fromkeys(table.draw for table in tables if isinstance(table, Drawn)):
+        yield from pairwise(draw.members)
+
+
+class _Bar(NamedTuple):
+    state: str
+    share: float
+    text: str
+
+
+class Drawing(NamedTuple):
+    """`posteriors` is empty for the arrows alone."""
+
+    network: Network
+    posteriors: Mapping[Variable, Table]
+    observed: frozenset[Variable]
+    caption: str
+
+    def bars(self, variable: Variable) -> list[_Bar]:
+        """The likeliest few states, in their own order."""
+        cells = self.posteriors[variable].cells if variable in self.posteriors else {}
+        bars = []
+        for (state,), value in cells.items():
+            shown = decimal(value, 3)
+            text = shown.text if shown else str(value) if value in (0, 1) else "?"
+            bars.append(_Bar(variable.states[state], as_float(value) or 0, text))
+        if len(bars) <= _MOST_STATES:
+            return bars
+        top = sorted(bars, key=lambda bar: -bar.share)[: _MOST_STATES - 1]
+        rest = sum(bar.share for bar in bars if bar not in top)
+        others = _Bar(f"({len(bars) - len(top)} others)", rest, rounded(Fraction(rest), 3).text)
+        return [*(bar for bar in bars if bar in top), others]
+
+    def dot(self) -> str:
+        number = {variable: index for index, variable in enumerate(self.network.conditionals)}
+        lines = [
+            "digraph {",
+            '  graph [fontname="sans-serif", pad=0.2]',
+            (
+                '  node [fontname="sans-serif", fontsize=11, shape=box, style="rounded,filled",'
+                ' color="#777777"]'
+            ),
+            '  edge [color="#555555", arrowsize=0.8]',
+        ]
+        if self.caption:
+            lines.append(f"  label=<{dot_text(self.caption, 80)}>")
+        for variable, index in number.items():
+            fill = _OBSERVED if variable in self.observed else _FILLS.get(variable.role, _PLAIN)
+            lines.append(
+                f'  n{index} [fillcolor="{fill}", label=<{"".join(self._dot_label(variable))}>]'
+            )
+        for child, parents in self.network.parents.items():
+            # An arrow that is only the chain rule's is no cause.
+            style = " [style=dashed]" * (child in self.network.by_order)
+            lines += [f"  n{number[parent]} -> n{number[child]}{style}" for parent in parents]
+        for one, other in drawn_together(self.network):
+            lines.append(
+                f"  {{rank=same; n{number[one]} -> n{number[other]} [style=dotted, dir=none]}}"
+            )
+        return "\n".join([*lines, "}", ""])
+
+    def _dot_label(self, variable: Variable) -> Iterator[str]:
+        yield '<table border="0" cellspacing="2" cellpadding="0">'
+        yield f'<tr><td colspan="3"><b>{dot_text(variable.name, 26)}</b></td></tr>'
+        for state, share, text in self.bars(variable):
+            filled = round(share * _BAR_POINTS)
+            parts = "".join(
+                f'<td bgcolor="{colour}" width="{width}" height="9" fixedsize="true"></td>'
+                for colour, width in ((_BAR, filled), (_TRACK, _BAR_POINTS - filled))
+                if width
+            )
+            yield f'<tr><td align="right">{dot_text(state, 20)} </td>'
+            yield (
+                '<td><table border="0" cellspacing="0"'
+                f' cellpadding="0"><tr>{parts}</tr></table></td>'
+            )
+            yield f'<td align="left"> {text}</td></tr>'
+        yield "</table>"
+
+    def mermaid(self) -> str:
+        number = {variable: index for index, variable in enumerate(self.network.conditionals)}
+        lines = ["flowchart TD"]
+        for variable, index in number.items():
+            label = [f"<b>{_mermaid_text(variable.name)}</b>"]
+            for state, share, text in self.bars(variable):
+                filled = round(share * 10)
+                label.append(f"{_mermaid_text(state)} {'█' * filled}{'░' * (10 - filled)} {text}")
+            lines.append(f'  n{index}("{"<br>".join(label)}")')
+        for child, parents in self.network.parents.items():
+            arrow = "-.->" if child in self.network.by_order else "-->"
+            lines += [f"  n{number[parent]} {arrow} n{number[child]}" for parent in parents]
+        lines += [
+            f"  n{number[one]} -.- n{number[other]}" for one, other in drawn_together(self.network)
+        ]
+        return "\n".join([*lines, ""])
+
+
+def image(dot: str, kind: str) -> bytes:
+    if not shutil.which("dot"):
+        hint = "run `apt install graphviz`, `brew install graphviz` or `winget install graphviz`"
+        raise FileError("this picture needs Graphviz's `dot` program", help=hint)
+    sharp = dot.replace("pad=0.2]", "pad=0.2, dpi=144]", kind == "png")
+    job = Job(["dot", f"-T{kind}", "-o", "picture", "graph.dot"], "graph.dot", sharp, "picture")
+    [(content, log)] = run_all([job], instead := "write a .dot file instead")
+    if content is None:
+        raise FileError(f"Graphviz could not draw this: {log.strip()[:200]}", help=instead)
+    return content
+
+
+def dot_text(text: str, columns: int) -> str:
+    # Even in an HTML label, Graphviz reads \N and the like as escapes.
+    return "<br/>".join(html.escape(line).replace("\\", "\\\\") for line in wrapped(text, columns))
+
+
+def _mermaid_text(text: str) -> str:
+    return re.sub(r"[^\w .,]|_", lambda mark: f"#{ord(mark[0])};", printable(text))

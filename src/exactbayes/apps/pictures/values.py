@@ -1,0 +1,34 @@
+"""Exact values and users' names, made fit to draw."""
+
+from contextlib import suppress
+from fractions import Fraction
+from math import isfinite
+
+from exactbayes.base.text import printable, width
+from exactbayes.numbers.arithmetic import Symbolic
+from exactbayes.numbers.terms import Term
+
+_MOST_LINES = 4
+
+
+def as_float(value: Term) -> float | None:
+    """Where to draw a value, if anywhere. Its label is still exact."""
+    with suppress(OverflowError):
+        if isinstance(value, Symbolic) and (shown := value.decimal(12)):
+            return number if isfinite(number := float(shown.text)) else None
+        if isinstance(value, int | Fraction) and not isinstance(value, bool):
+            return float(value)
+    return None
+
+
+def wrapped(text: str, columns: int) -> list[str]:
+    """Lines of a label, by their width on the page, broken at spaces if there are any."""
+    lines = [""]
+    for character in printable(text) or '""':
+        if width(lines[-1] + character) > columns:
+            head, space, tail = lines[-1].rpartition(" ")
+            lines[-1:] = [head, tail] if space and head else [lines[-1], ""]
+        lines[-1] = (lines[-1] + character).lstrip()
+        if len(lines) > _MOST_LINES:
+            return [*lines[: _MOST_LINES - 1], lines[_MOST_LINES - 1] + "…"]
+    return [line or " " for line in lines]

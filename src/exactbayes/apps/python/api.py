@@ -1,0 +1,254 @@
+"""`Model`, the public face of a compiled network."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from fractions import Fraction
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypedDict, Unpack
+
+from exactbayes.apps.python.results import Report, Table, result
+from exactbayes.base import limits
+from exactbayes.base.errors import DataError, ModelError, Note, Source
+from exactbayes.base.text import listed, suggestion
+from exactbayes.data.access import allowed_roots
+from exactbayes.data.options import ReadOptions
+from exactbayes.data.table import cell_text
+from exactbayes.language.resolve.queries import read_query
+from exactbayes.language.resolve.values import clauses_of, conditions_from
+from exactbayes.model.core.queries import probability_call, query_of
+from exactbayes.numbers.arithmetic import label_value
+from exactbayes.program import Program, ask, compile_program, load_program
+from exactbayes.queries.ask import answer
+from exactbayes.queries.context import Context, Setting
+from exactbayes.queries.factorization import overview
+from exactbayes.queries.posteriors import all_posteriors
+
+if TYPE_CHECKING:
+    from exactbayes.data.cases import CaseTable
+
+Columns: TypeAlias = Iterable[str] | str
+Folders: TypeAlias = Iterable[str | PathLike[str]] | str | PathLike[str] | None
+
+
+class Reading(TypedDict, total=False):
+    """How to read a data file. These are the command line's options of the same names."""
+
+    columns: Sequence[str]
+    no_header: bool
+    encoding: str | None
+    separator: str | None
+    decimal: str | None
+    sheet: str | None
+    skip: int | None
+    skip_last: int | None
+    missing: Iterable[str | float] | str | float | None
+
+
+class Variable(NamedTuple):
+    """`role` is `class`, `feature`, `variable` or `define`."""
+
+    name: str
+    states: tuple[str, ...]
+    parents: tuple[str, ...]
+    role: str
+
+
+class Model:
+    """A compiled model, which never changes. `load`, `loads` and `learn` make one."""
+
+    def __init__(
+        self,
+        program: Program,
+        max_work: int = limits.WORK,
+        notes: Iterable[Note] = (),
+        labels: Mapping[str, object] | None = None,
+    ) -> None:
+        # The classes as the frame held them, so that predictions can be of the same type.
+        self._labels = labels or {}
+        self._program = program
+        self.setting = Setting(program.network, max_work)
+        # What the command line would print as notes on making this model.
+        self.notes = tuple(map(str, [*notes, *program.network.notes]))
+
+    @property
+    def text(self) -> str:
+        """The model as .nb text."""
+        return self._program.text()
+
+    @cached_property
+    def variables(self) -> Mapping[str, Variable]:
+        return {
+            v.name: Variable(v.name, v.states, tuple(parent.name for parent in parents), v.role)
+            for v, parents in self.setting.network.parents.items()
+        }
+
+    def query(self, text: str) -> Any:
+        """The answer to one query: a `Fraction`, a `Table`, a list of actions, a `bool`, ...."""
+        return self.report(text).value
+
+    def report(self, text: str) -> Report:
+        """The answer to one query as it is shown, in any format."""
+        return Report(ask(self.setting, read_query(text)))
+
+    def explain(self, text: str) -> Report:
+        """Like `report`, with the working."""
+        return Report(ask(self.setting, read_query(text)._replace(explain=True)))
+
+    def probability(
+        self,
+        of: Mapping[str, object] | Iterable[str] | str,
+        given: Mapping[str, object] | Iterable[str] | str = (),
+    ) -> Any:
+        """P(of | given). Each side maps variables to states, or lists variables for a `Table`."""
+        network = self.setting.network
+        asked, conditions = clauses_of(network, _side(of)), conditions_from(network, _side(given))
+        query = query_of(probability_call(asked, conditions), network.defaults)
+        return result(answer(self.setting, query))
+
+    def posteriors(self, given: Mapping[str, object] | None = None) -> dict[str, Table]:
+        """Every variable's posterior, with the work shared among them."""
+        network = self.setting.network
+        context = Context(self.setting, network.defaults)
+        _, answers = all_posteriors(context, conditions_from(network, _side(given)))
+        return {found.table.variables[0].name: Table(found) for found in answers}
+
+    def classify(
+        self,
+        data: Any,
+        *,
+        digits: int = 6,
+        exact: bool = False,
+        reasons: bool = False,
+        **options: Unpack[Reading],
+    ) -> Any:
+        """The rows of `data`, each with `predicted` and a `P(STATE)` for every class.
+
+        A pandas or Polars frame gives a frame of its own kind, and a path gives a list of dicts.
+        What the command would print as notes comes as warnings.
+        """
+        from exactbayes.learning.python_results import classified
+
+        return classified(self.setting, _table(data, options), digits, exact, self._labels, reasons)
+
+    def _overview(self) -> Report:
+        return Report(overview(Context(self.setting, self.setting.network.defaults).network))
+
+    def _repr_html_(self) -> str:
+        return self._overview().render("html")
+
+    def _repr_latex_(self) -> str:
+        return self._overview().render("latex")
+
+    def __repr__(self) -> str:
+        return f"<exactbayes.Model of {listed(self.variables) or 'no variables'}>"
+
+
+def load(
+    path: str | PathLike[str],
+    *,
+    encoding: str | None = None,
+    max_work: int = limits.WORK,
+    root: Folders = (),
+) -> Model:
+    """The model in a file. The file's own queries are not run.
+
+    Its `data` may lie under its own folder, the working folder, or any that `root` names.
+    """
+    return Model(load_program(Path(path), encoding, _roots(root), with_arrays=True), max_work)
+
+
+def loads(text: str, *, max_work: int = limits.WORK, root: Folders = ()) -> Model:
+    """The model in .nb text."""
+    source = Source("<text>", text.removeprefix("\ufeff"), roots=_roots(root))
+    return Model(compile_program(source), max_work)
+
+
+def _roots(root: Folders) -> tuple[Path, ...]:
+    folders = [root] if isinstance(root, str | PathLike) else root or ()
+    return allowed_roots(map(Path, folders))
+
+
+def learn(
+    data: Any,
+    target: str,
+    *,
+    structure: str = "naive",
+    cuts: Mapping[str, Iterable[float | Fraction | str]] | None = None,
+    smooth: float | Fraction | str = 1,
+    ignore: Columns = (),
+    categorical: Columns = (),
+    normal: Columns = (),
+    words: Columns = (),
+    word_set: Columns = (),
+    weight: str | None = None,
+    **options: Unpack[Reading],
+) -> Model:
+    """A model of a file, or of a pandas, Polars, DuckDB or PySpark frame."""
+    from exactbayes.learning.learn import Learnt, rising
+    from exactbayes.learning.structures import STRUCTURES
+
+    if (smoothing := label_value(cell_text(smooth))) is None or smoothing < 0:
+        raise ModelError(f"`smooth` is a number that is 0 or more, not {smooth!r}")
+    if structure not in STRUCTURES:
+        raise ModelError(
+            f"there is no `structure` {structure}",
+            help=suggestion(str(structure), STRUCTURES, "structures"),
+        )
+    if not isinstance(cuts or {}, Mapping):
+        raise ModelError(
+            "`cuts` maps columns to numbers", help='write one such as {"Age": [18, 65]}'
+        )
+    if not isinstance(target, str | int):
+        raise DataError("`target` is the name of the class column", help="keep it in the frame")
+    lists = {
+        "ignore": ignore,
+        "categorical": categorical,
+        "normal": normal,
+        "words": words,
+        "word_set": word_set,
+    }
+    roles = {role: texts_of(names) for role, names in lists.items()}
+    table, column = _table(data, options), None if weight is None else str(weight)
+    stated = {str(name): rising(str(name), texts_of(own)) for name, own in (cuts or {}).items()}
+    learnt = Learnt(table, str(target), smoothing, roles, column, structure, stated)
+    findings = learnt.findings.items()
+    left_out = [Note(f"{c} is {why}") for c, why in findings if why.startswith("left out:")]
+    labels = table.labels(str(target)) if hasattr(table, "labels") else None
+    program = compile_program(Source("<learnt>", learnt.text))
+    return Model(program, notes=left_out + learnt.notes, labels=labels)
+
+
+def _side(side: Any) -> Any:
+    """A row of a pandas frame has items, though it is no `Mapping`."""
+    return dict(side.items()) if hasattr(side, "items") else () if side is None else side
+
+
+def texts_of(values: Any) -> list[str]:
+    """Of a list, one value, or None."""
+    is_one = isinstance(values, str) or not isinstance(values, Iterable)
+    return [] if values is None else list(map(cell_text, [values] if is_one else values))
+
+
+def _table(data: Any, options: Reading) -> "CaseTable":
+    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+    for name, value in given.items():
+        if name not in ReadOptions._fields:
+            hint = suggestion(name, ReadOptions._fields, "options")
+            raise DataError(f"there is no option `{name}`", help=hint)
+        if name in ("columns", "missing"):
+            given[name] = texts_of(value)
+        elif name in ("encoding", "separator", "sheet"):
+            given[name] = str(value)
+    if isinstance(data, str | PathLike):
+        from exactbayes.data.opening import open_table
+
+        return open_table(Path(data), ReadOptions(**given))
+    if extra := sorted(given.keys() - {"missing"}):
+        raise DataError(f"only a file takes `{extra[0]}`", help="leave it out for a frame")
+    from exactbayes.data.cases import CaseTable
+    from exactbayes.data.frames import FrameTable
+
+    table = data if isinstance(data, CaseTable) else FrameTable(data)
+    table.missing = given.get("missing")
+    return table

@@ -1,0 +1,117 @@
+"""Answers as Python values."""
+
+import math
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+from typing import Any
+
+from exactbayes.base.errors import QueryError
+from exactbayes.base.text import suggestion
+from exactbayes.language.resolve.values import state_index
+from exactbayes.numbers.arithmetic import Infinity, Symbolic
+from exactbayes.numbers.terms import (
+    Actions,
+    Decimal,
+    Interval,
+    Phrase,
+    Range,
+    Solution,
+    Undefined,
+    Value,
+)
+from exactbayes.output.render.formats import render
+from exactbayes.output.render.printer import sympy_set
+from exactbayes.output.render.style import FORMATS, Style
+from exactbayes.queries import answers
+from exactbayes.queries.answers import NO_STATE, Answer
+
+
+class Report:
+    """An answer as it is shown, with its working if it was asked for. `str()` gives the text."""
+
+    def __init__(self, answer: Answer) -> None:
+        self._answer = answer
+
+    @property
+    def value(self) -> Any:
+        """What `Model.query` returns."""
+        return result(self._answer)
+
+    def render(self, format: str = "text", *, digits: int = 6, exact: bool = False) -> str:
+        """The answer as `text`, `markdown`, `latex`, `json` or `html`."""
+        if format not in FORMATS:
+            raise QueryError(
+                f"there is no format {format}", help=suggestion(format, FORMATS, "formats")
+            )
+        return render(self._answer, Style(format, digits, exact))
+
+    def __repr__(self) -> str:
+        return self.render()
+
+    def _repr_html_(self) -> str:
+        return self.render("html")
+
+    def _repr_latex_(self) -> str:
+        return self.render("latex")
+
+
+class Table(Report, Mapping[Any, Any]):
+    """A value for each state of `variables`; with several variables the key is a tuple.
+
+    Keys are the states' texts. A lookup also takes a number, which finds the state of that value.
+    `ties` is None unless `map` found too many assignments to list, and is then their number.
+    """
+
+    def __init__(self, answer: Answer) -> None:
+        super().__init__(answer)
+        self._table: answers.Table = answer.table
+        self.ties = answer.ties
+        self.variables = tuple(variable.name for variable in answer.table.variables)
+
+    def __getitem__(self, key: Any) -> Any:
+        states = key if isinstance(key, tuple) else (key,)
+        found = tuple(
+            NO_STATE if state is None else state_index(variable, state)
+            for variable, state in zip(self._table.variables, states)
+        )
+        if len(states) != len(self.variables) or found not in self._table.cells:
+            raise KeyError(key)
+        return python_value(self._table.cells[found])  # type: ignore[index]
+
+    def __iter__(self) -> Iterator[Any]:
+        for key in self._table.cells:
+            states = tuple(
+                None if state == NO_STATE else variable.states[state]
+                for variable, state in zip(self._table.variables, key)
+            )
+            yield states if len(states) > 1 else states[0]
+
+    def __len__(self) -> int:
+        return len(self._table.cells)
+
+
+def result(answer: Answer) -> Any:
+    return Table(answer) if answer.table.variables else python_value(answer.table.cells[()])
+
+
+def python_value(value: Value) -> Any:
+    match value:
+        case bool() | str() | Fraction():
+            return value
+        case Decimal():
+            return value.value
+        case Phrase():
+            return value.text
+        case Undefined():
+            return None
+        case Actions(names):
+            return list(names)
+        case Range(low, high):
+            return sympy_set(Solution("", (Interval(low, high, True, True),)))
+        case Solution():
+            return sympy_set(value)
+        case Infinity():
+            return math.inf * value.direction
+        case Symbolic():
+            return value.to_sympy()
+    return Fraction(value)

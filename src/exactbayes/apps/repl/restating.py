@@ -1,0 +1,226 @@
+"""What each statement says, and its text with some of that taken out.
+
+This is how restating one row replaces it, even when it stands in the middle of a block.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import groupby
+
+from exactbayes.apps.repl.claims import DECLARATION, Claim, Doomed
+from exactbayes.apps.repl.conditions import ALWAYS, Condition
+from exactbayes.apps.repl.remainders import loops_left, names_left, relisted
+from exactbayes.apps.repl.tables import Tables, is_distribution
+from exactbayes.base.errors import Error
+from exactbayes.base.text import name_text, narrow, state_text
+from exactbayes.language.expand.indices import Indices
+from exactbayes.language.expand.substitution import Substitution
+from exactbayes.language.syntax import statements
+from exactbayes.language.syntax.nodes import (
+    Comparison,
+    Entries,
+    Expression,
+    Indexed,
+    Name,
+    names_in,
+)
+from exactbayes.language.syntax.parser import tokens_of
+from exactbayes.language.syntax.phrases import one_line
+from exactbayes.language.syntax.statements import Block, Declare, Draw, Line, Repeated, Statement
+from exactbayes.model.network.network import Network
+from exactbayes.model.network.variable import Variable
+from exactbayes.numbers.arithmetic import Number
+
+
+class Claims:
+    """Reads statements in the light of a model's variables, parameters' values and network."""
+
+    def __init__(
+        self,
+        variables: Mapping[str, Variable],
+        values: Mapping[str, Number],
+        network: Network,
+        model: Iterable[Statement],
+    ) -> None:
+        self._variables = variables
+        self._values = values
+        self._network = network
+        self._families = network.shape.families
+        self._tables = Tables(variables, model)
+
+    def of(self, statement: Statement) -> list[Claim]:
+        claims: list[Claim] = []
+
+        def record(claim: Claim) -> Sequence[Condition]:
+            claims.append(claim)
+            return []
+
+        self.without(statement, record)
+        return claims
+
+    def declared_by(self, statement: Statement) -> list[str]:
+        body = _body(statement)
+        claims = self.of(statement) if isinstance(body, Declare | Draw | statements.Define) else ()
+        return [claim.subject for claim in claims if claim.kind == DECLARATION]
+
+    def restated_by(self, statement: Statement) -> list[Claim]:
+        """What a new statement says, widened to a whole row wherever it settles one."""
+        body = _body(statement)
+        whole = not isinstance(body, Line) or (
+            isinstance(body.value, Entries) and Comparison not in map(type, body.target.arguments)
+        )
+        claims = []
+        for claim in self.of(statement):
+            variable = self._variables.get(claim.subject)
+            settles_row = whole or (claim.kind == "P" and variable and 0 < variable.size <= 2)
+            if claim.kind in ("P", "N") and variable:
+                parents = {own.name for own in self._network.parents.get(variable, ())}
+                claim = claim._replace(has_all_parents=claim.parents == parents)
+            claims.append(claim._replace(state=None) if settles_row else claim)
+        declared = [claim.subject for claim in claims if claim.kind == DECLARATION]
+        if not (isinstance(body, Declare) and body.distribution is None):
+            claims += [Claim("P", name) for name in declared]
+        for name in body.names if isinstance(body, Declare | Draw) else ():
+            claims += self._superseded(name, set(declared))
+        return claims
+
+    def _superseded(self, name: Name | Indexed, declared: set[str]) -> Iterator[Claim]:
+        """A family that is declared again from its start loses its other members."""
+        members = self._families.get(name.text, ())
+        if isinstance(name, Name) or (len(declared) > 1 and declared.issuperset(members[:1])):
+            for other in (own for own in (name.text, *members) if own not in declared):
+                yield from (Claim(DECLARATION, other), Claim("P", other))
+
+    def without(self, statement: Statement, doomed: Doomed, closed: bool = False) -> str | None:
+        """The statement's text less the doomed claims, or None if it has none of them.
+
+        What is left of a loop still grows with its range, unless it is `closed`.
+        """
+        # A declaration's bare name is never a family's.
+        families = {} if isinstance(_body(statement), Declare | Draw) else self._families
+        indices = Indices(self._values, self._variables, lambda _: None)
+        with suppress(Error):  # Compiling reports a faulty index.
+            plain = Substitution(indices, families)
+            if not isinstance(statement, Repeated):
+                return self._without(statement, doomed, plain)
+            turns = plain.each(statement.loops, ())
+            left = [self._without(statement.statement, doomed, turn) for turn in turns]
+            return loops_left(statement, turns, left, closed)
+        return None
+
+    def _without(self, statement: Statement, doomed: Doomed, turn: Substitution) -> str | None:
+        match statement:
+            case Declare(distribution=value) if value:
+                return self._distributed(statement, value, doomed, turn)
+            case Declare(names=names) | statements.Param(names=names):
+                return relisted(statement, names, _kept(names, DECLARATION, doomed, turn))
+            case statements.Depends(names=names):
+                kept = _kept(names, "the parents of {}", doomed, turn)
+                return relisted(statement, names, kept)
+            case statements.Lean(names=names):
+                return relisted(statement, names, _kept(names, "the leaning of {}", doomed, turn))
+            case statements.Smooth(names=names):
+                kept = _kept(names, "the smoothing of {}", doomed, turn)
+                return relisted(statement, names, kept)
+            case Draw(names, size):
+                # Its members share one urn, so they stand or fall together.
+                members = map(turn.of, names) if size else turn.spliced(names)
+                return "" if [m for m in members if doomed(Claim(DECLARATION, m.text))] else None
+            case statements.Independent():
+                return _independent(statement, doomed, turn)
+            case Line():
+                return self._tables.line(statement, doomed, turn)
+            case Block(kind="probabilities" | "counts"):
+                return self._tables.block(turn.of(statement), doomed)
+        return "" if doomed(_only_claim(statement, turn)) else None
+
+    def _distributed(
+        self, statement: Declare, value: Expression, doomed: Doomed, turn: Substitution
+    ) -> str | None:
+        """A variable that loses only the table after its `~` stays declared, and in its place."""
+        role, names, domain, _, span = statement
+        parents = frozenset(n.text for n in names_in(turn.of(value)) if n.text in self._variables)
+        table = Claim("P", "", None if parents else ALWAYS, None, parents, is_named=True)
+        listing = (
+            span.source.text[names[-1].span.end : value.span.start].rpartition("~")[0].rstrip()
+        )
+        endings: dict[str, str | None] = {}
+        rows = []
+        for name in (member.text for own in names for member in turn.members(own)):
+            variable = self._variables.get(name)
+            if doomed(Claim(DECLARATION, name)):
+                endings[name] = None
+                continue
+            if not (taken := doomed(table._replace(subject=name))):
+                endings[name] = span.source.text[names[-1].span.end : span.end].rstrip()
+                continue
+            given = [own for own in names_in(turn.of(value)) if own.text in parents]
+            left = self._tables.conditions.less(ALWAYS, taken)
+            rows += [
+                self._tables.row_text("P", name_text(name), own, given, one_line(value.span))
+                for own in left
+            ]
+            if variable and not domain and (0 < variable.size <= 2 or not is_distribution(value)):
+                endings[name] = f" in {{{', '.join(map(state_text, variable.states))}}}"
+            else:
+                endings[name] = listing
+        if all(ending and ending.endswith(value.span.text) for ending in endings.values()):
+            return None
+        lines = []
+        for ending, group in groupby(endings, endings.__getitem__):
+            kept = names_left(names, turn, set(group).__contains__) or [n.span.text for n in names]
+            lines += [] if ending is None else [f"{role} {', '.join(kept)}{ending}"]
+        return "\n".join([*lines, *rows])
+
+
+def _body(statement: Statement) -> Statement:
+    return statement.statement if isinstance(statement, Repeated) else statement
+
+
+def _only_claim(statement: Statement, turn: Substitution) -> Claim:
+    match statement:
+        case statements.Define(name):
+            return Claim(DECLARATION, turn.of(name).text)
+        case statements.Block(headings=headings):
+            return Claim("the loss or utility for {}", turn.of(headings[0].name).text)
+        case statements.Data(path, _, body):
+            columns = "".join(body.strip().partition("\n")[0].split())
+            return Claim("the data {}", path.text if path else columns)
+        case statements.AnyData():
+            return Claim("`data *`")
+        case statements.DeclareRest():
+            return Claim("`feature *`")
+    words = (token[0] for token in tokens_of(narrow(one_line(statement.span))))
+    text = re.sub(r" (?=[),\]])|(?<=[(\[]) |(?<=\w) (?=[(\[])", "", " ".join(words))
+    return Claim("`{}`".format(text.replace("{", "{{").replace("}", "}}")))
+
+
+def _kept(names: Sequence[Name], kind: str, doomed: Doomed, turn: Substitution) -> list[str] | None:
+    return names_left(names, turn, lambda name: not doomed(Claim(kind, name)))
+
+
+def _independent(
+    statement: statements.Independent, doomed: Doomed, turn: Substitution
+) -> str | None:
+    """Each variable's claim holds the whole company, so only a restatement matches all."""
+    company = frozenset(name.text for group in statement.groups for name in turn.spliced(group))
+
+    def is_kept(name: str) -> bool:
+        return not doomed(Claim("the independence of {}", name, parents=company))
+
+    left = [names_left(group, turn, is_kept) for group in statement.groups]
+    if all(own is None for own in left):
+        return None
+    groups = [
+        [name.span.text for name in group] if own is None else own
+        for group, own in zip(statement.groups, left)
+    ]
+    lists = [", ".join(group) for group in groups if group]
+    if (sum(map(is_kept, company)) if statement.is_mutual else len(lists)) < 2:
+        return ""
+    given = ", ".join(name.span.text for name in statement.given)
+    body = (
+        f"{', '.join(lists)} independent" if statement.is_mutual else " independent of ".join(lists)
+    )
+    return f"assume {body}{f' given {given}' if given else ''}"

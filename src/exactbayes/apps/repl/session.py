@@ -1,0 +1,314 @@
+"""A model that is being edited. A change either compiles or is not made."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import takewhile
+from pathlib import Path
+from typing import NamedTuple
+
+from exactbayes.apps.repl.claims import Claim, Doomed, wholly
+from exactbayes.apps.repl.conditions import Condition
+from exactbayes.apps.repl.restating import Claims
+from exactbayes.base.errors import Error, IncompleteError, QueryError, Source, Span, grouped
+from exactbayes.base.text import family_of, name_text, quoted, suggestion
+from exactbayes.data.table import DataTable
+from exactbayes.language.resolve.data import open_data
+from exactbayes.language.resolve.model import gives_one_probability, read_statements
+from exactbayes.language.resolve.queries import read_query, resolve_query
+from exactbayes.language.syntax.phrases import one_line
+from exactbayes.language.syntax.statements import (
+    Data,
+    Declare,
+    Depends,
+    Draw,
+    Line,
+    Param,
+    Query,
+    Statement,
+    Unreadable,
+)
+from exactbayes.model.network.conditionals import Unfinished
+from exactbayes.model.network.variable import Variable
+from exactbayes.numbers.arithmetic import Number
+from exactbayes.program import Compiled, compile_statements
+
+
+class Passage(NamedTuple):
+    """A stretch of the model's text. Comments and a file's queries are kept too, for saving."""
+
+    text: str
+    statement: Statement | None = None
+
+
+@dataclass
+class Files:
+    """Where one model was last loaded or saved, and what each of its files then held."""
+
+    last: Path | None = None
+    seen: dict[Path, bytes] = field(default_factory=dict)
+
+
+class Change(NamedTuple):
+    """How to take a change back: the passages that stood from `start` on, and the files."""
+
+    description: str
+    start: int
+    passages: Sequence[Passage]
+    files: Files
+
+
+class Session:
+    def __init__(self) -> None:
+        self.compiled = compile_statements([])
+        self.files = Files()
+        self._passages: list[Passage] = []
+        self._changes: list[Change] = []
+        self._tables: dict[Span, DataTable] = {}
+        self._variables: dict[str, Variable] = {}
+        self._values: dict[str, Number] = {}
+
+    def __iter__(self) -> Iterator[Statement]:
+        return (passage.statement for passage in self._passages if passage.statement)
+
+    def load(self, source: Source, files: Files) -> None:
+        with self._checking():
+            self._change(f"loading {files.last}", _passages(source))
+            self.files = files
+
+    def enter(self, statements: Sequence[Statement]) -> Iterator[list[Claim] | Error]:
+        """Add statements, and give what each replaces, or why it is refused.
+
+        They are compiled together, and in halves only if there is a fault among them.
+        """
+        try:
+            with self._checking():
+                replaced = list(map(self._add, statements))
+        except Error as error:
+            if len(statements) == 1:
+                yield self._as_test(statements[0]) or error
+                return
+            yield from self.enter(statements[: len(statements) // 2])
+            yield from self.enter(statements[len(statements) // 2 :])
+        else:
+            yield from replaced
+
+    def _as_test(self, line: Statement) -> Error | None:
+        """One number that restates nothing, about what has its table, is an answer to test."""
+        if not (isinstance(line, Line) and gives_one_probability(line)):
+            return None
+        network, text = self.compiled.network, one_line(line.span)
+        subjects = (self._variables.get(own.subject) for own in self.reading().of(line))
+        if (
+            self._restates(line)
+            or network.knowledge
+            or any(isinstance(network.conditionals[own], Unfinished) for own in subjects if own)
+        ):
+            return None
+        try:
+            next(resolve_query(read_query(f"check {text}"), network, self.compiled.unusable))
+        except Error:
+            return None
+        return QueryError(f"`P(...) = NUMBER` defines; to test an answer, write `check {text}`")
+
+    def reading(self) -> Claims:
+        return Claims(self._variables, self._values, self.compiled.network, self)
+
+    def declares(self, name: str) -> bool:
+        network, _, unusable = self.compiled
+        return name in network.variables or name in network.parameters or name in unusable
+
+    def _restates(self, statement: Statement) -> bool:
+        new = self.reading().restated_by(statement)
+        return any(own.replaces(old) for own in new for old in self._claims.get(own.subject, ()))
+
+    def _add(self, statement: Statement) -> list[Claim]:
+        claims = self.reading()
+        new = _by_subject(claims.restated_by(statement))
+        replaced: list[Claim] = []
+
+        def doomed(old: Claim) -> list[Condition]:
+            overlaps = (claim.overlap(old) for claim in new.get(old.subject, ()))
+            rows = [own for own in overlaps if own is not None]
+            replaced.extend(old._replace(state=None, row=own or old.row) for own in rows)
+            return rows
+
+        entry = [Passage(statement.span.text, statement), Passage("\n")]
+        description = f"`{one_line(statement.span)[:60]}`"
+        # Data and parents change how earlier statements are read.
+        if isinstance(statement, Data | Depends) or [
+            old for subject in new for old in self._claims.get(subject, ()) if doomed(old)
+        ]:
+            # A draw goes whole, which may take more variables than were restated.
+            for draw in (own for own in self if isinstance(own, Draw)):
+                if claims.without(draw, doomed) is not None:
+                    replaced += claims.of(draw)
+            parts = _parted(self._passages, statement, claims)
+            before, after = (_without(part, claims, doomed) for part in parts)
+            self._change(description, [*before, *_line_end(before), *entry, *after])
+        else:
+            for claim in claims.of(statement):
+                self._claims.setdefault(claim.subject, []).append(claim)
+            self._changes.append(Change(description, len(self._passages), (), self.files))
+            self._passages += [*_line_end(self._passages), *entry]
+        if isinstance(statement, Declare | Param):
+            network = compile_statements([statement]).network
+            self._variables |= network.variables
+            self._values |= network.defaults
+        return list(dict.fromkeys(replaced))
+
+    @cached_property
+    def _claims(self) -> dict[str, list[Claim]]:
+        """All that is said so far, so that an entry that restates nothing need not reread it."""
+        claims = self.reading()
+        return _by_subject(claim for statement in self for claim in claims.of(statement))
+
+    def drop(self, what: str) -> None:
+        """Remove a statement, by its number or its text, or all that is said about a name."""
+        network = self.compiled.network
+        chosen = [s for n, s in enumerate(self, 1) if what in (str(n), one_line(s.span))]
+        name = what.removeprefix('"').removesuffix('"')
+        names = [*network.variables, *network.parameters, *self.compiled.unusable]
+        names += network.shape.families
+        if chosen:
+            kept = [passage for passage in self._passages if passage.statement is not chosen[0]]
+        elif name in names:
+            kept = _without(
+                self._passages,
+                self.reading(),
+                wholly(lambda claim: name in (claim.subject, family_of(claim.subject)[0])),
+            )
+        else:
+            hint = (
+                "`:show` numbers the statements"
+                if what.isdigit()
+                else suggestion(name, names, "names")
+            )
+            raise QueryError(f"there is no statement or name {name_text(name)} to drop", help=hint)
+        with self._checking():
+            self._change(f"dropping {what}", kept)
+
+    def undo(self) -> str:
+        """Take back the last change, and say what it was."""
+        if not self._changes:
+            raise QueryError("there is nothing to undo")
+        description = self._take_back()
+        self._adopt(compile_statements(self, self._open))
+        return description
+
+    def listing(self) -> list[str]:
+        return [
+            f"{'' if index else number:>3}  {line}"
+            for number, statement in enumerate(self, 1)
+            for index, line in enumerate(statement.span.text.split("\n"))
+        ]
+
+    def text(self, folder: Path) -> str:
+        """The model as a file in `folder`."""
+        return "".join(_moved(passage, folder) for passage in self._passages)
+
+    def _change(self, description: str, passages: list[Passage]) -> None:
+        self._changes.append(Change(description, 0, self._passages, self.files))
+        self._passages = passages
+        vars(self).pop("_claims", None)
+
+    def _take_back(self) -> str:
+        description, start, passages, self.files = self._changes.pop()
+        self._passages[start:] = passages
+        vars(self).pop("_claims", None)
+        return description
+
+    @contextmanager
+    def _checking(self) -> Iterator[None]:
+        """The changes made within stand only if the model then has no fault."""
+        earlier, compiled = len(self._changes), self.compiled
+        try:
+            yield
+            changed = compile_statements(self, self._open)
+            if faults := [e for e in changed.errors if not isinstance(e, IncompleteError)]:
+                raise grouped(faults)
+            earlier, compiled = len(self._changes), changed
+        finally:
+            while len(self._changes) > earlier:
+                self._take_back()
+            self._adopt(compiled)
+
+    def _adopt(self, compiled: Compiled) -> None:
+        self.compiled, self._variables = compiled, dict(compiled.network.variables)
+        self._values = dict(compiled.network.defaults)
+
+    def _open(self, statement: Data) -> DataTable:
+        """A table remembers its counts, so each later entry compiles without reading it again."""
+        if statement.span not in self._tables:
+            self._tables[statement.span] = open_data(statement)
+        return self._tables[statement.span]
+
+
+def _by_subject(claims: Iterable[Claim]) -> dict[str, list[Claim]]:
+    found: dict[str, list[Claim]] = {}
+    for claim in claims:
+        found.setdefault(claim.subject, []).append(claim)
+    return found
+
+
+def _line_end(passages: Sequence[Passage]) -> list[Passage]:
+    return [Passage("\n")] if passages and not passages[-1].text.endswith("\n") else []
+
+
+def _parted(
+    passages: Sequence[Passage], new: Statement, claims: Claims
+) -> tuple[Sequence[Passage], Sequence[Passage]]:
+    """What goes before and after `new`. The chain rule needs a declaration to keep its place."""
+    restated = set(claims.declared_by(new))
+    for index, passage in enumerate(passages if restated else ()):
+        names = claims.declared_by(passage.statement) if passage.statement else []
+        if restated.intersection(names):
+            earlier = set(takewhile(lambda name: name not in restated, names))
+            first = _without([passage], claims, wholly(lambda c: c.subject not in earlier), True)  # noqa: B023
+            rest = _without([passage], claims, wholly(lambda c: c.subject in earlier))  # noqa: B023
+            return [*passages[:index], *first], [*rest, *passages[index + 1 :]]
+    return passages, []
+
+
+def _without(
+    passages: Sequence[Passage], claims: Claims, doomed: Doomed, closed: bool = False
+) -> list[Passage]:
+    kept: list[Passage] = []
+    rest = None
+    for passage in passages:
+        # A statement that has gone takes the rest of its line with it.
+        text = re.sub(r"^[ \t]*(#.*)?\n", "", passage.text) if rest == "" else passage.text
+        rest = passage.statement and claims.without(passage.statement, doomed, closed)
+        kept += (
+            [passage._replace(text=text)] if rest is None else _passages(Source("<model>", rest))
+        )
+    return [passage for passage in kept if passage.text]
+
+
+def _passages(source: Source) -> list[Passage]:
+    passages, position, errors = [], 0, list[Error]()
+    for statement in read_statements(source):
+        if isinstance(statement, Unreadable):
+            errors.append(statement.error)
+        elif not isinstance(statement, Query):
+            span = statement.span
+            passages += [Passage(source.text[position : span.start]), Passage(span.text, statement)]
+            position = span.end
+    if errors:
+        raise grouped(errors)
+    return [passage for passage in [*passages, Passage(source.text[position:])] if passage.text]
+
+
+def _moved(passage: Passage, folder: Path) -> str:
+    """A data file's path is relative to the model, so it changes with the model's folder."""
+    statement = passage.statement
+    if not (isinstance(statement, Data) and statement.path):
+        return passage.text
+    path, home = statement.path, statement.span.source.folder
+    if Path(path.text).is_absolute() or home.resolve() == folder.resolve():
+        return passage.text
+    moved = Path(os.path.relpath((home / path.text).resolve(), folder.resolve())).as_posix()
+    return passage.text.replace(path.span.text, quoted(moved), 1)

@@ -1,0 +1,107 @@
+"""The boxes that a reader fills in. `sheet.js` marks what is typed by what each `expects`."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from exactbayes.apps.sheets.parts import Part
+from exactbayes.base.errors import QueryError
+from exactbayes.model.core.queries import Call
+from exactbayes.model.network.variable import Key, Variable, events
+from exactbayes.numbers.arithmetic import Symbolic, as_fraction, exact_text
+from exactbayes.numbers.terms import Actions, Term, Value, joined
+from exactbayes.queries.answers import NO_STATE
+from exactbayes.queries.decisions import Policy
+
+_MOST_BLANKS = 12
+_NUMBER = "such as 3/8 or 0.375"
+
+
+class Blank(NamedTuple):
+    """Its `label` is words and notation in turn."""
+
+    label: Sequence[Term]
+    placeholder: str
+    expects: dict[str, object]
+
+
+def blanks(part: Part) -> Iterator[Blank]:
+    variables, cells, subjects = part.answer.table
+    call = part.resolved[0].expression
+    if isinstance(call, Call) and call.function == "map":
+        yield from _of_likeliest(part)
+        return
+    for key, value in cells.items() if len(cells) <= _MOST_BLANKS else ():
+        if NO_STATE in key:
+            continue
+        sought = [joined(events(variables[:subjects], key[:subjects]))] if subjects else []
+        label = _label(sought, variables[subjects:], key[subjects:])
+        if isinstance(value, bool):
+            right = [["yes"], ["true"]] if value else [["no"], ["false"]]
+            yield Blank(label, "yes or no", _choice([("", ["yes", "no", "true", "false"])], right))
+        elif isinstance(value, Actions):
+            right = [[name] for name in value.names]
+            yield Blank(label, "the best choice", _choice([_actions(part, value)], right))
+        elif expects := _number(part, key, value):
+            yield Blank(label, _NUMBER, expects)
+
+
+def _of_likeliest(part: Part) -> Iterator[Blank]:
+    """The states are the answer, so no label may name them."""
+    (variables, cells, _), count = part.answer.table, part.answer.chosen
+    winners: dict[Key, list[Key]] = {}
+    for key in (key for key in cells if NO_STATE not in key and count):
+        winners.setdefault(key[count:], []).append(key)
+    chosen = variables[:count]
+    for row, keys in winners.items() if 2 * len(winners) <= _MOST_BLANKS else ():
+        # If some of the ties are not listed, a right answer could be called wrong.
+        if not part.answer.ties:
+            right = [[v.states[state] for v, state in zip(chosen, key)] for key in keys]
+            yield Blank(
+                _label(["Most likely"], variables[count:], row),
+                ", ".join(f"{own.name}=…" for own in chosen),
+                _choice([(own.name, own.states) for own in chosen], right),
+            )
+        if expects := _number(part, keys[0], cells[keys[0]]):
+            yield Blank(_label(["Its probability"], variables[count:], row), _NUMBER, expects)
+
+
+def _label(sought: Sequence[Term], given: Sequence[Variable], row: Key) -> list[Term]:
+    if not given:
+        return [*sought] or ["Your answer"]
+    return [*sought, ", given " if sought else "For ", joined(events(given, row))]
+
+
+def _actions(part: Part, best: Actions) -> tuple[str, Sequence[str]]:
+    """What is decided, and all that could be chosen."""
+    asked, network = part.resolved
+    if not (isinstance(asked.expression, Call) and asked.expression.function == "decide"):
+        return "", best.names
+    variable = asked.expression.subjects[0]
+    actions = Policy(variable, network.losses.get(variable)).actions
+    return variable.name, list(dict.fromkeys([*actions, *best.names]))
+
+
+def _choice(
+    variables: Sequence[tuple[str, Sequence[str]]], right: Sequence[Sequence[str]]
+) -> dict[str, object]:
+    return {"variables": variables, "right": right}
+
+
+def _number(part: Part, key: Key, value: Value) -> dict[str, object]:
+    if (number := as_fraction(value)) is None:
+        return {}
+    wrong = ((as_fraction(own.table.cells.get(key)), own.advice) for own in part.slips)
+    slips = [
+        [exact_text(own), advice] for own, advice in wrong if own is not None and own != number
+    ]
+    expects: dict[str, object] = {"value": exact_text(number), "slips": slips}
+    if isinstance(value, Symbolic):
+        from exactbayes.numbers.symbolic.closed import Closed
+
+        # Far out, a table has only 0 and 1, which may leave no value.
+        with suppress(QueryError):
+            tabled = as_fraction(value.by_normal_table()) if isinstance(value, Closed) else None
+            if tabled and tabled not in (1, number):
+                expects["tabled"] = exact_text(tabled)
+    return expects

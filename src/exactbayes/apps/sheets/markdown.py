@@ -1,0 +1,43 @@
+"""A sheet in Markdown."""
+
+from collections.abc import Iterator
+
+from exactbayes.apps.sheets.sheet import Question, Sheet, Title, Version
+from exactbayes.model.derivation import Grid, Heading, Remark, Words
+from exactbayes.output.render.markdown import block, literal
+from exactbayes.output.render.printer import TextPrinter
+from exactbayes.output.render.style import Style
+
+
+def as_markdown(sheet: Sheet, style: Style) -> str:
+    printer = TextPrinter(style)
+    blocks = [f"# {literal(sheet.title)}", literal(sheet.subtitle)]
+    level = "###" if isinstance(sheet.entries[0], Version) else "##"
+    for entry in sheet.entries:
+        match entry:
+            case Version(title):
+                blocks.append(f"## {title}")
+            case Title(number, words):
+                blocks.append(f"{level} {number}\\. {block(words, printer)}".rstrip())
+            case Question():
+                blocks += _question(entry, printer)
+            case _:
+                blocks.append(block(entry, printer))
+    return "\n\n".join(filter(None, blocks)) + "\n\n"
+
+
+def _question(question: Question, printer: TextPrinter) -> Iterator[str]:
+    label, prose, part, shows, steps = question
+    opens = bool(prose) and isinstance(prose[0], Remark)
+    yield f"**{label}** {block(prose[0], printer) if opens else ''}".rstrip()
+    yield from (block(step, printer) for step in prose[opens:])
+    if shows == "questions":
+        return
+    for step in steps:
+        yield block(
+            Remark((Words(step.text, True),)) if isinstance(step, Heading) else step, printer
+        )
+    if isinstance(part.result, Grid):
+        yield from ("**Answer**", block(part.result, printer))
+    else:
+        yield f"**Answer:** {literal(printer.value(part.result))}"

@@ -1,0 +1,79 @@
+"""A query or a cell as a sheet's reader sees it, with numbers where its author wrote parameters."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from exactbayes.base.errors import Span
+from exactbayes.language.resolve.arithmetic import Arithmetic
+from exactbayes.language.resolve.queries import Asked, read_query
+from exactbayes.language.resolve.scope import Scope
+from exactbayes.language.syntax import nodes
+from exactbayes.language.syntax.phrases import one_line
+from exactbayes.language.syntax.scanner import words_in
+from exactbayes.model.core.expressions import number
+from exactbayes.model.network.network import Network
+from exactbayes.numbers.arithmetic import Number, decimal_value, number_text
+
+
+def with_numbers(asked: Asked, network: Network, written: Mapping[str, str]) -> Asked:
+    """It means what it did, since only the spelling of its spans changes."""
+    if asked.mode != "ask" or "derivative" in words_in(asked.span.text):
+        return asked
+    states = {state for variable in network.variables.values() for state in variable.states}
+    names = written.keys() - states - {name.text for name, _ in asked.bindings}
+    query = read_query(asked.span.text)
+    source, spelt = query.span.source, _spellings(query.expression, names, network, written)
+    source.cause, source.spelt = "this sheet", spelt
+    return query
+
+
+def cell_text(cell: nodes.Expression, network: Network, written: Mapping[str, str]) -> str:
+    """A block's cell as its value, or with as many values in it as are known."""
+    if isinstance(cell, nodes.Name) and cell.text in written:
+        return written[cell.text]
+    if any(nodes.names_in(cell)) and all(own.text in written for own in nodes.names_in(cell)):
+        return number_text(_value(cell, network))
+    span = cell.span.under("this sheet")
+    span.source.spelt = _spellings(cell, set(written), network, written)
+    return one_line(span)
+
+
+def _spellings(
+    expression: nodes.Expression, names: set[str], network: Network, written: Mapping[str, str]
+) -> dict[int, tuple[int, str]]:
+    spelt = {}
+    for node in _constants(expression, names):
+        text = (
+            written[node.text]
+            if isinstance(node, nodes.Name)
+            else number_text(_value(node, network))
+        )
+        is_plain = decimal_value(text) is not None and not text.startswith("-")
+        spelt[node.span.start] = node.span.end, text if is_plain else f"({text})"
+    return spelt
+
+
+def _value(node: nodes.Expression, network: Network) -> Number:
+    return number(Arithmetic(Scope({}, network.parameters, {})).resolve(node), network.defaults)
+
+
+def _constants(node: Any, names: set[str]) -> Iterator[nodes.Expression]:
+    """The largest pieces of arithmetic that hold these names and no other."""
+    if (
+        isinstance(node, nodes.Name | nodes.Chain | nodes.Group)
+        and any(nodes.names_in(node))
+        and all(_is_constant(part, names) for part in nodes.parts_of(node))
+    ):
+        yield node
+    elif isinstance(node, tuple) and not isinstance(node, Span):
+        parts = node[1:] if isinstance(node, nodes.Call) else node
+        yield from (own for part in parts for own in _constants(part, names))
+
+
+def _is_constant(part: nodes.Expression, names: set[str]) -> bool:
+    match part:
+        case nodes.Name(text):
+            return text in names
+        case nodes.Chain((operator, *_)):
+            return operator in "+-*/"
+    return isinstance(part, nodes.Literal) or (isinstance(part, nodes.Group) and not part.items[1:])

@@ -1,0 +1,137 @@
+"""A problem as it is posed: its parts, each with its answer, its working and its slips."""
+
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from functools import cached_property
+from typing import NamedTuple
+
+from exactbayes.apps.sheets.notation import with_numbers
+from exactbayes.language.resolve.queries import Asked, resolve_query
+from exactbayes.language.syntax.phrases import phrase_of, quotation
+from exactbayes.language.syntax.scanner import words_in
+from exactbayes.model.core.expressions import Written
+from exactbayes.model.derivation import Grid, Heading, Remark, Step, remark
+from exactbayes.model.network.network import Network
+from exactbayes.numbers.terms import Decimal, Name, Phrase, Term, joined, phrase
+from exactbayes.output.render.formats import render
+from exactbayes.output.render.layout import answer_grid
+from exactbayes.output.render.printer import TextPrinter, is_short_decimal
+from exactbayes.output.render.style import Style
+from exactbayes.output.render.text import step_lines
+from exactbayes.program import ask
+from exactbayes.queries.answers import Answer
+from exactbayes.queries.context import Setting
+from exactbayes.queries.diagnosis import Slip, slips
+from exactbayes.queries.explain import PARAMETERS, is_in_decimals
+
+_LONGEST_FRACTION = 10**12
+
+
+class Part:
+    """A question. Its working and its slips are found only if a sheet prints them."""
+
+    def __init__(
+        self, prose: Sequence[Step], setting: Setting, asked: Asked, written: Mapping[str, str]
+    ) -> None:
+        """`written` spells each parameter. With no `prose` it is asked in its own notation."""
+        self._setting, self._asked = setting, with_numbers(asked, setting.network, written)
+        own = {name.text for name, _ in asked.bindings} | {asked.unknown and asked.unknown.text}
+        self._written = {
+            n: t for n, t in written.items() if n not in own and asked.mode != "formula"
+        }
+        self.prose = prose or [self._in_notation()]
+        self.answer: Answer = ask(setting, asked._replace(explain=False))
+
+    def _in_notation(self) -> Remark:
+        words = words_in(self._asked.span.text)
+        values = [setting_of(name, text) for name, text in self._written.items() if name in words]
+        where: list[Term] = [", where ", joined(values)] if values else []
+        return remark(
+            "Find " * (self._asked.mode != "solve"), quotation(self._asked.subject), *where, "."
+        )
+
+    @cached_property
+    def resolved(self) -> tuple[Written, Network]:
+        """What is asked, and of which network. Under a `for`, it is the first turn."""
+        turn = next(resolve_query(self._asked, self._setting.network, {}))
+        return turn.query.asked, turn.network
+
+    @cached_property
+    def result(self) -> Term | Grid:
+        """In decimals if the problem is, and rounded if its fraction would say nothing."""
+        has_decimals = is_in_decimals(*self.resolved)
+
+        def shown(value: Term) -> Term:
+            if isinstance(value, bool):
+                return "yes" if value else "no"
+            if not isinstance(value, Fraction) or value.denominator == 1:
+                return value
+            is_long = value.denominator > _LONGEST_FRACTION
+            return (
+                Decimal(value) if is_long or (has_decimals and is_short_decimal(value)) else value
+            )
+
+        if not self.answer.table.variables:
+            return shown(self.answer.table.cells[()])
+        grid = answer_grid(self.answer)
+        return grid._replace(rows=tuple(tuple(map(shown, row)) for row in grid.rows))
+
+    @cached_property
+    def working(self) -> list[list[Step]]:
+        """In sections. It gives the value of a parameter only where it has to name one."""
+        found = ask(self._setting, self._asked._replace(explain=True))
+        sections: list[list[Step]] = [[]]
+        for step in found.working:
+            sections += [[]] * isinstance(step, Heading)
+            sections[-1].append(step)
+        sections = [own for own in sections if own and not _is_of_parameters(own[0])]
+        printer = TextPrinter(Style())
+        words = words_in(
+            " ".join(
+                line for own in sections for step in own[1:] for line in step_lines(step, printer)
+            )
+        )
+        values = [setting_of(name, text) for name, text in self._written.items() if name in words]
+        here: list[Step] = [remark("Here ", joined(values), ".")]
+        return [here] * bool(values) + sections
+
+    @cached_property
+    def slips(self) -> Sequence[Slip]:
+        is_plain = self._asked.mode == "ask" and not self._asked.loops
+        return slips(self._setting, self._asked) if is_plain else ()
+
+
+class Posed(NamedTuple):
+    """Its `items` are prose, and the parts. `givens` are what the prose leaves unsaid."""
+
+    title: Remark
+    items: Sequence[Step | Part]
+    givens: Sequence[Step] = ()
+
+    @property
+    def printed(self) -> list[Step | Part]:
+        first = self.items.index(self.parts[0])
+        return [*self.items[:first], *self.givens, *self.items[first:]]
+
+    @property
+    def parts(self) -> list[Part]:
+        return [item for item in self.items if isinstance(item, Part)]
+
+    @property
+    def answers(self) -> list[str]:
+        return [render(part.answer, Style("json")) for part in self.parts]
+
+    @property
+    def wording(self) -> object:
+        """All that a reader sees but the `givens`, which must not contradict it."""
+        return self.title, *(
+            tuple(own.prose) if isinstance(own, Part) else own for own in self.items
+        )
+
+
+def setting_of(name: str, text: str) -> Phrase:
+    return phrase(Name(name), " ", "=", " ", phrase_of(text))
+
+
+def _is_of_parameters(step: Step) -> bool:
+    return isinstance(step, Heading) and step.text.startswith(PARAMETERS)

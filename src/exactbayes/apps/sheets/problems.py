@@ -1,0 +1,220 @@
+"""One file as a problem: its prose and its queries in order, posed with some parameters' values."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+from functools import cached_property, partial
+
+from exactbayes.apps.sheets.givens import are_stated, kind_of, model_steps, table_of
+from exactbayes.apps.sheets.parts import Part, Posed
+from exactbayes.apps.sheets.prose import Paragraph, Slot, filled, passages
+from exactbayes.base.errors import Error, ModelError, Note, QueryError, Source
+from exactbayes.base.keywords import keywords
+from exactbayes.language.expand.statements import expand
+from exactbayes.language.resolve.declarations import choices_of
+from exactbayes.language.resolve.model import read_statements
+from exactbayes.language.resolve.queries import CHECKS, Asked, read_query
+from exactbayes.language.syntax import statements
+from exactbayes.language.syntax.phrases import one_line, phrase_of
+from exactbayes.language.syntax.statements import Block
+from exactbayes.model.derivation import Remark, Step, Words, remark
+from exactbayes.numbers.arithmetic import (
+    as_fraction,
+    clear_of_0_and_1,
+    exponent_of,
+    fixed_point,
+    halves_up,
+    label_value,
+    number_text,
+)
+from exactbayes.numbers.terms import Term, in_decimals
+from exactbayes.output.render.layout import answer_grid
+from exactbayes.program import ask, compile_program, compile_statements
+from exactbayes.queries.context import Setting
+
+# A parameter's value, and how it is written.
+Drawn = Mapping[str, tuple[Fraction, str]]
+
+# What may lie between prose and the query that it touches: only lines of comment.
+_TOUCHING = re.compile(r"\n(?:[^\S\n]*#.*\n)*[^\S\n]*")
+_TABLES = keywords("block")
+
+
+class Problem:
+    """`choices` holds what each parameter that varies may be."""
+
+    def __init__(self, source: Source, max_work: int) -> None:
+        self.source, self._max_work = source, max_work
+        self.program = compile_program(self.source)
+        self.statements = read_statements(self.source)
+        parameters = [
+            own
+            for own in expand(self.statements, {}).statements
+            if isinstance(own, statements.Param)
+        ]
+        self.choices = {own.names[0].text: choices_of(own) for own in parameters if own.choices}
+        self._written = {
+            own.names[0].text: one_line(own.value.span)
+            for own in parameters
+            if own.value and not own.is_prior
+        }
+        self.passages = list(passages(self.source, self.program.network.parameters))
+        self.questions = [own for own in self.program.queries if own.mode not in CHECKS]
+        if not self.questions:
+            raise ModelError(
+                f"{source.name} asks nothing, so it makes no problem",
+                help="add a query, such as P(X=1)",
+            )
+
+    @property
+    def notes(self) -> Iterator[Note]:
+        yield from self.program.network.notes
+        if self.lacks_givens:
+            yield Note(
+                "this prose does not give the model's numbers, so the model is printed too",
+                self.passages[0].span,
+            )
+        starts = {own.span.start for own in self.questions}
+        for _, is_title, span in self.passages:
+            following = _TOUCHING.match(self.source.text, span.end)
+            if (
+                not is_title
+                and span.text.rstrip().endswith(("?", "？"))
+                and not (following and following.end() in starts)
+            ):
+                yield Note("no query is right below this question, so it is not a part", span)
+
+    @cached_property
+    def lacks_givens(self) -> bool:
+        """Whether it has prose, but that leaves the model's numbers unsaid."""
+        if all(own.is_title for own in self.passages) and len(self.passages) < 2:
+            return False
+        posing = _Posing(self, Setting(self.program.network, self._max_work), self._written)
+        return not are_stated(self.statements, posing.worded().items, bool(self._slots))
+
+    @property
+    def _slots(self) -> list[Slot]:
+        parts = (part for own in self.passages for text in own.paragraphs for part in text)
+        return [own for own in parts if isinstance(own, Slot)]
+
+    @cached_property
+    def shown(self) -> set[str]:
+        """Parameters whose values can be read straight off the problem."""
+        if not self.passages:
+            return set(self.choices)
+        slots = {own.query for own in self._slots if not own.form}
+        blocks = (own for own in self.statements if isinstance(own, Block) and own.kind in slots)
+        return slots | {cell.span.text for own in blocks for row in own.rows for cell in row.cells}
+
+    def stated(self, modes: Sequence[str] = CHECKS) -> Posed:
+        """With the values that it states, under which its checks of these `modes` must hold."""
+        setting = Setting(self.program.network, self._max_work)
+        for asked in (own for own in self.program.queries if own.mode in modes):
+            if ask(setting, asked).failed:
+                hint = f"mend it or remove it; `exactbayes run {self.source.name}` shows both sides"
+                raise QueryError("this does not hold, so no sheet is made", asked.span, hint)
+        return _Posing(self, setting, self._written).posed()
+
+    def drawn(self, values: Drawn, modes: Sequence[str] = ("require",)) -> Posed | None:
+        """None if the values fail a `require`, or leave the model or a question with no meaning."""
+        numbers = {name: value for name, (value, _) in values.items()}
+        try:
+            network, errors, _ = compile_statements(self.statements, values=numbers)
+            setting = Setting(network, self._max_work)
+            requirements = (own for own in self.program.queries if own.mode in modes)
+            if errors or any(ask(setting, own).failed for own in requirements):
+                return None
+            return _Posing(
+                self, setting, self._written | {n: text for n, (_, text) in values.items()}
+            ).posed()
+        except Error:
+            return None
+
+
+class _Posing:
+    def __init__(self, problem: Problem, setting: Setting, written: Mapping[str, str]) -> None:
+        self._problem, self._setting, self._written = problem, setting, written
+
+    def posed(self) -> Posed:
+        return self.worded()._replace(givens=self._model() if self._problem.lacks_givens else ())
+
+    def worded(self) -> Posed:
+        problem, title = self._problem, remark()
+        placed: list[tuple[int, Sequence[Step | Part]]] = []
+        unasked = {own.span.start: own for own in problem.questions}
+        for paragraphs, is_title, span in problem.passages:
+            steps = [step for own in paragraphs for step in self._prose(own)]
+            following = _TOUCHING.match(problem.source.text, span.end)
+            if is_title and not title.parts and isinstance(steps[0], Remark):
+                title = steps[0]
+            elif following and not is_title and following.end() in unasked:
+                # A problem's first words set the scene, up to the paragraph that asks.
+                own = self._prose(paragraphs[-1])
+                scene = steps[: -len(own)] if not placed and isinstance(own[0], Remark) else []
+                part = self._part(steps[len(scene) :], unasked.pop(following.end()))
+                placed.append((span.start, [*scene, part]))
+            else:
+                placed.append((span.start, steps))
+        if not placed:
+            placed.append((-1, self._model()))
+        placed += [(start, [self._part([], own)]) for start, own in unasked.items()]
+        return Posed(
+            title, [item for _, items in sorted(placed, key=lambda own: own[0]) for item in items]
+        )
+
+    def _prose(self, paragraph: Paragraph) -> list[Step]:
+        return filled(paragraph, self._written.get, self._value)
+
+    def _part(self, prose: Sequence[Step], asked: Asked) -> Part:
+        return Part(prose, self._setting, asked, self._written)
+
+    def _model(self) -> list[Step]:
+        return list(model_steps(self._problem.statements, self._setting.network, self._written))
+
+    def _value(self, slot: Slot) -> Term | Words | list[Step]:
+        query, form, span, _ = slot
+        if query in self._written and not form:
+            text = self._written[query]
+            return Words(text) if label_value(text) is not None else phrase_of(text)
+        if query in _TABLES and query not in self._setting.network.parameters:
+            own = (s for s in self._problem.statements if kind_of(s) == query)
+            found_tables = (table_of(s, self._setting.network, self._written) for s in own)
+            if tables := [table for table in found_tables if table]:
+                return list[Step](tables)
+            raise ModelError(f"this model has no `{query} {{ ... }}` block to print", span)
+        try:
+            found = ask(self._setting, read_query(query))
+        except Error as error:
+            first = error.errors[0]
+            placed = QueryError(first.message, span)
+            placed.hints = [
+                *first.hints,
+                "braces hold a query; for braces as text, write {{ and }}",
+            ]
+            raise placed from None
+        if found.table.variables:
+            grid = answer_grid(found)._replace(decimals=False)
+            has_decimals = not self._setting.network.shape.decimals.isdisjoint(
+                found.table.variables
+            )
+            shown = partial(_in_form, form=form) if form or not has_decimals else in_decimals
+            cells = (tuple(map(shown, row)) for row in grid.rows)
+            return [grid._replace(rows=tuple(cells))]
+        if form and as_fraction(found.table.cells[()]) is None:
+            raise QueryError(f"`:{form}` needs a number", span, "remove it")
+        return _in_form(found.table.cells[()], form)
+
+
+def _in_form(value: Term, form: str) -> Term:
+    number = as_fraction(value) if form else None
+    if number is None:
+        return value
+    shift = 2 if form.endswith("%") else 0
+    if form != "%":
+        places = int(form.strip(".%")) + shift
+    elif not pow(10, 3 + shift, number.denominator):
+        return f"{number_text(100 * number)}%"
+    else:
+        places = max(1 - exponent_of(abs(number.numerator), number.denominator), 1 + shift)
+    units, places = clear_of_0_and_1(number, places, halves_up)
+    return fixed_point(units, places - shift) + ("%" if shift else "")

@@ -1,0 +1,164 @@
+"""The `##` lines of a model: paragraphs of words, notation in backticks and values in braces."""
+
+import re
+from collections.abc import Callable, Container, Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+from unicodedata import normalize
+
+from exactbayes.base.errors import Error, ParseError, Source, Span
+from exactbayes.language.resolve.queries import read_query
+from exactbayes.language.syntax.phrases import phrase_of
+from exactbayes.model.core.functions import FUNCTIONS
+from exactbayes.model.derivation import Remark, Step, Words
+from exactbayes.numbers.terms import Term
+
+# A third `#`, or a rule of signs, makes an ordinary comment.
+_LINE = re.compile(
+    r"^[^\S\n]*##(?!#|[ =*-]{3,}$)[^\S\n]*(?P<title>#+(?!\S)[^\S\n]*)?(?P<text>.*?)[^\S\n]*$", re.M
+)
+_INSERT = re.compile(
+    r"(?P<text>\{\{|\}\}|\\[a-zA-Z]+\*?(?:\{[^{}]*\})+|[_^]\{[^{}]*\}|\{[0-9]+\})|`(?P<notation>[^`]+)`"
+    r'|\{(?P<query>(?:"[^"]*"|[^{}"]|\{[^{}]*\})+?)(?::(?P<form>%|\.[0-9]{1,2}%?)f?)?\}'
+)
+# A star within a word, or between spaces, is a product.
+_EMPHASIS = re.compile(r"(?<![A-Za-z0-9*])(\*{1,2})(?![\s*])([^*]+?)(?<!\s)\1(?![A-Za-z0-9*])")
+_ITEM = re.compile(r"(?:[-•]|\(?(?:[0-9]|[ivx]+)[.)]) ")
+# Lines of Chinese or Japanese are joined with no space.
+_WIDE_GAP = re.compile(r"(?<=[\u3001-\u9fff]) {2,}(?=[\u3001-\u9fff])")
+_SLOT = "\0"
+
+
+class Notation(NamedTuple):
+    text: str
+    span: Span
+
+
+class Slot(NamedTuple):
+    """A query, at the offset `start`, whose value goes in the text. `form` follows a colon."""
+
+    query: str
+    form: str
+    span: Span
+    start: int
+
+
+Paragraph = Sequence[Words | Notation | Slot]
+
+
+class Passage(NamedTuple):
+    """Lines of prose that follow one another, or else one title."""
+
+    paragraphs: Sequence[Paragraph]
+    is_title: bool
+    span: Span
+
+
+def passages(source: Source, names: Container[str]) -> Iterator[Passage]:
+    """`names` are those of the model, which tell a slip in a query from braces meant as text."""
+    runs: list[list[re.Match[str]]] = []
+    for line in _LINE.finditer(source.text):
+        last = runs[-1][-1] if runs else None
+        if last and last.end() + 1 == line.start() and not (last["title"] or line["title"]):
+            runs[-1].append(line)
+        else:
+            runs.append([line])
+    for run in runs:
+        groups: list[list[re.Match[str]]] = [[]]
+        for line in run:
+            if not line["text"] or _ITEM.match(line["text"]):
+                groups.append([])
+            groups[-1] += [line] * bool(line["text"])
+        if paragraphs := [_paragraph(source, lines, names) for lines in groups if lines]:
+            yield Passage(
+                paragraphs, bool(run[0]["title"]), Span(source, run[0].start(), run[-1].end())
+            )
+
+
+def _paragraph(source: Source, lines: Sequence[re.Match[str]], names: Container[str]) -> Paragraph:
+    # Blanks stand for the ends and the starts of lines, so that every character keeps its place.
+    start, text = lines[0].start("text"), ""
+    for line in lines:
+        text = text.ljust(line.start("text") - start) + line["text"]
+    inserts: list[Words | Notation | Slot] = []
+
+    def taken(found: re.Match[str]) -> str:
+        span = Span(source, start + found.start(), start + found.end())
+        if found["notation"]:
+            inserts.append(Notation(found["notation"], span))
+        elif found["query"] and _is_query(found["query"], names):
+            first = start + found.end("query") - len(found["query"].lstrip())
+            inserts.append(Slot(found["query"].strip(), found["form"] or "", span, first))
+        else:
+            return found[0][0] if found[0] in ("{{", "}}") else found[0]
+        return _SLOT
+
+    pieces, rest = (
+        _EMPHASIS.split(" ".join(_WIDE_GAP.sub("", _INSERT.sub(taken, text)).split())),
+        iter(inserts),
+    )
+    parts: list[Words | Notation | Slot] = []
+    for place, piece in ((place, own) for place, own in enumerate(pieces) if place % 3 != 1):
+        for number, words in enumerate(piece.split(_SLOT)):
+            parts += [next(rest)] if number else []
+            parts += [Words(normalize("NFC", words), place % 3 == 2)] * bool(words)
+    return parts
+
+
+def _is_query(text: str, names: Container[str]) -> bool:
+    """A set such as {H, T} is text, and a query with a slip in it is still a query."""
+    with suppress(Error):
+        read_query(text)
+        return True
+    opening = re.match(r"\s*(\w*)\s*(.?)", text)
+    assert opening
+    return (opening[1] in FUNCTIONS and opening[2] == "(") or (
+        opening[1] in names and opening[2] != ","
+    )
+
+
+def filled(
+    paragraph: Paragraph,
+    written: Callable[[str], str | None],
+    value: Callable[[Slot], Term | Words | Sequence[Step]],
+) -> list[Step]:
+    """`written` spells a parameter. A `value` that is a table ends the text before it."""
+    steps: list[Step] = []
+    parts: list[Term | Words] = []
+    for part in paragraph:
+        own = (
+            value(part)
+            if isinstance(part, Slot)
+            else _typeset(part, written)
+            if isinstance(part, Notation)
+            else part
+        )
+        if isinstance(own, list):
+            steps, parts = [*steps, *[Remark(tuple(parts))] * bool(parts), *own], []
+        else:
+            parts.append(own)  # type: ignore[arg-type]
+    return [*steps, *[Remark(tuple(parts))] * bool(parts)]
+
+
+def _typeset(notation: Notation, written: Callable[[str], str | None]) -> Term | Words:
+    def spelt(name: re.Match[str]) -> str:
+        value = written(name[2])
+        is_plain = value is None or (re.fullmatch(r"[0-9.]+%?", value) and not name[1])
+        return name[1] + (value or f"{{{name[2]}}}" if is_plain else f"({value})")
+
+    text = " ".join(re.sub(r"([0-9]?)\{(\w+)\}", spelt, notation.text).split())
+    unquoted = re.sub(r'"(?:[^"\\]|\\.)*"', "", text)
+    while (
+        outer := re.sub(r"\([^][(){}]*\)|\[[^][(){}]*\]|\{[^][(){}]*\}", "", unquoted)
+    ) != unquoted:
+        unquoted = outer
+    if bracket := re.search(r"[][(){}]", unquoted):
+        raise ParseError(
+            f"this notation has a `{bracket[0]}` with no partner",
+            notation.span,
+            "pair it, or write it outside backticks",
+        )
+    with suppress(ValueError):
+        if "#" not in text:
+            return phrase_of(text)
+    return Words(text)

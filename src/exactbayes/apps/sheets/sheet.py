@@ -1,0 +1,93 @@
+"""A sheet or a key as a list of entries, which each format then writes in its own way."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple, TypeAlias
+
+from exactbayes.apps.sheets.parts import Part, Posed
+from exactbayes.model.derivation import Equation, Grid, Remark, Step, Tree, remark
+
+Show: TypeAlias = Literal["questions", "answers", "working"]
+
+
+class Version(NamedTuple):
+    """The start of one sheet's pages in a key."""
+
+    title: str
+
+
+class Title(NamedTuple):
+    number: int
+    words: Remark
+
+
+class Question(NamedTuple):
+    """`shows` says how much of its part is printed. A short key leaves out its `prose`."""
+
+    label: str
+    prose: Sequence[Step]
+    part: Part
+    shows: Show
+    working: Sequence[Step]
+
+
+Entry: TypeAlias = Version | Title | Question | Step
+
+
+class Sheet(NamedTuple):
+    """A reader can try each part of one that `is_for_practice`, where the format allows."""
+
+    title: str
+    subtitle: str
+    entries: Sequence[Entry]
+    is_for_practice: bool = False
+
+
+def sheet_of(title: str, subtitle: str, problems: Sequence[Posed], shows: Show) -> Sheet:
+    return Sheet(title, subtitle, list(_entries(problems, shows, True)), shows == "working")
+
+
+def key_of(title: str, sheets: Sequence[Sequence[Posed]], shows: Show) -> Sheet:
+    entries = (
+        entry
+        for number, problems in enumerate(sheets, 1)
+        for entry in (Version(version(number)), *_entries(problems, shows, shows == "working"))
+    )
+    return Sheet(title, "Key", list(entries))
+
+
+def version(number: int) -> str:
+    return f"Version {number}"
+
+
+def _entries(problems: Sequence[Posed], shows: Show, has_prose: bool) -> Iterator[Entry]:
+    for number, problem in enumerate(problems, 1):
+        yield Title(number, problem.title)
+        parts, earlier = 0, dict[object, str]()
+        for item in problem.printed:
+            if isinstance(item, Part):
+                letters = chr(ord("a") + parts % 26) * (parts // 26 + 1)
+                label, sections = f"({letters})", item.working if shows == "working" else []
+                working = list(_unrepeated(sections, label, earlier))
+                yield Question(label, item.prose if has_prose else (), item, shows, working)
+                parts += 1
+            elif has_prose:
+                yield item
+
+
+def _unrepeated(
+    sections: Sequence[Sequence[Step]], label: str, earlier: dict[object, str]
+) -> Iterator[Step]:
+    """`earlier` holds the part in which each section, table or tree was first printed."""
+    for first, *rest in sections:
+        if (part := earlier.setdefault(tuple(rest) or (first,), label)) != label:
+            is_given = not any(isinstance(step, Equation | Grid | Tree) for step in rest)
+            yield from () if is_given else (first, remark(f"As in {part}."))
+            continue
+        yield first
+        for step in rest:
+            part = earlier.setdefault(step, label) if isinstance(step, Grid | Tree) else label
+            yield (
+                step
+                if part == label
+                else remark(f"See the {'tree' if isinstance(step, Tree) else 'table'} in {part}.")
+            )

@@ -1,0 +1,315 @@
+"""Errors as data: a headline, a place and a cure."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple, Self, TypeVar
+
+from exactbayes.base.text import printable, width
+
+S = TypeVar("S")
+T = TypeVar("T")
+
+_SHOWN_ERRORS = 20
+_SHOWN_COLUMNS = 100
+
+
+class Source:
+    """A named text that spans point into.
+
+    Paths in it start from `folder`, and must stay under that or one of the `roots`.
+
+    An excerpt of a large file says which line it starts at. A view `under` some `cause`, such as
+    one turn of a loop, tells that in errors, and `spelt` says how parts of the text then read.
+    """
+
+    cause = ""
+    spelt: dict[int, tuple[int, str]]
+
+    def __init__(
+        self,
+        name: str,
+        text: str,
+        folder: Path = Path(),
+        first_line: int = 1,
+        roots: Sequence[Path] = (),
+    ) -> None:
+        self.name = name
+        self.roots = roots
+        self.first_line = first_line
+        self.folder = folder
+        self.text = text.replace("\r\n", "\n").replace("\r", "\n")
+
+    def under(self, cause: str) -> "Source":
+        view = Source.__new__(Source)
+        vars(view).update(vars(self), cause=cause, spelt={})
+        return view
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        starts = [0]
+        for line in self.text.split("\n"):
+            starts.append(starts[-1] + len(line) + 1)
+        return starts
+
+    def locate(self, offset: int) -> tuple[int, int, str]:
+        """The line number, the column counted from 0, and the line's text."""
+        starts = self._line_starts
+        line = bisect_right(starts, min(offset, len(self.text)))
+        text = self.text[starts[line - 1] : starts[line] - 1]
+        return line + self.first_line - 1, offset - starts[line - 1], text
+
+    def at(self, line: int, column: int, length: int) -> "Span":
+        """The span that starts at a line, counted from 1, and a column, counted from 0."""
+        starts = self._line_starts
+        start = min(starts[min(line, len(starts) - 1) - 1] + column, len(self.text))
+        return Span(self, start, start + length)
+
+
+class Span(NamedTuple):
+    source: Source
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        source, position, end = self
+        if not source.cause:
+            return source.text[position:end]
+        parts = []
+        for start, (stop, text) in sorted(source.spelt.items()):
+            if position <= start and stop <= end:
+                parts += [source.text[position:start], text]
+                position = stop
+        return "".join([*parts, source.text[position:end]])
+
+    def under(self, cause: str) -> "Span":
+        """The same place, for one case of what is written there."""
+        view = self.source.under(", ".join(filter(None, [self.source.cause, cause])))
+        view.spelt = self.source.spelt if self.source.cause else {}
+        return Span(view, self.start, self.end)
+
+    def to(self, last: "Span") -> "Span":
+        return Span(self.source, self.start, last.end)
+
+    def holds(self, other: "Span") -> bool:
+        return (
+            self.source.text is other.source.text
+            and self.start <= other.start
+            and other.end <= self.end
+        )
+
+    def __str__(self) -> str:
+        line, column, _ = self.source.locate(self.start)
+        return f"{self.source.name}:{line}:{column + 1}"
+
+
+# The place of what was asked in Python values, and so has no text.
+NOWHERE = Span(Source("", ""), 0, 0)
+
+
+def excerpt(name: str, line: int, text: str, marked: str = "") -> Span:
+    """One line of a file, or the first place in it that holds `marked`."""
+    start = text.find(marked) if marked else -1
+    source = Source(name, text, first_line=line)
+    return Span(source, start, start + len(marked)) if start >= 0 else Span(source, 0, len(text))
+
+
+class Edit(NamedTuple):
+    """The text that replaces what lies between two offsets."""
+
+    start: int
+    end: int
+    text: str
+
+
+class Fix(NamedTuple):
+    """A cure that an editor can apply. Its edits do not overlap."""
+
+    title: str
+    edits: tuple[Edit, ...]
+
+
+def edited(text: str, edits: Iterable[Edit]) -> str:
+    parts, position = [], 0
+    for start, end, replacement in sorted(edits):
+        parts += [text[position:start], replacement]
+        position = end
+    return "".join([*parts, text[position:]])
+
+
+class Error(Exception):
+    """The root of every fault in the input. `str()` gives the whole report."""
+
+    fixes: Sequence[Fix] = ()
+
+    def __init__(
+        self,
+        message: str,
+        span: Span | None = None,
+        help: str | None = None,
+        related: Iterable[tuple[Span | None, str]] = (),
+    ) -> None:
+        super().__init__(message)
+        self.message = message
+        self.span = None if span == NOWHERE else span
+        self.hints = [help] if help else []
+        self.related = [(p, remark) for p, remark in dict(related).items() if p and p != span]
+
+    @property
+    def errors(self) -> "Sequence[Error]":
+        """The single faults that this error reports."""
+        return [self]
+
+    def at(self, span: Span | None) -> Self:
+        """This error, placed at `span` unless it already has a narrower place."""
+        self.span = self.span or (None if span == NOWHERE else span)
+        return self
+
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows this in place of a traceback."""
+        return str(self).split("\n")
+
+    def __str__(self) -> str:
+        lines = _report("error", self.message, self.span)
+        for span, remark in self.related:
+            lines += _report("note", remark, span)
+        return "\n".join(lines + [f"  help: {printable(hint)}" for hint in self.hints])
+
+
+class ParseError(Error):
+    """Text that is not in the language."""
+
+
+class ModelError(Error):
+    """A model that is invalid."""
+
+
+class UnknownNameError(Error):
+    """A variable, state, parameter or function that does not exist."""
+
+
+class UndeclaredError(UnknownNameError):
+    """A variable or parameter that a later statement could declare."""
+
+    name = ""
+
+    def of(self, name: str) -> Self:
+        self.name = name
+        return self
+
+
+class IncompleteError(ModelError):
+    """A model that more statements could make valid."""
+
+
+class QueryError(Error):
+    """A query that has no answer."""
+
+
+class NotFixedError(QueryError):
+    """The facts leave room for more than one answer."""
+
+
+class LimitError(Error):
+    """Input past a documented limit."""
+
+
+class FileError(Error):
+    """A file that cannot be read or written."""
+
+
+class DataError(Error):
+    """A table of data that is ambiguous or does not fit the model."""
+
+
+class ErrorGroup(Error):
+    """Several independent faults. With none, it stands for a fault already reported."""
+
+    def __init__(self, errors: Iterable[Error] = ()) -> None:
+        self._errors = [single for error in errors for single in error.errors]
+        super().__init__(f"{len(self._errors)} errors")
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Sequence[Error]]]:
+        return type(self), (self._errors,)
+
+    @property
+    def errors(self) -> Sequence[Error]:
+        return self._errors
+
+    def __str__(self) -> str:
+        reports = [str(error) for error in self._errors[:_SHOWN_ERRORS]]
+        if len(self._errors) > _SHOWN_ERRORS:
+            reports.append(f"and {len(self._errors) - _SHOWN_ERRORS:,} more errors")
+        return "\n\n".join(reports)
+
+
+def grouped(errors: Iterable[Error]) -> Error:
+    """One error that reports all of `errors`, each once and in the order of their places."""
+    distinct: dict[object, Error] = {}
+    for error in ErrorGroup(errors).errors:
+        # Of the turns of a loop, or the members of a family, that fail alike, the first speaks.
+        span, key = error.span, (re.sub(r"(?<=\w)\[[-\w, ]+\]", "[]", error.message), error.span)
+        if span and span.source.cause:
+            text = span.source.text
+            distinct.setdefault((text, text.rfind("\n", 0, span.start), type(error)), error)
+        else:
+            distinct.setdefault(key if span else error.message, error)
+    ordered = sorted(distinct.values(), key=lambda error: error.span.start if error.span else 0)
+    return ordered[0] if len(ordered) == 1 else ErrorGroup(ordered)
+
+
+@contextmanager
+def collecting(errors: list[Error]) -> Iterator[None]:
+    """Add a fault to `errors` and carry on, so that one run finds every independent fault."""
+    try:
+        yield
+    except Error as error:
+        errors.extend(error.errors)
+
+
+def each_of(function: Callable[[S], T], items: Iterable[S]) -> list[T]:
+    """Like `map`, but with the faults of all the items in one error."""
+    results, failures = [], []
+    for item in items:
+        try:
+            results.append(function(item))
+        except Error as error:
+            failures.append(error)
+    if failures:
+        raise grouped(failures)
+    return results
+
+
+class Note(NamedTuple):
+    """Something that the user should know, which is no fault."""
+
+    message: str
+    span: Span | None = None
+
+    def __str__(self) -> str:
+        return f"{printable(str(self.span)) + ': ' if self.span else ''}note: " + printable(
+            self.message
+        )
+
+
+def _report(severity: str, message: str, span: Span | None) -> list[str]:
+    if span is None:
+        return [f"{severity}: {printable(message)}"]
+    number, column, line = span.source.locate(span.start)
+    first = max(0, column - _SHOWN_COLUMNS // 2) if len(line) > _SHOWN_COLUMNS else 0
+    last = first + _SHOWN_COLUMNS
+    lead = "…" if first else ""
+    before = lead + printable(line[first:column])
+    marked = printable(line[column : min(column + span.end - span.start, last)])
+    shown = lead + printable(line[first:last]) + ("…" if len(line) > last else "")
+    message += f" (for {span.source.cause})" * bool(span.source.cause)
+    gutter = f"{number:>3}"
+    return [
+        printable(f"{span}: {severity}: {message}"),
+        f"{gutter} | {shown}".rstrip(),
+        f"{' ' * len(gutter)} | {' ' * width(before)}{'^' * max(1, width(marked))}",
+    ]

@@ -1,0 +1,70 @@
+"""The limits that keep a slip from becoming a hang. docs/limits.md lists them."""
+
+from exactbayes.base.errors import LimitError, Span
+
+NUMBER_DIGITS = 4_000
+POWER_DIGITS = 100_000
+RESULT_DIGITS = 1_000_000
+SHOWN_DIGITS = 10_000
+NESTING = 50
+SYNTAX_ERRORS = 100
+
+EXPANSION = 200_000
+TURNS = 10_000
+STATES = 100_000
+ALL_STATES = 2_000_000
+TABLE_CELLS = 3_000_000
+ALL_CELLS = 10_000_000
+PARENTS = 100
+TRIALS = 10_000
+LISTED_COUNTS = 10_000
+LISTED_DIGITS = 20_000_000
+TABLE_DIGITS = 200_000_000
+ADDITIONS = 50_000_000
+WORK = 300_000_000
+
+JOINT_CELLS = 65_536
+LINEAR_ROWS = 400
+
+FORMULA_DEGREE = 1_000
+FORMULA_TERMS = 2_000
+FORMULA_WORK = 5_000_000
+PRIOR_TERMS = 100_000
+BERNSTEIN_COEFFICIENTS = 100_000
+COMPARED_PRIORS = 5
+SOLVE_DEGREE = 200
+SOLVE_RANGES = 1_000
+
+FILE_BYTES = 100_000_000
+UNPACKING = 400
+ROW_BYTES = 2_000_000
+CLASSES = 1_000
+DEALT_CASES = 20_000_000
+RELEARNING = 500_000_000
+BARS = 200
+VARIANTS = 1_000
+THROWN_DRAWS = 2_000
+COMPARED_DRAWS = 1_000
+TIED_STATES = 5_000_000
+EDITOR_SECONDS = 10
+PROGRAM_SECONDS = 60
+PROGRAM_CHARACTERS_A_SECOND = 5_000
+
+
+def most_unpacked(packed: int) -> int:
+    """The bytes that a data file of this size may unpack to."""
+    return max(FILE_BYTES, UNPACKING * packed)
+
+
+def require(size: int, limit: int, what: str, span: Span | None, help: str | None = None) -> None:
+    """Refuse a `size` past `limit`. `what` describes it, with `{}` where the size goes."""
+    if size > limit:
+        before, _, after = what.rpartition("{}")
+        raise LimitError(f"{before}{rough(size)}{after}; the limit is {limit:,}", span, help)
+
+
+def rough(size: int) -> str:
+    """A size in full where that is readable, else as a power of ten that it exceeds."""
+    if size < 10**15:
+        return f"{size:,}"
+    return f"over 10^{(size.bit_length() - 1) * 30102 // 100_000}"

@@ -1,0 +1,106 @@
+"""Words as people read them: widths, lists, quoting and near misses."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from textwrap import wrap
+from unicodedata import category, east_asian_width, normalize
+
+from exactbayes.base.keywords import RESERVED
+
+# Controls, line separators, bidirectional overrides and lone surrogates act on a terminal.
+_UNSAFE = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+_NUMERAL = re.compile(r"-?([0-9]+(\.[0-9]+)?|\.[0-9]+)([eE][-+]?[0-9]+)?%?|-?[0-9]+/[1-9][0-9]*")
+_GREEK = dict(zip(("alpha", "beta", "gamma", "theta", "lambda", "mu", "sigma"), "αβγθλμσ"))
+NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {ord("−"): ord("-")}
+
+
+def printable(text: str) -> str:
+    """`text` with the characters that would act on a terminal shown as escapes."""
+    if text.isprintable():
+        return text
+    return re.sub(_UNSAFE, lambda c: " " if c[0] == "\t" else f"\\u{ord(c[0]):04x}", text)
+
+
+def width(text: str) -> int:
+    """The terminal columns that `text` takes."""
+    if text.isascii():
+        return len(text)
+    return sum(
+        0 if category(c) in ("Mn", "Me", "Cf") else 2 if east_asian_width(c) in "WF" else 1
+        for c in normalize("NFC", text)
+    )
+
+
+def quoted(text: str) -> str:
+    """`text` as a .nb string."""
+    return printable(json.dumps(text, ensure_ascii=False))
+
+
+def name_text(name: str) -> str:
+    """A name as one would type it."""
+    base, indices = family_of(name)
+    words = [base, *(index for index in indices if not re.fullmatch("0|-?[1-9][0-9]*", index))]
+    plain = all(word.isidentifier() and word not in RESERVED for word in words)
+    return name if plain and narrow(name) == name else quoted(name)
+
+
+def member_name(family: str, indices: Iterable[object]) -> str:
+    return f"{family}[{', '.join(map(str, indices))}]"
+
+
+def family_of(name: str) -> tuple[str, list[str]]:
+    """What `member_name` joined. Any other name has no indices."""
+    base, bracket, rest = name.partition("[")
+    return (base, rest[:-1].split(", ")) if bracket and rest.endswith("]") else (name, [])
+
+
+def state_text(state: str) -> str:
+    """A state as one would type it."""
+    if len(state) < 100 and _NUMERAL.fullmatch(state):
+        return state
+    return quoted(state) if "[" in state else name_text(state)
+
+
+def listed(words: Iterable[object], last: str = "and", most: int = 12) -> str:
+    """`a, b and c`, cut short after `most` words."""
+    items = list(map(str, words))
+    if len(items) > most:
+        items[most - 1 :] = [f"{len(items) - most + 1:,} more"]
+    return f"{', '.join(items[:-1])} {last} {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def nearest(word: str, known: Sequence[str], likeness: float = 0.6) -> str | None:
+    """The known word that `word` most likely misspells."""
+    from difflib import get_close_matches
+
+    folded = {other.casefold(): other for other in known}
+    matches = get_close_matches(word.casefold()[:200], list(folded), 1, likeness)
+    return folded[matches[0]] if matches else None
+
+
+def suggestion(word: str, known: Sequence[str], kind: str) -> str:
+    """A hint for an unknown `word`: the nearest of the `known` ones, or else all of them."""
+    spelt = name_text if kind in ("variables", "names") else state_text
+    if near := nearest(word, known):
+        return f"did you mean {spelt(near)}?"
+    return f"the {kind} are {listed(map(spelt, known))}" if known else f"there are no {kind}"
+
+
+def greek(name: str) -> str:
+    """The letter that a name such as `theta` spells, or else the name."""
+    return _GREEK.get(name, name)
+
+
+def narrow(text: str) -> str:
+    """With full-width characters as ASCII, which is how a model reads them."""
+    return text if text.isascii() else text.translate(NARROW)
+
+
+def filled(text: str, columns: int) -> list[str]:
+    """Lines that end between words."""
+    return wrap(text, columns, break_long_words=False, break_on_hyphens=False)

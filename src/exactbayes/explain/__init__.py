@@ -1,0 +1,1 @@
+"""The methods by which a book works out a probability, written as steps."""

@@ -1,0 +1,82 @@
+"""Every independence that an answer uses, whether a model states it or its tables imply it."""
+
+from collections.abc import Sequence
+
+from exactbayes.base.text import listed
+from exactbayes.model.derivation import Page
+from exactbayes.model.network.conditionals import Conditional, Defined
+from exactbayes.model.network.draws import Drawn
+from exactbayes.model.network.network import Independence, Network
+from exactbayes.model.network.variable import Variable, names
+
+_MOST_ASSUMPTIONS = 8
+
+
+def write_assumed(page: Page, network: Network, tables: Sequence[Conditional]) -> None:
+    """The assumptions that bear on these tables."""
+    used, assumptions = {table.variable for table in tables}, network.assumptions
+    lines = []
+    if assumptions.naive and sum(variable.role == "feature" for variable in used) > 1:
+        if used.isdisjoint(assumptions.depends):
+            lines.append(f"The features are independent given {network.target} (naive Bayes).")
+        else:
+            lines.append(f"Unless said below, a feature depends only on {network.target}.")
+    for groups, given, _ in assumptions.independences:
+        if sum(not used.isdisjoint(group) for group in groups) > 1:
+            parts = listed(names(g) if len(g) == 1 else f"({names(g)})" for g in groups)
+            lines.append(f"{parts} are independent{f' given {names(given)}' if given else ''}.")
+    for variable, (parents, _) in assumptions.depends.items():
+        if variable in used:
+            only = f"only on {listed(parents)}" if parents else "on nothing"
+            lines.append(f"{variable} depends {only}.")
+    lines += _implied(network, tables)
+    for line in lines[:_MOST_ASSUMPTIONS]:
+        page.remark(line)
+    if lines[_MOST_ASSUMPTIONS:]:
+        page.summary("it leaves out more such lines; `factorization()` shows all that is assumed")
+    write_definitions(page, tables)
+
+
+def write_definitions(page: Page, tables: Sequence[Conditional]) -> None:
+    definitions = (table for table in tables if isinstance(table, Defined))
+    for table in page.first(definitions, _MOST_ASSUMPTIONS // 2, "definition"):
+        page.remark(f"By definition, {table.text[:200]}{'…' * bool(table.text[200:])}.")
+
+
+def _implied(network: Network, tables: Sequence[Conditional]) -> list[str]:
+    """The independence that lies in multiplying tables, where no `assume` states it."""
+    naive, independences, depends = network.assumptions
+    originals = {table.variable: variable for variable, table in network.stand_ins.items()}
+    used = {originals.get(t.variable, t.variable) for t in tables if not isinstance(t, Defined)}
+    earlier: dict[Variable, None] = {}
+    unlinked: list[Variable] = []
+    lines: list[str] = []
+    for variable in (own for own in network.order if own in used):
+        hidden = network.hidden.get(variable, ())
+        if isinstance(table := network.conditionals[variable], Drawn) and any(
+            network.hidden.get(own) == hidden for own in earlier
+        ):
+            earlier[variable] = None
+            continue
+        parents = [*table.parents, *(own for own in hidden if own.role != "link")]
+        is_stated = variable in depends or (naive and variable.role == "feature")
+        if not is_stated and len(unlinked) == len(earlier) and not parents:
+            unlinked.append(variable)
+        elif not is_stated and len(lines) <= _MOST_ASSUMPTIONS:
+            stated = _stated_apart(variable, independences)
+            if others := [own for own in earlier if own not in parents and own not in stated]:
+                given = f" given {listed(parents)}" * bool(parents)
+                lines.append(
+                    f"{variable} is taken as independent of {listed(others, most=6)}{given}."
+                )
+        earlier[variable] = None
+    if unlinked[1:] and not _stated_apart(unlinked[-1], independences).issuperset(unlinked[:-1]):
+        lines.insert(0, f"{listed(unlinked, most=6)} are taken as independent.")
+    return lines
+
+
+def _stated_apart(variable: Variable, independences: Sequence[Independence]) -> set[Variable]:
+    named = (own.groups for own in independences if any(variable in group for group in own.groups))
+    return {
+        other for groups in named for group in groups if variable not in group for other in group
+    }

@@ -1,0 +1,273 @@
+"""Cases, each a state for every variable that matters, and their products of table entries."""
+
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from itertools import product as every
+from math import prod
+from typing import NamedTuple, TypeAlias
+from weakref import WeakKeyDictionary
+
+from exactbayes.base.text import counted
+from exactbayes.inference.conditions import Condition, Conditions
+from exactbayes.inference.elimination import Elimination
+from exactbayes.inference.evidence import Evidence
+from exactbayes.model.derivation import MOST_TERMS, Branch, Page, Tree
+from exactbayes.model.network.conditionals import Defined, Tabular
+from exactbayes.model.network.factor import Factor
+from exactbayes.model.network.folds import Fold
+from exactbayes.model.network.network import Network
+from exactbayes.model.network.parameters import Inequality
+from exactbayes.model.network.variable import Key, Variable, combinations, events, terms_of
+from exactbayes.numbers.arithmetic import Number, divide, product
+from exactbayes.numbers.terms import Applied, Event, Part, Term, all_of, formed, probability
+
+Case: TypeAlias = dict[Variable, int]
+
+# For each variable that a piece defines, its state in each case of the others.
+_OUTPUTS: "WeakKeyDictionary[Variable, dict[Key, int]]" = WeakKeyDictionary()
+_MOST_SEARCHED = 2_000
+_MOST_FACTORS = 12
+_MOST_STAGES, _MOST_LEAVES = 3, 12
+
+
+def completed(case: Case, pieces: Sequence[Factor | Fold]) -> Case | None:
+    """Each piece gives its last variable a state, or, if that has one, tests the case."""
+    case = dict(case)
+    for piece in pieces:
+        if isinstance(piece, Fold):
+            values = (own[case[variable]] for variable, own in piece.terms.items())
+            state = piece.result(reduce(piece.monoid.add, values, piece.start))
+            if state is None:
+                return None
+            case[piece.link] = state
+        elif piece.scope and (last := piece.scope[-1]) not in case:
+            key = tuple(case[variable] for variable in piece.scope[:-1])
+            if last not in _OUTPUTS:
+                _OUTPUTS[last] = {own[:-1]: own[-1] for own in piece.weights}
+            case[last] = _OUTPUTS[last][key]
+        elif tuple(case[variable] for variable in piece.scope) not in piece.weights:
+            return None
+    return case
+
+
+def holds(case: Case, evidence: Evidence, definitions: Sequence[Factor | Fold] = ()) -> bool:
+    whole = completed(case, [*definitions, *evidence.factors])
+    return whole is not None and all(whole[v] in own for v, own in evidence.allowed.items())
+
+
+def joint_name(terms: Sequence[Part], given: Conditions) -> Applied:
+    """P(terms) under the interventions. With a likelihood in it, it is only a weight."""
+    if given.weighings:
+        return probability(all_of(terms or ["all cases"]), given.only("do").terms, "weight")
+    return probability(all_of(terms), given.only("do").terms)
+
+
+def label(variable: Variable, state: int) -> Term:
+    """A state alone, or the range that a stand-in's state is."""
+    event = variable.fixed(state)
+    return event.state if isinstance(event, Event) else event
+
+
+class Entry(NamedTuple):
+    table: Tabular
+    row: Key
+    state: int
+
+    @classmethod
+    def of(cls, table: Tabular, case: Case) -> "Entry":
+        return cls(table, tuple(case[parent] for parent in table.parents), case[table.variable])
+
+    @property
+    def term(self) -> Applied:
+        return probability(
+            [self.table.variable.fixed(self.state)], events(self.table.parents, self.row)
+        )
+
+    @property
+    def value(self) -> Number:
+        cells = self.table.row(self.row)
+        return cells[self.state] if cells else divide(1, self.table.variable.size)
+
+    @property
+    def shown(self) -> Term:
+        return self.table.shown(self.row, [self.state]) if self.table.row(self.row) else self.value
+
+    def write(self, page: Page) -> None:
+        """Only if there is more to say than the number that a product will show."""
+        if not self.table.row(self.row):
+            write_stand_in(page, self.table, self.row)
+        elif (worked := self.table.worked(self.row, self.state)) and worked != [self.shown]:
+            for sides in self.table.steps(self.row, self.state):
+                page.equation(*sides)
+            page.equation(self.term, *worked, self.shown)
+
+
+def write_stand_in(page: Page, table: Tabular, row: Key) -> None:
+    page.remark(
+        f"{table.row_term(row)} has no cases. The answer is the same whatever that row holds, "
+        "so equal shares stand in for it in the numbers on the way."
+    )
+
+
+class Cases:
+    """`each` case of what `source` sums in which some evidence holds, or None if they are many."""
+
+    def __init__(
+        self, network: Network, source: Elimination, given: Conditions, within: Evidence
+    ) -> None:
+        """`within` holds no likelihood: those of `given` weigh each case."""
+        self._given, self._remarks = given, source.method.remarks
+        used = {owner.variable: owner for owner, _ in source.owned if owner}
+        ordered = [used[variable] for variable in network.order if variable in used]
+        self.tables = [table for table in ordered if isinstance(table, Tabular)]
+        self._pieces = [p for table in ordered if isinstance(table, Defined) for p in table.chain]
+        self._forced = {v: min(given.evidence.allowed[v]) for v in given.evidence.forced}
+        self.each: list[Case] | None = None
+        self._zeros = 0
+        self._lone: Applied | None = None
+        is_listable = (
+            source.method.is_whole
+            and not any(
+                own.name in network.priors for v in used for own in network.hidden.get(v, ())
+            )
+            and not any(isinstance(variable, Inequality) for variable in within.variables())
+            and all(isinstance(table, Tabular | Defined) for table in ordered)
+        )
+        states = [within.allowed.get(t.variable, range(t.variable.size)) for t in self.tables]
+        if is_listable and prod(map(len, states)) <= _MOST_SEARCHED:
+            found = self.where(within, self._every(map(sorted, states)))
+            kept = (
+                [case for case in found if self.value(case) != 0] if found[MOST_TERMS:] else found
+            )
+            self.each, self._zeros = None if kept[MOST_TERMS:] else kept, len(found) - len(kept)
+
+    def _every(self, states: Iterable[Sequence[int]]) -> list[Case]:
+        variables = [table.variable for table in self.tables]
+        cases = (self._forced | dict(zip(variables, key)) for key in every(*states))
+        return [own for case in cases if (own := completed(case, self._pieces)) is not None]
+
+    def where(self, evidence: Evidence, among: Iterable[Case] | None = None) -> list[Case]:
+        cases = self.each or () if among is None else among
+        return [case for case in cases if holds(case, evidence)]
+
+    def entries(self, case: Case) -> list[Entry]:
+        """Those up to any row that a 0 before it puts out of reach."""
+        entries: list[Entry] = []
+        for entry in (Entry.of(table, case) for table in self.tables):
+            if not entry.table.row(entry.row) and any(own.value == 0 for own in entries):
+                break
+            entries.append(entry)
+        return entries
+
+    def value(self, case: Case, skipped: Variable | None = None) -> Number:
+        entries = (own.value for own in self.entries(case) if own.table.variable is not skipped)
+        return product([*entries, *(_weight(own, case) for own in self._given.weighings)])
+
+    def numbers(self, page: Page, case: Case, skipped: Variable | None = None) -> Term:
+        """A case's product with the numbers put in."""
+        entries = [own for own in self.entries(case) if own.table.variable is not skipped]
+        numbers = [entry.shown for entry in entries[:_MOST_FACTORS]]
+        numbers += [_weight(own, case) for own in self._given.weighings]
+        if rest := entries[_MOST_FACTORS:]:
+            page.summary(
+                f"the last factor of each product stands for {len(rest):,} more table entries, "
+                "multiplied together"
+            )
+            numbers.append(product(entry.value for entry in rest))
+        return formed("*", *numbers)
+
+    def _shown(self, variable: Variable) -> Part:
+        """With its state, if that is the same in every case."""
+        first, *others = {case[variable] for case in self.each or () if variable in case} or [None]
+        return variable.term if others or first is None else variable.fixed(first)
+
+    def formula(self, skipped: Variable | None = None) -> list[Term]:
+        """The product in symbols, unless it is too long or rests on a definition that varies."""
+        tables = [table for table in self.tables if table.variable is not skipped]
+        names: list[Term] = [
+            probability([self._shown(t.variable)], map(self._shown, t.parents)) for t in tables
+        ]
+        for own in self._given.weighings:
+            scope = map(self._shown, own.evidence.factors[0].scope)
+            table = own.observation and own.observation.table
+            names.append(
+                probability([table.variable.term], scope, table.weight_name)
+                if table
+                else probability(scope, function="weight")
+            )
+        defined = {p for t in tables for p in t.parents} - {t.variable for t in self.tables}
+        is_whole = all(self._shown(parent) != parent.term for parent in defined)
+        return [formed("*", *names)] * (is_whole and bool(names) and len(tables) <= _MOST_FACTORS)
+
+    def write_entries(self, page: Page, cases: Iterable[Case] | None = None) -> None:
+        entries = [
+            e for case in cases or self.each or () for e in self.entries(case)[: _MOST_FACTORS + 1]
+        ]
+        for remark in self._remarks:
+            page.remark(remark)
+        for entry in sorted(entries, key=lambda entry: self.tables.index(entry.table)):
+            entry.write(page)
+        if self._zeros:
+            page.remark(f"Left out: {counted(self._zeros, 'case')} whose product is 0.")
+
+    def write(self, page: Page, result: bool = False) -> None:
+        """Each case's product. A lone one may be the `result`."""
+        assert self.each is not None
+        self.write_entries(page)
+        variables = [table.variable for table in self.tables]
+        name = joint_name(list(map(self._shown, variables)), self._given)
+        if len(self.each) == 1 and variables:
+            [case] = self.each
+            page.equation(
+                name, *self.formula(), self.numbers(page, case), self.value(case), result=result
+            )
+            self._lone = name
+        elif self.each[1:]:
+            page.equation(name, *self.formula())
+            free = [v for v in variables if self._shown(v) == v.term]
+            rows = [
+                (*(label(v, case[v]) for v in free), self.numbers(page, case), self.value(case))
+                for case in self.each
+            ]
+            page.table([*terms_of(free), "factors", "product"], rows, "cases", len(free))
+
+    def write_tree(self, page: Page, marked: Evidence | None) -> bool:
+        """Whether the problem is small enough for one."""
+        variables = [table.variable for table in self.tables]
+        if not 1 < len(variables) <= _MOST_STAGES or combinations(variables) > _MOST_LEAVES:
+            return False
+        leaves = self._every(range(variable.size) for variable in variables)
+        if self._given.weighings or any(len(self.entries(own)) < len(variables) for own in leaves):
+            return False
+        self.write_entries(page, leaves)
+        branches = (
+            Branch(
+                tuple(label(variable, case[variable]) for variable in variables),
+                tuple(entry.shown for entry in self.entries(case)),
+                self.value(case),
+                bool(marked and self.where(marked, [case])),
+            )
+            for case in leaves
+        )
+        page.add(Tree(tuple(terms_of(variables)), tuple(branches)))
+        return True
+
+    def write_sum(
+        self, page: Page, name: Applied, evidence: Evidence, value: Number, result: bool = False
+    ) -> None:
+        if not (self._lone and set(self._lone.subjects) == set(name.subjects)):
+            page.sum(name, list(map(self.value, self.where(evidence))), value, result)
+
+
+def unweighted(given: Conditions) -> Evidence:
+    """The conditions that keep or drop a case."""
+    return Evidence().joined(*(own.evidence for own in given.each if own not in given.weighings))
+
+
+def _weight(condition: Condition, case: Case) -> Number:
+    """What a likelihood, a density or a text multiplies one product by."""
+    factors = [own for own in condition.evidence.factors if isinstance(own, Factor)]
+    key = tuple(case[variable] for variable in factors[0].scope)
+    return divide(
+        product(f.weights.get(key, 0) for f in factors), product(f.scale for f in factors)
+    )

@@ -1,0 +1,161 @@
+"""A Markov chain, hidden or not, worked one step at a time."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from exactbayes.base.text import counted, family_of, listed
+from exactbayes.explain.cases import Case, Entry
+from exactbayes.explain.problem import Sought, has_one_target
+from exactbayes.model.core.operators import worked_out
+from exactbayes.model.derivation import MOST_TERMS, Page
+from exactbayes.model.network.conditionals import Tabular
+from exactbayes.model.network.variable import Variable, events
+from exactbayes.numbers.arithmetic import Number, total
+from exactbayes.numbers.terms import Formed, Term, all_of, formed, joined, probability
+
+_MOST_STATES = 6
+
+
+class _Link(NamedTuple):
+    """A variable of the chain, and the tables of what is observed of it."""
+
+    table: Tabular
+    seen: list[Tabular]
+
+    @property
+    def variable(self) -> Variable:
+        return self.table.variable
+
+
+# A link, and how each of its states' numbers comes about.
+_Step = tuple[_Link, list[Term]]
+
+
+def write_chain(page: Page, sought: Sought) -> bool:
+    target, fixed = has_one_target(sought), dict(sought.fixed)
+    if not (sought.is_plain and sought.gives_only(fixed)) or sought.pieces or target in fixed:
+        return False
+    if not target:
+        allowed, factors, *_ = sought.event(sought.wanted[0])
+        is_sequence = not factors and all(len(own) == 1 for own in allowed.values())
+        if sought.wanted[1:] or not (is_sequence and sought.gives_only(sought.supposed)):
+            return False
+        if not fixed.keys().isdisjoint(allowed):
+            return False
+        fixed |= {variable: min(states) for variable, states in allowed.items()}
+    links = _links(sought, fixed)
+    if len(links) < 3 and sum(bool(link.seen) for link in links) < 2:
+        return False
+    place = next((n for n, link in enumerate(links) if link.variable is target), len(links) - 1)
+    page.heading("Assumptions")
+    observed = ", and each observation only on its own step" * any(link.seen for link in links)
+    chain = listed((link.variable for link in links), most=5)
+    tables = (table for link in links for table in (link.table, *link.seen))
+    is_standard = all(
+        p not in fixed or p in sought.supposed for t in tables for p in t.parents
+    ) and not any(
+        family_of(table.variable.name)[0] == family_of(link.variable.name)[0]
+        for link in links
+        for table in link.seen
+    )
+    if is_standard:
+        page.remark(f"Each of {chain} depends only on the step before{observed}.")
+    else:
+        sought.write_assumptions(page)
+    page.heading(f"Forward table{sought.suffix}")
+    page.remark(
+        "A row's value is the probability of its state and of all that is seen so far."
+        if observed
+        else "A row's value is the probability of its state."
+    )
+    ahead = _write_steps(page, fixed, _forward(links[: place + 1], fixed), place + 1)
+    behind: list[Number] | None = []
+    if later := links[place + 1 :]:
+        page.heading(f"Backward table{sought.suffix}")
+        page.remark("A row's value is the probability of all that is seen later, given its state.")
+        behind = _write_steps(page, fixed, _backward(links[place:], fixed), len(later))
+    if ahead is None or behind is None:
+        sought.write_quotients(page)
+        return True
+    terms = [formed("*", own, *behind[state : state + 1]) for state, own in enumerate(ahead)]
+    whole = total(map(worked_out, terms))
+    seen = [v.fixed(state) for v, state in fixed.items() if v not in sought.supposed]
+    if target and seen:
+        supposed = events(sought.supposed, tuple(sought.supposed.values()))
+        page.sum(probability(all_of(seen), supposed), terms, whole)
+    for wanted in sought.wanted:
+        top = formed("+", *([terms[state] for (state,) in wanted.keys] if target else terms))
+        sought.write_answer(page, wanted, Formed("/", (top, whole)) if target and seen else top)
+    return True
+
+
+def _links(sought: Sought, fixed: Case) -> list[_Link]:
+    """In order, or none if the variables that are not fixed make no chain."""
+    links: dict[Variable, _Link] = {}
+    last: list[Variable] = []
+    for table in sought.open_tables:
+        hidden = [parent for parent in table.parents if parent not in fixed]
+        if not isinstance(table, Tabular) or table.has_gaps:
+            return []
+        if table.variable in fixed and len(hidden) <= 1 and links:
+            links[(hidden or last)[0]].seen.append(table)
+        elif table.variable not in fixed and hidden == last and table.variable.size <= _MOST_STATES:
+            links[table.variable], last = _Link(table, []), [table.variable]
+        else:
+            return []
+    return list(links.values())
+
+
+def _shown(tables: Sequence[Tabular], case: Case) -> list[Term]:
+    return [Entry.of(table, case).shown for table in tables]
+
+
+def _forward(links: Sequence[_Link], fixed: Case) -> Iterator[_Step]:
+    before: list[tuple[Case, list[Term]]] = [({}, [])]
+    for link in links:
+        terms = []
+        for state in range(link.variable.size):
+            case = fixed | {link.variable: state}
+            ways = (formed("*", *value, *_shown([link.table], case | own)) for own, value in before)
+            terms.append(formed("*", formed("+", *ways), *_shown(link.seen, case)))
+        yield link, terms
+        before = [({link.variable: s}, [worked_out(term)]) for s, term in enumerate(terms)]
+
+
+def _backward(links: Sequence[_Link], fixed: Case) -> Iterator[_Step]:
+    after: list[list[Term]] = [[]] * links[-1].variable.size
+    for link, (table, seen) in zip(links[-2::-1], links[::-1]):
+        terms = []
+        for state in range(link.variable.size):
+            cases = (fixed | {link.variable: state, table.variable: s} for s in range(len(after)))
+            ways = (
+                formed("*", *_shown([table, *seen], c), *value) for c, value in zip(cases, after)
+            )
+            terms.append(formed("+", *ways))
+        yield _Link(link.table, seen), terms
+        after = [[worked_out(term)] for term in terms]
+
+
+def _write_steps(
+    page: Page, fixed: Case, steps: Iterator[_Step], count: int
+) -> list[Number] | None:
+    """The values of the last step, unless there is no room for it."""
+    rows: list[tuple[Term, ...]] = []
+    for link, terms in steps:
+        if len(rows) + len(terms) > MOST_TERMS:
+            break
+        seen = joined(table.variable.fixed(fixed[table.variable]) for table in link.seen)
+        values: list[Number] = list(map(worked_out, terms))
+        rows += [
+            (link.variable.fixed(s), seen if link.seen else "", *own)
+            for s, own in enumerate(zip(terms, values))
+        ]
+        count -= 1
+    kept = [0, *[1] * any(row[1] for row in rows), 2, 3]
+    headings, *rows = (
+        tuple(own[i] for i in kept) for own in [("state", "seen", "working", "value"), *rows]
+    )
+    page.table(headings, rows, "rows")
+    if count:
+        page.summary(f"it goes on alike for {counted(count, 'more step')}")
+    return None if count else values

@@ -1,0 +1,120 @@
+"""The working of a query that is too large to write as products: each elimination step."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from exactbayes.base.text import counted, listed
+from exactbayes.explain.cases import write_stand_in
+from exactbayes.inference.elimination import Elimination
+from exactbayes.inference.kernel import picker
+from exactbayes.inference.posterior import Posterior
+from exactbayes.model.derivation import Page
+from exactbayes.model.network.factor import Factor
+from exactbayes.model.network.network import Network
+from exactbayes.model.network.variable import Key, Variable, combinations, events, keys, terms_of
+from exactbayes.numbers.arithmetic import divide, product
+from exactbayes.numbers.terms import Part, Term, formed, probability
+
+_MOST_CELLS = 8
+_MOST_TERMS = 4
+
+
+class _Named(NamedTuple):
+    name: Term
+    factor: Factor
+
+
+def write_elimination(page: Page, inferred: Posterior, elimination: Elimination) -> None:
+    if not page.is_new(elimination):
+        return
+    page.heading("Pruning")
+    network = inferred.engine.network
+    used = {owner.variable for owner, _ in elimination.owned if owner} | {*inferred.evidence.forced}
+    if pruned := [
+        v for v in network.variables.values() if v not in used and v not in network.stand_ins
+    ]:
+        dropped = listed(pruned, most=30)
+        page.remark(f"Dropped, since nothing asked or observed depends on them: {dropped}.")
+    else:
+        page.remark("No variable can be dropped: something asked or observed depends on each.")
+    for table, rows in inferred.reached_rows.items():
+        write_stand_in(page, table, rows[0])
+    page.heading("Elimination")
+    if any(
+        v.role == "link" and not _is_region(v, network)
+        for _, f in elimination.owned
+        for v in f.scope
+    ):
+        # The steps would be about links, which are ours and not the reader's.
+        summed = (v for step in elimination.plan.steps for v in step.removed if v.role != "link")
+        order = listed(summed, most=30)
+        page.summary(f"the tables are multiplied{f', summing out {order} in turn' * bool(order)}")
+    else:
+        _write_steps(page, elimination)
+
+
+def _is_region(variable: Variable, network: Network) -> bool:
+    return any(table.variable is variable for table in network.stand_ins.values())
+
+
+def _write_steps(page: Page, elimination: Elimination) -> None:
+    # A step that removes nothing is only part of the next one that does.
+    parts = [[_given(elimination, index)] for index in range(len(elimination.owned))]
+    for step, result in elimination.opening():
+        inputs = [part for index in step.inputs for part in parts[index]]
+        if step.removed:
+            function = f"f{next(page.numbers)}"
+            result = result._replace(scale=product(part.factor.scale for part in inputs))
+            name = probability(terms_of(result.scope), function=function)
+            sources = listed((part.name for part in inputs), most=8)
+            page.remark(f"Sum {listed(step.removed)} out of {sources}, to get {name}.")
+            _write_cells(page, function, result, inputs, step.removed)
+            inputs = [_Named(name, result)]
+        parts.append(inputs)
+    if rest := elimination.plan.steps[len(parts) - len(elimination.owned) :]:
+        left = counted(sum(len(step.removed) for step in rest), "more variable")
+        page.summary(
+            f"{counted(len(rest), 'more multiplication')} of tables follow, which sum out {left}"
+        )
+    elif len(parts[-1]) > 1:
+        page.remark(f"Multiply what is left: {listed(part.name for part in parts[-1])}.")
+
+
+def _given(elimination: Elimination, index: int) -> _Named:
+    def shown(variable: Variable) -> Part:
+        states = elimination.evidence.allowed.get(variable, ())
+        return variable.fixed(min(states)) if len(states) == 1 else variable.term
+
+    (owner, _), factor = elimination.owned[index], elimination.factors[index]
+    if owner:
+        return _Named(probability([shown(owner.variable)], map(shown, owner.parents)), factor)
+    return _Named(
+        f"the condition on {listed(factor.scope)}" if factor.scope else "a condition", factor
+    )
+
+
+def _write_cells(
+    page: Page,
+    function: str,
+    result: Factor,
+    inputs: Sequence[_Named],
+    removed: tuple[Variable, ...],
+) -> None:
+    if len(result.weights) > _MOST_CELLS:
+        page.remark(f"Its {len(result.weights):,} cells are not shown.")
+        return
+    picks = [(part.factor, picker(result.scope + removed, part.factor.scope)) for part in inputs]
+    few = max(combinations(removed), len(inputs)) <= _MOST_TERMS
+
+    def term(key: Key) -> Term | None:
+        if any(pick(key) not in factor.weights for factor, pick in picks):
+            return None
+        return formed("*", *(divide(f.weights[pick(key)], f.scale) for f, pick in picks))
+
+    for key in sorted(result.weights):
+        terms = [t for gone in keys(removed) if (t := term(key + gone)) is not None] if few else []
+        page.equation(
+            probability(events(result.scope, key), function=function),
+            *([formed("+", *terms)] if terms else []),
+            divide(result.weights[key], result.scale),
+        )

@@ -1,0 +1,82 @@
+"""The working of a query with draws or folds, whose steps of elimination would say nothing."""
+
+from exactbayes.base.text import listed
+from exactbayes.inference.elimination import Elimination
+from exactbayes.inference.evidence import Evidence
+from exactbayes.inference.posterior import Posterior
+from exactbayes.model.derivation import Page
+from exactbayes.model.network.conditionals import Conditional, Defined, Tabular
+from exactbayes.model.network.draws import Drawn
+from exactbayes.model.network.graph import reach
+from exactbayes.model.network.polynomials import Polynomial
+from exactbayes.model.network.variable import Variable, keys, labels
+from exactbayes.numbers.arithmetic import divide
+
+_MOST_TABLES = 4
+_MOST_TOTALS = 2
+_MOST_STATES = 200
+
+
+def write_folds(page: Page, inferred: Posterior, elimination: Elimination) -> None:
+    if not page.is_new("folds"):
+        return
+    page.heading("What is given")
+    order = inferred.engine.network.places
+    alike: dict[object, list[Conditional]] = {}
+    for table in sorted(inferred.tables, key=lambda table: order[table.variable]):
+        if isinstance(table, Drawn | Tabular):
+            alike.setdefault(
+                table.draw
+                if isinstance(table, Drawn)
+                else frozenset(table.factors[0].weights.items()),
+                [],
+            ).append(table)
+    for first, *others in page.first(alike.values(), _MOST_TABLES, "table"):
+        first.describe(page)
+        if others and not isinstance(first, Drawn):
+            page.remark(
+                f"The same numbers hold for {listed((own.variable for own in others), most=4)}."
+            )
+    page.heading("Method")
+    for remark in elimination.method.remarks:
+        page.remark(remark)
+    folds = elimination.method.folds
+    inner = {variable for fold in folds for variable in fold.terms}
+    forced = Evidence(
+        {v: own for v, own in inferred.evidence.allowed.items() if v in inferred.evidence.forced},
+        (),
+        inferred.evidence.forced,
+    )
+    for fold in page.first((own for own in folds if own.link not in inner), _MOST_TOTALS, "total"):
+        page.remark(f"{fold.link} is built up one term at a time, keeping only the total so far.")
+        # A total such as W + 1 stands for endless values, which other rows may hold too.
+        is_listable = not any(isinstance(value, Polynomial) for value in fold.results)
+        if is_listable and fold.link.size <= _MOST_STATES and not inferred.gaps:
+            _, weights, scale = inferred.engine.joint(
+                [fold.link], forced.joined(_defining(inferred, fold.link))
+            )
+            rows = [
+                (*labels([fold.link], key), divide(weights[key], scale))
+                for key in keys([fold.link])
+                if key in weights
+            ]
+            if len(inferred.evidence.variables()) > len(forced.variables()) or inferred.conditions:
+                page.remark("Before any condition is known, it has this distribution:")
+            page.table([fold.link.term, "probability"], rows, "values")
+
+
+def _defining(inferred: Posterior, link: Variable) -> Evidence:
+    """Just what defines a link, which is the last variable of the first piece that holds it."""
+    pieces = [
+        *inferred.both.factors,
+        *(piece for t in inferred.tables if isinstance(t, Defined) for piece in t.chain),
+    ]
+    makers = {
+        piece.scope[-1]: piece
+        for piece in reversed(pieces)
+        if piece.scope and piece.scope[-1].role == "link"
+    }
+    for table in inferred.engine.network.stand_ins.values():
+        makers.pop(table.variable, None)
+    needed = reach([link], lambda node: makers[node].scope if node in makers else ())
+    return Evidence(factors=tuple(makers[node] for node in needed if node in makers))

@@ -1,0 +1,57 @@
+"""Facts, and the joint tables that agree with them, as the working shows them."""
+
+from exactbayes.inference.facts.joints import Form, Joint, value_of
+from exactbayes.inference.facts.knowledge import World
+from exactbayes.model.derivation import MOST_TERMS, Page
+from exactbayes.model.network.variable import labels, terms_of
+from exactbayes.numbers.terms import Formed, Term, formed
+
+_MOST_COLUMNS = 12
+
+
+def write_facts(page: Page, world: World) -> None:
+    page.heading("What is assumed")
+    if not any(variable.role == "event" for variable in world.cells.variables):
+        page.remark("Only that each row of each table holds. No independence is assumed.")
+        page.remark("Any definition, and any draw's joint distribution, holds too.")
+    elif not world.statements:
+        page.remark("Nothing: no fact is about these events.")
+    for statement in page.first(world.statements, MOST_TERMS, "fact"):
+        page.remark(statement.said.text)
+    if any(variable.role == "link" for variable in world.cells.variables):
+        page.remark(
+            "Several observations are taken as one. By Fréchet's bounds, they all hold at most as "
+            "often as the rarest, and fail at most as often as their failures add up to."
+        )
+
+
+def write_joint(
+    page: Page, world: World, joint: Joint, ratio: tuple[Form, Form] | None = None, name: str = ""
+) -> None:
+    """Its cells that are not 0, and then the value of any `ratio` in it."""
+    variables = world.cells.variables
+    every = list(world.cells.keys(variables))
+    if len(variables) <= _MOST_COLUMNS:
+        rows: list[tuple[Term, ...]] = [
+            (*labels(variables, every[cell]), p) for cell, p in joint.items()
+        ]
+        page.table(
+            [*terms_of(variables), "probability"], rows, "cells that are not 0", len(variables)
+        )
+    else:
+        page.summary(f"it leaves out a table of {len(variables)} variables")
+    if ratio:
+        top, bottom = (value_of(form, joint) for form in ratio)
+        sums = [
+            formed(
+                "+",
+                *(
+                    formed("*", *[form[cell]] * (form[cell] != 1), p)
+                    for cell, p in joint.items()
+                    if form.get(cell)
+                ),
+            )
+            for form in ratio
+        ]
+        written = sums[0] if ratio[1] == world.joints.everything else Formed("/", tuple(sums))
+        page.equation(name, *[written] * (len(joint) <= MOST_TERMS), top / bottom, result=True)

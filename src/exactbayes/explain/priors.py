@@ -1,0 +1,160 @@
+"""The working of a query in which parameters are integrated out."""
+
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from math import comb
+from typing import Any, NamedTuple
+
+from exactbayes.inference.conditions import Conditions
+from exactbayes.inference.evidence import Evidence
+from exactbayes.inference.posterior import Posterior
+from exactbayes.model.derivation import Page
+from exactbayes.model.network.parameters import Inequality, Priors
+from exactbayes.numbers.arithmetic import Number, Symbolic, divide, is_formula, value_at
+from exactbayes.numbers.terms import Applied, Formed, Name, Term, formed, probability, raised
+
+_LONGEST_POLYNOMIAL = 200
+_MOST_TERMS = 60
+_MOST_RISES = 6
+
+
+class _Powers(NamedTuple):
+    """`rest` times, for each parameter p, p to one power and 1 - p to another."""
+
+    rest: Number
+    powers: Mapping[str, tuple[int, int]]
+
+    @property
+    def term(self) -> Term:
+        factors = (
+            factor
+            for name, (k, m) in self.powers.items()
+            for factor in (*raised(Name(name), k), *raised(Formed("-", (1, Name(name))), m))
+        )
+        return formed("*", *raised(self.rest, 1), *factors)
+
+
+class Update(NamedTuple):
+    """Beta posteriors, from a `likelihood` that is nothing but powers."""
+
+    likelihood: Number
+    shapes: Priors
+
+    def mean(self, polynomial: Number) -> Term | None:
+        """Its posterior mean with the numbers put in, if it is nothing but powers too."""
+        found = _in_powers(polynomial, self.shapes)
+        if not found or isinstance(found.rest, Symbolic):
+            return None
+        factors = raised(found.rest, 1)
+        for name, (k, m) in ((name, own) for name, own in found.powers.items() if any(own)):
+            a, b = self.shapes[name]
+            top = formed("*", *(a + i for i in range(k)), *(b + i for i in range(m)))
+            bottom = formed("*", *(a + b + i for i in range(k + m)))
+            if k + m > _MOST_RISES:
+                top, bottom = Formed("B", (a + k, b + m)), Formed("B", (a, b))
+            factors.append(Formed("/", (top, Formed("+", (a, b)) if k + m == 1 else bottom)))
+        return formed("*", *factors)
+
+    def write_chance(self, page: Page, inferred: Posterior, both: Evidence) -> list[Term] | None:
+        """The sides that lead to the probability of `both` the conditions and an event."""
+        if (joint := _polynomial(inferred, both)) is None:
+            for name, (a, b) in self.shapes.items():
+                if a.denominator == b.denominator == 1:
+                    scale = (a + b - 1) * comb(int(a + b - 2), int(a - 1))
+                    density = _Powers(scale, {name: (int(a - 1), int(b - 1))}).term
+                    page.remark("The density of ", Name(name), " is then ", density, ".")
+            page.remark("The probability is an integral of the density.")
+            return []
+        chance = divide(joint, self.likelihood)
+        if not (found := _in_powers(chance, self.shapes)) or (mean := self.mean(chance)) is None:
+            return None
+        name = "posterior_mean" if is_formula(self.likelihood) else "prior_mean"
+        return [Formed(name, (found.term,)), mean]
+
+
+def priors_used(inferred: Posterior) -> list[str]:
+    network = inferred.engine.network
+    if not network.priors:
+        return []
+    variables = [table.variable for table in inferred.tables] + list(network.stand_ins)
+    names = {cause.name for variable in variables for cause in network.hidden.get(variable, ())}
+    names.update(
+        str(end)
+        for own in inferred.both.variables()
+        if isinstance(own, Inequality)
+        for end in own.ends
+    )
+    return [name for name in network.priors if name in names]
+
+
+def write_update(
+    page: Page, inferred: Posterior, given: Conditions, names: Iterable[str]
+) -> Update | None:
+    """Each prior, and its posterior if that is a Beta distribution too."""
+    priors = {name: inferred.engine.network.priors[name] for name in names}
+    page.heading("Beta prior")
+    for name, shapes in priors.items():
+        page.remark(Name(name), " has the prior ", Formed("beta", shapes), ".")
+    likelihood = _polynomial(inferred, given.evidence) if priors else None
+    found = None if likelihood is None else _in_powers(likelihood, priors)
+    if likelihood is None or not found or isinstance(found.rest, Symbolic):
+        return None
+    if any(map(any, found.powers.values())):
+        seen = probability(
+            given.only("event", "likelihood").terms,
+            [*map(Name, priors), *given.only("do").terms],
+            "weight" if given.weighings else "P",
+        )
+        page.remark("The likelihood ", seen, " is ", found.term, ".")
+    for name, (k, m) in ((name, own) for name, own in found.powers.items() if any(own)):
+        a, b = priors[name]
+        sums = Formed("beta", (Formed("+", (a, k)), Formed("+", (b, m))))
+        priors[name] = a + k, b + m
+        page.remark(
+            "So the posterior of ",
+            Name(name),
+            " is ",
+            sums,
+            " = ",
+            Formed("beta", priors[name]),
+            ".",
+        )
+    return Update(likelihood, priors)
+
+
+def write_integral(
+    page: Page, inferred: Posterior, name: Applied, evidence: Evidence, value: Number
+) -> None:
+    """A probability as the prior mean of a polynomial, where that is short enough to read."""
+    page.remark("Under beta(a, b), the mean of p^k (1 - p)^m is B(a + k, b + m) / B(a, b).")
+    polynomial, sides = _polynomial(inferred, evidence), list[Term]()
+    found = is_formula(polynomial) and _in_powers(polynomial, inferred.engine.network.priors)
+    if found and len(str(found.rest)) <= _LONGEST_POLYNOMIAL:
+        sides.append(Formed("prior_mean", (found.term,)))
+    page.equation(name, *sides, value)
+
+
+def _polynomial(inferred: Posterior, evidence: Evidence) -> Number | None:
+    """The probability of some evidence given the parameters, unless it compares one."""
+    if any(isinstance(variable, Inequality) for variable in evidence.variables()):
+        return None
+    engine = inferred.engine
+    _, weights, scale = engine.unintegrated(engine.elimination((), evidence, inferred.gaps))
+    return divide(weights.get((), 0), scale)
+
+
+def _in_powers(polynomial: Any, names: Iterable[str]) -> _Powers | None:
+    """With each parameter, and 1 less it, taken out as often as they go."""
+    if isinstance(polynomial, int | Fraction):
+        return _Powers(polynomial, {})
+    is_polynomial = is_formula(polynomial) and not is_formula(polynomial.denominator)
+    if not is_polynomial or len(polynomial.top) > _MOST_TERMS:
+        return None
+    symbols, powers = polynomial.algebra.symbols, dict[str, Any]()
+    for name in names:
+        powers[name] = [0, 0]
+        for root, base in enumerate((symbols[name], 1 - symbols[name])):
+            while value_at(polynomial, {**symbols, name: root}) == 0:
+                polynomial = divide(polynomial, base)
+                powers[name][root] += 1
+    return _Powers(polynomial, powers)

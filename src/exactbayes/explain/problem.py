@@ -1,0 +1,131 @@
+"""One row of a posterior, as each method of working it out sees it."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from exactbayes.explain.assumptions import write_assumed
+from exactbayes.explain.cases import Case, holds, joint_name
+from exactbayes.explain.priors import priors_used
+from exactbayes.inference.conditions import Conditions
+from exactbayes.inference.evidence import Evidence, observing
+from exactbayes.inference.posterior import Posterior
+from exactbayes.model.derivation import MOST_TERMS, Page
+from exactbayes.model.network.conditionals import Conditional, Defined, Priorless, Tabular
+from exactbayes.model.network.factor import Factor
+from exactbayes.model.network.folds import Fold
+from exactbayes.model.network.variable import Key, Variable, keys
+from exactbayes.numbers.arithmetic import Number, divide, total
+from exactbayes.numbers.terms import Applied, Formed, Part, Term, all_of, formed, probability
+
+
+class Wanted(NamedTuple):
+    """A probability to arrive at: that of the events in `terms`, made up of these target keys."""
+
+    terms: Sequence[Part]
+    keys: Sequence[Key]
+
+
+class Sought:
+    """`tables` are those that the answer draws on, parents first, and `pieces` its definitions.
+
+    It `is_plain` if its conditions are only events, and every number is one of the model's own.
+    """
+
+    def __init__(
+        self, inferred: Posterior, conditions: Conditions, row: Key, wanted: Sequence[Wanted]
+    ) -> None:
+        self.inferred, self.row, self.wanted = inferred, row, wanted
+        self.network = network = inferred.engine.network
+        self.given = given = conditions.at(row)
+        self.suffix = f", given {given}" if row else ""
+        self.divides = bool(given.only("event", "likelihood").each)
+        self.bottom = divide(inferred.bottom.weights[row], inferred.bottom.scale)
+        used = {table.variable: table for table in inferred.tables}
+        ordered = [used[variable] for variable in network.order if variable in used]
+        self.tables = [table for table in ordered if not isinstance(table, Defined)]
+        self.pieces: list[Factor | Fold] = [
+            piece for table in ordered if isinstance(table, Defined) for piece in table.chain
+        ]
+        allowed, _, forced, _ = given.evidence
+        self.has_priors = bool(priors_used(inferred))
+        self.is_plain = not (self.has_priors or given.weighings or inferred.reached_rows) and all(
+            isinstance(network.conditionals[variable], Priorless) for variable in forced
+        )
+        self.fixed: Case = {v: min(states) for v, states in allowed.items() if len(states) == 1}
+
+    @cached_property
+    def supposed(self) -> Case:
+        """What is fixed with all its ancestors, so that it only picks rows of other tables."""
+        found = {variable: self.fixed[variable] for variable in self.given.evidence.forced}
+        for table in (own for own in self.tables if isinstance(own, Tabular)):
+            if table.variable in self.fixed and found.keys() >= set(table.parents):
+                found[table.variable] = self.fixed[table.variable]
+        return found
+
+    @property
+    def open_tables(self) -> list[Conditional]:
+        return [table for table in self.tables if table.variable not in self.supposed]
+
+    def gives_only(self, fixed: Case) -> bool:
+        """Whether the conditions say no more than this."""
+        allowed, factors, *_ = self.given.evidence
+        return not factors and allowed.keys() <= fixed.keys()
+
+    def event(self, wanted: Wanted) -> Evidence:
+        targets = self.inferred.targets
+        if wanted.keys[1:]:
+            return Evidence({targets[0]: frozenset(state for (state,) in wanted.keys)})
+        return observing(targets, wanted.keys[0]).joined(self.inferred.event or Evidence())
+
+    def holds(self, case: Case, evidence: Evidence) -> bool:
+        return holds(case, evidence, self.pieces)
+
+    def name(self, wanted: Wanted) -> Applied:
+        return probability(all_of(wanted.terms), self.given.terms)
+
+    def joint_name(self, terms: Sequence[Part] = ()) -> Applied:
+        """That of the probability of `terms` and the conditions together."""
+        return joint_name([*terms, *self.given.only("event").clause_terms], self.given)
+
+    def value(self, wanted: Wanted) -> Number:
+        return total(self.inferred.probability(self.row, key) for key in wanted.keys)
+
+    def mass(self, *keys: Key) -> Number:
+        """The probability of these states of the targets and the conditions together."""
+        _, weights, scale = self.inferred.top
+        return divide(total(weights.get(self.row + key, 0) for key in keys), scale)
+
+    def write_assumptions(self, page: Page) -> None:
+        if not page.is_new("assumptions"):
+            return
+        page.heading("Assumptions")
+        observed = [own.table for own in self.given.observations]
+        write_assumed(page, self.network, self.inferred.tables + observed)
+        for variable in self.given.evidence.forced:
+            page.remark(
+                f"{variable} has no prior, so every probability here supposes its state."
+                if isinstance(self.network.conditionals[variable], Priorless)
+                else f"Setting {variable} cuts it off from its parents, so its table is left out."
+            )
+
+    def write_answer(self, page: Page, wanted: Wanted, *sides: Term) -> None:
+        page.equation(self.name(wanted), *sides, self.value(wanted), result=True)
+
+    def write_quotients(self, page: Page, has_bottom: bool = False) -> None:
+        """From the masses, and the conditions' probability unless the page `has_bottom`."""
+        page.heading(f"{'Conditional probability' if self.divides else 'Result'}{self.suffix}")
+        if self.divides and not has_bottom:
+            masses = [] if self.inferred.event else map(self.mass, keys(self.inferred.targets))
+            page.sum(self.joint_name(), list(masses) or [self.bottom], self.bottom)
+        for wanted in page.first(self.wanted, MOST_TERMS, "state"):
+            tops = list(map(self.mass, wanted.keys))
+            top = total(tops) if has_bottom or tops[MOST_TERMS:] else formed("+", *tops)
+            named = Formed("/", (self.joint_name(wanted.terms), self.joint_name()))
+            sides = [named] * (len(self.wanted) == 1) + [Formed("/", (top, self.bottom))]
+            self.write_answer(page, wanted, *sides if self.divides else [top])
+
+
+def has_one_target(sought: Sought) -> Variable | None:
+    targets = sought.inferred.targets
+    return targets[0] if len(targets) == 1 and not sought.inferred.event else None

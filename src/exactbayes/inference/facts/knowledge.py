@@ -1,0 +1,248 @@
+"""What a model's facts say of its events."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from fractions import Fraction
+from itertools import combinations
+from math import comb
+from typing import NamedTuple, TypeAlias
+
+from exactbayes.base.errors import Error, IncompleteError, ModelError
+from exactbayes.base.text import listed
+from exactbayes.inference.conditions import conditions_of
+from exactbayes.inference.facts.cells import Cells
+from exactbayes.inference.facts.joints import Form, Joints, combined, in_ratio, times
+from exactbayes.model.core.facts import Fact
+from exactbayes.model.core.queries import Clause
+from exactbayes.model.network.graph import reach
+from exactbayes.model.network.network import Independence, Network
+from exactbayes.model.network.variable import Key, Variable, keys
+from exactbayes.numbers.arithmetic import over_common_denominator
+from exactbayes.numbers.terms import Applied, Part, phrase, probability
+
+Statement: TypeAlias = Fact | Independence
+# Each group of an independence, with the probability of each of its combinations of states.
+Shares: TypeAlias = Mapping[Key, Fraction]
+
+# The cells of all the programs that may be solved in looking for a still smaller contradiction.
+_SEARCHED_CELLS = 40_000
+
+
+class World(NamedTuple):
+    """Some events, the tables that the statements about them allow, and what is not yet linear."""
+
+    cells: Cells
+    joints: Joints
+    statements: Sequence[Statement] = ()
+    wanting: Sequence[tuple[Independence, Sequence[Applied]]] = ()
+
+
+class Knowledge:
+    """Events that no chain of statements links are kept apart, until a query joins them."""
+
+    def __init__(self, network: Network, statements: Sequence[Statement]) -> None:
+        self._network = network
+        self._statements = statements
+        self._about = [self.events_in(self._mentioned(own)) for own in statements]
+        self._worlds: dict[frozenset[Variable], World] = {}
+        self._order = {variable: place for place, variable in enumerate(network.conditionals)}
+        self._contradiction: Error | None = None
+
+    def _mentioned(self, statement: Statement) -> Iterable[Variable]:
+        if isinstance(statement, Independence):
+            return [*(v for group in statement.groups for v in group), *statement.given]
+        clauses = [*statement.given, *(own for _, event in statement.terms for own in event)]
+        return conditions_of(clauses, self._network, self._network.defaults).evidence.variables()
+
+    def events_in(self, variables: Iterable[Variable]) -> list[Variable]:
+        """These, with each definition replaced by what it is made of."""
+        ancestors = reach(variables, lambda node: self._network.parents.get(node, ()))
+        return [variable for variable in ancestors if variable.role not in ("define", "link")]
+
+    def faults(self) -> Iterator[Error]:
+        seen: set[Variable] = set()
+        for statement, events in zip(self._statements, self._about):
+            if seen.issuperset(events):
+                continue
+            seen.update(linked := self._linked(events))
+            try:
+                world = self._world_of(linked)
+                if not world.joints.example():
+                    self._contradiction = self._blame(world.statements)
+                    yield self._contradiction
+                else:
+                    yield from (_not_linear(*own) for own in world.wanting)
+            except Error as error:
+                yield error.at(statement.said.span)
+
+    def world(self, variables: Iterable[Variable]) -> World:
+        """That of some events and of all that is linked to them."""
+        if self._contradiction:
+            raise self._contradiction
+        world = self._world_of(self._linked(self.events_in(variables)))
+        for own in world.wanting:
+            raise _not_linear(*own)
+        return world
+
+    def _linked(self, events: Iterable[Variable]) -> frozenset[Variable]:
+        return frozenset(
+            reach(events, lambda node: (v for own in self._about if node in own for v in own))
+        )
+
+    def _world_of(self, events: frozenset[Variable]) -> World:
+        if events not in self._worlds:
+            pairs = zip(self._statements, self._about)
+            self._worlds[events] = self._built(
+                [s for s, own in pairs if events.intersection(own)], events
+            )
+        return self._worlds[events]
+
+    def _built(self, statements: Sequence[Statement], events: Iterable[Variable]) -> World:
+        cells = Cells(sorted(events, key=self._order.__getitem__), self._network.conditionals)
+        joints = Joints(cells.size)
+        for fact in (own for own in statements if isinstance(own, Fact)):
+            given = self.form(cells, fact.given)
+            parts = [given, *(times(self.form(cells, event), given) for _, event in fact.terms)]
+            multiples, _ = over_common_denominator([fact.constant, *(c for c, _ in fact.terms)])
+            joints.require(combined(zip(multiples, parts)), fact.is_equation)
+            joints.positive += [given] * bool(fact.given)
+        pending = [
+            (own, key, list(own.groups))
+            for own in statements
+            if isinstance(own, Independence)
+            for key in keys(own.given)
+        ]
+        progress = True
+        while progress:
+            progress = False
+            for own, key, groups in pending:
+                given = cells.by_key(own.given).get(key, {})
+                while groups[1:] and separate(cells, joints, groups, given) is not None:
+                    progress = True
+        wanting = {
+            own: _unknown(own, key, groups) for own, key, groups in reversed(pending) if groups[1:]
+        }
+        return World(cells, joints, statements, list(wanting.items()))
+
+    def form(self, cells: Cells, clauses: Sequence[Clause]) -> Form:
+        evidence = conditions_of(clauses, self._network, self._network.defaults).evidence
+        for _, error in evidence.doubts:
+            raise error
+        return cells.form(evidence)
+
+    def _conflict(self, statements: Sequence[Statement]) -> bool:
+        events = {v for own in statements for v in self.events_in(self._mentioned(own))}
+        return not self._built(statements, events).joints.example()
+
+    def _blame(self, statements: Sequence[Statement]) -> Error:
+        """Halving finds a set with none to spare. A search, if it is cheap, finds any smaller."""
+        found = _needed(self._conflict, [], list(statements))
+        budget = _SEARCHED_CELLS // (
+            8 + 2 ** len(self._linked(self._about[self._statements.index(found[0])]))
+        )
+        for size in range(1, len(found)):
+            if (budget := budget - comb(len(statements), size)) < 0:
+                break
+            if smaller := next(filter(self._conflict, combinations(statements, size)), None):
+                found = list(smaller)
+                break
+        *others, last = sorted(found, key=lambda own: own.said.span.start)
+        related = [(own.said.span, "this is one of them") for own in others]
+        message = "these facts contradict each other" if others else "this fact cannot hold"
+        error = ModelError(
+            message,
+            last.said.span,
+            "mend or remove one"
+            if others
+            else "a probability lies from 0 to 1; a percentage needs its sign, as 40%",
+            related,
+        )
+        if any(isinstance(own, Fact) and own.given for own in found):
+            error.hints.append("a conditional fact also says that its condition is possible")
+        return error
+
+
+def separate(
+    cells: Cells, joints: Joints, groups: list[tuple[Variable, ...]], given: Form
+) -> list[Form] | None:
+    """Take out a group whose distribution is fixed, and require its independence of the rest.
+
+    The result is the forms that must then be 0, or None if there is no such group.
+    """
+    for group in groups:
+        if (shares := _shares(cells, joints, group, given)) is not None:
+            groups.remove(group)
+            for form in (forms := list(_independence(cells, group, shares, groups, given))):
+                joints.require(form)
+            return forms
+    return None
+
+
+def _shares(cells: Cells, joints: Joints, group: Sequence[Variable], given: Form) -> Shares | None:
+    """None unless the facts fix them all, and empty if the condition cannot happen."""
+    shares = {}
+    *events, (last, _) = cells.by_key(group).items()
+    for key, event in events:
+        if not (ends := joints.ends(times(event, given), given)):
+            return {}
+        if ends[0].value != ends[1].value:
+            return None
+        shares[key] = ends[0].value
+    return shares | {last: 1 - sum(shares.values(), Fraction(0))}
+
+
+def _independence(
+    cells: Cells,
+    group: Sequence[Variable],
+    shares: Shares,
+    others: Sequence[Sequence[Variable]],
+    given: Form,
+) -> Iterator[Form]:
+    """Forms that are 0 just if a group keeps its shares whatever the others are."""
+    if not shares:
+        return
+    rest = [variable for own in others for variable in own]
+    events, base = cells.by_key([*group, *rest]), max(shares, key=shares.__getitem__)
+    for state in dict.fromkeys(key[len(group) :] for key in events):
+        unit = times(events.get(base + state, {}), given)
+        for key in (key for key in shares if key != base):
+            own = times(events.get(key + state, {}), given)
+            yield in_ratio(own, unit, shares[key] / shares[base])
+
+
+def _needed(
+    conflict: Callable[[Sequence[Statement]], bool],
+    kept: list[Statement],
+    suspects: list[Statement],
+) -> list[Statement]:
+    """Those of the suspects that, with `kept`, still conflict; together they all do."""
+    if len(suspects) == 1:
+        return suspects
+    first, second = suspects[: len(suspects) // 2], suspects[len(suspects) // 2 :]
+    later = [] if conflict(kept + first) else _needed(conflict, kept + first, second)
+    return (
+        [] if later and conflict(kept + later) else _needed(conflict, kept + later, first)
+    ) + later
+
+
+def literal(variable: Variable, state: int) -> Part:
+    """An event, or its denial."""
+    if variable.states != ("true", "false"):
+        return variable.fixed(state)
+    return phrase("not", " ", variable.term) if state else variable.term
+
+
+def _unknown(
+    assumption: Independence, key: Key, groups: Sequence[Sequence[Variable]]
+) -> list[Applied]:
+    given = list(map(literal, assumption.given, key))
+    return [probability([literal(v, 0) for v in group], given) for group in groups]
+
+
+def _not_linear(assumption: Independence, unknown: Sequence[Applied]) -> Error:
+    wanted = listed(unknown, "or") if len(unknown) == 2 else f"all but one of {listed(unknown)}"
+    rest = ", and the rest of its group's distribution" * any(own[1:] for own in assumption.groups)
+    return IncompleteError(
+        "this independence multiplies probabilities that the facts do not fix",
+        assumption.said.span,
+        f"give {wanted}{rest}",
+    )

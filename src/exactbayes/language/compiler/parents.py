@@ -1,0 +1,138 @@
+"""Finds each variable's parents, by the three rules of the language."""
+
+from collections.abc import Container, Mapping, Sequence
+from typing import NamedTuple
+
+from exactbayes.base import limits
+from exactbayes.base.errors import Error, IncompleteError, ModelError, Span
+from exactbayes.base.text import listed
+from exactbayes.language.compiler.sources import CountSource, Family
+from exactbayes.model.core.diagnostics import Diagnostics
+from exactbayes.model.core.model import Model
+from exactbayes.model.network.graph import children_of, parents_first, reach
+from exactbayes.model.network.network import Assumptions
+from exactbayes.model.network.variable import Variable, names
+
+
+class Structure(NamedTuple):
+    """`declared` have parents by assumption, and `chained` by the chain rule, in its order."""
+
+    parents: dict[Variable, Family]
+    spans: dict[Variable, Span | None]
+    declared: set[Variable]
+    chained: list[Variable]
+
+
+def find_structure(
+    model: Model,
+    own: Mapping[Variable, tuple[Family, Span]],
+    sources: Mapping[Variable, Sequence[CountSource]],
+) -> Structure:
+    """`own` holds what each variable's own table is conditioned on, and where it is written."""
+    variables, assumptions, diagnostics = model.variables, model.assumptions, model.diagnostics
+    target = next((variable for variable in variables if variable.role == "class"), None)
+    structure = Structure({}, {v: v.span for v in variables}, set(), [])
+    for variable in variables:
+        assumed: tuple[Family, Span] | None = None
+        if depends := assumptions.depends.get(variable):
+            assumed = depends[0], depends[1].span
+        elif assumptions.naive and target and variable.role == "feature":
+            assumed = (target,), assumptions.naive.span
+        if assumed:
+            structure.declared.add(variable)
+        if rule := own.get(variable) or assumed:
+            structure.parents[variable], structure.spans[variable] = rule
+        if assumed and variable in own and set(assumed[0]) != set(own[variable][0]):
+            diagnostics.spoil([variable], _disagreement(variable, assumed, own[variable]))
+    order = sorted(variables, key=lambda v: (v is not target, bool(v.kind), v not in own))
+    rank = {variable: index for index, variable in enumerate(order)}
+    children = children_of(structure.parents)
+
+    def is_earlier(other: Variable, variable: Variable, descendants: Container[Variable]) -> bool:
+        return rank[other] < rank[variable] and not (other in descendants or other.kind)
+
+    for variable in order:
+        if variable in structure.parents:
+            continue
+        structure.parents[variable] = ()
+        with diagnostics.building(variable):
+            descendants = reach([variable], lambda node: children.get(node, ()))
+            choices = [
+                ([v for v in source.variables if is_earlier(v, variable, descendants)], source)
+                for source in sources.get(variable, ())
+            ]
+            earlier = sorted(_widest(variable, choices), key=rank.__getitem__)
+            structure.parents[variable] = _kept(variable, earlier, assumptions)
+            structure.chained.append(variable)
+            for parent in structure.parents[variable]:
+                children.setdefault(parent, []).append(variable)
+    _break_cycles(diagnostics, structure)
+    return structure
+
+
+def _widest(
+    variable: Variable, choices: Sequence[tuple[list[Variable], CountSource]]
+) -> list[Variable]:
+    """The longest list of earlier variables in any source, which must hold all the others."""
+    if not choices:
+        return []
+    widest, source = max(choices, key=lambda choice: len(choice[0]))
+    for earlier, other in choices:
+        if other is not source and not set(earlier) <= set(widest):
+            raise ModelError(
+                f"{variable} is counted with {names(widest)} in one place and with "
+                f"{names(earlier)} in another, so its parents are not clear",
+                other.span,
+                f"add `assume {variable} depends on ...`",
+                [(source.span, "the other is here")],
+            )
+    return widest
+
+
+def _kept(variable: Variable, earlier: Sequence[Variable], assumptions: Assumptions) -> Family:
+    """The chain rule's parents, less those that one assumption of independence removes."""
+    kept, candidates = tuple(earlier), set(earlier)
+    for groups, given, _ in assumptions.independences:
+        if len(given) < len(kept) and candidates.issuperset(given):
+            own = next((group for group in groups if variable in group), None)
+            others = {v for group in groups if group is not own for v in group}
+            if own and others.issuperset(candidates.difference(given)):
+                kept = tuple(parent for parent in earlier if parent in given)
+    limits.require(
+        len(kept),
+        limits.PARENTS,
+        "with no assumption, the chain rule gives a variable {} parents or more",
+        variable.span,
+        "add `assume naive`, or name parents with `depends on`",
+    )
+    return kept
+
+
+def _disagreement(
+    variable: Variable, assumed: tuple[Family, Span], written: tuple[Family, Span]
+) -> Error:
+    wanted, found = names(assumed[0]) or "nothing", names(written[0]) or "nothing"
+    more_rows_may_come = written[0] and set(written[0]) < set(assumed[0])
+    return (IncompleteError if more_rows_may_come else ModelError)(
+        f"the table of {variable} is conditioned on {found}, "
+        f"but it is assumed to depend on {wanted}",
+        written[1],
+        f"condition it on {wanted}, or write `assume {variable} depends on {found}`",
+        [(assumed[1], "the assumption is here")],
+    )
+
+
+def _break_cycles(diagnostics: Diagnostics, structure: Structure) -> None:
+    broken: set[Variable] = set()
+    for cycle in parents_first(structure.parents)[1]:
+        if broken.isdisjoint(cycle):
+            arrows = [f"{a} depends on {b}" for a, b in zip(cycle, [*cycle[1:], cycle[0]])]
+            error = ModelError(
+                f"these arrows make a cycle: {listed(arrows)}",
+                structure.spans[cycle[0]],
+                "give the tables in one direction only; a query finds the other by Bayes' theorem",
+                [(structure.spans[v], f"{v} gets its parents here") for v in cycle[1:4]],
+            )
+            diagnostics.spoil(cycle, error)
+        broken.update(cycle)
+    structure.parents.update(dict.fromkeys(broken, ()))

@@ -1,0 +1,280 @@
+"""One statement's nodes, with its indices put in and its families and comprehensions spelt out."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from typing import Any
+
+from exactbayes.base.errors import Error, ModelError, Source, Span
+from exactbayes.base.text import counted, listed, name_text, state_text
+from exactbayes.language.expand.indices import Bindings, Index, Indices
+from exactbayes.language.syntax import nodes
+from exactbayes.language.syntax.nodes import (
+    Call,
+    Comparison,
+    Group,
+    Indexed,
+    Literal,
+    Loop,
+    Name,
+    StateRange,
+)
+from exactbayes.language.syntax.statements import BlockRow
+from exactbayes.model.core.functions import QUERIES
+
+Families = Mapping[str, Sequence[str]]
+
+
+class Substitution:
+    """Under a loop, spans go to a view of the source that spells the indices' values."""
+
+    def __init__(
+        self,
+        indices: Indices,
+        families: Families,
+        bound: Bindings | None = None,
+        source: Source | None = None,
+        outer: "Substitution | None" = None,
+    ) -> None:
+        self._indices = indices
+        self._families = families
+        self.bound = bound = bound or {}
+        self._view = source and source.under(", ".join(f"{n} = {v}" for n, v in bound.items()))
+        self._outer = outer
+
+    @property
+    def shaping(self) -> set[str]:
+        return self._indices.shaping
+
+    def each(self, loops: Sequence[Loop], body: object) -> list["Substitution"]:
+        """One for each turn of the loops round `body`."""
+        for number, loop in enumerate(loops):
+            self._require_fresh(loop.name, [own.name.text for own in loops[:number]], body)
+        source = loops[0].span.source
+        try:
+            turns = self._indices.iterations(loops, self.bound)
+        except Error as error:
+            raise self._placed(error) from None
+        return [Substitution(self._indices, self._families, own, source, self) for own in turns]
+
+    def _require_fresh(self, name: Name, earlier: Sequence[str], body: object) -> None:
+        text, variables = name.text, self._indices.variables
+        states = (self._indices.states(own.text) or () for own in _names(body))
+        roles = {
+            "another loop's name": text in self.bound or text in earlier,
+            "a variable": text in variables or text in self._families,
+            "a parameter": text in self._indices.values,
+            "a state": any(text in own for own in states),
+        }
+        for role in (role for role, clashes in roles.items() if clashes):
+            message = f"{name_text(text)} is {role} here, so it cannot be a loop's name too"
+            raise ModelError(message, name.span, "choose another name for the loop")
+
+    def _placed(self, error: Error) -> Error:
+        error.span = error.span and self.of(error.span)
+        return error
+
+    def of(self, node: Any) -> Any:
+        """Any node, statement or tuple of them."""
+        kind = type(node)
+        if kind is Span:
+            return Span(self._view, node.start, node.end) if self._view else node
+        if kind is Name:
+            return self._word(node)
+        if kind is dict:
+            return {key: self.of(value) for key, value in node.items()}
+        if not isinstance(node, tuple):
+            return node
+        if method := _SPECIAL.get(kind):
+            return method(self, node)
+        return self._fields(node)
+
+    def _fields(self, node: Any) -> Any:
+        return tuple.__new__(type(node), [self.of(part) for part in node])
+
+    def _word(self, name: Name) -> Name:
+        if name.quoted or name.text not in self.bound:
+            return Name(name.text, name.quoted, self.of(name.span))
+        value = self.bound[name.text]
+        self._spell(name.span, state_text(str(value)), name.text)
+        return Name(str(value), isinstance(value, str), self.of(name.span))
+
+    def _spell(self, span: Span, text: str, loop: str = "") -> None:
+        if self._view:
+            self._view.spelt[span.start] = span.end, text
+        if self._outer and loop in self._outer.bound:
+            self._outer._spell(span, text, loop)
+
+    def value(self, node: Any) -> Any:
+        """Like `of`, where a loop's name stands for its number."""
+        found = self.of(node)
+        if type(node) is Name and not node.quoted and isinstance(self.bound.get(node.text), int):
+            return Literal(Fraction(found.text), found.text, found.span)
+        return found
+
+    def members(self, node: Name | Indexed) -> list[Name]:
+        """The names that one stands for: a family's bare name stands for all its members."""
+        if isinstance(node, Name):
+            is_family = node.text in self._families and node.text not in self._indices.variables
+            own = self._word(node)
+            return [own._replace(text=t) for t in self._families[node.text]] if is_family else [own]
+        try:
+            texts = self._indices.names(node, self.bound)
+        except Error as error:
+            if node.text in QUERIES and node.text not in self._families:
+                error.hints = [f"a query takes round brackets: {node.text}(...)"]
+            raise self._placed(error) from None
+        if not texts[1:]:
+            self._spell(node.span, name_text(texts[0]))
+        return [Name(text, False, self.of(node.span)) for text in texts]
+
+    def spliced(self, items: Iterable[Any]) -> tuple[Any, ...]:
+        """A comma list, in which a family or a comprehension stands for several items."""
+        found: list[Any] = []
+        for item in items:
+            if isinstance(item, nodes.Comprehension):
+                for turn in self.each(item.loops, item.body):
+                    found += turn.spliced([item.body])
+            elif isinstance(item, Indexed) or (
+                isinstance(item, Name) and item.text not in self.bound
+            ):
+                found += self.members(item)
+            else:
+                found.append(self.value(item))
+        return tuple(found)
+
+    def _indexed(self, node: Indexed) -> Name:
+        first, *others = self.members(node)
+        if others:
+            hint = f"combine them, as in sum({node.span.text}), or name one, as in {first.text}"
+            raise ModelError("this is several variables, where one is needed", first.span, hint)
+        return first
+
+    def _call(self, call: Call) -> Call:
+        arguments, given, versus = map(self.spliced, self._pruned(call)[1:4])
+        function = call.function._replace(span=self.of(call.function.span))
+        if function.text in ("highest", "lowest") and call.arguments[1:]:
+            try:
+                kept = self._indices.value(call.arguments[0], self.bound)
+            except Error as error:
+                raise self._placed(error) from None
+            if isinstance(kept, int | Fraction):
+                arguments = Literal(Fraction(kept), str(kept), arguments[0].span), *arguments[1:]
+        return Call(function, arguments, given, versus, self.of(call.span))
+
+    def _pruned(self, call: Call) -> Call:
+        """An `if` that the indices settle loses its other branch, which may name no member."""
+        if call.function.text != "if" or len(call.arguments) != 3:
+            return call
+        test, *branches = call.arguments
+        names = list(_names(test))
+        if not names or not all(type(own) is Name and own.text in self.bound for own in names):
+            return call
+        with suppress(Error):
+            untaken = 1 if self._indices.value(test, self.bound) else 0
+            unused, branches[untaken] = (
+                branches[untaken],
+                Literal(Fraction(), "0", branches[untaken].span),
+            )
+            with suppress(Error):
+                self.value(unused)  # This spells its indices, for the working.
+        return call._replace(arguments=(test, *branches))
+
+    def _comparison(self, node: Comparison) -> Any:
+        operator, left, right, span = node
+        if (
+            operator in ("=", "!=")
+            and isinstance(left, Name | Indexed)
+            and isinstance(right, Group)
+        ):
+            members = self.members(left)
+            if members[1:] or (isinstance(left, Name) and members[0].text != left.text):
+                both = self._sequence(members, right, self.of(span))
+                return both if operator == "=" else nodes.Prefix("not", both, both.span)
+        if operator in ("=", "!=") and self._are_words(left, right):
+            return self._settled(node)
+        return Comparison(operator, self.value(left), self.value(right), self.of(span))
+
+    def _member(self, node: nodes.Member) -> Any:
+        subject, states, _ = node
+        if isinstance(states, nodes.StateList) and all(
+            self._are_words(subject, state) for state in states.states
+        ):
+            return self._settled(node)
+        return self._arithmetic(node)
+
+    def _settled(self, test: Comparison | nodes.Member) -> Comparison:
+        """A test of a loop's word, as a comparison of numbers with the same outcome."""
+        span, outcome = self.of(test.span), int(self._indices.value(test, self.bound))
+        left, right = (Literal(Fraction(n), str(n), span) for n in (1, outcome))
+        return Comparison("=", left, right, span)
+
+    def _are_words(self, left: Any, right: Any) -> bool:
+        """Whether they are a loop's word and another, as in `if(k = main, ...)`."""
+        are_names = all(
+            type(own) is Name and own.text not in self._indices.variables for own in (left, right)
+        )
+        return (
+            are_names
+            and isinstance(self.bound.get(left.text), str)
+            and self.bound[left.text] not in self._indices.variables
+        )
+
+    def _sequence(self, members: Sequence[Name], states: Group, span: Span) -> Group:
+        """`Obs = (yes, yes, no)`."""
+        if len(members) != len(states.items):
+            raise ModelError(
+                f"{members[0].span.text} has {counted(len(members), 'member')}, "
+                f"but this lists {counted(len(states.items), 'state')}",
+                span,
+                f"give one for each of {listed((name_text(m.text) for m in members), most=6)}",
+            )
+        pairs = zip(members, map(self.value, states.items))
+        return Group(tuple(Comparison("=", name, state, state.span) for name, state in pairs), span)
+
+    def _arithmetic(
+        self, node: nodes.Chain | nodes.Prefix | nodes.Member | Group | BlockRow
+    ) -> Any:
+        def part(own: Any) -> Any:
+            return tuple(map(self.value, own)) if type(own) is tuple else self.value(own)
+
+        return tuple.__new__(type(node), [part(own) for own in node])
+
+    def _entries(self, node: nodes.Entries) -> nodes.Entries:
+        entries = [(s, self.value(own)) for key, own in node.entries for s in self.states(key)]
+        return nodes.Entries(tuple(entries), self.of(node.span))
+
+    def states(self, node: Name | nodes.StateList | StateRange) -> list[Name]:
+        if isinstance(node, StateRange):
+            return [self._numeral(n, node.span) for n in self._indices.listing(node, self.bound)]
+        return list(self.of(node.states if isinstance(node, nodes.StateList) else (node,)))
+
+    def _range(self, node: StateRange) -> StateRange:
+        try:
+            low, high = self._indices.ends(node, self.bound)
+        except Error as error:
+            raise self._placed(error) from None
+        ends = self._numeral(low, node.low.span), self._numeral(high, node.high.span)
+        return StateRange(*ends, self.of(node.span))
+
+    def _numeral(self, value: Index, span: Span) -> Name:
+        return Name(str(value), False, self.of(span))
+
+
+_SPECIAL: dict[type, Any] = {
+    Indexed: Substitution._indexed,
+    Call: Substitution._call,
+    Comparison: Substitution._comparison,
+    nodes.Entries: Substitution._entries,
+    StateRange: Substitution._range,
+    nodes.Member: Substitution._member,
+    **dict.fromkeys((nodes.Chain, nodes.Prefix, Group, BlockRow), Substitution._arithmetic),
+}
+
+
+def _names(node: object) -> Iterable[Name | Indexed]:
+    if isinstance(node, Name | Indexed):
+        yield node
+    elif isinstance(node, tuple) and not isinstance(node, Span):
+        for part in node:
+            yield from _names(part)

@@ -1,0 +1,170 @@
+"""Reads `probabilities`, `counts`, `loss` and `utility` blocks."""
+
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+
+from exactbayes.base.errors import ModelError, each_of
+from exactbayes.base.text import counted, listed, state_text
+from exactbayes.language.resolve.arithmetic import cell
+from exactbayes.language.resolve.lines import refuse_repeat, state_of
+from exactbayes.language.resolve.reader import Reader
+from exactbayes.language.resolve.scope import Scope
+from exactbayes.language.syntax.messages import CELL_HELP
+from exactbayes.language.syntax.statements import Block, BlockRow, Depends, Label, Statement
+from exactbayes.model.core.model import MISSING, Condition, WrittenRow
+from exactbayes.model.network.conditionals import Cell, Row
+from exactbayes.model.network.network import Loss
+from exactbayes.model.network.variable import Variable
+
+# A heading's variable and state, or None for `total`.
+Column = tuple[Variable, int] | None
+
+
+def read_block(block: Block, reader: Reader) -> Iterator[WrittenRow]:
+    counts = block.kind == "counts"
+    columns = _columns(block, reader.scope)
+    for row in block.rows:
+        with reader.of(block):
+            cells = _cells(block, row, reader.scope)
+            condition = _condition(row.labels, reader.scope, counts)
+            total = cells[columns.index(None)] if None in columns else None
+            by_variable: dict[Variable, list[tuple[int, Cell]]] = {}
+            for column, own in zip(columns, cells):
+                if column:
+                    by_variable.setdefault(column[0], []).append((column[1], own))
+            for variable, given in by_variable.items():
+                yield WrittenRow(counts, variable, condition, given, row.span, total)
+
+
+def is_sideways(
+    block: Block, variables: Mapping[str, Variable], with_parents: Container[str]
+) -> bool:
+    """Whether it counts features down the side and the class across the top, as journals do."""
+
+    def role(label: Label) -> str | None:
+        variable = variables.get(label.name.text)
+        return variable.role if variable else None
+
+    headings = [label for label in block.headings if not label.is_word("total")]
+    labels = [label for row in block.rows for label in row.labels if not label.is_word("total")]
+    return (
+        block.kind == "counts"
+        and {role(label) for label in headings} == {"class"}
+        and {role(label) for label in labels} == {"feature"}
+        and all(len(row.labels) == 1 for row in block.rows)
+        and headings[0].name.text not in with_parents
+    )
+
+
+def given_parents(statements: Iterable[Statement]) -> set[str]:
+    """The names that a `depends on` gives parents to."""
+    return {n.text for s in statements if isinstance(s, Depends) and s.parents for n in s.names}
+
+
+def transposed(block: Block, reader: Reader) -> tuple[Block, list[WrittenRow]]:
+    """A sideways block the usual way up, and the rows that its `total` column sums."""
+    for row in block.rows:
+        _cells(block, row, reader.scope)
+    body = block._replace(rows=tuple(r for r in block.rows if not r.labels[0].is_word("total")))
+    has_margin = any(heading.is_word("total") for heading in block.headings)
+    margins = list(read_block(body, reader)) if has_margin else []
+    for margin in margins:
+        if len(margin.cells) < margin.variable.size:
+            hint = "the `total` column only checks the sums of a table with the class on top"
+            raise ModelError(f"every state of {margin.variable} needs a column", block.span, hint)
+    rows = [
+        BlockRow((heading,), tuple(row.cells[index] for row in block.rows), heading.span)
+        for index, heading in enumerate(block.headings)
+        if not heading.is_word("total")
+    ]
+    headings = tuple(row.labels[0] for row in block.rows)
+    return Block(block.kind, headings, tuple(rows), block.span), margins
+
+
+def read_loss(block: Block, scope: Scope) -> tuple[Variable, Loss]:
+    columns = [column for column in _columns(block, scope) if column]
+    variable, kind = columns[0][0], block.kind
+    for (other, _), heading in zip(columns, block.headings):
+        if other is not variable:
+            hint = f"give {other} a `{kind}` of its own"
+            raise ModelError(f"a {kind} is about one variable", heading.span, hint)
+    place = {state: index for index, (_, state) in enumerate(columns)}
+    if absent := [variable.fixed(state) for state in range(variable.size) if state not in place]:
+        span = block.headings[0].span.to(block.headings[-1].span)
+        raise ModelError(f"this {kind} has no column for {listed(absent)}", span, "add one")
+    costs: dict[str, Row] = {}
+
+    def add(row: BlockRow) -> None:
+        if len(row.labels) != 1 or row.labels[0].state or row.labels[0].is_word("else"):
+            hint = "start the row with the action's name and a colon, as in `treat:`"
+            raise ModelError(f"each row of a {kind} is an action", row.span, hint)
+        if (action := row.labels[0].name.text) in costs:
+            message = f"the action {state_text(action)} is listed twice"
+            raise ModelError(message, row.labels[0].span, "remove or rename one")
+        cells = _cells(block, row, scope)
+        costs[action] = tuple(cells[place[state]].value for state in range(variable.size))
+        if kind == "utility":
+            costs[action] = tuple(0 - gain for gain in costs[action])
+
+    each_of(add, block.rows)
+    return variable, Loss(costs, block.span, kind == "utility")
+
+
+def _columns(block: Block, scope: Scope) -> list[Column]:
+    columns: dict[Column, None] = {}
+
+    def add(heading: Label) -> None:
+        is_total = block.kind == "counts" and heading.is_word("total")
+        column = None if is_total else _fixed(heading, scope, block.kind == "counts")
+        if column in columns:
+            raise ModelError("this column is headed twice", heading.span, "remove one")
+        columns[column] = None
+
+    each_of(add, block.headings)
+    if not block.rows or not any(columns):
+        raise ModelError(
+            f"this block has no {'column of a state' if block.rows else 'rows'}",
+            block.span,
+            "write a line of headings such as `X=1  Y=1`, then a line for each row",
+        )
+    return list(columns)
+
+
+def _fixed(label: Label, scope: Scope, may_be_missing: bool) -> tuple[Variable, int]:
+    if label.state is None:
+        known = scope.variables.get(label.name.text)
+        hint = f"write one such as {known.fixed(0) if known else 'X=1'}"
+        if label.name.text.casefold() == "total":
+            hint = "only `counts` has a `total` column, in small letters"
+        raise ModelError("a variable and its state are needed here", label.span, hint)
+    variable = scope.variable(label.name)
+    state = state_of(variable, label.state)
+    if state == MISSING and not may_be_missing:
+        hint = "it can only head a column of counts"
+        raise ModelError("`?` counts the cases where a variable is missing", label.span, hint)
+    return variable, state
+
+
+def _cells(block: Block, row: BlockRow, scope: Scope) -> list[Cell]:
+    if len(row.cells) != len(block.headings):
+        raise ModelError(
+            f"this row has {counted(len(row.cells), 'cell')}, "
+            f"but there {'is' if len(block.headings) == 1 else 'are'} "
+            f"{counted(len(block.headings), 'heading')}",
+            row.span,
+            CELL_HELP,
+        )
+    return [cell(node, scope) for node in row.cells]
+
+
+def _condition(labels: Sequence[Label], scope: Scope, counts: bool) -> Condition | None:
+    if labels and labels[0].is_word("else"):
+        if counts:
+            hint = "write each row that has cases; a row that is not written has none"
+            raise ModelError("counts have no `else` row", labels[0].span, hint)
+        return None
+    condition: dict[Variable, frozenset[int]] = {}
+    for label in labels:
+        variable, state = _fixed(label, scope, may_be_missing=False)
+        refuse_repeat(condition, variable, label.span)
+        condition[variable] = frozenset([state])
+    return condition

@@ -1,0 +1,238 @@
+"""Calls of the query functions, each by its signature, and arithmetic on their answers."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from operator import call
+from typing import Any
+
+from exactbayes.base.errors import Error, QueryError, Span, UnknownNameError, each_of
+from exactbayes.base.text import family_of, name_text, nearest, state_text, suggestion
+from exactbayes.language.resolve.arithmetic import Arithmetic
+from exactbayes.language.resolve.clauses import Clauses
+from exactbayes.language.resolve.events import Events
+from exactbayes.language.resolve.numerals import with_named_numerals
+from exactbayes.language.resolve.rows import as_meant
+from exactbayes.language.resolve.scope import Scope
+from exactbayes.language.syntax import nodes
+from exactbayes.language.syntax.nodes import Name, as_label
+from exactbayes.language.syntax.phrases import quotation
+from exactbayes.model.core.expressions import Constant, Expression, Operation, Written
+from exactbayes.model.core.functions import FUNCTIONS, INSTEAD, QUERIES
+from exactbayes.model.core.queries import ByState, Call, Clause, Fixed, misuse
+from exactbayes.model.network.conditionals import require_finished
+from exactbayes.model.network.distributions import DISTRIBUTIONS
+from exactbayes.model.network.network import Network
+from exactbayes.model.network.variable import Variable
+from exactbayes.numbers.arithmetic import INFINITY
+from exactbayes.numbers.terms import Actions
+
+_CONSTANTS = {"true": True, "false": False, "oo": INFINITY}
+
+
+class Calls(Arithmetic):
+    takes_roots = True
+
+    def __init__(self, network: Network, scope: Scope) -> None:
+        super().__init__(scope)
+        self._network = network
+        self._clauses = Clauses(network, scope)
+
+    def written(self, node: nodes.Expression) -> Written:
+        return Written(self.resolve(node), quotation(node.span), node.span)
+
+    def resolve(self, node: nodes.Expression) -> Expression:
+        expression = super().resolve(node)
+        is_group = isinstance(node, nodes.Group)
+        return Written(expression, quotation(node.span), node.span) if is_group else expression
+
+    def event(self, node: nodes.Expression) -> Expression:
+        return self.resolve(node)
+
+    def operation(self, operator: str, span: Span, operands: Sequence[Expression]) -> Operation:
+        return Operation(operator, tuple(operands[1:]), span)
+
+    def leaf(self, node: nodes.Expression) -> Expression:
+        if isinstance(node, Name):
+            return self._named(node)
+        if isinstance(node, nodes.Call):
+            if node.function.text not in QUERIES:
+                raise _no_query(node.function)
+            return self._call(node)
+        raise QueryError("this is not a query", node.span, "an event goes inside P(...)")
+
+    def _named(self, name: Name) -> Expression:
+        scope = self.scope
+        if scope.knows(name.text):
+            return scope.parameter(name)
+        if name.quoted or name.text in _CONSTANTS:
+            return Constant(name.text if name.quoted else _CONSTANTS[name.text], name.span)
+        if name.text in scope.families or family_of(name.text)[0] in scope.families:
+            scope.any_variable(name)
+        if name.text in QUERIES:
+            raise QueryError("a query needs its brackets", name.span, f"write {name.text}(...)")
+        if name.text == "e":
+            raise UnknownNameError("nothing is called e", name.span, INSTEAD["exp"])
+        near = nearest(name.text, [*scope.parameters, *QUERIES, *scope.variables])
+        hint = f"did you mean {near}?" if near else "a query looks like P(X=1 | Y=0)"
+        raise UnknownNameError(f"nothing is called {name_text(name.text)}", name.span, hint)
+
+    def compare(self, comparison: nodes.Comparison) -> Expression:
+        operator, left, right, span = comparison
+        if as_label(left) and isinstance(right, nodes.Call) and right.function.text == "decide":
+            left, right = right, left
+        elif operator == "=" and isinstance(left, Name):
+            self._refuse_assignment(left, right)
+        one, actions = self.written(left), None
+        match one.expression:
+            case Call("decide", [variable]) | Call("bounds", [Written(Call("decide", [variable]))]):
+                if variable.role != "event":  # Its loss may be at fault.
+                    require_finished([self._network.conditionals[variable]])
+                loss = self._network.losses.get(variable)
+                actions = Variable("", loss.costs if loss else variable.states)
+        other = Written(self._like(right, actions), quotation(right.span), right.span)
+        return self.apply(operator, span, one, other)
+
+    def _refuse_assignment(self, name: Name, value: nodes.Expression) -> None:
+        scope, shown = self.scope, name_text(name.text)
+        if name.quoted or name.text in _CONSTANTS or scope.knows(name.text):
+            return
+        if any(own.text in scope.variables for own in nodes.names_in(value)):
+            hint = f"to name a function of variables, write `define {shown} = ...`"
+        elif isinstance(value, nodes.Call) and (meant := as_meant(value)):
+            hint = f"write `variable {shown} ~ {meant}`"
+        else:
+            hint = f"to name a number, write `param {shown} = ...`"
+        raise UnknownNameError(f"nothing is called {shown}", name.span, hint)
+
+    def _like(self, node: nodes.Expression, actions: Variable | None) -> Expression:
+        """The other side of a comparison, which may be an action or a whole distribution."""
+        if isinstance(node, nodes.Entries):
+            entries = [(s.text, s.span, self._like(value, actions)) for s, value in node.entries]
+            return ByState(entries, node.span)
+        if not (actions and (label := as_label(node))):
+            return self.resolve(node)
+        if (index := actions.find(label.text)) is None:
+            hint = suggestion(label.text, actions.states, "actions")
+            raise UnknownNameError(f"there is no action {state_text(label.text)}", label.span, hint)
+        return Constant(Actions((actions.states[index],)), node.span)
+
+    def _call(self, node: nodes.Call) -> Call:
+        name, takes = node.function.text, FUNCTIONS[node.function.text].takes
+        if takes not in ("query", "answer") and self._network.has_numerals:
+            read = partial(with_named_numerals, scope=self.scope)
+            arguments, given, versus = (tuple(map(read, items)) for items in node[1:4])
+            node = nodes.Call(node.function, arguments, given, versus, node.span)
+        if bool(node.versus) != (takes == "evidence"):
+            needed = f"`{name}` compares two hypotheses, with `vs` between them"
+            raise _misuse(node, "only LR takes `vs`" if node.versus else needed)
+        readers: list[Callable[[], Sequence[Any]]] = [
+            partial(getattr(self, f"_{takes}"), node),
+            partial(
+                self._clauses.resolve, node.given * (takes != "nodes"), averaged=takes == "average"
+            ),
+            partial(self._clauses.resolve, node.versus) if node.versus else list,
+        ]
+        subjects, conditions, alternative = each_of(call, readers)
+        return Call(name, subjects, conditions, quotation(node.span), node.span, alternative)
+
+    # The subjects of a call, by what its function takes.
+
+    def _events(self, node: nodes.Call) -> list[Clause]:
+        return self._clauses.resolve(node.arguments, asked=True)
+
+    _evidence = _events
+
+    def _variable(self, node: nodes.Call) -> list[Variable]:
+        match node.arguments:
+            case (Name() as name,):
+                return [self.scope.variable(name)]
+        raise _misuse(node, f"`{node.function.text}` is about one variable, with no state")
+
+    _average = _variable
+
+    def _variables(self, node: nodes.Call) -> list[Variable]:
+        if any(isinstance(argument, nodes.Everything) for argument in node.arguments):
+            return []
+        clauses = self._clauses.resolve(node.arguments, asked=True)
+        variables = [c.variable for c in clauses if isinstance(c, Fixed) and c.state is None]
+        if not variables or len(variables) < len(clauses):
+            needs = "needs variables, with no states, whose states it can choose"
+            raise _misuse(node, f"`{node.function.text}` {needs}")
+        return variables
+
+    def _quantity(self, node: nodes.Call) -> list[Written]:
+        if len(node.arguments) != 1:
+            if len(written := {own.span.text for own in node.arguments}) == 1:
+                self.scope.any_variable(Name(written.pop(), False, node.arguments[0].span))
+            raise _misuse(node, f"`{node.function.text}` is about one quantity")
+        return [self._on_variables(node.arguments[0])]
+
+    def _pair(self, node: nodes.Call) -> list[Written]:
+        if len(node.arguments) != 2:
+            raise _misuse(node, f"`{node.function.text}` is about two quantities")
+        return list(map(self._on_variables, node.arguments))
+
+    def _nodes(self, node: nodes.Call) -> list[list[Variable]]:
+        """Those left of the bar, and those right of it."""
+        priors = {cause.name: cause for own in self._network.hidden.values() for cause in own}
+        if not all(isinstance(own, Name) for own in (*node.arguments, *node.given)):
+            raise _misuse(node, f"`{node.function.text}` takes variables alone, with no states")
+
+        def named(name: Any) -> Variable:
+            is_prior = name.text in priors and name.text in self.scope.parameters
+            return priors[name.text] if is_prior else self.scope.any_variable(name)
+
+        return [list(map(named, side)) for side in (node.arguments, node.given)]
+
+    def _quantities(self, node: nodes.Call) -> list[Variable | Written]:
+        return [
+            self.scope.variable(own)
+            if isinstance(own, Name)
+            else self._on_variables(_ungrouped(own))
+            for own in node.arguments
+        ]
+
+    def _on_variables(self, node: nodes.Expression) -> Written:
+        return Written(
+            Events(self.scope, measures=True).resolve(node), quotation(node.span), node.span
+        )
+
+    def _query(self, node: nodes.Call) -> list[Written | str]:
+        match node:
+            case nodes.Call(_, (query, Name() as name), ()):
+                parameter = self.scope.parameter(name)
+                self.scope.require_free(name)
+                return [self.written(query), parameter.name]
+        raise _misuse(node, f"`{node.function.text}` takes a query and a parameter")
+
+    def _answer(self, node: nodes.Call) -> list[Written]:
+        if len(node.arguments) != 1 or node.given:
+            raise _misuse(node, f"`{node.function.text}` takes one query")
+        return [self.written(node.arguments[0])]
+
+    def _nothing(self, node: nodes.Call) -> list[None]:
+        if node.arguments:
+            raise _misuse(node, f"`{node.function.text}` takes nothing")
+        return []
+
+
+def _ungrouped(node: nodes.Expression) -> nodes.Expression:
+    return (
+        _ungrouped(node.items[0]) if isinstance(node, nodes.Group) and not node.items[1:] else node
+    )
+
+
+def _misuse(node: nodes.Call, message: str) -> Error:
+    return misuse(node.function.text, message, node.span)
+
+
+def _no_query(name: Name) -> UnknownNameError:
+    function = FUNCTIONS[name.text]
+    if function.takes == "condition":
+        hint = f"it is a condition: P(Y | {name.text}{function.example})"
+    elif name.text in DISTRIBUTIONS:
+        hint = f"declare `variable X ~ {name.text}{function.example}`, and ask P(X=1)"
+        hint += "; the coefficient is choose(n, k)" * (name.text == "binomial")
+    else:
+        hint = f"{name.text}(...) = ... gives {function.help}; a query asks for P(...)"
+    return UnknownNameError(f"there is no query called {name.text}", name.span, hint)

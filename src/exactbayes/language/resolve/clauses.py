@@ -1,0 +1,203 @@
+"""One side of a query's bar: its events, bare variables, interventions and likelihoods."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from exactbayes.base.errors import QueryError, Span, each_of
+from exactbayes.base.text import listed, state_text
+from exactbayes.language.resolve.arithmetic import Arithmetic
+from exactbayes.language.resolve.events import Events
+from exactbayes.language.resolve.scope import Scope
+from exactbayes.language.syntax import nodes
+from exactbayes.language.syntax.nodes import Call, Comparison, Entries, Name, as_label, conjuncts
+from exactbayes.language.syntax.phrases import caption, quotation
+from exactbayes.model.core.expressions import Constant, Expression
+from exactbayes.model.core.queries import Clause, Fixed, Holds, Likelihood, Observed
+from exactbayes.model.features import KINDS
+from exactbayes.model.network.conditionals import Priorless
+from exactbayes.model.network.draws import Drawn
+from exactbayes.model.network.graph import reach
+from exactbayes.model.network.network import Network
+from exactbayes.model.network.variable import Variable, names
+from exactbayes.numbers import terms
+from exactbayes.numbers.terms import Either, Phrase, State, phrase
+
+_LONGEST_TEXT = 50
+
+
+class Clauses:
+    def __init__(self, network: Network, scope: Scope) -> None:
+        self._network = network
+        self._scope = scope
+        self._events = Events(scope, measures=True)
+
+    def resolve(
+        self, items: Sequence[nodes.Expression], *, asked: bool = False, averaged: bool = False
+    ) -> list[Clause]:
+        """What is `asked` has no `do` or `likelihood`. What is `averaged` over may be measured."""
+        if (clauses := self._plain(items)) is None:
+            self._events.check_commas(items)
+            found = each_of(partial(self._item, asked=asked, averaged=averaged), items)
+            clauses = distinct([clause for clauses in found for clause in clauses])
+        return clauses if asked else supposing(clauses, self._network, averaged)
+
+    def _plain(self, items: Sequence[nodes.Expression]) -> list[Clause] | None:
+        """Most lists only fix different variables, at states that are spelt as declared."""
+        variables, found = self._scope.variables, {}
+        for item in items:
+            if type(item) is not Comparison:
+                return None
+            sign, left, right, span = item
+            if type(left) is not Name or not isinstance(right, (Name, nodes.Literal)):
+                return None
+            variable, state = variables.get(left.text), right.text
+            if sign != "=" or not variable or state in variables or state not in variable.places:
+                return None
+            found[variable] = Fixed(variable, variable.places[state], span)
+        return [*found.values()] if len(found) == len(items) else None
+
+    def _item(self, item: nodes.Expression, asked: bool, averaged: bool) -> list[Clause]:
+        match item:
+            case Name(text) if not self._is_event(text):
+                if self._has_prior(text):
+                    hint = f"ask for E({text} | ...), sd({text} | ...) or P({text} > 1/2 | ...)"
+                    raise QueryError(f"{text} has a prior, and no list of states", item.span, hint)
+                variable = self._scope.any_variable(item)
+                is_measured = (
+                    averaged
+                    and variable.kind
+                    and not (KINDS[variable.kind].is_text or KINDS[variable.kind].is_whole)
+                )
+                return [
+                    Fixed(variable if is_measured else self._scope.variable(item), None, item.span)
+                ]
+            case Comparison("=", Name(text)) if not asked and self._has_prior(text):
+                hint = f"to fix it, end the query with `where {caption(item.span)}`"
+                raise QueryError(f"no one value of {text} has any probability", item.span, hint)
+            case Call(Name("do"), arguments, ()) if arguments and not asked:
+                return list(map(self._intervention, arguments))
+            case Call(Name("likelihood")) if not asked:
+                return [self._likelihood(item)]
+        return list(map(self._event, self._parts([item])))
+
+    def _is_event(self, name: str) -> bool:
+        """Whether its bare name means that it happens."""
+        variable = self._scope.variables.get(name)
+        if not variable or variable.states != ("true", "false"):
+            return False
+        bases = reach(
+            [variable], lambda node: self._network.parents[node] if node.role == "define" else ()
+        )
+        return any(own.role == "event" for own in bases)
+
+    def _has_prior(self, name: str) -> bool:
+        return bool((own := self._network.parameters.get(name)) and own.prior)
+
+    def _parts(self, items: Sequence[nodes.Expression]) -> Iterator[nodes.Expression]:
+        """Events that must all hold are cheaper apart: most just rule out some states."""
+        for part in conjuncts(items):
+            if isinstance(part, nodes.Group):
+                self._events.check_commas(part.items)
+                yield from self._parts(part.items)
+            else:
+                yield part
+
+    def _event(self, node: nodes.Expression) -> Clause:
+        match node:
+            case Comparison("=", Name(text), right) if text in self._scope.variables:
+                variable = self._scope.variables[text]
+                if variable.kind and not KINDS[variable.kind].is_whole:
+                    return observed(
+                        variable, self._value(variable, right), quotation(right.span), node.span
+                    )
+                if self._events.fixed(node):
+                    return Fixed(variable, self._events.state(variable, right), node.span)
+        event, term = self._events.event(node), quotation(node.span)
+        if (
+            isinstance(node, Comparison)
+            and isinstance(node.left, Name)
+            and as_label(node.right)
+            and node.span[1:] == node.right.span[1:]
+        ):
+            # One of `X = (1, 0)`, whose place is only that of its value.
+            term = phrase(terms.Name(node.left.text), "=", term)
+        is_loose = isinstance(node, nodes.Chain) and node.operators[0] == "or"
+        return Holds(event, Either(term) if is_loose else term, node.span)
+
+    def _value(self, variable: Variable, right: nodes.Expression) -> Expression:
+        if not KINDS[variable.kind].is_text:
+            return Arithmetic(self._scope).resolve(right)
+        if not (label := as_label(right)):
+            raise QueryError("a text is needed here", right.span, "put it in double quotes")
+        return Constant(label.text, right.span)
+
+    def _intervention(self, node: nodes.Expression) -> Clause:
+        is_bare = isinstance(node, Name)
+        clause = self.resolve([node], asked=True)[0] if is_bare else self._event(node)
+        if not isinstance(clause, Fixed):
+            hint = "write do(X=v), or do(X) for each state"
+            raise QueryError("`do` sets a variable to one state", node.span, hint)
+        if isinstance(self._network.conditionals[clause.variable], Drawn):
+            message = (
+                f"{clause.variable} is drawn from an urn, and `do` "
+                "would not say what that leaves in it"
+            )
+            raise QueryError(message, node.span, "observe it instead, without `do`")
+        parents = self._network.parents
+        for child in self._network.by_order:
+            if clause.variable is child or clause.variable in parents[child]:
+                raise QueryError(
+                    f"`do` needs causes, but {child} has the parents {names(parents[child])} "
+                    "only by the chain rule, which follows the order of declaration",
+                    node.span,
+                    f"name its causes, as in `assume {child} depends on {names(parents[child])}`",
+                )
+        return clause._replace(forced=True)
+
+    def _likelihood(self, call: Call) -> Clause:
+        match call:
+            case Call(_, (Name() as name, Entries(entries) as listing), ()):
+                variable = self._scope.variable(name)
+            case _:
+                hint = "write likelihood(X, {yes: 4, no: 1})"
+                raise QueryError("`likelihood` takes a variable and its weights", call.span, hint)
+        weights: dict[int, Expression] = {}
+        for state, node in entries:
+            if (index := variable.state(state.text, state.span)) in weights:
+                raise QueryError("this state has two weights", state.span, "remove one")
+            weights[index] = Arithmetic(self._scope).resolve(node)
+        if absent := [state_text(s) for i, s in enumerate(variable.states) if i not in weights]:
+            message = f"`likelihood` needs a weight for {listed(absent)} too"
+            raise QueryError(message, listing.span, "write 0 for a state that is ruled out")
+        return Likelihood(variable, weights, quotation(call.span), call.span)
+
+
+def observed(variable: Variable, value: Expression, shown: Phrase, span: Span) -> Observed:
+    if len(shown.text) > _LONGEST_TEXT:
+        start = shown.text[: _LONGEST_TEXT - 10]
+        shown = Phrase((State(start.lstrip('"') + "…"),), f'{start}…"')
+    return Observed(variable, value, phrase(variable.term, "=", shown), span)
+
+
+def supposing(clauses: list[Clause], network: Network, averaged: bool = False) -> list[Clause]:
+    """A condition that fixes a variable with no prior is a supposition, which needs none."""
+    return [
+        own._replace(forced=True, is_supposed=True)
+        if isinstance(own, Fixed)
+        and not (own.forced or (averaged and own.state is None))
+        and isinstance(network.conditionals[own.variable], Priorless)
+        else own
+        for own in clauses
+    ]
+
+
+def distinct(clauses: list[Clause]) -> list[Clause]:
+    """The clauses, unless a variable is bare, forced or observed twice."""
+    seen: set[Variable] = set()
+    for clause in clauses:
+        match clause:
+            case Fixed(variable, None) | Fixed(variable, forced=True) | Observed(variable):
+                if variable in seen:
+                    raise QueryError(f"{variable} is listed twice", clause.span, "remove one")
+                seen.add(variable)
+    return clauses

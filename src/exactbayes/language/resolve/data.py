@@ -1,0 +1,76 @@
+"""Opens a model's `data`."""
+
+import re
+from collections.abc import Callable
+from typing import TypeAlias
+
+from exactbayes.base.errors import DataError, ModelError
+from exactbayes.data.access import named_file
+from exactbayes.data.inline import InlineTable
+from exactbayes.data.options import ReadOptions
+from exactbayes.data.table import DataTable
+from exactbayes.language.resolve.reader import Reader
+from exactbayes.language.syntax.statements import AnyData, Data
+from exactbayes.model.core.model import Cases
+
+Options: TypeAlias = dict[str, tuple[str, ...]]
+Opener: TypeAlias = Callable[[Data], DataTable]
+
+_SHARED = ("weight", "missing")
+
+
+def read_data(reader: Reader, opener: Opener) -> tuple[list[tuple[Data, Cases]], Options]:
+    """The model's data, and the options for other tables: those of `data *`, else of its data."""
+    shared: Options = {}
+    for every in reader.each(AnyData):
+        with reader.of(every):
+            if shared or every.options.keys() - _SHARED:
+                raise ModelError("a model has one `data *`, which takes `weight` and `missing`")
+            shared = _texts(every)
+    data, own = [], Options()
+    for statement in reader.each(Data):
+        with reader.of(statement):
+            data.append((statement, _cases(opener(statement), statement, shared)))
+        for option, values in _texts(statement).items():
+            own[option] = tuple(dict.fromkeys(own.get(option, ()) + values))
+    return data, own | shared
+
+
+def _cases(table: DataTable, statement: Data, shared: Options) -> Cases:
+    weight = table.find(shared["weight"][0]) if "weight" in shared else None
+    for own in statement.options.get("weight", ()):
+        weight = table.column(own.text, own.span)
+    table.missing = (shared | _texts(statement)).get("missing")
+    return Cases(table, weight, statement.path is not None, statement.span)
+
+
+def _texts(statement: Data | AnyData) -> Options:
+    given = statement.options
+    return {o: tuple(value.text for value in given[o]) for o in _SHARED if o in given}
+
+
+def open_data(statement: Data) -> DataTable:
+    words = {option: values[0].text for option, values in statement.options.items()}
+    columns = tuple(name.text for name in statement.options.get("columns", ()))
+    if statement.path is None:
+        if extra := sorted(words.keys() - {*_SHARED, "columns"}):
+            raise DataError(f"only a file takes `{extra[0]}`", statement.span, "remove it")
+        return InlineTable(statement.body, statement.body_span, columns)
+    path = named_file(statement.path.text, statement.path.span)
+    from exactbayes.data.opening import open_table
+
+    def rows(option: str) -> int | None:
+        if option in words and not re.fullmatch("[0-9]{1,9}", words[option]):
+            raise DataError(f"`{option}` takes a number of rows", statement.options[option][0].span)
+        return int(words[option]) if option in words else None
+
+    options = ReadOptions(
+        columns=columns,
+        encoding=words.get("encoding"),
+        separator=words.get("separator"),
+        decimal=words.get("decimal"),
+        sheet=words.get("sheet"),
+        skip=rows("skip"),
+        skip_last=rows("skip_last"),
+    )
+    return open_table(path, options, name=statement.path.text)

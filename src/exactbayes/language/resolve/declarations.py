@@ -1,0 +1,347 @@
+"""Parameters and variables."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from typing import Any
+
+from exactbayes.base import limits
+from exactbayes.base.errors import (
+    Error,
+    ErrorGroup,
+    IncompleteError,
+    ModelError,
+    Note,
+    ParseError,
+    Span,
+)
+from exactbayes.base.text import family_of, name_text, state_text, suggestion
+from exactbayes.data.states import refuse_padding, states_of
+from exactbayes.language.resolve.arithmetic import Arithmetic, cell
+from exactbayes.language.resolve.derived import derive
+from exactbayes.language.resolve.reader import Reader
+from exactbayes.language.resolve.rows import arguments_of, as_meant, distribution_in
+from exactbayes.language.resolve.scope import state_range
+from exactbayes.language.syntax.nodes import (
+    Call,
+    Entries,
+    Expression,
+    Name,
+    StateList,
+    StateRange,
+    names_in,
+)
+from exactbayes.language.syntax.statements import (
+    As,
+    Bins,
+    Declare,
+    DeclareRest,
+    Define,
+    Draw,
+    Line,
+    Param,
+    Statement,
+)
+from exactbayes.model.core.expressions import number
+from exactbayes.model.core.functions import FUNCTIONS
+from exactbayes.model.core.model import Cases
+from exactbayes.model.features import DECLARED_KINDS
+from exactbayes.model.network.conditionals import Conditional
+from exactbayes.model.network.parameters import Deferred, Parameter
+from exactbayes.model.network.variable import Variable, binned_variable
+from exactbayes.numbers.arithmetic import Number, Values, label_value
+
+
+def declare(
+    reader: Reader, opened: Sequence[tuple[Statement, Cases]], values: Values
+) -> list[Conditional]:
+    """Fill the reader's variables and parameters. The result is the tables that come with them."""
+    data = [cases for _, cases in opened]
+    firsts = _first_declarations(reader)
+    _declare_parameters(reader, values)
+    declarations = list(_declarations(reader, data, list(firsts)))
+    _count_listed_states(reader, declarations)
+    open_ended = [d.names[0].text for d in declarations if d.domain is None and d.role != "event"]
+    for statement, cases in opened:
+        with reader.of(statement):
+            columns = [(column,) for name in open_ended if (column := cases.column(name))]
+            cases.table.tally(columns, cases.weight)
+    lines = _whole_rows(reader, open_ended)
+    waiting = []
+    for declaration in declarations:
+        [name] = declaration.names
+        if firsts.get(name.text, name) is not name:
+            continue
+        own = lines.get(name.text, ())
+        is_counted = own and any(cases.column(name.text) for cases in data)
+        if own and (not is_counted or any(distribution_in(line.value) for line in own)):
+            waiting.append(declaration)
+            continue
+        reader.unusable[name.text] = ErrorGroup()
+        with reader.of(declaration):
+            reader.variables[name.text] = _variable(reader, name, declaration, data)
+            del reader.unusable[name.text]
+    tables = derive(reader, waiting, lines)
+    if waiting or Draw in map(type, reader.statements):
+        _restore_order(reader, declarations)
+    _refuse_second_class(reader)
+    _note_lone_members(reader)
+    return tables
+
+
+def _whole_rows(reader: Reader, names: Iterable[str]) -> dict[str, list[Line]]:
+    """The lines that list a variable's states, by giving a whole row of probabilities."""
+    wanted, found = set(names), dict[str, list[Line]]()
+    for line in reader.each(Line) if wanted else ():
+        match line.target:
+            case Call(Name("P"), (Name(text),)) if text in wanted:
+                if (
+                    line.is_open
+                    or isinstance(line.value, Entries)
+                    or (isinstance(line.value, Call) and line.value.function.text != "P")
+                ):
+                    found.setdefault(text, []).append(line)
+    return found
+
+
+def _restore_order(reader: Reader, declarations: Sequence[Declare]) -> None:
+    """That of the statements, with definitions last."""
+    statements = {id(own.span): n for n, own in reversed(list(enumerate(reader.statements)))}
+    makers: list[Declare | Draw] = [*declarations, *reader.each(Draw)]
+    places = {name.text: statements[id(own.span)] for own in makers for name in own.names}
+    rank = {name: n for n, name in enumerate(sorted(places, key=places.__getitem__))}
+    made = sorted(reader.variables.values(), key=lambda v: rank.get(v.name, len(rank)))
+    reader.variables.clear()
+    reader.variables.update((variable.name, variable) for variable in made)
+
+
+def _count_listed_states(reader: Reader, declarations: Sequence[Declare]) -> None:
+    for _, _, domain, _, span in declarations:
+        size = 0
+        if isinstance(domain, StateList | StateRange):
+            with suppress(Error):  # A faulty range is reported where it is declared.
+                size = len(domain.states if isinstance(domain, StateList) else state_range(domain))
+        reader.count_states(size, span)
+
+
+def _first_declarations(reader: Reader) -> dict[str, Name]:
+    firsts: dict[str, Name] = {}
+    again: set[int] = set()
+    for statement in reader.statements:
+        if not isinstance(statement, Declare | Param | Define | Draw):
+            continue
+        for name in [statement.name] if isinstance(statement, Define) else statement.names:
+            if (first := firsts.setdefault(name.text, name)) is not name:
+                message = f"{name_text(name.text)} is declared twice"
+                earlier = [(first.span, "it is first declared here")]
+                is_looped = first.span[1:] == name.span[1:] and name.span.source.cause
+                hint = "in a `for`, give it the loop's index" if is_looped else "remove one"
+                reader.record(statement, ModelError(message, name.span, hint, earlier))
+                again.add(id(name))
+    if again:  # A second declaration's `~` would be reported too, as a second table.
+        reader.statements = [
+            own
+            for own in reader.statements
+            if not (isinstance(own, Line) and own.is_open and id(own.target.arguments[0]) in again)
+        ]
+    return firsts
+
+
+def _declare_parameters(reader: Reader, values: Values) -> None:
+    """`values` replace those that are written."""
+    for statement in reader.each(Param):
+        [name], value = statement.names, None
+        with reader.of(statement):
+            if statement.value and not statement.is_prior:
+                value = values.get(name.text, _constant(reader, statement.value))
+                reader.diagnostics.defaults[name.text] = value
+            _checked_choices(statement)
+        reader.parameters[name.text] = Parameter(name.text, value, name.span)
+    for statement in reader.each(Param):
+        with reader.of(statement):
+            if statement.value and statement.is_prior:
+                own = reader.parameters[statement.names[0].text]
+                reader.parameters[own.name] = own._replace(prior=_shapes(reader, statement.value))
+
+
+def choices_of(statement: Param) -> dict[Fraction, str]:
+    """What `vary` may draw, each as it is written."""
+    choices = _checked_choices(statement)
+    return {Fraction(n): str(n) for n in choices} if isinstance(choices, range) else choices
+
+
+def _checked_choices(statement: Param) -> range | dict[Fraction, str]:
+    """A range is not spelt out, since a sheet compiles the model again for each draw."""
+    if not (choices := statement.choices):
+        return {}
+    if not statement.value or statement.is_prior:
+        hint = f"write one such as `param {name_text(statement.names[0].text)} = 2 vary 1..6`"
+        raise ModelError("a parameter that varies needs a value too", statement.span, hint)
+    if isinstance(choices, StateRange):
+        if "." in choices.low.text + choices.high.text:
+            hint = "list the values, as in `vary {0.1, 0.2, 0.3}`"
+            raise ModelError("a range needs whole numbers", choices.span, hint)
+        return state_range(choices)
+    found = {}
+    for choice in choices.states:
+        if choice.quoted or (value := label_value(choice.text)) is None:
+            hint = "write numbers, such as 0.5, 1% or 1/6"
+            raise ModelError("a parameter's value must be a number", choice.span, hint)
+        found[value] = choice.text
+    return found
+
+
+def _constant(reader: Reader, value: Expression) -> Number:
+    if isinstance(value, Call) and FUNCTIONS.get(value.function.text, ("",))[0] == "table":
+        hint = "give it a prior with `~`, as in `param theta ~ beta(1, 1)`, or declare a `variable`"
+        raise ModelError("a parameter's value must be a number", value.span, hint)
+    if any(names_in(value)):
+        hint = "write arithmetic on parameters in the table that needs it"
+        raise ModelError("a parameter's value must be a number", value.span, hint)
+    return number(Arithmetic(reader.scope).resolve(value), {})
+
+
+def _shapes(reader: Reader, prior: Expression) -> tuple[Fraction, Fraction]:
+    if not (isinstance(prior, Call) and prior.function.text == "beta"):
+        hint = "beta(1, 1) is flat from 0 to 1; for a few values, declare a `variable`"
+        if isinstance(prior, Call) and prior.function.text.casefold() == "beta":
+            hint = f"write {as_meant(prior)}"
+        raise ModelError("a parameter's prior must be a Beta distribution", prior.span, hint)
+    shapes = []
+    for value, span, _ in (cell(own, reader.scope) for own in arguments_of(prior, ("a", "b"))):
+        shape: Any = reader.shaped_by(value, span) if isinstance(value, Deferred) else value
+        if not 0 < shape <= limits.TRIALS:
+            raise ModelError(
+                f"a shape of beta must be more than 0, and at most {limits.TRIALS:,}", span
+            )
+        shapes.append(Fraction(shape))
+    return shapes[0], shapes[1]
+
+
+def _declarations(reader: Reader, data: Sequence[Cases], taken: list[str]) -> Iterator[Declare]:
+    """The declarations in order, with `feature *` spelt out."""
+    for statement in reader.statements:
+        if isinstance(statement, Declare):
+            yield statement
+        elif isinstance(statement, DeclareRest):
+            with reader.of(statement):
+                for column in _other_columns(reader, statement, data, taken):
+                    taken.append(column)
+                    name = Name(column, True, statement.span)
+                    yield Declare("feature", (name,), statement.domain, None, statement.span)
+
+
+def _other_columns(
+    reader: Reader, statement: DeclareRest, data: Sequence[Cases], taken: Sequence[str]
+) -> list[str]:
+    if not data:
+        raise _needs_data(
+            reader, "`feature *` has no columns to take", statement.span, "add `data`"
+        )
+    for name in statement.excepted:
+        if not any(cases.table.find(name.text) for cases in data):
+            data[0].table.column(name.text, name.span)
+    others: dict[str, None] = {}
+    for cases in data:
+        named = [*taken, *(name.text for name in statement.excepted), *others]
+        used = {cases.weight, *map(cases.table.find, named)}
+        columns = [column for column in cases.table.columns if column not in used]
+        for column, tally in zip(columns, cases.table.tally([(c,) for c in columns], cases.weight)):
+            if statement.domain or not all(cases.table.is_missing(cell) for (cell,) in tally):
+                others[column] = None
+            else:
+                message = f"the column {name_text(column)} has no values, so it is no feature"
+                reader.diagnostics.notes.append(Note(message, statement.span))
+    return list(others)
+
+
+def _needs_data(reader: Reader, message: str, span: Span, help: str) -> Error:
+    return (
+        ErrorGroup()
+        if reader.diagnostics.is_suspect("data")
+        else IncompleteError(message, span, help)
+    )
+
+
+def _variable(reader: Reader, name: Name, declaration: Declare, data: Sequence[Cases]) -> Variable:
+    role, domain = declaration.role, declaration.domain
+    if role == "event":
+        return Variable(name.text, ("true", "false"), role, name.span)
+    if isinstance(domain, Bins):
+        return _binned(name, role, domain)
+    if isinstance(domain, As):
+        if domain.kind not in DECLARED_KINDS:
+            hint = suggestion(domain.kind, list(DECLARED_KINDS), "kinds")
+            raise ParseError(f"`{domain.kind}` is not a kind of feature", domain.span, hint)
+        if role != "feature":
+            hint = f"declare {name_text(name.text)} with `feature`"
+            raise ModelError(f"only a feature can be `as {domain.kind}`", domain.span, hint)
+        return Variable(name.text, (), role, name.span, kind=domain.kind)
+    if domain is not None:
+        return Variable(name.text, _listed_states(domain), role, name.span)
+    holders = [(cases, column) for cases in data if (column := cases.column(name.text))]
+    cells = {cell for cases, c in holders for (cell,) in cases.table.tally([(c,)], cases.weight)[0]}
+    if holders and (states := states_of(holders[-1][0].table, holders[-1][1], cells)):
+        refuse_padding(holders[-1][0].table, holders[-1][1], states)
+        reader.states_from_data.add(variable := Variable(name.text, states, role, name.span))
+        return variable
+    shown = name_text(name.text)
+    hint = f"list them, as in `{role} {shown} in {{yes, no}}`, or give `data` with that column"
+    if holders:
+        hint = f"its column holds only missing cells: remove it, or write `{shown} in {{...}}`"
+    elif data:
+        hint = "the data has no such column; " + suggestion(
+            name.text, data[0].table.columns, "columns"
+        )
+    if not data and reader.diagnostics.is_suspect(name.text):
+        raise ErrorGroup()  # A line that could not be read may have given its states.
+    reader.unusable[name.text] = _needs_data(reader, f"{shown} has no states", name.span, hint)
+    raise reader.unusable[name.text]
+
+
+def _listed_states(domain: StateList | StateRange) -> list[str]:
+    if isinstance(domain, StateRange):
+        return [str(number) for number in state_range(domain)]
+    states: dict[str, None] = {}
+    for state in domain.states:
+        if state.text in states:
+            message = f"the state {state_text(state.text)} is listed twice"
+            raise ModelError(message, state.span, "remove one")
+        states[state.text] = None
+    limits.require(len(states), limits.STATES, "this list has {} states", domain.span)
+    return list(states)
+
+
+def _binned(name: Name, role: str, bins: Bins) -> Variable:
+    cuts: list[Fraction] = []
+    has_blank = bins.cuts[-1].text == "" and len(bins.cuts) > 1
+    written = bins.cuts[: len(bins.cuts) - has_blank]
+    for cut in written:
+        value = label_value(cut.text)
+        if value is None:
+            raise ModelError("a cut must be a number", cut.span, "write one such as bins(18, 65)")
+        if cuts and value <= cuts[-1]:
+            raise ModelError("the cuts must rise", cut.span, "put them in order, each once")
+        cuts.append(value)
+    return binned_variable(name.text, [cut.text for cut in written], has_blank, role, name.span)
+
+
+def _refuse_second_class(reader: Reader) -> None:
+    classes = [variable for variable in reader.variables.values() if variable.role == "class"]
+    for extra in classes[1:]:
+        reader.diagnostics.errors.append(
+            ModelError(
+                f"a model has one class, and {classes[0]} is that already",
+                extra.span,
+                f"declare {extra} as a `feature` or a `variable`",
+            )
+        )
+
+
+def _note_lone_members(reader: Reader) -> None:
+    """In many languages `D[5]` would declare five."""
+    for family, (first, *others) in reader.scope.families.items():
+        variable, [index, *_] = reader.variables.get(first), family_of(first)[1]
+        if variable and not others and index.isdigit() and index not in ("0", "1"):
+            message = f"{variable} is one variable; for {index} of them, write {family}[1..{index}]"
+            reader.diagnostics.notes.append(Note(message, variable.span))

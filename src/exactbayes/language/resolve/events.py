@@ -1,0 +1,249 @@
+"""Events, and arithmetic on variables."""
+
+from collections.abc import Container, Sequence
+from functools import partial
+
+from exactbayes.base.errors import Error, QueryError, Span, UnknownNameError
+from exactbayes.base.text import listed, quoted, state_text
+from exactbayes.language.resolve.arithmetic import Arithmetic, require_event
+from exactbayes.language.resolve.scope import Scope, members, state_range
+from exactbayes.language.syntax import nodes
+from exactbayes.language.syntax.nodes import Name, StateList, as_label
+from exactbayes.language.syntax.phrases import caption
+from exactbayes.model.core.expressions import Constant, Expression, Measure, Operation, Reading
+from exactbayes.model.core.functions import QUERIES
+from exactbayes.model.core.operators import LOGIC
+from exactbayes.model.features import KINDS
+from exactbayes.model.network.folds import DISTINCT, Monoid
+from exactbayes.model.network.variable import Variable
+from exactbayes.numbers.arithmetic import Number, label_value, short_text
+
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+
+
+class Events(Arithmetic):
+    """In a query it `measures` normal and unbounded variables. Where it `defines`, or in a loop, a
+    number that is no state of a variable is only a value that it never takes.
+    """
+
+    def __init__(self, scope: Scope, measures: bool = False, defines: bool = False) -> None:
+        super().__init__(scope)
+        self._measures = measures
+        self._defines = defines
+
+    def event(self, node: nodes.Expression) -> Expression:
+        return require_event(self.resolve(node))
+
+    def chains(self, function: str, items: int) -> bool:
+        return items == 2 and function in ("min", "max")
+
+    def item(self, node: nodes.Expression, monoid: Monoid) -> Expression:
+        if monoid != DISTINCT:
+            return self.resolve(node)
+        if isinstance(node, Name) and node.text not in self.scope.parameters:
+            return _labels(self.scope.variable(node), node.span)
+        return Events(self.scope).resolve(node)
+
+    def resolve(self, node: nodes.Expression) -> Expression:
+        match node:
+            case nodes.Chain(("^",), (event, Name("c" | "C" as mark))) if not self.scope.knows(
+                mark
+            ):
+                hint = f"write `not {event.span.text}` for the complement"
+                raise UnknownNameError(f"there is no variable {mark}", node.span, hint)
+        return super().resolve(node)
+
+    def _measured(self, node: nodes.Expression) -> Variable | None:
+        variable = self.scope.variables.get(node.text) if isinstance(node, Name) else None
+        is_number = variable and variable.kind and not KINDS[variable.kind].is_text
+        return variable if is_number and self._measures else None
+
+    def fixed(self, node: nodes.Expression) -> tuple[Variable, int] | None:
+        """The variable and state of `X=v`, or None for any other expression."""
+        match node:
+            case nodes.Comparison("=", Name(text), right) if text in self.scope.variables:
+                variable, label = self.scope.variables[text], as_label(right)
+                if label and (state := variable.find(label.text)) is not None:
+                    return variable, state
+        return None
+
+    def check_commas(self, items: Sequence[nodes.Expression]) -> None:
+        super().check_commas(items)
+        seen = set()
+        for item in items:
+            if fixed := self.fixed(item):
+                if fixed[0] in seen:
+                    raise QueryError(
+                        f"{fixed[0]} is fixed twice in this list",
+                        item.span,
+                        f"for either state write `{fixed[0]} in {{...}}`; a second observation "
+                        "needs a second variable, whose table can be a copy",
+                    )
+                seen.add(fixed[0])
+
+    def operation(self, operator: str, span: Span, operands: Sequence[Expression]) -> Operation:
+        for operand in operands if operator in LOGIC else ():
+            require_event(operand)
+        return Operation(operator, tuple(operands[1:]), span, caption(span))
+
+    def leaf(self, node: nodes.Expression) -> Expression:
+        span = node.span
+        match node:
+            case Name(text) if text in self.scope.parameters:
+                return self.scope.parameter(node)
+            case Name() if variable := self._measured(node):
+                return Measure(variable, span)
+            case Name():
+                return _numbers(self.scope.variable(node), span)
+            case nodes.Member():
+                return self.member(node)
+            case nodes.Call(Name("do" | "likelihood" as function)):
+                hint = "put it right of the bar, between commas"
+                raise QueryError(f"`{function}` can only be a condition of its own", span, hint)
+            case nodes.Call(Name(function)) if function in QUERIES:
+                hint = f"ask {caption(span)} first, and write its value here"
+                raise QueryError("one query cannot stand inside another", span, hint)
+        hint = "write one such as X=1"
+        raise QueryError("this is not an event or arithmetic on variables", span, hint)
+
+    def _with_states(self, node: nodes.Expression) -> Variable | None:
+        """The variable that a subject is, if its states can be listed."""
+        if not isinstance(node, Name) or node.text in self.scope.parameters or self._measured(node):
+            return None
+        return self.scope.variable(node)
+
+    def is_compared(self, subject: nodes.Expression, state: Name) -> bool:
+        if variable := self._with_states(subject):
+            return variable.find(state.text) is None and self.scope.knows(state.text)
+        return super().is_compared(subject, state)
+
+    def among(self, node: nodes.Member) -> Expression:
+        subject, states, span = node
+        if (measured := self._measured(subject)) and not KINDS[measured.kind].is_whole:
+            hint = f"write one such as 1 < {measured} < 2"
+            raise QueryError(f"{measured} is normal, so `in` does not suit it", span, hint)
+        if not (variable := self._with_states(subject)):
+            return super().among(node)
+        if isinstance(states, StateList):
+            possible = (state for state in states.states if not self._is_never(variable, state))
+            states = states._replace(states=tuple(possible))
+        elif variable.cuts:
+            raise _binned(variable, span, "no range")
+        elif self._is_never(variable, states.low):
+            found = {variable.find(str(number)) for number in state_range(states)}
+            return _one_of(variable, found, span)
+        return _one_of(variable, members(variable, states), span)
+
+    def compare(self, comparison: nodes.Comparison) -> Expression:
+        operator, left, right, span = comparison
+        if operator in _MIRRORED:
+            self._refuse_unquoted(left, operator + right.span.text, span)
+            for one, sign, other in ((left, operator, right), (right, _MIRRORED[operator], left)):
+                variable = self.scope.variables.get(one.text) if isinstance(one, Name) else None
+                if variable and variable.cuts:
+                    side = Constant(partial(_is_beside_cut, variable, sign, span), span)
+                    bins = Reading(variable, range(variable.size), span, caption(span))
+                    return self.apply("of", span, side, bins, Arithmetic(self.scope).resolve(other))
+        elif variable := self._measured(left) or self._measured(right):
+            if not KINDS[variable.kind].is_whole:
+                raise QueryError(
+                    f"{variable} is normal, so `{variable} = ...` "
+                    "can only be a condition of its own",
+                    span,
+                    f"compare it with `<` or `>`, as in P({variable} > 1)",
+                )
+        elif isinstance(left, Name) and left.text not in self.scope.parameters:
+            equal = self._equality(self.scope.variable(left), right, span)
+            if equal:
+                return equal if operator == "=" else self.apply("not", span, equal)
+        return super().compare(comparison)
+
+    def _refuse_unquoted(self, left: nodes.Expression, text: str, span: Span) -> None:
+        """`X>=5`, where `>=5` is one of the words that are X's states."""
+        variable = self.scope.variables.get(left.text) if isinstance(left, Name) else None
+        if variable and not variable.cuts and text in variable.places:
+            hint = f"write {variable.fixed(variable.places[text])}"
+            raise UnknownNameError("this state needs quotes", span, hint)
+
+    def _equality(
+        self, variable: Variable, right: nodes.Expression, span: Span
+    ) -> Expression | None:
+        """`variable = right`, unless that compares numbers."""
+        label = as_label(right)
+        if label is None:
+            if right.span.text in variable.states:
+                hint = f"write {quoted(right.span.text)}"
+                raise UnknownNameError("this state needs quotes", right.span, hint)
+            match right:
+                case nodes.Group((Name() as inner,)):
+                    label = inner
+                case _:
+                    return None
+        elif self._is_never(variable, label):
+            return _one_of(variable, (), span)
+        elif variable.find(label.text) is not None or not self.scope.knows(label.text):
+            return _one_of(variable, {self.state(variable, right)}, span)
+        if label.text in self.scope.parameters:
+            return None
+        other = self.scope.variable(label)
+        return self.apply("=", span, _labels(variable, span), _labels(other, span))
+
+    def _is_never(self, variable: Variable, label: Name) -> bool:
+        is_general = label.span.source.cause or (self._defines and variable.role == "define")
+        is_number = is_general and label_value(label.text) is not None
+        return bool(is_number) and variable.find(label.text) is None and None not in variable.values
+
+    def state(self, variable: Variable, right: nodes.Expression) -> int:
+        """The state that the right side of `variable = right` spells."""
+        label = as_label(right)
+        assert label
+        if label is right and not label.quoted and label.text in self.scope.variables:
+            raise QueryError(
+                f"{label.text} is both a state of {variable} and a variable",
+                label.span,
+                f"write {quoted(label.text)} for the state, or ({label.text}) for the variable",
+            )
+        state = variable.state(label.text, label.span)
+        if variable.cuts and label.text not in variable.states:
+            self.scope.remarks.append(f"{variable}={label.text} falls in {variable.fixed(state)}")
+        return state
+
+
+def _numbers(variable: Variable, span: Span) -> Reading:
+    if variable.cuts:
+        raise _binned(variable, span, "no arithmetic")
+    if sorted(truths := [state.lower() for state in variable.states[:3]]) == ["false", "true"]:
+        return _one_of(variable, [truths.index("true")], span)
+    if str in map(type, variable.labels):
+        word = variable.values.index(None)
+        raise QueryError(
+            f"{variable} alone is neither an event nor a number: "
+            f"it has the state {state_text(variable.states[word])}",
+            span,
+            f"write an event, such as {variable.fixed(word)}",
+        )
+    return _labels(variable, span)
+
+
+def _one_of(variable: Variable, states: Container[int | None], span: Span) -> Reading:
+    return Reading(variable, [i in states for i in range(variable.size)], span, caption(span))
+
+
+def _labels(variable: Variable, span: Span) -> Reading:
+    return Reading(variable, variable.labels, span, caption(span))
+
+
+def _is_beside_cut(variable: Variable, sign: str, span: Span, bin: int, cut: Number) -> bool:
+    if cut not in variable.cuts or sign not in ("<", ">="):
+        raise _binned(variable, span, f"no `{sign} {short_text(cut)}`")
+    is_blank = bin > len(variable.cuts)
+    return not is_blank and (bin <= variable.cuts.index(cut)) == (sign == "<")
+
+
+def _binned(variable: Variable, span: Span, refused: str) -> Error:
+    cuts = listed(map(short_text, variable.cuts), "or")
+    return QueryError(
+        f"{variable} is known only by its bin, so it takes {refused}",
+        span,
+        f"use `<` or `>=` with a cut ({cuts}), or count it from `data` with other `bins`",
+    )

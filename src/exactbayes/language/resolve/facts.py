@@ -1,0 +1,143 @@
+"""Reads what a model says of its events."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
+from operator import itemgetter
+from typing import Any
+
+from exactbayes.base.errors import ModelError, Span
+from exactbayes.language.resolve.calls import Calls
+from exactbayes.language.resolve.clauses import Clauses
+from exactbayes.language.resolve.reader import Reader
+from exactbayes.language.syntax import nodes, statements
+from exactbayes.language.syntax.nodes import Comparison, Literal, Name, names_in
+from exactbayes.language.syntax.phrases import one_line
+from exactbayes.language.syntax.statements import Statement
+from exactbayes.model.core.expressions import parameters_in
+from exactbayes.model.core.facts import Fact, NotLinearError, added, linear
+from exactbayes.model.core.queries import Fixed, Holds, variables_of
+from exactbayes.model.network.conditionals import Conditional, Eventual
+from exactbayes.model.network.graph import reach
+from exactbayes.model.network.network import Independence, Network, Said
+from exactbayes.model.network.parameters import Deferred
+from exactbayes.model.network.variable import Variable
+from exactbayes.numbers.arithmetic import Symbolic
+
+
+class Facts:
+    """`known` holds the events, and the definitions that are made of any."""
+
+    def __init__(self, reader: Reader, defined: Iterable[Conditional]) -> None:
+        self._reader = reader
+        events = [Eventual(v) for v in reader.variables.values() if v.role == "event"]
+        tables = {own.variable: own for own in [*events, *defined]}
+        others = (Eventual(v) for v in reader.variables.values() if v not in tables)
+        self._network = Network([*tables.values(), *others], parameters=reader.parameters.values())
+        self.known = {own.variable.name for own in events}
+        for table in tables.values():
+            if any(parent.name in self.known for parent in table.parents):
+                self.known.add(table.variable.name)
+
+    def takes(self, statement: Statement) -> bool:
+        match statement:
+            case statements.Line(target):
+                return any(name.text in self.known for name in names_in(target))
+            case statements.Independent(groups, given):
+                return any(name.text in self.known for own in (*groups, given) for name in own)
+        return isinstance(statement, statements.Claim | statements.Disjoint)
+
+    def read(self, statement: Statement) -> Iterator[Fact | Independence]:
+        said, scope = Said(statement.span, one_line(statement.span)), self._reader.scope
+        match statement:
+            case statements.Line(target, value):
+                if isinstance(value, nodes.Entries) or target.function.text == "N":
+                    hint = "write one probability, as in P(A) = 0.3"
+                    raise ModelError("an event has facts, and no table", statement.span, hint)
+                yield self._fact(Comparison("=", target, value, statement.span), said)
+            case statements.Claim(comparisons):
+                yield from (self._fact(own, said) for own in comparisons)
+            case statements.Disjoint(names):
+                self._variables(names, said.span)
+                count = nodes.Call(Name("count", False, said.span), names, (), (), said.span)
+                several = Comparison(">", count, Literal(Fraction(1), "1", said.span), said.span)
+                yield Fact(
+                    [(1, Clauses(self._network, scope).resolve([several]))], 0, (), True, said
+                )
+            case statements.Independent(groups, given):
+                self._variables([name for own in (*groups, given) for name in own], said.span)
+                *lists, conditions = (tuple(map(scope.variable, own)) for own in (*groups, given))
+                yield Independence(tuple(lists), conditions, said)
+
+    def _variables(self, names: Sequence[Name], span: Span) -> None:
+        variables = [self._reader.scope.variable(name) for name in names]
+        if len(set(variables)) < max(len(variables), 2):
+            raise ModelError("this needs two different events or more, each named once", span)
+        self._require_events(variables, span)
+
+    def _require_events(self, variables: Iterable[Variable], span: Span) -> None:
+        bases = reach(
+            variables, lambda node: self._network.parents[node] if node.role == "define" else ()
+        )
+        for variable in (own for own in bases if own.role not in ("event", "define")):
+            raise ModelError(
+                f"{variable} is a variable with a table, and a fact is about events alone",
+                span,
+                "declare it with `event`, or give its table; "
+                f"`check` tests an answer about {variable}",
+            )
+
+    def _fact(self, comparison: Comparison, said: Said) -> Fact:
+        sign, *sides, span = comparison
+        if sign not in ("=", "<=", ">="):
+            raise ModelError(f"a fact cannot use `{sign}`", span, "write `=`, `<=` or `>=`")
+        written = [Calls(self._network, self._reader.scope).resolve(own) for own in sides]
+        try:
+            left, right = (linear(own, _Values(self._reader, span)) for own in written)
+        except NotLinearError as error:
+            error.hints.append(
+                "to state independence, write `assume A, B "
+                "independent`; to test this, put `check` first"
+            )
+            raise
+        both = added([left, right.scaled(-1)]).scaled(-1 if sign == "<=" else 1)
+        for _, call in both.terms:
+            self._require_events(variables_of(call), call.span)
+            if call.function != "P" or not any(variables_of(call._replace(given=()))):
+                raise ModelError(
+                    "a fact is about probabilities", call.span, "write one such as P(A or B)"
+                )
+            for own in [*call.subjects, *call.given]:
+                if isinstance(own, Holds):
+                    for name in parameters_in(own.event):
+                        _Values(self._reader, own.span)[name]
+                elif not isinstance(own, Fixed) or own.forced or own.state is None:
+                    hint = "write one such as P(A | not B)"
+                    raise ModelError("each part of a fact is an event", own.span, hint)
+            if call.given and both.terms[1:]:
+                hint = (
+                    "multiply it out: P(A | B) is P(A and B) / P(B); "
+                    "or write `assume A, B independent`"
+                )
+                raise ModelError(
+                    "a conditional probability can be compared only with a number", call.span, hint
+                )
+        if not both.terms or any(
+            isinstance(own, Symbolic) for own in (both.constant, *(c for c, _ in both.terms))
+        ):
+            raise ModelError(
+                "a fact compares probabilities with fractions",
+                span,
+                "write one such as `assume P(A) >= 1/2`",
+            )
+        terms = [(multiple, call.subjects) for multiple, call in both.terms]
+        return Fact(terms, both.constant, both.terms[0][1].given, sign == "=", said)
+
+
+class _Values(dict[str, Any]):
+    """A parameter in a fact stands for its value, and another value builds the model again."""
+
+    def __init__(self, reader: Reader, span: Span) -> None:
+        self._reader, self._span = reader, span
+
+    def __missing__(self, name: str) -> Any:
+        return self._reader.shaped_by(Deferred(frozenset([name]), itemgetter(name)), self._span)

@@ -1,0 +1,338 @@
+"""Reads the line forms, `P(...) = ...` and `N(...) = ...`, as rows of tables."""
+
+import re
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from functools import partial
+
+from exactbayes.base.errors import Error, ModelError, Span, each_of
+from exactbayes.base.text import quoted, state_text
+from exactbayes.language.resolve.arithmetic import cell, is_plain_number
+from exactbayes.language.resolve.events import Events
+from exactbayes.language.resolve.reader import Reader
+from exactbayes.language.resolve.rows import (
+    Varying,
+    distribution_in,
+    masses,
+    named_rows,
+    refuse_other_distribution,
+)
+from exactbayes.language.resolve.scope import Scope, members
+from exactbayes.language.syntax.nodes import (
+    Call,
+    Comparison,
+    Entries,
+    Expression,
+    Member,
+    Name,
+    as_label,
+    conjuncts,
+    names_in,
+)
+from exactbayes.language.syntax.statements import Line
+from exactbayes.model.core.expressions import number, parameters_in, variables_in
+from exactbayes.model.core.model import MISSING, Condition, Copy, FeatureRow, WrittenRow
+from exactbayes.model.features import KINDS
+from exactbayes.model.network.conditionals import Cell, check_cell
+from exactbayes.model.network.distributions import DISTRIBUTIONS, Named
+from exactbayes.model.network.parameters import Deferred
+from exactbayes.model.network.variable import Variable
+from exactbayes.numbers.arithmetic import Number, exact_text, is_zero, short_text, total
+
+
+def read_line(line: Line, reader: Reader) -> Sequence[WrittenRow | FeatureRow | Copy]:
+    target, value, scope = line.target, line.value, reader.scope
+    counts = target.function.text == "N"
+    match target.arguments:
+        case (Name(text),) if text in scope.variables and scope.variables[text].kind:
+            variable = scope.variables[text]
+            is_whole = KINDS[variable.kind].is_whole
+            return (
+                _endless_rows(line, variable, reader)
+                if is_whole
+                else _feature_rows(line, variable, reader)
+            )
+    if not target.arguments or target.versus:
+        raise _not_a_row(target.span, counts)
+    if isinstance(value, Call) and value.function.text == "P" and not counts:
+        return [_copy(line, value, scope)]
+    condition = condition_of(target.given, reader, counts)
+    if isinstance(value, Name) and value.is_word("uniform") and not counts:
+        [variable] = _bare(target.arguments, scope, "write P(X) = uniform, with no state")
+        share = Cell(Fraction(1, variable.size), value.span, value.text)
+        return [
+            WrittenRow(
+                False, variable, condition, [(s, share) for s in range(variable.size)], line.span
+            )
+        ]
+    match target.arguments, value:
+        case (Name() as name,), Entries(entries):
+            variable = scope.variable(name)
+            states = each_of(lambda own: state_of(variable, own[0]), entries)
+            return _rows(line, variable, condition, states, [own for _, own in entries], reader)
+        case (Name() as name,), Call() as call if distribution_in(call) and not counts:
+            variable = scope.variable(name)
+            return [_named_row(variable, *own) for own in named_rows(call, condition, reader)]
+        case (Comparison("=", Name() as name, right),), _ if not distribution_in(value):
+            variable = scope.variable(name)
+            state = _state(variable, right, reader)
+            if isinstance(value, Entries):
+                return _column(line, variable, state, condition, value, reader)
+            if is_plain_number(value):  # The commonest line of a large model.
+                return [
+                    WrittenRow(
+                        counts, variable, condition, [(state, cell(value, scope))], line.span
+                    )
+                ]
+            return _rows(line, variable, condition, [state], [value], reader)
+        case (Name() as name,), _:
+            variable, function = scope.variable(name), target.function.text
+            refuse_other_distribution(value)
+            raise ModelError(
+                f"this gives one number for all the states of {variable}",
+                line.span,
+                f"name a state, as in {function}({variable.fixed(0)}) = ..., or give them all: "
+                f"{{{state_text(variable.states[0])}: ..., ...}}{'' if counts else ', or uniform'}",
+            )
+    raise _not_a_row(line.span, counts)
+
+
+def _cases(
+    line: Line, condition: Condition, values: Sequence[Expression], reader: Reader
+) -> tuple[tuple[Variable, ...], Iterable[tuple[Condition, list[Cell]]]]:
+    """The parents that a line's numbers vary with, and its cells for each of their states."""
+    varying = Varying(values, reader)
+    for parent in (own for own in varying.variables if own not in condition and not line.is_open):
+        hint = f"add {parent} right of the bar, as in P(X=a | {parent}) = ..."
+        raise ModelError(
+            f"this depends on {parent}, which is not in its condition", line.value.span, hint
+        )
+    return tuple(varying.variables), varying.cases(condition, line.span)
+
+
+def _rows(
+    line: Line,
+    variable: Variable,
+    condition: Condition,
+    states: Sequence[int],
+    values: Sequence[Expression],
+    reader: Reader,
+) -> list[WrittenRow]:
+    apart, cases = _cases(line, condition, values, reader)
+    counts = line.target.function.text == "N"
+    return [
+        WrittenRow(counts, variable, own, list(zip(states, cells)), line.span, apart=apart)
+        for own, cells in cases
+    ]
+
+
+def _column(
+    line: Line,
+    variable: Variable,
+    state: int,
+    condition: Condition,
+    entries: Entries,
+    reader: Reader,
+) -> list[WrittenRow]:
+    bare = [own for own in line.target.given if isinstance(own, Name)]
+    if len(bare) != 1:
+        raise ModelError(
+            f"a column of {variable.fixed(state)} needs one bare parent, whose states it lists",
+            line.span,
+            f"write P({variable.fixed(state)} | Y) = {{...}} with any other parents fixed, "
+            f"or list the states of {variable}, as in P({variable}) = {{...}}",
+        )
+    parent, rows = reader.scope.variable(bare[0]), list[WrittenRow]()
+    for key, value in entries.entries:
+        own = {**condition, parent: frozenset([_parent_state(parent, key)])}
+        rows += _rows(line, variable, own, [state], [value], reader)
+    return [row._replace(apart=(parent, *row.apart)) for row in rows]
+
+
+def _parent_state(parent: Variable, state: Name) -> int:
+    if (found := state_of(parent, state)) == MISSING:
+        raise ModelError("`?` cannot be a condition", state.span, f"write a state of {parent}")
+    return found
+
+
+def _named_row(variable: Variable, condition: Condition, named: Named, span: Span) -> WrittenRow:
+    cells = []
+    for value, mass in zip(named.states, masses(named)) if not named.is_endless else [(0, 1)]:
+        state = None if named.is_endless or variable.cuts else variable.find(str(value))
+        if state is not None:
+            cells.append((state, Cell(mass, span, "")))
+        elif mass != 0:
+            what = "has no upper end" if named.is_endless else f"can give {value}"
+            raise ModelError(
+                f"{named.name} {what} here, which is outside the states of {variable}",
+                span,
+                f"declare {variable} with no `in`, and it takes the states of its distribution",
+            )
+    return WrittenRow(False, variable, condition, cells, span, named=named)
+
+
+def _endless_rows(line: Line, variable: Variable, reader: Reader) -> list[FeatureRow]:
+    value, condition, rows = line.value, condition_of(line.target.given, reader), []
+    if isinstance(value, Call) and distribution_in(value):
+        for own, named, span in named_rows(value, condition, reader):
+            names = [f"{named.name} {word}" for word in DISTRIBUTIONS[named.name].arguments]
+            pairs = (
+                zip(names, named.arguments)
+                if named.is_endless
+                else zip(map(str, named.states), masses(named))
+            )
+            rows.append(
+                FeatureRow(variable, own, {name: Cell(n, span, "") for name, n in pairs}, span)
+            )
+        return rows
+    entries = (
+        value.entries if isinstance(value, Entries) and line.target.function.text == "P" else ()
+    )
+    states = [state.text for state, _ in entries if re.fullmatch("0|-?[1-9][0-9]{0,8}", state.text)]
+    if not entries or len(set(states)) < len(entries):
+        hint = f"write P({variable} | C=a) = {KINDS[variable.kind].row_example}"
+        raise ModelError(f"{variable} has no upper end, and this is no row for it", line.span, hint)
+    for own, cells in _cases(line, condition, [own for _, own in entries], reader)[1]:
+        for single in cells:
+            reader.diagnostics.require(partial(check_cell, False, single), single.value)
+        reader.diagnostics.require(partial(_check_whole, line.span), total(c.value for c in cells))
+        rows.append(FeatureRow(variable, own, dict(zip(states, cells)), line.span))
+    return rows
+
+
+def _check_whole(span: Span, given: Number) -> None:
+    if not is_zero(given - 1):
+        raise ModelError(f"this row adds up to {short_text(given)}, not 1", span, "mend a number")
+
+
+def _feature_rows(line: Line, variable: Variable, reader: Reader) -> list[FeatureRow]:
+    kind, function = KINDS[variable.kind], line.target.function.text
+    condition = condition_of(line.target.given, reader, counts=function == "N")
+    match line.value:
+        case Entries(entries):
+            call = ""
+        case Call(Name(call), arguments, ()):
+            named = [a for a in arguments if isinstance(a, Comparison) and a.operator == "="]
+            entries = tuple(
+                (_label(a.left), a.right) for a in named if len(named) == len(arguments)
+            )
+        case _:
+            call, entries = "", ()
+    labels = [(None if name.is_word("?") else name.text, name.span) for name, _ in entries]
+    rows = []
+    for own, given in _cases(
+        line._replace(is_open=True), condition, [v for _, v in entries], reader
+    )[1]:
+        cells = function == kind.row_function and kind.cells_of(
+            call, [(*n, c) for n, c in zip(labels, given)]
+        )
+        if not cells:
+            hint = f"write {kind.row_function}({variable} | C=a) = {kind.row_example}"
+            if line.is_open and call == "normal":
+                message = "normal takes `mean`, and `sd` or `variance`, by name"
+                raise ModelError(message, line.value.span, f"write {kind.row_example}")
+            raise ModelError(
+                f"this is no table for a feature `as {variable.kind}`", line.span, hint
+            )
+        rows.append(FeatureRow(variable, own, cells, line.span))
+    return rows
+
+
+def state_of(variable: Variable, state: Name) -> int:
+    if state.is_word("?"):
+        return MISSING
+    if variable.cuts and state.text not in variable.states:
+        bins = ", ".join(map(quoted, variable.states))
+        raise ModelError(f"a table of {variable} goes by its bins", state.span, f"they are {bins}")
+    return variable.state(state.text, state.span)
+
+
+def refuse_repeat(condition: Condition, variable: Variable, span: Span) -> None:
+    if variable in condition:
+        raise ModelError(f"{variable} is fixed twice in this row", span, "remove one")
+
+
+def condition_of(items: Sequence[Expression], reader: Reader, counts: bool = False) -> Condition:
+    scope = reader.scope
+    condition: dict[Variable, frozenset[int]] = {}
+    for item in conjuncts(items):
+        match item:
+            case Comparison("=" | "!=" as sign, Name() as name, right):
+                variable = scope.variable(name)
+                states = frozenset([_state(variable, right, reader)])
+                if sign == "!=":
+                    states = frozenset(range(variable.size)) - states
+            case Comparison(_, Name() as name, right) if as_label(right):
+                variable = scope.variable(name)
+                holds = Events(scope).event(item)
+                if variables_in([holds]) != [variable] or parameters_in(holds):
+                    raise _not_a_row(item.span, counts)
+                states = frozenset(
+                    s for s in range(variable.size) if number(holds, {}, {variable: s})
+                )
+            case Member(Name() as name, listing):
+                variable = scope.variable(name)
+                states = members(variable, listing)
+            case Name():
+                variable = scope.variable(item)
+                states = frozenset(range(variable.size))
+            case _:
+                raise _not_a_row(item.span, counts)
+        if counts and len(states) != 1:
+            message = f"a row of counts needs one state of {variable}"
+            raise ModelError(
+                message, item.span, f"write a line for each, as with {variable.fixed(0)}"
+            )
+        refuse_repeat(condition, variable, item.span)
+        condition[variable] = states
+    return condition
+
+
+def _state(variable: Variable, node: Expression, reader: Reader) -> int:
+    """A state as it is written, or as arithmetic on indices and parameters gives it."""
+    label, parameters = as_label(node), reader.parameters
+    is_spelt = (
+        label.text not in parameters or label.text in variable.states
+        if label
+        else node.span.text in variable.states
+    )
+    if is_spelt or not all(name.text in parameters for name in names_in(node)):
+        return state_of(variable, _label(node))
+    value = cell(node, reader.scope).value
+    value = reader.shaped_by(value, node.span) if isinstance(value, Deferred) else value
+    return state_of(variable, Name(exact_text(value), False, node.span))
+
+
+def _label(expression: Expression) -> Name:
+    if label := as_label(expression):
+        return label
+    hint = f"a state with signs in it needs quotes: {quoted(expression.span.text)}"
+    raise ModelError("a state is needed here", expression.span, hint)
+
+
+def _bare(items: Sequence[Expression], scope: Scope, help: str) -> tuple[Variable, ...]:
+    variables: dict[Variable, frozenset[int]] = {}
+    for item in items:
+        if not isinstance(item, Name):
+            raise ModelError("a variable alone is needed here", item.span, help)
+        refuse_repeat(variables, scope.variable(item), item.span)
+        variables[scope.variable(item)] = frozenset()
+    return tuple(variables)
+
+
+def _copy(line: Line, original: Call, scope: Scope) -> Copy:
+    help = "copy a whole table, as in P(B | C) = P(A | C); to compare answers, put `check` first"
+    own, theirs = (_bare(c.arguments + c.given, scope, help) for c in (line.target, original))
+    if len(line.target.arguments) != 1 or len(original.arguments) != 1 or len(own) != len(theirs):
+        raise ModelError("the two sides do not have the same shape", line.span, help)
+    return Copy(own[0], own[1:], theirs[0], theirs[1:], line.span)
+
+
+def _not_a_row(span: Span, counts: bool) -> Error:
+    function = "N" if counts else "P"
+    return ModelError(
+        "this is not a row of one variable's table",
+        span,
+        f"a table is given as {function}(X=a | Y=b) = NUMBER or {function}(X | Y=b) = {{a: ...}}, "
+        "and a joint table as `data weight n { ... }`",
+    )

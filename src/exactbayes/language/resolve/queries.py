@@ -1,0 +1,198 @@
+"""Whole queries, from text."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from exactbayes.base import limits
+from exactbayes.base.errors import NOWHERE, Error, Note, ParseError, QueryError, Source, Span
+from exactbayes.base.text import listed, name_text
+from exactbayes.language.expand.indices import Bindings, Indices
+from exactbayes.language.expand.substitution import Substitution
+from exactbayes.language.resolve.arithmetic import Arithmetic
+from exactbayes.language.resolve.calls import Calls
+from exactbayes.language.resolve.clauses import Clauses
+from exactbayes.language.resolve.numerals import with_named_numerals
+from exactbayes.language.resolve.scope import Scope
+from exactbayes.language.syntax import nodes, statements
+from exactbayes.language.syntax.parser import parse
+from exactbayes.language.syntax.phrases import DECIMAL, one_line, quotation
+from exactbayes.model.core.expressions import number
+from exactbayes.model.core.queries import Clause, Query
+from exactbayes.model.network.network import Network
+from exactbayes.numbers.arithmetic import Number, Values, short_text
+from exactbayes.numbers.terms import Phrase
+
+# A query as it is written, which is resolved only when its turn comes.
+Asked = statements.Query
+CHECKS = ("check", "require")
+
+# A long query with none of these need not be walked to expand it.
+_EXPANDS = re.compile(r"[^\w\s(),=|]|for|highest|lowest")
+
+
+def read_query(text: str, name: str = "<query>") -> Asked:
+    source = Source(name, text)
+    match parse(source):
+        case [statements.Query() as query]:
+            return query
+        case [statements.Unreadable(error), *_]:
+            raise error
+        case [statements.Line() as line]:
+            hint = f"to test an answer, write `check {one_line(line.span)}`"
+            raise QueryError("this defines a number, and is not a query", line.span, hint)
+        case [only]:
+            raise QueryError("this is not a query", only.span, "it belongs in the model")
+    hint = "write one such as P(X | Y=1)"
+    raise ParseError("exactly one query is needed here", Span(source, 0, len(text)), hint)
+
+
+def resolve_given(text: str, network: Network) -> tuple[list[Clause], list[Note]]:
+    """Conditions as they are written right of a bar."""
+    call = read_query(f"P(* | {text})" if text.strip() else "P(*)", "<given>").expression
+    if not isinstance(call, nodes.Call):
+        raise ParseError(
+            "this is not a list of conditions", call.span, "write one such as X=1, Y=0"
+        )
+    scope = Scope(network.variables, network.parameters, {}, network.shape.families)
+    given = _substitution(network, network.defaults).spliced(call.given)
+    items = [with_named_numerals(item, scope) for item in given]
+    return Clauses(network, scope).resolve(items), scope.notes
+
+
+class Turn(NamedTuple):
+    """A query for one value of each of its loops' names, and the model as its `where` shapes it."""
+
+    indices: Mapping[str, int | str]
+    network: Network
+    query: Query
+
+
+def resolve_query(
+    asked: Asked, network: Network, unusable: Mapping[str, Error], unknown: str | None = None
+) -> Iterator[Turn]:
+    """An `unknown` parameter is left without a value, as if `solve` named it."""
+    sought = nodes.Name(unknown, True, NOWHERE) if unknown else asked.unknown
+    try:
+        for indices in _indices(asked, network):
+            yield _turn(asked, indices, sought, network, unusable)
+    except Error as error:
+        for single in error.errors:
+            single.at(asked.span)
+        raise
+
+
+def heading_of(asked: Asked) -> tuple[Phrase, Phrase]:
+    """A query as it is written, with its `explain` and without."""
+    return quotation(asked.span), quotation(asked.subject)
+
+
+def _substitution(
+    network: Network, values: Values, indices: Bindings | None = None, source: Source | None = None
+) -> Substitution:
+    families, known = network.shape.families, network.variables
+
+    def states(name: str) -> Sequence[str]:
+        variable = known.get(families.get(name, [name])[0])
+        return variable.states if variable else ()
+
+    valued = {name: values.get(name) for name in network.parameters}
+    return Substitution(Indices(valued, known, states), families, indices, source)
+
+
+def _indices(asked: Asked, network: Network) -> list[Bindings]:
+    if not asked.loops:
+        return [{}]
+    looped = {loop.name.text for loop in asked.loops}
+    fixed = [
+        own
+        for own in asked.bindings
+        if looped.isdisjoint(name.text for name in nodes.names_in(own[1]))
+    ]
+    scope = Scope(network.variables, network.parameters, {})
+    values = _values(fixed, "ask", None, network, scope)
+    turns = _substitution(network, values).each(asked.loops, asked.expression)
+    limits.require(len(turns), limits.TURNS, "this asks {} queries", asked.span)
+    if not turns:
+        raise QueryError("this `for` has no values", asked.loops[0].span, "put the lower end first")
+    return [turn.bound for turn in turns]
+
+
+def _turn(
+    asked: Asked,
+    indices: Bindings,
+    sought: nodes.Name | None,
+    network: Network,
+    unusable: Mapping[str, Error],
+) -> Turn:
+    source = asked.span.source if indices else None
+    scope = Scope(network.variables, network.parameters, unusable, network.shape.families)
+    turn = _substitution(network, network.defaults, indices, source)
+    bindings = [(name, turn.value(value)) for name, value in asked.bindings]
+    values = _values(bindings, asked.mode, sought, network, scope)
+    shaping = {name: values.get(name, network.defaults[name]) for name in network.shape.parameters}
+    if network.shape.rebuilt and not shaping.items() <= network.defaults.items():
+        network = _rebuilt(network.shape.rebuilt, shaping, turn.of(asked.span))
+        scope = Scope(network.variables, network.parameters, unusable, network.shape.families)
+    if values:
+        turn = _substitution(network, {**network.defaults, **values}, indices, source)
+    may_expand = indices or network.shape.families or _EXPANDS.search(asked.span.text)
+    expression = turn.value(asked.expression) if may_expand else asked.expression
+    fixed = network.shape.parameters | turn.shaping
+    values |= {name: values.get(name, network.defaults.get(name, 0)) for name in fixed}
+    scope.fixed = fixed
+    if sought:
+        scope.require_free(sought)
+    is_range = isinstance(expression, nodes.Call) and expression.function.text == "bounds"
+    query = Query(
+        Calls(network, scope).written(expression),
+        values,
+        *heading_of(asked),
+        turn.of(asked.span),
+        unknown=sought and sought.text,
+        checks=asked.mode in CHECKS,
+        explains=asked.explain,
+        equates=not (asked.bindings or sought or is_range),
+        remarks=list(dict.fromkeys(scope.remarks)),
+        notes=scope.notes,
+        has_decimals=asked.explain
+        and asked.mode not in CHECKS
+        and bool(DECIMAL.search(asked.span.text)),
+    )
+    return Turn(indices, network, query)
+
+
+def _rebuilt(build: Callable[[Values], Network], values: Values, span: Span) -> Network:
+    try:
+        return build(values)
+    except Error as error:
+        shown = listed(
+            f"{name_text(name)} = {short_text(value)}" for name, value in sorted(values.items())
+        )
+        error.errors[0].related.append((span, f"this query asks for the model with {shown}"))
+        raise
+
+
+def _values(
+    bindings: Sequence[tuple[nodes.Name, nodes.Expression]],
+    mode: str,
+    unknown: nodes.Name | None,
+    network: Network,
+    scope: Scope,
+) -> dict[str, Number]:
+    """The parameters that have values in a query."""
+    given: dict[str, Number] = {}
+    defaults = dict(network.defaults)
+    for name, node in bindings:
+        scope.parameter(name)
+        if name.text in given or (unknown and name.text == unknown.text):
+            raise QueryError(f"{name_text(name.text)} is set twice", name.span, "remove one")
+        valueless: dict[str, Error] = {
+            other: QueryError(f"{name_text(other)} has no value to compute with")
+            for other in network.parameters
+        }
+        expression = Arithmetic(Scope(scope.variables, defaults, valueless)).resolve(node)
+        given[name.text] = number(expression, defaults)
+    if unknown:
+        defaults.pop(scope.parameter(unknown).name, None)
+    return given if mode == "formula" else defaults | given

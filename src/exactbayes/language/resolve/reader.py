@@ -1,0 +1,71 @@
+"""The statements of a model while their names are resolved."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+from exactbayes.base import limits
+from exactbayes.base.errors import Error, ErrorGroup, ModelError, Span
+from exactbayes.base.text import name_text
+from exactbayes.language.expand.statements import Expanded
+from exactbayes.language.resolve.scope import Scope
+from exactbayes.language.syntax.scanner import words_in
+from exactbayes.language.syntax.statements import Data, Naive, Query, Statement, Unreadable
+from exactbayes.model.core.diagnostics import Diagnostics
+from exactbayes.model.network.parameters import Deferred, Parameter
+from exactbayes.model.network.variable import Variable
+from exactbayes.numbers.arithmetic import Number
+
+S = TypeVar("S")
+# A faulty row of probabilities casts no doubt on its parents' own tables.
+_PARENTS = re.compile(r"^(\s*P\([^|()]*)\|[^()]*")
+
+
+class Reader:
+    """The names declared so far, and the faults found. A fault spoils only its own statement."""
+
+    def __init__(self, expanded: Expanded) -> None:
+        self.statements = [s for s in expanded.statements if not isinstance(s, Query)]
+        self.shaping = expanded.shaping
+        self.variables: dict[str, Variable] = {}
+        self.parameters: dict[str, Parameter] = {}
+        self._states = 0
+        self.states_from_data: set[Variable] = set()
+        self.unusable: dict[str, Error] = {}
+        self.scope = Scope(self.variables, self.parameters, self.unusable, expanded.families)
+        self.diagnostics = Diagnostics()
+        self.diagnostics.notes = self.scope.notes
+        for statement in self.each(Unreadable):
+            self.record(statement, statement.error)
+            words = words_in(statement.span.text)
+            self.unusable.update(dict.fromkeys(words, ErrorGroup()))
+            self.diagnostics.suspects_all |= not {"naive", "data"}.isdisjoint(words[:2])
+
+    def each(self, kind: type[S]) -> list[S]:
+        return [statement for statement in self.statements if isinstance(statement, kind)]
+
+    def count_states(self, states: int, span: Span) -> None:
+        self._states += states
+        what = "the variables have {} states or more in all"
+        limits.require(self._states, limits.ALL_STATES, what, span)
+
+    def shaped_by(self, number: Deferred, span: Span) -> Number:
+        """The value of a number that decides what the model is made of."""
+        for name in sorted(number.waits_for - self.diagnostics.defaults.keys()):
+            message = f"{name_text(name)} sets the states or a fact here, so it needs a value"
+            raise ModelError(message, span, f"write `param {name_text(name)} = ...`")
+        self.shaping.update(number.waits_for)
+        return number.evaluate(self.diagnostics.defaults)
+
+    def record(self, statement: Statement, error: Error) -> None:
+        self.diagnostics.errors.extend(single.at(statement.span) for single in error.errors)
+        self.diagnostics.suspects.update(words_in(_PARENTS.sub(r"\1", statement.span.text)))
+        self.diagnostics.suspects_all |= isinstance(statement, Data | Naive)
+
+    @contextmanager
+    def of(self, statement: Statement) -> Iterator[None]:
+        try:
+            yield
+        except Error as error:
+            self.record(statement, error)

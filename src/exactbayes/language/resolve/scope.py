@@ -1,0 +1,176 @@
+"""What the names in an expression stand for."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+
+from exactbayes.base import limits
+from exactbayes.base.errors import (
+    NOWHERE,
+    Error,
+    ModelError,
+    Note,
+    QueryError,
+    UndeclaredError,
+    UnknownNameError,
+)
+from exactbayes.base.text import family_of, listed, name_text, nearest, state_text, suggestion
+from exactbayes.language.syntax.nodes import Name, StateList, StateRange
+from exactbayes.language.syntax.slips import sign_in
+from exactbayes.model.core.expressions import Parameter
+from exactbayes.model.features import KINDS
+from exactbayes.model.network.variable import Variable
+from exactbayes.numbers.arithmetic import label_value
+
+
+class Scope:
+    """`unusable` holds the names whose declaration is faulty or unfinished, each with why.
+
+    `notes` and `remarks` gather what a reader of the answer should know about how names were read.
+    """
+
+    def __init__(
+        self,
+        variables: Mapping[str, Variable],
+        parameters: Collection[str],
+        unusable: Mapping[str, Error],
+        families: Mapping[str, Sequence[str]] | None = None,
+    ) -> None:
+        self.families = families or {}
+        self.variables = variables
+        self.parameters = parameters
+        self.unusable = unusable
+        self.fixed: Collection[str] = ()
+        self.notes: list[Note] = []
+        self.remarks: list[str] = []
+
+    def knows(self, name: str) -> bool:
+        return name in self.variables or name in self.parameters or name in self.unusable
+
+    def variable(self, name: Name) -> Variable:
+        """A variable that has states."""
+        variable = self.any_variable(name)
+        if variable.kind and KINDS[variable.kind].is_whole:
+            raise ModelError(
+                f"{variable} has no upper end, so it has no list of states and no children",
+                name.span,
+                f"use it only in queries, and ask for a range, as in P({variable} <= 3) "
+                f"or P({variable}=k) for k in 0..5",
+            )
+        if variable.kind:
+            example = '"some words"' if KINDS[variable.kind].is_text else "1.5"
+            raise ModelError(
+                f"{variable} is a feature `as {variable.kind}`, "
+                "so it has no states and no children",
+                name.span,
+                f"it can only be a condition of its own, as in P(C | {variable}={example})"
+                + f", or be compared, as in P({variable} > 1.5)" * (example == "1.5"),
+            )
+        return variable
+
+    def any_variable(self, name: Name) -> Variable:
+        if name.text in self.variables:
+            return self.variables[name.text]
+        family = family_of(name.text)[0]
+        for faulty in (own for own in (name.text, family) if own in self.unusable):
+            raise self.unusable[faulty]
+        shown = name_text(name.text)
+        if members := self.families.get(name.text):
+            raise UnknownNameError(
+                f"{shown} is a family of variables, where one is needed",
+                name.span,
+                f"name one member, as {members[0]}, give each a state, as in {shown} = (a, b, c), "
+                f"or combine them, as in sum({shown}) or count({shown}[i]=a for i in 1..3)",
+            )
+        hint = self._instead(name.text)
+        raise UndeclaredError(f"there is no variable {shown}", name.span, hint).of(name.text)
+
+    def _instead(self, name: str) -> str:
+        """A hint for a name that is no variable."""
+        shown, (family, indices) = name_text(name), family_of(name)
+        if name in self.parameters:
+            return f"{shown} is a parameter"
+        if members := self.families.get(family):
+            first, last = (family_of(own)[1][-1] for own in (members[0], members[-1]))
+            if indices[-1].isidentifier() and first.isdigit():
+                return (
+                    f"say what {indices[-1]} runs over: add `for {indices[-1]} in {first}..{last}`"
+                )
+            if indices[-1].isdigit() and first.isidentifier() and not members[1:]:
+                return f"only {members[0]} is declared; a family is declared as {family}[1..3]"
+            ends = f"{members[0]} to {members[-1]}" if members[4:] else listed(members)
+            return f"the family {name_text(family)} has {ends}"
+        if family in self.variables:
+            own = name_text(family)
+            return f"{own} is one variable; a family is declared as {own}[1..3]"
+        if owner := next((v for v in self.variables.values() if name in v.states), None):
+            return f"it is a state of {owner}: write {owner}={state_text(name)}"
+        if (member := re.sub(r"_?(\d{1,9})$", r"[\1]", name[:200])) in self.variables:
+            return f"write {member}"
+        for own in (f"{family}[{name}]" for family in self.families):
+            if own in self.variables and name.isidentifier():
+                return f"write {own}"
+        if len(name) == 2 and name[0] != name[1] and set(name) <= self.variables.keys():
+            return (
+                f"write {name[0]} * {name[1]} for a product, or `{name[0]} and {name[1]}` for both"
+            )
+        if cure := sign_in(name):
+            return cure
+        if len(name) == 1 and name.islower() and name.upper() not in self.variables:
+            return (
+                f"for a number, declare `param {name}`, or end the query with `for {name} in 0..5`"
+            )
+        if self.variables:
+            return suggestion(name, list(self.variables), "variables")
+        return f"declare it, as in `variable {shown} in {{yes, no}}` or `event {shown}`"
+
+    def require_free(self, name: Name) -> None:
+        """Refuse to vary a parameter that is `fixed`, since it decides what can be asked."""
+        if name.text in self.fixed:
+            shown = name_text(name.text)
+            raise QueryError(
+                f"{shown} sets states, indices or facts, so it cannot vary by degrees",
+                None if name.span is NOWHERE else name.span,
+                f"tabulate instead, with `... where {shown} = k for k in 1..30`",
+            )
+
+    def parameter(self, name: Name) -> Parameter:
+        if name.text in self.parameters:
+            return Parameter(name.text, name.span)
+        if name.text in self.unusable:
+            raise self.unusable[name.text]
+        shown = name_text(name.text)
+        if name.text in self.variables or name.text in self.families:
+            raise UnknownNameError(
+                f"{shown} is a variable, where a number is needed",
+                name.span,
+                f"P({shown}) asks for its probabilities",
+            )
+        if family_of(name.text)[0] in self.families and name.text not in self.variables:
+            self.any_variable(name)
+        near = nearest(name.text, list(self.parameters))
+        hint = f"did you mean {near}?" if near else f"write a number, or declare `param {shown}`"
+        raise UndeclaredError(f"there is no parameter {shown}", name.span, hint).of(name.text)
+
+
+def state_range(states: StateRange) -> range:
+    ends = []
+    for end in (states.low, states.high):
+        value = label_value(end.text)
+        if value is None or value.denominator != 1:
+            raise ModelError("a range needs whole numbers", end.span, "write one such as 1..6")
+        ends.append(value.numerator)
+    low, high = ends
+    if low > high:
+        raise ModelError("this range is empty", states.span, "put the lower end first")
+    limits.require(high - low + 1, limits.STATES, "this range has {} states", states.span)
+    return range(low, high + 1)
+
+
+def members(variable: Variable, states: StateList | StateRange) -> frozenset[int]:
+    """The states that `variable in states` allows."""
+    if isinstance(states, StateList):
+        return frozenset(variable.state(state.text, state.span) for state in states.states)
+    found = frozenset(variable.find(str(number)) for number in state_range(states))
+    if found == {None}:
+        raise UnknownNameError(f"{variable} has no state in this range", states.span)
+    return frozenset(index for index in found if index is not None)

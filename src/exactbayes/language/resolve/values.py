@@ -1,0 +1,76 @@
+"""Conditions from Python's values, so that no text is built or parsed."""
+
+from collections.abc import Iterable, Mapping, Sized
+from fractions import Fraction
+from typing import Any, TypeAlias, cast
+from unicodedata import normalize
+
+from exactbayes.base.errors import NOWHERE, QueryError
+from exactbayes.base.text import counted, quoted
+from exactbayes.data.table import cell_text
+from exactbayes.language.resolve.clauses import distinct, observed, supposing
+from exactbayes.language.resolve.scope import Scope
+from exactbayes.language.syntax.nodes import Name
+from exactbayes.model.core.expressions import Chain, Constant, Measure, Operation
+from exactbayes.model.core.queries import Clause, Fixed, Holds
+from exactbayes.model.features import KINDS
+from exactbayes.model.network.network import Network
+from exactbayes.model.network.variable import Variable
+from exactbayes.numbers.arithmetic import exact_text, label_value
+from exactbayes.numbers.terms import Phrase, State, phrase
+
+# Variables with their states, or bare.
+Side: TypeAlias = Mapping[str, object] | Iterable[str] | str
+
+
+def conditions_from(network: Network, side: Side) -> list[Clause]:
+    return supposing(clauses_of(network, side), network)
+
+
+def clauses_of(network: Network, side: Side) -> list[Clause]:
+    scope = Scope(network.variables, network.parameters, {}, network.shape.families)
+    clauses: list[Clause] = []
+    for written in [side] if isinstance(side, str) else side:
+        members = () if written in network.variables else scope.families.get(written, ())
+        names = [Name(str(name), True, NOWHERE) for name in members or [written]]
+        if not isinstance(side, Mapping):
+            bare = map(scope.variable, names)
+            clauses += [Fixed(own, 0 if own.role == "event" else None) for own in bare]
+            continue
+        states: Any = side[written] if members else [side[written]]
+        if isinstance(states, str) or not isinstance(states, Sized) or len(states) != len(names):
+            message = f"the family {written} has {counted(len(names), 'member')}"
+            raise QueryError(message, help="give a list, with a state for each")
+        clauses += map(_clause, map(scope.any_variable, names), cast(Iterable[object], states))
+    return distinct(clauses)
+
+
+def _clause(variable: Variable, value: object) -> Clause:
+    if not variable.kind:
+        state = state_index(variable, value)
+        return Fixed(variable, variable.state(str(value)) if state is None else state)
+    text = cell_text(value)
+    if KINDS[variable.kind].is_text:
+        return observed(
+            variable, Constant(text, NOWHERE), Phrase((State(text),), quoted(text)), NOWHERE
+        )
+    if (number := label_value(text)) is None:
+        raise QueryError(f"{variable} needs a number, not {quoted(text)}")
+    if KINDS[variable.kind].is_whole:
+        equal = Operation("=", (Constant(number, NOWHERE),), NOWHERE)
+        return Holds(
+            Chain(Measure(variable, NOWHERE), (equal,), NOWHERE),
+            phrase(variable.term, "=", text),
+            NOWHERE,
+        )
+    return observed(variable, Constant(number, NOWHERE), phrase(text), NOWHERE)
+
+
+def state_index(variable: Variable, state: object) -> int | None:
+    """The state that a Python value means."""
+    if isinstance(state, bool):
+        spellings = (str(state), str(state).lower(), str(state).upper(), str(int(state)))
+        return next((i for text in spellings if (i := variable.find(text)) is not None), None)
+    text = exact_text(state) if isinstance(state, int | Fraction) else str(state)
+    found = variable.find(text)
+    return variable.find(normalize("NFC", text)) if found is None else found

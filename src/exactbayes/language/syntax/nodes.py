@@ -1,0 +1,178 @@
+"""The parts of an expression."""
+
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from typing import Any, NamedTuple, TypeAlias
+
+from exactbayes.base.errors import Span
+
+
+class Name(NamedTuple):
+    """A name, or a state as it is written (`yes`, `-1`, `1/2`)."""
+
+    text: str
+    quoted: bool
+    span: Span
+
+    def is_word(self, word: str) -> bool:
+        """Whether this is the soft keyword `word`; quotes make it an ordinary name."""
+        return self.text == word and not self.quoted
+
+
+class Indexed(NamedTuple):
+    """`D[3]`. Like `Loop` and `Comprehension`, it is gone once its statement is expanded."""
+
+    text: str
+    indices: tuple[Any, ...]
+    span: Span
+    quoted: bool = True
+
+    def is_word(self, word: str) -> bool:
+        return False
+
+
+class Literal(NamedTuple):
+    value: Fraction
+    text: str
+    span: Span
+
+
+class Chain(NamedTuple):
+    """Operands joined from the left. It is flat, so that a long sum needs no deep recursion."""
+
+    operators: tuple[str, ...]
+    operands: tuple["Expression", ...]
+    span: Span
+
+
+class Prefix(NamedTuple):
+    operator: str
+    operand: "Expression"
+    span: Span
+
+
+class Comparison(NamedTuple):
+    operator: str
+    left: "Expression"
+    right: "Expression"
+    span: Span
+
+
+class StateList(NamedTuple):
+    states: tuple[Name, ...]
+    span: Span
+
+
+class StateRange(NamedTuple):
+    """Once it is expanded, its ends are numerals."""
+
+    low: Any
+    high: Any
+    span: Span
+
+
+class Loop(NamedTuple):
+    name: Name
+    states: StateList | StateRange
+    condition: "Expression | None"
+    span: Span
+
+
+class Comprehension(NamedTuple):
+    body: "Expression"
+    loops: tuple[Loop, ...]
+    span: Span
+
+
+class Member(NamedTuple):
+    subject: "Expression"
+    states: StateList | StateRange
+    span: Span
+
+
+class Group(NamedTuple):
+    """Brackets. Commas inside them mean `and`."""
+
+    items: tuple["Expression", ...]
+    span: Span
+
+
+class Call(NamedTuple):
+    """`function(arguments | given vs versus)`."""
+
+    function: Name
+    arguments: tuple["Expression", ...]
+    given: tuple["Expression", ...]
+    versus: tuple["Expression", ...]
+    span: Span
+
+
+class Entries(NamedTuple):
+    """`{state: number, ...}`."""
+
+    entries: tuple[tuple[Name, "Expression"], ...]
+    span: Span
+
+
+class Everything(NamedTuple):
+    """The `*` of `map(* | ...)`."""
+
+    span: Span
+
+
+Expression: TypeAlias = (
+    Name | Literal | Chain | Prefix | Comparison | Member | Group | Call | Entries | Everything
+)
+
+
+def is_range(expression: object) -> bool:
+    """Whether it is the `1..6` of `uniform(1..6)`."""
+    return isinstance(expression, Chain) and expression.operators == ("..",)
+
+
+def names_in(expression: Expression) -> Iterator[Name]:
+    """Every name in an expression, whether of a variable, a state or a parameter."""
+    return (part for part in parts_of(expression) if isinstance(part, Name))
+
+
+def parts_of(expression: Expression) -> Iterator[Expression]:
+    """An expression and every expression within it."""
+    yield expression
+    parts: tuple[Expression, ...] = ()
+    match expression:
+        case Chain(operands=parts) | Group(items=parts):
+            pass
+        case Prefix(operand=only) | Member(subject=only):
+            parts = (only,)
+        case Comparison(left=left, right=right):
+            parts = (left, right)
+        case Call(arguments=arguments, given=given, versus=versus):
+            parts = arguments + given + versus
+        case Entries(entries=entries):
+            parts = tuple(value for _, value in entries)
+    for part in parts:
+        yield from parts_of(part)
+
+
+def as_label(expression: Expression) -> Name | None:
+    """The state that an expression could spell: a name, or a number such as `-1` or `1/2`."""
+    match expression:
+        case Name():
+            return expression
+        case Literal(text=text):
+            return Name(text, False, expression.span)
+        case Prefix("-", Literal(text=text)):
+            return Name(f"-{text}", False, expression.span)
+        case Chain(("/",), (Literal() | Prefix() as top, Literal(text=bottom))):
+            if label := as_label(top):
+                return Name(f"{label.text}/{bottom}", False, expression.span)
+    return None
+
+
+def conjuncts(items: Iterable[Expression]) -> Iterator[Expression]:
+    """The parts of a list that must all hold, with `and` taken apart."""
+    for item in items:
+        if isinstance(item, Chain) and item.operators[0] == "and":
+            yield from conjuncts(item.operands)
+        else:
+            yield item

@@ -1,0 +1,209 @@
+"""The statements of a .nb file."""
+
+from typing import Any, NamedTuple, TypeAlias
+
+from exactbayes.base.errors import Error, Span
+from exactbayes.language.syntax.nodes import (
+    Call,
+    Comparison,
+    Expression,
+    Loop,
+    Name,
+    StateList,
+    StateRange,
+)
+
+
+class Bins(NamedTuple):
+    cuts: tuple[Name, ...]
+    span: Span
+
+
+class As(NamedTuple):
+    kind: str
+    span: Span
+
+
+Domain: TypeAlias = StateList | StateRange | Bins | As
+
+
+class Declare(NamedTuple):
+    role: str  # class, feature, variable or event
+    names: tuple[Name, ...]
+    domain: Domain | None
+    distribution: Expression | None
+    span: Span
+
+
+class DeclareRest(NamedTuple):
+    """`feature * except ...`."""
+
+    domain: Domain | None
+    excepted: tuple[Name, ...]
+    span: Span
+
+
+class Define(NamedTuple):
+    name: Name
+    expression: Expression
+    span: Span
+
+
+class Param(NamedTuple):
+    names: tuple[Name, ...]
+    value: Expression | None
+    is_prior: bool  # whether the value follows `~`
+    choices: StateList | StateRange | None  # what follows `vary`
+    span: Span
+
+
+class Draw(NamedTuple):
+    """With a `size` only the numbers drawn are kept. Once expanded, the `urn` is `Entries`."""
+
+    names: tuple[Name, ...]
+    size: Expression | None
+    urn: Any
+    replaces: bool
+    span: Span
+
+
+class Naive(NamedTuple):
+    span: Span
+
+
+class Independent(NamedTuple):
+    """The groups are mutually independent, given `given`."""
+
+    groups: tuple[tuple[Name, ...], ...]
+    given: tuple[Name, ...]
+    is_mutual: bool  # whether it was written without `of`
+    span: Span
+
+
+class Disjoint(NamedTuple):
+    names: tuple[Name, ...]
+    span: Span
+
+
+class Claim(NamedTuple):
+    """`assume`, and comparisons of probabilities."""
+
+    comparisons: tuple[Comparison, ...]
+    span: Span
+
+
+class Depends(NamedTuple):
+    names: tuple[Name, ...]
+    parents: tuple[Name, ...]
+    span: Span
+
+
+class Line(NamedTuple):
+    """`P(...) = value` or `N(...) = value`. One that `is_open`, from `~`, takes any parents."""
+
+    target: Call
+    value: Expression
+    span: Span
+    is_open: bool = False
+
+
+class Label(NamedTuple):
+    """`X=v` in a block, or a word alone: `total`, `else` or an action."""
+
+    name: Name
+    state: Name | None
+    span: Span
+
+    def is_word(self, word: str) -> bool:
+        return self.state is None and self.name.is_word(word)
+
+
+class BlockRow(NamedTuple):
+    labels: tuple[Label, ...]
+    cells: tuple[Expression, ...]
+    span: Span
+
+
+class Block(NamedTuple):
+    kind: str  # probabilities, counts, loss or utility
+    headings: tuple[Label, ...]
+    rows: tuple[BlockRow, ...]
+    span: Span
+
+
+class Data(NamedTuple):
+    """`data "path"`, or inline CSV, whose text `body` lines up with `body_span`."""
+
+    path: Name | None
+    options: dict[str, tuple[Name, ...]]
+    body: str
+    body_span: Span
+    span: Span
+
+
+class AnyData(NamedTuple):
+    """`data *`: options for every table that the model reads or is given."""
+
+    options: dict[str, tuple[Name, ...]]
+    span: Span
+
+
+class Smooth(NamedTuple):
+    names: tuple[Name, ...]
+    amount: Expression
+    span: Span
+
+
+class Lean(NamedTuple):
+    """`smooth X by 10 towards P(X | C)`. Each of the `steps` is an amount and a table."""
+
+    names: tuple[Name, ...]
+    steps: tuple[tuple[Expression, Expression], ...]
+    span: Span
+
+
+class Query(NamedTuple):
+    mode: str  # ask, check, require, formula or solve
+    expression: Expression
+    unknown: Name | None
+    bindings: tuple[tuple[Name, Expression], ...]
+    loops: tuple[Loop, ...]
+    explain: bool
+    subject: Span  # without `explain`
+    span: Span
+
+
+class Repeated(NamedTuple):
+    statement: "Statement"
+    loops: tuple[Loop, ...]
+    span: Span
+
+
+class Unreadable(NamedTuple):
+    """A statement with a syntax error."""
+
+    error: Error
+    span: Span
+
+
+Statement: TypeAlias = (
+    Declare
+    | DeclareRest
+    | Define
+    | Param
+    | Draw
+    | Repeated
+    | Naive
+    | Independent
+    | Disjoint
+    | Claim
+    | Depends
+    | Line
+    | Block
+    | Data
+    | AnyData
+    | Smooth
+    | Lean
+    | Query
+    | Unreadable
+)

@@ -1,0 +1,248 @@
+"""Decisions and posteriors for rows of cases: exactly those of rational arithmetic."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cached_property, lru_cache
+from math import prod
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactbayes.base.errors import ModelError
+from exactbayes.data.labels import cell_number
+from exactbayes.inference.evidence import Evidence
+from exactbayes.inference.posterior import ImpossibleError, Posterior, loses_mass
+from exactbayes.learning import bounded
+from exactbayes.learning.bounded import Codes, Floats, Scaled, U
+from exactbayes.learning.decimals import near_ends, units_of
+from exactbayes.model.features.kind import Kind
+from exactbayes.model.features.normal import Normal
+from exactbayes.model.features.words import Words
+from exactbayes.model.network.conditionals import Conditional, Tabular
+from exactbayes.model.network.network import Network
+from exactbayes.model.network.variable import Variable
+from exactbayes.numbers.arithmetic import Number, UndefinedError, divide, total
+from exactbayes.queries.context import Context, Setting
+from exactbayes.queries.decisions import Policy
+
+IMPOSSIBLE, UNDEFINED = "(impossible)", "(undefined)"
+# With more places than this, a double's own spacing leaves nearly every row in doubt.
+_MOST_FLOAT_PLACES = 13
+
+
+class Verdict(NamedTuple):
+    """One row's best actions and posterior, or else the `mark` that says why it has none."""
+
+    actions: tuple[int, ...] = ()
+    posterior: Sequence[Number] = ()
+    mark: str = ""
+
+    def units(self, places: int) -> list[int]:
+        """The posterior rounded to `places`, half to even, in whole numbers of the last."""
+        return [units_of(probability, places) for probability in self.posterior]
+
+
+class Verdicts(NamedTuple):
+    """Each row's best action, and its posterior in units of the last place and as floats.
+
+    `longer` says which texts the cells near 0 or 1 get instead.
+    The rows in `exact` are those that floats could not settle. Their cells here mean nothing.
+    """
+
+    best: NDArray[np.int64]
+    units: NDArray[np.int64]
+    exact: dict[int, Verdict]
+    shares: Floats
+    longer: NDArray[np.int64]
+
+
+def require_class(network: Network) -> Variable:
+    if network.target is None:
+        hint = "declare one variable with `class`"
+        raise ModelError("this model has no class to predict", help=hint)
+    network.require_defaults("predictions need")
+    return network.target
+
+
+class Classifier:
+    def __init__(
+        self, setting: Setting, observed: Sequence[Variable], use_loss: bool = True
+    ) -> None:
+        """`observed` are the discrete variables and the other features, each in order."""
+        self.target = require_class(setting.network)
+        self._context = Context(setting, setting.network.defaults)
+        self.network = self._context.network
+        loss = self._context.network.losses.get(self.target) if use_loss else None
+        self.policy = Policy(self.target, loss)
+        self.discrete = [variable for variable in observed if variable.states]
+        tables = (self._context.network.conditionals[variable] for variable in observed)
+        self.others = [table for table in tables if isinstance(table, Kind)]
+        self.exact = lru_cache(100_000)(self._exact)
+
+    def decide(self, codes: Codes, raw: Any, places: int | None, exact: bool = False) -> Verdicts:
+        """A row has a state or -1 for each discrete variable, and a cell or "" for each other.
+
+        With `places` of None, only the decisions are wanted.
+        """
+        count = len(codes)
+        best, units = np.zeros(count, np.int64), np.zeros((count, self.target.size), np.int64)
+        doubtful, settled, shares = np.ones(count, bool), {}, np.zeros(units.shape)
+        longer = np.full(units.shape, -1)
+        if not exact and (places or 0) <= _MOST_FLOAT_PLACES and self._has_bounds:
+            weights = self._weights(codes, raw)
+            shares, errors = weights.normalised()
+            best, doubtful = self._best(shares, errors)
+            if places is not None:
+                stretched = shares * 10**places
+                units = np.rint(stretched).astype(np.int64)
+                margin = 0.5 - np.abs(stretched - units)
+                doubtful |= (margin <= (errors + 4 * U) * 10**places).any(axis=1)
+                longer, is_open = near_ends(shares, errors, units, weights.mantissa > 0, places)
+                doubtful |= is_open
+            impossible = ~shares.any(axis=1) & np.isfinite(errors).all(axis=1)
+            settled = dict.fromkeys(np.flatnonzero(impossible).tolist(), Verdict(mark=IMPOSSIBLE))
+            doubtful &= ~impossible
+        for row in np.flatnonzero(doubtful).tolist():
+            settled[row] = self.exact(tuple(codes[row].tolist()), tuple(raw[row]))
+        return Verdicts(best, units, settled, shares, longer)
+
+    def _best(self, shares: Floats, errors: Floats) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+        """Each row's action of least risk, and whether its bounds leave another in the running."""
+        unbounded = ~np.isfinite(errors).all(axis=1)
+        errors = np.minimum(errors, 1) + (self.target.size + 4) * 2 * U * shares
+        risks, slack = -shares, errors
+        if self.policy.costs:
+            # With costs scaled to at most 1, the last term covers any that underflow.
+            costs: Any = list(self.policy.costs.values())
+            largest = max(abs(cost) for row in costs for cost in row) or 1
+            matrix = np.array([[float(Fraction(c) / largest) for c in row] for row in costs]).T
+            risks, slack = shares @ matrix, 2 * errors @ np.abs(matrix) + 1e-290
+        best = risks.argmin(axis=1)
+        ceiling = np.take_along_axis(risks + slack, best[:, None], axis=1)
+        return best, unbounded | ((risks - slack <= ceiling).sum(axis=1) > 1)
+
+    def _weights(self, codes: Codes, raw: Any) -> Scaled:
+        inner = [i for i, variable in enumerate(self.discrete) if variable not in self._leaves]
+        weights = self._lookups.weights(codes) if self._lookups else self._eliminated(codes, inner)
+        if self._lookups and len(rows := np.flatnonzero((codes[:, inner] < 0).any(axis=1))):
+            weights = weights.replaced(rows, self._eliminated(codes[rows], inner))
+        for table, cells in zip(self.others, raw.T.tolist()):
+            if isinstance(table, Words):
+                weights = weights.times(bounded.text_likelihoods(table, cells))
+            elif isinstance(table, Normal):
+                weights = weights.times(bounded.normal_likelihoods([*table.rows.values()], cells))
+        return weights
+
+    def _eliminated(self, codes: Codes, inner: Sequence[int]) -> Scaled:
+        if not self._core:
+            return bounded.unbounded(len(codes), self.target.size)
+        weights = self._core.weights(codes[:, inner])
+        for variable, column in zip(self.discrete, codes.T):
+            if variable in self._leaves:
+                weights = weights.times(self._scaled_leaves[variable].take(column))
+        return weights
+
+    @cached_property
+    def _is_observed(self) -> bool:
+        """Whether every variable that matters has a column, so that a full row needs no sum."""
+        is_tabular = all(isinstance(table, Tabular) for table in self._tables)
+        return is_tabular and len(self._tables) == len(self.discrete) + 1 and not self._has_gaps
+
+    @cached_property
+    def _lookups(self) -> bounded.Lookups | None:
+        if not self._is_observed or max(t.cells for t in self._tables) > bounded.CELLS_AT_ONCE:
+            return None
+        found = bounded.Lookups([t.factors[0] for t in self._tables], self.discrete, self.target)
+        return found if found.is_usable else None
+
+    @cached_property
+    def _has_bounds(self) -> bool:
+        """Whether floats can stand in."""
+        are_bounded = (
+            isinstance(table, Normal | Words) and set(table.parents) <= {self.target}
+            for table in self.others
+        )
+        is_plain = all(table.is_plain for table in self._tables)
+        return (
+            is_plain
+            and all(are_bounded)
+            and not self._has_gaps
+            and bool(self._lookups or self._core)
+        )
+
+    @cached_property
+    def _tables(self) -> list[Conditional]:
+        parents = [parent for table in self.others for parent in table.parents]
+        return self._context.engine.relevant([self.target, *self.discrete, *parents], Evidence())
+
+    @cached_property
+    def _leaves(self) -> dict[Variable, list[list[Any]]]:
+        """The childless features of the class alone: their weights by state and class.
+
+        A last row of ones serves for a missing cell, whose code is -1.
+        """
+        inner = {parent for table in (*self._tables, *self.others) for parent in table.parents}
+        classes, leaves = range(self.target.size), dict[Variable, list[list[Any]]]()
+        for table in self._tables:
+            is_leaf = table.parents == (self.target,) and table.variable not in inner
+            if is_leaf and isinstance(table, Tabular):
+                weights, states = table.factors[0].weights, range(table.variable.size)
+                rows = [[weights.get((c, state), 0) for c in classes] for state in states]
+                leaves[table.variable] = [*rows, [1] * len(classes)]
+        return leaves
+
+    @cached_property
+    def _scaled_leaves(self) -> dict[Variable, Scaled]:
+        quotients = ([[(w, 1) for w in row] for row in rows] for rows in self._leaves.values())
+        return dict(zip(self._leaves, map(bounded.scaled, quotients)))
+
+    @cached_property
+    def _has_gaps(self) -> bool:
+        """Whether a row with no cases can be reached. Only `Posterior` knows when that matters."""
+        gaps = [table for table in self._tables if table.has_gaps]
+        engine, doubts = self._context.engine, (d for table in self.others for d in table.doubts)
+        reached = (engine.joint((), Evidence(factors=(doubt.cases,))).weights for doubt in doubts)
+        return any(reached) or (bool(gaps) and loses_mass(engine, gaps))
+
+    @cached_property
+    def _core(self) -> bounded.Core | None:
+        """All that is not a leaf."""
+        inner = [table for table in self._tables if table.variable not in self._leaves]
+        observed = [variable for variable in self.discrete if variable not in self._leaves]
+        core = bounded.Core([f for table in inner for f in table.factors], observed, self.target)
+        return core if core.is_usable else None
+
+    def _exact(self, codes: tuple[int, ...], cells: tuple[str, ...]) -> Verdict:
+        is_full = all(code >= 0 or v in self._leaves for v, code in zip(self.discrete, codes))
+        is_product = self._is_observed and is_full and not any(cells)
+        try:
+            weights = self._multiplied(codes) if is_product else self._inferred(codes, cells)
+        except ImpossibleError:
+            return Verdict(mark=IMPOSSIBLE)
+        except UndefinedError:
+            return Verdict(mark=UNDEFINED)
+        mass = total(weights)
+        return Verdict(self.policy.best(weights), [divide(weight, mass) for weight in weights])
+
+    def _multiplied(self, codes: Sequence[int]) -> list[Number]:
+        case, weights = dict(zip(self.discrete, codes)), list[Number]()
+        factors = [t.factors[0] for t in self._tables if case.get(t.variable, 0) >= 0]
+        for state in range(self.target.size):
+            case[self.target] = state
+            weights.append(
+                prod(own.get(tuple(map(case.__getitem__, scope)), 0) for scope, own, _ in factors)
+            )
+        if not any(weights):
+            raise ImpossibleError("this row has probability 0")
+        return weights
+
+    def _inferred(self, codes: Sequence[int], cells: Sequence[str]) -> list[Number]:
+        allowed = {v: frozenset([code]) for v, code in zip(self.discrete, codes) if code >= 0}
+        evidence = Evidence(allowed)
+        for table, cell in zip(self.others, cells):
+            if cell:
+                seen = table.observe(cell if table.is_text else cell_number(cell) or 0)
+                evidence = evidence.joined(Evidence(factors=seen.factors, doubts=table.doubts))
+        posterior = Posterior(self._context.engine, [self.target], (), evidence)
+        return [posterior.weight((), (state,)) for state in range(self.target.size)]

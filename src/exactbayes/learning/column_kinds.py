@@ -1,0 +1,107 @@
+"""What kind of feature a column makes, if any."""
+
+import re
+from collections import Counter
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from exactbayes.base.text import name_text, quoted
+from exactbayes.data.cases import MANY_ROWS, MANY_VALUES, CaseTable, Profile
+from exactbayes.data.labels import cell_number, is_plain_number
+from exactbayes.data.states import late_versions, places
+from exactbayes.data.table import Tally
+
+LEFT_OUT = "ignore"
+# Numbers with no more different values than this are categories.
+_FEW_VALUES = 10
+_FREE_TEXT_WORDS = 6
+# A number with thousands marks, a decimal comma, a currency or a unit.
+_FORMATTED = re.compile(r"-?[$€£¥]?\s?-?\d+([,.'\s]\d{3})*([.,]\d+)?(\s?[$€£¥]|\s[^\W\d]{1,4})?")
+_ID_HEADING = re.compile(r"(?i:^(id|index|row|no|nr|key)$|[ _.-](id|no|nr|key)$)|[a-z](Id|ID)$")
+
+
+class Kind(NamedTuple):
+    """`name` is categorical, bins, normal, words, word_set or `LEFT_OUT`, which `why` explains."""
+
+    name: str
+    why: str = "left out, as asked"
+
+
+def kind_of_tally(table: CaseTable, column: str, tally: Tally) -> Kind:
+    """The column is the last in the tally."""
+    counts, values, strays = Counter[str](), Counter[Any](), []
+    for key, rows in tally.items():
+        if not table.is_missing(key[-1], column):
+            counts[key[-1]] += int(rows)
+    for cell, rows in counts.items():
+        # Decimals are as exact as fractions, and far quicker to make.
+        if (value := Decimal(cell) if is_plain_number(cell) else cell_number(cell)) is None:
+            strays.append(cell)
+        else:
+            values[value] += rows
+    cells, numbers = counts.total(), values.total()
+    profile = Profile(
+        cells,
+        len(values) + len(strays),
+        numbers,
+        all(value == int(value) for value in values),
+        Fraction(max(values, default=0)) - Fraction(min(values, default=0)),
+        sum(len(cell.split()) * rows for cell, rows in counts.items()) / max(cells, 1),
+        min(strays, default=""),
+    )
+    kind = kind_of(table, column, profile)
+    # No format of numbers gives both 1.9 and 1.10.
+    if kind.name == "bins" and (late := late_versions(counts)) and 1 in map(places, counts):
+        shown = name_text(column)
+        hint = f"give `--categorical {shown}` for versions, or write {late[0][:-1]} for the number"
+        raise table.fault(column, late[0], f"{late[0]} in {shown} may be a version", hint)
+    return kind
+
+
+def kind_of(table: CaseTable, column: str, profile: Profile) -> Kind:
+    cells, distinct, numbers, whole, reach, words, stray = profile
+    shown = name_text(column)
+
+    def left_out(reason: str, option: str = "--categorical") -> Kind:
+        return Kind(LEFT_OUT, why=f"left out: {reason}; `{option} {shown}` keeps it")
+
+    if not cells:
+        return Kind(LEFT_OUT, why="left out: it has no values")
+    identifies = left_out("it seems to identify rows")
+    if column in table.index:
+        return identifies
+    if column in table.declared or distinct <= _FEW_VALUES // 2:
+        return Kind("categorical")
+    is_varied = distinct * 2 > cells
+    if numbers == cells:
+        # An estimate of a large count of distinct values may fall short by a fifth.
+        is_unique = distinct == cells or (cells > MANY_ROWS and distinct * 5 > cells * 3)
+        is_serial = cells > _FEW_VALUES and reach * 10 < cells * 11
+        if whole and is_unique and _ID_HEADING.search(column):
+            return identifies
+        if whole and is_unique and is_serial:
+            why = f"left out: it seems to identify rows; `--cuts {shown}=...` keeps it"
+            return Kind(LEFT_OUT, why=why)
+        if distinct > _FEW_VALUES or is_varied:
+            return Kind("bins")
+    elif distinct > _FEW_VALUES and numbers * 5 >= cells * 4:
+        raise table.fault(
+            column,
+            stray,
+            f"{shown} holds numbers, but {quoted(stray)} is not one",
+            f"mend the cell, or give `--missing {quoted(stray)}`, `--categorical {shown}` or"
+            f" `--ignore {shown}`",
+        )
+    elif is_varied and _FORMATTED.fullmatch(stray):
+        example = f"numbers written like {quoted(stray)}"
+        return left_out(f"{example} cannot be binned until their marks are removed")
+    elif words >= _FREE_TEXT_WORDS and is_varied:
+        return left_out("it looks like free text", "--words")
+    elif (is_varied and cells >= 2 * _FEW_VALUES) or distinct == cells >= _FEW_VALUES:
+        if cells * 2 < table.rows:
+            return left_out("it is mostly blank, and few of its values come twice")
+        return identifies if distinct * 10 > cells * 9 else left_out("few of its values come twice")
+    elif distinct > MANY_VALUES:
+        return left_out("it has thousands of different values")
+    return Kind("categorical")

@@ -1,0 +1,245 @@
+"""evaluate: a model's decisions and probabilities for the rows of a table that has the labels."""
+
+import random
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from fractions import Fraction
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactbayes.base import limits
+from exactbayes.base.errors import DataError, ModelError, Note
+from exactbayes.base.text import counted, name_text
+from exactbayes.data.cases import BATCH_ROWS, CaseTable
+from exactbayes.learning.classifier import Classifier, Verdict
+from exactbayes.learning.reading import ABSENT, Cases, Reader
+from exactbayes.learning.recipe import recipe_in
+from exactbayes.learning.refitting import Refitter
+from exactbayes.learning.relearning import Features, Outline, Relearner
+from exactbayes.learning.scores import NONE, PLACES, SMALL, TIE, Scored
+from exactbayes.learning.weights import weight_column
+from exactbayes.model.network.network import Network
+from exactbayes.model.network.variable import Key, Variable
+from exactbayes.numbers.arithmetic import as_fraction, number_text
+from exactbayes.queries.context import Setting
+
+Weights = NDArray[Any]
+
+
+class Evaluation:
+    """`advance` hears of the rows done.
+
+    A `weight` of None is the one that the model's `text` names, and "" is none.
+    """
+
+    def __init__(self, setting: Setting, text: str, table: CaseTable, weight: str | None) -> None:
+        self._setting, network = setting, setting.network
+        self.reader = Reader(network, table, labelled=True)
+        self.target = self.reader.target
+        if weight is None:
+            weight = weight_column(network, text, table, self.reader.unused)
+        self.weight = weight and table.column(weight)
+        if self.weight and self.weight not in self.reader.unused:
+            message = f"{name_text(self.weight)} cannot be both a variable and the weight"
+            raise DataError(message, help="learn the model again, with `--weight`")
+        self.advance: Callable[[int], None] = lambda rows: None
+        self.method, self.recipe = "the model as it stands", recipe_in(text, network)
+        self.is_edited = not self.recipe and bool(re.search("^# Learnt from", text, re.MULTILINE))
+        self._relearner: Relearner | None = None
+        loss = network.losses.get(self.target)
+        self._use_loss = loss is None or None not in map(self.target.find, loss.costs)
+
+    def _classifier(self, network: Network, observed: Sequence[Variable]) -> Classifier:
+        return Classifier(self._setting._replace(network=network), observed, self._use_loss)
+
+    def _score(self, classifier: Classifier, cases: Cases, unread: NDArray[np.bool_]) -> Scored:
+        """The class is the last column of the codes. A row that is `unread` has no decision."""
+        states = np.array([self.target.state(action) for action in classifier.policy.actions])
+        parts = []
+        for start in range(0, len(cases.codes), BATCH_ROWS):
+            codes, raw, weights = Cases._make(array[start : start + BATCH_ROWS] for array in cases)
+            verdicts = classifier.decide(codes[:, :-1], raw, PLACES)
+            own = Scored(
+                codes[:, -1].copy(),
+                states[verdicts.best],
+                verdicts.units.astype(np.int32),
+                np.full(len(codes), None),
+                weights,
+            )
+            exact = verdicts.exact | dict.fromkeys(
+                np.flatnonzero(unread[start : start + BATCH_ROWS]).tolist(), Verdict()
+            )
+            for row in np.flatnonzero((own.chances < SMALL) & (own.actual != ABSENT)).tolist():
+                if row not in exact:
+                    exact[row] = classifier.exact(tuple(codes[row, :-1].tolist()), tuple(raw[row]))
+            for row, verdict in exact.items():
+                self._settle(own, row, classifier, verdict)
+            parts.append(own)
+            self.advance(len(codes))
+        return Scored.joined(parts, self.target.size)
+
+    def _settle(self, scored: Scored, row: int, classifier: Classifier, verdict: Verdict) -> None:
+        actions, posterior, _ = verdict
+        first = self.target.state(classifier.policy.actions[actions[0]]) if actions else NONE
+        scored.decided[row] = TIE if actions[1:] else first
+        scored.units[row] = verdict.units(PLACES) or 0
+        if posterior and scored.units[row, scored.actual[row]] < SMALL:
+            scored.small[row] = as_fraction(posterior[scored.actual[row]])
+
+    def as_it_stands(self) -> Scored:
+        classifier = self._classifier(self._setting.network, self.reader.observed)
+        parts = []
+        for cases, unread, *_ in self.reader.batches(weight=self.weight):
+            parts.append(
+                self._score(classifier, cases.weighing(cases.weights), unread[cases.weights != 0])
+            )
+        return Scored.joined(parts, self.target.size)
+
+    def _read(self) -> None:
+        """Every row, and how to make the model again without some."""
+        network = self._setting.network.bind(self._setting.network.defaults)
+        refitter = Refitter(network, [*self.reader.observed, self.target])
+        if not refitter.tables:
+            hint = "its tables are all stated, so leave out `--folds` and `--leave-one-out`"
+            raise ModelError("this model has no counts to estimate again", help=hint)
+        batches = list(self.reader.batches(weight=self.weight))
+        if not any(own.cases.weights.any() for own in batches):
+            raise self.no_rows()
+        cases = Cases(*map(np.concatenate, zip(*(own.cases for own in batches))))
+        if self.weight and (part := next((w for w in cases.weights if w.denominator > 1), None)):
+            raise DataError(
+                f"cases are left out one by one, but {name_text(self.weight)} has the weight "
+                f"{number_text(part)}",
+                help='give `--weight ""` to count each row once, or score the model as it stands',
+            )
+        self._unread = np.concatenate([own.unread for own in batches])
+        self._outline = Outline(refitter, self.reader.observed, cases)
+        if self.recipe:
+            self._relearner = Relearner(network, self.recipe, self.reader.table, self.target)
+            self._unread |= self._relearner.unread
+        self._usable = np.where(self._unread | (cases.codes[:, -1] == ABSENT), 0, cases.weights)
+
+    def _outline_for(self, weights: Weights, features: Features | None = None) -> Outline:
+        if not self._relearner:
+            return self._outline
+        chosen = self._relearner.features(weights) if features is None else features
+        return self._relearner.outline(chosen, weights)
+
+    def _named(self, method: str) -> None:
+        self.method = method + ", each time learnt anew" * bool(self._relearner)
+
+    def deal(self, folds: int, seed: int) -> Callable[[], Iterator[Weights]]:
+        """Each row's cases in each fold. They are dealt singly, as if each had a row of its own."""
+        self._read()
+        cases = self._outline.cases
+        # Dealing takes memory for each case, however few rows count them.
+        count, most = int(cases.weights.sum()), max(limits.DEALT_CASES, len(cases.codes))
+        limits.require(count, most, "the folds would hold {} cases", None, "use `--leave-one-out`")
+        if folds > count:
+            raise DataError(f"{folds} folds are more than the {counted(count, 'labelled case')}")
+        deck = np.repeat(np.arange(len(cases.codes)), cases.weights.astype(np.int64))
+        # Of `random`, only random() is promised to give the same numbers in every version.
+        draws = np.fromiter(iter(random.Random(seed).random, None), float, count)
+        deck = deck[np.lexsort((draws, cases.codes[deck, -1]))]
+        return lambda: (
+            np.bincount(deck[own::folds], minlength=len(cases.codes)) for own in range(folds)
+        )
+
+    def in_folds(self, folds: Iterable[Weights], name: str) -> Scored:
+        if not hasattr(self, "_outline"):
+            self._read()
+        self._named(name)
+        parts = []
+        for held in folds:
+            refitter, observed, cases = self._outline_for(
+                rest := np.maximum(self._usable - held, 0)
+            )
+            classifier = self._classifier(refitter.fitted(cases.weighing(rest)), observed)
+            parts.append(self._score(classifier, cases.weighing(held), self._unread[held != 0]))
+        return Scored.joined(parts, self.target.size)
+
+    def leaving_one_out(self) -> Scored:
+        """Rows for which the same would be chosen share one model, and take their counts away."""
+        self._read()
+        self._named("leave-one-out")
+        weights, usable = self._outline.cases.weights, np.flatnonzero(self._usable).tolist()
+        groups: dict[Features | None, list[int]] = {
+            None: np.flatnonzero((weights != 0) & (self._usable == 0)).tolist()
+        }
+        advance, self.advance = (
+            self.advance,
+            (lambda rows: None) if self._relearner else self.advance,
+        )
+        each = (
+            self._relearner.without_each(self._usable) if self._relearner else [None] * len(usable)
+        )
+        for row, features in zip(usable, each):
+            groups.setdefault(features, []).append(row)
+            advance(bool(self._relearner))
+        parts, order = [], list[int]()
+        for features, rows in ((features, rows) for features, rows in groups.items() if rows):
+            outline = self._outline_for(self._usable, features)
+            for own, scored in self._left_out(
+                outline._replace(cases=outline.cases._replace(weights=weights)), np.array(rows)
+            ):
+                parts.append(scored)
+                order += own.tolist()
+        return Scored._make(
+            array[np.argsort(order)] for array in Scored.joined(parts, self.target.size)
+        )
+
+    def _left_out(
+        self, outline: Outline, rows: NDArray[Any]
+    ) -> Iterator[tuple[NDArray[Any], Scored]]:
+        refitter, observed, cases = outline
+        fitted = refitter.fitted(cases.weighing(self._usable))
+
+        @cache
+        def verdict(codes: Key, cells: tuple[str, ...]) -> tuple[Classifier, Verdict]:
+            classifier = self._classifier(refitter.without(fitted, codes, cells), observed)
+            return classifier, classifier.exact(codes[:-1], cells)
+
+        labels = np.where(self._usable[rows] == 0, ABSENT, cases.codes[rows, -1])
+        for state in np.unique(labels).tolist():
+            own = Cases._make(array[rows[labels == state]] for array in cases)
+            shared = (
+                fitted
+                if state == ABSENT
+                else len(own.codes) > 1 and refitter.without_any_of(fitted, state)
+            )
+            if shared:
+                scored = self._score(
+                    self._classifier(shared, observed), own, self._unread[rows[labels == state]]
+                )
+            else:
+                scored = Scored.blank(own.codes[:, -1], own.weights, self.target.size)
+                for row, (codes, cells) in enumerate(zip(own.codes.tolist(), own.raw.tolist())):
+                    self._settle(scored, row, *verdict(tuple(codes), tuple(cells)))
+                    self.advance(1)
+            yield rows[labels == state], scored
+
+    def no_rows(self) -> DataError:
+        return DataError(f"no row of {self.reader.table.name} has a class that the model knows")
+
+    def notes(self, name: str, scored: Scored) -> list[Note]:
+        # States are learnt anew from this table, so none of its values is new.
+        notes = self.reader.notes(unseen_share=1 if self._relearner else 0)
+        loss = self._setting.network.bind(self._setting.network.defaults).losses.get(self.target)
+        decided = scored.only(scored.has_chances & (scored.decided >= 0))
+        if loss and self._use_loss and decided.cases:
+            costs = np.zeros((self.target.size,) * 2, object)
+            for action, row in loss.costs.items():
+                costs[self.target.state(action)] = [as_fraction(cost) for cost in row]
+            mean: Fraction = decided.mean(costs[decided.decided, decided.actual])
+            word, mean = ("utility", -mean) if loss.is_utility else ("loss", mean)
+            message = f"{name} decides by its {word}, whose mean is {number_text(mean)}"
+            notes.append(Note(f"{message} over the cases with one decision"))
+        if not self._use_loss:
+            message = "the loss's actions are not classes, so the most probable class is scored"
+            notes.append(Note(message))
+        if unscored := self.reader.unlabelled:
+            notes.append(Note(f"{counted(unscored, 'row')} with no known {self.target} left out"))
+        return notes

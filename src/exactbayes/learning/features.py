@@ -1,0 +1,76 @@
+"""What learning chooses for one feature: its states or cuts, its parents and its smoothing."""
+
+from bisect import bisect_left
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from exactbayes.learning import cuts as cutting
+from exactbayes.learning.columns import MISSING, Codes, Column, Rows
+from exactbayes.model.network.backoff import Leans
+from exactbayes.model.network.variable import Variable, binned_variable
+from exactbayes.numbers.arithmetic import number_text
+
+# How many cases a row's coarser table counts as, where that has one feature fewer.
+LEAN = 10
+_EVEN_BINS = 5
+
+
+class Feature(NamedTuple):
+    """Its `parents` are besides the class. With `doubt`, its table for each class leans towards
+    that for all the classes together, which counts as so many cases.
+    """
+
+    name: str
+    kind: str
+    states: tuple[str, ...] = ()
+    cuts: tuple[Fraction, ...] = ()
+    has_blank: bool = False
+    parents: tuple[str, ...] = ()
+    doubt: int = 0
+
+    @property
+    def size(self) -> int:
+        return (len(self.cuts) + 1 if self.cuts else len(self.states)) + self.has_blank
+
+    def variable(self) -> Variable:
+        if self.kind == "bins":
+            return binned_variable(self.name, list(map(number_text, self.cuts)), self.has_blank)
+        kind = self.kind * (self.kind != "categorical")
+        return Variable(self.name, [*self.states, *[""] * self.has_blank], "feature", kind=kind)
+
+    def leans(self, parents: tuple[Variable, ...]) -> Leans:
+        """`parents` start with the class."""
+        fewer = [(LEAN, parents[:kept]) for kept in range(len(parents) - 1, 0, -1)]
+        return [*fewer, (self.doubt, ())] if self.doubt else []
+
+    def codes(self, column: Column) -> Codes:
+        """Each row's state, or MISSING if it has none."""
+        if self.cuts:
+            edges = [bisect_left(column.values, cut) for cut in self.cuts]
+            states = np.searchsorted(edges, np.arange(len(column.values)), "right").tolist()
+        else:
+            place = {state: index for index, state in enumerate(self.states)}
+            states = [place.get(value, MISSING) for value in column.values]
+        blank = self.size - 1 if self.has_blank else MISSING
+        return np.array([*states, MISSING, blank], np.int32)[column.codes]
+
+
+def forms_of(column: Column, rows: Rows, structure: str) -> list[Feature]:
+    """The ways to make a feature of a column. Only `best` has more than one to choose from."""
+    name, kind, values, codes, cuts, is_stated = column
+    if kind not in ("bins", "categorical"):
+        return [Feature(name, kind)]
+    counts = rows.by_class(codes, len(values))
+    seen = np.flatnonzero(counts.any(axis=1))
+    has_blank = structure != "naive" and bool(rows.weights[codes == MISSING].any())
+    own = [values[index] for index in seen.tolist()]
+    if kind == "categorical":
+        states = tuple(values if is_stated or not own else own)
+        return [Feature(name, kind, states, (), has_blank and "" not in states)]
+    options = [cuts or cutting.by_class(own, counts[seen]) or cutting.even(own, counts[seen], 2)]
+    if structure == "best" and not is_stated:
+        bins = next((n for n in range(2, _EVEN_BINS) if (n + 1) ** 3 > counts.sum()), _EVEN_BINS)
+        options.append(cutting.even(own, counts[seen], bins))
+    return [Feature(name, kind, (), option, has_blank) for option in dict.fromkeys(options)]

@@ -1,0 +1,331 @@
+"""A model of counts, as .nb text that a person can read and edit."""
+
+from collections.abc import Collection, Container, Iterator, Mapping, Sequence
+from fractions import Fraction
+from pathlib import PurePath
+
+import numpy as np
+
+from exactbayes.base import limits
+from exactbayes.base.errors import DataError, Note
+from exactbayes.base.text import counted, listed, name_text, quoted, state_text
+from exactbayes.data.cases import MANY_ROWS, CaseTable
+from exactbayes.data.states import marker_or_label, refuse_padding, require_numbers, states_of
+from exactbayes.data.table import Tally
+from exactbayes.learning.column_kinds import LEFT_OUT, Kind, kind_of, kind_of_tally
+from exactbayes.learning.columns import SAMPLE_ROWS, read_rows
+from exactbayes.learning.counting import Counting, Counts
+from exactbayes.learning.features import Feature
+from exactbayes.learning.leaks import gives_away
+from exactbayes.learning.recipe import Recipe, shape_of
+from exactbayes.learning.structures import Design, design_of, information
+from exactbayes.learning.weights import refuse_counts
+from exactbayes.model.features.words import UNSPACED_NOTE, is_unspaced
+from exactbayes.model.network.backoff import Leans
+from exactbayes.model.network.variable import Variable, names, terms_of
+from exactbayes.numbers.arithmetic import label_value, number_text
+from exactbayes.numbers.terms import probability
+from exactbayes.output.network_files.nb import comment_text, list_text
+
+_TEXTS = {"words": "text, as words", "word_set": "text, as a set of words"}
+_METHODS = {
+    "tan": "Each feature depends on the class and, but for one, on the feature most related to it.",
+    "best": "Features were added one at a time, each alone or under one or two of those before it, "
+    "by how much it lowered the leave-one-out log loss. One that stands alone is kept "
+    "unless it does clear harm.",
+}
+
+
+class Learnt:
+    """`roles` maps a kind of feature, or `ignore`, to the columns that the user gave it.
+
+    A `weight` of "" says that each row is one case, whatever the table looks like. `findings` say
+    what became of each column. Of those in the model, `missing` counts the missing cells, and
+    `tells` holds the share of the doubt about the class that each removes by itself.
+    """
+
+    def __init__(
+        self,
+        table: CaseTable,
+        target: str,
+        smoothing: Fraction,
+        roles: Mapping[str, Sequence[str]],
+        weight: str | None,
+        structure: str = "naive",
+        cuts: Mapping[str, tuple[Fraction, ...]] | None = None,
+    ) -> None:
+        self._table, target, self._structure = table, table.column(target), structure
+        self._weight = weight and table.column(weight)
+        if self._weight == target:
+            raise DataError(f"{name_text(target)} cannot be both the class and the weight")
+        self._as_text = {target, *map(table.column, roles.get("categorical", ()))}
+        self._cuts = {table.column(name): own for name, own in (cuts or {}).items()}
+        self.notes = list(table.notes)
+        self.findings = dict.fromkeys(table.columns, "weight")
+        self.missing: dict[str, int] = {}
+        self.tells: dict[str, float] = {}
+        self._kinds = self._kinds_of(target, {**roles, "bins": list(self._cuts)})
+        self._target = self._categorical(target, table.distinct(target))
+        _require_few_classes(target, self._target.size)
+        if not self._target.size:
+            raise DataError(f"no row of {table.name} has a value for {self._target}")
+        self.text = "\n\n".join(filter(None, self._sections(self._design(), smoothing))) + "\n"
+
+    def _kinds_of(self, target: str, roles: Mapping[str, Sequence[str]]) -> dict[str, Kind]:
+        table, kinds = self._table, dict[str, Kind]()
+        others = [column for column in table.columns if column not in (target, self._weight)]
+        for role, own in roles.items():
+            for column in map(table.column, own):
+                if column not in others or kinds.setdefault(column, Kind(role)).name != role:
+                    message = f"the column {name_text(column)} is given two roles"
+                    raise DataError(message, help="keep one")
+        open_ = [column for column in others if column not in kinds]
+        profiles = table.profiles([target, *open_]) if table.rows >= MANY_ROWS else {}
+        if target in profiles:
+            _require_few_classes(target, profiles.pop(target).distinct)
+        narrow = [column for column in open_ if column not in profiles]
+        # One pass over the rows serves both to judge these columns and to count them.
+        classes, *pairs = table.tally([(target,), *((target, column) for column in narrow)])
+        table.require_headings(target, {cell for (cell,) in classes})
+        if self._weight is None:
+            refuse_counts(table, narrow)
+        labels = {cell for (cell,) in classes if not table.is_missing(cell, target)}
+        for column, tally in zip(narrow, pairs):
+            # With no class at all there is a better thing to say, which comes next.
+            kinds[column] = kind_of_tally(
+                table, column, _with_class(tally, labels) if labels else tally
+            )
+        return {c: kinds.get(c) or kind_of(table, c, profiles[c]) for c in others}
+
+    def _categorical(self, column: str, cells: Collection[str]) -> Variable:
+        table = self._table
+        states = table.declared.get(column) or states_of(table, column, cells)
+        if column not in self._as_text and column not in table.declared:
+            refuse_padding(table, column, states)
+        # R writes NA for the blanks of a column that is ticked or left empty.
+        if len(states) == 1 and table.missing is None:
+            for cell in cells:
+                if cell not in ("", "?") and table.is_missing(cell, column):
+                    raise marker_or_label(table, column, cell)
+        return Variable(column, states)
+
+    def _classes(self) -> set[str]:
+        """The cells of the class column that are not missing."""
+        table, target = self._table, self._target
+        cells = table.distinct(target.name)
+        return {c for c in cells if c in target.states or not table.is_missing(c, target.name)}
+
+    def _cells(self, columns: Sequence[str]) -> dict[str, list[str]]:
+        """The different cells of each, in the rows that have a class."""
+        table, target = self._table, self._target.name
+        tallies = table.tally([(target, column) for column in columns])
+        classes = self._classes()
+        found = {
+            c: sorted({cell for own, cell in t if own in classes}) for c, t in zip(columns, tallies)
+        }
+        for name in (
+            name for name, cells in found.items() if all(table.is_missing(c, name) for c in cells)
+        ):
+            raise DataError(f"the column {name_text(name)} has no values", help="leave it out")
+        return found
+
+    def _design(self) -> Design:
+        """Cuts and structure are chosen on rows in memory. States are those of the whole table."""
+        table = self._table
+        kinds = {name: kind.name for name, kind in self._kinds.items() if kind.name != LEFT_OUT}
+        cells = self._cells([name for name, kind in kinds.items() if kind != "bins"])
+        states = {
+            n: self._categorical(n, own) for n, own in cells.items() if kinds[n] == "categorical"
+        }
+        for name in (name for name in cells if name not in states):
+            if kinds[name] == "normal":
+                require_numbers(table, name, cells[name])
+            elif any(map(is_unspaced, cells[name])):
+                self.notes.append(Note(f"in {name_text(name)}, {UNSPACED_NOTE}"))
+        features = {
+            n: Feature(n, kind, states[n].states if n in states else ())
+            for n, kind in kinds.items()
+        }
+        open_ = {
+            n: k
+            for n, k in kinds.items()
+            if k == "bins" or (n in states and self._structure != "naive")
+        }
+        if not open_:
+            return Design(tuple(features.values()))
+        rows = read_rows(table, self._target, open_, states, self._cuts, self._weight, SAMPLE_ROWS)
+        kept = [own._replace(is_stated=own.is_stated or own.name in states) for own in rows.columns]
+        chosen, reasons = design_of(rows._replace(columns=kept), self._structure)
+        features |= {own.name: own for own in chosen}
+        names_kept = {own.name for own in chosen}
+        return Design(
+            tuple(own for n, own in features.items() if n in names_kept or n not in open_), reasons
+        )
+
+    def _tallies(self, features: Sequence[Feature]) -> tuple[list[Tally], list[Tally]]:
+        """Each one's cases with its parents, and its rows with the class."""
+        table, target = self._table, self._target.name
+        columns = {own.name: table.binned(own.name, own.cuts) for own in features}
+        pairs = [(target, columns[own.name]) for own in features]
+        families = [
+            (target, *map(columns.__getitem__, (*own.parents, own.name))) for own in features
+        ]
+        by_case = table.tally([*families, *pairs * (not self._weight)], self._weight or None)
+        classes = self._classes()
+        return [_with_class(t, classes) for t in by_case[: len(families)]], table.tally(pairs)
+
+    def _sections(self, design: Design, smoothing: Fraction) -> Iterator[str]:
+        table, target = self._table, self._target
+        by_case, by_row = self._tallies(design.features)
+        counting = Counting(table, target, table.tally([(target.name,)], self._weight or None)[0])
+        self._record(
+            target, f"class, {counted(target.size, 'state')}", table.tally([(target.name,)])[0]
+        )
+        features = [
+            own._replace(has_blank="" not in own.states and self._missing(own, rows) > 0)
+            if own.size and self._structure != "naive"
+            else own
+            for own, rows in zip(design.features, by_row)
+        ]
+        variables = {own.name: own.variable() for own in features}
+        declarations = [list_text(f"class {target} in {{", map(state_text, target.states), "}")]
+        tables, statements = [counting.prior_text()], list[str]()
+        shapes: list[tuple[Variable, Sequence[Variable], Leans]] = [(target, (), ())]
+        for feature, rows, tally in zip(features, by_row, by_case):
+            variable = variables[feature.name]
+            parents = target, *map(variables.__getitem__, feature.parents)
+            declaration, description = _declared(variable, feature)
+            missing = self._record(feature, description, rows)
+            if variable.kind:
+                tables.append(counting.kind_text(variable, tally))
+            else:
+                counts = counting.counts([*parents, variable], tally)
+                tables.append(counting.counts_text([*parents, variable], counts))
+                self._weigh(variable, counting, counts)
+            remarks = (
+                description,
+                *[f"{missing:,} missing"] * bool(missing),
+                design.reasons.get(feature.name),
+            )
+            declarations.append(f"{declaration}  # {'; '.join(filter(None, remarks))}")
+            statements += _statements(variable, parents, feature)
+            shapes.append((variable, parents, feature.leans(parents)))
+        if unlabelled := self.missing[target.name]:
+            self.notes.append(Note(f"{counted(unlabelled, 'row')} with no {target} left out"))
+        if not features:
+            self.notes.append(Note("no column became a feature, so the model holds only the prior"))
+        omitted = {
+            n: design.reasons.get(n, own.why)
+            for n, own in self._kinds.items()
+            if n not in variables
+        }
+        self.findings |= omitted
+        yield self._heading()
+        yield "\n".join(declarations)
+        yield "\n".join(comment_text(f"{name_text(c)} is {why}.") for c, why in omitted.items())
+        yield self._reading()
+        yield "\n".join(
+            ["assume naive", f"smooth features by {number_text(smoothing)}", *statements]
+        )
+        yield from tables
+        unchosen = {
+            name: own.name
+            for name, own in self._kinds.items()
+            if name in omitted and own.name != LEFT_OUT
+        }
+        yield Recipe(self._structure, list(self._cuts), unchosen, shape_of(shapes)).comment()
+
+    def _heading(self) -> str:
+        source = f"{counted(self._table.rows, 'row')} of {PurePath(self._table.name).name}"
+        weighted = f", weighted by {name_text(self._weight)}" if self._weight else ""
+        lines = [f"Learnt from {source}{weighted}."]
+        if method := _METHODS.get(self._structure):
+            sample = f" That was judged on about {SAMPLE_ROWS:,} of the rows." * (
+                self._table.rows > SAMPLE_ROWS
+            )
+            lines.append(f'{method}{sample} A missing cell is the state "".')
+        return "\n".join(map(comment_text, lines))
+
+    def _weigh(self, variable: Variable, counting: Counting, counts: Counts) -> None:
+        present, missing = counting.by_class(counts)
+        if not (whole := present.sum(axis=0) + missing).any():
+            self.tells[variable.name] = 0
+            return
+        # As the model sees it: the shares within each class, of the cells that are not missing.
+        shares = (present + 1e-9) / (present + 1e-9).sum(axis=0)
+        self.tells[variable.name] = information(shares * whole * present.sum() / whole.sum()) * (
+            present.sum() / whole.sum()
+        )
+        if gives_away(np.vstack([present, missing]) if missing.any() else present):
+            self.notes.append(
+                Note(
+                    f"{variable} alone gives {self._target} away; if it would not be known in "
+                    f"time, give `--ignore {variable}`"
+                )
+            )
+        if missing.any() and information(np.vstack([present.sum(axis=0), missing])) > 0.1:
+            message = f"whether {variable} is missing tells much about {self._target}"
+            self.notes.append(Note(f"{message}, which only `--structure tan` or `best` uses"))
+
+    def _missing(self, feature: Feature | Variable, rows: Tally) -> int:
+        cells = {key[-1] for key in rows} - {*feature.states}
+        missing = {cell for cell in cells if self._table.is_missing(cell)}
+        return int(sum(count for key, count in rows.items() if key[-1] in missing))
+
+    def _record(self, variable: Feature | Variable, finding: str, rows: Tally) -> int:
+        """Returns the number of missing cells."""
+        self.findings[variable.name] = finding
+        self.missing[variable.name] = self._missing(variable, rows)
+        return self.missing[variable.name]
+
+    def _reading(self) -> str:
+        """What `classify` and `evaluate` need, to read a table as this one was read."""
+        options = "" if self._weight is None else f" weight {name_text(self._weight)}"
+        # That ARFF needs no markers says nothing about the next table.
+        if (markers := self._table.missing) or (markers is not None and not self._table.declared):
+            options += f" missing {', '.join(map(quoted, markers or ['']))}"
+        return options and f"data *{options}"
+
+
+def _with_class(tally: Tally, classes: Container[str]) -> Tally:
+    """A row with no class is left out, whatever its other cells hold."""
+    return {cells: count for cells, count in tally.items() if cells[0] in classes}
+
+
+def rising(column: str, texts: Sequence[str]) -> tuple[Fraction, ...]:
+    """The cuts that a user has stated."""
+    cuts = [value for text in texts if (value := label_value(text.strip())) is not None]
+    if not texts or len(cuts) < len(texts) or cuts != sorted(set(cuts)):
+        hint = f"write them as in `--cuts {name_text(column)}=18,65`"
+        raise DataError(f"the cuts of {name_text(column)} must be numbers that rise", help=hint)
+    return tuple(cuts)
+
+
+def _require_few_classes(column: str, count: int) -> None:
+    what = f"the class {name_text(column)} has {{}} different values"
+    limits.require(count, limits.CLASSES, what, None, "choose a column of labels")
+
+
+def _declared(variable: Variable, feature: Feature) -> tuple[str, str]:
+    """A feature's declaration, and a description of it."""
+    if variable.kind:
+        return f"feature {variable} as {variable.kind}", _TEXTS.get(variable.kind, variable.kind)
+    under = f", under {listed(map(name_text, feature.parents))}" * bool(feature.parents)
+    if variable.cuts:
+        cuts = ", ".join([*map(number_text, variable.cuts), *['""'] * feature.has_blank])
+        return (
+            f"feature {variable} in bins({cuts})",
+            f"numeric, in {len(variable.cuts) + 1} bins{under}",
+        )
+    states = list_text(f"feature {variable} in {{", map(state_text, variable.states), "}")
+    return states, f"categorical, {counted(len(feature.states), 'state')}{under}"
+
+
+def _statements(
+    variable: Variable, parents: tuple[Variable, ...], feature: Feature
+) -> Iterator[str]:
+    if feature.parents:
+        yield f"assume {variable} depends on {names(parents)}"
+    if leans := feature.leans(parents):
+        each = (f"by {n} towards {probability([variable.term], terms_of(own))}" for n, own in leans)
+        yield f"smooth {variable} {', '.join(each)}"

@@ -1,0 +1,178 @@
+"""Why a row got its prediction: each feature's exact likelihood ratio between two classes."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cache
+from math import inf, log
+from typing import Any, NamedTuple
+
+from exactbayes.base.text import counted, quoted, state_text
+from exactbayes.data.labels import cell_number
+from exactbayes.learning.classifier import Classifier
+from exactbayes.learning.reading import Reader
+from exactbayes.model.features.kind import Kind
+from exactbayes.model.features.words import Words, WordSet, words_of
+from exactbayes.model.network.conditionals import Tabular
+from exactbayes.model.network.graph import reach
+from exactbayes.model.network.variable import Key, Variable
+from exactbayes.numbers.arithmetic import (
+    INFINITY,
+    Number,
+    Symbolic,
+    as_fraction,
+    divide,
+    is_zero,
+    product,
+)
+from exactbayes.output.render.printer import TextPrinter
+from exactbayes.output.render.style import Style
+
+HEADINGS = ("compared", "reasons", "ignored")
+_MOST_REASONS = 3
+_LONGEST_RATIO = 30
+
+Pair = tuple[int, int]
+
+
+class _Reason(NamedTuple):
+    """`pull` only orders the reasons."""
+
+    pull: float
+    name: str
+    ratio: str
+
+
+class Reasons:
+    """By the chain rule, the odds of two classes are their prior odds times every feature's ratio.
+
+    Each is given the features before it, so for most it is that of two cells of its own table.
+    """
+
+    def __init__(self, classifier: Classifier, reader: Reader, exact: bool) -> None:
+        self._hidden = reader.hidden
+        self._classifier, self._target, network = classifier, classifier.target, classifier.network
+        self._tables, self._printer = network.conditionals, TextPrinter(Style(digits=3, exact=True))
+        self._is_exact = exact
+        self._place = {variable: place for place, variable in enumerate(classifier.discrete)}
+        self._order = [variable for variable in network.order if variable in self._place]
+        causes = reach([self._target], network.parents.__getitem__)
+        # The places of a feature's family in a row, if its own table can give its ratio.
+        self._families = {
+            v: [
+                self._place[own] for own in (*self._tables[v].parents, v) if own is not self._target
+            ]
+            for v in self._order
+            if v not in causes and isinstance(self._tables[v], Tabular)
+            if all(own is self._target or own in self._place for own in self._tables[v].parents)
+        }
+        self._absent = [f"{variable} (no column)" for variable in reader.absent]
+        self._from_table, self._of_word = cache(self._in_table), cache(self._in_words)
+
+    def cells(
+        self, codes: Sequence[int], raw: Sequence[str], unseen: Sequence[bool], pair: Pair
+    ) -> list[str]:
+        reasons = [
+            own._replace(name=f"{variable} (hidden)") if variable in self._hidden else own
+            for variable, own in self._each(codes, raw, pair)
+            if own.pull
+        ]
+        reasons.sort(key=lambda own: -own.pull)
+        compared = " vs ".join(state_text(self._target.states[own]) for own in pair)
+        ignored = [
+            f"{v} ({'never seen' if new else 'missing'})"
+            for v, code, new in zip(self._classifier.discrete, codes, unseen)
+            if code < 0
+        ]
+        for table, cell in zip(self._classifier.others, raw):
+            if not cell:
+                ignored.append(f"{table.variable} (missing)")
+            elif isinstance(table, Words) and (new := len({*words_of(cell)} - table.vocabulary)):
+                ignored.append(f"{table.variable} ({counted(new, 'word')} never seen)")
+        return [
+            compared,
+            "; ".join(f"{own.name}: {own.ratio}" for own in reasons[:_MOST_REASONS]),
+            "; ".join(ignored + self._absent),
+        ]
+
+    def _each(
+        self, codes: Sequence[int], raw: Sequence[str], pair: Pair
+    ) -> Iterator[tuple[Variable, _Reason]]:
+        so_far, cells = [-1] * len(codes), [""] * len(raw)
+
+        def inferred(name: str, update: list[Any], place: int, value: Any) -> _Reason:
+            before = self._classifier.exact(tuple(so_far), tuple(cells)).posterior
+            update[place] = value
+            after = self._classifier.exact(tuple(so_far), tuple(cells)).posterior
+            if not (before and after):
+                return _Reason(0, "", "")
+            return self._reason(
+                name, after[pair[0]] * before[pair[1]], after[pair[1]] * before[pair[0]]
+            )
+
+        for variable in self._order:
+            if (state := codes[place := self._place[variable]]) < 0:
+                continue
+            key = tuple(codes[own] for own in self._families.get(variable, ()))
+            if key and min(key) >= 0:
+                so_far[place] = state
+                yield variable, self._from_table(variable, key, pair)
+            else:
+                yield variable, inferred(str(variable.fixed(state)), so_far, place, state)
+        for place, (table, cell) in enumerate(zip(self._classifier.others, raw)):
+            if cell and table.parents == (self._target,):
+                cells[place] = cell
+                yield from ((table.variable, own) for own in self._of_kind(table, cell, pair))
+            elif cell:
+                name = str(table.variable) if table.is_text else f"{table.variable}={cell}"
+                yield table.variable, inferred(name, cells, place, cell)
+
+    def _in_table(self, variable: Variable, key: Key, pair: Pair) -> _Reason:
+        table: Any = self._tables[variable]
+
+        def cell(state: int) -> Number:
+            others = iter(key)
+            row = table.row(
+                tuple(state if own is self._target else next(others) for own in table.parents)
+            )
+            found: Number = row[key[-1]] if row else 0
+            return found
+
+        return self._reason(str(variable.fixed(key[-1])), *map(cell, pair))
+
+    def _of_kind(self, table: Kind, cell: str, pair: Pair) -> Iterator[_Reason]:
+        if not isinstance(table, Words):
+            [factor] = table.observe(cell_number(cell) or 0).factors
+            yield self._reason(
+                f"{table.variable}={cell}", *(factor.weights.get((own,), 0) for own in pair)
+            )
+            return
+        words = table.known(cell)
+        yield from (
+            self._of_word(table, word, times, pair) for word, times in Counter(words).items()
+        )
+        if isinstance(table, WordSet) and (
+            absences := table.absences(words, [(own,) for own in pair])
+        ):
+            yield self._reason(f"the words that {table.variable} lacks", absences, 1)
+
+    def _in_words(self, table: Words, word: str, times: int, pair: Pair) -> _Reason:
+        name = f"{quoted(word)} in {table.variable}" + f", {times} times" * (times > 1)
+        return self._reason(
+            name, *(product([table.probability((own,), word)] * times) for own in pair)
+        )
+
+    def _reason(self, name: str, top: Number, bottom: Number) -> _Reason:
+        if is_zero(bottom):
+            return _Reason(0 if is_zero(top) else inf, name, self._printer.term(INFINITY))
+        # Dividing by 1 would look for common factors of very long numbers.
+        ratio = top if bottom == 1 else divide(top, bottom)
+        near = as_fraction(ratio)
+        pull = abs(log(near.numerator) - log(near.denominator)) if near else inf
+        is_short = (
+            isinstance(ratio, Symbolic) or ratio.denominator.bit_length() < 4 * _LONGEST_RATIO
+        )
+        exact = self._printer.term(ratio) if is_short or self._is_exact else ""
+        shown = exact * (self._is_exact or len(exact) <= _LONGEST_RATIO) + self._printer.beside(
+            ratio
+        )
+        return _Reason(pull, name, shown.strip())

@@ -1,0 +1,138 @@
+"""A learnt model made again from some of a table's rows, with every choice that `learn` made."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactbayes.base import limits
+from exactbayes.data.cases import CaseTable
+from exactbayes.data.states import states_of
+from exactbayes.learning.columns import UNREADABLE, read_rows
+from exactbayes.learning.features import Feature, forms_of
+from exactbayes.learning.reading import Cases
+from exactbayes.learning.recipe import Recipe
+from exactbayes.learning.refitting import Refitter
+from exactbayes.learning.structures import design_of
+from exactbayes.model.features import KINDS
+from exactbayes.model.features.normal import Normal, floor_of
+from exactbayes.model.network.backoff import leaning
+from exactbayes.model.network.conditionals import Conditional, Counted
+from exactbayes.model.network.network import Network
+from exactbayes.model.network.variable import Variable
+from exactbayes.numbers.arithmetic import Number
+
+Features = tuple[Feature, ...]
+# A search for a structure costs about this many searches for cuts.
+_SEARCH_COST = 10
+
+
+class Outline(NamedTuple):
+    """A model with no counts yet, and all the table's rows as it sees them."""
+
+    refitter: Refitter
+    observed: Sequence[Variable]
+    cases: Cases
+
+
+class Relearner:
+    """The class, its loss and the amounts of plain smoothing stay as the model has them."""
+
+    def __init__(
+        self, network: Network, recipe: Recipe, table: CaseTable, target: Variable
+    ) -> None:
+        self._network, self._structure, self._target = network, recipe.structure, target
+        own = {v.name: v for v in network.conditionals if v is not target}
+        kinds = {n: v.kind or ("bins" if v.cuts else "categorical") for n, v in own.items()}
+        found = {table.find(name): kind for name, kind in {**kinds, **recipe.unchosen}.items()}
+        kinds = {column: found[column] for column in table.columns if column in found}
+        labelled = [column for column, kind in kinds.items() if kind == "categorical"]
+        table.tally([(column,) for column in labelled])
+        states = {
+            c: Variable(c, table.declared.get(c) or states_of(table, c, table.distinct(c)))
+            for c in labelled
+        }
+        cuts = {c: v.cuts for n, v in own.items() if n in recipe.stated and (c := table.find(n))}
+        rows = read_rows(table, target, kinds, states, cuts, None, table.rows)
+        self._rows = rows._replace(columns=[column for column in rows.columns if column.values])
+        self._columns = {column.name: column for column in self._rows.columns}
+        self._smoothing: dict[str | None, Number] = {
+            table.find(name): getattr(network.conditionals[v], "smoothing", 0)
+            for name, v in own.items()
+            if v.kind != "normal"
+        }
+        self._usual_smoothing = next(iter(self._smoothing.values()), 1)
+        self.unread = np.zeros(table.rows, bool)
+        for column in self._rows.columns:
+            self.unread |= column.codes == UNREADABLE
+
+    def features(self, weights: NDArray[Any]) -> Features:
+        rows = self._rows._replace(weights=weights.astype(np.float64))
+        return design_of(rows, self._structure).features
+
+    def without_each(self, weights: NDArray[Any]) -> Iterator[Features]:
+        """What would be chosen without one case of each row that has any, in order."""
+        rows = self._rows._replace(weights=weights.astype(np.float64))
+        counted = np.flatnonzero(rows.weights * (rows.labels >= 0)).tolist()
+        is_naive = self._structure == "naive"
+        searched = (
+            sum(own.kind == "bins" and not own.is_stated for own in rows.columns)
+            if is_naive
+            else _SEARCH_COST * len(rows.columns)
+        )
+        hint = "use `--folds 10`, which chooses ten times"
+        what = "choosing again for each row would take {} steps"
+        limits.require(len(counted) ** 2 * searched, limits.RELEARNING, what, None, hint)
+        rows = rows._replace(weights=rows.weights * (rows.labels >= 0), labels=rows.labels.clip(0))
+        known: dict[object, Any] = {}
+        for row in counted:
+            rows.weights[row] -= 1
+            keys = [
+                (
+                    own.name,
+                    own.codes.item(row) * (own.kind in ("bins", "categorical")),
+                    rows.labels.item(row),
+                )
+                for own in rows.columns
+            ]
+            if is_naive:
+                for key, column in zip(keys, rows.columns):
+                    known[key] = known.get(key) or forms_of(column, rows, "naive")[0]
+                yield tuple(map(known.__getitem__, keys))
+            else:
+                known[tuple(keys)] = own = known.get(tuple(keys)) or self.features(rows.weights)
+                yield own
+            rows.weights[row] += 1
+
+    def outline(self, features: Features, weights: NDArray[Any]) -> Outline:
+        target, variables = self._target, {own.name: own.variable() for own in features}
+        tables: list[Conditional] = [self._network.conditionals[target]]
+        codes, raw = [], []
+        for feature in features:
+            variable, column = variables[feature.name], self._columns[feature.name]
+            parents = target, *map(variables.__getitem__, feature.parents)
+            smoothing = self._smoothing.get(feature.name, self._usual_smoothing)
+            if not variable.kind:
+                tables.append(
+                    leaning(Counted(variable, parents, None, {}, smoothing), feature.leans(parents))
+                )
+                codes.append(feature.codes(column))
+                continue
+            raw.append(np.array([*column.values, "", ""], object)[column.codes])
+            if variable.kind == "normal":
+                tables.append(
+                    Normal.fitted(
+                        variable, parents, None, (), 0, floor_of(set(raw[-1][weights > 0]) - {""})
+                    )
+                )
+            else:
+                tables.append(KINDS[variable.kind].fitted(variable, parents, None, (), smoothing))
+        observed = list(variables.values())
+        cases = Cases(
+            np.column_stack([*codes, self._rows.labels]),
+            np.array(raw, object).reshape(len(raw), len(weights)).T,
+            weights,
+        )
+        network = Network(tables, losses=self._network.losses)
+        return Outline(Refitter(network, [*observed, target]), observed, cases)

@@ -1,0 +1,167 @@
+"""How good some probabilities are. They are those of `classify --digits 9`; the rest is exact."""
+
+from collections.abc import Sequence
+from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
+from fractions import Fraction
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactbayes.learning.reading import ABSENT
+
+PLACES = 9
+ONE = 10**PLACES
+# Below this many units, nine places would say too little of a logarithm.
+SMALL = 10_000
+# What a row is counted under when it has no single decision.
+TIE, NONE = -1, -2
+# The chances at which the bands of the calibration table meet, in hundredths.
+BANDS = (0, 50, 60, 70, 80, 90, 99, 100)
+
+# Its products and logarithms are correctly rounded, to far more digits than are shown.
+_DECIMALS = Context(prec=24, Emax=MAX_EMAX, Emin=MIN_EMIN)
+
+
+class Scored(NamedTuple):
+    """Each row's class, decision, and probabilities in `units` of the last place.
+
+    Where that of its own class is `small`, it is there as a fraction too.
+    """
+
+    actual: NDArray[Any]
+    decided: NDArray[Any]
+    units: NDArray[Any]
+    small: NDArray[Any]
+    weights: NDArray[Any]
+
+    @classmethod
+    def blank(cls, actual: NDArray[Any], weights: NDArray[Any], classes: int) -> "Scored":
+        units = np.zeros((len(actual), classes), np.int32)
+        return cls(actual, np.full(len(actual), NONE), units, np.full(len(actual), None), weights)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Scored"], classes: int) -> "Scored":
+        nothing = np.zeros(0, np.int64)
+        return cls._make(map(np.concatenate, zip(*parts or [cls.blank(nothing, nothing, classes)])))
+
+    def only(self, rows: NDArray[np.bool_]) -> "Scored":
+        return Scored._make(array[rows] for array in self)
+
+    @property
+    def has_chances(self) -> NDArray[np.bool_]:
+        found: NDArray[np.bool_] = (self.decided != NONE) & (self.actual != ABSENT)
+        return found
+
+    @property
+    def chances(self) -> NDArray[Any]:
+        """The units of each row's own class."""
+        return np.asarray(self.units[np.arange(len(self.actual)), self.actual])
+
+    @property
+    def is_right(self) -> NDArray[Any]:
+        found: NDArray[Any] = self.has_chances & (self.decided == self.actual)
+        return found
+
+    @property
+    def cases(self) -> Any:
+        return sum(self.weights.tolist())
+
+    def mean(self, values: NDArray[Any]) -> Fraction:
+        return Fraction(
+            sum(v * w for v, w in zip(values.tolist(), self.weights.tolist())), self.cases
+        )
+
+    def by(self, keys: NDArray[Any]) -> dict[int, Any]:
+        """The cases with each key, in rising order."""
+        distinct, places = np.unique(keys, return_inverse=True)
+        sums = np.zeros(len(distinct), self.weights.dtype)
+        np.add.at(sums, places, self.weights)
+        return dict(zip(distinct.tolist(), sums.tolist()))
+
+    def squared_errors(self) -> NDArray[Any]:
+        """Summed over the classes, or for two classes that of either. The unit is 1 / ONE^2."""
+        errors = self.units.astype(np.int64)
+        errors[np.arange(len(errors)), self.actual] -= ONE
+        squares: NDArray[Any] = (errors * errors)[:, : 1 if errors.shape[1] == 2 else None].sum(
+            axis=1
+        )
+        return squares
+
+    def brier(self) -> Fraction:
+        return Fraction(self.mean(self.squared_errors()), ONE * ONE)
+
+    def log_loss(self) -> Fraction | None:
+        """None if it is infinite."""
+        is_small = self.chances < SMALL
+        if any(own == 0 for own in self.small[is_small]):
+            return None
+        usual, small = self.only(~is_small), self.only(is_small)
+        each = [(Fraction(units, ONE), cases) for units, cases in usual.by(usual.chances).items()]
+        # One logarithm serves all the chances that have the same weight.
+        products: dict[Any, Decimal] = {}
+        for chance, cases in [*each, *zip(small.small.tolist(), small.weights.tolist())]:
+            products[cases] = _DECIMALS.multiply(products.get(cases, 1), _decimal(chance))
+        return Fraction(
+            -sum(cases * Fraction(_DECIMALS.ln(own)) for cases, own in products.items()), self.cases
+        )
+
+    def losses(self) -> NDArray[Any]:
+        """Each row's, in units of 1 / ONE. None is infinite."""
+        logs = {
+            units: _logarithm(Fraction(units, ONE))
+            for units in set(self.chances.tolist())
+            if units >= SMALL
+        }
+        pairs = zip(self.chances.tolist(), self.small.tolist())
+        return np.array(
+            [logs[units] if units >= SMALL else _logarithm(own) for units, own in pairs], object
+        )
+
+    def roc(self, state: int) -> list[tuple[Any, Any]]:
+        """The other cases and the cases of a class, of those given each chance of it or more."""
+        own, others = self.only(self.actual == state), self.only(self.actual != state)
+        hits, alarms = (part.by(part.units[:, state]) for part in (own, others))
+        points = [(0, 0)]
+        for chance in sorted({*hits, *alarms}, reverse=True):
+            points.append(
+                (points[-1][0] + alarms.get(chance, 0), points[-1][1] + hits.get(chance, 0))
+            )
+        return points
+
+    def auc(self) -> Fraction | None:
+        """The mean, over the classes that occur, of the area for each against the rest."""
+        areas = []
+        for state in range(1 if self.units.shape[1] == 2 else self.units.shape[1]):
+            points = self.roc(state)
+            if whole := 2 * points[-1][0] * points[-1][1]:
+                strips = ((x2 - x1) * (y1 + y2) for (x1, y1), (x2, y2) in pairwise(points))
+                areas.append(Fraction(sum(strips), whole))
+        return sum(areas, Fraction(0)) / len(areas) if areas else None
+
+    def calibration(self) -> dict[int, tuple[Any, Fraction, Fraction]]:
+        """For each band of the likeliest class's chance: its cases, mean chance and share right."""
+        claims = self.units.max(axis=1)
+        bands = np.searchsorted(np.array(BANDS[1:-1]) * (ONE // 100), claims)
+        found = {}
+        for band in np.unique(bands).tolist():
+            own = self.only(bands == band)
+            is_right = own.units.argmax(axis=1) == own.actual
+            found[band] = own.cases, own.mean(own.units.max(axis=1)) / ONE, own.mean(is_right)
+        return found
+
+
+def _decimal(chance: Fraction) -> Decimal:
+    """Long numbers are cut to 128 bits first, since making decimals of them is slow."""
+    top, bottom = (max(own.bit_length() - 128, 0) for own in chance.as_integer_ratio())
+    quotient = _DECIMALS.divide(chance.numerator >> top, chance.denominator >> bottom)
+    return (
+        _DECIMALS.multiply(quotient, _DECIMALS.power(2, top - bottom))
+        if top or bottom
+        else quotient
+    )
+
+
+def _logarithm(chance: Fraction) -> int | None:
+    return round(-_DECIMALS.ln(_decimal(chance)) * ONE) if chance else None

@@ -1,0 +1,1 @@
+"""What a model is once it is read: its network, its expressions and its queries."""

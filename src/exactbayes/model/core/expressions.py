@@ -1,0 +1,203 @@
+"""Resolved expressions, and the one walk that applies them to numbers, tables or quantities."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar, Union
+
+from exactbayes.base.errors import Error, Span
+from exactbayes.model.core.operators import OPERATIONS, SETTLING_VALUES
+from exactbayes.model.network.folds import Monoid
+from exactbayes.model.network.variable import Variable
+from exactbayes.numbers.arithmetic import Number, Values
+from exactbayes.numbers.terms import Name, Phrase, phrase
+
+if TYPE_CHECKING:
+    from exactbayes.model.core.queries import ByState, Call
+
+T = TypeVar("T")
+
+
+class Constant(NamedTuple):
+    value: Any
+    span: Span
+
+
+class Parameter(NamedTuple):
+    name: str
+    span: Span
+
+
+class Reading(NamedTuple):
+    """A number, a label or a truth value for each state of one variable."""
+
+    variable: Variable
+    values: Sequence[Any]
+    span: Span
+    caption: str
+
+
+class Measure(NamedTuple):
+    """The value of a variable that has too many to list: a normal one, or one with no upper end."""
+
+    variable: Variable
+    span: Span
+
+
+class Aggregate(NamedTuple):
+    """A sum, a count, a maximum or the like, of any number of items."""
+
+    monoid: Monoid
+    items: "tuple[Expression, ...]"
+    is_event: bool
+    span: Span
+    caption: str
+
+
+class Operation(NamedTuple):
+    """An operator on the result so far and any further `operands`. `caption` names its result."""
+
+    operator: str
+    operands: "tuple[Expression, ...]"
+    span: Span
+    caption: str = ""
+
+
+class Chain(NamedTuple):
+    """Operations from the left. It is flat, so that a long sum needs no deep recursion."""
+
+    first: "Expression"
+    operations: tuple[Operation, ...]
+    span: Span
+
+
+class Written(NamedTuple):
+    """An expression that the working may quote."""
+
+    expression: "Expression"
+    term: Phrase
+    span: Span
+
+
+Expression: TypeAlias = Union[
+    Constant, Parameter, Reading, Measure, Aggregate, Chain, Written, "Call", "ByState"
+]
+
+
+def evaluate(
+    expression: Expression,
+    leaf: Callable[[Any], T],
+    apply: Callable[[Operation, Sequence[T]], T],
+    truth: Callable[[T], object] = lambda _: None,
+    settling: Mapping[str, bool] = {},
+) -> T:
+    """`leaf` gives the value of all but a chain, and `apply` that of one of its operations.
+
+    Where `truth` says that the condition of an `if` is simply true or false, one branch is enough.
+    So is the left side of an operator in `settling`, if it has the value given there.
+    """
+    try:
+        if not isinstance(expression, Chain):
+            return leaf(expression)
+        result = evaluate(expression.first, leaf, apply, truth, settling)
+        for operation in expression.operations:
+            if operation.operator == "if" and isinstance(holds := truth(result), bool):
+                result = evaluate(operation.operands[not holds], leaf, apply, truth, settling)
+            elif truth(result) is not settling.get(operation.operator, NotImplemented):
+                others = [
+                    evaluate(operand, leaf, apply, truth, settling)
+                    for operand in operation.operands
+                ]
+                result = apply(operation, [result, *others])
+        return result
+    except Error as error:
+        raise error.at(expression.span) from None
+
+
+def number(
+    expression: Expression, values: Values, case: Mapping[Variable, int] | None = None
+) -> Number:
+    """The value of some arithmetic, with any variables in the states of `case`."""
+
+    def leaf(own: Any) -> Any:
+        if isinstance(own, Aggregate):
+            return own.monoid.of(number(item, values, case) for item in own.items)
+        if isinstance(own, Reading) and case:
+            return own.values[case[own.variable]]
+        return values[own.name] if isinstance(own, Parameter) else own.value
+
+    found: Number = evaluate(
+        expression,
+        leaf,
+        lambda operation, own: OPERATIONS[operation.operator](*own),
+        lambda own: own,
+        SETTLING_VALUES,
+    )
+    return found
+
+
+def parts_of(expression: Expression) -> Iterator[Expression]:
+    """An expression and all that is within it, but for the arguments of queries."""
+    yield expression
+    if isinstance(expression, Written):
+        yield from parts_of(expression.expression)
+    elif isinstance(expression, Aggregate):
+        for item in expression.items:
+            yield from parts_of(item)
+    elif isinstance(expression, Chain):
+        yield from parts_of(expression.first)
+        for operation in expression.operations:
+            for operand in operation.operands:
+                yield from parts_of(operand)
+
+
+def variables_in(expressions: Iterable[Expression]) -> list[Variable]:
+    parts = (part for expression in expressions for part in parts_of(expression))
+    return list(dict.fromkeys(p.variable for p in parts if isinstance(p, Reading | Measure)))
+
+
+def form_of(expression: Expression, variables: Sequence[Variable]) -> Hashable:
+    """What is left of an expression when its variables are known only by their positions."""
+    match expression:
+        case Reading(variable, values):
+            return variables.index(variable), tuple(values)
+        case Constant(value):
+            return "constant", value
+        case Parameter(name):
+            return name
+        case Aggregate(monoid, items):
+            return monoid, *(form_of(item, variables) for item in items)
+        case Chain(first, operations):
+            steps = ((o.operator, *(form_of(e, variables) for e in o.operands)) for o in operations)
+            return "chain", form_of(first, variables), *steps
+    return object()
+
+
+def parameters_in(expression: Expression) -> frozenset[str]:
+    return frozenset(part.name for part in parts_of(expression) if isinstance(part, Parameter))
+
+
+def plain_variable(expression: Expression) -> Variable | None:
+    """The variable whose own value this is."""
+    if isinstance(expression, Reading):
+        is_plain = (
+            not isinstance(expression.values[0], bool)
+            and tuple(expression.values) == expression.variable.labels
+        )
+        return expression.variable if is_plain else None
+    return expression.variable if isinstance(expression, Measure) else None
+
+
+def as_written(expression: Expression) -> Written:
+    """A part of some arithmetic, named for the working."""
+    if variable := plain_variable(expression):
+        return Written(expression, phrase(variable.term), expression.span)
+    if (
+        isinstance(expression, Reading)
+        and list(expression.values).count(True) == 1
+        and isinstance(expression.values[0], bool)
+    ):
+        event = expression.variable.fixed(list(expression.values).index(True))
+        return Written(expression, phrase(event), expression.span)
+    last = expression.operations[-1] if isinstance(expression, Chain) else expression
+    caption = getattr(last, "caption", "") or getattr(last, "name", "…")
+    # With two parts, it gets brackets where it is a factor.
+    return Written(expression, Phrase((Name(caption), ""), caption), expression.span)

@@ -1,0 +1,170 @@
+"""The language's functions. Resolving, messages, help, completion and colouring draw on this."""
+
+from typing import Literal, NamedTuple, TypeAlias
+
+from exactbayes.model.network.distributions import DISTRIBUTIONS
+
+# What stands left of the bar, and so what a `Call`'s subjects are.
+Takes: TypeAlias = Literal[
+    "events",  # clauses: events and bare variables
+    "evidence",  # the same, weighed under two hypotheses with `vs` between them
+    "variable",  # one `Variable`
+    "average",  # the same, where a bare normal feature may stand right of the bar
+    "variables",  # several, or none for `*`
+    "quantity",  # arithmetic on variables, as one `Written`
+    "quantities",  # several, each a `Variable` or a `Written`
+    "query",  # a query as a `Written`, and a parameter's name
+    "answer",  # a query as a `Written`
+    "pair",  # two quantities
+    "nodes",  # variables, or parameters that have priors, by name; the conditions too
+    "nothing",
+    "numbers",  # these last are no queries: arithmetic, a condition, or part of a table
+    "list",
+    "ranking",
+    "condition",
+    "table",
+]
+
+
+class Function(NamedTuple):
+    """`example` follows its name. `answered_by` is its module and class in `queries/`."""
+
+    takes: Takes
+    example: str
+    help: str
+    answered_by: str = ""
+
+
+_EVENT, _CHOICE, _SUM = "(G=1 | S=0, T=1)", "(G | S, T=1)", "(Die + Die2 | Die > 2)"
+_PAIR, _LIST = "(A, A + B | B > 2)", "(D[i] for i in 1..5)"
+_EVENTS = "(D[i]=6 for i in 1..5)"
+_SLOPE = "(P(D=yes | Test=pos), prevalence)"
+
+FUNCTIONS = {
+    "P": Function("events", _EVENT, "a probability", "probability.Probability"),
+    "odds": Function("events", _EVENT, "p / (1 - p)", "probability.Odds"),
+    "LR": Function("evidence", "(S=0, T=1 | G=1 vs G=0)", "a likelihood ratio", "ratios.Ratio"),
+    "decide": Function("variable", _CHOICE, "the best actions", "decisions.Decision"),
+    "error": Function(
+        "variable", _CHOICE, "the best guess's chance of error", "decisions.Decision"
+    ),
+    "risk": Function("variable", _CHOICE, "the best action's mean loss", "decisions.Decision"),
+    "bayes_error": Function("average", _CHOICE, "the mean error", "bayes_risk.BayesRisk"),
+    "bayes_risk": Function("average", _CHOICE, "the mean risk", "bayes_risk.BayesRisk"),
+    "map": Function(
+        "variables", "(A, B | C=1), or map(* | C=1)", "the likeliest states", "likeliest.Likeliest"
+    ),
+    "E": Function("quantity", _SUM, "a mean", "moments.Mean"),
+    "Var": Function("quantity", _SUM, "a variance", "moments.Variance"),
+    "sd": Function("quantity", _SUM, "a standard deviation", "moments.Deviation"),
+    "Cov": Function("pair", _PAIR, "a covariance", "moments.Covariance"),
+    "corr": Function("pair", _PAIR, "a correlation", "moments.Correlation"),
+    "MEU": Function("variable", _CHOICE, "the greatest expected utility", "decisions.Decision"),
+    "VPI": Function(
+        "variables",
+        "(Test | C=1), or VPI(*)",
+        "the value of information",
+        "information.Information",
+    ),
+    "separated": Function(
+        "nodes", "(A, B | C, D)", "independence by the arrows", "separation.Separated"
+    ),
+    "independent": Function(
+        "quantities", "(S, T | G)", "true or false", "independence.Independent"
+    ),
+    "parameters": Function("nothing", "()", "the free numbers", "factorization.Parameters"),
+    "factorization": Function(
+        "nothing", "()", "the tables' product", "factorization.Factorization"
+    ),
+    "bounds": Function(
+        "answer", " P(G=1 | S=0, T=1)", "the range with no independence assumed", "bounds.Bounds"
+    ),
+    "derivative": Function("query", _SLOPE, "a rate of change", "derivative.Derivative"),
+    "abs": Function("numbers", "(x)", "the size, without the sign"),
+    "choose": Function("numbers", "(n, k)", "the ways to choose k of n"),
+    "factorial": Function("numbers", "(n)", "n!"),
+    "mod": Function("numbers", "(a, b)", "the remainder of a / b"),
+    "floor": Function("numbers", "(x)", "rounded down"),
+    "ceil": Function("numbers", "(x)", "rounded up"),
+    "sqrt": Function("numbers", "(x)", "a square root"),
+    "if": Function("numbers", "(EVENT, a, b)", "a where the event holds, else b"),
+    "sum": Function("list", _LIST, "the sum"),
+    "product": Function("list", _LIST, "the product"),
+    "min": Function("list", _LIST, "the least"),
+    "max": Function("list", _LIST, "the greatest"),
+    "distinct": Function("list", _LIST, "how many different values"),
+    "count": Function("list", _EVENTS, "how many hold"),
+    "any": Function("list", _EVENTS, "whether one holds"),
+    "all": Function("list", _EVENTS, "whether all hold"),
+    "highest": Function("ranking", "(3, D)", "the greatest few"),
+    "lowest": Function("ranking", "(3, D)", "the least few"),
+    "do": Function("condition", "(X=1)", "an intervention"),
+    "likelihood": Function("condition", "(X, {1: 4, 0: 1})", "uncertain evidence"),
+    "N": Function("table", "(X | Y=b) = {a: 3, ...}", "counts"),
+    "normal": Function("table", "(mean=0, sd=1)", "a distribution"),
+    "beta": Function("table", "(1, 1)", "a parameter's prior"),
+    **{
+        name: Function("table", f"({', '.join(own.arguments)})", "a distribution")
+        for name, own in DISTRIBUTIONS.items()
+    },
+    "uniform": Function("table", "(1..6)", "a distribution: whole numbers, equally likely"),
+}
+QUERIES = [name for name, function in FUNCTIONS.items() if function.answered_by]
+# What books and other tools call some of them, in small letters.
+OTHER_NAMES = {
+    other: name
+    for name, others in {
+        "P": "p pr prob probability",
+        "E": "e mean ev expectation expected average avg",
+        "Var": "v var variance",
+        "sd": "sd std stdev stddev sigma",
+        "Cov": "cov covariance",
+        "corr": "cor correlation rho",
+        "choose": "c comb ncr binom combinations",
+        "factorial": "fact",
+        "product": "prod",
+        "distinct": "unique",
+        "ceil": "ceiling",
+        "map": "argmax mode mpe",
+        "separated": "dsep d_separated",
+        "VPI": "voi evpi",
+        "binomial": "b bin",
+        "bernoulli": "ber bern",
+        "uniform": "u unif randint discrete_uniform",
+        "geometric": "geo geom",
+        "hypergeometric": "h hg hyp hyper hypergeom",
+        "negative_binomial": "nb nbinom negbin pascal",
+        "poisson": "po poi pois",
+        "normal": "norm gauss gaussian",
+    }.items()
+    for other in others.split()
+}
+# What is asked for in another way.
+INSTEAD = {
+    name: hint
+    for names, hint in {
+        "exp": "for a Poisson probability, declare `variable X ~ poisson(2)` and ask P(X=3)",
+        "round": "answers are exact; `--digits` sets the decimal beside them",
+        "pow power": "write `^` for a power",
+        "perm npr permutations": "write factorial(n) / factorial(n - k)",
+        "range": "write a range as 1..6",
+        "median quantile": "tabulate P(X <= k) for k in 0..10, and see where it passes 1/2",
+        "utility loss": "give them in a block: a line of states, then a row for each action",
+        "cdf": "write P(X <= k)",
+        "pmf pdf": "write P(X = k)",
+        "phi φ": "declare `variable Z ~ normal(mean=0, sd=1)` and ask P(Z < 1.96)",
+        "even odd": "write mod(X, 2) = 0 for even, and = 1 for odd",
+    }.items()
+    for name in names.split()
+}
+
+
+def distribution_as_meant(name: str, arguments: str) -> str | None:
+    """How to write what a book calls `Bin(10, 0.5)` or `N(0, 1)`."""
+    name = name.casefold()
+    name = {"n": "normal", "binom": "binomial"}.get(name) or OTHER_NAMES.get(name, name)
+    if name == "normal" and "=" not in arguments:
+        mean, _, spread = arguments.partition(",")
+        # Books differ on whether the second number is the variance.
+        return f"normal(mean={mean.strip()}, sd={'1' if spread.strip() == '1' else '...'})"
+    return f"{name}({arguments})" if name in (*DISTRIBUTIONS, "normal", "beta") else None

@@ -1,0 +1,141 @@
+"""A model with every name resolved, but its tables not yet joined, counted or checked."""
+
+from collections.abc import Iterable, Mapping, Sequence, Set
+from typing import Any, NamedTuple, TypeAlias
+
+from exactbayes.base.errors import Error, ModelError, Span
+from exactbayes.data.table import DataTable
+from exactbayes.model.core.diagnostics import Diagnostics
+from exactbayes.model.network.backoff import Leans
+from exactbayes.model.network.conditionals import Cell, Conditional
+from exactbayes.model.network.distributions import Named
+from exactbayes.model.network.draws import Drawn
+from exactbayes.model.network.network import Assumptions, Loss, Shape
+from exactbayes.model.network.parameters import Parameter
+from exactbayes.model.network.variable import Variable
+from exactbayes.numbers.arithmetic import Number
+
+# The states of each parent for which a row holds.
+Condition: TypeAlias = Mapping[Variable, frozenset[int]]
+
+# Stands among a row's states for its `?`.
+MISSING = -1
+
+
+class WrittenRow(NamedTuple):
+    """Some or all of one row, as one line or one row of a block gives it.
+
+    `cells` go by state, or by MISSING. A `condition` of None is `else`. A row that is `named` is
+    whole and valid. `apart` holds parents whose states its line gave different numbers.
+    """
+
+    counts: bool
+    variable: Variable
+    condition: Condition | None
+    cells: Sequence[tuple[int, Cell]]
+    span: Span
+    total: Cell | None = None
+    named: Named | None = None
+    apart: tuple[Variable, ...] = ()
+
+
+class FeatureRow(NamedTuple):
+    """One line for a feature that has no states: a normal's mean and spread, or counts of words."""
+
+    variable: Variable
+    condition: Condition
+    cells: Mapping[str, Cell]
+    span: Span
+
+
+class Copy(NamedTuple):
+    """`P(variable | parents) = P(original | original_parents)`."""
+
+    variable: Variable
+    parents: tuple[Variable, ...]
+    original: Variable
+    original_parents: tuple[Variable, ...]
+    span: Span
+
+
+class Cases(NamedTuple):
+    """One `data` statement's table, and its column of weights."""
+
+    table: DataTable
+    weight: str | None
+    is_file: bool
+    span: Span
+
+    def column(self, name: str) -> str | None:
+        column = self.table.find(name)
+        return None if column == self.weight else column
+
+
+class OwnTables(NamedTuple):
+    """A variable's own table is in one of the first four; a draw's members are `defined` too.
+
+    `margins` only check a block's sums.
+    """
+
+    rows: dict[Variable, list[WrittenRow]]
+    features: dict[Variable, list[FeatureRow]]
+    copies: dict[Variable, Copy]
+    defined: Mapping[Variable, Conditional]
+    margins: list[WrittenRow]
+
+    def add(self, entry: WrittenRow | FeatureRow | Copy) -> None:
+        variable = entry.variable
+        if isinstance(entry, FeatureRow):
+            self.features.setdefault(variable, []).append(entry)
+            return
+        rows = self.rows.get(variable)
+        other = self.defined.get(variable) or self.copies.get(variable) or (rows and rows[0])
+        both_rows = isinstance(entry, WrittenRow) and rows and rows[0].counts == entry.counts
+        if other and not both_rows:
+            message = f"{variable} has a table already, and a variable gets only one"
+            raise ModelError(message, entry.span, "remove one", [(other.span, "the other is here")])
+        if isinstance(entry, Copy):
+            self.copies[variable] = entry
+        else:
+            self.rows.setdefault(variable, []).append(entry)
+
+    def parents(self) -> dict[Variable, tuple[tuple[Variable, ...], Span]]:
+        """What each table is conditioned on, and where it is written."""
+        own = {
+            variable: (_conditioned_on(row.condition for row in rows), rows[0].span)
+            for tables in (self.rows, self.features)
+            for variable, rows in tables.items()
+        }
+        own |= {v: (copy.parents, copy.span) for v, copy in self.copies.items()}
+        return own | {v: (t.parents, t.span) for v, t in self.defined.items() if t.span}
+
+
+def _conditioned_on(conditions: Iterable[Condition | None]) -> tuple[Variable, ...]:
+    return tuple(dict.fromkeys(parent for condition in conditions for parent in condition or ()))
+
+
+class Model(NamedTuple):
+    """`unusable` holds the names whose declaration is faulty or unfinished, each with why.
+
+    Each of the `facts` is a `Fact`, or an `Independence` of events.
+    """
+
+    variables: Sequence[Variable]
+    parameters: Sequence[Parameter]
+    assumptions: Assumptions
+    smoothing: Mapping[Variable, Number]
+    tables: OwnTables
+    losses: Mapping[Variable, Loss]
+    data: Sequence[Cases]
+    data_options: Mapping[str, Sequence[str]]
+    unusable: Mapping[str, Error]
+    diagnostics: Diagnostics
+    shape: Shape
+    facts: Sequence[Any] = ()
+    leans: Mapping[Variable, tuple[Leans, Span]] = {}
+    states_from_data: Set[Variable] = frozenset()
+
+    @property
+    def has_draws(self) -> bool:
+        names = (rows[0].named.name for rows in self.tables.rows.values() if rows[0].named)
+        return "hypergeometric" in names or Drawn in map(type, self.tables.defined.values())

@@ -1,0 +1,168 @@
+"""The operators on exact numbers and truth values."""
+
+import operator
+from collections.abc import Callable, Collection
+from functools import reduce
+from math import comb, factorial, floor
+from typing import Any
+
+from exactbayes.base import limits
+from exactbayes.base.errors import QueryError
+from exactbayes.base.text import listed
+from exactbayes.model.network.polynomials import Polynomial
+from exactbayes.numbers.arithmetic import (
+    Number,
+    Operator,
+    Symbolic,
+    UndefinedError,
+    are_equal,
+    compare,
+    divide,
+    greatest,
+    is_formula,
+    is_negative,
+    least,
+    short_text,
+    sign,
+)
+from exactbayes.numbers.terms import Formed, Term
+
+
+def power(base: Number, exponent: Number, most_digits: int = limits.POWER_DIGITS) -> Number:
+    if isinstance(exponent, Polynomial):
+        raise exponent.refusal()
+    if isinstance(exponent, Symbolic) or exponent.denominator != 1:
+        raise QueryError("a power must be a whole number", help="for a square root, write sqrt(x)")
+    times = abs(exponent.numerator)
+    if isinstance(base, Symbolic):
+        limits.require(times, limits.FORMULA_DEGREE, "this formula would have degree {}", None)
+        result = base.power(times)
+    else:
+        digits = times * (_bits(base) - 1) * 3 // 10
+        limits.require(digits, most_digits, "this power has {} digits or more", None)
+        result = base**times
+    return divide(1, result) if exponent < 0 else result
+
+
+def _bounded(operation: Operator) -> Operator:
+    """The operation, refused where its result could be too long to work with."""
+
+    def bounded(left: Number, right: Number) -> Any:
+        bits = _bits(left) + _bits(right)
+        if bits > limits.RESULT_DIGITS:
+            limits.require(
+                bits * 3 // 10, limits.RESULT_DIGITS, "this result could have {} digits", None
+            )
+        return operation(left, right)
+
+    return bounded
+
+
+def _bits(number: Number) -> int:
+    return (
+        0
+        if isinstance(number, Symbolic)
+        else max(abs(number.numerator), number.denominator).bit_length()
+    )
+
+
+def _whole(number: Number, function: str) -> int:
+    if isinstance(number, Polynomial):
+        raise number.refusal()
+    if is_formula(number):
+        sign(number)  # Without values, this says which parameters need one.
+    if isinstance(number, Symbolic) or number.denominator != 1:
+        raise UndefinedError(f"`{function}` takes whole numbers, and this is {short_text(number)}")
+    return int(number)
+
+
+def _factorial(number: Number) -> Number:
+    if (n := _whole(number, "factorial")) < 0:
+        raise UndefinedError(f"`factorial` takes no negative number, and this is {n}")
+    _require_short(n * n.bit_length())
+    return factorial(n)
+
+
+def _choose(things: Number, chosen: Number) -> Number:
+    n, k = _whole(things, "choose"), _whole(chosen, "choose")
+    if not 0 <= k <= n:
+        return 0
+    _require_short(min(n, min(k, n - k) * n.bit_length()))
+    return comb(n, k)
+
+
+def _require_short(bits: int) -> None:
+    limits.require(bits * 3 // 10, limits.POWER_DIGITS, "this result could have {} digits", None)
+
+
+def _floor(number: Number) -> Number:
+    if not isinstance(number, Symbolic):
+        return floor(number)
+    if is_formula(number):
+        names = listed(number.names())
+        raise QueryError(f"rounding needs a value for {names}", help="give one with `where`")
+    found: int = number.real().floor()
+    return found
+
+
+def is_among(values: Collection[Any], number: Number) -> bool:
+    if isinstance(number, Symbolic):
+        return any(are_equal(number, value) for value in sorted(values, reverse=True))
+    return number in values
+
+
+def square_root(number: Number) -> Number:
+    from exactbayes.numbers.symbolic.closed import square_root
+
+    if is_negative(number):
+        raise UndefinedError(f"{short_text(number)} is negative, so it has no square root")
+    return square_root(number)
+
+
+ARITHMETIC: dict[str, Callable[..., Number]] = {
+    "+": _bounded(operator.add),
+    "-": _bounded(operator.sub),
+    "*": _bounded(operator.mul),
+    "/": _bounded(divide),
+    "^": power,
+    "negative": lambda number: 0 - number,
+    "min": lambda *numbers: least(numbers),
+    "max": lambda *numbers: greatest(numbers),
+    "abs": lambda number: greatest([number, 0 - number]),
+    "choose": _choose,
+    "factorial": _factorial,
+    "floor": _floor,
+    "ceil": lambda number: 0 - _floor(0 - number),
+    "mod": lambda number, divisor: number - divisor * _floor(divide(number, divisor)),
+    "sqrt": square_root,
+}
+COMPARISONS: dict[str, Callable[..., bool]] = {
+    "=": are_equal,
+    "!=": lambda left, right: not are_equal(left, right),
+    "<": lambda left, right: compare(left, right) < 0,
+    "<=": lambda left, right: compare(left, right) <= 0,
+    ">": lambda left, right: compare(left, right) > 0,
+    ">=": lambda left, right: compare(left, right) >= 0,
+}
+LOGIC: dict[str, Callable[..., bool]] = {
+    "and": operator.and_,
+    "or": operator.or_,
+    "not": operator.not_,
+}
+# One operand of this value settles the result, so the other need have none.
+SETTLING_VALUES = {"and": False, "or": True}
+# `of` applies a function that resolving has made, such as a test for membership.
+OPERATIONS: dict[str, Callable[..., Any]] = {
+    **ARITHMETIC,
+    **COMPARISONS,
+    **LOGIC,
+    "if": lambda holds, then, otherwise: then if holds else otherwise,
+    "of": operator.call,
+}
+
+
+def worked_out(term: Term) -> Any:
+    if not isinstance(term, Formed):
+        return term
+    parts, step = list(map(worked_out, term.terms)), OPERATIONS[term.operator]
+    return step(*parts) if len(parts) < 3 or term.operator == "if" else reduce(step, parts)

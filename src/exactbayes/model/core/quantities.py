@@ -1,0 +1,339 @@
+"""Functions of variables, such as `A + B >= 10`, built as chains of small factors."""
+
+import itertools
+import operator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from functools import partial
+from typing import Any, NamedTuple
+
+from exactbayes.base import limits
+from exactbayes.base.errors import Error, Span
+from exactbayes.model.core.expressions import (
+    Aggregate,
+    Chain,
+    Expression,
+    Measure,
+    Operation,
+    Parameter,
+    Reading,
+    evaluate,
+    form_of,
+    parts_of,
+    variables_in,
+)
+from exactbayes.model.core.operators import (
+    ARITHMETIC,
+    COMPARISONS,
+    LOGIC,
+    OPERATIONS,
+    SETTLING_VALUES,
+    power,
+)
+from exactbayes.model.core.pairs import by_repeats
+from exactbayes.model.network.factor import Doubt, Factor
+from exactbayes.model.network.folds import (
+    DISTINCT,
+    MONOIDS,
+    PAIRS,
+    Fold,
+    representatives,
+    require_few,
+    totals_of,
+)
+from exactbayes.model.network.network import Network
+from exactbayes.model.network.polynomials import EndlessError, StraddleError
+from exactbayes.model.network.variable import Key, Variable, combinations, keys
+from exactbayes.numbers.arithmetic import UndefinedError, Values, exact_text
+
+# Up to this many combinations, one table is cheaper than another link in the chain.
+_DIRECT = 64
+# These run once for each case, so they skip the check on length, and powers must be shorter.
+_ON_VARIABLES: dict[str, Callable[..., Any]] = OPERATIONS | {
+    "+": operator.add,
+    "-": operator.sub,
+    "^": partial(power, most_digits=limits.NUMBER_DIGITS // 10),
+}
+
+
+class Quantity(NamedTuple):
+    """A number, or a truth value, for each combination of the states in `scope`, in order.
+
+    Where it has none, the value is the error that says why.
+    """
+
+    scope: tuple[Variable, ...]
+    values: Mapping[Key, Any]
+    span: Span
+    caption: str
+
+    @property
+    def is_event(self) -> bool:
+        return isinstance(next(_defined(self.values.values()), None), bool)
+
+
+class Quantities:
+    """`chain` gathers what defines new links, and `doubts` the cases with no value."""
+
+    def __init__(self, values: Values, network: Network | None = None) -> None:
+        self._stand_ins = network.stand_ins if network else {}
+        self._priors = network.priors if network else {}
+        self.chain: list[Factor | Fold] = []
+        self.doubts: list[Doubt] = []
+        self._values = values
+        self._cases = 0
+        self._tables: dict[Hashable, tuple[Factor, Quantity]] = {}
+        self._has_undefined = False
+
+    def of(self, expression: Expression) -> Quantity:
+        """It has a stand-in wherever it has no value, and those cases become doubts."""
+        for part in parts_of(expression):
+            if isinstance(part, Chain):
+                _refuse_long_sum(part)
+        return self._total(self._evaluate(expression))
+
+    def _evaluate(self, expression: Expression) -> Quantity:
+        return evaluate(expression, self._leaf, self._apply, lambda own: own.values.get(()))
+
+    def _total(self, quantity: Quantity) -> Quantity:
+        values = quantity.values
+        if not self._has_undefined:
+            return quantity
+        if next(_defined(values.values()), None) is None:
+            raise next(iter(values.values()))
+        for error in dict.fromkeys(v for v in values.values() if isinstance(v, Error)):
+            cases = {key: 1 for key, value in values.items() if value is error}
+            self.doubts.append(Doubt(Factor(quantity.scope, cases), error))
+            stand_in = quantity.is_event or next(_defined(values.values()))
+            values = {**values, **dict.fromkeys(cases, stand_in)}
+        return quantity._replace(values=values)
+
+    def link(self, quantity: Quantity, name: str | None = None) -> tuple[Variable, list[Any]]:
+        """A new variable that equals `quantity`, and the value of each of its states.
+
+        With a `name` it is one of the model's own variables.
+        """
+        distinct = dict.fromkeys(quantity.values.values())
+        variable, values = _variable(distinct, quantity.is_event, quantity, name)
+        position = {value: index for index, value in enumerate(values)}
+        weights = {(*key, position[value]): 1 for key, value in quantity.values.items()}
+        self.chain.append(Factor((*quantity.scope, variable), weights))
+        return variable, values
+
+    def _leaf(self, leaf: Any) -> Quantity:
+        if isinstance(leaf, Reading):
+            values: dict[Key, Any] = {(state,): value for state, value in enumerate(leaf.values)}
+            return Quantity((leaf.variable,), values, leaf.span, leaf.caption)
+        if isinstance(leaf, Measure):
+            if leaf.variable not in self._stand_ins:
+                raise StraddleError(leaf.variable, None)
+            table = self._stand_ins[leaf.variable]
+            self.doubts += table.doubts
+            return self._leaf(Reading(table.variable, table.values, leaf.span, str(leaf.variable)))
+        if isinstance(leaf, Aggregate):
+            return self._aggregate(leaf)
+        if isinstance(leaf, Parameter):
+            return Quantity((), {(): self._values[leaf.name]}, leaf.span, leaf.name)
+        return Quantity((), {(): leaf.value}, leaf.span, "a constant")
+
+    def _aggregate(self, aggregate: Aggregate) -> Quantity:
+        if rewritten := by_repeats(aggregate):
+            return self._evaluate(rewritten)
+        _, items, _, span, caption = aggregate
+        parts = list(map(self._item, items))
+        every = (value for part in parts for value in part.values.values())
+        errors = [*{v: 0 for v in every if isinstance(v, Error)}] if self._has_undefined else []
+        if not errors:
+            return self._folded(aggregate, parts)
+        # A second fold finds an item with no value, so that an `if` outside can still avoid it.
+        faults, sound = [], []
+        for part in parts:
+            own = part.values.items()
+            stand_in = next(_defined(part.values.values()), False)
+            faults.append(
+                part._replace(
+                    values={k: errors.index(v) if isinstance(v, Error) else -1 for k, v in own}
+                )
+            )
+            sound.append(
+                part._replace(values={k: stand_in if isinstance(v, Error) else v for k, v in own})
+            )
+        fault = self._folded(aggregate._replace(monoid=MONOIDS["max"], is_event=False), faults)
+        both = [fault, self._folded(aggregate, sound)]
+        scope = _union(both)
+        cases = (errors[n] if n >= 0 else value for n, value in _cases(both, scope))
+        return Quantity(scope, dict(zip(keys(scope), cases)), span, caption)
+
+    def _folded(self, aggregate: Aggregate, parts: Sequence[Quantity]) -> Quantity:
+        monoid, _, is_event, span, caption = aggregate
+        start, terms = monoid.zero, dict[Variable, tuple[Any, ...]]()
+        for scope, values, *_ in _numbered(parts) if monoid in (DISTINCT, PAIRS) else parts:
+            lifted = tuple(map(monoid.lift, values.values()))
+            if not scope:
+                start = monoid.add(start, lifted[0])
+            else:
+                earlier = terms.get(scope[0])
+                terms[scope[0]] = tuple(map(monoid.add, earlier, lifted)) if earlier else lifted
+        if not terms:
+            return Quantity((), {(): monoid.finish(start)}, span, caption)
+        totals = totals_of(monoid, start, list(terms.values()), span)
+        link, results = _variable(totals, is_event, aggregate)
+        self.chain.append(
+            Fold(link, {own: i for i, own in enumerate(results)}, monoid, start, terms)
+        )
+        return Quantity((link,), {(i,): own for i, own in enumerate(results)}, span, caption)
+
+    def _item(self, item: Expression) -> Quantity:
+        """An item as a function of one variable at most. Those of one form share a table."""
+        variables = variables_in([item])
+        if len(variables) < 2 or not isinstance(item, Chain):
+            return self._sealed(self._evaluate(item))
+        if (form := form_of(item, variables)) in self._tables:
+            factor, quantity = self._tables[form]
+            link = Variable(item.operations[-1].caption, factor.scope[-1].states, "link", item.span)
+            self.chain.append(factor._replace(scope=(*variables, link)))
+            return quantity._replace(scope=(link,))
+        pieces = len(self.chain)
+        quantity = self._sealed(self._evaluate(item))
+        match self.chain[pieces:]:
+            case [Factor() as factor] if not self._has_undefined and factor.scope == (
+                *variables,
+                *quantity.scope,
+            ):
+                self._tables[form] = factor, quantity
+        return quantity
+
+    def _apply(self, operation: Operation, operands: Sequence[Quantity]) -> Quantity:
+        function = _ON_VARIABLES[operation.operator]
+        if self._priors and operation.operator in COMPARISONS and (test := self._test(operands)):
+            self.chain.append(Factor((test,), {(0,): 1, (1,): 1}))
+            return Quantity((test,), {(0,): function(1, 0), (1,): function(-1, 0)}, *operation[2:])
+        if operation.operator in ARITHMETIC and any(operand.is_event for operand in operands):
+            function = partial(_on_indicators, function)
+        elif operation.operator == "if" and not (operands[1].is_event and operands[2].is_event):
+            operands = [operands[0], *map(_as_number, operands[1:])]
+        if self._has_undefined:
+            function = partial(_passing_on, function)
+        scope = _union(operands)
+        if combinations(scope) > _DIRECT and all(len(o.scope) < len(scope) for o in operands):
+            operands = [self._sealed(operand) for operand in operands]
+            scope = _union(operands)
+        self._cases += combinations(scope)
+        require_few(self._cases, operation.span)
+        if self._stand_ins:
+            # The last case holds the open ends. If that is refused, nothing need be cut.
+            with suppress(UndefinedError, EndlessError):
+                function(*([*operand.values.values()][-1] for operand in operands))
+        values: dict[Key, Any] = {}
+        failure = None
+        for key, case in zip(keys(scope), _cases(operands, scope)):
+            try:
+                values[key] = function(*case)
+            except (UndefinedError, EndlessError) as error:
+                values[key] = failure = failure or _no_value(error, operation, operands)
+                self._has_undefined = True
+        return Quantity(scope, values, operation.span, operation.caption)
+
+    def _test(self, sides: Sequence[Quantity]) -> Variable | None:
+        """Whether the left side is the greater, if that depends on a parameter with a prior."""
+        from exactbayes.model.priors import inequality, priors_in
+
+        left, right = (side.values.get((), 0) for side in sides)
+        if any(priors_in(value, self._priors) for side in sides for value in side.values.values()):
+            if sides[0].scope or sides[1].scope:
+                return inequality(None, self._priors)
+            if priors_in(left - right, self._priors):
+                return inequality(left - right, self._priors)
+        return None
+
+    def _sealed(self, quantity: Quantity) -> Quantity:
+        """The same quantity as a function of one variable at most."""
+        if len(quantity.scope) < 2:
+            return quantity
+        link, values = self.link(quantity)
+        return quantity._replace(scope=(link,), values={(i,): v for i, v in enumerate(values)})
+
+
+def _variable(
+    distinct: Collection[Any], is_event: bool, of: Quantity | Aggregate, name: str | None = None
+) -> tuple[Variable, list[Any]]:
+    """A variable with a state for each of these values."""
+    values = list(_defined(distinct))
+    if is_event:
+        values, states = [True, False], ["true", "false"]
+    else:
+        if all(isinstance(value, int | Fraction) for value in values):
+            values.sort()
+        limits.require(len(values), limits.STATES, "this takes {} values", of.span)
+        states = [value if isinstance(value, str) else exact_text(value) for value in values]
+    errors = [value for value in distinct if isinstance(value, Error)]
+    role = "link" if name is None else "define"
+    return Variable(
+        name or of.caption, states + ["undefined"] * len(errors), role, of.span
+    ), values + errors
+
+
+def _numbered(parts: Sequence[Quantity]) -> list[Quantity]:
+    """A number for each value, the same for those that are equal, as formulas may be at a point."""
+    every = dict.fromkeys(value for part in parts for value in part.values.values())
+    numbers = {value: place for place, value in enumerate(every)}
+    numbers |= {form: numbers[same] for form, same in representatives(every).items()}
+    return [p._replace(values={key: numbers[v] for key, v in p.values.items()}) for p in parts]
+
+
+def _cases(operands: Sequence[Quantity], scope: Sequence[Variable]) -> Iterable[Sequence[Any]]:
+    """The operands' values for each combination of the states in `scope`."""
+    if sum(len(operand.scope) for operand in operands) == len(scope):
+        return itertools.product(*(operand.values.values() for operand in operands))
+    places = [(o.values, [scope.index(variable) for variable in o.scope]) for o in operands]
+    return ([v[tuple([key[i] for i in at])] for v, at in places] for key in keys(scope))
+
+
+def _defined(values: Iterable[Any]) -> Iterator[Any]:
+    return (value for value in values if not isinstance(value, Error))
+
+
+def _as_number(quantity: Quantity) -> Quantity:
+    values = {k: int(v) if isinstance(v, bool) else v for k, v in quantity.values.items()}
+    return quantity._replace(values=values)
+
+
+def _on_indicators(function: Callable[..., Any], *values: Any) -> Any:
+    """An event counts as 1 or 0."""
+    return function(*(0 + value for value in values))
+
+
+def _passing_on(function: Callable[..., Any], *values: Any) -> Any:
+    """What has no value spoils the result, unless `if`, `and` or `or` settles it without that."""
+    if function is OPERATIONS["if"] and not isinstance(values[0], Error):
+        return function(*values)
+    for connective, settled in SETTLING_VALUES.items():
+        if function is LOGIC[connective] and any(value is settled for value in values):
+            return settled
+    return next((value for value in values if isinstance(value, Error)), None) or function(*values)
+
+
+def _no_value(error: Error, operation: Operation, operands: Sequence[Quantity]) -> Error:
+    if isinstance(error, EndlessError):
+        return error.at(operation.span)
+    divisor = operands[0 if operation.operator == "^" else -1]
+    where = f" where {divisor.caption} is 0" * bool(divisor.scope and "division" in error.message)
+    hint = error.hints[0] if error.hints else "rule that out in the condition"
+    return UndefinedError(error.message + where, operation.span, hint)
+
+
+def _refuse_long_sum(chain: Chain) -> None:
+    """A sum of different variables that is sure to be too large is refused at once."""
+    terms = [chain.first, *(o.operands[0] for o in chain.operations if o.operator in ("+", "-"))]
+    sizes = {term.variable: len(set(term.values)) for term in terms if isinstance(term, Reading)}
+    if len(sizes) > len(chain.operations):
+        cases, (sums, *others) = 0, sizes.values()
+        for values in others:
+            # Adding one of n values to one of m gives m + n - 1 sums at least.
+            cases, sums = cases + sums * values, sums + values - 1
+        require_few(cases, chain.span)
+
+
+def _union(operands: Sequence[Quantity]) -> tuple[Variable, ...]:
+    return tuple(dict.fromkeys(variable for operand in operands for variable in operand.scope))

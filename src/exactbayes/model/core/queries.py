@@ -1,0 +1,127 @@
+"""Resolved queries. Text, the Python API and `--all` all build these."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+from exactbayes.base.errors import NOWHERE, Note, QueryError, Span
+from exactbayes.model.core.expressions import Chain, Expression, Written, variables_in
+from exactbayes.model.core.functions import FUNCTIONS
+from exactbayes.model.core.operators import COMPARISONS
+from exactbayes.model.network.variable import Variable
+from exactbayes.numbers.arithmetic import Number
+from exactbayes.numbers.terms import Notation, Phrase, phrase, probability
+
+
+class Fixed(NamedTuple):
+    """`X=v`, or `do(X=v)` if it is `forced`. A bare variable has no `state`: it takes each.
+
+    A condition on a variable with no prior is forced too, but `is_supposed`, and shown plain.
+    """
+
+    variable: Variable
+    state: int | None = None
+    span: Span = NOWHERE
+    forced: bool = False
+    is_supposed: bool = False
+
+    @property
+    def term(self) -> Notation:
+        own = self.variable.term if self.state is None else self.variable.fixed(self.state)
+        return probability([own], function="do") if self.forced and not self.is_supposed else own
+
+
+class Holds(NamedTuple):
+    """Any other event."""
+
+    event: Expression
+    term: Notation
+    span: Span
+
+
+class Likelihood(NamedTuple):
+    variable: Variable
+    weights: Mapping[int, Expression]
+    term: Notation
+    span: Span
+
+
+class Observed(NamedTuple):
+    """The text or the number of a feature that has no states."""
+
+    variable: Variable
+    value: Expression
+    term: Notation
+    span: Span
+
+
+Clause: TypeAlias = Fixed | Holds | Likelihood | Observed
+
+
+class Call(NamedTuple):
+    """`function(subjects | given vs versus)`. Its `Function` says what the subjects are."""
+
+    function: str
+    subjects: Sequence[Any]
+    given: Sequence[Clause]
+    term: Notation
+    span: Span = NOWHERE
+    versus: Sequence[Clause] = ()
+
+
+def variables_of(call: Call) -> Iterator[Variable]:
+    """Those that it names, though not in a query within it."""
+    for part in [*call.subjects, *call.given, *call.versus]:
+        for own in part if isinstance(part, list) else [part]:
+            if isinstance(own, Variable | Fixed | Likelihood | Observed):
+                yield own if isinstance(own, Variable) else own.variable
+            elif isinstance(own, Holds | Written):
+                yield from variables_in([own.event if isinstance(own, Holds) else own])
+
+
+def probability_call(asked: Sequence[Clause], given: Sequence[Clause]) -> Call:
+    return Call("P", asked, given, probability((c.term for c in asked), (c.term for c in given)))
+
+
+def misuse(function: str, message: str, span: Span) -> QueryError:
+    return QueryError(message, span, f"write it as in {function}{FUNCTIONS[function].example}")
+
+
+class ByState(NamedTuple):
+    """`{state: value, ...}`, for the variable of the table that it is compared with."""
+
+    entries: Sequence[tuple[str, Span, Expression]]
+    span: Span
+
+
+class Query(NamedTuple):
+    """A whole query. `values` are its parameters'; `solve` seeks those of the `unknown` one.
+
+    `subject` is its `term` without `explain`. It `equates` unless "subject = value" would read
+    wrongly, as after `where p = 1`.
+    """
+
+    asked: Written
+    values: Mapping[str, Number]
+    term: Phrase
+    subject: Phrase
+    span: Span = NOWHERE
+    unknown: str | None = None
+    checks: bool = False
+    explains: bool = False
+    equates: bool = True
+    remarks: Sequence[str] = ()
+    notes: Sequence[Note] = ()
+    has_decimals: bool = False
+
+
+def query_of(call: Call, values: Mapping[str, Number]) -> Query:
+    term = phrase(call.term)
+    return Query(Written(call, term, call.span), values, term, term)
+
+
+def sides_of(expression: Expression) -> tuple[Written, str, Written] | None:
+    """The sides and the sign of a comparison of answers."""
+    match expression:
+        case Chain(Written() as left, [(sign, [Written() as right], _, _)]) if sign in COMPARISONS:
+            return left, sign, right
+    return None

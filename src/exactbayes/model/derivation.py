@@ -1,0 +1,167 @@
+"""The steps of a derivation, and the page that they are written on, which keeps it short."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
+from itertools import count, pairwise
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+from exactbayes.base.text import counted
+from exactbayes.numbers.terms import Formed, Term, formed, in_decimals
+
+T = TypeVar("T")
+
+# How many rows of an answer get their own working, and how many terms are written out.
+MOST_ROWS = 4
+MOST_TERMS = 24
+
+
+class Heading(NamedTuple):
+    text: str
+
+
+class Words(NamedTuple):
+    """An author's own prose, in which nothing is taken for notation."""
+
+    text: str
+    is_emphasised: bool = False
+
+
+class Remark(NamedTuple):
+    """Running text. Its strings are prose, and its other terms are typeset."""
+
+    parts: tuple[Term | Words, ...]
+
+
+def remark(*parts: Term | Words) -> Remark:
+    return Remark(parts)
+
+
+class Equation(NamedTuple):
+    """A chain of sides. The last is given as a decimal too if it is a `result`."""
+
+    sides: tuple[Term, ...]
+    relation: str = "="
+    result: bool = False
+
+
+class Grid(NamedTuple):
+    """The first `labels` columns name the rows. Numbers get `decimals` beside them, if asked."""
+
+    headings: tuple[Term, ...]
+    rows: tuple[tuple[Term, ...], ...]
+    labels: int = 0
+    decimals: bool = True
+
+
+class Branch(NamedTuple):
+    """A way through a tree: a state and a probability at each stage, and their product."""
+
+    states: tuple[Term, ...]
+    factors: tuple[Term, ...]
+    product: Term
+    is_marked: bool
+
+
+class Tree(NamedTuple):
+    stages: tuple[Term, ...]
+    branches: tuple[Branch, ...]
+
+    @property
+    def grid(self) -> Grid:
+        rows = tuple(
+            (*states, Formed("*", factors), product, "*" * is_marked)
+            for states, factors, product, is_marked in self.branches
+        )
+        return Grid((*self.stages, "factors", "product", ""), rows, len(self.stages), False)
+
+
+Step: TypeAlias = Heading | Remark | Equation | Grid | Tree
+
+
+class Page:
+    """Steps in order. What is on the page already is not written again."""
+
+    def __init__(self, has_decimals: bool = False) -> None:
+        self.steps: list[Step] = []
+        self.has_decimals = has_decimals
+        self.numbers = count(1)
+        self._written: set[object] = set()
+        self._heading: str | None = None
+
+    def is_new(self, thing: object) -> bool:
+        known = thing in self._written
+        self._written.add(thing)
+        return not known
+
+    def heading(self, text: str) -> None:
+        """Start a section. It appears only if something is written in it."""
+        self._heading = text
+
+    def add(self, step: Step) -> None:
+        if self.is_new((type(step), step)):
+            if self._heading:
+                self.steps.append(Heading(self._heading))
+            self._heading = None
+            self.steps.append(with_decimals(step) if self.has_decimals else step)
+
+    def remark(self, *parts: Term) -> None:
+        self.add(Remark(parts))
+
+    def equation(self, *sides: Term, result: bool = False) -> None:
+        """A side that would read the same as the next is left out."""
+        kept = [side for side, after in pairwise(sides) if not _alike(side, after)] + [sides[-1]]
+        if len(kept) > 1:
+            self.add(Equation(tuple(kept), result=result))
+
+    def summary(self, text: str) -> None:
+        """Nothing is left out in silence."""
+        self.remark(f"This is a summary: {text}.")
+
+    def first(self, items: Iterable[T], most: int = MOST_ROWS, noun: str = "row") -> Iterator[T]:
+        """The first items, and then a remark on how many are left out."""
+        items = list(items)
+        yield from items[:most]
+        if len(items) > most:
+            self.summary(f"it leaves out {counted(len(items) - most, f'more {noun}')}")
+
+    def table(
+        self,
+        headings: Sequence[Term],
+        rows: Sequence[tuple[Term, ...]],
+        nouns: str,
+        labels: int = 1,
+        most: int = MOST_TERMS,
+    ) -> None:
+        self.add(Grid(tuple(headings), tuple(rows[:most]), labels, decimals=False))
+        if len(rows) > most:
+            self.summary(f"it shows {most} of {len(rows):,} {nouns}")
+
+    def sum(self, name: Term, terms: Sequence[Term], value: Term, result: bool = False) -> None:
+        if len(terms) > MOST_TERMS:
+            self.summary(f"the next sum has {len(terms):,} terms, not shown")
+            self.equation(name, value, result=result)
+        else:
+            self.equation(name, formed("+", *terms), value, result=result)
+
+
+def with_decimals(step: Step) -> Step:
+    def each(terms: Iterable[Any]) -> tuple[Term, ...]:
+        return tuple(map(in_decimals, terms))
+
+    match step:
+        case Remark(parts):
+            return Remark(each(parts))
+        case Equation(sides):
+            return step._replace(sides=each(sides))
+        case Grid(_, rows):
+            return step._replace(rows=tuple(map(each, rows)))
+        case Tree(stages, branches):
+            own = (Branch(s, each(f), in_decimals(p), marked) for s, f, p, marked in branches)
+            return Tree(stages, tuple(own))
+    return step
+
+
+def _alike(one: Term, other: Term) -> bool:
+    if isinstance(one, Formed) and one.operator == "/" and isinstance(other, Fraction):
+        return other.denominator > 1 and one.terms == other.as_integer_ratio()
+    return isinstance(one, tuple) == isinstance(other, tuple) and one == other

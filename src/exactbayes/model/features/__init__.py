@@ -1,0 +1,28 @@
+"""The kinds of variable that have no list of states."""
+
+from importlib import import_module
+
+from exactbayes.base.keywords import keywords
+from exactbayes.model.features.kind import Kind
+
+# Each one's module and class, by the word that follows `as`.
+DECLARED_KINDS = {
+    "normal": "normal.Normal",
+    "normal(mle)": "normal.NormalByLikelihood",
+    "words": "words.Words",
+    "word_set": "words.WordSet",
+}
+
+
+class _Kinds(dict[str, type[Kind]]):
+    """A kind is loaded when a model first has one. `unbounded` comes from a table alone."""
+
+    def __missing__(self, word: str) -> type[Kind]:
+        module, _, name = {**DECLARED_KINDS, "unbounded": "unbounded.Unbounded"}[word].partition(
+            "."
+        )
+        return self.setdefault(word, getattr(import_module(f"{__name__}.{module}"), name))
+
+
+KINDS = _Kinds()
+INNER_WORDS = (*keywords("inner", "option"), *filter(str.isidentifier, DECLARED_KINDS))

@@ -1,0 +1,121 @@
+"""What the rest of the package asks of a feature that is observed as a number or a text."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from fractions import Fraction
+from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
+
+from exactbayes.base.errors import Span
+from exactbayes.model.derivation import Page
+from exactbayes.model.features.regions import Coarse
+from exactbayes.model.network.conditionals import Cell, Conditional
+from exactbayes.model.network.factor import Doubt, Factor
+from exactbayes.model.network.variable import Key, Variable
+from exactbayes.numbers.arithmetic import Number, UndefinedError
+
+# The parents' states, a cell that is not missing, and how many cases have them.
+Sightings: TypeAlias = Iterable[tuple[Key, str, int | Fraction]]
+
+
+class Statement(NamedTuple):
+    """The rows that a model states for a feature, and what they may draw on.
+
+    `require(check, *numbers)` runs a check, once any parameters in the numbers have values.
+    """
+
+    variable: Variable
+    parents: tuple[Variable, ...]
+    span: Span
+    rows: Mapping[Key, Mapping[str, Cell]]
+    smoothing: Number
+    tables: Mapping[Variable, Conditional]
+    require: Callable[..., None]
+
+
+class Observation(NamedTuple):
+    """The `factors` weigh the parents' states by the likelihood of `value`."""
+
+    table: "Kind"
+    value: Any
+    factors: tuple[Factor, ...]
+    notes: Sequence[str] = ()
+
+
+class Kind(Conditional):
+    """Such a feature has no children, so its table enters only through what is observed of it."""
+
+    # Whether it is observed as a text, with rows of counts, or as a number, with rows like calls.
+    is_text: ClassVar[bool]
+    # Whether it takes only whole numbers, so that `X=3` is an event like any other.
+    is_whole: ClassVar[bool] = False
+    # What a row starts with, and what follows its `=`: in a hint, and in an example.
+    row_function: ClassVar[str]
+    row_hint: ClassVar[str]
+    row_example: ClassVar[str]
+    # What the working calls the number that it weighs a case by.
+    weight_name: ClassVar[str]
+    smoothing: Number = 0
+
+    @classmethod
+    def cells_of(
+        cls, call: str, entries: Sequence[tuple[str | None, Span, Cell]]
+    ) -> dict[str, Cell] | None:
+        """One row's cells from `call(name=..., ...)`, or with no call `{name: ..., ?: ...}`."""
+        return None
+
+    @classmethod
+    @abstractmethod
+    def stated(cls, statement: Statement) -> Self: ...
+
+    @classmethod
+    def fitted(
+        cls,
+        variable: Variable,
+        parents: Sequence[Variable],
+        span: Span | None,
+        sightings: Sightings,
+        smoothing: Number,
+    ) -> Self:
+        """A kind that can be declared with `as` is fitted to data."""
+        raise NotImplementedError
+
+    def refitted(self, sightings: Sightings) -> Self:
+        return self.fitted(self.variable, self.parents, self.span, sightings, self.smoothing)
+
+    def without(self, key: Key, cell: str) -> Self:
+        """A fitted table with one case fewer, for leaving one out."""
+        raise NotImplementedError
+
+    def coarse(self, cuts: Sequence[Any]) -> Coarse:
+        """A number's finite stand-in, whose regions are cut at these points."""
+        raise NotImplementedError
+
+    @abstractmethod
+    def observe(self, value: Any) -> Observation: ...
+
+    def derive(self, page: Page, observation: Observation, rivals: Sequence[Key]) -> None:
+        """The working of an observation. `rivals` are rows of this table, the likeliest first."""
+
+    @property
+    @abstractmethod
+    def empty_rows(self) -> Sequence[Key]:
+        """The rows with no cases. Their numbers are stand-ins, which no answer rests on."""
+
+    @property
+    def factors(self) -> Sequence[Factor]:
+        return ()
+
+    @property
+    def doubts(self) -> tuple[Doubt, ...]:
+        smooth = f", or add `smooth {self.variable} by 1`" * self.is_text
+        return tuple(
+            Doubt(
+                Factor(self.parents, {key: 1}),
+                UndefinedError(
+                    f"the answer depends on {self.row_term(key)}, which has no cases to go by",
+                    help=f"add cases for that row{smooth}",
+                    related=[(self.span, "its counts are here")],
+                ),
+            )
+            for key in self.empty_rows
+        )

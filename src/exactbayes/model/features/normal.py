@@ -1,0 +1,243 @@
+"""Features that are normally distributed in each class."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from fractions import Fraction
+from functools import cached_property, partial
+from itertools import pairwise
+from typing import Any, NamedTuple, Self
+
+from exactbayes.base.errors import ModelError, Span
+from exactbayes.data.labels import cell_number
+from exactbayes.model.derivation import Page
+from exactbayes.model.features.kind import Kind, Observation, Sightings, Statement
+from exactbayes.model.features.regions import Coarse
+from exactbayes.model.network.conditionals import Cell, Row
+from exactbayes.model.network.factor import Factor
+from exactbayes.model.network.parameters import resolve
+from exactbayes.model.network.polynomials import Polynomial, Region
+from exactbayes.model.network.variable import Key, Variable, combinations, keys
+from exactbayes.numbers.arithmetic import (
+    ZERO,
+    Number,
+    Symbolic,
+    Values,
+    divide,
+    is_negative,
+    is_zero,
+    short_text,
+)
+from exactbayes.numbers.terms import Formed, Term, in_decimals
+
+_MOST_ROWS = 12
+
+
+class Moments(NamedTuple):
+    """The number of cases, their sum, and the sum of their squares."""
+
+    cases: Fraction
+    sum: Fraction
+    squares: Fraction
+
+
+_NO_CASES = Moments(ZERO, ZERO, ZERO)
+
+
+class Normal(Kind):
+    """`rows` holds each mean and variance, and `moments` their source if that was data.
+
+    With a `floor`, that is the variance of the `floored` rows, whose cases do not vary.
+    """
+
+    is_text = False
+    row_function = "P"
+    row_hint = "normal(mean=..., sd=...)"
+    row_example = "normal(mean=0, sd=1), or with variance="
+    weight_name = "density"
+    # The variance from data divides by the number of cases, less this.
+    _correction = 1
+    floor: Fraction | None = None
+    floored: tuple[Key, ...] = ()
+
+    def __init__(
+        self,
+        variable: Variable,
+        parents: Iterable[Variable],
+        span: Span | None,
+        rows: Mapping[Key, tuple[Number, Number]],
+        moments: Mapping[Key, Moments] | None = None,
+    ) -> None:
+        super().__init__(variable, parents, span)
+        self.rows = rows
+        self.moments = moments
+
+    @classmethod
+    def cells_of(
+        cls, call: str, entries: Sequence[tuple[str | None, Span, Cell]]
+    ) -> dict[str, Cell] | None:
+        cells = {name or "": cell for name, _, cell in entries}
+        is_whole = len(entries) == 2 and cells.keys() in ({"mean", "variance"}, {"mean", "sd"})
+        return cells if call == "normal" and is_whole else None
+
+    @classmethod
+    def stated(cls, statement: Statement) -> Self:
+        rows = {}
+        for key, cells in statement.rows.items():
+            spread, span, _ = cells.get("variance") or cells["sd"]
+            statement.require(partial(_check_spread, span), spread)
+            rows[key] = cells["mean"].value, spread if "variance" in cells else spread * spread
+        return cls(statement.variable, statement.parents, statement.span, rows)
+
+    @classmethod
+    def fitted(
+        cls,
+        variable: Variable,
+        parents: Sequence[Variable],
+        span: Span | None,
+        sightings: Sightings,
+        smoothing: Number,
+        floor: Fraction | None = None,
+    ) -> Self:
+        return cls._from_moments(variable, parents, span, _moments_of(sightings), floor)
+
+    def refitted(self, sightings: Sightings) -> Self:
+        return self.fitted(self.variable, self.parents, self.span, sightings, 0, self.floor)
+
+    def without(self, key: Key, cell: str) -> Self:
+        assert self.moments
+        rest = Moments(
+            *map(Fraction.__sub__, self.moments[key], _moments_of([(key, cell, 1)])[key])
+        )
+        return self._from_moments(
+            self.variable, self.parents, self.span, {**self.moments, key: rest}, self.floor
+        )
+
+    @classmethod
+    def _from_moments(
+        cls,
+        variable: Variable,
+        parents: Sequence[Variable],
+        span: Span | None,
+        moments: Mapping[Key, Moments],
+        floor: Fraction | None,
+    ) -> Self:
+        rows: dict[Key, tuple[Number, Number]] = dict.fromkeys(keys(parents), (0, 1))
+        moments = {key: own for key, own in moments.items() if own.cases}
+        table = cls(variable, parents, span, rows, moments)
+        table.floor = floor
+        for key, (cases, sum_, squares) in sorted(moments.items()):
+            spread = squares - sum_**2 / cases
+            if floor and (cases <= 1 or not spread):
+                rows[key], table.floored = (sum_ / cases, floor), (*table.floored, key)
+                continue
+            if cases <= 1 or not spread:
+                few = f"it has {cases} case{'s' * (cases != 1)}"
+                reason = "all its values are the same" if cases > 1 else few
+                hint = (
+                    f"add cases, give {variable} `bins`, or state its table with normal(mean=, sd=)"
+                )
+                raise ModelError(f"{table.row_term(key)} has no variance: {reason}", span, hint)
+            rows[key] = sum_ / cases, spread / (cases - cls._correction)
+        return table
+
+    @cached_property
+    def empty_rows(self) -> Sequence[Key]:
+        return [] if self.moments is None else [k for k in self.rows if k not in self.moments]
+
+    @property
+    def free_parameters(self) -> int:
+        return 2 * combinations(self.parents)
+
+    def bind(self, values: Values) -> Self:
+        rows = {key: (resolve(m, values), resolve(v, values)) for key, (m, v) in self.rows.items()}
+        return type(self)(self.variable, self.parents, self.span, rows, self.moments)
+
+    def observe(self, value: Number) -> Observation:
+        from exactbayes.numbers.symbolic.closed import density
+
+        densities = {key: density(*row, value) for key, row in self.rows.items()}
+        return Observation(self, value, (Factor(self.parents, densities),))
+
+    def coarse(self, cuts: Sequence[Any]) -> Coarse:
+        from exactbayes.numbers.symbolic.closed import normal_below, square_root
+
+        cuts = sorted(cuts)
+        regions = [Region(self.variable, *ends, False) for ends in pairwise([None, *cuts, None])]
+
+        def moments(key: Key, power: int) -> Row:
+            mean, variance = self.rows[key]
+            if power and cuts:
+                raise Polynomial.within(regions[0]).refusal()
+            earlier: Number = 0
+            whole: Number = 1
+            for n in range(power):
+                earlier, whole = whole, mean * whole + n * variance * earlier
+            below = [0, *(normal_below(mean, variance, cut) for cut in cuts), whole]
+            return tuple(high - low for low, high in pairwise(below))
+
+        def worked(key: Key, state: int) -> list[Term]:
+            mean, variance = self.rows[key]
+            spread = square_root(variance)
+            is_plain = not any(isinstance(own, Symbolic) for own in (mean, spread))
+            scores: list[list[Term]] = [
+                [Formed("/", (Formed("-", (cut, mean)), spread)) for cut in cuts],
+                *[[in_decimals(divide(cut - mean, spread)) for cut in cuts]] * is_plain,
+            ]
+            sides = ([*(Formed("Φ", (z,)) for z in own), 1] for own in scores)
+            return [Formed("-", (own[state], own[state - 1])) if state else own[0] for own in sides]  # type: ignore[arg-type,misc]
+
+        return Coarse(self, regions, moments, self.doubts, worked)
+
+    def describe(self, page: Page) -> None:
+        rows = {key: row for key, row in self.rows.items() if key not in self.empty_rows}
+        self._describe_rows(page, ["mean", "variance"], rows.get)
+
+    def derive(self, page: Page, observation: Observation, rivals: Sequence[Key]) -> None:
+        page.heading(f"Densities of {self.variable}")
+        page.remark("Each density leaves out the factor 1/sqrt(2 pi), which cancels.")
+        for key in page.first((k for k in self.rows if k not in self.empty_rows), _MOST_ROWS):
+            mean, variance = self.rows[key]
+            if self.moments:
+                cases, sum_, squares = self.moments[key]
+                spread = Formed("-", (squares, Formed("/", (Formed("^", (sum_, 2)), cases))))
+                share = Formed("-", (cases, 1)) if self._correction else cases
+                page.equation(self.row_term(key, "mean"), Formed("/", (sum_, cases)), mean)
+                page.equation(
+                    self.row_term(key, "variance"), Formed("/", (spread, share)), variance
+                )
+            distance = Formed("^", (Formed("-", (observation.value, mean)), 2))
+            exponent = Formed("/", (distance, Formed("*", (-2, variance))))
+            curve = Formed("/", (Formed("exp", (exponent,)), Formed("sqrt", (variance,))))
+            density = observation.factors[0].weights[key]
+            page.equation(self.row_term(key, "density"), curve, density, result=True)
+
+
+class NormalByLikelihood(Normal):
+    _correction = 0
+
+
+def floor_of(cells: Iterable[str]) -> Fraction:
+    """The variance that rounding to the smallest step between these numbers would hide."""
+    values = sorted({cell_number(cell) or ZERO for cell in cells})
+    return min((high - low for low, high in pairwise(values)), default=Fraction(1)) ** 2 / 12
+
+
+def _check_spread(span: Span, spread: Number) -> None:
+    if is_zero(spread) or is_negative(spread):
+        message = f"a normal's spread must be positive, and this is {short_text(spread)}"
+        raise ModelError(message, span)
+
+
+def _moments_of(sightings: Sightings) -> dict[Key, Moments]:
+    # Decimals share a few denominators, so sums by denominator stay in whole numbers.
+    sums: dict[tuple[Key, int], list[int | Fraction]] = {}
+    for key, cell, count in sightings:
+        top, bottom = (cell_number(cell) or 0).as_integer_ratio()
+        own = sums.setdefault((key, bottom), [0, 0, 0])
+        own[:] = own[0] + count, own[1] + count * top, own[2] + count * top * top
+    moments: dict[Key, Moments] = {}
+    for (key, bottom), own in sums.items():
+        before = moments.get(key, _NO_CASES)
+        moments[key] = Moments(
+            *(b + Fraction(s, bottom**n) for n, (b, s) in enumerate(zip(before, own)))
+        )
+    return moments

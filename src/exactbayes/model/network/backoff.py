@@ -1,0 +1,90 @@
+"""Counts that lean towards the same variable's table with fewer parents."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from exactbayes.model.network.conditionals import Counted, Row, Rows
+from exactbayes.model.network.parameters import resolve
+from exactbayes.model.network.variable import Key, Variable, events, keys
+from exactbayes.numbers.arithmetic import Number, Values, divide, is_zero, total
+from exactbayes.numbers.terms import Formed, Term, probability
+
+# How many cases a coarser table counts as, and its parents. Each has fewer than the last.
+Leans = Sequence[tuple[Number, tuple[Variable, ...]]]
+
+
+class Leaning(Counted):
+    """A cell is (n + m q) / (N + m), where q is that of `coarser`. The coarsest is smoothed."""
+
+    def __init__(self, plain: Counted, leans: Leans) -> None:
+        super().__init__(plain.variable, plain.parents, plain.span, plain.counts, plain.smoothing)
+        self.leans = leans
+        self._cases, kept = leans[0]
+        self._places = [self.parents.index(parent) for parent in kept]
+
+    @cached_property
+    def coarser(self) -> Counted:
+        counts: dict[Key, Row] = {}
+        for key, row in self.counts.items():
+            earlier = counts.get(own := self._coarse(key))
+            counts[own] = tuple(a + b for a, b in zip(earlier, row)) if earlier else row
+        plain = Counted(self.variable, self.leans[0][1], self.span, counts, self.smoothing)
+        return leaning(plain, self.leans[1:])
+
+    @cached_property
+    def _coarse_rows(self) -> dict[Key, Row | None]:
+        return {}
+
+    def _coarse(self, key: Key) -> Key:
+        return tuple(key[place] for place in self._places)
+
+    def _towards(self, key: Key) -> Row | None:
+        if (own := self._coarse(key)) not in self._coarse_rows:
+            self._coarse_rows[own] = self.coarser.row(own)
+        return self._coarse_rows[own]
+
+    def row(self, key: Key) -> Row | None:
+        counts, towards = self.counts.get(key), self._towards(key)
+        if not (counts and towards):
+            return None if is_zero(self._cases) else towards
+        cases = total(counts) + self._cases
+        if is_zero(cases):
+            return None
+        return tuple(divide(n + self._cases * q, cases) for n, q in zip(counts, towards))
+
+    def written_keys(self) -> Iterable[Key]:
+        return keys(self.parents)
+
+    def worked(self, key: Key, state: int) -> list[Term]:
+        counts = self.counts.get(key) or (0,) * self.variable.size
+        towards = self.coarser.shown(self._coarse(key), [state])
+        top = Formed("+", (counts[state], Formed("*", (self._cases, towards))))
+        return [Formed("/", (top, Formed("+", (total(counts), self._cases))))]
+
+    def steps(self, key: Key, state: int) -> list[tuple[Term, ...]]:
+        coarse = self._coarse(key)
+        [worked], shown = self.coarser.worked(coarse, state), self.coarser.shown(coarse, [state])
+        name = probability(
+            [self.variable.fixed(state)], events(self.coarser.parents, coarse), "estimate"
+        )
+        return [*self.coarser.steps(coarse, state), (name, worked, shown)]
+
+    def shown(self, key: Key, states: Iterable[int]) -> Term:
+        row = self.row(key) or ()
+        return total(row[state] for state in states)
+
+    def recounted(self, counts: Rows, smoothing: Number | None = None) -> Counted:
+        return Leaning(super().recounted(counts, smoothing), self.leans)
+
+    def unsmoothed(self) -> Counted:
+        return super().recounted(self.counts, 0)
+
+    def bind(self, values: Values) -> Counted:
+        bound = super().bind(values)
+        assert isinstance(bound, Counted)
+        leans = [(resolve(cases, values), kept) for cases, kept in self.leans]
+        return bound if leans == list(self.leans) else Leaning(bound, leans)
+
+
+def leaning(plain: Counted, leans: Leans) -> Counted:
+    return Leaning(plain, leans) if leans else plain

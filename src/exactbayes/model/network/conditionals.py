@@ -1,0 +1,399 @@
+"""A variable's table, P(variable | parents), which remembers where its numbers came from."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from fractions import Fraction
+from functools import cached_property
+from itertools import islice
+from typing import Any, NamedTuple, TypeAlias
+
+from exactbayes.base import limits
+from exactbayes.base.errors import Error, ModelError, Span, grouped
+from exactbayes.model.derivation import Page
+from exactbayes.model.network.distributions import Named
+from exactbayes.model.network.factor import Factor, scaled_factor
+from exactbayes.model.network.folds import Fold, as_factors
+from exactbayes.model.network.parameters import Deferred, resolve
+from exactbayes.model.network.variable import (
+    Key,
+    Variable,
+    combinations,
+    events,
+    keys,
+    labels,
+    terms_of,
+)
+from exactbayes.numbers.arithmetic import (
+    Number,
+    Symbolic,
+    Values,
+    divide,
+    is_negative,
+    is_zero,
+    label_value,
+    short_text,
+    total,
+)
+from exactbayes.numbers.terms import Applied, Formed, Term, probability
+
+Row: TypeAlias = tuple[Number, ...]
+Rows: TypeAlias = Mapping[Key, Row]
+
+_DESCRIBED_ROWS = 16
+_DESCRIBED_STATES = 12
+
+
+class Cell(NamedTuple):
+    """A number of a table, with its place and its spelling."""
+
+    value: Number
+    span: Span
+    text: str
+
+
+def check_cell(counts: bool, cell: Cell, value: Number) -> None:
+    if type(value) is Fraction and 0 <= value.numerator <= value.denominator:
+        return
+    try:
+        _check_range(counts, cell, value)
+    except Error as error:
+        raise error.at(cell.span) from None
+
+
+def _check_range(counts: bool, cell: Cell, value: Number) -> None:
+    if is_negative(value):
+        noun = "count" if counts else "probability"
+        raise ModelError(f"a {noun} cannot be negative, and this is {short_text(value)}", cell.span)
+    if not counts and is_negative(1 - value):
+        raise ModelError(
+            f"a probability cannot be more than 1, and this is {short_text(value)}",
+            cell.span,
+            "write a percentage with its sign, as 80%, and counts with `N(...)` or `counts`"
+            if label_value(cell.text)
+            else None,
+        )
+
+
+class Conditional:
+    """It is no `ABC`, whose `isinstance` is slow enough to show in every query."""
+
+    def __init__(self, variable: Variable, parents: Iterable[Variable], span: Span | None) -> None:
+        self.variable = variable
+        self.parents = tuple(parents)
+        self.span = span
+
+    @property
+    @abstractmethod
+    def factors(self) -> Sequence[Factor]:
+        """Factors whose product, summed over their links, is this table."""
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether `factors` serve every query as they are."""
+        return True
+
+    @property
+    def has_gaps(self) -> bool:
+        """Whether some row is undefined. `factors` give such a row weight 0."""
+        return False
+
+    def distribution(self, key: Key) -> Named | None:
+        """The named distribution that a row was written as."""
+        return None
+
+    def unsmoothed(self) -> "Conditional":
+        return self
+
+    def bind(self, values: Values) -> "Conditional":
+        """This table with the parameters' values put in."""
+        return self
+
+    @property
+    def cells(self) -> int:
+        return combinations(self.parents) * self.variable.size
+
+    @property
+    def free_parameters(self) -> int:
+        return combinations(self.parents) * (self.variable.size - 1)
+
+    @property
+    def term(self) -> Applied:
+        return probability([self.variable.term], terms_of(self.parents))
+
+    def row_term(self, key: Key, function: str = "P") -> Applied:
+        return probability([self.variable.term], events(self.parents, key), function)
+
+    def __str__(self) -> str:
+        return str(self.term)
+
+    def describe(self, page: Page) -> None:
+        """Lay this table out for reading."""
+        raise NotImplementedError
+
+    def _describe_rows(
+        self, page: Page, headings: Sequence[Term], row: Callable[[Key], Row | None]
+    ) -> None:
+        rows = [
+            (
+                *labels(self.parents, key),
+                *(row(key) or ["undefined"] * len(headings))[: len(headings)],
+            )
+            for key in islice(keys(self.parents), _DESCRIBED_ROWS)
+        ]
+        page.table([*terms_of(self.parents), *headings], rows, "rows", len(self.parents))
+        if self.cells > len(rows) * len(headings):
+            page.summary(f"{self} has {self.cells:,} cells")
+
+
+class Tabular(Conditional):
+    """A table of rows, one for each combination of the parents' states."""
+
+    @abstractmethod
+    def row(self, key: Key) -> Row | None:
+        """The probability of each state, or None where the row is undefined."""
+
+    def describe(self, page: Page) -> None:
+        states = range(min(self.variable.size, _DESCRIBED_STATES))
+        self._describe_rows(page, list(map(self.variable.fixed, states)), self.row)
+
+    def worked(self, key: Key, state: int) -> list[Term]:
+        """How one cell comes about, if it was not simply stated."""
+        return []
+
+    def steps(self, key: Key, state: int) -> list[tuple[Term, ...]]:
+        """The sides of any equations that `worked` draws on."""
+        return []
+
+    def shown(self, key: Key, states: Iterable[int]) -> Term:
+        """The probability of some states as a product shows it, where counts stay counts."""
+        row = self.row(key) or ()
+        return total(row[state] for state in states)
+
+    def _factor(self, rows: Iterable[tuple[Key, Row | None]]) -> Factor:
+        cells = {(*key, state): cell for key, row in rows for state, cell in enumerate(row or ())}
+        return scaled_factor((*self.parents, self.variable), cells)
+
+
+class Stated(Tabular):
+    """Probabilities as they were written. `rows` holds every key, and `named` those with a name."""
+
+    def __init__(
+        self,
+        variable: Variable,
+        parents: Iterable[Variable],
+        span: Span | None,
+        rows: Rows,
+        named: Mapping[Key, Named] | None = None,
+    ) -> None:
+        super().__init__(variable, parents, span)
+        self.rows = rows
+        self.named = named or {}
+
+    def row(self, key: Key) -> Row:
+        return self.rows[key]
+
+    def worked(self, key: Key, state: int) -> list[Term]:
+        return self.named[key].worked(self.variable.values[state]) if key in self.named else []
+
+    def distribution(self, key: Key) -> Named | None:
+        return self.named.get(key)
+
+    @cached_property
+    def factors(self) -> Sequence[Factor]:
+        return (self._factor(self.rows.items()),)
+
+    def bind(self, values: Values) -> Conditional:
+        if (rows := _resolved(self.rows, values)) is self.rows:
+            return self
+        named = {
+            key: Named(name, tuple(resolve(own, values) for own in arguments))
+            for key, (name, arguments) in self.named.items()
+        }
+        return Stated(self.variable, self.parents, self.span, rows, named)
+
+
+class Counted(Tabular):
+    """Probabilities estimated from counts. A key that `counts` lacks has no cases."""
+
+    def __init__(
+        self,
+        variable: Variable,
+        parents: Iterable[Variable],
+        span: Span | None,
+        counts: Rows,
+        smoothing: Number,
+    ) -> None:
+        super().__init__(variable, parents, span)
+        self.counts = counts
+        self.smoothing = smoothing
+
+    @classmethod
+    def fitted(
+        cls,
+        variable: Variable,
+        parents: Sequence[Variable],
+        span: Span | None,
+        cases: Iterable[tuple[Sequence[int], Number]],
+        smoothing: Number,
+    ) -> "Counted":
+        """From how many `cases` have each combination of the parents' states and its own."""
+        rows: dict[Key, list[Number]] = {}
+        for (*key, state), count in cases:
+            if (row := rows.get(tuple(key))) is None:
+                require_size(variable, (len(rows) + 1) * variable.size, span)
+                row = rows[tuple(key)] = [0] * variable.size
+            row[state] += count
+        return cls(variable, parents, span, {k: tuple(row) for k, row in rows.items()}, smoothing)
+
+    def recounted(self, counts: Rows, smoothing: Number | None = None) -> "Counted":
+        own = self.smoothing if smoothing is None else smoothing
+        return Counted(self.variable, self.parents, self.span, counts, own)
+
+    def unsmoothed(self) -> "Counted":
+        return self if self.smoothing == 0 else self.recounted(self.counts, 0)
+
+    def without(self, key: Key, state: int) -> "Counted":
+        """With one case fewer."""
+        row = tuple(count - (index == state) for index, count in enumerate(self.counts[key]))
+        return self.recounted({**self.counts, key: row})
+
+    def written_keys(self) -> Iterable[Key]:
+        """Those whose rows may be defined. Without smoothing there are no more than cases."""
+        return self.counts if self.smoothing == 0 else keys(self.parents)
+
+    def row(self, key: Key) -> Row | None:
+        counts = self.counts.get(key) or (0,) * self.variable.size
+        cases = total(counts) + self.smoothing * len(counts)
+        if is_zero(cases):
+            return None
+        return tuple(divide(count + self.smoothing, cases) for count in counts)
+
+    def worked(self, key: Key, state: int) -> list[Term]:
+        counts = self.counts.get(key) or (0,) * self.variable.size
+        return [share_of(counts[state], total(counts), self.smoothing, len(counts))]
+
+    def shown(self, key: Key, states: Iterable[int]) -> Term:
+        counts = [own + self.smoothing for own in self.counts.get(key) or (0,) * self.variable.size]
+        top, bottom = total(counts[state] for state in states), total(counts)
+        are_whole = all(not isinstance(n, Symbolic) and n.denominator == 1 for n in (top, bottom))
+        return Formed("/", (top, bottom)) if are_whole else divide(top, bottom)
+
+    @cached_property
+    def _rows(self) -> dict[Key, Row]:
+        return {key: row for key in self.written_keys() if (row := self.row(key))}
+
+    @cached_property
+    def factors(self) -> Sequence[Factor]:
+        return (self._factor(self._rows.items()),)
+
+    @cached_property
+    def has_gaps(self) -> bool:
+        return len(self._rows) < combinations(self.parents)
+
+    @cached_property
+    def filled(self) -> Factor:
+        """The table with each undefined row made uniform, to trace what depends on one."""
+        limits.require(
+            self.cells,
+            limits.TABLE_CELLS,
+            f"{self} has rows with no cases, and {{}} cells in all",
+            self.span,
+            "give it fewer parents, with `assume naive` or `depends on`",
+        )
+        uniform = (divide(1, self.variable.size),) * self.variable.size
+        return self._factor((key, self._rows.get(key, uniform)) for key in keys(self.parents))
+
+    def varied(self, changes: Sequence[tuple[Key, int]]) -> Factor:
+        """`filled`, with a last variable whose later states each make one row sure of one state."""
+        scope, cells, scale = self.filled
+        weights = {(*key, 0): weight for key, weight in cells.items()}
+        for trial, (row, state) in enumerate(changes, 1):
+            weights |= {(*key, trial): weight for key, weight in cells.items() if key[:-1] != row}
+            weights[*row, state, trial] = scale
+        trials = Variable("trial", map(str, range(len(changes) + 1)), "link")
+        return Factor((*scope, trials), weights, scale)
+
+    def bind(self, values: Values) -> Conditional:
+        counts, smoothing = _resolved(self.counts, values), resolve(self.smoothing, values)
+        if counts is self.counts and smoothing is self.smoothing:
+            return self
+        return self.recounted(counts, smoothing)
+
+
+def share_of(count: Number, cases: Number, smoothing: Number, outcomes: int) -> Term:
+    """A count out of its cases, with any smoothing, not yet worked out."""
+    if smoothing == 0:
+        return Formed("/", (count, cases))
+    added = Formed("*", (smoothing, outcomes))
+    return Formed("/", (Formed("+", (count, smoothing)), Formed("+", (cases, added))))
+
+
+class Defined(Conditional):
+    """A function of other variables, as a chain of small factors rather than one table."""
+
+    def __init__(
+        self,
+        variable: Variable,
+        parents: Iterable[Variable],
+        span: Span,
+        chain: Iterable[Factor | Fold],
+        text: str,
+        expression: Any = None,
+    ) -> None:
+        super().__init__(variable, parents, span)
+        self.expression = expression
+        self.chain = tuple(chain)
+        self.text = text
+
+    def describe(self, page: Page) -> None:
+        page.remark(f"define {self.text}")
+
+    @cached_property
+    def is_plain(self) -> bool:
+        return Fold not in map(type, self.chain)
+
+    @cached_property
+    def factors(self) -> Sequence[Factor]:
+        return [factor for own in self.chain for factor in as_factors(own, {})]
+
+
+class Unfinished(Conditional):
+    """Stands for a table that is still to be given. Whatever needs it gets `errors`."""
+
+    def __init__(self, variable: Variable, errors: Sequence[Error]) -> None:
+        super().__init__(variable, (), variable.span)
+        self.errors = errors
+
+    @property
+    def factors(self) -> Sequence[Factor]:
+        raise grouped(self.errors)
+
+
+class Eventual(Unfinished):
+    """An event, of which only facts are known."""
+
+    def __init__(self, variable: Variable) -> None:
+        message = f"{variable} is an event, so it has facts and no table"
+        hint = f"ask `P` or `bounds` of it; or declare `variable {variable} in {{true, false}}`"
+        super().__init__(variable, [ModelError(message, variable.span, hint)])
+
+
+class Priorless(Unfinished):
+    """A parent with no table, which a query does without by fixing it."""
+
+
+def _resolved(rows: Rows, values: Values) -> Rows:
+    if not any(isinstance(cell, Deferred) for row in rows.values() for cell in row):
+        return rows
+    return {key: tuple(resolve(cell, values) for cell in row) for key, row in rows.items()}
+
+
+def require_finished(tables: Iterable[Conditional]) -> None:
+    """Say all that is still to be given for these tables, not just the first thing."""
+    if errors := [e for table in tables if isinstance(table, Unfinished) for e in table.errors]:
+        raise grouped(errors)
+
+
+def require_size(variable: Variable, cells: int, span: Span | None) -> None:
+    hint = "give it fewer parents, with `assume naive` or `depends on`"
+    limits.require(cells, limits.TABLE_CELLS, f"the table of {variable} has {{}} cells", span, hint)

@@ -1,0 +1,227 @@
+"""The named distributions on whole numbers."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from math import comb, factorial
+from typing import Any, NamedTuple
+
+from exactbayes.base.errors import ModelError
+from exactbayes.numbers.arithmetic import Number, Symbolic, divide, is_negative, is_zero, short_text
+from exactbayes.numbers.terms import Formed, Term, formed, phrase, raised
+
+_ENDS = ("the lower end", "the upper end")
+
+
+class Distribution(NamedTuple):
+    """The first `sizes` of its `arguments` are whole numbers, which settle its `states`.
+
+    `mass` takes a state and then the arguments, and `worked` writes that out.
+    With `binomial_moment` it has no upper end: its `states` hold only the least, and that function
+    gives the mean of choose(X - least, k).
+    """
+
+    arguments: tuple[str, ...]
+    sizes: int
+    states: Callable[..., range]
+    mass: Callable[..., Number]
+    worked: Callable[..., list[Term]] = lambda *_: []
+    binomial_moment: Callable[..., Number] | None = None
+    # The mass of a state over that of the one before.
+    ratio: Callable[..., Number] | None = None
+
+    def check(self, name: str, *values: Number) -> None:
+        for argument, value in zip(self.arguments, values):
+            fault = ""
+            if argument == "p" and (is_negative(value) or is_negative(1 - value)):
+                fault = "a probability, from 0 to 1"
+            elif argument == "p" and self.binomial_moment and is_zero(value):
+                fault = "more than 0, or no success ever comes"
+            elif argument not in _ENDS and is_negative(value):
+                fault = "0 or more"
+            elif argument == "r" and value == 0:
+                fault = "1 or more"
+            if fault:
+                raise ModelError(
+                    f"in {name}, {argument} must be {fault}, and is {short_text(value)}"
+                )
+
+
+def _power(base: Number, times: int) -> Number:
+    return base.power(times) if isinstance(base, Symbolic) else base**times
+
+
+def _binomial(k: int, n: int, p: Number) -> Number:
+    return comb(n, k) * _power(p, k) * _power(1 - p, n - k)
+
+
+def _uniform_states(a: int, b: int) -> range:
+    if a > b:
+        raise ModelError(f"uniform({a}..{b}) has no states", help="put the lower end first")
+    return range(a, b + 1)
+
+
+def _drawn_states(good: int, bad: int, draws: int) -> range:
+    if draws > good + bad:
+        raise ModelError(f"this draws {draws}, but there are only {good + bad} in all")
+    return range(max(0, draws - bad), min(good, draws) + 1)
+
+
+def _hypergeometric(k: int, good: int, bad: int, draws: int) -> Number:
+    """Counted in whichever of the equal ways has the shortest numbers."""
+    if good > bad:
+        k, good, bad = draws - k, bad, good
+    if 2 * draws > good + bad:
+        k, draws = good - k, good + bad - draws
+    good, bad, draws = (good, bad, draws) if draws <= good else (draws, good + bad - draws, good)
+    return Fraction(comb(good, k) * comb(bad, draws - k), comb(good + bad, draws))
+
+
+def _trials(k: int, r: int, p: Number) -> Number:
+    return comb(k - 1, r - 1) * _power(p, r) * _power(1 - p, k - r)
+
+
+def _failures(k: int, r: int, p: Number) -> Number:
+    return comb(r + k - 1, k) * _power(divide(1 - p, p), k)
+
+
+def _poisson(k: int, mean: Any) -> Number:
+    return divide(_power(mean, k), factorial(k))
+
+
+def _runs(ways: tuple[int, int], p: Number, successes: int, failures: int) -> list[Term]:
+    choices = [Formed("choose", ways)] * (comb(*ways) > 1)
+    return [formed("*", *choices, *raised(p, successes), *raised(1 - p, failures))]
+
+
+def _hands(k: int, good: int, bad: int, draws: int) -> list[Term]:
+    ways = (Formed("choose", own) for own in ((good, k), (bad, draws - k)))
+    return [Formed("/", (formed("*", *ways), Formed("choose", (good + bad, draws))))]
+
+
+def _arrivals(k: int, mean: Number) -> list[Term]:
+    top = formed("*", Formed("exp", (0 - mean,)), Formed("^", (mean, k)))
+    return [Formed("/", (top, Formed("factorial", (k,))))]
+
+
+DISTRIBUTIONS = {
+    "bernoulli": Distribution(("p",), 0, lambda: range(2), lambda k, p: p if k else 1 - p),
+    "binomial": Distribution(
+        ("n", "p"),
+        1,
+        lambda n: range(n + 1),
+        _binomial,
+        lambda k, n, p: _runs((n, k), p, k, n - k),
+        ratio=lambda k, n, p: divide((n - k + 1) * p, k * (1 - p)),
+    ),
+    "uniform": Distribution(_ENDS, 2, _uniform_states, lambda _, a, b: Fraction(1, b - a + 1)),
+    "hypergeometric": Distribution(
+        ("good", "bad", "draws"),
+        3,
+        _drawn_states,
+        _hypergeometric,
+        _hands,
+        ratio=lambda k, good, bad, n: Fraction((good - k + 1) * (n - k + 1), k * (bad - n + k)),
+    ),
+    "geometric": Distribution(
+        ("p",),
+        0,
+        lambda: range(1, 2),
+        lambda k, p: _trials(k, 1, p),
+        lambda k, p: _runs((0, 0), p, 1, k - 1),
+        lambda k, p: _failures(k, 1, p),
+    ),
+    "negative_binomial": Distribution(
+        ("r", "p"),
+        1,
+        lambda r: range(r, r + 1),
+        _trials,
+        lambda k, r, p: _runs((k - 1, r - 1), p, r, k - r),
+        _failures,
+    ),
+    # Its masses leave out exp(-mean), which is no fraction.
+    "poisson": Distribution(("mean",), 0, lambda: range(1), _poisson, _arrivals, _poisson),
+}
+
+
+def _over(top: Term, *bottom: Term) -> Term:
+    return Formed("/", (top, formed("*", *bottom)))
+
+
+def _drawn_moments(good: int, bad: int, draws: int) -> tuple[Term, Term]:
+    whole = good + bad
+    if whole < 2:
+        return good * draws, 0
+    shares = _over(good, whole), _over(bad, whole), _over(whole - draws, whole - 1)
+    return formed("*", draws, shares[0]), formed("*", draws, *shares)
+
+
+_MOMENTS: dict[str, Callable[..., tuple[Term, Term]]] = {
+    "bernoulli": lambda p: (p, formed("*", p, 1 - p)),
+    "binomial": lambda n, p: (formed("*", n, p), formed("*", n, p, 1 - p)),
+    "uniform": lambda a, b: (
+        _over(Formed("+", (a, b)), 2),
+        _over(Formed("-", (Formed("^", (b - a + 1, 2)), 1)), 12),
+    ),
+    "hypergeometric": _drawn_moments,
+    "geometric": lambda p: (_over(1, p), _over(1 - p, Formed("^", (p, 2)))),
+    "negative_binomial": lambda r, p: (
+        _over(r, p),
+        _over(formed("*", r, 1 - p), Formed("^", (p, 2))),
+    ),
+    "poisson": lambda mean: (mean, mean),
+}
+
+
+class Named(NamedTuple):
+    """A row that is a named distribution with these arguments."""
+
+    name: str
+    arguments: tuple[Number, ...]
+
+    @property
+    def states(self) -> range:
+        own = DISTRIBUTIONS[self.name]
+        return own.states(*self.arguments[: own.sizes])
+
+    @property
+    def is_endless(self) -> bool:
+        return DISTRIBUTIONS[self.name].binomial_moment is not None
+
+    @property
+    def digits(self) -> int:
+        """About how long the denominator of one of its probabilities is."""
+        match self.name, self.arguments:
+            case "binomial", (int(trials), Fraction() as p):
+                return trials * (p.denominator.bit_length() - 1) * 3 // 10
+            case "hypergeometric", (int(good), int(bad), int(draws)):
+                few = min(good, bad, draws, good + bad - draws)
+                return few * ((good + bad) // max(few, 1)).bit_length() * 3 // 10
+        return 0
+
+    @property
+    def title(self) -> str:
+        is_surname = self.name in ("bernoulli", "poisson")
+        return self.name.title() if is_surname else self.name.replace("_", " ")
+
+    @property
+    def term(self) -> Term:
+        """As it is written in a model."""
+        if self.name == "uniform":
+            low, high = map(short_text, self.arguments)
+            return Formed(self.name, (phrase(low, "..", high),))
+        return Formed(self.name, self.arguments)
+
+    def moments(self) -> tuple[Term, Term]:
+        """Its mean and its variance, by the book's formulas with the numbers put in."""
+        return _MOMENTS[self.name](*self.arguments)
+
+    def worked(self, state: Fraction | None) -> list[Term]:
+        is_its_own = state is not None and state.denominator == 1 and int(state) in self.states
+        return (
+            DISTRIBUTIONS[self.name].worked(int(state or 0), *self.arguments) if is_its_own else []
+        )
+
+
+def mass(name: str, state: int, *arguments: Number) -> Number:
+    """By name, so that a table that waits for a parameter can be pickled."""
+    return DISTRIBUTIONS[name].mass(state, *arguments)

@@ -1,0 +1,214 @@
+"""Sums, counts, maxima and the like of many variables, kept whole until a query is known."""
+
+import operator
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from fractions import Fraction
+from functools import cmp_to_key, partial, reduce
+from itertools import accumulate
+from math import comb
+from typing import Any, NamedTuple
+
+from exactbayes.base import limits
+from exactbayes.base.errors import Span
+from exactbayes.model.network.factor import Factor
+from exactbayes.model.network.variable import Key, Variable
+from exactbayes.numbers.arithmetic import Number, Symbolic, are_equal, compare, greatest, least
+
+# Adding two formulas counts as this many cases.
+_FORMULA_COST = 20
+
+
+class Monoid(NamedTuple):
+    """Values are `lift`ed, `add`ed up in any order from `zero`, and the total is `finish`ed."""
+
+    zero: Any
+    add: Callable[[Any, Any], Any]
+    lift: Callable[[Any], Any]
+    finish: Callable[[Any], Any]
+
+    def of(self, values: Iterable[Any]) -> Any:
+        return self.finish(reduce(self.add, map(self.lift, values), self.zero))
+
+    def multiples(self, value: Any, most: int) -> tuple[Any, ...]:
+        """The totals of none to `most` copies of a lifted value."""
+        return tuple(accumulate([self.zero, *[value] * most], self.add))
+
+
+def _same(value: Any) -> Any:
+    return value
+
+
+def _number(value: Any) -> Any:
+    """An event counts as 1 or 0."""
+    return 0 + value
+
+
+def _extreme(is_max: bool, one: Any, other: Any) -> Any:
+    if one is None or other is None:
+        return other if one is None else one
+    if type(one) is type(other) is int:
+        return one if (one > other) == is_max else other
+    return (greatest if is_max else least)((one, other))
+
+
+def _alone(value: Any) -> tuple[Any]:
+    return (value,)
+
+
+def _number_alone(value: Any) -> tuple[Any]:
+    return (_number(value),)
+
+
+def _set_of(value: Any) -> frozenset[Any]:
+    return frozenset([value])
+
+
+def _ranked(count: int, highest: bool, one: tuple[Any, ...], other: tuple[Any, ...]) -> Any:
+    values = one + other
+    is_symbolic = any(isinstance(value, Symbolic) for value in values)
+    key: Any = cmp_to_key(compare) if is_symbolic else None
+    return tuple(sorted(values, key=key, reverse=highest)[:count])
+
+
+def representatives(values: Collection[Any]) -> dict[Any, Any]:
+    """For each formula or closed form among some values, the first value that equals it."""
+    symbolic = [value for value in values if isinstance(value, Symbolic)]
+    if not symbolic:
+        return {}
+    numbers = [value for value in values if isinstance(value, int | Fraction)] + symbolic
+    return {form: next(n for n in numbers if are_equal(form, n)) for form in symbolic}
+
+
+def _count_distinct(values: frozenset[Any]) -> int:
+    return len(values) - sum(form is not same for form, same in representatives(values).items())
+
+
+def _merged(one: tuple[int, ...], other: tuple[int, ...]) -> tuple[int, ...]:
+    return tuple(sorted(one + other))
+
+
+def _equal_pairs(values: Iterable[int]) -> int:
+    return sum(comb(times, 2) for times in Counter(values).values())
+
+
+SUM = Monoid(0, operator.add, _number, _same)
+DISTINCT = Monoid(frozenset(), operator.or_, _set_of, _count_distinct)
+# How many pairs of the values are equal.
+PAIRS = Monoid((), _merged, _alone, _equal_pairs)
+MONOIDS = {
+    "sum": SUM,
+    "count": SUM,
+    "product": Monoid(1, operator.mul, _number, _same),
+    "min": Monoid(None, partial(_extreme, False), _number, _same),
+    "max": Monoid(None, partial(_extreme, True), _number, _same),
+    "any": Monoid(False, operator.or_, _same, _same),
+    "all": Monoid(True, operator.and_, _same, _same),
+    "distinct": DISTINCT,
+}
+
+
+def of_ranked(outer: Monoid, count: int, highest: bool) -> Monoid:
+    """`outer`, of the highest or the lowest few."""
+    return Monoid((), partial(_ranked, count, highest), _number_alone, outer.of)
+
+
+class Fold(NamedTuple):
+    """`link` is in the state that `results` gives for the monoid's total of `start` and the terms.
+
+    `terms` hold a lifted value for each state of each variable. A total that `results` lacks has
+    weight 0; if it `is_capped`, so has any that passes through one. `ways` weighs each addition.
+    """
+
+    link: Variable
+    results: Mapping[Any, int]
+    monoid: Monoid
+    start: Any
+    terms: Mapping[Variable, tuple[Any, ...]]
+    is_capped: bool = False
+    ways: Callable[[Any, Any], int] | None = None
+
+    @property
+    def scope(self) -> tuple[Variable, ...]:
+        return *self.terms, self.link
+
+    def result(self, total: Any) -> int | None:
+        return self.results.get(self.monoid.finish(total))
+
+
+def as_factors(piece: Factor | Fold, allowed: Mapping[Variable, frozenset[int]]) -> list[Factor]:
+    """A fold as small factors, with a link for the total so far after each term."""
+    if isinstance(piece, Factor):
+        return [piece]
+    link, results, monoid, start, terms, is_capped, ways = piece
+    if not terms:
+        return [Factor((link,), {(own,): 1 for own in [piece.result(start)] if own is not None})]
+    factors, cells = [], 0
+    before: tuple[Variable, ...] = ()
+    totals: dict[Any, Key] = {start: ()}
+    for number, (variable, values) in enumerate(terms.items(), 1):
+        states = sorted(allowed.get(variable, range(variable.size)))
+        cells += len(totals) * len(states)
+        require_few(cells, link.span)
+        sums = {
+            (*key, state): (total, values[state], monoid.add(total, values[state]))
+            for total, key in totals.items()
+            for state in states
+        }
+        reached = dict.fromkeys(t for _, _, t in sums.values() if not is_capped or t in results)
+        if number == len(terms):
+            after, totals = (
+                link,
+                {t: (own,) for t in reached if (own := piece.result(t)) is not None},
+            )
+        else:
+            after, totals = helper(link, len(reached)), {t: (i,) for i, t in enumerate(reached)}
+        weights: dict[Key, Number] = {
+            key + totals[total]: ways(so_far, value) if ways else 1
+            for key, (so_far, value, total) in sums.items()
+            if total in totals
+        }
+        factors.append(Factor((*before, variable, after), weights))
+        before = (after,)
+    return factors
+
+
+def helper(of: Variable, size: int) -> Variable:
+    """A variable for a step on the way to another."""
+    return Variable(f"part of {of.name}", map(str, range(max(size, 1))), "link", of.span)
+
+
+def require_few(cases: int, span: Span | None) -> None:
+    limits.require(cases, limits.TABLE_CELLS, "this arithmetic has {} cases or more", span)
+
+
+def totals_of(monoid: Monoid, start: Any, terms: Sequence[tuple[Any, ...]], span: Span) -> set[Any]:
+    """The finished totals that can be reached, were the terms free of each other."""
+    if monoid == PAIRS:
+        return set(range(comb(len(terms), 2) + 1))
+    choices = list(map(set, terms))
+    if monoid == DISTINCT:
+        every = start.union(*(value for own in choices for value in own))
+        most = len(start) + sum(max(map(len, own)) for own in choices)
+        return set(range(max(len(start), bool(terms)), min(len(every), most) + 1))
+    are_whole = {type(value) for own in [{start}, *choices] for value in own} == {int}
+    if monoid == SUM and are_whole and sum(max(own) - min(own) for own in choices) <= limits.STATES:
+        return _whole_sums(start, choices)
+    reached, cases, settled = {start}, 0, None
+    for own in choices:
+        if own != settled:
+            is_slow = any(isinstance(value, Symbolic) for value in own)
+            cases += len(reached) * len(own) * (_FORMULA_COST if is_slow else 1)
+            require_few(cases, span)
+            reached, earlier = {monoid.add(a, b) for a in reached for b in own}, reached
+            settled = own if reached == earlier else None
+    return set(map(monoid.finish, reached))
+
+
+def _whole_sums(start: int, choices: Sequence[set[int]]) -> set[int]:
+    """A set of sums is a row of bits, and adding a number to them all is a shift."""
+    bits = 1
+    for own in choices:
+        low = min(own)
+        bits, start = reduce(operator.or_, (bits << value - low for value in own)), start + low
+    return {start + place for place, bit in enumerate(reversed(f"{bits:b}")) if bit == "1"}

@@ -1,0 +1,50 @@
+"""Noisy-max: each parent, and a leak, causes some degree of the child, and the strongest wins."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from exactbayes.base.errors import Span
+from exactbayes.base.text import counted
+from exactbayes.model.derivation import Page
+from exactbayes.model.network.conditionals import Conditional, Row
+from exactbayes.model.network.factor import Factor, scaled_factor
+from exactbayes.model.network.variable import Key, Variable
+from exactbayes.numbers.arithmetic import Number, total
+
+
+class NoisyMax(Conditional):
+    """The child's first state is its strongest. `causes` has a row for each parent's states."""
+
+    def __init__(
+        self,
+        variable: Variable,
+        parents: Iterable[Variable],
+        span: Span,
+        causes: Sequence[Sequence[Row]],
+        leak: Row,
+    ) -> None:
+        super().__init__(variable, parents, span)
+        self._causes = causes
+        self._leak = leak
+
+    def describe(self, page: Page) -> None:
+        page.remark(f"{self.variable} is a noisy-max of {counted(len(self.parents), 'parent')}.")
+
+    @cached_property
+    def factors(self) -> Sequence[Factor]:
+        """A chain of the strongest degree so far, with one link for each parent."""
+        child = self.variable
+        links = [
+            Variable(f"{child} after {count} causes", child.states, "link")
+            for count in range(len(self.parents))
+        ]
+        links.append(child)
+        chain = [scaled_factor((links[0],), {(state,): p for state, p in enumerate(self._leak)})]
+        for parent, rows, before, after in zip(self.parents, self._causes, links, links[1:]):
+            cells: dict[Key, Number] = {}
+            for state, row in enumerate(rows):
+                for so_far in range(child.size):
+                    cells |= {(so_far, state, degree): row[degree] for degree in range(so_far)}
+                    cells[so_far, state, so_far] = total(row[so_far:])
+            chain.append(scaled_factor((before, parent, after), cells))
+        return chain

@@ -1,0 +1,56 @@
+"""Numbers that wait for the values of parameters."""
+
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+from functools import partial
+from typing import NamedTuple, TypeAlias
+
+from exactbayes.base.errors import Span
+from exactbayes.model.network.variable import Variable
+from exactbayes.numbers.arithmetic import Number, Operator, Symbolic, Values, divide
+
+# The two shapes of each parameter's Beta prior.
+Priors: TypeAlias = Mapping[str, tuple[Fraction, Fraction]]
+
+
+class Parameter(NamedTuple):
+    name: str
+    value: Number | None
+    span: Span
+    prior: tuple[Fraction, Fraction] | None = None
+
+
+class Inequality(Variable):
+    """Whether one of its `ends` is below the other. Each names a parameter, or is a number."""
+
+    def __init__(self, low: str | Fraction, high: str | Fraction) -> None:
+        super().__init__(f"{low} < {high}", ("true", "false"), "link")
+        self.ends = low, high
+
+
+class Deferred(Symbolic):
+    """A cell that mentions the parameters in `waits_for`."""
+
+    def __init__(self, waits_for: frozenset[str], evaluate: Callable[[Values], Number]) -> None:
+        self.waits_for = waits_for
+        self.evaluate = evaluate
+
+    def combine(self, operation: Operator, left: Number, right: Number) -> Number:
+        return defer(divide if operation is operator.truediv else operation, left, right)
+
+
+def resolve(number: Number, values: Values) -> Number:
+    return number.evaluate(values) if isinstance(number, Deferred) else number
+
+
+def defer(function: Callable[..., Number], *numbers: Number) -> Number:
+    """`function(*numbers)`: now if it can be, else once the parameters have values."""
+    waiting = [number.waits_for for number in numbers if isinstance(number, Deferred)]
+    if not waiting:
+        return function(*numbers)
+    return Deferred(frozenset().union(*waiting), partial(_apply, function, numbers))
+
+
+def _apply(function: Callable[..., Number], numbers: Sequence[Number], values: Values) -> Number:
+    return function(*(resolve(number, values) for number in numbers))

@@ -1,0 +1,162 @@
+"""Arithmetic on a variable that is known only to lie in a region, such as `Wait > 5`."""
+
+import operator
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from math import floor
+from typing import Any, NamedTuple, TypeAlias
+
+from exactbayes.base.errors import QueryError
+from exactbayes.base.text import listed
+from exactbayes.model.network.variable import Variable
+from exactbayes.numbers.arithmetic import (
+    Number,
+    Operator,
+    Symbolic,
+    compare,
+    divide,
+    is_formula,
+    needs_values,
+    product,
+    sign,
+    total,
+)
+
+
+class Region(NamedTuple):
+    """The whole numbers from `low` up, or else the open interval from `low` to `high`."""
+
+    variable: Variable
+    low: Number | None
+    high: Number | None
+    is_whole: bool
+
+
+# The power of each region's variable.
+Monomial: TypeAlias = frozenset[tuple[Region, int]]
+CONSTANT: Monomial = frozenset()
+
+
+class StraddleError(Exception):
+    """A comparison changes sides within a region, which must be cut at `point`.
+
+    With no point, the variable has no regions yet.
+    """
+
+    def __init__(self, variable: Variable, point: Number | None) -> None:
+        super().__init__(variable, point)
+        self.variable = variable
+        self.point = point
+
+
+class EndlessError(QueryError):
+    """Some arithmetic has no exact value in a region. That is harmless if it is ruled out."""
+
+
+class Polynomial(Symbolic):
+    """Never a constant. It has a sign only if that holds all over its regions."""
+
+    def __init__(self, terms: Mapping[Monomial, Number]) -> None:
+        self.terms = terms
+        self.regions = list(dict.fromkeys(region for own in terms for region, _ in own))
+
+    @classmethod
+    def within(cls, region: Region) -> "Polynomial":
+        return cls({frozenset([(region, 1)]): 1})
+
+    def combine(self, operation: Operator, left: Number, right: Number) -> Number:
+        one, other = terms_of(left).items(), terms_of(right).items()
+        if operation is operator.truediv:
+            if isinstance(right, Polynomial):
+                raise right.refusal()
+            return _gathered((own, divide(c, right)) for own, c in one)
+        if operation is operator.mul:
+            return _gathered((_times(a, b), c * d) for a, c in one for b, d in other)
+        return _gathered([*one, *((own, operation(0, c)) for own, c in other)])
+
+    def sign(self) -> int:
+        first = self.regions[0]
+        if self.terms.keys() - {CONSTANT} == {linear := frozenset([(first, 1)])}:
+            slope = self.terms[linear]
+            return sign(slope) * _side(first, divide(0 - self.terms.get(CONSTANT, 0), slope))
+        if not all(region.is_whole for region in self.regions):
+            raise self.refusal()
+        shifted = self._from_corner()
+        if CONSTANT in shifted and len(signs := set(map(sign, shifted.values()))) == 1:
+            return signs.pop()
+        # Far enough out, the terms that divide no other settle it, if they agree.
+        powers = {own: Counter(dict(own)) for own in self.terms}
+        leading = [own for own in powers if not any(powers[own] < p for p in powers.values())]
+        if len({sign(self.terms[own]) for own in leading}) > 1:
+            raise self.refusal()
+        lows: dict[Variable, Any] = {region.variable: region.low for region in self.regions}
+        nearest = min(lows, key=lows.__getitem__)
+        raise StraddleError(nearest, 2 * abs(lows[nearest]) + 1)
+
+    def _from_corner(self) -> Mapping[Monomial, Number]:
+        """Its terms with each variable counted from its region's lower end."""
+        return terms_of(
+            total(
+                c * product(self.within(r) + (r.low or 0) for r, n in own for _ in range(n))
+                for own, c in self.terms.items()
+            )
+        )
+
+    def refusal(self) -> QueryError:
+        names = listed(region.variable for region in self.regions)
+        if not all(region.is_whole for region in self.regions):
+            hint = "compare it with a number, as in P(X > 1)"
+            return EndlessError(
+                f"this has no exact answer here, since it is about the normal {names}", help=hint
+            )
+        # Two that are compared would push each other's cuts out for ever, so that stops at once.
+        return (QueryError if self.regions[1:] else EndlessError)(
+            f"this would need an endless sum over {names}, and nothing is cut off",
+            help="a variable with no upper end can be compared with a number or a bounded "
+            "variable, and added or multiplied",
+        )
+
+    def real(self) -> Any:
+        raise self.refusal()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Polynomial) and self.terms == other.terms
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self.terms.items()))
+
+    def __str__(self) -> str:
+        def shown(own: Monomial, coefficient: Number) -> str:
+            powers = sorted(f"{r.variable}{f'^{n}' * (n > 1)}" for r, n in own)
+            return "*".join([str(coefficient)] * (coefficient != 1 or not own) + powers)
+
+        return " + ".join(shown(*term) for term in self.terms.items())
+
+
+def terms_of(number: Number) -> Mapping[Monomial, Number]:
+    return number.terms if isinstance(number, Polynomial) else {CONSTANT: number}
+
+
+def _side(region: Region, point: Any) -> int:
+    """1 if the region lies above the point, and -1 if below."""
+    variable, low, high, is_whole = region
+    if is_formula(point):
+        more = f", or tabulate with `for`; `solve` cannot move what {variable} is compared with"
+        raise needs_values(point.names(), more)
+    if low is not None and compare(point, low) < (not is_whole):
+        return 1
+    if high is not None and compare(point, high) >= 0:
+        return -1
+    raise StraddleError(variable, floor(point) if is_whole else point)
+
+
+def _times(one: Monomial, other: Monomial) -> Monomial:
+    return frozenset((Counter(dict(one)) + Counter(dict(other))).items())
+
+
+def _gathered(terms: Iterable[tuple[Monomial, Number]]) -> Number:
+    found: dict[Monomial, Number] = {}
+    for own, coefficient in terms:
+        found[own] = found.get(own, 0) + coefficient
+    found = {own: coefficient for own, coefficient in found.items() if coefficient != 0}
+    return Polynomial(found) if found.keys() - {CONSTANT} else found.get(CONSTANT, 0)

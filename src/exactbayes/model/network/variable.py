@@ -1,0 +1,134 @@
+"""Variables and their states."""
+
+import itertools
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
+from functools import cached_property
+from math import prod
+from typing import TypeAlias
+
+from exactbayes.base.errors import Span, UnknownNameError
+from exactbayes.base.text import narrow, state_text, suggestion
+from exactbayes.numbers.arithmetic import label_value, whole_if_possible
+from exactbayes.numbers.terms import Event, Name, Phrase, State
+
+# One state's position for each of some variables.
+Key: TypeAlias = tuple[int, ...]
+
+
+class Variable:
+    """A node of a network. Variables are equal only if they are the same object.
+
+    `role` is the word that declared it, `link` for a step in a chain of arithmetic, or `label`
+    for a column of an answer whose states are prose. A
+    feature declared `as` some `kind` has no states, and that kind's table does what differs.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        states: Iterable[str],
+        role: str = "variable",
+        span: Span | None = None,
+        cuts: Sequence[Fraction] = (),
+        kind: str = "",
+    ) -> None:
+        self.name = name
+        self.states = tuple(states)
+        self.role = role
+        self.span = span
+        self.cuts = tuple(cuts)
+        self.kind = kind
+        self.term = Phrase((Name(name),), name) if role == "link" else Name(name)
+        self.size = len(self.states)
+        self.places = {state: index for index, state in enumerate(self.states)}
+
+    @cached_property
+    def values(self) -> tuple[Fraction | None, ...]:
+        """The number that each state spells, if any."""
+        return tuple(map(label_value, self.states))
+
+    @cached_property
+    def labels(self) -> tuple[int | Fraction | str, ...]:
+        """Each state as its number if it has one, so that 1 equals 1.0, or else as its text."""
+        pairs = zip(self.states, self.values)
+        return tuple(text if value is None else whole_if_possible(value) for text, value in pairs)
+
+    @cached_property
+    def _by_value(self) -> dict[Fraction, int | None]:
+        found: dict[Fraction, int | None] = {}
+        for index, value in enumerate(self.values):
+            if value is not None:
+                found[value] = None if value in found else index
+        return found
+
+    def find(self, text: str) -> int | None:
+        """A state's position: by its text, else by the number that `text` spells."""
+        if text in self.places:
+            return self.places[text]
+        if (value := label_value(text := narrow(text))) is None:
+            return self.places.get(text)
+        return bisect_right(self.cuts, value) if self.cuts else self._by_value.get(value)
+
+    def state(self, text: str, span: Span | None = None) -> int:
+        index = self.find(text)
+        if index is None:
+            hint = suggestion(text, self.states, f"states of {self}")
+            if self.size > 6 and None not in (label_value(text), *self.values):
+                hint = f"the states of {self} run from {self.states[0]} to {self.states[-1]}"
+            raise UnknownNameError(f"{self} has no state {state_text(text)}", span, hint)
+        return index
+
+    def fixed(self, index: int) -> Event:
+        return Event(self.term, State(self.states[index]))
+
+    def __str__(self) -> str:
+        return str(self.term)
+
+    def __repr__(self) -> str:
+        return f"Variable({self.name!r}, {self.states!r})"
+
+
+def keys(variables: Iterable[Variable]) -> Iterator[Key]:
+    """Every combination of states, with the last variable changing fastest."""
+    return itertools.product(*(range(variable.size) for variable in variables))
+
+
+def combinations(variables: Iterable[Variable]) -> int:
+    return prod(variable.size for variable in variables)
+
+
+def events(variables: Iterable[Variable], key: Key) -> list[Event]:
+    return [variable.fixed(index) for variable, index in zip(variables, key)]
+
+
+def assignment(variables: Iterable[Variable], key: Key) -> str:
+    """`X=a, Y=b`, for prose."""
+    return ", ".join(map(str, events(variables, key)))
+
+
+def labels(variables: Iterable[Variable], key: Key) -> list[State]:
+    """The states alone, to start a row of a table."""
+    return [State(variable.states[index]) for variable, index in zip(variables, key)]
+
+
+def terms_of(variables: Iterable[Variable]) -> list[Name | Phrase]:
+    return [variable.term for variable in variables]
+
+
+def names(variables: Iterable[Variable]) -> str:
+    return ", ".join(map(str, variables))
+
+
+def binned_variable(
+    name: str,
+    cuts: Sequence[str],
+    has_blank: bool = False,
+    role: str = "feature",
+    span: Span | None = None,
+) -> Variable:
+    """`cuts` are rising numbers, as they are written."""
+    states = [f"<{cuts[0]}", *(f"{a}..{b}" for a, b in itertools.pairwise(cuts)), f">={cuts[-1]}"]
+    states += [""] * has_blank
+    return Variable(name, states, role, span, [label_value(cut) or Fraction(0) for cut in cuts])

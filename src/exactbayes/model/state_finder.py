@@ -1,0 +1,54 @@
+"""Matches the cells of a column of data to a variable's states."""
+
+from exactbayes.base.text import quoted, state_text, suggestion
+from exactbayes.data.labels import label, plain
+from exactbayes.data.table import DataTable
+from exactbayes.model.network.variable import Variable
+from exactbayes.numbers.arithmetic import label_value
+
+
+class StateFinder:
+    """Finds the state of a variable that a cell in its column means."""
+
+    def __init__(self, variable: Variable, table: DataTable, column: str) -> None:
+        self.variable, self._table, self._column = variable, table, column
+        self._by_label: dict[str, int | None] = {}
+        self._by_folded: dict[str, int | None] = {}
+        for state, index in variable.places.items():
+            text = label(state)
+            for known, key in ((self._by_label, text), (self._by_folded, text.casefold())):
+                known[key] = None if key in known else index
+        # A file's thousands marks are dropped as it is read, but a state may be spelt with them.
+        for state, index in variable.places.items():
+            self._by_label.setdefault(plain(state, "."), index)
+        # States that include both 1.1 and 1.10 are no quantity, so 1.20 is not their 1.2.
+        values = [value for value in variable.values if value is not None]
+        self._is_quantity = len(set(values)) == len(values)
+
+    def find(self, cell: str) -> int | None:
+        text = label(cell)
+        if (index := self.variable.places.get(cell, self._by_label.get(text))) is not None:
+            return index
+        # A declared `Na` must not swallow the NA that marks a missing cell.
+        if self._table.is_missing(cell, self._column):
+            return self.variable.size - 1 if self.variable.states[-1:] == ("",) else None
+        if label_value(text) is None:
+            return self._by_folded.get(text.casefold())
+        return self.variable.find(text) if self._is_quantity else None
+
+    def is_respelt(self, cell: str) -> bool:
+        """Whether only its value tells the cell's state, as with 0.50 for 0.5."""
+        return label(cell) not in self._by_label and self.find(cell) is not None
+
+    def state(self, cell: str) -> int | None:
+        """Like `find`, but only a missing cell may have no state."""
+        index, variable = self.find(cell), self.variable
+        if index is None and not self._table.is_missing(cell):
+            if variable.cuts:
+                fault = f"{quoted(cell)} is no number, and {variable} has bins"
+                hint = "mend the cell"
+            else:
+                fault = f"{variable} has no state {state_text(cell)}"
+                hint = suggestion(cell, variable.states, f"states of {variable}")
+            raise self._table.fault(self._column, cell, fault, hint)
+        return index

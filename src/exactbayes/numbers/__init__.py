@@ -1,0 +1,1 @@
+"""Exact numbers of every kind, and mathematics as data that can be printed."""

@@ -1,0 +1,406 @@
+"""Exact numbers: reading them, combining them and printing them."""
+
+import operator
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from fractions import Fraction
+from math import lcm
+from typing import Any, NamedTuple, TypeAlias, Union
+
+from exactbayes.base import limits
+from exactbayes.base.errors import LimitError, QueryError, Span
+from exactbayes.base.text import listed, name_text
+from exactbayes.numbers.long_numbers import fraction, whole_text
+
+Number: TypeAlias = Union[int, Fraction, "Symbolic"]
+Operator: TypeAlias = Callable[[Any, Any], Any]
+# The value of each parameter, by its name.
+Values: TypeAlias = Mapping[str, Number]
+
+ZERO, ONE = Fraction(0), Fraction(1)
+# A double, and so a spreadsheet, still tells 15 nines from 1.
+MOST_ADDED_PLACES = 15
+
+_DECIMAL = re.compile(r"([-+]?)(?=\.?[0-9])([0-9]*)(?:\.([0-9]*))?(?:[eE]([-+]?[0-9]+))?(%?)")
+_RATIO = re.compile(r"-?[0-9]{1,4000}/[1-9][0-9]{0,3999}")
+
+
+class Symbolic:
+    """An exact number that is no fraction, such as a formula. `==` compares forms only.
+
+    It is no ABC, as that would slow down every `isinstance` on the way to an answer.
+    """
+
+    # The formulas that it is one of, if it depends on parameters.
+    algebra: Any = None
+
+    def combine(self, operation: Operator, left: Number, right: Number) -> Number:
+        """`operation(left, right)`, where one operand is this number."""
+        raise NotImplementedError
+
+    def sign(self) -> int:
+        raise NotImplementedError
+
+    def is_zero(self) -> bool:
+        return self.sign() == 0
+
+    def is_negative(self) -> bool:
+        return self.sign() < 0
+
+    @property
+    def denominator(self) -> Number:
+        return 1
+
+    def power(self, times: int) -> Number:
+        return product([self] * times)
+
+    def names(self) -> list[str]:
+        """The parameters that it depends on."""
+        return []
+
+    def depends_on_priors_alone(self) -> bool:
+        """Whether it is a formula, all of whose parameters have priors."""
+        return self.algebra is not None and all(n in self.algebra.spread for n in self.names())
+
+    def at(self, values: Mapping[str, Number]) -> Number:
+        """This number with a value, or a formula of another algebra, for each parameter."""
+        return self
+
+    def derivative(self, name: str) -> Number:
+        return 0
+
+    def to_sympy(self) -> Any:
+        raise NotImplementedError
+
+    def real(self) -> Any:
+        """This number as an expression whose digits can be bounded."""
+        raise QueryError("a formula cannot be combined with a closed form", help="use `where`")
+
+    def decimal(self, digits: int) -> "Rounded | None":
+        return None
+
+    def __add__(self, other: Number) -> Number:
+        return self.combine(operator.add, self, other)
+
+    def __radd__(self, other: Number) -> Number:
+        return self.combine(operator.add, other, self)
+
+    def __sub__(self, other: Number) -> Number:
+        return self.combine(operator.sub, self, other)
+
+    def __rsub__(self, other: Number) -> Number:
+        return self.combine(operator.sub, other, self)
+
+    def __mul__(self, other: Number) -> Number:
+        return self.combine(operator.mul, self, other)
+
+    def __rmul__(self, other: Number) -> Number:
+        return self.combine(operator.mul, other, self)
+
+    def __truediv__(self, other: Number) -> Number:
+        return self.combine(operator.truediv, self, other)
+
+    def __rtruediv__(self, other: Number) -> Number:
+        return self.combine(operator.truediv, other, self)
+
+
+class Infinity(Symbolic):
+    """The odds of a certainty, and the likelihood ratio of what one hypothesis rules out."""
+
+    def __init__(self, direction: int) -> None:
+        self.direction = direction
+
+    def sign(self) -> int:
+        return self.direction
+
+    def combine(self, operation: Operator, left: Number, right: Number) -> Number:
+        both = isinstance(left, Infinity) and isinstance(right, Infinity)
+        if operation in (operator.add, operator.sub):
+            direction = operation(
+                *(sign(x) if isinstance(x, Infinity) else 0 for x in (left, right))
+            )
+        elif operation is operator.truediv and isinstance(right, Infinity):
+            if not both:
+                return ZERO
+            direction = 0
+        else:
+            direction = sign(left) * sign(right)
+        if not direction:
+            raise UndefinedError("this arithmetic on an infinite value has no result")
+        return INFINITY if direction > 0 else _MINUS_INFINITY
+
+    def derivative(self, name: str) -> Number:
+        raise UndefinedError(f"{self} has no derivative here")
+
+    def __str__(self) -> str:
+        return "oo" if self.direction > 0 else "-oo"
+
+
+INFINITY, _MINUS_INFINITY = Infinity(1), Infinity(-1)
+
+
+class UndefinedError(QueryError):
+    """A value that does not exist. In a table it spoils only its own cell."""
+
+
+class NeedsValuesError(QueryError):
+    """A comparison whose outcome depends on parameters that have no value."""
+
+
+def needs_values(
+    names: Sequence[str], more: str = "; `solve` finds where a comparison changes"
+) -> QueryError:
+    """`more` ends the hint."""
+    needed = [name_text(name) for name in names]
+    return NeedsValuesError(
+        f"this compares numbers, so it needs a value for {listed(needed)}",
+        help=f"add `where {needed[0]} = ...`{more}",
+    )
+
+
+def is_formula(value: object) -> bool:
+    return isinstance(value, Symbolic) and value.algebra is not None
+
+
+def value_at(number: Number, values: Mapping[str, Number]) -> Number:
+    return number.at(values) if isinstance(number, Symbolic) else number
+
+
+def slope(number: Number, name: str) -> Number:
+    return number.derivative(name) if isinstance(number, Symbolic) else 0
+
+
+def to_sympy(number: Number) -> Any:
+    from sympy import Rational as SympyRational
+
+    if isinstance(number, Symbolic):
+        return number.to_sympy()
+    return SympyRational(number.numerator, number.denominator)
+
+
+def read_decimal(text: str, span: Span | None = None) -> Fraction | None:
+    """The exact value of a decimal or a percentage, or None for any other text."""
+    match = _DECIMAL.fullmatch(text)
+    if not match:
+        return None
+    limits.require(len(text), limits.NUMBER_DIGITS, "this number has {} digits", span)
+    minus, whole, places, exponent, percent = match.groups("")
+    shift = int(exponent or 0)
+    limits.require(abs(shift), limits.NUMBER_DIGITS, "this number's exponent is {}", span)
+    shift -= len(places) + 2 * len(percent)
+    digits = int(minus + whole + places)
+    return Fraction(digits * 10**shift) if shift >= 0 else Fraction(digits, 10**-shift)
+
+
+def decimal_value(text: str) -> Fraction | None:
+    """Like `read_decimal` for a label, which is mere text if it is too long for a number."""
+    try:
+        return read_decimal(text)
+    except LimitError:
+        return None
+
+
+def label_value(text: str) -> Fraction | None:
+    """The number that a state's text spells, if any."""
+    return Fraction(text) if _RATIO.fullmatch(text) else decimal_value(text)
+
+
+def whole_if_possible(number: Fraction) -> int | Fraction:
+    """Sums of counts are far quicker on `int`."""
+    return number.numerator if number.denominator == 1 else number
+
+
+def sign(number: Number) -> int:
+    return number.sign() if isinstance(number, Symbolic) else (number > 0) - (number < 0)
+
+
+def is_zero(number: Number) -> bool:
+    return number.is_zero() if isinstance(number, Symbolic) else not number
+
+
+def is_negative(number: Number) -> bool:
+    return number.is_negative() if isinstance(number, Symbolic) else number.numerator < 0
+
+
+def compare(left: Number, right: Number) -> int:
+    """The sign of `left - right`."""
+    if isinstance(left, Symbolic) or isinstance(right, Symbolic):
+        return 0 if left == right else sign(left - right)
+    return (left > right) - (left < right)
+
+
+def are_equal(left: Number, right: Number) -> bool:
+    """Like any comparison, it needs values for the parameters that could change it."""
+    if not (isinstance(left, Symbolic) or isinstance(right, Symbolic)) or left == right:
+        return left == right
+    difference = left - right
+    if isinstance(difference, Symbolic) and difference.depends_on_priors_alone():
+        return False  # They are equal with probability 0.
+    return sign(difference) == 0
+
+
+def are_identical(left: Number, right: Number) -> bool:
+    """Whether they are equal for every value of the parameters."""
+    return left == right or is_zero(left - right)
+
+
+def greatest(numbers: Iterable[Number]) -> Number:
+    return _balanced(lambda a, b: a if compare(a, b) >= 0 else b, numbers, 0)
+
+
+def least(numbers: Iterable[Number]) -> Number:
+    return _balanced(lambda a, b: a if compare(a, b) <= 0 else b, numbers, 0)
+
+
+def divide(top: Number, bottom: Number) -> Number:
+    """The exact quotient. `/` would give a float for two integers."""
+    if is_zero(bottom):
+        raise UndefinedError("division by zero")
+    if isinstance(top, Symbolic) or isinstance(bottom, Symbolic):
+        return top / bottom  # type: ignore[return-value]
+    return fraction(top, bottom)
+
+
+def ratio(top: Number, bottom: Number) -> Number:
+    """A ratio of probabilities, which is infinite where only the lower one is 0."""
+    if not is_zero(bottom):
+        return divide(top, bottom)
+    if is_zero(top):
+        raise UndefinedError("both probabilities are 0, so they have no ratio")
+    return INFINITY
+
+
+def total(numbers: Iterable[Number]) -> Number:
+    return _balanced(operator.add, numbers, 0)
+
+
+def product(numbers: Iterable[Number]) -> Number:
+    return _balanced(operator.mul, numbers, 1)
+
+
+def _balanced(operation: Operator, numbers: Iterable[Number], empty: Number) -> Number:
+    """Combine in pairs, which keeps operands alike in length and deferred expressions shallow."""
+    layer = list(numbers)
+    while len(layer) > 1:
+        odd = layer[-1:] if len(layer) % 2 else []
+        layer = [*map(operation, layer[::2], layer[1::2]), *odd]
+    return layer[0] if layer else empty
+
+
+def over_common_denominator(numbers: Sequence[Number]) -> tuple[list[Number], Number]:
+    """Whole numbers (or polynomials) that give `numbers` when divided by the second result."""
+    rationals = [number for number in numbers if not isinstance(number, Symbolic)]
+    common = lcm(*{number.denominator for number in rationals})
+    if len(rationals) == len(numbers):
+        return [n.numerator * (common // n.denominator) for n in rationals], common
+    scale: Number = common
+    for number in numbers:
+        scale *= (number * scale).denominator
+    scaled = [number * scale for number in numbers]
+    return [n.numerator if isinstance(n, Fraction) else n for n in scaled], scale
+
+
+def exact_text(number: Number) -> str:
+    """A number in full, however long."""
+    if isinstance(number, Symbolic):
+        return str(number)
+    top = whole_text(number.numerator)
+    return top if number.denominator == 1 else f"{top}/{whole_text(number.denominator)}"
+
+
+def number_text(number: Number) -> str:
+    """A number to write in a file: as a decimal if it has a short enough one, else a fraction."""
+    if isinstance(number, Symbolic) or number.denominator == 1:
+        return exact_text(number)
+    places = next((n for n in range(1, 40) if 10**n % number.denominator == 0), None)
+    return fixed_point(int(number * 10**places), places) if places else exact_text(number)
+
+
+def short_text(number: Number) -> str:
+    """A number for a message or a table: long runs of digits are abridged."""
+    return abridged(exact_text(number))
+
+
+def abridged(text: str) -> str:
+    return re.sub(r"\d{41,}", lambda n: f"{n[0][:8]}…{n[0][-8:]} ({len(n[0]):,} digits)", text)
+
+
+class Rounded(NamedTuple):
+    text: str
+    exact: bool
+
+
+def fixed_point(units: int, places: int) -> str:
+    """`units / 10**places` with every place written."""
+    digits = whole_text(abs(units)).rjust(places + 1, "0")
+    point = len(digits) - places
+    return "-" * (units < 0) + digits[:point] + "." * (places > 0) + digits[point:]
+
+
+def as_fraction(value: object) -> Fraction | None:
+    """A fraction itself, or a closed form to 40 places, to round further or to compare with."""
+    if isinstance(value, Symbolic) and not is_formula(value):
+        shown = value.decimal(40)
+        return decimal_value(shown.text) if shown else None
+    return (
+        Fraction(value) if isinstance(value, Fraction | int) and type(value) is not bool else None
+    )
+
+
+def halves_up(number: Fraction, places: int) -> int:
+    """The number in units of its last place, as schools round it."""
+    units: int = (2 * abs(number.numerator) * 10**places // number.denominator + 1) // 2
+    return -units if number < 0 else units
+
+
+def halves_to_even(number: Fraction | int, places: int) -> int:
+    """The number in units of its last place, which may be left of the point."""
+    top = number.numerator * 10 ** max(places, 0)
+    bottom = number.denominator * 10 ** max(-places, 0)
+    units, rest = divmod(top, bottom)
+    return int(units + (2 * rest + units % 2 > bottom))
+
+
+def clear_of_0_and_1(
+    number: Any, places: int, rounding: Callable[[Any, int], int] = halves_to_even
+) -> tuple[int, int]:
+    """A number's units and places, with more places if it would falsely read as 0, 1 or -1.
+
+    What is too near for `MOST_ADDED_PLACES` to show is one unit away in the last of them.
+    """
+    while abs(units := rounding(number, places)) in (0, 10**places):
+        if number in (0, 1, -1):
+            break
+        if places >= MOST_ADDED_PLACES:
+            return units + compare(number, sign(units)), places
+        places += 1
+    return units, places
+
+
+def rounded(number: Fraction | int, digits: int, padded: bool = False) -> Rounded:
+    """A decimal of `digits` places, rounded half to even.
+
+    A small number gets `digits` significant digits, and an exponent if it is very small, as does a
+    very large one. An exact decimal has no zeros at its end, unless it is `padded`.
+    """
+    top, bottom, exponent = abs(number.numerator), number.denominator, 0
+    if top and (top * 10 ** min(digits, 4) < bottom or top >= bottom * 10**15):
+        exponent, places = exponent_of(top, bottom), max(digits - 1, 0)
+        units = halves_to_even(number, places - exponent)
+        if abs(units) == 10 ** (places + 1):
+            units, exponent = units // 10, exponent + 1
+    if not exponent:
+        units, places = clear_of_0_and_1(number, digits + 3 if 0 < top * 1000 < bottom else digits)
+    shift = places - exponent
+    is_exact = top * 10 ** max(shift, 0) == abs(units) * bottom * 10 ** max(-shift, 0)
+    text = fixed_point(units, places)
+    if is_exact and not padded and "." in text:
+        text = text.rstrip("0").rstrip(".")
+    return Rounded(f"{text}e{exponent}" if exponent else text, is_exact)
+
+
+def exponent_of(top: int, bottom: int) -> int:
+    """The e with 10**e <= top/bottom < 10**(e + 1)."""
+    exponent = len(whole_text(top)) - len(whole_text(bottom))
+    below = top * 10 ** max(-exponent, 0) < bottom * 10 ** max(exponent, 0)
+    return exponent - bool(below)

@@ -1,0 +1,184 @@
+"""Formulas: quotients of polynomials in the parameters, always in lowest terms."""
+
+import operator
+from collections.abc import Collection, Sequence
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any
+
+from sympy import ZZ, Symbol
+from sympy.polys.rings import PolyRing
+
+from exactbayes.base import limits
+from exactbayes.base.errors import LimitError, ModelError
+from exactbayes.numbers.arithmetic import (
+    Number,
+    Operator,
+    Symbolic,
+    Values,
+    abridged,
+    divide,
+    needs_values,
+    product,
+    total,
+)
+from exactbayes.numbers.symbolic.bernstein import is_negative_somewhere
+from exactbayes.numbers.symbolic.printing import quotient_term, sympy_text, term_of
+from exactbayes.numbers.terms import Term
+
+_is_negative_somewhere = lru_cache(1_000)(is_negative_somewhere)
+_SMALLER = "give some parameters values with `where`, or fix more variables"
+
+
+class Algebra:
+    """The formulas in some parameters, which have no particular values.
+
+    So a formula is 0 only if it always is, and has no sign. Subclasses stand at a point.
+    """
+
+    most_terms = limits.FORMULA_TERMS
+    # The parameters with priors, which range from 0 to 1.
+    spread: Collection[str] = ()
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names = tuple(names)
+        self.ring = PolyRing([Symbol(name) for name in names], ZZ)
+        self.one = self.ring.one
+        self.symbols = {n: Formula(self, g, self.one) for n, g in zip(names, self.ring.gens)}
+        self.work = 0
+
+    def sign(self, formula: Symbolic) -> int:
+        raise needs_values(formula.names())
+
+    def is_zero(self, formula: Symbolic) -> bool:
+        return False
+
+    def is_negative(self, formula: Symbolic) -> bool:
+        """With priors, whether it is so for any values that they allow."""
+        if not (isinstance(formula, Formula) and formula.depends_on_priors_alone()):
+            return False
+        verdict = _is_negative_somewhere(formula.top * formula.bottom)
+        if verdict is None:
+            raise ModelError(
+                f"it cannot be proved that {abridged(str(formula))[:200]} is never negative; "
+                "keep it clear of 0, or make it a product of simpler parts"
+            )
+        return verdict
+
+    def times(self, one: Any, other: Any) -> Any:
+        self.work += len(one) * len(other) - 1
+        if self.work > limits.FORMULA_WORK:
+            raise LimitError(
+                "this formula grows too large: it needs more than the limit of "
+                f"{limits.FORMULA_WORK:,} products of terms",
+                help=_SMALLER,
+            )
+        return one * other
+
+    def quotient(self, top: Any, bottom: Any) -> Number:
+        if (terms := len(top) + len(bottom)) > self.most_terms:
+            what = "this formula grows too large: it has reached {} terms"
+            limits.require(terms, self.most_terms, what, None, _SMALLER)
+        if bottom is not self.one:
+            top, bottom = top.cancel(bottom)
+            bottom = self.one if bottom == self.one else bottom
+        if not (top.is_ground and bottom.is_ground):
+            return Formula(self, top, bottom)
+        return int(top.LC) if bottom is self.one else Fraction(int(top.LC), int(bottom.LC))
+
+
+class Formula(Symbolic):
+    """Never a constant: arithmetic that cancels every parameter gives a plain number."""
+
+    def __init__(self, algebra: Algebra, top: Any, bottom: Any) -> None:
+        self.algebra: Algebra = algebra
+        self.top = top
+        self.bottom = bottom
+
+    def _parts(self, number: Number) -> tuple[Any, Any]:
+        if isinstance(number, Formula):
+            return number.top, number.bottom
+        assert not isinstance(number, Symbolic)
+        ring, whole = self.algebra.ring, number.denominator == 1
+        return ring(number.numerator), self.algebra.one if whole else ring(number.denominator)
+
+    def combine(self, operation: Operator, left: Number, right: Number) -> Number:
+        if isinstance(right, Symbolic) and not isinstance(right, Formula):
+            return right.combine(operation, left, right)
+        (a, b), (c, d) = self._parts(left), self._parts(right)
+        times, one = self.algebra.times, self.algebra.one
+        if operation is operator.truediv:
+            top, bottom = times(a, d), times(b, c)
+        elif operation is operator.mul:
+            top, bottom = times(a, c), one if b is d is one else times(b, d)
+        elif b == d:
+            top, bottom = operation(a, c), b
+        else:
+            top, bottom = operation(times(a, d), times(c, b)), times(b, d)
+        return self.algebra.quotient(top, bottom)
+
+    def sign(self) -> int:
+        return self.algebra.sign(self)
+
+    def is_zero(self) -> bool:
+        return self.algebra.is_zero(self)
+
+    def is_negative(self) -> bool:
+        return self.algebra.is_negative(self)
+
+    @property
+    def denominator(self) -> Number:
+        return self.algebra.quotient(self.bottom, self.algebra.one)
+
+    def power(self, times: int) -> Number:
+        if len(self.top) > 2 or self.bottom is not self.algebra.one:
+            return super().power(times)
+        return self.algebra.quotient(self.top**times, self.bottom)  # By the binomial theorem.
+
+    def names(self) -> list[str]:
+        degrees = zip(self.algebra.names, self.top.degrees(), self.bottom.degrees())
+        return [name for name, above, below in degrees if above or below]
+
+    def derivative(self, name: str) -> Number:
+        times, symbol = self.algebra.times, self.algebra.symbols[name].top
+        top = times(self.top.diff(symbol), self.bottom) - times(self.top, self.bottom.diff(symbol))
+        return self.algebra.quotient(top, times(self.bottom, self.bottom))
+
+    def at(self, values: Values) -> Number:
+        point = [values[name] for name in self.algebra.names]
+
+        def evaluated(polynomial: Any) -> Number:
+            return total(
+                int(coefficient) * product(v for v, n in zip(point, powers) for _ in range(n))
+                for powers, coefficient in polynomial.terms()
+            )
+
+        return divide(evaluated(self.top), evaluated(self.bottom))
+
+    def to_sympy(self) -> Any:
+        return self.top.as_expr() / self.bottom.as_expr()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Formula) and (self.top, self.bottom) == (other.top, other.bottom)
+
+    def __hash__(self) -> int:
+        return hash((self.top, self.bottom))
+
+    def __str__(self) -> str:
+        return sympy_text(self.to_sympy())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """SymPy's own polynomials cannot be pickled."""
+        return _restored, (self.algebra.names, dict(self.top), dict(self.bottom))
+
+
+def _restored(names: Sequence[str], top: Any, bottom: Any) -> Number:
+    algebra = Algebra(names)
+    return algebra.quotient(algebra.ring(top), algebra.ring(bottom))
+
+
+def written(number: Symbolic) -> Term:
+    """A formula or a closed form as people write it."""
+    if isinstance(number, Formula):
+        return quotient_term(number.top, number.bottom)
+    return term_of(number.to_sympy())

@@ -1,0 +1,242 @@
+"""Mathematics as data. `str()` spells it as one would type it; each format has its own printer."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from fractions import Fraction
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias
+
+from exactbayes.base.errors import Error
+from exactbayes.base.text import name_text, state_text
+from exactbayes.numbers.arithmetic import Number
+
+_LONGEST_LIST = 24
+
+
+class Name(NamedTuple):
+    """A variable, a parameter or a function."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return name_text(self.text)
+
+
+class State(NamedTuple):
+    """A state or an action."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return state_text(self.text)
+
+
+class Phrase:
+    """Notation in a row. `text` may keep its author's own spelling of the parts.
+
+    Most are never printed, so the text waits until it is wanted. So do the parts, if they come as
+    a function that finds them in the text.
+    """
+
+    def __init__(
+        self, parts: "tuple[Part, ...] | Callable[[str], tuple[Part, ...]]", text: str | None = None
+    ) -> None:
+        self._parts, self._text = parts, text
+
+    @property
+    def text(self) -> str:
+        if self._text is None:
+            self._text = "".join(map(str, self.parts))
+        return self._text
+
+    @property
+    def parts(self) -> "tuple[Part, ...]":
+        if not isinstance(self._parts, tuple):
+            self._parts = self._parts(self.text)
+        return self._parts
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Phrase) and (self.text, self.parts) == (other.text, other.parts)
+
+    def __hash__(self) -> int:
+        return hash(self.text)
+
+    def __repr__(self) -> str:
+        return f"Phrase({self.text!r})"
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Event(NamedTuple):
+    """`X=v`."""
+
+    variable: Name | Phrase
+    state: State
+
+    @property
+    def parts(self) -> "tuple[Part, ...]":
+        return self.variable, "=", self.state
+
+    def __str__(self) -> str:
+        return f"{self.variable}={self.state}"
+
+
+class Either(NamedTuple):
+    """An `or`, which needs brackets beside a comma."""
+
+    alternatives: Phrase
+
+    @property
+    def parts(self) -> "tuple[Part, ...]":
+        return "(", self.alternatives, ")"
+
+    def __str__(self) -> str:
+        return f"({self.alternatives})"
+
+
+class Applied(NamedTuple):
+    """`function(subjects | given)`, such as a probability."""
+
+    function: str
+    subjects: "Sequence[Part]"
+    given: "Sequence[Part]"
+
+    @property
+    def parts(self) -> "tuple[Part, ...]":
+        subjects, given = (
+            side[0].alternatives if len(side) == 1 and isinstance(side[0], Either) else joined(side)
+            for side in (self.subjects, self.given)
+        )
+        return Name(self.function), "(", subjects, *((" | ", given) if self.given else ()), ")"
+
+    def __str__(self) -> str:
+        return "".join(map(str, self.parts))
+
+
+Notation: TypeAlias = Name | State | Phrase | Event | Either | Applied
+# Within notation, a plain string is a sign, a keyword or a numeral.
+Part: TypeAlias = Notation | str
+
+
+def probability(
+    subjects: Iterable[Part], given: Iterable[Part] = (), function: str = "P"
+) -> Applied:
+    return Applied(function, tuple(subjects), tuple(given))
+
+
+def phrase(*parts: Part) -> Phrase:
+    return Phrase(parts)
+
+
+def joined(items: Iterable[Part], joint: str = ", ") -> Phrase:
+    return phrase(*[part for item in items for part in (joint, item)][1:])
+
+
+def all_of(events: Iterable[Part]) -> list[Part]:
+    """Events as a comma list may hold them: no variable fixed twice, and few enough to read."""
+    alike: dict[Part, list[Part]] = {}
+    for event in dict.fromkeys(events):
+        alike.setdefault(event.variable if isinstance(event, Event) else event, []).append(event)
+    items = [joined(own, " and ") if own[1:] else own[0] for own in alike.values()]
+    return items if len(items) <= _LONGEST_LIST else [*items[:4], "…", items[-1]]
+
+
+def is_caption(term: Notation) -> bool:
+    """Whether it is one name that spells arithmetic, such as a sum, and so is set as words."""
+    return isinstance(term, Phrase) and term.parts == (Name(term.text),) and "(" in term.text
+
+
+def atoms(part: Part) -> Iterator[Name | State | str]:
+    if isinstance(part, Name | State | str):
+        yield part
+    else:
+        for inner in part.parts:
+            yield from atoms(inner)
+
+
+class Undefined(NamedTuple):
+    """A cell with no value. Finding the reason may take inference, so that waits until asked."""
+
+    why: Callable[[], Error]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The reason goes to another process without the inference that found it."""
+        return Undefined, (partial(self.why().at, None),)
+
+
+class Actions(NamedTuple):
+    """The best actions of a decision: more than one on a tie, or where each may be best."""
+
+    names: tuple[str, ...]
+    are_tied: bool = True
+
+
+class Range(NamedTuple):
+    """The least and the greatest that a number can be."""
+
+    low: Fraction
+    high: Fraction
+
+
+class Interval(NamedTuple):
+    """An end of None is infinite. A single point has equal, closed ends."""
+
+    low: Number | None
+    high: Number | None
+    has_low: bool
+    has_high: bool
+
+    @property
+    def is_point(self) -> bool:
+        return self.low is not None and self.low is self.high
+
+
+class Solution(NamedTuple):
+    """The values of a parameter, as intervals that are apart and in order."""
+
+    parameter: str
+    intervals: tuple[Interval, ...]
+
+
+class Decimal(NamedTuple):
+    """A number to be read as a decimal: one in a problem that was stated so, or a score.
+
+    A score is rounded, however short its fraction. `digits` overrule those of the style.
+    """
+
+    value: Fraction
+    is_score: bool = False
+    digits: int | None = None
+
+
+class Formed(NamedTuple):
+    """Terms under `+`, `-`, `*`, `/`, `^` or a function such as `min`, not yet worked out.
+
+    Within a formula, a product is `times` and a quotient is `over`, which are set closer.
+    """
+
+    operator: str
+    terms: "tuple[Term, ...]"
+
+
+# What a query can answer. Outside notation, a plain string is prose.
+Value: TypeAlias = Number | bool | str | Phrase | Actions | Range | Solution | Undefined | Decimal
+Term: TypeAlias = Value | Notation | Formed
+
+
+def formed(operator: str, *terms: Term) -> Term:
+    """Like `Formed`, but a sum or a product of one term is that term."""
+    if operator in "+*" and len(terms) < 2:
+        return terms[0] if terms else int(operator == "*")
+    return Formed(operator, terms)
+
+
+def raised(base: Term, times: int) -> list[Term]:
+    """A power as factors of a product, of which there are none if it is plainly 1."""
+    return [Formed("^", (base, times)) if times > 1 else base] if times and base != 1 else []
+
+
+def in_decimals(term: Term) -> Term:
+    if isinstance(term, Formed):
+        return Formed(term.operator, tuple(map(in_decimals, term.terms)))
+    return Decimal(term) if isinstance(term, Fraction) and term.denominator > 1 else term

@@ -1,0 +1,1 @@
+"""Answers and networks as text: for people, and for other tools."""

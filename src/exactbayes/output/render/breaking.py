@@ -1,0 +1,190 @@
+"""Breaks typeset equations into lines, and tables into parts.
+
+Widths are reckoned in characters of plain text.
+"""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+from exactbayes.base.text import width as text_width
+from exactbayes.model.derivation import Equation, Grid
+from exactbayes.numbers.terms import Applied, Formed, Notation, Part, Phrase, Term, atoms, phrase
+from exactbayes.output.render.printer import TextPrinter, signed
+from exactbayes.output.render.style import Style
+
+_LINE = 82
+_PAGE = 92
+_COLUMN_GAP = 2
+# Longer text is wrapped.
+WIDEST_COLUMN = 44
+_LONGEST_LEFT = 32
+_WIDEST_FRACTION = 44
+_INDENT = 4
+_LINES_KEPT_TOGETHER = 10
+
+
+class _Piece(NamedTuple):
+    text: str
+    width: int
+
+
+def segments(term: Notation, widest: int = _LINE // 2) -> list[Notation]:
+    """Long notation, cut at each place where a line may end."""
+    if text_width(str(term)) <= widest:
+        return [term]
+    found: list[list[Part]] = [[]]
+    last, depth = "", 0
+    for atom in atoms(term):
+        sign = atom.strip() if isinstance(atom, str) else "name"
+        is_joint = last in (",", "|") or sign in ("and", "or", "vs", "for", "where")
+        if sign and not depth and (is_joint or (last, sign) == (")", "name")):
+            found.append([])
+        found[-1].append(atom)
+        last, depth = sign or last, depth + (sign == "[") - (sign == "]")
+    return [phrase(*parts) for parts in found]
+
+
+def column_widths(grid: Grid, style: Style) -> list[int]:
+    plain, columns = TextPrinter(style), zip(grid.headings, *grid.rows)
+    return [
+        max(text_width("".join(plain.cell(grid, place, term))) for term in column)
+        for place, column in enumerate(columns)
+    ]
+
+
+def page_wide_parts(grid: Grid, style: Style) -> list[Grid]:
+    """Paper does not scroll, so a wide table goes on below, with the names of its rows again."""
+    widths = [min(own, WIDEST_COLUMN) + _COLUMN_GAP for own in column_widths(grid, style)]
+    labels = list(range(min(max(grid.labels, 1), len(widths))))
+    parts = [labels.copy()]
+    for column in range(len(labels), len(widths)):
+        if parts[-1] != labels and sum(widths[own] for own in (*parts[-1], column)) > _PAGE:
+            parts.append(labels.copy())
+        parts[-1].append(column)
+    return [
+        grid._replace(
+            headings=tuple(grid.headings[own] for own in part),
+            rows=tuple(tuple(row[own] for own in part) for row in grid.rows),
+        )
+        for part in parts
+    ]
+
+
+def aligned(equations: Sequence[Equation], latex: TextPrinter) -> str:
+    """Equations lined up at their signs. Many short ones stand two abreast."""
+    plain = TextPrinter(latex.style)
+    indent = max(_width(equation.sides[0], plain) for equation in equations)
+    room = _LINE - indent if indent <= _LONGEST_LEFT else None
+    broken = [_lines(equation, latex, room) for equation in equations]
+    lines = [line for own in broken for line in own]
+    longest = max(sum(_width(side, plain) + 2 for side in own.sides) for own in equations)
+    if (
+        room
+        and len(lines) >= 4
+        and longest < _LINE // 2 + 8
+        and not any(e.result for e in equations)
+    ):
+        pairs = [r" &\qquad ".join(lines[i : i + 2]) for i in range(0, len(lines), 2)]
+        return "\\begin{alignat*}{2}\n" + " \\\\\n".join(pairs) + "\n\\end{alignat*}"
+    # A page may not end at a starred break.
+    whole = (f" \\\\{'*' * (len(own) <= _LINES_KEPT_TOGETHER)}\n".join(own) for own in broken)
+    return "\\begin{align*}\n" + " \\\\\n".join(whole) + "\n\\end{align*}"
+
+
+class _Lines:
+    """Lines being filled. They have `room` right of the signs, or else start flush left."""
+
+    def __init__(self, start: _Piece, room: int | None) -> None:
+        self.texts = [f"{start.text} &" if room else f"&{start.text}"]
+        self.width = room or _LINE
+        self._used = 0 if room else start.width
+        self._margin = _Piece("&{}", 0) if room else _Piece(r"&\qquad{}", _INDENT)
+
+    def end_line(self, indented: bool = False) -> None:
+        if self._used:
+            self.texts.append(self._margin.text + r"\qquad{}" * indented)
+            self._used = self._margin.width + _INDENT * indented
+
+    def add(self, side: Sequence[_Piece], continues: bool = False) -> bool:
+        """Say whether the side had to be broken."""
+        is_broken = False
+        for index, (text, width) in enumerate(side):
+            if self._used and self._used + width > self.width:
+                is_broken = continues or index > 0
+                self.end_line(indented=is_broken)
+            self.texts[-1] += f" {text}"
+            self._used += width
+        return is_broken
+
+
+def _lines(equation: Equation, latex: TextPrinter, room: int | None) -> list[str]:
+    (start, *left), *sides = in_pieces(equation, latex, (room or _LINE) - 3 * _INDENT)
+    lines = _Lines(start, room)
+    fits = sum(piece.width for side in [[start], left, *sides] for piece in side) <= lines.width
+    was_broken = lines.add(left, continues=True)
+    for number, side in enumerate(sides):
+        # The numbers start a line of their own, below the symbols that they stand for. So does
+        # whatever follows a broken side, or it would seem to equal that side's last part alone.
+        starts_numbers = number == 1 and not fits and len(equation.sides) > 3
+        if was_broken or starts_numbers or len(side) > 1:
+            lines.end_line()
+        was_broken = lines.add(side)
+    return lines.texts
+
+
+def in_pieces(equation: Equation, printer: TextPrinter, widest: int) -> list[list[_Piece]]:
+    """The pieces of each side, the later ones with their signs, and then any decimal."""
+    sides = [
+        _pieces(sign, side, 0, printer, widest)
+        for sign, side in zip(["", *map(printer.sign, printer.relations(equation))], equation.sides)
+    ]
+    if equation.result and (decimal := printer.beside(last := equation.sides[-1])):
+        sides.append([_Piece(decimal, len(TextPrinter(printer.style).beside(last)))])
+    return sides
+
+
+def _pieces(sign: str, term: Term, binding: int, printer: TextPrinter, widest: int) -> list[_Piece]:
+    """`sign` and `term`, in parts if it is too wide and can be cut."""
+    width = _width(term := printer.written(term), TextPrinter(printer.style)) + 3
+    match term:
+        case Formed("/" | "over") if width <= _WIDEST_FRACTION:
+            pieces = [_Piece(printer.operand(term, binding), width)]
+        case Formed("+" | "-" | "*" | "/" | "times" | "over", (first, *_)) if width > widest:
+            own = printer.binding(term)
+            pieces = _pieces("", first, own, printer, widest)
+            for operator, other in signed(term):
+                joint = printer.sign({"/": "÷", "over": "÷", "times": "*"}.get(operator, operator))
+                pieces += _pieces(
+                    joint, other, own + (operator in ("-", "/", "over")), printer, widest
+                )
+            if own < binding:
+                opening, closing = printer.fences
+                pieces[0] = pieces[0]._replace(text=opening + pieces[0].text)
+                pieces[-1] = pieces[-1]._replace(text=pieces[-1].text + closing)
+        case Applied() | Phrase() if width > widest:
+            pieces = [
+                _Piece(printer.notation(own), _width(own, printer) + 1)
+                for own in segments(term, widest // 2)
+            ]
+        case _:
+            pieces = [_Piece(printer.operand(term, binding), width)]
+    return [pieces[0]._replace(text=(sign + pieces[0].text).strip()), *pieces[1:]]
+
+
+def _width(term: Term, plain: TextPrinter) -> int:
+    """Once it is typeset, with its fractions and binomial coefficients stacked."""
+    if isinstance(term, Fraction):
+        return max(len(own) for own in plain.term(term).split("/"))
+    if isinstance(term, Applied | Phrase):
+        text = "".join(map(str, atoms(term)))
+        return text_width(text) + sum(own.isupper() or own == "_" for own in text) // 2
+    if not isinstance(term, Formed):
+        return len(plain.term(term))
+    widths = [_width(own, plain) for own in term.terms]
+    if term.operator in ("/", "over"):
+        return max(
+            len(plain.term(own)) if isinstance(own, Fraction) else width
+            for own, width in zip(term.terms, widths)
+        )
+    return max(widths) + 3 if term.operator == "choose" else sum(widths) + 2 * len(widths) - 1

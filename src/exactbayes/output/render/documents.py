@@ -1,0 +1,88 @@
+"""Whole LaTeX documents, each for an engine that has its script."""
+
+import re
+import unicodedata
+
+from exactbayes.base.text import listed
+
+# What pdfLaTeX has with T1 and TS1: Latin-1, most of Latin Extended-A, and some punctuation.
+_BEYOND_PDFLATEX = re.compile(r"[^\0-\xff\u0100-\u017e–—‘’‚“”„†‡•‰‹›€™ȘșȚț]|[ĦħĸĿŀŉŦŧ]")
+# The first of these that has a character sets it: those of TeX Live, Linux, macOS and Windows.
+_FONTS = (
+    *("Noto Serif", "DejaVu Serif", "Times New Roman"),
+    *("HaranoAjiMincho", "IPAexMincho", "Hiragino Mincho ProN", "Yu Mincho"),
+    *("Noto Serif CJK JP", "Noto Sans CJK JP", "Songti SC", "SimSun", "AppleMyungjo", "Batang"),
+    *("DejaVu Sans", "Segoe UI Symbol"),
+)
+
+_ANY_ENGINE = r"""\ifPDFTeX
+  \usepackage[T1]{fontenc}\usepackage{lmodern}
+\else
+  \usepackage[no-math]{fontspec}
+\fi
+"""
+_LUALATEX = r"""\RequireLuaTeX
+\usepackage[no-math]{fontspec}
+% Letters that the main font lacks come from whichever of these are installed.
+\directlua{fonts_found = {}}
+\newcommand{\tryfont}[1]{\IfFontExistsTF{#1}{%
+  \directlua{table.insert(fonts_found, "#1:mode=node;")}}{}}
+FONTS
+\directlua{luaotfload.add_fallback("others", fonts_found)}
+\setmainfont{Latin Modern Roman}[Ligatures=TeXOff, RawFeature={fallback=others}]
+% A letter that none of them has is an error, and is not left out.
+\tracinglostchars=3
+"""
+_LAYOUT = r"""\usepackage[fleqn]{amsmath}
+\usepackage{booktabs,graphicx}
+% A table that is wider than the page is scaled down to fit.
+\newsavebox{\tablebox}
+\let\plaintabular\tabular\let\endplaintabular\endtabular
+\renewenvironment{tabular}[1]{\begin{lrbox}{\tablebox}\plaintabular{#1}}{%
+  \endplaintabular\end{lrbox}%
+  \ifdim\wd\tablebox>.96\linewidth\resizebox{.96\linewidth}{!}{\usebox{\tablebox}}%
+  \else\usebox{\tablebox}\fi}
+\raggedright
+\allowdisplaybreaks
+\setlength{\jot}{5pt}
+\setlength{\parindent}{0pt}
+\setlength{\parskip}{0.5ex}
+\setlength{\mathindent}{1.5em}
+\newcommand{\closedisplays}{%
+  \setlength{\abovedisplayshortskip}{0pt}\setlength{\abovedisplayskip}{0.5ex}%
+  \setlength{\belowdisplayshortskip}{0.5ex}\setlength{\belowdisplayskip}{0.5ex}}
+\AtBeginDocument{\closedisplays}
+"""
+
+
+def engine_for(text: str) -> str:
+    return "lualatex" if _BEYOND_PDFLATEX.search(text) else "pdflatex"
+
+
+def engine_advice(text: str) -> list[str]:
+    """What to tell the user, if pdflatex will not do."""
+    if not (found := list(dict.fromkeys(_BEYOND_PDFLATEX.findall(text)))):
+        return []
+    advice = f"compile this with lualatex, since pdflatex has no {listed(found[:3], 'or')}"
+    if any(unicodedata.bidirectional(own) in ("R", "AL") for own in found):
+        advice += (
+            "; a script that runs from right to left also needs babel, so HTML may serve better"
+        )
+    return [advice]
+
+
+def document(body: str, points: int = 11, margin: str = "2.5cm", preamble: str = "") -> str:
+    engine = engine_for(body)
+    fonts = "\n".join(rf"\tryfont{{{name}}}" for name in _FONTS)
+    return "".join(
+        [
+            f"% !TeX program = {engine}\n",
+            rf"\documentclass[a4paper,{points}pt]{{article}}" "\n",
+            rf"\usepackage[margin={margin}]{{geometry}}" "\n\\usepackage{iftex}\n",
+            _ANY_ENGINE if engine == "pdflatex" else _LUALATEX.replace("FONTS", fonts),
+            "\\usepackage{tikz}\n" * ("\\begin{tikzpicture}" in body),
+            _LAYOUT,
+            preamble,
+            f"\\begin{{document}}\n\n{body.rstrip()}\n\n\\end{{document}}\n",
+        ]
+    )

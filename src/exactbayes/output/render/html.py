@@ -1,0 +1,133 @@
+"""HTML. Users' text is escaped, and is kept from MathJax.
+
+A notebook gets mathematics as text, since it may strip MathML. A sheet gets it typeset.
+"""
+
+from html import escape
+
+from exactbayes.base.text import printable, width
+from exactbayes.model.derivation import Equation, Grid, Heading, Remark, Step, Tree, Words
+from exactbayes.numbers.terms import Term
+from exactbayes.output.render.guard_digits import with_guard_digits
+from exactbayes.output.render.layout import layout
+from exactbayes.output.render.printer import TextPrinter
+from exactbayes.output.render.style import Style
+from exactbayes.output.render.subscripts import subscripted
+from exactbayes.output.render.trees import middle, nodes_of
+from exactbayes.queries.answers import Answer
+
+# A tree's measures, in pixels: a row, a character of a label, and the least length of an edge.
+_ROW, _CHARACTER, _EDGE = 30, 7.4, 62
+
+
+def as_html(answer: Answer, style: Style) -> str:
+    title, steps = layout(answer)
+    blocks = [f"<p><strong><code>{escaped(title.text)}</code></strong></p>"] if title else []
+    blocks += map(Html(TextPrinter(style)).block, steps)
+    return "\n".join(['<div class="exactbayes tex2jax_ignore mathjax_ignore">', *blocks, "</div>"])
+
+
+def escaped(text: str) -> str:
+    return subscripted(text, literal, "<sub>", "</sub>")
+
+
+def literal(text: str) -> str:
+    # JupyterLab finds mathematics between dollars within one text node, whatever its class.
+    return escape(printable(text)).replace("$", "<span>$</span>")
+
+
+class Html:
+    """Writes steps. A subclass changes how mathematics is set."""
+
+    cell_style = ' style="text-align:left"'
+
+    def __init__(self, printer: TextPrinter) -> None:
+        self.printer = printer
+
+    def math(self, text: str) -> str:
+        """What the printer gave, as HTML."""
+        return escaped(text)
+
+    def inline(self, term: Term) -> str:
+        return self.math(self.printer.term(term))
+
+    def cell(self, grid: Grid, column: int, term: Term) -> str:
+        return self.math("".join(self.printer.cell(grid, column, term)))
+
+    def equation(self, equation: Equation) -> str:
+        return f"<div><code>{self.math(''.join(self.printer.sides(equation)))}</code></div>"
+
+    def runs(self, remark: Remark) -> str:
+        def run(part: Term | Words) -> str:
+            if isinstance(part, Words):
+                return (
+                    f"<em>{literal(part.text)}</em>" if part.is_emphasised else literal(part.text)
+                )
+            return escaped(part) if isinstance(part, str) else self.inline(part)
+
+        return "".join(map(run, remark.parts))
+
+    def block(self, step: Step) -> str:
+        match step := with_guard_digits(step, self.printer):
+            case Heading(text):
+                return f"<h4>{escaped(text)}</h4>"
+            case Remark():
+                return f"<p>{self.runs(step)}</p>"
+            case Equation():
+                return self.equation(step)
+            case Tree():
+                return _svg(step, TextPrinter(self.printer.style))
+        return self.table(step)
+
+    def table(self, grid: Grid) -> str:
+        def row(tag: str, terms: tuple[Term, ...]) -> str:
+            cells = (
+                escaped(term) if isinstance(term, str) else self.cell(grid, column, term)
+                for column, term in enumerate(terms)
+            )
+            return f"<tr>{''.join(f'<{tag}{self.cell_style}>{own}</{tag}>' for own in cells)}</tr>"
+
+        body = "".join(row("td", own) for own in grid.rows)
+        return f"<table><thead>{row('th', grid.headings)}</thead><tbody>{body}</tbody></table>"
+
+
+def _svg(tree: Tree, printer: TextPrinter) -> str:
+    def room(*terms: Term) -> float:
+        return _CHARACTER * max(width(printer.term(term)) for term in terms)
+
+    def label(x: float, y: float, text: str, more: str = "") -> str:
+        shown = subscripted(
+            printable(text), escape, '<tspan baseline-shift="sub" font-size="75%">', "</tspan>"
+        )
+        return f'<text x="{x:.0f}" y="{y:.0f}"{more}>{shown}</text>'
+
+    def level(rows: range) -> float:
+        return (middle(rows) + 1.5) * _ROW
+
+    nodes, shapes = list(nodes_of(tree.branches, range(len(tree.branches)))), []
+    start, bold = 2.0, ' font-weight="bold"'
+    for stage, heading in enumerate(tree.stages):
+        own = [node for node in nodes if node.stage == stage]
+        end = start + max(_EDGE, room(*(node.factor for node in own)) + 24)
+        shapes.append(label(end + 4, 14, printer.term(heading), ' font-style="italic"'))
+        for node in own:
+            here, there = level(node.parent_rows), level(node.rows)
+            stroke = f'stroke="currentColor" stroke-width="{2.2 if node.is_marked else 0.8}"'
+            path = f"M{start:.0f} {here:.0f}L{start + 14:.0f} {there:.0f}H{end:.0f}"
+            shapes += [
+                f'<path d="{path}" fill="none" {stroke}/>',
+                label(start + 18, there - 5, printer.term(node.factor), ' font-size="13"'),
+                label(end + 4, there + 4, printer.term(node.state)),
+            ]
+        under = room(heading) - _EDGE * (stage + 1 < len(tree.stages))
+        start = end + 10 + max(room(*(node.state for node in own)), under)
+    shapes.append(label(start + 8, 14, "product", ' font-style="italic"'))
+    products = ["".join(printer.cell(tree.grid, 0, own.product)) for own in tree.branches]
+    for row, (branch, product) in enumerate(zip(tree.branches, products)):
+        shapes.append(label(start + 8, (row + 1.5) * _ROW + 4, product, bold * branch.is_marked))
+    right, bottom = start + 16 + room("product", *products), (len(tree.branches) + 1) * _ROW
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {right:.0f} {bottom}" '
+        f'width="{right:.0f}" style="max-width:100%" font-size="14" fill="currentColor" '
+        f'role="group" aria-label="tree diagram">{"".join(shapes)}</svg>'
+    )

@@ -1,0 +1,302 @@
+"""LaTeX that needs only amsmath and booktabs. Users' text is always escaped."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise, starmap
+
+from exactbayes.base.keywords import KEYWORDS, RESERVED
+from exactbayes.base.text import family_of, greek, name_text, printable, width
+from exactbayes.model.derivation import Equation, Grid, Heading, Remark, Step, Tree, Words
+from exactbayes.numbers.arithmetic import Number, Symbolic
+from exactbayes.numbers.long_numbers import whole_text
+from exactbayes.numbers.terms import Applied, Name, Notation, Phrase, State, Term, atoms, is_caption
+from exactbayes.output.render.breaking import (
+    WIDEST_COLUMN,
+    aligned,
+    column_widths,
+    page_wide_parts,
+    segments,
+)
+from exactbayes.output.render.guard_digits import with_guard_digits
+from exactbayes.output.render.layout import layout
+from exactbayes.output.render.printer import ATOM, TextPrinter
+from exactbayes.output.render.style import Style
+from exactbayes.output.render.subscripts import subscripted
+from exactbayes.output.render.trees import middle, nodes_of
+from exactbayes.queries.answers import Answer
+
+_ESCAPES = {character: f"\\{character}" for character in "#$%&_{}"} | {
+    "\\": r"\textbackslash{}",
+    "^": r"\textasciicircum{}",
+    "~": r"\textasciitilde{}",
+    "|": r"\textbar{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "[": "{[}",
+    "]": "{]}",
+    "…": r"\ldots{}",
+    "`": r"\textasciigrave{}",
+}
+# pdflatex knows these only as mathematics.
+_SYMBOLS = zip(
+    "∩∪∈∞−∼←→≈≤≥≠αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ",
+    re.findall(
+        r"\S+",
+        "cap cup in infty mathord- sim "
+        "leftarrow rightarrow approx le ge neq alpha beta gamma delta varepsilon zeta eta theta "
+        "iota kappa lambda mu nu xi pi rho sigma tau upsilon varphi chi psi omega "
+        "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega",
+    ),
+)
+_ESCAPES |= {character: rf"\ensuremath{{\{command}}}" for character, command in _SYMBOLS}
+_SIGNS = {
+    **{"|": r"\mid", "!=": r"\neq", "≠": r"\neq", "<=": r"\le", "≤": r"\le", ">=": r"\ge"},
+    **{"≥": r"\ge", "≈": r"\approx", "*": r"\times", "×": r"\times", "…": r"\ldots"},
+    **{"{": r"\{", "}": r"\}", "%": r"\%", "^": r"\mathbin{\hat{}}", ":": r"\colon\quad"},
+    **{"..": r"\,.\,.\,", "~": r"\sim", "'": "{}'", "[": "{}_{", "]": "}"},
+}
+_SIGNS |= {"÷": r"\div"}
+_HEADING = r"\medskip\noindent\textbf{%s}\nopagebreak"
+_PAGE_ROWS = 36
+
+
+def escaped(text: str) -> str:
+    typeset = "".join(_ESCAPES.get(character, character) for character in printable(text))
+    typeset = re.sub(r"(?<![^\s(])'(?=\w)", "‘", typeset)
+    # TeX would join these into a dash or a quotation mark, and ends no line between ideographs.
+    typeset = re.sub(r"([-,'])(?=\1)", r"\1\\kern0pt{}", typeset)
+    return re.sub(
+        r"(?<=[\u3001-\u9fff])(?=[\u3041-\u30fb\u3400-\u9fff])", r"\\hspace{0pt}", typeset
+    )
+
+
+def _prose(text: str) -> str:
+    return subscripted(text, escaped, r"\textsubscript{", "}")
+
+
+def _name(name: str) -> str:
+    family, indices = family_of(name)
+    if indices and name_text(name) == name:
+        typeset = (own if own.lstrip("-").isdigit() else _word(own) for own in indices)
+        return f"{_word(family)}_{{{','.join(typeset)}}}"
+    return _word(name)
+
+
+def _word(name: str) -> str:
+    if (letter := greek(name)) in _ESCAPES and letter.isalpha():
+        return _ESCAPES[letter]
+    return name if re.fullmatch("[A-Za-z]", name) else rf"\text{{{escaped(name)}}}"
+
+
+class Latex(TextPrinter):
+    """Terms for mathematics mode."""
+
+    close_times = r" \, "
+    fences = r"\bigl(", r"\bigr)"
+
+    def __init__(self, style: Style, stacked: bool = True) -> None:
+        """Fractions are `stacked`, or else written with a slash."""
+        super().__init__(style)
+        self._stacked = stacked
+
+    def words(self, text: str) -> str:
+        return rf"\text{{{_prose(text)}}}"
+
+    def notation(self, term: Notation) -> str:
+        if is_caption(term):
+            return self.words(str(term))
+        typeset: list[str] = []
+        for last, atom in pairwise(["", *atoms(term)]):
+            if typeset[-1:] == [_SIGNS["^"]] and str(atom).isalnum():
+                typeset[-1] = f"{{}}^{{{self._atom(atom)}}}"
+            elif atom == "(" and isinstance(last, Name):
+                typeset[-1] += "("
+            elif atom == "[" and isinstance(last, Name):
+                typeset[-1] = f"{_word(last.text)}_{{"
+            elif own := self._atom(atom):
+                typeset.append(own)
+        return " ".join(typeset)
+
+    def _atom(self, atom: Name | State | str) -> str:
+        if not isinstance(atom, str):
+            is_numeral = isinstance(atom, State) and re.fullmatch(r"-?[0-9./]+", atom.text)
+            return atom.text if is_numeral else (_name if type(atom) is Name else _word)(atom.text)
+        sign = atom.strip()
+        if sign in KEYWORDS:
+            is_infix = sign == "if" or (sign in RESERVED and sign != "not")
+            return self.words(f"{' ' * is_infix}{sign} ")
+        if sign == "=":
+            return "{=}"
+        return _SIGNS.get(sign) or (
+            sign if re.fullmatch(r"[-+/<>(),0-9.]*", sign) else self.words(sign)
+        )
+
+    def breakable(self, term: Notation) -> str:
+        """For running text, where TeX itself ends the lines."""
+        return r" \allowbreak ".join(map(self.notation, segments(term)))
+
+    def sign(self, sign: str) -> str:
+        return f" {_SIGNS.get(sign, sign)} "
+
+    def numeral(self, text: str) -> str:
+        return re.sub(r"e(-?\d+)", r" \\times 10^{\1}", text)
+
+    def number(self, number: Number) -> str:
+        if isinstance(number, Symbolic):
+            return "-" * number.is_negative() + r"\infty"
+        top, bottom = (self._whole(abs(n)) for n in (number.numerator, number.denominator))
+        fraction = rf"\frac{{{top}}}{{{bottom}}}" if self._stacked else f"{top}/{bottom}"
+        return "-" * (number < 0) + (top if bottom == "1" else fraction)
+
+    def _whole(self, number: int) -> str:
+        digits = whole_text(number)
+        if self.style.exact or len(digits) <= 40:
+            return digits
+        return rf"{digits[:8]}\ldots{digits[-8:]}\text{{ ({len(digits):,} digits)}}"
+
+    def bracketed(self, text: str) -> str:
+        return rf"\left({text}\right)"
+
+    def quotient(self, top: Term, bottom: Term, is_close: bool) -> str:
+        if not self._stacked:
+            return f"{self.operand(top, 2 if is_close else ATOM)}/{self.operand(bottom, 4)}"
+        # A fraction within a fraction reads better with a slash.
+        inline = Latex(self.style, stacked=False)
+        return rf"\frac{{{inline.term(top)}}}{{{inline.term(bottom)}}}"
+
+    def applied(self, function: str, terms: Sequence[Term]) -> str:
+        arguments = ", ".join(map(self.term, terms))
+        match function:
+            case "sqrt":
+                return rf"\sqrt{{{arguments}}}"
+            case "exp":
+                return self.power(Name("e"), terms[0])
+            case "choose":
+                return rf"\binom{{{self.term(terms[0])}}}{{{self.term(terms[1])}}}"
+            case "factorial":
+                return f"{self.operand(terms[0], ATOM)}!"
+            case "prior_mean" | "posterior_mean":
+                under = function.removesuffix("_mean")
+                return rf"\operatorname{{E}}_{{\text{{{under}}}}}\left[{arguments}\right]"
+        return rf"\operatorname{{{escaped(function)}}}{self.bracketed(arguments)}"
+
+    def power(self, base: Term, exponent: Term) -> str:
+        return f"{{{self.operand(base, ATOM)}}}^{{{Latex(self.style, False).term(exponent)}}}"
+
+
+def as_latex(answer: Answer, style: Style) -> str:
+    title, steps = layout(answer)
+    latex, blocks = Latex(style), []
+    if title and answer.working:
+        subject = latex.breakable(answer.subject)
+        blocks.append(rf"\subsection*{{\raggedright\boldmath ${subject}$}}" + "\n\\hrule")
+    elif title:
+        blocks.append(rf"\medskip\noindent ${latex.breakable(title)}$\nopagebreak")
+    return "\n\n".join(blocks + typeset_steps(steps, style))
+
+
+def runs(remark: Remark, style: Style) -> str:
+    latex = Latex(style, stacked=False)
+
+    def run(part: Term | Words) -> str:
+        if isinstance(part, Words):
+            return rf"\emph{{{escaped(part.text)}}}" if part.is_emphasised else escaped(part.text)
+        if isinstance(part, str):
+            return _prose(part)
+        return (
+            f"${latex.breakable(part) if isinstance(part, Phrase | Applied) else latex.term(part)}$"
+        )
+
+    return "".join(map(run, remark.parts))
+
+
+def typeset_steps(steps: Sequence[Step], style: Style, heading: str = _HEADING) -> list[str]:
+    """Paragraphs. `heading` has `%s` where a heading's text goes."""
+    latex, blocks = Latex(style), list[str]()
+    for kind, group in groupby((with_guard_digits(step, latex) for step in steps), type):
+        run = list(group)
+        if kind is Equation:
+            # No blank line before it, or TeX would set an empty paragraph above the display.
+            opening = blocks.pop() + "\n" if blocks and not blocks[-1].endswith(r"\par") else ""
+            blocks.append(opening + aligned([s for s in run if isinstance(s, Equation)], latex))
+        for step in run:
+            if isinstance(step, Heading):
+                blocks.append(heading % _prose(step.text))
+            elif isinstance(step, Remark):
+                blocks.append(runs(step, style))
+            elif isinstance(step, Grid):
+                blocks += _tabulars(step, Latex(style, stacked=False))
+            elif isinstance(step, Tree) and style.is_whole:
+                blocks.append(_tree(step, Latex(style, stacked=False)))
+            elif isinstance(step, Tree):
+                blocks += _tabulars(step.grid, Latex(style, stacked=False))
+    return blocks
+
+
+def _tabulars(grid: Grid, latex: Latex) -> Iterator[str]:
+    for part in page_wide_parts(grid, latex.style):
+        yield from _page_high_tabulars(part, latex)
+
+
+def _page_high_tabulars(grid: Grid, latex: Latex) -> Iterator[str]:
+    """A long table is cut into several, since a tabular cannot cross a page."""
+
+    def cell(column: int, term: Term) -> str:
+        return (
+            _prose(term)
+            if isinstance(term, str)
+            else f"${''.join(latex.cell(grid, column, term))}$"
+        )
+
+    columns = "".join(
+        r"p{0.45\linewidth}" if own > WIDEST_COLUMN and isinstance(term, str) else "l"
+        for own, term in zip(column_widths(grid, latex.style), grid.rows[0] if grid.rows else ())
+    )
+    head, *rows = (" & ".join(starmap(cell, enumerate(row))) for row in (grid.headings, *grid.rows))
+    for start in range(0, len(rows), _PAGE_ROWS):
+        yield "\n".join(
+            [
+                r"\smallskip\noindent\hspace{1.5em}{\renewcommand{\arraystretch}{1.25}%",
+                rf"\begin{{tabular}}{{{columns}}}",
+                rf"\toprule {head} \\ \midrule",
+                *(rf"{row} \\" for row in rows[start : start + _PAGE_ROWS]),
+                r"\bottomrule",
+                r"\end{tabular}}\smallskip\par",
+            ]
+        )
+
+
+def _tree(tree: Tree, latex: Latex) -> str:
+    """In TikZ, which only a whole document is sure to have loaded. Lengths are in characters."""
+    plain = TextPrinter(latex.style)
+
+    def room(*terms: Term) -> int:
+        return max(width(plain.term(term)) for term in terms)
+
+    nodes, lines = list(nodes_of(tree.branches, range(len(tree.branches)))), []
+    start = 0
+    for stage, heading in enumerate(tree.stages):
+        own = [node for node in nodes if node.stage == stage]
+        end = start + 6 + room(*(node.factor for node in own))
+        lines.append(rf"\node[right] at ({end},-1) {{${latex.term(heading)}$}};")
+        lines += [
+            rf"\draw[{'very thick' if node.is_marked else 'thin'}] "
+            rf"({start},{middle(node.parent_rows)}) -- ({start + 3},{middle(node.rows)}) -- "
+            rf"node[above, inner sep=1pt, font=\small] {{${latex.term(node.factor)}$}} "
+            rf"({end},{middle(node.rows)}) node[right] {{${latex.term(node.state)}$}};"
+            for node in own
+        ]
+        start = end + 2 + room(*(node.state for node in own))
+        start = max(start, end + 2 + room(heading) - 6 * (stage + 1 < len(tree.stages)))
+    lines.append(rf"\node[right] at ({start + 1},-1) {{product}};")
+    for row, branch in enumerate(tree.branches):
+        bold, product = r"\boldmath" * branch.is_marked, latex.cell(tree.grid, 0, branch.product)[0]
+        lines.append(rf"\node[right] at ({start + 1},{row}) {{\mbox{{{bold}${product}$}}}};")
+    return "\n".join(
+        [
+            r"\smallskip\noindent\hspace{1.5em}\begin{tabular}{@{}l@{}}",
+            r"\begin{tikzpicture}[x=0.53em, y=-1.45em, text height=1.5ex, text depth=0.3ex]",
+            *lines,
+            r"\end{tikzpicture}\end{tabular}\smallskip\par",
+        ]
+    )

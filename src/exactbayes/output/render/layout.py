@@ -1,0 +1,86 @@
+"""Lays an answer out as steps, which every format then writes in its own way."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from exactbayes.model.derivation import Equation, Grid, Heading, Step, remark
+from exactbayes.model.network.variable import Key, Variable, combinations, events, keys, terms_of
+from exactbayes.numbers.arithmetic import Symbolic
+from exactbayes.numbers.terms import Phrase, State, Undefined, joined
+from exactbayes.queries.answers import NO_STATE, Answer, Column, Table
+
+# A distribution goes across the page, one row for each condition, while it fits in this much.
+_ACROSS_STATES = 6
+_ACROSS_BITS = 90
+
+
+def layout(answer: Answer) -> tuple[Phrase | None, list[Step]]:
+    """The title, unless the first step shows the query itself, and the steps."""
+    query, table = answer.query, answer.table
+    steps: list[Step] = []
+    if table.variables:
+        steps.append(answer_grid(answer))
+        if undefined := next((v for v in table.cells.values() if isinstance(v, Undefined)), None):
+            steps.append(remark(f"In the first undefined row, {undefined.why().message}."))
+    else:
+        steps.append(answer_equation(answer))
+    steps += answer.details
+    if answer.working:
+        return query, [*answer.working, Heading("Answer"), *steps]
+    return query if table.variables else None, steps
+
+
+def answer_equation(answer: Answer) -> Equation:
+    """For an answer that is a single value."""
+    value = answer.table.cells[()]
+    relation = "=" if answer.equates and not isinstance(value, bool) else ":"
+    return Equation((answer.subject, value), relation, result=True)
+
+
+def answer_grid(answer: Answer) -> Grid:
+    table = answer.table
+    if answer.columns:
+        return _long(
+            answer.columns[0].table.variables, list(answer.columns[0].table.cells), answer.columns
+        )
+    subjects, conditions = table.variables[: table.subjects], table.variables[table.subjects :]
+    if not (subjects and conditions and _fits_across(table, subjects)):
+        order = conditions + subjects
+        cells = {key[len(subjects) :] + key[: len(subjects)]: v for key, v in table.cells.items()}
+        return _long(
+            order,
+            sorted(cells) if subjects else list(cells),
+            [Column(answer.heading, Table(order, cells))],
+        )
+    rows = list(keys(conditions))
+    columns = [
+        Column(
+            joined(events(subjects, key)),
+            Table(conditions, {r: table.cells[key + r] for r in rows}),
+        )
+        for key in keys(subjects)
+    ]
+    return _long(conditions, rows, columns)
+
+
+def _fits_across(table: Table, subjects: Sequence[Variable]) -> bool:
+    values = table.cells.values()
+    if combinations(subjects) > _ACROSS_STATES or any(isinstance(v, Symbolic) for v in values):
+        return False
+    longest = max(
+        (v.denominator.bit_length() for v in values if isinstance(v, Fraction)), default=0
+    )
+    return longest * combinations(subjects) <= _ACROSS_BITS
+
+
+def _long(variables: Sequence[Variable], rows: Sequence[Key], columns: Sequence[Column]) -> Grid:
+    labels = [v.states if v.role == "label" else list(map(State, v.states)) for v in variables]
+    headings = [*terms_of(variables), *(column.heading for column in columns)]
+    body = tuple(
+        (
+            *("" if state == NO_STATE else own[state] for own, state in zip(labels, key)),
+            *(column.table.cells[key] for column in columns),
+        )
+        for key in rows
+    )
+    return Grid(tuple(headings), body, len(variables))

@@ -1,0 +1,65 @@
+"""Markdown, with pipe tables. Users' text is escaped or set as code."""
+
+import re
+
+from exactbayes.base.text import printable
+from exactbayes.model.derivation import Equation, Heading, Remark, Step, Tree, Words
+from exactbayes.numbers.terms import Applied, Phrase, Term
+from exactbayes.output.render.guard_digits import with_guard_digits
+from exactbayes.output.render.layout import layout
+from exactbayes.output.render.printer import TextPrinter
+from exactbayes.output.render.style import Style
+from exactbayes.output.render.subscripts import subscripted
+from exactbayes.output.render.text import step_lines
+from exactbayes.queries.answers import Answer
+
+# Marks of emphasis, links, HTML, tables and mathematics, and what makes an address a link.
+_MARKUP = re.compile(r"[\\`*_\[\]<>|&~$@#]|:(?=//)|(?<=www)\.")
+# What would make a heading, a list or a rule of a paragraph.
+_OPENING = re.compile(r"^ *(\d*)([-+=]|(?<=\d)[.)](?= |$))")
+
+
+def as_markdown(answer: Answer, style: Style) -> str:
+    title, steps = layout(answer)
+    blocks = [f"{'### ' if answer.working else ''}{_code(title.text)}"] if title else []
+    return "\n\n".join(blocks + [block(step, TextPrinter(style)) for step in steps])
+
+
+def block(step: Step, printer: TextPrinter) -> str:
+    match step := with_guard_digits(step, printer):
+        case Heading(text):
+            return f"#### {_escaped(text)}"
+        case Remark(parts):
+            return _OPENING.sub(r"\1\\\2", "".join(_run(part, printer) for part in parts))
+        case Equation():
+            return _code("".join(printer.sides(step)))
+        case Tree():
+            return "\n".join(f"    {line}".rstrip() for line in step_lines(step, printer))
+    head, *body = (
+        [_escaped("".join(printer.cell(step, *own))) for own in enumerate(row)]
+        for row in (step.headings, *step.rows)
+    )
+    return "\n".join(f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *body])
+
+
+def _run(part: Term | Words, printer: TextPrinter) -> str:
+    if isinstance(part, Words):
+        text = literal(part.text)
+        return re.sub(r"\S(.*\S)?", r"*\g<0>*", text) if part.is_emphasised else text
+    return (_code if isinstance(part, Phrase | Applied) else _escaped)(printer.term(part))
+
+
+def _escaped(text: str) -> str:
+    return subscripted(text, literal, "<sub>", "</sub>")
+
+
+def literal(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", printable(text))
+
+
+def _code(text: str) -> str:
+    if (typeset := _escaped(text)) != literal(text):
+        return f"<code>{typeset}</code>"  # Backticks cannot hold a subscript.
+    ticks = max(map(len, re.findall("`+", text)), default=0)
+    fence, space = "`" * (ticks + 1), " " * bool(ticks)
+    return f"{fence}{space}{printable(text)}{space}{fence}"

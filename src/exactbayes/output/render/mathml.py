@@ -1,0 +1,183 @@
+"""HTML with its mathematics in MathML Core, which needs no script and no font of ours."""
+
+import re
+from collections.abc import Sequence
+from html import escape
+
+from exactbayes.base.keywords import KEYWORDS, RESERVED
+from exactbayes.base.text import family_of, greek, name_text, printable
+from exactbayes.model.derivation import Equation, Grid
+from exactbayes.numbers.arithmetic import Infinity, Number, Symbolic
+from exactbayes.numbers.terms import (
+    Applied,
+    Formed,
+    Name,
+    Notation,
+    Phrase,
+    State,
+    Term,
+    atoms,
+    is_caption,
+)
+from exactbayes.output.render.breaking import in_pieces, segments
+from exactbayes.output.render.html import Html
+from exactbayes.output.render.printer import ATOM, TextPrinter
+from exactbayes.output.render.style import Style
+
+_SIGNS = {"!=": "≠", "<=": "≤", ">=": "≥", "*": "×", "-": "−", "~": "∼", "|": "∣", "'": "′"}
+# About the characters that a phone has room for.
+_WIDEST = 30
+
+
+def _tag(name: str, text: str, attributes: str = "") -> str:
+    return f"<{name}{attributes}>{escape(printable(text))}</{name}>"
+
+
+def _row(*parts: str) -> str:
+    return f"<mrow>{''.join(parts)}</mrow>"
+
+
+def _tight(sign: str, space: str = "0") -> str:
+    return _tag("mo", sign, f' stretchy="false" lspace="{space}" rspace="{space}"')
+
+
+def _word(text: str) -> str:
+    is_numeral = re.fullmatch(r"-?[0-9./]+", text)
+    return _tag("mn", text.replace("-", "−")) if is_numeral else _tag("mi", greek(text))
+
+
+class MathMl(TextPrinter):
+    """Terms as runs of MathML elements."""
+
+    close_times = '<mspace width="0.17em"></mspace>'
+    fences = _tight("("), _tight(")")
+
+    def __init__(self, style: Style, stacked: bool = True) -> None:
+        """Fractions are `stacked`, or else written with a slash."""
+        super().__init__(style)
+        self._stacked = stacked
+
+    def words(self, text: str) -> str:
+        return _tag("mtext", text.replace(" ", "\u00a0"))
+
+    def notation(self, term: Notation) -> str:
+        if is_caption(term):
+            return self.words(str(term))
+        rows: list[list[str]] = [[]]  # A further one for each index that is open.
+        for atom in atoms(term):
+            row = rows[-1]
+            if atom == "[" and row:
+                rows.append([])
+            elif atom == "]" and rows[1:]:
+                index = _row(*rows.pop())
+                rows[-1][-1] = f"<msub>{rows[-1][-1]}{index}</msub>"
+            elif str(atom).isalnum() and row[1:] and row[-1] == self._atom("^"):
+                row[-2:] = [f"<msup>{row[-2]}{_word(str(atom))}</msup>"]
+            elif own := self._atom(atom):
+                row.append(own)
+        return "".join(part for row in rows for part in row)
+
+    def _atom(self, atom: Name | State | str) -> str:
+        if not isinstance(atom, str):
+            family, indices = family_of(atom.text)
+            if type(atom) is Name and indices and name_text(atom.text) == atom.text:
+                return f"<msub>{_word(family)}{_row(_tight(',').join(map(_word, indices)))}</msub>"
+            return _word(atom.text)
+        if (sign := atom.strip()) in KEYWORDS:
+            is_infix = sign == "if" or (sign in RESERVED and sign != "not")
+            return self.words(f"{' ' * is_infix}{sign} ")
+        if not sign or re.fullmatch(r"[0-9.]*[0-9]\S*", sign):
+            return sign and _tag("mn", sign)
+        if sign in "(){}/^='":
+            return _tight(_SIGNS.get(sign, sign), "0.1em" if sign == "=" else "0")
+        return self.sign(sign) if sign != "," else "<mo>,</mo>"
+
+    def sign(self, sign: str) -> str:
+        spaces = ' lspace="0" rspace="0.6em"' if sign == ":" else ""
+        return _tag("mo", _SIGNS.get(sign, sign), f' form="infix"{spaces}')
+
+    def numeral(self, text: str) -> str:
+        digits, _, exponent = text.partition("e")
+        tens = f"{self.sign('*')}<msup><mn>10</mn>{_word(exponent)}</msup>" if exponent else ""
+        return _word(digits) + tens
+
+    def number(self, number: Number) -> str:
+        if isinstance(number, Symbolic):
+            is_below = isinstance(number, Infinity) and number.direction < 0
+            return _tag("mn", "−∞" if is_below else "∞")
+        top, *bottom = (_tag("mn", own) for own in super().number(number).lstrip("-").split("/"))
+        size = (
+            f"<mfrac>{top}{bottom[0]}</mfrac>"
+            if bottom and self._stacked
+            else _tight("/").join([top, *bottom])
+        )
+        return self.negative(size) if number < 0 else size
+
+    def negative(self, text: str) -> str:
+        return _tight("−") + text
+
+    def bracketed(self, text: str) -> str:
+        is_tall = "<mfrac" in text
+        return _row("<mo>(</mo>", text, "<mo>)</mo>") if is_tall else text.join(self.fences)
+
+    def quotient(self, top: Term, bottom: Term, is_close: bool) -> str:
+        inline = MathMl(self.style, stacked=False)
+        if not self._stacked:
+            return (
+                self.operand(top, 2 if is_close else ATOM) + _tight("/") + self.operand(bottom, 4)
+            )
+        return f"<mfrac>{_row(inline.term(top))}{_row(inline.term(bottom))}</mfrac>"
+
+    def applied(self, function: str, terms: Sequence[Term]) -> str:
+        inner = "<mo>,</mo>".join(map(self.term, terms))
+        match function:
+            case "sqrt":
+                return f"<msqrt>{inner}</msqrt>"
+            case "exp":
+                return self.power(Name("e"), terms[0])
+            case "choose":
+                pair = "".join(_row(self.term(own)) for own in terms)
+                return self.bracketed(f'<mfrac linethickness="0">{pair}</mfrac>')
+            case "factorial":
+                return self.operand(terms[0], ATOM) + _tight("!")
+            case "prior_mean" | "posterior_mean":
+                under = _tag("mtext", function.removesuffix("_mean"))
+                return f"<msub><mtext>E</mtext>{under}</msub>{self.bracketed(inner)}"
+        return _tag("mtext", function) + self.bracketed(inner)
+
+    def power(self, base: Term, exponent: Term) -> str:
+        above = MathMl(self.style, stacked=False).term(exponent)
+        return f"<msup>{_row(self.operand(base, ATOM))}{_row(above)}</msup>"
+
+
+class TypesetHtml(Html):
+    """Browsers do not break a formula, so each piece that may start a line is one of its own."""
+
+    cell_style = ""
+
+    def __init__(self, style: Style) -> None:
+        super().__init__(MathMl(style, stacked=False))
+
+    def math(self, text: str) -> str:
+        return f"<math>{text}</math>"
+
+    def cell(self, grid: Grid, column: int, term: Term) -> str:
+        if self.printer.is_rounded(term) or not isinstance(term, Formed):
+            return "<wbr>".join(map(self.math, filter(None, self.printer.cell(grid, column, term))))
+        [pieces] = in_pieces(Equation((term,)), self.printer, _WIDEST // 2)
+        return "<wbr>".join(self.math(piece.text) for piece in pieces)
+
+    def inline(self, term: Term) -> str:
+        parts = segments(term, _WIDEST) if isinstance(term, Phrase | Applied) else [term]
+        return "<wbr>".join(self.math(self.printer.term(own)) for own in parts)
+
+    def equation(self, equation: Equation) -> str:
+        sides = in_pieces(equation, MathMl(self.printer.style), _WIDEST)
+        spans = (
+            "<wbr>".join(f'<math displaystyle="true">{own.text}</math>' for own in side)
+            for side in sides
+        )
+        return f'<div class="equation">{"".join(f"<span>{own}</span>" for own in spans)}</div>'
+
+    def table(self, grid: Grid) -> str:
+        return f'<div class="table">{super().table(grid)}</div>'

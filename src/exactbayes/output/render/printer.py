@@ -1,0 +1,333 @@
+"""Terms as plain text, in the notation of the language itself."""
+
+import re
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from itertools import pairwise
+from typing import Any
+
+from exactbayes.model.derivation import Equation, Grid, Remark, Words
+from exactbayes.numbers.arithmetic import (
+    Infinity,
+    Number,
+    Rounded,
+    Symbolic,
+    abridged,
+    as_fraction,
+    clear_of_0_and_1,
+    exact_text,
+    exponent_of,
+    fixed_point,
+    halves_up,
+    is_formula,
+    number_text,
+    rounded,
+    to_sympy,
+)
+from exactbayes.numbers.terms import (
+    Actions,
+    Applied,
+    Decimal,
+    Either,
+    Event,
+    Formed,
+    Interval,
+    Name,
+    Notation,
+    Phrase,
+    Range,
+    Solution,
+    State,
+    Term,
+    Undefined,
+)
+from exactbayes.output.render.style import Style
+
+_BINDING = {"+": 1, "-": 1, "minus": 1, "*": 2, "times": 2, "over": 2, "/": 3, "^": 4}
+ATOM = 5
+# A short decimal has no more places, and a short fraction no more digits below, than these.
+_SHORT_PLACES, _SHORT_DIGITS = 8, 6
+_SHORT_FORM = 24
+
+
+def decimal(term: Term, digits: int) -> Rounded | None:
+    """The decimal that is worth showing beside a value, if there is one."""
+    if isinstance(term, Symbolic):
+        return term.decimal(digits)
+    if not isinstance(term, Fraction | int) or (
+        term.denominator == 1 and abs(term.numerator) < 10**15
+    ):
+        return None
+    return rounded(term, digits)
+
+
+def significant(value: Fraction, digits: int) -> Rounded:
+    """With halves rounded up, and `digits` places after any zeros that follow the point."""
+    zeros = max(-exponent_of(abs(value.numerator), value.denominator) - 1, 0)
+    if zeros >= _SHORT_PLACES or abs(value) >= 10**15:
+        return rounded(value, digits)
+    units, places = clear_of_0_and_1(value, digits + zeros, halves_up)
+    text, is_exact = fixed_point(units, places), not pow(10, places, value.denominator)
+    return Rounded(text.rstrip("0") if is_exact else text, is_exact)
+
+
+def is_short_decimal(value: Fraction) -> bool:
+    return not pow(10, _SHORT_PLACES, value.denominator)
+
+
+class TextPrinter:
+    """Plain text. A subclass changes how the pieces are spelt."""
+
+    # Between the factors of a formula, and round a part that runs over several lines.
+    close_times = "*"
+    fences = "(", ")"
+
+    def __init__(self, style: Style) -> None:
+        self.style = style
+
+    def term(self, term: Term) -> str:
+        match term:
+            case bool():
+                return self.words(str(term).lower())
+            case str():
+                return self.words(term)
+            case Name() | State() | Event() | Applied() | Either() | Phrase():
+                return self.notation(term)
+            case Formed():
+                return self._formed(term)
+            case Undefined():
+                return self.words("undefined")
+            case Range(low, high):
+                return f"{self.number(low)}{self.words(' to ')}{self.number(high)}"
+            case Actions(names, are_tied):
+                tie = self.words(" (tie)") * (are_tied and len(names) > 1)
+                return self.words(" or ").join(self.notation(State(name)) for name in names) + tie
+            case Solution():
+                return self.solution(term)
+            case Decimal(value, True):
+                return self._rounded(value)
+            case Decimal(value, _, int(digits)):
+                return self.numeral(significant(value, digits).text)
+            case Decimal(value):
+                if is_short_decimal(value):
+                    return self.numeral(number_text(value))
+                if self.is_rounded(term):
+                    return self.numeral(significant(value, self.style.digits).text)
+                return self.number(value)
+        if self.is_rounded(term):
+            return self._rounded(term)
+        written = self.written(term)
+        return self.number(term) if written is term else self.term(written)
+
+    def written(self, term: Term) -> Term:
+        """A formula or a closed form in its parts. Any other term stays as it is."""
+        if not isinstance(term, Symbolic) or isinstance(term, Infinity):
+            return term
+        if self.style.sympy or self.is_rounded(term):
+            return term
+        if type(self) is TextPrinter and not is_formula(term) and "**" not in str(term):
+            return term  # SymPy's text of a closed form reads well enough.
+        from exactbayes.numbers.symbolic.formula import written
+
+        return written(term)
+
+    def words(self, text: str) -> str:
+        return text
+
+    def notation(self, term: Notation) -> str:
+        return str(term)
+
+    def number(self, number: Number) -> str:
+        return exact_text(number) if self.style.exact else abridged(exact_text(number))
+
+    def numeral(self, text: str) -> str:
+        """A decimal, which may have an exponent."""
+        return text
+
+    def sign(self, sign: str) -> str:
+        """An operator or a relation, with its spaces."""
+        return ": " if sign == ":" else " × " if sign == "*" else f" {sign} "
+
+    def decimal(self, term: Term) -> Rounded | None:
+        shown = decimal(term, self.style.digits)
+        if not (shown and self.style.school):
+            return shown
+        near = as_fraction(term)
+        return significant(near, self.style.digits) if near and near.denominator > 1 else shown
+
+    def _rounded(self, number: Number) -> str:
+        shown = self.decimal(number)
+        return self.numeral(shown.text) if shown else self.number(number)
+
+    def is_rounded(self, term: Term) -> bool:
+        """A problem in decimals is not worked in long fractions, unless the style is exact.
+
+        Nor does a school write out a long closed form, or a normal tail.
+        """
+        if isinstance(term, Formed):
+            return any(map(self.is_rounded, term.terms))
+        if isinstance(term, Decimal) and term.digits:
+            return True
+        if isinstance(term, Decimal) and term.is_score:
+            return not rounded(term.value, self.style.digits).exact
+        if isinstance(term, Symbolic) and self.style.school and not is_formula(term):
+            return "erf" in (text := str(term)) or len(text) > _SHORT_FORM
+        if not isinstance(term, Decimal) or self.style.exact or is_short_decimal(term.value):
+            return False
+        below = term.value.denominator
+        return below >= 10**_SHORT_DIGITS or not pow(10, below.bit_length(), below)
+
+    def beside(self, term: Term) -> str:
+        """` ≈ 0.979592` or ` = 0.8`, or nothing."""
+        if isinstance(term, Decimal):
+            is_fraction = not (
+                term.is_score or is_short_decimal(term.value) or self.is_rounded(term)
+            )
+            return self.beside(term.value) * is_fraction
+        if not isinstance(term, Range | Solution):
+            shown = None if self.is_rounded(term) else self.decimal(term)
+            return (
+                f"{self.sign('=' if shown.exact else '≈')}{self.numeral(shown.text)}"
+                if shown
+                else ""
+            )
+        ends: Sequence[Any] = (
+            term if isinstance(term, Range) else [end for own in term.intervals for end in own[:2]]
+        )
+        if not (near := [own for end in ends if (own := self.decimal(end))]):
+            return ""
+        about = self.words(" (that is, " if all(own.exact for own in near) else " (rounded: ")
+        if isinstance(term, Range):
+            return about + self.words(" to ").join(map(self._rounded, term)) + self.words(")")
+        return about + self.solution(term, True) + self.words(")")
+
+    def relations(self, equation: Equation) -> list[str]:
+        """What stands between each side and the next."""
+        sides, relation, _ = equation
+        return [
+            "≈" if relation == "=" and any(pair) else relation
+            for pair in pairwise(map(self.is_rounded, sides))
+        ]
+
+    def sides(self, equation: Equation) -> list[str]:
+        """Each but the first starts with its sign, and the last has any decimal."""
+        first, *rest = map(self.term, equation.sides)
+        sides = [first, *(self.sign(r) + side for r, side in zip(self.relations(equation), rest))]
+        sides[-1] += self.beside(equation.sides[-1]) * equation.result
+        return sides
+
+    def cell(self, grid: Grid, column: int, term: Term) -> tuple[str, str]:
+        """A cell of a table, and any decimal beside it."""
+        about = self.sign("≈").lstrip() * self.is_rounded(term)
+        has_decimal = grid.decimals and column >= grid.labels
+        return about + self.term(term), self.beside(term) if has_decimal else ""
+
+    def value(self, term: Term) -> str:
+        """An answer that stands alone, with its decimal."""
+        return "".join(self.cell(Grid((), ()), 0, term))
+
+    def runs(self, remark: Remark) -> Iterator[str]:
+        for part in remark.parts:
+            yield part.text if isinstance(part, Words) else self.term(part)
+
+    def solution(self, solution: Solution, decimals: bool = False) -> str:
+        name, end = (
+            self.notation(Name(solution.parameter)),
+            self._rounded if decimals else self.term,
+        )
+
+        def interval(interval: Interval) -> str:
+            low, high, has_low, has_high = interval
+            below, above = (self.sign("<=" if has else "<") for has in (has_low, has_high))
+            if low is None:
+                return self.words("every ") + name if high is None else name + above + end(high)
+            if high is None:
+                return name + self.sign(">=" if has_low else ">") + end(low)
+            if interval.is_point:
+                return name + self.sign("=") + end(low)
+            return end(low) + below + name + above + end(high)
+
+        return (
+            self.words(" or ").join(map(interval, solution.intervals)) or self.words("no ") + name
+        )
+
+    def bracketed(self, text: str) -> str:
+        return f"({text})"
+
+    def quotient(self, top: Term, bottom: Term, is_close: bool) -> str:
+        is_close |= all(isinstance(t, int | Fraction) and t.denominator == 1 for t in (top, bottom))
+        is_product = isinstance(top, Formed) and top.operator != "/"
+        parts = self.operand(top, 2 if is_product else ATOM), self.operand(bottom, 4)
+        return ("/" if is_close else " / ").join(parts)
+
+    def applied(self, function: str, terms: Sequence[Term]) -> str:
+        return f"{function}({', '.join(map(self.term, terms))})"
+
+    def power(self, base: Term, exponent: Term) -> str:
+        return f"{self.operand(base, ATOM)}^{self.operand(exponent, ATOM)}"
+
+    def negative(self, text: str) -> str:
+        return f"-{text}"
+
+    def operand(self, term: Term, binding: int) -> str:
+        """A term, in brackets unless it holds together at least as tightly as `binding`."""
+        text = self.term(term := self.written(term))
+        return text if self.binding(term) >= binding else self.bracketed(text)
+
+    def binding(self, term: Term) -> int:
+        if isinstance(term, Decimal):
+            is_atom = term.value > 0 and (is_short_decimal(term.value) or self.is_rounded(term))
+            return ATOM if is_atom else self.binding(term.value)
+        if isinstance(term, Formed):
+            return _BINDING.get(term.operator, ATOM)
+        if isinstance(term, Symbolic):
+            if self.is_rounded(term):
+                return 1 if term.is_negative() else ATOM
+            text = str(term)
+            while (outer := re.sub(r"\([^()]*\)", "", text)) != text:
+                text = outer
+            return ATOM if text.isidentifier() else 1 if re.search("^-| [-+] ", text) else 2
+        if isinstance(term, int | Fraction):
+            return 1 if term < 0 else ATOM if term.denominator == 1 else _BINDING["/"]
+        return ATOM
+
+    def _formed(self, formed: Formed) -> str:
+        operator, terms = formed
+        if operator in ("/", "over"):
+            return self.quotient(terms[0], terms[1], operator == "over")
+        if operator == "^":
+            return self.power(*terms)
+        if operator == "minus":
+            return self.negative(self.operand(terms[0], 2))
+        if operator not in _BINDING:
+            return self.applied(operator, terms)
+        texts = [self.operand(terms[0], _BINDING[operator])]
+        for sign, term in signed(formed):
+            texts += self.close_times if sign == "times" else self.sign(sign), self.operand(term, 2)
+        return "".join(texts)
+
+
+def signed(formed: Formed) -> Iterator[tuple[str, Term]]:
+    """Its terms after the first, each with the sign that goes before it."""
+    for term in formed.terms[1:]:
+        if formed.operator == "+" and isinstance(term, Formed) and term.operator == "minus":
+            yield "-", term.terms[0]
+        else:
+            yield formed.operator, term
+
+
+def sympy_set(solution: Solution) -> Any:
+    from sympy import FiniteSet, S, Union, oo
+    from sympy import Interval as Range
+
+    def end(number: Number | None, infinite: Any) -> Any:
+        return infinite if number is None else to_sympy(number)
+
+    points = [end(interval.low, None) for interval in solution.intervals if interval.is_point]
+    parts = [FiniteSet(*points)] if points else []
+    for interval in solution.intervals:
+        if not interval.is_point:
+            low, high, has_low, has_high = interval
+            parts.append(Range(end(low, -oo), end(high, oo), not has_low, not has_high))
+    # They are apart already, and SymPy would compare their ends in floating point.
+    return Union(*parts, evaluate=False) if len(parts) > 1 else parts[0] if parts else S.EmptySet

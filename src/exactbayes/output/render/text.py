@@ -1,0 +1,111 @@
+"""Text for a terminal or a golden file. Nothing here depends on the terminal's width."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+from exactbayes.base.text import filled, printable, width
+from exactbayes.model.derivation import Equation, Grid, Heading, Remark, Step, Tree
+from exactbayes.numbers.terms import Decimal, Term
+from exactbayes.output.render.guard_digits import with_guard_digits
+from exactbayes.output.render.layout import layout
+from exactbayes.output.render.printer import TextPrinter
+from exactbayes.output.render.style import Style
+from exactbayes.output.render.trees import nodes_of
+from exactbayes.queries.answers import Answer
+
+_LINE = 96
+_LONGEST_QUERY = 200
+_BAR = 16
+_EIGHTHS = " ▏▎▍▌▋▊▉"
+
+
+def as_text(answer: Answer, style: Style) -> str:
+    title, steps = layout(answer)
+    printer = TextPrinter(style)
+    lines = [_shortened(title.text)] if title else []
+    for step in steps:
+        if isinstance(step, Heading):
+            lines += ["", step.text]
+        else:
+            indent = "  " if lines else ""
+            lines += [indent + line for line in step_lines(step, printer)]
+    return "\n".join(printable(line).rstrip() for line in lines)
+
+
+def _shortened(query: str) -> str:
+    return query if len(query) <= _LONGEST_QUERY else f"{query[:120]} … {query[-40:]}"
+
+
+def step_lines(step: Step, printer: TextPrinter) -> list[str]:
+    match step := with_guard_digits(step, printer):
+        case Heading(text):
+            return [text]
+        case Remark():
+            return filled("".join(printer.runs(step)), _LINE)
+        case Equation():
+            return _equation(step, printer)
+        case Tree():
+            return list(_tree(step, printer))
+    return list(_grid(step, printer))
+
+
+def _equation(equation: Equation, printer: TextPrinter) -> list[str]:
+    first, *parts = printer.sides(equation)
+    line = "".join([first := _shortened(first), *parts])
+    if equation.relation == ":" or width(line) <= _LINE:
+        return [line]
+    if width(first) > 40:
+        return [first, *(f"   {part}" for part in parts)]
+    return [first + parts[0], *(" " * width(first) + part for part in parts[1:])]
+
+
+def _grid(grid: Grid, printer: TextPrinter) -> Iterator[str]:
+    columns = []
+    for index, heading in enumerate(grid.headings):
+        values = [row[index] for row in grid.rows]
+        pairs = [printer.cell(grid, index, value) for value in values]
+        cells = [printable(cell) for cell, _ in pairs]
+        cells = _side_by_side(cells, [beside for _, beside in pairs])
+        if heading == "probability" and printer.style.bars:
+            cells = _side_by_side(cells, [_bar(value) for value in values])
+        head, *cells = _padded([printable(printer.term(heading)), *(c.rstrip() for c in cells)])
+        columns.append([head, "-" * width(head), *cells])
+    for row in zip(*columns):
+        yield "  ".join(row)
+
+
+def _tree(tree: Tree, printer: TextPrinter) -> Iterator[str]:
+    """Each node is on the row of its first leaf."""
+    rows = range(len(tree.branches))
+    nodes, columns = list(nodes_of(tree.branches, rows)), []
+    for stage, heading in enumerate(tree.stages):
+        forks, factors, states = ([""] * len(rows) for _ in range(3))
+        for node in (node for node in nodes if node.stage == stage):
+            row, is_last = node.rows[0], node.rows[-1] == node.parent_rows[-1]
+            forks[row : node.rows.stop] = ["" if is_last else "│"] * len(node.rows)
+            forks[row] = ("┬─" if row == node.parent_rows[0] else "├└")[is_last] + "─"
+            factors[row], states[row] = f"{printer.term(node.factor)} ", printer.term(node.state)
+        longest = max(map(width, factors)) + 1
+        edges = [own and own.ljust(longest, "─") for own in factors]
+        columns += [["", *forks], ["", *edges], [printer.term(heading), *states]]
+    products = (" " + "".join(printer.cell(tree.grid, 0, own.product)) for own in tree.branches)
+    columns += [[" product", *products], ["", *("*" * own.is_marked for own in tree.branches)]]
+    return map(" ".join, zip(*(_padded(list(map(printable, own))) for own in columns)))
+
+
+def _side_by_side(left: Sequence[str], right: Sequence[str]) -> list[str]:
+    return [one + other for one, other in zip(_padded(left), right)]
+
+
+def _padded(cells: Sequence[str]) -> list[str]:
+    widths = list(map(width, cells))
+    longest = max(widths, default=0)
+    return [cell + " " * (longest - own) for cell, own in zip(cells, widths)]
+
+
+def _bar(value: Term) -> str:
+    value = value.value if isinstance(value, Decimal) else value
+    if not isinstance(value, Fraction | int) or not 0 <= value <= 1:
+        return ""
+    whole, part = divmod(round(value * _BAR * 8), 8)
+    return "  " + "█" * whole + _EIGHTHS[part]

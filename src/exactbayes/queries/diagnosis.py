@@ -1,0 +1,262 @@
+"""The classic slips, each with the answer that it would give."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any, NamedTuple
+
+from exactbayes.base.errors import Error
+from exactbayes.language.resolve.arithmetic import is_event
+from exactbayes.language.resolve.queries import Asked, resolve_query
+from exactbayes.model.core.expressions import Aggregate, Chain, Expression, Written, parts_of
+from exactbayes.model.core.queries import (
+    Call,
+    Clause,
+    Fixed,
+    Holds,
+    Observed,
+    probability_call,
+    sides_of,
+)
+from exactbayes.model.derivation import Step, remark
+from exactbayes.model.network.folds import MONOIDS
+from exactbayes.model.network.network import Network
+from exactbayes.numbers.arithmetic import (
+    as_fraction,
+    decimal_value,
+    divide,
+    halves_up,
+    product,
+    total,
+)
+from exactbayes.numbers.terms import Value, phrase
+from exactbayes.queries.answers import Table
+from exactbayes.queries.ask import context_of
+from exactbayes.queries.cellwise import cellwise
+from exactbayes.queries.context import Setting
+from exactbayes.queries.evaluator import Answers
+
+# Each part of an event, and each state of a cause, takes an inference.
+_MOST_PARTS = 30
+
+
+class Slip(NamedTuple):
+    """`advice` follows "That is"."""
+
+    advice: str
+    table: Table
+
+
+def diagnosis(setting: Setting, asked: Asked) -> list[Step]:
+    """What to say of a `check` that has failed, if it sets an answer against one number."""
+    [turn] = resolve_query(asked, setting.network, setting.unusable)
+    sides = sides_of(turn.query.asked.expression)
+    if not sides or sides[1] != "=" or _asks(sides[0]) == _asks(sides[2]):
+        return []
+    place = 0 if _asks(sides[0]) else 2
+    answers = Answers(context_of(setting._replace(network=turn.network), turn.query))
+    right, given = (answers.table(side) for side in sides[::2][:: -1 if place else 1])
+    if right.variables or given.variables:
+        return []
+    number, text = given.cells[()], sides[::2][not place].term.text
+    if _rounds_to(right.cells[()], text):
+        hint = f"To allow for that, compare abs(... - {text}) with a small number."
+        return [remark(f"That is the answer rounded, and `check` compares exactly. {hint}")]
+    found = slips(setting, asked, lambda own: (sides_of(own.expression) or sides)[place])  # type: ignore[arg-type,return-value]
+    fitting = [own for own in found if own.table.cells.get(()) == number] or [
+        own for own in found if _rounds_to(own.table.cells.get(()), text)
+    ]
+    return [remark(f"That is {own.advice}.") for own in fitting[:1]]
+
+
+def _asks(side: Written) -> bool:
+    return any(isinstance(part, Call) for part in parts_of(side))
+
+
+def _rounds_to(value: Value | None, text: str) -> bool:
+    digits = text.removesuffix("%")
+    if (exact := as_fraction(value)) is None or (shown := decimal_value(digits)) is None:
+        return False
+    is_decimal = ("." in text or "%" in text) and "e" not in text.lower() and shown != 0
+    places = len(digits.partition(".")[2])
+    return (
+        is_decimal and halves_up(exact * (100 if "%" in text else 1), places) == shown * 10**places
+    )
+
+
+def slips(
+    setting: Setting, asked: Asked, part: Callable[[Written], Written] = lambda own: own
+) -> list[Slip]:
+    """Those that change the answer to a query, or to a `part` of it. The likelier come first."""
+
+    def answered(
+        network: Network, changes: Callable[[Network], Network] = lambda own: own
+    ) -> tuple[Answers, Written]:
+        [turn] = resolve_query(asked, network, setting.unusable)
+        context = context_of(setting._replace(network=changes(turn.network)), turn.query)
+        return Answers(context), part(turn.query.asked)
+
+    network = setting.network
+    answers, written = answered(network)
+    tries: list[tuple[str, Callable[[], Table]]] = []
+    if put_back := network.shape.put_back:
+        tries.append(
+            (
+                "the answer with replacement, but what is drawn here is not put back",
+                lambda: Answers.table(*answered(put_back())),
+            )
+        )
+    if _unsmoothed(network).conditionals != network.conditionals:
+        tries.append(
+            (
+                "the answer with the smoothing left out",
+                lambda: Answers.table(*answered(network, _unsmoothed)),
+            )
+        )
+    if isinstance(call := written.expression, Call) and call.function == "P":
+        tries += _Probabilities(answers, call).tries()
+    if isinstance(call, Call) and call.function in ("Var", "sd"):
+        variance, mean = [
+            partial(Answers(answers.context).table, call._replace(function=f)) for f in ("Var", "E")
+        ]
+        tries.append(("the variance, whose square root is still to be taken", variance))
+        tries.append(
+            (
+                "the mean square, from which the square of the mean is still to be taken",
+                lambda: cellwise(
+                    answers.context, lambda v, m: v + m * m, [variance(), mean()], call.span
+                ),
+            )
+        )
+    right, found = answers.table(written), []
+    for advice, attempt in tries:
+        with suppress(Error):
+            table = attempt()
+            names = {variable.name for variable in right.variables}
+            if names >= {variable.name for variable in table.variables}:
+                found.append(Slip(advice, _laid_out(table, right)))
+    return [own for own in found if own.table.cells != right.cells]
+
+
+def _laid_out(table: Table, like: Table) -> Table:
+    """By names and states, since it may be of another model."""
+    places = [[v.name for v in like.variables].index(own.name) for own in table.variables]
+    cells = {}
+    for key in like.cells:
+        own: Any = tuple(
+            v.find(like.variables[p].states[key[p]]) for v, p in zip(table.variables, places)
+        )
+        cells[key] = table.cells.get(own, like.cells[key])
+    return like._replace(cells=cells)
+
+
+def _unsmoothed(network: Network) -> Network:
+    return network.replacing(table.unsmoothed() for table in network.conditionals.values())
+
+
+class _Probabilities:
+    """The slips in one probability, which are other questions of the same model."""
+
+    def __init__(self, answers: Answers, call: Call) -> None:
+        self._context, self._call = answers.context, call
+
+    def _p(self, asked: Sequence[Clause], given: Sequence[Clause] = ()) -> Table:
+        return Answers(self._context).table(probability_call(asked, given))
+
+    def _combined(self, function: Callable[..., Value], *tables: Table) -> Table:
+        return cellwise(self._context, function, tables, self._call.span)
+
+    def tries(self) -> Iterator[tuple[str, Callable[[], Table]]]:
+        asked, given = self._call.subjects, self._call.given
+        are_events = all(
+            isinstance(c, Holds) or (isinstance(c, Fixed) and not c.forced) for c in given
+        )
+        if given and are_events:
+            swapped, joint = probability_call(given, asked), probability_call([*asked, *given], ())
+            yield (
+                f"{swapped.term}: the condition and the question are swapped",
+                partial(self._p, given, asked),
+            )
+            yield (
+                f"{joint.term}: it is still to be divided by the probability of the condition",
+                partial(self._p, [*asked, *given]),
+            )
+        yield (
+            "1 less the answer: the probability of the complement",
+            lambda: self._combined(lambda p: 1 - p, self._p(asked, given)),
+        )
+        if given:
+            yield (
+                f"{probability_call(asked, ()).term}, as if it were independent of the condition",
+                partial(self._p, asked),
+            )
+        if (
+            given
+            and len(asked) == 1
+            and isinstance(asked[0], Fixed)
+            and asked[0].variable.size <= _MOST_PARTS
+        ):
+            if are_events or any(isinstance(own, Observed) for own in given):
+                yield (
+                    "the answer with the prior ignored, as if each state were as likely",
+                    partial(self._by_bayes, False),
+                )
+            if are_events and 1 < len(given) <= _MOST_PARTS:
+                yield (
+                    "the answer if the observations were independent given the cause",
+                    partial(self._by_bayes, True),
+                )
+        is_union, parts = _parts(asked)
+        if 1 < len(parts) <= _MOST_PARTS:
+
+            def of_each(function: Callable[..., Value]) -> Callable[[], Table]:
+                return lambda: self._combined(function, *(self._p([own], given) for own in parts))
+
+            if is_union:
+                yield (
+                    "the sum of the parts' probabilities, which counts their overlap twice",
+                    of_each(lambda *each: total(each)),
+                )
+            yield (
+                "the answer if the parts were independent, and they are not",
+                of_each(
+                    lambda *each: 1 - product(1 - p for p in each) if is_union else product(each)
+                ),
+            )
+
+    def _by_bayes(self, is_naive: bool) -> Table:
+        """With each observation taken apart if it `is_naive`, and otherwise with no prior."""
+        cause: Fixed = self._call.subjects[0]
+        given = self._call.given
+        groups = [[own] for own in given] if is_naive else [given]
+        weights: list[Table] = []
+        for state in (cause._replace(state=own) for own in range(cause.variable.size)):
+            prior = self._p([state])
+            ratios = [self._combined(divide, self._p([state], own), prior) for own in groups]
+            weights.append(self._combined(lambda *own: product(own), *ratios, *[prior] * is_naive))
+        shares = [
+            self._combined(lambda own, *every: divide(own, total(every)), w, *weights)
+            for w in weights
+        ]
+        if cause.state is not None:
+            return shares[cause.state]
+        cells = {(s, *key): v for s, own in enumerate(shares) for key, v in own.cells.items()}
+        return Table((cause.variable, *shares[0].variables), cells)
+
+
+def _parts(asked: Sequence[Clause]) -> tuple[bool, Sequence[Clause]]:
+    """Whether an event is a union, and what it is the union or the intersection of."""
+    items: Sequence[Expression] = ()
+    is_union = True
+    match asked:
+        case [Holds(Aggregate(monoid, items, True))]:
+            is_union = monoid == MONOIDS["any"]
+        case [Holds(Chain(first, operations))] if {own.operator for own in operations} == {"or"}:
+            items = first, *(own.operands[0] for own in operations)
+        case [Holds(Chain(Aggregate(monoid, items), [(">=" | ">" as sign, [bound], *_)]))] if (
+            monoid == MONOIDS["count"] and getattr(bound, "value", None) == (sign == ">=")
+        ):
+            items = items * all(map(is_event, items))
+        case _:
+            return False, asked
+    return is_union, [Holds(item, phrase(), item.span) for item in items]

@@ -1,1 +1,0 @@
-"""The working of a posterior, which most questions rest on."""
