@@ -25,7 +25,7 @@ from exactbayes.language.resolve.model import (
     resolve_model,
     suggest_check,
 )
-from exactbayes.language.resolve.queries import Asked, resolve_query
+from exactbayes.language.resolve.queries import QueryStatement, resolve_query
 from exactbayes.model.network.network import Network
 from exactbayes.numbers.arithmetic import Values
 from exactbayes.output.network_files import format_of, network_text, read_network
@@ -38,11 +38,11 @@ DATA_ENDINGS = (".csv", ".tsv", ".xlsx", ".parquet", ".arff")
 
 class Program(NamedTuple):
     network: Network
-    queries: Sequence[Asked]
+    queries: Sequence[QueryStatement]
     text: Callable[[], str]
 
 
-class Compiled(NamedTuple):
+class CompiledModel(NamedTuple):
     """A network in which whatever `errors` spoilt is `Unfinished`, or is among `unusable`."""
 
     network: Network
@@ -80,7 +80,7 @@ def _as_text(network: Network) -> str:
 
 def compile_statements(
     statements: Iterable[Statement], opener: Opener = open_data, values: Values | None = None
-) -> Compiled:
+) -> CompiledModel:
     model = resolve_model(statements := list(statements), opener, values or {})
     if model.shape.parameters:
         model = model._replace(
@@ -100,7 +100,7 @@ def compile_statements(
         errors = errors + [
             e for e in network.knowledge.faults() if not (errors and isinstance(e, IncompleteError))
         ]
-    return Compiled(network, list(grouped(errors).errors), model.unusable)
+    return CompiledModel(network, list(grouped(errors).errors), model.unusable)
 
 
 def _rebuilt(statements: Sequence[Statement], opener: Opener, values: Values) -> Network:
@@ -120,7 +120,7 @@ def _put_back(statements: Sequence[Statement], opener: Opener, values: Values) -
 def compile_program(source: Source) -> Program:
     statements = read_statements(source)
     network, errors, unusable = compile_statements(statements)
-    queries = [statement for statement in statements if type(statement) is Asked]
+    queries = [statement for statement in statements if type(statement) is QueryStatement]
     if not errors:
         return Program(network, queries, partial(str, source.text))
     # The queries' unknown names are faults whatever is wrong with the model.
@@ -131,7 +131,7 @@ def compile_program(source: Source) -> Program:
     raise grouped([*errors, *(error for error in others if isinstance(error, UnknownNameError))])
 
 
-def ask(setting: Setting, asked: Asked) -> Answer:
+def ask(setting: Setting, asked: QueryStatement) -> Answer:
     turns = resolve_query(asked, setting.network, setting.unusable)
     found = answer_each(
         (own.indices, setting._replace(network=own.network), own.query) for own in turns

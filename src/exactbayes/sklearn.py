@@ -26,7 +26,7 @@ from exactbayes.data.labels import label
 from exactbayes.data.memory import MemoryTable
 from exactbayes.data.table import cell_text
 from exactbayes.learning.classifier import Classifier
-from exactbayes.learning.reading import Reader
+from exactbayes.learning.reading import CaseReader
 from exactbayes.numbers.arithmetic import as_fraction
 
 _OPTION = re.compile(r"`--([a-z-]+)(?: ([^`]*))?`")
@@ -172,7 +172,7 @@ class ExactBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         columns, setting = self._columns(X, reset=False), self.model_.setting
         table = MemoryTable("X", columns, len(next(iter(columns.values()))))
         with _as_value_errors():
-            reader = Reader(setting.network, table, labelled=False)
+            reader = CaseReader(setting.network, table, labelled=False)
         classifier, [(cases, *_)] = Classifier(setting, reader.observed), reader.batches()
         best, _, exact, shares, _ = classifier.decide(cases.codes, cases.raw, None)
         prior = classifier.exact((-1,) * cases.codes.shape[1], ("",) * cases.raw.shape[1])

@@ -29,7 +29,7 @@ from exactbayes.inference import (
 from exactbayes.inference.elimination import Elimination
 from exactbayes.inference.engine import Engine
 from exactbayes.inference.evidence import Evidence
-from exactbayes.model.network.conditionals import Stated
+from exactbayes.model.network.conditionals import StatedTable
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Variable, keys
@@ -84,7 +84,7 @@ def random_problem(seed):
                 draw.choice([0, draw.randint(0, top), top - 1]) for _ in range(variable.size - 1)
             )
             rows[key] = tuple(Fraction(b - a, top) for a, b in zip([0, *cuts], [*cuts, top]))
-        tables.append(Stated(variable, parents, None, rows))
+        tables.append(StatedTable(variable, parents, None, rows))
     variables = [table.variable for table in tables]
     seen = draw.sample(variables, draw.randint(0, min(3, len(variables))))
     allowed = {v: frozenset(draw.sample(range(v.size), draw.randint(1, v.size))) for v in seen}

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from exactbayes.base.text import listed
 from exactbayes.model.derivation import Page
-from exactbayes.model.network.conditionals import Conditional, Defined
-from exactbayes.model.network.draws import Drawn
+from exactbayes.model.network.conditionals import Conditional, DefinedTable
+from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.network import Independence, Network
 from exactbayes.model.network.variable import Variable, names
 
@@ -38,7 +38,7 @@ def write_assumed(page: Page, network: Network, tables: Sequence[Conditional]) -
 
 
 def write_definitions(page: Page, tables: Sequence[Conditional]) -> None:
-    definitions = (table for table in tables if isinstance(table, Defined))
+    definitions = (table for table in tables if isinstance(table, DefinedTable))
     for table in page.first(definitions, _MOST_ASSUMPTIONS // 2, "definition"):
         page.remark(f"By definition, {table.text[:200]}{'…' * bool(table.text[200:])}.")
 
@@ -47,13 +47,15 @@ def _implied(network: Network, tables: Sequence[Conditional]) -> list[str]:
     """The independence that lies in multiplying tables, where no `assume` states it."""
     naive, independences, depends = network.assumptions
     originals = {table.variable: variable for variable, table in network.stand_ins.items()}
-    used = {originals.get(t.variable, t.variable) for t in tables if not isinstance(t, Defined)}
+    used = {
+        originals.get(t.variable, t.variable) for t in tables if not isinstance(t, DefinedTable)
+    }
     earlier: dict[Variable, None] = {}
     unlinked: list[Variable] = []
     lines: list[str] = []
     for variable in (own for own in network.order if own in used):
         hidden = network.hidden.get(variable, ())
-        if isinstance(table := network.conditionals[variable], Drawn) and any(
+        if isinstance(table := network.conditionals[variable], DrawnTable) and any(
             network.hidden.get(own) == hidden for own in earlier
         ):
             earlier[variable] = None

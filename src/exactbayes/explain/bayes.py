@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from exactbayes.explain.cases import Cases, Entry, joint_name, label, unweighted
+from exactbayes.explain.cases import SummedCases, TableEntry, joint_name, label, unweighted
 from exactbayes.explain.hands import hands_of
-from exactbayes.explain.problem import Sought, has_one_target
+from exactbayes.explain.problem import ProbabilityProblem, has_one_target
 from exactbayes.explain.rows import write_sum
 from exactbayes.inference.evidence import observing
 from exactbayes.model.derivation import MOST_TERMS, Grid, Page
@@ -13,9 +13,9 @@ from exactbayes.model.network.conditionals import Tabular
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import divide, total
 from exactbayes.numbers.terms import (
-    Applied,
-    Formed,
-    Name,
+    CompoundTerm,
+    FunctionTerm,
+    Identifier,
     Part,
     Phrase,
     Term,
@@ -31,7 +31,7 @@ _LONGEST_EVIDENCE = 40
 _Likelihoods = Callable[[Page], Sequence[Term]]
 
 
-def write_bayes_table(page: Page, sought: Sought) -> bool:
+def write_bayes_table(page: Page, sought: ProbabilityProblem) -> bool:
     cause = has_one_target(sought)
     owners = {table.variable: table for table, _ in sought.inferred.top_source.owned if table}
     if not (cause and sought.divides and cause.size <= MOST_TERMS) or sought.has_priors:
@@ -43,7 +43,10 @@ def write_bayes_table(page: Page, sought: Sought) -> bool:
         return False
     sought.write_assumptions(page)
     page.heading(f"Likelihoods{sought.suffix}")
-    values, priors = likelihoods(page), [Entry(table, (), state) for state in range(cause.size)]
+    values, priors = (
+        likelihoods(page),
+        [TableEntry(table, (), state) for state in range(cause.size)],
+    )
     page.heading(f"Bayes' theorem{sought.suffix}")
     for prior in priors:
         prior.write(page)
@@ -65,32 +68,32 @@ def write_bayes_table(page: Page, sought: Sought) -> bool:
         if not (wanted.keys[1:] or sought.given.weighings):
             [(state,)] = wanted.keys
             both = joint_name([cause.fixed(state)], sought.given), _name(sought, cause.fixed(state))
-            sides = [Formed("/", (Formed("*", both), _name(sought)))]
+            sides = [CompoundTerm("/", (CompoundTerm("*", both), _name(sought)))]
         top = formed("+", *map(sought.mass, wanted.keys))
         name = probability(all_of(wanted.terms), [*_seen(sought), *sought.given.only("do").terms])
-        sides.append(Formed("/", (top, sought.bottom)))
+        sides.append(CompoundTerm("/", (top, sought.bottom)))
         page.equation(name, *sides, sought.value(wanted), result=True)
     return True
 
 
-def _seen(sought: Sought) -> list[Part]:
+def _seen(sought: ProbabilityProblem) -> list[Part]:
     """Where it is typeset, a long list is one word."""
     terms = sought.given.only("event", "likelihood").terms
     is_long = terms[1:] and len(text := str(joined(terms))) > _LONGEST_EVIDENCE
-    return [Phrase((Name("evidence"),), text)] if is_long else terms
+    return [Phrase((Identifier("evidence"),), text)] if is_long else terms
 
 
-def _write_evidence(page: Page, sought: Sought) -> None:
+def _write_evidence(page: Page, sought: ProbabilityProblem) -> None:
     if _seen(sought) != (terms := sought.given.only("event", "likelihood").terms):
         page.remark("The evidence is ", joined(terms), ".")
 
 
-def _name(sought: Sought, *hypothesis: Part) -> Applied:
+def _name(sought: ProbabilityProblem, *hypothesis: Part) -> FunctionTerm:
     given, function = sought.given, "weight" if sought.given.weighings else "P"
     return probability(_seen(sought), [*hypothesis, *given.only("do").terms], function)
 
 
-def _likelihoods(sought: Sought, cause: Variable) -> _Likelihoods | None:
+def _likelihoods(sought: ProbabilityProblem, cause: Variable) -> _Likelihoods | None:
     given, states = sought.given, range(cause.size)
     names = [_name(sought, cause.fixed(state)) for state in states]
     match [table for table in sought.tables if table.variable is not cause]:
@@ -101,7 +104,7 @@ def _likelihoods(sought: Sought, cause: Variable) -> _Likelihoods | None:
             and not table.has_gaps
         ):
             return partial(_from_rows, names, table, given.evidence.allowed[table.variable])
-    cases = Cases(sought.network, sought.inferred.top_source, given, unweighted(given))
+    cases = SummedCases(sought.network, sought.inferred.top_source, given, unweighted(given))
     if cases.each is not None:
         return partial(_from_cases, sought, cause, cases)
     if not sought.is_plain or sought.supposed:
@@ -123,16 +126,20 @@ def _likelihoods(sought: Sought, cause: Variable) -> _Likelihoods | None:
 
 
 def _from_rows(
-    names: list[Applied], table: Tabular, seen: frozenset[int], page: Page
+    names: list[FunctionTerm], table: Tabular, seen: frozenset[int], page: Page
 ) -> Sequence[Term]:
     """A likelihood that was simply stated needs no line of its own."""
     for state, name in enumerate(names):
         if len(seen) > 1 or (seen and table.worked((state,), min(seen))):
             write_sum(page, name, table, (state,), seen, False)
-    return [total(Entry(table, (state,), own).value for own in seen) for state in range(len(names))]
+    return [
+        total(TableEntry(table, (state,), own).value for own in seen) for state in range(len(names))
+    ]
 
 
-def _from_cases(sought: Sought, cause: Variable, cases: Cases, page: Page) -> Sequence[Term]:
+def _from_cases(
+    sought: ProbabilityProblem, cause: Variable, cases: SummedCases, page: Page
+) -> Sequence[Term]:
     each = [cases.where(observing([cause], (state,))) for state in range(cause.size)]
     free = [t.variable for t in cases.tables if len({c[t.variable] for c in cases.each or ()}) > 1]
     formula, prior = cases.formula(cause), next(t for t in cases.tables if t.variable is cause)
@@ -155,7 +162,7 @@ def _from_cases(sought: Sought, cause: Variable, cases: Cases, page: Page) -> Se
     values: list[Term] = []
     for state, own in enumerate(each):
         # What cannot happen may have no rows, or have had its cases left out.
-        if Entry(prior, (), state).value == 0:
+        if TableEntry(prior, (), state).value == 0:
             values.append("—")
             continue
         values.append(total(cases.value(case, cause) for case in own))

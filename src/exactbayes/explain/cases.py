@@ -12,14 +12,14 @@ from exactbayes.inference.conditions import Condition, Conditions
 from exactbayes.inference.elimination import Elimination
 from exactbayes.inference.evidence import Evidence
 from exactbayes.model.derivation import MOST_TERMS, Branch, Page, Tree
-from exactbayes.model.network.conditionals import Defined, Tabular
+from exactbayes.model.network.conditionals import DefinedTable, Tabular
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.folds import Fold
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.parameters import Inequality
 from exactbayes.model.network.variable import Key, Variable, combinations, events, terms_of
 from exactbayes.numbers.arithmetic import Number, divide, product
-from exactbayes.numbers.terms import Applied, Event, Part, Term, all_of, formed, probability
+from exactbayes.numbers.terms import Event, FunctionTerm, Part, Term, all_of, formed, probability
 
 Case: TypeAlias = dict[Variable, int]
 
@@ -55,7 +55,7 @@ def holds(case: Case, evidence: Evidence, definitions: Sequence[Factor | Fold] =
     return whole is not None and all(whole[v] in own for v, own in evidence.allowed.items())
 
 
-def joint_name(terms: Sequence[Part], given: Conditions) -> Applied:
+def joint_name(terms: Sequence[Part], given: Conditions) -> FunctionTerm:
     """P(terms) under the interventions. With a likelihood in it, it is only a weight."""
     if given.weighings:
         return probability(all_of(terms or ["all cases"]), given.only("do").terms, "weight")
@@ -68,17 +68,17 @@ def label(variable: Variable, state: int) -> Term:
     return event.state if isinstance(event, Event) else event
 
 
-class Entry(NamedTuple):
+class TableEntry(NamedTuple):
     table: Tabular
     row: Key
     state: int
 
     @classmethod
-    def of(cls, table: Tabular, case: Case) -> "Entry":
+    def of(cls, table: Tabular, case: Case) -> "TableEntry":
         return cls(table, tuple(case[parent] for parent in table.parents), case[table.variable])
 
     @property
-    def term(self) -> Applied:
+    def term(self) -> FunctionTerm:
         return probability(
             [self.table.variable.fixed(self.state)], events(self.table.parents, self.row)
         )
@@ -109,7 +109,7 @@ def write_stand_in(page: Page, table: Tabular, row: Key) -> None:
     )
 
 
-class Cases:
+class SummedCases:
     """`each` case of what `source` sums in which some evidence holds, or None if they are many."""
 
     def __init__(
@@ -120,18 +120,20 @@ class Cases:
         used = {owner.variable: owner for owner, _ in source.owned if owner}
         ordered = [used[variable] for variable in network.order if variable in used]
         self.tables = [table for table in ordered if isinstance(table, Tabular)]
-        self._pieces = [p for table in ordered if isinstance(table, Defined) for p in table.chain]
+        self._pieces = [
+            p for table in ordered if isinstance(table, DefinedTable) for p in table.chain
+        ]
         self._forced = {v: min(given.evidence.allowed[v]) for v in given.evidence.forced}
         self.each: list[Case] | None = None
         self._zeros = 0
-        self._lone: Applied | None = None
+        self._lone: FunctionTerm | None = None
         is_listable = (
             source.method.is_whole
             and not any(
                 own.name in network.priors for v in used for own in network.hidden.get(v, ())
             )
             and not any(isinstance(variable, Inequality) for variable in within.variables())
-            and all(isinstance(table, Tabular | Defined) for table in ordered)
+            and all(isinstance(table, Tabular | DefinedTable) for table in ordered)
         )
         states = [within.allowed.get(t.variable, range(t.variable.size)) for t in self.tables]
         if is_listable and prod(map(len, states)) <= _MOST_SEARCHED:
@@ -150,10 +152,10 @@ class Cases:
         cases = self.each or () if among is None else among
         return [case for case in cases if holds(case, evidence)]
 
-    def entries(self, case: Case) -> list[Entry]:
+    def entries(self, case: Case) -> list[TableEntry]:
         """Those up to any row that a 0 before it puts out of reach."""
-        entries: list[Entry] = []
-        for entry in (Entry.of(table, case) for table in self.tables):
+        entries: list[TableEntry] = []
+        for entry in (TableEntry.of(table, case) for table in self.tables):
             if not entry.table.row(entry.row) and any(own.value == 0 for own in entries):
                 break
             entries.append(entry)
@@ -253,7 +255,12 @@ class Cases:
         return True
 
     def write_sum(
-        self, page: Page, name: Applied, evidence: Evidence, value: Number, result: bool = False
+        self,
+        page: Page,
+        name: FunctionTerm,
+        evidence: Evidence,
+        value: Number,
+        result: bool = False,
     ) -> None:
         if not (self._lone and set(self._lone.subjects) == set(name.subjects)):
             page.sum(name, list(map(self.value, self.where(evidence))), value, result)

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from exactbayes.base.text import counted, family_of, listed
-from exactbayes.explain.cases import Case, Entry
-from exactbayes.explain.problem import Sought, has_one_target
+from exactbayes.explain.cases import Case, TableEntry
+from exactbayes.explain.problem import ProbabilityProblem, has_one_target
 from exactbayes.model.core.operators import worked_out
 from exactbayes.model.derivation import MOST_TERMS, Page
 from exactbayes.model.network.conditionals import Tabular
 from exactbayes.model.network.variable import Variable, events
 from exactbayes.numbers.arithmetic import Number, total
-from exactbayes.numbers.terms import Formed, Term, all_of, formed, joined, probability
+from exactbayes.numbers.terms import CompoundTerm, Term, all_of, formed, joined, probability
 
 _MOST_STATES = 6
 
@@ -31,7 +31,7 @@ class _Link(NamedTuple):
 _Step = tuple[_Link, list[Term]]
 
 
-def write_chain(page: Page, sought: Sought) -> bool:
+def write_chain(page: Page, sought: ProbabilityProblem) -> bool:
     target, fixed = has_one_target(sought), dict(sought.fixed)
     if not (sought.is_plain and sought.gives_only(fixed)) or sought.pieces or target in fixed:
         return False
@@ -85,11 +85,13 @@ def write_chain(page: Page, sought: Sought) -> bool:
         page.sum(probability(all_of(seen), supposed), terms, whole)
     for wanted in sought.wanted:
         top = formed("+", *([terms[state] for (state,) in wanted.keys] if target else terms))
-        sought.write_answer(page, wanted, Formed("/", (top, whole)) if target and seen else top)
+        sought.write_answer(
+            page, wanted, CompoundTerm("/", (top, whole)) if target and seen else top
+        )
     return True
 
 
-def _links(sought: Sought, fixed: Case) -> list[_Link]:
+def _links(sought: ProbabilityProblem, fixed: Case) -> list[_Link]:
     """In order, or none if the variables that are not fixed make no chain."""
     links: dict[Variable, _Link] = {}
     last: list[Variable] = []
@@ -107,7 +109,7 @@ def _links(sought: Sought, fixed: Case) -> list[_Link]:
 
 
 def _shown(tables: Sequence[Tabular], case: Case) -> list[Term]:
-    return [Entry.of(table, case).shown for table in tables]
+    return [TableEntry.of(table, case).shown for table in tables]
 
 
 def _forward(links: Sequence[_Link], fixed: Case) -> Iterator[_Step]:

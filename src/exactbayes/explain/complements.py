@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from exactbayes.base.errors import LimitError
-from exactbayes.explain.problem import Sought
+from exactbayes.explain.problem import ProbabilityProblem
 from exactbayes.model.core.operators import worked_out
 from exactbayes.model.derivation import Page
 from exactbayes.model.network.conditionals import Conditional, Tabular
-from exactbayes.model.network.draws import Drawn
+from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.folds import DISTINCT, PAIRS, Fold
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import Number, divide, is_zero, total
 from exactbayes.numbers.terms import (
-    Formed,
+    CompoundTerm,
     Part,
     State,
     Term,
@@ -34,7 +34,7 @@ _MOST_NAMED = 6
 _Limits = dict[Conditional, frozenset[int]]
 
 
-def write_all_or_some(page: Page, sought: Sought) -> bool:
+def write_all_or_some(page: Page, sought: ProbabilityProblem) -> bool:
     tables, supposed = sought.open_tables, sought.supposed
     if not (sought.is_plain and sought.gives_only(supposed)) or sought.wanted[1:]:
         return False
@@ -60,27 +60,29 @@ def write_all_or_some(page: Page, sought: Sought) -> bool:
         )
         each = all_of(_within(table.variable, states) for table, states in limits.items())
         page.remark(f"This {'fails' if is_complement else 'holds'} only if ", joined(each), ".")
-        sought.write_answer(page, wanted, Formed("-", (1, term)) if is_complement else term)
+        sought.write_answer(page, wanted, CompoundTerm("-", (1, term)) if is_complement else term)
         return True
     return False
 
 
-def _is_apart(table: Conditional, sought: Sought) -> bool:
-    is_simple = isinstance(table, Tabular) or (isinstance(table, Drawn) and table.draw.is_ordered)
+def _is_apart(table: Conditional, sought: ProbabilityProblem) -> bool:
+    is_simple = isinstance(table, Tabular) or (
+        isinstance(table, DrawnTable) and table.draw.is_ordered
+    )
     is_small = table.variable.size <= _MOST_STATES and table.variable.role != "link"
     return is_simple and is_small and sought.supposed.keys() >= set(table.parents)
 
 
-def _chances(table: Conditional, sought: Sought) -> Sequence[Number]:
+def _chances(table: Conditional, sought: ProbabilityProblem) -> Sequence[Number]:
     row = tuple(sought.supposed[parent] for parent in table.parents)
-    if isinstance(table, Drawn):
+    if isinstance(table, DrawnTable):
         lots = table.draw.urns[row].lots
         return [divide(lot, sum(lots)) for lot in lots]
     assert isinstance(table, Tabular)
     return table.row(row) or ()
 
 
-def _limits(sought: Sought, tables: Sequence[Conditional]) -> list[_Limits]:
+def _limits(sought: ProbabilityProblem, tables: Sequence[Conditional]) -> list[_Limits]:
     """The states that can occur with the event, and those that can occur without it."""
     both = sought.given.evidence.joined(sought.event(sought.wanted[0]))
     inside: _Limits = {}
@@ -101,7 +103,7 @@ def _limits(sought: Sought, tables: Sequence[Conditional]) -> list[_Limits]:
     return [inside, outside]
 
 
-def _product(sought: Sought, limits: _Limits) -> Term | None:
+def _product(sought: ProbabilityProblem, limits: _Limits) -> Term | None:
     if len(limits) < 2 or not all(limits.values()):
         return None
     factors: list[Term] = []
@@ -110,12 +112,12 @@ def _product(sought: Sought, limits: _Limits) -> Term | None:
         row = tuple(sought.supposed[parent] for parent in table.parents)
         if isinstance(table, Tabular):
             factors.append(table.shown(row, states))
-        elif isinstance(table, Drawn):
+        elif isinstance(table, DrawnTable):
             lots, gone = table.draw.urns[row].lots, drawn.setdefault(table.draw, Counter())
             if any(own != states and own & states for own in gone):
                 return None
             left = total(lots[state] for state in states) - gone[states]
-            factors.append(Formed("/", (left, sum(lots) - gone.total())))
+            factors.append(CompoundTerm("/", (left, sum(lots) - gone.total())))
             if not table.draw.replaces:
                 gone[states] += 1
     runs = ((factor, len(list(run))) for factor, run in groupby(factors))

@@ -5,8 +5,8 @@ from exactbayes.inference.elimination import Elimination
 from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.posterior import Posterior
 from exactbayes.model.derivation import Page
-from exactbayes.model.network.conditionals import Conditional, Defined, Tabular
-from exactbayes.model.network.draws import Drawn
+from exactbayes.model.network.conditionals import Conditional, DefinedTable, Tabular
+from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.graph import reach
 from exactbayes.model.network.polynomials import Polynomial
 from exactbayes.model.network.variable import Variable, keys, labels
@@ -24,16 +24,16 @@ def write_folds(page: Page, inferred: Posterior, elimination: Elimination) -> No
     order = inferred.engine.network.places
     alike: dict[object, list[Conditional]] = {}
     for table in sorted(inferred.tables, key=lambda table: order[table.variable]):
-        if isinstance(table, Drawn | Tabular):
+        if isinstance(table, DrawnTable | Tabular):
             alike.setdefault(
                 table.draw
-                if isinstance(table, Drawn)
+                if isinstance(table, DrawnTable)
                 else frozenset(table.factors[0].weights.items()),
                 [],
             ).append(table)
     for first, *others in page.first(alike.values(), _MOST_TABLES, "table"):
         first.describe(page)
-        if others and not isinstance(first, Drawn):
+        if others and not isinstance(first, DrawnTable):
             page.remark(
                 f"The same numbers hold for {listed((own.variable for own in others), most=4)}."
             )
@@ -69,7 +69,7 @@ def _defining(inferred: Posterior, link: Variable) -> Evidence:
     """Just what defines a link, which is the last variable of the first piece that holds it."""
     pieces = [
         *inferred.both.factors,
-        *(piece for t in inferred.tables if isinstance(t, Defined) for piece in t.chain),
+        *(piece for t in inferred.tables if isinstance(t, DefinedTable) for piece in t.chain),
     ]
     makers = {
         piece.scope[-1]: piece

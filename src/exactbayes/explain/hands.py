@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 
 from exactbayes.base.text import counted, listed
 from exactbayes.explain.cases import Case
-from exactbayes.explain.problem import Sought
+from exactbayes.explain.problem import ProbabilityProblem
 from exactbayes.inference.evidence import Evidence
 from exactbayes.model.core.operators import worked_out
 from exactbayes.model.derivation import MOST_TERMS, Page
 from exactbayes.model.network.conditionals import Conditional, Tabular
-from exactbayes.model.network.draws import Drawn
+from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.folds import DISTINCT, PAIRS, Fold
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import Number, divide, is_zero, total
-from exactbayes.numbers.terms import Formed, State, Term, formed, raised
+from exactbayes.numbers.terms import CompoundTerm, State, Term, formed, raised
 
 _REST = "the rest"
 _MOST_HANDS = 500
@@ -59,7 +59,9 @@ class Hands(NamedTuple):
     outcomes: Term | None
     is_whole: bool = True
 
-    def share(self, sought: Sought, event: Evidence, value: Number | None = None) -> Share | None:
+    def share(
+        self, sought: ProbabilityProblem, event: Evidence, value: Number | None = None
+    ) -> Share | None:
         """By the fewest hands. Some of the hands will do if they make up the known `value`."""
         sides: tuple[list[_Hand], list[_Hand]] = [], []
         for hand in self.each:
@@ -67,8 +69,8 @@ class Hands(NamedTuple):
         for is_complement in sorted((False, True), key=lambda own: len(sides[own]) + own / 2):
             hands = sides[is_complement]
             term = formed("+", *(hand.ways for hand in hands))
-            term = term if self.outcomes is None else Formed("/", (term, self.outcomes))
-            term = Formed("-", (1, term)) if is_complement else term
+            term = term if self.outcomes is None else CompoundTerm("/", (term, self.outcomes))
+            term = CompoundTerm("-", (1, term)) if is_complement else term
             if len(hands) <= MOST_TERMS // 2:
                 found = worked_out(term)
                 if self.is_whole or (value is not None and is_zero(found - value)):
@@ -76,7 +78,7 @@ class Hands(NamedTuple):
         return None
 
 
-def write_hands(page: Page, sought: Sought) -> bool:
+def write_hands(page: Page, sought: ProbabilityProblem) -> bool:
     if not (sought.is_plain and (hands := hands_of(sought, sought.supposed))):
         return False
     given, divides = sought.given.evidence, not sought.gives_only(sought.supposed)
@@ -109,7 +111,7 @@ def write_hands(page: Page, sought: Sought) -> bool:
     return True
 
 
-def hands_of(sought: Sought, supposed: Case) -> Hands | None:
+def hands_of(sought: ProbabilityProblem, supposed: Case) -> Hands | None:
     """If all that is not `supposed` is one draw, or trials that are alike."""
     tables = [table for table in sought.tables if table.variable not in supposed]
     if not (urn := _urn(tables, supposed)) or urn.taken > _MOST_TAKEN:
@@ -117,7 +119,7 @@ def hands_of(sought: Sought, supposed: Case) -> Hands | None:
     first, members = tables[0], [table.variable for table in tables]
     folds = _folds_alike_in(sought, members)
     is_even = len(set(urn.lots)) == 1
-    if isinstance(first, Drawn) and not first.draw.is_ordered:
+    if isinstance(first, DrawnTable) and not first.draw.is_ordered:
         if folds and is_even and len(members) == len(urn.lots):
             return _patterns(
                 urn,
@@ -152,9 +154,9 @@ def _urn(tables: Sequence[Conditional], supposed: Case) -> _Urn | None:
     if not tables or not all(supposed.keys() >= set(table.parents) for table in tables):
         return None
     first, rows = tables[0], [tuple(supposed[p] for p in table.parents) for table in tables]
-    if isinstance(first, Drawn):
+    if isinstance(first, DrawnTable):
         draw = first.draw
-        if not all(isinstance(table, Drawn) and table.draw is draw for table in tables):
+        if not all(isinstance(table, DrawnTable) and table.draw is draw for table in tables):
             return None
         lots, taken = draw.urns[rows[0]]
         return _Urn(lots, len(tables) if draw.is_ordered else taken, draw.replaces)
@@ -168,7 +170,7 @@ def _urn(tables: Sequence[Conditional], supposed: Case) -> _Urn | None:
     return _Urn([1] * len(chances) if len(set(chances)) == 1 else chances, len(tables), True)
 
 
-def _folds_alike_in(sought: Sought, members: Sequence[Variable]) -> list[Fold]:
+def _folds_alike_in(sought: ProbabilityProblem, members: Sequence[Variable]) -> list[Fold]:
     """All that the query makes of the members, if swapping two of them changes none of it."""
     both, own = sought.inferred.both, set(members)
     pieces = [p for p in (*sought.pieces, *both.factors) if not own.isdisjoint(p.scope)]
@@ -188,11 +190,11 @@ def _tells_apart(fold: Fold, members: Sequence[Variable]) -> bool:
 
 
 def _choose(things: Number, taken: int) -> list[Term]:
-    return [Formed("choose", (things, taken))] * (0 < taken != things)
+    return [CompoundTerm("choose", (things, taken))] * (0 < taken != things)
 
 
 def _outcomes(urn: _Urn) -> Term:
-    return Formed("^" if urn.replaces else "choose", (total(urn.lots), urn.taken))
+    return CompoundTerm("^" if urn.replaces else "choose", (total(urn.lots), urn.taken))
 
 
 def _splits(
@@ -263,7 +265,9 @@ def _patterns(urn: _Urn, case: _CaseOf) -> Hands:
                     for p in raised(lot if size == 1 else own, times)
                 ]
         if urn.replaces:
-            factors.append(Formed("factorial", (taken,)) if counts[0] == 1 else _orders(counts))
+            factors.append(
+                CompoundTerm("factorial", (taken,)) if counts[0] == 1 else _orders(counts)
+            )
         repeats = [f"{size} alike" for size in counts if size > 1]
         singles = [f"{counts.count(1)} single"] * (1 in counts)
         return _Hand(

@@ -4,7 +4,7 @@ from exactbayes.inference.facts.joints import Form, Joint, value_of
 from exactbayes.inference.facts.knowledge import World
 from exactbayes.model.derivation import MOST_TERMS, Page
 from exactbayes.model.network.variable import labels, terms_of
-from exactbayes.numbers.terms import Formed, Term, formed
+from exactbayes.numbers.terms import CompoundTerm, Term, formed
 
 _MOST_COLUMNS = 12
 
@@ -53,5 +53,5 @@ def write_joint(
             )
             for form in ratio
         ]
-        written = sums[0] if ratio[1] == world.joints.everything else Formed("/", tuple(sums))
+        written = sums[0] if ratio[1] == world.joints.everything else CompoundTerm("/", tuple(sums))
         page.equation(name, *[written] * (len(joint) <= MOST_TERMS), top / bottom, result=True)

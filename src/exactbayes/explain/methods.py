@@ -6,18 +6,18 @@ from itertools import islice
 
 from exactbayes.base.text import listed
 from exactbayes.explain import bayes, chains, complements, hands, outcomes, priors, rows
-from exactbayes.explain.cases import Cases, unweighted
+from exactbayes.explain.cases import SummedCases, unweighted
 from exactbayes.explain.elimination import write_elimination
 from exactbayes.explain.folds import write_folds
-from exactbayes.explain.problem import Sought
+from exactbayes.explain.problem import ProbabilityProblem
 from exactbayes.inference.evidence import Evidence, observing
 from exactbayes.model.derivation import MOST_TERMS, Page
 from exactbayes.model.network.variable import Key, combinations, events, keys
 from exactbayes.numbers.arithmetic import Number, compare, is_formula
-from exactbayes.numbers.terms import Applied, formed
+from exactbayes.numbers.terms import FunctionTerm, formed
 
 
-def write_probability(page: Page, sought: Sought) -> None:
+def write_probability(page: Page, sought: ProbabilityProblem) -> None:
     if weighings := sought.given.weighings:
         _write_observations(page, sought)
         page.heading("Weights")
@@ -27,7 +27,7 @@ def write_probability(page: Page, sought: Sought) -> None:
         _write_in_general(page, sought)
 
 
-def _write_observations(page: Page, sought: Sought) -> None:
+def _write_observations(page: Page, sought: ProbabilityProblem) -> None:
     """Each is told the states of its parents, the likeliest first."""
     targets = sought.inferred.targets
     masses = {key: sought.mass(key) for key in islice(keys(targets), MOST_TERMS)}
@@ -42,12 +42,12 @@ def _write_observations(page: Page, sought: Sought) -> None:
         own.table.derive(page, own, ranked if own.table.parents == targets else ())
 
 
-def _write_products(page: Page, sought: Sought) -> bool:
+def _write_products(page: Page, sought: ProbabilityProblem) -> bool:
     """The multiplication rule for each case, and their sum."""
     given, wanted = unweighted(sought.given), sought.wanted
     only = None if wanted[1:] else given.joined(sought.event(wanted[0]))
     within = only if only and not sought.divides else given
-    cases = Cases(sought.network, sought.inferred.top_source, sought.given, within)
+    cases = SummedCases(sought.network, sought.inferred.top_source, sought.given, within)
     if cases.each is None or sought.has_priors:
         return False
     sought.write_assumptions(page)
@@ -64,7 +64,7 @@ def _write_products(page: Page, sought: Sought) -> bool:
     return True
 
 
-def _write_in_general(page: Page, sought: Sought) -> None:
+def _write_in_general(page: Page, sought: ProbabilityProblem) -> None:
     inferred = sought.inferred
     sought.write_assumptions(page)
     if sought.has_priors:
@@ -90,7 +90,7 @@ def _write_in_general(page: Page, sought: Sought) -> None:
     sought.write_quotients(page, has_bottom=sought.has_priors and bool(inferred.event))
 
 
-def _write_update(page: Page, sought: Sought) -> bool:
+def _write_update(page: Page, sought: ProbabilityProblem) -> bool:
     """Whether the conjugate update leads to every answer."""
     inferred, given = sought.inferred, sought.given
     update = priors.write_update(page, inferred, given, priors.priors_used(inferred))
@@ -111,7 +111,7 @@ def _write_update(page: Page, sought: Sought) -> bool:
     return found == each
 
 
-def _masses(sought: Sought) -> dict[Key, tuple[Applied, Number]]:
+def _masses(sought: ProbabilityProblem) -> dict[Key, tuple[FunctionTerm, Number]]:
     """The joint with the conditions of each state that is needed, or of the first few."""
     targets = sought.inferred.targets
     if sought.inferred.event:
@@ -124,7 +124,7 @@ def _masses(sought: Sought) -> dict[Key, tuple[Applied, Number]]:
 
 
 # Each says whether it suits, and writes nothing if it does not. The shorter ones come first.
-_METHODS: list[Callable[[Page, Sought], bool]] = [
+_METHODS: list[Callable[[Page, ProbabilityProblem], bool]] = [
     rows.write_row,
     outcomes.write_counted_cases,
     complements.write_all_or_some,

@@ -7,15 +7,24 @@ from typing import NamedTuple
 
 from exactbayes.base.text import listed
 from exactbayes.explain.assumptions import write_definitions
-from exactbayes.explain.cases import Case, Cases
-from exactbayes.explain.problem import Sought
+from exactbayes.explain.cases import Case, SummedCases
+from exactbayes.explain.problem import ProbabilityProblem
 from exactbayes.inference.evidence import Evidence
 from exactbayes.model.derivation import MOST_TERMS, Page
-from exactbayes.model.network.conditionals import Counted, Tabular
-from exactbayes.model.network.draws import Drawn
+from exactbayes.model.network.conditionals import CountedTable, Tabular
+from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.variable import Key, Variable, keys, terms_of
 from exactbayes.numbers.arithmetic import Number, Symbolic, total
-from exactbayes.numbers.terms import Formed, Part, State, Term, all_of, joined, phrase, probability
+from exactbayes.numbers.terms import (
+    CompoundTerm,
+    Part,
+    State,
+    Term,
+    all_of,
+    joined,
+    phrase,
+    probability,
+)
 
 _MOST_OUTCOMES = 10_000
 _MOST_LISTED = 12
@@ -33,13 +42,13 @@ class _Source(NamedTuple):
         return keys(self.variables) if self.can_repeat else permutations(states, size)
 
 
-def _sources(sought: Sought) -> list[_Source] | None:
+def _sources(sought: ProbabilityProblem) -> list[_Source] | None:
     found: dict[object, _Source] = {}
     for table in sought.tables:
         variable, size = table.variable, table.variable.size
         if table.parents:
             return None
-        if isinstance(table, Drawn) and table.draw.is_ordered:
+        if isinstance(table, DrawnTable) and table.draw.is_ordered:
             lots, replaces = set(table.draw.urns[()].lots), table.draw.replaces
             if lots != {1} and not (replaces and len(lots) == 1):
                 return None
@@ -53,12 +62,12 @@ def _sources(sought: Sought) -> list[_Source] | None:
     return list(found.values()) or None
 
 
-def write_few_outcomes(page: Page, sought: Sought) -> bool:
+def write_few_outcomes(page: Page, sought: ProbabilityProblem) -> bool:
     """Only if the favourable ones can be listed."""
     return not sought.wanted[1:] and write_outcomes(page, sought, _MOST_LISTED)
 
 
-def write_outcomes(page: Page, sought: Sought, most: int = _MOST_OUTCOMES) -> bool:
+def write_outcomes(page: Page, sought: ProbabilityProblem, most: int = _MOST_OUTCOMES) -> bool:
     is_plain = sought.is_plain and not sought.given.evidence.forced
     if not (is_plain and (sources := _sources(sought))) or sought.network.stand_ins:
         return False
@@ -81,7 +90,7 @@ def write_outcomes(page: Page, sought: Sought, most: int = _MOST_OUTCOMES) -> bo
         * all(own.can_repeat for own in sources if variables[1:])
         * bool(variables[1:])
     )
-    count: list[Term] = [Formed("*", tuple(choices)), " = "] if choices[1:] else []
+    count: list[Term] = [CompoundTerm("*", tuple(choices)), " = "] if choices[1:] else []
     page.remark(
         f"{independent}There are ",
         *count,
@@ -97,7 +106,7 @@ def write_outcomes(page: Page, sought: Sought, most: int = _MOST_OUTCOMES) -> bo
     ):
         if not sought.wanted[1:]:
             _write_list(page, "Of those, " if sought.divides else "Of these, ", cases, wanted.terms)
-        sought.write_answer(page, wanted, Formed("/", (len(cases), len(possible))))
+        sought.write_answer(page, wanted, CompoundTerm("/", (len(cases), len(possible))))
     return True
 
 
@@ -121,9 +130,9 @@ def _write_list(page: Page, opening: str, cases: Sequence[Case], terms: Sequence
     )
 
 
-def write_counted_cases(page: Page, sought: Sought) -> bool:
+def write_counted_cases(page: Page, sought: ProbabilityProblem) -> bool:
     """Tables that count the same cases, each split by all before it, are one table of counts."""
-    tables = [own for own in sought.tables if type(own) is Counted and own.smoothing == 0]
+    tables = [own for own in sought.tables if type(own) is CountedTable and own.smoothing == 0]
     if not sought.is_plain or tables != sought.tables or not tables[1:] or tables[0].parents:
         return False
     if sought.given.evidence.forced or not all(_splits(*pair) for pair in pairwise(tables)):
@@ -135,7 +144,7 @@ def write_counted_cases(page: Page, sought: Sought) -> bool:
     ):
         return False
     given = sought.given.evidence
-    cases = Cases(sought.network, sought.inferred.top_source, sought.given, given)
+    cases = SummedCases(sought.network, sought.inferred.top_source, sought.given, given)
     if cases.each is None:
         return False
 
@@ -153,16 +162,16 @@ def write_counted_cases(page: Page, sought: Sought) -> bool:
         page.remark("There are ", bottom, " cases in all.")
     for wanted in page.first(sought.wanted, MOST_TERMS, "state"):
         top = write_count([*wanted.terms, *sought.given.clause_terms], sought.event(wanted))
-        sought.write_answer(page, wanted, Formed("/", (top, bottom)))
+        sought.write_answer(page, wanted, CompoundTerm("/", (top, bottom)))
     return True
 
 
-def _count(table: Counted, case: Case) -> Number:
+def _count(table: CountedTable, case: Case) -> Number:
     row = table.counts.get(tuple(case[parent] for parent in table.parents))
     return row[case[table.variable]] if row else 0
 
 
-def _splits(before: Counted, table: Counted) -> bool:
+def _splits(before: CountedTable, table: CountedTable) -> bool:
     return (
         set(table.parents) == {*before.parents, before.variable}
         and total(map(total, table.counts.values())) == total(map(total, before.counts.values()))

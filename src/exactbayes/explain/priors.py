@@ -11,7 +11,15 @@ from exactbayes.inference.posterior import Posterior
 from exactbayes.model.derivation import Page
 from exactbayes.model.network.parameters import Inequality, Priors
 from exactbayes.numbers.arithmetic import Number, Symbolic, divide, is_formula, value_at
-from exactbayes.numbers.terms import Applied, Formed, Name, Term, formed, probability, raised
+from exactbayes.numbers.terms import (
+    CompoundTerm,
+    FunctionTerm,
+    Identifier,
+    Term,
+    formed,
+    probability,
+    raised,
+)
 
 _LONGEST_POLYNOMIAL = 200
 _MOST_TERMS = 60
@@ -29,7 +37,10 @@ class _Powers(NamedTuple):
         factors = (
             factor
             for name, (k, m) in self.powers.items()
-            for factor in (*raised(Name(name), k), *raised(Formed("-", (1, Name(name))), m))
+            for factor in (
+                *raised(Identifier(name), k),
+                *raised(CompoundTerm("-", (1, Identifier(name))), m),
+            )
         )
         return formed("*", *raised(self.rest, 1), *factors)
 
@@ -51,8 +62,10 @@ class Update(NamedTuple):
             top = formed("*", *(a + i for i in range(k)), *(b + i for i in range(m)))
             bottom = formed("*", *(a + b + i for i in range(k + m)))
             if k + m > _MOST_RISES:
-                top, bottom = Formed("B", (a + k, b + m)), Formed("B", (a, b))
-            factors.append(Formed("/", (top, Formed("+", (a, b)) if k + m == 1 else bottom)))
+                top, bottom = CompoundTerm("B", (a + k, b + m)), CompoundTerm("B", (a, b))
+            factors.append(
+                CompoundTerm("/", (top, CompoundTerm("+", (a, b)) if k + m == 1 else bottom))
+            )
         return formed("*", *factors)
 
     def write_chance(self, page: Page, inferred: Posterior, both: Evidence) -> list[Term] | None:
@@ -62,14 +75,14 @@ class Update(NamedTuple):
                 if a.denominator == b.denominator == 1:
                     scale = (a + b - 1) * comb(int(a + b - 2), int(a - 1))
                     density = _Powers(scale, {name: (int(a - 1), int(b - 1))}).term
-                    page.remark("The density of ", Name(name), " is then ", density, ".")
+                    page.remark("The density of ", Identifier(name), " is then ", density, ".")
             page.remark("The probability is an integral of the density.")
             return []
         chance = divide(joint, self.likelihood)
         if not (found := _in_powers(chance, self.shapes)) or (mean := self.mean(chance)) is None:
             return None
         name = "posterior_mean" if is_formula(self.likelihood) else "prior_mean"
-        return [Formed(name, (found.term,)), mean]
+        return [CompoundTerm(name, (found.term,)), mean]
 
 
 def priors_used(inferred: Posterior) -> list[str]:
@@ -94,7 +107,7 @@ def write_update(
     priors = {name: inferred.engine.network.priors[name] for name in names}
     page.heading("Beta prior")
     for name, shapes in priors.items():
-        page.remark(Name(name), " has the prior ", Formed("beta", shapes), ".")
+        page.remark(Identifier(name), " has the prior ", CompoundTerm("beta", shapes), ".")
     likelihood = _polynomial(inferred, given.evidence) if priors else None
     found = None if likelihood is None else _in_powers(likelihood, priors)
     if likelihood is None or not found or isinstance(found.rest, Symbolic):
@@ -102,35 +115,35 @@ def write_update(
     if any(map(any, found.powers.values())):
         seen = probability(
             given.only("event", "likelihood").terms,
-            [*map(Name, priors), *given.only("do").terms],
+            [*map(Identifier, priors), *given.only("do").terms],
             "weight" if given.weighings else "P",
         )
         page.remark("The likelihood ", seen, " is ", found.term, ".")
     for name, (k, m) in ((name, own) for name, own in found.powers.items() if any(own)):
         a, b = priors[name]
-        sums = Formed("beta", (Formed("+", (a, k)), Formed("+", (b, m))))
+        sums = CompoundTerm("beta", (CompoundTerm("+", (a, k)), CompoundTerm("+", (b, m))))
         priors[name] = a + k, b + m
         page.remark(
             "So the posterior of ",
-            Name(name),
+            Identifier(name),
             " is ",
             sums,
             " = ",
-            Formed("beta", priors[name]),
+            CompoundTerm("beta", priors[name]),
             ".",
         )
     return Update(likelihood, priors)
 
 
 def write_integral(
-    page: Page, inferred: Posterior, name: Applied, evidence: Evidence, value: Number
+    page: Page, inferred: Posterior, name: FunctionTerm, evidence: Evidence, value: Number
 ) -> None:
     """A probability as the prior mean of a polynomial, where that is short enough to read."""
     page.remark("Under beta(a, b), the mean of p^k (1 - p)^m is B(a + k, b + m) / B(a, b).")
     polynomial, sides = _polynomial(inferred, evidence), list[Term]()
     found = is_formula(polynomial) and _in_powers(polynomial, inferred.engine.network.priors)
     if found and len(str(found.rest)) <= _LONGEST_POLYNOMIAL:
-        sides.append(Formed("prior_mean", (found.term,)))
+        sides.append(CompoundTerm("prior_mean", (found.term,)))
     page.equation(name, *sides, value)
 
 

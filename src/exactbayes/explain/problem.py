@@ -11,29 +11,42 @@ from exactbayes.inference.conditions import Conditions
 from exactbayes.inference.evidence import Evidence, observing
 from exactbayes.inference.posterior import Posterior
 from exactbayes.model.derivation import MOST_TERMS, Page
-from exactbayes.model.network.conditionals import Conditional, Defined, Priorless, Tabular
+from exactbayes.model.network.conditionals import (
+    Conditional,
+    DefinedTable,
+    TableWithoutPrior,
+    Tabular,
+)
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.folds import Fold
 from exactbayes.model.network.variable import Key, Variable, keys
 from exactbayes.numbers.arithmetic import Number, divide, total
-from exactbayes.numbers.terms import Applied, Formed, Part, Term, all_of, formed, probability
+from exactbayes.numbers.terms import (
+    CompoundTerm,
+    FunctionTerm,
+    Part,
+    Term,
+    all_of,
+    formed,
+    probability,
+)
 
 
-class Wanted(NamedTuple):
+class TargetEvent(NamedTuple):
     """A probability to arrive at: that of the events in `terms`, made up of these target keys."""
 
     terms: Sequence[Part]
     keys: Sequence[Key]
 
 
-class Sought:
+class ProbabilityProblem:
     """`tables` are those that the answer draws on, parents first, and `pieces` its definitions.
 
     It `is_plain` if its conditions are only events, and every number is one of the model's own.
     """
 
     def __init__(
-        self, inferred: Posterior, conditions: Conditions, row: Key, wanted: Sequence[Wanted]
+        self, inferred: Posterior, conditions: Conditions, row: Key, wanted: Sequence[TargetEvent]
     ) -> None:
         self.inferred, self.row, self.wanted = inferred, row, wanted
         self.network = network = inferred.engine.network
@@ -43,14 +56,14 @@ class Sought:
         self.bottom = divide(inferred.bottom.weights[row], inferred.bottom.scale)
         used = {table.variable: table for table in inferred.tables}
         ordered = [used[variable] for variable in network.order if variable in used]
-        self.tables = [table for table in ordered if not isinstance(table, Defined)]
+        self.tables = [table for table in ordered if not isinstance(table, DefinedTable)]
         self.pieces: list[Factor | Fold] = [
-            piece for table in ordered if isinstance(table, Defined) for piece in table.chain
+            piece for table in ordered if isinstance(table, DefinedTable) for piece in table.chain
         ]
         allowed, _, forced, _ = given.evidence
         self.has_priors = bool(priors_used(inferred))
         self.is_plain = not (self.has_priors or given.weighings or inferred.reached_rows) and all(
-            isinstance(network.conditionals[variable], Priorless) for variable in forced
+            isinstance(network.conditionals[variable], TableWithoutPrior) for variable in forced
         )
         self.fixed: Case = {v: min(states) for v, states in allowed.items() if len(states) == 1}
 
@@ -72,7 +85,7 @@ class Sought:
         allowed, factors, *_ = self.given.evidence
         return not factors and allowed.keys() <= fixed.keys()
 
-    def event(self, wanted: Wanted) -> Evidence:
+    def event(self, wanted: TargetEvent) -> Evidence:
         targets = self.inferred.targets
         if wanted.keys[1:]:
             return Evidence({targets[0]: frozenset(state for (state,) in wanted.keys)})
@@ -81,14 +94,14 @@ class Sought:
     def holds(self, case: Case, evidence: Evidence) -> bool:
         return holds(case, evidence, self.pieces)
 
-    def name(self, wanted: Wanted) -> Applied:
+    def name(self, wanted: TargetEvent) -> FunctionTerm:
         return probability(all_of(wanted.terms), self.given.terms)
 
-    def joint_name(self, terms: Sequence[Part] = ()) -> Applied:
+    def joint_name(self, terms: Sequence[Part] = ()) -> FunctionTerm:
         """That of the probability of `terms` and the conditions together."""
         return joint_name([*terms, *self.given.only("event").clause_terms], self.given)
 
-    def value(self, wanted: Wanted) -> Number:
+    def value(self, wanted: TargetEvent) -> Number:
         return total(self.inferred.probability(self.row, key) for key in wanted.keys)
 
     def mass(self, *keys: Key) -> Number:
@@ -105,11 +118,11 @@ class Sought:
         for variable in self.given.evidence.forced:
             page.remark(
                 f"{variable} has no prior, so every probability here supposes its state."
-                if isinstance(self.network.conditionals[variable], Priorless)
+                if isinstance(self.network.conditionals[variable], TableWithoutPrior)
                 else f"Setting {variable} cuts it off from its parents, so its table is left out."
             )
 
-    def write_answer(self, page: Page, wanted: Wanted, *sides: Term) -> None:
+    def write_answer(self, page: Page, wanted: TargetEvent, *sides: Term) -> None:
         page.equation(self.name(wanted), *sides, self.value(wanted), result=True)
 
     def write_quotients(self, page: Page, has_bottom: bool = False) -> None:
@@ -121,11 +134,11 @@ class Sought:
         for wanted in page.first(self.wanted, MOST_TERMS, "state"):
             tops = list(map(self.mass, wanted.keys))
             top = total(tops) if has_bottom or tops[MOST_TERMS:] else formed("+", *tops)
-            named = Formed("/", (self.joint_name(wanted.terms), self.joint_name()))
-            sides = [named] * (len(self.wanted) == 1) + [Formed("/", (top, self.bottom))]
+            named = CompoundTerm("/", (self.joint_name(wanted.terms), self.joint_name()))
+            sides = [named] * (len(self.wanted) == 1) + [CompoundTerm("/", (top, self.bottom))]
             self.write_answer(page, wanted, *sides if self.divides else [top])
 
 
-def has_one_target(sought: Sought) -> Variable | None:
+def has_one_target(sought: ProbabilityProblem) -> Variable | None:
     targets = sought.inferred.targets
     return targets[0] if len(targets) == 1 and not sought.inferred.event else None

@@ -4,18 +4,18 @@ from collections.abc import Collection
 from typing import cast
 
 from exactbayes.base.text import listed
-from exactbayes.explain.cases import Entry
-from exactbayes.explain.problem import Sought, has_one_target
+from exactbayes.explain.cases import TableEntry
+from exactbayes.explain.problem import ProbabilityProblem, has_one_target
 from exactbayes.model.derivation import MOST_TERMS, Page
-from exactbayes.model.features.regions import Coarse
+from exactbayes.model.features.regions import RegionTable
 from exactbayes.model.network.conditionals import Tabular
 from exactbayes.model.network.graph import reach
 from exactbayes.model.network.variable import Key
 from exactbayes.numbers.arithmetic import total
-from exactbayes.numbers.terms import Applied, Formed, Term, formed, raised
+from exactbayes.numbers.terms import CompoundTerm, FunctionTerm, Term, formed, raised
 
 
-def write_row(page: Page, sought: Sought) -> bool:
+def write_row(page: Page, sought: ProbabilityProblem) -> bool:
     source, fixed, network = sought.inferred.top_source, sought.fixed, sought.network
     if not (sought.is_plain and source.method.is_whole and (target := has_one_target(sought))):
         return False
@@ -37,7 +37,7 @@ def write_row(page: Page, sought: Sought) -> bool:
     title = (
         named.title
         if named
-        else "normal" * (isinstance(table, Coarse) and not isinstance(table.values[0], int))
+        else "normal" * (isinstance(table, RegionTable) and not isinstance(table.values[0], int))
     )
     page.heading(f"{f'The {title} distribution' if title else 'From the table'}{sought.suffix}")
     for remark in source.method.remarks:
@@ -58,7 +58,7 @@ def write_row(page: Page, sought: Sought) -> bool:
 
 
 def write_sum(
-    page: Page, name: Applied, table: Tabular, row: Key, states: Collection[int], result: bool
+    page: Page, name: FunctionTerm, table: Tabular, row: Key, states: Collection[int], result: bool
 ) -> None:
     """The probability of some states, or 1 less that of the others if they are fewer."""
     cells = table.row(row)
@@ -66,8 +66,8 @@ def write_sum(
     value, chosen = total(cells[state] for state in states), set(states)
     others = [state for state in range(len(cells)) if state not in chosen]
     named, last = table.distribution(row), len(cells) - 1
-    is_complement = 0 < len(others) < len(chosen) and bool(named or isinstance(table, Coarse))
-    if isinstance(table, Coarse) and named:
+    is_complement = 0 < len(others) < len(chosen) and bool(named or isinstance(table, RegionTable))
+    if isinstance(table, RegionTable) and named:
         # The endless tail is itself 1 less the rest, so the side without it is the one to add up.
         is_complement = last in chosen and bool(others)
         if named.name == "geometric" and is_complement and others[-1] < min(chosen):
@@ -75,10 +75,12 @@ def write_sum(
             chance = formed("*", *raised(1 - named.arguments[0], failures))
             page.equation(name, chance, value, result=result)
             return
-    elif isinstance(table, Coarse) and isinstance(table.values[0], int):
+    elif isinstance(table, RegionTable) and isinstance(table.values[0], int):
         # This row ends, though others of its table do not.
         is_complement, states = False, [state for state in chosen if cells[state] != 0]
-    entries = [Entry(table, row, state) for state in (others if is_complement else sorted(states))]
+    entries = [
+        TableEntry(table, row, state) for state in (others if is_complement else sorted(states))
+    ]
     sides: list[Term]
     if len(entries) == 1:
         for step in table.steps(row, entries[0].state):
@@ -88,14 +90,14 @@ def write_sum(
         )
     elif len(entries) > MOST_TERMS:
         page.summary(f"the sum has {len(entries):,} terms, of which only the ends are shown")
-        sides = [Formed("+", (entries[0].term, entries[1].term, "…", entries[-1].term))]
+        sides = [CompoundTerm("+", (entries[0].term, entries[1].term, "…", entries[-1].term))]
     else:
         for entry in entries:
             entry.write(page)
         sides = [formed("+", *(entry.shown for entry in entries))]
     page.equation(
         name,
-        *(Formed("-", (1, own)) if is_complement else own for own in sides),
+        *(CompoundTerm("-", (1, own)) if is_complement else own for own in sides),
         value,
         result=result,
     )

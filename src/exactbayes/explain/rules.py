@@ -12,9 +12,9 @@ from exactbayes.model.derivation import Page
 from exactbayes.model.network.network import Independence
 from exactbayes.numbers.arithmetic import divide, product, total
 from exactbayes.numbers.terms import (
-    Applied,
-    Either,
-    Formed,
+    CompoundTerm,
+    DisjunctionTerm,
+    FunctionTerm,
     Part,
     Term,
     formed,
@@ -51,7 +51,7 @@ class _Step(NamedTuple):
     under: tuple[Chance, ...]
 
 
-class Chain:
+class RuleChain:
     def __init__(self, knowledge: Knowledge, world: World) -> None:
         self._knowledge, self._world = knowledge, world
         self._all = frozenset(range(world.cells.size))
@@ -83,7 +83,7 @@ class Chain:
                 self._impossible.update(own[0] if self._values[own] == 0 else ())
         if len(self._names) > _MOST_NAMED:
             return False
-        has_union = any(isinstance(name, Either) for name in self._names.values())
+        has_union = any(isinstance(name, DisjunctionTerm) for name in self._names.values())
         rules = list(self._rules(goal))
         for chance in (own for rule in rules for own in rule.left + rule.right):
             if chance[1] == self._all and chance[0] <= self._impossible:
@@ -127,7 +127,7 @@ class Chain:
         name = self._names[event]
         return (
             name
-            if event in self._single.values() or isinstance(name, Either)
+            if event in self._single.values() or isinstance(name, DisjunctionTerm)
             else phrase("(", name, ")")
         )
 
@@ -140,7 +140,7 @@ class Chain:
 
     def _either(self, *events: Event) -> Event:
         parts = [part for event in events for part in (" ", "or", " ", self._bracketed(event))]
-        return self._named(frozenset().union(*events), Either(phrase(*parts[3:])))
+        return self._named(frozenset().union(*events), DisjunctionTerm(phrase(*parts[3:])))
 
     def _not(self, event: Event) -> Event:
         return self._named(self._all - event, phrase("not", " ", self._bracketed(event)))
@@ -228,7 +228,7 @@ class Chain:
                     self._values[chance], self._steps[chance], improved = value, steps, True
         return improved
 
-    def _term(self, chance: Chance) -> Applied | int:
+    def _term(self, chance: Chance) -> FunctionTerm | int:
         event, condition = chance
         if event == self._all:
             return 1
@@ -241,7 +241,7 @@ class Chain:
         def side(shown: Any) -> Term:
             over, under = (list(map(shown, own)) for own in (step.over, step.under))
             top = formed(operator, *over)
-            return Formed("-" if operator == "+" else "/", (top, *under)) if under else top
+            return CompoundTerm("-" if operator == "+" else "/", (top, *under)) if under else top
 
         found = self._term(step.found)
         page.remark(f"Find {found} by {step.rule.name}:")

@@ -19,7 +19,7 @@ from exactbayes.inference.array_tables import (
 )
 from exactbayes.inference.arrays import Run
 from exactbayes.inference.costs import Advance
-from exactbayes.inference.plan import Plan, Shape
+from exactbayes.inference.plan import FactorShape, Plan
 from exactbayes.inference.plan_search import estimate, improved, pricing
 from exactbayes.inference.small_steps import fewer
 from exactbayes.model.network.variable import Key, Variable
@@ -88,7 +88,7 @@ class ArrayElimination:
         ones = [((v,), _ones(sizes[v]), 0) if v in sizes else ((), _ones(), 0) for v in probed]
         # The way down starts from a 1, and a step needs two tables.
         self._tables = [*ones, *tables, ((), _ones(), 0)]
-        shapes = [Shape(scope, cells.size, bits) for scope, cells, bits in self._tables]
+        shapes = [FactorShape(scope, cells.size, bits) for scope, cells, bits in self._tables]
         self.plan = Plan(shapes, sizes).finish(self._keep, fill_weight=None)
         self._price = pricing(self.plan, bool(self._each))
         self.estimate = estimate(self.plan, self._price)

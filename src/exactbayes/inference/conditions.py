@@ -7,8 +7,14 @@ from exactbayes.base.errors import ModelError
 from exactbayes.inference.evidence import Evidence
 from exactbayes.model.core.expressions import Expression, number
 from exactbayes.model.core.quantities import Quantities
-from exactbayes.model.core.queries import Clause, Fixed, Holds, Likelihood, Observed
-from exactbayes.model.features.kind import Kind, Observation
+from exactbayes.model.core.queries import (
+    Clause,
+    EventClause,
+    FeatureObservation,
+    FixedState,
+    Likelihood,
+)
+from exactbayes.model.features.kind import FeatureKind, Observation
 from exactbayes.model.network.conditionals import require_finished
 from exactbayes.model.network.factor import Factor, scaled_factor
 from exactbayes.model.network.network import Network
@@ -29,7 +35,7 @@ class Condition(NamedTuple):
     @property
     def kind(self) -> str:
         """`event`, `bare`, `do` or `likelihood`. What is observed of a feature is an event."""
-        if not isinstance(self.clause, Fixed):
+        if not isinstance(self.clause, FixedState):
             return "likelihood" if isinstance(self.clause, Likelihood) else "event"
         return "do" if self.clause.forced else "bare" if self.clause.state is None else "event"
 
@@ -37,7 +43,9 @@ class Condition(NamedTuple):
 class Conditions:
     def __init__(self, each: Sequence[Condition] = ()) -> None:
         self.each = each
-        self.bare = tuple([c.variable for c, _, _ in each if type(c) is Fixed and c.state is None])
+        self.bare = tuple(
+            [c.variable for c, _, _ in each if type(c) is FixedState and c.state is None]
+        )
         self.evidence = _NOTHING.joined(*[evidence for _, evidence, _ in each])
 
     @property
@@ -60,7 +68,7 @@ class Conditions:
             Conditions(
                 [
                     _fixing(own.clause._replace(state=states[own.clause.variable]))
-                    if isinstance(own.clause, Fixed) and own.clause.state is None
+                    if isinstance(own.clause, FixedState) and own.clause.state is None
                     else own
                     for own in self.each
                 ]
@@ -91,23 +99,23 @@ def conditions_of(clauses: Sequence[Clause], network: Network, values: Values) -
 
 def _condition(clause: Clause, network: Network, values: Values) -> Condition:
     match clause:
-        case Fixed():
+        case FixedState():
             return _fixing(clause)
-        case Holds(event):
+        case EventClause(event):
             return Condition(clause, _holding(event, Quantities(values, network)))
         case Likelihood(variable, weights):
             cells: dict[Key, Number] = {(s,): _weight(own, values) for s, own in weights.items()}
             return Condition(clause, Evidence(factors=(scaled_factor((variable,), cells),)))
-        case Observed(variable, value):
+        case FeatureObservation(variable, value):
             require_finished([table := network.conditionals[variable]])
-            assert isinstance(table, Kind)
+            assert isinstance(table, FeatureKind)
             observation = table.observe(number(value, values))
             evidence = Evidence(factors=observation.factors, doubts=table.doubts)
             return Condition(clause, evidence, observation)
     raise AssertionError(clause)
 
 
-def _fixing(clause: Fixed) -> Condition:
+def _fixing(clause: FixedState) -> Condition:
     variable, state, _, forced, _ = clause
     allowed: dict[Variable, frozenset[int]] = (
         {} if state is None else {variable: frozenset([state])}

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 from exactbayes.inference.costs import Advance
 from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.kernel import UNIT, contract, marginal, restrict
-from exactbayes.inference.plan import Plan, Shape, Step
+from exactbayes.inference.plan import FactorShape, Plan, PlanStep
 from exactbayes.model.network.conditionals import Conditional
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.folds import Fold
@@ -16,7 +16,7 @@ from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import Number, product
 
 # A factor and the table that it came from, or None for the evidence's own.
-Owned: TypeAlias = tuple[Conditional | None, Factor]
+SourcedFactor: TypeAlias = tuple[Conditional | None, Factor]
 
 _KEPT_STEPS = 60
 _KEPT_PRODUCTS = 300_000
@@ -41,7 +41,7 @@ class Elimination:
 
     def __init__(
         self,
-        owned: Sequence[Owned],
+        owned: Sequence[SourcedFactor],
         evidence: Evidence,
         keep: Sequence[Variable],
         method: Method = Method(),  # noqa: B008
@@ -60,7 +60,7 @@ class Elimination:
     def begin_plan(self) -> Plan:
         allowed, factors = self.evidence.allowed, self.factors[: len(self.owned)]
         sizes = {v: len(allowed[v]) if v in allowed else v.size for f in factors for v in f.scope}
-        return Plan([Shape(factor.scope, len(factor.weights)) for factor in factors], sizes)
+        return Plan([FactorShape(factor.scope, len(factor.weights)) for factor in factors], sizes)
 
     @cached_property
     def plan(self) -> Plan:
@@ -74,7 +74,7 @@ class Elimination:
     def scale(self) -> Number:
         return product(factor.scale for _, factor in self.owned)
 
-    def opening(self) -> Iterator[tuple[Step, Factor]]:
+    def opening(self) -> Iterator[tuple[PlanStep, Factor]]:
         """The first steps with their results, which are kept."""
         steps = self.plan.steps[:_KEPT_STEPS]
         for index, products in enumerate(accumulate(step.products for step in steps)):
@@ -95,6 +95,6 @@ class Elimination:
         return marginal(factors[-1] if factors else UNIT, self.keep)._replace(scale=self.scale)
 
 
-def take_step(step: Step, factors: Sequence[Factor]) -> Factor:
+def take_step(step: PlanStep, factors: Sequence[Factor]) -> Factor:
     right = factors[step.inputs[1]] if len(step.inputs) > 1 else UNIT
     return contract(factors[step.inputs[0]], right, step.result.scope)

@@ -8,10 +8,10 @@ from exactbayes.base import limits
 from exactbayes.base.errors import LimitError
 from exactbayes.base.text import counted
 from exactbayes.inference.costs import NANOSECONDS_A_UNIT, WORK_PER_ROW, Advance
-from exactbayes.inference.elimination import Elimination, Owned
+from exactbayes.inference.elimination import Elimination, SourcedFactor
 from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.plan import Plan
-from exactbayes.model.network.conditionals import Conditional, Counted, require_finished
+from exactbayes.model.network.conditionals import Conditional, CountedTable, require_finished
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.graph import reach
 from exactbayes.model.network.network import Network
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 # Given the seconds that some work should take, it gives what to tell of that work's progress.
 Progress: TypeAlias = Callable[[float], AbstractContextManager[Advance]]
-Fillings: TypeAlias = Mapping[Counted, Factor]
+Fillings: TypeAlias = Mapping[CountedTable, Factor]
 
 _UNFILLED: Fillings = {}
 # The work that the plain path does while NumPy is imported, and while one factor becomes an array.
@@ -65,7 +65,9 @@ class Engine:
         tables = self.relevant(keep, evidence)
         require_finished(tables)
         plain = [table for table in tables if table.is_plain]
-        owned: list[Owned] = [(t, factor) for t in plain if t not in filled for factor in t.factors]
+        owned: list[SourcedFactor] = [
+            (t, factor) for t in plain if t not in filled for factor in t.factors
+        ]
         owned += [(table, factor) for table, factor in filled.items() if table in tables]
         own = [factor for factor in evidence.factors if isinstance(factor, Factor)]
         owned += [(None, factor) for factor in own]
@@ -156,11 +158,11 @@ class Engine:
         )
 
 
-def has_arrays(owned: Iterable[Owned]) -> bool:
+def has_arrays(owned: Iterable[SourcedFactor]) -> bool:
     return any(factor.array for _, factor in owned)
 
 
-def arrays_of(owned: Iterable[Owned]) -> "list[ArrayFactor] | None":
+def arrays_of(owned: Iterable[SourcedFactor]) -> "list[ArrayFactor] | None":
     """None unless NumPy is there, and every factor can be an array of whole numbers."""
     arrays = []
     for _, factor in owned:

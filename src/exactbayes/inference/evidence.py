@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from exactbayes.model.network.factor import Doubt, Factor
+from exactbayes.model.network.factor import Factor, UndefinedCases
 from exactbayes.model.network.folds import Fold
 from exactbayes.model.network.variable import Key, Variable
 
@@ -17,7 +17,7 @@ class Evidence(NamedTuple):
     allowed: Mapping[Variable, frozenset[int]] = {}
     factors: tuple[Factor | Fold, ...] = ()
     forced: tuple[Variable, ...] = ()
-    doubts: tuple[Doubt, ...] = ()
+    doubts: tuple[UndefinedCases, ...] = ()
 
     def variables(self) -> list[Variable]:
         return [*self.allowed, *self.forced, *[v for factor in self.factors for v in factor.scope]]

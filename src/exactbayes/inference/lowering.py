@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from math import prod
 
 from exactbayes.inference import symmetry, urns
-from exactbayes.inference.elimination import Method, Owned
+from exactbayes.inference.elimination import Method, SourcedFactor
 from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.pieces import Pieces
-from exactbayes.model.network.conditionals import Conditional, Defined
-from exactbayes.model.network.draws import Draw, Drawn
+from exactbayes.model.network.conditionals import Conditional, DefinedTable
+from exactbayes.model.network.draws import Draw, DrawnTable
 from exactbayes.model.network.folds import Fold, as_factors, require_few
 from exactbayes.model.network.variable import Variable, combinations
 
@@ -17,16 +17,16 @@ _FEW_CASES = 2_000
 
 
 def lowered(
-    plain: Sequence[Owned],
+    plain: Sequence[SourcedFactor],
     tables: Sequence[Conditional],
     evidence: Evidence,
     keep: Sequence[Variable],
-) -> tuple[list[Owned], Method]:
+) -> tuple[list[SourcedFactor], Method]:
     """`plain` holds the factors that need no lowering, and `tables` all that the query draws on."""
     pieces = Pieces(evidence.allowed, keep)
     pieces.owned += plain
     draws: dict[Draw, list[Variable]] = {}
-    for table in (table for table in tables if isinstance(table, Drawn)):
+    for table in (table for table in tables if isinstance(table, DrawnTable)):
         draws.setdefault(table.draw, []).append(table.variable)
     for draw, members in list(draws.items()):
         place = {member: index for index, member in enumerate(draw.members)}
@@ -40,14 +40,18 @@ def lowered(
                     "Draws that are not mentioned change nothing: any "
                     "place in the order is as good as the first."
                 )
-    definitions = [table for table in tables if isinstance(table, Defined) and not table.is_plain]
+    definitions = [
+        table for table in tables if isinstance(table, DefinedTable) and not table.is_plain
+    ]
     asked = [piece for piece in evidence.factors if isinstance(piece, Fold)]
     folds = [
         *(piece for table in definitions for piece in table.chain if isinstance(piece, Fold)),
         *asked,
     ]
     sizes = (
-        len(pieces.states(table.variable)) for table in tables if not isinstance(table, Defined)
+        len(pieces.states(table.variable))
+        for table in tables
+        if not isinstance(table, DefinedTable)
     )
     is_whole = not draws and (not folds or prod(sizes) <= _FEW_CASES)
     if is_whole:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from exactbayes.base import limits
 from exactbayes.inference.costs import WORK_PER_CELL
-from exactbayes.inference.elimination import Elimination, Owned, take_step
+from exactbayes.inference.elimination import Elimination, SourcedFactor, take_step
 from exactbayes.inference.engine import NUMPY_IMPORT, Engine, arrays_of, has_arrays
 from exactbayes.inference.kernel import UNIT, contract, picker
 from exactbayes.inference.plan import Bucket, buckets_of
@@ -59,7 +59,7 @@ def most_probable(engine: Engine, elimination: Elimination) -> tuple[Factor, int
     return Factor(variables, dict.fromkeys(found, weight), elimination.scale), ways
 
 
-def _summed(engine: Engine, elimination: Elimination) -> list[Owned]:
+def _summed(engine: Engine, elimination: Elimination) -> list[SourcedFactor]:
     """Factors over just the variables that are kept."""
     plan = elimination.begin_plan()
     plan.eliminate(set(elimination.keep))

@@ -7,8 +7,8 @@ from typing import cast
 from exactbayes.inference.evidence import Evidence, unconstrained
 from exactbayes.inference.posterior import Posterior, Trials
 from exactbayes.model.core.expressions import Aggregate, Expression, form_of, variables_in
-from exactbayes.model.network.conditionals import Stated
-from exactbayes.model.network.draws import Drawn
+from exactbayes.model.network.conditionals import StatedTable
+from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.folds import SUM
 from exactbayes.model.network.network import Network
@@ -36,9 +36,9 @@ def alike_terms(sum: Expression, network: Network, is_free: bool) -> list[tuple[
     @cache
     def kind(variable: Variable) -> int:
         table, own = network.conditionals[variable], cast(Hashable, variable)
-        if isinstance(table, Drawn) and table.draw.is_ordered:
+        if isinstance(table, DrawnTable) and table.draw.is_ordered:
             own = table.draw
-        elif isinstance(table, Stated):
+        elif isinstance(table, StatedTable):
             own = table.parents, tuple(map(table.row, keys(table.parents)))
         return kinds.setdefault(own, len(kinds))
 

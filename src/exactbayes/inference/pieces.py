@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from exactbayes.inference.elimination import Owned
+from exactbayes.inference.elimination import SourcedFactor
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.folds import Fold
 from exactbayes.model.network.variable import Variable
@@ -18,7 +18,7 @@ class Pieces:
     def __init__(
         self, allowed: Mapping[Variable, frozenset[int]], keep: Collection[Variable]
     ) -> None:
-        self.owned: list[Owned] = []
+        self.owned: list[SourcedFactor] = []
         self.folds: list[Fold] = []
         self.allowed = allowed
         self.keep = set(keep)

@@ -16,7 +16,7 @@ FillWeight: TypeAlias = Callable[[Variable], float] | None
 _HUB = 48
 
 
-class Shape(NamedTuple):
+class FactorShape(NamedTuple):
     """A factor's variables, and a bound on its cells that are not 0.
 
     No cell of a product, however it is summed, exceeds 2 to the sum of its factors' `bits`.
@@ -27,26 +27,30 @@ class Shape(NamedTuple):
     bits: float = 0
 
 
-class Step:
+class PlanStep:
     """Multiply the one or two factors at `inputs`, and remove `removed`."""
 
     def __init__(
-        self, inputs: tuple[int, ...], removed: tuple[Variable, ...], result: Shape, products: int
+        self,
+        inputs: tuple[int, ...],
+        removed: tuple[Variable, ...],
+        result: FactorShape,
+        products: int,
     ) -> None:
         self.inputs, self.removed, self.result, self.products = inputs, removed, result, products
         self.work = products + WORK_PER_CELL * result.cells
 
 
-_UNIT = Shape((), 1)
+_UNIT = FactorShape((), 1)
 
 
 class Plan:
     """Steps that reduce factors. `shapes` are the `given` ones, and then each step's result."""
 
-    def __init__(self, shapes: Iterable[Shape], sizes: Mapping[Variable, int]) -> None:
+    def __init__(self, shapes: Iterable[FactorShape], sizes: Mapping[Variable, int]) -> None:
         self.shapes, self.sizes = list(shapes), sizes
         self.given = len(self.shapes)
-        self.steps: list[Step] = []
+        self.steps: list[PlanStep] = []
         self.unused = list(range(self.given))
         self._holders = holders = dict.fromkeys(sizes, 0)
         for shape in self.shapes:
@@ -110,8 +114,8 @@ class Plan:
                 removed.append(variable)
         products = min(one.cells * other.cells, one.cells * right_only, other.cells * left_only)
         shape = tuple(scope), cells if cells < products else products, one.bits + other.bits
-        self.shapes.append(result := tuple.__new__(Shape, shape))
-        self.steps.append(Step(inputs, tuple(removed), result, products))
+        self.shapes.append(result := tuple.__new__(FactorShape, shape))
+        self.steps.append(PlanStep(inputs, tuple(removed), result, products))
         return len(self.shapes) - 1
 
 

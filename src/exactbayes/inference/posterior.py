@@ -9,8 +9,8 @@ from exactbayes.base import limits
 from exactbayes.inference.engine import Engine, Fillings, has_arrays
 from exactbayes.inference.evidence import Evidence, observing, unconstrained
 from exactbayes.inference.kernel import marginal
-from exactbayes.model.network.conditionals import Conditional, Counted
-from exactbayes.model.network.factor import Doubt, Factor
+from exactbayes.model.network.conditionals import Conditional, CountedTable
+from exactbayes.model.network.factor import Factor, UndefinedCases
 from exactbayes.model.network.graph import reach
 from exactbayes.model.network.variable import Key, Variable, keys
 from exactbayes.numbers.arithmetic import Number, UndefinedError, divide, is_zero
@@ -96,7 +96,7 @@ class Posterior:
         """Those that the answer draws on."""
         return self.engine.relevant(self.scope, self.both)
 
-    def _meeting(self, doubt: Doubt) -> Factor:
+    def _meeting(self, doubt: UndefinedCases) -> Factor:
         """The weight of a doubt's cases under each condition."""
         rest = self.evidence if doubt in self.evidence.doubts else self.both
         cases = rest.joined(Evidence(factors=(doubt.cases,)))
@@ -210,7 +210,7 @@ class Posterior:
         return self.engine.joint(self.conditions + picks, self.evidence.joined(kept), filled)
 
     @cached_property
-    def reached_rows(self) -> dict[Counted, list[Key]]:
+    def reached_rows(self) -> dict[CountedTable, list[Key]]:
         """The undefined rows that can be reached at all."""
         forced = self.evidence.forced
         allowed = {v: states for v, states in self.evidence.allowed.items() if v in forced}
@@ -238,7 +238,7 @@ class Posterior:
         linked = reach([v for v in asked if v not in fixed], lambda node: around.get(node, ()))
         return {t for t, family in zip(tables, families) if any(v in linked for v in family)}
 
-    def blame(self, key: Key) -> tuple[Counted, Key]:
+    def blame(self, key: Key) -> tuple[CountedTable, Key]:
         """An undefined row that mass flows through, in the cell at `key` or else in its row."""
         linked = self._linked_tables()
         for part, evidence in ((key, self.both), (key[: len(self.conditions)], self.evidence)):
@@ -254,7 +254,7 @@ class Posterior:
 def reachable_gaps(engine: Engine, asked: Sequence[Variable], evidence: Evidence) -> Fillings:
     """The tables whose undefined rows a query may have to reckon with, those rows made uniform."""
     tables = engine.relevant(asked, evidence)
-    gaps = [table for table in tables if isinstance(table, Counted) and table.has_gaps]
+    gaps = [table for table in tables if isinstance(table, CountedTable) and table.has_gaps]
     is_worth_asking = not evidence.forced and any(table.cells > _CHEAP_TO_FILL for table in gaps)
     return {} if is_worth_asking and not loses_mass(engine, gaps) else {t: t.filled for t in gaps}
 

@@ -11,7 +11,7 @@ from exactbayes.inference.convolution import Convolution, Totals, Weights
 from exactbayes.inference.kernel import contract, restrict
 from exactbayes.inference.pieces import Pieces, Terms
 from exactbayes.inference.urns import add_by_value
-from exactbayes.model.network.conditionals import Defined
+from exactbayes.model.network.conditionals import DefinedTable
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.folds import DISTINCT, MONOIDS, PAIRS, as_factors, helper
 from exactbayes.model.network.variable import Key, Variable
@@ -41,11 +41,11 @@ def _inline_once(pieces: Pieces) -> bool:
             del pieces.folds[place]
             [factor] = as_factors(fold, {})
             pieces.owned.append(
-                (Defined(fold.link, fold.terms, fold.link.span, [factor], ""), factor)
+                (DefinedTable(fold.link, fold.terms, fold.link.span, [factor], ""), factor)
             )
     uses, terms, gone = pieces.uses(), pieces.terms(), list[Factor]()
     for owner, factor in pieces.owned:
-        if not (isinstance(owner, Defined) and len(factor.scope) == 2):
+        if not (isinstance(owner, DefinedTable) and len(factor.scope) == 2):
             continue
         source, link = factor.scope
         if (

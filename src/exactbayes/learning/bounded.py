@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactbayes.data.labels import cell_number
-from exactbayes.inference.plan import Plan, Shape
-from exactbayes.model.features.words import Words
+from exactbayes.inference.plan import FactorShape, Plan
+from exactbayes.model.features.words import BagOfWords
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import Number
@@ -86,7 +86,7 @@ def unbounded(rows: int, classes: int) -> Scaled:
     return Scaled(np.ones((rows, classes)), np.zeros((rows, classes), np.int64), np.inf)
 
 
-def text_likelihoods(table: Words, texts: Sequence[str]) -> Scaled:
+def text_likelihoods(table: BagOfWords, texts: Sequence[str]) -> Scaled:
     """An empty text is a missing one."""
     nothing = [(1, 1)] * len(table.empty_text)
     rows = [list(table.beyond_empty(table.known(t)).values()) if t else nothing for t in texts]
@@ -173,7 +173,7 @@ class Core:
             row: 64
         }
         cells = [np.prod([sizes[v] for v in scope], dtype=object) for scope in self._scopes]
-        plan = Plan(map(Shape, self._scopes, cells), sizes).finish({row, target})
+        plan = Plan(map(FactorShape, self._scopes, cells), sizes).finish({row, target})
         self._steps = plan.steps
         largest = max([*cells, *(step.products for step in plan.steps)])
         self._rows_at_once = 64 * CELLS_AT_ONCE // largest

@@ -16,9 +16,9 @@ from exactbayes.inference.posterior import ImpossibleError, Posterior, loses_mas
 from exactbayes.learning import bounded
 from exactbayes.learning.bounded import Codes, Floats, Scaled, U
 from exactbayes.learning.decimals import near_ends, units_of
-from exactbayes.model.features.kind import Kind
+from exactbayes.model.features.kind import FeatureKind
 from exactbayes.model.features.normal import Normal
-from exactbayes.model.features.words import Words
+from exactbayes.model.features.words import BagOfWords
 from exactbayes.model.network.conditionals import Conditional, Tabular
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Variable
@@ -77,7 +77,7 @@ class Classifier:
         self.policy = Policy(self.target, loss)
         self.discrete = [variable for variable in observed if variable.states]
         tables = (self._context.network.conditionals[variable] for variable in observed)
-        self.others = [table for table in tables if isinstance(table, Kind)]
+        self.others = [table for table in tables if isinstance(table, FeatureKind)]
         self.exact = lru_cache(100_000)(self._exact)
 
     def decide(self, codes: Codes, raw: Any, places: int | None, exact: bool = False) -> Verdicts:
@@ -128,7 +128,7 @@ class Classifier:
         if self._lookups and len(rows := np.flatnonzero((codes[:, inner] < 0).any(axis=1))):
             weights = weights.replaced(rows, self._eliminated(codes[rows], inner))
         for table, cells in zip(self.others, raw.T.tolist()):
-            if isinstance(table, Words):
+            if isinstance(table, BagOfWords):
                 weights = weights.times(bounded.text_likelihoods(table, cells))
             elif isinstance(table, Normal):
                 weights = weights.times(bounded.normal_likelihoods([*table.rows.values()], cells))
@@ -160,7 +160,7 @@ class Classifier:
     def _has_bounds(self) -> bool:
         """Whether floats can stand in."""
         are_bounded = (
-            isinstance(table, Normal | Words) and set(table.parents) <= {self.target}
+            isinstance(table, Normal | BagOfWords) and set(table.parents) <= {self.target}
             for table in self.others
         )
         is_plain = all(table.is_plain for table in self._tables)

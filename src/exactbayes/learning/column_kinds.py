@@ -21,14 +21,14 @@ _FORMATTED = re.compile(r"-?[$€£¥]?\s?-?\d+([,.'\s]\d{3})*([.,]\d+)?(\s?[$�
 _ID_HEADING = re.compile(r"(?i:^(id|index|row|no|nr|key)$|[ _.-](id|no|nr|key)$)|[a-z](Id|ID)$")
 
 
-class Kind(NamedTuple):
+class ColumnKind(NamedTuple):
     """`name` is categorical, bins, normal, words, word_set or `LEFT_OUT`, which `why` explains."""
 
     name: str
     why: str = "left out, as asked"
 
 
-def kind_of_tally(table: CaseTable, column: str, tally: Tally) -> Kind:
+def kind_of_tally(table: CaseTable, column: str, tally: Tally) -> ColumnKind:
     """The column is the last in the tally."""
     counts, values, strays = Counter[str](), Counter[Any](), []
     for key, rows in tally.items():
@@ -59,20 +59,20 @@ def kind_of_tally(table: CaseTable, column: str, tally: Tally) -> Kind:
     return kind
 
 
-def kind_of(table: CaseTable, column: str, profile: Profile) -> Kind:
+def kind_of(table: CaseTable, column: str, profile: Profile) -> ColumnKind:
     cells, distinct, numbers, whole, reach, words, stray = profile
     shown = name_text(column)
 
-    def left_out(reason: str, option: str = "--categorical") -> Kind:
-        return Kind(LEFT_OUT, why=f"left out: {reason}; `{option} {shown}` keeps it")
+    def left_out(reason: str, option: str = "--categorical") -> ColumnKind:
+        return ColumnKind(LEFT_OUT, why=f"left out: {reason}; `{option} {shown}` keeps it")
 
     if not cells:
-        return Kind(LEFT_OUT, why="left out: it has no values")
+        return ColumnKind(LEFT_OUT, why="left out: it has no values")
     identifies = left_out("it seems to identify rows")
     if column in table.index:
         return identifies
     if column in table.declared or distinct <= _FEW_VALUES // 2:
-        return Kind("categorical")
+        return ColumnKind("categorical")
     is_varied = distinct * 2 > cells
     if numbers == cells:
         # An estimate of a large count of distinct values may fall short by a fifth.
@@ -82,9 +82,9 @@ def kind_of(table: CaseTable, column: str, profile: Profile) -> Kind:
             return identifies
         if whole and is_unique and is_serial:
             why = f"left out: it seems to identify rows; `--cuts {shown}=...` keeps it"
-            return Kind(LEFT_OUT, why=why)
+            return ColumnKind(LEFT_OUT, why=why)
         if distinct > _FEW_VALUES or is_varied:
-            return Kind("bins")
+            return ColumnKind("bins")
     elif distinct > _FEW_VALUES and numbers * 5 >= cells * 4:
         raise table.fault(
             column,
@@ -104,4 +104,4 @@ def kind_of(table: CaseTable, column: str, profile: Profile) -> Kind:
         return identifies if distinct * 10 > cells * 9 else left_out("few of its values come twice")
     elif distinct > MANY_VALUES:
         return left_out("it has thousands of different values")
-    return Kind("categorical")
+    return ColumnKind("categorical")

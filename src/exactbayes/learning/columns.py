@@ -21,7 +21,7 @@ SAMPLE_ROWS = 50_000
 Codes = NDArray[np.int32]
 
 
-class Column(NamedTuple):
+class CodedColumn(NamedTuple):
     """`codes` point into `values`: states, numbers in rising order, or the cells themselves.
 
     What `is_stated`, its states or its `cuts`, is not chosen from the rows.
@@ -38,7 +38,7 @@ class Column(NamedTuple):
 class Rows(NamedTuple):
     """Each row has one of so many `classes` as its label, and a weight that may be 0."""
 
-    columns: Sequence[Column]
+    columns: Sequence[CodedColumn]
     labels: Codes
     classes: int
     weights: NDArray[np.float64]
@@ -80,19 +80,19 @@ def read_rows(
         places: Codes = found[name][1]
         return own[places]
 
-    def column(name: str, kind: str) -> Column:
+    def column(name: str, kind: str) -> CodedColumn:
         cells = found[name][0]
         if kind == "categorical":
             finder = StateFinder(states[name], table, name)
             codes = coded(name, list(map(finder.find, cells)))
-            return Column(name, kind, states[name].states, codes, (), name in table.declared)
+            return CodedColumn(name, kind, states[name].states, codes, (), name in table.declared)
         given = {cell for cell in cells if not table.is_missing(cell)}
         values = _numbers(given) if kind in ("bins", "normal") else {cell: cell for cell in given}
         ordered = sorted(set(values.values())) if kind == "bins" else sorted(values)
         place = {value: index for index, value in enumerate(ordered)}
         places = {cell: place[own if kind == "bins" else cell] for cell, own in values.items()}
         codes = coded(name, [places.get(c, UNREADABLE if c in given else MISSING) for c in cells])
-        return Column(name, kind, ordered, codes, cuts.get(name, ()), name in cuts)
+        return CodedColumn(name, kind, ordered, codes, cuts.get(name, ()), name in cuts)
 
     labels = coded(
         names[0], list(map(StateFinder(target, table, names[0]).find, found[names[0]][0]))

@@ -11,9 +11,9 @@ from exactbayes.base.text import name_text, quoted, state_text
 from exactbayes.data.cases import CaseTable
 from exactbayes.data.table import Tally
 from exactbayes.model.features import KINDS
-from exactbayes.model.features.kind import Sightings
+from exactbayes.model.features.kind import CellCounts
 from exactbayes.model.features.normal import Normal, floor_of
-from exactbayes.model.features.words import Words
+from exactbayes.model.features.words import BagOfWords
 from exactbayes.model.network.conditionals import require_size
 from exactbayes.model.network.variable import Key, Variable, assignment
 from exactbayes.model.state_finder import StateFinder
@@ -91,10 +91,10 @@ class Counting:
         if variable.kind == "normal":
             return "\n".join(self._normal(variable, present))
         table = KINDS[variable.kind].fitted(variable, [self._target], None, present, 0)
-        assert isinstance(table, Words)
+        assert isinstance(table, BagOfWords)
         return "\n".join(self._words(table, sightings))
 
-    def _normal(self, variable: Variable, sightings: Sightings) -> Iterator[str]:
+    def _normal(self, variable: Variable, sightings: CellCounts) -> Iterator[str]:
         floor = floor_of(cell for _, cell, count in sightings if count)
         table = Normal.fitted(variable, [self._target], None, sightings, 0, floor)
         for key, (mean, variance) in table.rows.items():
@@ -111,7 +111,7 @@ class Counting:
             numbers = f"mean={number_text(mean)}, variance={number_text(variance)}"
             yield f"{row} = normal({numbers}){remark}"
 
-    def _words(self, table: Words, sightings: Sightings) -> Iterator[str]:
+    def _words(self, table: BagOfWords, sightings: CellCounts) -> Iterator[str]:
         variable, counts, is_missing = table.variable, table.counts, self._table.is_missing
         for state in range(self._target.size):
             words: Mapping[str, Any] = counts.get((state,), {})

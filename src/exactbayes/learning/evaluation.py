@@ -15,7 +15,7 @@ from exactbayes.base.errors import DataError, ModelError, Note
 from exactbayes.base.text import counted, name_text
 from exactbayes.data.cases import BATCH_ROWS, CaseTable
 from exactbayes.learning.classifier import Classifier, Verdict
-from exactbayes.learning.reading import ABSENT, Cases, Reader
+from exactbayes.learning.reading import ABSENT, CaseReader, CodedCases
 from exactbayes.learning.recipe import recipe_in
 from exactbayes.learning.refitting import Refitter
 from exactbayes.learning.relearning import Features, Outline, Relearner
@@ -37,7 +37,7 @@ class Evaluation:
 
     def __init__(self, setting: Setting, text: str, table: CaseTable, weight: str | None) -> None:
         self._setting, network = setting, setting.network
-        self.reader = Reader(network, table, labelled=True)
+        self.reader = CaseReader(network, table, labelled=True)
         self.target = self.reader.target
         if weight is None:
             weight = weight_column(network, text, table, self.reader.unused)
@@ -55,12 +55,16 @@ class Evaluation:
     def _classifier(self, network: Network, observed: Sequence[Variable]) -> Classifier:
         return Classifier(self._setting._replace(network=network), observed, self._use_loss)
 
-    def _score(self, classifier: Classifier, cases: Cases, unread: NDArray[np.bool_]) -> Scored:
+    def _score(
+        self, classifier: Classifier, cases: CodedCases, unread: NDArray[np.bool_]
+    ) -> Scored:
         """The class is the last column of the codes. A row that is `unread` has no decision."""
         states = np.array([self.target.state(action) for action in classifier.policy.actions])
         parts = []
         for start in range(0, len(cases.codes), BATCH_ROWS):
-            codes, raw, weights = Cases._make(array[start : start + BATCH_ROWS] for array in cases)
+            codes, raw, weights = CodedCases._make(
+                array[start : start + BATCH_ROWS] for array in cases
+            )
             verdicts = classifier.decide(codes[:, :-1], raw, PLACES)
             own = Scored(
                 codes[:, -1].copy(),
@@ -108,7 +112,7 @@ class Evaluation:
         batches = list(self.reader.batches(weight=self.weight))
         if not any(own.cases.weights.any() for own in batches):
             raise self.no_rows()
-        cases = Cases(*map(np.concatenate, zip(*(own.cases for own in batches))))
+        cases = CodedCases(*map(np.concatenate, zip(*(own.cases for own in batches))))
         if self.weight and (part := next((w for w in cases.weights if w.denominator > 1), None)):
             raise DataError(
                 f"cases are left out one by one, but {name_text(self.weight)} has the weight "
@@ -204,7 +208,7 @@ class Evaluation:
 
         labels = np.where(self._usable[rows] == 0, ABSENT, cases.codes[rows, -1])
         for state in np.unique(labels).tolist():
-            own = Cases._make(array[rows[labels == state]] for array in cases)
+            own = CodedCases._make(array[rows[labels == state]] for array in cases)
             shared = (
                 fitted
                 if state == ABSENT

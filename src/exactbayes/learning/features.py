@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from exactbayes.learning import cuts as cutting
-from exactbayes.learning.columns import MISSING, Codes, Column, Rows
+from exactbayes.learning.columns import MISSING, CodedColumn, Codes, Rows
 from exactbayes.model.network.backoff import Leans
 from exactbayes.model.network.variable import Variable, binned_variable
 from exactbayes.numbers.arithmetic import number_text
@@ -45,7 +45,7 @@ class Feature(NamedTuple):
         fewer = [(LEAN, parents[:kept]) for kept in range(len(parents) - 1, 0, -1)]
         return [*fewer, (self.doubt, ())] if self.doubt else []
 
-    def codes(self, column: Column) -> Codes:
+    def codes(self, column: CodedColumn) -> Codes:
         """Each row's state, or MISSING if it has none."""
         if self.cuts:
             edges = [bisect_left(column.values, cut) for cut in self.cuts]
@@ -57,7 +57,7 @@ class Feature(NamedTuple):
         return np.array([*states, MISSING, blank], np.int32)[column.codes]
 
 
-def forms_of(column: Column, rows: Rows, structure: str) -> list[Feature]:
+def forms_of(column: CodedColumn, rows: Rows, structure: str) -> list[Feature]:
     """The ways to make a feature of a column. Only `best` has more than one to choose from."""
     name, kind, values, codes, cuts, is_stated = column
     if kind not in ("bins", "categorical"):

@@ -19,7 +19,7 @@ from exactbayes.model.derivation import remark
 from exactbayes.model.network.variable import Key, Variable
 from exactbayes.numbers.arithmetic import INFINITY, number_text
 from exactbayes.numbers.terms import Decimal, Phrase, Undefined, Value
-from exactbayes.queries.answers import Answer, Column, Table, single
+from exactbayes.queries.answers import Answer, AnswerColumn, AnswerTable, single
 
 # With more classes than this, a page lists only the mistakes.
 _MOST_ACROSS = 6
@@ -37,9 +37,9 @@ def figures(evaluation: Evaluation, scored: Scored, is_whole: bool) -> Iterator[
     actual, decided = Counter(scored.by(scored.actual)), Counter(scored.by(scored.decided))
     right, commonest = sum(outcomes[s, s] for s in states), max(states, key=actual.__getitem__)
 
-    def share(of: Counter[int], lack: str) -> Table:
+    def share(of: Counter[int], lack: str) -> AnswerTable:
         shares = {s: Fraction(outcomes[s, s], of[s]) for s in states if of[s]}
-        return Table((target,), {(s,): shares.get(s, _undefined(lack)) for s in states})
+        return AnswerTable((target,), {(s,): shares.get(s, _undefined(lack)) for s in states})
 
     score = (
         f"{right:,} of {counted(rows, 'row')}"
@@ -116,12 +116,16 @@ def _confusion(target: Variable, outcomes: Counter[tuple[int, int]], is_whole: b
         for i, d in enumerate([*states, *apart])
     }
     if is_whole:
-        return _figure("confusion", Table((predicted, actual), cells, 1))._replace(heading="rows")
+        return _figure("confusion", AnswerTable((predicted, actual), cells, 1))._replace(
+            heading="rows"
+        )
     wrong = [key for key, cases in cells.items() if cases and not key[0] == key[1] < target.size]
     wrong.sort(key=lambda key: -cells[key])
     if not wrong:
         return _figure("confusion", single("none"))
-    shown = Table((actual, predicted), {key[::-1]: cells[key] for key in wrong[:_MOST_MISTAKES]})
+    shown = AnswerTable(
+        (actual, predicted), {key[::-1]: cells[key] for key in wrong[:_MOST_MISTAKES]}
+    )
     more = f" `--format json` has {len(wrong) - _MOST_MISTAKES:,} more." * bool(
         wrong[_MOST_MISTAKES:]
     )
@@ -197,7 +201,7 @@ def _undefined(why: str) -> Undefined:
     return Undefined(lambda: QueryError(why))
 
 
-def _figure(name: str, table: Table, words: str = "") -> Answer:
+def _figure(name: str, table: AnswerTable, words: str = "") -> Answer:
     title = Phrase((name,), name)
     return Answer(title, title, table, name, details=[remark(words)] * bool(words))
 
@@ -212,9 +216,9 @@ def _columns(
     """A table with a column for each heading, whose cells JSON has under `figure`."""
     cells = {(*key, place): value for key, row in rows.items() for place, value in enumerate(row)}
     columns = [
-        Column(own, Table((variable,), {key: row[place] for key, row in rows.items()}))
+        AnswerColumn(own, AnswerTable((variable,), {key: row[place] for key, row in rows.items()}))
         for place, own in enumerate(headings)
     ]
-    return _figure(name, Table((variable, Variable("figure", headings)), cells), words)._replace(
-        columns=columns
-    )
+    return _figure(
+        name, AnswerTable((variable, Variable("figure", headings)), cells), words
+    )._replace(columns=columns)

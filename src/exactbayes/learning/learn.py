@@ -12,7 +12,7 @@ from exactbayes.base.text import counted, listed, name_text, quoted, state_text
 from exactbayes.data.cases import MANY_ROWS, CaseTable
 from exactbayes.data.states import marker_or_label, refuse_padding, require_numbers, states_of
 from exactbayes.data.table import Tally
-from exactbayes.learning.column_kinds import LEFT_OUT, Kind, kind_of, kind_of_tally
+from exactbayes.learning.column_kinds import LEFT_OUT, ColumnKind, kind_of, kind_of_tally
 from exactbayes.learning.columns import SAMPLE_ROWS, read_rows
 from exactbayes.learning.counting import Counting, Counts
 from exactbayes.learning.features import Feature
@@ -36,7 +36,7 @@ _METHODS = {
 }
 
 
-class Learnt:
+class LearntModel:
     """`roles` maps a kind of feature, or `ignore`, to the columns that the user gave it.
 
     A `weight` of "" says that each row is one case, whatever the table looks like. `findings` say
@@ -71,12 +71,12 @@ class Learnt:
             raise DataError(f"no row of {table.name} has a value for {self._target}")
         self.text = "\n\n".join(filter(None, self._sections(self._design(), smoothing))) + "\n"
 
-    def _kinds_of(self, target: str, roles: Mapping[str, Sequence[str]]) -> dict[str, Kind]:
-        table, kinds = self._table, dict[str, Kind]()
+    def _kinds_of(self, target: str, roles: Mapping[str, Sequence[str]]) -> dict[str, ColumnKind]:
+        table, kinds = self._table, dict[str, ColumnKind]()
         others = [column for column in table.columns if column not in (target, self._weight)]
         for role, own in roles.items():
             for column in map(table.column, own):
-                if column not in others or kinds.setdefault(column, Kind(role)).name != role:
+                if column not in others or kinds.setdefault(column, ColumnKind(role)).name != role:
                     message = f"the column {name_text(column)} is given two roles"
                     raise DataError(message, help="keep one")
         open_ = [column for column in others if column not in kinds]

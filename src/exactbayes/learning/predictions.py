@@ -11,7 +11,7 @@ from exactbayes.data.cases import CaseTable
 from exactbayes.data.labels import csv_cell
 from exactbayes.learning.classifier import IMPOSSIBLE, UNDEFINED, Classifier, Verdict, Verdicts
 from exactbayes.learning.decimals import decimal_lines, decimal_text
-from exactbayes.learning.reading import Read, Reader
+from exactbayes.learning.reading import CaseReader, Read
 from exactbayes.learning.reasons import HEADINGS, Reasons
 from exactbayes.numbers.arithmetic import as_fraction, exact_text
 from exactbayes.queries.context import Setting
@@ -29,7 +29,7 @@ class Predictions:
     def __init__(
         self, setting: Setting, table: CaseTable, places: int, exact: bool, reasons: bool = False
     ) -> None:
-        self.reader = Reader(setting.network, table, labelled=False)
+        self.reader = CaseReader(setting.network, table, labelled=False)
         self.headings = ["predicted", *(f"P({state})" for state in self.reader.target.states)]
         self._numbers = len(self.headings) - 1
         self.headings += HEADINGS * reasons

@@ -27,29 +27,29 @@ from exactbayes.numbers.arithmetic import label_value
 ABSENT, _UNREADABLE, _UNLABELLED, _UNSEEN = -1, -2, -3, -4
 
 
-class Cases(NamedTuple):
+class CodedCases(NamedTuple):
     """Some rows, each with its `codes`, its `raw` cells, and its weight."""
 
     codes: NDArray[np.int32]
     raw: NDArray[np.object_]
     weights: NDArray[Any]
 
-    def weighing(self, weights: NDArray[Any]) -> "Cases":
+    def weighing(self, weights: NDArray[Any]) -> "CodedCases":
         """With other weights, and without the rows that then have none."""
         kept = np.flatnonzero(weights)
-        return Cases(self.codes[kept], self.raw[kept], weights[kept])
+        return CodedCases(self.codes[kept], self.raw[kept], weights[kept])
 
 
 class Read(NamedTuple):
     """Some rows, which have a number that cannot be read, their lines of CSV, and new labels."""
 
-    cases: Cases
+    cases: CodedCases
     unread: NDArray[np.bool_]
     lines: Sequence[str]
     unseen: NDArray[np.bool_]
 
 
-class Reader:
+class CaseReader:
     """`observed` are the variables that have a column. With `labelled`, the class comes last."""
 
     def __init__(self, network: Network, table: CaseTable, labelled: bool) -> None:
@@ -157,7 +157,10 @@ class Reader:
                 weights = np.array(list(map(weigh, raw[-1])), object)
             weights[(codes == _UNLABELLED).any(axis=1)] = 0
             yield Read(
-                Cases(np.maximum(codes, ABSENT), usable, weights), unread, lines, codes == _UNSEEN
+                CodedCases(np.maximum(codes, ABSENT), usable, weights),
+                unread,
+                lines,
+                codes == _UNSEEN,
             )
 
     def _usable(self, variable: Variable, cells: Sequence[str], unread: Any) -> NDArray[Any]:

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from exactbayes.base.text import counted, quoted, state_text
 from exactbayes.data.labels import cell_number
 from exactbayes.learning.classifier import Classifier
-from exactbayes.learning.reading import Reader
-from exactbayes.model.features.kind import Kind
-from exactbayes.model.features.words import Words, WordSet, words_of
+from exactbayes.learning.reading import CaseReader
+from exactbayes.model.features.kind import FeatureKind
+from exactbayes.model.features.words import BagOfWords, WordSet, words_of
 from exactbayes.model.network.conditionals import Tabular
 from exactbayes.model.network.graph import reach
 from exactbayes.model.network.variable import Key, Variable
@@ -48,7 +48,7 @@ class Reasons:
     Each is given the features before it, so for most it is that of two cells of its own table.
     """
 
-    def __init__(self, classifier: Classifier, reader: Reader, exact: bool) -> None:
+    def __init__(self, classifier: Classifier, reader: CaseReader, exact: bool) -> None:
         self._hidden = reader.hidden
         self._classifier, self._target, network = classifier, classifier.target, classifier.network
         self._tables, self._printer = network.conditionals, TextPrinter(Style(digits=3, exact=True))
@@ -86,7 +86,9 @@ class Reasons:
         for table, cell in zip(self._classifier.others, raw):
             if not cell:
                 ignored.append(f"{table.variable} (missing)")
-            elif isinstance(table, Words) and (new := len({*words_of(cell)} - table.vocabulary)):
+            elif isinstance(table, BagOfWords) and (
+                new := len({*words_of(cell)} - table.vocabulary)
+            ):
                 ignored.append(f"{table.variable} ({counted(new, 'word')} never seen)")
         return [
             compared,
@@ -139,8 +141,8 @@ class Reasons:
 
         return self._reason(str(variable.fixed(key[-1])), *map(cell, pair))
 
-    def _of_kind(self, table: Kind, cell: str, pair: Pair) -> Iterator[_Reason]:
-        if not isinstance(table, Words):
+    def _of_kind(self, table: FeatureKind, cell: str, pair: Pair) -> Iterator[_Reason]:
+        if not isinstance(table, BagOfWords):
             [factor] = table.observe(cell_number(cell) or 0).factors
             yield self._reason(
                 f"{table.variable}={cell}", *(factor.weights.get((own,), 0) for own in pair)
@@ -155,7 +157,7 @@ class Reasons:
         ):
             yield self._reason(f"the words that {table.variable} lacks", absences, 1)
 
-    def _in_words(self, table: Words, word: str, times: int, pair: Pair) -> _Reason:
+    def _in_words(self, table: BagOfWords, word: str, times: int, pair: Pair) -> _Reason:
         name = f"{quoted(word)} in {table.variable}" + f", {times} times" * (times > 1)
         return self._reason(
             name, *(product([table.probability((own,), word)] * times) for own in pair)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from exactbayes.base.text import printable
 from exactbayes.learning.structures import STRUCTURES
-from exactbayes.model.network.backoff import Leaning, Leans
+from exactbayes.model.network.backoff import BackoffTable, Leans
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Variable
 
@@ -50,7 +50,7 @@ def recipe_in(text: str, network: Network) -> Recipe | None:
     """None unless the model is still of the shape that it was learnt in."""
     tables = network.conditionals.values()
     shape = shape_of(
-        (t.variable, t.parents, t.leans if isinstance(t, Leaning) else ()) for t in tables
+        (t.variable, t.parents, t.leans if isinstance(t, BackoffTable) else ()) for t in tables
     )
     for line in re.findall(f"^{_OPENING}(.*)", text, re.MULTILINE):
         with suppress(ValueError, TypeError, AttributeError):

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from exactbayes.learning.reading import Cases
+from exactbayes.learning.reading import CodedCases
 from exactbayes.model.features import left_out
-from exactbayes.model.features.kind import Kind
+from exactbayes.model.features.kind import FeatureKind
 from exactbayes.model.features.unbounded import Unbounded
-from exactbayes.model.features.words import Words
-from exactbayes.model.network.conditionals import Conditional, Counted, Stated
+from exactbayes.model.features.words import BagOfWords
+from exactbayes.model.network.conditionals import Conditional, CountedTable, StatedTable
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Key, Variable, keys
 from exactbayes.numbers.arithmetic import divide, is_zero, total
@@ -28,22 +28,22 @@ class Refitter:
         self.tables = [
             table
             for table in network.conditionals.values()
-            if isinstance(table, Counted | Kind)
+            if isinstance(table, CountedTable | FeatureKind)
             and not isinstance(table, Unbounded)
             and all(v in self._coded or v in self._raw for v in (*table.parents, table.variable))
         ]
 
-    def fitted(self, cases: Cases) -> Network:
+    def fitted(self, cases: CodedCases) -> Network:
         return self._network.replacing(self._fit(table, cases) for table in self.tables)
 
-    def _fit(self, table: Counted | Kind, cases: Cases) -> Conditional:
+    def _fit(self, table: CountedTable | FeatureKind, cases: CodedCases) -> Conditional:
         variable, parents, span = table.variable, table.parents, table.span
         codes = cases.codes[:, [self._coded[v] for v in (*parents, variable) if not v.kind]]
         known = (codes >= 0).all(axis=1)
         codes, weights = codes[known], cases.weights[known]
-        if isinstance(table, Counted):
+        if isinstance(table, CountedTable):
             return table.recounted(
-                Counted.fitted(variable, parents, span, _distinct(codes, weights), 0).counts
+                CountedTable.fitted(variable, parents, span, _distinct(codes, weights), 0).counts
             )
         seen, cells = Counter[tuple[Key, str]](), cases.raw[known, self._raw[variable]]
         for key, cell, weight in zip(codes.tolist(), cells, weights.tolist()):
@@ -58,9 +58,9 @@ class Refitter:
             key, variable = tuple(codes[self._coded[p]] for p in table.parents), table.variable
             if -1 in key:
                 continue
-            if isinstance(table, Counted) and codes[self._coded[variable]] >= 0:
+            if isinstance(table, CountedTable) and codes[self._coded[variable]] >= 0:
                 changed.append(table.without(key, codes[self._coded[variable]]))
-            elif isinstance(table, Kind) and cells[self._raw[variable]]:
+            elif isinstance(table, FeatureKind) and cells[self._raw[variable]]:
                 changed.append(table.without(key, cells[self._raw[variable]]))
         return fitted.replacing(changed)
 
@@ -74,14 +74,14 @@ class Refitter:
         changed: list[Conditional] = []
         for table in (fitted.conditionals[own.variable] for own in self.tables):
             text = (
-                isinstance(table, Words)
+                isinstance(table, BagOfWords)
                 and table.parents == (target,)
                 and left_out.without_any_of(table, (state,))
             )
             if text:
                 changed.append(text)
                 continue
-            if type(table) is not Counted or table.has_gaps:
+            if type(table) is not CountedTable or table.has_gaps:
                 return None
             if table.variable is target and not table.parents:
                 changed.append(table.without((), state))
@@ -93,7 +93,7 @@ class Refitter:
                 return None
             rows = {key: table.row(key) or () for key in keys(table.parents)}
             rows[state,] = tuple(n and divide(n - 1 + table.smoothing, cases) for n in counts)
-            changed.append(Stated(table.variable, table.parents, table.span, rows))
+            changed.append(StatedTable(table.variable, table.parents, table.span, rows))
         return fitted.replacing(changed)
 
 

@@ -11,14 +11,14 @@ from exactbayes.data.cases import CaseTable
 from exactbayes.data.states import states_of
 from exactbayes.learning.columns import UNREADABLE, read_rows
 from exactbayes.learning.features import Feature, forms_of
-from exactbayes.learning.reading import Cases
+from exactbayes.learning.reading import CodedCases
 from exactbayes.learning.recipe import Recipe
 from exactbayes.learning.refitting import Refitter
 from exactbayes.learning.structures import design_of
 from exactbayes.model.features import KINDS
 from exactbayes.model.features.normal import Normal, floor_of
 from exactbayes.model.network.backoff import leaning
-from exactbayes.model.network.conditionals import Conditional, Counted
+from exactbayes.model.network.conditionals import Conditional, CountedTable
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import Number
@@ -33,7 +33,7 @@ class Outline(NamedTuple):
 
     refitter: Refitter
     observed: Sequence[Variable]
-    cases: Cases
+    cases: CodedCases
 
 
 class Relearner:
@@ -115,7 +115,9 @@ class Relearner:
             smoothing = self._smoothing.get(feature.name, self._usual_smoothing)
             if not variable.kind:
                 tables.append(
-                    leaning(Counted(variable, parents, None, {}, smoothing), feature.leans(parents))
+                    leaning(
+                        CountedTable(variable, parents, None, {}, smoothing), feature.leans(parents)
+                    )
                 )
                 codes.append(feature.codes(column))
                 continue
@@ -129,7 +131,7 @@ class Relearner:
             else:
                 tables.append(KINDS[variable.kind].fitted(variable, parents, None, (), smoothing))
         observed = list(variables.values())
-        cases = Cases(
+        cases = CodedCases(
             np.column_stack([*codes, self._rows.labels]),
             np.array(raw, object).reshape(len(raw), len(weights)).T,
             weights,

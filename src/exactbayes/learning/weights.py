@@ -8,7 +8,7 @@ from exactbayes.base.errors import DataError
 from exactbayes.base.text import name_text, printable
 from exactbayes.data.cases import MANY_ROWS, CaseTable
 from exactbayes.data.labels import cell_number
-from exactbayes.model.network.conditionals import Counted
+from exactbayes.model.network.conditionals import CountedTable
 from exactbayes.model.network.network import Network
 from exactbayes.numbers.arithmetic import total
 
@@ -29,7 +29,7 @@ def weight_column(network: Network, text: str, table: CaseTable, unused: Sequenc
             return column
     # A column is suspect for its name, or for adding up to the model's own cases.
     prior, is_small = network.conditionals[target], table.rows <= MANY_ROWS
-    cases = total(prior.counts.get((), ())) if isinstance(prior, Counted) else None
+    cases = total(prior.counts.get((), ())) if isinstance(prior, CountedTable) else None
     suspects = [column for column in unused if is_small or _COUNT.fullmatch(column)]
     table.tally([(column,) for column in suspects])
     for column in suspects:

@@ -6,7 +6,7 @@ from itertools import count, pairwise
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from exactbayes.base.text import counted
-from exactbayes.numbers.terms import Formed, Term, formed, in_decimals
+from exactbayes.numbers.terms import CompoundTerm, Term, formed, in_decimals
 
 T = TypeVar("T")
 
@@ -19,7 +19,7 @@ class Heading(NamedTuple):
     text: str
 
 
-class Words(NamedTuple):
+class Prose(NamedTuple):
     """An author's own prose, in which nothing is taken for notation."""
 
     text: str
@@ -29,10 +29,10 @@ class Words(NamedTuple):
 class Remark(NamedTuple):
     """Running text. Its strings are prose, and its other terms are typeset."""
 
-    parts: tuple[Term | Words, ...]
+    parts: tuple[Term | Prose, ...]
 
 
-def remark(*parts: Term | Words) -> Remark:
+def remark(*parts: Term | Prose) -> Remark:
     return Remark(parts)
 
 
@@ -69,7 +69,7 @@ class Tree(NamedTuple):
     @property
     def grid(self) -> Grid:
         rows = tuple(
-            (*states, Formed("*", factors), product, "*" * is_marked)
+            (*states, CompoundTerm("*", factors), product, "*" * is_marked)
             for states, factors, product, is_marked in self.branches
         )
         return Grid((*self.stages, "factors", "product", ""), rows, len(self.stages), False)
@@ -162,6 +162,6 @@ def with_decimals(step: Step) -> Step:
 
 
 def _alike(one: Term, other: Term) -> bool:
-    if isinstance(one, Formed) and one.operator == "/" and isinstance(other, Fraction):
+    if isinstance(one, CompoundTerm) and one.operator == "/" and isinstance(other, Fraction):
         return other.denominator > 1 and one.terms == other.as_integer_ratio()
     return isinstance(one, tuple) == isinstance(other, tuple) and one == other

@@ -12,7 +12,7 @@ from exactbayes.numbers.arithmetic import Number
 _LONGEST_LIST = 24
 
 
-class Name(NamedTuple):
+class Identifier(NamedTuple):
     """A variable, a parameter or a function."""
 
     text: str
@@ -70,7 +70,7 @@ class Phrase:
 class Event(NamedTuple):
     """`X=v`."""
 
-    variable: Name | Phrase
+    variable: Identifier | Phrase
     state: State
 
     @property
@@ -81,7 +81,7 @@ class Event(NamedTuple):
         return f"{self.variable}={self.state}"
 
 
-class Either(NamedTuple):
+class DisjunctionTerm(NamedTuple):
     """An `or`, which needs brackets beside a comma."""
 
     alternatives: Phrase
@@ -94,7 +94,7 @@ class Either(NamedTuple):
         return f"({self.alternatives})"
 
 
-class Applied(NamedTuple):
+class FunctionTerm(NamedTuple):
     """`function(subjects | given)`, such as a probability."""
 
     function: str
@@ -104,24 +104,32 @@ class Applied(NamedTuple):
     @property
     def parts(self) -> "tuple[Part, ...]":
         subjects, given = (
-            side[0].alternatives if len(side) == 1 and isinstance(side[0], Either) else joined(side)
+            side[0].alternatives
+            if len(side) == 1 and isinstance(side[0], DisjunctionTerm)
+            else joined(side)
             for side in (self.subjects, self.given)
         )
-        return Name(self.function), "(", subjects, *((" | ", given) if self.given else ()), ")"
+        return (
+            Identifier(self.function),
+            "(",
+            subjects,
+            *((" | ", given) if self.given else ()),
+            ")",
+        )
 
     def __str__(self) -> str:
         return "".join(map(str, self.parts))
 
 
-Notation: TypeAlias = Name | State | Phrase | Event | Either | Applied
+Notation: TypeAlias = Identifier | State | Phrase | Event | DisjunctionTerm | FunctionTerm
 # Within notation, a plain string is a sign, a keyword or a numeral.
 Part: TypeAlias = Notation | str
 
 
 def probability(
     subjects: Iterable[Part], given: Iterable[Part] = (), function: str = "P"
-) -> Applied:
-    return Applied(function, tuple(subjects), tuple(given))
+) -> FunctionTerm:
+    return FunctionTerm(function, tuple(subjects), tuple(given))
 
 
 def phrase(*parts: Part) -> Phrase:
@@ -143,11 +151,11 @@ def all_of(events: Iterable[Part]) -> list[Part]:
 
 def is_caption(term: Notation) -> bool:
     """Whether it is one name that spells arithmetic, such as a sum, and so is set as words."""
-    return isinstance(term, Phrase) and term.parts == (Name(term.text),) and "(" in term.text
+    return isinstance(term, Phrase) and term.parts == (Identifier(term.text),) and "(" in term.text
 
 
-def atoms(part: Part) -> Iterator[Name | State | str]:
-    if isinstance(part, Name | State | str):
+def atoms(part: Part) -> Iterator[Identifier | State | str]:
+    if isinstance(part, Identifier | State | str):
         yield part
     else:
         for inner in part.parts:
@@ -209,7 +217,7 @@ class Decimal(NamedTuple):
     digits: int | None = None
 
 
-class Formed(NamedTuple):
+class CompoundTerm(NamedTuple):
     """Terms under `+`, `-`, `*`, `/`, `^` or a function such as `min`, not yet worked out.
 
     Within a formula, a product is `times` and a quotient is `over`, which are set closer.
@@ -221,22 +229,22 @@ class Formed(NamedTuple):
 
 # What a query can answer. Outside notation, a plain string is prose.
 Value: TypeAlias = Number | bool | str | Phrase | Actions | Range | Solution | Undefined | Decimal
-Term: TypeAlias = Value | Notation | Formed
+Term: TypeAlias = Value | Notation | CompoundTerm
 
 
 def formed(operator: str, *terms: Term) -> Term:
-    """Like `Formed`, but a sum or a product of one term is that term."""
+    """Like `CompoundTerm`, but a sum or a product of one term is that term."""
     if operator in "+*" and len(terms) < 2:
         return terms[0] if terms else int(operator == "*")
-    return Formed(operator, terms)
+    return CompoundTerm(operator, terms)
 
 
 def raised(base: Term, times: int) -> list[Term]:
     """A power as factors of a product, of which there are none if it is plainly 1."""
-    return [Formed("^", (base, times)) if times > 1 else base] if times and base != 1 else []
+    return [CompoundTerm("^", (base, times)) if times > 1 else base] if times and base != 1 else []
 
 
 def in_decimals(term: Term) -> Term:
-    if isinstance(term, Formed):
-        return Formed(term.operator, tuple(map(in_decimals, term.terms)))
+    if isinstance(term, CompoundTerm):
+        return CompoundTerm(term.operator, tuple(map(in_decimals, term.terms)))
     return Decimal(term) if isinstance(term, Fraction) and term.denominator > 1 else term

@@ -13,7 +13,7 @@ from exactbayes.numbers.terms import Phrase, Term, Undefined, Value
 NO_STATE = -1
 
 
-class Table(NamedTuple):
+class AnswerTable(NamedTuple):
     """A value for each state of the bare variables. A single value has none, and the key ().
 
     The first `subjects` variables are those whose distribution it is.
@@ -41,13 +41,13 @@ class Table(NamedTuple):
             raise undefined.why()
 
 
-def single(value: Value) -> Table:
-    return Table((), {(): value})
+def single(value: Value) -> AnswerTable:
+    return AnswerTable((), {(): value})
 
 
-class Column(NamedTuple):
+class AnswerColumn(NamedTuple):
     heading: Term
-    table: Table
+    table: AnswerTable
 
 
 class Answer(NamedTuple):
@@ -58,9 +58,9 @@ class Answer(NamedTuple):
 
     query: Phrase
     subject: Phrase
-    table: Table
+    table: AnswerTable
     heading: str = "value"
-    columns: Sequence[Column] = ()
+    columns: Sequence[AnswerColumn] = ()
     details: Sequence[Step] = ()
     working: Sequence[Step] = ()
     notes: Sequence[Note] = ()

@@ -43,9 +43,9 @@ def context_of(setting: Setting, query: Query) -> Context:
 
 
 def _solve(setting: Setting, query: Query) -> Answer:
-    from exactbayes.queries.solving import Solved
+    from exactbayes.queries.solving import SolvedComparison
 
-    solved = Solved(setting, query)
+    solved = SolvedComparison(setting, query)
     solved.table.require_defined()
     found = Answer(query.term, query.subject, solved.table, "where it holds")
     if query.explains:

@@ -7,16 +7,24 @@ from typing import NamedTuple
 from exactbayes.base.errors import QueryError
 from exactbayes.base.text import name_text
 from exactbayes.explain.assumptions import write_assumed
-from exactbayes.explain.cases import Cases, joint_name, unweighted
+from exactbayes.explain.cases import SummedCases, joint_name, unweighted
 from exactbayes.inference.evidence import Evidence, observing
 from exactbayes.inference.kernel import picker
-from exactbayes.model.core.queries import Call, Fixed
+from exactbayes.model.core.queries import FixedState, QueryCall
 from exactbayes.model.derivation import MOST_TERMS, Equation, Page
 from exactbayes.model.features.normal import Normal
 from exactbayes.model.network.conditionals import require_finished
 from exactbayes.model.network.variable import Key, Variable, events, labels, terms_of
 from exactbayes.numbers.arithmetic import Number, Symbolic, Values, compare, divide, least, total
-from exactbayes.numbers.terms import Actions, Formed, Interval, Solution, Value, formed, probability
+from exactbayes.numbers.terms import (
+    Actions,
+    CompoundTerm,
+    Interval,
+    Solution,
+    Value,
+    formed,
+    probability,
+)
 from exactbayes.queries.answers import single
 from exactbayes.queries.context import Context
 from exactbayes.queries.decisions import Policy, policy_of
@@ -37,8 +45,8 @@ class Stretch(NamedTuple):
 class BayesRisk(Question):
     """A region is a state of the bare variables. `normal` is a bare normal feature's table."""
 
-    def __init__(self, context: Context, call: Call) -> None:
-        measured = [c for c in call.given if isinstance(c, Fixed) and c.variable.kind]
+    def __init__(self, context: Context, call: QueryCall) -> None:
+        measured = [c for c in call.given if isinstance(c, FixedState) and c.variable.kind]
         self._whole = context.conditions([c for c in call.given if c not in measured])
         super().__init__(context, call, self._whole.only("event", "do", "likelihood"))
         self.variable: Variable = call.subjects[0]
@@ -119,12 +127,14 @@ class BayesRisk(Question):
         else:
             page.remark("The sum is divided by the probability of the conditions.")
             page.equation(
-                name, Formed("/", (formed("+", *lost.values()), mass)), value, result=True
+                name, CompoundTerm("/", (formed("+", *lost.values()), mass)), value, result=True
             )
 
     def _derive_masses(self, page: Page, regions: dict[Key, list[Number]]) -> None:
         given, targets = self.given, self.inferred.targets
-        cases = Cases(self.context.network, self.inferred.top_source, given, unweighted(given))
+        cases = SummedCases(
+            self.context.network, self.inferred.top_source, given, unweighted(given)
+        )
         if cases.each is None:
             return
         page.heading("Cases")

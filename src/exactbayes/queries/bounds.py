@@ -14,21 +14,21 @@ from exactbayes.inference.facts.cells import require_fractions
 from exactbayes.inference.facts.joints import End, Form, combined, times
 from exactbayes.inference.facts.knowledge import World
 from exactbayes.inference.facts.tables import world_of
-from exactbayes.model.core.expressions import Written
+from exactbayes.model.core.expressions import QuotedExpression
 from exactbayes.model.core.facts import Linear, NotLinearError, linear
 from exactbayes.model.core.quantities import Quantities
-from exactbayes.model.core.queries import Call, Fixed, variables_of
+from exactbayes.model.core.queries import FixedState, QueryCall, variables_of
 from exactbayes.model.derivation import Page
 from exactbayes.model.network.variable import Key, Variable, assignment, combinations, keys
 from exactbayes.numbers.arithmetic import UndefinedError
 from exactbayes.numbers.terms import Actions, Range, State, Undefined, Value
-from exactbayes.queries.answers import Table
+from exactbayes.queries.answers import AnswerTable
 from exactbayes.queries.context import Context
 from exactbayes.queries.decisions import Policy
 from exactbayes.queries.question import Question
 
 
-class Ratio(NamedTuple):
+class LinearRatio(NamedTuple):
     """A query as a quotient of two linear forms, and how far it can move."""
 
     world: World
@@ -41,7 +41,7 @@ class Ratio(NamedTuple):
         return Range(self.ends[0].value, self.ends[1].value)
 
 
-def is_of_events(context: Context, calls: Sequence[Call]) -> bool:
+def is_of_events(context: Context, calls: Sequence[QueryCall]) -> bool:
     if not (knowledge := context.network.knowledge):
         return False
     bases = knowledge.events_in(v for call in calls for v in variables_of(call))
@@ -57,7 +57,7 @@ def is_of_events(context: Context, calls: Sequence[Call]) -> bool:
 
 def setting_of(
     context: Context,
-    calls: Sequence[Call],
+    calls: Sequence[QueryCall],
     sides: Sequence[Evidence],
     kept: Sequence[Variable] = (),
 ) -> tuple[World, list[Form]]:
@@ -75,7 +75,7 @@ def setting_of(
 def _evidence(conditions: Conditions) -> Evidence:
     for own in conditions.each:
         if own.observation or (
-            isinstance(own.clause, Fixed) and own.clause.forced and not own.clause.is_supposed
+            isinstance(own.clause, FixedState) and own.clause.forced and not own.clause.is_supposed
         ):
             what = "a density or a text" if own.observation else "`do`"
             hint = "it needs the arrows, so ask without `bounds`"
@@ -89,7 +89,7 @@ def impossible(given: Conditions) -> Error:
     )
 
 
-def ratio_of(context: Context, form: Linear, case: dict[Variable, int]) -> Ratio:
+def ratio_of(context: Context, form: Linear, case: dict[Variable, int]) -> LinearRatio:
     """`case` holds the state of each bare variable."""
 
     def conditions(clauses: Sequence[Any]) -> Conditions:
@@ -119,10 +119,10 @@ def ratio_of(context: Context, form: Linear, case: dict[Variable, int]) -> Ratio
     top = times(combined(zip(multiples, [*events, world.joints.everything])), bottom)
     if not (ends := world.joints.ends(top, bottom)):
         raise impossible(given)
-    return Ratio(world, top, bottom, ends)
+    return LinearRatio(world, top, bottom, ends)
 
 
-def possible_actions(context: Context, call: Call, row: Key) -> tuple[World, dict[str, Any]]:
+def possible_actions(context: Context, call: QueryCall, row: Key) -> tuple[World, dict[str, Any]]:
     """Each action, with a joint table under which it is best, or None."""
     [variable], given = call.subjects, context.conditions(call.given).at(row)
     world, [bottom] = setting_of(context, [call], [_evidence(given)], [variable])
@@ -156,13 +156,15 @@ def possible_actions(context: Context, call: Call, row: Key) -> tuple[World, dic
 class Bounds(Question):
     heading = "bounds"
 
-    def __init__(self, context: Context, call: Call) -> None:
+    def __init__(self, context: Context, call: QueryCall) -> None:
         super().__init__(context, call)
-        self.asked: Written = call.subjects[0]
+        self.asked: QuotedExpression = call.subjects[0]
         inner = self.asked.expression
-        while isinstance(inner, Written):
+        while isinstance(inner, QuotedExpression):
             inner = inner.expression
-        self._decision = inner if isinstance(inner, Call) and inner.function == "decide" else None
+        self._decision = (
+            inner if isinstance(inner, QueryCall) and inner.function == "decide" else None
+        )
         try:
             self._form = Linear((), 0) if self._decision else linear(inner, context.values)
         except NotLinearError:
@@ -175,11 +177,13 @@ class Bounds(Question):
             *(c for own in calls for c in own.given),
         ]
         bare = tuple(
-            dict.fromkeys(c.variable for c in clauses if isinstance(c, Fixed) and c.state is None)
+            dict.fromkeys(
+                c.variable for c in clauses if isinstance(c, FixedState) and c.state is None
+            )
         )
         limits.require(combinations(bare), limits.TURNS, "this asks for {} bounds", call.span)
         self._found: dict[Key, Any] = {}
-        self.table = Table(bare, {key: self._cell(bare, key) for key in keys(bare)})
+        self.table = AnswerTable(bare, {key: self._cell(bare, key) for key in keys(bare)})
         self.heading = "possible actions" if self._decision else self.heading
 
     def _cell(self, bare: Sequence[Variable], key: Key) -> Value:
@@ -226,7 +230,7 @@ class Bounds(Question):
         )
 
 
-def write_ends(page: Page, ratio: Ratio, suffix: str = "") -> None:
+def write_ends(page: Page, ratio: LinearRatio, suffix: str = "") -> None:
     for name, end in zip(("least", "greatest"), ratio.ends):
         page.heading(f"The {name} value{suffix}")
         joint = ratio.world.joints.reaching(end, ratio.top, ratio.bottom)

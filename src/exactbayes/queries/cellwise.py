@@ -8,13 +8,13 @@ from exactbayes.inference.kernel import picker
 from exactbayes.model.network.variable import Key, combinations, keys
 from exactbayes.numbers.arithmetic import UndefinedError
 from exactbayes.numbers.terms import Undefined, Value
-from exactbayes.queries.answers import Table
+from exactbayes.queries.answers import AnswerTable
 from exactbayes.queries.context import Context
 
 
 def cellwise(
-    context: Context, function: Callable[..., Value], tables: Sequence[Table], span: Span
-) -> Table:
+    context: Context, function: Callable[..., Value], tables: Sequence[AnswerTable], span: Span
+) -> AnswerTable:
     variables = tuple(dict.fromkeys(variable for table in tables for variable in table.variables))
     leader = next((table for table in tables if table.variables == variables), None)
     if leader is None:
@@ -32,4 +32,4 @@ def cellwise(
             cells[key] = undefined or function(*operands)
         except UndefinedError as error:
             cells[key] = Undefined(partial(error.at, span))
-    return Table(variables, cells, leader.subjects if leader else 0)
+    return AnswerTable(variables, cells, leader.subjects if leader else 0)

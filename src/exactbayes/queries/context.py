@@ -8,8 +8,8 @@ from exactbayes.base import limits
 from exactbayes.base.errors import Error, Note, QueryError
 from exactbayes.inference.conditions import Conditions, conditions_of
 from exactbayes.inference.engine import Engine, Progress, unwatched
-from exactbayes.model.core.queries import Clause, Observed
-from exactbayes.model.features.kind import Kind
+from exactbayes.model.core.queries import Clause, FeatureObservation
+from exactbayes.model.features.kind import FeatureKind
 from exactbayes.model.network.conditionals import Conditional, require_finished
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.polynomials import StraddleError
@@ -70,7 +70,7 @@ class Context:
             except StraddleError as straddle:
                 variable, point = straddle.variable, straddle.point
             require_finished([table := self.network.conditionals[variable]])
-            assert isinstance(table, Kind)
+            assert isinstance(table, FeatureKind)
             cuts.setdefault(variable, []).extend([] if point is None else [point])
             stand_ins[variable] = table.coarse(cuts[variable])
             context = copy(self)
@@ -80,7 +80,7 @@ class Context:
     def conditions(self, clauses: Sequence[Clause]) -> Conditions:
         conditions = conditions_of(clauses, self.network, self.values)
         for clause, _, observation in conditions.each:
-            if observation and isinstance(clause, Observed):
+            if observation and isinstance(clause, FeatureObservation):
                 if clause.variable in self.network.stand_ins:
                     message = f"{clause.variable} is given here, so it cannot be compared too"
                     raise QueryError(message, clause.span, "keep the value or the comparison")

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from exactbayes.base.errors import QueryError
 from exactbayes.base.text import listed, state_text
-from exactbayes.model.core.queries import Call
+from exactbayes.model.core.queries import QueryCall
 from exactbayes.model.derivation import MOST_TERMS, Grid, Page, Step
 from exactbayes.model.network.network import Loss
 from exactbayes.model.network.variable import Key, Variable
 from exactbayes.numbers.arithmetic import Number, compare, divide, least, total
 from exactbayes.numbers.terms import (
     Actions,
-    Formed,
+    CompoundTerm,
     Part,
     State,
     Term,
@@ -19,7 +19,7 @@ from exactbayes.numbers.terms import (
     Value,
     probability,
 )
-from exactbayes.queries.answers import Column
+from exactbayes.queries.answers import AnswerColumn
 from exactbayes.queries.context import Context
 from exactbayes.queries.question import Question, write_undefined
 
@@ -68,18 +68,18 @@ class Policy:
         for index, action in page.first(enumerate(self.actions), MOST_TERMS, "action"):
             terms = (
                 [
-                    Formed("*", own)
+                    CompoundTerm("*", own)
                     for own in zip(map(self.shown, self.costs[action]), probabilities)
                 ]
                 if self.costs
-                else [Formed("-", (1, probabilities[index]))]
+                else [CompoundTerm("-", (1, probabilities[index]))]
             )
             name = probability([State(action)], given, "EU" if self.is_utility else "R")
             page.sum(name, terms, risks[index], result=True)
         return risks
 
 
-def policy_of(context: Context, call: Call) -> Policy:
+def policy_of(context: Context, call: QueryCall) -> Policy:
     """An error is counted under 0-1 loss, whatever the model's own."""
     loss = context.network.losses.get(call.subjects[0])
     has_utility = any(own.is_utility for own in context.network.losses.values())
@@ -100,7 +100,7 @@ def policy_of(context: Context, call: Call) -> Policy:
 
 
 class Decision(Question):
-    def __init__(self, context: Context, call: Call) -> None:
+    def __init__(self, context: Context, call: QueryCall) -> None:
         super().__init__(context, call)
         self.variable: Variable = call.subjects[0]
         self.policy = policy_of(context, call)
@@ -129,10 +129,10 @@ class Decision(Question):
             else probabilities
         )
 
-    def columns(self) -> Sequence[Column]:
+    def columns(self) -> Sequence[AnswerColumn]:
         if not (self._decides and self.table.variables):
             return ()
-        decision = Column("decision", self.table)
+        decision = AnswerColumn("decision", self.table)
         if len(self.policy.actions) > _MOST_COLUMNS:
             return [decision]
         given = self.given.terms if len(str(self.given)) <= _LONGEST_CONDITION else ["…"]
@@ -144,7 +144,7 @@ class Decision(Question):
         ]
         scores = zip(*map(self._scores, self.table.cells))
         tables = (self.table._replace(cells=dict(zip(self.table.cells, own))) for own in scores)
-        return [*map(Column, headings, tables), decision]
+        return [*map(AnswerColumn, headings, tables), decision]
 
     def details(self) -> Sequence[Step]:
         if not self._decides or self.table.variables or len(self.policy.actions) > _MOST_ACTIONS:
@@ -158,14 +158,14 @@ class Decision(Question):
 
     def derive(self, page: Page) -> None:
         from exactbayes.explain.methods import write_probability
-        from exactbayes.explain.problem import Sought, Wanted
+        from exactbayes.explain.problem import ProbabilityProblem, TargetEvent
 
-        states = [Wanted([self.variable.fixed(s)], [(s,)]) for s in range(self.variable.size)]
+        states = [TargetEvent([self.variable.fixed(s)], [(s,)]) for s in range(self.variable.size)]
         for row, value in page.first(self.table.cells.items()):
             given = self.given.at(row)
             if write_undefined(page, given, [value]):
                 continue
-            write_probability(page, Sought(self.inferred, self.given, row, states))
+            write_probability(page, ProbabilityProblem(self.inferred, self.given, row, states))
             page.heading(f"{self.policy.measure.capitalize()} of each action{self.suffix(row)}")
             risks = self.policy.write_risks(page, self._probabilities(row), given.terms)
             page.heading(f"Verdict{self.suffix(row)}")
@@ -177,5 +177,5 @@ class Decision(Question):
             else:
                 name = probability([self.variable.term], given.terms, self.call.function)
                 pick = "max" if self.policy.is_utility else "min"
-                lowest = [Formed(pick, tuple(risks))] if 1 < len(risks) <= MOST_TERMS else []
+                lowest = [CompoundTerm(pick, tuple(risks))] if 1 < len(risks) <= MOST_TERMS else []
                 page.equation(name, *lowest, value, result=True)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from exactbayes.base.errors import QueryError
 from exactbayes.base.text import name_text
-from exactbayes.model.core.expressions import Written
-from exactbayes.model.core.queries import Call
+from exactbayes.model.core.expressions import QuotedExpression
+from exactbayes.model.core.queries import QueryCall
 from exactbayes.model.derivation import Page
 from exactbayes.model.network.variable import assignment
 from exactbayes.numbers.arithmetic import (
@@ -62,9 +62,9 @@ class _Around(_Near):
 
 
 class Derivative(Question):
-    def __init__(self, context: Context, call: Call) -> None:
+    def __init__(self, context: Context, call: QueryCall) -> None:
         super().__init__(context, call)
-        self.query: Written = call.subjects[0]
+        self.query: QuotedExpression = call.subjects[0]
         self.parameter: str = call.subjects[1]
         values = context.values
         free = [n for n, v in values.items() if n == self.parameter or isinstance(v, Symbolic)]

@@ -7,14 +7,20 @@ from typing import Any, NamedTuple
 
 from exactbayes.base.errors import Error
 from exactbayes.language.resolve.arithmetic import is_event
-from exactbayes.language.resolve.queries import Asked, resolve_query
-from exactbayes.model.core.expressions import Aggregate, Chain, Expression, Written, parts_of
+from exactbayes.language.resolve.queries import QueryStatement, resolve_query
+from exactbayes.model.core.expressions import (
+    Aggregate,
+    Expression,
+    FlatOperation,
+    QuotedExpression,
+    parts_of,
+)
 from exactbayes.model.core.queries import (
-    Call,
     Clause,
-    Fixed,
-    Holds,
-    Observed,
+    EventClause,
+    FeatureObservation,
+    FixedState,
+    QueryCall,
     probability_call,
     sides_of,
 )
@@ -30,7 +36,7 @@ from exactbayes.numbers.arithmetic import (
     total,
 )
 from exactbayes.numbers.terms import Value, phrase
-from exactbayes.queries.answers import Table
+from exactbayes.queries.answers import AnswerTable
 from exactbayes.queries.ask import context_of
 from exactbayes.queries.cellwise import cellwise
 from exactbayes.queries.context import Setting
@@ -44,10 +50,10 @@ class Slip(NamedTuple):
     """`advice` follows "That is"."""
 
     advice: str
-    table: Table
+    table: AnswerTable
 
 
-def diagnosis(setting: Setting, asked: Asked) -> list[Step]:
+def diagnosis(setting: Setting, asked: QueryStatement) -> list[Step]:
     """What to say of a `check` that has failed, if it sets an answer against one number."""
     [turn] = resolve_query(asked, setting.network, setting.unusable)
     sides = sides_of(turn.query.asked.expression)
@@ -69,8 +75,8 @@ def diagnosis(setting: Setting, asked: Asked) -> list[Step]:
     return [remark(f"That is {own.advice}.") for own in fitting[:1]]
 
 
-def _asks(side: Written) -> bool:
-    return any(isinstance(part, Call) for part in parts_of(side))
+def _asks(side: QuotedExpression) -> bool:
+    return any(isinstance(part, QueryCall) for part in parts_of(side))
 
 
 def _rounds_to(value: Value | None, text: str) -> bool:
@@ -85,20 +91,22 @@ def _rounds_to(value: Value | None, text: str) -> bool:
 
 
 def slips(
-    setting: Setting, asked: Asked, part: Callable[[Written], Written] = lambda own: own
+    setting: Setting,
+    asked: QueryStatement,
+    part: Callable[[QuotedExpression], QuotedExpression] = lambda own: own,
 ) -> list[Slip]:
     """Those that change the answer to a query, or to a `part` of it. The likelier come first."""
 
     def answered(
         network: Network, changes: Callable[[Network], Network] = lambda own: own
-    ) -> tuple[Answers, Written]:
+    ) -> tuple[Answers, QuotedExpression]:
         [turn] = resolve_query(asked, network, setting.unusable)
         context = context_of(setting._replace(network=changes(turn.network)), turn.query)
         return Answers(context), part(turn.query.asked)
 
     network = setting.network
     answers, written = answered(network)
-    tries: list[tuple[str, Callable[[], Table]]] = []
+    tries: list[tuple[str, Callable[[], AnswerTable]]] = []
     if put_back := network.shape.put_back:
         tries.append(
             (
@@ -113,9 +121,9 @@ def slips(
                 lambda: Answers.table(*answered(network, _unsmoothed)),
             )
         )
-    if isinstance(call := written.expression, Call) and call.function == "P":
+    if isinstance(call := written.expression, QueryCall) and call.function == "P":
         tries += _Probabilities(answers, call).tries()
-    if isinstance(call, Call) and call.function in ("Var", "sd"):
+    if isinstance(call, QueryCall) and call.function in ("Var", "sd"):
         variance, mean = [
             partial(Answers(answers.context).table, call._replace(function=f)) for f in ("Var", "E")
         ]
@@ -138,7 +146,7 @@ def slips(
     return [own for own in found if own.table.cells != right.cells]
 
 
-def _laid_out(table: Table, like: Table) -> Table:
+def _laid_out(table: AnswerTable, like: AnswerTable) -> AnswerTable:
     """By names and states, since it may be of another model."""
     places = [[v.name for v in like.variables].index(own.name) for own in table.variables]
     cells = {}
@@ -157,19 +165,20 @@ def _unsmoothed(network: Network) -> Network:
 class _Probabilities:
     """The slips in one probability, which are other questions of the same model."""
 
-    def __init__(self, answers: Answers, call: Call) -> None:
+    def __init__(self, answers: Answers, call: QueryCall) -> None:
         self._context, self._call = answers.context, call
 
-    def _p(self, asked: Sequence[Clause], given: Sequence[Clause] = ()) -> Table:
+    def _p(self, asked: Sequence[Clause], given: Sequence[Clause] = ()) -> AnswerTable:
         return Answers(self._context).table(probability_call(asked, given))
 
-    def _combined(self, function: Callable[..., Value], *tables: Table) -> Table:
+    def _combined(self, function: Callable[..., Value], *tables: AnswerTable) -> AnswerTable:
         return cellwise(self._context, function, tables, self._call.span)
 
-    def tries(self) -> Iterator[tuple[str, Callable[[], Table]]]:
+    def tries(self) -> Iterator[tuple[str, Callable[[], AnswerTable]]]:
         asked, given = self._call.subjects, self._call.given
         are_events = all(
-            isinstance(c, Holds) or (isinstance(c, Fixed) and not c.forced) for c in given
+            isinstance(c, EventClause) or (isinstance(c, FixedState) and not c.forced)
+            for c in given
         )
         if given and are_events:
             swapped, joint = probability_call(given, asked), probability_call([*asked, *given], ())
@@ -193,10 +202,10 @@ class _Probabilities:
         if (
             given
             and len(asked) == 1
-            and isinstance(asked[0], Fixed)
+            and isinstance(asked[0], FixedState)
             and asked[0].variable.size <= _MOST_PARTS
         ):
-            if are_events or any(isinstance(own, Observed) for own in given):
+            if are_events or any(isinstance(own, FeatureObservation) for own in given):
                 yield (
                     "the answer with the prior ignored, as if each state were as likely",
                     partial(self._by_bayes, False),
@@ -209,7 +218,7 @@ class _Probabilities:
         is_union, parts = _parts(asked)
         if 1 < len(parts) <= _MOST_PARTS:
 
-            def of_each(function: Callable[..., Value]) -> Callable[[], Table]:
+            def of_each(function: Callable[..., Value]) -> Callable[[], AnswerTable]:
                 return lambda: self._combined(function, *(self._p([own], given) for own in parts))
 
             if is_union:
@@ -224,12 +233,12 @@ class _Probabilities:
                 ),
             )
 
-    def _by_bayes(self, is_naive: bool) -> Table:
+    def _by_bayes(self, is_naive: bool) -> AnswerTable:
         """With each observation taken apart if it `is_naive`, and otherwise with no prior."""
-        cause: Fixed = self._call.subjects[0]
+        cause: FixedState = self._call.subjects[0]
         given = self._call.given
         groups = [[own] for own in given] if is_naive else [given]
-        weights: list[Table] = []
+        weights: list[AnswerTable] = []
         for state in (cause._replace(state=own) for own in range(cause.variable.size)):
             prior = self._p([state])
             ratios = [self._combined(divide, self._p([state], own), prior) for own in groups]
@@ -241,7 +250,7 @@ class _Probabilities:
         if cause.state is not None:
             return shares[cause.state]
         cells = {(s, *key): v for s, own in enumerate(shares) for key, v in own.cells.items()}
-        return Table((cause.variable, *shares[0].variables), cells)
+        return AnswerTable((cause.variable, *shares[0].variables), cells)
 
 
 def _parts(asked: Sequence[Clause]) -> tuple[bool, Sequence[Clause]]:
@@ -249,14 +258,18 @@ def _parts(asked: Sequence[Clause]) -> tuple[bool, Sequence[Clause]]:
     items: Sequence[Expression] = ()
     is_union = True
     match asked:
-        case [Holds(Aggregate(monoid, items, True))]:
+        case [EventClause(Aggregate(monoid, items, True))]:
             is_union = monoid == MONOIDS["any"]
-        case [Holds(Chain(first, operations))] if {own.operator for own in operations} == {"or"}:
+        case [EventClause(FlatOperation(first, operations))] if {
+            own.operator for own in operations
+        } == {"or"}:
             items = first, *(own.operands[0] for own in operations)
-        case [Holds(Chain(Aggregate(monoid, items), [(">=" | ">" as sign, [bound], *_)]))] if (
-            monoid == MONOIDS["count"] and getattr(bound, "value", None) == (sign == ">=")
-        ):
+        case [
+            EventClause(
+                FlatOperation(Aggregate(monoid, items), [(">=" | ">" as sign, [bound], *_)])
+            )
+        ] if monoid == MONOIDS["count"] and getattr(bound, "value", None) == (sign == ">="):
             items = items * all(map(is_event, items))
         case _:
             return False, asked
-    return is_union, [Holds(item, phrase(), item.span) for item in items]
+    return is_union, [EventClause(item, phrase(), item.span) for item in items]

@@ -10,21 +10,21 @@ from exactbayes.base.errors import NotFixedError, QueryError, Span
 from exactbayes.base.text import listed
 from exactbayes.model.core.expressions import (
     Aggregate,
-    Chain,
     Expression,
+    FlatOperation,
     Operation,
-    Parameter,
-    Written,
+    ParameterValue,
+    QuotedExpression,
     evaluate,
 )
 from exactbayes.model.core.functions import FUNCTIONS
 from exactbayes.model.core.operators import LOGIC, OPERATIONS
-from exactbayes.model.core.queries import ByState, Call
+from exactbayes.model.core.queries import ByState, QueryCall
 from exactbayes.model.network.folds import Monoid
 from exactbayes.model.network.variable import Key
 from exactbayes.numbers.arithmetic import Symbolic, are_identical
 from exactbayes.numbers.terms import Actions, Phrase, Range, Value
-from exactbayes.queries.answers import Table, single
+from exactbayes.queries.answers import AnswerTable, single
 from exactbayes.queries.cellwise import cellwise
 from exactbayes.queries.context import Context
 from exactbayes.queries.question import Question
@@ -38,11 +38,11 @@ class Answers:
 
     def __init__(self, context: Context, checked: Expression | None = None) -> None:
         self.context = context
-        self._checked = checked.operations[-1] if isinstance(checked, Chain) else None
+        self._checked = checked.operations[-1] if isinstance(checked, FlatOperation) else None
         self.questions: dict[int, Question] = {}
-        self._tables: dict[int, Table] = {}
+        self._tables: dict[int, AnswerTable] = {}
 
-    def table(self, expression: Expression) -> Table:
+    def table(self, expression: Expression) -> AnswerTable:
         if id(expression) not in self._tables:
             try:
                 self._tables[id(expression)] = evaluate(
@@ -53,7 +53,7 @@ class Answers:
                     raise
         return self._tables[id(expression)]
 
-    def _is_of_events(self, call: Call) -> bool:
+    def _is_of_events(self, call: QueryCall) -> bool:
         if not self.context.network.knowledge:
             return False
         from exactbayes.queries.bounds import is_of_events
@@ -64,20 +64,22 @@ class Answers:
         """Facts may fix a sum, and none of its terms."""
         from exactbayes.queries.events import linear_question
 
-        question = isinstance(expression, Written) and linear_question(self.context, expression)
+        question = isinstance(expression, QuotedExpression) and linear_question(
+            self.context, expression
+        )
         if question:
             self.questions[id(expression)], self._tables[id(expression)] = question, question.table
         return bool(question)
 
-    def _leaf(self, leaf: Any) -> Table:
+    def _leaf(self, leaf: Any) -> AnswerTable:
         match leaf:
-            case Written(ByState()):
+            case QuotedExpression(ByState()):
                 return single(0)  # `_apply` lays it out, once the other side is known.
-            case Written(expression):
+            case QuotedExpression(expression):
                 return self.table(expression)
-            case Parameter(name):
+            case ParameterValue(name):
                 return single(self.context.values[name])
-            case Call(function):
+            case QueryCall(function):
                 if id(leaf) not in self.questions and self._is_of_events(leaf):
                     from exactbayes.queries.events import question_of
 
@@ -98,10 +100,10 @@ class Answers:
                 raise _not_a_query(leaf)
         return single(leaf.value)
 
-    def _apply(self, operation: Operation, operands: Sequence[Table]) -> Table:
+    def _apply(self, operation: Operation, operands: Sequence[AnswerTable]) -> AnswerTable:
         operator, others, span, _ = operation
         match others:
-            case [Written(ByState() as listing) as side]:
+            case [QuotedExpression(ByState() as listing) as side]:
                 operands = [operands[0], self._by_state(listing, operands[0])]
                 self._tables[id(side)] = operands[1]
 
@@ -124,7 +126,7 @@ class Answers:
 
         return cellwise(self.context, checked, operands, span)
 
-    def _by_state(self, listing: ByState, like: Table) -> Table:
+    def _by_state(self, listing: ByState, like: AnswerTable) -> AnswerTable:
         if len(like.variables) != 1:
             raise _not_a_query(listing)
         [variable] = like.variables
@@ -136,7 +138,7 @@ class Answers:
             cells[key] = entry.cells[()]
         if absent := [variable.fixed(key[0]) for key in like.cells if key not in cells]:
             raise QueryError(f"there is no value for {listed(absent)}", listing.span, "add it")
-        return Table((variable,), cells)
+        return AnswerTable((variable,), cells)
 
 
 @cache
@@ -145,7 +147,7 @@ def _answerer(function: str) -> Any:
     return getattr(import_module(f"exactbayes.queries.{module}"), name)
 
 
-def truth_of(table: Table) -> Value | None:
+def truth_of(table: AnswerTable) -> Value | None:
     return table.cells.get(())
 
 

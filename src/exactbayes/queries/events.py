@@ -9,21 +9,21 @@ from typing import Any, cast
 from exactbayes.base.errors import NotFixedError, QueryError
 from exactbayes.base.text import listed
 from exactbayes.explain.joints import write_facts
-from exactbayes.explain.rules import Chain
+from exactbayes.explain.rules import RuleChain
 from exactbayes.inference.conditions import definitions
 from exactbayes.inference.facts.joints import End, times
 from exactbayes.inference.facts.knowledge import World, literal, separate
-from exactbayes.model.core.expressions import Written
+from exactbayes.model.core.expressions import QuotedExpression
 from exactbayes.model.core.facts import Linear, NotLinearError, linear
 from exactbayes.model.core.quantities import Quantities
-from exactbayes.model.core.queries import Call, Clause, Fixed, probability_call
+from exactbayes.model.core.queries import Clause, FixedState, QueryCall, probability_call
 from exactbayes.model.derivation import Page
 from exactbayes.model.network.variable import Key, Variable, assignment, keys
 from exactbayes.numbers.arithmetic import UndefinedError, exact_text, ratio
-from exactbayes.numbers.terms import Actions, Formed, Range, Undefined, Value, formed, joined
-from exactbayes.queries.answers import Table, single
+from exactbayes.numbers.terms import Actions, CompoundTerm, Range, Undefined, Value, formed, joined
+from exactbayes.queries.answers import AnswerTable, single
 from exactbayes.queries.bounds import (
-    Ratio,
+    LinearRatio,
     impossible,
     is_of_events,
     possible_actions,
@@ -47,10 +47,10 @@ def regions(world: World, given: Any = None) -> dict[tuple[int, ...], Value]:
     return found
 
 
-class Settled(Question):
+class ProbabilityFromFacts(Question):
     """A probability, a mean, or a linear `form` in them."""
 
-    def __init__(self, context: Context, call: Call, form: Linear | None = None) -> None:
+    def __init__(self, context: Context, call: QueryCall, form: Linear | None = None) -> None:
         super().__init__(context, call)
         self._form = form or Linear(((1, call),), 0)
         if call.function == "P" and not call.subjects:
@@ -58,13 +58,13 @@ class Settled(Question):
         asked = context.conditions(call.subjects).bare if call.function == "P" else ()
         self._bare = asked + self.given.bare
         self.require_rows(self._bare)
-        self.table = Table(self._bare, {key: self._fixed(key) for key in keys(self._bare)})
+        self.table = AnswerTable(self._bare, {key: self._fixed(key) for key in keys(self._bare)})
         self.value: Any = self.table.cells.get(())
 
     def _fixed(self, key: Key) -> Value:
         term, span = self.call.term, self.call.span
         try:
-            self.ratio: Ratio = ratio_of(self.context, self._form, dict(zip(self._bare, key)))
+            self.ratio: LinearRatio = ratio_of(self.context, self._form, dict(zip(self._bare, key)))
         except UndefinedError as error:
             if not key:
                 raise
@@ -87,7 +87,7 @@ class Settled(Question):
         if self._bare:
             page.remark("Each row is the same in every joint table that agrees with these facts.")
             return
-        chain = Chain(self.context.network.knowledge, world)
+        chain = RuleChain(self.context.network.knowledge, world)
         if call.function == "P" and chain.write(page, call.subjects, call.given):
             return
         if world.cells.size > _MOST_REGIONS:
@@ -119,18 +119,23 @@ class Settled(Question):
             for own in forms
         )
         page.equation(
-            call.term, Formed("/", (top, bottom)) if call.given else top, self.value, result=True
+            call.term,
+            CompoundTerm("/", (top, bottom)) if call.given else top,
+            self.value,
+            result=True,
         )
 
 
 class Quotient(Question):
     """odds and LR."""
 
-    def __init__(self, context: Context, call: Call) -> None:
+    def __init__(self, context: Context, call: QueryCall) -> None:
         super().__init__(context, call)
         conditions: list[Sequence[Clause]] = [call.given, *[call.versus] * bool(call.versus)]
         self._parts = [
-            Settled(context, probability_call(call.subjects, own)._replace(span=call.span))
+            ProbabilityFromFacts(
+                context, probability_call(call.subjects, own)._replace(span=call.span)
+            )
             for own in conditions
         ]
         if any(part.table.variables for part in self._parts):
@@ -145,22 +150,24 @@ class Quotient(Question):
         page.heading("Ratio")
         page.equation(
             self.call.term,
-            *[Formed("/", self._sides)] * bool(self._sides[1]),
+            *[CompoundTerm("/", self._sides)] * bool(self._sides[1]),
             self.table.cells[()],
             result=True,
         )
 
 
 class Choice(Question):
-    def __init__(self, context: Context, call: Call) -> None:
+    def __init__(self, context: Context, call: QueryCall) -> None:
         super().__init__(context, call)
         if self.given.bare:
             raise self.misuse("of events, it needs a state for each condition")
         self._world, examples = possible_actions(context, call, ())
         if len(best := tuple(action for action, joint in examples.items() if joint)) > 1:
             # They are tied if every state's probability is fixed, and otherwise the choice is open.
-            event = Fixed(call.subjects[0])
-            Settled(context, probability_call([event], call.given)._replace(span=call.span))
+            event = FixedState(call.subjects[0])
+            ProbabilityFromFacts(
+                context, probability_call([event], call.given)._replace(span=call.span)
+            )
         self.table = single(Actions(best))
 
     def derive(self, page: Page) -> None:
@@ -169,14 +176,14 @@ class Choice(Question):
         page.remark("No joint table that agrees with the facts makes another action best.")
 
 
-class Independent(Question):
+class IndependenceFromFacts(Question):
     """True if every table that the facts allow is a product, and false if none is."""
 
-    def __init__(self, context: Context, call: Call) -> None:
+    def __init__(self, context: Context, call: QueryCall) -> None:
         super().__init__(context, call)
         made = Quantities(context.values, context.network)
         links = [
-            made.link(made.of(own.expression))[0] if isinstance(own, Written) else own
+            made.link(made.of(own.expression))[0] if isinstance(own, QuotedExpression) else own
             for own in call.subjects
         ]
         if self.given.bare:
@@ -241,7 +248,9 @@ class Independent(Question):
             ["event", "probability"], [*zip(names, margins), ("all together", joint)], "events"
         )
         if not any(isinstance(own, Range) for own in (joint, *margins)):
-            page.equation("their product", Formed("*", tuple(margins)), apart := prod(margins))
+            page.equation(
+                "their product", CompoundTerm("*", tuple(margins)), apart := prod(margins)
+            )
             if apart != joint or (self.table.cells[()] and len(names) == 2):
                 page.remark(
                     f"That is {'' if apart == joint else 'not '}the probability of all together."
@@ -252,16 +261,16 @@ class Independent(Question):
 
 
 _QUESTIONS: dict[str, type[Question]] = {
-    "P": Settled,
-    "E": Settled,
+    "P": ProbabilityFromFacts,
+    "E": ProbabilityFromFacts,
     "odds": Quotient,
     "LR": Quotient,
     "decide": Choice,
-    "independent": Independent,
+    "independent": IndependenceFromFacts,
 }
 
 
-def linear_question(context: Context, asked: Written) -> Question | None:
+def linear_question(context: Context, asked: QuotedExpression) -> Question | None:
     try:
         form = linear(asked, context.values)
     except NotLinearError:
@@ -269,10 +278,12 @@ def linear_question(context: Context, asked: Written) -> Question | None:
     calls = [call for _, call in form.terms]
     if not (calls[1:] and form.has_one_condition and is_of_events(context, calls)):
         return None
-    return Settled(context, Call("sum", (), calls[0].given, asked.term, asked.span), form)
+    return ProbabilityFromFacts(
+        context, QueryCall("sum", (), calls[0].given, asked.term, asked.span), form
+    )
 
 
-def question_of(context: Context, call: Call) -> Question:
+def question_of(context: Context, call: QueryCall) -> Question:
     if call.function not in _QUESTIONS:
         hint = f"events take {listed(_QUESTIONS)}, and `bounds`"
         raise QueryError(f"`{call.function}` needs variables with tables", call.span, hint)

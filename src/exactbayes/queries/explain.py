@@ -4,22 +4,22 @@ from collections.abc import Sequence
 
 from exactbayes.base.text import listed, name_text
 from exactbayes.model.core.expressions import (
-    Chain,
     Expression,
+    FlatOperation,
     Operation,
-    Written,
+    QuotedExpression,
     evaluate,
     parts_of,
 )
 from exactbayes.model.core.operators import worked_out
-from exactbayes.model.core.queries import Call, Query, sides_of, variables_of
+from exactbayes.model.core.queries import Query, QueryCall, sides_of, variables_of
 from exactbayes.model.derivation import Equation, Page
 from exactbayes.model.network.graph import reach
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Key, assignment
 from exactbayes.numbers.arithmetic import abridged, number_text
-from exactbayes.numbers.terms import Formed, Term, Undefined
-from exactbayes.queries.answers import Table
+from exactbayes.numbers.terms import CompoundTerm, Term, Undefined
+from exactbayes.queries.answers import AnswerTable
 from exactbayes.queries.evaluator import Answers
 
 PARAMETERS = "Parameters"
@@ -38,7 +38,7 @@ def page_for(query: Query, network: Network) -> Page:
 
 def is_in_decimals(asked: Expression, network: Network) -> bool:
     """Whether some table that it draws on was written so."""
-    for call in (part for part in parts_of(asked) if isinstance(part, Call)):
+    for call in (part for part in parts_of(asked) if isinstance(part, QueryCall)):
         named = list(variables_of(call)) if call.subjects else []
         used = reach(named or network.parents, lambda node: network.parents.get(node, ()))
         if not network.shape.decimals.isdisjoint(used):
@@ -51,23 +51,31 @@ def write_questions(page: Page, answers: Answers) -> None:
         question.derive(page)
 
 
-def write_answers(page: Page, answers: Answers, asked: Written) -> None:
+def write_answers(page: Page, answers: Answers, asked: QuotedExpression) -> None:
     write_questions(page, answers)
     if comparison := sides_of(asked.expression):
         page.heading("Comparison")
         _write_comparison(page, answers, answers.table(asked), *comparison)
-    elif not isinstance(asked.expression, Call) and id(asked) not in answers.questions:
+    elif not isinstance(asked.expression, QueryCall) and id(asked) not in answers.questions:
         page.heading("Arithmetic")
         _write_values(page, answers, asked)
 
 
 def _write_comparison(
-    page: Page, answers: Answers, verdicts: Table, left: Written, sign: str, right: Written
+    page: Page,
+    answers: Answers,
+    verdicts: AnswerTable,
+    left: QuotedExpression,
+    sign: str,
+    right: QuotedExpression,
 ) -> None:
     for side in (left, right):
         if id(side) in answers.questions:
             continue
-        if isinstance(side.expression, Chain) and side.expression.operations[0].operator in "+-*/^":
+        if (
+            isinstance(side.expression, FlatOperation)
+            and side.expression.operations[0].operator in "+-*/^"
+        ):
             _write_values(page, answers, side)
     for key, holds in page.first(verdicts.cells.items(), _MOST_ROWS):
         if not isinstance(holds, Undefined):
@@ -77,7 +85,7 @@ def _write_comparison(
             page.add(Equation(values, sign if holds else _DENIAL[sign]))
 
 
-def _write_values(page: Page, answers: Answers, written: Written) -> None:
+def _write_values(page: Page, answers: Answers, written: QuotedExpression) -> None:
     table = answers.table(written)
     for key, value in page.first(table.cells.items(), _MOST_ROWS):
         if isinstance(value, Undefined):
@@ -88,11 +96,11 @@ def _write_values(page: Page, answers: Answers, written: Written) -> None:
         page.equation(written.term, *filled, value, result=True)
 
 
-def _filled(expression: Expression, answers: Answers, table: Table, key: Key) -> Term:
+def _filled(expression: Expression, answers: Answers, table: AnswerTable, key: Key) -> Term:
     """An expression with one row's answers put in, and nothing worked out."""
 
     def leaf(part: Expression) -> Term:
-        if isinstance(part, Written) and id(part) not in answers.questions:
+        if isinstance(part, QuotedExpression) and id(part) not in answers.questions:
             return _filled(part.expression, answers, table, key)
         return answers.table(part).at(table.variables, key)
 
@@ -102,7 +110,7 @@ def _filled(expression: Expression, answers: Answers, table: Table, key: Key) ->
 def _formed(operation: Operation, operands: Sequence[Term]) -> Term:
     operator, first = operation.operator, operands[0]
     if operator == "negative":
-        return Formed("*", (-1, first))
-    if isinstance(first, Formed) and first.operator == operator and operator in "+-*":
-        return Formed(operator, (*first.terms, *operands[1:]))
-    return Formed(operator, tuple(operands))
+        return CompoundTerm("*", (-1, first))
+    if isinstance(first, CompoundTerm) and first.operator == operator and operator in "+-*":
+        return CompoundTerm(operator, (*first.terms, *operands[1:]))
+    return CompoundTerm(operator, tuple(operands))

@@ -3,14 +3,19 @@
 from collections.abc import Sequence
 
 from exactbayes.base.text import listed
-from exactbayes.model.core.queries import Call
+from exactbayes.model.core.queries import QueryCall
 from exactbayes.model.derivation import Page, Step, remark
-from exactbayes.model.network.conditionals import Conditional, Defined, Priorless, require_finished
-from exactbayes.model.network.draws import Drawn
+from exactbayes.model.network.conditionals import (
+    Conditional,
+    DefinedTable,
+    TableWithoutPrior,
+    require_finished,
+)
+from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Variable, combinations, terms_of
 from exactbayes.numbers.arithmetic import short_text
-from exactbayes.numbers.terms import Applied, Part, formed, joined, phrase, probability
+from exactbayes.numbers.terms import FunctionTerm, Part, formed, joined, phrase, probability
 from exactbayes.queries.answers import Answer, single
 from exactbayes.queries.context import Context
 from exactbayes.queries.question import Question
@@ -25,11 +30,13 @@ def _tables_of(network: Network) -> list[Conditional]:
     return [network.conditionals[variable] for variable in network.order]
 
 
-def _factors(network: Network, tables: Sequence[Conditional]) -> dict[Applied, Conditional | None]:
+def _factors(
+    network: Network, tables: Sequence[Conditional]
+) -> dict[FunctionTerm, Conditional | None]:
     """A draw is one factor for all its members. So is a prior, for its parameter."""
-    factors: dict[Applied, Conditional | None] = {}
+    factors: dict[FunctionTerm, Conditional | None] = {}
     for table in tables:
-        if not isinstance(table, Drawn):
+        if not isinstance(table, DrawnTable):
             priors = terms_of(network.hidden.get(table.variable, ()))
             factors |= {probability([prior]): None for prior in priors}
             factors[probability(table.term.subjects, [*table.term.given, *priors])] = table
@@ -41,14 +48,14 @@ def _factors(network: Network, tables: Sequence[Conditional]) -> dict[Applied, C
 
 
 class Parameters(Question):
-    def __init__(self, context: Context, call: Call) -> None:
+    def __init__(self, context: Context, call: QueryCall) -> None:
         super().__init__(context, call)
-        self.free = [t for t in _tables_of(context.network) if not isinstance(t, Defined)]
+        self.free = [t for t in _tables_of(context.network) if not isinstance(t, DefinedTable)]
         self.table = single(sum(table.free_parameters for table in self.free))
 
     def details(self) -> Sequence[Step]:
         joint = combinations(table.variable for table in self.free)
-        if any(isinstance(table, Drawn) for table in self.free):
+        if any(isinstance(table, DrawnTable) for table in self.free):
             return [remark("A draw counts as none, since its urn settles all its probabilities.")]
         return [remark(f"The full joint distribution would need {short_text(joint - 1)}.")] * bool(
             joint
@@ -65,7 +72,7 @@ class Parameters(Question):
 
 
 class Factorization(Question):
-    def __init__(self, context: Context, call: Call) -> None:
+    def __init__(self, context: Context, call: QueryCall) -> None:
         super().__init__(context, call)
         self.tables = _tables_of(context.network)
         self.table = single(joined(_factors(context.network, self.tables), " "))
@@ -98,7 +105,7 @@ class Factorization(Question):
 
     def _reason(self, table: Conditional, dropped: list[Variable]) -> str:
         variable, (naive, independences, depends) = table.variable, self.context.network.assumptions
-        if isinstance(table, Defined):
+        if isinstance(table, DefinedTable):
             return f"it is defined by {listed(table.parents) or 'a constant'} alone"
         if variable in depends:
             return depends[variable][1].text
@@ -114,7 +121,10 @@ class Factorization(Question):
 def overview(network: Network) -> Answer:
     """A whole model laid out for reading."""
     known = (network.conditionals[variable] for variable in network.order)
-    factors, page = _factors(network, [t for t in known if not isinstance(t, Priorless)]), Page()
+    factors, page = (
+        _factors(network, [t for t in known if not isinstance(t, TableWithoutPrior)]),
+        Page(),
+    )
     for term, table in page.first(factors.items(), _MOST_TABLES, "table"):
         page.heading(str(term))
         if table:

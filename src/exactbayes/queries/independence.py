@@ -7,14 +7,22 @@ from typing import NamedTuple
 from exactbayes.inference.conditions import definitions
 from exactbayes.inference.kernel import marginal
 from exactbayes.inference.means import has_plain_values
-from exactbayes.model.core.expressions import Written
+from exactbayes.model.core.expressions import QuotedExpression
 from exactbayes.model.core.quantities import Quantities
-from exactbayes.model.core.queries import Call
+from exactbayes.model.core.queries import QueryCall
 from exactbayes.model.derivation import Equation, Page
 from exactbayes.model.network.graph import open_path
 from exactbayes.model.network.variable import Key, Variable, keys
 from exactbayes.numbers.arithmetic import Number, divide, is_zero, product, sign
-from exactbayes.numbers.terms import Either, Part, Value, all_of, formed, phrase, probability
+from exactbayes.numbers.terms import (
+    DisjunctionTerm,
+    Part,
+    Value,
+    all_of,
+    formed,
+    phrase,
+    probability,
+)
 from exactbayes.queries.answers import single
 from exactbayes.queries.context import Context
 from exactbayes.queries.question import Question
@@ -37,12 +45,12 @@ class Case(NamedTuple):
         return is_zero(difference) and not sign(difference)
 
 
-class Independent(Question):
-    def __init__(self, context: Context, call: Call) -> None:
+class IndependenceTest(Question):
+    def __init__(self, context: Context, call: QueryCall) -> None:
         super().__init__(context, call)
         quantities = Quantities(context.values, context.network)
         self.variables: list[Variable] = [
-            self._linked(quantities, own) if isinstance(own, Written) else own
+            self._linked(quantities, own) if isinstance(own, QuotedExpression) else own
             for own in call.subjects
         ]
         if len(set(self.variables)) < max(2, len(self.variables)):
@@ -53,7 +61,7 @@ class Independent(Question):
         self._failing: Case | None = None
         self.table = single(self.attempt(self.inferred, (), self._verdict))
 
-    def _linked(self, quantities: Quantities, quantity: Written) -> Variable:
+    def _linked(self, quantities: Quantities, quantity: QuotedExpression) -> Variable:
         link, values = quantities.link(quantities.of(quantity.expression))
         if not has_plain_values(self.context.network, values):
             raise self.misuse(f"{quantity.term} has endless values, so compare it with a number")
@@ -111,10 +119,10 @@ class Independent(Question):
             page.add(Equation((case.joint, product(case.margins)), "!="))
 
 
-def _event(subject: Variable | Written, variable: Variable, state: int) -> Part:
+def _event(subject: Variable | QuotedExpression, variable: Variable, state: int) -> Part:
     if isinstance(subject, Variable):
         return variable.fixed(state)
     term, value = subject.term, variable.states[state]
-    quantity: Part = Either(term) if "or" in term.parts else phrase("(", term, ")")
+    quantity: Part = DisjunctionTerm(term) if "or" in term.parts else phrase("(", term, ")")
     forms = {"true": quantity, "false": phrase("not", " ", quantity)}
     return forms.get(value, phrase(quantity, " = ", value))

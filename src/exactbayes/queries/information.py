@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 from exactbayes.base.text import listed
 from exactbayes.explain.assumptions import write_assumed
 from exactbayes.inference.posterior import Posterior
-from exactbayes.model.core.queries import Call
+from exactbayes.model.core.queries import QueryCall
 from exactbayes.model.derivation import MOST_TERMS, Page
 from exactbayes.model.network.variable import Key, Variable, events, keys, labels, names, terms_of
 from exactbayes.numbers.arithmetic import Number, compare, divide, is_formula, is_zero, least, total
-from exactbayes.numbers.terms import Formed, Undefined, Value, all_of, probability
-from exactbayes.queries.answers import Table
+from exactbayes.numbers.terms import CompoundTerm, Undefined, Value, all_of, probability
+from exactbayes.queries.answers import AnswerTable
 from exactbayes.queries.context import Context
 from exactbayes.queries.decisions import Policy
 from exactbayes.queries.question import Question
@@ -28,7 +28,7 @@ class _Study(NamedTuple):
 class Information(Question):
     heading = "VPI"
 
-    def __init__(self, context: Context, call: Call) -> None:
+    def __init__(self, context: Context, call: QueryCall) -> None:
         super().__init__(context, call)
         network, given = context.network, self.given
         if len(network.losses) > 1:
@@ -51,7 +51,7 @@ class Information(Question):
         tables = [self.tabulate(own.inferred, partial(self._gain, own)) for own in self._studies]
         self.table = tables[0] if call.subjects else self._ranked(open_ones, tables)
 
-    def _ranked(self, variables: Sequence[Variable], tables: Sequence[Table]) -> Table:
+    def _ranked(self, variables: Sequence[Variable], tables: Sequence[AnswerTable]) -> AnswerTable:
         cells: dict[Key, Value] = {}
         for row in keys(self.given.bare):
             values: list[Any] = [table.cells[row] for table in tables]
@@ -59,7 +59,9 @@ class Information(Question):
             if not any(is_formula(own) or isinstance(own, Undefined) for own in values):
                 places.sort(key=cmp_to_key(lambda a, b, own=values: compare(own[b], own[a])))  # type: ignore[misc]
             cells |= {(*row, place): values[place] for place in places}
-        return Table((*self.given.bare, Variable("variable", (v.name for v in variables))), cells)
+        return AnswerTable(
+            (*self.given.bare, Variable("variable", (v.name for v in variables))), cells
+        )
 
     def _outcomes(self, study: _Study, row: Key) -> dict[Key, list[Number]]:
         """For each thing that might be learnt, its joint probability with each state."""
@@ -106,13 +108,15 @@ class Information(Question):
             for key, masses in outcomes.items():
                 seen = [*events(study.learnt, key), *given]
                 ways = [
-                    Formed("*", (p, divide(m, p))) for p, m in zip(priors, masses) if not is_zero(p)
+                    CompoundTerm("*", (p, divide(m, p)))
+                    for p, m in zip(priors, masses)
+                    if not is_zero(p)
                 ]
                 page.sum(probability(seen[: len(key)], given), ways, mass := total(masses))
                 chances = [divide(own, mass) for own in masses]
                 for state, (own, chance) in enumerate(zip(masses, chances)):
                     name = probability([self.variable.fixed(state)], all_of(seen))
-                    page.equation(name, Formed("/", (own, mass)), chance)
+                    page.equation(name, CompoundTerm("/", (own, mass)), chance)
                 policy.write_risks(page, chances, all_of(seen))
         scores = [
             (total(own), policy.shown(divide(least(policy.risks(own)), total(own))))
@@ -128,8 +132,8 @@ class Information(Question):
             "outcomes",
             len(study.learnt),
         )
-        page.sum(f"mean {policy.measure}", [Formed("*", own) for own in scores], later)
-        difference = Formed("-", (later, now) if policy.is_utility else (now, later))
+        page.sum(f"mean {policy.measure}", [CompoundTerm("*", own) for own in scores], later)
+        difference = CompoundTerm("-", (later, now) if policy.is_utility else (now, later))
         page.equation(
             probability(terms_of(study.learnt), given, "VPI"),
             difference,

@@ -3,26 +3,26 @@
 from exactbayes.base import limits
 from exactbayes.base.text import listed
 from exactbayes.explain.assumptions import write_assumed
-from exactbayes.explain.cases import Cases, joint_name, unweighted
+from exactbayes.explain.cases import SummedCases, joint_name, unweighted
 from exactbayes.inference.elimination import Elimination
 from exactbayes.inference.evidence import Evidence, observing, unconstrained
 from exactbayes.inference.maximum import most_probable
 from exactbayes.inference.posterior import Posterior, reachable_gaps, same_value
-from exactbayes.model.core.queries import Call
+from exactbayes.model.core.queries import QueryCall
 from exactbayes.model.derivation import Page, Step, remark
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.variable import Key, Variable, events, keys
 from exactbayes.numbers.arithmetic import Number, compare, divide, greatest
-from exactbayes.numbers.terms import Formed, Undefined, Value, all_of, joined, probability
-from exactbayes.queries.answers import NO_STATE, Table
+from exactbayes.numbers.terms import CompoundTerm, Undefined, Value, all_of, joined, probability
+from exactbayes.queries.answers import NO_STATE, AnswerTable
 from exactbayes.queries.context import Context
 from exactbayes.queries.question import Question
 
 
-class Likeliest(Question):
+class MostProbableStates(Question):
     heading = "probability"
 
-    def __init__(self, context: Context, call: Call) -> None:
+    def __init__(self, context: Context, call: QueryCall) -> None:
         super().__init__(context, call)
         self.variables = self._variables()
         self.require_rows(self.given.bare)
@@ -32,7 +32,7 @@ class Likeliest(Question):
         cells: dict[Key, Value] = {}
         for row in keys(self.given.bare):
             cells |= {key + row: value for key, value in self._best(row).items()}
-        self.table = Table(self.variables + self.given.bare, cells)
+        self.table = AnswerTable(self.variables + self.given.bare, cells)
         self.chosen = len(self.variables)
         self.ties = len(cells) + self._unlisted if self._unlisted else None
 
@@ -107,7 +107,7 @@ class Likeliest(Question):
         for key, weight in page.first(best.weights.items(), noun="tied assignment"):
             states, joint = events(variables, key), divide(weight, best.scale)
             within = unweighted(given).joined(observing(variables, key))
-            cases = Cases(self.context.network, source, given, within)
+            cases = SummedCases(self.context.network, source, given, within)
             page.heading(f"The assignment {joined(all_of(states))}")
             name = joint_name([*states, *given.only("event").clause_terms], given)
             if cases.each is None:
@@ -118,4 +118,4 @@ class Likeliest(Question):
             if given.only("event", "likelihood").each:
                 page.equation(joint_name(given.only("event").terms, given), mass)
                 name, value = probability(all_of(states), given.terms), self.table.cells[key + row]
-                page.equation(name, Formed("/", (joint, mass)), value, result=True)
+                page.equation(name, CompoundTerm("/", (joint, mass)), value, result=True)

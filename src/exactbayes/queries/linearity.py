@@ -12,8 +12,8 @@ from exactbayes.base.text import listed
 from exactbayes.inference.means import alike_terms
 from exactbayes.model.core.expressions import (
     Aggregate,
-    Chain,
     Expression,
+    FlatOperation,
     as_written,
     number,
     parameters_in,
@@ -21,12 +21,12 @@ from exactbayes.model.core.expressions import (
     variables_in,
 )
 from exactbayes.model.derivation import MOST_TERMS, Heading, Page
-from exactbayes.model.network.conditionals import Defined
+from exactbayes.model.network.conditionals import DefinedTable
 from exactbayes.model.network.folds import SUM
 from exactbayes.model.network.graph import reach
 from exactbayes.model.network.variable import Key
 from exactbayes.numbers.arithmetic import Number, divide
-from exactbayes.numbers.terms import Formed, Term, Undefined, formed, probability, raised
+from exactbayes.numbers.terms import CompoundTerm, Term, Undefined, formed, probability, raised
 from exactbayes.queries.question import Question
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ def _parts(
         yield _Part(multiple * number(expression, values), None)
     elif depth > 2 * MOST_TERMS:
         raise LimitError("this is too deep to be worth working term by term")
-    elif isinstance(table, Defined) and variable not in question.given.evidence.forced:
+    elif isinstance(table, DefinedTable) and variable not in question.given.evidence.forced:
         inner = list(
             islice(_parts(table.expression, multiple, question, depth + 1), MOST_TERMS + 1)
         )
@@ -70,7 +70,7 @@ def _parts(
                 summands = ()
             else:
                 yield _Part(multiple * copies * number(item, values), None)
-    elif isinstance(expression, Chain) and len(expression.operations) <= MOST_TERMS:
+    elif isinstance(expression, FlatOperation) and len(expression.operations) <= MOST_TERMS:
         *earlier, (operator, operands, *_) = expression.operations
         left = expression._replace(operations=tuple(earlier)) if earlier else expression.first
         if operator in ("+", "-"):
@@ -127,7 +127,7 @@ def _answered(question: Question, kind: type[Moments]) -> list[tuple[_Part, Mome
 
 def _signed(multiple: Any, *factors: Term) -> Term:
     if isinstance(multiple, int | Fraction) and multiple < 0:
-        return Formed("minus", (_signed(-multiple, *factors),))
+        return CompoundTerm("minus", (_signed(-multiple, *factors),))
     return formed("*", *raised(multiple, 1), *factors)
 
 
@@ -203,6 +203,6 @@ def write_by_independence(page: Page, question: Variance, kind: type[Variance]) 
     variance = question.covariance((), 0, 0)
     page.sum(question.term((), "Var"), terms, variance, result=True)
     if question.call.function == "sd":
-        root = Formed("sqrt", (variance,))
+        root = CompoundTerm("sqrt", (variance,))
         page.equation(question.term((), "sd"), root, question.table.cells[()], result=True)
     return True

@@ -19,7 +19,7 @@ from exactbayes.inference.means import (
 from exactbayes.inference.posterior import GapError
 from exactbayes.model.core.expressions import (
     Aggregate,
-    Written,
+    QuotedExpression,
     as_written,
     parameters_in,
     plain_variable,
@@ -27,9 +27,9 @@ from exactbayes.model.core.expressions import (
 )
 from exactbayes.model.core.operators import square_root
 from exactbayes.model.core.quantities import Quantities
-from exactbayes.model.core.queries import Call
+from exactbayes.model.core.queries import QueryCall
 from exactbayes.model.derivation import MOST_TERMS, Page
-from exactbayes.model.network.distributions import Named
+from exactbayes.model.network.distributions import NamedDistribution
 from exactbayes.model.network.folds import SUM
 from exactbayes.model.network.variable import Key, combinations
 from exactbayes.numbers.arithmetic import (
@@ -43,8 +43,8 @@ from exactbayes.numbers.arithmetic import (
     total,
 )
 from exactbayes.numbers.terms import (
-    Applied,
-    Formed,
+    CompoundTerm,
+    FunctionTerm,
     Part,
     Term,
     atoms,
@@ -64,9 +64,9 @@ _SHORT = 100_000
 
 
 class Moments(Question):
-    def __init__(self, context: Context, call: Call, given: Conditions | None = None) -> None:
+    def __init__(self, context: Context, call: QueryCall, given: Conditions | None = None) -> None:
         super().__init__(context, call, given)
-        self.quantities: list[Written] = list(call.subjects)
+        self.quantities: list[QuotedExpression] = list(call.subjects)
         made = Quantities(context.values, context.network)
         links = [made.link(made.of(own.expression)) for own in self.quantities]
         # An event counts as 1 or 0.
@@ -115,7 +115,7 @@ class Moments(Question):
         if with_table:
             self._write_distribution(page, row)
 
-    def named(self, row: Key) -> Named | None:
+    def named(self, row: Key) -> NamedDistribution | None:
         """That of the quantity, if it is a variable and the conditions fix just its parents."""
         [first, *others], network = (
             (own.expression for own in self.quantities),
@@ -137,7 +137,7 @@ class Moments(Question):
         for place in range(len(self.quantities)):
             self.write_mean(page, row, place)
 
-    def term(self, row: Key, function: str, *subjects: Part) -> Applied:
+    def term(self, row: Key, function: str, *subjects: Part) -> FunctionTerm:
         return probability(
             subjects or [own.term for own in self.quantities], self.given.at(row).terms, function
         )
@@ -167,7 +167,7 @@ class Moments(Question):
             return shares
         tops, bottom = over_common_denominator(shares[: MOST_TERMS + 1])
         is_short = not shares[MOST_TERMS:] and 1 < cast(int, bottom) < _SHORT
-        return [Formed("/", (top, bottom)) for top in tops] if is_short else shares
+        return [CompoundTerm("/", (top, bottom)) for top in tops] if is_short else shares
 
     def write_mean(self, page: Page, row: Key, *factors: int) -> None:
         terms: list[Part] = [self.quantities[place].term for place in dict.fromkeys(factors)]
@@ -196,7 +196,7 @@ class Moments(Question):
         products = []
         for key, share in zip(sums, self._shares(page, row, list(sums.values()))):
             values = [self._values[place][state] for place, state in zip(factors, key)]
-            shown = [Formed("^", (values[0], 2))] if is_square else values
+            shown = [CompoundTerm("^", (values[0], 2))] if is_square else values
             products.append(formed("*", *shown, share))
         page.sum(name, products, mean, result=not factors[1:])
 
@@ -204,7 +204,7 @@ class Moments(Question):
 class Mean(Question):
     """The mean of a sum may be taken term by term, where its distribution is out of reach."""
 
-    def __init__(self, context: Context, call: Call) -> None:
+    def __init__(self, context: Context, call: QueryCall) -> None:
         super().__init__(context, call)
         [written] = call.subjects
         terms = alike_terms(written.expression, context.network, not self.given.each)
@@ -260,7 +260,7 @@ class Variance(Moments):
         page.heading(f"{'Variance' if one == other else 'Covariance'}{self.suffix(row)}")
         self.write_mean(page, row, one, other)
         means = self.mean(row, one), self.mean(row, other)
-        apart = Formed("^", (means[0], 2)) if one == other else Formed("*", means)
+        apart = CompoundTerm("^", (means[0], 2)) if one == other else CompoundTerm("*", means)
         name = (
             self.term(row, "Var", self.quantities[one].term)
             if one == other
@@ -268,7 +268,7 @@ class Variance(Moments):
         )
         page.equation(
             name,
-            Formed("-", (self.mean(row, one, other), apart)),
+            CompoundTerm("-", (self.mean(row, one, other), apart)),
             self.covariance(row, one, other),
             result=True,
         )
@@ -283,7 +283,7 @@ class Deviation(Variance):
         page.heading(f"Standard deviation{self.suffix(row)}")
         page.equation(
             self.term(row, "sd"),
-            Formed("sqrt", (self.covariance(row, 0, 0),)),
+            CompoundTerm("sqrt", (self.covariance(row, 0, 0),)),
             self.table.cells[row],
             result=True,
         )
@@ -309,12 +309,12 @@ class Correlation(Variance):
         for place in (0, 1):
             self.write_covariance(page, row, place, place)
         page.heading(f"Correlation{self.suffix(row)}")
-        spread = Formed(
-            "sqrt", (Formed("*", (self.covariance(row, 0, 0), self.covariance(row, 1, 1))),)
+        spread = CompoundTerm(
+            "sqrt", (CompoundTerm("*", (self.covariance(row, 0, 0), self.covariance(row, 1, 1))),)
         )
         page.equation(
             self.term(row, "corr"),
-            Formed("/", (self.covariance(row, 0, 1), spread)),
+            CompoundTerm("/", (self.covariance(row, 0, 1), spread)),
             self.table.cells[row],
             result=True,
         )

@@ -6,13 +6,13 @@ from exactbayes.base.errors import QueryError
 from exactbayes.inference.conditions import Conditions
 from exactbayes.inference.marginals import all_marginals
 from exactbayes.inference.posterior import reachable_gaps
-from exactbayes.model.core.expressions import Written
-from exactbayes.model.core.queries import Call, Clause, Fixed
+from exactbayes.model.core.expressions import QuotedExpression
+from exactbayes.model.core.queries import Clause, FixedState, QueryCall
 from exactbayes.model.network.folds import Fold
 from exactbayes.model.network.variable import Key, keys
 from exactbayes.numbers.arithmetic import divide, total
 from exactbayes.numbers.terms import Value, phrase, probability
-from exactbayes.queries.answers import Answer, Table
+from exactbayes.queries.answers import Answer, AnswerTable
 from exactbayes.queries.context import Context
 from exactbayes.queries.probability import Probability
 
@@ -27,7 +27,7 @@ def all_posteriors(context: Context, clauses: Sequence[Clause]) -> tuple[Conditi
 def _posteriors(context: Context, given: Conditions) -> Iterator[Answer]:
     """In the order of declaration. Whatever the shared passes cannot give is asked by itself."""
     clauses = [own.clause for own in given.each]
-    for bare in (c for c in clauses if isinstance(c, Fixed) and c.state is None):
+    for bare in (c for c in clauses if isinstance(c, FixedState) and c.state is None):
         hint = f"give its state, as in {bare.variable.fixed(0)}"
         raise QueryError(f"{bare.variable} has no state here", bare.span, hint)
     engine = context.engine
@@ -46,26 +46,26 @@ def _posteriors(context: Context, given: Conditions) -> Iterator[Answer]:
     )
     terms = given.clause_terms
     for variable in variables:
-        call = Call("P", [Fixed(variable)], clauses, probability([variable.term], terms))
+        call = QueryCall("P", [FixedState(variable)], clauses, probability([variable.term], terms))
         if context.network.knowledge and (ranges := _ranges(context, call)):
             call, table = ranges
         elif weights := shared.get(variable):
             mass = total(weights.values())
             cells: dict[Key, Value] = {k: divide(weights.get(k, 0), mass) for k in keys([variable])}
-            table = Table((variable,), cells, 1)
+            table = AnswerTable((variable,), cells, 1)
         else:
             table = Probability(context, call, (context.conditions(call.subjects), given)).table
             table.require_defined()
         yield Answer(term := phrase(call.term), term, table, Probability.heading)
 
 
-def _ranges(context: Context, call: Call) -> tuple[Call, Table] | None:
+def _ranges(context: Context, call: QueryCall) -> tuple[QueryCall, AnswerTable] | None:
     """Of an event, only bounds can be given."""
     from exactbayes.queries.bounds import Bounds, is_of_events
 
     if not is_of_events(context, [call]):
         return None
-    asked = Written(call, phrase(call.term), call.span)
-    call = Call("bounds", [asked], (), phrase("bounds", " ", call.term))
+    asked = QuotedExpression(call, phrase(call.term), call.span)
+    call = QueryCall("bounds", [asked], (), phrase("bounds", " ", call.term))
     (table := Bounds(context, call).table).require_defined()
     return call, table

@@ -6,12 +6,12 @@ from functools import cached_property, partial
 from exactbayes.base.errors import QueryError
 from exactbayes.inference.conditions import Conditions
 from exactbayes.inference.posterior import Posterior, reachable_gaps
-from exactbayes.model.core.queries import Call
+from exactbayes.model.core.queries import QueryCall
 from exactbayes.model.derivation import MOST_TERMS, Page
 from exactbayes.model.network.variable import Key, Variable, keys
 from exactbayes.numbers.arithmetic import Number, divide, ratio, total
-from exactbayes.numbers.terms import Applied, Formed, Undefined, probability
-from exactbayes.queries.answers import Table
+from exactbayes.numbers.terms import CompoundTerm, FunctionTerm, Undefined, probability
+from exactbayes.queries.answers import AnswerTable
 from exactbayes.queries.cellwise import cellwise
 from exactbayes.queries.context import Context
 from exactbayes.queries.question import Question, write_undefined
@@ -21,7 +21,7 @@ class Probability(Question):
     heading = "probability"
 
     def __init__(
-        self, context: Context, call: Call, sides: tuple[Conditions, Conditions] | None = None
+        self, context: Context, call: QueryCall, sides: tuple[Conditions, Conditions] | None = None
     ) -> None:
         """`sides` replace the call's own two sides."""
         self.asked = sides[0] if sides else context.conditions(call.subjects)
@@ -51,7 +51,7 @@ class Probability(Question):
             for row in keys(self.given.bare)
             for target in keys(bare)
         }
-        self.table = Table(bare + self.given.bare, cells, len(bare))
+        self.table = AnswerTable(bare + self.given.bare, cells, len(bare))
 
     @cached_property
     def inferred(self) -> Posterior:
@@ -74,7 +74,7 @@ class Probability(Question):
         weight = total(self._ratios.weight(row, key) for key in self.summed)
         return divide(weight, self._ratios.bottom.weights[row])
 
-    def term(self, key: Key = (), function: str = "P") -> Applied:
+    def term(self, key: Key = (), function: str = "P") -> FunctionTerm:
         """The query for one cell of the table."""
         split = len(self.asked.bare)
         asked, given = self.asked.at(key[:split]), self.given.at(key[split:])
@@ -83,22 +83,22 @@ class Probability(Question):
     def derive(self, page: Page) -> None:
         # Few queries ask for their working.
         from exactbayes.explain.methods import write_probability
-        from exactbayes.explain.problem import Sought, Wanted
+        from exactbayes.explain.problem import ProbabilityProblem, TargetEvent
 
         targets = list(keys(self.asked.bare))
         for row in page.first(keys(self.given.bare)):
             values = [self.table.cells[target + row] for target in targets]
             if not write_undefined(page, self.given.at(row), values):
                 wanted = [
-                    Wanted(self.asked.at(t).clause_terms, self.summed or [t]) for t in targets
+                    TargetEvent(self.asked.at(t).clause_terms, self.summed or [t]) for t in targets
                 ]
-                write_probability(page, Sought(self.inferred, self.given, row, wanted))
+                write_probability(page, ProbabilityProblem(self.inferred, self.given, row, wanted))
 
 
 class Odds(Question):
     heading = "odds"
 
-    def __init__(self, context: Context, call: Call) -> None:
+    def __init__(self, context: Context, call: QueryCall) -> None:
         self._probability = Probability(context, call)
         self.table = cellwise(
             context, lambda p: ratio(p, 1 - p), [self._probability.table], call.span
@@ -110,5 +110,5 @@ class Odds(Question):
         for key, odds in page.first(self.table.cells.items(), MOST_TERMS):
             p = self._probability.table.cells[key]
             if not isinstance(odds, Undefined):
-                quotient = [] if p == 1 else [Formed("/", (p, Formed("-", (1, p))))]
+                quotient = [] if p == 1 else [CompoundTerm("/", (p, CompoundTerm("-", (1, p))))]
                 page.equation(self._probability.term(key, "odds"), *quotient, odds, result=True)

@@ -8,12 +8,12 @@ from exactbayes.base.errors import Error
 from exactbayes.inference.conditions import Conditions
 from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.posterior import GapError, ImpossibleError, Posterior
-from exactbayes.model.core.queries import Call, misuse
+from exactbayes.model.core.queries import QueryCall, misuse
 from exactbayes.model.derivation import Page, Step
 from exactbayes.model.network.variable import Key, Variable, combinations, keys
 from exactbayes.numbers.arithmetic import UndefinedError, is_zero
 from exactbayes.numbers.terms import Undefined, Value
-from exactbayes.queries.answers import Column, Table
+from exactbayes.queries.answers import AnswerColumn, AnswerTable
 from exactbayes.queries.context import Context
 
 # Trying each clause alone costs one inference apiece.
@@ -24,11 +24,11 @@ class Question(ABC):
     """One call of a query function. A subclass sets `table` when it is made."""
 
     heading = "value"
-    table: Table
+    table: AnswerTable
     ties: int | None = None
     chosen = 0
 
-    def __init__(self, context: Context, call: Call, given: Conditions | None = None) -> None:
+    def __init__(self, context: Context, call: QueryCall, given: Conditions | None = None) -> None:
         self.context = context
         self.call = call
         self.given = given or context.conditions(call.given)
@@ -37,7 +37,7 @@ class Question(ABC):
     def derive(self, page: Page) -> None:
         """Write the working, from what answering has left."""
 
-    def columns(self) -> Sequence[Column]:
+    def columns(self) -> Sequence[AnswerColumn]:
         """The answer with its companions, when this call is the whole query."""
         return ()
 
@@ -73,10 +73,12 @@ class Question(ABC):
     def require_rows(self, variables: Sequence[Variable]) -> None:
         self.context.engine.require_rows(combinations(variables), "its answer would have {} rows")
 
-    def tabulate(self, posterior: Posterior, compute: Callable[[Key], Value]) -> Table:
+    def tabulate(self, posterior: Posterior, compute: Callable[[Key], Value]) -> AnswerTable:
         """`compute` for each state of the bare variables in the conditions."""
         bare = self.given.bare
-        return Table(bare, {k: self.attempt(posterior, k, partial(compute, k)) for k in keys(bare)})
+        return AnswerTable(
+            bare, {k: self.attempt(posterior, k, partial(compute, k)) for k in keys(bare)}
+        )
 
     def attempt(self, posterior: Posterior, row: Key, compute: Callable[[], Value]) -> Value:
         """`compute()`, or why it is undefined in that row."""

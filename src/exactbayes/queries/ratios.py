@@ -5,16 +5,16 @@ from functools import cached_property
 
 from exactbayes.inference.conditions import Conditions
 from exactbayes.inference.evidence import Evidence
-from exactbayes.model.core.queries import Call
+from exactbayes.model.core.queries import QueryCall
 from exactbayes.model.derivation import Equation, Page, Step, remark
-from exactbayes.model.network.conditionals import Priorless
+from exactbayes.model.network.conditionals import TableWithoutPrior
 from exactbayes.model.network.graph import open_path
 from exactbayes.model.network.variable import Key
 from exactbayes.numbers.arithmetic import Number, compare, is_formula, ratio
 from exactbayes.numbers.terms import (
-    Applied,
-    Formed,
-    Name,
+    CompoundTerm,
+    FunctionTerm,
+    Identifier,
     Phrase,
     Term,
     Undefined,
@@ -22,7 +22,7 @@ from exactbayes.numbers.terms import (
     joined,
     probability,
 )
-from exactbayes.queries.answers import Column, Table
+from exactbayes.queries.answers import AnswerColumn, AnswerTable
 from exactbayes.queries.cellwise import cellwise
 from exactbayes.queries.context import Context
 from exactbayes.queries.probability import Probability
@@ -31,8 +31,8 @@ from exactbayes.queries.question import Question
 _MOST_RATIOS = 12
 
 
-class Ratio(Question):
-    def __init__(self, context: Context, call: Call) -> None:
+class LikelihoodRatio(Question):
+    def __init__(self, context: Context, call: QueryCall) -> None:
         self.asked = context.conditions(call.subjects)
         super().__init__(context, call)
         self.hypotheses = [self.given, context.conditions(call.versus)]
@@ -44,7 +44,7 @@ class Ratio(Question):
     def _under_each(self, asked: Conditions) -> list[Probability]:
         return [Probability(self.context, self.call, (asked, h)) for h in self.hypotheses]
 
-    def _ratios(self, pair: Sequence[Probability]) -> Table:
+    def _ratios(self, pair: Sequence[Probability]) -> AnswerTable:
         return cellwise(self.context, ratio, [own.table for own in pair], self.call.span)
 
     @cached_property
@@ -52,7 +52,7 @@ class Ratio(Question):
         """Each hypothesis' own probability, the second first. An intervention has none."""
         evidence = Evidence().joined(*(own.evidence for own in self.hypotheses))
         lacks_prior = any(
-            isinstance(own, Priorless) for own in self.context.engine.relevant((), evidence)
+            isinstance(own, TableWithoutPrior) for own in self.context.engine.relevant((), evidence)
         )
         if lacks_prior or any(h.only("do", "likelihood").each for h in self.hypotheses):
             return []
@@ -66,7 +66,7 @@ class Ratio(Question):
         return None if isinstance(value, tuple | str | Phrase) else value
 
     @cached_property
-    def verdicts(self) -> Table | None:
+    def verdicts(self) -> AnswerTable | None:
         """The likelier hypothesis in each row, unless that depends on a parameter."""
         threshold = self.threshold
         if threshold is None or any(map(is_formula, [threshold, *self.table.cells.values()])):
@@ -76,16 +76,18 @@ class Ratio(Question):
             self.context, lambda lr: words[compare(lr, threshold)], [self.table], self.call.span
         )
 
-    def columns(self) -> Sequence[Column]:
+    def columns(self) -> Sequence[AnswerColumn]:
         if not (self.table.variables and self.verdicts):
             return ()
-        return Column("LR", self.table), Column("verdict", self.verdicts)
+        return AnswerColumn("LR", self.table), AnswerColumn("verdict", self.verdicts)
 
     def details(self) -> Sequence[Step]:
         if self.threshold is None:
             return ()
-        quotient = Formed("/", tuple(prior.term() for prior in self.priors))
-        steps: list[Step] = [Equation((Name("threshold"), quotient, self.threshold), result=True)]
+        quotient = CompoundTerm("/", tuple(prior.term() for prior in self.priors))
+        steps: list[Step] = [
+            Equation((Identifier("threshold"), quotient, self.threshold), result=True)
+        ]
         if self.verdicts and not self.table.variables:
             first, second = map(str, self.hypotheses)
             verdict = str(self.verdicts.cells[()])
@@ -137,7 +139,7 @@ class Ratio(Question):
             )
         self._write_ratio(page, asked, self.likelihoods, key)
 
-    def _term(self, asked: Conditions) -> Applied:
+    def _term(self, asked: Conditions) -> FunctionTerm:
         versus = joined((joined(hypothesis.terms) for hypothesis in self.hypotheses), " vs ")
         return probability(asked.terms, [versus], "LR")
 
@@ -147,7 +149,10 @@ class Ratio(Question):
         value = self._ratios(pair).cells[key]
         if not isinstance(value, Undefined):
             numbers = tuple(own.table.cells[key] for own in pair)
-            quotients = [Formed("/", tuple(own.term(key) for own in pair)), Formed("/", numbers)]
+            quotients = [
+                CompoundTerm("/", tuple(own.term(key) for own in pair)),
+                CompoundTerm("/", numbers),
+            ]
             shown = quotients[bool(asked.observations) :] if numbers[1] != 0 else []
             page.equation(self._term(asked), *shown, value, result=True)
         return value

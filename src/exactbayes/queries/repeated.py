@@ -10,7 +10,7 @@ from exactbayes.model.derivation import MOST_ROWS, Heading, Step, remark
 from exactbayes.model.network.variable import Key, Variable
 from exactbayes.numbers.arithmetic import UndefinedError
 from exactbayes.numbers.terms import Undefined, Value
-from exactbayes.queries.answers import NO_STATE, Answer, Table, single
+from exactbayes.queries.answers import NO_STATE, Answer, AnswerTable, single
 from exactbayes.queries.ask import answer
 from exactbayes.queries.context import Setting
 
@@ -77,7 +77,9 @@ def _titled(indices: Indices, steps: Sequence[Step]) -> list[Step]:
     ]
 
 
-def _joined(answers: Sequence[tuple[Indices, Answer]], like: Table, query: Query) -> Table:
+def _joined(
+    answers: Sequence[tuple[Indices, Answer]], like: AnswerTable, query: Query
+) -> AnswerTable:
     """Its columns are the loops' and then each turn's own, matched by place."""
     width = len(like.variables)
     rows: dict[tuple[str | None, ...], Value] = {}
@@ -109,7 +111,7 @@ def _joined(answers: Sequence[tuple[Indices, Answer]], like: Table, query: Query
     def key_of(row: Sequence[str | None]) -> Key:
         return tuple(NO_STATE if text is None else v.state(text) for v, text in zip(variables, row))
 
-    return Table(variables, {key_of(row): value for row, value in rows.items()})
+    return AnswerTable(variables, {key_of(row): value for row, value in rows.items()})
 
 
 def _heading(names: Mapping[str, None]) -> str:

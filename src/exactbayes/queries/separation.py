@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations, islice, pairwise
 
-from exactbayes.model.core.queries import Call
+from exactbayes.model.core.queries import QueryCall
 from exactbayes.model.derivation import Page
-from exactbayes.model.network.conditionals import Priorless, require_finished
+from exactbayes.model.network.conditionals import TableWithoutPrior, require_finished
 from exactbayes.model.network.graph import children_of, open_path, reach
 from exactbayes.model.network.variable import Variable
 from exactbayes.queries.answers import single
@@ -17,8 +17,8 @@ _MOST_STEPS = 100_000
 _MOST_SHOWN = 12
 
 
-class Separated(Question):
-    def __init__(self, context: Context, call: Call) -> None:
+class DSeparation(Question):
+    def __init__(self, context: Context, call: QueryCall) -> None:
         super().__init__(context, call)
         self.variables: Sequence[Variable] = call.subjects[0]
         self.known: Sequence[Variable] = call.subjects[1]
@@ -30,7 +30,7 @@ class Separated(Question):
         self._children = children_of(self._parents)
         # A variable whose table is still to come may yet get parents.
         tables = (network.conditionals.get(own) for own in self._ancestors(every))
-        require_finished(own for own in tables if own and not isinstance(own, Priorless))
+        require_finished(own for own in tables if own and not isinstance(own, TableWithoutPrior))
         self._open = open_path(self._parents, [[own] for own in self.variables], self.known)
         self.table = single(not self._open)
 

@@ -14,8 +14,8 @@ from exactbayes.model.network.variable import Key, assignment
 from exactbayes.numbers.arithmetic import UndefinedError, Values
 from exactbayes.numbers.symbolic.line import Piece
 from exactbayes.numbers.symbolic.probing import parameter_pieces
-from exactbayes.numbers.terms import Interval, Name, Solution, Undefined, Value
-from exactbayes.queries.answers import Table
+from exactbayes.numbers.terms import Identifier, Interval, Solution, Undefined, Value
+from exactbayes.queries.answers import AnswerTable
 from exactbayes.queries.context import Context, Setting
 from exactbayes.queries.evaluator import Answers
 from exactbayes.queries.explain import write_questions
@@ -23,7 +23,7 @@ from exactbayes.queries.explain import write_questions
 T = TypeVar("T")
 
 # What the comparison gives on a piece of the line, or why the model is invalid there.
-Outcome = Table | Error
+Outcome = AnswerTable | Error
 
 
 def outcomes_along(
@@ -53,19 +53,19 @@ def runs(
     return [(found, _interval(list(run))) for found, run in groups]
 
 
-class Solved:
+class SolvedComparison:
     def __init__(self, setting: Setting, query: Query) -> None:
         self._setting, self._query = setting, query
         self.name = name = query.unknown or ""
         self.pieces = outcomes_along(setting, query.values, query.asked, name)
-        tables = [piece.outcome for piece in self.pieces if isinstance(piece.outcome, Table)]
+        tables = [piece.outcome for piece in self.pieces if isinstance(piece.outcome, AnswerTable)]
         if not tables:
             raise next(piece.outcome for piece in self.pieces if isinstance(piece.outcome, Error))
         if not all(isinstance(v, bool | Undefined) for t in tables for v in t.cells.values()):
             hint = f"write one such as `solve P(A=1) > 1/2 for {name}`"
             raise QueryError("`solve` needs a comparison", query.asked.span, hint)
         rows = dict.fromkeys(key for table in tables for key in table.cells)
-        self.table = Table(tables[0].variables, {key: self._solution(key) for key in rows})
+        self.table = AnswerTable(tables[0].variables, {key: self._solution(key) for key in rows})
 
     def _solution(self, key: Key) -> Value:
         values = [_verdict(piece.outcome, key) for piece in self.pieces]
@@ -85,7 +85,7 @@ class Solved:
             )
             found = runs(self.pieces, partial(_finding, key))
             rows = tuple((Solution(self.name, (interval,)), text) for text, interval in found)
-            page.add(Grid((Name(self.name), "outcome"), rows, 1, False))
+            page.add(Grid((Identifier(self.name), "outcome"), rows, 1, False))
 
     def _derive_formulas(self, page: Page) -> None:
         """What is compared, with the parameter as a symbol that stands at no one point."""
@@ -108,7 +108,7 @@ def _finding(key: Key, outcome: Outcome) -> str:
 
 
 def _verdict(outcome: Outcome, key: Key) -> Value | None:
-    return outcome.cells.get(key) if isinstance(outcome, Table) else None
+    return outcome.cells.get(key) if isinstance(outcome, AnswerTable) else None
 
 
 def _interval(run: Sequence[Piece[Outcome]]) -> Interval:

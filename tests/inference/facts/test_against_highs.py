@@ -1,4 +1,4 @@
-"""Ends against SciPy's HiGHS. `FACT_SETS=1000 pytest tests/inference/facts` tries the full number."""
+"""Ends against SciPy's HiGHS. With FACT_SETS=1000 set, it tries the full number."""
 
 import os
 import random

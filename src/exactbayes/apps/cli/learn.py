@@ -60,7 +60,7 @@ def learn(data: Path, target: str, output: Path, weight: str | None, **given: An
       exactbayes learn titanic.csv --class Survived --structure best --cuts Age=18,65
       exactbayes learn sms.tsv --columns Label,Text --class Label --words Text
     """
-    from exactbayes.learning.learn import Learnt, rising
+    from exactbayes.learning.learn import LearntModel, rising
 
     with printing() as printer:
         if output.suffix.lower() not in (".nb", ""):
@@ -73,7 +73,7 @@ def learn(data: Path, target: str, output: Path, weight: str | None, **given: An
         if len({*names}) < len(names) or any("=" in n and not table.find(n) for n in names):
             raise click.UsageError("give --cuts once for each column: --cuts A=1,2 --cuts B=3")
         cuts = {name: rising(name or own, own.split(",") * bool(name)) for name, _, own in pairs}
-        learnt = Learnt(
+        learnt = LearntModel(
             table,
             options.as_typed(target),
             given["smooth"],

@@ -7,7 +7,7 @@ from typing import TextIO
 from exactbayes.apps.cli.progress import watching
 from exactbayes.base.errors import Error, Note
 from exactbayes.inference.conditions import Conditions
-from exactbayes.language.resolve.queries import Asked, resolve_given
+from exactbayes.language.resolve.queries import QueryStatement, resolve_given
 from exactbayes.model.network.network import Network
 from exactbayes.output.render.formats import render
 from exactbayes.output.render.style import Style
@@ -62,7 +62,7 @@ class Printer:
         self.note(*found.notes)
         self.failed |= found.failed
 
-    def ask(self, setting: Setting, query: Asked) -> None:
+    def ask(self, setting: Setting, query: QueryStatement) -> None:
         with self.reporting():
             found = ask(setting, query)
             if found.failed or query.mode != "require" or query.explain:
@@ -78,7 +78,7 @@ class Printer:
         self.note(*notes, *context.notes)
         return found
 
-    def run(self, program: Program, queries: Iterable[Asked]) -> None:
+    def run(self, program: Program, queries: Iterable[QueryStatement]) -> None:
         self.note(*program.network.notes)
         for query in queries:
             self.ask(self.setting(program.network), query)

@@ -10,13 +10,13 @@ from exactbayes.apps.cli.printer import Printer
 from exactbayes.apps.repl.claims import described
 from exactbayes.apps.repl.entries import piped_entries
 from exactbayes.apps.repl.help import help_on
-from exactbayes.apps.repl.pending import Early
+from exactbayes.apps.repl.pending import PendingEntries
 from exactbayes.apps.repl.session import Files, Session
 from exactbayes.base.errors import Error, FileError, Note, QueryError, Source
 from exactbayes.base.files import format_suffix, read_bytes, read_source, write_text
 from exactbayes.base.text import counted, nearest, printable
 from exactbayes.language.resolve.model import Statement, Unreadable, read_statements
-from exactbayes.language.resolve.queries import Asked
+from exactbayes.language.resolve.queries import QueryStatement
 from exactbayes.output.network_files import MODULES, format_of
 from exactbayes.program import load_program
 
@@ -30,7 +30,7 @@ class Repl:
         self._encoding = encoding
         self._session = Session()
         self._waiting: list[Statement] = []
-        self._early = Early(self._session)
+        self._early = PendingEntries(self._session)
         self._entered = 0
         self._commands: dict[str, Callable[[str], None]] = {
             "help": lambda topic: printer.say(help_on(topic)),
@@ -86,7 +86,7 @@ class Repl:
                 self._statement(statement)
 
     def _statement(self, statement: Statement) -> None:
-        if not isinstance(statement, Unreadable | Asked):
+        if not isinstance(statement, Unreadable | QueryStatement):
             self._waiting.append(statement)
             # Compiling after every entry of a long paste or pipe would take quadratic time.
             if len(self._waiting) > (self._entered - _CHECKED_SINGLY) // 4:

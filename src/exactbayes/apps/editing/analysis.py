@@ -12,7 +12,7 @@ from exactbayes.base.errors import Error, Fix, IncompleteError, LimitError, Sour
 from exactbayes.base.text import counted, printable
 from exactbayes.language.resolve.data import Opener, open_data
 from exactbayes.language.resolve.model import read_statements
-from exactbayes.language.syntax.statements import Query, Statement, Unreadable
+from exactbayes.language.syntax.statements import QueryStatement, Statement, Unreadable
 from exactbayes.model.derivation import Step
 from exactbayes.output.render.layout import answer_equation, answer_grid
 from exactbayes.output.render.printer import TextPrinter
@@ -54,10 +54,10 @@ class Reply(NamedTuple):
     lasts: bool = True
 
 
-class Question(NamedTuple):
+class KeyedQuery(NamedTuple):
     """Its `key` changes with its text and with the model's, and is empty if the model is broken."""
 
-    asked: Query
+    asked: QueryStatement
     key: str
 
 
@@ -94,26 +94,26 @@ class Analysis:
         ]
         # The engine itself knows which answers an unfinished table spoils. Of any other fault,
         # it is not known what the line would have said.
-        queries = [own for own in self.statements if isinstance(own, Query)]
+        queries = [own for own in self.statements if isinstance(own, QueryStatement)]
         is_broken = not all(isinstance(error, IncompleteError) for error in faults)
         mistyped = [] if is_broken else [q for q in queries if is_mistyped_row(q, self.compiled)]
         version = _digest([(own.span.text, stamp and stamp(own)) for own in model])
         # A mistyped row keeps its key, since its own error comes as its reply.
         self.questions = [
-            Question(own, _digest([version, own.span.text]))
+            KeyedQuery(own, _digest([version, own.span.text]))
             if not is_broken and (not mistyped or own in mistyped)
-            else Question(own, "")
+            else KeyedQuery(own, "")
             for own in queries
         ]
 
-    def answer(self, asked: Query) -> Answer:
+    def answer(self, asked: QueryStatement) -> Answer:
         return ask(Setting(self.network, limits.WORK, self.compiled.unusable), asked)
 
-    def reply_within(self, seconds: float | None, asked: Query) -> Reply | None:
+    def reply_within(self, seconds: float | None, asked: QueryStatement) -> Reply | None:
         """None if it takes longer."""
         return within(seconds, lambda: self.reply(asked)) if seconds else self.reply(asked)
 
-    def reply(self, asked: Query) -> Reply:
+    def reply(self, asked: QueryStatement) -> Reply:
         span = asked.span
         try:
             answer = self.answer(asked._replace(explain=False, span=asked.subject))

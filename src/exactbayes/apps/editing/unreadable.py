@@ -9,9 +9,9 @@ from exactbayes.language.resolve.queries import resolve_query
 from exactbayes.language.syntax.nodes import Comparison
 from exactbayes.language.syntax.parser import tokens_of
 from exactbayes.language.syntax.scanner import chunks
-from exactbayes.language.syntax.statements import Query, Statement, Unreadable
+from exactbayes.language.syntax.statements import QueryStatement, Statement, Unreadable
 from exactbayes.model.core.functions import FUNCTIONS
-from exactbayes.program import Compiled
+from exactbayes.program import CompiledModel
 
 _DEPTH = {"(": 1, ")": -1}
 _AFTER_CALL = {"", *"+-*/^)", "where", "for"}
@@ -21,7 +21,7 @@ _AFTER_STATE = {"", *",|)", "and", "or", "vs", "for"}
 def is_of_model(statement: Statement) -> bool:
     """A line that cannot be read is, unless it can only have been meant as a query."""
     if not isinstance(statement, Unreadable):
-        return not isinstance(statement, Query)
+        return not isinstance(statement, QueryStatement)
     # An open bracket may have taken in the lines below it.
     text = " ".join(own.text for own in chunks(Source("", statement.span.text))).strip()
     if "\n" in statement.span.text.strip():
@@ -32,7 +32,7 @@ def is_of_model(statement: Statement) -> bool:
     return not (words[1:2] == ["("] and words[0] in FUNCTIONS) or _gives_a_value(words)
 
 
-def is_mistyped_row(query: Query, compiled: Compiled) -> bool:
+def is_mistyped_row(query: QueryStatement, compiled: CompiledModel) -> bool:
     """`p(X=a) = 1/2` is read as a comparison, and has no meaning as one."""
     is_equation = isinstance(query.expression, Comparison) and query.expression.operator == "="
     if query.mode != "ask" or not is_equation:

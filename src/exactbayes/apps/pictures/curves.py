@@ -10,20 +10,20 @@ from typing import NamedTuple
 from exactbayes.apps.pictures.values import as_float
 from exactbayes.base.errors import Error, ModelError, QueryError
 from exactbayes.model.core.expressions import (
-    Chain,
     Constant,
     Expression,
+    FlatOperation,
     Operation,
-    Parameter,
+    ParameterValue,
     parts_of,
 )
-from exactbayes.model.core.queries import Call, Fixed, Observed, sides_of
+from exactbayes.model.core.queries import FeatureObservation, FixedState, QueryCall, sides_of
 from exactbayes.model.features.normal import Normal
 from exactbayes.model.network.variable import Variable, assignment
 from exactbayes.numbers.arithmetic import Number, UndefinedError, Values
 from exactbayes.numbers.symbolic.line import Piece
 from exactbayes.numbers.terms import Actions, Interval, Undefined, Value
-from exactbayes.queries.answers import Table
+from exactbayes.queries.answers import AnswerTable
 from exactbayes.queries.context import Context, Setting
 from exactbayes.queries.evaluator import Answers
 from exactbayes.queries.solving import Outcome, outcomes_along, runs
@@ -31,7 +31,7 @@ from exactbayes.queries.solving import Outcome, outcomes_along, runs
 _POINTS = 240
 
 
-class Tip(NamedTuple):
+class TippingPoint(NamedTuple):
     at: Number
     change: str
 
@@ -42,7 +42,7 @@ class Curves(NamedTuple):
     parameter: str
     positions: list[float]
     lines: dict[str, list[float | None]]
-    tips: list[Tip]
+    tips: list[TippingPoint]
 
 
 def trace(setting: Setting, values: Values, expression: Expression, name: str) -> Curves:
@@ -80,7 +80,7 @@ def trace(setting: Setting, values: Values, expression: Expression, name: str) -
 
 
 def _is_defined(outcome: Outcome) -> bool:
-    return isinstance(outcome, Table) and not all(
+    return isinstance(outcome, AnswerTable) and not all(
         isinstance(v, Undefined) for v in outcome.cells.values()
     )
 
@@ -88,10 +88,12 @@ def _is_defined(outcome: Outcome) -> bool:
 def _tipping(expression: Expression) -> Expression | None:
     """The decision that a query bears on, or else whether its event is likelier than not."""
     match expression:
-        case Call("P" | "odds", [Fixed(variable)]) | Call("error" | "risk", [variable]):
+        case QueryCall("P" | "odds", [FixedState(variable)]) | QueryCall(
+            "error" | "risk", [variable]
+        ):
             return expression._replace(function="decide", subjects=[variable])
-        case Call("P", span=span):
-            return Chain(
+        case QueryCall("P", span=span):
+            return FlatOperation(
                 expression, (Operation(">", (Constant(Fraction(1, 2), span),), span),), span
             )
     return expression if sides_of(expression) else None
@@ -108,27 +110,31 @@ def _outcomes_if_any(
         return []  # The curve can be drawn even where its tipping points have no closed form.
 
 
-def _tips(expression: Expression, pieces: Sequence[Piece[Outcome]]) -> Iterator[Tip]:
+def _tips(expression: Expression, pieces: Sequence[Piece[Outcome]]) -> Iterator[TippingPoint]:
     ranges = [
         piece
         for piece in pieces
-        if piece.low is not piece.high and isinstance(piece.outcome, Table)
+        if piece.low is not piece.high and isinstance(piece.outcome, AnswerTable)
     ]
     for before, after in pairwise(ranges):
         assert (
-            isinstance(before.outcome, Table) and isinstance(after.outcome, Table) and before.high
+            isinstance(before.outcome, AnswerTable)
+            and isinstance(after.outcome, AnswerTable)
+            and before.high
         )
         for key, old in before.outcome.cells.items():
             words = _words(old), _words(after.outcome.cells.get(key))
             if all(words) and words[0] != words[1]:
                 row = assignment(before.outcome.variables, key)
-                yield Tip(before.high.number, f"{row}{': ' * bool(row)}{words[0]} → {words[1]}")
+                yield TippingPoint(
+                    before.high.number, f"{row}{': ' * bool(row)}{words[0]} → {words[1]}"
+                )
     if (sides := sides_of(expression)) and sides[1] == "=":
         for holds, interval in runs(
-            pieces, lambda o: isinstance(o, Table) and True in o.cells.values()
+            pieces, lambda o: isinstance(o, AnswerTable) and True in o.cells.values()
         ):
             if holds and interval.is_point and interval.low is not None:
-                yield Tip(interval.low, "equal")
+                yield TippingPoint(interval.low, "equal")
 
 
 def _words(value: Value | None) -> str:
@@ -153,10 +159,10 @@ def _landmarks(setting: Setting, expression: Expression, name: str) -> list[floa
 
 def _feature_at(expression: Expression, name: str) -> Variable | None:
     """The feature whose value a parameter is, as in `Height=x`."""
-    for call in (part for part in parts_of(expression) if isinstance(part, Call)):
+    for call in (part for part in parts_of(expression) if isinstance(part, QueryCall)):
         for clause in (*call.subjects, *call.given):
             match clause:
-                case Observed(variable, Parameter(own)) if own == name:
+                case FeatureObservation(variable, ParameterValue(own)) if own == name:
                     return variable
     return None
 

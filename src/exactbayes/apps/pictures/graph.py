@@ -12,12 +12,12 @@ from exactbayes.apps.pictures.values import as_float, wrapped
 from exactbayes.base.errors import FileError
 from exactbayes.base.processes import Job, run_all
 from exactbayes.base.text import printable
-from exactbayes.model.network.draws import Drawn
+from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import rounded
 from exactbayes.output.render.printer import decimal
-from exactbayes.queries.answers import Table
+from exactbayes.queries.answers import AnswerTable
 
 _BAR_POINTS = 70
 _MOST_STATES = 8
@@ -28,7 +28,7 @@ _PLAIN, _OBSERVED, _BAR, _TRACK = "#f1f1f1", "#d5d5d5", "#3b75af", "#ffffff"
 def drawn_together(network: Network) -> Iterator[tuple[Variable, Variable]]:
     """The members of a draw hang together, though none causes another."""
     tables = network.conditionals.values()
-    for draw in dict.fromkeys(table.draw for table in tables if isinstance(table, Drawn)):
+    for draw in dict.fromkeys(table.draw for table in tables if isinstance(table, DrawnTable)):
         yield from pairwise(draw.members)
 
 
@@ -42,7 +42,7 @@ class Drawing(NamedTuple):
     """`posteriors` is empty for the arrows alone."""
 
     network: Network
-    posteriors: Mapping[Variable, Table]
+    posteriors: Mapping[Variable, AnswerTable]
     observed: frozenset[Variable]
     caption: str
 

@@ -31,7 +31,7 @@ Columns: TypeAlias = Iterable[str] | str
 Folders: TypeAlias = Iterable[str | PathLike[str]] | str | PathLike[str] | None
 
 
-class Reading(TypedDict, total=False):
+class ReadingOptions(TypedDict, total=False):
     """How to read a data file. These are the command line's options of the same names."""
 
     columns: Sequence[str]
@@ -120,7 +120,7 @@ class Model:
         digits: int = 6,
         exact: bool = False,
         reasons: bool = False,
-        **options: Unpack[Reading],
+        **options: Unpack[ReadingOptions],
     ) -> Any:
         """The rows of `data`, each with `predicted` and a `P(STATE)` for every class.
 
@@ -182,10 +182,10 @@ def learn(
     words: Columns = (),
     word_set: Columns = (),
     weight: str | None = None,
-    **options: Unpack[Reading],
+    **options: Unpack[ReadingOptions],
 ) -> Model:
     """A model of a file, or of a pandas, Polars, DuckDB or PySpark frame."""
-    from exactbayes.learning.learn import Learnt, rising
+    from exactbayes.learning.learn import LearntModel, rising
     from exactbayes.learning.structures import STRUCTURES
 
     if (smoothing := label_value(cell_text(smooth))) is None or smoothing < 0:
@@ -211,7 +211,7 @@ def learn(
     roles = {role: texts_of(names) for role, names in lists.items()}
     table, column = _table(data, options), None if weight is None else str(weight)
     stated = {str(name): rising(str(name), texts_of(own)) for name, own in (cuts or {}).items()}
-    learnt = Learnt(table, str(target), smoothing, roles, column, structure, stated)
+    learnt = LearntModel(table, str(target), smoothing, roles, column, structure, stated)
     findings = learnt.findings.items()
     left_out = [Note(f"{c} is {why}") for c, why in findings if why.startswith("left out:")]
     labels = table.labels(str(target)) if hasattr(table, "labels") else None
@@ -230,7 +230,7 @@ def texts_of(values: Any) -> list[str]:
     return [] if values is None else list(map(cell_text, [values] if is_one else values))
 
 
-def _table(data: Any, options: Reading) -> "CaseTable":
+def _table(data: Any, options: ReadingOptions) -> "CaseTable":
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     for name, value in given.items():
         if name not in ReadOptions._fields:

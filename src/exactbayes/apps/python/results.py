@@ -64,7 +64,7 @@ class Table(Report, Mapping[Any, Any]):
 
     def __init__(self, answer: Answer) -> None:
         super().__init__(answer)
-        self._table: answers.Table = answer.table
+        self._table: answers.AnswerTable = answer.table
         self.ties = answer.ties
         self.variables = tuple(variable.name for variable in answer.table.variables)
 

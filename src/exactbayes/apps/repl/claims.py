@@ -57,10 +57,10 @@ class Claim(NamedTuple):
 
 
 # The rows of a claim that are to go. Of what is no table, any at all means the whole.
-Doomed = Callable[[Claim], Sequence[Condition]]
+RowsToRemove = Callable[[Claim], Sequence[Condition]]
 
 
-def wholly(is_doomed: Callable[[Claim], bool]) -> Doomed:
+def wholly(is_doomed: Callable[[Claim], bool]) -> RowsToRemove:
     return lambda claim: [ALWAYS] * is_doomed(claim)
 
 

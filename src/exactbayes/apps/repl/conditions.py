@@ -68,7 +68,7 @@ def _operand(expression: Expression) -> str:
     return f"({text})" if " or " in text or " and " in text else text
 
 
-class Conditions:
+class RowConditions:
     """Reads and writes conditions on these variables."""
 
     def __init__(self, variables: Mapping[str, Variable]) -> None:

@@ -12,7 +12,7 @@ from exactbayes.language.syntax.statements import Statement
 
 
 @dataclass(eq=False)
-class Entry:
+class PendingEntry:
     """`error` is None once it has been shown."""
 
     statement: Statement
@@ -29,10 +29,10 @@ class Entry:
         return listed(map(name_text, self.missing))
 
 
-class Early:
+class PendingEntries:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self.entries: list[Entry] = []
+        self.entries: list[PendingEntry] = []
 
     def keep(self, statement: Statement, error: Error) -> bool:
         """Whether declarations would cure all of the error, so that the statement waits."""
@@ -40,7 +40,7 @@ class Early:
         if len(names) < len(error.errors) or any(map(self._session.declares, names)):
             return False
         claims = self._session.reading().of(statement)
-        self.entries.append(Entry(statement, claims, list(dict.fromkeys(names)), error))
+        self.entries.append(PendingEntry(statement, claims, list(dict.fromkeys(names)), error))
         return True
 
     def overtake(self, later: Statement) -> None:
@@ -58,7 +58,7 @@ class Early:
         before, self.entries = self.entries, [e for e in self.entries if name not in e.missing]
         return len(self.entries) < len(before)
 
-    def take_ready(self) -> list[Entry]:
+    def take_ready(self) -> list[PendingEntry]:
         ready = dict.fromkeys(
             e for e in self.entries if all(map(self._session.declares, e.missing))
         )

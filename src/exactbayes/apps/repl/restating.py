@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import groupby
 
-from exactbayes.apps.repl.claims import DECLARATION, Claim, Doomed
+from exactbayes.apps.repl.claims import DECLARATION, Claim, RowsToRemove
 from exactbayes.apps.repl.conditions import ALWAYS, Condition
 from exactbayes.apps.repl.remainders import loops_left, names_left, relisted
 from exactbayes.apps.repl.tables import Tables, is_distribution
@@ -27,7 +27,14 @@ from exactbayes.language.syntax.nodes import (
 )
 from exactbayes.language.syntax.parser import tokens_of
 from exactbayes.language.syntax.phrases import one_line
-from exactbayes.language.syntax.statements import Block, Declare, Draw, Line, Repeated, Statement
+from exactbayes.language.syntax.statements import (
+    Block,
+    Declare,
+    DrawStatement,
+    Line,
+    Repeated,
+    Statement,
+)
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import Number
@@ -61,7 +68,11 @@ class Claims:
 
     def declared_by(self, statement: Statement) -> list[str]:
         body = _body(statement)
-        claims = self.of(statement) if isinstance(body, Declare | Draw | statements.Define) else ()
+        claims = (
+            self.of(statement)
+            if isinstance(body, Declare | DrawStatement | statements.Define)
+            else ()
+        )
         return [claim.subject for claim in claims if claim.kind == DECLARATION]
 
     def restated_by(self, statement: Statement) -> list[Claim]:
@@ -81,7 +92,7 @@ class Claims:
         declared = [claim.subject for claim in claims if claim.kind == DECLARATION]
         if not (isinstance(body, Declare) and body.distribution is None):
             claims += [Claim("P", name) for name in declared]
-        for name in body.names if isinstance(body, Declare | Draw) else ():
+        for name in body.names if isinstance(body, Declare | DrawStatement) else ():
             claims += self._superseded(name, set(declared))
         return claims
 
@@ -92,13 +103,15 @@ class Claims:
             for other in (own for own in (name.text, *members) if own not in declared):
                 yield from (Claim(DECLARATION, other), Claim("P", other))
 
-    def without(self, statement: Statement, doomed: Doomed, closed: bool = False) -> str | None:
+    def without(
+        self, statement: Statement, doomed: RowsToRemove, closed: bool = False
+    ) -> str | None:
         """The statement's text less the doomed claims, or None if it has none of them.
 
         What is left of a loop still grows with its range, unless it is `closed`.
         """
         # A declaration's bare name is never a family's.
-        families = {} if isinstance(_body(statement), Declare | Draw) else self._families
+        families = {} if isinstance(_body(statement), Declare | DrawStatement) else self._families
         indices = Indices(self._values, self._variables, lambda _: None)
         with suppress(Error):  # Compiling reports a faulty index.
             plain = Substitution(indices, families)
@@ -109,7 +122,9 @@ class Claims:
             return loops_left(statement, turns, left, closed)
         return None
 
-    def _without(self, statement: Statement, doomed: Doomed, turn: Substitution) -> str | None:
+    def _without(
+        self, statement: Statement, doomed: RowsToRemove, turn: Substitution
+    ) -> str | None:
         match statement:
             case Declare(distribution=value) if value:
                 return self._distributed(statement, value, doomed, turn)
@@ -118,16 +133,16 @@ class Claims:
             case statements.Depends(names=names):
                 kept = _kept(names, "the parents of {}", doomed, turn)
                 return relisted(statement, names, kept)
-            case statements.Lean(names=names):
+            case statements.BackoffStatement(names=names):
                 return relisted(statement, names, _kept(names, "the leaning of {}", doomed, turn))
             case statements.Smooth(names=names):
                 kept = _kept(names, "the smoothing of {}", doomed, turn)
                 return relisted(statement, names, kept)
-            case Draw(names, size):
+            case DrawStatement(names, size):
                 # Its members share one urn, so they stand or fall together.
                 members = map(turn.of, names) if size else turn.spliced(names)
                 return "" if [m for m in members if doomed(Claim(DECLARATION, m.text))] else None
-            case statements.Independent():
+            case statements.IndependenceStatement():
                 return _independent(statement, doomed, turn)
             case Line():
                 return self._tables.line(statement, doomed, turn)
@@ -136,7 +151,7 @@ class Claims:
         return "" if doomed(_only_claim(statement, turn)) else None
 
     def _distributed(
-        self, statement: Declare, value: Expression, doomed: Doomed, turn: Substitution
+        self, statement: Declare, value: Expression, doomed: RowsToRemove, turn: Substitution
     ) -> str | None:
         """A variable that loses only the table after its `~` stays declared, and in its place."""
         role, names, domain, _, span = statement
@@ -196,12 +211,14 @@ def _only_claim(statement: Statement, turn: Substitution) -> Claim:
     return Claim("`{}`".format(text.replace("{", "{{").replace("}", "}}")))
 
 
-def _kept(names: Sequence[Name], kind: str, doomed: Doomed, turn: Substitution) -> list[str] | None:
+def _kept(
+    names: Sequence[Name], kind: str, doomed: RowsToRemove, turn: Substitution
+) -> list[str] | None:
     return names_left(names, turn, lambda name: not doomed(Claim(kind, name)))
 
 
 def _independent(
-    statement: statements.Independent, doomed: Doomed, turn: Substitution
+    statement: statements.IndependenceStatement, doomed: RowsToRemove, turn: Substitution
 ) -> str | None:
     """Each variable's claim holds the whole company, so only a restatement matches all."""
     company = frozenset(name.text for group in statement.groups for name in turn.spliced(group))

@@ -10,7 +10,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from exactbayes.apps.repl.claims import Claim, Doomed, wholly
+from exactbayes.apps.repl.claims import Claim, RowsToRemove, wholly
 from exactbayes.apps.repl.conditions import Condition
 from exactbayes.apps.repl.restating import Claims
 from exactbayes.base.errors import Error, IncompleteError, QueryError, Source, Span, grouped
@@ -24,20 +24,20 @@ from exactbayes.language.syntax.statements import (
     Data,
     Declare,
     Depends,
-    Draw,
+    DrawStatement,
     Line,
     Param,
-    Query,
+    QueryStatement,
     Statement,
     Unreadable,
 )
-from exactbayes.model.network.conditionals import Unfinished
+from exactbayes.model.network.conditionals import UnfinishedTable
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import Number
-from exactbayes.program import Compiled, compile_statements
+from exactbayes.program import CompiledModel, compile_statements
 
 
-class Passage(NamedTuple):
+class TextSegment(NamedTuple):
     """A stretch of the model's text. Comments and a file's queries are kept too, for saving."""
 
     text: str
@@ -57,7 +57,7 @@ class Change(NamedTuple):
 
     description: str
     start: int
-    passages: Sequence[Passage]
+    passages: Sequence[TextSegment]
     files: Files
 
 
@@ -65,7 +65,7 @@ class Session:
     def __init__(self) -> None:
         self.compiled = compile_statements([])
         self.files = Files()
-        self._passages: list[Passage] = []
+        self._passages: list[TextSegment] = []
         self._changes: list[Change] = []
         self._tables: dict[Span, DataTable] = {}
         self._variables: dict[str, Variable] = {}
@@ -105,7 +105,9 @@ class Session:
         if (
             self._restates(line)
             or network.knowledge
-            or any(isinstance(network.conditionals[own], Unfinished) for own in subjects if own)
+            or any(
+                isinstance(network.conditionals[own], UnfinishedTable) for own in subjects if own
+            )
         ):
             return None
         try:
@@ -136,14 +138,14 @@ class Session:
             replaced.extend(old._replace(state=None, row=own or old.row) for own in rows)
             return rows
 
-        entry = [Passage(statement.span.text, statement), Passage("\n")]
+        entry = [TextSegment(statement.span.text, statement), TextSegment("\n")]
         description = f"`{one_line(statement.span)[:60]}`"
         # Data and parents change how earlier statements are read.
         if isinstance(statement, Data | Depends) or [
             old for subject in new for old in self._claims.get(subject, ()) if doomed(old)
         ]:
             # A draw goes whole, which may take more variables than were restated.
-            for draw in (own for own in self if isinstance(own, Draw)):
+            for draw in (own for own in self if isinstance(own, DrawStatement)):
                 if claims.without(draw, doomed) is not None:
                     replaced += claims.of(draw)
             parts = _parted(self._passages, statement, claims)
@@ -210,7 +212,7 @@ class Session:
         """The model as a file in `folder`."""
         return "".join(_moved(passage, folder) for passage in self._passages)
 
-    def _change(self, description: str, passages: list[Passage]) -> None:
+    def _change(self, description: str, passages: list[TextSegment]) -> None:
         self._changes.append(Change(description, 0, self._passages, self.files))
         self._passages = passages
         vars(self).pop("_claims", None)
@@ -236,7 +238,7 @@ class Session:
                 self._take_back()
             self._adopt(compiled)
 
-    def _adopt(self, compiled: Compiled) -> None:
+    def _adopt(self, compiled: CompiledModel) -> None:
         self.compiled, self._variables = compiled, dict(compiled.network.variables)
         self._values = dict(compiled.network.defaults)
 
@@ -254,13 +256,13 @@ def _by_subject(claims: Iterable[Claim]) -> dict[str, list[Claim]]:
     return found
 
 
-def _line_end(passages: Sequence[Passage]) -> list[Passage]:
-    return [Passage("\n")] if passages and not passages[-1].text.endswith("\n") else []
+def _line_end(passages: Sequence[TextSegment]) -> list[TextSegment]:
+    return [TextSegment("\n")] if passages and not passages[-1].text.endswith("\n") else []
 
 
 def _parted(
-    passages: Sequence[Passage], new: Statement, claims: Claims
-) -> tuple[Sequence[Passage], Sequence[Passage]]:
+    passages: Sequence[TextSegment], new: Statement, claims: Claims
+) -> tuple[Sequence[TextSegment], Sequence[TextSegment]]:
     """What goes before and after `new`. The chain rule needs a declaration to keep its place."""
     restated = set(claims.declared_by(new))
     for index, passage in enumerate(passages if restated else ()):
@@ -274,9 +276,9 @@ def _parted(
 
 
 def _without(
-    passages: Sequence[Passage], claims: Claims, doomed: Doomed, closed: bool = False
-) -> list[Passage]:
-    kept: list[Passage] = []
+    passages: Sequence[TextSegment], claims: Claims, doomed: RowsToRemove, closed: bool = False
+) -> list[TextSegment]:
+    kept: list[TextSegment] = []
     rest = None
     for passage in passages:
         # A statement that has gone takes the rest of its line with it.
@@ -288,21 +290,24 @@ def _without(
     return [passage for passage in kept if passage.text]
 
 
-def _passages(source: Source) -> list[Passage]:
+def _passages(source: Source) -> list[TextSegment]:
     passages, position, errors = [], 0, list[Error]()
     for statement in read_statements(source):
         if isinstance(statement, Unreadable):
             errors.append(statement.error)
-        elif not isinstance(statement, Query):
+        elif not isinstance(statement, QueryStatement):
             span = statement.span
-            passages += [Passage(source.text[position : span.start]), Passage(span.text, statement)]
+            passages += [
+                TextSegment(source.text[position : span.start]),
+                TextSegment(span.text, statement),
+            ]
             position = span.end
     if errors:
         raise grouped(errors)
-    return [passage for passage in [*passages, Passage(source.text[position:])] if passage.text]
+    return [passage for passage in [*passages, TextSegment(source.text[position:])] if passage.text]
 
 
-def _moved(passage: Passage, folder: Path) -> str:
+def _moved(passage: TextSegment, folder: Path) -> str:
     """A data file's path is relative to the model, so it changes with the model's folder."""
     statement = passage.statement
     if not (isinstance(statement, Data) and statement.path):

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
 
-from exactbayes.apps.repl.claims import Claim, Doomed
-from exactbayes.apps.repl.conditions import ALWAYS, Condition, Conditions, meet, spelling
+from exactbayes.apps.repl.claims import Claim, RowsToRemove
+from exactbayes.apps.repl.conditions import ALWAYS, Condition, RowConditions, meet, spelling
 from exactbayes.apps.repl.remainders import names_left, relisted
 from exactbayes.base.text import name_text, state_text
 from exactbayes.language.expand.substitution import Substitution
@@ -38,7 +38,7 @@ class Tables:
 
     def __init__(self, variables: Mapping[str, Variable], model: Iterable[Statement]) -> None:
         self._variables, self._model = variables, model
-        self.conditions = Conditions(variables)
+        self.conditions = RowConditions(variables)
 
     @cached_property
     def _with_parents(self) -> set[str]:
@@ -55,7 +55,7 @@ class Tables:
             self._variables[own.text] for own in names_in(target) if own.text in self._variables
         ]
 
-    def line(self, line: Line, doomed: Doomed, turn: Substitution) -> str | None:
+    def line(self, line: Line, doomed: RowsToRemove, turn: Substitution) -> str | None:
         target, value, conditions = line.target, line.value, self.conditions
         if any(own.role == "event" for own in self._named_in(turn.of(target))):
             subject = min(own.name for own in self._named_in(turn.of(target)))
@@ -160,7 +160,7 @@ class Tables:
                 listing = ", ".join(f"{state}: {cell}" for state, cell in pairs)
                 yield self.row_text("P", name_text(name), row, given, f"{{{listing}}}")
 
-    def block(self, block: Block, doomed: Doomed) -> str | None:
+    def block(self, block: Block, doomed: RowsToRemove) -> str | None:
         """Rows that lose the same cells stay together, in a block of their own."""
         kind, conditions = "N" if block.kind == "counts" else "P", self.conditions
         sideways = is_sideways(block, self._variables, self._with_parents)

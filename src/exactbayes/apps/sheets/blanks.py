@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from exactbayes.apps.sheets.parts import Part
 from exactbayes.base.errors import QueryError
-from exactbayes.model.core.queries import Call
+from exactbayes.model.core.queries import QueryCall
 from exactbayes.model.network.variable import Key, Variable, events
 from exactbayes.numbers.arithmetic import Symbolic, as_fraction, exact_text
 from exactbayes.numbers.terms import Actions, Term, Value, joined
@@ -28,7 +28,7 @@ class Blank(NamedTuple):
 def blanks(part: Part) -> Iterator[Blank]:
     variables, cells, subjects = part.answer.table
     call = part.resolved[0].expression
-    if isinstance(call, Call) and call.function == "map":
+    if isinstance(call, QueryCall) and call.function == "map":
         yield from _of_likeliest(part)
         return
     for key, value in cells.items() if len(cells) <= _MOST_BLANKS else ():
@@ -75,7 +75,7 @@ def _label(sought: Sequence[Term], given: Sequence[Variable], row: Key) -> list[
 def _actions(part: Part, best: Actions) -> tuple[str, Sequence[str]]:
     """What is decided, and all that could be chosen."""
     asked, network = part.resolved
-    if not (isinstance(asked.expression, Call) and asked.expression.function == "decide"):
+    if not (isinstance(asked.expression, QueryCall) and asked.expression.function == "decide"):
         return "", best.names
     variable = asked.expression.subjects[0]
     actions = Policy(variable, network.losses.get(variable)).actions

@@ -10,8 +10,15 @@ from exactbayes.base.text import narrow
 from exactbayes.data.inline import InlineTable
 from exactbayes.language.resolve.data import open_data
 from exactbayes.language.syntax.phrases import one_line, phrase_of, quotation
-from exactbayes.language.syntax.statements import Block, Data, Line, Param, Query, Statement
-from exactbayes.model.derivation import Grid, Step, Words, remark
+from exactbayes.language.syntax.statements import (
+    Block,
+    Data,
+    Line,
+    Param,
+    QueryStatement,
+    Statement,
+)
+from exactbayes.model.derivation import Grid, Prose, Step, remark
 from exactbayes.model.network.network import Network
 from exactbayes.numbers.arithmetic import label_value
 from exactbayes.numbers.terms import Term, joined
@@ -62,11 +69,11 @@ def model_steps(
             names = (own.text for own in statement.names if own.text in written)
             yield remark(joined(setting_of(name, written[name]) for name in names))
         elif table := table_of(statement, network, written):
-            yield from (remark(Words(f"{kind_of(statement)}:")), table)
+            yield from (remark(Prose(f"{kind_of(statement)}:")), table)
         elif isinstance(statement, Line):
             yield remark(quotation(statement.span))
-        elif not isinstance(statement, Query):
-            yield remark(Words(one_line(statement.span)))
+        elif not isinstance(statement, QueryStatement):
+            yield remark(Prose(one_line(statement.span)))
 
 
 def are_stated(model: Sequence[Statement], items: Sequence[Step | Part], has_slots: bool) -> bool:
@@ -80,7 +87,9 @@ def are_stated(model: Sequence[Statement], items: Sequence[Step | Part], has_slo
         return True
     texts = [" ".join(step_lines(step, TextPrinter(Style()))) for step in steps]
     shown = _numbers(" ".join(texts))
-    given = [(own, _numbers(one_line(own.span))) for own in model if not isinstance(own, Query)]
+    given = [
+        (own, _numbers(one_line(own.span))) for own in model if not isinstance(own, QueryStatement)
+    ]
     every = {number for _, numbers in given for number in numbers} - {0, 1}
     has_tables = any(kind_of(own) for own, _ in given)
     only_asks = all(isinstance(own, Part) and len(own.prose) == 1 for own in items)

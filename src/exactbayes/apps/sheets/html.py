@@ -8,7 +8,7 @@ from html import escape
 from importlib.resources import files
 
 from exactbayes.apps.sheets.blanks import Blank, blanks
-from exactbayes.apps.sheets.sheet import Question, Sheet, Title, Version
+from exactbayes.apps.sheets.sheet import Sheet, SheetQuestion, Title, Version
 from exactbayes.base.text import printable
 from exactbayes.model.derivation import Grid
 from exactbayes.output.render.breaking import page_wide_parts
@@ -31,7 +31,7 @@ def as_html(sheet: Sheet, style: Style) -> str:
                 blocks.append(f'<h2 class="version">{title}</h2>')
             case Title(number, words):
                 blocks.append(f'<h{level} class="problem">{number}. {html.runs(words)}</h{level}>')
-            case Question():
+            case SheetQuestion():
                 blocks.append(_question(entry, html, sheet.is_for_practice))
             case _:
                 blocks.append(html.block(entry))
@@ -61,7 +61,7 @@ def _asset(name: str) -> str:
     return re.sub(r"^import .*\n", "", text, flags=re.MULTILINE)
 
 
-def _question(question: Question, html: TypesetHtml, is_for_practice: bool) -> str:
+def _question(question: SheetQuestion, html: TypesetHtml, is_for_practice: bool) -> str:
     label, prose, part, shows, steps = question
     blocks = list(map(html.block, prose))
     if shows != "questions":

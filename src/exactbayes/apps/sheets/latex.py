@@ -4,7 +4,7 @@ import re
 import shutil
 from collections.abc import Sequence
 
-from exactbayes.apps.sheets.sheet import Question, Sheet, Title, Version
+from exactbayes.apps.sheets.sheet import Sheet, SheetQuestion, Title, Version
 from exactbayes.base.errors import FileError
 from exactbayes.base.processes import Job, run_all
 from exactbayes.model.derivation import Grid, Remark
@@ -30,7 +30,9 @@ def as_latex(sheet: Sheet, style: Style) -> str:
     style = style._replace(is_whole=True)
     heading = rf"{{\LARGE\bfseries {escaped(sheet.title)}}}\hfill {escaped(sheet.subtitle)}"
     blocks = [heading + r"\par\smallskip\hrule"]
-    has_working = any(isinstance(own, Question) and own.shows == "working" for own in sheet.entries)
+    has_working = any(
+        isinstance(own, SheetQuestion) and own.shows == "working" for own in sheet.entries
+    )
     for place, entry in enumerate(sheet.entries):
         match entry:
             case Version(title):
@@ -39,14 +41,14 @@ def as_latex(sheet: Sheet, style: Style) -> str:
                 )
             case Title(number, words):
                 blocks.append(rf"\problem{{{number}}}{{\boldmath {runs(words, style)}}}")
-            case Question():
+            case SheetQuestion():
                 blocks.append(_question(entry, style))
             case _:
                 blocks += typeset_steps([entry], style)
     return document("\n\n".join(blocks), 10 if has_working else 11, "2cm", _PREAMBLE)
 
 
-def _question(question: Question, style: Style) -> str:
+def _question(question: SheetQuestion, style: Style) -> str:
     label, prose, part, shows, steps = question
     blocks = typeset_steps(prose, style)
     if prose and not isinstance(prose[0], Remark):

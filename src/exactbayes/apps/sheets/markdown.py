@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from exactbayes.apps.sheets.sheet import Question, Sheet, Title, Version
-from exactbayes.model.derivation import Grid, Heading, Remark, Words
+from exactbayes.apps.sheets.sheet import Sheet, SheetQuestion, Title, Version
+from exactbayes.model.derivation import Grid, Heading, Prose, Remark
 from exactbayes.output.render.markdown import block, literal
 from exactbayes.output.render.printer import TextPrinter
 from exactbayes.output.render.style import Style
@@ -19,14 +19,14 @@ def as_markdown(sheet: Sheet, style: Style) -> str:
                 blocks.append(f"## {title}")
             case Title(number, words):
                 blocks.append(f"{level} {number}\\. {block(words, printer)}".rstrip())
-            case Question():
+            case SheetQuestion():
                 blocks += _question(entry, printer)
             case _:
                 blocks.append(block(entry, printer))
     return "\n\n".join(filter(None, blocks)) + "\n\n"
 
 
-def _question(question: Question, printer: TextPrinter) -> Iterator[str]:
+def _question(question: SheetQuestion, printer: TextPrinter) -> Iterator[str]:
     label, prose, part, shows, steps = question
     opens = bool(prose) and isinstance(prose[0], Remark)
     yield f"**{label}** {block(prose[0], printer) if opens else ''}".rstrip()
@@ -35,7 +35,7 @@ def _question(question: Question, printer: TextPrinter) -> Iterator[str]:
         return
     for step in steps:
         yield block(
-            Remark((Words(step.text, True),)) if isinstance(step, Heading) else step, printer
+            Remark((Prose(step.text, True),)) if isinstance(step, Heading) else step, printer
         )
     if isinstance(part.result, Grid):
         yield from ("**Answer**", block(part.result, printer))

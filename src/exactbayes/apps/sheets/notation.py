@@ -5,7 +5,7 @@ from typing import Any
 
 from exactbayes.base.errors import Span
 from exactbayes.language.resolve.arithmetic import Arithmetic
-from exactbayes.language.resolve.queries import Asked, read_query
+from exactbayes.language.resolve.queries import QueryStatement, read_query
 from exactbayes.language.resolve.scope import Scope
 from exactbayes.language.syntax import nodes
 from exactbayes.language.syntax.phrases import one_line
@@ -15,7 +15,9 @@ from exactbayes.model.network.network import Network
 from exactbayes.numbers.arithmetic import Number, decimal_value, number_text
 
 
-def with_numbers(asked: Asked, network: Network, written: Mapping[str, str]) -> Asked:
+def with_numbers(
+    asked: QueryStatement, network: Network, written: Mapping[str, str]
+) -> QueryStatement:
     """It means what it did, since only the spelling of its spans changes."""
     if asked.mode != "ask" or "derivative" in words_in(asked.span.text):
         return asked

@@ -6,13 +6,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from exactbayes.apps.sheets.notation import with_numbers
-from exactbayes.language.resolve.queries import Asked, resolve_query
+from exactbayes.language.resolve.queries import QueryStatement, resolve_query
 from exactbayes.language.syntax.phrases import phrase_of, quotation
 from exactbayes.language.syntax.scanner import words_in
-from exactbayes.model.core.expressions import Written
+from exactbayes.model.core.expressions import QuotedExpression
 from exactbayes.model.derivation import Grid, Heading, Remark, Step, remark
 from exactbayes.model.network.network import Network
-from exactbayes.numbers.terms import Decimal, Name, Phrase, Term, joined, phrase
+from exactbayes.numbers.terms import Decimal, Identifier, Phrase, Term, joined, phrase
 from exactbayes.output.render.formats import render
 from exactbayes.output.render.layout import answer_grid
 from exactbayes.output.render.printer import TextPrinter, is_short_decimal
@@ -31,7 +31,11 @@ class Part:
     """A question. Its working and its slips are found only if a sheet prints them."""
 
     def __init__(
-        self, prose: Sequence[Step], setting: Setting, asked: Asked, written: Mapping[str, str]
+        self,
+        prose: Sequence[Step],
+        setting: Setting,
+        asked: QueryStatement,
+        written: Mapping[str, str],
     ) -> None:
         """`written` spells each parameter. With no `prose` it is asked in its own notation."""
         self._setting, self._asked = setting, with_numbers(asked, setting.network, written)
@@ -51,7 +55,7 @@ class Part:
         )
 
     @cached_property
-    def resolved(self) -> tuple[Written, Network]:
+    def resolved(self) -> tuple[QuotedExpression, Network]:
         """What is asked, and of which network. Under a `for`, it is the first turn."""
         turn = next(resolve_query(self._asked, self._setting.network, {}))
         return turn.query.asked, turn.network
@@ -101,7 +105,7 @@ class Part:
         return slips(self._setting, self._asked) if is_plain else ()
 
 
-class Posed(NamedTuple):
+class PosedProblem(NamedTuple):
     """Its `items` are prose, and the parts. `givens` are what the prose leaves unsaid."""
 
     title: Remark
@@ -130,7 +134,7 @@ class Posed(NamedTuple):
 
 
 def setting_of(name: str, text: str) -> Phrase:
-    return phrase(Name(name), " ", "=", " ", phrase_of(text))
+    return phrase(Identifier(name), " ", "=", " ", phrase_of(text))
 
 
 def _is_of_parameters(step: Step) -> bool:

@@ -6,18 +6,18 @@ from fractions import Fraction
 from functools import cached_property, partial
 
 from exactbayes.apps.sheets.givens import are_stated, kind_of, model_steps, table_of
-from exactbayes.apps.sheets.parts import Part, Posed
+from exactbayes.apps.sheets.parts import Part, PosedProblem
 from exactbayes.apps.sheets.prose import Paragraph, Slot, filled, passages
 from exactbayes.base.errors import Error, ModelError, Note, QueryError, Source
 from exactbayes.base.keywords import keywords
 from exactbayes.language.expand.statements import expand
 from exactbayes.language.resolve.declarations import choices_of
 from exactbayes.language.resolve.model import read_statements
-from exactbayes.language.resolve.queries import CHECKS, Asked, read_query
+from exactbayes.language.resolve.queries import CHECKS, QueryStatement, read_query
 from exactbayes.language.syntax import statements
 from exactbayes.language.syntax.phrases import one_line, phrase_of
 from exactbayes.language.syntax.statements import Block
-from exactbayes.model.derivation import Remark, Step, Words, remark
+from exactbayes.model.derivation import Prose, Remark, Step, remark
 from exactbayes.numbers.arithmetic import (
     as_fraction,
     clear_of_0_and_1,
@@ -33,7 +33,7 @@ from exactbayes.program import ask, compile_program, compile_statements
 from exactbayes.queries.context import Setting
 
 # A parameter's value, and how it is written.
-Drawn = Mapping[str, tuple[Fraction, str]]
+ParameterDraw = Mapping[str, tuple[Fraction, str]]
 
 # What may lie between prose and the query that it touches: only lines of comment.
 _TOUCHING = re.compile(r"\n(?:[^\S\n]*#.*\n)*[^\S\n]*")
@@ -106,7 +106,7 @@ class Problem:
         blocks = (own for own in self.statements if isinstance(own, Block) and own.kind in slots)
         return slots | {cell.span.text for own in blocks for row in own.rows for cell in row.cells}
 
-    def stated(self, modes: Sequence[str] = CHECKS) -> Posed:
+    def stated(self, modes: Sequence[str] = CHECKS) -> PosedProblem:
         """With the values that it states, under which its checks of these `modes` must hold."""
         setting = Setting(self.program.network, self._max_work)
         for asked in (own for own in self.program.queries if own.mode in modes):
@@ -115,7 +115,9 @@ class Problem:
                 raise QueryError("this does not hold, so no sheet is made", asked.span, hint)
         return _Posing(self, setting, self._written).posed()
 
-    def drawn(self, values: Drawn, modes: Sequence[str] = ("require",)) -> Posed | None:
+    def drawn(
+        self, values: ParameterDraw, modes: Sequence[str] = ("require",)
+    ) -> PosedProblem | None:
         """None if the values fail a `require`, or leave the model or a question with no meaning."""
         numbers = {name: value for name, (value, _) in values.items()}
         try:
@@ -135,10 +137,10 @@ class _Posing:
     def __init__(self, problem: Problem, setting: Setting, written: Mapping[str, str]) -> None:
         self._problem, self._setting, self._written = problem, setting, written
 
-    def posed(self) -> Posed:
+    def posed(self) -> PosedProblem:
         return self.worded()._replace(givens=self._model() if self._problem.lacks_givens else ())
 
-    def worded(self) -> Posed:
+    def worded(self) -> PosedProblem:
         problem, title = self._problem, remark()
         placed: list[tuple[int, Sequence[Step | Part]]] = []
         unasked = {own.span.start: own for own in problem.questions}
@@ -158,24 +160,24 @@ class _Posing:
         if not placed:
             placed.append((-1, self._model()))
         placed += [(start, [self._part([], own)]) for start, own in unasked.items()]
-        return Posed(
+        return PosedProblem(
             title, [item for _, items in sorted(placed, key=lambda own: own[0]) for item in items]
         )
 
     def _prose(self, paragraph: Paragraph) -> list[Step]:
         return filled(paragraph, self._written.get, self._value)
 
-    def _part(self, prose: Sequence[Step], asked: Asked) -> Part:
+    def _part(self, prose: Sequence[Step], asked: QueryStatement) -> Part:
         return Part(prose, self._setting, asked, self._written)
 
     def _model(self) -> list[Step]:
         return list(model_steps(self._problem.statements, self._setting.network, self._written))
 
-    def _value(self, slot: Slot) -> Term | Words | list[Step]:
+    def _value(self, slot: Slot) -> Term | Prose | list[Step]:
         query, form, span, _ = slot
         if query in self._written and not form:
             text = self._written[query]
-            return Words(text) if label_value(text) is not None else phrase_of(text)
+            return Prose(text) if label_value(text) is not None else phrase_of(text)
         if query in _TABLES and query not in self._setting.network.parameters:
             own = (s for s in self._problem.statements if kind_of(s) == query)
             found_tables = (table_of(s, self._setting.network, self._written) for s in own)

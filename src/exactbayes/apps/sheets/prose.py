@@ -10,7 +10,7 @@ from exactbayes.base.errors import Error, ParseError, Source, Span
 from exactbayes.language.resolve.queries import read_query
 from exactbayes.language.syntax.phrases import phrase_of
 from exactbayes.model.core.functions import FUNCTIONS
-from exactbayes.model.derivation import Remark, Step, Words
+from exactbayes.model.derivation import Prose, Remark, Step
 from exactbayes.numbers.terms import Term
 
 # A third `#`, or a rule of signs, makes an ordinary comment.
@@ -43,7 +43,7 @@ class Slot(NamedTuple):
     start: int
 
 
-Paragraph = Sequence[Words | Notation | Slot]
+Paragraph = Sequence[Prose | Notation | Slot]
 
 
 class Passage(NamedTuple):
@@ -80,7 +80,7 @@ def _paragraph(source: Source, lines: Sequence[re.Match[str]], names: Container[
     start, text = lines[0].start("text"), ""
     for line in lines:
         text = text.ljust(line.start("text") - start) + line["text"]
-    inserts: list[Words | Notation | Slot] = []
+    inserts: list[Prose | Notation | Slot] = []
 
     def taken(found: re.Match[str]) -> str:
         span = Span(source, start + found.start(), start + found.end())
@@ -97,11 +97,11 @@ def _paragraph(source: Source, lines: Sequence[re.Match[str]], names: Container[
         _EMPHASIS.split(" ".join(_WIDE_GAP.sub("", _INSERT.sub(taken, text)).split())),
         iter(inserts),
     )
-    parts: list[Words | Notation | Slot] = []
+    parts: list[Prose | Notation | Slot] = []
     for place, piece in ((place, own) for place, own in enumerate(pieces) if place % 3 != 1):
         for number, words in enumerate(piece.split(_SLOT)):
             parts += [next(rest)] if number else []
-            parts += [Words(normalize("NFC", words), place % 3 == 2)] * bool(words)
+            parts += [Prose(normalize("NFC", words), place % 3 == 2)] * bool(words)
     return parts
 
 
@@ -120,11 +120,11 @@ def _is_query(text: str, names: Container[str]) -> bool:
 def filled(
     paragraph: Paragraph,
     written: Callable[[str], str | None],
-    value: Callable[[Slot], Term | Words | Sequence[Step]],
+    value: Callable[[Slot], Term | Prose | Sequence[Step]],
 ) -> list[Step]:
     """`written` spells a parameter. A `value` that is a table ends the text before it."""
     steps: list[Step] = []
-    parts: list[Term | Words] = []
+    parts: list[Term | Prose] = []
     for part in paragraph:
         own = (
             value(part)
@@ -140,7 +140,7 @@ def filled(
     return [*steps, *[Remark(tuple(parts))] * bool(parts)]
 
 
-def _typeset(notation: Notation, written: Callable[[str], str | None]) -> Term | Words:
+def _typeset(notation: Notation, written: Callable[[str], str | None]) -> Term | Prose:
     def spelt(name: re.Match[str]) -> str:
         value = written(name[2])
         is_plain = value is None or (re.fullmatch(r"[0-9.]+%?", value) and not name[1])
@@ -161,4 +161,4 @@ def _typeset(notation: Notation, written: Callable[[str], str | None]) -> Term |
     with suppress(ValueError):
         if "#" not in text:
             return phrase_of(text)
-    return Words(text)
+    return Prose(text)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
-from exactbayes.apps.sheets.parts import Part, Posed
+from exactbayes.apps.sheets.parts import Part, PosedProblem
 from exactbayes.model.derivation import Equation, Grid, Remark, Step, Tree, remark
 
 Show: TypeAlias = Literal["questions", "answers", "working"]
@@ -20,7 +20,7 @@ class Title(NamedTuple):
     words: Remark
 
 
-class Question(NamedTuple):
+class SheetQuestion(NamedTuple):
     """`shows` says how much of its part is printed. A short key leaves out its `prose`."""
 
     label: str
@@ -30,7 +30,7 @@ class Question(NamedTuple):
     working: Sequence[Step]
 
 
-Entry: TypeAlias = Version | Title | Question | Step
+Entry: TypeAlias = Version | Title | SheetQuestion | Step
 
 
 class Sheet(NamedTuple):
@@ -42,11 +42,11 @@ class Sheet(NamedTuple):
     is_for_practice: bool = False
 
 
-def sheet_of(title: str, subtitle: str, problems: Sequence[Posed], shows: Show) -> Sheet:
+def sheet_of(title: str, subtitle: str, problems: Sequence[PosedProblem], shows: Show) -> Sheet:
     return Sheet(title, subtitle, list(_entries(problems, shows, True)), shows == "working")
 
 
-def key_of(title: str, sheets: Sequence[Sequence[Posed]], shows: Show) -> Sheet:
+def key_of(title: str, sheets: Sequence[Sequence[PosedProblem]], shows: Show) -> Sheet:
     entries = (
         entry
         for number, problems in enumerate(sheets, 1)
@@ -59,7 +59,7 @@ def version(number: int) -> str:
     return f"Version {number}"
 
 
-def _entries(problems: Sequence[Posed], shows: Show, has_prose: bool) -> Iterator[Entry]:
+def _entries(problems: Sequence[PosedProblem], shows: Show, has_prose: bool) -> Iterator[Entry]:
     for number, problem in enumerate(problems, 1):
         yield Title(number, problem.title)
         parts, earlier = 0, dict[object, str]()
@@ -68,7 +68,7 @@ def _entries(problems: Sequence[Posed], shows: Show, has_prose: bool) -> Iterato
                 letters = chr(ord("a") + parts % 26) * (parts // 26 + 1)
                 label, sections = f"({letters})", item.working if shows == "working" else []
                 working = list(_unrepeated(sections, label, earlier))
-                yield Question(label, item.prose if has_prose else (), item, shows, working)
+                yield SheetQuestion(label, item.prose if has_prose else (), item, shows, working)
                 parts += 1
             elif has_prose:
                 yield item

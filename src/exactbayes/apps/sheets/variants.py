@@ -6,8 +6,8 @@ from hashlib import sha256
 from itertools import islice, product
 from math import prod
 
-from exactbayes.apps.sheets.parts import Posed
-from exactbayes.apps.sheets.problems import Drawn, Problem
+from exactbayes.apps.sheets.parts import PosedProblem
+from exactbayes.apps.sheets.problems import ParameterDraw, Problem
 from exactbayes.base import limits
 from exactbayes.base.errors import ModelError
 from exactbayes.base.text import counted, listed, name_text
@@ -25,7 +25,7 @@ def shuffled(size: int, key: str) -> Iterator[int]:
         moved[pick] = moved.get(place, place)
 
 
-def draws(choices: Mapping[str, Mapping[Fraction, str]], key: str) -> Iterator[Drawn]:
+def draws(choices: Mapping[str, Mapping[Fraction, str]], key: str) -> Iterator[ParameterDraw]:
     lists = {name: list(own.items()) for name, own in choices.items()}
     for number in shuffled(prod(map(len, lists.values())), key):
         drawn = {}
@@ -40,10 +40,10 @@ class _Wordings:
 
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
-        self._first: dict[object, tuple[Drawn, Posed]] = {}
+        self._first: dict[object, tuple[ParameterDraw, PosedProblem]] = {}
         self._searched: set[object] = set()
 
-    def add(self, drawn: Drawn, posed: Posed) -> None:
+    def add(self, drawn: ParameterDraw, posed: PosedProblem) -> None:
         other, twin = self._first.setdefault(posed.wording, (drawn, posed))
         if twin is not posed and twin.answers != posed.answers:
             names = [name for name in drawn if drawn[name][0] != other[name][0]]
@@ -58,7 +58,7 @@ class _Wordings:
                 f"write {{{names[0]}}} in the prose, or take away its `vary`",
             )
 
-    def search_near(self, drawn: Drawn, most: int) -> None:
+    def search_near(self, drawn: ParameterDraw, most: int) -> None:
         """Only a draw that agrees with this one in what is plainly shown can read as it does."""
         problem = self._problem
         hidden = {name: own for name, own in problem.choices.items() if name not in problem.shown}
@@ -71,9 +71,9 @@ class _Wordings:
                 self.add({**drawn, **values}, posed)
 
 
-def _versions(problem: Problem, key: str, wanted: int) -> list[Posed]:
+def _versions(problem: Problem, key: str, wanted: int) -> list[PosedProblem]:
     """Those that are valid and read differently."""
-    versions: dict[object, Posed] = {}
+    versions: dict[object, PosedProblem] = {}
     wordings, thrown = _Wordings(problem), 0
     for drawn in draws(problem.choices, key):
         if posed := problem.drawn(drawn):
@@ -95,7 +95,7 @@ def _search_limit(problem: Problem) -> str:
     return f", in a search that stops once {limits.THROWN_DRAWS:,} draws in a row are thrown away"
 
 
-def variants(problems: Sequence[Problem], wanted: int, seed: int) -> list[list[Posed]]:
+def variants(problems: Sequence[Problem], wanted: int, seed: int) -> list[list[PosedProblem]]:
     """Each problem goes through all its versions before it repeats one."""
     every = []
     for place, problem in enumerate(problems, 1):

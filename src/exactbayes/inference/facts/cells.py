@@ -10,7 +10,7 @@ from exactbayes.base.errors import QueryError
 from exactbayes.base.text import listed, name_text
 from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.facts.joints import Form, Joints, times
-from exactbayes.model.network.conditionals import Conditional, Defined
+from exactbayes.model.network.conditionals import Conditional, DefinedTable
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.folds import Fold
 from exactbayes.model.network.variable import Key, Variable, combinations
@@ -43,7 +43,7 @@ class Cells:
             if own in self._states:
                 continue
             table = self._tables[own]
-            assert isinstance(table, Defined)
+            assert isinstance(table, DefinedTable)
             if unknown := [parent for parent in table.parents if parent not in self._states]:
                 pending += [own, *unknown]
             for piece in () if unknown else table.chain:

@@ -8,7 +8,7 @@ from math import gcd, lcm
 from typing import Any, NamedTuple, TypeAlias
 
 from exactbayes.base import limits
-from exactbayes.inference.facts.simplex import Column, Program
+from exactbayes.inference.facts.simplex import Column, LinearProgram
 
 # A coefficient for some of a joint table's cells. Conditions have no constant term, since a
 # constant is a multiple of the sum of all cells; so any multiple of a solution is one too.
@@ -74,7 +74,7 @@ class Joints:
         """Since solutions scale, "above 0" can be "at least 1"."""
         rows = [*self._rows, *((_whole(own)[0], False) for own in wanted)]
         columns, blocks = self._columns(rows)
-        point = Program(columns, [0] * len(self._rows) + [1] * len(wanted)).point
+        point = LinearProgram(columns, [0] * len(self._rows) + [1] * len(wanted)).point
         return None if point is None else self._joint(point, blocks)
 
     def ends(self, top: Form, bottom: Form) -> tuple[End, End] | None:
@@ -84,7 +84,7 @@ class Joints:
         """
         (top, above), (bottom, below) = _whole(top), _whole(bottom)
         both, blocks = self._columns([*self._rows, (bottom, True), (top, True)])
-        program = Program([column[:-1] for column in both], [0] * len(self._rows) + [1])
+        program = LinearProgram([column[:-1] for column in both], [0] * len(self._rows) + [1])
         if program.point is None:
             return None
         low, high = (program.greatest([sign * column[-1] for column in both]) for sign in (-1, 1))

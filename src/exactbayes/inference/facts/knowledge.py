@@ -17,7 +17,7 @@ from exactbayes.model.network.graph import reach
 from exactbayes.model.network.network import Independence, Network
 from exactbayes.model.network.variable import Key, Variable, keys
 from exactbayes.numbers.arithmetic import over_common_denominator
-from exactbayes.numbers.terms import Applied, Part, phrase, probability
+from exactbayes.numbers.terms import FunctionTerm, Part, phrase, probability
 
 Statement: TypeAlias = Fact | Independence
 # Each group of an independence, with the probability of each of its combinations of states.
@@ -33,7 +33,7 @@ class World(NamedTuple):
     cells: Cells
     joints: Joints
     statements: Sequence[Statement] = ()
-    wanting: Sequence[tuple[Independence, Sequence[Applied]]] = ()
+    wanting: Sequence[tuple[Independence, Sequence[FunctionTerm]]] = ()
 
 
 class Knowledge:
@@ -233,12 +233,12 @@ def literal(variable: Variable, state: int) -> Part:
 
 def _unknown(
     assumption: Independence, key: Key, groups: Sequence[Sequence[Variable]]
-) -> list[Applied]:
+) -> list[FunctionTerm]:
     given = list(map(literal, assumption.given, key))
     return [probability([literal(v, 0) for v in group], given) for group in groups]
 
 
-def _not_linear(assumption: Independence, unknown: Sequence[Applied]) -> Error:
+def _not_linear(assumption: Independence, unknown: Sequence[FunctionTerm]) -> Error:
     wanted = listed(unknown, "or") if len(unknown) == 2 else f"all but one of {listed(unknown)}"
     rest = ", and the rest of its group's distribution" * any(own[1:] for own in assumption.groups)
     return IncompleteError(

@@ -92,7 +92,7 @@ def _packed(numbers: Sequence[int]) -> int:
     return int.from_bytes(array("Q", numbers), sys.byteorder)
 
 
-class Program:
+class LinearProgram:
     """The x >= 0 with Σ x[j]·columns[j] = targets, none of which is negative.
 
     `point` is one such x. If there is none, `conflict` holds rows that are enough to show it.

@@ -13,12 +13,12 @@ from exactbayes.inference.facts.joints import Joints, combined, in_ratio
 from exactbayes.inference.facts.knowledge import World
 from exactbayes.model.network.conditionals import (
     Conditional,
-    Defined,
-    Priorless,
+    DefinedTable,
+    TableWithoutPrior,
     Tabular,
     require_finished,
 )
-from exactbayes.model.network.draws import Drawn
+from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.graph import parents_first
 from exactbayes.model.network.variable import Key, Variable, combinations, keys
 from exactbayes.numbers.arithmetic import divide
@@ -42,7 +42,7 @@ def world_of(
     named = [*kept, *(v for side in sides for piece in side.factors for v in piece.scope)]
     uses = [*named, *(v for side in sides for v in side.allowed)]
     tables = engine.relevant(uses, Evidence())
-    require_finished(own for own in tables if not isinstance(own, Priorless))
+    require_finished(own for own in tables if not isinstance(own, TableWithoutPrior))
     for table in (own for own in tables if own.variable.role == "link" or own.variable.kind):
         raise QueryError(
             f"`bounds` takes variables that have a list of states, and {table.variable} has none"
@@ -73,9 +73,9 @@ def world_of(
     needed = {*uses, *(parent for _, group, _ in limited for parent in group[0].parents)}
     facts = _without_sources(
         _as_rows(engine, tables),
-        needed.union(*(t.parents for t in tables if isinstance(t, Defined))),
+        needed.union(*(t.parents for t in tables if isinstance(t, DefinedTable))),
     )
-    free = [own.variable for own in tables if isinstance(own, Priorless)]
+    free = [own.variable for own in tables if isinstance(own, TableWithoutPrior)]
     order = engine.network.places
     variables = sorted([*free, *(v for own in facts for v in own.variables)], key=order.__getitem__)
     cells = Cells([*variables, *(own[0] for own in limited)], engine.network.conditionals)
@@ -90,8 +90,10 @@ def world_of(
 def _as_rows(engine: Engine, tables: Sequence[Conditional]) -> list[_Rows]:
     """A draw's members are one fact together."""
     together: dict[object, list[Conditional]] = {}
-    for table in (own for own in tables if not isinstance(own, Defined | Priorless)):
-        together.setdefault(table.draw if isinstance(table, Drawn) else table, []).append(table)
+    for table in (own for own in tables if not isinstance(own, DefinedTable | TableWithoutPrior)):
+        together.setdefault(table.draw if isinstance(table, DrawnTable) else table, []).append(
+            table
+        )
     facts = []
     for first, *others in together.values():
         variables, parents = tuple(own.variable for own in (first, *others)), first.parents

@@ -13,20 +13,25 @@ from exactbayes.language.compiler.guarantees import check_assumptions, check_sil
 from exactbayes.language.compiler.parents import Structure, find_structure
 from exactbayes.language.compiler.sources import CountSource, DataSource, Family, Totals
 from exactbayes.language.compiler.stated import complete, own_counts, stated_feature, stated_table
-from exactbayes.model.core.model import Model, OwnTables
-from exactbayes.model.network.conditionals import Conditional, Counted, Priorless, Unfinished
-from exactbayes.model.network.draws import Drawn
+from exactbayes.model.core.model import ResolvedModel, WrittenTables
+from exactbayes.model.network.conditionals import (
+    Conditional,
+    CountedTable,
+    TableWithoutPrior,
+    UnfinishedTable,
+)
+from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.graph import children_of, reach, with_hidden
 from exactbayes.model.network.network import Network
-from exactbayes.model.network.parameters import Deferred
+from exactbayes.model.network.parameters import DeferredNumber
 from exactbayes.model.network.variable import Variable, combinations, names
 
 Sources = Mapping[Variable, Sequence[CountSource]]
 Parents = Mapping[Variable, tuple[Family, Span]]
 
 
-def compile_model(model: Model) -> Network:
-    """Faults join the model's diagnostics, and whatever they spoil is `Unfinished`."""
+def compile_model(model: ResolvedModel) -> Network:
+    """Faults join the model's diagnostics, and whatever they spoil is `UnfinishedTable`."""
     written, smoothing, diagnostics = model.tables, model.smoothing, model.diagnostics
     tables: dict[Variable, Conditional] = dict(written.defined)
     own = written.parents()
@@ -68,7 +73,7 @@ def compile_model(model: Model) -> Network:
     notes = [note for cases in model.data for note in cases.table.notes] + left_out_notes(data)
     return Network(
         (
-            Unfinished(v, diagnostics.faulty.get(v) or diagnostics.errors)
+            UnfinishedTable(v, diagnostics.faulty.get(v) or diagnostics.errors)
             if diagnostics.is_spoilt(v)
             else tables[v]
             for v in model.variables
@@ -85,7 +90,7 @@ def compile_model(model: Model) -> Network:
     )
 
 
-def _refuse_events_as_parents(model: Model, structure: Structure) -> None:
+def _refuse_events_as_parents(model: ResolvedModel, structure: Structure) -> None:
     events = [variable for variable in model.variables if variable.role == "event"]
     children = children_of(structure.parents) if events else {}
     for child, parent in reach(events, lambda node: children.get(node, ())).items():
@@ -96,7 +101,7 @@ def _refuse_events_as_parents(model: Model, structure: Structure) -> None:
 
 
 def _priorless(
-    structure: Structure, sources: Sources, written: OwnTables
+    structure: Structure, sources: Sources, written: WrittenTables
 ) -> dict[Variable, Conditional]:
     """The parents that nothing gives a table."""
     copied = {copy.original for copy in written.copies.values()}
@@ -105,16 +110,18 @@ def _priorless(
         written.rows, written.copies, dict(sources), dict(written.defined)
     )
     return {
-        v: Priorless(v, [no_prior(v)])
+        v: TableWithoutPrior(v, [no_prior(v)])
         for v in dict.fromkeys(roots)
         if v not in given and v not in copied
     }
 
 
-def _hidden_causes(model: Model) -> dict[Variable, list[Variable]]:
+def _hidden_causes(model: ResolvedModel) -> dict[Variable, list[Variable]]:
     written = model.tables
     hidden = {
-        v: [table.draw.cause] for v, table in written.defined.items() if isinstance(table, Drawn)
+        v: [table.draw.cause]
+        for v, table in written.defined.items()
+        if isinstance(table, DrawnTable)
     }
     if priors := {
         p.name: Variable(p.name, (), "param", p.span) for p in model.parameters if p.prior
@@ -133,14 +140,14 @@ def _hidden_causes(model: Model) -> dict[Variable, list[Variable]]:
                 original = written.copies[original].original
             own = [*numbers.get(original, ()), model.smoothing[variable]]
             own += [n for n, _ in model.leans[original][0]] if original in model.leans else []
-            names = {name for n in own if isinstance(n, Deferred) for name in n.waits_for}
+            names = {name for n in own if isinstance(n, DeferredNumber) for name in n.waits_for}
             hidden.setdefault(variable, []).extend(
                 cause for name, cause in priors.items() if name in names
             )
     return hidden
 
 
-def _require_few_cells(written: OwnTables, own: Parents) -> None:
+def _require_few_cells(written: WrittenTables, own: Parents) -> None:
     """One short line can stand for a large table, and a file for many of them."""
     cells = 0
     for variable, (parents, span) in own.items():
@@ -151,7 +158,7 @@ def _require_few_cells(written: OwnTables, own: Parents) -> None:
 
 
 def _own_tables(
-    model: Model, own: Parents, tables: dict[Variable, Conditional]
+    model: ResolvedModel, own: Parents, tables: dict[Variable, Conditional]
 ) -> list[CountSource]:
     """Add the tables that are written out, and return the totals of those that are counts."""
     sources: list[CountSource] = []
@@ -170,13 +177,16 @@ def _own_tables(
             counts, totals = own_counts(diagnostics, rows, parents)
             sources.append(Totals(parents, totals, span))
             tables[variable] = of_fit_size(
-                Counted(variable, parents, span, counts, smoothing[variable])
+                CountedTable(variable, parents, span, counts, smoothing[variable])
             )
     return sources
 
 
 def _estimated_tables(
-    model: Model, families: Sequence[Family], sources: Sources, tables: dict[Variable, Conditional]
+    model: ResolvedModel,
+    families: Sequence[Family],
+    sources: Sources,
+    tables: dict[Variable, Conditional],
 ) -> None:
     diagnostics = model.diagnostics
     families = [family for family in families if family[-1] not in diagnostics.faulty]
@@ -195,7 +205,9 @@ def _estimated_tables(
                 tables[variable] = estimate(diagnostics, family, able, model.smoothing[variable])
 
 
-def _chain_order(model: Model, structure: Structure, sources: Sequence[CountSource]) -> list[Note]:
+def _chain_order(
+    model: ResolvedModel, structure: Structure, sources: Sequence[CountSource]
+) -> list[Note]:
     # The class always comes first, so an arrow from it owes nothing to the declarations' order.
     ordered = [v for v in structure.chained if any(p.role != "class" for p in structure.parents[v])]
     chain = list(dict.fromkeys(m for v in ordered for m in (*structure.parents[v], v)))

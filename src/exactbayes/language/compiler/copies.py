@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from exactbayes.base.errors import ModelError, Span, grouped
 from exactbayes.model.core.diagnostics import Diagnostics
 from exactbayes.model.core.model import Copy
-from exactbayes.model.network.backoff import Leaning, leaning
-from exactbayes.model.network.conditionals import Conditional, Counted, Row, Stated
+from exactbayes.model.network.backoff import BackoffTable, leaning
+from exactbayes.model.network.conditionals import Conditional, CountedTable, Row, StatedTable
 from exactbayes.model.network.graph import parents_first
 from exactbayes.model.network.variable import Key, Variable
 
@@ -48,13 +48,13 @@ def _copied(copy: Copy, original: Conditional) -> Conditional:
             for key, row in rows.items()
         }
 
-    if isinstance(original, Stated):
-        return Stated(copy.variable, parents, copy.span, moved(original.rows))
-    if isinstance(original, Counted):
-        plain = Counted(
+    if isinstance(original, StatedTable):
+        return StatedTable(copy.variable, parents, copy.span, moved(original.rows))
+    if isinstance(original, CountedTable):
+        plain = CountedTable(
             copy.variable, parents, copy.span, moved(original.counts), original.smoothing
         )
-        leans = original.leans if isinstance(original, Leaning) else ()
+        leans = original.leans if isinstance(original, BackoffTable) else ()
         return leaning(plain, [(cases, tuple(map(twin.__getitem__, own))) for cases, own in leans])
     hint = f"give {copy.variable} a definition or a table of its own"
     raise ModelError(f"{copy.original} has no table of numbers to copy", copy.span, hint)

@@ -8,21 +8,21 @@ from exactbayes.language.compiler.sources import CountSource, DataSource, Family
 from exactbayes.language.compiler.stated import row_to_add
 from exactbayes.model.core.diagnostics import Diagnostics
 from exactbayes.model.features import KINDS
-from exactbayes.model.network.backoff import Leaning, Leans
-from exactbayes.model.network.conditionals import Conditional, Counted, require_size
+from exactbayes.model.network.backoff import BackoffTable, Leans
+from exactbayes.model.network.conditionals import Conditional, CountedTable, require_size
 from exactbayes.model.network.variable import Key, Variable, assignment, combinations, names
 from exactbayes.numbers.arithmetic import Number, is_zero, short_text
 
 
-def of_fit_size(table: Counted) -> Counted:
+def of_fit_size(table: CountedTable) -> CountedTable:
     """Smoothing gives every row numbers, whether or not it has cases."""
     rows = len(table.counts) if table.smoothing == 0 else combinations(table.parents)
     require_size(table.variable, rows * table.variable.size, table.span)
     return table
 
 
-def leant(table: Conditional | None, leans: Leans, span: Span) -> Counted:
-    if not isinstance(table, Counted):
+def leant(table: Conditional | None, leans: Leans, span: Span) -> CountedTable:
+    if not isinstance(table, CountedTable):
         raise ModelError(
             "only counts of a variable's own can lean towards another table", span, "remove this"
         )
@@ -35,7 +35,7 @@ def leant(table: Conditional | None, leans: Leans, span: Span) -> Counted:
             )
         parents = kept
     require_size(table.variable, table.cells, table.span)
-    return Leaning(table, leans)
+    return BackoffTable(table, leans)
 
 
 def suppliers(family: Family, sources: Sequence[CountSource]) -> list[CountSource]:
@@ -62,7 +62,9 @@ def estimate(
         for key in {**counts, **theirs} if theirs != counts else ():
             check = partial(_check_agreement, family, key, able[0].span, other.span)
             diagnostics.require(check, counts.get(key, 0), theirs.get(key, 0))
-    return of_fit_size(Counted.fitted(variable, parents, able[0].span, counts.items(), smoothing))
+    return of_fit_size(
+        CountedTable.fitted(variable, parents, able[0].span, counts.items(), smoothing)
+    )
 
 
 def _check_agreement(

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from exactbayes.base.errors import IncompleteError, ModelError, Note
 from exactbayes.base.text import listed, name_text
 from exactbayes.language.compiler.sources import DataSource
-from exactbayes.model.core.model import Model
+from exactbayes.model.core.model import ResolvedModel
 from exactbayes.model.network.variable import terms_of
 from exactbayes.numbers.arithmetic import Number, number_text
 from exactbayes.numbers.terms import probability
@@ -13,7 +13,7 @@ from exactbayes.numbers.terms import probability
 _MOST_TABLES = 6
 
 
-def refuse_unused(model: Model, sources: Iterable[DataSource]) -> None:
+def refuse_unused(model: ResolvedModel, sources: Iterable[DataSource]) -> None:
     """Data must supply a table, or at least the states of a variable."""
     for source in sources:
         if source.left_out or not model.states_from_data.isdisjoint(source.variables):

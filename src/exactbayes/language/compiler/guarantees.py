@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from exactbayes.base.errors import Error, IncompleteError, ModelError
 from exactbayes.base.text import listed
 from exactbayes.language.compiler.parents import Structure
-from exactbayes.model.core.model import Model
+from exactbayes.model.core.model import ResolvedModel
 from exactbayes.model.network.graph import open_path, parents_first
 from exactbayes.model.network.network import Assumptions, Independence
 from exactbayes.model.network.variable import Variable, names
 
 
-def check_assumptions(model: Model, structure: Structure) -> None:
+def check_assumptions(model: ResolvedModel, structure: Structure) -> None:
     for assumption in model.assumptions.independences:
         path = open_path(structure.parents, assumption.groups, assumption.given)
         if path and not any(map(model.diagnostics.is_spoilt, path)):
@@ -47,7 +47,7 @@ def _false(assumption: Independence, path: Sequence[Variable], structure: Struct
     )
 
 
-def check_silence(model: Model, structure: Structure) -> None:
+def check_silence(model: ResolvedModel, structure: Structure) -> None:
     """Each feature must be joined to the class and to every other, or be assumed apart."""
     diagnostics = model.diagnostics
     sound = [v for v in model.variables if v not in diagnostics.faulty]

@@ -8,7 +8,7 @@ from exactbayes.base.errors import Error, IncompleteError, ModelError, Span
 from exactbayes.base.text import listed
 from exactbayes.language.compiler.sources import CountSource, Family
 from exactbayes.model.core.diagnostics import Diagnostics
-from exactbayes.model.core.model import Model
+from exactbayes.model.core.model import ResolvedModel
 from exactbayes.model.network.graph import children_of, parents_first, reach
 from exactbayes.model.network.network import Assumptions
 from exactbayes.model.network.variable import Variable, names
@@ -24,7 +24,7 @@ class Structure(NamedTuple):
 
 
 def find_structure(
-    model: Model,
+    model: ResolvedModel,
     own: Mapping[Variable, tuple[Family, Span]],
     sources: Mapping[Variable, Sequence[CountSource]],
 ) -> Structure:

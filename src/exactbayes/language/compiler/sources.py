@@ -7,9 +7,9 @@ from typing import TypeAlias
 from exactbayes.base.errors import Span
 from exactbayes.data.states import require_numbers
 from exactbayes.data.table import Group
-from exactbayes.model.core.model import Cases
+from exactbayes.model.core.model import WeightedData
 from exactbayes.model.features import KINDS
-from exactbayes.model.features.kind import Sightings
+from exactbayes.model.features.kind import CellCounts
 from exactbayes.model.network.variable import Key, Variable
 from exactbayes.model.state_finder import StateFinder
 from exactbayes.numbers.arithmetic import Number, total
@@ -49,7 +49,7 @@ class Totals(CountSource):
 
 
 class DataSource(CountSource):
-    def __init__(self, cases: Cases, variables: Iterable[Variable]) -> None:
+    def __init__(self, cases: WeightedData, variables: Iterable[Variable]) -> None:
         self._cases = cases
         self._columns = {v: column for v in variables if (column := cases.column(v.name))}
         self._states: dict[Variable, dict[str, int | None]] = {}
@@ -71,7 +71,7 @@ class DataSource(CountSource):
         self._record(family, total(counts.values()))
         return dict(sorted(counts.items()))
 
-    def sightings(self, family: Family) -> Sightings:
+    def sightings(self, family: Family) -> CellCounts:
         """The cells of a normal or text feature, which comes last in its family."""
         found = [
             case
@@ -88,7 +88,7 @@ class DataSource(CountSource):
         cases = sum(tally.values())
         self.left_out[family] = cases - counted, cases
 
-    def _cases_of(self, family: Family, with_states: int) -> Sightings:
+    def _cases_of(self, family: Family, with_states: int) -> CellCounts:
         """The states of the first few variables, the last one's cell, and the count."""
         [tally] = self._cases.table.tally([self._group(family)], self._cases.weight)
         states = [

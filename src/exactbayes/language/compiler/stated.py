@@ -11,26 +11,26 @@ from exactbayes.base.text import counted, listed, quoted, state_text
 from exactbayes.model.core.diagnostics import Diagnostics
 from exactbayes.model.core.model import MISSING, Condition, FeatureRow, WrittenRow
 from exactbayes.model.features import KINDS
-from exactbayes.model.features.kind import Statement
+from exactbayes.model.features.kind import FeatureStatement
 from exactbayes.model.network.conditionals import (
     Cell,
     Conditional,
     Row,
-    Stated,
+    StatedTable,
     check_cell,
     require_size,
 )
-from exactbayes.model.network.parameters import Deferred
+from exactbayes.model.network.parameters import DeferredNumber
 from exactbayes.model.network.variable import Key, Variable, assignment, combinations, keys
 from exactbayes.numbers.arithmetic import Number, Symbolic, is_negative, is_zero, short_text, total
-from exactbayes.numbers.terms import Applied, probability
+from exactbayes.numbers.terms import FunctionTerm, probability
 
 T = TypeVar("T")
 
 
 def stated_table(
     diagnostics: Diagnostics, written: Sequence[WrittenRow], parents: Sequence[Variable]
-) -> Stated:
+) -> StatedTable:
     variable, span = written[0].variable, written[0].span
     rows, errors = [], list[Error]()
     for row in _joined(_split(written) if any(row.apart for row in written) else written):
@@ -43,7 +43,9 @@ def stated_table(
     try:
         covering = _covering(variable, parents, rows).items()
         named = {key: own for key, (_, own) in covering if own}
-        table = Stated(variable, parents, span, {key: own for key, (own, _) in covering}, named)
+        table = StatedTable(
+            variable, parents, span, {key: own for key, (own, _) in covering}, named
+        )
     except Error as error:
         errors.append(error)
     if errors:
@@ -65,7 +67,7 @@ def stated_feature(
     else:
         rows = _covering(variable, parents, [(r.condition, r.cells, r.span) for r in written])
     return kind.stated(
-        Statement(variable, parents, span, rows, smoothing, tables, diagnostics.require)
+        FeatureStatement(variable, parents, span, rows, smoothing, tables, diagnostics.require)
     )
 
 
@@ -189,7 +191,7 @@ def _joined(written: Iterable[WrittenRow]) -> list[WrittenRow]:
 
 
 def _alike(one: Cell, other: Cell) -> bool:
-    if isinstance(one.value, Deferred):
+    if isinstance(one.value, DeferredNumber):
         return one.text == other.text
     return one.value == other.value
 
@@ -237,12 +239,12 @@ def _check_sum(
     raise ModelError(f"{title} adds up to {sum_text}, not {goal}", span, hint)
 
 
-def _title(row: WrittenRow, event: object = None) -> Applied:
+def _title(row: WrittenRow, event: object = None) -> FunctionTerm:
     condition = "else" if row.condition is None else _condition_text(row.condition)
     return _row_term(event or row.variable, condition, "N" if row.counts else "P")
 
 
-def _row_term(subject: object, condition: str, function: str = "P") -> Applied:
+def _row_term(subject: object, condition: str, function: str = "P") -> FunctionTerm:
     return probability([str(subject)], [condition] * bool(condition), function)
 
 

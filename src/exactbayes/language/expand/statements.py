@@ -19,10 +19,10 @@ from exactbayes.language.syntax.nodes import Call, Entries, Indexed, Name, State
 from exactbayes.language.syntax.statements import (
     Declare,
     Define,
-    Draw,
+    DrawStatement,
     Line,
     Param,
-    Query,
+    QueryStatement,
     Repeated,
     Statement,
 )
@@ -32,7 +32,7 @@ from exactbayes.numbers.arithmetic import Number
 _PLAIN_LINE = re.compile(r"[PN]\([\w =|,]*\) *=(?!.*(?:\.\.|for))[\w ./%{}:,-]*")
 
 
-class Expanded(NamedTuple):
+class ExpandedStatements(NamedTuple):
     """`shaping` holds the parameters that decide which variables there are."""
 
     statements: list[Statement]
@@ -40,7 +40,7 @@ class Expanded(NamedTuple):
     shaping: set[str]
 
 
-def expand(written: Sequence[Statement], values: Mapping[str, Number]) -> Expanded:
+def expand(written: Sequence[Statement], values: Mapping[str, Number]) -> ExpandedStatements:
     """`values` replace those that the parameters are declared with."""
     expansion = _Expansion(written, values)
     found: list[Statement] = []
@@ -49,7 +49,7 @@ def expand(written: Sequence[Statement], values: Mapping[str, Number]) -> Expand
             found += list(expansion.simple(statement))
         except Error as error:
             found.append(statements.Unreadable(error.at(statement.span), statement.span))
-    return Expanded(found, expansion.families, expansion.indices.shaping)
+    return ExpandedStatements(found, expansion.families, expansion.indices.shaping)
 
 
 class _Expansion:
@@ -79,11 +79,11 @@ class _Expansion:
 
     def _survey(self, statement: Statement, turn: Substitution) -> None:
         if isinstance(statement, Repeated):
-            if isinstance(statement.statement, Declare | Define | Draw):
+            if isinstance(statement.statement, Declare | Define | DrawStatement):
                 for inner in turn.each(statement.loops, ()):
                     self._survey(statement.statement, inner)
-        elif isinstance(statement, Declare | Define | Draw):
-            listings = statement[2:4] if isinstance(statement, Declare | Draw) else ()
+        elif isinstance(statement, Declare | Define | DrawStatement):
+            listings = statement[2:4] if isinstance(statement, Declare | DrawStatement) else ()
             words = frozenset(state.text for own in listings for state in _listed(own))
             for name in (statement.name,) if isinstance(statement, Define) else statement.names:
                 members = [own.text for own in _declared(statement, name, turn)]
@@ -93,7 +93,7 @@ class _Expansion:
                 self._states[name.text] = words
 
     def simple(self, statement: Statement, turn: Substitution | None = None) -> Iterator[Statement]:
-        if isinstance(statement, Query | statements.Unreadable):
+        if isinstance(statement, QueryStatement | statements.Unreadable):
             yield statement
         elif isinstance(statement, Repeated):
             for inner in self._plain.each(statement.loops, statement.statement):
@@ -139,17 +139,21 @@ class _Expansion:
                 yield from (statements.Smooth((n,), amount, span) for n in turn.spliced(names))
             case Define(name, expression):
                 yield Define(turn.of(name), turn.value(expression), span)
-            case Draw(names, count, urn, replaces):
+            case DrawStatement(names, count, urn, replaces):
                 members = [own for name in names for own in _declared(statement, name, turn)]
-                yield Draw(tuple(members), turn.value(count), _lots(urn, turn), replaces, span)
-            case statements.Independent(groups, given, is_mutual):
+                yield DrawStatement(
+                    tuple(members), turn.value(count), _lots(urn, turn), replaces, span
+                )
+            case statements.IndependenceStatement(groups, given, is_mutual):
                 lists = [turn.spliced(group) for group in groups]
                 lists = [(name,) for own in lists for name in own] if is_mutual else lists
                 if len(lists) < 2:
                     hint = "write `assume A, B independent` or `assume A independent of B`"
                     message = "independence needs two variables or more"
                     raise ParseError(message, groups[0][0].span, hint)
-                yield statements.Independent(tuple(lists), turn.spliced(given), is_mutual, span)
+                yield statements.IndependenceStatement(
+                    tuple(lists), turn.spliced(given), is_mutual, span
+                )
             case statements.Disjoint(names):
                 yield statements.Disjoint(turn.spliced(names), span)
             case statements.Depends(names, parents):
@@ -162,7 +166,7 @@ class _Expansion:
 
 def _declared(statement: Statement, name: Name | Indexed, turn: Substitution) -> list[Name]:
     """The variables that one name of a statement declares."""
-    if isinstance(statement, Draw) and statement.size:
+    if isinstance(statement, DrawStatement) and statement.size:
         base, lots = turn.of(name), _lots(statement.urn, turn).entries
         return [base._replace(text=member_name(base.text, [state.text])) for state, _ in lots]
     return turn.members(name) if isinstance(name, Indexed) else [turn.of(name)]

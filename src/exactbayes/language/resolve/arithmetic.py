@@ -12,11 +12,11 @@ from exactbayes.language.syntax.nodes import Name
 from exactbayes.language.syntax.phrases import caption
 from exactbayes.model.core.expressions import (
     Aggregate,
-    Chain,
     Constant,
     Expression,
+    FlatOperation,
     Operation,
-    Reading,
+    VariableValue,
     number,
     parameters_in,
     variables_in,
@@ -26,7 +26,7 @@ from exactbayes.model.core.operators import ARITHMETIC, LOGIC, is_among
 from exactbayes.model.core.queries import misuse
 from exactbayes.model.network.conditionals import Cell
 from exactbayes.model.network.folds import MONOIDS, Monoid, of_ranked
-from exactbayes.model.network.parameters import Deferred
+from exactbayes.model.network.parameters import DeferredNumber
 from exactbayes.numbers.arithmetic import Number, label_value, short_text, whole_if_possible
 
 _OPERATORS = {"sum": "+", "product": "*", "min": "min", "max": "max"}
@@ -149,7 +149,7 @@ class Arithmetic:
         return aggregate
 
     def apply(self, operator: str, span: Span, *operands: Expression) -> Expression:
-        return Chain(operands[0], (self.operation(operator, span, operands),), span)
+        return FlatOperation(operands[0], (self.operation(operator, span, operands),), span)
 
     def compare(self, comparison: nodes.Comparison) -> Expression:
         operator, left, right, span = comparison
@@ -199,8 +199,8 @@ class Arithmetic:
             # The last step is the whole, with any function's name or brackets round it.
             own = span if place == len(operands) else operands[0].span.to(operand.span)
             operations.append(self.operation(operator, own, [so_far, self.resolve(operand)]))
-            so_far = Chain(first, (operations[-1],), own)
-        return Chain(first, tuple(operations), span) if operations else first
+            so_far = FlatOperation(first, (operations[-1],), own)
+        return FlatOperation(first, tuple(operations), span) if operations else first
 
 
 class _Tests(Arithmetic):
@@ -215,11 +215,11 @@ class _Tests(Arithmetic):
 
 def is_event(expression: Expression) -> bool:
     match expression:
-        case Chain(operations=(*_, Operation("if", branches))):
+        case FlatOperation(operations=(*_, Operation("if", branches))):
             return all(map(is_event, branches))
-        case Chain(operations=(*_, last)):
+        case FlatOperation(operations=(*_, last)):
             return last.operator not in ARITHMETIC
-        case Reading(values=values):
+        case VariableValue(values=values):
             return isinstance(values[0], bool)
     return isinstance(expression, Aggregate) and expression.is_event
 
@@ -231,9 +231,11 @@ def require_event(expression: Expression) -> Expression:
     if not variables_in([expression]):
         hint = "write X=value; for one of several values, write X in {1, 2}"
         raise QueryError(f"{text} is a number, not an event", span, hint)
-    if isinstance(expression, Reading):
+    if isinstance(expression, VariableValue):
         text = str(expression.variable)
-    example = f"={short_text(expression.values[0])}" if isinstance(expression, Reading) else " >= 1"
+    example = (
+        f"={short_text(expression.values[0])}" if isinstance(expression, VariableValue) else " >= 1"
+    )
     table = f"; for its distribution, name it: `define X = {text}`" * isinstance(
         expression, Aggregate
     )
@@ -269,7 +271,7 @@ def cell(node: nodes.Expression, scope: Scope) -> Cell:
         return Cell(value, span, text)
     expression = Arithmetic(scope).resolve(node)
     names = parameters_in(expression)
-    found = Deferred(names, partial(number, expression)) if names else number(expression, {})
+    found = DeferredNumber(names, partial(number, expression)) if names else number(expression, {})
     return Cell(found, span, text)
 
 

@@ -6,20 +6,26 @@ from functools import partial
 from exactbayes.base.errors import IncompleteError, ModelError, Span, each_of, grouped
 from exactbayes.base.text import nearest
 from exactbayes.language.resolve.arithmetic import cell
-from exactbayes.language.resolve.reader import Reader
+from exactbayes.language.resolve.reader import ModelReader
 from exactbayes.language.resolve.scope import Scope
 from exactbayes.language.syntax.nodes import Call, Name
 from exactbayes.language.syntax.phrases import one_line
-from exactbayes.language.syntax.statements import Depends, Independent, Lean, Naive, Smooth
+from exactbayes.language.syntax.statements import (
+    BackoffStatement,
+    Depends,
+    IndependenceStatement,
+    Naive,
+    Smooth,
+)
 from exactbayes.model.network.backoff import Leans
-from exactbayes.model.network.network import Assumptions, Independence, Said
+from exactbayes.model.network.network import Assumptions, Independence, SourceQuote
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import Number, is_negative, short_text
 
 _GROUPS = {"features": "feature", "class": "class", "all": "all"}
 
 
-def read_assumptions(reader: Reader) -> Assumptions:
+def read_assumptions(reader: ModelReader) -> Assumptions:
     naive = None
     for statement in reader.each(Naive):
         with reader.of(statement):
@@ -29,11 +35,11 @@ def read_assumptions(reader: Reader) -> Assumptions:
                 raise grouped([]) if reader.unusable else error
             naive = _said(statement.span)
     independences = []
-    for independent in reader.each(Independent):
+    for independent in reader.each(IndependenceStatement):
         with reader.of(independent):
             *groups, given = _distinct([*independent.groups, independent.given], reader.scope)
             independences.append(Independence(tuple(groups), given, _said(independent.span)))
-    depends: dict[Variable, tuple[tuple[Variable, ...], Said]] = {}
+    depends: dict[Variable, tuple[tuple[Variable, ...], SourceQuote]] = {}
     for listing in reader.each(Depends):
         with reader.of(listing):
             variables, parents = _distinct([listing.names, listing.parents], reader.scope)
@@ -51,8 +57,8 @@ def read_assumptions(reader: Reader) -> Assumptions:
     return Assumptions(naive, tuple(independences), depends)
 
 
-def _said(span: Span) -> Said:
-    return Said(span, one_line(span))
+def _said(span: Span) -> SourceQuote:
+    return SourceQuote(span, one_line(span))
 
 
 def _distinct(lists: Sequence[Sequence[Name]], scope: Scope) -> list[tuple[Variable, ...]]:
@@ -67,7 +73,7 @@ def _distinct(lists: Sequence[Sequence[Name]], scope: Scope) -> list[tuple[Varia
     return [tuple(map(scope.any_variable, names)) for names in lists]
 
 
-def read_smoothing(reader: Reader) -> dict[Variable, Number]:
+def read_smoothing(reader: ModelReader) -> dict[Variable, Number]:
     """Each variable's smoothing. A name overrides `features` or `class`, which override `all`."""
     amounts: dict[Variable | str, tuple[Number, Span]] = {}
     for statement in reader.each(Smooth):
@@ -84,9 +90,9 @@ def read_smoothing(reader: Reader) -> dict[Variable, Number]:
     }
 
 
-def read_leans(reader: Reader) -> dict[Variable, tuple[Leans, Span]]:
+def read_leans(reader: ModelReader) -> dict[Variable, tuple[Leans, Span]]:
     found: dict[Variable, tuple[Leans, Span]] = {}
-    for statement in reader.each(Lean):
+    for statement in reader.each(BackoffStatement):
         with reader.of(statement):
             variable, leans = reader.scope.variable(statement.names[0]), []
             for amount, table in statement.steps:

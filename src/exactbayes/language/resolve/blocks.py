@@ -6,7 +6,7 @@ from exactbayes.base.errors import ModelError, each_of
 from exactbayes.base.text import counted, listed, state_text
 from exactbayes.language.resolve.arithmetic import cell
 from exactbayes.language.resolve.lines import refuse_repeat, state_of
-from exactbayes.language.resolve.reader import Reader
+from exactbayes.language.resolve.reader import ModelReader
 from exactbayes.language.resolve.scope import Scope
 from exactbayes.language.syntax.messages import CELL_HELP
 from exactbayes.language.syntax.statements import Block, BlockRow, Depends, Label, Statement
@@ -19,7 +19,7 @@ from exactbayes.model.network.variable import Variable
 Column = tuple[Variable, int] | None
 
 
-def read_block(block: Block, reader: Reader) -> Iterator[WrittenRow]:
+def read_block(block: Block, reader: ModelReader) -> Iterator[WrittenRow]:
     counts = block.kind == "counts"
     columns = _columns(block, reader.scope)
     for row in block.rows:
@@ -60,7 +60,7 @@ def given_parents(statements: Iterable[Statement]) -> set[str]:
     return {n.text for s in statements if isinstance(s, Depends) and s.parents for n in s.names}
 
 
-def transposed(block: Block, reader: Reader) -> tuple[Block, list[WrittenRow]]:
+def transposed(block: Block, reader: ModelReader) -> tuple[Block, list[WrittenRow]]:
     """A sideways block the usual way up, and the rows that its `total` column sums."""
     for row in block.rows:
         _cells(block, row, reader.scope)

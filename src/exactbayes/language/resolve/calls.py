@@ -16,9 +16,9 @@ from exactbayes.language.resolve.scope import Scope
 from exactbayes.language.syntax import nodes
 from exactbayes.language.syntax.nodes import Name, as_label
 from exactbayes.language.syntax.phrases import quotation
-from exactbayes.model.core.expressions import Constant, Expression, Operation, Written
+from exactbayes.model.core.expressions import Constant, Expression, Operation, QuotedExpression
 from exactbayes.model.core.functions import FUNCTIONS, INSTEAD, QUERIES
-from exactbayes.model.core.queries import ByState, Call, Clause, Fixed, misuse
+from exactbayes.model.core.queries import ByState, Clause, FixedState, QueryCall, misuse
 from exactbayes.model.network.conditionals import require_finished
 from exactbayes.model.network.distributions import DISTRIBUTIONS
 from exactbayes.model.network.network import Network
@@ -37,13 +37,17 @@ class Calls(Arithmetic):
         self._network = network
         self._clauses = Clauses(network, scope)
 
-    def written(self, node: nodes.Expression) -> Written:
-        return Written(self.resolve(node), quotation(node.span), node.span)
+    def written(self, node: nodes.Expression) -> QuotedExpression:
+        return QuotedExpression(self.resolve(node), quotation(node.span), node.span)
 
     def resolve(self, node: nodes.Expression) -> Expression:
         expression = super().resolve(node)
         is_group = isinstance(node, nodes.Group)
-        return Written(expression, quotation(node.span), node.span) if is_group else expression
+        return (
+            QuotedExpression(expression, quotation(node.span), node.span)
+            if is_group
+            else expression
+        )
 
     def event(self, node: nodes.Expression) -> Expression:
         return self.resolve(node)
@@ -84,12 +88,14 @@ class Calls(Arithmetic):
             self._refuse_assignment(left, right)
         one, actions = self.written(left), None
         match one.expression:
-            case Call("decide", [variable]) | Call("bounds", [Written(Call("decide", [variable]))]):
+            case QueryCall("decide", [variable]) | QueryCall(
+                "bounds", [QuotedExpression(QueryCall("decide", [variable]))]
+            ):
                 if variable.role != "event":  # Its loss may be at fault.
                     require_finished([self._network.conditionals[variable]])
                 loss = self._network.losses.get(variable)
                 actions = Variable("", loss.costs if loss else variable.states)
-        other = Written(self._like(right, actions), quotation(right.span), right.span)
+        other = QuotedExpression(self._like(right, actions), quotation(right.span), right.span)
         return self.apply(operator, span, one, other)
 
     def _refuse_assignment(self, name: Name, value: nodes.Expression) -> None:
@@ -116,7 +122,7 @@ class Calls(Arithmetic):
             raise UnknownNameError(f"there is no action {state_text(label.text)}", label.span, hint)
         return Constant(Actions((actions.states[index],)), node.span)
 
-    def _call(self, node: nodes.Call) -> Call:
+    def _call(self, node: nodes.Call) -> QueryCall:
         name, takes = node.function.text, FUNCTIONS[node.function.text].takes
         if takes not in ("query", "answer") and self._network.has_numerals:
             read = partial(with_named_numerals, scope=self.scope)
@@ -133,7 +139,7 @@ class Calls(Arithmetic):
             partial(self._clauses.resolve, node.versus) if node.versus else list,
         ]
         subjects, conditions, alternative = each_of(call, readers)
-        return Call(name, subjects, conditions, quotation(node.span), node.span, alternative)
+        return QueryCall(name, subjects, conditions, quotation(node.span), node.span, alternative)
 
     # The subjects of a call, by what its function takes.
 
@@ -154,20 +160,20 @@ class Calls(Arithmetic):
         if any(isinstance(argument, nodes.Everything) for argument in node.arguments):
             return []
         clauses = self._clauses.resolve(node.arguments, asked=True)
-        variables = [c.variable for c in clauses if isinstance(c, Fixed) and c.state is None]
+        variables = [c.variable for c in clauses if isinstance(c, FixedState) and c.state is None]
         if not variables or len(variables) < len(clauses):
             needs = "needs variables, with no states, whose states it can choose"
             raise _misuse(node, f"`{node.function.text}` {needs}")
         return variables
 
-    def _quantity(self, node: nodes.Call) -> list[Written]:
+    def _quantity(self, node: nodes.Call) -> list[QuotedExpression]:
         if len(node.arguments) != 1:
             if len(written := {own.span.text for own in node.arguments}) == 1:
                 self.scope.any_variable(Name(written.pop(), False, node.arguments[0].span))
             raise _misuse(node, f"`{node.function.text}` is about one quantity")
         return [self._on_variables(node.arguments[0])]
 
-    def _pair(self, node: nodes.Call) -> list[Written]:
+    def _pair(self, node: nodes.Call) -> list[QuotedExpression]:
         if len(node.arguments) != 2:
             raise _misuse(node, f"`{node.function.text}` is about two quantities")
         return list(map(self._on_variables, node.arguments))
@@ -184,7 +190,7 @@ class Calls(Arithmetic):
 
         return [list(map(named, side)) for side in (node.arguments, node.given)]
 
-    def _quantities(self, node: nodes.Call) -> list[Variable | Written]:
+    def _quantities(self, node: nodes.Call) -> list[Variable | QuotedExpression]:
         return [
             self.scope.variable(own)
             if isinstance(own, Name)
@@ -192,12 +198,12 @@ class Calls(Arithmetic):
             for own in node.arguments
         ]
 
-    def _on_variables(self, node: nodes.Expression) -> Written:
-        return Written(
+    def _on_variables(self, node: nodes.Expression) -> QuotedExpression:
+        return QuotedExpression(
             Events(self.scope, measures=True).resolve(node), quotation(node.span), node.span
         )
 
-    def _query(self, node: nodes.Call) -> list[Written | str]:
+    def _query(self, node: nodes.Call) -> list[QuotedExpression | str]:
         match node:
             case nodes.Call(_, (query, Name() as name), ()):
                 parameter = self.scope.parameter(name)
@@ -205,7 +211,7 @@ class Calls(Arithmetic):
                 return [self.written(query), parameter.name]
         raise _misuse(node, f"`{node.function.text}` takes a query and a parameter")
 
-    def _answer(self, node: nodes.Call) -> list[Written]:
+    def _answer(self, node: nodes.Call) -> list[QuotedExpression]:
         if len(node.arguments) != 1 or node.given:
             raise _misuse(node, f"`{node.function.text}` takes one query")
         return [self.written(node.arguments[0])]

@@ -12,15 +12,21 @@ from exactbayes.language.syntax import nodes
 from exactbayes.language.syntax.nodes import Call, Comparison, Entries, Name, as_label, conjuncts
 from exactbayes.language.syntax.phrases import caption, quotation
 from exactbayes.model.core.expressions import Constant, Expression
-from exactbayes.model.core.queries import Clause, Fixed, Holds, Likelihood, Observed
+from exactbayes.model.core.queries import (
+    Clause,
+    EventClause,
+    FeatureObservation,
+    FixedState,
+    Likelihood,
+)
 from exactbayes.model.features import KINDS
-from exactbayes.model.network.conditionals import Priorless
-from exactbayes.model.network.draws import Drawn
+from exactbayes.model.network.conditionals import TableWithoutPrior
+from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.graph import reach
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Variable, names
 from exactbayes.numbers import terms
-from exactbayes.numbers.terms import Either, Phrase, State, phrase
+from exactbayes.numbers.terms import DisjunctionTerm, Phrase, State, phrase
 
 _LONGEST_TEXT = 50
 
@@ -53,7 +59,7 @@ class Clauses:
             variable, state = variables.get(left.text), right.text
             if sign != "=" or not variable or state in variables or state not in variable.places:
                 return None
-            found[variable] = Fixed(variable, variable.places[state], span)
+            found[variable] = FixedState(variable, variable.places[state], span)
         return [*found.values()] if len(found) == len(items) else None
 
     def _item(self, item: nodes.Expression, asked: bool, averaged: bool) -> list[Clause]:
@@ -69,7 +75,9 @@ class Clauses:
                     and not (KINDS[variable.kind].is_text or KINDS[variable.kind].is_whole)
                 )
                 return [
-                    Fixed(variable if is_measured else self._scope.variable(item), None, item.span)
+                    FixedState(
+                        variable if is_measured else self._scope.variable(item), None, item.span
+                    )
                 ]
             case Comparison("=", Name(text)) if not asked and self._has_prior(text):
                 hint = f"to fix it, end the query with `where {caption(item.span)}`"
@@ -111,7 +119,7 @@ class Clauses:
                         variable, self._value(variable, right), quotation(right.span), node.span
                     )
                 if self._events.fixed(node):
-                    return Fixed(variable, self._events.state(variable, right), node.span)
+                    return FixedState(variable, self._events.state(variable, right), node.span)
         event, term = self._events.event(node), quotation(node.span)
         if (
             isinstance(node, Comparison)
@@ -120,9 +128,9 @@ class Clauses:
             and node.span[1:] == node.right.span[1:]
         ):
             # One of `X = (1, 0)`, whose place is only that of its value.
-            term = phrase(terms.Name(node.left.text), "=", term)
+            term = phrase(terms.Identifier(node.left.text), "=", term)
         is_loose = isinstance(node, nodes.Chain) and node.operators[0] == "or"
-        return Holds(event, Either(term) if is_loose else term, node.span)
+        return EventClause(event, DisjunctionTerm(term) if is_loose else term, node.span)
 
     def _value(self, variable: Variable, right: nodes.Expression) -> Expression:
         if not KINDS[variable.kind].is_text:
@@ -134,10 +142,10 @@ class Clauses:
     def _intervention(self, node: nodes.Expression) -> Clause:
         is_bare = isinstance(node, Name)
         clause = self.resolve([node], asked=True)[0] if is_bare else self._event(node)
-        if not isinstance(clause, Fixed):
+        if not isinstance(clause, FixedState):
             hint = "write do(X=v), or do(X) for each state"
             raise QueryError("`do` sets a variable to one state", node.span, hint)
-        if isinstance(self._network.conditionals[clause.variable], Drawn):
+        if isinstance(self._network.conditionals[clause.variable], DrawnTable):
             message = (
                 f"{clause.variable} is drawn from an urn, and `do` "
                 "would not say what that leaves in it"
@@ -172,20 +180,22 @@ class Clauses:
         return Likelihood(variable, weights, quotation(call.span), call.span)
 
 
-def observed(variable: Variable, value: Expression, shown: Phrase, span: Span) -> Observed:
+def observed(
+    variable: Variable, value: Expression, shown: Phrase, span: Span
+) -> FeatureObservation:
     if len(shown.text) > _LONGEST_TEXT:
         start = shown.text[: _LONGEST_TEXT - 10]
         shown = Phrase((State(start.lstrip('"') + "…"),), f'{start}…"')
-    return Observed(variable, value, phrase(variable.term, "=", shown), span)
+    return FeatureObservation(variable, value, phrase(variable.term, "=", shown), span)
 
 
 def supposing(clauses: list[Clause], network: Network, averaged: bool = False) -> list[Clause]:
     """A condition that fixes a variable with no prior is a supposition, which needs none."""
     return [
         own._replace(forced=True, is_supposed=True)
-        if isinstance(own, Fixed)
+        if isinstance(own, FixedState)
         and not (own.forced or (averaged and own.state is None))
-        and isinstance(network.conditionals[own.variable], Priorless)
+        and isinstance(network.conditionals[own.variable], TableWithoutPrior)
         else own
         for own in clauses
     ]
@@ -196,7 +206,11 @@ def distinct(clauses: list[Clause]) -> list[Clause]:
     seen: set[Variable] = set()
     for clause in clauses:
         match clause:
-            case Fixed(variable, None) | Fixed(variable, forced=True) | Observed(variable):
+            case (
+                FixedState(variable, None)
+                | FixedState(variable, forced=True)
+                | FeatureObservation(variable)
+            ):
                 if variable in seen:
                     raise QueryError(f"{variable} is listed twice", clause.span, "remove one")
                 seen.add(variable)

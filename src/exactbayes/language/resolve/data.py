@@ -9,9 +9,9 @@ from exactbayes.data.access import named_file
 from exactbayes.data.inline import InlineTable
 from exactbayes.data.options import ReadOptions
 from exactbayes.data.table import DataTable
-from exactbayes.language.resolve.reader import Reader
+from exactbayes.language.resolve.reader import ModelReader
 from exactbayes.language.syntax.statements import AnyData, Data
-from exactbayes.model.core.model import Cases
+from exactbayes.model.core.model import WeightedData
 
 Options: TypeAlias = dict[str, tuple[str, ...]]
 Opener: TypeAlias = Callable[[Data], DataTable]
@@ -19,7 +19,9 @@ Opener: TypeAlias = Callable[[Data], DataTable]
 _SHARED = ("weight", "missing")
 
 
-def read_data(reader: Reader, opener: Opener) -> tuple[list[tuple[Data, Cases]], Options]:
+def read_data(
+    reader: ModelReader, opener: Opener
+) -> tuple[list[tuple[Data, WeightedData]], Options]:
     """The model's data, and the options for other tables: those of `data *`, else of its data."""
     shared: Options = {}
     for every in reader.each(AnyData):
@@ -36,12 +38,12 @@ def read_data(reader: Reader, opener: Opener) -> tuple[list[tuple[Data, Cases]],
     return data, own | shared
 
 
-def _cases(table: DataTable, statement: Data, shared: Options) -> Cases:
+def _cases(table: DataTable, statement: Data, shared: Options) -> WeightedData:
     weight = table.find(shared["weight"][0]) if "weight" in shared else None
     for own in statement.options.get("weight", ()):
         weight = table.column(own.text, own.span)
     table.missing = (shared | _texts(statement)).get("missing")
-    return Cases(table, weight, statement.path is not None, statement.span)
+    return WeightedData(table, weight, statement.path is not None, statement.span)
 
 
 def _texts(statement: Data | AnyData) -> Options:

@@ -19,7 +19,7 @@ from exactbayes.base.text import family_of, name_text, state_text, suggestion
 from exactbayes.data.states import refuse_padding, states_of
 from exactbayes.language.resolve.arithmetic import Arithmetic, cell
 from exactbayes.language.resolve.derived import derive
-from exactbayes.language.resolve.reader import Reader
+from exactbayes.language.resolve.reader import ModelReader
 from exactbayes.language.resolve.rows import arguments_of, as_meant, distribution_in
 from exactbayes.language.resolve.scope import state_range
 from exactbayes.language.syntax.nodes import (
@@ -37,23 +37,23 @@ from exactbayes.language.syntax.statements import (
     Declare,
     DeclareRest,
     Define,
-    Draw,
+    DrawStatement,
     Line,
     Param,
     Statement,
 )
 from exactbayes.model.core.expressions import number
 from exactbayes.model.core.functions import FUNCTIONS
-from exactbayes.model.core.model import Cases
+from exactbayes.model.core.model import WeightedData
 from exactbayes.model.features import DECLARED_KINDS
 from exactbayes.model.network.conditionals import Conditional
-from exactbayes.model.network.parameters import Deferred, Parameter
+from exactbayes.model.network.parameters import DeferredNumber, Parameter
 from exactbayes.model.network.variable import Variable, binned_variable
 from exactbayes.numbers.arithmetic import Number, Values, label_value
 
 
 def declare(
-    reader: Reader, opened: Sequence[tuple[Statement, Cases]], values: Values
+    reader: ModelReader, opened: Sequence[tuple[Statement, WeightedData]], values: Values
 ) -> list[Conditional]:
     """Fill the reader's variables and parameters. The result is the tables that come with them."""
     data = [cases for _, cases in opened]
@@ -82,14 +82,14 @@ def declare(
             reader.variables[name.text] = _variable(reader, name, declaration, data)
             del reader.unusable[name.text]
     tables = derive(reader, waiting, lines)
-    if waiting or Draw in map(type, reader.statements):
+    if waiting or DrawStatement in map(type, reader.statements):
         _restore_order(reader, declarations)
     _refuse_second_class(reader)
     _note_lone_members(reader)
     return tables
 
 
-def _whole_rows(reader: Reader, names: Iterable[str]) -> dict[str, list[Line]]:
+def _whole_rows(reader: ModelReader, names: Iterable[str]) -> dict[str, list[Line]]:
     """The lines that list a variable's states, by giving a whole row of probabilities."""
     wanted, found = set(names), dict[str, list[Line]]()
     for line in reader.each(Line) if wanted else ():
@@ -104,10 +104,10 @@ def _whole_rows(reader: Reader, names: Iterable[str]) -> dict[str, list[Line]]:
     return found
 
 
-def _restore_order(reader: Reader, declarations: Sequence[Declare]) -> None:
+def _restore_order(reader: ModelReader, declarations: Sequence[Declare]) -> None:
     """That of the statements, with definitions last."""
     statements = {id(own.span): n for n, own in reversed(list(enumerate(reader.statements)))}
-    makers: list[Declare | Draw] = [*declarations, *reader.each(Draw)]
+    makers: list[Declare | DrawStatement] = [*declarations, *reader.each(DrawStatement)]
     places = {name.text: statements[id(own.span)] for own in makers for name in own.names}
     rank = {name: n for n, name in enumerate(sorted(places, key=places.__getitem__))}
     made = sorted(reader.variables.values(), key=lambda v: rank.get(v.name, len(rank)))
@@ -115,7 +115,7 @@ def _restore_order(reader: Reader, declarations: Sequence[Declare]) -> None:
     reader.variables.update((variable.name, variable) for variable in made)
 
 
-def _count_listed_states(reader: Reader, declarations: Sequence[Declare]) -> None:
+def _count_listed_states(reader: ModelReader, declarations: Sequence[Declare]) -> None:
     for _, _, domain, _, span in declarations:
         size = 0
         if isinstance(domain, StateList | StateRange):
@@ -124,11 +124,11 @@ def _count_listed_states(reader: Reader, declarations: Sequence[Declare]) -> Non
         reader.count_states(size, span)
 
 
-def _first_declarations(reader: Reader) -> dict[str, Name]:
+def _first_declarations(reader: ModelReader) -> dict[str, Name]:
     firsts: dict[str, Name] = {}
     again: set[int] = set()
     for statement in reader.statements:
-        if not isinstance(statement, Declare | Param | Define | Draw):
+        if not isinstance(statement, Declare | Param | Define | DrawStatement):
             continue
         for name in [statement.name] if isinstance(statement, Define) else statement.names:
             if (first := firsts.setdefault(name.text, name)) is not name:
@@ -147,7 +147,7 @@ def _first_declarations(reader: Reader) -> dict[str, Name]:
     return firsts
 
 
-def _declare_parameters(reader: Reader, values: Values) -> None:
+def _declare_parameters(reader: ModelReader, values: Values) -> None:
     """`values` replace those that are written."""
     for statement in reader.each(Param):
         [name], value = statement.names, None
@@ -191,7 +191,7 @@ def _checked_choices(statement: Param) -> range | dict[Fraction, str]:
     return found
 
 
-def _constant(reader: Reader, value: Expression) -> Number:
+def _constant(reader: ModelReader, value: Expression) -> Number:
     if isinstance(value, Call) and FUNCTIONS.get(value.function.text, ("",))[0] == "table":
         hint = "give it a prior with `~`, as in `param theta ~ beta(1, 1)`, or declare a `variable`"
         raise ModelError("a parameter's value must be a number", value.span, hint)
@@ -201,7 +201,7 @@ def _constant(reader: Reader, value: Expression) -> Number:
     return number(Arithmetic(reader.scope).resolve(value), {})
 
 
-def _shapes(reader: Reader, prior: Expression) -> tuple[Fraction, Fraction]:
+def _shapes(reader: ModelReader, prior: Expression) -> tuple[Fraction, Fraction]:
     if not (isinstance(prior, Call) and prior.function.text == "beta"):
         hint = "beta(1, 1) is flat from 0 to 1; for a few values, declare a `variable`"
         if isinstance(prior, Call) and prior.function.text.casefold() == "beta":
@@ -209,7 +209,7 @@ def _shapes(reader: Reader, prior: Expression) -> tuple[Fraction, Fraction]:
         raise ModelError("a parameter's prior must be a Beta distribution", prior.span, hint)
     shapes = []
     for value, span, _ in (cell(own, reader.scope) for own in arguments_of(prior, ("a", "b"))):
-        shape: Any = reader.shaped_by(value, span) if isinstance(value, Deferred) else value
+        shape: Any = reader.shaped_by(value, span) if isinstance(value, DeferredNumber) else value
         if not 0 < shape <= limits.TRIALS:
             raise ModelError(
                 f"a shape of beta must be more than 0, and at most {limits.TRIALS:,}", span
@@ -218,7 +218,9 @@ def _shapes(reader: Reader, prior: Expression) -> tuple[Fraction, Fraction]:
     return shapes[0], shapes[1]
 
 
-def _declarations(reader: Reader, data: Sequence[Cases], taken: list[str]) -> Iterator[Declare]:
+def _declarations(
+    reader: ModelReader, data: Sequence[WeightedData], taken: list[str]
+) -> Iterator[Declare]:
     """The declarations in order, with `feature *` spelt out."""
     for statement in reader.statements:
         if isinstance(statement, Declare):
@@ -232,7 +234,7 @@ def _declarations(reader: Reader, data: Sequence[Cases], taken: list[str]) -> It
 
 
 def _other_columns(
-    reader: Reader, statement: DeclareRest, data: Sequence[Cases], taken: Sequence[str]
+    reader: ModelReader, statement: DeclareRest, data: Sequence[WeightedData], taken: Sequence[str]
 ) -> list[str]:
     if not data:
         raise _needs_data(
@@ -255,7 +257,7 @@ def _other_columns(
     return list(others)
 
 
-def _needs_data(reader: Reader, message: str, span: Span, help: str) -> Error:
+def _needs_data(reader: ModelReader, message: str, span: Span, help: str) -> Error:
     return (
         ErrorGroup()
         if reader.diagnostics.is_suspect("data")
@@ -263,7 +265,9 @@ def _needs_data(reader: Reader, message: str, span: Span, help: str) -> Error:
     )
 
 
-def _variable(reader: Reader, name: Name, declaration: Declare, data: Sequence[Cases]) -> Variable:
+def _variable(
+    reader: ModelReader, name: Name, declaration: Declare, data: Sequence[WeightedData]
+) -> Variable:
     role, domain = declaration.role, declaration.domain
     if role == "event":
         return Variable(name.text, ("true", "false"), role, name.span)
@@ -326,7 +330,7 @@ def _binned(name: Name, role: str, bins: Bins) -> Variable:
     return binned_variable(name.text, [cut.text for cut in written], has_blank, role, name.span)
 
 
-def _refuse_second_class(reader: Reader) -> None:
+def _refuse_second_class(reader: ModelReader) -> None:
     classes = [variable for variable in reader.variables.values() if variable.role == "class"]
     for extra in classes[1:]:
         reader.diagnostics.errors.append(
@@ -338,7 +342,7 @@ def _refuse_second_class(reader: Reader) -> None:
         )
 
 
-def _note_lone_members(reader: Reader) -> None:
+def _note_lone_members(reader: ModelReader) -> None:
     """In many languages `D[5]` would declare five."""
     for family, (first, *others) in reader.scope.families.items():
         variable, [index, *_] = reader.variables.get(first), family_of(first)[1]

@@ -11,9 +11,9 @@ from exactbayes.base.text import listed, name_text, state_text
 from exactbayes.language.resolve.events import Events
 from exactbayes.language.resolve.lines import condition_of
 from exactbayes.language.resolve.numerals import with_named_numerals
-from exactbayes.language.resolve.reader import Reader
+from exactbayes.language.resolve.reader import ModelReader
 from exactbayes.language.resolve.rows import (
-    Varying,
+    VaryingCells,
     distribution_in,
     named_rows,
     refuse_other_distribution,
@@ -25,22 +25,26 @@ from exactbayes.language.syntax.phrases import one_line
 from exactbayes.language.syntax.statements import Declare, Define, Line
 from exactbayes.model.core.expressions import parameters_in, variables_in
 from exactbayes.model.core.quantities import Quantities
-from exactbayes.model.network.conditionals import Conditional, Defined
-from exactbayes.model.network.draws import Draw, Drawn, Urn
+from exactbayes.model.network.conditionals import Conditional, DefinedTable
+from exactbayes.model.network.draws import Draw, DrawnTable, Urn
 from exactbayes.model.network.graph import parents_first
 from exactbayes.model.network.variable import Variable, assignment
 from exactbayes.numbers.arithmetic import label_value
 
-Derived: TypeAlias = Define | Declare | statements.Draw
+Derived: TypeAlias = Define | Declare | statements.DrawStatement
 Lines: TypeAlias = Mapping[str, Sequence[Line]]
 
 
-def derive(reader: Reader, declarations: Sequence[Declare], lines: Lines) -> list[Conditional]:
+def derive(reader: ModelReader, declarations: Sequence[Declare], lines: Lines) -> list[Conditional]:
     """One may use another that is written after it, so each waits for those that it names.
 
     The `declarations` take their states from their `lines`. The others' tables are returned.
     """
-    written: list[Derived] = [*declarations, *reader.each(statements.Draw), *reader.each(Define)]
+    written: list[Derived] = [
+        *declarations,
+        *reader.each(statements.DrawStatement),
+        *reader.each(Define),
+    ]
     steps = {Variable(_names(own)[0].text, ()): own for own in written}
     makers = {name.text: step for step, own in steps.items() for name in _names(own)}
     uses = {
@@ -104,7 +108,7 @@ def _parts(statement: Derived, lines: Lines) -> list[nodes.Expression]:
     return [statement.urn, *([statement.size] if statement.size else [])]
 
 
-def _defined(reader: Reader, statement: Define, scope: Scope) -> Conditional:
+def _defined(reader: ModelReader, statement: Define, scope: Scope) -> Conditional:
     expression = Events(scope, defines=True).resolve(
         with_named_numerals(statement.expression, reader.scope)
     )
@@ -116,12 +120,12 @@ def _defined(reader: Reader, statement: Define, scope: Scope) -> Conditional:
             error.message, error.span, "multiply it out instead, or guard it with if(...)"
         )
     text = one_line(statement.name.span.to(statement.expression.span))
-    return Defined(
+    return DefinedTable(
         variable, variables_in([expression]), statement.span, quantities.chain, text, expression
     )
 
 
-def _distributed(reader: Reader, declaration: Declare, lines: Sequence[Line]) -> Variable:
+def _distributed(reader: ModelReader, declaration: Declare, lines: Sequence[Line]) -> Variable:
     [name], role = declaration.names, declaration.role
     texts: dict[str, None] = {}
     kind, ranges = "", set[range]()
@@ -165,7 +169,7 @@ def _in_order(texts: Mapping[str, None]) -> list[str]:
     return [numbers[value] for value in sorted(numbers)] + words
 
 
-def _drawn(reader: Reader, statement: statements.Draw) -> list[Conditional]:
+def _drawn(reader: ModelReader, statement: statements.DrawStatement) -> list[Conditional]:
     names, count, listing, replaces, span = statement
     states: dict[str, None] = {}
     for state, _ in listing.entries:
@@ -174,7 +178,7 @@ def _drawn(reader: Reader, statement: statements.Draw) -> list[Conditional]:
             raise ModelError(f"the urn lists {state_text(state.text)} twice", state.span, hint)
         states[state.text] = None
     size = count or nodes.Literal(Fraction(len(names)), str(len(names)), span)
-    varying = Varying([size, *(lot for _, lot in listing.entries)], reader)
+    varying = VaryingCells([size, *(lot for _, lot in listing.entries)], reader)
     urns = {}
     for condition, cells in varying.cases({}, span):
         key = tuple(min(condition[parent]) for parent in varying.variables)
@@ -204,4 +208,4 @@ def _drawn(reader: Reader, statement: statements.Draw) -> list[Conditional]:
         for name, own in zip(names, sizes)
     ]
     draw = Draw(members, varying.variables, urns, not count, replaces, span, one_line(span))
-    return [Drawn(member, draw) for member in members]
+    return [DrawnTable(member, draw) for member in members]

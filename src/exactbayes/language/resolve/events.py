@@ -10,7 +10,13 @@ from exactbayes.language.resolve.scope import Scope, members, state_range
 from exactbayes.language.syntax import nodes
 from exactbayes.language.syntax.nodes import Name, StateList, as_label
 from exactbayes.language.syntax.phrases import caption
-from exactbayes.model.core.expressions import Constant, Expression, Measure, Operation, Reading
+from exactbayes.model.core.expressions import (
+    Constant,
+    Expression,
+    Measure,
+    Operation,
+    VariableValue,
+)
 from exactbayes.model.core.functions import QUERIES
 from exactbayes.model.core.operators import LOGIC
 from exactbayes.model.features import KINDS
@@ -142,7 +148,7 @@ class Events(Arithmetic):
                 variable = self.scope.variables.get(one.text) if isinstance(one, Name) else None
                 if variable and variable.cuts:
                     side = Constant(partial(_is_beside_cut, variable, sign, span), span)
-                    bins = Reading(variable, range(variable.size), span, caption(span))
+                    bins = VariableValue(variable, range(variable.size), span, caption(span))
                     return self.apply("of", span, side, bins, Arithmetic(self.scope).resolve(other))
         elif variable := self._measured(left) or self._measured(right):
             if not KINDS[variable.kind].is_whole:
@@ -209,7 +215,7 @@ class Events(Arithmetic):
         return state
 
 
-def _numbers(variable: Variable, span: Span) -> Reading:
+def _numbers(variable: Variable, span: Span) -> VariableValue:
     if variable.cuts:
         raise _binned(variable, span, "no arithmetic")
     if sorted(truths := [state.lower() for state in variable.states[:3]]) == ["false", "true"]:
@@ -225,12 +231,12 @@ def _numbers(variable: Variable, span: Span) -> Reading:
     return _labels(variable, span)
 
 
-def _one_of(variable: Variable, states: Container[int | None], span: Span) -> Reading:
-    return Reading(variable, [i in states for i in range(variable.size)], span, caption(span))
+def _one_of(variable: Variable, states: Container[int | None], span: Span) -> VariableValue:
+    return VariableValue(variable, [i in states for i in range(variable.size)], span, caption(span))
 
 
-def _labels(variable: Variable, span: Span) -> Reading:
-    return Reading(variable, variable.labels, span, caption(span))
+def _labels(variable: Variable, span: Span) -> VariableValue:
+    return VariableValue(variable, variable.labels, span, caption(span))
 
 
 def _is_beside_cut(variable: Variable, sign: str, span: Span, bin: int, cut: Number) -> bool:

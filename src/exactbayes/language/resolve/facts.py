@@ -8,18 +8,18 @@ from typing import Any
 from exactbayes.base.errors import ModelError, Span
 from exactbayes.language.resolve.calls import Calls
 from exactbayes.language.resolve.clauses import Clauses
-from exactbayes.language.resolve.reader import Reader
+from exactbayes.language.resolve.reader import ModelReader
 from exactbayes.language.syntax import nodes, statements
 from exactbayes.language.syntax.nodes import Comparison, Literal, Name, names_in
 from exactbayes.language.syntax.phrases import one_line
 from exactbayes.language.syntax.statements import Statement
 from exactbayes.model.core.expressions import parameters_in
 from exactbayes.model.core.facts import Fact, NotLinearError, added, linear
-from exactbayes.model.core.queries import Fixed, Holds, variables_of
-from exactbayes.model.network.conditionals import Conditional, Eventual
+from exactbayes.model.core.queries import EventClause, FixedState, variables_of
+from exactbayes.model.network.conditionals import Conditional, EventPlaceholder
 from exactbayes.model.network.graph import reach
-from exactbayes.model.network.network import Independence, Network, Said
-from exactbayes.model.network.parameters import Deferred
+from exactbayes.model.network.network import Independence, Network, SourceQuote
+from exactbayes.model.network.parameters import DeferredNumber
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import Symbolic
 
@@ -27,11 +27,11 @@ from exactbayes.numbers.arithmetic import Symbolic
 class Facts:
     """`known` holds the events, and the definitions that are made of any."""
 
-    def __init__(self, reader: Reader, defined: Iterable[Conditional]) -> None:
+    def __init__(self, reader: ModelReader, defined: Iterable[Conditional]) -> None:
         self._reader = reader
-        events = [Eventual(v) for v in reader.variables.values() if v.role == "event"]
+        events = [EventPlaceholder(v) for v in reader.variables.values() if v.role == "event"]
         tables = {own.variable: own for own in [*events, *defined]}
-        others = (Eventual(v) for v in reader.variables.values() if v not in tables)
+        others = (EventPlaceholder(v) for v in reader.variables.values() if v not in tables)
         self._network = Network([*tables.values(), *others], parameters=reader.parameters.values())
         self.known = {own.variable.name for own in events}
         for table in tables.values():
@@ -42,19 +42,19 @@ class Facts:
         match statement:
             case statements.Line(target):
                 return any(name.text in self.known for name in names_in(target))
-            case statements.Independent(groups, given):
+            case statements.IndependenceStatement(groups, given):
                 return any(name.text in self.known for own in (*groups, given) for name in own)
-        return isinstance(statement, statements.Claim | statements.Disjoint)
+        return isinstance(statement, statements.AssumedComparison | statements.Disjoint)
 
     def read(self, statement: Statement) -> Iterator[Fact | Independence]:
-        said, scope = Said(statement.span, one_line(statement.span)), self._reader.scope
+        said, scope = SourceQuote(statement.span, one_line(statement.span)), self._reader.scope
         match statement:
             case statements.Line(target, value):
                 if isinstance(value, nodes.Entries) or target.function.text == "N":
                     hint = "write one probability, as in P(A) = 0.3"
                     raise ModelError("an event has facts, and no table", statement.span, hint)
                 yield self._fact(Comparison("=", target, value, statement.span), said)
-            case statements.Claim(comparisons):
+            case statements.AssumedComparison(comparisons):
                 yield from (self._fact(own, said) for own in comparisons)
             case statements.Disjoint(names):
                 self._variables(names, said.span)
@@ -63,7 +63,7 @@ class Facts:
                 yield Fact(
                     [(1, Clauses(self._network, scope).resolve([several]))], 0, (), True, said
                 )
-            case statements.Independent(groups, given):
+            case statements.IndependenceStatement(groups, given):
                 self._variables([name for own in (*groups, given) for name in own], said.span)
                 *lists, conditions = (tuple(map(scope.variable, own)) for own in (*groups, given))
                 yield Independence(tuple(lists), conditions, said)
@@ -86,7 +86,7 @@ class Facts:
                 f"`check` tests an answer about {variable}",
             )
 
-    def _fact(self, comparison: Comparison, said: Said) -> Fact:
+    def _fact(self, comparison: Comparison, said: SourceQuote) -> Fact:
         sign, *sides, span = comparison
         if sign not in ("=", "<=", ">="):
             raise ModelError(f"a fact cannot use `{sign}`", span, "write `=`, `<=` or `>=`")
@@ -107,10 +107,10 @@ class Facts:
                     "a fact is about probabilities", call.span, "write one such as P(A or B)"
                 )
             for own in [*call.subjects, *call.given]:
-                if isinstance(own, Holds):
+                if isinstance(own, EventClause):
                     for name in parameters_in(own.event):
                         _Values(self._reader, own.span)[name]
-                elif not isinstance(own, Fixed) or own.forced or own.state is None:
+                elif not isinstance(own, FixedState) or own.forced or own.state is None:
                     hint = "write one such as P(A | not B)"
                     raise ModelError("each part of a fact is an event", own.span, hint)
             if call.given and both.terms[1:]:
@@ -136,8 +136,10 @@ class Facts:
 class _Values(dict[str, Any]):
     """A parameter in a fact stands for its value, and another value builds the model again."""
 
-    def __init__(self, reader: Reader, span: Span) -> None:
+    def __init__(self, reader: ModelReader, span: Span) -> None:
         self._reader, self._span = reader, span
 
     def __missing__(self, name: str) -> Any:
-        return self._reader.shaped_by(Deferred(frozenset([name]), itemgetter(name)), self._span)
+        return self._reader.shaped_by(
+            DeferredNumber(frozenset([name]), itemgetter(name)), self._span
+        )

@@ -9,9 +9,9 @@ from exactbayes.base.errors import Error, ModelError, Span, each_of
 from exactbayes.base.text import quoted, state_text
 from exactbayes.language.resolve.arithmetic import cell, is_plain_number
 from exactbayes.language.resolve.events import Events
-from exactbayes.language.resolve.reader import Reader
+from exactbayes.language.resolve.reader import ModelReader
 from exactbayes.language.resolve.rows import (
-    Varying,
+    VaryingCells,
     distribution_in,
     masses,
     named_rows,
@@ -34,13 +34,13 @@ from exactbayes.model.core.expressions import number, parameters_in, variables_i
 from exactbayes.model.core.model import MISSING, Condition, Copy, FeatureRow, WrittenRow
 from exactbayes.model.features import KINDS
 from exactbayes.model.network.conditionals import Cell, check_cell
-from exactbayes.model.network.distributions import DISTRIBUTIONS, Named
-from exactbayes.model.network.parameters import Deferred
+from exactbayes.model.network.distributions import DISTRIBUTIONS, NamedDistribution
+from exactbayes.model.network.parameters import DeferredNumber
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import Number, exact_text, is_zero, short_text, total
 
 
-def read_line(line: Line, reader: Reader) -> Sequence[WrittenRow | FeatureRow | Copy]:
+def read_line(line: Line, reader: ModelReader) -> Sequence[WrittenRow | FeatureRow | Copy]:
     target, value, scope = line.target, line.value, reader.scope
     counts = target.function.text == "N"
     match target.arguments:
@@ -98,10 +98,10 @@ def read_line(line: Line, reader: Reader) -> Sequence[WrittenRow | FeatureRow | 
 
 
 def _cases(
-    line: Line, condition: Condition, values: Sequence[Expression], reader: Reader
+    line: Line, condition: Condition, values: Sequence[Expression], reader: ModelReader
 ) -> tuple[tuple[Variable, ...], Iterable[tuple[Condition, list[Cell]]]]:
     """The parents that a line's numbers vary with, and its cells for each of their states."""
-    varying = Varying(values, reader)
+    varying = VaryingCells(values, reader)
     for parent in (own for own in varying.variables if own not in condition and not line.is_open):
         hint = f"add {parent} right of the bar, as in P(X=a | {parent}) = ..."
         raise ModelError(
@@ -116,7 +116,7 @@ def _rows(
     condition: Condition,
     states: Sequence[int],
     values: Sequence[Expression],
-    reader: Reader,
+    reader: ModelReader,
 ) -> list[WrittenRow]:
     apart, cases = _cases(line, condition, values, reader)
     counts = line.target.function.text == "N"
@@ -132,7 +132,7 @@ def _column(
     state: int,
     condition: Condition,
     entries: Entries,
-    reader: Reader,
+    reader: ModelReader,
 ) -> list[WrittenRow]:
     bare = [own for own in line.target.given if isinstance(own, Name)]
     if len(bare) != 1:
@@ -155,7 +155,9 @@ def _parent_state(parent: Variable, state: Name) -> int:
     return found
 
 
-def _named_row(variable: Variable, condition: Condition, named: Named, span: Span) -> WrittenRow:
+def _named_row(
+    variable: Variable, condition: Condition, named: NamedDistribution, span: Span
+) -> WrittenRow:
     cells = []
     for value, mass in zip(named.states, masses(named)) if not named.is_endless else [(0, 1)]:
         state = None if named.is_endless or variable.cuts else variable.find(str(value))
@@ -171,7 +173,7 @@ def _named_row(variable: Variable, condition: Condition, named: Named, span: Spa
     return WrittenRow(False, variable, condition, cells, span, named=named)
 
 
-def _endless_rows(line: Line, variable: Variable, reader: Reader) -> list[FeatureRow]:
+def _endless_rows(line: Line, variable: Variable, reader: ModelReader) -> list[FeatureRow]:
     value, condition, rows = line.value, condition_of(line.target.given, reader), []
     if isinstance(value, Call) and distribution_in(value):
         for own, named, span in named_rows(value, condition, reader):
@@ -205,7 +207,7 @@ def _check_whole(span: Span, given: Number) -> None:
         raise ModelError(f"this row adds up to {short_text(given)}, not 1", span, "mend a number")
 
 
-def _feature_rows(line: Line, variable: Variable, reader: Reader) -> list[FeatureRow]:
+def _feature_rows(line: Line, variable: Variable, reader: ModelReader) -> list[FeatureRow]:
     kind, function = KINDS[variable.kind], line.target.function.text
     condition = condition_of(line.target.given, reader, counts=function == "N")
     match line.value:
@@ -252,7 +254,9 @@ def refuse_repeat(condition: Condition, variable: Variable, span: Span) -> None:
         raise ModelError(f"{variable} is fixed twice in this row", span, "remove one")
 
 
-def condition_of(items: Sequence[Expression], reader: Reader, counts: bool = False) -> Condition:
+def condition_of(
+    items: Sequence[Expression], reader: ModelReader, counts: bool = False
+) -> Condition:
     scope = reader.scope
     condition: dict[Variable, frozenset[int]] = {}
     for item in conjuncts(items):
@@ -288,7 +292,7 @@ def condition_of(items: Sequence[Expression], reader: Reader, counts: bool = Fal
     return condition
 
 
-def _state(variable: Variable, node: Expression, reader: Reader) -> int:
+def _state(variable: Variable, node: Expression, reader: ModelReader) -> int:
     """A state as it is written, or as arithmetic on indices and parameters gives it."""
     label, parameters = as_label(node), reader.parameters
     is_spelt = (
@@ -299,7 +303,7 @@ def _state(variable: Variable, node: Expression, reader: Reader) -> int:
     if is_spelt or not all(name.text in parameters for name in names_in(node)):
         return state_of(variable, _label(node))
     value = cell(node, reader.scope).value
-    value = reader.shaped_by(value, node.span) if isinstance(value, Deferred) else value
+    value = reader.shaped_by(value, node.span) if isinstance(value, DeferredNumber) else value
     return state_of(variable, Name(exact_text(value), False, node.span))
 
 

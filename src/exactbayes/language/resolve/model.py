@@ -19,20 +19,20 @@ from exactbayes.language.resolve.blocks import (
 from exactbayes.language.resolve.data import Opener, read_data
 from exactbayes.language.resolve.declarations import declare
 from exactbayes.language.resolve.lines import read_line
-from exactbayes.language.resolve.reader import Reader
+from exactbayes.language.resolve.reader import ModelReader
 from exactbayes.language.resolve.rows import distribution_in
 from exactbayes.language.syntax.nodes import Call, Entries, Name, names_in
 from exactbayes.language.syntax.parser import parse
 from exactbayes.language.syntax.phrases import DECIMAL, one_line
 from exactbayes.language.syntax.scanner import words_in
-from exactbayes.language.syntax.statements import Block, Claim, Disjoint, Line, Param
+from exactbayes.language.syntax.statements import AssumedComparison, Block, Disjoint, Line, Param
 from exactbayes.language.syntax.statements import Statement as Statement
 from exactbayes.language.syntax.statements import Unreadable as Unreadable
 from exactbayes.model.core.functions import FUNCTIONS
-from exactbayes.model.core.model import Model, OwnTables
-from exactbayes.model.network.conditionals import Conditional, Eventual
-from exactbayes.model.network.network import Loss, Shape
-from exactbayes.model.network.parameters import Deferred
+from exactbayes.model.core.model import ResolvedModel, WrittenTables
+from exactbayes.model.network.conditionals import Conditional, EventPlaceholder
+from exactbayes.model.network.network import Loss, ModelShape
+from exactbayes.model.network.parameters import DeferredNumber
 from exactbayes.model.network.variable import Variable, combinations
 from exactbayes.numbers.arithmetic import Values
 
@@ -52,9 +52,9 @@ def read_statements(source: Source) -> list[Statement]:
     return parse(source)
 
 
-def resolve_model(statements: Sequence[Statement], opener: Opener, values: Values) -> Model:
+def resolve_model(statements: Sequence[Statement], opener: Opener, values: Values) -> ResolvedModel:
     """`values` replace those that the parameters are declared with."""
-    reader = Reader(expand(statements, values))
+    reader = ModelReader(expand(statements, values))
     data, data_options = read_data(reader, opener)
     defined = {table.variable: table for table in declare(reader, data, values)}
     every = reader.statements
@@ -63,7 +63,7 @@ def resolve_model(statements: Sequence[Statement], opener: Opener, values: Value
     leans = read_leans(reader)
     _require_few_cells(reader)
     with_parents = given_parents(reader.statements)
-    tables, losses = OwnTables({}, {}, {}, defined, []), dict[Variable, Loss]()
+    tables, losses = WrittenTables({}, {}, {}, defined, []), dict[Variable, Loss]()
     for statement in reader.statements:
         try:
             if isinstance(statement, Line):
@@ -75,7 +75,7 @@ def resolve_model(statements: Sequence[Statement], opener: Opener, values: Value
                 _add_block(statement, reader, tables, with_parents)
         except Error as error:
             reader.record(statement, error)
-    return Model(
+    return ResolvedModel(
         list(reader.variables.values()),
         list(reader.parameters.values()),
         assumptions,
@@ -86,7 +86,7 @@ def resolve_model(statements: Sequence[Statement], opener: Opener, values: Value
         data_options,
         reader.unusable,
         reader.diagnostics,
-        Shape(
+        ModelShape(
             reader.scope.families,
             frozenset(reader.shaping),
             decimals=_in_decimals(every, reader, tables),
@@ -97,7 +97,7 @@ def resolve_model(statements: Sequence[Statement], opener: Opener, values: Value
     )
 
 
-def _require_few_cells(reader: Reader) -> None:
+def _require_few_cells(reader: ModelReader) -> None:
     """A distribution in its parents is spelt out cell by cell, so it is sized first."""
     sizes: dict[Variable, int] = {}
     cells = 0
@@ -116,7 +116,7 @@ def _require_few_cells(reader: Reader) -> None:
 
 
 def _in_decimals(
-    every: Sequence[Statement], reader: Reader, tables: OwnTables
+    every: Sequence[Statement], reader: ModelReader, tables: WrittenTables
 ) -> frozenset[Variable]:
     """`every` holds the facts too, which the reader no longer does."""
     names = (own.names[0].text for own in reader.each(Param) if DECIMAL.search(own.span.text))
@@ -136,10 +136,10 @@ def _in_decimals(
     return frozenset(found | {v for v, copy in tables.copies.items() if copy.original in found})
 
 
-def _read_facts(reader: Reader, defined: dict[Variable, Conditional]) -> list[Any]:
+def _read_facts(reader: ModelReader, defined: dict[Variable, Conditional]) -> list[Any]:
     """Take the statements about events from the reader. `defined` gains the events themselves."""
     events = [variable for variable in reader.variables.values() if variable.role == "event"]
-    if not events and {Claim, Disjoint}.isdisjoint(map(type, reader.statements)):
+    if not events and {AssumedComparison, Disjoint}.isdisjoint(map(type, reader.statements)):
         return []
     from exactbayes.language.resolve.facts import Facts
 
@@ -148,11 +148,11 @@ def _read_facts(reader: Reader, defined: dict[Variable, Conditional]) -> list[An
         with reader.of(statement):
             found += list(facts.read(statement))
     reader.statements = [own for own in reader.statements if not facts.takes(own)]
-    defined.update((variable, Eventual(variable)) for variable in events)
+    defined.update((variable, EventPlaceholder(variable)) for variable in events)
     return found
 
 
-def _add_loss(block: Block, reader: Reader, losses: dict[Variable, Loss]) -> None:
+def _add_loss(block: Block, reader: ModelReader, losses: dict[Variable, Loss]) -> None:
     variable, loss = read_loss(block, reader.scope)
     for other in (own for own in losses.values() if own.is_utility != loss.is_utility):
         hint = "keep one: a utility is a loss with its sign changed"
@@ -165,7 +165,7 @@ def _add_loss(block: Block, reader: Reader, losses: dict[Variable, Loss]) -> Non
     if (other := losses.setdefault(variable, loss)) is not loss:
         message = f"{variable} has two {'utilities' if loss.is_utility else 'losses'}"
         raise ModelError(message, loss.span, "remove one", [(other.span, "the other is here")])
-    costs = (own for row in loss.costs.values() for own in row if isinstance(own, Deferred))
+    costs = (own for row in loss.costs.values() for own in row if isinstance(own, DeferredNumber))
     for name in (n for own in costs for n in own.waits_for if reader.parameters[n].prior):
         hint = "let it depend on a variable that the parameter governs"
         raise ModelError(
@@ -173,7 +173,9 @@ def _add_loss(block: Block, reader: Reader, losses: dict[Variable, Loss]) -> Non
         )
 
 
-def _add_block(block: Block, reader: Reader, tables: OwnTables, with_parents: set[str]) -> None:
+def _add_block(
+    block: Block, reader: ModelReader, tables: WrittenTables, with_parents: set[str]
+) -> None:
     if is_sideways(block, reader.variables, with_parents):
         block, margins = transposed(block, reader)
         tables.margins.extend(margins)
@@ -181,7 +183,9 @@ def _add_block(block: Block, reader: Reader, tables: OwnTables, with_parents: se
         tables.add(row)
 
 
-def suggest_check(statements: Iterable[Statement], errors: Sequence[Error], model: Model) -> None:
+def suggest_check(
+    statements: Iterable[Statement], errors: Sequence[Error], model: ResolvedModel
+) -> None:
     """`P(...) = NUMBER` always defines, though it is often meant as a test.
 
     Where there are no counts, a table that is merely unfinished is no sign of that.

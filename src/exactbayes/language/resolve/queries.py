@@ -17,24 +17,23 @@ from exactbayes.language.resolve.scope import Scope
 from exactbayes.language.syntax import nodes, statements
 from exactbayes.language.syntax.parser import parse
 from exactbayes.language.syntax.phrases import DECIMAL, one_line, quotation
+from exactbayes.language.syntax.statements import QueryStatement as QueryStatement
 from exactbayes.model.core.expressions import number
 from exactbayes.model.core.queries import Clause, Query
 from exactbayes.model.network.network import Network
 from exactbayes.numbers.arithmetic import Number, Values, short_text
 from exactbayes.numbers.terms import Phrase
 
-# A query as it is written, which is resolved only when its turn comes.
-Asked = statements.Query
 CHECKS = ("check", "require")
 
 # A long query with none of these need not be walked to expand it.
 _EXPANDS = re.compile(r"[^\w\s(),=|]|for|highest|lowest")
 
 
-def read_query(text: str, name: str = "<query>") -> Asked:
+def read_query(text: str, name: str = "<query>") -> QueryStatement:
     source = Source(name, text)
     match parse(source):
-        case [statements.Query() as query]:
+        case [statements.QueryStatement() as query]:
             return query
         case [statements.Unreadable(error), *_]:
             raise error
@@ -60,7 +59,7 @@ def resolve_given(text: str, network: Network) -> tuple[list[Clause], list[Note]
     return Clauses(network, scope).resolve(items), scope.notes
 
 
-class Turn(NamedTuple):
+class LoopIteration(NamedTuple):
     """A query for one value of each of its loops' names, and the model as its `where` shapes it."""
 
     indices: Mapping[str, int | str]
@@ -69,8 +68,11 @@ class Turn(NamedTuple):
 
 
 def resolve_query(
-    asked: Asked, network: Network, unusable: Mapping[str, Error], unknown: str | None = None
-) -> Iterator[Turn]:
+    asked: QueryStatement,
+    network: Network,
+    unusable: Mapping[str, Error],
+    unknown: str | None = None,
+) -> Iterator[LoopIteration]:
     """An `unknown` parameter is left without a value, as if `solve` named it."""
     sought = nodes.Name(unknown, True, NOWHERE) if unknown else asked.unknown
     try:
@@ -82,7 +84,7 @@ def resolve_query(
         raise
 
 
-def heading_of(asked: Asked) -> tuple[Phrase, Phrase]:
+def heading_of(asked: QueryStatement) -> tuple[Phrase, Phrase]:
     """A query as it is written, with its `explain` and without."""
     return quotation(asked.span), quotation(asked.subject)
 
@@ -100,7 +102,7 @@ def _substitution(
     return Substitution(Indices(valued, known, states), families, indices, source)
 
 
-def _indices(asked: Asked, network: Network) -> list[Bindings]:
+def _indices(asked: QueryStatement, network: Network) -> list[Bindings]:
     if not asked.loops:
         return [{}]
     looped = {loop.name.text for loop in asked.loops}
@@ -119,12 +121,12 @@ def _indices(asked: Asked, network: Network) -> list[Bindings]:
 
 
 def _turn(
-    asked: Asked,
+    asked: QueryStatement,
     indices: Bindings,
     sought: nodes.Name | None,
     network: Network,
     unusable: Mapping[str, Error],
-) -> Turn:
+) -> LoopIteration:
     source = asked.span.source if indices else None
     scope = Scope(network.variables, network.parameters, unusable, network.shape.families)
     turn = _substitution(network, network.defaults, indices, source)
@@ -159,7 +161,7 @@ def _turn(
         and asked.mode not in CHECKS
         and bool(DECIMAL.search(asked.span.text)),
     )
-    return Turn(indices, network, query)
+    return LoopIteration(indices, network, query)
 
 
 def _rebuilt(build: Callable[[Values], Network], values: Values, span: Span) -> Network:

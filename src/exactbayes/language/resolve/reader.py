@@ -8,12 +8,12 @@ from typing import TypeVar
 from exactbayes.base import limits
 from exactbayes.base.errors import Error, ErrorGroup, ModelError, Span
 from exactbayes.base.text import name_text
-from exactbayes.language.expand.statements import Expanded
+from exactbayes.language.expand.statements import ExpandedStatements
 from exactbayes.language.resolve.scope import Scope
 from exactbayes.language.syntax.scanner import words_in
-from exactbayes.language.syntax.statements import Data, Naive, Query, Statement, Unreadable
+from exactbayes.language.syntax.statements import Data, Naive, QueryStatement, Statement, Unreadable
 from exactbayes.model.core.diagnostics import Diagnostics
-from exactbayes.model.network.parameters import Deferred, Parameter
+from exactbayes.model.network.parameters import DeferredNumber, Parameter
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import Number
 
@@ -22,11 +22,11 @@ S = TypeVar("S")
 _PARENTS = re.compile(r"^(\s*P\([^|()]*)\|[^()]*")
 
 
-class Reader:
+class ModelReader:
     """The names declared so far, and the faults found. A fault spoils only its own statement."""
 
-    def __init__(self, expanded: Expanded) -> None:
-        self.statements = [s for s in expanded.statements if not isinstance(s, Query)]
+    def __init__(self, expanded: ExpandedStatements) -> None:
+        self.statements = [s for s in expanded.statements if not isinstance(s, QueryStatement)]
         self.shaping = expanded.shaping
         self.variables: dict[str, Variable] = {}
         self.parameters: dict[str, Parameter] = {}
@@ -50,7 +50,7 @@ class Reader:
         what = "the variables have {} states or more in all"
         limits.require(self._states, limits.ALL_STATES, what, span)
 
-    def shaped_by(self, number: Deferred, span: Span) -> Number:
+    def shaped_by(self, number: DeferredNumber, span: Span) -> Number:
         """The value of a number that decides what the model is made of."""
         for name in sorted(number.waits_for - self.diagnostics.defaults.keys()):
             message = f"{name_text(name)} sets the states or a fact here, so it needs a value"

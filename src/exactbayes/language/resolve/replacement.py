@@ -4,7 +4,7 @@ from typing import Any
 
 from exactbayes.language.resolve.rows import arguments_of
 from exactbayes.language.syntax.nodes import Call, Chain, Name
-from exactbayes.language.syntax.statements import Declare, Draw, Line, Repeated, Statement
+from exactbayes.language.syntax.statements import Declare, DrawStatement, Line, Repeated, Statement
 from exactbayes.model.network.distributions import DISTRIBUTIONS
 
 
@@ -12,7 +12,7 @@ def with_replacement(statement: Statement) -> Statement:
     match statement:
         case Repeated():
             return statement._replace(statement=with_replacement(statement.statement))
-        case Draw():
+        case DrawStatement():
             return statement._replace(replaces=True)
         case Declare():
             return statement._replace(distribution=_binomial(statement.distribution))

@@ -12,7 +12,7 @@ from exactbayes.base.errors import Error, ModelError, Span, each_of
 from exactbayes.base.text import listed, name_text, suggestion
 from exactbayes.language.resolve.arithmetic import cell, is_plain_number
 from exactbayes.language.resolve.events import Events
-from exactbayes.language.resolve.reader import Reader
+from exactbayes.language.resolve.reader import ModelReader
 from exactbayes.language.resolve.scope import Scope
 from exactbayes.language.syntax import nodes
 from exactbayes.language.syntax.nodes import Call, Comparison, Name, names_in
@@ -21,18 +21,18 @@ from exactbayes.model.core.functions import FUNCTIONS, distribution_as_meant
 from exactbayes.model.core.model import Condition
 from exactbayes.model.network import distributions
 from exactbayes.model.network.conditionals import Cell
-from exactbayes.model.network.distributions import DISTRIBUTIONS, Named
-from exactbayes.model.network.parameters import Deferred, defer
+from exactbayes.model.network.distributions import DISTRIBUTIONS, NamedDistribution
+from exactbayes.model.network.parameters import DeferredNumber, defer
 from exactbayes.model.network.variable import Variable, assignment
 from exactbayes.numbers.arithmetic import Number, Symbolic, short_text
 
 Case: TypeAlias = Mapping[Variable, int]
 
 
-class Varying:
+class VaryingCells:
     """Arithmetic in numbers, parameters and `variables`."""
 
-    def __init__(self, written: Sequence[nodes.Expression], reader: Reader) -> None:
+    def __init__(self, written: Sequence[nodes.Expression], reader: ModelReader) -> None:
         self._reader, scope = reader, reader.scope
         self._cells = each_of(partial(_resolved, scope), written)
         self.variables = variables_in(own for own in self._cells if not isinstance(own, Cell))
@@ -52,7 +52,7 @@ class Varying:
     def whole(self, own: Cell, what: str) -> int:
         """A number that decides what the model is made of, and so must be known now."""
         value: Any = own.value
-        if isinstance(value, Deferred):
+        if isinstance(value, DeferredNumber):
             value = self._reader.shaped_by(value, own.span)
         if value.denominator != 1:
             raise ModelError(f"{what} must be a whole number, and is {short_text(value)}", own.span)
@@ -72,7 +72,7 @@ def _at(own: Cell | Expression, case: Case) -> Cell:
     span = own.span.under(assignment(case, tuple(case.values())))
     compute = partial(_number, own, case, span)
     names = parameters_in(own)
-    value = Deferred(names, compute) if names else compute({})
+    value = DeferredNumber(names, compute) if names else compute({})
     return Cell(value, span, own.span.text if names else short_text(value))
 
 
@@ -109,16 +109,16 @@ def arguments_of(call: Call, names: Sequence[str]) -> list[nodes.Expression]:
 
 
 def named_rows(
-    call: Call, condition: Condition, reader: Reader
-) -> Iterator[tuple[Condition, Named, Span]]:
+    call: Call, condition: Condition, reader: ModelReader
+) -> Iterator[tuple[Condition, NamedDistribution, Span]]:
     """The distribution under each narrower condition, with its arguments checked."""
     name = call.function.text
     own = DISTRIBUTIONS[name]
     match call.arguments:
         case (nodes.Chain(("..",), ends),):
-            varying = Varying(ends, reader)
+            varying = VaryingCells(ends, reader)
         case _:
-            varying = Varying(arguments_of(call, own.arguments), reader)
+            varying = VaryingCells(arguments_of(call, own.arguments), reader)
     cells = digits = 0
     for narrower, given in varying.cases(condition, call.span):
         span = (
@@ -133,7 +133,7 @@ def named_rows(
                 varying.whole(c, f"in {name}, {word}")
                 for c, word in zip(given[: own.sizes], own.arguments)
             ]
-            named = Named(name, (*sizes, *(c.value for c in given[own.sizes :])))
+            named = NamedDistribution(name, (*sizes, *(c.value for c in given[own.sizes :])))
             reader.diagnostics.require(partial(_check, name, span), *named.arguments)
             size = named.states.stop - named.states.start
         except Error as error:
@@ -156,7 +156,7 @@ def _check(name: str, span: Span, *arguments: Number) -> None:
         raise error.at(span) from None
 
 
-def masses(named: Named) -> Sequence[Number]:
+def masses(named: NamedDistribution) -> Sequence[Number]:
     """The probability of each of its states."""
     if any(isinstance(own, Symbolic) for own in named.arguments):
         return [
@@ -167,7 +167,7 @@ def masses(named: Named) -> Sequence[Number]:
 
 
 @lru_cache(100)
-def _plain_masses(named: Named) -> Sequence[Number]:
+def _plain_masses(named: NamedDistribution) -> Sequence[Number]:
     # Each comes from the one before, so that no two long numbers need a gcd.
     first, *later = named.states
     if (ratio := DISTRIBUTIONS[named.name].ratio) and (

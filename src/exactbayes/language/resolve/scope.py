@@ -16,7 +16,7 @@ from exactbayes.base.errors import (
 from exactbayes.base.text import family_of, listed, name_text, nearest, state_text, suggestion
 from exactbayes.language.syntax.nodes import Name, StateList, StateRange
 from exactbayes.language.syntax.slips import sign_in
-from exactbayes.model.core.expressions import Parameter
+from exactbayes.model.core.expressions import ParameterValue
 from exactbayes.model.features import KINDS
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import label_value
@@ -133,9 +133,9 @@ class Scope:
                 f"tabulate instead, with `... where {shown} = k for k in 1..30`",
             )
 
-    def parameter(self, name: Name) -> Parameter:
+    def parameter(self, name: Name) -> ParameterValue:
         if name.text in self.parameters:
-            return Parameter(name.text, name.span)
+            return ParameterValue(name.text, name.span)
         if name.text in self.unusable:
             raise self.unusable[name.text]
         shown = name_text(name.text)

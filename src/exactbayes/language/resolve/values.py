@@ -11,8 +11,8 @@ from exactbayes.data.table import cell_text
 from exactbayes.language.resolve.clauses import distinct, observed, supposing
 from exactbayes.language.resolve.scope import Scope
 from exactbayes.language.syntax.nodes import Name
-from exactbayes.model.core.expressions import Chain, Constant, Measure, Operation
-from exactbayes.model.core.queries import Clause, Fixed, Holds
+from exactbayes.model.core.expressions import Constant, FlatOperation, Measure, Operation
+from exactbayes.model.core.queries import Clause, EventClause, FixedState
 from exactbayes.model.features import KINDS
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Variable
@@ -35,7 +35,7 @@ def clauses_of(network: Network, side: Side) -> list[Clause]:
         names = [Name(str(name), True, NOWHERE) for name in members or [written]]
         if not isinstance(side, Mapping):
             bare = map(scope.variable, names)
-            clauses += [Fixed(own, 0 if own.role == "event" else None) for own in bare]
+            clauses += [FixedState(own, 0 if own.role == "event" else None) for own in bare]
             continue
         states: Any = side[written] if members else [side[written]]
         if isinstance(states, str) or not isinstance(states, Sized) or len(states) != len(names):
@@ -48,7 +48,7 @@ def clauses_of(network: Network, side: Side) -> list[Clause]:
 def _clause(variable: Variable, value: object) -> Clause:
     if not variable.kind:
         state = state_index(variable, value)
-        return Fixed(variable, variable.state(str(value)) if state is None else state)
+        return FixedState(variable, variable.state(str(value)) if state is None else state)
     text = cell_text(value)
     if KINDS[variable.kind].is_text:
         return observed(
@@ -58,8 +58,8 @@ def _clause(variable: Variable, value: object) -> Clause:
         raise QueryError(f"{variable} needs a number, not {quoted(text)}")
     if KINDS[variable.kind].is_whole:
         equal = Operation("=", (Constant(number, NOWHERE),), NOWHERE)
-        return Holds(
-            Chain(Measure(variable, NOWHERE), (equal,), NOWHERE),
+        return EventClause(
+            FlatOperation(Measure(variable, NOWHERE), (equal,), NOWHERE),
             phrase(variable.term, "=", text),
             NOWHERE,
         )

@@ -192,7 +192,9 @@ class Builder:
     def draw(self, _: Token, *parts: Any) -> Statement:
         count, names = (None, parts[0]) if type(parts[0]) is tuple else (parts[0], parts[2:3])
         replaces = type(parts[-1]) is re.Match
-        return statements.Draw(names, count, parts[-3 if replaces else -1], replaces, self._whole)
+        return statements.DrawStatement(
+            names, count, parts[-3 if replaces else -1], replaces, self._whole
+        )
 
     def declare_rest(self, *parts: Any) -> Statement:
         domain = parts[2] if len(parts) in (3, 5) else None
@@ -227,18 +229,20 @@ class Builder:
 
     def independent(self, _: Token, names: tuple[Name, ...], *rest: Any) -> Statement:
         given = rest[-1] if len(rest) > 1 else ()
-        return statements.Independent(tuple((name,) for name in names), given, True, self._whole)
+        return statements.IndependenceStatement(
+            tuple((name,) for name in names), given, True, self._whole
+        )
 
     def independent_of(self, *parts: Any) -> Statement:
         left, right, given = (*_only(tuple, parts), ())[:3]
-        return statements.Independent((left, right), given, False, self._whole)
+        return statements.IndependenceStatement((left, right), given, False, self._whole)
 
     def disjoint(self, _: Token, names: tuple[Name, ...], __: Token) -> Statement:
         return statements.Disjoint(names, self._whole)
 
     def claim(self, _: Token, *parts: Any) -> Statement:
         links: Any = tuple(self.comparison(*parts[i : i + 3]) for i in range(0, len(parts) - 1, 2))
-        return statements.Claim(links, self._whole)
+        return statements.AssumedComparison(links, self._whole)
 
     def depends(self, *parts: Any) -> Statement:
         names, parents = _only(tuple, parts)
@@ -304,7 +308,7 @@ class Builder:
         return statements.Smooth(names, amount, self._whole)
 
     def lean(self, _: Token, names: tuple[Name, ...], *parts: Any) -> Statement:
-        return statements.Lean(names, tuple(zip(parts[1::5], parts[3::5])), self._whole)
+        return statements.BackoffStatement(names, tuple(zip(parts[1::5], parts[3::5])), self._whole)
 
     # Queries
 
@@ -334,7 +338,7 @@ class Builder:
                 return self.repeated(line, *loops) if loops else line
         explain = type(parts[0]) is re.Match
         subject = self._whole._replace(start=self._span(parts[0]).end) if explain else self._whole
-        return statements.Query(
+        return statements.QueryStatement(
             mode, expression, unknown, tuple(bindings), loops, explain, subject, self._whole
         )
 

@@ -8,7 +8,7 @@ from exactbayes.base.errors import Source, Span
 from exactbayes.base.keywords import RESERVED, keywords
 from exactbayes.language.syntax.parser import tokens_of
 from exactbayes.language.syntax.scanner import chunks
-from exactbayes.numbers.terms import Name, Part, Phrase, State
+from exactbayes.numbers.terms import Identifier, Part, Phrase, State
 
 _LONGEST_CAPTION = 40
 # What shows that a text holds a decimal or a percentage.
@@ -47,9 +47,11 @@ def _parts(text: str) -> tuple[Part, ...]:
         parts += [" "] * is_apart
         if token.lastgroup == "STRING":
             own = json.loads(word, strict=False)
-            parts.append(State(own) if "[" in own else Name(own))  # In quotes, `[` is no index.
+            parts.append(
+                State(own) if "[" in own else Identifier(own)
+            )  # In quotes, `[` is no index.
         elif token.lastgroup == "NAME" and not (word in RESERVED or is_prefix or is_filter):
-            parts.append(Name(word))
+            parts.append(Identifier(word))
         else:
             parts.append(word)
         end = token.end()

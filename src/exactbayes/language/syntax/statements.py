@@ -57,7 +57,7 @@ class Param(NamedTuple):
     span: Span
 
 
-class Draw(NamedTuple):
+class DrawStatement(NamedTuple):
     """With a `size` only the numbers drawn are kept. Once expanded, the `urn` is `Entries`."""
 
     names: tuple[Name, ...]
@@ -71,7 +71,7 @@ class Naive(NamedTuple):
     span: Span
 
 
-class Independent(NamedTuple):
+class IndependenceStatement(NamedTuple):
     """The groups are mutually independent, given `given`."""
 
     groups: tuple[tuple[Name, ...], ...]
@@ -85,7 +85,7 @@ class Disjoint(NamedTuple):
     span: Span
 
 
-class Claim(NamedTuple):
+class AssumedComparison(NamedTuple):
     """`assume`, and comparisons of probabilities."""
 
     comparisons: tuple[Comparison, ...]
@@ -154,7 +154,7 @@ class Smooth(NamedTuple):
     span: Span
 
 
-class Lean(NamedTuple):
+class BackoffStatement(NamedTuple):
     """`smooth X by 10 towards P(X | C)`. Each of the `steps` is an amount and a table."""
 
     names: tuple[Name, ...]
@@ -162,7 +162,7 @@ class Lean(NamedTuple):
     span: Span
 
 
-class Query(NamedTuple):
+class QueryStatement(NamedTuple):
     mode: str  # ask, check, require, formula or solve
     expression: Expression
     unknown: Name | None
@@ -191,19 +191,19 @@ Statement: TypeAlias = (
     | DeclareRest
     | Define
     | Param
-    | Draw
+    | DrawStatement
     | Repeated
     | Naive
-    | Independent
+    | IndependenceStatement
     | Disjoint
-    | Claim
+    | AssumedComparison
     | Depends
     | Line
     | Block
     | Data
     | AnyData
     | Smooth
-    | Lean
-    | Query
+    | BackoffStatement
+    | QueryStatement
     | Unreadable
 )

@@ -6,7 +6,7 @@ from functools import partial
 
 from exactbayes.base.errors import Error, IncompleteError, Note
 from exactbayes.base.text import family_of
-from exactbayes.model.network.parameters import Deferred, defer
+from exactbayes.model.network.parameters import DeferredNumber, defer
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import Number
 
@@ -25,7 +25,7 @@ class Diagnostics:
         self.suspects: set[str] = set()
         self.suspects_all = False
         self.defaults: dict[str, Number] = {}
-        self.requirements: list[Deferred] = []
+        self.requirements: list[DeferredNumber] = []
 
     def is_suspect(self, name: str) -> bool:
         return self.suspects_all or name in self.suspects or family_of(name)[0] in self.suspects
@@ -51,9 +51,9 @@ class Diagnostics:
 
     def require(self, check: Callable[..., None], *numbers: Number) -> None:
         """Run `check(*numbers)` now or, where they mention parameters, for each set of values."""
-        if Deferred not in map(type, numbers):
+        if DeferredNumber not in map(type, numbers):
             check(*numbers)
-        elif isinstance(later := defer(partial(_checked, check), *numbers), Deferred):
+        elif isinstance(later := defer(partial(_checked, check), *numbers), DeferredNumber):
             if later.waits_for <= self.defaults.keys():
                 later.evaluate(self.defaults)
             self.requirements.append(later)

@@ -8,10 +8,10 @@ from exactbayes.model.core.operators import OPERATIONS, SETTLING_VALUES
 from exactbayes.model.network.folds import Monoid
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import Number, Values
-from exactbayes.numbers.terms import Name, Phrase, phrase
+from exactbayes.numbers.terms import Identifier, Phrase, phrase
 
 if TYPE_CHECKING:
-    from exactbayes.model.core.queries import ByState, Call
+    from exactbayes.model.core.queries import ByState, QueryCall
 
 T = TypeVar("T")
 
@@ -21,12 +21,12 @@ class Constant(NamedTuple):
     span: Span
 
 
-class Parameter(NamedTuple):
+class ParameterValue(NamedTuple):
     name: str
     span: Span
 
 
-class Reading(NamedTuple):
+class VariableValue(NamedTuple):
     """A number, a label or a truth value for each state of one variable."""
 
     variable: Variable
@@ -61,7 +61,7 @@ class Operation(NamedTuple):
     caption: str = ""
 
 
-class Chain(NamedTuple):
+class FlatOperation(NamedTuple):
     """Operations from the left. It is flat, so that a long sum needs no deep recursion."""
 
     first: "Expression"
@@ -69,7 +69,7 @@ class Chain(NamedTuple):
     span: Span
 
 
-class Written(NamedTuple):
+class QuotedExpression(NamedTuple):
     """An expression that the working may quote."""
 
     expression: "Expression"
@@ -78,7 +78,15 @@ class Written(NamedTuple):
 
 
 Expression: TypeAlias = Union[
-    Constant, Parameter, Reading, Measure, Aggregate, Chain, Written, "Call", "ByState"
+    Constant,
+    ParameterValue,
+    VariableValue,
+    Measure,
+    Aggregate,
+    FlatOperation,
+    QuotedExpression,
+    "QueryCall",
+    "ByState",
 ]
 
 
@@ -95,7 +103,7 @@ def evaluate(
     So is the left side of an operator in `settling`, if it has the value given there.
     """
     try:
-        if not isinstance(expression, Chain):
+        if not isinstance(expression, FlatOperation):
             return leaf(expression)
         result = evaluate(expression.first, leaf, apply, truth, settling)
         for operation in expression.operations:
@@ -120,9 +128,9 @@ def number(
     def leaf(own: Any) -> Any:
         if isinstance(own, Aggregate):
             return own.monoid.of(number(item, values, case) for item in own.items)
-        if isinstance(own, Reading) and case:
+        if isinstance(own, VariableValue) and case:
             return own.values[case[own.variable]]
-        return values[own.name] if isinstance(own, Parameter) else own.value
+        return values[own.name] if isinstance(own, ParameterValue) else own.value
 
     found: Number = evaluate(
         expression,
@@ -137,12 +145,12 @@ def number(
 def parts_of(expression: Expression) -> Iterator[Expression]:
     """An expression and all that is within it, but for the arguments of queries."""
     yield expression
-    if isinstance(expression, Written):
+    if isinstance(expression, QuotedExpression):
         yield from parts_of(expression.expression)
     elif isinstance(expression, Aggregate):
         for item in expression.items:
             yield from parts_of(item)
-    elif isinstance(expression, Chain):
+    elif isinstance(expression, FlatOperation):
         yield from parts_of(expression.first)
         for operation in expression.operations:
             for operand in operation.operands:
@@ -151,33 +159,33 @@ def parts_of(expression: Expression) -> Iterator[Expression]:
 
 def variables_in(expressions: Iterable[Expression]) -> list[Variable]:
     parts = (part for expression in expressions for part in parts_of(expression))
-    return list(dict.fromkeys(p.variable for p in parts if isinstance(p, Reading | Measure)))
+    return list(dict.fromkeys(p.variable for p in parts if isinstance(p, VariableValue | Measure)))
 
 
 def form_of(expression: Expression, variables: Sequence[Variable]) -> Hashable:
     """What is left of an expression when its variables are known only by their positions."""
     match expression:
-        case Reading(variable, values):
+        case VariableValue(variable, values):
             return variables.index(variable), tuple(values)
         case Constant(value):
             return "constant", value
-        case Parameter(name):
+        case ParameterValue(name):
             return name
         case Aggregate(monoid, items):
             return monoid, *(form_of(item, variables) for item in items)
-        case Chain(first, operations):
+        case FlatOperation(first, operations):
             steps = ((o.operator, *(form_of(e, variables) for e in o.operands)) for o in operations)
             return "chain", form_of(first, variables), *steps
     return object()
 
 
 def parameters_in(expression: Expression) -> frozenset[str]:
-    return frozenset(part.name for part in parts_of(expression) if isinstance(part, Parameter))
+    return frozenset(part.name for part in parts_of(expression) if isinstance(part, ParameterValue))
 
 
 def plain_variable(expression: Expression) -> Variable | None:
     """The variable whose own value this is."""
-    if isinstance(expression, Reading):
+    if isinstance(expression, VariableValue):
         is_plain = (
             not isinstance(expression.values[0], bool)
             and tuple(expression.values) == expression.variable.labels
@@ -186,18 +194,18 @@ def plain_variable(expression: Expression) -> Variable | None:
     return expression.variable if isinstance(expression, Measure) else None
 
 
-def as_written(expression: Expression) -> Written:
+def as_written(expression: Expression) -> QuotedExpression:
     """A part of some arithmetic, named for the working."""
     if variable := plain_variable(expression):
-        return Written(expression, phrase(variable.term), expression.span)
+        return QuotedExpression(expression, phrase(variable.term), expression.span)
     if (
-        isinstance(expression, Reading)
+        isinstance(expression, VariableValue)
         and list(expression.values).count(True) == 1
         and isinstance(expression.values[0], bool)
     ):
         event = expression.variable.fixed(list(expression.values).index(True))
-        return Written(expression, phrase(event), expression.span)
-    last = expression.operations[-1] if isinstance(expression, Chain) else expression
+        return QuotedExpression(expression, phrase(event), expression.span)
+    last = expression.operations[-1] if isinstance(expression, FlatOperation) else expression
     caption = getattr(last, "caption", "") or getattr(last, "name", "…")
     # With two parts, it gets brackets where it is a factor.
-    return Written(expression, Phrase((Name(caption), ""), caption), expression.span)
+    return QuotedExpression(expression, Phrase((Identifier(caption), ""), caption), expression.span)

@@ -9,14 +9,14 @@ from exactbayes.model.core.expressions import (
     Constant,
     Expression,
     Operation,
-    Parameter,
-    Written,
+    ParameterValue,
+    QuotedExpression,
     evaluate,
 )
 from exactbayes.model.core.operators import ARITHMETIC
-from exactbayes.model.core.queries import Call, Clause
+from exactbayes.model.core.queries import Clause, QueryCall
 from exactbayes.model.network.folds import SUM
-from exactbayes.model.network.network import Said
+from exactbayes.model.network.network import SourceQuote
 from exactbayes.numbers.arithmetic import Number, Values, divide, total
 
 
@@ -27,13 +27,13 @@ class Fact(NamedTuple):
     constant: Number
     given: Sequence[Clause]
     is_equation: bool
-    said: Said
+    said: SourceQuote
 
 
 class Linear(NamedTuple):
     """A constant, plus a multiple of each of some probabilities or means."""
 
-    terms: tuple[tuple[Number, Call], ...]
+    terms: tuple[tuple[Number, QueryCall], ...]
     constant: Number
 
     def scaled(self, by: Number) -> "Linear":
@@ -56,11 +56,11 @@ class NotLinearError(QueryError):
 def linear(expression: Expression, values: Values) -> Linear:
     def leaf(own: Any) -> Linear:
         match own:
-            case Written(inner):
+            case QuotedExpression(inner):
                 return linear(inner, values)
-            case Call("P" | "E"):
+            case QueryCall("P" | "E"):
                 return Linear(((1, own),), 0)
-            case Parameter(name):
+            case ParameterValue(name):
                 return Linear((), values[name])
             case Constant(value) if not isinstance(value, bool | str | tuple):
                 return Linear((), value)

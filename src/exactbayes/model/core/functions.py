@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from exactbayes.model.network.distributions import DISTRIBUTIONS
 
 # What stands left of the bar, and so what a `Call`'s subjects are.
-Takes: TypeAlias = Literal[
+ArgumentKind: TypeAlias = Literal[
     "events",  # clauses: events and bare variables
     "evidence",  # the same, weighed under two hypotheses with `vs` between them
     "variable",  # one `Variable`
@@ -29,7 +29,7 @@ Takes: TypeAlias = Literal[
 class Function(NamedTuple):
     """`example` follows its name. `answered_by` is its module and class in `queries/`."""
 
-    takes: Takes
+    takes: ArgumentKind
     example: str
     help: str
     answered_by: str = ""
@@ -43,7 +43,9 @@ _SLOPE = "(P(D=yes | Test=pos), prevalence)"
 FUNCTIONS = {
     "P": Function("events", _EVENT, "a probability", "probability.Probability"),
     "odds": Function("events", _EVENT, "p / (1 - p)", "probability.Odds"),
-    "LR": Function("evidence", "(S=0, T=1 | G=1 vs G=0)", "a likelihood ratio", "ratios.Ratio"),
+    "LR": Function(
+        "evidence", "(S=0, T=1 | G=1 vs G=0)", "a likelihood ratio", "ratios.LikelihoodRatio"
+    ),
     "decide": Function("variable", _CHOICE, "the best actions", "decisions.Decision"),
     "error": Function(
         "variable", _CHOICE, "the best guess's chance of error", "decisions.Decision"
@@ -52,7 +54,10 @@ FUNCTIONS = {
     "bayes_error": Function("average", _CHOICE, "the mean error", "bayes_risk.BayesRisk"),
     "bayes_risk": Function("average", _CHOICE, "the mean risk", "bayes_risk.BayesRisk"),
     "map": Function(
-        "variables", "(A, B | C=1), or map(* | C=1)", "the likeliest states", "likeliest.Likeliest"
+        "variables",
+        "(A, B | C=1), or map(* | C=1)",
+        "the likeliest states",
+        "likeliest.MostProbableStates",
     ),
     "E": Function("quantity", _SUM, "a mean", "moments.Mean"),
     "Var": Function("quantity", _SUM, "a variance", "moments.Variance"),
@@ -67,10 +72,10 @@ FUNCTIONS = {
         "information.Information",
     ),
     "separated": Function(
-        "nodes", "(A, B | C, D)", "independence by the arrows", "separation.Separated"
+        "nodes", "(A, B | C, D)", "independence by the arrows", "separation.DSeparation"
     ),
     "independent": Function(
-        "quantities", "(S, T | G)", "true or false", "independence.Independent"
+        "quantities", "(S, T | G)", "true or false", "independence.IndependenceTest"
     ),
     "parameters": Function("nothing", "()", "the free numbers", "factorization.Parameters"),
     "factorization": Function(

@@ -8,9 +8,9 @@ from exactbayes.data.table import DataTable
 from exactbayes.model.core.diagnostics import Diagnostics
 from exactbayes.model.network.backoff import Leans
 from exactbayes.model.network.conditionals import Cell, Conditional
-from exactbayes.model.network.distributions import Named
-from exactbayes.model.network.draws import Drawn
-from exactbayes.model.network.network import Assumptions, Loss, Shape
+from exactbayes.model.network.distributions import NamedDistribution
+from exactbayes.model.network.draws import DrawnTable
+from exactbayes.model.network.network import Assumptions, Loss, ModelShape
 from exactbayes.model.network.parameters import Parameter
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import Number
@@ -35,7 +35,7 @@ class WrittenRow(NamedTuple):
     cells: Sequence[tuple[int, Cell]]
     span: Span
     total: Cell | None = None
-    named: Named | None = None
+    named: NamedDistribution | None = None
     apart: tuple[Variable, ...] = ()
 
 
@@ -58,7 +58,7 @@ class Copy(NamedTuple):
     span: Span
 
 
-class Cases(NamedTuple):
+class WeightedData(NamedTuple):
     """One `data` statement's table, and its column of weights."""
 
     table: DataTable
@@ -71,7 +71,7 @@ class Cases(NamedTuple):
         return None if column == self.weight else column
 
 
-class OwnTables(NamedTuple):
+class WrittenTables(NamedTuple):
     """A variable's own table is in one of the first four; a draw's members are `defined` too.
 
     `margins` only check a block's sums.
@@ -114,7 +114,7 @@ def _conditioned_on(conditions: Iterable[Condition | None]) -> tuple[Variable, .
     return tuple(dict.fromkeys(parent for condition in conditions for parent in condition or ()))
 
 
-class Model(NamedTuple):
+class ResolvedModel(NamedTuple):
     """`unusable` holds the names whose declaration is faulty or unfinished, each with why.
 
     Each of the `facts` is a `Fact`, or an `Independence` of events.
@@ -124,13 +124,13 @@ class Model(NamedTuple):
     parameters: Sequence[Parameter]
     assumptions: Assumptions
     smoothing: Mapping[Variable, Number]
-    tables: OwnTables
+    tables: WrittenTables
     losses: Mapping[Variable, Loss]
-    data: Sequence[Cases]
+    data: Sequence[WeightedData]
     data_options: Mapping[str, Sequence[str]]
     unusable: Mapping[str, Error]
     diagnostics: Diagnostics
-    shape: Shape
+    shape: ModelShape
     facts: Sequence[Any] = ()
     leans: Mapping[Variable, tuple[Leans, Span]] = {}
     states_from_data: Set[Variable] = frozenset()
@@ -138,4 +138,4 @@ class Model(NamedTuple):
     @property
     def has_draws(self) -> bool:
         names = (rows[0].named.name for rows in self.tables.rows.values() if rows[0].named)
-        return "hypergeometric" in names or Drawn in map(type, self.tables.defined.values())
+        return "hypergeometric" in names or DrawnTable in map(type, self.tables.defined.values())

@@ -25,7 +25,7 @@ from exactbayes.numbers.arithmetic import (
     short_text,
     sign,
 )
-from exactbayes.numbers.terms import Formed, Term
+from exactbayes.numbers.terms import CompoundTerm, Term
 
 
 def power(base: Number, exponent: Number, most_digits: int = limits.POWER_DIGITS) -> Number:
@@ -162,7 +162,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
 
 
 def worked_out(term: Term) -> Any:
-    if not isinstance(term, Formed):
+    if not isinstance(term, CompoundTerm):
         return term
     parts, step = list(map(worked_out, term.terms)), OPERATIONS[term.operator]
     return step(*parts) if len(parts) < 3 or term.operator == "if" else reduce(step, parts)

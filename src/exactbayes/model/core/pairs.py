@@ -9,11 +9,11 @@ from math import comb
 
 from exactbayes.model.core.expressions import (
     Aggregate,
-    Chain,
     Constant,
     Expression,
+    FlatOperation,
     Operation,
-    Reading,
+    VariableValue,
 )
 from exactbayes.model.network.folds import DISTINCT, MONOIDS, PAIRS, SUM
 from exactbayes.model.network.variable import Variable
@@ -33,26 +33,30 @@ def by_repeats(aggregate: Aggregate) -> Expression | None:
     if monoid == SUM:
         return aggregate._replace(monoid=PAIRS, items=readings)
     values = Aggregate(DISTINCT, readings, False, span, "the distinct values")
-    return Chain(values, (Operation(sign, (Constant(len(readings), span),), span, caption),), span)
+    return FlatOperation(
+        values, (Operation(sign, (Constant(len(readings), span),), span, caption),), span
+    )
 
 
 def _negated(event: Expression) -> Expression | None:
     match event:
-        case Chain(inner, [Operation("not")]):
+        case FlatOperation(inner, [Operation("not")]):
             return inner
     return None
 
 
-def _compared_in_pairs(events: Sequence[Expression | None]) -> tuple[Reading, ...]:
+def _compared_in_pairs(events: Sequence[Expression | None]) -> tuple[VariableValue, ...]:
     """What is read of each of three variables or more, if the events equate each pair once.
 
     The same must be read of a variable in all its pairs: `A=1` in one and `A=0` in another are not.
     """
-    readings: dict[Variable, Reading] = {}
+    readings: dict[Variable, VariableValue] = {}
     pairs = set()
     for event in events:
         match event:
-            case Chain(Reading() as left, [Operation("=", [Reading() as right])]):
+            case FlatOperation(
+                VariableValue() as left, [Operation("=", [VariableValue() as right])]
+            ):
                 for side in (left, right):
                     if readings.setdefault(side.variable, side).values != side.values:
                         return ()

@@ -12,12 +12,12 @@ from exactbayes.base import limits
 from exactbayes.base.errors import Error, Span
 from exactbayes.model.core.expressions import (
     Aggregate,
-    Chain,
     Expression,
+    FlatOperation,
     Measure,
     Operation,
-    Parameter,
-    Reading,
+    ParameterValue,
+    VariableValue,
     evaluate,
     form_of,
     parts_of,
@@ -32,7 +32,7 @@ from exactbayes.model.core.operators import (
     power,
 )
 from exactbayes.model.core.pairs import by_repeats
-from exactbayes.model.network.factor import Doubt, Factor
+from exactbayes.model.network.factor import Factor, UndefinedCases
 from exactbayes.model.network.folds import (
     DISTINCT,
     MONOIDS,
@@ -80,7 +80,7 @@ class Quantities:
         self._stand_ins = network.stand_ins if network else {}
         self._priors = network.priors if network else {}
         self.chain: list[Factor | Fold] = []
-        self.doubts: list[Doubt] = []
+        self.doubts: list[UndefinedCases] = []
         self._values = values
         self._cases = 0
         self._tables: dict[Hashable, tuple[Factor, Quantity]] = {}
@@ -89,7 +89,7 @@ class Quantities:
     def of(self, expression: Expression) -> Quantity:
         """It has a stand-in wherever it has no value, and those cases become doubts."""
         for part in parts_of(expression):
-            if isinstance(part, Chain):
+            if isinstance(part, FlatOperation):
                 _refuse_long_sum(part)
         return self._total(self._evaluate(expression))
 
@@ -104,7 +104,7 @@ class Quantities:
             raise next(iter(values.values()))
         for error in dict.fromkeys(v for v in values.values() if isinstance(v, Error)):
             cases = {key: 1 for key, value in values.items() if value is error}
-            self.doubts.append(Doubt(Factor(quantity.scope, cases), error))
+            self.doubts.append(UndefinedCases(Factor(quantity.scope, cases), error))
             stand_in = quantity.is_event or next(_defined(values.values()))
             values = {**values, **dict.fromkeys(cases, stand_in)}
         return quantity._replace(values=values)
@@ -122,7 +122,7 @@ class Quantities:
         return variable, values
 
     def _leaf(self, leaf: Any) -> Quantity:
-        if isinstance(leaf, Reading):
+        if isinstance(leaf, VariableValue):
             values: dict[Key, Any] = {(state,): value for state, value in enumerate(leaf.values)}
             return Quantity((leaf.variable,), values, leaf.span, leaf.caption)
         if isinstance(leaf, Measure):
@@ -130,10 +130,12 @@ class Quantities:
                 raise StraddleError(leaf.variable, None)
             table = self._stand_ins[leaf.variable]
             self.doubts += table.doubts
-            return self._leaf(Reading(table.variable, table.values, leaf.span, str(leaf.variable)))
+            return self._leaf(
+                VariableValue(table.variable, table.values, leaf.span, str(leaf.variable))
+            )
         if isinstance(leaf, Aggregate):
             return self._aggregate(leaf)
-        if isinstance(leaf, Parameter):
+        if isinstance(leaf, ParameterValue):
             return Quantity((), {(): self._values[leaf.name]}, leaf.span, leaf.name)
         return Quantity((), {(): leaf.value}, leaf.span, "a constant")
 
@@ -187,7 +189,7 @@ class Quantities:
     def _item(self, item: Expression) -> Quantity:
         """An item as a function of one variable at most. Those of one form share a table."""
         variables = variables_in([item])
-        if len(variables) < 2 or not isinstance(item, Chain):
+        if len(variables) < 2 or not isinstance(item, FlatOperation):
             return self._sealed(self._evaluate(item))
         if (form := form_of(item, variables)) in self._tables:
             factor, quantity = self._tables[form]
@@ -323,10 +325,12 @@ def _no_value(error: Error, operation: Operation, operands: Sequence[Quantity]) 
     return UndefinedError(error.message + where, operation.span, hint)
 
 
-def _refuse_long_sum(chain: Chain) -> None:
+def _refuse_long_sum(chain: FlatOperation) -> None:
     """A sum of different variables that is sure to be too large is refused at once."""
     terms = [chain.first, *(o.operands[0] for o in chain.operations if o.operator in ("+", "-"))]
-    sizes = {term.variable: len(set(term.values)) for term in terms if isinstance(term, Reading)}
+    sizes = {
+        term.variable: len(set(term.values)) for term in terms if isinstance(term, VariableValue)
+    }
     if len(sizes) > len(chain.operations):
         cases, (sums, *others) = 0, sizes.values()
         for values in others:

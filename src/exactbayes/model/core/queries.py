@@ -4,7 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from exactbayes.base.errors import NOWHERE, Note, QueryError, Span
-from exactbayes.model.core.expressions import Chain, Expression, Written, variables_in
+from exactbayes.model.core.expressions import (
+    Expression,
+    FlatOperation,
+    QuotedExpression,
+    variables_in,
+)
 from exactbayes.model.core.functions import FUNCTIONS
 from exactbayes.model.core.operators import COMPARISONS
 from exactbayes.model.network.variable import Variable
@@ -12,7 +17,7 @@ from exactbayes.numbers.arithmetic import Number
 from exactbayes.numbers.terms import Notation, Phrase, phrase, probability
 
 
-class Fixed(NamedTuple):
+class FixedState(NamedTuple):
     """`X=v`, or `do(X=v)` if it is `forced`. A bare variable has no `state`: it takes each.
 
     A condition on a variable with no prior is forced too, but `is_supposed`, and shown plain.
@@ -30,7 +35,7 @@ class Fixed(NamedTuple):
         return probability([own], function="do") if self.forced and not self.is_supposed else own
 
 
-class Holds(NamedTuple):
+class EventClause(NamedTuple):
     """Any other event."""
 
     event: Expression
@@ -45,7 +50,7 @@ class Likelihood(NamedTuple):
     span: Span
 
 
-class Observed(NamedTuple):
+class FeatureObservation(NamedTuple):
     """The text or the number of a feature that has no states."""
 
     variable: Variable
@@ -54,10 +59,10 @@ class Observed(NamedTuple):
     span: Span
 
 
-Clause: TypeAlias = Fixed | Holds | Likelihood | Observed
+Clause: TypeAlias = FixedState | EventClause | Likelihood | FeatureObservation
 
 
-class Call(NamedTuple):
+class QueryCall(NamedTuple):
     """`function(subjects | given vs versus)`. Its `Function` says what the subjects are."""
 
     function: str
@@ -68,18 +73,20 @@ class Call(NamedTuple):
     versus: Sequence[Clause] = ()
 
 
-def variables_of(call: Call) -> Iterator[Variable]:
+def variables_of(call: QueryCall) -> Iterator[Variable]:
     """Those that it names, though not in a query within it."""
     for part in [*call.subjects, *call.given, *call.versus]:
         for own in part if isinstance(part, list) else [part]:
-            if isinstance(own, Variable | Fixed | Likelihood | Observed):
+            if isinstance(own, Variable | FixedState | Likelihood | FeatureObservation):
                 yield own if isinstance(own, Variable) else own.variable
-            elif isinstance(own, Holds | Written):
-                yield from variables_in([own.event if isinstance(own, Holds) else own])
+            elif isinstance(own, EventClause | QuotedExpression):
+                yield from variables_in([own.event if isinstance(own, EventClause) else own])
 
 
-def probability_call(asked: Sequence[Clause], given: Sequence[Clause]) -> Call:
-    return Call("P", asked, given, probability((c.term for c in asked), (c.term for c in given)))
+def probability_call(asked: Sequence[Clause], given: Sequence[Clause]) -> QueryCall:
+    return QueryCall(
+        "P", asked, given, probability((c.term for c in asked), (c.term for c in given))
+    )
 
 
 def misuse(function: str, message: str, span: Span) -> QueryError:
@@ -100,7 +107,7 @@ class Query(NamedTuple):
     wrongly, as after `where p = 1`.
     """
 
-    asked: Written
+    asked: QuotedExpression
     values: Mapping[str, Number]
     term: Phrase
     subject: Phrase
@@ -114,14 +121,16 @@ class Query(NamedTuple):
     has_decimals: bool = False
 
 
-def query_of(call: Call, values: Mapping[str, Number]) -> Query:
+def query_of(call: QueryCall, values: Mapping[str, Number]) -> Query:
     term = phrase(call.term)
-    return Query(Written(call, term, call.span), values, term, term)
+    return Query(QuotedExpression(call, term, call.span), values, term, term)
 
 
-def sides_of(expression: Expression) -> tuple[Written, str, Written] | None:
+def sides_of(expression: Expression) -> tuple[QuotedExpression, str, QuotedExpression] | None:
     """The sides and the sign of a comparison of answers."""
     match expression:
-        case Chain(Written() as left, [(sign, [Written() as right], _, _)]) if sign in COMPARISONS:
+        case FlatOperation(
+            QuotedExpression() as left, [(sign, [QuotedExpression() as right], _, _)]
+        ) if sign in COMPARISONS:
             return left, sign, right
     return None

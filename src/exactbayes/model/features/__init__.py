@@ -3,21 +3,21 @@
 from importlib import import_module
 
 from exactbayes.base.keywords import keywords
-from exactbayes.model.features.kind import Kind
+from exactbayes.model.features.kind import FeatureKind
 
 # Each one's module and class, by the word that follows `as`.
 DECLARED_KINDS = {
     "normal": "normal.Normal",
     "normal(mle)": "normal.NormalByLikelihood",
-    "words": "words.Words",
+    "words": "words.BagOfWords",
     "word_set": "words.WordSet",
 }
 
 
-class _Kinds(dict[str, type[Kind]]):
+class _Kinds(dict[str, type[FeatureKind]]):
     """A kind is loaded when a model first has one. `unbounded` comes from a table alone."""
 
-    def __missing__(self, word: str) -> type[Kind]:
+    def __missing__(self, word: str) -> type[FeatureKind]:
         module, _, name = {**DECLARED_KINDS, "unbounded": "unbounded.Unbounded"}[word].partition(
             "."
         )

@@ -7,17 +7,17 @@ from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
 
 from exactbayes.base.errors import Span
 from exactbayes.model.derivation import Page
-from exactbayes.model.features.regions import Coarse
+from exactbayes.model.features.regions import RegionTable
 from exactbayes.model.network.conditionals import Cell, Conditional
-from exactbayes.model.network.factor import Doubt, Factor
+from exactbayes.model.network.factor import Factor, UndefinedCases
 from exactbayes.model.network.variable import Key, Variable
 from exactbayes.numbers.arithmetic import Number, UndefinedError
 
 # The parents' states, a cell that is not missing, and how many cases have them.
-Sightings: TypeAlias = Iterable[tuple[Key, str, int | Fraction]]
+CellCounts: TypeAlias = Iterable[tuple[Key, str, int | Fraction]]
 
 
-class Statement(NamedTuple):
+class FeatureStatement(NamedTuple):
     """The rows that a model states for a feature, and what they may draw on.
 
     `require(check, *numbers)` runs a check, once any parameters in the numbers have values.
@@ -35,13 +35,13 @@ class Statement(NamedTuple):
 class Observation(NamedTuple):
     """The `factors` weigh the parents' states by the likelihood of `value`."""
 
-    table: "Kind"
+    table: "FeatureKind"
     value: Any
     factors: tuple[Factor, ...]
     notes: Sequence[str] = ()
 
 
-class Kind(Conditional):
+class FeatureKind(Conditional):
     """Such a feature has no children, so its table enters only through what is observed of it."""
 
     # Whether it is observed as a text, with rows of counts, or as a number, with rows like calls.
@@ -65,7 +65,7 @@ class Kind(Conditional):
 
     @classmethod
     @abstractmethod
-    def stated(cls, statement: Statement) -> Self: ...
+    def stated(cls, statement: FeatureStatement) -> Self: ...
 
     @classmethod
     def fitted(
@@ -73,20 +73,20 @@ class Kind(Conditional):
         variable: Variable,
         parents: Sequence[Variable],
         span: Span | None,
-        sightings: Sightings,
+        sightings: CellCounts,
         smoothing: Number,
     ) -> Self:
         """A kind that can be declared with `as` is fitted to data."""
         raise NotImplementedError
 
-    def refitted(self, sightings: Sightings) -> Self:
+    def refitted(self, sightings: CellCounts) -> Self:
         return self.fitted(self.variable, self.parents, self.span, sightings, self.smoothing)
 
     def without(self, key: Key, cell: str) -> Self:
         """A fitted table with one case fewer, for leaving one out."""
         raise NotImplementedError
 
-    def coarse(self, cuts: Sequence[Any]) -> Coarse:
+    def coarse(self, cuts: Sequence[Any]) -> RegionTable:
         """A number's finite stand-in, whose regions are cut at these points."""
         raise NotImplementedError
 
@@ -106,10 +106,10 @@ class Kind(Conditional):
         return ()
 
     @property
-    def doubts(self) -> tuple[Doubt, ...]:
+    def doubts(self) -> tuple[UndefinedCases, ...]:
         smooth = f", or add `smooth {self.variable} by 1`" * self.is_text
         return tuple(
-            Doubt(
+            UndefinedCases(
                 Factor(self.parents, {key: 1}),
                 UndefinedError(
                     f"the answer depends on {self.row_term(key)}, which has no cases to go by",

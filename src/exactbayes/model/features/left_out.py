@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
-from exactbayes.model.features.words import Quotients, Words, WordSet
+from exactbayes.model.features.words import BagOfWords, Quotients, WordSet
 from exactbayes.model.network.variable import Key, keys
 from exactbayes.numbers.arithmetic import least
 from exactbayes.numbers.long_numbers import long_product
 
 
-class LeftOutWords(Words):
+class LeftOutWords(BagOfWords):
     """Every text that it is shown is one of those that `table` counted under the key `own`."""
 
-    def __init__(self, table: Words, own: Key) -> None:
+    def __init__(self, table: BagOfWords, own: Key) -> None:
         super().__init__(
             table.variable,
             table.parents,
@@ -50,7 +50,7 @@ class LeftOutWords(Words):
 
 
 class LeftOutSet(LeftOutWords, WordSet):
-    def __init__(self, table: Words, own: Key) -> None:
+    def __init__(self, table: BagOfWords, own: Key) -> None:
         super().__init__(table, own)
         # These serve for the words that a text lacks. It has any word that all its class have.
         fewer: Any = table.documents.get(own, 1) - 1
@@ -72,7 +72,7 @@ class LeftOutSet(LeftOutWords, WordSet):
         return found
 
 
-def without_any_of(table: Words, key: Key) -> Words | None:
+def without_any_of(table: BagOfWords, key: Key) -> BagOfWords | None:
     """A table that takes what it is shown for one of its own cases with this key, left out."""
     if table.smoothing == 0:
         return None

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, Self
 from exactbayes.base.errors import ModelError, Span
 from exactbayes.data.labels import cell_number
 from exactbayes.model.derivation import Page
-from exactbayes.model.features.kind import Kind, Observation, Sightings, Statement
-from exactbayes.model.features.regions import Coarse
+from exactbayes.model.features.kind import CellCounts, FeatureKind, FeatureStatement, Observation
+from exactbayes.model.features.regions import RegionTable
 from exactbayes.model.network.conditionals import Cell, Row
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.parameters import resolve
@@ -26,12 +26,12 @@ from exactbayes.numbers.arithmetic import (
     is_zero,
     short_text,
 )
-from exactbayes.numbers.terms import Formed, Term, in_decimals
+from exactbayes.numbers.terms import CompoundTerm, Term, in_decimals
 
 _MOST_ROWS = 12
 
 
-class Moments(NamedTuple):
+class SampleMoments(NamedTuple):
     """The number of cases, their sum, and the sum of their squares."""
 
     cases: Fraction
@@ -39,10 +39,10 @@ class Moments(NamedTuple):
     squares: Fraction
 
 
-_NO_CASES = Moments(ZERO, ZERO, ZERO)
+_NO_CASES = SampleMoments(ZERO, ZERO, ZERO)
 
 
-class Normal(Kind):
+class Normal(FeatureKind):
     """`rows` holds each mean and variance, and `moments` their source if that was data.
 
     With a `floor`, that is the variance of the `floored` rows, whose cases do not vary.
@@ -64,7 +64,7 @@ class Normal(Kind):
         parents: Iterable[Variable],
         span: Span | None,
         rows: Mapping[Key, tuple[Number, Number]],
-        moments: Mapping[Key, Moments] | None = None,
+        moments: Mapping[Key, SampleMoments] | None = None,
     ) -> None:
         super().__init__(variable, parents, span)
         self.rows = rows
@@ -79,7 +79,7 @@ class Normal(Kind):
         return cells if call == "normal" and is_whole else None
 
     @classmethod
-    def stated(cls, statement: Statement) -> Self:
+    def stated(cls, statement: FeatureStatement) -> Self:
         rows = {}
         for key, cells in statement.rows.items():
             spread, span, _ = cells.get("variance") or cells["sd"]
@@ -93,18 +93,18 @@ class Normal(Kind):
         variable: Variable,
         parents: Sequence[Variable],
         span: Span | None,
-        sightings: Sightings,
+        sightings: CellCounts,
         smoothing: Number,
         floor: Fraction | None = None,
     ) -> Self:
         return cls._from_moments(variable, parents, span, _moments_of(sightings), floor)
 
-    def refitted(self, sightings: Sightings) -> Self:
+    def refitted(self, sightings: CellCounts) -> Self:
         return self.fitted(self.variable, self.parents, self.span, sightings, 0, self.floor)
 
     def without(self, key: Key, cell: str) -> Self:
         assert self.moments
-        rest = Moments(
+        rest = SampleMoments(
             *map(Fraction.__sub__, self.moments[key], _moments_of([(key, cell, 1)])[key])
         )
         return self._from_moments(
@@ -117,7 +117,7 @@ class Normal(Kind):
         variable: Variable,
         parents: Sequence[Variable],
         span: Span | None,
-        moments: Mapping[Key, Moments],
+        moments: Mapping[Key, SampleMoments],
         floor: Fraction | None,
     ) -> Self:
         rows: dict[Key, tuple[Number, Number]] = dict.fromkeys(keys(parents), (0, 1))
@@ -157,7 +157,7 @@ class Normal(Kind):
         densities = {key: density(*row, value) for key, row in self.rows.items()}
         return Observation(self, value, (Factor(self.parents, densities),))
 
-    def coarse(self, cuts: Sequence[Any]) -> Coarse:
+    def coarse(self, cuts: Sequence[Any]) -> RegionTable:
         from exactbayes.numbers.symbolic.closed import normal_below, square_root
 
         cuts = sorted(cuts)
@@ -179,13 +179,16 @@ class Normal(Kind):
             spread = square_root(variance)
             is_plain = not any(isinstance(own, Symbolic) for own in (mean, spread))
             scores: list[list[Term]] = [
-                [Formed("/", (Formed("-", (cut, mean)), spread)) for cut in cuts],
+                [CompoundTerm("/", (CompoundTerm("-", (cut, mean)), spread)) for cut in cuts],
                 *[[in_decimals(divide(cut - mean, spread)) for cut in cuts]] * is_plain,
             ]
-            sides = ([*(Formed("Φ", (z,)) for z in own), 1] for own in scores)
-            return [Formed("-", (own[state], own[state - 1])) if state else own[0] for own in sides]  # type: ignore[arg-type,misc]
+            sides = ([*(CompoundTerm("Φ", (z,)) for z in own), 1] for own in scores)
+            return [
+                CompoundTerm("-", (own[state], own[state - 1])) if state else own[0]  # type: ignore[arg-type, misc]
+                for own in sides
+            ]  # type: ignore[arg-type,misc]
 
-        return Coarse(self, regions, moments, self.doubts, worked)
+        return RegionTable(self, regions, moments, self.doubts, worked)
 
     def describe(self, page: Page) -> None:
         rows = {key: row for key, row in self.rows.items() if key not in self.empty_rows}
@@ -198,15 +201,19 @@ class Normal(Kind):
             mean, variance = self.rows[key]
             if self.moments:
                 cases, sum_, squares = self.moments[key]
-                spread = Formed("-", (squares, Formed("/", (Formed("^", (sum_, 2)), cases))))
-                share = Formed("-", (cases, 1)) if self._correction else cases
-                page.equation(self.row_term(key, "mean"), Formed("/", (sum_, cases)), mean)
-                page.equation(
-                    self.row_term(key, "variance"), Formed("/", (spread, share)), variance
+                spread = CompoundTerm(
+                    "-", (squares, CompoundTerm("/", (CompoundTerm("^", (sum_, 2)), cases)))
                 )
-            distance = Formed("^", (Formed("-", (observation.value, mean)), 2))
-            exponent = Formed("/", (distance, Formed("*", (-2, variance))))
-            curve = Formed("/", (Formed("exp", (exponent,)), Formed("sqrt", (variance,))))
+                share = CompoundTerm("-", (cases, 1)) if self._correction else cases
+                page.equation(self.row_term(key, "mean"), CompoundTerm("/", (sum_, cases)), mean)
+                page.equation(
+                    self.row_term(key, "variance"), CompoundTerm("/", (spread, share)), variance
+                )
+            distance = CompoundTerm("^", (CompoundTerm("-", (observation.value, mean)), 2))
+            exponent = CompoundTerm("/", (distance, CompoundTerm("*", (-2, variance))))
+            curve = CompoundTerm(
+                "/", (CompoundTerm("exp", (exponent,)), CompoundTerm("sqrt", (variance,)))
+            )
             density = observation.factors[0].weights[key]
             page.equation(self.row_term(key, "density"), curve, density, result=True)
 
@@ -227,17 +234,17 @@ def _check_spread(span: Span, spread: Number) -> None:
         raise ModelError(message, span)
 
 
-def _moments_of(sightings: Sightings) -> dict[Key, Moments]:
+def _moments_of(sightings: CellCounts) -> dict[Key, SampleMoments]:
     # Decimals share a few denominators, so sums by denominator stay in whole numbers.
     sums: dict[tuple[Key, int], list[int | Fraction]] = {}
     for key, cell, count in sightings:
         top, bottom = (cell_number(cell) or 0).as_integer_ratio()
         own = sums.setdefault((key, bottom), [0, 0, 0])
         own[:] = own[0] + count, own[1] + count * top, own[2] + count * top * top
-    moments: dict[Key, Moments] = {}
+    moments: dict[Key, SampleMoments] = {}
     for (key, bottom), own in sums.items():
         before = moments.get(key, _NO_CASES)
-        moments[key] = Moments(
+        moments[key] = SampleMoments(
             *(b + Fraction(s, bottom**n) for n, (b, s) in enumerate(zip(before, own)))
         )
     return moments

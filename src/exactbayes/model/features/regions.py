@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import Any
 
 from exactbayes.model.network.conditionals import Conditional, Row, Tabular, require_size
-from exactbayes.model.network.distributions import Named
-from exactbayes.model.network.factor import Doubt, Factor
+from exactbayes.model.network.distributions import NamedDistribution
+from exactbayes.model.network.factor import Factor, UndefinedCases
 from exactbayes.model.network.polynomials import Polynomial, Region
 from exactbayes.model.network.variable import Key, Variable, combinations, keys
 from exactbayes.numbers.arithmetic import Number, exact_text
@@ -31,7 +31,7 @@ class _Regions(Variable):
         return phrase(*([low, " ", "<", " "] if low else []), self.term, " ", "<", " ", high)
 
 
-class Coarse(Tabular):
+class RegionTable(Tabular):
     """`moments(key, n)` gives the mean of the variable's n-th power times each region's indicator.
 
     So with a `power` of 0 its rows are probabilities.
@@ -42,9 +42,9 @@ class Coarse(Tabular):
         of: Conditional,
         regions: Sequence[Region | int],
         moments: Callable[[Key, int], Row],
-        doubts: Sequence[Doubt] = (),
+        doubts: Sequence[UndefinedCases] = (),
         worked: Callable[[Key, int], list[Term]] = lambda key, state: [],
-        named: Callable[[Key], Named | None] = lambda key: None,
+        named: Callable[[Key], NamedDistribution | None] = lambda key: None,
     ) -> None:
         require_size(of.variable, combinations(of.parents) * len(regions), None)
         super().__init__(_Regions(of.variable, regions), of.parents, of.span)
@@ -66,7 +66,7 @@ class Coarse(Tabular):
     def worked(self, key: Key, state: int) -> list[Term]:
         return self._worked(key, state)
 
-    def distribution(self, key: Key) -> Named | None:
+    def distribution(self, key: Key) -> NamedDistribution | None:
         return self._named(key)
 
     @cached_property

@@ -9,16 +9,16 @@ from typing import Any, NamedTuple, Self
 from exactbayes.base import limits
 from exactbayes.base.errors import Span
 from exactbayes.model.derivation import MOST_TERMS, Page
-from exactbayes.model.features.kind import Kind, Observation, Statement
-from exactbayes.model.features.regions import Coarse
+from exactbayes.model.features.kind import FeatureKind, FeatureStatement, Observation
+from exactbayes.model.features.regions import RegionTable
 from exactbayes.model.network.conditionals import Row
-from exactbayes.model.network.distributions import DISTRIBUTIONS, Named
+from exactbayes.model.network.distributions import DISTRIBUTIONS, NamedDistribution
 from exactbayes.model.network.factor import scaled_factor
 from exactbayes.model.network.parameters import resolve
 from exactbayes.model.network.polynomials import Region
 from exactbayes.model.network.variable import Key, Variable, labels, terms_of
 from exactbayes.numbers.arithmetic import Number, Symbolic, Values, exact_text, total
-from exactbayes.numbers.terms import Formed, Term, formed, probability, raised
+from exactbayes.numbers.terms import CompoundTerm, Term, formed, probability, raised
 
 
 class _Law(NamedTuple):
@@ -65,7 +65,7 @@ class _Law(NamedTuple):
         return total(terms)
 
 
-class Unbounded(Kind):
+class Unbounded(FeatureKind):
     """A row's cells are named `DISTRIBUTION ARGUMENT`, or by their states."""
 
     is_text = False
@@ -87,7 +87,7 @@ class Unbounded(Kind):
         self.rows = rows
 
     @classmethod
-    def stated(cls, statement: Statement) -> Self:
+    def stated(cls, statement: FeatureStatement) -> Self:
         rows = {}
         for key, cells in statement.rows.items():
             split = {own.rpartition(" "): cell.value for own, cell in cells.items()}
@@ -106,7 +106,7 @@ class Unbounded(Kind):
         }
         return type(self)(self.variable, self.parents, self.span, rows)
 
-    def coarse(self, cuts: Sequence[Any]) -> Coarse:
+    def coarse(self, cuts: Sequence[Any]) -> RegionTable:
         """Each state up to the last cut is apart, and the rest are one."""
         lists = [law.listed for law in self.rows.values()]
         start = min(own.start for own in lists)
@@ -126,13 +126,13 @@ class Unbounded(Kind):
             return *head, self.rows[key].moment(power) - total(head)
 
         regions: list[Region | int] = [*states, Region(self.variable, stop, None, True)]
-        return Coarse(
+        return RegionTable(
             self, regions, moments, worked=partial(self._worked, states), named=self.distribution
         )
 
-    def distribution(self, key: Key) -> Named | None:
+    def distribution(self, key: Key) -> NamedDistribution | None:
         name, numbers = self.rows[key]
-        return Named(name, tuple(numbers.values())) if name else None
+        return NamedDistribution(name, tuple(numbers.values())) if name else None
 
     def _require_near(self, states: int) -> None:
         what = f"this reaches {{}} states past the least of {self.variable}"
@@ -148,7 +148,9 @@ class Unbounded(Kind):
             )
         if law.name == "geometric" and states.stop > 1:
             return raised(1 - law.numbers["p"], states.stop - 1)  # Every trial so far fails.
-        return [Formed("-", (1, formed("+", *map(law.mass, states))))] * (0 < index <= MOST_TERMS)
+        return [CompoundTerm("-", (1, formed("+", *map(law.mass, states))))] * (
+            0 < index <= MOST_TERMS
+        )
 
     def observe(self, value: Fraction) -> Observation:
         self._require_near(int(value))

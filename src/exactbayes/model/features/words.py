@@ -10,8 +10,8 @@ from typing import NamedTuple, Self, TypeAlias
 from exactbayes.base.errors import IncompleteError, ModelError, Span
 from exactbayes.base.text import counted, listed, quoted
 from exactbayes.model.derivation import Grid, Page
-from exactbayes.model.features.kind import Kind, Observation, Sightings, Statement
-from exactbayes.model.network.conditionals import Cell, Counted, check_cell, share_of
+from exactbayes.model.features.kind import CellCounts, FeatureKind, FeatureStatement, Observation
+from exactbayes.model.network.conditionals import Cell, CountedTable, check_cell, share_of
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.parameters import resolve
 from exactbayes.model.network.variable import Key, Variable, assignment, combinations, events, keys
@@ -30,7 +30,7 @@ from exactbayes.numbers.arithmetic import (
     total,
 )
 from exactbayes.numbers.long_numbers import long_product
-from exactbayes.numbers.terms import Name, Phrase, Term, probability
+from exactbayes.numbers.terms import Identifier, Phrase, Term, probability
 
 WordCounts: TypeAlias = Mapping[str, Number]
 # For each row, a likelihood's top and bottom.
@@ -64,7 +64,7 @@ class _Whole(NamedTuple):
     cases: Number
 
 
-class Words(Kind):
+class BagOfWords(FeatureKind):
     """`counts` holds how often each word occurs in each row, and `documents` that row's texts."""
 
     is_text = True
@@ -103,7 +103,7 @@ class Words(Kind):
         return cells or None
 
     @classmethod
-    def stated(cls, statement: Statement) -> Self:
+    def stated(cls, statement: FeatureStatement) -> Self:
         variable, parents, span, rows, smoothing, _, require = statement
         for cell in (cell for cells in rows.values() for cell in cells.values()):
             require(partial(check_cell, True, cell), cell.value)
@@ -111,7 +111,7 @@ class Words(Kind):
         return cls(variable, parents, span, counts, cls._stated_documents(statement), smoothing)
 
     @staticmethod
-    def _stated_documents(statement: Statement) -> dict[Key, Number]:
+    def _stated_documents(statement: FeatureStatement) -> dict[Key, Number]:
         return {}
 
     @classmethod
@@ -120,7 +120,7 @@ class Words(Kind):
         variable: Variable,
         parents: Sequence[Variable],
         span: Span | None,
-        sightings: Sightings,
+        sightings: CellCounts,
         smoothing: Number,
     ) -> Self:
         by_weight: dict[tuple[Key, int | Fraction], Counter[str]] = {}
@@ -252,23 +252,28 @@ class Words(Kind):
         page.heading(f"Words of {self.variable} that moved the answer most")
         page.remark(f"A ratio above 1 favours {first} over {second}.")
         body = tuple(
-            (Phrase((Name(w),), quoted(w)), times[w], *(share(key, w) for key in rows), ratios[w])
+            (
+                Phrase((Identifier(w),), quoted(w)),
+                times[w],
+                *(share(key, w) for key in rows),
+                ratios[w],
+            )
             for w in sorted(ratios, key=pull, reverse=True)[:_MOST_WORDS]
         )
-        chances = (probability([Name("word")], events(self.parents, key)) for key in rows)
+        chances = (probability([Identifier("word")], events(self.parents, key)) for key in rows)
         page.add(Grid(("word", "times", *chances, "ratio"), body, 2))
         if len(ratios) > len(body):
             page.summary(f"it leaves out {counted(len(ratios) - len(body), 'word')}")
 
 
-class WordSet(Words):
+class WordSet(BagOfWords):
     """A count is of the documents that have the word. Absent words weigh too."""
 
     @staticmethod
-    def _stated_documents(statement: Statement) -> dict[Key, Number]:
+    def _stated_documents(statement: FeatureStatement) -> dict[Key, Number]:
         parents = statement.parents
         prior = statement.tables.get(parents[0]) if len(parents) == 1 else None
-        if not isinstance(prior, Counted) or prior.parents:
+        if not isinstance(prior, CountedTable) or prior.parents:
             raise IncompleteError(
                 f"the counts of {statement.variable} are documents out of a total, "
                 "which is not given",

@@ -3,32 +3,32 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from exactbayes.model.network.conditionals import Counted, Row, Rows
+from exactbayes.model.network.conditionals import CountedTable, Row, Rows
 from exactbayes.model.network.parameters import resolve
 from exactbayes.model.network.variable import Key, Variable, events, keys
 from exactbayes.numbers.arithmetic import Number, Values, divide, is_zero, total
-from exactbayes.numbers.terms import Formed, Term, probability
+from exactbayes.numbers.terms import CompoundTerm, Term, probability
 
 # How many cases a coarser table counts as, and its parents. Each has fewer than the last.
 Leans = Sequence[tuple[Number, tuple[Variable, ...]]]
 
 
-class Leaning(Counted):
+class BackoffTable(CountedTable):
     """A cell is (n + m q) / (N + m), where q is that of `coarser`. The coarsest is smoothed."""
 
-    def __init__(self, plain: Counted, leans: Leans) -> None:
+    def __init__(self, plain: CountedTable, leans: Leans) -> None:
         super().__init__(plain.variable, plain.parents, plain.span, plain.counts, plain.smoothing)
         self.leans = leans
         self._cases, kept = leans[0]
         self._places = [self.parents.index(parent) for parent in kept]
 
     @cached_property
-    def coarser(self) -> Counted:
+    def coarser(self) -> CountedTable:
         counts: dict[Key, Row] = {}
         for key, row in self.counts.items():
             earlier = counts.get(own := self._coarse(key))
             counts[own] = tuple(a + b for a, b in zip(earlier, row)) if earlier else row
-        plain = Counted(self.variable, self.leans[0][1], self.span, counts, self.smoothing)
+        plain = CountedTable(self.variable, self.leans[0][1], self.span, counts, self.smoothing)
         return leaning(plain, self.leans[1:])
 
     @cached_property
@@ -58,8 +58,8 @@ class Leaning(Counted):
     def worked(self, key: Key, state: int) -> list[Term]:
         counts = self.counts.get(key) or (0,) * self.variable.size
         towards = self.coarser.shown(self._coarse(key), [state])
-        top = Formed("+", (counts[state], Formed("*", (self._cases, towards))))
-        return [Formed("/", (top, Formed("+", (total(counts), self._cases))))]
+        top = CompoundTerm("+", (counts[state], CompoundTerm("*", (self._cases, towards))))
+        return [CompoundTerm("/", (top, CompoundTerm("+", (total(counts), self._cases))))]
 
     def steps(self, key: Key, state: int) -> list[tuple[Term, ...]]:
         coarse = self._coarse(key)
@@ -73,18 +73,18 @@ class Leaning(Counted):
         row = self.row(key) or ()
         return total(row[state] for state in states)
 
-    def recounted(self, counts: Rows, smoothing: Number | None = None) -> Counted:
-        return Leaning(super().recounted(counts, smoothing), self.leans)
+    def recounted(self, counts: Rows, smoothing: Number | None = None) -> CountedTable:
+        return BackoffTable(super().recounted(counts, smoothing), self.leans)
 
-    def unsmoothed(self) -> Counted:
+    def unsmoothed(self) -> CountedTable:
         return super().recounted(self.counts, 0)
 
-    def bind(self, values: Values) -> Counted:
+    def bind(self, values: Values) -> CountedTable:
         bound = super().bind(values)
-        assert isinstance(bound, Counted)
+        assert isinstance(bound, CountedTable)
         leans = [(resolve(cases, values), kept) for cases, kept in self.leans]
-        return bound if leans == list(self.leans) else Leaning(bound, leans)
+        return bound if leans == list(self.leans) else BackoffTable(bound, leans)
 
 
-def leaning(plain: Counted, leans: Leans) -> Counted:
-    return Leaning(plain, leans) if leans else plain
+def leaning(plain: CountedTable, leans: Leans) -> CountedTable:
+    return BackoffTable(plain, leans) if leans else plain

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple, TypeAlias
 from exactbayes.base import limits
 from exactbayes.base.errors import Error, ModelError, Span, grouped
 from exactbayes.model.derivation import Page
-from exactbayes.model.network.distributions import Named
+from exactbayes.model.network.distributions import NamedDistribution
 from exactbayes.model.network.factor import Factor, scaled_factor
 from exactbayes.model.network.folds import Fold, as_factors
-from exactbayes.model.network.parameters import Deferred, resolve
+from exactbayes.model.network.parameters import DeferredNumber, resolve
 from exactbayes.model.network.variable import (
     Key,
     Variable,
@@ -34,7 +34,7 @@ from exactbayes.numbers.arithmetic import (
     short_text,
     total,
 )
-from exactbayes.numbers.terms import Applied, Formed, Term, probability
+from exactbayes.numbers.terms import CompoundTerm, FunctionTerm, Term, probability
 
 Row: TypeAlias = tuple[Number, ...]
 Rows: TypeAlias = Mapping[Key, Row]
@@ -97,7 +97,7 @@ class Conditional:
         """Whether some row is undefined. `factors` give such a row weight 0."""
         return False
 
-    def distribution(self, key: Key) -> Named | None:
+    def distribution(self, key: Key) -> NamedDistribution | None:
         """The named distribution that a row was written as."""
         return None
 
@@ -117,10 +117,10 @@ class Conditional:
         return combinations(self.parents) * (self.variable.size - 1)
 
     @property
-    def term(self) -> Applied:
+    def term(self) -> FunctionTerm:
         return probability([self.variable.term], terms_of(self.parents))
 
-    def row_term(self, key: Key, function: str = "P") -> Applied:
+    def row_term(self, key: Key, function: str = "P") -> FunctionTerm:
         return probability([self.variable.term], events(self.parents, key), function)
 
     def __str__(self) -> str:
@@ -174,7 +174,7 @@ class Tabular(Conditional):
         return scaled_factor((*self.parents, self.variable), cells)
 
 
-class Stated(Tabular):
+class StatedTable(Tabular):
     """Probabilities as they were written. `rows` holds every key, and `named` those with a name."""
 
     def __init__(
@@ -183,7 +183,7 @@ class Stated(Tabular):
         parents: Iterable[Variable],
         span: Span | None,
         rows: Rows,
-        named: Mapping[Key, Named] | None = None,
+        named: Mapping[Key, NamedDistribution] | None = None,
     ) -> None:
         super().__init__(variable, parents, span)
         self.rows = rows
@@ -195,7 +195,7 @@ class Stated(Tabular):
     def worked(self, key: Key, state: int) -> list[Term]:
         return self.named[key].worked(self.variable.values[state]) if key in self.named else []
 
-    def distribution(self, key: Key) -> Named | None:
+    def distribution(self, key: Key) -> NamedDistribution | None:
         return self.named.get(key)
 
     @cached_property
@@ -206,13 +206,13 @@ class Stated(Tabular):
         if (rows := _resolved(self.rows, values)) is self.rows:
             return self
         named = {
-            key: Named(name, tuple(resolve(own, values) for own in arguments))
+            key: NamedDistribution(name, tuple(resolve(own, values) for own in arguments))
             for key, (name, arguments) in self.named.items()
         }
-        return Stated(self.variable, self.parents, self.span, rows, named)
+        return StatedTable(self.variable, self.parents, self.span, rows, named)
 
 
-class Counted(Tabular):
+class CountedTable(Tabular):
     """Probabilities estimated from counts. A key that `counts` lacks has no cases."""
 
     def __init__(
@@ -235,7 +235,7 @@ class Counted(Tabular):
         span: Span | None,
         cases: Iterable[tuple[Sequence[int], Number]],
         smoothing: Number,
-    ) -> "Counted":
+    ) -> "CountedTable":
         """From how many `cases` have each combination of the parents' states and its own."""
         rows: dict[Key, list[Number]] = {}
         for (*key, state), count in cases:
@@ -245,14 +245,14 @@ class Counted(Tabular):
             row[state] += count
         return cls(variable, parents, span, {k: tuple(row) for k, row in rows.items()}, smoothing)
 
-    def recounted(self, counts: Rows, smoothing: Number | None = None) -> "Counted":
+    def recounted(self, counts: Rows, smoothing: Number | None = None) -> "CountedTable":
         own = self.smoothing if smoothing is None else smoothing
-        return Counted(self.variable, self.parents, self.span, counts, own)
+        return CountedTable(self.variable, self.parents, self.span, counts, own)
 
-    def unsmoothed(self) -> "Counted":
+    def unsmoothed(self) -> "CountedTable":
         return self if self.smoothing == 0 else self.recounted(self.counts, 0)
 
-    def without(self, key: Key, state: int) -> "Counted":
+    def without(self, key: Key, state: int) -> "CountedTable":
         """With one case fewer."""
         row = tuple(count - (index == state) for index, count in enumerate(self.counts[key]))
         return self.recounted({**self.counts, key: row})
@@ -276,7 +276,7 @@ class Counted(Tabular):
         counts = [own + self.smoothing for own in self.counts.get(key) or (0,) * self.variable.size]
         top, bottom = total(counts[state] for state in states), total(counts)
         are_whole = all(not isinstance(n, Symbolic) and n.denominator == 1 for n in (top, bottom))
-        return Formed("/", (top, bottom)) if are_whole else divide(top, bottom)
+        return CompoundTerm("/", (top, bottom)) if are_whole else divide(top, bottom)
 
     @cached_property
     def _rows(self) -> dict[Key, Row]:
@@ -323,12 +323,14 @@ class Counted(Tabular):
 def share_of(count: Number, cases: Number, smoothing: Number, outcomes: int) -> Term:
     """A count out of its cases, with any smoothing, not yet worked out."""
     if smoothing == 0:
-        return Formed("/", (count, cases))
-    added = Formed("*", (smoothing, outcomes))
-    return Formed("/", (Formed("+", (count, smoothing)), Formed("+", (cases, added))))
+        return CompoundTerm("/", (count, cases))
+    added = CompoundTerm("*", (smoothing, outcomes))
+    return CompoundTerm(
+        "/", (CompoundTerm("+", (count, smoothing)), CompoundTerm("+", (cases, added)))
+    )
 
 
-class Defined(Conditional):
+class DefinedTable(Conditional):
     """A function of other variables, as a chain of small factors rather than one table."""
 
     def __init__(
@@ -357,7 +359,7 @@ class Defined(Conditional):
         return [factor for own in self.chain for factor in as_factors(own, {})]
 
 
-class Unfinished(Conditional):
+class UnfinishedTable(Conditional):
     """Stands for a table that is still to be given. Whatever needs it gets `errors`."""
 
     def __init__(self, variable: Variable, errors: Sequence[Error]) -> None:
@@ -369,7 +371,7 @@ class Unfinished(Conditional):
         raise grouped(self.errors)
 
 
-class Eventual(Unfinished):
+class EventPlaceholder(UnfinishedTable):
     """An event, of which only facts are known."""
 
     def __init__(self, variable: Variable) -> None:
@@ -378,19 +380,21 @@ class Eventual(Unfinished):
         super().__init__(variable, [ModelError(message, variable.span, hint)])
 
 
-class Priorless(Unfinished):
+class TableWithoutPrior(UnfinishedTable):
     """A parent with no table, which a query does without by fixing it."""
 
 
 def _resolved(rows: Rows, values: Values) -> Rows:
-    if not any(isinstance(cell, Deferred) for row in rows.values() for cell in row):
+    if not any(isinstance(cell, DeferredNumber) for row in rows.values() for cell in row):
         return rows
     return {key: tuple(resolve(cell, values) for cell in row) for key, row in rows.items()}
 
 
 def require_finished(tables: Iterable[Conditional]) -> None:
     """Say all that is still to be given for these tables, not just the first thing."""
-    if errors := [e for table in tables if isinstance(table, Unfinished) for e in table.errors]:
+    if errors := [
+        e for table in tables if isinstance(table, UnfinishedTable) for e in table.errors
+    ]:
         raise grouped(errors)
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from exactbayes.base.errors import ModelError
 from exactbayes.numbers.arithmetic import Number, Symbolic, divide, is_negative, is_zero, short_text
-from exactbayes.numbers.terms import Formed, Term, formed, phrase, raised
+from exactbayes.numbers.terms import CompoundTerm, Term, formed, phrase, raised
 
 _ENDS = ("the lower end", "the upper end")
 
@@ -89,18 +89,18 @@ def _poisson(k: int, mean: Any) -> Number:
 
 
 def _runs(ways: tuple[int, int], p: Number, successes: int, failures: int) -> list[Term]:
-    choices = [Formed("choose", ways)] * (comb(*ways) > 1)
+    choices = [CompoundTerm("choose", ways)] * (comb(*ways) > 1)
     return [formed("*", *choices, *raised(p, successes), *raised(1 - p, failures))]
 
 
 def _hands(k: int, good: int, bad: int, draws: int) -> list[Term]:
-    ways = (Formed("choose", own) for own in ((good, k), (bad, draws - k)))
-    return [Formed("/", (formed("*", *ways), Formed("choose", (good + bad, draws))))]
+    ways = (CompoundTerm("choose", own) for own in ((good, k), (bad, draws - k)))
+    return [CompoundTerm("/", (formed("*", *ways), CompoundTerm("choose", (good + bad, draws))))]
 
 
 def _arrivals(k: int, mean: Number) -> list[Term]:
-    top = formed("*", Formed("exp", (0 - mean,)), Formed("^", (mean, k)))
-    return [Formed("/", (top, Formed("factorial", (k,))))]
+    top = formed("*", CompoundTerm("exp", (0 - mean,)), CompoundTerm("^", (mean, k)))
+    return [CompoundTerm("/", (top, CompoundTerm("factorial", (k,))))]
 
 
 DISTRIBUTIONS = {
@@ -144,7 +144,7 @@ DISTRIBUTIONS = {
 
 
 def _over(top: Term, *bottom: Term) -> Term:
-    return Formed("/", (top, formed("*", *bottom)))
+    return CompoundTerm("/", (top, formed("*", *bottom)))
 
 
 def _drawn_moments(good: int, bad: int, draws: int) -> tuple[Term, Term]:
@@ -159,20 +159,20 @@ _MOMENTS: dict[str, Callable[..., tuple[Term, Term]]] = {
     "bernoulli": lambda p: (p, formed("*", p, 1 - p)),
     "binomial": lambda n, p: (formed("*", n, p), formed("*", n, p, 1 - p)),
     "uniform": lambda a, b: (
-        _over(Formed("+", (a, b)), 2),
-        _over(Formed("-", (Formed("^", (b - a + 1, 2)), 1)), 12),
+        _over(CompoundTerm("+", (a, b)), 2),
+        _over(CompoundTerm("-", (CompoundTerm("^", (b - a + 1, 2)), 1)), 12),
     ),
     "hypergeometric": _drawn_moments,
-    "geometric": lambda p: (_over(1, p), _over(1 - p, Formed("^", (p, 2)))),
+    "geometric": lambda p: (_over(1, p), _over(1 - p, CompoundTerm("^", (p, 2)))),
     "negative_binomial": lambda r, p: (
         _over(r, p),
-        _over(formed("*", r, 1 - p), Formed("^", (p, 2))),
+        _over(formed("*", r, 1 - p), CompoundTerm("^", (p, 2))),
     ),
     "poisson": lambda mean: (mean, mean),
 }
 
 
-class Named(NamedTuple):
+class NamedDistribution(NamedTuple):
     """A row that is a named distribution with these arguments."""
 
     name: str
@@ -208,8 +208,8 @@ class Named(NamedTuple):
         """As it is written in a model."""
         if self.name == "uniform":
             low, high = map(short_text, self.arguments)
-            return Formed(self.name, (phrase(low, "..", high),))
-        return Formed(self.name, self.arguments)
+            return CompoundTerm(self.name, (phrase(low, "..", high),))
+        return CompoundTerm(self.name, self.arguments)
 
     def moments(self) -> tuple[Term, Term]:
         """Its mean and its variance, by the book's formulas with the numbers put in."""

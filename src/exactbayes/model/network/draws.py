@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from exactbayes.base.errors import ModelError, Span
 from exactbayes.model.derivation import Page
-from exactbayes.model.network.conditionals import Conditional, Counted
+from exactbayes.model.network.conditionals import Conditional, CountedTable
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.variable import Key, Variable, keys
 
@@ -42,7 +42,7 @@ class Draw:
         self.text = text
         self.cause = Variable("the draw", (), "link", span)
 
-    def in_turn(self, members: Sequence[Variable]) -> list[Counted]:
+    def in_turn(self, members: Sequence[Variable]) -> list[CountedTable]:
         """A table for each of some ordered members, given those before it.
 
         Any members will do, since a draw's order can be shuffled without changing its chances.
@@ -56,11 +56,11 @@ class Draw:
                 for gone in keys(earlier)
             }
             possible = {key: lots for key, lots in left.items() if min(lots) >= 0}
-            tables.append(Counted(member, (*self.parents, *earlier), self.span, possible, 0))
+            tables.append(CountedTable(member, (*self.parents, *earlier), self.span, possible, 0))
         return tables
 
 
-class Drawn(Conditional):
+class DrawnTable(Conditional):
     """One member of a draw. It has no table apart from the others."""
 
     def __init__(self, variable: Variable, draw: Draw) -> None:

@@ -28,7 +28,7 @@ class Factor(_Factor):
         """A pickled factor leaves its array behind."""
 
 
-class Doubt(NamedTuple):
+class UndefinedCases(NamedTuple):
     """Cases that have no value, such as a division by 0. They are harmless if they cannot occur."""
 
     cases: Factor

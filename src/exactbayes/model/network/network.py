@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 from exactbayes.base.errors import ModelError, Note, Span
 from exactbayes.base.text import listed, name_text
-from exactbayes.model.network.conditionals import Conditional, Row, Unfinished
+from exactbayes.model.network.conditionals import Conditional, Row, UnfinishedTable
 from exactbayes.model.network.graph import Parents, parents_first, with_hidden
-from exactbayes.model.network.parameters import Deferred, Parameter, Priors, resolve
+from exactbayes.model.network.parameters import DeferredNumber, Parameter, Priors, resolve
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import NeedsValuesError, Values
 
 
-class Said(NamedTuple):
+class SourceQuote(NamedTuple):
     """A statement's place, and its words, for the working to quote."""
 
     span: Span
@@ -27,13 +27,13 @@ class Independence(NamedTuple):
 
     groups: tuple[tuple[Variable, ...], ...]
     given: tuple[Variable, ...]
-    said: Said
+    said: SourceQuote
 
 
 class Assumptions(NamedTuple):
-    naive: Said | None = None
+    naive: SourceQuote | None = None
     independences: tuple[Independence, ...] = ()
-    depends: Mapping[Variable, tuple[tuple[Variable, ...], Said]] = {}
+    depends: Mapping[Variable, tuple[tuple[Variable, ...], SourceQuote]] = {}
 
 
 class Loss(NamedTuple):
@@ -47,7 +47,7 @@ class Loss(NamedTuple):
     is_utility: bool = False
 
 
-class Shape(NamedTuple):
+class ModelShape(NamedTuple):
     """The members of each family, and the `parameters` that decide what a model is made of.
 
     `rebuilt` gives the model with other values for those, and `put_back` with all that it draws
@@ -84,11 +84,11 @@ class Network:
         by_order: Iterable[Variable] = (),
         losses: Mapping[Variable, Loss] | None = None,
         parameters: Iterable[Parameter] = (),
-        requirements: Iterable[Deferred] = (),
+        requirements: Iterable[DeferredNumber] = (),
         notes: Iterable[Note] = (),
         data_options: Mapping[str, Sequence[str]] | None = None,
         hidden: Parents | None = None,
-        shape: Shape = Shape(),  # noqa: B008
+        shape: ModelShape = ModelShape(),  # noqa: B008
     ) -> None:
         self.hidden = hidden or {}
         self.shape = shape
@@ -178,6 +178,6 @@ def _bound(table: Conditional, values: Values) -> Conditional:
     try:
         return table.bind(values)
     except NeedsValuesError as error:
-        unfinished = Unfinished(table.variable, [error])
+        unfinished = UnfinishedTable(table.variable, [error])
         unfinished.parents = table.parents
         return unfinished

@@ -29,7 +29,7 @@ class Inequality(Variable):
         self.ends = low, high
 
 
-class Deferred(Symbolic):
+class DeferredNumber(Symbolic):
     """A cell that mentions the parameters in `waits_for`."""
 
     def __init__(self, waits_for: frozenset[str], evaluate: Callable[[Values], Number]) -> None:
@@ -41,15 +41,15 @@ class Deferred(Symbolic):
 
 
 def resolve(number: Number, values: Values) -> Number:
-    return number.evaluate(values) if isinstance(number, Deferred) else number
+    return number.evaluate(values) if isinstance(number, DeferredNumber) else number
 
 
 def defer(function: Callable[..., Number], *numbers: Number) -> Number:
     """`function(*numbers)`: now if it can be, else once the parameters have values."""
-    waiting = [number.waits_for for number in numbers if isinstance(number, Deferred)]
+    waiting = [number.waits_for for number in numbers if isinstance(number, DeferredNumber)]
     if not waiting:
         return function(*numbers)
-    return Deferred(frozenset().union(*waiting), partial(_apply, function, numbers))
+    return DeferredNumber(frozenset().union(*waiting), partial(_apply, function, numbers))
 
 
 def _apply(function: Callable[..., Number], numbers: Sequence[Number], values: Values) -> Number:

@@ -11,7 +11,7 @@ from typing import TypeAlias
 from exactbayes.base.errors import Span, UnknownNameError
 from exactbayes.base.text import narrow, state_text, suggestion
 from exactbayes.numbers.arithmetic import label_value, whole_if_possible
-from exactbayes.numbers.terms import Event, Name, Phrase, State
+from exactbayes.numbers.terms import Event, Identifier, Phrase, State
 
 # One state's position for each of some variables.
 Key: TypeAlias = tuple[int, ...]
@@ -40,7 +40,7 @@ class Variable:
         self.span = span
         self.cuts = tuple(cuts)
         self.kind = kind
-        self.term = Phrase((Name(name),), name) if role == "link" else Name(name)
+        self.term = Phrase((Identifier(name),), name) if role == "link" else Identifier(name)
         self.size = len(self.states)
         self.places = {state: index for index, state in enumerate(self.states)}
 
@@ -113,7 +113,7 @@ def labels(variables: Iterable[Variable], key: Key) -> list[State]:
     return [State(variable.states[index]) for variable, index in zip(variables, key)]
 
 
-def terms_of(variables: Iterable[Variable]) -> list[Name | Phrase]:
+def terms_of(variables: Iterable[Variable]) -> list[Identifier | Phrase]:
     return [variable.term for variable in variables]
 
 

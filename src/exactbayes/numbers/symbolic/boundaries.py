@@ -11,7 +11,7 @@ from typing import Any
 
 from exactbayes.base.errors import Error, QueryError
 from exactbayes.numbers.arithmetic import ZERO, Number, Symbolic, divide, sign, total
-from exactbayes.numbers.symbolic.closed import UNIT, Closed, Shape, term
+from exactbayes.numbers.symbolic.closed import UNIT, BasisTerm, Closed, term
 from exactbayes.numbers.symbolic.formula import Formula
 from exactbayes.numbers.symbolic.line import Cut
 from exactbayes.numbers.symbolic.reals import Real, as_fraction, as_real, erf_difference
@@ -44,7 +44,7 @@ class Boundary(Cut):
         )
 
 
-def crossings(terms: Mapping[Shape, Any]) -> tuple[int, list[Boundary]]:
+def crossings(terms: Mapping[BasisTerm, Any]) -> tuple[int, list[Boundary]]:
     """The sign of a sum far to the right, and its roots. A double root is listed twice.
 
     The coefficients are polynomials in x, with no common factor.

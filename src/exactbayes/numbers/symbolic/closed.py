@@ -34,7 +34,7 @@ from exactbayes.numbers.arithmetic import (
 from exactbayes.numbers.symbolic.reals import Real, as_real
 
 
-class Shape(NamedTuple):
+class BasisTerm(NamedTuple):
     """√radicand·exp(exponent), times the erf of the root of each of `erfs`."""
 
     exponent: Number
@@ -43,9 +43,9 @@ class Shape(NamedTuple):
 
 
 # The coefficient of each shape. No two radicands of one exponent are alike.
-Terms: TypeAlias = Mapping[Shape, Number]
+Terms: TypeAlias = Mapping[BasisTerm, Number]
 
-UNIT: Terms = {Shape(0, 1): 1}
+UNIT: Terms = {BasisTerm(0, 1): 1}
 # Past this square of its argument, erf is within 10^-15 of 1.
 _FAR_SQUARE = 32
 _SMALL_PRIMES = (2, 3, 5, 7, 11, 13)
@@ -174,7 +174,7 @@ def term(
 ) -> Number:
     """The coefficient times that shape."""
     outside, inside = _square_part(radicand)
-    return quotient(_gathered([(Shape(exponent, inside, erfs), coefficient * outside)]), UNIT)
+    return quotient(_gathered([(BasisTerm(exponent, inside, erfs), coefficient * outside)]), UNIT)
 
 
 def density(mean: Number, variance: Number, at: Number) -> Number:
@@ -228,7 +228,7 @@ def _as_real(terms: Terms) -> Number:
             times, others = erfs.count(square), [z for z in erfs if z != square]
             for tails in range(times + 1):
                 # Here a negative square stands for an erfc.
-                shape = Shape(q, v, tuple(sorted(others + [-square] * tails)))
+                shape = BasisTerm(q, v, tuple(sorted(others + [-square] * tails)))
                 parts.append((shape, c * comb(times, tails) * (-1) ** tails))
         if len(parts) <= 2 * limits.FORMULA_TERMS:
             terms = _gathered(parts)
@@ -248,7 +248,7 @@ def _as_real(terms: Terms) -> Number:
 def _parts(number: Number) -> tuple[Terms, Terms]:
     if isinstance(number, Closed):
         return number.top, number.bottom
-    return {Shape(0, 1): number} if number != 0 else {}, UNIT
+    return {BasisTerm(0, 1): number} if number != 0 else {}, UNIT
 
 
 def _evident_sign(terms: Terms) -> int:
@@ -274,9 +274,9 @@ def _slope(terms: Terms, name: str) -> Number:
     )
 
 
-def _inverse(shape: Shape, coefficient: Number) -> Terms:
+def _inverse(shape: BasisTerm, coefficient: Number) -> Terms:
     """That of a term, but for its erfs."""
-    return {Shape(0 - shape.exponent, shape.radicand): divide(1, coefficient * shape.radicand)}
+    return {BasisTerm(0 - shape.exponent, shape.radicand): divide(1, coefficient * shape.radicand)}
 
 
 def _times(one: Terms, other: Terms) -> Terms:
@@ -287,11 +287,13 @@ def _times(one: Terms, other: Terms) -> Terms:
         for (r, w, f), d in other.items():
             common = gcd(v, w) if isinstance(v, int) and isinstance(w, int) else v if v == w else 1
             outside, inside = _square_part(divide(v * w, common * common))
-            products.append((Shape(q + r, inside, tuple(sorted(e + f))), c * d * common * outside))
+            products.append(
+                (BasisTerm(q + r, inside, tuple(sorted(e + f))), c * d * common * outside)
+            )
     return _gathered(products)
 
 
-def _gathered(terms: Iterable[tuple[Shape, Number]]) -> Terms:
+def _gathered(terms: Iterable[tuple[BasisTerm, Number]]) -> Terms:
     """Like terms added up. Two roots are alike if the ratio of their radicands is a square."""
     alike: dict[tuple[Number, tuple[Fraction, ...]], dict[Number, Number]] = {}
     for (exponent, radicand, erfs), coefficient in terms:
@@ -303,7 +305,7 @@ def _gathered(terms: Iterable[tuple[Shape, Number]]) -> Terms:
         else:
             known[radicand] = coefficient
     return {
-        Shape(q, v, e): c for (q, e), known in alike.items() for v, c in known.items() if c != 0
+        BasisTerm(q, v, e): c for (q, e), known in alike.items() for v, c in known.items() if c != 0
     }
 
 

@@ -8,7 +8,7 @@ from sympy import E
 from sympy.printing.str import StrPrinter
 
 from exactbayes.numbers.long_numbers import whole_text
-from exactbayes.numbers.terms import Formed, Name, Term, raised
+from exactbayes.numbers.terms import CompoundTerm, Identifier, Term, raised
 
 _MOST_FACTORED = 40
 
@@ -34,9 +34,11 @@ def quotient_term(top: Any, bottom: Any) -> Term:
     if _oddness(-top, -bottom) < _oddness(top, bottom):
         top, bottom = -top, -bottom
     if len(top) == 1 and top.LC < 0:
-        return Formed("minus", (quotient_term(-top, bottom),))
+        return CompoundTerm("minus", (quotient_term(-top, bottom),))
     return (
-        _polynomial(top) if bottom == 1 else Formed("over", (_polynomial(top), _polynomial(bottom)))
+        _polynomial(top)
+        if bottom == 1
+        else CompoundTerm("over", (_polynomial(top), _polynomial(bottom)))
     )
 
 
@@ -61,40 +63,42 @@ def _polynomial(polynomial: Any) -> Term:
 
 
 def _size(term: Term) -> int:
-    return sum(map(_size, term.terms)) if isinstance(term, Formed) else 1
+    return sum(map(_size, term.terms)) if isinstance(term, CompoundTerm) else 1
 
 
 def _product(terms: Sequence[Term]) -> Term:
-    return Formed("times", tuple(terms)) if terms[1:] else terms[0] if terms else 1
+    return CompoundTerm("times", tuple(terms)) if terms[1:] else terms[0] if terms else 1
 
 
 def term_of(expression: Any) -> Term:
     if expression.is_Rational:
         return Fraction(int(expression.p), int(expression.q))
     if expression.is_Symbol:
-        return Name(expression.name)
+        return Identifier(expression.name)
     if expression.is_Add:
         return _sum(expression.as_ordered_terms())
     if expression.is_Mul or (expression.is_Pow and expression.exp.is_negative):
         if expression.could_extract_minus_sign():
-            return Formed("minus", (term_of(-expression),))
+            return CompoundTerm("minus", (term_of(-expression),))
         constant, rest = expression.as_coeff_Mul()
         top, bottom = ([int(n)] * (n != 1) for n in (constant.p, constant.q))
         sides: tuple[list[Any], list[Any]] = top, bottom
         for factor in rest.as_ordered_factors():
             is_below = bool(factor.is_Pow and factor.exp.is_negative)
             sides[is_below].append(term_of(1 / factor if is_below else factor))
-        return Formed("over", (_product(top), _product(bottom))) if bottom else _product(top)
+        return CompoundTerm("over", (_product(top), _product(bottom))) if bottom else _product(top)
     if expression.is_Pow:
         base, exponent = map(term_of, expression.args)
         return (
-            Formed("sqrt", (base,)) if exponent == Fraction(1, 2) else Formed("^", (base, exponent))
+            CompoundTerm("sqrt", (base,))
+            if exponent == Fraction(1, 2)
+            else CompoundTerm("^", (base, exponent))
         )
     if expression is E:
-        return Formed("exp", (1,))
+        return CompoundTerm("exp", (1,))
     if not expression.args:
         return sympy_text(expression)
-    return Formed(type(expression).__name__, tuple(map(term_of, expression.args)))
+    return CompoundTerm(type(expression).__name__, tuple(map(term_of, expression.args)))
 
 
 def _sum(terms: list[Any]) -> Term:
@@ -104,7 +108,7 @@ def _sum(terms: list[Any]) -> Term:
     first = next((own for own in terms if not own.could_extract_minus_sign()), terms[0])
     rest = (own for own in terms if own is not first)
     signed = (
-        Formed("minus", (term_of(-own),)) if own.could_extract_minus_sign() else term_of(own)
+        CompoundTerm("minus", (term_of(-own),)) if own.could_extract_minus_sign() else term_of(own)
         for own in rest
     )
-    return Formed("+", (term_of(first), *signed))
+    return CompoundTerm("+", (term_of(first), *signed))

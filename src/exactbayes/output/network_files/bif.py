@@ -9,7 +9,7 @@ from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Key
 from exactbayes.output.network_files.cursor import END, STRING, Cursor, unquoted
 from exactbayes.output.network_files.exporting import Export
-from exactbayes.output.network_files.importing import Heading, Import, Texts
+from exactbayes.output.network_files.importing import Import, TableHeader, Texts
 from exactbayes.output.network_files.respelling import bare_word
 
 _NAME = rf'{STRING}|[^\s,;(){{}}|"]++'
@@ -78,7 +78,7 @@ def _labels(listing: str, count: int) -> list[str]:
     return list(map(unquoted, re.findall(rf'{STRING}|(?:{_INTERVAL}|[^\s,"])+', listing)))
 
 
-def _table(found: Import, cursor: Cursor, heading: Heading, items: list[re.Match[str]]) -> None:
+def _table(found: Import, cursor: Cursor, heading: TableHeader, items: list[re.Match[str]]) -> None:
     child, parents, _ = heading
     rows: dict[Key, Texts] = {}
     places: dict[Key, Span] = {}

@@ -12,8 +12,8 @@ from exactbayes.inference.elimination import Elimination
 from exactbayes.inference.engine import Engine
 from exactbayes.inference.evidence import Evidence
 from exactbayes.model.features import KINDS
-from exactbayes.model.network.conditionals import Conditional, Counted, Row, Stated
-from exactbayes.model.network.draws import Drawn
+from exactbayes.model.network.conditionals import Conditional, CountedTable, Row, StatedTable
+from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Variable, combinations, keys
@@ -49,11 +49,11 @@ class Export:
         tables = self._engine.network.conditionals.values()
         self.tables = [stated for table in tables for stated in self._stated(table)]
 
-    def _stated(self, table: Conditional) -> Iterator[Stated]:
+    def _stated(self, table: Conditional) -> Iterator[StatedTable]:
         variable = table.variable
-        if isinstance(table, Stated):
+        if isinstance(table, StatedTable):
             yield table
-        elif isinstance(table, Drawn):
+        elif isinstance(table, DrawnTable):
             yield self._in_turn(table)
         elif variable.kind:
             is_whole = KINDS[variable.kind].is_whole
@@ -61,7 +61,7 @@ class Export:
             raise ModelError(
                 f"{variable} {nature}, which a network file cannot hold", variable.span
             )
-        elif isinstance(table, Counted):
+        elif isinstance(table, CountedTable):
             if table.has_gaps:
                 self._require_unreached_gaps(table)
             yield _as_table(table.filled, {})
@@ -74,7 +74,7 @@ class Export:
             self.changes.append(f"{message}, with {counted(len(steps), 'new variable')}")
             yield from (_as_table(factor, steps) for factor in table.factors)
 
-    def _in_turn(self, table: Drawn) -> Stated:
+    def _in_turn(self, table: DrawnTable) -> StatedTable:
         """By the chain rule. A row that cannot occur is written as uniform."""
         variable, draw = table.variable, table.draw
         earlier = (
@@ -96,9 +96,9 @@ class Export:
             self.changes.append(
                 f"`{draw.text}` is written as tables by the chain rule; use no `do` on them"
             )
-        return _as_table(Counted(variable, parents, None, counts, 0).filled, {})
+        return _as_table(CountedTable(variable, parents, None, counts, 0).filled, {})
 
-    def _require_unreached_gaps(self, table: Counted) -> None:
+    def _require_unreached_gaps(self, table: CountedTable) -> None:
         """A file has no way to leave a row undefined, and any numbers in it would be invented."""
         for key, weight in sorted(self._engine.joint(table.parents, Evidence()).weights.items()):
             if weight != 0 and table.row(key) is None:
@@ -124,7 +124,9 @@ class Export:
             for variable, name in zip(variables, names)
         }
         self.tables = [
-            Stated(plain[table.variable], map(plain.__getitem__, table.parents), None, table.rows)
+            StatedTable(
+                plain[table.variable], map(plain.__getitem__, table.parents), None, table.rows
+            )
             for table in self.tables
         ]
         if lines := [comment.format(own) for pair in plain.items() for own in comments(*pair)]:
@@ -140,7 +142,7 @@ class Export:
         self._inexact += not is_recoverable
         return texts
 
-    def flat(self, table: Stated) -> str:
+    def flat(self, table: StatedTable) -> str:
         """Every number of a table, with the child changing fastest and then the last parent."""
         return " ".join(text for row in table.rows.values() for text in self.decimals(row))
 
@@ -154,7 +156,7 @@ class Export:
         return list(map(Note, self.changes + [rounding] * bool(self._rounded)))
 
 
-def _as_table(factor: Factor, renamed: dict[Variable, Variable]) -> Stated:
+def _as_table(factor: Factor, renamed: dict[Variable, Variable]) -> StatedTable:
     """The factor's last variable is the child."""
     *parents, child = (renamed.get(variable, variable) for variable in factor.scope)
     cells = combinations([*parents, child])
@@ -164,7 +166,7 @@ def _as_table(factor: Factor, renamed: dict[Variable, Variable]) -> Stated:
         key: tuple(divide(factor.weights.get((*key, s), 0), factor.scale) for s in states)
         for key in keys(parents)
     }
-    return Stated(child, parents, None, rows)
+    return StatedTable(child, parents, None, rows)
 
 
 def _decimals(row: Row) -> tuple[list[str], bool, bool]:

@@ -8,7 +8,7 @@ from exactbayes.base.errors import ModelError, ParseError, Source, Span
 from exactbayes.model.network.network import Network
 from exactbayes.output.network_files.cursor import END, STRING, Cursor, unquoted
 from exactbayes.output.network_files.exporting import Export
-from exactbayes.output.network_files.importing import Heading, Import, not_chance
+from exactbayes.output.network_files.importing import Import, TableHeader, not_chance
 from exactbayes.output.network_files.respelling import bare_word
 
 _WRAPPER = re.compile(r"class\s+\w+\s*\{")
@@ -78,7 +78,7 @@ def _states(attributes: dict[str, re.Match[str]]) -> list[str]:
     return states
 
 
-def _is_reordered(heading: Heading, names: list[str]) -> bool:
+def _is_reordered(heading: TableHeader, names: list[str]) -> bool:
     """Old versions of aGrUM label rows with the first parent fastest, against the format."""
     if len(names) < 2 or heading.parents[0].size < 2:
         return False

@@ -11,9 +11,9 @@ from exactbayes.base import limits
 from exactbayes.base.errors import Error, ModelError, Note, ParseError, Source, Span
 from exactbayes.base.files import wrong_encoding
 from exactbayes.base.text import counted, listed, name_text, state_text, suggestion
-from exactbayes.model.network.conditionals import Conditional, Row, Stated
+from exactbayes.model.network.conditionals import Conditional, Row, StatedTable
 from exactbayes.model.network.graph import parents_first
-from exactbayes.model.network.network import Network, Shape
+from exactbayes.model.network.network import ModelShape, Network
 from exactbayes.model.network.variable import Key, Variable, assignment, combinations, keys
 from exactbayes.numbers.arithmetic import ZERO, read_decimal, rounded
 from exactbayes.numbers.terms import probability
@@ -27,7 +27,7 @@ Texts = tuple[str, ...]
 Title = Callable[[], str]
 
 
-class Heading(NamedTuple):
+class TableHeader(NamedTuple):
     """Whose table this is, and where it stands."""
 
     child: Variable
@@ -89,7 +89,7 @@ class Import:
         self._variables[name] = variable
         self._states[variable] = {state: index for index, state in enumerate(states)}
 
-    def heading(self, child: str, parents: Iterable[str], span: Span) -> Heading:
+    def heading(self, child: str, parents: Iterable[str], span: Span) -> TableHeader:
         found = []
         for name in (child, *parents):
             if name not in self._variables:
@@ -98,7 +98,7 @@ class Import:
             found.append(self._variables[name])
         if len(set(found)) < len(found):
             raise ModelError(f"the table of {found[0]} names a variable twice", span, "remove one")
-        return Heading(found[0], tuple(found[1:]), span)
+        return TableHeader(found[0], tuple(found[1:]), span)
 
     def state(self, variable: Variable, text: str, span: Span) -> int:
         index = self._states[variable].get(text)
@@ -112,7 +112,7 @@ class Import:
 
     def table(
         self,
-        heading: Heading,
+        heading: TableHeader,
         rows: Mapping[Key, Texts],
         default: Texts | None = None,
         places: Mapping[Key, Span] = {},
@@ -129,7 +129,7 @@ class Import:
                 hint = "add it; a gap is never filled with zeros"
                 raise ModelError(f"the row {heading.title(key)} is missing", span, hint)
             exact[key] = self.row(child, texts, partial(heading.title, key), places.get(key, span))
-        self.add(Stated(child, parents, span, exact))
+        self.add(StatedTable(child, parents, span, exact))
 
     def row(self, child: Variable, texts: Texts, title: Title, span: Span) -> Row:
         if len(texts) != child.size:
@@ -179,7 +179,7 @@ class Import:
         network = Network(
             map(self._tables.__getitem__, variables),
             notes=self._notes(),
-            shape=Shape(decimals=frozenset(variables)),
+            shape=ModelShape(decimals=frozenset(variables)),
         )
         if len(network.variables) < len(variables):
             raise ModelError("two variables have the same name", self._start, "rename one")

@@ -11,7 +11,7 @@ from exactbayes.model.network.network import Network
 from exactbayes.model.network.noisy import NoisyMax
 from exactbayes.model.network.variable import combinations
 from exactbayes.output.network_files.exporting import Export
-from exactbayes.output.network_files.importing import Heading, Import, row_title
+from exactbayes.output.network_files.importing import Import, TableHeader, row_title
 from exactbayes.output.network_files.xml import DECLARATION, Element
 
 _KINDS = ("cpt", "deterministic", "noisymax")
@@ -68,7 +68,7 @@ def _exactly(needed: int, node: Element, tag: str) -> list[str]:
     return words
 
 
-def _noisy_max(found: Import, node: Element, heading: Heading) -> NoisyMax:
+def _noisy_max(found: Import, node: Element, heading: TableHeader) -> NoisyMax:
     """Each parent has a row for each state, in the order of its strengths. The leak comes last."""
     child, parents, span = heading
     strengths, size = node.words("strengths"), child.size

@@ -9,7 +9,16 @@ from typing import NamedTuple
 
 from exactbayes.base.text import width as text_width
 from exactbayes.model.derivation import Equation, Grid
-from exactbayes.numbers.terms import Applied, Formed, Notation, Part, Phrase, Term, atoms, phrase
+from exactbayes.numbers.terms import (
+    CompoundTerm,
+    FunctionTerm,
+    Notation,
+    Part,
+    Phrase,
+    Term,
+    atoms,
+    phrase,
+)
 from exactbayes.output.render.printer import TextPrinter, signed
 from exactbayes.output.render.style import Style
 
@@ -148,9 +157,9 @@ def _pieces(sign: str, term: Term, binding: int, printer: TextPrinter, widest: i
     """`sign` and `term`, in parts if it is too wide and can be cut."""
     width = _width(term := printer.written(term), TextPrinter(printer.style)) + 3
     match term:
-        case Formed("/" | "over") if width <= _WIDEST_FRACTION:
+        case CompoundTerm("/" | "over") if width <= _WIDEST_FRACTION:
             pieces = [_Piece(printer.operand(term, binding), width)]
-        case Formed("+" | "-" | "*" | "/" | "times" | "over", (first, *_)) if width > widest:
+        case CompoundTerm("+" | "-" | "*" | "/" | "times" | "over", (first, *_)) if width > widest:
             own = printer.binding(term)
             pieces = _pieces("", first, own, printer, widest)
             for operator, other in signed(term):
@@ -162,7 +171,7 @@ def _pieces(sign: str, term: Term, binding: int, printer: TextPrinter, widest: i
                 opening, closing = printer.fences
                 pieces[0] = pieces[0]._replace(text=opening + pieces[0].text)
                 pieces[-1] = pieces[-1]._replace(text=pieces[-1].text + closing)
-        case Applied() | Phrase() if width > widest:
+        case FunctionTerm() | Phrase() if width > widest:
             pieces = [
                 _Piece(printer.notation(own), _width(own, printer) + 1)
                 for own in segments(term, widest // 2)
@@ -176,10 +185,10 @@ def _width(term: Term, plain: TextPrinter) -> int:
     """Once it is typeset, with its fractions and binomial coefficients stacked."""
     if isinstance(term, Fraction):
         return max(len(own) for own in plain.term(term).split("/"))
-    if isinstance(term, Applied | Phrase):
+    if isinstance(term, FunctionTerm | Phrase):
         text = "".join(map(str, atoms(term)))
         return text_width(text) + sum(own.isupper() or own == "_" for own in text) // 2
-    if not isinstance(term, Formed):
+    if not isinstance(term, CompoundTerm):
         return len(plain.term(term))
     widths = [_width(own, plain) for own in term.terms]
     if term.operator in ("/", "over"):

@@ -9,7 +9,7 @@ from exactbayes.base.errors import Error
 from exactbayes.model.core.operators import worked_out
 from exactbayes.model.derivation import Equation, Grid, Step
 from exactbayes.numbers.arithmetic import Symbolic, as_fraction
-from exactbayes.numbers.terms import Decimal, Formed, Term
+from exactbayes.numbers.terms import CompoundTerm, Decimal, Term
 from exactbayes.output.render.printer import TextPrinter, is_short_decimal, significant
 
 S = TypeVar("S", bound=Step)
@@ -30,14 +30,14 @@ def with_guard_digits(step: S, printer: TextPrinter) -> S:
             (*(_guarded(*pair, printer) for pair in pairwise(row)), row[-1]) for row in step.rows
         ]
         if rows[-1][0] == "total" and len(rows) > 1:
-            sums = (_guarded(Formed("+", c[:-1]), c[-1], printer) for c in zip(*rows))
-            rows = [*zip(*(cast(Formed, column).terms for column in sums)), rows[-1]]
+            sums = (_guarded(CompoundTerm("+", c[:-1]), c[-1], printer) for c in zip(*rows))
+            rows = [*zip(*(cast(CompoundTerm, column).terms for column in sums)), rows[-1]]
         return cast(S, step._replace(rows=tuple(rows)))
     return step
 
 
 def _guarded(side: Term, result: Term, printer: TextPrinter) -> Term:
-    if not (isinstance(side, Formed) and printer.is_rounded(side)):
+    if not (isinstance(side, CompoundTerm) and printer.is_rounded(side)):
         return side
     try:
         shown, unit = _as_printed(result, printer)
@@ -72,7 +72,7 @@ def _last_place(text: str) -> Fraction:
 
 
 def _with_digits(term: Term, digits: int, printer: TextPrinter) -> Term:
-    if isinstance(term, Formed):
+    if isinstance(term, CompoundTerm):
         return term._replace(terms=tuple(_with_digits(t, digits, printer) for t in term.terms))
     return Decimal(_value(term), digits=digits) if printer.is_rounded(term) else term
 
@@ -80,9 +80,9 @@ def _with_digits(term: Term, digits: int, printer: TextPrinter) -> Term:
 def _as_read(term: Term) -> Any:
     """The term with each number replaced by what its printed digits say."""
     match term:
-        case Formed("minus", (operand,)):
-            return Formed("negative", (_as_read(operand),))
-        case Formed("+" | "-" | "*" | "/" | "^" | "min" | "max" | "sqrt" | "choose", terms):
+        case CompoundTerm("minus", (operand,)):
+            return CompoundTerm("negative", (_as_read(operand),))
+        case CompoundTerm("+" | "-" | "*" | "/" | "^" | "min" | "max" | "sqrt" | "choose", terms):
             found = worked_out(term._replace(terms=tuple(map(_as_read, terms))))
             return _value(found) if isinstance(found, Symbolic) else found
         case Decimal(value, _, int(digits)):

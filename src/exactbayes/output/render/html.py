@@ -6,7 +6,7 @@ A notebook gets mathematics as text, since it may strip MathML. A sheet gets it 
 from html import escape
 
 from exactbayes.base.text import printable, width
-from exactbayes.model.derivation import Equation, Grid, Heading, Remark, Step, Tree, Words
+from exactbayes.model.derivation import Equation, Grid, Heading, Prose, Remark, Step, Tree
 from exactbayes.numbers.terms import Term
 from exactbayes.output.render.guard_digits import with_guard_digits
 from exactbayes.output.render.layout import layout
@@ -58,8 +58,8 @@ class Html:
         return f"<div><code>{self.math(''.join(self.printer.sides(equation)))}</code></div>"
 
     def runs(self, remark: Remark) -> str:
-        def run(part: Term | Words) -> str:
-            if isinstance(part, Words):
+        def run(part: Term | Prose) -> str:
+            if isinstance(part, Prose):
                 return (
                     f"<em>{literal(part.text)}</em>" if part.is_emphasised else literal(part.text)
                 )

@@ -6,10 +6,18 @@ from itertools import groupby, pairwise, starmap
 
 from exactbayes.base.keywords import KEYWORDS, RESERVED
 from exactbayes.base.text import family_of, greek, name_text, printable, width
-from exactbayes.model.derivation import Equation, Grid, Heading, Remark, Step, Tree, Words
+from exactbayes.model.derivation import Equation, Grid, Heading, Prose, Remark, Step, Tree
 from exactbayes.numbers.arithmetic import Number, Symbolic
 from exactbayes.numbers.long_numbers import whole_text
-from exactbayes.numbers.terms import Applied, Name, Notation, Phrase, State, Term, atoms, is_caption
+from exactbayes.numbers.terms import (
+    Identifier,
+    Notation,
+    Phrase,
+    State,
+    Term,
+    atoms,
+    is_caption,
+)
 from exactbayes.output.render.breaking import (
     WIDEST_COLUMN,
     aligned,
@@ -109,18 +117,22 @@ class Latex(TextPrinter):
         for last, atom in pairwise(["", *atoms(term)]):
             if typeset[-1:] == [_SIGNS["^"]] and str(atom).isalnum():
                 typeset[-1] = f"{{}}^{{{self._atom(atom)}}}"
-            elif atom == "(" and isinstance(last, Name):
+            elif atom == "(" and isinstance(last, Identifier):
                 typeset[-1] += "("
-            elif atom == "[" and isinstance(last, Name):
+            elif atom == "[" and isinstance(last, Identifier):
                 typeset[-1] = f"{_word(last.text)}_{{"
             elif own := self._atom(atom):
                 typeset.append(own)
         return " ".join(typeset)
 
-    def _atom(self, atom: Name | State | str) -> str:
+    def _atom(self, atom: Identifier | State | str) -> str:
         if not isinstance(atom, str):
             is_numeral = isinstance(atom, State) and re.fullmatch(r"-?[0-9./]+", atom.text)
-            return atom.text if is_numeral else (_name if type(atom) is Name else _word)(atom.text)
+            return (
+                atom.text
+                if is_numeral
+                else (_name if type(atom) is Identifier else _word)(atom.text)
+            )
         sign = atom.strip()
         if sign in KEYWORDS:
             is_infix = sign == "if" or (sign in RESERVED and sign != "not")
@@ -170,7 +182,7 @@ class Latex(TextPrinter):
             case "sqrt":
                 return rf"\sqrt{{{arguments}}}"
             case "exp":
-                return self.power(Name("e"), terms[0])
+                return self.power(Identifier("e"), terms[0])
             case "choose":
                 return rf"\binom{{{self.term(terms[0])}}}{{{self.term(terms[1])}}}"
             case "factorial":
@@ -198,14 +210,12 @@ def as_latex(answer: Answer, style: Style) -> str:
 def runs(remark: Remark, style: Style) -> str:
     latex = Latex(style, stacked=False)
 
-    def run(part: Term | Words) -> str:
-        if isinstance(part, Words):
+    def run(part: Term | Prose) -> str:
+        if isinstance(part, Prose):
             return rf"\emph{{{escaped(part.text)}}}" if part.is_emphasised else escaped(part.text)
         if isinstance(part, str):
             return _prose(part)
-        return (
-            f"${latex.breakable(part) if isinstance(part, Phrase | Applied) else latex.term(part)}$"
-        )
+        return f"${latex.breakable(part) if isinstance(part, Phrase | FunctionTerm) else latex.term(part)}$"
 
     return "".join(map(run, remark.parts))
 

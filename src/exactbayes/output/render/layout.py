@@ -7,7 +7,7 @@ from exactbayes.model.derivation import Equation, Grid, Heading, Step, remark
 from exactbayes.model.network.variable import Key, Variable, combinations, events, keys, terms_of
 from exactbayes.numbers.arithmetic import Symbolic
 from exactbayes.numbers.terms import Phrase, State, Undefined, joined
-from exactbayes.queries.answers import NO_STATE, Answer, Column, Table
+from exactbayes.queries.answers import NO_STATE, Answer, AnswerColumn, AnswerTable
 
 # A distribution goes across the page, one row for each condition, while it fits in this much.
 _ACROSS_STATES = 6
@@ -50,20 +50,20 @@ def answer_grid(answer: Answer) -> Grid:
         return _long(
             order,
             sorted(cells) if subjects else list(cells),
-            [Column(answer.heading, Table(order, cells))],
+            [AnswerColumn(answer.heading, AnswerTable(order, cells))],
         )
     rows = list(keys(conditions))
     columns = [
-        Column(
+        AnswerColumn(
             joined(events(subjects, key)),
-            Table(conditions, {r: table.cells[key + r] for r in rows}),
+            AnswerTable(conditions, {r: table.cells[key + r] for r in rows}),
         )
         for key in keys(subjects)
     ]
     return _long(conditions, rows, columns)
 
 
-def _fits_across(table: Table, subjects: Sequence[Variable]) -> bool:
+def _fits_across(table: AnswerTable, subjects: Sequence[Variable]) -> bool:
     values = table.cells.values()
     if combinations(subjects) > _ACROSS_STATES or any(isinstance(v, Symbolic) for v in values):
         return False
@@ -73,7 +73,9 @@ def _fits_across(table: Table, subjects: Sequence[Variable]) -> bool:
     return longest * combinations(subjects) <= _ACROSS_BITS
 
 
-def _long(variables: Sequence[Variable], rows: Sequence[Key], columns: Sequence[Column]) -> Grid:
+def _long(
+    variables: Sequence[Variable], rows: Sequence[Key], columns: Sequence[AnswerColumn]
+) -> Grid:
     labels = [v.states if v.role == "label" else list(map(State, v.states)) for v in variables]
     headings = [*terms_of(variables), *(column.heading for column in columns)]
     body = tuple(

@@ -3,8 +3,8 @@
 import re
 
 from exactbayes.base.text import printable
-from exactbayes.model.derivation import Equation, Heading, Remark, Step, Tree, Words
-from exactbayes.numbers.terms import Applied, Phrase, Term
+from exactbayes.model.derivation import Equation, Heading, Prose, Remark, Step, Tree
+from exactbayes.numbers.terms import FunctionTerm, Phrase, Term
 from exactbayes.output.render.guard_digits import with_guard_digits
 from exactbayes.output.render.layout import layout
 from exactbayes.output.render.printer import TextPrinter
@@ -42,11 +42,11 @@ def block(step: Step, printer: TextPrinter) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *body])
 
 
-def _run(part: Term | Words, printer: TextPrinter) -> str:
-    if isinstance(part, Words):
+def _run(part: Term | Prose, printer: TextPrinter) -> str:
+    if isinstance(part, Prose):
         text = literal(part.text)
         return re.sub(r"\S(.*\S)?", r"*\g<0>*", text) if part.is_emphasised else text
-    return (_code if isinstance(part, Phrase | Applied) else _escaped)(printer.term(part))
+    return (_code if isinstance(part, Phrase | FunctionTerm) else _escaped)(printer.term(part))
 
 
 def _escaped(text: str) -> str:

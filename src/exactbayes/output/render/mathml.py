@@ -9,9 +9,9 @@ from exactbayes.base.text import family_of, greek, name_text, printable
 from exactbayes.model.derivation import Equation, Grid
 from exactbayes.numbers.arithmetic import Infinity, Number, Symbolic
 from exactbayes.numbers.terms import (
-    Applied,
-    Formed,
-    Name,
+    CompoundTerm,
+    FunctionTerm,
+    Identifier,
     Notation,
     Phrase,
     State,
@@ -77,10 +77,10 @@ class MathMl(TextPrinter):
                 row.append(own)
         return "".join(part for row in rows for part in row)
 
-    def _atom(self, atom: Name | State | str) -> str:
+    def _atom(self, atom: Identifier | State | str) -> str:
         if not isinstance(atom, str):
             family, indices = family_of(atom.text)
-            if type(atom) is Name and indices and name_text(atom.text) == atom.text:
+            if type(atom) is Identifier and indices and name_text(atom.text) == atom.text:
                 return f"<msub>{_word(family)}{_row(_tight(',').join(map(_word, indices)))}</msub>"
             return _word(atom.text)
         if (sign := atom.strip()) in KEYWORDS:
@@ -134,7 +134,7 @@ class MathMl(TextPrinter):
             case "sqrt":
                 return f"<msqrt>{inner}</msqrt>"
             case "exp":
-                return self.power(Name("e"), terms[0])
+                return self.power(Identifier("e"), terms[0])
             case "choose":
                 pair = "".join(_row(self.term(own)) for own in terms)
                 return self.bracketed(f'<mfrac linethickness="0">{pair}</mfrac>')
@@ -162,13 +162,13 @@ class TypesetHtml(Html):
         return f"<math>{text}</math>"
 
     def cell(self, grid: Grid, column: int, term: Term) -> str:
-        if self.printer.is_rounded(term) or not isinstance(term, Formed):
+        if self.printer.is_rounded(term) or not isinstance(term, CompoundTerm):
             return "<wbr>".join(map(self.math, filter(None, self.printer.cell(grid, column, term))))
         [pieces] = in_pieces(Equation((term,)), self.printer, _WIDEST // 2)
         return "<wbr>".join(self.math(piece.text) for piece in pieces)
 
     def inline(self, term: Term) -> str:
-        parts = segments(term, _WIDEST) if isinstance(term, Phrase | Applied) else [term]
+        parts = segments(term, _WIDEST) if isinstance(term, Phrase | FunctionTerm) else [term]
         return "<wbr>".join(self.math(self.printer.term(own)) for own in parts)
 
     def equation(self, equation: Equation) -> str:

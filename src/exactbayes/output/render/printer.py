@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import Any
 
-from exactbayes.model.derivation import Equation, Grid, Remark, Words
+from exactbayes.model.derivation import Equation, Grid, Prose, Remark
 from exactbayes.numbers.arithmetic import (
     Infinity,
     Number,
@@ -26,13 +26,13 @@ from exactbayes.numbers.arithmetic import (
 )
 from exactbayes.numbers.terms import (
     Actions,
-    Applied,
+    CompoundTerm,
     Decimal,
-    Either,
+    DisjunctionTerm,
     Event,
-    Formed,
+    FunctionTerm,
+    Identifier,
     Interval,
-    Name,
     Notation,
     Phrase,
     Range,
@@ -91,9 +91,9 @@ class TextPrinter:
                 return self.words(str(term).lower())
             case str():
                 return self.words(term)
-            case Name() | State() | Event() | Applied() | Either() | Phrase():
+            case Identifier() | State() | Event() | FunctionTerm() | DisjunctionTerm() | Phrase():
                 return self.notation(term)
-            case Formed():
+            case CompoundTerm():
                 return self._formed(term)
             case Undefined():
                 return self.words("undefined")
@@ -164,7 +164,7 @@ class TextPrinter:
 
         Nor does a school write out a long closed form, or a normal tail.
         """
-        if isinstance(term, Formed):
+        if isinstance(term, CompoundTerm):
             return any(map(self.is_rounded, term.terms))
         if isinstance(term, Decimal) and term.digits:
             return True
@@ -228,11 +228,11 @@ class TextPrinter:
 
     def runs(self, remark: Remark) -> Iterator[str]:
         for part in remark.parts:
-            yield part.text if isinstance(part, Words) else self.term(part)
+            yield part.text if isinstance(part, Prose) else self.term(part)
 
     def solution(self, solution: Solution, decimals: bool = False) -> str:
         name, end = (
-            self.notation(Name(solution.parameter)),
+            self.notation(Identifier(solution.parameter)),
             self._rounded if decimals else self.term,
         )
 
@@ -256,7 +256,7 @@ class TextPrinter:
 
     def quotient(self, top: Term, bottom: Term, is_close: bool) -> str:
         is_close |= all(isinstance(t, int | Fraction) and t.denominator == 1 for t in (top, bottom))
-        is_product = isinstance(top, Formed) and top.operator != "/"
+        is_product = isinstance(top, CompoundTerm) and top.operator != "/"
         parts = self.operand(top, 2 if is_product else ATOM), self.operand(bottom, 4)
         return ("/" if is_close else " / ").join(parts)
 
@@ -278,7 +278,7 @@ class TextPrinter:
         if isinstance(term, Decimal):
             is_atom = term.value > 0 and (is_short_decimal(term.value) or self.is_rounded(term))
             return ATOM if is_atom else self.binding(term.value)
-        if isinstance(term, Formed):
+        if isinstance(term, CompoundTerm):
             return _BINDING.get(term.operator, ATOM)
         if isinstance(term, Symbolic):
             if self.is_rounded(term):
@@ -291,7 +291,7 @@ class TextPrinter:
             return 1 if term < 0 else ATOM if term.denominator == 1 else _BINDING["/"]
         return ATOM
 
-    def _formed(self, formed: Formed) -> str:
+    def _formed(self, formed: CompoundTerm) -> str:
         operator, terms = formed
         if operator in ("/", "over"):
             return self.quotient(terms[0], terms[1], operator == "over")
@@ -307,10 +307,10 @@ class TextPrinter:
         return "".join(texts)
 
 
-def signed(formed: Formed) -> Iterator[tuple[str, Term]]:
+def signed(formed: CompoundTerm) -> Iterator[tuple[str, Term]]:
     """Its terms after the first, each with the sign that goes before it."""
     for term in formed.terms[1:]:
-        if formed.operator == "+" and isinstance(term, Formed) and term.operator == "minus":
+        if formed.operator == "+" and isinstance(term, CompoundTerm) and term.operator == "minus":
             yield "-", term.terms[0]
         else:
             yield formed.operator, term
