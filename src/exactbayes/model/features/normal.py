@@ -186,7 +186,7 @@ class Normal(FeatureKind):
             return [
                 CompoundTerm("-", (own[state], own[state - 1])) if state else own[0]  # type: ignore[arg-type, misc]
                 for own in sides
-            ]  # type: ignore[arg-type,misc]
+            ]
 
         return RegionTable(self, regions, moments, self.doubts, worked)
 

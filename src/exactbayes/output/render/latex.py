@@ -10,6 +10,7 @@ from exactbayes.model.derivation import Equation, Grid, Heading, Prose, Remark, 
 from exactbayes.numbers.arithmetic import Number, Symbolic
 from exactbayes.numbers.long_numbers import whole_text
 from exactbayes.numbers.terms import (
+    FunctionTerm,
     Identifier,
     Notation,
     Phrase,
