@@ -7,12 +7,23 @@ from typing import Any
 from exactbayes.base import limits
 from exactbayes.base.errors import ModelError, Note, Span
 from exactbayes.language.compiler.copies import add_copies
-from exactbayes.language.compiler.counted import estimate, leant, no_prior, of_fit_size, suppliers
+from exactbayes.language.compiler.counted import (
+    backoff_table,
+    estimate,
+    no_prior,
+    size_checked,
+    suppliers,
+)
 from exactbayes.language.compiler.data_use import left_out_notes, refuse_unused
-from exactbayes.language.compiler.guarantees import check_assumptions, check_silence
+from exactbayes.language.compiler.guarantees import check_assumptions, check_unstated_independence
 from exactbayes.language.compiler.parents import Structure, find_structure
 from exactbayes.language.compiler.sources import CountSource, DataSource, Family, Totals
-from exactbayes.language.compiler.stated import complete, own_counts, stated_feature, stated_table
+from exactbayes.language.compiler.stated import (
+    complete,
+    stated_feature,
+    stated_table,
+    written_counts,
+)
 from exactbayes.model.core.model import ResolvedModel, WrittenTables
 from exactbayes.model.network.conditionals import (
     Conditional,
@@ -31,43 +42,49 @@ Parents = Mapping[Variable, tuple[Family, Span]]
 
 
 def compile_model(model: ResolvedModel) -> Network:
-    """Faults join the model's diagnostics, and whatever they spoil is `UnfinishedTable`."""
+    """The network of a resolved model.
+
+    Faults join the model's diagnostics, and whatever they spoil is `UnfinishedTable`.
+    """
     written, smoothing, diagnostics = model.tables, model.smoothing, model.diagnostics
     tables: dict[Variable, Conditional] = dict(written.defined)
-    own = written.parents()
-    _require_few_cells(written, own)
-    found = _own_tables(model, own, tables)
+    written_parents = written.parents()
+    _require_few_cells(written, written_parents)
+    all_sources = _add_written_tables(model, written_parents, tables)
     for cases in model.data:
         counted = [variable for variable in model.variables if variable not in written.defined]
         with diagnostics.building(*counted):
-            found.append(DataSource(cases, counted))
+            all_sources.append(DataSource(cases, counted))
     sources: dict[Variable, list[CountSource]] = {}
-    for source in found:
+    for source in all_sources:
         for variable in source.variables:
             sources.setdefault(variable, []).append(source)
-    structure = find_structure(model, own, sources)
-    families = [(*structure.parents[v], v) for v in model.variables if v not in own]
+    structure = find_structure(model, written_parents, sources)
+    families = [(*structure.parents[v], v) for v in model.variables if v not in written_parents]
     priorless = _priorless(structure, sources, written)
     tables |= priorless
-    _estimated_tables(model, [own for own in families if own[-1] not in priorless], sources, tables)
+    families = [family for family in families if family[-1] not in priorless]
+    _add_estimated_tables(model, families, sources, tables)
     for variable, (leans, span) in model.leans.items():
         with diagnostics.building(variable):
             if not diagnostics.is_spoilt(variable):
-                tables[variable] = leant(tables.get(variable), leans, span)
+                tables[variable] = backoff_table(tables.get(variable), leans, span)
     add_copies(diagnostics, written.copies, tables)
     for variable, rows in written.features.items():
         with diagnostics.building(variable):
-            parents = own[variable][0]
+            parents = written_parents[variable][0]
             tables[variable] = stated_feature(
                 diagnostics, rows, parents, smoothing[variable], tables
             )
-    causes = with_hidden(structure.parents, hidden := _hidden_causes(model))
+    hidden = _hidden_causes(model)
+    causes = with_hidden(structure.parents, hidden)
     check_assumptions(
-        model, structure._replace(parents={v: tuple(own) for v, own in causes.items()})
+        model,
+        structure._replace(parents={v: tuple(its_causes) for v, its_causes in causes.items()}),
     )
-    check_silence(model, structure)
+    check_unstated_independence(model, structure)
     _refuse_events_as_parents(model, structure)
-    data = [source for source in found if isinstance(source, DataSource)]
+    data = [source for source in all_sources if isinstance(source, DataSource)]
     if not diagnostics.errors:
         refuse_unused(model, data)
     notes = [note for cases in model.data for note in cases.table.notes] + left_out_notes(data)
@@ -83,7 +100,7 @@ def compile_model(model: ResolvedModel) -> Network:
         losses=model.losses,
         parameters=model.parameters,
         requirements=diagnostics.requirements,
-        notes=[*diagnostics.notes, *notes, *_chain_order(model, structure, found)],
+        notes=[*diagnostics.notes, *notes, *_chain_order_notes(model, structure, all_sources)],
         data_options=model.data_options,
         hidden=hidden,
         shape=model.shape,
@@ -103,62 +120,69 @@ def _refuse_events_as_parents(model: ResolvedModel, structure: Structure) -> Non
 def _priorless(
     structure: Structure, sources: Sources, written: WrittenTables
 ) -> dict[Variable, Conditional]:
-    """The parents that nothing gives a table."""
+    """A placeholder for each parent that nothing gives a table."""
     copied = {copy.original for copy in written.copies.values()}
-    roots = (p for own in structure.parents.values() for p in own if not structure.parents[p])
-    given = ChainMap[Variable, Any](
+    roots = (
+        p for parents in structure.parents.values() for p in parents if not structure.parents[p]
+    )
+    supplied = ChainMap[Variable, Any](
         written.rows, written.copies, dict(sources), dict(written.defined)
     )
     return {
         v: TableWithoutPrior(v, [no_prior(v)])
         for v in dict.fromkeys(roots)
-        if v not in given and v not in copied
+        if v not in supplied and v not in copied
     }
 
 
 def _hidden_causes(model: ResolvedModel) -> dict[Variable, list[Variable]]:
+    """Each variable's causes that are no parents: its draw, and parameters that have priors."""
     written = model.tables
     hidden = {
         v: [table.draw.cause]
         for v, table in written.defined.items()
         if isinstance(table, DrawnTable)
     }
-    if priors := {
-        p.name: Variable(p.name, (), "param", p.span) for p in model.parameters if p.prior
-    }:
-        numbers = {
-            v: [c.value for row in rows for _, c in row.cells] for v, rows in written.rows.items()
-        }
-        numbers |= {
-            v: [c.value for row in rows for c in row.cells.values()]
-            for v, rows in written.features.items()
-        }
-        for variable in model.variables:
-            original, seen = variable, set()
-            while original in written.copies and original not in seen:
-                seen.add(original)
-                original = written.copies[original].original
-            own = [*numbers.get(original, ()), model.smoothing[variable]]
-            own += [n for n, _ in model.leans[original][0]] if original in model.leans else []
-            names = {name for n in own if isinstance(n, DeferredNumber) for name in n.waits_for}
-            hidden.setdefault(variable, []).extend(
-                cause for name, cause in priors.items() if name in names
-            )
+    priors = {p.name: Variable(p.name, (), "param", p.span) for p in model.parameters if p.prior}
+    if not priors:
+        return hidden
+    cell_values = {
+        variable: [cell.value for row in rows for _, cell in row.cells]
+        for variable, rows in written.rows.items()
+    }
+    cell_values |= {
+        variable: [cell.value for row in rows for cell in row.cells.values()]
+        for variable, rows in written.features.items()
+    }
+    for variable in model.variables:
+        original, seen = variable, set()
+        while original in written.copies and original not in seen:
+            seen.add(original)
+            original = written.copies[original].original
+        numbers = [*cell_values.get(original, ()), model.smoothing[variable]]
+        if original in model.leans:
+            leans, _ = model.leans[original]
+            numbers += [weight for weight, _ in leans]
+        deferred = (number for number in numbers if isinstance(number, DeferredNumber))
+        parameters = {name for number in deferred for name in number.waits_for}
+        hidden.setdefault(variable, []).extend(
+            cause for name, cause in priors.items() if name in parameters
+        )
     return hidden
 
 
-def _require_few_cells(written: WrittenTables, own: Parents) -> None:
+def _require_few_cells(written: WrittenTables, written_parents: Parents) -> None:
     """One short line can stand for a large table, and a file for many of them."""
     cells = 0
-    for variable, (parents, span) in own.items():
+    for variable, (parents, span) in written_parents.items():
         rows = written.rows.get(variable)
         if variable not in written.defined and not (rows and rows[0].counts):
             cells += min(combinations([*parents, variable]), limits.TABLE_CELLS)
             limits.require(cells, limits.ALL_CELLS, "the tables have {} cells or more in all", span)
 
 
-def _own_tables(
-    model: ResolvedModel, own: Parents, tables: dict[Variable, Conditional]
+def _add_written_tables(
+    model: ResolvedModel, written_parents: Parents, tables: dict[Variable, Conditional]
 ) -> list[CountSource]:
     """Add the tables that are written out, and return the totals of those that are counts."""
     sources: list[CountSource] = []
@@ -167,22 +191,22 @@ def _own_tables(
         with diagnostics.building(margin.variable, *margin.condition or ()):
             complete(diagnostics, margin)
     for variable, rows in written.rows.items():
-        parents, span = own[variable]
+        parents, span = written_parents[variable]
         if not rows[0].counts:
             with diagnostics.building(variable):
                 tables[variable] = stated_table(diagnostics, rows, parents)
             continue
         # Should these rows fail, whatever waits for their totals has nothing new to report.
         with diagnostics.building(variable, *(p for p in parents if p not in written.rows)):
-            counts, totals = own_counts(diagnostics, rows, parents)
+            counts, totals = written_counts(diagnostics, rows, parents)
             sources.append(Totals(parents, totals, span))
-            tables[variable] = of_fit_size(
+            tables[variable] = size_checked(
                 CountedTable(variable, parents, span, counts, smoothing[variable])
             )
     return sources
 
 
-def _estimated_tables(
+def _add_estimated_tables(
     model: ResolvedModel,
     families: Sequence[Family],
     sources: Sources,
@@ -190,22 +214,24 @@ def _estimated_tables(
 ) -> None:
     diagnostics = model.diagnostics
     families = [family for family in families if family[-1] not in diagnostics.faulty]
-    wanted: dict[CountSource, list[Family]] = {}
+    requests: dict[CountSource, list[Family]] = {}
     for family in families:
         for source in suppliers(family, sources.get(family[-1], ())):
-            wanted.setdefault(source, []).append(family)
-    for source, asked in wanted.items():
-        with diagnostics.building(*(family[-1] for family in asked)):
-            source.prepare(asked)
+            requests.setdefault(source, []).append(family)
+    for source, requested in requests.items():
+        with diagnostics.building(*(family[-1] for family in requested)):
+            source.prepare(requested)
     for family in families:
         variable = family[-1]
         with diagnostics.building(variable):
             if variable not in diagnostics.faulty:
-                able = sources.get(variable, ())
-                tables[variable] = estimate(diagnostics, family, able, model.smoothing[variable])
+                candidates = sources.get(variable, ())
+                tables[variable] = estimate(
+                    diagnostics, family, candidates, model.smoothing[variable]
+                )
 
 
-def _chain_order(
+def _chain_order_notes(
     model: ResolvedModel, structure: Structure, sources: Sequence[CountSource]
 ) -> list[Note]:
     # The class always comes first, so an arrow from it owes nothing to the declarations' order.

@@ -14,6 +14,7 @@ from exactbayes.model.network.variable import Key, Variable
 def add_copies(
     diagnostics: Diagnostics, copies: Mapping[Variable, Copy], tables: dict[Variable, Conditional]
 ) -> None:
+    """Add each copied table to `tables`, after the table that it copies."""
     order, cycles = parents_first({variable: [c.original] for variable, c in copies.items()})
     for cycle in cycles:
         message = f"the table of {cycle[0]} is, in the end, a copy of itself"
@@ -55,15 +56,17 @@ def _copied(copy: Copy, original: Conditional) -> Conditional:
             copy.variable, parents, copy.span, moved(original.counts), original.smoothing
         )
         leans = original.leans if isinstance(original, BackoffTable) else ()
-        return leaning(plain, [(cases, tuple(map(twin.__getitem__, own))) for cases, own in leans])
+        return leaning(
+            plain, [(cases, tuple(map(twin.__getitem__, kept))) for cases, kept in leans]
+        )
     hint = f"give {copy.variable} a definition or a table of its own"
     raise ModelError(f"{copy.original} has no table of numbers to copy", copy.span, hint)
 
 
 def _pairing(one: Variable, other: Variable, span: Span) -> list[int]:
     """For each state of `one`, the position of the same state in `other`."""
-    found = [index for state in one.states if (index := other.find(state)) is not None]
-    if not len(set(found)) == one.size == other.size:
+    positions = [index for state in one.states if (index := other.find(state)) is not None]
+    if not len(set(positions)) == one.size == other.size:
         hint = "a copy pairs states by name, so declare them alike"
         raise ModelError(f"{one} and {other} do not have the same states", span, hint)
-    return found
+    return positions

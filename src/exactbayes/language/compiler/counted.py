@@ -14,14 +14,18 @@ from exactbayes.model.network.variable import Key, Variable, assignment, combina
 from exactbayes.numbers.arithmetic import Number, is_zero, short_text
 
 
-def of_fit_size(table: CountedTable) -> CountedTable:
-    """Smoothing gives every row numbers, whether or not it has cases."""
+def size_checked(table: CountedTable) -> CountedTable:
+    """The table itself, or an error if it is too large.
+
+    Smoothing gives every row numbers, whether or not it has cases.
+    """
     rows = len(table.counts) if table.smoothing == 0 else combinations(table.parents)
     require_size(table.variable, rows * table.variable.size, table.span)
     return table
 
 
-def leant(table: Conditional | None, leans: Leans, span: Span) -> CountedTable:
+def backoff_table(table: Conditional | None, leans: Leans, span: Span) -> CountedTable:
+    """A counted table that is shrunk towards tables with ever fewer parents."""
     if not isinstance(table, CountedTable):
         raise ModelError(
             "only counts of a variable's own can lean towards another table", span, "remove this"
@@ -39,6 +43,7 @@ def leant(table: Conditional | None, leans: Leans, span: Span) -> CountedTable:
 
 
 def suppliers(family: Family, sources: Sequence[CountSource]) -> list[CountSource]:
+    """The sources that count every variable of the family."""
     return [source for source in sources if all(v in source.variables for v in family)]
 
 
@@ -59,10 +64,12 @@ def estimate(
     counts = able[0].counts(family)
     for other in able[1:]:
         theirs = other.counts(family)
-        for key in {**counts, **theirs} if theirs != counts else ():
+        if theirs == counts:
+            continue
+        for key in {**counts, **theirs}:
             check = partial(_check_agreement, family, key, able[0].span, other.span)
             diagnostics.require(check, counts.get(key, 0), theirs.get(key, 0))
-    return of_fit_size(
+    return size_checked(
         CountedTable.fitted(variable, parents, able[0].span, counts.items(), smoothing)
     )
 
@@ -86,11 +93,13 @@ def _no_table(variable: Variable, parents: Family, sources: Sequence[CountSource
     condition = assignment(parents, (0,) * len(parents))
     line = row_to_add(variable, condition)
     reason = f": no counts hold it together with {names(parents)}" if sources else ""
-    hint = f"add `{line}`{' and its other rows' if parents else ''}, or give counts or data for it"
+    others = " and its other rows" if parents else ""
+    hint = f"add `{line}`{others}, or give counts or data for it"
     return IncompleteError(f"{variable} has no table{reason}", variable.span, hint)
 
 
 def no_prior(variable: Variable) -> Error:
+    """The error for a parent that has no table."""
     error = _no_table(variable, (), ())
     error.hints.append(
         f"or fix it right of the bar, as in P(... | {variable.fixed(0)}), which needs none"

@@ -31,11 +31,13 @@ def refuse_unused(model: ResolvedModel, sources: Iterable[DataSource]) -> None:
 
 
 def left_out_notes(sources: Iterable[DataSource]) -> list[Note]:
+    """A note for each source whose missing cells keep some cases out of its tables."""
     notes = []
     for source in sources:
         tables: dict[tuple[Number, Number], list[object]] = {}
         for (*parents, variable), counts in source.left_out.items():
-            if counts[0] != 0:
+            lost, _ = counts
+            if lost != 0:
                 tables.setdefault(counts, []).append(
                     probability([variable.term], terms_of(parents))
                 )

@@ -12,20 +12,27 @@ from exactbayes.model.network.variable import Variable, names
 
 
 def check_assumptions(model: ResolvedModel, structure: Structure) -> None:
+    """Report each assumed independence that an open path in the graph contradicts."""
     for assumption in model.assumptions.independences:
         path = open_path(structure.parents, assumption.groups, assumption.given)
         if path and not any(map(model.diagnostics.is_spoilt, path)):
-            model.diagnostics.errors.append(_false(assumption, path, structure))
+            model.diagnostics.errors.append(_false_assumption(assumption, path, structure))
 
 
-def _false(assumption: Independence, path: Sequence[Variable], structure: Structure) -> Error:
+def _false_assumption(
+    assumption: Independence, path: Sequence[Variable], structure: Structure
+) -> Error:
     parents, links, heads = structure.parents, [], []
     for one, other in zip(path, path[1:]):  # noqa: RUF007
         if one in parents[other] or other in parents[one]:
             head, tail = (other, one) if one in parents[other] else (one, other)
             links.append(f"{head} depends on {tail}")
         else:
-            shared = [v for v, own in parents.items() if one in own and other in own]
+            shared = [
+                v
+                for v, its_parents in parents.items()
+                if one in its_parents and other in its_parents
+            ]
             head = next((v for v in shared if v in assumption.given), shared[0])
             links.append(f"{head} depends on both {one} and {other}")
         heads.append(head)
@@ -47,8 +54,8 @@ def _false(assumption: Independence, path: Sequence[Variable], structure: Struct
     )
 
 
-def check_silence(model: ResolvedModel, structure: Structure) -> None:
-    """Each feature must be joined to the class and to every other, or be assumed apart."""
+def check_unstated_independence(model: ResolvedModel, structure: Structure) -> None:
+    """Each feature must be joined to the class and to every other, or be assumed independent."""
     diagnostics = model.diagnostics
     sound = [v for v in model.variables if v not in diagnostics.faulty]
     features = [variable for variable in sound if variable.role == "feature"]
@@ -73,7 +80,7 @@ def _unaccounted(
     features: Sequence[Variable],
     target: Variable | None,
 ) -> Iterator[tuple[Variable, Variable]]:
-    """Features, each with one variable that it is silently apart from.
+    """Features, each with one variable of which it is independent with no assumption.
 
     Sets are bit masks, since ten thousand features have fifty million pairs.
     """
@@ -106,7 +113,8 @@ def _unaccounted(
     everyone = mask(members)
     for feature in open_features:
         if apart := everyone & ~(accounted[feature] | declared & ~ancestors[feature]):
-            yield feature, members[(apart & -apart).bit_length() - 1]
+            lowest_bit = apart & -apart
+            yield feature, members[lowest_bit.bit_length() - 1]
 
 
 def _silent_features(
@@ -125,7 +133,9 @@ def _silent_features(
         given = f" given {names(structure.parents[first])}" if structure.parents[first] else ""
         lines_to_add = [f"`assume {names(features)} independent{given}`"]
         if shared == {(target,)}:
-            lines_to_add = [*lines_to_add[: len(features) < 8], "`assume naive`"]
+            if len(features) >= 8:
+                lines_to_add.clear()
+            lines_to_add.append("`assume naive`")
         hint = f"if that is meant, add {listed(lines_to_add, 'or')}"
     return IncompleteError(
         f"the tables treat {first} and {second} as independent given their parents, "

@@ -15,7 +15,10 @@ from exactbayes.model.network.variable import Variable, names
 
 
 class Structure(NamedTuple):
-    """`declared` have parents by assumption, and `chained` by the chain rule, in its order."""
+    """The graph: each variable's parents, and where they are given.
+
+    `declared` have parents by assumption, and `chained` by the chain rule, in its order.
+    """
 
     parents: dict[Variable, Family]
     spans: dict[Variable, Span | None]
@@ -25,10 +28,13 @@ class Structure(NamedTuple):
 
 def find_structure(
     model: ResolvedModel,
-    own: Mapping[Variable, tuple[Family, Span]],
+    written_parents: Mapping[Variable, tuple[Family, Span]],
     sources: Mapping[Variable, Sequence[CountSource]],
 ) -> Structure:
-    """`own` holds what each variable's own table is conditioned on, and where it is written."""
+    """Each variable's parents: from its written table, an assumption, or else the chain rule.
+
+    `written_parents` holds what each written table is conditioned on, and where it is written.
+    """
     variables, assumptions, diagnostics = model.variables, model.assumptions, model.diagnostics
     target = next((variable for variable in variables if variable.role == "class"), None)
     structure = Structure({}, {v: v.span for v in variables}, set(), [])
@@ -40,11 +46,15 @@ def find_structure(
             assumed = (target,), assumptions.naive.span
         if assumed:
             structure.declared.add(variable)
-        if rule := own.get(variable) or assumed:
+        written = written_parents.get(variable)
+        if rule := written or assumed:
             structure.parents[variable], structure.spans[variable] = rule
-        if assumed and variable in own and set(assumed[0]) != set(own[variable][0]):
-            diagnostics.spoil([variable], _disagreement(variable, assumed, own[variable]))
-    order = sorted(variables, key=lambda v: (v is not target, bool(v.kind), v not in own))
+        if assumed and written and set(assumed[0]) != set(written[0]):
+            diagnostics.spoil([variable], _disagreement(variable, assumed, written))
+    # The class comes first, variables with a `kind` last, and written tables before the rest.
+    order = sorted(
+        variables, key=lambda v: (v is not target, bool(v.kind), v not in written_parents)
+    )
     rank = {variable: index for index, variable in enumerate(order)}
     children = children_of(structure.parents)
 
@@ -62,7 +72,7 @@ def find_structure(
                 for source in sources.get(variable, ())
             ]
             earlier = sorted(_widest(variable, choices), key=rank.__getitem__)
-            structure.parents[variable] = _kept(variable, earlier, assumptions)
+            structure.parents[variable] = _chain_rule_parents(variable, earlier, assumptions)
             structure.chained.append(variable)
             for parent in structure.parents[variable]:
                 children.setdefault(parent, []).append(variable)
@@ -89,14 +99,16 @@ def _widest(
     return widest
 
 
-def _kept(variable: Variable, earlier: Sequence[Variable], assumptions: Assumptions) -> Family:
+def _chain_rule_parents(
+    variable: Variable, earlier: Sequence[Variable], assumptions: Assumptions
+) -> Family:
     """The chain rule's parents, less those that one assumption of independence removes."""
     kept, candidates = tuple(earlier), set(earlier)
     for groups, given, _ in assumptions.independences:
         if len(given) < len(kept) and candidates.issuperset(given):
-            own = next((group for group in groups if variable in group), None)
-            others = {v for group in groups if group is not own for v in group}
-            if own and others.issuperset(candidates.difference(given)):
+            its_group = next((group for group in groups if variable in group), None)
+            others = {v for group in groups if group is not its_group for v in group}
+            if its_group and others.issuperset(candidates.difference(given)):
                 kept = tuple(parent for parent in earlier if parent in given)
     limits.require(
         len(kept),
@@ -111,18 +123,20 @@ def _kept(variable: Variable, earlier: Sequence[Variable], assumptions: Assumpti
 def _disagreement(
     variable: Variable, assumed: tuple[Family, Span], written: tuple[Family, Span]
 ) -> Error:
-    wanted, found = names(assumed[0]) or "nothing", names(written[0]) or "nothing"
+    assumed_names, written_names = names(assumed[0]) or "nothing", names(written[0]) or "nothing"
     more_rows_may_come = written[0] and set(written[0]) < set(assumed[0])
-    return (IncompleteError if more_rows_may_come else ModelError)(
-        f"the table of {variable} is conditioned on {found}, "
-        f"but it is assumed to depend on {wanted}",
+    error_type = IncompleteError if more_rows_may_come else ModelError
+    return error_type(
+        f"the table of {variable} is conditioned on {written_names}, "
+        f"but it is assumed to depend on {assumed_names}",
         written[1],
-        f"condition it on {wanted}, or write `assume {variable} depends on {found}`",
+        f"condition it on {assumed_names}, or write `assume {variable} depends on {written_names}`",
         [(assumed[1], "the assumption is here")],
     )
 
 
 def _break_cycles(diagnostics: Diagnostics, structure: Structure) -> None:
+    """Report each cycle, and leave its variables with no parents."""
     broken: set[Variable] = set()
     for cycle in parents_first(structure.parents)[1]:
         if broken.isdisjoint(cycle):

@@ -20,7 +20,10 @@ Counts: TypeAlias = Mapping[Key, Number]
 
 
 class CountSource(ABC):
-    """`variables` are those that it counts. `incomplete` are those seen to be missing somewhere."""
+    """A source of joint counts of some variables.
+
+    `variables` are those that it counts. `incomplete` are those seen to be missing somewhere.
+    """
 
     def __init__(self, variables: Iterable[Variable], span: Span) -> None:
         self.variables = dict.fromkeys(variables)
@@ -28,7 +31,7 @@ class CountSource(ABC):
         self.incomplete: set[Variable] = set()
 
     def prepare(self, families: Sequence[Family]) -> None:  # noqa: B027
-        """Hear which counts will be asked for, so as to make them in one pass."""
+        """Take notice of which counts will be asked for, so as to make them in one pass."""
 
     @abstractmethod
     def counts(self, family: Family) -> Counts:
@@ -36,6 +39,8 @@ class CountSource(ABC):
 
 
 class Totals(CountSource):
+    """The row totals of a written table of counts, which count that table's parents."""
+
     def __init__(self, variables: Family, totals: Counts, span: Span) -> None:
         super().__init__(variables, span)
         self._totals = totals
@@ -49,6 +54,8 @@ class Totals(CountSource):
 
 
 class DataSource(CountSource):
+    """The cases of one `data` statement, which count each variable that has a column."""
+
     def __init__(self, cases: WeightedData, variables: Iterable[Variable]) -> None:
         self._cases = cases
         self._columns = {v: column for v in variables if (column := cases.column(v.name))}
@@ -73,15 +80,17 @@ class DataSource(CountSource):
 
     def sightings(self, family: Family) -> CellCounts:
         """The cells of a normal or text feature, which comes last in its family."""
-        found = [
+        present = [
             case
             for case in self._cases_of(family, len(family) - 1)
             if not self._cases.table.is_missing(case[1])
         ]
         if not KINDS[family[-1].kind].is_text:
-            require_numbers(self._cases.table, self._columns[family[-1]], (c for _, c, _ in found))
-        self._record(family, sum(count for _, _, count in found))
-        return found
+            require_numbers(
+                self._cases.table, self._columns[family[-1]], (c for _, c, _ in present)
+            )
+        self._record(family, sum(count for _, _, count in present))
+        return present
 
     def _record(self, family: Family, counted: Number) -> None:
         [tally] = self._cases.table.tally([self._group(family)], self._cases.weight)

@@ -31,9 +31,11 @@ T = TypeVar("T")
 def stated_table(
     diagnostics: Diagnostics, written: Sequence[WrittenRow], parents: Sequence[Variable]
 ) -> StatedTable:
+    """A variable's table of probabilities, from its written rows."""
     variable, span = written[0].variable, written[0].span
     rows, errors = [], list[Error]()
-    for row in _joined(_split(written) if any(row.apart for row in written) else written):
+    needs_splitting = any(row.apart for row in written)
+    for row in _joined(_split(written) if needs_splitting else written):
         try:
             numbers, _ = complete(diagnostics, row)
         except Error as error:
@@ -42,9 +44,9 @@ def stated_table(
         rows.append((row.condition, (numbers, row.named), row.span))
     try:
         covering = _covering(variable, parents, rows).items()
-        named = {key: own for key, (_, own) in covering if own}
+        named = {key: distribution for key, (_, distribution) in covering if distribution}
         table = StatedTable(
-            variable, parents, span, {key: own for key, (own, _) in covering}, named
+            variable, parents, span, {key: numbers for key, (numbers, _) in covering}, named
         )
     except Error as error:
         errors.append(error)
@@ -60,6 +62,7 @@ def stated_feature(
     smoothing: Number,
     tables: Mapping[Variable, Conditional],
 ) -> Conditional:
+    """The table of a feature that has a `kind`, from its written rows."""
     variable, span = written[0].variable, written[0].span
     kind = KINDS[variable.kind]
     if kind.row_function == "N":
@@ -94,7 +97,7 @@ def _covering(
 ) -> dict[Key, T]:
     """The one row that holds for each combination of the parents' states."""
     require_size(variable, combinations(parents) * max(variable.size, 1), rows[0][2])
-    givers: dict[Key, int] = {}
+    row_indices: dict[Key, int] = {}
     fallback = None
     for index, (condition, _, span) in enumerate(rows):
         if condition is None:
@@ -102,16 +105,16 @@ def _covering(
             continue
         states = [sorted(condition.get(parent, range(parent.size))) for parent in parents]
         for key in itertools.product(*states):
-            if givers.setdefault(key, index) != index:
-                raise _overlap(variable, assignment(parents, key), span, rows[givers[key]][2])
-    if fallback is None and len(givers) < combinations(parents):
+            if row_indices.setdefault(key, index) != index:
+                raise _overlap(variable, assignment(parents, key), span, rows[row_indices[key]][2])
+    if fallback is None and len(row_indices) < combinations(parents):
         raise _uncovered(
-            variable, parents, [k for k in keys(parents) if k not in givers], rows[0][2]
+            variable, parents, [k for k in keys(parents) if k not in row_indices], rows[0][2]
         )
-    return {key: rows[givers.get(key, fallback or 0)][1] for key in keys(parents)}
+    return {key: rows[row_indices.get(key, fallback or 0)][1] for key in keys(parents)}
 
 
-def own_counts(
+def written_counts(
     diagnostics: Diagnostics, written: Sequence[WrittenRow], parents: Sequence[Variable]
 ) -> tuple[dict[Key, Row], dict[Key, Number]]:
     """Each written row's counts by state, and its total with the missing cases."""
@@ -128,7 +131,9 @@ def own_counts(
         return tuple(min(condition[parent]) for parent in parents), complete(diagnostics, row)
 
     rows = each_of(counted_row, _joined(written))
-    return {key: own[0] for key, own in rows}, {key: own[1] for key, own in rows}
+    counts = {key: by_state for key, (by_state, _) in rows}
+    totals = {key: row_total for key, (_, row_total) in rows}
+    return counts, totals
 
 
 def complete(diagnostics: Diagnostics, row: WrittenRow) -> tuple[Row, Number]:
@@ -142,7 +147,7 @@ def complete(diagnostics: Diagnostics, row: WrittenRow) -> tuple[Row, Number]:
             return ((1 - p, p) if state else (p, 1 - p)), 1
     for cell in cells.values():
         diagnostics.require(partial(check_cell, row.counts, cell), cell.value)
-    given = total(cell.value for cell in cells.values())
+    written_sum = total(cell.value for cell in cells.values())
     absent = [state for state in range(variable.size) if state not in cells]
     whole: Number = 1
     if row.counts:
@@ -152,9 +157,9 @@ def complete(diagnostics: Diagnostics, row: WrittenRow) -> tuple[Row, Number]:
                 row.span,
                 "list every state, or add a `total` column, from which one state takes the rest",
             )
-        whole = row.total.value if row.total else given
-    rest = whole - given
-    diagnostics.require(partial(_check_sum, row, absent), given, whole, rest)
+        whole = row.total.value if row.total else written_sum
+    rest = whole - written_sum
+    diagnostics.require(partial(_check_sum, row, absent), written_sum, whole, rest)
     rest = rest if len(absent) == 1 else 0
     return tuple(cells[s].value if s in cells else rest for s in range(variable.size)), whole
 
@@ -213,14 +218,18 @@ def _by_state(row: WrittenRow) -> dict[int, Cell]:
 
 
 def _check_sum(
-    row: WrittenRow, absent: Sequence[int], given: Number, whole: Number, rest: Number
+    row: WrittenRow, absent: Sequence[int], written_sum: Number, whole: Number, rest: Number
 ) -> None:
     if is_zero(rest) or (len(absent) == 1 and not is_negative(rest)):
         return
     span = row.cells[0][1].span if len(row.cells) == 1 else row.span
     title, variable = _title(row), row.variable
-    terms = " + ".join(cell.text for _, cell in row.cells[:8]) + " + …" * (len(row.cells) > 8)
-    sum_text = short_text(given) if len(row.cells) == 1 else f"{terms} = {short_text(given)}"
+    terms = " + ".join(cell.text for _, cell in row.cells[:8])
+    if len(row.cells) > 8:
+        terms += " + …"
+    sum_text = (
+        short_text(written_sum) if len(row.cells) == 1 else f"{terms} = {short_text(written_sum)}"
+    )
     goal = f"the total of {short_text(whole)}" if row.counts else "1"
     if is_negative(rest):
         raise ModelError(f"{title} adds up to {sum_text}, more than {goal}", span, "mend a number")
@@ -245,16 +254,19 @@ def _title(row: WrittenRow, event: object = None) -> FunctionTerm:
 
 
 def _row_term(subject: object, condition: str, function: str = "P") -> FunctionTerm:
-    return probability([str(subject)], [condition] * bool(condition), function)
+    given = [condition] if condition else []
+    return probability([str(subject)], given, function)
 
 
 def _condition_text(condition: Condition) -> str:
-    return ", ".join(
-        str(parent.fixed(min(states)))
-        if len(states) == 1
-        else f"{parent} in {{{', '.join(state_text(parent.states[s]) for s in sorted(states))}}}"
-        for parent, states in condition.items()
-    )
+    clauses = []
+    for parent, states in condition.items():
+        if len(states) == 1:
+            clauses.append(str(parent.fixed(min(states))))
+        else:
+            listing = ", ".join(state_text(parent.states[state]) for state in sorted(states))
+            clauses.append(f"{parent} in {{{listing}}}")
+    return ", ".join(clauses)
 
 
 def _overlap(variable: Variable, where: str, span: Span, other: Span) -> Error:
@@ -267,6 +279,7 @@ def _overlap(variable: Variable, where: str, span: Span, other: Span) -> Error:
 
 
 def row_to_add(variable: Variable, condition: str) -> str:
+    """The outline of a line that would give a missing row, for a hint."""
     if variable.kind:
         kind = KINDS[variable.kind]
         return f"{_row_term(variable, condition, kind.row_function)} = {kind.row_hint}"

@@ -59,6 +59,7 @@ def format_of(path: Path, content: bytes) -> str | None:
 
 
 def read_network(module: str, path: Path, content: bytes, encoding: str | None) -> Network:
+    """The network in a file. `module` is the reader that `format_of` chose."""
     try:
         # Old files have stray bytes in their comments. Only in a name are they a fault.
         text = content.decode(encoding or "utf-8", "surrogateescape").removeprefix("\ufeff")

@@ -9,7 +9,7 @@ from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Key
 from exactbayes.output.network_files.cursor import END, STRING, Cursor, unquoted
 from exactbayes.output.network_files.exporting import Export
-from exactbayes.output.network_files.importing import Import, TableHeader, Texts
+from exactbayes.output.network_files.importing import NetworkBuilder, TableHeader, Texts
 from exactbayes.output.network_files.respelling import bare_word
 
 _NAME = rf'{STRING}|[^\s,;(){{}}|"]++'
@@ -31,7 +31,7 @@ _is_bare = bare_word("network|variable|probability|property|type|discrete|table|
 
 
 def read(source: Source) -> Network:
-    cursor, found = Cursor(source, r"//[^\n]*|/\*.*?(?:\*/|$)", "BIF"), Import(source)
+    cursor, builder = Cursor(source, r"//[^\n]*|/\*.*?(?:\*/|$)", "BIF"), NetworkBuilder(source)
     tables = []
     while not cursor.is_done:
         block = cursor.expect(_BLOCK, "`network`, `variable` or `probability`")
@@ -47,14 +47,15 @@ def read(source: Source) -> Network:
                 counts = f"{counted(int(size), 'state')}, but lists {len(states)}"
                 message = f"{name_text(name)} declares {counts}"
                 raise ModelError(message, cursor.span(types[0]), "make them agree")
-            found.declare(name, states, span)
+            builder.declare(name, states, span)
     for family, span, rows in tables:
         child, *parents = list(map(unquoted, re.findall(_NAME, family))) or [""]
-        _table(found, cursor, found.heading(child, parents, span), rows)
-    return found.network("BIF")
+        _add_table(builder, cursor, builder.heading(child, parents, span), rows)
+    return builder.network("BIF")
 
 
 def _items(cursor: Cursor, pattern: re.Pattern[str], what: str) -> Iterator[re.Match[str]]:
+    """The matches of `pattern` up to the end of a block. Properties are skipped."""
     while not cursor.take(END):
         if item := cursor.take(pattern):
             yield item
@@ -71,14 +72,19 @@ def _items(cursor: Cursor, pattern: re.Pattern[str], what: str) -> Iterator[re.M
 
 
 def _labels(listing: str, count: int) -> list[str]:
-    """Commas are optional, yet where they stand a bare name may hold spaces."""
+    """The names in a list.
+
+    Commas are optional, yet where they stand a bare name may hold spaces.
+    """
     parts = [part.strip() for part in re.findall(rf"(?:[^,(\[]++|{_INTERVAL}|[^,])+", listing)]
     if '"' not in listing and len(parts) == count and listing.strip():
         return parts
     return list(map(unquoted, re.findall(rf'{STRING}|(?:{_INTERVAL}|[^\s,"])+', listing)))
 
 
-def _table(found: Import, cursor: Cursor, heading: TableHeader, items: list[re.Match[str]]) -> None:
+def _add_table(
+    builder: NetworkBuilder, cursor: Cursor, heading: TableHeader, items: list[re.Match[str]]
+) -> None:
     child, parents, _ = heading
     rows: dict[Key, Texts] = {}
     places: dict[Key, Span] = {}
@@ -93,11 +99,12 @@ def _table(found: Import, cursor: Cursor, heading: TableHeader, items: list[re.M
             default = texts
         elif keyword:
             rows = heading._replace(span=place).cut(texts, child_slowest=True) | rows
-        elif (key := found.key(parents, _labels(labels, len(parents)), place)) in places:
-            raise ModelError(f"this row of {child} is given twice", place, "remove one")
         else:
+            key = builder.key(parents, _labels(labels, len(parents)), place)
+            if key in places:
+                raise ModelError(f"this row of {child} is given twice", place, "remove one")
             rows[key], places[key] = texts, place
-    found.table(heading, rows, default, places)
+    builder.table(heading, rows, default, places)
 
 
 def write(export: Export) -> Iterator[str]:
@@ -109,8 +116,10 @@ def write(export: Export) -> Iterator[str]:
         yield f"variable {variable.name} {{\n  type discrete {states};\n}}"
     for table in export.tables:
         parents = ", ".join(parent.name for parent in table.parents)
-        yield f"probability ( {table.variable.name}{' | ' * bool(parents)}{parents} ) {{"
+        condition = f" | {parents}" if parents else ""
+        yield f"probability ( {table.variable.name}{condition} ) {{"
         for key, row in table.rows.items():
             labels = ", ".join(parent.states[state] for parent, state in zip(table.parents, key))
-            yield f"  {f'({labels})' if key else 'table'} {', '.join(export.decimals(row))};"
+            opening = f"({labels})" if key else "table"
+            yield f"  {opening} {', '.join(export.decimals(row))};"
         yield "}"

@@ -12,9 +12,10 @@ _WORD = re.compile(r"\w[\w.]{0,29}|\S")
 
 
 class Cursor:
-    """Comments are blanked, so every offset is still that of the source.
+    """A position in a text, which moves past each pattern that it matches.
 
-    A fault with no `closing` after it is put down to a file that is cut short.
+    Comments are blanked, so every offset is still that of the source. A fault with no `closing`
+    after it is put down to a file that is cut short.
     """
 
     def __init__(self, source: Source, comment: str, kind: str, closing: str = "}") -> None:
@@ -31,11 +32,13 @@ class Cursor:
         return self.position == len(self.text)
 
     def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        """Move past `pattern`, if it matches here."""
         if match := pattern.match(self.text, self.position):
             self._move(match.end())
         return match
 
     def expect(self, pattern: re.Pattern[str], what: str) -> re.Match[str]:
+        """Move past `pattern`, or raise an error that asks for `what`."""
         if match := self.take(pattern):
             return match
         raise self.unexpected(what)

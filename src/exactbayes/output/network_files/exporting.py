@@ -29,7 +29,7 @@ _MOST_PLACES = 3_000
 
 
 class Export:
-    """`changes` say what is lost or changed on the way."""
+    """The full tables of a network, ready to write. `changes` say what is lost or changed."""
 
     def __init__(self, network: Network, max_work: int) -> None:
         self.changes: list[str] = []
@@ -37,7 +37,8 @@ class Export:
         self._decimals = cache(_decimals)
         self._taken = set(network.variables)
         network.require_defaults("a network file needs")
-        for loss in list(network.losses.values())[:1]:
+        if network.losses:
+            loss = next(iter(network.losses.values()))
             kind = "utility" if loss.is_utility else "loss"
             self.changes.append(f"the {kind} is left out, as network files have none")
         if network.by_order:
@@ -47,14 +48,14 @@ class Export:
             )
         self._engine = Engine(network.bind(network.defaults), max_work)
         tables = self._engine.network.conditionals.values()
-        self.tables = [stated for table in tables for stated in self._stated(table)]
+        self.tables = [stated for table in tables for stated in self._full_tables(table)]
 
-    def _stated(self, table: Conditional) -> Iterator[StatedTable]:
+    def _full_tables(self, table: Conditional) -> Iterator[StatedTable]:
         variable = table.variable
         if isinstance(table, StatedTable):
             yield table
         elif isinstance(table, DrawnTable):
-            yield self._in_turn(table)
+            yield self._drawn_table(table)
         elif variable.kind:
             is_whole = KINDS[variable.kind].is_whole
             nature = "has no upper end" if is_whole else f"is a feature `as {variable.kind}`"
@@ -66,16 +67,21 @@ class Export:
                 self._require_unreached_gaps(table)
             yield _as_table(table.filled, {})
         elif combinations(table.parents) <= _MOST_EXPANDED_ROWS:
-            owned = [(table, factor) for factor in table.factors]
-            yield _as_table(Elimination(owned, Evidence(), (*table.parents, variable)).run(), {})
+            factors = [(table, factor) for factor in table.factors]
+            yield _as_table(Elimination(factors, Evidence(), (*table.parents, variable)).run(), {})
         else:
-            steps = {f.scope[-1]: self._step(variable, f.scope[-1]) for f in table.factors[:-1]}
+            steps = {
+                f.scope[-1]: self._step_variable(variable, f.scope[-1]) for f in table.factors[:-1]
+            }
             message = f"{variable} has too many parents for one table, so it is written as a chain"
             self.changes.append(f"{message}, with {counted(len(steps), 'new variable')}")
             yield from (_as_table(factor, steps) for factor in table.factors)
 
-    def _in_turn(self, table: DrawnTable) -> StatedTable:
-        """By the chain rule. A row that cannot occur is written as uniform."""
+    def _drawn_table(self, table: DrawnTable) -> StatedTable:
+        """The table of one member of a draw, by the chain rule.
+
+        A row that cannot occur is written as uniform.
+        """
         variable, draw = table.variable, table.draw
         earlier = (
             ()
@@ -110,7 +116,7 @@ class Export:
         message = f"the rows of {table} that have no cases cannot occur, and are written as uniform"
         self.changes.append(f"{message}; use no `do` that leads to them")
 
-    def _step(self, variable: Variable, link: Variable) -> Variable:
+    def _step_variable(self, variable: Variable, link: Variable) -> Variable:
         names = (f"{variable.name}_step{number}" for number in range(1, len(self._taken) + 2))
         self._taken.add(name := next(name for name in names if name not in self._taken))
         return Variable(name, link.states)
@@ -129,7 +135,8 @@ class Export:
             )
             for table in self.tables
         ]
-        if lines := [comment.format(own) for pair in plain.items() for own in comments(*pair)]:
+        lines = [comment.format(text) for pair in plain.items() for text in comments(*pair)]
+        if lines:
             self.changes.append(
                 f"{counted(len(lines), 'name')} had to be made plain for other tools; comments keep"
                 " the originals, which exactbayes reads back"
@@ -137,9 +144,12 @@ class Export:
         return lines
 
     def decimals(self, row: Row) -> Sequence[str]:
+        """A row's numbers as decimals. Any rounding is counted, for `notes`."""
         texts, is_rounded, is_recoverable = self._decimals(row)
-        self._rounded += is_rounded
-        self._inexact += not is_recoverable
+        if is_rounded:
+            self._rounded += 1
+        if not is_recoverable:
+            self._inexact += 1
         return texts
 
     def flat(self, table: StatedTable) -> str:
@@ -147,17 +157,20 @@ class Export:
         return " ".join(text for row in table.rows.values() for text in self.decimals(row))
 
     def notes(self) -> list[Note]:
+        notes = list(map(Note, self.changes))
+        if not self._rounded:
+            return notes
         rows = counted(self._rounded, "row")
         rounding = f"{rows} had to be rounded, to {_DIGITS} significant digits or more"
         if not self._inexact:
             rounding += (
                 "; each keeps its exact proportions, so exactbayes reads the same fractions back"
             )
-        return list(map(Note, self.changes + [rounding] * bool(self._rounded)))
+        return [*notes, Note(rounding)]
 
 
 def _as_table(factor: Factor, renamed: dict[Variable, Variable]) -> StatedTable:
-    """The factor's last variable is the child."""
+    """A factor as a table, whose child is the factor's last variable."""
     *parents, child = (renamed.get(variable, variable) for variable in factor.scope)
     cells = combinations([*parents, child])
     limits.require(cells, limits.TABLE_CELLS, f"the table of {child} has {{}} cells", child.span)
@@ -187,12 +200,13 @@ def _decimals(row: Row) -> tuple[list[str], bool, bool]:
 
 
 def _significant(cell: Fraction) -> str:
-    """Rounded by itself, and never to 0."""
+    """A cell as a decimal, rounded apart from the rest of its row, and never to 0."""
     zeros = len(whole_text(cell.denominator // (cell.numerator or 1)))
     places = min(_DIGITS + zeros, _MOST_PLACES)
-    return _trimmed(max(round(cell * 10**places), cell > 0), places)
+    least = 1 if cell > 0 else 0
+    return _trimmed(max(round(cell * 10**places), least), places)
 
 
 def _trimmed(units: int, places: int) -> str:
     text = fixed_point(units, places).rstrip("0")
-    return text + "0" * text.endswith(".")
+    return text + "0" if text.endswith(".") else text

@@ -8,7 +8,7 @@ from exactbayes.base.errors import ModelError, ParseError, Source, Span
 from exactbayes.model.network.network import Network
 from exactbayes.output.network_files.cursor import END, STRING, Cursor, unquoted
 from exactbayes.output.network_files.exporting import Export
-from exactbayes.output.network_files.importing import Import, TableHeader, not_chance
+from exactbayes.output.network_files.importing import NetworkBuilder, TableHeader, not_chance
 from exactbayes.output.network_files.respelling import bare_word
 
 _WRAPPER = re.compile(r"class\s+\w+\s*\{")
@@ -28,26 +28,28 @@ _is_bare = bare_word(
 def read(source: Source) -> Network:
     if re.match(r"(?i)\s*(%.*\s*)?\*(vertices|network)", source.text):
         raise ParseError("this is a Pajek graph, which has no probabilities", Span(source, 0, 1))
-    cursor, found = Cursor(source, r"%[^\n]*", "Hugin NET"), Import(source)
+    cursor, builder = Cursor(source, r"%[^\n]*", "Hugin NET"), NetworkBuilder(source)
     wrapped, potentials = cursor.take(_WRAPPER), []
     while not (cursor.take(END) if wrapped else cursor.is_done):
         if wrapped and cursor.take(_ATTRIBUTE):
             continue
         block = cursor.expect(_BLOCK, "`node` or `potential`")
         span, attributes = cursor.span(block), {}
-        if block["kind"] and (kind := block["kind"].removeprefix("discrete").strip()) != "node":
-            raise not_chance(block["name"], kind.removesuffix(" node"), span)
+        if block["kind"]:
+            kind = block["kind"].removeprefix("discrete").strip()
+            if kind != "node":
+                raise not_chance(block["name"], kind.removesuffix(" node"), span)
         while not cursor.take(END):
             attribute = cursor.expect(_ATTRIBUTE, "`name = value;` or `}`")
             attributes[attribute[1]] = attribute
         if block["kind"]:
-            found.declare(block["name"], _states(attributes), span)
+            builder.declare(block["name"], _states(attributes), span)
         elif block["family"] is not None:
             potentials.append((block["family"].replace("|", " ").split() or [""], span, attributes))
     if not cursor.is_done:
         raise cursor.unexpected("nothing after the one class")
     for (name, *others), span, attributes in potentials:
-        heading = found.heading(name, others, span)
+        heading = builder.heading(name, others, span)
         if not (data := attributes.get("data")):
             if "model_data" in attributes:
                 message = f"the table of {heading.child} is given by expressions"
@@ -63,26 +65,32 @@ def read(source: Source) -> Network:
                 "save it with a current aGrUM; or, if the format's order is right, remove the"
                 " comments",
             )
-        found.table(heading, rows)
-    return found.network("Hugin NET")
+        builder.table(heading, rows)
+    return builder.network("Hugin NET")
 
 
 def _states(attributes: dict[str, re.Match[str]]) -> list[str]:
-    states, values = (
-        list(map(unquoted, _VALUE.findall(attributes[name][2]))) if name in attributes else []
-        for name in ("states", "state_values")
-    )
+    def words(name: str) -> list[str]:
+        if name not in attributes:
+            return []
+        return list(map(unquoted, _VALUE.findall(attributes[name][2])))
+
+    states, values = words("states"), words("state_values")
     if states and not any(states):  # A numbered or an interval node may leave its labels empty.
         ranges = [f"{low}..{high}" for low, high in pairwise(values)]
-        return next((own for own in (values, ranges) if len(own) == len(states)), states)
+        return next((labels for labels in (values, ranges) if len(labels) == len(states)), states)
     return states
 
 
 def _is_reordered(heading: TableHeader, names: list[str]) -> bool:
-    """Old versions of aGrUM label rows with the first parent fastest, against the format."""
+    """Whether the comments on the rows have the first parent changing fastest.
+
+    Old versions of aGrUM label rows so, against the format.
+    """
     if len(names) < 2 or heading.parents[0].size < 2:
         return False
-    return len(set(re.findall(rf"%\s*{re.escape(names[0])}=(\S+)", heading.span.text)[:2])) == 2
+    first_parent_states = re.findall(rf"%\s*{re.escape(names[0])}=(\S+)", heading.span.text)
+    return len(set(first_parent_states[:2])) == 2
 
 
 def write(export: Export) -> Iterator[str]:
@@ -97,5 +105,6 @@ def write(export: Export) -> Iterator[str]:
         for parent in reversed(table.parents):
             starts = range(0, len(parts), parent.size)
             parts = ["(" + "\n    ".join(parts[i : i + parent.size]) + ")" for i in starts]
-        yield f"potential ( {table.variable.name}{' | ' * bool(parents)}{parents} )"
+        condition = f" | {parents}" if parents else ""
+        yield f"potential ( {table.variable.name}{condition} )"
         yield f"{{\n  data = {parts[0]};\n}}"

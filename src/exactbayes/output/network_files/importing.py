@@ -23,12 +23,12 @@ from exactbayes.output.network_files.respelling import original_names
 _TOLERANCE = Fraction(1, 100)
 
 Texts = tuple[str, ...]
-# Names a row, which few ever need.
+# Gives the name of a row. It is lazy, since few rows are ever named.
 Title = Callable[[], str]
 
 
 class TableHeader(NamedTuple):
-    """Whose table this is, and where it stands."""
+    """A table's child and parents, and its place in the file."""
 
     child: Variable
     parents: tuple[Variable, ...]
@@ -58,11 +58,14 @@ def row_title(child: Variable, condition: str) -> str:
 
 
 def not_chance(name: str, kind: str, span: Span) -> ModelError:
+    """The error for a decision, utility or other node that is not a discrete chance node."""
     message = f"{name} is a {kind} node, so this is no discrete Bayesian network"
     return ModelError(message, span, "only chance nodes with states can be read")
 
 
-class Import:
+class NetworkBuilder:
+    """Collects the variables and tables that a reader finds, and checks them."""
+
     def __init__(self, source: Source) -> None:
         self._start = Span(source, 0, 1)
         self._originals = original_names(source.text)
@@ -77,12 +80,15 @@ class Import:
     def declare(self, name: str, states: Sequence[str], span: Span) -> None:
         if any("\udc80" <= character <= "\udcff" for character in name + "".join(states)):
             raise wrong_encoding(None, span)
-        shown = [s and self._originals.get((name, s), normalize("NFC", s)) for s in states]
+        state_names = [
+            self._originals.get((name, state), normalize("NFC", state)) if state else ""
+            for state in states
+        ]
         original = self._originals.get((name, ""), normalize("NFC", name))
-        variable = Variable(original, shown, span=span)
+        variable = Variable(original, state_names, span=span)
         if name in self._variables:
             raise ModelError(f"{variable} is declared twice", span, "remove or rename one")
-        if not states or len(set(shown)) < len(states):
+        if not states or len(set(state_names)) < len(states):
             fault = "lists a state twice" if states else "has no states"
             raise ModelError(f"{variable} {fault}", span, "give each state a name of its own")
         limits.require(len(states), limits.STATES, "this variable has {} states", span)
@@ -90,21 +96,22 @@ class Import:
         self._states[variable] = {state: index for index, state in enumerate(states)}
 
     def heading(self, child: str, parents: Iterable[str], span: Span) -> TableHeader:
-        found = []
+        family = []
         for name in (child, *parents):
             if name not in self._variables:
                 hint = suggestion(name, list(self._variables), "variables")
                 raise ModelError(f"{name_text(name)} is not declared", span, hint)
-            found.append(self._variables[name])
-        if len(set(found)) < len(found):
-            raise ModelError(f"the table of {found[0]} names a variable twice", span, "remove one")
-        return TableHeader(found[0], tuple(found[1:]), span)
+            family.append(self._variables[name])
+        if len(set(family)) < len(family):
+            raise ModelError(f"the table of {family[0]} names a variable twice", span, "remove one")
+        return TableHeader(family[0], tuple(family[1:]), span)
 
     def state(self, variable: Variable, text: str, span: Span) -> int:
         index = self._states[variable].get(text)
         return variable.state(text, span) if index is None else index
 
     def key(self, parents: Sequence[Variable], labels: Sequence[str], span: Span) -> Key:
+        """The indices of the parents' states that a row's labels name."""
         if len(labels) != len(parents):
             counts = f"{counted(len(labels), 'state')} for {counted(len(parents), 'parent')}"
             raise ModelError(f"this row names {counts}", span, "name one state of each parent")
@@ -117,7 +124,7 @@ class Import:
         default: Texts | None = None,
         places: Mapping[Key, Span] = {},
     ) -> None:
-        """`places` tells where single rows are, if the format has them."""
+        """Add a full table. `places` tells where single rows are, if the format has them."""
         child, parents, span = heading
         cells = combinations(parents) * child.size
         limits.require(cells, limits.TABLE_CELLS, f"the table of {child} has {{}} cells", span)
@@ -132,6 +139,7 @@ class Import:
         self.add(StatedTable(child, parents, span, exact))
 
     def row(self, child: Variable, texts: Texts, title: Title, span: Span) -> Row:
+        """The exact probabilities of a row, rescaled if they sum to nearly 1."""
         if len(texts) != child.size:
             counts = f"{counted(len(texts), 'number')} for {counted(child.size, 'state')}"
             raise ModelError(f"{title()} has {counts}", span, "give one for each state")
@@ -139,8 +147,10 @@ class Import:
             known = self._rows[texts] = self._normalised(texts, title, span)
             if known[1] > self._worst[0]:
                 self._worst = known[1], title(), span
-        self._rescaled += known[1] is not ZERO
-        return known[0]
+        row, deviation = known
+        if deviation is not ZERO:
+            self._rescaled += 1
+        return row
 
     def is_distribution(self, texts: Texts) -> bool:
         return abs(sum((self._number(text) or ZERO for text in texts), ZERO) - 1) <= _TOLERANCE
@@ -172,9 +182,11 @@ class Import:
             raise ModelError(f"{table.variable} has two tables", table.span, "remove one")
 
     def network(self, kind: str) -> Network:
+        """The finished network. `kind` names the format, for errors."""
         if not (variables := self._variables.values()):
             raise ParseError(f"this holds no variables, so it is no {kind} network", self._start)
-        for bare in (variable for variable in variables if variable not in self._tables):
+        bare = next((variable for variable in variables if variable not in self._tables), None)
+        if bare is not None:
             raise ModelError(f"{bare} has no table", bare.span, "the file may be cut short")
         network = Network(
             map(self._tables.__getitem__, variables),
@@ -183,7 +195,9 @@ class Import:
         )
         if len(network.variables) < len(variables):
             raise ModelError("two variables have the same name", self._start, "rename one")
-        for cycle in parents_first(network.parents)[1]:
+        _, cycles = parents_first(network.parents)
+        if cycles:
+            cycle = cycles[0]
             fault = f"the arrows among {listed(map(str, cycle))} make a cycle"
             span = self._tables[cycle[0]].span
             raise ModelError(f"{fault}, so this is no Bayesian network", span)

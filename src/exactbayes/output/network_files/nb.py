@@ -32,8 +32,9 @@ def block_text(
     lines = [headings, *(cells for _, cells in rows)]
     indent = max(map(width, labels))
     widths = [max(map(width, column)) for column in zip(*lines)]
+    margin = "  " if indent else ""
     body = (
-        "  " * bool(indent)
+        margin
         + label
         + " " * (indent - width(label))
         + "".join(" " * (2 + room - width(cell)) + cell for cell, room in zip(cells, widths))

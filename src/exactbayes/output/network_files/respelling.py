@@ -18,21 +18,28 @@ _SIGNS = {"<": "lt", "<=": "le", ">": "gt", ">=": "ge", "+": "plus"}
 
 
 def bare_word(keywords: str) -> Fits:
-    """The names that BIF and NET can hold. `keywords` is a pattern."""
+    """A test for the names that BIF and NET can hold. `keywords` is a pattern."""
     return re.compile(rf"(?!(?:{keywords})$)[A-Za-z_]\w*", re.ASCII).fullmatch
 
 
 def original_names(text: str) -> dict[tuple[str, str], str]:
-    """By the plain name of a variable, and of its state or else an empty one."""
-    return {(unquote(name), state): unquote(own) for name, state, own in _COMMENT.findall(text)}
+    """The original names that a file's comments record.
+
+    A key is the plain name of a variable, with that of its state or else an empty string.
+    """
+    return {
+        (unquote(name), state): unquote(original)
+        for name, state, original in _COMMENT.findall(text)
+    }
 
 
 def comments(original: Variable, plain: Variable) -> Iterator[str]:
+    """The comments that record each name of a variable or its states that was changed."""
     if plain.name != original.name:
         yield f"exactbayes-name {plain.name} = {_encoded(original.name)}"
-    for state, own in zip(plain.states, original.states):
-        if state != own:
-            yield f"exactbayes-name {_encoded(plain.name)} {state} = {_encoded(own)}"
+    for state, original_state in zip(plain.states, original.states):
+        if state != original_state:
+            yield f"exactbayes-name {_encoded(plain.name)} {state} = {_encoded(original_state)}"
 
 
 def _encoded(name: str) -> str:
@@ -40,13 +47,17 @@ def _encoded(name: str) -> str:
 
 
 def plain_names(names: Sequence[str], fits: Fits, prefix: str) -> Iterator[str]:
+    """The names, with each that does not fit replaced by a distinct one that does."""
     taken = set(filter(fits, names))
     for name in names:
-        if not fits(name):
-            unaccented = re.sub("[\u0300-\u036f]", "", normalize("NFKD", name))
-            spelt = re.sub(r"[<>]=?|\+", lambda sign: f"_{_SIGNS[sign[0]]}_", unaccented)
-            letters = re.sub("[^A-Za-z0-9]+", "_", spelt).strip("_")
-            stem = letters if fits(letters) else f"{prefix}_{letters}".rstrip("_")
-            spellings = (f"{stem}_{number}" if number > 1 else stem for number in count(1))
-            taken.add(name := next(own for own in spellings if own not in taken))
-        yield name
+        if fits(name):
+            yield name
+            continue
+        unaccented = re.sub("[\u0300-\u036f]", "", normalize("NFKD", name))
+        spelt = re.sub(r"[<>]=?|\+", lambda sign: f"_{_SIGNS[sign[0]]}_", unaccented)
+        letters = re.sub("[^A-Za-z0-9]+", "_", spelt).strip("_")
+        stem = letters if fits(letters) else f"{prefix}_{letters}".rstrip("_")
+        spellings = (f"{stem}_{number}" if number > 1 else stem for number in count(1))
+        plain = next(spelling for spelling in spellings if spelling not in taken)
+        taken.add(plain)
+        yield plain

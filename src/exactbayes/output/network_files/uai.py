@@ -7,7 +7,7 @@ from exactbayes.base.errors import ModelError, ParseError, Source
 from exactbayes.model.network.network import Network
 from exactbayes.output.network_files.cursor import Cursor
 from exactbayes.output.network_files.exporting import Export
-from exactbayes.output.network_files.importing import Import
+from exactbayes.output.network_files.importing import NetworkBuilder
 
 _COMMENT = r"#[^\n]*"
 _WORD, _COUNT = re.compile(r"\S+"), re.compile(r"[0-9]{1,12}(?!\S)")
@@ -17,33 +17,39 @@ _PGMPY = re.compile(r"BAYES\n(?>(?:[\d ]++\n)+)\n(?>(?:\d++\n.++\n?)+)")
 
 
 def read(source: Source) -> Network:
-    cursor, found = Cursor(source, _COMMENT, "UAI", closing=""), Import(source)
-    span = cursor.span(kind := cursor.expect(_WORD, "the word BAYES"))
+    cursor, builder = Cursor(source, _COMMENT, "UAI", closing=""), NetworkBuilder(source)
+    kind = cursor.expect(_WORD, "the word BAYES")
+    span = cursor.span(kind)
 
     def count(what: str) -> int:
         nonlocal span
-        span = cursor.span(match := cursor.expect(_COUNT, what))
+        match = cursor.expect(_COUNT, what)
+        span = cursor.span(match)
         return int(match[0])
 
     if kind[0] != "BAYES":
-        markov = kind[0] == "MARKOV" and "a MARKOV network has no conditional tables"
-        reason = markov or "it must start with BAYES"
+        if kind[0] == "MARKOV":
+            reason = "a MARKOV network has no conditional tables"
+        else:
+            reason = "it must start with BAYES"
         raise ModelError(f"this is no Bayesian network: {reason}", span)
     states = 0
     for index in range(count("the number of variables")):
         size = count("a variable's number of states")
         # Nothing but this number says how much there is, so the file's own length must bound it.
-        if (states := states + size) > len(source.text):
+        states += size
+        if states > len(source.text):
             raise ParseError("the file is too short to have tables for so many states", span)
-        found.declare(f"X{index}", [str(state) for state in range(size)], span)
-    number, start, headings = count("the number of tables"), span.end, []
-    for _ in range(number):
+        builder.declare(f"X{index}", [str(state) for state in range(size)], span)
+    table_count = count("the number of tables")
+    start, headings = span.end, []
+    for _ in range(table_count):
         names = [f"X{count('a variable')}" for _ in range(count("a table's number of variables"))]
-        headings.append(found.heading(names[-1] if names else "", names[:-1], span))
-    has_comments = len(re.findall(_COMMENT, source.text[start : cursor.position])) >= number
+        headings.append(builder.heading(names[-1] if names else "", names[:-1], span))
+    has_comments = len(re.findall(_COMMENT, source.text[start : cursor.position])) >= table_count
     is_agrum = has_comments and bool(_AGRUM.fullmatch(source.text, 0, cursor.position))
     may_be_agrum, may_be_pgmpy = has_comments and not is_agrum, bool(_PGMPY.fullmatch(source.text))
-    doubts = []
+    ambiguous = []
     for heading in headings:
         numbers = [
             cursor.expect(_WORD, "a probability")[0] for _ in range(count("a table's length"))
@@ -51,27 +57,28 @@ def read(source: Source) -> Network:
         heading = heading._replace(span=span)
         rows = heading.cut(numbers, first_fastest=is_agrum)
         try:
-            found.table(heading, rows)
+            builder.table(heading, rows)
         except ModelError as error:
             hint = "pgmpy writes UAI tables in an order of its own; export BIF from it instead"
             error.hints.append(hint)
             raise
         if may_be_agrum or may_be_pgmpy:
             other = heading.cut(numbers, first_fastest=True, child_slowest=may_be_pgmpy)
-            may_be_pgmpy &= all(map(found.is_distribution, other.values()))
-            doubts += [span] * (other != rows)
-    if doubts and (may_be_agrum or may_be_pgmpy):
+            may_be_pgmpy &= all(map(builder.is_distribution, other.values()))
+            if other != rows:
+                ambiguous.append(span)
+    if ambiguous and (may_be_agrum or may_be_pgmpy):
         writer = "aGrUM" if may_be_agrum else "pgmpy"
         cure = "remove the comments" if may_be_agrum else "put an empty line before the last table"
         raise ModelError(
             f"the order of this table cannot be known: {writer} may have written the file, and does"
             " not follow the standard",
-            doubts[0],
+            ambiguous[0],
             f"export BIF instead; or, if the standard's order is right, {cure}",
         )
     if extra := cursor.take(_WORD):
         raise ParseError("this comes after the last table", cursor.span(extra), "remove it")
-    return found.network("UAI")
+    return builder.network("UAI")
 
 
 def write(export: Export) -> Iterator[str]:

@@ -11,7 +11,7 @@ DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>'
 
 
 class Element:
-    """Tags and attribute names are in small letters and without a namespace."""
+    """An XML element. Tags and attribute names are in small letters and without a namespace."""
 
     def __init__(self, tag: str, attributes: dict[str, str], span: Span) -> None:
         self.tag, self.span = tag.rpartition(":")[2].lower(), span
@@ -24,19 +24,22 @@ class Element:
         return "".join(self.texts).strip()
 
     def each(self, *tags: str) -> list["Element"]:
+        """The children that have any of these tags."""
         return [child for child in self.children if child.tag in tags]
 
     def one(self, tag: str) -> "Element":
-        if len(found := self.each(tag)) != 1:
+        """The only child that has this tag."""
+        if len(matches := self.each(tag)) != 1:
             raise ModelError(f"this <{self.tag}> needs exactly one <{tag}>", self.span)
-        return found[0]
+        return matches[0]
 
     def words(self, tag: str) -> list[str]:
+        """The words, split at spaces and commas, of the children that have this tag."""
         return [word for child in self.each(tag) for word in child.text.replace(",", " ").split()]
 
 
 def read_xml(source: Source, content: bytes) -> Element:
-    """`content` is bytes, so that the file's own declared encoding holds."""
+    """The root element. `content` is bytes, so that the file's own declared encoding holds."""
     parser, path = expat.ParserCreate(), [Element("", {}, Span(source, 0, 1))]
 
     def here(length: int = 1) -> Span:

@@ -34,6 +34,8 @@ _LINES_KEPT_TOGETHER = 10
 
 
 class _Piece(NamedTuple):
+    """Typeset text that is not broken further, and its width."""
+
     text: str
     width: int
 
@@ -42,16 +44,20 @@ def segments(term: Notation, widest: int = _LINE // 2) -> list[Notation]:
     """Long notation, cut at each place where a line may end."""
     if text_width(str(term)) <= widest:
         return [term]
-    found: list[list[Part]] = [[]]
+    groups: list[list[Part]] = [[]]
     last, depth = "", 0
     for atom in atoms(term):
         sign = atom.strip() if isinstance(atom, str) else "name"
         is_joint = last in (",", "|") or sign in ("and", "or", "vs", "for", "where")
         if sign and not depth and (is_joint or (last, sign) == (")", "name")):
-            found.append([])
-        found[-1].append(atom)
-        last, depth = sign or last, depth + (sign == "[") - (sign == "]")
-    return [phrase(*parts) for parts in found]
+            groups.append([])
+        groups[-1].append(atom)
+        last = sign or last
+        if sign == "[":
+            depth += 1
+        elif sign == "]":
+            depth -= 1
+    return [phrase(*parts) for parts in groups]
 
 
 def column_widths(grid: Grid, style: Style) -> list[int]:
@@ -63,18 +69,18 @@ def column_widths(grid: Grid, style: Style) -> list[int]:
 
 
 def page_wide_parts(grid: Grid, style: Style) -> list[Grid]:
-    """Paper does not scroll, so a wide table goes on below, with the names of its rows again."""
-    widths = [min(own, WIDEST_COLUMN) + _COLUMN_GAP for own in column_widths(grid, style)]
+    """A table in parts that each fit the page's width, and each repeat the rows' names."""
+    widths = [min(width, WIDEST_COLUMN) + _COLUMN_GAP for width in column_widths(grid, style)]
     labels = list(range(min(max(grid.labels, 1), len(widths))))
     parts = [labels.copy()]
     for column in range(len(labels), len(widths)):
-        if parts[-1] != labels and sum(widths[own] for own in (*parts[-1], column)) > _PAGE:
+        if parts[-1] != labels and sum(widths[index] for index in (*parts[-1], column)) > _PAGE:
             parts.append(labels.copy())
         parts[-1].append(column)
     return [
         grid._replace(
-            headings=tuple(grid.headings[own] for own in part),
-            rows=tuple(tuple(row[own] for own in part) for row in grid.rows),
+            headings=tuple(grid.headings[index] for index in part),
+            rows=tuple(tuple(row[index] for index in part) for row in grid.rows),
         )
         for part in parts
     ]
@@ -86,8 +92,8 @@ def aligned(equations: Sequence[Equation], latex: TextPrinter) -> str:
     indent = max(_width(equation.sides[0], plain) for equation in equations)
     room = _LINE - indent if indent <= _LONGEST_LEFT else None
     broken = [_lines(equation, latex, room) for equation in equations]
-    lines = [line for own in broken for line in own]
-    longest = max(sum(_width(side, plain) + 2 for side in own.sides) for own in equations)
+    lines = [line for group in broken for line in group]
+    longest = max(sum(_width(side, plain) + 2 for side in equation.sides) for equation in equations)
     if (
         room
         and len(lines) >= 4
@@ -96,9 +102,13 @@ def aligned(equations: Sequence[Equation], latex: TextPrinter) -> str:
     ):
         pairs = [r" &\qquad ".join(lines[i : i + 2]) for i in range(0, len(lines), 2)]
         return "\\begin{alignat*}{2}\n" + " \\\\\n".join(pairs) + "\n\\end{alignat*}"
+    return "\\begin{align*}\n" + " \\\\\n".join(map(_joined_lines, broken)) + "\n\\end{align*}"
+
+
+def _joined_lines(lines: Sequence[str]) -> str:
     # A page may not end at a starred break.
-    whole = (f" \\\\{'*' * (len(own) <= _LINES_KEPT_TOGETHER)}\n".join(own) for own in broken)
-    return "\\begin{align*}\n" + " \\\\\n".join(whole) + "\n\\end{align*}"
+    star = "*" if len(lines) <= _LINES_KEPT_TOGETHER else ""
+    return f" \\\\{star}\n".join(lines)
 
 
 class _Lines:
@@ -112,11 +122,14 @@ class _Lines:
 
     def end_line(self, indented: bool = False) -> None:
         if self._used:
-            self.texts.append(self._margin.text + r"\qquad{}" * indented)
-            self._used = self._margin.width + _INDENT * indented
+            self.texts.append(self._margin.text)
+            self._used = self._margin.width
+            if indented:
+                self.texts[-1] += r"\qquad{}"
+                self._used += _INDENT
 
     def add(self, side: Sequence[_Piece], continues: bool = False) -> bool:
-        """Say whether the side had to be broken."""
+        """Add the pieces of one side, and say whether it had to be broken."""
         is_broken = False
         for index, (text, width) in enumerate(side):
             if self._used and self._used + width > self.width:
@@ -148,33 +161,35 @@ def in_pieces(equation: Equation, printer: TextPrinter, widest: int) -> list[lis
         _pieces(sign, side, 0, printer, widest)
         for sign, side in zip(["", *map(printer.sign, printer.relations(equation))], equation.sides)
     ]
-    if equation.result and (decimal := printer.beside(last := equation.sides[-1])):
+    last = equation.sides[-1]
+    if equation.result and (decimal := printer.beside(last)):
         sides.append([_Piece(decimal, len(TextPrinter(printer.style).beside(last)))])
     return sides
 
 
 def _pieces(sign: str, term: Term, binding: int, printer: TextPrinter, widest: int) -> list[_Piece]:
     """`sign` and `term`, in parts if it is too wide and can be cut."""
-    width = _width(term := printer.written(term), TextPrinter(printer.style)) + 3
+    term = printer.written(term)
+    width = _width(term, TextPrinter(printer.style)) + 3
     match term:
         case CompoundTerm("/" | "over") if width <= _WIDEST_FRACTION:
             pieces = [_Piece(printer.operand(term, binding), width)]
         case CompoundTerm("+" | "-" | "*" | "/" | "times" | "over", (first, *_)) if width > widest:
-            own = printer.binding(term)
-            pieces = _pieces("", first, own, printer, widest)
+            term_binding = printer.binding(term)
+            pieces = _pieces("", first, term_binding, printer, widest)
             for operator, other in signed(term):
                 joint = printer.sign({"/": "÷", "over": "÷", "times": "*"}.get(operator, operator))
-                pieces += _pieces(
-                    joint, other, own + (operator in ("-", "/", "over")), printer, widest
-                )
-            if own < binding:
+                # What is subtracted or divided by needs brackets even at equal precedence.
+                needed = term_binding + 1 if operator in ("-", "/", "over") else term_binding
+                pieces += _pieces(joint, other, needed, printer, widest)
+            if term_binding < binding:
                 opening, closing = printer.fences
                 pieces[0] = pieces[0]._replace(text=opening + pieces[0].text)
                 pieces[-1] = pieces[-1]._replace(text=pieces[-1].text + closing)
         case FunctionTerm() | Phrase() if width > widest:
             pieces = [
-                _Piece(printer.notation(own), _width(own, printer) + 1)
-                for own in segments(term, widest // 2)
+                _Piece(printer.notation(segment), _width(segment, printer) + 1)
+                for segment in segments(term, widest // 2)
             ]
         case _:
             pieces = [_Piece(printer.operand(term, binding), width)]
@@ -182,18 +197,19 @@ def _pieces(sign: str, term: Term, binding: int, printer: TextPrinter, widest: i
 
 
 def _width(term: Term, plain: TextPrinter) -> int:
-    """Once it is typeset, with its fractions and binomial coefficients stacked."""
+    """A term's width once it is typeset, with fractions and binomial coefficients stacked."""
     if isinstance(term, Fraction):
-        return max(len(own) for own in plain.term(term).split("/"))
+        return max(len(digits) for digits in plain.term(term).split("/"))
     if isinstance(term, FunctionTerm | Phrase):
         text = "".join(map(str, atoms(term)))
-        return text_width(text) + sum(own.isupper() or own == "_" for own in text) // 2
+        wide = sum(character.isupper() or character == "_" for character in text)
+        return text_width(text) + wide // 2
     if not isinstance(term, CompoundTerm):
         return len(plain.term(term))
-    widths = [_width(own, plain) for own in term.terms]
+    widths = [_width(operand, plain) for operand in term.terms]
     if term.operator in ("/", "over"):
         return max(
-            len(plain.term(own)) if isinstance(own, Fraction) else width
-            for own, width in zip(term.terms, widths)
+            len(plain.term(operand)) if isinstance(operand, Fraction) else width
+            for operand, width in zip(term.terms, widths)
         )
     return max(widths) + 3 if term.operator == "choose" else sum(widths) + 2 * len(widths) - 1

@@ -61,10 +61,11 @@ def engine_for(text: str) -> str:
 
 def engine_advice(text: str) -> list[str]:
     """What to tell the user, if pdflatex will not do."""
-    if not (found := list(dict.fromkeys(_BEYOND_PDFLATEX.findall(text)))):
+    lacking = list(dict.fromkeys(_BEYOND_PDFLATEX.findall(text)))
+    if not lacking:
         return []
-    advice = f"compile this with lualatex, since pdflatex has no {listed(found[:3], 'or')}"
-    if any(unicodedata.bidirectional(own) in ("R", "AL") for own in found):
+    advice = f"compile this with lualatex, since pdflatex has no {listed(lacking[:3], 'or')}"
+    if any(unicodedata.bidirectional(character) in ("R", "AL") for character in lacking):
         advice += (
             "; a script that runs from right to left also needs babel, so HTML may serve better"
         )
@@ -72,15 +73,17 @@ def engine_advice(text: str) -> list[str]:
 
 
 def document(body: str, points: int = 11, margin: str = "2.5cm", preamble: str = "") -> str:
+    """A whole LaTeX document, with the preamble that its body needs."""
     engine = engine_for(body)
     fonts = "\n".join(rf"\tryfont{{{name}}}" for name in _FONTS)
+    tikz = "\\usepackage{tikz}\n" if "\\begin{tikzpicture}" in body else ""
     return "".join(
         [
             f"% !TeX program = {engine}\n",
             rf"\documentclass[a4paper,{points}pt]{{article}}" "\n",
             rf"\usepackage[margin={margin}]{{geometry}}" "\n\\usepackage{iftex}\n",
             _ANY_ENGINE if engine == "pdflatex" else _LUALATEX.replace("FONTS", fonts),
-            "\\usepackage{tikz}\n" * ("\\begin{tikzpicture}" in body),
+            tikz,
             _LAYOUT,
             preamble,
             f"\\begin{{document}}\n\n{body.rstrip()}\n\n\\end{{document}}\n",

@@ -21,6 +21,7 @@ class _NoArithmeticError(Exception):
 
 
 def with_guard_digits(step: S, printer: TextPrinter) -> S:
+    """The step, with enough digits in each calculation to give the result printed after it."""
     if isinstance(step, Equation) and step.relation == "=":
         *sides, result = step.sides
         guarded = (_guarded(side, result, printer) for side in sides)
@@ -30,20 +31,24 @@ def with_guard_digits(step: S, printer: TextPrinter) -> S:
             (*(_guarded(*pair, printer) for pair in pairwise(row)), row[-1]) for row in step.rows
         ]
         if rows[-1][0] == "total" and len(rows) > 1:
-            sums = (_guarded(CompoundTerm("+", c[:-1]), c[-1], printer) for c in zip(*rows))
+            sums = (
+                _guarded(CompoundTerm("+", column[:-1]), column[-1], printer)
+                for column in zip(*rows)
+            )
             rows = [*zip(*(cast(CompoundTerm, column).terms for column in sums)), rows[-1]]
         return cast(S, step._replace(rows=tuple(rows)))
     return step
 
 
 def _guarded(side: Term, result: Term, printer: TextPrinter) -> Term:
+    """`side` with the fewest digits that give the printed `result`, up to a limit."""
     if not (isinstance(side, CompoundTerm) and printer.is_rounded(side)):
         return side
     try:
-        shown, unit = _as_printed(result, printer)
+        printed, unit = _as_printed(result, printer)
         for digits in range(printer.style.digits, printer.style.digits + _MOST_GUARD_DIGITS + 1):
             guarded = _with_digits(side, max(digits, 1), printer)
-            if 2 * abs(worked_out(_as_read(guarded)) - shown) < unit:
+            if 2 * abs(worked_out(_as_read(guarded)) - printed) < unit:
                 break
     except (_NoArithmeticError, Error):
         return side
@@ -83,8 +88,8 @@ def _as_read(term: Term) -> Any:
         case CompoundTerm("minus", (operand,)):
             return CompoundTerm("negative", (_as_read(operand),))
         case CompoundTerm("+" | "-" | "*" | "/" | "^" | "min" | "max" | "sqrt" | "choose", terms):
-            found = worked_out(term._replace(terms=tuple(map(_as_read, terms))))
-            return _value(found) if isinstance(found, Symbolic) else found
+            result = worked_out(term._replace(terms=tuple(map(_as_read, terms))))
+            return _value(result) if isinstance(result, Symbolic) else result
         case Decimal(value, _, int(digits)):
             return Fraction(significant(value, digits).text)
     return _value(term)

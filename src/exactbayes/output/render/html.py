@@ -28,6 +28,7 @@ def as_html(answer: Answer, style: Style) -> str:
 
 
 def escaped(text: str) -> str:
+    """Text as HTML, with its indices as subscripts."""
     return subscripted(text, literal, "<sub>", "</sub>")
 
 
@@ -37,7 +38,7 @@ def literal(text: str) -> str:
 
 
 class Html:
-    """Writes steps. A subclass changes how mathematics is set."""
+    """Writes steps as HTML. A subclass changes how mathematics is set."""
 
     cell_style = ' style="text-align:left"'
 
@@ -85,9 +86,10 @@ class Html:
                 escaped(term) if isinstance(term, str) else self.cell(grid, column, term)
                 for column, term in enumerate(terms)
             )
-            return f"<tr>{''.join(f'<{tag}{self.cell_style}>{own}</{tag}>' for own in cells)}</tr>"
+            tagged = "".join(f"<{tag}{self.cell_style}>{cell}</{tag}>" for cell in cells)
+            return f"<tr>{tagged}</tr>"
 
-        body = "".join(row("td", own) for own in grid.rows)
+        body = "".join(row("td", terms) for terms in grid.rows)
         return f"<table><thead>{row('th', grid.headings)}</thead><tbody>{body}</tbody></table>"
 
 
@@ -95,22 +97,22 @@ def _svg(tree: Tree, printer: TextPrinter) -> str:
     def room(*terms: Term) -> float:
         return _CHARACTER * max(width(printer.term(term)) for term in terms)
 
-    def label(x: float, y: float, text: str, more: str = "") -> str:
-        shown = subscripted(
+    def label(x: float, y: float, text: str, attributes: str = "") -> str:
+        content = subscripted(
             printable(text), escape, '<tspan baseline-shift="sub" font-size="75%">', "</tspan>"
         )
-        return f'<text x="{x:.0f}" y="{y:.0f}"{more}>{shown}</text>'
+        return f'<text x="{x:.0f}" y="{y:.0f}"{attributes}>{content}</text>'
 
     def level(rows: range) -> float:
         return (middle(rows) + 1.5) * _ROW
 
     nodes, shapes = list(nodes_of(tree.branches, range(len(tree.branches)))), []
-    start, bold = 2.0, ' font-weight="bold"'
+    start = 2.0
     for stage, heading in enumerate(tree.stages):
-        own = [node for node in nodes if node.stage == stage]
-        end = start + max(_EDGE, room(*(node.factor for node in own)) + 24)
+        stage_nodes = [node for node in nodes if node.stage == stage]
+        end = start + max(_EDGE, room(*(node.factor for node in stage_nodes)) + 24)
         shapes.append(label(end + 4, 14, printer.term(heading), ' font-style="italic"'))
-        for node in own:
+        for node in stage_nodes:
             here, there = level(node.parent_rows), level(node.rows)
             stroke = f'stroke="currentColor" stroke-width="{2.2 if node.is_marked else 0.8}"'
             path = f"M{start:.0f} {here:.0f}L{start + 14:.0f} {there:.0f}H{end:.0f}"
@@ -119,12 +121,15 @@ def _svg(tree: Tree, printer: TextPrinter) -> str:
                 label(start + 18, there - 5, printer.term(node.factor), ' font-size="13"'),
                 label(end + 4, there + 4, printer.term(node.state)),
             ]
-        under = room(heading) - _EDGE * (stage + 1 < len(tree.stages))
-        start = end + 10 + max(room(*(node.state for node in own)), under)
+        # A heading may reach over the edges of the next stage.
+        overhang = _EDGE if stage + 1 < len(tree.stages) else 0
+        under = room(heading) - overhang
+        start = end + 10 + max(room(*(node.state for node in stage_nodes)), under)
     shapes.append(label(start + 8, 14, "product", ' font-style="italic"'))
-    products = ["".join(printer.cell(tree.grid, 0, own.product)) for own in tree.branches]
+    products = ["".join(printer.cell(tree.grid, 0, branch.product)) for branch in tree.branches]
     for row, (branch, product) in enumerate(zip(tree.branches, products)):
-        shapes.append(label(start + 8, (row + 1.5) * _ROW + 4, product, bold * branch.is_marked))
+        weight = ' font-weight="bold"' if branch.is_marked else ""
+        shapes.append(label(start + 8, (row + 1.5) * _ROW + 4, product, weight))
     right, bottom = start + 16 + room("product", *products), (len(tree.branches) + 1) * _ROW
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {right:.0f} {bottom}" '

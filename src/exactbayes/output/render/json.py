@@ -21,8 +21,8 @@ def as_json(answer: Answer, style: Style) -> str:
         }
         row = {"at": at, "value": _value(value)}
         number = value.value if isinstance(value, Decimal) else value
-        if not isinstance(value, bool) and (shown := decimal(number, style.digits)):
-            row["decimal"] = shown.text
+        if not isinstance(value, bool) and (approximation := decimal(number, style.digits)):
+            row["decimal"] = approximation.text
         rows.append(row)
     record: dict[str, Any] = {"query": answer.query.text, "rows": rows}
     if answer.ties:

@@ -86,7 +86,7 @@ def _prose(text: str) -> str:
 def _name(name: str) -> str:
     family, indices = family_of(name)
     if indices and name_text(name) == name:
-        typeset = (own if own.lstrip("-").isdigit() else _word(own) for own in indices)
+        typeset = (index if index.lstrip("-").isdigit() else _word(index) for index in indices)
         return f"{_word(family)}_{{{','.join(typeset)}}}"
     return _word(name)
 
@@ -98,7 +98,7 @@ def _word(name: str) -> str:
 
 
 class Latex(TextPrinter):
-    """Terms for mathematics mode."""
+    """Prints terms for LaTeX's mathematics mode."""
 
     close_times = r" \, "
     fences = r"\bigl(", r"\bigr)"
@@ -122,30 +122,27 @@ class Latex(TextPrinter):
                 typeset[-1] += "("
             elif atom == "[" and isinstance(last, Identifier):
                 typeset[-1] = f"{_word(last.text)}_{{"
-            elif own := self._atom(atom):
-                typeset.append(own)
+            elif atom_text := self._atom(atom):
+                typeset.append(atom_text)
         return " ".join(typeset)
 
     def _atom(self, atom: Identifier | State | str) -> str:
         if not isinstance(atom, str):
-            is_numeral = isinstance(atom, State) and re.fullmatch(r"-?[0-9./]+", atom.text)
-            return (
-                atom.text
-                if is_numeral
-                else (_name if type(atom) is Identifier else _word)(atom.text)
-            )
+            if isinstance(atom, State) and re.fullmatch(r"-?[0-9./]+", atom.text):
+                return atom.text
+            return _name(atom.text) if type(atom) is Identifier else _word(atom.text)
         sign = atom.strip()
         if sign in KEYWORDS:
             is_infix = sign == "if" or (sign in RESERVED and sign != "not")
-            return self.words(f"{' ' * is_infix}{sign} ")
+            return self.words(f" {sign} " if is_infix else f"{sign} ")
         if sign == "=":
             return "{=}"
-        return _SIGNS.get(sign) or (
-            sign if re.fullmatch(r"[-+/<>(),0-9.]*", sign) else self.words(sign)
-        )
+        if sign in _SIGNS:
+            return _SIGNS[sign]
+        return sign if re.fullmatch(r"[-+/<>(),0-9.]*", sign) else self.words(sign)
 
     def breakable(self, term: Notation) -> str:
-        """For running text, where TeX itself ends the lines."""
+        """Notation for running text, with the places where TeX may end a line."""
         return r" \allowbreak ".join(map(self.notation, segments(term)))
 
     def sign(self, sign: str) -> str:
@@ -156,10 +153,11 @@ class Latex(TextPrinter):
 
     def number(self, number: Number) -> str:
         if isinstance(number, Symbolic):
-            return "-" * number.is_negative() + r"\infty"
+            return r"-\infty" if number.is_negative() else r"\infty"
         top, bottom = (self._whole(abs(n)) for n in (number.numerator, number.denominator))
         fraction = rf"\frac{{{top}}}{{{bottom}}}" if self._stacked else f"{top}/{bottom}"
-        return "-" * (number < 0) + (top if bottom == "1" else fraction)
+        magnitude = top if bottom == "1" else fraction
+        return f"-{magnitude}" if number < 0 else magnitude
 
     def _whole(self, number: int) -> str:
         digits = whole_text(number)
@@ -209,6 +207,7 @@ def as_latex(answer: Answer, style: Style) -> str:
 
 
 def runs(remark: Remark, style: Style) -> str:
+    """A remark as a paragraph, with its terms set as mathematics."""
     latex = Latex(style, stacked=False)
 
     def run(part: Term | Prose) -> str:
@@ -216,19 +215,23 @@ def runs(remark: Remark, style: Style) -> str:
             return rf"\emph{{{escaped(part.text)}}}" if part.is_emphasised else escaped(part.text)
         if isinstance(part, str):
             return _prose(part)
-        return f"${latex.breakable(part) if isinstance(part, Phrase | FunctionTerm) else latex.term(part)}$"
+        if isinstance(part, Phrase | FunctionTerm):
+            return f"${latex.breakable(part)}$"
+        return f"${latex.term(part)}$"
 
     return "".join(map(run, remark.parts))
 
 
 def typeset_steps(steps: Sequence[Step], style: Style, heading: str = _HEADING) -> list[str]:
-    """Paragraphs. `heading` has `%s` where a heading's text goes."""
+    """The steps as LaTeX paragraphs. `heading` has `%s` where a heading's text goes."""
     latex, blocks = Latex(style), list[str]()
     for kind, group in groupby((with_guard_digits(step, latex) for step in steps), type):
         run = list(group)
         if kind is Equation:
             # No blank line before it, or TeX would set an empty paragraph above the display.
-            opening = blocks.pop() + "\n" if blocks and not blocks[-1].endswith(r"\par") else ""
+            opening = ""
+            if blocks and not blocks[-1].endswith(r"\par"):
+                opening = blocks.pop() + "\n"
             blocks.append(opening + aligned([s for s in run if isinstance(s, Equation)], latex))
         for step in run:
             if isinstance(step, Heading):
@@ -253,15 +256,14 @@ def _page_high_tabulars(grid: Grid, latex: Latex) -> Iterator[str]:
     """A long table is cut into several, since a tabular cannot cross a page."""
 
     def cell(column: int, term: Term) -> str:
-        return (
-            _prose(term)
-            if isinstance(term, str)
-            else f"${''.join(latex.cell(grid, column, term))}$"
-        )
+        if isinstance(term, str):
+            return _prose(term)
+        return f"${''.join(latex.cell(grid, column, term))}$"
 
+    first_row = grid.rows[0] if grid.rows else ()
     columns = "".join(
-        r"p{0.45\linewidth}" if own > WIDEST_COLUMN and isinstance(term, str) else "l"
-        for own, term in zip(column_widths(grid, latex.style), grid.rows[0] if grid.rows else ())
+        r"p{0.45\linewidth}" if column_width > WIDEST_COLUMN and isinstance(term, str) else "l"
+        for column_width, term in zip(column_widths(grid, latex.style), first_row)
     )
     head, *rows = (" & ".join(starmap(cell, enumerate(row))) for row in (grid.headings, *grid.rows))
     for start in range(0, len(rows), _PAGE_ROWS):
@@ -278,7 +280,10 @@ def _page_high_tabulars(grid: Grid, latex: Latex) -> Iterator[str]:
 
 
 def _tree(tree: Tree, latex: Latex) -> str:
-    """In TikZ, which only a whole document is sure to have loaded. Lengths are in characters."""
+    """A tree diagram in TikZ, which only a whole document is sure to have loaded.
+
+    Lengths are in characters.
+    """
     plain = TextPrinter(latex.style)
 
     def room(*terms: Term) -> int:
@@ -287,21 +292,24 @@ def _tree(tree: Tree, latex: Latex) -> str:
     nodes, lines = list(nodes_of(tree.branches, range(len(tree.branches)))), []
     start = 0
     for stage, heading in enumerate(tree.stages):
-        own = [node for node in nodes if node.stage == stage]
-        end = start + 6 + room(*(node.factor for node in own))
+        stage_nodes = [node for node in nodes if node.stage == stage]
+        end = start + 6 + room(*(node.factor for node in stage_nodes))
         lines.append(rf"\node[right] at ({end},-1) {{${latex.term(heading)}$}};")
         lines += [
             rf"\draw[{'very thick' if node.is_marked else 'thin'}] "
             rf"({start},{middle(node.parent_rows)}) -- ({start + 3},{middle(node.rows)}) -- "
             rf"node[above, inner sep=1pt, font=\small] {{${latex.term(node.factor)}$}} "
             rf"({end},{middle(node.rows)}) node[right] {{${latex.term(node.state)}$}};"
-            for node in own
+            for node in stage_nodes
         ]
-        start = end + 2 + room(*(node.state for node in own))
-        start = max(start, end + 2 + room(heading) - 6 * (stage + 1 < len(tree.stages)))
+        start = end + 2 + room(*(node.state for node in stage_nodes))
+        # A heading may reach over the edges of the next stage.
+        overhang = 6 if stage + 1 < len(tree.stages) else 0
+        start = max(start, end + 2 + room(heading) - overhang)
     lines.append(rf"\node[right] at ({start + 1},-1) {{product}};")
     for row, branch in enumerate(tree.branches):
-        bold, product = r"\boldmath" * branch.is_marked, latex.cell(tree.grid, 0, branch.product)[0]
+        bold = r"\boldmath" if branch.is_marked else ""
+        product, _ = latex.cell(tree.grid, 0, branch.product)
         lines.append(rf"\node[right] at ({start + 1},{row}) {{\mbox{{{bold}${product}$}}}};")
     return "\n".join(
         [

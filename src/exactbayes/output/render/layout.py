@@ -27,11 +27,12 @@ def layout(answer: Answer) -> tuple[Phrase | None, list[Step]]:
     steps += answer.details
     if answer.working:
         return query, [*answer.working, Heading("Answer"), *steps]
-    return query if table.variables else None, steps
+    title = query if table.variables else None
+    return title, steps
 
 
 def answer_equation(answer: Answer) -> Equation:
-    """For an answer that is a single value."""
+    """The equation for an answer that is a single value."""
     value = answer.table.cells[()]
     relation = "=" if answer.equates and not isinstance(value, bool) else ":"
     return Equation((answer.subject, value), relation, result=True)
@@ -40,14 +41,14 @@ def answer_equation(answer: Answer) -> Equation:
 def answer_grid(answer: Answer) -> Grid:
     table = answer.table
     if answer.columns:
-        return _long(
+        return _grid(
             answer.columns[0].table.variables, list(answer.columns[0].table.cells), answer.columns
         )
     subjects, conditions = table.variables[: table.subjects], table.variables[table.subjects :]
     if not (subjects and conditions and _fits_across(table, subjects)):
         order = conditions + subjects
         cells = {key[len(subjects) :] + key[: len(subjects)]: v for key, v in table.cells.items()}
-        return _long(
+        return _grid(
             order,
             sorted(cells) if subjects else list(cells),
             [AnswerColumn(answer.heading, AnswerTable(order, cells))],
@@ -60,7 +61,7 @@ def answer_grid(answer: Answer) -> Grid:
         )
         for key in keys(subjects)
     ]
-    return _long(conditions, rows, columns)
+    return _grid(conditions, rows, columns)
 
 
 def _fits_across(table: AnswerTable, subjects: Sequence[Variable]) -> bool:
@@ -73,14 +74,15 @@ def _fits_across(table: AnswerTable, subjects: Sequence[Variable]) -> bool:
     return longest * combinations(subjects) <= _ACROSS_BITS
 
 
-def _long(
+def _grid(
     variables: Sequence[Variable], rows: Sequence[Key], columns: Sequence[AnswerColumn]
 ) -> Grid:
+    """A grid with a row for each key: the variables' states, and then each column's value."""
     labels = [v.states if v.role == "label" else list(map(State, v.states)) for v in variables]
     headings = [*terms_of(variables), *(column.heading for column in columns)]
     body = tuple(
         (
-            *("" if state == NO_STATE else own[state] for own, state in zip(labels, key)),
+            *("" if state == NO_STATE else names[state] for names, state in zip(labels, key)),
             *(column.table.cells[key] for column in columns),
         )
         for key in rows

@@ -11,6 +11,8 @@ from exactbayes.model.features import INNER_WORDS
 
 
 class NbLexer(RegexLexer):
+    """The Pygments lexer for .nb text."""
+
     name = "exactbayes"
     # Pygments gives the name `nb`, and that ending, to Mathematica.
     aliases = ("exactbayes",)

@@ -21,7 +21,8 @@ _OPENING = re.compile(r"^ *(\d*)([-+=]|(?<=\d)[.)](?= |$))")
 
 def as_markdown(answer: Answer, style: Style) -> str:
     title, steps = layout(answer)
-    blocks = [f"{'### ' if answer.working else ''}{_code(title.text)}"] if title else []
+    marker = "### " if answer.working else ""
+    blocks = [marker + _code(title.text)] if title else []
     return "\n\n".join(blocks + [block(step, TextPrinter(style)) for step in steps])
 
 
@@ -36,7 +37,7 @@ def block(step: Step, printer: TextPrinter) -> str:
         case Tree():
             return "\n".join(f"    {line}".rstrip() for line in step_lines(step, printer))
     head, *body = (
-        [_escaped("".join(printer.cell(step, *own))) for own in enumerate(row)]
+        [_escaped("".join(printer.cell(step, *cell))) for cell in enumerate(row)]
         for row in (step.headings, *step.rows)
     )
     return "\n".join(f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *body])
@@ -46,7 +47,8 @@ def _run(part: Term | Prose, printer: TextPrinter) -> str:
     if isinstance(part, Prose):
         text = literal(part.text)
         return re.sub(r"\S(.*\S)?", r"*\g<0>*", text) if part.is_emphasised else text
-    return (_code if isinstance(part, Phrase | FunctionTerm) else _escaped)(printer.term(part))
+    text = printer.term(part)
+    return _code(text) if isinstance(part, Phrase | FunctionTerm) else _escaped(text)
 
 
 def _escaped(text: str) -> str:
@@ -54,6 +56,7 @@ def _escaped(text: str) -> str:
 
 
 def literal(text: str) -> str:
+    """Text with its Markdown marks escaped, and no subscripts."""
     return _MARKUP.sub(r"\\\g<0>", printable(text))
 
 
@@ -61,5 +64,6 @@ def _code(text: str) -> str:
     if (typeset := _escaped(text)) != literal(text):
         return f"<code>{typeset}</code>"  # Backticks cannot hold a subscript.
     ticks = max(map(len, re.findall("`+", text)), default=0)
-    fence, space = "`" * (ticks + 1), " " * bool(ticks)
+    fence = "`" * (ticks + 1)
+    space = " " if ticks else ""
     return f"{fence}{space}{printable(text)}{space}{fence}"

@@ -47,7 +47,7 @@ def _word(text: str) -> str:
 
 
 class MathMl(TextPrinter):
-    """Terms as runs of MathML elements."""
+    """Prints terms as runs of MathML elements."""
 
     close_times = '<mspace width="0.17em"></mspace>'
     fences = _tight("("), _tight(")")
@@ -68,13 +68,13 @@ class MathMl(TextPrinter):
             row = rows[-1]
             if atom == "[" and row:
                 rows.append([])
-            elif atom == "]" and rows[1:]:
+            elif atom == "]" and len(rows) > 1:
                 index = _row(*rows.pop())
                 rows[-1][-1] = f"<msub>{rows[-1][-1]}{index}</msub>"
-            elif str(atom).isalnum() and row[1:] and row[-1] == self._atom("^"):
+            elif str(atom).isalnum() and len(row) > 1 and row[-1] == self._atom("^"):
                 row[-2:] = [f"<msup>{row[-2]}{_word(str(atom))}</msup>"]
-            elif own := self._atom(atom):
-                row.append(own)
+            elif element := self._atom(atom):
+                row.append(element)
         return "".join(part for row in rows for part in row)
 
     def _atom(self, atom: Identifier | State | str) -> str:
@@ -85,9 +85,11 @@ class MathMl(TextPrinter):
             return _word(atom.text)
         if (sign := atom.strip()) in KEYWORDS:
             is_infix = sign == "if" or (sign in RESERVED and sign != "not")
-            return self.words(f"{' ' * is_infix}{sign} ")
-        if not sign or re.fullmatch(r"[0-9.]*[0-9]\S*", sign):
-            return sign and _tag("mn", sign)
+            return self.words(f" {sign} " if is_infix else f"{sign} ")
+        if not sign:
+            return ""
+        if re.fullmatch(r"[0-9.]*[0-9]\S*", sign):
+            return _tag("mn", sign)
         if sign in "(){}/^='":
             return _tight(_SIGNS.get(sign, sign), "0.1em" if sign == "=" else "0")
         return self.sign(sign) if sign != "," else "<mo>,</mo>"
@@ -105,13 +107,14 @@ class MathMl(TextPrinter):
         if isinstance(number, Symbolic):
             is_below = isinstance(number, Infinity) and number.direction < 0
             return _tag("mn", "−∞" if is_below else "∞")
-        top, *bottom = (_tag("mn", own) for own in super().number(number).lstrip("-").split("/"))
-        size = (
-            f"<mfrac>{top}{bottom[0]}</mfrac>"
-            if bottom and self._stacked
-            else _tight("/").join([top, *bottom])
+        top, *bottom = (
+            _tag("mn", digits) for digits in super().number(number).lstrip("-").split("/")
         )
-        return self.negative(size) if number < 0 else size
+        if bottom and self._stacked:
+            magnitude = f"<mfrac>{top}{bottom[0]}</mfrac>"
+        else:
+            magnitude = _tight("/").join([top, *bottom])
+        return self.negative(magnitude) if number < 0 else magnitude
 
     def negative(self, text: str) -> str:
         return _tight("−") + text
@@ -136,7 +139,7 @@ class MathMl(TextPrinter):
             case "exp":
                 return self.power(Identifier("e"), terms[0])
             case "choose":
-                pair = "".join(_row(self.term(own)) for own in terms)
+                pair = "".join(_row(self.term(term)) for term in terms)
                 return self.bracketed(f'<mfrac linethickness="0">{pair}</mfrac>')
             case "factorial":
                 return self.operand(terms[0], ATOM) + _tight("!")
@@ -151,7 +154,10 @@ class MathMl(TextPrinter):
 
 
 class TypesetHtml(Html):
-    """Browsers do not break a formula, so each piece that may start a line is one of its own."""
+    """Writes steps as HTML with MathML.
+
+    Browsers do not break a formula, so each piece that may start a line is a formula by itself.
+    """
 
     cell_style = ""
 
@@ -169,15 +175,16 @@ class TypesetHtml(Html):
 
     def inline(self, term: Term) -> str:
         parts = segments(term, _WIDEST) if isinstance(term, Phrase | FunctionTerm) else [term]
-        return "<wbr>".join(self.math(self.printer.term(own)) for own in parts)
+        return "<wbr>".join(self.math(self.printer.term(part)) for part in parts)
 
     def equation(self, equation: Equation) -> str:
         sides = in_pieces(equation, MathMl(self.printer.style), _WIDEST)
         spans = (
-            "<wbr>".join(f'<math displaystyle="true">{own.text}</math>' for own in side)
+            "<wbr>".join(f'<math displaystyle="true">{piece.text}</math>' for piece in side)
             for side in sides
         )
-        return f'<div class="equation">{"".join(f"<span>{own}</span>" for own in spans)}</div>'
+        body = "".join(f"<span>{span}</span>" for span in spans)
+        return f'<div class="equation">{body}</div>'
 
     def table(self, grid: Grid) -> str:
         return f'<div class="table">{super().table(grid)}</div>'

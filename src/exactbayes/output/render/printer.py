@@ -62,7 +62,7 @@ def decimal(term: Term, digits: int) -> Rounded | None:
 
 
 def significant(value: Fraction, digits: int) -> Rounded:
-    """With halves rounded up, and `digits` places after any zeros that follow the point."""
+    """A decimal with `digits` places after any zeros that follow the point. Halves round up."""
     zeros = max(-exponent_of(abs(value.numerator), value.denominator) - 1, 0)
     if zeros >= _SHORT_PLACES or abs(value) >= 10**15:
         return rounded(value, digits)
@@ -76,7 +76,7 @@ def is_short_decimal(value: Fraction) -> bool:
 
 
 class TextPrinter:
-    """Plain text. A subclass changes how the pieces are spelt."""
+    """Prints terms as plain text. A subclass changes how the pieces are spelt."""
 
     # Between the factors of a formula, and round a part that runs over several lines.
     close_times = "*"
@@ -94,13 +94,13 @@ class TextPrinter:
             case Identifier() | State() | Event() | FunctionTerm() | DisjunctionTerm() | Phrase():
                 return self.notation(term)
             case CompoundTerm():
-                return self._formed(term)
+                return self._compound(term)
             case Undefined():
                 return self.words("undefined")
             case Range(low, high):
                 return f"{self.number(low)}{self.words(' to ')}{self.number(high)}"
             case Actions(names, are_tied):
-                tie = self.words(" (tie)") * (are_tied and len(names) > 1)
+                tie = self.words(" (tie)") if are_tied and len(names) > 1 else ""
                 return self.words(" or ").join(self.notation(State(name)) for name in names) + tie
             case Solution():
                 return self.solution(term)
@@ -146,23 +146,28 @@ class TextPrinter:
 
     def sign(self, sign: str) -> str:
         """An operator or a relation, with its spaces."""
-        return ": " if sign == ":" else " × " if sign == "*" else f" {sign} "
+        if sign == ":":
+            return ": "
+        return " × " if sign == "*" else f" {sign} "
 
     def decimal(self, term: Term) -> Rounded | None:
-        shown = decimal(term, self.style.digits)
-        if not (shown and self.style.school):
-            return shown
+        approximation = decimal(term, self.style.digits)
+        if not (approximation and self.style.school):
+            return approximation
         near = as_fraction(term)
-        return significant(near, self.style.digits) if near and near.denominator > 1 else shown
+        if near and near.denominator > 1:
+            return significant(near, self.style.digits)
+        return approximation
 
     def _rounded(self, number: Number) -> str:
-        shown = self.decimal(number)
-        return self.numeral(shown.text) if shown else self.number(number)
+        approximation = self.decimal(number)
+        return self.numeral(approximation.text) if approximation else self.number(number)
 
     def is_rounded(self, term: Term) -> bool:
-        """A problem in decimals is not worked in long fractions, unless the style is exact.
+        """Whether a term is printed as a rounded decimal.
 
-        Nor does a school write out a long closed form, or a normal tail.
+        A problem in decimals is not worked in long fractions, unless the style is exact. Nor does
+        the `school` style write out a long closed form, or a normal tail.
         """
         if isinstance(term, CompoundTerm):
             return any(map(self.is_rounded, term.terms))
@@ -171,32 +176,36 @@ class TextPrinter:
         if isinstance(term, Decimal) and term.is_score:
             return not rounded(term.value, self.style.digits).exact
         if isinstance(term, Symbolic) and self.style.school and not is_formula(term):
-            return "erf" in (text := str(term)) or len(text) > _SHORT_FORM
+            text = str(term)
+            return "erf" in text or len(text) > _SHORT_FORM
         if not isinstance(term, Decimal) or self.style.exact or is_short_decimal(term.value):
             return False
         below = term.value.denominator
         return below >= 10**_SHORT_DIGITS or not pow(10, below.bit_length(), below)
 
     def beside(self, term: Term) -> str:
-        """` ≈ 0.979592` or ` = 0.8`, or nothing."""
+        """The decimal that follows an exact value: ` ≈ 0.979592` or ` = 0.8`, or nothing."""
         if isinstance(term, Decimal):
             is_fraction = not (
                 term.is_score or is_short_decimal(term.value) or self.is_rounded(term)
             )
-            return self.beside(term.value) * is_fraction
+            return self.beside(term.value) if is_fraction else ""
         if not isinstance(term, Range | Solution):
-            shown = None if self.is_rounded(term) else self.decimal(term)
-            return (
-                f"{self.sign('=' if shown.exact else '≈')}{self.numeral(shown.text)}"
-                if shown
-                else ""
-            )
-        ends: Sequence[Any] = (
-            term if isinstance(term, Range) else [end for own in term.intervals for end in own[:2]]
-        )
-        if not (near := [own for end in ends if (own := self.decimal(end))]):
+            approximation = None if self.is_rounded(term) else self.decimal(term)
+            if not approximation:
+                return ""
+            sign = "=" if approximation.exact else "≈"
+            return self.sign(sign) + self.numeral(approximation.text)
+        ends: Sequence[Any]
+        if isinstance(term, Range):
+            ends = term
+        else:
+            ends = [end for interval in term.intervals for end in (interval.low, interval.high)]
+        decimals = list(filter(None, map(self.decimal, ends)))
+        if not decimals:
             return ""
-        about = self.words(" (that is, " if all(own.exact for own in near) else " (rounded: ")
+        are_exact = all(approximation.exact for approximation in decimals)
+        about = self.words(" (that is, " if are_exact else " (rounded: ")
         if isinstance(term, Range):
             return about + self.words(" to ").join(map(self._rounded, term)) + self.words(")")
         return about + self.solution(term, True) + self.words(")")
@@ -210,15 +219,16 @@ class TextPrinter:
         ]
 
     def sides(self, equation: Equation) -> list[str]:
-        """Each but the first starts with its sign, and the last has any decimal."""
+        """The printed sides. Each but the first starts with its sign; the last has any decimal."""
         first, *rest = map(self.term, equation.sides)
         sides = [first, *(self.sign(r) + side for r, side in zip(self.relations(equation), rest))]
-        sides[-1] += self.beside(equation.sides[-1]) * equation.result
+        if equation.result:
+            sides[-1] += self.beside(equation.sides[-1])
         return sides
 
     def cell(self, grid: Grid, column: int, term: Term) -> tuple[str, str]:
         """A cell of a table, and any decimal beside it."""
-        about = self.sign("≈").lstrip() * self.is_rounded(term)
+        about = self.sign("≈").lstrip() if self.is_rounded(term) else ""
         has_decimal = grid.decimals and column >= grid.labels
         return about + self.term(term), self.beside(term) if has_decimal else ""
 
@@ -227,14 +237,14 @@ class TextPrinter:
         return "".join(self.cell(Grid((), ()), 0, term))
 
     def runs(self, remark: Remark) -> Iterator[str]:
+        """The text of each part of a remark."""
         for part in remark.parts:
             yield part.text if isinstance(part, Prose) else self.term(part)
 
     def solution(self, solution: Solution, decimals: bool = False) -> str:
-        name, end = (
-            self.notation(Identifier(solution.parameter)),
-            self._rounded if decimals else self.term,
-        )
+        """A parameter's solution set, as equations and inequalities joined by `or`."""
+        name = self.notation(Identifier(solution.parameter))
+        end = self._rounded if decimals else self.term
 
         def interval(interval: Interval) -> str:
             low, high, has_low, has_high = interval
@@ -247,9 +257,9 @@ class TextPrinter:
                 return name + self.sign("=") + end(low)
             return end(low) + below + name + above + end(high)
 
-        return (
-            self.words(" or ").join(map(interval, solution.intervals)) or self.words("no ") + name
-        )
+        if not solution.intervals:
+            return self.words("no ") + name
+        return self.words(" or ").join(map(interval, solution.intervals))
 
     def bracketed(self, text: str) -> str:
         return f"({text})"
@@ -261,6 +271,7 @@ class TextPrinter:
         return ("/" if is_close else " / ").join(parts)
 
     def applied(self, function: str, terms: Sequence[Term]) -> str:
+        """A function applied to its arguments."""
         return f"{function}({', '.join(map(self.term, terms))})"
 
     def power(self, base: Term, exponent: Term) -> str:
@@ -271,10 +282,12 @@ class TextPrinter:
 
     def operand(self, term: Term, binding: int) -> str:
         """A term, in brackets unless it holds together at least as tightly as `binding`."""
-        text = self.term(term := self.written(term))
+        term = self.written(term)
+        text = self.term(term)
         return text if self.binding(term) >= binding else self.bracketed(text)
 
     def binding(self, term: Term) -> int:
+        """The precedence of a term's outermost operator as printed, or `ATOM` if it has none."""
         if isinstance(term, Decimal):
             is_atom = term.value > 0 and (is_short_decimal(term.value) or self.is_rounded(term))
             return ATOM if is_atom else self.binding(term.value)
@@ -286,13 +299,17 @@ class TextPrinter:
             text = str(term)
             while (outer := re.sub(r"\([^()]*\)", "", text)) != text:
                 text = outer
-            return ATOM if text.isidentifier() else 1 if re.search("^-| [-+] ", text) else 2
+            if text.isidentifier():
+                return ATOM
+            return 1 if re.search("^-| [-+] ", text) else 2
         if isinstance(term, int | Fraction):
-            return 1 if term < 0 else ATOM if term.denominator == 1 else _BINDING["/"]
+            if term < 0:
+                return 1
+            return ATOM if term.denominator == 1 else _BINDING["/"]
         return ATOM
 
-    def _formed(self, formed: CompoundTerm) -> str:
-        operator, terms = formed
+    def _compound(self, compound: CompoundTerm) -> str:
+        operator, terms = compound
         if operator in ("/", "over"):
             return self.quotient(terms[0], terms[1], operator == "over")
         if operator == "^":
@@ -302,18 +319,19 @@ class TextPrinter:
         if operator not in _BINDING:
             return self.applied(operator, terms)
         texts = [self.operand(terms[0], _BINDING[operator])]
-        for sign, term in signed(formed):
-            texts += self.close_times if sign == "times" else self.sign(sign), self.operand(term, 2)
+        for sign, term in signed(compound):
+            joint = self.close_times if sign == "times" else self.sign(sign)
+            texts += joint, self.operand(term, 2)
         return "".join(texts)
 
 
-def signed(formed: CompoundTerm) -> Iterator[tuple[str, Term]]:
-    """Its terms after the first, each with the sign that goes before it."""
-    for term in formed.terms[1:]:
-        if formed.operator == "+" and isinstance(term, CompoundTerm) and term.operator == "minus":
+def signed(compound: CompoundTerm) -> Iterator[tuple[str, Term]]:
+    """The terms of a compound after the first, each with the sign that goes before it."""
+    for term in compound.terms[1:]:
+        if compound.operator == "+" and isinstance(term, CompoundTerm) and term.operator == "minus":
             yield "-", term.terms[0]
         else:
-            yield formed.operator, term
+            yield compound.operator, term
 
 
 def sympy_set(solution: Solution) -> Any:
@@ -329,5 +347,7 @@ def sympy_set(solution: Solution) -> Any:
         if not interval.is_point:
             low, high, has_low, has_high = interval
             parts.append(Range(end(low, -oo), end(high, oo), not has_low, not has_high))
-    # They are apart already, and SymPy would compare their ends in floating point.
-    return Union(*parts, evaluate=False) if len(parts) > 1 else parts[0] if parts else S.EmptySet
+    # They are disjoint already, and SymPy would compare their ends in floating point.
+    if len(parts) > 1:
+        return Union(*parts, evaluate=False)
+    return parts[0] if parts else S.EmptySet

@@ -6,10 +6,11 @@ FORMATS = ("text", "markdown", "latex", "json", "html")
 
 
 class Style(NamedTuple):
-    """`exact` writes long fractions whole. `bars` draws distributions, for a terminal.
+    """The options for writing an answer.
 
-    With `sympy`, formulas keep its spelling. A `school` rounds halves up, and counts its `digits`
-    from the first that is not 0. LaTeX that `is_whole` has our preamble, and so may draw trees.
+    `exact` writes long fractions whole. `bars` draws distributions, for a terminal. With `sympy`,
+    formulas keep SymPy's spelling. `school` rounds halves up, and counts `digits` from the first
+    that is not 0. LaTeX that `is_whole` has our preamble, and so may draw trees.
     """
 
     format: str = "text"

@@ -8,8 +8,9 @@ _INDEX = re.compile(r'"(?:[^"\\]|\\.)*+"|`[^`]*+`|(?<=\w)\[([^\[\]"`]++)\](?!\.?
 
 
 def subscripted(text: str, escape: Callable[[str], str], opening: str, closing: str) -> str:
+    """Escaped text, with each index between `opening` and `closing` instead of brackets."""
     parts, position = [], 0
-    for index in (own for own in _INDEX.finditer(text) if own[1]):
+    for index in (match for match in _INDEX.finditer(text) if match[1]):
         parts += [escape(text[position : index.start()]), opening, escape(index[1]), closing]
         position = index.end()
     return "".join([*parts, escape(text[position:])])

@@ -51,7 +51,8 @@ def step_lines(step: Step, printer: TextPrinter) -> list[str]:
 
 def _equation(equation: Equation, printer: TextPrinter) -> list[str]:
     first, *parts = printer.sides(equation)
-    line = "".join([first := _shortened(first), *parts])
+    first = _shortened(first)
+    line = "".join([first, *parts])
     if equation.relation == ":" or width(line) <= _LINE:
         return [line]
     if width(first) > 40:
@@ -75,7 +76,7 @@ def _grid(grid: Grid, printer: TextPrinter) -> Iterator[str]:
 
 
 def _tree(tree: Tree, printer: TextPrinter) -> Iterator[str]:
-    """Each node is on the row of its first leaf."""
+    """The lines of a tree diagram. Each node is on the row of its first leaf."""
     rows = range(len(tree.branches))
     nodes, columns = list(nodes_of(tree.branches, rows)), []
     for stage, heading in enumerate(tree.stages):
@@ -83,14 +84,21 @@ def _tree(tree: Tree, printer: TextPrinter) -> Iterator[str]:
         for node in (node for node in nodes if node.stage == stage):
             row, is_last = node.rows[0], node.rows[-1] == node.parent_rows[-1]
             forks[row : node.rows.stop] = ["" if is_last else "│"] * len(node.rows)
-            forks[row] = ("┬─" if row == node.parent_rows[0] else "├└")[is_last] + "─"
+            if row == node.parent_rows[0]:
+                forks[row] = "──" if is_last else "┬─"
+            else:
+                forks[row] = "└─" if is_last else "├─"
             factors[row], states[row] = f"{printer.term(node.factor)} ", printer.term(node.state)
         longest = max(map(width, factors)) + 1
-        edges = [own and own.ljust(longest, "─") for own in factors]
+        edges = [factor.ljust(longest, "─") if factor else "" for factor in factors]
         columns += [["", *forks], ["", *edges], [printer.term(heading), *states]]
-    products = (" " + "".join(printer.cell(tree.grid, 0, own.product)) for own in tree.branches)
-    columns += [[" product", *products], ["", *("*" * own.is_marked for own in tree.branches)]]
-    return map(" ".join, zip(*(_padded(list(map(printable, own))) for own in columns)))
+    products = (
+        " " + "".join(printer.cell(tree.grid, 0, branch.product)) for branch in tree.branches
+    )
+    marks = ("*" if branch.is_marked else "" for branch in tree.branches)
+    columns += [[" product", *products], ["", *marks]]
+    padded = [_padded(list(map(printable, column))) for column in columns]
+    return map(" ".join, zip(*padded))
 
 
 def _side_by_side(left: Sequence[str], right: Sequence[str]) -> list[str]:
@@ -100,7 +108,7 @@ def _side_by_side(left: Sequence[str], right: Sequence[str]) -> list[str]:
 def _padded(cells: Sequence[str]) -> list[str]:
     widths = list(map(width, cells))
     longest = max(widths, default=0)
-    return [cell + " " * (longest - own) for cell, own in zip(cells, widths)]
+    return [cell + " " * (longest - cell_width) for cell, cell_width in zip(cells, widths)]
 
 
 def _bar(value: Term) -> str:

@@ -9,7 +9,10 @@ from exactbayes.numbers.terms import Term
 
 
 class Node(NamedTuple):
-    """Rows are those of the leaves. A node stands level with the middle of its own."""
+    """A node of a tree diagram, with the edge that leads to it.
+
+    `rows` are those of its leaves, and it stands level with their middle.
+    """
 
     stage: int
     rows: range
@@ -24,10 +27,12 @@ def middle(rows: range) -> float:
 
 
 def nodes_of(branches: Sequence[Branch], rows: range, stage: int = 0) -> Iterator[Node]:
+    """The nodes from `stage` on that lead to these rows, depth first."""
     if stage == len(branches[0].states):
         return
     for state, group in groupby(rows, lambda row: branches[row].states[stage]):
-        own = list(group)
-        span, is_marked = range(own[0], own[-1] + 1), any(branches[r].is_marked for r in own)
-        yield Node(stage, span, rows, state, branches[own[0]].factors[stage], is_marked)
+        leaves = list(group)
+        span = range(leaves[0], leaves[-1] + 1)
+        is_marked = any(branches[row].is_marked for row in leaves)
+        yield Node(stage, span, rows, state, branches[leaves[0]].factors[stage], is_marked)
         yield from nodes_of(branches, span, stage + 1)
