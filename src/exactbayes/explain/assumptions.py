@@ -10,10 +10,11 @@ from exactbayes.model.network.network import Independence, Network
 from exactbayes.model.network.variable import Variable, names
 
 _MOST_ASSUMPTIONS = 8
+_LONGEST_DEFINITION = 200
 
 
 def write_assumed(page: Page, network: Network, tables: Sequence[Conditional]) -> None:
-    """The assumptions that bear on these tables."""
+    """Write the assumptions that bear on these tables."""
     used, assumptions = {table.variable for table in tables}, network.assumptions
     lines = []
     if assumptions.naive and sum(variable.role == "feature" for variable in used) > 1:
@@ -24,7 +25,8 @@ def write_assumed(page: Page, network: Network, tables: Sequence[Conditional]) -
     for groups, given, _ in assumptions.independences:
         if sum(not used.isdisjoint(group) for group in groups) > 1:
             parts = listed(names(g) if len(g) == 1 else f"({names(g)})" for g in groups)
-            lines.append(f"{parts} are independent{f' given {names(given)}' if given else ''}.")
+            condition = f" given {names(given)}" if given else ""
+            lines.append(f"{parts} are independent{condition}.")
     for variable, (parents, _) in assumptions.depends.items():
         if variable in used:
             only = f"only on {listed(parents)}" if parents else "on nothing"
@@ -32,7 +34,7 @@ def write_assumed(page: Page, network: Network, tables: Sequence[Conditional]) -
     lines += _implied(network, tables)
     for line in lines[:_MOST_ASSUMPTIONS]:
         page.remark(line)
-    if lines[_MOST_ASSUMPTIONS:]:
+    if len(lines) > _MOST_ASSUMPTIONS:
         page.summary("it leaves out more such lines; `factorization()` shows all that is assumed")
     write_definitions(page, tables)
 
@@ -40,7 +42,10 @@ def write_assumed(page: Page, network: Network, tables: Sequence[Conditional]) -
 def write_definitions(page: Page, tables: Sequence[Conditional]) -> None:
     definitions = (table for table in tables if isinstance(table, DefinedTable))
     for table in page.first(definitions, _MOST_ASSUMPTIONS // 2, "definition"):
-        page.remark(f"By definition, {table.text[:200]}{'…' * bool(table.text[200:])}.")
+        text = table.text
+        if len(text) > _LONGEST_DEFINITION:
+            text = text[:_LONGEST_DEFINITION] + "…"
+        page.remark(f"By definition, {text}.")
 
 
 def _implied(network: Network, tables: Sequence[Conditional]) -> list[str]:
@@ -53,32 +58,40 @@ def _implied(network: Network, tables: Sequence[Conditional]) -> list[str]:
     earlier: dict[Variable, None] = {}
     unlinked: list[Variable] = []
     lines: list[str] = []
-    for variable in (own for own in network.order if own in used):
+    for variable in network.order:
+        if variable not in used:
+            continue
         hidden = network.hidden.get(variable, ())
-        if isinstance(table := network.conditionals[variable], DrawnTable) and any(
-            network.hidden.get(own) == hidden for own in earlier
+        table = network.conditionals[variable]
+        if isinstance(table, DrawnTable) and any(
+            network.hidden.get(other) == hidden for other in earlier
         ):
             earlier[variable] = None
             continue
-        parents = [*table.parents, *(own for own in hidden if own.role != "link")]
+        parents = [*table.parents, *(cause for cause in hidden if cause.role != "link")]
         is_stated = variable in depends or (naive and variable.role == "feature")
         if not is_stated and len(unlinked) == len(earlier) and not parents:
             unlinked.append(variable)
         elif not is_stated and len(lines) <= _MOST_ASSUMPTIONS:
             stated = _stated_apart(variable, independences)
-            if others := [own for own in earlier if own not in parents and own not in stated]:
-                given = f" given {listed(parents)}" * bool(parents)
+            others = [other for other in earlier if other not in parents and other not in stated]
+            if others:
+                given = f" given {listed(parents)}" if parents else ""
                 lines.append(
                     f"{variable} is taken as independent of {listed(others, most=6)}{given}."
                 )
         earlier[variable] = None
-    if unlinked[1:] and not _stated_apart(unlinked[-1], independences).issuperset(unlinked[:-1]):
-        lines.insert(0, f"{listed(unlinked, most=6)} are taken as independent.")
+    if len(unlinked) > 1:
+        stated = _stated_apart(unlinked[-1], independences)
+        if not stated.issuperset(unlinked[:-1]):
+            lines.insert(0, f"{listed(unlinked, most=6)} are taken as independent.")
     return lines
 
 
 def _stated_apart(variable: Variable, independences: Sequence[Independence]) -> set[Variable]:
-    named = (own.groups for own in independences if any(variable in group for group in own.groups))
-    return {
-        other for groups in named for group in groups if variable not in group for other in group
-    }
+    """The variables that some statement of independence puts in another group than `variable`."""
+    others: set[Variable] = set()
+    for independence in independences:
+        if any(variable in group for group in independence.groups):
+            others.update(*(group for group in independence.groups if variable not in group))
+    return others

@@ -5,7 +5,7 @@ from functools import partial
 
 from exactbayes.explain.cases import SummedCases, TableEntry, joint_name, label, unweighted
 from exactbayes.explain.hands import hands_of
-from exactbayes.explain.problem import ProbabilityProblem, has_one_target
+from exactbayes.explain.problem import ProbabilityProblem, sole_target
 from exactbayes.explain.rows import write_sum
 from exactbayes.inference.evidence import observing
 from exactbayes.model.derivation import MOST_TERMS, Grid, Page
@@ -31,93 +31,102 @@ _LONGEST_EVIDENCE = 40
 _Likelihoods = Callable[[Page], Sequence[Term]]
 
 
-def write_bayes_table(page: Page, sought: ProbabilityProblem) -> bool:
-    cause = has_one_target(sought)
-    owners = {table.variable: table for table, _ in sought.inferred.top_source.owned if table}
-    if not (cause and sought.divides and cause.size <= MOST_TERMS) or sought.has_priors:
+def write_bayes_table(page: Page, problem: ProbabilityProblem) -> bool:
+    """Tabulate prior, likelihood, product and posterior. Return whether that suits."""
+    cause = sole_target(problem)
+    owners = {table.variable: table for table, _ in problem.inferred.top_source.owned if table}
+    if not (cause and problem.divides and cause.size <= MOST_TERMS) or problem.has_priors:
         return False
-    table = owners.get(cause) or sought.network.conditionals.get(cause)
+    table = owners.get(cause) or problem.network.conditionals.get(cause)
     if not isinstance(table, Tabular) or table.parents or not table.row(()):
         return False
-    if cause in sought.given.evidence.allowed or not (likelihoods := _likelihoods(sought, cause)):
+    if cause in problem.given.evidence.allowed:
         return False
-    sought.write_assumptions(page)
-    page.heading(f"Likelihoods{sought.suffix}")
-    values, priors = (
-        likelihoods(page),
-        [TableEntry(table, (), state) for state in range(cause.size)],
-    )
-    page.heading(f"Bayes' theorem{sought.suffix}")
+    write_likelihoods = _likelihoods(problem, cause)
+    if not write_likelihoods:
+        return False
+    problem.write_assumptions(page)
+    page.heading(f"Likelihoods{problem.suffix}")
+    likelihoods = write_likelihoods(page)
+    priors = [TableEntry(table, (), state) for state in range(cause.size)]
+    page.heading(f"Bayes' theorem{problem.suffix}")
     for prior in priors:
         prior.write(page)
-    rows: list[tuple[Term, ...]] = [
-        (
-            label(cause, state),
-            prior.shown,
-            value,
-            (mass := sought.mass((state,))),
-            divide(mass, sought.bottom),
-        )
-        for state, (prior, value) in enumerate(zip(priors, values))
-    ]
+    rows: list[tuple[Term, ...]] = []
+    for state, (prior, likelihood) in enumerate(zip(priors, likelihoods)):
+        mass = problem.mass((state,))
+        posterior = divide(mass, problem.bottom)
+        rows.append((label(cause, state), prior.shown, likelihood, mass, posterior))
     headings = cause.term, "prior", "likelihood", "product", "posterior"
-    page.add(Grid(headings, (*rows, ("total", "", "", sought.bottom, 1)), 4))
-    if not sought.wanted[1:]:
-        [wanted] = sought.wanted
+    page.add(Grid(headings, (*rows, ("total", "", "", problem.bottom, 1)), 4))
+    if len(problem.wanted) == 1:
+        [wanted] = problem.wanted
         sides: list[Term] = []
-        if not (wanted.keys[1:] or sought.given.weighings):
+        if len(wanted.keys) <= 1 and not problem.given.weighings:
             [(state,)] = wanted.keys
-            both = joint_name([cause.fixed(state)], sought.given), _name(sought, cause.fixed(state))
-            sides = [CompoundTerm("/", (CompoundTerm("*", both), _name(sought)))]
-        top = formed("+", *map(sought.mass, wanted.keys))
-        name = probability(all_of(wanted.terms), [*_seen(sought), *sought.given.only("do").terms])
-        sides.append(CompoundTerm("/", (top, sought.bottom)))
-        page.equation(name, *sides, sought.value(wanted), result=True)
+            both = (
+                joint_name([cause.fixed(state)], problem.given),
+                _likelihood_name(problem, cause.fixed(state)),
+            )
+            sides = [CompoundTerm("/", (CompoundTerm("*", both), _likelihood_name(problem)))]
+        top = formed("+", *map(problem.mass, wanted.keys))
+        name = probability(
+            all_of(wanted.terms), [*_evidence_terms(problem), *problem.given.only("do").terms]
+        )
+        sides.append(CompoundTerm("/", (top, problem.bottom)))
+        page.equation(name, *sides, problem.value(wanted), result=True)
     return True
 
 
-def _seen(sought: ProbabilityProblem) -> list[Part]:
-    """Where it is typeset, a long list is one word."""
-    terms = sought.given.only("event", "likelihood").terms
-    is_long = terms[1:] and len(text := str(joined(terms))) > _LONGEST_EVIDENCE
-    return [Phrase((Identifier("evidence"),), text)] if is_long else terms
+def _evidence_terms(problem: ProbabilityProblem) -> list[Part]:
+    """The terms of the evidence. Where it is typeset, a long list is the one word "evidence"."""
+    terms = problem.given.only("event", "likelihood").terms
+    if len(terms) > 1:
+        text = str(joined(terms))
+        if len(text) > _LONGEST_EVIDENCE:
+            return [Phrase((Identifier("evidence"),), text)]
+    return terms
 
 
-def _write_evidence(page: Page, sought: ProbabilityProblem) -> None:
-    if _seen(sought) != (terms := sought.given.only("event", "likelihood").terms):
+def _write_evidence(page: Page, problem: ProbabilityProblem) -> None:
+    terms = problem.given.only("event", "likelihood").terms
+    if _evidence_terms(problem) != terms:
         page.remark("The evidence is ", joined(terms), ".")
 
 
-def _name(sought: ProbabilityProblem, *hypothesis: Part) -> FunctionTerm:
-    given, function = sought.given, "weight" if sought.given.weighings else "P"
-    return probability(_seen(sought), [*hypothesis, *given.only("do").terms], function)
+def _likelihood_name(problem: ProbabilityProblem, *hypothesis: Part) -> FunctionTerm:
+    """The term for the probability of the evidence, given any `hypothesis`."""
+    given, function = problem.given, "weight" if problem.given.weighings else "P"
+    return probability(_evidence_terms(problem), [*hypothesis, *given.only("do").terms], function)
 
 
-def _likelihoods(sought: ProbabilityProblem, cause: Variable) -> _Likelihoods | None:
-    given, states = sought.given, range(cause.size)
-    names = [_name(sought, cause.fixed(state)) for state in states]
-    match [table for table in sought.tables if table.variable is not cause]:
+def _likelihoods(problem: ProbabilityProblem, cause: Variable) -> _Likelihoods | None:
+    """A writer of the likelihoods, from table rows, cases or hands, if one of those suits."""
+    given, states = problem.given, range(cause.size)
+    names = [_likelihood_name(problem, cause.fixed(state)) for state in states]
+    match [table for table in problem.tables if table.variable is not cause]:
         case [Tabular(parents=[parent]) as table] if (
-            sought.is_plain
+            problem.is_plain
             and parent is cause
-            and sought.gives_only({table.variable: 0})
+            and problem.gives_only({table.variable: 0})
             and not table.has_gaps
         ):
             return partial(_from_rows, names, table, given.evidence.allowed[table.variable])
-    cases = SummedCases(sought.network, sought.inferred.top_source, given, unweighted(given))
+    cases = SummedCases(problem.network, problem.inferred.top_source, given, unweighted(given))
     if cases.each is not None:
-        return partial(_from_cases, sought, cause, cases)
-    if not sought.is_plain or sought.supposed:
+        return partial(_from_cases, problem, cause, cases)
+    if not problem.is_plain or problem.supposed:
         return None
     shares = []
     for state in states:
-        hands = hands_of(sought, {cause: state})
-        if not (hands and (share := hands.share(sought, given.evidence))):
+        hands = hands_of(problem, {cause: state})
+        share = hands.share(problem, given.evidence) if hands else None
+        if not share:
             return None
         shares.append(share)
 
     def write(page: Page) -> Sequence[Term]:
-        _write_evidence(page, sought)
+        _write_evidence(page, problem)
         for name, share in zip(names, shares):
             page.equation(name, share.term, share.value)
         return [share.value for share in shares]
@@ -128,26 +137,30 @@ def _likelihoods(sought: ProbabilityProblem, cause: Variable) -> _Likelihoods | 
 def _from_rows(
     names: list[FunctionTerm], table: Tabular, seen: frozenset[int], page: Page
 ) -> Sequence[Term]:
-    """A likelihood that was simply stated needs no line of its own."""
+    """Likelihoods from the rows of one table. One that was simply stated needs no line."""
     for state, name in enumerate(names):
         if len(seen) > 1 or (seen and table.worked((state,), min(seen))):
             write_sum(page, name, table, (state,), seen, False)
     return [
-        total(TableEntry(table, (state,), own).value for own in seen) for state in range(len(names))
+        total(TableEntry(table, (state,), observed).value for observed in seen)
+        for state in range(len(names))
     ]
 
 
 def _from_cases(
-    sought: ProbabilityProblem, cause: Variable, cases: SummedCases, page: Page
+    problem: ProbabilityProblem, cause: Variable, cases: SummedCases, page: Page
 ) -> Sequence[Term]:
-    each = [cases.where(observing([cause], (state,))) for state in range(cause.size)]
-    free = [t.variable for t in cases.tables if len({c[t.variable] for c in cases.each or ()}) > 1]
+    """Likelihoods as sums of products over the cases."""
+    cases_by_state = [cases.where(observing([cause], (state,))) for state in range(cause.size)]
+    varying = [
+        t.variable for t in cases.tables if len({c[t.variable] for c in cases.each or ()}) > 1
+    ]
     formula, prior = cases.formula(cause), next(t for t in cases.tables if t.variable is cause)
     page.heading("Numbers from the tables")
     cases.write_entries(page)
-    page.heading(f"Likelihoods{sought.suffix}")
-    _write_evidence(page, sought)
-    if summed := [variable.term for variable in free if variable is not cause]:
+    page.heading(f"Likelihoods{problem.suffix}")
+    _write_evidence(page, problem)
+    if summed := [variable.term for variable in varying if variable is not cause]:
         for product in formula:
             page.remark(
                 "Each likelihood is the sum, over ",
@@ -157,15 +170,15 @@ def _from_cases(
                 product,
                 ", in the cases that meet the condition.",
             )
-    elif all(each) and len(cases.tables) + len(sought.given.weighings) > 2:
-        page.equation(_name(sought, cause.term), *formula)
+    elif all(cases_by_state) and len(cases.tables) + len(problem.given.weighings) > 2:
+        page.equation(_likelihood_name(problem, cause.term), *formula)
     values: list[Term] = []
-    for state, own in enumerate(each):
+    for state, state_cases in enumerate(cases_by_state):
         # What cannot happen may have no rows, or have had its cases left out.
         if TableEntry(prior, (), state).value == 0:
             values.append("—")
             continue
-        values.append(total(cases.value(case, cause) for case in own))
-        products = [cases.numbers(page, case, cause) for case in own]
-        page.sum(_name(sought, cause.fixed(state)), products, values[-1])
+        values.append(total(cases.value(case, cause) for case in state_cases))
+        products = [cases.numbers(page, case, cause) for case in state_cases]
+        page.sum(_likelihood_name(problem, cause.fixed(state)), products, values[-1])
     return values

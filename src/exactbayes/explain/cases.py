@@ -31,11 +31,14 @@ _MOST_STAGES, _MOST_LEAVES = 3, 12
 
 
 def completed(case: Case, pieces: Sequence[Factor | Fold]) -> Case | None:
-    """Each piece gives its last variable a state, or, if that has one, tests the case."""
+    """The case with its defined variables filled in, or None if a piece rules it out.
+
+    Each piece gives its last variable a state, or, if that has one, tests the case.
+    """
     case = dict(case)
     for piece in pieces:
         if isinstance(piece, Fold):
-            values = (own[case[variable]] for variable, own in piece.terms.items())
+            values = (by_state[case[variable]] for variable, by_state in piece.terms.items())
             state = piece.result(reduce(piece.monoid.add, values, piece.start))
             if state is None:
                 return None
@@ -43,7 +46,7 @@ def completed(case: Case, pieces: Sequence[Factor | Fold]) -> Case | None:
         elif piece.scope and (last := piece.scope[-1]) not in case:
             key = tuple(case[variable] for variable in piece.scope[:-1])
             if last not in _OUTPUTS:
-                _OUTPUTS[last] = {own[:-1]: own[-1] for own in piece.weights}
+                _OUTPUTS[last] = {cell[:-1]: cell[-1] for cell in piece.weights}
             case[last] = _OUTPUTS[last][key]
         elif tuple(case[variable] for variable in piece.scope) not in piece.weights:
             return None
@@ -51,8 +54,9 @@ def completed(case: Case, pieces: Sequence[Factor | Fold]) -> Case | None:
 
 
 def holds(case: Case, evidence: Evidence, definitions: Sequence[Factor | Fold] = ()) -> bool:
+    """Whether a case satisfies the evidence, once its defined variables are filled in."""
     whole = completed(case, [*definitions, *evidence.factors])
-    return whole is not None and all(whole[v] in own for v, own in evidence.allowed.items())
+    return whole is not None and all(whole[v] in states for v, states in evidence.allowed.items())
 
 
 def joint_name(terms: Sequence[Part], given: Conditions) -> FunctionTerm:
@@ -63,12 +67,14 @@ def joint_name(terms: Sequence[Part], given: Conditions) -> FunctionTerm:
 
 
 def label(variable: Variable, state: int) -> Term:
-    """A state alone, or the range that a stand-in's state is."""
+    """A state's name, or the range that it stands for if the variable is a stand-in."""
     event = variable.fixed(state)
     return event.state if isinstance(event, Event) else event
 
 
 class TableEntry(NamedTuple):
+    """One number of a conditional table: P(state | row)."""
+
     table: Tabular
     row: Key
     state: int
@@ -90,10 +96,11 @@ class TableEntry(NamedTuple):
 
     @property
     def shown(self) -> Term:
+        """The entry as a product shows it."""
         return self.table.shown(self.row, [self.state]) if self.table.row(self.row) else self.value
 
     def write(self, page: Page) -> None:
-        """Only if there is more to say than the number that a product will show."""
+        """Derive the entry, if there is more to say than the number that a product will show."""
         if not self.table.row(self.row):
             write_stand_in(page, self.table, self.row)
         elif (worked := self.table.worked(self.row, self.state)) and worked != [self.shown]:
@@ -103,6 +110,7 @@ class TableEntry(NamedTuple):
 
 
 def write_stand_in(page: Page, table: Tabular, row: Key) -> None:
+    """Say that a uniform distribution stands in for a row that has no cases."""
     page.remark(
         f"{table.row_term(row)} has no cases. The answer is the same whatever that row holds, "
         "so equal shares stand in for it in the numbers on the way."
@@ -110,7 +118,11 @@ def write_stand_in(page: Page, table: Tabular, row: Key) -> None:
 
 
 class SummedCases:
-    """`each` case of what `source` sums in which some evidence holds, or None if they are many."""
+    """The cases that an elimination sums over, for writing out product by product.
+
+    `each` lists those in which the evidence `within` holds, or is None if they are too many or
+    cannot be listed.
+    """
 
     def __init__(
         self, network: Network, source: Elimination, given: Conditions, within: Evidence
@@ -127,49 +139,55 @@ class SummedCases:
         self.each: list[Case] | None = None
         self._zeros = 0
         self._lone: FunctionTerm | None = None
+        hidden_causes = (cause for variable in used for cause in network.hidden.get(variable, ()))
         is_listable = (
             source.method.is_whole
-            and not any(
-                own.name in network.priors for v in used for own in network.hidden.get(v, ())
-            )
+            and not any(cause.name in network.priors for cause in hidden_causes)
             and not any(isinstance(variable, Inequality) for variable in within.variables())
             and all(isinstance(table, Tabular | DefinedTable) for table in ordered)
         )
         states = [within.allowed.get(t.variable, range(t.variable.size)) for t in self.tables]
         if is_listable and prod(map(len, states)) <= _MOST_SEARCHED:
-            found = self.where(within, self._every(map(sorted, states)))
-            kept = (
-                [case for case in found if self.value(case) != 0] if found[MOST_TERMS:] else found
-            )
-            self.each, self._zeros = None if kept[MOST_TERMS:] else kept, len(found) - len(kept)
+            matching = self.where(within, self._every(map(sorted, states)))
+            kept = matching
+            if len(matching) > MOST_TERMS:
+                kept = [case for case in matching if self.value(case) != 0]
+            self._zeros = len(matching) - len(kept)
+            if len(kept) <= MOST_TERMS:
+                self.each = kept
 
     def _every(self, states: Iterable[Sequence[int]]) -> list[Case]:
         variables = [table.variable for table in self.tables]
         cases = (self._forced | dict(zip(variables, key)) for key in every(*states))
-        return [own for case in cases if (own := completed(case, self._pieces)) is not None]
+        return [whole for case in cases if (whole := completed(case, self._pieces)) is not None]
 
     def where(self, evidence: Evidence, among: Iterable[Case] | None = None) -> list[Case]:
-        cases = self.each or () if among is None else among
-        return [case for case in cases if holds(case, evidence)]
+        """The cases in which `evidence` holds, out of `among` or else `each`."""
+        if among is None:
+            among = self.each or ()
+        return [case for case in among if holds(case, evidence)]
 
     def entries(self, case: Case) -> list[TableEntry]:
-        """Those up to any row that a 0 before it puts out of reach."""
+        """A case's table entries, up to any missing row that a 0 before it puts out of reach."""
         entries: list[TableEntry] = []
         for entry in (TableEntry.of(table, case) for table in self.tables):
-            if not entry.table.row(entry.row) and any(own.value == 0 for own in entries):
+            if not entry.table.row(entry.row) and any(earlier.value == 0 for earlier in entries):
                 break
             entries.append(entry)
         return entries
 
     def value(self, case: Case, skipped: Variable | None = None) -> Number:
-        entries = (own.value for own in self.entries(case) if own.table.variable is not skipped)
-        return product([*entries, *(_weight(own, case) for own in self._given.weighings)])
+        """The product of a case's entries and weights, without the entry of `skipped`."""
+        entries = (
+            entry.value for entry in self.entries(case) if entry.table.variable is not skipped
+        )
+        return product([*entries, *(_weight(weighing, case) for weighing in self._given.weighings)])
 
     def numbers(self, page: Page, case: Case, skipped: Variable | None = None) -> Term:
         """A case's product with the numbers put in."""
-        entries = [own for own in self.entries(case) if own.table.variable is not skipped]
+        entries = [entry for entry in self.entries(case) if entry.table.variable is not skipped]
         numbers = [entry.shown for entry in entries[:_MOST_FACTORS]]
-        numbers += [_weight(own, case) for own in self._given.weighings]
+        numbers += [_weight(weighing, case) for weighing in self._given.weighings]
         if rest := entries[_MOST_FACTORS:]:
             page.summary(
                 f"the last factor of each product stands for {len(rest):,} more table entries, "
@@ -179,9 +197,9 @@ class SummedCases:
         return formed("*", *numbers)
 
     def _shown(self, variable: Variable) -> Part:
-        """With its state, if that is the same in every case."""
-        first, *others = {case[variable] for case in self.each or () if variable in case} or [None]
-        return variable.term if others or first is None else variable.fixed(first)
+        """The variable's term, with its state if that is the same in every case."""
+        states = {case[variable] for case in self.each or () if variable in case}
+        return variable.fixed(min(states)) if len(states) == 1 else variable.term
 
     def formula(self, skipped: Variable | None = None) -> list[Term]:
         """The product in symbols, unless it is too long or rests on a definition that varies."""
@@ -189,17 +207,18 @@ class SummedCases:
         names: list[Term] = [
             probability([self._shown(t.variable)], map(self._shown, t.parents)) for t in tables
         ]
-        for own in self._given.weighings:
-            scope = map(self._shown, own.evidence.factors[0].scope)
-            table = own.observation and own.observation.table
-            names.append(
-                probability([table.variable.term], scope, table.weight_name)
-                if table
-                else probability(scope, function="weight")
-            )
+        for weighing in self._given.weighings:
+            scope = map(self._shown, weighing.evidence.factors[0].scope)
+            if weighing.observation:
+                table = weighing.observation.table
+                names.append(probability([table.variable.term], scope, table.weight_name))
+            else:
+                names.append(probability(scope, function="weight"))
         defined = {p for t in tables for p in t.parents} - {t.variable for t in self.tables}
         is_whole = all(self._shown(parent) != parent.term for parent in defined)
-        return [formed("*", *names)] * (is_whole and bool(names) and len(tables) <= _MOST_FACTORS)
+        if is_whole and names and len(tables) <= _MOST_FACTORS:
+            return [formed("*", *names)]
+        return []
 
     def write_entries(self, page: Page, cases: Iterable[Case] | None = None) -> None:
         entries = [
@@ -213,7 +232,7 @@ class SummedCases:
             page.remark(f"Left out: {counted(self._zeros, 'case')} whose product is 0.")
 
     def write(self, page: Page, result: bool = False) -> None:
-        """Each case's product. A lone one may be the `result`."""
+        """Write each case's product. A lone one may be the `result`."""
         assert self.each is not None
         self.write_entries(page)
         variables = [table.variable for table in self.tables]
@@ -224,7 +243,7 @@ class SummedCases:
                 name, *self.formula(), self.numbers(page, case), self.value(case), result=result
             )
             self._lone = name
-        elif self.each[1:]:
+        elif len(self.each) > 1:
             page.equation(name, *self.formula())
             free = [v for v in variables if self._shown(v) == v.term]
             rows = [
@@ -234,12 +253,14 @@ class SummedCases:
             page.table([*terms_of(free), "factors", "product"], rows, "cases", len(free))
 
     def write_tree(self, page: Page, marked: Evidence | None) -> bool:
-        """Whether the problem is small enough for one."""
+        """Draw a tree diagram, and return whether the problem is small enough for one."""
         variables = [table.variable for table in self.tables]
         if not 1 < len(variables) <= _MOST_STAGES or combinations(variables) > _MOST_LEAVES:
             return False
         leaves = self._every(range(variable.size) for variable in variables)
-        if self._given.weighings or any(len(self.entries(own)) < len(variables) for own in leaves):
+        if self._given.weighings or any(
+            len(self.entries(leaf)) < len(variables) for leaf in leaves
+        ):
             return False
         self.write_entries(page, leaves)
         branches = (
@@ -262,18 +283,21 @@ class SummedCases:
         value: Number,
         result: bool = False,
     ) -> None:
+        """Add up the cases in which `evidence` holds, unless a lone case has said the same."""
         if not (self._lone and set(self._lone.subjects) == set(name.subjects)):
             page.sum(name, list(map(self.value, self.where(evidence))), value, result)
 
 
 def unweighted(given: Conditions) -> Evidence:
-    """The conditions that keep or drop a case."""
-    return Evidence().joined(*(own.evidence for own in given.each if own not in given.weighings))
+    """The conditions that keep or drop a case, without those that weigh it."""
+    return Evidence().joined(
+        *(condition.evidence for condition in given.each if condition not in given.weighings)
+    )
 
 
 def _weight(condition: Condition, case: Case) -> Number:
     """What a likelihood, a density or a text multiplies one product by."""
-    factors = [own for own in condition.evidence.factors if isinstance(own, Factor)]
+    factors = [factor for factor in condition.evidence.factors if isinstance(factor, Factor)]
     key = tuple(case[variable] for variable in factors[0].scope)
     return divide(
         product(f.weights.get(key, 0) for f in factors), product(f.scale for f in factors)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from exactbayes.base.text import counted, family_of, listed
 from exactbayes.explain.cases import Case, TableEntry
-from exactbayes.explain.problem import ProbabilityProblem, has_one_target
+from exactbayes.explain.problem import ProbabilityProblem, sole_target
 from exactbayes.model.core.operators import worked_out
 from exactbayes.model.derivation import MOST_TERMS, Page
 from exactbayes.model.network.conditionals import Tabular
@@ -31,71 +31,67 @@ class _Link(NamedTuple):
 _Step = tuple[_Link, list[Term]]
 
 
-def write_chain(page: Page, sought: ProbabilityProblem) -> bool:
-    target, fixed = has_one_target(sought), dict(sought.fixed)
-    if not (sought.is_plain and sought.gives_only(fixed)) or sought.pieces or target in fixed:
+def write_chain(page: Page, problem: ProbabilityProblem) -> bool:
+    """Write the forward table, and any backward one. Return whether that suits."""
+    target, fixed = sole_target(problem), dict(problem.fixed)
+    if not (problem.is_plain and problem.gives_only(fixed)) or problem.pieces or target in fixed:
         return False
     if not target:
-        allowed, factors, *_ = sought.event(sought.wanted[0])
-        is_sequence = not factors and all(len(own) == 1 for own in allowed.values())
-        if sought.wanted[1:] or not (is_sequence and sought.gives_only(sought.supposed)):
+        allowed, factors, *_ = problem.event(problem.wanted[0])
+        is_sequence = not factors and all(len(states) == 1 for states in allowed.values())
+        if len(problem.wanted) > 1 or not (is_sequence and problem.gives_only(problem.supposed)):
             return False
         if not fixed.keys().isdisjoint(allowed):
             return False
         fixed |= {variable: min(states) for variable, states in allowed.items()}
-    links = _links(sought, fixed)
+    links = _links(problem, fixed)
     if len(links) < 3 and sum(bool(link.seen) for link in links) < 2:
         return False
     place = next((n for n, link in enumerate(links) if link.variable is target), len(links) - 1)
     page.heading("Assumptions")
-    observed = ", and each observation only on its own step" * any(link.seen for link in links)
-    chain = listed((link.variable for link in links), most=5)
-    tables = (table for link in links for table in (link.table, *link.seen))
-    is_standard = all(
-        p not in fixed or p in sought.supposed for t in tables for p in t.parents
-    ) and not any(
-        family_of(table.variable.name)[0] == family_of(link.variable.name)[0]
-        for link in links
-        for table in link.seen
-    )
-    if is_standard:
+    has_observations = any(link.seen for link in links)
+    if _is_standard(problem, links, fixed):
+        chain = listed((link.variable for link in links), most=5)
+        observed = ", and each observation only on its own step" if has_observations else ""
         page.remark(f"Each of {chain} depends only on the step before{observed}.")
     else:
-        sought.write_assumptions(page)
-    page.heading(f"Forward table{sought.suffix}")
+        problem.write_assumptions(page)
+    page.heading(f"Forward table{problem.suffix}")
     page.remark(
         "A row's value is the probability of its state and of all that is seen so far."
-        if observed
+        if has_observations
         else "A row's value is the probability of its state."
     )
     ahead = _write_steps(page, fixed, _forward(links[: place + 1], fixed), place + 1)
     behind: list[Number] | None = []
     if later := links[place + 1 :]:
-        page.heading(f"Backward table{sought.suffix}")
+        page.heading(f"Backward table{problem.suffix}")
         page.remark("A row's value is the probability of all that is seen later, given its state.")
         behind = _write_steps(page, fixed, _backward(links[place:], fixed), len(later))
     if ahead is None or behind is None:
-        sought.write_quotients(page)
+        problem.write_quotients(page)
         return True
-    terms = [formed("*", own, *behind[state : state + 1]) for state, own in enumerate(ahead)]
+    terms: list[Term] = list(ahead)
+    if behind:
+        terms = [formed("*", forward, backward) for forward, backward in zip(ahead, behind)]
     whole = total(map(worked_out, terms))
-    seen = [v.fixed(state) for v, state in fixed.items() if v not in sought.supposed]
+    seen = [v.fixed(state) for v, state in fixed.items() if v not in problem.supposed]
     if target and seen:
-        supposed = events(sought.supposed, tuple(sought.supposed.values()))
+        supposed = events(problem.supposed, tuple(problem.supposed.values()))
         page.sum(probability(all_of(seen), supposed), terms, whole)
-    for wanted in sought.wanted:
+    for wanted in problem.wanted:
         top = formed("+", *([terms[state] for (state,) in wanted.keys] if target else terms))
-        sought.write_answer(
+        problem.write_answer(
             page, wanted, CompoundTerm("/", (top, whole)) if target and seen else top
         )
     return True
 
 
-def _links(sought: ProbabilityProblem, fixed: Case) -> list[_Link]:
-    """In order, or none if the variables that are not fixed make no chain."""
+def _links(problem: ProbabilityProblem, fixed: Case) -> list[_Link]:
+    """The links in order, or none if the variables that are not fixed make no chain."""
     links: dict[Variable, _Link] = {}
     last: list[Variable] = []
-    for table in sought.open_tables:
+    for table in problem.open_tables:
         hidden = [parent for parent in table.parents if parent not in fixed]
         if not isinstance(table, Tabular) or table.has_gaps:
             return []
@@ -108,23 +104,40 @@ def _links(sought: ProbabilityProblem, fixed: Case) -> list[_Link]:
     return list(links.values())
 
 
+def _is_standard(problem: ProbabilityProblem, links: Sequence[_Link], fixed: Case) -> bool:
+    """Whether each step depends only on the one before, and each observation only on its step."""
+    for link in links:
+        parents = (parent for table in (link.table, *link.seen) for parent in table.parents)
+        if any(parent in fixed and parent not in problem.supposed for parent in parents):
+            return False
+        family = family_of(link.variable.name)[0]
+        if any(family_of(table.variable.name)[0] == family for table in link.seen):
+            return False
+    return True
+
+
 def _shown(tables: Sequence[Tabular], case: Case) -> list[Term]:
     return [TableEntry.of(table, case).shown for table in tables]
 
 
 def _forward(links: Sequence[_Link], fixed: Case) -> Iterator[_Step]:
+    """The forward recursion: P(state, observations so far) at each link."""
     before: list[tuple[Case, list[Term]]] = [({}, [])]
     for link in links:
         terms = []
         for state in range(link.variable.size):
             case = fixed | {link.variable: state}
-            ways = (formed("*", *value, *_shown([link.table], case | own)) for own, value in before)
+            ways = (
+                formed("*", *value, *_shown([link.table], case | previous))
+                for previous, value in before
+            )
             terms.append(formed("*", formed("+", *ways), *_shown(link.seen, case)))
         yield link, terms
         before = [({link.variable: s}, [worked_out(term)]) for s, term in enumerate(terms)]
 
 
 def _backward(links: Sequence[_Link], fixed: Case) -> Iterator[_Step]:
+    """The backward recursion: P(later observations | state), from the last link but one."""
     after: list[list[Term]] = [[]] * links[-1].variable.size
     for link, (table, seen) in zip(links[-2::-1], links[::-1]):
         terms = []
@@ -141,7 +154,7 @@ def _backward(links: Sequence[_Link], fixed: Case) -> Iterator[_Step]:
 def _write_steps(
     page: Page, fixed: Case, steps: Iterator[_Step], count: int
 ) -> list[Number] | None:
-    """The values of the last step, unless there is no room for it."""
+    """Tabulate `count` steps. Return the values of the last, unless there is no room for it."""
     rows: list[tuple[Term, ...]] = []
     for link, terms in steps:
         if len(rows) + len(terms) > MOST_TERMS:
@@ -149,15 +162,14 @@ def _write_steps(
         seen = joined(table.variable.fixed(fixed[table.variable]) for table in link.seen)
         values: list[Number] = list(map(worked_out, terms))
         rows += [
-            (link.variable.fixed(s), seen if link.seen else "", *own)
-            for s, own in enumerate(zip(terms, values))
+            (link.variable.fixed(s), seen if link.seen else "", *cells)
+            for s, cells in enumerate(zip(terms, values))
         ]
         count -= 1
-    kept = [0, *[1] * any(row[1] for row in rows), 2, 3]
-    headings, *rows = (
-        tuple(own[i] for i in kept) for own in [("state", "seen", "working", "value"), *rows]
-    )
-    page.table(headings, rows, "rows")
+    if any(row[1] for row in rows):
+        page.table(("state", "seen", "working", "value"), rows, "rows")
+    else:
+        page.table(("state", "working", "value"), [(row[0], *row[2:]) for row in rows], "rows")
     if count:
         page.summary(f"it goes on alike for {counted(count, 'more step')}")
     return None if count else values

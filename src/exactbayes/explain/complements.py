@@ -34,47 +34,57 @@ _MOST_NAMED = 6
 _Limits = dict[Conditional, frozenset[int]]
 
 
-def write_all_or_some(page: Page, sought: ProbabilityProblem) -> bool:
-    tables, supposed = sought.open_tables, sought.supposed
-    if not (sought.is_plain and sought.gives_only(supposed)) or sought.wanted[1:]:
+def write_all_or_some(page: Page, problem: ProbabilityProblem) -> bool:
+    """Write the event, or its complement, as one product. Return whether that suits."""
+    tables, supposed = problem.open_tables, problem.supposed
+    if not (problem.is_plain and problem.gives_only(supposed)) or len(problem.wanted) > 1:
         return False
-    if not 1 < len(tables) <= _MOST_VARIABLES or not all(_is_apart(own, sought) for own in tables):
+    if not 1 < len(tables) <= _MOST_VARIABLES or not all(
+        _is_apart(table, problem) for table in tables
+    ):
         return False
     folds = (
-        own for own in (*sought.pieces, *sought.inferred.both.factors) if isinstance(own, Fold)
+        piece
+        for piece in (*problem.pieces, *problem.inferred.both.factors)
+        if isinstance(piece, Fold)
     )
     if any(fold.monoid in (DISTINCT, PAIRS) for fold in folds):
         return False  # These are quick only while no one variable is singled out.
-    [wanted] = sought.wanted
-    value = sought.value(wanted)
-    for is_complement, limits in enumerate(_limits(sought, tables)):
-        term = _product(sought, limits)
-        # The event lies within its limits, so it is the same if it is as likely.
-        if term is None or not is_zero(worked_out(term) - (1 - value if is_complement else value)):
+    [wanted] = problem.wanted
+    value = problem.value(wanted)
+    for is_complement, limits in zip((False, True), _limits(problem, tables)):
+        term = _product(problem, limits)
+        if term is None:
             continue
-        if not is_complement and all(len(own) == 1 for own in limits.values()) and len(limits) < 4:
+        expected = 1 - value if is_complement else value
+        # The event lies within its limits, so it is the same if it is as likely.
+        if not is_zero(worked_out(term) - expected):
+            continue
+        is_one_case = all(len(states) == 1 for states in limits.values())
+        if not is_complement and is_one_case and len(limits) < 4:
             return False  # The multiplication rule names each factor.
-        sought.write_assumptions(page)
-        page.heading(
-            f"{'The complement' if is_complement else 'Multiplication rule'}{sought.suffix}"
-        )
-        each = all_of(_within(table.variable, states) for table, states in limits.items())
-        page.remark(f"This {'fails' if is_complement else 'holds'} only if ", joined(each), ".")
-        sought.write_answer(page, wanted, CompoundTerm("-", (1, term)) if is_complement else term)
+        problem.write_assumptions(page)
+        title = "The complement" if is_complement else "Multiplication rule"
+        page.heading(f"{title}{problem.suffix}")
+        events = all_of(_within(table.variable, states) for table, states in limits.items())
+        verb = "fails" if is_complement else "holds"
+        page.remark(f"This {verb} only if ", joined(events), ".")
+        problem.write_answer(page, wanted, CompoundTerm("-", (1, term)) if is_complement else term)
         return True
     return False
 
 
-def _is_apart(table: Conditional, sought: ProbabilityProblem) -> bool:
+def _is_apart(table: Conditional, problem: ProbabilityProblem) -> bool:
+    """Whether this is a small table or ordered draw, all of whose parents are supposed."""
     is_simple = isinstance(table, Tabular) or (
         isinstance(table, DrawnTable) and table.draw.is_ordered
     )
     is_small = table.variable.size <= _MOST_STATES and table.variable.role != "link"
-    return is_simple and is_small and sought.supposed.keys() >= set(table.parents)
+    return is_simple and is_small and problem.supposed.keys() >= set(table.parents)
 
 
-def _chances(table: Conditional, sought: ProbabilityProblem) -> Sequence[Number]:
-    row = tuple(sought.supposed[parent] for parent in table.parents)
+def _chances(table: Conditional, problem: ProbabilityProblem) -> Sequence[Number]:
+    row = tuple(problem.supposed[parent] for parent in table.parents)
     if isinstance(table, DrawnTable):
         lots = table.draw.urns[row].lots
         return [divide(lot, sum(lots)) for lot in lots]
@@ -82,18 +92,18 @@ def _chances(table: Conditional, sought: ProbabilityProblem) -> Sequence[Number]
     return table.row(row) or ()
 
 
-def _limits(sought: ProbabilityProblem, tables: Sequence[Conditional]) -> list[_Limits]:
+def _limits(problem: ProbabilityProblem, tables: Sequence[Conditional]) -> list[_Limits]:
     """The states that can occur with the event, and those that can occur without it."""
-    both = sought.given.evidence.joined(sought.event(sought.wanted[0]))
+    both = problem.given.evidence.joined(problem.event(problem.wanted[0]))
     inside: _Limits = {}
     outside: _Limits = {}
     for table in tables:
         try:
-            _, weights, scale = sought.inferred.engine.joint([table.variable], both)
+            _, weights, scale = problem.inferred.engine.joint([table.variable], both)
         except LimitError:
             return []
-        chances = {s: p for s, p in enumerate(_chances(table, sought)) if not is_zero(p)}
-        shares = {s: divide(weights.get((s,), 0), scale * sought.bottom) for s in chances}
+        chances = {s: p for s, p in enumerate(_chances(table, problem)) if not is_zero(p)}
+        shares = {s: divide(weights.get((s,), 0), scale * problem.bottom) for s in chances}
         for limits, missed in ((inside, dict.fromkeys(chances, 0)), (outside, chances)):
             states = frozenset(s for s in chances if not is_zero(shares[s] - missed[s]))
             if len(states) < len(chances):
@@ -103,18 +113,19 @@ def _limits(sought: ProbabilityProblem, tables: Sequence[Conditional]) -> list[_
     return [inside, outside]
 
 
-def _product(sought: ProbabilityProblem, limits: _Limits) -> Term | None:
+def _product(problem: ProbabilityProblem, limits: _Limits) -> Term | None:
+    """The probability that each variable is within its limits, if that is one product."""
     if len(limits) < 2 or not all(limits.values()):
         return None
     factors: list[Term] = []
     drawn: dict[object, Counter[frozenset[int]]] = {}
     for table, states in limits.items():
-        row = tuple(sought.supposed[parent] for parent in table.parents)
+        row = tuple(problem.supposed[parent] for parent in table.parents)
         if isinstance(table, Tabular):
             factors.append(table.shown(row, states))
         elif isinstance(table, DrawnTable):
             lots, gone = table.draw.urns[row].lots, drawn.setdefault(table.draw, Counter())
-            if any(own != states and own & states for own in gone):
+            if any(earlier != states and earlier & states for earlier in gone):
                 return None
             left = total(lots[state] for state in states) - gone[states]
             factors.append(CompoundTerm("/", (left, sum(lots) - gone.total())))
@@ -125,12 +136,15 @@ def _product(sought: ProbabilityProblem, limits: _Limits) -> Term | None:
 
 
 def _within(variable: Variable, states: frozenset[int]) -> Part:
+    """The written event that `variable` is in one of `states`."""
     if len(states) == 1:
         return variable.fixed(min(states))
     others = frozenset(range(variable.size)) - states
-    shown, word = (others, "not") if len(others) < len(states) else (states, "")
+    is_negated = len(others) < len(states)
+    shown = others if is_negated else states
     names: list[Part] = [State(variable.states[state]) for state in sorted(shown)]
     if len(others) == 1:
         return phrase(variable.term, " ", "!=", " ", names[0])
     listing = joined(names if len(names) <= _MOST_NAMED else [*names[:3], "…", names[-1]])
-    return phrase(variable.term, " ", *[word, " "] * bool(word), "in", " ", "{", listing, "}")
+    negation = ["not", " "] if is_negated else []
+    return phrase(variable.term, " ", *negation, "in", " ", "{", listing, "}")

@@ -19,7 +19,9 @@ _MOST_CELLS = 8
 _MOST_TERMS = 4
 
 
-class _Named(NamedTuple):
+class _NamedFactor(NamedTuple):
+    """A factor, and what the working calls it."""
+
     name: Term
     factor: Factor
 
@@ -30,9 +32,8 @@ def write_elimination(page: Page, inferred: Posterior, elimination: Elimination)
     page.heading("Pruning")
     network = inferred.engine.network
     used = {owner.variable for owner, _ in elimination.owned if owner} | {*inferred.evidence.forced}
-    if pruned := [
-        v for v in network.variables.values() if v not in used and v not in network.stand_ins
-    ]:
+    pruned = [v for v in network.variables.values() if v not in used and v not in network.stand_ins]
+    if pruned:
         dropped = listed(pruned, most=30)
         page.remark(f"Dropped, since nothing asked or observed depends on them: {dropped}.")
     else:
@@ -40,15 +41,13 @@ def write_elimination(page: Page, inferred: Posterior, elimination: Elimination)
     for table, rows in inferred.reached_rows.items():
         write_stand_in(page, table, rows[0])
     page.heading("Elimination")
-    if any(
-        v.role == "link" and not _is_region(v, network)
-        for _, f in elimination.owned
-        for v in f.scope
-    ):
+    variables = (variable for _, factor in elimination.owned for variable in factor.scope)
+    if any(variable.role == "link" and not _is_region(variable, network) for variable in variables):
         # The steps would be about links, which are ours and not the reader's.
         summed = (v for step in elimination.plan.steps for v in step.removed if v.role != "link")
         order = listed(summed, most=30)
-        page.summary(f"the tables are multiplied{f', summing out {order} in turn' * bool(order)}")
+        summing = f", summing out {order} in turn" if order else ""
+        page.summary(f"the tables are multiplied{summing}")
     else:
         _write_steps(page, elimination)
 
@@ -59,7 +58,7 @@ def _is_region(variable: Variable, network: Network) -> bool:
 
 def _write_steps(page: Page, elimination: Elimination) -> None:
     # A step that removes nothing is only part of the next one that does.
-    parts = [[_given(elimination, index)] for index in range(len(elimination.owned))]
+    parts = [[_initial_factor(elimination, index)] for index in range(len(elimination.owned))]
     for step, result in elimination.opening():
         inputs = [part for index in step.inputs for part in parts[index]]
         if step.removed:
@@ -69,7 +68,7 @@ def _write_steps(page: Page, elimination: Elimination) -> None:
             sources = listed((part.name for part in inputs), most=8)
             page.remark(f"Sum {listed(step.removed)} out of {sources}, to get {name}.")
             _write_cells(page, function, result, inputs, step.removed)
-            inputs = [_Named(name, result)]
+            inputs = [_NamedFactor(name, result)]
         parts.append(inputs)
     if rest := elimination.plan.steps[len(parts) - len(elimination.owned) :]:
         left = counted(sum(len(step.removed) for step in rest), "more variable")
@@ -80,15 +79,15 @@ def _write_steps(page: Page, elimination: Elimination) -> None:
         page.remark(f"Multiply what is left: {listed(part.name for part in parts[-1])}.")
 
 
-def _given(elimination: Elimination, index: int) -> _Named:
+def _initial_factor(elimination: Elimination, index: int) -> _NamedFactor:
     def shown(variable: Variable) -> Part:
         states = elimination.evidence.allowed.get(variable, ())
         return variable.fixed(min(states)) if len(states) == 1 else variable.term
 
     (owner, _), factor = elimination.owned[index], elimination.factors[index]
     if owner:
-        return _Named(probability([shown(owner.variable)], map(shown, owner.parents)), factor)
-    return _Named(
+        return _NamedFactor(probability([shown(owner.variable)], map(shown, owner.parents)), factor)
+    return _NamedFactor(
         f"the condition on {listed(factor.scope)}" if factor.scope else "a condition", factor
     )
 
@@ -97,14 +96,14 @@ def _write_cells(
     page: Page,
     function: str,
     result: Factor,
-    inputs: Sequence[_Named],
+    inputs: Sequence[_NamedFactor],
     removed: tuple[Variable, ...],
 ) -> None:
     if len(result.weights) > _MOST_CELLS:
         page.remark(f"Its {len(result.weights):,} cells are not shown.")
         return
     picks = [(part.factor, picker(result.scope + removed, part.factor.scope)) for part in inputs]
-    few = max(combinations(removed), len(inputs)) <= _MOST_TERMS
+    has_few_terms = max(combinations(removed), len(inputs)) <= _MOST_TERMS
 
     def term(key: Key) -> Term | None:
         if any(pick(key) not in factor.weights for factor, pick in picks):
@@ -112,9 +111,13 @@ def _write_cells(
         return formed("*", *(divide(f.weights[pick(key)], f.scale) for f, pick in picks))
 
     for key in sorted(result.weights):
-        terms = [t for gone in keys(removed) if (t := term(key + gone)) is not None] if few else []
+        sides = []
+        if has_few_terms:
+            products = (term(key + removed_key) for removed_key in keys(removed))
+            if terms := [written for written in products if written is not None]:
+                sides.append(formed("+", *terms))
         page.equation(
             probability(events(result.scope, key), function=function),
-            *([formed("+", *terms)] if terms else []),
+            *sides,
             divide(result.weights[key], result.scale),
         )

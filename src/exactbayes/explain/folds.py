@@ -18,36 +18,38 @@ _MOST_STATES = 200
 
 
 def write_folds(page: Page, inferred: Posterior, elimination: Elimination) -> None:
+    """Write the tables given, the method, and the distribution of each outermost total."""
     if not page.is_new("folds"):
         return
     page.heading("What is given")
     order = inferred.engine.network.places
     alike: dict[object, list[Conditional]] = {}
     for table in sorted(inferred.tables, key=lambda table: order[table.variable]):
-        if isinstance(table, DrawnTable | Tabular):
-            alike.setdefault(
-                table.draw
-                if isinstance(table, DrawnTable)
-                else frozenset(table.factors[0].weights.items()),
-                [],
-            ).append(table)
+        if isinstance(table, DrawnTable):
+            alike.setdefault(table.draw, []).append(table)
+        elif isinstance(table, Tabular):
+            alike.setdefault(frozenset(table.factors[0].weights.items()), []).append(table)
     for first, *others in page.first(alike.values(), _MOST_TABLES, "table"):
         first.describe(page)
         if others and not isinstance(first, DrawnTable):
-            page.remark(
-                f"The same numbers hold for {listed((own.variable for own in others), most=4)}."
-            )
+            names = listed((other.variable for other in others), most=4)
+            page.remark(f"The same numbers hold for {names}.")
     page.heading("Method")
     for remark in elimination.method.remarks:
         page.remark(remark)
     folds = elimination.method.folds
     inner = {variable for fold in folds for variable in fold.terms}
     forced = Evidence(
-        {v: own for v, own in inferred.evidence.allowed.items() if v in inferred.evidence.forced},
+        {
+            v: states
+            for v, states in inferred.evidence.allowed.items()
+            if v in inferred.evidence.forced
+        },
         (),
         inferred.evidence.forced,
     )
-    for fold in page.first((own for own in folds if own.link not in inner), _MOST_TOTALS, "total"):
+    outermost = (fold for fold in folds if fold.link not in inner)
+    for fold in page.first(outermost, _MOST_TOTALS, "total"):
         page.remark(f"{fold.link} is built up one term at a time, keeping only the total so far.")
         # A total such as W + 1 stands for endless values, which other rows may hold too.
         is_listable = not any(isinstance(value, Polynomial) for value in fold.results)
@@ -66,17 +68,20 @@ def write_folds(page: Page, inferred: Posterior, elimination: Elimination) -> No
 
 
 def _defining(inferred: Posterior, link: Variable) -> Evidence:
-    """Just what defines a link, which is the last variable of the first piece that holds it."""
+    """The pieces that define `link`, and no others.
+
+    A link is defined by the first piece that holds it, of which it is the last variable.
+    """
     pieces = [
         *inferred.both.factors,
         *(piece for t in inferred.tables if isinstance(t, DefinedTable) for piece in t.chain),
     ]
-    makers = {
+    definitions = {
         piece.scope[-1]: piece
         for piece in reversed(pieces)
         if piece.scope and piece.scope[-1].role == "link"
     }
     for table in inferred.engine.network.stand_ins.values():
-        makers.pop(table.variable, None)
-    needed = reach([link], lambda node: makers[node].scope if node in makers else ())
-    return Evidence(factors=tuple(makers[node] for node in needed if node in makers))
+        definitions.pop(table.variable, None)
+    needed = reach([link], lambda node: definitions[node].scope if node in definitions else ())
+    return Evidence(factors=tuple(definitions[node] for node in needed if node in definitions))

@@ -28,7 +28,10 @@ _CaseOf = Callable[[Sequence[int]], Case]
 
 
 class _Urn(NamedTuple):
-    """For trials that are not equally likely, the `lots` are probabilities."""
+    """What is drawn from: how many `lots` there are of each state, and how many are `taken`.
+
+    For trials that are not equally likely, the `lots` are probabilities.
+    """
 
     lots: Sequence[Number]
     taken: int
@@ -36,7 +39,7 @@ class _Urn(NamedTuple):
 
 
 class _Hand(NamedTuple):
-    """One `case` stands for all its `ways`."""
+    """An unordered result of the draw. One `case` stands for all the `ways` to get it."""
 
     case: Case
     ways: Term
@@ -44,7 +47,7 @@ class _Hand(NamedTuple):
 
 
 class Share(NamedTuple):
-    """A probability from these `hands`, which may be all those that its event is not."""
+    """A probability as a sum over `hands`: those of its event, or else of the complement."""
 
     hands: Sequence[_Hand]
     is_complement: bool
@@ -53,71 +56,91 @@ class Share(NamedTuple):
 
 
 class Hands(NamedTuple):
-    """With no `outcomes`, the ways are probabilities. If not `is_whole`, there are more hands."""
+    """The possible hands of a draw, out of a number of equally likely `outcomes`.
+
+    With no `outcomes`, the ways are probabilities. If not `is_whole`, there are more hands.
+    """
 
     each: Sequence[_Hand]
     outcomes: Term | None
     is_whole: bool = True
 
     def share(
-        self, sought: ProbabilityProblem, event: Evidence, value: Number | None = None
+        self, problem: ProbabilityProblem, event: Evidence, value: Number | None = None
     ) -> Share | None:
-        """By the fewest hands. Some of the hands will do if they make up the known `value`."""
-        sides: tuple[list[_Hand], list[_Hand]] = [], []
+        """An event's probability from its hands or its complement's, whichever are fewer.
+
+        An incomplete list of hands will do if they make up the known `value`.
+        """
+        inside: list[_Hand] = []
+        outside: list[_Hand] = []
         for hand in self.each:
-            sides[not sought.holds(hand.case, event)].append(hand)
-        for is_complement in sorted((False, True), key=lambda own: len(sides[own]) + own / 2):
-            hands = sides[is_complement]
+            if problem.holds(hand.case, event):
+                inside.append(hand)
+            else:
+                outside.append(hand)
+        choices = [(inside, False), (outside, True)]
+        if len(outside) < len(inside):
+            choices.reverse()
+        for hands, is_complement in choices:
+            if len(hands) > MOST_TERMS // 2:
+                continue
             term = formed("+", *(hand.ways for hand in hands))
-            term = term if self.outcomes is None else CompoundTerm("/", (term, self.outcomes))
-            term = CompoundTerm("-", (1, term)) if is_complement else term
-            if len(hands) <= MOST_TERMS // 2:
-                found = worked_out(term)
-                if self.is_whole or (value is not None and is_zero(found - value)):
-                    return Share(hands, is_complement, term, found)
+            if self.outcomes is not None:
+                term = CompoundTerm("/", (term, self.outcomes))
+            if is_complement:
+                term = CompoundTerm("-", (1, term))
+            chance = worked_out(term)
+            if self.is_whole or (value is not None and is_zero(chance - value)):
+                return Share(hands, is_complement, term, chance)
         return None
 
 
-def write_hands(page: Page, sought: ProbabilityProblem) -> bool:
-    if not (sought.is_plain and (hands := hands_of(sought, sought.supposed))):
+def write_hands(page: Page, problem: ProbabilityProblem) -> bool:
+    """Count the ways to get each hand. Return whether that suits."""
+    hands = hands_of(problem, problem.supposed) if problem.is_plain else None
+    if not hands:
         return False
-    given, divides = sought.given.evidence, not sought.gives_only(sought.supposed)
-    wanted = sought.wanted[:MOST_TERMS]
-    tops = [
-        hands.share(sought, given.joined(sought.event(own)), None if divides else sought.value(own))
-        for own in wanted
-    ]
-    shares = [own for own in [*tops, *[hands.share(sought, given)] * divides] if own]
-    if len(shares) < len(tops) + divides or (divides and sought.supposed):
+    given, divides = problem.given.evidence, not problem.gives_only(problem.supposed)
+    wanted = problem.wanted[:MOST_TERMS]
+    attempts = []
+    for event in wanted:
+        evidence = given.joined(problem.event(event))
+        attempts.append(hands.share(problem, evidence, None if divides else problem.value(event)))
+    if divides:
+        attempts.append(hands.share(problem, given))
+    shares = [share for share in attempts if share]
+    if len(shares) < len(attempts) or (divides and problem.supposed):
         return False
-    sought.write_assumptions(page)
-    page.heading(f"Counting the ways{sought.suffix}")
+    problem.write_assumptions(page)
+    page.heading(f"Counting the ways{problem.suffix}")
     if hands.outcomes is not None:
         page.remark("There are ", hands.outcomes, " equally likely outcomes.")
-    for own, share in zip(page.first(sought.wanted, MOST_TERMS, "state"), shares):
-        if share.hands and not wanted[1:]:
+    for event, share in zip(page.first(problem.wanted, MOST_TERMS, "state"), shares):
+        if share.hands and len(wanted) == 1:
             verb = "fails" if share.is_complement else "holds"
-            names = listed(
-                (f"({hand.name})" if share.hands[1:] else hand.name for hand in share.hands), "or"
-            )
-            page.remark(f"This {verb} only with {names}, in any order.")
+            names = [hand.name for hand in share.hands]
+            if len(names) > 1:
+                names = [f"({name})" for name in names]
+            page.remark(f"This {verb} only with {listed(names, 'or')}, in any order.")
         if divides:
-            page.equation(sought.joint_name(own.terms), share.term, share.value)
+            page.equation(problem.joint_name(event.terms), share.term, share.value)
         else:
-            sought.write_answer(page, own, share.term)
+            problem.write_answer(page, event, share.term)
     if divides:
-        page.equation(sought.joint_name(), shares[-1].term, shares[-1].value)
-        sought.write_quotients(page, has_bottom=True)
+        page.equation(problem.joint_name(), shares[-1].term, shares[-1].value)
+        problem.write_quotients(page, has_bottom=True)
     return True
 
 
-def hands_of(sought: ProbabilityProblem, supposed: Case) -> Hands | None:
-    """If all that is not `supposed` is one draw, or trials that are alike."""
-    tables = [table for table in sought.tables if table.variable not in supposed]
-    if not (urn := _urn(tables, supposed)) or urn.taken > _MOST_TAKEN:
+def hands_of(problem: ProbabilityProblem, supposed: Case) -> Hands | None:
+    """The hands, if all that is not `supposed` is one draw, or trials that are alike."""
+    tables = [table for table in problem.tables if table.variable not in supposed]
+    urn = _urn(tables, supposed)
+    if not urn or urn.taken > _MOST_TAKEN:
         return None
     first, members = tables[0], [table.variable for table in tables]
-    folds = _folds_alike_in(sought, members)
+    folds = _folds_alike_in(problem, members)
     is_even = len(set(urn.lots)) == 1
     if isinstance(first, DrawnTable) and not first.draw.is_ordered:
         if folds and is_even and len(members) == len(urn.lots):
@@ -127,10 +150,12 @@ def hands_of(sought: ProbabilityProblem, supposed: Case) -> Hands | None:
             )
         places = [first.draw.members.index(member) for member in members]
         rest = [place for place in range(len(urn.lots)) if place not in places]
-        groups = [[place] for place in places] + [rest] * bool(rest)
+        groups = [[place] for place in places]
+        if rest:
+            groups.append(rest)
         names = [member.name.rpartition("[")[2][:-1] for member in members] + [_REST]
         return _splits(urn, groups, names, lambda counts: supposed | dict(zip(members, counts)))
-    if not folds or not members[1:]:
+    if not folds or len(members) < 2:
         return None
 
     def case(counts: Sequence[int], states: Sequence[int] = range(len(urn.lots))) -> Case:
@@ -141,13 +166,17 @@ def hands_of(sought: ProbabilityProblem, supposed: Case) -> Hands | None:
     ):
         return _patterns(urn, case)
     alike: dict[Hashable, list[int]] = {}
-    for state in (state for state, lot in enumerate(urn.lots) if not is_zero(lot)):
-        alike.setdefault(tuple(fold.terms[members[0]][state] for fold in folds), []).append(state)
+    for state, lot in enumerate(urn.lots):
+        if not is_zero(lot):
+            contributions = tuple(fold.terms[members[0]][state] for fold in folds)
+            alike.setdefault(contributions, []).append(state)
     groups = sorted(alike.values(), key=len)
-    names = [listed((State(members[0].states[state]) for state in own), "or", 4) for own in groups]
-    if groups[1:] and len(groups[-1]) > len(groups[-2]):
+    names = [
+        listed((State(members[0].states[state]) for state in group), "or", 4) for group in groups
+    ]
+    if len(groups) > 1 and len(groups[-1]) > len(groups[-2]):
         names[-1] = _REST
-    return _splits(urn, groups, names, lambda counts: case(counts, [own[0] for own in groups]))
+    return _splits(urn, groups, names, lambda counts: case(counts, [group[0] for group in groups]))
 
 
 def _urn(tables: Sequence[Conditional], supposed: Case) -> _Urn | None:
@@ -161,36 +190,38 @@ def _urn(tables: Sequence[Conditional], supposed: Case) -> _Urn | None:
         lots, taken = draw.urns[rows[0]]
         return _Urn(lots, len(tables) if draw.is_ordered else taken, draw.replaces)
     cells = {t.row(row) if isinstance(t, Tabular) else None for t, row in zip(tables, rows)}
-    if (
-        len(cells) > 1
-        or len({table.variable.states for table in tables}) > 1
-        or not (chances := cells.pop())
-    ):
+    if len(cells) > 1 or len({table.variable.states for table in tables}) > 1:
+        return None
+    chances = cells.pop()
+    if not chances:
         return None
     return _Urn([1] * len(chances) if len(set(chances)) == 1 else chances, len(tables), True)
 
 
-def _folds_alike_in(sought: ProbabilityProblem, members: Sequence[Variable]) -> list[Fold]:
-    """All that the query makes of the members, if swapping two of them changes none of it."""
-    both, own = sought.inferred.both, set(members)
-    pieces = [p for p in (*sought.pieces, *both.factors) if not own.isdisjoint(p.scope)]
+def _folds_alike_in(problem: ProbabilityProblem, members: Sequence[Variable]) -> list[Fold]:
+    """The folds over `members`, or none unless the query is symmetric in them."""
+    both, member_set = problem.inferred.both, set(members)
+    pieces = [p for p in (*problem.pieces, *both.factors) if not member_set.isdisjoint(p.scope)]
     folds = [
         piece
         for piece in pieces
         if isinstance(piece, Fold) and len({piece.terms.get(member) for member in members}) == 1
     ]
-    is_alike = len(folds) == len(pieces) and own.isdisjoint([*both.allowed, *sought.inferred.scope])
-    return folds * is_alike
+    is_alike = len(folds) == len(pieces) and member_set.isdisjoint(
+        [*both.allowed, *problem.inferred.scope]
+    )
+    return folds if is_alike else []
 
 
 def _tells_apart(fold: Fold, members: Sequence[Variable]) -> bool:
-    """Whether it asks only which of the members are equal."""
+    """Whether the fold depends only on which of the members are equal."""
     values = fold.terms[members[0]]
     return not fold.start and len(fold.terms) == len(members) and len(set(values)) == len(values)
 
 
 def _choose(things: Number, taken: int) -> list[Term]:
-    return [CompoundTerm("choose", (things, taken))] * (0 < taken != things)
+    """A binomial coefficient as factors of a product, of which there are none if it is 1."""
+    return [CompoundTerm("choose", (things, taken))] if taken > 0 and taken != things else []
 
 
 def _outcomes(urn: _Urn) -> Term:
@@ -203,19 +234,17 @@ def _splits(
     """A hand for each number that may be taken from each group of states."""
     lots = [total(urn.lots[state] for state in group) for group in groups]
     most = [urn.taken if urn.replaces and lot != 0 else lot for lot in lots]
-    every = (
-        list(islice(_compositions(urn.taken, most), _MOST_HANDS + 1))
-        if len(lots) <= MOST_TERMS
-        else []
-    )
-    if not 0 < len(every) <= _MOST_HANDS:
+    if len(lots) > MOST_TERMS:
+        return None
+    compositions = list(islice(_compositions(urn.taken, most), _MOST_HANDS + 1))
+    if not 0 < len(compositions) <= _MOST_HANDS:
         return None
     whole = total(lots)
     are_chances = urn.replaces and (len(lots) == 2 or whole == 1)
 
     def ways(counts: Sequence[int]) -> Term:
         if not urn.replaces:
-            return formed("*", *(own for pair in zip(lots, counts) for own in _choose(*pair)))
+            return formed("*", *(factor for pair in zip(lots, counts) for factor in _choose(*pair)))
         bases = [divide(lot, whole) for lot in lots] if are_chances else lots
         powers = [power for pair in zip(bases, counts) for power in raised(*pair)]
         orders = _choose(urn.taken, counts[0]) if len(lots) == 2 else raised(_orders(counts), 1)
@@ -223,26 +252,29 @@ def _splits(
 
     def name(counts: Sequence[int]) -> str:
         if len(lots) > 2 and urn.taken <= 6 and all(len(group) == 1 for group in groups):
-            return ", ".join(own for own, count in zip(names, counts) for _ in range(count))
-        each = [(own, n) for own, n in zip(names, counts) if n or own != _REST]
+            return ", ".join(label for label, count in zip(names, counts) for _ in range(count))
+        named_counts = [(label, n) for label, n in zip(names, counts) if n or label != _REST]
         if urn.replaces:
-            return listed(f"{own} in {counted(n, 'trial')}" for own, n in each)
-        return listed(f"{n} from {own}" for own, n in each)
+            return listed(f"{label} in {counted(n, 'trial')}" for label, n in named_counts)
+        return listed(f"{n} from {label}" for label, n in named_counts)
 
     return Hands(
-        [_Hand(case(own), ways(own), name(own)) for own in every],
+        [_Hand(case(counts), ways(counts), name(counts)) for counts in compositions],
         None if are_chances else _outcomes(urn),
     )
 
 
 def _orders(counts: Sequence[int]) -> int:
+    """The multinomial coefficient."""
     return factorial(sum(counts)) // prod(map(factorial, counts))
 
 
 def _compositions(taken: int, most: Sequence[Any]) -> Iterator[tuple[int, ...]]:
+    """Each way to split `taken` into counts that are bounded by `most`."""
     if not most:
         yield ()
-    for first in range(max(taken - sum(most[1:]), 0), min(taken, most[0]) + 1) if most else ():
+        return
+    for first in range(max(taken - sum(most[1:]), 0), min(taken, most[0]) + 1):
         yield from ((first, *rest) for rest in _compositions(taken - first, most[1:]))
 
 
@@ -251,7 +283,7 @@ def _patterns(urn: _Urn, case: _CaseOf) -> Hands:
     kinds, taken = len(urn.lots), urn.taken
     lot: Any = urn.lots[0]
     is_whole = taken <= MOST_TERMS // 2
-    every = _partitions(taken, taken if urn.replaces else lot) if is_whole else [(1,) * taken]
+    partitions = _partitions(taken, taken if urn.replaces else lot) if is_whole else [(1,) * taken]
 
     def hand(counts: tuple[int, ...]) -> _Hand:
         left, factors = kinds, list[Term]()
@@ -259,17 +291,14 @@ def _patterns(urn: _Urn, case: _CaseOf) -> Hands:
             factors += _choose(left, times)
             left -= times
             if not urn.replaces:
-                factors += [
-                    p
-                    for own in _choose(lot, size)
-                    for p in raised(lot if size == 1 else own, times)
-                ]
+                for coefficient in _choose(lot, size):
+                    factors += raised(lot if size == 1 else coefficient, times)
         if urn.replaces:
             factors.append(
                 CompoundTerm("factorial", (taken,)) if counts[0] == 1 else _orders(counts)
             )
         repeats = [f"{size} alike" for size in counts if size > 1]
-        singles = [f"{counts.count(1)} single"] * (1 in counts)
+        singles = [f"{counts.count(1)} single"] if 1 in counts else []
         return _Hand(
             case(counts),
             formed("*", *factors),
@@ -277,10 +306,13 @@ def _patterns(urn: _Urn, case: _CaseOf) -> Hands:
         )
 
     outcomes = _outcomes(urn._replace(lots=[1] * kinds) if urn.replaces else urn)
-    return Hands([hand(own) for own in every if len(own) <= kinds], outcomes, is_whole)
+    return Hands(
+        [hand(counts) for counts in partitions if len(counts) <= kinds], outcomes, is_whole
+    )
 
 
 def _partitions(taken: int, most: int) -> Iterator[tuple[int, ...]]:
+    """Each partition of `taken` into parts of at most `most`, largest first."""
     if not taken:
         yield ()
     for first in range(min(taken, most), 0, -1):

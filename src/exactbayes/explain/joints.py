@@ -28,12 +28,12 @@ def write_facts(page: Page, world: World) -> None:
 def write_joint(
     page: Page, world: World, joint: Joint, ratio: tuple[Form, Form] | None = None, name: str = ""
 ) -> None:
-    """Its cells that are not 0, and then the value of any `ratio` in it."""
+    """Write a joint table's nonzero cells, and then the value of any `ratio` under it."""
     variables = world.cells.variables
-    every = list(world.cells.keys(variables))
+    cell_keys = list(world.cells.keys(variables))
     if len(variables) <= _MOST_COLUMNS:
         rows: list[tuple[Term, ...]] = [
-            (*labels(variables, every[cell]), p) for cell, p in joint.items()
+            (*labels(variables, cell_keys[cell]), p) for cell, p in joint.items()
         ]
         page.table(
             [*terms_of(variables), "probability"], rows, "cells that are not 0", len(variables)
@@ -42,16 +42,18 @@ def write_joint(
         page.summary(f"it leaves out a table of {len(variables)} variables")
     if ratio:
         top, bottom = (value_of(form, joint) for form in ratio)
-        sums = [
-            formed(
-                "+",
-                *(
-                    formed("*", *[form[cell]] * (form[cell] != 1), p)
-                    for cell, p in joint.items()
-                    if form.get(cell)
-                ),
-            )
-            for form in ratio
-        ]
-        written = sums[0] if ratio[1] == world.joints.everything else CompoundTerm("/", tuple(sums))
-        page.equation(name, *[written] * (len(joint) <= MOST_TERMS), top / bottom, result=True)
+        sides: list[Term] = []
+        if len(joint) <= MOST_TERMS:
+            sums = tuple(_written_sum(form, joint) for form in ratio)
+            is_unconditional = ratio[1] == world.joints.everything
+            sides.append(sums[0] if is_unconditional else CompoundTerm("/", sums))
+        page.equation(name, *sides, top / bottom, result=True)
+
+
+def _written_sum(form: Form, joint: Joint) -> Term:
+    """A linear form with the probabilities of the cells put in."""
+    terms: list[Term] = []
+    for cell, p in joint.items():
+        if coefficient := form.get(cell):
+            terms.append(p if coefficient == 1 else formed("*", coefficient, p))
+    return formed("+", *terms)

@@ -14,23 +14,23 @@ from exactbayes.inference.evidence import Evidence, observing
 from exactbayes.model.derivation import MOST_TERMS, Page
 from exactbayes.model.network.variable import Key, combinations, events, keys
 from exactbayes.numbers.arithmetic import Number, compare, is_formula
-from exactbayes.numbers.terms import FunctionTerm, formed
+from exactbayes.numbers.terms import FunctionTerm, Term, formed
 
 
-def write_probability(page: Page, sought: ProbabilityProblem) -> None:
-    if weighings := sought.given.weighings:
-        _write_observations(page, sought)
+def write_probability(page: Page, problem: ProbabilityProblem) -> None:
+    if weighings := problem.given.weighings:
+        _write_observations(page, problem)
         page.heading("Weights")
-        clauses = listed((own.clause.term for own in weighings), most=4)
+        clauses = listed((weighing.clause.term for weighing in weighings), most=4)
         page.remark(f"A weight is a probability times the factor for {clauses}.")
-    if not any(method(page, sought) for method in _METHODS):
-        _write_in_general(page, sought)
+    if not any(method(page, problem) for method in _METHODS):
+        _write_in_general(page, problem)
 
 
-def _write_observations(page: Page, sought: ProbabilityProblem) -> None:
-    """Each is told the states of its parents, the likeliest first."""
-    targets = sought.inferred.targets
-    masses = {key: sought.mass(key) for key in islice(keys(targets), MOST_TERMS)}
+def _write_observations(page: Page, problem: ProbabilityProblem) -> None:
+    """Derive each observation's likelihood for the states of its parents, the likeliest first."""
+    targets = problem.inferred.targets
+    masses = {key: problem.mass(key) for key in islice(keys(targets), MOST_TERMS)}
     ranked = list(masses)
 
     def order(one: Key, other: Key) -> int:
@@ -38,89 +38,96 @@ def _write_observations(page: Page, sought: ProbabilityProblem) -> None:
 
     if not any(map(is_formula, masses.values())):
         ranked.sort(key=cmp_to_key(order))
-    for own in sought.given.observations:
-        own.table.derive(page, own, ranked if own.table.parents == targets else ())
+    for observation in problem.given.observations:
+        observation.table.derive(
+            page, observation, ranked if observation.table.parents == targets else ()
+        )
 
 
-def _write_products(page: Page, sought: ProbabilityProblem) -> bool:
+def _write_products(page: Page, problem: ProbabilityProblem) -> bool:
     """The multiplication rule for each case, and their sum."""
-    given, wanted = unweighted(sought.given), sought.wanted
-    only = None if wanted[1:] else given.joined(sought.event(wanted[0]))
-    within = only if only and not sought.divides else given
-    cases = SummedCases(sought.network, sought.inferred.top_source, sought.given, within)
-    if cases.each is None or sought.has_priors:
+    given, wanted = unweighted(problem.given), problem.wanted
+    sole_event = None if len(wanted) > 1 else given.joined(problem.event(wanted[0]))
+    within = sole_event if sole_event and not problem.divides else given
+    cases = SummedCases(problem.network, problem.inferred.top_source, problem.given, within)
+    if cases.each is None or problem.has_priors:
         return False
-    sought.write_assumptions(page)
-    page.heading(f"Tree diagram{sought.suffix}")
-    if not (cases.each[1:] and cases.write_tree(page, only)):
-        page.heading(f"{'Cases' if cases.each[1:] else 'Multiplication rule'}{sought.suffix}")
-        cases.write(page, result=not sought.divides)
-    for own in page.first(wanted, MOST_TERMS, "state"):
-        name, mass = sought.joint_name(own.terms), sought.mass(*own.keys)
-        cases.write_sum(page, name, sought.event(own), mass, not sought.divides)
-    if sought.divides:
-        cases.write_sum(page, sought.joint_name(), Evidence(), sought.bottom)
-        sought.write_quotients(page, has_bottom=True)
+    problem.write_assumptions(page)
+    page.heading(f"Tree diagram{problem.suffix}")
+    has_several = len(cases.each) > 1
+    wrote_tree = has_several and cases.write_tree(page, sole_event)
+    if not wrote_tree:
+        title = "Cases" if has_several else "Multiplication rule"
+        page.heading(f"{title}{problem.suffix}")
+        cases.write(page, result=not problem.divides)
+    for target_event in page.first(wanted, MOST_TERMS, "state"):
+        name, mass = problem.joint_name(target_event.terms), problem.mass(*target_event.keys)
+        cases.write_sum(page, name, problem.event(target_event), mass, not problem.divides)
+    if problem.divides:
+        cases.write_sum(page, problem.joint_name(), Evidence(), problem.bottom)
+        problem.write_quotients(page, has_bottom=True)
     return True
 
 
-def _write_in_general(page: Page, sought: ProbabilityProblem) -> None:
-    inferred = sought.inferred
-    sought.write_assumptions(page)
-    if sought.has_priors:
-        if _write_update(page, sought):
+def _write_in_general(page: Page, problem: ProbabilityProblem) -> None:
+    """The working when no textbook method suits: integrals, folds or variable elimination."""
+    inferred = problem.inferred
+    problem.write_assumptions(page)
+    if problem.has_priors:
+        if _write_update(page, problem):
             return
     elif inferred.top_source.method.has_helpers:
         write_folds(page, inferred, inferred.top_source)
     else:
         write_elimination(page, inferred, inferred.top_source)
-        if sought.divides and inferred.bottom_source:
+        if problem.divides and inferred.bottom_source:
             write_elimination(page, inferred, inferred.bottom_source)
-    page.heading(f"{'Joint probabilities' if sought.divides else 'Result'}{sought.suffix}")
-    for key, (name, mass) in _masses(sought).items():
-        if sought.has_priors:
-            own = inferred.both.joined(observing(inferred.scope, sought.row + key))
-            priors.write_integral(page, inferred, name, own, mass)
-        elif sought.divides or sought.wanted[0].keys[1:]:
+    page.heading(f"{'Joint probabilities' if problem.divides else 'Result'}{problem.suffix}")
+    for key, (name, mass) in _masses(problem).items():
+        if problem.has_priors:
+            evidence = inferred.both.joined(observing(inferred.scope, problem.row + key))
+            priors.write_integral(page, inferred, name, evidence, mass)
+        elif problem.divides or len(problem.wanted[0].keys) > 1:
             page.equation(name, mass)
-    if sought.has_priors and sought.divides and inferred.event:
+    if problem.has_priors and problem.divides and inferred.event:
         priors.write_integral(
-            page, inferred, sought.joint_name(), sought.given.evidence, sought.bottom
+            page, inferred, problem.joint_name(), problem.given.evidence, problem.bottom
         )
-    sought.write_quotients(page, has_bottom=sought.has_priors and bool(inferred.event))
+    problem.write_quotients(page, has_bottom=problem.has_priors and bool(inferred.event))
 
 
-def _write_update(page: Page, sought: ProbabilityProblem) -> bool:
-    """Whether the conjugate update leads to every answer."""
-    inferred, given = sought.inferred, sought.given
+def _write_update(page: Page, problem: ProbabilityProblem) -> bool:
+    """Write the conjugate update, and return whether it leads to every answer."""
+    inferred, given = problem.inferred, problem.given
     update = priors.write_update(page, inferred, given, priors.priors_used(inferred))
-    if not update or sought.wanted[MOST_TERMS:] or sought.wanted[0].keys[MOST_TERMS // 4 :]:
+    is_long = len(problem.wanted) > MOST_TERMS or len(problem.wanted[0].keys) > MOST_TERMS // 4
+    if not update or is_long:
         return False
-    each = [
-        [
-            update.write_chance(
-                page, inferred, inferred.both.joined(observing(inferred.scope, sought.row + key))
-            )
-            for key in wanted.keys
-        ]
-        for wanted in sought.wanted
-    ]
-    found = [[sides for sides in own if sides is not None] for own in each]
-    for wanted, own in zip(sought.wanted, found) if found == each else ():
-        sought.write_answer(page, wanted, *(formed("+", *terms) for terms in zip(*own)))
-    return found == each
+
+    def write_chance(key: Key) -> list[Term] | None:
+        evidence = inferred.both.joined(observing(inferred.scope, problem.row + key))
+        return update.write_chance(page, inferred, evidence)
+
+    attempts = [[write_chance(key) for key in wanted.keys] for wanted in problem.wanted]
+    derivations = [[sides for sides in per_key if sides is not None] for per_key in attempts]
+    if derivations != attempts:
+        return False
+    for wanted, per_key in zip(problem.wanted, derivations):
+        problem.write_answer(page, wanted, *(formed("+", *terms) for terms in zip(*per_key)))
+    return True
 
 
-def _masses(sought: ProbabilityProblem) -> dict[Key, tuple[FunctionTerm, Number]]:
+def _masses(problem: ProbabilityProblem) -> dict[Key, tuple[FunctionTerm, Number]]:
     """The joint with the conditions of each state that is needed, or of the first few."""
-    targets = sought.inferred.targets
-    if sought.inferred.event:
-        needed = {wanted.keys[0]: wanted.terms for wanted in sought.wanted[:MOST_TERMS]}
+    targets = problem.inferred.targets
+    if problem.inferred.event:
+        needed = {wanted.keys[0]: wanted.terms for wanted in problem.wanted[:MOST_TERMS]}
     else:
-        takes_all = sought.divides and combinations(targets) <= MOST_TERMS
-        own = keys(targets) if takes_all else (k for w in sought.wanted for k in w.keys)
-        needed = {key: events(targets, key) for key in islice(own, MOST_TERMS)}
-    return {key: (sought.joint_name(terms), sought.mass(key)) for key, terms in needed.items()}
+        takes_all = problem.divides and combinations(targets) <= MOST_TERMS
+        wanted_keys = (key for wanted in problem.wanted for key in wanted.keys)
+        needed_keys = keys(targets) if takes_all else wanted_keys
+        needed = {key: events(targets, key) for key in islice(needed_keys, MOST_TERMS)}
+    return {key: (problem.joint_name(terms), problem.mass(key)) for key, terms in needed.items()}
 
 
 # Each says whether it suits, and writes nothing if it does not. The shorter ones come first.

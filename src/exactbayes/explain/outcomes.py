@@ -31,7 +31,7 @@ _MOST_LISTED = 12
 
 
 class _Source(NamedTuple):
-    """Variables that vary apart from all others, and how many states each has left to take."""
+    """Variables that are independent of all others, and how many states each has left to take."""
 
     variables: list[Variable]
     choices: Sequence[int]
@@ -42,9 +42,10 @@ class _Source(NamedTuple):
         return keys(self.variables) if self.can_repeat else permutations(states, size)
 
 
-def _sources(sought: ProbabilityProblem) -> list[_Source] | None:
-    found: dict[object, _Source] = {}
-    for table in sought.tables:
+def _sources(problem: ProbabilityProblem) -> list[_Source] | None:
+    """The independent sources of the outcomes, or None unless all are equally likely."""
+    sources: dict[object, _Source] = {}
+    for table in problem.tables:
         variable, size = table.variable, table.variable.size
         if table.parents:
             return None
@@ -52,45 +53,46 @@ def _sources(sought: ProbabilityProblem) -> list[_Source] | None:
             lots, replaces = set(table.draw.urns[()].lots), table.draw.replaces
             if lots != {1} and not (replaces and len(lots) == 1):
                 return None
-            variables, choices, _ = found.get(table.draw) or _Source([], [])
-            left = size - len(variables) * (not replaces)
-            found[table.draw] = _Source([*variables, variable], [*choices, left], replaces)
+            variables, choices, _ = sources.get(table.draw) or _Source([], [])
+            left = size if replaces else size - len(variables)
+            sources[table.draw] = _Source([*variables, variable], [*choices, left], replaces)
         elif isinstance(table, Tabular) and len(set(table.row(()) or ())) == 1:
-            found[table] = _Source([variable], [size])
+            sources[table] = _Source([variable], [size])
         else:
             return None
-    return list(found.values()) or None
+    return list(sources.values()) or None
 
 
-def write_few_outcomes(page: Page, sought: ProbabilityProblem) -> bool:
-    """Only if the favourable ones can be listed."""
-    return not sought.wanted[1:] and write_outcomes(page, sought, _MOST_LISTED)
+def write_few_outcomes(page: Page, problem: ProbabilityProblem) -> bool:
+    """Like `write_outcomes`, but only if the favourable outcomes are few enough to list."""
+    return len(problem.wanted) <= 1 and write_outcomes(page, problem, _MOST_LISTED)
 
 
-def write_outcomes(page: Page, sought: ProbabilityProblem, most: int = _MOST_OUTCOMES) -> bool:
-    is_plain = sought.is_plain and not sought.given.evidence.forced
-    if not (is_plain and (sources := _sources(sought))) or sought.network.stand_ins:
+def write_outcomes(page: Page, problem: ProbabilityProblem, most: int = _MOST_OUTCOMES) -> bool:
+    """Count equally likely outcomes, at most `most` favourable. Return whether that suits."""
+    is_plain = problem.is_plain and not problem.given.evidence.forced
+    sources = _sources(problem) if is_plain else None
+    if not sources or problem.network.stand_ins:
         return False
     variables = [variable for source in sources for variable in source.variables]
     choices = [count for source in sources for count in source.choices]
-    if prod(choices) * len(sought.wanted[:MOST_TERMS]) > _MOST_OUTCOMES:
+    if prod(choices) * len(problem.wanted[:MOST_TERMS]) > _MOST_OUTCOMES:
         return False
-    every = (dict(zip(variables, sum(own, ()))) for own in product(*(s.keys() for s in sources)))
-    possible = [case for case in every if sought.holds(case, sought.given.evidence)]
+    keys_by_source = product(*(source.keys() for source in sources))
+    outcomes = (dict(zip(variables, sum(parts, ()))) for parts in keys_by_source)
+    possible = [case for case in outcomes if problem.holds(case, problem.given.evidence)]
     favourable = [
-        [case for case in possible if sought.holds(case, event)]
-        for event in map(sought.event, sought.wanted[:MOST_TERMS])
+        [case for case in possible if problem.holds(case, event)]
+        for event in map(problem.event, problem.wanted[:MOST_TERMS])
     ]
     if len(favourable[0]) > most:
         return False
-    page.heading(f"Equally likely outcomes{sought.suffix}")
-    write_definitions(page, sought.inferred.tables)
-    independent = (
-        f"{listed(variables, most=6)} are taken as independent. "
-        * all(own.can_repeat for own in sources if variables[1:])
-        * bool(variables[1:])
-    )
-    count: list[Term] = [CompoundTerm("*", tuple(choices)), " = "] if choices[1:] else []
+    page.heading(f"Equally likely outcomes{problem.suffix}")
+    write_definitions(page, problem.inferred.tables)
+    independent = ""
+    if len(variables) > 1 and all(source.can_repeat for source in sources):
+        independent = f"{listed(variables, most=6)} are taken as independent. "
+    count: list[Term] = [CompoundTerm("*", tuple(choices)), " = "] if len(choices) > 1 else []
     page.remark(
         f"{independent}There are ",
         *count,
@@ -99,52 +101,59 @@ def write_outcomes(page: Page, sought: ProbabilityProblem, most: int = _MOST_OUT
         _tuple(terms_of(variables)),
         ".",
     )
-    if sought.divides:
-        _write_list(page, "Of these, ", possible, sought.given.terms)
-    for wanted, cases in page.first(
-        zip(sought.wanted, favourable + [[]] * len(sought.wanted)), MOST_TERMS, "state"
-    ):
-        if not sought.wanted[1:]:
-            _write_list(page, "Of those, " if sought.divides else "Of these, ", cases, wanted.terms)
-        sought.write_answer(page, wanted, CompoundTerm("/", (len(cases), len(possible))))
+    if problem.divides:
+        _write_list(page, "Of these, ", possible, problem.given.terms)
+    # Padded, so that the page can count the states that it leaves out.
+    padded = favourable + [[]] * len(problem.wanted)
+    for wanted, cases in page.first(zip(problem.wanted, padded), MOST_TERMS, "state"):
+        if len(problem.wanted) == 1:
+            _write_list(
+                page, "Of those, " if problem.divides else "Of these, ", cases, wanted.terms
+            )
+        problem.write_answer(page, wanted, CompoundTerm("/", (len(cases), len(possible))))
     return True
 
 
 def _tuple(parts: Sequence[Part]) -> Term:
-    return (
-        phrase("(", joined([*parts[:3], "…", parts[-1]] if parts[16:] else parts), ")")
-        if parts[1:]
-        else parts[0]
-    )
+    if len(parts) == 1:
+        return parts[0]
+    if len(parts) > 16:
+        parts = [*parts[:3], "…", parts[-1]]
+    return phrase("(", joined(parts), ")")
 
 
 def _write_list(page: Page, opening: str, cases: Sequence[Case], terms: Sequence[Part]) -> None:
-    shown = [
-        _tuple([State(v.states[state]) for v, state in case.items()])
-        for case in cases[: _MOST_LISTED + 1]
-    ]
-    parts = [part for own in shown for part in (", ", own)][1:] * (len(cases) <= _MOST_LISTED)
+    """Say how many cases satisfy `terms`, and list them if they are few."""
+    listing: list[Term] = []
+    if len(cases) <= _MOST_LISTED:
+        for case in cases:
+            separator = ", " if listing else ": "
+            states = [State(variable.states[state]) for variable, state in case.items()]
+            listing += [separator, _tuple(states)]
     verb = " has " if len(cases) == 1 else " have "
-    page.remark(
-        opening, len(cases), verb, joined(all_of(terms)), *[": "] * bool(parts), *parts, "."
-    )
+    page.remark(opening, len(cases), verb, joined(all_of(terms)), *listing, ".")
 
 
-def write_counted_cases(page: Page, sought: ProbabilityProblem) -> bool:
-    """Tables that count the same cases, each split by all before it, are one table of counts."""
-    tables = [own for own in sought.tables if type(own) is CountedTable and own.smoothing == 0]
-    if not sought.is_plain or tables != sought.tables or not tables[1:] or tables[0].parents:
+def write_counted_cases(page: Page, problem: ProbabilityProblem) -> bool:
+    """Write a ratio of counted cases. Return whether that suits.
+
+    Tables that count the same cases, each split by all before it, are one table of counts.
+    """
+    tables = [
+        table for table in problem.tables if type(table) is CountedTable and table.smoothing == 0
+    ]
+    if not problem.is_plain or tables != problem.tables or len(tables) < 2 or tables[0].parents:
         return False
-    if sought.given.evidence.forced or not all(_splits(*pair) for pair in pairwise(tables)):
+    if problem.given.evidence.forced or not all(_splits(*pair) for pair in pairwise(tables)):
         return False
     if any(
-        isinstance(own, Symbolic) or own.denominator > 1
+        isinstance(count, Symbolic) or count.denominator > 1
         for row in tables[-1].counts.values()
-        for own in row
+        for count in row
     ):
         return False
-    given = sought.given.evidence
-    cases = SummedCases(sought.network, sought.inferred.top_source, sought.given, given)
+    given = problem.given.evidence
+    cases = SummedCases(problem.network, problem.inferred.top_source, problem.given, given)
     if cases.each is None:
         return False
 
@@ -153,16 +162,16 @@ def write_counted_cases(page: Page, sought: ProbabilityProblem) -> bool:
         page.sum(probability(all_of(terms), function="N"), counts, total(counts))
         return total(counts)
 
-    page.heading(f"Counting the cases{sought.suffix}")
-    write_definitions(page, sought.inferred.tables)
+    page.heading(f"Counting the cases{problem.suffix}")
+    write_definitions(page, problem.inferred.tables)
     bottom: Term = total(tables[0].counts[()])
-    if sought.divides:
-        bottom = write_count(sought.given.terms, given)
+    if problem.divides:
+        bottom = write_count(problem.given.terms, given)
     else:
         page.remark("There are ", bottom, " cases in all.")
-    for wanted in page.first(sought.wanted, MOST_TERMS, "state"):
-        top = write_count([*wanted.terms, *sought.given.clause_terms], sought.event(wanted))
-        sought.write_answer(page, wanted, CompoundTerm("/", (top, bottom)))
+    for wanted in page.first(problem.wanted, MOST_TERMS, "state"):
+        top = write_count([*wanted.terms, *problem.given.clause_terms], problem.event(wanted))
+        problem.write_answer(page, wanted, CompoundTerm("/", (top, bottom)))
     return True
 
 
@@ -172,6 +181,7 @@ def _count(table: CountedTable, case: Case) -> Number:
 
 
 def _splits(before: CountedTable, table: CountedTable) -> bool:
+    """Whether `table` counts the same cases as `before`, split by one more variable."""
     return (
         set(table.parents) == {*before.parents, before.variable}
         and total(map(total, table.counts.values())) == total(map(total, before.counts.values()))

@@ -27,49 +27,54 @@ _MOST_RISES = 6
 
 
 class _Powers(NamedTuple):
-    """`rest` times, for each parameter p, p to one power and 1 - p to another."""
+    """A factored polynomial: `rest` times p^k (1 - p)^m for each parameter p and its (k, m)."""
 
     rest: Number
     powers: Mapping[str, tuple[int, int]]
 
     @property
     def term(self) -> Term:
-        factors = (
-            factor
-            for name, (k, m) in self.powers.items()
-            for factor in (
-                *raised(Identifier(name), k),
-                *raised(CompoundTerm("-", (1, Identifier(name))), m),
-            )
-        )
-        return formed("*", *raised(self.rest, 1), *factors)
+        factors = raised(self.rest, 1)
+        for name, (k, m) in self.powers.items():
+            factors += raised(Identifier(name), k)
+            factors += raised(CompoundTerm("-", (1, Identifier(name))), m)
+        return formed("*", *factors)
 
 
 class Update(NamedTuple):
-    """Beta posteriors, from a `likelihood` that is nothing but powers."""
+    """A conjugate update: the Beta posteriors from a `likelihood` of the form c p^k (1 - p)^m."""
 
     likelihood: Number
     shapes: Priors
 
     def mean(self, polynomial: Number) -> Term | None:
-        """Its posterior mean with the numbers put in, if it is nothing but powers too."""
-        found = _in_powers(polynomial, self.shapes)
-        if not found or isinstance(found.rest, Symbolic):
+        """A polynomial's posterior mean with the numbers put in, if it too is c p^k (1 - p)^m."""
+        factored = _in_powers(polynomial, self.shapes)
+        if not factored or isinstance(factored.rest, Symbolic):
             return None
-        factors = raised(found.rest, 1)
-        for name, (k, m) in ((name, own) for name, own in found.powers.items() if any(own)):
+        factors = raised(factored.rest, 1)
+        for name, (k, m) in factored.powers.items():
+            if k == m == 0:
+                continue
             a, b = self.shapes[name]
-            top = formed("*", *(a + i for i in range(k)), *(b + i for i in range(m)))
-            bottom = formed("*", *(a + b + i for i in range(k + m)))
+            top: Term
+            bottom: Term
             if k + m > _MOST_RISES:
                 top, bottom = CompoundTerm("B", (a + k, b + m)), CompoundTerm("B", (a, b))
-            factors.append(
-                CompoundTerm("/", (top, CompoundTerm("+", (a, b)) if k + m == 1 else bottom))
-            )
+            else:
+                top = formed("*", *(a + i for i in range(k)), *(b + i for i in range(m)))
+                bottom = formed("*", *(a + b + i for i in range(k + m)))
+            if k + m == 1:
+                bottom = CompoundTerm("+", (a, b))
+            factors.append(CompoundTerm("/", (top, bottom)))
         return formed("*", *factors)
 
     def write_chance(self, page: Page, inferred: Posterior, both: Evidence) -> list[Term] | None:
-        """The sides that lead to the probability of `both` the conditions and an event."""
+        """The sides of an equation for an event's posterior probability, or None if it has none.
+
+        `both` is the conditions and the event together. If that compares a parameter with a bound,
+        the density is written, and there are no sides.
+        """
         if (joint := _polynomial(inferred, both)) is None:
             for name, (a, b) in self.shapes.items():
                 if a.denominator == b.denominator == 1:
@@ -79,13 +84,18 @@ class Update(NamedTuple):
             page.remark("The probability is an integral of the density.")
             return []
         chance = divide(joint, self.likelihood)
-        if not (found := _in_powers(chance, self.shapes)) or (mean := self.mean(chance)) is None:
+        factored = _in_powers(chance, self.shapes)
+        if not factored:
+            return None
+        mean = self.mean(chance)
+        if mean is None:
             return None
         name = "posterior_mean" if is_formula(self.likelihood) else "prior_mean"
-        return [CompoundTerm(name, (found.term,)), mean]
+        return [CompoundTerm(name, (factored.term,)), mean]
 
 
 def priors_used(inferred: Posterior) -> list[str]:
+    """The names of the parameters with priors that the answer depends on."""
     network = inferred.engine.network
     if not network.priors:
         return []
@@ -93,9 +103,9 @@ def priors_used(inferred: Posterior) -> list[str]:
     names = {cause.name for variable in variables for cause in network.hidden.get(variable, ())}
     names.update(
         str(end)
-        for own in inferred.both.variables()
-        if isinstance(own, Inequality)
-        for end in own.ends
+        for compared in inferred.both.variables()
+        if isinstance(compared, Inequality)
+        for end in compared.ends
     )
     return [name for name in network.priors if name in names]
 
@@ -103,23 +113,25 @@ def priors_used(inferred: Posterior) -> list[str]:
 def write_update(
     page: Page, inferred: Posterior, given: Conditions, names: Iterable[str]
 ) -> Update | None:
-    """Each prior, and its posterior if that is a Beta distribution too."""
+    """Write each prior, and its posterior if that is a Beta distribution too."""
     priors = {name: inferred.engine.network.priors[name] for name in names}
     page.heading("Beta prior")
     for name, shapes in priors.items():
         page.remark(Identifier(name), " has the prior ", CompoundTerm("beta", shapes), ".")
     likelihood = _polynomial(inferred, given.evidence) if priors else None
-    found = None if likelihood is None else _in_powers(likelihood, priors)
-    if likelihood is None or not found or isinstance(found.rest, Symbolic):
+    factored = None if likelihood is None else _in_powers(likelihood, priors)
+    if likelihood is None or not factored or isinstance(factored.rest, Symbolic):
         return None
-    if any(map(any, found.powers.values())):
-        seen = probability(
+    if any(map(any, factored.powers.values())):
+        likelihood_name = probability(
             given.only("event", "likelihood").terms,
             [*map(Identifier, priors), *given.only("do").terms],
             "weight" if given.weighings else "P",
         )
-        page.remark("The likelihood ", seen, " is ", found.term, ".")
-    for name, (k, m) in ((name, own) for name, own in found.powers.items() if any(own)):
+        page.remark("The likelihood ", likelihood_name, " is ", factored.term, ".")
+    for name, (k, m) in factored.powers.items():
+        if k == m == 0:
+            continue
         a, b = priors[name]
         sums = CompoundTerm("beta", (CompoundTerm("+", (a, k)), CompoundTerm("+", (b, m))))
         priors[name] = a + k, b + m
@@ -138,12 +150,12 @@ def write_update(
 def write_integral(
     page: Page, inferred: Posterior, name: FunctionTerm, evidence: Evidence, value: Number
 ) -> None:
-    """A probability as the prior mean of a polynomial, where that is short enough to read."""
+    """Write a probability as the prior mean of a polynomial, where that is short enough to read."""
     page.remark("Under beta(a, b), the mean of p^k (1 - p)^m is B(a + k, b + m) / B(a, b).")
     polynomial, sides = _polynomial(inferred, evidence), list[Term]()
-    found = is_formula(polynomial) and _in_powers(polynomial, inferred.engine.network.priors)
-    if found and len(str(found.rest)) <= _LONGEST_POLYNOMIAL:
-        sides.append(CompoundTerm("prior_mean", (found.term,)))
+    factored = is_formula(polynomial) and _in_powers(polynomial, inferred.engine.network.priors)
+    if factored and len(str(factored.rest)) <= _LONGEST_POLYNOMIAL:
+        sides.append(CompoundTerm("prior_mean", (factored.term,)))
     page.equation(name, *sides, value)
 
 
@@ -157,7 +169,7 @@ def _polynomial(inferred: Posterior, evidence: Evidence) -> Number | None:
 
 
 def _in_powers(polynomial: Any, names: Iterable[str]) -> _Powers | None:
-    """With each parameter, and 1 less it, taken out as often as they go."""
+    """The polynomial with each parameter p, and 1 - p, factored out as often as they divide it."""
     if isinstance(polynomial, int | Fraction):
         return _Powers(polynomial, {})
     is_polynomial = is_formula(polynomial) and not is_formula(polynomial.denominator)

@@ -33,16 +33,19 @@ from exactbayes.numbers.terms import (
 
 
 class TargetEvent(NamedTuple):
-    """A probability to arrive at: that of the events in `terms`, made up of these target keys."""
+    """An event whose probability is asked: its written `terms`, and the target states in it."""
 
     terms: Sequence[Part]
     keys: Sequence[Key]
 
 
 class ProbabilityProblem:
-    """`tables` are those that the answer draws on, parents first, and `pieces` its definitions.
+    """The probabilities to explain under one `row` of conditions, and what they rest on.
 
-    It `is_plain` if its conditions are only events, and every number is one of the model's own.
+    `tables` are those that the answer draws on, parents first, and `pieces` its definitions.
+    `bottom` is the probability of the conditions, and `divides` says whether the answer is a
+    quotient by it. `fixed` holds each variable that the conditions keep to one state. The problem
+    `is_plain` if its conditions are only events, and every number is one of the model's own.
     """
 
     def __init__(
@@ -62,32 +65,38 @@ class ProbabilityProblem:
         ]
         allowed, _, forced, _ = given.evidence
         self.has_priors = bool(priors_used(inferred))
-        self.is_plain = not (self.has_priors or given.weighings or inferred.reached_rows) and all(
+        forces_only_priorless = all(
             isinstance(network.conditionals[variable], TableWithoutPrior) for variable in forced
+        )
+        self.is_plain = forces_only_priorless and not (
+            self.has_priors or given.weighings or inferred.reached_rows
         )
         self.fixed: Case = {v: min(states) for v, states in allowed.items() if len(states) == 1}
 
     @cached_property
     def supposed(self) -> Case:
-        """What is fixed with all its ancestors, so that it only picks rows of other tables."""
-        found = {variable: self.fixed[variable] for variable in self.given.evidence.forced}
-        for table in (own for own in self.tables if isinstance(own, Tabular)):
-            if table.variable in self.fixed and found.keys() >= set(table.parents):
-                found[table.variable] = self.fixed[table.variable]
-        return found
+        """The variables fixed along with all their ancestors, which only pick rows of tables."""
+        supposed = {variable: self.fixed[variable] for variable in self.given.evidence.forced}
+        for table in self.tables:
+            is_fixed = isinstance(table, Tabular) and table.variable in self.fixed
+            if is_fixed and supposed.keys() >= set(table.parents):
+                supposed[table.variable] = self.fixed[table.variable]
+        return supposed
 
     @property
     def open_tables(self) -> list[Conditional]:
+        """The tables of the variables that are not `supposed`."""
         return [table for table in self.tables if table.variable not in self.supposed]
 
     def gives_only(self, fixed: Case) -> bool:
-        """Whether the conditions say no more than this."""
+        """Whether the conditions only restrict the states of variables in `fixed`."""
         allowed, factors, *_ = self.given.evidence
         return not factors and allowed.keys() <= fixed.keys()
 
     def event(self, wanted: TargetEvent) -> Evidence:
+        """The target event as evidence, without the conditions."""
         targets = self.inferred.targets
-        if wanted.keys[1:]:
+        if len(wanted.keys) > 1:
             return Evidence({targets[0]: frozenset(state for (state,) in wanted.keys)})
         return observing(targets, wanted.keys[0]).joined(self.inferred.event or Evidence())
 
@@ -95,13 +104,15 @@ class ProbabilityProblem:
         return holds(case, evidence, self.pieces)
 
     def name(self, wanted: TargetEvent) -> FunctionTerm:
+        """The term P(event | conditions)."""
         return probability(all_of(wanted.terms), self.given.terms)
 
     def joint_name(self, terms: Sequence[Part] = ()) -> FunctionTerm:
-        """That of the probability of `terms` and the conditions together."""
+        """The term for the probability of `terms` and the conditions together."""
         return joint_name([*terms, *self.given.only("event").clause_terms], self.given)
 
     def value(self, wanted: TargetEvent) -> Number:
+        """The probability of the event given the conditions."""
         return total(self.inferred.probability(self.row, key) for key in wanted.keys)
 
     def mass(self, *keys: Key) -> Number:
@@ -113,7 +124,7 @@ class ProbabilityProblem:
         if not page.is_new("assumptions"):
             return
         page.heading("Assumptions")
-        observed = [own.table for own in self.given.observations]
+        observed = [observation.table for observation in self.given.observations]
         write_assumed(page, self.network, self.inferred.tables + observed)
         for variable in self.given.evidence.forced:
             page.remark(
@@ -126,19 +137,29 @@ class ProbabilityProblem:
         page.equation(self.name(wanted), *sides, self.value(wanted), result=True)
 
     def write_quotients(self, page: Page, has_bottom: bool = False) -> None:
-        """From the masses, and the conditions' probability unless the page `has_bottom`."""
-        page.heading(f"{'Conditional probability' if self.divides else 'Result'}{self.suffix}")
+        """Write each answer as a joint probability, over that of the conditions if there are any.
+
+        That denominator is worked out first, unless the page already `has_bottom`.
+        """
+        title = "Conditional probability" if self.divides else "Result"
+        page.heading(f"{title}{self.suffix}")
         if self.divides and not has_bottom:
             masses = [] if self.inferred.event else map(self.mass, keys(self.inferred.targets))
             page.sum(self.joint_name(), list(masses) or [self.bottom], self.bottom)
         for wanted in page.first(self.wanted, MOST_TERMS, "state"):
             tops = list(map(self.mass, wanted.keys))
-            top = total(tops) if has_bottom or tops[MOST_TERMS:] else formed("+", *tops)
-            named = CompoundTerm("/", (self.joint_name(wanted.terms), self.joint_name()))
-            sides = [named] * (len(self.wanted) == 1) + [CompoundTerm("/", (top, self.bottom))]
-            self.write_answer(page, wanted, *sides if self.divides else [top])
+            top = total(tops) if has_bottom or len(tops) > MOST_TERMS else formed("+", *tops)
+            quotient = CompoundTerm("/", (top, self.bottom))
+            if not self.divides:
+                self.write_answer(page, wanted, top)
+            elif len(self.wanted) == 1:
+                in_symbols = CompoundTerm("/", (self.joint_name(wanted.terms), self.joint_name()))
+                self.write_answer(page, wanted, in_symbols, quotient)
+            else:
+                self.write_answer(page, wanted, quotient)
 
 
-def has_one_target(sought: ProbabilityProblem) -> Variable | None:
-    targets = sought.inferred.targets
-    return targets[0] if len(targets) == 1 and not sought.inferred.event else None
+def sole_target(problem: ProbabilityProblem) -> Variable | None:
+    """The variable asked about, if the query is about the states of just one."""
+    targets = problem.inferred.targets
+    return targets[0] if len(targets) == 1 and not problem.inferred.event else None

@@ -5,7 +5,7 @@ from typing import cast
 
 from exactbayes.base.text import listed
 from exactbayes.explain.cases import TableEntry
-from exactbayes.explain.problem import ProbabilityProblem, has_one_target
+from exactbayes.explain.problem import ProbabilityProblem, sole_target
 from exactbayes.model.derivation import MOST_TERMS, Page
 from exactbayes.model.features.regions import RegionTable
 from exactbayes.model.network.conditionals import Tabular
@@ -15,64 +15,70 @@ from exactbayes.numbers.arithmetic import total
 from exactbayes.numbers.terms import CompoundTerm, FunctionTerm, Term, formed, raised
 
 
-def write_row(page: Page, sought: ProbabilityProblem) -> bool:
-    source, fixed, network = sought.inferred.top_source, sought.fixed, sought.network
-    if not (sought.is_plain and source.method.is_whole and (target := has_one_target(sought))):
+def write_row(page: Page, problem: ProbabilityProblem) -> bool:
+    """Read the answer from one row of the target's table. Return whether that suits."""
+    source, fixed, network = problem.inferred.top_source, problem.fixed, problem.network
+    target = sole_target(problem)
+    if not (problem.is_plain and source.method.is_whole and target):
         return False
-    within = sought.given.evidence.allowed.get(target)
-    if not sought.gives_only(fixed | {target: 0}) or (within and fixed):
+    within = problem.given.evidence.allowed.get(target)
+    if not problem.gives_only(fixed | {target: 0}) or (within and fixed):
         return False
     owners = {table.variable: table for table, _ in source.owned if table}
     table = owners.get(target)
     if not isinstance(table, Tabular) or not fixed.keys() >= set(table.parents):
         return False
     others = [variable for variable in fixed if variable not in table.parents]
-    causes = reach(others, lambda node: owners[node].parents if node in owners else ())
-    if table.variable in causes or any(map(network.hidden.get, causes)):
+    ancestors = reach(others, lambda node: owners[node].parents if node in owners else ())
+    if table.variable in ancestors or any(map(network.hidden.get, ancestors)):
         return False
     row = tuple(fixed[parent] for parent in table.parents)
-    named = table.distribution(row)
-    if named and named.name == "uniform" and not table.parents:
+    distribution = table.distribution(row)
+    if distribution and distribution.name == "uniform" and not table.parents:
         return False  # Its outcomes are counted.
-    title = (
-        named.title
-        if named
-        else "normal" * (isinstance(table, RegionTable) and not isinstance(table.values[0], int))
-    )
-    page.heading(f"{f'The {title} distribution' if title else 'From the table'}{sought.suffix}")
+    if distribution:
+        title = distribution.title
+    elif isinstance(table, RegionTable) and not isinstance(table.values[0], int):
+        title = "normal"
+    else:
+        title = ""
+    heading = f"The {title} distribution" if title else "From the table"
+    page.heading(f"{heading}{problem.suffix}")
     for remark in source.method.remarks:
         page.remark(remark)
-    if named:
-        page.remark(table.variable.term, " is ", named.term, ".")
+    if distribution:
+        page.remark(table.variable.term, " is ", distribution.term, ".")
     if others:
-        given = f" given {listed(table.parents)}" * bool(table.parents)
+        given = f" given {listed(table.parents)}" if table.parents else ""
         page.remark(f"{target} is taken as independent of {listed(others, most=6)}{given}.")
-    for wanted in page.first(sought.wanted, MOST_TERMS, "state"):
+    for wanted in page.first(problem.wanted, MOST_TERMS, "state"):
         states = {state for (state,) in wanted.keys}
-        name = sought.joint_name(wanted.terms) if within else sought.name(wanted)
+        name = problem.joint_name(wanted.terms) if within else problem.name(wanted)
         write_sum(page, name, table, row, states & (within or states), not within)
     if within:
-        write_sum(page, sought.joint_name(), table, row, within, False)
-        sought.write_quotients(page, has_bottom=True)
+        write_sum(page, problem.joint_name(), table, row, within, False)
+        problem.write_quotients(page, has_bottom=True)
     return True
 
 
 def write_sum(
     page: Page, name: FunctionTerm, table: Tabular, row: Key, states: Collection[int], result: bool
 ) -> None:
-    """The probability of some states, or 1 less that of the others if they are fewer."""
+    """Write the probability of some states, or 1 minus that of the others if they are fewer."""
     cells = table.row(row)
     assert cells
     value, chosen = total(cells[state] for state in states), set(states)
     others = [state for state in range(len(cells)) if state not in chosen]
-    named, last = table.distribution(row), len(cells) - 1
-    is_complement = 0 < len(others) < len(chosen) and bool(named or isinstance(table, RegionTable))
-    if isinstance(table, RegionTable) and named:
+    distribution, last = table.distribution(row), len(cells) - 1
+    is_complement = 0 < len(others) < len(chosen) and bool(
+        distribution or isinstance(table, RegionTable)
+    )
+    if isinstance(table, RegionTable) and distribution:
         # The endless tail is itself 1 less the rest, so the side without it is the one to add up.
         is_complement = last in chosen and bool(others)
-        if named.name == "geometric" and is_complement and others[-1] < min(chosen):
+        if distribution.name == "geometric" and is_complement and others[-1] < min(chosen):
             failures = max(cast(int, table.values[others[-1]]), 0)
-            chance = formed("*", *raised(1 - named.arguments[0], failures))
+            chance = formed("*", *raised(1 - distribution.arguments[0], failures))
             page.equation(name, chance, value, result=result)
             return
     elif isinstance(table, RegionTable) and isinstance(table.values[0], int):
@@ -85,9 +91,8 @@ def write_sum(
     if len(entries) == 1:
         for step in table.steps(row, entries[0].state):
             page.equation(*step)
-        sides = [entries[0].term] * is_complement + (
-            table.worked(row, entries[0].state) or [entries[0].shown]
-        )
+        sides = [entries[0].term] if is_complement else []
+        sides += table.worked(row, entries[0].state) or [entries[0].shown]
     elif len(entries) > MOST_TERMS:
         page.summary(f"the sum has {len(entries):,} terms, of which only the ends are shown")
         sides = [CompoundTerm("+", (entries[0].term, entries[1].term, "…", entries[-1].term))]
@@ -95,9 +100,6 @@ def write_sum(
         for entry in entries:
             entry.write(page)
         sides = [formed("+", *(entry.shown for entry in entries))]
-    page.equation(
-        name,
-        *(CompoundTerm("-", (1, own)) if is_complement else own for own in sides),
-        value,
-        result=result,
-    )
+    if is_complement:
+        sides = [CompoundTerm("-", (1, side)) for side in sides]
+    page.equation(name, *sides, value, result=result)

@@ -34,7 +34,7 @@ _MOST_STEPS = 8
 
 
 class _Rule(NamedTuple):
-    """The sums, or else the products, of the two sides are equal."""
+    """An identity of probabilities: the sums, or else the products, of two sides are equal."""
 
     name: str
     operator: str
@@ -43,15 +43,17 @@ class _Rule(NamedTuple):
 
 
 class _Step(NamedTuple):
-    """`found` is the sum or the product of `over`, less or divided by `under`."""
+    """A rule solved for `unknown`: the sum or product of `over`, less or divided by `under`."""
 
     rule: _Rule
-    found: Chance
+    unknown: Chance
     over: tuple[Chance, ...]
     under: tuple[Chance, ...]
 
 
 class RuleChain:
+    """A search for a short derivation of one probability from the facts, by textbook rules."""
+
     def __init__(self, knowledge: Knowledge, world: World) -> None:
         self._knowledge, self._world = knowledge, world
         self._all = frozenset(range(world.cells.size))
@@ -66,30 +68,29 @@ class RuleChain:
         self._impossible: set[int] = set()
 
     def write(self, page: Page, asked: Sequence[Clause], given: Sequence[Clause]) -> bool:
-        """Whether there is such a chain."""
+        """Write a derivation of P(asked | given), and return whether there is one."""
         if len(self._world.cells.variables) > _MOST_EVENTS:
             return False
         goal = self._chance(asked, given)
         for fact in self._world.statements:
-            if (
-                isinstance(fact, Fact)
-                and fact.is_equation
-                and len(fact.terms) == 1
-                and fact.terms[0][0]
-            ):
+            if isinstance(fact, Fact) and _states_one_probability(fact):
                 [(multiple, event)] = fact.terms
-                own = self._chance(event, fact.given)
-                self._values[own], self._steps[own] = divide(0 - fact.constant, multiple), ()
-                self._impossible.update(own[0] if self._values[own] == 0 else ())
+                stated = self._chance(event, fact.given)
+                self._values[stated] = divide(0 - fact.constant, multiple)
+                self._steps[stated] = ()
+                if self._values[stated] == 0:
+                    self._impossible.update(stated[0])
         if len(self._names) > _MOST_NAMED:
             return False
         has_union = any(isinstance(name, DisjunctionTerm) for name in self._names.values())
         rules = list(self._rules(goal))
-        for chance in (own for rule in rules for own in rule.left + rule.right):
-            if chance[1] == self._all and chance[0] <= self._impossible:
-                self._values[chance], self._steps[chance] = 0, ()
+        for rule in rules:
+            for chance in rule.left + rule.right:
+                if chance[1] == self._all and chance[0] <= self._impossible:
+                    self._values[chance], self._steps[chance] = 0, ()
         # A book turns to unions only if it is told of one, or products and totals will not do.
-        for tried in ([rule for rule in rules if has_union or rule.name not in _OF_UNIONS], rules):
+        preferred = [rule for rule in rules if has_union or rule.name not in _OF_UNIONS]
+        for tried in (preferred, rules):
             improves = goal not in self._steps
             while improves:
                 improves = sum(map(self._apply, tried)) > 0
@@ -107,20 +108,22 @@ class RuleChain:
         return True
 
     def _named(self, event: Event, name: Part) -> Event:
+        """Return `event`, which takes this name unless it has one."""
         self._names.setdefault(event, name)
         return event
 
+    def _event(self, clauses: Sequence[Clause]) -> Event:
+        """The event that all the clauses hold."""
+        if not clauses:
+            return self._all
+        cells = frozenset(self._knowledge.form(self._world.cells, clauses))
+        if len(clauses) == 1:
+            return self._named(cells, clauses[0].term)
+        return self._named(cells, joined((clause.term for clause in clauses), " and "))
+
     def _chance(self, asked: Sequence[Clause], given: Sequence[Clause]) -> Chance:
-        event, condition = (
-            self._named(
-                frozenset(self._knowledge.form(self._world.cells, own)),
-                joined((c.term for c in own), " and ") if own[1:] else own[0].term,
-            )
-            if own
-            else self._all
-            for own in (asked, given)
-        )
-        self._both(event, condition)
+        event, condition = self._event(asked), self._event(given)
+        self._both(event, condition)  # This gives the intersection a name.
         return event & condition, condition
 
     def _bracketed(self, event: Event) -> Part:
@@ -157,7 +160,8 @@ class RuleChain:
                 yield _Rule(
                     "the addition rule", "+", p(self._either(one, other), both), p(one, other)
                 )
-        for (_, a), (_, b), (_, c) in combinations([own for own in singles if own[0][1] == 0], 3):
+        first_states = [event for (_, state), event in singles if state == 0]
+        for a, b, c in combinations(first_states, 3):
             three = self._named(
                 a & b & c, phrase(self._names[a & b], " ", "and", " ", self._names[c])
             )
@@ -168,11 +172,12 @@ class RuleChain:
                 p(a, b, c, three),
             )
         for event in named:
-            cuts = [own for own in self._single.values() if own & event and own - event]
-            for part in (own for own in cuts if self._all - own in cuts):
+            cuts = [cut for cut in self._single.values() if cut & event and cut - event]
+            for part in (cut for cut in cuts if self._all - cut in cuts):
                 parts = self._both(event, part), self._both(event, self._not(part))
                 yield _Rule("total probability", "+", p(event), p(*parts))
-        for event, condition in [own for own in [goal, *self._values] if own[1] != self._all]:
+        conditionals = [chance for chance in [goal, *self._values] if chance[1] != self._all]
+        for event, condition in conditionals:
             rest = self._named(
                 condition - event,
                 phrase(
@@ -188,44 +193,47 @@ class RuleChain:
             yield _Rule(
                 "the complement", "+", ((event, condition), (rest, condition)), p(self._all)
             )
-            for own in (event, rest):
+            for piece in (event, rest):
                 yield _Rule(
-                    "the multiplication rule", "*", p(own), ((own, condition), *p(condition))
+                    "the multiplication rule", "*", p(piece), ((piece, condition), *p(condition))
                 )
         for assumption in self._world.statements:
             if isinstance(assumption, Independence) and not assumption.given:
                 sides = [[e for (v, _), e in singles if v in group] for group in assumption.groups]
-                for a, b in (pair for own in combinations(sides, 2) for pair in pairs_of(*own)):
-                    yield _Rule("independence", "*", p(a & b), p(a, b))
-        for event in [own for own in self._names if own and own != self._all]:
+                for one_side, other_side in combinations(sides, 2):
+                    for a, b in pairs_of(one_side, other_side):
+                        yield _Rule("independence", "*", p(a & b), p(a, b))
+        for event in [known for known in self._names if known and known != self._all]:
             yield _Rule("the complement", "+", p(event, self._not(event)), p(self._all))
 
     def _within(self, event: Event, condition: Event) -> Event:
-        """The first event that is named, and is the same under this condition."""
-        return next(own for own in self._names if own & condition == event)
+        """The first named event whose intersection with `condition` is `event`."""
+        return next(named for named in self._names if named & condition == event)
 
     def _apply(self, rule: _Rule) -> bool:
-        """Whether it gives something for the first time, or in fewer steps."""
+        """Solve a rule for each of its terms. Return whether any is new, or takes fewer steps."""
         improved = False
-        for own, other in ((rule.left, rule.right), (rule.right, rule.left)):
-            for place, chance in enumerate(own):
-                step = _Step(rule, chance, other, own[:place] + own[place + 1 :])
+        for side, other in ((rule.left, rule.right), (rule.right, rule.left)):
+            for place, chance in enumerate(side):
+                step = _Step(rule, chance, other, side[:place] + side[place + 1 :])
                 inputs = step.over + step.under
                 if chance in inputs or not all(part in self._values for part in inputs):
                     continue
                 steps = (*dict.fromkeys(s for part in inputs for s in self._steps[part]), step)
-                over, under = (
-                    [self._values[part] for part in side] for side in (step.over, step.under)
-                )
-                if len(steps) < len(self._steps.get(chance, range(_MOST_STEPS + 1))) and (
-                    rule.operator == "+" or all(under)
-                ):
-                    value = (
-                        total(over) - total(under)
-                        if rule.operator == "+"
-                        else divide(product(over), product(under))
-                    )
-                    self._values[chance], self._steps[chance], improved = value, steps, True
+                best = self._steps.get(chance)
+                most_steps = _MOST_STEPS if best is None else len(best) - 1
+                if len(steps) > most_steps:
+                    continue
+                over = [self._values[part] for part in step.over]
+                under = [self._values[part] for part in step.under]
+                if rule.operator == "+":
+                    value = total(over) - total(under)
+                elif all(under):
+                    value = divide(product(over), product(under))
+                else:
+                    continue
+                self._values[chance], self._steps[chance] = value, steps
+                improved = True
         return improved
 
     def _term(self, chance: Chance) -> FunctionTerm | int:
@@ -238,17 +246,21 @@ class RuleChain:
     def _write_step(self, page: Page, step: _Step) -> None:
         operator = step.rule.operator
 
-        def side(shown: Any) -> Term:
-            over, under = (list(map(shown, own)) for own in (step.over, step.under))
+        def side(show: Any) -> Term:
+            over, under = (list(map(show, chances)) for chances in (step.over, step.under))
             top = formed(operator, *over)
             return CompoundTerm("-" if operator == "+" else "/", (top, *under)) if under else top
 
-        found = self._term(step.found)
-        page.remark(f"Find {found} by {step.rule.name}:")
+        unknown = self._term(step.unknown)
+        page.remark(f"Find {unknown} by {step.rule.name}:")
         page.equation(
-            found,
+            unknown,
             side(self._term),
             side(self._values.__getitem__),
-            self._values[step.found],
+            self._values[step.unknown],
             result=True,
         )
+
+
+def _states_one_probability(fact: Fact) -> bool:
+    return fact.is_equation and len(fact.terms) == 1 and bool(fact.terms[0][0])

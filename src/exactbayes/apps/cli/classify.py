@@ -29,7 +29,9 @@ from exactbayes.queries.context import Setting
 @reading_options
 @options.root
 @options.max_work
-def classify(model: Path, data: Path, output: Path, digits: int, exact: bool, **given: Any) -> None:
+def classify(
+    model: Path, data: Path, output: Path, digits: int, exact: bool, **choices: Any
+) -> None:
     """Add a prediction and each class's probability to every row of a table.
 
     \b
@@ -42,12 +44,12 @@ def classify(model: Path, data: Path, output: Path, digits: int, exact: bool, **
         if output.suffix.lower() not in (".csv", ".tsv", ".txt", ""):
             message = f"predictions are CSV or TSV, which {output} is not"
             raise FileError(message, help="end it in .csv")
-        setting = Setting(load_program(model, roots=given["roots"]).network, given["max_work"])
-        table = open_data(data, given)
-        predictions = Predictions(setting, table, digits, exact, given["reasons"])
+        setting = Setting(load_program(model, roots=choices["roots"]).network, choices["max_work"])
+        table = open_data(data, choices)
+        predictions = Predictions(setting, table, digits, exact, choices["reasons"])
         rows, on_screen = table.rows, output == STDOUT and sys.stdout.isatty()
         with (
-            writing_output(output, given["force"]) as write,
+            writing_output(output, choices["force"]) as write,
             progress(0 if on_screen else rows) as advance,
         ):
             for part in predictions.csv("\t" if format_suffix(output) == ".tsv" else ",", advance):

@@ -36,7 +36,7 @@ from exactbayes.queries.context import Setting
 @options.root
 @options.max_work
 def evaluate(
-    models: tuple[Path, ...], data: Path, folds: int | None, leave_one_out: bool, **given: Any
+    models: tuple[Path, ...], data: Path, folds: int | None, leave_one_out: bool, **choices: Any
 ) -> None:
     """Score a model against a table's own labels, or compare several.
 
@@ -55,38 +55,41 @@ def evaluate(
         raise click.UsageError("give a model and then a table, as in `evaluate m.nb rows.csv`")
     if folds and leave_one_out:
         raise click.UsageError("give --folds or --leave-one-out, not both")
-    if (plot := given["plot"]) and plot.suffix.lower() not in (".svg", ".png", ".pdf"):
+    if (plot := choices["plot"]) and plot.suffix.lower() not in (".svg", ".png", ".pdf"):
         raise click.UsageError("--plot takes a file that ends in .svg, .png or .pdf")
-    with printing(format=given["format"], digits=given["digits"]) as printer:
-        if given["seed"] and not folds:
+    with printing(format=choices["format"], digits=choices["digits"]) as printer:
+        if choices["seed"] and not folds:
             printer.note(Note("--seed only chooses folds, so it does nothing without --folds"))
-        programs = {str(path): load_program(path, roots=given["roots"]) for path in models}
-        table, weight = (
-            open_data(data, given),
-            given["weight"] and options.as_typed(given["weight"]),
-        )
-        stated, evaluations = table.missing, dict[str, Evaluation]()
+        programs = {str(path): load_program(path, roots=choices["roots"]) for path in models}
+        table = open_data(data, choices)
+        weight = choices["weight"] and options.as_typed(choices["weight"])
+        stated_missing = table.missing
+        evaluations: dict[str, Evaluation] = {}
         for name, (network, _, text) in programs.items():
-            table.missing = stated
-            own = Evaluation(
-                Setting(network, given["max_work"]), text() if network.target else "", table, weight
+            table.missing = stated_missing
+            evaluation = Evaluation(
+                Setting(network, choices["max_work"]),
+                text() if network.target else "",
+                table,
+                weight,
             )
-            first = next(iter(evaluations.values()), own)
-            if (own.target.name, {*own.target.states}, own.weight) != (
-                first.target.name,
-                {*first.target.states},
-                first.weight,
-            ):
+            first = next(iter(evaluations.values()), evaluation)
+            is_comparable = (
+                evaluation.target.name == first.target.name
+                and set(evaluation.target.states) == set(first.target.states)
+                and evaluation.weight == first.weight
+            )
+            if not is_comparable:
                 raise DataError(
                     f"{name} and {models[0]} do not predict the same classes of the same cases",
                     help="evaluate them apart",
                 )
-            evaluations[name] = own
-        edited = [name for name, own in evaluations.items() if own.is_edited]
+            evaluations[name] = evaluation
+        edited = [name for name, evaluation in evaluations.items() if evaluation.is_edited]
         if edited and (folds or leave_one_out):
             # One that kept what all the rows taught it would beat any that was learnt anew.
-            for own in evaluations.values():
-                own.recipe = None
+            for evaluation in evaluations.values():
+                evaluation.recipe = None
             whose = "every model's" if len(evaluations) > 1 else "its"
             printer.note(
                 Note(
@@ -94,39 +97,42 @@ def evaluate(
                     "cuts and structure are kept as they are, which may flatter it"
                 )
             )
-        dealt = first.deal(folds, given["seed"]) if folds else None
+        dealt = first.deal(folds, choices["seed"]) if folds else None
         scores = {}
         with progress(table.rows * len(evaluations)) as advance:
-            for name, own in evaluations.items():
-                table.missing, own.advance = own.reader.markers, advance
+            for name, evaluation in evaluations.items():
+                table.missing, evaluation.advance = evaluation.reader.markers, advance
                 if dealt:
-                    scores[name] = own.in_folds(
-                        dealt(), f"{folds} stratified folds, seed {given['seed']}"
+                    scores[name] = evaluation.in_folds(
+                        dealt(), f"{folds} stratified folds, seed {choices['seed']}"
                     )
+                elif leave_one_out:
+                    scores[name] = evaluation.leaving_one_out()
                 else:
-                    scores[name] = own.leaving_one_out() if leave_one_out else own.as_it_stands()
+                    scores[name] = evaluation.as_it_stands()
                 if (scores[name].actual < 0).all():
-                    raise own.no_rows()
-        if len({len(own.actual) for own in scores.values()}) > 1:
+                    raise evaluation.no_rows()
+        if len({len(score.actual) for score in scores.values()}) > 1:
             raise DataError(
                 "these models take different cells of the class as missing", help="give `--missing`"
             )
         [scored, *others] = scores.values()
         is_json = printer.style.format == "json"
-        for answer in (
-            comparison(scores, first.method) if others else figures(first, scored, is_json)
-        ):
+        answers = comparison(scores, first.method) if others else figures(first, scored, is_json)
+        for answer in answers:
             printer.say(render(answer, printer.style))
         notes = [
-            note for name, own in evaluations.items() for note in own.notes(name, scores[name])
+            note
+            for name, evaluation in evaluations.items()
+            for note in evaluation.notes(name, scores[name])
         ]
         printer.note(*dict.fromkeys(notes))
         if plot:
             from exactbayes.apps.pictures.scores import roc_and_calibration
 
-            targets = {name: own.target for name, own in evaluations.items()}
+            targets = {name: evaluation.target for name, evaluation in evaluations.items()}
             content, notes = roc_and_calibration(
                 scores, targets, first.method, plot.suffix[1:].lower()
             )
-            write_output(plot, content, given["force"])
+            write_output(plot, content, choices["force"])
             printer.note(*notes, *options.wrote(plot))

@@ -47,25 +47,26 @@ def transcript(
 def check_goldens(
     paths: Sequence[Path], update: bool, printer: Printer, encoding: str | None, roots: Roots
 ) -> None:
+    """Compare each model's output with its golden file, or `update` those that differ."""
     outcomes = dict.fromkeys(["passed", "updated" if update else "failed"], 0)
     goldens = {model: _golden_of(model) for model in models_in(paths)}
     runs = ((model, transcript(model, printer.max_work, encoding, roots)) for model in goldens)
     # One model's golden file may be what a later model reads.
-    for model, (found, has_failure) in list(runs) if update else runs:
+    for model, (actual, has_failure) in list(runs) if update else runs:
         golden = goldens[model]
         expected = read_source(golden).text if golden.exists() else None
-        if expected is not None and expected.rstrip("\n") == found.rstrip("\n"):
+        if expected is not None and expected.rstrip("\n") == actual.rstrip("\n"):
             outcomes["passed"] += 1
         elif update:
-            write_text(golden, found)
+            write_text(golden, actual)
             warning = ", which records an error or a failed check" if has_failure else ""
             printer.say(printable(f"wrote {golden}{warning}"))
             outcomes["updated"] += 1
         else:
-            printer.say(_difference(model, golden, expected, found))
+            printer.say(_difference(model, golden, expected, actual))
             spellings = (
-                transcript(model, printer.max_work, encoding, roots, own)[0]
-                for own in (False, True)
+                transcript(model, printer.max_work, encoding, roots, sympy)[0]
+                for sympy in (False, True)
             )
             if expected is not None and _answers(expected) in map(_answers, spellings):
                 printer.say(printable(f"{model}: only wording differs; every value is the same"))
@@ -77,7 +78,10 @@ def check_goldens(
 
 
 def _golden_of(model: Path) -> Path:
-    """Whoever sent the folder chose where a link leads, which would be shown or replaced."""
+    """A model's golden file, which must not be a link.
+
+    Whoever sent the folder chose where a link leads, which would be shown or replaced.
+    """
     golden = model.with_suffix(".out")
     if golden.is_symlink() or (golden.exists() and not golden.is_file()):
         message = f"{golden} is a link, or some other thing than a regular file"
@@ -90,9 +94,9 @@ def _answers(text: str) -> list[str]:
     return _WORDING.sub("", text).split()
 
 
-def _difference(model: Path, golden: Path, expected: str | None, found: str) -> str:
+def _difference(model: Path, golden: Path, expected: str | None, actual: str) -> str:
     if expected is None:
         return printable(f"{model}: {golden} is missing")
-    old, new = (text.rstrip("\n").split("\n") for text in (expected, found))
+    old, new = (text.rstrip("\n").split("\n") for text in (expected, actual))
     lines = difflib.unified_diff(old, new, str(golden), f"output of {model}", lineterm="")
     return "\n".join(map(printable, lines))

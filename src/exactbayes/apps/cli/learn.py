@@ -51,7 +51,7 @@ def _amount(text: str) -> object:
 @list_option("--word-set", help="Columns of text, with each word present or absent (Bernoulli).")
 @click.option("--weight", metavar="COLUMN", help="A column of counts.")
 @reading_options
-def learn(data: Path, target: str, output: Path, weight: str | None, **given: Any) -> None:
+def learn(data: Path, target: str, output: Path, weight: str | None, **choices: Any) -> None:
     """Write a model of a table, as counts that you can read and edit.
 
     \b
@@ -66,23 +66,27 @@ def learn(data: Path, target: str, output: Path, weight: str | None, **given: An
         if output.suffix.lower() not in (".nb", ""):
             message = f"a model is a .nb file, which {output} is not"
             raise FileError(message, help="change its ending")
-        roles = {role: given[role] or () for role in _ROLES}
-        table, weight = open_data(data, given), weight and options.as_typed(weight)
-        pairs = [options.as_typed(text).rpartition("=") for text in given["cuts"]]
+        roles = {role: choices[role] or () for role in _ROLES}
+        table = open_data(data, choices)
+        weight = weight and options.as_typed(weight)
+        pairs = [options.as_typed(text).rpartition("=") for text in choices["cuts"]]
         names = [name for name, *_ in pairs]
         if len({*names}) < len(names) or any("=" in n and not table.find(n) for n in names):
             raise click.UsageError("give --cuts once for each column: --cuts A=1,2 --cuts B=3")
-        cuts = {name: rising(name or own, own.split(",") * bool(name)) for name, _, own in pairs}
+        cuts = {
+            name: rising(name, points.split(",")) if name else rising(points, [])
+            for name, _, points in pairs
+        }
         learnt = LearntModel(
             table,
             options.as_typed(target),
-            given["smooth"],
+            choices["smooth"],
             roles,
             weight,
-            given["structure"],
+            choices["structure"],
             cuts,
         )
-        write_marked(output, learnt.text, given["force"])
+        write_marked(output, learnt.text, choices["force"])
         missing = {column: f"{count:,}" for column, count in learnt.missing.items()}
         tells = {column: f"{share:.1%}" for column, share in learnt.tells.items()}
         ranked = sorted(learnt.findings, key=lambda c: -round(learnt.tells.get(c, -1), 9))

@@ -29,6 +29,8 @@ _ELSEWHERE = {
 
 
 class _Commands(click.Group):
+    """A group that imports some commands on demand, and suggests one for a misspelt name."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [*self.commands, *_ELSEWHERE]
 
@@ -106,19 +108,24 @@ def query(
       exactbayes query examples/health.nb "decide(G | S, T)" --format json
       exactbayes query examples/burglary.nb --all --given "John=yes, Mary=yes"
     """
-    if not (queries or every) or (given and not every):
-        raise click.UsageError("--given goes with --all" if given else "give a QUERY, or --all")
-    if every and (bare := [text for text in queries if "=" in text and "(" not in text]):
+    if given and not every:
+        raise click.UsageError("--given goes with --all")
+    if not (queries or every):
+        raise click.UsageError("give a QUERY, or --all")
+    bare = [text for text in queries if "=" in text and "(" not in text]
+    if every and bare:
         raise click.UsageError(f'evidence for --all is written --given "{printable(bare[0])}"')
     with printing(**choices) as printer:
-        names = (f"<query {n}>" if queries[1:] else "<query>" for n in range(1, len(queries) + 1))
-        parsed = each_of(lambda own: read_query(*own), zip(map(options.as_typed, queries), names))
+        names = ["<query>"]
+        if len(queries) > 1:
+            names = [f"<query {number}>" for number in range(1, len(queries) + 1)]
+        parsed = each_of(lambda pair: read_query(*pair), zip(map(options.as_typed, queries), names))
         program = load_program(model, encoding, roots)
         printer.run(program, parsed)
         if every:
             conditions = options.as_typed(", ".join(filter(None, given)))
-            for found in printer.posteriors(program.network, conditions)[1]:
-                printer.show(found)
+            for answer in printer.posteriors(program.network, conditions)[1]:
+                printer.show(answer)
 
 
 @commands.command()

@@ -25,7 +25,10 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 class _PathOrStream(click.Path):
-    """`-` is told apart here, since a `Path` would make the same of `./-`."""
+    """A path argument for which `-` means a standard stream.
+
+    `-` is told apart here, since a `Path` would make the same of `./-`.
+    """
 
     def __init__(self, stream: Path) -> None:
         super().__init__(path_type=Path, readable=False, allow_dash=True)
@@ -99,7 +102,7 @@ def answering(command: F) -> F:
 def printing(
     max_work: int = limits.WORK, standalone: bool = False, **choices: Any
 ) -> Iterator[Printer]:
-    """A printer for one command, which then ends with the status that it has earned."""
+    """Yield a command's printer, and then exit with status 1 if anything failed, or else 0."""
     inputs.clear()
     style = Style(**choices, bars=sys.stdout.isatty())
     body = io.StringIO()
@@ -128,14 +131,16 @@ def printing(
 
 
 def wrote(output: Path, what: str = "") -> list[str]:
+    """A note that a file was written, or none for standard output."""
     return [] if output == STDOUT else [f"wrote {what}{output}"]
 
 
 def unheeded_format(output: Path, chosen: str, written: str) -> list[str]:
     """A note, if `--format` was given and a file's ending overruled it."""
     source = click.get_current_context().get_parameter_source("chosen")
-    is_idle = chosen != written and source is ParameterSource.COMMANDLINE
-    return [f"--format is for standard output; the ending of {output} chose instead"] * is_idle
+    if chosen != written and source is ParameterSource.COMMANDLINE:
+        return [f"--format is for standard output; the ending of {output} chose instead"]
+    return []
 
 
 def as_typed(argument: str) -> str:

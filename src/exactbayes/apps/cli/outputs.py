@@ -26,6 +26,8 @@ _MOST_RECORDS = 10_000
 
 
 class _Checksum:
+    """The running size and CRC-32 of some content."""
+
     def __init__(self) -> None:
         self._size = self._crc = 0
 
@@ -40,7 +42,10 @@ class _Checksum:
 
 @contextmanager
 def writing_output(path: Path, force: bool) -> Iterator[Callable[[bytes], None]]:
-    """A function that writes the next part. Someone else's file may only be written as it is."""
+    """Yield a function that writes the next part of a file.
+
+    Without `force`, someone else's file may only be rewritten with the content that it has.
+    """
     checksum = _Checksum()
     with writing(path) as file, ExitStack() as stack:
         is_foreign = not (force or _is_vacant(path) or _is_recorded(path))
@@ -65,7 +70,7 @@ def write_output(path: Path, content: bytes, force: bool) -> None:
 
 
 def write_marked(path: Path, text: str, force: bool, suffix: str = ".nb") -> None:
-    """`suffix` tells the format of the text."""
+    """Write text, with its checksum in a last comment if the format that `suffix` names has any."""
     require_replaceable(path, text.encode(), force, suffix)
     content = _marked(text.encode(), comment := _comment(suffix))
     if path.suffix.lower() == ".gz":
@@ -77,7 +82,10 @@ def write_marked(path: Path, text: str, force: bool, suffix: str = ".nb") -> Non
 
 
 def require_replaceable(path: Path, content: bytes, force: bool, suffix: str) -> None:
-    """`content` is what would be written, without its mark."""
+    """Raise if replacing `path` could lose someone's work.
+
+    `content` is what would be written, without its mark.
+    """
     refuse_input(path)
     if force or _is_vacant(path) or _is_recorded(path):
         return
@@ -106,7 +114,7 @@ def _marked(content: bytes, comment: str) -> bytes:
 
 
 def _is_vacant(path: Path) -> bool:
-    """Whether writing it would lose nothing. A name that cannot be used is refused later."""
+    """Whether writing `path` would lose nothing. A name that cannot be used is refused later."""
     try:
         return is_stream(path) or not path.stat().st_size
     except OSError:
@@ -123,7 +131,7 @@ def _is_recorded(path: Path) -> bool:
 
 
 def _keep(record: Path) -> None:
-    """With no cache folder to write in, a later run only needs `--force`."""
+    """Record a checksum. With no cache folder to write in, a later run only needs `--force`."""
     with suppress(OSError):
         record.parent.mkdir(parents=True, exist_ok=True)
         record.touch()

@@ -23,6 +23,7 @@ _GRAPHS = {".dot": "dot", ".gv": "dot", ".mmd": "mermaid"} | {f".{kind}": kind f
 
 
 def _kind(output: Path, chosen: str, kinds: dict[str, str]) -> str:
+    """The picture format: by the file's ending, or as `chosen` for standard output."""
     if output == STDOUT:
         return chosen
     if output.suffix.lower() not in kinds:
@@ -88,12 +89,12 @@ def _network(printer: Printer, network: Network, given: str | None, kind: str) -
     drawing = Drawing(network, {}, frozenset(), "")
     if given is not None:
         conditions, answers = printer.posteriors(network, given)
-        tables = {found.table.variables[0]: found.table for found in answers}
+        tables = {answer.table.variables[0]: answer.table for answer in answers}
         observed = [
             *conditions.evidence.allowed,
-            *(o.table.variable for o in conditions.observations),
+            *(observation.table.variable for observation in conditions.observations),
         ]
-        caption = f"given {conditions}" * bool(conditions.each)
+        caption = f"given {conditions}" if conditions.each else ""
         drawing = Drawing(network, tables, frozenset(observed), caption)
     return drawing.mermaid() if kind == "mermaid" else drawing.dot()
 
@@ -148,17 +149,15 @@ def plot(
 
     with printing(max_work) as printer:
         kind = _kind(output, chosen, {f".{kind}": kind for kind in _IMAGES})
-        asked, whole = (
-            read_query(options.as_typed(text)),
-            load_program(model, encoding, roots).network,
-        )
+        asked = read_query(options.as_typed(text))
+        whole = load_program(model, encoding, roots).network
         _, network, query = next(
             resolve_query(asked, whole, {}, moving and options.as_typed(moving))
         )
         setting, name = printer.setting(network), query.unknown
         if not name:
-            found = ask(printer.setting(whole), asked._replace(explain=False))
-            formulas = (v for v in found.table.cells.values() if isinstance(v, Symbolic))
+            answer = ask(printer.setting(whole), asked._replace(explain=False))
+            formulas = (v for v in answer.table.cells.values() if isinstance(v, Symbolic))
             free = sorted({name for formula in formulas for name in formula.names()})
             if len(free) > 1:
                 hint = (
@@ -182,7 +181,7 @@ def plot(
                 query.term.text, curves.trace(setting, values, query.asked.expression, name), kind
             )
         else:
-            content, notes = charts.bars(found, kind)
+            content, notes = charts.bars(answer, kind)
         write_output(output, content, force)
         printer.note(
             *network.notes,

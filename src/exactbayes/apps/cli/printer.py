@@ -17,7 +17,10 @@ from exactbayes.queries.context import Context, Setting
 
 
 class Printer:
-    """`failed` tells whether there has been an error or a failed check."""
+    """The writer of a command's answers, notes and errors.
+
+    `failed` tells whether there has been an error or a failed check.
+    """
 
     def __init__(self, style: Style, max_work: int, out: TextIO, err: TextIO) -> None:
         self.style = style
@@ -40,6 +43,7 @@ class Printer:
         self._was_long[place] = is_long
 
     def start_afresh(self) -> None:
+        """Put no blank line before the next block."""
         self._was_long.clear()
 
     def note(self, *notes: Note | str) -> None:
@@ -48,6 +52,7 @@ class Printer:
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
+        """Print any `Error` that the block raises, and go on after the block."""
         try:
             yield
         except Error as error:
@@ -57,26 +62,26 @@ class Printer:
     def setting(self, network: Network) -> Setting:
         return Setting(network, self.max_work, progress=watching)
 
-    def show(self, found: Answer) -> None:
-        self.say(render(found, self.style))
-        self.note(*found.notes)
-        self.failed |= found.failed
+    def show(self, answer: Answer) -> None:
+        self.say(render(answer, self.style))
+        self.note(*answer.notes)
+        self.failed |= answer.failed
 
     def ask(self, setting: Setting, query: QueryStatement) -> None:
         with self.reporting():
-            found = ask(setting, query)
-            if found.failed or query.mode != "require" or query.explain:
-                self.show(found)
+            answer = ask(setting, query)
+            if answer.failed or query.mode != "require" or query.explain:
+                self.show(answer)
 
     def posteriors(self, network: Network, given: str) -> tuple[Conditions, list[Answer]]:
-        """Every variable's, under conditions that are written as right of a bar."""
+        """Every variable's posterior, under conditions written as they are after the bar."""
         from exactbayes.queries.posteriors import all_posteriors
 
         clauses, notes = resolve_given(given, network)
         context = Context(self.setting(network), network.defaults)
-        found = all_posteriors(context, clauses)
+        posteriors = all_posteriors(context, clauses)
         self.note(*notes, *context.notes)
-        return found
+        return posteriors
 
     def run(self, program: Program, queries: Iterable[QueryStatement]) -> None:
         self.note(*program.network.notes)

@@ -15,7 +15,7 @@ _NOTICEABLE_SECONDS = 0.7
 
 @contextmanager
 def progress(length: float) -> Iterator[Callable[[float], None]]:
-    """A function that hears how much more of `length` is done. With none, there is no bar."""
+    """Yield a function to call with how much more of `length` is done. A length of 0 has no bar."""
     if not (length and sys.stderr.isatty()):
         yield lambda amount: None
         return
@@ -35,4 +35,5 @@ def progress(length: float) -> Iterator[Callable[[float], None]]:
 
 
 def watching(seconds: float) -> AbstractContextManager[Advance]:
+    """A progress bar, if work of this many seconds is long enough to notice."""
     return progress(1) if seconds > _NOTICEABLE_SECONDS else unwatched(seconds)

@@ -24,13 +24,15 @@ _CHECKED_SINGLY = 100
 
 
 class Repl:
+    """The read-eval-print loop, whose entries are statements, queries and `:` commands."""
+
     def __init__(self, printer: Printer, encoding: str | None, roots: Roots) -> None:
         self._printer = printer
         self._roots = roots
         self._encoding = encoding
         self._session = Session()
         self._waiting: list[Statement] = []
-        self._early = PendingEntries(self._session)
+        self._pending = PendingEntries(self._session)
         self._entered = 0
         self._commands: dict[str, Callable[[str], None]] = {
             "help": lambda topic: printer.say(help_on(topic)),
@@ -68,7 +70,8 @@ class Repl:
                     raise
                 self._printer.say("\rStopped. The model is as it was.")
         self._settle()
-        self._printer.failed &= not interactive
+        if interactive:
+            self._printer.failed = False
 
     def _take(self, entry: str, number: int) -> None:
         command = entry.strip()
@@ -102,9 +105,11 @@ class Repl:
         statements, self._waiting = self._waiting, []
         notes = self._session.compiled.network.notes
         self._enter(statements, is_new=True)
-        while ready := self._early.take_ready():
-            self._printer.note(*(f"now entering `{own.text}`" for own in ready if not own.error))
-            self._enter([own.statement for own in ready], is_new=False)
+        while ready := self._pending.take_ready():
+            self._printer.note(
+                *(f"now entering `{entry.text}`" for entry in ready if not entry.error)
+            )
+            self._enter([entry.statement for entry in ready], is_new=False)
         self._entered += len(statements)
         self._print_notes(notes)
 
@@ -112,18 +117,21 @@ class Repl:
         for statement, outcome in zip(statements, self._session.enter(statements)):
             with self._printer.reporting():
                 if isinstance(outcome, Error):
-                    if not self._early.keep(statement, outcome):
+                    if not self._pending.keep(statement, outcome):
                         raise outcome
                     continue
                 if is_new:
-                    self._early.overtake(statement)
+                    self._pending.overtake(statement)
                 if outcome:
                     self._printer.note(f"this replaces {described(outcome)}")
 
     def _settle(self) -> None:
-        """In a pipe, an entry may wait in silence for its names until the model is next used."""
+        """Enter the waiting statements, and report the errors of those still pending.
+
+        In a pipe, an entry may wait in silence for its names until the model is next used.
+        """
         self._enter_waiting()
-        for error in self._early.unshown_errors():
+        for error in self._pending.unshown_errors():
             with self._printer.reporting():
                 raise error
 
@@ -134,7 +142,7 @@ class Repl:
     def _show(self, _: str) -> None:
         lines = self._session.listing()
         lines += [f"still to be given: {error.message}" for error in self._session.compiled.errors]
-        lines += [f"waiting for {own.names}: {own.text}" for own in self._early.entries]
+        lines += [f"waiting for {entry.names}: {entry.text}" for entry in self._pending.entries]
         self._printer.say("\n".join(map(printable, lines)) or "The model is empty.")
 
     def _undo(self, _: str) -> None:
@@ -144,7 +152,7 @@ class Repl:
         if not what:
             raise QueryError("`:drop` needs a name, or a statement's number from `:show`")
         try:
-            if not self._early.drop(what):
+            if not self._pending.drop(what):
                 self._session.drop(what)
         except Error as error:
             if error.errors[0].span:
@@ -167,7 +175,7 @@ class Repl:
         else:
             source = read_source(path, self._encoding, self._roots)
         self._session.load(source, Files(path, {path.resolve(): read_bytes(path)}))
-        self._early.entries.clear()
+        self._pending.entries.clear()
         variables = self._session.compiled.network.variables
         self._printer.note(f"loaded {path}, with {counted(len(variables), 'variable')}")
         self._print_notes()

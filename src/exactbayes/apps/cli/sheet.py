@@ -94,7 +94,7 @@ def sheet(
         problems = each_of(
             lambda path: Problem(read_source(path, encoding, roots), max_work), files
         )
-        printer.note(*(note for own in problems for note in own.notes))
+        printer.note(*(note for problem in problems for note in problem.notes))
         title = options.as_typed(title)
         if variants:
             sheets = _variants(
@@ -112,14 +112,16 @@ def sheet(
             }
         module = import_module(f"exactbayes.apps.sheets.{_FORMATS[ending]}")
         write, style = getattr(module, f"as_{_FORMATS[ending]}"), Style(digits=digits, school=True)
-        texts = {path: write(own, style) for path, own in sheets.items()}
+        texts = {path: write(content, style) for path, content in sheets.items()}
         _write_all(texts, ending, force)
         *paths, last = texts
-        ends = listed(dict.fromkeys([*paths[:1], *paths[-1:]]), "to")
-        named = f"{counted(len(paths), 'sheet')}, {ends}, and "
-        printer.note(
-            f"wrote {named * bool(paths)}{last}", *engine_advice(texts[last]) * (ending == ".tex")
-        )
+        if paths:
+            ends = listed(dict.fromkeys([paths[0], paths[-1]]), "to")
+            printer.note(f"wrote {counted(len(paths), 'sheet')}, {ends}, and {last}")
+        else:
+            printer.note(f"wrote {last}")
+        if ending == ".tex":
+            printer.note(*engine_advice(texts[last]))
         if variants and (stale := _other_variants(output, texts)):
             printer.note(f"the key does not cover {listed(stale)}, from an earlier run")
 
@@ -128,18 +130,18 @@ def _variants(
     output: Path,
     title: str,
     problems: Sequence[Problem],
-    wanted: int,
+    count: int,
     seed: int,
     shows: Show,
     key: Show,
 ) -> dict[Path, Sheet]:
-    every = variants_of(problems, wanted, seed)
+    variants = variants_of(problems, count, seed)
     sheets = {
-        f"{number:0{len(str(wanted))}}": sheet_of(title, version(number), own, shows)
-        for number, own in enumerate(every, 1)
+        f"{number:0{len(str(count))}}": sheet_of(title, version(number), variant, shows)
+        for number, variant in enumerate(variants, 1)
     }
-    sheets["key"] = key_of(title, every, key)
-    return {output.with_stem(f"{output.stem}-{name}"): own for name, own in sheets.items()}
+    sheets["key"] = key_of(title, variants, key)
+    return {output.with_stem(f"{output.stem}-{name}"): content for name, content in sheets.items()}
 
 
 def _other_variants(output: Path, written: Container[Path]) -> list[Path]:

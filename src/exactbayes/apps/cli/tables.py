@@ -20,10 +20,12 @@ def _names(_: click.Context, __: click.Parameter, lists: tuple[str, ...]) -> lis
 
 
 def list_option(name: str, help: str) -> Callable[[F], F]:
+    """A repeatable option that takes names with commas between them."""
     return option(name, multiple=True, callback=_names, metavar="A,B,...", help=help)
 
 
 def reading_options(command: F) -> F:
+    """Add the options that say how to read a table."""
     for decorate in (
         list_option("--missing", help=_MISSING),
         option("--skip", type=click.IntRange(0), metavar="N", help="Rows above the table."),
@@ -43,8 +45,9 @@ def output_option(metavar: str, help: str) -> Callable[[F], F]:
     return option("-o", "--output", type=OUTPUT, default="-", metavar=metavar, help=help)
 
 
-def open_data(data: Path, given: dict[str, Any]) -> Any:
+def open_data(data: Path, choices: dict[str, Any]) -> Any:
+    """Open a table as the `reading_options` among `choices` say."""
     from exactbayes.data.opening import open_table
 
-    stated = {name: given[name] for name in ReadOptions._fields if given[name] is not None}
+    stated = {name: choices[name] for name in ReadOptions._fields if choices[name] is not None}
     return open_table(data, ReadOptions(**stated))

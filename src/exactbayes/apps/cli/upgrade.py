@@ -41,7 +41,7 @@ def upgrade(paths: tuple[Path, ...], encoding: str | None) -> None:
 
 
 def _upgrade_file(path: Path, encoding: str | None) -> list[tuple[int, str]]:
-    """The lines that it changes, by their numbers."""
+    """Rewrite one file, and return the changed lines with their numbers."""
     content, codec = read_bytes(path), encoding or "utf-8"
     decoded(content, path, encoding, str(path))  # This says where a file is not text.
     old = content.decode(codec)
