@@ -44,7 +44,7 @@ class Scaled(NamedTuple):
         )
 
     def replaced(self, rows: NDArray[Any], other: "Scaled") -> "Scaled":
-        """This one's arrays are reused."""
+        """These numbers with `rows` taken from `other`. The arrays are changed in place."""
         error = np.zeros(len(self.mantissa)) + self.error
         self.mantissa[rows], self.exponent[rows], error[rows] = other
         return self._replace(error=error)
@@ -83,11 +83,12 @@ def scaled(quotients: Sequence[Sequence[tuple[Number, Number]]]) -> Scaled:
 
 
 def unbounded(rows: int, classes: int) -> Scaled:
+    """Placeholders with an infinite error, which send their rows to exact arithmetic."""
     return Scaled(np.ones((rows, classes)), np.zeros((rows, classes), np.int64), np.inf)
 
 
 def text_likelihoods(table: BagOfWords, texts: Sequence[str]) -> Scaled:
-    """An empty text is a missing one."""
+    """The likelihood of each text under each class. An empty text is a missing one."""
     nothing = [(1, 1)] * len(table.empty_text)
     rows = [list(table.beyond_empty(table.known(t)).values()) if t else nothing for t in texts]
     is_given = np.array(list(map(bool, texts)), np.int32)
@@ -113,16 +114,19 @@ def normal_likelihoods(rows: Sequence[Any], cells: Sequence[str]) -> Scaled:
     power, series = (whole - halvings) * _LN_2, np.ones_like(halvings)
     for term in range(18, 0, -1):
         series = 1 + series * power / term
-    given = np.array(list(map(bool, cells)))[:, None]
+    is_present = np.array(list(map(bool, cells)))[:, None]
     return Scaled(
-        np.where(given, series / np.sqrt(variance), 1),
-        np.where(given, -whole, 0).astype(np.int64),
-        np.where(given, error, 0).max(axis=1),
+        np.where(is_present, series / np.sqrt(variance), 1),
+        np.where(is_present, -whole, 0).astype(np.int64),
+        np.where(is_present, error, 0).max(axis=1),
     )
 
 
-class Lookups:
-    """The product of one cell of each table. A table whose own variable is missing gives 1."""
+class TableProduct:
+    """The weights of the classes as a product of one cell of each table, with nothing to sum out.
+
+    A table whose own variable is missing gives 1.
+    """
 
     def __init__(
         self, factors: Sequence[Factor], observed: Sequence[Variable], target: Variable
@@ -134,12 +138,15 @@ class Lookups:
         for factor in factors:
             scope, table = factor.scope, _dense(factor)
             self.is_usable &= np.count_nonzero(table >= _SMALLEST) == len(factor.weights)
-            table = (
-                np.moveaxis(table, scope.index(target), -1) if target in scope else table[..., None]
-            )
+            if target in scope:
+                table = np.moveaxis(table, scope.index(target), -1)
+            else:
+                table = table[..., None]
             # A code of -1 finds this padding, which comes first once the codes are moved up by 1.
             table = np.pad(table, [(1, 0)] * (table.ndim - 1) + [(0, 0)], constant_values=1)
-            places = [(place[own], own.size + 1) for own in scope if own is not target]
+            places = [
+                (place[variable], variable.size + 1) for variable in scope if variable is not target
+            ]
             self._tables.append(
                 (places, table.reshape(-1, table.shape[-1]), table[table > 0].min(initial=1))
             )
@@ -160,7 +167,7 @@ class Lookups:
         return Scaled(mantissa, exponent + carry, 2 * U * len(self._tables))
 
 
-class Core:
+class BatchElimination:
     """Variable elimination down to the class, with the rows as one more axis."""
 
     def __init__(
@@ -169,9 +176,8 @@ class Core:
         self._row = row = Variable("", ())
         self._observed, self._target, self._factors = observed, target, factors
         self._scopes = [factor.scope for factor in factors] + [(row, v) for v in observed]
-        sizes = {variable: variable.size for scope in self._scopes for variable in scope} | {
-            row: 64
-        }
+        sizes = {variable: variable.size for scope in self._scopes for variable in scope}
+        sizes[row] = 64
         cells = [np.prod([sizes[v] for v in scope], dtype=object) for scope in self._scopes]
         plan = Plan(map(FactorShape, self._scopes, cells), sizes).finish({row, target})
         self._steps = plan.steps
@@ -189,7 +195,10 @@ class Core:
         )
 
     def weights(self, codes: Codes) -> Scaled:
-        """`codes` has a column for each observed variable, with -1 where it is missing."""
+        """Each row's weight for each class, in proportion to its posterior.
+
+        `codes` has a column for each observed variable, with -1 where it is missing.
+        """
         size = self._rows_at_once
         parts = [
             self._eliminate(codes[start : start + size]) for start in range(0, len(codes), size)
@@ -200,17 +209,16 @@ class Core:
     def _eliminate(self, codes: Codes) -> tuple[Floats, Floats]:
         scopes, arrays = list(self._scopes), list(self._tables)
         for variable, column in zip(self._observed, codes.T):
-            arrays.append(
-                ((column[:, None] == np.arange(variable.size)) | (column[:, None] < 0)) * 1.0
-            )
+            is_allowed = (column[:, None] == np.arange(variable.size)) | (column[:, None] < 0)
+            arrays.append(is_allowed * 1.0)
         error = np.full(len(codes), len(self._tables) * U)
         for step in self._steps:
             inputs, removed = step.inputs, step.removed
             scope = tuple(sorted(step.result.scope, key=lambda variable: variable is not self._row))
             label = {variable: index for index, variable in enumerate(scope + removed)}
-            operands: list[Any] = [
-                x for i in inputs for x in (arrays[i], [label[v] for v in scopes[i]])
-            ]
+            operands: list[Any] = []
+            for index in inputs:
+                operands += arrays[index], [label[variable] for variable in scopes[index]]
             result = np.einsum(*operands, [label[variable] for variable in scope])
             # A power of two brings each row's greatest cell near 1, and rounds nothing.
             flat = np.reshape(result, (len(codes) if self._row in scope else 1, -1))
@@ -219,6 +227,7 @@ class Core:
             error += np.where(((flat > 0) & (flat < _SMALLEST)).any(axis=1), np.inf, 0)
             scopes.append(scope)
             arrays.append(flat.reshape(np.shape(result)))
+            # Any other array will do here, so that the memory of the inputs is freed.
             for index in inputs:
                 arrays[index] = error
         return np.broadcast_to(arrays[-1], (len(codes), self._target.size)), error

@@ -66,6 +66,11 @@ def require_class(network: Network) -> Variable:
 
 
 class Classifier:
+    """A decision and a posterior over the classes for each row of cases.
+
+    Floats settle the rows whose error bounds leave no doubt, and exact arithmetic does the rest.
+    """
+
     def __init__(
         self, setting: Setting, observed: Sequence[Variable], use_loss: bool = True
     ) -> None:
@@ -81,8 +86,9 @@ class Classifier:
         self.exact = lru_cache(100_000)(self._exact)
 
     def decide(self, codes: Codes, raw: Any, places: int | None, exact: bool = False) -> Verdicts:
-        """A row has a state or -1 for each discrete variable, and a cell or "" for each other.
+        """The verdicts on a batch of rows.
 
+        A row has a state or -1 for each discrete variable, and a cell or "" for each other.
         With `places` of None, only the decisions are wanted.
         """
         count = len(codes)
@@ -124,9 +130,14 @@ class Classifier:
 
     def _weights(self, codes: Codes, raw: Any) -> Scaled:
         inner = [i for i, variable in enumerate(self.discrete) if variable not in self._leaves]
-        weights = self._lookups.weights(codes) if self._lookups else self._eliminated(codes, inner)
-        if self._lookups and len(rows := np.flatnonzero((codes[:, inner] < 0).any(axis=1))):
-            weights = weights.replaced(rows, self._eliminated(codes[rows], inner))
+        if self._product:
+            weights = self._product.weights(codes)
+            # A missing cell that is not a leaf's has to be summed out.
+            incomplete = np.flatnonzero((codes[:, inner] < 0).any(axis=1))
+            if len(incomplete):
+                weights = weights.replaced(incomplete, self._eliminated(codes[incomplete], inner))
+        else:
+            weights = self._eliminated(codes, inner)
         for table, cells in zip(self.others, raw.T.tolist()):
             if isinstance(table, BagOfWords):
                 weights = weights.times(bounded.text_likelihoods(table, cells))
@@ -135,9 +146,9 @@ class Classifier:
         return weights
 
     def _eliminated(self, codes: Codes, inner: Sequence[int]) -> Scaled:
-        if not self._core:
+        if not self._elimination:
             return bounded.unbounded(len(codes), self.target.size)
-        weights = self._core.weights(codes[:, inner])
+        weights = self._elimination.weights(codes[:, inner])
         for variable, column in zip(self.discrete, codes.T):
             if variable in self._leaves:
                 weights = weights.times(self._scaled_leaves[variable].take(column))
@@ -150,15 +161,17 @@ class Classifier:
         return is_tabular and len(self._tables) == len(self.discrete) + 1 and not self._has_gaps
 
     @cached_property
-    def _lookups(self) -> bounded.Lookups | None:
+    def _product(self) -> bounded.TableProduct | None:
         if not self._is_observed or max(t.cells for t in self._tables) > bounded.CELLS_AT_ONCE:
             return None
-        found = bounded.Lookups([t.factors[0] for t in self._tables], self.discrete, self.target)
-        return found if found.is_usable else None
+        product = bounded.TableProduct(
+            [t.factors[0] for t in self._tables], self.discrete, self.target
+        )
+        return product if product.is_usable else None
 
     @cached_property
     def _has_bounds(self) -> bool:
-        """Whether floats can stand in."""
+        """Whether floats have proven error bounds on this model, and so can stand in."""
         are_bounded = (
             isinstance(table, Normal | BagOfWords) and set(table.parents) <= {self.target}
             for table in self.others
@@ -168,7 +181,7 @@ class Classifier:
             is_plain
             and all(are_bounded)
             and not self._has_gaps
-            and bool(self._lookups or self._core)
+            and bool(self._product or self._elimination)
         )
 
     @cached_property
@@ -194,8 +207,10 @@ class Classifier:
 
     @cached_property
     def _scaled_leaves(self) -> dict[Variable, Scaled]:
-        quotients = ([[(w, 1) for w in row] for row in rows] for rows in self._leaves.values())
-        return dict(zip(self._leaves, map(bounded.scaled, quotients)))
+        return {
+            variable: bounded.scaled([[(weight, 1) for weight in row] for row in rows])
+            for variable, rows in self._leaves.items()
+        }
 
     @cached_property
     def _has_gaps(self) -> bool:
@@ -206,12 +221,13 @@ class Classifier:
         return any(reached) or (bool(gaps) and loses_mass(engine, gaps))
 
     @cached_property
-    def _core(self) -> bounded.Core | None:
-        """All that is not a leaf."""
+    def _elimination(self) -> bounded.BatchElimination | None:
+        """Elimination in floats over all the tables but the leaves, if its error has a bound."""
         inner = [table for table in self._tables if table.variable not in self._leaves]
         observed = [variable for variable in self.discrete if variable not in self._leaves]
-        core = bounded.Core([f for table in inner for f in table.factors], observed, self.target)
-        return core if core.is_usable else None
+        factors = [factor for table in inner for factor in table.factors]
+        elimination = bounded.BatchElimination(factors, observed, self.target)
+        return elimination if elimination.is_usable else None
 
     def _exact(self, codes: tuple[int, ...], cells: tuple[str, ...]) -> Verdict:
         is_full = all(code >= 0 or v in self._leaves for v, code in zip(self.discrete, codes))
@@ -231,7 +247,10 @@ class Classifier:
         for state in range(self.target.size):
             case[self.target] = state
             weights.append(
-                prod(own.get(tuple(map(case.__getitem__, scope)), 0) for scope, own, _ in factors)
+                prod(
+                    entries.get(tuple(map(case.__getitem__, scope)), 0)
+                    for scope, entries, _ in factors
+                )
             )
         if not any(weights):
             raise ImpossibleError("this row has probability 0")
@@ -242,7 +261,8 @@ class Classifier:
         evidence = Evidence(allowed)
         for table, cell in zip(self.others, cells):
             if cell:
-                seen = table.observe(cell if table.is_text else cell_number(cell) or 0)
+                value = cell if table.is_text else (cell_number(cell) or 0)
+                seen = table.observe(value)
                 evidence = evidence.joined(Evidence(factors=seen.factors, doubts=table.doubts))
         posterior = Posterior(self._context.engine, [self.target], (), evidence)
         return [posterior.weight((), (state,)) for state in range(self.target.size)]

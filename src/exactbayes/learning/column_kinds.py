@@ -22,21 +22,25 @@ _ID_HEADING = re.compile(r"(?i:^(id|index|row|no|nr|key)$|[ _.-](id|no|nr|key)$)
 
 
 class ColumnKind(NamedTuple):
-    """`name` is categorical, bins, normal, words, word_set or `LEFT_OUT`, which `why` explains."""
+    """The kind of feature that a column makes.
+
+    `name` is categorical, bins, normal, words, word_set or `LEFT_OUT`, which `why` explains.
+    """
 
     name: str
     why: str = "left out, as asked"
 
 
 def kind_of_tally(table: CaseTable, column: str, tally: Tally) -> ColumnKind:
-    """The column is the last in the tally."""
+    """The kind of a column, from a tally in whose keys its cell comes last."""
     counts, values, strays = Counter[str](), Counter[Any](), []
     for key, rows in tally.items():
         if not table.is_missing(key[-1], column):
             counts[key[-1]] += int(rows)
     for cell, rows in counts.items():
         # Decimals are as exact as fractions, and far quicker to make.
-        if (value := Decimal(cell) if is_plain_number(cell) else cell_number(cell)) is None:
+        value = Decimal(cell) if is_plain_number(cell) else cell_number(cell)
+        if value is None:
             strays.append(cell)
         else:
             values[value] += rows
@@ -52,19 +56,21 @@ def kind_of_tally(table: CaseTable, column: str, tally: Tally) -> ColumnKind:
     )
     kind = kind_of(table, column, profile)
     # No format of numbers gives both 1.9 and 1.10.
-    if kind.name == "bins" and (late := late_versions(counts)) and 1 in map(places, counts):
-        shown = name_text(column)
-        hint = f"give `--categorical {shown}` for versions, or write {late[0][:-1]} for the number"
-        raise table.fault(column, late[0], f"{late[0]} in {shown} may be a version", hint)
+    late = late_versions(counts) if kind.name == "bins" else []
+    if late and 1 in map(places, counts):
+        name = name_text(column)
+        hint = f"give `--categorical {name}` for versions, or write {late[0][:-1]} for the number"
+        raise table.fault(column, late[0], f"{late[0]} in {name} may be a version", hint)
     return kind
 
 
 def kind_of(table: CaseTable, column: str, profile: Profile) -> ColumnKind:
+    """The kind of a column, guessed from its heading and a summary of its cells."""
     cells, distinct, numbers, whole, reach, words, stray = profile
-    shown = name_text(column)
+    name = name_text(column)
 
     def left_out(reason: str, option: str = "--categorical") -> ColumnKind:
-        return ColumnKind(LEFT_OUT, why=f"left out: {reason}; `{option} {shown}` keeps it")
+        return ColumnKind(LEFT_OUT, why=f"left out: {reason}; `{option} {name}` keeps it")
 
     if not cells:
         return ColumnKind(LEFT_OUT, why="left out: it has no values")
@@ -81,7 +87,7 @@ def kind_of(table: CaseTable, column: str, profile: Profile) -> ColumnKind:
         if whole and is_unique and _ID_HEADING.search(column):
             return identifies
         if whole and is_unique and is_serial:
-            why = f"left out: it seems to identify rows; `--cuts {shown}=...` keeps it"
+            why = f"left out: it seems to identify rows; `--cuts {name}=...` keeps it"
             return ColumnKind(LEFT_OUT, why=why)
         if distinct > _FEW_VALUES or is_varied:
             return ColumnKind("bins")
@@ -89,9 +95,9 @@ def kind_of(table: CaseTable, column: str, profile: Profile) -> ColumnKind:
         raise table.fault(
             column,
             stray,
-            f"{shown} holds numbers, but {quoted(stray)} is not one",
-            f"mend the cell, or give `--missing {quoted(stray)}`, `--categorical {shown}` or"
-            f" `--ignore {shown}`",
+            f"{name} holds numbers, but {quoted(stray)} is not one",
+            f"mend the cell, or give `--missing {quoted(stray)}`, `--categorical {name}` or"
+            f" `--ignore {name}`",
         )
     elif is_varied and _FORMATTED.fullmatch(stray):
         example = f"numbers written like {quoted(stray)}"

@@ -22,9 +22,10 @@ Codes = NDArray[np.int32]
 
 
 class CodedColumn(NamedTuple):
-    """`codes` point into `values`: states, numbers in rising order, or the cells themselves.
+    """A column of a table, with a whole number for each cell.
 
-    What `is_stated`, its states or its `cuts`, is not chosen from the rows.
+    `codes` point into `values`: states, numbers in rising order, or the cells themselves.
+    If it `is_stated`, its states or its `cuts` were given, and are not chosen from the rows.
     """
 
     name: str
@@ -36,7 +37,7 @@ class CodedColumn(NamedTuple):
 
 
 class Rows(NamedTuple):
-    """Each row has one of so many `classes` as its label, and a weight that may be 0."""
+    """Coded rows, each labelled with one of so many `classes`, and with a weight that may be 0."""
 
     columns: Sequence[CodedColumn]
     labels: Codes
@@ -44,14 +45,14 @@ class Rows(NamedTuple):
     weights: NDArray[np.float64]
 
     def to_choose_by(self) -> "Rows":
-        """Those that count, or a sample of them that does not depend on their order."""
+        """The rows with a label and a weight, or a sample of them that ignores their order."""
         kept = np.flatnonzero(self.weights * (self.labels >= 0))
         if len(kept) > SAMPLE_ROWS:
             # As a table sorts them for its own sample. Unsigned, a blank's code comes last.
             codes = [self.labels, *(column.codes for column in self.columns)]
-            keys = [self.weights[kept], *(own[kept].astype(np.uint32) for own in reversed(codes))]
+            keys = [self.weights[kept], *(key[kept].astype(np.uint32) for key in reversed(codes))]
             kept = kept[np.lexsort(keys)][sampled(len(kept), SAMPLE_ROWS)]
-        columns = [own._replace(codes=own.codes[kept]) for own in self.columns]
+        columns = [column._replace(codes=column.codes[kept]) for column in self.columns]
         return Rows(columns, self.labels[kept], self.classes, self.weights[kept])
 
     def by_class(self, codes: Codes, size: int) -> NDArray[np.float64]:
@@ -71,39 +72,49 @@ def read_rows(
     weight: str | None,
     most: int,
 ) -> Rows:
-    """`kinds` go by column. Each that is categorical has `states`, and some others have `cuts`."""
-    names = [table.column(target.name), *kinds, *[weight or ""] * bool(weight)]
-    found = dict(zip(names, table.coded(names, most)))
+    """The class, the weight and the columns named in `kinds`, coded in memory.
+
+    Each column that is categorical has `states`, and some others have `cuts`.
+    """
+    names = [table.column(target.name), *kinds]
+    if weight:
+        names.append(weight)
+    cells_and_places = dict(zip(names, table.coded(names, most)))
 
     def coded(name: str, codes: Sequence[int | None]) -> Codes:
-        own = np.array([MISSING if code is None else code for code in codes], np.int32)
-        places: Codes = found[name][1]
-        return own[places]
+        code_of_cell = np.array([MISSING if code is None else code for code in codes], np.int32)
+        places: Codes = cells_and_places[name][1]
+        return code_of_cell[places]
 
     def column(name: str, kind: str) -> CodedColumn:
-        cells = found[name][0]
+        cells = cells_and_places[name][0]
         if kind == "categorical":
             finder = StateFinder(states[name], table, name)
             codes = coded(name, list(map(finder.find, cells)))
             return CodedColumn(name, kind, states[name].states, codes, (), name in table.declared)
-        given = {cell for cell in cells if not table.is_missing(cell)}
-        values = _numbers(given) if kind in ("bins", "normal") else {cell: cell for cell in given}
+        present = {cell for cell in cells if not table.is_missing(cell)}
+        values: dict[str, Any]
+        if kind in ("bins", "normal"):
+            values = _numbers(present)
+        else:
+            values = {cell: cell for cell in present}
         ordered = sorted(set(values.values())) if kind == "bins" else sorted(values)
         place = {value: index for index, value in enumerate(ordered)}
-        places = {cell: place[own if kind == "bins" else cell] for cell, own in values.items()}
-        codes = coded(name, [places.get(c, UNREADABLE if c in given else MISSING) for c in cells])
+        places = {cell: place[value if kind == "bins" else cell] for cell, value in values.items()}
+        codes = coded(name, [places.get(c, UNREADABLE if c in present else MISSING) for c in cells])
         return CodedColumn(name, kind, ordered, codes, cuts.get(name, ()), name in cuts)
 
-    labels = coded(
-        names[0], list(map(StateFinder(target, table, names[0]).find, found[names[0]][0]))
-    )
+    class_column = names[0]
+    class_cells, _ = cells_and_places[class_column]
+    class_finder = StateFinder(target, table, class_column)
+    labels = coded(class_column, list(map(class_finder.find, class_cells)))
     weights = np.ones(len(labels))
     if weight:
-        cells, codes = found[weight]
-        weights = np.array([float(min(table.weight(weight, cell), 10**15)) for cell in cells])[
-            codes
-        ]
-    return Rows([column(*own) for own in kinds.items()], labels, target.size, weights)
+        cells, codes = cells_and_places[weight]
+        weight_of_cell = [float(min(table.weight(weight, cell), 10**15)) for cell in cells]
+        weights = np.array(weight_of_cell)[codes]
+    columns = [column(name, kind) for name, kind in kinds.items()]
+    return Rows(columns, labels, target.size, weights)
 
 
 def _numbers(cells: Collection[str]) -> dict[str, Any]:
@@ -117,7 +128,7 @@ def _numbers(cells: Collection[str]) -> dict[str, Any]:
 def entropy(counts: NDArray[np.float64]) -> Any:
     """The bits that it takes to name the class of each case, summed along the last axis."""
 
-    def weighed(own: Any) -> Any:
-        return own * np.log2(np.maximum(own, 1e-300))
+    def n_log_n(count: Any) -> Any:
+        return count * np.log2(np.maximum(count, 1e-300))
 
-    return weighed(counts.sum(axis=-1)) - weighed(counts).sum(axis=-1)
+    return n_log_n(counts.sum(axis=-1)) - n_log_n(counts).sum(axis=-1)

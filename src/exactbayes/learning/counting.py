@@ -25,7 +25,10 @@ Counts = dict[Key, dict[int | None, int | Fraction]]
 
 
 class Counting:
-    """A tally has the cells of the class, then of any other parents, and then of its variable."""
+    """Turns tallies of cells into counts of states, and writes those as a model's tables.
+
+    A tally's key has the cells of the class, then of any other parents, and then of its variable.
+    """
 
     def __init__(self, table: CaseTable, target: Variable, classes: Tally) -> None:
         self._table, self._target = table, target
@@ -40,17 +43,18 @@ class Counting:
         }
 
     def counts(self, family: Sequence[Variable], tally: Tally) -> Counts:
+        """The cases by the states of a `family`, less those in which a parent is missing."""
         states = [self._states(variable, tally, place) for place, variable in enumerate(family)]
-        found: Counts = {}
+        counts: Counts = {}
         for cells, count in tally.items():
-            *key, state = (own[cell] for own, cell in zip(states, cells))
+            *key, state = (state_of[cell] for state_of, cell in zip(states, cells))
             if None not in key:
-                row = found.setdefault(tuple(key), {})  # type: ignore[arg-type]
+                row = counts.setdefault(tuple(key), {})  # type: ignore[arg-type]
                 row[state] = row.get(state, 0) + count
-        return dict(sorted(found.items()))
+        return dict(sorted(counts.items()))
 
     def by_class(self, counts: Counts) -> tuple[Any, Any]:
-        """As floats: a row for each state that occurs, and the row of the missing cells."""
+        """Float counts by class: a row for each state that occurs, and the missing cells' row."""
         rows: dict[int | None, list[float]] = {}
         for key, row in counts.items():
             for state, count in row.items():
@@ -60,20 +64,23 @@ class Counting:
 
     def prior_text(self) -> str:
         states = enumerate(self._target.states)
-        entries = (f"{state_text(own)}: {number_text(self.prior.get(s, 0))}" for s, own in states)
+        entries = (
+            f"{state_text(state)}: {number_text(self.prior.get(s, 0))}" for s, state in states
+        )
         return list_text(f"N({self._target}) = {{", entries, "}")
 
     def counts_text(self, family: Sequence[Variable], counts: Counts) -> str:
-        """With the class across the top, unless the feature has other parents."""
+        """A block of counts with the class across the top, unless the feature has other parents."""
         *parents, variable = family
         labels: dict[int | None, str] = {s: str(variable.fixed(s)) for s in range(variable.size)}
-        if parents[1:]:
+        if len(parents) > 1:
             rows = [
-                (assignment(parents, key), [number_text(own.get(s, 0)) for s in labels])
-                for key, own in counts.items()
+                (assignment(parents, key), [number_text(row.get(s, 0)) for s in labels])
+                for key, row in counts.items()
             ]
             return block_text("counts", list(labels.values()), rows)
-        labels |= {None: f"{variable}=?"} if any(None in own for own in counts.values()) else {}
+        if any(None in row for row in counts.values()):
+            labels[None] = f"{variable}=?"
         classes = range(self._target.size)
         require_size(variable, len(labels) * len(classes), None)
         rows = [
@@ -83,20 +90,21 @@ class Counting:
         return block_text("counts", [str(self._target.fixed(c)) for c in classes], rows)
 
     def kind_text(self, variable: Variable, tally: Tally) -> str:
+        """The statements that give a normal or a text feature its distribution."""
         states = self._states(self._target, tally, 0)
-        sightings = [
+        cell_counts = [
             ((s,), key[-1], n) for key, n in tally.items() if (s := states[key[0]]) is not None
         ]
-        present = [case for case in sightings if not self._table.is_missing(case[1])]
+        present = [case for case in cell_counts if not self._table.is_missing(case[1])]
         if variable.kind == "normal":
             return "\n".join(self._normal(variable, present))
         table = KINDS[variable.kind].fitted(variable, [self._target], None, present, 0)
         assert isinstance(table, BagOfWords)
-        return "\n".join(self._words(table, sightings))
+        return "\n".join(self._words(table, cell_counts))
 
-    def _normal(self, variable: Variable, sightings: CellCounts) -> Iterator[str]:
-        floor = floor_of(cell for _, cell, count in sightings if count)
-        table = Normal.fitted(variable, [self._target], None, sightings, 0, floor)
+    def _normal(self, variable: Variable, cell_counts: CellCounts) -> Iterator[str]:
+        floor = floor_of(cell for _, cell, count in cell_counts if count)
+        table = Normal.fitted(variable, [self._target], None, cell_counts, 0, floor)
         for key, (mean, variance) in table.rows.items():
             row, is_empty = table.row_term(key), key in table.empty_rows
             if is_empty and self.prior.get(key[0], 0) != 0:
@@ -107,17 +115,19 @@ class Counting:
                     f"{variable} does not vary in this class, so its variance is a floor of "
                     f"{number_text(floor)}: the square of its smallest step, over 12."
                 )
-            remark = "  # a stand-in: this class has no cases" * is_empty
+            remark = "  # a stand-in: this class has no cases" if is_empty else ""
             numbers = f"mean={number_text(mean)}, variance={number_text(variance)}"
             yield f"{row} = normal({numbers}){remark}"
 
-    def _words(self, table: BagOfWords, sightings: CellCounts) -> Iterator[str]:
+    def _words(self, table: BagOfWords, cell_counts: CellCounts) -> Iterator[str]:
         variable, counts, is_missing = table.variable, table.counts, self._table.is_missing
         for state in range(self._target.size):
             words: Mapping[str, Any] = counts.get((state,), {})
-            own = sorted(words.items(), key=lambda pair: (-pair[1], pair[0]))
-            entries = [f"{_word(word)}: {number_text(count)}" for word, count in own]
-            missing = total(n for key, cell, n in sightings if key == (state,) and is_missing(cell))
+            by_frequency = sorted(words.items(), key=lambda pair: (-pair[1], pair[0]))
+            entries = [f"{_word(word)}: {number_text(count)}" for word, count in by_frequency]
+            missing = total(
+                n for key, cell, n in cell_counts if key == (state,) and is_missing(cell)
+            )
             opening = f"N({variable} | {self._target.fixed(state)}) = {{"
             if entries:
                 yield list_text(opening, entries, "}")

@@ -18,8 +18,9 @@ _MOST_CUTS = 20
 
 
 def by_class(values: Sequence[Any], counts: NDArray[np.float64]) -> Cuts:
-    """By Fayyad and Irani's rule, a cut must save more bits than it takes to describe.
+    """Cuts that separate the classes.
 
+    By Fayyad and Irani's rule, a cut must save more bits than it takes to describe.
     `counts` has the cases of each class for each of the rising `values`, and no empty row.
     """
     waiting: list[tuple[float, int, int, Fraction]] = []
@@ -36,12 +37,10 @@ def by_class(values: Sequence[Any], counts: NDArray[np.float64]) -> Cuts:
         if gain > _cost(whole, below[best], above[best]):
             # A cut that is all but as good may be far rounder.
             worse = np.flatnonzero(bits > bits[best] + max(1, gain / 500))
-            first, last = (
-                worse[worse < best].max(initial=-1) + 1,
-                worse[worse > best].min(initial=len(bits)),
-            )
+            first = worse[worse < best].max(initial=-1) + 1
+            last = worse[worse > best].min(initial=len(bits))
             low, left, right, high = (
-                Fraction(values[start + own]) for own in (first, best, best + 1, last)
+                Fraction(values[start + offset]) for offset in (first, best, best + 1, last)
             )
             heappush(waiting, (-gain, start, stop, _roundest(low, (left + right) / 2, high)))
 
@@ -50,17 +49,20 @@ def by_class(values: Sequence[Any], counts: NDArray[np.float64]) -> Cuts:
     while waiting and len(cuts) < _MOST_CUTS:
         _, start, stop, cut = heappop(waiting)
         cuts.append(cut)
-        consider(start, middle := bisect_left(values, cut, start, stop))
+        middle = bisect_left(values, cut, start, stop)
+        consider(start, middle)
         consider(middle, stop)
     return tuple(sorted(cuts))
 
 
 def _cost(whole: Any, below: Any, above: Any) -> float:
-    each = [
-        np.count_nonzero(own > 1e-9) * entropy(own) / own.sum() for own in (whole, below, above)
+    """The bits that it takes to describe a cut, from the class counts on either side."""
+    of_whole, of_below, of_above = [
+        np.count_nonzero(counts > 1e-9) * entropy(counts) / counts.sum()
+        for counts in (whole, below, above)
     ]
     subsets = log2(max(3 ** int(np.count_nonzero(whole)) - 2, 1))
-    return float(log2(max(whole.sum() - 1, 1)) + subsets - each[0] + each[1] + each[2])
+    return float(log2(max(whole.sum() - 1, 1)) + subsets - of_whole + of_below + of_above)
 
 
 def even(values: Sequence[Any], counts: NDArray[np.float64], bins: int) -> Cuts:
@@ -72,12 +74,12 @@ def even(values: Sequence[Any], counts: NDArray[np.float64], bins: int) -> Cuts:
     for index in range(1, bins):
         shares = np.array([index - 0.25, index, index + 0.25]) / bins
         low, near, high = np.searchsorted(below, shares * below[-1]).clip(1, len(values) - 1)
-        cuts.add(_roundest(*(Fraction(values[own]) for own in (low - 1, near, high))))
+        cuts.add(_roundest(*(Fraction(values[position]) for position in (low - 1, near, high))))
     return tuple(sorted(cuts))
 
 
 def _roundest(low: Fraction, near: Fraction, high: Fraction) -> Fraction:
-    """Above `low`, and up to `high`."""
+    """The roundest number above `low` and up to `high`, or of several the closest to `near`."""
     step = Fraction(10) ** len(str(int(max(abs(low), abs(high)))))
     while True:
         for unit in (step, step / 2):

@@ -25,7 +25,7 @@ _WIDEST = len("0.") + MOST_ADDED_PLACES
 
 
 def units_of(probability: Number, places: int) -> int:
-    """Rounded half to even, in whole numbers of its last place."""
+    """A probability rounded half to even, in whole numbers of its last place."""
     if isinstance(probability, Symbolic):
         return int(probability.real().units(places))
     return halves_to_even(probability, places)
@@ -36,7 +36,9 @@ def decimal_text(probability: Number, places: int) -> str:
 
 
 class _Ranges(NamedTuple):
-    """`texts` has a row of padded bytes for each range between the rising `edges`: first for all
+    """The texts of probabilities that are very near 0 or 1.
+
+    `texts` has a row of padded bytes for each range between the rising `edges`: first for all
     those distances from 0, and then from 1.
     """
 
@@ -64,15 +66,12 @@ def near_ends(
 
     `possible` tells the cells that are not exactly 0.
     """
-    found, doubtful = np.full(units.shape, -1), np.zeros(len(units), bool)
+    longer, doubtful = np.full(units.shape, -1), np.zeros(len(units), bool)
     is_small = (units == 0) & possible
-    if len(rows := np.flatnonzero(is_small.any(axis=1))):
-        is_small, shares, errors, edges = (
-            is_small[rows],
-            shares[rows],
-            errors[rows],
-            _ranges(places)[0],
-        )
+    rows = np.flatnonzero(is_small.any(axis=1))
+    if len(rows):
+        is_small, shares, errors = is_small[rows], shares[rows], errors[rows]
+        edges = _ranges(places).edges
         is_large = units[rows] == 10**places
         # A probability is as far from 1 as the others of its row add up to.
         distance, error = (
@@ -80,29 +79,36 @@ def near_ends(
             for part in (shares, errors)
         )
         error = 2 * error + 2 * (units.shape[1] + 4) * U * distance
-        low, high = (
-            np.searchsorted(edges, distance - error),
-            np.searchsorted(edges, distance + error),
-        )
+        low = np.searchsorted(edges, distance - error)
+        high = np.searchsorted(edges, distance + error)
         is_near = is_small | is_large
         doubtful[rows] = (is_near & ((low != high) | (high == len(edges)))).any(axis=1)
         is_near &= ~doubtful[rows, None]
-        found[rows] = np.where(is_near, low + is_large * len(edges), -1)
-    return found, doubtful
+        longer[rows] = np.where(is_near, low + is_large * len(edges), -1)
+    return longer, doubtful
 
 
 def decimal_lines(
     units: NDArray[np.int64], longer: NDArray[np.int64], places: int, separator: str
 ) -> list[str]:
     """Each row's probabilities, each after a separator, and the end of its line."""
-    (count, classes), is_longer = units.shape, longer >= 0
-    width, has_longer = 1 + bool(places) + places, is_longer.any()
-    text = np.zeros((count, classes * (1 + (_WIDEST if has_longer else width)) + 1), np.uint8)
-    text[:, -1], cells, rest = ord("\n"), text[:, :-1].reshape(count, classes, -1), units
-    cells[:, :, 0], cells[:, :, 2 : 2 + bool(places)] = ord(separator), ord(".")
+    count, classes = units.shape
+    is_longer = longer >= 0
+    has_longer = is_longer.any()
+    width = len("0.") + places if places else len("0")
+    # Each cell has room for a separator and the widest text. Unused bytes stay 0, and are dropped.
+    cell_width = 1 + (_WIDEST if has_longer else width)
+    text = np.zeros((count, classes * cell_width + 1), np.uint8)
+    text[:, -1] = ord("\n")
+    cells = text[:, :-1].reshape(count, classes, -1)
+    cells[:, :, 0] = ord(separator)
+    if places:
+        cells[:, :, 2] = ord(".")
+    rest = units
     for place in range(places + 1):
         units, rest = rest, rest // 10
-        cells[:, :, 1 if place == places else width - place] = units - rest * 10 + ord("0")
+        position = 1 if place == places else width - place
+        cells[:, :, position] = units - rest * 10 + ord("0")
     if has_longer:
         cells[is_longer, 1:] = _ranges(places).texts[longer[is_longer]]
     return text.tobytes().translate(None, b"\0").decode().splitlines(keepends=True)

@@ -30,8 +30,9 @@ Weights = NDArray[Any]
 
 
 class Evaluation:
-    """`advance` hears of the rows done.
+    """Scores a model on a labelled table: as it stands, in folds, or leaving one case out.
 
+    `advance` is called with each number of rows done.
     A `weight` of None is the one that the model's `text` names, and "" is none.
     """
 
@@ -58,7 +59,10 @@ class Evaluation:
     def _score(
         self, classifier: Classifier, cases: CodedCases, unread: NDArray[np.bool_]
     ) -> Scored:
-        """The class is the last column of the codes. A row that is `unread` has no decision."""
+        """The decisions and probabilities for some cases.
+
+        The class is the last column of the codes. A row that is `unread` has no decision.
+        """
         states = np.array([self.target.state(action) for action in classifier.policy.actions])
         parts = []
         for start in range(0, len(cases.codes), BATCH_ROWS):
@@ -66,7 +70,7 @@ class Evaluation:
                 array[start : start + BATCH_ROWS] for array in cases
             )
             verdicts = classifier.decide(codes[:, :-1], raw, PLACES)
-            own = Scored(
+            scored = Scored(
                 codes[:, -1].copy(),
                 states[verdicts.best],
                 verdicts.units.astype(np.int32),
@@ -76,24 +80,31 @@ class Evaluation:
             exact = verdicts.exact | dict.fromkeys(
                 np.flatnonzero(unread[start : start + BATCH_ROWS]).tolist(), Verdict()
             )
-            for row in np.flatnonzero((own.chances < SMALL) & (own.actual != ABSENT)).tolist():
+            is_small = (scored.chances < SMALL) & (scored.actual != ABSENT)
+            for row in np.flatnonzero(is_small).tolist():
                 if row not in exact:
                     exact[row] = classifier.exact(tuple(codes[row, :-1].tolist()), tuple(raw[row]))
             for row, verdict in exact.items():
-                self._settle(own, row, classifier, verdict)
-            parts.append(own)
+                self._settle(scored, row, classifier, verdict)
+            parts.append(scored)
             self.advance(len(codes))
         return Scored.joined(parts, self.target.size)
 
     def _settle(self, scored: Scored, row: int, classifier: Classifier, verdict: Verdict) -> None:
+        """Write an exact verdict into one row of `scored`."""
         actions, posterior, _ = verdict
-        first = self.target.state(classifier.policy.actions[actions[0]]) if actions else NONE
-        scored.decided[row] = TIE if actions[1:] else first
+        if not actions:
+            scored.decided[row] = NONE
+        elif len(actions) > 1:
+            scored.decided[row] = TIE
+        else:
+            scored.decided[row] = self.target.state(classifier.policy.actions[actions[0]])
         scored.units[row] = verdict.units(PLACES) or 0
         if posterior and scored.units[row, scored.actual[row]] < SMALL:
             scored.small[row] = as_fraction(posterior[scored.actual[row]])
 
     def as_it_stands(self) -> Scored:
+        """The scores of the model's own tables, with nothing estimated again."""
         classifier = self._classifier(self._setting.network, self.reader.observed)
         parts = []
         for cases, unread, *_ in self.reader.batches(weight=self.weight):
@@ -103,28 +114,33 @@ class Evaluation:
         return Scored.joined(parts, self.target.size)
 
     def _read(self) -> None:
-        """Every row, and how to make the model again without some."""
+        """Read every row, and prepare to make the model again without some."""
         network = self._setting.network.bind(self._setting.network.defaults)
         refitter = Refitter(network, [*self.reader.observed, self.target])
         if not refitter.tables:
             hint = "its tables are all stated, so leave out `--folds` and `--leave-one-out`"
             raise ModelError("this model has no counts to estimate again", help=hint)
         batches = list(self.reader.batches(weight=self.weight))
-        if not any(own.cases.weights.any() for own in batches):
+        if not any(batch.cases.weights.any() for batch in batches):
             raise self.no_rows()
-        cases = CodedCases(*map(np.concatenate, zip(*(own.cases for own in batches))))
-        if self.weight and (part := next((w for w in cases.weights if w.denominator > 1), None)):
-            raise DataError(
-                f"cases are left out one by one, but {name_text(self.weight)} has the weight "
-                f"{number_text(part)}",
-                help='give `--weight ""` to count each row once, or score the model as it stands',
-            )
-        self._unread = np.concatenate([own.unread for own in batches])
+        cases = CodedCases(*map(np.concatenate, zip(*(batch.cases for batch in batches))))
+        if self.weight:
+            self._require_whole(cases.weights)
+        self._unread = np.concatenate([batch.unread for batch in batches])
         self._outline = Outline(refitter, self.reader.observed, cases)
         if self.recipe:
             self._relearner = Relearner(network, self.recipe, self.reader.table, self.target)
             self._unread |= self._relearner.unread
         self._usable = np.where(self._unread | (cases.codes[:, -1] == ABSENT), 0, cases.weights)
+
+    def _require_whole(self, weights: Weights) -> None:
+        fraction = next((weight for weight in weights if weight.denominator > 1), None)
+        if fraction is not None:
+            raise DataError(
+                f"cases are left out one by one, but {name_text(self.weight)} has the weight "
+                f"{number_text(fraction)}",
+                help='give `--weight ""` to count each row once, or score the model as it stands',
+            )
 
     def _outline_for(self, weights: Weights, features: Features | None = None) -> Outline:
         if not self._relearner:
@@ -132,8 +148,8 @@ class Evaluation:
         chosen = self._relearner.features(weights) if features is None else features
         return self._relearner.outline(chosen, weights)
 
-    def _named(self, method: str) -> None:
-        self.method = method + ", each time learnt anew" * bool(self._relearner)
+    def _set_method(self, method: str) -> None:
+        self.method = f"{method}, each time learnt anew" if self._relearner else method
 
     def deal(self, folds: int, seed: int) -> Callable[[], Iterator[Weights]]:
         """Each row's cases in each fold. They are dealt singly, as if each had a row of its own."""
@@ -149,48 +165,54 @@ class Evaluation:
         draws = np.fromiter(iter(random.Random(seed).random, None), float, count)
         deck = deck[np.lexsort((draws, cases.codes[deck, -1]))]
         return lambda: (
-            np.bincount(deck[own::folds], minlength=len(cases.codes)) for own in range(folds)
+            np.bincount(deck[fold::folds], minlength=len(cases.codes)) for fold in range(folds)
         )
 
     def in_folds(self, folds: Iterable[Weights], name: str) -> Scored:
+        """Cross-validation: each fold is scored by a model fitted to the other cases."""
         if not hasattr(self, "_outline"):
             self._read()
-        self._named(name)
+        self._set_method(name)
         parts = []
         for held in folds:
-            refitter, observed, cases = self._outline_for(
-                rest := np.maximum(self._usable - held, 0)
-            )
+            rest = np.maximum(self._usable - held, 0)
+            refitter, observed, cases = self._outline_for(rest)
             classifier = self._classifier(refitter.fitted(cases.weighing(rest)), observed)
             parts.append(self._score(classifier, cases.weighing(held), self._unread[held != 0]))
         return Scored.joined(parts, self.target.size)
 
     def leaving_one_out(self) -> Scored:
-        """Rows for which the same would be chosen share one model, and take their counts away."""
+        """Each row scored by a model that lacks one of its cases.
+
+        Rows for which the same features would be chosen share one model, and take their counts
+        away from it.
+        """
         self._read()
-        self._named("leave-one-out")
+        self._set_method("leave-one-out")
         weights, usable = self._outline.cases.weights, np.flatnonzero(self._usable).tolist()
         groups: dict[Features | None, list[int]] = {
             None: np.flatnonzero((weights != 0) & (self._usable == 0)).tolist()
         }
-        advance, self.advance = (
-            self.advance,
-            (lambda rows: None) if self._relearner else self.advance,
-        )
-        each = (
-            self._relearner.without_each(self._usable) if self._relearner else [None] * len(usable)
-        )
-        for row, features in zip(usable, each):
+        advance = self.advance
+        choices: Iterable[Features | None]
+        if self._relearner:
+            # Progress follows the choosing, so the scoring must not count the rows again.
+            self.advance = lambda rows: None
+            choices = self._relearner.without_each(self._usable)
+        else:
+            choices = [None] * len(usable)
+        for row, features in zip(usable, choices):
             groups.setdefault(features, []).append(row)
-            advance(bool(self._relearner))
+            advance(1 if self._relearner else 0)
         parts, order = [], list[int]()
-        for features, rows in ((features, rows) for features, rows in groups.items() if rows):
+        for features, rows in groups.items():
+            if not rows:
+                continue
             outline = self._outline_for(self._usable, features)
-            for own, scored in self._left_out(
-                outline._replace(cases=outline.cases._replace(weights=weights)), np.array(rows)
-            ):
+            outline = outline._replace(cases=outline.cases._replace(weights=weights))
+            for scored_rows, scored in self._left_out(outline, np.array(rows)):
                 parts.append(scored)
-                order += own.tolist()
+                order += scored_rows.tolist()
         return Scored._make(
             array[np.argsort(order)] for array in Scored.joined(parts, self.target.size)
         )
@@ -208,22 +230,25 @@ class Evaluation:
 
         labels = np.where(self._usable[rows] == 0, ABSENT, cases.codes[rows, -1])
         for state in np.unique(labels).tolist():
-            own = CodedCases._make(array[rows[labels == state]] for array in cases)
-            shared = (
-                fitted
-                if state == ABSENT
-                else len(own.codes) > 1 and refitter.without_any_of(fitted, state)
-            )
+            class_rows = rows[labels == state]
+            class_cases = CodedCases._make(array[class_rows] for array in cases)
+            shared: Network | None = None
+            if state == ABSENT:
+                shared = fitted
+            elif len(class_rows) > 1:
+                shared = refitter.without_any_of(fitted, state)
             if shared:
-                scored = self._score(
-                    self._classifier(shared, observed), own, self._unread[rows[labels == state]]
-                )
+                classifier = self._classifier(shared, observed)
+                scored = self._score(classifier, class_cases, self._unread[class_rows])
             else:
-                scored = Scored.blank(own.codes[:, -1], own.weights, self.target.size)
-                for row, (codes, cells) in enumerate(zip(own.codes.tolist(), own.raw.tolist())):
+                scored = Scored.blank(
+                    class_cases.codes[:, -1], class_cases.weights, self.target.size
+                )
+                codes_and_cells = zip(class_cases.codes.tolist(), class_cases.raw.tolist())
+                for row, (codes, cells) in enumerate(codes_and_cells):
                     self._settle(scored, row, *verdict(tuple(codes), tuple(cells)))
                     self.advance(1)
-            yield rows[labels == state], scored
+            yield class_rows, scored
 
     def no_rows(self) -> DataError:
         return DataError(f"no row of {self.reader.table.name} has a class that the model knows")

@@ -18,8 +18,10 @@ _EVEN_BINS = 5
 
 
 class Feature(NamedTuple):
-    """Its `parents` are besides the class. With `doubt`, its table for each class leans towards
-    that for all the classes together, which counts as so many cases.
+    """The choices that make a feature of a column.
+
+    `parents` are those besides the class. If `doubt` is not 0, the table for each class is smoothed
+    towards that for all the classes together, which counts as so many cases.
     """
 
     name: str
@@ -32,16 +34,21 @@ class Feature(NamedTuple):
 
     @property
     def size(self) -> int:
-        return (len(self.cuts) + 1 if self.cuts else len(self.states)) + self.has_blank
+        size = len(self.cuts) + 1 if self.cuts else len(self.states)
+        return size + 1 if self.has_blank else size
 
     def variable(self) -> Variable:
         if self.kind == "bins":
             return binned_variable(self.name, list(map(number_text, self.cuts)), self.has_blank)
-        kind = self.kind * (self.kind != "categorical")
-        return Variable(self.name, [*self.states, *[""] * self.has_blank], "feature", kind=kind)
+        kind = "" if self.kind == "categorical" else self.kind
+        states = [*self.states, ""] if self.has_blank else list(self.states)
+        return Variable(self.name, states, "feature", kind=kind)
 
     def leans(self, parents: tuple[Variable, ...]) -> Leans:
-        """`parents` start with the class."""
+        """The coarser tables that this one is smoothed towards, each with its weight in cases.
+
+        `parents` start with the class.
+        """
         fewer = [(LEAN, parents[:kept]) for kept in range(len(parents) - 1, 0, -1)]
         return [*fewer, (self.doubt, ())] if self.doubt else []
 
@@ -65,12 +72,16 @@ def forms_of(column: CodedColumn, rows: Rows, structure: str) -> list[Feature]:
     counts = rows.by_class(codes, len(values))
     seen = np.flatnonzero(counts.any(axis=1))
     has_blank = structure != "naive" and bool(rows.weights[codes == MISSING].any())
-    own = [values[index] for index in seen.tolist()]
+    seen_values = [values[index] for index in seen.tolist()]
     if kind == "categorical":
-        states = tuple(values if is_stated or not own else own)
+        states = tuple(values if is_stated or not seen_values else seen_values)
         return [Feature(name, kind, states, (), has_blank and "" not in states)]
-    options = [cuts or cutting.by_class(own, counts[seen]) or cutting.even(own, counts[seen], 2)]
+    if not cuts:
+        cuts = cutting.by_class(seen_values, counts[seen])
+    if not cuts:
+        cuts = cutting.even(seen_values, counts[seen], 2)
+    options = [cuts]
     if structure == "best" and not is_stated:
         bins = next((n for n in range(2, _EVEN_BINS) if (n + 1) ** 3 > counts.sum()), _EVEN_BINS)
-        options.append(cutting.even(own, counts[seen], bins))
+        options.append(cutting.even(seen_values, counts[seen], bins))
     return [Feature(name, kind, (), option, has_blank) for option in dict.fromkeys(options)]

@@ -29,7 +29,10 @@ _SPREAD = Fraction(196, 100)
 
 
 def figures(evaluation: Evaluation, scored: Scored, is_whole: bool) -> Iterator[Answer]:
-    """The confusion `is_whole` for a program, with every 0 in it."""
+    """One model's accuracy, confusion matrix and other scores.
+
+    With `is_whole`, as a program wants it, the confusion matrix has every 0 in it.
+    """
     target, rows = evaluation.target, scored.cases
     states, size = range(target.size), target.size + 2
     pairs = scored.by(scored.actual.astype(np.int64) * size + scored.decided + 2)
@@ -54,9 +57,8 @@ def figures(evaluation: Evaluation, scored: Scored, is_whole: bool) -> Iterator[
         f"{score} right{weighted}, by {evaluation.method}.",
     )
     yield _figure("baseline", single(Fraction(actual[commonest], rows)), guess)
-    yield _figure(
-        "ties", single(decided[TIE]), "A tie is not counted as right." * bool(decided[TIE])
-    )
+    about_ties = "A tie is not counted as right." if decided[TIE] else ""
+    yield _figure("ties", single(decided[TIE]), about_ties)
     yield _confusion(target, outcomes, is_whole or target.size <= _MOST_ACROSS)
     yield _figure("precision", share(decided, "that class is never predicted"))
     yield _figure("recall", share(actual, "no row has that class"))
@@ -66,9 +68,8 @@ def figures(evaluation: Evaluation, scored: Scored, is_whole: bool) -> Iterator[
 
 def _of_chances(scored: Scored, unscored: Any) -> Iterator[Answer]:
     for place, (name, value) in enumerate(_scores(scored).items()):
-        yield _figure(
-            name, single(value), _left_out("This and what follows", unscored) * (not place)
-        )
+        words = _left_out("This and what follows", unscored) if place == 0 else ""
+        yield _figure(name, single(value), words)
     bands = Variable("chance", (f"{low}% to {high}%" for low, high in pairwise(BANDS)), "label")
     rows = {
         (band,): (cases, _score(claimed), _score(right))
@@ -84,11 +85,12 @@ def _of_chances(scored: Scored, unscored: Any) -> Iterator[Answer]:
 
 
 def _cases(count: Any) -> str:
-    return f"{number_text(count)} case" + "s" * bool(count != 1)
+    noun = "case" if count == 1 else "cases"
+    return f"{number_text(count)} {noun}"
 
 
 def _left_out(scores: str, cases: Any) -> str:
-    return f"{scores} leave out {_cases(cases)} with no probabilities." * bool(cases)
+    return f"{scores} leave out {_cases(cases)} with no probabilities." if cases else ""
 
 
 def _scores(scored: Scored) -> dict[str, Value]:
@@ -102,11 +104,11 @@ def _scores(scored: Scored) -> dict[str, Value]:
 
 def _confusion(target: Variable, outcomes: Counter[tuple[int, int]], is_whole: bool) -> Answer:
     states = range(target.size)
-    unseen = [ABSENT] * any(state == ABSENT for state, _ in outcomes)
+    unseen = [ABSENT] if any(state == ABSENT for state, _ in outcomes) else []
     apart = {
         code: word
         for code, word in ((TIE, "(tie)"), (NONE, "(none)"))
-        if any(code == own for _, own in outcomes)
+        if any(code == decision for _, decision in outcomes)
     }
     predicted = Variable("predicted", [*target.states, *apart.values()])
     actual = Variable("actual", [*target.states, *["(unseen)"] * len(unseen)])
@@ -116,41 +118,38 @@ def _confusion(target: Variable, outcomes: Counter[tuple[int, int]], is_whole: b
         for i, d in enumerate([*states, *apart])
     }
     if is_whole:
-        return _figure("confusion", AnswerTable((predicted, actual), cells, 1))._replace(
-            heading="rows"
-        )
+        matrix = AnswerTable((predicted, actual), cells, 1)
+        return _figure("confusion", matrix)._replace(heading="rows")
     wrong = [key for key, cases in cells.items() if cases and not key[0] == key[1] < target.size]
     wrong.sort(key=lambda key: -cells[key])
     if not wrong:
         return _figure("confusion", single("none"))
-    shown = AnswerTable(
+    mistakes = AnswerTable(
         (actual, predicted), {key[::-1]: cells[key] for key in wrong[:_MOST_MISTAKES]}
     )
-    more = f" `--format json` has {len(wrong) - _MOST_MISTAKES:,} more." * bool(
-        wrong[_MOST_MISTAKES:]
-    )
-    return _figure("confusion", shown, f"Only the mistakes, the commonest first.{more}")._replace(
-        heading="rows"
-    )
+    words = "Only the mistakes, the commonest first."
+    if len(wrong) > _MOST_MISTAKES:
+        words += f" `--format json` has {len(wrong) - _MOST_MISTAKES:,} more."
+    return _figure("confusion", mistakes, words)._replace(heading="rows")
 
 
 def comparison(models: Mapping[str, Scored], method: str) -> Iterator[Answer]:
-    """The rows of each model are the same cases, in the same order."""
-    every = np.logical_and.reduce([own.has_chances for own in models.values()])
+    """The scores of several models side by side, and how each differs from the first.
+
+    The rows of each model are the same cases, in the same order.
+    """
+    scored_by_all = np.logical_and.reduce([scored.has_chances for scored in models.values()])
     (name, first), *others = models.items()
-    rows = {
-        (place,): (
-            _score(own.mean(own.is_right)),
-            *(
-                _scores(own.only(every)).values()
-                if every.any()
-                else [_undefined("no row has probabilities")] * 3
-            ),
-        )
-        for place, own in enumerate(models.values())
-    }
+
+    def figures_of(scored: Scored) -> tuple[Value, ...]:
+        accuracy = _score(scored.mean(scored.is_right))
+        if scored_by_all.any():
+            return accuracy, *_scores(scored.only(scored_by_all)).values()
+        return accuracy, *[_undefined("no row has probabilities")] * 3
+
+    rows = {(place,): figures_of(scored) for place, scored in enumerate(models.values())}
     headings = "accuracy", "log loss", "AUC", "Brier score"
-    left_out = _left_out("The last three", first.only(~every).cases)
+    left_out = _left_out("The last three", first.only(~scored_by_all).cases)
     yield _columns(
         "models",
         Variable("model", models, "label"),
@@ -158,20 +157,21 @@ def comparison(models: Mapping[str, Scored], method: str) -> Iterator[Answer]:
         rows,
         f"On the same {_cases(first.cases)}, by {method}. {left_out}".strip(),
     )
-    for other, own in others:
-        both = [part.only(every) for part in (own, first)]
-        each = {"accuracy": _difference(own, own.is_right * 1, first.is_right * 1, 1)}
-        if every.any():
-            if None not in np.concatenate(losses := [part.losses() for part in both]):
-                each["log loss"] = _difference(both[0], losses[0], losses[1], ONE)
-            each["Brier score"] = _difference(
-                both[0], both[0].squared_errors(), both[1].squared_errors(), ONE**2
+    for other, scored in others:
+        model, reference = scored.only(scored_by_all), first.only(scored_by_all)
+        differences = {"accuracy": _difference(scored, scored.is_right * 1, first.is_right * 1, 1)}
+        if scored_by_all.any():
+            losses = [model.losses(), reference.losses()]
+            if None not in np.concatenate(losses):
+                differences["log loss"] = _difference(model, losses[0], losses[1], ONE)
+            differences["Brier score"] = _difference(
+                model, model.squared_errors(), reference.squared_errors(), ONE**2
             )
         yield _columns(
             f"{other} less {name}",
-            Variable("score", each, "label"),
+            Variable("score", differences, "label"),
             ("difference", "from", "to", "clear"),
-            {(place,): row for place, row in enumerate(each.values())},
+            {(place,): row for place, row in enumerate(differences.values())},
             "A 95% interval, from the differences case by case. It is clear if it leaves out 0.",
         )
 
@@ -179,6 +179,7 @@ def comparison(models: Mapping[str, Scored], method: str) -> Iterator[Answer]:
 def _difference(
     scored: Scored, one: NDArray[Any], other: NDArray[Any], unit: int
 ) -> tuple[Value, ...]:
+    """The mean of `one - other`, the ends of its 95% interval, and whether that leaves out 0."""
     gaps = one.astype(object) - other.astype(object)
     mean, cases = scored.mean(gaps) / unit, scored.cases
     variance = (
@@ -203,7 +204,7 @@ def _undefined(why: str) -> Undefined:
 
 def _figure(name: str, table: AnswerTable, words: str = "") -> Answer:
     title = Phrase((name,), name)
-    return Answer(title, title, table, name, details=[remark(words)] * bool(words))
+    return Answer(title, title, table, name, details=[remark(words)] if words else [])
 
 
 def _columns(
@@ -216,9 +217,10 @@ def _columns(
     """A table with a column for each heading, whose cells JSON has under `figure`."""
     cells = {(*key, place): value for key, row in rows.items() for place, value in enumerate(row)}
     columns = [
-        AnswerColumn(own, AnswerTable((variable,), {key: row[place] for key, row in rows.items()}))
-        for place, own in enumerate(headings)
+        AnswerColumn(
+            heading, AnswerTable((variable,), {key: row[place] for key, row in rows.items()})
+        )
+        for place, heading in enumerate(headings)
     ]
-    return _figure(
-        name, AnswerTable((variable, Variable("figure", headings)), cells), words
-    )._replace(columns=columns)
+    table = AnswerTable((variable, Variable("figure", headings)), cells)
+    return _figure(name, table, words)._replace(columns=columns)

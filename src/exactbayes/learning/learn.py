@@ -37,11 +37,12 @@ _METHODS = {
 
 
 class LearntModel:
-    """`roles` maps a kind of feature, or `ignore`, to the columns that the user gave it.
+    """A model learnt from a table: its `text`, and a report of what was found.
 
+    `roles` maps a kind of feature, or `ignore`, to the columns that the user gave it.
     A `weight` of "" says that each row is one case, whatever the table looks like. `findings` say
     what became of each column. Of those in the model, `missing` counts the missing cells, and
-    `tells` holds the share of the doubt about the class that each removes by itself.
+    `tells` holds the share of the entropy of the class that each removes by itself.
     """
 
     def __init__(
@@ -59,7 +60,7 @@ class LearntModel:
         if self._weight == target:
             raise DataError(f"{name_text(target)} cannot be both the class and the weight")
         self._as_text = {target, *map(table.column, roles.get("categorical", ()))}
-        self._cuts = {table.column(name): own for name, own in (cuts or {}).items()}
+        self._cuts = {table.column(name): edges for name, edges in (cuts or {}).items()}
         self.notes = list(table.notes)
         self.findings = dict.fromkeys(table.columns, "weight")
         self.missing: dict[str, int] = {}
@@ -74,16 +75,16 @@ class LearntModel:
     def _kinds_of(self, target: str, roles: Mapping[str, Sequence[str]]) -> dict[str, ColumnKind]:
         table, kinds = self._table, dict[str, ColumnKind]()
         others = [column for column in table.columns if column not in (target, self._weight)]
-        for role, own in roles.items():
-            for column in map(table.column, own):
+        for role, columns in roles.items():
+            for column in map(table.column, columns):
                 if column not in others or kinds.setdefault(column, ColumnKind(role)).name != role:
                     message = f"the column {name_text(column)} is given two roles"
                     raise DataError(message, help="keep one")
-        open_ = [column for column in others if column not in kinds]
-        profiles = table.profiles([target, *open_]) if table.rows >= MANY_ROWS else {}
+        undecided = [column for column in others if column not in kinds]
+        profiles = table.profiles([target, *undecided]) if table.rows >= MANY_ROWS else {}
         if target in profiles:
             _require_few_classes(target, profiles.pop(target).distinct)
-        narrow = [column for column in open_ if column not in profiles]
+        narrow = [column for column in undecided if column not in profiles]
         # One pass over the rows serves both to judge these columns and to count them.
         classes, *pairs = table.tally([(target,), *((target, column) for column in narrow)])
         table.require_headings(target, {cell for (cell,) in classes})
@@ -116,26 +117,31 @@ class LearntModel:
         return {c for c in cells if c in target.states or not table.is_missing(c, target.name)}
 
     def _cells(self, columns: Sequence[str]) -> dict[str, list[str]]:
-        """The different cells of each, in the rows that have a class."""
+        """The distinct cells of each column, in the rows that have a class."""
         table, target = self._table, self._target.name
         tallies = table.tally([(target, column) for column in columns])
         classes = self._classes()
-        found = {
-            c: sorted({cell for own, cell in t if own in classes}) for c, t in zip(columns, tallies)
+        distinct = {
+            column: sorted({cell for label, cell in tally if label in classes})
+            for column, tally in zip(columns, tallies)
         }
-        for name in (
-            name for name, cells in found.items() if all(table.is_missing(c, name) for c in cells)
-        ):
-            raise DataError(f"the column {name_text(name)} has no values", help="leave it out")
-        return found
+        for name, cells in distinct.items():
+            if all(table.is_missing(cell, name) for cell in cells):
+                raise DataError(f"the column {name_text(name)} has no values", help="leave it out")
+        return distinct
 
     def _design(self) -> Design:
-        """Cuts and structure are chosen on rows in memory. States are those of the whole table."""
+        """Choose the features.
+
+        Cuts and structure are chosen on rows in memory. States are those of the whole table.
+        """
         table = self._table
         kinds = {name: kind.name for name, kind in self._kinds.items() if kind.name != LEFT_OUT}
         cells = self._cells([name for name, kind in kinds.items() if kind != "bins"])
         states = {
-            n: self._categorical(n, own) for n, own in cells.items() if kinds[n] == "categorical"
+            n: self._categorical(n, distinct)
+            for n, distinct in cells.items()
+            if kinds[n] == "categorical"
         }
         for name in (name for name in cells if name not in states):
             if kinds[name] == "normal":
@@ -146,35 +152,46 @@ class LearntModel:
             n: Feature(n, kind, states[n].states if n in states else ())
             for n, kind in kinds.items()
         }
-        open_ = {
+        to_choose = {
             n: k
             for n, k in kinds.items()
             if k == "bins" or (n in states and self._structure != "naive")
         }
-        if not open_:
+        if not to_choose:
             return Design(tuple(features.values()))
-        rows = read_rows(table, self._target, open_, states, self._cuts, self._weight, SAMPLE_ROWS)
-        kept = [own._replace(is_stated=own.is_stated or own.name in states) for own in rows.columns]
+        rows = read_rows(
+            table, self._target, to_choose, states, self._cuts, self._weight, SAMPLE_ROWS
+        )
+        kept = [
+            column._replace(is_stated=column.is_stated or column.name in states)
+            for column in rows.columns
+        ]
         chosen, reasons = design_of(rows._replace(columns=kept), self._structure)
-        features |= {own.name: own for own in chosen}
-        names_kept = {own.name for own in chosen}
+        features |= {feature.name: feature for feature in chosen}
+        dropped = to_choose.keys() - {feature.name for feature in chosen}
         return Design(
-            tuple(own for n, own in features.items() if n in names_kept or n not in open_), reasons
+            tuple(feature for name, feature in features.items() if name not in dropped), reasons
         )
 
     def _tallies(self, features: Sequence[Feature]) -> tuple[list[Tally], list[Tally]]:
-        """Each one's cases with its parents, and its rows with the class."""
+        """Each feature's cases with its parents, and its rows with the class."""
         table, target = self._table, self._target.name
-        columns = {own.name: table.binned(own.name, own.cuts) for own in features}
-        pairs = [(target, columns[own.name]) for own in features]
+        columns = {feature.name: table.binned(feature.name, feature.cuts) for feature in features}
+        pairs = [(target, columns[feature.name]) for feature in features]
         families = [
-            (target, *map(columns.__getitem__, (*own.parents, own.name))) for own in features
+            (target, *map(columns.__getitem__, (*feature.parents, feature.name)))
+            for feature in features
         ]
-        by_case = table.tally([*families, *pairs * (not self._weight)], self._weight or None)
+        if self._weight:
+            by_case = table.tally(families, self._weight)
+        else:
+            # With no weight, one pass over the rows serves for both.
+            by_case = table.tally([*families, *pairs], None)
         classes = self._classes()
         return [_with_class(t, classes) for t in by_case[: len(families)]], table.tally(pairs)
 
     def _sections(self, design: Design, smoothing: Fraction) -> Iterator[str]:
+        """The paragraphs of the model's text. Writing them also fills in the report."""
         table, target = self._table, self._target
         by_case, by_row = self._tallies(design.features)
         counting = Counting(table, target, table.tally([(target.name,)], self._weight or None)[0])
@@ -182,12 +199,9 @@ class LearntModel:
             target, f"class, {counted(target.size, 'state')}", table.tally([(target.name,)])[0]
         )
         features = [
-            own._replace(has_blank="" not in own.states and self._missing(own, rows) > 0)
-            if own.size and self._structure != "naive"
-            else own
-            for own, rows in zip(design.features, by_row)
+            self._with_blank(feature, rows) for feature, rows in zip(design.features, by_row)
         ]
-        variables = {own.name: own.variable() for own in features}
+        variables = {feature.name: feature.variable() for feature in features}
         declarations = [list_text(f"class {target} in {{", map(state_text, target.states), "}")]
         tables, statements = [counting.prior_text()], list[str]()
         shapes: list[tuple[Variable, Sequence[Variable], Leans]] = [(target, (), ())]
@@ -201,10 +215,10 @@ class LearntModel:
             else:
                 counts = counting.counts([*parents, variable], tally)
                 tables.append(counting.counts_text([*parents, variable], counts))
-                self._weigh(variable, counting, counts)
+                self._assess(variable, counting, counts)
             remarks = (
                 description,
-                *[f"{missing:,} missing"] * bool(missing),
+                f"{missing:,} missing" if missing else "",
                 design.reasons.get(feature.name),
             )
             declarations.append(f"{declaration}  # {'; '.join(filter(None, remarks))}")
@@ -215,8 +229,8 @@ class LearntModel:
         if not features:
             self.notes.append(Note("no column became a feature, so the model holds only the prior"))
         omitted = {
-            n: design.reasons.get(n, own.why)
-            for n, own in self._kinds.items()
+            n: design.reasons.get(n, kind.why)
+            for n, kind in self._kinds.items()
             if n not in variables
         }
         self.findings |= omitted
@@ -229,33 +243,42 @@ class LearntModel:
         )
         yield from tables
         unchosen = {
-            name: own.name
-            for name, own in self._kinds.items()
-            if name in omitted and own.name != LEFT_OUT
+            name: kind.name
+            for name, kind in self._kinds.items()
+            if name in omitted and kind.name != LEFT_OUT
         }
         yield Recipe(self._structure, list(self._cuts), unchosen, shape_of(shapes)).comment()
+
+    def _with_blank(self, feature: Feature, rows: Tally) -> Feature:
+        """The feature with a state for its missing cells, if it has any and is not naive."""
+        if not feature.size or self._structure == "naive":
+            return feature
+        has_blank = "" not in feature.states and self._missing(feature, rows) > 0
+        return feature._replace(has_blank=has_blank)
 
     def _heading(self) -> str:
         source = f"{counted(self._table.rows, 'row')} of {PurePath(self._table.name).name}"
         weighted = f", weighted by {name_text(self._weight)}" if self._weight else ""
         lines = [f"Learnt from {source}{weighted}."]
         if method := _METHODS.get(self._structure):
-            sample = f" That was judged on about {SAMPLE_ROWS:,} of the rows." * (
-                self._table.rows > SAMPLE_ROWS
-            )
+            sample = ""
+            if self._table.rows > SAMPLE_ROWS:
+                sample = f" That was judged on about {SAMPLE_ROWS:,} of the rows."
             lines.append(f'{method}{sample} A missing cell is the state "".')
         return "\n".join(map(comment_text, lines))
 
-    def _weigh(self, variable: Variable, counting: Counting, counts: Counts) -> None:
+    def _assess(self, variable: Variable, counting: Counting, counts: Counts) -> None:
+        """Record how much a feature tells of the class, and note any sign of a leak."""
         present, missing = counting.by_class(counts)
-        if not (whole := present.sum(axis=0) + missing).any():
+        whole = present.sum(axis=0) + missing
+        if not whole.any():
             self.tells[variable.name] = 0
             return
         # As the model sees it: the shares within each class, of the cells that are not missing.
         shares = (present + 1e-9) / (present + 1e-9).sum(axis=0)
-        self.tells[variable.name] = information(shares * whole * present.sum() / whole.sum()) * (
-            present.sum() / whole.sum()
-        )
+        expected = shares * whole * present.sum() / whole.sum()
+        share_present = present.sum() / whole.sum()
+        self.tells[variable.name] = information(expected) * share_present
         if gives_away(np.vstack([present, missing]) if missing.any() else present):
             self.notes.append(
                 Note(
@@ -273,7 +296,7 @@ class LearntModel:
         return int(sum(count for key, count in rows.items() if key[-1] in missing))
 
     def _record(self, variable: Feature | Variable, finding: str, rows: Tally) -> int:
-        """Returns the number of missing cells."""
+        """Record what became of a column, and return its number of missing cells."""
         self.findings[variable.name] = finding
         self.missing[variable.name] = self._missing(variable, rows)
         return self.missing[variable.name]
@@ -282,18 +305,19 @@ class LearntModel:
         """What `classify` and `evaluate` need, to read a table as this one was read."""
         options = "" if self._weight is None else f" weight {name_text(self._weight)}"
         # That ARFF needs no markers says nothing about the next table.
-        if (markers := self._table.missing) or (markers is not None and not self._table.declared):
+        markers = self._table.missing
+        if markers or (markers is not None and not self._table.declared):
             options += f" missing {', '.join(map(quoted, markers or ['']))}"
-        return options and f"data *{options}"
+        return f"data *{options}" if options else ""
 
 
 def _with_class(tally: Tally, classes: Container[str]) -> Tally:
-    """A row with no class is left out, whatever its other cells hold."""
+    """The tally without the rows that have no class, whatever their other cells hold."""
     return {cells: count for cells, count in tally.items() if cells[0] in classes}
 
 
 def rising(column: str, texts: Sequence[str]) -> tuple[Fraction, ...]:
-    """The cuts that a user has stated."""
+    """The cuts that a user has stated, which must be numbers that rise."""
     cuts = [value for text in texts if (value := label_value(text.strip())) is not None]
     if not texts or len(cuts) < len(texts) or cuts != sorted(set(cuts)):
         hint = f"write them as in `--cuts {name_text(column)}=18,65`"
@@ -310,9 +334,11 @@ def _declared(variable: Variable, feature: Feature) -> tuple[str, str]:
     """A feature's declaration, and a description of it."""
     if variable.kind:
         return f"feature {variable} as {variable.kind}", _TEXTS.get(variable.kind, variable.kind)
-    under = f", under {listed(map(name_text, feature.parents))}" * bool(feature.parents)
+    under = f", under {listed(map(name_text, feature.parents))}" if feature.parents else ""
     if variable.cuts:
-        cuts = ", ".join([*map(number_text, variable.cuts), *['""'] * feature.has_blank])
+        cuts = ", ".join(map(number_text, variable.cuts))
+        if feature.has_blank:
+            cuts += ', ""'
         return (
             f"feature {variable} in bins({cuts})",
             f"numeric, in {len(variable.cuts) + 1} bins{under}",
@@ -327,5 +353,7 @@ def _statements(
     if feature.parents:
         yield f"assume {variable} depends on {names(parents)}"
     if leans := feature.leans(parents):
-        each = (f"by {n} towards {probability([variable.term], terms_of(own))}" for n, own in leans)
-        yield f"smooth {variable} {', '.join(each)}"
+        steps = (
+            f"by {n} towards {probability([variable.term], terms_of(fewer))}" for n, fewer in leans
+        )
+        yield f"smooth {variable} {', '.join(steps)}"

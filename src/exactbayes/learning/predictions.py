@@ -11,7 +11,7 @@ from exactbayes.data.cases import CaseTable
 from exactbayes.data.labels import csv_cell
 from exactbayes.learning.classifier import IMPOSSIBLE, UNDEFINED, Classifier, Verdict, Verdicts
 from exactbayes.learning.decimals import decimal_lines, decimal_text
-from exactbayes.learning.reading import CaseReader, Read
+from exactbayes.learning.reading import CaseBatch, CaseReader
 from exactbayes.learning.reasons import HEADINGS, Reasons
 from exactbayes.numbers.arithmetic import as_fraction, exact_text
 from exactbayes.queries.context import Setting
@@ -26,13 +26,16 @@ _MARKS = {
 
 
 class Predictions:
+    """The cells that `classify` adds to each row of a table, worked out a batch at a time."""
+
     def __init__(
         self, setting: Setting, table: CaseTable, places: int, exact: bool, reasons: bool = False
     ) -> None:
         self.reader = CaseReader(setting.network, table, labelled=False)
         self.headings = ["predicted", *(f"P({state})" for state in self.reader.target.states)]
         self._numbers = len(self.headings) - 1
-        self.headings += HEADINGS * reasons
+        if reasons:
+            self.headings += HEADINGS
         if taken := [heading for heading in self.headings if heading in table.columns]:
             message = f"{table.name} already has a column {name_text(taken[0])}"
             raise DataError(message, help="rename or remove it, or classify the original file")
@@ -46,28 +49,34 @@ class Predictions:
         self, separator: str
     ) -> Iterator[tuple[Verdicts, Sequence[str], Iterator[list[str]]]]:
         """Each row's verdict and line, and any cells of its reasons."""
-        for read in self.reader.batches(separator):
-            cases, unread, lines, _ = read
+        for batch in self.reader.batches(separator):
+            cases, unread, lines, _ = batch
             verdicts = self._classifier.decide(cases.codes, cases.raw, self._places, self._exact)
             exact = verdicts.exact
             exact |= dict.fromkeys(np.flatnonzero(unread).tolist(), Verdict(mark=_UNREAD))
-            self._marks.update(v.mark or "tie" * (len(v.actions) > 1) for v in exact.values())
-            yield verdicts, lines, self._why(read, verdicts)
+            for verdict in exact.values():
+                if verdict.mark:
+                    self._marks[verdict.mark] += 1
+                elif len(verdict.actions) > 1:
+                    self._marks["tie"] += 1
+            yield verdicts, lines, self._why(batch, verdicts)
 
-    def _why(self, read: Read, verdicts: Verdicts) -> Iterator[list[str]]:
+    def _why(self, batch: CaseBatch, verdicts: Verdicts) -> Iterator[list[str]]:
+        """For each row, the reasons for its likeliest class against the next likeliest."""
         if not self._reasons:
             return
         pairs = np.argsort(-verdicts.shares, axis=1, kind="stable")[:, :2].tolist()
-        rows = zip(read.cases.codes.tolist(), read.cases.raw.tolist(), read.unseen.tolist(), pairs)
+        rows = zip(
+            batch.cases.codes.tolist(), batch.cases.raw.tolist(), batch.unseen.tolist(), pairs
+        )
         for row, (codes, raw, unseen, pair) in enumerate(rows):
             if exact := verdicts.exact.get(row):
-                chances = [-(as_fraction(own) or 0) for own in exact.posterior]
+                chances = [-(as_fraction(probability) or 0) for probability in exact.posterior]
                 pair = sorted(range(len(chances)), key=chances.__getitem__)[:2]
-            yield (
-                self._reasons.cells(codes, raw, unseen, tuple(pair))
-                if pair[1:]
-                else [""] * len(HEADINGS)
-            )
+            if len(pair) > 1:
+                yield self._reasons.cells(codes, raw, unseen, tuple(pair))
+            else:
+                yield [""] * len(HEADINGS)
 
     def _cells(self, verdict: Verdict) -> list[str]:
         if verdict.mark:
@@ -89,11 +98,11 @@ class Predictions:
             for row, (action, cells) in enumerate(zip(verdicts.best.tolist(), decimals)):
                 exact = verdicts.exact.get(row)
                 shares = cells[1:-1].split(",")
-                own = self._cells(exact) if exact else [self.actions[action], *shares]
-                yield own + next(reasons, [])
+                prediction = self._cells(exact) if exact else [self.actions[action], *shares]
+                yield prediction + next(reasons, [])
 
     def csv(self, separator: str, advance: Callable[[int], None]) -> Iterator[str]:
-        """The output file, in parts. `advance` hears of the rows done."""
+        """The output file, in parts. `advance` is called with each number of rows done."""
 
         def joined(cells: Sequence[str]) -> str:
             return separator.join(csv_cell(cell, separator) for cell in cells)

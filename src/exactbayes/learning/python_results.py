@@ -26,39 +26,36 @@ def classified(
     labels: Mapping[str, object],
     reasons: bool,
 ) -> Any:
-    """`labels` are the classes as the frame that the model was learnt from held them."""
+    """The table with its predictions added: a frame if it was one, or else a list of dicts.
+
+    `labels` are the classes as the frame that the model was learnt from held them.
+    """
     if digits not in range(limits.SHOWN_DIGITS + 1):
         raise QueryError(f"`digits` must be from 0 to {limits.SHOWN_DIGITS:,}")
     frame: Any = getattr(table, "frame", None)
     if frame is not None and not hasattr(frame, "iter_rows"):
         hint = "collect it, or save it as Parquet"
         raise DataError("a lazy frame has no order of rows to keep", help=hint)
-    found = Predictions(setting, table, int(digits), exact, reasons)
-    result = _dicts(table, found, exact) if frame is None else _frame(table, found, exact, labels)
-    for note in found.notes():
+    predictions = Predictions(setting, table, int(digits), exact, reasons)
+    if frame is None:
+        result = _dicts(table, predictions, exact)
+    else:
+        result = _frame(table, predictions, exact, labels)
+    for note in predictions.notes():
         warnings.warn(note.message, stacklevel=3)
     return result
 
 
 def _dicts(table: CaseTable, predictions: Predictions, exact: bool) -> list[dict[str, Any]]:
     number: Callable[[str], Any] = _exact if exact else Decimal
-    own = list(table.written_rows())
+    rows = list(table.written_rows())
     headings = [*table.visible_columns, *predictions.headings]
     stop = predictions.reader.target.size + 1
-    return [
-        dict(
-            zip(
-                headings,
-                [
-                    *cells,
-                    added[0],
-                    *(number(p) if p else None for p in added[1:stop]),
-                    *added[stop:],
-                ],
-            )
-        )
-        for cells, added in zip(own, predictions.columns(), strict=True)
-    ]
+    records = []
+    for cells, added in zip(rows, predictions.columns(), strict=True):
+        posterior = [number(text) if text else None for text in added[1:stop]]
+        records.append(dict(zip(headings, [*cells, added[0], *posterior, *added[stop:]])))
+    return records
 
 
 def _exact(text: str) -> object:
@@ -69,7 +66,10 @@ def _exact(text: str) -> object:
 
 
 def _frame(table: Any, predictions: Predictions, exact: bool, labels: Mapping[str, object]) -> Any:
-    """`predicted` has the type of the class column, or `predicted == label` would never hold."""
+    """The table's frame with the predictions as more columns.
+
+    `predicted` has the type of the class column, or `predicted == label` would never hold.
+    """
     import narwhals.stable.v2 as nw
 
     frame, target = table.frame, predictions.reader.target
@@ -77,11 +77,11 @@ def _frame(table: Any, predictions: Predictions, exact: bool, labels: Mapping[st
     series = partial(nw.new_series, backend=frame.implementation)
     predicted, *posteriors = list(zip(*predictions.columns())) or [()] * len(predictions.headings)
     kind, number = (nw.String, str) if exact else (nw.Float64, float)
-    values = ([number(p) if p else None for p in own] for own in posteriors[: target.size])
-    added = [series(name, own, kind) for name, own in zip(headings, values)]
+    values = ([number(p) if p else None for p in texts] for texts in posteriors[: target.size])
+    added = [series(name, numbers, kind) for name, numbers in zip(headings, values)]
     added += [
-        series(name, list(own), nw.String)
-        for name, own in [*zip(headings, posteriors)][target.size :]
+        series(name, list(texts), nw.String)
+        for name, texts in [*zip(headings, posteriors)][target.size :]
     ]
     finder = StateFinder(target, table, target.name)
 
@@ -102,7 +102,8 @@ def _frame(table: Any, predictions: Predictions, exact: bool, labels: Mapping[st
         is_text = any(isinstance(value, str) for value in labels.values())
         known = {} if is_text else _guessed(predictions.actions)
     # A tie or a mark is text, and only pandas can hold that beside numbers.
-    is_mixed, cells = not known.keys() >= set(predicted), [known.get(t, t) for t in predicted]
+    is_mixed = not known.keys() >= set(predicted)
+    cells = [known.get(text, text) for text in predicted]
     if all(isinstance(value, str) for value in known.values()):
         typed = series(heading, cells, nw.String)
     elif is_mixed and not frame.implementation.is_pandas():

@@ -35,13 +35,17 @@ class CodedCases(NamedTuple):
     weights: NDArray[Any]
 
     def weighing(self, weights: NDArray[Any]) -> "CodedCases":
-        """With other weights, and without the rows that then have none."""
+        """These cases with other weights, and without the rows that then have none."""
         kept = np.flatnonzero(weights)
         return CodedCases(self.codes[kept], self.raw[kept], weights[kept])
 
 
-class Read(NamedTuple):
-    """Some rows, which have a number that cannot be read, their lines of CSV, and new labels."""
+class CaseBatch(NamedTuple):
+    """A batch of a table's rows, as cases and as `lines` of CSV.
+
+    `unread` marks the rows with a number that cannot be read, and `unseen` the cells with a label
+    that the model has never seen.
+    """
 
     cases: CodedCases
     unread: NDArray[np.bool_]
@@ -50,7 +54,10 @@ class Read(NamedTuple):
 
 
 class CaseReader:
-    """`observed` are the variables that have a column. With `labelled`, the class comes last."""
+    """Matches a table's columns to a model's variables, and codes its cells as their states.
+
+    `observed` are the variables that have a column. With `labelled`, the class comes last.
+    """
 
     def __init__(self, network: Network, table: CaseTable, labelled: bool) -> None:
         self.table, self.target, self.unlabelled = table, require_class(network), 0
@@ -63,6 +70,7 @@ class CaseReader:
         self.hidden = {v for v, column in self._columns.items() if column in table.hidden}
         self.absent = [v for v in others if v.role == "feature" and v not in self._columns]
         if others and not self.observed:
+            # No variable has a column, so this raises the error for a missing one.
             table.column(next(iter(self.absent or others)).name)
         used = {*self._columns.values(), table.find(self.target.name)}
         self.unused = [column for column in table.columns if column not in used]
@@ -76,7 +84,7 @@ class CaseReader:
         self._coded = [(c, self._coder(v, table.distinct(c))) for v, c in coded.items()]
 
     def _coder(self, variable: Variable, cells: Mapping[str, int]) -> Callable[[str], int]:
-        """A function from a cell to its code. So many rows have each of the `cells`."""
+        """A function from a cell to its code. `cells` has the number of rows with each cell."""
         table, column = self.table, self._columns[variable]
         finder, values = StateFinder(variable, table, column), zip(variable.states, variable.values)
         is_numeric = variable.cuts or all(value is not None for state, value in values if state)
@@ -90,27 +98,31 @@ class CaseReader:
                 return ABSENT
             return _UNREADABLE if is_numeric and label_value(label(cell)) is None else _UNSEEN
 
-        strays = {cell: own for cell in cells if (own := code(cell)) < 0}
+        strays = {cell: stray_code for cell in cells if (stray_code := code(cell)) < 0}
         if variable is self.target:
             table.require_headings(column, strays)
         if not variable.cuts:
             self._require_one_reading(finder, cells)
-        for cell, own in strays.items():
-            if own == _UNLABELLED:
+        for cell, stray_code in strays.items():
+            if stray_code == _UNLABELLED:
                 self.unlabelled += cells[cell]
             elif not table.is_missing(cell):
-                self._strays[variable, own][cell] = cells[cell]
+                self._strays[variable, stray_code][cell] = cells[cell]
         return code
 
     def _require_one_reading(self, finder: StateFinder, cells: Iterable[str]) -> None:
-        """0.50 is the state 0.5 in a column of fixed places. But 1.10 may be a new version."""
+        """Refuse a cell that could be either a known state respelt or a new label.
+
+        0.50 is the state 0.5 in a column of fixed places. But 1.10 may be a new version.
+        """
         spelt = {label(cell): cell for cell in cells if not self.table.is_missing(cell)}
         numbers = {text: value for text in spelt if (value := label_value(text)) is not None}
         fewest = min(filter(None, map(places, numbers)), default=0)
         spellings, late = Counter(numbers.values()), late_versions(numbers)
         for text in filter(finder.is_respelt, numbers):
             variable, cell, index = finder.variable, spelt[text], finder.find(text) or 0
-            is_longer = places(text) > max(fewest, places(state := variable.states[index]))
+            state = variable.states[index]
+            is_longer = places(text) > max(fewest, places(state))
             if spellings[numbers[text]] > 1 or is_longer or text in late:
                 raise self.table.fault(
                     self._columns[variable],
@@ -125,7 +137,7 @@ class CaseReader:
             return re.sub(r"\D", "", narrow(name)).lstrip("0")
 
         def letters(name: str) -> str:
-            """Without marks, or a unit in brackets."""
+            """The name without marks, or a unit in brackets."""
             return re.sub(r"(?<=.)[(\[].*|[\W_]", "", narrow(name).casefold()[:200])
 
         # Q17 is no misspelling of Q117.
@@ -135,15 +147,17 @@ class CaseReader:
         for variable in absent:
             name = letters(variable.name)
             known = alike.get(digits(name), {})
-            swapped = [other for other in known if other[1:] and sorted(other) == sorted(name)]
-            for near in get_close_matches(name, known, 1, 0.8) or swapped:
+            swapped = [other for other in known if len(other) > 1 and sorted(other) == sorted(name)]
+            matches = get_close_matches(name, known, 1, 0.8) or swapped
+            if matches:
+                near = matches[0]
                 raise DataError(
                     f"{self.table.name} has no column {variable}, but has {name_text(known[near])}",
                     help=f"rename it; if it is something else, add an empty column {variable}",
                 )
 
-    def batches(self, separator: str = "", weight: str = "") -> Iterator[Read]:
-        """Where the class is read, a row without one weighs nothing."""
+    def batches(self, separator: str = "", weight: str = "") -> Iterator[CaseBatch]:
+        """The rows, coded. Where the class is read, a row without one weighs nothing."""
         others = [variable for variable in self._columns if variable.kind]
         columns = [self._columns[v] for v in others] + ([weight] if weight else [])
         weigh = cache(partial(self.table.weight, weight))
@@ -156,7 +170,7 @@ class CaseReader:
             if weight:
                 weights = np.array(list(map(weigh, raw[-1])), object)
             weights[(codes == _UNLABELLED).any(axis=1)] = 0
-            yield Read(
+            yield CaseBatch(
                 CodedCases(np.maximum(codes, ABSENT), usable, weights),
                 unread,
                 lines,
@@ -164,7 +178,10 @@ class CaseReader:
             )
 
     def _usable(self, variable: Variable, cells: Sequence[str], unread: Any) -> NDArray[Any]:
-        """The cells, with "" for those that are not. A row with a stray is added to `unread`."""
+        """The cells, with "" for those that are missing or unreadable.
+
+        A row with an unreadable cell is marked in `unread`.
+        """
         usable = {cell: "" if self.table.is_missing(cell) else cell for cell in set(cells)}
         if KINDS[variable.kind].is_text:
             if any(not cell.isascii() and is_unspaced(cell) for cell in usable):
@@ -176,7 +193,10 @@ class CaseReader:
         return np.array(list(map(usable.__getitem__, cells)), object)
 
     def notes(self, unseen_share: float = 0) -> list[Note]:
-        """A feature's unseen values are told of if they fill over `unseen_share` of the rows."""
+        """Notes on absent columns and stray cells.
+
+        A feature's unseen values are told of if they fill over `unseen_share` of the rows.
+        """
         notes = list(self.table.notes)
         if self.absent:
             absent = f"{self.table.name} has no column for {listed(self.absent)}"
@@ -187,7 +207,8 @@ class CaseReader:
             what = f"the model has never seen, {fate}" if code != _UNREADABLE else "is no number"
             cells = f"{counted(strays.total(), 'cell')} of {variable}"
             is_usual = code == _UNSEEN and variable.role != "class"
-            if not (is_usual and unseen_share and strays.total() <= unseen_share * self.table.rows):
+            is_rare = unseen_share > 0 and strays.total() <= unseen_share * self.table.rows
+            if not (is_usual and is_rare):
                 notes.append(Note(f"{cells} with a value that {what}: {values}"))
         unspaced = (variable for variable in self._columns if variable in self._unspaced)
         return notes + [Note(f"in {variable}, {UNSPACED_NOTE}") for variable in unspaced]

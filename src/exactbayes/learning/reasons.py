@@ -35,7 +35,7 @@ Pair = tuple[int, int]
 
 
 class _Reason(NamedTuple):
-    """`pull` only orders the reasons."""
+    """One likelihood ratio. `pull`, the size of its logarithm, only orders the reasons."""
 
     pull: float
     name: str
@@ -43,8 +43,9 @@ class _Reason(NamedTuple):
 
 
 class Reasons:
-    """By the chain rule, the odds of two classes are their prior odds times every feature's ratio.
+    """The features that weigh most in a row's prediction, and those that were ignored.
 
+    By the chain rule, the odds of two classes are their prior odds times every feature's ratio.
     Each is given the features before it, so for most it is that of two cells of its own table.
     """
 
@@ -57,27 +58,28 @@ class Reasons:
         self._order = [variable for variable in network.order if variable in self._place]
         causes = reach([self._target], network.parents.__getitem__)
         # The places of a feature's family in a row, if its own table can give its ratio.
-        self._families = {
-            v: [
-                self._place[own] for own in (*self._tables[v].parents, v) if own is not self._target
-            ]
-            for v in self._order
-            if v not in causes and isinstance(self._tables[v], Tabular)
-            if all(own is self._target or own in self._place for own in self._tables[v].parents)
-        }
+        self._families: dict[Variable, list[int]] = {}
+        for variable in self._order:
+            table = self._tables[variable]
+            if variable in causes or not isinstance(table, Tabular):
+                continue
+            family = [member for member in (*table.parents, variable) if member is not self._target]
+            if all(member in self._place for member in family):
+                self._families[variable] = [self._place[member] for member in family]
         self._absent = [f"{variable} (no column)" for variable in reader.absent]
         self._from_table, self._of_word = cache(self._in_table), cache(self._in_words)
 
     def cells(
         self, codes: Sequence[int], raw: Sequence[str], unseen: Sequence[bool], pair: Pair
     ) -> list[str]:
+        """A row's cells under `HEADINGS`, for the first class of the `pair` against the second."""
         reasons = [
-            own._replace(name=f"{variable} (hidden)") if variable in self._hidden else own
-            for variable, own in self._each(codes, raw, pair)
-            if own.pull
+            reason._replace(name=f"{variable} (hidden)") if variable in self._hidden else reason
+            for variable, reason in self._ratios(codes, raw, pair)
+            if reason.pull
         ]
-        reasons.sort(key=lambda own: -own.pull)
-        compared = " vs ".join(state_text(self._target.states[own]) for own in pair)
+        reasons.sort(key=lambda reason: -reason.pull)
+        compared = " vs ".join(state_text(self._target.states[state]) for state in pair)
         ignored = [
             f"{v} ({'never seen' if new else 'missing'})"
             for v, code, new in zip(self._classifier.discrete, codes, unseen)
@@ -86,17 +88,17 @@ class Reasons:
         for table, cell in zip(self._classifier.others, raw):
             if not cell:
                 ignored.append(f"{table.variable} (missing)")
-            elif isinstance(table, BagOfWords) and (
-                new := len({*words_of(cell)} - table.vocabulary)
-            ):
-                ignored.append(f"{table.variable} ({counted(new, 'word')} never seen)")
+            elif isinstance(table, BagOfWords):
+                new_words = len({*words_of(cell)} - table.vocabulary)
+                if new_words:
+                    ignored.append(f"{table.variable} ({counted(new_words, 'word')} never seen)")
         return [
             compared,
-            "; ".join(f"{own.name}: {own.ratio}" for own in reasons[:_MOST_REASONS]),
+            "; ".join(f"{reason.name}: {reason.ratio}" for reason in reasons[:_MOST_REASONS]),
             "; ".join(ignored + self._absent),
         ]
 
-    def _each(
+    def _ratios(
         self, codes: Sequence[int], raw: Sequence[str], pair: Pair
     ) -> Iterator[tuple[Variable, _Reason]]:
         so_far, cells = [-1] * len(codes), [""] * len(raw)
@@ -112,9 +114,11 @@ class Reasons:
             )
 
         for variable in self._order:
-            if (state := codes[place := self._place[variable]]) < 0:
+            place = self._place[variable]
+            state = codes[place]
+            if state < 0:
                 continue
-            key = tuple(codes[own] for own in self._families.get(variable, ()))
+            key = tuple(codes[member] for member in self._families.get(variable, ()))
             if key and min(key) >= 0:
                 so_far[place] = state
                 yield variable, self._from_table(variable, key, pair)
@@ -123,7 +127,7 @@ class Reasons:
         for place, (table, cell) in enumerate(zip(self._classifier.others, raw)):
             if cell and table.parents == (self._target,):
                 cells[place] = cell
-                yield from ((table.variable, own) for own in self._of_kind(table, cell, pair))
+                yield from ((table.variable, reason) for reason in self._of_kind(table, cell, pair))
             elif cell:
                 name = str(table.variable) if table.is_text else f"{table.variable}={cell}"
                 yield table.variable, inferred(name, cells, place, cell)
@@ -134,10 +138,10 @@ class Reasons:
         def cell(state: int) -> Number:
             others = iter(key)
             row = table.row(
-                tuple(state if own is self._target else next(others) for own in table.parents)
+                tuple(state if parent is self._target else next(others) for parent in table.parents)
             )
-            found: Number = row[key[-1]] if row else 0
-            return found
+            probability: Number = row[key[-1]] if row else 0
+            return probability
 
         return self._reason(str(variable.fixed(key[-1])), *map(cell, pair))
 
@@ -145,22 +149,24 @@ class Reasons:
         if not isinstance(table, BagOfWords):
             [factor] = table.observe(cell_number(cell) or 0).factors
             yield self._reason(
-                f"{table.variable}={cell}", *(factor.weights.get((own,), 0) for own in pair)
+                f"{table.variable}={cell}", *(factor.weights.get((state,), 0) for state in pair)
             )
             return
         words = table.known(cell)
         yield from (
             self._of_word(table, word, times, pair) for word, times in Counter(words).items()
         )
-        if isinstance(table, WordSet) and (
-            absences := table.absences(words, [(own,) for own in pair])
-        ):
-            yield self._reason(f"the words that {table.variable} lacks", absences, 1)
+        if isinstance(table, WordSet):
+            absences = table.absences(words, [(state,) for state in pair])
+            if absences:
+                yield self._reason(f"the words that {table.variable} lacks", absences, 1)
 
     def _in_words(self, table: BagOfWords, word: str, times: int, pair: Pair) -> _Reason:
-        name = f"{quoted(word)} in {table.variable}" + f", {times} times" * (times > 1)
+        name = f"{quoted(word)} in {table.variable}"
+        if times > 1:
+            name += f", {times} times"
         return self._reason(
-            name, *(product([table.probability((own,), word)] * times) for own in pair)
+            name, *(product([table.probability((state,), word)] * times) for state in pair)
         )
 
     def _reason(self, name: str, top: Number, bottom: Number) -> _Reason:
@@ -174,7 +180,6 @@ class Reasons:
             isinstance(ratio, Symbolic) or ratio.denominator.bit_length() < 4 * _LONGEST_RATIO
         )
         exact = self._printer.term(ratio) if is_short or self._is_exact else ""
-        shown = exact * (self._is_exact or len(exact) <= _LONGEST_RATIO) + self._printer.beside(
-            ratio
-        )
-        return _Reason(pull, name, shown.strip())
+        if not self._is_exact and len(exact) > _LONGEST_RATIO:
+            exact = ""
+        return _Reason(pull, name, (exact + self._printer.beside(ratio)).strip())

@@ -17,8 +17,9 @@ _OPENING = "# For evaluate: "
 
 
 class Recipe(NamedTuple):
-    """`stated` columns had their cuts given, and `unchosen` ones have a kind but no place.
+    """What `learn` was told and what it left out, beyond what the model itself shows.
 
+    `stated` columns had their cuts given, and `unchosen` ones have a kind but are not in the model.
     The `shape` is a checksum of what was chosen, which an edit to any of that would change.
     """
 
@@ -28,18 +29,19 @@ class Recipe(NamedTuple):
     shape: str
 
     def comment(self) -> str:
-        fields = {name: own for name, own in self._asdict().items() if own}
+        fields = {name: value for name, value in self._asdict().items() if value}
         return _OPENING + printable(json.dumps(fields, ensure_ascii=False))
 
 
 def shape_of(tables: Iterable[tuple[Variable, Sequence[Variable], Leans]]) -> str:
+    """A checksum of each variable's kind, states, parents and smoothing towards coarser tables."""
     parts = [
         (
             v.name,
             v.kind,
             v.states,
             sorted(p.name for p in parents),
-            [(str(n), len(own)) for n, own in leans],
+            [(str(n), len(towards)) for n, towards in leans],
         )
         for v, parents, leans in tables
     ]
@@ -47,18 +49,16 @@ def shape_of(tables: Iterable[tuple[Variable, Sequence[Variable], Leans]]) -> st
 
 
 def recipe_in(text: str, network: Network) -> Recipe | None:
-    """None unless the model is still of the shape that it was learnt in."""
+    """The recipe in a model's text, or None if the model has lost the shape that it records."""
     tables = network.conditionals.values()
     shape = shape_of(
         (t.variable, t.parents, t.leans if isinstance(t, BackoffTable) else ()) for t in tables
     )
     for line in re.findall(f"^{_OPENING}(.*)", text, re.MULTILINE):
         with suppress(ValueError, TypeError, AttributeError):
-            own = Recipe(**{"stated": (), "unchosen": {}, **json.loads(line)})
-            is_sound = own.structure in STRUCTURES and {*own.unchosen.values()} <= {
-                "bins",
-                "categorical",
-            }
-            if own.shape == shape and is_sound:
-                return own._replace(stated=list(map(str, own.stated)))
+            recipe = Recipe(**{"stated": (), "unchosen": {}, **json.loads(line)})
+            kinds = set(recipe.unchosen.values())
+            is_sound = recipe.structure in STRUCTURES and kinds <= {"bins", "categorical"}
+            if recipe.shape == shape and is_sound:
+                return recipe._replace(stated=list(map(str, recipe.stated)))
     return None

@@ -19,7 +19,10 @@ from exactbayes.numbers.arithmetic import divide, is_zero, total
 
 
 class Refitter:
-    """Stated probabilities stay as they are, and so does any table that lacks a column."""
+    """Estimates a network's tables again from other cases.
+
+    Stated probabilities stay as they are, and so does any table that lacks a column.
+    """
 
     def __init__(self, network: Network, columns: Sequence[Variable]) -> None:
         self._network = network
@@ -48,13 +51,13 @@ class Refitter:
         seen, cells = Counter[tuple[Key, str]](), cases.raw[known, self._raw[variable]]
         for key, cell, weight in zip(codes.tolist(), cells, weights.tolist()):
             seen[tuple(key), cell] += weight
-        sightings = [(key, cell, count) for (key, cell), count in seen.items() if cell]
-        return table.refitted(sightings)
+        cell_counts = [(key, cell, count) for (key, cell), count in seen.items() if cell]
+        return table.refitted(cell_counts)
 
     def without(self, fitted: Network, codes: Sequence[int], cells: Sequence[str]) -> Network:
         """`fitted` with one of its rows taken away."""
         changed: list[Conditional] = []
-        for table in (fitted.conditionals[own.variable] for own in self.tables):
+        for table in (fitted.conditionals[original.variable] for original in self.tables):
             key, variable = tuple(codes[self._coded[p]] for p in table.parents), table.variable
             if -1 in key:
                 continue
@@ -72,15 +75,12 @@ class Refitter:
         """
         target, inner = fitted.target, set[Variable]().union(*fitted.parents.values())
         changed: list[Conditional] = []
-        for table in (fitted.conditionals[own.variable] for own in self.tables):
-            text = (
-                isinstance(table, BagOfWords)
-                and table.parents == (target,)
-                and left_out.without_any_of(table, (state,))
-            )
-            if text:
-                changed.append(text)
-                continue
+        for table in (fitted.conditionals[original.variable] for original in self.tables):
+            if isinstance(table, BagOfWords) and table.parents == (target,):
+                text_table = left_out.without_any_of(table, (state,))
+                if text_table:
+                    changed.append(text_table)
+                    continue
             if type(table) is not CountedTable or table.has_gaps:
                 return None
             if table.variable is target and not table.parents:
@@ -92,12 +92,13 @@ class Refitter:
             if not is_leaf or is_zero(total(counts)) or is_zero(cases):
                 return None
             rows = {key: table.row(key) or () for key in keys(table.parents)}
-            rows[state,] = tuple(n and divide(n - 1 + table.smoothing, cases) for n in counts)
+            rows[state,] = tuple(divide(n - 1 + table.smoothing, cases) if n else n for n in counts)
             changed.append(StatedTable(table.variable, table.parents, table.span, rows))
         return fitted.replacing(changed)
 
 
 def _distinct(codes: NDArray[np.int32], weights: NDArray[Any]) -> Iterable[tuple[list[int], int]]:
+    """Each distinct row of `codes`, with its total weight."""
     places, first = np.zeros(len(codes), np.int64), np.zeros(0, np.int64)
     for column in codes.T:
         _, first, places = np.unique(

@@ -37,29 +37,38 @@ class Outline(NamedTuple):
 
 
 class Relearner:
-    """The class, its loss and the amounts of plain smoothing stay as the model has them."""
+    """Chooses a learnt model's features again, from some of the rows.
+
+    The class, its loss and the amounts of plain smoothing stay as the model has them.
+    """
 
     def __init__(
         self, network: Network, recipe: Recipe, table: CaseTable, target: Variable
     ) -> None:
         self._network, self._structure, self._target = network, recipe.structure, target
-        own = {v.name: v for v in network.conditionals if v is not target}
-        kinds = {n: v.kind or ("bins" if v.cuts else "categorical") for n, v in own.items()}
-        found = {table.find(name): kind for name, kind in {**kinds, **recipe.unchosen}.items()}
-        kinds = {column: found[column] for column in table.columns if column in found}
+        variables = {v.name: v for v in network.conditionals if v is not target}
+        kinds = {n: v.kind or ("bins" if v.cuts else "categorical") for n, v in variables.items()}
+        kind_by_column = {
+            table.find(name): kind for name, kind in {**kinds, **recipe.unchosen}.items()
+        }
+        kinds = {
+            column: kind_by_column[column] for column in table.columns if column in kind_by_column
+        }
         labelled = [column for column, kind in kinds.items() if kind == "categorical"]
         table.tally([(column,) for column in labelled])
         states = {
             c: Variable(c, table.declared.get(c) or states_of(table, c, table.distinct(c)))
             for c in labelled
         }
-        cuts = {c: v.cuts for n, v in own.items() if n in recipe.stated and (c := table.find(n))}
+        cuts = {
+            c: v.cuts for n, v in variables.items() if n in recipe.stated and (c := table.find(n))
+        }
         rows = read_rows(table, target, kinds, states, cuts, None, table.rows)
         self._rows = rows._replace(columns=[column for column in rows.columns if column.values])
         self._columns = {column.name: column for column in self._rows.columns}
         self._smoothing: dict[str | None, Number] = {
             table.find(name): getattr(network.conditionals[v], "smoothing", 0)
-            for name, v in own.items()
+            for name, v in variables.items()
             if v.kind != "normal"
         }
         self._usual_smoothing = next(iter(self._smoothing.values()), 1)
@@ -68,6 +77,7 @@ class Relearner:
             self.unread |= column.codes == UNREADABLE
 
     def features(self, weights: NDArray[Any]) -> Features:
+        """The features that `learn` would choose if the rows had these weights."""
         rows = self._rows._replace(weights=weights.astype(np.float64))
         return design_of(rows, self._structure).features
 
@@ -76,11 +86,12 @@ class Relearner:
         rows = self._rows._replace(weights=weights.astype(np.float64))
         counted = np.flatnonzero(rows.weights * (rows.labels >= 0)).tolist()
         is_naive = self._structure == "naive"
-        searched = (
-            sum(own.kind == "bins" and not own.is_stated for own in rows.columns)
-            if is_naive
-            else _SEARCH_COST * len(rows.columns)
-        )
+        if is_naive:
+            searched = sum(
+                column.kind == "bins" and not column.is_stated for column in rows.columns
+            )
+        else:
+            searched = _SEARCH_COST * len(rows.columns)
         hint = "use `--folds 10`, which chooses ten times"
         what = "choosing again for each row would take {} steps"
         limits.require(len(counted) ** 2 * searched, limits.RELEARNING, what, None, hint)
@@ -90,23 +101,24 @@ class Relearner:
             rows.weights[row] -= 1
             keys = [
                 (
-                    own.name,
-                    own.codes.item(row) * (own.kind in ("bins", "categorical")),
+                    column.name,
+                    column.codes.item(row) if column.kind in ("bins", "categorical") else 0,
                     rows.labels.item(row),
                 )
-                for own in rows.columns
+                for column in rows.columns
             ]
             if is_naive:
                 for key, column in zip(keys, rows.columns):
                     known[key] = known.get(key) or forms_of(column, rows, "naive")[0]
                 yield tuple(map(known.__getitem__, keys))
             else:
-                known[tuple(keys)] = own = known.get(tuple(keys)) or self.features(rows.weights)
-                yield own
+                features = known.get(tuple(keys)) or self.features(rows.weights)
+                known[tuple(keys)] = features
+                yield features
             rows.weights[row] += 1
 
     def outline(self, features: Features, weights: NDArray[Any]) -> Outline:
-        target, variables = self._target, {own.name: own.variable() for own in features}
+        target, variables = self._target, {feature.name: feature.variable() for feature in features}
         tables: list[Conditional] = [self._network.conditionals[target]]
         codes, raw = [], []
         for feature in features:
@@ -114,20 +126,14 @@ class Relearner:
             parents = target, *map(variables.__getitem__, feature.parents)
             smoothing = self._smoothing.get(feature.name, self._usual_smoothing)
             if not variable.kind:
-                tables.append(
-                    leaning(
-                        CountedTable(variable, parents, None, {}, smoothing), feature.leans(parents)
-                    )
-                )
+                plain = CountedTable(variable, parents, None, {}, smoothing)
+                tables.append(leaning(plain, feature.leans(parents)))
                 codes.append(feature.codes(column))
                 continue
             raw.append(np.array([*column.values, "", ""], object)[column.codes])
             if variable.kind == "normal":
-                tables.append(
-                    Normal.fitted(
-                        variable, parents, None, (), 0, floor_of(set(raw[-1][weights > 0]) - {""})
-                    )
-                )
+                floor = floor_of(set(raw[-1][weights > 0]) - {""})
+                tables.append(Normal.fitted(variable, parents, None, (), 0, floor))
             else:
                 tables.append(KINDS[variable.kind].fitted(variable, parents, None, (), smoothing))
         observed = list(variables.values())

@@ -27,7 +27,7 @@ _DECIMALS = Context(prec=24, Emax=MAX_EMAX, Emin=MIN_EMIN)
 class Scored(NamedTuple):
     """Each row's class, decision, and probabilities in `units` of the last place.
 
-    Where that of its own class is `small`, it is there as a fraction too.
+    Where the probability of its own class is below `SMALL`, `small` has it as a fraction too.
     """
 
     actual: NDArray[Any]
@@ -51,8 +51,8 @@ class Scored(NamedTuple):
 
     @property
     def has_chances(self) -> NDArray[np.bool_]:
-        found: NDArray[np.bool_] = (self.decided != NONE) & (self.actual != ABSENT)
-        return found
+        mask: NDArray[np.bool_] = (self.decided != NONE) & (self.actual != ABSENT)
+        return mask
 
     @property
     def chances(self) -> NDArray[Any]:
@@ -61,8 +61,8 @@ class Scored(NamedTuple):
 
     @property
     def is_right(self) -> NDArray[Any]:
-        found: NDArray[Any] = self.has_chances & (self.decided == self.actual)
-        return found
+        mask: NDArray[Any] = self.has_chances & (self.decided == self.actual)
+        return mask
 
     @property
     def cases(self) -> Any:
@@ -81,34 +81,40 @@ class Scored(NamedTuple):
         return dict(zip(distinct.tolist(), sums.tolist()))
 
     def squared_errors(self) -> NDArray[Any]:
-        """Summed over the classes, or for two classes that of either. The unit is 1 / ONE^2."""
+        """Each row's squared error, in units of 1 / ONE^2.
+
+        It is summed over the classes, or for two classes is that of either.
+        """
         errors = self.units.astype(np.int64)
         errors[np.arange(len(errors)), self.actual] -= ONE
-        squares: NDArray[Any] = (errors * errors)[:, : 1 if errors.shape[1] == 2 else None].sum(
-            axis=1
-        )
+        if errors.shape[1] == 2:
+            errors = errors[:, :1]
+        squares: NDArray[Any] = (errors * errors).sum(axis=1)
         return squares
 
     def brier(self) -> Fraction:
         return Fraction(self.mean(self.squared_errors()), ONE * ONE)
 
     def log_loss(self) -> Fraction | None:
-        """None if it is infinite."""
+        """The mean log loss, or None if it is infinite."""
         is_small = self.chances < SMALL
-        if any(own == 0 for own in self.small[is_small]):
+        if any(chance == 0 for chance in self.small[is_small]):
             return None
         usual, small = self.only(~is_small), self.only(is_small)
-        each = [(Fraction(units, ONE), cases) for units, cases in usual.by(usual.chances).items()]
+        chances = [
+            (Fraction(units, ONE), cases) for units, cases in usual.by(usual.chances).items()
+        ]
         # One logarithm serves all the chances that have the same weight.
         products: dict[Any, Decimal] = {}
-        for chance, cases in [*each, *zip(small.small.tolist(), small.weights.tolist())]:
+        for chance, cases in [*chances, *zip(small.small.tolist(), small.weights.tolist())]:
             products[cases] = _DECIMALS.multiply(products.get(cases, 1), _decimal(chance))
         return Fraction(
-            -sum(cases * Fraction(_DECIMALS.ln(own)) for cases, own in products.items()), self.cases
+            -sum(cases * Fraction(_DECIMALS.ln(product)) for cases, product in products.items()),
+            self.cases,
         )
 
     def losses(self) -> NDArray[Any]:
-        """Each row's, in units of 1 / ONE. None is infinite."""
+        """Each row's log loss, in units of 1 / ONE. None is infinite."""
         logs = {
             units: _logarithm(Fraction(units, ONE))
             for units in set(self.chances.tolist())
@@ -116,24 +122,26 @@ class Scored(NamedTuple):
         }
         pairs = zip(self.chances.tolist(), self.small.tolist())
         return np.array(
-            [logs[units] if units >= SMALL else _logarithm(own) for units, own in pairs], object
+            [logs[units] if units >= SMALL else _logarithm(small) for units, small in pairs], object
         )
 
     def roc(self, state: int) -> list[tuple[Any, Any]]:
-        """The other cases and the cases of a class, of those given each chance of it or more."""
-        own, others = self.only(self.actual == state), self.only(self.actual != state)
-        hits, alarms = (part.by(part.units[:, state]) for part in (own, others))
+        """A class's ROC curve: the false and the true positives, in cases, at each threshold."""
+        members, others = self.only(self.actual == state), self.only(self.actual != state)
+        hits, alarms = (part.by(part.units[:, state]) for part in (members, others))
         points = [(0, 0)]
         for chance in sorted({*hits, *alarms}, reverse=True):
+            false_positives, true_positives = points[-1]
             points.append(
-                (points[-1][0] + alarms.get(chance, 0), points[-1][1] + hits.get(chance, 0))
+                (false_positives + alarms.get(chance, 0), true_positives + hits.get(chance, 0))
             )
         return points
 
     def auc(self) -> Fraction | None:
         """The mean, over the classes that occur, of the area for each against the rest."""
         areas = []
-        for state in range(1 if self.units.shape[1] == 2 else self.units.shape[1]):
+        classes = self.units.shape[1]
+        for state in range(1 if classes == 2 else classes):
             points = self.roc(state)
             if whole := 2 * points[-1][0] * points[-1][1]:
                 strips = ((x2 - x1) * (y1 + y2) for (x1, y1), (x2, y2) in pairwise(points))
@@ -144,24 +152,24 @@ class Scored(NamedTuple):
         """For each band of the likeliest class's chance: its cases, mean chance and share right."""
         claims = self.units.max(axis=1)
         bands = np.searchsorted(np.array(BANDS[1:-1]) * (ONE // 100), claims)
-        found = {}
+        by_band = {}
         for band in np.unique(bands).tolist():
-            own = self.only(bands == band)
-            is_right = own.units.argmax(axis=1) == own.actual
-            found[band] = own.cases, own.mean(own.units.max(axis=1)) / ONE, own.mean(is_right)
-        return found
+            in_band = self.only(bands == band)
+            is_right = in_band.units.argmax(axis=1) == in_band.actual
+            claimed = in_band.mean(in_band.units.max(axis=1)) / ONE
+            by_band[band] = in_band.cases, claimed, in_band.mean(is_right)
+        return by_band
 
 
 def _decimal(chance: Fraction) -> Decimal:
     """Long numbers are cut to 128 bits first, since making decimals of them is slow."""
-    top, bottom = (max(own.bit_length() - 128, 0) for own in chance.as_integer_ratio())
+    top, bottom = (max(part.bit_length() - 128, 0) for part in chance.as_integer_ratio())
     quotient = _DECIMALS.divide(chance.numerator >> top, chance.denominator >> bottom)
-    return (
-        _DECIMALS.multiply(quotient, _DECIMALS.power(2, top - bottom))
-        if top or bottom
-        else quotient
-    )
+    if top or bottom:
+        return _DECIMALS.multiply(quotient, _DECIMALS.power(2, top - bottom))
+    return quotient
 
 
 def _logarithm(chance: Fraction) -> int | None:
+    """The negative logarithm in units of 1 / ONE, or None if it is infinite."""
     return round(-_DECIMALS.ln(_decimal(chance)) * ONE) if chance else None

@@ -33,14 +33,18 @@ def weight_column(network: Network, text: str, table: CaseTable, unused: Sequenc
     suspects = [column for column in unused if is_small or _COUNT.fullmatch(column)]
     table.tally([(column,) for column in suspects])
     for column in suspects:
-        if (own := _cases(table, column)) and (_COUNT.fullmatch(column) or own == cases):
+        column_sum = _cases(table, column)
+        if column_sum and (_COUNT.fullmatch(column) or column_sum == cases):
             raise _ambiguous(table, column)
     refuse_counts(table, sorted(set(table.columns) - {table.column(target.name)}))
     return ""
 
 
 def refuse_counts(table: CaseTable, columns: Iterable[str]) -> None:
-    """A cross-tabulation has one row for most combinations of its other columns, and no more."""
+    """Raise if the table looks like a cross-tabulation with its counts in one of the `columns`.
+
+    A cross-tabulation has one row for most combinations of its other columns, and no more.
+    """
     for column in filter(_MAYBE_COUNT.fullmatch, columns):
         others = tuple(other for other in table.columns if other != column)
         if 1 < len(others) < 20 and table.rows <= MANY_ROWS and _cases(table, column):
@@ -59,8 +63,8 @@ def _cases(table: CaseTable, column: str) -> object:
 
 
 def _ambiguous(table: CaseTable, column: str) -> DataError:
-    shown = name_text(column)
+    name = name_text(column)
     return DataError(
-        f"{table.name} seems to be a table of counts, with the counts in {shown}",
-        help=f'give `--weight {shown}` if it is, or `--weight ""` if each row is one case',
+        f"{table.name} seems to be a table of counts, with the counts in {name}",
+        help=f'give `--weight {name}` if it is, or `--weight ""` if each row is one case',
     )

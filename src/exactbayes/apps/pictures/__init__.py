@@ -7,6 +7,7 @@ from exactbayes.base.errors import FileError
 
 
 def optional(module: str) -> Any:
+    """Import a module of the optional extra, or say how to install it."""
     try:
         return import_module(module)
     except ImportError:

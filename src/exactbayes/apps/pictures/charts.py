@@ -24,11 +24,12 @@ _LONGEST_FRACTION = 16
 
 
 def label_of(text: str, columns: int) -> str:
+    """A text wrapped to a width, for a label."""
     return "\n".join(wrapped(text, columns))
 
 
 def _states(variables: Sequence[Variable], key: Key) -> str:
-    """A bin takes no `=`, since Age=<15 would read as 15 or less."""
+    """The states in a key. A bin takes no `=`, since Age=<15 would read as 15 or less."""
     return ", ".join(
         f"{v.name}{' ' if v.cuts else '='}{v.states[s]}" for v, s in zip(variables, key)
     )
@@ -38,10 +39,13 @@ def _value_text(value: Term) -> str:
     """The exact value if it is short enough to read, and its decimal."""
     printer = TextPrinter(Style(digits=3))
     exact, beside = printer.term(value), printer.beside(value).lstrip()
-    return f"{exact} {beside}".strip() if len(exact) <= _LONGEST_FRACTION or not beside else beside
+    if beside and len(exact) > _LONGEST_FRACTION:
+        return beside
+    return f"{exact} {beside}".strip()
 
 
 def bars(answer: Answer, kind: str) -> tuple[bytes, list[Note]]:
+    """A bar chart of an answer, as a file of the format `kind`, and any notes."""
     table = answer.table
     limits.require(
         len(table.cells), limits.BARS, "this table has {} cells to draw", None, "fix more variables"
@@ -59,9 +63,10 @@ def bars(answer: Answer, kind: str) -> tuple[bytes, list[Note]]:
 
     def draw(figure: Any, axes: Any) -> None:
         lines = max(len(members), *(label.count("\n") * 0.6 + 1 for label in labels))
-        words = max(width(line) for label in labels for line in label.split("\n"))
+        label_width = max(width(line) for label in labels for line in label.split("\n"))
+        legend_width = 1.5 if series else 0
         figure.set_size_inches(
-            6.5 + 0.08 * words + 1.5 * bool(series), 1.3 + 0.3 * len(groups) * (lines + 0.3)
+            6.5 + 0.08 * label_width + legend_width, 1.3 + 0.3 * len(groups) * (lines + 0.3)
         )
         thickness = 0.8 / len(members)
         for index, member in enumerate(members):
@@ -87,6 +92,7 @@ def bars(answer: Answer, kind: str) -> tuple[bytes, list[Note]]:
 
 
 def lines(title: str, curves: Curves, kind: str) -> tuple[bytes, list[Note]]:
+    """A line chart with its tipping points, as a file of the format `kind`, and any notes."""
     limits.require(
         len(curves.lines),
         limits.BARS // 10,
@@ -106,10 +112,11 @@ def lines(title: str, curves: Curves, kind: str) -> tuple[bytes, list[Note]]:
                 label=f" {label_of(name, 40)}" if name else None,
             )
         for index, (at, change) in enumerate(curves.tips):
-            shown, exact = decimal(at, 4), exact_text(at)
-            where = (
-                f"= {exact}" if len(exact) <= _LONGEST_FRACTION or not shown else f"≈ {shown.text}"
-            )
+            rounded, exact = decimal(at, 4), exact_text(at)
+            if rounded and len(exact) > _LONGEST_FRACTION:
+                where = f"≈ {rounded.text}"
+            else:
+                where = f"= {exact}"
             label = " " + label_of(f"{curves.parameter} {where}: {change}", 70)
             style = ("--", ":", "-.")[index % 3]
             axes.axvline(as_float(at), color="#444444", linestyle=style, linewidth=1.2, label=label)
@@ -125,6 +132,7 @@ def lines(title: str, curves: Curves, kind: str) -> tuple[bytes, list[Note]]:
 def picture(
     title: str, kind: str, draw: Callable[[Any, Any], None], panels: int = 1
 ) -> tuple[bytes, list[Note]]:
+    """The file, of the format `kind`, that results from calling `draw(figure, axes)`."""
     matplotlib, figures, fonts = map(
         optional, ("matplotlib", "matplotlib.figure", "matplotlib.font_manager")
     )
@@ -149,4 +157,4 @@ def picture(
     note = Note(
         "no installed font has some characters of the names; install one, such as Noto Sans CJK"
     )
-    return content.getvalue(), [note] * lacks_glyphs
+    return content.getvalue(), [note] if lacks_glyphs else []

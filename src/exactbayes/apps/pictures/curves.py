@@ -32,12 +32,14 @@ _POINTS = 240
 
 
 class TippingPoint(NamedTuple):
+    """A value of the parameter at which a decision or a comparison changes."""
+
     at: Number
     change: str
 
 
 class Curves(NamedTuple):
-    """Each line has a value, or None, at each position."""
+    """A query's cells as functions of a parameter. A line has a value or None at each position."""
 
     parameter: str
     positions: list[float]
@@ -46,8 +48,12 @@ class Curves(NamedTuple):
 
 
 def trace(setting: Setting, values: Values, expression: Expression, name: str) -> Curves:
-    """Of a comparison, the left side is drawn, and it tips where the comparison does."""
-    drawn = sides[0] if (sides := sides_of(expression)) else expression
+    """The curves of an expression as the parameter `name` moves.
+
+    Of a comparison, the left side is drawn, and it tips where the comparison does.
+    """
+    sides = sides_of(expression)
+    drawn = sides[0] if sides else expression
     pieces = outcomes_along(setting, values, drawn, name)
     valid = [interval for is_valid, interval in runs(pieces, _is_defined) if is_valid]
     if not valid:
@@ -123,12 +129,11 @@ def _tips(expression: Expression, pieces: Sequence[Piece[Outcome]]) -> Iterator[
             and before.high
         )
         for key, old in before.outcome.cells.items():
-            words = _words(old), _words(after.outcome.cells.get(key))
-            if all(words) and words[0] != words[1]:
+            was, becomes = _words(old), _words(after.outcome.cells.get(key))
+            if was and becomes and was != becomes:
+                change = f"{was} → {becomes}"
                 row = assignment(before.outcome.variables, key)
-                yield TippingPoint(
-                    before.high.number, f"{row}{': ' * bool(row)}{words[0]} → {words[1]}"
-                )
+                yield TippingPoint(before.high.number, f"{row}: {change}" if row else change)
     if (sides := sides_of(expression)) and sides[1] == "=":
         for holds, interval in runs(
             pieces, lambda o: isinstance(o, AnswerTable) and True in o.cells.values()
@@ -140,14 +145,16 @@ def _tips(expression: Expression, pieces: Sequence[Piece[Outcome]]) -> Iterator[
 def _words(value: Value | None) -> str:
     if isinstance(value, Actions):
         return " or ".join(value.names)
-    return {True: "holds", False: "fails"}[value] if isinstance(value, bool) else ""
+    if isinstance(value, bool):
+        return "holds" if value else "fails"
+    return ""
 
 
 def _landmarks(setting: Setting, expression: Expression, name: str) -> list[float]:
     """Places that the picture should take in: the parameter's own value, and any normal curves."""
     network = setting.network
     feature = _feature_at(expression, name)
-    table = feature and Context(setting, network.defaults).network.conditionals[feature]
+    table = Context(setting, network.defaults).network.conditionals[feature] if feature else None
     if isinstance(table, Normal):
         rows = [
             (as_float(mean) or 0, sqrt(as_float(variance) or 0))
@@ -162,15 +169,17 @@ def _feature_at(expression: Expression, name: str) -> Variable | None:
     for call in (part for part in parts_of(expression) if isinstance(part, QueryCall)):
         for clause in (*call.subjects, *call.given):
             match clause:
-                case FeatureObservation(variable, ParameterValue(own)) if own == name:
+                case FeatureObservation(variable, ParameterValue(parameter)) if parameter == name:
                     return variable
     return None
 
 
 def _window(valid: Sequence[Interval], marks: Sequence[float]) -> tuple[float, float]:
+    """The range to draw: the valid one, with an unbounded end put a margin past the marks."""
     low, high = (None if end is None else as_float(end) for end in (valid[0].low, valid[-1].high))
     known = [x for x in (low, high, *marks) if x is not None] or [0]
-    margin = (max(known) - min(known) or 10) * (0.1 if low is high is None else 1)
-    return min(known) - margin if low is None else low, max(
-        known
-    ) + margin if high is None else high
+    spread = max(known) - min(known) or 10
+    margin = 0.1 * spread if low is None and high is None else spread
+    left = min(known) - margin if low is None else low
+    right = max(known) + margin if high is None else high
+    return left, right

@@ -26,20 +26,22 @@ _PLAIN, _OBSERVED, _BAR, _TRACK = "#f1f1f1", "#d5d5d5", "#3b75af", "#ffffff"
 
 
 def drawn_together(network: Network) -> Iterator[tuple[Variable, Variable]]:
-    """The members of a draw hang together, though none causes another."""
+    """Neighbouring members of each draw, which are dependent though none causes another."""
     tables = network.conditionals.values()
     for draw in dict.fromkeys(table.draw for table in tables if isinstance(table, DrawnTable)):
         yield from pairwise(draw.members)
 
 
 class _Bar(NamedTuple):
+    """One state's probability, as a length and as text."""
+
     state: str
     share: float
     text: str
 
 
 class Drawing(NamedTuple):
-    """`posteriors` is empty for the arrows alone."""
+    """A network to draw. `posteriors` is empty for the arrows alone."""
 
     network: Network
     posteriors: Mapping[Variable, AnswerTable]
@@ -51,8 +53,12 @@ class Drawing(NamedTuple):
         cells = self.posteriors[variable].cells if variable in self.posteriors else {}
         bars = []
         for (state,), value in cells.items():
-            shown = decimal(value, 3)
-            text = shown.text if shown else str(value) if value in (0, 1) else "?"
+            if approximation := decimal(value, 3):
+                text = approximation.text
+            elif value in (0, 1):
+                text = str(value)
+            else:
+                text = "?"
             bars.append(_Bar(variable.states[state], as_float(value) or 0, text))
         if len(bars) <= _MOST_STATES:
             return bars
@@ -81,7 +87,7 @@ class Drawing(NamedTuple):
             )
         for child, parents in self.network.parents.items():
             # An arrow that is only the chain rule's is no cause.
-            style = " [style=dashed]" * (child in self.network.by_order)
+            style = " [style=dashed]" if child in self.network.by_order else ""
             lines += [f"  n{number[parent]} -> n{number[child]}{style}" for parent in parents]
         for one, other in drawn_together(self.network):
             lines.append(
@@ -126,18 +132,22 @@ class Drawing(NamedTuple):
 
 
 def image(dot: str, kind: str) -> bytes:
+    """A DOT graph, drawn by Graphviz as a file of the format `kind`."""
     if not shutil.which("dot"):
         hint = "run `apt install graphviz`, `brew install graphviz` or `winget install graphviz`"
         raise FileError("this picture needs Graphviz's `dot` program", help=hint)
-    sharp = dot.replace("pad=0.2]", "pad=0.2, dpi=144]", kind == "png")
-    job = Job(["dot", f"-T{kind}", "-o", "picture", "graph.dot"], "graph.dot", sharp, "picture")
-    [(content, log)] = run_all([job], instead := "write a .dot file instead")
+    if kind == "png":
+        dot = dot.replace("pad=0.2]", "pad=0.2, dpi=144]", 1)
+    job = Job(["dot", f"-T{kind}", "-o", "picture", "graph.dot"], "graph.dot", dot, "picture")
+    instead = "write a .dot file instead"
+    [(content, log)] = run_all([job], instead)
     if content is None:
         raise FileError(f"Graphviz could not draw this: {log.strip()[:200]}", help=instead)
     return content
 
 
 def dot_text(text: str, columns: int) -> str:
+    """A text wrapped and escaped for an HTML label in DOT."""
     # Even in an HTML label, Graphviz reads \N and the like as escapes.
     return "<br/>".join(html.escape(line).replace("\\", "\\\\") for line in wrapped(text, columns))
 

@@ -15,35 +15,40 @@ _MOST_POINTS = 2_000
 def roc_and_calibration(
     models: Mapping[str, Scored], targets: Mapping[str, Variable], method: str, kind: str
 ) -> tuple[bytes, list[Note]]:
-    """One model has a curve for each of its commonest classes. Several have the rarest's alone."""
+    """A picture of ROC curves beside calibration curves.
+
+    One model has a curve for each of its commonest classes. Several have the rarest's alone.
+    """
     first, target = next(iter(models.values())), next(iter(targets.values()))
-    cases = {state: own for state, own in first.by(first.actual).items() if state >= 0}
-    states = [target.states[own] for own in sorted(cases, key=lambda own: -cases[own])]
-    shown = states[:_MOST_CLASSES] if len(models) == 1 and states[2:] else states[-1:]
+    cases = {state: count for state, count in first.by(first.actual).items() if state >= 0}
+    states = [target.states[state] for state in sorted(cases, key=lambda state: -cases[state])]
+    plotted = states[:_MOST_CLASSES] if len(models) == 1 and len(states) > 2 else states[-1:]
+    is_by_class = len(plotted) > 1
 
     def draw(figure: Any, panels: Any) -> None:
         figure.set_size_inches(10, 5.4)
         roc, calibration = panels
         for name, scored in models.items():
             known = scored.only(scored.has_chances)
-            for state in shown:
+            for state in plotted:
                 *points, (alarms, hits) = known.roc(targets[name].state(state))
                 points = [*points[:: len(points) // _MOST_POINTS + 1], (alarms, hits)]
                 if alarms and hits:
                     x, y = zip(*((float(a / alarms), float(h / hits)) for a, h in points))
-                    roc.plot(
-                        x, y, linewidth=2, label=f" {label_of(state if shown[1:] else name, 30)}"
-                    )
-            bands = [tuple(map(float, own)) for own in known.calibration().values()]
+                    label = label_of(state if is_by_class else name, 30)
+                    roc.plot(x, y, linewidth=2, label=f" {label}")
+            bands = [tuple(map(float, band)) for band in known.calibration().values()]
             if bands:
                 sizes, claimed, right = zip(*bands)
                 [line] = calibration.plot(claimed, right, linewidth=1.5)
-                calibration.scatter(
-                    claimed, right, [15 + 250 * own / sum(sizes) for own in sizes], line.get_color()
-                )
-        subject = f"each {target.name}" if shown[1:] else f"{target.name}={shown[0]}"
-        if shown[1:] and len(shown) < len(states):
-            subject = f"the {len(shown)} commonest of {len(states)} classes"
+                areas = [15 + 250 * size / sum(sizes) for size in sizes]
+                calibration.scatter(claimed, right, areas, line.get_color())
+        if not is_by_class:
+            subject = f"{target.name}={plotted[0]}"
+        elif len(plotted) < len(states):
+            subject = f"the {len(plotted)} commonest of {len(states)} classes"
+        else:
+            subject = f"each {target.name}"
         roc.set(
             title=label_of(f"ROC for {subject}", 50),
             xlabel="share of the others called so",

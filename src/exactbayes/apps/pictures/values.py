@@ -14,8 +14,9 @@ _MOST_LINES = 4
 def as_float(value: Term) -> float | None:
     """Where to draw a value, if anywhere. Its label is still exact."""
     with suppress(OverflowError):
-        if isinstance(value, Symbolic) and (shown := value.decimal(12)):
-            return number if isfinite(number := float(shown.text)) else None
+        if isinstance(value, Symbolic) and (rounded := value.decimal(12)):
+            number = float(rounded.text)
+            return number if isfinite(number) else None
         if isinstance(value, int | Fraction) and not isinstance(value, bool):
             return float(value)
     return None

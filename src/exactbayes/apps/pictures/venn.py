@@ -43,6 +43,7 @@ _LONGEST_FRACTION = 13
 
 
 def venn(context: Context, given: Sequence[Clause]) -> str:
+    """The DOT text of a diagram with each region's probability, or its range."""
     knowledge = context.network.knowledge
     events = [
         variable for variable in context.network.variables.values() if variable.role == "event"
@@ -51,15 +52,17 @@ def venn(context: Context, given: Sequence[Clause]) -> str:
         message = f"a Venn diagram holds three events at most, and this model has {len(events)}"
         raise QueryError(message, help="ask for `bounds` of each region that you need")
     world, conditions = knowledge.world(events), context.conditions(given)
-    if not world.joints.example(within := knowledge.form(world.cells, given)):
+    within = knowledge.form(world.cells, given)
+    if not world.joints.example(within):
         raise impossible(conditions)
-    caption = f"given {conditions}" * bool(given)
     lines = [
         "graph {",
         '  graph [fontname="sans-serif", layout=neato, pad=0.2]',
         '  node [fontname="sans-serif", fontsize=11, shape=plain]',
-        *[f"  label=<{dot_text(caption, 80)}>"] * bool(caption),
     ]
+    if given:
+        caption = f"given {conditions}"
+        lines.append(f"  label=<{dot_text(caption, 80)}>")
     for number, (event, colour, (centre, name)) in enumerate(
         zip(events, _COLOURS, _CIRCLES[len(events)])
     ):
@@ -68,7 +71,7 @@ def venn(context: Context, given: Sequence[Clause]) -> str:
         lines.append(f'  circle{number} [{_at(centre)}, shape=circle, {look}, label=""]')
         lines.append(f'  name{number} [{_at(name)}, fontcolor="{colour}", label=<{label}>]')
     for number, (key, value) in enumerate(regions(world, within).items()):
-        lines.append(f"  region{number} [{_at(_REGIONS[key])}, label=<{_shown(value)}>]")
+        lines.append(f"  region{number} [{_at(_REGIONS[key])}, label=<{_value_text(value)}>]")
     return "\n".join([*lines, "}", ""])
 
 
@@ -76,9 +79,9 @@ def _at(place: Place) -> str:
     return f'pos="{place[0]},{place[1]}!"'
 
 
-def _shown(value: Value) -> str:
+def _value_text(value: Value) -> str:
     if isinstance(value, Range):
-        return f"{_shown(value.low)} to<br/>{_shown(value.high)}"
+        return f"{_value_text(value.low)} to<br/>{_value_text(value.high)}"
     printer = TextPrinter(Style(digits=4))
     exact = printer.term(value)
     return exact if len(exact) <= _LONGEST_FRACTION else printer.beside(value).lstrip()
