@@ -51,4 +51,5 @@ if not TYPE_CHECKING:
 
 
 def load_ipython_extension(shell: object) -> None:
+    """Register the `%%nb` cell magic. IPython calls this on `%load_ext exactbayes`."""
     import_module("exactbayes.apps.python.notebook").register(shell)

@@ -24,9 +24,9 @@ def _unwind_on(*numbers: int) -> None:
 
     @atexit.register  # The first to be registered is the last to run.
     def end() -> None:
-        for number in received[:1]:
-            signal.signal(number, signal.SIG_DFL)
-            signal.raise_signal(number)
+        if received:
+            signal.signal(received[0], signal.SIG_DFL)
+            signal.raise_signal(received[0])
 
     for number in numbers:
         if signal.getsignal(number) == signal.SIG_DFL:  # `nohup` has had SIGHUP ignored.
@@ -34,7 +34,7 @@ def _unwind_on(*numbers: int) -> None:
 
 
 def _reopen_closed_streams() -> None:
-    """Else a file that is opened later would take a closed stream's number."""
+    """Replace each closed standard stream, or a file opened later would take its descriptor."""
     if sys.stdin is None:
         sys.stdin = open(os.devnull)  # noqa: PTH123, SIM115
     if sys.stdout is None:

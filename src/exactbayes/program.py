@@ -37,13 +37,18 @@ DATA_ENDINGS = (".csv", ".tsv", ".xlsx", ".parquet", ".arff")
 
 
 class Program(NamedTuple):
+    """A compiled file: its network, its queries, and a function that gives it as .nb text."""
+
     network: Network
     queries: Sequence[QueryStatement]
     text: Callable[[], str]
 
 
 class CompiledModel(NamedTuple):
-    """A network in which whatever `errors` spoilt is `Unfinished`, or is among `unusable`."""
+    """A network and the errors found in compiling it.
+
+    Whatever the `errors` spoilt is `Unfinished` in the network, or is among `unusable`.
+    """
 
     network: Network
     errors: list[Error]
@@ -57,7 +62,10 @@ def load_program(
     name: str | None = None,
     with_arrays: bool = False,
 ) -> Program:
-    """Its `data` may lie under its own folder or the `roots`. Errors call it `name`, if given.
+    """Read and compile a .nb file or a network file.
+
+    The model's `data` may lie under its own folder or the `roots`. Errors call the file `name`,
+    if that is given.
 
     `with_arrays` does at once, for a network file that will be asked much, what queries would.
     """
@@ -70,7 +78,8 @@ def load_program(
         return compile_program(decoded(content, path, encoding, name or str(path), roots))
     network = read_network(module, path, content, encoding)
     if with_arrays:
-        arrays_of((t, factor) for t in network.conditionals.values() for factor in t.factors)
+        tables = network.conditionals.values()
+        arrays_of((table, factor) for table in tables for factor in table.factors)
     return Program(network, (), partial(_as_text, network))
 
 
@@ -81,7 +90,9 @@ def _as_text(network: Network) -> str:
 def compile_statements(
     statements: Iterable[Statement], opener: Opener = open_data, values: Values | None = None
 ) -> CompiledModel:
-    model = resolve_model(statements := list(statements), opener, values or {})
+    """Compile statements to a network. Errors in the model are returned, not raised."""
+    statements = list(statements)
+    model = resolve_model(statements, opener, values or {})
     if model.shape.parameters:
         model = model._replace(
             shape=model.shape._replace(rebuilt=partial(_rebuilt, statements, opener))
@@ -96,14 +107,16 @@ def compile_statements(
         from exactbayes.inference.facts.knowledge import Knowledge
 
         network.knowledge = Knowledge(network, model.facts)
-        # A fact that could not be read may be what seems to be missing.
-        errors = errors + [
-            e for e in network.knowledge.faults() if not (errors and isinstance(e, IncompleteError))
-        ]
+        faults = list(network.knowledge.faults())
+        if errors:
+            # A fact that could not be read may be what seems to be missing.
+            faults = [fault for fault in faults if not isinstance(fault, IncompleteError)]
+        errors = errors + faults
     return CompiledModel(network, list(grouped(errors).errors), model.unusable)
 
 
 def _rebuilt(statements: Sequence[Statement], opener: Opener, values: Values) -> Network:
+    """The network compiled again with these values for its parameters."""
     network, errors, _ = compile_statements(statements, opener, values)
     # What is only unfinished, as in the REPL, matters if the query needs it.
     if faults := [error for error in errors if not isinstance(error, IncompleteError)]:
@@ -112,12 +125,14 @@ def _rebuilt(statements: Sequence[Statement], opener: Opener, values: Values) ->
 
 
 def _put_back(statements: Sequence[Statement], opener: Opener, values: Values) -> Network:
+    """The network compiled again with every draw made with replacement."""
     from exactbayes.language.resolve.replacement import with_replacement
 
     return _rebuilt(list(map(with_replacement, statements)), opener, values)
 
 
 def compile_program(source: Source) -> Program:
+    """Parse and compile .nb text. All the errors in the model are raised together."""
     statements = read_statements(source)
     network, errors, unusable = compile_statements(statements)
     queries = [statement for statement in statements if type(statement) is QueryStatement]
@@ -125,19 +140,22 @@ def compile_program(source: Source) -> Program:
         return Program(network, queries, partial(str, source.text))
     # The queries' unknown names are faults whatever is wrong with the model.
     others: list[Error] = []
-    for query in (own for own in queries if not (own.bindings and network.shape.rebuilt)):
+    for query in queries:
+        if query.bindings and network.shape.rebuilt:
+            continue
         with collecting(others):
             next(resolve_query(query, network, unusable))
     raise grouped([*errors, *(error for error in others if isinstance(error, UnknownNameError))])
 
 
 def ask(setting: Setting, asked: QueryStatement) -> Answer:
+    """Answer a query statement, with a diagnosis if it is a `check` that fails and has no loops."""
     turns = resolve_query(asked, setting.network, setting.unusable)
-    found = answer_each(
-        (own.indices, setting._replace(network=own.network), own.query) for own in turns
+    answer = answer_each(
+        (turn.indices, setting._replace(network=turn.network), turn.query) for turn in turns
     )
-    if found.failed and asked.mode == "check" and not asked.loops:
+    if answer.failed and asked.mode == "check" and not asked.loops:
         from exactbayes.queries.diagnosis import diagnosis
 
-        return found._replace(details=[*found.details, *diagnosis(setting, asked)])
-    return found
+        return answer._replace(details=[*answer.details, *diagnosis(setting, asked)])
+    return answer

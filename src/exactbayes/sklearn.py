@@ -34,15 +34,15 @@ _COLUMN_LISTS = ("categorical", "normal", "words", "word_set", "ignore")
 
 
 class DataValueError(DataError, ValueError):
-    """scikit-learn expects a `ValueError` of bad input."""
+    """A `DataError` that is also the `ValueError` that scikit-learn expects of bad input."""
 
 
 class ModelValueError(ModelError, ValueError):
-    """The same, of a bad parameter."""
+    """A `ModelError` that is also a `ValueError`, for a bad parameter."""
 
 
 class LimitValueError(LimitError, ValueError):
-    """The same, of input past a limit."""
+    """A `LimitError` that is also a `ValueError`, for input past a limit."""
 
 
 @contextmanager
@@ -51,8 +51,11 @@ def _as_value_errors() -> Iterator[None]:
         yield
     except Error as group:
         error = group.errors[0]
-        kinds = {ModelError: ModelValueError, LimitError: LimitValueError}
-        kind = next((new for old, new in kinds.items() if isinstance(error, old)), DataValueError)
+        kind: type[Error] = DataValueError
+        if isinstance(error, ModelError):
+            kind = ModelValueError
+        elif isinstance(error, LimitError):
+            kind = LimitValueError
         converted = kind(_with_parameters(error.message))
         converted.hints = list(map(_with_parameters, error.hints))
         raise converted from None
@@ -76,6 +79,11 @@ def _with_parameters(text: str) -> str:
 
 def _string(text: str) -> str:
     return text if text.startswith('"') else quoted(text)
+
+
+def _with_blanks_as_none(column: Sequence[object]) -> list[object]:
+    """pandas has two marks for a blank that are neither None nor a float."""
+    return [None if type(cell).__name__ in ("NAType", "NaTType") else cell for cell in column]
 
 
 def _require_columns(table: MemoryTable, parameters: Mapping[str, Any]) -> None:
@@ -133,14 +141,12 @@ class ExactBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
                 dtype=object if isinstance(X, list) else None,
                 ensure_all_finite=False,
             )
-            is_short = array.dtype.name in ("float16", "float32")
-            columns = (array.astype(str).astype(float) if is_short else array).T.tolist()
+            if array.dtype.name in ("float16", "float32"):
+                # By way of text, a short float keeps its decimal value: 0.1, not 0.10000000149.
+                array = array.astype(str).astype(float)
+            columns = array.T.tolist()
             if array.dtype == object:
-                # pandas has two marks for a blank that are neither None nor a float.
-                columns = [
-                    [None if type(v).__name__ in ("NAType", "NaTType") else v for v in own]
-                    for own in columns
-                ]
+                columns = list(map(_with_blanks_as_none, columns))
         names = getattr(self, "feature_names_in_", [f"x{place}" for place in range(len(columns))])
         return dict(zip(map(cell_text, names), columns))
 
@@ -168,18 +174,21 @@ class ExactBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         return self
 
     def _predictions(self, X: Any) -> tuple[Any, Any]:
+        """For each row, the index of the best class and the posterior as floats."""
         check_is_fitted(self)
         columns, setting = self._columns(X, reset=False), self.model_.setting
         table = MemoryTable("X", columns, len(next(iter(columns.values()))))
         with _as_value_errors():
             reader = CaseReader(setting.network, table, labelled=False)
-        classifier, [(cases, *_)] = Classifier(setting, reader.observed), reader.batches()
+        classifier = Classifier(setting, reader.observed)
+        [(cases, *_)] = reader.batches()
         best, _, exact, shares, _ = classifier.decide(cases.codes, cases.raw, None)
         prior = classifier.exact((-1,) * cases.codes.shape[1], ("",) * cases.raw.shape[1])
         for row, verdict in exact.items():
             actions, posterior, _ = prior if verdict.mark else verdict
-            best[row], shares[row] = actions[0], [float(as_fraction(own) or 0) for own in posterior]
-        if marked := sum(bool(own.mark) for own in exact.values()):
+            best[row] = actions[0]
+            shares[row] = [float(as_fraction(probability) or 0) for probability in posterior]
+        if marked := sum(bool(verdict.mark) for verdict in exact.values()):
             warnings.warn(f"{marked:,} rows have no posterior, so they get the prior", stacklevel=3)
         for note in reader.notes(unseen_share=0.5):
             warnings.warn(_with_parameters(note.message), stacklevel=3)

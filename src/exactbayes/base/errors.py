@@ -1,4 +1,4 @@
-"""Errors as data: a headline, a place and a cure."""
+"""Errors as data: a message, a span of the source and a hint."""
 
 import re
 from bisect import bisect_right
@@ -22,8 +22,11 @@ class Source:
 
     Paths in it start from `folder`, and must stay under that or one of the `roots`.
 
-    An excerpt of a large file says which line it starts at. A view `under` some `cause`, such as
-    one turn of a loop, tells that in errors, and `spelt` says how parts of the text then read.
+    An excerpt of a large file starts at `first_line`.
+
+    `under` makes a view of the text for some `cause`, such as one iteration of a loop, which errors
+    then name. A view's `spelt` holds its substitutions: each start offset maps to the end offset
+    and the text that replaces what lies between.
     """
 
     cause = ""
@@ -44,6 +47,7 @@ class Source:
         self.text = text.replace("\r\n", "\n").replace("\r", "\n")
 
     def under(self, cause: str) -> "Source":
+        """A view of this source whose errors name `cause`."""
         view = Source.__new__(Source)
         vars(view).update(vars(self), cause=cause, spelt={})
         return view
@@ -70,12 +74,15 @@ class Source:
 
 
 class Span(NamedTuple):
+    """The part of a source between two offsets."""
+
     source: Source
     start: int
     end: int
 
     @property
     def text(self) -> str:
+        """The text, with the substitutions of the source's view made."""
         source, position, end = self
         if not source.cause:
             return source.text[position:end]
@@ -87,15 +94,17 @@ class Span(NamedTuple):
         return "".join([*parts, source.text[position:end]])
 
     def under(self, cause: str) -> "Span":
-        """The same place, for one case of what is written there."""
+        """The same span in a view that also names `cause`, such as one iteration of a loop."""
         view = self.source.under(", ".join(filter(None, [self.source.cause, cause])))
         view.spelt = self.source.spelt if self.source.cause else {}
         return Span(view, self.start, self.end)
 
     def to(self, last: "Span") -> "Span":
+        """The span from the start of this one to the end of `last`."""
         return Span(self.source, self.start, last.end)
 
     def holds(self, other: "Span") -> bool:
+        """Whether `other` lies within this span."""
         return (
             self.source.text is other.source.text
             and self.start <= other.start
@@ -127,13 +136,14 @@ class Edit(NamedTuple):
 
 
 class Fix(NamedTuple):
-    """A cure that an editor can apply. Its edits do not overlap."""
+    """A correction that an editor can apply. Its edits do not overlap."""
 
     title: str
     edits: tuple[Edit, ...]
 
 
 def edited(text: str, edits: Iterable[Edit]) -> str:
+    """`text` with the edits applied."""
     parts, position = [], 0
     for start, end, replacement in sorted(edits):
         parts += [text[position:start], replacement]
@@ -142,7 +152,7 @@ def edited(text: str, edits: Iterable[Edit]) -> str:
 
 
 class Error(Exception):
-    """The root of every fault in the input. `str()` gives the whole report."""
+    """The base class of every error in the input. `str()` gives the whole report."""
 
     fixes: Sequence[Fix] = ()
 
@@ -157,7 +167,9 @@ class Error(Exception):
         self.message = message
         self.span = None if span == NOWHERE else span
         self.hints = [help] if help else []
-        self.related = [(p, remark) for p, remark in dict(related).items() if p and p != span]
+        self.related = [
+            (place, remark) for place, remark in dict(related).items() if place and place != span
+        ]
 
     @property
     def errors(self) -> "Sequence[Error]":
@@ -166,7 +178,8 @@ class Error(Exception):
 
     def at(self, span: Span | None) -> Self:
         """This error, placed at `span` unless it already has a narrower place."""
-        self.span = self.span or (None if span == NOWHERE else span)
+        if self.span is None and span != NOWHERE:
+            self.span = span
         return self
 
     def _render_traceback_(self) -> list[str]:
@@ -198,6 +211,7 @@ class UndeclaredError(UnknownNameError):
     name = ""
 
     def of(self, name: str) -> Self:
+        """This error, with the `name` that is undeclared."""
         self.name = name
         return self
 
@@ -251,15 +265,25 @@ def grouped(errors: Iterable[Error]) -> Error:
     """One error that reports all of `errors`, each once and in the order of their places."""
     distinct: dict[object, Error] = {}
     for error in ErrorGroup(errors).errors:
-        # Of the turns of a loop, or the members of a family, that fail alike, the first speaks.
-        span, key = error.span, (re.sub(r"(?<=\w)\[[-\w, ]+\]", "[]", error.message), error.span)
-        if span and span.source.cause:
-            text = span.source.text
-            distinct.setdefault((text, text.rfind("\n", 0, span.start), type(error)), error)
-        else:
-            distinct.setdefault(key if span else error.message, error)
+        distinct.setdefault(_duplicate_key(error), error)
     ordered = sorted(distinct.values(), key=lambda error: error.span.start if error.span else 0)
     return ordered[0] if len(ordered) == 1 else ErrorGroup(ordered)
+
+
+def _duplicate_key(error: Error) -> object:
+    """A key that errors share if only the first of them is to be reported.
+
+    Such are the iterations of a loop, or the members of a family, that fail alike.
+    """
+    span = error.span
+    if span is None:
+        return error.message
+    if span.source.cause:
+        text = span.source.text
+        previous_newline = text.rfind("\n", 0, span.start)
+        return text, previous_newline, type(error)
+    without_indices = re.sub(r"(?<=\w)\[[-\w, ]+\]", "[]", error.message)
+    return without_indices, span
 
 
 @contextmanager
@@ -291,12 +315,12 @@ class Note(NamedTuple):
     span: Span | None = None
 
     def __str__(self) -> str:
-        return f"{printable(str(self.span)) + ': ' if self.span else ''}note: " + printable(
-            self.message
-        )
+        line = f"note: {printable(self.message)}"
+        return f"{printable(str(self.span))}: {line}" if self.span else line
 
 
 def _report(severity: str, message: str, span: Span | None) -> list[str]:
+    """The lines of one message: its headline, then any source line with the span underlined."""
     if span is None:
         return [f"{severity}: {printable(message)}"]
     number, column, line = span.source.locate(span.start)
@@ -305,8 +329,10 @@ def _report(severity: str, message: str, span: Span | None) -> list[str]:
     lead = "…" if first else ""
     before = lead + printable(line[first:column])
     marked = printable(line[column : min(column + span.end - span.start, last)])
-    shown = lead + printable(line[first:last]) + ("…" if len(line) > last else "")
-    message += f" (for {span.source.cause})" * bool(span.source.cause)
+    tail = "…" if len(line) > last else ""
+    shown = lead + printable(line[first:last]) + tail
+    if span.source.cause:
+        message += f" (for {span.source.cause})"
     gutter = f"{number:>3}"
     return [
         printable(f"{span}: {severity}: {message}"),

@@ -51,7 +51,10 @@ def format_suffix(path: Path) -> str:
 
 
 def read_bytes(path: Path) -> bytes:
-    """This alone makes no input of a file, so that one can be compared and then replaced."""
+    """A file's content.
+
+    The file is not added to `inputs`, so it can be compared and then replaced.
+    """
     with reading(path, is_input=False), open_binary(path) as file:
         content = file.read(limits.FILE_BYTES + 1)
     limits.require(len(content), limits.FILE_BYTES, f"{path} holds {{}} bytes or more", None)
@@ -75,15 +78,14 @@ def decoded(
         source = Source(name, content.decode("utf-8", "replace"))
         offset = len(Source(name, content[:start].decode("utf-8", "replace")).text)
         raise wrong_encoding(encoding, Span(source, offset, offset + 1)) from None
-    source = Source(
-        name, text.removeprefix("\ufeff"), Path() if path == STDIN else path.parent, roots=roots
-    )
+    folder = Path() if path == STDIN else path.parent
+    source = Source(name, text.removeprefix("\ufeff"), folder, roots=roots)
     refuse_zero_bytes(source, encoding)
     return source
 
 
 def refuse_zero_bytes(source: Source, encoding: str | None) -> None:
-    """UTF-16 with no byte order mark is valid UTF-8, but full of them."""
+    """Refuse text with a zero byte. UTF-16 with no byte order mark is valid UTF-8, but has many."""
     if (offset := source.text.find("\0")) >= 0:
         raise wrong_encoding(encoding, Span(source, offset, offset + 1))
 
@@ -106,7 +108,7 @@ def unknown_encoding(encoding: str | None) -> FileError:
 
 @contextmanager
 def writing(path: Path) -> Iterator[IO[bytes]]:
-    """Somewhere to write. A file is replaced only once its new content is complete."""
+    """Open `path` for writing. A file is replaced only once its new content is complete."""
     refuse_input(path)
     try:
         if path == STDOUT:
@@ -125,6 +127,7 @@ def writing(path: Path) -> Iterator[IO[bytes]]:
 
 
 def refuse_input(path: Path) -> None:
+    """Refuse to write to a file that the running command has read."""
     with suppress(OSError):  # Writing says what is wrong with the name.
         if path.is_file() and any(read.exists() and read.samefile(path) for read in inputs):
             message = f"{path} is also an input, so writing it would lose that"
@@ -146,6 +149,7 @@ def _descriptor(path: Path) -> int | None:
 
 
 def _replacing(path: Path) -> Iterator[IO[bytes]]:
+    """Yield a draft beside `path`, and rename it to `path` once it is written."""
     old = path.stat() if os.path.lexists(path) else None
     # A rename heeds only the folder's permissions, and root heeds none.
     if old and not (old.st_mode & 0o222 and os.access(path, os.W_OK)):

@@ -25,6 +25,7 @@ KEYWORDS: dict[str, Place] = {
 
 
 def keywords(*places: Place) -> tuple[str, ...]:
+    """The keywords that may stand in any of these places."""
     return tuple(word for word, place in KEYWORDS.items() if place in places)
 
 

@@ -26,17 +26,20 @@ class Job(NamedTuple):
 
     @property
     def seconds(self) -> int:
+        """The time limit, which grows with the text."""
         return limits.PROGRAM_SECONDS + len(self.text) // limits.PROGRAM_CHARACTERS_A_SECOND
 
 
 class Outcome(NamedTuple):
-    """`content` is None if the program failed."""
+    """What a job wrote as its result and what it printed. `content` is None if it failed."""
 
     content: bytes | None
     log: str
 
 
 class _Run:
+    """A job's process, running in a folder of its own."""
+
     def __init__(self, job: Job, folder: Path) -> None:
         self._job, self._folder, self._deadline = job, folder, time.monotonic() + job.seconds
         folder.mkdir()
@@ -53,7 +56,7 @@ class _Run:
             )
 
     def outcome(self, cure: str) -> Outcome | None:
-        """None while it is still running."""
+        """The job's outcome, or None while it is still running."""
         if (status := self._process.poll()) is None:
             if time.monotonic() > self._deadline:
                 name, seconds = self._job.command[0], self._job.seconds
@@ -72,7 +75,7 @@ class _Run:
 
 
 def run_all(jobs: Sequence[Job], cure: str) -> list[Outcome]:
-    """One on each core at a time. `cure` says what to do about one that takes too long."""
+    """Run the jobs, one on each core at a time. `cure` is the hint if one takes too long."""
     outcomes: dict[int, Outcome] = {}
     running: dict[int, _Run] = {}
     with TemporaryDirectory(prefix="exactbayes-") as scratch:

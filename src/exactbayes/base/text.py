@@ -12,6 +12,7 @@ from exactbayes.base.keywords import RESERVED
 _UNSAFE = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 _NUMERAL = re.compile(r"-?([0-9]+(\.[0-9]+)?|\.[0-9]+)([eE][-+]?[0-9]+)?%?|-?[0-9]+/[1-9][0-9]*")
 _GREEK = dict(zip(("alpha", "beta", "gamma", "theta", "lambda", "mu", "sigma"), "αβγθλμσ"))
+# A table for `str.translate`, from full-width characters and the minus sign to ASCII.
 NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {ord("−"): ord("-")}
 
 
@@ -19,17 +20,24 @@ def printable(text: str) -> str:
     """`text` with the characters that would act on a terminal shown as escapes."""
     if text.isprintable():
         return text
-    return re.sub(_UNSAFE, lambda c: " " if c[0] == "\t" else f"\\u{ord(c[0]):04x}", text)
+    return re.sub(_UNSAFE, _escaped, text)
+
+
+def _escaped(match: re.Match[str]) -> str:
+    character = match[0]
+    return " " if character == "\t" else f"\\u{ord(character):04x}"
 
 
 def width(text: str) -> int:
     """The terminal columns that `text` takes."""
     if text.isascii():
         return len(text)
-    return sum(
-        0 if category(c) in ("Mn", "Me", "Cf") else 2 if east_asian_width(c) in "WF" else 1
-        for c in normalize("NFC", text)
-    )
+    columns = 0
+    for character in normalize("NFC", text):
+        # Combining marks and format characters take no room.
+        if category(character) not in ("Mn", "Me", "Cf"):
+            columns += 2 if east_asian_width(character) in "WF" else 1
+    return columns
 
 
 def quoted(text: str) -> str:
@@ -46,11 +54,12 @@ def name_text(name: str) -> str:
 
 
 def member_name(family: str, indices: Iterable[object]) -> str:
+    """The name of one member of a family of variables, such as `X[1, 2]`."""
     return f"{family}[{', '.join(map(str, indices))}]"
 
 
 def family_of(name: str) -> tuple[str, list[str]]:
-    """What `member_name` joined. Any other name has no indices."""
+    """The family and the indices of a name such as `X[1, 2]`. Any other name has no indices."""
     base, bracket, rest = name.partition("[")
     return (base, rest[:-1].split(", ")) if bracket and rest.endswith("]") else (name, [])
 
@@ -71,6 +80,7 @@ def listed(words: Iterable[object], last: str = "and", most: int = 12) -> str:
 
 
 def counted(count: int, noun: str) -> str:
+    """A count with its noun, such as `1 row` or `2 rows`."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
@@ -85,10 +95,10 @@ def nearest(word: str, known: Sequence[str], likeness: float = 0.6) -> str | Non
 
 def suggestion(word: str, known: Sequence[str], kind: str) -> str:
     """A hint for an unknown `word`: the nearest of the `known` ones, or else all of them."""
-    spelt = name_text if kind in ("variables", "names") else state_text
+    spell = name_text if kind in ("variables", "names") else state_text
     if near := nearest(word, known):
-        return f"did you mean {spelt(near)}?"
-    return f"the {kind} are {listed(map(spelt, known))}" if known else f"there are no {kind}"
+        return f"did you mean {spell(near)}?"
+    return f"the {kind} are {listed(map(spell, known))}" if known else f"there are no {kind}"
 
 
 def greek(name: str) -> str:
@@ -97,10 +107,10 @@ def greek(name: str) -> str:
 
 
 def narrow(text: str) -> str:
-    """With full-width characters as ASCII, which is how a model reads them."""
+    """`text` with full-width characters as ASCII, which is how a model reads them."""
     return text if text.isascii() else text.translate(NARROW)
 
 
 def filled(text: str, columns: int) -> list[str]:
-    """Lines that end between words."""
+    """`text` wrapped into lines, which break only at spaces."""
     return wrap(text, columns, break_long_words=False, break_on_hyphens=False)

@@ -31,7 +31,7 @@ class Symbolic:
     It is no ABC, as that would slow down every `isinstance` on the way to an answer.
     """
 
-    # The formulas that it is one of, if it depends on parameters.
+    # The `Algebra` that this number belongs to, if it depends on parameters.
     algebra: Any = None
 
     def combine(self, operation: Operator, left: Number, right: Number) -> Number:
@@ -49,6 +49,7 @@ class Symbolic:
 
     @property
     def denominator(self) -> Number:
+        """The polynomial under a formula's fraction bar. It is 1 for any other number."""
         return 1
 
     def power(self, times: int) -> Number:
@@ -77,6 +78,7 @@ class Symbolic:
         raise QueryError("a formula cannot be combined with a closed form", help="use `where`")
 
     def decimal(self, digits: int) -> "Rounded | None":
+        """This number rounded to `digits` places, or None if it has no such decimal."""
         return None
 
     def __add__(self, other: Number) -> Number:
@@ -105,7 +107,7 @@ class Symbolic:
 
 
 class Infinity(Symbolic):
-    """The odds of a certainty, and the likelihood ratio of what one hypothesis rules out."""
+    """Plus or minus infinity, such as the odds of a certainty or a likelihood ratio over 0."""
 
     def __init__(self, direction: int) -> None:
         self.direction = direction
@@ -116,9 +118,10 @@ class Infinity(Symbolic):
     def combine(self, operation: Operator, left: Number, right: Number) -> Number:
         both = isinstance(left, Infinity) and isinstance(right, Infinity)
         if operation in (operator.add, operator.sub):
-            direction = operation(
-                *(sign(x) if isinstance(x, Infinity) else 0 for x in (left, right))
-            )
+            # A finite term makes no difference.
+            left_sign = sign(left) if isinstance(left, Infinity) else 0
+            right_sign = sign(right) if isinstance(right, Infinity) else 0
+            direction = operation(left_sign, right_sign)
         elif operation is operator.truediv and isinstance(right, Infinity):
             if not both:
                 return ZERO
@@ -150,7 +153,7 @@ class NeedsValuesError(QueryError):
 def needs_values(
     names: Sequence[str], more: str = "; `solve` finds where a comparison changes"
 ) -> QueryError:
-    """`more` ends the hint."""
+    """The error for a comparison that needs values for `names`. `more` ends its hint."""
     needed = [name_text(name) for name in names]
     return NeedsValuesError(
         f"this compares numbers, so it needs a value for {listed(needed)}",
@@ -159,14 +162,17 @@ def needs_values(
 
 
 def is_formula(value: object) -> bool:
+    """Whether `value` is a number that depends on parameters."""
     return isinstance(value, Symbolic) and value.algebra is not None
 
 
 def value_at(number: Number, values: Mapping[str, Number]) -> Number:
+    """`number` with `values` substituted for its parameters."""
     return number.at(values) if isinstance(number, Symbolic) else number
 
 
 def slope(number: Number, name: str) -> Number:
+    """The derivative of `number` with respect to a parameter."""
     return number.derivative(name) if isinstance(number, Symbolic) else 0
 
 
@@ -187,7 +193,9 @@ def read_decimal(text: str, span: Span | None = None) -> Fraction | None:
     minus, whole, places, exponent, percent = match.groups("")
     shift = int(exponent or 0)
     limits.require(abs(shift), limits.NUMBER_DIGITS, "this number's exponent is {}", span)
-    shift -= len(places) + 2 * len(percent)
+    shift -= len(places)
+    if percent:
+        shift -= 2
     digits = int(minus + whole + places)
     return Fraction(digits * 10**shift) if shift >= 0 else Fraction(digits, 10**-shift)
 
@@ -206,7 +214,7 @@ def label_value(text: str) -> Fraction | None:
 
 
 def whole_if_possible(number: Fraction) -> int | Fraction:
-    """Sums of counts are far quicker on `int`."""
+    """`number` as an `int` if it is whole, since sums of counts are far quicker on `int`."""
     return number.numerator if number.denominator == 1 else number
 
 
@@ -230,7 +238,10 @@ def compare(left: Number, right: Number) -> int:
 
 
 def are_equal(left: Number, right: Number) -> bool:
-    """Like any comparison, it needs values for the parameters that could change it."""
+    """Whether two numbers are equal.
+
+    Like any comparison, this needs values for the parameters that could change it.
+    """
     if not (isinstance(left, Symbolic) or isinstance(right, Symbolic)) or left == right:
         return left == right
     difference = left - right
@@ -240,7 +251,7 @@ def are_equal(left: Number, right: Number) -> bool:
 
 
 def are_identical(left: Number, right: Number) -> bool:
-    """Whether they are equal for every value of the parameters."""
+    """Whether two numbers are equal for every value of the parameters."""
     return left == right or is_zero(left - right)
 
 
@@ -322,10 +333,13 @@ def short_text(number: Number) -> str:
 
 
 def abridged(text: str) -> str:
+    """`text` with each run of over 40 digits cut down to its two ends and its length."""
     return re.sub(r"\d{41,}", lambda n: f"{n[0][:8]}…{n[0][-8:]} ({len(n[0]):,} digits)", text)
 
 
 class Rounded(NamedTuple):
+    """A number written as a decimal, and whether that decimal is its exact value."""
+
     text: str
     exact: bool
 
@@ -333,32 +347,36 @@ class Rounded(NamedTuple):
 def fixed_point(units: int, places: int) -> str:
     """`units / 10**places` with every place written."""
     digits = whole_text(abs(units)).rjust(places + 1, "0")
-    point = len(digits) - places
-    return "-" * (units < 0) + digits[:point] + "." * (places > 0) + digits[point:]
+    if places > 0:
+        digits = f"{digits[:-places]}.{digits[-places:]}"
+    return f"-{digits}" if units < 0 else digits
 
 
 def as_fraction(value: object) -> Fraction | None:
     """A fraction itself, or a closed form to 40 places, to round further or to compare with."""
     if isinstance(value, Symbolic) and not is_formula(value):
-        shown = value.decimal(40)
-        return decimal_value(shown.text) if shown else None
-    return (
-        Fraction(value) if isinstance(value, Fraction | int) and type(value) is not bool else None
-    )
+        decimal = value.decimal(40)
+        return decimal_value(decimal.text) if decimal else None
+    if isinstance(value, Fraction | int) and type(value) is not bool:
+        return Fraction(value)
+    return None
 
 
 def halves_up(number: Fraction, places: int) -> int:
-    """The number in units of its last place, as schools round it."""
+    """The number in units of 10**-places, with halves rounded away from 0, as schools do."""
     units: int = (2 * abs(number.numerator) * 10**places // number.denominator + 1) // 2
     return -units if number < 0 else units
 
 
 def halves_to_even(number: Fraction | int, places: int) -> int:
-    """The number in units of its last place, which may be left of the point."""
+    """The number in units of 10**-places, rounded half to even. `places` may be negative."""
     top = number.numerator * 10 ** max(places, 0)
     bottom = number.denominator * 10 ** max(-places, 0)
     units, rest = divmod(top, bottom)
-    return int(units + (2 * rest + units % 2 > bottom))
+    # Adding the parity tips an exact half upwards only if `units` is odd.
+    if 2 * rest + units % 2 > bottom:
+        units += 1
+    return int(units)
 
 
 def clear_of_0_and_1(
@@ -384,13 +402,16 @@ def rounded(number: Fraction | int, digits: int, padded: bool = False) -> Rounde
     very large one. An exact decimal has no zeros at its end, unless it is `padded`.
     """
     top, bottom, exponent = abs(number.numerator), number.denominator, 0
-    if top and (top * 10 ** min(digits, 4) < bottom or top >= bottom * 10**15):
+    is_very_small = top * 10 ** min(digits, 4) < bottom
+    if top and (is_very_small or top >= bottom * 10**15):
         exponent, places = exponent_of(top, bottom), max(digits - 1, 0)
         units = halves_to_even(number, places - exponent)
         if abs(units) == 10 ** (places + 1):
             units, exponent = units // 10, exponent + 1
     if not exponent:
-        units, places = clear_of_0_and_1(number, digits + 3 if 0 < top * 1000 < bottom else digits)
+        is_under_a_thousandth = 0 < top * 1000 < bottom
+        places = digits + 3 if is_under_a_thousandth else digits
+        units, places = clear_of_0_and_1(number, places)
     shift = places - exponent
     is_exact = top * 10 ** max(shift, 0) == abs(units) * bottom * 10 ** max(-shift, 0)
     text = fixed_point(units, places)
@@ -403,4 +424,4 @@ def exponent_of(top: int, bottom: int) -> int:
     """The e with 10**e <= top/bottom < 10**(e + 1)."""
     exponent = len(whole_text(top)) - len(whole_text(bottom))
     below = top * 10 ** max(-exponent, 0) < bottom * 10 ** max(exponent, 0)
-    return exponent - bool(below)
+    return exponent - 1 if below else exponent

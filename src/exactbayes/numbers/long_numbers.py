@@ -41,6 +41,7 @@ Rational.register(_LowestTerms)
 
 
 def fraction(top: int | Fraction, bottom: int | Fraction) -> Fraction:
+    """`Fraction(top, bottom)`, reduced by gmpy2 if both are long and it is installed."""
     if min(top.numerator.bit_length(), bottom.numerator.bit_length()) < _LONG_BITS:
         return Fraction(top, bottom)
     above, below = top.numerator * bottom.denominator, bottom.numerator * top.denominator
@@ -52,13 +53,14 @@ def fraction(top: int | Fraction, bottom: int | Fraction) -> Fraction:
 
 
 def whole_text(number: int) -> str:
+    """`str(number)`, even past Python's limit on digits."""
     if number.bit_length() < _LONG_BITS:
         return str(number)
     return str(_library().numeral(number, size=number.bit_length() * 302 // 1000 + 1))
 
 
 def long_product(factors: Sequence[Any]) -> Any:
-    """For factors that repeat, or are few but very long."""
+    """The product of `factors`, found quickly if they repeat, or are few but very long."""
     is_long = len(factors) >= _MANY_FACTORS or any(
         type(factor) is int and factor.bit_length() > 4 * _LONG_BITS for factor in factors
     )

@@ -13,7 +13,7 @@ _LONGEST_LIST = 24
 
 
 class Identifier(NamedTuple):
-    """A variable, a parameter or a function."""
+    """The name of a variable, a parameter or a function."""
 
     text: str
 
@@ -22,7 +22,7 @@ class Identifier(NamedTuple):
 
 
 class State(NamedTuple):
-    """A state or an action."""
+    """The name of a state or an action."""
 
     text: str
 
@@ -31,7 +31,7 @@ class State(NamedTuple):
 
 
 class Phrase:
-    """Notation in a row. `text` may keep its author's own spelling of the parts.
+    """A sequence of parts of notation. `text` may keep its author's own spelling of them.
 
     Most are never printed, so the text waits until it is wanted. So do the parts, if they come as
     a function that finds them in the text.
@@ -68,7 +68,7 @@ class Phrase:
 
 
 class Event(NamedTuple):
-    """`X=v`."""
+    """The notation `X=v`: a variable is in a state."""
 
     variable: Identifier | Phrase
     state: State
@@ -103,19 +103,10 @@ class FunctionTerm(NamedTuple):
 
     @property
     def parts(self) -> "tuple[Part, ...]":
-        subjects, given = (
-            side[0].alternatives
-            if len(side) == 1 and isinstance(side[0], DisjunctionTerm)
-            else joined(side)
-            for side in (self.subjects, self.given)
-        )
-        return (
-            Identifier(self.function),
-            "(",
-            subjects,
-            *((" | ", given) if self.given else ()),
-            ")",
-        )
+        parts: list[Part] = [Identifier(self.function), "(", _comma_list(self.subjects)]
+        if self.given:
+            parts += [" | ", _comma_list(self.given)]
+        return *parts, ")"
 
     def __str__(self) -> str:
         return "".join(map(str, self.parts))
@@ -129,6 +120,7 @@ Part: TypeAlias = Notation | str
 def probability(
     subjects: Iterable[Part], given: Iterable[Part] = (), function: str = "P"
 ) -> FunctionTerm:
+    """The notation `P(subjects | given)`, or the same for another `function`."""
     return FunctionTerm(function, tuple(subjects), tuple(given))
 
 
@@ -137,7 +129,15 @@ def phrase(*parts: Part) -> Phrase:
 
 
 def joined(items: Iterable[Part], joint: str = ", ") -> Phrase:
+    """A phrase of the items with `joint` between them."""
     return phrase(*[part for item in items for part in (joint, item)][1:])
+
+
+def _comma_list(parts: Sequence[Part]) -> Phrase:
+    """One side of a function's bar. An `or` that stands alone there needs no brackets."""
+    if len(parts) == 1 and isinstance(parts[0], DisjunctionTerm):
+        return parts[0].alternatives
+    return joined(parts)
 
 
 def all_of(events: Iterable[Part]) -> list[Part]:
@@ -145,16 +145,17 @@ def all_of(events: Iterable[Part]) -> list[Part]:
     alike: dict[Part, list[Part]] = {}
     for event in dict.fromkeys(events):
         alike.setdefault(event.variable if isinstance(event, Event) else event, []).append(event)
-    items = [joined(own, " and ") if own[1:] else own[0] for own in alike.values()]
+    items = [joined(group, " and ") if len(group) > 1 else group[0] for group in alike.values()]
     return items if len(items) <= _LONGEST_LIST else [*items[:4], "…", items[-1]]
 
 
 def is_caption(term: Notation) -> bool:
-    """Whether it is one name that spells arithmetic, such as a sum, and so is set as words."""
+    """Whether `term` is one name that spells arithmetic, such as a sum, and so is set as words."""
     return isinstance(term, Phrase) and term.parts == (Identifier(term.text),) and "(" in term.text
 
 
 def atoms(part: Part) -> Iterator[Identifier | State | str]:
+    """The names, states and plain strings in `part`, from left to right."""
     if isinstance(part, Identifier | State | str):
         yield part
     else:
@@ -180,14 +181,14 @@ class Actions(NamedTuple):
 
 
 class Range(NamedTuple):
-    """The least and the greatest that a number can be."""
+    """The least and the greatest value that a number can have."""
 
     low: Fraction
     high: Fraction
 
 
 class Interval(NamedTuple):
-    """An end of None is infinite. A single point has equal, closed ends."""
+    """An interval of the real line. An end of None is infinite. A point has equal, closed ends."""
 
     low: Number | None
     high: Number | None
@@ -235,16 +236,23 @@ Term: TypeAlias = Value | Notation | CompoundTerm
 def formed(operator: str, *terms: Term) -> Term:
     """Like `CompoundTerm`, but a sum or a product of one term is that term."""
     if operator in "+*" and len(terms) < 2:
-        return terms[0] if terms else int(operator == "*")
+        if terms:
+            return terms[0]
+        return 1 if operator == "*" else 0
     return CompoundTerm(operator, terms)
 
 
 def raised(base: Term, times: int) -> list[Term]:
     """A power as factors of a product, of which there are none if it is plainly 1."""
-    return [CompoundTerm("^", (base, times)) if times > 1 else base] if times and base != 1 else []
+    if not times or base == 1:
+        return []
+    if times > 1:
+        return [CompoundTerm("^", (base, times))]
+    return [base]
 
 
 def in_decimals(term: Term) -> Term:
+    """`term` with each fraction that is not whole marked to be printed as a decimal."""
     if isinstance(term, CompoundTerm):
         return CompoundTerm(term.operator, tuple(map(in_decimals, term.terms)))
     return Decimal(term) if isinstance(term, Fraction) and term.denominator > 1 else term

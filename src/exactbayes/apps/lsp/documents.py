@@ -15,18 +15,22 @@ _SEVERITIES = {"error": lsp.DiagnosticSeverity.Error, "note": lsp.DiagnosticSeve
 
 
 class Document:
-    """One version. pygls's own would end a line at a form feed too, as no editor does."""
+    """One version of an open file.
+
+    pygls's own document class would end a line at a form feed too, as no editor does.
+    """
 
     def __init__(self, named: Text, encoding: str) -> None:
         self.named, self.text = named, re.sub(r"\r\n?", "\n", named.content)
         self._codec, self._width = _WIDTHS[encoding]
-        self._starts = [0, *(own.end() for own in re.finditer("\n", self.text))]
+        self._starts = [0, *(newline.end() for newline in re.finditer("\n", self.text))]
         self.findings: list[Finding] = []
         self.places: list[Place] = []
         self.replies: dict[str, Reply] = {}
         self.settled = asyncio.Event()
 
     def line_before(self, position: lsp.Position) -> str:
+        """The text of a line up to `position`, whose column counts the editor's code units."""
         start = self._starts[min(position.line, len(self._starts) - 1)]
         line = self.text[start : start + position.character].partition("\n")[0]
         units = line.encode(self._codec, "replace")[: position.character * self._width]
@@ -45,23 +49,35 @@ class Document:
         return lsp.Range(self.position(start), self.position(end))
 
     def answered(self) -> Iterator[tuple[int, int, Reply]]:
-        return ((s, e, self.replies[key]) for s, e, key in self.places if key in self.replies)
+        """The start, the end and the reply of each query that has been answered."""
+        return (
+            (start, end, self.replies[key])
+            for start, end, key in self.places
+            if key in self.replies
+        )
 
     def diagnostics(self) -> list[lsp.Diagnostic]:
-        asked = (own.moved(start) for start, _, reply in self.answered() for own in reply.findings)
+        of_queries = (
+            finding.moved(start)
+            for start, _, reply in self.answered()
+            for finding in reply.findings
+        )
         return [
             lsp.Diagnostic(self.range(start, end), message, _SEVERITIES[kind], source="exactbayes")
-            for start, end, kind, message, _ in (*self.findings, *asked)
+            for start, end, kind, message, _ in (*self.findings, *of_queries)
         ]
 
     def quick_fixes(self, uri: str, chosen: lsp.Range) -> list[lsp.CodeAction]:
-        """Those of the findings on the chosen lines."""
+        """The fixes that the findings on the chosen lines offer."""
         actions = []
         for finding, diagnostic in zip(self.findings, self.diagnostics()):
             place = diagnostic.range
             if place.start.line <= chosen.end.line and chosen.start.line <= place.end.line:
                 for title, edits in finding.fixes:
-                    changes = [lsp.TextEdit(self.range(a, b), text) for a, b, text in sorted(edits)]
+                    changes = [
+                        lsp.TextEdit(self.range(start, end), text)
+                        for start, end, text in sorted(edits)
+                    ]
                     edit = lsp.WorkspaceEdit({uri: changes})
                     actions.append(
                         lsp.CodeAction(title, lsp.CodeActionKind.QuickFix, [diagnostic], edit=edit)

@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +34,10 @@ _refreshing: dict[str, asyncio.Task[None]] = {}
 
 
 def serve(roots: Sequence[Path]) -> None:
-    """Models may read data under these folders, besides their own and the workspace."""
+    """Run the server on the standard streams.
+
+    Models may read data under `roots`, besides their own folder and the workspace.
+    """
     _roots.extend(roots)
     try:
         server.start_io()
@@ -52,7 +54,8 @@ def _folders(uri: str) -> tuple[Path, tuple[Path, ...]]:
     if path := to_fs_path(uri):
         return Path(path).parent, tuple(roots)
     # A text that was never saved has no folder of its own.
-    return roots[0] if roots else Path(os.devnull), tuple(roots)
+    folder = roots[0] if roots else Path(os.devnull)
+    return folder, tuple(roots)
 
 
 @server.feature(lsp.TEXT_DOCUMENT_DID_OPEN)
@@ -60,12 +63,15 @@ def _folders(uri: str) -> tuple[Path, tuple[Path, ...]]:
 @server.feature(lsp.TEXT_DOCUMENT_DID_SAVE)
 def _changed(params: Any) -> None:
     uri = params.text_document.uri
-    own, earlier = server.workspace.get_text_document(uri), _documents.get(uri)
-    text = Text(own.source, *_folders(uri), earlier.named.version + 1 if earlier else 0)
+    opened, earlier = server.workspace.get_text_document(uri), _documents.get(uri)
+    version = earlier.named.version + 1 if earlier else 0
+    text = Text(opened.source, *_folders(uri), version)
     encoding = lsp.PositionEncodingKind(server.workspace.position_encoding).value
     _documents[uri] = Document(text, encoding)
     if earlier:
-        _documents[uri].replies = {k: reply for k, reply in earlier.replies.items() if reply.lasts}
+        _documents[uri].replies = {
+            key: reply for key, reply in earlier.replies.items() if reply.lasts
+        }
         earlier.settled.set()
     if uri not in _refreshing:
         _refreshing[uri] = asyncio.ensure_future(_refresh(uri))
@@ -81,7 +87,10 @@ def _closed(params: lsp.DidCloseTextDocumentParams) -> None:
 
 
 async def _refresh(uri: str) -> None:
-    """Versions that come while one is being read are skipped, all but the last."""
+    """Analyse a document and answer its queries, until its latest version is done.
+
+    Versions that come while one is being read are skipped, all but the last.
+    """
     try:
         while (document := _documents.get(uri)) and not document.settled.is_set():
             try:
@@ -89,15 +98,16 @@ async def _refresh(uri: str) -> None:
             except Error as error:
                 document.findings = [Finding(0, 0, "error", error.message)]
             # Each query has a moment first, so that a long one holds up no other.
-            for seconds, (place, (_, _, key)) in product(
-                (_MOMENT, None), enumerate(document.places)
-            ):
-                if key and key not in document.replies and not document.settled.is_set():
-                    await _answer(uri, document, place, seconds)
-            # What a passing fault spoils is kept, for when it is mended.
+            for seconds in (_MOMENT, None):
+                for place, (_, _, key) in enumerate(document.places):
+                    if key and key not in document.replies and not document.settled.is_set():
+                        await _answer(uri, document, place, seconds)
+            # While the text has an error, old replies are kept for when it is mended.
             if all(key for *_, key in document.places) and not document.findings:
                 document.replies = {
-                    k: document.replies[k] for *_, k in document.places if k in document.replies
+                    key: document.replies[key]
+                    for *_, key in document.places
+                    if key in document.replies
                 }
             _publish(uri, document)
             document.settled.set()
@@ -106,9 +116,11 @@ async def _refresh(uri: str) -> None:
 
 
 async def _answer(uri: str, document: Document, place: int, seconds: float | None) -> None:
+    """Answer the query at index `place`, and keep the reply unless it is given up or outdated."""
     start, end, key = document.places[place]
     call = asyncio.ensure_future(_answerer.call(worker.reply, document.named, place, seconds))
-    if not (await asyncio.wait([call], timeout=_GRACE))[0]:
+    done, _ = await asyncio.wait([call], timeout=_GRACE)
+    if not done:
         _publish(uri, document)
         outdated = asyncio.ensure_future(document.settled.wait())
         await asyncio.wait(
@@ -121,11 +133,12 @@ async def _answer(uri: str, document: Document, place: int, seconds: float | Non
         if document.settled.is_set():
             return
     elif error := call.exception():
-        reply = Reply(
-            findings=[Finding(0, end - start, "error", str(getattr(error, "message", error)))]
-        )
-    elif not (reply := call.result()):
-        return
+        message = str(getattr(error, "message", error))
+        reply = Reply(findings=[Finding(0, end - start, "error", message)])
+    else:
+        reply = call.result()
+        if not reply:
+            return
     document.replies[key] = reply
 
 
@@ -141,13 +154,14 @@ def _publish(uri: str, document: Document) -> None:
         server.workspace_inlay_hint_refresh(None)
 
 
-def _fixed(text: str) -> lsp.MarkupContent:
-    """A fence longer than any in the text keeps it from being read as Markdown."""
-    fence = "`" * max([3, *(len(own) + 1 for own in re.findall("`+", text))])
+def _code_block(text: str) -> lsp.MarkupContent:
+    """`text` in a fence longer than any within it, so that none of it is read as Markdown."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return lsp.MarkupContent(lsp.MarkupKind.Markdown, f"{fence}text\n{text}\n{fence}")
 
 
-async def _at(function: Any, params: Any, *more: object) -> tuple[Document, Any]:
+async def _call_at_cursor(function: Any, params: Any, *more: object) -> tuple[Document, Any]:
+    """The request's document, and what a function of `worker` gives at the request's position."""
     document = _documents[params.text_document.uri]
     try:
         return document, await _reader.call(
@@ -162,14 +176,13 @@ async def _hints(params: lsp.InlayHintParams) -> list[lsp.InlayHint]:
     document = _documents[params.text_document.uri]
     with suppress(TimeoutError):
         await asyncio.wait_for(document.settled.wait(), 2 * _GRACE)
-    return [
-        lsp.InlayHint(place, reply.brief, tooltip=_fixed(reply.text), padding_left=True)
-        for _, end, reply in document.answered()
-        if reply.brief
-        and params.range.start.line
-        <= (place := document.position(end)).line
-        <= params.range.end.line
-    ]
+    hints = []
+    for _, end, reply in document.answered():
+        place = document.position(end)
+        if reply.brief and params.range.start.line <= place.line <= params.range.end.line:
+            tooltip = _code_block(reply.text)
+            hints.append(lsp.InlayHint(place, reply.brief, tooltip=tooltip, padding_left=True))
+    return hints
 
 
 @server.feature(lsp.TEXT_DOCUMENT_CODE_ACTION, lsp.CodeActionOptions([lsp.CodeActionKind.QuickFix]))
@@ -192,30 +205,30 @@ async def _completions(params: lsp.CompletionParams) -> lsp.CompletionList:
     place = document.range(end - len(word), end + rest_of_word(word, after))
     items = [
         lsp.CompletionItem(
-            own, detail=kind, sort_text=f"{rank:05}", text_edit=lsp.TextEdit(place, own)
+            choice, detail=kind, sort_text=f"{rank:05}", text_edit=lsp.TextEdit(place, choice)
         )
-        for rank, (own, kind) in enumerate(choices)
+        for rank, (choice, kind) in enumerate(choices)
     ]
     return lsp.CompletionList(is_incomplete=False, items=items)
 
 
 @server.feature(lsp.TEXT_DOCUMENT_HOVER)
 async def _hover(params: lsp.HoverParams) -> lsp.Hover | None:
-    document, meaning = await asyncio.shield(_at(worker.meaning, params))
+    document, meaning = await asyncio.shield(_call_at_cursor(worker.meaning, params))
     offset = document.offset(params.position)
     answers = [reply.text for start, end, reply in document.answered() if start <= offset <= end]
     text = "\n\n".join(filter(None, [meaning, *answers]))
-    return lsp.Hover(_fixed(text)) if text else None
+    return lsp.Hover(_code_block(text)) if text else None
 
 
 @server.feature(lsp.TEXT_DOCUMENT_DEFINITION)
 async def _definition(params: lsp.DefinitionParams) -> lsp.Location | None:
-    document, place = await asyncio.shield(_at(worker.declaration, params))
+    document, place = await asyncio.shield(_call_at_cursor(worker.declaration, params))
     return lsp.Location(params.text_document.uri, document.range(*place)) if place else None
 
 
 @server.feature(lsp.TEXT_DOCUMENT_RENAME)
 async def _rename(params: lsp.RenameParams) -> lsp.WorkspaceEdit:
-    document, edits = await asyncio.shield(_at(worker.rename, params, params.new_name))
+    document, edits = await asyncio.shield(_call_at_cursor(worker.rename, params, params.new_name))
     changes = [lsp.TextEdit(document.range(start, end), text) for start, end, text in edits]
     return lsp.WorkspaceEdit({params.text_document.uri: changes})

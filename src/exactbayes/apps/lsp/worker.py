@@ -19,7 +19,7 @@ from exactbayes.data.table import DataTable
 from exactbayes.language.resolve.data import open_data
 from exactbayes.language.syntax.statements import Data, Statement
 
-# Where a query ends or starts, and its key.
+# The offsets at which a query starts and ends, and its key.
 Place = tuple[int, int, str]
 
 _tables: dict[object, DataTable] = {}
@@ -36,15 +36,17 @@ class Text(NamedTuple):
 
 
 def _stamp(statement: Statement) -> object:
+    """What tells whether a `data` statement's file has changed. None if there is no such file."""
     if isinstance(statement, Data) and statement.path:
         with suppress(OSError, Error):
-            status = (path := named_file(statement.path.text, statement.path.span)).stat()
+            path = named_file(statement.path.text, statement.path.span)
+            status = path.stat()
             return path, status.st_mtime_ns, status.st_size
     return None
 
 
 def _open(statement: Data) -> DataTable:
-    """A table remembers its counts, so a keystroke need not read its file again."""
+    """A statement's table, cached with its counts so that a keystroke need not read the file."""
     if not (stamp := _stamp(statement)):
         return open_data(statement)
     key = statement.span.text, stamp
@@ -60,11 +62,16 @@ def _analysis(content: str, folder: Path, roots: tuple[Path, ...], version: int)
 
 
 def read(analysis: Analysis) -> tuple[list[Finding], list[Place]]:
-    spans = ((own.span, key) for own, key in analysis.questions)
-    return analysis.findings, [(s.start, s.start + len(s.text.rstrip()), key) for s, key in spans]
+    """The document's errors and notes, and the place of each query."""
+    places = []
+    for statement, key in analysis.questions:
+        span = statement.span
+        places.append((span.start, span.start + len(span.text.rstrip()), key))
+    return analysis.findings, places
 
 
 def reply(analysis: Analysis, place: int, seconds: float | None) -> Reply | None:
+    """The reply to the query at index `place`, or None if it takes over `seconds`."""
     return analysis.reply_within(seconds, analysis.questions[place].asked)
 
 
@@ -73,30 +80,40 @@ def complete(analysis: Analysis, line: str, is_asked: bool) -> tuple[str, list[t
 
 
 def meaning(analysis: Analysis, offset: int) -> str:
-    return names.meaning(analysis, word) if (word := names.word_at(analysis, offset)) else ""
+    """The hover text for the name at `offset`."""
+    word = names.word_at(analysis, offset)
+    return names.meaning(analysis, word) if word else ""
 
 
 def declaration(analysis: Analysis, offset: int) -> tuple[int, int] | None:
-    span = (word := names.word_at(analysis, offset)) and names.declaration(analysis, word)
+    """The start and end of the declaration of the name at `offset`."""
+    word = names.word_at(analysis, offset)
+    if not word:
+        return None
+    span = names.declaration(analysis, word)
     return (span.start, span.end) if span else None
 
 
 def rename(analysis: Analysis, offset: int, new: str) -> list[tuple[int, int, str]]:
+    """The edits that rename the name at `offset`."""
     if not (word := names.word_at(analysis, offset)):
         raise Error("there is no name here")
     return [(span.start, span.end, text) for span, text in names.renamed(analysis, word, new)]
 
 
 class Worker:
-    """Calls a function of this module, one at a time. A call that is cancelled ends the process."""
+    """A process that runs this module's functions, one at a time. Cancelling a call ends it."""
 
     def __init__(self) -> None:
         self._process: asyncio.subprocess.Process | None = None
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
         self._scratch: TemporaryDirectory[str] | None = None
 
     async def _start(self) -> asyncio.subprocess.Process:
-        """A process that is killed cannot remove its copies of tables, so its folder is ours."""
+        """Start the process.
+
+        If it is killed it cannot remove its copies of tables, so its temporary folder is ours.
+        """
         self._scratch = TemporaryDirectory(prefix="exactbayes-", ignore_cleanup_errors=True)
         environment = {**os.environ, "TMPDIR": self._scratch.name}
         # With -P, no file in the editor's folder can stand in for a module.
@@ -105,7 +122,7 @@ class Worker:
         )
 
     async def call(self, function: Any, document: Text, *more: object) -> Any:
-        async with self._turn:
+        async with self._lock:
             self._process = process = self._process or await self._start()
             assert process.stdin and process.stdout
             try:
@@ -139,7 +156,8 @@ def _serve() -> None:
             outcome = globals()[name](_analysis(*document), *more), ""
         except Error as error:
             outcome = None, error.message
-        results.write(b"%d\n%b" % (len(content := pickle.dumps(outcome)), content))
+        content = pickle.dumps(outcome)
+        results.write(b"%d\n%b" % (len(content), content))
         results.flush()
 
 

@@ -46,7 +46,7 @@ class ReadingOptions(TypedDict, total=False):
 
 
 class Variable(NamedTuple):
-    """`role` is `class`, `feature`, `variable` or `define`."""
+    """A variable of a model. `role` is `class`, `feature`, `variable` or `define`."""
 
     name: str
     states: tuple[str, ...]
@@ -111,7 +111,7 @@ class Model:
         network = self.setting.network
         context = Context(self.setting, network.defaults)
         _, answers = all_posteriors(context, conditions_from(network, _side(given)))
-        return {found.table.variables[0].name: Table(found) for found in answers}
+        return {posterior.table.variables[0].name: Table(posterior) for posterior in answers}
 
     def classify(
         self,
@@ -165,8 +165,9 @@ def loads(text: str, *, max_work: int = limits.WORK, root: Folders = ()) -> Mode
 
 
 def _roots(root: Folders) -> tuple[Path, ...]:
-    folders = [root] if isinstance(root, str | PathLike) else root or ()
-    return allowed_roots(map(Path, folders))
+    if isinstance(root, str | PathLike):
+        return allowed_roots([Path(root)])
+    return allowed_roots(map(Path, root or ()))
 
 
 def learn(
@@ -209,46 +210,56 @@ def learn(
         "word_set": word_set,
     }
     roles = {role: texts_of(names) for role, names in lists.items()}
-    table, column = _table(data, options), None if weight is None else str(weight)
-    stated = {str(name): rising(str(name), texts_of(own)) for name, own in (cuts or {}).items()}
-    learnt = LearntModel(table, str(target), smoothing, roles, column, structure, stated)
+    table = _table(data, options)
+    weight_column = None if weight is None else str(weight)
+    stated_cuts = {
+        str(name): rising(str(name), texts_of(points)) for name, points in (cuts or {}).items()
+    }
+    learnt = LearntModel(
+        table, str(target), smoothing, roles, weight_column, structure, stated_cuts
+    )
     findings = learnt.findings.items()
-    left_out = [Note(f"{c} is {why}") for c, why in findings if why.startswith("left out:")]
+    left_out = [Note(f"{name} is {why}") for name, why in findings if why.startswith("left out:")]
     labels = table.labels(str(target)) if hasattr(table, "labels") else None
     program = compile_program(Source("<learnt>", learnt.text))
     return Model(program, notes=left_out + learnt.notes, labels=labels)
 
 
 def _side(side: Any) -> Any:
-    """A row of a pandas frame has items, though it is no `Mapping`."""
-    return dict(side.items()) if hasattr(side, "items") else () if side is None else side
+    """One side of `P(of | given)`. A row of a pandas frame has items, though it is no `Mapping`."""
+    if hasattr(side, "items"):
+        return dict(side.items())
+    return () if side is None else side
 
 
 def texts_of(values: Any) -> list[str]:
-    """Of a list, one value, or None."""
-    is_one = isinstance(values, str) or not isinstance(values, Iterable)
-    return [] if values is None else list(map(cell_text, [values] if is_one else values))
+    """The texts of a list of values, or of one value. None gives none."""
+    if values is None:
+        return []
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        return [cell_text(values)]
+    return list(map(cell_text, values))
 
 
 def _table(data: Any, options: ReadingOptions) -> "CaseTable":
-    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
-    for name, value in given.items():
+    stated: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+    for name, value in stated.items():
         if name not in ReadOptions._fields:
             hint = suggestion(name, ReadOptions._fields, "options")
             raise DataError(f"there is no option `{name}`", help=hint)
         if name in ("columns", "missing"):
-            given[name] = texts_of(value)
+            stated[name] = texts_of(value)
         elif name in ("encoding", "separator", "sheet"):
-            given[name] = str(value)
+            stated[name] = str(value)
     if isinstance(data, str | PathLike):
         from exactbayes.data.opening import open_table
 
-        return open_table(Path(data), ReadOptions(**given))
-    if extra := sorted(given.keys() - {"missing"}):
+        return open_table(Path(data), ReadOptions(**stated))
+    if extra := sorted(stated.keys() - {"missing"}):
         raise DataError(f"only a file takes `{extra[0]}`", help="leave it out for a frame")
     from exactbayes.data.cases import CaseTable
     from exactbayes.data.frames import FrameTable
 
     table = data if isinstance(data, CaseTable) else FrameTable(data)
-    table.missing = given.get("missing")
+    table.missing = stated.get("missing")
     return table

@@ -24,9 +24,9 @@ def register(shell: Any) -> None:
         notes, errors = list(program.network.notes), list[Error]()
         for query in program.queries:
             with collecting(errors):
-                found = ask(Setting(program.network), query)
-                display(Report(found))  # type: ignore[no-untyped-call, unused-ignore]
-                notes += found.notes
+                answer = ask(Setting(program.network), query)
+                display(Report(answer))  # type: ignore[no-untyped-call, unused-ignore]
+                notes += answer.notes
         for note in notes:
             print(note, file=sys.stderr)
         if errors:

@@ -70,13 +70,13 @@ class Table(Report, Mapping[Any, Any]):
 
     def __getitem__(self, key: Any) -> Any:
         states = key if isinstance(key, tuple) else (key,)
-        found = tuple(
+        indices = tuple(
             NO_STATE if state is None else state_index(variable, state)
             for variable, state in zip(self._table.variables, states)
         )
-        if len(states) != len(self.variables) or found not in self._table.cells:
+        if len(states) != len(self.variables) or indices not in self._table.cells:
             raise KeyError(key)
-        return python_value(self._table.cells[found])  # type: ignore[index]
+        return python_value(self._table.cells[indices])  # type: ignore[index]
 
     def __iter__(self) -> Iterator[Any]:
         for key in self._table.cells:
@@ -91,10 +91,12 @@ class Table(Report, Mapping[Any, Any]):
 
 
 def result(answer: Answer) -> Any:
+    """An answer as a Python value: a `Table` if it ranges over variables, else its one value."""
     return Table(answer) if answer.table.variables else python_value(answer.table.cells[()])
 
 
 def python_value(value: Value) -> Any:
+    """The value of one cell in Python's own types, or in SymPy's if Python has none for it."""
     match value:
         case bool() | str() | Fraction():
             return value

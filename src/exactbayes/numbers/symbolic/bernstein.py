@@ -20,13 +20,18 @@ Line: TypeAlias = Sequence[Fraction]
 
 
 def is_negative_somewhere(polynomial: Any) -> bool | None:
-    """Of an element of a SymPy ring over the integers. None if that is not proved either way."""
+    """Whether a polynomial is negative somewhere on the unit cube, or None if that is undecided.
+
+    The polynomial is an element of a SymPy ring over the integers.
+    """
     content, factors = polynomial.factor_list()
     # An even power changes no sign. Different irreducible factors cannot all change at once.
     signs = [_constant_sign(factor) for factor, times in factors if times % 2]
     if 0 in signs:
         return True
-    return None if None in signs else bool(content * prod(filter(None, signs)) < 0)
+    if None in signs:
+        return None
+    return bool(content * prod(filter(None, signs)) < 0)
 
 
 def _constant_sign(factor: Any) -> int | None:
@@ -36,18 +41,24 @@ def _constant_sign(factor: Any) -> int | None:
     for sign in (1, -1):
         if _constant_outweighs_losses(sign * factor):
             return sign
-    is_small = prod(factor.degree(axis) + 1 for axis in used) <= limits.BERNSTEIN_COEFFICIENTS
-    found = []
-    for sign in (1, -1) if is_small else ():
-        found.append(_goes_below_zero({powers: sign * c for powers, c in terms.items()}))
-        if found[-1] is False or (found[-1] is None and _has_no_real_crossing(sign * factor)):
+    if prod(factor.degree(axis) + 1 for axis in used) > limits.BERNSTEIN_COEFFICIENTS:
+        return None
+    verdicts = []
+    for sign in (1, -1):
+        goes_below = _goes_below_zero({powers: sign * c for powers, c in terms.items()})
+        if goes_below is False or (goes_below is None and _has_no_real_crossing(sign * factor)):
             return sign
-    return 0 if found == [True, True] else None
+        verdicts.append(goes_below)
+    return 0 if verdicts == [True, True] else None
 
 
 def _constant_outweighs_losses(polynomial: Any) -> bool:
-    """No term is larger than its coefficient, so this needs no table of coefficients."""
-    return bool(polynomial.const() + sum(c for p, c in polynomial.terms() if c < 0 and any(p)) >= 0)
+    """Whether the constant term makes up for all the negative coefficients.
+
+    On the cube no term is larger than its coefficient, so this needs no Bernstein coefficients.
+    """
+    losses = sum(c for powers, c in polynomial.terms() if c < 0 and any(powers))
+    return bool(polynomial.const() + losses >= 0)
 
 
 def _has_no_real_crossing(polynomial: Any) -> bool:
@@ -59,21 +70,22 @@ def _has_no_real_crossing(polynomial: Any) -> bool:
         return False
     axis = polynomial.degrees().index(2)
     c, b, a = (polynomial.coeff_wrt(axis, power) for power in range(3))
-    return all(is_negative_somewhere(own) is False for own in (a, c, 4 * a * c - b * b))
+    return all(is_negative_somewhere(part) is False for part in (a, c, 4 * a * c - b * b))
 
 
 def _goes_below_zero(terms: Coefficients) -> bool | None:
+    """Halve boxes until a corner is negative or no coefficient is. None past the work limit."""
     degrees = [max(powers) for powers in zip(*terms)]
-    whole: Coefficients = {
+    cube: Coefficients = {
         powers: terms.get(powers, Fraction(0))
         for powers in product(*(range(degree + 1) for degree in degrees))
     }
     for axis in range(len(degrees)):
-        whole = _along(whole, axis, _in_bernstein_basis)
+        cube = _along(cube, axis, _in_bernstein_basis)
     corners = list(product(*((0, degree) for degree in degrees)))
     # What is linear in a parameter is least at one of its ends, so only the others are halved.
     curved = [axis for axis, degree in enumerate(degrees) if degree > 1]
-    boxes, work = deque([(whole, 0)]), 0
+    boxes, work = deque([(cube, 0)]), 0
     while boxes:
         box, depth = boxes.popleft()
         if any(box[corner] < 0 for corner in corners):
@@ -88,6 +100,7 @@ def _goes_below_zero(terms: Coefficients) -> bool | None:
 
 
 def _along(box: Coefficients, axis: int, change: Callable[[Line], Line]) -> Coefficients:
+    """`box` with `change` applied to each line of coefficients along one axis."""
     lines: dict[tuple[Powers, Powers], list[Fraction]] = {}
     for powers in sorted(box):
         lines.setdefault((powers[:axis], powers[axis + 1 :]), []).append(box[powers])
@@ -99,20 +112,21 @@ def _along(box: Coefficients, axis: int, change: Callable[[Line], Line]) -> Coef
 
 
 def _in_bernstein_basis(line: Line) -> Line:
-    row, found = [c / comb(len(line) - 1, power) for power, c in enumerate(line)], []
+    row = [c / comb(len(line) - 1, power) for power, c in enumerate(line)]
+    coefficients = []
     while row:
-        found.append(row[0])
+        coefficients.append(row[0])
         row = [left + right for left, right in pairwise(row)]
-    return found
+    return coefficients
 
 
 def _lower_half(line: Line) -> Line:
-    """By de Casteljau's algorithm."""
-    found = []
+    """The Bernstein coefficients on the lower half of the range, by de Casteljau's algorithm."""
+    coefficients = []
     while line:
-        found.append(line[0])
+        coefficients.append(line[0])
         line = [(left + right) / 2 for left, right in pairwise(line)]
-    return found
+    return coefficients
 
 
 def _upper_half(line: Line) -> Line:

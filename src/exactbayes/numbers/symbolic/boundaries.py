@@ -58,14 +58,12 @@ def crossings(terms: Mapping[BasisTerm, Any]) -> tuple[int, list[Boundary]]:
             (term(1, radicand, constant, erfs), polynomial)
         )
     degree = max(polynomial.degree() for polynomial in terms.values())
-    if degree > (2 if len(curves) == 1 else 0):
+    highest_solvable_degree = 2 if len(curves) == 1 else 0
+    if degree > highest_solvable_degree:
         raise _no_closed_form(
             "this parameter enters the normal curves or Poisson terms in too many ways"
         )
-    weights = [
-        [total(c * int(p.nth(n)) for c, p in curves[shape]) for n in range(degree, -1, -1)]
-        for shape in sorted(curves, reverse=True)
-    ]
+    weights = [_combined_coefficients(curves[key], degree) for key in sorted(curves, reverse=True)]
     (leading, *lower), *others = weights
     if lower:
         return sign(leading), _roots([divide(c, leading) for c in lower], ())
@@ -80,7 +78,16 @@ def crossings(terms: Mapping[BasisTerm, Any]) -> tuple[int, list[Boundary]]:
     ratio = divide(leading, 0 - others[0][0])
     c = _log(ratio)
     monic = [divide(b, a), divide(c, a)] if a else [divide(c, b)]
-    return sign(leading), _roots(monic, (a, b, ratio) if isinstance(c, Symbolic) else ())
+    identity = (a, b, ratio) if isinstance(c, Symbolic) else ()
+    return sign(leading), _roots(monic, identity)
+
+
+def _combined_coefficients(terms: Sequence[tuple[Number, Any]], degree: int) -> list[Number]:
+    """The coefficients of a sum of multiples of polynomials, from that of x**degree down."""
+    return [
+        total(multiple * int(polynomial.nth(power)) for multiple, polynomial in terms)
+        for power in range(degree, -1, -1)
+    ]
 
 
 def _no_closed_form(reason: str, help: str = "try values of it with `where`") -> Error:
@@ -100,7 +107,7 @@ def _quadratic(exponent: Number) -> Sequence[Number]:
 
 
 def _roots(monic: Sequence[Number], identity: Sequence[Number]) -> list[Boundary]:
-    """Those of x + c or of x² + bx + c, in order."""
+    """The real roots of x + c or of x² + bx + c, in order. `monic` is [c] or [b, c]."""
     if len(monic) == 1:
         return [Boundary(0 - monic[0], identity)]
     middle = divide(monic[0], -2)
@@ -108,18 +115,22 @@ def _roots(monic: Sequence[Number], identity: Sequence[Number]) -> list[Boundary
     if sign(square) < 0:
         return []
     half = _sqrt(square)
-    return [
-        Boundary(middle + side * half, (*(identity or monic), side) if half != 0 else ())
-        for side in (-1, 1)
-    ]
+    roots = []
+    for side in (-1, 1):
+        # The two copies of a double root are one number, so the side must not tell them apart.
+        root_identity = (*(identity or monic), side) if half != 0 else ()
+        roots.append(Boundary(middle + side * half, root_identity))
+    return roots
 
 
 def _log(number: Number) -> Number:
-    """It is rational only where it is given as a fraction."""
+    """The natural logarithm. The result is rational only where it is returned as a fraction."""
     if isinstance(number, Closed) and len(number.top) == 1 and number.bottom == UNIT:
         [((exponent, radicand, erfs), c)] = number.top.items()
         if not erfs:
-            return exponent + (_log(c) if radicand == 1 else divide(_log(c * c * radicand), 2))
+            if radicand == 1:
+                return exponent + _log(c)
+            return exponent + divide(_log(c * c * radicand), 2)
     return ZERO if number == 1 else Real("log", as_real(number))
 
 
@@ -132,11 +143,13 @@ def _sqrt(number: Number) -> Number:
 
 
 def normal_mass(mean: Number, variance: Number, low: Number | None, high: Number | None) -> Number:
-    """The probability of a range. An end of None is infinite."""
+    """The probability that a normal variable lies in a range. An end of None is infinite."""
 
     def erf(end: Number | None, infinite: int) -> Number:
-        if end is None or end == mean:
-            return infinite if end is None else 0
+        if end is None:
+            return infinite
+        if end == mean:
+            return 0
         return Real("erf", as_real(divide(end - mean, _sqrt(2 * variance))))
 
     return divide(erf_difference(erf(high, 1), erf(low, -1)), 2)

@@ -42,7 +42,7 @@ class BasisTerm(NamedTuple):
     erfs: tuple[Fraction, ...] = ()
 
 
-# The coefficient of each shape. No two radicands of one exponent are alike.
+# A sum, as the coefficient of each basis term. No two radicands of one exponent are alike.
 Terms: TypeAlias = Mapping[BasisTerm, Number]
 
 UNIT: Terms = {BasisTerm(0, 1): 1}
@@ -52,15 +52,19 @@ _SMALL_PRIMES = (2, 3, 5, 7, 11, 13)
 
 
 class Closed(Symbolic):
-    """Never a fraction or a formula: arithmetic whose result is one gives that."""
+    """A closed form: a quotient of two sums of multiples of basis terms.
+
+    It is never a fraction or a formula: arithmetic whose result is one gives that.
+    """
 
     def __init__(self, top: Terms, bottom: Terms = UNIT) -> None:
         self.top = top
         self.bottom = bottom
-        parts = (
-            n for terms in (top, bottom) for shape, c in terms.items() for n in (*shape[:2], c)
-        )
-        self._formulas = [part for part in parts if isinstance(part, Symbolic)]
+        self._formulas: list[Symbolic] = []
+        for basis, coefficient in (*top.items(), *bottom.items()):
+            for part in (basis.exponent, basis.radicand, coefficient):
+                if isinstance(part, Symbolic):
+                    self._formulas.append(part)
         self.algebra = self._formulas[0].algebra if self._formulas else None
 
     def combine(self, operation: Operator, left: Number, right: Number) -> Number:
@@ -73,30 +77,35 @@ class Closed(Symbolic):
         elif operation is operator.truediv:
             top, bottom = (a, c) if b == d else (_times(a, d), _times(b, c))
         else:
-            a, c, bottom = (a, c, b) if b == d else (_times(a, d), _times(c, b), _times(b, d))
-            top = _gathered([*a.items(), *((k, operation(0, v)) for k, v in c.items())])
+            if b == d:
+                bottom = b
+            else:
+                a, c, bottom = _times(a, d), _times(c, b), _times(b, d)
+            signed = [(basis, operation(0, coefficient)) for basis, coefficient in c.items()]
+            top = _gathered([*a.items(), *signed])
         return quotient(top, bottom)
 
     def names(self) -> list[str]:
         return list(dict.fromkeys(name for formula in self._formulas for name in formula.names()))
 
     def at(self, values: Values) -> Number:
-        top, bottom = (
-            total(
-                term(value_at(c, values), value_at(v, values), value_at(q, values), e)
-                for (q, v, e), c in terms.items()
+        def evaluated(terms: Terms) -> Number:
+            return total(
+                term(value_at(c, values), value_at(v, values), value_at(q, values), erfs)
+                for (q, v, erfs), c in terms.items()
             )
-            for terms in (self.top, self.bottom)
-        )
-        return divide(top, bottom)
+
+        return divide(evaluated(self.top), evaluated(self.bottom))
 
     def by_normal_table(self) -> Number:
-        """As a printed table gives it: each z to two places, and each Φ(z) to four."""
-        top, bottom = (
-            total(term(c * product(map(_tabled_erf, e)), v, q) for (q, v, e), c in terms.items())
-            for terms in (self.top, self.bottom)
-        )
-        return divide(top, bottom)
+        """This number as a printed table gives it: each z to two places, and each Φ(z) to four."""
+
+        def tabled(terms: Terms) -> Number:
+            return total(
+                term(c * product(map(_tabled_erf, erfs)), v, q) for (q, v, erfs), c in terms.items()
+            )
+
+        return divide(tabled(self.top), tabled(self.bottom))
 
     def derivative(self, name: str) -> Number:
         top, bottom = (quotient(terms, UNIT) for terms in (self.top, self.bottom))
@@ -107,11 +116,10 @@ class Closed(Symbolic):
         if not self.algebra or _evident_sign(self.top):
             return False
         # The roots of different formulas may cancel, though they are not alike in form.
-        has_formula_root = any(isinstance(shape.radicand, Symbolic) for shape in self.top)
-        may_cancel = (
-            has_formula_root and 1 not in Counter(shape.exponent for shape in self.top).values()
-        )
-        return self.sign() == 0 if may_cancel else bool(self.algebra.is_zero(self))
+        has_formula_root = any(isinstance(basis.radicand, Symbolic) for basis in self.top)
+        if has_formula_root and _every_exponent_repeats(self.top):
+            return self.sign() == 0
+        return bool(self.algebra.is_zero(self))
 
     def is_negative(self) -> bool:
         return bool(self.algebra.is_negative(self)) if self.algebra else self.sign() < 0
@@ -123,8 +131,9 @@ class Closed(Symbolic):
 
     def _over(self, terms: Terms) -> tuple[Terms, Terms]:
         """Both parts divided by the term of `terms` with the greatest exponent."""
-        shape, coefficient = max(terms.items(), key=lambda item: tuple(map(_rank, item[0][:2])))
-        inverse = _inverse(shape, _rank(coefficient)[1])
+        basis = max(terms, key=lambda basis: (_rank(basis.exponent), _rank(basis.radicand)))
+        _, lowest_coefficient, _ = _rank(terms[basis])
+        inverse = _inverse(basis, lowest_coefficient)
         return _times(self.top, inverse), _times(self.bottom, inverse)
 
     def __str__(self) -> str:
@@ -142,25 +151,10 @@ class Closed(Symbolic):
         return None if self.algebra else self.real().decimal(digits, self)
 
     def to_sympy(self) -> Any:
-        from sympy import Add, Mul, erf, exp, sqrt
-
         # A posterior reads best as 1/(1 + ...).
-        is_posterior = len(self.top) == 1 < len(self.bottom)
-        top, bottom = (
-            Add(
-                *(
-                    Mul(
-                        to_sympy(c),
-                        sqrt(to_sympy(v)),
-                        exp(to_sympy(q)),
-                        *(erf(sqrt(to_sympy(z))) for z in erfs),
-                    )
-                    for (q, v, erfs), c in part.items()
-                )
-            )
-            for part in self._over(self.top if is_posterior else self.bottom)
-        )
-        return top / bottom
+        is_posterior = len(self.top) == 1 and len(self.bottom) > 1
+        top, bottom = self._over(self.top if is_posterior else self.bottom)
+        return _as_sympy(top) / _as_sympy(bottom)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Closed) and (self.top, self.bottom) == (other.top, other.bottom)
@@ -172,7 +166,7 @@ class Closed(Symbolic):
 def term(
     coefficient: Number, radicand: Number, exponent: Number, erfs: tuple[Fraction, ...] = ()
 ) -> Number:
-    """The coefficient times that shape."""
+    """coefficient·√radicand·exp(exponent), times the erf of the root of each of `erfs`."""
     outside, inside = _square_part(radicand)
     return quotient(_gathered([(BasisTerm(exponent, inside, erfs), coefficient * outside)]), UNIT)
 
@@ -183,6 +177,7 @@ def density(mean: Number, variance: Number, at: Number) -> Number:
 
 
 def normal_below(mean: Number, variance: Number, at: Number) -> Number:
+    """The probability that a normal variable is below `at`."""
     square = divide((at - mean) * (at - mean), 2 * variance)
     if isinstance(square, Symbolic):
         raise needs_values(square.names())
@@ -197,13 +192,14 @@ def _tabled_erf(square: Fraction) -> Fraction:
 
 
 def square_root(number: Number) -> Number:
-    """Of a number that is not negative."""
+    """The square root of a number that is not negative."""
     if not isinstance(number, Symbolic) or (number.algebra and not isinstance(number, Closed)):
         return term(1, number, 0) if number != 0 else 0
     return Real("sqrt", number.real())
 
 
 def quotient(top: Terms, bottom: Terms) -> Number:
+    """A quotient of two sums: a closed form, or else the fraction or formula that it equals."""
     if len(bottom) == 1 and bottom != UNIT:
         inverse = _inverse(*next(iter(bottom.items())))
         top, bottom = _times(top, inverse), _times(bottom, inverse)
@@ -212,24 +208,30 @@ def quotient(top: Terms, bottom: Terms) -> Number:
     if len(top) == len(bottom):
         # It is a plain number just if the top is the bottom times the ratio of one pair of terms.
         (exponent, radicand, erfs), coefficient = next(iter(top.items()))
-        for (own, other, theirs), below in bottom.items():
-            if (own, theirs) == (exponent, erfs) and (root := _root_of_ratio(radicand, other)):
-                ratio = divide(coefficient * root, below)
-                if not _gathered([*top.items(), *((k, 0 - ratio * c) for k, c in bottom.items())]):
+        for basis, bottom_coefficient in bottom.items():
+            if (basis.exponent, basis.erfs) != (exponent, erfs):
+                continue
+            if root := _root_of_ratio(radicand, basis.radicand):
+                ratio = divide(coefficient * root, bottom_coefficient)
+                subtracted = [(other, 0 - ratio * c) for other, c in bottom.items()]
+                if not _gathered([*top.items(), *subtracted]):
                     return ratio
     return Closed(top, bottom)
 
 
 def _as_real(terms: Terms) -> Number:
-    """A far erf is taken as 1 - erfc, so that the ones cancel exactly and leave the small tail."""
-    for square in {z for shape in terms for z in shape.erfs if z > _FAR_SQUARE}:
+    """A sum as an expression whose digits can be bounded.
+
+    A far erf is taken as 1 - erfc, so that the ones cancel exactly and leave the small tail.
+    """
+    for square in {z for basis in terms for z in basis.erfs if z > _FAR_SQUARE}:
         parts = []
         for (q, v, erfs), c in terms.items():
             times, others = erfs.count(square), [z for z in erfs if z != square]
             for tails in range(times + 1):
                 # Here a negative square stands for an erfc.
-                shape = BasisTerm(q, v, tuple(sorted(others + [-square] * tails)))
-                parts.append((shape, c * comb(times, tails) * (-1) ** tails))
+                basis = BasisTerm(q, v, tuple(sorted(others + [-square] * tails)))
+                parts.append((basis, c * comb(times, tails) * (-1) ** tails))
         if len(parts) <= 2 * limits.FORMULA_TERMS:
             terms = _gathered(parts)
     return total(
@@ -245,10 +247,27 @@ def _as_real(terms: Terms) -> Number:
     )
 
 
+def _as_sympy(terms: Terms) -> Any:
+    from sympy import Add, Mul, erf, exp, sqrt
+
+    products = []
+    for (exponent, radicand, erfs), coefficient in terms.items():
+        factors = [to_sympy(coefficient), sqrt(to_sympy(radicand)), exp(to_sympy(exponent))]
+        factors += [erf(sqrt(to_sympy(square))) for square in erfs]
+        products.append(Mul(*factors))
+    return Add(*products)
+
+
+def _every_exponent_repeats(terms: Terms) -> bool:
+    """A term whose exponent no other shares has nothing to cancel with."""
+    return 1 not in Counter(basis.exponent for basis in terms).values()
+
+
 def _parts(number: Number) -> tuple[Terms, Terms]:
     if isinstance(number, Closed):
         return number.top, number.bottom
-    return {BasisTerm(0, 1): number} if number != 0 else {}, UNIT
+    top = {BasisTerm(0, 1): number} if number != 0 else {}
+    return top, UNIT
 
 
 def _evident_sign(terms: Terms) -> int:
@@ -258,13 +277,14 @@ def _evident_sign(terms: Terms) -> int:
 
 
 def _rank(number: Number) -> tuple[Fraction, Fraction, str]:
-    """A number's constant term and its first that is not 0, which put terms in a steady order."""
+    """A sort key: a number's constant term, its first coefficient that is not 0, and its text."""
     if not isinstance(number, Symbolic):
         return Fraction(number), Fraction(number), ""
     formula: Any = number
     (powers, top), (_, bottom) = formula.top.terms()[-1], formula.bottom.terms()[-1]
     first = Fraction(int(top), int(bottom))
-    return ZERO if any(powers) else first, first, str(formula.top)
+    constant = ZERO if any(powers) else first
+    return constant, first, str(formula.top)
 
 
 def _slope(terms: Terms, name: str) -> Number:
@@ -274,9 +294,9 @@ def _slope(terms: Terms, name: str) -> Number:
     )
 
 
-def _inverse(shape: BasisTerm, coefficient: Number) -> Terms:
-    """That of a term, but for its erfs."""
-    return {BasisTerm(0 - shape.exponent, shape.radicand): divide(1, coefficient * shape.radicand)}
+def _inverse(basis: BasisTerm, coefficient: Number) -> Terms:
+    """The reciprocal of a term, leaving out its erfs."""
+    return {BasisTerm(0 - basis.exponent, basis.radicand): divide(1, coefficient * basis.radicand)}
 
 
 def _times(one: Terms, other: Terms) -> Terms:
@@ -285,7 +305,11 @@ def _times(one: Terms, other: Terms) -> Terms:
     products = []
     for (q, v, e), c in one.items():
         for (r, w, f), d in other.items():
-            common = gcd(v, w) if isinstance(v, int) and isinstance(w, int) else v if v == w else 1
+            common: Number = 1
+            if isinstance(v, int) and isinstance(w, int):
+                common = gcd(v, w)
+            elif v == w:
+                common = v
             outside, inside = _square_part(divide(v * w, common * common))
             products.append(
                 (BasisTerm(q + r, inside, tuple(sorted(e + f))), c * d * common * outside)

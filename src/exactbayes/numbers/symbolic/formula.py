@@ -54,7 +54,7 @@ class Algebra:
         return False
 
     def is_negative(self, formula: Symbolic) -> bool:
-        """With priors, whether it is so for any values that they allow."""
+        """Whether a formula whose parameters all have priors is negative at any of their values."""
         if not (isinstance(formula, Formula) and formula.depends_on_priors_alone()):
             return False
         verdict = _is_negative_somewhere(formula.top * formula.bottom)
@@ -66,6 +66,7 @@ class Algebra:
         return verdict
 
     def times(self, one: Any, other: Any) -> Any:
+        """The product of two polynomials, which counts towards the limit on work."""
         self.work += len(one) * len(other) - 1
         if self.work > limits.FORMULA_WORK:
             raise LimitError(
@@ -76,19 +77,24 @@ class Algebra:
         return one * other
 
     def quotient(self, top: Any, bottom: Any) -> Number:
+        """A quotient of polynomials in lowest terms: a formula, or else a plain number."""
         if (terms := len(top) + len(bottom)) > self.most_terms:
             what = "this formula grows too large: it has reached {} terms"
             limits.require(terms, self.most_terms, what, None, _SMALLER)
         if bottom is not self.one:
             top, bottom = top.cancel(bottom)
-            bottom = self.one if bottom == self.one else bottom
+            if bottom == self.one:
+                bottom = self.one  # A denominator of 1 is recognised by identity.
         if not (top.is_ground and bottom.is_ground):
             return Formula(self, top, bottom)
         return int(top.LC) if bottom is self.one else Fraction(int(top.LC), int(bottom.LC))
 
 
 class Formula(Symbolic):
-    """Never a constant: arithmetic that cancels every parameter gives a plain number."""
+    """A quotient of polynomials in the parameters, in lowest terms.
+
+    It is never a constant: arithmetic that cancels every parameter gives a plain number.
+    """
 
     def __init__(self, algebra: Algebra, top: Any, bottom: Any) -> None:
         self.algebra: Algebra = algebra
@@ -99,8 +105,9 @@ class Formula(Symbolic):
         if isinstance(number, Formula):
             return number.top, number.bottom
         assert not isinstance(number, Symbolic)
-        ring, whole = self.algebra.ring, number.denominator == 1
-        return ring(number.numerator), self.algebra.one if whole else ring(number.denominator)
+        ring = self.algebra.ring
+        bottom = self.algebra.one if number.denominator == 1 else ring(number.denominator)
+        return ring(number.numerator), bottom
 
     def combine(self, operation: Operator, left: Number, right: Number) -> Number:
         if isinstance(right, Symbolic) and not isinstance(right, Formula):
@@ -110,7 +117,8 @@ class Formula(Symbolic):
         if operation is operator.truediv:
             top, bottom = times(a, d), times(b, c)
         elif operation is operator.mul:
-            top, bottom = times(a, c), one if b is d is one else times(b, d)
+            top = times(a, c)
+            bottom = one if b is d is one else times(b, d)
         elif b == d:
             top, bottom = operation(a, c), b
         else:

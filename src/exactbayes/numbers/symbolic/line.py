@@ -47,7 +47,10 @@ class Cut(ABC):
 
 
 class Piece(NamedTuple, Generic[T]):
-    """A point if `low is high`, else the open range between them. None is an infinite end."""
+    """A piece of the line, and the outcome of the computation on it.
+
+    It is a point if `low is high`, else the open range between them. None is an infinite end.
+    """
 
     low: Cut | None
     high: Cut | None
@@ -55,11 +58,11 @@ class Piece(NamedTuple, Generic[T]):
 
 
 def pieces(probe: Callable[[Fraction | Cut], tuple[T, Iterable[Cut]]]) -> Iterator[Piece[T]]:
-    """The line from left to right.
+    """The pieces of the real line, from left to right.
 
     `probe` takes a fraction or a cut, and gives the outcome there and where it might change.
     """
-    # The next is last. A point is a pair of the same cut.
+    # A stack, with the leftmost piece on top. A point is a pair of the same cut.
     pending: list[tuple[Cut | None, Cut | None]] = [(None, None)]
     ranges = 1
     while pending:
@@ -67,10 +70,8 @@ def pieces(probe: Callable[[Fraction | Cut], tuple[T, Iterable[Cut]]]) -> Iterat
         if low and low is high:
             yield Piece(low, high, probe(low)[0])
             continue
-        outcome, found = probe(_between(low, high))
-        inside = [
-            c for c in found if (not low or c.order(low) > 0) and (not high or c.order(high) < 0)
-        ]
+        outcome, candidates = probe(_between(low, high))
+        inside = [cut for cut in candidates if _is_between(cut, low, high)]
         inside.sort(key=cmp_to_key(Cut.order))
         cuts = inside[:1] + [cut for before, cut in pairwise(inside) if cut.order(before)]
         if not cuts:
@@ -83,10 +84,17 @@ def pieces(probe: Callable[[Fraction | Cut], tuple[T, Iterable[Cut]]]) -> Iterat
         pending += reversed(list(pairwise(ends)))
 
 
+def _is_between(cut: Cut, low: Cut | None, high: Cut | None) -> bool:
+    return (not low or cut.order(low) > 0) and (not high or cut.order(high) < 0)
+
+
 def _between(low: Cut | None, high: Cut | None) -> Fraction:
+    """A sample point strictly between two cuts."""
     if low and high:
         low.order(high)
         return (low.high + high.low) / 2
     if low:
         return Fraction(ceil(low.high) + 1)
-    return Fraction(floor(high.low) - 1 if high else 0)
+    if high:
+        return Fraction(floor(high.low) - 1)
+    return Fraction(0)

@@ -14,6 +14,8 @@ _MOST_FACTORED = 40
 
 
 class _Text(StrPrinter):  # type: ignore[misc]
+    """SymPy's printer, for integers of any length."""
+
     def _print_Rational(self, number: Any) -> str:
         top = whole_text(number.p)
         return top if number.q == 1 else f"{top}/{whole_text(number.q)}"
@@ -26,6 +28,7 @@ class _Text(StrPrinter):  # type: ignore[misc]
 
 
 def sympy_text(expression: Any) -> str:
+    """A SymPy expression as text."""
     return str(_Text().doprint(expression))
 
 
@@ -35,31 +38,31 @@ def quotient_term(top: Any, bottom: Any) -> Term:
         top, bottom = -top, -bottom
     if len(top) == 1 and top.LC < 0:
         return CompoundTerm("minus", (quotient_term(-top, bottom),))
-    return (
-        _polynomial(top)
-        if bottom == 1
-        else CompoundTerm("over", (_polynomial(top), _polynomial(bottom)))
-    )
+    if bottom == 1:
+        return _polynomial(top)
+    return CompoundTerm("over", (_polynomial(top), _polynomial(bottom)))
 
 
 def _oddness(top: Any, bottom: Any) -> tuple[int, bool]:
     """How many sides have only minus signs, and whether the lower one starts out below 0."""
-    return sum(max(own.coeffs()) < 0 for own in (top, bottom)), bottom.coeffs()[-1] < 0
+    return sum(max(side.coeffs()) < 0 for side in (top, bottom)), bottom.coeffs()[-1] < 0
 
 
 def _polynomial(polynomial: Any) -> Term:
-    """In factors, if that takes fewer symbols."""
-    whole = term_of(polynomial.as_expr())
+    """A polynomial as a term: factored if that takes fewer symbols, else expanded."""
+    expanded = term_of(polynomial.as_expr())
     if not 1 < len(polynomial) <= _MOST_FACTORED or max(polynomial.degrees()) > _MOST_FACTORED:
-        return whole
+        return expanded
     constant, factors = polynomial.factor_list()
     terms: list[Term] = []
-    for factor, times in sorted(factors, key=lambda own: len(own[0])):
+    for factor, times in sorted(factors, key=lambda power: len(power[0])):
         if factor.coeffs()[-1] < 0 and (factor.const() or constant * (-1) ** times > 0):
             factor, constant = -factor, constant * (-1) ** times
         terms += raised(term_of(factor.as_expr()), times)
-    factored = _product([int(constant)] * (constant != 1) + terms)
-    return factored if constant > 0 and _size(factored) < _size(whole) else whole
+    if constant != 1:
+        terms.insert(0, int(constant))
+    factored = _product(terms)
+    return factored if constant > 0 and _size(factored) < _size(expanded) else expanded
 
 
 def _size(term: Term) -> int:
@@ -67,10 +70,13 @@ def _size(term: Term) -> int:
 
 
 def _product(terms: Sequence[Term]) -> Term:
-    return CompoundTerm("times", tuple(terms)) if terms[1:] else terms[0] if terms else 1
+    if len(terms) > 1:
+        return CompoundTerm("times", tuple(terms))
+    return terms[0] if terms else 1
 
 
 def term_of(expression: Any) -> Term:
+    """A SymPy expression as a term."""
     if expression.is_Rational:
         return Fraction(int(expression.p), int(expression.q))
     if expression.is_Symbol:
@@ -80,20 +86,12 @@ def term_of(expression: Any) -> Term:
     if expression.is_Mul or (expression.is_Pow and expression.exp.is_negative):
         if expression.could_extract_minus_sign():
             return CompoundTerm("minus", (term_of(-expression),))
-        constant, rest = expression.as_coeff_Mul()
-        top, bottom = ([int(n)] * (n != 1) for n in (constant.p, constant.q))
-        sides: tuple[list[Any], list[Any]] = top, bottom
-        for factor in rest.as_ordered_factors():
-            is_below = bool(factor.is_Pow and factor.exp.is_negative)
-            sides[is_below].append(term_of(1 / factor if is_below else factor))
-        return CompoundTerm("over", (_product(top), _product(bottom))) if bottom else _product(top)
+        return _product_or_quotient(expression)
     if expression.is_Pow:
         base, exponent = map(term_of, expression.args)
-        return (
-            CompoundTerm("sqrt", (base,))
-            if exponent == Fraction(1, 2)
-            else CompoundTerm("^", (base, exponent))
-        )
+        if exponent == Fraction(1, 2):
+            return CompoundTerm("sqrt", (base,))
+        return CompoundTerm("^", (base, exponent))
     if expression is E:
         return CompoundTerm("exp", (1,))
     if not expression.args:
@@ -101,14 +99,29 @@ def term_of(expression: Any) -> Term:
     return CompoundTerm(type(expression).__name__, tuple(map(term_of, expression.args)))
 
 
+def _product_or_quotient(expression: Any) -> Term:
+    """A product as a term, with the factors that have negative exponents as its denominator."""
+    constant, rest = expression.as_coeff_Mul()
+    top: list[Term] = [] if constant.p == 1 else [int(constant.p)]
+    bottom: list[Term] = [] if constant.q == 1 else [int(constant.q)]
+    for factor in rest.as_ordered_factors():
+        if factor.is_Pow and factor.exp.is_negative:
+            bottom.append(term_of(1 / factor))
+        else:
+            top.append(term_of(factor))
+    return CompoundTerm("over", (_product(top), _product(bottom))) if bottom else _product(top)
+
+
+def _signed(expression: Any) -> Term:
+    if expression.could_extract_minus_sign():
+        return CompoundTerm("minus", (term_of(-expression),))
+    return term_of(expression)
+
+
 def _sum(terms: list[Any]) -> Term:
-    """It starts with a term that has no minus sign, if there is one."""
+    """A sum that starts with a term that has no minus sign, if there is one."""
     if terms[0].could_extract_minus_sign():
         terms.reverse()
-    first = next((own for own in terms if not own.could_extract_minus_sign()), terms[0])
-    rest = (own for own in terms if own is not first)
-    signed = (
-        CompoundTerm("minus", (term_of(-own),)) if own.could_extract_minus_sign() else term_of(own)
-        for own in rest
-    )
-    return CompoundTerm("+", (term_of(first), *signed))
+    first = next((term for term in terms if not term.could_extract_minus_sign()), terms[0])
+    rest = [_signed(term) for term in terms if term is not first]
+    return CompoundTerm("+", (term_of(first), *rest))

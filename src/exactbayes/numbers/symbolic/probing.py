@@ -24,12 +24,12 @@ from exactbayes.numbers.symbolic.line import Cut, Piece, pieces
 from exactbayes.numbers.symbolic.roots import real_roots, univariate
 
 T = TypeVar("T")
-# Something's sign far to the right, and the points at which that changes or touches 0.
+# A function's sign far to the right, and the points at which that changes or touches 0.
 Signs: TypeAlias = tuple[int, Sequence[Cut]]
 
 
 class _AtPoint(Algebra):
-    """The first parameter stands at `point`. Any others have no value, as in a plain `Algebra`.
+    """An algebra whose first parameter stands at `point`. Any others have no value.
 
     `cuts` gathers the roots of everything whose sign was asked for.
     """
@@ -57,7 +57,7 @@ class _AtPoint(Algebra):
         if self.names[0] not in formula.names():
             return super().is_negative(formula)
         corners = self._corners(formula)
-        if curved := [name for own in corners for name in self._with_priors(own)]:
+        if curved := [name for corner in corners for name in self._with_priors(corner)]:
             raise QueryError(
                 f"it is not known for which {name_text(self.names[0])} the model is valid, since a "
                 f"table that holds it is not linear in {name_text(curved[0])}, which has a prior",
@@ -70,7 +70,10 @@ class _AtPoint(Algebra):
         return [name for name in names if name in self.spread]
 
     def _corners(self, formula: Symbolic) -> list[Number]:
-        """What is linear in each parameter with a prior has its extremes where they are 0 or 1."""
+        """The formula at each corner of the cube of its parameters with priors.
+
+        If it is linear in each of them, its extremes are there. If not, it is returned as it is.
+        """
         spread = self._with_priors(formula)
         if not (spread and isinstance(formula, Formula)):
             return [formula]
@@ -78,7 +81,7 @@ class _AtPoint(Algebra):
         if any(formula.top.degree(at) > 1 or formula.bottom.degree(at) for at in places):
             return [formula]
         corners = product((0, 1), repeat=len(spread))
-        return [formula.at({**self.symbols, **dict(zip(spread, own))}) for own in corners]
+        return [formula.at({**self.symbols, **dict(zip(spread, corner))}) for corner in corners]
 
     def _signs(self, formula: Symbolic) -> Signs:
         if isinstance(formula, Closed):
@@ -86,14 +89,18 @@ class _AtPoint(Algebra):
         else:
             assert isinstance(formula, Formula)
             parts = [_of_polynomial(univariate(part)) for part in (formula.top, formula.bottom)]
-        return prod(own for own, _ in parts), [root for _, roots in parts for root in roots]
+        far_right = prod(part_sign for part_sign, _ in parts)
+        return far_right, [root for _, roots in parts for root in roots]
 
     def _of_sum(self, terms: Terms) -> list[Signs]:
-        """What its coefficients share is taken out, since its roots are algebraic."""
+        """The signs of the factors of a sum.
+
+        The coefficients' common factor is taken out, since its roots are algebraic.
+        """
         wholes, scale = over_common_denominator(list(terms.values()))
         polynomials = list(map(self._polynomial, wholes))
         common = reduce(lambda one, other: one.gcd(other), polynomials)
-        rest = crossings({shape: p.exquo(common) for shape, p in zip(terms, polynomials)})
+        rest = crossings({basis: p.exquo(common) for basis, p in zip(terms, polynomials)})
         return [_of_polynomial(common), _of_polynomial(self._polynomial(scale)), rest]
 
     def _polynomial(self, whole: Number) -> Any:
@@ -105,14 +112,17 @@ def _of_polynomial(polynomial: Any) -> Signs:
 
 
 def parameter_pieces(names: Sequence[str], compute: Callable[[Values], T]) -> Iterator[Piece[T]]:
-    """The line of the first parameter. The others have no value, and must not come to matter."""
+    """The pieces of the first parameter's line, each with the outcome of `compute` on it.
+
+    The other parameters have no value, and must not come to matter.
+    """
     algebra = _AtPoint(names)
 
     def probe(point: Fraction | Cut) -> tuple[T, list[Cut]]:
         algebra.point = point if isinstance(point, Cut) else Boundary(point)
         algebra.cuts, algebra.work = {}, 0
         is_rational_cut = isinstance(point, Cut) and point.low == point.high
-        own = algebra.point.low if is_rational_cut else algebra.symbols[names[0]]
-        return compute({**algebra.symbols, names[0]: own}), list(algebra.cuts)
+        value = algebra.point.low if is_rational_cut else algebra.symbols[names[0]]
+        return compute({**algebra.symbols, names[0]: value}), list(algebra.cuts)
 
     return pieces(probe)

@@ -36,7 +36,7 @@ _LONG_EXPONENT = 100_000
 
 
 class Real(Symbolic):
-    """`function(*operands)`. The functions of one operand are all monotonic."""
+    """The real number `function(*operands)`. The functions of one operand are all monotonic."""
 
     def __init__(self, function: str, *operands: "Real | Fraction | int") -> None:
         self.function = function
@@ -50,6 +50,7 @@ class Real(Symbolic):
         return Real(_NAMES[operation], as_real(left), as_real(right))
 
     def bounds(self, bits: int) -> Bounds:
+        """An interval that encloses this number, computed with `bits` of precision."""
         ends = [_bounds(operand, bits) for operand in self.operands]
         (low, high), *_ = ends
         if _ANYWHERE in ends or (self.function in ("sqrt", "log") and libmp.mpf_sign(low) <= 0):
@@ -61,14 +62,14 @@ class Real(Symbolic):
         function = getattr(libmp, f"mpi_{self.function}")
         if self.function in ("exp", "log"):
             return _with_margin(function, bits, *ends)
-        found: Bounds = function(*ends, bits)
-        return found if set(found).isdisjoint(_ANYWHERE) else _ANYWHERE
+        result: Bounds = function(*ends, bits)
+        return result if set(result).isdisjoint(_ANYWHERE) else _ANYWHERE
 
     def narrowing(self, bits: int = 64) -> Iterator[Bounds]:
         """Ever tighter bounds. They never settle whether two equal numbers are equal."""
         for doubling in range(max(3, (_MOST_BITS // bits).bit_length())):
-            if (found := self.bounds(bits << doubling)) != _ANYWHERE:
-                yield found
+            if (bounds := self.bounds(bits << doubling)) != _ANYWHERE:
+                yield bounds
         raise LimitError(
             f"{_MOST_BITS:,} bits, the limit, cannot tell two closed forms here apart",
             help="they may be equal; compare them with a margin, as in abs(A - B) < 1e-50",
@@ -79,7 +80,7 @@ class Real(Symbolic):
         return next(int(low) for low, high in signs if low == high != 0)
 
     def decimal(self, digits: int, form: Number | None = None) -> Rounded | None:
-        """None if it sits exactly between two roundings.
+        """This number rounded to `digits` places, or None if it is exactly between two roundings.
 
         `form` is the same number in a form from which 1 can be taken exactly.
         """
@@ -92,16 +93,22 @@ class Real(Symbolic):
                     return self._scaled_decimal(digits, _in_decimal_places(sizes[1]) + 20)
                 low, high = map(as_fraction, ends)
                 step = Fraction(1, 10 ** (max(digits, MOST_ADDED_PLACES) + 1))
-                if high - low < step and abs(one := round(low)) == 1 and low <= one <= high:
-                    low = high = one + step * _side_of(form or self, one)
+                if high - low < step:
+                    nearest = round(low)
+                    if abs(nearest) == 1 and low <= nearest <= high:
+                        # So near to ±1, the digits depend only on the side that the number is on.
+                        low = high = nearest + step * _side_of(form or self, nearest)
                 texts = {rounded(end, digits, padded=True).text for end in (low, high)}
                 if len(texts) == 1:
                     return Rounded(texts.pop(), exact=False)
         return None
 
     def _scaled_decimal(self, digits: int, tens: int) -> Rounded | None:
+        """The decimal of a very large or very small number, found after dividing by 10**tens."""
         scaled = Real("div", self, Real("exp", Real("mul", tens, Real("log", 10)))).decimal(digits)
-        mantissa, _, exponent = scaled.text.partition("e") if scaled else ("", "", "")
+        if scaled is None:
+            return None
+        mantissa, _, exponent = scaled.text.partition("e")
         return Rounded(f"{mantissa}e{int(exponent) + tens}", exact=False) if exponent else None
 
     def units(self, places: int) -> int:
@@ -117,7 +124,7 @@ class Real(Symbolic):
         return low
 
     def floor(self) -> int:
-        ends = (map(floor, map(as_fraction, own)) for own in self.narrowing())
+        ends = (map(floor, map(as_fraction, bounds)) for bounds in self.narrowing())
         return next(low for low, high in ends if low == high)
 
     def to_sympy(self) -> Any:
@@ -126,7 +133,8 @@ class Real(Symbolic):
         operands = [to_sympy(operand) for operand in self.operands]
         if len(operands) == 1:
             return getattr(sympy, self.function)(*operands)
-        return next(o for o, name in _NAMES.items() if name == self.function)(*operands)
+        operation = next(operation for operation, name in _NAMES.items() if name == self.function)
+        return operation(*operands)
 
     def __str__(self) -> str:
         from exactbayes.numbers.symbolic.printing import sympy_text
@@ -138,7 +146,10 @@ class Real(Symbolic):
 
 
 class _ErfDifference(Real):
-    """Far out both terms are next to 1 or to -1, so their tails are subtracted instead."""
+    """A difference of two values of erf.
+
+    Far out both are next to 1 or to -1, so their tails are subtracted instead.
+    """
 
     def bounds(self, bits: int) -> Bounds:
         side = 1 if libmp.mpf_sign(_bounds(self.operands[1], bits)[0]) > 0 else -1
@@ -152,7 +163,7 @@ class _ErfDifference(Real):
 
 
 def erf_difference(upper: Number, lower: Number) -> Number:
-    """Each is an erf, or else 1, 0 or -1."""
+    """`upper - lower`, where each is an erf, or else 1, 0 or -1."""
     if isinstance(upper, Real) or isinstance(lower, Real):
         return _ErfDifference("sub", as_real(upper), as_real(lower))
     return upper - lower
@@ -163,11 +174,12 @@ def as_real(number: Number) -> Real | Fraction | int:
 
 
 def as_fraction(end: Any) -> Fraction:
+    """One end of some `Bounds`, exactly."""
     return Fraction(*map(int, libmp.to_rational(end)))
 
 
 def _side_of(number: Number, whole: int) -> int:
-    """0 too if no bounds can tell them apart, as for sqrt(2) / sqrt(2)."""
+    """The sign of `number - whole`. It is 0 if no bounds tell them apart, as for √2/√2 and 1."""
     with suppress(LimitError):
         return compare(number, whole)
     return 0
@@ -194,14 +206,17 @@ def _bounds(number: Real | Fraction | int, bits: int) -> Bounds:
 
 
 def _with_margin(function: Callable[..., Bounds], bits: int, *operands: Bounds) -> Bounds:
-    """mpmath's exp, log and π may be off in their last bit, so 32 more are found and distrusted."""
+    """The bounds that an mpmath function gives, widened to be safe.
+
+    Its exp, log and π may be off in their last bit, so 32 more are found and distrusted.
+    """
     margin = libmp.from_man_exp((1 << bits) - 1, -bits), libmp.from_man_exp((1 << bits) + 1, -bits)
-    found: Bounds = libmp.mpi_mul(function(*operands, bits + 32), margin, bits)
-    return found
+    widened: Bounds = libmp.mpi_mul(function(*operands, bits + 32), margin, bits)
+    return widened
 
 
 def _erf(end: Any, bits: int) -> Bounds:
-    """mpmath's own erf promises no bound.
+    """Bounds on erf at one point. mpmath's own erf promises no bound.
 
     This sums erf x = 2x exp(-x²)/√π · Σ (2x²)^n / (1·3···(2n + 1)), whose terms are positive.
     """
@@ -229,8 +244,8 @@ def _erfc(end: Any, bits: int) -> Bounds:
     """
     x = as_fraction(end)
     if x <= 0 or x * x <= bits:
-        found: Bounds = libmp.mpi_sub((libmp.fone, libmp.fone), _erf(end, 3 * bits), bits)
-        return found
+        complement: Bounds = libmp.mpi_sub((libmp.fone, libmp.fone), _erf(end, 3 * bits), bits)
+        return complement
     top, bottom = (2 * x * x).as_integer_ratio()
     term, series, count = 1 << bits, 0, 0
     while term:
@@ -246,5 +261,5 @@ def _times_bell(x: Fraction, factor: Fraction, low: int, high: int, bits: int) -
     series = libmp.from_man_exp(low, -bits), libmp.from_man_exp(high, -bits)
     root_of_pi = libmp.mpi_sqrt(_with_margin(libmp.libmpi.mpi_pi, bits), bits)
     weight = Real("mul", factor, Real("exp", -x * x)).bounds(bits)
-    found: Bounds = libmp.mpi_div(libmp.mpi_mul(weight, series, bits), root_of_pi, bits)
-    return found
+    result: Bounds = libmp.mpi_div(libmp.mpi_mul(weight, series, bits), root_of_pi, bits)
+    return result

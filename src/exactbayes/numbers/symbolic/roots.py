@@ -30,8 +30,8 @@ class Root(Symbolic, Cut):
             self.high = middle
 
     def is_twin(self, other: Cut) -> bool:
-        own = self.polynomial, self.index
-        return isinstance(other, Root) and own == (other.polynomial, other.index)
+        identity = self.polynomial, self.index
+        return isinstance(other, Root) and identity == (other.polynomial, other.index)
 
     def sign(self) -> int:
         return self.order(Root(Poly(_X), 0, ZERO, ZERO))
@@ -61,7 +61,7 @@ def univariate(element: Any) -> Any:
 
 
 def real_roots(polynomial: Any) -> list[Root]:
-    """Each as often as it is a root."""
+    """The real roots of a polynomial, each repeated by its multiplicity."""
     roots = []
     for factor, times in polynomial.factor_list()[1]:
         if factor.degree() == 1:
