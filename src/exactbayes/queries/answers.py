@@ -29,10 +29,13 @@ class AnswerTable(NamedTuple):
 
     @property
     def defined(self) -> list[tuple[Key, Value]]:
-        return [own for own in self.cells.items() if not isinstance(own[1], Undefined)]
+        """The key and value of each cell that is not undefined."""
+        return [
+            (key, value) for key, value in self.cells.items() if not isinstance(value, Undefined)
+        ]
 
     def require_defined(self) -> None:
-        """Undefined rows may stand among others, but not be all that a table has to say."""
+        """Raise if the table says nothing but undefined. Among other rows, those may stand."""
         values = self.cells.values()
         # One distribution with a gap in it is undefined as a whole, though its zeros are certain.
         blank = (0,) if self.subjects == len(self.variables) else ()
@@ -42,17 +45,21 @@ class AnswerTable(NamedTuple):
 
 
 def single(value: Value) -> AnswerTable:
+    """A table of one value, over no variables."""
     return AnswerTable((), {(): value})
 
 
 class AnswerColumn(NamedTuple):
+    """One column of a displayed answer."""
+
     heading: Term
     table: AnswerTable
 
 
 class Answer(NamedTuple):
-    """`columns` show the answer with its companions, where `table` alone would say too little.
+    """The result of one query: its table, and everything that is shown with it.
 
+    `columns` show the answer with related values, where `table` alone would say too little.
     `subject` is the `query` without `explain`, and `equates` is as in `Query`.
     """
 

@@ -16,28 +16,32 @@ _SHOWN_FAILURES = 20
 
 
 def answer(setting: Setting, query: Query) -> Answer:
+    """Answer one query. An error that has no place in the source is given the query's."""
     try:
-        found = _solve(setting, query) if query.unknown else _evaluate(setting, query)
+        result = _solve(setting, query) if query.unknown else _evaluate(setting, query)
     except Error as error:
-        for own in error.errors:
-            own.at(query.span)
+        for part in error.errors:
+            part.at(query.span)
         raise
     if query.equates and not (query.remarks or query.notes):
-        return found
-    remarks = [remark(f"{own}.") for own in query.remarks if not query.unknown]
-    return found._replace(
-        details=[*found.details, *remarks],
-        notes=[*query.notes, *found.notes],
+        return result
+    remarks = [] if query.unknown else [remark(f"{text}.") for text in query.remarks]
+    return result._replace(
+        details=[*result.details, *remarks],
+        notes=[*query.notes, *result.notes],
         equates=query.equates,
     )
 
 
 def context_of(setting: Setting, query: Query) -> Context:
+    """The model with the query's parameter values put in. An error names those values."""
     try:
         return Context(setting, query.values)
     except (ModelError, QueryError) as error:
-        shown = [f"{name_text(name)} = {short_text(value)}" for name, value in query.values.items()]
-        cause = f"with {listed(shown)}" if shown else "with its parameters as symbols"
+        assignments = [
+            f"{name_text(name)} = {short_text(value)}" for name, value in query.values.items()
+        ]
+        cause = f"with {listed(assignments)}" if assignments else "with its parameters as symbols"
         error.related.append((query.span, f"this query asks for the model {cause}"))
         raise
 
@@ -47,24 +51,28 @@ def _solve(setting: Setting, query: Query) -> Answer:
 
     solved = SolvedComparison(setting, query)
     solved.table.require_defined()
-    found = Answer(query.term, query.subject, solved.table, "where it holds")
+    result = Answer(query.term, query.subject, solved.table, "where it holds")
     if query.explains:
-        solved.derive(page := page_for(query, setting.network))
-        found = found._replace(working=page.steps)
-    return found
+        page = page_for(query, setting.network)
+        solved.derive(page)
+        result = result._replace(working=page.steps)
+    return result
 
 
 def _evaluate(setting: Setting, query: Query) -> Answer:
-    answers = Answers(context_of(setting, query), query.asked.expression if query.checks else None)
-    found = Answer(
+    checked = query.asked.expression if query.checks else None
+    answers = Answers(context_of(setting, query), checked)
+    result = Answer(
         query.term, query.subject, answers.table(query.asked), notes=answers.context.notes
     )
-    found.table.require_defined()
+    result.table.require_defined()
     if query.checks:
         failures = _failures(answers, query)
-        found = found._replace(table=single(not failures), details=failures, failed=bool(failures))
+        result = result._replace(
+            table=single(not failures), details=failures, failed=bool(failures)
+        )
     elif question := answers.questions.get(id(query.asked.expression)):
-        found = found._replace(
+        result = result._replace(
             heading=question.heading,
             columns=question.columns(),
             details=question.details(),
@@ -72,12 +80,14 @@ def _evaluate(setting: Setting, query: Query) -> Answer:
             chosen=question.chosen,
         )
     if query.explains:
-        write_answers(page := page_for(query, setting.network), answers, query.asked)
-        found = found._replace(working=page.steps)
-    return found
+        page = page_for(query, setting.network)
+        write_answers(page, answers, query.asked)
+        result = result._replace(working=page.steps)
+    return result
 
 
 def _failures(answers: Answers, query: Query) -> list[Step]:
+    """The steps that show where a `check` fails, or none if it holds."""
     table = answers.table(query.asked)
     if not all(isinstance(value, bool | Undefined) for value in table.cells.values()):
         hint = "write one such as `check P(A=1) = 1/2`"
@@ -86,7 +96,8 @@ def _failures(answers: Answers, query: Query) -> list[Step]:
         return []
     headings, sides, variables = ["holds"], [table], table.variables
     if comparison := sides_of(query.asked.expression):
-        headings, sides = ["left side", "right side"], [answers.table(s) for s in comparison[::2]]
+        left, _, right = comparison
+        headings, sides = ["left side", "right side"], [answers.table(left), answers.table(right)]
     rows = tuple(
         (*labels(variables, key), *(side.at(variables, key) for side in sides))
         for key in wrong[:_SHOWN_FAILURES]

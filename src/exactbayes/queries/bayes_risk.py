@@ -43,7 +43,10 @@ class Stretch(NamedTuple):
 
 
 class BayesRisk(Question):
-    """A region is a state of the bare variables. `normal` is a bare normal feature's table."""
+    """`bayes_error` and `bayes_risk`: the expected loss of the best decision rule.
+
+    A region is a state of the bare variables. `normal` is a bare normal feature's table.
+    """
 
     def __init__(self, context: Context, call: QueryCall) -> None:
         measured = [c for c in call.given if isinstance(c, FixedState) and c.variable.kind]
@@ -60,7 +63,8 @@ class BayesRisk(Question):
             raise self.misuse("an intervention has no probability to average by, so give its state")
         if self.variable in self.observed:
             raise self.misuse(f"{self.variable} is on both sides of the bar")
-        require_finished(tables := [context.network.conditionals[c.variable] for c in measured])
+        tables = [context.network.conditionals[clause.variable] for clause in measured]
+        require_finished(tables)
         self.normal = next((table for table in tables if isinstance(table, Normal)), None)
         if tables and not self.normal:
             raise self.misuse(f"the error over {tables[0].variable} has no closed form")
@@ -81,19 +85,19 @@ class BayesRisk(Question):
         """The weight of each of the subject's states, by region and by the normal's row."""
         count = len(self.observed)
         pick = picker(self.inferred.targets, self.normal.parents if self.normal else ())
-        found: dict[Key, dict[Key, list[Number]]] = {}
+        by_region: dict[Key, dict[Key, list[Number]]] = {}
         for key, weight in self.inferred.row(()).items():
-            rows = found.setdefault(key[:count], {})
+            rows = by_region.setdefault(key[:count], {})
             rows.setdefault(pick(key), [0] * self.variable.size)[key[count]] = weight
-        return found
+        return by_region
 
     @cached_property
     def _stretches(self) -> list[Stretch]:
         assert self.normal
         return [
-            Stretch(region, *own)
+            Stretch(region, *stretch)
             for region, rows in self._weights.items()
-            for own in _along(self.normal, rows, self.policy)
+            for stretch in _best_stretches(self.normal, rows, self.policy)
         ]
 
     def derive(self, page: Page) -> None:
@@ -113,10 +117,10 @@ class BayesRisk(Question):
         others = [*terms_of(self.observed), *self.given.only("event").terms]
         forced = self.given.only("do").terms
         headings = [probability([self.variable.fixed(s), *others], forced) for s in states]
-        rows = [
-            (*labels(self.observed, key), *own[: len(states)], self.policy.decision(own), lost[key])
-            for key, own in regions.items()
-        ]
+        rows = []
+        for key, masses in regions.items():
+            decision = self.policy.decision(masses)
+            rows.append((*labels(self.observed, key), *masses[: len(states)], decision, lost[key]))
         top = [*terms_of(self.observed), *headings, "decision", "lost"]
         page.table(top, rows, "regions", len(self.observed))
         page.heading("Sum")
@@ -142,7 +146,8 @@ class BayesRisk(Question):
         for key, row in regions.items():
             for state, mass in enumerate(row):
                 terms = [*events(targets, (*key, state)), *given.only("event").clause_terms]
-                if cases.where(event := observing(targets, (*key, state)))[1:]:
+                event = observing(targets, (*key, state))
+                if len(cases.where(event)) > 1:
                     cases.write_sum(page, joint_name(terms, given), event, mass)
 
     def _derive_stretches(self, page: Page, normal: Normal) -> None:
@@ -162,32 +167,39 @@ class BayesRisk(Question):
         page.remark("The answer is the sum of what the regions lose.")
 
 
-def _along(
+def _best_stretches(
     table: Normal, weights: dict[Key, list[Number]], policy: Policy
 ) -> list[tuple[Interval, int, Number]]:
-    """`weights` holds, for each row of the feature's table, the weight of each true state."""
+    """Each interval of a normal feature, with its best action and what that loses there.
+
+    `weights` holds, for each row of the feature's table, the weight of each true state.
+    """
     from exactbayes.numbers.symbolic.boundaries import normal_mass
     from exactbayes.numbers.symbolic.closed import density
     from exactbayes.numbers.symbolic.probing import parameter_pieces
 
-    costs = {key: policy.risks(own) for key, own in weights.items()}
+    costs = {key: policy.risks(state_weights) for key, state_weights in weights.items()}
     rows, name, actions = table.rows, table.variable.name, range(len(policy.actions))
     numbers = [number for key in costs for number in (*costs[key], *rows[key])]
-    for free in (name_text(own) for n in numbers if isinstance(n, Symbolic) for own in n.names()):
+    symbols = (symbol for n in numbers if isinstance(n, Symbolic) for symbol in n.names())
+    if (symbol := next(symbols, None)) is not None:
+        free = name_text(symbol)
         message = f"the error along {table.variable} has no closed form in {free}"
         raise QueryError(message, help=f"give it a value, as with `where {free} = ...`")
 
     def best(point: Values) -> int:
         curves = {key: density(*rows[key], point[name]) for key in costs}
-        scores = [total(own[a] * curves[key] for key, own in costs.items()) for a in actions]
+        scores = [total(risks[a] * curves[key] for key, risks in costs.items()) for a in actions]
         lowest = least(scores)
         return next(action for action in actions if not compare(scores[action], lowest))
 
     ranges = (p for p in parameter_pieces([name], best) if p.low is None or p.low is not p.high)
-    found = []
+    stretches = []
     for action, group in groupby(ranges, lambda piece: piece.outcome):
         run = list(group)
         low, high = (cut.number if cut else None for cut in (run[0].low, run[-1].high))
-        lost = total(own[action] * normal_mass(*rows[key], low, high) for key, own in costs.items())
-        found.append((Interval(low, high, False, False), action, lost))
-    return found
+        lost = total(
+            risks[action] * normal_mass(*rows[key], low, high) for key, risks in costs.items()
+        )
+        stretches.append((Interval(low, high, False, False), action, lost))
+    return stretches

@@ -42,10 +42,12 @@ class LinearRatio(NamedTuple):
 
 
 def is_of_events(context: Context, calls: Sequence[QueryCall]) -> bool:
+    """Whether the calls are about events. To mix in variables with tables is an error."""
     if not (knowledge := context.network.knowledge):
         return False
     bases = knowledge.events_in(v for call in calls for v in variables_of(call))
-    events, others = ([v for v in bases if (v.role == "event") == kind] for kind in (True, False))
+    events = [variable for variable in bases if variable.role == "event"]
+    others = [variable for variable in bases if variable.role != "event"]
     if events and others:
         raise QueryError(
             f"{events[0]} is an event and {others[0]} has a "
@@ -55,13 +57,16 @@ def is_of_events(context: Context, calls: Sequence[QueryCall]) -> bool:
     return bool(events)
 
 
-def setting_of(
+def world_and_forms(
     context: Context,
     calls: Sequence[QueryCall],
     sides: Sequence[Evidence],
     kept: Sequence[Variable] = (),
 ) -> tuple[World, list[Form]]:
-    """The tables that may hold, and each side as a form in them. The condition comes last."""
+    """The joint tables that may hold, and each side as a linear form in their cells.
+
+    The condition is the last of the `sides`.
+    """
     if is_of_events(context, calls):
         world = context.network.knowledge.world(v for call in calls for v in variables_of(call))
     else:
@@ -73,28 +78,34 @@ def setting_of(
 
 
 def _evidence(conditions: Conditions) -> Evidence:
-    for own in conditions.each:
-        if own.observation or (
-            isinstance(own.clause, FixedState) and own.clause.forced and not own.clause.is_supposed
-        ):
-            what = "a density or a text" if own.observation else "`do`"
+    for condition in conditions.each:
+        clause = condition.clause
+        is_intervention = (
+            isinstance(clause, FixedState) and clause.forced and not clause.is_supposed
+        )
+        if condition.observation or is_intervention:
+            what = "a density or a text" if condition.observation else "`do`"
             hint = "it needs the arrows, so ask without `bounds`"
-            raise QueryError(f"`bounds` cannot take {what}", own.clause.span, hint)
+            raise QueryError(f"`bounds` cannot take {what}", clause.span, hint)
     return conditions.evidence
 
 
 def impossible(given: Conditions) -> Error:
+    """The error for a condition that has probability 0."""
     return UndefinedError(
         f"the condition {given} has probability 0", help="nothing follows from what cannot happen"
     )
 
 
 def ratio_of(context: Context, form: Linear, case: dict[Variable, int]) -> LinearRatio:
-    """`case` holds the state of each bare variable."""
+    """A linear query as a quotient, with its least and greatest values.
+
+    `case` holds the state of each bare variable.
+    """
 
     def conditions(clauses: Sequence[Any]) -> Conditions:
-        own = context.conditions(clauses)
-        return own.at(tuple(case[variable] for variable in own.bare))
+        resolved = context.conditions(clauses)
+        return resolved.at(tuple(case[variable] for variable in resolved.bare))
 
     if not (form.terms and form.has_one_condition):
         raise NotLinearError
@@ -103,13 +114,13 @@ def ratio_of(context: Context, form: Linear, case: dict[Variable, int]) -> Linea
     values: dict[int, tuple[Variable, list[Any]]] = {}
     for place, call in enumerate(calls):
         if call.function == "E":
-            made = Quantities(context.values, context.network)
-            values[place] = made.link(made.of(call.subjects[0].expression))
+            quantities = Quantities(context.values, context.network)
+            values[place] = quantities.link(quantities.of(call.subjects[0].expression))
             require_fractions(values[place][1])
-        sides.append(
-            definitions(made) if call.function == "E" else _evidence(conditions(call.subjects))
-        )
-    world, (*events, bottom) = setting_of(context, calls, [*sides, _evidence(given)])
+            sides.append(definitions(quantities))
+        else:
+            sides.append(_evidence(conditions(call.subjects)))
+    world, (*events, bottom) = world_and_forms(context, calls, [*sides, _evidence(given)])
     for place, (link, numbers) in values.items():
         events[place] = {
             cell: 0 + numbers[state] for cell, state in enumerate(world.cells.states(link))
@@ -125,35 +136,34 @@ def ratio_of(context: Context, form: Linear, case: dict[Variable, int]) -> Linea
 def possible_actions(context: Context, call: QueryCall, row: Key) -> tuple[World, dict[str, Any]]:
     """Each action, with a joint table under which it is best, or None."""
     [variable], given = call.subjects, context.conditions(call.given).at(row)
-    world, [bottom] = setting_of(context, [call], [_evidence(given)], [variable])
+    world, [bottom] = world_and_forms(context, [call], [_evidence(given)], [variable])
     if not world.joints.example(bottom):
         raise impossible(given)
-    policy, states = (
-        Policy(variable, context.network.losses.get(variable)),
-        world.cells.states(variable),
-    )
-    costs = list(
-        zip(
-            *(
-                policy.risks([int(s == k) for k in range(variable.size)])
-                for s in range(variable.size)
-            )
-        )
-    )
-    require_fractions(cost for own in costs for cost in own)
+    policy = Policy(variable, context.network.losses.get(variable))
+    states = world.cells.states(variable)
+    # With all the weight on one state, an action's risk is its cost in that state.
+    costs_by_state = [
+        policy.risks([int(state == k) for k in range(variable.size)])
+        for state in range(variable.size)
+    ]
+    costs = list(zip(*costs_by_state))
+    require_fractions(cost for action_costs in costs for cost in action_costs)
     examples = {}
-    for action, own in zip(policy.actions, costs):
+    for action, action_costs in zip(policy.actions, costs):
         joints = world.joints.copy()
         for other in costs:
-            joints.require(
-                {cell: w * (other[states[cell]] - own[states[cell]]) for cell, w in bottom.items()},
-                False,
-            )
+            advantage = {
+                cell: weight * (other[states[cell]] - action_costs[states[cell]])
+                for cell, weight in bottom.items()
+            }
+            joints.require(advantage, False)
         examples[action] = joints.example(bottom)
     return world, examples
 
 
 class Bounds(Question):
+    """`bounds`: the range of a linear query, or the actions that may be best."""
+
     heading = "bounds"
 
     def __init__(self, context: Context, call: QueryCall) -> None:
@@ -171,10 +181,10 @@ class Bounds(Question):
             raise self.misuse(
                 "`bounds` takes `P`, `E`, sums and multiples of those, or `decide`"
             ) from None
-        calls = [self._decision] if self._decision else [own for _, own in self._form.terms]
+        calls = [self._decision] if self._decision else [part for _, part in self._form.terms]
         clauses = [
-            *(c for own in calls if own.function == "P" for c in own.subjects),
-            *(c for own in calls for c in own.given),
+            *(c for part in calls if part.function == "P" for c in part.subjects),
+            *(c for part in calls for c in part.given),
         ]
         bare = tuple(
             dict.fromkeys(
@@ -182,31 +192,34 @@ class Bounds(Question):
             )
         )
         limits.require(combinations(bare), limits.TURNS, "this asks for {} bounds", call.span)
-        self._found: dict[Key, Any] = {}
+        # For each row, what the working needs: a `LinearRatio`, or `possible_actions`' result.
+        self._solutions: dict[Key, Any] = {}
         self.table = AnswerTable(bare, {key: self._cell(bare, key) for key in keys(bare)})
-        self.heading = "possible actions" if self._decision else self.heading
+        if self._decision:
+            self.heading = "possible actions"
 
     def _cell(self, bare: Sequence[Variable], key: Key) -> Value:
         try:
             if self._decision:
-                _, examples = self._found[key] = possible_actions(self.context, self._decision, key)
+                world, examples = possible_actions(self.context, self._decision, key)
+                self._solutions[key] = world, examples
                 return Actions(
                     tuple(action for action, joint in examples.items() if joint), are_tied=False
                 )
             ratio = ratio_of(self.context, self._form, dict(zip(bare, key)))
         except UndefinedError as error:
             return Undefined(partial(error.at, self.call.span))
-        self._found[key] = ratio
+        self._solutions[key] = ratio
         return ratio.range
 
     def derive(self, page: Page) -> None:
-        for key, found in page.first(self._found.items()):
+        for key, solution in page.first(self._solutions.items()):
             suffix = f", for {assignment(self.table.variables, key)}" if key else ""
-            write_facts(page, found[0])
+            write_facts(page, solution[0])
             if self._decision:
-                self._derive_actions(page, found[0], found[1], suffix)
+                self._derive_actions(page, solution[0], solution[1], suffix)
             else:
-                write_ends(page, found, suffix)
+                write_ends(page, solution, suffix)
 
     def _derive_actions(
         self, page: Page, world: World, examples: dict[str, Any], suffix: str
@@ -216,9 +229,10 @@ class Bounds(Question):
             if joint:
                 best.setdefault(tuple(joint.items()), []).append(State(action))
         for cells, actions in page.first(best.items(), noun="table"):
-            claim = (
-                f"{listed(actions)} tie for best" if actions[1:] else f"nothing beats {actions[0]}"
-            )
+            if len(actions) > 1:
+                claim = f"{listed(actions)} tie for best"
+            else:
+                claim = f"nothing beats {actions[0]}"
             page.heading(f"A table under which {claim}{suffix}")
             write_joint(page, world, dict(cells))
         page.heading(f"Verdict{suffix}")
@@ -231,6 +245,7 @@ class Bounds(Question):
 
 
 def write_ends(page: Page, ratio: LinearRatio, suffix: str = "") -> None:
+    """Write the least and the greatest value, each with a joint table that gives it."""
     for name, end in zip(("least", "greatest"), ratio.ends):
         page.heading(f"The {name} value{suffix}")
         joint = ratio.world.joints.reaching(end, ratio.top, ratio.bottom)

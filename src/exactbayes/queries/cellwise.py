@@ -15,15 +15,16 @@ from exactbayes.queries.context import Context
 def cellwise(
     context: Context, function: Callable[..., Value], tables: Sequence[AnswerTable], span: Span
 ) -> AnswerTable:
+    """Apply `function` to the tables' matching cells. An undefined operand is passed on."""
     variables = tuple(dict.fromkeys(variable for table in tables for variable in table.variables))
-    leader = next((table for table in tables if table.variables == variables), None)
-    if leader is None:
+    widest = next((table for table in tables if table.variables == variables), None)
+    if widest is None:
         context.engine.require_rows(combinations(variables), "its answer would have {} rows")
     picks = [(table.cells, picker(variables, table.variables)) for table in tables]
     cells: dict[Key, Value] = {}
-    for key in leader.cells if leader else keys(variables):
+    for key in widest.cells if widest else keys(variables):
         try:
-            operands = [own[pick(key)] for own, pick in picks]
+            operands = [table_cells[pick(key)] for table_cells, pick in picks]
         except KeyError:
             hint = "`map` gives only its best rows, so combine it with single numbers"
             raise QueryError("these tables do not have the same rows", span, hint) from None
@@ -32,4 +33,4 @@ def cellwise(
             cells[key] = undefined or function(*operands)
         except UndefinedError as error:
             cells[key] = Undefined(partial(error.at, span))
-    return AnswerTable(variables, cells, leader.subjects if leader else 0)
+    return AnswerTable(variables, cells, widest.subjects if widest else 0)

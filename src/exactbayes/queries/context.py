@@ -32,6 +32,7 @@ class Setting(NamedTuple):
     varied: frozenset[str] = frozenset()
 
     def varying(self, name: str) -> "Setting":
+        """This setting, with one more parameter held at a point despite its prior."""
         return self._replace(varied=self.varied | {name})
 
 
@@ -42,9 +43,9 @@ class Context:
         self.setting = setting
         self.values = with_symbols(setting.network, values)
         priors = {
-            name: own.prior
-            for name, own in setting.network.parameters.items()
-            if own.prior and is_formula(self.values[name]) and name not in setting.varied
+            name: parameter.prior
+            for name, parameter in setting.network.parameters.items()
+            if parameter.prior and is_formula(self.values[name]) and name not in setting.varied
         }
         for name in priors:
             symbol: Any = self.values[name]
@@ -60,7 +61,11 @@ class Context:
             self.network.priors = priors
 
     def with_regions(self, compute: "Callable[[Context], T]") -> T:
-        """`compute`, with finite stand-ins for normal and unbounded variables, cut as it needs."""
+        """Run `compute` with finite stand-ins for normal and unbounded variables.
+
+        Whenever it compares one with a point inside a region, that region is cut and it starts
+        again.
+        """
         cuts: dict[Variable, list[Number]] = {}
         stand_ins: dict[Variable, Conditional] = {}
         context = self
@@ -69,15 +74,19 @@ class Context:
                 return compute(context)
             except StraddleError as straddle:
                 variable, point = straddle.variable, straddle.point
-            require_finished([table := self.network.conditionals[variable]])
+            table = self.network.conditionals[variable]
+            require_finished([table])
             assert isinstance(table, FeatureKind)
-            cuts.setdefault(variable, []).extend([] if point is None else [point])
+            cuts.setdefault(variable, [])
+            if point is not None:
+                cuts[variable].append(point)
             stand_ins[variable] = table.coarse(cuts[variable])
             context = copy(self)
             context.network = self.network.with_stand_ins(stand_ins)
             context.engine = Engine(context.network, self.setting.max_work, self.setting.progress)
 
     def conditions(self, clauses: Sequence[Clause]) -> Conditions:
+        """The clauses as conditions on this network. Notes on observations are added to `notes`."""
         conditions = conditions_of(clauses, self.network, self.values)
         for clause, _, observation in conditions.each:
             if observation and isinstance(clause, FeatureObservation):

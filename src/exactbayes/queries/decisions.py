@@ -39,7 +39,7 @@ class Policy:
         self.measure = "expected utility" if self.is_utility else "risk"
 
     def shown(self, cost: Number) -> Number:
-        """A cost or a risk in the model's own terms."""
+        """A cost or a risk as the model states it: negated, if the model gives utilities."""
         return 0 - cost if self.is_utility else cost
 
     def risks(self, weights: Sequence[Number]) -> list[Number]:
@@ -56,39 +56,36 @@ class Policy:
         return tuple(index for index, risk in enumerate(risks) if not compare(risk, lowest))
 
     def decision(self, weights: Sequence[Number]) -> Actions:
+        """The actions of least risk, by name."""
         return Actions(tuple(self.actions[index] for index in self.best(weights)))
 
     def write_risks(
         self, page: Page, probabilities: Sequence[Number], given: Sequence[Part]
     ) -> list[Number]:
-        """Each action's risk or expected utility, which it also returns."""
+        """Write each action's risk or expected utility, and return those."""
         risks = list(map(self.shown, self.risks(probabilities)))
         if not self.costs:
             page.remark("Every mistake costs 1, so a choice risks the chance that it is wrong.")
         for index, action in page.first(enumerate(self.actions), MOST_TERMS, "action"):
-            terms = (
-                [
-                    CompoundTerm("*", own)
-                    for own in zip(map(self.shown, self.costs[action]), probabilities)
-                ]
-                if self.costs
-                else [CompoundTerm("-", (1, probabilities[index]))]
-            )
+            if self.costs:
+                payoffs = map(self.shown, self.costs[action])
+                terms = [CompoundTerm("*", factors) for factors in zip(payoffs, probabilities)]
+            else:
+                terms = [CompoundTerm("-", (1, probabilities[index]))]
             name = probability([State(action)], given, "EU" if self.is_utility else "R")
             page.sum(name, terms, risks[index], result=True)
         return risks
 
 
 def policy_of(context: Context, call: QueryCall) -> Policy:
-    """An error is counted under 0-1 loss, whatever the model's own."""
+    """The policy that a call decides by. An error is always counted under 0-1 loss."""
     loss = context.network.losses.get(call.subjects[0])
-    has_utility = any(own.is_utility for own in context.network.losses.values())
+    has_utility = any(block.is_utility for block in context.network.losses.values())
     if call.function == "MEU" and not (loss and has_utility):
-        hint = (
-            "ask for `risk`"
-            if loss
-            else "add a block `utility { ... }`, with a row for each action"
-        )
+        if loss:
+            hint = "ask for `risk`"
+        else:
+            hint = "add a block `utility { ... }`, with a row for each action"
         raise QueryError(f"`MEU` needs a utility for {call.subjects[0]}", call.span, hint)
     if "risk" in call.function and has_utility:
         raise QueryError(
@@ -100,6 +97,8 @@ def policy_of(context: Context, call: QueryCall) -> Policy:
 
 
 class Decision(Question):
+    """`decide`, `error`, `risk` and `MEU`: the best action, or its expected loss or utility."""
+
     def __init__(self, context: Context, call: QueryCall) -> None:
         super().__init__(context, call)
         self.variable: Variable = call.subjects[0]
@@ -123,11 +122,9 @@ class Decision(Question):
         if isinstance(decision := self.table.cells[row], Undefined):
             return [decision] * len(self.policy.actions)
         probabilities = self._probabilities(row)
-        return (
-            list(map(self.policy.shown, self.policy.risks(probabilities)))
-            if self.policy.costs
-            else probabilities
-        )
+        if not self.policy.costs:
+            return probabilities
+        return list(map(self.policy.shown, self.policy.risks(probabilities)))
 
     def columns(self) -> Sequence[AnswerColumn]:
         if not (self._decides and self.table.variables):
@@ -136,14 +133,16 @@ class Decision(Question):
         if len(self.policy.actions) > _MOST_COLUMNS:
             return [decision]
         given = self.given.terms if len(str(self.given)) <= _LONGEST_CONDITION else ["…"]
-        headings: list[Term] = [
-            f"{self.policy.measure} of {state_text(action)}"
-            if self.policy.costs
-            else probability([self.variable.fixed(index)], given)
-            for index, action in enumerate(self.policy.actions)
-        ]
+        actions = self.policy.actions
+        headings: list[Term]
+        if self.policy.costs:
+            headings = [f"{self.policy.measure} of {state_text(action)}" for action in actions]
+        else:
+            headings = [probability([self.variable.fixed(s)], given) for s in range(len(actions))]
         scores = zip(*map(self._scores, self.table.cells))
-        tables = (self.table._replace(cells=dict(zip(self.table.cells, own))) for own in scores)
+        tables = (
+            self.table._replace(cells=dict(zip(self.table.cells, column))) for column in scores
+        )
         return [*map(AnswerColumn, headings, tables), decision]
 
     def details(self) -> Sequence[Step]:

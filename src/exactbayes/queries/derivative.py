@@ -29,11 +29,14 @@ from exactbayes.queries.question import Question
 
 
 class _TiedError(UndefinedError, NeedsValuesError):
-    """In a table, it spoils only the queries that need that table."""
+    """A comparison is tied at the point where the derivative is taken.
+
+    Raised in a table, it spoils only the queries that need that table.
+    """
 
 
 class _Near(Algebra):
-    """Formulas near given values, which settle their comparisons."""
+    """An algebra of formulas near given values, at which their comparisons are decided."""
 
     def __init__(self, names: Sequence[str], values: Values) -> None:
         super().__init__(names)
@@ -55,13 +58,15 @@ class _Near(Algebra):
 
 
 class _Around(_Near):
-    """The same, where only what is 0 on both sides of those values counts as 0."""
+    """Like `_Near`, but only what is 0 on both sides of those values counts as 0."""
 
     def is_zero(self, formula: Symbolic) -> bool:
         return False
 
 
 class Derivative(Question):
+    """`derivative`: the query is answered as a formula, differentiated, and then evaluated."""
+
     def __init__(self, context: Context, call: QueryCall) -> None:
         super().__init__(context, call)
         self.query: QuotedExpression = call.subjects[0]
@@ -75,7 +80,9 @@ class Derivative(Question):
         )
         self.formulas = Answers(near).table(self.query)
         self.slopes = cellwise(context, self._slope, [self.formulas], call.span)
-        self.table = cellwise(context, lambda own: value_at(own, values), [self.slopes], call.span)
+        self.table = cellwise(
+            context, lambda formula: value_at(formula, values), [self.slopes], call.span
+        )
 
     def _slope(self, value: Value) -> Value:
         if isinstance(value, bool | str | tuple | Phrase):

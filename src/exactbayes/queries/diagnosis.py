@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from fractions import Fraction
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from exactbayes.model.core.expressions import (
     Aggregate,
     Expression,
     FlatOperation,
+    Operation,
     QuotedExpression,
     parts_of,
 )
@@ -47,7 +49,7 @@ _MOST_PARTS = 30
 
 
 class Slip(NamedTuple):
-    """`advice` follows "That is"."""
+    """A classic mistake, and the answer that it gives. `advice` completes "That is ..."."""
 
     advice: str
     table: AnswerTable
@@ -57,48 +59,58 @@ def diagnosis(setting: Setting, asked: QueryStatement) -> list[Step]:
     """What to say of a `check` that has failed, if it sets an answer against one number."""
     [turn] = resolve_query(asked, setting.network, setting.unusable)
     sides = sides_of(turn.query.asked.expression)
-    if not sides or sides[1] != "=" or _asks(sides[0]) == _asks(sides[2]):
+    if not sides or sides[1] != "=" or _has_query(sides[0]) == _has_query(sides[2]):
         return []
-    place = 0 if _asks(sides[0]) else 2
+    is_query_first = _has_query(sides[0])
     answers = Answers(context_of(setting._replace(network=turn.network), turn.query))
-    right, given = (answers.table(side) for side in sides[::2][:: -1 if place else 1])
-    if right.variables or given.variables:
+    left, _, right = sides
+    query_side, number_side = (left, right) if is_query_first else (right, left)
+    correct, claimed = answers.table(query_side), answers.table(number_side)
+    if correct.variables or claimed.variables:
         return []
-    number, text = given.cells[()], sides[::2][not place].term.text
-    if _rounds_to(right.cells[()], text):
+    number, text = claimed.cells[()], number_side.term.text
+    if _rounds_to(correct.cells[()], text):
         hint = f"To allow for that, compare abs(... - {text}) with a small number."
         return [remark(f"That is the answer rounded, and `check` compares exactly. {hint}")]
-    found = slips(setting, asked, lambda own: (sides_of(own.expression) or sides)[place])  # type: ignore[arg-type,return-value]
-    fitting = [own for own in found if own.table.cells.get(()) == number] or [
-        own for own in found if _rounds_to(own.table.cells.get(()), text)
-    ]
-    return [remark(f"That is {own.advice}.") for own in fitting[:1]]
+
+    def query_side_of(comparison: QuotedExpression) -> QuotedExpression:
+        left, _, right = sides_of(comparison.expression) or sides
+        return left if is_query_first else right
+
+    candidates = slips(setting, asked, query_side_of)
+    fitting = [slip for slip in candidates if slip.table.cells.get(()) == number]
+    if not fitting:
+        fitting = [slip for slip in candidates if _rounds_to(slip.table.cells.get(()), text)]
+    return [remark(f"That is {fitting[0].advice}.")] if fitting else []
 
 
-def _asks(side: QuotedExpression) -> bool:
+def _has_query(side: QuotedExpression) -> bool:
     return any(isinstance(part, QueryCall) for part in parts_of(side))
 
 
 def _rounds_to(value: Value | None, text: str) -> bool:
+    """Whether `text` is a nonzero decimal or percentage that `value` rounds to."""
     digits = text.removesuffix("%")
-    if (exact := as_fraction(value)) is None or (shown := decimal_value(digits)) is None:
+    if (exact := as_fraction(value)) is None or (written := decimal_value(digits)) is None:
         return False
-    is_decimal = ("." in text or "%" in text) and "e" not in text.lower() and shown != 0
+    is_decimal = ("." in text or "%" in text) and "e" not in text.lower() and written != 0
+    if not is_decimal:
+        return False
     places = len(digits.partition(".")[2])
-    return (
-        is_decimal and halves_up(exact * (100 if "%" in text else 1), places) == shown * 10**places
-    )
+    scale = 100 if "%" in text else 1
+    shifted: Fraction = written * 10**places
+    return halves_up(exact * scale, places) == shifted
 
 
 def slips(
     setting: Setting,
     asked: QueryStatement,
-    part: Callable[[QuotedExpression], QuotedExpression] = lambda own: own,
+    part: Callable[[QuotedExpression], QuotedExpression] = lambda whole: whole,
 ) -> list[Slip]:
-    """Those that change the answer to a query, or to a `part` of it. The likelier come first."""
+    """The slips that change the answer to a query, or to a `part` of it, the likelier first."""
 
     def answered(
-        network: Network, changes: Callable[[Network], Network] = lambda own: own
+        network: Network, changes: Callable[[Network], Network] = lambda unchanged: unchanged
     ) -> tuple[Answers, QuotedExpression]:
         [turn] = resolve_query(asked, network, setting.unusable)
         context = context_of(setting._replace(network=changes(turn.network)), turn.query)
@@ -122,7 +134,7 @@ def slips(
             )
         )
     if isinstance(call := written.expression, QueryCall) and call.function == "P":
-        tries += _Probabilities(answers, call).tries()
+        tries += _ProbabilitySlips(answers, call).tries()
     if isinstance(call, QueryCall) and call.function in ("Var", "sd"):
         variance, mean = [
             partial(Answers(answers.context).table, call._replace(function=f)) for f in ("Var", "E")
@@ -136,25 +148,25 @@ def slips(
                 ),
             )
         )
-    right, found = answers.table(written), []
+    correct, candidates = answers.table(written), []
     for advice, attempt in tries:
         with suppress(Error):
             table = attempt()
-            names = {variable.name for variable in right.variables}
+            names = {variable.name for variable in correct.variables}
             if names >= {variable.name for variable in table.variables}:
-                found.append(Slip(advice, _laid_out(table, right)))
-    return [own for own in found if own.table.cells != right.cells]
+                candidates.append(Slip(advice, _laid_out(table, correct)))
+    return [slip for slip in candidates if slip.table.cells != correct.cells]
 
 
 def _laid_out(table: AnswerTable, like: AnswerTable) -> AnswerTable:
-    """By names and states, since it may be of another model."""
-    places = [[v.name for v in like.variables].index(own.name) for own in table.variables]
+    """`table` with the keys of `like`, matched by name since it may be of another model."""
+    places = [[v.name for v in like.variables].index(variable.name) for variable in table.variables]
     cells = {}
     for key in like.cells:
-        own: Any = tuple(
+        matching_key: Any = tuple(
             v.find(like.variables[p].states[key[p]]) for v, p in zip(table.variables, places)
         )
-        cells[key] = table.cells.get(own, like.cells[key])
+        cells[key] = table.cells.get(matching_key, like.cells[key])
     return like._replace(cells=cells)
 
 
@@ -162,7 +174,7 @@ def _unsmoothed(network: Network) -> Network:
     return network.replacing(table.unsmoothed() for table in network.conditionals.values())
 
 
-class _Probabilities:
+class _ProbabilitySlips:
     """The slips in one probability, which are other questions of the same model."""
 
     def __init__(self, answers: Answers, call: QueryCall) -> None:
@@ -175,6 +187,7 @@ class _Probabilities:
         return cellwise(self._context, function, tables, self._call.span)
 
     def tries(self) -> Iterator[tuple[str, Callable[[], AnswerTable]]]:
+        """Each slip that could apply: its advice, and a function that computes its answer."""
         asked, given = self._call.subjects, self._call.given
         are_events = all(
             isinstance(c, EventClause) or (isinstance(c, FixedState) and not c.forced)
@@ -205,7 +218,7 @@ class _Probabilities:
             and isinstance(asked[0], FixedState)
             and asked[0].variable.size <= _MOST_PARTS
         ):
-            if are_events or any(isinstance(own, FeatureObservation) for own in given):
+            if are_events or any(isinstance(clause, FeatureObservation) for clause in given):
                 yield (
                     "the answer with the prior ignored, as if each state were as likely",
                     partial(self._by_bayes, False),
@@ -219,7 +232,7 @@ class _Probabilities:
         if 1 < len(parts) <= _MOST_PARTS:
 
             def of_each(function: Callable[..., Value]) -> Callable[[], AnswerTable]:
-                return lambda: self._combined(function, *(self._p([own], given) for own in parts))
+                return lambda: self._combined(function, *(self._p([part], given) for part in parts))
 
             if is_union:
                 yield (
@@ -234,22 +247,23 @@ class _Probabilities:
             )
 
     def _by_bayes(self, is_naive: bool) -> AnswerTable:
-        """With each observation taken apart if it `is_naive`, and otherwise with no prior."""
+        """Bayes' rule misapplied: each observation apart if `is_naive`, and otherwise no prior."""
         cause: FixedState = self._call.subjects[0]
         given = self._call.given
-        groups = [[own] for own in given] if is_naive else [given]
+        groups = [[clause] for clause in given] if is_naive else [given]
         weights: list[AnswerTable] = []
-        for state in (cause._replace(state=own) for own in range(cause.variable.size)):
+        for state in (cause._replace(state=index) for index in range(cause.variable.size)):
             prior = self._p([state])
-            ratios = [self._combined(divide, self._p([state], own), prior) for own in groups]
-            weights.append(self._combined(lambda *own: product(own), *ratios, *[prior] * is_naive))
+            ratios = [self._combined(divide, self._p([state], group), prior) for group in groups]
+            tables = [*ratios, prior] if is_naive else ratios
+            weights.append(self._combined(lambda *factors: product(factors), *tables))
         shares = [
-            self._combined(lambda own, *every: divide(own, total(every)), w, *weights)
+            self._combined(lambda weight, *every: divide(weight, total(every)), w, *weights)
             for w in weights
         ]
         if cause.state is not None:
             return shares[cause.state]
-        cells = {(s, *key): v for s, own in enumerate(shares) for key, v in own.cells.items()}
+        cells = {(s, *key): v for s, share in enumerate(shares) for key, v in share.cells.items()}
         return AnswerTable((cause.variable, *shares[0].variables), cells)
 
 
@@ -260,16 +274,24 @@ def _parts(asked: Sequence[Clause]) -> tuple[bool, Sequence[Clause]]:
     match asked:
         case [EventClause(Aggregate(monoid, items, True))]:
             is_union = monoid == MONOIDS["any"]
-        case [EventClause(FlatOperation(first, operations))] if {
-            own.operator for own in operations
-        } == {"or"}:
-            items = first, *(own.operands[0] for own in operations)
+        case [EventClause(FlatOperation(first, operations))] if _are_all_or(operations):
+            items = first, *(operation.operands[0] for operation in operations)
         case [
             EventClause(
                 FlatOperation(Aggregate(monoid, items), [(">=" | ">" as sign, [bound], *_)])
             )
-        ] if monoid == MONOIDS["count"] and getattr(bound, "value", None) == (sign == ">="):
-            items = items * all(map(is_event, items))
+        ] if monoid == MONOIDS["count"] and _means_at_least_one(sign, bound):
+            if not all(map(is_event, items)):
+                items = ()
         case _:
             return False, asked
     return is_union, [EventClause(item, phrase(), item.span) for item in items]
+
+
+def _are_all_or(operations: Sequence[Operation]) -> bool:
+    return {operation.operator for operation in operations} == {"or"}
+
+
+def _means_at_least_one(sign: str, bound: Expression) -> bool:
+    """Whether a comparison of a count is `>= 1` or `> 0`."""
+    return getattr(bound, "value", None) == (1 if sign == ">=" else 0)

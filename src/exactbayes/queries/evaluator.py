@@ -31,8 +31,9 @@ from exactbayes.queries.question import Question
 
 
 class Answers:
-    """It keeps the `questions` that it has answered, and the table of each part, by identity.
+    """The evaluator of one query's expression.
 
+    It keeps the `questions` that it has answered, and the table of each subexpression, by identity.
     If what is `checked` is an equation, it holds only if it does for all values of any symbols.
     """
 
@@ -43,6 +44,7 @@ class Answers:
         self._tables: dict[int, AnswerTable] = {}
 
     def table(self, expression: Expression) -> AnswerTable:
+        """The value of an expression, computed once."""
         if id(expression) not in self._tables:
             try:
                 self._tables[id(expression)] = evaluate(
@@ -61,15 +63,17 @@ class Answers:
         return is_of_events(self.context, [call])
 
     def _fix_whole(self, expression: Expression) -> bool:
-        """Facts may fix a sum, and none of its terms."""
+        """Try to answer a sum as one question: facts may fix it, and none of its terms."""
         from exactbayes.queries.events import linear_question
 
-        question = isinstance(expression, QuotedExpression) and linear_question(
-            self.context, expression
-        )
-        if question:
-            self.questions[id(expression)], self._tables[id(expression)] = question, question.table
-        return bool(question)
+        if not isinstance(expression, QuotedExpression):
+            return False
+        question = linear_question(self.context, expression)
+        if question is None:
+            return False
+        self.questions[id(expression)] = question
+        self._tables[id(expression)] = question.table
+        return True
 
     def _leaf(self, leaf: Any) -> AnswerTable:
         match leaf:
@@ -85,7 +89,7 @@ class Answers:
 
                     self.questions[id(leaf)] = question_of(self.context, leaf)
                 if id(leaf) not in self.questions:
-                    kind = _answerer(function)
+                    kind = _question_class(function)
                     self.questions[id(leaf)] = self.context.with_regions(lambda c: kind(c, leaf))
                 return self.questions[id(leaf)].table
             case Aggregate(monoid, items, _, span):
@@ -110,11 +114,9 @@ class Answers:
         def checked(*values: Value) -> Value:
             kinds = {_kind(value) for value in values}
             if operator in ("=", "!=") and len(kinds) == 1 and kinds != {"a number"}:
-                left, right = (
-                    str(v) if isinstance(v, Phrase) else v.names if isinstance(v, Actions) else v
-                    for v in values
-                )
-                return (left == right) == (operator == "=")
+                left, right = map(_comparable, values)
+                are_equal = left == right
+                return are_equal if operator == "=" else not are_equal
             wanted = "true or false" if operator in LOGIC else "a number"
             if operator == "if":
                 kinds, wanted = {_kind(values[0])}, "true or false"
@@ -127,6 +129,7 @@ class Answers:
         return cellwise(self.context, checked, operands, span)
 
     def _by_state(self, listing: ByState, like: AnswerTable) -> AnswerTable:
+        """A list of values by state, as a table over the one variable of `like`."""
         if len(like.variables) != 1:
             raise _not_a_query(listing)
         [variable] = like.variables
@@ -142,12 +145,13 @@ class Answers:
 
 
 @cache
-def _answerer(function: str) -> Any:
+def _question_class(function: str) -> Any:
     module, _, name = FUNCTIONS[function].answered_by.partition(".")
     return getattr(import_module(f"exactbayes.queries.{module}"), name)
 
 
 def truth_of(table: AnswerTable) -> Value | None:
+    """The value of a table that has just one, and otherwise None."""
     return table.cells.get(())
 
 
@@ -155,8 +159,17 @@ def _folded(monoid: Monoid, wanted: str | None, span: Span, *values: Value) -> V
     allowed = {wanted} if wanted else {"a number", "true or false"}
     if other := {_kind(value) for value in values} - allowed:
         raise QueryError(f"this needs {wanted or 'a number'}, not {min(other)}", span)
-    found: Value = monoid.of(values)
-    return found
+    result: Value = monoid.of(values)
+    return result
+
+
+def _comparable(value: Value) -> object:
+    """What `=` compares, of a value that is not a number."""
+    if isinstance(value, Phrase):
+        return str(value)
+    if isinstance(value, Actions):
+        return value.names
+    return value
 
 
 def _not_a_query(listing: ByState) -> QueryError:

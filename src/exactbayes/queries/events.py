@@ -11,7 +11,7 @@ from exactbayes.base.text import listed
 from exactbayes.explain.joints import write_facts
 from exactbayes.explain.rules import RuleChain
 from exactbayes.inference.conditions import definitions
-from exactbayes.inference.facts.joints import End, times
+from exactbayes.inference.facts.joints import End, Form, times
 from exactbayes.inference.facts.knowledge import World, literal, separate
 from exactbayes.model.core.expressions import QuotedExpression
 from exactbayes.model.core.facts import Linear, NotLinearError, linear
@@ -20,7 +20,16 @@ from exactbayes.model.core.queries import Clause, FixedState, QueryCall, probabi
 from exactbayes.model.derivation import Page
 from exactbayes.model.network.variable import Key, Variable, assignment, keys
 from exactbayes.numbers.arithmetic import UndefinedError, exact_text, ratio
-from exactbayes.numbers.terms import Actions, CompoundTerm, Range, Undefined, Value, formed, joined
+from exactbayes.numbers.terms import (
+    Actions,
+    CompoundTerm,
+    Range,
+    Term,
+    Undefined,
+    Value,
+    formed,
+    joined,
+)
 from exactbayes.queries.answers import AnswerTable, single
 from exactbayes.queries.bounds import (
     LinearRatio,
@@ -28,7 +37,7 @@ from exactbayes.queries.bounds import (
     is_of_events,
     possible_actions,
     ratio_of,
-    setting_of,
+    world_and_forms,
     write_ends,
 )
 from exactbayes.queries.context import Context
@@ -39,16 +48,16 @@ _MOST_REGIONS = 16
 
 def regions(world: World, given: Any = None) -> dict[tuple[int, ...], Value]:
     """The probability of each combination of the events, or its range."""
-    found: dict[tuple[int, ...], Value] = {}
+    probabilities: dict[tuple[int, ...], Value] = {}
     given = world.joints.everything if given is None else given
     for key, cell in world.cells.by_key(world.cells.variables).items():
         low, high = cast(tuple[End, End], world.joints.ends(times(cell, given), given))
-        found[key] = low.value if low.value == high.value else Range(low.value, high.value)
-    return found
+        probabilities[key] = low.value if low.value == high.value else Range(low.value, high.value)
+    return probabilities
 
 
 class ProbabilityFromFacts(Question):
-    """A probability, a mean, or a linear `form` in them."""
+    """A probability, a mean, or a linear `form` in them, as the facts about events fix it."""
 
     def __init__(self, context: Context, call: QueryCall, form: Linear | None = None) -> None:
         super().__init__(context, call)
@@ -62,6 +71,7 @@ class ProbabilityFromFacts(Question):
         self.value: Any = self.table.cells.get(())
 
     def _fixed(self, key: Key) -> Value:
+        """The one value that the facts allow in a row. If they allow a range, that is an error."""
         term, span = self.call.term, self.call.span
         try:
             self.ratio: LinearRatio = ratio_of(self.context, self._form, dict(zip(self._bare, key)))
@@ -71,7 +81,7 @@ class ProbabilityFromFacts(Question):
             return Undefined(partial(error.at, span))
         low, high = self.ratio.range
         if low != high:
-            where = f" for {assignment(self._bare, key)}" * bool(key)
+            where = f" for {assignment(self._bare, key)}" if key else ""
             raise NotFixedError(
                 f"the facts do not fix {term}{where}: it can be anything "
                 f"from {exact_text(low)} to {exact_text(high)}",
@@ -95,29 +105,20 @@ class ProbabilityFromFacts(Question):
             return
         page.heading("The regions")
         page.remark("Each fact is linear in the regions' probabilities. Together they give these.")
-        found = regions(world)
+        probabilities = regions(world)
         rows = [
             (joined(map(literal, world.cells.variables, key), " and "), value)
-            for key, value in found.items()
+            for key, value in probabilities.items()
         ]
         page.table(["region", "probability"], rows, "regions")
-        values, forms = list(found.values()), (self.ratio.top, self.ratio.bottom)
+        values, forms = list(probabilities.values()), (self.ratio.top, self.ratio.bottom)
         page.heading("Sum")
-        if any(
-            isinstance(values[cell], Range)
-            for own in forms[: 1 + bool(call.given)]
-            for cell in own
-            if own[cell]
-        ):
+        needed = forms if call.given else (self.ratio.top,)
+        if any(isinstance(values[cell], Range) for form in needed for cell in form if form[cell]):
             page.remark("Some of the regions that it needs can vary, but every way gives the same:")
             page.equation(call.term, self.value, result=True)
             return
-        top, bottom = (
-            formed(
-                "+", *(formed("*", *[c] * (c != 1), values[cell]) for cell, c in own.items() if c)
-            )
-            for own in forms
-        )
+        top, bottom = (_written_sum(form, values) for form in forms)
         page.equation(
             call.term,
             CompoundTerm("/", (top, bottom)) if call.given else top,
@@ -126,17 +127,30 @@ class ProbabilityFromFacts(Question):
         )
 
 
-class Quotient(Question):
-    """odds and LR."""
+def _written_sum(form: Form, values: Sequence[Value]) -> Term:
+    """A linear form with its cells' values put in. A coefficient of 1 is not written."""
+    terms = []
+    for cell, coefficient in form.items():
+        if coefficient == 1:
+            terms.append(formed("*", values[cell]))
+        elif coefficient:
+            terms.append(formed("*", coefficient, values[cell]))
+    return formed("+", *terms)
+
+
+class RatioFromFacts(Question):
+    """`odds` and `LR` of events: a quotient of two probabilities that the facts fix."""
 
     def __init__(self, context: Context, call: QueryCall) -> None:
         super().__init__(context, call)
-        conditions: list[Sequence[Clause]] = [call.given, *[call.versus] * bool(call.versus)]
+        conditions: list[Sequence[Clause]] = [call.given]
+        if call.versus:
+            conditions.append(call.versus)
         self._parts = [
             ProbabilityFromFacts(
-                context, probability_call(call.subjects, own)._replace(span=call.span)
+                context, probability_call(call.subjects, given)._replace(span=call.span)
             )
-            for own in conditions
+            for given in conditions
         ]
         if any(part.table.variables for part in self._parts):
             raise self.misuse("of events, it needs a state for each variable")
@@ -148,21 +162,20 @@ class Quotient(Question):
         for part in self._parts:
             part.derive(page)
         page.heading("Ratio")
-        page.equation(
-            self.call.term,
-            *[CompoundTerm("/", self._sides)] * bool(self._sides[1]),
-            self.table.cells[()],
-            result=True,
-        )
+        quotient = [CompoundTerm("/", self._sides)] if self._sides[1] else []
+        page.equation(self.call.term, *quotient, self.table.cells[()], result=True)
 
 
-class Choice(Question):
+class DecisionFromFacts(Question):
+    """`decide` of an event: the action that is best in every table that the facts allow."""
+
     def __init__(self, context: Context, call: QueryCall) -> None:
         super().__init__(context, call)
         if self.given.bare:
             raise self.misuse("of events, it needs a state for each condition")
         self._world, examples = possible_actions(context, call, ())
-        if len(best := tuple(action for action, joint in examples.items() if joint)) > 1:
+        best = tuple(action for action, joint in examples.items() if joint)
+        if len(best) > 1:
             # They are tied if every state's probability is fixed, and otherwise the choice is open.
             event = FixedState(call.subjects[0])
             ProbabilityFromFacts(
@@ -177,31 +190,41 @@ class Choice(Question):
 
 
 class IndependenceFromFacts(Question):
-    """True if every table that the facts allow is a product, and false if none is."""
+    """`independent` of events.
+
+    It is true if every table that the facts allow is a product, and false if none is.
+    """
 
     def __init__(self, context: Context, call: QueryCall) -> None:
         super().__init__(context, call)
-        made = Quantities(context.values, context.network)
+        quantities = Quantities(context.values, context.network)
         links = [
-            made.link(made.of(own.expression))[0] if isinstance(own, QuotedExpression) else own
-            for own in call.subjects
+            quantities.link(quantities.of(subject.expression))[0]
+            if isinstance(subject, QuotedExpression)
+            else subject
+            for subject in call.subjects
         ]
         if self.given.bare:
             raise self.misuse("of events, it needs a state for each condition")
         if len(set(links)) < max(2, len(links)):
             raise self.misuse("`independent` compares two different events or more")
-        self._world, (_, given) = setting_of(
-            context, [call], [definitions(made), self.given.evidence]
+        self._world, (_, given) = world_and_forms(
+            context, [call], [definitions(quantities), self.given.evidence]
         )
         cells, joints, *_ = self._world
         if not joints.example(given):
             raise impossible(self.given)
-        products, groups, forms = joints.copy(), list[tuple[Variable, ...]](zip(links)), list[Any]()
-        while groups[1:] and (more := separate(cells, products, groups, given)) is not None:
+        products = joints.copy()
+        groups: list[tuple[Variable, ...]] = [(link,) for link in links]
+        forms: list[Form] = []
+        while len(groups) > 1:
+            more = separate(cells, products, groups, given)
+            if more is None:
+                break
             forms += more
-        if not products.example(given) or self._are_far(links, given):
+        if not products.example(given) or self._rules_out_product(links, given):
             holds = False
-        elif groups[1:] or any(end.value for own in forms for end in joints.ends(own, given) or ()):
+        elif len(groups) > 1 or any(self._can_be_nonzero(form, given) for form in forms):
             raise NotFixedError(
                 "the facts do not settle whether these are independent",
                 call.span,
@@ -212,48 +235,50 @@ class IndependenceFromFacts(Question):
         self._links, self._given = links, given
         self.table = single(holds)
 
+    def _can_be_nonzero(self, form: Form, given: Form) -> bool:
+        return any(end.value for end in self._world.joints.ends(form, given) or ())
+
     def _ranges(self, links: Sequence[Variable], key: Sequence[int], given: Any) -> list[Range]:
-        """That of all together, and then each one's."""
+        """The range of the joint probability of `key`, and then that of each marginal."""
         cells, joints, *_ = self._world
         events = [
             cells.by_key(links).get(tuple(key), {}),
             *(cells.by_key([v]).get((s,), {}) for v, s in zip(links, key)),
         ]
         return [
-            Range(*(end.value for end in joints.ends(times(own, given), given) or ()))
-            for own in events
+            Range(*(end.value for end in joints.ends(times(event, given), given) or ()))
+            for event in events
         ]
 
-    def _are_far(self, links: Sequence[Variable], given: Any) -> bool:
+    def _rules_out_product(self, links: Sequence[Variable], given: Any) -> bool:
         """Whether some joint probability cannot meet the product, wherever each may lie."""
         for key in islice(keys(links), _MOST_REGIONS):
             joint, *margins = self._ranges(links, key, given)
-            if joint.high < prod(own.low for own in margins) or joint.low > prod(
-                own.high for own in margins
-            ):
+            least_product = prod(margin.low for margin in margins)
+            greatest_product = prod(margin.high for margin in margins)
+            if joint.high < least_product or joint.low > greatest_product:
                 return True
         return False
 
     def derive(self, page: Page) -> None:
         write_facts(page, self._world)
-        page.heading(f"The numbers{f', given {self.given}' if self.given.each else ''}")
-        names = [own.term for own in self.call.subjects]
+        page.heading(f"The numbers, given {self.given}" if self.given.each else "The numbers")
+        names = [subject.term for subject in self.call.subjects]
         joint: Any
         margins: list[Any]
         joint, *margins = (
-            own.low if own.low == own.high else own
-            for own in self._ranges(self._links, [0] * len(names), self._given)
+            bounds.low if bounds.low == bounds.high else bounds
+            for bounds in self._ranges(self._links, [0] * len(names), self._given)
         )
         page.table(
             ["event", "probability"], [*zip(names, margins), ("all together", joint)], "events"
         )
-        if not any(isinstance(own, Range) for own in (joint, *margins)):
-            page.equation(
-                "their product", CompoundTerm("*", tuple(margins)), apart := prod(margins)
-            )
-            if apart != joint or (self.table.cells[()] and len(names) == 2):
+        if not any(isinstance(value, Range) for value in (joint, *margins)):
+            product = prod(margins)
+            page.equation("their product", CompoundTerm("*", tuple(margins)), product)
+            if product != joint or (self.table.cells[()] and len(names) == 2):
                 page.remark(
-                    f"That is {'' if apart == joint else 'not '}the probability of all together."
+                    f"That is {'' if product == joint else 'not '}the probability of all together."
                 )
                 return
         every = "Every" if self.table.cells[()] else "No"
@@ -263,20 +288,21 @@ class IndependenceFromFacts(Question):
 _QUESTIONS: dict[str, type[Question]] = {
     "P": ProbabilityFromFacts,
     "E": ProbabilityFromFacts,
-    "odds": Quotient,
-    "LR": Quotient,
-    "decide": Choice,
+    "odds": RatioFromFacts,
+    "LR": RatioFromFacts,
+    "decide": DecisionFromFacts,
     "independent": IndependenceFromFacts,
 }
 
 
 def linear_question(context: Context, asked: QuotedExpression) -> Question | None:
+    """A sum of queries about events under one condition, as one question; or else None."""
     try:
         form = linear(asked, context.values)
     except NotLinearError:
         return None
     calls = [call for _, call in form.terms]
-    if not (calls[1:] and form.has_one_condition and is_of_events(context, calls)):
+    if not (len(calls) > 1 and form.has_one_condition and is_of_events(context, calls)):
         return None
     return ProbabilityFromFacts(
         context, QueryCall("sum", (), calls[0].given, asked.term, asked.span), form
@@ -284,6 +310,7 @@ def linear_question(context: Context, asked: QuotedExpression) -> Question | Non
 
 
 def question_of(context: Context, call: QueryCall) -> Question:
+    """The question that answers a call about events."""
     if call.function not in _QUESTIONS:
         hint = f"events take {listed(_QUESTIONS)}, and `bounds`"
         raise QueryError(f"`{call.function}` needs variables with tables", call.span, hint)

@@ -29,6 +29,7 @@ _MOST_ROWS = 12
 
 
 def page_for(query: Query, network: Network) -> Page:
+    """A new page for a query's working, which opens with the values of its parameters."""
     page = Page(query.has_decimals or is_in_decimals(query.asked, network))
     if values := [f"{name_text(n)} = {number_text(value)}" for n, value in query.values.items()]:
         page.heading(PARAMETERS)
@@ -37,7 +38,7 @@ def page_for(query: Query, network: Network) -> Page:
 
 
 def is_in_decimals(asked: Expression, network: Network) -> bool:
-    """Whether some table that it draws on was written so."""
+    """Whether some table that the query depends on was written in decimals."""
     for call in (part for part in parts_of(asked) if isinstance(part, QueryCall)):
         named = list(variables_of(call)) if call.subjects else []
         used = reach(named or network.parents, lambda node: network.parents.get(node, ()))
@@ -47,11 +48,13 @@ def is_in_decimals(asked: Expression, network: Network) -> bool:
 
 
 def write_questions(page: Page, answers: Answers) -> None:
+    """Write the working of each call that has been answered."""
     for question in page.first(answers.questions.values(), _MOST_QUESTIONS, "part"):
         question.derive(page)
 
 
 def write_answers(page: Page, answers: Answers, asked: QuotedExpression) -> None:
+    """Write the working of each call, and then of the comparison or arithmetic on them."""
     write_questions(page, answers)
     if comparison := sides_of(asked.expression):
         page.heading("Comparison")

@@ -33,7 +33,10 @@ def _tables_of(network: Network) -> list[Conditional]:
 def _factors(
     network: Network, tables: Sequence[Conditional]
 ) -> dict[FunctionTerm, Conditional | None]:
-    """A draw is one factor for all its members. So is a prior, for its parameter."""
+    """The factors of the joint distribution, each with its table. A prior has none.
+
+    A draw is one factor for all its members. So is a prior, for its parameter.
+    """
     factors: dict[FunctionTerm, Conditional | None] = {}
     for table in tables:
         if not isinstance(table, DrawnTable):
@@ -42,12 +45,15 @@ def _factors(
             factors[probability(table.term.subjects, [*table.term.given, *priors])] = table
         elif table.variable is table.draw.members[0]:
             members: list[Part] = [*terms_of(table.draw.members)]
-            shown = [members[0], "…", members[-1]] if members[_MOST_VARIABLES:] else members
-            factors[probability(shown, terms_of(table.parents))] = table
+            if len(members) > _MOST_VARIABLES:
+                members = [members[0], "…", members[-1]]
+            factors[probability(members, terms_of(table.parents))] = table
     return factors
 
 
 class Parameters(Question):
+    """`parameters`: how many free numbers the model's tables hold."""
+
     def __init__(self, context: Context, call: QueryCall) -> None:
         super().__init__(context, call)
         self.free = [t for t in _tables_of(context.network) if not isinstance(t, DefinedTable)]
@@ -57,9 +63,9 @@ class Parameters(Question):
         joint = combinations(table.variable for table in self.free)
         if any(isinstance(table, DrawnTable) for table in self.free):
             return [remark("A draw counts as none, since its urn settles all its probabilities.")]
-        return [remark(f"The full joint distribution would need {short_text(joint - 1)}.")] * bool(
-            joint
-        )
+        if not joint:
+            return []
+        return [remark(f"The full joint distribution would need {short_text(joint - 1)}.")]
 
     def derive(self, page: Page) -> None:
         page.heading("Free numbers in each table")
@@ -72,6 +78,8 @@ class Parameters(Question):
 
 
 class Factorization(Question):
+    """`factorization`: the joint distribution as a product of the model's tables."""
+
     def __init__(self, context: Context, call: QueryCall) -> None:
         super().__init__(context, call)
         self.tables = _tables_of(context.network)
@@ -104,31 +112,33 @@ class Factorization(Question):
         page.equation(joint, formed("*", *(table.term for table in tables)))
 
     def _reason(self, table: Conditional, dropped: list[Variable]) -> str:
-        variable, (naive, independences, depends) = table.variable, self.context.network.assumptions
+        """Why a table is not conditioned on the `dropped` variables that come before it."""
+        variable = table.variable
+        naive, independences, depends = self.context.network.assumptions
         if isinstance(table, DefinedTable):
             return f"it is defined by {listed(table.parents) or 'a constant'} alone"
         if variable in depends:
             return depends[variable][1].text
         if naive and variable.role == "feature":
             return naive.text
-        for groups, _, said in independences:
+        for groups, _, quote in independences:
             others = {v for group in groups if variable not in group for v in group}
             if any(variable in group for group in groups) and not others.isdisjoint(dropped):
-                return said.text
+                return quote.text
         return f"its table is conditioned on {listed(table.parents) or 'nothing'}"
 
 
 def overview(network: Network) -> Answer:
     """A whole model laid out for reading."""
     known = (network.conditionals[variable] for variable in network.order)
-    factors, page = (
-        _factors(network, [t for t in known if not isinstance(t, TableWithoutPrior)]),
-        Page(),
-    )
+    factors = _factors(network, [t for t in known if not isinstance(t, TableWithoutPrior)])
+    page = Page()
     for term, table in page.first(factors.items(), _MOST_TABLES, "table"):
         page.heading(str(term))
         if table:
             table.describe(page)
-    shown = [*list(factors)[:_MOST_TABLES], *"…" * (len(factors) > _MOST_TABLES)]
+    shown: list[Part] = [*list(factors)[:_MOST_TABLES]]
+    if len(factors) > _MOST_TABLES:
+        shown.append("…")
     query = phrase(probability((), (), "factorization"))
     return Answer(query, query, single(joined(shown, " ")), details=page.steps)

@@ -30,8 +30,8 @@ from exactbayes.queries.question import Question
 _MOST_CASES = 8
 
 
-class Case(NamedTuple):
-    """One cell of the joint, with each variable's own probability there."""
+class JointCell(NamedTuple):
+    """One cell of the joint distribution, with each variable's marginal probability there."""
 
     row: Key
     key: Key
@@ -46,19 +46,21 @@ class Case(NamedTuple):
 
 
 class IndependenceTest(Question):
+    """`independent`: compares each joint probability with the product of its marginals."""
+
     def __init__(self, context: Context, call: QueryCall) -> None:
         super().__init__(context, call)
         quantities = Quantities(context.values, context.network)
         self.variables: list[Variable] = [
-            self._linked(quantities, own) if isinstance(own, QuotedExpression) else own
-            for own in call.subjects
+            self._linked(quantities, subject) if isinstance(subject, QuotedExpression) else subject
+            for subject in call.subjects
         ]
         if len(set(self.variables)) < max(2, len(self.variables)):
             raise self.misuse("`independent` compares two different variables or more")
         self.require_rows([*self.variables, *self.given.bare])
         self.inferred = self.posterior(self.variables, None, definitions(quantities))
         self._margins = [marginal(self.inferred.top, (*self.given.bare, v)) for v in self.variables]
-        self._failing: Case | None = None
+        self._failing: JointCell | None = None
         self.table = single(self.attempt(self.inferred, (), self._verdict))
 
     def _linked(self, quantities: Quantities, quantity: QuotedExpression) -> Variable:
@@ -73,27 +75,32 @@ class IndependenceTest(Question):
         self._failing = next((case for case in cases if not case.factorizes), None)
         return not self._failing
 
-    def _cases(self) -> Iterator[Case]:
+    def _cases(self) -> Iterator[JointCell]:
         """Every cell under every condition that can occur."""
         masses = self.inferred.bottom.weights
         rows = [row for row in sorted(masses) if not is_zero(masses[row])]
         for row in rows or [(0,) * len(self.given.bare)]:
             for key in keys(self.variables):
                 joint = self.inferred.probability(row, key)
-                own = (margin.weights.get((*row, s), 0) for margin, s in zip(self._margins, key))
-                yield Case(row, key, joint, [divide(weight, masses[row]) for weight in own])
+                weights = (
+                    margin.weights.get((*row, s), 0) for margin, s in zip(self._margins, key)
+                )
+                yield JointCell(
+                    row, key, joint, [divide(weight, masses[row]) for weight in weights]
+                )
 
     def derive(self, page: Page) -> None:
         if not self.given.has_events and self.variables == list(self.call.subjects):
             page.heading("The arrows")
             groups = [[variable] for variable in self.variables]
             path = open_path(self.context.network.causes, groups, self.given.bare)
-            page.remark(
-                f"They leave a path open between {path[0]} and {path[-1]}, "
-                "so the numbers must decide."
-                if path
-                else "They block every path between these variables, whatever the numbers."
-            )
+            if path:
+                page.remark(
+                    f"They leave a path open between {path[0]} and {path[-1]}, "
+                    "so the numbers must decide."
+                )
+            else:
+                page.remark("They block every path between these variables, whatever the numbers.")
         page.heading("The numbers")
         if self._failing:
             page.remark("One joint probability that is not the product of its parts is enough:")
@@ -103,10 +110,10 @@ class IndependenceTest(Question):
             cases = list(islice(self._cases(), _MOST_CASES + 1))
             for case in cases[:_MOST_CASES]:
                 self._write_case(page, case)
-            if cases[_MOST_CASES:]:
+            if len(cases) > _MOST_CASES:
                 page.summary(f"it shows the first {_MOST_CASES} cases")
 
-    def _write_case(self, page: Page, case: Case) -> None:
+    def _write_case(self, page: Page, case: JointCell) -> None:
         given = self.given.at(case.row).terms
         events = list(map(_event, self.call.subjects, self.variables, case.key))
         joint, numbers = probability(all_of(events), given), formed("*", *case.margins)

@@ -19,13 +19,15 @@ from exactbayes.queries.question import Question
 
 
 class _Study(NamedTuple):
-    """The joint of what would be learnt and of what is decided about."""
+    """The variables that would be learnt, and their joint with the one that is decided about."""
 
     learnt: Sequence[Variable]
     inferred: Posterior
 
 
 class Information(Question):
+    """`VPI`: the value of perfect information, of the variables named or else of each one."""
+
     heading = "VPI"
 
     def __init__(self, context: Context, call: QueryCall) -> None:
@@ -39,25 +41,29 @@ class Information(Question):
             raise self.misuse("`VPI` needs something to decide: a `utility`, a `loss` or a class")
         self.variable = subject
         self.policy = Policy(subject, network.losses.get(subject))
-        open_ones = [
+        unobserved = [
             v
             for v in network.variables.values()
             if v.states and v not in given.bare and len(given.evidence.allowed.get(v, ())) != 1
         ]
-        lists = [call.subjects] if call.subjects else [[variable] for variable in open_ones]
+        groups = [call.subjects] if call.subjects else [[variable] for variable in unobserved]
         self._studies = [
-            _Study(own, self.posterior(list(dict.fromkeys([*own, subject])))) for own in lists
+            _Study(learnt, self.posterior(list(dict.fromkeys([*learnt, subject]))))
+            for learnt in groups
         ]
-        tables = [self.tabulate(own.inferred, partial(self._gain, own)) for own in self._studies]
-        self.table = tables[0] if call.subjects else self._ranked(open_ones, tables)
+        tables = [
+            self.tabulate(study.inferred, partial(self._gain, study)) for study in self._studies
+        ]
+        self.table = tables[0] if call.subjects else self._ranked(unobserved, tables)
 
     def _ranked(self, variables: Sequence[Variable], tables: Sequence[AnswerTable]) -> AnswerTable:
+        """One table of every variable's VPI, the greatest first where they can be compared."""
         cells: dict[Key, Value] = {}
         for row in keys(self.given.bare):
             values: list[Any] = [table.cells[row] for table in tables]
             places = list(range(len(tables)))
-            if not any(is_formula(own) or isinstance(own, Undefined) for own in values):
-                places.sort(key=cmp_to_key(lambda a, b, own=values: compare(own[b], own[a])))  # type: ignore[misc]
+            if not any(is_formula(value) or isinstance(value, Undefined) for value in values):
+                places = _greatest_first(values)
             cells |= {(*row, place): values[place] for place in places}
         return AnswerTable(
             (*self.given.bare, Variable("variable", (v.name for v in variables))), cells
@@ -65,23 +71,20 @@ class Information(Question):
 
     def _outcomes(self, study: _Study, row: Key) -> dict[Key, list[Number]]:
         """For each thing that might be learnt, its joint probability with each state."""
-        found: dict[Key, list[Number]] = {}
-        place, mass = (
-            study.inferred.targets.index(self.variable),
-            study.inferred.bottom.weights.get(row, 1),
-        )
+        outcomes: dict[Key, list[Number]] = {}
+        place = study.inferred.targets.index(self.variable)
+        mass = study.inferred.bottom.weights.get(row, 1)
         for key, weight in study.inferred.row(row).items():
             if not is_zero(weight):
-                found.setdefault(key[: len(study.learnt)], [0] * self.variable.size)[key[place]] = (
-                    divide(weight, mass)
-                )
-        return found
+                masses = outcomes.setdefault(key[: len(study.learnt)], [0] * self.variable.size)
+                masses[key[place]] = divide(weight, mass)
+        return outcomes
 
     def _risks(self, study: _Study, row: Key) -> tuple[Number, Number]:
         """The least expected loss now, and that after learning."""
         outcomes = self._outcomes(study, row).values()
-        now = least(self.policy.risks([total(own) for own in zip(*outcomes)]))
-        return now, total(least(self.policy.risks(own)) for own in outcomes)
+        now = least(self.policy.risks([total(column) for column in zip(*outcomes)]))
+        return now, total(least(self.policy.risks(masses)) for masses in outcomes)
 
     def _gain(self, study: _Study, row: Key) -> Value:
         now, later = self._risks(study, row)
@@ -90,9 +93,8 @@ class Information(Question):
     def derive(self, page: Page) -> None:
         for row in page.first(keys(self.given.bare)):
             for study in page.first(self._studies, noun="variable"):
-                if not isinstance(
-                    self.attempt(study.inferred, row, partial(self._gain, study, row)), Undefined
-                ):
+                gain = self.attempt(study.inferred, row, partial(self._gain, study, row))
+                if not isinstance(gain, Undefined):
                     self._derive_study(page, study, row)
 
     def _derive_study(self, page: Page, study: _Study, row: Key) -> None:
@@ -101,7 +103,7 @@ class Information(Question):
         page.heading("Assumptions")
         write_assumed(page, self.context.network, study.inferred.tables)
         page.heading(f"Deciding now{self.suffix(row)}")
-        priors = [total(own) for own in zip(*outcomes.values())]
+        priors = [total(column) for column in zip(*outcomes.values())]
         policy.write_risks(page, priors, given)
         page.heading(f"Deciding after learning {names(study.learnt)}{self.suffix(row)}")
         if self.variable not in study.learnt and len(outcomes) * len(policy.actions) <= MOST_TERMS:
@@ -112,19 +114,20 @@ class Information(Question):
                     for p, m in zip(priors, masses)
                     if not is_zero(p)
                 ]
-                page.sum(probability(seen[: len(key)], given), ways, mass := total(masses))
-                chances = [divide(own, mass) for own in masses]
-                for state, (own, chance) in enumerate(zip(masses, chances)):
+                mass = total(masses)
+                page.sum(probability(seen[: len(key)], given), ways, mass)
+                chances = [divide(joint, mass) for joint in masses]
+                for state, (joint, chance) in enumerate(zip(masses, chances)):
                     name = probability([self.variable.fixed(state)], all_of(seen))
-                    page.equation(name, CompoundTerm("/", (own, mass)), chance)
+                    page.equation(name, CompoundTerm("/", (joint, mass)), chance)
                 policy.write_risks(page, chances, all_of(seen))
         scores = [
-            (total(own), policy.shown(divide(least(policy.risks(own)), total(own))))
-            for own in outcomes.values()
+            (total(masses), policy.shown(divide(least(policy.risks(masses)), total(masses))))
+            for masses in outcomes.values()
         ]
         rows = [
-            (*labels(study.learnt, key), p, policy.decision(own), score)
-            for (key, own), (p, score) in zip(outcomes.items(), scores)
+            (*labels(study.learnt, key), p, policy.decision(masses), score)
+            for (key, masses), (p, score) in zip(outcomes.items(), scores)
         ]
         page.table(
             [*terms_of(study.learnt), "probability", "best action", policy.measure],
@@ -132,7 +135,7 @@ class Information(Question):
             "outcomes",
             len(study.learnt),
         )
-        page.sum(f"mean {policy.measure}", [CompoundTerm("*", own) for own in scores], later)
+        page.sum(f"mean {policy.measure}", [CompoundTerm("*", pair) for pair in scores], later)
         difference = CompoundTerm("-", (later, now) if policy.is_utility else (now, later))
         page.equation(
             probability(terms_of(study.learnt), given, "VPI"),
@@ -140,3 +143,12 @@ class Information(Question):
             self._gain(study, row),
             result=True,
         )
+
+
+def _greatest_first(values: Sequence[Number]) -> list[int]:
+    """The positions of the values in descending order of value. Ties keep their order."""
+
+    def descending(one: int, other: int) -> int:
+        return compare(values[other], values[one])
+
+    return sorted(range(len(values)), key=cmp_to_key(descending))

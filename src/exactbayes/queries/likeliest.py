@@ -20,6 +20,8 @@ from exactbayes.queries.question import Question
 
 
 class MostProbableStates(Question):
+    """`map`: the assignments of greatest posterior probability, for each row of the conditions."""
+
     heading = "probability"
 
     def __init__(self, context: Context, call: QueryCall) -> None:
@@ -27,8 +29,9 @@ class MostProbableStates(Question):
         self.variables = self._variables()
         self.require_rows(self.given.bare)
         # For each row: what was maximised, its winners, and the probability of the conditions.
-        self._found: dict[Key, tuple[Elimination, Factor, Number]] = {}
-        self._remarks, self._unlisted = list[Step](), 0
+        self._maxima: dict[Key, tuple[Elimination, Factor, Number]] = {}
+        self._remarks: list[Step] = []
+        self._unlisted = 0
         cells: dict[Key, Value] = {}
         for row in keys(self.given.bare):
             cells |= {key + row: value for key, value in self._best(row).items()}
@@ -37,6 +40,7 @@ class MostProbableStates(Question):
         self.ties = len(cells) + self._unlisted if self._unlisted else None
 
     def _variables(self) -> tuple[Variable, ...]:
+        """The variables to maximise over: those named, or else all that are left open."""
         bare, allowed = self.given.bare, self.given.evidence.allowed
         variables = tuple(self.call.subjects) or tuple(
             variable
@@ -51,12 +55,12 @@ class MostProbableStates(Question):
     def _best(self, row: Key) -> dict[Key, Value]:
         engine, evidence = self.context.engine, self.given.at(row).evidence
         # Only the whole table tells whether an undefined row matters, or can be integrated.
-        scans = self._meets_a_gap(evidence) or bool(engine.network.priors)
-        inferred = Posterior(engine, self.variables if scans else (), (), evidence)
+        needs_whole_table = self._meets_a_gap(evidence) or bool(engine.network.priors)
+        inferred = Posterior(engine, self.variables if needs_whole_table else (), (), evidence)
         failure = self.attempt(inferred, row, lambda: bool(inferred.row(())))
         if isinstance(failure, Undefined):
             return {(NO_STATE,) * len(self.variables): failure}
-        if scans:
+        if needs_whole_table:
             source, weights = inferred.top_source, inferred.row(())
             top = greatest(weights.values())
             tied = {key: weight for key, weight in weights.items() if not compare(weight, top)}
@@ -67,10 +71,10 @@ class MostProbableStates(Question):
             if ties > len(best.weights):
                 self._unlisted += ties - len(best.weights)
                 count = f"{ties:,}" if ties < 10**60 else limits.rough(ties)
-                told = f"{count} assignments tie{self.suffix(row)}"
-                self._remarks.append(remark(f"{told}; these are {len(best.weights)} of them."))
+                message = f"{count} assignments tie{self.suffix(row)}"
+                self._remarks.append(remark(f"{message}; these are {len(best.weights)} of them."))
         mass = divide(inferred.bottom.weights[()], inferred.bottom.scale)
-        self._found[row] = source, best, mass
+        self._maxima[row] = source, best, mass
         value = divide(divide(next(iter(best.weights.values())), best.scale), mass)
         return dict.fromkeys(best.weights, value)
 
@@ -78,6 +82,7 @@ class MostProbableStates(Question):
         return self._remarks
 
     def _meets_a_gap(self, evidence: Evidence) -> bool:
+        """Whether some assignment that can occur rests on an undefined row of a table."""
         engine = self.context.engine
         if not (gaps := reachable_gaps(engine, self.variables, evidence)):
             return False
@@ -86,8 +91,8 @@ class MostProbableStates(Question):
 
     def derive(self, page: Page) -> None:
         for row in page.first(keys(self.given.bare)):
-            if row in self._found:
-                self._derive_row(page, row, *self._found[row])
+            if row in self._maxima:
+                self._derive_row(page, row, *self._maxima[row])
 
     def _derive_row(
         self, page: Page, row: Key, source: Elimination, best: Factor, mass: Number

@@ -64,24 +64,27 @@ _SHORT = 100_000
 
 
 class Moments(Question):
+    """The moments of some quantities, from their joint distribution. Its answer is the mean."""
+
     def __init__(self, context: Context, call: QueryCall, given: Conditions | None = None) -> None:
         super().__init__(context, call, given)
         self.quantities: list[QuotedExpression] = list(call.subjects)
-        made = Quantities(context.values, context.network)
-        links = [made.link(made.of(own.expression)) for own in self.quantities]
+        linker = Quantities(context.values, context.network)
+        links = [linker.link(linker.of(quantity.expression)) for quantity in self.quantities]
         # An event counts as 1 or 0.
         self._values: list[list[Number]] = [[0 + value for value in values] for _, values in links]
-        self._is_plain = all(has_plain_values(context.network, own) for own in self._values)
-        self.inferred = self.posterior([link for link, _ in links], None, definitions(made))
+        self._is_plain = all(has_plain_values(context.network, values) for values in self._values)
+        self.inferred = self.posterior([link for link, _ in links], None, definitions(linker))
         self._update: Update | None = None
         self._sums: dict[tuple[int, ...], Mapping[Key, Number]] = {}
         self.table = self.tabulate(self.inferred, self.value)
 
     def value(self, row: Key) -> Number:
+        """The answer for one row of the conditions."""
         return self.mean(row, 0)
 
     def mean(self, row: Key, *factors: int) -> Number:
-        """That of the product of the quantities in these places."""
+        """The mean of the product of the quantities in these places."""
         weights, bottom = self.inferred.row(row), self.inferred.bottom
 
         def value(key: Key) -> Number:
@@ -103,7 +106,7 @@ class Moments(Question):
             self.derive_row(page, row)
 
     def write_givens(self, page: Page, row: Key, with_table: bool = True) -> None:
-        """What the means come from: a named distribution, Beta posteriors, or a table."""
+        """Write what the means come from: a named distribution, Beta posteriors, or a table."""
         if named := self.named(row):
             page.heading(f"The {named.title} distribution{self.suffix(row)}")
             page.remark(self.quantities[0].term, " is ", named.term, ".")
@@ -116,18 +119,16 @@ class Moments(Question):
             self._write_distribution(page, row)
 
     def named(self, row: Key) -> NamedDistribution | None:
-        """That of the quantity, if it is a variable and the conditions fix just its parents."""
-        [first, *others], network = (
-            (own.expression for own in self.quantities),
-            self.context.network,
-        )
+        """The quantity's named distribution, if it is a variable with just its parents given."""
+        first, *others = (quantity.expression for quantity in self.quantities)
         if others or not (variable := plain_variable(first)) or priors_used(self.inferred):
             return None
-        table, (allowed, factors, *_) = network.conditionals[variable], self.given.at(row).evidence
+        table = self.context.network.conditionals[variable]
+        allowed, factors, *_ = self.given.at(row).evidence
         if (
             factors
             or set(allowed) != set(table.parents)
-            or any(len(own) != 1 for own in allowed.values())
+            or any(len(states) != 1 for states in allowed.values())
         ):
             return None
         return table.distribution(tuple(min(allowed[parent]) for parent in table.parents))
@@ -138,18 +139,22 @@ class Moments(Question):
             self.write_mean(page, row, place)
 
     def term(self, row: Key, function: str, *subjects: Part) -> FunctionTerm:
+        """The call of `function` in this row, as written: on `subjects`, or the quantities."""
         return probability(
-            subjects or [own.term for own in self.quantities], self.given.at(row).terms, function
+            subjects or [quantity.term for quantity in self.quantities],
+            self.given.at(row).terms,
+            function,
         )
 
     def _write_distribution(self, page: Page, row: Key) -> None:
-        terms, given = [own.term for own in self.quantities], self.given.at(row)
+        terms, given = [quantity.term for quantity in self.quantities], self.given.at(row)
         page.heading("What is given")
         if self._is_plain:
-            page.heading(f"Distribution of {joined(terms)}{f', given {given}' * bool(given.each)}")
+            suffix = f", given {given}" if given.each else ""
+            page.heading(f"Distribution of {joined(terms)}{suffix}")
             weights = self.inferred.row(row)
             rows = [
-                (*(own[s] for own, s in zip(self._values, key)), share)
+                (*(values[s] for values, s in zip(self._values, key)), share)
                 for key, share in zip(weights, self._shares(page, row, list(weights.values())))
             ]
             page.table([*terms, "probability"], rows, "values", len(terms))
@@ -161,56 +166,60 @@ class Moments(Question):
             self.context.network.conditionals[variable].describe(page)
 
     def _shares(self, page: Page, row: Key, weights: list[Any]) -> list[Term]:
-        """Over one denominator where that is short, so that they can be added by eye."""
-        shares: list[Any] = [divide(own, self.inferred.bottom.weights[row]) for own in weights]
-        if page.has_decimals or any(isinstance(own, Symbolic) for own in shares):
+        """The weights as probabilities, over one short denominator if any, to be added by eye."""
+        shares: list[Any] = [
+            divide(weight, self.inferred.bottom.weights[row]) for weight in weights
+        ]
+        if page.has_decimals or any(isinstance(share, Symbolic) for share in shares):
             return shares
         tops, bottom = over_common_denominator(shares[: MOST_TERMS + 1])
-        is_short = not shares[MOST_TERMS:] and 1 < cast(int, bottom) < _SHORT
+        is_short = len(shares) <= MOST_TERMS and 1 < cast(int, bottom) < _SHORT
         return [CompoundTerm("/", (top, bottom)) for top in tops] if is_short else shares
 
     def write_mean(self, page: Page, row: Key, *factors: int) -> None:
+        """Write the mean of the product of the quantities in these places."""
         terms: list[Part] = [self.quantities[place].term for place in dict.fromkeys(factors)]
         bracketed = [phrase("(", t, ")") if len(list(atoms(t))) > 1 else t for t in terms]
         is_square = len(factors) > len(terms)
-        subject = (
-            phrase(bracketed[0], "^", "2")
-            if is_square
-            else joined(bracketed, " * ")
-            if factors[1:]
-            else terms[0]
-        )
+        is_product = len(factors) > 1
+        subject: Part
+        if is_square:
+            subject = phrase(bracketed[0], "^", "2")
+        elif is_product:
+            subject = joined(bracketed, " * ")
+        else:
+            subject = terms[0]
         name, mean = self.term(row, "E", subject), self.mean(row, *factors)
-        named = not factors[1:] and self.named(row)
+        named = None if is_product else self.named(row)
         if named or not self._is_plain:
             sides = [named.moments()[0]] if named else []
-            if self._update and all(len(own) == 1 for own in self._values):
+            if self._update and all(len(values) == 1 for values in self._values):
                 worked = self._update.mean(product(self._values[place][0] for place in factors))
                 sides = [] if worked is None else [worked]
-            page.equation(name, *sides, mean, result=not factors[1:])
+            page.equation(name, *sides, mean, result=not is_product)
             return
         sums: dict[Key, Number] = {}
         for key, weight in self.inferred.row(row).items():
-            own = tuple(key[place] for place in factors)
-            sums[own] = sums.get(own, 0) + weight
+            states = tuple(key[place] for place in factors)
+            sums[states] = sums.get(states, 0) + weight
         products = []
         for key, share in zip(sums, self._shares(page, row, list(sums.values()))):
             values = [self._values[place][state] for place, state in zip(factors, key)]
             shown = [CompoundTerm("^", (values[0], 2))] if is_square else values
             products.append(formed("*", *shown, share))
-        page.sum(name, products, mean, result=not factors[1:])
+        page.sum(name, products, mean, result=not is_product)
 
 
 class Mean(Question):
-    """The mean of a sum may be taken term by term, where its distribution is out of reach."""
+    """`E`: a mean. That of a sum may be taken term by term, if its distribution is out of reach."""
 
     def __init__(self, context: Context, call: QueryCall) -> None:
         super().__init__(context, call)
         [written] = call.subjects
         terms = alike_terms(written.expression, context.network, not self.given.each)
         self._parts: list[tuple[int, Moments]] = []
-        is_tangled = any(len(variables_in([item])) > 1 for item, _ in terms)
-        if not is_tangled or len(terms) > _FEW_TERMS:
+        mixes_variables = any(len(variables_in([item])) > 1 for item, _ in terms)
+        if not mixes_variables or len(terms) > _FEW_TERMS:
             try:
                 self._whole = Moments(context, call, self.given)
                 self.table = self._whole.table
@@ -237,6 +246,8 @@ class Mean(Question):
 
 
 class Variance(Moments):
+    """`Var`: the mean square less the square of the mean."""
+
     def derive(self, page: Page) -> None:
         is_of_one = self.call.function in ("Var", "sd")
         if not (is_of_one and write_by_independence(page, self, Variance)):
@@ -260,7 +271,9 @@ class Variance(Moments):
         page.heading(f"{'Variance' if one == other else 'Covariance'}{self.suffix(row)}")
         self.write_mean(page, row, one, other)
         means = self.mean(row, one), self.mean(row, other)
-        apart = CompoundTerm("^", (means[0], 2)) if one == other else CompoundTerm("*", means)
+        product_of_means = (
+            CompoundTerm("^", (means[0], 2)) if one == other else CompoundTerm("*", means)
+        )
         name = (
             self.term(row, "Var", self.quantities[one].term)
             if one == other
@@ -268,13 +281,15 @@ class Variance(Moments):
         )
         page.equation(
             name,
-            CompoundTerm("-", (self.mean(row, one, other), apart)),
+            CompoundTerm("-", (self.mean(row, one, other), product_of_means)),
             self.covariance(row, one, other),
             result=True,
         )
 
 
 class Deviation(Variance):
+    """`sd`: the square root of the variance."""
+
     def value(self, row: Key) -> Number:
         return square_root(self.covariance(row, 0, 0))
 
@@ -290,17 +305,21 @@ class Deviation(Variance):
 
 
 class Covariance(Variance):
+    """`Cov`: the mean of the product less the product of the means."""
+
     def value(self, row: Key) -> Number:
         return self.covariance(row, 0, 1)
 
 
 class Correlation(Variance):
+    """`corr`: the covariance over the product of the standard deviations."""
+
     def value(self, row: Key) -> Number:
         variances = [self.covariance(row, place, place) for place in (0, 1)]
-        for own in (own for own, variance in zip(self.quantities, variances) if is_zero(variance)):
-            raise UndefinedError(
-                f"{own.term} is a constant here, so it has no correlation", own.span
-            )
+        for quantity, variance in zip(self.quantities, variances):
+            if is_zero(variance):
+                message = f"{quantity.term} is a constant here, so it has no correlation"
+                raise UndefinedError(message, quantity.span)
         covariance, spread = self.covariance(row, 0, 1), product(variances)
         return divide(covariance, square_root(spread)) if covariance != 0 else 0
 

@@ -18,18 +18,25 @@ from exactbayes.queries.probability import Probability
 
 
 def all_posteriors(context: Context, clauses: Sequence[Clause]) -> tuple[Conditions, list[Answer]]:
-    def compute(own: Context) -> tuple[Conditions, list[Answer]]:
-        return (given := own.conditions(clauses)), list(_posteriors(own, given))
+    """The clauses as conditions, and the distribution of every variable given those."""
+
+    def compute(coarse: Context) -> tuple[Conditions, list[Answer]]:
+        given = coarse.conditions(clauses)
+        return given, list(_posteriors(coarse, given))
 
     return context.with_regions(compute)
 
 
 def _posteriors(context: Context, given: Conditions) -> Iterator[Answer]:
-    """In the order of declaration. Whatever the shared passes cannot give is asked by itself."""
-    clauses = [own.clause for own in given.each]
-    for bare in (c for c in clauses if isinstance(c, FixedState) and c.state is None):
-        hint = f"give its state, as in {bare.variable.fixed(0)}"
-        raise QueryError(f"{bare.variable} has no state here", bare.span, hint)
+    """Each variable's posterior, in the order of declaration.
+
+    Whatever the shared passes cannot give is asked by itself.
+    """
+    clauses = [condition.clause for condition in given.each]
+    for clause in clauses:
+        if isinstance(clause, FixedState) and clause.state is None:
+            hint = f"give its state, as in {clause.variable.fixed(0)}"
+            raise QueryError(f"{clause.variable} has no state here", clause.span, hint)
     engine = context.engine
     variables = [variable for variable in context.network.variables.values() if variable.states]
     has_gaps = reachable_gaps(engine, variables, given.evidence) or given.evidence.doubts
@@ -37,35 +44,34 @@ def _posteriors(context: Context, given: Conditions) -> Iterator[Answer]:
     is_plain = (
         not context.network.knowledge
         and all(table.is_plain for table in tables)
-        and not any(isinstance(own, Fold) for own in pieces)
+        and not any(isinstance(piece, Fold) for piece in pieces)
     )
-    shared = (
-        {}
-        if has_gaps or context.network.priors or not is_plain
-        else dict(all_marginals(engine, given.evidence))
-    )
+    can_share = is_plain and not has_gaps and not context.network.priors
+    marginals = dict(all_marginals(engine, given.evidence)) if can_share else {}
     terms = given.clause_terms
     for variable in variables:
         call = QueryCall("P", [FixedState(variable)], clauses, probability([variable.term], terms))
         if context.network.knowledge and (ranges := _ranges(context, call)):
             call, table = ranges
-        elif weights := shared.get(variable):
+        elif weights := marginals.get(variable):
             mass = total(weights.values())
             cells: dict[Key, Value] = {k: divide(weights.get(k, 0), mass) for k in keys([variable])}
             table = AnswerTable((variable,), cells, 1)
         else:
             table = Probability(context, call, (context.conditions(call.subjects), given)).table
             table.require_defined()
-        yield Answer(term := phrase(call.term), term, table, Probability.heading)
+        term = phrase(call.term)
+        yield Answer(term, term, table, Probability.heading)
 
 
 def _ranges(context: Context, call: QueryCall) -> tuple[QueryCall, AnswerTable] | None:
-    """Of an event, only bounds can be given."""
+    """The `bounds` call and its table, if `call` is of an event, which has only bounds."""
     from exactbayes.queries.bounds import Bounds, is_of_events
 
     if not is_of_events(context, [call]):
         return None
     asked = QuotedExpression(call, phrase(call.term), call.span)
     call = QueryCall("bounds", [asked], (), phrase("bounds", " ", call.term))
-    (table := Bounds(context, call).table).require_defined()
+    table = Bounds(context, call).table
+    table.require_defined()
     return call, table

@@ -18,6 +18,8 @@ from exactbayes.queries.question import Question, write_undefined
 
 
 class Probability(Question):
+    """`P`: the probability of an event, or the distribution of the bare variables."""
+
     heading = "probability"
 
     def __init__(
@@ -25,16 +27,16 @@ class Probability(Question):
     ) -> None:
         """`sides` replace the call's own two sides."""
         self.asked = sides[0] if sides else context.conditions(call.subjects)
-        super().__init__(context, call, sides and sides[1])
+        super().__init__(context, call, sides[1] if sides else None)
         if not self.asked.each:
             raise self.misuse("say what the probability is of")
         if self.asked.observations and not call.versus:
-            variable = self.asked.observations[0].table.variable
-            ranges = f", or ask for a range, as in P({variable} > 1)" * (
-                not self.asked.observations[0].table.is_text
-            )
+            feature = self.asked.observations[0].table
+            hint = f"write P(C | {feature.variable}=...)"
+            if not feature.is_text:
+                hint += f", or ask for a range, as in P({feature.variable} > 1)"
             message = "a normal or text feature can only be a condition, right of the bar"
-            raise QueryError(message, call.span, f"write P(C | {variable}=...){ranges}")
+            raise QueryError(message, call.span, hint)
         event, bare = self.asked.evidence, self.asked.bare
         self.require_rows(bare + self.given.bare)
         self.summed: Sequence[Key] | None = None
@@ -55,10 +57,11 @@ class Probability(Question):
 
     @cached_property
     def inferred(self) -> Posterior:
-        """With the true joint, which the working shows."""
+        """The posterior with the true joint, which the working shows, not just its ratios."""
         return self.posterior(self._ratios.targets) if self._ratios.is_relative else self._ratios
 
     def _sole_variable(self) -> Variable | None:
+        """The one variable that the event is about, if its distribution can give the answer."""
         event, given = self.asked.evidence, self.given
         if len(event.allowed) != 1 or event.factors:
             return None
@@ -89,13 +92,15 @@ class Probability(Question):
         for row in page.first(keys(self.given.bare)):
             values = [self.table.cells[target + row] for target in targets]
             if not write_undefined(page, self.given.at(row), values):
-                wanted = [
+                events = [
                     TargetEvent(self.asked.at(t).clause_terms, self.summed or [t]) for t in targets
                 ]
-                write_probability(page, ProbabilityProblem(self.inferred, self.given, row, wanted))
+                write_probability(page, ProbabilityProblem(self.inferred, self.given, row, events))
 
 
 class Odds(Question):
+    """`odds`: a probability over that of its complement."""
+
     heading = "odds"
 
     def __init__(self, context: Context, call: QueryCall) -> None:

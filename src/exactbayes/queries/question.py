@@ -38,7 +38,7 @@ class Question(ABC):
         """Write the working, from what answering has left."""
 
     def columns(self) -> Sequence[AnswerColumn]:
-        """The answer with its companions, when this call is the whole query."""
+        """The answer with related values beside it, when this call is the whole query."""
         return ()
 
     def details(self) -> Sequence[Step]:
@@ -46,6 +46,7 @@ class Question(ABC):
         return ()
 
     def misuse(self, message: str) -> Error:
+        """The error for a wrong use of this call's function."""
         return misuse(self.call.function, message, self.call.span)
 
     def suffix(self, row: Key) -> str:
@@ -59,6 +60,7 @@ class Question(ABC):
         definitions: Evidence | None = None,
         for_ratios: bool = False,
     ) -> Posterior:
+        """The distribution of `targets` under this call's conditions."""
         self.require_one_side(targets)
         self.require_rows(self.given.bare)
         engine, given = self.context.engine, self.given
@@ -67,10 +69,12 @@ class Question(ABC):
         )
 
     def require_one_side(self, variables: Sequence[Variable]) -> None:
+        """Raise if any of these variables also stands bare among the conditions."""
         if both := [variable for variable in variables if variable in self.given.bare]:
             raise self.misuse(f"{both[0]} is on both sides of the bar")
 
     def require_rows(self, variables: Sequence[Variable]) -> None:
+        """Raise if a table over these variables would be too large."""
         self.context.engine.require_rows(combinations(variables), "its answer would have {} rows")
 
     def tabulate(self, posterior: Posterior, compute: Callable[[Key], Value]) -> AnswerTable:
@@ -92,12 +96,14 @@ class Question(ABC):
             return Undefined(partial(error.at, self.call.span))
 
     def _impossible(self, given: Conditions) -> Error:
+        """The error for impossible conditions. It names one clause, if that alone is to blame."""
         forced = given.only("do").evidence
-        for own in given.each if 1 < len(given.each) <= _MOST_SUSPECTS else ():
-            alone = Posterior(self.context.engine, (), (), forced.joined(own.evidence))
-            if is_zero(alone.bottom.weights.get((), 0)):
-                given = Conditions([own])
-                break
+        if 1 < len(given.each) <= _MOST_SUSPECTS:
+            for condition in given.each:
+                alone = Posterior(self.context.engine, (), (), forced.joined(condition.evidence))
+                if is_zero(alone.bottom.weights.get((), 0)):
+                    given = Conditions([condition])
+                    break
         return UndefinedError(
             f"the condition {given} has probability 0",
             given.each[0].clause.span.to(given.each[-1].clause.span),

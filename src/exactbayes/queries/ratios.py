@@ -32,6 +32,8 @@ _MOST_RATIOS = 12
 
 
 class LikelihoodRatio(Question):
+    """`LR`: the probability of the evidence under one hypothesis, over that under the other."""
+
     def __init__(self, context: Context, call: QueryCall) -> None:
         self.asked = context.conditions(call.subjects)
         super().__init__(context, call)
@@ -45,14 +47,15 @@ class LikelihoodRatio(Question):
         return [Probability(self.context, self.call, (asked, h)) for h in self.hypotheses]
 
     def _ratios(self, pair: Sequence[Probability]) -> AnswerTable:
-        return cellwise(self.context, ratio, [own.table for own in pair], self.call.span)
+        return cellwise(self.context, ratio, [side.table for side in pair], self.call.span)
 
     @cached_property
     def priors(self) -> list[Probability]:
         """Each hypothesis' own probability, the second first. An intervention has none."""
-        evidence = Evidence().joined(*(own.evidence for own in self.hypotheses))
+        evidence = Evidence().joined(*(hypothesis.evidence for hypothesis in self.hypotheses))
         lacks_prior = any(
-            isinstance(own, TableWithoutPrior) for own in self.context.engine.relevant((), evidence)
+            isinstance(table, TableWithoutPrior)
+            for table in self.context.engine.relevant((), evidence)
         )
         if lacks_prior or any(h.only("do", "likelihood").each for h in self.hypotheses):
             return []
@@ -62,7 +65,10 @@ class LikelihoodRatio(Question):
 
     @cached_property
     def threshold(self) -> Number | None:
-        value = self._ratios(self.priors).cells[()] if self.priors else ""
+        """The ratio at which the hypotheses are equally probable, if their priors give one."""
+        if not self.priors:
+            return None
+        value = self._ratios(self.priors).cells[()]
         return None if isinstance(value, tuple | str | Phrase) else value
 
     @cached_property
@@ -108,7 +114,7 @@ class LikelihoodRatio(Question):
     def _derive_row(self, page: Page, key: Key) -> None:
         asked = self.asked.at(key)
         suffix = f" for {asked}" if key else ""
-        singles = [Conditions([own]) for own in asked.each[:_MOST_RATIOS]]
+        singles = [Conditions([condition]) for condition in asked.each[:_MOST_RATIOS]]
         is_whole = len(asked.each) == 1 and not key
         pairs = [self.likelihoods] if is_whole else list(map(self._under_each, singles))
         for observation in asked.observations:
@@ -116,16 +122,19 @@ class LikelihoodRatio(Question):
             rows = [tuple(min(a.get(v, [0])) for v in observation.table.parents) for a in fixed]
             observation.table.derive(page, observation, rows)
         page.heading(f"Numbers from the tables{suffix}")
-        for likelihood in (own for pair in pairs for own in pair if not own.asked.observations):
-            _write_briefly(page, likelihood)
+        for pair in pairs:
+            for likelihood in pair:
+                if not likelihood.asked.observations:
+                    _write_briefly(page, likelihood)
         page.heading(f"Each observation's own ratio{suffix}")
-        ratios = [self._write_ratio(page, own, pair, ()) for own, pair in zip(singles, pairs)]
+        ratios = [self._write_ratio(page, single, pair, ()) for single, pair in zip(singles, pairs)]
         if len(asked.each) == 1:
             return
         page.heading(f"Likelihood ratio{suffix}")
+        are_defined = not any(isinstance(value, Undefined) for value in ratios)
         if len(asked.each) > len(singles):
             page.summary(f"only the first {len(singles)} ratios are shown")
-        elif self._are_apart(asked) and not any(isinstance(own, Undefined) for own in ratios):
+        elif self._are_separated(asked) and are_defined:
             page.remark(
                 "The observations are independent under each hypothesis, so ratios multiply."
             )
@@ -148,20 +157,22 @@ class LikelihoodRatio(Question):
     ) -> Term:
         value = self._ratios(pair).cells[key]
         if not isinstance(value, Undefined):
-            numbers = tuple(own.table.cells[key] for own in pair)
-            quotients = [
-                CompoundTerm("/", tuple(own.term(key) for own in pair)),
-                CompoundTerm("/", numbers),
-            ]
-            shown = quotients[bool(asked.observations) :] if numbers[1] != 0 else []
-            page.equation(self._term(asked), *shown, value, result=True)
+            numbers = tuple(side.table.cells[key] for side in pair)
+            quotients = []
+            if numbers[1] != 0:
+                if not asked.observations:
+                    quotients.append(CompoundTerm("/", tuple(side.term(key) for side in pair)))
+                quotients.append(CompoundTerm("/", numbers))
+            page.equation(self._term(asked), *quotients, value, result=True)
         return value
 
-    def _are_apart(self, asked: Conditions) -> bool:
+    def _are_separated(self, asked: Conditions) -> bool:
         """Whether the states that each hypothesis fixes d-separate the observations."""
         groups = [
-            [own.observation.table.variable] if own.observation else list(own.evidence.allowed)
-            for own in asked.each
+            [condition.observation.table.variable]
+            if condition.observation
+            else list(condition.evidence.allowed)
+            for condition in asked.each
         ]
         variables = [variable for group in groups for variable in group]
         if (
@@ -180,9 +191,10 @@ class LikelihoodRatio(Question):
 
 
 def _write_briefly(page: Page, likelihood: Probability) -> None:
-    """Its table entry with the counts, where it is one; else just its value."""
-    likelihood.derive(own := Page())
-    if len(own.steps) == 2:
-        page.add(own.steps[1])
+    """Write a probability as a table entry with its counts, if it is one; else just its value."""
+    working = Page()
+    likelihood.derive(working)
+    if len(working.steps) == 2:
+        page.add(working.steps[1])
     elif not isinstance(value := likelihood.table.cells[()], Undefined):
         page.equation(likelihood.term(), value)

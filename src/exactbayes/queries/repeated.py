@@ -18,30 +18,31 @@ Indices = Mapping[str, int | str]
 
 
 def answer_each(turns: Iterable[tuple[Indices, Setting, Query]]) -> Answer:
+    """Answer a query for each turn of its `for`, and join the answers into one."""
     answers: list[tuple[Indices, Answer]] = []
     for indices, setting, query in turns:
         if not indices:
             return answer(setting, query)
         try:
-            found = answer(
+            result = answer(
                 setting, query._replace(explains=query.explains and len(answers) < MOST_ROWS)
             )
         except UndefinedError as error:
             if query.checks:
                 raise
-            found = Answer(
+            result = Answer(
                 query.term, query.subject, single(Undefined(partial(error.at, query.span)))
             )
-        answers.append((indices, found))
-    working = [step for indices, own in answers for step in _titled(indices, own.working)]
-    if working and answers[MOST_ROWS:]:
+        answers.append((indices, result))
+    working = [step for indices, turn in answers for step in _titled(indices, turn.working)]
+    if working and len(answers) > MOST_ROWS:
         working.append(
             remark(
                 "This is a summary: it leaves out "
                 f"{counted(len(answers) - MOST_ROWS, 'more turn')}."
             )
         )
-    widest = max((own for _, own in answers), key=lambda own: len(own.table.variables))
+    widest = max((turn for _, turn in answers), key=lambda turn: len(turn.table.variables))
     joined = Answer(
         query.term,
         query.subject,
@@ -51,36 +52,36 @@ def answer_each(turns: Iterable[tuple[Indices, Setting, Query]]) -> Answer:
         equates=query.equates,
     )
     joined = joined._replace(
-        notes=list({note.message: note for _, own in answers for note in own.notes}.values())
+        notes=list({note.message: note for _, turn in answers for note in turn.notes}.values())
     )
     if not query.checks:
         joined = joined._replace(table=_joined(answers, widest.table, query))
         joined.table.require_defined()
-    elif failures := [(indices, own) for indices, own in answers if own.failed]:
+    elif failures := [(indices, turn) for indices, turn in answers if turn.failed]:
         details = [
             step
-            for indices, own in failures[:MOST_ROWS]
-            for step in (remark(f"It fails for {_shown(indices)}:"), *own.details)
+            for indices, turn in failures[:MOST_ROWS]
+            for step in (remark(f"It fails for {_indices_text(indices)}:"), *turn.details)
         ]
         joined = joined._replace(table=single(False), details=details, failed=True)
     return joined
 
 
-def _shown(indices: Indices) -> str:
+def _indices_text(indices: Indices) -> str:
     return ", ".join(f"{name} = {value}" for name, value in indices.items())
 
 
 def _titled(indices: Indices, steps: Sequence[Step]) -> list[Step]:
     return [
-        Heading(f"{own.text}, for {_shown(indices)}") if isinstance(own, Heading) else own
-        for own in steps
+        Heading(f"{step.text}, for {_indices_text(indices)}") if isinstance(step, Heading) else step
+        for step in steps
     ]
 
 
 def _joined(
     answers: Sequence[tuple[Indices, Answer]], like: AnswerTable, query: Query
 ) -> AnswerTable:
-    """Its columns are the loops' and then each turn's own, matched by place."""
+    """The turns' tables as one. Its columns are the loops' and then each turn's, by place."""
     width = len(like.variables)
     rows: dict[tuple[str | None, ...], Value] = {}
     names: list[dict[str, None]] = [{} for _ in range(width)]
@@ -100,8 +101,8 @@ def _joined(
     headings = [*answers[0][0], *map(_heading, names)]
     if len(set(headings)) < len(headings):
         headings = [
-            f"{own} {place}" if headings.count(own) > 1 else own
-            for place, own in enumerate(headings, 1)
+            f"{heading} {place}" if headings.count(heading) > 1 else heading
+            for place, heading in enumerate(headings, 1)
         ]
     variables = tuple(
         Variable(name, dict.fromkeys(state for state in column if state is not None))

@@ -18,6 +18,8 @@ _MOST_SHOWN = 12
 
 
 class DSeparation(Question):
+    """`separated`: whether the given variables d-separate the others in the graph."""
+
     def __init__(self, context: Context, call: QueryCall) -> None:
         super().__init__(context, call)
         self.variables: Sequence[Variable] = call.subjects[0]
@@ -29,9 +31,13 @@ class DSeparation(Question):
         self._parents = network.causes
         self._children = children_of(self._parents)
         # A variable whose table is still to come may yet get parents.
-        tables = (network.conditionals.get(own) for own in self._ancestors(every))
-        require_finished(own for own in tables if own and not isinstance(own, TableWithoutPrior))
-        self._open = open_path(self._parents, [[own] for own in self.variables], self.known)
+        tables = (network.conditionals.get(ancestor) for ancestor in self._ancestors(every))
+        require_finished(
+            table for table in tables if table and not isinstance(table, TableWithoutPrior)
+        )
+        self._open = open_path(
+            self._parents, [[variable] for variable in self.variables], self.known
+        )
         self.table = single(not self._open)
 
     def _ancestors(self, variables: Sequence[Variable]) -> dict[Variable, Variable]:
@@ -39,7 +45,7 @@ class DSeparation(Question):
 
     def _paths(self, start: Variable, end: Variable) -> Iterator[list[Variable] | None]:
         """Every path, whichever way its arrows point; then None if there may be more."""
-        path = {start: self._around(start)}
+        path = {start: self._neighbours(start)}
         for _ in range(_MOST_STEPS):
             if not path:
                 return
@@ -49,10 +55,10 @@ class DSeparation(Question):
             elif node is end:
                 yield [*path, end]
             elif node not in path:
-                path[node] = self._around(node)
+                path[node] = self._neighbours(node)
         yield None
 
-    def _around(self, node: Variable) -> Iterator[Variable]:
+    def _neighbours(self, node: Variable) -> Iterator[Variable]:
         return iter([*self._parents.get(node, ()), *self._children.get(node, ())])
 
     def derive(self, page: Page) -> None:
@@ -64,28 +70,26 @@ class DSeparation(Question):
                 page.remark(f"{self._drawn(path)}: {self._verdict(path, opened)}.")
             if not paths:
                 page.remark(f"No path joins {start} and {end}.")
-            elif paths[_MOST_PATHS:] or None in paths:
+            elif len(paths) > _MOST_PATHS or None in paths:
                 page.summary("there may be more paths than are shown")
         page.heading("Verdict")
-        page.remark(
-            f"A path between {self._open[0]} and {self._open[-1]} is open."
-            if self._open
-            else "No path is open."
-        )
+        if self._open:
+            page.remark(f"A path between {self._open[0]} and {self._open[-1]} is open.")
+        else:
+            page.remark("No path is open.")
 
     def _drawn(self, path: Sequence[Variable]) -> str:
         steps = [f"{'←' if b in self._parents[a] else '→'} {b}" for a, b in pairwise(path)]
-        return " ".join(
-            [
-                str(path[0]),
-                *(steps if len(steps) <= _MOST_SHOWN else [*steps[:4], "…", *steps[-4:]]),
-            ]
-        )
+        if len(steps) > _MOST_SHOWN:
+            steps = [*steps[:4], "…", *steps[-4:]]
+        return " ".join([str(path[0]), *steps])
 
     def _verdict(self, path: Sequence[Variable], opened: dict[Variable, Variable]) -> str:
+        """Why a path is blocked or open. `opened` is the given variables and their ancestors."""
         reasons = []
         for before, node, after in zip(path, path[1:], path[2:]):
-            if not {before, after} <= set(self._parents[node]):
+            is_collider = {before, after} <= set(self._parents[node])
+            if not is_collider:
                 if node in self.known:
                     return f"blocked at {node}, which is given"
             elif node not in opened:

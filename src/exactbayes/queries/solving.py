@@ -50,10 +50,12 @@ def runs(
 ) -> list[tuple[T, Interval]]:
     """The line cut into the longest intervals on which `finding` stays the same."""
     groups = groupby(pieces, lambda piece: finding(piece.outcome))
-    return [(found, _interval(list(run))) for found, run in groups]
+    return [(result, _interval(list(run))) for result, run in groups]
 
 
 class SolvedComparison:
+    """`solve`: for each row of a comparison, the set of a parameter's values where it holds."""
+
     def __init__(self, setting: Setting, query: Query) -> None:
         self._setting, self._query = setting, query
         self.name = name = query.unknown or ""
@@ -71,8 +73,8 @@ class SolvedComparison:
         values = [_verdict(piece.outcome, key) for piece in self.pieces]
         if not any(isinstance(value, bool) for value in values):
             return next(value for value in values if isinstance(value, Undefined))
-        found = runs(self.pieces, lambda outcome: _verdict(outcome, key) is True)
-        return Solution(self.name, tuple(interval for holds, interval in found if holds))
+        verdicts = runs(self.pieces, lambda outcome: _verdict(outcome, key) is True)
+        return Solution(self.name, tuple(interval for holds, interval in verdicts if holds))
 
     def derive(self, page: Page) -> None:
         self._derive_formulas(page)
@@ -83,8 +85,8 @@ class SolvedComparison:
                 "The outcome can change only at a root of something that the model or the query "
                 "compares. Each root, and each range between two, is tested exactly."
             )
-            found = runs(self.pieces, partial(_finding, key))
-            rows = tuple((Solution(self.name, (interval,)), text) for text, interval in found)
+            findings = runs(self.pieces, partial(_finding, key))
+            rows = tuple((Solution(self.name, (interval,)), text) for text, interval in findings)
             page.add(Grid((Identifier(self.name), "outcome"), rows, 1, False))
 
     def _derive_formulas(self, page: Page) -> None:
@@ -114,4 +116,8 @@ def _verdict(outcome: Outcome, key: Key) -> Value | None:
 def _interval(run: Sequence[Piece[Outcome]]) -> Interval:
     first, last = run[0], run[-1]
     low, high = (cut.number if cut else None for cut in (first.low, last.high))
-    return Interval(low, high, *(p.low is p.high and p.low is not None for p in (first, last)))
+    return Interval(low, high, _is_point(first), _is_point(last))
+
+
+def _is_point(piece: Piece[Outcome]) -> bool:
+    return piece.low is not None and piece.low is piece.high
