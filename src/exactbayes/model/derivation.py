@@ -16,6 +16,8 @@ MOST_TERMS = 24
 
 
 class Heading(NamedTuple):
+    """The title of a section of the working."""
+
     text: str
 
 
@@ -37,7 +39,7 @@ def remark(*parts: Term | Prose) -> Remark:
 
 
 class Equation(NamedTuple):
-    """A chain of sides. The last is given as a decimal too if it is a `result`."""
+    """A chain of sides joined by `relation`. If it is a `result`, the last gets a decimal too."""
 
     sides: tuple[Term, ...]
     relation: str = "="
@@ -45,7 +47,10 @@ class Equation(NamedTuple):
 
 
 class Grid(NamedTuple):
-    """The first `labels` columns name the rows. Numbers get `decimals` beside them, if asked."""
+    """A table whose first `labels` columns name the rows.
+
+    With `decimals`, numbers get their decimals beside them.
+    """
 
     headings: tuple[Term, ...]
     rows: tuple[tuple[Term, ...], ...]
@@ -63,13 +68,15 @@ class Branch(NamedTuple):
 
 
 class Tree(NamedTuple):
+    """A probability tree, with a heading for each stage."""
+
     stages: tuple[Term, ...]
     branches: tuple[Branch, ...]
 
     @property
     def grid(self) -> Grid:
         rows = tuple(
-            (*states, CompoundTerm("*", factors), product, "*" * is_marked)
+            (*states, CompoundTerm("*", factors), product, "*" if is_marked else "")
             for states, factors, product, is_marked in self.branches
         )
         return Grid((*self.stages, "factors", "product", ""), rows, len(self.stages), False)
@@ -79,7 +86,7 @@ Step: TypeAlias = Heading | Remark | Equation | Grid | Tree
 
 
 class Page:
-    """Steps in order. What is on the page already is not written again."""
+    """The steps of a working, in order. A step that is on the page already is not repeated."""
 
     def __init__(self, has_decimals: bool = False) -> None:
         self.steps: list[Step] = []
@@ -89,6 +96,7 @@ class Page:
         self._heading: str | None = None
 
     def is_new(self, thing: object) -> bool:
+        """Whether this is the first time that the page is asked about `thing`."""
         known = thing in self._written
         self._written.add(thing)
         return not known
@@ -108,13 +116,13 @@ class Page:
         self.add(Remark(parts))
 
     def equation(self, *sides: Term, result: bool = False) -> None:
-        """A side that would read the same as the next is left out."""
+        """Add an equation, leaving out any side that would read the same as the next."""
         kept = [side for side, after in pairwise(sides) if not _alike(side, after)] + [sides[-1]]
         if len(kept) > 1:
             self.add(Equation(tuple(kept), result=result))
 
     def summary(self, text: str) -> None:
-        """Nothing is left out in silence."""
+        """Say what the working leaves out, so that nothing is left out in silence."""
         self.remark(f"This is a summary: {text}.")
 
     def first(self, items: Iterable[T], most: int = MOST_ROWS, noun: str = "row") -> Iterator[T]:
@@ -132,11 +140,13 @@ class Page:
         labels: int = 1,
         most: int = MOST_TERMS,
     ) -> None:
+        """Add a table of at most `most` rows. `nouns` names them if some are left out."""
         self.add(Grid(tuple(headings), tuple(rows[:most]), labels, decimals=False))
         if len(rows) > most:
             self.summary(f"it shows {most} of {len(rows):,} {nouns}")
 
     def sum(self, name: Term, terms: Sequence[Term], value: Term, result: bool = False) -> None:
+        """Add `name = terms added up = value`, without the terms if they are too many."""
         if len(terms) > MOST_TERMS:
             self.summary(f"the next sum has {len(terms):,} terms, not shown")
             self.equation(name, value, result=result)
@@ -145,6 +155,8 @@ class Page:
 
 
 def with_decimals(step: Step) -> Step:
+    """A step with its numbers written as decimals."""
+
     def each(terms: Iterable[Any]) -> tuple[Term, ...]:
         return tuple(map(in_decimals, terms))
 
@@ -156,8 +168,11 @@ def with_decimals(step: Step) -> Step:
         case Grid(_, rows):
             return step._replace(rows=tuple(map(each, rows)))
         case Tree(stages, branches):
-            own = (Branch(s, each(f), in_decimals(p), marked) for s, f, p, marked in branches)
-            return Tree(stages, tuple(own))
+            decimal_branches = (
+                Branch(states, each(factors), in_decimals(product), is_marked)
+                for states, factors, product, is_marked in branches
+            )
+            return Tree(stages, tuple(decimal_branches))
     return step
 
 

@@ -33,7 +33,7 @@ Order: TypeAlias = tuple[tuple[End, End], ...]
 
 
 def require_valid(network: Network, values: Values, priors: Priors) -> None:
-    """Every table must hold wherever the priors allow."""
+    """Raise an error unless every table is valid for all values that the priors allow."""
     for requirement in network.requirements:
         if names := sorted(requirement.waits_for & priors.keys()):
             try:
@@ -58,8 +58,10 @@ def inequality(difference: Any, priors: Priors) -> Inequality:
         constant: Any = difference.at(dict.fromkeys(difference.algebra.names, 0))
         is_simple = len(names) == 1 or (len(names) == 2 and sum(slopes) == constant == 0)
         if is_simple and not any(map(is_formula, slopes)):
-            ends = names[0], names[1] if names[1:] else Fraction(-constant) / slopes[0]
-            return Inequality(*(ends[::-1] if slopes[0] > 0 else ends))
+            other = names[1] if len(names) > 1 else Fraction(-constant) / slopes[0]
+            if slopes[0] > 0:
+                return Inequality(other, names[0])
+            return Inequality(names[0], other)
     raise QueryError(
         "a parameter with a prior can be compared only with a number, or with another",
         help=f"write one such as {name_text(names[0])} > 1/2",
@@ -67,26 +69,36 @@ def inequality(difference: Any, priors: Priors) -> Inequality:
 
 
 def integrated(joint: Factor, priors: Priors) -> Factor:
-    """`joint` without those parameters, and without the inequalities, which come last in it."""
-    tests = [variable for variable in joint.scope if isinstance(variable, Inequality)]
-    split, scale = len(joint.scope) - len(tests), joint.scale
-    divides = priors_in(scale, priors)
+    """`joint` with the parameters that have priors integrated out.
+
+    Its `Inequality` variables, which come last in its scope, are summed out too.
+    """
+    inequalities = [variable for variable in joint.scope if isinstance(variable, Inequality)]
+    split = len(joint.scope) - len(inequalities)
+    scale_has_priors = bool(priors_in(joint.scale, priors))
     parts: dict[Key, list[Number]] = {}
     for key, weight in joint.weights.items():
-        order = tuple(test.ends[:: -1 if state else 1] for test, state in zip(tests, key[split:]))
-        weight = divide(weight, scale) if divides else weight
-        parts.setdefault(key[:split], []).append(_integral(weight, priors, order))  # type: ignore[arg-type]
-    weights = {key: weight for key, own in parts.items() if (weight := total(own)) != 0}
-    return Factor(joint.scope[:split], weights, 1 if divides else scale)
+        # State 0 is "true". In the other, the ends are the other way round.
+        order = tuple(
+            test.ends if state == 0 else test.ends[::-1]
+            for test, state in zip(inequalities, key[split:])
+        )
+        if scale_has_priors:
+            weight = divide(weight, joint.scale)
+        parts.setdefault(key[:split], []).append(_integral(weight, priors, order))
+    weights = {key: weight for key, integrals in parts.items() if (weight := total(integrals)) != 0}
+    return Factor(joint.scope[:split], weights, 1 if scale_has_priors else joint.scale)
 
 
 def priors_in(number: Number, priors: Priors) -> list[str]:
-    return (
-        [name for name in number.names() if name in priors] if isinstance(number, Symbolic) else []
-    )
+    """The names of the parameters with priors that a number mentions."""
+    if not isinstance(number, Symbolic):
+        return []
+    return [name for name in number.names() if name in priors]
 
 
 def _integral(weight: Number, priors: Priors, order: Order) -> Number:
+    """The prior mean of `weight` times the indicator of `order`."""
     if not (names := priors_in(weight, priors)):
         return weight * _mean(dict.fromkeys(priors, 0), priors, order)
     if isinstance(weight, Closed):
@@ -119,21 +131,25 @@ def _mean(powers: Mapping[str, int], priors: Priors, order: Order) -> Fraction:
     compared = {end for pair in order for end in pair if isinstance(end, str)}
     free = (_moment(*priors[name], powers[name]) for name in priors if name not in compared)
     shapes = {name: priors[name] for name in sorted(compared)}
-    for name in (name for name, own in shapes.items() if {n.denominator for n in own} != {1}):
-        message = f"comparing {name_text(name)} needs a prior whose shapes are whole numbers"
+    fractional = [name for name, (a, b) in shapes.items() if a.denominator > 1 or b.denominator > 1]
+    if fractional:
+        message = (
+            f"comparing {name_text(fractional[0])} needs a prior whose shapes are whole numbers"
+        )
         raise QueryError(message, help="its E, Var and sd can still be asked for")
     densities = {name: _density(int(a), int(b), powers[name]) for name, (a, b) in shapes.items()}
-    within = sum(_nested(chain, densities) for chain in _chains(order)) if order else 1
+    within = sum(_chain_integral(chain, densities) for chain in _chains(order)) if order else 1
     return prod(free, start=Fraction(within))
 
 
 @cache
-def _moments(a: Fraction, b: Fraction) -> list[Fraction]:
+def _known_moments(a: Fraction, b: Fraction) -> list[Fraction]:
     return [Fraction(1)]
 
 
 def _moment(a: Fraction, b: Fraction, power: int) -> Fraction:
-    known = _moments(a, b)
+    """The mean of a power of a Beta(a, b) variable."""
+    known = _known_moments(a, b)
     while len(known) <= power:
         known.append(known[-1] * (a + len(known) - 1) / (a + b + len(known) - 1))
     return known[power]
@@ -154,16 +170,25 @@ def _chains(order: Order) -> list[list[End]]:
     limits.require(len(names), limits.COMPARED_PRIORS, "this compares {} parameters", None)
     chains: list[list[End]] = [[Fraction(0), *cuts, Fraction(1)]]
     for name in names:
-        chains = [[*own[:at], name, *own[at:]] for own in chains for at in range(1, len(own))]
+        chains = [
+            [*chain[:at], name, *chain[at:]] for chain in chains for at in range(1, len(chain))
+        ]
 
     def place(chain: list[End], end: End) -> int:
-        return chain.index(end if isinstance(end, str) else min(max(end, Fraction(0)), Fraction(1)))
+        if not isinstance(end, str):
+            end = min(max(end, Fraction(0)), Fraction(1))
+        return chain.index(end)
 
-    return [own for own in chains if all(place(own, a) < place(own, b) for a, b in order)]
+    return [chain for chain in chains if all(place(chain, a) < place(chain, b) for a, b in order)]
 
 
-def _nested(chain: Sequence[End], densities: Mapping[str, Mapping[int, Fraction]]) -> Fraction:
-    """The integral over one chain. `below` is that of all that lies under a point."""
+def _chain_integral(
+    chain: Sequence[End], densities: Mapping[str, Mapping[int, Fraction]]
+) -> Fraction:
+    """The integral of the densities over the region where the chain's ends are in rising order.
+
+    `below` is the integral over all the ends so far, as a polynomial in their upper limit.
+    """
     below, floor = {0: Fraction(1)}, Fraction(0)
     for end in chain[1:]:
         if not isinstance(end, str):

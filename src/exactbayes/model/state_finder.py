@@ -26,12 +26,14 @@ class StateFinder:
         self._is_quantity = len(set(values)) == len(values)
 
     def find(self, cell: str) -> int | None:
+        """The position of the state that a cell means, or None if there is none."""
         text = label(cell)
         if (index := self.variable.places.get(cell, self._by_label.get(text))) is not None:
             return index
         # A declared `Na` must not swallow the NA that marks a missing cell.
         if self._table.is_missing(cell, self._column):
-            return self.variable.size - 1 if self.variable.states[-1:] == ("",) else None
+            has_blank_state = self.variable.states[-1:] == ("",)
+            return self.variable.size - 1 if has_blank_state else None
         if label_value(text) is None:
             return self._by_folded.get(text.casefold())
         return self.variable.find(text) if self._is_quantity else None

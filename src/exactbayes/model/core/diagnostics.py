@@ -12,10 +12,11 @@ from exactbayes.numbers.arithmetic import Number
 
 
 class Diagnostics:
-    """A pass that meets a fault records it here and goes on.
+    """The errors, notes and deferred checks of a model, collected so that a pass can go on.
 
     A statement that failed makes its names `suspects`: what then seems to be missing about them is
-    probably in that statement, and so is not reported as well. `defaults` are the parameters'.
+    probably in that statement, and so is not reported as well. `defaults` holds the parameters'
+    declared values.
     """
 
     def __init__(self) -> None:
@@ -28,22 +29,27 @@ class Diagnostics:
         self.requirements: list[DeferredNumber] = []
 
     def is_suspect(self, name: str) -> bool:
+        """Whether a statement that failed may have been about this name."""
         return self.suspects_all or name in self.suspects or family_of(name)[0] in self.suspects
 
     def is_spoilt(self, variable: Variable) -> bool:
+        """Whether a variable's table is faulty, or may be in a statement that failed."""
         return variable in self.faulty or self.is_suspect(variable.name)
 
     @contextmanager
     def building(self, *variables: Variable) -> Iterator[None]:
-        """Record a fault that leaves these variables without a table."""
+        """Catch any error in the block, and record that it leaves these variables with no table."""
         try:
             yield
         except Error as error:
             self.spoil(variables, error)
 
     def spoil(self, variables: Sequence[Variable], error: Error) -> None:
+        """Record an error that leaves these variables with no table."""
         suspect = any(self.is_suspect(variable.name) for variable in variables)
-        errors = [e for e in error.errors if not (suspect and isinstance(e, IncompleteError))]
+        errors = list(error.errors)
+        if suspect:
+            errors = [fault for fault in errors if not isinstance(fault, IncompleteError)]
         self.errors += errors
         for variable in variables:
             # With nothing of its own to report, it points to the faults found so far.
@@ -53,10 +59,12 @@ class Diagnostics:
         """Run `check(*numbers)` now or, where they mention parameters, for each set of values."""
         if DeferredNumber not in map(type, numbers):
             check(*numbers)
-        elif isinstance(later := defer(partial(_checked, check), *numbers), DeferredNumber):
-            if later.waits_for <= self.defaults.keys():
-                later.evaluate(self.defaults)
-            self.requirements.append(later)
+            return
+        requirement = defer(partial(_checked, check), *numbers)
+        if isinstance(requirement, DeferredNumber):
+            if requirement.waits_for <= self.defaults.keys():
+                requirement.evaluate(self.defaults)
+            self.requirements.append(requirement)
 
 
 def _checked(check: Callable[..., None], *numbers: Number) -> Number:

@@ -17,11 +17,15 @@ T = TypeVar("T")
 
 
 class Constant(NamedTuple):
+    """A literal value in an expression."""
+
     value: Any
     span: Span
 
 
 class ParameterValue(NamedTuple):
+    """A reference to a parameter, by name."""
+
     name: str
     span: Span
 
@@ -53,7 +57,10 @@ class Aggregate(NamedTuple):
 
 
 class Operation(NamedTuple):
-    """An operator on the result so far and any further `operands`. `caption` names its result."""
+    """One step of a `FlatOperation`: an operator on the result so far and further `operands`.
+
+    `caption` names its result.
+    """
 
     operator: str
     operands: "tuple[Expression, ...]"
@@ -62,7 +69,7 @@ class Operation(NamedTuple):
 
 
 class FlatOperation(NamedTuple):
-    """Operations from the left. It is flat, so that a long sum needs no deep recursion."""
+    """A chain of operations applied from the left, flat so that long sums need no recursion."""
 
     first: "Expression"
     operations: tuple[Operation, ...]
@@ -70,7 +77,7 @@ class FlatOperation(NamedTuple):
 
 
 class QuotedExpression(NamedTuple):
-    """An expression that the working may quote."""
+    """An expression together with its wording, for the working to quote."""
 
     expression: "Expression"
     term: Phrase
@@ -97,10 +104,12 @@ def evaluate(
     truth: Callable[[T], object] = lambda _: None,
     settling: Mapping[str, bool] = {},
 ) -> T:
-    """`leaf` gives the value of all but a chain, and `apply` that of one of its operations.
+    """The value of an expression, in whichever type `leaf` and `apply` compute.
 
-    Where `truth` says that the condition of an `if` is simply true or false, one branch is enough.
-    So is the left side of an operator in `settling`, if it has the value given there.
+    `leaf` gives the value of anything but a `FlatOperation`, and `apply` that of one of its
+    operations. Where `truth` says that the condition of an `if` is simply true or false, only one
+    branch is evaluated. An operator in `settling` short-circuits if its left side has the value
+    given there.
     """
     try:
         if not isinstance(expression, FlatOperation):
@@ -108,7 +117,8 @@ def evaluate(
         result = evaluate(expression.first, leaf, apply, truth, settling)
         for operation in expression.operations:
             if operation.operator == "if" and isinstance(holds := truth(result), bool):
-                result = evaluate(operation.operands[not holds], leaf, apply, truth, settling)
+                branch = operation.operands[0] if holds else operation.operands[1]
+                result = evaluate(branch, leaf, apply, truth, settling)
             elif truth(result) is not settling.get(operation.operator, NotImplemented):
                 others = [
                     evaluate(operand, leaf, apply, truth, settling)
@@ -125,21 +135,21 @@ def number(
 ) -> Number:
     """The value of some arithmetic, with any variables in the states of `case`."""
 
-    def leaf(own: Any) -> Any:
-        if isinstance(own, Aggregate):
-            return own.monoid.of(number(item, values, case) for item in own.items)
-        if isinstance(own, VariableValue) and case:
-            return own.values[case[own.variable]]
-        return values[own.name] if isinstance(own, ParameterValue) else own.value
+    def leaf(part: Any) -> Any:
+        if isinstance(part, Aggregate):
+            return part.monoid.of(number(item, values, case) for item in part.items)
+        if isinstance(part, VariableValue) and case:
+            return part.values[case[part.variable]]
+        return values[part.name] if isinstance(part, ParameterValue) else part.value
 
-    found: Number = evaluate(
+    result: Number = evaluate(
         expression,
         leaf,
-        lambda operation, own: OPERATIONS[operation.operator](*own),
-        lambda own: own,
+        lambda operation, operands: OPERATIONS[operation.operator](*operands),
+        lambda value: value,
         SETTLING_VALUES,
     )
-    return found
+    return result
 
 
 def parts_of(expression: Expression) -> Iterator[Expression]:
@@ -158,12 +168,16 @@ def parts_of(expression: Expression) -> Iterator[Expression]:
 
 
 def variables_in(expressions: Iterable[Expression]) -> list[Variable]:
+    """The variables that some expressions mention, once each and in order of appearance."""
     parts = (part for expression in expressions for part in parts_of(expression))
     return list(dict.fromkeys(p.variable for p in parts if isinstance(p, VariableValue | Measure)))
 
 
 def form_of(expression: Expression, variables: Sequence[Variable]) -> Hashable:
-    """What is left of an expression when its variables are known only by their positions."""
+    """A key shared by expressions that are the same but for which `variables` they use.
+
+    Each variable is replaced by its position in `variables`.
+    """
     match expression:
         case VariableValue(variable, values):
             return variables.index(variable), tuple(values)
@@ -174,7 +188,10 @@ def form_of(expression: Expression, variables: Sequence[Variable]) -> Hashable:
         case Aggregate(monoid, items):
             return monoid, *(form_of(item, variables) for item in items)
         case FlatOperation(first, operations):
-            steps = ((o.operator, *(form_of(e, variables) for e in o.operands)) for o in operations)
+            steps = [
+                (step.operator, *(form_of(operand, variables) for operand in step.operands))
+                for step in operations
+            ]
             return "chain", form_of(first, variables), *steps
     return object()
 
@@ -184,7 +201,7 @@ def parameters_in(expression: Expression) -> frozenset[str]:
 
 
 def plain_variable(expression: Expression) -> Variable | None:
-    """The variable whose own value this is."""
+    """The variable, if the expression is just that variable's value."""
     if isinstance(expression, VariableValue):
         is_plain = (
             not isinstance(expression.values[0], bool)
@@ -195,7 +212,7 @@ def plain_variable(expression: Expression) -> Variable | None:
 
 
 def as_written(expression: Expression) -> QuotedExpression:
-    """A part of some arithmetic, named for the working."""
+    """An expression with a short name attached, for the working to quote."""
     if variable := plain_variable(expression):
         return QuotedExpression(expression, phrase(variable.term), expression.span)
     if (

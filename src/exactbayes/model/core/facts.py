@@ -21,7 +21,11 @@ from exactbayes.numbers.arithmetic import Number, Values, divide, total
 
 
 class Fact(NamedTuple):
-    """`constant`, plus each multiple of P(event | `given`) in `terms`, is 0 or else at least 0."""
+    """A linear constraint on probabilities that share the condition `given`.
+
+    `constant`, plus each multiple of P(event | `given`) in `terms`, is 0 if it `is_equation`, and
+    otherwise at least 0.
+    """
 
     terms: Sequence[tuple[Number, Sequence[Clause]]]
     constant: Number
@@ -41,10 +45,16 @@ class Linear(NamedTuple):
 
     @property
     def has_one_condition(self) -> bool:
-        return len({frozenset(str(own.term) for own in call.given) for _, call in self.terms}) < 2
+        """Whether all the terms are conditioned on the same clauses."""
+        conditions = {
+            frozenset(str(clause.term) for clause in call.given) for _, call in self.terms
+        }
+        return len(conditions) < 2
 
 
 class NotLinearError(QueryError):
+    """An expression is not a linear combination of probabilities or means."""
+
     def __init__(self) -> None:
         hint = (
             "add or subtract probabilities that have the same "
@@ -54,12 +64,14 @@ class NotLinearError(QueryError):
 
 
 def linear(expression: Expression, values: Values) -> Linear:
-    def leaf(own: Any) -> Linear:
-        match own:
+    """An expression as a linear combination of its `P` and `E` calls, or `NotLinearError`."""
+
+    def leaf(part: Any) -> Linear:
+        match part:
             case QuotedExpression(inner):
                 return linear(inner, values)
             case QueryCall("P" | "E"):
-                return Linear(((1, own),), 0)
+                return Linear(((1, part),), 0)
             case ParameterValue(name):
                 return Linear((), values[name])
             case Constant(value) if not isinstance(value, bool | str | tuple):
@@ -73,15 +85,15 @@ def linear(expression: Expression, values: Values) -> Linear:
 
 def added(parts: Sequence[Linear]) -> Linear:
     return Linear(
-        tuple(term for own in parts for term in own.terms), total(own.constant for own in parts)
+        tuple(term for part in parts for term in part.terms), total(part.constant for part in parts)
     )
 
 
 def _applied(operation: Operation, operands: Sequence[Linear]) -> Linear:
     first, last = operands[0], operands[-1]
     match operation.operator:
-        case name if name in ARITHMETIC and not any(own.terms for own in operands):
-            return Linear((), ARITHMETIC[name](*(own.constant for own in operands)))
+        case name if name in ARITHMETIC and not any(operand.terms for operand in operands):
+            return Linear((), ARITHMETIC[name](*(operand.constant for operand in operands)))
         case "+" | "-" as sign:
             return added([first, last.scaled(1 if sign == "+" else -1)])
         case "negative":

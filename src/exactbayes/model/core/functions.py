@@ -4,17 +4,17 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from exactbayes.model.network.distributions import DISTRIBUTIONS
 
-# What stands left of the bar, and so what a `Call`'s subjects are.
+# What stands left of the bar, and so what a `QueryCall`'s subjects are.
 ArgumentKind: TypeAlias = Literal[
     "events",  # clauses: events and bare variables
     "evidence",  # the same, weighed under two hypotheses with `vs` between them
     "variable",  # one `Variable`
     "average",  # the same, where a bare normal feature may stand right of the bar
     "variables",  # several, or none for `*`
-    "quantity",  # arithmetic on variables, as one `Written`
-    "quantities",  # several, each a `Variable` or a `Written`
-    "query",  # a query as a `Written`, and a parameter's name
-    "answer",  # a query as a `Written`
+    "quantity",  # arithmetic on variables, as one `QuotedExpression`
+    "quantities",  # several, each a `Variable` or a `QuotedExpression`
+    "query",  # a query as a `QuotedExpression`, and a parameter's name
+    "answer",  # a query as a `QuotedExpression`
     "pair",  # two quantities
     "nodes",  # variables, or parameters that have priors, by name; the conditions too
     "nothing",
@@ -27,7 +27,11 @@ ArgumentKind: TypeAlias = Literal[
 
 
 class Function(NamedTuple):
-    """`example` follows its name. `answered_by` is its module and class in `queries/`."""
+    """A function of the language: its kind of arguments, an example and a line of help.
+
+    `example` is the text that follows its name. For a query, `answered_by` is the module and class
+    in `queries/` that answers it.
+    """
 
     takes: ArgumentKind
     example: str
@@ -109,8 +113,8 @@ FUNCTIONS = {
     "normal": Function("table", "(mean=0, sd=1)", "a distribution"),
     "beta": Function("table", "(1, 1)", "a parameter's prior"),
     **{
-        name: Function("table", f"({', '.join(own.arguments)})", "a distribution")
-        for name, own in DISTRIBUTIONS.items()
+        name: Function("table", f"({', '.join(distribution.arguments)})", "a distribution")
+        for name, distribution in DISTRIBUTIONS.items()
     },
     "uniform": Function("table", "(1..6)", "a distribution: whole numbers, equally likely"),
 }
@@ -144,7 +148,7 @@ OTHER_NAMES = {
     }.items()
     for other in others.split()
 }
-# What is asked for in another way.
+# Hints for functions that the language lacks, which say what to write instead.
 INSTEAD = {
     name: hint
     for names, hint in {

@@ -49,7 +49,7 @@ class FeatureRow(NamedTuple):
 
 
 class Copy(NamedTuple):
-    """`P(variable | parents) = P(original | original_parents)`."""
+    """A table that reuses another: `P(variable | parents) = P(original | original_parents)`."""
 
     variable: Variable
     parents: tuple[Variable, ...]
@@ -67,14 +67,16 @@ class WeightedData(NamedTuple):
     span: Span
 
     def column(self, name: str) -> str | None:
+        """The column that matches a variable's name, unless it is the column of weights."""
         column = self.table.find(name)
         return None if column == self.weight else column
 
 
 class WrittenTables(NamedTuple):
-    """A variable's own table is in one of the first four; a draw's members are `defined` too.
+    """The tables of a model as they were written, by variable.
 
-    `margins` only check a block's sums.
+    A variable's table is in one of `rows`, `features`, `copies` and `defined`; a draw's members
+    count as `defined`. `margins` only check a block's sums.
     """
 
     rows: dict[Variable, list[WrittenRow]]
@@ -84,14 +86,20 @@ class WrittenTables(NamedTuple):
     margins: list[WrittenRow]
 
     def add(self, entry: WrittenRow | FeatureRow | Copy) -> None:
+        """File an entry under its variable, which may have only one table."""
         variable = entry.variable
         if isinstance(entry, FeatureRow):
             self.features.setdefault(variable, []).append(entry)
             return
         rows = self.rows.get(variable)
-        other = self.defined.get(variable) or self.copies.get(variable) or (rows and rows[0])
-        both_rows = isinstance(entry, WrittenRow) and rows and rows[0].counts == entry.counts
-        if other and not both_rows:
+        first_row = rows[0] if rows else None
+        other = self.defined.get(variable) or self.copies.get(variable) or first_row
+        continues_table = (
+            isinstance(entry, WrittenRow)
+            and first_row is not None
+            and first_row.counts == entry.counts
+        )
+        if other and not continues_table:
             message = f"{variable} has a table already, and a variable gets only one"
             raise ModelError(message, entry.span, "remove one", [(other.span, "the other is here")])
         if isinstance(entry, Copy):
@@ -101,13 +109,13 @@ class WrittenTables(NamedTuple):
 
     def parents(self) -> dict[Variable, tuple[tuple[Variable, ...], Span]]:
         """What each table is conditioned on, and where it is written."""
-        own = {
+        parents = {
             variable: (_conditioned_on(row.condition for row in rows), rows[0].span)
             for tables in (self.rows, self.features)
             for variable, rows in tables.items()
         }
-        own |= {v: (copy.parents, copy.span) for v, copy in self.copies.items()}
-        return own | {v: (t.parents, t.span) for v, t in self.defined.items() if t.span}
+        parents |= {v: (copy.parents, copy.span) for v, copy in self.copies.items()}
+        return parents | {v: (t.parents, t.span) for v, t in self.defined.items() if t.span}
 
 
 def _conditioned_on(conditions: Iterable[Condition | None]) -> tuple[Variable, ...]:
@@ -115,9 +123,10 @@ def _conditioned_on(conditions: Iterable[Condition | None]) -> tuple[Variable, .
 
 
 class ResolvedModel(NamedTuple):
-    """`unusable` holds the names whose declaration is faulty or unfinished, each with why.
+    """A model's declarations and written tables, with every name resolved.
 
-    Each of the `facts` is a `Fact`, or an `Independence` of events.
+    `unusable` holds the names whose declaration is faulty or unfinished, each with its error. Each
+    of the `facts` is a `Fact`, or an `Independence` of events.
     """
 
     variables: Sequence[Variable]
@@ -137,5 +146,6 @@ class ResolvedModel(NamedTuple):
 
     @property
     def has_draws(self) -> bool:
+        """Whether the model has a `draw`, or a table that starts with a hypergeometric row."""
         names = (rows[0].named.name for rows in self.tables.rows.values() if rows[0].named)
         return "hypergeometric" in names or DrawnTable in map(type, self.tables.defined.values())

@@ -29,6 +29,7 @@ from exactbayes.numbers.terms import CompoundTerm, Term
 
 
 def power(base: Number, exponent: Number, most_digits: int = limits.POWER_DIGITS) -> Number:
+    """`base` to a whole power, refused if the result would be too long."""
     if isinstance(exponent, Polynomial):
         raise exponent.refusal()
     if isinstance(exponent, Symbolic) or exponent.denominator != 1:
@@ -59,11 +60,9 @@ def _bounded(operation: Operator) -> Operator:
 
 
 def _bits(number: Number) -> int:
-    return (
-        0
-        if isinstance(number, Symbolic)
-        else max(abs(number.numerator), number.denominator).bit_length()
-    )
+    if isinstance(number, Symbolic):
+        return 0
+    return max(abs(number.numerator), number.denominator).bit_length()
 
 
 def _whole(number: Number, function: str) -> int:
@@ -101,8 +100,8 @@ def _floor(number: Number) -> Number:
     if is_formula(number):
         names = listed(number.names())
         raise QueryError(f"rounding needs a value for {names}", help="give one with `where`")
-    found: int = number.real().floor()
-    return found
+    rounded: int = number.real().floor()
+    return rounded
 
 
 def is_among(values: Collection[Any], number: Number) -> bool:
@@ -162,7 +161,11 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
 
 
 def worked_out(term: Term) -> Any:
+    """The value of a term of the working."""
     if not isinstance(term, CompoundTerm):
         return term
-    parts, step = list(map(worked_out, term.terms)), OPERATIONS[term.operator]
-    return step(*parts) if len(parts) < 3 or term.operator == "if" else reduce(step, parts)
+    operands = list(map(worked_out, term.terms))
+    operation = OPERATIONS[term.operator]
+    if len(operands) < 3 or term.operator == "if":
+        return operation(*operands)
+    return reduce(operation, operands)

@@ -20,7 +20,11 @@ from exactbayes.model.network.variable import Variable
 
 
 def by_repeats(aggregate: Aggregate) -> Expression | None:
-    """`count(A = B, ...)`, `any(A = B, ...)` or `all(A != B, ...)` without the pairs."""
+    """An aggregate over all pairs of some variables, rewritten as one over their values.
+
+    It takes `count(A = B, ...)`, `any(A = B, ...)` and `all(A != B, ...)`, and gives None for
+    anything else.
+    """
     monoid, items, _, span, caption = aggregate
     if monoid == MONOIDS["all"]:
         readings, sign = _compared_in_pairs(list(map(_negated, items))), "="
@@ -39,6 +43,7 @@ def by_repeats(aggregate: Aggregate) -> Expression | None:
 
 
 def _negated(event: Expression) -> Expression | None:
+    """What an event negates, if it is a `not`."""
     match event:
         case FlatOperation(inner, [Operation("not")]):
             return inner
@@ -46,9 +51,9 @@ def _negated(event: Expression) -> Expression | None:
 
 
 def _compared_in_pairs(events: Sequence[Expression | None]) -> tuple[VariableValue, ...]:
-    """What is read of each of three variables or more, if the events equate each pair once.
+    """The value compared of each variable, if the events equate each pair of 3 or more once.
 
-    The same must be read of a variable in all its pairs: `A=1` in one and `A=0` in another are not.
+    A variable must be read the same way in all its pairs: `A=1` in one and `A=0` in another differ.
     """
     readings: dict[Variable, VariableValue] = {}
     pairs = set()

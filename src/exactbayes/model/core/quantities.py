@@ -48,7 +48,7 @@ from exactbayes.model.network.variable import Key, Variable, combinations, keys
 from exactbayes.numbers.arithmetic import UndefinedError, Values, exact_text
 
 # Up to this many combinations, one table is cheaper than another link in the chain.
-_DIRECT = 64
+_MOST_DIRECT_CASES = 64
 # These run once for each case, so they skip the check on length, and powers must be shorter.
 _ON_VARIABLES: dict[str, Callable[..., Any]] = OPERATIONS | {
     "+": operator.add,
@@ -74,7 +74,11 @@ class Quantity(NamedTuple):
 
 
 class Quantities:
-    """`chain` gathers what defines new links, and `doubts` the cases with no value."""
+    """A builder that turns expressions into quantities.
+
+    `chain` gathers the factors and folds that define new link variables, and `doubts` the cases in
+    which an expression has no value.
+    """
 
     def __init__(self, values: Values, network: Network | None = None) -> None:
         self._stand_ins = network.stand_ins if network else {}
@@ -87,16 +91,19 @@ class Quantities:
         self._has_undefined = False
 
     def of(self, expression: Expression) -> Quantity:
-        """It has a stand-in wherever it has no value, and those cases become doubts."""
+        """An expression as a quantity. Undefined cases get a stand-in value, and join `doubts`."""
         for part in parts_of(expression):
             if isinstance(part, FlatOperation):
                 _refuse_long_sum(part)
-        return self._total(self._evaluate(expression))
+        return self._without_errors(self._evaluate(expression))
 
     def _evaluate(self, expression: Expression) -> Quantity:
-        return evaluate(expression, self._leaf, self._apply, lambda own: own.values.get(()))
+        return evaluate(
+            expression, self._leaf, self._apply, lambda quantity: quantity.values.get(())
+        )
 
-    def _total(self, quantity: Quantity) -> Quantity:
+    def _without_errors(self, quantity: Quantity) -> Quantity:
+        """The quantity with a stand-in for each error, whose cases are added to `doubts`."""
         values = quantity.values
         if not self._has_undefined:
             return quantity
@@ -142,35 +149,43 @@ class Quantities:
     def _aggregate(self, aggregate: Aggregate) -> Quantity:
         if rewritten := by_repeats(aggregate):
             return self._evaluate(rewritten)
-        _, items, _, span, caption = aggregate
-        parts = list(map(self._item, items))
-        every = (value for part in parts for value in part.values.values())
-        errors = [*{v: 0 for v in every if isinstance(v, Error)}] if self._has_undefined else []
-        if not errors:
-            return self._folded(aggregate, parts)
-        # A second fold finds an item with no value, so that an `if` outside can still avoid it.
-        faults, sound = [], []
+        parts = list(map(self._item, aggregate.items))
+        if self._has_undefined:
+            values = (value for part in parts for value in part.values.values())
+            errors = list(dict.fromkeys(value for value in values if isinstance(value, Error)))
+            if errors:
+                return self._folded_with_errors(aggregate, parts, errors)
+        return self._folded(aggregate, parts)
+
+    def _folded_with_errors(
+        self, aggregate: Aggregate, parts: Sequence[Quantity], errors: Sequence[Error]
+    ) -> Quantity:
+        """The aggregate of parts that are undefined in some cases.
+
+        A second fold finds a part with no value, so that an `if` outside can still avoid it. It
+        takes the maximum of each part's index in `errors`, which is -1 where the part is defined.
+        """
+        error_parts, defined_parts = [], []
         for part in parts:
-            own = part.values.items()
+            cells = part.values.items()
             stand_in = next(_defined(part.values.values()), False)
-            faults.append(
-                part._replace(
-                    values={k: errors.index(v) if isinstance(v, Error) else -1 for k, v in own}
-                )
-            )
-            sound.append(
-                part._replace(values={k: stand_in if isinstance(v, Error) else v for k, v in own})
-            )
-        fault = self._folded(aggregate._replace(monoid=MONOIDS["max"], is_event=False), faults)
-        both = [fault, self._folded(aggregate, sound)]
-        scope = _union(both)
-        cases = (errors[n] if n >= 0 else value for n, value in _cases(both, scope))
-        return Quantity(scope, dict(zip(keys(scope), cases)), span, caption)
+            indices = {key: errors.index(v) if isinstance(v, Error) else -1 for key, v in cells}
+            values = {key: stand_in if isinstance(v, Error) else v for key, v in cells}
+            error_parts.append(part._replace(values=indices))
+            defined_parts.append(part._replace(values=values))
+        maximum = aggregate._replace(monoid=MONOIDS["max"], is_event=False)
+        folds = [self._folded(maximum, error_parts), self._folded(aggregate, defined_parts)]
+        scope = _union(folds)
+        cases = (errors[index] if index >= 0 else value for index, value in _cases(folds, scope))
+        return Quantity(scope, dict(zip(keys(scope), cases)), aggregate.span, aggregate.caption)
 
     def _folded(self, aggregate: Aggregate, parts: Sequence[Quantity]) -> Quantity:
+        """The aggregate of parts that each depend on one variable at most."""
         monoid, _, is_event, span, caption = aggregate
         start, terms = monoid.zero, dict[Variable, tuple[Any, ...]]()
-        for scope, values, *_ in _numbered(parts) if monoid in (DISTINCT, PAIRS) else parts:
+        if monoid in (DISTINCT, PAIRS):
+            parts = _numbered(parts)
+        for scope, values, *_ in parts:
             lifted = tuple(map(monoid.lift, values.values()))
             if not scope:
                 start = monoid.add(start, lifted[0])
@@ -182,44 +197,46 @@ class Quantities:
         totals = totals_of(monoid, start, list(terms.values()), span)
         link, results = _variable(totals, is_event, aggregate)
         self.chain.append(
-            Fold(link, {own: i for i, own in enumerate(results)}, monoid, start, terms)
+            Fold(link, {result: i for i, result in enumerate(results)}, monoid, start, terms)
         )
-        return Quantity((link,), {(i,): own for i, own in enumerate(results)}, span, caption)
+        return Quantity((link,), {(i,): result for i, result in enumerate(results)}, span, caption)
 
     def _item(self, item: Expression) -> Quantity:
         """An item as a function of one variable at most. Those of one form share a table."""
         variables = variables_in([item])
         if len(variables) < 2 or not isinstance(item, FlatOperation):
-            return self._sealed(self._evaluate(item))
+            return self._of_one_variable(self._evaluate(item))
         if (form := form_of(item, variables)) in self._tables:
             factor, quantity = self._tables[form]
             link = Variable(item.operations[-1].caption, factor.scope[-1].states, "link", item.span)
             self.chain.append(factor._replace(scope=(*variables, link)))
             return quantity._replace(scope=(link,))
-        pieces = len(self.chain)
-        quantity = self._sealed(self._evaluate(item))
-        match self.chain[pieces:]:
-            case [Factor() as factor] if not self._has_undefined and factor.scope == (
-                *variables,
-                *quantity.scope,
-            ):
-                self._tables[form] = factor, quantity
+        chain_length = len(self.chain)
+        quantity = self._of_one_variable(self._evaluate(item))
+        match self.chain[chain_length:]:
+            case [Factor() as factor] if not self._has_undefined:
+                if factor.scope == (*variables, *quantity.scope):
+                    self._tables[form] = factor, quantity
         return quantity
 
     def _apply(self, operation: Operation, operands: Sequence[Quantity]) -> Quantity:
         function = _ON_VARIABLES[operation.operator]
-        if self._priors and operation.operator in COMPARISONS and (test := self._test(operands)):
-            self.chain.append(Factor((test,), {(0,): 1, (1,): 1}))
-            return Quantity((test,), {(0,): function(1, 0), (1,): function(-1, 0)}, *operation[2:])
+        if self._priors and operation.operator in COMPARISONS:
+            inequality = self._prior_inequality(operands)
+            if inequality:
+                self.chain.append(Factor((inequality,), {(0,): 1, (1,): 1}))
+                outcomes: dict[Key, Any] = {(0,): function(1, 0), (1,): function(-1, 0)}
+                return Quantity((inequality,), outcomes, operation.span, operation.caption)
         if operation.operator in ARITHMETIC and any(operand.is_event for operand in operands):
             function = partial(_on_indicators, function)
         elif operation.operator == "if" and not (operands[1].is_event and operands[2].is_event):
             operands = [operands[0], *map(_as_number, operands[1:])]
         if self._has_undefined:
-            function = partial(_passing_on, function)
+            function = partial(_propagating_errors, function)
         scope = _union(operands)
-        if combinations(scope) > _DIRECT and all(len(o.scope) < len(scope) for o in operands):
-            operands = [self._sealed(operand) for operand in operands]
+        is_large = combinations(scope) > _MOST_DIRECT_CASES
+        if is_large and all(len(operand.scope) < len(scope) for operand in operands):
+            operands = [self._of_one_variable(operand) for operand in operands]
             scope = _union(operands)
         self._cases += combinations(scope)
         require_few(self._cases, operation.span)
@@ -233,12 +250,14 @@ class Quantities:
             try:
                 values[key] = function(*case)
             except (UndefinedError, EndlessError) as error:
-                values[key] = failure = failure or _no_value(error, operation, operands)
+                if not failure:
+                    failure = _undefined_error(error, operation, operands)
+                values[key] = failure
                 self._has_undefined = True
         return Quantity(scope, values, operation.span, operation.caption)
 
-    def _test(self, sides: Sequence[Quantity]) -> Variable | None:
-        """Whether the left side is the greater, if that depends on a parameter with a prior."""
+    def _prior_inequality(self, sides: Sequence[Quantity]) -> Variable | None:
+        """The variable for "left > right", if that depends on a parameter with a prior."""
         from exactbayes.model.priors import inequality, priors_in
 
         left, right = (side.values.get((), 0) for side in sides)
@@ -249,7 +268,7 @@ class Quantities:
                 return inequality(left - right, self._priors)
         return None
 
-    def _sealed(self, quantity: Quantity) -> Quantity:
+    def _of_one_variable(self, quantity: Quantity) -> Quantity:
         """The same quantity as a function of one variable at most."""
         if len(quantity.scope) < 2:
             return quantity
@@ -271,13 +290,15 @@ def _variable(
         states = [value if isinstance(value, str) else exact_text(value) for value in values]
     errors = [value for value in distinct if isinstance(value, Error)]
     role = "link" if name is None else "define"
-    return Variable(
-        name or of.caption, states + ["undefined"] * len(errors), role, of.span
-    ), values + errors
+    states += ["undefined"] * len(errors)
+    return Variable(name or of.caption, states, role, of.span), values + errors
 
 
 def _numbered(parts: Sequence[Quantity]) -> list[Quantity]:
-    """A number for each value, the same for those that are equal, as formulas may be at a point."""
+    """The parts with each value replaced by an integer code.
+
+    Equal values share a code, as different formulas may be equal at a point.
+    """
     every = dict.fromkeys(value for part in parts for value in part.values.values())
     numbers = {value: place for place, value in enumerate(every)}
     numbers |= {form: numbers[same] for form, same in representatives(every).items()}
@@ -288,8 +309,14 @@ def _cases(operands: Sequence[Quantity], scope: Sequence[Variable]) -> Iterable[
     """The operands' values for each combination of the states in `scope`."""
     if sum(len(operand.scope) for operand in operands) == len(scope):
         return itertools.product(*(operand.values.values() for operand in operands))
-    places = [(o.values, [scope.index(variable) for variable in o.scope]) for o in operands]
-    return ([v[tuple([key[i] for i in at])] for v, at in places] for key in keys(scope))
+    lookups = [
+        (operand.values, [scope.index(variable) for variable in operand.scope])
+        for operand in operands
+    ]
+    return (
+        [values[tuple([key[i] for i in positions])] for values, positions in lookups]
+        for key in keys(scope)
+    )
 
 
 def _defined(values: Iterable[Any]) -> Iterator[Any]:
@@ -306,23 +333,28 @@ def _on_indicators(function: Callable[..., Any], *values: Any) -> Any:
     return function(*(0 + value for value in values))
 
 
-def _passing_on(function: Callable[..., Any], *values: Any) -> Any:
-    """What has no value spoils the result, unless `if`, `and` or `or` settles it without that."""
+def _propagating_errors(function: Callable[..., Any], *values: Any) -> Any:
+    """Apply `function`, or pass on an operand's error unless `if`, `and` or `or` can avoid it."""
     if function is OPERATIONS["if"] and not isinstance(values[0], Error):
         return function(*values)
     for connective, settled in SETTLING_VALUES.items():
         if function is LOGIC[connective] and any(value is settled for value in values):
             return settled
-    return next((value for value in values if isinstance(value, Error)), None) or function(*values)
+    for value in values:
+        if isinstance(value, Error):
+            return value
+    return function(*values)
 
 
-def _no_value(error: Error, operation: Operation, operands: Sequence[Quantity]) -> Error:
+def _undefined_error(error: Error, operation: Operation, operands: Sequence[Quantity]) -> Error:
     if isinstance(error, EndlessError):
         return error.at(operation.span)
     divisor = operands[0 if operation.operator == "^" else -1]
-    where = f" where {divisor.caption} is 0" * bool(divisor.scope and "division" in error.message)
+    message = error.message
+    if divisor.scope and "division" in message:
+        message += f" where {divisor.caption} is 0"
     hint = error.hints[0] if error.hints else "rule that out in the condition"
-    return UndefinedError(error.message + where, operation.span, hint)
+    return UndefinedError(message, operation.span, hint)
 
 
 def _refuse_long_sum(chain: FlatOperation) -> None:
@@ -332,10 +364,12 @@ def _refuse_long_sum(chain: FlatOperation) -> None:
         term.variable: len(set(term.values)) for term in terms if isinstance(term, VariableValue)
     }
     if len(sizes) > len(chain.operations):
-        cases, (sums, *others) = 0, sizes.values()
-        for values in others:
+        sums, *later_sizes = sizes.values()
+        cases = 0
+        for size in later_sizes:
+            cases += sums * size
             # Adding one of n values to one of m gives m + n - 1 sums at least.
-            cases, sums = cases + sums * values, sums + values - 1
+            sums += size - 1
         require_few(cases, chain.span)
 
 

@@ -18,9 +18,10 @@ from exactbayes.numbers.terms import Notation, Phrase, phrase, probability
 
 
 class FixedState(NamedTuple):
-    """`X=v`, or `do(X=v)` if it is `forced`. A bare variable has no `state`: it takes each.
+    """The clause `X=v`, or `do(X=v)` if it is `forced`.
 
-    A condition on a variable with no prior is forced too, but `is_supposed`, and shown plain.
+    A bare variable has no `state`, and takes each in turn. A condition on a variable with no prior
+    is forced too, but `is_supposed`, and is shown without `do`.
     """
 
     variable: Variable
@@ -31,12 +32,14 @@ class FixedState(NamedTuple):
 
     @property
     def term(self) -> Notation:
-        own = self.variable.term if self.state is None else self.variable.fixed(self.state)
-        return probability([own], function="do") if self.forced and not self.is_supposed else own
+        event = self.variable.term if self.state is None else self.variable.fixed(self.state)
+        if self.forced and not self.is_supposed:
+            return probability([event], function="do")
+        return event
 
 
 class EventClause(NamedTuple):
-    """Any other event."""
+    """A clause that is a general event, such as `A + B > 2`."""
 
     event: Expression
     term: Notation
@@ -44,6 +47,8 @@ class EventClause(NamedTuple):
 
 
 class Likelihood(NamedTuple):
+    """Uncertain evidence: a weight for each state of a variable."""
+
     variable: Variable
     weights: Mapping[int, Expression]
     term: Notation
@@ -63,7 +68,10 @@ Clause: TypeAlias = FixedState | EventClause | Likelihood | FeatureObservation
 
 
 class QueryCall(NamedTuple):
-    """`function(subjects | given vs versus)`. Its `Function` says what the subjects are."""
+    """A call of a query function: `function(subjects | given vs versus)`.
+
+    The function's entry in `FUNCTIONS` says what the subjects are.
+    """
 
     function: str
     subjects: Sequence[Any]
@@ -74,13 +82,18 @@ class QueryCall(NamedTuple):
 
 
 def variables_of(call: QueryCall) -> Iterator[Variable]:
-    """Those that it names, though not in a query within it."""
+    """The variables that a call names, leaving out those of any query within it."""
     for part in [*call.subjects, *call.given, *call.versus]:
-        for own in part if isinstance(part, list) else [part]:
-            if isinstance(own, Variable | FixedState | Likelihood | FeatureObservation):
-                yield own if isinstance(own, Variable) else own.variable
-            elif isinstance(own, EventClause | QuotedExpression):
-                yield from variables_in([own.event if isinstance(own, EventClause) else own])
+        members = part if isinstance(part, list) else [part]
+        for member in members:
+            if isinstance(member, Variable):
+                yield member
+            elif isinstance(member, FixedState | Likelihood | FeatureObservation):
+                yield member.variable
+            elif isinstance(member, EventClause):
+                yield from variables_in([member.event])
+            elif isinstance(member, QuotedExpression):
+                yield from variables_in([member])
 
 
 def probability_call(asked: Sequence[Clause], given: Sequence[Clause]) -> QueryCall:
@@ -90,18 +103,19 @@ def probability_call(asked: Sequence[Clause], given: Sequence[Clause]) -> QueryC
 
 
 def misuse(function: str, message: str, span: Span) -> QueryError:
+    """An error about how a function was called, with a correct example as its hint."""
     return QueryError(message, span, f"write it as in {function}{FUNCTIONS[function].example}")
 
 
 class ByState(NamedTuple):
-    """`{state: value, ...}`, for the variable of the table that it is compared with."""
+    """The literal `{state: value, ...}`, over the states of the table it is compared with."""
 
     entries: Sequence[tuple[str, Span, Expression]]
     span: Span
 
 
 class Query(NamedTuple):
-    """A whole query. `values` are its parameters'; `solve` seeks those of the `unknown` one.
+    """A whole query, with the `values` of its parameters. `solve` seeks the `unknown` parameter.
 
     `subject` is its `term` without `explain`. It `equates` unless "subject = value" would read
     wrongly, as after `where p = 1`.

@@ -15,12 +15,11 @@ DECLARED_KINDS = {
 
 
 class _Kinds(dict[str, type[FeatureKind]]):
-    """A kind is loaded when a model first has one. `unbounded` comes from a table alone."""
+    """The class of each kind, imported on first use. `unbounded` comes from a table, not `as`."""
 
     def __missing__(self, word: str) -> type[FeatureKind]:
-        module, _, name = {**DECLARED_KINDS, "unbounded": "unbounded.Unbounded"}[word].partition(
-            "."
-        )
+        path = "unbounded.Unbounded" if word == "unbounded" else DECLARED_KINDS[word]
+        module, _, name = path.partition(".")
         return self.setdefault(word, getattr(import_module(f"{__name__}.{module}"), name))
 
 

@@ -33,7 +33,7 @@ class FeatureStatement(NamedTuple):
 
 
 class Observation(NamedTuple):
-    """The `factors` weigh the parents' states by the likelihood of `value`."""
+    """An observed feature. Its `factors` give the likelihood of `value` for each parent state."""
 
     table: "FeatureKind"
     value: Any
@@ -42,7 +42,10 @@ class Observation(NamedTuple):
 
 
 class FeatureKind(Conditional):
-    """Such a feature has no children, so its table enters only through what is observed of it."""
+    """The table of a feature that has no list of states, such as a number or a text.
+
+    Such a feature has no children, so its table enters only through what is observed of it.
+    """
 
     # Whether it is observed as a text, with rows of counts, or as a number, with rows like calls.
     is_text: ClassVar[bool]
@@ -65,7 +68,8 @@ class FeatureKind(Conditional):
 
     @classmethod
     @abstractmethod
-    def stated(cls, statement: FeatureStatement) -> Self: ...
+    def stated(cls, statement: FeatureStatement) -> Self:
+        """The table whose rows are written in the model."""
 
     @classmethod
     def fitted(
@@ -76,10 +80,11 @@ class FeatureKind(Conditional):
         sightings: CellCounts,
         smoothing: Number,
     ) -> Self:
-        """A kind that can be declared with `as` is fitted to data."""
+        """The table fitted to data. Every kind that can be declared with `as` provides this."""
         raise NotImplementedError
 
     def refitted(self, sightings: CellCounts) -> Self:
+        """A table with the same settings, fitted to other data."""
         return self.fitted(self.variable, self.parents, self.span, sightings, self.smoothing)
 
     def without(self, key: Key, cell: str) -> Self:
@@ -87,11 +92,12 @@ class FeatureKind(Conditional):
         raise NotImplementedError
 
     def coarse(self, cuts: Sequence[Any]) -> RegionTable:
-        """A number's finite stand-in, whose regions are cut at these points."""
+        """A finite stand-in for a numeric feature, whose states are the regions between `cuts`."""
         raise NotImplementedError
 
     @abstractmethod
-    def observe(self, value: Any) -> Observation: ...
+    def observe(self, value: Any) -> Observation:
+        """The evidence that this feature has `value`, as factors over its parents."""
 
     def derive(self, page: Page, observation: Observation, rivals: Sequence[Key]) -> None:
         """The working of an observation. `rivals` are rows of this table, the likeliest first."""
@@ -107,13 +113,16 @@ class FeatureKind(Conditional):
 
     @property
     def doubts(self) -> tuple[UndefinedCases, ...]:
-        smooth = f", or add `smooth {self.variable} by 1`" * self.is_text
+        """The error for each empty row, to be raised if an answer depends on that row."""
+        hint = "add cases for that row"
+        if self.is_text:
+            hint += f", or add `smooth {self.variable} by 1`"
         return tuple(
             UndefinedCases(
                 Factor(self.parents, {key: 1}),
                 UndefinedError(
                     f"the answer depends on {self.row_term(key)}, which has no cases to go by",
-                    help=f"add cases for that row{smooth}",
+                    help=hint,
                     related=[(self.span, "its counts are here")],
                 ),
             )

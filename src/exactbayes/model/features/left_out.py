@@ -12,9 +12,12 @@ from exactbayes.numbers.long_numbers import long_product
 
 
 class LeftOutWords(BagOfWords):
-    """Every text that it is shown is one of those that `table` counted under the key `own`."""
+    """A bag of words that weighs each text as if that text had been left out of the counts.
 
-    def __init__(self, table: BagOfWords, own: Key) -> None:
+    Every text that it observes must be one that `table` counted under `source_key`.
+    """
+
+    def __init__(self, table: BagOfWords, source_key: Key) -> None:
         super().__init__(
             table.variable,
             table.parents,
@@ -23,7 +26,7 @@ class LeftOutWords(BagOfWords):
             table.documents,
             table.smoothing,
         )
-        self._own, self._all = own, table.counts
+        self._source_key, self._full_counts = source_key, table.counts
         self._totals = Counter[str]()
         for row in table.counts.values():
             self._totals.update(row)
@@ -31,49 +34,54 @@ class LeftOutWords(BagOfWords):
         self._added, self._scale = Fraction(table.smoothing).as_integer_ratio()  # type: ignore[arg-type]
 
     def _present(self, key: Key, words: Sequence[str]) -> list[Any]:
-        """The top of the fraction of each word that some other text has too."""
-        times, counts = Counter(words), self._all.get(key, {})
+        """The numerator of the probability of each word that some other text has too."""
+        times, counts = Counter(words), self._full_counts.get(key, {})
+        removed = times if key == self._source_key else {}
         return [
-            (counts.get(word, 0) - times[word] * (key == self._own)) * self._scale + self._added
+            (counts.get(word, 0) - removed.get(word, 0)) * self._scale + self._added
             for word in words
             if self._totals[word] > times[word]
         ]
 
     def beyond_empty(self, words: Sequence[str]) -> Quotients:
         lost = sum(self._totals[word] == times for word, times in Counter(words).items())
-        added, found = self._added * (len(self.vocabulary) - lost), dict[Key, Any]()
+        added = self._added * (len(self.vocabulary) - lost)
+        quotients: Quotients = {}
         for key, size in self._sizes.items():
             tops = self._present(key, words)
-            cases = (size - len(words) * (key == self._own)) * self._scale + added
-            found[key] = long_product(tops), long_product([cases] * len(tops))
-        return found
+            remaining = size - len(words) if key == self._source_key else size
+            cases = remaining * self._scale + added
+            quotients[key] = long_product(tops), long_product([cases] * len(tops))
+        return quotients
 
 
 class LeftOutSet(LeftOutWords, WordSet):
-    def __init__(self, table: BagOfWords, own: Key) -> None:
-        super().__init__(table, own)
+    """A word set that weighs each text as if that text had been left out of the counts."""
+
+    def __init__(self, table: BagOfWords, source_key: Key) -> None:
+        super().__init__(table, source_key)
         # These serve for the words that a text lacks. It has any word that all its class have.
-        fewer: Any = table.documents.get(own, 1) - 1
-        self.documents = {**table.documents, own: fewer}
+        fewer: Any = table.documents.get(source_key, 1) - 1
+        self.documents = {**table.documents, source_key: fewer}
         self.counts = {
             **table.counts,
-            own: {w: least([n, fewer]) for w, n in table.counts.get(own, {}).items()},
+            source_key: {w: least([n, fewer]) for w, n in table.counts.get(source_key, {}).items()},
         }
 
     def beyond_empty(self, words: Sequence[str]) -> Quotients:
-        found: Quotients = {}
+        quotients: Quotients = {}
         for key, (counts, smoothing, cases) in self._whole.items():
             tops = self._present(key, words)
             absent = [cases - smoothing - counts.get(word, 0) for word in words]
-            found[key] = (
+            quotients[key] = (
                 long_product([*tops, *[cases] * (len(words) - len(tops))]),
                 long_product(absent),
             )
-        return found
+        return quotients
 
 
 def without_any_of(table: BagOfWords, key: Key) -> BagOfWords | None:
-    """A table that takes what it is shown for one of its own cases with this key, left out."""
+    """A table that leaves out whichever text of row `key` it observes, or None if unsmoothed."""
     if table.smoothing == 0:
         return None
     return LeftOutSet(table, key) if isinstance(table, WordSet) else LeftOutWords(table, key)

@@ -43,9 +43,10 @@ _NO_CASES = SampleMoments(ZERO, ZERO, ZERO)
 
 
 class Normal(FeatureKind):
-    """`rows` holds each mean and variance, and `moments` their source if that was data.
+    """A feature that is normally distributed for each combination of its parents' states.
 
-    With a `floor`, that is the variance of the `floored` rows, whose cases do not vary.
+    `rows` holds each mean and variance, and `moments` the sample they came from if they were fitted
+    to data. With a `floor`, that is the variance of the `floored` rows, whose cases do not vary.
     """
 
     is_text = False
@@ -75,8 +76,8 @@ class Normal(FeatureKind):
         cls, call: str, entries: Sequence[tuple[str | None, Span, Cell]]
     ) -> dict[str, Cell] | None:
         cells = {name or "": cell for name, _, cell in entries}
-        is_whole = len(entries) == 2 and cells.keys() in ({"mean", "variance"}, {"mean", "sd"})
-        return cells if call == "normal" and is_whole else None
+        is_complete = len(entries) == 2 and cells.keys() in ({"mean", "variance"}, {"mean", "sd"})
+        return cells if call == "normal" and is_complete else None
 
     @classmethod
     def stated(cls, statement: FeatureStatement) -> Self:
@@ -84,7 +85,8 @@ class Normal(FeatureKind):
         for key, cells in statement.rows.items():
             spread, span, _ = cells.get("variance") or cells["sd"]
             statement.require(partial(_check_spread, span), spread)
-            rows[key] = cells["mean"].value, spread if "variance" in cells else spread * spread
+            variance = spread if "variance" in cells else spread * spread
+            rows[key] = cells["mean"].value, variance
         return cls(statement.variable, statement.parents, statement.span, rows)
 
     @classmethod
@@ -104,9 +106,8 @@ class Normal(FeatureKind):
 
     def without(self, key: Key, cell: str) -> Self:
         assert self.moments
-        rest = SampleMoments(
-            *map(Fraction.__sub__, self.moments[key], _moments_of([(key, cell, 1)])[key])
-        )
+        removed = _moments_of([(key, cell, 1)])[key]
+        rest = SampleMoments(*map(Fraction.__sub__, self.moments[key], removed))
         return self._from_moments(
             self.variable, self.parents, self.span, {**self.moments, key: rest}, self.floor
         )
@@ -121,17 +122,22 @@ class Normal(FeatureKind):
         floor: Fraction | None,
     ) -> Self:
         rows: dict[Key, tuple[Number, Number]] = dict.fromkeys(keys(parents), (0, 1))
-        moments = {key: own for key, own in moments.items() if own.cases}
+        moments = {key: sample for key, sample in moments.items() if sample.cases}
         table = cls(variable, parents, span, rows, moments)
         table.floor = floor
         for key, (cases, sum_, squares) in sorted(moments.items()):
             spread = squares - sum_**2 / cases
             if floor and (cases <= 1 or not spread):
-                rows[key], table.floored = (sum_ / cases, floor), (*table.floored, key)
+                rows[key] = sum_ / cases, floor
+                table.floored = (*table.floored, key)
                 continue
             if cases <= 1 or not spread:
-                few = f"it has {cases} case{'s' * (cases != 1)}"
-                reason = "all its values are the same" if cases > 1 else few
+                if cases > 1:
+                    reason = "all its values are the same"
+                elif cases == 1:
+                    reason = "it has 1 case"
+                else:
+                    reason = f"it has {cases} cases"
                 hint = (
                     f"add cases, give {variable} `bins`, or state its table with normal(mean=, sd=)"
                 )
@@ -169,6 +175,7 @@ class Normal(FeatureKind):
                 raise Polynomial.within(regions[0]).refusal()
             earlier: Number = 0
             whole: Number = 1
+            # E[X^(n+1)] = mean E[X^n] + n variance E[X^(n-1)].
             for n in range(power):
                 earlier, whole = whole, mean * whole + n * variance * earlier
             below = [0, *(normal_below(mean, variance, cut) for cut in cuts), whole]
@@ -177,16 +184,15 @@ class Normal(FeatureKind):
         def worked(key: Key, state: int) -> list[Term]:
             mean, variance = self.rows[key]
             spread = square_root(variance)
-            is_plain = not any(isinstance(own, Symbolic) for own in (mean, spread))
-            scores: list[list[Term]] = [
-                [CompoundTerm("/", (CompoundTerm("-", (cut, mean)), spread)) for cut in cuts],
-                *[[in_decimals(divide(cut - mean, spread)) for cut in cuts]] * is_plain,
+            is_plain = not any(isinstance(number, Symbolic) for number in (mean, spread))
+            z_scores: list[Term] = [
+                CompoundTerm("/", (CompoundTerm("-", (cut, mean)), spread)) for cut in cuts
             ]
-            sides = ([*(CompoundTerm("Φ", (z,)) for z in own), 1] for own in scores)
-            return [
-                CompoundTerm("-", (own[state], own[state - 1])) if state else own[0]  # type: ignore[arg-type, misc]
-                for own in sides
-            ]
+            decimal_scores = [in_decimals(divide(cut - mean, spread)) for cut in cuts]
+            sides = [_region_probability(z_scores, state)]
+            if is_plain:
+                sides.append(_region_probability(decimal_scores, state))
+            return sides
 
         return RegionTable(self, regions, moments, self.doubts, worked)
 
@@ -219,7 +225,17 @@ class Normal(FeatureKind):
 
 
 class NormalByLikelihood(Normal):
+    """A normal feature fitted by maximum likelihood, so its variance divides by n, not n - 1."""
+
     _correction = 0
+
+
+def _region_probability(z_scores: Sequence[Term], region: int) -> Term:
+    """The probability of one region between the cuts, written with Φ of their z-scores."""
+    cumulative: list[Term] = [*(CompoundTerm("Φ", (z,)) for z in z_scores), 1]
+    if region == 0:
+        return cumulative[0]
+    return CompoundTerm("-", (cumulative[region], cumulative[region - 1]))
 
 
 def floor_of(cells: Iterable[str]) -> Fraction:
@@ -239,12 +255,14 @@ def _moments_of(sightings: CellCounts) -> dict[Key, SampleMoments]:
     sums: dict[tuple[Key, int], list[int | Fraction]] = {}
     for key, cell, count in sightings:
         top, bottom = (cell_number(cell) or 0).as_integer_ratio()
-        own = sums.setdefault((key, bottom), [0, 0, 0])
-        own[:] = own[0] + count, own[1] + count * top, own[2] + count * top * top
+        power_sums = sums.setdefault((key, bottom), [0, 0, 0])
+        power_sums[0] += count
+        power_sums[1] += count * top
+        power_sums[2] += count * top * top
     moments: dict[Key, SampleMoments] = {}
-    for (key, bottom), own in sums.items():
+    for (key, bottom), power_sums in sums.items():
         before = moments.get(key, _NO_CASES)
         moments[key] = SampleMoments(
-            *(b + Fraction(s, bottom**n) for n, (b, s) in enumerate(zip(before, own)))
+            *(b + Fraction(s, bottom**n) for n, (b, s) in enumerate(zip(before, power_sums)))
         )
     return moments

@@ -17,6 +17,8 @@ from exactbayes.numbers.terms import Term, phrase
 
 
 class _Regions(Variable):
+    """A variable whose states are regions of another, and are shown as inequalities."""
+
     def __init__(self, of: Variable, regions: Sequence[Region | int]) -> None:
         super().__init__(of.name, map(str, range(len(regions))), "link", of.span)
         self._regions = regions
@@ -28,13 +30,16 @@ class _Regions(Variable):
         low, high = (None if end is None else exact_text(end) for end in region[1:3])
         if high is None:
             return phrase(self.term, " ", ">=" if region.is_whole else ">", " ", low or "-oo")
-        return phrase(*([low, " ", "<", " "] if low else []), self.term, " ", "<", " ", high)
+        if low:
+            return phrase(low, " ", "<", " ", self.term, " ", "<", " ", high)
+        return phrase(self.term, " ", "<", " ", high)
 
 
 class RegionTable(Tabular):
-    """`moments(key, n)` gives the mean of the variable's n-th power times each region's indicator.
+    """The table of a finite variable whose states are regions of a numeric one.
 
-    So with a `power` of 0 its rows are probabilities.
+    `moments(key, n)` gives the mean of the variable's n-th power times each region's indicator. So
+    for n = 0 its rows are probabilities.
     """
 
     def __init__(
@@ -74,4 +79,5 @@ class RegionTable(Tabular):
         return (self._factor(self._rows.items()),)
 
     def weighted(self, power: int) -> Factor:
+        """The factor of the partial moments of this power, in place of probabilities."""
         return self._factor((key, self._moments(key, power)) for key in keys(self.parents))

@@ -32,33 +32,37 @@ class _Law(NamedTuple):
         """The states that must be told apart, before the rest can be one region."""
         if not self.name:
             return range(min(self.numbers), max(self.numbers) + 1)
-        own = DISTRIBUTIONS[self.name]
-        least = own.states(*list(self.numbers.values())[: own.sizes])[0]
+        distribution = DISTRIBUTIONS[self.name]
+        least = distribution.states(*list(self.numbers.values())[: distribution.sizes])[0]
         return range(least, least)
 
     def digits(self, state: int) -> int:
         """About how long the denominator of its mass is."""
         rate = self.numbers.get("p", self.numbers.get("mean", 1))
-        each = 1 if isinstance(rate, Symbolic) else rate.denominator
-        return (
-            state * ((each * (state if self.name == "poisson" else 1)).bit_length() - 1) * 3 // 10
-        )
+        per_step = 1 if isinstance(rate, Symbolic) else rate.denominator
+        if self.name == "poisson":
+            per_step *= state  # For the factorial.
+        return state * (per_step.bit_length() - 1) * 3 // 10
 
     def mass(self, state: int) -> Number:
-        if not self.name or state < self.listed.start:
-            return 0 if self.name else self.numbers.get(state, 0)
-        found = DISTRIBUTIONS[self.name].mass(state, *self.numbers.values())
+        if not self.name:
+            return self.numbers.get(state, 0)
+        if state < self.listed.start:
+            return 0
+        mass = DISTRIBUTIONS[self.name].mass(state, *self.numbers.values())
         if self.name != "poisson":
-            return found
+            return mass
         from exactbayes.numbers.symbolic.closed import term
 
-        return term(found, 1, 0 - self.numbers["mean"])
+        return term(mass, 1, 0 - self.numbers["mean"])
 
     def moment(self, power: int) -> Number:
-        """By Newton's series, whose terms are differences times binomial moments."""
-        if not (self.name and (binomial := DISTRIBUTIONS[self.name].binomial_moment)):
+        """The mean of a power, by Newton's series: finite differences times binomial moments."""
+        binomial = DISTRIBUTIONS[self.name].binomial_moment if self.name else None
+        if binomial is None:
             return total(state**power * p for state, p in self.numbers.items())
-        differences, terms = [(self.listed.start + k) ** power for k in range(power + 1)], []
+        differences = [(self.listed.start + k) ** power for k in range(power + 1)]
+        terms = []
         for k in range(power + 1):
             terms.append(differences[0] * (binomial(k, *self.numbers.values()) if k else 1))
             differences = [b - a for a, b in pairwise(differences)]
@@ -66,7 +70,10 @@ class _Law(NamedTuple):
 
 
 class Unbounded(FeatureKind):
-    """A row's cells are named `DISTRIBUTION ARGUMENT`, or by their states."""
+    """The table of a whole-number variable with no upper end.
+
+    A stated row's cells are named `DISTRIBUTION ARGUMENT`, or by their states.
+    """
 
     is_text = False
     is_whole = True
@@ -90,7 +97,7 @@ class Unbounded(FeatureKind):
     def stated(cls, statement: FeatureStatement) -> Self:
         rows = {}
         for key, cells in statement.rows.items():
-            split = {own.rpartition(" "): cell.value for own, cell in cells.items()}
+            split = {label.rpartition(" "): cell.value for label, cell in cells.items()}
             name = next(iter(split))[0]
             rows[key] = _Law(name, {k if name else int(k): v for (_, _, k), v in split.items()})
         return cls(statement.variable, statement.parents, statement.span, rows)
@@ -101,23 +108,26 @@ class Unbounded(FeatureKind):
 
     def bind(self, values: Values) -> Self:
         rows = {
-            key: _Law(name, {own: resolve(number, values) for own, number in numbers.items()})
+            key: _Law(
+                name, {argument: resolve(number, values) for argument, number in numbers.items()}
+            )
             for key, (name, numbers) in self.rows.items()
         }
         return type(self)(self.variable, self.parents, self.span, rows)
 
     def coarse(self, cuts: Sequence[Any]) -> RegionTable:
-        """Each state up to the last cut is apart, and the rest are one."""
+        """A finite stand-in: a state for each value up to the last cut, and one for the tail."""
         lists = [law.listed for law in self.rows.values()]
-        start = min(own.start for own in lists)
-        stop = max(*(own.stop for own in lists), *(cut + 1 for cut in cuts), start)
+        start = min(listed.start for listed in lists)
+        stop = max(*(listed.stop for listed in lists), *(cut + 1 for cut in cuts), start)
         self._require_near(stop - 1 - start)
         digits = (stop - start) * sum(law.digits(stop) for law in self.rows.values())
         what = (
             f"the probabilities of {self.variable} up to {stop - 1:,} have about {{}} digits in all"
         )
         limits.require(digits, limits.LISTED_DIGITS, what, None)
-        if cuts[2:]:  # Each cut starts the query anew, so many are met by going twice as far.
+        if len(cuts) > 2:
+            # Each cut starts the query anew, so many are met by going twice as far.
             stop = start + min(2 * (stop - start), limits.LISTED_COUNTS + 1)
         states = range(start, stop)
 
@@ -141,16 +151,14 @@ class Unbounded(FeatureKind):
     def _worked(self, states: range, key: Key, index: int) -> list[Term]:
         law = self.rows[key]
         if index < len(states):
-            return (
-                DISTRIBUTIONS[law.name].worked(states[index], *law.numbers.values())
-                if law.name and states[index] >= law.listed.start
-                else []
-            )
+            if law.name and states[index] >= law.listed.start:
+                return DISTRIBUTIONS[law.name].worked(states[index], *law.numbers.values())
+            return []
         if law.name == "geometric" and states.stop > 1:
             return raised(1 - law.numbers["p"], states.stop - 1)  # Every trial so far fails.
-        return [CompoundTerm("-", (1, formed("+", *map(law.mass, states))))] * (
-            0 < index <= MOST_TERMS
-        )
+        if 0 < index <= MOST_TERMS:
+            return [CompoundTerm("-", (1, formed("+", *map(law.mass, states))))]
+        return []
 
     def observe(self, value: Fraction) -> Observation:
         self._require_near(int(value))
@@ -162,8 +170,8 @@ class Unbounded(FeatureKind):
         rows: list[tuple[Term, ...]] = [
             (
                 *labels(self.parents, key),
-                probability(map(exact_text, own.values()), function=name or "listed"),
+                probability(map(exact_text, numbers.values()), function=name or "listed"),
             )
-            for key, (name, own) in self.rows.items()
+            for key, (name, numbers) in self.rows.items()
         ]
         page.table([*terms_of(self.parents), self.variable.term], rows, "rows", len(self.parents))

@@ -33,7 +33,7 @@ from exactbayes.numbers.long_numbers import long_product
 from exactbayes.numbers.terms import Identifier, Phrase, Term, probability
 
 WordCounts: TypeAlias = Mapping[str, Number]
-# For each row, a likelihood's top and bottom.
+# For each row, a likelihood's numerator and denominator.
 Quotients: TypeAlias = dict[Key, tuple[Number, Number]]
 
 _MOST_WORDS = 10
@@ -49,6 +49,7 @@ UNSPACED_NOTE = (
 
 
 def is_unspaced(text: str) -> bool:
+    """Whether a text seems to be in a script that puts no spaces between words."""
     return bool(re.search(_UNSPACED, text))
 
 
@@ -56,7 +57,7 @@ def words_of(text: str) -> list[str]:
     return _WORD.findall(text.lower())
 
 
-class _Whole(NamedTuple):
+class _ScaledRow(NamedTuple):
     """One row's counts, smoothing and denominator, all scaled by one factor to be whole."""
 
     counts: WordCounts
@@ -65,7 +66,11 @@ class _Whole(NamedTuple):
 
 
 class BagOfWords(FeatureKind):
-    """`counts` holds how often each word occurs in each row, and `documents` that row's texts."""
+    """A text feature whose words are independent draws from a vocabulary (multinomial).
+
+    `counts` holds how often each word occurs in each row, and `documents` each row's number of
+    texts.
+    """
 
     is_text = True
     row_function = "N"
@@ -92,21 +97,24 @@ class BagOfWords(FeatureKind):
     def cells_of(
         cls, call: str, entries: Sequence[tuple[str | None, Span, Cell]]
     ) -> dict[str, Cell] | None:
+        if call:
+            return None
         cells: dict[str, Cell] = {}
-        for word, span, cell in () if call else entries:
+        for word, span, cell in entries:
             key = _MISSING if word is None else word
             if key in cells or (word is not None and words_of(word) != [word]):
                 fault = "is listed twice" if key in cells else "is not one word in small letters"
-                shown = quoted("?" if word is None else word)
-                raise ModelError(f"{shown} {fault}", span, "mend or remove it")
+                spelling = quoted("?" if word is None else word)
+                raise ModelError(f"{spelling} {fault}", span, "mend or remove it")
             cells[key] = cell
         return cells or None
 
     @classmethod
     def stated(cls, statement: FeatureStatement) -> Self:
         variable, parents, span, rows, smoothing, _, require = statement
-        for cell in (cell for cells in rows.values() for cell in cells.values()):
-            require(partial(check_cell, True, cell), cell.value)
+        for cells in rows.values():
+            for cell in cells.values():
+                require(partial(check_cell, True, cell), cell.value)
         counts = {key: {w: cell.value for w, cell in row.items() if w} for key, row in rows.items()}
         return cls(variable, parents, span, counts, cls._stated_documents(statement), smoothing)
 
@@ -129,26 +137,26 @@ class BagOfWords(FeatureKind):
             by_weight.setdefault((key, count), Counter()).update(cls._counting(words_of(text)))
             documents[key] = documents.get(key, 0) + count
         counts: dict[Key, dict[str, Number]] = {}
-        for (key, weight), found in by_weight.items():
-            own = counts.setdefault(key, {})
-            for word, times in found.items() if weight else ():
-                own[word] = own.get(word, 0) + times * weight
+        for (key, weight), occurrences in by_weight.items():
+            row = counts.setdefault(key, {})
+            if weight:
+                for word, times in occurrences.items():
+                    row[word] = row.get(word, 0) + times * weight
         return cls(variable, parents, span, counts, documents, smoothing)
 
     def without(self, key: Key, cell: str) -> Self:
-        own = dict(self.counts[key])
+        row = dict(self.counts[key])
         for word in self._counting(words_of(cell)):
-            own[word] -= 1
-            if own[word] == 0:
-                del own[word]
-        counts, documents = (
-            {**self.counts, key: own},
-            {**self.documents, key: self.documents[key] - 1},
-        )
+            row[word] -= 1
+            if row[word] == 0:
+                del row[word]
+        counts = {**self.counts, key: row}
+        documents = {**self.documents, key: self.documents[key] - 1}
         return type(self)(self.variable, self.parents, self.span, counts, documents, self.smoothing)
 
     @staticmethod
     def _counting(words: list[str]) -> list[str]:
+        """The words as this model counts them: with their repeats, or once each."""
         return words
 
     @property
@@ -156,8 +164,9 @@ class BagOfWords(FeatureKind):
         return combinations(self.parents) * (len(self.vocabulary) - 1)
 
     def unsmoothed(self) -> Self:
-        plain = type(self)(self.variable, self.parents, self.span, self.counts, self.documents, 0)
-        return self if self.smoothing == 0 else plain
+        if self.smoothing == 0:
+            return self
+        return type(self)(self.variable, self.parents, self.span, self.counts, self.documents, 0)
 
     def bind(self, values: Values) -> Self:
         counts = {
@@ -177,7 +186,7 @@ class BagOfWords(FeatureKind):
         return [key for key, (n, k) in sizes.items() if is_zero(n + self.smoothing * k)]
 
     @cached_property
-    def _whole(self) -> dict[Key, _Whole]:
+    def _whole(self) -> dict[Key, _ScaledRow]:
         rows = {}
         for key in keys(self.parents):
             counts, (cases, outcomes) = self.counts.get(key, {}), self.cases(key)
@@ -185,7 +194,10 @@ class BagOfWords(FeatureKind):
             if set(map(type, numbers)) != {int}:
                 numbers, _ = over_common_denominator(numbers)
                 counts = dict(zip(counts, numbers[2:]))
-            rows[key] = _Whole({}, 1, 2) if key in self.empty_rows else _Whole(counts, *numbers[:2])
+            if key in self.empty_rows:
+                rows[key] = _ScaledRow({}, 1, 2)
+            else:
+                rows[key] = _ScaledRow(counts, *numbers[:2])
         return rows
 
     def known(self, text: str) -> list[str]:
@@ -218,7 +230,9 @@ class BagOfWords(FeatureKind):
             notes.append(f"{message}: {listed(map(quoted, unknown), most=8)}")
         words = self.known(value)
         factors = (*self._empty_factors, _factor(self.parents, self.beyond_empty(words)))
-        return Observation(self, words, factors, notes + [UNSPACED_NOTE] * is_unspaced(value))
+        if is_unspaced(value):
+            notes.append(UNSPACED_NOTE)
+        return Observation(self, words, factors, notes)
 
     def describe(self, page: Page) -> None:
         page.remark(f"{self.variable} has a vocabulary of {counted(len(self.vocabulary), 'word')}.")
@@ -233,16 +247,16 @@ class BagOfWords(FeatureKind):
         return divide(row.counts.get(word, 0) + row.smoothing, row.cases)
 
     def _compare(self, page: Page, words: Sequence[str], rows: Sequence[Key]) -> None:
-        """Each word's own ratio between two rows, the strongest first."""
+        """Tabulate each word's likelihood ratio between two rows, the strongest first."""
         times = Counter(words)
         pairs = {word: [self.probability(key, word) for key in rows] for word in times}
         ratios = {word: ratio(*pair) for word, pair in pairs.items() if pair != [0, 0]}
 
-        def pull(word: str) -> tuple[bool, Fraction]:
-            own = ratios[word]
-            if isinstance(own, Symbolic) or not own:
-                return isinstance(own, Infinity) or own == 0, Fraction(0)
-            return False, max(Fraction(own), 1 / Fraction(own)) ** times[word]
+        def strength(word: str) -> tuple[bool, Fraction]:
+            word_ratio = ratios[word]
+            if isinstance(word_ratio, Symbolic) or not word_ratio:
+                return isinstance(word_ratio, Infinity) or word_ratio == 0, Fraction(0)
+            return False, max(Fraction(word_ratio), 1 / Fraction(word_ratio)) ** times[word]
 
         def share(key: Key, word: str) -> Term:
             cases, outcomes = self.cases(key)
@@ -258,7 +272,7 @@ class BagOfWords(FeatureKind):
                 *(share(key, w) for key in rows),
                 ratios[w],
             )
-            for w in sorted(ratios, key=pull, reverse=True)[:_MOST_WORDS]
+            for w in sorted(ratios, key=strength, reverse=True)[:_MOST_WORDS]
         )
         chances = (probability([Identifier("word")], events(self.parents, key)) for key in rows)
         page.add(Grid(("word", "times", *chances, "ratio"), body, 2))
@@ -267,7 +281,10 @@ class BagOfWords(FeatureKind):
 
 
 class WordSet(BagOfWords):
-    """A count is of the documents that have the word. Absent words weigh too."""
+    """A text feature in which each word of the vocabulary is present or absent (Bernoulli).
+
+    A count is of the documents that have the word. Absent words are evidence too.
+    """
 
     @staticmethod
     def _stated_documents(statement: FeatureStatement) -> dict[Key, Number]:
@@ -284,8 +301,10 @@ class WordSet(BagOfWords):
         for key, cells in statement.rows.items():
             if missing := cells.get(_MISSING):
                 documents[key] -= missing.value
-            for cell in (cell for word, cell in cells.items() if word):
-                statement.require(partial(_check_documents, cell.span), cell.value, documents[key])
+            for word, cell in cells.items():
+                if word != _MISSING:
+                    check = partial(_check_documents, cell.span)
+                    statement.require(check, cell.value, documents[key])
         return documents
 
     @staticmethod
@@ -301,7 +320,7 @@ class WordSet(BagOfWords):
 
     @cached_property
     def _absent_weights(self) -> dict[Key, list[Number]]:
-        """For each row, the weight for being absent of every word that can be."""
+        """For each row, the numerator of P(absent) of each word for which that is not 0."""
         absences: dict[Key, list[Number]] = {key: [] for key in self._whole}
         for key, (counts, smoothing, cases) in self._whole.items():
             seen = Counter(counts.values())
@@ -314,18 +333,22 @@ class WordSet(BagOfWords):
     @cached_property
     def empty_text(self) -> Quotients:
         return {
-            key: (long_product(own), long_product([self._whole[key].cases] * len(self.vocabulary)))
-            for key, own in self._absent_weights.items()
+            key: (
+                long_product(weights),
+                long_product([self._whole[key].cases] * len(self.vocabulary)),
+            )
+            for key, weights in self._absent_weights.items()
         }
 
     def beyond_empty(self, words: Sequence[str]) -> Quotients:
         quotients: Quotients = {}
         for key, (counts, smoothing, cases) in self._whole.items():
             present = [counts.get(word, 0) + smoothing for word in words]
-            absent = [weight for own in present if not is_zero(weight := cases - own)]
+            absent = [weight for presence in present if not is_zero(weight := cases - presence)]
             sure_words = len(self.vocabulary) - len(self._absent_weights[key])
             lacks_one = len(present) - len(absent) < sure_words
-            quotients[key] = 0 if lacks_one else long_product(present), long_product(absent)
+            top = 0 if lacks_one else long_product(present)
+            quotients[key] = top, long_product(absent)
         return quotients
 
     @cached_property
@@ -348,8 +371,8 @@ class WordSet(BagOfWords):
         if pair not in self._empty_ratios:
             self._empty_ratios[pair] = divide(*(divide(*self.empty_text[key]) for key in rows))
         present = (product(self.probability(key, word) for word in words) for key in rows)
-        own = map(divide, (divide(*beyond[key]) for key in rows), present)
-        return self._empty_ratios[pair] * divide(*own)
+        absent = map(divide, (divide(*beyond[key]) for key in rows), present)
+        return self._empty_ratios[pair] * divide(*absent)
 
     @cached_property
     def _empty_ratios(self) -> dict[tuple[Key, ...], Number]:
@@ -364,7 +387,7 @@ def _check_documents(span: Span, count: Number, documents: Number) -> None:
 
 
 def _factor(scope: tuple[Variable, ...], quotients: Quotients) -> Factor:
-    """Cross-multiplied, since a gcd of numbers this long would take far longer."""
+    """A factor of quotients, cross-multiplied since a gcd of such long numbers is far slower."""
     bottoms = list(dict.fromkeys(bottom for _, bottom in quotients.values()))
     weights = {
         key: long_product([top, *(other for other in bottoms if other != bottom)])

@@ -14,7 +14,11 @@ Leans = Sequence[tuple[Number, tuple[Variable, ...]]]
 
 
 class BackoffTable(CountedTable):
-    """A cell is (n + m q) / (N + m), where q is that of `coarser`. The coarsest is smoothed."""
+    """A counted table that is shrunk towards a coarser one, which has fewer parents.
+
+    A cell is (n + m q) / (N + m), where q is the cell of `coarser`, and m is how many cases that
+    table counts as. The coarsest table is smoothed.
+    """
 
     def __init__(self, plain: CountedTable, leans: Leans) -> None:
         super().__init__(plain.variable, plain.parents, plain.span, plain.counts, plain.smoothing)
@@ -24,10 +28,12 @@ class BackoffTable(CountedTable):
 
     @cached_property
     def coarser(self) -> CountedTable:
+        """The table that this one backs off to, from the same counts."""
         counts: dict[Key, Row] = {}
         for key, row in self.counts.items():
-            earlier = counts.get(own := self._coarse(key))
-            counts[own] = tuple(a + b for a, b in zip(earlier, row)) if earlier else row
+            coarse_key = self._coarse(key)
+            earlier = counts.get(coarse_key)
+            counts[coarse_key] = tuple(a + b for a, b in zip(earlier, row)) if earlier else row
         plain = CountedTable(self.variable, self.leans[0][1], self.span, counts, self.smoothing)
         return leaning(plain, self.leans[1:])
 
@@ -38,13 +44,14 @@ class BackoffTable(CountedTable):
     def _coarse(self, key: Key) -> Key:
         return tuple(key[place] for place in self._places)
 
-    def _towards(self, key: Key) -> Row | None:
-        if (own := self._coarse(key)) not in self._coarse_rows:
-            self._coarse_rows[own] = self.coarser.row(own)
-        return self._coarse_rows[own]
+    def _coarse_row(self, key: Key) -> Row | None:
+        coarse_key = self._coarse(key)
+        if coarse_key not in self._coarse_rows:
+            self._coarse_rows[coarse_key] = self.coarser.row(coarse_key)
+        return self._coarse_rows[coarse_key]
 
     def row(self, key: Key) -> Row | None:
-        counts, towards = self.counts.get(key), self._towards(key)
+        counts, towards = self.counts.get(key), self._coarse_row(key)
         if not (counts and towards):
             return None if is_zero(self._cases) else towards
         cases = total(counts) + self._cases
@@ -63,11 +70,12 @@ class BackoffTable(CountedTable):
 
     def steps(self, key: Key, state: int) -> list[tuple[Term, ...]]:
         coarse = self._coarse(key)
-        [worked], shown = self.coarser.worked(coarse, state), self.coarser.shown(coarse, [state])
+        [worked] = self.coarser.worked(coarse, state)
+        estimate = self.coarser.shown(coarse, [state])
         name = probability(
             [self.variable.fixed(state)], events(self.coarser.parents, coarse), "estimate"
         )
-        return [*self.coarser.steps(coarse, state), (name, worked, shown)]
+        return [*self.coarser.steps(coarse, state), (name, worked, estimate)]
 
     def shown(self, key: Key, states: Iterable[int]) -> Term:
         row = self.row(key) or ()
@@ -87,4 +95,5 @@ class BackoffTable(CountedTable):
 
 
 def leaning(plain: CountedTable, leans: Leans) -> CountedTable:
+    """`plain`, backing off through the tables in `leans` if there are any."""
     return BackoffTable(plain, leans) if leans else plain

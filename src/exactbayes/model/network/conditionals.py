@@ -52,6 +52,7 @@ class Cell(NamedTuple):
 
 
 def check_cell(counts: bool, cell: Cell, value: Number) -> None:
+    """Raise an error unless `value` is a valid probability or, with `counts`, a valid count."""
     if type(value) is Fraction and 0 <= value.numerator <= value.denominator:
         return
     try:
@@ -65,17 +66,18 @@ def _check_range(counts: bool, cell: Cell, value: Number) -> None:
         noun = "count" if counts else "probability"
         raise ModelError(f"a {noun} cannot be negative, and this is {short_text(value)}", cell.span)
     if not counts and is_negative(1 - value):
-        raise ModelError(
-            f"a probability cannot be more than 1, and this is {short_text(value)}",
-            cell.span,
-            "write a percentage with its sign, as 80%, and counts with `N(...)` or `counts`"
-            if label_value(cell.text)
-            else None,
-        )
+        hint = None
+        if label_value(cell.text):
+            hint = "write a percentage with its sign, as 80%, and counts with `N(...)` or `counts`"
+        message = f"a probability cannot be more than 1, and this is {short_text(value)}"
+        raise ModelError(message, cell.span, hint)
 
 
 class Conditional:
-    """It is no `ABC`, whose `isinstance` is slow enough to show in every query."""
+    """The distribution of a variable given its parents, in any representation.
+
+    It is not an `ABC`, whose `isinstance` is slow enough to show in every query.
+    """
 
     def __init__(self, variable: Variable, parents: Iterable[Variable], span: Span | None) -> None:
         self.variable = variable
@@ -133,13 +135,10 @@ class Conditional:
     def _describe_rows(
         self, page: Page, headings: Sequence[Term], row: Callable[[Key], Row | None]
     ) -> None:
-        rows = [
-            (
-                *labels(self.parents, key),
-                *(row(key) or ["undefined"] * len(headings))[: len(headings)],
-            )
-            for key in islice(keys(self.parents), _DESCRIBED_ROWS)
-        ]
+        rows = []
+        for key in islice(keys(self.parents), _DESCRIBED_ROWS):
+            cells = row(key) or ["undefined"] * len(headings)
+            rows.append((*labels(self.parents, key), *cells[: len(headings)]))
         page.table([*terms_of(self.parents), *headings], rows, "rows", len(self.parents))
         if self.cells > len(rows) * len(headings):
             page.summary(f"{self} has {self.cells:,} cells")
@@ -175,7 +174,10 @@ class Tabular(Conditional):
 
 
 class StatedTable(Tabular):
-    """Probabilities as they were written. `rows` holds every key, and `named` those with a name."""
+    """A table of probabilities as they were written.
+
+    `rows` holds every key, and `named` the rows that were written as a named distribution.
+    """
 
     def __init__(
         self,
@@ -206,7 +208,7 @@ class StatedTable(Tabular):
         if (rows := _resolved(self.rows, values)) is self.rows:
             return self
         named = {
-            key: NamedDistribution(name, tuple(resolve(own, values) for own in arguments))
+            key: NamedDistribution(name, tuple(resolve(argument, values) for argument in arguments))
             for key, (name, arguments) in self.named.items()
         }
         return StatedTable(self.variable, self.parents, self.span, rows, named)
@@ -236,7 +238,7 @@ class CountedTable(Tabular):
         cases: Iterable[tuple[Sequence[int], Number]],
         smoothing: Number,
     ) -> "CountedTable":
-        """From how many `cases` have each combination of the parents' states and its own."""
+        """A table from `cases`: the count of each combination of parents' states and state."""
         rows: dict[Key, list[Number]] = {}
         for (*key, state), count in cases:
             if (row := rows.get(tuple(key))) is None:
@@ -246,19 +248,21 @@ class CountedTable(Tabular):
         return cls(variable, parents, span, {k: tuple(row) for k, row in rows.items()}, smoothing)
 
     def recounted(self, counts: Rows, smoothing: Number | None = None) -> "CountedTable":
-        own = self.smoothing if smoothing is None else smoothing
-        return CountedTable(self.variable, self.parents, self.span, counts, own)
+        """The same kind of table with other counts, and other smoothing if that is given."""
+        new_smoothing = self.smoothing if smoothing is None else smoothing
+        return CountedTable(self.variable, self.parents, self.span, counts, new_smoothing)
 
     def unsmoothed(self) -> "CountedTable":
         return self if self.smoothing == 0 else self.recounted(self.counts, 0)
 
     def without(self, key: Key, state: int) -> "CountedTable":
-        """With one case fewer."""
-        row = tuple(count - (index == state) for index, count in enumerate(self.counts[key]))
-        return self.recounted({**self.counts, key: row})
+        """This table with one case fewer in one cell."""
+        row = list(self.counts[key])
+        row[state] -= 1
+        return self.recounted({**self.counts, key: tuple(row)})
 
     def written_keys(self) -> Iterable[Key]:
-        """Those whose rows may be defined. Without smoothing there are no more than cases."""
+        """The keys whose rows may be defined. Without smoothing, only those that were counted."""
         return self.counts if self.smoothing == 0 else keys(self.parents)
 
     def row(self, key: Key) -> Row | None:
@@ -273,7 +277,8 @@ class CountedTable(Tabular):
         return [share_of(counts[state], total(counts), self.smoothing, len(counts))]
 
     def shown(self, key: Key, states: Iterable[int]) -> Term:
-        counts = [own + self.smoothing for own in self.counts.get(key) or (0,) * self.variable.size]
+        observed = self.counts.get(key) or (0,) * self.variable.size
+        counts = [count + self.smoothing for count in observed]
         top, bottom = total(counts[state] for state in states), total(counts)
         are_whole = all(not isinstance(n, Symbolic) and n.denominator == 1 for n in (top, bottom))
         return CompoundTerm("/", (top, bottom)) if are_whole else divide(top, bottom)
@@ -304,7 +309,11 @@ class CountedTable(Tabular):
         return self._factor((key, self._rows.get(key, uniform)) for key in keys(self.parents))
 
     def varied(self, changes: Sequence[tuple[Key, int]]) -> Factor:
-        """`filled`, with a last variable whose later states each make one row sure of one state."""
+        """`filled`, with an extra variable that selects one of `changes`.
+
+        In state 0 nothing is changed. In state i, the row of the i-th change gives all its
+        probability to that change's state.
+        """
         scope, cells, scale = self.filled
         weights = {(*key, 0): weight for key, weight in cells.items()}
         for trial, (row, state) in enumerate(changes, 1):
@@ -356,11 +365,11 @@ class DefinedTable(Conditional):
 
     @cached_property
     def factors(self) -> Sequence[Factor]:
-        return [factor for own in self.chain for factor in as_factors(own, {})]
+        return [factor for piece in self.chain for factor in as_factors(piece, {})]
 
 
 class UnfinishedTable(Conditional):
-    """Stands for a table that is still to be given. Whatever needs it gets `errors`."""
+    """A placeholder for a table that is still to be given. Using it raises `errors`."""
 
     def __init__(self, variable: Variable, errors: Sequence[Error]) -> None:
         super().__init__(variable, (), variable.span)
@@ -372,7 +381,7 @@ class UnfinishedTable(Conditional):
 
 
 class EventPlaceholder(UnfinishedTable):
-    """An event, of which only facts are known."""
+    """The placeholder table of an event, of which only facts are known."""
 
     def __init__(self, variable: Variable) -> None:
         message = f"{variable} is an event, so it has facts and no table"
@@ -381,7 +390,7 @@ class EventPlaceholder(UnfinishedTable):
 
 
 class TableWithoutPrior(UnfinishedTable):
-    """A parent with no table, which a query does without by fixing it."""
+    """The placeholder table of a parent with no prior, which a query must fix to a state."""
 
 
 def _resolved(rows: Rows, values: Values) -> Rows:
@@ -391,13 +400,14 @@ def _resolved(rows: Rows, values: Values) -> Rows:
 
 
 def require_finished(tables: Iterable[Conditional]) -> None:
-    """Say all that is still to be given for these tables, not just the first thing."""
-    if errors := [
-        e for table in tables if isinstance(table, UnfinishedTable) for e in table.errors
-    ]:
+    """Raise the errors of all the unfinished tables among these, not just of the first."""
+    unfinished = (table for table in tables if isinstance(table, UnfinishedTable))
+    errors = [error for table in unfinished for error in table.errors]
+    if errors:
         raise grouped(errors)
 
 
 def require_size(variable: Variable, cells: int, span: Span | None) -> None:
+    """Refuse a table with too many cells."""
     hint = "give it fewer parents, with `assume naive` or `depends on`"
     limits.require(cells, limits.TABLE_CELLS, f"the table of {variable} has {{}} cells", span, hint)

@@ -13,9 +13,11 @@ _ENDS = ("the lower end", "the upper end")
 
 
 class Distribution(NamedTuple):
-    """The first `sizes` of its `arguments` are whole numbers, which settle its `states`.
+    """A family of distributions on whole numbers, such as the binomial.
 
-    `mass` takes a state and then the arguments, and `worked` writes that out.
+    The first `sizes` of its `arguments` are whole numbers, which settle its `states`. `mass` takes
+    a state and then the arguments, and `worked` writes that out.
+
     With `binomial_moment` it has no upper end: its `states` hold only the least, and that function
     gives the mean of choose(X - least, k).
     """
@@ -30,6 +32,7 @@ class Distribution(NamedTuple):
     ratio: Callable[..., Number] | None = None
 
     def check(self, name: str, *values: Number) -> None:
+        """Raise an error if an argument is out of its range."""
         for argument, value in zip(self.arguments, values):
             fault = ""
             if argument == "p" and (is_negative(value) or is_negative(1 - value)):
@@ -60,27 +63,29 @@ def _uniform_states(a: int, b: int) -> range:
     return range(a, b + 1)
 
 
-def _drawn_states(good: int, bad: int, draws: int) -> range:
+def _hypergeometric_states(good: int, bad: int, draws: int) -> range:
     if draws > good + bad:
         raise ModelError(f"this draws {draws}, but there are only {good + bad} in all")
     return range(max(0, draws - bad), min(good, draws) + 1)
 
 
 def _hypergeometric(k: int, good: int, bad: int, draws: int) -> Number:
-    """Counted in whichever of the equal ways has the shortest numbers."""
+    """The hypergeometric mass, by whichever symmetric form has the shortest numbers."""
     if good > bad:
         k, good, bad = draws - k, bad, good
     if 2 * draws > good + bad:
         k, draws = good - k, good + bad - draws
-    good, bad, draws = (good, bad, draws) if draws <= good else (draws, good + bad - draws, good)
+    if draws > good:
+        good, bad, draws = draws, good + bad - draws, good
     return Fraction(comb(good, k) * comb(bad, draws - k), comb(good + bad, draws))
 
 
-def _trials(k: int, r: int, p: Number) -> Number:
+def _negative_binomial(k: int, r: int, p: Number) -> Number:
     return comb(k - 1, r - 1) * _power(p, r) * _power(1 - p, k - r)
 
 
-def _failures(k: int, r: int, p: Number) -> Number:
+def _failures_moment(k: int, r: int, p: Number) -> Number:
+    """The mean of choose(F, k), where F counts the failures before the r-th success."""
     return comb(r + k - 1, k) * _power(divide(1 - p, p), k)
 
 
@@ -88,17 +93,17 @@ def _poisson(k: int, mean: Any) -> Number:
     return divide(_power(mean, k), factorial(k))
 
 
-def _runs(ways: tuple[int, int], p: Number, successes: int, failures: int) -> list[Term]:
-    choices = [CompoundTerm("choose", ways)] * (comb(*ways) > 1)
+def _worked_trials(ways: tuple[int, int], p: Number, successes: int, failures: int) -> list[Term]:
+    choices = [CompoundTerm("choose", ways)] if comb(*ways) > 1 else []
     return [formed("*", *choices, *raised(p, successes), *raised(1 - p, failures))]
 
 
-def _hands(k: int, good: int, bad: int, draws: int) -> list[Term]:
-    ways = (CompoundTerm("choose", own) for own in ((good, k), (bad, draws - k)))
+def _worked_hypergeometric(k: int, good: int, bad: int, draws: int) -> list[Term]:
+    ways = (CompoundTerm("choose", pair) for pair in ((good, k), (bad, draws - k)))
     return [CompoundTerm("/", (formed("*", *ways), CompoundTerm("choose", (good + bad, draws))))]
 
 
-def _arrivals(k: int, mean: Number) -> list[Term]:
+def _worked_poisson(k: int, mean: Number) -> list[Term]:
     top = formed("*", CompoundTerm("exp", (0 - mean,)), CompoundTerm("^", (mean, k)))
     return [CompoundTerm("/", (top, CompoundTerm("factorial", (k,))))]
 
@@ -110,36 +115,36 @@ DISTRIBUTIONS = {
         1,
         lambda n: range(n + 1),
         _binomial,
-        lambda k, n, p: _runs((n, k), p, k, n - k),
+        lambda k, n, p: _worked_trials((n, k), p, k, n - k),
         ratio=lambda k, n, p: divide((n - k + 1) * p, k * (1 - p)),
     ),
     "uniform": Distribution(_ENDS, 2, _uniform_states, lambda _, a, b: Fraction(1, b - a + 1)),
     "hypergeometric": Distribution(
         ("good", "bad", "draws"),
         3,
-        _drawn_states,
+        _hypergeometric_states,
         _hypergeometric,
-        _hands,
+        _worked_hypergeometric,
         ratio=lambda k, good, bad, n: Fraction((good - k + 1) * (n - k + 1), k * (bad - n + k)),
     ),
     "geometric": Distribution(
         ("p",),
         0,
         lambda: range(1, 2),
-        lambda k, p: _trials(k, 1, p),
-        lambda k, p: _runs((0, 0), p, 1, k - 1),
-        lambda k, p: _failures(k, 1, p),
+        lambda k, p: _negative_binomial(k, 1, p),
+        lambda k, p: _worked_trials((0, 0), p, 1, k - 1),
+        lambda k, p: _failures_moment(k, 1, p),
     ),
     "negative_binomial": Distribution(
         ("r", "p"),
         1,
         lambda r: range(r, r + 1),
-        _trials,
-        lambda k, r, p: _runs((k - 1, r - 1), p, r, k - r),
-        _failures,
+        _negative_binomial,
+        lambda k, r, p: _worked_trials((k - 1, r - 1), p, r, k - r),
+        _failures_moment,
     ),
     # Its masses leave out exp(-mean), which is no fraction.
-    "poisson": Distribution(("mean",), 0, lambda: range(1), _poisson, _arrivals, _poisson),
+    "poisson": Distribution(("mean",), 0, lambda: range(1), _poisson, _worked_poisson, _poisson),
 }
 
 
@@ -147,7 +152,7 @@ def _over(top: Term, *bottom: Term) -> Term:
     return CompoundTerm("/", (top, formed("*", *bottom)))
 
 
-def _drawn_moments(good: int, bad: int, draws: int) -> tuple[Term, Term]:
+def _hypergeometric_moments(good: int, bad: int, draws: int) -> tuple[Term, Term]:
     whole = good + bad
     if whole < 2:
         return good * draws, 0
@@ -162,7 +167,7 @@ _MOMENTS: dict[str, Callable[..., tuple[Term, Term]]] = {
         _over(CompoundTerm("+", (a, b)), 2),
         _over(CompoundTerm("-", (CompoundTerm("^", (b - a + 1, 2)), 1)), 12),
     ),
-    "hypergeometric": _drawn_moments,
+    "hypergeometric": _hypergeometric_moments,
     "geometric": lambda p: (_over(1, p), _over(1 - p, CompoundTerm("^", (p, 2)))),
     "negative_binomial": lambda r, p: (
         _over(r, p),
@@ -180,8 +185,8 @@ class NamedDistribution(NamedTuple):
 
     @property
     def states(self) -> range:
-        own = DISTRIBUTIONS[self.name]
-        return own.states(*self.arguments[: own.sizes])
+        distribution = DISTRIBUTIONS[self.name]
+        return distribution.states(*self.arguments[: distribution.sizes])
 
     @property
     def is_endless(self) -> bool:
@@ -205,7 +210,7 @@ class NamedDistribution(NamedTuple):
 
     @property
     def term(self) -> Term:
-        """As it is written in a model."""
+        """The distribution as it is written in a model."""
         if self.name == "uniform":
             low, high = map(short_text, self.arguments)
             return CompoundTerm(self.name, (phrase(low, "..", high),))
@@ -216,12 +221,15 @@ class NamedDistribution(NamedTuple):
         return _MOMENTS[self.name](*self.arguments)
 
     def worked(self, state: Fraction | None) -> list[Term]:
-        is_its_own = state is not None and state.denominator == 1 and int(state) in self.states
-        return (
-            DISTRIBUTIONS[self.name].worked(int(state or 0), *self.arguments) if is_its_own else []
-        )
+        """The formula for a state's probability with the numbers put in, if there is one."""
+        if state is None or state.denominator != 1 or int(state) not in self.states:
+            return []
+        return DISTRIBUTIONS[self.name].worked(int(state), *self.arguments)
 
 
 def mass(name: str, state: int, *arguments: Number) -> Number:
-    """By name, so that a table that waits for a parameter can be pickled."""
+    """The probability of a state under a named distribution.
+
+    It goes by name so that a table that waits for a parameter can be pickled.
+    """
     return DISTRIBUTIONS[name].mass(state, *arguments)

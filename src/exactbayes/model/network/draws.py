@@ -11,16 +11,17 @@ from exactbayes.model.network.variable import Key, Variable, keys
 
 
 class Urn(NamedTuple):
-    """How many of each state it holds, and how many are taken."""
+    """The contents of an urn, as a count for each state, and how many things are taken from it."""
 
     lots: tuple[int, ...]
     taken: int
 
 
 class Draw:
-    """Its members are the things drawn if it `is_ordered`, and else how many of each state were.
+    """A sample from an urn, which may differ for each combination of the parents' states.
 
-    For arrows, its `cause` stands for the chance that joins them.
+    Its `members` are the things drawn if it `is_ordered`, and otherwise how many of each state were
+    drawn. In the graph, `cause` is the hidden common cause of the members.
     """
 
     def __init__(

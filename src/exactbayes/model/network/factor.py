@@ -9,6 +9,8 @@ from exactbayes.numbers.arithmetic import Number, over_common_denominator
 
 
 class _Factor(NamedTuple):
+    """The fields of `Factor`, kept apart because a named tuple cannot cache an attribute."""
+
     scope: tuple[Variable, ...]
     weights: Mapping[Key, Number]
     scale: Number = 1
@@ -36,5 +38,6 @@ class UndefinedCases(NamedTuple):
 
 
 def scaled_factor(scope: tuple[Variable, ...], values: Mapping[Key, Number]) -> Factor:
+    """A factor with these values, put over a common denominator and without the zeros."""
     weights, scale = over_common_denominator(list(values.values()))
     return Factor(scope, {key: w for key, w in zip(values, weights) if w != 0}, scale)

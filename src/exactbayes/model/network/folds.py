@@ -20,7 +20,10 @@ _FORMULA_COST = 20
 
 
 class Monoid(NamedTuple):
-    """Values are `lift`ed, `add`ed up in any order from `zero`, and the total is `finish`ed."""
+    """A way to aggregate values, such as a sum or a maximum.
+
+    Values are `lift`ed, `add`ed up in any order from `zero`, and the total is `finish`ed.
+    """
 
     zero: Any
     add: Callable[[Any, Any], Any]
@@ -28,6 +31,7 @@ class Monoid(NamedTuple):
     finish: Callable[[Any], Any]
 
     def of(self, values: Iterable[Any]) -> Any:
+        """The aggregate of some values."""
         return self.finish(reduce(self.add, map(self.lift, values), self.zero))
 
     def multiples(self, value: Any, most: int) -> tuple[Any, ...]:
@@ -49,7 +53,7 @@ def _extreme(is_max: bool, one: Any, other: Any) -> Any:
         return other if one is None else one
     if type(one) is type(other) is int:
         return one if (one > other) == is_max else other
-    return (greatest if is_max else least)((one, other))
+    return greatest((one, other)) if is_max else least((one, other))
 
 
 def _alone(value: Any) -> tuple[Any]:
@@ -109,15 +113,17 @@ MONOIDS = {
 
 
 def of_ranked(outer: Monoid, count: int, highest: bool) -> Monoid:
-    """`outer`, of the highest or the lowest few."""
+    """The monoid that applies `outer` to the `count` highest or lowest values."""
     return Monoid((), partial(_ranked, count, highest), _number_alone, outer.of)
 
 
 class Fold(NamedTuple):
-    """`link` is in the state that `results` gives for the monoid's total of `start` and the terms.
+    """A constraint that makes the variable `link` an aggregate of other variables.
 
+    `link` is in the state that `results` gives for the monoid's total of `start` and the terms.
     `terms` hold a lifted value for each state of each variable. A total that `results` lacks has
-    weight 0; if it `is_capped`, so has any that passes through one. `ways` weighs each addition.
+    weight 0; if the fold `is_capped`, so has any that passes through one. `ways` weighs each
+    addition.
     """
 
     link: Variable
@@ -133,6 +139,7 @@ class Fold(NamedTuple):
         return *self.terms, self.link
 
     def result(self, total: Any) -> int | None:
+        """The state of `link` for a total, or None if that total has weight 0."""
         return self.results.get(self.monoid.finish(total))
 
 
@@ -142,7 +149,8 @@ def as_factors(piece: Factor | Fold, allowed: Mapping[Variable, frozenset[int]])
         return [piece]
     link, results, monoid, start, terms, is_capped, ways = piece
     if not terms:
-        return [Factor((link,), {(own,): 1 for own in [piece.result(start)] if own is not None})]
+        result = piece.result(start)
+        return [Factor((link,), {} if result is None else {(result,): 1})]
     factors, cells = [], 0
     before: tuple[Variable, ...] = ()
     totals: dict[Any, Key] = {start: ()}
@@ -157,12 +165,11 @@ def as_factors(piece: Factor | Fold, allowed: Mapping[Variable, frozenset[int]])
         }
         reached = dict.fromkeys(t for _, _, t in sums.values() if not is_capped or t in results)
         if number == len(terms):
-            after, totals = (
-                link,
-                {t: (own,) for t in reached if (own := piece.result(t)) is not None},
-            )
+            after = link
+            totals = {t: (result,) for t in reached if (result := piece.result(t)) is not None}
         else:
-            after, totals = helper(link, len(reached)), {t: (i,) for i, t in enumerate(reached)}
+            after = helper(link, len(reached))
+            totals = {total: (state,) for state, total in enumerate(reached)}
         weights: dict[Key, Number] = {
             key + totals[total]: ways(so_far, value) if ways else 1
             for key, (so_far, value, total) in sums.items()
@@ -179,36 +186,42 @@ def helper(of: Variable, size: int) -> Variable:
 
 
 def require_few(cases: int, span: Span | None) -> None:
+    """Refuse arithmetic that has too many cases."""
     limits.require(cases, limits.TABLE_CELLS, "this arithmetic has {} cases or more", span)
 
 
 def totals_of(monoid: Monoid, start: Any, terms: Sequence[tuple[Any, ...]], span: Span) -> set[Any]:
-    """The finished totals that can be reached, were the terms free of each other."""
+    """The finished totals that could be reached if the terms were independent."""
     if monoid == PAIRS:
         return set(range(comb(len(terms), 2) + 1))
     choices = list(map(set, terms))
     if monoid == DISTINCT:
-        every = start.union(*(value for own in choices for value in own))
-        most = len(start) + sum(max(map(len, own)) for own in choices)
-        return set(range(max(len(start), bool(terms)), min(len(every), most) + 1))
-    are_whole = {type(value) for own in [{start}, *choices] for value in own} == {int}
-    if monoid == SUM and are_whole and sum(max(own) - min(own) for own in choices) <= limits.STATES:
-        return _whole_sums(start, choices)
-    reached, cases, settled = {start}, 0, None
-    for own in choices:
-        if own != settled:
-            is_slow = any(isinstance(value, Symbolic) for value in own)
-            cases += len(reached) * len(own) * (_FORMULA_COST if is_slow else 1)
+        every = start.union(*(value for choice in choices for value in choice))
+        most = len(start) + sum(max(map(len, choice)) for choice in choices)
+        fewest = max(len(start), 1) if terms else len(start)
+        return set(range(fewest, min(len(every), most) + 1))
+    are_whole = {type(value) for choice in [{start}, *choices] for value in choice} == {int}
+    if monoid == SUM and are_whole:
+        width = sum(max(choice) - min(choice) for choice in choices)
+        if width <= limits.STATES:
+            return _whole_sums(start, choices)
+    reached, cases = {start}, 0
+    settled = None  # A choice that added no new total, and so adds none if it comes again.
+    for choice in choices:
+        if choice != settled:
+            is_slow = any(isinstance(value, Symbolic) for value in choice)
+            cases += len(reached) * len(choice) * (_FORMULA_COST if is_slow else 1)
             require_few(cases, span)
-            reached, earlier = {monoid.add(a, b) for a in reached for b in own}, reached
-            settled = own if reached == earlier else None
+            reached, earlier = {monoid.add(a, b) for a in reached for b in choice}, reached
+            settled = choice if reached == earlier else None
     return set(map(monoid.finish, reached))
 
 
 def _whole_sums(start: int, choices: Sequence[set[int]]) -> set[int]:
-    """A set of sums is a row of bits, and adding a number to them all is a shift."""
+    """The reachable sums of integers, kept as a bit set so that adding a number is a shift."""
     bits = 1
-    for own in choices:
-        low = min(own)
-        bits, start = reduce(operator.or_, (bits << value - low for value in own)), start + low
+    for choice in choices:
+        low = min(choice)
+        bits = reduce(operator.or_, (bits << (value - low) for value in choice))
+        start += low
     return {start + place for place, bit in enumerate(reversed(f"{bits:b}")) if bit == "1"}

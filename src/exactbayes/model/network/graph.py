@@ -12,30 +12,31 @@ T = TypeVar("T")
 
 def reach(starts: Iterable[T], neighbours: Callable[[T], Iterable[T]]) -> dict[T, T]:
     """Everything that `neighbours` leads to from `starts`, each with the node that led to it."""
-    found = {start: start for start in starts}
-    queue = list(found)
+    came_from = {start: start for start in starts}
+    queue = list(came_from)
     for node in queue:
         for neighbour in neighbours(node):
-            if neighbour not in found:
-                found[neighbour] = node
+            if neighbour not in came_from:
+                came_from[neighbour] = node
                 queue.append(neighbour)
-    return found
+    return came_from
 
 
 def children_of(parents: Parents) -> dict[Variable, list[Variable]]:
     children: dict[Variable, list[Variable]] = {variable: [] for variable in parents}
-    for child, own in parents.items():
-        for parent in own:
+    for child, its_parents in parents.items():
+        for parent in its_parents:
             children.setdefault(parent, []).append(child)
     return children
 
 
 def with_hidden(parents: Parents, hidden: Parents) -> Parents:
-    """The arrows, with further parents that have none of their own."""
+    """The graph with the `hidden` causes added as parents, each of them a root."""
     if not hidden:
         return parents
-    roots: Parents = {cause: () for own in hidden.values() for cause in own}
-    return {**roots, **{child: (*own, *hidden.get(child, ())) for child, own in parents.items()}}
+    roots: Parents = {cause: () for causes in hidden.values() for cause in causes}
+    extended = {child: (*visible, *hidden.get(child, ())) for child, visible in parents.items()}
+    return {**roots, **extended}
 
 
 def parents_first(parents: Parents) -> tuple[list[Variable], list[list[Variable]]]:
@@ -46,7 +47,9 @@ def parents_first(parents: Parents) -> tuple[list[Variable], list[list[Variable]
     done: dict[Variable, None] = {}
     cycles = []
     for start in parents:
-        path = {} if start in done else {start: iter(parents[start])}
+        if start in done:
+            continue
+        path = {start: iter(parents[start])}
         while path:
             node = next(reversed(path))
             parent = next(path[node], None)

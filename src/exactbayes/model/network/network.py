@@ -23,7 +23,7 @@ class SourceQuote(NamedTuple):
 
 
 class Independence(NamedTuple):
-    """The groups are mutually independent, given `given`."""
+    """The assumption that the `groups` are mutually independent, conditional on `given`."""
 
     groups: tuple[tuple[Variable, ...], ...]
     given: tuple[Variable, ...]
@@ -31,6 +31,8 @@ class Independence(NamedTuple):
 
 
 class Assumptions(NamedTuple):
+    """What a model states about its structure: naive Bayes, independences and parents."""
+
     naive: SourceQuote | None = None
     independences: tuple[Independence, ...] = ()
     depends: Mapping[Variable, tuple[tuple[Variable, ...], SourceQuote]] = {}
@@ -48,7 +50,7 @@ class Loss(NamedTuple):
 
 
 class ModelShape(NamedTuple):
-    """The members of each family, and the `parameters` that decide what a model is made of.
+    """What a model is made of: the members of each family, and the `parameters` that decide it.
 
     `rebuilt` gives the model with other values for those, and `put_back` with all that it draws
     replaced. The tables of the variables in `decimals` were written in decimals or percentages.
@@ -62,12 +64,12 @@ class ModelShape(NamedTuple):
 
 
 class Network:
-    """Conditionals in declaration order, and all else that a query may ask about.
+    """A Bayesian network: its conditionals in declaration order, and all else a query may need.
 
-    `by_order` holds the variables whose parents came from the chain rule, and so are no causes.
-    `requirements` raise an error for values of the parameters that make a table invalid.
-    `hidden` holds causes that are no variables: a draw, or a parameter with a prior.
-    `data_options` hold the `weight` and `missing` for a table that is classified or scored.
+    `by_order` holds the variables whose parents came from the chain rule, and so are not causes.
+    `requirements` raise an error for values of the parameters that make a table invalid. `hidden`
+    holds causes that are not variables: a draw, or a parameter with a prior. `data_options` hold
+    the `weight` and `missing` for a table that is classified or scored.
     """
 
     # In one query: the priors to integrate over, and the finite variables that stand for others.
@@ -105,7 +107,7 @@ class Network:
 
     @cached_property
     def target(self) -> Variable | None:
-        """The class."""
+        """The variable that is declared as the class, if any."""
         return next((v for v in self.conditionals if v.role == "class"), None)
 
     @cached_property
@@ -120,6 +122,7 @@ class Network:
 
     @cached_property
     def places(self) -> Mapping[object, int]:
+        """The position of each variable in `order`."""
         return {variable: place for place, variable in enumerate(self.order)}
 
     @property
@@ -133,7 +136,10 @@ class Network:
         return {name: p.value for name, p in self.parameters.items() if p.value is not None}
 
     def require_defaults(self, who_needs: str) -> None:
-        """`who_needs` starts the message, as in "predictions need"."""
+        """Raise an error unless every parameter is declared with a value.
+
+        `who_needs` starts the message, as in "predictions need".
+        """
         if free := [name_text(name) for name in self.parameters if name not in self.defaults]:
             hint = f"write `param {free[0]} = ...`"
             raise ModelError(f"{who_needs} a value for {listed(free)}", help=hint)
@@ -145,6 +151,7 @@ class Network:
         return changed
 
     def with_stand_ins(self, tables: Mapping[Variable, Conditional]) -> "Network":
+        """This network with a finite stand-in added for each of some numeric variables."""
         changed = self.replacing(tables.values())
         changed.parents = {**self.parents, **{t.variable: t.parents for t in tables.values()}}
         changed.order = [*self.order, *(table.variable for table in tables.values())]
@@ -164,14 +171,16 @@ class Network:
                 requirement.evaluate(values)
         bound = self.replacing(_bound(table, values) for table in self.conditionals.values())
         bound.losses = {
-            variable: loss._replace(
-                costs={
-                    act: tuple(resolve(c, values) for c in row) for act, row in loss.costs.items()
-                }
-            )
-            for variable, loss in self.losses.items()
+            variable: _bound_loss(loss, values) for variable, loss in self.losses.items()
         }
         return bound
+
+
+def _bound_loss(loss: Loss, values: Values) -> Loss:
+    costs = {
+        action: tuple(resolve(cost, values) for cost in row) for action, row in loss.costs.items()
+    }
+    return loss._replace(costs=costs)
 
 
 def _bound(table: Conditional, values: Values) -> Conditional:

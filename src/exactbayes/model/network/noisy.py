@@ -13,7 +13,10 @@ from exactbayes.numbers.arithmetic import Number, total
 
 
 class NoisyMax(Conditional):
-    """The child's first state is its strongest. `causes` has a row for each parent's states."""
+    """A table in which the child takes the strongest degree that a parent or the leak causes.
+
+    The child's first state is its strongest. `causes` has a row for each state of each parent.
+    """
 
     def __init__(
         self,

@@ -15,6 +15,8 @@ Priors: TypeAlias = Mapping[str, tuple[Fraction, Fraction]]
 
 
 class Parameter(NamedTuple):
+    """A declared parameter, with its default value or the shapes of its Beta prior, if any."""
+
     name: str
     value: Number | None
     span: Span
@@ -22,7 +24,10 @@ class Parameter(NamedTuple):
 
 
 class Inequality(Variable):
-    """Whether one of its `ends` is below the other. Each names a parameter, or is a number."""
+    """A variable for whether the first of its `ends` is below the second.
+
+    Each end is a parameter's name or a number.
+    """
 
     def __init__(self, low: str | Fraction, high: str | Fraction) -> None:
         super().__init__(f"{low} < {high}", ("true", "false"), "link")
@@ -30,7 +35,7 @@ class Inequality(Variable):
 
 
 class DeferredNumber(Symbolic):
-    """A cell that mentions the parameters in `waits_for`."""
+    """A number that can be evaluated once the parameters in `waits_for` have values."""
 
     def __init__(self, waits_for: frozenset[str], evaluate: Callable[[Values], Number]) -> None:
         self.waits_for = waits_for
@@ -41,6 +46,7 @@ class DeferredNumber(Symbolic):
 
 
 def resolve(number: Number, values: Values) -> Number:
+    """A number with the parameters' values put in, if it was deferred."""
     return number.evaluate(values) if isinstance(number, DeferredNumber) else number
 
 

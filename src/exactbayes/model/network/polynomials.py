@@ -24,7 +24,7 @@ from exactbayes.numbers.arithmetic import (
 
 
 class Region(NamedTuple):
-    """The whole numbers from `low` up, or else the open interval from `low` to `high`."""
+    """A range of a variable: the whole numbers from `low` up, or else an open interval."""
 
     variable: Variable
     low: Number | None
@@ -54,14 +54,18 @@ class EndlessError(QueryError):
 
 
 class Polynomial(Symbolic):
-    """Never a constant. It has a sign only if that holds all over its regions."""
+    """A polynomial, never constant, in variables that are each known only to lie in a region.
+
+    It has a sign only if that sign holds all over its regions.
+    """
 
     def __init__(self, terms: Mapping[Monomial, Number]) -> None:
         self.terms = terms
-        self.regions = list(dict.fromkeys(region for own in terms for region, _ in own))
+        self.regions = list(dict.fromkeys(region for monomial in terms for region, _ in monomial))
 
     @classmethod
     def within(cls, region: Region) -> "Polynomial":
+        """The value of a region's variable."""
         return cls({frozenset([(region, 1)]): 1})
 
     def combine(self, operation: Operator, left: Number, right: Number) -> Number:
@@ -69,14 +73,15 @@ class Polynomial(Symbolic):
         if operation is operator.truediv:
             if isinstance(right, Polynomial):
                 raise right.refusal()
-            return _gathered((own, divide(c, right)) for own, c in one)
+            return _gathered((monomial, divide(c, right)) for monomial, c in one)
         if operation is operator.mul:
             return _gathered((_times(a, b), c * d) for a, c in one for b, d in other)
-        return _gathered([*one, *((own, operation(0, c)) for own, c in other)])
+        return _gathered([*one, *((monomial, operation(0, c)) for monomial, c in other)])
 
     def sign(self) -> int:
         first = self.regions[0]
-        if self.terms.keys() - {CONSTANT} == {linear := frozenset([(first, 1)])}:
+        linear = frozenset([(first, 1)])
+        if self.terms.keys() - {CONSTANT} == {linear}:
             slope = self.terms[linear]
             return sign(slope) * _side(first, divide(0 - self.terms.get(CONSTANT, 0), slope))
         if not all(region.is_whole for region in self.regions):
@@ -85,9 +90,13 @@ class Polynomial(Symbolic):
         if CONSTANT in shifted and len(signs := set(map(sign, shifted.values()))) == 1:
             return signs.pop()
         # Far enough out, the terms that divide no other settle it, if they agree.
-        powers = {own: Counter(dict(own)) for own in self.terms}
-        leading = [own for own in powers if not any(powers[own] < p for p in powers.values())]
-        if len({sign(self.terms[own]) for own in leading}) > 1:
+        powers = {monomial: Counter(dict(monomial)) for monomial in self.terms}
+        leading = [
+            monomial
+            for monomial in powers
+            if not any(powers[monomial] < p for p in powers.values())
+        ]
+        if len({sign(self.terms[monomial]) for monomial in leading}) > 1:
             raise self.refusal()
         lows: dict[Variable, Any] = {region.variable: region.low for region in self.regions}
         nearest = min(lows, key=lows.__getitem__)
@@ -97,12 +106,13 @@ class Polynomial(Symbolic):
         """Its terms with each variable counted from its region's lower end."""
         return terms_of(
             total(
-                c * product(self.within(r) + (r.low or 0) for r, n in own for _ in range(n))
-                for own, c in self.terms.items()
+                c * product(self.within(r) + (r.low or 0) for r, n in monomial for _ in range(n))
+                for monomial, c in self.terms.items()
             )
         )
 
     def refusal(self) -> QueryError:
+        """The error for an operation that has no exact result on this polynomial."""
         names = listed(region.variable for region in self.regions)
         if not all(region.is_whole for region in self.regions):
             hint = "compare it with a number, as in P(X > 1)"
@@ -110,7 +120,8 @@ class Polynomial(Symbolic):
                 f"this has no exact answer here, since it is about the normal {names}", help=hint
             )
         # Two that are compared would push each other's cuts out for ever, so that stops at once.
-        return (QueryError if self.regions[1:] else EndlessError)(
+        error_type = QueryError if len(self.regions) > 1 else EndlessError
+        return error_type(
             f"this would need an endless sum over {names}, and nothing is cut off",
             help="a variable with no upper end can be compared with a number or a bounded "
             "variable, and added or multiplied",
@@ -126,14 +137,21 @@ class Polynomial(Symbolic):
         return hash(frozenset(self.terms.items()))
 
     def __str__(self) -> str:
-        def shown(own: Monomial, coefficient: Number) -> str:
-            powers = sorted(f"{r.variable}{f'^{n}' * (n > 1)}" for r, n in own)
-            return "*".join([str(coefficient)] * (coefficient != 1 or not own) + powers)
+        return " + ".join(_term_text(*term) for term in self.terms.items())
 
-        return " + ".join(shown(*term) for term in self.terms.items())
+
+def _term_text(monomial: Monomial, coefficient: Number) -> str:
+    factors = sorted(
+        f"{region.variable}^{power}" if power > 1 else str(region.variable)
+        for region, power in monomial
+    )
+    if coefficient != 1 or not monomial:
+        factors.insert(0, str(coefficient))
+    return "*".join(factors)
 
 
 def terms_of(number: Number) -> Mapping[Monomial, Number]:
+    """The coefficient of each monomial, for a polynomial or a constant."""
     return number.terms if isinstance(number, Polynomial) else {CONSTANT: number}
 
 
@@ -143,8 +161,11 @@ def _side(region: Region, point: Any) -> int:
     if is_formula(point):
         more = f", or tabulate with `for`; `solve` cannot move what {variable} is compared with"
         raise needs_values(point.names(), more)
-    if low is not None and compare(point, low) < (not is_whole):
-        return 1
+    if low is not None:
+        # A region of whole numbers includes its lower end, and an open interval does not.
+        order = compare(point, low)
+        if order < 0 or (order == 0 and not is_whole):
+            return 1
     if high is not None and compare(point, high) >= 0:
         return -1
     raise StraddleError(variable, floor(point) if is_whole else point)
@@ -155,8 +176,11 @@ def _times(one: Monomial, other: Monomial) -> Monomial:
 
 
 def _gathered(terms: Iterable[tuple[Monomial, Number]]) -> Number:
-    found: dict[Monomial, Number] = {}
-    for own, coefficient in terms:
-        found[own] = found.get(own, 0) + coefficient
-    found = {own: coefficient for own, coefficient in found.items() if coefficient != 0}
-    return Polynomial(found) if found.keys() - {CONSTANT} else found.get(CONSTANT, 0)
+    """The sum of some terms, as a plain number if it is constant."""
+    sums: dict[Monomial, Number] = {}
+    for monomial, coefficient in terms:
+        sums[monomial] = sums.get(monomial, 0) + coefficient
+    nonzero = {monomial: coefficient for monomial, coefficient in sums.items() if coefficient != 0}
+    if nonzero.keys() - {CONSTANT}:
+        return Polynomial(nonzero)
+    return nonzero.get(CONSTANT, 0)

@@ -57,21 +57,24 @@ class Variable:
 
     @cached_property
     def _by_value(self) -> dict[Fraction, int | None]:
-        found: dict[Fraction, int | None] = {}
+        positions: dict[Fraction, int | None] = {}
         for index, value in enumerate(self.values):
             if value is not None:
-                found[value] = None if value in found else index
-        return found
+                positions[value] = None if value in positions else index
+        return positions
 
     def find(self, text: str) -> int | None:
         """A state's position: by its text, else by the number that `text` spells."""
         if text in self.places:
             return self.places[text]
-        if (value := label_value(text := narrow(text))) is None:
+        text = narrow(text)
+        value = label_value(text)
+        if value is None:
             return self.places.get(text)
         return bisect_right(self.cuts, value) if self.cuts else self._by_value.get(value)
 
     def state(self, text: str, span: Span | None = None) -> int:
+        """Like `find`, but an unknown state is an error."""
         index = self.find(text)
         if index is None:
             hint = suggestion(text, self.states, f"states of {self}")
@@ -81,6 +84,7 @@ class Variable:
         return index
 
     def fixed(self, index: int) -> Event:
+        """The event that this variable is in one state, as notation."""
         return Event(self.term, State(self.states[index]))
 
     def __str__(self) -> str:
@@ -96,6 +100,7 @@ def keys(variables: Iterable[Variable]) -> Iterator[Key]:
 
 
 def combinations(variables: Iterable[Variable]) -> int:
+    """How many combinations of states some variables have."""
     return prod(variable.size for variable in variables)
 
 
@@ -104,7 +109,7 @@ def events(variables: Iterable[Variable], key: Key) -> list[Event]:
 
 
 def assignment(variables: Iterable[Variable], key: Key) -> str:
-    """`X=a, Y=b`, for prose."""
+    """The text `X=a, Y=b`, for prose."""
     return ", ".join(map(str, events(variables, key)))
 
 
@@ -128,7 +133,8 @@ def binned_variable(
     role: str = "feature",
     span: Span | None = None,
 ) -> Variable:
-    """`cuts` are rising numbers, as they are written."""
+    """A variable whose states are the bins between `cuts`, which are rising numbers as written."""
     states = [f"<{cuts[0]}", *(f"{a}..{b}" for a, b in itertools.pairwise(cuts)), f">={cuts[-1]}"]
-    states += [""] * has_blank
+    if has_blank:
+        states.append("")
     return Variable(name, states, role, span, [label_value(cut) or Fraction(0) for cut in cuts])
