@@ -117,15 +117,15 @@ class ArrayElimination:
         return 0 if self.plan is _NO_PLAN else self._run.work
 
     def weights(self, advance: Advance) -> list[dict[Key, Number]]:
-        """Those of `keep`, or of each variable in turn."""
+        """The joint weights of `keep`, or those of each variable in turn."""
         scopes: list[Sequence[Variable]] = [(variable,) for variable in self._each] or [self._keep]
         if not self._tables:
             return [{} for _ in scopes]
-        found: list[dict[Key, Number]] = []
+        joints: list[dict[Key, Number]] = []
         tables = self._tables if self.plan is _NO_PLAN else self._run.results(self._tables, advance)
         for scope, (axes, cells, _) in zip(scopes, tables):
             order = [1 + axes.index(variable) for variable in scope if variable in axes]
             keys = product(*(self._states.get(v, range(v.size)) for v in scope))
             flat = decoded(cells).transpose(0, *order).ravel().tolist()
-            found.append({key: int(weight) for key, weight in zip(keys, flat) if weight})
-        return found
+            joints.append({key: int(weight) for key, weight in zip(keys, flat) if weight})
+        return joints

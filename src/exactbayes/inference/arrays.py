@@ -21,7 +21,10 @@ _MOST_KEPT = 4_000_000
 
 
 class Run:
-    """`work` counts its time, and the memory of its largest table."""
+    """A plan made ready to run on arrays, each step in whole numbers or by remainders.
+
+    `work` counts its time, and the memory of its largest table.
+    """
 
     def __init__(self, plan: Plan, outputs: Sequence[int], estimate: float) -> None:
         self._plan, self._shapes, self._outputs = plan, plan.shapes, outputs
@@ -48,7 +51,7 @@ class Run:
         for index, step in self._steps.items():
             _, cells, bits = step.result
             # Only outputs are rebuilt, so whatever is made from remainders stays so.
-            if count := max(counts.get(own, 0) for own in (index, *step.inputs)):
+            if count := max(counts.get(table, 0) for table in (index, *step.inputs)):
                 count = counts[index] = max(count, modular.primes_for(bits))
                 self._costs[index] = MODULAR_STEP + count * rates[index]
                 for part in step.inputs:
@@ -56,13 +59,20 @@ class Run:
                     sizes.append(shapes[part].cells * 40 * (counts.get(part, 0) % count))
                 if index in self._outputs:
                     self._costs[index] += _rebuilding_cost(cells, count)
-            sizes.append(cells * (30 if count else 8 if bits < WORD_BITS else 70 + bits / 8))
+                sizes.append(cells * 30)
+            else:
+                sizes.append(cells * (8 if bits < WORD_BITS else 70 + bits / 8))
         return max(sizes)
 
     def _supply(self, part: int, known: int, count: int) -> float:
         """The cost of a table's remainders by `count` primes, when some are `known`."""
         _, cells, bits = self._shapes[part]
-        start = 8 * known if known else 10 if bits < WORD_BITS else 100
+        if known:
+            start = 8 * known
+        elif bits < WORD_BITS:
+            start = 10
+        else:
+            start = 100
         rest = (count - known) * conversion_cost(cells, bits)
         return MODULAR_STEP / 2 + cells * start + rest if known < count else 0
 
@@ -71,7 +81,7 @@ class Run:
         needs = [modular.primes_for(shape.bits) for shape in self._shapes]
         # What a table costs with all that it is made from: whole, by the primes that it needs, and
         # for each prime more.
-        whole, own = [0.0] * len(needs), [inf] * len(needs)
+        whole, by_primes = [0.0] * len(needs), [inf] * len(needs)
         further = [conversion_cost(cells, bits) for _, cells, bits in self._shapes]
 
         def best(part: int, count: int) -> tuple[float, int]:
@@ -80,10 +90,11 @@ class Run:
             if part in slopes:
                 rung = min(count, int(_RUNG ** (int(log(needs[part], _RUNG)) + 1)) + 1)
                 is_small = self._shapes[part].cells * rung < _MOST_KEPT
-                for made in (rung, count) if is_small else (count,):
-                    cost = own[part] + (made - needs[part]) * slopes[part]
-                    cost += self._supply(part, made, count) + _RUNG_COST * (made < count)
-                    ways.append((cost, made))
+                for primes in (rung, count) if is_small else (count,):
+                    cost = by_primes[part] + (primes - needs[part]) * slopes[part]
+                    rung_cost = _RUNG_COST if primes < count else 0
+                    cost += self._supply(part, primes, count) + rung_cost
+                    ways.append((cost, primes))
             return min(ways)
 
         slopes: dict[int, float] = {}
@@ -91,7 +102,7 @@ class Run:
             (a, b), need = step.inputs, needs[index]
             whole[index] = self._costs[index] + whole[a] + whole[b]
             if whole[index] > MODULAR_STEP:
-                own[index] = (
+                by_primes[index] = (
                     MODULAR_STEP + need * rates[index] + best(a, need)[0] + best(b, need)[0]
                 )
                 slopes[index] = rates[index] + further[a] + further[b]
@@ -100,15 +111,18 @@ class Run:
         counts = {
             index: most
             for index in self._outputs
-            if own[index] + _rebuilding_cost(self._shapes[index].cells, most) < whole[index]
+            if by_primes[index] + _rebuilding_cost(self._shapes[index].cells, most) < whole[index]
         }
         for index, step in reversed(self._steps.items()):
-            for part in step.inputs if index in counts else ():
+            if index not in counts:
+                continue
+            for part in step.inputs:
                 if count := best(part, counts[index])[1]:
                     counts[part] = max(count, counts.get(part, 0))
         return counts
 
     def results(self, given: Sequence[Table], advance: Advance) -> list[Table]:
+        """The output tables, computed from the `given` ones."""
         counts, spent = self._counts, self._costs
         tables, products = dict(enumerate(given)), dict[int, Product]()
         last_use = {part: i for i, step in self._steps.items() for part in step.inputs if spent}
@@ -134,7 +148,7 @@ class Run:
                 counts.keys() & self._outputs,
                 lambda count, done: advance(shares[count] * done),
             )
-            tables |= {i: (tuple(products[i].axes), own, 0) for i, own in rebuilt.items()}
+            tables |= {i: (tuple(products[i].axes), cells, 0) for i, cells in rebuilt.items()}
         return [tables[index] for index in self._outputs]
 
 

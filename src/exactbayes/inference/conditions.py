@@ -37,10 +37,17 @@ class Condition(NamedTuple):
         """`event`, `bare`, `do` or `likelihood`. What is observed of a feature is an event."""
         if not isinstance(self.clause, FixedState):
             return "likelihood" if isinstance(self.clause, Likelihood) else "event"
-        return "do" if self.clause.forced else "bare" if self.clause.state is None else "event"
+        if self.clause.forced:
+            return "do"
+        return "bare" if self.clause.state is None else "event"
 
 
 class Conditions:
+    """All the conditions of a query, and their joint `evidence`.
+
+    The `bare` variables are named with no state, so the answer has a row for each of their states.
+    """
+
     def __init__(self, each: Sequence[Condition] = ()) -> None:
         self.each = each
         self.bare = tuple(
@@ -50,43 +57,46 @@ class Conditions:
 
     @property
     def has_events(self) -> bool:
-        return any(own.kind != "bare" for own in self.each)
+        return any(condition.kind != "bare" for condition in self.each)
 
     @property
     def observations(self) -> list[Observation]:
-        return [own.observation for own in self.each if own.observation]
+        return [condition.observation for condition in self.each if condition.observation]
 
     @property
     def weighings(self) -> list[Condition]:
-        """Those that multiply each case by a number, where an event keeps or drops it."""
-        return [own for own in self.each if own.observation or own.kind == "likelihood"]
+        """The conditions that multiply each case by a number, where an event keeps or drops it."""
+        return [
+            condition
+            for condition in self.each
+            if condition.observation or condition.kind == "likelihood"
+        ]
 
     def at(self, key: Key) -> "Conditions":
         """The conditions of one row: each bare variable takes its state in `key`."""
+        if not key:
+            return self
         states = dict(zip(self.bare, key))
-        return (
-            Conditions(
-                [
-                    _fixing(own.clause._replace(state=states[own.clause.variable]))
-                    if isinstance(own.clause, FixedState) and own.clause.state is None
-                    else own
-                    for own in self.each
-                ]
-            )
-            if key
-            else self
-        )
+        conditions = []
+        for condition in self.each:
+            clause = condition.clause
+            if isinstance(clause, FixedState) and clause.state is None:
+                conditions.append(_fixing(clause._replace(state=states[clause.variable])))
+            else:
+                conditions.append(condition)
+        return Conditions(conditions)
 
     def only(self, *kinds: str) -> "Conditions":
-        return Conditions([own for own in self.each if own.kind in kinds])
+        """The conditions of these kinds."""
+        return Conditions([condition for condition in self.each if condition.kind in kinds])
 
     @property
     def clause_terms(self) -> list[Part]:
-        return [own.clause.term for own in self.each]
+        return [condition.clause.term for condition in self.each]
 
     @property
     def terms(self) -> list[Part]:
-        """The same, made fit to stand in a comma list."""
+        """The clauses' terms, made fit to stand in a comma list."""
         return all_of(self.clause_terms)
 
     def __str__(self) -> str:
@@ -104,10 +114,13 @@ def _condition(clause: Clause, network: Network, values: Values) -> Condition:
         case EventClause(event):
             return Condition(clause, _holding(event, Quantities(values, network)))
         case Likelihood(variable, weights):
-            cells: dict[Key, Number] = {(s,): _weight(own, values) for s, own in weights.items()}
+            cells: dict[Key, Number] = {
+                (s,): _weight(weight, values) for s, weight in weights.items()
+            }
             return Condition(clause, Evidence(factors=(scaled_factor((variable,), cells),)))
         case FeatureObservation(variable, value):
-            require_finished([table := network.conditionals[variable]])
+            table = network.conditionals[variable]
+            require_finished([table])
             assert isinstance(table, FeatureKind)
             observation = table.observe(number(value, values))
             evidence = Evidence(factors=observation.factors, doubts=table.doubts)
@@ -120,7 +133,8 @@ def _fixing(clause: FixedState) -> Condition:
     allowed: dict[Variable, frozenset[int]] = (
         {} if state is None else {variable: frozenset([state])}
     )
-    return Condition(clause, Evidence(allowed, (), (variable,) * forced))
+    intervened = (variable,) if forced else ()
+    return Condition(clause, Evidence(allowed, (), intervened))
 
 
 def _holding(event: Expression, quantities: Quantities) -> Evidence:
@@ -134,7 +148,7 @@ def _holding(event: Expression, quantities: Quantities) -> Evidence:
 
 
 def definitions(quantities: Quantities) -> Evidence:
-    """What ties the links of some arithmetic to the model's own variables."""
+    """The evidence that ties the links of some arithmetic to the model's own variables."""
     return Evidence(factors=tuple(quantities.chain), doubts=tuple(quantities.doubts))
 
 

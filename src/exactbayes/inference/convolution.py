@@ -21,7 +21,10 @@ _SET_COST = 5
 
 
 def require_additions(count: int, bits: int, other_bits: int, span: Span | None) -> None:
-    """Each is of a product of numbers of these lengths, and long ones count as several."""
+    """Raise if there are too many additions.
+
+    Each is of a product of numbers of these lengths, and long ones count as several.
+    """
     limits.require(count * _cost(bits, other_bits), limits.ADDITIONS, _TOO_MANY, span)
 
 
@@ -34,6 +37,8 @@ def _length(weights: Weights) -> int:
 
 
 class Convolution:
+    """Convolves independent variables' weights over the joint totals of some folds."""
+
     def __init__(self, folds: Sequence[Fold]) -> None:
         self._folds = folds
         self._adds = [fold.monoid.add for fold in folds]
@@ -44,7 +49,7 @@ class Convolution:
         self.zero = tuple(fold.monoid.zero for fold in folds)
 
     def with_copies(self, so_far: Weights, one: Weights, copies: int) -> Weights:
-        """`so_far`, and so many more variables that each give `one`."""
+        """`so_far`, convolved with so many more variables that each have the weights `one`."""
         if copies > 1 and so_far == {self.zero: 1} and self._is_whole_sum(one):
             return _whole_sum({key[0]: weight for key, weight in one.items()}, copies)
         cap = self._cap
@@ -59,39 +64,40 @@ class Convolution:
         return self._by_how_many(so_far, one, copies, idle[0])
 
     def _binomial(self, one: Weights, copies: int) -> Weights:
-        """With two outcomes, it matters only how many give the first."""
+        """The totals of copies with two outcomes, where it matters only how many give the first."""
         bits = copies * _length(one) // 2
         require_additions(copies, bits, bits, self._folds[0].link.span)
         runs = []
         for key, weight in one.items():
-            totals = zip(*(f.monoid.multiples(own, copies) for f, own in zip(self._folds, key)))
+            totals = zip(*(f.monoid.multiples(value, copies) for f, value in zip(self._folds, key)))
             runs.append(list(zip(totals, accumulate([1, *[weight] * copies], operator.mul))))
-        found: dict[Totals, Number] = {}
+        convolved: dict[Totals, Number] = {}
         ways = 1
         for count, ((a, first), (b, second)) in enumerate(zip(runs[0], reversed(runs[1]))):
             key = tuple(add(x, y) for add, x, y in zip(self._adds, a, b))
-            found[key] = found.get(key, 0) + ways * first * second
+            convolved[key] = convolved.get(key, 0) + ways * first * second
             ways = ways * (copies - count) // (count + 1)
-        return found
+        return convolved
 
     def _by_how_many(self, so_far: Weights, one: Weights, copies: int, idle: Totals) -> Weights:
-        """Few of many tallies can be other than 0, so go by how many are."""
+        """Convolve by how many tallies are other than 0, since only a few of them can be."""
         busy = {key: weight for key, weight in one.items() if key != idle}
         idles: list[Weights] = [{self.zero: 1}]
         for _ in range(copies):
             idles.append(self._times(idles[-1], {idle: one[idle]}, {}))
-        found: dict[Totals, Number] = {}
+        convolved: dict[Totals, Number] = {}
         steps: dict[Totals, list[tuple[Totals, Number]]] = {}
         most = min(copies, len(self._folds[self._cap or 0].results) - 1)
         for count in range(most + 1):
             ways = comb(copies, count)
             for key, weight in self._times(so_far, idles[copies - count], {}).items():
-                found[key] = found.get(key, 0) + ways * weight
-            if count == most or not (
-                so_far := self._times(so_far, busy, steps, (most - count) // 4)
-            ):
+                convolved[key] = convolved.get(key, 0) + ways * weight
+            if count == most:
                 break
-        return found
+            so_far = self._times(so_far, busy, steps, (most - count) // 4)
+            if not so_far:
+                break
+        return convolved
 
     def _times(
         self,
@@ -100,11 +106,12 @@ class Convolution:
         steps: dict[Totals, list[tuple[Totals, Number]]],
         to_come: int = 0,
     ) -> Weights:
-        """`steps` remembers where each total leads, since most are met again.
+        """The convolution of `so_far` and `one`.
 
-        As much work is `to_come` so many times, so what is too large is refused early.
+        `steps` remembers where each total leads, since most are met again. As much work is
+        `to_come` so many times, so what is too large is refused early.
         """
-        found: dict[Totals, Number] = {}
+        convolved: dict[Totals, Number] = {}
         span = self._folds[0].link.span
         work = len(so_far) * len(one) * _cost(_length(so_far), _length(one))
         self._work += work
@@ -121,19 +128,23 @@ class Convolution:
             if key not in steps:
                 steps[key] = self._steps(key, one)
             for after, other in steps[key]:
-                found[after] = found.get(after, 0) + weight * other
-        return found
+                convolved[after] = convolved.get(after, 0) + weight * other
+        return convolved
 
     def _steps(self, key: Totals, one: Weights) -> list[tuple[Totals, Number]]:
         pairs = list(one.items())
         if (cap := self._cap) is not None:
             fold = self._folds[cap]
-            pairs = [(own, weight) for own, weight in pairs if key[cap] + own[cap] in fold.results]
+            pairs = [
+                (added, weight) for added, weight in pairs if key[cap] + added[cap] in fold.results
+            ]
             if fold.ways:
-                pairs = [(own, weight * fold.ways(key[cap], own[cap])) for own, weight in pairs]
+                pairs = [
+                    (added, weight * fold.ways(key[cap], added[cap])) for added, weight in pairs
+                ]
         return [
-            (tuple([add(a, b) for add, a, b in zip(self._adds, key, own)]), weight)
-            for own, weight in pairs
+            (tuple([add(a, b) for add, a, b in zip(self._adds, key, added)]), weight)
+            for added, weight in pairs
         ]
 
     def _is_whole_sum(self, one: Weights) -> bool:
@@ -146,15 +157,15 @@ class Convolution:
 def _whole_sum(one: Mapping[int, Any], copies: int) -> Weights:
     """A polynomial's power b = a^m, term by term, from a·b' = m·a'·b."""
     low = min(one)
-    first, others = (
-        one[low],
-        [(value - low, weight) for value, weight in one.items() if value != low],
-    )
+    first = one[low]
+    others = [(value - low, weight) for value, weight in one.items() if value != low]
     length = copies * (max(one) - low)
     bits = sum(one.values()).bit_length()
     require_additions(length * len(one), copies * bits, bits, None)
-    found = [first**copies]
+    coefficients = [first**copies]
     for n in range(1, length + 1):
-        terms = (((copies + 1) * k - n) * weight * found[n - k] for k, weight in others if k <= n)
-        found.append(sum(terms) // (n * first))
-    return {(copies * low + n,): weight for n, weight in enumerate(found) if weight}
+        terms = (
+            ((copies + 1) * k - n) * weight * coefficients[n - k] for k, weight in others if k <= n
+        )
+        coefficients.append(sum(terms) // (n * first))
+    return {(copies * low + n,): weight for n, weight in enumerate(coefficients) if weight}

@@ -6,7 +6,7 @@ The figures are for two cores on every machine, so that a query's work is the sa
 from collections.abc import Callable
 from typing import TypeAlias
 
-# Hears what share of the work has just been done.
+# A progress callback, which is told what share of the work has just been done.
 Advance: TypeAlias = Callable[[float], None]
 
 # The unit of `--max-work` is one multiplication on the plain path. Memory counts as work too.
@@ -25,7 +25,7 @@ LONG_PRODUCT = 40_000
 
 
 def whole_cost(products: float, cells: float, bits: float, other_bits: float) -> float:
-    """A product of tables of whole numbers, which have these lengths."""
+    """The time for a product of two tables of whole numbers, which have these lengths in bits."""
     if (both := bits + other_bits) < WORD_BITS:
         return products * 5 + cells * 10
     area = bits * other_bits
@@ -34,11 +34,14 @@ def whole_cost(products: float, cells: float, bits: float, other_bits: float) ->
 
 
 def prime_cost(products: float, cells: float, left: float, right: float) -> float:
-    """The same modulo one prime, given the cells of the result and of both tables."""
+    """The time for a product modulo one prime, given the cells of the result and of both tables."""
     matrices = left / products * right / products * cells
     return products / 16 + min(matrices * 80, products / 2) + cells * 1.4 + left + right
 
 
 def conversion_cost(cells: float, bits: float) -> float:
-    """A table's remainders by one more prime. Short numbers are their own remainders."""
+    """The time for a table's remainders by one more prime.
+
+    Short numbers are their own remainders.
+    """
     return cells * (1.2 + bits / 450) if bits >= PRIME_BITS - 1 else 0

@@ -1,4 +1,7 @@
-"""The plain path, which serves every kind of number, and keeps what the working will show."""
+"""Variable elimination on dictionaries: the plain path.
+
+It serves every kind of number, and keeps the steps that the working will show.
+"""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -22,8 +25,8 @@ _KEPT_STEPS = 60
 _KEPT_PRODUCTS = 300_000
 
 
-class Method(NamedTuple):
-    """How draws and `folds` became factors. If it `is_whole`, every table is still there."""
+class LoweringMethod(NamedTuple):
+    """A record of how draws and `folds` became factors. If it `is_whole`, every table is kept."""
 
     is_whole: bool = True
     has_helpers: bool = False
@@ -44,7 +47,7 @@ class Elimination:
         owned: Sequence[SourcedFactor],
         evidence: Evidence,
         keep: Sequence[Variable],
-        method: Method = Method(),  # noqa: B008
+        method: LoweringMethod = LoweringMethod(),  # noqa: B008
     ) -> None:
         self.method = method
         self.owned = owned
@@ -53,11 +56,12 @@ class Elimination:
 
     @cached_property
     def factors(self) -> list[Factor]:
-        """Those given, restricted to the evidence, and then the result of each step taken."""
+        """The given factors, restricted to the evidence, and then the result of each step taken."""
         kept = set(self.keep)
         return [restrict(factor, self.evidence.allowed, kept) for _, factor in self.owned]
 
     def begin_plan(self) -> Plan:
+        """A plan for these factors, with no steps yet."""
         allowed, factors = self.evidence.allowed, self.factors[: len(self.owned)]
         sizes = {v: len(allowed[v]) if v in allowed else v.size for f in factors for v in f.scope}
         return Plan([FactorShape(factor.scope, len(factor.weights)) for factor in factors], sizes)

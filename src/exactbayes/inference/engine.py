@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from exactbayes.inference.array_elimination import ArrayElimination
     from exactbayes.inference.array_tables import ArrayFactor
 
-# Given the seconds that some work should take, it gives what to tell of that work's progress.
+# Given the seconds that some work should take, this opens a callback for that work's progress.
 Progress: TypeAlias = Callable[[float], AbstractContextManager[Advance]]
 Fillings: TypeAlias = Mapping[CountedTable, Factor]
 
@@ -33,10 +33,13 @@ NUMPY_IMPORT, _ARRAY_MAKING = 1_500_000, 500
 
 @contextmanager
 def unwatched(seconds: float) -> Iterator[Advance]:
+    """A `Progress` that reports nothing."""
     yield lambda share: None
 
 
 class Engine:
+    """Computes joint weights in one network, by the quicker path and within a limit on work."""
+
     def __init__(
         self, network: Network, max_work: int = limits.WORK, progress: Progress = unwatched
     ) -> None:
@@ -48,20 +51,25 @@ class Engine:
     def relevant(self, variables: Iterable[Variable], evidence: Evidence) -> list[Conditional]:
         """The tables of the variables, of the evidence and of their ancestors. Others sum to 1."""
         # A query asks this more than once.
-        key, (last, found) = (*variables, *evidence.variables(), None, *evidence.forced), self._last
-        if key != last:
+        key = (*variables, *evidence.variables(), None, *evidence.forced)
+        last_key, relevant = self._last
+        if key != last_key:
             tables, parents = self.network.conditionals, self.network.parents
             if evidence.forced:
                 tables = {v: table for v, table in tables.items() if v not in evidence.forced}
                 parents = {variable: parents[variable] for variable in tables}
             ancestors = reach(filter(None, key), lambda node: parents.get(node, ()))
-            self._last = key, (found := [tables[node] for node in ancestors if node in tables])
-        return found
+            relevant = [tables[node] for node in ancestors if node in tables]
+            self._last = key, relevant
+        return relevant
 
     def elimination(
         self, keep: Sequence[Variable], evidence: Evidence, filled: Fillings = _UNFILLED
     ) -> Elimination:
-        """`filled` stands in for tables with undefined rows, which would otherwise count as 0."""
+        """The elimination for P(keep, evidence), ready to run.
+
+        `filled` stands in for tables with undefined rows, which would otherwise count as 0.
+        """
         tables = self.relevant(keep, evidence)
         require_finished(tables)
         plain = [table for table in tables if table.is_plain]
@@ -69,15 +77,15 @@ class Engine:
             (t, factor) for t in plain if t not in filled for factor in t.factors
         ]
         owned += [(table, factor) for table, factor in filled.items() if table in tables]
-        own = [factor for factor in evidence.factors if isinstance(factor, Factor)]
-        owned += [(None, factor) for factor in own]
+        evidence_factors = [factor for factor in evidence.factors if isinstance(factor, Factor)]
+        owned += [(None, factor) for factor in evidence_factors]
         owned += [(None, Factor((v,), dict.fromkeys(keys([v]), 1))) for v in evidence.forced]
         if self.network.priors:
             keep = [
                 *keep,
                 *dict.fromkeys(v for v in evidence.variables() if isinstance(v, Inequality)),
             ]
-        if len(plain) == len(tables) and len(own) == len(evidence.factors):
+        if len(plain) == len(tables) and len(evidence_factors) == len(evidence.factors):
             return Elimination(owned, evidence, keep)
         from exactbayes.inference.lowering import lowered
 
@@ -91,6 +99,7 @@ class Engine:
         return self.run(self.elimination(keep, evidence, filled))
 
     def run(self, elimination: Elimination) -> Factor:
+        """The result of an elimination, with any parameters' priors integrated out."""
         if not self.network.priors:
             return self.unintegrated(elimination)
         from exactbayes.model.priors import integrated
@@ -98,6 +107,7 @@ class Engine:
         return integrated(self.unintegrated(elimination), self.network.priors)
 
     def unintegrated(self, elimination: Elimination) -> Factor:
+        """The result of an elimination, with parameters that have priors left as symbols."""
         chosen = self._executor(elimination)
         self.require_affordable(chosen.work, chosen.plan)
         with self.watching(chosen.work) as advance:
@@ -109,23 +119,31 @@ class Engine:
         )
 
     def _executor(self, plain: Elimination) -> "Elimination | ArrayElimination":
-        """Whichever is quicker. Neither is refused while the other is within the limit."""
+        """The quicker of the plain path and arrays.
+
+        Neither is refused while the other is within the limit.
+        """
         # Once arrays are made, even a small query is quicker on them.
         is_ready = has_arrays(plain.owned)
         setup = NUMPY_IMPORT + _ARRAY_MAKING * len(plain.owned)
         if not is_ready and plain.work <= min(setup, self.max_work):
             return plain
         tuned = self.on_arrays(plain)
-        if tuned and ((is_ready and tuned.work <= self.max_work) or tuned.work <= plain.work):
+        if not tuned:
+            return plain
+        if is_ready and tuned.work <= self.max_work:
             return tuned
-        return plain
+        return tuned if tuned.work <= plain.work else plain
 
     def on_arrays(
         self, plain: Elimination, each: Sequence[Variable] = ()
     ) -> "ArrayElimination | None":
+        """The same elimination on arrays, or None if its factors cannot be arrays."""
         # With parents first, the bounds on the numbers' lengths are at their tightest.
         place, last = self.network.places.get, len(self.network.places)
-        owned = sorted(plain.owned, key=lambda own: place(own[0] and own[0].variable, last))
+        owned = sorted(
+            plain.owned, key=lambda sourced: place(sourced[0] and sourced[0].variable, last)
+        )
         if not (arrays := arrays_of(owned)):
             return None
         from exactbayes.inference.array_elimination import ArrayElimination
@@ -143,7 +161,7 @@ class Engine:
             self.refuse(work, f"its largest table would have {cells} cells, over {variables}")
 
     def require_rows(self, rows: int, reason: str) -> None:
-        """`reason` has `{}` where the number of rows goes."""
+        """Refuse a query with too many rows. `reason` has `{}` where their number goes."""
         if rows * WORK_PER_ROW > self.max_work:
             self.refuse(rows * WORK_PER_ROW, reason.format(limits.rough(rows)))
 
@@ -159,11 +177,12 @@ class Engine:
 
 
 def has_arrays(owned: Iterable[SourcedFactor]) -> bool:
+    """Whether some of these factors have already been made into arrays."""
     return any(factor.array for _, factor in owned)
 
 
 def arrays_of(owned: Iterable[SourcedFactor]) -> "list[ArrayFactor] | None":
-    """None unless NumPy is there, and every factor can be an array of whole numbers."""
+    """The factors as arrays: None unless NumPy is there, and each can be one of whole numbers."""
     arrays = []
     for _, factor in owned:
         if factor.array is None:

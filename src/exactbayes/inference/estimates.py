@@ -25,25 +25,28 @@ def near_best(
     states: Mapping[Variable, list[int]],
     fixed: Mapping[Variable, int],
 ) -> Callable[[int, Key], list[Key]]:
-    """For a bucket and a cell of its scope, the choices that may be the best."""
+    """A function from a bucket and a cell of its scope to the choices that may be the best."""
     count, bits = len(factors), sum(factor.bits for factor in factors)
     margin = 2 * ((bits + count) * 2.0**-40 + count * bits * 2.0**-53)
-    narrowed = {v: own for v, own in states.items() if len(own) < v.size}
-    places = {v: {state: place for place, state in enumerate(own)} for v, own in narrowed.items()}
+    narrowed = {v: allowed for v, allowed in states.items() if len(allowed) < v.size}
+    places = {
+        v: {state: place for place, state in enumerate(allowed)} for v, allowed in narrowed.items()
+    }
 
     def logarithms(factor: ArrayFactor) -> tuple[Sequence[Variable], Array]:
         cells = decoded(factor.cells)[(0, *(fixed.get(v, slice(None)) for v in factor.scope), ...)]
         scope = [v for v in factor.scope if v not in fixed]
-        for axis, variable in enumerate(scope if narrowed else ()):
-            cells = cells.take(states[variable], axis)
+        if narrowed:
+            for axis, variable in enumerate(scope):
+                cells = cells.take(states[variable], axis)
         is_long = cells.dtype == object
         return scope, np.asarray(_long_logarithm(cells), float) if is_long else np.log2(cells)
 
     sums: list[Array] = []
     with np.errstate(divide="ignore"):
-        for removed, scope, own, earlier in buckets[:-1]:
+        for removed, scope, factor_indexes, earlier in buckets[:-1]:
             axes, total = removed + scope, None
-            parts = [logarithms(factors[index]) for index in own]
+            parts = [logarithms(factors[index]) for index in factor_indexes]
             parts += [(buckets[index].scope, np.maximum.reduce(sums[index])) for index in earlier]
             for variables, cells in sorted(parts, key=lambda part: part[1].size):
                 order = [variables.index(v) for v in axes if v in variables]
@@ -52,7 +55,7 @@ def near_best(
                 total = cells if total is None else np.add(total, cells, order="C")
             sums.append(np.zeros(len(states[removed[0]])) if total is None else total)
 
-    def tried(place: int, key: Key) -> list[Key]:
+    def candidates(place: int, key: Key) -> list[Key]:
         removed, scope, *_ = buckets[place]
         if not removed:
             return [()]
@@ -60,6 +63,10 @@ def near_best(
             key = tuple(places[v][state] if v in places else state for v, state in zip(scope, key))
         column = sums[place].T[key[::-1]].tolist()
         least = max(column) - margin
-        return [(s,) for s, own in zip(states[removed[0]], column) if own >= least and own > -inf]
+        return [
+            (s,)
+            for s, estimate in zip(states[removed[0]], column)
+            if estimate >= least and estimate > -inf
+        ]
 
-    return tried
+    return candidates

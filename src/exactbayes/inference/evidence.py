@@ -23,10 +23,11 @@ class Evidence(NamedTuple):
         return [*self.allowed, *self.forced, *[v for factor in self.factors for v in factor.scope]]
 
     def joined(self, *others: "Evidence") -> "Evidence":
+        """The conjunction of this evidence and some more."""
         allowed, factors = {**self.allowed}, [*self.factors]
         forced, doubts = [*self.forced], [*self.doubts]
-        for own, more_factors, more_forced, more_doubts in others:
-            for variable, states in own.items():
+        for more_allowed, more_factors, more_forced, more_doubts in others:
+            for variable, states in more_allowed.items():
                 allowed[variable] = allowed[variable] & states if variable in allowed else states
             factors += more_factors
             forced += more_forced
@@ -35,6 +36,7 @@ class Evidence(NamedTuple):
 
 
 def observing(variables: Iterable[Variable], key: Key) -> Evidence:
+    """The evidence that each variable has its state in `key`."""
     return Evidence({variable: frozenset([state]) for variable, state in zip(variables, key)})
 
 

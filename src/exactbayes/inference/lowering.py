@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from math import prod
 
 from exactbayes.inference import symmetry, urns
-from exactbayes.inference.elimination import Method, SourcedFactor
+from exactbayes.inference.elimination import LoweringMethod, SourcedFactor
 from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.pieces import Pieces
 from exactbayes.model.network.conditionals import Conditional, DefinedTable
@@ -21,20 +21,24 @@ def lowered(
     tables: Sequence[Conditional],
     evidence: Evidence,
     keep: Sequence[Variable],
-) -> tuple[list[SourcedFactor], Method]:
-    """`plain` holds the factors that need no lowering, and `tables` all that the query draws on."""
+) -> tuple[list[SourcedFactor], LoweringMethod]:
+    """All of a query's factors, with its draws and folds made plain, and a record of how.
+
+    `plain` holds the factors that need no lowering, and `tables` all that the query draws on.
+    """
     pieces = Pieces(evidence.allowed, keep)
     pieces.owned += plain
     draws: dict[Draw, list[Variable]] = {}
-    for table in (table for table in tables if isinstance(table, DrawnTable)):
-        draws.setdefault(table.draw, []).append(table.variable)
+    for table in tables:
+        if isinstance(table, DrawnTable):
+            draws.setdefault(table.draw, []).append(table.variable)
     for draw, members in list(draws.items()):
         place = {member: index for index, member in enumerate(draw.members)}
         members.sort(key=place.__getitem__)
         if draw.is_ordered and (
             draw.replaces or combinations([*draw.parents, *members]) <= _FEW_CASES
         ):
-            pieces.owned += [(own, own.factors[0]) for own in draw.in_turn(draws.pop(draw))]
+            pieces.owned += [(table, table.factors[0]) for table in draw.in_turn(draws.pop(draw))]
             if not draw.replaces and place[members[-1]] >= len(members):
                 pieces.remarks.append(
                     "Draws that are not mentioned change nothing: any "
@@ -69,7 +73,7 @@ def lowered(
     cells = [(id(factor.weights), len(factor.weights)) for factor in links]
     require_few(sum(size for _, size in cells) - sum(dict(cells).values()), None)
     pieces.owned += [(None, f) for fold in pieces.folds for f in as_factors(fold, evidence.allowed)]
-    return pieces.owned, Method(
+    return pieces.owned, LoweringMethod(
         is_whole, bool(folds or draws), folds, list(dict.fromkeys(pieces.remarks))
     )
 
@@ -81,7 +85,10 @@ def _condense(pieces: Pieces, draws: Mapping[Draw, Sequence[Variable]]) -> None:
     symmetry.inline(pieces)
     symmetry.blur_extremes(pieces)
     for draw, members in draws.items():
-        (urns.add_ordered if draw.is_ordered else urns.add_counts)(pieces, draw, members)
+        if draw.is_ordered:
+            urns.add_ordered(pieces, draw, members)
+        else:
+            urns.add_counts(pieces, draw, members)
     symmetry.tally_values(pieces)
     symmetry.absorb(pieces)
     symmetry.inline(pieces)

@@ -26,7 +26,7 @@ def all_marginals(
     pruning from dropping anything, so the list is halved wherever that is cheaper.
     """
     parents = engine.network.parents
-    inner = {parent for own in parents.values() for parent in own if parent not in evidence.forced}
+    inner = {parent for family in parents.values() for parent in family}.difference(evidence.forced)
     done: set[Variable] = set()
 
     def planned(leaves: Sequence[Variable]) -> "tuple[list[Variable], ArrayElimination | None]":
@@ -42,10 +42,10 @@ def all_marginals(
         wanted, whole = planned(leaves)
         if whole and whole.estimate > _QUICK and len(leaves) > 1:
             halves = [leaves[len(leaves) // 2 :], leaves[: len(leaves) // 2]]
-            parts = [(len(served), own) for served, own in map(planned, halves) if own]
+            parts = [(len(served), half) for served, half in map(planned, halves) if half]
             is_less = any(served < _NEARLY_ALL * len(wanted) for served, _ in parts)
             most = min(_LONG, engine.max_work) if is_less else engine.max_work
-            is_quicker = sum(own.estimate for _, own in parts) < whole.estimate
+            is_quicker = sum(half.estimate for _, half in parts) < whole.estimate
             if is_quicker or whole.work > most:
                 pending += halves
                 continue

@@ -12,7 +12,7 @@ _SMALL_MATRICES = 300
 
 
 class Operand(NamedTuple):
-    """With its axes in this order, this table is a stack of matrices of this shape."""
+    """A table as a stack of matrices: its axes go in this `order`, and then take this `shape`."""
 
     table: int
     order: tuple[int, ...]
@@ -20,7 +20,10 @@ class Operand(NamedTuple):
 
 
 class Product(NamedTuple):
-    """If it `is_wide`, its matrices are so many and so small that they are stacked last."""
+    """A step of a plan as the product of two stacks of matrices.
+
+    If it `is_wide`, its matrices are so many and so small that they are stacked last.
+    """
 
     left: Operand
     right: Operand
@@ -30,7 +33,7 @@ class Product(NamedTuple):
 
 
 def product_of(plan: Plan, index: int, earlier: Mapping[int, Product]) -> Product:
-    """What makes the table at `index`. Both of its inputs have every variable that goes."""
+    """The product that makes the table at `index`. Both inputs have every variable that goes."""
     step, size = plan.steps[index - plan.given], plan.sizes.__getitem__
     # The larger keeps the order of its axes as far as it can, which often saves a copy.
     a, b = sorted(step.inputs, key=lambda part: plan.shapes[part].cells)
@@ -48,9 +51,7 @@ def product_of(plan: Plan, index: int, earlier: Mapping[int, Product]) -> Produc
         order = 0, *[1 + axes.index(v) for group in groups for v in group]
         return Operand(table, order, (-1, *[prod(map(size, group)) for group in groups]))
 
-    left, right = (
-        operand(a, one, laid_out(rows, summed)),
-        operand(b, other, laid_out(summed, columns)),
-    )
+    left = operand(a, one, laid_out(rows, summed))
+    right = operand(b, other, laid_out(summed, columns))
     axes = [v for group in laid_out(rows, columns) for v in group]
     return Product(left, right, axes, (-1, *map(size, axes)), is_wide)

@@ -23,7 +23,7 @@ _SHOWN_TIES = 10
 _WORK_PER_ESTIMATE = 2
 
 
-class _Best(NamedTuple):
+class _CellMaximum(NamedTuple):
     """A cell's greatest product, the ways to it, and how many of them each state starts."""
 
     weight: Number
@@ -32,31 +32,38 @@ class _Best(NamedTuple):
 
 
 def most_probable(engine: Engine, elimination: Elimination) -> tuple[Factor, int]:
-    """The joint where it is greatest, and at how many assignments. Of very many it has a few."""
+    """The joint where it is greatest, and at how many assignments.
+
+    Where very many tie, the factor has only a few of them.
+    """
     variables, allowed = elimination.keep, elimination.evidence.allowed
     states = {v: sorted(allowed.get(v, range(v.size))) for v in variables}
-    fixed = {v: min(own) for v, own in allowed.items() if len(own) == 1 and v not in states}
+    fixed = {
+        v: min(possible)
+        for v, possible in allowed.items()
+        if len(possible) == 1 and v not in states
+    }
     owned = elimination.owned
     if any(v not in states and v not in fixed for _, factor in owned for v in factor.scope):
         owned = _summed(engine, elimination)
     buckets = buckets_of([factor.scope for _, factor in owned], {v: len(states[v]) for v in states})
-    cells = sum(prod(len(states[v]) for v in own.removed + own.scope) for own in buckets)
+    cells = sum(prod(len(states[v]) for v in bucket.removed + bucket.scope) for bucket in buckets)
     factors, work = [factor for _, factor in owned], _WORK_PER_ESTIMATE * cells
     is_worth_arrays = has_arrays(owned) or cells * WORK_PER_CELL > NUMPY_IMPORT
     if is_worth_arrays and work <= engine.max_work and (arrays := arrays_of(owned)):
         from exactbayes.inference.estimates import near_best
 
-        tried = near_best(arrays, buckets, states, fixed)
+        candidates = near_best(arrays, buckets, states, fixed)
     else:
         plain = Elimination(owned, elimination.evidence, variables)
         plan = plain.begin_plan().finish(())
         engine.require_affordable(plan.work, plan)
-        tried = _truly_best(plain.factors, buckets)
-    best = _settled(engine, buckets, factors, fixed, tried)
+        candidates = _truly_best(plain.factors, buckets)
+    best = _settled(engine, buckets, factors, fixed, candidates)
     weight, ways, _ = best[-1][()]
     listed = ways if ways * len(variables) <= limits.TIED_STATES else min(ways, _SHOWN_TIES)
-    found = sorted(_winner(buckets, best, rank, variables) for rank in range(listed))
-    return Factor(variables, dict.fromkeys(found, weight), elimination.scale), ways
+    winners = sorted(_winner(buckets, best, rank, variables) for rank in range(listed))
+    return Factor(variables, dict.fromkeys(winners, weight), elimination.scale), ways
 
 
 def _summed(engine: Engine, elimination: Elimination) -> list[SourcedFactor]:
@@ -74,22 +81,24 @@ def _truly_best(
     factors: Sequence[Factor], buckets: Sequence[Bucket]
 ) -> Callable[[int, Key], list[Key]]:
     """Each cell's best choices, in any kind of number, and with no time spent on zeros."""
-    left: list[Factor] = []
+    maxima: list[Factor] = []
     choices: list[dict[Key, list[Key]]] = []
-    for removed, scope, own, earlier in buckets:
-        joint, parts = UNIT, [*(factors[i] for i in own), *(left[i] for i in earlier)]
+    for removed, scope, factor_indexes, earlier in buckets:
+        joint, parts = UNIT, [*(factors[i] for i in factor_indexes), *(maxima[i] for i in earlier)]
         for part in sorted(parts, key=lambda part: len(part.weights)):
             joint = contract(joint, part, tuple(dict.fromkeys(joint.scope + part.scope)))
         most: dict[Key, Number] = {}
-        choices.append(found := dict[Key, list[Key]]())
+        best_choices: dict[Key, list[Key]] = {}
+        choices.append(best_choices)
         choice_of, key_of = picker(joint.scope, removed), picker(joint.scope, scope)
         for cell, weight in sorted(joint.weights.items(), key=itemgetter(0)):
-            order = compare(weight, most[key]) if (key := key_of(cell)) in most else 1
+            key = key_of(cell)
+            order = compare(weight, most[key]) if key in most else 1
             if order > 0:
-                most[key], found[key] = weight, []
+                most[key], best_choices[key] = weight, []
             if order >= 0:
-                found[key].append(choice_of(cell))
-        left.append(Factor(scope, most))
+                best_choices[key].append(choice_of(cell))
+        maxima.append(Factor(scope, most))
     return lambda place, key: choices[place].get(key, [])
 
 
@@ -98,61 +107,75 @@ def _settled(
     buckets: Sequence[Bucket],
     factors: Sequence[Factor],
     fixed: Mapping[Variable, int],
-    tried: Callable[[int, Key], list[Key]],
-) -> list[dict[Key, _Best]]:
+    candidates: Callable[[int, Key], list[Key]],
+) -> list[dict[Key, _CellMaximum]]:
+    """For each bucket, the exact maxima of the cells that a winner could use."""
     # For each cell to settle: each choice, its own factors' product, and the cells it leads to.
     options: list[dict[Key, list[tuple[Key, Number, list[Key]]]]] = [{} for _ in buckets]
     options[-1][()], work = [], 0
-    for place, (removed, scope, own, earlier) in reversed(list(enumerate(buckets))):
-        observed = tuple({v: None for index in own for v in factors[index].scope if v in fixed})
+    for place, (removed, scope, factor_indexes, earlier) in reversed(list(enumerate(buckets))):
+        observed = tuple(
+            {v: None for index in factor_indexes for v in factors[index].scope if v in fixed}
+        )
         whole, tail = removed + scope + observed, tuple(map(fixed.__getitem__, observed))
-        tables = [(factors[i].weights.get, picker(whole, factors[i].scope)) for i in own]
+        tables = [(factors[i].weights.get, picker(whole, factors[i].scope)) for i in factor_indexes]
         parts = [(options[i], picker(whole, buckets[i].scope)) for i in earlier]
-        if (work := work + WORK_PER_CELL * len(options[place])) > engine.max_work:
+        work += WORK_PER_CELL * len(options[place])
+        if work > engine.max_work:
             engine.refuse(work, "too many assignments all but tie")
-        for key, found in options[place].items():
-            for choice in tried(place, key):
+        for key, choices in options[place].items():
+            for choice in candidates(place, key):
                 full = choice + key + tail
-                if not is_zero(weight := product([get(pick(full), 0) for get, pick in tables])):
-                    found.append((choice, weight, [pick(full) for _, pick in parts]))
-                    for (pending, _), part in zip(parts, found[-1][2]):
+                weight = product([get(pick(full), 0) for get, pick in tables])
+                if not is_zero(weight):
+                    keys = [pick(full) for _, pick in parts]
+                    choices.append((choice, weight, keys))
+                    for (pending, _), part in zip(parts, keys):
                         pending.setdefault(part, [])
-    best: list[dict[Key, _Best]] = []
+    best: list[dict[Key, _CellMaximum]] = []
     for bucket, cells in zip(buckets, options):
         best.append({})
-        for key, found in cells.items():
+        for key, choices in cells.items():
             most: Number = 0
             states: dict[Key, int] = {}
-            for choice, weight, keys in found:
+            for choice, weight, keys in choices:
                 ways = 1
                 for index, part in zip(bucket.earlier, keys):
                     weight, ways = weight * best[index][part][0], ways * best[index][part][1]
-                if ways and (order := compare(weight, most) if states else 1) >= 0:
-                    most, states = weight, {choice: ways} if order else states | {choice: ways}
-            best[-1][key] = _Best(most, sum(states.values()), states)
+                if not ways:
+                    continue
+                order = compare(weight, most) if states else 1
+                if order > 0:
+                    most, states = weight, {choice: ways}
+                elif order == 0:
+                    most, states = weight, states | {choice: ways}
+            best[-1][key] = _CellMaximum(most, sum(states.values()), states)
     return best
 
 
 def _winner(
     buckets: Sequence[Bucket],
-    best: Sequence[Mapping[Key, _Best]],
+    best: Sequence[Mapping[Key, _CellMaximum]],
     rank: int,
-    of: Sequence[Variable],
+    variables: Sequence[Variable],
 ) -> Key:
-    """The ways through a cell are numbered by its state, and then by those through its parts."""
-    found: dict[Variable, int] = {}
+    """The most probable assignment that has this rank among those that tie.
 
-    def cell(place: int) -> _Best:
-        return best[place][tuple(map(found.__getitem__, buckets[place].scope))]
+    The ways through a cell are numbered by its state, and then by those through its parts.
+    """
+    assignment: dict[Variable, int] = {}
+
+    def cell(place: int) -> _CellMaximum:
+        return best[place][tuple(map(assignment.__getitem__, buckets[place].scope))]
 
     pending = [(len(buckets) - 1, rank)]
     for place, rest in pending:
         for choice, ways in cell(place).states.items():
             if rest < ways:
-                found.update(zip(buckets[place].removed, choice))
+                assignment.update(zip(buckets[place].removed, choice))
                 break
             rest -= ways
         for part in buckets[place].earlier:
-            rest, own = divmod(rest, cell(part).ways)
-            pending.append((part, own))
-    return tuple(map(found.__getitem__, of))
+            rest, part_rank = divmod(rest, cell(part).ways)
+            pending.append((part, part_rank))
+    return tuple(map(assignment.__getitem__, variables))

@@ -5,7 +5,7 @@ from functools import cache
 from typing import cast
 
 from exactbayes.inference.evidence import Evidence, unconstrained
-from exactbayes.inference.posterior import Posterior, Trials
+from exactbayes.inference.posterior import GapTrials, Posterior
 from exactbayes.model.core.expressions import Aggregate, Expression, form_of, variables_in
 from exactbayes.model.network.conditionals import StatedTable
 from exactbayes.model.network.draws import DrawnTable
@@ -18,9 +18,11 @@ from exactbayes.numbers.arithmetic import Number, Symbolic, divide, is_zero, tot
 
 
 def has_plain_values(network: Network, values: Iterable[Number]) -> bool:
+    """Whether no value varies within its state, as one in a region or with a prior does."""
     symbolic = (value for value in values if isinstance(value, Symbolic))
     return not any(
-        isinstance(own, Polynomial) or network.priors.keys() & set(own.names()) for own in symbolic
+        isinstance(value, Polynomial) or network.priors.keys() & set(value.names())
+        for value in symbolic
     )
 
 
@@ -35,18 +37,18 @@ def alike_terms(sum: Expression, network: Network, is_free: bool) -> list[tuple[
 
     @cache
     def kind(variable: Variable) -> int:
-        table, own = network.conditionals[variable], cast(Hashable, variable)
+        table, signature = network.conditionals[variable], cast(Hashable, variable)
         if isinstance(table, DrawnTable) and table.draw.is_ordered:
-            own = table.draw
+            signature = table.draw
         elif isinstance(table, StatedTable):
-            own = table.parents, tuple(map(table.row, keys(table.parents)))
-        return kinds.setdefault(own, len(kinds))
+            signature = table.parents, tuple(map(table.row, keys(table.parents)))
+        return kinds.setdefault(signature, len(kinds))
 
     groups: dict[Hashable, list[Expression]] = {}
     for place, item in enumerate(sum.items):
         variables = variables_in([item])
-        own = set(map(kind, variables)) if is_free else set()
-        key = (own.pop(), form_of(item, variables)) if len(own) == 1 else place
+        item_kinds = set(map(kind, variables)) if is_free else set()
+        key = (item_kinds.pop(), form_of(item, variables)) if len(item_kinds) == 1 else place
         groups.setdefault(key, []).append(item)
     return [(items[0], len(items)) for items in groups.values()]
 
@@ -68,29 +70,29 @@ def varies_with_gaps(inferred: Posterior, value: Callable[[Key], Number], row: K
 
 
 def weighted_sums(
-    inferred: Posterior, value: Callable[[Key], Number], trials: Trials | None = None
+    inferred: Posterior, value: Callable[[Key], Number], trials: GapTrials | None = None
 ) -> dict[Key, Number]:
     """For each condition, and any trial, its probability times a function of the targets' mean.
 
     Each power of a region's variable takes one elimination, in which its table holds moments.
     """
     split, engine = len(inferred.conditions), inferred.engine
-    picks, kept, gaps = trials or Trials((), Evidence(), inferred.gaps)
+    picks, kept, gaps = trials or GapTrials((), Evidence(), inferred.gaps)
     coefficients: dict[frozenset[object], tuple[Monomial, dict[Key, Number]]] = {}
     for key in dict.fromkeys(key[split:] for key in inferred.top.weights):
         for monomial, coefficient in terms_of(value(key)).items():
             powers = frozenset((region.variable, power) for region, power in monomial)
             coefficients.setdefault(powers, (monomial, {}))[1][key] = coefficient
     sums: dict[Key, Number] = {}
-    for monomial, own in coefficients.values():
+    for monomial, by_target in coefficients.values():
         tables = ((engine.network.stand_ins[region.variable], power) for region, power in monomial)
         filled = {**gaps, **{table: table.weighted(power) for table, power in tables}}
         if combinations(inferred.targets) == 1:
             # With one formula for every case, only this term's own variables matter.
             evidence = inferred.evidence.joined(unconstrained(t.variable for t in filled))
-            weighing = Factor((), {(): total(own.values())})
+            weighing = Factor((), {(): total(by_target.values())})
         else:
-            evidence, weighing = inferred.both, Factor(inferred.targets, own)
+            evidence, weighing = inferred.both, Factor(inferred.targets, by_target)
         evidence = evidence.joined(kept, Evidence(factors=(weighing,)))
         _, weights, scale = engine.joint(inferred.conditions + picks, evidence, filled)
         for row, weight in weights.items():

@@ -56,7 +56,7 @@ np.empty(30_000_000, np.uint8)
 
 
 def primes_for(bits: float) -> int:
-    """How many multiply to more than four times a number of this length."""
+    """How many primes multiply to more than four times a number of this length."""
     return int((bits + 2) / PRIME_BITS) + 1
 
 
@@ -71,42 +71,63 @@ def results(
 
     Each is done modulo its count of primes, which is enough for it and no less than its inputs'.
     """
-    made: dict[int, Array] = {}
+    remainders: dict[int, Array] = {}
 
-    def given(count: int, operand: Operand) -> Remainders:
-        # Its axes are put in order once, rather than for each prime.
+    def remainders_of(count: int, operand: Operand) -> Remainders:
+        # A table's axes are put in order once, rather than for each prime.
         index, order, shape = operand
-        if index in made:
-            return _extended(made[index].transpose(order).reshape(shape), count)
-        return _of(arranged(tables[index][1], order, shape), tables[index][2], count)
+        if index in remainders:
+            return _extended(remainders[index].transpose(order).reshape(shape), count)
+        return _of_whole_numbers(arranged(tables[index][1], order, shape), tables[index][2], count)
 
-    cells = sum(prod(own.shape[1:]) * counts[index] for index, own in products.items())
+    cells = sum(prod(product.shape[1:]) * counts[index] for index, product in products.items())
     threads = _MOST_THREADS if cells > _FEW_CELLS * (5 + len(counts) / 5) else 1
-    with _cores(threads) as each:
+    with _cores(threads) as parallel_map:
         for count in sorted(set(counts.values())):
-            now = {index: own for index, own in products.items() if counts[index] == count}
-            parts = {part for own in now.values() for part in own[:2] if part.table not in now}
+            stage = {
+                index: product for index, product in products.items() if counts[index] == count
+            }
+            parts = {
+                part
+                for product in stage.values()
+                for part in product[:2]
+                if part.table not in stage
+            }
             # Extending is NumPy's work, which threads can share. Converting is mostly Python's.
-            known = [part for part in parts if part.table in made]
-            inputs = dict(zip(known, each(partial(given, count), known)))
-            inputs |= {part: given(count, part) for part in parts - inputs.keys()}
-            later = {o.table for i, own in products.items() if counts[i] > count for o in own[:2]}
-            later.update(outputs)
-            made = {index: own for index, own in made.items() if index in later}
-            made |= {i: np.empty((count, *now[i].shape[1:])) for i in later & now.keys()}
-            turns = _turns(now.values(), count, threads)
-            batches = starmap(slice, pairwise(count * turn // turns for turn in range(turns + 1)))
-            for _ in each(partial(_carry_out, now, inputs, made), batches):
-                advance(count, 1 / turns)
-    return {index: _rebuilt(made[index]) for index in outputs}
+            known = [part for part in parts if part.table in remainders]
+            inputs = dict(zip(known, parallel_map(partial(remainders_of, count), known)))
+            inputs |= {part: remainders_of(count, part) for part in parts - inputs.keys()}
+            needed_later = {
+                o.table for i, product in products.items() if counts[i] > count for o in product[:2]
+            }
+            needed_later.update(outputs)
+            remainders = {
+                index: layers for index, layers in remainders.items() if index in needed_later
+            }
+            remainders |= {
+                i: np.empty((count, *stage[i].shape[1:])) for i in needed_later & stage.keys()
+            }
+            batch_count = _batch_count(stage.values(), count, threads)
+            batches = starmap(
+                slice, pairwise(count * batch // batch_count for batch in range(batch_count + 1))
+            )
+            for _ in parallel_map(partial(_carry_out, stage, inputs, remainders), batches):
+                advance(count, 1 / batch_count)
+    return {index: _rebuilt(remainders[index]) for index in outputs}
 
 
-def _turns(products: Collection[Product], count: int, threads: int) -> int:
-    """Small batches of primes stay in the cache, but each goes through every product."""
-    sizes = [max(prod(part.shape[1:]) for part in (own, *own[:2])) * count for own in products]
-    turns = min(max(sizes) // _CELLS_AT_ONCE, sum(sizes) // len(sizes) // _FEW_CELLS)
-    turns = max(turns, max(sizes) // _MOST_CELLS) + 1
-    return min(count, turns + -turns % threads)
+def _batch_count(products: Collection[Product], count: int, threads: int) -> int:
+    """Into how many batches to split the primes.
+
+    Small batches stay in the cache, but each goes through every product.
+    """
+    sizes = [
+        max(prod(part.shape[1:]) for part in (product, *product[:2])) * count
+        for product in products
+    ]
+    batches = min(max(sizes) // _CELLS_AT_ONCE, sum(sizes) // len(sizes) // _FEW_CELLS)
+    batches = max(batches, max(sizes) // _MOST_CELLS) + 1
+    return min(count, batches + -batches % threads)
 
 
 @contextmanager
@@ -116,69 +137,76 @@ def _cores(threads: int) -> Iterator[Callable[..., Iterator[Any]]]:
         if threads > 1:
             # BLAS's own threads would only compete with these.
             stack.enter_context(_blas().limit(limits=1, user_api="blas"))
-            stack.callback((pool := ThreadPoolExecutor(threads)).shutdown, cancel_futures=True)
-        yield pool.map if threads > 1 else map
+            pool = ThreadPoolExecutor(threads)
+            stack.callback(pool.shutdown, cancel_futures=True)
+            yield pool.map
+        else:
+            yield map
 
 
 def _carry_out(
     products: Mapping[int, Product],
-    given: Mapping[Operand, Remainders],
+    inputs: Mapping[Operand, Remainders],
     wanted: Mapping[int, Array],
     batch: slice,
 ) -> None:
     """Fill in these layers of the tables that are `wanted`."""
-    last_use = {operand.table: index for index, own in products.items() for operand in own[:2]}
-    made: dict[int, Array] = {}
+    last_use = {
+        operand.table: index for index, product in products.items() for operand in product[:2]
+    }
+    computed: dict[int, Array] = {}
     for index, product in products.items():
         left, right = (
-            given[own](batch)
-            if own in given
-            else made[own.table].transpose(own.order).reshape(own.shape)
-            for own in product[:2]
+            inputs[operand](batch)
+            if operand in inputs
+            else computed[operand.table].transpose(operand.order).reshape(operand.shape)
+            for operand in product[:2]
         )
-        made[index] = _times(left, right, batch, product.is_wide).reshape(product.shape)
+        computed[index] = _times(left, right, batch, product.is_wide).reshape(product.shape)
         if index in wanted:
-            wanted[index][batch] = made[index]
+            wanted[index][batch] = computed[index]
         for table, _, _ in product[:2]:
             if last_use[table] == index:
-                made.pop(table, None)
+                computed.pop(table, None)
 
 
-def _of(table: Cells, bits: float, count: int) -> Remainders:
-    """Those of whole numbers."""
+def _of_whole_numbers(table: Cells, bits: float, count: int) -> Remainders:
+    """The remainders of a table of whole numbers."""
     if bits < PRIME_BITS - 1:
-        return partial(lambda own, _: own, decoded(table).astype(np.float64))
+        return partial(lambda cells, _: cells, decoded(table).astype(np.float64))
     places = np.flatnonzero(support(table))
     is_sparse = 0 < 2 * len(places) < table.size
     limbs = _limbs(decoded(table.take(places) if is_sparse else table).ravel(), bits)
     worth = _worth(len(limbs), 0, count)
 
     def remainders(batch: slice) -> Array:
-        own = _reduced(worth[batch] @ limbs, batch)
+        layers = _reduced(worth[batch] @ limbs, batch)
         if is_sparse:
-            own, few = np.zeros((len(own), table.size)), own
-            own[:, places] = few
-        return own.reshape(-1, *table.shape[1:])
+            nonzero = layers
+            layers = np.zeros((len(nonzero), table.size))
+            layers[:, places] = nonzero
+        return layers.reshape(-1, *table.shape[1:])
 
     return remainders
 
 
 def _extended(known: Array, count: int) -> Remainders:
-    """Those of numbers whose remainders by the first few primes are `known`."""
+    """The remainders of numbers whose remainders by the first few primes are `known`."""
     digits, worth = _digits(known), _places_modulo(len(known), count)
 
     def remainders(batch: slice) -> Array:
         if batch.stop <= len(known):
             return known[batch]
         new = slice(max(batch.start, len(known)), batch.stop)
-        own = _times(worth[new.start - len(known) : new.stop - len(known)], digits, new)
-        own = own.reshape(-1, *known.shape[1:])
-        return own if new == batch else np.concatenate([known[batch], own])
+        layers = _times(worth[new.start - len(known) : new.stop - len(known)], digits, new)
+        layers = layers.reshape(-1, *known.shape[1:])
+        return layers if new == batch else np.concatenate([known[batch], layers])
 
     return remainders
 
 
 def _rebuilt(known: Array) -> Array:
+    """The whole numbers that have these remainders, by the Chinese remainder theorem."""
     whole: Array = _places(len(known))[0] @ _digits(known).astype(np.int64).astype(object)
     return whole.reshape(1, *known.shape[1:])
 
@@ -189,15 +217,17 @@ def _digits(known: Array) -> Array:
     Without the last digit, it is out by a multiple of the modulus. The others, each over its prime,
     sum to that multiple plus at most 1/4, and rounding errs by less than 2**-20.
     """
-    own = slice(count := len(known))
-    digits = _reduced(known.reshape(count, -1) * _places(count)[1], own)
-    return np.concatenate([digits, -np.rint(_INVERSES[own].T @ digits)])
+    count = len(known)
+    primes = slice(count)
+    digits = _reduced(known.reshape(count, -1) * _places(count)[1], primes)
+    return np.concatenate([digits, -np.rint(_INVERSES[primes].T @ digits)])
 
 
 @lru_cache(48)
 def _places(count: int) -> tuple[Array, Array]:
     """The modulus over each prime, and last the modulus; and their inverses by their own primes."""
-    modulus = prod(primes := PRIMES[:count], start=quickest_integer()(1))
+    primes = PRIMES[:count]
+    modulus = prod(primes, start=quickest_integer()(1))
     rests = [modulus // prime for prime in primes]
     inverses = [[pow(rest, -1, prime)] for rest, prime in zip(rests, primes)]
     return np.array([*rests, modulus], object), np.array(inverses, np.float64)
@@ -241,8 +271,9 @@ def _times(left: Array, right: Array, primes: slice, is_wide: bool = False) -> A
 
 
 def _reduced(numbers: Array, primes: slice) -> Array:
+    """Each layer's remainders by its prime, taken near 0."""
     flat = numbers.reshape(len(numbers), -1)
-    own: Array = flat * _INVERSES[primes]
-    np.rint(own, out=own)
-    own *= _MODULI[primes]
-    return np.subtract(flat, own, out=own)
+    multiples: Array = flat * _INVERSES[primes]
+    np.rint(multiples, out=multiples)
+    multiples *= _MODULI[primes]
+    return np.subtract(flat, multiples, out=multiples)

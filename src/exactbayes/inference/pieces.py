@@ -13,7 +13,10 @@ Terms = tuple[tuple[int, tuple[Any, ...]], ...]
 
 
 class Pieces:
-    """`remarks` tell the working what was done."""
+    """A query's factors and folds, which lowering rewrites in place.
+
+    `remarks` tell the working what was done.
+    """
 
     def __init__(
         self, allowed: Mapping[Variable, frozenset[int]], keep: Collection[Variable]
@@ -32,35 +35,40 @@ class Pieces:
 
     def remove(self, factors: Iterable[Factor]) -> None:
         gone = set(map(id, factors))
-        self.owned = [own for own in self.owned if id(own[1]) not in gone]
+        self.owned = [(table, factor) for table, factor in self.owned if id(factor) not in gone]
 
     def states(self, variable: Variable) -> Sequence[int]:
+        """The states of a variable that the evidence allows."""
         return sorted(self.allowed[variable]) if variable in self.allowed else range(variable.size)
 
     def uses(self) -> dict[Variable, list[Factor]]:
-        found: dict[Variable, list[Factor]] = {}
+        """The factors that have each variable in their scope."""
+        uses: dict[Variable, list[Factor]] = {}
         for _, factor in self.owned:
             for variable in factor.scope:
-                found.setdefault(variable, []).append(factor)
-        return found
+                uses.setdefault(variable, []).append(factor)
+        return uses
 
     def terms(self) -> dict[Variable, Terms]:
-        found: dict[Variable, Terms] = {}
+        """What each variable gives the folds that it is a term of."""
+        terms: dict[Variable, Terms] = {}
         for place, fold in enumerate(self.folds):
             for variable, values in fold.terms.items():
-                found[variable] = (*found.get(variable, ()), (place, values))
-        return found
+                terms[variable] = (*terms.get(variable, ()), (place, values))
+        return terms
 
     def set_terms(self, variable: Variable, terms: Iterable[tuple[int, tuple[Any, ...]]]) -> None:
         """Add to what a variable gives each fold."""
         for place, values in terms:
             fold = self.folds[place]
-            own: Any = fold.terms
-            earlier = own.get(variable)
-            own[variable] = tuple(map(fold.monoid.add, earlier, values)) if earlier else values
+            fold_terms: Any = fold.terms
+            earlier = fold_terms.get(variable)
+            fold_terms[variable] = (
+                tuple(map(fold.monoid.add, earlier, values)) if earlier else values
+            )
 
     def drop_terms(self, variables: Iterable[Variable], terms: Terms) -> None:
         for variable in variables:
             for place, _ in terms:
-                own: Any = self.folds[place].terms
-                del own[variable]
+                fold_terms: Any = self.folds[place].terms
+                del fold_terms[variable]

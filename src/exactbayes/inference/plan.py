@@ -28,7 +28,7 @@ class FactorShape(NamedTuple):
 
 
 class PlanStep:
-    """Multiply the one or two factors at `inputs`, and remove `removed`."""
+    """One step of a plan: multiply the one or two factors at `inputs`, and sum out `removed`."""
 
     def __init__(
         self,
@@ -45,7 +45,10 @@ _UNIT = FactorShape((), 1)
 
 
 class Plan:
-    """Steps that reduce factors. `shapes` are the `given` ones, and then each step's result."""
+    """The steps of a variable elimination.
+
+    `shapes` are those of the `given` factors, and then of each step's result.
+    """
 
     def __init__(self, shapes: Iterable[FactorShape], sizes: Mapping[Variable, int]) -> None:
         self.shapes, self.sizes = list(shapes), sizes
@@ -66,14 +69,15 @@ class Plan:
         scopes = [self.shapes[index].scope for index in self.unused]
         order = _order(scopes, self.sizes, keep, fill_weight)
         last = len(order)
-        turn = (dict.fromkeys(keep, last) | dict(zip(order, range(last)))).__getitem__
+        position = (dict.fromkeys(keep, last) | dict(zip(order, range(last)))).__getitem__
         # A factor waits in the bucket of the first of its variables to go.
         buckets: list[list[int]] = [[] for _ in range(last + 1)]
         for index, scope in zip(self.unused, scopes):
-            buckets[min(map(turn, scope)) if scope else last].append(index)
+            buckets[min(map(position, scope)) if scope else last].append(index)
         for bucket in filter(None, buckets[:last]):
-            scope = self.shapes[index := self._merge(bucket, keep)].scope
-            buckets[min(map(turn, scope)) if scope else last].append(index)
+            index = self._merge(bucket, keep)
+            scope = self.shapes[index].scope
+            buckets[min(map(position, scope)) if scope else last].append(index)
         self.unused = buckets[last]
 
     def finish(self, keep: Collection[Variable], fill_weight: FillWeight = lambda _: 1) -> "Plan":
@@ -89,7 +93,8 @@ class Plan:
         while len(heap) > 2:
             result = self.multiply((heappop(heap)[1], heappop(heap)[1]), keep)
             heappush(heap, (self.shapes[result].cells, result))
-        return self.multiply((heap[0][1], heap[1][1]) if heap[1:] else (heap[0][1],), keep)
+        inputs = (heap[0][1], heap[1][1]) if len(heap) > 1 else (heap[0][1],)
+        return self.multiply(inputs, keep)
 
     def multiply(self, inputs: tuple[int, ...], keep: Collection[Variable]) -> int:
         """Add a step, which removes each variable that neither `keep` nor an unused factor has."""
@@ -114,38 +119,42 @@ class Plan:
                 removed.append(variable)
         products = min(one.cells * other.cells, one.cells * right_only, other.cells * left_only)
         shape = tuple(scope), cells if cells < products else products, one.bits + other.bits
-        self.shapes.append(result := tuple.__new__(FactorShape, shape))
+        result = tuple.__new__(FactorShape, shape)  # Quicker than the class's constructor.
+        self.shapes.append(result)
         self.steps.append(PlanStep(inputs, tuple(removed), result, products))
         return len(self.shapes) - 1
 
 
 class Bucket(NamedTuple):
-    """Where one variable goes, with its `own` factors and what `earlier` buckets leave.
+    """A bucket of bucket elimination: all that is multiplied to remove one variable.
 
-    What it leaves is over `scope`. The last bucket removes nothing, and gathers all that is left.
+    It takes the `factors` at these indexes and the results of `earlier` buckets, and its result is
+    over `scope`. The last bucket removes nothing, and gathers all that is left.
     """
 
     removed: tuple[Variable, ...]
     scope: tuple[Variable, ...]
-    own: list[int]
+    factors: list[int]
     earlier: list[int]
 
 
 def buckets_of(
     scopes: Sequence[tuple[Variable, ...]], sizes: Mapping[Variable, int]
 ) -> list[Bucket]:
-    """A variable that has no size is fixed."""
+    """The buckets for factors with these scopes. A variable that has no size is fixed."""
     scopes = [tuple([v for v in scope if v in sizes]) for scope in scopes]
     order = _order([*scopes, *((variable,) for variable in sizes)], sizes, (), lambda _: 1)
-    turn, last = dict(zip(order, range(len(order)))).__getitem__, len(order)
+    position, last = dict(zip(order, range(len(order)))).__getitem__, len(order)
     buckets = [Bucket((variable,), (), [], []) for variable in order] + [Bucket((), (), [], [])]
     for index, scope in enumerate(scopes):
-        buckets[min(map(turn, scope), default=last)].own.append(index)
-    for place, (removed, _, own, earlier) in enumerate(buckets[:-1]):
-        met = set(removed).union(*(scopes[i] for i in own), *(buckets[i].scope for i in earlier))
-        scope = tuple(sorted(met, key=turn)[1:])
-        buckets[place] = Bucket(removed, scope, own, earlier)
-        buckets[turn(scope[0]) if scope else last].earlier.append(place)
+        buckets[min(map(position, scope), default=last)].factors.append(index)
+    for place, (removed, _, factors, earlier) in enumerate(buckets[:-1]):
+        union = set(removed).union(
+            *(scopes[i] for i in factors), *(buckets[i].scope for i in earlier)
+        )
+        scope = tuple(sorted(union, key=position)[1:])
+        buckets[place] = Bucket(removed, scope, factors, earlier)
+        buckets[position(scope[0]) if scope else last].earlier.append(place)
     return buckets
 
 
@@ -155,16 +164,16 @@ def _order(
     keep: Collection[Variable],
     fill_weight: FillWeight,
 ) -> list[Variable]:
-    """Greedy: next goes the variable that joins the fewest others, then the smallest table."""
-    near: dict[Variable, set[Variable]] = defaultdict(set)
+    """A greedy elimination order: by least fill, and then by smallest table."""
+    neighbours: dict[Variable, set[Variable]] = defaultdict(set)
     for scope in scopes:
         for variable in scope:
-            near[variable].update(scope)
+            neighbours[variable].update(scope)
     # Ties go to the first seen, so that no order depends on a hash.
-    rank, size = dict(zip(near, range(len(near)))), sizes.__getitem__
+    rank, size = dict(zip(neighbours, range(len(neighbours)))), sizes.__getitem__
 
     def score(variable: Variable) -> tuple[float, int, int, Variable]:
-        around = near[variable]
+        around = neighbours[variable]
         if len(around) > _HUB:
             return inf, len(around), rank[variable], variable
         cells = prod(map(size, around))
@@ -172,22 +181,24 @@ def _order(
             return cells, 0, rank[variable], variable
         if len(around) < 3:  # With one neighbour there is nothing to join.
             return 0, cells, rank[variable], variable
-        fill = sum([size(other) * sum(map(size, around - near[other])) for other in around])
+        fill = sum([size(other) * sum(map(size, around - neighbours[other])) for other in around])
         return fill_weight(variable) * fill, cells, rank[variable], variable
 
-    scores = {variable: score(variable) for variable in near if variable not in keep}
+    scores = {variable: score(variable) for variable in neighbours if variable not in keep}
     heap, order = sorted(scores.values()), []
     while scores:
-        variable = (best := heappop(heap))[-1]
+        best = heappop(heap)
+        variable = best[-1]
         if scores.get(variable) is not best:
             continue
         del scores[variable]
         order.append(variable)
-        around = near[variable]
+        around = neighbours[variable]
         around.remove(variable)
         for neighbour in around:
-            (own := near[neighbour]).update(around)
-            own.remove(variable)
+            adjacent = neighbours[neighbour]
+            adjacent.update(around)
+            adjacent.remove(variable)
         for neighbour in around:
             if neighbour in scores:
                 scores[neighbour] = new = score(neighbour)

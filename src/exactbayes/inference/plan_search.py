@@ -35,7 +35,7 @@ _BITS_A_DOUBLING = 4
 def _step_cost(
     products: float, cells: float, left: float, right: float, bits: float, other_bits: float
 ) -> float:
-    """The nanoseconds on arrays, in the way that suits it."""
+    """A step's nanoseconds on arrays, in whole numbers or by remainders, whichever is quicker."""
     if (whole := costs.whole_cost(products, cells, bits, other_bits)) < MODULAR_STEP:
         return whole
     # Each table needs its remainders by the primes that the other brings.
@@ -48,7 +48,10 @@ def _step_cost(
 def _both_ways(
     total: float, products: float, cells: float, left: float, right: float, *bits: float
 ) -> float:
-    """With the two steps back down, which multiply each table by all that lies outside the step."""
+    """The cost of a step and of its two steps back down.
+
+    Those multiply each table by all that lies outside the step.
+    """
     outside = total - sum(bits)
     return (
         _step_cost(products, cells, left, right, *bits)
@@ -58,10 +61,12 @@ def _both_ways(
 
 
 def pricing(plan: Plan, goes_down: bool) -> Price:
+    """The cost function for a plan's steps, with the pass back down if it `goes_down`."""
     return partial(_both_ways, plan.shapes[-1].bits) if goes_down else _step_cost
 
 
 def estimate(plan: Plan, price: Price) -> float:
+    """A plan's time in nanoseconds."""
     shapes, most, total = plan.shapes, 2.0**_MOST_DOUBLINGS, 0.0
     for step in plan.steps:
         if step.products > most:
@@ -75,71 +80,80 @@ def improved(
     plan: Plan, cost: float, keep: Collection[Variable], price: Price
 ) -> tuple[Plan, float]:
     """A better plan, if one turns up in less time than it saves. Every run finds the same."""
-    tables, spent, draw = plan.given, 0.0, None
-    sweep = _SWEEP_COST * tables * (1 if price is _step_cost else 2)
+    tables, spent, random = plan.given, 0.0, None
+    sweep_cost = _SWEEP_COST * tables * (1 if price is _step_cost else 2)
     # A greedy plan takes longer where variables have many neighbours.
     widths = [len(shape.scope) for shape in plan.shapes]
-    order = _ORDER_COST * max(tables, sum(width**3 for width in widths) / 300)
+    order_cost = _ORDER_COST * max(tables, sum(width**3 for width in widths) / 300)
 
     def budget() -> float:
         return min(cost * _SEARCH_SHARE, _LONGEST_SEARCH) - spent
 
     def consider(other: Plan) -> None:
         nonlocal plan, cost
-        if (own := estimate(other, price)) < cost:
-            plan, cost = other, own
+        if (other_cost := estimate(other, price)) < cost:
+            plan, cost = other, other_cost
 
     # A fresh start is of use only with time to anneal it.
-    while budget() > order * (3 if draw else 1):
+    while budget() > order_cost * (3 if random else 1):
         start = Plan(plan.shapes[:tables], plan.sizes)
-        if draw:
-            start.finish(keep, {variable: 1 + draw.random() for variable in plan.sizes}.__getitem__)
+        if random:
+            start.finish(
+                keep, {variable: 1 + random.random() for variable in plan.sizes}.__getitem__
+            )
         else:
             if max(widths) > _NARROW:
                 consider(start.finish(keep))
-            start, draw = plan, Random(0)
-        before, spent = cost, spent + order
+            start, random = plan, Random(0)
+        before, spent = cost, spent + order_cost
         # Longer each time, as the best plans need long annealing.
-        sweeps = max(0, int(min(budget() / 2, 8 * spent) / sweep))
-        spent += sweeps * sweep
-        consider(_annealed(start, keep, sweeps, draw, price) if sweeps else start)
+        sweeps = max(0, int(min(budget() / 2, 8 * spent) / sweep_cost))
+        spent += sweeps * sweep_cost
+        consider(_annealed(start, keep, sweeps, random, price) if sweeps else start)
         if cost > _LITTLE_GAIN * before and spent > cost * _SEARCH_SHARE / 3:
             break
     return plan, cost
 
 
 def _annealed(
-    plan: Plan, keep: Collection[Variable], sweeps: int, draw: Random, price: Price
+    plan: Plan, keep: Collection[Variable], sweeps: int, random: Random, price: Price
 ) -> Plan:
-    """Try (ab)c as (ac)b all over the plan, at first even where that is somewhat worse."""
+    """The plan after simulated annealing.
+
+    Each sweep tries (ab)c as (ac)b all over the plan, at first even where that is somewhat worse.
+    """
     parts = {index: step.inputs for index, step in enumerate(plan.steps, plan.given)}
-    masks, bits, chance = _masks(plan), [shape.bits for shape in plan.shapes], draw.random
+    masks, bits, chance = _masks(plan), [shape.bits for shape in plan.shapes], random.random
 
     def cost(one: int, other: int, result: int, bits: float, other_bits: float) -> float:
         products, cells = _cells((one | other).bit_count()), _cells(result.bit_count())
         left, right = _cells(one.bit_count()), _cells(other.bit_count())
         return price(products, cells, left, right, bits, other_bits)
 
-    now = {i: cost(masks[a], masks[b], masks[i], bits[a], bits[b]) for i, (a, b) in parts.items()}
+    node_cost = {
+        i: cost(masks[a], masks[b], masks[i], bits[a], bits[b]) for i, (a, b) in parts.items()
+    }
     for sweep in range(sweeps):
         heat = max(0.0, 1 - sweep / sweeps / _COOLING) * _HEAT if sweeps > _FEW_SWEEPS else 0
-        slight = sum(now.values()) / len(now) * _SLIGHT
+        slight = sum(node_cost.values()) / len(node_cost) * _SLIGHT
         for node, (inner, c) in parts.items():
             if inner not in parts or (c in parts and chance() < 0.5):
                 inner, c = c, inner
                 if inner not in parts:
                     continue
-            if (before := now[inner] + now[node]) < slight and chance() > _SELDOM:
+            if (before := node_cost[inner] + node_cost[node]) < slight and chance() > _SELDOM:
                 continue
             a, b = parts[inner] if chance() < 0.5 else parts[inner][::-1]
-            ma, mb, mc, out = masks[a], masks[b], masks[c], masks[node]
-            mac, la, lb, lc = (ma | mc) & (mb | out), bits[a], bits[b], bits[c]
+            mask_a, mask_b, mask_c, mask_out = masks[a], masks[b], masks[c], masks[node]
+            mask_ac = (mask_a | mask_c) & (mask_b | mask_out)
+            bits_a, bits_b, bits_c = bits[a], bits[b], bits[c]
             most = before / (1 - chance()) ** heat
-            if (first := cost(ma, mc, mac, la, lc)) > most:
+            if (first := cost(mask_a, mask_c, mask_ac, bits_a, bits_c)) > most:
                 continue
-            if first + (second := cost(mac, mb, out, la + lc, lb)) <= most:
+            if first + (second := cost(mask_ac, mask_b, mask_out, bits_a + bits_c, bits_b)) <= most:
                 parts[inner], parts[node] = (a, c), (inner, b)
-                masks[inner], bits[inner], now[inner], now[node] = mac, la + lc, first, second
+                masks[inner], bits[inner] = mask_ac, bits_a + bits_c
+                node_cost[inner], node_cost[node] = first, second
 
     top_down = [len(masks) - 1]
     for node in top_down:
@@ -153,12 +167,12 @@ def _annealed(
 
 def _masks(plan: Plan) -> list[int]:
     """Each scope as a set of bits, whose count is the logarithm of its table's size."""
-    own, offset = {}, 0
+    mask_of, offset = {}, 0
     for variable, size in plan.sizes.items():
         width = max(1, round(_BITS_A_DOUBLING * log2(size)))
-        own[variable] = ((1 << width) - 1) << offset
+        mask_of[variable] = ((1 << width) - 1) << offset
         offset += width
-    return [sum(map(own.__getitem__, shape.scope)) for shape in plan.shapes]
+    return [sum(map(mask_of.__getitem__, shape.scope)) for shape in plan.shapes]
 
 
 @cache

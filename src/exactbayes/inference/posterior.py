@@ -22,18 +22,21 @@ _MOST_TRIALS = 1_000
 
 
 class ImpossibleError(UndefinedError):
-    """The condition has probability 0. The caller knows how it was written, and so names it."""
+    """The error that a condition has probability 0.
+
+    The caller knows how the condition was written, and so names it.
+    """
 
 
 class GapError(UndefinedError):
-    """The cell at `key` rests on an undefined row, which `Posterior.blame` can find."""
+    """The error that the cell at `key` rests on an undefined row, which `Posterior.blame` finds."""
 
     def __init__(self, key: Key) -> None:
         super().__init__("this depends on a row with no cases")
         self.key = key
 
 
-class Trials(NamedTuple):
+class GapTrials(NamedTuple):
     """Several ways to fill the undefined rows at once. Each of the `picks` chooses one table's.
 
     `kept` keeps the `filled` tables from being pruned.
@@ -74,7 +77,9 @@ class Posterior:
         self.scope = self.conditions + self.targets
         self.gaps = reachable_gaps(engine, self.scope, self.both)
         self.top_source = engine.elimination(self.scope, self.both, self.gaps)
-        self.bottom_source = event and engine.elimination(self.conditions, evidence, self.gaps)
+        self.bottom_source = (
+            engine.elimination(self.conditions, evidence, self.gaps) if event else None
+        )
         is_simple = not (event or self.gaps or self.both.doubts or engine.network.priors)
         self.is_relative = for_ratios and is_simple and has_arrays(self.top_source.owned)
         self.top_source.is_relative = self.is_relative
@@ -93,7 +98,7 @@ class Posterior:
 
     @property
     def tables(self) -> list[Conditional]:
-        """Those that the answer draws on."""
+        """The tables that the answer draws on."""
         return self.engine.relevant(self.scope, self.both)
 
     def _meeting(self, doubt: UndefinedCases) -> Factor:
@@ -140,13 +145,13 @@ class Posterior:
         return not all(same_value(self.top, key, self._unfilled[1], key) for key in cells)
 
     def _meets_a_gap(self, condition: Key, key: Key) -> bool:
-        """Mass flows through an undefined row just where filling that row changes a weight."""
+        """Whether mass flows through an undefined row: just where filling it changes a weight."""
         sure, top, bottom = self._unfilled
         if is_zero(sure.weights.get(condition, 0)):
             return True
-        if is_zero(self.top.weights.get(key, 0)) or same_value(
-            self.top, key, self.bottom, condition
-        ):
+        if is_zero(self.top.weights.get(key, 0)):
+            return False
+        if same_value(self.top, key, self.bottom, condition):
             return False
         return not (
             same_value(self.top, key, top, key)
@@ -176,26 +181,27 @@ class Posterior:
         bottoms = [self.bottom_by_trial.weights.get(condition + trial, 0) for trial in trials]
         may_be_impossible = is_zero(self._unfilled[0].weights.get(condition, 0))
         return any(
-            not is_zero(own * bottoms[0] - tops[0] * below)
+            not is_zero(above * bottoms[0] - tops[0] * below)
             or (may_be_impossible and not is_zero(below - bottoms[0]))
-            for own, below in zip(tops, bottoms)
+            for above, below in zip(tops, bottoms)
         )
 
     @cached_property
-    def trials(self) -> Trials | None:
-        """None if there are too many ways to fill the undefined rows."""
+    def trials(self) -> GapTrials | None:
+        """The ways to fill the undefined rows, or None if there are too many."""
         changes = {
             table: [(row, state) for row in rows for state in range(1, table.variable.size)]
             for table, rows in self.reached_rows.items()
         }
-        if prod(len(own) + 1 for own in changes.values()) > _MOST_TRIALS or any(
-            len(own) * table.cells > limits.TABLE_CELLS for table, own in changes.items()
-        ):
+        if prod(len(options) + 1 for options in changes.values()) > _MOST_TRIALS:
             return None
-        varied = {table: table.varied(own) for table, own in changes.items()}
+        for table, options in changes.items():
+            if len(options) * table.cells > limits.TABLE_CELLS:
+                return None
+        varied = {table: table.varied(options) for table, options in changes.items()}
         picks = tuple(factor.scope[-1] for factor in varied.values())
         kept = unconstrained(table.variable for table in varied)
-        return Trials(picks, kept, {**self.gaps, **varied})
+        return GapTrials(picks, kept, {**self.gaps, **varied})
 
     @cached_property
     def _top_by_trial(self) -> Factor:
@@ -218,8 +224,11 @@ class Posterior:
             table: self.engine.joint(table.parents, Evidence(allowed, (), forced), self.gaps)
             for table in self.gaps
         }
-        rows = {t: [r for r in sorted(f.weights) if t.row(r) is None] for t, f in reached.items()}
-        return {table: own for table, own in rows.items() if own}
+        undefined = {
+            table: [row for row in sorted(joint.weights) if table.row(row) is None]
+            for table, joint in reached.items()
+        }
+        return {table: rows for table, rows in undefined.items() if rows}
 
     def _linked_tables(self) -> set[Conditional]:
         """The tables that the conditions do not cut off from what is asked."""
@@ -256,7 +265,9 @@ def reachable_gaps(engine: Engine, asked: Sequence[Variable], evidence: Evidence
     tables = engine.relevant(asked, evidence)
     gaps = [table for table in tables if isinstance(table, CountedTable) and table.has_gaps]
     is_worth_asking = not evidence.forced and any(table.cells > _CHEAP_TO_FILL for table in gaps)
-    return {} if is_worth_asking and not loses_mass(engine, gaps) else {t: t.filled for t in gaps}
+    if is_worth_asking and not loses_mass(engine, gaps):
+        return {}
+    return {table: table.filled for table in gaps}
 
 
 def loses_mass(engine: Engine, tables: Iterable[Conditional]) -> bool:
@@ -266,6 +277,7 @@ def loses_mass(engine: Engine, tables: Iterable[Conditional]) -> bool:
 
 
 def same_value(one: Factor, key: Key, other: Factor, other_key: Key) -> bool:
+    """Whether two factors' cells are equal, once each is divided by its scale."""
     return is_zero(
         one.weights.get(key, 0) * other.scale - other.weights.get(other_key, 0) * one.scale
     )

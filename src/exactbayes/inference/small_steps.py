@@ -23,10 +23,10 @@ def summed(
     """The product, summed down to `scope`. `axes` are None, for the layer, and every variable."""
     operands: list[Any] = []
     label, bits, area = axes.index, 0.0, 0.0
-    for own, cells, own_bits in tables:
-        operands += decoded(cells), [0, *map(label, own)]
-        area += bits * own_bits
-        bits += own_bits
+    for table_scope, cells, table_bits in tables:
+        operands += decoded(cells), [0, *map(label, table_scope)]
+        area += bits * table_bits
+        bits += table_bits
     if area > LONG_PRODUCT:
         operands[::2] = map(_as_long, operands[::2])
     elif bits >= WORD_BITS:
@@ -37,7 +37,7 @@ def summed(
 def fewer(
     tables: Sequence[Table], sizes: dict[Variable, int], keep: Collection[Variable]
 ) -> list[Table]:
-    """Tables that sum down to the same. If it is quick, that is one table over `keep`."""
+    """Fewer tables that sum down to the same. If it is quick, that is one table over `keep`."""
     left, size = dict(enumerate(tables)), sizes.__getitem__
     holders: dict[Variable, dict[int, Table]] = {variable: {} for variable in reversed(sizes)}
     for index, table in left.items():
@@ -46,18 +46,19 @@ def fewer(
     for most in _SWEEPS:
         if len(left) <= _MOST_TABLES and prod(map(size, holders)) <= _FEW_CELLS:
             break
-        for variable, own in [*holders.items()]:
-            if not 0 < len(own) <= _MOST_TABLES or variable in keep:
+        for variable, holding in [*holders.items()]:
+            if not 0 < len(holding) <= _MOST_TABLES or variable in keep:
                 continue
             met: tuple[Variable, ...] = ()
             bits = 0.0
-            for scope, _, own_bits in own.values():
+            for scope, _, table_bits in holding.values():
                 met += scope
-                bits += own_bits
-            if prod(map(size, union := dict.fromkeys(met))) > most or bits > _MOST_BITS:
+                bits += table_bits
+            union = dict.fromkeys(met)
+            if prod(map(size, union)) > most or bits > _MOST_BITS:
                 continue
-            bucket, kept = [*own.values()], []
-            for part in [*own]:
+            bucket, kept = [*holding.values()], []
+            for part in [*holding]:
                 for other in left.pop(part)[0]:
                     del holders[other][part]
             for other in union:
@@ -68,7 +69,7 @@ def fewer(
             left[part] = table = summed(bucket, [None, *union], tuple(kept))
             for other in kept:
                 holders[other][part] = table
-    bits = sum([own for _, _, own in left.values()])
+    bits = sum([table_bits for _, _, table_bits in left.values()])
     if len(left) > _MOST_TABLES or bits > _MOST_BITS or prod(map(size, holders)) > most:
         return list(left.values())
     return [summed(left.values(), [None, *holders], tuple([v for v in holders if v in keep]))]

@@ -21,7 +21,7 @@ from exactbayes.numbers.arithmetic import Number, product
 _FEW_VALUES, _FEW_TOTALS = 8, 5_000
 
 
-class _Alike(NamedTuple):
+class _AlikeGroup(NamedTuple):
     """Variables that only folds use, each with one factor, all the same but for their names."""
 
     members: list[Variable]
@@ -30,7 +30,7 @@ class _Alike(NamedTuple):
 
 
 def inline(pieces: Pieces) -> None:
-    """A function of one variable that only folds use is put into their terms."""
+    """Put each function of one variable that only folds use into those folds' terms."""
     while _inline_once(pieces):
         pass
 
@@ -67,7 +67,7 @@ def _inline_once(pieces: Pieces) -> bool:
 
 
 def absorb(pieces: Pieces) -> None:
-    """A variable that only one term uses is summed out of it, so that such terms can be alike."""
+    """Sum out of a term each variable that only it uses, so that such terms can be alike."""
     uses, terms = pieces.uses(), pieces.terms()
     summed: dict[Hashable, tuple[Factor, Factor]] = {}
     gone: dict[int, Factor] = {}
@@ -76,9 +76,9 @@ def absorb(pieces: Pieces) -> None:
             continue
         table, use = sorted(factors, key=lambda factor: factor.scope[-1] is not variable)
         is_term = table.scope[-1] is variable and use.scope[-1] in terms
-        if not is_term or len(use.scope) != 3 or table.scope[1:] or id(use) in gone:
+        if not is_term or len(use.scope) != 3 or len(table.scope) > 1 or id(use) in gone:
             continue
-        scope = tuple(own for own in use.scope if own is not variable)
+        scope = tuple(other for other in use.scope if other is not variable)
         key = id(use.weights), use.scope.index(variable), pieces.allowed.get(variable)
         if key not in summed or summed[key][0].weights != table.weights:
             possible = restrict(table, pieces.allowed, [variable])
@@ -89,18 +89,22 @@ def absorb(pieces: Pieces) -> None:
 
 
 def settle_fixed(pieces: Pieces) -> None:
-    """A term whose variable is observed is a constant."""
+    """Make a constant of each term whose variable is observed."""
     for place, fold in enumerate(pieces.folds):
         start, terms = fold.start, dict(fold.terms)
-        for variable in (
-            v for v in fold.terms if len(pieces.states(v)) == 1 and not fold.is_capped
-        ):
-            start = fold.monoid.add(start, terms.pop(variable)[pieces.states(variable)[0]])
+        if not fold.is_capped:
+            for variable in fold.terms:
+                states = pieces.states(variable)
+                if len(states) == 1:
+                    start = fold.monoid.add(start, terms.pop(variable)[states[0]])
         pieces.folds[place] = fold._replace(start=start, terms=terms)
 
 
 def blur_extremes(pieces: Pieces) -> None:
-    """Of a maximum that is only compared with numbers, it matters only between which it lies."""
+    """Coarsen the terms of a minimum or maximum that is only compared with numbers.
+
+    It matters only between which of those numbers it lies.
+    """
     uses, terms = pieces.uses(), pieces.terms()
     for place, fold in enumerate(pieces.folds):
         link, factors = fold.link, uses.get(fold.link, ())
@@ -111,28 +115,30 @@ def blur_extremes(pieces: Pieces) -> None:
         )
         if not is_compared or fold.monoid not in (MONOIDS["min"], MONOIDS["max"]):
             continue
-        if all(
+        is_rational = all(
             isinstance(value, int | Fraction)
-            for own in fold.terms.values()
-            for value in (*own, fold.start or 0)
-        ):
-            looks = [
-                (value, [f.weights.get((s,)) for f in factors])
-                for value, s in sorted(fold.results.items())
-            ]
-            steps = [
-                value for n, (value, look) in enumerate(looks) if not n or look != looks[n - 1][1]
-            ]
-            blurred = {
-                v: tuple(steps[max(bisect_right(steps, x) - 1, 0)] for x in own)
-                for v, own in fold.terms.items()
-            }
-            pieces.folds[place] = fold._replace(terms=blurred)
+            for values in fold.terms.values()
+            for value in (*values, fold.start or 0)
+        )
+        if not is_rational:
+            continue
+        # Each value is rounded down to the last at which some comparison changes its outcome.
+        thresholds, previous = [], None
+        for value, state in sorted(fold.results.items()):
+            outcomes = [factor.weights.get((state,)) for factor in factors]
+            if outcomes != previous:
+                thresholds.append(value)
+            previous = outcomes
+        blurred = {
+            variable: tuple(thresholds[max(bisect_right(thresholds, x) - 1, 0)] for x in values)
+            for variable, values in fold.terms.items()
+        }
+        pieces.folds[place] = fold._replace(terms=blurred)
 
 
-def _alike(pieces: Pieces) -> list[_Alike]:
+def _alike(pieces: Pieces) -> list[_AlikeGroup]:
     uses, links = pieces.uses(), {fold.link for fold in pieces.folds}
-    groups: dict[Hashable, list[_Alike]] = {}
+    groups: dict[Hashable, list[_AlikeGroup]] = {}
     for variable, terms in pieces.terms().items():
         match uses.get(variable):
             case [factor] if factor.scope[-1] is variable and not (
@@ -144,7 +150,8 @@ def _alike(pieces: Pieces) -> list[_Alike]:
                 like = groups.setdefault(key, [])
                 group = next((g for g in like if g.factors[0].weights == factor.weights), None)
                 if not group:
-                    like.append(group := _Alike([], [], terms))
+                    group = _AlikeGroup([], [], terms)
+                    like.append(group)
                 group.members.append(variable)
                 group.factors.append(factor)
     return [group for like in groups.values() for group in like]
@@ -160,16 +167,16 @@ def _rows(factor: Factor) -> dict[Key, list[Number]]:
 
 
 def tally_values(pieces: Pieces) -> None:
-    """Where there are many totals to keep, it is cheaper to count how often each value comes up."""
+    """Count how often each value comes up, where that is cheaper than keeping many totals."""
     for members, factors, terms in _alike(pieces):
         folds = [pieces.folds[place] for place, _ in terms]
         has_many_sets = any(
-            fold.monoid == PAIRS or (fold.monoid == DISTINCT and len(set(own)) > _FEW_VALUES)
-            for fold, (_, own) in zip(folds, terms)
+            fold.monoid == PAIRS or (fold.monoid == DISTINCT and len(set(values)) > _FEW_VALUES)
+            for fold, (_, values) in zip(folds, terms)
         )
         has_many_totals = len(folds) > 2 and prod(fold.link.size for fold in folds) > _FEW_TOTALS
         if (
-            members[1:]
+            len(members) > 1
             and (has_many_sets or has_many_totals)
             and not any(f.is_capped for f in folds)
         ):
@@ -184,32 +191,34 @@ def tally_values(pieces: Pieces) -> None:
 
 
 def convolve(pieces: Pieces) -> None:
-    """Variables that only folds use give way to one, whose states are their joint totals."""
-    together: dict[Hashable, list[_Alike]] = {}
+    """Replace variables that only folds use by one, whose states are their joint totals."""
+    together: dict[Hashable, list[_AlikeGroup]] = {}
     for group in _alike(pieces):
         places = [place for place, _ in group.terms]
         pools = [place for place in places if pieces.folds[place].is_capped]
         together.setdefault((group.factors[0].scope[:-1], *(pools or places)), []).append(group)
     for groups in together.values():
-        if groups[1:] or groups[0].members[1:]:
+        if len(groups) > 1 or len(groups[0].members) > 1:
             _merge(pieces, sorted(groups, key=lambda group: -len(group.members)))
 
 
 def _by_values(
-    pieces: Pieces, groups: Sequence[_Alike], places: Sequence[int]
-) -> tuple[Sequence[_Alike], int, list[list[int]]]:
-    """The groups, in the order of their values in the largest `distinct`; which total that is; and
-    after each group, the values that can come up no more.
+    pieces: Pieces, groups: Sequence[_AlikeGroup], places: Sequence[int]
+) -> tuple[Sequence[_AlikeGroup], int, list[list[int]]]:
+    """Order the groups by their values in the largest `distinct`.
+
+    The result is the groups; which total that `distinct` is; and after each group, the values that
+    can come up no more.
     """
     sets = [place for place in places if pieces.folds[place].monoid == DISTINCT]
     if not sets:
         return groups, 0, [[] for _ in groups]
     place = max(sets, key=lambda place: pieces.folds[place].link.size)
     fold, merged = pieces.folds[place], {m for group in groups for m in group.members}
-    values = {variable: frozenset().union(*own) for variable, own in fold.terms.items()}
+    values = {variable: frozenset().union(*term) for variable, term in fold.terms.items()}
     groups = sorted(groups, key=lambda group: sorted(values.get(group.members[0], ())))
     every = frozenset().union(*values.values())
-    later = fold.start.union(*(own for v, own in values.items() if v not in merged))
+    later = fold.start.union(*(held for v, held in values.items() if v not in merged))
     spent = []
     for group in reversed(groups):
         spent.append(sorted(every - later))
@@ -218,41 +227,47 @@ def _by_values(
 
 
 def _forgetting(weights: Weights, at: int, spent: Sequence[int]) -> Weights:
-    """Of values that can come up no more, only how many did matters, so the first will do."""
-    gone, found = frozenset(spent), dict[Totals, Number]()
+    """Merge totals that differ only in which `spent` values came up.
+
+    Those can come up no more, so only how many did matters, and the first few will do.
+    """
+    gone, merged = frozenset(spent), dict[Totals, Number]()
     for totals, weight in weights.items():
         seen = (totals[at] - gone).union(spent[: len(totals[at] & gone)])
         key = (*totals[:at], seen, *totals[at + 1 :])
-        found[key] = found.get(key, 0) + weight
-    return found
+        merged[key] = merged.get(key, 0) + weight
+    return merged
 
 
-def _merge(pieces: Pieces, groups: Sequence[_Alike]) -> None:
+def _merge(pieces: Pieces, groups: Sequence[_AlikeGroup]) -> None:
+    """Replace the members of these groups by one variable for their joint totals."""
     places = sorted({place for group in groups for place, _ in group.terms})
     convolution = Convolution([pieces.folds[place] for place in places])
-    groups, sets, spent = _by_values(pieces, groups, places)
+    groups, distinct_at, spent = _by_values(pieces, groups, places)
     tables = [_rows(group.factors[0]) for group in groups]
     totals: dict[Totals, int] = {}
     weights: dict[Key, Number] = {}
     for key in (key for key in tables[0] if all(key in table for table in tables)):
         so_far: Weights = {convolution.zero: 1}
-        for (members, _, terms), table, done in zip(groups, tables, spent):
+        for (members, _, terms), table, spent_values in zip(groups, tables, spent):
             one: dict[Totals, Number] = {}
-            own = dict(terms)
+            term_of = dict(terms)
             for state in (s for s in pieces.states(members[0]) if table[key][s] != 0):
                 values = tuple(
-                    own[p][state] if p in own else zero for p, zero in zip(places, convolution.zero)
+                    term_of[p][state] if p in term_of else zero
+                    for p, zero in zip(places, convolution.zero)
                 )
                 one[values] = one.get(values, 0) + table[key][state]
             so_far = convolution.with_copies(so_far, one, len(members))
-            so_far = _forgetting(so_far, sets, done) if done else so_far
+            if spent_values:
+                so_far = _forgetting(so_far, distinct_at, spent_values)
         weights |= {
-            (*key, totals.setdefault(own, len(totals))): w for own, w in so_far.items() if w != 0
+            (*key, totals.setdefault(total, len(totals))): w
+            for total, w in so_far.items()
+            if w != 0
         }
-    merged, factors = (
-        helper(groups[0].members[0], len(totals)),
-        [f for group in groups for f in group.factors],
-    )
+    merged = helper(groups[0].members[0], len(totals))
+    factors = [factor for group in groups for factor in group.factors]
     pieces.remove(factors)
     pieces.add(Factor((*factors[0].scope[:-1], merged), weights, product(f.scale for f in factors)))
     for members, _, terms in groups:

@@ -17,8 +17,12 @@ from exactbayes.model.network.variable import Key, Variable
 from exactbayes.numbers.arithmetic import Number, divide, product, total
 
 
-class Lots(NamedTuple):
-    """How many things, or what weight, each tallied kind has; then the `rest`, and the `whole`."""
+class TalliedUrn(NamedTuple):
+    """An urn, split by the kinds that are tallied, from which so many things are `taken`.
+
+    It holds how many things, or what weight, each `tallied` kind has; then the `rest`, and the
+    `whole`.
+    """
 
     tallied: Sequence[Number]
     rest: Number
@@ -30,10 +34,10 @@ def add_tallies(
     pieces: Pieces,
     tallies: Sequence[Variable],
     parents: tuple[Variable, ...],
-    urns: Mapping[Key, Lots],
+    urns: Mapping[Key, TalliedUrn],
     replaces: bool,
 ) -> None:
-    """The ways to fill each tally, a fold that adds them up, and the ways to draw what is left."""
+    """Add the ways to fill each tally, a fold that sums them, and the ways to draw what is left."""
     ways: Callable[[Any, int], Number] = _power if replaces else comb
     most = max((urn.taken for urn in urns.values()), default=0)
     require_few(len(urns) * sum(tally.size for tally in tallies), None)
@@ -48,17 +52,9 @@ def add_tallies(
         pieces.add(Factor((*parents, tally), fillings(tally.size, *lots)))
     used = Variable("the number drawn", map(str, range(most + 1)), "link")
     terms = {tally: tuple(range(tally.size)) for tally in tallies}
-    pieces.add(
-        Fold(
-            used,
-            {n: n for n in range(most + 1)},
-            SUM,
-            0,
-            terms,
-            True,
-            _merges if replaces else None,
-        )
-    )
+    results = {n: n for n in range(most + 1)}
+    merges = _merges if replaces else None
+    pieces.add(Fold(used, results, SUM, 0, terms, is_capped=True, ways=merges))
     closing = {
         (*key, n): divide(
             (comb(taken, n) if replaces else 1) * ways(rest, taken - n), ways(whole, taken)
@@ -78,11 +74,12 @@ def _merges(one: int, other: int) -> int:
 
 
 def add_counts(pieces: Pieces, draw: Draw, members: Sequence[Variable]) -> None:
+    """Add the factors of an unordered draw, whose members count the things of each kind."""
     place = {member: index for index, member in enumerate(draw.members)}
     urns = {}
     for key, (lots, taken) in draw.urns.items():
         tallied = [lots[place[member]] for member in members]
-        urns[key] = Lots(tallied, sum(lots) - sum(tallied), sum(lots), taken)
+        urns[key] = TalliedUrn(tallied, sum(lots) - sum(tallied), sum(lots), taken)
     add_tallies(pieces, members, draw.parents, urns, draw.replaces)
 
 
@@ -94,7 +91,7 @@ def add_by_value(
     urns: Mapping[Key, tuple[Sequence[Number], Number]],
     replaces: bool,
 ) -> None:
-    """Members that are alike give way to a tally of how many show each value.
+    """Replace members that are alike by a tally of how many show each value.
 
     `urns` hold the count or weight of each of a member's states, and the whole.
     """
@@ -104,13 +101,13 @@ def add_by_value(
     monoids, count = [pieces.folds[place].monoid for place, _ in terms], len(members)
     idle = kinds.pop(tuple(monoid.zero for monoid in monoids), [])
     lots = {
-        key: Lots(
-            [total(own[s] for s in states) for states in kinds.values()],
-            total(own[s] for s in idle),
+        key: TalliedUrn(
+            [total(amounts[s] for s in states) for states in kinds.values()],
+            total(amounts[s] for s in idle),
             whole,
             count,
         )
-        for key, (own, whole) in urns.items()
+        for key, (amounts, whole) in urns.items()
     }
     tallies = []
     pieces.drop_terms(members, terms)
@@ -119,11 +116,16 @@ def add_by_value(
     for index, kind in enumerate(kinds):
         present: list[Any] = [urn.tallied[index] for urn in lots.values()]
         most = count if replaces else min(count, max(present, default=0))
-        tallies.append(tally := helper(members[0], most + 1))
-        own = zip(terms, monoids, kind)
+        tally = helper(members[0], most + 1)
+        tallies.append(tally)
+        contributions = zip(terms, monoids, kind)
         pieces.set_terms(
             tally,
-            ((place, m.multiples(value, most)) for (place, _), m, value in own if value != m.zero),
+            (
+                (place, m.multiples(value, most))
+                for (place, _), m, value in contributions
+                if value != m.zero
+            ),
         )
     for place, _ in terms:
         pieces.folds[place] = _counting_values(pieces.folds[place], tallies)
@@ -135,13 +137,15 @@ def _add_occupancy(
     terms: Terms,
     kinds: Sequence[tuple[Any, ...]],
     parents: tuple[Variable, ...],
-    urns: Mapping[Key, Lots],
+    urns: Mapping[Key, TalliedUrn],
 ) -> bool:
     """If all that matters is how many of some equally likely values come up, follow just that."""
     place, fold = terms[0][0], pieces.folds[terms[0][0]]
-    if terms[1:] or fold.monoid != DISTINCT or fold.terms or fold.start:
+    if len(terms) > 1 or fold.monoid != DISTINCT or fold.terms or fold.start:
         return False
-    if {len(own) for [own] in kinds} != {1} or any(len(set(u.tallied)) > 1 for u in urns.values()):
+    if {len(value_set) for [value_set] in kinds} != {1}:
+        return False
+    if any(len(set(urn.tallied)) > 1 for urn in urns.values()):
         return False
     values, count, ways = len(kinds), max((urn.taken for urn in urns.values()), default=0), [1]
     require_additions(count * min(count, values), count * values.bit_length(), 0, fold.link.span)
@@ -164,27 +168,30 @@ def _counting_values(fold: Fold, tallies: Sequence[Variable]) -> Fold:
     """Where no two tallies share a value, their distinct values or equal pairs just add up."""
     if fold.monoid not in (DISTINCT, PAIRS) or not fold.terms.keys() <= set(tallies):
         return fold
-    shown = [value for values in fold.terms.values() for value in set(values[-1])]
-    if len(set(shown)) < len(shown):
+    tallied_values = [value for values in fold.terms.values() for value in set(values[-1])]
+    if len(set(tallied_values)) < len(tallied_values):
         return fold
     _, add, _, finish = fold.monoid
     start = finish(fold.start)
     terms = {
-        tally: tuple(finish(add(fold.start, own)) - start for own in values)
+        tally: tuple(finish(add(fold.start, value)) - start for value in values)
         for tally, values in fold.terms.items()
     }
     return fold._replace(monoid=SUM, start=start, terms=terms)
 
 
 def add_ordered(pieces: Pieces, draw: Draw, members: Sequence[Variable]) -> None:
-    """A draw without replacement. Its members may be taken in any order, and the others ignored."""
+    """Add the factors of an ordered draw without replacement.
+
+    Its members may be taken in any order, and the others ignored.
+    """
     uses, terms = pieces.uses(), pieces.terms()
     if _add_matches(pieces, draw, members, uses.keys() | pieces.keep):
         return
     alike: dict[Hashable, list[Variable]] = {}
     for member in (m for m in members if m not in uses and m not in pieces.keep):
         alike.setdefault((terms.get(member, ()), pieces.allowed.get(member)), []).append(member)
-    group = max((own for own in alike.values() if own[1:]), key=len, default=[])
+    group = max((group for group in alike.values() if len(group) > 1), key=len, default=[])
     roles = {
         m: _roles(pieces, m, terms.get(m, ()), uses.get(m, ()))
         for m in [*(m for m in members if m not in group), *group[:1]]
@@ -205,14 +212,15 @@ def _numbered(things: Iterable[Hashable]) -> list[int]:
 def _roles(pieces: Pieces, member: Variable, terms: Terms, factors: Sequence[Factor]) -> list[int]:
     """For each state, the first that the query cannot tell from it."""
     allowed = set(pieces.states(member))
-    slices: list[list[Any]] = [[state] * (member in pieces.keep) for state in range(member.size)]
+    is_kept = member in pieces.keep
+    slices: list[list[Any]] = [[state] if is_kept else [] for state in range(member.size)]
     for number, (scope, weights, _) in enumerate(factors):
         at = scope.index(member)
         for key, weight in weights.items():
             slices[key[at]].append((number, key[:at], key[at + 1 :], weight))
     return _numbered(
-        (frozenset(own), *(values[state] for _, values in terms)) if state in allowed else None
-        for state, own in enumerate(slices)
+        (frozenset(cells), *(values[state] for _, values in terms)) if state in allowed else None
+        for state, cells in enumerate(slices)
     )
 
 
@@ -223,13 +231,14 @@ _History: TypeAlias = tuple[Key, tuple[int, ...]]
 def _add_named(
     pieces: Pieces, draw: Draw, members: Sequence[Variable], roles: Sequence[list[int]]
 ) -> tuple[Variable, list[list[int]]]:
-    """A chain that remembers only what later members can tell apart. One state stands for its kind.
+    """Add a chain of factors that remembers only what later members can tell apart.
 
-    The result is its last link and, if there are `roles` to come, what each state of that leaves.
+    One state stands for its kind. The result is the chain's last link and, if there are `roles` to
+    come, what each state of that leaves.
     """
     kinds = [[0] * draw.members[0].size]
-    for own in reversed(roles):
-        kinds.insert(0, _numbered(zip(own, kinds[0])))
+    for role in reversed(roles):
+        kinds.insert(0, _numbered(zip(role, kinds[0])))
     histories: dict[_History, int] = {(key, ()): index for index, key in enumerate(draw.urns)}
     link, cells = helper(draw.members[0], len(histories)), 0
     orders = {
@@ -237,32 +246,37 @@ def _add_named(
         for (key, _), i in histories.items()
     }
     pieces.add(scaled_factor((*draw.parents, link), orders))
-    for member, now, later in zip(members, kinds, kinds[1:]):
-        states = [state for state in pieces.states(member) if now[state] == state]
-        require_few(cells := cells + len(histories) * len(states), draw.span)
-        lots = {key: _by_kind(urn.lots, now) for key, urn in draw.urns.items()}
+    for member, current_kinds, later_kinds in zip(members, kinds, kinds[1:]):
+        states = [state for state in pieces.states(member) if current_kinds[state] == state]
+        cells += len(histories) * len(states)
+        require_few(cells, draw.span)
+        lots = {key: _by_kind(urn.lots, current_kinds) for key, urn in draw.urns.items()}
         weights: dict[Key, Number] = {}
         earlier, histories = histories, {}
         for (key, gone), before in earlier.items():
-            known = [later[own] for own in gone]
+            known = [later_kinds[kind] for kind in gone]
             for state in states:
                 if ways := lots[key][state] - gone.count(state):
-                    history = key, tuple(sorted([*known, later[state]]))
+                    history = key, tuple(sorted([*known, later_kinds[state]]))
                     weights[before, state, histories.setdefault(history, len(histories))] = ways
-        pieces.add(Factor((link, member, link := helper(member, len(histories))), weights))
+        next_link = helper(member, len(histories))
+        pieces.add(Factor((link, member, next_link), weights))
+        link = next_link
     left = []
-    for key, gone in histories if roles[len(members) :] else ():
-        left.append(own := _by_kind(draw.urns[key].lots, kinds[len(members)]))
-        for state in gone:
-            own[state] -= 1
+    if len(roles) > len(members):
+        for key, gone in histories:
+            remaining = _by_kind(draw.urns[key].lots, kinds[len(members)])
+            for state in gone:
+                remaining[state] -= 1
+            left.append(remaining)
     return link, left
 
 
 def _by_kind(lots: Sequence[int], kinds: Sequence[int]) -> list[int]:
-    found = [0] * len(lots)
+    counts = [0] * len(lots)
     for lot, kind in zip(lots, kinds):
-        found[kind] += lot
-    return found
+        counts[kind] += lot
+    return counts
 
 
 def _add_matches(
@@ -272,13 +286,17 @@ def _add_matches(
     terms = pieces.terms()
     named = [m for m in members if m in used or len(pieces.states(m)) == 1]
     others = [m for m in members if m not in named]
-    found = [_match(pieces, member, terms.get(member, ())) for member in others]
-    own_states = {match[0] for match in found if match}
-    views = {match[1:] for match in found if match}
+    member_matches = [_match(pieces, member, terms.get(member, ())) for member in others]
+    matched_states = {match[0] for match in member_matches if match}
+    contributions = {match[1:] for match in member_matches if match}
     count, rows = len(others), len(draw.urns) * prod(len(pieces.states(m)) for m in named)
-    if len(views) != 1 or len(own_states) < count or rows * count**2 > limits.ADDITIONS // 5:
+    if (
+        len(contributions) != 1
+        or len(matched_states) < count
+        or rows * count**2 > limits.ADDITIONS // 5
+    ):
         return False
-    [(hit, miss)] = views
+    [(hit, miss)] = contributions
     weights: dict[Key, Number] = {}
     for key, urn in draw.urns.items():
         for gone in itertools.product(*map(pieces.states, named)):
@@ -286,7 +304,7 @@ def _add_matches(
             for state in gone:
                 first, lots[state] = first * lots[state], lots[state] - 1
             if first:
-                ways = _matchings([lots[state] for state in own_states], sum(lots))
+                ways = _matchings([lots[state] for state in matched_states], sum(lots))
                 for k in range(1 if hit is None else count + 1):
                     orders = perm(sum(urn.lots), len(members))
                     weights[*key, *gone, k] = Fraction(first * ways[k], orders)
@@ -309,7 +327,9 @@ def _match(pieces: Pieces, member: Variable, terms: Terms) -> tuple[int, Any, An
     """
     allowed, kinds = set(pieces.states(member)), dict[Hashable, list[int]]()
     for state in range(member.size):
-        gives = tuple((place, own[state]) for place, own in terms) if state in allowed else None
+        gives = (
+            tuple((place, values[state]) for place, values in terms) if state in allowed else None
+        )
         kinds.setdefault(gives, []).append(state)
     hit, *misses = sorted(kinds, key=lambda kind: len(kinds[kind]))
     is_match = len(kinds[hit]) == len(misses) == 1 and misses[0] is not None

@@ -18,7 +18,10 @@ from exactbayes.numbers.arithmetic import Symbolic, divide, is_formula
 
 
 class Cells:
-    """One for each combination of the variables' states. Definitions are functions of those."""
+    """The cells of a joint table, one for each combination of the variables' states.
+
+    Defined variables add no cells, since they are functions of those states.
+    """
 
     def __init__(
         self, variables: Iterable[Variable], tables: Mapping[Variable, Conditional]
@@ -31,34 +34,35 @@ class Cells:
         self._states: dict[Variable, Sequence[int]] = {}
         for variable in self.variables:
             repeats, stride = self.size // stride, stride // variable.size
-            self._states[variable] = [
-                s for s in range(variable.size) for _ in range(stride)
-            ] * repeats
+            cycle = [state for state in range(variable.size) for _ in range(stride)]
+            self._states[variable] = cycle * repeats
 
     def states(self, variable: Variable) -> Sequence[int]:
-        """Its state in each cell."""
+        """A variable's state in each cell."""
         pending = [variable]
         while pending:
-            own = pending.pop()
-            if own in self._states:
+            current = pending.pop()
+            if current in self._states:
                 continue
-            table = self._tables[own]
+            table = self._tables[current]
             assert isinstance(table, DefinedTable)
             if unknown := [parent for parent in table.parents if parent not in self._states]:
-                pending += [own, *unknown]
-            for piece in () if unknown else table.chain:
+                pending += [current, *unknown]
+                continue
+            for piece in table.chain:
                 self._define(piece)
         return self._states[variable]
 
     def keys(self, variables: Sequence[Variable]) -> Iterable[Key]:
+        """The states of these variables in each cell."""
         return zip(*map(self.states, variables)) if variables else repeat((), self.size)
 
     def by_key(self, variables: Sequence[Variable]) -> dict[Key, Form]:
         """The event of each combination of states that some cell has."""
-        found: dict[Key, Any] = {}
+        events: dict[Key, Any] = {}
         for cell, key in enumerate(self.keys(variables)):
-            found.setdefault(key, {})[cell] = 1
-        return found
+            events.setdefault(key, {})[cell] = 1
+        return events
 
     def _define(self, piece: Factor | Fold) -> None:
         *inputs, link = piece.scope
@@ -74,11 +78,11 @@ class Cells:
         self._states[link] = [piece.result(total) or 0 for total in totals]
 
     def form(self, evidence: Evidence) -> Form:
-        """1 where its events hold, times any weights."""
-        found: Form = dict.fromkeys(range(self.size), 1)
+        """Evidence as a linear form: 1 in the cells where its events hold, times any weights."""
+        coefficients: Form = dict.fromkeys(range(self.size), 1)
         for variable, allowed in evidence.allowed.items():
             states = self.states(variable)
-            found = {cell: 1 for cell in found if states[cell] in allowed}
+            coefficients = {cell: 1 for cell in coefficients if states[cell] in allowed}
         for piece in evidence.factors:
             is_new = (
                 piece.scope
@@ -94,19 +98,24 @@ class Cells:
             }
             require_fractions(weights.values())
             keys = enumerate(self.keys(piece.scope))
-            found = times(found, {cell: weights[key] for cell, key in keys if key in weights})
-        return found
+            coefficients = times(
+                coefficients, {cell: weights[key] for cell, key in keys if key in weights}
+            )
+        return coefficients
 
     def require_defined(self, evidence: Evidence, within: Form, joints: Joints) -> None:
-        """A case with no value, such as a division by 0, matters if any table gives it weight."""
+        """Raise if some joint table gives weight to a case with no value, like a division by 0."""
         for cases, error in evidence.doubts:
             if joints.example(times(self.form(Evidence(factors=(cases,))), within)):
                 raise error
 
 
 def require_fractions(numbers: Iterable[Any]) -> None:
-    for number in (own for own in numbers if isinstance(own, Symbolic)):
-        if is_formula(number):
-            names = listed(map(name_text, number.names()))
-            raise QueryError(f"`bounds` needs a value for {names}", help="give one with `where`")
-        raise QueryError("bounds are found in fractions, and this is none")
+    """Raise unless all these numbers are rational."""
+    symbolic = next((number for number in numbers if isinstance(number, Symbolic)), None)
+    if symbolic is None:
+        return
+    if is_formula(symbolic):
+        names = listed(map(name_text, symbolic.names()))
+        raise QueryError(f"`bounds` needs a value for {names}", help="give one with `where`")
+    raise QueryError("bounds are found in fractions, and this is none")

@@ -24,8 +24,9 @@ class End(NamedTuple):
 
 
 class Joints:
-    """Cells that keep fixed proportions are one `_block`, and those that must be 0 are in none.
+    """The set of joint tables that meet some linear constraints.
 
+    Cells that keep fixed proportions are one `_block`, and those that must be 0 are in none.
     `positive` holds the forms that must be above 0.
     """
 
@@ -43,7 +44,7 @@ class Joints:
         return other
 
     def require(self, form: Form, is_equation: bool = True) -> None:
-        """That the form is 0, or else that it is at least 0."""
+        """Constrain a form to be 0 or, unless this `is_equation`, to be at least 0."""
         form = _whole(form)[0]
         by_block = self._by_block(form)
         signs = {c > 0 for c in set(by_block.values())}
@@ -54,7 +55,8 @@ class Joints:
         elif is_equation and len(by_block) == 2:
             (one, a), (other, b) = by_block.items()
             a, b = abs(a) // gcd(a, b), abs(b) // gcd(a, b)
-            self._block.update(dict.fromkeys(moved := self._shares.pop(other), one))
+            moved = self._shares.pop(other)
+            self._block.update(dict.fromkeys(moved, one))
             kept = {cell: share * b for cell, share in self._shares[one].items()}
             self._shares[one] = kept | {cell: share * a for cell, share in moved.items()}
         elif len(signs) == 2:
@@ -62,40 +64,41 @@ class Joints:
             require_few_rows(len(self._rows), len(self._shares))
 
     def example(self, *positive: Form) -> Joint | None:
-        """One table, in which these forms too are above 0."""
+        """One table of the set in which these forms too are above 0, or None if there is none."""
         wanted = [*positive] or [self.everything]
         while joint := self._solved(wanted):
-            if not (lacking := [own for own in self.positive if not value_of(own, joint)]):
+            lacking = [form for form in self.positive if not value_of(form, joint)]
+            if not lacking:
                 return joint
             wanted += lacking
         return None
 
     def _solved(self, wanted: Sequence[Form]) -> Joint | None:
-        """Since solutions scale, "above 0" can be "at least 1"."""
-        rows = [*self._rows, *((_whole(own)[0], False) for own in wanted)]
+        """A table with these forms above 0. Since solutions scale, that can be "at least 1"."""
+        rows = [*self._rows, *((_whole(form)[0], False) for form in wanted)]
         columns, blocks = self._columns(rows)
         point = LinearProgram(columns, [0] * len(self._rows) + [1] * len(wanted)).point
         return None if point is None else self._joint(point, blocks)
 
     def ends(self, top: Form, bottom: Form) -> tuple[End, End] | None:
-        """Those of top / bottom, or None if the bottom must be 0.
+        """The least and greatest values of top / bottom, or None if the bottom must be 0.
 
         Scaling each table so that its bottom is 1 makes the ratio linear.
         """
-        (top, above), (bottom, below) = _whole(top), _whole(bottom)
+        (top, top_scale), (bottom, bottom_scale) = _whole(top), _whole(bottom)
         both, blocks = self._columns([*self._rows, (bottom, True), (top, True)])
         program = LinearProgram([column[:-1] for column in both], [0] * len(self._rows) + [1])
         if program.point is None:
             return None
         low, high = (program.greatest([sign * column[-1] for column in both]) for sign in (-1, 1))
         return (
-            End(-low.value * below / above, self._joint(low.point, blocks)),
-            End(high.value * below / above, self._joint(high.point, blocks)),
+            End(-low.value * bottom_scale / top_scale, self._joint(low.point, blocks)),
+            End(high.value * bottom_scale / top_scale, self._joint(high.point, blocks)),
         )
 
     def reaching(self, end: End, top: Form, bottom: Form) -> Joint | None:
         """A table that truly has this end's value, unless it is only approached."""
-        if all(value_of(own, end.joint) for own in self.positive):
+        if all(value_of(form, end.joint) for form in self.positive):
             return end.joint
         level = self.copy()
         level.require(combined([(1, top), (-end.value, bottom)]))
@@ -104,19 +107,23 @@ class Joints:
     def _by_block(self, form: Form) -> Form:
         if len(self._shares) == len(self.everything):
             return form
-        found: dict[int, int] = {}
+        by_block: dict[int, int] = {}
         for cell, coefficient in form.items():
             if (block := self._block.get(cell)) is not None:
-                found[block] = found.get(block, 0) + coefficient * self._shares[block][cell]
-        return {block: coefficient for block, coefficient in found.items() if coefficient}
+                by_block[block] = by_block.get(block, 0) + coefficient * self._shares[block][cell]
+        return {block: coefficient for block, coefficient in by_block.items() if coefficient}
 
     def _columns(self, rows: Sequence[tuple[Form, bool]]) -> tuple[list[Column], list[int]]:
-        """One for each kind of block that the rows tell apart, and a slack for each inequality."""
-        entries = [self._by_block(form) for form, _ in rows]
-        every = zip(*(map(own.get, self._shares, repeat(0)) for own in entries))
-        kinds = dict(zip(every, self._shares))
-        loose = [i for i, (_, is_equation) in enumerate(rows) if not is_equation]
-        slacks = [tuple(-(i == k) for k in range(len(rows))) for i in loose]
+        """The columns of a linear program, and the block that each stands for.
+
+        There is one for each kind of block that the rows tell apart, and then a slack for each
+        inequality.
+        """
+        block_rows = [self._by_block(form) for form, _ in rows]
+        block_columns = zip(*(map(row.get, self._shares, repeat(0)) for row in block_rows))
+        kinds = dict(zip(block_columns, self._shares))
+        inequalities = [i for i, (_, is_equation) in enumerate(rows) if not is_equation]
+        slacks = [tuple(-(i == k) for k in range(len(rows))) for i in inequalities]
         return [*kinds, *slacks], list(kinds.values())
 
     def _joint(self, point: Mapping[int, Fraction], blocks: Sequence[int]) -> Joint:
@@ -131,6 +138,7 @@ class Joints:
 
 
 def require_few_rows(rows: int, cells: int) -> None:
+    """Raise if a linear program of this size is past the limits."""
     hint = "ask about fewer variables or events at once"
     limits.require(rows, limits.LINEAR_ROWS, "this needs {} linear conditions or more", None, hint)
     limits.require(
@@ -140,11 +148,11 @@ def require_few_rows(rows: int, cells: int) -> None:
 
 def combined(parts: Iterable[tuple[Any, Form]]) -> Form:
     """The sum of some multiples of forms."""
-    found: dict[int, Any] = {}
+    total: dict[int, Any] = {}
     for multiple, form in parts:
         for cell, coefficient in form.items():
-            found[cell] = found.get(cell, 0) + multiple * coefficient
-    return found
+            total[cell] = total.get(cell, 0) + multiple * coefficient
+    return total
 
 
 def in_ratio(one: Form, other: Form, ratio: Fraction) -> Form:
@@ -153,7 +161,7 @@ def in_ratio(one: Form, other: Form, ratio: Fraction) -> Form:
 
 
 def times(one: Form, other: Form) -> Form:
-    """Cell by cell, as for two events together."""
+    """The product of two forms cell by cell, as for two events together."""
     return {cell: coefficient * other[cell] for cell, coefficient in one.items() if cell in other}
 
 

@@ -28,21 +28,28 @@ _SEARCHED_CELLS = 40_000
 
 
 class World(NamedTuple):
-    """Some events, the tables that the statements about them allow, and what is not yet linear."""
+    """Some events, and the joint tables that the statements about them allow.
+
+    `nonlinear` holds each independence that is not yet a linear constraint, with the unknown
+    probabilities that it multiplies.
+    """
 
     cells: Cells
     joints: Joints
     statements: Sequence[Statement] = ()
-    wanting: Sequence[tuple[Independence, Sequence[FunctionTerm]]] = ()
+    nonlinear: Sequence[tuple[Independence, Sequence[FunctionTerm]]] = ()
 
 
 class Knowledge:
-    """Events that no chain of statements links are kept apart, until a query joins them."""
+    """A model's facts and independences, and the joint tables that they allow.
+
+    Events that no chain of statements links are kept apart, until a query joins them.
+    """
 
     def __init__(self, network: Network, statements: Sequence[Statement]) -> None:
         self._network = network
         self._statements = statements
-        self._about = [self.events_in(self._mentioned(own)) for own in statements]
+        self._about = [self.events_in(self._mentioned(statement)) for statement in statements]
         self._worlds: dict[frozenset[Variable], World] = {}
         self._order = {variable: place for place, variable in enumerate(network.conditionals)}
         self._contradiction: Error | None = None
@@ -50,113 +57,123 @@ class Knowledge:
     def _mentioned(self, statement: Statement) -> Iterable[Variable]:
         if isinstance(statement, Independence):
             return [*(v for group in statement.groups for v in group), *statement.given]
-        clauses = [*statement.given, *(own for _, event in statement.terms for own in event)]
+        clauses = [*statement.given, *(clause for _, event in statement.terms for clause in event)]
         return conditions_of(clauses, self._network, self._network.defaults).evidence.variables()
 
     def events_in(self, variables: Iterable[Variable]) -> list[Variable]:
-        """These, with each definition replaced by what it is made of."""
+        """These variables, with each definition replaced by what it is made of."""
         ancestors = reach(variables, lambda node: self._network.parents.get(node, ()))
         return [variable for variable in ancestors if variable.role not in ("define", "link")]
 
     def faults(self) -> Iterator[Error]:
+        """The errors in the statements, such as contradictions and nonlinear independences."""
         seen: set[Variable] = set()
         for statement, events in zip(self._statements, self._about):
             if seen.issuperset(events):
                 continue
-            seen.update(linked := self._linked(events))
+            linked = self._linked(events)
+            seen.update(linked)
             try:
                 world = self._world_of(linked)
                 if not world.joints.example():
                     self._contradiction = self._blame(world.statements)
                     yield self._contradiction
                 else:
-                    yield from (_not_linear(*own) for own in world.wanting)
+                    yield from (_not_linear(*unsolved) for unsolved in world.nonlinear)
             except Error as error:
                 yield error.at(statement.said.span)
 
     def world(self, variables: Iterable[Variable]) -> World:
-        """That of some events and of all that is linked to them."""
+        """The world of some events and of all that is linked to them."""
         if self._contradiction:
             raise self._contradiction
         world = self._world_of(self._linked(self.events_in(variables)))
-        for own in world.wanting:
-            raise _not_linear(*own)
+        if world.nonlinear:
+            raise _not_linear(*world.nonlinear[0])
         return world
 
     def _linked(self, events: Iterable[Variable]) -> frozenset[Variable]:
-        return frozenset(
-            reach(events, lambda node: (v for own in self._about if node in own for v in own))
-        )
+        def neighbours(event: Variable) -> Iterator[Variable]:
+            for mentioned in self._about:
+                if event in mentioned:
+                    yield from mentioned
+
+        return frozenset(reach(events, neighbours))
 
     def _world_of(self, events: frozenset[Variable]) -> World:
         if events not in self._worlds:
             pairs = zip(self._statements, self._about)
             self._worlds[events] = self._built(
-                [s for s, own in pairs if events.intersection(own)], events
+                [s for s, mentioned in pairs if events.intersection(mentioned)], events
             )
         return self._worlds[events]
 
     def _built(self, statements: Sequence[Statement], events: Iterable[Variable]) -> World:
         cells = Cells(sorted(events, key=self._order.__getitem__), self._network.conditionals)
         joints = Joints(cells.size)
-        for fact in (own for own in statements if isinstance(own, Fact)):
+        facts = [statement for statement in statements if isinstance(statement, Fact)]
+        for fact in facts:
             given = self.form(cells, fact.given)
             parts = [given, *(times(self.form(cells, event), given) for _, event in fact.terms)]
             multiples, _ = over_common_denominator([fact.constant, *(c for c, _ in fact.terms)])
             joints.require(combined(zip(multiples, parts)), fact.is_equation)
-            joints.positive += [given] * bool(fact.given)
+            if fact.given:
+                joints.positive.append(given)
         pending = [
-            (own, key, list(own.groups))
-            for own in statements
-            if isinstance(own, Independence)
-            for key in keys(own.given)
+            (statement, key, list(statement.groups))
+            for statement in statements
+            if isinstance(statement, Independence)
+            for key in keys(statement.given)
         ]
         progress = True
         while progress:
             progress = False
-            for own, key, groups in pending:
-                given = cells.by_key(own.given).get(key, {})
-                while groups[1:] and separate(cells, joints, groups, given) is not None:
+            for assumption, key, groups in pending:
+                given = cells.by_key(assumption.given).get(key, {})
+                while len(groups) > 1 and separate(cells, joints, groups, given) is not None:
                     progress = True
-        wanting = {
-            own: _unknown(own, key, groups) for own, key, groups in reversed(pending) if groups[1:]
+        nonlinear = {
+            assumption: _unknown(assumption, key, groups)
+            for assumption, key, groups in reversed(pending)
+            if len(groups) > 1
         }
-        return World(cells, joints, statements, list(wanting.items()))
+        return World(cells, joints, statements, list(nonlinear.items()))
 
     def form(self, cells: Cells, clauses: Sequence[Clause]) -> Form:
+        """The event that all these clauses hold, as a linear form in the cells."""
         evidence = conditions_of(clauses, self._network, self._network.defaults).evidence
-        for _, error in evidence.doubts:
-            raise error
+        if evidence.doubts:
+            raise evidence.doubts[0].error
         return cells.form(evidence)
 
     def _conflict(self, statements: Sequence[Statement]) -> bool:
-        events = {v for own in statements for v in self.events_in(self._mentioned(own))}
+        events = {v for statement in statements for v in self.events_in(self._mentioned(statement))}
         return not self._built(statements, events).joints.example()
 
     def _blame(self, statements: Sequence[Statement]) -> Error:
-        """Halving finds a set with none to spare. A search, if it is cheap, finds any smaller."""
-        found = _needed(self._conflict, [], list(statements))
-        budget = _SEARCHED_CELLS // (
-            8 + 2 ** len(self._linked(self._about[self._statements.index(found[0])]))
-        )
-        for size in range(1, len(found)):
-            if (budget := budget - comb(len(statements), size)) < 0:
+        """The error for a contradiction, which points at as few statements as it can.
+
+        Halving finds a set with none to spare. A search, if it is cheap, finds any smaller.
+        """
+        culprits = _needed(self._conflict, [], list(statements))
+        events = self._linked(self._about[self._statements.index(culprits[0])])
+        budget = _SEARCHED_CELLS // (8 + 2 ** len(events))
+        for size in range(1, len(culprits)):
+            budget -= comb(len(statements), size)
+            if budget < 0:
                 break
             if smaller := next(filter(self._conflict, combinations(statements, size)), None):
-                found = list(smaller)
+                culprits = list(smaller)
                 break
-        *others, last = sorted(found, key=lambda own: own.said.span.start)
-        related = [(own.said.span, "this is one of them") for own in others]
-        message = "these facts contradict each other" if others else "this fact cannot hold"
-        error = ModelError(
-            message,
-            last.said.span,
-            "mend or remove one"
-            if others
-            else "a probability lies from 0 to 1; a percentage needs its sign, as 40%",
-            related,
-        )
-        if any(isinstance(own, Fact) and own.given for own in found):
+        *others, last = sorted(culprits, key=lambda statement: statement.said.span.start)
+        related = [(statement.said.span, "this is one of them") for statement in others]
+        if others:
+            message, hint = "these facts contradict each other", "mend or remove one"
+        else:
+            message = "this fact cannot hold"
+            hint = "a probability lies from 0 to 1; a percentage needs its sign, as 40%"
+        error = ModelError(message, last.said.span, hint, related)
+        if any(isinstance(statement, Fact) and statement.given for statement in culprits):
             error.hints.append("a conditional fact also says that its condition is possible")
         return error
 
@@ -171,14 +188,15 @@ def separate(
     for group in groups:
         if (shares := _shares(cells, joints, group, given)) is not None:
             groups.remove(group)
-            for form in (forms := list(_independence(cells, group, shares, groups, given))):
+            forms = list(_independence(cells, group, shares, groups, given))
+            for form in forms:
                 joints.require(form)
             return forms
     return None
 
 
 def _shares(cells: Cells, joints: Joints, group: Sequence[Variable], given: Form) -> Shares | None:
-    """None unless the facts fix them all, and empty if the condition cannot happen."""
+    """A group's distribution: None unless the facts fix it, and empty if `given` cannot happen."""
     shares = {}
     *events, (last, _) = cells.by_key(group).items()
     for key, event in events:
@@ -200,13 +218,13 @@ def _independence(
     """Forms that are 0 just if a group keeps its shares whatever the others are."""
     if not shares:
         return
-    rest = [variable for own in others for variable in own]
+    rest = [variable for other in others for variable in other]
     events, base = cells.by_key([*group, *rest]), max(shares, key=shares.__getitem__)
     for state in dict.fromkeys(key[len(group) :] for key in events):
         unit = times(events.get(base + state, {}), given)
         for key in (key for key in shares if key != base):
-            own = times(events.get(key + state, {}), given)
-            yield in_ratio(own, unit, shares[key] / shares[base])
+            event = times(events.get(key + state, {}), given)
+            yield in_ratio(event, unit, shares[key] / shares[base])
 
 
 def _needed(
@@ -219,9 +237,9 @@ def _needed(
         return suspects
     first, second = suspects[: len(suspects) // 2], suspects[len(suspects) // 2 :]
     later = [] if conflict(kept + first) else _needed(conflict, kept + first, second)
-    return (
-        [] if later and conflict(kept + later) else _needed(conflict, kept + later, first)
-    ) + later
+    if later and conflict(kept + later):
+        return later
+    return _needed(conflict, kept + later, first) + later
 
 
 def literal(variable: Variable, state: int) -> Part:
@@ -240,9 +258,10 @@ def _unknown(
 
 def _not_linear(assumption: Independence, unknown: Sequence[FunctionTerm]) -> Error:
     wanted = listed(unknown, "or") if len(unknown) == 2 else f"all but one of {listed(unknown)}"
-    rest = ", and the rest of its group's distribution" * any(own[1:] for own in assumption.groups)
+    if any(len(group) > 1 for group in assumption.groups):
+        wanted += ", and the rest of its group's distribution"
     return IncompleteError(
         "this independence multiplies probabilities that the facts do not fix",
         assumption.said.span,
-        f"give {wanted}{rest}",
+        f"give {wanted}",
     )

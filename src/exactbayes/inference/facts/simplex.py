@@ -17,14 +17,17 @@ _ENTRY_BITS, _WEIGHT_BITS = 16, 34
 
 
 class Optimum(NamedTuple):
+    """The greatest value of an objective, and a point that has it."""
+
     value: Fraction
     point: dict[int, Fraction]
 
 
 class Basis:
-    """Each of `rows` is a basic variable's value and a row of the inverse, all times `scale`.
+    """A simplex basis with its inverse.
 
-    A member of None is an artificial variable.
+    Each of `rows` is a basic variable's value and a row of the inverse, all times `scale`. A member
+    of None is an artificial variable.
     """
 
     def __init__(
@@ -36,14 +39,15 @@ class Basis:
 
     def prices(self, costs: Sequence[int], artificial: int) -> list[int]:
         """The objective and then the dual solution, times `scale`."""
-        own = [artificial if member is None else costs[member] for member in self.members]
-        return [sum(map(mul, own, entries)) for entries in zip(*self.rows)]
+        basic_costs = [artificial if member is None else costs[member] for member in self.members]
+        return [sum(map(mul, basic_costs, entries)) for entries in zip(*self.rows)]
 
     def enter(self, index: int, column: Column) -> None:
+        """Pivot the column at `index` into the basis."""
         steps = [sum(map(mul, row, (0, *column))) for row in self.rows]
         # Breaking ties by the rows of the inverse keeps a degenerate program from cycling.
         leaving, place = [i for i, step in enumerate(steps) if step > 0], 0
-        while leaving[1:]:
+        while len(leaving) > 1:
             best = leaving[0]
             for i in leaving:
                 if self.rows[i][place] * steps[best] < self.rows[best][place] * steps[i]:
@@ -52,9 +56,11 @@ class Basis:
             leaving = [i for i in leaving if self.rows[i][place] * bottom == top * steps[i]]
             place += 1
         [at] = leaving
-        pivot, own, scale = steps[at], self.rows[at], self.scale
+        pivot, pivot_row, scale = steps[at], self.rows[at], self.scale
         self.rows = [
-            row if row is own else [(a * pivot - step * b) // scale for a, b in zip(row, own)]
+            row
+            if row is pivot_row
+            else [(a * pivot - step * b) // scale for a, b in zip(row, pivot_row)]
             for row, step in zip(self.rows, steps)
         ]
         self.members[at], self.scale = index, pivot
@@ -63,19 +69,22 @@ class Basis:
     def point(self) -> dict[int, Fraction]:
         pairs = zip(self.members, self.rows)
         return {
-            own: Fraction(row[0], self.scale) for own, row in pairs if own is not None and row[0]
+            member: Fraction(row[0], self.scale)
+            for member, row in pairs
+            if member is not None and row[0]
         }
 
 
-class _Guide:
-    """Weighs all columns at once, roughly: each row is one long number, 64 bits to a column."""
+class _PricingGuide:
+    """A rough pricing of all columns at once: each row is one long number, 64 bits to a column."""
 
     def __init__(self, columns: Sequence[Column]) -> None:
         self._count = len(columns)
         self._ones = _packed([1] * self._count)
         self._shifts, self._rows = list[int](), list[int]()
         for row in zip(*columns):
-            self._shifts.append(shift := max(max(map(abs, row)).bit_length() - _ENTRY_BITS, 0))
+            shift = max(max(map(abs, row)).bit_length() - _ENTRY_BITS, 0)
+            self._shifts.append(shift)
             raised = [(entry >> shift) + (1 << _ENTRY_BITS) for entry in row]
             self._rows.append(_packed(raised) - (self._ones << _ENTRY_BITS))
 
@@ -112,7 +121,7 @@ class LinearProgram:
         self.point = None if shortfall else self._checked(self._start.point)
 
     def greatest(self, costs: Sequence[int]) -> Optimum:
-        """The program must have a point, and the costs a bound on it."""
+        """Maximise costs·x. The program must have a point, and the costs a bound on it."""
         basis = Basis(self._start.members, self._start.rows, self._start.scale)
         allowed = [index for index, price in enumerate(self._barred) if not price]
         value, *prices = self._climb(basis, allowed, costs, 0)
@@ -123,7 +132,9 @@ class LinearProgram:
         dual = [price + lift * barrier for price, barrier in zip(prices, self._barrier)]
         # A point that reaches a dual solution's value is the best.
         best = Optimum(Fraction(value, basis.scale), self._checked(basis.point))
-        _verify(all(_dot(dual, own) >= c * basis.scale for c, own in zip(costs, self._columns)))
+        _verify(
+            all(_dot(dual, column) >= c * basis.scale for c, column in zip(costs, self._columns))
+        )
         _verify(_dot(dual, self._targets) == value)
         _verify(sum(costs[index] * x for index, x in best.point.items()) == best.value)
         return best
@@ -131,8 +142,12 @@ class LinearProgram:
     def _climb(
         self, basis: Basis, allowed: Sequence[int], costs: Sequence[int], artificial: int
     ) -> list[int]:
-        """The guide proposes each step. Only exact gains take one, or say that none is left."""
-        guide, size = _Guide([(costs[j], *self._columns[j]) for j in allowed]), len(self._targets)
+        """Pivot until the basis is optimal, and return its `prices`.
+
+        The guide proposes each step. Only exact gains take one, or say that none is left.
+        """
+        guide = _PricingGuide([(costs[j], *self._columns[j]) for j in allowed])
+        size = len(self._targets)
         while True:
             objective, *prices = basis.prices(costs, artificial)
             weights = [basis.scale, *(-price for price in prices)]
