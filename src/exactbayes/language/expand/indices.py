@@ -19,10 +19,11 @@ Bindings: TypeAlias = Mapping[str, Index]
 
 
 class Indices:
-    """`values` holds every parameter, with None for one that has no value.
+    """Evaluates indices, ranges and loops.
 
-    `states` gives the words that are states of each variable or family. `shaping` gathers the
-    parameters that an index has used, and so decide what the model is made of.
+    `values` holds every parameter, with None for one that has no value. `states` gives the words
+    that are states of each variable or family. `shaping` gathers the parameters that an index has
+    used, which so decide the model's structure.
     """
 
     def __init__(
@@ -35,10 +36,10 @@ class Indices:
         self.variables = variables
         self.states = states
         self.shaping: set[str] = set()
-        self._made = 0
+        self._expanded = 0
 
     def index(self, node: nodes.Expression, bound: Bindings) -> Index:
-        """A whole number or a word."""
+        """The value of an index, which must be a whole number or a word."""
         if isinstance(node, Name) and node.quoted:
             return node.text
         value = self.value(node, bound)
@@ -52,6 +53,7 @@ class Indices:
         return int(value)
 
     def value(self, node: nodes.Expression, bound: Bindings) -> Any:
+        """The number, word or truth value of an expression, with loops' names as `bound`."""
         try:
             match node:
                 case nodes.Literal(value):
@@ -77,7 +79,9 @@ class Indices:
                         raise ModelError("this `if` needs a comparison", condition.span)
                     return self.value(then if holds else otherwise, bound)
                 case nodes.Call(Name(function), arguments, ()) if function in OPERATIONS:
-                    return _apply(function, *(self.value(own, bound) for own in arguments))
+                    return _apply(
+                        function, *(self.value(argument, bound) for argument in arguments)
+                    )
                 case Indexed():
                     return self._named(Name(self.names(node, bound)[0], False, node.span))
             raise ModelError(
@@ -94,7 +98,7 @@ class Indices:
         return result
 
     def _listed(self, state: Name, bound: Bindings) -> Any:
-        """In a list, a variable's name is only a word."""
+        """The value of an item of a list, where a variable's name is only a word."""
         is_word = state.quoted or state.text in self.variables
         return state.text if is_word else self.value(state, bound)
 
@@ -111,6 +115,7 @@ class Indices:
         return value
 
     def ends(self, states: StateRange, bound: Bindings) -> tuple[int, int]:
+        """The lower and upper end of a range."""
         ends = []
         for end in (states.low, states.high):
             value = self.value(end, bound)
@@ -126,7 +131,7 @@ class Indices:
         return ends[0], ends[1]
 
     def listing(self, states: StateList | StateRange, bound: Bindings) -> Sequence[Index]:
-        """A range may be empty here, as the last of `for j in i+1..n` is."""
+        """The values of a list or range. A range may be empty, as the last `j in i+1..n` is."""
         if isinstance(states, StateList):
             return [bound.get(state.text, _as_index(state)) for state in states.states]
         low, high = self.ends(states, bound)
@@ -135,12 +140,12 @@ class Indices:
 
     def names(self, node: Indexed, bound: Bindings) -> list[str]:
         """The members that `D[3]`, or `D[1..5, {a, b}]`, stands for."""
-        lists = [
-            self.listing(own, bound)
-            if isinstance(own, StateList | StateRange)
-            else [self.index(own, bound)]
-            for own in node.indices
-        ]
+        lists: list[Sequence[Index]] = []
+        for subscript in node.indices:
+            if isinstance(subscript, StateList | StateRange):
+                lists.append(self.listing(subscript, bound))
+            else:
+                lists.append([self.index(subscript, bound)])
         if (count := prod(map(len, lists))) != 1:
             self._require_room(count, node.span)
         if not count:
@@ -148,11 +153,11 @@ class Indices:
         return [member_name(node.text, indices) for indices in product(*lists)]
 
     def iterations(self, loops: Sequence[Loop], bound: Bindings) -> list[Bindings]:
-        """All are counted before anything is built from one."""
-        found = [bound]
+        """The bindings of each iteration. All are counted before anything is built from one."""
+        bindings = [bound]
         for loop in loops:
-            found = [inner for outer in found for inner in self._within(loop, outer)]
-        return found
+            bindings = [inner for outer in bindings for inner in self._within(loop, outer)]
+        return bindings
 
     def _within(self, loop: Loop, outer: Bindings) -> Iterator[Bindings]:
         values = self.listing(loop.states, outer)
@@ -166,9 +171,9 @@ class Indices:
                 yield inner
 
     def _require_room(self, count: int, span: Span) -> None:
-        self._made += count
+        self._expanded += count
         what, hint = "indices and loops make {} things or more here", "use smaller ranges"
-        limits.require(self._made, limits.EXPANSION, what, span, hint)
+        limits.require(self._expanded, limits.EXPANSION, what, span, hint)
 
 
 def _as_index(state: Name) -> Index:
@@ -178,9 +183,10 @@ def _as_index(state: Name) -> Index:
 
 def _apply(operator: str, *operands: Any) -> Any:
     if operator not in ("=", "!="):
-        for word in (own for own in operands if isinstance(own, str)):
-            hint = f"add `for {word} in ...`, or declare `param {word} = ...`"
-            raise ModelError(f"{name_text(word)} has no value to compute with", help=hint)
+        for operand in operands:
+            if isinstance(operand, str):
+                hint = f"add `for {operand} in ...`, or declare `param {operand} = ...`"
+                raise ModelError(f"{name_text(operand)} has no value to compute with", help=hint)
     try:
         return OPERATIONS[operator](*operands)
     except TypeError:

@@ -33,7 +33,10 @@ _PLAIN_LINE = re.compile(r"[PN]\([\w =|,]*\) *=(?!.*(?:\.\.|for))[\w ./%{}:,-]*"
 
 
 class ExpandedStatements(NamedTuple):
-    """`shaping` holds the parameters that decide which variables there are."""
+    """A model's statements in their simple forms, and the members of each family.
+
+    `shaping` holds the parameters that decide which variables there are.
+    """
 
     statements: list[Statement]
     families: Families
@@ -41,18 +44,23 @@ class ExpandedStatements(NamedTuple):
 
 
 def expand(written: Sequence[Statement], values: Mapping[str, Number]) -> ExpandedStatements:
-    """`values` replace those that the parameters are declared with."""
+    """Unroll loops and families. A statement that fails becomes `Unreadable`.
+
+    `values` replace those that the parameters are declared with.
+    """
     expansion = _Expansion(written, values)
-    found: list[Statement] = []
+    expanded: list[Statement] = []
     for statement in written:
         try:
-            found += list(expansion.simple(statement))
+            expanded += list(expansion.simple(statement))
         except Error as error:
-            found.append(statements.Unreadable(error.at(statement.span), statement.span))
-    return ExpandedStatements(found, expansion.families, expansion.indices.shaping)
+            expanded.append(statements.Unreadable(error.at(statement.span), statement.span))
+    return ExpandedStatements(expanded, expansion.families, expansion.indices.shaping)
 
 
 class _Expansion:
+    """The expansion of one model: a survey of its names, and then each statement in turn."""
+
     def __init__(self, written: Sequence[Statement], values: Mapping[str, Number]) -> None:
         self.families: dict[str, list[str]] = {}
         self._parameters: dict[str, Number | None] = {}
@@ -61,7 +69,9 @@ class _Expansion:
         self.indices = Indices(self._parameters, self._variables, self._states.get)
         self._plain = Substitution(self.indices, self.families)
         for statement in written:
-            for name in statement.names if isinstance(statement, Param) else ():
+            if not isinstance(statement, Param):
+                continue
+            for name in statement.names:
                 if isinstance(name, Name):
                     self._parameters[name.text] = values.get(name.text, self._constant(statement))
         # A family may be used before it is declared. Faults wait for the second pass.
@@ -73,112 +83,132 @@ class _Expansion:
     def _constant(self, statement: Any) -> Number | None:
         with suppress(Error):
             if statement.value and not (statement.is_prior or any(nodes.names_in(statement.value))):
-                found: Number = self.indices.value(statement.value, {})
-                return found
+                value: Number = self.indices.value(statement.value, {})
+                return value
         return None
 
-    def _survey(self, statement: Statement, turn: Substitution) -> None:
+    def _survey(self, statement: Statement, substitution: Substitution) -> None:
+        """Record the variables, families and states that a statement declares."""
         if isinstance(statement, Repeated):
             if isinstance(statement.statement, Declare | Define | DrawStatement):
-                for inner in turn.each(statement.loops, ()):
+                for inner in substitution.each(statement.loops, ()):
                     self._survey(statement.statement, inner)
         elif isinstance(statement, Declare | Define | DrawStatement):
             listings = statement[2:4] if isinstance(statement, Declare | DrawStatement) else ()
-            words = frozenset(state.text for own in listings for state in _listed(own))
-            for name in (statement.name,) if isinstance(statement, Define) else statement.names:
-                members = [own.text for own in _declared(statement, name, turn)]
+            words = frozenset(state.text for listing in listings for state in _listed(listing))
+            names = (statement.name,) if isinstance(statement, Define) else statement.names
+            for name in names:
+                members = [member.text for member in _declared(statement, name, substitution)]
                 if members != [name.text]:
                     self.families.setdefault(name.text, []).extend(members)
                 self._variables.update(members)
                 self._states[name.text] = words
 
-    def simple(self, statement: Statement, turn: Substitution | None = None) -> Iterator[Statement]:
+    def simple(
+        self, statement: Statement, substitution: Substitution | None = None
+    ) -> Iterator[Statement]:
+        """The simple statements that one stands for."""
         if isinstance(statement, QueryStatement | statements.Unreadable):
             yield statement
         elif isinstance(statement, Repeated):
             for inner in self._plain.each(statement.loops, statement.statement):
                 yield from self.simple(statement.statement, inner)
         elif isinstance(statement, Line):
-            yield from self._line(statement, turn)
+            yield from self._line(statement, substitution)
         else:
-            yield from self._other(statement, turn or self._plain)
+            yield from self._other(statement, substitution or self._plain)
 
-    def _line(self, line: Line, turn: Substitution | None) -> Iterator[Statement]:
+    def _line(self, line: Line, substitution: Substitution | None) -> Iterator[Statement]:
         target, value, span, _ = line
         subjects = target.arguments
         is_family = len(subjects) == 1 and isinstance(subjects[0], Name | Indexed)
-        if turn or self.families or not _PLAIN_LINE.fullmatch(span.text):
-            turn = turn or self._plain
-            line = Line(turn.of(target), turn.value(value), turn.of(span))
+        if substitution or self.families or not _PLAIN_LINE.fullmatch(span.text):
+            substitution = substitution or self._plain
+            line = Line(substitution.of(target), substitution.value(value), substitution.of(span))
         if is_family or (isinstance(value, Name) and value.is_word("uniform") and subjects):
             for subject in line.target.arguments:
                 yield line._replace(target=line.target._replace(arguments=(subject,)))
         else:
             yield line
 
-    def _other(self, statement: Statement, turn: Substitution) -> Iterator[Statement]:
-        span = turn.of(statement.span)
+    def _other(self, statement: Statement, substitution: Substitution) -> Iterator[Statement]:
+        span = substitution.of(statement.span)
         match statement:
-            case Declare(role, names, domain, None) if turn is self._plain and Indexed not in map(
-                type, names
+            case Declare(role, names, domain, None) if (
+                substitution is self._plain and Indexed not in map(type, names)
             ):
-                domain = turn.of(domain)
+                domain = substitution.of(domain)
                 yield from (Declare(role, (name,), domain, None, span) for name in names)
             case Declare(role, names, domain, distribution):
-                domain, distribution = turn.of(domain), turn.value(distribution)
-                for name in (own for listed in names for own in _declared(statement, listed, turn)):
+                domain, distribution = substitution.of(domain), substitution.value(distribution)
+                for name in (
+                    member
+                    for listed in names
+                    for member in _declared(statement, listed, substitution)
+                ):
                     yield Declare(role, (name,), domain, None, span)
                     if distribution:
                         target = Call(Name("P", False, name.span), (name,), (), (), name.span)
                         yield Line(target, distribution, span, is_open=True)
             case Param(names, value, is_prior, choices):
-                fields = turn.value(value), is_prior, turn.of(choices), span
-                yield from (Param((name,), *fields) for name in turn.spliced(names))
+                fields = substitution.value(value), is_prior, substitution.of(choices), span
+                yield from (Param((name,), *fields) for name in substitution.spliced(names))
             case statements.Smooth(names, amount):
-                amount = turn.value(amount)
-                yield from (statements.Smooth((n,), amount, span) for n in turn.spliced(names))
+                amount = substitution.value(amount)
+                yield from (
+                    statements.Smooth((n,), amount, span) for n in substitution.spliced(names)
+                )
             case Define(name, expression):
-                yield Define(turn.of(name), turn.value(expression), span)
+                yield Define(substitution.of(name), substitution.value(expression), span)
             case DrawStatement(names, count, urn, replaces):
-                members = [own for name in names for own in _declared(statement, name, turn)]
+                members = [
+                    member for name in names for member in _declared(statement, name, substitution)
+                ]
                 yield DrawStatement(
-                    tuple(members), turn.value(count), _lots(urn, turn), replaces, span
+                    tuple(members),
+                    substitution.value(count),
+                    _urn_entries(urn, substitution),
+                    replaces,
+                    span,
                 )
             case statements.IndependenceStatement(groups, given, is_mutual):
-                lists = [turn.spliced(group) for group in groups]
-                lists = [(name,) for own in lists for name in own] if is_mutual else lists
+                lists = [substitution.spliced(group) for group in groups]
+                if is_mutual:
+                    lists = [(name,) for group in lists for name in group]
                 if len(lists) < 2:
                     hint = "write `assume A, B independent` or `assume A independent of B`"
                     message = "independence needs two variables or more"
                     raise ParseError(message, groups[0][0].span, hint)
                 yield statements.IndependenceStatement(
-                    tuple(lists), turn.spliced(given), is_mutual, span
+                    tuple(lists), substitution.spliced(given), is_mutual, span
                 )
             case statements.Disjoint(names):
-                yield statements.Disjoint(turn.spliced(names), span)
+                yield statements.Disjoint(substitution.spliced(names), span)
             case statements.Depends(names, parents):
-                yield statements.Depends(turn.spliced(names), turn.spliced(parents), span)
+                yield statements.Depends(
+                    substitution.spliced(names), substitution.spliced(parents), span
+                )
             case statements.Data() | statements.AnyData():
                 yield statement
             case _:
-                yield turn.of(statement)
+                yield substitution.of(statement)
 
 
-def _declared(statement: Statement, name: Name | Indexed, turn: Substitution) -> list[Name]:
+def _declared(statement: Statement, name: Name | Indexed, substitution: Substitution) -> list[Name]:
     """The variables that one name of a statement declares."""
     if isinstance(statement, DrawStatement) and statement.size:
-        base, lots = turn.of(name), _lots(statement.urn, turn).entries
+        base, lots = substitution.of(name), _urn_entries(statement.urn, substitution).entries
         return [base._replace(text=member_name(base.text, [state.text])) for state, _ in lots]
-    return turn.members(name) if isinstance(name, Indexed) else [turn.of(name)]
+    return substitution.members(name) if isinstance(name, Indexed) else [substitution.of(name)]
 
 
-def _lots(urn: Any, turn: Substitution) -> Entries:
+def _urn_entries(urn: Any, substitution: Substitution) -> Entries:
     """An urn as states with counts."""
     if isinstance(urn, StateList | StateRange):
-        one = nodes.Literal(Fraction(1), "1", turn.of(urn.span))
-        urn = Entries(tuple((state, one) for state in turn.states(urn)), one.span)
+        one = nodes.Literal(Fraction(1), "1", substitution.of(urn.span))
+        urn = Entries(tuple((state, one) for state in substitution.states(urn)), one.span)
     elif isinstance(urn, Entries):
-        urn = turn.of(urn)
+        urn = substitution.of(urn)
     if not (isinstance(urn, Entries) and urn.entries):
         hint = "write its states, as 1..6 or {a, b}, or states with counts, as {red: 4, blue: 3}"
         raise ModelError("this is no urn", urn.span, hint)

@@ -26,7 +26,10 @@ Families = Mapping[str, Sequence[str]]
 
 
 class Substitution:
-    """Under a loop, spans go to a view of the source that spells the indices' values."""
+    """Rewrites nodes for one iteration of the enclosing loops, whose values are `bound`.
+
+    Under a loop, spans go to a view of the source that spells the indices' values.
+    """
 
     def __init__(
         self,
@@ -44,38 +47,42 @@ class Substitution:
 
     @property
     def shaping(self) -> set[str]:
+        """The parameters that an index has used."""
         return self._indices.shaping
 
     def each(self, loops: Sequence[Loop], body: object) -> list["Substitution"]:
-        """One for each turn of the loops round `body`."""
+        """A substitution for each iteration of the loops round `body`."""
         for number, loop in enumerate(loops):
-            self._require_fresh(loop.name, [own.name.text for own in loops[:number]], body)
+            self._require_fresh(loop.name, [earlier.name.text for earlier in loops[:number]], body)
         source = loops[0].span.source
         try:
-            turns = self._indices.iterations(loops, self.bound)
+            iterations = self._indices.iterations(loops, self.bound)
         except Error as error:
             raise self._placed(error) from None
-        return [Substitution(self._indices, self._families, own, source, self) for own in turns]
+        return [
+            Substitution(self._indices, self._families, bound, source, self) for bound in iterations
+        ]
 
     def _require_fresh(self, name: Name, earlier: Sequence[str], body: object) -> None:
         text, variables = name.text, self._indices.variables
-        states = (self._indices.states(own.text) or () for own in _names(body))
+        states = (self._indices.states(used.text) or () for used in _names(body))
         roles = {
             "another loop's name": text in self.bound or text in earlier,
             "a variable": text in variables or text in self._families,
             "a parameter": text in self._indices.values,
-            "a state": any(text in own for own in states),
+            "a state": any(text in words for words in states),
         }
-        for role in (role for role, clashes in roles.items() if clashes):
-            message = f"{name_text(text)} is {role} here, so it cannot be a loop's name too"
-            raise ModelError(message, name.span, "choose another name for the loop")
+        for role, clashes in roles.items():
+            if clashes:
+                message = f"{name_text(text)} is {role} here, so it cannot be a loop's name too"
+                raise ModelError(message, name.span, "choose another name for the loop")
 
     def _placed(self, error: Error) -> Error:
         error.span = error.span and self.of(error.span)
         return error
 
     def of(self, node: Any) -> Any:
-        """Any node, statement or tuple of them."""
+        """Any node, statement or tuple of them, with the indices put in."""
         kind = type(node)
         if kind is Span:
             return Span(self._view, node.start, node.end) if self._view else node
@@ -100,6 +107,7 @@ class Substitution:
         return Name(str(value), isinstance(value, str), self.of(name.span))
 
     def _spell(self, span: Span, text: str, loop: str = "") -> None:
+        """Record a span's new text in this view, and in outer views that bind `loop`."""
         if self._view:
             self._view.spelt[span.start] = span.end, text
         if self._outer and loop in self._outer.bound:
@@ -107,41 +115,43 @@ class Substitution:
 
     def value(self, node: Any) -> Any:
         """Like `of`, where a loop's name stands for its number."""
-        found = self.of(node)
+        substituted = self.of(node)
         if type(node) is Name and not node.quoted and isinstance(self.bound.get(node.text), int):
-            return Literal(Fraction(found.text), found.text, found.span)
-        return found
+            return Literal(Fraction(substituted.text), substituted.text, substituted.span)
+        return substituted
 
     def members(self, node: Name | Indexed) -> list[Name]:
         """The names that one stands for: a family's bare name stands for all its members."""
         if isinstance(node, Name):
             is_family = node.text in self._families and node.text not in self._indices.variables
-            own = self._word(node)
-            return [own._replace(text=t) for t in self._families[node.text]] if is_family else [own]
+            word = self._word(node)
+            if is_family:
+                return [word._replace(text=member) for member in self._families[node.text]]
+            return [word]
         try:
             texts = self._indices.names(node, self.bound)
         except Error as error:
             if node.text in QUERIES and node.text not in self._families:
                 error.hints = [f"a query takes round brackets: {node.text}(...)"]
             raise self._placed(error) from None
-        if not texts[1:]:
+        if len(texts) == 1:
             self._spell(node.span, name_text(texts[0]))
         return [Name(text, False, self.of(node.span)) for text in texts]
 
     def spliced(self, items: Iterable[Any]) -> tuple[Any, ...]:
         """A comma list, in which a family or a comprehension stands for several items."""
-        found: list[Any] = []
+        expanded: list[Any] = []
         for item in items:
             if isinstance(item, nodes.Comprehension):
-                for turn in self.each(item.loops, item.body):
-                    found += turn.spliced([item.body])
+                for inner in self.each(item.loops, item.body):
+                    expanded += inner.spliced([item.body])
             elif isinstance(item, Indexed) or (
                 isinstance(item, Name) and item.text not in self.bound
             ):
-                found += self.members(item)
+                expanded += self.members(item)
             else:
-                found.append(self.value(item))
-        return tuple(found)
+                expanded.append(self.value(item))
+        return tuple(expanded)
 
     def _indexed(self, node: Indexed) -> Name:
         first, *others = self.members(node)
@@ -153,7 +163,7 @@ class Substitution:
     def _call(self, call: Call) -> Call:
         arguments, given, versus = map(self.spliced, self._pruned(call)[1:4])
         function = call.function._replace(span=self.of(call.function.span))
-        if function.text in ("highest", "lowest") and call.arguments[1:]:
+        if function.text in ("highest", "lowest") and len(call.arguments) > 1:
             try:
                 kept = self._indices.value(call.arguments[0], self.bound)
             except Error as error:
@@ -163,19 +173,20 @@ class Substitution:
         return Call(function, arguments, given, versus, self.of(call.span))
 
     def _pruned(self, call: Call) -> Call:
-        """An `if` that the indices settle loses its other branch, which may name no member."""
+        """The call, less the untaken branch of an `if` that the indices settle.
+
+        That branch may name a member that does not exist.
+        """
         if call.function.text != "if" or len(call.arguments) != 3:
             return call
         test, *branches = call.arguments
         names = list(_names(test))
-        if not names or not all(type(own) is Name and own.text in self.bound for own in names):
+        if not names or not all(type(name) is Name and name.text in self.bound for name in names):
             return call
         with suppress(Error):
             untaken = 1 if self._indices.value(test, self.bound) else 0
-            unused, branches[untaken] = (
-                branches[untaken],
-                Literal(Fraction(), "0", branches[untaken].span),
-            )
+            unused = branches[untaken]
+            branches[untaken] = Literal(Fraction(), "0", unused.span)
             with suppress(Error):
                 self.value(unused)  # This spells its indices, for the working.
         return call._replace(arguments=(test, *branches))
@@ -188,7 +199,7 @@ class Substitution:
             and isinstance(right, Group)
         ):
             members = self.members(left)
-            if members[1:] or (isinstance(left, Name) and members[0].text != left.text):
+            if len(members) > 1 or (isinstance(left, Name) and members[0].text != left.text):
                 both = self._sequence(members, right, self.of(span))
                 return both if operator == "=" else nodes.Prefix("not", both, both.span)
         if operator in ("=", "!=") and self._are_words(left, right):
@@ -210,9 +221,10 @@ class Substitution:
         return Comparison("=", left, right, span)
 
     def _are_words(self, left: Any, right: Any) -> bool:
-        """Whether they are a loop's word and another, as in `if(k = main, ...)`."""
+        """Whether `left` is a loop's word and `right` another word, as in `if(k = main, ...)`."""
         are_names = all(
-            type(own) is Name and own.text not in self._indices.variables for own in (left, right)
+            type(side) is Name and side.text not in self._indices.variables
+            for side in (left, right)
         )
         return (
             are_names
@@ -221,7 +233,7 @@ class Substitution:
         )
 
     def _sequence(self, members: Sequence[Name], states: Group, span: Span) -> Group:
-        """`Obs = (yes, yes, no)`."""
+        """`Obs = (yes, yes, no)`, as one comparison for each member."""
         if len(members) != len(states.items):
             raise ModelError(
                 f"{members[0].span.text} has {counted(len(members), 'member')}, "
@@ -235,16 +247,21 @@ class Substitution:
     def _arithmetic(
         self, node: nodes.Chain | nodes.Prefix | nodes.Member | Group | BlockRow
     ) -> Any:
-        def part(own: Any) -> Any:
-            return tuple(map(self.value, own)) if type(own) is tuple else self.value(own)
+        def part(field: Any) -> Any:
+            return tuple(map(self.value, field)) if type(field) is tuple else self.value(field)
 
-        return tuple.__new__(type(node), [part(own) for own in node])
+        return tuple.__new__(type(node), [part(field) for field in node])
 
     def _entries(self, node: nodes.Entries) -> nodes.Entries:
-        entries = [(s, self.value(own)) for key, own in node.entries for s in self.states(key)]
+        entries = [
+            (s, self.value(expression))
+            for key, expression in node.entries
+            for s in self.states(key)
+        ]
         return nodes.Entries(tuple(entries), self.of(node.span))
 
     def states(self, node: Name | nodes.StateList | StateRange) -> list[Name]:
+        """The states that a name, a list or a range stands for."""
         if isinstance(node, StateRange):
             return [self._numeral(n, node.span) for n in self._indices.listing(node, self.bound)]
         return list(self.of(node.states if isinstance(node, nodes.StateList) else (node,)))

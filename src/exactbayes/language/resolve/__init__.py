@@ -1,1 +1,1 @@
-"""From statements as they are written to the core. The last place that sees syntax."""
+"""Resolves names, turning statements into the core. This is the last pass that sees syntax."""

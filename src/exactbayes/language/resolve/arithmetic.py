@@ -78,22 +78,23 @@ class Arithmetic:
         return self.leaf(node)
 
     def leaf(self, node: nodes.Expression) -> Expression:
+        """Resolve a node that is no operator or arithmetic function, such as a name."""
         if isinstance(node, Name):
             return self.scope.parameter(node)
         raise _not_a_number(node.span)
 
     def event(self, node: nodes.Expression) -> Expression:
-        """Here it can only compare numbers."""
-        return require_event(_Tests(self.scope).resolve(node))
+        """Resolve a node that must be true or false. In this class it can only compare numbers."""
+        return require_event(_NumberConditions(self.scope).resolve(node))
 
     def operation(self, operator: str, span: Span, operands: Sequence[Expression]) -> Operation:
-        """The first operand is the result so far."""
+        """One step of a `FlatOperation`. The first operand is the result so far."""
         if operator not in ARITHMETIC and operator != "if":
             raise _not_a_number(span)
         return Operation(operator, tuple(operands[1:]), span)
 
     def _function(self, name: str, call: nodes.Call) -> Expression:
-        count, (first, *others) = FUNCTIONS[name].example.count(",") + 1, call.arguments or (call,)
+        count = FUNCTIONS[name].example.count(",") + 1
         if call.given or len(call.arguments) != count:
             raise misuse(name, f"`{name}` takes {counted(count, 'argument')}", call.span)
         if name == "sqrt" and not self.takes_roots:
@@ -101,6 +102,7 @@ class Arithmetic:
                 "`sqrt` stands only in a query, outside P(...) and E(...)",
                 help="a table's numbers and a variable's values are fractions",
             )
+        first, *others = call.arguments
         head = self.event(first) if name == "if" else self.resolve(first)
         return self.apply(name, call.span, head, *map(self.resolve, others))
 
@@ -108,30 +110,22 @@ class Arithmetic:
         monoid, items = MONOIDS[name], call.arguments
         of_events = name in ("count", "any", "all")
         match items:
-            case (nodes.Call(Name("highest" | "lowest" as end), inner) as ranking,) if (
-                not of_events
-            ):
-                kept = inner[0].value if inner and isinstance(inner[0], nodes.Literal) else 0
-                if kept.denominator != 1 or not 1 <= kept < len(inner):
-                    raise misuse(
-                        end,
-                        f"`{end}` keeps a whole number of its items, from 1 to all",
-                        ranking.span,
-                    )
-                monoid, items = of_ranked(monoid, int(kept), end == "highest"), inner[1:]
+            case (nodes.Call(Name("highest" | "lowest" as end)) as ranking,) if not of_events:
+                monoid = of_ranked(monoid, _number_kept(ranking), end == "highest")
+                items = ranking.arguments[1:]
         if call.given:
             raise misuse(
                 name,
                 f"`{name}` takes no bar; the condition goes in the P(...) or E(...) round it",
                 call.span,
             )
-        if of_events and any(isinstance(own, nodes.Literal) for own in items):
+        if of_events and any(isinstance(item, nodes.Literal) for item in items):
             raise misuse(name, f"`{name}` takes only events", call.span)
         if not items and name in ("min", "max"):
             raise misuse(name, f"`{name}` needs one item or more", call.span)
         if monoid is MONOIDS[name] and name in _OPERATORS and self.chains(name, len(items)):
             return self._fold([_OPERATORS[name]] * len(items), items, call.span)
-        parts = tuple(self.event(own) if of_events else self.item(own, monoid) for own in items)
+        parts = tuple(self.event(item) if of_events else self.item(item, monoid) for item in items)
         return self.aggregate(
             Aggregate(monoid, parts, name in ("any", "all"), call.span, caption(call.span))
         )
@@ -141,14 +135,17 @@ class Arithmetic:
         return 0 < items <= _LONGEST_CHAIN
 
     def item(self, node: nodes.Expression, monoid: Monoid) -> Expression:
+        """Resolve one argument of an aggregate, such as `sum` or `max`."""
         return self.resolve(node)
 
     def aggregate(self, aggregate: Aggregate) -> Expression:
+        """The aggregate, if one of its kind is allowed here."""
         if aggregate.is_event and type(self) is Arithmetic:
             raise _not_a_number(aggregate.span)
         return aggregate
 
     def apply(self, operator: str, span: Span, *operands: Expression) -> Expression:
+        """The expression that applies `operator` to resolved operands."""
         return FlatOperation(operands[0], (self.operation(operator, span, operands),), span)
 
     def compare(self, comparison: nodes.Comparison) -> Expression:
@@ -156,7 +153,7 @@ class Arithmetic:
         return self.apply(operator, span, self.resolve(left), self.resolve(right))
 
     def member(self, node: nodes.Member) -> Expression:
-        """`x in {1, 2, k}` is `x in {1, 2} or x = k`."""
+        """Resolve a membership test: `x in {1, 2, k}` is `x in {1, 2} or x = k`."""
         subject, states, span = node
         if not isinstance(states, nodes.StateList):
             return self.among(node)
@@ -171,18 +168,20 @@ class Arithmetic:
         return label_value(state.text) is None
 
     def among(self, node: nodes.Member) -> Expression:
+        """Resolve a membership test whose list or range holds only constants."""
         subject, states, span = node
-        allowed = (
-            {label_value(state.text) for state in states.states}
-            if isinstance(states, nodes.StateList)
-            else set(map(Fraction, state_range(states)))
-        )
+        if isinstance(states, nodes.StateList):
+            allowed = {label_value(state.text) for state in states.states}
+        else:
+            allowed = set(map(Fraction, state_range(states)))
         test = Constant(partial(is_among, allowed), span)
         return self.apply("of", span, test, self.resolve(subject))
 
     def check_commas(self, items: Sequence[nodes.Expression]) -> None:
         """Refuse the easy slips in a list whose commas mean `and`."""
-        for item in items if len(items) > 1 else ():
+        if len(items) < 2:
+            return
+        for item in items:
             if isinstance(item, nodes.Chain) and item.operators[0] == "or":
                 raise QueryError(
                     "an `or` beside a comma can be read in two ways",
@@ -197,23 +196,37 @@ class Arithmetic:
         operations = []
         for place, (operator, operand) in enumerate(zip(operators, operands[1:]), 2):
             # The last step is the whole, with any function's name or brackets round it.
-            own = span if place == len(operands) else operands[0].span.to(operand.span)
-            operations.append(self.operation(operator, own, [so_far, self.resolve(operand)]))
-            so_far = FlatOperation(first, (operations[-1],), own)
+            step_span = span if place == len(operands) else operands[0].span.to(operand.span)
+            operations.append(self.operation(operator, step_span, [so_far, self.resolve(operand)]))
+            so_far = FlatOperation(first, (operations[-1],), step_span)
         return FlatOperation(first, tuple(operations), span) if operations else first
 
 
-class _Tests(Arithmetic):
+class _NumberConditions(Arithmetic):
+    """Resolves the condition of an `if`, which may compare numbers and parameters."""
+
     def leaf(self, node: nodes.Expression) -> Expression:
         return self.member(node) if isinstance(node, nodes.Member) else super().leaf(node)
 
     def operation(self, operator: str, span: Span, operands: Sequence[Expression]) -> Operation:
-        for operand in operands if operator in LOGIC else ():
-            require_event(operand)
+        if operator in LOGIC:
+            for operand in operands:
+                require_event(operand)
         return Operation(operator, tuple(operands[1:]), span)
 
 
+def _number_kept(ranking: nodes.Call) -> int:
+    """The k of `highest(k, ...)` or `lowest(k, ...)`."""
+    end, arguments = ranking.function.text, ranking.arguments
+    if arguments and isinstance(arguments[0], nodes.Literal):
+        kept = arguments[0].value
+        if kept.denominator == 1 and 1 <= kept < len(arguments):
+            return int(kept)
+    raise misuse(end, f"`{end}` keeps a whole number of its items, from 1 to all", ranking.span)
+
+
 def is_event(expression: Expression) -> bool:
+    """Whether an expression is true or false, and not a number."""
     match expression:
         case FlatOperation(operations=(*_, Operation("if", branches))):
             return all(map(is_event, branches))
@@ -233,17 +246,16 @@ def require_event(expression: Expression) -> Expression:
         raise QueryError(f"{text} is a number, not an event", span, hint)
     if isinstance(expression, VariableValue):
         text = str(expression.variable)
-    example = (
-        f"={short_text(expression.values[0])}" if isinstance(expression, VariableValue) else " >= 1"
-    )
-    table = f"; for its distribution, name it: `define X = {text}`" * isinstance(
-        expression, Aggregate
-    )
-    raise QueryError(f"{text} alone is not an event", span, f"write {text}{example}, say{table}")
+        hint = f"write {text}={short_text(expression.values[0])}, say"
+    else:
+        hint = f"write {text} >= 1, say"
+    if isinstance(expression, Aggregate):
+        hint += f"; for its distribution, name it: `define X = {text}`"
+    raise QueryError(f"{text} alone is not an event", span, hint)
 
 
 def _unknown_function(name: Name, scope: Scope) -> Error:
-    known = [own for own, function in FUNCTIONS.items() if function.takes != "table"]
+    known = [spelling for spelling, function in FUNCTIONS.items() if function.takes != "table"]
     folded = name.text.casefold()
     if name.text in scope.families:
         hint = f"an index goes in square brackets, as in {scope.families[name.text][0]}"
@@ -253,7 +265,8 @@ def _unknown_function(name: Name, scope: Scope) -> Error:
         hint = INSTEAD[folded]
     elif near := OTHER_NAMES.get(folded) or nearest(name.text, list(FUNCTIONS), 0.8):
         hint = f"did you mean {near}?"
-        hint += f" It is written {near}{FUNCTIONS[near].example}" * (near.casefold() != folded)
+        if near.casefold() != folded:
+            hint += f" It is written {near}{FUNCTIONS[near].example}"
     else:
         hint = f"the functions are {listed(known, most=50)}"
     return UnknownNameError(f"there is no function called {name.text}", name.span, hint)
@@ -271,11 +284,13 @@ def cell(node: nodes.Expression, scope: Scope) -> Cell:
         return Cell(value, span, text)
     expression = Arithmetic(scope).resolve(node)
     names = parameters_in(expression)
-    found = DeferredNumber(names, partial(number, expression)) if names else number(expression, {})
-    return Cell(found, span, text)
+    if names:
+        return Cell(DeferredNumber(names, partial(number, expression)), span, text)
+    return Cell(number(expression, {}), span, text)
 
 
 def is_plain_number(node: nodes.Expression) -> bool:
+    """Whether a node is a single number or fraction, which needs no resolving."""
     return _plain_number(node.span.text) is not None
 
 

@@ -8,7 +8,7 @@ from exactbayes.base.text import nearest
 from exactbayes.language.resolve.arithmetic import cell
 from exactbayes.language.resolve.reader import ModelReader
 from exactbayes.language.resolve.scope import Scope
-from exactbayes.language.syntax.nodes import Call, Name
+from exactbayes.language.syntax.nodes import Call, Expression, Name
 from exactbayes.language.syntax.phrases import one_line
 from exactbayes.language.syntax.statements import (
     BackoffStatement,
@@ -33,12 +33,12 @@ def read_assumptions(reader: ModelReader) -> Assumptions:
                 hint = "declare one, as in `class C in {a, b}`"
                 error = IncompleteError("`assume naive` needs a class", statement.span, hint)
                 raise grouped([]) if reader.unusable else error
-            naive = _said(statement.span)
+            naive = _quote(statement.span)
     independences = []
     for independent in reader.each(IndependenceStatement):
         with reader.of(independent):
             *groups, given = _distinct([*independent.groups, independent.given], reader.scope)
-            independences.append(Independence(tuple(groups), given, _said(independent.span)))
+            independences.append(Independence(tuple(groups), given, _quote(independent.span)))
     depends: dict[Variable, tuple[tuple[Variable, ...], SourceQuote]] = {}
     for listing in reader.each(Depends):
         with reader.of(listing):
@@ -53,15 +53,16 @@ def read_assumptions(reader: ModelReader) -> Assumptions:
                         "name all its parents in one",
                         [(depends[variable][1].span, "the other is here")],
                     )
-                depends[variable] = parents, _said(listing.span)
+                depends[variable] = parents, _quote(listing.span)
     return Assumptions(naive, tuple(independences), depends)
 
 
-def _said(span: Span) -> SourceQuote:
+def _quote(span: Span) -> SourceQuote:
     return SourceQuote(span, one_line(span))
 
 
 def _distinct(lists: Sequence[Sequence[Name]], scope: Scope) -> list[tuple[Variable, ...]]:
+    """The variables of each list. None may be named twice in all the lists together."""
     seen: set[Variable] = set()
 
     def add(name: Name) -> None:
@@ -78,61 +79,62 @@ def read_smoothing(reader: ModelReader) -> dict[Variable, Number]:
     amounts: dict[Variable | str, tuple[Number, Span]] = {}
     for statement in reader.each(Smooth):
         with reader.of(statement):
-            [name], (amount, span, _) = statement.names, cell(statement.amount, reader.scope)
+            [name] = statement.names
+            amount, span, _ = cell(statement.amount, reader.scope)
             reader.diagnostics.require(partial(_check_smoothing, span), amount)
-            if (target := _smoothed(name, reader.scope)) in amounts:
+            if (target := _smoothing_target(name, reader.scope)) in amounts:
                 other = [(amounts[target][1], "the other is here")]
                 raise ModelError("this is smoothed twice", name.span, "remove one", other)
             amounts[target] = amount, name.span
-    return {
-        variable: next((amounts[t][0] for t in (variable, variable.role, "all") if t in amounts), 0)
-        for variable in reader.variables.values()
-    }
+
+    def amount_for(variable: Variable) -> Number:
+        for target in (variable, variable.role, "all"):
+            if target in amounts:
+                return amounts[target][0]
+        return 0
+
+    return {variable: amount_for(variable) for variable in reader.variables.values()}
 
 
-def read_leans(reader: ModelReader) -> dict[Variable, tuple[Leans, Span]]:
-    found: dict[Variable, tuple[Leans, Span]] = {}
+def read_backoffs(reader: ModelReader) -> dict[Variable, tuple[Leans, Span]]:
+    """Each variable's steps of `smooth X by m towards P(X | ...)`, and where they are written."""
+    backoffs: dict[Variable, tuple[Leans, Span]] = {}
     for statement in reader.each(BackoffStatement):
         with reader.of(statement):
-            variable, leans = reader.scope.variable(statement.names[0]), []
+            variable = reader.scope.variable(statement.names[0])
+            steps = []
             for amount, table in statement.steps:
-                match table:
-                    case Call(Name("P"), (Name(variable.name),), given, ()) if not statement.names[
-                        1:
-                    ] and all(isinstance(own, Name) for own in given):
-                        cases, span, _ = cell(amount, reader.scope)
-                        reader.diagnostics.require(partial(_check_smoothing, span), cases)
-                        leans.append(
-                            (
-                                cases,
-                                tuple(
-                                    dict.fromkeys(
-                                        reader.scope.variable(own)
-                                        for own in given
-                                        if isinstance(own, Name)
-                                    )
-                                ),
-                            )
-                        )
-                    case _:
-                        hint = (
-                            f"write one such as `smooth {variable} by 10 towards P({variable} | C)`"
-                        )
-                        raise ModelError(
-                            "one variable leans towards its own table, with fewer parents",
-                            table.span,
-                            hint,
-                        )
-            if variable in found:
-                other = [(found[variable][1], "the other is here")]
+                names = _parents_named(table, variable)
+                if names is None or len(statement.names) > 1:
+                    raise ModelError(
+                        "one variable leans towards its own table, with fewer parents",
+                        table.span,
+                        f"write one such as `smooth {variable} by 10 towards P({variable} | C)`",
+                    )
+                cases, span, _ = cell(amount, reader.scope)
+                reader.diagnostics.require(partial(_check_smoothing, span), cases)
+                parents = tuple(dict.fromkeys(map(reader.scope.variable, names)))
+                steps.append((cases, parents))
+            if variable in backoffs:
+                other = [(backoffs[variable][1], "the other is here")]
                 raise ModelError(
                     f"{variable} leans twice", statement.span, "join them with a comma", other
                 )
-            found[variable] = leans, statement.span
-    return found
+            backoffs[variable] = steps, statement.span
+    return backoffs
 
 
-def _smoothed(name: Name, scope: Scope) -> Variable | str:
+def _parents_named(table: Expression, variable: Variable) -> list[Name] | None:
+    """The parents in `P(variable | A, B)`, or None if `table` has any other form."""
+    match table:
+        case Call(Name("P"), (Name(variable.name),), given, ()):
+            names = [parent for parent in given if isinstance(parent, Name)]
+            if len(names) == len(given):
+                return names
+    return None
+
+
+def _smoothing_target(name: Name, scope: Scope) -> Variable | str:
     if name.text in _GROUPS and not name.quoted:
         return _GROUPS[name.text]
     if not scope.knows(name.text) and (near := nearest(name.text, [*_GROUPS, *scope.variables])):

@@ -20,6 +20,7 @@ Column = tuple[Variable, int] | None
 
 
 def read_block(block: Block, reader: ModelReader) -> Iterator[WrittenRow]:
+    """The table rows that a `probabilities` or `counts` block gives."""
     counts = block.kind == "counts"
     columns = _columns(block, reader.scope)
     for row in block.rows:
@@ -28,17 +29,17 @@ def read_block(block: Block, reader: ModelReader) -> Iterator[WrittenRow]:
             condition = _condition(row.labels, reader.scope, counts)
             total = cells[columns.index(None)] if None in columns else None
             by_variable: dict[Variable, list[tuple[int, Cell]]] = {}
-            for column, own in zip(columns, cells):
+            for column, column_cell in zip(columns, cells):
                 if column:
-                    by_variable.setdefault(column[0], []).append((column[1], own))
-            for variable, given in by_variable.items():
-                yield WrittenRow(counts, variable, condition, given, row.span, total)
+                    by_variable.setdefault(column[0], []).append((column[1], column_cell))
+            for variable, state_cells in by_variable.items():
+                yield WrittenRow(counts, variable, condition, state_cells, row.span, total)
 
 
 def is_sideways(
     block: Block, variables: Mapping[str, Variable], with_parents: Container[str]
 ) -> bool:
-    """Whether it counts features down the side and the class across the top, as journals do."""
+    """Whether a block has features down the side and the class on top, as in journals."""
 
     def role(label: Label) -> str | None:
         variable = variables.get(label.name.text)
@@ -57,7 +58,12 @@ def is_sideways(
 
 def given_parents(statements: Iterable[Statement]) -> set[str]:
     """The names that a `depends on` gives parents to."""
-    return {n.text for s in statements if isinstance(s, Depends) and s.parents for n in s.names}
+    return {
+        name.text
+        for statement in statements
+        if isinstance(statement, Depends) and statement.parents
+        for name in statement.names
+    }
 
 
 def transposed(block: Block, reader: ModelReader) -> tuple[Block, list[WrittenRow]]:
@@ -81,6 +87,7 @@ def transposed(block: Block, reader: ModelReader) -> tuple[Block, list[WrittenRo
 
 
 def read_loss(block: Block, scope: Scope) -> tuple[Variable, Loss]:
+    """The variable of a `loss` or `utility` block, and its costs. A utility is negated."""
     columns = [column for column in _columns(block, scope) if column]
     variable, kind = columns[0][0], block.kind
     for (other, _), heading in zip(columns, block.headings):
@@ -114,7 +121,7 @@ def _columns(block: Block, scope: Scope) -> list[Column]:
 
     def add(heading: Label) -> None:
         is_total = block.kind == "counts" and heading.is_word("total")
-        column = None if is_total else _fixed(heading, scope, block.kind == "counts")
+        column = None if is_total else _variable_and_state(heading, scope, block.kind == "counts")
         if column in columns:
             raise ModelError("this column is headed twice", heading.span, "remove one")
         columns[column] = None
@@ -129,7 +136,7 @@ def _columns(block: Block, scope: Scope) -> list[Column]:
     return list(columns)
 
 
-def _fixed(label: Label, scope: Scope, may_be_missing: bool) -> tuple[Variable, int]:
+def _variable_and_state(label: Label, scope: Scope, may_be_missing: bool) -> tuple[Variable, int]:
     if label.state is None:
         known = scope.variables.get(label.name.text)
         hint = f"write one such as {known.fixed(0) if known else 'X=1'}"
@@ -164,7 +171,7 @@ def _condition(labels: Sequence[Label], scope: Scope, counts: bool) -> Condition
         return None
     condition: dict[Variable, frozenset[int]] = {}
     for label in labels:
-        variable, state = _fixed(label, scope, may_be_missing=False)
+        variable, state = _variable_and_state(label, scope, may_be_missing=False)
         refuse_repeat(condition, variable, label.span)
         condition[variable] = frozenset([state])
     return condition

@@ -30,6 +30,8 @@ _CONSTANTS = {"true": True, "false": False, "oo": INFINITY}
 
 
 class Calls(Arithmetic):
+    """Resolves the top level of a query: calls such as P(...), and arithmetic on them."""
+
     takes_roots = True
 
     def __init__(self, network: Network, scope: Scope) -> None:
@@ -38,16 +40,14 @@ class Calls(Arithmetic):
         self._clauses = Clauses(network, scope)
 
     def written(self, node: nodes.Expression) -> QuotedExpression:
+        """Resolve a node, and keep its source text for the working to quote."""
         return QuotedExpression(self.resolve(node), quotation(node.span), node.span)
 
     def resolve(self, node: nodes.Expression) -> Expression:
         expression = super().resolve(node)
-        is_group = isinstance(node, nodes.Group)
-        return (
-            QuotedExpression(expression, quotation(node.span), node.span)
-            if is_group
-            else expression
-        )
+        if isinstance(node, nodes.Group):
+            return QuotedExpression(expression, quotation(node.span), node.span)
+        return expression
 
     def event(self, node: nodes.Expression) -> Expression:
         return self.resolve(node)
@@ -68,10 +68,12 @@ class Calls(Arithmetic):
         scope = self.scope
         if scope.knows(name.text):
             return scope.parameter(name)
-        if name.quoted or name.text in _CONSTANTS:
-            return Constant(name.text if name.quoted else _CONSTANTS[name.text], name.span)
+        if name.quoted:
+            return Constant(name.text, name.span)
+        if name.text in _CONSTANTS:
+            return Constant(_CONSTANTS[name.text], name.span)
         if name.text in scope.families or family_of(name.text)[0] in scope.families:
-            scope.any_variable(name)
+            scope.any_variable(name)  # This raises, with a hint about the family.
         if name.text in QUERIES:
             raise QueryError("a query needs its brackets", name.span, f"write {name.text}(...)")
         if name.text == "e":
@@ -95,14 +97,14 @@ class Calls(Arithmetic):
                     require_finished([self._network.conditionals[variable]])
                 loss = self._network.losses.get(variable)
                 actions = Variable("", loss.costs if loss else variable.states)
-        other = QuotedExpression(self._like(right, actions), quotation(right.span), right.span)
+        other = QuotedExpression(self._comparand(right, actions), quotation(right.span), right.span)
         return self.apply(operator, span, one, other)
 
     def _refuse_assignment(self, name: Name, value: nodes.Expression) -> None:
         scope, shown = self.scope, name_text(name.text)
         if name.quoted or name.text in _CONSTANTS or scope.knows(name.text):
             return
-        if any(own.text in scope.variables for own in nodes.names_in(value)):
+        if any(used.text in scope.variables for used in nodes.names_in(value)):
             hint = f"to name a function of variables, write `define {shown} = ...`"
         elif isinstance(value, nodes.Call) and (meant := as_meant(value)):
             hint = f"write `variable {shown} ~ {meant}`"
@@ -110,10 +112,12 @@ class Calls(Arithmetic):
             hint = f"to name a number, write `param {shown} = ...`"
         raise UnknownNameError(f"nothing is called {shown}", name.span, hint)
 
-    def _like(self, node: nodes.Expression, actions: Variable | None) -> Expression:
+    def _comparand(self, node: nodes.Expression, actions: Variable | None) -> Expression:
         """The other side of a comparison, which may be an action or a whole distribution."""
         if isinstance(node, nodes.Entries):
-            entries = [(s.text, s.span, self._like(value, actions)) for s, value in node.entries]
+            entries = [
+                (s.text, s.span, self._comparand(value, actions)) for s, value in node.entries
+            ]
             return ByState(entries, node.span)
         if not (actions and (label := as_label(node))):
             return self.resolve(node)
@@ -131,11 +135,11 @@ class Calls(Arithmetic):
         if bool(node.versus) != (takes == "evidence"):
             needed = f"`{name}` compares two hypotheses, with `vs` between them"
             raise _misuse(node, "only LR takes `vs`" if node.versus else needed)
+        # `_nodes` reads both sides of the bar itself.
+        given = () if takes == "nodes" else node.given
         readers: list[Callable[[], Sequence[Any]]] = [
             partial(getattr(self, f"_{takes}"), node),
-            partial(
-                self._clauses.resolve, node.given * (takes != "nodes"), averaged=takes == "average"
-            ),
+            partial(self._clauses.resolve, given, averaged=takes == "average"),
             partial(self._clauses.resolve, node.versus) if node.versus else list,
         ]
         subjects, conditions, alternative = each_of(call, readers)
@@ -168,7 +172,7 @@ class Calls(Arithmetic):
 
     def _quantity(self, node: nodes.Call) -> list[QuotedExpression]:
         if len(node.arguments) != 1:
-            if len(written := {own.span.text for own in node.arguments}) == 1:
+            if len(written := {argument.span.text for argument in node.arguments}) == 1:
                 self.scope.any_variable(Name(written.pop(), False, node.arguments[0].span))
             raise _misuse(node, f"`{node.function.text}` is about one quantity")
         return [self._on_variables(node.arguments[0])]
@@ -179,9 +183,9 @@ class Calls(Arithmetic):
         return list(map(self._on_variables, node.arguments))
 
     def _nodes(self, node: nodes.Call) -> list[list[Variable]]:
-        """Those left of the bar, and those right of it."""
-        priors = {cause.name: cause for own in self._network.hidden.values() for cause in own}
-        if not all(isinstance(own, Name) for own in (*node.arguments, *node.given)):
+        """The variables left of the bar, and those right of it."""
+        priors = {cause.name: cause for causes in self._network.hidden.values() for cause in causes}
+        if not all(isinstance(argument, Name) for argument in (*node.arguments, *node.given)):
             raise _misuse(node, f"`{node.function.text}` takes variables alone, with no states")
 
         def named(name: Any) -> Variable:
@@ -191,12 +195,13 @@ class Calls(Arithmetic):
         return [list(map(named, side)) for side in (node.arguments, node.given)]
 
     def _quantities(self, node: nodes.Call) -> list[Variable | QuotedExpression]:
-        return [
-            self.scope.variable(own)
-            if isinstance(own, Name)
-            else self._on_variables(_ungrouped(own))
-            for own in node.arguments
-        ]
+        quantities: list[Variable | QuotedExpression] = []
+        for argument in node.arguments:
+            if isinstance(argument, Name):
+                quantities.append(self.scope.variable(argument))
+            else:
+                quantities.append(self._on_variables(_ungrouped(argument)))
+        return quantities
 
     def _on_variables(self, node: nodes.Expression) -> QuotedExpression:
         return QuotedExpression(
@@ -223,9 +228,9 @@ class Calls(Arithmetic):
 
 
 def _ungrouped(node: nodes.Expression) -> nodes.Expression:
-    return (
-        _ungrouped(node.items[0]) if isinstance(node, nodes.Group) and not node.items[1:] else node
-    )
+    while isinstance(node, nodes.Group) and len(node.items) == 1:
+        node = node.items[0]
+    return node
 
 
 def _misuse(node: nodes.Call, message: str) -> Error:
@@ -238,7 +243,8 @@ def _no_query(name: Name) -> UnknownNameError:
         hint = f"it is a condition: P(Y | {name.text}{function.example})"
     elif name.text in DISTRIBUTIONS:
         hint = f"declare `variable X ~ {name.text}{function.example}`, and ask P(X=1)"
-        hint += "; the coefficient is choose(n, k)" * (name.text == "binomial")
+        if name.text == "binomial":
+            hint += "; the coefficient is choose(n, k)"
     else:
         hint = f"{name.text}(...) = ... gives {function.help}; a query asks for P(...)"
     return UnknownNameError(f"there is no query called {name.text}", name.span, hint)

@@ -32,6 +32,8 @@ _LONGEST_TEXT = 50
 
 
 class Clauses:
+    """Resolves the comma list on one side of a query's bar."""
+
     def __init__(self, network: Network, scope: Scope) -> None:
         self._network = network
         self._scope = scope
@@ -40,16 +42,23 @@ class Clauses:
     def resolve(
         self, items: Sequence[nodes.Expression], *, asked: bool = False, averaged: bool = False
     ) -> list[Clause]:
-        """What is `asked` has no `do` or `likelihood`. What is `averaged` over may be measured."""
+        """The clauses of a list.
+
+        A list that is `asked` about has no `do` or `likelihood`. One that is `averaged` over may
+        name a continuous variable bare.
+        """
         if (clauses := self._plain(items)) is None:
             self._events.check_commas(items)
-            found = each_of(partial(self._item, asked=asked, averaged=averaged), items)
-            clauses = distinct([clause for clauses in found for clause in clauses])
+            per_item = each_of(partial(self._item, asked=asked, averaged=averaged), items)
+            clauses = distinct([clause for clauses in per_item for clause in clauses])
         return clauses if asked else supposing(clauses, self._network, averaged)
 
     def _plain(self, items: Sequence[nodes.Expression]) -> list[Clause] | None:
-        """Most lists only fix different variables, at states that are spelt as declared."""
-        variables, found = self._scope.variables, {}
+        """A shortcut for most lists, which fix different variables at states spelt as declared.
+
+        The result is None for any other list.
+        """
+        variables, fixed = self._scope.variables, {}
         for item in items:
             if type(item) is not Comparison:
                 return None
@@ -59,8 +68,8 @@ class Clauses:
             variable, state = variables.get(left.text), right.text
             if sign != "=" or not variable or state in variables or state not in variable.places:
                 return None
-            found[variable] = FixedState(variable, variable.places[state], span)
-        return [*found.values()] if len(found) == len(items) else None
+            fixed[variable] = FixedState(variable, variable.places[state], span)
+        return [*fixed.values()] if len(fixed) == len(items) else None
 
     def _item(self, item: nodes.Expression, asked: bool, averaged: bool) -> list[Clause]:
         match item:
@@ -69,16 +78,9 @@ class Clauses:
                     hint = f"ask for E({text} | ...), sd({text} | ...) or P({text} > 1/2 | ...)"
                     raise QueryError(f"{text} has a prior, and no list of states", item.span, hint)
                 variable = self._scope.any_variable(item)
-                is_measured = (
-                    averaged
-                    and variable.kind
-                    and not (KINDS[variable.kind].is_text or KINDS[variable.kind].is_whole)
-                )
-                return [
-                    FixedState(
-                        variable if is_measured else self._scope.variable(item), None, item.span
-                    )
-                ]
+                if not (averaged and _is_continuous(variable)):
+                    variable = self._scope.variable(item)
+                return [FixedState(variable, None, item.span)]
             case Comparison("=", Name(text)) if not asked and self._has_prior(text):
                 hint = f"to fix it, end the query with `where {caption(item.span)}`"
                 raise QueryError(f"no one value of {text} has any probability", item.span, hint)
@@ -89,20 +91,21 @@ class Clauses:
         return list(map(self._event, self._parts([item])))
 
     def _is_event(self, name: str) -> bool:
-        """Whether its bare name means that it happens."""
+        """Whether a bare name means that an event happens, and not each state in turn."""
         variable = self._scope.variables.get(name)
         if not variable or variable.states != ("true", "false"):
             return False
         bases = reach(
             [variable], lambda node: self._network.parents[node] if node.role == "define" else ()
         )
-        return any(own.role == "event" for own in bases)
+        return any(base.role == "event" for base in bases)
 
     def _has_prior(self, name: str) -> bool:
-        return bool((own := self._network.parameters.get(name)) and own.prior)
+        parameter = self._network.parameters.get(name)
+        return bool(parameter and parameter.prior)
 
     def _parts(self, items: Sequence[nodes.Expression]) -> Iterator[nodes.Expression]:
-        """Events that must all hold are cheaper apart: most just rule out some states."""
+        """The conjuncts of the items. They are cheaper apart: most just rule out some states."""
         for part in conjuncts(items):
             if isinstance(part, nodes.Group):
                 self._events.check_commas(part.items)
@@ -129,8 +132,8 @@ class Clauses:
         ):
             # One of `X = (1, 0)`, whose place is only that of its value.
             term = phrase(terms.Identifier(node.left.text), "=", term)
-        is_loose = isinstance(node, nodes.Chain) and node.operators[0] == "or"
-        return EventClause(event, DisjunctionTerm(term) if is_loose else term, node.span)
+        is_disjunction = isinstance(node, nodes.Chain) and node.operators[0] == "or"
+        return EventClause(event, DisjunctionTerm(term) if is_disjunction else term, node.span)
 
     def _value(self, variable: Variable, right: nodes.Expression) -> Expression:
         if not KINDS[variable.kind].is_text:
@@ -180,9 +183,17 @@ class Clauses:
         return Likelihood(variable, weights, quotation(call.span), call.span)
 
 
+def _is_continuous(variable: Variable) -> bool:
+    if not variable.kind:
+        return False
+    kind = KINDS[variable.kind]
+    return not (kind.is_text or kind.is_whole)
+
+
 def observed(
     variable: Variable, value: Expression, shown: Phrase, span: Span
 ) -> FeatureObservation:
+    """The observation of a feature that has no states. A long value is shortened for display."""
     if len(shown.text) > _LONGEST_TEXT:
         start = shown.text[: _LONGEST_TEXT - 10]
         shown = Phrase((State(start.lstrip('"') + "…"),), f'{start}…"')
@@ -190,15 +201,20 @@ def observed(
 
 
 def supposing(clauses: list[Clause], network: Network, averaged: bool = False) -> list[Clause]:
-    """A condition that fixes a variable with no prior is a supposition, which needs none."""
-    return [
-        own._replace(forced=True, is_supposed=True)
-        if isinstance(own, FixedState)
-        and not (own.forced or (averaged and own.state is None))
-        and isinstance(network.conditionals[own.variable], TableWithoutPrior)
-        else own
-        for own in clauses
-    ]
+    """The conditions, with each on a variable that has no prior made a supposition.
+
+    A supposition forces the variable, and so needs no prior.
+    """
+    conditions: list[Clause] = []
+    for clause in clauses:
+        if isinstance(clause, FixedState) and not clause.forced:
+            is_averaged = averaged and clause.state is None
+            if not is_averaged and isinstance(
+                network.conditionals[clause.variable], TableWithoutPrior
+            ):
+                clause = clause._replace(forced=True, is_supposed=True)
+        conditions.append(clause)
+    return conditions
 
 
 def distinct(clauses: list[Clause]) -> list[Clause]:

@@ -29,29 +29,34 @@ def read_data(
             if shared or every.options.keys() - _SHARED:
                 raise ModelError("a model has one `data *`, which takes `weight` and `missing`")
             shared = _texts(every)
-    data, own = [], Options()
+    data, inherited = [], Options()
     for statement in reader.each(Data):
         with reader.of(statement):
             data.append((statement, _cases(opener(statement), statement, shared)))
         for option, values in _texts(statement).items():
-            own[option] = tuple(dict.fromkeys(own.get(option, ()) + values))
-    return data, own | shared
+            inherited[option] = tuple(dict.fromkeys(inherited.get(option, ()) + values))
+    return data, inherited | shared
 
 
 def _cases(table: DataTable, statement: Data, shared: Options) -> WeightedData:
     weight = table.find(shared["weight"][0]) if "weight" in shared else None
-    for own in statement.options.get("weight", ()):
-        weight = table.column(own.text, own.span)
+    for column_name in statement.options.get("weight", ()):
+        weight = table.column(column_name.text, column_name.span)
     table.missing = (shared | _texts(statement)).get("missing")
     return WeightedData(table, weight, statement.path is not None, statement.span)
 
 
 def _texts(statement: Data | AnyData) -> Options:
-    given = statement.options
-    return {o: tuple(value.text for value in given[o]) for o in _SHARED if o in given}
+    """The texts of a statement's `weight` and `missing` options."""
+    return {
+        option: tuple(value.text for value in statement.options[option])
+        for option in _SHARED
+        if option in statement.options
+    }
 
 
 def open_data(statement: Data) -> DataTable:
+    """The table of a `data` statement, whether it is written inline or names a file."""
     words = {option: values[0].text for option, values in statement.options.items()}
     columns = tuple(name.text for name in statement.options.get("columns", ()))
     if statement.path is None:
@@ -62,9 +67,11 @@ def open_data(statement: Data) -> DataTable:
     from exactbayes.data.opening import open_table
 
     def rows(option: str) -> int | None:
-        if option in words and not re.fullmatch("[0-9]{1,9}", words[option]):
+        if option not in words:
+            return None
+        if not re.fullmatch("[0-9]{1,9}", words[option]):
             raise DataError(f"`{option}` takes a number of rows", statement.options[option][0].span)
-        return int(words[option]) if option in words else None
+        return int(words[option])
 
     options = ReadOptions(
         columns=columns,

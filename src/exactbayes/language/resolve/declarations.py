@@ -1,4 +1,4 @@
-"""Parameters and variables."""
+"""Reads the declarations of parameters and variables."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -59,7 +59,7 @@ def declare(
     data = [cases for _, cases in opened]
     firsts = _first_declarations(reader)
     _declare_parameters(reader, values)
-    declarations = list(_declarations(reader, data, list(firsts)))
+    declarations = list(_all_declarations(reader, data, list(firsts)))
     _count_listed_states(reader, declarations)
     open_ended = [d.names[0].text for d in declarations if d.domain is None and d.role != "event"]
     for statement, cases in opened:
@@ -72,9 +72,8 @@ def declare(
         [name] = declaration.names
         if firsts.get(name.text, name) is not name:
             continue
-        own = lines.get(name.text, ())
-        is_counted = own and any(cases.column(name.text) for cases in data)
-        if own and (not is_counted or any(distribution_in(line.value) for line in own)):
+        row_lines = lines.get(name.text, ())
+        if row_lines and _takes_states_from(row_lines, name, data):
             waiting.append(declaration)
             continue
         reader.unusable[name.text] = ErrorGroup()
@@ -89,30 +88,45 @@ def declare(
     return tables
 
 
+def _takes_states_from(lines: Sequence[Line], name: Name, data: Sequence[WeightedData]) -> bool:
+    """Whether these lines give a variable its states.
+
+    A column of data takes precedence, unless a line names a distribution.
+    """
+    is_counted = any(cases.column(name.text) for cases in data)
+    return not is_counted or any(distribution_in(line.value) for line in lines)
+
+
 def _whole_rows(reader: ModelReader, names: Iterable[str]) -> dict[str, list[Line]]:
     """The lines that list a variable's states, by giving a whole row of probabilities."""
-    wanted, found = set(names), dict[str, list[Line]]()
-    for line in reader.each(Line) if wanted else ():
+    wanted = set(names)
+    if not wanted:
+        return {}
+    lines: dict[str, list[Line]] = {}
+    for line in reader.each(Line):
         match line.target:
-            case Call(Name("P"), (Name(text),)) if text in wanted:
-                if (
-                    line.is_open
-                    or isinstance(line.value, Entries)
-                    or (isinstance(line.value, Call) and line.value.function.text != "P")
-                ):
-                    found.setdefault(text, []).append(line)
-    return found
+            case Call(Name("P"), (Name(text),)) if text in wanted and _gives_whole_row(line):
+                lines.setdefault(text, []).append(line)
+    return lines
+
+
+def _gives_whole_row(line: Line) -> bool:
+    if line.is_open or isinstance(line.value, Entries):
+        return True
+    return isinstance(line.value, Call) and line.value.function.text != "P"
 
 
 def _restore_order(reader: ModelReader, declarations: Sequence[Declare]) -> None:
-    """That of the statements, with definitions last."""
-    statements = {id(own.span): n for n, own in reversed(list(enumerate(reader.statements)))}
+    """Put the variables in the order of their statements, with definitions last."""
+    place_of_span = {
+        id(statement.span): n for n, statement in reversed(list(enumerate(reader.statements)))
+    }
     makers: list[Declare | DrawStatement] = [*declarations, *reader.each(DrawStatement)]
-    places = {name.text: statements[id(own.span)] for own in makers for name in own.names}
+    places = {name.text: place_of_span[id(maker.span)] for maker in makers for name in maker.names}
     rank = {name: n for n, name in enumerate(sorted(places, key=places.__getitem__))}
-    made = sorted(reader.variables.values(), key=lambda v: rank.get(v.name, len(rank)))
+    ordered = sorted(reader.variables.values(), key=lambda v: rank.get(v.name, len(rank)))
     reader.variables.clear()
-    reader.variables.update((variable.name, variable) for variable in made)
+    reader.variables.update((variable.name, variable) for variable in ordered)
 
 
 def _count_listed_states(reader: ModelReader, declarations: Sequence[Declare]) -> None:
@@ -125,30 +139,36 @@ def _count_listed_states(reader: ModelReader, declarations: Sequence[Declare]) -
 
 
 def _first_declarations(reader: ModelReader) -> dict[str, Name]:
+    """Where each name is first declared. Any later declaration is recorded as an error."""
     firsts: dict[str, Name] = {}
-    again: set[int] = set()
+    repeats: set[int] = set()
     for statement in reader.statements:
         if not isinstance(statement, Declare | Param | Define | DrawStatement):
             continue
-        for name in [statement.name] if isinstance(statement, Define) else statement.names:
+        names = [statement.name] if isinstance(statement, Define) else statement.names
+        for name in names:
             if (first := firsts.setdefault(name.text, name)) is not name:
                 message = f"{name_text(name.text)} is declared twice"
                 earlier = [(first.span, "it is first declared here")]
                 is_looped = first.span[1:] == name.span[1:] and name.span.source.cause
                 hint = "in a `for`, give it the loop's index" if is_looped else "remove one"
                 reader.record(statement, ModelError(message, name.span, hint, earlier))
-                again.add(id(name))
-    if again:  # A second declaration's `~` would be reported too, as a second table.
-        reader.statements = [
-            own
-            for own in reader.statements
-            if not (isinstance(own, Line) and own.is_open and id(own.target.arguments[0]) in again)
-        ]
+                repeats.add(id(name))
+
+    def is_from_repeat(statement: Statement) -> bool:
+        return (
+            isinstance(statement, Line)
+            and statement.is_open
+            and id(statement.target.arguments[0]) in repeats
+        )
+
+    if repeats:  # A second declaration's `~` would be reported too, as a second table.
+        reader.statements = [s for s in reader.statements if not is_from_repeat(s)]
     return firsts
 
 
 def _declare_parameters(reader: ModelReader, values: Values) -> None:
-    """`values` replace those that are written."""
+    """Fill the reader's parameters. `values` replace those that are written."""
     for statement in reader.each(Param):
         [name], value = statement.names, None
         with reader.of(statement):
@@ -160,18 +180,20 @@ def _declare_parameters(reader: ModelReader, values: Values) -> None:
     for statement in reader.each(Param):
         with reader.of(statement):
             if statement.value and statement.is_prior:
-                own = reader.parameters[statement.names[0].text]
-                reader.parameters[own.name] = own._replace(prior=_shapes(reader, statement.value))
+                parameter = reader.parameters[statement.names[0].text]
+                reader.parameters[parameter.name] = parameter._replace(
+                    prior=_beta_shapes(reader, statement.value)
+                )
 
 
 def choices_of(statement: Param) -> dict[Fraction, str]:
-    """What `vary` may draw, each as it is written."""
+    """The values that `vary` may draw, each with its text as written."""
     choices = _checked_choices(statement)
     return {Fraction(n): str(n) for n in choices} if isinstance(choices, range) else choices
 
 
 def _checked_choices(statement: Param) -> range | dict[Fraction, str]:
-    """A range is not spelt out, since a sheet compiles the model again for each draw."""
+    """The values of `vary`. A range stays one, since a sheet recompiles for each draw."""
     if not (choices := statement.choices):
         return {}
     if not statement.value or statement.is_prior:
@@ -182,13 +204,13 @@ def _checked_choices(statement: Param) -> range | dict[Fraction, str]:
             hint = "list the values, as in `vary {0.1, 0.2, 0.3}`"
             raise ModelError("a range needs whole numbers", choices.span, hint)
         return state_range(choices)
-    found = {}
+    texts = {}
     for choice in choices.states:
         if choice.quoted or (value := label_value(choice.text)) is None:
             hint = "write numbers, such as 0.5, 1% or 1/6"
             raise ModelError("a parameter's value must be a number", choice.span, hint)
-        found[value] = choice.text
-    return found
+        texts[value] = choice.text
+    return texts
 
 
 def _constant(reader: ModelReader, value: Expression) -> Number:
@@ -201,14 +223,15 @@ def _constant(reader: ModelReader, value: Expression) -> Number:
     return number(Arithmetic(reader.scope).resolve(value), {})
 
 
-def _shapes(reader: ModelReader, prior: Expression) -> tuple[Fraction, Fraction]:
+def _beta_shapes(reader: ModelReader, prior: Expression) -> tuple[Fraction, Fraction]:
     if not (isinstance(prior, Call) and prior.function.text == "beta"):
         hint = "beta(1, 1) is flat from 0 to 1; for a few values, declare a `variable`"
         if isinstance(prior, Call) and prior.function.text.casefold() == "beta":
             hint = f"write {as_meant(prior)}"
         raise ModelError("a parameter's prior must be a Beta distribution", prior.span, hint)
     shapes = []
-    for value, span, _ in (cell(own, reader.scope) for own in arguments_of(prior, ("a", "b"))):
+    for argument in arguments_of(prior, ("a", "b")):
+        value, span, _ = cell(argument, reader.scope)
         shape: Any = reader.shaped_by(value, span) if isinstance(value, DeferredNumber) else value
         if not 0 < shape <= limits.TRIALS:
             raise ModelError(
@@ -218,7 +241,7 @@ def _shapes(reader: ModelReader, prior: Expression) -> tuple[Fraction, Fraction]
     return shapes[0], shapes[1]
 
 
-def _declarations(
+def _all_declarations(
     reader: ModelReader, data: Sequence[WeightedData], taken: list[str]
 ) -> Iterator[Declare]:
     """The declarations in order, with `feature *` spelt out."""
@@ -258,11 +281,10 @@ def _other_columns(
 
 
 def _needs_data(reader: ModelReader, message: str, span: Span, help: str) -> Error:
-    return (
-        ErrorGroup()
-        if reader.diagnostics.is_suspect("data")
-        else IncompleteError(message, span, help)
-    )
+    """An error for lack of data, or an empty one if a faulty `data` is reported already."""
+    if reader.diagnostics.is_suspect("data"):
+        return ErrorGroup()
+    return IncompleteError(message, span, help)
 
 
 def _variable(
@@ -283,12 +305,26 @@ def _variable(
         return Variable(name.text, (), role, name.span, kind=domain.kind)
     if domain is not None:
         return Variable(name.text, _listed_states(domain), role, name.span)
+    return _variable_from_data(reader, name, role, data)
+
+
+def _variable_from_data(
+    reader: ModelReader, name: Name, role: str, data: Sequence[WeightedData]
+) -> Variable:
+    """A variable whose states are the values in its column, over all the tables that have one."""
     holders = [(cases, column) for cases in data if (column := cases.column(name.text))]
-    cells = {cell for cases, c in holders for (cell,) in cases.table.tally([(c,)], cases.weight)[0]}
-    if holders and (states := states_of(holders[-1][0].table, holders[-1][1], cells)):
-        refuse_padding(holders[-1][0].table, holders[-1][1], states)
-        reader.states_from_data.add(variable := Variable(name.text, states, role, name.span))
-        return variable
+    if holders:
+        cells = {
+            cell
+            for cases, column in holders
+            for (cell,) in cases.table.tally([(column,)], cases.weight)[0]
+        }
+        last_cases, last_column = holders[-1]
+        if states := states_of(last_cases.table, last_column, cells):
+            refuse_padding(last_cases.table, last_column, states)
+            variable = Variable(name.text, states, role, name.span)
+            reader.states_from_data.add(variable)
+            return variable
     shown = name_text(name.text)
     hint = f"list them, as in `{role} {shown} in {{yes, no}}`, or give `data` with that column"
     if holders:
@@ -319,7 +355,7 @@ def _listed_states(domain: StateList | StateRange) -> list[str]:
 def _binned(name: Name, role: str, bins: Bins) -> Variable:
     cuts: list[Fraction] = []
     has_blank = bins.cuts[-1].text == "" and len(bins.cuts) > 1
-    written = bins.cuts[: len(bins.cuts) - has_blank]
+    written = bins.cuts[:-1] if has_blank else bins.cuts
     for cut in written:
         value = label_value(cut.text)
         if value is None:
@@ -343,9 +379,10 @@ def _refuse_second_class(reader: ModelReader) -> None:
 
 
 def _note_lone_members(reader: ModelReader) -> None:
-    """In many languages `D[5]` would declare five."""
+    """Note a family of one member, since in many languages `D[5]` would declare five."""
     for family, (first, *others) in reader.scope.families.items():
-        variable, [index, *_] = reader.variables.get(first), family_of(first)[1]
+        variable = reader.variables.get(first)
+        index, *_ = family_of(first)[1]
         if variable and not others and index.isdigit() and index not in ("0", "1"):
             message = f"{variable} is one variable; for {index} of them, write {family}[1..{index}]"
             reader.diagnostics.notes.append(Note(message, variable.span))

@@ -36,7 +36,7 @@ Lines: TypeAlias = Mapping[str, Sequence[Line]]
 
 
 def derive(reader: ModelReader, declarations: Sequence[Declare], lines: Lines) -> list[Conditional]:
-    """One may use another that is written after it, so each waits for those that it names.
+    """Declare the derived variables, each after those it names, wherever they are written.
 
     The `declarations` take their states from their `lines`. The others' tables are returned.
     """
@@ -45,16 +45,17 @@ def derive(reader: ModelReader, declarations: Sequence[Declare], lines: Lines) -
         *reader.each(statements.DrawStatement),
         *reader.each(Define),
     ]
-    steps = {Variable(_names(own)[0].text, ()): own for own in written}
-    makers = {name.text: step for step, own in steps.items() for name in _names(own)}
+    # `parents_first` sorts variables, so a stand-in with no states represents each statement.
+    steps = {Variable(_names(statement)[0].text, ()): statement for statement in written}
+    makers = {name.text: step for step, statement in steps.items() for name in _names(statement)}
     uses = {
         step: [
             makers[n.text]
-            for part in _parts(own, lines)
+            for part in _parts(statement, lines)
             for n in names_in(part)
             if n.text in makers
         ]
-        for step, own in steps.items()
+        for step, statement in steps.items()
     }
     order, cycles = parents_first(uses)
     reader.unusable.update(dict.fromkeys(makers, ErrorGroup()))
@@ -63,7 +64,7 @@ def derive(reader: ModelReader, declarations: Sequence[Declare], lines: Lines) -
         reader.diagnostics.errors.append(
             ModelError(message, steps[cycle[0]].span, "use other variables")
         )
-    fixed: dict[str, Error] = {
+    valueless: dict[str, Error] = {
         name: ModelError(
             f"a definition cannot use the parameter {name_text(name)} unless it has a value",
             help="its states must be fixed: give it a value, or put the comparison in a query",
@@ -71,26 +72,25 @@ def derive(reader: ModelReader, declarations: Sequence[Declare], lines: Lines) -
         for name in reader.parameters
         if name not in reader.diagnostics.defaults
     }
-    unusable = ChainMap(fixed, reader.unusable)
+    unusable = ChainMap(valueless, reader.unusable)
     scope = Scope(reader.variables, reader.diagnostics.defaults, unusable, reader.scope.families)
     tables: list[Conditional] = []
-    for own in map(steps.__getitem__, order):
-        made: list[Variable] = []
-        with reader.of(own):
-            if isinstance(own, Declare):
-                made = [_distributed(reader, own, lines[own.names[0].text])]
+    for statement in map(steps.__getitem__, order):
+        variables: list[Variable] = []
+        with reader.of(statement):
+            if isinstance(statement, Declare):
+                variables = [_distributed(reader, statement, lines[statement.names[0].text])]
             else:
-                found = (
-                    [_defined(reader, own, scope)]
-                    if isinstance(own, Define)
-                    else _drawn(reader, own)
-                )
-                made = [table.variable for table in found]
-                tables += found
-            for variable in made:
+                if isinstance(statement, Define):
+                    new_tables = [_defined(reader, statement, scope)]
+                else:
+                    new_tables = _drawn(reader, statement)
+                variables = [table.variable for table in new_tables]
+                tables += new_tables
+            for variable in variables:
                 reader.variables[variable.name] = variable
                 reader.unusable.pop(variable.name, None)
-        reader.count_states(sum(variable.size for variable in made), own.span)
+        reader.count_states(sum(variable.size for variable in variables), statement.span)
     return tables
 
 
@@ -99,13 +99,13 @@ def _names(statement: Derived) -> Sequence[Name]:
 
 
 def _parts(statement: Derived, lines: Lines) -> list[nodes.Expression]:
+    """The expressions in which a statement may name other variables."""
     if isinstance(statement, Define):
         return [statement.expression]
     if isinstance(statement, Declare):
-        return [
-            p for line in lines[statement.names[0].text] for p in (line.value, *line.target.given)
-        ]
-    return [statement.urn, *([statement.size] if statement.size else [])]
+        row_lines = lines[statement.names[0].text]
+        return [part for line in row_lines for part in (line.value, *line.target.given)]
+    return [statement.urn, statement.size] if statement.size else [statement.urn]
 
 
 def _defined(reader: ModelReader, statement: Define, scope: Scope) -> Conditional:
@@ -115,7 +115,8 @@ def _defined(reader: ModelReader, statement: Define, scope: Scope) -> Conditiona
     reader.shaping.update(parameters_in(expression))
     quantities = Quantities(reader.diagnostics.defaults)
     variable, _ = quantities.link(quantities.of(expression), statement.name.text)
-    for _, error in quantities.doubts:
+    if quantities.doubts:
+        _, error = quantities.doubts[0]
         raise QueryError(
             error.message, error.span, "multiply it out instead, or guard it with if(...)"
         )
@@ -126,18 +127,20 @@ def _defined(reader: ModelReader, statement: Define, scope: Scope) -> Conditiona
 
 
 def _distributed(reader: ModelReader, declaration: Declare, lines: Sequence[Line]) -> Variable:
+    """A variable whose states are the union of the supports of its lines' rows."""
     [name], role = declaration.names, declaration.role
     texts: dict[str, None] = {}
     kind, ranges = "", set[range]()
     for line in lines:
         if isinstance(line.value, Entries):
             # Of 1 and 1.0, the spelling that comes first is the state's.
-            texts.update(dict.fromkeys(_spelt(ranges)))
+            texts.update(dict.fromkeys(_texts_of(ranges)))
             texts.update(dict.fromkeys(state.text for state, _ in line.value.entries))
         elif isinstance(line.value, Call) and distribution_in(line.value):
             condition = condition_of(line.target.given, reader)
             for _, named, _ in named_rows(line.value, condition, reader):
-                kind = "unbounded" if named.is_endless else kind
+                if named.is_endless:
+                    kind = "unbounded"
                 ranges.add(named.states)
         elif isinstance(line.value, Call) and line.value.function.text == "normal":
             kind = "normal"
@@ -151,25 +154,30 @@ def _distributed(reader: ModelReader, declaration: Declare, lines: Sequence[Line
         if isinstance(lines[0].value, nodes.Chain):
             hint = f"for a function of other variables, write `define {name_text(name.text)} = ...`"
         raise ModelError(f"{name_text(name.text)} has no states", name.span, hint)
-    states = _in_order(texts | dict.fromkeys(_spelt(ranges))) if texts else _spelt(ranges)
+    states = _in_order(texts | dict.fromkeys(_texts_of(ranges))) if texts else _texts_of(ranges)
     limits.require(len(states), limits.STATES, "this has {} states", name.span)
     return Variable(name.text, () if kind else states, role, name.span, kind=kind)
 
 
-def _spelt(ranges: Iterable[range]) -> list[str]:
+def _texts_of(ranges: Iterable[range]) -> list[str]:
     return list(map(str, sorted(set[int]().union(*ranges))))
 
 
 def _in_order(texts: Mapping[str, None]) -> list[str]:
     """Numbers rising, each once, and then words as written."""
     numbers: dict[Fraction, str] = {}
-    words = [
-        t for t in texts if (value := label_value(t)) is None or not numbers.setdefault(value, t)
-    ]
+    words = []
+    for text in texts:
+        value = label_value(text)
+        if value is None:
+            words.append(text)
+        else:
+            numbers.setdefault(value, text)
     return [numbers[value] for value in sorted(numbers)] + words
 
 
 def _drawn(reader: ModelReader, statement: statements.DrawStatement) -> list[Conditional]:
+    """The tables of a draw's members: one for each thing drawn, or for each state's count."""
     names, count, listing, replaces, span = statement
     states: dict[str, None] = {}
     for state, _ in listing.entries:
@@ -182,30 +190,36 @@ def _drawn(reader: ModelReader, statement: statements.DrawStatement) -> list[Con
     urns = {}
     for condition, cells in varying.cases({}, span):
         key = tuple(min(condition[parent]) for parent in varying.variables)
-        taken, *lots = (varying.whole(own, "a count in a draw") for own in cells)
-        for own in (own for own, lot in zip(cells, [taken, *lots]) if lot < 0):
-            raise ModelError(
-                f"a count in a draw cannot be negative, and this is {own.text}", own.span
-            )
+        taken, *lots = (varying.whole(cell, "a count in a draw") for cell in cells)
+        for cell, number in zip(cells, [taken, *lots]):
+            if number < 0:
+                message = f"a count in a draw cannot be negative, and this is {cell.text}"
+                raise ModelError(message, cell.span)
         if taken > sum(lots) and not (replaces and any(lots)):
             raise ModelError(
                 f"this draws {taken:,}, but the urn holds only {sum(lots):,}",
                 span.under(assignment(varying.variables, key)) if key else span,
-                "draw fewer" + ", or add `with replacement`" * (not replaces),
+                "draw fewer" if replaces else "draw fewer, or add `with replacement`",
             )
         urns[key] = Urn(tuple(lots), taken)
     sizes = [len(states)] * len(names)
     if count:
-        most = (
-            [u.taken * (lot > 0) if replaces else min(lot, u.taken) for lot in u.lots]
-            for u in urns.values()
-        )
-        sizes = [max(own) + 1 for own in zip(*most)]
+        most = (_most_drawn(urn, replaces) for urn in urns.values())
+        sizes = [max(counts) + 1 for counts in zip(*most)]
     limits.require(max(sizes), limits.STATES, "this has {} states", span)
     limits.require(sum(sizes), limits.ALL_STATES, "the members have {} states in all", span)
     members = [
-        Variable(name.text, map(str, range(own)) if count else states, "variable", name.span)
-        for name, own in zip(names, sizes)
+        Variable(
+            name.text, map(str, range(member_size)) if count else states, "variable", name.span
+        )
+        for name, member_size in zip(names, sizes)
     ]
     draw = Draw(members, varying.variables, urns, not count, replaces, span, one_line(span))
     return [DrawnTable(member, draw) for member in members]
+
+
+def _most_drawn(urn: Urn, replaces: bool) -> list[int]:
+    """The greatest number of each state that a draw can give."""
+    if replaces:
+        return [urn.taken if lot > 0 else 0 for lot in urn.lots]
+    return [min(lot, urn.taken) for lot in urn.lots]

@@ -28,8 +28,11 @@ _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
 class Events(Arithmetic):
-    """In a query it `measures` normal and unbounded variables. Where it `defines`, or in a loop, a
-    number that is no state of a variable is only a value that it never takes.
+    """Resolves events, and arithmetic on variables.
+
+    With `measures`, as in a query, normal and unbounded variables may stand as numbers. With
+    `defines`, or in a loop, a number that is no state of a variable is no error, but a value that
+    the variable never takes.
     """
 
     def __init__(self, scope: Scope, measures: bool = False, defines: bool = False) -> None:
@@ -52,14 +55,14 @@ class Events(Arithmetic):
 
     def resolve(self, node: nodes.Expression) -> Expression:
         match node:
-            case nodes.Chain(("^",), (event, Name("c" | "C" as mark))) if not self.scope.knows(
-                mark
-            ):
-                hint = f"write `not {event.span.text}` for the complement"
-                raise UnknownNameError(f"there is no variable {mark}", node.span, hint)
+            case nodes.Chain(("^",), (event, Name("c" | "C" as mark))):
+                if not self.scope.knows(mark):
+                    hint = f"write `not {event.span.text}` for the complement"
+                    raise UnknownNameError(f"there is no variable {mark}", node.span, hint)
         return super().resolve(node)
 
     def _measured(self, node: nodes.Expression) -> Variable | None:
+        """The normal or unbounded variable that a node names, if one is allowed here."""
         variable = self.scope.variables.get(node.text) if isinstance(node, Name) else None
         is_number = variable and variable.kind and not KINDS[variable.kind].is_text
         return variable if is_number and self._measures else None
@@ -88,8 +91,9 @@ class Events(Arithmetic):
                 seen.add(fixed[0])
 
     def operation(self, operator: str, span: Span, operands: Sequence[Expression]) -> Operation:
-        for operand in operands if operator in LOGIC else ():
-            require_event(operand)
+        if operator in LOGIC:
+            for operand in operands:
+                require_event(operand)
         return Operation(operator, tuple(operands[1:]), span, caption(span))
 
     def leaf(self, node: nodes.Expression) -> Expression:
@@ -134,10 +138,10 @@ class Events(Arithmetic):
             possible = (state for state in states.states if not self._is_never(variable, state))
             states = states._replace(states=tuple(possible))
         elif variable.cuts:
-            raise _binned(variable, span, "no range")
+            raise _binned_error(variable, span, "no range")
         elif self._is_never(variable, states.low):
-            found = {variable.find(str(number)) for number in state_range(states)}
-            return _one_of(variable, found, span)
+            indices = {variable.find(str(number)) for number in state_range(states)}
+            return _one_of(variable, indices, span)
         return _one_of(variable, members(variable, states), span)
 
     def compare(self, comparison: nodes.Comparison) -> Expression:
@@ -147,7 +151,7 @@ class Events(Arithmetic):
             for one, sign, other in ((left, operator, right), (right, _MIRRORED[operator], left)):
                 variable = self.scope.variables.get(one.text) if isinstance(one, Name) else None
                 if variable and variable.cuts:
-                    side = Constant(partial(_is_beside_cut, variable, sign, span), span)
+                    side = Constant(partial(_bin_satisfies, variable, sign, span), span)
                     bins = VariableValue(variable, range(variable.size), span, caption(span))
                     return self.apply("of", span, side, bins, Arithmetic(self.scope).resolve(other))
         elif variable := self._measured(left) or self._measured(right):
@@ -165,7 +169,7 @@ class Events(Arithmetic):
         return super().compare(comparison)
 
     def _refuse_unquoted(self, left: nodes.Expression, text: str, span: Span) -> None:
-        """`X>=5`, where `>=5` is one of the words that are X's states."""
+        """Refuse `X>=5` where `>=5` is itself a state of X."""
         variable = self.scope.variables.get(left.text) if isinstance(left, Name) else None
         if variable and not variable.cuts and text in variable.places:
             hint = f"write {variable.fixed(variable.places[text])}"
@@ -174,7 +178,7 @@ class Events(Arithmetic):
     def _equality(
         self, variable: Variable, right: nodes.Expression, span: Span
     ) -> Expression | None:
-        """`variable = right`, unless that compares numbers."""
+        """The event `variable = right`, or None if that compares numbers."""
         label = as_label(right)
         if label is None:
             if right.span.text in variable.states:
@@ -195,9 +199,11 @@ class Events(Arithmetic):
         return self.apply("=", span, _labels(variable, span), _labels(other, span))
 
     def _is_never(self, variable: Variable, label: Name) -> bool:
-        is_general = label.span.source.cause or (self._defines and variable.role == "define")
-        is_number = is_general and label_value(label.text) is not None
-        return bool(is_number) and variable.find(label.text) is None and None not in variable.values
+        """Whether a label is a number that the variable never takes, where that is no error."""
+        is_allowed = label.span.source.cause or (self._defines and variable.role == "define")
+        if not is_allowed or label_value(label.text) is None:
+            return False
+        return variable.find(label.text) is None and None not in variable.values
 
     def state(self, variable: Variable, right: nodes.Expression) -> int:
         """The state that the right side of `variable = right` spells."""
@@ -216,9 +222,11 @@ class Events(Arithmetic):
 
 
 def _numbers(variable: Variable, span: Span) -> VariableValue:
+    """A bare variable as a number, or as an event if its states are true and false."""
     if variable.cuts:
-        raise _binned(variable, span, "no arithmetic")
-    if sorted(truths := [state.lower() for state in variable.states[:3]]) == ["false", "true"]:
+        raise _binned_error(variable, span, "no arithmetic")
+    truths = [state.lower() for state in variable.states[:3]]
+    if sorted(truths) == ["false", "true"]:
         return _one_of(variable, [truths.index("true")], span)
     if str in map(type, variable.labels):
         word = variable.values.index(None)
@@ -239,14 +247,17 @@ def _labels(variable: Variable, span: Span) -> VariableValue:
     return VariableValue(variable, variable.labels, span, caption(span))
 
 
-def _is_beside_cut(variable: Variable, sign: str, span: Span, bin: int, cut: Number) -> bool:
+def _bin_satisfies(variable: Variable, sign: str, span: Span, bin: int, cut: Number) -> bool:
+    """Whether the values in a bin are `< cut`, or `>= cut`, as `sign` says."""
     if cut not in variable.cuts or sign not in ("<", ">="):
-        raise _binned(variable, span, f"no `{sign} {short_text(cut)}`")
-    is_blank = bin > len(variable.cuts)
-    return not is_blank and (bin <= variable.cuts.index(cut)) == (sign == "<")
+        raise _binned_error(variable, span, f"no `{sign} {short_text(cut)}`")
+    if bin > len(variable.cuts):  # The bin of blank cells is on neither side.
+        return False
+    is_below = bin <= variable.cuts.index(cut)
+    return is_below if sign == "<" else not is_below
 
 
-def _binned(variable: Variable, span: Span, refused: str) -> Error:
+def _binned_error(variable: Variable, span: Span, refused: str) -> Error:
     cuts = listed(map(short_text, variable.cuts), "or")
     return QueryError(
         f"{variable} is known only by its bin, so it takes {refused}",

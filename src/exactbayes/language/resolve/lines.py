@@ -41,17 +41,15 @@ from exactbayes.numbers.arithmetic import Number, exact_text, is_zero, short_tex
 
 
 def read_line(line: Line, reader: ModelReader) -> Sequence[WrittenRow | FeatureRow | Copy]:
+    """The table rows that one line gives, or the copy of a table that it asks for."""
     target, value, scope = line.target, line.value, reader.scope
     counts = target.function.text == "N"
     match target.arguments:
         case (Name(text),) if text in scope.variables and scope.variables[text].kind:
             variable = scope.variables[text]
-            is_whole = KINDS[variable.kind].is_whole
-            return (
-                _endless_rows(line, variable, reader)
-                if is_whole
-                else _feature_rows(line, variable, reader)
-            )
+            if KINDS[variable.kind].is_whole:
+                return _endless_rows(line, variable, reader)
+            return _feature_rows(line, variable, reader)
     if not target.arguments or target.versus:
         raise _not_a_row(target.span, counts)
     if isinstance(value, Call) and value.function.text == "P" and not counts:
@@ -60,30 +58,24 @@ def read_line(line: Line, reader: ModelReader) -> Sequence[WrittenRow | FeatureR
     if isinstance(value, Name) and value.is_word("uniform") and not counts:
         [variable] = _bare(target.arguments, scope, "write P(X) = uniform, with no state")
         share = Cell(Fraction(1, variable.size), value.span, value.text)
-        return [
-            WrittenRow(
-                False, variable, condition, [(s, share) for s in range(variable.size)], line.span
-            )
-        ]
+        cells = [(state, share) for state in range(variable.size)]
+        return [WrittenRow(False, variable, condition, cells, line.span)]
     match target.arguments, value:
         case (Name() as name,), Entries(entries):
             variable = scope.variable(name)
-            states = each_of(lambda own: state_of(variable, own[0]), entries)
-            return _rows(line, variable, condition, states, [own for _, own in entries], reader)
+            states = each_of(lambda entry: state_of(variable, entry[0]), entries)
+            return _rows(line, variable, condition, states, [node for _, node in entries], reader)
         case (Name() as name,), Call() as call if distribution_in(call) and not counts:
             variable = scope.variable(name)
-            return [_named_row(variable, *own) for own in named_rows(call, condition, reader)]
+            return [_named_row(variable, *row) for row in named_rows(call, condition, reader)]
         case (Comparison("=", Name() as name, right),), _ if not distribution_in(value):
             variable = scope.variable(name)
             state = _state(variable, right, reader)
             if isinstance(value, Entries):
                 return _column(line, variable, state, condition, value, reader)
             if is_plain_number(value):  # The commonest line of a large model.
-                return [
-                    WrittenRow(
-                        counts, variable, condition, [(state, cell(value, scope))], line.span
-                    )
-                ]
+                cells = [(state, cell(value, scope))]
+                return [WrittenRow(counts, variable, condition, cells, line.span)]
             return _rows(line, variable, condition, [state], [value], reader)
         case (Name() as name,), _:
             variable, function = scope.variable(name), target.function.text
@@ -102,11 +94,12 @@ def _cases(
 ) -> tuple[tuple[Variable, ...], Iterable[tuple[Condition, list[Cell]]]]:
     """The parents that a line's numbers vary with, and its cells for each of their states."""
     varying = VaryingCells(values, reader)
-    for parent in (own for own in varying.variables if own not in condition and not line.is_open):
-        hint = f"add {parent} right of the bar, as in P(X=a | {parent}) = ..."
-        raise ModelError(
-            f"this depends on {parent}, which is not in its condition", line.value.span, hint
-        )
+    for parent in varying.variables:
+        if parent not in condition and not line.is_open:
+            hint = f"add {parent} right of the bar, as in P(X=a | {parent}) = ..."
+            raise ModelError(
+                f"this depends on {parent}, which is not in its condition", line.value.span, hint
+            )
     return tuple(varying.variables), varying.cases(condition, line.span)
 
 
@@ -121,8 +114,8 @@ def _rows(
     apart, cases = _cases(line, condition, values, reader)
     counts = line.target.function.text == "N"
     return [
-        WrittenRow(counts, variable, own, list(zip(states, cells)), line.span, apart=apart)
-        for own, cells in cases
+        WrittenRow(counts, variable, narrower, list(zip(states, cells)), line.span, apart=apart)
+        for narrower, cells in cases
     ]
 
 
@@ -134,7 +127,8 @@ def _column(
     entries: Entries,
     reader: ModelReader,
 ) -> list[WrittenRow]:
-    bare = [own for own in line.target.given if isinstance(own, Name)]
+    """The rows of `P(X=a | Y) = {...}`, which gives one cell for each state of Y."""
+    bare = [node for node in line.target.given if isinstance(node, Name)]
     if len(bare) != 1:
         raise ModelError(
             f"a column of {variable.fixed(state)} needs one bare parent, whose states it lists",
@@ -144,70 +138,82 @@ def _column(
         )
     parent, rows = reader.scope.variable(bare[0]), list[WrittenRow]()
     for key, value in entries.entries:
-        own = {**condition, parent: frozenset([_parent_state(parent, key)])}
-        rows += _rows(line, variable, own, [state], [value], reader)
+        narrower = {**condition, parent: frozenset([_parent_state(parent, key)])}
+        rows += _rows(line, variable, narrower, [state], [value], reader)
     return [row._replace(apart=(parent, *row.apart)) for row in rows]
 
 
 def _parent_state(parent: Variable, state: Name) -> int:
-    if (found := state_of(parent, state)) == MISSING:
+    if (index := state_of(parent, state)) == MISSING:
         raise ModelError("`?` cannot be a condition", state.span, f"write a state of {parent}")
-    return found
+    return index
 
 
 def _named_row(
     variable: Variable, condition: Condition, named: NamedDistribution, span: Span
 ) -> WrittenRow:
+    """The row of a named distribution, whose support must lie within the variable's states."""
+
+    def outside(what: str) -> ModelError:
+        return ModelError(
+            f"{named.name} {what} here, which is outside the states of {variable}",
+            span,
+            f"declare {variable} with no `in`, and it takes the states of its distribution",
+        )
+
+    if named.is_endless:
+        raise outside("has no upper end")
     cells = []
-    for value, mass in zip(named.states, masses(named)) if not named.is_endless else [(0, 1)]:
-        state = None if named.is_endless or variable.cuts else variable.find(str(value))
+    for value, mass in zip(named.states, masses(named)):
+        state = None if variable.cuts else variable.find(str(value))
         if state is not None:
             cells.append((state, Cell(mass, span, "")))
         elif mass != 0:
-            what = "has no upper end" if named.is_endless else f"can give {value}"
-            raise ModelError(
-                f"{named.name} {what} here, which is outside the states of {variable}",
-                span,
-                f"declare {variable} with no `in`, and it takes the states of its distribution",
-            )
+            raise outside(f"can give {value}")
     return WrittenRow(False, variable, condition, cells, span, named=named)
 
 
 def _endless_rows(line: Line, variable: Variable, reader: ModelReader) -> list[FeatureRow]:
+    """The rows of a whole-number variable with no upper end."""
     value, condition, rows = line.value, condition_of(line.target.given, reader), []
     if isinstance(value, Call) and distribution_in(value):
-        for own, named, span in named_rows(value, condition, reader):
-            names = [f"{named.name} {word}" for word in DISTRIBUTIONS[named.name].arguments]
-            pairs = (
-                zip(names, named.arguments)
-                if named.is_endless
-                else zip(map(str, named.states), masses(named))
-            )
-            rows.append(
-                FeatureRow(variable, own, {name: Cell(n, span, "") for name, n in pairs}, span)
-            )
+        for narrower, named, span in named_rows(value, condition, reader):
+            rows.append(FeatureRow(variable, narrower, _endless_cells(named, span), span))
         return rows
-    entries = (
-        value.entries if isinstance(value, Entries) and line.target.function.text == "P" else ()
-    )
+    is_probability = line.target.function.text == "P"
+    entries = value.entries if isinstance(value, Entries) and is_probability else ()
     states = [state.text for state, _ in entries if re.fullmatch("0|-?[1-9][0-9]{0,8}", state.text)]
     if not entries or len(set(states)) < len(entries):
         hint = f"write P({variable} | C=a) = {KINDS[variable.kind].row_example}"
         raise ModelError(f"{variable} has no upper end, and this is no row for it", line.span, hint)
-    for own, cells in _cases(line, condition, [own for _, own in entries], reader)[1]:
+    _, cases = _cases(line, condition, [node for _, node in entries], reader)
+    for narrower, cells in cases:
         for single in cells:
             reader.diagnostics.require(partial(check_cell, False, single), single.value)
-        reader.diagnostics.require(partial(_check_whole, line.span), total(c.value for c in cells))
-        rows.append(FeatureRow(variable, own, dict(zip(states, cells)), line.span))
+        reader.diagnostics.require(
+            partial(_check_sums_to_one, line.span), total(c.value for c in cells)
+        )
+        rows.append(FeatureRow(variable, narrower, dict(zip(states, cells)), line.span))
     return rows
 
 
-def _check_whole(span: Span, given: Number) -> None:
-    if not is_zero(given - 1):
-        raise ModelError(f"this row adds up to {short_text(given)}, not 1", span, "mend a number")
+def _endless_cells(named: NamedDistribution, span: Span) -> dict[str, Cell]:
+    """A bounded distribution's mass at each state, or an unbounded one's arguments."""
+    if named.is_endless:
+        words = DISTRIBUTIONS[named.name].arguments
+        pairs = zip([f"{named.name} {word}" for word in words], named.arguments)
+    else:
+        pairs = zip(map(str, named.states), masses(named))
+    return {key: Cell(value, span, "") for key, value in pairs}
+
+
+def _check_sums_to_one(span: Span, row_sum: Number) -> None:
+    if not is_zero(row_sum - 1):
+        raise ModelError(f"this row adds up to {short_text(row_sum)}, not 1", span, "mend a number")
 
 
 def _feature_rows(line: Line, variable: Variable, reader: ModelReader) -> list[FeatureRow]:
+    """The rows of a feature that has no states, such as a normal one or a text."""
     kind, function = KINDS[variable.kind], line.target.function.text
     condition = condition_of(line.target.given, reader, counts=function == "N")
     match line.value:
@@ -215,19 +221,18 @@ def _feature_rows(line: Line, variable: Variable, reader: ModelReader) -> list[F
             call = ""
         case Call(Name(call), arguments, ()):
             named = [a for a in arguments if isinstance(a, Comparison) and a.operator == "="]
-            entries = tuple(
-                (_label(a.left), a.right) for a in named if len(named) == len(arguments)
-            )
+            entries = ()
+            if len(named) == len(arguments):
+                entries = tuple((_label(a.left), a.right) for a in named)
         case _:
             call, entries = "", ()
     labels = [(None if name.is_word("?") else name.text, name.span) for name, _ in entries]
     rows = []
-    for own, given in _cases(
-        line._replace(is_open=True), condition, [v for _, v in entries], reader
-    )[1]:
-        cells = function == kind.row_function and kind.cells_of(
-            call, [(*n, c) for n, c in zip(labels, given)]
-        )
+    _, cases = _cases(line._replace(is_open=True), condition, [node for _, node in entries], reader)
+    for narrower, written in cases:
+        cells = None
+        if function == kind.row_function:
+            cells = kind.cells_of(call, [(*label, c) for label, c in zip(labels, written)])
         if not cells:
             hint = f"write {kind.row_function}({variable} | C=a) = {kind.row_example}"
             if line.is_open and call == "normal":
@@ -236,11 +241,12 @@ def _feature_rows(line: Line, variable: Variable, reader: ModelReader) -> list[F
             raise ModelError(
                 f"this is no table for a feature `as {variable.kind}`", line.span, hint
             )
-        rows.append(FeatureRow(variable, own, cells, line.span))
+        rows.append(FeatureRow(variable, narrower, cells, line.span))
     return rows
 
 
 def state_of(variable: Variable, state: Name) -> int:
+    """The index of a state as a table writes it, or MISSING for `?`."""
     if state.is_word("?"):
         return MISSING
     if variable.cuts and state.text not in variable.states:
@@ -257,6 +263,7 @@ def refuse_repeat(condition: Condition, variable: Variable, span: Span) -> None:
 def condition_of(
     items: Sequence[Expression], reader: ModelReader, counts: bool = False
 ) -> Condition:
+    """The states of each parent that the right side of a line's bar allows."""
     scope = reader.scope
     condition: dict[Variable, frozenset[int]] = {}
     for item in conjuncts(items):
@@ -295,15 +302,15 @@ def condition_of(
 def _state(variable: Variable, node: Expression, reader: ModelReader) -> int:
     """A state as it is written, or as arithmetic on indices and parameters gives it."""
     label, parameters = as_label(node), reader.parameters
-    is_spelt = (
-        label.text not in parameters or label.text in variable.states
-        if label
-        else node.span.text in variable.states
-    )
+    if label:
+        is_spelt = label.text not in parameters or label.text in variable.states
+    else:
+        is_spelt = node.span.text in variable.states
     if is_spelt or not all(name.text in parameters for name in names_in(node)):
         return state_of(variable, _label(node))
     value = cell(node, reader.scope).value
-    value = reader.shaped_by(value, node.span) if isinstance(value, DeferredNumber) else value
+    if isinstance(value, DeferredNumber):
+        value = reader.shaped_by(value, node.span)
     return state_of(variable, Name(exact_text(value), False, node.span))
 
 
@@ -326,10 +333,16 @@ def _bare(items: Sequence[Expression], scope: Scope, help: str) -> tuple[Variabl
 
 def _copy(line: Line, original: Call, scope: Scope) -> Copy:
     help = "copy a whole table, as in P(B | C) = P(A | C); to compare answers, put `check` first"
-    own, theirs = (_bare(c.arguments + c.given, scope, help) for c in (line.target, original))
-    if len(line.target.arguments) != 1 or len(original.arguments) != 1 or len(own) != len(theirs):
+    copied_to, copied_from = (
+        _bare(c.arguments + c.given, scope, help) for c in (line.target, original)
+    )
+    if (
+        len(line.target.arguments) != 1
+        or len(original.arguments) != 1
+        or len(copied_to) != len(copied_from)
+    ):
         raise ModelError("the two sides do not have the same shape", line.span, help)
-    return Copy(own[0], own[1:], theirs[0], theirs[1:], line.span)
+    return Copy(copied_to[0], copied_to[1:], copied_from[0], copied_from[1:], line.span)
 
 
 def _not_a_row(span: Span, counts: bool) -> Error:

@@ -8,7 +8,7 @@ from exactbayes.base import limits
 from exactbayes.base.errors import Error, FileError, IncompleteError, ModelError, Source, Span
 from exactbayes.base.text import family_of, name_text
 from exactbayes.language.expand.statements import expand
-from exactbayes.language.resolve.assumptions import read_assumptions, read_leans, read_smoothing
+from exactbayes.language.resolve.assumptions import read_assumptions, read_backoffs, read_smoothing
 from exactbayes.language.resolve.blocks import (
     given_parents,
     is_sideways,
@@ -43,6 +43,7 @@ _MATHEMATICA = re.compile(
 
 
 def read_statements(source: Source) -> list[Statement]:
+    """Parse a model, unless it is a Mathematica notebook with the same extension."""
     if _MATHEMATICA.match(source.text):
         raise FileError(
             "this is a Mathematica notebook, which has the same extension as a model",
@@ -53,14 +54,17 @@ def read_statements(source: Source) -> list[Statement]:
 
 
 def resolve_model(statements: Sequence[Statement], opener: Opener, values: Values) -> ResolvedModel:
-    """`values` replace those that the parameters are declared with."""
+    """The model that the statements describe, with their errors in its diagnostics.
+
+    `values` replace those that the parameters are declared with.
+    """
     reader = ModelReader(expand(statements, values))
     data, data_options = read_data(reader, opener)
     defined = {table.variable: table for table in declare(reader, data, values)}
-    every = reader.statements
+    all_statements = reader.statements
     facts = _read_facts(reader, defined)
     assumptions, smoothing = read_assumptions(reader), read_smoothing(reader)
-    leans = read_leans(reader)
+    backoffs = read_backoffs(reader)
     _require_few_cells(reader)
     with_parents = given_parents(reader.statements)
     tables, losses = WrittenTables({}, {}, {}, defined, []), dict[Variable, Loss]()
@@ -89,16 +93,16 @@ def resolve_model(statements: Sequence[Statement], opener: Opener, values: Value
         ModelShape(
             reader.scope.families,
             frozenset(reader.shaping),
-            decimals=_in_decimals(every, reader, tables),
+            decimals=_in_decimals(all_statements, reader, tables),
         ),
         facts,
-        leans,
+        backoffs,
         reader.states_from_data,
     )
 
 
 def _require_few_cells(reader: ModelReader) -> None:
-    """A distribution in its parents is spelt out cell by cell, so it is sized first."""
+    """Check the limit on cells before any distribution in its parents is spelt out."""
     sizes: dict[Variable, int] = {}
     cells = 0
     for target, value, span, _ in reader.each(Line):
@@ -108,32 +112,39 @@ def _require_few_cells(reader: ModelReader) -> None:
                 parents = {reader.variables.get(name.text) for name in names_in(value)}
                 size = combinations(filter(None, {variable, *parents}))
                 # A line for some of the rows counts for all, since others must give the rest.
-                size = max(min(size, limits.TABLE_CELLS), sizes.get(variable, 0))
-                cells, sizes[variable] = cells + size - sizes.get(variable, 0), size
+                counted = sizes.get(variable, 0)
+                sizes[variable] = max(min(size, limits.TABLE_CELLS), counted)
+                cells += sizes[variable] - counted
                 limits.require(
                     cells, limits.ALL_CELLS, "the tables have {} cells or more in all", span
                 )
 
 
 def _in_decimals(
-    every: Sequence[Statement], reader: ModelReader, tables: WrittenTables
+    all_statements: Sequence[Statement], reader: ModelReader, tables: WrittenTables
 ) -> frozenset[Variable]:
-    """`every` holds the facts too, which the reader no longer does."""
-    names = (own.names[0].text for own in reader.each(Param) if DECIMAL.search(own.span.text))
-    search = re.compile(
-        "|".join([DECIMAL.pattern, *(rf"\b{re.escape(n)}\b" for n in names)])
-    ).search
-    found = {
+    """The variables whose tables or facts are written in decimals.
+
+    `all_statements` holds the facts too, which the reader no longer does.
+    """
+    names = (param.names[0].text for param in reader.each(Param) if DECIMAL.search(param.span.text))
+    patterns = [DECIMAL.pattern, *(rf"\b{re.escape(name)}\b" for name in names)]
+    search = re.compile("|".join(patterns)).search
+    variables = {
         variable
-        for own in (tables.rows, tables.features)
-        for variable, rows in own.items()
+        for rows_by_variable in (tables.rows, tables.features)
+        for variable, rows in rows_by_variable.items()
         if any(search(row.span.text) for row in rows)
     }
-    if every is not reader.statements:
-        facts = set(map(id, every)) - set(map(id, reader.statements))
-        if any(search(own.span.text) for own in every if id(own) in facts):
-            found.update(v for v in reader.variables.values() if v.role == "event")
-    return frozenset(found | {v for v, copy in tables.copies.items() if copy.original in found})
+    if all_statements is not reader.statements:
+        facts = set(map(id, all_statements)) - set(map(id, reader.statements))
+        if any(
+            search(statement.span.text) for statement in all_statements if id(statement) in facts
+        ):
+            variables.update(v for v in reader.variables.values() if v.role == "event")
+    return frozenset(
+        variables | {v for v, copy in tables.copies.items() if copy.original in variables}
+    )
 
 
 def _read_facts(reader: ModelReader, defined: dict[Variable, Conditional]) -> list[Any]:
@@ -143,34 +154,42 @@ def _read_facts(reader: ModelReader, defined: dict[Variable, Conditional]) -> li
         return []
     from exactbayes.language.resolve.facts import Facts
 
-    facts, found = Facts(reader, defined.values()), list[Any]()
-    for statement in filter(facts.takes, reader.statements):
+    fact_reader, facts = Facts(reader, defined.values()), list[Any]()
+    for statement in filter(fact_reader.takes, reader.statements):
         with reader.of(statement):
-            found += list(facts.read(statement))
-    reader.statements = [own for own in reader.statements if not facts.takes(own)]
+            facts += list(fact_reader.read(statement))
+    reader.statements = [
+        statement for statement in reader.statements if not fact_reader.takes(statement)
+    ]
     defined.update((variable, EventPlaceholder(variable)) for variable in events)
-    return found
+    return facts
 
 
 def _add_loss(block: Block, reader: ModelReader, losses: dict[Variable, Loss]) -> None:
     variable, loss = read_loss(block, reader.scope)
-    for other in (own for own in losses.values() if own.is_utility != loss.is_utility):
-        hint = "keep one: a utility is a loss with its sign changed"
-        raise ModelError(
-            "a model has a loss or a utility, not both",
-            loss.span,
-            hint,
-            [(other.span, "the other is here")],
-        )
+    for other in losses.values():
+        if other.is_utility != loss.is_utility:
+            raise ModelError(
+                "a model has a loss or a utility, not both",
+                loss.span,
+                "keep one: a utility is a loss with its sign changed",
+                [(other.span, "the other is here")],
+            )
     if (other := losses.setdefault(variable, loss)) is not loss:
         message = f"{variable} has two {'utilities' if loss.is_utility else 'losses'}"
         raise ModelError(message, loss.span, "remove one", [(other.span, "the other is here")])
-    costs = (own for row in loss.costs.values() for own in row if isinstance(own, DeferredNumber))
-    for name in (n for own in costs for n in own.waits_for if reader.parameters[n].prior):
-        hint = "let it depend on a variable that the parameter governs"
-        raise ModelError(
-            f"a {block.kind} cannot use {name_text(name)}, which has a prior", block.span, hint
-        )
+    for row in loss.costs.values():
+        for cost in row:
+            if isinstance(cost, DeferredNumber):
+                _refuse_priors(cost, block, reader)
+
+
+def _refuse_priors(cost: DeferredNumber, block: Block, reader: ModelReader) -> None:
+    for name in cost.waits_for:
+        if reader.parameters[name].prior:
+            message = f"a {block.kind} cannot use {name_text(name)}, which has a prior"
+            hint = "let it depend on a variable that the parameter governs"
+            raise ModelError(message, block.span, hint)
 
 
 def _add_block(
@@ -186,21 +205,22 @@ def _add_block(
 def suggest_check(
     statements: Iterable[Statement], errors: Sequence[Error], model: ResolvedModel
 ) -> None:
-    """`P(...) = NUMBER` always defines, though it is often meant as a test.
+    """Add a hint about `check` to the errors that blame a line `P(...) = NUMBER`.
 
-    Where there are no counts, a table that is merely unfinished is no sign of that.
+    Such a line always defines, though it is often meant as a test. Where there are no counts, a
+    table that is merely unfinished is no sign of that.
     """
     if not errors:
         return
     has_counts = model.data or any(
-        r[0].counts and r[0].condition for r in model.tables.rows.values()
+        rows[0].counts and rows[0].condition for rows in model.tables.rows.values()
     )
     events = {family_of(v.name)[0] for v in model.variables if v.role == "event"}
     lines = [
-        own
-        for own in statements
-        if isinstance(own, Line) and gives_one_probability(own)
-        if events.isdisjoint(words_in(own.span.text))
+        statement
+        for statement in statements
+        if isinstance(statement, Line) and gives_one_probability(statement)
+        if events.isdisjoint(words_in(statement.span.text))
     ]
     for error in errors[:_MOST_SUGGESTIONS]:
         spans = [span for span in (error.span, *(place for place, _ in error.related)) if span]
@@ -213,6 +233,7 @@ def suggest_check(
 
 
 def gives_one_probability(line: Line) -> bool:
+    """Whether a line is `P(...) = NUMBER`, and no whole row, copy or count."""
     is_uniform = isinstance(line.value, Name) and line.value.is_word("uniform")
     value = line.value
     is_row = isinstance(value, Call) and (

@@ -21,27 +21,29 @@ from exactbayes.language.syntax.nodes import (
 
 
 def with_named_numerals(expression: Expression, scope: Scope) -> Expression:
-    """An event or a quantity, in a model whose variables may be called `0`, `1`, ....
+    """An event or quantity, with each numeral that means a variable turned into a name.
 
-    Such a numeral is the variable where a constant would leave nothing to ask about: alone, or
-    left of a comparison with no other variable. It is never taken for a number in silence.
+    A model's variables may be called `0`, `1` and so on. Such a numeral is the variable where a
+    constant would leave nothing to ask about: alone, or left of a comparison with no other
+    variable. It is never taken for a number in silence.
     """
-    variables, again = scope.variables, partial(with_named_numerals, scope=scope)
+    variables, recurse = scope.variables, partial(with_named_numerals, scope=scope)
 
     def named(part: Expression) -> Expression:
         label = as_label(part)
-        is_numeral = label and label is not part and label.text in variables
-        return label._replace(quoted=True) if label and is_numeral else part
+        if label and label is not part and label.text in variables:
+            return label._replace(quoted=True)
+        return part
 
     match expression:
         case Chain(("and" | "or", *_), operands):
-            return expression._replace(operands=tuple(map(again, operands)))
+            return expression._replace(operands=tuple(map(recurse, operands)))
         case Group(items):
-            return expression._replace(items=tuple(map(again, items)))
+            return expression._replace(items=tuple(map(recurse, items)))
         case Prefix("not", operand):
-            return expression._replace(operand=again(operand))
+            return expression._replace(operand=recurse(operand))
         case Call(Name("do"), arguments):
-            return expression._replace(arguments=tuple(map(again, arguments)))
+            return expression._replace(arguments=tuple(map(recurse, arguments)))
         case Call(Name("likelihood"), (subject, *rest)):
             return expression._replace(arguments=(named(subject), *rest))
     if not any(name.text in variables for name in names_in(expression)):
@@ -58,9 +60,10 @@ def with_named_numerals(expression: Expression, scope: Scope) -> Expression:
     has_variable = any(name.text in variables for name in names_in(expression))
     for part in parts_of(expression):
         if isinstance(name := named(part), Name) and name is not part:
-            cure = f"write {quoted(name.text)} for the variable"
+            hint = f"write {quoted(name.text)} for the variable"
             if not has_variable:
-                cure += f", or {name.text}{'0' if '.' in name.text else '.0'} for the number"
-                raise QueryError(f"{name.text} is both a number and a variable", name.span, cure)
-            scope.notes.append(Note(f"this {name.text} is the number; {cure}", name.span))
+                suffix = "0" if "." in name.text else ".0"
+                hint += f", or {name.text}{suffix} for the number"
+                raise QueryError(f"{name.text} is both a number and a variable", name.span, hint)
+            scope.notes.append(Note(f"this {name.text} is the number; {hint}", name.span))
     return expression

@@ -31,6 +31,7 @@ _EXPANDS = re.compile(r"[^\w\s(),=|]|for|highest|lowest")
 
 
 def read_query(text: str, name: str = "<query>") -> QueryStatement:
+    """Parse a text that must hold exactly one query."""
     source = Source(name, text)
     match parse(source):
         case [statements.QueryStatement() as query]:
@@ -47,7 +48,7 @@ def read_query(text: str, name: str = "<query>") -> QueryStatement:
 
 
 def resolve_given(text: str, network: Network) -> tuple[list[Clause], list[Note]]:
-    """Conditions as they are written right of a bar."""
+    """Resolve conditions as they are written right of a bar."""
     call = read_query(f"P(* | {text})" if text.strip() else "P(*)", "<given>").expression
     if not isinstance(call, nodes.Call):
         raise ParseError(
@@ -73,11 +74,14 @@ def resolve_query(
     unusable: Mapping[str, Error],
     unknown: str | None = None,
 ) -> Iterator[LoopIteration]:
-    """An `unknown` parameter is left without a value, as if `solve` named it."""
+    """Resolve a query once for each iteration of its loops.
+
+    An `unknown` parameter is left without a value, as if `solve` named it.
+    """
     sought = nodes.Name(unknown, True, NOWHERE) if unknown else asked.unknown
     try:
-        for indices in _indices(asked, network):
-            yield _turn(asked, indices, sought, network, unusable)
+        for indices in _loop_bindings(asked, network):
+            yield _resolve_iteration(asked, indices, sought, network, unusable)
     except Error as error:
         for single in error.errors:
             single.at(asked.span)
@@ -102,64 +106,65 @@ def _substitution(
     return Substitution(Indices(valued, known, states), families, indices, source)
 
 
-def _indices(asked: QueryStatement, network: Network) -> list[Bindings]:
-    if not asked.loops:
+def _loop_bindings(statement: QueryStatement, network: Network) -> list[Bindings]:
+    if not statement.loops:
         return [{}]
-    looped = {loop.name.text for loop in asked.loops}
+    looped = {loop.name.text for loop in statement.loops}
     fixed = [
-        own
-        for own in asked.bindings
-        if looped.isdisjoint(name.text for name in nodes.names_in(own[1]))
+        (parameter, value)
+        for parameter, value in statement.bindings
+        if looped.isdisjoint(name.text for name in nodes.names_in(value))
     ]
     scope = Scope(network.variables, network.parameters, {})
     values = _values(fixed, "ask", None, network, scope)
-    turns = _substitution(network, values).each(asked.loops, asked.expression)
-    limits.require(len(turns), limits.TURNS, "this asks {} queries", asked.span)
-    if not turns:
-        raise QueryError("this `for` has no values", asked.loops[0].span, "put the lower end first")
-    return [turn.bound for turn in turns]
+    iterations = _substitution(network, values).each(statement.loops, statement.expression)
+    limits.require(len(iterations), limits.TURNS, "this asks {} queries", statement.span)
+    if not iterations:
+        raise QueryError(
+            "this `for` has no values", statement.loops[0].span, "put the lower end first"
+        )
+    return [iteration.bound for iteration in iterations]
 
 
-def _turn(
-    asked: QueryStatement,
+def _resolve_iteration(
+    statement: QueryStatement,
     indices: Bindings,
     sought: nodes.Name | None,
     network: Network,
     unusable: Mapping[str, Error],
 ) -> LoopIteration:
-    source = asked.span.source if indices else None
+    source = statement.span.source if indices else None
     scope = Scope(network.variables, network.parameters, unusable, network.shape.families)
-    turn = _substitution(network, network.defaults, indices, source)
-    bindings = [(name, turn.value(value)) for name, value in asked.bindings]
-    values = _values(bindings, asked.mode, sought, network, scope)
+    substitution = _substitution(network, network.defaults, indices, source)
+    bindings = [(name, substitution.value(value)) for name, value in statement.bindings]
+    values = _values(bindings, statement.mode, sought, network, scope)
     shaping = {name: values.get(name, network.defaults[name]) for name in network.shape.parameters}
     if network.shape.rebuilt and not shaping.items() <= network.defaults.items():
-        network = _rebuilt(network.shape.rebuilt, shaping, turn.of(asked.span))
+        network = _rebuilt(network.shape.rebuilt, shaping, substitution.of(statement.span))
         scope = Scope(network.variables, network.parameters, unusable, network.shape.families)
     if values:
-        turn = _substitution(network, {**network.defaults, **values}, indices, source)
-    may_expand = indices or network.shape.families or _EXPANDS.search(asked.span.text)
-    expression = turn.value(asked.expression) if may_expand else asked.expression
-    fixed = network.shape.parameters | turn.shaping
+        substitution = _substitution(network, {**network.defaults, **values}, indices, source)
+    may_expand = indices or network.shape.families or _EXPANDS.search(statement.span.text)
+    expression = substitution.value(statement.expression) if may_expand else statement.expression
+    fixed = network.shape.parameters | substitution.shaping
     values |= {name: values.get(name, network.defaults.get(name, 0)) for name in fixed}
     scope.fixed = fixed
     if sought:
         scope.require_free(sought)
     is_range = isinstance(expression, nodes.Call) and expression.function.text == "bounds"
+    checks = statement.mode in CHECKS
     query = Query(
         Calls(network, scope).written(expression),
         values,
-        *heading_of(asked),
-        turn.of(asked.span),
+        *heading_of(statement),
+        substitution.of(statement.span),
         unknown=sought and sought.text,
-        checks=asked.mode in CHECKS,
-        explains=asked.explain,
-        equates=not (asked.bindings or sought or is_range),
+        checks=checks,
+        explains=statement.explain,
+        equates=not (statement.bindings or sought or is_range),
         remarks=list(dict.fromkeys(scope.remarks)),
         notes=scope.notes,
-        has_decimals=asked.explain
-        and asked.mode not in CHECKS
-        and bool(DECIMAL.search(asked.span.text)),
+        has_decimals=statement.explain and not checks and bool(DECIMAL.search(statement.span.text)),
     )
     return LoopIteration(indices, network, query)
 
@@ -183,18 +188,18 @@ def _values(
     scope: Scope,
 ) -> dict[str, Number]:
     """The parameters that have values in a query."""
-    given: dict[str, Number] = {}
+    assigned: dict[str, Number] = {}
     defaults = dict(network.defaults)
     for name, node in bindings:
         scope.parameter(name)
-        if name.text in given or (unknown and name.text == unknown.text):
+        if name.text in assigned or (unknown and name.text == unknown.text):
             raise QueryError(f"{name_text(name.text)} is set twice", name.span, "remove one")
         valueless: dict[str, Error] = {
             other: QueryError(f"{name_text(other)} has no value to compute with")
             for other in network.parameters
         }
         expression = Arithmetic(Scope(scope.variables, defaults, valueless)).resolve(node)
-        given[name.text] = number(expression, defaults)
+        assigned[name.text] = number(expression, defaults)
     if unknown:
         defaults.pop(scope.parameter(unknown).name, None)
-    return given if mode == "formula" else defaults | given
+    return assigned if mode == "formula" else defaults | assigned

@@ -23,7 +23,10 @@ _PARENTS = re.compile(r"^(\s*P\([^|()]*)\|[^()]*")
 
 
 class ModelReader:
-    """The names declared so far, and the faults found. A fault spoils only its own statement."""
+    """A model's statements, the names declared so far, and the errors found.
+
+    An error spoils only its own statement.
+    """
 
     def __init__(self, expanded: ExpandedStatements) -> None:
         self.statements = [s for s in expanded.statements if not isinstance(s, QueryStatement)]
@@ -43,28 +46,33 @@ class ModelReader:
             self.diagnostics.suspects_all |= not {"naive", "data"}.isdisjoint(words[:2])
 
     def each(self, kind: type[S]) -> list[S]:
+        """The statements of one type, in order."""
         return [statement for statement in self.statements if isinstance(statement, kind)]
 
     def count_states(self, states: int, span: Span) -> None:
+        """Add to the model's total of states, which has a limit."""
         self._states += states
         what = "the variables have {} states or more in all"
         limits.require(self._states, limits.ALL_STATES, what, span)
 
     def shaped_by(self, number: DeferredNumber, span: Span) -> Number:
-        """The value of a number that decides what the model is made of."""
-        for name in sorted(number.waits_for - self.diagnostics.defaults.keys()):
+        """The value of a number that shapes the model. Its parameters join `shaping`."""
+        if valueless := number.waits_for - self.diagnostics.defaults.keys():
+            name = min(valueless)
             message = f"{name_text(name)} sets the states or a fact here, so it needs a value"
             raise ModelError(message, span, f"write `param {name_text(name)} = ...`")
         self.shaping.update(number.waits_for)
         return number.evaluate(self.diagnostics.defaults)
 
     def record(self, statement: Statement, error: Error) -> None:
+        """Keep a statement's error, and mark the words in the statement as suspect."""
         self.diagnostics.errors.extend(single.at(statement.span) for single in error.errors)
         self.diagnostics.suspects.update(words_in(_PARENTS.sub(r"\1", statement.span.text)))
         self.diagnostics.suspects_all |= isinstance(statement, Data | Naive)
 
     @contextmanager
     def of(self, statement: Statement) -> Iterator[None]:
+        """A context in which an error is recorded against `statement`, and goes no further."""
         try:
             yield
         except Error as error:

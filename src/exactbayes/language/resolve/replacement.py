@@ -9,6 +9,7 @@ from exactbayes.model.network.distributions import DISTRIBUTIONS
 
 
 def with_replacement(statement: Statement) -> Statement:
+    """The statement with draws put back, and so hypergeometric made binomial."""
     match statement:
         case Repeated():
             return statement._replace(statement=with_replacement(statement.statement))

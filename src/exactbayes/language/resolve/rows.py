@@ -30,32 +30,34 @@ Case: TypeAlias = Mapping[Variable, int]
 
 
 class VaryingCells:
-    """Arithmetic in numbers, parameters and `variables`."""
+    """The cells of a line, as arithmetic in numbers, parameters and `variables`."""
 
     def __init__(self, written: Sequence[nodes.Expression], reader: ModelReader) -> None:
         self._reader, scope = reader, reader.scope
         self._cells = each_of(partial(_resolved, scope), written)
-        self.variables = variables_in(own for own in self._cells if not isinstance(own, Cell))
+        self.variables = variables_in(entry for entry in self._cells if not isinstance(entry, Cell))
 
     def cases(self, condition: Condition, span: Span) -> Iterator[tuple[Condition, list[Cell]]]:
         """The cells under each narrower condition that fixes those variables."""
         if not self.variables:
-            yield condition, [_at(own, {}) for own in self._cells]
+            yield condition, [_cell_at(entry, {}) for entry in self._cells]
             return
         states = [sorted(condition.get(v, range(v.size))) for v in self.variables]
         limits.require(prod(map(len, states)), limits.EXPANSION, "this line gives {} rows", span)
         for key in product(*states):
             case = dict(zip(self.variables, key))
             narrower = {**condition, **{v: frozenset([state]) for v, state in case.items()}}
-            yield narrower, [_at(own, case) for own in self._cells]
+            yield narrower, [_cell_at(entry, case) for entry in self._cells]
 
-    def whole(self, own: Cell, what: str) -> int:
-        """A number that decides what the model is made of, and so must be known now."""
-        value: Any = own.value
+    def whole(self, number_cell: Cell, what: str) -> int:
+        """A cell's value as an integer. It decides the model's structure, so cannot be deferred."""
+        value: Any = number_cell.value
         if isinstance(value, DeferredNumber):
-            value = self._reader.shaped_by(value, own.span)
+            value = self._reader.shaped_by(value, number_cell.span)
         if value.denominator != 1:
-            raise ModelError(f"{what} must be a whole number, and is {short_text(value)}", own.span)
+            raise ModelError(
+                f"{what} must be a whole number, and is {short_text(value)}", number_cell.span
+            )
         return int(value)
 
 
@@ -66,14 +68,17 @@ def _resolved(scope: Scope, node: nodes.Expression) -> Cell | Expression:
     return cell(node, scope) if is_plain else Events(scope).resolve(node)
 
 
-def _at(own: Cell | Expression, case: Case) -> Cell:
-    if isinstance(own, Cell):
-        return own
-    span = own.span.under(assignment(case, tuple(case.values())))
-    compute = partial(_number, own, case, span)
-    names = parameters_in(own)
-    value = DeferredNumber(names, compute) if names else compute({})
-    return Cell(value, span, own.span.text if names else short_text(value))
+def _cell_at(entry: Cell | Expression, case: Case) -> Cell:
+    """The cell that an entry gives when its variables take the states in `case`."""
+    if isinstance(entry, Cell):
+        return entry
+    span = entry.span.under(assignment(case, tuple(case.values())))
+    compute = partial(_number, entry, case, span)
+    names = parameters_in(entry)
+    if names:
+        return Cell(DeferredNumber(names, compute), span, entry.span.text)
+    value = compute({})
+    return Cell(value, span, short_text(value))
 
 
 def _number(expression: Expression, case: Case, span: Span, values: Any) -> Number:
@@ -85,13 +90,15 @@ def _number(expression: Expression, case: Case, span: Span, values: Any) -> Numb
 
 
 def distribution_in(value: nodes.Expression) -> str | None:
-    is_one = isinstance(value, Call) and value.function.text in DISTRIBUTIONS
-    return value.function.text if isinstance(value, Call) and is_one else None
+    """The name of the distribution that an expression calls, if it does."""
+    if isinstance(value, Call) and value.function.text in DISTRIBUTIONS:
+        return value.function.text
+    return None
 
 
 def arguments_of(call: Call, names: Sequence[str]) -> list[nodes.Expression]:
-    """In the order of `names`, by which they may be given."""
-    function, found = call.function.text, dict[str, nodes.Expression]()
+    """A call's arguments in the order of `names`. Each may be given by position or by name."""
+    function, by_name = call.function.text, dict[str, nodes.Expression]()
     hint = f"write {function}({', '.join(names)})"
     for place, argument in enumerate(call.arguments):
         match argument:
@@ -101,11 +108,11 @@ def arguments_of(call: Call, names: Sequence[str]) -> list[nodes.Expression]:
                     raise ModelError(message, label.span, hint)
             case _:
                 name, value = names[min(place, len(names) - 1)], argument
-        if found.setdefault(name, value) is not value and place < len(names):
+        if by_name.setdefault(name, value) is not value and place < len(names):
             raise ModelError(f"this gives {name} twice", argument.span, hint)
     if call.given or len(call.arguments) != len(names):
         raise ModelError(f"{function} takes {listed(names)}", call.span, hint)
-    return [found[name] for name in names]
+    return [by_name[name] for name in names]
 
 
 def named_rows(
@@ -113,27 +120,24 @@ def named_rows(
 ) -> Iterator[tuple[Condition, NamedDistribution, Span]]:
     """The distribution under each narrower condition, with its arguments checked."""
     name = call.function.text
-    own = DISTRIBUTIONS[name]
+    family = DISTRIBUTIONS[name]
     match call.arguments:
         case (nodes.Chain(("..",), ends),):
             varying = VaryingCells(ends, reader)
         case _:
-            varying = VaryingCells(arguments_of(call, own.arguments), reader)
+            varying = VaryingCells(arguments_of(call, family.arguments), reader)
     cells = digits = 0
-    for narrower, given in varying.cases(condition, call.span):
-        span = (
-            call.span.under(
-                assignment(varying.variables, tuple(min(narrower[v]) for v in varying.variables))
-            )
-            if varying.variables
-            else call.span
-        )
+    for narrower, arguments in varying.cases(condition, call.span):
+        span = call.span
+        if varying.variables:
+            key = tuple(min(narrower[variable]) for variable in varying.variables)
+            span = span.under(assignment(varying.variables, key))
         try:
             sizes = [
                 varying.whole(c, f"in {name}, {word}")
-                for c, word in zip(given[: own.sizes], own.arguments)
+                for c, word in zip(arguments[: family.sizes], family.arguments)
             ]
-            named = NamedDistribution(name, (*sizes, *(c.value for c in given[own.sizes :])))
+            named = NamedDistribution(name, (*sizes, *(c.value for c in arguments[family.sizes :])))
             reader.diagnostics.require(partial(_check, name, span), *named.arguments)
             size = named.states.stop - named.states.start
         except Error as error:
@@ -142,7 +146,7 @@ def named_rows(
         limits.require(size, limits.STATES, "this has {} states", span)
         cells += size
         limits.require(cells, limits.TABLE_CELLS, "this table has {} cells or more", call.span)
-        if own.sizes and name != "uniform":
+        if family.sizes and name != "uniform":
             limits.require(min(size, sizes[0]), limits.TRIALS, "this has {} trials or more", span)
         digits += size * named.digits
         limits.require(digits, limits.TABLE_DIGITS, "this table has {} digits or more", span)
@@ -157,8 +161,8 @@ def _check(name: str, span: Span, *arguments: Number) -> None:
 
 
 def masses(named: NamedDistribution) -> Sequence[Number]:
-    """The probability of each of its states."""
-    if any(isinstance(own, Symbolic) for own in named.arguments):
+    """The probability of each state of a distribution."""
+    if any(isinstance(argument, Symbolic) for argument in named.arguments):
         return [
             defer(partial(distributions.mass, named.name, k), *named.arguments)
             for k in named.states
@@ -170,15 +174,15 @@ def masses(named: NamedDistribution) -> Sequence[Number]:
 def _plain_masses(named: NamedDistribution) -> Sequence[Number]:
     # Each comes from the one before, so that no two long numbers need a gcd.
     first, *later = named.states
-    if (ratio := DISTRIBUTIONS[named.name].ratio) and (
-        start := distributions.mass(named.name, first, *named.arguments)
-    ):
-        return list(accumulate((ratio(k, *named.arguments) for k in later), mul, initial=start))
+    if ratio := DISTRIBUTIONS[named.name].ratio:
+        start = distributions.mass(named.name, first, *named.arguments)
+        if start:
+            return list(accumulate((ratio(k, *named.arguments) for k in later), mul, initial=start))
     return [distributions.mass(named.name, state, *named.arguments) for state in named.states]
 
 
 def refuse_other_distribution(value: nodes.Expression) -> None:
-    """`value` stands where a whole row does, and is none."""
+    """Raise if `value`, which should be a whole row, is a misused or unknown distribution."""
     if isinstance(value, Call | Name):
         name = value.function if isinstance(value, Call) else value
         known = [*DISTRIBUTIONS, "normal"]
@@ -191,10 +195,12 @@ def refuse_other_distribution(value: nodes.Expression) -> None:
         if isinstance(value, Call) and (name.text not in FUNCTIONS or name.text == "N"):
             meant = as_meant(value)
             hint = f"write {meant}" if meant else suggestion(name.text, known, "distributions")
-            hint += ", or with variance=" * hint.endswith("sd=...)")
+            if hint.endswith("sd=...)"):
+                hint += ", or with variance="
             raise ModelError(f"there is no distribution {name_text(name.text)}", name.span, hint)
 
 
 def as_meant(call: Call) -> str | None:
-    arguments = ", ".join(own.span.text for own in call.arguments)
+    """How to write the distribution that a call seems to mean, if any."""
+    arguments = ", ".join(argument.span.text for argument in call.arguments)
     return distribution_as_meant(call.function.text, arguments)

@@ -23,8 +23,9 @@ from exactbayes.numbers.arithmetic import label_value
 
 
 class Scope:
-    """`unusable` holds the names whose declaration is faulty or unfinished, each with why.
+    """The variables, parameters and families that an expression may name.
 
+    `unusable` holds the names whose declaration is faulty or unfinished, each with its error.
     `notes` and `remarks` gather what a reader of the answer should know about how names were read.
     """
 
@@ -57,22 +58,28 @@ class Scope:
                 f"or P({variable}=k) for k in 0..5",
             )
         if variable.kind:
-            example = '"some words"' if KINDS[variable.kind].is_text else "1.5"
+            is_text = KINDS[variable.kind].is_text
+            example = '"some words"' if is_text else "1.5"
+            hint = f"it can only be a condition of its own, as in P(C | {variable}={example})"
+            if not is_text:
+                hint += f", or be compared, as in P({variable} > 1.5)"
             raise ModelError(
                 f"{variable} is a feature `as {variable.kind}`, "
                 "so it has no states and no children",
                 name.span,
-                f"it can only be a condition of its own, as in P(C | {variable}={example})"
-                + f", or be compared, as in P({variable} > 1.5)" * (example == "1.5"),
+                hint,
             )
         return variable
 
     def any_variable(self, name: Name) -> Variable:
+        """The variable of this name, even one with no list of states."""
         if name.text in self.variables:
             return self.variables[name.text]
         family = family_of(name.text)[0]
-        for faulty in (own for own in (name.text, family) if own in self.unusable):
-            raise self.unusable[faulty]
+        if name.text in self.unusable:
+            raise self.unusable[name.text]
+        if family in self.unusable:
+            raise self.unusable[family]
         shown = name_text(name.text)
         if members := self.families.get(name.text):
             raise UnknownNameError(
@@ -81,40 +88,40 @@ class Scope:
                 f"name one member, as {members[0]}, give each a state, as in {shown} = (a, b, c), "
                 f"or combine them, as in sum({shown}) or count({shown}[i]=a for i in 1..3)",
             )
-        hint = self._instead(name.text)
+        hint = self._hint_for(name.text)
         raise UndeclaredError(f"there is no variable {shown}", name.span, hint).of(name.text)
 
-    def _instead(self, name: str) -> str:
+    def _hint_for(self, name: str) -> str:
         """A hint for a name that is no variable."""
         shown, (family, indices) = name_text(name), family_of(name)
         if name in self.parameters:
             return f"{shown} is a parameter"
         if members := self.families.get(family):
-            first, last = (family_of(own)[1][-1] for own in (members[0], members[-1]))
+            first, last = (family_of(end)[1][-1] for end in (members[0], members[-1]))
             if indices[-1].isidentifier() and first.isdigit():
                 return (
                     f"say what {indices[-1]} runs over: add `for {indices[-1]} in {first}..{last}`"
                 )
-            if indices[-1].isdigit() and first.isidentifier() and not members[1:]:
+            if indices[-1].isdigit() and first.isidentifier() and len(members) == 1:
                 return f"only {members[0]} is declared; a family is declared as {family}[1..3]"
-            ends = f"{members[0]} to {members[-1]}" if members[4:] else listed(members)
+            ends = f"{members[0]} to {members[-1]}" if len(members) > 4 else listed(members)
             return f"the family {name_text(family)} has {ends}"
         if family in self.variables:
-            own = name_text(family)
-            return f"{own} is one variable; a family is declared as {own}[1..3]"
+            base = name_text(family)
+            return f"{base} is one variable; a family is declared as {base}[1..3]"
         if owner := next((v for v in self.variables.values() if name in v.states), None):
             return f"it is a state of {owner}: write {owner}={state_text(name)}"
         if (member := re.sub(r"_?(\d{1,9})$", r"[\1]", name[:200])) in self.variables:
             return f"write {member}"
-        for own in (f"{family}[{name}]" for family in self.families):
-            if own in self.variables and name.isidentifier():
-                return f"write {own}"
+        for candidate in (f"{family}[{name}]" for family in self.families):
+            if candidate in self.variables and name.isidentifier():
+                return f"write {candidate}"
         if len(name) == 2 and name[0] != name[1] and set(name) <= self.variables.keys():
             return (
                 f"write {name[0]} * {name[1]} for a product, or `{name[0]} and {name[1]}` for both"
             )
-        if cure := sign_in(name):
-            return cure
+        if hint := sign_in(name):
+            return hint
         if len(name) == 1 and name.islower() and name.upper() not in self.variables:
             return (
                 f"for a number, declare `param {name}`, or end the query with `for {name} in 0..5`"
@@ -153,6 +160,7 @@ class Scope:
 
 
 def state_range(states: StateRange) -> range:
+    """The whole numbers of a range such as `1..6`, with both ends included."""
     ends = []
     for end in (states.low, states.high):
         value = label_value(end.text)
@@ -170,7 +178,7 @@ def members(variable: Variable, states: StateList | StateRange) -> frozenset[int
     """The states that `variable in states` allows."""
     if isinstance(states, StateList):
         return frozenset(variable.state(state.text, state.span) for state in states.states)
-    found = frozenset(variable.find(str(number)) for number in state_range(states))
-    if found == {None}:
+    indices = frozenset(variable.find(str(number)) for number in state_range(states))
+    if indices == {None}:
         raise UnknownNameError(f"{variable} has no state in this range", states.span)
-    return frozenset(index for index in found if index is not None)
+    return frozenset(index for index in indices if index is not None)

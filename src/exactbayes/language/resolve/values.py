@@ -24,18 +24,22 @@ Side: TypeAlias = Mapping[str, object] | Iterable[str] | str
 
 
 def conditions_from(network: Network, side: Side) -> list[Clause]:
+    """The clauses right of a bar."""
     return supposing(clauses_of(network, side), network)
 
 
 def clauses_of(network: Network, side: Side) -> list[Clause]:
+    """The clauses of one side of a bar. A family's name stands for all its members."""
     scope = Scope(network.variables, network.parameters, {}, network.shape.families)
     clauses: list[Clause] = []
-    for written in [side] if isinstance(side, str) else side:
+    written_names = [side] if isinstance(side, str) else side
+    for written in written_names:
         members = () if written in network.variables else scope.families.get(written, ())
         names = [Name(str(name), True, NOWHERE) for name in members or [written]]
         if not isinstance(side, Mapping):
-            bare = map(scope.variable, names)
-            clauses += [FixedState(own, 0 if own.role == "event" else None) for own in bare]
+            for variable in map(scope.variable, names):
+                # An event's bare name means that it happens, which is its first state.
+                clauses.append(FixedState(variable, 0 if variable.role == "event" else None))
             continue
         states: Any = side[written] if members else [side[written]]
         if isinstance(states, str) or not isinstance(states, Sized) or len(states) != len(names):
@@ -72,5 +76,5 @@ def state_index(variable: Variable, state: object) -> int | None:
         spellings = (str(state), str(state).lower(), str(state).upper(), str(int(state)))
         return next((i for text in spellings if (i := variable.find(text)) is not None), None)
     text = exact_text(state) if isinstance(state, int | Fraction) else str(state)
-    found = variable.find(text)
-    return variable.find(normalize("NFC", text)) if found is None else found
+    index = variable.find(text)
+    return variable.find(normalize("NFC", text)) if index is None else index
