@@ -21,7 +21,11 @@ from exactbayes.model.features import INNER_WORDS
 WEB = Path(__file__).parent.resolve()
 ROOT = WEB.parent
 # Each archive, and the packages in it. The last two are fetched only when an answer needs them.
-ARCHIVES = {"engine": ("exactbayes", "lark"), "mpmath": ("mpmath",), "sympy": ("sympy",)}
+ARCHIVES = {
+    "engine": ("exactbayes", "lark", "platformdirs"),
+    "mpmath": ("mpmath",),
+    "sympy": ("sympy",),
+}
 # A check pins an example's numbers, which the page invites its reader to change.
 CHECKS = re.compile(r"(?:^\n)?(?:^#.*\n)*^check .*\n", re.MULTILINE)
 UNUSED = shutil.ignore_patterns("__pycache__", "tests", "benchmarks", "_antlr", "*.pyi")

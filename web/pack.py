@@ -1,6 +1,7 @@
 """Run in Pyodide by bundle.js, since only the page's own Python can compile for it."""
 
 import compileall
+import os
 import shutil
 import sys
 import warnings
@@ -14,7 +15,9 @@ for folder in Path("/stage").iterdir():
         source.unlink()
     if folder.name == "engine":
         sys.path.insert(0, str(folder))
-        from exactbayes.language.syntax.grammar import grammar
+        # The worker unpacks this in its home, so that is where Lark will find its table.
+        os.environ["XDG_CACHE_HOME"] = str(folder / ".cache")
+        from exactbayes.language.syntax.grammar import lark_parser
 
-        grammar()  # This leaves the parser's tables beside the grammar.
+        lark_parser()
     shutil.make_archive(f"/site/{folder.name}", "xztar", folder)

@@ -11,7 +11,6 @@ import pytest
 
 import exactbayes
 from exactbayes.base import limits
-from exactbayes.language.syntax import grammar
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX links, pipes and signals")
 MODEL = 'class L\ndata "%s" columns L\nP(L)\n'
@@ -107,14 +106,21 @@ def test_a_link_in_a_folder_of_golden_files_is_not_followed(cli, name, target):
 
 
 @pytest.mark.parametrize("size", [0, 1, 1000, -1])
-def test_a_damaged_table_of_the_grammar_is_made_again(tmp_path, monkeypatch, size):
-    (copy := tmp_path / "nb.lark").write_bytes(grammar.grammar_path().read_bytes())
-    monkeypatch.setattr(grammar, "grammar_path", lambda: copy)
-    whole = grammar.grammar.__wrapped__()
-    [kept] = tmp_path.glob("__pycache__/*")
+def test_a_damaged_table_of_the_grammar_is_made_again(process, size):
+    Path("m.nb").write_text("1 + 1\n")
+    process("run", "m.nb")
+    [kept] = Path(os.environ["XDG_CACHE_HOME"]).glob("exactbayes/grammar-*")
     kept.write_bytes(kept.read_bytes()[:size])
-    assert grammar.grammar.__wrapped__().kinds == whole.kinds
+    done = process("run", "m.nb")
+    assert (done.stdout, done.stderr) == ("1 + 1 = 2\n", "")
     assert kept.stat().st_size > 1000
+
+
+def test_a_cache_that_cannot_be_written_is_done_without(process, monkeypatch):
+    Path("m.nb").write_text("1 + 1\n")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(Path("m.nb").resolve()))
+    done = process("run", "m.nb")
+    assert (done.stdout, done.stderr) == ("1 + 1 = 2\n", "")
 
 
 @pytest.mark.parametrize("stream", [0, 1, 2])

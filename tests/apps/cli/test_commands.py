@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 import exactbayes
-from exactbayes.language.syntax.grammar import grammar
 
 COIN = "variable Coin in {heads, tails}\nP(Coin) = uniform\n"
 
@@ -70,7 +69,6 @@ def test_output_does_not_depend_on_the_surroundings(process, root, tmp_path):
 
 
 def test_a_query_loads_no_heavy_library(root):
-    grammar()  # This keeps its table.
     code = (
         "import atexit, sys; atexit.register(lambda: print(*sys.modules));"
         "from exactbayes.__main__ import main; main()"
@@ -78,7 +76,7 @@ def test_a_query_loads_no_heavy_library(root):
     command = [sys.executable, "-c", code, "query", root / "examples/health.nb", "P(G | S=0, T=1)"]
     loaded = set(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split())
     assert "click" in loaded
-    heavy = {"lark", "sympy", "numpy", "gmpy2", "duckdb", "prompt_toolkit", "rich", "narwhals"}
+    heavy = {"sympy", "numpy", "gmpy2", "duckdb", "prompt_toolkit", "rich", "narwhals"}
     assert not loaded & heavy
 
 

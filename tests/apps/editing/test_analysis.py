@@ -218,3 +218,11 @@ def test_a_faulty_model_is_forgotten_with_its_text():
         analysis.reply(analysis.questions[0].asked)
     gc.collect()
     assert len(sources) < 5
+
+
+@pytest.mark.parametrize(
+    ("table", "last"), [("bernoulli(p)", "1"), ("poisson(p)", "10"), ("uniform(0..p)", "10")]
+)
+def test_a_slider_at_1_stays_within_what_the_model_allows(table, last):
+    [slider] = sliders(read(f"param p = 1\nvariable X ~ {table}"))
+    assert slider.choices[-1] == last

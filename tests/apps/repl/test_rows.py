@@ -48,8 +48,11 @@ def test_only_the_restated_rows_change(answers, table, restated):
     assert found[len(ROWS) :] == expected
 
 
-def test_one_cell_of_a_row_leaves_the_others(answers):
-    table = "variable X in {a, b, c}\nP(X | C>1) = {a: 0.1, b: 0.2}\nP(X | C=1) = uniform\n"
+@pytest.mark.parametrize(
+    "rows", ["P(X | C>1) = {a: 0.1, b: 0.2}", "P(X=a | C>1) = 0.1\nP(X=b | C>1) = 0.2"]
+)
+def test_one_cell_of_a_row_leaves_the_others(answers, rows):
+    table = f"variable X in {{a, b, c}}\n{rows}\nP(X | C=1) = uniform\n"
     asked = "P(X=a | C=3) = 1/2\nP(X=a | C=3)\nP(X=b | C=3)\nP(X=a | C=2)\n"
     assert answers(PARENTS + table + asked) == [F(1, 2), F(1, 5), F(1, 10)]
 
@@ -67,6 +70,8 @@ def test_a_row_of_one_member_of_a_chain(answers):
         ("P(A|B) = 1/2", "P(A | B) = 1/3", "P(A | B)"),
         ("P(A, B) = 1/2", "P( B and A ) = 1/3", "P(A, B)"),
         ("P(A or not B) = 1/2", "P((not B) or A) = 1/3", "P(A or not B)"),
+        ("P(A=false) = 1/2", "P(A=true) = 1/3", "P(A)"),
+        ("P(B | not A) = 1/2", "P(B | A=false) = 1/3", "P(B | not A)"),
         ("P(not A) = 1/2", "P(A) = 1/3", "P(A)"),
     ],
 )

@@ -217,6 +217,13 @@ def test_a_table_is_printed_with_the_values_that_the_model_reads(sheet, model, r
         ("param p = 0.3\nvariable X ~ bernoulli(p)", "A hit has chance {1 - p}. A miss?", False),
         ("variable X ~ bernoulli(0.3)", "It rains on 30% of days. Will it today?", False),
         ("variable X ~ uniform(1..6)", "A fair die is thrown. How likely is a one?", False),
+        ("variable X ~ bernoulli(0.3)", "It rains on 30 per cent of days. Today?", False),
+        ("variable X ~ binomial(10, 1/6)", "Ten fair dice are rolled. One six?", False),
+        ("variable X ~ binomial(3, 0.25)", "It is red a quarter of three times. Once?", False),
+        ("variable X ~ bernoulli(0.05)", "One in twenty is ill. Is she?", False),
+        ("variable X ~ poisson(3)", "Calls reach a desk. How likely is one?", True),
+        ("variable X ~ binomial(8, 0.3)", "Each of them has chance 0.3. One?", True),
+        ("# prose only\nvariable X ~ bernoulli(2/3)", "It is odds on. Will it?", False),
     ],
 )
 def test_prose_that_leaves_out_the_givens_gets_the_model(sheet, model, prose, is_printed):
@@ -246,3 +253,23 @@ def test_a_wide_table_fits_a_pdf(sheet):
     model = f"class K\nfeature *\nassume naive\ndata {{\nK, {', '.join(names)}\n"
     model += f"a, {'x, ' * 13}{words}\n}}\n## {{data}}\n\nP(K=a)"
     assert {*names, "end"} <= set(sheet(model, "--show", "questions", ending="pdf").split())
+
+
+def test_what_a_table_leaves_out_is_printed_beside_it(sheet):
+    model = "class G in {1, 0}\nfeature S in {1, 0}\nsmooth features by 1\nP(G=1) = 1/100\n"
+    model += "counts {\n total S=1\n G=1: 40 30\n G=0: 20 10\n}\n"
+    text = sheet(model + "## A survey found this. {counts}\n\nP(G=1 | S=1)", "--show", "questions")
+    assert "smooth features by 1" in text
+    assert "P(G=1) = 1/100" in text
+    assert text.count("| 40 |") == 1
+
+
+def test_a_slot_that_where_contradicts_is_refused(sheet):
+    model = "param p = 0.3\nvariable X ~ bernoulli(p)\n## %s\nP(X=1) where p = 0.6"
+    assert "gives it another value" in sheet(model % "With chance {p}, a hit?")
+    assert "0.6, not 0.3" in sheet(model % "With chance 0.6, not {p}, a hit?")
+
+
+@pytest.mark.parametrize("path", EXAMPLE, ids=lambda path: path.stem)
+def test_the_gallery_shows_all_its_givens(cli, path):
+    assert cli("sheet", path, "-o", "s.md").stderr == "note: wrote s.md\n"

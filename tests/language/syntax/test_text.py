@@ -1,13 +1,15 @@
 import math
-import random
 from fractions import Fraction
 
 import pytest
-from lark import Lark, Token, UnexpectedToken
+from lark import Lark
 
 import exactbayes
+from exactbayes.base.errors import Source
 from exactbayes.base.keywords import KEYWORDS
-from exactbayes.language.syntax.grammar import END, Walk, grammar, grammar_path
+from exactbayes.language.syntax.grammar import grammar_path, spellings
+from exactbayes.language.syntax.nodes import names_in
+from exactbayes.language.syntax.parser import parse
 
 MODEL = """\
 class Café in {"très bon", mauvais}  # a comment with ( and "
@@ -99,7 +101,7 @@ def test_a_mathematica_notebook_is_named():
 
 
 def test_every_word_of_the_grammar_is_in_the_table_of_keywords():
-    assert {text for text in grammar().kinds if text.isalpha()} <= KEYWORDS.keys()
+    assert {text for text in spellings().values() if text.isalpha()} <= KEYWORDS.keys()
 
 
 def test_a_long_list_of_one_shape_keeps_every_item_and_the_place_of_a_fault():
@@ -113,29 +115,8 @@ def test_a_long_list_of_one_shape_keeps_every_item_and_the_place_of_a_fault():
         model.query(f"P({query}, =)")
 
 
-def test_a_walk_through_the_table_agrees_with_lark():
-    lark = Lark(
-        grammar_path().read_text("utf-8"), parser="lalr", lexer="basic", keep_all_tokens=True
-    )
-    draw, ended = random.Random(1), 0
-
-    def plain(tree):
-        return tree.value if isinstance(tree, Token) else (tree.data, [*map(plain, tree.children)])
-
-    for _ in range(300):
-        walk, peer = Walk(), lark.parse_interactive("")
-        for position in range(25):
-            fitting = sorted(walk.accepts())
-            assert fitting == sorted(peer.accepts())
-            if END in fitting and draw.random() < 0.2:
-                assert walk.feed(END, position)
-                assert walk.trees == [plain(peer.feed_eof())]
-                ended += 1
-                break
-            kind = draw.choice([own for own in fitting if own != END] or ["LPAR"])
-            if not walk.feed(kind, position):
-                with pytest.raises(UnexpectedToken):
-                    peer.feed_token(Token(kind, position))
-                break
-            peer.feed_token(Token(kind, position))
-    assert ended > 50
+def test_a_statement_of_a_known_shape_has_its_own_words_and_places():
+    source = Source("", "P(A=1 | B=u) = 1/2\n  P(Long=22 | C=vv)  =  30/41")
+    first, second = parse(source)
+    assert (first.value.span.text, second.value.span.text) == ("1/2", "30/41")
+    assert [name.text for name in names_in(second.target)] == ["Long", "C", "vv"]

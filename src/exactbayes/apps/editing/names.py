@@ -12,7 +12,7 @@ from exactbayes.apps.sheets.prose import Notation, Slot, passages
 from exactbayes.base.errors import Error, ModelError, Source, Span
 from exactbayes.base.keywords import KEYWORDS
 from exactbayes.base.text import family_of, listed, name_text, printable, state_text
-from exactbayes.language.syntax.parser import tokens_of
+from exactbayes.language.syntax.grammar import tokens_of
 from exactbayes.language.syntax.scanner import chunks, words_in
 from exactbayes.language.syntax.statements import Data
 from exactbayes.model.core.functions import FUNCTIONS
@@ -31,14 +31,14 @@ class Word(NamedTuple):
 
 
 def _words(source: Source, text: str, start: int) -> Iterator[Word]:
-    for token in (own for own in tokens_of(text) if own.lastgroup in ("NAME", "STRING")):
-        name = re.sub(r"\\(.)", r"\1", token[0][1:-1]) if token[0][0] == '"' else token[0]
-        span = Span(source, start + token.start(), start + token.end())
-        yield Word(
-            normalize("NFC", name),
-            span,
-            text[token.end() :].lstrip(" ")[:1] == "(" and name in FUNCTIONS,
-        )
+    for token in tokens_of(text):
+        is_quoted = token.type == "STRING"
+        if not (is_quoted or token.type == "NAME" or token.isalpha()):
+            continue
+        name = re.sub(r"\\(.)", r"\1", token[1:-1]) if is_quoted else token.value
+        first, last = token.start_pos or 0, token.end_pos or 0
+        is_call = text[last:].lstrip(" ").startswith("(") and name in FUNCTIONS
+        yield Word(normalize("NFC", name), Span(source, start + first, start + last), is_call)
 
 
 def words_of(analysis: Analysis) -> Iterator[Word]:

@@ -9,6 +9,7 @@ from exactbayes.apps.editing.analysis import Analysis
 from exactbayes.base.errors import Error, Span
 from exactbayes.language.resolve.declarations import choices_of
 from exactbayes.language.syntax.statements import Param
+from exactbayes.model.network.network import Network
 from exactbayes.numbers.arithmetic import label_value
 
 _STEPS = 100
@@ -35,8 +36,10 @@ def sliders(analysis: Analysis) -> Iterator[Slider]:
         if (value := label_value(written.replace(" ", ""))) is None:
             continue
         try:
+            is_chance = value in (0, 1) and _is_probability(analysis.network, own.names[0].text)
+            form = f"{value}.0" if is_chance and written.isdigit() else written
             choices = choices_of(own) or {
-                Fraction(label_value(t) or 0): t for t in _near(value, written)
+                Fraction(label_value(t) or 0): t for t in _near(value, form)
             }
         except Error:
             continue
@@ -45,6 +48,22 @@ def sliders(analysis: Analysis) -> Iterator[Slider]:
         yield Slider(
             name, own.value.span, [choices[key] for key in sorted(choices)], bool(own.choices)
         )
+
+
+def _is_probability(network: Network, name: str) -> bool:
+    """Whether the model holds at a half, but not at 2."""
+
+    def holds_at(value: Fraction) -> bool:
+        try:
+            network.bind({**network.defaults, name: value})
+        except Error:
+            return False
+        return True
+
+    has_values = network.parameters.keys() <= network.defaults.keys()
+    if name in network.shape.parameters or not has_values:
+        return False
+    return holds_at(Fraction(1, 2)) and not holds_at(Fraction(2))
 
 
 def _near(value: Fraction, written: str) -> list[str]:

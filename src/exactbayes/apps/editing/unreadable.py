@@ -6,8 +6,8 @@ from itertools import accumulate
 from exactbayes.base.errors import Error, Source
 from exactbayes.base.keywords import keywords
 from exactbayes.language.resolve.queries import resolve_query
+from exactbayes.language.syntax.grammar import tokens_of
 from exactbayes.language.syntax.nodes import Comparison
-from exactbayes.language.syntax.parser import tokens_of
 from exactbayes.language.syntax.scanner import chunks
 from exactbayes.language.syntax.statements import QueryStatement, Statement, Unreadable
 from exactbayes.model.core.functions import FUNCTIONS
@@ -26,7 +26,7 @@ def is_of_model(statement: Statement) -> bool:
     text = " ".join(own.text for own in chunks(Source("", statement.span.text))).strip()
     if "\n" in statement.span.text.strip():
         return True
-    words = [token[0] for token in tokens_of(text)]
+    words = [token.value for token in tokens_of(text)]
     if words[:1] and words[0] in keywords("prefix"):
         return False
     return not (words[1:2] == ["("] and words[0] in FUNCTIONS) or _gives_a_value(words)

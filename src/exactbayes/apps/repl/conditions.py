@@ -8,6 +8,7 @@ from exactbayes.base.errors import Error
 from exactbayes.base.text import name_text, narrow, state_text
 from exactbayes.language.resolve.events import Events
 from exactbayes.language.resolve.scope import Scope
+from exactbayes.language.syntax.grammar import tokens_of
 from exactbayes.language.syntax.nodes import (
     Chain,
     Comparison,
@@ -18,7 +19,6 @@ from exactbayes.language.syntax.nodes import (
     as_label,
     names_in,
 )
-from exactbayes.language.syntax.parser import tokens_of
 from exactbayes.language.syntax.phrases import one_line
 from exactbayes.model.core.expressions import number, parameters_in, variables_in
 from exactbayes.model.network.variable import Variable
@@ -51,6 +51,8 @@ def spelling(expression: Expression) -> str:
             return spelling(only)
         case Name(text):
             return name_text(text)
+        case Comparison("=", Name(text), Name("true" | "false" as state)):
+            return name_text(text) if state == "true" else f"not {name_text(text)}"
         case Prefix("not", operand):
             return f"not {_operand(operand)}"
         case Chain(("or", *_), operands):
@@ -58,7 +60,7 @@ def spelling(expression: Expression) -> str:
         case Group(operands) | Chain(("and", *_), operands):
             return " and ".join(sorted(map(_operand, operands)))
     return "".join(
-        f" {token[0]} " if token[0] in ("in", "not") else token[0]
+        f" {token.value} " if token.value in ("in", "not") else token.value
         for token in tokens_of(narrow(one_line(expression.span)))
     )
 

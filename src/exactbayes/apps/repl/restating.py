@@ -17,6 +17,7 @@ from exactbayes.base.text import name_text, narrow, state_text
 from exactbayes.language.expand.indices import Indices
 from exactbayes.language.expand.substitution import Substitution
 from exactbayes.language.syntax import statements
+from exactbayes.language.syntax.grammar import tokens_of
 from exactbayes.language.syntax.nodes import (
     Comparison,
     Entries,
@@ -25,7 +26,6 @@ from exactbayes.language.syntax.nodes import (
     Name,
     names_in,
 )
-from exactbayes.language.syntax.parser import tokens_of
 from exactbayes.language.syntax.phrases import one_line
 from exactbayes.language.syntax.statements import (
     Block,
@@ -54,7 +54,7 @@ class Claims:
         self._values = values
         self._network = network
         self._families = network.shape.families
-        self._tables = Tables(variables, model)
+        self.tables = Tables(variables, model)
 
     def of(self, statement: Statement) -> list[Claim]:
         claims: list[Claim] = []
@@ -145,9 +145,9 @@ class Claims:
             case statements.IndependenceStatement():
                 return _independent(statement, doomed, turn)
             case Line():
-                return self._tables.line(statement, doomed, turn)
+                return self.tables.line(statement, doomed, turn)
             case Block(kind="probabilities" | "counts"):
-                return self._tables.block(turn.of(statement), doomed)
+                return self.tables.block(turn.of(statement), doomed)
         return "" if doomed(_only_claim(statement, turn)) else None
 
     def _distributed(
@@ -171,9 +171,9 @@ class Claims:
                 endings[name] = span.source.text[names[-1].span.end : span.end].rstrip()
                 continue
             given = [own for own in names_in(turn.of(value)) if own.text in parents]
-            left = self._tables.conditions.less(ALWAYS, taken)
+            left = self.tables.conditions.less(ALWAYS, taken)
             rows += [
-                self._tables.row_text("P", name_text(name), own, given, one_line(value.span))
+                self.tables.row_text("P", name_text(name), own, given, one_line(value.span))
                 for own in left
             ]
             if variable and not domain and (0 < variable.size <= 2 or not is_distribution(value)):
@@ -206,7 +206,7 @@ def _only_claim(statement: Statement, turn: Substitution) -> Claim:
             return Claim("`data *`")
         case statements.DeclareRest():
             return Claim("`feature *`")
-    words = (token[0] for token in tokens_of(narrow(one_line(statement.span))))
+    words = (token.value for token in tokens_of(narrow(one_line(statement.span))))
     text = re.sub(r" (?=[),\]])|(?<=[(\[]) |(?<=\w) (?=[(\[])", "", " ".join(words))
     return Claim("`{}`".format(text.replace("{", "{{").replace("}", "}}")))
 

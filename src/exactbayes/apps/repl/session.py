@@ -114,7 +114,18 @@ class Session:
             next(resolve_query(read_query(f"check {text}"), network, self.compiled.unusable))
         except Error:
             return None
-        return QueryError(f"`P(...) = NUMBER` defines; to test an answer, write `check {text}`")
+        message = f"`P(...) = NUMBER` defines; to test an answer, write `check {text}`"
+        return QueryError(message, help=self._advice_on_parents(line))
+
+    def _advice_on_parents(self, line: Line) -> str | None:
+        """A line that names only some of its variable's parents may have been meant as rows."""
+        for claim in self.reading().of(line):
+            variable = self._variables.get(claim.subject)
+            parents = self.compiled.network.parents.get(variable, ()) if variable else ()
+            unnamed = [str(parent) for parent in parents if parent.name not in claim.parents]
+            if unnamed and 0 < len(claim.parents) == len(parents) - len(unnamed):
+                return f"to restate these rows, add {', '.join(unnamed)} to the condition"
+        return None
 
     def reading(self) -> Claims:
         return Claims(self._variables, self._values, self.compiled.network, self)
@@ -138,6 +149,11 @@ class Session:
             replaced.extend(old._replace(state=None, row=own or old.row) for own in rows)
             return rows
 
+        def shared_rows(old: Claim) -> list[Condition]:
+            whole_row = old._replace(state=None)
+            overlaps = (claim.overlap(whole_row) for claim in new.get(old.subject, ()))
+            return [rows for rows in overlaps if rows is not None]
+
         entry = [TextSegment(statement.span.text, statement), TextSegment("\n")]
         description = f"`{one_line(statement.span)[:60]}`"
         # Data and parents change how earlier statements are read.
@@ -149,6 +165,7 @@ class Session:
                 if claims.without(draw, doomed) is not None:
                     replaced += claims.of(draw)
             parts = _parted(self._passages, statement, claims)
+            claims.tables.cuts = shared_rows
             before, after = (_without(part, claims, doomed) for part in parts)
             self._change(description, [*before, *_line_end(before), *entry, *after])
         else:

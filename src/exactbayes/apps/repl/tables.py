@@ -1,5 +1,6 @@
 """What a line or a block says of a table, and its text with some rows taken out."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
@@ -19,7 +20,6 @@ from exactbayes.language.syntax.nodes import (
     Group,
     Indexed,
     Name,
-    Prefix,
     as_label,
     conjuncts,
     names_in,
@@ -39,6 +39,8 @@ class Tables:
     def __init__(self, variables: Mapping[str, Variable], model: Iterable[Statement]) -> None:
         self._variables, self._model = variables, model
         self.conditions = RowConditions(variables)
+        # The rows in which another cell is restated. All cells of a row must share one condition.
+        self.cuts: RowsToRemove = lambda _: []
 
     @cached_property
     def _with_parents(self) -> set[str]:
@@ -73,10 +75,13 @@ class Tables:
         # The rows that are left of each claim that is touched.
         left: dict[Claim, list[Condition]] = {}
 
-        def is_kept(own: Claim) -> bool:
-            if taken := doomed(own):
-                left[own] = conditions.less(own.row or ALWAYS, taken)
-            return not taken
+        def is_kept(cell: Claim) -> bool:
+            rows = cell.row or ALWAYS
+            if taken := doomed(cell):
+                left[cell] = conditions.less(rows, taken)
+            elif (cuts := self.cuts(cell)) and (outside := conditions.less(rows, cuts)):
+                left[cell] = [*outside, *conditions.less(rows, outside)]
+            return cell not in left
 
         def lines(cell: str, own: Claim, text: str) -> list[str]:
             return [self.row_text(function, cell, rest, given, text) for rest in left.get(own, ())]
@@ -115,24 +120,16 @@ class Tables:
                     )
                     for state, own in entries
                 }
-                if not [own for own in cells if not is_kept(own)]:
-                    return None
-                # The cells of one row must stay under one condition, so all are cut alike.
-                pieces = [row]
-                for rest in (rest for rests in left.values() for rest in rests):
-                    inside = (meet(piece, rest) for piece in pieces)
-                    outside = (own for piece in pieces for own in conditions.less(piece, [rest]))
-                    pieces = [*(own for own in inside if own is not None), *outside]
-                rows = []
-                for piece in pieces:
-                    if spared := [
-                        entry
-                        for own, entry in cells.items()
-                        if any(meet(piece, rest) is not None for rest in left.get(own, [row]))
-                    ]:
-                        head = name_text(name.text)
-                        rows.append(self.row_text(function, head, piece, given, listing(spared)))
-                return "\n".join(rows)
+                whole = [entry for cell, entry in cells.items() if is_kept(cell)]
+                by_condition: dict[Condition, list[tuple[Name, Expression]]] = {}
+                for cell, rests in left.items():
+                    for rest in rests:
+                        by_condition.setdefault(rest, []).append(cells[cell])
+                rows = [f"{one_line(target.span)} = {listing(whole)}"] if whole else []
+                for rest, pairs_left in by_condition.items():
+                    head = name_text(name.text)
+                    rows.append(self.row_text(function, head, rest, given, listing(pairs_left)))
+                return "\n".join(rows) if left else None
         names = [own for own in target.arguments if isinstance(own, Name | Indexed)]
         kept = names_left(names, turn, lambda name: is_kept(claim._replace(subject=name)))
         if (first := relisted(line, names, kept)) is None:
@@ -197,14 +194,10 @@ class Tables:
 
 def _fact(target: Call) -> str:
     """`P(not A)` says the same thing as `P(A)`."""
-    event = Group(target.arguments, target.span)
-    while isinstance(event, Group) and len(event.items) == 1:
-        event = event.items[0]  # type: ignore[assignment]
-    sides = [
-        event.operand if isinstance(event, Prefix) else event,
-        Group(target.given, target.span),
-    ]
-    text = " | ".join(filter(None, map(spelling, sides))).replace("{", "{{").replace("}", "}}")
+    event, given = (spelling(Group(side, target.span)) for side in (target.arguments, target.given))
+    if re.fullmatch(r"not (\S+|\([^()]*\))", event):
+        event = event.removeprefix("not ").removeprefix("(").removesuffix(")")
+    text = " | ".join(filter(None, [event, given])).replace("{", "{{").replace("}", "}}")
     return f"the fact about {target.function.text}({text})"
 
 

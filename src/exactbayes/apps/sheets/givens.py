@@ -1,12 +1,9 @@
 """What a model gives, as its problem prints it: its tables, or all its statements."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from fractions import Fraction
+from collections.abc import Iterable, Iterator, Mapping
 
 from exactbayes.apps.sheets.notation import cell_text
-from exactbayes.apps.sheets.parts import Part, setting_of
-from exactbayes.base.text import narrow
+from exactbayes.apps.sheets.parts import setting_of
 from exactbayes.data.inline import InlineTable
 from exactbayes.language.resolve.data import open_data
 from exactbayes.language.syntax.phrases import one_line, phrase_of, quotation
@@ -20,15 +17,9 @@ from exactbayes.language.syntax.statements import (
 )
 from exactbayes.model.derivation import Grid, Prose, Step, remark
 from exactbayes.model.network.network import Network
-from exactbayes.numbers.arithmetic import label_value
 from exactbayes.numbers.terms import Term, joined
 from exactbayes.output.render.breaking import page_wide_parts
-from exactbayes.output.render.printer import TextPrinter
 from exactbayes.output.render.style import Style
-from exactbayes.output.render.text import step_lines
-
-_NUMBER = re.compile(r"(?<![A-Za-z_0-9.])[0-9]*\.?[0-9]+(?:/[0-9]+|%)?")
-_SENTENCE_END = re.compile(r"[.!?:](?=\s+\S)|。.")
 
 
 def kind_of(statement: Statement) -> str:
@@ -74,35 +65,3 @@ def model_steps(
             yield remark(quotation(statement.span))
         elif not isinstance(statement, QueryStatement):
             yield remark(Prose(one_line(statement.span)))
-
-
-def are_stated(model: Sequence[Statement], items: Sequence[Step | Part], has_slots: bool) -> bool:
-    """Whether a problem's own words can be taken to say what its model gives.
-
-    Questions alone must show all of its numbers. Words that set a scene must show one, unless
-    they need none, as for a fair die.
-    """
-    steps = [step for own in items for step in (own.prose if isinstance(own, Part) else [own])]
-    if any(isinstance(step, Grid) for step in steps):
-        return True
-    texts = [" ".join(step_lines(step, TextPrinter(Style()))) for step in steps]
-    shown = _numbers(" ".join(texts))
-    given = [
-        (own, _numbers(one_line(own.span))) for own in model if not isinstance(own, QueryStatement)
-    ]
-    every = {number for _, numbers in given for number in numbers} - {0, 1}
-    has_tables = any(kind_of(own) for own, _ in given)
-    only_asks = all(isinstance(own, Part) and len(own.prose) == 1 for own in items)
-    if only_asks and not any(map(_SENTENCE_END.search, texts)):
-        return every <= shown and not has_tables
-    # A word may imply a half or a whole number, as "a pack of cards" does 52, but not a count.
-    needs_numbers = has_tables or any(number.denominator > 2 for number in every)
-    needs_numbers |= any(
-        isinstance(own, Line) and own.target.function.text == "N" for own, _ in given
-    )
-    return has_slots or bool(every & shown) or not needs_numbers
-
-
-def _numbers(text: str) -> set[Fraction]:
-    values = map(label_value, _NUMBER.findall(narrow(text).replace("..", " ")))
-    return {own for own in values if own is not None}

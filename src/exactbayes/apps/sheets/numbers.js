@@ -85,6 +85,9 @@ function numeral(/** @type {string} */ text) {
 /** Of text with decimal points and no grouping of digits. @returns {Typed} */
 export function evaluate(/** @type {string} */ text) {
   const tokens = [...(text.match(TOKEN) ?? [])];
+  // A recurring decimal, a product below a bar, and a mixed number with a hyphen.
+  if (/\.\d*\(\d+\)|\/\d+x\d+(?![\d/])|^([2-9]|\d\d+)-\d+\/\d+$/.test(text))
+    throw new Unclear("That can be read in two ways. Put in spaces, signs or brackets.");
   if (/^-?\d+$/.test(text)) return { ...whole(BigInt(text)), unit: whole(1n) };
   // A number may follow a factorial with no sign, as in 2!3!.
   let isFactorial = false;

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property, partial
 
-from exactbayes.apps.sheets.givens import are_stated, kind_of, model_steps, table_of
+from exactbayes.apps.sheets.givens import kind_of, model_steps, table_of
+from exactbayes.apps.sheets.omissions import ShownNumbers, omitted
 from exactbayes.apps.sheets.parts import Part, PosedProblem
 from exactbayes.apps.sheets.prose import Paragraph, Slot, filled, passages
 from exactbayes.base.errors import Error, ModelError, Note, QueryError, Source
@@ -37,6 +38,7 @@ ParameterDraw = Mapping[str, tuple[Fraction, str]]
 
 # What may lie between prose and the query that it touches: only lines of comment.
 _TOUCHING = re.compile(r"\n(?:[^\S\n]*#.*\n)*[^\S\n]*")
+_PROSE_ONLY = re.compile(r"^[^\S\n]*#[^\S\n]*prose only[^\S\n]*$", re.MULTILINE | re.IGNORECASE)
 _TABLES = keywords("block")
 
 
@@ -69,10 +71,11 @@ class Problem:
     @property
     def notes(self) -> Iterator[Note]:
         yield from self.program.network.notes
-        if self.lacks_givens:
+        if self.omitted:
             yield Note(
-                "this prose does not give the model's numbers, so the model is printed too",
-                self.passages[0].span,
+                "the prose does not show all the numbers of the model, so those are printed too; "
+                "a line `# prose only` stops that",
+                self.omitted[0].span,
             )
         starts = {own.span.start for own in self.questions}
         for _, is_title, span in self.passages:
@@ -85,12 +88,14 @@ class Problem:
                 yield Note("no query is right below this question, so it is not a part", span)
 
     @cached_property
-    def lacks_givens(self) -> bool:
-        """Whether it has prose, but that leaves the model's numbers unsaid."""
-        if all(own.is_title for own in self.passages) and len(self.passages) < 2:
-            return False
+    def omitted(self) -> list[statements.Statement]:
+        """The statements that its prose leaves out. With no prose, the model stands for it."""
+        has_prose = len(self.passages) > 1 or not all(passage.is_title for passage in self.passages)
+        if not has_prose or _PROSE_ONLY.search(self.source.text):
+            return []
         posing = _Posing(self, Setting(self.program.network, self._max_work), self._written)
-        return not are_stated(self.statements, posing.worded().items, bool(self._slots))
+        slots = (slot.query for slot in self._slots)
+        return omitted(self.statements, posing.worded().items, slots, self._written)
 
     @property
     def _slots(self) -> list[Slot]:
@@ -138,7 +143,7 @@ class _Posing:
         self._problem, self._setting, self._written = problem, setting, written
 
     def posed(self) -> PosedProblem:
-        return self.worded()._replace(givens=self._model() if self._problem.lacks_givens else ())
+        return self.worded()._replace(givens=self._steps(self._problem.omitted))
 
     def worded(self) -> PosedProblem:
         problem, title = self._problem, remark()
@@ -153,12 +158,14 @@ class _Posing:
                 # A problem's first words set the scene, up to the paragraph that asks.
                 own = self._prose(paragraphs[-1])
                 scene = steps[: -len(own)] if not placed and isinstance(own[0], Remark) else []
-                part = self._part(steps[len(scene) :], unasked.pop(following.end()))
+                asked = unasked.pop(following.end())
+                _refuse_overridden_slot(paragraphs[-1], own, asked)
+                part = self._part(steps[len(scene) :], asked)
                 placed.append((span.start, [*scene, part]))
             else:
                 placed.append((span.start, steps))
         if not placed:
-            placed.append((-1, self._model()))
+            placed.append((-1, self._steps(problem.statements)))
         placed += [(start, [self._part([], own)]) for start, own in unasked.items()]
         return PosedProblem(
             title, [item for _, items in sorted(placed, key=lambda own: own[0]) for item in items]
@@ -170,8 +177,8 @@ class _Posing:
     def _part(self, prose: Sequence[Step], asked: QueryStatement) -> Part:
         return Part(prose, self._setting, asked, self._written)
 
-    def _model(self) -> list[Step]:
-        return list(model_steps(self._problem.statements, self._setting.network, self._written))
+    def _steps(self, model: Sequence[statements.Statement]) -> list[Step]:
+        return list(model_steps(model, self._setting.network, self._written))
 
     def _value(self, slot: Slot) -> Term | Prose | list[Step]:
         query, form, span, _ = slot
@@ -205,6 +212,21 @@ class _Posing:
         if form and as_fraction(found.table.cells[()]) is None:
             raise QueryError(f"`:{form}` needs a number", span, "remove it")
         return _in_form(found.table.cells[()], form)
+
+
+def _refuse_overridden_slot(
+    paragraph: Paragraph, steps: Sequence[Step], asked: QueryStatement
+) -> None:
+    """A slot shows the model's value, which is not the part's if its `where` gives another."""
+    slots = {part.query: part for part in paragraph if isinstance(part, Slot)}
+    for name, value in asked.bindings:
+        number = label_value(one_line(value.span))
+        if name.text in slots and number is not None and not ShownNumbers(steps).include(number):
+            raise ModelError(
+                f"this shows the model's {name.text}, but the query below gives it another value",
+                slots[name.text].span,
+                f"write {one_line(value.span)} in the prose, or take away the `where`",
+            )
 
 
 def _in_form(value: Term, form: str) -> Term:

@@ -7,6 +7,8 @@ import { Unclear, evaluate, minus, over, readings, times } from "./numbers.js";
 /** @typedef {["right" | "wrong" | "unsure", string]} Verdict */
 
 const LONGEST = 500;
+const TABLED = "Right, as a printed normal table gives it.";
+const MORE_PLACES = "Give more places, or a fraction.";
 
 const size = (/** @type {bigint} */ number) => (number < 0n ? -number : number);
 const equals = (/** @type {Answer} */ typed, /** @type {Answer} */ value) =>
@@ -34,13 +36,18 @@ function marked(/** @type {Answer} */ typed, /** @type {Numeric} */ expected) {
   const fitting = (/** @type {typeof equals} */ fits) =>
     expected.slips.find(([slip]) => fits(typed, evaluate(slip)));
   let slip = fitting(equals);
+  const tabled = expected.tabled ? evaluate(expected.tabled) : value;
+  if (!slip && equals(typed, tabled)) return ["right", TABLED];
   if (isRounded && roundsTo(typed, value)) {
     if (digits >= 10n && !slip) return ["right", "Right, to the places that you gave."];
-    return ["unsure", "Give more places, or a fraction."];
+    return ["unsure", MORE_PLACES];
   }
-  const tabled = expected.tabled ? evaluate(expected.tabled) : value;
-  if (!slip && (equals(typed, tabled) || (digits >= 10n && roundsTo(typed, tabled))))
-    return ["right", "Right, as a printed normal table gives it."];
+  if (!slip && digits >= 10n && roundsTo(typed, tabled)) return ["right", TABLED];
+  // The zeros that end a whole number may only hold their places.
+  const zeros = 10n ** BigInt(/0*$/.exec(String(digits))?.[0].length ?? 0);
+  const coarser = typed.unit && times(typed.unit, { top: zeros, bottom: 1n });
+  if (typed.bottom === 1n && value.top % value.bottom && zeros > 1n)
+    if (roundsTo({ ...typed, unit: coarser }, value)) return ["unsure", MORE_PLACES];
   slip ??= isRounded ? fitting(roundsTo) : undefined;
   if (slip) return ["wrong", `Not right. That is ${slip[1]}.`];
   return isClose(typed, value, tabled, digits)

@@ -6,7 +6,9 @@ import unicodedata
 from fractions import Fraction
 from functools import cache
 from itertools import pairwise
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeVar
+
+from lark import Token
 
 from exactbayes.base.errors import ParseError, Span
 from exactbayes.base.keywords import keywords
@@ -22,7 +24,6 @@ from exactbayes.model.core.functions import distribution_as_meant
 from exactbayes.numbers.arithmetic import ZERO, read_decimal
 
 T = TypeVar("T")
-Token: TypeAlias = re.Match[str]
 
 # These two save much of the time for the commonest nodes. So short a number is within the limits.
 _new = tuple.__new__
@@ -31,37 +32,39 @@ _SIGNS = {"≤": "<=", "≥": ">=", "≠": "!="}
 
 
 class Builder:
-    def __init__(self, chunk: Chunk, start: int) -> None:
+    def __init__(self, chunk: Chunk) -> None:
         self._chunk = chunk
         self._source, self._offset, _ = chunk.span
-        end = self._offset + len(chunk.text.rstrip())
-        self._whole = Span(self._source, self._offset + start, end)
+        start = self._offset + len(chunk.text) - len(chunk.text.lstrip())
+        self._whole = Span(self._source, start, self._offset + len(chunk.text.rstrip()))
 
-    def _place(self, token: Token) -> Span:
-        return _new(Span, (self._source, self._offset + token.start(), self._offset + token.end()))
+    def _place(self, token: Any) -> Span:
+        return _new(
+            Span, (self._source, self._offset + token.start_pos, self._offset + token.end_pos)
+        )
 
     def _span(self, first: Any, last: Any = None) -> Span:
         last = last or first
-        start = self._offset + first.start() if type(first) is re.Match else first.span.start
-        end = self._offset + last.end() if type(last) is re.Match else last.span.end
+        start = self._offset + first.start_pos if type(first) is Token else first.span.start
+        end = self._offset + last.end_pos if type(last) is Token else last.span.end
         return _new(Span, (self._source, start, end))
 
     # Words
 
     def name(self, token: Token) -> Name:
-        text, span = token[0], self._place(token)
+        text, span = token.value, self._place(token)
         if text.isascii() and text.isidentifier():
             return _new(Name, (text, False, span))
-        if token.lastgroup == "STRING":
+        if token.type == "STRING":
             return Name(unicodedata.normalize("NFC", _unquote(text, span)), True, span)
         text = unicodedata.normalize("NFC", text)
-        if token.lastgroup == "NAME" and not text.isidentifier():
+        if token.type == "NAME" and not text.isidentifier():
             hint = sign_in(text) or f"put it in double quotes: {quoted(text)}"
             raise ParseError(f"`{text}` is not a name", span, hint)
         return Name(text, False, span)
 
     def _word(self, part: Name | Token) -> Name:
-        return self.name(part) if isinstance(part, re.Match) else part
+        return self.name(part) if isinstance(part, Token) else part
 
     def indexed(self, family: Token, *parts: Any) -> nodes.Indexed:
         return nodes.Indexed(self.name(family).text, parts[1::2], self._span(family, parts[-1]))
@@ -89,21 +92,21 @@ class Builder:
 
     def numeral(self, *tokens: Token) -> Name:
         for token in tokens:
-            read_decimal(token[0], self._span(token))
+            read_decimal(token.value, self._span(token))
         return Name("".join(_texts(tokens)), False, self._span(tokens[0], tokens[-1]))
 
     def state_list(self, *parts: Any) -> nodes.StateList:
         return nodes.StateList(parts[1:-1:2], self._span(parts[0], parts[-1]))
 
     def state_range(self, low: Any, dots: Token, high: Any) -> nodes.StateRange:
-        if dots.string.startswith("...", dots.start()):
+        if self._chunk.text.startswith("...", dots.start_pos):
             raise ParseError("this range has three dots", self._span(low, high), sign_in("…"))
         return nodes.StateRange(low, high, self._span(low, high))
 
     # Expressions
 
     def literal(self, token: Token) -> nodes.Literal:
-        text, span = token[0], self._place(token)
+        text, span = token.value, self._place(token)
         value = _short_decimal(text) if len(text) <= 5 else read_decimal(text, span)
         return _new(nodes.Literal, (value, text, span))
 
@@ -113,13 +116,13 @@ class Builder:
     conjunction = sum = product = power = expression
 
     def prefix(self, operator: Token, operand: Expression) -> nodes.Prefix:
-        return nodes.Prefix(operator[0], operand, self._span(operator, operand))
+        return nodes.Prefix(operator.value, operand, self._span(operator, operand))
 
     def comparison(self, *parts: Any) -> Expression:
         if len(parts) == 3:
             left, sign, right = parts
             return nodes.Comparison(
-                _SIGNS.get(sign[0], sign[0]), left, right, self._span(left, right)
+                _SIGNS.get(sign.value, sign.value), left, right, self._span(left, right)
             )
         links = tuple(self.comparison(*parts[i : i + 3]) for i in range(0, len(parts) - 1, 2))
         if not {"=", "!=", "≠"}.isdisjoint(_texts(parts[1::2])):
@@ -134,7 +137,7 @@ class Builder:
 
     def member(self, subject: Expression, *rest: Any) -> Expression:
         member = nodes.Member(subject, rest[-1], self._span(subject, rest[-1]))
-        return nodes.Prefix("not", member, member.span) if rest[0][0] == "not" else member
+        return nodes.Prefix("not", member, member.span) if rest[0] == "not" else member
 
     def call(self, function: Token, *parts: Any) -> nodes.Call:
         arguments, given, versus = (*parts[1:-1:2], (), (), ())[:3]
@@ -174,7 +177,7 @@ class Builder:
                     Span(source, start + entry.start(3), start + entry.end()),
                 ),
             )
-            for entry in re.finditer(r'("?(\w+)"?): (\d+)', token[0])
+            for entry in re.finditer(r'("?(\w+)"?): (\d+)', token.value)
         )
         return nodes.Entries(entries, span)
 
@@ -184,14 +187,14 @@ class Builder:
         domain, distribution = rest[0] if len(rest) % 2 else None, rest[-1] if rest[1:] else None
         if distribution:
             refuse_other_uniform(distribution, self._chunk)
-        return statements.Declare(role[0], names, domain, distribution, self._whole)
+        return statements.Declare(role.value, names, domain, distribution, self._whole)
 
     def event(self, role: Token, names: tuple[Name, ...]) -> Statement:
-        return statements.Declare(role[0], names, None, None, self._whole)
+        return statements.Declare(role.value, names, None, None, self._whole)
 
     def draw(self, _: Token, *parts: Any) -> Statement:
         count, names = (None, parts[0]) if type(parts[0]) is tuple else (parts[0], parts[2:3])
-        replaces = type(parts[-1]) is re.Match
+        replaces = type(parts[-1]) is Token
         return statements.DrawStatement(
             names, count, parts[-3 if replaces else -1], replaces, self._whole
         )
@@ -253,7 +256,7 @@ class Builder:
 
     def block(self, kind: Token, *parts: Any) -> Statement:
         [headings], rows = _only(tuple, parts), _only(statements.BlockRow, parts)
-        return statements.Block(kind[0], headings, rows, self._whole)
+        return statements.Block(kind.value, headings, rows, self._whole)
 
     def headings(self, *parts: Any) -> tuple[Label, ...]:
         return _only(Label, parts)
@@ -271,7 +274,7 @@ class Builder:
 
     def row(self, *parts: Any) -> statements.BlockRow:
         labels = parts[0] if type(parts[0]) is tuple else ()
-        cells = [part for part in parts[bool(labels) :] if type(part) is not re.Match]
+        cells = [part for part in parts[bool(labels) :] if type(part) is not Token]
         for left, right in pairwise(cells):
             if self._chunk.text[right.span.start - self._offset - 1].strip():
                 raise ParseError("these cells run together", self._span(left, right), CELL_HELP)
@@ -296,9 +299,9 @@ class Builder:
 
     def data(self, *parts: Any) -> Statement:
         options = self.any_data(*parts).options
-        if parts[-1][0] != "}":
+        if parts[-1] != "}":
             span = self._span(parts[1])
-            path = Name(_unquote(parts[1][0], span), True, span)
+            path = Name(_unquote(parts[1].value, span), True, span)
             return statements.Data(path, options, "", span, self._whole)
         braces = self._span(parts[-2], parts[-1])
         inside = Span(braces.source, braces.start + 1, braces.end - 1)
@@ -318,13 +321,13 @@ class Builder:
     def question(self, *parts: Any) -> tuple[str, Expression, Name | None]:
         if len(parts) == 1:
             return "ask", parts[0], None
-        if parts[0][0] == "bounds":
+        if parts[0] == "bounds":
             return (
                 "ask",
                 nodes.Call(self.name(parts[0]), parts[1:], (), (), self._span(*parts)),
                 None,
             )
-        return parts[0][0], parts[1], parts[3] if len(parts) > 2 else None
+        return parts[0].value, parts[1], parts[3] if len(parts) > 2 else None
 
     def query(self, *parts: Any) -> Statement:
         (mode, expression, unknown), *bindings = _only(tuple, parts)
@@ -336,7 +339,7 @@ class Builder:
                     refuse_other_uniform(value, self._chunk)
                 line = statements.Line(target, value, self._whole)
                 return self.repeated(line, *loops) if loops else line
-        explain = type(parts[0]) is re.Match
+        explain = type(parts[0]) is Token
         subject = self._whole._replace(start=self._span(parts[0]).end) if explain else self._whole
         return statements.QueryStatement(
             mode, expression, unknown, tuple(bindings), loops, explain, subject, self._whole
@@ -354,7 +357,7 @@ def _misplaced_range(function: Name, span: Span) -> ParseError:
 
 
 def _texts(tokens: tuple[Token, ...]) -> tuple[str, ...]:
-    return tuple([token[0] for token in tokens])
+    return tuple([token.value for token in tokens])
 
 
 def _only(kind: type[T], parts: tuple[Any, ...]) -> tuple[T, ...]:

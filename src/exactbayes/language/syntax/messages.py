@@ -3,6 +3,8 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from lark import Token
+
 from exactbayes.base.errors import ParseError, Span
 from exactbayes.base.keywords import OPENING_WORDS, RESERVED, keywords
 from exactbayes.base.text import listed, nearest
@@ -25,11 +27,11 @@ _OPERATORS = ("+", "-", "*", "/", "^", "=", "and", "or", "not", "in")
 
 
 def syntax_error(
-    chunk: Chunk, tokens: Sequence[re.Match[str]], kinds: Sequence[str], accepted: Mapping[str, str]
+    chunk: Chunk, tokens: Sequence[Token], kinds: Sequence[str], accepted: Mapping[str, str]
 ) -> ParseError:
     """`kinds` are those of the tokens that fit. `accepted` spells each that could come next."""
     if len(kinds) < len(tokens):
-        start, found = tokens[len(kinds)].start(), tokens[len(kinds)][0].strip()
+        start, found = tokens[len(kinds)].start_pos or 0, tokens[len(kinds)].strip()
     else:
         start, found = len(chunk.text.rstrip()), ""
 
@@ -39,10 +41,10 @@ def syntax_error(
 
     cure = slip(chunk.text, start, found)
     if kinds == ["NAME"] and found[:1] not in "<>=" and not cure:
-        near = nearest(tokens[0][0], OPENING_WORDS)
+        near = nearest(tokens[0].value, OPENING_WORDS)
         return ParseError(
-            f"no statement starts with `{tokens[0][0]}`",
-            span(tokens[0].start(), tokens[0][0]),
+            f"no statement starts with `{tokens[0].value}`",
+            span(tokens[0].start_pos or 0, tokens[0].value),
             f"did you mean `{near}`?"
             if near
             else f"write a query such as P(X), or start with {listed(OPENING_WORDS, 'or', 20)}",

@@ -1,41 +1,42 @@
-"""Runs the grammar over each statement of a text.
+"""Parses each statement of a text by itself, so that a syntax error spoils no other.
 
-Statements whose tokens are of the same kinds have the same tree. So one of each shape is parsed,
-and the order in which its nodes are built serves for the others. Likewise only a few items are
-parsed of a long list whose items are all of one shape.
+A statement's shape is the kinds of its tokens. Statements of one shape have the same tree, so Lark
+parses each shape once, and `Builder` makes the nodes from that tree and a statement's own tokens.
 """
 
-import re
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import lru_cache
-from operator import itemgetter
-from typing import Any, TypeAlias
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
+
+from lark import Token, Tree, UnexpectedToken
 
 from exactbayes.base import limits
 from exactbayes.base.errors import Error, Source, grouped
 from exactbayes.base.keywords import RESERVED, keywords
 from exactbayes.language.syntax.builder import Builder
-from exactbayes.language.syntax.grammar import END, Tree, Walk, grammar
+from exactbayes.language.syntax.grammar import lark_parser, spellings, tokens_of
 from exactbayes.language.syntax.messages import syntax_error
 from exactbayes.language.syntax.scanner import Chunk, chunks
 from exactbayes.language.syntax.statements import Statement, Unreadable
 
-# A method of `Builder`, and what picks its parts from the tokens and the nodes built so far.
-Instruction: TypeAlias = tuple[Callable[..., Any], Callable[[list[Any]], Sequence[Any]]]
-
-# In these statements a name may follow a name, where LALR's merged states would admit a keyword.
 _BLOCKS = [word.upper() for word in keywords("block")]
-_LETTERS = {"COMMA": ",", "EQUAL": "=", "COLON": ":", "NAME": "a", "STRING": "s", "NUMBER": "n"}
-_RUN = re.compile(r"(,[asn](?:[=:][asn])?)\1{5,}(?=,)")
+# Prefixes and powers nest without brackets, so the scanner has not counted them.
+_RULES_A_LEVEL = 3
 
 
-class _MisfitError(Exception):
-    """The kinds of the tokens that fit, and those that could have come next."""
+class _Rule(NamedTuple):
+    """A node of a shape's tree. Each of its parts is another, or the position of a token."""
+
+    build: Callable[..., Any]
+    parts: Sequence["int | _Rule"]
 
 
-def tokens_of(text: str) -> list[re.Match[str]]:
-    return list(grammar().token.finditer(text))
+class _ShapeError(Exception):
+    """A shape that is no statement's: the kinds that fit, and those that could have come next."""
+
+    def __init__(self, fitting: list[str], accepted: set[str]) -> None:
+        self.fitting, self.accepted = fitting, accepted
 
 
 def parse(source: Source) -> list[Statement]:
@@ -56,101 +57,78 @@ def parse(source: Source) -> list[Statement]:
 def parse_statement(chunk: Chunk) -> Statement:
     if chunk.error:
         raise chunk.error
-    built: list[Any] = tokens_of(chunk.text)
-    kind_of = grammar().kinds.get
-    builder = Builder(chunk, built[0].start())
+    tokens = tokens_of(chunk.text)
     try:
-        instructions = _instructions(tuple([kind_of(t[0], t.lastgroup) for t in built]))
-    except _MisfitError as misfit:
-        kinds, accepted = misfit.args
-        spellings = {kind: text for text, kind in grammar().kinds.items()}
-        raise syntax_error(
-            chunk, built, kinds, {k: spellings.get(k, "") for k in accepted}
-        ) from None
-    for method, parts in instructions:
-        built.append(method(builder, *parts(built)))
-    statement: Statement = built[-1]
+        root = _rule_of(tuple([token.type for token in tokens]))
+    except _ShapeError as error:
+        accepted = {kind: spellings().get(kind, "") for kind in sorted(error.accepted)}
+        raise syntax_error(chunk, tokens, error.fitting, accepted) from None
+    statement: Statement = _built(root, tokens, Builder(chunk))
     return statement
 
 
+def _built(rule: _Rule, tokens: Sequence[Token], builder: Builder) -> Any:
+    parts = [
+        tokens[part] if isinstance(part, int) else _built(part, tokens, builder)
+        for part in rule.parts
+    ]
+    return rule.build(builder, *parts)
+
+
 @lru_cache(256)
-def _instructions(shape: tuple[str, ...]) -> list[Instruction]:
-    # Quotes beside `=` make no difference to the tree, so all such evidence is of one shape.
-    plain = tuple(
-        "NAME" if kind == "STRING" and "EQUAL" in (before, after) and after != "LPAR" else kind
-        for before, kind, after in zip(("", *shape), shape, (*shape[1:], ""))
-    )
-    if plain != shape and shape[0] == "NAME":
-        with suppress(_MisfitError):
-            return _instructions(plain)
-    instructions: list[Instruction] = []
-    runs = _runs(shape)
-    skipped = {
-        p
-        for start, (size, count) in runs.items()
-        for p in range(start + size, start + size * count)
-    }
-
-    def place_of(node: Tree, shift: int, depth: int) -> int:
-        if isinstance(node, int):
-            return node + shift
-        # Prefixes and powers nest without brackets, so the scanner has not counted them.
-        if depth > 3 * limits.NESTING:
-            limits.require(depth // 3, limits.NESTING, "operators nest {} deep or more", None)
-        places: list[int] = []
-        for child in node[1]:
-            size, count = runs.get(places[-1], (0, 1)) if places and not shift else (0, 1)
-            places.append(place_of(child, shift, depth + 1))
-            for later in range(size, size * count, size or 1):
-                places += places[-2] + size, place_of(child, later, depth + 1)
-        parts = itemgetter(*places) if places[1:] else itemgetter(slice(places[0], places[0] + 1))
-        instructions.append((getattr(Builder, node[0]), parts))
-        return len(shape) + len(instructions) - 1
-
-    place_of(_tree(shape, skipped), 0, 0)
-    return instructions
-
-
-def _runs(shape: Sequence[str]) -> dict[int, tuple[int, int]]:
-    """Where a comma and an item are repeated between two more such: their tokens, and how often."""
-    letters = "".join([_LETTERS.get(kind, " ") for kind in shape])
-    runs = ((run.start(), len(run[1]), run.end()) for run in _RUN.finditer(letters))
-    return {start + size: (size, (end - start) // size - 2) for start, size, end in runs}
-
-
-def _tree(shape: Sequence[str], skipped: Container[int]) -> Tree:
+def _rule_of(shape: tuple[str, ...]) -> _Rule:
     try:
-        return _parsed(shape, skipped)
-    except _MisfitError as misfit:
+        return _as_rule(_tree(shape))
+    except _ShapeError as error:
         # A word that opens statements may also be a parameter's name, as in `draw * 2`.
-        if shape[0].lower() not in keywords("statement", "block"):
-            raise
-        with suppress(_MisfitError):
-            return _parsed(["NAME", *shape[1:]], skipped)
-        raise misfit from None
+        if shape[0].lower() in keywords("statement", "block"):
+            with suppress(_ShapeError):
+                return _as_rule(_tree(["NAME", *shape[1:]]))
+        raise error from None
 
 
-def _parsed(shape: Sequence[str], skipped: Container[int]) -> Tree:
-    walk = Walk()
-    soft = {
-        kind for text, kind in grammar().kinds.items() if text.isalpha() and text not in RESERVED
-    }
-    kinds: list[str] = []
-    for position, kind in enumerate(shape):
-        if position in skipped:
-            kinds.append(kind)
-            continue
-        in_block = kinds and kinds[0] in _BLOCKS
-        own = "NAME" if kind in soft and (in_block or kind not in walk.choices()) else kind
-        # A parameter may be called `bounds` or `require`, as in `bounds - 1`.
-        if own in ("BOUNDS", "REQUIRE") and not {"NAME", "NUMBER", "LPAR", *soft}.intersection(
-            shape[position + 1 : position + 2]
-        ):
-            own = "NAME"
-        if not walk.feed(own, position):
-            break
-        kinds.append(own)
-    if len(kinds) < len(shape) or not walk.feed(END, len(shape)):
-        raise _MisfitError(kinds, walk.accepts())
-    tree: Tree = walk.trees[0]
+def _as_rule(tree: Tree[Token], depth: int = 0) -> _Rule:
+    if depth > _RULES_A_LEVEL * limits.NESTING:
+        levels = depth // _RULES_A_LEVEL
+        limits.require(levels, limits.NESTING, "operators nest {} deep or more", None)
+    parts = [
+        _as_rule(child, depth + 1) if isinstance(child, Tree) else int(child.value)
+        for child in tree.children
+    ]
+    return _Rule(getattr(Builder, tree.data), parts)
+
+
+def _tree(shape: Sequence[str]) -> Tree[Token]:
+    """Each of its tokens has its position for a value."""
+    parser = lark_parser().parse_interactive("", start="start")
+    fitting: list[str] = []
+    try:
+        for position, kind in enumerate(shape):
+            is_name = _is_name(shape, position, fitting, kind in parser.choices())
+            parser.feed_token(token := Token("NAME" if is_name else kind, position))
+            fitting.append(token.type)
+        tree: Tree[Token] = parser.feed_eof()
+    except UnexpectedToken:
+        raise _ShapeError(fitting, parser.accepts()) from None
     return tree
+
+
+def _is_name(shape: Sequence[str], position: int, before: Sequence[str], fits: bool) -> bool:
+    """Whether a keyword is used as a name. `fits` says whether it could stand there as itself."""
+    kind = shape[position]
+    if kind not in _soft_keywords():
+        return False
+    # In a block a name may follow a name, where LALR's merged states would admit a keyword.
+    if not fits or (before and before[0] in _BLOCKS):
+        return True
+    # A parameter may be called `bounds` or `require`, as in `bounds - 1`.
+    following = shape[position + 1] if position + 1 < len(shape) else ""
+    starts_query = following in ("NAME", "NUMBER", "LPAR") or following in _soft_keywords()
+    return kind in ("BOUNDS", "REQUIRE") and not starts_query
+
+
+@cache
+def _soft_keywords() -> frozenset[str]:
+    """The kinds of those keywords that are not reserved."""
+    words = spellings().items()
+    return frozenset(kind for kind, text in words if text.isalpha() and text not in RESERVED)

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from exactbayes.base.errors import Source, Span
 from exactbayes.base.keywords import RESERVED, keywords
-from exactbayes.language.syntax.parser import tokens_of
+from exactbayes.language.syntax.grammar import tokens_of
 from exactbayes.language.syntax.scanner import chunks
 from exactbayes.numbers.terms import Identifier, Part, Phrase, State
 
@@ -41,20 +41,21 @@ def _parts(text: str) -> tuple[Part, ...]:
     parts: list[Part] = []
     end, prefixes = 0, keywords("prefix")
     for token in tokens_of(" ".join(chunk.text for chunk in chunks(Source("", text)))):
-        word, is_apart = token[0], token.start() > end
+        word: str = token.value
         is_prefix = word in prefixes and all(part in (" ", *prefixes) for part in parts)
         is_filter = word == "if" and "for" in parts and _ends_operand(parts[-1])
-        parts += [" "] * is_apart
-        if token.lastgroup == "STRING":
-            own = json.loads(word, strict=False)
-            parts.append(
-                State(own) if "[" in own else Identifier(own)
-            )  # In quotes, `[` is no index.
-        elif token.lastgroup == "NAME" and not (word in RESERVED or is_prefix or is_filter):
+        is_word = token.type == "NAME" or word.isalpha()
+        if token.start_pos != end:
+            parts.append(" ")
+        if token.type == "STRING":
+            name = json.loads(word, strict=False)
+            # In quotes, `[` is no index.
+            parts.append(State(name) if "[" in name else Identifier(name))
+        elif is_word and not (word in RESERVED or is_prefix or is_filter):
             parts.append(Identifier(word))
         else:
             parts.append(word)
-        end = token.end()
+        end = token.end_pos or 0
     return tuple(parts)
 
 

@@ -1,0 +1,146 @@
+"""Finds the statements whose numbers a problem's prose leaves out.
+
+Prose cannot be understood, but its numbers can be read. A given counts as shown if the prose has
+it, or its complement, or two numbers whose quotient it is, as in "nine in ten".
+"""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from fractions import Fraction
+
+from exactbayes.apps.sheets.givens import kind_of
+from exactbayes.apps.sheets.parts import Part
+from exactbayes.base.text import narrow
+from exactbayes.language.syntax.phrases import one_line
+from exactbayes.language.syntax.scanner import words_in
+from exactbayes.language.syntax.statements import (
+    Block,
+    Declare,
+    DrawStatement,
+    Line,
+    Param,
+    QueryStatement,
+    Smooth,
+    Statement,
+)
+from exactbayes.model.derivation import Remark, Step
+from exactbayes.numbers.arithmetic import label_value
+from exactbayes.output.render.printer import TextPrinter
+from exactbayes.output.render.style import Style
+from exactbayes.output.render.text import step_lines
+
+_NUMBER = re.compile(r"(?<![A-Za-z_0-9.])[0-9]*\.?[0-9]+(?:/[0-9]+|%)?")
+_SENTENCE_END = re.compile(r"[.!?:](?=\s+\S)|。.")
+_SMOOTHING = re.compile(r"smooth|laplace|add", re.IGNORECASE)
+_UNITS = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety hundred"
+_PARTS = "half third quarter fifth sixth seventh eighth ninth tenth"
+# The numbers that an English word stands for, or implies.
+_WORDS: dict[str, tuple[int, ...]] = {
+    **{word: (value,) for value, word in enumerate(_UNITS.split(), 1)},
+    **{word: (10 * value,) for value, word in enumerate(_TENS.split(), 2)},
+    **{word: (value,) for value, word in enumerate(_PARTS.split(), 2)},
+    **dict.fromkeys(("twice", "both", "pair", "coin", "fair", "equally"), (2,)),
+    **dict.fromkeys(("die", "dice"), (6,)),
+    **dict.fromkeys(("pack", "deck", "card"), (4, 12, 13, 26, 39, 40, 48, 52)),
+    **dict.fromkeys(("cent", "percent"), (100,)),
+    "thousand": (1000,),
+    "birthday": (365,),
+}
+# A slot may round what it shows.
+_ROUNDING = Fraction(1, 100)
+
+
+class ShownNumbers:
+    """The numbers that a reader of some steps sees."""
+
+    def __init__(self, steps: Sequence[Step]) -> None:
+        self.text = _text_of(steps)
+        sentences = _text_of([step for step in steps if isinstance(step, Remark)])
+        words = [word.removesuffix("s") for word in words_in(sentences.casefold())]
+        spoken = {Fraction(value) for word in words for value in _WORDS.get(word, ())}
+        spoken |= {Fraction(1), *numbers_in(sentences)}
+        wholes = [number for number in spoken if number.denominator == 1]
+        quotients = {top / bottom for bottom in wholes for top in spoken if top < bottom}
+        self._numbers = spoken | quotients | numbers_in(self.text)
+
+    def include(self, number: Fraction) -> bool:
+        if number in self._numbers or number == 0:
+            return True
+        if number.denominator == 1:
+            return False
+        return any(
+            abs(shown - wanted) <= _ROUNDING * min(abs(number), abs(1 - number))
+            for shown in self._numbers
+            for wanted in (number, 1 - number)
+        )
+
+
+def omitted(
+    model: Sequence[Statement],
+    items: Sequence[Step | Part],
+    slots: Iterable[str],
+    written: Mapping[str, str],
+) -> list[Statement]:
+    """What must be printed besides the `items`. `written` spells each parameter.
+
+    If they only ask, a sentence to a part, that is the whole model or none of it.
+    """
+    steps = [step for item in items for step in (item.prose if isinstance(item, Part) else [item])]
+    shown, slot_words = ShownNumbers(steps), set(words_in(" ".join(slots)))
+    unshown = {name: text for name, text in written.items() if name not in slot_words}
+    missing = [
+        statement
+        for statement in model
+        if kind_of(statement) not in slot_words and not _is_shown(statement, shown, unshown)
+    ]
+    only_asks = all(isinstance(item, Part) and len(item.prose) == 1 for item in items)
+    if only_asks and not any(_SENTENCE_END.search(_text_of([step])) for step in steps):
+        has_numbers = any(map(_given_text, model))
+        sets_no_number = has_numbers and not numbers_in(shown.text) - {0, 1}
+        if missing or sets_no_number:
+            return [statement for statement in model if not isinstance(statement, QueryStatement)]
+    names = {word for statement in missing for word in words_in(_given_text(statement))}
+    return [
+        statement
+        for statement in model
+        if statement in missing
+        or (isinstance(statement, Param) and any(name.text in names for name in statement.names))
+    ]
+
+
+def _is_shown(statement: Statement, shown: ShownNumbers, unshown: Mapping[str, str]) -> bool:
+    """`unshown` spells the parameters that are in no slot."""
+    if kind_of(statement) == "data":
+        return False
+    if isinstance(statement, Smooth):
+        return bool(_SMOOTHING.search(shown.text))
+    text = _given_text(statement)
+    values = (unshown[word] for word in words_in(text) if word in unshown)
+    numbers = numbers_in(" ".join([text, *values]))
+    left_out = [number for number in numbers if not shown.include(number)]
+    # The last chance of a row is "the rest".
+    return not left_out or (len(left_out) == 1 < len(numbers) and sum(numbers) == 1)
+
+
+def _given_text(statement: Statement) -> str:
+    """The part of a statement that gives numbers, less its states and indices."""
+    match statement:
+        case Line(value=value) | Declare(distribution=value) if value:
+            text = one_line(value.span)
+        case Block(rows=rows):
+            text = " ".join(one_line(cell.span) for row in rows for cell in row.cells)
+        case DrawStatement(span=span):
+            text = one_line(span).partition(" from ")[2]
+        case _:
+            return ""
+    return re.sub(r"\[[^\]]*\]|[^{},]*:", " ", text)
+
+
+def numbers_in(text: str) -> set[Fraction]:
+    values = map(label_value, _NUMBER.findall(narrow(text).replace("..", " ")))
+    return {value for value in values if value is not None}
+
+
+def _text_of(steps: Iterable[Step]) -> str:
+    return " ".join(line for step in steps for line in step_lines(step, TextPrinter(Style())))
