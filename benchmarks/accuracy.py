@@ -60,7 +60,7 @@ def encoded(numbers: object, model: object) -> object:
 
 
 MODELS = {
-    **{own: ExactBayesClassifier(own) for own in ("naive", "tan", "best")},
+    **{structure: ExactBayesClassifier(structure) for structure in ("naive", "tan", "best")},
     "sklearn NB": encoded(KBinsDiscretizer(), BernoulliNB()),
     "logistic": encoded(StandardScaler(), LogisticRegression(max_iter=1000)),
     "boosting": HistGradientBoostingClassifier(random_state=0),
@@ -83,13 +83,20 @@ with Targets() as targets:
         X = X.astype(dict.fromkeys(X.select_dtypes(exclude="number"), "category"))
         found.append([scores(model, X, pd.factorize(y)[0]) for model in MODELS.values()])
         sizes.append(len(y))
-        print(f"{name:22}", *(f"{own[0]:7.3f} {own[1]:5.3f}" for own in found[-1]), flush=True)
+        print(
+            f"{name:22}", *(f"{score[0]:7.3f} {score[1]:5.3f}" for score in found[-1]), flush=True
+        )
     # On 14 rows, one row is 7% of the accuracy.
-    large = [own for own, size in zip(found[:-3], sizes) if size >= 100]
+    large = [dataset_scores for dataset_scores, size in zip(found[:-3], sizes) if size >= 100]
     for title, part in (("the folder's", found[:-3]), ("100 rows or more", large), ("all", found)):
         means = dict(zip(MODELS, np.mean(part, axis=0)))
-        print(f"{f'mean, {title}':22}", *(f"{own[0]:7.3f} {own[1]:5.3f}" for own in means.values()))
-        print(f"{'sure rows wrong':22}", *(f"{own[2] / own[3]:13.2%}" for own in means.values()))
+        print(
+            f"{f'mean, {title}':22}",
+            *(f"{score[0]:7.3f} {score[1]:5.3f}" for score in means.values()),
+        )
+        print(
+            f"{'sure rows wrong':22}", *(f"{score[2] / score[3]:13.2%}" for score in means.values())
+        )
         best, boosting = means["best"], means["boosting"]
         targets.at_most("accuracy behind boosting, %", 100 * (boosting[0] - best[0]), 1.5)
         targets.at_most("log loss over boosting", best[1] - boosting[1], 0.04)

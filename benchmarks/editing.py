@@ -56,7 +56,9 @@ def in_page(targets: Targets, site: Path) -> None:
             set(),
             [],
         )
-        page.on("request", lambda own: names.add(own.url.rpartition("/")[2] or "index.html"))
+        page.on(
+            "request", lambda request: names.add(request.url.rpartition("/")[2] or "index.html")
+        )
         start = time.perf_counter()
         page.goto(f"http://127.0.0.1:{server.server_port}/")
         page.wait_for_selector(".beside >> text=48/49")

@@ -74,12 +74,17 @@ def ours(path, queries):
         return seconds(lambda: answers.append(models[0].query(text)))
 
     given = [", ".join(f"{name_text(v)}={state_text(s)}" for v, s in e.items()) for _, e in queries]
-    times = [ask(f"P({name_text(target)} | {own})") for (target, _), own in zip(queries, given)]
+    times = [
+        ask(f"P({name_text(target)} | {condition})")
+        for (target, _), condition in zip(queries, given)
+    ]
     found = [[float(p) for p in answer.values()] for answer in answers]
     if path.name.split(".")[0] not in WHOLE:
         return load, times, found, None
-    every = [seconds(lambda own=own: models[0].posteriors(own)) for _, own in queries]
-    return load, times, found, (every, [ask(f"map(* | {own})") for own in given])
+    every = [
+        seconds(lambda evidence=evidence: models[0].posteriors(evidence)) for _, evidence in queries
+    ]
+    return load, times, found, (every, [ask(f"map(* | {condition})") for condition in given])
 
 
 def pyagrum(path, queries):
@@ -229,12 +234,13 @@ def main():
             )
             ratios.append(ratio(times, peer_times))
             fastest.append(max(ratios[-1], ratio(times, pgmpy_times or peer_times)))
-            wholes += [[ratio(own, propagation) for own in whole]] if whole else []
+            wholes += [[ratio(query_times, propagation) for query_times in whole]] if whole else []
             loads += [load / peer_load] if peer_load else []
             memories.append(megabytes)
             cells = [path.name.split(".")[0], *map(milliseconds, (times, peer_times, pgmpy_times))]
             cells += [
-                f"{own:.2f}" for own in (ratios[-1], fastest[-1], *(wholes[-1] if whole else ()))
+                f"{figure:.2f}"
+                for figure in (ratios[-1], fastest[-1], *(wholes[-1] if whole else ()))
             ]
             print(f"| {' | '.join(cells + [''] * (8 - len(cells)))} |", flush=True)
             if options.lea:
@@ -242,9 +248,9 @@ def main():
         mean = statistics.geometric_mean
         targets.at_most("one posterior / pyAgrum's, geometric mean", mean(ratios), 1.2)
         targets.at_most("greatest ratio to the faster peer", max(fastest), 8)
-        for what, own, target in zip(("all posteriors", "map"), zip(*wholes), (1.2, 2)):
+        for what, query_ratios, target in zip(("all posteriors", "map"), zip(*wholes), (1.2, 2)):
             targets.at_most(
-                f"{what} / pyAgrum's for all posteriors, geometric mean", mean(own), target
+                f"{what} / pyAgrum's for all posteriors, geometric mean", mean(query_ratios), target
             )
         targets.at_most("greatest megabytes", max(memories), 2000)
         if loads:

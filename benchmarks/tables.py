@@ -133,7 +133,7 @@ def text(targets: Targets, folder: Path, messages: Path) -> None:
 with Targets() as targets, tempfile.TemporaryDirectory() as scratch:
     if sys.argv[1:] == ["--wide"]:
         wide(targets, Path(scratch))
-    elif sys.argv[1:]:
+    elif len(sys.argv) > 1:
         text(targets, Path(scratch), Path(sys.argv[1]))
     else:
         categories(targets, Path(scratch))

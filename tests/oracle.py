@@ -44,5 +44,6 @@ def model_text(nodes):
         for key, row in node.rows.items():
             condition = ", ".join(f"{parent}={state}" for parent, state in zip(node.parents, key))
             cells = ", ".join(f"{state}: {cell}" for state, cell in enumerate(row))
-            lines.append(f"P({node.name}{' | ' * bool(key)}{condition}) = {{{cells}}}")
+            bar = " | " if key else ""
+            lines.append(f"P({node.name}{bar}{condition}) = {{{cells}}}")
     return "\n".join(lines) + "\n"

@@ -38,4 +38,4 @@ def choose(page, name):
 
 def draft_names(page):
     listed = page.locator("optgroup[label='Your drafts'] option").all_inner_texts()
-    return sorted(own.split(" · ")[0] for own in listed)
+    return sorted(option.split(" · ")[0] for option in listed)

@@ -40,10 +40,10 @@ def with_an_empty_row(draw):
     node = draw(st.sampled_from([node for node in nodes if node.parents]))
     key, states = draw(st.sampled_from(sorted(node.rows))), range(node.size)
     counts = model_text([node._replace(rows={k: r for k, r in node.rows.items() if k != key})])
-    text = model_text([own._replace(rows={}) if own is node else own for own in nodes])
+    text = model_text([other._replace(rows={}) if other is node else other for other in nodes])
     rows = [[Fraction(1, node.size)] * node.size, *([s == o for o in states] for s in states)]
     return text + counts.partition("\n")[2].replace("P(", "N("), [
-        [node._replace(rows={**node.rows, key: row}) if own is node else own for own in nodes]
+        [node._replace(rows={**node.rows, key: row}) if other is node else other for other in nodes]
         for row in rows
     ]
 

@@ -60,4 +60,4 @@ def test_links(page):
     for name, anchor in re.findall(r"\]\(([\w./-]*)#([^)]+)", page.read_text(encoding="utf-8")):
         text = (page.parent / name if name else page).read_text(encoding="utf-8").lower()
         headings = re.findall("^#+ (.*)", text, re.MULTILINE)
-        assert anchor in [re.sub(r"[^\w -]", "", own).replace(" ", "-") for own in headings]
+        assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]

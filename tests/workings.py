@@ -61,12 +61,13 @@ def meanings(step, before, is_plain):
     headings, rows = step.get("headings", ()), step.get("rows", ())
     if is_plain and len(headings) > 1 and headings[-1] == "probability":
         given = before.get("heading", "").partition(", given ")[2]
+        bar = f" | {given}" if given else ""
         for *values, share in rows:
             events = (f"({name}) + 0 = {value}" for name, value in zip(headings, values))
             events = (
                 e.replace("+ 0 = true", "+ 0 = 1").replace("+ 0 = false", "+ 0 = 0") for e in events
             )
-            yield f"P({', '.join(events)}{' | ' * bool(given)}{given})", share
+            yield f"P({', '.join(events)}{bar})", share
     elif is_plain and step.get("tree"):
         for *states, _, product, _ in rows:
             yield f"P({', '.join(map(event_of, headings, states))})", product
@@ -97,6 +98,6 @@ def checked_equations(model, query, judge=None):
                 assert named.setdefault(sides[0], sides[-1]) == sides[-1], step
             for left, right in pairwise(side for side in sides if not LABELS.search(side)):
                 count += bool(holds(judge or model, left, right, step.get("relation", "=")))
-            if sides[1:] and CLOSED.search(sides[-1]) and not LABELS.search(sides[0]):
+            if len(sides) > 1 and CLOSED.search(sides[-1]) and not LABELS.search(sides[0]):
                 count += agree_in_digits(judge or model, sides[0], sides[-1])
     return count

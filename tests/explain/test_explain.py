@@ -108,7 +108,8 @@ def queries(draw, nodes):
     likelihood = f"likelihood({nodes[-1].name}, {weights})".replace("'", "")
     conditions = st.sampled_from([other, third, f"{second}=1", f"do({second}=0)", likelihood])
     given = ", ".join(draw(st.lists(conditions, max_size=2, unique=True)))
-    bar, quantity = f" | {given}" * bool(given), draw(quantities(nodes))[0]
+    bar = f" | {given}" if given else ""
+    quantity = draw(quantities(nodes))[0]
     subjects = {
         "P": [event, first, f"{first}, {event}", "Z"],
         **{function: [first, "Z"] for function in ("decide", "error", "bayes_error")},
@@ -118,7 +119,7 @@ def queries(draw, nodes):
         "map": [first, f"{first}, {second}"],
         "independent": [f"{first}, {second}", f"{first}, {event}"],
     }
-    asked = [f"{f}({subject}{bar})" for f, own in subjects.items() for subject in own]
+    asked = [f"{f}({subject}{bar})" for f, arguments in subjects.items() for subject in arguments]
     asked += [f"LR({event}, {third}=0 | {first}=0 vs {first}=1)", f"2 * P({event}{bar})^2 - 1"]
     return draw(st.sampled_from(asked))
 

@@ -88,7 +88,9 @@ class Judge:
     """
 
     def __init__(self, text):
-        self._model = exactbayes.loads(text + "\nN(S | C=1) = {0: 1, 1: 1}" * ("N(S" in text))
+        if "N(S" in text:
+            text += "\nN(S | C=1) = {0: 1, 1: 1}"
+        self._model = exactbayes.loads(text)
 
     def query(self, text):
         try:

@@ -121,7 +121,7 @@ def test_what_is_cut_off_changes_no_ratio_and_hides_no_impossibility(monkeypatch
     monkeypatch.setattr(small_steps, "_MOST_TABLES", most_tables)
 
     def shares(weights):
-        return {key: Fraction(own, sum(weights.values())) for key, own in weights.items()}
+        return {key: Fraction(weight, sum(weights.values())) for key, weight in weights.items()}
 
     for seed in range(1500):
         engine, evidence, keep = random_problem(seed)
@@ -141,7 +141,9 @@ def test_map_finds_and_counts_the_greatest_cells_of_the_joint(monkeypatch, in_fl
             joint = engine.elimination(keep, evidence).run(bool).weights
             top = max(joint.values(), default=0)
             best, ties = maximum.most_probable(engine, engine.elimination(keep, evidence))
-            assert best.weights == {key: own for key, own in joint.items() if own == top}, seed
+            assert best.weights == {
+                key: weight for key, weight in joint.items() if weight == top
+            }, seed
             assert ties == len(best.weights)
 
 
@@ -221,10 +223,10 @@ def test_a_model_with_large_tables_of_long_numbers_survives_pickling(tmp_path):
         + f"probability (B | A) {{ {''.join(rows)} }}"
     )
     model = exactbayes.load(tmp_path / "m.bif")
-    for own in (model, pickle.loads(pickle.dumps(model))):
-        assert own.query("P(B=s0)") == Fraction(size + 1, 2 * top)
-        assert own.query("P(A=s2 | B=s0)") == Fraction(3, size * (size + 1) // 2)
-        assert list(own.query("map(* | B=s0)")) == ["s49"]
+    for version in (model, pickle.loads(pickle.dumps(model))):
+        assert version.query("P(B=s0)") == Fraction(size + 1, 2 * top)
+        assert version.query("P(A=s2 | B=s0)") == Fraction(3, size * (size + 1) // 2)
+        assert list(version.query("map(* | B=s0)")) == ["s49"]
 
 
 def test_one_large_table_of_long_numbers_is_its_own_answer():

@@ -38,9 +38,8 @@ def shares(model, text, **options):
 
 def measured(*more):
     """X below 20 is always a, and above it always b."""
-    return "\n".join(
-        ["C,X", *(f"{'ab'[x > 20]},{x}" for x in [*range(1, 7), *range(41, 47)]), *more]
-    )
+    low, high = [f"a,{x}" for x in range(1, 7)], [f"b,{x}" for x in range(41, 47)]
+    return "\n".join(["C,X", *low, *high, *more])
 
 
 @pytest.mark.parametrize(("a", "b"), [("1.1", "1.10"), ("01", "1"), ("10", "1E1"), ("+1", "1")])
@@ -79,7 +78,7 @@ def test_a_new_file_may_pad_its_numbers_but_not_in_two_ways():
 def test_a_version_is_never_taken_for_an_earlier_one():
     with pytest.raises(exactbayes.DataError, match=r"may be X=1\.1, or a label"):
         shares(learnt("C,X\na,1.1\nb,1.9\n"), "X\n1.10\n")
-    text = "C,X\n" + "".join(f"{'ab'[minor > 9]},1.{minor}\n" for minor in range(1, 16))
+    text = "C,X\n" + "".join(f"{'b' if minor > 9 else 'a'},1.{minor}\n" for minor in range(1, 16))
     with pytest.raises(exactbayes.DataError, match=r"(?s)1\.10 in X may be a version.*--categ"):
         learnt(text)
     assert shares(learnt(text, categorical="X"), "X\n1.1\n1.10\n") == [1, 0]

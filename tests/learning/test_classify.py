@@ -266,8 +266,10 @@ def test_a_probability_near_0_or_1_gets_more_places(places, digits, exponent, th
     for cell, p in zip(cells, truth):
         assert cell == decimal_text(p, places)
         assert (F(cell) in (0, 1)) == (p in (0, 1))
-        own = len(cell.partition(".")[2])
-        assert F(cell) == round(p, own) or (own == 15 and abs(F(cell) - p) < F(1, 10**15))
+        written_places = len(cell.partition(".")[2])
+        assert F(cell) == round(p, written_places) or (
+            written_places == 15 and abs(F(cell) - p) < F(1, 10**15)
+        )
 
 
 def test_cells_pass_through_as_they_were_written(cli):

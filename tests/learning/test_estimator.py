@@ -18,7 +18,7 @@ from exactbayes.sklearn import ExactBayesClassifier
 @pytest.mark.parametrize("structure", ["naive", "best"])
 def test_it_passes_scikit_learns_checks(structure):
     results = check_estimator(ExactBayesClassifier(structure))
-    assert sum(own["status"] == "passed" for own in results) > 40
+    assert sum(check["status"] == "passed" for check in results) > 40
 
 
 @pytest.mark.parametrize("read", [pd.read_csv, pl.read_csv])
@@ -28,7 +28,7 @@ def test_frames_with_text_and_blanks_give_the_models_own_answers(root, read):
     fitted = ExactBayesClassifier("tan", cuts={"Grams": [150]}).fit(X, y)
     expected = exactbayes.learn(frame, "Fruit", structure="tan", cuts={"Grams": [150]})
     rows = expected.classify(root / "examples/fruit.csv", exact=True)
-    chances = [[float(row[f"P({own})"]) for own in fitted.classes_] for row in rows]
+    chances = [[float(row[f"P({label})"]) for label in fitted.classes_] for row in rows]
     assert np.allclose(fitted.predict_proba(X), chances, rtol=1e-12, atol=0)
     assert fitted.predict(X).tolist() == [row["predicted"] for row in rows]
     assert "feature Grams in bins(150" in fitted.model_.text

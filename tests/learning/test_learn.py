@@ -85,11 +85,11 @@ def test_frames_give_the_files_model(fruit, read):
 def assert_is_counted_right(model, frame):
     assert list(model.variables) == ["Kind", "Level", "Flag"]
     assert "bins(500)" in model.text
-    own = frame[frame["Kind"] == "a"]
+    kind_a = frame[frame["Kind"] == "a"]
     assert model.query("P(Level < 500 | Kind=a)") == F(
-        int((own["Level"] < 500).sum()), int(own["Level"].count())
+        int((kind_a["Level"] < 500).sum()), int(kind_a["Level"].count())
     )
-    assert model.query("P(Flag=true | Kind=a)") == F(int(own["Flag"].sum()), len(own))
+    assert model.query("P(Flag=true | Kind=a)") == F(int(kind_a["Flag"].sum()), len(kind_a))
 
 
 @pytest.mark.parametrize(
@@ -175,7 +175,7 @@ def test_headings_that_are_numbers_or_in_tiers():
 
 @pytest.mark.parametrize("structure", ["tan", "best"])
 def test_a_search_on_a_sample_still_counts_every_row(large, structure):
-    frame = large[0].assign(Flag=lambda own: (own["Kind"] == "a") != (own["Level"] < 200))
+    frame = large[0].assign(Flag=lambda table: (table["Kind"] == "a") != (table["Level"] < 200))
     duckdb.from_df(frame).to_parquet(str(path := large[1].with_name("other.parquet")))
     model = exactbayes.learn(path, "Kind", structure=structure, cuts={"Level": [200]})
     assert body(model) == body(

@@ -29,7 +29,7 @@ def frame():
 
 def figures(done):
     assert done.exit_code == 0, done.output
-    return {own["query"]: own["rows"] for own in map(json.loads, done.stdout.splitlines())}
+    return {answer["query"]: answer["rows"] for answer in map(json.loads, done.stdout.splitlines())}
 
 
 def test_leaning_is_the_stated_formula():
@@ -94,7 +94,7 @@ def test_floats_give_the_digits_of_exact_arithmetic(frame, structure):
     new.loc[::3, "B"] = "never seen"
     with pytest.warns(UserWarning, match="never seen"):
         quick, exact = model.classify(new, digits=10), model.classify(new, exact=True)
-    assert quick["P(yes)"].tolist() == [float(round(F(own), 10)) for own in exact["P(yes)"]]
+    assert quick["P(yes)"].tolist() == [float(round(F(cell), 10)) for cell in exact["P(yes)"]]
 
 
 def test_cuts_use_the_class_and_are_round():
@@ -117,7 +117,7 @@ def test_a_constant_class_gets_a_stated_floor(cli):
 def test_leaks_are_pointed_out(cli):
     numbers = np.cumsum(np.random.default_rng(0).integers(2, 90, 60)) + 1000
     rows = [
-        f"{n},{'ab'[i // 30]},{'xy'[i % 2]},{f'C{i}' * (i % 5 < 2)},{'ny'[i // 30]}"
+        f"{n},{'ab'[i // 30]},{'xy'[i % 2]},{f'C{i}' if i % 5 < 2 else ''},{'ny'[i // 30]}"
         for i, n in enumerate(numbers)
     ]
     Path("d.csv").write_text("Customer,Refund,Coin,Cabin,Y\n" + "\n".join(rows))
@@ -130,7 +130,7 @@ def test_leaks_are_pointed_out(cli):
 
 @pytest.mark.parametrize("structure", ["naive", "tan", "best"])
 def test_evaluate_learns_again_without_each_row(cli, frame, structure):
-    frame = frame.head(36).assign(Noise=lambda own: ["rare", *own["Noise"][1:]])
+    frame = frame.head(36).assign(Noise=lambda table: ["rare", *table["Noise"][1:]])
     frame.to_csv("d.csv", index=False)
     chances = []
     for row in frame.index:
@@ -145,8 +145,8 @@ def test_evaluate_learns_again_without_each_row(cli, frame, structure):
             float(found[name][0]["value"]) for name in ("log loss", "AUC", "Brier score")
         ] == pytest.approx(
             [
-                own(holds, chances)
-                for own in (metrics.log_loss, metrics.roc_auc_score, metrics.brier_score_loss)
+                metric(holds, chances)
+                for metric in (metrics.log_loss, metrics.roc_auc_score, metrics.brier_score_loss)
             ],
             abs=1e-6,
         )
@@ -172,11 +172,11 @@ def test_models_are_compared_on_the_same_folds(cli, frame):
         cli("learn", "d.csv", "--class", "Y", "--structure", name, "-o", f"{name}.nb")
     options = "d.csv", "--folds", 5, "--format", "json"
     naive, best = (
-        F(figures(cli("evaluate", own, *options))["accuracy"][0]["value"])
-        for own in ("naive.nb", "best.nb")
+        F(figures(cli("evaluate", model_file, *options))["accuracy"][0]["value"])
+        for model_file in ("naive.nb", "best.nb")
     )
     both = figures(cli("evaluate", "naive.nb", "best.nb", *options, "--plot", "roc.svg"))
-    gap, low, high, _ = (own["value"] for own in both["best.nb less naive.nb"][:4])
+    gap, low, high, _ = (row["value"] for row in both["best.nb less naive.nb"][:4])
     assert float(low) < float(gap) == pytest.approx(best - naive, abs=1e-9)
     assert float(gap) < float(high) < float(gap) + 0.08
     assert "<svg" in Path("roc.svg").read_text()

@@ -146,7 +146,12 @@ def test_boundaries_and_the_bayes_error_agree_with_a_fine_grid(curves):
     error = (masses.sum(axis=0) - masses.max(axis=0)).sum() * (grid[1] - grid[0])
     assert float(model.query("bayes_error(C | X)")) == pytest.approx(error, abs=1e-6)
     found = model.query("solve decide(C | X=x) = 0 for x")
-    parts = found.args if found.is_Union else [found] * bool(found)
+    if found.is_Union:
+        parts = found.args
+    elif found:
+        parts = [found]
+    else:
+        parts = []
     inside = sum((grid > float(part.start)) & (grid < float(part.end)) for part in parts)
     assert np.array_equal(inside + np.zeros(len(grid)), masses.argmax(axis=0) == 0)
     assert (str(0) in model.query("decide(C | X=0.123)")) == (masses[:, 100_492].argmax() == 0)

@@ -14,21 +14,31 @@ def allowed_roots(given: Iterable[Path] = ()) -> tuple[Path, ...]:
 
 
 def named_file(written: str, span: Span) -> Path:
-    """The file that a model names. Anyone may have written the model, so its reach is limited."""
-    source, shown = span.source, quoted(written)
+    """The path of a file that a model names.
+
+    Anyone may have written the model, so the file must be a regular one, not hidden, and under
+    the model's folder or an allowed root.
+    """
+    source, quoted_name = span.source, quoted(written)
     if "\0" in written:
         raise FileError("a file's name cannot hold a zero byte", span, "remove the \\u0000")
     path = source.folder / written
     target = Path(os.path.realpath(path))
     folders = (os.path.realpath(root) for root in (source.folder, *source.roots))
-    inner = [target.relative_to(folder) for folder in folders if target.is_relative_to(folder)]
+    relative_paths = [
+        target.relative_to(folder) for folder in folders if target.is_relative_to(folder)
+    ]
     allow = "name its folder with `--root` (`root=` in Python)"
-    if not inner:
-        message = f"{shown} leads outside the model's folder and the working folder"
+    if not relative_paths:
+        message = f"{quoted_name} leads outside the model's folder and the working folder"
         raise FileError(message, span, f"copy it beside the model, or {allow}")
-    if all(any(part.startswith(".") for part in way.parts) for way in inner):
+    if all(map(_is_hidden, relative_paths)):
         hint = "rename it" if target.name.startswith(".") else allow
-        raise FileError(f"{shown} is hidden, so a model may not read it", span, hint)
+        raise FileError(f"{quoted_name} is hidden, so a model may not read it", span, hint)
     if os.path.exists(target) and not os.path.isfile(target):  # noqa: PTH110, PTH113
-        raise FileError(f"{shown} is not a regular file", span, "save the table in a file")
+        raise FileError(f"{quoted_name} is not a regular file", span, "save the table in a file")
     return path
+
+
+def _is_hidden(path: Path) -> bool:
+    return any(part.startswith(".") for part in path.parts)

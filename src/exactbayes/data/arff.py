@@ -38,11 +38,13 @@ def read_arff(file: TextFile) -> tuple[Records, dict[str, list[str]]]:
     def read() -> Iterator[Record]:
         yield start, names
         for line, text, tokens in _lines(file):
-            if line > start and (cells := _cells(tokens, zeros)) is not None:
-                yield line, cells
-            elif line > start:
+            if line <= start:
+                continue
+            cells = _cells(tokens, zeros)
+            if cells is None:
                 hint = "write values, or {index value, ...}; a row's weight must be a column"
                 raise DataError("this row cannot be read", excerpt(file.name, line, text), hint)
+            yield line, cells
 
     return Records(file.name, read, is_bare=True), declared
 
@@ -54,6 +56,7 @@ def _lines(file: TextFile) -> Iterator[tuple[int, str, list[str]]]:
 
 
 def _cells(tokens: list[str], zeros: dict[str, str]) -> list[str] | None:
+    """The cells of a dense or sparse row, or None if it is malformed."""
     values = ["" if token == "?" else _unquoted(token) for token in tokens if token != ","]
     if "{" not in tokens:
         return values

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 from exactbayes.data.labels import is_plain_number
 from exactbayes.data.table import Column, DataTable, cell_text
 
-# In a table of `MANY_ROWS`, a column of `MANY_VALUES` is described where it lies, not fetched.
+# In a table of `MANY_ROWS`, a column of `MANY_VALUES` is profiled by its engine, not fetched.
 MANY_ROWS, MANY_VALUES = 20_000, 2_000
 BATCH_ROWS = 50_000
 _BATCH_CELLS = 4_000_000
@@ -25,6 +25,7 @@ Coded: TypeAlias = Sequence[tuple[Column, Callable[[str], int]]]
 
 
 def in_parts(items: Sequence[T], size: int = COLUMNS_A_PASS) -> list[Sequence[T]]:
+    """The items in consecutive slices of at most `size`."""
     return [items[start : start + size] for start in range(0, len(items), size)]
 
 
@@ -54,15 +55,18 @@ def sorted_sample(columns: Sequence[Sequence[Any]], most: int) -> list[int]:
 
 
 def is_sampled(place: Any, rows: int, most: int) -> Any:
-    """It works on arrays and on an engine's expressions, so each draws the same rows."""
+    """Whether the row at `place` is in a sample of about `most` out of `rows`.
+
+    It works on arrays and on an engine's expressions, so each draws the same rows.
+    """
     return place * SCATTER % SPAN < SPAN * most // rows
 
 
 class Profile(NamedTuple):
-    """A column's cells that are not missing.
+    """Summary statistics of a column's cells that are not missing.
 
-    `numbers` of them are numbers, and `stray` is one that is not. `words` is their mean count.
-    Its `reach` is the greatest number less the least.
+    `numbers` of them are numbers, and `stray` is one that is not. `words` is the mean number of
+    words in a cell. `reach` is the greatest number less the least.
     """
 
     cells: int
@@ -83,7 +87,10 @@ class Batch(NamedTuple):
 
 
 class CaseTable(DataTable):
-    """The file says that the columns in `index` name its rows, and hides those in `hidden`."""
+    """A table whose rows can also be profiled, sampled and read in order.
+
+    The file says that the columns in `index` name its rows, and hides those in `hidden`.
+    """
 
     rows: int
     index: Container[str] = ()
@@ -103,7 +110,7 @@ class CaseTable(DataTable):
 
     @abstractmethod
     def profiles(self, columns: Sequence[str]) -> dict[str, Profile]:
-        """Of those columns that have too many different cells to tally."""
+        """A profile of each of the columns that has too many distinct cells to tally."""
 
     @abstractmethod
     def values(self, columns: Sequence[str], most: int) -> Iterator[Sequence[Sequence[Any]]]:
@@ -114,15 +121,21 @@ class CaseTable(DataTable):
         """
 
     def coded(self, columns: Sequence[str], most: int) -> list[tuple[list[str], Any]]:
-        """Each column's cells, which may repeat, and which of them each such row has."""
+        """For each column, a list of cells and an array of each row's index into that list.
+
+        The rows are those that `values` gives. A cell may be in the list more than once.
+        """
         import numpy as np
 
-        known: list[defaultdict[Any, int]] = [defaultdict(count().__next__) for _ in columns]
-        parts = [[np.zeros(0, np.int32)] for _ in columns]
+        codebooks: list[defaultdict[Any, int]] = [defaultdict(count().__next__) for _ in columns]
+        chunks_by_column = [[np.zeros(0, np.int32)] for _ in columns]
         for batch in self.values(columns, most):
-            for codes, values, own in zip(known, batch, parts):
-                own.append(np.fromiter(map(codes.__getitem__, values), np.int32, len(values)))
-        return [(list(map(cell_text, own)), np.concatenate(p)) for own, p in zip(known, parts)]
+            for codes, values, chunks in zip(codebooks, batch, chunks_by_column):
+                chunks.append(np.fromiter(map(codes.__getitem__, values), np.int32, len(values)))
+        return [
+            (list(map(cell_text, codes)), np.concatenate(chunks))
+            for codes, chunks in zip(codebooks, chunks_by_column)
+        ]
 
     @abstractmethod
     def batches(self, coded: Coded, raw: Sequence[str], separator: str = "") -> Iterator[Batch]:

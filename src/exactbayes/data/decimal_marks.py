@@ -31,16 +31,18 @@ class _Numerals:
         self.open: dict[str, str] = {}
 
     def add(self, cell: str) -> None:
-        point, comma = _AS_POINT(cell), None if _is_address(cell) else _AS_COMMA(cell)
+        point = _AS_POINT(cell)
+        comma = None if _is_address(cell) else _AS_COMMA(cell)
         self.kinds["number" if point or comma else "text"] += bool(cell)
-        if not (found := point or comma):
+        numeral = point or comma
+        if not numeral:
             self.kinds["list"] += "," in cell and cell.replace(",", "").isdigit()
             return
-        self.kinds["grouped"] += not found[1].isdigit()
+        self.kinds["grouped"] += not numeral[1].isdigit()
         self.kinds["hundreds"] += cell.isdigit() and len(cell) in (2, 3)
         if not (point and comma):
             self.sure.add("." if point else ",")
-            self.kinds["fraction"] += found[1].isdigit()
+            self.kinds["fraction"] += numeral[1].isdigit()
         elif mark := next((mark for mark in ".," if mark in cell), None):
             self.open.setdefault(mark, cell)
 
@@ -48,7 +50,8 @@ class _Numerals:
     def is_numeric(self) -> bool:
         return self.kinds["number"] >= self.kinds["text"] and not self.kinds["list"]
 
-    def in_doubt(self, sure: set[str], separator: str) -> str | None:
+    def ambiguous_cell(self, sure: set[str], separator: str) -> str | None:
+        """A cell that could still be read two ways, given the `sure` decimal marks."""
         for mark, cell in self.open.items():
             if separator == ",":
                 doubt = mark == "," and "," in sure and not self.sure
@@ -71,13 +74,13 @@ def decimal_marks(body: Body) -> dict[int, str]:
         ends = rf"[0-9]+[ '\"%]*({re.escape(separator)}|$)"
         if any(body.records.may_hold(mark + ends) for mark in (r"\.", ",")):
             columns = _survey(body, body)
-    marks, everywhere = {}, _proven(columns)
+    marks, proven_in_file = {}, _proven(columns)
     for index, column in enumerate(columns):
         has_commas = column.kinds["fraction"] and "," in column.sure and not column.kinds["list"]
         if index in body.records.typed or not (column.is_numeric or has_commas):
             continue
-        sure = {stated} if stated else column.sure or everywhere
-        if not stated and (cell := column.in_doubt(sure, separator)):
+        sure = {stated} if stated else (column.sure or proven_in_file)
+        if not stated and (cell := column.ambiguous_cell(sure, separator)):
             readings = (f"`--decimal {mark}` reads it as {plain(cell, mark)}" for mark in ",.")
             raise DataError(
                 f"{quoted(cell)} is ambiguous: its mark may be decimal, or part the thousands",
@@ -97,10 +100,13 @@ def _survey(body: Body, rows: Iterable[Record]) -> list[_Numerals]:
     columns, rest = [_Numerals() for _ in body.headings], iter(rows)
     while batch := [cells for _, cells in islice(rest, _BATCH_ROWS)]:
         for index, cells in enumerate(zip(*batch)):
-            for cell in () if index in body.records.typed else dict.fromkeys(cells):
+            if index in body.records.typed:
+                continue
+            for cell in dict.fromkeys(cells):
                 columns[index].add(cell.strip())
     return columns
 
 
 def _proven(columns: Sequence[_Numerals]) -> set[str]:
+    """The marks that some cell of a numeric column proves to be decimal."""
     return {mark for column in columns if column.is_numeric for mark in column.sure}

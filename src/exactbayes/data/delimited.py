@@ -29,6 +29,8 @@ _ESCAPED = (
 
 
 class TextFile(NamedTuple):
+    """A text file that can be read many times. Errors call it `name`."""
+
     path: Path
     name: str
     encoding: str | None
@@ -40,8 +42,8 @@ class TextFile(NamedTuple):
             ) as file:
                 for number, line in enumerate(file, 1):
                     if (not line.isascii() or "\0" in line) and (bad := _UNREADABLE.search(line)):
-                        shown = _UNREADABLE.sub("\ufffd", line[: bad.end() + 60].rstrip())
-                        raise self._wrong_encoding(number, shown)
+                        readable = _UNREADABLE.sub("\ufffd", line[: bad.end() + 60].rstrip())
+                        raise self._wrong_encoding(number, readable)
                     yield line.removeprefix("\ufeff") if number == 1 else line
         except LookupError:
             raise unknown_encoding(self.encoding) from None
@@ -57,6 +59,7 @@ class TextFile(NamedTuple):
         return [line[:_SAMPLED_WIDTH] for line in islice(self.lines(), SAMPLE_ROWS)]
 
     def holds(self, pattern: str) -> bool:
+        """Whether the regular expression matches anywhere in the file."""
         search = re.compile(pattern, re.MULTILINE).search
         with self.path.open(encoding=self.encoding or "utf-8", errors="replace") as file:
             return any(map(search, iter(lambda: file.read(_BLOCK) + file.readline(), "")))
@@ -90,7 +93,7 @@ class Delimited(NamedTuple):
         return share / max(widths.total(), 1)
 
     def other_reading(self) -> "Delimited | None":
-        """What to try if the quotes do not pair up."""
+        """The way of reading to try if the quotes do not pair up, if there is one."""
         file, separator, quote, _ = self
         if file.holds(rf"\\{quote}") and file.holds(_ESCAPED.format(quote, re.escape(separator))):
             return self._replace(escape="\\")
@@ -98,7 +101,9 @@ class Delimited(NamedTuple):
         lines = file.head()
         rows = [line for line in lines if filled(line.split(separator)) > 1] or lines[:1]
         quoted = [bool(re.search(_WRAPPED.format(quote), row)) for row in rows]
-        return None if any(quoted[:1]) or sum(quoted) * 2 > len(quoted) else self._replace(quote="")
+        if quoted and (quoted[0] or sum(quoted) * 2 > len(quoted)):
+            return None
+        return self._replace(quote="")
 
     def plain_lines(self, width: int) -> tuple[int, bool]:
         """The number of lines, or 0 if there is anything on which readers of CSV differ.
@@ -116,7 +121,9 @@ class Delimited(NamedTuple):
             end = b"\r\n" if raw.readline().endswith(b"\r\n") else b"\n"
             raw.seek(0)
             while block := raw.read(_BLOCK) + raw.readline():
-                block = block if raw.peek(1) else block.rstrip(b"\r\n") + end
+                is_last = not raw.peek(1)
+                if is_last:
+                    block = block.rstrip(b"\r\n") + end
                 try:
                     block.decode()
                 except UnicodeError:
@@ -125,13 +132,14 @@ class Delimited(NamedTuple):
                 is_long = len(block) > limits.ROW_BYTES
                 if is_loose or is_long or b"\0" in block or empty_row.search(b"\n" + block):
                     return 0, False
-                lines += (count := block.count(b"\n"))
+                count = block.count(b"\n")
+                lines += count
                 row = separator * (width - 1) + end
                 is_even = is_even and block.translate(None, ordinary) == row * count
         return lines, is_even
 
     def last_rows(self, count: int) -> list[Record]:
-        """Of a file that has `plain_lines`. They are numbered from 0."""
+        """The last rows, numbered from 0, of a file that has `plain_lines`."""
         with self.file.path.open("rb") as raw:
             raw.seek(max(self.file.path.stat().st_size - limits.ROW_BYTES, 0))
             lines = raw.read().rstrip(b"\r\n").splitlines()[-count:]
@@ -140,8 +148,9 @@ class Delimited(NamedTuple):
 
     def records(self) -> Records:
         name = self.file.name
-        notes = [Note(f"the quotes in {name} do not pair up, so they are read as text")]
-        notes *= not self.quote
+        notes = []
+        if not self.quote:
+            notes.append(Note(f"the quotes in {name} do not pair up, so they are read as text"))
         return Records(name, self._rows, self.separator, notes, may_hold=self.file.holds)
 
     def _rows(self) -> Iterator[Record]:
@@ -197,11 +206,13 @@ class Delimited(NamedTuple):
 
 
 def likeliest_reading(file: TextFile, separator: str | None) -> Delimited:
-    """Going by the file's first lines."""
+    """The separator and the quote that best fit the file's first lines."""
     lines, quote = file.head(), '"'
     if not any(re.search(_WRAPPED.format('"'), line) for line in lines):
-        single = sum(bool(re.search(_WRAPPED.format("'"), line)) for line in lines)
-        quote = "'" if single * 2 >= sum("'" in line for line in lines) > 0 else quote
+        single_quoted = sum(bool(re.search(_WRAPPED.format("'"), line)) for line in lines)
+        with_apostrophe = sum("'" in line for line in lines)
+        if with_apostrophe > 0 and single_quoted * 2 >= with_apostrophe:
+            quote = "'"
     if separator is None:
         evenness = {mark: Delimited(file, mark, quote).evenness(lines) for mark in _SEPARATORS}
         best = max(evenness, key=evenness.__getitem__)

@@ -29,7 +29,7 @@ _JOINING_ROWS, _JOINED_CELLS = 50_000, 1_500
 
 
 class Database:
-    """A connection for the file that errors call `name`, and a folder that lasts as long."""
+    """A DuckDB connection and its scratch folder, for the file that errors call `name`."""
 
     def __init__(self, name: str) -> None:
         self.name, self.scratch = name, Path(tempfile.mkdtemp(prefix="exactbayes-"))
@@ -63,8 +63,9 @@ class Database:
 
 
 class DuckTable(CaseTable):
-    """`source` is SQL for so many `rows` of text, with the column at position i called ci.
+    """A table whose rows come from a DuckDB query.
 
+    `source` is SQL for so many `rows` of text, with the column at position i called ci.
     Where i is among the `_respelt`, ci has plain numbers, and wi has the cells as written.
     """
 
@@ -85,7 +86,10 @@ class DuckTable(CaseTable):
         return cell
 
     def _with_numbers(self, columns: Iterable[Column]) -> str:
-        """With di for each binned ci, since a CASE would parse the cell again in every branch."""
+        """The source, with a double di for each binned column ci.
+
+        A CASE would otherwise parse the cell again in every branch.
+        """
         places = {self._positions[c.name] for c in columns if isinstance(c, Binned)}
         numbers = "".join(f", {sql.as_double(f'c{i}')} AS d{i}" for i in places)
         return f"(SELECT *{numbers} FROM {self._source})"
@@ -95,12 +99,13 @@ class DuckTable(CaseTable):
         joined = self._joined_groups(groups)
         wide = list(dict.fromkeys(joined.values()))
         parts = in_parts(wide, cases.COLUMNS_A_PASS if has_bins else _GROUPS_A_PASS)
-        found = dict(zip(wide, (own for part in parts for own in self._count_in_one_pass(part))))
+        wide_counts = (counts for part in parts for counts in self._count_in_one_pass(part))
+        counts_of = dict(zip(wide, wide_counts))
         tallies = []
         for group in groups:
             places = [joined[group].index(column) for column in group]
             counts = sorted(
-                ([cells[own] for own in places], n) for cells, n in found[joined[group]]
+                ([cells[place] for place in places], n) for cells, n in counts_of[joined[group]]
             )
             if len(group) == 1:
                 self._spellings[group[0]] = list({cell for (cell,), _ in counts})
@@ -108,7 +113,10 @@ class DuckTable(CaseTable):
         return tallies
 
     def _joined_groups(self, groups: Sequence[Group]) -> dict[Group, Group]:
-        """Counting costs the same for each group, so in a long table several narrow ones join."""
+        """For each group, the wider group that it is counted as part of.
+
+        Counting costs the same for each group, so in a long table several narrow ones join.
+        """
         if self.rows < _JOINING_ROWS:
             return {group: group for group in groups}
         sizes = self._variety(list({column_name(column) for group in groups for column in group}))
@@ -120,13 +128,12 @@ class DuckTable(CaseTable):
                 runs.append(({}, []))
             runs[-1][0].update(dict.fromkeys(group))
             runs[-1][1].append(group)
-        return {group: tuple(columns) for columns, own in runs for group in own}
+        return {group: tuple(columns) for columns, members in runs for group in members}
 
     def _variety(self, columns: Sequence[str]) -> dict[str, int]:
         """How many different cells each column has in the first rows."""
-        for part in in_parts(
-            [own for own in columns if own not in self._varieties], _GROUPS_A_PASS
-        ):
+        new = [column for column in columns if column not in self._varieties]
+        for part in in_parts(new, _GROUPS_A_PASS):
             counts = self._database.fetch(
                 f"SELECT count(DISTINCT v0) FROM (SELECT {sql.stacked(list(map(self._cell, part)))}"
                 f" FROM (FROM {self._source} LIMIT {cases.MANY_ROWS})) {sql.BY_PLACE}"
@@ -137,30 +144,32 @@ class DuckTable(CaseTable):
     def _count_in_one_pass(self, groups: Sequence[Group]) -> list[list[tuple[list[str], int]]]:
         columns = dict.fromkeys(column for group in groups for column in group)
         keys = {column: f"k{index}" for index, column in enumerate(columns)}
-        cells = ", ".join(
-            f"{f'c{self._positions[c]}' if isinstance(c, str) else self._cell(c)} AS {key}"
-            for c, key in keys.items()
-        )
+
+        def expression(column: Column) -> str:
+            return f"c{self._positions[column]}" if isinstance(column, str) else self._cell(column)
+
+        cells = ", ".join(f"{expression(column)} AS {key}" for column, key in keys.items())
         # A short group repeats its first column, to be as long as the others.
         width = max(map(len, groups))
         padded = ([keys[c] for c in group[:1] * (width - len(group)) + group] for group in groups)
         source = f"SELECT {cells} FROM {self._with_numbers(columns)}"
         long = f"SELECT {sql.stacked(*zip(*padded))} FROM ({source})"
         query = f"SELECT *, count(*) FROM ({long}) GROUP BY ALL"
-        found: list[list[Any]] = [[] for _ in groups]
+        counts: list[list[Any]] = [[] for _ in groups]
         for place, *values, rows in self._database.fetch(query):
-            found[place].append(([value or "" for value in values[-len(groups[place]) :]], rows))
-        return found
+            counts[place].append(([value or "" for value in values[-len(groups[place]) :]], rows))
+        return counts
 
     def profiles(self, columns: Sequence[str]) -> dict[str, Profile]:
         sizes = self._variety(columns)
         varied = [column for column in columns if sizes[column] > cases.MANY_VALUES]
-        return dict(zip(varied, (own for part in in_parts(varied) for own in self._profiles(part))))
+        profiles = (profile for part in in_parts(varied) for profile in self._profiles(part))
+        return dict(zip(varied, profiles))
 
     def _profiles(self, columns: Sequence[str]) -> Iterator[Profile]:
         markers = MISSING if self.missing is None else {"", *self.missing}
-        given = "lower(text)" if self.missing is None else "text"
-        given += f" NOT IN ({', '.join(map(sql.literal, sorted(markers)))})"
+        is_present = "lower(text)" if self.missing is None else "text"
+        is_present += f" NOT IN ({', '.join(map(sql.literal, sorted(markers)))})"
         number = "value"
         for marker in self.missing_numbers:
             number = f"nullif({number}, {sql.double(marker)})"
@@ -169,7 +178,7 @@ class DuckTable(CaseTable):
             sql.stacked(list(map(self._cell, columns))),
             f"*, {sql.cleaned(sql.narrow('v0'))} AS text",
             f"*, {sql.as_double('text')} AS value",
-            f"*, {number} AS number, if(value IS NULL, {given}, number IS NOT NULL) AS given",
+            f"*, {number} AS number, if(value IS NULL, {is_present}, number IS NOT NULL) AS given",
         ):
             source = f"(SELECT {outputs} FROM {source})"
         for cells, distinct, *rest, stray in self._database.fetch(
@@ -194,20 +203,24 @@ class DuckTable(CaseTable):
         columns = [column for column, _ in coded]
         self.tally([(column,) for column in columns])
         lookups = [[code(clean(cell)) for cell in self._spellings[c]] for c, code in coded]
-        lookup = np.array([own for codes in lookups for own in codes], np.int32)
+        lookup = np.array([spelling_code for codes in lookups for spelling_code in codes], np.int32)
         starts = np.cumsum([0, *map(len, lookups)])[:-1]
         starts -= np.array([sql.first_code(len(codes)) for codes in lookups], int)
         for rows in self._database.stream(self._joined(columns, raw, separator), self.batch_rows):
             text, lines, *cells = ([row[i] for row in rows] for i in range(2 + len(raw)))
             places = np.frombuffer("".join(text).encode("utf-32-le"), np.int32)
             codes = lookup.take(places.reshape(len(rows), len(coded)) + starts)
-            yield Batch(codes, [[clean(cell or "") for cell in own] for own in cells], lines)
+            yield Batch(
+                codes,
+                [[clean(cell or "") for cell in column_cells] for column_cells in cells],
+                lines,
+            )
 
     def _joined(self, coded: Sequence[Column], raw: Sequence[str], separator: str) -> str:
         """A query for each row's codes, line and raw cells. Several passes are stored first."""
         cells = "".join(f", c{self._positions[column]}" for column in raw)
-        shown = in_parts(self.visible_columns if separator else ())
-        parts = list(zip_longest(in_parts(coded), shown, fillvalue=())) or [((), ())]
+        line_columns = in_parts(self.visible_columns if separator else ())
+        parts = list(zip_longest(in_parts(coded), line_columns, fillvalue=())) or [((), ())]
         if len(parts) == 1:
             return self._one_pass(*parts[0], separator, cells)
         names = [f"p{index}" for index in range(len(parts))]
@@ -215,20 +228,24 @@ class DuckTable(CaseTable):
             query = self._one_pass(*part, separator, "")
             self._database.fetch(f"CREATE OR REPLACE TABLE {name} AS {query}")
         codes, lines = (", ".join(f"{name}.{part}" for name in names) for part in ("codes", "line"))
-        tables = " POSITIONAL JOIN ".join(names + [self._source] * bool(raw))
+        sources = [*names, self._source] if raw else names
+        tables = " POSITIONAL JOIN ".join(sources)
         line = f"concat_ws({sql.literal(separator)}, {lines})"
         return f"SELECT concat({codes}), {line}{cells} FROM {tables}"
 
-    def _one_pass(self, coded: Sequence[Column], shown: Any, separator: str, more: str) -> str:
+    def _one_pass(
+        self, coded: Sequence[Column], line_columns: Any, separator: str, more: str
+    ) -> str:
         places = (sql.code(self._cell(c), self._spellings[c], isinstance(c, str)) for c in coded)
         codes = "".join(f", {place}" for place in places)
-        cells = "".join(f", {self._written(column, separator)}" for column in shown)
+        cells = "".join(f", {self._written(column, separator)}" for column in line_columns)
         outputs = f"concat(NULL{codes}) AS codes, concat_ws({sql.literal(separator)}, NULL{cells})"
         return f"SELECT {outputs} AS line{more} FROM {self._with_numbers(coded)}"
 
     def _as_written(self, column: str) -> str:
         position = self._positions[column]
-        return f"coalesce({'w' if position in self._respelt else 'c'}{position}, '')"
+        prefix = "w" if position in self._respelt else "c"
+        return f"coalesce({prefix}{position}, '')"
 
     def written_rows(self) -> Iterator[Sequence[str]]:
         cells = ", ".join(map(self._as_written, self.visible_columns)) or "NULL"
@@ -236,8 +253,11 @@ class DuckTable(CaseTable):
             yield from ([cell.strip() for cell in row if cell is not None] for row in rows)
 
     def _written(self, column: str, separator: str) -> str:
-        """Where every cell is known to be fit for CSV as it stands, no pattern need be tried."""
+        """SQL for a column's cell in a line of CSV.
+
+        Where every cell is known to be fit for CSV as it stands, no pattern need be tried.
+        """
         cell = self._as_written(column)
         seen = None if self._positions[column] in self._respelt else self._spellings.get(column)
-        is_fit = seen and all(csv_cell(clean(own), separator) == own for own in seen)
+        is_fit = seen and all(csv_cell(clean(spelling), separator) == spelling for spelling in seen)
         return cell if is_fit else sql.csv_cell(sql.cleaned(cell), separator)

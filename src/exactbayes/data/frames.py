@@ -25,7 +25,10 @@ _SAMPLE_ROWS = 200
 
 
 class FrameTable(CaseTable):
-    """Back ends turn values into text differently, so values are grouped first and spelt here."""
+    """A pandas, Polars, DuckDB or PySpark frame, read through Narwhals.
+
+    Back ends turn values into text differently, so values are grouped first and spelt here.
+    """
 
     def __init__(self, native: Any) -> None:
         try:
@@ -40,12 +43,12 @@ class FrameTable(CaseTable):
         if any(isinstance(name, tuple) for name in schema):
             raise DataError("the frame's headings are in tiers", help="give each column one name")
         self._names = {column: f"c{index}" for index, column in enumerate(self.columns)}
-        self._given = self.frame.rename(dict(zip(schema, self._names.values())))
+        self._original = self.frame.rename(dict(zip(schema, self._names.values())))
         for column, name, kind in zip(self.columns, self._names.values(), schema.values()):
-            if _holds_lists(self._given, name, kind):
+            if _holds_lists(self._original, name, kind):
                 message = f"the column {column} holds lists or records"
                 raise DataError(message, help="drop it from the frame")
-        self._frame = _widened(self._given)
+        self._frame = _widened(self._original)
         self._types = self._frame.collect_schema()
         self.rows = next(_rows(self._frame.select(nw.len())))[0] if schema else 0
         # pandas numbers the columns of a table that has no header.
@@ -73,8 +76,8 @@ class FrameTable(CaseTable):
             lasts.setdefault((tuple(shared), repr(kind)), []).append(last)
         tallies = {
             (*shared, last): dict(sorted(tally.items()))
-            for (shared, _), own in lasts.items()
-            for part in in_parts(own)
+            for (shared, _), last_columns in lasts.items()
+            for part in in_parts(last_columns)
             for last, tally in zip(part, self._count_together(shared, part))
         }
         return [tallies[group] for group in groups]
@@ -93,28 +96,29 @@ class FrameTable(CaseTable):
         for (name, *key, cell), rows in counts.items():
             tallies[name][*key, ""] -= rows
             tallies[name][*key, cell] = tallies[name].get((*key, cell), 0) + rows
-        return [{key: rows for key, rows in own.items() if rows} for own in tallies.values()]
+        return [{key: rows for key, rows in tally.items() if rows} for tally in tallies.values()]
 
     def profiles(self, columns: Sequence[str]) -> dict[str, Profile]:
         counts = [nw.col(self._names[column]).n_unique() for column in columns]
         distinct = [n for part in in_parts(counts) for n in next(_rows(self._frame.select(*part)))]
         varied = {column: n for column, n in zip(columns, distinct) if n > MANY_ROWS}
-        return {c: own for c, n in varied.items() if (own := self._profile(self._names[c], n))}
+        profiles = {column: self._profile(self._names[column], n) for column, n in varied.items()}
+        return {column: profile for column, profile in profiles.items() if profile}
 
     def _profile(self, name: str, distinct: int) -> Profile | None:
         value, kind = nw.col(name), self._types[name]
-        given = self._frame.select(value).drop_nulls()
+        present = self._frame.select(value).drop_nulls()
         if not kind.is_numeric():
-            sample = [cell_text(cell) for (cell,) in _rows(given.head(_SAMPLE_ROWS))]
+            sample = [cell_text(cell) for (cell,) in _rows(present.head(_SAMPLE_ROWS))]
             if all(self.is_missing(cell) or cell_number(cell) is not None for cell in sample):
                 return None  # Numbers held as text can only be placed here.
             words = sum(len(cell.split()) for cell in sample) / len(sample)
-            (cells,) = next(_rows(given.select(nw.len())))
+            (cells,) = next(_rows(present.select(nw.len())))
             return Profile(cells, distinct, 0, False, 0, words, "")
         number = value.cast(nw.Float64)
         for marker in self.missing_numbers:
-            given = given.filter(number != float(marker))
-        finite = given.filter(number.is_finite())
+            present = present.filter(number != float(marker))
+        finite = present.filter(number.is_finite())
         cells, most, least = next(
             _rows(finite.select(nw.len(), most=number.max(), least=number.min()))
         )
@@ -123,20 +127,17 @@ class FrameTable(CaseTable):
     def values(self, columns: Sequence[str], most: int) -> Iterator[Sequence[Sequence[Any]]]:
         names = [self._names[column] for column in columns]
         frame = self._frame.select(list(dict.fromkeys(names)))
-        rows = list(
-            _rows(
-                (_sample(frame, self.rows, most) if self.rows > most else frame).select(
-                    *(nw.col(name).alias(f"v{place}") for place, name in enumerate(names))
-                )
-            )
-        )
+        if self.rows > most:
+            frame = _sample(frame, self.rows, most)
+        outputs = (nw.col(name).alias(f"v{place}") for place, name in enumerate(names))
+        rows = list(_rows(frame.select(*outputs)))
         yield list(zip(*rows)) or [()] * len(names)
 
     def labels(self, name: str) -> dict[str, object]:
         """The value behind each different cell of a column."""
-        own = self._given.select(cell=self._names[self.column(name)]).unique()
-        found = _rows(_widened(own.with_columns(value="cell"), "cell"))
-        return {cell_text(cell): value for cell, value in found if value is not None}
+        distinct = self._original.select(cell=self._names[self.column(name)]).unique()
+        pairs = _rows(_widened(distinct.with_columns(value="cell"), "cell"))
+        return {cell_text(cell): value for cell, value in pairs if value is not None}
 
     def batches(self, coded: Coded, raw: Sequence[str], separator: str = "") -> Iterator[Batch]:
         import numpy as np
@@ -149,11 +150,14 @@ class FrameTable(CaseTable):
                 known = {value: code(cell_text(value)) for value in set(values)}
                 codes[:, index] = list(map(known.__getitem__, values))
             cells = (_values(part[self._names[column]]) for column in raw)
-            yield Batch(codes, [list(map(cell_text, own)) for own in cells], ())
+            yield Batch(codes, [list(map(cell_text, column_values)) for column_values in cells], ())
 
 
 def _sample(frame: Any, rows: int, most: int) -> Any:
-    """As `CaseTable.values` says. Narwhals cannot number the rows of a lazy frame."""
+    """About `most` of the rows, drawn as `CaseTable.values` says.
+
+    Narwhals cannot number the rows of a lazy frame, so each engine has its own way.
+    """
     native, engine = frame.to_native(), frame.implementation
     if engine.is_duckdb():
         query = f"FROM frame{sql.sample(rows, most, frame.columns)}"
@@ -170,12 +174,12 @@ def _sample(frame: Any, rows: int, most: int) -> Any:
 
 
 def columns_of(native: Any) -> list[list[Any]]:
-    """Those of a frame that is not lazy, as Python values."""
+    """The columns of a frame that is not lazy, as Python values."""
     return list(map(_values, FrameTable(native)._frame.to_dict().values()))
 
 
 def _widened(frame: Any, *only: str) -> Any:
-    """With its columns, or `only` some, in types that spell and stack plainly.
+    """The frame with its columns, or `only` some, cast to types that spell and stack plainly.
 
     Short floats go through their shortest decimals, or 0.1 would become 0.10000000149.
     """
@@ -185,7 +189,10 @@ def _widened(frame: Any, *only: str) -> Any:
         is_short = kind.is_float() and kind != nw.Float64
         is_coded = kind in (nw.Categorical, nw.Enum)
         if isinstance(frame, nw.LazyFrame):
-            changed += [text] if is_coded else [text.cast(nw.Float64)] if is_short else []
+            if is_coded:
+                changed.append(text)
+            elif is_short:
+                changed.append(text.cast(nw.Float64))
         elif is_short or kind == nw.Unknown or (is_coded and frame.implementation.is_pandas_like()):
             values = frame.get_column(name).to_numpy()
             if values.dtype.name in ("float16", "float32"):

@@ -10,6 +10,8 @@ from exactbayes.data.table import DataTable, Group, Tally, clean, column_name
 
 
 class InlineTable(DataTable):
+    """The rows of a `data` block, each with its place in the model's text."""
+
     def __init__(self, body: str, span: Span, columns: Sequence[str] = ()) -> None:
         """`body` lines up with `span`. With `columns`, it has no line of headings."""
         lines = list(_lines(body, span))
@@ -46,8 +48,8 @@ class InlineTable(DataTable):
     def count(self, groups: Sequence[Group]) -> list[Tally]:
         places = ([self._place[column_name(column)] for column in group] for group in groups)
         return [
-            dict(Counter(tuple(cells[place] for place in own) for cells, _ in self._rows))
-            for own in places
+            dict(Counter(tuple(cells[place] for place in group_places) for cells, _ in self._rows))
+            for group_places in places
         ]
 
     def place(self, column: str, cell: str) -> Span | None:
@@ -57,7 +59,8 @@ class InlineTable(DataTable):
                 start = 0
                 for earlier in cells[:place]:
                     start = line.text.find(earlier, start) + len(earlier)
-                if not cell or (start := line.text.find(cell, start)) < 0:
+                start = line.text.find(cell, start)
+                if not cell or start < 0:
                     return line
                 return Span(line.source, line.start + start, line.start + start + len(cell))
         return None

@@ -43,7 +43,7 @@ def csv_cell(text: str, separator: str) -> str:
 
 
 def as_meant(cell: str) -> str:
-    """Without the apostrophe of `csv_cell`, and with no-break spaces as ordinary ones."""
+    """The cell without the apostrophe of `csv_cell`, and with no-break spaces made ordinary."""
     text = cell[1:] if cell[:1] == "'" and re.match(FORMULA_START, cell[1:]) else cell
     return text.replace("\u00a0", " ").replace("\u202f", " ")
 
@@ -57,5 +57,7 @@ def label(cell: str) -> str:
     text = narrow(as_meant(cell))
     if match := _DECIMAL.fullmatch(text):
         minus, whole, places = match.groups()
-        text = f"{minus}{whole or 0}" + f".{places}" * bool(places.strip("0"))
+        text = f"{minus}{whole or 0}"
+        if places.strip("0"):
+            text += f".{places}"
     return "0" if text == "-0" else text

@@ -11,16 +11,21 @@ from exactbayes.data.table import Group, Tally, cell_text, column_name
 
 
 class MemoryTable(CaseTable):
+    """A table held as one list of cells for each column."""
+
     may_lack_header = False
 
     def __init__(self, name: str, columns: Mapping[str, Sequence[object]], rows: int) -> None:
         super().__init__(name, columns)
-        self._cells = {own: list(map(cell_text, values)) for own, values in columns.items()}
+        self._cells = {column: list(map(cell_text, values)) for column, values in columns.items()}
         self.rows = rows
 
     def count(self, groups: Sequence[Group]) -> list[Tally]:
-        each = (Counter(zip(*(self._cells[column_name(c)] for c in own))) for own in groups)
-        return [dict(sorted(own.items())) for own in each]
+        tallies: list[Tally] = []
+        for group in groups:
+            counts = Counter(zip(*(self._cells[column_name(column)] for column in group)))
+            tallies.append(dict(sorted(counts.items())))
+        return tallies
 
     def profiles(self, columns: Sequence[str]) -> dict[str, Profile]:
         return {}
@@ -34,5 +39,6 @@ class MemoryTable(CaseTable):
         codes = np.empty((self.rows, len(coded)), np.int32)
         for index, (column, code) in enumerate(coded):
             cells = self._cells[column_name(column)]
-            codes[:, index] = list(map({c: code(c) for c in set(cells)}.__getitem__, cells))
+            code_of = {cell: code(cell) for cell in set(cells)}
+            codes[:, index] = list(map(code_of.__getitem__, cells))
         yield Batch(codes, [self._cells[column] for column in raw], ())

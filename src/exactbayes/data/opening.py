@@ -19,7 +19,7 @@ _WORKBOOKS = (".xlsx", ".xlsm")
 
 
 def open_table(path: Path, options: ReadOptions, name: str | None = None) -> DuckTable:
-    """Errors call the file `name`, if that is given."""
+    """The table in a file, read in the format of its suffix. Errors call it `name`, if given."""
     name, suffix = name or str(path), format_suffix(path)
     if suffix in _OTHER_FORMATS:
         hint = "data can be CSV, TSV, xlsx, Parquet or ARFF"

@@ -9,8 +9,10 @@ _NAMED = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
 class ReadOptions(NamedTuple):
-    """`columns` name a file with no header. `skip` and `skip_last` count the rows round it.
+    """The user's settings for reading a data file.
 
+    `columns` are the headings of a file with no header. `skip` and `skip_last` count the rows
+    above and below the table.
     `missing` holds the markers of a missing cell, in place of the usual ones.
     """
 
@@ -29,6 +31,7 @@ class ReadOptions(NamedTuple):
         return not (self.columns or self.no_header)
 
     def checked(self) -> "ReadOptions":
+        """These options, validated, with a separator such as `tab` as its character."""
         separator = self.separator and _NAMED.get(self.separator, self.separator)
         if separator is not None and (len(separator.encode()) != 1 or separator in "\"'\r\n\0"):
             raise DataError("a separator is one plain character, or `tab`")

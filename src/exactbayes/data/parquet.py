@@ -17,9 +17,11 @@ _UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
 
 def parquet_table(path: Path, database: Database) -> DuckTable:
     arguments, fetch = sql.file_arguments(path), database.fetch
-    file, alone = f"read_parquet({arguments})", arguments.rpartition(",")[0]
+    file, path_argument = f"read_parquet({arguments})", arguments.rpartition(",")[0]
     # DuckDB renames a heading that differs from another only in case; the schema does not.
-    root, *schema = fetch(f"SELECT name, logical_type, num_children FROM parquet_schema({alone})")
+    root, *schema = fetch(
+        f"SELECT name, logical_type, num_children FROM parquet_schema({path_argument})"
+    )
     fields, columns, cells = _fields(iter(schema), root[2]), dict[str, int](), []
     for i, (field, (_, kind, *_)) in enumerate(zip(fields, fetch(f"DESCRIBE FROM {file}"))):
         cell, heading = _text(f"#{i + 1}", kind), clean(field[0])
@@ -31,17 +33,18 @@ def parquet_table(path: Path, database: Database) -> DuckTable:
             raise DataError(message, help="rename one")
     source = f"(SELECT {', '.join(cells)} FROM {file})"
     table = DuckTable(database, columns, source, database.count(file))
-    stored = fetch(f"SELECT value FROM parquet_kv_metadata({alone}) WHERE key = 'pandas'")
+    stored = fetch(f"SELECT value FROM parquet_kv_metadata({path_argument}) WHERE key = 'pandas'")
     with suppress(LookupError, TypeError, ValueError):
         named = json.loads(stored[0][0])["index_columns"]
-        table.index = {clean(str(own)) for own in named}.intersection(columns)
+        table.index = {clean(str(name)) for name in named}.intersection(columns)
     return table
 
 
 def _fields(schema: Iterator[Any], count: int | None) -> Iterator[Any]:
-    """The schema lists a nested field's parts after it."""
+    """The next `count` fields, skipping the parts that the schema lists after a nested one."""
     for _ in range(count or 0):
-        yield (field := next(schema))
+        field = next(schema)
+        yield field
         list(_fields(schema, field[2]))
 
 
@@ -50,7 +53,8 @@ def _text(value: str, kind: str) -> str:
     text = f"{value}::VARCHAR"
     if kind in ("FLOAT", "DOUBLE"):
         # By way of text, so that 0.1 in 32 bits does not become 0.10000000149.
-        text += "::DOUBLE::VARCHAR" * (kind == "FLOAT")
+        if kind == "FLOAT":
+            text += "::DOUBLE::VARCHAR"
         return rf"regexp_replace({text}, '\.0$|^-?nan$', '')"
     if kind.startswith("DECIMAL") and kind.endswith(")"):
         return rf"regexp_replace({text}, '^(-?)\.', '\10.')"
@@ -65,10 +69,10 @@ def _text(value: str, kind: str) -> str:
     return f"replace({text}, chr(0), '')"
 
 
-def _half(text: str, found: list[Any]) -> str:
-    """DuckDB widens 16-bit floats, so their shortest decimals are looked up."""
+def _half(text: str, distinct: list[Any]) -> str:
+    """SQL for a 16-bit float's shortest decimal. It is looked up, as DuckDB widens them."""
     import numpy as np
 
-    widened = ["", *(cell for (cell,) in found if cell)]
-    labels = (cell and cell_text(float(str(np.float16(cell)))) for cell in widened)
+    widened = ["", *(cell for (cell,) in distinct if cell)]
+    labels = (cell_text(float(str(np.float16(cell)))) if cell else "" for cell in widened)
     return f"[{', '.join(map(sql.literal, labels))}][{sql.position(text, widened)} + 1]"

@@ -52,17 +52,18 @@ class Body:
         if options.skip_last:
             # Empty rows are not counted.
             last = deque((n for n, cells in records.read() if filled(cells)), options.skip_last)
-            self._read = lambda: takewhile(lambda row: last and row[0] < last[0], records.read())
+            end = last[0] if last else 0
+            self._read = lambda: takewhile(lambda row: row[0] < end, records.read())
         sample = islice(self._read(), skip, skip + SAMPLE_ROWS)
-        given = {index: row for index, row in enumerate(sample, skip) if filled(row[1])}
-        if not given:
+        nonempty = {index: row for index, row in enumerate(sample, skip) if filled(row[1])}
+        if not nonempty:
             hint = "it needs a header, then a row a case"
             raise DataError(f"{records.name} has no rows", help=hint)
-        rows = list(given.values())
+        rows = list(nonempty.values())
         if titles := _titles([cells for _, cells in rows], options):
             message = f"{counted(titles, 'title row')} skipped; `--skip 0` reads from the top"
             self.notes.append(Note(message, self.span(rows[0])))
-        self.start = list(given)[titles] + options.has_header
+        self.start = list(nonempty)[titles] + options.has_header
         line, cells = header = rows[titles]
         records.check(line)
         if options.has_header:
@@ -88,7 +89,8 @@ class Body:
             if line in self.dropped:
                 continue
             if not "".join(cells).strip() and not self.records.is_bare:
-                blanks += [line] * (max(len(cells), 1) >= width)
+                if max(len(cells), 1) >= width:
+                    blanks.append(line)
                 continue
             # A row of empty cells is a case, so that predictions stay in line with their rows.
             # Those at the end are what spreadsheets leave behind.
@@ -110,6 +112,7 @@ class Body:
         return list(islice(self, max(cells // len(self.headings), 20)))
 
     def span(self, record: Record, column: int | None = None) -> Span:
+        """The span of a row, or of one of its cells, for a message to point at."""
         line, cells = record
         text = self.records.separator.join(cells).replace("\n", " ")
         whole = excerpt(self.records.name, line, text)
@@ -119,11 +122,15 @@ class Body:
         return Span(whole.source, start, start + len(cells[column]))
 
     def place(self, column: int, is_wanted: Callable[[str], bool]) -> Span | None:
-        found = (row for row in self if is_wanted(row[1][column].strip()))
-        return next((self.span(row, column) for row in found), None)
+        """The span of the column's first cell that `is_wanted`."""
+        for line, cells in self:
+            if is_wanted(cells[column].strip()):
+                return self.span((line, cells), column)
+        return None
 
 
 def filled(cells: Iterable[str]) -> int:
+    """How many of the cells are not blank."""
     return sum(bool(cell.strip()) for cell in cells)
 
 
@@ -138,7 +145,7 @@ def _titles(rows: Sequence[Sequence[str]], options: ReadOptions) -> int:
         # Without a header, a row of the table's width may be a case with many cells missing.
         if options.skip is not None or (not options.has_header and len(cells) == width):
             return False
-        is_caption = filled(cells) == 1 < usual and filled(cells[: left + 1]) == 1
+        is_caption = usual > 1 and filled(cells) == 1 and filled(cells[: left + 1]) == 1
         return is_caption or filled(cells) * 2 < usual
 
     return min(list(map(is_title, rows)).index(False), _MOST_TITLES)

@@ -22,7 +22,11 @@ from exactbayes.data.totals import TAIL_ROWS, drop_totals, may_have_totals
 
 
 class _RowTable(DuckTable):
-    """`marks` are by position, as are the `empty` columns, which have neither heading nor cells."""
+    """The body of a file of rows, as a DuckDB table.
+
+    The decimal `marks` are by position, as are the `empty` columns, which have neither heading
+    nor cells.
+    """
 
     def __init__(
         self,
@@ -40,27 +44,31 @@ class _RowTable(DuckTable):
             while not headings[index] and name in headings:
                 name += "_"
             columns[name] = index
-        if cells := ", ".join(f"{sql.plain(f'c{i}', mark)} AS c{i}" for i, mark in marks.items()):
+        if marks:
+            cells = ", ".join(f"{sql.plain(f'c{i}', mark)} AS c{i}" for i, mark in marks.items())
             originals = ", ".join(f"c{i} AS w{i}" for i in marks)
             source = f"(SELECT * REPLACE ({cells}), {originals} FROM {source})"
         super().__init__(database, columns, source, rows)
         self._respelt = marks
         self.hidden = {name for name, index in columns.items() if index in body.records.hidden}
         self.notes += body.notes
-        if body.options.has_header and (new := [n for n, i in columns.items() if not headings[i]]):
-            message = f"{counted(len(new), 'column')} with no heading: read as {listed(new)}"
+        unheaded = [name for name, index in columns.items() if not headings[index]]
+        if body.options.has_header and unheaded:
+            count = counted(len(unheaded), "column")
+            message = f"{count} with no heading: read as {listed(unheaded)}"
             self.notes.append(Note(message))
         if "," in marks.values() and not body.options.decimal:
             message = f"{self.name} is read with decimal commas; `--decimal .` says otherwise"
             self.notes.append(Note(message))
 
     def place(self, column: str, cell: str) -> Span | None:
-        mark = self._marks.get(position := self._positions[column])
-        return self._body.place(position, lambda own: clean(plain(own, mark)) == cell)
+        position = self._positions[column]
+        mark = self._marks.get(position)
+        return self._body.place(position, lambda written: clean(plain(written, mark)) == cell)
 
 
 class TidyCopy:
-    """A body as strict CSV. Its `long_rows` are those with a line break in a cell."""
+    """A copy of a body as strict CSV. `long_rows` counts the rows with a line break in a cell."""
 
     def __init__(self, body: Body, database: Database) -> None:
         self._body, self._database, self._rows, self.long_rows = body, database, 0, 0
@@ -102,11 +110,13 @@ def delimited_table(text: Delimited, options: ReadOptions, database: Database) -
 
 
 def _in_place(text: Delimited, body: Body, database: Database) -> DuckTable | None:
+    """The table over the file itself, if that is plain enough for DuckDB to read directly."""
     has_header, width = body.options.has_header, len(body.headings)
-    if body.start != has_header or width < 2 or not all(body.headings) or body.options.skip_last:
+    header_rows = 1 if has_header else 0
+    if body.start != header_rows or width < 2 or not all(body.headings) or body.options.skip_last:
         return None
     lines, is_even = text.plain_lines(width)
-    rows = lines - has_header
+    rows = lines - header_rows
     source = sql.csv_file(text.file.path, text.separator, text.quote, width, has_header)
     if rows < 1 or not (is_even or database.count(source) == rows):
         return None
@@ -117,8 +127,9 @@ def _in_place(text: Delimited, body: Body, database: Database) -> DuckTable | No
 
 
 def _best_copy(text: Delimited, options: ReadOptions, database: Database) -> TidyCopy:
-    """Stray quotes can pair up across lines and swallow the rows between.
+    """A copy made by this way of reading the quotes, or by the other if that does better.
 
+    Stray quotes can pair up across lines and swallow the rows between.
     So a reading whose cells span lines gives way to another, if every row then has its own line.
     """
 
@@ -136,5 +147,7 @@ def _best_copy(text: Delimited, options: ReadOptions, database: Database) -> Tid
             raise (error if other.escape else failure) from None
     if first.long_rows and (other := text.other_reading()):
         with suppress(DataError):
-            return first if (second := copy(other)).long_rows else second
+            second = copy(other)
+            if not second.long_rows:
+                return second
     return first

@@ -30,8 +30,11 @@ def stacked(*lists: Sequence[str]) -> str:
     One long table is counted in memory that follows its cells, where an aggregate or a grouping
     set for each column would cost the square of their number.
     """
-    values = (own[0] if len(set(own)) == 1 else f"unnest([{', '.join(own)}])" for own in lists)
-    columns = (f"{value} AS v{index}" for index, value in enumerate(values))
+    columns = []
+    for index, expressions in enumerate(lists):
+        is_constant = len(set(expressions)) == 1
+        value = expressions[0] if is_constant else f"unnest([{', '.join(expressions)}])"
+        columns.append(f"{value} AS v{index}")
     return ", ".join([f"unnest({list(range(len(lists[0])))}::SMALLINT[]) AS place", *columns])
 
 
@@ -47,11 +50,15 @@ def cleaned(cell: str) -> str:
 
 
 def position(cell: str, among: Sequence[str]) -> str:
+    """The index of the cell `among` these spellings, from 0."""
     return f"enum_code({cell}::ENUM({', '.join(map(literal, among))}))::INT"
 
 
 def first_code(count: int) -> int:
-    """A row's codes travel as a string. ASCII is quickest, and no surrogate may be in it."""
+    """The code point that stands for the first of `count` spellings.
+
+    A row's codes travel as a string. ASCII is quickest, and no surrogate may be in it.
+    """
     return ord("A") if count < 50_000 else 0x10000
 
 
@@ -61,7 +68,10 @@ def code(cell: str, among: Sequence[str], is_cheap: bool) -> str:
     looked_up = f"chr({first} + {position(cell, among)})"
     if not is_cheap or len(among) > _FEW_SPELLINGS:
         return looked_up
-    tests = (f"WHEN {literal(own)} THEN '{chr(place)}'" for place, own in enumerate(among, first))
+    tests = (
+        f"WHEN {literal(spelling)} THEN '{chr(place)}'"
+        for place, spelling in enumerate(among, first)
+    )
     return f"CASE {cell} {' '.join(tests)} ELSE {looked_up} END"
 
 
@@ -83,7 +93,7 @@ def as_double(cell: str) -> str:
 
 
 def binned(cell: str, number: str, cuts: Sequence[Fraction], markers: Sequence[Fraction]) -> str:
-    """One number for each bin.
+    """The cell replaced by one stand-in number for each bin.
 
     Rounding to a double keeps order, so a double that differs from a cut's lies on the true side
     of it. Any other cell is left as it is, for exact arithmetic to place. A stand-in has an
@@ -113,14 +123,17 @@ def csv_cell(text: str, separator: str) -> str:
 
 
 def file_arguments(path: Path) -> str:
-    """DuckDB would read `d[1].csv` as a pattern, and `a=1/` as a column."""
+    """The arguments that make a reader take a path literally.
+
+    DuckDB would otherwise read `d[1].csv` as a pattern, and `a=1/` as a column.
+    """
     return f"{literal(glob.escape(str(path)))}, hive_partitioning = false"
 
 
 def csv_file(
     path: Path, separator: str, quote: str, width: int, header: bool, parallel: bool = True
 ) -> str:
-    """Nothing is left to DuckDB's sniffer, which can drop rows without a word."""
+    """A call of `read_csv` that leaves nothing to the sniffer, which can drop rows silently."""
     columns = ", ".join(f"c{index}: 'VARCHAR'" for index in range(width))
     return (
         f"read_csv({file_arguments(path)}, auto_detect = false, strict_mode = true, "

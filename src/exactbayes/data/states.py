@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
+from fractions import Fraction
 
 from exactbayes.base import limits
 from exactbayes.base.errors import DataError
@@ -18,13 +19,14 @@ _REGIONS = ("emea", "apac", "latam", "europe", "asia")
 def states_of(table: DataTable, column: str, cells: Collection[str]) -> list[str]:
     """The states that a column shows: numbers by value, then text."""
     markers = {cell for cell in cells if table.is_missing(cell, column)}
-    found: dict[str, str] = {}
+    state_of: dict[str, str] = {}
     for cell in sorted(set(cells) - markers, key=lambda c: (len(c), c)):
         # A state is narrowed only where a query could name it without quotes.
         text = narrow(cell)
         state = text if state_text(text) == text else as_meant(cell)
         key = label(cell) if cell_number(cell) is not None else label(cell).casefold()
-        if label(other := found.setdefault(key, state)) != label(cell):
+        other = state_of.setdefault(key, state)
+        if label(other) != label(cell):
             raise table.fault(
                 column,
                 cell,
@@ -33,8 +35,8 @@ def states_of(table: DataTable, column: str, cells: Collection[str]) -> list[str
                 f"declare the states: `in {{{state_text(cell)}, ...}}` makes them one, and "
                 f"`in {{{state_text(other)}, {state_text(cell)}, ...}}` keeps them apart",
             )
-    limits.require(len(found), limits.STATES, f"{name_text(column)} has {{}} values", table.span)
-    states = sorted(found.values(), key=lambda s: ((n := cell_number(s)) is None, n or 0, s))
+    limits.require(len(state_of), limits.STATES, f"{name_text(column)} has {{}} values", table.span)
+    states = sorted(state_of.values(), key=_numbers_first)
     if table.missing is None and column not in table.declared:
         for marker in sorted(markers):
             if _is_like(marker, states):
@@ -43,31 +45,42 @@ def states_of(table: DataTable, column: str, cells: Collection[str]) -> list[str
     return ["", *states] if len(states) == 1 and "" in markers else states
 
 
+def _numbers_first(state: str) -> tuple[bool, Fraction | int, str]:
+    number = cell_number(state)
+    return number is None, number or 0, state
+
+
 def refuse_padding(table: DataTable, column: str, states: Sequence[str]) -> None:
-    """1.10 beside 1.1 is a later version, but 0.50 beside 0.5 may be the same dose."""
-    known, shown = set(states), name_text(column)
+    """Refuses two states that differ only in trailing zeros, unless one looks like a version.
+
+    1.10 beside 1.1 is a later version, but 0.50 beside 0.5 may be the same dose.
+    """
+    known, heading = set(states), name_text(column)
     for state in states:
         short = state.rstrip("0")
         if short != state and short in known and places(short) and not _LATE.search(state):
             raise table.fault(
                 column,
                 state,
-                f"in {shown}, {short} and {state} may be one number or two labels",
+                f"in {heading}, {short} and {state} may be one number or two labels",
                 "spell them alike, or "
                 + table.advice(
-                    f"`--categorical {shown}` to keep both",
+                    f"`--categorical {heading}` to keep both",
                     f"`in {{{short}, ...}}` to make them one, or `in {{{short}, {state}, ...}}`",
                 ),
             )
 
 
 def late_versions(numbers: Collection[str]) -> list[str]:
-    """Those such as 1.10, if every one of the numbers could be a version."""
+    """The numbers such as 1.10, if every one of the numbers could be a version."""
     return list(filter(_LATE.search, numbers)) if all(map(_VERSION.fullmatch, numbers)) else []
 
 
 def _is_like(marker: str, labels: Sequence[str]) -> bool:
-    """NA beside EU or EMEA, or Na beside Cl. Beside YES and NO it is what R writes."""
+    """Whether a marker of a missing cell looks like one more of these labels.
+
+    NA does beside EU or EMEA, and Na beside Cl. Beside YES and NO it is what R writes.
+    """
 
     def shape(text: str) -> str:
         return re.sub("[a-z]", "a", re.sub("[A-Z]", "A", text))
@@ -83,6 +96,7 @@ def _is_like(marker: str, labels: Sequence[str]) -> bool:
 
 
 def marker_or_label(table: DataTable, column: str, marker: str) -> DataError:
+    """The error for a cell such as NA that may be a label or may be missing."""
     return table.fault(
         column,
         marker,
@@ -95,7 +109,9 @@ def marker_or_label(table: DataTable, column: str, marker: str) -> DataError:
 
 
 def places(number: str) -> int:
-    return len(match[1]) if (match := re.search(r"\.([0-9]+)$", number)) else 0
+    """How many decimal places a number is written with."""
+    match = re.search(r"\.([0-9]+)$", number)
+    return len(match[1]) if match else 0
 
 
 def require_numbers(table: DataTable, column: str, cells: Iterable[str]) -> None:

@@ -38,8 +38,9 @@ Group: TypeAlias = tuple[Column, ...]
 
 
 class DataTable(ABC):
-    """Cells are text, trimmed and NFC-normalised; an empty one is "".
+    """A table of cases, which can count the rows that have each combination of cells.
 
+    Cells are text, trimmed and NFC-normalised; an empty one is "".
     `declared` holds the states that the file itself lists for a column. `missing` holds the
     markers of a missing cell, if the user has stated them.
     """
@@ -78,6 +79,7 @@ class DataTable(ABC):
         return None
 
     def fault(self, column: str, cell: str, message: str, help: str) -> DataError:
+        """An error that points at the first row with `cell` in `column`, or at the table."""
         return DataError(message, self.place(column, cell) or self.span, help)
 
     def advice(self, option: str, in_a_model: str) -> str:
@@ -108,6 +110,7 @@ class DataTable(ABC):
         return {cell: int(rows) for (cell,), rows in self.tally([(column,)])[0].items()}
 
     def weight(self, column: str, cell: str) -> int | Fraction:
+        """The value of a cell in a column of weights, which must be a number, 0 or more."""
         value = None if self.is_missing(cell) else label_value(narrow(cell))
         if value is None or value < 0:
             message = f"the weight {quoted(cell)} is not a count"
@@ -116,10 +119,10 @@ class DataTable(ABC):
 
     @cached_property
     def _by_folded(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
+        columns: dict[str, list[str]] = {}
         for column in self.columns:
-            found.setdefault(_folded(column), []).append(column)
-        return found
+            columns.setdefault(_folded(column), []).append(column)
+        return columns
 
     def find(self, name: str) -> str | None:
         """The column with this heading, in another letter case or width if only one has it."""
@@ -135,6 +138,7 @@ class DataTable(ABC):
         return alike[0] if alike else None
 
     def column(self, name: str, span: Span | None = None) -> str:
+        """Like `find`, but it is an error if there is no such column."""
         if (column := self.find(name)) is None:
             hint = suggestion(name, self.columns, "columns")
             if not nearest(name, self.columns):
@@ -143,7 +147,7 @@ class DataTable(ABC):
         return column
 
     def require_headings(self, column: str, cells: Container[str]) -> None:
-        """A class whose heading is among its own `cells` is the sign of a file with no header."""
+        """Refuses a heading that is among its column's `cells`: the sign of a missing header."""
         if self.may_lack_header and column in cells:
             message = (
                 f"the heading {name_text(column)} is also a value in its column, "
@@ -155,10 +159,12 @@ class DataTable(ABC):
 
 
 def clean(cell: str) -> str:
+    """The cell, trimmed and NFC-normalised."""
     return unicodedata.normalize("NFC", cell.strip())
 
 
 def summed(counts: Iterable[tuple[tuple[str, ...], int | Fraction]]) -> Tally:
+    """A tally in which the counts of equal keys are added up."""
     tally: Tally = {}
     for key, count in counts:
         tally[key] = tally.get(key, 0) + count
@@ -184,4 +190,6 @@ def cell_text(value: object) -> str:
         return "" if math.isnan(value) else repr(float(value)).removesuffix(".0")
     if isinstance(value, datetime) and value.tzinfo:
         value = value.astimezone(UTC)
-    return clean(str(value).removesuffix(" 00:00:00") if isinstance(value, date) else str(value))
+    if isinstance(value, date):
+        return clean(str(value).removesuffix(" 00:00:00"))
+    return clean(str(value))

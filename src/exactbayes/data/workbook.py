@@ -22,7 +22,10 @@ from exactbayes.data.table import cell_text
 
 
 class _Sheet(WorkSheetParser):  # type: ignore[misc]
-    """openpyxl's public readers either drop merges and formulas, or hold every cell in memory."""
+    """A streaming parser of one worksheet.
+
+    openpyxl's public readers either drop merges and formulas, or hold every cell in memory.
+    """
 
     def __init__(self, sheet: Any) -> None:
         book = sheet.parent
@@ -39,12 +42,12 @@ class _Sheet(WorkSheetParser):  # type: ignore[misc]
         cell = super().parse_cell(element)
         value = cell["value"]
         if (formula := element.find(FORMULA_TAG)) is not None:
-            shown = f"{element.get('r', '')}: ={formula.text or '...'}"
+            formula_text = f"{element.get('r', '')}: ={formula.text or '...'}"
             if value is None and cell["data_type"] != "str":
-                self.unsaved.setdefault(cell["row"], shown)
+                self.unsaved.setdefault(cell["row"], formula_text)
                 value = "="
             elif value == 0:
-                self.zeros.setdefault(cell["row"], shown)
+                self.zeros.setdefault(cell["row"], formula_text)
             else:
                 self.is_calculated = True
         if cell["data_type"] == "e":
@@ -56,7 +59,7 @@ class _Sheet(WorkSheetParser):  # type: ignore[misc]
         return cell["column"] - 1, cell_text(value)
 
     def hidden_columns(self, width: int) -> set[int]:
-        """Known once the rows have been read. One entry may cover a run of columns."""
+        """The hidden columns, known once the rows are read. One entry may cover a run of them."""
         return {
             column
             for run in self.column_dimensions.values()
@@ -67,11 +70,12 @@ class _Sheet(WorkSheetParser):  # type: ignore[misc]
     def rows(self) -> Iterator[tuple[int, list[tuple[int, str]]]]:
         with self.source:
             for number, cells in self.parse():
-                if given := [cell for cell in cells if cell[1]]:
-                    yield number, given
+                if nonempty := [cell for cell in cells if cell[1]]:
+                    yield number, nonempty
 
 
 def read_workbook(path: Path, name: str, options: ReadOptions, scratch: Path) -> Body:
+    """The body of the sheet that the options name, or else of the first that holds a table."""
     spool, width = scratch / "sheet.jsonl", 0
     with _opened(path, name) as (book, awaits_calculation), spool.open("w") as file:
         title, notes = _choose(book, name, options.sheet)
@@ -124,10 +128,12 @@ def _choose(book: Any, name: str, wanted: str | None) -> tuple[str, list[Note]]:
             raise DataError(f"{name} has no sheet {name_text(wanted)}", help=hint)
         return wanted, []
     visible = [title for title in titles if book[title].sheet_state == "visible"]
-    chosen, *others = [t for t in visible if _holds_a_table(book[t])] or (visible or titles)[:1]
+    with_tables = [title for title in visible if _holds_a_table(book[title])]
+    chosen, *others = with_tables or (visible or titles)[:1]
+    if not others:
+        return chosen, []
     choice = listed(map(name_text, others), "or")
-    note = Note(f"read the sheet {name_text(chosen)}; `--sheet` can choose {choice}")
-    return chosen, [note] * bool(others)
+    return chosen, [Note(f"read the sheet {name_text(chosen)}; `--sheet` can choose {choice}")]
 
 
 def _holds_a_table(sheet: Any) -> bool:
@@ -142,11 +148,12 @@ def _rows(
     merged: list[tuple[int, int, int, str]] = []
     line = 0
     with spool.open() as file:
-        for number, given in map(json.loads, file):
+        for number, nonempty in map(json.loads, file):
             while line < number:
                 line, cells = line + 1, [""] * width
-                for column, cell in given if line == number else ():
-                    cells[column] = cell
+                if line == number:
+                    for column, cell in nonempty:
+                        cells[column] = cell
                 merged = [merge for merge in merged if merge[2] >= line]
                 is_banner = filled(cells) < 2 and not merged
                 while waiting and waiting[-1][1] <= line:

@@ -76,14 +76,19 @@ def test_an_edited_model_is_replaced_only_by_force(cli, command):
     Path("cases.csv").write_text(CASES + "b,u\n")
     assert cli(*command).exit_code == 0
     assert exactbayes.load(output).query("P(Y=a) * 5") == 3
-    own = output.read_text()
-    for edited in (own + "# mine\n", own.replace("Y", "Z"), "# mine\n" + own, "# mine"):
+    original = output.read_text()
+    for edited in (
+        original + "# mine\n",
+        original.replace("Y", "Z"),
+        "# mine\n" + original,
+        "# mine",
+    ):
         output.write_text(edited)
         done = cli(*command)
         assert (done.exit_code, "`--force`" in done.stderr) == (1, True)
         assert output.read_text() == edited
         assert cli(*command, "--force").exit_code == 0
-        assert output.read_text() == own
+        assert output.read_text() == original
 
 
 @pytest.mark.parametrize(

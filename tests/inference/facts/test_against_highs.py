@@ -50,13 +50,14 @@ def some_facts(pick, names):
     joint[pick.randrange(len(joint))] += 1
     for _ in range(pick.randint(1, 7)):
         event, other = an_event(pick, names), an_event(pick, names)
-        own, theirs, kind = indicator(event, names), indicator(other, names), pick.random()
-        given = theirs if kind < 0.35 else np.ones(len(joint), int)
-        top = own * given if kind < 0.8 else own - 2 * theirs
+        event_row, other_row, kind = indicator(event, names), indicator(other, names), pick.random()
+        given = other_row if kind < 0.35 else np.ones(len(joint), int)
+        top = event_row * given if kind < 0.8 else event_row - 2 * other_row
         is_true = joint @ given and pick.random() < 0.85
         value = F(int(joint @ top), int(joint @ given)) if is_true else F(pick.randint(0, 4), 4)
         left = f"P({event} | {other})" if kind < 0.35 else f"P({event})"
-        left += f" - 2 * P({other})" * (kind >= 0.8)
+        if kind >= 0.8:
+            left += f" - 2 * P({other})"
         sign = pick.choice(["=", "=", "<=", ">="])
         row = (top * value.denominator - value.numerator * given) * (-1 if sign == "<=" else 1)
         yield f"assume {left} {sign} {value}", sign == "=", row, given
@@ -64,7 +65,10 @@ def some_facts(pick, names):
 
 def is_possible(facts, size):
     rows = [[row for _, is_equation, row, _ in facts if is_equation == kind] for kind in (1, 0)]
-    return all(ends(*rows, own, own) for own in [np.ones(size), *(fact[3] for fact in facts)])
+    return all(
+        ends(*rows, condition, condition)
+        for condition in [np.ones(size), *(fact[3] for fact in facts)]
+    )
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("FACT_SETS", 60))))
@@ -80,7 +84,7 @@ def test_ends_and_contradictions(seed):
         places = [error.span, *(span for span, _ in error.related)]
         blamed = [facts[text.count("\n", 0, span.start)] for span in places]
         assert not is_possible(blamed, size)
-        assert all(is_possible([f for f in blamed if f is not own], size) for own in blamed)
+        assert all(is_possible([f for f in blamed if f is not dropped], size) for dropped in blamed)
         return
     model = exactbayes.loads(text)
     rows = [[row for _, is_equation, row, _ in facts if is_equation == kind] for kind in (1, 0)]
@@ -112,7 +116,8 @@ def test_a_network_lies_within_its_bounds(seed, monkeypatch):
         for key in product((0, 1), repeat=len(parents := sorted(set(parents)))):
             p, where = pick.choice([0, 1, 3, 5, 7, 8, 9, 10]), (cases[:, parents] == key).all(1)
             given = ", ".join(f"X[{parent}]={state}" for parent, state in zip(parents, key))
-            lines.append(f"P(X[{child}]=1{' | ' * bool(given)}{given}) = {p}/10")
+            bar = f" | {given}" if given else ""
+            lines.append(f"P(X[{child}]=1{bar}) = {p}/10")
             equations.append(where * (10 * cases[:, child] - p))
     model, order, split = exactbayes.loads("\n".join(lines)), list(range(count)), pick.randint(1, 2)
     pick.shuffle(order)

@@ -165,11 +165,11 @@ def test_a_network_with_no_ending_is_known_by_its_start(tmp_path, name):
 def test_the_order_of_xdsl_follows_its_writer(tmp_path, comment, app, second_row):
     states, path = '<state id="s"/><state id="t"/>', tmp_path / "a.xdsl"
     roots = [f'<cpt id="{v}">{states}<probabilities>.5 .5</probabilities></cpt>' for v in "AB"]
+    extensions = f'<extensions><genie app="{app}"/></extensions>' if app else ""
     path.write_text(
         f'{comment}<smile><nodes>{"".join(roots)}<cpt id="C">{states}<parents>A B</parents>'
         "<probabilities>.1 .9 .2 .8 .3 .7 .4 .6</probabilities></cpt></nodes>"
-        + f'<extensions><genie app="{app}"/></extensions>' * bool(app)
-        + "</smile>"
+        f"{extensions}</smile>"
     )
     if second_row:
         assert exactbayes.load(path).query("P(C=s | A=s, B=t)") == second_row

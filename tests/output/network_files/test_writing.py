@@ -36,7 +36,7 @@ def converted(cli, text, *endings):
     Path("0.nb").write_text(text, encoding="utf-8")
     paths = ["0.nb", *(f"{step}{ending}" for step, ending in enumerate(endings, 1))]
     done = [cli("convert", *paths[step : step + 2], "--force") for step in range(len(endings))]
-    assert [own.exit_code for own in done] == [0] * len(done), done[-1].output
+    assert [run.exit_code for run in done] == [0] * len(done), done[-1].output
     return exactbayes.load(paths[-1]), done[0].stderr
 
 

@@ -163,8 +163,8 @@ draw Hat[1..4] from 1..4
 @pytest.mark.parametrize(
     ("format", "expected"),
     [
-        *((own, "D[3]") for own in ("text", "json")),
-        *((own, "D<sub>3</sub>") for own in ("html", "markdown")),
+        *((name, "D[3]") for name in ("text", "json")),
+        *((name, "D<sub>3</sub>") for name in ("html", "markdown")),
         ("latex", "D_{3}"),
     ],
 )

@@ -43,12 +43,16 @@ def sequences(values, lots, length, replaces):
             yield tuple(values[pick] for pick in picks), chance
 
 
+def replacement(replaces):
+    return " with replacement" if replaces else ""
+
+
 def two_draws(rng):
     """The second urn may depend on the first draw."""
     slope, (one, other) = rng.randint(0, 1), (rng.random() < 0.5 for _ in range(2))
-    text = f"draw X[1..2] from {{1: 1, 2: 1 + U, 3: 1}}{' with replacement' * one}\n"
+    text = f"draw X[1..2] from {{1: 1, 2: 1 + U, 3: 1}}{replacement(one)}\n"
     text += f"draw X[3..4] from {{2: {'X[2]' if slope else 1}, 3: 1, 4: 1}}"
-    return text + " with replacement" * other + "\n", {
+    return text + replacement(other) + "\n", {
         (u, *first, *second): prior * p * q
         for u, prior in PRIOR.items()
         for first, p in sequences([1, 2, 3], [1, 1 + u, 1], 2, one)
@@ -70,8 +74,8 @@ def random_model(rng):
         lots = [rng.randint(1 if kind == "hats" else 2, 2)] * len(values)
     slopes = [rng.random() < 0.3 for _ in lots] if rng.random() < 0.5 else [False] * len(lots)
     urns = [[lot + u * slope for lot, slope in zip(lots, slopes)] for u in PRIOR]
-    urn = braces(values, (f"{lot}{' + U' * slope}" for lot, slope in zip(lots, slopes)))
-    urn += " with replacement" * replaces
+    urn = braces(values, (f"{lot} + U" if slope else f"{lot}" for lot, slope in zip(lots, slopes)))
+    urn += replacement(replaces)
     taken = [n, n]
     if kind == "alike":
         text = f"variable X[1..{n}] in {{{', '.join(map(str, values))}}}\n"
@@ -79,10 +83,12 @@ def random_model(rng):
         for u, (first, *rest) in enumerate(urns if any(slopes) else urns[:1]):
             whole = f"({first} * q + {sum(rest)})"
             row = braces(values, (f"{lot} / {whole}" for lot in [f"{first} * q", *rest]))
-            text += f"P(X[i]{f' | U={u}' * any(slopes)}) = {row} for i in 1..{n}\n"
+            bar = f" | U={u}" if any(slopes) else ""
+            text += f"P(X[i]{bar}) = {row} for i in 1..{n}\n"
     elif kind == "counts":
         least, varies = rng.randint(1, 3), rng.random() < 0.3
-        taken, text = [least, least + varies], f"draw {least}{' + U' * varies} as X from {urn}\n"
+        count = f"{least} + U" if varies else least
+        taken, text = [least, least + varies], f"draw {count} as X from {urn}\n"
     else:
         text = f"draw X[1..{n}] from {urn}\n"
     chances = Counter()
@@ -197,14 +203,18 @@ class Writer:
         if form < 3:
             name, (text, events) = self.rng.choice(["any", "all"]), self.events()
             text = self.named(f"{name}({text})")
-            return text + " = true" * text.startswith("Y"), lambda x: TESTS[name](events(x))
+            if text.startswith("Y"):
+                text += " = true"
+            return text, lambda x: TESTS[name](events(x))
         if form == 3:
             i = self.rng.randint(0, self.n)
             c = self.seen(lambda x: x[i])
             return f"{f'X[{i}]' if i else 'U'} = {c}", lambda x: x[i] == c
         (text, number), (sign, holds) = self.number(), self.rng.choice(list(COMPARISONS.items()))
         c = self.seen(number)
-        return f"{text}{' + 0' * ('/' in str(c))} {sign} {c}", lambda x: holds(number(x), c)
+        if "/" in str(c):
+            text = f"{text} + 0"
+        return f"{text} {sign} {c}", lambda x: holds(number(x), c)
 
 
 def mean(chances, function):
@@ -228,7 +238,8 @@ def random_case(seed):
         kept = {x: p for x, p in chances.items() if holds(x)}
         if kept and condition not in given and not (given and condition.startswith("U")):
             chances, given = kept, [*given, condition]
-    bar, form = f" | {', '.join(given)}" * bool(given), rng.randrange(10)
+    bar = f" | {', '.join(given)}" if given else ""
+    form = rng.randrange(10)
     (a, f), (b, g) = (writer.event() if form < 3 else writer.number() for _ in range(2))
     if form < 3:
         query, answer = f"P({a}{bar})", mean(chances, f)
@@ -238,10 +249,11 @@ def random_case(seed):
     elif form == 8 and "U =" not in bar and "U=" not in bar:
         query = f"E({a}{bar + ', ' if bar else ' | '}U)"
         rows = {u: {x: p for x, p in chances.items() if x[0] == u} for u in PRIOR}
-        answer = {str(u): own for u, row in rows.items() if row and (own := mean(row, f))}
+        means = {u: mean(row, f) for u, row in rows.items() if row}
+        answer = {str(u): expectation for u, expectation in means.items() if expectation}
     elif form == 9 and "X[1] =" not in bar and "X[2] =" not in bar:
         query, pairs = f"map(X[1], X[2]{bar})", {x[1:3] for x in chances}
-        table = {own: mean(chances, lambda x, own=own: x[1:3] == own) for own in pairs}
+        table = {pair: mean(chances, lambda x, pair=pair: x[1:3] == pair) for pair in pairs}
         answer = {tuple(map(str, k)): p for k, p in table.items() if p == max(table.values())}
     elif form == 4:
         query, answer = f"Cov({a}, {b}{bar})", covariance(chances, f, g)

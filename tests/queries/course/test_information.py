@@ -14,9 +14,11 @@ NODES = range(5)
 def random_network(rng):
     parents = [[other for other in range(node) if rng.random() < 0.4] for node in NODES]
     lines, rows = [], {}
-    for node, own in enumerate(parents):
-        slopes = [rng.randint(1, 9) for _ in range(len(own) + 1)]
-        terms = " + ".join([str(slopes[0]), *(f"{k} * V{v}" for k, v in zip(slopes[1:], own))])
+    for node, node_parents in enumerate(parents):
+        slopes = [rng.randint(1, 9) for _ in range(len(node_parents) + 1)]
+        terms = " + ".join(
+            [str(slopes[0]), *(f"{k} * V{v}" for k, v in zip(slopes[1:], node_parents))]
+        )
         lines.append(f"variable V{node} ~ bernoulli(({terms}) / {sum(slopes) + 1})\n")
         rows[node] = slopes
 
@@ -34,9 +36,9 @@ def worth(joint, gains, subject, learnt):
     """The expected utility of acting for the best once `learnt` is known."""
     sums = {}
     for x, p in joint.items():
-        own = sums.setdefault(tuple(x[v] for v in learnt), Counter())
-        own.update({action: p * row[x[subject]] for action, row in enumerate(gains)})
-    return sum(max(own.values()) for own in sums.values()) / sum(joint.values())
+        utilities = sums.setdefault(tuple(x[v] for v in learnt), Counter())
+        utilities.update({action: p * row[x[subject]] for action, row in enumerate(gains)})
+    return sum(max(utilities.values()) for utilities in sums.values()) / sum(joint.values())
 
 
 def test_utilities_and_information():
@@ -76,6 +78,7 @@ def test_separation():
         model = exactbayes.loads(text)
         for size in range(4):
             one, other, *given = rng.sample(NODES, 2 + size)
-            bar = " | " * bool(given) + ", ".join(f"V{v}" for v in given)
+            condition = ", ".join(f"V{v}" for v in given)
+            bar = f" | {condition}" if given else ""
             found = model.explain(f"separated(V{one}, V{other}{bar})").value
             assert found == is_separated(parents, one, other, given)
