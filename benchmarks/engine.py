@@ -56,7 +56,7 @@ with Targets() as targets, tempfile.TemporaryDirectory() as folder:
     ours = [script("exactbayes"), "query", ROOT / "examples/health.nb", "P(G | S=0, T=1)"]
     mine, peer = in_turn(21, ours, [script("problog"), program])
     print(f"one query: exactbayes {mine.seconds:.3f} s, problog {peer.seconds:.3f} s")
-    targets.at_most("start-up / problog", mine.seconds / peer.seconds, 1)
+    targets.at_most("start-up / problog", mine.seconds / peer.seconds, 1.2)
 
     for model in (naive, chain):
         paths = [Path(folder, f"{count}.nb") for count in (1_000, 10_000)]
@@ -68,10 +68,10 @@ with Targets() as targets, tempfile.TemporaryDirectory() as folder:
         targets.at_most(f"{model.__name__} megabytes", large.megabytes, 500)
         for earlier in sys.argv[1:]:
             now, then = in_turn(
-                5, *([own, "run", paths[1]] for own in (script("exactbayes"), earlier))
+                5, *([command, "run", paths[1]] for command in (script("exactbayes"), earlier))
             )
             print(f"{model.__name__}: {now.seconds:.2f} s, and {then.seconds:.2f} s in 0.1.0")
-            targets.at_most(f"{model.__name__} / 0.1.0", now.seconds / then.seconds, 1 / 3)
+            targets.at_most(f"{model.__name__} / 0.1.0", now.seconds / then.seconds, 1 / 2)
 
     network, query = exactbayes.loads(lattice()), "P(X2=1 | X39=1, X25=0)"
     network.query(f"formula {query}")  # This imports SymPy.

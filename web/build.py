@@ -51,7 +51,7 @@ def language() -> dict[str, object]:
         "opening": OPENING_WORDS,
         "inner": [*INNER_WORDS, *sorted(RESERVED)],
         "statements": STATEMENTS,
-        "functions": {name: [own.example, own.help] for name, own in FUNCTIONS.items()},
+        "functions": {name: [row.example, row.help] for name, row in FUNCTIONS.items()},
         "examples": examples(),
     }
 

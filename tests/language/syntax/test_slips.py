@@ -77,7 +77,7 @@ def faults(text):
         ("variable Z ~ binomial(0.5, 10)", "binomial(n, p)"),
         ("variable Z ~ 1..6", "uniform(1..6)"),
         ("variable Z ~ {heads, tails}", "~ uniform"),
-        *((f"variable Z in {own}", "1..6") for own in ("1...6", "1…6", "{1, ..., 6}", "{1..6}")),
+        *((f"variable Z in {text}", "1..6") for text in ("1...6", "1…6", "{1, ..., 6}", "{1..6}")),
         ("draw 2 from {red: 4, blue: 3}", "draw First, Second"),
         ("draw U, V from {4 red, 3 blue}", "{red: 4, ...}"),
         ("draw U, V from 1..6 without replacement", "leave this out"),
@@ -109,7 +109,7 @@ def test_one_message_leads_to_the_cure(typed, cure):
     ],
 )
 def test_a_fault_in_a_loop_is_told_once_where_it_is_written(line, marked, index):
-    [error] = faults(CHAIN * ("W" in line) + line)
+    [error] = faults(CHAIN + line if "W" in line else line)
     source, start, end = error.span
     assert source.text[start:end] == marked
     assert f"(for {index})" in str(error)

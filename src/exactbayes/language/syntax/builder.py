@@ -32,6 +32,8 @@ _SIGNS = {"≤": "<=", "≥": ">=", "≠": "!="}
 
 
 class Builder:
+    """The actions of the grammar's rules, for one statement."""
+
     def __init__(self, chunk: Chunk) -> None:
         self._chunk = chunk
         self._source, self._offset, _ = chunk.span
@@ -78,8 +80,8 @@ class Builder:
         return nodes.Loop(name, states, last, self._span(first, last or states))
 
     def repeated(self, statement: Statement, *loops: nodes.Loop) -> Statement:
-        own = statement._replace(span=self._whole._replace(end=loops[0].span.start))
-        return statements.Repeated(own, loops, self._whole)
+        body = statement._replace(span=self._whole._replace(end=loops[0].span.start))
+        return statements.Repeated(body, loops, self._whole)
 
     def names(self, *parts: Any) -> tuple[Name, ...]:
         return parts[::2]
@@ -184,7 +186,9 @@ class Builder:
     # Variables and assumptions
 
     def declare(self, role: Token, names: tuple[Name, ...], *rest: Any) -> Statement:
-        domain, distribution = rest[0] if len(rest) % 2 else None, rest[-1] if rest[1:] else None
+        # The rest is a domain, or `~` and a distribution, or all three.
+        domain = rest[0] if len(rest) % 2 else None
+        distribution = rest[-1] if len(rest) > 1 else None
         if distribution:
             refuse_other_uniform(distribution, self._chunk)
         return statements.Declare(role.value, names, domain, distribution, self._whole)
@@ -274,7 +278,7 @@ class Builder:
 
     def row(self, *parts: Any) -> statements.BlockRow:
         labels = parts[0] if type(parts[0]) is tuple else ()
-        cells = [part for part in parts[bool(labels) :] if type(part) is not Token]
+        cells = [part for part in (parts[1:] if labels else parts) if type(part) is not Token]
         for left, right in pairwise(cells):
             if self._chunk.text[right.span.start - self._offset - 1].strip():
                 raise ParseError("these cells run together", self._span(left, right), CELL_HELP)

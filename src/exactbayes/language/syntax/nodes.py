@@ -32,6 +32,8 @@ class Indexed(NamedTuple):
 
 
 class Literal(NamedTuple):
+    """A number, with the text that spells it."""
+
     value: Fraction
     text: str
     span: Span
@@ -46,12 +48,16 @@ class Chain(NamedTuple):
 
 
 class Prefix(NamedTuple):
+    """`-x` or `not x`."""
+
     operator: str
     operand: "Expression"
     span: Span
 
 
 class Comparison(NamedTuple):
+    """`left = right`, or the same with another sign."""
+
     operator: str
     left: "Expression"
     right: "Expression"
@@ -59,12 +65,14 @@ class Comparison(NamedTuple):
 
 
 class StateList(NamedTuple):
+    """`{a, b, c}`."""
+
     states: tuple[Name, ...]
     span: Span
 
 
 class StateRange(NamedTuple):
-    """Once it is expanded, its ends are numerals."""
+    """`low..high`. Once it is expanded, its ends are numerals."""
 
     low: Any
     high: Any
@@ -72,6 +80,8 @@ class StateRange(NamedTuple):
 
 
 class Loop(NamedTuple):
+    """`for name in states`, with the `condition` that follows any `if`."""
+
     name: Name
     states: StateList | StateRange
     condition: "Expression | None"
@@ -79,12 +89,16 @@ class Loop(NamedTuple):
 
 
 class Comprehension(NamedTuple):
+    """An argument that its loops repeat, as in `sum(D[i] for i in 1..5)`."""
+
     body: "Expression"
     loops: tuple[Loop, ...]
     span: Span
 
 
 class Member(NamedTuple):
+    """`subject in states`."""
+
     subject: "Expression"
     states: StateList | StateRange
     span: Span

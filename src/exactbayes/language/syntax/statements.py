@@ -15,11 +15,15 @@ from exactbayes.language.syntax.nodes import (
 
 
 class Bins(NamedTuple):
+    """The domain `in bins(18, 65)`."""
+
     cuts: tuple[Name, ...]
     span: Span
 
 
 class As(NamedTuple):
+    """The domain `as normal`, `as words` and so on."""
+
     kind: str
     span: Span
 
@@ -28,6 +32,8 @@ Domain: TypeAlias = StateList | StateRange | Bins | As
 
 
 class Declare(NamedTuple):
+    """The declaration of some variables, perhaps with a distribution after `~`."""
+
     role: str  # class, feature, variable or event
     names: tuple[Name, ...]
     domain: Domain | None
@@ -44,12 +50,16 @@ class DeclareRest(NamedTuple):
 
 
 class Define(NamedTuple):
+    """`define name = expression`."""
+
     name: Name
     expression: Expression
     span: Span
 
 
 class Param(NamedTuple):
+    """The declaration of some parameters."""
+
     names: tuple[Name, ...]
     value: Expression | None
     is_prior: bool  # whether the value follows `~`
@@ -58,7 +68,7 @@ class Param(NamedTuple):
 
 
 class DrawStatement(NamedTuple):
-    """With a `size` only the numbers drawn are kept. Once expanded, the `urn` is `Entries`."""
+    """`draw`. With a `size` only numbers drawn are kept. Expanded, its `urn` is `Entries`."""
 
     names: tuple[Name, ...]
     size: Expression | None
@@ -68,6 +78,8 @@ class DrawStatement(NamedTuple):
 
 
 class Naive(NamedTuple):
+    """`assume naive`."""
+
     span: Span
 
 
@@ -81,6 +93,8 @@ class IndependenceStatement(NamedTuple):
 
 
 class Disjoint(NamedTuple):
+    """`assume A, B disjoint`."""
+
     names: tuple[Name, ...]
     span: Span
 
@@ -93,6 +107,8 @@ class AssumedComparison(NamedTuple):
 
 
 class Depends(NamedTuple):
+    """`assume names depends on parents`."""
+
     names: tuple[Name, ...]
     parents: tuple[Name, ...]
     span: Span
@@ -119,12 +135,16 @@ class Label(NamedTuple):
 
 
 class BlockRow(NamedTuple):
+    """One row of a block: its labels, and a cell under each heading."""
+
     labels: tuple[Label, ...]
     cells: tuple[Expression, ...]
     span: Span
 
 
 class Block(NamedTuple):
+    """A table between braces, with a line of headings."""
+
     kind: str  # probabilities, counts, loss or utility
     headings: tuple[Label, ...]
     rows: tuple[BlockRow, ...]
@@ -149,6 +169,8 @@ class AnyData(NamedTuple):
 
 
 class Smooth(NamedTuple):
+    """`smooth names by amount`."""
+
     names: tuple[Name, ...]
     amount: Expression
     span: Span
@@ -163,6 +185,8 @@ class BackoffStatement(NamedTuple):
 
 
 class QueryStatement(NamedTuple):
+    """A query as it is written. `bindings` follow `where`, and `solve` seeks the `unknown`."""
+
     mode: str  # ask, check, require, formula or solve
     expression: Expression
     unknown: Name | None
@@ -174,6 +198,8 @@ class QueryStatement(NamedTuple):
 
 
 class Repeated(NamedTuple):
+    """A statement with `for` after it."""
+
     statement: "Statement"
     loops: tuple[Loop, ...]
     span: Span
