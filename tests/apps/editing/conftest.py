@@ -26,6 +26,13 @@ def screen():
     return "desktop"
 
 
+def accept(dialog):
+    if dialog.type == "prompt":
+        dialog.accept("Homework")
+    else:
+        dialog.accept()
+
+
 @pytest.fixture
 def page(browser, address, screen):
     with browser.new_context(**SCREENS[screen]) as context:
@@ -33,7 +40,7 @@ def page(browser, address, screen):
         page, context.asked, faults = context.new_page(), [], []
         context.on("request", lambda request: context.asked.append(request.url))
         page.on("pageerror", lambda error: faults.append(error))
-        page.on("dialog", lambda dialog: dialog.accept(*["Homework"] * (dialog.type == "prompt")))
+        page.on("dialog", accept)
         page.goto(address)
         yield settled(page)
         assert faults == []

@@ -72,9 +72,9 @@ def test_no_answer_is_given_without_a_line_that_could_change_it(line):
 
 
 def test_only_an_edit_of_the_model_changes_the_keys():
-    before = [own.key for own in read(CHAIN).questions]
-    assert [own.key for own in read(f"# Moved.\n{CHAIN}P(A)").questions[:3]] == before
-    assert not {own.key for own in read(CHAIN.replace("1/4", "1/5")).questions} & {*before}
+    before = [query.key for query in read(CHAIN).questions]
+    assert [query.key for query in read(f"# Moved.\n{CHAIN}P(A)").questions[:3]] == before
+    assert not {query.key for query in read(CHAIN.replace("1/4", "1/5")).questions} & {*before}
 
 
 def generated(chance):
@@ -102,7 +102,7 @@ def edited(text, chance):
     elif kind == 2:
         return text[:at] + chance.choice(["", "x", " ", "#"]) + text[at + 1 :]
     else:
-        at = chance.choice([own.start() for own in re.finditer(r"\d", text)])
+        at = chance.choice([digit.start() for digit in re.finditer(r"\d", text)])
         return text[:at] + chance.choice("1234") + text[at + 1 :]
     return "\n".join(lines)
 
@@ -113,7 +113,9 @@ def test_after_any_edit_kept_answers_equal_fresh_ones(source):
     text = generated(chance) if isinstance(source, int) else source.read_text(encoding="utf-8")
     for edit in [text, *(edited(text, chance) for _ in range(15))]:
         analysis = read(edit)
-        assert all(0 <= own.start <= own.end <= len(edit) + 1 for own in analysis.findings)
+        assert all(
+            0 <= finding.start <= finding.end <= len(edit) + 1 for finding in analysis.findings
+        )
         for asked, key in analysis.questions[:5]:
             if key and (reply := analysis.reply(asked)).lasts:
                 assert kept.setdefault(key, reply) == reply
@@ -122,7 +124,7 @@ def test_after_any_edit_kept_answers_equal_fresh_ones(source):
 
 def test_a_query_is_given_up_after_its_time_and_can_still_be_answered():
     analysis = read("variable D[1..1000] ~ uniform(1..1000)\nP(sum(D) = 500000)\nP(D[1] = 1)")
-    huge, small = (own.asked for own in analysis.questions)
+    huge, small = (query.asked for query in analysis.questions)
     assert analysis.reply_within(0.05, huge) is None
     assert analysis.reply_within(60, small).brief == "= 1/1000 = 0.001"
 
@@ -135,10 +137,10 @@ def test_a_long_answer_keeps_its_decimal():
 @pytest.mark.parametrize("keyword", STATEMENTS)
 def test_each_example_of_the_reference_runs_as_typed(keyword):
     analysis = read(STATEMENTS[keyword])
-    replies = [analysis.reply(own.asked) for own in analysis.questions]
+    replies = [analysis.reply(query.asked) for query in analysis.questions]
     assert analysis.findings == []
     assert replies
-    assert all(own.brief and not own.findings for own in replies)
+    assert all(reply.brief and not reply.findings for reply in replies)
     assert keyword in STATEMENTS[keyword]
 
 

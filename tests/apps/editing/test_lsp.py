@@ -52,7 +52,7 @@ class Editor:
             found = await self.client.text_document_inlay_hint_async(
                 lsp.InlayHintParams(self.name, whole)
             )
-        return [(own.position.line, own.position.character, own.label) for own in found]
+        return [(hint.position.line, hint.position.character, hint.label) for hint in found]
 
     def at(self, line, character):
         return {"text_document": self.name, "position": lsp.Position(line, character)}
@@ -81,8 +81,8 @@ def run(test):
     return wraps(test)(lambda **given: asyncio.run(asyncio.wait_for(test(**given), 60)))
 
 
-def place(own):
-    return own.start.line, own.start.character, own.end.character
+def place(span):
+    return span.start.line, span.start.character, span.end.character
 
 
 @pytest.mark.parametrize(
@@ -113,7 +113,7 @@ async def test_positions_count_as_the_editor_does(tmp_path, encoding, codec, siz
         offered = await client.text_document_completion_async(
             lsp.CompletionParams(**editor.at(3, end + 1))
         )
-        assert [own.label for own in offered.items] == ["晴", "雨"]
+        assert [choice.label for choice in offered.items] == ["晴", "雨"]
         [fault] = await editor.diagnostics(MODEL.replace("| 天気=", "| 天氣="))
         assert place(fault.range) == (3, start, end)
         assert "help: " in fault.message
@@ -155,7 +155,7 @@ async def test_completing_inside_a_word_replaces_all_of_it(tmp_path):
         offered = await editor.client.text_document_completion_async(
             lsp.CompletionParams(**editor.at(1, 7))
         )
-        assert [place(own.text_edit.range) for own in offered.items] == [(1, 4, 9)]
+        assert [place(choice.text_edit.range) for choice in offered.items] == [(1, 4, 9)]
 
 
 @run

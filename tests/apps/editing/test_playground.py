@@ -34,7 +34,10 @@ def test_each_example_has_the_answers_of_the_command_line_in_a_cold_worker(page,
         worker.terminate();
         return found;
     }"""
-    texts = [own["text"] for own in page.request.get(f"{address}language.json").json()["examples"]]
+    texts = [
+        example["text"]
+        for example in page.request.get(f"{address}language.json").json()["examples"]
+    ]
     assert len(texts) == len(list((ROOT / "examples").rglob("*.nb")))
     for text in texts:
         found = page.evaluate(ask, text)
@@ -42,7 +45,7 @@ def test_each_example_has_the_answers_of_the_command_line_in_a_cold_worker(page,
         # The page shows the working apart, and shows even a `require` that holds.
         plain = text.replace("\nexplain ", "\n").replace("\nrequire ", "\ncheck ")
         Path("m.nb").write_text(plain, encoding="utf-8")
-        shown = " ".join(own["text"].replace("require ", "check ", 1) for own, _ in found)
+        shown = " ".join(reply["text"].replace("require ", "check ", 1) for reply, _ in found)
         assert shown.split() == cli("run", "m.nb").stdout.split()
 
 

@@ -124,8 +124,8 @@ def drag(page, screen, *shares):
     box = slider.bounding_box()
     start = slider.evaluate("own => own.value / own.max")
     first, *points = (
-        {"x": box["x"] + 8 + own * (box["width"] - 16), "y": box["y"] + box["height"] / 2}
-        for own in (start, *shares)
+        {"x": box["x"] + 8 + share * (box["width"] - 16), "y": box["y"] + box["height"] / 2}
+        for share in (start, *shares)
     )
     touch = page.context.new_cdp_session(page)
     if screen == "phone":

@@ -79,7 +79,7 @@ def values(cli):
 def test_restating_saving_and_undoing(values, model, entry, query, before, after):
     steps = [entry, ":save m.nb\n:reload", ":undo\n:undo"]
     found = values(model + query + "".join(f"\n{step}\n{query}" for step in steps))
-    assert [own[0] if isinstance(own, list) else own for own in found] == [
+    assert [value[0] if isinstance(value, list) else value for value in found] == [
         before,
         after,
         after,

@@ -82,7 +82,7 @@ def marks(page, place, answers):
 
 def expected(right="", wrong="", unsure=""):
     kinds = {"right": right, "wrong": wrong, "unsure": unsure}
-    return {own: kind for kind, text in kinds.items() for own in text.split(" | ") if own}
+    return {typed: kind for kind, text in kinds.items() for typed in text.split(" | ") if typed}
 
 
 NUMBERS = {
@@ -138,7 +138,7 @@ def test_choices_are_read_and_no_label_gives_one_away(sheet, root):
     ):
         assert marks(page, place, answers) == answers
     labels = page.locator("label").all_text_contents()
-    assert [own.strip() for own in labels[1:3]] == ["Most likely", "Its probability"]
+    assert [label.strip() for label in labels[1:3]] == ["Most likely", "Its probability"]
     assert labels[4].strip() == "G=1, given S=1,T=1"
 
 

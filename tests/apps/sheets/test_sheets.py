@@ -204,7 +204,7 @@ def test_sheets_of_an_earlier_run_are_named_and_an_input_is_never_replaced(cli):
 def test_a_table_is_printed_with_the_values_that_the_model_reads(sheet, model, rows):
     text = sheet(f"{model}\n## {{{'data' if 'data' in model else 'counts'}}}\n\nP(A=y)")
     lines = [line for line in text.partition("(a)")[0].splitlines() if line.startswith("|")]
-    assert [re.sub(r" *\| *", "|", own)[1:-1] for own in lines if "---" not in own] == rows
+    assert [re.sub(r" *\| *", "|", line)[1:-1] for line in lines if "---" not in line] == rows
 
 
 @pytest.mark.parametrize(

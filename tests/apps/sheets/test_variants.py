@@ -63,10 +63,10 @@ def tennis(_, extra):
     days = re.findall(r"(\w+), +(\w+), +(\w+), +(\w+), +(yes|no)", EXAMPLE[4].read_text("utf-8"))
     scores = {}
     for play in ("yes", "no"):
-        own = [day for day in days if day[4] == play]
-        scores[play] = len(own) * prod(
-            (sum(day[i] == seen for day in own) + extra)
-            / (len(own) + extra * len({d[i] for d in days}))
+        matching = [day for day in days if day[4] == play]
+        scores[play] = len(matching) * prod(
+            (sum(day[i] == seen for day in matching) + extra)
+            / (len(matching) + extra * len({d[i] for d in days}))
             for i, seen in enumerate(["sunny", "cool", "high", "strong"])
         )
     return [scores["yes"] / sum(scores.values())]
@@ -105,7 +105,7 @@ def test_200_variants_differ_and_every_answer_is_that_of_enumeration(cli):
     assert len(keys) == 200
     for problems, key in zip(sheets, keys):
         solvers = [screening, dice, cards, quiz, tennis, umbrellas]
-        expected = [own for pair in zip(solvers, problems) for own in solved(*pair)]
+        expected = [answer for pair in zip(solvers, problems) for answer in solved(*pair)]
         assert list(map(Fraction, re.findall(r"Answer:\*\* (\S+)", key))) == expected
         assert expected[1] < Fraction(1, 2)
 

@@ -55,14 +55,20 @@ class Reply(NamedTuple):
 
 
 class KeyedQuery(NamedTuple):
-    """Its `key` changes with its text and with the model's, and is empty if the model is broken."""
+    """A query, and the key under which its reply may be cached.
+
+    The key changes with the query's text and with the model's, and is empty if the model is broken.
+    """
 
     asked: QueryStatement
     key: str
 
 
 class Analysis:
-    """`stamp` tells the versions of any files that the statements read apart."""
+    """A text in an editor, compiled as far as it can be: its findings and its queries.
+
+    `stamp` tells apart the versions of any files that the statements read.
+    """
 
     def __init__(
         self,
@@ -80,9 +86,9 @@ class Analysis:
             errors += error.errors
         self.network, faults = self.compiled.network, self.compiled.errors
         errors += faults + [
-            own.error
-            for own in self.statements
-            if isinstance(own, Unreadable) and not is_of_model(own)
+            statement.error
+            for statement in self.statements
+            if isinstance(statement, Unreadable) and not is_of_model(statement)
         ]
         whole = Span(source, 0, len(source.text))
         self.findings = [
@@ -94,23 +100,26 @@ class Analysis:
         ]
         # The engine itself knows which answers an unfinished table spoils. Of any other fault,
         # it is not known what the line would have said.
-        queries = [own for own in self.statements if isinstance(own, QueryStatement)]
+        queries = [
+            statement for statement in self.statements if isinstance(statement, QueryStatement)
+        ]
         is_broken = not all(isinstance(error, IncompleteError) for error in faults)
         mistyped = [] if is_broken else [q for q in queries if is_mistyped_row(q, self.compiled)]
-        version = _digest([(own.span.text, stamp and stamp(own)) for own in model])
+        version = _digest(
+            [(statement.span.text, stamp and stamp(statement)) for statement in model]
+        )
         # A mistyped row keeps its key, since its own error comes as its reply.
-        self.questions = [
-            KeyedQuery(own, _digest([version, own.span.text]))
-            if not is_broken and (not mistyped or own in mistyped)
-            else KeyedQuery(own, "")
-            for own in queries
-        ]
+        self.questions: list[KeyedQuery] = []
+        for query in queries:
+            is_answered = not is_broken and (not mistyped or query in mistyped)
+            key = _digest([version, query.span.text]) if is_answered else ""
+            self.questions.append(KeyedQuery(query, key))
 
     def answer(self, asked: QueryStatement) -> Answer:
         return ask(Setting(self.network, limits.WORK, self.compiled.unusable), asked)
 
     def reply_within(self, seconds: float | None, asked: QueryStatement) -> Reply | None:
-        """None if it takes longer."""
+        """The reply, or None if it takes longer than `seconds`."""
         return within(seconds, lambda: self.reply(asked)) if seconds else self.reply(asked)
 
     def reply(self, asked: QueryStatement) -> Reply:
@@ -118,9 +127,9 @@ class Analysis:
         try:
             answer = self.answer(asked._replace(explain=False, span=asked.subject))
         except Error as error:
-            told = {(own.message, own.span) for own in self.compiled.errors}
-            untold = (own for own in error.errors if (own.message, own.span) not in told)
-            findings = [_finding(own, span).moved(-span.start) for own in untold]
+            told = {(fault.message, fault.span) for fault in self.compiled.errors}
+            untold = (fault for fault in error.errors if (fault.message, fault.span) not in told)
+            findings = [_finding(fault, span).moved(-span.start) for fault in untold]
             return Reply(findings=findings, lasts=isinstance(error, LimitError))
         printer, text = TextPrinter(Style()), as_text(answer, Style())
         findings = [
@@ -134,14 +143,15 @@ class Analysis:
             _, *sides = printer.sides(answer_equation(answer))
             return Reply(_shortened("".join(sides).lstrip(" :")), [], text, findings)
         grid = answer_grid(answer)
-        rows = [[printer.term(own) for own in grid.headings]] + [
-            ["".join(printer.cell(grid, column, own)) for column, own in enumerate(row)]
+        rows = [[printer.term(heading) for heading in grid.headings]] + [
+            ["".join(printer.cell(grid, column, cell)) for column, cell in enumerate(row)]
             for row in grid.rows[:_MOST_ROWS]
         ]
         brief = "; ".join(f"{' '.join(row[:-1])}: {row[-1]}" for row in rows[1:])
-        if len(rows[0]) > 2 or len(brief) > _LONGEST_BRIEF or grid.rows[_MOST_ROWS:]:
+        more = len(grid.rows) - _MOST_ROWS
+        if len(rows[0]) > 2 or len(brief) > _LONGEST_BRIEF or more > 0:
             brief = f"a table of {counted(len(grid.rows), 'row')}"
-        if more := len(grid.rows[_MOST_ROWS:]):
+        if more > 0:
             rows.append([f"and {counted(more, 'more row')}"])
         return Reply(printable(brief), [list(map(_shortened, row)) for row in rows], text, findings)
 
@@ -155,8 +165,9 @@ def _digest(parts: object) -> str:
 
 
 def _shortened(text: str) -> str:
-    """The middle of the exact form goes, and the decimal stays."""
-    exact, decimal = (found[1], found[2]) if (found := _DECIMAL.fullmatch(text)) else (text, "")
+    """A value cut to fit a line. The middle of the exact form goes, and the decimal stays."""
+    forms = _DECIMAL.fullmatch(text)
+    exact, decimal = (forms[1], forms[2]) if forms else (text, "")
     room = max(_LONGEST_BRIEF - len(decimal), _LONGEST_BRIEF // 3)
     if len(exact) > room:
         exact = f"{exact[: room // 2]}…{exact[-room // 2 :]}"
@@ -164,7 +175,7 @@ def _shortened(text: str) -> str:
 
 
 def _within(span: Span | None, whole: Span) -> tuple[int, int]:
-    """What has no place in a query is shown on all of it, and in a model on its first line."""
+    """The offsets of `span`, or of the first line of `whole` if the span is not within it."""
     if span and whole.holds(span):
         return span.start, span.end
     return whole.start, whole.start + len(whole.text.split("\n")[0])

@@ -22,7 +22,8 @@ def completions(network: Network, line: str, is_asked: bool) -> tuple[str, list[
         members = [m for m in network.shape.families.get(index[1], ()) if m.startswith(index[0])]
         if members:
             return index[0], [(member, "member") for member in members]
-    word = found[0] if (found := _WORD.search(line)) else ""
+    last_word = _WORD.search(line)
+    word = last_word[0] if last_word else ""
     before = line[: len(line) - len(word)]
     states, start = _states(network, before), word.lstrip('"').casefold()
     if "#" in before or not (word or states or before.endswith("~ ") or is_asked):
@@ -52,9 +53,8 @@ def _states(network: Network, before: str) -> list[tuple[str, str]]:
     name = named["quoted"] or named["plain"]
     # An index that is still arithmetic takes the states of the first member.
     first = network.shape.families.get(name, [name])[0]
-    variable = network.variables.get(f"{name}{named['index'] or ''}") or network.variables.get(
-        first
-    )
+    written = f"{name}{named['index'] or ''}"
+    variable = network.variables.get(written) or network.variables.get(first)
     return [(state_text(s), f"state of {variable}") for s in variable.states] if variable else []
 
 

@@ -20,16 +20,21 @@ _SECONDS_A_TICK = 0.02
 
 
 class _OutOfTime(BaseException):
-    """It is no `Exception`, so that no library swallows it."""
+    """Interrupts a computation. It is not an `Exception`, so that no library swallows it."""
 
 
 def within(seconds: float, compute: Callable[[], T]) -> T | None:
-    """None if it takes longer. An import is not counted, since half of one would do harm."""
+    """The result of `compute`, or None if it takes longer than `seconds`.
+
+    An import is not counted, since half of one would do harm.
+    """
     end, is_running, is_late = monotonic() + seconds, True, False
 
     def on_tick(_: int, frame: FrameType | None) -> None:
         nonlocal end, is_running, is_late
-        if any("importlib" in own.f_code.co_filename for own, _ in traceback.walk_stack(frame)):
+        if any(
+            "importlib" in caller.f_code.co_filename for caller, _ in traceback.walk_stack(frame)
+        ):
             end = monotonic() + seconds
         elif is_running and monotonic() > end:
             is_running, is_late = False, True

@@ -25,6 +25,8 @@ _HEADING = re.compile(r'"[^"\n]*"|[^\s,](?:[^,\n]*[^\s,])?')
 
 
 class Word(NamedTuple):
+    """One occurrence of a name or a keyword in the text."""
+
     text: str
     span: Span
     is_call: bool = False
@@ -42,7 +44,7 @@ def _words(source: Source, text: str, start: int) -> Iterator[Word]:
 
 
 def words_of(analysis: Analysis) -> Iterator[Word]:
-    """Those of statements, of the slots and notation in prose, and of inline data's headings."""
+    """The words of statements, of slots and notation in prose, and of inline data's headings."""
     source = analysis.source
     for chunk in chunks(source):
         yield from _words(source, chunk.text, chunk.span.start)
@@ -56,7 +58,9 @@ def words_of(analysis: Analysis) -> Iterator[Word]:
     for data in analysis.statements:
         if isinstance(data, Data) and "columns" not in data.options:
             first = re.search(r"\S.*", data.body)
-            for cell in _HEADING.finditer(data.body, *first.span()) if first else ():
+            if not first:
+                continue
+            for cell in _HEADING.finditer(data.body, *first.span()):
                 start = data.body_span.start
                 span = Span(source, start + cell.start(), start + cell.end())
                 yield Word(span.text.strip('"'), span)
@@ -72,13 +76,13 @@ def _variable(analysis: Analysis, name: str) -> Variable | None:
 
 
 def declaration(analysis: Analysis, word: Word) -> Span | None:
-    own = _variable(analysis, word.text) or analysis.network.parameters.get(word.text)
-    span = own.span if own and not word.is_call else None
+    declared = _variable(analysis, word.text) or analysis.network.parameters.get(word.text)
+    span = declared.span if declared and not word.is_call else None
     return span if span and span.source.text is analysis.source.text else None
 
 
 def meaning(analysis: Analysis, word: Word) -> str:
-    """Lines to be shown in a fixed width, or nothing."""
+    """What the word means, as lines to be shown in a fixed width, or nothing."""
     network, name = analysis.network, word.text
     if word.is_call:
         return usage(name)
@@ -92,23 +96,32 @@ def meaning(analysis: Analysis, word: Word) -> str:
 
 
 def described(analysis: Analysis, variable: Variable) -> str:
+    """The variable's declaration and its table, as lines of text."""
     network, page = analysis.network, Page(variable in analysis.network.shape.decimals)
-    states = [*map(state_text, variable.states[:12]), *["..."] * (variable.size > 12)]
+    states = list(map(state_text, variable.states[:12]))
+    if variable.size > 12:
+        states.append("...")
     domain = f" as {variable.kind}" if variable.kind else f" in {{{', '.join(states)}}}"
     # A table that is unfinished, or waits for a parameter, has nothing to show yet.
     with suppress(Error, NotImplementedError, KeyError):
         network.conditionals[variable].bind(network.defaults).describe(page)
-    lines = [f"{variable.role} {variable}{domain}", *[""] * bool(page.steps), *lines_of(page.steps)]
+    lines = [f"{variable.role} {variable}{domain}"]
+    if page.steps:
+        lines += ["", *lines_of(page.steps)]
     return "\n".join(printable(line).rstrip() for line in lines)
 
 
 def renamed(analysis: Analysis, word: Word, new: str) -> list[tuple[Span, str]]:
-    """The edits. Where one could change what the text means, none is made."""
+    """The edits that rename a word. If one could change what the text means, none is made."""
     old, new, network = word.text, normalize("NFC", new.strip().strip('"')), analysis.network
     if not declaration(analysis, word):
         raise ModelError("only a declared variable, family or parameter can be renamed")
     states = {state for variable in network.conditionals for state in variable.states}
-    if old in KEYWORDS or old in states or any(old in own.costs for own in network.losses.values()):
+    if (
+        old in KEYWORDS
+        or old in states
+        or any(old in loss.costs for loss in network.losses.values())
+    ):
         raise ModelError(f"{old} is also a state, an action or a keyword, so rename it by hand")
     if not new or new in KEYWORDS or new in states or new in words_in(analysis.source.text):
         raise ModelError(f"{name_text(new)} is already in use")
@@ -118,14 +131,13 @@ def renamed(analysis: Analysis, word: Word, new: str) -> list[tuple[Span, str]]:
         raise ModelError(f"{old} names a column of a data file, which would have to change too")
     spans = sorted(
         {w.span for w in words_of(analysis) if w.text == old and not w.is_call},
-        key=lambda own: own.start,
+        key=lambda span: span.start,
     )
     text = analysis.source.text
     for span in reversed(spans):
         text = text[: span.start] + name_text(new) + text[span.end :]
     after = Analysis(Source("", text, analysis.source.folder, roots=analysis.source.roots))
-    if len(after.findings) > len(analysis.findings) or old in {
-        family_of(n)[0] for n in after.network.variables
-    }:
+    names_after = {family_of(name)[0] for name in after.network.variables}
+    if len(after.findings) > len(analysis.findings) or old in names_after:
         raise ModelError(f"{name_text(new)} cannot stand everywhere that {old} does")
     return [(span, name_text(new)) for span in spans]

@@ -44,13 +44,14 @@ def _inline_only(statement: Data) -> DataTable:
 
 
 def _without_commands(report: str) -> str:
-    """The page has no command line, so each cure that needs one is left out."""
+    """The report less any advice that needs a command line, since the page has none."""
     lines = []
     for line in report.split("\n"):
         if line.lstrip().startswith("help: ") and _COMMAND.search(line):
             cures = re.split(r"(?=; |, or )", line)
             line = "".join(takewhile(lambda cure: not _COMMAND.search(cure), cures))
-        lines += [line] * bool(line)
+        if line:
+            lines.append(line)
     return "\n".join(lines)
 
 
@@ -74,7 +75,7 @@ def _findings(findings: Iterable[Finding], text: str) -> list[dict[str, Any]]:
 
 
 def _changes(edits: Iterable[Edit], text: str) -> list[dict[str, Any]]:
-    """As CodeMirror takes them."""
+    """The edits as CodeMirror takes them."""
     return [
         {"from": _units(text, start), "to": _units(text, end), "insert": replacement}
         for start, end, replacement in edits
@@ -82,7 +83,11 @@ def _changes(edits: Iterable[Edit], text: str) -> list[dict[str, Any]]:
 
 
 class Playground:
-    """Each public method but `call` is one request, about the text that was last `read`."""
+    """The engine as the web page sees it.
+
+    Each public method but `call` is one request, about the text that was last `read`.
+    The page names these methods in its requests.
+    """
 
     def __init__(self) -> None:
         self._analysis = Analysis(Source("", ""))
@@ -107,11 +112,11 @@ class Playground:
             "findings": _findings(analysis.findings, text),
             "questions": [
                 {
-                    "start": _units(text, own.span.start),
-                    "end": _units(text, len(text[: own.span.end].rstrip())),
+                    "start": _units(text, query.span.start),
+                    "end": _units(text, len(text[: query.span.end].rstrip())),
                     "key": key,
                 }
-                for own, key in analysis.questions
+                for query, key in analysis.questions
             ],
             "sliders": [
                 {
@@ -137,11 +142,11 @@ class Playground:
             for parent in parents
         ]
         edges += [(number[one], number[other], "draw") for one, other in drawn_together(network)]
-        nodes = [{"name": printable(own.name), "role": own.role} for own in number]
+        nodes = [{"name": printable(variable.name), "role": variable.role} for variable in number]
         return {"size": len(number), "nodes": nodes, "edges": edges}
 
     def reply(self, place: int, seconds: float | None = None) -> dict[str, Any] | None:
-        """None if it takes longer."""
+        """The reply to the query at `place`, or None if it takes longer than `seconds`."""
         asked = self._analysis.questions[place].asked
         if not (reply := self._analysis.reply_within(seconds, asked)):
             return None

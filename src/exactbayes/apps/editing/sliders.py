@@ -20,7 +20,7 @@ _MOST_DECADES = 30
 
 
 class Slider(NamedTuple):
-    """It `is_listed` if its choices are those of `vary`."""
+    """The values offered for a parameter. It `is_listed` if they are those of its `vary`."""
 
     name: str
     span: Span
@@ -29,25 +29,26 @@ class Slider(NamedTuple):
 
 
 def sliders(analysis: Analysis) -> Iterator[Slider]:
-    for own in analysis.statements:
-        if not isinstance(own, Param) or not own.value or own.is_prior:
+    for statement in analysis.statements:
+        if not isinstance(statement, Param) or not statement.value or statement.is_prior:
             continue
-        written = own.value.span.text
+        written = statement.value.span.text
         if (value := label_value(written.replace(" ", ""))) is None:
             continue
         try:
-            is_chance = value in (0, 1) and _is_probability(analysis.network, own.names[0].text)
+            is_chance = value in (0, 1) and _is_probability(
+                analysis.network, statement.names[0].text
+            )
             form = f"{value}.0" if is_chance and written.isdigit() else written
-            choices = choices_of(own) or {
+            choices = choices_of(statement) or {
                 Fraction(label_value(t) or 0): t for t in _near(value, form)
             }
         except Error:
             continue
         choices[value] = written
-        name = ", ".join(name.text for name in own.names)
-        yield Slider(
-            name, own.value.span, [choices[key] for key in sorted(choices)], bool(own.choices)
-        )
+        name = ", ".join(name.text for name in statement.names)
+        texts = [choices[key] for key in sorted(choices)]
+        yield Slider(name, statement.value.span, texts, bool(statement.choices))
 
 
 def _is_probability(network: Network, name: str) -> bool:
@@ -67,7 +68,7 @@ def _is_probability(network: Network, name: str) -> bool:
 
 
 def _near(value: Fraction, written: str) -> list[str]:
-    """In the form that the value is written in. What could be a probability stays one."""
+    """Values near this one, written in the same form. What could be a probability stays one."""
     if "/" in written and 0 <= value <= 1 and value.denominator <= _STEPS:
         parts = value.denominator * max(24 // value.denominator, 1)
         return [_as_ratio(Fraction(step, parts)) for step in range(parts + 1)]
@@ -78,17 +79,18 @@ def _near(value: Fraction, written: str) -> list[str]:
     if 0 < value < _RARE:
         decades = min(len(str(value.denominator // value.numerator)) + 1, _MOST_DECADES)
         if "/" in written:
-            sizes = {int(own) for own in _ladder(0, decades)}
+            sizes = {int(size) for size in _ladder(0, decades)}
             return [_as_ratio(Fraction(1, size)) for size in sizes]
         steps = _ladder(-decades, 0)
     else:
         most = Decimal(10) ** len(str(abs(int(value)))) if abs(value) > 1 else Decimal(1)
-        steps = [most * step / _STEPS for step in range(-_STEPS * (value < 0), _STEPS + 1)]
-    return [_as_percentage(own) if written.endswith("%") else _as_decimal(own) for own in steps]
+        first = -_STEPS if value < 0 else 0
+        steps = [most * step / _STEPS for step in range(first, _STEPS + 1)]
+    return [_as_percentage(step) if written.endswith("%") else _as_decimal(step) for step in steps]
 
 
 def _ladder(first: int, last: int) -> list[Decimal]:
-    """From one power of ten to another."""
+    """Round numbers from one power of ten to another."""
     steps = [step.scaleb(power) for power in range(first, last) for step in _DECADE]
     return [*steps, Decimal(1).scaleb(last)]
 

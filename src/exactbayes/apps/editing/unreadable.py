@@ -19,21 +19,22 @@ _AFTER_STATE = {"", *",|)", "and", "or", "vs", "for"}
 
 
 def is_of_model(statement: Statement) -> bool:
-    """A line that cannot be read is, unless it can only have been meant as a query."""
+    """Whether a statement is part of the model. An unreadable one is, unless clearly a query."""
     if not isinstance(statement, Unreadable):
         return not isinstance(statement, QueryStatement)
     # An open bracket may have taken in the lines below it.
-    text = " ".join(own.text for own in chunks(Source("", statement.span.text))).strip()
+    text = " ".join(chunk.text for chunk in chunks(Source("", statement.span.text))).strip()
     if "\n" in statement.span.text.strip():
         return True
     words = [token.value for token in tokens_of(text)]
-    if words[:1] and words[0] in keywords("prefix"):
+    if words and words[0] in keywords("prefix"):
         return False
-    return not (words[1:2] == ["("] and words[0] in FUNCTIONS) or _gives_a_value(words)
+    is_call = words[1:2] == ["("] and words[0] in FUNCTIONS
+    return not is_call or _gives_a_value(words)
 
 
 def is_mistyped_row(query: QueryStatement, compiled: CompiledModel) -> bool:
-    """`p(X=a) = 1/2` is read as a comparison, and has no meaning as one."""
+    """Whether a query is like `p(X=a) = 1/2`: read as a comparison, but meaningless as one."""
     is_equation = isinstance(query.expression, Comparison) and query.expression.operator == "="
     if query.mode != "ask" or not is_equation:
         return False

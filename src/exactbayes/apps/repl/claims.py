@@ -32,7 +32,7 @@ class Claim(NamedTuple):
         return self.overlap(old) is not None
 
     def overlap(self, old: "Claim") -> Condition | None:
-        """The rows of `old` that this replaces, if any. What is no table goes whole."""
+        """The rows of `old` that this replaces, if any. Any claim but a table's goes whole."""
         if not {self.kind, old.kind} <= {"P", "N"}:
             return ALWAYS if self == old else None
         same_cell = None in (self.state, old.state) or self.state == old.state
@@ -56,17 +56,18 @@ class Claim(NamedTuple):
         return self.kind.format(subject)
 
 
-# The rows of a claim that are to go. Of what is no table, any at all means the whole.
+# Gives the rows to remove from a claim. If it is not about a table, any row means all of it.
 RowsToRemove = Callable[[Claim], Sequence[Condition]]
 
 
-def wholly(is_doomed: Callable[[Claim], bool]) -> RowsToRemove:
-    return lambda claim: [ALWAYS] * is_doomed(claim)
+def wholly(is_removed: Callable[[Claim], bool]) -> RowsToRemove:
+    """Removes all the rows of each claim that passes the test."""
+    return lambda claim: [ALWAYS] if is_removed(claim) else []
 
 
 def described(claims: Sequence[Claim]) -> str:
-    """A declaration speaks for its table, and the members of a family are named together."""
-    declared = dict.fromkeys(own.subject for own in claims if own.kind == DECLARATION)
+    """The claims in words. A declaration covers its table, and a family is named together."""
+    declared = dict.fromkeys(claim.subject for claim in claims if claim.kind == DECLARATION)
     parts = [DECLARATION.format(listed(map(name_text, declared), most=5))] if declared else []
-    parts += (str(own) for own in claims if own.subject not in declared)
+    parts += (str(claim) for claim in claims if claim.subject not in declared)
     return listed(dict.fromkeys(parts), most=5)

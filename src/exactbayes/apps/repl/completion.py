@@ -11,6 +11,8 @@ from exactbayes.apps.repl.session import Session
 
 
 class ModelCompleter(Completer):
+    """Completes commands, file paths, and the names of the session's model."""
+
     def __init__(self, session: Session, commands: Iterable[str]) -> None:
         self._session = session
         self._commands = [f":{command}" for command in commands]
@@ -22,9 +24,11 @@ class ModelCompleter(Completer):
             return
         if re.fullmatch(r":\w*", line):
             choices = [
-                (own, "command") for own in self._commands if own.startswith(line) and own != line
+                (command, "command")
+                for command in self._commands
+                if command.startswith(line) and command != line
             ]
         else:
             network = self._session.compiled.network
             word, choices = completions(network, line, event.completion_requested)
-        yield from (Completion(own, -len(word), display_meta=kind) for own, kind in choices)
+        yield from (Completion(choice, -len(word), display_meta=kind) for choice, kind in choices)

@@ -45,7 +45,7 @@ def _unread(condition: Condition) -> set[str]:
 
 
 def spelling(expression: Expression) -> str:
-    """The same, whatever its spaces, its needless brackets, or the order of `and` and `or`."""
+    """Canonical text, ignoring spaces, needless brackets and the order of `and` and `or`."""
     match expression:
         case Group((only,)):
             return spelling(only)
@@ -86,8 +86,8 @@ class RowConditions:
         return name.text, frozenset([self.state(name, state)])
 
     def read(self, items: Iterable[Expression]) -> Condition:
-        """A bare parent may have any state, and so has no clause."""
-        return frozenset(self._clause(own) for own in items if not isinstance(own, Name))
+        """The condition that the items state. A bare parent may have any state, so adds none."""
+        return frozenset(self._clause(item) for item in items if not isinstance(item, Name))
 
     def _clause(self, item: Expression) -> Clause:
         match item:
@@ -107,7 +107,7 @@ class RowConditions:
         """Conditions that do not overlap, and hold where this does and none of `taken` does."""
         left = [condition]
         for other in taken:
-            left = [part for own in left for part in self._less(own, other)]
+            left = [part for piece in left for part in self._less(piece, other)]
         return left
 
     def _less(self, condition: Condition, taken: Condition) -> Iterator[Condition]:
@@ -116,18 +116,18 @@ class RowConditions:
             return
         rest = dict(condition)
         for name, states in sorted(taken):
-            own = rest.get(name, frozenset(self._states(name)))
-            if own - states:
-                yield frozenset({**rest, name: own - states}.items())
-            rest[name] = own & states
+            allowed = rest.get(name, frozenset(self._states(name)))
+            if allowed - states:
+                yield frozenset({**rest, name: allowed - states}.items())
+            rest[name] = allowed & states
 
     def _states(self, name: str) -> Sequence[str]:
         return self._variables[name].states if name in self._variables else ()
 
     def written(self, condition: Condition, given: Iterable[Expression] = ()) -> str:
-        """It names each parent that `given` does, in that order."""
+        """The condition as text, naming each parent that `given` does, in that order."""
         clauses = dict(condition)
-        names = [next(iter(names_in(own))).text for own in given if any(names_in(own))]
+        names = [next(iter(names_in(term))).text for term in given if any(names_in(term))]
         is_unread = bool(_unread(condition))
         order = dict.fromkeys(
             [*(n for n in names if n in clauses or not is_unread), *sorted(clauses)]
@@ -136,11 +136,11 @@ class RowConditions:
 
 
 def clause_text(name: str, states: frozenset[str] | None, every: Sequence[str] = ()) -> str:
-    """`every` gives the parent's states in their order."""
+    """A clause as text, such as `X=a` or `X in {a, b}`. `every` lists the states in order."""
     if not states:
         return name_text(name) if states is None else name
-    listing = [state_text(own) for own in every or sorted(states) if own in states]
-    others = [state_text(own) for own in every if own not in states]
+    listing = [state_text(state) for state in every or sorted(states) if state in states]
+    others = [state_text(state) for state in every if state not in states]
     if len(states) == 1:
         return f"{name_text(name)}={state_text(min(states))}"
     if len(others) == 1:

@@ -11,7 +11,8 @@ def piped_entries() -> Iterator[str]:
     for line in sys.stdin:
         entry += line
         # Only a line with a bracket can open or close one.
-        is_open = is_unfinished(entry) if any(b in line for b in "(){}（）｛｝") else entry != line
+        has_bracket = any(bracket in line for bracket in "(){}（）｛｝")
+        is_open = is_unfinished(entry) if has_bracket else entry != line
         if entry.lstrip().startswith(":") or not is_open:
             yield entry
             entry = ""

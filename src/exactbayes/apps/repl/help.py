@@ -47,9 +47,9 @@ def help_on(topic: str) -> str:
     if not topic:
         return _OVERVIEW
     known = [*STATEMENTS, *FUNCTIONS]
-    name = (
-        topic if topic in known else OTHER_NAMES.get(topic.casefold()) or nearest(topic, known, 0.8)
-    )
+    if topic in known:
+        return usage(topic)
+    name = OTHER_NAMES.get(topic.casefold()) or nearest(topic, known, 0.8)
     if name is None:
         raise QueryError(f"there is no help on {topic}", help="`:help` alone lists what there is")
     return usage(name)

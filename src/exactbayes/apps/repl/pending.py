@@ -13,7 +13,7 @@ from exactbayes.language.syntax.statements import Statement
 
 @dataclass(eq=False)
 class PendingEntry:
-    """`error` is None once it has been shown."""
+    """A statement that waits for the `missing` names. `error` is None once it has been shown."""
 
     statement: Statement
     claims: list[Claim]
@@ -30,22 +30,24 @@ class PendingEntry:
 
 
 class PendingEntries:
+    """The entries of a session that wait for a declaration."""
+
     def __init__(self, session: Session) -> None:
         self._session = session
         self.entries: list[PendingEntry] = []
 
     def keep(self, statement: Statement, error: Error) -> bool:
         """Whether declarations would cure all of the error, so that the statement waits."""
-        names = [own.name for own in error.errors if isinstance(own, UndeclaredError)]
+        names = [fault.name for fault in error.errors if isinstance(fault, UndeclaredError)]
         if len(names) < len(error.errors) or any(map(self._session.declares, names)):
             return False
-        claims = self._session.reading().of(statement)
+        claims = self._session.claim_reader().of(statement)
         self.entries.append(PendingEntry(statement, claims, list(dict.fromkeys(names)), error))
         return True
 
     def overtake(self, later: Statement) -> None:
         """Forget what a later entry restates."""
-        new = self._session.reading().restated_by(later) if self.entries else []
+        new = self._session.claim_reader().restated_by(later) if self.entries else []
         subjects = {claim.subject for claim in new}
         self.entries = [
             entry

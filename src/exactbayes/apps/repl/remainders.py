@@ -34,7 +34,10 @@ def relisted(
 
 
 def _runs(name: Name | Indexed, members: dict[str, bool]) -> Iterator[str]:
-    """A range keeps the ends that it was written with, since they may hold parameters."""
+    """The kept members, as ranges where they can be.
+
+    A range keeps the ends that it was written with, since they may hold parameters.
+    """
     ranges = name.indices if isinstance(name, Indexed) else ()
     first, *_, last = [*members, *members]
     for is_kept, group in groupby(members, members.__getitem__):
@@ -50,7 +53,10 @@ def _runs(name: Name | Indexed, members: dict[str, bool]) -> Iterator[str]:
 def loops_left(
     repeated: Repeated, turns: Sequence[Substitution], left: Sequence[str | None], closed: bool
 ) -> str | None:
-    """`left` is what remains of the body in each turn, or None for all of it."""
+    """What remains of a loop, or None if it is untouched.
+
+    `left` is what remains of the body in each turn, or None for all of it.
+    """
     groups: dict[str | None, list[Substitution]] = {}
     for turn, text in zip(turns, left):
         groups.setdefault(text, []).append(turn)
@@ -60,11 +66,11 @@ def loops_left(
     loops = first.span.to(last.states.span).text
     tests = [f"({last.condition.span.text})"] if last.condition else []
     lines = []
-    for text, own in groups.items():
+    for text, group in groups.items():
         if text is None and not closed:
             test = _among([turn for turn, rest in zip(turns, left) if rest is not None], "not ")
         else:
-            test = _among(own)
+            test = _among(group)
         condition = " and ".join([*tests, test])
         body = one_line(repeated.statement.span) if text is None else text
         lines += [f"{line} {loops} if {condition}" for line in body.splitlines()]
@@ -72,12 +78,13 @@ def loops_left(
 
 
 def _among(turns: Sequence[Substitution], negation: str = "") -> str:
+    """A condition on the loop's indices that picks out these turns."""
     [name, *others] = turns[0].bound
     if not others:
         values = [turn.bound[name] for turn in turns]
-        if values[2:] and all(type(b) is int and a == b - 1 for a, b in pairwise(values)):
+        if len(values) > 2 and all(type(b) is int and a == b - 1 for a, b in pairwise(values)):
             return f"{name_text(name)} {negation}in {values[0]}..{values[-1]}"
-        listing = ", ".join(state_text(str(own)) for own in values)
+        listing = ", ".join(state_text(str(value)) for value in values)
         return f"{name_text(name)} {negation}in {{{listing}}}"
     cases = (
         " and ".join(f"{name_text(n)} = {state_text(str(v))}" for n, v in turn.bound.items())

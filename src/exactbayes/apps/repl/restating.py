@@ -67,13 +67,9 @@ class Claims:
         return claims
 
     def declared_by(self, statement: Statement) -> list[str]:
-        body = _body(statement)
-        claims = (
-            self.of(statement)
-            if isinstance(body, Declare | DrawStatement | statements.Define)
-            else ()
-        )
-        return [claim.subject for claim in claims if claim.kind == DECLARATION]
+        if not isinstance(_body(statement), Declare | DrawStatement | statements.Define):
+            return []
+        return [claim.subject for claim in self.of(statement) if claim.kind == DECLARATION]
 
     def restated_by(self, statement: Statement) -> list[Claim]:
         """What a new statement says, widened to a whole row wherever it settles one."""
@@ -86,27 +82,28 @@ class Claims:
             variable = self._variables.get(claim.subject)
             settles_row = whole or (claim.kind == "P" and variable and 0 < variable.size <= 2)
             if claim.kind in ("P", "N") and variable:
-                parents = {own.name for own in self._network.parents.get(variable, ())}
+                parents = {parent.name for parent in self._network.parents.get(variable, ())}
                 claim = claim._replace(has_all_parents=claim.parents == parents)
             claims.append(claim._replace(state=None) if settles_row else claim)
         declared = [claim.subject for claim in claims if claim.kind == DECLARATION]
         if not (isinstance(body, Declare) and body.distribution is None):
             claims += [Claim("P", name) for name in declared]
-        for name in body.names if isinstance(body, Declare | DrawStatement) else ():
-            claims += self._superseded(name, set(declared))
+        if isinstance(body, Declare | DrawStatement):
+            for name in body.names:
+                claims += self._superseded(name, set(declared))
         return claims
 
     def _superseded(self, name: Name | Indexed, declared: set[str]) -> Iterator[Claim]:
         """A family that is declared again from its start loses its other members."""
         members = self._families.get(name.text, ())
         if isinstance(name, Name) or (len(declared) > 1 and declared.issuperset(members[:1])):
-            for other in (own for own in (name.text, *members) if own not in declared):
+            for other in (member for member in (name.text, *members) if member not in declared):
                 yield from (Claim(DECLARATION, other), Claim("P", other))
 
     def without(
-        self, statement: Statement, doomed: RowsToRemove, closed: bool = False
+        self, statement: Statement, to_remove: RowsToRemove, closed: bool = False
     ) -> str | None:
-        """The statement's text less the doomed claims, or None if it has none of them.
+        """The statement's text less the claims to remove, or None if it has none of them.
 
         What is left of a loop still grows with its range, unless it is `closed`.
         """
@@ -116,44 +113,50 @@ class Claims:
         with suppress(Error):  # Compiling reports a faulty index.
             plain = Substitution(indices, families)
             if not isinstance(statement, Repeated):
-                return self._without(statement, doomed, plain)
+                return self._without(statement, to_remove, plain)
             turns = plain.each(statement.loops, ())
-            left = [self._without(statement.statement, doomed, turn) for turn in turns]
+            left = [self._without(statement.statement, to_remove, turn) for turn in turns]
             return loops_left(statement, turns, left, closed)
         return None
 
     def _without(
-        self, statement: Statement, doomed: RowsToRemove, turn: Substitution
+        self, statement: Statement, to_remove: RowsToRemove, turn: Substitution
     ) -> str | None:
         match statement:
             case Declare(distribution=value) if value:
-                return self._distributed(statement, value, doomed, turn)
+                return self._distributed(statement, value, to_remove, turn)
             case Declare(names=names) | statements.Param(names=names):
-                return relisted(statement, names, _kept(names, DECLARATION, doomed, turn))
+                return relisted(statement, names, _kept(names, DECLARATION, to_remove, turn))
             case statements.Depends(names=names):
-                kept = _kept(names, "the parents of {}", doomed, turn)
+                kept = _kept(names, "the parents of {}", to_remove, turn)
                 return relisted(statement, names, kept)
             case statements.BackoffStatement(names=names):
-                return relisted(statement, names, _kept(names, "the leaning of {}", doomed, turn))
+                return relisted(
+                    statement, names, _kept(names, "the leaning of {}", to_remove, turn)
+                )
             case statements.Smooth(names=names):
-                kept = _kept(names, "the smoothing of {}", doomed, turn)
+                kept = _kept(names, "the smoothing of {}", to_remove, turn)
                 return relisted(statement, names, kept)
             case DrawStatement(names, size):
                 # Its members share one urn, so they stand or fall together.
                 members = map(turn.of, names) if size else turn.spliced(names)
-                return "" if [m for m in members if doomed(Claim(DECLARATION, m.text))] else None
+                removed = [m for m in members if to_remove(Claim(DECLARATION, m.text))]
+                return "" if removed else None
             case statements.IndependenceStatement():
-                return _independent(statement, doomed, turn)
+                return _independent(statement, to_remove, turn)
             case Line():
-                return self.tables.line(statement, doomed, turn)
+                return self.tables.line(statement, to_remove, turn)
             case Block(kind="probabilities" | "counts"):
-                return self.tables.block(turn.of(statement), doomed)
-        return "" if doomed(_only_claim(statement, turn)) else None
+                return self.tables.block(turn.of(statement), to_remove)
+        return "" if to_remove(_only_claim(statement, turn)) else None
 
     def _distributed(
-        self, statement: Declare, value: Expression, doomed: RowsToRemove, turn: Substitution
+        self, statement: Declare, value: Expression, to_remove: RowsToRemove, turn: Substitution
     ) -> str | None:
-        """A variable that loses only the table after its `~` stays declared, and in its place."""
+        """What remains of a declaration with a `~`.
+
+        A variable that loses only the table after its `~` stays declared, and in its place.
+        """
         role, names, domain, _, span = statement
         parents = frozenset(n.text for n in names_in(turn.of(value)) if n.text in self._variables)
         table = Claim("P", "", None if parents else ALWAYS, None, parents, is_named=True)
@@ -162,19 +165,19 @@ class Claims:
         )
         endings: dict[str, str | None] = {}
         rows = []
-        for name in (member.text for own in names for member in turn.members(own)):
+        for name in (member.text for listed in names for member in turn.members(listed)):
             variable = self._variables.get(name)
-            if doomed(Claim(DECLARATION, name)):
+            if to_remove(Claim(DECLARATION, name)):
                 endings[name] = None
                 continue
-            if not (taken := doomed(table._replace(subject=name))):
+            if not (taken := to_remove(table._replace(subject=name))):
                 endings[name] = span.source.text[names[-1].span.end : span.end].rstrip()
                 continue
-            given = [own for own in names_in(turn.of(value)) if own.text in parents]
+            given = [parent for parent in names_in(turn.of(value)) if parent.text in parents]
             left = self.tables.conditions.less(ALWAYS, taken)
             rows += [
-                self.tables.row_text("P", name_text(name), own, given, one_line(value.span))
-                for own in left
+                self.tables.row_text("P", name_text(name), row, given, one_line(value.span))
+                for row in left
             ]
             if variable and not domain and (0 < variable.size <= 2 or not is_distribution(value)):
                 endings[name] = f" in {{{', '.join(map(state_text, variable.states))}}}"
@@ -185,7 +188,8 @@ class Claims:
         lines = []
         for ending, group in groupby(endings, endings.__getitem__):
             kept = names_left(names, turn, set(group).__contains__) or [n.span.text for n in names]
-            lines += [] if ending is None else [f"{role} {', '.join(kept)}{ending}"]
+            if ending is not None:
+                lines.append(f"{role} {', '.join(kept)}{ending}")
         return "\n".join([*lines, *rows])
 
 
@@ -212,32 +216,37 @@ def _only_claim(statement: Statement, turn: Substitution) -> Claim:
 
 
 def _kept(
-    names: Sequence[Name], kind: str, doomed: RowsToRemove, turn: Substitution
+    names: Sequence[Name], kind: str, to_remove: RowsToRemove, turn: Substitution
 ) -> list[str] | None:
-    return names_left(names, turn, lambda name: not doomed(Claim(kind, name)))
+    return names_left(names, turn, lambda name: not to_remove(Claim(kind, name)))
 
 
 def _independent(
-    statement: statements.IndependenceStatement, doomed: RowsToRemove, turn: Substitution
+    statement: statements.IndependenceStatement, to_remove: RowsToRemove, turn: Substitution
 ) -> str | None:
-    """Each variable's claim holds the whole company, so only a restatement matches all."""
-    company = frozenset(name.text for group in statement.groups for name in turn.spliced(group))
+    """What remains of an assumption of independence.
+
+    Each variable's claim names all the variables, so only a restatement matches every claim.
+    """
+    all_names = frozenset(name.text for group in statement.groups for name in turn.spliced(group))
 
     def is_kept(name: str) -> bool:
-        return not doomed(Claim("the independence of {}", name, parents=company))
+        return not to_remove(Claim("the independence of {}", name, parents=all_names))
 
     left = [names_left(group, turn, is_kept) for group in statement.groups]
-    if all(own is None for own in left):
+    if all(kept is None for kept in left):
         return None
     groups = [
-        [name.span.text for name in group] if own is None else own
-        for group, own in zip(statement.groups, left)
+        [name.span.text for name in group] if kept is None else kept
+        for group, kept in zip(statement.groups, left)
     ]
     lists = [", ".join(group) for group in groups if group]
-    if (sum(map(is_kept, company)) if statement.is_mutual else len(lists)) < 2:
+    count = sum(map(is_kept, all_names)) if statement.is_mutual else len(lists)
+    if count < 2:
         return ""
+    if statement.is_mutual:
+        text = f"assume {', '.join(lists)} independent"
+    else:
+        text = f"assume {' independent of '.join(lists)}"
     given = ", ".join(name.span.text for name in statement.given)
-    body = (
-        f"{', '.join(lists)} independent" if statement.is_mutual else " independent of ".join(lists)
-    )
-    return f"assume {body}{f' given {given}' if given else ''}"
+    return f"{text} given {given}" if given else text

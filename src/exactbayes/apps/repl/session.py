@@ -61,7 +61,31 @@ class Change(NamedTuple):
     files: Files
 
 
+class _Restatement:
+    """The `claims` of a new statement, by subject, and the earlier ones that it has `replaced`."""
+
+    def __init__(self, claims: Iterable[Claim]) -> None:
+        self.claims = _by_subject(claims)
+        self.replaced: list[Claim] = []
+
+    def rows_to_remove(self, old: Claim) -> list[Condition]:
+        """The rows of `old` that are restated. They are noted in `replaced`."""
+        rows = self._overlaps(old)
+        self.replaced.extend(old._replace(state=None, row=row or old.row) for row in rows)
+        return rows
+
+    def shared_rows(self, old: Claim) -> list[Condition]:
+        """The rows of `old` in which any cell is restated."""
+        return self._overlaps(old._replace(state=None))
+
+    def _overlaps(self, old: Claim) -> list[Condition]:
+        overlaps = (claim.overlap(old) for claim in self.claims.get(old.subject, ()))
+        return [rows for rows in overlaps if rows is not None]
+
+
 class Session:
+    """The model at the prompt: its text, its compiled form, and the changes that can be undone."""
+
     def __init__(self) -> None:
         self.compiled = compile_statements([])
         self.files = Files()
@@ -97,18 +121,18 @@ class Session:
             yield from replaced
 
     def _as_test(self, line: Statement) -> Error | None:
-        """One number that restates nothing, about what has its table, is an answer to test."""
+        """An error that suggests `check`, if the line seems to be an answer to test.
+
+        Such a line gives one number, restates nothing, and is about a finished table.
+        """
         if not (isinstance(line, Line) and gives_one_probability(line)):
             return None
         network, text = self.compiled.network, one_line(line.span)
-        subjects = (self._variables.get(own.subject) for own in self.reading().of(line))
-        if (
-            self._restates(line)
-            or network.knowledge
-            or any(
-                isinstance(network.conditionals[own], UnfinishedTable) for own in subjects if own
-            )
-        ):
+        subjects = (self._variables.get(claim.subject) for claim in self.claim_reader().of(line))
+        tables = (network.conditionals[variable] for variable in subjects if variable)
+        if self._restates(line) or network.knowledge:
+            return None
+        if any(isinstance(table, UnfinishedTable) for table in tables):
             return None
         try:
             next(resolve_query(read_query(f"check {text}"), network, self.compiled.unusable))
@@ -118,8 +142,8 @@ class Session:
         return QueryError(message, help=self._advice_on_parents(line))
 
     def _advice_on_parents(self, line: Line) -> str | None:
-        """A line that names only some of its variable's parents may have been meant as rows."""
-        for claim in self.reading().of(line):
+        """A hint for a line that names only some parents, since it may have been meant as rows."""
+        for claim in self.claim_reader().of(line):
             variable = self._variables.get(claim.subject)
             parents = self.compiled.network.parents.get(variable, ()) if variable else ()
             unnamed = [str(parent) for parent in parents if parent.name not in claim.parents]
@@ -127,7 +151,8 @@ class Session:
                 return f"to restate these rows, add {', '.join(unnamed)} to the condition"
         return None
 
-    def reading(self) -> Claims:
+    def claim_reader(self) -> Claims:
+        """A reader of statements' claims, in the light of the model as it stands."""
         return Claims(self._variables, self._values, self.compiled.network, self)
 
     def declares(self, name: str) -> bool:
@@ -135,54 +160,57 @@ class Session:
         return name in network.variables or name in network.parameters or name in unusable
 
     def _restates(self, statement: Statement) -> bool:
-        new = self.reading().restated_by(statement)
-        return any(own.replaces(old) for own in new for old in self._claims.get(own.subject, ()))
+        new = self.claim_reader().restated_by(statement)
+        return any(
+            claim.replaces(old) for claim in new for old in self._claims.get(claim.subject, ())
+        )
 
     def _add(self, statement: Statement) -> list[Claim]:
-        claims = self.reading()
-        new = _by_subject(claims.restated_by(statement))
-        replaced: list[Claim] = []
-
-        def doomed(old: Claim) -> list[Condition]:
-            overlaps = (claim.overlap(old) for claim in new.get(old.subject, ()))
-            rows = [own for own in overlaps if own is not None]
-            replaced.extend(old._replace(state=None, row=own or old.row) for own in rows)
-            return rows
-
-        def shared_rows(old: Claim) -> list[Condition]:
-            whole_row = old._replace(state=None)
-            overlaps = (claim.overlap(whole_row) for claim in new.get(old.subject, ()))
-            return [rows for rows in overlaps if rows is not None]
-
-        entry = [TextSegment(statement.span.text, statement), TextSegment("\n")]
-        description = f"`{one_line(statement.span)[:60]}`"
+        """Add a statement, and return the claims that it replaces."""
+        claims = self.claim_reader()
+        restatement = _Restatement(claims.restated_by(statement))
         # Data and parents change how earlier statements are read.
-        if isinstance(statement, Data | Depends) or [
-            old for subject in new for old in self._claims.get(subject, ()) if doomed(old)
-        ]:
-            # A draw goes whole, which may take more variables than were restated.
-            for draw in (own for own in self if isinstance(own, DrawStatement)):
-                if claims.without(draw, doomed) is not None:
-                    replaced += claims.of(draw)
-            parts = _parted(self._passages, statement, claims)
-            claims.tables.cuts = shared_rows
-            before, after = (_without(part, claims, doomed) for part in parts)
-            self._change(description, [*before, *_line_end(before), *entry, *after])
+        if isinstance(statement, Data | Depends) or self._overlapped_claims(restatement):
+            self._insert_replacing(statement, restatement, claims)
         else:
-            for claim in claims.of(statement):
-                self._claims.setdefault(claim.subject, []).append(claim)
-            self._changes.append(Change(description, len(self._passages), (), self.files))
-            self._passages += [*_line_end(self._passages), *entry]
+            self._append(statement, claims)
         if isinstance(statement, Declare | Param):
             network = compile_statements([statement]).network
             self._variables |= network.variables
             self._values |= network.defaults
-        return list(dict.fromkeys(replaced))
+        return list(dict.fromkeys(restatement.replaced))
+
+    def _overlapped_claims(self, restatement: _Restatement) -> list[Claim]:
+        """The earlier claims that lose rows. All are tried, so that each is noted as replaced."""
+        earlier = (old for subject in restatement.claims for old in self._claims.get(subject, ()))
+        return [old for old in earlier if restatement.rows_to_remove(old)]
+
+    def _insert_replacing(
+        self, statement: Statement, restatement: _Restatement, claims: Claims
+    ) -> None:
+        """Rewrite the model with this statement in it, and without what the statement restates."""
+        to_remove = restatement.rows_to_remove
+        # A draw goes whole, which may take more variables than were restated.
+        for draw in (earlier for earlier in self if isinstance(earlier, DrawStatement)):
+            if claims.without(draw, to_remove) is not None:
+                restatement.replaced += claims.of(draw)
+        parts = _parted(self._passages, statement, claims)
+        claims.tables.cuts = restatement.shared_rows
+        before, after = (_without(part, claims, to_remove) for part in parts)
+        passages = [*before, *_line_end(before), *_segments_of(statement), *after]
+        self._change(_description(statement), passages)
+
+    def _append(self, statement: Statement, claims: Claims) -> None:
+        """Add a statement that restates nothing, without reading the earlier ones again."""
+        for claim in claims.of(statement):
+            self._claims.setdefault(claim.subject, []).append(claim)
+        self._changes.append(Change(_description(statement), len(self._passages), (), self.files))
+        self._passages += [*_line_end(self._passages), *_segments_of(statement)]
 
     @cached_property
     def _claims(self) -> dict[str, list[Claim]]:
         """All that is said so far, so that an entry that restates nothing need not reread it."""
-        claims = self.reading()
+        claims = self.claim_reader()
         return _by_subject(claim for statement in self for claim in claims.of(statement))
 
     def drop(self, what: str) -> None:
@@ -197,7 +225,7 @@ class Session:
         elif name in names:
             kept = _without(
                 self._passages,
-                self.reading(),
+                self.claim_reader(),
                 wholly(lambda claim: name in (claim.subject, family_of(claim.subject)[0])),
             )
         else:
@@ -219,6 +247,7 @@ class Session:
         return description
 
     def listing(self) -> list[str]:
+        """The lines that `:show` prints, with each statement numbered."""
         return [
             f"{'' if index else number:>3}  {line}"
             for number, statement in enumerate(self, 1)
@@ -260,17 +289,25 @@ class Session:
         self._values = dict(compiled.network.defaults)
 
     def _open(self, statement: Data) -> DataTable:
-        """A table remembers its counts, so each later entry compiles without reading it again."""
+        """The data, opened once. It remembers its counts, so later entries need not read it."""
         if statement.span not in self._tables:
             self._tables[statement.span] = open_data(statement)
         return self._tables[statement.span]
 
 
 def _by_subject(claims: Iterable[Claim]) -> dict[str, list[Claim]]:
-    found: dict[str, list[Claim]] = {}
+    groups: dict[str, list[Claim]] = {}
     for claim in claims:
-        found.setdefault(claim.subject, []).append(claim)
-    return found
+        groups.setdefault(claim.subject, []).append(claim)
+    return groups
+
+
+def _description(statement: Statement) -> str:
+    return f"`{one_line(statement.span)[:60]}`"
+
+
+def _segments_of(statement: Statement) -> list[TextSegment]:
+    return [TextSegment(statement.span.text, statement), TextSegment("\n")]
 
 
 def _line_end(passages: Sequence[TextSegment]) -> list[TextSegment]:
@@ -282,7 +319,9 @@ def _parted(
 ) -> tuple[Sequence[TextSegment], Sequence[TextSegment]]:
     """What goes before and after `new`. The chain rule needs a declaration to keep its place."""
     restated = set(claims.declared_by(new))
-    for index, passage in enumerate(passages if restated else ()):
+    if not restated:
+        return passages, []
+    for index, passage in enumerate(passages):
         names = claims.declared_by(passage.statement) if passage.statement else []
         if restated.intersection(names):
             earlier = set(takewhile(lambda name: name not in restated, names))
@@ -293,17 +332,18 @@ def _parted(
 
 
 def _without(
-    passages: Sequence[TextSegment], claims: Claims, doomed: RowsToRemove, closed: bool = False
+    passages: Sequence[TextSegment], claims: Claims, to_remove: RowsToRemove, closed: bool = False
 ) -> list[TextSegment]:
     kept: list[TextSegment] = []
     rest = None
     for passage in passages:
         # A statement that has gone takes the rest of its line with it.
         text = re.sub(r"^[ \t]*(#.*)?\n", "", passage.text) if rest == "" else passage.text
-        rest = passage.statement and claims.without(passage.statement, doomed, closed)
-        kept += (
-            [passage._replace(text=text)] if rest is None else _passages(Source("<model>", rest))
-        )
+        rest = claims.without(passage.statement, to_remove, closed) if passage.statement else None
+        if rest is None:
+            kept.append(passage._replace(text=text))
+        else:
+            kept += _passages(Source("<model>", rest))
     return [passage for passage in kept if passage.text]
 
 
@@ -325,7 +365,7 @@ def _passages(source: Source) -> list[TextSegment]:
 
 
 def _moved(passage: TextSegment, folder: Path) -> str:
-    """A data file's path is relative to the model, so it changes with the model's folder."""
+    """The passage's text for a model in `folder`, to which a data file's path is relative."""
     statement = passage.statement
     if not (isinstance(statement, Data) and statement.path):
         return passage.text

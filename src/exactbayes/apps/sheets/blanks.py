@@ -18,7 +18,7 @@ _NUMBER = "such as 3/8 or 0.375"
 
 
 class Blank(NamedTuple):
-    """Its `label` is words and notation in turn."""
+    """One box for an answer. Its `label` is words and notation in turn."""
 
     label: Sequence[Term]
     placeholder: str
@@ -31,7 +31,9 @@ def blanks(part: Part) -> Iterator[Blank]:
     if isinstance(call, QueryCall) and call.function == "map":
         yield from _of_likeliest(part)
         return
-    for key, value in cells.items() if len(cells) <= _MOST_BLANKS else ():
+    if len(cells) > _MOST_BLANKS:
+        return
+    for key, value in cells.items():
         if NO_STATE in key:
             continue
         sought = [joined(events(variables[:subjects], key[:subjects]))] if subjects else []
@@ -47,20 +49,23 @@ def blanks(part: Part) -> Iterator[Blank]:
 
 
 def _of_likeliest(part: Part) -> Iterator[Blank]:
-    """The states are the answer, so no label may name them."""
+    """The blanks for a `map` query. The states are the answer, so no label may name them."""
     (variables, cells, _), count = part.answer.table, part.answer.chosen
     winners: dict[Key, list[Key]] = {}
-    for key in (key for key in cells if NO_STATE not in key and count):
-        winners.setdefault(key[count:], []).append(key)
+    for key in cells:
+        if count and NO_STATE not in key:
+            winners.setdefault(key[count:], []).append(key)
+    if 2 * len(winners) > _MOST_BLANKS:
+        return
     chosen = variables[:count]
-    for row, keys in winners.items() if 2 * len(winners) <= _MOST_BLANKS else ():
+    for row, keys in winners.items():
         # If some of the ties are not listed, a right answer could be called wrong.
         if not part.answer.ties:
             right = [[v.states[state] for v, state in zip(chosen, key)] for key in keys]
             yield Blank(
                 _label(["Most likely"], variables[count:], row),
-                ", ".join(f"{own.name}=…" for own in chosen),
-                _choice([(own.name, own.states) for own in chosen], right),
+                ", ".join(f"{variable.name}=…" for variable in chosen),
+                _choice([(variable.name, variable.states) for variable in chosen], right),
             )
         if expects := _number(part, keys[0], cells[keys[0]]):
             yield Blank(_label(["Its probability"], variables[count:], row), _NUMBER, expects)
@@ -91,9 +96,11 @@ def _choice(
 def _number(part: Part, key: Key, value: Value) -> dict[str, object]:
     if (number := as_fraction(value)) is None:
         return {}
-    wrong = ((as_fraction(own.table.cells.get(key)), own.advice) for own in part.slips)
+    wrong = ((as_fraction(slip.table.cells.get(key)), slip.advice) for slip in part.slips)
     slips = [
-        [exact_text(own), advice] for own, advice in wrong if own is not None and own != number
+        [exact_text(mistaken), advice]
+        for mistaken, advice in wrong
+        if mistaken is not None and mistaken != number
     ]
     expects: dict[str, object] = {"value": exact_text(number), "slips": slips}
     if isinstance(value, Symbolic):

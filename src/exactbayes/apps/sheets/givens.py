@@ -30,16 +30,19 @@ def kind_of(statement: Statement) -> str:
 
 
 def table_of(statement: Statement, network: Network, written: Mapping[str, str]) -> Grid | None:
-    """With the values that the model reads in it. `written` spells each parameter."""
+    """A block or inline data as a table of its values. `written` spells each parameter."""
     if isinstance(statement, Block):
         rows: Iterable[tuple[Term, ...]] = (
             (
-                joined(quotation(own.span) for own in labels),
-                *(phrase_of(cell_text(own, network, written)) for own in cells),
+                joined(quotation(label.span) for label in labels),
+                *(phrase_of(cell_text(cell, network, written)) for cell in cells),
             )
             for labels, cells, _ in statement.rows
         )
-        headings: tuple[Term, ...] = "", *(quotation(own.span) for own in statement.headings)
+        headings: tuple[Term, ...] = (
+            "",
+            *(quotation(heading.span) for heading in statement.headings),
+        )
         return Grid(headings, tuple(rows), decimals=False)
     if not (isinstance(statement, Data) and kind_of(statement)):
         return None
@@ -57,7 +60,7 @@ def model_steps(
 ) -> Iterator[Step]:
     for statement in model:
         if isinstance(statement, Param) and statement.choices:
-            names = (own.text for own in statement.names if own.text in written)
+            names = (name.text for name in statement.names if name.text in written)
             yield remark(joined(setting_of(name, written[name]) for name in names))
         elif table := table_of(statement, network, written):
             yield from (remark(Prose(f"{kind_of(statement)}:")), table)

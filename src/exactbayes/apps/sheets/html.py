@@ -18,6 +18,8 @@ from exactbayes.output.render.style import Style
 
 
 class _SheetHtml(TypesetHtml):
+    """HTML in which a wide table is split into parts that fit the page."""
+
     def table(self, grid: Grid) -> str:
         return "\n".join(map(super().table, page_wide_parts(grid, self.printer.style)))
 
@@ -35,7 +37,8 @@ def as_html(sheet: Sheet, style: Style) -> str:
                 blocks.append(_question(entry, html, sheet.is_for_practice))
             case _:
                 blocks.append(html.block(entry))
-    script = "".join(map(_asset, ("numbers.js", "sheet.js"))) * sheet.is_for_practice
+    script = _asset("numbers.js") + _asset("sheet.js") if sheet.is_for_practice else ""
+    script_tags = [f'<script type="module">{script}</script>'] if script else []
     allowed = f"'sha256-{b64encode(sha256(script.encode()).digest()).decode()}'"
     return "\n".join(
         [
@@ -49,14 +52,14 @@ def as_html(sheet: Sheet, style: Style) -> str:
             "<main>",
             *blocks,
             "</main>",
-            *[f'<script type="module">{script}</script>'] * bool(script),
+            *script_tags,
             "</body>\n</html>\n",
         ]
     )
 
 
 def _asset(name: str) -> str:
-    """Scripts are joined into one, so they need not import each other."""
+    """A file of this package, less its imports, since the scripts are joined into one."""
     text = files(__package__).joinpath(name).read_text(encoding="utf-8")
     return re.sub(r"^import .*\n", "", text, flags=re.MULTILINE)
 
@@ -65,20 +68,22 @@ def _question(question: SheetQuestion, html: TypesetHtml, is_for_practice: bool)
     label, prose, part, shows, steps = question
     blocks = list(map(html.block, prose))
     if shows != "questions":
-        shown = [f'<div class="working">{"".join(map(html.block, steps))}</div>'] * bool(steps)
+        solution = []
+        if steps:
+            solution.append(f'<div class="working">{"".join(map(html.block, steps))}</div>')
         if isinstance(part.result, Grid):
-            shown += ['<p class="answer"><b>Answer</b></p>', html.block(part.result)]
+            solution += ['<p class="answer"><b>Answer</b></p>', html.block(part.result)]
         else:
             value = html.math(html.printer.value(part.result))
-            shown.append(f'<p class="answer"><b>Answer:</b> {value}</p>')
+            solution.append(f'<p class="answer"><b>Answer:</b> {value}</p>')
         if is_for_practice:
-            shown = [
-                *(_form(own, html) for own in blanks(part)),
+            solution = [
+                *(_form(blank, html) for blank in blanks(part)),
                 "<details><summary>Show the working</summary>",
-                *shown,
+                *solution,
                 "</details>",
             ]
-        blocks += shown
+        blocks += solution
     return (
         f'<section class="part"><span>{label}</span><div>\n'
         + "\n".join(blocks)
@@ -88,7 +93,7 @@ def _question(question: SheetQuestion, html: TypesetHtml, is_for_practice: bool)
 
 def _form(blank: Blank, html: TypesetHtml) -> str:
     label = "".join(
-        escape(own) if isinstance(own, str) else html.inline(own) for own in blank.label
+        escape(term) if isinstance(term, str) else html.inline(term) for term in blank.label
     )
     return (
         f'<form data-expects="{escape(json.dumps(blank.expects))}"><label><span>{label}</span> '

@@ -31,14 +31,13 @@ def as_latex(sheet: Sheet, style: Style) -> str:
     heading = rf"{{\LARGE\bfseries {escaped(sheet.title)}}}\hfill {escaped(sheet.subtitle)}"
     blocks = [heading + r"\par\smallskip\hrule"]
     has_working = any(
-        isinstance(own, SheetQuestion) and own.shows == "working" for own in sheet.entries
+        isinstance(entry, SheetQuestion) and entry.shows == "working" for entry in sheet.entries
     )
     for place, entry in enumerate(sheet.entries):
         match entry:
             case Version(title):
-                blocks.append(
-                    r"\clearpage" * (place > 0 and has_working) + rf"\section*{{{title}}}"
-                )
+                page_break = r"\clearpage" if place > 0 and has_working else ""
+                blocks.append(page_break + rf"\section*{{{title}}}")
             case Title(number, words):
                 blocks.append(rf"\problem{{{number}}}{{\boldmath {runs(words, style)}}}")
             case SheetQuestion():
@@ -54,12 +53,11 @@ def _question(question: SheetQuestion, style: Style) -> str:
     if prose and not isinstance(prose[0], Remark):
         blocks.insert(0, r"\mbox{}")
     *earlier, last = typeset_steps(steps, style, _HEADING) or [""]
-    blocks += [_within("working", earlier)] * bool(earlier)
+    if earlier:
+        blocks.append(_within("working", earlier))
     if shows != "questions":
-        name, ending = (
-            r"\textbf{Answer:}" if prose else "",
-            [_within("working", [last])] * bool(last),
-        )
+        name = r"\textbf{Answer:}" if prose else ""
+        ending = [_within("working", [last])] if last else []
         if isinstance(part.result, Grid):
             blocks += [*ending, name + r"\mbox{}\nopagebreak", *typeset_steps([part.result], style)]
         else:

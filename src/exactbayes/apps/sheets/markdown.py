@@ -28,15 +28,18 @@ def as_markdown(sheet: Sheet, style: Style) -> str:
 
 def _question(question: SheetQuestion, printer: TextPrinter) -> Iterator[str]:
     label, prose, part, shows, steps = question
-    opens = bool(prose) and isinstance(prose[0], Remark)
-    yield f"**{label}** {block(prose[0], printer) if opens else ''}".rstrip()
-    yield from (block(step, printer) for step in prose[opens:])
+    opening = ""
+    if prose and isinstance(prose[0], Remark):
+        opening, prose = block(prose[0], printer), prose[1:]
+    yield f"**{label}** {opening}".rstrip()
+    yield from (block(step, printer) for step in prose)
     if shows == "questions":
         return
     for step in steps:
-        yield block(
-            Remark((Prose(step.text, True),)) if isinstance(step, Heading) else step, printer
-        )
+        if isinstance(step, Heading):
+            yield block(Remark((Prose(step.text, True),)), printer)
+        else:
+            yield block(step, printer)
     if isinstance(part.result, Grid):
         yield from ("**Answer**", block(part.result, printer))
     else:

@@ -18,7 +18,10 @@ from exactbayes.numbers.arithmetic import Number, decimal_value, number_text
 def with_numbers(
     asked: QueryStatement, network: Network, written: Mapping[str, str]
 ) -> QueryStatement:
-    """It means what it did, since only the spelling of its spans changes."""
+    """The query with its parameters spelt as numbers.
+
+    It means what it did, since only the spelling of its spans changes.
+    """
     if asked.mode != "ask" or "derivative" in words_in(asked.span.text):
         return asked
     states = {state for variable in network.variables.values() for state in variable.states}
@@ -33,7 +36,7 @@ def cell_text(cell: nodes.Expression, network: Network, written: Mapping[str, st
     """A block's cell as its value, or with as many values in it as are known."""
     if isinstance(cell, nodes.Name) and cell.text in written:
         return written[cell.text]
-    if any(nodes.names_in(cell)) and all(own.text in written for own in nodes.names_in(cell)):
+    if any(nodes.names_in(cell)) and all(name.text in written for name in nodes.names_in(cell)):
         return number_text(_value(cell, network))
     span = cell.span.under("this sheet")
     span.source.spelt = _spellings(cell, set(written), network, written)
@@ -69,7 +72,7 @@ def _constants(node: Any, names: set[str]) -> Iterator[nodes.Expression]:
         yield node
     elif isinstance(node, tuple) and not isinstance(node, Span):
         parts = node[1:] if isinstance(node, nodes.Call) else node
-        yield from (own for part in parts for own in _constants(part, names))
+        yield from (constant for part in parts for constant in _constants(part, names))
 
 
 def _is_constant(part: nodes.Expression, names: set[str]) -> bool:
@@ -78,4 +81,6 @@ def _is_constant(part: nodes.Expression, names: set[str]) -> bool:
             return text in names
         case nodes.Chain((operator, *_)):
             return operator in "+-*/"
-    return isinstance(part, nodes.Literal) or (isinstance(part, nodes.Group) and not part.items[1:])
+        case nodes.Group():
+            return len(part.items) <= 1
+    return isinstance(part, nodes.Literal)

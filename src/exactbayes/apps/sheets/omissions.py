@@ -86,7 +86,9 @@ def omitted(
 
     If they only ask, a sentence to a part, that is the whole model or none of it.
     """
-    steps = [step for item in items for step in (item.prose if isinstance(item, Part) else [item])]
+    steps: list[Step] = []
+    for item in items:
+        steps += item.prose if isinstance(item, Part) else [item]
     shown, slot_words = ShownNumbers(steps), set(words_in(" ".join(slots)))
     unshown = {name: text for name, text in written.items() if name not in slot_words}
     missing = [
@@ -110,7 +112,7 @@ def omitted(
 
 
 def _is_shown(statement: Statement, shown: ShownNumbers, unshown: Mapping[str, str]) -> bool:
-    """`unshown` spells the parameters that are in no slot."""
+    """Whether the prose has the statement's numbers. `unshown` spells parameters in no slot."""
     if kind_of(statement) == "data":
         return False
     if isinstance(statement, Smooth):

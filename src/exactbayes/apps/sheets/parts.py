@@ -39,9 +39,9 @@ class Part:
     ) -> None:
         """`written` spells each parameter. With no `prose` it is asked in its own notation."""
         self._setting, self._asked = setting, with_numbers(asked, setting.network, written)
-        own = {name.text for name, _ in asked.bindings} | {asked.unknown and asked.unknown.text}
+        rebound = {name.text for name, _ in asked.bindings} | {asked.unknown and asked.unknown.text}
         self._written = {
-            n: t for n, t in written.items() if n not in own and asked.mode != "formula"
+            n: t for n, t in written.items() if n not in rebound and asked.mode != "formula"
         }
         self.prose = prose or [self._in_notation()]
         self.answer: Answer = ask(setting, asked._replace(explain=False))
@@ -50,9 +50,8 @@ class Part:
         words = words_in(self._asked.span.text)
         values = [setting_of(name, text) for name, text in self._written.items() if name in words]
         where: list[Term] = [", where ", joined(values)] if values else []
-        return remark(
-            "Find " * (self._asked.mode != "solve"), quotation(self._asked.subject), *where, "."
-        )
+        verb = "" if self._asked.mode == "solve" else "Find "
+        return remark(verb, quotation(self._asked.subject), *where, ".")
 
     @cached_property
     def resolved(self) -> tuple[QuotedExpression, Network]:
@@ -62,7 +61,7 @@ class Part:
 
     @cached_property
     def result(self) -> Term | Grid:
-        """In decimals if the problem is, and rounded if its fraction would say nothing."""
+        """The answer: in decimals if the problem is, and rounded if its fraction is too long."""
         has_decimals = is_in_decimals(*self.resolved)
 
         def shown(value: Term) -> Term:
@@ -82,22 +81,23 @@ class Part:
 
     @cached_property
     def working(self) -> list[list[Step]]:
-        """In sections. It gives the value of a parameter only where it has to name one."""
-        found = ask(self._setting, self._asked._replace(explain=True))
+        """The working, in sections. It gives a parameter's value only if it names that one."""
+        explained = ask(self._setting, self._asked._replace(explain=True))
         sections: list[list[Step]] = [[]]
-        for step in found.working:
-            sections += [[]] * isinstance(step, Heading)
+        for step in explained.working:
+            if isinstance(step, Heading):
+                sections.append([])
             sections[-1].append(step)
-        sections = [own for own in sections if own and not _is_of_parameters(own[0])]
+        sections = [
+            section for section in sections if section and not _is_of_parameters(section[0])
+        ]
         printer = TextPrinter(Style())
-        words = words_in(
-            " ".join(
-                line for own in sections for step in own[1:] for line in step_lines(step, printer)
-            )
-        )
+        steps = (step for section in sections for step in section[1:])
+        words = words_in(" ".join(line for step in steps for line in step_lines(step, printer)))
         values = [setting_of(name, text) for name, text in self._written.items() if name in words]
-        here: list[Step] = [remark("Here ", joined(values), ".")]
-        return [here] * bool(values) + sections
+        if not values:
+            return sections
+        return [[remark("Here ", joined(values), ".")], *sections]
 
     @cached_property
     def slips(self) -> Sequence[Slip]:
@@ -106,7 +106,10 @@ class Part:
 
 
 class PosedProblem(NamedTuple):
-    """Its `items` are prose, and the parts. `givens` are what the prose leaves unsaid."""
+    """A problem with a value for each parameter.
+
+    Its `items` are prose, and the parts. `givens` are what the prose leaves unsaid.
+    """
 
     title: Remark
     items: Sequence[Step | Part]
@@ -129,7 +132,7 @@ class PosedProblem(NamedTuple):
     def wording(self) -> object:
         """All that a reader sees but the `givens`, which must not contradict it."""
         return self.title, *(
-            tuple(own.prose) if isinstance(own, Part) else own for own in self.items
+            tuple(item.prose) if isinstance(item, Part) else item for item in self.items
         )
 
 

@@ -18,7 +18,7 @@ from exactbayes.language.resolve.queries import CHECKS, QueryStatement, read_que
 from exactbayes.language.syntax import statements
 from exactbayes.language.syntax.phrases import one_line, phrase_of
 from exactbayes.language.syntax.statements import Block
-from exactbayes.model.derivation import Prose, Remark, Step, remark
+from exactbayes.model.derivation import Grid, Prose, Remark, Step, remark
 from exactbayes.numbers.arithmetic import (
     as_fraction,
     clear_of_0_and_1,
@@ -31,6 +31,7 @@ from exactbayes.numbers.arithmetic import (
 from exactbayes.numbers.terms import Term, in_decimals
 from exactbayes.output.render.layout import answer_grid
 from exactbayes.program import ask, compile_program, compile_statements
+from exactbayes.queries.answers import Answer
 from exactbayes.queries.context import Setting
 
 # A parameter's value, and how it is written.
@@ -43,25 +44,27 @@ _TABLES = keywords("block")
 
 
 class Problem:
-    """`choices` holds what each parameter that varies may be."""
+    """A model file read as a problem. `choices` holds what each varying parameter may be."""
 
     def __init__(self, source: Source, max_work: int) -> None:
         self.source, self._max_work = source, max_work
         self.program = compile_program(self.source)
         self.statements = read_statements(self.source)
         parameters = [
-            own
-            for own in expand(self.statements, {}).statements
-            if isinstance(own, statements.Param)
+            statement
+            for statement in expand(self.statements, {}).statements
+            if isinstance(statement, statements.Param)
         ]
-        self.choices = {own.names[0].text: choices_of(own) for own in parameters if own.choices}
+        self.choices = {
+            param.names[0].text: choices_of(param) for param in parameters if param.choices
+        }
         self._written = {
-            own.names[0].text: one_line(own.value.span)
-            for own in parameters
-            if own.value and not own.is_prior
+            param.names[0].text: one_line(param.value.span)
+            for param in parameters
+            if param.value and not param.is_prior
         }
         self.passages = list(passages(self.source, self.program.network.parameters))
-        self.questions = [own for own in self.program.queries if own.mode not in CHECKS]
+        self.questions = [query for query in self.program.queries if query.mode not in CHECKS]
         if not self.questions:
             raise ModelError(
                 f"{source.name} asks nothing, so it makes no problem",
@@ -77,7 +80,7 @@ class Problem:
                 "a line `# prose only` stops that",
                 self.omitted[0].span,
             )
-        starts = {own.span.start for own in self.questions}
+        starts = {question.span.start for question in self.questions}
         for _, is_title, span in self.passages:
             following = _TOUCHING.match(self.source.text, span.end)
             if (
@@ -99,22 +102,28 @@ class Problem:
 
     @property
     def _slots(self) -> list[Slot]:
-        parts = (part for own in self.passages for text in own.paragraphs for part in text)
-        return [own for own in parts if isinstance(own, Slot)]
+        parts = (part for passage in self.passages for text in passage.paragraphs for part in text)
+        return [part for part in parts if isinstance(part, Slot)]
 
     @cached_property
     def shown(self) -> set[str]:
         """Parameters whose values can be read straight off the problem."""
         if not self.passages:
             return set(self.choices)
-        slots = {own.query for own in self._slots if not own.form}
-        blocks = (own for own in self.statements if isinstance(own, Block) and own.kind in slots)
-        return slots | {cell.span.text for own in blocks for row in own.rows for cell in row.cells}
+        slots = {slot.query for slot in self._slots if not slot.form}
+        blocks = (
+            statement
+            for statement in self.statements
+            if isinstance(statement, Block) and statement.kind in slots
+        )
+        return slots | {
+            cell.span.text for block in blocks for row in block.rows for cell in row.cells
+        }
 
     def stated(self, modes: Sequence[str] = CHECKS) -> PosedProblem:
-        """With the values that it states, under which its checks of these `modes` must hold."""
+        """The problem with its stated values, under which its checks of `modes` must hold."""
         setting = Setting(self.program.network, self._max_work)
-        for asked in (own for own in self.program.queries if own.mode in modes):
+        for asked in (query for query in self.program.queries if query.mode in modes):
             if ask(setting, asked).failed:
                 hint = f"mend it or remove it; `exactbayes run {self.source.name}` shows both sides"
                 raise QueryError("this does not hold, so no sheet is made", asked.span, hint)
@@ -123,13 +132,16 @@ class Problem:
     def drawn(
         self, values: ParameterDraw, modes: Sequence[str] = ("require",)
     ) -> PosedProblem | None:
-        """None if the values fail a `require`, or leave the model or a question with no meaning."""
+        """The problem with these values.
+
+        None if they fail a `require`, or leave the model or a question with no meaning.
+        """
         numbers = {name: value for name, (value, _) in values.items()}
         try:
             network, errors, _ = compile_statements(self.statements, values=numbers)
             setting = Setting(network, self._max_work)
-            requirements = (own for own in self.program.queries if own.mode in modes)
-            if errors or any(ask(setting, own).failed for own in requirements):
+            requirements = (query for query in self.program.queries if query.mode in modes)
+            if errors or any(ask(setting, query).failed for query in requirements):
                 return None
             return _Posing(
                 self, setting, self._written | {n: text for n, (_, text) in values.items()}
@@ -139,6 +151,8 @@ class Problem:
 
 
 class _Posing:
+    """Words a problem, and answers its parts, under one value for each parameter."""
+
     def __init__(self, problem: Problem, setting: Setting, written: Mapping[str, str]) -> None:
         self._problem, self._setting, self._written = problem, setting, written
 
@@ -148,27 +162,29 @@ class _Posing:
     def worded(self) -> PosedProblem:
         problem, title = self._problem, remark()
         placed: list[tuple[int, Sequence[Step | Part]]] = []
-        unasked = {own.span.start: own for own in problem.questions}
+        unasked = {question.span.start: question for question in problem.questions}
         for paragraphs, is_title, span in problem.passages:
-            steps = [step for own in paragraphs for step in self._prose(own)]
+            steps = [step for paragraph in paragraphs for step in self._prose(paragraph)]
             following = _TOUCHING.match(problem.source.text, span.end)
             if is_title and not title.parts and isinstance(steps[0], Remark):
                 title = steps[0]
             elif following and not is_title and following.end() in unasked:
                 # A problem's first words set the scene, up to the paragraph that asks.
-                own = self._prose(paragraphs[-1])
-                scene = steps[: -len(own)] if not placed and isinstance(own[0], Remark) else []
+                asking = self._prose(paragraphs[-1])
+                scene = (
+                    steps[: -len(asking)] if not placed and isinstance(asking[0], Remark) else []
+                )
                 asked = unasked.pop(following.end())
-                _refuse_overridden_slot(paragraphs[-1], own, asked)
+                _refuse_overridden_slot(paragraphs[-1], asking, asked)
                 part = self._part(steps[len(scene) :], asked)
                 placed.append((span.start, [*scene, part]))
             else:
                 placed.append((span.start, steps))
         if not placed:
             placed.append((-1, self._steps(problem.statements)))
-        placed += [(start, [self._part([], own)]) for start, own in unasked.items()]
+        placed += [(start, [self._part([], question)]) for start, question in unasked.items()]
         return PosedProblem(
-            title, [item for _, items in sorted(placed, key=lambda own: own[0]) for item in items]
+            title, [item for _, items in sorted(placed, key=lambda pair: pair[0]) for item in items]
         )
 
     def _prose(self, paragraph: Paragraph) -> list[Step]:
@@ -186,13 +202,13 @@ class _Posing:
             text = self._written[query]
             return Prose(text) if label_value(text) is not None else phrase_of(text)
         if query in _TABLES and query not in self._setting.network.parameters:
-            own = (s for s in self._problem.statements if kind_of(s) == query)
-            found_tables = (table_of(s, self._setting.network, self._written) for s in own)
+            blocks = (s for s in self._problem.statements if kind_of(s) == query)
+            found_tables = (table_of(s, self._setting.network, self._written) for s in blocks)
             if tables := [table for table in found_tables if table]:
                 return list[Step](tables)
             raise ModelError(f"this model has no `{query} {{ ... }}` block to print", span)
         try:
-            found = ask(self._setting, read_query(query))
+            answer = ask(self._setting, read_query(query))
         except Error as error:
             first = error.errors[0]
             placed = QueryError(first.message, span)
@@ -201,17 +217,18 @@ class _Posing:
                 "braces hold a query; for braces as text, write {{ and }}",
             ]
             raise placed from None
-        if found.table.variables:
-            grid = answer_grid(found)._replace(decimals=False)
-            has_decimals = not self._setting.network.shape.decimals.isdisjoint(
-                found.table.variables
-            )
-            shown = partial(_in_form, form=form) if form or not has_decimals else in_decimals
-            cells = (tuple(map(shown, row)) for row in grid.rows)
-            return [grid._replace(rows=tuple(cells))]
-        if form and as_fraction(found.table.cells[()]) is None:
+        if answer.table.variables:
+            return [self._grid(answer, form)]
+        if form and as_fraction(answer.table.cells[()]) is None:
             raise QueryError(f"`:{form}` needs a number", span, "remove it")
-        return _in_form(found.table.cells[()], form)
+        return _in_form(answer.table.cells[()], form)
+
+    def _grid(self, answer: Answer, form: str) -> Grid:
+        """The answer as a table: in the slot's form, or else in decimals if the model is."""
+        grid = answer_grid(answer)._replace(decimals=False)
+        has_decimals = not self._setting.network.shape.decimals.isdisjoint(answer.table.variables)
+        formatted = in_decimals if has_decimals and not form else partial(_in_form, form=form)
+        return grid._replace(rows=tuple(tuple(map(formatted, row)) for row in grid.rows))
 
 
 def _refuse_overridden_slot(

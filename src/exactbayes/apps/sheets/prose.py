@@ -30,6 +30,8 @@ _SLOT = "\0"
 
 
 class Notation(NamedTuple):
+    """Mathematics that the prose puts in backticks."""
+
     text: str
     span: Span
 
@@ -55,7 +57,7 @@ class Passage(NamedTuple):
 
 
 def passages(source: Source, names: Container[str]) -> Iterator[Passage]:
-    """`names` are those of the model, which tell a slip in a query from braces meant as text."""
+    """The file's prose. The model's `names` tell a mistyped query from braces meant as text."""
     runs: list[list[re.Match[str]]] = []
     for line in _LINE.finditer(source.text):
         last = runs[-1][-1] if runs else None
@@ -68,7 +70,8 @@ def passages(source: Source, names: Container[str]) -> Iterator[Passage]:
         for line in run:
             if not line["text"] or _ITEM.match(line["text"]):
                 groups.append([])
-            groups[-1] += [line] * bool(line["text"])
+            if line["text"]:
+                groups[-1].append(line)
         if paragraphs := [_paragraph(source, lines, names) for lines in groups if lines]:
             yield Passage(
                 paragraphs, bool(run[0]["title"]), Span(source, run[0].start(), run[-1].end())
@@ -82,7 +85,7 @@ def _paragraph(source: Source, lines: Sequence[re.Match[str]], names: Container[
         text = text.ljust(line.start("text") - start) + line["text"]
     inserts: list[Prose | Notation | Slot] = []
 
-    def taken(found: re.Match[str]) -> str:
+    def set_aside(found: re.Match[str]) -> str:
         span = Span(source, start + found.start(), start + found.end())
         if found["notation"]:
             inserts.append(Notation(found["notation"], span))
@@ -93,15 +96,18 @@ def _paragraph(source: Source, lines: Sequence[re.Match[str]], names: Container[
             return found[0][0] if found[0] in ("{{", "}}") else found[0]
         return _SLOT
 
-    pieces, rest = (
-        _EMPHASIS.split(" ".join(_WIDE_GAP.sub("", _INSERT.sub(taken, text)).split())),
-        iter(inserts),
-    )
+    marked = _WIDE_GAP.sub("", _INSERT.sub(set_aside, text))
+    remaining_inserts = iter(inserts)
     parts: list[Prose | Notation | Slot] = []
-    for place, piece in ((place, own) for place, own in enumerate(pieces) if place % 3 != 1):
+    # The pieces come in threes: plain words, the stars, and the words between the stars.
+    for place, piece in enumerate(_EMPHASIS.split(" ".join(marked.split()))):
+        if place % 3 == 1:
+            continue
         for number, words in enumerate(piece.split(_SLOT)):
-            parts += [next(rest)] if number else []
-            parts += [Prose(normalize("NFC", words), place % 3 == 2)] * bool(words)
+            if number > 0:
+                parts.append(next(remaining_inserts))
+            if words:
+                parts.append(Prose(normalize("NFC", words), place % 3 == 2))
     return parts
 
 
@@ -122,29 +128,39 @@ def filled(
     written: Callable[[str], str | None],
     value: Callable[[Slot], Term | Prose | Sequence[Step]],
 ) -> list[Step]:
-    """`written` spells a parameter. A `value` that is a table ends the text before it."""
+    """The paragraph with its slots filled in and its notation typeset.
+
+    `written` spells a parameter. A `value` that is a table ends the text before it.
+    """
     steps: list[Step] = []
     parts: list[Term | Prose] = []
     for part in paragraph:
-        own = (
-            value(part)
-            if isinstance(part, Slot)
-            else _typeset(part, written)
-            if isinstance(part, Notation)
-            else part
-        )
-        if isinstance(own, list):
-            steps, parts = [*steps, *[Remark(tuple(parts))] * bool(parts), *own], []
+        content: Term | Prose | Sequence[Step]
+        if isinstance(part, Slot):
+            content = value(part)
+        elif isinstance(part, Notation):
+            content = _typeset(part, written)
         else:
-            parts.append(own)  # type: ignore[arg-type]
-    return [*steps, *[Remark(tuple(parts))] * bool(parts)]
+            content = part
+        if isinstance(content, list):
+            if parts:
+                steps.append(Remark(tuple(parts)))
+            steps += content
+            parts = []
+        else:
+            parts.append(content)  # type: ignore[arg-type]
+    if parts:
+        steps.append(Remark(tuple(parts)))
+    return steps
 
 
 def _typeset(notation: Notation, written: Callable[[str], str | None]) -> Term | Prose:
     def spelt(name: re.Match[str]) -> str:
         value = written(name[2])
-        is_plain = value is None or (re.fullmatch(r"[0-9.]+%?", value) and not name[1])
-        return name[1] + (value or f"{{{name[2]}}}" if is_plain else f"({value})")
+        if value is None:
+            return name[0]
+        is_plain = re.fullmatch(r"[0-9.]+%?", value) and not name[1]
+        return value if is_plain else f"{name[1]}({value})"
 
     text = " ".join(re.sub(r"([0-9]?)\{(\w+)\}", spelt, notation.text).split())
     unquoted = re.sub(r'"(?:[^"\\]|\\.)*"', "", text)

@@ -16,12 +16,14 @@ class Version(NamedTuple):
 
 
 class Title(NamedTuple):
+    """The heading of a problem."""
+
     number: int
     words: Remark
 
 
 class SheetQuestion(NamedTuple):
-    """`shows` says how much of its part is printed. A short key leaves out its `prose`."""
+    """A lettered part. `shows` says how much is printed, and a short key omits the `prose`."""
 
     label: str
     prose: Sequence[Step]
@@ -34,7 +36,7 @@ Entry: TypeAlias = Version | Title | SheetQuestion | Step
 
 
 class Sheet(NamedTuple):
-    """A reader can try each part of one that `is_for_practice`, where the format allows."""
+    """A sheet or a key. If it `is_for_practice`, a reader can try each part, format allowing."""
 
     title: str
     subtitle: str
@@ -77,17 +79,21 @@ def _entries(problems: Sequence[PosedProblem], shows: Show, has_prose: bool) -> 
 def _unrepeated(
     sections: Sequence[Sequence[Step]], label: str, earlier: dict[object, str]
 ) -> Iterator[Step]:
-    """`earlier` holds the part in which each section, table or tree was first printed."""
+    """The steps, with a reference in place of whatever an earlier part has printed.
+
+    `earlier` holds the part in which each section, table or tree was first printed.
+    """
     for first, *rest in sections:
         if (part := earlier.setdefault(tuple(rest) or (first,), label)) != label:
             is_given = not any(isinstance(step, Equation | Grid | Tree) for step in rest)
-            yield from () if is_given else (first, remark(f"As in {part}."))
+            if not is_given:
+                yield from (first, remark(f"As in {part}."))
             continue
         yield first
         for step in rest:
             part = earlier.setdefault(step, label) if isinstance(step, Grid | Tree) else label
-            yield (
-                step
-                if part == label
-                else remark(f"See the {'tree' if isinstance(step, Tree) else 'table'} in {part}.")
-            )
+            if part == label:
+                yield step
+            else:
+                noun = "tree" if isinstance(step, Tree) else "table"
+                yield remark(f"See the {noun} in {part}.")

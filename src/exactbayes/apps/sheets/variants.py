@@ -26,7 +26,7 @@ def shuffled(size: int, key: str) -> Iterator[int]:
 
 
 def draws(choices: Mapping[str, Mapping[Fraction, str]], key: str) -> Iterator[ParameterDraw]:
-    lists = {name: list(own.items()) for name, own in choices.items()}
+    lists = {name: list(values.items()) for name, values in choices.items()}
     for number in shuffled(prod(map(len, lists.values())), key):
         drawn = {}
         for name, values in lists.items():
@@ -48,9 +48,9 @@ class _Wordings:
         if twin is not posed and twin.answers != posed.answers:
             names = [name for name in drawn if drawn[name][0] != other[name][0]]
             one, two = (
-                listed(f"{name_text(n)} = {own[n][1]}" for n in names) for own in (other, drawn)
+                listed(f"{name_text(n)} = {draw[n][1]}" for n in names) for draw in (other, drawn)
             )
-            verbs = "vary and change" if names[1:] else "varies and changes"
+            verbs = "vary and change" if len(names) > 1 else "varies and changes"
             raise ModelError(
                 f"{listed(map(name_text, names))} {verbs} an answer, "
                 f"but the problem reads the same for {one} as for {two}",
@@ -61,7 +61,9 @@ class _Wordings:
     def search_near(self, drawn: ParameterDraw, most: int) -> None:
         """Only a draw that agrees with this one in what is plainly shown can read as it does."""
         problem = self._problem
-        hidden = {name: own for name, own in problem.choices.items() if name not in problem.shown}
+        hidden = {
+            name: values for name, values in problem.choices.items() if name not in problem.shown
+        }
         shown = tuple(value for name, value in drawn.items() if name not in hidden)
         if not hidden or shown in self._searched:
             return
@@ -72,7 +74,7 @@ class _Wordings:
 
 
 def _versions(problem: Problem, key: str, wanted: int) -> list[PosedProblem]:
-    """Those that are valid and read differently."""
+    """Up to `wanted` versions of the problem that are valid and read differently."""
     versions: dict[object, PosedProblem] = {}
     wordings, thrown = _Wordings(problem), 0
     for drawn in draws(problem.choices, key):
@@ -96,7 +98,7 @@ def _search_limit(problem: Problem) -> str:
 
 
 def variants(problems: Sequence[Problem], wanted: int, seed: int) -> list[list[PosedProblem]]:
-    """Each problem goes through all its versions before it repeats one."""
+    """The problems of each sheet. A problem uses all its versions before repeating one."""
     every = []
     for place, problem in enumerate(problems, 1):
         problem.stated(["check"])
@@ -114,10 +116,10 @@ def variants(problems: Sequence[Problem], wanted: int, seed: int) -> list[list[P
             help="ask for fewer, or `vary` more; the prose must show each value, as in {rate}",
         )
     sheets: dict[tuple[int, ...], None] = {}
-    others = product(*(range(len(own)) for own in every))
+    others = product(*(range(len(versions)) for versions in every))
     for number in range(wanted):
-        picks = tuple(number % len(own) for own in every)
-        sheets[next(own for own in others if own not in sheets) if picks in sheets else picks] = (
-            None
-        )
-    return [[own[pick] for own, pick in zip(every, picks)] for picks in sheets]
+        picks = tuple(number % len(versions) for versions in every)
+        if picks in sheets:
+            picks = next(other for other in others if other not in sheets)
+        sheets[picks] = None
+    return [[versions[pick] for versions, pick in zip(every, picks)] for picks in sheets]
