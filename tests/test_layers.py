@@ -81,3 +81,10 @@ def test_a_class_name_has_one_meaning():
     nodes = (node for tree in TREES.values() for node in tree.body)
     names = Counter(node.name for node in nodes if isinstance(node, ast.ClassDef))
     assert [name for name, count in names.items() if count > 1] == ["Variable"]
+
+
+def test_nothing_is_called_own():
+    """A variable is named for what it holds."""
+    for module, tree in TREES.items():
+        names = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+        assert "own" not in names, module

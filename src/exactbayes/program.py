@@ -47,7 +47,7 @@ class Program(NamedTuple):
 class CompiledModel(NamedTuple):
     """A network and the errors found in compiling it.
 
-    Whatever the `errors` spoilt is `Unfinished` in the network, or is among `unusable`.
+    Whatever the `errors` spoilt is an `UnfinishedTable` in the network, or is among `unusable`.
     """
 
     network: Network
@@ -150,9 +150,10 @@ def compile_program(source: Source) -> Program:
 
 def ask(setting: Setting, asked: QueryStatement) -> Answer:
     """Answer a query statement, with a diagnosis if it is a `check` that fails and has no loops."""
-    turns = resolve_query(asked, setting.network, setting.unusable)
+    iterations = resolve_query(asked, setting.network, setting.unusable)
     answer = answer_each(
-        (turn.indices, setting._replace(network=turn.network), turn.query) for turn in turns
+        (iteration.indices, setting._replace(network=iteration.network), iteration.query)
+        for iteration in iterations
     )
     if answer.failed and asked.mode == "check" and not asked.loops:
         from exactbayes.queries.diagnosis import diagnosis

@@ -169,10 +169,14 @@ def test_with_every_shortcut_on(plain, eager, monkeypatch):
     def watched(name, function, off):
         def call(*arguments):
             pieces = arguments[0]
-            before = repr((pieces.folds, len(pieces.owned))) if hasattr(pieces, "folds") else None
+            before = (
+                repr((pieces.folds, len(pieces.sourced_factors)))
+                if hasattr(pieces, "folds")
+                else None
+            )
             result = function(*arguments)
             if result is None and before:
-                is_taken = before != repr((pieces.folds, len(pieces.owned)))
+                is_taken = before != repr((pieces.folds, len(pieces.sourced_factors)))
             else:
                 is_taken = result != off(*arguments)
             taken.update([name] if is_taken else [])

@@ -56,13 +56,13 @@ SHORTCUTS = {
     "search": [*PLANNED, (plan_search, "_ORDER_COST", 50), (plan_search, "_SWEEP_COST", 5)],
     "fewest primes": [
         *REMAINDERS,
-        (arrays.Run, "_cheapest", lambda _, rates: dict.fromkeys(rates, 1)),
+        (arrays.ArrayPlanRun, "_cheapest", lambda _, rates: dict.fromkeys(rates, 1)),
     ],
     "any primes, in threads": [
         *REMAINDERS,
         (modular, "_FEW_CELLS", 1),
         (modular, "_CELLS_AT_ONCE", 100),
-        (arrays.Run, "_cheapest", any_counts),
+        (arrays.ArrayPlanRun, "_cheapest", any_counts),
     ],
     "cheapest primes": [
         *REMAINDERS,
@@ -101,16 +101,16 @@ def test_equal_to_the_plain_path(shortcut, monkeypatch):
         monkeypatch.setattr(owner, name, value)
     for seed in range(120):
         engine, evidence, keep = random_problem(seed)
-        owned = engine.elimination(keep, evidence).owned
+        sourced_factors = engine.elimination(keep, evidence).sourced_factors
 
         def plain(keep):
-            return Elimination(owned, evidence, keep).run(bool).weights
+            return Elimination(sourced_factors, evidence, keep).run(bool).weights
 
         for kept in (keep, []):
-            tuned = engine.on_arrays(Elimination(owned, evidence, kept))
+            tuned = engine.on_arrays(Elimination(sourced_factors, evidence, kept))
             assert tuned.weights(bool) == [plain(kept)], seed
-        each = [table.variable for table, _ in owned]
-        tuned = engine.on_arrays(Elimination(owned, evidence, ()), each)
+        each = [table.variable for table, _ in sourced_factors]
+        tuned = engine.on_arrays(Elimination(sourced_factors, evidence, ()), each)
         assert tuned.weights(bool) == [plain([v]) for v in each], seed
 
 
@@ -167,13 +167,13 @@ def test_map_tells_apart_what_floats_cannot(monkeypatch):
 
 def test_a_heavy_problem_takes_remainders_unforced():
     draw, a, b, c = random.Random(1), *(Variable(name, map(str, range(40))) for name in "ABC")
-    owned = [
+    sourced_factors = [
         (None, Factor(pair, {key: draw.getrandbits(900) for key in keys(pair)}))
         for pair in ((a, b), (b, c), (c, a))
     ]
-    tuned = Engine(Network([])).on_arrays(Elimination(owned, Evidence(), [a]))
+    tuned = Engine(Network([])).on_arrays(Elimination(sourced_factors, Evidence(), [a]))
     assert tuned._run._counts
-    (_, ab), (_, bc), (_, ca) = owned
+    (_, ab), (_, bc), (_, ca) = sourced_factors
     first = sum(
         ab.weights[0, j] * bc.weights[j, k] * ca.weights[k, 0]
         for j, k in product(range(40), repeat=2)

@@ -13,7 +13,7 @@ PROGRAM = """
 import json, sys
 sys.modules.update(dict.fromkeys(sys.argv[1].split()))
 from click.testing import CliRunner
-from exactbayes.cli.main import commands
+from exactbayes.apps.cli.main import commands
 done = [CliRunner().invoke(commands, own, catch_exceptions=False) for own in json.load(sys.stdin)]
 print(json.dumps([[own.exit_code, own.output] for own in done]))
 """

@@ -3,7 +3,7 @@ import { Engine, Stopped } from "./engine.js";
 
 /** @typedef {import("./findings.js").Finding} Finding */
 /** @typedef {{start: number, end: number, key: string, text: string}} Question */
-/** @typedef {{brief: string, rows: string[][], findings: Finding[], lasts: boolean, kind?: string}} Reply */
+/** @typedef {{brief: string, rows: string[][], findings: Finding[], is_lasting: boolean, kind?: string}} Reply */
 
 /** A query that takes more seconds than this is slow. */
 export const PATIENCE = 2.5;
@@ -12,7 +12,7 @@ const STOPPED = {
   brief: "stopped; click to try again",
   rows: [],
   findings: [],
-  lasts: true,
+  is_lasting: true,
   kind: "stopped",
 };
 
@@ -60,7 +60,7 @@ export class Replies {
   keep({ key, text, start, end }, outcome, isSlow = false) {
     const failure = (/** @type {string} */ message) => {
       const findings = [{ start: 0, end: end - start, severity: "error", message }];
-      return { brief: "", rows: [], findings, lasts: false };
+      return { brief: "", rows: [], findings, is_lasting: false };
     };
     this.#byKey.set(key, outcome instanceof Error ? failure(outcome.message) : outcome);
     this.#stopped.delete(text);
@@ -70,7 +70,7 @@ export class Replies {
   /** An error names lines, which an edit may have moved. */
   forgetPassing() {
     for (const [key, reply] of this.#byKey) {
-      if (!reply.lasts || this.#byKey.size > MOST_KEPT) this.#byKey.delete(key);
+      if (!reply.is_lasting || this.#byKey.size > MOST_KEPT) this.#byKey.delete(key);
     }
   }
 

@@ -70,24 +70,24 @@ class FrameTable(CaseTable):
     def count(self, groups: Sequence[Group]) -> list[Tally]:
         """On a lazy frame, groups that differ only in a last column of one type share a query."""
         is_lazy = isinstance(self._frame, nw.LazyFrame)
-        lasts: dict[tuple[Group, str], list[Column]] = {}
+        is_lasting: dict[tuple[Group, str], list[Column]] = {}
         for *shared, last in groups:
             kind = self._types[self._names[last]] if is_lazy and isinstance(last, str) else last
-            lasts.setdefault((tuple(shared), repr(kind)), []).append(last)
+            is_lasting.setdefault((tuple(shared), repr(kind)), []).append(last)
         tallies = {
             (*shared, last): dict(sorted(tally.items()))
-            for (shared, _), last_columns in lasts.items()
+            for (shared, _), last_columns in is_lasting.items()
             for part in in_parts(last_columns)
             for last, tally in zip(part, self._count_together(shared, part))
         }
         return [tallies[group] for group in groups]
 
-    def _count_together(self, shared: Group, lasts: Sequence[Column]) -> list[Tally]:
+    def _count_together(self, shared: Group, is_lasting: Sequence[Column]) -> list[Tally]:
         keys = {f"k{index}": self._expression(column) for index, column in enumerate(shared)}
-        values = {f"v{index}": self._expression(column) for index, column in enumerate(lasts)}
-        needed = {self._names[column_name(column)] for column in (*shared, *lasts)}
+        values = {f"v{index}": self._expression(column) for index, column in enumerate(is_lasting)}
+        needed = {self._names[column_name(column)] for column in (*shared, *is_lasting)}
         frame = self._frame.select(sorted(needed)).select(**keys, **values)
-        if len(lasts) == 1:
+        if len(is_lasting) == 1:
             return [_tally(frame, [*keys, *values])]
         counts = _tally(frame.unpivot(list(values), index=list(keys)), ["variable", *keys, "value"])
         totals = self.tally([shared])[0] if shared else {(): self.rows}

@@ -20,7 +20,7 @@ from exactbayes.numbers.terms import (
     Phrase,
     Term,
     all_of,
-    formed,
+    compound,
     joined,
     probability,
 )
@@ -34,7 +34,11 @@ _Likelihoods = Callable[[Page], Sequence[Term]]
 def write_bayes_table(page: Page, problem: ProbabilityProblem) -> bool:
     """Tabulate prior, likelihood, product and posterior. Return whether that suits."""
     cause = sole_target(problem)
-    owners = {table.variable: table for table, _ in problem.inferred.top_source.owned if table}
+    owners = {
+        table.variable: table
+        for table, _ in problem.inferred.numerator_source.sourced_factors
+        if table
+    }
     if not (cause and problem.divides and cause.size <= MOST_TERMS) or problem.has_priors:
         return False
     table = owners.get(cause) or problem.network.conditionals.get(cause)
@@ -62,14 +66,14 @@ def write_bayes_table(page: Page, problem: ProbabilityProblem) -> bool:
     if len(problem.wanted) == 1:
         [wanted] = problem.wanted
         sides: list[Term] = []
-        if len(wanted.keys) <= 1 and not problem.given.weighings:
+        if len(wanted.keys) <= 1 and not problem.given.likelihood_conditions:
             [(state,)] = wanted.keys
             both = (
                 joint_name([cause.fixed(state)], problem.given),
                 _likelihood_name(problem, cause.fixed(state)),
             )
             sides = [CompoundTerm("/", (CompoundTerm("*", both), _likelihood_name(problem)))]
-        top = formed("+", *map(problem.mass, wanted.keys))
+        top = compound("+", *map(problem.mass, wanted.keys))
         name = probability(
             all_of(wanted.terms), [*_evidence_terms(problem), *problem.given.only("do").terms]
         )
@@ -96,7 +100,7 @@ def _write_evidence(page: Page, problem: ProbabilityProblem) -> None:
 
 def _likelihood_name(problem: ProbabilityProblem, *hypothesis: Part) -> FunctionTerm:
     """The term for the probability of the evidence, given any `hypothesis`."""
-    given, function = problem.given, "weight" if problem.given.weighings else "P"
+    given, function = problem.given, "weight" if problem.given.likelihood_conditions else "P"
     return probability(_evidence_terms(problem), [*hypothesis, *given.only("do").terms], function)
 
 
@@ -112,7 +116,9 @@ def _likelihoods(problem: ProbabilityProblem, cause: Variable) -> _Likelihoods |
             and not table.has_gaps
         ):
             return partial(_from_rows, names, table, given.evidence.allowed[table.variable])
-    cases = SummedCases(problem.network, problem.inferred.top_source, given, unweighted(given))
+    cases = SummedCases(
+        problem.network, problem.inferred.numerator_source, given, unweighted(given)
+    )
     if cases.each is not None:
         return partial(_from_cases, problem, cause, cases)
     if not problem.is_plain or problem.supposed:
@@ -170,7 +176,7 @@ def _from_cases(
                 product,
                 ", in the cases that meet the condition.",
             )
-    elif all(cases_by_state) and len(cases.tables) + len(problem.given.weighings) > 2:
+    elif all(cases_by_state) and len(cases.tables) + len(problem.given.likelihood_conditions) > 2:
         page.equation(_likelihood_name(problem, cause.term), *formula)
     values: list[Term] = []
     for state, state_cases in enumerate(cases_by_state):

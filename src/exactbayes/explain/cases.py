@@ -19,7 +19,7 @@ from exactbayes.model.network.network import Network
 from exactbayes.model.network.parameters import Inequality
 from exactbayes.model.network.variable import Key, Variable, combinations, events, terms_of
 from exactbayes.numbers.arithmetic import Number, divide, product
-from exactbayes.numbers.terms import Event, FunctionTerm, Part, Term, all_of, formed, probability
+from exactbayes.numbers.terms import Event, FunctionTerm, Part, Term, all_of, compound, probability
 
 Case: TypeAlias = dict[Variable, int]
 
@@ -61,7 +61,7 @@ def holds(case: Case, evidence: Evidence, definitions: Sequence[Factor | Fold] =
 
 def joint_name(terms: Sequence[Part], given: Conditions) -> FunctionTerm:
     """P(terms) under the interventions. With a likelihood in it, it is only a weight."""
-    if given.weighings:
+    if given.likelihood_conditions:
         return probability(all_of(terms or ["all cases"]), given.only("do").terms, "weight")
     return probability(all_of(terms), given.only("do").terms)
 
@@ -129,7 +129,7 @@ class SummedCases:
     ) -> None:
         """`within` holds no likelihood: those of `given` weigh each case."""
         self._given, self._remarks = given, source.method.remarks
-        used = {owner.variable: owner for owner, _ in source.owned if owner}
+        used = {owner.variable: owner for owner, _ in source.sourced_factors if owner}
         ordered = [used[variable] for variable in network.order if variable in used]
         self.tables = [table for table in ordered if isinstance(table, Tabular)]
         self._pieces = [
@@ -181,20 +181,22 @@ class SummedCases:
         entries = (
             entry.value for entry in self.entries(case) if entry.table.variable is not skipped
         )
-        return product([*entries, *(_weight(weighing, case) for weighing in self._given.weighings)])
+        return product(
+            [*entries, *(_weight(weighing, case) for weighing in self._given.likelihood_conditions)]
+        )
 
     def numbers(self, page: Page, case: Case, skipped: Variable | None = None) -> Term:
         """A case's product with the numbers put in."""
         entries = [entry for entry in self.entries(case) if entry.table.variable is not skipped]
         numbers = [entry.shown for entry in entries[:_MOST_FACTORS]]
-        numbers += [_weight(weighing, case) for weighing in self._given.weighings]
+        numbers += [_weight(weighing, case) for weighing in self._given.likelihood_conditions]
         if rest := entries[_MOST_FACTORS:]:
             page.summary(
                 f"the last factor of each product stands for {len(rest):,} more table entries, "
                 "multiplied together"
             )
             numbers.append(product(entry.value for entry in rest))
-        return formed("*", *numbers)
+        return compound("*", *numbers)
 
     def _shown(self, variable: Variable) -> Part:
         """The variable's term, with its state if that is the same in every case."""
@@ -207,7 +209,7 @@ class SummedCases:
         names: list[Term] = [
             probability([self._shown(t.variable)], map(self._shown, t.parents)) for t in tables
         ]
-        for weighing in self._given.weighings:
+        for weighing in self._given.likelihood_conditions:
             scope = map(self._shown, weighing.evidence.factors[0].scope)
             if weighing.observation:
                 table = weighing.observation.table
@@ -217,7 +219,7 @@ class SummedCases:
         defined = {p for t in tables for p in t.parents} - {t.variable for t in self.tables}
         is_whole = all(self._shown(parent) != parent.term for parent in defined)
         if is_whole and names and len(tables) <= _MOST_FACTORS:
-            return [formed("*", *names)]
+            return [compound("*", *names)]
         return []
 
     def write_entries(self, page: Page, cases: Iterable[Case] | None = None) -> None:
@@ -258,7 +260,7 @@ class SummedCases:
         if not 1 < len(variables) <= _MOST_STAGES or combinations(variables) > _MOST_LEAVES:
             return False
         leaves = self._every(range(variable.size) for variable in variables)
-        if self._given.weighings or any(
+        if self._given.likelihood_conditions or any(
             len(self.entries(leaf)) < len(variables) for leaf in leaves
         ):
             return False
@@ -291,7 +293,11 @@ class SummedCases:
 def unweighted(given: Conditions) -> Evidence:
     """The conditions that keep or drop a case, without those that weigh it."""
     return Evidence().joined(
-        *(condition.evidence for condition in given.each if condition not in given.weighings)
+        *(
+            condition.evidence
+            for condition in given.each
+            if condition not in given.likelihood_conditions
+        )
     )
 
 

@@ -11,7 +11,7 @@ from exactbayes.model.derivation import MOST_TERMS, Page
 from exactbayes.model.network.conditionals import Tabular
 from exactbayes.model.network.variable import Variable, events
 from exactbayes.numbers.arithmetic import Number, total
-from exactbayes.numbers.terms import CompoundTerm, Term, all_of, formed, joined, probability
+from exactbayes.numbers.terms import CompoundTerm, Term, all_of, compound, joined, probability
 
 _MOST_STATES = 6
 
@@ -73,14 +73,14 @@ def write_chain(page: Page, problem: ProbabilityProblem) -> bool:
         return True
     terms: list[Term] = list(ahead)
     if behind:
-        terms = [formed("*", forward, backward) for forward, backward in zip(ahead, behind)]
+        terms = [compound("*", forward, backward) for forward, backward in zip(ahead, behind)]
     whole = total(map(worked_out, terms))
     seen = [v.fixed(state) for v, state in fixed.items() if v not in problem.supposed]
     if target and seen:
         supposed = events(problem.supposed, tuple(problem.supposed.values()))
         page.sum(probability(all_of(seen), supposed), terms, whole)
     for wanted in problem.wanted:
-        top = formed("+", *([terms[state] for (state,) in wanted.keys] if target else terms))
+        top = compound("+", *([terms[state] for (state,) in wanted.keys] if target else terms))
         problem.write_answer(
             page, wanted, CompoundTerm("/", (top, whole)) if target and seen else top
         )
@@ -128,10 +128,10 @@ def _forward(links: Sequence[_Link], fixed: Case) -> Iterator[_Step]:
         for state in range(link.variable.size):
             case = fixed | {link.variable: state}
             ways = (
-                formed("*", *value, *_shown([link.table], case | previous))
+                compound("*", *value, *_shown([link.table], case | previous))
                 for previous, value in before
             )
-            terms.append(formed("*", formed("+", *ways), *_shown(link.seen, case)))
+            terms.append(compound("*", compound("+", *ways), *_shown(link.seen, case)))
         yield link, terms
         before = [({link.variable: s}, [worked_out(term)]) for s, term in enumerate(terms)]
 
@@ -144,9 +144,9 @@ def _backward(links: Sequence[_Link], fixed: Case) -> Iterator[_Step]:
         for state in range(link.variable.size):
             cases = (fixed | {link.variable: state, table.variable: s} for s in range(len(after)))
             ways = (
-                formed("*", *_shown([table, *seen], c), *value) for c, value in zip(cases, after)
+                compound("*", *_shown([table, *seen], c), *value) for c, value in zip(cases, after)
             )
-            terms.append(formed("+", *ways))
+            terms.append(compound("+", *ways))
         yield _Link(link.table, seen), terms
         after = [[worked_out(term)] for term in terms]
 

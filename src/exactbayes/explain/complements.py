@@ -19,7 +19,7 @@ from exactbayes.numbers.terms import (
     State,
     Term,
     all_of,
-    formed,
+    compound,
     joined,
     phrase,
     raised,
@@ -132,7 +132,7 @@ def _product(problem: ProbabilityProblem, limits: _Limits) -> Term | None:
             if not table.draw.replaces:
                 gone[states] += 1
     runs = ((factor, len(list(run))) for factor, run in groupby(factors))
-    return formed("*", *(power for run in runs for power in raised(*run)))
+    return compound("*", *(power for run in runs for power in raised(*run)))
 
 
 def _within(variable: Variable, states: frozenset[int]) -> Part:

@@ -13,7 +13,7 @@ from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Key, Variable, combinations, events, keys, terms_of
 from exactbayes.numbers.arithmetic import divide, product
-from exactbayes.numbers.terms import Part, Term, formed, probability
+from exactbayes.numbers.terms import Part, Term, compound, probability
 
 _MOST_CELLS = 8
 _MOST_TERMS = 4
@@ -31,7 +31,9 @@ def write_elimination(page: Page, inferred: Posterior, elimination: Elimination)
         return
     page.heading("Pruning")
     network = inferred.engine.network
-    used = {owner.variable for owner, _ in elimination.owned if owner} | {*inferred.evidence.forced}
+    used = {owner.variable for owner, _ in elimination.sourced_factors if owner} | {
+        *inferred.evidence.forced
+    }
     pruned = [v for v in network.variables.values() if v not in used and v not in network.stand_ins]
     if pruned:
         dropped = listed(pruned, most=30)
@@ -41,7 +43,7 @@ def write_elimination(page: Page, inferred: Posterior, elimination: Elimination)
     for table, rows in inferred.reached_rows.items():
         write_stand_in(page, table, rows[0])
     page.heading("Elimination")
-    variables = (variable for _, factor in elimination.owned for variable in factor.scope)
+    variables = (variable for _, factor in elimination.sourced_factors for variable in factor.scope)
     if any(variable.role == "link" and not _is_region(variable, network) for variable in variables):
         # The steps would be about links, which are ours and not the reader's.
         summed = (v for step in elimination.plan.steps for v in step.removed if v.role != "link")
@@ -58,7 +60,9 @@ def _is_region(variable: Variable, network: Network) -> bool:
 
 def _write_steps(page: Page, elimination: Elimination) -> None:
     # A step that removes nothing is only part of the next one that does.
-    parts = [[_initial_factor(elimination, index)] for index in range(len(elimination.owned))]
+    parts = [
+        [_initial_factor(elimination, index)] for index in range(len(elimination.sourced_factors))
+    ]
     for step, result in elimination.opening():
         inputs = [part for index in step.inputs for part in parts[index]]
         if step.removed:
@@ -70,7 +74,7 @@ def _write_steps(page: Page, elimination: Elimination) -> None:
             _write_cells(page, function, result, inputs, step.removed)
             inputs = [_NamedFactor(name, result)]
         parts.append(inputs)
-    if rest := elimination.plan.steps[len(parts) - len(elimination.owned) :]:
+    if rest := elimination.plan.steps[len(parts) - len(elimination.sourced_factors) :]:
         left = counted(sum(len(step.removed) for step in rest), "more variable")
         page.summary(
             f"{counted(len(rest), 'more multiplication')} of tables follow, which sum out {left}"
@@ -84,7 +88,7 @@ def _initial_factor(elimination: Elimination, index: int) -> _NamedFactor:
         states = elimination.evidence.allowed.get(variable, ())
         return variable.fixed(min(states)) if len(states) == 1 else variable.term
 
-    (owner, _), factor = elimination.owned[index], elimination.factors[index]
+    (owner, _), factor = elimination.sourced_factors[index], elimination.factors[index]
     if owner:
         return _NamedFactor(probability([shown(owner.variable)], map(shown, owner.parents)), factor)
     return _NamedFactor(
@@ -108,14 +112,14 @@ def _write_cells(
     def term(key: Key) -> Term | None:
         if any(pick(key) not in factor.weights for factor, pick in picks):
             return None
-        return formed("*", *(divide(f.weights[pick(key)], f.scale) for f, pick in picks))
+        return compound("*", *(divide(f.weights[pick(key)], f.scale) for f, pick in picks))
 
     for key in sorted(result.weights):
         sides = []
         if has_few_terms:
             products = (term(key + removed_key) for removed_key in keys(removed))
             if terms := [written for written in products if written is not None]:
-                sides.append(formed("+", *terms))
+                sides.append(compound("+", *terms))
         page.equation(
             probability(events(result.scope, key), function=function),
             *sides,

@@ -17,7 +17,7 @@ from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.folds import DISTINCT, PAIRS, Fold
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import Number, divide, is_zero, total
-from exactbayes.numbers.terms import CompoundTerm, State, Term, formed, raised
+from exactbayes.numbers.terms import CompoundTerm, State, Term, compound, raised
 
 _REST = "the rest"
 _MOST_HANDS = 500
@@ -85,7 +85,7 @@ class Hands(NamedTuple):
         for hands, is_complement in choices:
             if len(hands) > MOST_TERMS // 2:
                 continue
-            term = formed("+", *(hand.ways for hand in hands))
+            term = compound("+", *(hand.ways for hand in hands))
             if self.outcomes is not None:
                 term = CompoundTerm("/", (term, self.outcomes))
             if is_complement:
@@ -244,11 +244,13 @@ def _splits(
 
     def ways(counts: Sequence[int]) -> Term:
         if not urn.replaces:
-            return formed("*", *(factor for pair in zip(lots, counts) for factor in _choose(*pair)))
+            return compound(
+                "*", *(factor for pair in zip(lots, counts) for factor in _choose(*pair))
+            )
         bases = [divide(lot, whole) for lot in lots] if are_chances else lots
         powers = [power for pair in zip(bases, counts) for power in raised(*pair)]
         orders = _choose(urn.taken, counts[0]) if len(lots) == 2 else raised(_orders(counts), 1)
-        return formed("*", *orders, *powers)
+        return compound("*", *orders, *powers)
 
     def name(counts: Sequence[int]) -> str:
         if len(lots) > 2 and urn.taken <= 6 and all(len(group) == 1 for group in groups):
@@ -301,7 +303,7 @@ def _patterns(urn: _Urn, case: _CaseOf) -> Hands:
         singles = [f"{counts.count(1)} single"] if 1 in counts else []
         return _Hand(
             case(counts),
-            formed("*", *factors),
+            compound("*", *factors),
             listed(repeats + singles) if repeats else "all different",
         )
 

@@ -1,15 +1,15 @@
 """Facts, and the joint tables that agree with them, as the working shows them."""
 
 from exactbayes.inference.facts.joints import Form, Joint, value_of
-from exactbayes.inference.facts.knowledge import World
+from exactbayes.inference.facts.knowledge import FactModel
 from exactbayes.model.derivation import MOST_TERMS, Page
 from exactbayes.model.network.variable import labels, terms_of
-from exactbayes.numbers.terms import CompoundTerm, Term, formed
+from exactbayes.numbers.terms import CompoundTerm, Term, compound
 
 _MOST_COLUMNS = 12
 
 
-def write_facts(page: Page, world: World) -> None:
+def write_facts(page: Page, world: FactModel) -> None:
     page.heading("What is assumed")
     if not any(variable.role == "event" for variable in world.cells.variables):
         page.remark("Only that each row of each table holds. No independence is assumed.")
@@ -17,7 +17,7 @@ def write_facts(page: Page, world: World) -> None:
     elif not world.statements:
         page.remark("Nothing: no fact is about these events.")
     for statement in page.first(world.statements, MOST_TERMS, "fact"):
-        page.remark(statement.said.text)
+        page.remark(statement.quote.text)
     if any(variable.role == "link" for variable in world.cells.variables):
         page.remark(
             "Several observations are taken as one. By Fréchet's bounds, they all hold at most as "
@@ -26,7 +26,11 @@ def write_facts(page: Page, world: World) -> None:
 
 
 def write_joint(
-    page: Page, world: World, joint: Joint, ratio: tuple[Form, Form] | None = None, name: str = ""
+    page: Page,
+    world: FactModel,
+    joint: Joint,
+    ratio: tuple[Form, Form] | None = None,
+    name: str = "",
 ) -> None:
     """Write a joint table's nonzero cells, and then the value of any `ratio` under it."""
     variables = world.cells.variables
@@ -55,5 +59,5 @@ def _written_sum(form: Form, joint: Joint) -> Term:
     terms: list[Term] = []
     for cell, p in joint.items():
         if coefficient := form.get(cell):
-            terms.append(p if coefficient == 1 else formed("*", coefficient, p))
-    return formed("+", *terms)
+            terms.append(p if coefficient == 1 else compound("*", coefficient, p))
+    return compound("+", *terms)

@@ -14,14 +14,14 @@ from exactbayes.inference.evidence import Evidence, observing
 from exactbayes.model.derivation import MOST_TERMS, Page
 from exactbayes.model.network.variable import Key, combinations, events, keys
 from exactbayes.numbers.arithmetic import Number, compare, is_formula
-from exactbayes.numbers.terms import FunctionTerm, Term, formed
+from exactbayes.numbers.terms import FunctionTerm, Term, compound
 
 
 def write_probability(page: Page, problem: ProbabilityProblem) -> None:
-    if weighings := problem.given.weighings:
+    if likelihood_conditions := problem.given.likelihood_conditions:
         _write_observations(page, problem)
         page.heading("Weights")
-        clauses = listed((weighing.clause.term for weighing in weighings), most=4)
+        clauses = listed((weighing.clause.term for weighing in likelihood_conditions), most=4)
         page.remark(f"A weight is a probability times the factor for {clauses}.")
     if not any(method(page, problem) for method in _METHODS):
         _write_in_general(page, problem)
@@ -49,7 +49,7 @@ def _write_products(page: Page, problem: ProbabilityProblem) -> bool:
     given, wanted = unweighted(problem.given), problem.wanted
     sole_event = None if len(wanted) > 1 else given.joined(problem.event(wanted[0]))
     within = sole_event if sole_event and not problem.divides else given
-    cases = SummedCases(problem.network, problem.inferred.top_source, problem.given, within)
+    cases = SummedCases(problem.network, problem.inferred.numerator_source, problem.given, within)
     if cases.each is None or problem.has_priors:
         return False
     problem.write_assumptions(page)
@@ -76,12 +76,12 @@ def _write_in_general(page: Page, problem: ProbabilityProblem) -> None:
     if problem.has_priors:
         if _write_update(page, problem):
             return
-    elif inferred.top_source.method.has_helpers:
-        write_folds(page, inferred, inferred.top_source)
+    elif inferred.numerator_source.method.has_helpers:
+        write_folds(page, inferred, inferred.numerator_source)
     else:
-        write_elimination(page, inferred, inferred.top_source)
-        if problem.divides and inferred.bottom_source:
-            write_elimination(page, inferred, inferred.bottom_source)
+        write_elimination(page, inferred, inferred.numerator_source)
+        if problem.divides and inferred.denominator_source:
+            write_elimination(page, inferred, inferred.denominator_source)
     page.heading(f"{'Joint probabilities' if problem.divides else 'Result'}{problem.suffix}")
     for key, (name, mass) in _masses(problem).items():
         if problem.has_priors:
@@ -113,7 +113,7 @@ def _write_update(page: Page, problem: ProbabilityProblem) -> bool:
     if derivations != attempts:
         return False
     for wanted, per_key in zip(problem.wanted, derivations):
-        problem.write_answer(page, wanted, *(formed("+", *terms) for terms in zip(*per_key)))
+        problem.write_answer(page, wanted, *(compound("+", *terms) for terms in zip(*per_key)))
     return True
 
 

@@ -153,7 +153,7 @@ def write_counted_cases(page: Page, problem: ProbabilityProblem) -> bool:
     ):
         return False
     given = problem.given.evidence
-    cases = SummedCases(problem.network, problem.inferred.top_source, problem.given, given)
+    cases = SummedCases(problem.network, problem.inferred.numerator_source, problem.given, given)
     if cases.each is None:
         return False
 

@@ -16,7 +16,7 @@ from exactbayes.numbers.terms import (
     FunctionTerm,
     Identifier,
     Term,
-    formed,
+    compound,
     probability,
     raised,
 )
@@ -38,10 +38,10 @@ class _Powers(NamedTuple):
         for name, (k, m) in self.powers.items():
             factors += raised(Identifier(name), k)
             factors += raised(CompoundTerm("-", (1, Identifier(name))), m)
-        return formed("*", *factors)
+        return compound("*", *factors)
 
 
-class Update(NamedTuple):
+class ConjugateUpdate(NamedTuple):
     """A conjugate update: the Beta posteriors from a `likelihood` of the form c p^k (1 - p)^m."""
 
     likelihood: Number
@@ -62,12 +62,12 @@ class Update(NamedTuple):
             if k + m > _MOST_RISES:
                 top, bottom = CompoundTerm("B", (a + k, b + m)), CompoundTerm("B", (a, b))
             else:
-                top = formed("*", *(a + i for i in range(k)), *(b + i for i in range(m)))
-                bottom = formed("*", *(a + b + i for i in range(k + m)))
+                top = compound("*", *(a + i for i in range(k)), *(b + i for i in range(m)))
+                bottom = compound("*", *(a + b + i for i in range(k + m)))
             if k + m == 1:
                 bottom = CompoundTerm("+", (a, b))
             factors.append(CompoundTerm("/", (top, bottom)))
-        return formed("*", *factors)
+        return compound("*", *factors)
 
     def write_chance(self, page: Page, inferred: Posterior, both: Evidence) -> list[Term] | None:
         """The sides of an equation for an event's posterior probability, or None if it has none.
@@ -112,7 +112,7 @@ def priors_used(inferred: Posterior) -> list[str]:
 
 def write_update(
     page: Page, inferred: Posterior, given: Conditions, names: Iterable[str]
-) -> Update | None:
+) -> ConjugateUpdate | None:
     """Write each prior, and its posterior if that is a Beta distribution too."""
     priors = {name: inferred.engine.network.priors[name] for name in names}
     page.heading("Beta prior")
@@ -126,7 +126,7 @@ def write_update(
         likelihood_name = probability(
             given.only("event", "likelihood").terms,
             [*map(Identifier, priors), *given.only("do").terms],
-            "weight" if given.weighings else "P",
+            "weight" if given.likelihood_conditions else "P",
         )
         page.remark("The likelihood ", likelihood_name, " is ", factored.term, ".")
     for name, (k, m) in factored.powers.items():
@@ -144,7 +144,7 @@ def write_update(
             CompoundTerm("beta", priors[name]),
             ".",
         )
-    return Update(likelihood, priors)
+    return ConjugateUpdate(likelihood, priors)
 
 
 def write_integral(

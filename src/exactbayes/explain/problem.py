@@ -27,7 +27,7 @@ from exactbayes.numbers.terms import (
     Part,
     Term,
     all_of,
-    formed,
+    compound,
     probability,
 )
 
@@ -69,7 +69,7 @@ class ProbabilityProblem:
             isinstance(network.conditionals[variable], TableWithoutPrior) for variable in forced
         )
         self.is_plain = forces_only_priorless and not (
-            self.has_priors or given.weighings or inferred.reached_rows
+            self.has_priors or given.likelihood_conditions or inferred.reached_rows
         )
         self.fixed: Case = {v: min(states) for v, states in allowed.items() if len(states) == 1}
 
@@ -148,7 +148,7 @@ class ProbabilityProblem:
             page.sum(self.joint_name(), list(masses) or [self.bottom], self.bottom)
         for wanted in page.first(self.wanted, MOST_TERMS, "state"):
             tops = list(map(self.mass, wanted.keys))
-            top = total(tops) if has_bottom or len(tops) > MOST_TERMS else formed("+", *tops)
+            top = total(tops) if has_bottom or len(tops) > MOST_TERMS else compound("+", *tops)
             quotient = CompoundTerm("/", (top, self.bottom))
             if not self.divides:
                 self.write_answer(page, wanted, top)

@@ -12,19 +12,19 @@ from exactbayes.model.network.conditionals import Tabular
 from exactbayes.model.network.graph import reach
 from exactbayes.model.network.variable import Key
 from exactbayes.numbers.arithmetic import total
-from exactbayes.numbers.terms import CompoundTerm, FunctionTerm, Term, formed, raised
+from exactbayes.numbers.terms import CompoundTerm, FunctionTerm, Term, compound, raised
 
 
 def write_row(page: Page, problem: ProbabilityProblem) -> bool:
     """Read the answer from one row of the target's table. Return whether that suits."""
-    source, fixed, network = problem.inferred.top_source, problem.fixed, problem.network
+    source, fixed, network = problem.inferred.numerator_source, problem.fixed, problem.network
     target = sole_target(problem)
     if not (problem.is_plain and source.method.is_whole and target):
         return False
     within = problem.given.evidence.allowed.get(target)
     if not problem.gives_only(fixed | {target: 0}) or (within and fixed):
         return False
-    owners = {table.variable: table for table, _ in source.owned if table}
+    owners = {table.variable: table for table, _ in source.sourced_factors if table}
     table = owners.get(target)
     if not isinstance(table, Tabular) or not fixed.keys() >= set(table.parents):
         return False
@@ -78,7 +78,7 @@ def write_sum(
         is_complement = last in chosen and bool(others)
         if distribution.name == "geometric" and is_complement and others[-1] < min(chosen):
             failures = max(cast(int, table.values[others[-1]]), 0)
-            chance = formed("*", *raised(1 - distribution.arguments[0], failures))
+            chance = compound("*", *raised(1 - distribution.arguments[0], failures))
             page.equation(name, chance, value, result=result)
             return
     elif isinstance(table, RegionTable) and isinstance(table.values[0], int):
@@ -99,7 +99,7 @@ def write_sum(
     else:
         for entry in entries:
             entry.write(page)
-        sides = [formed("+", *(entry.shown for entry in entries))]
+        sides = [compound("+", *(entry.shown for entry in entries))]
     if is_complement:
         sides = [CompoundTerm("-", (1, side)) for side in sides]
     page.equation(name, *sides, value, result=result)

@@ -5,7 +5,7 @@ from itertools import combinations, permutations
 from itertools import product as pairs_of
 from typing import Any, NamedTuple, TypeAlias
 
-from exactbayes.inference.facts.knowledge import Knowledge, World, literal
+from exactbayes.inference.facts.knowledge import FactModel, Knowledge, literal
 from exactbayes.model.core.facts import Fact
 from exactbayes.model.core.queries import Clause
 from exactbayes.model.derivation import Page
@@ -17,7 +17,7 @@ from exactbayes.numbers.terms import (
     FunctionTerm,
     Part,
     Term,
-    formed,
+    compound,
     joined,
     phrase,
     probability,
@@ -54,7 +54,7 @@ class _Step(NamedTuple):
 class RuleChain:
     """A search for a short derivation of one probability from the facts, by textbook rules."""
 
-    def __init__(self, knowledge: Knowledge, world: World) -> None:
+    def __init__(self, knowledge: Knowledge, world: FactModel) -> None:
         self._knowledge, self._world = knowledge, world
         self._all = frozenset(range(world.cells.size))
         self._names: dict[Event, Part] = {}
@@ -248,7 +248,7 @@ class RuleChain:
 
         def side(show: Any) -> Term:
             over, under = (list(map(show, chances)) for chances in (step.over, step.under))
-            top = formed(operator, *over)
+            top = compound(operator, *over)
             return CompoundTerm("-" if operator == "+" else "/", (top, *under)) if under else top
 
         unknown = self._term(step.unknown)

@@ -17,7 +17,7 @@ from exactbayes.inference.array_tables import (
     laid_out,
     possible_states,
 )
-from exactbayes.inference.arrays import Run
+from exactbayes.inference.arrays import ArrayPlanRun
 from exactbayes.inference.costs import Advance
 from exactbayes.inference.plan import FactorShape, Plan
 from exactbayes.inference.plan_search import estimate, improved, pricing
@@ -94,9 +94,9 @@ class ArrayElimination:
         self.estimate = estimate(self.plan, self._price)
 
     @cached_property
-    def _run(self) -> Run:
+    def _run(self) -> ArrayPlanRun:
         self.plan, cost = improved(self.plan, self.estimate, self._keep, self._price)
-        return Run(self.plan, self._way_down() or [len(self.plan.shapes) - 1], cost)
+        return ArrayPlanRun(self.plan, self._way_down() or [len(self.plan.shapes) - 1], cost)
 
     def _way_down(self) -> list[int]:
         """Add steps that multiply all that lies outside each probe: its variable's joint."""

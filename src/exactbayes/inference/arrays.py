@@ -20,7 +20,7 @@ _RUNG, _RUNG_COST = 1.18, 250_000
 _MOST_KEPT = 4_000_000
 
 
-class Run:
+class ArrayPlanRun:
     """A plan made ready to run on arrays, each step in whole numbers or by remainders.
 
     `work` counts its time, and the memory of its largest table.

@@ -64,7 +64,7 @@ class Conditions:
         return [condition.observation for condition in self.each if condition.observation]
 
     @property
-    def weighings(self) -> list[Condition]:
+    def likelihood_conditions(self) -> list[Condition]:
         """The conditions that multiply each case by a number, where an event keeps or drops it."""
         return [
             condition
@@ -123,7 +123,7 @@ def _condition(clause: Clause, network: Network, values: Values) -> Condition:
             require_finished([table])
             assert isinstance(table, FeatureKind)
             observation = table.observe(number(value, values))
-            evidence = Evidence(factors=observation.factors, doubts=table.doubts)
+            evidence = Evidence(factors=observation.factors, undefined_cases=table.undefined_cases)
             return Condition(clause, evidence, observation)
     raise AssertionError(clause)
 
@@ -140,7 +140,7 @@ def _fixing(clause: FixedState) -> Condition:
 def _holding(event: Expression, quantities: Quantities) -> Evidence:
     scope, truths, *_ = quantities.of(event)
     holds = [key for key, truth in truths.items() if truth]
-    if len(scope) == 1 and not (quantities.chain or quantities.doubts):
+    if len(scope) == 1 and not (quantities.chain or quantities.undefined_cases):
         return Evidence({scope[0]: frozenset(key[0] for key in holds)})
     return definitions(quantities).joined(
         Evidence(factors=(Factor(scope, dict.fromkeys(holds, 1)),))
@@ -149,7 +149,9 @@ def _holding(event: Expression, quantities: Quantities) -> Evidence:
 
 def definitions(quantities: Quantities) -> Evidence:
     """The evidence that ties the links of some arithmetic to the model's own variables."""
-    return Evidence(factors=tuple(quantities.chain), doubts=tuple(quantities.doubts))
+    return Evidence(
+        factors=tuple(quantities.chain), undefined_cases=tuple(quantities.undefined_cases)
+    )
 
 
 def _weight(expression: Expression, values: Values) -> Number:

@@ -44,13 +44,13 @@ class Elimination:
 
     def __init__(
         self,
-        owned: Sequence[SourcedFactor],
+        sourced_factors: Sequence[SourcedFactor],
         evidence: Evidence,
         keep: Sequence[Variable],
         method: LoweringMethod = LoweringMethod(),  # noqa: B008
     ) -> None:
         self.method = method
-        self.owned = owned
+        self.sourced_factors = sourced_factors
         self.evidence = evidence
         self.keep = tuple(keep)
 
@@ -58,11 +58,11 @@ class Elimination:
     def factors(self) -> list[Factor]:
         """The given factors, restricted to the evidence, and then the result of each step taken."""
         kept = set(self.keep)
-        return [restrict(factor, self.evidence.allowed, kept) for _, factor in self.owned]
+        return [restrict(factor, self.evidence.allowed, kept) for _, factor in self.sourced_factors]
 
     def begin_plan(self) -> Plan:
         """A plan for these factors, with no steps yet."""
-        allowed, factors = self.evidence.allowed, self.factors[: len(self.owned)]
+        allowed, factors = self.evidence.allowed, self.factors[: len(self.sourced_factors)]
         sizes = {v: len(allowed[v]) if v in allowed else v.size for f in factors for v in f.scope}
         return Plan([FactorShape(factor.scope, len(factor.weights)) for factor in factors], sizes)
 
@@ -76,7 +76,7 @@ class Elimination:
 
     @property
     def scale(self) -> Number:
-        return product(factor.scale for _, factor in self.owned)
+        return product(factor.scale for _, factor in self.sourced_factors)
 
     def opening(self) -> Iterator[tuple[PlanStep, Factor]]:
         """The first steps with their results, which are kept."""
@@ -84,9 +84,9 @@ class Elimination:
         for index, products in enumerate(accumulate(step.products for step in steps)):
             if products > _KEPT_PRODUCTS:
                 return
-            if len(self.factors) == len(self.owned) + index:
+            if len(self.factors) == len(self.sourced_factors) + index:
                 self.factors.append(take_step(steps[index], self.factors))
-            yield steps[index], self.factors[len(self.owned) + index]
+            yield steps[index], self.factors[len(self.sourced_factors) + index]
 
     def run(self, advance: Advance = lambda share: None) -> Factor:
         done, work = len(list(self.opening())), self.work

@@ -73,24 +73,26 @@ class Engine:
         tables = self.relevant(keep, evidence)
         require_finished(tables)
         plain = [table for table in tables if table.is_plain]
-        owned: list[SourcedFactor] = [
+        sourced_factors: list[SourcedFactor] = [
             (t, factor) for t in plain if t not in filled for factor in t.factors
         ]
-        owned += [(table, factor) for table, factor in filled.items() if table in tables]
+        sourced_factors += [(table, factor) for table, factor in filled.items() if table in tables]
         evidence_factors = [factor for factor in evidence.factors if isinstance(factor, Factor)]
-        owned += [(None, factor) for factor in evidence_factors]
-        owned += [(None, Factor((v,), dict.fromkeys(keys([v]), 1))) for v in evidence.forced]
+        sourced_factors += [(None, factor) for factor in evidence_factors]
+        sourced_factors += [
+            (None, Factor((v,), dict.fromkeys(keys([v]), 1))) for v in evidence.forced
+        ]
         if self.network.priors:
             keep = [
                 *keep,
                 *dict.fromkeys(v for v in evidence.variables() if isinstance(v, Inequality)),
             ]
         if len(plain) == len(tables) and len(evidence_factors) == len(evidence.factors):
-            return Elimination(owned, evidence, keep)
+            return Elimination(sourced_factors, evidence, keep)
         from exactbayes.inference.lowering import lowered
 
-        owned, method = lowered(owned, tables, evidence, keep)
-        return Elimination(owned, evidence, keep, method)
+        sourced_factors, method = lowered(sourced_factors, tables, evidence, keep)
+        return Elimination(sourced_factors, evidence, keep, method)
 
     def joint(
         self, keep: Sequence[Variable], evidence: Evidence, filled: Fillings = _UNFILLED
@@ -124,8 +126,8 @@ class Engine:
         Neither is refused while the other is within the limit.
         """
         # Once arrays are made, even a small query is quicker on them.
-        is_ready = has_arrays(plain.owned)
-        setup = NUMPY_IMPORT + _ARRAY_MAKING * len(plain.owned)
+        is_ready = has_arrays(plain.sourced_factors)
+        setup = NUMPY_IMPORT + _ARRAY_MAKING * len(plain.sourced_factors)
         if not is_ready and plain.work <= min(setup, self.max_work):
             return plain
         tuned = self.on_arrays(plain)
@@ -141,10 +143,11 @@ class Engine:
         """The same elimination on arrays, or None if its factors cannot be arrays."""
         # With parents first, the bounds on the numbers' lengths are at their tightest.
         place, last = self.network.places.get, len(self.network.places)
-        owned = sorted(
-            plain.owned, key=lambda sourced: place(sourced[0] and sourced[0].variable, last)
+        sourced_factors = sorted(
+            plain.sourced_factors,
+            key=lambda sourced: place(sourced[0] and sourced[0].variable, last),
         )
-        if not (arrays := arrays_of(owned)):
+        if not (arrays := arrays_of(sourced_factors)):
             return None
         from exactbayes.inference.array_elimination import ArrayElimination
 
@@ -176,15 +179,15 @@ class Engine:
         )
 
 
-def has_arrays(owned: Iterable[SourcedFactor]) -> bool:
+def has_arrays(sourced_factors: Iterable[SourcedFactor]) -> bool:
     """Whether some of these factors have already been made into arrays."""
-    return any(factor.array for _, factor in owned)
+    return any(factor.array for _, factor in sourced_factors)
 
 
-def arrays_of(owned: Iterable[SourcedFactor]) -> "list[ArrayFactor] | None":
+def arrays_of(sourced_factors: Iterable[SourcedFactor]) -> "list[ArrayFactor] | None":
     """The factors as arrays: None unless NumPy is there, and each can be one of whole numbers."""
     arrays = []
-    for _, factor in owned:
+    for _, factor in sourced_factors:
         if factor.array is None:
             try:
                 from exactbayes.inference.array_tables import as_array

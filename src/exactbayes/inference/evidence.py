@@ -11,13 +11,13 @@ from exactbayes.model.network.variable import Key, Variable
 class Evidence(NamedTuple):
     """The states still `allowed`, further `factors` to weigh by, and variables `forced` by `do`.
 
-    The factors give some weight to each case of the `doubts`.
+    The factors give some weight to each case of the `undefined_cases`.
     """
 
     allowed: Mapping[Variable, frozenset[int]] = {}
     factors: tuple[Factor | Fold, ...] = ()
     forced: tuple[Variable, ...] = ()
-    doubts: tuple[UndefinedCases, ...] = ()
+    undefined_cases: tuple[UndefinedCases, ...] = ()
 
     def variables(self) -> list[Variable]:
         return [*self.allowed, *self.forced, *[v for factor in self.factors for v in factor.scope]]
@@ -25,14 +25,14 @@ class Evidence(NamedTuple):
     def joined(self, *others: "Evidence") -> "Evidence":
         """The conjunction of this evidence and some more."""
         allowed, factors = {**self.allowed}, [*self.factors]
-        forced, doubts = [*self.forced], [*self.doubts]
+        forced, undefined_cases = [*self.forced], [*self.undefined_cases]
         for more_allowed, more_factors, more_forced, more_doubts in others:
             for variable, states in more_allowed.items():
                 allowed[variable] = allowed[variable] & states if variable in allowed else states
             factors += more_factors
             forced += more_forced
-            doubts += more_doubts
-        return Evidence(allowed, tuple(factors), tuple(forced), tuple(doubts))
+            undefined_cases += more_doubts
+        return Evidence(allowed, tuple(factors), tuple(forced), tuple(undefined_cases))
 
 
 def observing(variables: Iterable[Variable], key: Key) -> Evidence:

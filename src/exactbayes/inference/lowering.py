@@ -27,7 +27,7 @@ def lowered(
     `plain` holds the factors that need no lowering, and `tables` all that the query draws on.
     """
     pieces = Pieces(evidence.allowed, keep)
-    pieces.owned += plain
+    pieces.sourced_factors += plain
     draws: dict[Draw, list[Variable]] = {}
     for table in tables:
         if isinstance(table, DrawnTable):
@@ -38,7 +38,9 @@ def lowered(
         if draw.is_ordered and (
             draw.replaces or combinations([*draw.parents, *members]) <= _FEW_CASES
         ):
-            pieces.owned += [(table, table.factors[0]) for table in draw.in_turn(draws.pop(draw))]
+            pieces.sourced_factors += [
+                (table, table.factors[0]) for table in draw.in_turn(draws.pop(draw))
+            ]
             if not draw.replaces and place[members[-1]] >= len(members):
                 pieces.remarks.append(
                     "Draws that are not mentioned change nothing: any "
@@ -59,21 +61,25 @@ def lowered(
     )
     is_whole = not draws and (not folds or prod(sizes) <= _FEW_CASES)
     if is_whole:
-        pieces.owned += [(table, factor) for table in definitions for factor in table.factors]
+        pieces.sourced_factors += [
+            (table, factor) for table in definitions for factor in table.factors
+        ]
         pieces.folds += asked
     else:
-        pieces.owned += [
+        pieces.sourced_factors += [
             (t, piece) for t in definitions for piece in t.chain if not isinstance(piece, Fold)
         ]
         for fold in folds:
             pieces.add(fold)
         _condense(pieces, draws)
     # Links that share a table were made for nothing, but each costs its size from here on.
-    links = (f for _, f in pieces.owned if f.scope and f.scope[-1].role == "link")
+    links = (f for _, f in pieces.sourced_factors if f.scope and f.scope[-1].role == "link")
     cells = [(id(factor.weights), len(factor.weights)) for factor in links]
     require_few(sum(size for _, size in cells) - sum(dict(cells).values()), None)
-    pieces.owned += [(None, f) for fold in pieces.folds for f in as_factors(fold, evidence.allowed)]
-    return pieces.owned, LoweringMethod(
+    pieces.sourced_factors += [
+        (None, f) for fold in pieces.folds for f in as_factors(fold, evidence.allowed)
+    ]
+    return pieces.sourced_factors, LoweringMethod(
         is_whole, bool(folds or draws), folds, list(dict.fromkeys(pieces.remarks))
     )
 

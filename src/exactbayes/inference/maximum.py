@@ -43,19 +43,23 @@ def most_probable(engine: Engine, elimination: Elimination) -> tuple[Factor, int
         for v, possible in allowed.items()
         if len(possible) == 1 and v not in states
     }
-    owned = elimination.owned
-    if any(v not in states and v not in fixed for _, factor in owned for v in factor.scope):
-        owned = _summed(engine, elimination)
-    buckets = buckets_of([factor.scope for _, factor in owned], {v: len(states[v]) for v in states})
+    sourced_factors = elimination.sourced_factors
+    if any(
+        v not in states and v not in fixed for _, factor in sourced_factors for v in factor.scope
+    ):
+        sourced_factors = _summed(engine, elimination)
+    buckets = buckets_of(
+        [factor.scope for _, factor in sourced_factors], {v: len(states[v]) for v in states}
+    )
     cells = sum(prod(len(states[v]) for v in bucket.removed + bucket.scope) for bucket in buckets)
-    factors, work = [factor for _, factor in owned], _WORK_PER_ESTIMATE * cells
-    is_worth_arrays = has_arrays(owned) or cells * WORK_PER_CELL > NUMPY_IMPORT
-    if is_worth_arrays and work <= engine.max_work and (arrays := arrays_of(owned)):
+    factors, work = [factor for _, factor in sourced_factors], _WORK_PER_ESTIMATE * cells
+    is_worth_arrays = has_arrays(sourced_factors) or cells * WORK_PER_CELL > NUMPY_IMPORT
+    if is_worth_arrays and work <= engine.max_work and (arrays := arrays_of(sourced_factors)):
         from exactbayes.inference.estimates import near_best
 
         candidates = near_best(arrays, buckets, states, fixed)
     else:
-        plain = Elimination(owned, elimination.evidence, variables)
+        plain = Elimination(sourced_factors, elimination.evidence, variables)
         plan = plain.begin_plan().finish(())
         engine.require_affordable(plan.work, plan)
         candidates = _truly_best(plain.factors, buckets)

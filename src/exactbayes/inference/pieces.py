@@ -21,7 +21,7 @@ class Pieces:
     def __init__(
         self, allowed: Mapping[Variable, frozenset[int]], keep: Collection[Variable]
     ) -> None:
-        self.owned: list[SourcedFactor] = []
+        self.sourced_factors: list[SourcedFactor] = []
         self.folds: list[Fold] = []
         self.allowed = allowed
         self.keep = set(keep)
@@ -29,13 +29,15 @@ class Pieces:
 
     def add(self, piece: Factor | Fold) -> None:
         if isinstance(piece, Factor):
-            self.owned.append((None, piece))
+            self.sourced_factors.append((None, piece))
         else:
             self.folds.append(piece._replace(terms=dict(piece.terms)))
 
     def remove(self, factors: Iterable[Factor]) -> None:
         gone = set(map(id, factors))
-        self.owned = [(table, factor) for table, factor in self.owned if id(factor) not in gone]
+        self.sourced_factors = [
+            (table, factor) for table, factor in self.sourced_factors if id(factor) not in gone
+        ]
 
     def states(self, variable: Variable) -> Sequence[int]:
         """The states of a variable that the evidence allows."""
@@ -44,7 +46,7 @@ class Pieces:
     def uses(self) -> dict[Variable, list[Factor]]:
         """The factors that have each variable in their scope."""
         uses: dict[Variable, list[Factor]] = {}
-        for _, factor in self.owned:
+        for _, factor in self.sourced_factors:
             for variable in factor.scope:
                 uses.setdefault(variable, []).append(factor)
         return uses

@@ -76,22 +76,24 @@ class Posterior:
         self.both = evidence.joined(*filter(None, (event, definitions)))
         self.scope = self.conditions + self.targets
         self.gaps = reachable_gaps(engine, self.scope, self.both)
-        self.top_source = engine.elimination(self.scope, self.both, self.gaps)
-        self.bottom_source = (
+        self.numerator_source = engine.elimination(self.scope, self.both, self.gaps)
+        self.denominator_source = (
             engine.elimination(self.conditions, evidence, self.gaps) if event else None
         )
-        is_simple = not (event or self.gaps or self.both.doubts or engine.network.priors)
-        self.is_relative = for_ratios and is_simple and has_arrays(self.top_source.owned)
-        self.top_source.is_relative = self.is_relative
-        self.top = engine.run(self.top_source)
+        is_simple = not (event or self.gaps or self.both.undefined_cases or engine.network.priors)
+        self.is_relative = (
+            for_ratios and is_simple and has_arrays(self.numerator_source.sourced_factors)
+        )
+        self.numerator_source.is_relative = self.is_relative
+        self.top = engine.run(self.numerator_source)
         self.bottom = (
-            engine.run(self.bottom_source)
-            if self.bottom_source
+            engine.run(self.denominator_source)
+            if self.denominator_source
             else marginal(self.top, self.conditions)
         )
         self._doubtful = {
             row: doubt.error
-            for doubt in reversed(self.both.doubts)
+            for doubt in reversed(self.both.undefined_cases)
             for row, weight in self._meeting(doubt).weights.items()
             if not is_zero(weight)
         }
@@ -103,7 +105,7 @@ class Posterior:
 
     def _meeting(self, doubt: UndefinedCases) -> Factor:
         """The weight of a doubt's cases under each condition."""
-        rest = self.evidence if doubt in self.evidence.doubts else self.both
+        rest = self.evidence if doubt in self.evidence.undefined_cases else self.both
         cases = rest.joined(Evidence(factors=(doubt.cases,)))
         return self.engine.joint(self.conditions, cases, self.gaps)
 

@@ -40,11 +40,11 @@ def _inline_once(pieces: Pieces) -> bool:
         if len(fold.terms) < 2 and not fold.is_capped:
             del pieces.folds[place]
             [factor] = as_factors(fold, {})
-            pieces.owned.append(
+            pieces.sourced_factors.append(
                 (DefinedTable(fold.link, fold.terms, fold.link.span, [factor], ""), factor)
             )
     uses, terms, gone = pieces.uses(), pieces.terms(), list[Factor]()
-    for owner, factor in pieces.owned:
+    for owner, factor in pieces.sourced_factors:
         if not (isinstance(owner, DefinedTable) and len(factor.scope) == 2):
             continue
         source, link = factor.scope

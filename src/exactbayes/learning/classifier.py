@@ -216,8 +216,13 @@ class Classifier:
     def _has_gaps(self) -> bool:
         """Whether a row with no cases can be reached. Only `Posterior` knows when that matters."""
         gaps = [table for table in self._tables if table.has_gaps]
-        engine, doubts = self._context.engine, (d for table in self.others for d in table.doubts)
-        reached = (engine.joint((), Evidence(factors=(doubt.cases,))).weights for doubt in doubts)
+        engine, undefined_cases = (
+            self._context.engine,
+            (d for table in self.others for d in table.undefined_cases),
+        )
+        reached = (
+            engine.joint((), Evidence(factors=(doubt.cases,))).weights for doubt in undefined_cases
+        )
         return any(reached) or (bool(gaps) and loses_mass(engine, gaps))
 
     @cached_property
@@ -263,6 +268,8 @@ class Classifier:
             if cell:
                 value = cell if table.is_text else (cell_number(cell) or 0)
                 seen = table.observe(value)
-                evidence = evidence.joined(Evidence(factors=seen.factors, doubts=table.doubts))
+                evidence = evidence.joined(
+                    Evidence(factors=seen.factors, undefined_cases=table.undefined_cases)
+                )
         posterior = Posterior(self._context.engine, [self.target], (), evidence)
         return [posterior.weight((), (state,)) for state in range(self.target.size)]

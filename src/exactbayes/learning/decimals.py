@@ -18,7 +18,7 @@ from exactbayes.numbers.arithmetic import (
     Symbolic,
     clear_of_0_and_1,
     fixed_point,
-    halves_to_even,
+    round_half_even,
 )
 
 _WIDEST = len("0.") + MOST_ADDED_PLACES
@@ -28,7 +28,7 @@ def units_of(probability: Number, places: int) -> int:
     """A probability rounded half to even, in whole numbers of its last place."""
     if isinstance(probability, Symbolic):
         return int(probability.real().units(places))
-    return halves_to_even(probability, places)
+    return round_half_even(probability, places)
 
 
 def decimal_text(probability: Number, places: int) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 
 from exactbayes.learning import cuts as cutting
 from exactbayes.learning.columns import MISSING, CodedColumn, Codes, Rows
-from exactbayes.model.network.backoff import Leans
+from exactbayes.model.network.backoff import BackoffSteps
 from exactbayes.model.network.variable import Variable, binned_variable
 from exactbayes.numbers.arithmetic import number_text
 
@@ -44,7 +44,7 @@ class Feature(NamedTuple):
         states = [*self.states, ""] if self.has_blank else list(self.states)
         return Variable(self.name, states, "feature", kind=kind)
 
-    def leans(self, parents: tuple[Variable, ...]) -> Leans:
+    def backoff_steps(self, parents: tuple[Variable, ...]) -> BackoffSteps:
         """The coarser tables that this one is smoothed towards, each with its weight in cases.
 
         `parents` start with the class.

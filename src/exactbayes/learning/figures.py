@@ -18,7 +18,7 @@ from exactbayes.learning.scores import BANDS, NONE, ONE, TIE, Scored
 from exactbayes.model.derivation import remark
 from exactbayes.model.network.variable import Key, Variable
 from exactbayes.numbers.arithmetic import INFINITY, number_text
-from exactbayes.numbers.terms import Decimal, Phrase, Undefined, Value
+from exactbayes.numbers.terms import DecimalTerm, Phrase, Undefined, Value
 from exactbayes.queries.answers import Answer, AnswerColumn, AnswerTable, single
 
 # With more classes than this, a page lists only the mistakes.
@@ -194,8 +194,8 @@ def _difference(
     )
 
 
-def _score(value: Fraction) -> Decimal:
-    return Decimal(value, is_score=True)
+def _score(value: Fraction) -> DecimalTerm:
+    return DecimalTerm(value, is_score=True)
 
 
 def _undefined(why: str) -> Undefined:

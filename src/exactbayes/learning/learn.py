@@ -21,7 +21,7 @@ from exactbayes.learning.recipe import Recipe, shape_of
 from exactbayes.learning.structures import Design, design_of, information
 from exactbayes.learning.weights import refuse_counts
 from exactbayes.model.features.words import UNSPACED_NOTE, is_unspaced
-from exactbayes.model.network.backoff import Leans
+from exactbayes.model.network.backoff import BackoffSteps
 from exactbayes.model.network.variable import Variable, names, terms_of
 from exactbayes.numbers.arithmetic import label_value, number_text
 from exactbayes.numbers.terms import probability
@@ -204,7 +204,7 @@ class LearntModel:
         variables = {feature.name: feature.variable() for feature in features}
         declarations = [list_text(f"class {target} in {{", map(state_text, target.states), "}")]
         tables, statements = [counting.prior_text()], list[str]()
-        shapes: list[tuple[Variable, Sequence[Variable], Leans]] = [(target, (), ())]
+        shapes: list[tuple[Variable, Sequence[Variable], BackoffSteps]] = [(target, (), ())]
         for feature, rows, tally in zip(features, by_row, by_case):
             variable = variables[feature.name]
             parents = target, *map(variables.__getitem__, feature.parents)
@@ -223,7 +223,7 @@ class LearntModel:
             )
             declarations.append(f"{declaration}  # {'; '.join(filter(None, remarks))}")
             statements += _statements(variable, parents, feature)
-            shapes.append((variable, parents, feature.leans(parents)))
+            shapes.append((variable, parents, feature.backoff_steps(parents)))
         if unlabelled := self.missing[target.name]:
             self.notes.append(Note(f"{counted(unlabelled, 'row')} with no {target} left out"))
         if not features:
@@ -352,8 +352,9 @@ def _statements(
 ) -> Iterator[str]:
     if feature.parents:
         yield f"assume {variable} depends on {names(parents)}"
-    if leans := feature.leans(parents):
+    if backoff_steps := feature.backoff_steps(parents):
         steps = (
-            f"by {n} towards {probability([variable.term], terms_of(fewer))}" for n, fewer in leans
+            f"by {n} towards {probability([variable.term], terms_of(fewer))}"
+            for n, fewer in backoff_steps
         )
         yield f"smooth {variable} {', '.join(steps)}"

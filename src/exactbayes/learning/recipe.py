@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from exactbayes.base.text import printable
 from exactbayes.learning.structures import STRUCTURES
-from exactbayes.model.network.backoff import BackoffTable, Leans
+from exactbayes.model.network.backoff import BackoffSteps, BackoffTable
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Variable
 
@@ -33,7 +33,7 @@ class Recipe(NamedTuple):
         return _OPENING + printable(json.dumps(fields, ensure_ascii=False))
 
 
-def shape_of(tables: Iterable[tuple[Variable, Sequence[Variable], Leans]]) -> str:
+def shape_of(tables: Iterable[tuple[Variable, Sequence[Variable], BackoffSteps]]) -> str:
     """A checksum of each variable's kind, states, parents and smoothing towards coarser tables."""
     parts = [
         (
@@ -41,9 +41,9 @@ def shape_of(tables: Iterable[tuple[Variable, Sequence[Variable], Leans]]) -> st
             v.kind,
             v.states,
             sorted(p.name for p in parents),
-            [(str(n), len(towards)) for n, towards in leans],
+            [(str(n), len(towards)) for n, towards in backoff_steps],
         )
-        for v, parents, leans in tables
+        for v, parents, backoff_steps in tables
     ]
     return f"{zlib.crc32(json.dumps(sorted(parts)).encode()):08x}"
 
@@ -52,7 +52,8 @@ def recipe_in(text: str, network: Network) -> Recipe | None:
     """The recipe in a model's text, or None if the model has lost the shape that it records."""
     tables = network.conditionals.values()
     shape = shape_of(
-        (t.variable, t.parents, t.leans if isinstance(t, BackoffTable) else ()) for t in tables
+        (t.variable, t.parents, t.backoff_steps if isinstance(t, BackoffTable) else ())
+        for t in tables
     )
     for line in re.findall(f"^{_OPENING}(.*)", text, re.MULTILINE):
         with suppress(ValueError, TypeError, AttributeError):

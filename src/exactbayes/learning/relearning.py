@@ -17,7 +17,7 @@ from exactbayes.learning.refitting import Refitter
 from exactbayes.learning.structures import design_of
 from exactbayes.model.features import KINDS
 from exactbayes.model.features.normal import Normal, floor_of
-from exactbayes.model.network.backoff import leaning
+from exactbayes.model.network.backoff import with_backoff
 from exactbayes.model.network.conditionals import Conditional, CountedTable
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Variable
@@ -127,7 +127,7 @@ class Relearner:
             smoothing = self._smoothing.get(feature.name, self._usual_smoothing)
             if not variable.kind:
                 plain = CountedTable(variable, parents, None, {}, smoothing)
-                tables.append(leaning(plain, feature.leans(parents)))
+                tables.append(with_backoff(plain, feature.backoff_steps(parents)))
                 codes.append(feature.codes(column))
                 continue
             raw.append(np.array([*column.values, "", ""], object)[column.codes])

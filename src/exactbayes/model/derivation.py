@@ -6,7 +6,7 @@ from itertools import count, pairwise
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from exactbayes.base.text import counted
-from exactbayes.numbers.terms import CompoundTerm, Term, formed, in_decimals
+from exactbayes.numbers.terms import CompoundTerm, Term, compound, in_decimals
 
 T = TypeVar("T")
 
@@ -151,7 +151,7 @@ class Page:
             self.summary(f"the next sum has {len(terms):,} terms, not shown")
             self.equation(name, value, result=result)
         else:
-            self.equation(name, formed("+", *terms), value, result=result)
+            self.equation(name, compound("+", *terms), value, result=result)
 
 
 def with_decimals(step: Step) -> Step:

@@ -23,7 +23,7 @@ from exactbayes.numbers.arithmetic import (
     is_formula,
     total,
 )
-from exactbayes.numbers.symbolic.closed import Closed, quotient
+from exactbayes.numbers.symbolic.closed import ClosedForm, quotient
 from exactbayes.numbers.symbolic.formula import Formula
 
 # A parameter's name, or a number.
@@ -35,7 +35,7 @@ Order: TypeAlias = tuple[tuple[End, End], ...]
 def require_valid(network: Network, values: Values, priors: Priors) -> None:
     """Raise an error unless every table is valid for all values that the priors allow."""
     for requirement in network.requirements:
-        if names := sorted(requirement.waits_for & priors.keys()):
+        if names := sorted(requirement.parameter_names & priors.keys()):
             try:
                 requirement.evaluate(values)
             except NeedsValuesError:
@@ -101,7 +101,7 @@ def _integral(weight: Number, priors: Priors, order: Order) -> Number:
     """The prior mean of `weight` times the indicator of `order`."""
     if not (names := priors_in(weight, priors)):
         return weight * _mean(dict.fromkeys(priors, 0), priors, order)
-    if isinstance(weight, Closed):
+    if isinstance(weight, ClosedForm):
         fixed = [
             *(n for shape in [*weight.top, *weight.bottom] for n in shape[:2]),
             *weight.bottom.values(),

@@ -362,13 +362,13 @@ def as_fraction(value: object) -> Fraction | None:
     return None
 
 
-def halves_up(number: Fraction, places: int) -> int:
+def round_half_up(number: Fraction, places: int) -> int:
     """The number in units of 10**-places, with halves rounded away from 0, as schools do."""
     units: int = (2 * abs(number.numerator) * 10**places // number.denominator + 1) // 2
     return -units if number < 0 else units
 
 
-def halves_to_even(number: Fraction | int, places: int) -> int:
+def round_half_even(number: Fraction | int, places: int) -> int:
     """The number in units of 10**-places, rounded half to even. `places` may be negative."""
     top = number.numerator * 10 ** max(places, 0)
     bottom = number.denominator * 10 ** max(-places, 0)
@@ -380,7 +380,7 @@ def halves_to_even(number: Fraction | int, places: int) -> int:
 
 
 def clear_of_0_and_1(
-    number: Any, places: int, rounding: Callable[[Any, int], int] = halves_to_even
+    number: Any, places: int, rounding: Callable[[Any, int], int] = round_half_even
 ) -> tuple[int, int]:
     """A number's units and places, with more places if it would falsely read as 0, 1 or -1.
 
@@ -405,7 +405,7 @@ def rounded(number: Fraction | int, digits: int, padded: bool = False) -> Rounde
     is_very_small = top * 10 ** min(digits, 4) < bottom
     if top and (is_very_small or top >= bottom * 10**15):
         exponent, places = exponent_of(top, bottom), max(digits - 1, 0)
-        units = halves_to_even(number, places - exponent)
+        units = round_half_even(number, places - exponent)
         if abs(units) == 10 ** (places + 1):
             units, exponent = units // 10, exponent + 1
     if not exponent:

@@ -207,7 +207,7 @@ class Solution(NamedTuple):
     intervals: tuple[Interval, ...]
 
 
-class Decimal(NamedTuple):
+class DecimalTerm(NamedTuple):
     """A number to be read as a decimal: one in a problem that was stated so, or a score.
 
     A score is rounded, however short its fraction. `digits` overrule those of the style.
@@ -229,11 +229,13 @@ class CompoundTerm(NamedTuple):
 
 
 # What a query can answer. Outside notation, a plain string is prose.
-Value: TypeAlias = Number | bool | str | Phrase | Actions | Range | Solution | Undefined | Decimal
+Value: TypeAlias = (
+    Number | bool | str | Phrase | Actions | Range | Solution | Undefined | DecimalTerm
+)
 Term: TypeAlias = Value | Notation | CompoundTerm
 
 
-def formed(operator: str, *terms: Term) -> Term:
+def compound(operator: str, *terms: Term) -> Term:
     """Like `CompoundTerm`, but a sum or a product of one term is that term."""
     if operator in "+*" and len(terms) < 2:
         if terms:
@@ -255,4 +257,4 @@ def in_decimals(term: Term) -> Term:
     """`term` with each fraction that is not whole marked to be printed as a decimal."""
     if isinstance(term, CompoundTerm):
         return CompoundTerm(term.operator, tuple(map(in_decimals, term.terms)))
-    return Decimal(term) if isinstance(term, Fraction) and term.denominator > 1 else term
+    return DecimalTerm(term) if isinstance(term, Fraction) and term.denominator > 1 else term

@@ -9,7 +9,7 @@ from exactbayes.numbers.arithmetic import short_text
 from exactbayes.numbers.terms import Undefined
 from exactbayes.queries.answers import Answer, single
 from exactbayes.queries.context import Context, Setting
-from exactbayes.queries.evaluator import Answers
+from exactbayes.queries.evaluator import QueryEvaluator
 from exactbayes.queries.explain import page_for, write_answers
 
 _SHOWN_FAILURES = 20
@@ -61,7 +61,7 @@ def _solve(setting: Setting, query: Query) -> Answer:
 
 def _evaluate(setting: Setting, query: Query) -> Answer:
     checked = query.asked.expression if query.checks else None
-    answers = Answers(context_of(setting, query), checked)
+    answers = QueryEvaluator(context_of(setting, query), checked)
     result = Answer(
         query.term, query.subject, answers.table(query.asked), notes=answers.context.notes
     )
@@ -86,7 +86,7 @@ def _evaluate(setting: Setting, query: Query) -> Answer:
     return result
 
 
-def _failures(answers: Answers, query: Query) -> list[Step]:
+def _failures(answers: QueryEvaluator, query: Query) -> list[Step]:
     """The steps that show where a `check` fails, or none if it holds."""
     table = answers.table(query.asked)
     if not all(isinstance(value, bool | Undefined) for value in table.cells.values()):

@@ -22,7 +22,7 @@ from exactbayes.numbers.terms import (
     Interval,
     Solution,
     Value,
-    formed,
+    compound,
     probability,
 )
 from exactbayes.queries.answers import single
@@ -68,9 +68,13 @@ class BayesRisk(Question):
         self.normal = next((table for table in tables if isinstance(table, Normal)), None)
         if tables and not self.normal:
             raise self.misuse(f"the error over {tables[0].variable} has no closed form")
-        parents, doubts = (self.normal.parents, self.normal.doubts) if self.normal else ((), ())
+        parents, undefined_cases = (
+            (self.normal.parents, self.normal.undefined_cases) if self.normal else ((), ())
+        )
         targets = dict.fromkeys([*self.observed, self.variable, *parents])
-        self.inferred = self.posterior(list(targets), None, Evidence(doubts=doubts))
+        self.inferred = self.posterior(
+            list(targets), None, Evidence(undefined_cases=undefined_cases)
+        )
         self.table = single(self.attempt(self.inferred, (), self._mean))
 
     def _mean(self) -> Value:
@@ -131,13 +135,13 @@ class BayesRisk(Question):
         else:
             page.remark("The sum is divided by the probability of the conditions.")
             page.equation(
-                name, CompoundTerm("/", (formed("+", *lost.values()), mass)), value, result=True
+                name, CompoundTerm("/", (compound("+", *lost.values()), mass)), value, result=True
             )
 
     def _derive_masses(self, page: Page, regions: dict[Key, list[Number]]) -> None:
         given, targets = self.given, self.inferred.targets
         cases = SummedCases(
-            self.context.network, self.inferred.top_source, given, unweighted(given)
+            self.context.network, self.inferred.numerator_source, given, unweighted(given)
         )
         if cases.each is None:
             return

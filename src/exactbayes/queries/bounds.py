@@ -11,8 +11,8 @@ from exactbayes.explain.joints import write_facts, write_joint
 from exactbayes.inference.conditions import Conditions, definitions
 from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.facts.cells import require_fractions
-from exactbayes.inference.facts.joints import End, Form, combined, times
-from exactbayes.inference.facts.knowledge import World
+from exactbayes.inference.facts.joints import Extremum, Form, combined, times
+from exactbayes.inference.facts.knowledge import FactModel
 from exactbayes.inference.facts.tables import world_of
 from exactbayes.model.core.expressions import QuotedExpression
 from exactbayes.model.core.facts import Linear, NotLinearError, linear
@@ -31,10 +31,10 @@ from exactbayes.queries.question import Question
 class LinearRatio(NamedTuple):
     """A query as a quotient of two linear forms, and how far it can move."""
 
-    world: World
+    world: FactModel
     top: Form
     bottom: Form
-    ends: tuple[End, End]
+    ends: tuple[Extremum, Extremum]
 
     @property
     def range(self) -> Range:
@@ -62,7 +62,7 @@ def world_and_forms(
     calls: Sequence[QueryCall],
     sides: Sequence[Evidence],
     kept: Sequence[Variable] = (),
-) -> tuple[World, list[Form]]:
+) -> tuple[FactModel, list[Form]]:
     """The joint tables that may hold, and each side as a linear form in their cells.
 
     The condition is the last of the `sides`.
@@ -133,7 +133,9 @@ def ratio_of(context: Context, form: Linear, case: dict[Variable, int]) -> Linea
     return LinearRatio(world, top, bottom, ends)
 
 
-def possible_actions(context: Context, call: QueryCall, row: Key) -> tuple[World, dict[str, Any]]:
+def possible_actions(
+    context: Context, call: QueryCall, row: Key
+) -> tuple[FactModel, dict[str, Any]]:
     """Each action, with a joint table under which it is best, or None."""
     [variable], given = call.subjects, context.conditions(call.given).at(row)
     world, [bottom] = world_and_forms(context, [call], [_evidence(given)], [variable])
@@ -191,7 +193,7 @@ class Bounds(Question):
                 c.variable for c in clauses if isinstance(c, FixedState) and c.state is None
             )
         )
-        limits.require(combinations(bare), limits.TURNS, "this asks for {} bounds", call.span)
+        limits.require(combinations(bare), limits.ITERATIONS, "this asks for {} bounds", call.span)
         # For each row, what the working needs: a `LinearRatio`, or `possible_actions`' result.
         self._solutions: dict[Key, Any] = {}
         self.table = AnswerTable(bare, {key: self._cell(bare, key) for key in keys(bare)})
@@ -222,7 +224,7 @@ class Bounds(Question):
                 write_ends(page, solution, suffix)
 
     def _derive_actions(
-        self, page: Page, world: World, examples: dict[str, Any], suffix: str
+        self, page: Page, world: FactModel, examples: dict[str, Any], suffix: str
     ) -> None:
         best: dict[Any, list[State]] = {}
         for action, joint in examples.items():

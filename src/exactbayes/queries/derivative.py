@@ -24,7 +24,7 @@ from exactbayes.numbers.symbolic.formula import Algebra
 from exactbayes.numbers.terms import Phrase, Undefined, Value
 from exactbayes.queries.cellwise import cellwise
 from exactbayes.queries.context import Context
-from exactbayes.queries.evaluator import Answers
+from exactbayes.queries.evaluator import QueryEvaluator
 from exactbayes.queries.question import Question
 
 
@@ -78,7 +78,7 @@ class Derivative(Question):
         near = Context(
             context.setting.varying(self.parameter), {**values, **_Near(free, values).symbols}
         )
-        self.formulas = Answers(near).table(self.query)
+        self.formulas = QueryEvaluator(near).table(self.query)
         self.slopes = cellwise(context, self._slope, [self.formulas], call.span)
         self.table = cellwise(
             context, lambda formula: value_at(formula, values), [self.slopes], call.span

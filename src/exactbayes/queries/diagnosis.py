@@ -33,8 +33,8 @@ from exactbayes.numbers.arithmetic import (
     as_fraction,
     decimal_value,
     divide,
-    halves_up,
     product,
+    round_half_up,
     total,
 )
 from exactbayes.numbers.terms import Value, phrase
@@ -42,7 +42,7 @@ from exactbayes.queries.answers import AnswerTable
 from exactbayes.queries.ask import context_of
 from exactbayes.queries.cellwise import cellwise
 from exactbayes.queries.context import Setting
-from exactbayes.queries.evaluator import Answers
+from exactbayes.queries.evaluator import QueryEvaluator
 
 # Each part of an event, and each state of a cause, takes an inference.
 _MOST_PARTS = 30
@@ -57,12 +57,14 @@ class Slip(NamedTuple):
 
 def diagnosis(setting: Setting, asked: QueryStatement) -> list[Step]:
     """What to say of a `check` that has failed, if it sets an answer against one number."""
-    [turn] = resolve_query(asked, setting.network, setting.unusable)
-    sides = sides_of(turn.query.asked.expression)
+    [iteration] = resolve_query(asked, setting.network, setting.unusable)
+    sides = sides_of(iteration.query.asked.expression)
     if not sides or sides[1] != "=" or _has_query(sides[0]) == _has_query(sides[2]):
         return []
     is_query_first = _has_query(sides[0])
-    answers = Answers(context_of(setting._replace(network=turn.network), turn.query))
+    answers = QueryEvaluator(
+        context_of(setting._replace(network=iteration.network), iteration.query)
+    )
     left, _, right = sides
     query_side, number_side = (left, right) if is_query_first else (right, left)
     correct, claimed = answers.table(query_side), answers.table(number_side)
@@ -99,7 +101,7 @@ def _rounds_to(value: Value | None, text: str) -> bool:
     places = len(digits.partition(".")[2])
     scale = 100 if "%" in text else 1
     shifted: Fraction = written * 10**places
-    return halves_up(exact * scale, places) == shifted
+    return round_half_up(exact * scale, places) == shifted
 
 
 def slips(
@@ -111,10 +113,10 @@ def slips(
 
     def answered(
         network: Network, changes: Callable[[Network], Network] = lambda unchanged: unchanged
-    ) -> tuple[Answers, QuotedExpression]:
-        [turn] = resolve_query(asked, network, setting.unusable)
-        context = context_of(setting._replace(network=changes(turn.network)), turn.query)
-        return Answers(context), part(turn.query.asked)
+    ) -> tuple[QueryEvaluator, QuotedExpression]:
+        [iteration] = resolve_query(asked, network, setting.unusable)
+        context = context_of(setting._replace(network=changes(iteration.network)), iteration.query)
+        return QueryEvaluator(context), part(iteration.query.asked)
 
     network = setting.network
     answers, written = answered(network)
@@ -123,21 +125,22 @@ def slips(
         tries.append(
             (
                 "the answer with replacement, but what is drawn here is not put back",
-                lambda: Answers.table(*answered(put_back())),
+                lambda: QueryEvaluator.table(*answered(put_back())),
             )
         )
     if _unsmoothed(network).conditionals != network.conditionals:
         tries.append(
             (
                 "the answer with the smoothing left out",
-                lambda: Answers.table(*answered(network, _unsmoothed)),
+                lambda: QueryEvaluator.table(*answered(network, _unsmoothed)),
             )
         )
     if isinstance(call := written.expression, QueryCall) and call.function == "P":
         tries += _ProbabilitySlips(answers, call).tries()
     if isinstance(call, QueryCall) and call.function in ("Var", "sd"):
         variance, mean = [
-            partial(Answers(answers.context).table, call._replace(function=f)) for f in ("Var", "E")
+            partial(QueryEvaluator(answers.context).table, call._replace(function=f))
+            for f in ("Var", "E")
         ]
         tries.append(("the variance, whose square root is still to be taken", variance))
         tries.append(
@@ -177,11 +180,11 @@ def _unsmoothed(network: Network) -> Network:
 class _ProbabilitySlips:
     """The slips in one probability, which are other questions of the same model."""
 
-    def __init__(self, answers: Answers, call: QueryCall) -> None:
+    def __init__(self, answers: QueryEvaluator, call: QueryCall) -> None:
         self._context, self._call = answers.context, call
 
     def _p(self, asked: Sequence[Clause], given: Sequence[Clause] = ()) -> AnswerTable:
-        return Answers(self._context).table(probability_call(asked, given))
+        return QueryEvaluator(self._context).table(probability_call(asked, given))
 
     def _combined(self, function: Callable[..., Value], *tables: AnswerTable) -> AnswerTable:
         return cellwise(self._context, function, tables, self._call.span)

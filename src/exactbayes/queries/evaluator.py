@@ -30,7 +30,7 @@ from exactbayes.queries.context import Context
 from exactbayes.queries.question import Question
 
 
-class Answers:
+class QueryEvaluator:
     """The evaluator of one query's expression.
 
     It keeps the `questions` that it has answered, and the table of each subexpression, by identity.

@@ -11,8 +11,8 @@ from exactbayes.base.text import listed
 from exactbayes.explain.joints import write_facts
 from exactbayes.explain.rules import RuleChain
 from exactbayes.inference.conditions import definitions
-from exactbayes.inference.facts.joints import End, Form, times
-from exactbayes.inference.facts.knowledge import World, literal, separate
+from exactbayes.inference.facts.joints import Extremum, Form, times
+from exactbayes.inference.facts.knowledge import FactModel, literal, separate
 from exactbayes.model.core.expressions import QuotedExpression
 from exactbayes.model.core.facts import Linear, NotLinearError, linear
 from exactbayes.model.core.quantities import Quantities
@@ -27,7 +27,7 @@ from exactbayes.numbers.terms import (
     Term,
     Undefined,
     Value,
-    formed,
+    compound,
     joined,
 )
 from exactbayes.queries.answers import AnswerTable, single
@@ -46,12 +46,12 @@ from exactbayes.queries.question import Question
 _MOST_REGIONS = 16
 
 
-def regions(world: World, given: Any = None) -> dict[tuple[int, ...], Value]:
+def regions(world: FactModel, given: Any = None) -> dict[tuple[int, ...], Value]:
     """The probability of each combination of the events, or its range."""
     probabilities: dict[tuple[int, ...], Value] = {}
     given = world.joints.everything if given is None else given
     for key, cell in world.cells.by_key(world.cells.variables).items():
-        low, high = cast(tuple[End, End], world.joints.ends(times(cell, given), given))
+        low, high = cast(tuple[Extremum, Extremum], world.joints.ends(times(cell, given), given))
         probabilities[key] = low.value if low.value == high.value else Range(low.value, high.value)
     return probabilities
 
@@ -132,10 +132,10 @@ def _written_sum(form: Form, values: Sequence[Value]) -> Term:
     terms = []
     for cell, coefficient in form.items():
         if coefficient == 1:
-            terms.append(formed("*", values[cell]))
+            terms.append(compound("*", values[cell]))
         elif coefficient:
-            terms.append(formed("*", coefficient, values[cell]))
-    return formed("+", *terms)
+            terms.append(compound("*", coefficient, values[cell]))
+    return compound("+", *terms)
 
 
 class RatioFromFacts(Question):

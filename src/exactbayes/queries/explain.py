@@ -20,7 +20,7 @@ from exactbayes.model.network.variable import Key, assignment
 from exactbayes.numbers.arithmetic import abridged, number_text
 from exactbayes.numbers.terms import CompoundTerm, Term, Undefined
 from exactbayes.queries.answers import AnswerTable
-from exactbayes.queries.evaluator import Answers
+from exactbayes.queries.evaluator import QueryEvaluator
 
 PARAMETERS = "Parameters"
 _DENIAL = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
@@ -47,13 +47,13 @@ def is_in_decimals(asked: Expression, network: Network) -> bool:
     return False
 
 
-def write_questions(page: Page, answers: Answers) -> None:
+def write_questions(page: Page, answers: QueryEvaluator) -> None:
     """Write the working of each call that has been answered."""
     for question in page.first(answers.questions.values(), _MOST_QUESTIONS, "part"):
         question.derive(page)
 
 
-def write_answers(page: Page, answers: Answers, asked: QuotedExpression) -> None:
+def write_answers(page: Page, answers: QueryEvaluator, asked: QuotedExpression) -> None:
     """Write the working of each call, and then of the comparison or arithmetic on them."""
     write_questions(page, answers)
     if comparison := sides_of(asked.expression):
@@ -66,7 +66,7 @@ def write_answers(page: Page, answers: Answers, asked: QuotedExpression) -> None
 
 def _write_comparison(
     page: Page,
-    answers: Answers,
+    answers: QueryEvaluator,
     verdicts: AnswerTable,
     left: QuotedExpression,
     sign: str,
@@ -88,7 +88,7 @@ def _write_comparison(
             page.add(Equation(values, sign if holds else _DENIAL[sign]))
 
 
-def _write_values(page: Page, answers: Answers, written: QuotedExpression) -> None:
+def _write_values(page: Page, answers: QueryEvaluator, written: QuotedExpression) -> None:
     table = answers.table(written)
     for key, value in page.first(table.cells.items(), _MOST_ROWS):
         if isinstance(value, Undefined):
@@ -99,7 +99,7 @@ def _write_values(page: Page, answers: Answers, written: QuotedExpression) -> No
         page.equation(written.term, *filled, value, result=True)
 
 
-def _filled(expression: Expression, answers: Answers, table: AnswerTable, key: Key) -> Term:
+def _filled(expression: Expression, answers: QueryEvaluator, table: AnswerTable, key: Key) -> Term:
     """An expression with one row's answers put in, and nothing worked out."""
 
     def leaf(part: Expression) -> Term:

@@ -15,7 +15,7 @@ from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Variable, combinations, terms_of
 from exactbayes.numbers.arithmetic import short_text
-from exactbayes.numbers.terms import FunctionTerm, Part, formed, joined, phrase, probability
+from exactbayes.numbers.terms import FunctionTerm, Part, compound, joined, phrase, probability
 from exactbayes.queries.answers import Answer, single
 from exactbayes.queries.context import Context
 from exactbayes.queries.question import Question
@@ -51,7 +51,7 @@ def _factors(
     return factors
 
 
-class Parameters(Question):
+class ParameterCount(Question):
     """`parameters`: how many free numbers the model's tables hold."""
 
     def __init__(self, context: Context, call: QueryCall) -> None:
@@ -99,7 +99,7 @@ class Factorization(Question):
         page.heading("The chain rule, which always holds")
         if len(self.tables) > len(tables):
             page.summary(f"it covers the first {len(tables)} of {len(self.tables):,} variables")
-        page.equation(joint, formed("*", *full))
+        page.equation(joint, compound("*", *full))
         page.heading("What the assumptions remove")
         for index, table in enumerate(tables):
             if dropped := [variable for variable in order[:index] if variable not in table.parents]:
@@ -109,7 +109,7 @@ class Factorization(Question):
         if all(len(table.parents) == index for index, table in enumerate(tables)):
             page.remark("Nothing: every variable keeps all those before it.")
         page.heading("What is left")
-        page.equation(joint, formed("*", *(table.term for table in tables)))
+        page.equation(joint, compound("*", *(table.term for table in tables)))
 
     def _reason(self, table: Conditional, dropped: list[Variable]) -> str:
         """Why a table is not conditioned on the `dropped` variables that come before it."""

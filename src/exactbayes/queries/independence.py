@@ -19,7 +19,7 @@ from exactbayes.numbers.terms import (
     Part,
     Value,
     all_of,
-    formed,
+    compound,
     phrase,
     probability,
 )
@@ -116,8 +116,8 @@ class IndependenceTest(Question):
     def _write_case(self, page: Page, case: JointCell) -> None:
         given = self.given.at(case.row).terms
         events = list(map(_event, self.call.subjects, self.variables, case.key))
-        joint, numbers = probability(all_of(events), given), formed("*", *case.margins)
-        parts = formed("*", *(probability([event], given) for event in events))
+        joint, numbers = probability(all_of(events), given), compound("*", *case.margins)
+        parts = compound("*", *(probability([event], given) for event in events))
         if case.factorizes:
             page.equation(joint, case.joint, numbers, parts)
         else:

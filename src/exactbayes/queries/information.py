@@ -25,7 +25,7 @@ class _Study(NamedTuple):
     inferred: Posterior
 
 
-class Information(Question):
+class ValueOfInformation(Question):
     """`VPI`: the value of perfect information, of the variables named or else of each one."""
 
     heading = "VPI"

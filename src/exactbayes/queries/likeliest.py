@@ -61,7 +61,7 @@ class MostProbableStates(Question):
         if isinstance(failure, Undefined):
             return {(NO_STATE,) * len(self.variables): failure}
         if needs_whole_table:
-            source, weights = inferred.top_source, inferred.row(())
+            source, weights = inferred.numerator_source, inferred.row(())
             top = greatest(weights.values())
             tied = {key: weight for key, weight in weights.items() if not compare(weight, top)}
             best = Factor(self.variables, tied, inferred.top.scale)

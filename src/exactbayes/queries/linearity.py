@@ -26,7 +26,7 @@ from exactbayes.model.network.folds import SUM
 from exactbayes.model.network.graph import reach
 from exactbayes.model.network.variable import Key
 from exactbayes.numbers.arithmetic import Number, divide
-from exactbayes.numbers.terms import CompoundTerm, Term, Undefined, formed, probability, raised
+from exactbayes.numbers.terms import CompoundTerm, Term, Undefined, compound, probability, raised
 from exactbayes.queries.question import Question
 
 if TYPE_CHECKING:
@@ -135,7 +135,7 @@ def _answered(question: Question, kind: type[Moments]) -> list[tuple[_LinearTerm
 def _signed(multiple: Any, *factors: Term) -> Term:
     if isinstance(multiple, int | Fraction) and multiple < 0:
         return CompoundTerm("minus", (_signed(-multiple, *factors),))
-    return formed("*", *raised(multiple, 1), *factors)
+    return compound("*", *raised(multiple, 1), *factors)
 
 
 def _write_parts(page: Page, row: Key, parts: Sequence[tuple[_LinearTerm, Moments | None]]) -> None:
@@ -209,7 +209,7 @@ def write_by_independence(page: Page, question: Variance, kind: type[Variance]) 
         page.remark("A constant adds no variance, and a factor is squared.")
     _write_parts(page, (), parts)
     terms = [
-        formed("*", *raised(part.copies, 1), *raised(part.multiple, 2), moments.table.cells[()])
+        compound("*", *raised(part.copies, 1), *raised(part.multiple, 2), moments.table.cells[()])
         for part, moments in parts
         if moments
     ]

@@ -7,7 +7,7 @@ from typing import Any, cast
 from exactbayes.base import limits
 from exactbayes.base.errors import LimitError
 from exactbayes.explain.assumptions import write_assumed
-from exactbayes.explain.priors import Update, priors_used, write_update
+from exactbayes.explain.priors import ConjugateUpdate, priors_used, write_update
 from exactbayes.inference.conditions import Conditions, definitions
 from exactbayes.inference.engine import Engine
 from exactbayes.inference.means import (
@@ -48,7 +48,7 @@ from exactbayes.numbers.terms import (
     Part,
     Term,
     atoms,
-    formed,
+    compound,
     joined,
     phrase,
     probability,
@@ -75,7 +75,7 @@ class Moments(Question):
         self._values: list[list[Number]] = [[0 + value for value in values] for _, values in links]
         self._is_plain = all(has_plain_values(context.network, values) for values in self._values)
         self.inferred = self.posterior([link for link, _ in links], None, definitions(linker))
-        self._update: Update | None = None
+        self._update: ConjugateUpdate | None = None
         self._sums: dict[tuple[int, ...], Mapping[Key, Number]] = {}
         self.table = self.tabulate(self.inferred, self.value)
 
@@ -206,7 +206,7 @@ class Moments(Question):
         for key, share in zip(sums, self._shares(page, row, list(sums.values()))):
             values = [self._values[place][state] for place, state in zip(factors, key)]
             shown = [CompoundTerm("^", (values[0], 2))] if is_square else values
-            products.append(formed("*", *shown, share))
+            products.append(compound("*", *shown, share))
         page.sum(name, products, mean, result=not is_product)
 
 
@@ -287,7 +287,7 @@ class Variance(Moments):
         )
 
 
-class Deviation(Variance):
+class StandardDeviation(Variance):
     """`sd`: the square root of the variance."""
 
     def value(self, row: Key) -> Number:

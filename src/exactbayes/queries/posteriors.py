@@ -39,7 +39,7 @@ def _posteriors(context: Context, given: Conditions) -> Iterator[Answer]:
             raise QueryError(f"{clause.variable} has no state here", clause.span, hint)
     engine = context.engine
     variables = [variable for variable in context.network.variables.values() if variable.states]
-    has_gaps = reachable_gaps(engine, variables, given.evidence) or given.evidence.doubts
+    has_gaps = reachable_gaps(engine, variables, given.evidence) or given.evidence.undefined_cases
     tables, pieces = context.network.conditionals.values(), given.evidence.factors
     is_plain = (
         not context.network.knowledge

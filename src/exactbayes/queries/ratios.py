@@ -18,7 +18,7 @@ from exactbayes.numbers.terms import (
     Phrase,
     Term,
     Undefined,
-    formed,
+    compound,
     joined,
     probability,
 )
@@ -139,7 +139,7 @@ class LikelihoodRatio(Question):
                 "The observations are independent under each hypothesis, so ratios multiply."
             )
             page.equation(
-                self._term(asked), formed("*", *ratios), self.table.cells[key], result=True
+                self._term(asked), compound("*", *ratios), self.table.cells[key], result=True
             )
             return
         else:

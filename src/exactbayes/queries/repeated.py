@@ -17,10 +17,10 @@ from exactbayes.queries.context import Setting
 Indices = Mapping[str, int | str]
 
 
-def answer_each(turns: Iterable[tuple[Indices, Setting, Query]]) -> Answer:
+def answer_each(iterations: Iterable[tuple[Indices, Setting, Query]]) -> Answer:
     """Answer a query for each turn of its `for`, and join the answers into one."""
     answers: list[tuple[Indices, Answer]] = []
-    for indices, setting, query in turns:
+    for indices, setting, query in iterations:
         if not indices:
             return answer(setting, query)
         try:
@@ -34,7 +34,9 @@ def answer_each(turns: Iterable[tuple[Indices, Setting, Query]]) -> Answer:
                 query.term, query.subject, single(Undefined(partial(error.at, query.span)))
             )
         answers.append((indices, result))
-    working = [step for indices, turn in answers for step in _titled(indices, turn.working)]
+    working = [
+        step for indices, iteration in answers for step in _titled(indices, iteration.working)
+    ]
     if working and len(answers) > MOST_ROWS:
         working.append(
             remark(
@@ -42,7 +44,10 @@ def answer_each(turns: Iterable[tuple[Indices, Setting, Query]]) -> Answer:
                 f"{counted(len(answers) - MOST_ROWS, 'more turn')}."
             )
         )
-    widest = max((turn for _, turn in answers), key=lambda turn: len(turn.table.variables))
+    widest = max(
+        (iteration for _, iteration in answers),
+        key=lambda iteration: len(iteration.table.variables),
+    )
     joined = Answer(
         query.term,
         query.subject,
@@ -52,16 +57,18 @@ def answer_each(turns: Iterable[tuple[Indices, Setting, Query]]) -> Answer:
         equates=query.equates,
     )
     joined = joined._replace(
-        notes=list({note.message: note for _, turn in answers for note in turn.notes}.values())
+        notes=list(
+            {note.message: note for _, iteration in answers for note in iteration.notes}.values()
+        )
     )
     if not query.checks:
         joined = joined._replace(table=_joined(answers, widest.table, query))
         joined.table.require_defined()
-    elif failures := [(indices, turn) for indices, turn in answers if turn.failed]:
+    elif failures := [(indices, iteration) for indices, iteration in answers if iteration.failed]:
         details = [
             step
-            for indices, turn in failures[:MOST_ROWS]
-            for step in (remark(f"It fails for {_indices_text(indices)}:"), *turn.details)
+            for indices, iteration in failures[:MOST_ROWS]
+            for step in (remark(f"It fails for {_indices_text(indices)}:"), *iteration.details)
         ]
         joined = joined._replace(table=single(False), details=details, failed=True)
     return joined

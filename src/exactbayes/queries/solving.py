@@ -17,7 +17,7 @@ from exactbayes.numbers.symbolic.probing import parameter_pieces
 from exactbayes.numbers.terms import Identifier, Interval, Solution, Undefined, Value
 from exactbayes.queries.answers import AnswerTable
 from exactbayes.queries.context import Context, Setting
-from exactbayes.queries.evaluator import Answers
+from exactbayes.queries.evaluator import QueryEvaluator
 from exactbayes.queries.explain import write_questions
 
 T = TypeVar("T")
@@ -33,7 +33,7 @@ def outcomes_along(
 
     def outcome(values: Values) -> Outcome:
         try:
-            return Answers(Context(setting.varying(name), values)).table(expression)
+            return QueryEvaluator(Context(setting.varying(name), values)).table(expression)
         except IncompleteError:
             raise
         except (ModelError, UndefinedError) as error:
@@ -92,7 +92,7 @@ class SolvedComparison:
     def _derive_formulas(self, page: Page) -> None:
         """What is compared, with the parameter as a symbol that stands at no one point."""
         try:
-            answers = Answers(Context(self._setting.varying(self.name), self._query.values))
+            answers = QueryEvaluator(Context(self._setting.varying(self.name), self._query.values))
         except Error:
             return  # The model is valid only at some points, which the ranges will show.
         # The comparison itself needs a value, but the parts before it are answered by then.

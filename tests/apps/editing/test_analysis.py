@@ -117,7 +117,7 @@ def test_after_any_edit_kept_answers_equal_fresh_ones(source):
             0 <= finding.start <= finding.end <= len(edit) + 1 for finding in analysis.findings
         )
         for asked, key in analysis.questions[:5]:
-            if key and (reply := analysis.reply(asked)).lasts:
+            if key and (reply := analysis.reply(asked)).is_lasting:
                 assert kept.setdefault(key, reply) == reply
     assert kept
 

@@ -48,8 +48,8 @@ def test_names_stay_text_in_mermaid_and_in_a_plot(cli):
 def test_a_curve_tips_where_the_decision_does(cli, root):
     model = root / "examples/prevalence.nb"
     network = load_program(model).network
-    [turn] = resolve_query(read_query("P(Disease=yes | Test=pos)"), network, {})
-    query = turn.query.asked.expression
+    [iteration] = resolve_query(read_query("P(Disease=yes | Test=pos)"), network, {})
+    query = iteration.query.asked.expression
     curves = trace(Setting(network), {"sensitivity": F(4, 5)}, query, "prevalence")
     # Treating is better once 5 · 0.8p exceeds 0.096(1 - p).
     assert curves.tips == [(F(96, 4096), "wait → treat")]

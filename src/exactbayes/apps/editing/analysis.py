@@ -44,14 +44,15 @@ class Finding(NamedTuple):
 class Reply(NamedTuple):
     """A query's answer in one line, as the first `rows` of a table, and whole.
 
-    Its findings count from the query's start. One that `lasts` holds while its question's key does.
+    Its findings count from the query's start. If it `is_lasting`, it holds as long as its
+    question's key does.
     """
 
     brief: str = ""
     rows: list[list[str]] = []  # noqa: RUF012
     text: str = ""
     findings: list[Finding] = []  # noqa: RUF012
-    lasts: bool = True
+    is_lasting: bool = True
 
 
 class KeyedQuery(NamedTuple):
@@ -130,7 +131,7 @@ class Analysis:
             told = {(fault.message, fault.span) for fault in self.compiled.errors}
             untold = (fault for fault in error.errors if (fault.message, fault.span) not in told)
             findings = [_finding(fault, span).moved(-span.start) for fault in untold]
-            return Reply(findings=findings, lasts=isinstance(error, LimitError))
+            return Reply(findings=findings, is_lasting=isinstance(error, LimitError))
         printer, text = TextPrinter(Style()), as_text(answer, Style())
         findings = [
             Finding(*_within(note.span, span), "note", note.message).moved(-span.start)

@@ -70,7 +70,7 @@ def _changed(params: Any) -> None:
     _documents[uri] = Document(text, encoding)
     if earlier:
         _documents[uri].replies = {
-            key: reply for key, reply in earlier.replies.items() if reply.lasts
+            key: reply for key, reply in earlier.replies.items() if reply.is_lasting
         }
         earlier.settled.set()
     if uri not in _refreshing:

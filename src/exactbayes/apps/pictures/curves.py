@@ -25,7 +25,7 @@ from exactbayes.numbers.symbolic.line import Piece
 from exactbayes.numbers.terms import Actions, Interval, Undefined, Value
 from exactbayes.queries.answers import AnswerTable
 from exactbayes.queries.context import Context, Setting
-from exactbayes.queries.evaluator import Answers
+from exactbayes.queries.evaluator import QueryEvaluator
 from exactbayes.queries.solving import Outcome, outcomes_along, runs
 
 _POINTS = 240
@@ -72,7 +72,9 @@ def trace(setting: Setting, values: Values, expression: Expression, name: str) -
     lines: dict[str, list[float | None]] = {}
     for index, x in enumerate(positions):
         with suppress(ModelError, UndefinedError):
-            table = Answers(Context(setting, {**values, name: Fraction(f"{x:.12g}")})).table(drawn)
+            table = QueryEvaluator(Context(setting, {**values, name: Fraction(f"{x:.12g}")})).table(
+                drawn
+            )
             for key, value in table.cells.items():
                 line = lines.setdefault(assignment(table.variables, key), [None] * len(positions))
                 line[index] = as_float(value)

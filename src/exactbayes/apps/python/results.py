@@ -11,7 +11,7 @@ from exactbayes.language.resolve.values import state_index
 from exactbayes.numbers.arithmetic import Infinity, Symbolic
 from exactbayes.numbers.terms import (
     Actions,
-    Decimal,
+    DecimalTerm,
     Interval,
     Phrase,
     Range,
@@ -100,7 +100,7 @@ def python_value(value: Value) -> Any:
     match value:
         case bool() | str() | Fraction():
             return value
-        case Decimal():
+        case DecimalTerm():
             return value.value
         case Phrase():
             return value.text

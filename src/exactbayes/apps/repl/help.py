@@ -9,7 +9,9 @@ from exactbayes.model.network.distributions import DISTRIBUTIONS
 
 _NAMES = {
     "Queries": list(dict.fromkeys([*QUERIES, *keywords("prefix")])),
-    "Arithmetic": [n for n, f in FUNCTIONS.items() if f.takes in ("numbers", "list", "ranking")],
+    "Arithmetic": [
+        n for n, f in FUNCTIONS.items() if f.argument_kind in ("numbers", "list", "ranking")
+    ],
     "Distributions": [*DISTRIBUTIONS, "normal"],
 }
 _LISTS = "\n".join(

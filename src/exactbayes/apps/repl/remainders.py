@@ -11,12 +11,12 @@ from exactbayes.language.syntax.statements import Repeated, Statement
 
 
 def names_left(
-    names: Sequence[Name | Indexed], turn: Substitution, is_kept: Callable[[str], bool]
+    names: Sequence[Name | Indexed], iteration: Substitution, is_kept: Callable[[str], bool]
 ) -> list[str] | None:
     """What spells the kept members of `names`, or None if all are kept."""
     texts, is_changed = list[str](), False
     for name in names:
-        members = {member.text: is_kept(member.text) for member in turn.members(name)}
+        members = {member.text: is_kept(member.text) for member in iteration.members(name)}
         is_changed |= not all(members.values())
         texts += [name.span.text] if all(members.values()) else _runs(name, members)
     return texts if is_changed else None
@@ -51,15 +51,15 @@ def _runs(name: Name | Indexed, members: dict[str, bool]) -> Iterator[str]:
 
 
 def loops_left(
-    repeated: Repeated, turns: Sequence[Substitution], left: Sequence[str | None], closed: bool
+    repeated: Repeated, iterations: Sequence[Substitution], left: Sequence[str | None], closed: bool
 ) -> str | None:
     """What remains of a loop, or None if it is untouched.
 
     `left` is what remains of the body in each turn, or None for all of it.
     """
     groups: dict[str | None, list[Substitution]] = {}
-    for turn, text in zip(turns, left):
-        groups.setdefault(text, []).append(turn)
+    for iteration, text in zip(iterations, left):
+        groups.setdefault(text, []).append(iteration)
     if groups.keys() <= {None}:
         return None
     first, last = repeated.loops[0], repeated.loops[-1]
@@ -68,7 +68,9 @@ def loops_left(
     lines = []
     for text, group in groups.items():
         if text is None and not closed:
-            test = _among([turn for turn, rest in zip(turns, left) if rest is not None], "not ")
+            test = _among(
+                [iteration for iteration, rest in zip(iterations, left) if rest is not None], "not "
+            )
         else:
             test = _among(group)
         condition = " and ".join([*tests, test])
@@ -77,17 +79,17 @@ def loops_left(
     return "\n".join(lines)
 
 
-def _among(turns: Sequence[Substitution], negation: str = "") -> str:
+def _among(iterations: Sequence[Substitution], negation: str = "") -> str:
     """A condition on the loop's indices that picks out these turns."""
-    [name, *others] = turns[0].bound
+    [name, *others] = iterations[0].bound
     if not others:
-        values = [turn.bound[name] for turn in turns]
+        values = [iteration.bound[name] for iteration in iterations]
         if len(values) > 2 and all(type(b) is int and a == b - 1 for a, b in pairwise(values)):
             return f"{name_text(name)} {negation}in {values[0]}..{values[-1]}"
         listing = ", ".join(state_text(str(value)) for value in values)
         return f"{name_text(name)} {negation}in {{{listing}}}"
     cases = (
-        " and ".join(f"{name_text(n)} = {state_text(str(v))}" for n, v in turn.bound.items())
-        for turn in turns
+        " and ".join(f"{name_text(n)} = {state_text(str(v))}" for n, v in iteration.bound.items())
+        for iteration in iterations
     )
     return f"{negation}({' or '.join(cases)})"

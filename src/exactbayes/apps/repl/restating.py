@@ -114,58 +114,66 @@ class Claims:
             plain = Substitution(indices, families)
             if not isinstance(statement, Repeated):
                 return self._without(statement, to_remove, plain)
-            turns = plain.each(statement.loops, ())
-            left = [self._without(statement.statement, to_remove, turn) for turn in turns]
-            return loops_left(statement, turns, left, closed)
+            iterations = plain.each(statement.loops, ())
+            left = [
+                self._without(statement.statement, to_remove, iteration) for iteration in iterations
+            ]
+            return loops_left(statement, iterations, left, closed)
         return None
 
     def _without(
-        self, statement: Statement, to_remove: RowsToRemove, turn: Substitution
+        self, statement: Statement, to_remove: RowsToRemove, iteration: Substitution
     ) -> str | None:
         match statement:
             case Declare(distribution=value) if value:
-                return self._distributed(statement, value, to_remove, turn)
+                return self._distributed(statement, value, to_remove, iteration)
             case Declare(names=names) | statements.Param(names=names):
-                return relisted(statement, names, _kept(names, DECLARATION, to_remove, turn))
+                return relisted(statement, names, _kept(names, DECLARATION, to_remove, iteration))
             case statements.Depends(names=names):
-                kept = _kept(names, "the parents of {}", to_remove, turn)
+                kept = _kept(names, "the parents of {}", to_remove, iteration)
                 return relisted(statement, names, kept)
             case statements.BackoffStatement(names=names):
                 return relisted(
-                    statement, names, _kept(names, "the leaning of {}", to_remove, turn)
+                    statement, names, _kept(names, "the leaning of {}", to_remove, iteration)
                 )
             case statements.Smooth(names=names):
-                kept = _kept(names, "the smoothing of {}", to_remove, turn)
+                kept = _kept(names, "the smoothing of {}", to_remove, iteration)
                 return relisted(statement, names, kept)
             case DrawStatement(names, size):
                 # Its members share one urn, so they stand or fall together.
-                members = map(turn.of, names) if size else turn.spliced(names)
+                members = map(iteration.of, names) if size else iteration.spliced(names)
                 removed = [m for m in members if to_remove(Claim(DECLARATION, m.text))]
                 return "" if removed else None
             case statements.IndependenceStatement():
-                return _independent(statement, to_remove, turn)
+                return _independent(statement, to_remove, iteration)
             case Line():
-                return self.tables.line(statement, to_remove, turn)
+                return self.tables.line(statement, to_remove, iteration)
             case Block(kind="probabilities" | "counts"):
-                return self.tables.block(turn.of(statement), to_remove)
-        return "" if to_remove(_only_claim(statement, turn)) else None
+                return self.tables.block(iteration.of(statement), to_remove)
+        return "" if to_remove(_only_claim(statement, iteration)) else None
 
     def _distributed(
-        self, statement: Declare, value: Expression, to_remove: RowsToRemove, turn: Substitution
+        self,
+        statement: Declare,
+        value: Expression,
+        to_remove: RowsToRemove,
+        iteration: Substitution,
     ) -> str | None:
         """What remains of a declaration with a `~`.
 
         A variable that loses only the table after its `~` stays declared, and in its place.
         """
         role, names, domain, _, span = statement
-        parents = frozenset(n.text for n in names_in(turn.of(value)) if n.text in self._variables)
+        parents = frozenset(
+            n.text for n in names_in(iteration.of(value)) if n.text in self._variables
+        )
         table = Claim("P", "", None if parents else ALWAYS, None, parents, is_named=True)
         listing = (
             span.source.text[names[-1].span.end : value.span.start].rpartition("~")[0].rstrip()
         )
         endings: dict[str, str | None] = {}
         rows = []
-        for name in (member.text for listed in names for member in turn.members(listed)):
+        for name in (member.text for listed in names for member in iteration.members(listed)):
             variable = self._variables.get(name)
             if to_remove(Claim(DECLARATION, name)):
                 endings[name] = None
@@ -173,7 +181,7 @@ class Claims:
             if not (taken := to_remove(table._replace(subject=name))):
                 endings[name] = span.source.text[names[-1].span.end : span.end].rstrip()
                 continue
-            given = [parent for parent in names_in(turn.of(value)) if parent.text in parents]
+            given = [parent for parent in names_in(iteration.of(value)) if parent.text in parents]
             left = self.tables.conditions.less(ALWAYS, taken)
             rows += [
                 self.tables.row_text("P", name_text(name), row, given, one_line(value.span))
@@ -187,7 +195,9 @@ class Claims:
             return None
         lines = []
         for ending, group in groupby(endings, endings.__getitem__):
-            kept = names_left(names, turn, set(group).__contains__) or [n.span.text for n in names]
+            kept = names_left(names, iteration, set(group).__contains__) or [
+                n.span.text for n in names
+            ]
             if ending is not None:
                 lines.append(f"{role} {', '.join(kept)}{ending}")
         return "\n".join([*lines, *rows])
@@ -197,12 +207,12 @@ def _body(statement: Statement) -> Statement:
     return statement.statement if isinstance(statement, Repeated) else statement
 
 
-def _only_claim(statement: Statement, turn: Substitution) -> Claim:
+def _only_claim(statement: Statement, iteration: Substitution) -> Claim:
     match statement:
         case statements.Define(name):
-            return Claim(DECLARATION, turn.of(name).text)
+            return Claim(DECLARATION, iteration.of(name).text)
         case statements.Block(headings=headings):
-            return Claim("the loss or utility for {}", turn.of(headings[0].name).text)
+            return Claim("the loss or utility for {}", iteration.of(headings[0].name).text)
         case statements.Data(path, _, body):
             columns = "".join(body.strip().partition("\n")[0].split())
             return Claim("the data {}", path.text if path else columns)
@@ -216,24 +226,26 @@ def _only_claim(statement: Statement, turn: Substitution) -> Claim:
 
 
 def _kept(
-    names: Sequence[Name], kind: str, to_remove: RowsToRemove, turn: Substitution
+    names: Sequence[Name], kind: str, to_remove: RowsToRemove, iteration: Substitution
 ) -> list[str] | None:
-    return names_left(names, turn, lambda name: not to_remove(Claim(kind, name)))
+    return names_left(names, iteration, lambda name: not to_remove(Claim(kind, name)))
 
 
 def _independent(
-    statement: statements.IndependenceStatement, to_remove: RowsToRemove, turn: Substitution
+    statement: statements.IndependenceStatement, to_remove: RowsToRemove, iteration: Substitution
 ) -> str | None:
     """What remains of an assumption of independence.
 
     Each variable's claim names all the variables, so only a restatement matches every claim.
     """
-    all_names = frozenset(name.text for group in statement.groups for name in turn.spliced(group))
+    all_names = frozenset(
+        name.text for group in statement.groups for name in iteration.spliced(group)
+    )
 
     def is_kept(name: str) -> bool:
         return not to_remove(Claim("the independence of {}", name, parents=all_names))
 
-    left = [names_left(group, turn, is_kept) for group in statement.groups]
+    left = [names_left(group, iteration, is_kept) for group in statement.groups]
     if all(kept is None for kept in left):
         return None
     groups = [

@@ -66,13 +66,13 @@ class Tables:
             self._variables[name.text] for name in names_in(target) if name.text in self._variables
         ]
 
-    def line(self, line: Line, to_remove: RowsToRemove, turn: Substitution) -> str | None:
-        target = turn.of(line.target)
+    def line(self, line: Line, to_remove: RowsToRemove, iteration: Substitution) -> str | None:
+        target = iteration.of(line.target)
         variables = self._named_in(target)
         if any(variable.role == "event" for variable in variables):
             subject = min(variable.name for variable in variables)
             return "" if to_remove(Claim(_fact(target), subject)) else None
-        return _LineRemainder(self, line, to_remove, turn).text()
+        return _LineRemainder(self, line, to_remove, iteration).text()
 
     def copied_rows(
         self, name: str, wanted: Sequence[Condition], given: Sequence[Expression]
@@ -130,12 +130,12 @@ class _LineRemainder:
     """What remains of one line of a table once some of its rows are removed."""
 
     def __init__(
-        self, tables: Tables, line: Line, to_remove: RowsToRemove, turn: Substitution
+        self, tables: Tables, line: Line, to_remove: RowsToRemove, iteration: Substitution
     ) -> None:
         self._tables, self._conditions = tables, tables.conditions
-        self._line, self._to_remove, self._turn = line, to_remove, turn
+        self._line, self._to_remove, self._turn = line, to_remove, iteration
         self._function = line.target.function.text
-        self._given = list(conjuncts(turn.spliced(line.target.given)))
+        self._given = list(conjuncts(iteration.spliced(line.target.given)))
         self._bare_parents = [term for term in self._given if isinstance(term, Name)]
         self._is_copy = isinstance(line.value, Call) and line.value.function.text == "P"
         self._row = self._conditions.read(self._given)

@@ -12,7 +12,7 @@ from exactbayes.language.syntax.scanner import words_in
 from exactbayes.model.core.expressions import QuotedExpression
 from exactbayes.model.derivation import Grid, Heading, Remark, Step, remark
 from exactbayes.model.network.network import Network
-from exactbayes.numbers.terms import Decimal, Identifier, Phrase, Term, joined, phrase
+from exactbayes.numbers.terms import DecimalTerm, Identifier, Phrase, Term, joined, phrase
 from exactbayes.output.render.formats import render
 from exactbayes.output.render.layout import answer_grid
 from exactbayes.output.render.printer import TextPrinter, is_short_decimal
@@ -56,8 +56,8 @@ class Part:
     @cached_property
     def resolved(self) -> tuple[QuotedExpression, Network]:
         """What is asked, and of which network. Under a `for`, it is the first turn."""
-        turn = next(resolve_query(self._asked, self._setting.network, {}))
-        return turn.query.asked, turn.network
+        iteration = next(resolve_query(self._asked, self._setting.network, {}))
+        return iteration.query.asked, iteration.network
 
     @cached_property
     def result(self) -> Term | Grid:
@@ -71,7 +71,9 @@ class Part:
                 return value
             is_long = value.denominator > _LONGEST_FRACTION
             return (
-                Decimal(value) if is_long or (has_decimals and is_short_decimal(value)) else value
+                DecimalTerm(value)
+                if is_long or (has_decimals and is_short_decimal(value))
+                else value
             )
 
         if not self.answer.table.variables:

@@ -24,9 +24,9 @@ from exactbayes.numbers.arithmetic import (
     clear_of_0_and_1,
     exponent_of,
     fixed_point,
-    halves_up,
     label_value,
     number_text,
+    round_half_up,
 )
 from exactbayes.numbers.terms import Term, in_decimals
 from exactbayes.output.render.layout import answer_grid
@@ -257,5 +257,5 @@ def _in_form(value: Term, form: str) -> Term:
         return f"{number_text(100 * number)}%"
     else:
         places = max(1 - exponent_of(abs(number.numerator), number.denominator), 1 + shift)
-    units, places = clear_of_0_and_1(number, places, halves_up)
+    units, places = clear_of_0_and_1(number, places, round_half_up)
     return fixed_point(units, places - shift) + ("%" if shift else "")

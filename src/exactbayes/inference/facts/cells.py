@@ -9,7 +9,7 @@ from exactbayes.base import limits
 from exactbayes.base.errors import QueryError
 from exactbayes.base.text import listed, name_text
 from exactbayes.inference.evidence import Evidence
-from exactbayes.inference.facts.joints import Form, Joints, times
+from exactbayes.inference.facts.joints import FeasibleJoints, Form, times
 from exactbayes.model.network.conditionals import Conditional, DefinedTable
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.folds import Fold
@@ -103,9 +103,9 @@ class Cells:
             )
         return coefficients
 
-    def require_defined(self, evidence: Evidence, within: Form, joints: Joints) -> None:
+    def require_defined(self, evidence: Evidence, within: Form, joints: FeasibleJoints) -> None:
         """Raise if some joint table gives weight to a case with no value, like a division by 0."""
-        for cases, error in evidence.doubts:
+        for cases, error in evidence.undefined_cases:
             if joints.example(times(self.form(Evidence(factors=(cases,))), within)):
                 raise error
 

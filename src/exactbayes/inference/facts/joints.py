@@ -16,14 +16,14 @@ Form: TypeAlias = Mapping[int, Any]
 Joint: TypeAlias = Mapping[int, Fraction]
 
 
-class End(NamedTuple):
+class Extremum(NamedTuple):
     """A least or a greatest value, and a table that has it if `positive` is overlooked."""
 
     value: Fraction
     joint: Joint
 
 
-class Joints:
+class FeasibleJoints:
     """The set of joint tables that meet some linear constraints.
 
     Cells that keep fixed proportions are one `_block`, and those that must be 0 are in none.
@@ -37,7 +37,7 @@ class Joints:
         self._block = {cell: cell for cell in range(size)}
         self._shares: dict[int, dict[int, int]] = {cell: {cell: 1} for cell in range(size)}
 
-    def copy(self) -> "Joints":
+    def copy(self) -> "FeasibleJoints":
         other = copy(self)
         other.positive, other._rows = list(self.positive), list(self._rows)
         other._block, other._shares = dict(self._block), dict(self._shares)
@@ -80,7 +80,7 @@ class Joints:
         point = LinearProgram(columns, [0] * len(self._rows) + [1] * len(wanted)).point
         return None if point is None else self._joint(point, blocks)
 
-    def ends(self, top: Form, bottom: Form) -> tuple[End, End] | None:
+    def ends(self, top: Form, bottom: Form) -> tuple[Extremum, Extremum] | None:
         """The least and greatest values of top / bottom, or None if the bottom must be 0.
 
         Scaling each table so that its bottom is 1 makes the ratio linear.
@@ -92,11 +92,11 @@ class Joints:
             return None
         low, high = (program.greatest([sign * column[-1] for column in both]) for sign in (-1, 1))
         return (
-            End(-low.value * bottom_scale / top_scale, self._joint(low.point, blocks)),
-            End(high.value * bottom_scale / top_scale, self._joint(high.point, blocks)),
+            Extremum(-low.value * bottom_scale / top_scale, self._joint(low.point, blocks)),
+            Extremum(high.value * bottom_scale / top_scale, self._joint(high.point, blocks)),
         )
 
-    def reaching(self, end: End, top: Form, bottom: Form) -> Joint | None:
+    def reaching(self, end: Extremum, top: Form, bottom: Form) -> Joint | None:
         """A table that truly has this end's value, unless it is only approached."""
         if all(value_of(form, end.joint) for form in self.positive):
             return end.joint

@@ -10,7 +10,7 @@ from exactbayes.base.errors import Error, IncompleteError, ModelError
 from exactbayes.base.text import listed
 from exactbayes.inference.conditions import conditions_of
 from exactbayes.inference.facts.cells import Cells
-from exactbayes.inference.facts.joints import Form, Joints, combined, in_ratio, times
+from exactbayes.inference.facts.joints import FeasibleJoints, Form, combined, in_ratio, times
 from exactbayes.model.core.facts import Fact
 from exactbayes.model.core.queries import Clause
 from exactbayes.model.network.graph import reach
@@ -27,7 +27,7 @@ Shares: TypeAlias = Mapping[Key, Fraction]
 _SEARCHED_CELLS = 40_000
 
 
-class World(NamedTuple):
+class FactModel(NamedTuple):
     """Some events, and the joint tables that the statements about them allow.
 
     `nonlinear` holds each independence that is not yet a linear constraint, with the unknown
@@ -35,7 +35,7 @@ class World(NamedTuple):
     """
 
     cells: Cells
-    joints: Joints
+    joints: FeasibleJoints
     statements: Sequence[Statement] = ()
     nonlinear: Sequence[tuple[Independence, Sequence[FunctionTerm]]] = ()
 
@@ -50,7 +50,7 @@ class Knowledge:
         self._network = network
         self._statements = statements
         self._about = [self.events_in(self._mentioned(statement)) for statement in statements]
-        self._worlds: dict[frozenset[Variable], World] = {}
+        self._worlds: dict[frozenset[Variable], FactModel] = {}
         self._order = {variable: place for place, variable in enumerate(network.conditionals)}
         self._contradiction: Error | None = None
 
@@ -81,9 +81,9 @@ class Knowledge:
                 else:
                     yield from (_not_linear(*unsolved) for unsolved in world.nonlinear)
             except Error as error:
-                yield error.at(statement.said.span)
+                yield error.at(statement.quote.span)
 
-    def world(self, variables: Iterable[Variable]) -> World:
+    def world(self, variables: Iterable[Variable]) -> FactModel:
         """The world of some events and of all that is linked to them."""
         if self._contradiction:
             raise self._contradiction
@@ -100,7 +100,7 @@ class Knowledge:
 
         return frozenset(reach(events, neighbours))
 
-    def _world_of(self, events: frozenset[Variable]) -> World:
+    def _world_of(self, events: frozenset[Variable]) -> FactModel:
         if events not in self._worlds:
             pairs = zip(self._statements, self._about)
             self._worlds[events] = self._built(
@@ -108,9 +108,9 @@ class Knowledge:
             )
         return self._worlds[events]
 
-    def _built(self, statements: Sequence[Statement], events: Iterable[Variable]) -> World:
+    def _built(self, statements: Sequence[Statement], events: Iterable[Variable]) -> FactModel:
         cells = Cells(sorted(events, key=self._order.__getitem__), self._network.conditionals)
-        joints = Joints(cells.size)
+        joints = FeasibleJoints(cells.size)
         facts = [statement for statement in statements if isinstance(statement, Fact)]
         for fact in facts:
             given = self.form(cells, fact.given)
@@ -137,13 +137,13 @@ class Knowledge:
             for assumption, key, groups in reversed(pending)
             if len(groups) > 1
         }
-        return World(cells, joints, statements, list(nonlinear.items()))
+        return FactModel(cells, joints, statements, list(nonlinear.items()))
 
     def form(self, cells: Cells, clauses: Sequence[Clause]) -> Form:
         """The event that all these clauses hold, as a linear form in the cells."""
         evidence = conditions_of(clauses, self._network, self._network.defaults).evidence
-        if evidence.doubts:
-            raise evidence.doubts[0].error
+        if evidence.undefined_cases:
+            raise evidence.undefined_cases[0].error
         return cells.form(evidence)
 
     def _conflict(self, statements: Sequence[Statement]) -> bool:
@@ -165,21 +165,21 @@ class Knowledge:
             if smaller := next(filter(self._conflict, combinations(statements, size)), None):
                 culprits = list(smaller)
                 break
-        *others, last = sorted(culprits, key=lambda statement: statement.said.span.start)
-        related = [(statement.said.span, "this is one of them") for statement in others]
+        *others, last = sorted(culprits, key=lambda statement: statement.quote.span.start)
+        related = [(statement.quote.span, "this is one of them") for statement in others]
         if others:
             message, hint = "these facts contradict each other", "mend or remove one"
         else:
             message = "this fact cannot hold"
             hint = "a probability lies from 0 to 1; a percentage needs its sign, as 40%"
-        error = ModelError(message, last.said.span, hint, related)
+        error = ModelError(message, last.quote.span, hint, related)
         if any(isinstance(statement, Fact) and statement.given for statement in culprits):
             error.hints.append("a conditional fact also says that its condition is possible")
         return error
 
 
 def separate(
-    cells: Cells, joints: Joints, groups: list[tuple[Variable, ...]], given: Form
+    cells: Cells, joints: FeasibleJoints, groups: list[tuple[Variable, ...]], given: Form
 ) -> list[Form] | None:
     """Take out a group whose distribution is fixed, and require its independence of the rest.
 
@@ -195,7 +195,9 @@ def separate(
     return None
 
 
-def _shares(cells: Cells, joints: Joints, group: Sequence[Variable], given: Form) -> Shares | None:
+def _shares(
+    cells: Cells, joints: FeasibleJoints, group: Sequence[Variable], given: Form
+) -> Shares | None:
     """A group's distribution: None unless the facts fix it, and empty if `given` cannot happen."""
     shares = {}
     *events, (last, _) = cells.by_key(group).items()
@@ -262,6 +264,6 @@ def _not_linear(assumption: Independence, unknown: Sequence[FunctionTerm]) -> Er
         wanted += ", and the rest of its group's distribution"
     return IncompleteError(
         "this independence multiplies probabilities that the facts do not fix",
-        assumption.said.span,
+        assumption.quote.span,
         f"give {wanted}",
     )

@@ -9,8 +9,8 @@ from exactbayes.base.errors import QueryError
 from exactbayes.inference.engine import Engine
 from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.facts.cells import Cells, require_fractions
-from exactbayes.inference.facts.joints import Joints, combined, in_ratio
-from exactbayes.inference.facts.knowledge import World
+from exactbayes.inference.facts.joints import FeasibleJoints, combined, in_ratio
+from exactbayes.inference.facts.knowledge import FactModel
 from exactbayes.model.network.conditionals import (
     Conditional,
     DefinedTable,
@@ -37,7 +37,7 @@ class _TableFact(NamedTuple):
 
 def world_of(
     engine: Engine, sides: Sequence[Evidence], kept: Iterable[Variable]
-) -> tuple[World, list[Evidence]]:
+) -> tuple[FactModel, list[Evidence]]:
     """The joint tables of what some events rest on, and those events in their terms."""
     named = [*kept, *(v for side in sides for piece in side.factors for v in piece.scope)]
     uses = [*named, *(v for side in sides for v in side.allowed)]
@@ -86,12 +86,12 @@ def world_of(
         [*free, *(v for fact in facts for v in fact.variables)], key=order.__getitem__
     )
     cells = Cells([*variables, *(whole for whole, _, _ in summaries)], engine.network.conditionals)
-    joints = Joints(cells.size)
+    joints = FeasibleJoints(cells.size)
     for fact in sorted(facts, key=lambda fact: -order[fact.variables[0]]):
         _require_rows(cells, joints, fact)
     for whole, group, side in summaries:
         _require_frechet(cells, joints, whole, group, side)
-    return World(cells, joints), sides
+    return FactModel(cells, joints), sides
 
 
 def _as_rows(engine: Engine, tables: Sequence[Conditional]) -> list[_TableFact]:
@@ -135,7 +135,7 @@ def _without_sources(facts: Sequence[_TableFact], needed: set[Variable]) -> list
     return list(by_variable.values())
 
 
-def _require_rows(cells: Cells, joints: Joints, fact: _TableFact) -> None:
+def _require_rows(cells: Cells, joints: FeasibleJoints, fact: _TableFact) -> None:
     events = cells.by_key([*fact.parents, *fact.variables])
     for key, row in fact.rows.items():
         base = max(row, key=row.__getitem__)
@@ -149,7 +149,7 @@ def _require_rows(cells: Cells, joints: Joints, fact: _TableFact) -> None:
 
 
 def _require_frechet(
-    cells: Cells, joints: Joints, whole: Variable, group: Sequence[Tabular], side: Evidence
+    cells: Cells, joints: FeasibleJoints, whole: Variable, group: Sequence[Tabular], side: Evidence
 ) -> None:
     """Constrain `whole`, the event that all of a group's observations hold, by Fréchet's bounds.
 

@@ -65,10 +65,10 @@ def compile_model(model: ResolvedModel) -> Network:
     tables |= priorless
     families = [family for family in families if family[-1] not in priorless]
     _add_estimated_tables(model, families, sources, tables)
-    for variable, (leans, span) in model.leans.items():
+    for variable, (backoff_steps, span) in model.backoff_steps.items():
         with diagnostics.building(variable):
-            if not diagnostics.is_spoilt(variable):
-                tables[variable] = backoff_table(tables.get(variable), leans, span)
+            if not diagnostics.is_faulty(variable):
+                tables[variable] = backoff_table(tables.get(variable), backoff_steps, span)
     add_copies(diagnostics, written.copies, tables)
     for variable, rows in written.features.items():
         with diagnostics.building(variable):
@@ -91,7 +91,7 @@ def compile_model(model: ResolvedModel) -> Network:
     return Network(
         (
             UnfinishedTable(v, diagnostics.faulty.get(v) or diagnostics.errors)
-            if diagnostics.is_spoilt(v)
+            if diagnostics.is_faulty(v)
             else tables[v]
             for v in model.variables
         ),
@@ -114,7 +114,9 @@ def _refuse_events_as_parents(model: ResolvedModel, structure: Structure) -> Non
         if child.role not in ("event", "define") and parent.role in ("event", "define"):
             message = f"{child} has a table, so it cannot depend on the event {parent}"
             hint = "make them both variables with tables, or both events"
-            model.diagnostics.spoil([child], ModelError(message, structure.spans[child], hint))
+            model.diagnostics.record_fault(
+                [child], ModelError(message, structure.spans[child], hint)
+            )
 
 
 def _priorless(
@@ -160,11 +162,11 @@ def _hidden_causes(model: ResolvedModel) -> dict[Variable, list[Variable]]:
             seen.add(original)
             original = written.copies[original].original
         numbers = [*cell_values.get(original, ()), model.smoothing[variable]]
-        if original in model.leans:
-            leans, _ = model.leans[original]
-            numbers += [weight for weight, _ in leans]
+        if original in model.backoff_steps:
+            backoff_steps, _ = model.backoff_steps[original]
+            numbers += [weight for weight, _ in backoff_steps]
         deferred = (number for number in numbers if isinstance(number, DeferredNumber))
-        parameters = {name for number in deferred for name in number.waits_for}
+        parameters = {name for number in deferred for name in number.parameter_names}
         hidden.setdefault(variable, []).extend(
             cause for name, cause in priors.items() if name in parameters
         )

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from exactbayes.base.errors import ModelError, Span, grouped
 from exactbayes.model.core.diagnostics import Diagnostics
 from exactbayes.model.core.model import Copy
-from exactbayes.model.network.backoff import BackoffTable, leaning
+from exactbayes.model.network.backoff import BackoffTable, with_backoff
 from exactbayes.model.network.conditionals import Conditional, CountedTable, Row, StatedTable
 from exactbayes.model.network.graph import parents_first
 from exactbayes.model.network.variable import Key, Variable
@@ -18,7 +18,7 @@ def add_copies(
     order, cycles = parents_first({variable: [c.original] for variable, c in copies.items()})
     for cycle in cycles:
         message = f"the table of {cycle[0]} is, in the end, a copy of itself"
-        diagnostics.spoil(
+        diagnostics.record_fault(
             cycle, ModelError(message, copies[cycle[0]].span, "give one table numbers")
         )
     for variable in order:
@@ -55,9 +55,9 @@ def _copied(copy: Copy, original: Conditional) -> Conditional:
         plain = CountedTable(
             copy.variable, parents, copy.span, moved(original.counts), original.smoothing
         )
-        leans = original.leans if isinstance(original, BackoffTable) else ()
-        return leaning(
-            plain, [(cases, tuple(map(twin.__getitem__, kept))) for cases, kept in leans]
+        backoff_steps = original.backoff_steps if isinstance(original, BackoffTable) else ()
+        return with_backoff(
+            plain, [(cases, tuple(map(twin.__getitem__, kept))) for cases, kept in backoff_steps]
         )
     hint = f"give {copy.variable} a definition or a table of its own"
     raise ModelError(f"{copy.original} has no table of numbers to copy", copy.span, hint)

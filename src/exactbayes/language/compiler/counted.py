@@ -8,7 +8,7 @@ from exactbayes.language.compiler.sources import CountSource, DataSource, Family
 from exactbayes.language.compiler.stated import row_to_add
 from exactbayes.model.core.diagnostics import Diagnostics
 from exactbayes.model.features import KINDS
-from exactbayes.model.network.backoff import BackoffTable, Leans
+from exactbayes.model.network.backoff import BackoffSteps, BackoffTable
 from exactbayes.model.network.conditionals import Conditional, CountedTable, require_size
 from exactbayes.model.network.variable import Key, Variable, assignment, combinations, names
 from exactbayes.numbers.arithmetic import Number, is_zero, short_text
@@ -24,14 +24,16 @@ def size_checked(table: CountedTable) -> CountedTable:
     return table
 
 
-def backoff_table(table: Conditional | None, leans: Leans, span: Span) -> CountedTable:
+def backoff_table(
+    table: Conditional | None, backoff_steps: BackoffSteps, span: Span
+) -> CountedTable:
     """A counted table that is shrunk towards tables with ever fewer parents."""
     if not isinstance(table, CountedTable):
         raise ModelError(
             "only counts of a variable's own can lean towards another table", span, "remove this"
         )
     parents = table.parents
-    for _, kept in leans:
+    for _, kept in backoff_steps:
         if not set(kept) < set(parents):
             hint = f"keep only some of its parents, which by then are {names(parents) or 'none'}"
             raise ModelError(
@@ -39,7 +41,7 @@ def backoff_table(table: Conditional | None, leans: Leans, span: Span) -> Counte
             )
         parents = kept
     require_size(table.variable, table.cells, table.span)
-    return BackoffTable(table, leans)
+    return BackoffTable(table, backoff_steps)
 
 
 def suppliers(family: Family, sources: Sequence[CountSource]) -> list[CountSource]:
@@ -59,7 +61,7 @@ def estimate(
         if len(able) > 1 or not isinstance(able[0], DataSource):
             raise ModelError(f"two `data` statements hold {variable}", able[-1].span, "remove one")
         return KINDS[variable.kind].fitted(
-            variable, parents, able[0].span, able[0].sightings(family), smoothing
+            variable, parents, able[0].span, able[0].cell_counts(family), smoothing
         )
     counts = able[0].counts(family)
     for other in able[1:]:

@@ -15,7 +15,7 @@ def check_assumptions(model: ResolvedModel, structure: Structure) -> None:
     """Report each assumed independence that an open path in the graph contradicts."""
     for assumption in model.assumptions.independences:
         path = open_path(structure.parents, assumption.groups, assumption.given)
-        if path and not any(map(model.diagnostics.is_spoilt, path)):
+        if path and not any(map(model.diagnostics.is_faulty, path)):
             model.diagnostics.errors.append(_false_assumption(assumption, path, structure))
 
 
@@ -41,14 +41,14 @@ def _false_assumption(
     if chained := [head for head in heads if head in structure.chained]:
         return ModelError(
             message,
-            assumption.said.span,
+            assumption.quote.span,
             f"the chain rule gave {chained[0]} the parents {names(parents[chained[0]])}, and no "
             "one assumption names all that are to go and is given all the rest: "
             f"add `assume {chained[0]} depends on ...`",
         )
     return ModelError(
         message,
-        assumption.said.span,
+        assumption.quote.span,
         "change or remove the assumption, or change what the tables are conditioned on",
         [(structure.spans.get(head), "a table that joins them is here") for head in heads[:2]],
     )
@@ -68,10 +68,12 @@ def check_unstated_independence(model: ResolvedModel, structure: Structure) -> N
             hint = (
                 f"condition its table on {target}, or add `assume {feature} depends on {parents}`"
             )
-            diagnostics.spoil([feature], IncompleteError(message, structure.spans[feature], hint))
+            diagnostics.record_fault(
+                [feature], IncompleteError(message, structure.spans[feature], hint)
+            )
     if pairs := [(feature, other) for feature, other in silent.items() if other is not target]:
         involved = list(dict.fromkeys(variable for pair in pairs for variable in pair))
-        diagnostics.spoil(involved, _silent_features(involved, structure, target))
+        diagnostics.record_fault(involved, _silent_features(involved, structure, target))
 
 
 def _unaccounted(

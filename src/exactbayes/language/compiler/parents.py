@@ -50,7 +50,7 @@ def find_structure(
         if rule := written or assumed:
             structure.parents[variable], structure.spans[variable] = rule
         if assumed and written and set(assumed[0]) != set(written[0]):
-            diagnostics.spoil([variable], _disagreement(variable, assumed, written))
+            diagnostics.record_fault([variable], _disagreement(variable, assumed, written))
     # The class comes first, variables with a `kind` last, and written tables before the rest.
     order = sorted(
         variables, key=lambda v: (v is not target, bool(v.kind), v not in written_parents)
@@ -147,6 +147,6 @@ def _break_cycles(diagnostics: Diagnostics, structure: Structure) -> None:
                 "give the tables in one direction only; a query finds the other by Bayes' theorem",
                 [(structure.spans[v], f"{v} gets its parents here") for v in cycle[1:4]],
             )
-            diagnostics.spoil(cycle, error)
+            diagnostics.record_fault(cycle, error)
         broken.update(cycle)
     structure.parents.update(dict.fromkeys(broken, ()))

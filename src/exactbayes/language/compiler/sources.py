@@ -78,7 +78,7 @@ class DataSource(CountSource):
         self._record(family, total(counts.values()))
         return dict(sorted(counts.items()))
 
-    def sightings(self, family: Family) -> CellCounts:
+    def cell_counts(self, family: Family) -> CellCounts:
         """The cells of a normal or text feature, which comes last in its family."""
         present = [
             case

@@ -63,12 +63,12 @@ class Arithmetic:
             case nodes.Comparison():
                 return self.compare(node)
             case nodes.Call(Name(name)) if name in FUNCTIONS:
-                takes = FUNCTIONS[name].takes
-                if takes == "numbers":
+                argument_kind = FUNCTIONS[name].argument_kind
+                if argument_kind == "numbers":
                     return self._function(name, node)
-                if takes == "list":
+                if argument_kind == "list":
                     return self._list(name, node)
-                if takes == "ranking":
+                if argument_kind == "ranking":
                     hint = f"write one such as sum({node.span.text})"
                     raise QueryError(
                         f"`{name}` stands alone inside `sum`, `min` or the like", help=hint
@@ -255,7 +255,9 @@ def require_event(expression: Expression) -> Expression:
 
 
 def _unknown_function(name: Name, scope: Scope) -> Error:
-    known = [spelling for spelling, function in FUNCTIONS.items() if function.takes != "table"]
+    known = [
+        spelling for spelling, function in FUNCTIONS.items() if function.argument_kind != "table"
+    ]
     folded = name.text.casefold()
     if name.text in scope.families:
         hint = f"an index goes in square brackets, as in {scope.families[name.text][0]}"

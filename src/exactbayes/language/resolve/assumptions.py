@@ -17,7 +17,7 @@ from exactbayes.language.syntax.statements import (
     Naive,
     Smooth,
 )
-from exactbayes.model.network.backoff import Leans
+from exactbayes.model.network.backoff import BackoffSteps
 from exactbayes.model.network.network import Assumptions, Independence, SourceQuote
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import Number, is_negative, short_text
@@ -96,9 +96,9 @@ def read_smoothing(reader: ModelReader) -> dict[Variable, Number]:
     return {variable: amount_for(variable) for variable in reader.variables.values()}
 
 
-def read_backoffs(reader: ModelReader) -> dict[Variable, tuple[Leans, Span]]:
+def read_backoffs(reader: ModelReader) -> dict[Variable, tuple[BackoffSteps, Span]]:
     """Each variable's steps of `smooth X by m towards P(X | ...)`, and where they are written."""
-    backoffs: dict[Variable, tuple[Leans, Span]] = {}
+    backoffs: dict[Variable, tuple[BackoffSteps, Span]] = {}
     for statement in reader.each(BackoffStatement):
         with reader.of(statement):
             variable = reader.scope.variable(statement.names[0])

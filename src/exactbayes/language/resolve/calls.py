@@ -127,19 +127,19 @@ class Calls(Arithmetic):
         return Constant(Actions((actions.states[index],)), node.span)
 
     def _call(self, node: nodes.Call) -> QueryCall:
-        name, takes = node.function.text, FUNCTIONS[node.function.text].takes
-        if takes not in ("query", "answer") and self._network.has_numerals:
+        name, argument_kind = node.function.text, FUNCTIONS[node.function.text].argument_kind
+        if argument_kind not in ("query", "answer") and self._network.has_numerals:
             read = partial(with_named_numerals, scope=self.scope)
             arguments, given, versus = (tuple(map(read, items)) for items in node[1:4])
             node = nodes.Call(node.function, arguments, given, versus, node.span)
-        if bool(node.versus) != (takes == "evidence"):
+        if bool(node.versus) != (argument_kind == "evidence"):
             needed = f"`{name}` compares two hypotheses, with `vs` between them"
             raise _misuse(node, "only LR takes `vs`" if node.versus else needed)
         # `_nodes` reads both sides of the bar itself.
-        given = () if takes == "nodes" else node.given
+        given = () if argument_kind == "nodes" else node.given
         readers: list[Callable[[], Sequence[Any]]] = [
-            partial(getattr(self, f"_{takes}"), node),
-            partial(self._clauses.resolve, given, averaged=takes == "average"),
+            partial(getattr(self, f"_{argument_kind}"), node),
+            partial(self._clauses.resolve, given, averaged=argument_kind == "average"),
             partial(self._clauses.resolve, node.versus) if node.versus else list,
         ]
         subjects, conditions, alternative = each_of(call, readers)
@@ -239,7 +239,7 @@ def _misuse(node: nodes.Call, message: str) -> Error:
 
 def _no_query(name: Name) -> UnknownNameError:
     function = FUNCTIONS[name.text]
-    if function.takes == "condition":
+    if function.argument_kind == "condition":
         hint = f"it is a condition: P(Y | {name.text}{function.example})"
     elif name.text in DISTRIBUTIONS:
         hint = f"declare `variable X ~ {name.text}{function.example}`, and ask P(X=1)"

@@ -115,8 +115,8 @@ def _defined(reader: ModelReader, statement: Define, scope: Scope) -> Conditiona
     reader.shaping.update(parameters_in(expression))
     quantities = Quantities(reader.diagnostics.defaults)
     variable, _ = quantities.link(quantities.of(expression), statement.name.text)
-    if quantities.doubts:
-        _, error = quantities.doubts[0]
+    if quantities.undefined_cases:
+        _, error = quantities.undefined_cases[0]
         raise QueryError(
             error.message, error.span, "multiply it out instead, or guard it with if(...)"
         )
@@ -139,7 +139,7 @@ def _distributed(reader: ModelReader, declaration: Declare, lines: Sequence[Line
         elif isinstance(line.value, Call) and distribution_in(line.value):
             condition = condition_of(line.target.given, reader)
             for _, named, _ in named_rows(line.value, condition, reader):
-                if named.is_endless:
+                if named.is_unbounded:
                     kind = "unbounded"
                 ranges.add(named.states)
         elif isinstance(line.value, Call) and line.value.function.text == "normal":

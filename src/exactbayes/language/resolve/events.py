@@ -13,7 +13,7 @@ from exactbayes.language.syntax.phrases import caption
 from exactbayes.model.core.expressions import (
     Constant,
     Expression,
-    Measure,
+    NumericVariableValue,
     Operation,
     VariableValue,
 )
@@ -102,7 +102,7 @@ class Events(Arithmetic):
             case Name(text) if text in self.scope.parameters:
                 return self.scope.parameter(node)
             case Name() if variable := self._measured(node):
-                return Measure(variable, span)
+                return NumericVariableValue(variable, span)
             case Name():
                 return _numbers(self.scope.variable(node), span)
             case nodes.Member():

@@ -41,7 +41,7 @@ class Facts:
             if any(parent.name in self.known for parent in table.parents):
                 self.known.add(table.variable.name)
 
-    def takes(self, statement: Statement) -> bool:
+    def is_fact(self, statement: Statement) -> bool:
         """Whether a statement is about events, and so is for `read`."""
         match statement:
             case statements.Line(target):

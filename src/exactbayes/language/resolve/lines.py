@@ -161,7 +161,7 @@ def _named_row(
             f"declare {variable} with no `in`, and it takes the states of its distribution",
         )
 
-    if named.is_endless:
+    if named.is_unbounded:
         raise outside("has no upper end")
     cells = []
     for value, mass in zip(named.states, masses(named)):
@@ -199,7 +199,7 @@ def _endless_rows(line: Line, variable: Variable, reader: ModelReader) -> list[F
 
 def _endless_cells(named: NamedDistribution, span: Span) -> dict[str, Cell]:
     """A bounded distribution's mass at each state, or an unbounded one's arguments."""
-    if named.is_endless:
+    if named.is_unbounded:
         words = DISTRIBUTIONS[named.name].arguments
         pairs = zip([f"{named.name} {word}" for word in words], named.arguments)
     else:

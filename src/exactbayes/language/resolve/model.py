@@ -155,11 +155,11 @@ def _read_facts(reader: ModelReader, defined: dict[Variable, Conditional]) -> li
     from exactbayes.language.resolve.facts import Facts
 
     fact_reader, facts = Facts(reader, defined.values()), list[Any]()
-    for statement in filter(fact_reader.takes, reader.statements):
+    for statement in filter(fact_reader.is_fact, reader.statements):
         with reader.of(statement):
             facts += list(fact_reader.read(statement))
     reader.statements = [
-        statement for statement in reader.statements if not fact_reader.takes(statement)
+        statement for statement in reader.statements if not fact_reader.is_fact(statement)
     ]
     defined.update((variable, EventPlaceholder(variable)) for variable in events)
     return facts
@@ -185,7 +185,7 @@ def _add_loss(block: Block, reader: ModelReader, losses: dict[Variable, Loss]) -
 
 
 def _refuse_priors(cost: DeferredNumber, block: Block, reader: ModelReader) -> None:
-    for name in cost.waits_for:
+    for name in cost.parameter_names:
         if reader.parameters[name].prior:
             message = f"a {block.kind} cannot use {name_text(name)}, which has a prior"
             hint = "let it depend on a variable that the parameter governs"
@@ -238,7 +238,7 @@ def gives_one_probability(line: Line) -> bool:
     value = line.value
     is_row = isinstance(value, Call) and (
         value.function.text not in FUNCTIONS
-        or FUNCTIONS[value.function.text].takes in ("events", "table")
+        or FUNCTIONS[value.function.text].argument_kind in ("events", "table")
     )
     is_table = is_uniform or is_row or isinstance(value, Entries)
     return line.target.function.text == "P" and not is_table

@@ -118,7 +118,7 @@ def _loop_bindings(statement: QueryStatement, network: Network) -> list[Bindings
     scope = Scope(network.variables, network.parameters, {})
     values = _values(fixed, "ask", None, network, scope)
     iterations = _substitution(network, values).each(statement.loops, statement.expression)
-    limits.require(len(iterations), limits.TURNS, "this asks {} queries", statement.span)
+    limits.require(len(iterations), limits.ITERATIONS, "this asks {} queries", statement.span)
     if not iterations:
         raise QueryError(
             "this `for` has no values", statement.loops[0].span, "put the lower end first"

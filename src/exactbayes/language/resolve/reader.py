@@ -57,11 +57,11 @@ class ModelReader:
 
     def shaped_by(self, number: DeferredNumber, span: Span) -> Number:
         """The value of a number that shapes the model. Its parameters join `shaping`."""
-        if valueless := number.waits_for - self.diagnostics.defaults.keys():
+        if valueless := number.parameter_names - self.diagnostics.defaults.keys():
             name = min(valueless)
             message = f"{name_text(name)} sets the states or a fact here, so it needs a value"
             raise ModelError(message, span, f"write `param {name_text(name)} = ...`")
-        self.shaping.update(number.waits_for)
+        self.shaping.update(number.parameter_names)
         return number.evaluate(self.diagnostics.defaults)
 
     def record(self, statement: Statement, error: Error) -> None:

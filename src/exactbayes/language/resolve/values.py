@@ -11,7 +11,12 @@ from exactbayes.data.table import cell_text
 from exactbayes.language.resolve.clauses import distinct, observed, supposing
 from exactbayes.language.resolve.scope import Scope
 from exactbayes.language.syntax.nodes import Name
-from exactbayes.model.core.expressions import Constant, FlatOperation, Measure, Operation
+from exactbayes.model.core.expressions import (
+    Constant,
+    FlatOperation,
+    NumericVariableValue,
+    Operation,
+)
 from exactbayes.model.core.queries import Clause, EventClause, FixedState
 from exactbayes.model.features import KINDS
 from exactbayes.model.network.network import Network
@@ -63,7 +68,7 @@ def _clause(variable: Variable, value: object) -> Clause:
     if KINDS[variable.kind].is_whole:
         equal = Operation("=", (Constant(number, NOWHERE),), NOWHERE)
         return EventClause(
-            FlatOperation(Measure(variable, NOWHERE), (equal,), NOWHERE),
+            FlatOperation(NumericVariableValue(variable, NOWHERE), (equal,), NOWHERE),
             phrase(variable.term, "=", text),
             NOWHERE,
         )

@@ -47,8 +47,8 @@ class Builder:
 
     def _span(self, first: Any, last: Any = None) -> Span:
         last = last or first
-        start = self._offset + first.start_pos if type(first) is Token else first.span.start
-        end = self._offset + last.end_pos if type(last) is Token else last.span.end
+        start = self._offset + (first.start_pos or 0) if type(first) is Token else first.span.start
+        end = self._offset + (last.end_pos or 0) if type(last) is Token else last.span.end
         return _new(Span, (self._source, start, end))
 
     # Words

@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import lark
 from lark import Lark, Token
@@ -46,7 +47,12 @@ def spellings() -> dict[str, str]:
     }
 
 
+def interactive_parser(text: str = "") -> Any:
+    """A parser of one statement, to be fed a token at a time. Lark gives it no types."""
+    return lark_parser().parse_interactive(text, start="start")
+
+
 def tokens_of(text: str) -> list[Token]:
     """Any text has tokens, whether or not it parses."""
-    parser = lark_parser().parse_interactive(text, start="start")
+    parser = interactive_parser(text)
     return list(parser.lexer_thread.lex(parser.parser_state))

@@ -4,7 +4,7 @@ A statement's shape is the kinds of its tokens. Statements of one shape have the
 parses each shape once, and `Builder` makes the nodes from that tree and a statement's own tokens.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
@@ -15,7 +15,7 @@ from exactbayes.base import limits
 from exactbayes.base.errors import Error, Source, grouped
 from exactbayes.base.keywords import RESERVED, keywords
 from exactbayes.language.syntax.builder import Builder
-from exactbayes.language.syntax.grammar import lark_parser, spellings, tokens_of
+from exactbayes.language.syntax.grammar import interactive_parser, spellings, tokens_of
 from exactbayes.language.syntax.messages import syntax_error
 from exactbayes.language.syntax.scanner import Chunk, chunks
 from exactbayes.language.syntax.statements import Statement, Unreadable
@@ -25,11 +25,11 @@ _BLOCKS = [word.upper() for word in keywords("block")]
 _RULES_A_LEVEL = 3
 
 
-class _Rule(NamedTuple):
+class _TreeNode(NamedTuple):
     """A node of a shape's tree. Each of its parts is another, or the position of a token."""
 
     build: Callable[..., Any]
-    parts: Sequence["int | _Rule"]
+    parts: Sequence["int | _TreeNode"]
 
 
 class _ShapeError(Exception):
@@ -59,7 +59,7 @@ def parse_statement(chunk: Chunk) -> Statement:
         raise chunk.error
     tokens = tokens_of(chunk.text)
     try:
-        root = _rule_of(tuple([token.type for token in tokens]))
+        root = _root_of(tuple([token.type for token in tokens]))
     except _ShapeError as error:
         accepted = {kind: spellings().get(kind, "") for kind in sorted(error.accepted)}
         raise syntax_error(chunk, tokens, error.fitting, accepted) from None
@@ -67,44 +67,45 @@ def parse_statement(chunk: Chunk) -> Statement:
     return statement
 
 
-def _built(rule: _Rule, tokens: Sequence[Token], builder: Builder) -> Any:
+def _built(node: _TreeNode, tokens: Sequence[Token], builder: Builder) -> Any:
     parts = [
         tokens[part] if isinstance(part, int) else _built(part, tokens, builder)
-        for part in rule.parts
+        for part in node.parts
     ]
-    return rule.build(builder, *parts)
+    return node.build(builder, *parts)
 
 
 @lru_cache(256)
-def _rule_of(shape: tuple[str, ...]) -> _Rule:
+def _root_of(shape: tuple[str, ...]) -> _TreeNode:
     try:
-        return _as_rule(_tree(shape))
+        return _as_node(_tree(shape))
     except _ShapeError as error:
         # A word that opens statements may also be a parameter's name, as in `draw * 2`.
         if shape[0].lower() in keywords("statement", "block"):
             with suppress(_ShapeError):
-                return _as_rule(_tree(["NAME", *shape[1:]]))
+                return _as_node(_tree(["NAME", *shape[1:]]))
         raise error from None
 
 
-def _as_rule(tree: Tree[Token], depth: int = 0) -> _Rule:
+def _as_node(tree: Tree[Token], depth: int = 0) -> _TreeNode:
     if depth > _RULES_A_LEVEL * limits.NESTING:
         levels = depth // _RULES_A_LEVEL
         limits.require(levels, limits.NESTING, "operators nest {} deep or more", None)
     parts = [
-        _as_rule(child, depth + 1) if isinstance(child, Tree) else int(child.value)
+        _as_node(child, depth + 1) if isinstance(child, Tree) else int(child.value)
         for child in tree.children
     ]
-    return _Rule(getattr(Builder, tree.data), parts)
+    return _TreeNode(getattr(Builder, tree.data), parts)
 
 
 def _tree(shape: Sequence[str]) -> Tree[Token]:
     """Each of its tokens has its position for a value."""
-    parser = lark_parser().parse_interactive("", start="start")
+    parser = interactive_parser()
+    soft_keywords = _soft_keywords()
     fitting: list[str] = []
     try:
         for position, kind in enumerate(shape):
-            is_name = _is_name(shape, position, fitting, kind in parser.choices())
+            is_name = kind in soft_keywords and _is_name(shape, position, fitting, parser.choices())
             parser.feed_token(token := Token("NAME" if is_name else kind, position))
             fitting.append(token.type)
         tree: Tree[Token] = parser.feed_eof()
@@ -113,13 +114,13 @@ def _tree(shape: Sequence[str]) -> Tree[Token]:
     return tree
 
 
-def _is_name(shape: Sequence[str], position: int, before: Sequence[str], fits: bool) -> bool:
-    """Whether a keyword is used as a name. `fits` says whether it could stand there as itself."""
+def _is_name(
+    shape: Sequence[str], position: int, before: Sequence[str], expected: Container[str]
+) -> bool:
+    """Whether a keyword that is not reserved is used as a name at this position."""
     kind = shape[position]
-    if kind not in _soft_keywords():
-        return False
     # In a block a name may follow a name, where LALR's merged states would admit a keyword.
-    if not fits or (before and before[0] in _BLOCKS):
+    if kind not in expected or (before and before[0] in _BLOCKS):
         return True
     # A parameter may be called `bounds` or `require`, as in `bounds - 1`.
     following = shape[position + 1] if position + 1 < len(shape) else ""

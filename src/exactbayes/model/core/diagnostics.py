@@ -32,7 +32,7 @@ class Diagnostics:
         """Whether a statement that failed may have been about this name."""
         return self.suspects_all or name in self.suspects or family_of(name)[0] in self.suspects
 
-    def is_spoilt(self, variable: Variable) -> bool:
+    def is_faulty(self, variable: Variable) -> bool:
         """Whether a variable's table is faulty, or may be in a statement that failed."""
         return variable in self.faulty or self.is_suspect(variable.name)
 
@@ -42,9 +42,9 @@ class Diagnostics:
         try:
             yield
         except Error as error:
-            self.spoil(variables, error)
+            self.record_fault(variables, error)
 
-    def spoil(self, variables: Sequence[Variable], error: Error) -> None:
+    def record_fault(self, variables: Sequence[Variable], error: Error) -> None:
         """Record an error that leaves these variables with no table."""
         suspect = any(self.is_suspect(variable.name) for variable in variables)
         errors = list(error.errors)
@@ -62,7 +62,7 @@ class Diagnostics:
             return
         requirement = defer(partial(_checked, check), *numbers)
         if isinstance(requirement, DeferredNumber):
-            if requirement.waits_for <= self.defaults.keys():
+            if requirement.parameter_names <= self.defaults.keys():
                 requirement.evaluate(self.defaults)
             self.requirements.append(requirement)
 

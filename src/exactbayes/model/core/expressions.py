@@ -39,7 +39,7 @@ class VariableValue(NamedTuple):
     caption: str
 
 
-class Measure(NamedTuple):
+class NumericVariableValue(NamedTuple):
     """The value of a variable that has too many to list: a normal one, or one with no upper end."""
 
     variable: Variable
@@ -88,7 +88,7 @@ Expression: TypeAlias = Union[
     Constant,
     ParameterValue,
     VariableValue,
-    Measure,
+    NumericVariableValue,
     Aggregate,
     FlatOperation,
     QuotedExpression,
@@ -170,7 +170,11 @@ def parts_of(expression: Expression) -> Iterator[Expression]:
 def variables_in(expressions: Iterable[Expression]) -> list[Variable]:
     """The variables that some expressions mention, once each and in order of appearance."""
     parts = (part for expression in expressions for part in parts_of(expression))
-    return list(dict.fromkeys(p.variable for p in parts if isinstance(p, VariableValue | Measure)))
+    return list(
+        dict.fromkeys(
+            p.variable for p in parts if isinstance(p, VariableValue | NumericVariableValue)
+        )
+    )
 
 
 def form_of(expression: Expression, variables: Sequence[Variable]) -> Hashable:
@@ -208,7 +212,7 @@ def plain_variable(expression: Expression) -> Variable | None:
             and tuple(expression.values) == expression.variable.labels
         )
         return expression.variable if is_plain else None
-    return expression.variable if isinstance(expression, Measure) else None
+    return expression.variable if isinstance(expression, NumericVariableValue) else None
 
 
 def as_written(expression: Expression) -> QuotedExpression:

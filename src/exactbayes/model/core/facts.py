@@ -31,7 +31,7 @@ class Fact(NamedTuple):
     constant: Number
     given: Sequence[Clause]
     is_equation: bool
-    said: SourceQuote
+    quote: SourceQuote
 
 
 class Linear(NamedTuple):

@@ -33,7 +33,7 @@ class Function(NamedTuple):
     in `queries/` that answers it.
     """
 
-    takes: ArgumentKind
+    argument_kind: ArgumentKind
     example: str
     help: str
     answered_by: str = ""
@@ -65,7 +65,7 @@ FUNCTIONS = {
     ),
     "E": Function("quantity", _SUM, "a mean", "moments.Mean"),
     "Var": Function("quantity", _SUM, "a variance", "moments.Variance"),
-    "sd": Function("quantity", _SUM, "a standard deviation", "moments.Deviation"),
+    "sd": Function("quantity", _SUM, "a standard deviation", "moments.StandardDeviation"),
     "Cov": Function("pair", _PAIR, "a covariance", "moments.Covariance"),
     "corr": Function("pair", _PAIR, "a correlation", "moments.Correlation"),
     "MEU": Function("variable", _CHOICE, "the greatest expected utility", "decisions.Decision"),
@@ -73,7 +73,7 @@ FUNCTIONS = {
         "variables",
         "(Test | C=1), or VPI(*)",
         "the value of information",
-        "information.Information",
+        "information.ValueOfInformation",
     ),
     "separated": Function(
         "nodes", "(A, B | C, D)", "independence by the arrows", "separation.DSeparation"
@@ -81,7 +81,7 @@ FUNCTIONS = {
     "independent": Function(
         "quantities", "(S, T | G)", "true or false", "independence.IndependenceTest"
     ),
-    "parameters": Function("nothing", "()", "the free numbers", "factorization.Parameters"),
+    "parameters": Function("nothing", "()", "the free numbers", "factorization.ParameterCount"),
     "factorization": Function(
         "nothing", "()", "the tables' product", "factorization.Factorization"
     ),

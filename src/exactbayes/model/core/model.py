@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 from exactbayes.base.errors import Error, ModelError, Span
 from exactbayes.data.table import DataTable
 from exactbayes.model.core.diagnostics import Diagnostics
-from exactbayes.model.network.backoff import Leans
+from exactbayes.model.network.backoff import BackoffSteps
 from exactbayes.model.network.conditionals import Cell, Conditional
 from exactbayes.model.network.distributions import NamedDistribution
 from exactbayes.model.network.draws import DrawnTable
@@ -141,7 +141,7 @@ class ResolvedModel(NamedTuple):
     diagnostics: Diagnostics
     shape: ModelShape
     facts: Sequence[Any] = ()
-    leans: Mapping[Variable, tuple[Leans, Span]] = {}
+    backoff_steps: Mapping[Variable, tuple[BackoffSteps, Span]] = {}
     states_from_data: Set[Variable] = frozenset()
 
     @property

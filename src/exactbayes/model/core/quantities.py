@@ -14,7 +14,7 @@ from exactbayes.model.core.expressions import (
     Aggregate,
     Expression,
     FlatOperation,
-    Measure,
+    NumericVariableValue,
     Operation,
     ParameterValue,
     VariableValue,
@@ -76,22 +76,22 @@ class Quantity(NamedTuple):
 class Quantities:
     """A builder that turns expressions into quantities.
 
-    `chain` gathers the factors and folds that define new link variables, and `doubts` the cases in
-    which an expression has no value.
+    `chain` gathers the factors and folds that define new link variables, and `undefined_cases` the
+    cases in which an expression has no value.
     """
 
     def __init__(self, values: Values, network: Network | None = None) -> None:
         self._stand_ins = network.stand_ins if network else {}
         self._priors = network.priors if network else {}
         self.chain: list[Factor | Fold] = []
-        self.doubts: list[UndefinedCases] = []
+        self.undefined_cases: list[UndefinedCases] = []
         self._values = values
         self._cases = 0
         self._tables: dict[Hashable, tuple[Factor, Quantity]] = {}
         self._has_undefined = False
 
     def of(self, expression: Expression) -> Quantity:
-        """An expression as a quantity. Undefined cases get a stand-in value, and join `doubts`."""
+        """An expression as a quantity. Its undefined cases get a placeholder, and are recorded."""
         for part in parts_of(expression):
             if isinstance(part, FlatOperation):
                 _refuse_long_sum(part)
@@ -103,7 +103,7 @@ class Quantities:
         )
 
     def _without_errors(self, quantity: Quantity) -> Quantity:
-        """The quantity with a stand-in for each error, whose cases are added to `doubts`."""
+        """The quantity with a stand-in for each error, whose cases are recorded."""
         values = quantity.values
         if not self._has_undefined:
             return quantity
@@ -111,7 +111,7 @@ class Quantities:
             raise next(iter(values.values()))
         for error in dict.fromkeys(v for v in values.values() if isinstance(v, Error)):
             cases = {key: 1 for key, value in values.items() if value is error}
-            self.doubts.append(UndefinedCases(Factor(quantity.scope, cases), error))
+            self.undefined_cases.append(UndefinedCases(Factor(quantity.scope, cases), error))
             stand_in = quantity.is_event or next(_defined(values.values()))
             values = {**values, **dict.fromkeys(cases, stand_in)}
         return quantity._replace(values=values)
@@ -132,11 +132,11 @@ class Quantities:
         if isinstance(leaf, VariableValue):
             values: dict[Key, Any] = {(state,): value for state, value in enumerate(leaf.values)}
             return Quantity((leaf.variable,), values, leaf.span, leaf.caption)
-        if isinstance(leaf, Measure):
+        if isinstance(leaf, NumericVariableValue):
             if leaf.variable not in self._stand_ins:
                 raise StraddleError(leaf.variable, None)
             table = self._stand_ins[leaf.variable]
-            self.doubts += table.doubts
+            self.undefined_cases += table.undefined_cases
             return self._leaf(
                 VariableValue(table.variable, table.values, leaf.span, str(leaf.variable))
             )

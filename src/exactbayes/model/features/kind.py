@@ -77,15 +77,15 @@ class FeatureKind(Conditional):
         variable: Variable,
         parents: Sequence[Variable],
         span: Span | None,
-        sightings: CellCounts,
+        cell_counts: CellCounts,
         smoothing: Number,
     ) -> Self:
         """The table fitted to data. Every kind that can be declared with `as` provides this."""
         raise NotImplementedError
 
-    def refitted(self, sightings: CellCounts) -> Self:
+    def refitted(self, cell_counts: CellCounts) -> Self:
         """A table with the same settings, fitted to other data."""
-        return self.fitted(self.variable, self.parents, self.span, sightings, self.smoothing)
+        return self.fitted(self.variable, self.parents, self.span, cell_counts, self.smoothing)
 
     def without(self, key: Key, cell: str) -> Self:
         """A fitted table with one case fewer, for leaving one out."""
@@ -112,7 +112,7 @@ class FeatureKind(Conditional):
         return ()
 
     @property
-    def doubts(self) -> tuple[UndefinedCases, ...]:
+    def undefined_cases(self) -> tuple[UndefinedCases, ...]:
         """The error for each empty row, to be raised if an answer depends on that row."""
         hint = "add cases for that row"
         if self.is_text:

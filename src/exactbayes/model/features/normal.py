@@ -95,14 +95,14 @@ class Normal(FeatureKind):
         variable: Variable,
         parents: Sequence[Variable],
         span: Span | None,
-        sightings: CellCounts,
+        cell_counts: CellCounts,
         smoothing: Number,
         floor: Fraction | None = None,
     ) -> Self:
-        return cls._from_moments(variable, parents, span, _moments_of(sightings), floor)
+        return cls._from_moments(variable, parents, span, _moments_of(cell_counts), floor)
 
-    def refitted(self, sightings: CellCounts) -> Self:
-        return self.fitted(self.variable, self.parents, self.span, sightings, 0, self.floor)
+    def refitted(self, cell_counts: CellCounts) -> Self:
+        return self.fitted(self.variable, self.parents, self.span, cell_counts, 0, self.floor)
 
     def without(self, key: Key, cell: str) -> Self:
         assert self.moments
@@ -194,7 +194,7 @@ class Normal(FeatureKind):
                 sides.append(_region_probability(decimal_scores, state))
             return sides
 
-        return RegionTable(self, regions, moments, self.doubts, worked)
+        return RegionTable(self, regions, moments, self.undefined_cases, worked)
 
     def describe(self, page: Page) -> None:
         rows = {key: row for key, row in self.rows.items() if key not in self.empty_rows}
@@ -250,10 +250,10 @@ def _check_spread(span: Span, spread: Number) -> None:
         raise ModelError(message, span)
 
 
-def _moments_of(sightings: CellCounts) -> dict[Key, SampleMoments]:
+def _moments_of(cell_counts: CellCounts) -> dict[Key, SampleMoments]:
     # Decimals share a few denominators, so sums by denominator stay in whole numbers.
     sums: dict[tuple[Key, int], list[int | Fraction]] = {}
-    for key, cell, count in sightings:
+    for key, cell, count in cell_counts:
         top, bottom = (cell_number(cell) or 0).as_integer_ratio()
         power_sums = sums.setdefault((key, bottom), [0, 0, 0])
         power_sums[0] += count

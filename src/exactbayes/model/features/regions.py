@@ -47,7 +47,7 @@ class RegionTable(Tabular):
         of: Conditional,
         regions: Sequence[Region | int],
         moments: Callable[[Key, int], Row],
-        doubts: Sequence[UndefinedCases] = (),
+        undefined_cases: Sequence[UndefinedCases] = (),
         worked: Callable[[Key, int], list[Term]] = lambda key, state: [],
         named: Callable[[Key], NamedDistribution | None] = lambda key: None,
     ) -> None:
@@ -56,7 +56,7 @@ class RegionTable(Tabular):
         self.values: list[Number] = [
             r if isinstance(r, int) else Polynomial.within(r) for r in regions
         ]
-        self.doubts = doubts
+        self.undefined_cases = undefined_cases
         self._moments = moments
         self._worked = worked
         self._named = named

@@ -18,7 +18,7 @@ from exactbayes.model.network.parameters import resolve
 from exactbayes.model.network.polynomials import Region
 from exactbayes.model.network.variable import Key, Variable, labels, terms_of
 from exactbayes.numbers.arithmetic import Number, Symbolic, Values, exact_text, total
-from exactbayes.numbers.terms import CompoundTerm, Term, formed, probability, raised
+from exactbayes.numbers.terms import CompoundTerm, Term, compound, probability, raised
 
 
 class _Law(NamedTuple):
@@ -157,7 +157,7 @@ class Unbounded(FeatureKind):
         if law.name == "geometric" and states.stop > 1:
             return raised(1 - law.numbers["p"], states.stop - 1)  # Every trial so far fails.
         if 0 < index <= MOST_TERMS:
-            return [CompoundTerm("-", (1, formed("+", *map(law.mass, states))))]
+            return [CompoundTerm("-", (1, compound("+", *map(law.mass, states))))]
         return []
 
     def observe(self, value: Fraction) -> Observation:

@@ -128,12 +128,12 @@ class BagOfWords(FeatureKind):
         variable: Variable,
         parents: Sequence[Variable],
         span: Span | None,
-        sightings: CellCounts,
+        cell_counts: CellCounts,
         smoothing: Number,
     ) -> Self:
         by_weight: dict[tuple[Key, int | Fraction], Counter[str]] = {}
         documents: dict[Key, Number] = {}
-        for key, text, count in sightings:
+        for key, text, count in cell_counts:
             by_weight.setdefault((key, count), Counter()).update(cls._counting(words_of(text)))
             documents[key] = documents.get(key, 0) + count
         counts: dict[Key, dict[str, Number]] = {}

@@ -10,7 +10,7 @@ from exactbayes.numbers.arithmetic import Number, Values, divide, is_zero, total
 from exactbayes.numbers.terms import CompoundTerm, Term, probability
 
 # How many cases a coarser table counts as, and its parents. Each has fewer than the last.
-Leans = Sequence[tuple[Number, tuple[Variable, ...]]]
+BackoffSteps = Sequence[tuple[Number, tuple[Variable, ...]]]
 
 
 class BackoffTable(CountedTable):
@@ -20,10 +20,10 @@ class BackoffTable(CountedTable):
     table counts as. The coarsest table is smoothed.
     """
 
-    def __init__(self, plain: CountedTable, leans: Leans) -> None:
+    def __init__(self, plain: CountedTable, backoff_steps: BackoffSteps) -> None:
         super().__init__(plain.variable, plain.parents, plain.span, plain.counts, plain.smoothing)
-        self.leans = leans
-        self._cases, kept = leans[0]
+        self.backoff_steps = backoff_steps
+        self._cases, kept = backoff_steps[0]
         self._places = [self.parents.index(parent) for parent in kept]
 
     @cached_property
@@ -34,8 +34,10 @@ class BackoffTable(CountedTable):
             coarse_key = self._coarse(key)
             earlier = counts.get(coarse_key)
             counts[coarse_key] = tuple(a + b for a, b in zip(earlier, row)) if earlier else row
-        plain = CountedTable(self.variable, self.leans[0][1], self.span, counts, self.smoothing)
-        return leaning(plain, self.leans[1:])
+        plain = CountedTable(
+            self.variable, self.backoff_steps[0][1], self.span, counts, self.smoothing
+        )
+        return with_backoff(plain, self.backoff_steps[1:])
 
     @cached_property
     def _coarse_rows(self) -> dict[Key, Row | None]:
@@ -82,7 +84,7 @@ class BackoffTable(CountedTable):
         return total(row[state] for state in states)
 
     def recounted(self, counts: Rows, smoothing: Number | None = None) -> CountedTable:
-        return BackoffTable(super().recounted(counts, smoothing), self.leans)
+        return BackoffTable(super().recounted(counts, smoothing), self.backoff_steps)
 
     def unsmoothed(self) -> CountedTable:
         return super().recounted(self.counts, 0)
@@ -90,10 +92,14 @@ class BackoffTable(CountedTable):
     def bind(self, values: Values) -> CountedTable:
         bound = super().bind(values)
         assert isinstance(bound, CountedTable)
-        leans = [(resolve(cases, values), kept) for cases, kept in self.leans]
-        return bound if leans == list(self.leans) else BackoffTable(bound, leans)
+        backoff_steps = [(resolve(cases, values), kept) for cases, kept in self.backoff_steps]
+        return (
+            bound
+            if backoff_steps == list(self.backoff_steps)
+            else BackoffTable(bound, backoff_steps)
+        )
 
 
-def leaning(plain: CountedTable, leans: Leans) -> CountedTable:
-    """`plain`, backing off through the tables in `leans` if there are any."""
-    return BackoffTable(plain, leans) if leans else plain
+def with_backoff(plain: CountedTable, backoff_steps: BackoffSteps) -> CountedTable:
+    """`plain`, backing off through the tables in `backoff_steps` if there are any."""
+    return BackoffTable(plain, backoff_steps) if backoff_steps else plain

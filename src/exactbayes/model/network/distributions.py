@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from exactbayes.base.errors import ModelError
 from exactbayes.numbers.arithmetic import Number, Symbolic, divide, is_negative, is_zero, short_text
-from exactbayes.numbers.terms import CompoundTerm, Term, formed, phrase, raised
+from exactbayes.numbers.terms import CompoundTerm, Term, compound, phrase, raised
 
 _ENDS = ("the lower end", "the upper end")
 
@@ -95,16 +95,16 @@ def _poisson(k: int, mean: Any) -> Number:
 
 def _worked_trials(ways: tuple[int, int], p: Number, successes: int, failures: int) -> list[Term]:
     choices = [CompoundTerm("choose", ways)] if comb(*ways) > 1 else []
-    return [formed("*", *choices, *raised(p, successes), *raised(1 - p, failures))]
+    return [compound("*", *choices, *raised(p, successes), *raised(1 - p, failures))]
 
 
 def _worked_hypergeometric(k: int, good: int, bad: int, draws: int) -> list[Term]:
     ways = (CompoundTerm("choose", pair) for pair in ((good, k), (bad, draws - k)))
-    return [CompoundTerm("/", (formed("*", *ways), CompoundTerm("choose", (good + bad, draws))))]
+    return [CompoundTerm("/", (compound("*", *ways), CompoundTerm("choose", (good + bad, draws))))]
 
 
 def _worked_poisson(k: int, mean: Number) -> list[Term]:
-    top = formed("*", CompoundTerm("exp", (0 - mean,)), CompoundTerm("^", (mean, k)))
+    top = compound("*", CompoundTerm("exp", (0 - mean,)), CompoundTerm("^", (mean, k)))
     return [CompoundTerm("/", (top, CompoundTerm("factorial", (k,))))]
 
 
@@ -149,7 +149,7 @@ DISTRIBUTIONS = {
 
 
 def _over(top: Term, *bottom: Term) -> Term:
-    return CompoundTerm("/", (top, formed("*", *bottom)))
+    return CompoundTerm("/", (top, compound("*", *bottom)))
 
 
 def _hypergeometric_moments(good: int, bad: int, draws: int) -> tuple[Term, Term]:
@@ -157,12 +157,12 @@ def _hypergeometric_moments(good: int, bad: int, draws: int) -> tuple[Term, Term
     if whole < 2:
         return good * draws, 0
     shares = _over(good, whole), _over(bad, whole), _over(whole - draws, whole - 1)
-    return formed("*", draws, shares[0]), formed("*", draws, *shares)
+    return compound("*", draws, shares[0]), compound("*", draws, *shares)
 
 
 _MOMENTS: dict[str, Callable[..., tuple[Term, Term]]] = {
-    "bernoulli": lambda p: (p, formed("*", p, 1 - p)),
-    "binomial": lambda n, p: (formed("*", n, p), formed("*", n, p, 1 - p)),
+    "bernoulli": lambda p: (p, compound("*", p, 1 - p)),
+    "binomial": lambda n, p: (compound("*", n, p), compound("*", n, p, 1 - p)),
     "uniform": lambda a, b: (
         _over(CompoundTerm("+", (a, b)), 2),
         _over(CompoundTerm("-", (CompoundTerm("^", (b - a + 1, 2)), 1)), 12),
@@ -171,7 +171,7 @@ _MOMENTS: dict[str, Callable[..., tuple[Term, Term]]] = {
     "geometric": lambda p: (_over(1, p), _over(1 - p, CompoundTerm("^", (p, 2)))),
     "negative_binomial": lambda r, p: (
         _over(r, p),
-        _over(formed("*", r, 1 - p), CompoundTerm("^", (p, 2))),
+        _over(compound("*", r, 1 - p), CompoundTerm("^", (p, 2))),
     ),
     "poisson": lambda mean: (mean, mean),
 }
@@ -189,7 +189,7 @@ class NamedDistribution(NamedTuple):
         return distribution.states(*self.arguments[: distribution.sizes])
 
     @property
-    def is_endless(self) -> bool:
+    def is_unbounded(self) -> bool:
         return DISTRIBUTIONS[self.name].binomial_moment is not None
 
     @property

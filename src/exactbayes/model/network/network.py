@@ -27,7 +27,7 @@ class Independence(NamedTuple):
 
     groups: tuple[tuple[Variable, ...], ...]
     given: tuple[Variable, ...]
-    said: SourceQuote
+    quote: SourceQuote
 
 
 class Assumptions(NamedTuple):

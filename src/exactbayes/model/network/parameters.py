@@ -35,10 +35,12 @@ class Inequality(Variable):
 
 
 class DeferredNumber(Symbolic):
-    """A number that can be evaluated once the parameters in `waits_for` have values."""
+    """A number that can be evaluated once the parameters in `parameter_names` have values."""
 
-    def __init__(self, waits_for: frozenset[str], evaluate: Callable[[Values], Number]) -> None:
-        self.waits_for = waits_for
+    def __init__(
+        self, parameter_names: frozenset[str], evaluate: Callable[[Values], Number]
+    ) -> None:
+        self.parameter_names = parameter_names
         self.evaluate = evaluate
 
     def combine(self, operation: Operator, left: Number, right: Number) -> Number:
@@ -52,7 +54,7 @@ def resolve(number: Number, values: Values) -> Number:
 
 def defer(function: Callable[..., Number], *numbers: Number) -> Number:
     """`function(*numbers)`: now if it can be, else once the parameters have values."""
-    waiting = [number.waits_for for number in numbers if isinstance(number, DeferredNumber)]
+    waiting = [number.parameter_names for number in numbers if isinstance(number, DeferredNumber)]
     if not waiting:
         return function(*numbers)
     return DeferredNumber(frozenset().union(*waiting), partial(_apply, function, numbers))

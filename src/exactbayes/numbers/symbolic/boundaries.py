@@ -11,7 +11,7 @@ from typing import Any
 
 from exactbayes.base.errors import Error, QueryError
 from exactbayes.numbers.arithmetic import ZERO, Number, Symbolic, divide, sign, total
-from exactbayes.numbers.symbolic.closed import UNIT, BasisTerm, Closed, term
+from exactbayes.numbers.symbolic.closed import UNIT, BasisTerm, ClosedForm, term
 from exactbayes.numbers.symbolic.formula import Formula
 from exactbayes.numbers.symbolic.line import Cut
 from exactbayes.numbers.symbolic.reals import Real, as_fraction, as_real, erf_difference
@@ -125,7 +125,7 @@ def _roots(monic: Sequence[Number], identity: Sequence[Number]) -> list[Boundary
 
 def _log(number: Number) -> Number:
     """The natural logarithm. The result is rational only where it is returned as a fraction."""
-    if isinstance(number, Closed) and len(number.top) == 1 and number.bottom == UNIT:
+    if isinstance(number, ClosedForm) and len(number.top) == 1 and number.bottom == UNIT:
         [((exponent, radicand, erfs), c)] = number.top.items()
         if not erfs:
             if radicand == 1:

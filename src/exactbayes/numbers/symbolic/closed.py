@@ -22,9 +22,9 @@ from exactbayes.numbers.arithmetic import (
     Values,
     as_fraction,
     divide,
-    halves_up,
     needs_values,
     product,
+    round_half_up,
     sign,
     slope,
     to_sympy,
@@ -51,7 +51,7 @@ _FAR_SQUARE = 32
 _SMALL_PRIMES = (2, 3, 5, 7, 11, 13)
 
 
-class Closed(Symbolic):
+class ClosedForm(Symbolic):
     """A closed form: a quotient of two sums of multiples of basis terms.
 
     It is never a fraction or a formula: arithmetic whose result is one gives that.
@@ -69,7 +69,7 @@ class Closed(Symbolic):
 
     def combine(self, operation: Operator, left: Number, right: Number) -> Number:
         other = right if left is self else left
-        if isinstance(other, Symbolic) and not (isinstance(other, Closed) or other.algebra):
+        if isinstance(other, Symbolic) and not (isinstance(other, ClosedForm) or other.algebra):
             return other.combine(operation, left, right)
         (a, b), (c, d) = _parts(left), _parts(right)
         if operation is operator.mul:
@@ -157,7 +157,10 @@ class Closed(Symbolic):
         return _as_sympy(top) / _as_sympy(bottom)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Closed) and (self.top, self.bottom) == (other.top, other.bottom)
+        return isinstance(other, ClosedForm) and (self.top, self.bottom) == (
+            other.top,
+            other.bottom,
+        )
 
     def __hash__(self) -> int:
         return hash((frozenset(self.top.items()), frozenset(self.bottom.items())))
@@ -188,12 +191,12 @@ def normal_below(mean: Number, variance: Number, at: Number) -> Number:
 def _tabled_erf(square: Fraction) -> Fraction:
     """erf(√square) is 2Φ(z) - 1, where z² is twice the square."""
     z = Fraction((isqrt(int(2 * square * 200**2)) + 1) // 2, 100)
-    return Fraction(2 * halves_up(as_fraction(normal_below(0, 1, z)) or ZERO, 4), 10**4) - 1
+    return Fraction(2 * round_half_up(as_fraction(normal_below(0, 1, z)) or ZERO, 4), 10**4) - 1
 
 
 def square_root(number: Number) -> Number:
     """The square root of a number that is not negative."""
-    if not isinstance(number, Symbolic) or (number.algebra and not isinstance(number, Closed)):
+    if not isinstance(number, Symbolic) or (number.algebra and not isinstance(number, ClosedForm)):
         return term(1, number, 0) if number != 0 else 0
     return Real("sqrt", number.real())
 
@@ -216,7 +219,7 @@ def quotient(top: Terms, bottom: Terms) -> Number:
                 subtracted = [(other, 0 - ratio * c) for other, c in bottom.items()]
                 if not _gathered([*top.items(), *subtracted]):
                     return ratio
-    return Closed(top, bottom)
+    return ClosedForm(top, bottom)
 
 
 def _as_real(terms: Terms) -> Number:
@@ -264,7 +267,7 @@ def _every_exponent_repeats(terms: Terms) -> bool:
 
 
 def _parts(number: Number) -> tuple[Terms, Terms]:
-    if isinstance(number, Closed):
+    if isinstance(number, ClosedForm):
         return number.top, number.bottom
     top = {BasisTerm(0, 1): number} if number != 0 else {}
     return top, UNIT

@@ -18,7 +18,7 @@ from exactbayes.numbers.arithmetic import (
     sign,
 )
 from exactbayes.numbers.symbolic.boundaries import Boundary, crossings
-from exactbayes.numbers.symbolic.closed import Closed, Terms
+from exactbayes.numbers.symbolic.closed import ClosedForm, Terms
 from exactbayes.numbers.symbolic.formula import Algebra, Formula
 from exactbayes.numbers.symbolic.line import Cut, Piece, pieces
 from exactbayes.numbers.symbolic.roots import real_roots, univariate
@@ -84,7 +84,7 @@ class _AtPoint(Algebra):
         return [formula.at({**self.symbols, **dict(zip(spread, corner))}) for corner in corners]
 
     def _signs(self, formula: Symbolic) -> Signs:
-        if isinstance(formula, Closed):
+        if isinstance(formula, ClosedForm):
             parts = [*self._of_sum(formula.top), *self._of_sum(formula.bottom)]
         else:
             assert isinstance(formula, Formula)

@@ -9,7 +9,7 @@ from exactbayes.base.errors import Error
 from exactbayes.model.core.operators import worked_out
 from exactbayes.model.derivation import Equation, Grid, Step
 from exactbayes.numbers.arithmetic import Symbolic, as_fraction
-from exactbayes.numbers.terms import CompoundTerm, Decimal, Term
+from exactbayes.numbers.terms import CompoundTerm, DecimalTerm, Term
 from exactbayes.output.render.printer import TextPrinter, is_short_decimal, significant
 
 S = TypeVar("S", bound=Step)
@@ -56,7 +56,7 @@ def _guarded(side: Term, result: Term, printer: TextPrinter) -> Term:
 
 
 def _value(term: Term) -> Fraction:
-    value = term.value if isinstance(term, Decimal) else as_fraction(term)
+    value = term.value if isinstance(term, DecimalTerm) else as_fraction(term)
     if value is None:
         raise _NoArithmeticError
     return value
@@ -67,7 +67,7 @@ def _as_printed(result: Term, printer: TextPrinter) -> tuple[Fraction, Fraction]
     value, digits = _value(result), printer.style.digits
     if is_short_decimal(value):
         return value, min(Fraction(1, 10**digits), _last_place(significant(value, 9).text))
-    beside = None if isinstance(result, Decimal) else printer.decimal(value)
+    beside = None if isinstance(result, DecimalTerm) else printer.decimal(value)
     text = (beside or significant(value, digits)).text
     return Fraction(text), _last_place(text)
 
@@ -79,7 +79,7 @@ def _last_place(text: str) -> Fraction:
 def _with_digits(term: Term, digits: int, printer: TextPrinter) -> Term:
     if isinstance(term, CompoundTerm):
         return term._replace(terms=tuple(_with_digits(t, digits, printer) for t in term.terms))
-    return Decimal(_value(term), digits=digits) if printer.is_rounded(term) else term
+    return DecimalTerm(_value(term), digits=digits) if printer.is_rounded(term) else term
 
 
 def _as_read(term: Term) -> Any:
@@ -90,6 +90,6 @@ def _as_read(term: Term) -> Any:
         case CompoundTerm("+" | "-" | "*" | "/" | "^" | "min" | "max" | "sqrt" | "choose", terms):
             result = worked_out(term._replace(terms=tuple(map(_as_read, terms))))
             return _value(result) if isinstance(result, Symbolic) else result
-        case Decimal(value, _, int(digits)):
+        case DecimalTerm(value, _, int(digits)):
             return Fraction(significant(value, digits).text)
     return _value(term)

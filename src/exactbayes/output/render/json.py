@@ -6,7 +6,7 @@ from typing import Any
 from exactbayes.base.text import printable
 from exactbayes.model.derivation import Equation, Heading, Remark, Step, Tree
 from exactbayes.numbers.arithmetic import exact_text, rounded
-from exactbayes.numbers.terms import Actions, Decimal, Phrase, Range, Solution, Undefined, Value
+from exactbayes.numbers.terms import Actions, DecimalTerm, Phrase, Range, Solution, Undefined, Value
 from exactbayes.output.render.printer import TextPrinter, decimal, sympy_set
 from exactbayes.output.render.style import Style
 from exactbayes.queries.answers import NO_STATE, Answer
@@ -20,7 +20,7 @@ def as_json(answer: Answer, style: Style) -> str:
             v.name: v.states[state] for v, state in zip(table.variables, key) if state != NO_STATE
         }
         row = {"at": at, "value": _value(value)}
-        number = value.value if isinstance(value, Decimal) else value
+        number = value.value if isinstance(value, DecimalTerm) else value
         if not isinstance(value, bool) and (approximation := decimal(number, style.digits)):
             row["decimal"] = approximation.text
         rows.append(row)
@@ -37,7 +37,7 @@ def as_json(answer: Answer, style: Style) -> str:
 def _value(value: Value) -> object:
     if isinstance(value, Undefined):
         return None
-    if isinstance(value, Decimal):
+    if isinstance(value, DecimalTerm):
         return rounded(value.value, 9).text
     if isinstance(value, Actions):
         return list(value.names)

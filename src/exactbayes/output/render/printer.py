@@ -18,16 +18,16 @@ from exactbayes.numbers.arithmetic import (
     exact_text,
     exponent_of,
     fixed_point,
-    halves_up,
     is_formula,
     number_text,
+    round_half_up,
     rounded,
     to_sympy,
 )
 from exactbayes.numbers.terms import (
     Actions,
     CompoundTerm,
-    Decimal,
+    DecimalTerm,
     DisjunctionTerm,
     Event,
     FunctionTerm,
@@ -66,7 +66,7 @@ def significant(value: Fraction, digits: int) -> Rounded:
     zeros = max(-exponent_of(abs(value.numerator), value.denominator) - 1, 0)
     if zeros >= _SHORT_PLACES or abs(value) >= 10**15:
         return rounded(value, digits)
-    units, places = clear_of_0_and_1(value, digits + zeros, halves_up)
+    units, places = clear_of_0_and_1(value, digits + zeros, round_half_up)
     text, is_exact = fixed_point(units, places), not pow(10, places, value.denominator)
     return Rounded(text.rstrip("0") if is_exact else text, is_exact)
 
@@ -104,11 +104,11 @@ class TextPrinter:
                 return self.words(" or ").join(self.notation(State(name)) for name in names) + tie
             case Solution():
                 return self.solution(term)
-            case Decimal(value, True):
+            case DecimalTerm(value, True):
                 return self._rounded(value)
-            case Decimal(value, _, int(digits)):
+            case DecimalTerm(value, _, int(digits)):
                 return self.numeral(significant(value, digits).text)
-            case Decimal(value):
+            case DecimalTerm(value):
                 if is_short_decimal(value):
                     return self.numeral(number_text(value))
                 if self.is_rounded(term):
@@ -171,21 +171,21 @@ class TextPrinter:
         """
         if isinstance(term, CompoundTerm):
             return any(map(self.is_rounded, term.terms))
-        if isinstance(term, Decimal) and term.digits:
+        if isinstance(term, DecimalTerm) and term.digits:
             return True
-        if isinstance(term, Decimal) and term.is_score:
+        if isinstance(term, DecimalTerm) and term.is_score:
             return not rounded(term.value, self.style.digits).exact
         if isinstance(term, Symbolic) and self.style.school and not is_formula(term):
             text = str(term)
             return "erf" in text or len(text) > _SHORT_FORM
-        if not isinstance(term, Decimal) or self.style.exact or is_short_decimal(term.value):
+        if not isinstance(term, DecimalTerm) or self.style.exact or is_short_decimal(term.value):
             return False
         below = term.value.denominator
         return below >= 10**_SHORT_DIGITS or not pow(10, below.bit_length(), below)
 
     def beside(self, term: Term) -> str:
         """The decimal that follows an exact value: ` ≈ 0.979592` or ` = 0.8`, or nothing."""
-        if isinstance(term, Decimal):
+        if isinstance(term, DecimalTerm):
             is_fraction = not (
                 term.is_score or is_short_decimal(term.value) or self.is_rounded(term)
             )
@@ -288,7 +288,7 @@ class TextPrinter:
 
     def binding(self, term: Term) -> int:
         """The precedence of a term's outermost operator as printed, or `ATOM` if it has none."""
-        if isinstance(term, Decimal):
+        if isinstance(term, DecimalTerm):
             is_atom = term.value > 0 and (is_short_decimal(term.value) or self.is_rounded(term))
             return ATOM if is_atom else self.binding(term.value)
         if isinstance(term, CompoundTerm):

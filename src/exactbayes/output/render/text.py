@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from exactbayes.base.text import filled, printable, width
 from exactbayes.model.derivation import Equation, Grid, Heading, Remark, Step, Tree
-from exactbayes.numbers.terms import Decimal, Term
+from exactbayes.numbers.terms import DecimalTerm, Term
 from exactbayes.output.render.guard_digits import with_guard_digits
 from exactbayes.output.render.layout import layout
 from exactbayes.output.render.printer import TextPrinter
@@ -112,7 +112,7 @@ def _padded(cells: Sequence[str]) -> list[str]:
 
 
 def _bar(value: Term) -> str:
-    value = value.value if isinstance(value, Decimal) else value
+    value = value.value if isinstance(value, DecimalTerm) else value
     if not isinstance(value, Fraction | int) or not 0 <= value <= 1:
         return ""
     whole, part = divmod(round(value * _BAR * 8), 8)
