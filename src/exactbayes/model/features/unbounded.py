@@ -49,12 +49,13 @@ class _Law(NamedTuple):
             return self.numbers.get(state, 0)
         if state < self.listed.start:
             return 0
-        mass = DISTRIBUTIONS[self.name].mass(state, *self.numbers.values())
-        if self.name != "poisson":
+        distribution, arguments = DISTRIBUTIONS[self.name], self.numbers.values()
+        mass = distribution.mass(state, *arguments)
+        if not distribution.exponent:
             return mass
         from exactbayes.numbers.symbolic.closed import term
 
-        return term(mass, 1, 0 - self.numbers["mean"])
+        return term(mass, 1, distribution.exponent(*arguments))
 
     def moment(self, power: int) -> Number:
         """The mean of a power, by Newton's series: finite differences times binomial moments."""

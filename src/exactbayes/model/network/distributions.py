@@ -3,50 +3,72 @@
 from collections.abc import Callable
 from fractions import Fraction
 from math import comb, factorial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from exactbayes.base.errors import ModelError
 from exactbayes.numbers.arithmetic import Number, Symbolic, divide, is_negative, is_zero, short_text
 from exactbayes.numbers.terms import CompoundTerm, Term, compound, phrase, raised
 
-_ENDS = ("the lower end", "the upper end")
+# Gives what an argument must be, if its value is out of range, and else nothing.
+ArgumentRange: TypeAlias = Callable[[Number], str | None]
 
 
 class Distribution(NamedTuple):
     """A family of distributions on whole numbers, such as the binomial.
 
-    The first `sizes` of its `arguments` are whole numbers, which settle its `states`. `mass` takes
-    a state and then the arguments, and `worked` writes that out.
-
-    With `binomial_moment` it has no upper end: its `states` hold only the least, and that function
-    gives the mean of choose(X - least, k).
+    It is all that the rest of the package knows of one. Each function of it takes the arguments,
+    after a state or a power where it says so. An argument may be a formula, unless it is whole.
     """
 
+    # The name of each argument, and its range.
     arguments: tuple[str, ...]
+    ranges: tuple[ArgumentRange, ...]
+    # How many of the first arguments must be whole numbers. `states` takes just those.
     sizes: int
     states: Callable[..., range]
+    # Of a state: its probability.
     mass: Callable[..., Number]
+    # The book's formulas for the mean and the variance, with the numbers put in.
+    moments: Callable[..., tuple[Term, Term]]
+    # Of a state: the book's formula for its probability, with the numbers put in.
     worked: Callable[..., list[Term]] = lambda *_: []
+    # Only for one with no upper end, whose `states` then hold just the least. Of a power k: the
+    # mean of choose(X - least, k). It raises an `UndefinedError` if that is infinite.
     binomial_moment: Callable[..., Number] | None = None
-    # The mass of a state over that of the one before.
+    # Only for one with no upper end: q, if `mass` leaves out a factor exp(q), which is no fraction.
+    exponent: Callable[..., Number] | None = None
+    # For speed, of a state: its mass over that of the one before.
     ratio: Callable[..., Number] | None = None
 
     def check(self, name: str, *values: Number) -> None:
         """Raise an error if an argument is out of its range."""
-        for argument, value in zip(self.arguments, values):
-            fault = ""
-            if argument == "p" and (is_negative(value) or is_negative(1 - value)):
-                fault = "a probability, from 0 to 1"
-            elif argument == "p" and self.binomial_moment and is_zero(value):
-                fault = "more than 0, or no success ever comes"
-            elif argument not in _ENDS and is_negative(value):
-                fault = "0 or more"
-            elif argument == "r" and value == 0:
-                fault = "1 or more"
-            if fault:
+        for argument, allowed, value in zip(self.arguments, self.ranges, values):
+            if wanted := allowed(value):
                 raise ModelError(
-                    f"in {name}, {argument} must be {fault}, and is {short_text(value)}"
+                    f"in {name}, {argument} must be {wanted}, and is {short_text(value)}"
                 )
+
+
+def _any_number(_: Number) -> None:
+    return None
+
+
+def _not_negative(value: Number) -> str | None:
+    return "0 or more" if is_negative(value) else None
+
+
+def _at_least_one(value: Number) -> str | None:
+    return "1 or more" if value == 0 else _not_negative(value)
+
+
+def _probability(value: Number) -> str | None:
+    return "a probability, from 0 to 1" if is_negative(value) or is_negative(1 - value) else None
+
+
+def _chance_of_success(value: Number) -> str | None:
+    if wanted := _probability(value):
+        return wanted
+    return "more than 0, or no success ever comes" if is_zero(value) else None
 
 
 def _power(base: Number, times: int) -> Number:
@@ -108,46 +130,6 @@ def _worked_poisson(k: int, mean: Number) -> list[Term]:
     return [CompoundTerm("/", (top, CompoundTerm("factorial", (k,))))]
 
 
-DISTRIBUTIONS = {
-    "bernoulli": Distribution(("p",), 0, lambda: range(2), lambda k, p: p if k else 1 - p),
-    "binomial": Distribution(
-        ("n", "p"),
-        1,
-        lambda n: range(n + 1),
-        _binomial,
-        lambda k, n, p: _worked_trials((n, k), p, k, n - k),
-        ratio=lambda k, n, p: divide((n - k + 1) * p, k * (1 - p)),
-    ),
-    "uniform": Distribution(_ENDS, 2, _uniform_states, lambda _, a, b: Fraction(1, b - a + 1)),
-    "hypergeometric": Distribution(
-        ("good", "bad", "draws"),
-        3,
-        _hypergeometric_states,
-        _hypergeometric,
-        _worked_hypergeometric,
-        ratio=lambda k, good, bad, n: Fraction((good - k + 1) * (n - k + 1), k * (bad - n + k)),
-    ),
-    "geometric": Distribution(
-        ("p",),
-        0,
-        lambda: range(1, 2),
-        lambda k, p: _negative_binomial(k, 1, p),
-        lambda k, p: _worked_trials((0, 0), p, 1, k - 1),
-        lambda k, p: _failures_moment(k, 1, p),
-    ),
-    "negative_binomial": Distribution(
-        ("r", "p"),
-        1,
-        lambda r: range(r, r + 1),
-        _negative_binomial,
-        lambda k, r, p: _worked_trials((k - 1, r - 1), p, r, k - r),
-        _failures_moment,
-    ),
-    # Its masses leave out exp(-mean), which is no fraction.
-    "poisson": Distribution(("mean",), 0, lambda: range(1), _poisson, _worked_poisson, _poisson),
-}
-
-
 def _over(top: Term, *bottom: Term) -> Term:
     return CompoundTerm("/", (top, compound("*", *bottom)))
 
@@ -160,20 +142,82 @@ def _hypergeometric_moments(good: int, bad: int, draws: int) -> tuple[Term, Term
     return compound("*", draws, shares[0]), compound("*", draws, *shares)
 
 
-_MOMENTS: dict[str, Callable[..., tuple[Term, Term]]] = {
-    "bernoulli": lambda p: (p, compound("*", p, 1 - p)),
-    "binomial": lambda n, p: (compound("*", n, p), compound("*", n, p, 1 - p)),
-    "uniform": lambda a, b: (
-        _over(CompoundTerm("+", (a, b)), 2),
-        _over(CompoundTerm("-", (CompoundTerm("^", (b - a + 1, 2)), 1)), 12),
+def _uniform_moments(a: int, b: int) -> tuple[Term, Term]:
+    square = CompoundTerm("^", (b - a + 1, 2))
+    return _over(CompoundTerm("+", (a, b)), 2), _over(CompoundTerm("-", (square, 1)), 12)
+
+
+DISTRIBUTIONS = {
+    "bernoulli": Distribution(
+        arguments=("p",),
+        ranges=(_probability,),
+        sizes=0,
+        states=lambda: range(2),
+        mass=lambda k, p: p if k else 1 - p,
+        moments=lambda p: (p, compound("*", p, 1 - p)),
     ),
-    "hypergeometric": _hypergeometric_moments,
-    "geometric": lambda p: (_over(1, p), _over(1 - p, CompoundTerm("^", (p, 2)))),
-    "negative_binomial": lambda r, p: (
-        _over(r, p),
-        _over(compound("*", r, 1 - p), CompoundTerm("^", (p, 2))),
+    "binomial": Distribution(
+        arguments=("n", "p"),
+        ranges=(_not_negative, _probability),
+        sizes=1,
+        states=lambda n: range(n + 1),
+        mass=_binomial,
+        moments=lambda n, p: (compound("*", n, p), compound("*", n, p, 1 - p)),
+        worked=lambda k, n, p: _worked_trials((n, k), p, k, n - k),
+        ratio=lambda k, n, p: divide((n - k + 1) * p, k * (1 - p)),
     ),
-    "poisson": lambda mean: (mean, mean),
+    "uniform": Distribution(
+        arguments=("the lower end", "the upper end"),
+        ranges=(_any_number, _any_number),
+        sizes=2,
+        states=_uniform_states,
+        mass=lambda _, a, b: Fraction(1, b - a + 1),
+        moments=_uniform_moments,
+    ),
+    "hypergeometric": Distribution(
+        arguments=("good", "bad", "draws"),
+        ranges=(_not_negative, _not_negative, _not_negative),
+        sizes=3,
+        states=_hypergeometric_states,
+        mass=_hypergeometric,
+        moments=_hypergeometric_moments,
+        worked=_worked_hypergeometric,
+        ratio=lambda k, good, bad, n: Fraction((good - k + 1) * (n - k + 1), k * (bad - n + k)),
+    ),
+    "geometric": Distribution(
+        arguments=("p",),
+        ranges=(_chance_of_success,),
+        sizes=0,
+        states=lambda: range(1, 2),
+        mass=lambda k, p: _negative_binomial(k, 1, p),
+        moments=lambda p: (_over(1, p), _over(1 - p, CompoundTerm("^", (p, 2)))),
+        worked=lambda k, p: _worked_trials((0, 0), p, 1, k - 1),
+        binomial_moment=lambda k, p: _failures_moment(k, 1, p),
+    ),
+    "negative_binomial": Distribution(
+        arguments=("r", "p"),
+        ranges=(_at_least_one, _chance_of_success),
+        sizes=1,
+        states=lambda r: range(r, r + 1),
+        mass=_negative_binomial,
+        moments=lambda r, p: (
+            _over(r, p),
+            _over(compound("*", r, 1 - p), CompoundTerm("^", (p, 2))),
+        ),
+        worked=lambda k, r, p: _worked_trials((k - 1, r - 1), p, r, k - r),
+        binomial_moment=_failures_moment,
+    ),
+    "poisson": Distribution(
+        arguments=("mean",),
+        ranges=(_not_negative,),
+        sizes=0,
+        states=lambda: range(1),
+        mass=_poisson,
+        moments=lambda mean: (mean, mean),
+        worked=_worked_poisson,
+        binomial_moment=_poisson,
+        exponent=lambda mean: 0 - mean,
+    ),
 }
 
 
@@ -218,7 +262,7 @@ class NamedDistribution(NamedTuple):
 
     def moments(self) -> tuple[Term, Term]:
         """Its mean and its variance, by the book's formulas with the numbers put in."""
-        return _MOMENTS[self.name](*self.arguments)
+        return DISTRIBUTIONS[self.name].moments(*self.arguments)
 
     def worked(self, state: Fraction | None) -> list[Term]:
         """The formula for a state's probability with the numbers put in, if there is one."""
