@@ -93,20 +93,17 @@ def compile_statements(
     """Compile statements to a network. Errors in the model are returned, not raised."""
     statements = list(statements)
     model = resolve_model(statements, opener, values or {})
-    if model.shape.parameters:
-        model = model._replace(
-            shape=model.shape._replace(rebuilt=partial(_rebuilt, statements, opener))
-        )
-    network, errors = compile_model(model), model.diagnostics.errors
+    shape = model.shape
+    if shape.parameters:
+        shape = shape._replace(rebuilt=partial(_rebuilt, statements, opener))
     if model.has_draws:
-        network.shape = network.shape._replace(
-            put_back=partial(_put_back, statements, opener, values or {})
-        )
+        shape = shape._replace(put_back=partial(_put_back, statements, opener, values or {}))
+    network, errors = compile_model(model._replace(shape=shape)), model.diagnostics.errors
     suggest_check(statements, errors, model)
     if any(variable.role == "event" for variable in model.variables):
         from exactbayes.inference.facts.knowledge import Knowledge
 
-        network.knowledge = Knowledge(network, model.facts)
+        network = network.with_knowledge(Knowledge(network, model.facts))
         faults = list(network.knowledge.faults())
         if errors:
             # A fact that could not be read may be what seems to be missing.

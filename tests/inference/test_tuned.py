@@ -89,7 +89,7 @@ def random_problem(seed):
     seen = draw.sample(variables, draw.randint(0, min(3, len(variables))))
     allowed = {v: frozenset(draw.sample(range(v.size), draw.randint(1, v.size))) for v in seen}
     return (
-        Engine(Network(tables)),
+        Engine(Network(tables).bind({})),
         Evidence(allowed),
         draw.sample(variables, draw.randint(1, min(2, len(variables)))),
     )
@@ -171,7 +171,7 @@ def test_a_heavy_problem_takes_remainders_unforced():
         (None, Factor(pair, {key: draw.getrandbits(900) for key in keys(pair)}))
         for pair in ((a, b), (b, c), (c, a))
     ]
-    tuned = Engine(Network([])).on_arrays(Elimination(sourced_factors, Evidence(), [a]))
+    tuned = Engine(Network([]).bind({})).on_arrays(Elimination(sourced_factors, Evidence(), [a]))
     assert tuned._run._counts
     (_, ab), (_, bc), (_, ca) = sourced_factors
     first = sum(
@@ -207,7 +207,7 @@ def test_posteriors_where_arrays_cannot_serve(root):
 def test_only_a_network_loaded_to_be_asked_much_starts_with_arrays(root):
     for with_arrays, executor in ((False, Elimination), (True, array_elimination.ArrayElimination)):
         path = root / "tests/output/network_files/samples/rows.bif"
-        engine = Engine(load_program(path, with_arrays=with_arrays).network)
+        engine = Engine(load_program(path, with_arrays=with_arrays).network.bind({}))
         plain = engine.elimination(engine.network.order, Evidence())
         assert type(engine._executor(plain)) is executor
 

@@ -6,14 +6,14 @@ from exactbayes.base.text import listed
 from exactbayes.model.derivation import Page
 from exactbayes.model.network.conditionals import Conditional, DefinedTable
 from exactbayes.model.network.draws import DrawnTable
-from exactbayes.model.network.network import Independence, Network
+from exactbayes.model.network.network import BoundNetwork, Independence
 from exactbayes.model.network.variable import Variable, names
 
 _MOST_ASSUMPTIONS = 8
 _LONGEST_DEFINITION = 200
 
 
-def write_assumed(page: Page, network: Network, tables: Sequence[Conditional]) -> None:
+def write_assumed(page: Page, network: BoundNetwork, tables: Sequence[Conditional]) -> None:
     """Write the assumptions that bear on these tables."""
     used, assumptions = {table.variable for table in tables}, network.assumptions
     lines = []
@@ -48,7 +48,7 @@ def write_definitions(page: Page, tables: Sequence[Conditional]) -> None:
         page.remark(f"By definition, {text}.")
 
 
-def _implied(network: Network, tables: Sequence[Conditional]) -> list[str]:
+def _implied(network: BoundNetwork, tables: Sequence[Conditional]) -> list[str]:
     """The independence that lies in multiplying tables, where no `assume` states it."""
     naive, independences, depends = network.assumptions
     originals = {table.variable: variable for variable, table in network.stand_ins.items()}

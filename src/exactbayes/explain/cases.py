@@ -15,7 +15,7 @@ from exactbayes.model.derivation import MOST_TERMS, Branch, Page, Tree
 from exactbayes.model.network.conditionals import DefinedTable, Tabular
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.folds import Fold
-from exactbayes.model.network.network import Network
+from exactbayes.model.network.network import BoundNetwork
 from exactbayes.model.network.parameters import Inequality
 from exactbayes.model.network.variable import Key, Variable, combinations, events, terms_of
 from exactbayes.numbers.arithmetic import Number, divide, product
@@ -125,7 +125,7 @@ class SummedCases:
     """
 
     def __init__(
-        self, network: Network, source: Elimination, given: Conditions, within: Evidence
+        self, network: BoundNetwork, source: Elimination, given: Conditions, within: Evidence
     ) -> None:
         """`within` holds no likelihood: those of `given` weigh each case."""
         self._given, self._remarks = given, source.method.remarks

@@ -10,7 +10,7 @@ from exactbayes.inference.kernel import picker
 from exactbayes.inference.posterior import Posterior
 from exactbayes.model.derivation import Page
 from exactbayes.model.network.factor import Factor
-from exactbayes.model.network.network import Network
+from exactbayes.model.network.network import BoundNetwork
 from exactbayes.model.network.variable import Key, Variable, combinations, events, keys, terms_of
 from exactbayes.numbers.arithmetic import divide, product
 from exactbayes.numbers.terms import Part, Term, compound, probability
@@ -54,7 +54,7 @@ def write_elimination(page: Page, inferred: Posterior, elimination: Elimination)
         _write_steps(page, elimination)
 
 
-def _is_region(variable: Variable, network: Network) -> bool:
+def _is_region(variable: Variable, network: BoundNetwork) -> bool:
     return any(table.variable is variable for table in network.stand_ins.values())
 
 

@@ -17,7 +17,7 @@ from exactbayes.model.core.queries import (
 from exactbayes.model.features.kind import FeatureKind, Observation
 from exactbayes.model.network.conditionals import require_finished
 from exactbayes.model.network.factor import Factor, scaled_factor
-from exactbayes.model.network.network import Network
+from exactbayes.model.network.network import BoundNetwork, Network
 from exactbayes.model.network.variable import Key, Variable
 from exactbayes.numbers.arithmetic import Number, Values, is_negative
 from exactbayes.numbers.terms import Part, all_of, joined
@@ -112,7 +112,9 @@ def _condition(clause: Clause, network: Network, values: Values) -> Condition:
         case FixedState():
             return _fixing(clause)
         case EventClause(event):
-            return Condition(clause, _holding(event, Quantities(values, network)))
+            # Facts are read before any query, so their network has no priors or stand-ins.
+            bound = network if isinstance(network, BoundNetwork) else None
+            return Condition(clause, _holding(event, Quantities(values, bound)))
         case Likelihood(variable, weights):
             cells: dict[Key, Number] = {
                 (s,): _weight(weight, values) for s, weight in weights.items()

@@ -14,7 +14,7 @@ from exactbayes.inference.plan import Plan
 from exactbayes.model.network.conditionals import Conditional, CountedTable, require_finished
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.graph import reach
-from exactbayes.model.network.network import Network
+from exactbayes.model.network.network import BoundNetwork
 from exactbayes.model.network.parameters import Inequality
 from exactbayes.model.network.variable import Variable, keys
 
@@ -41,7 +41,7 @@ class Engine:
     """Computes joint weights in one network, by the quicker path and within a limit on work."""
 
     def __init__(
-        self, network: Network, max_work: int = limits.WORK, progress: Progress = unwatched
+        self, network: BoundNetwork, max_work: int = limits.WORK, progress: Progress = unwatched
     ) -> None:
         self.network = network
         self.max_work = max_work

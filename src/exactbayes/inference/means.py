@@ -11,13 +11,13 @@ from exactbayes.model.network.conditionals import StatedTable
 from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.folds import SUM
-from exactbayes.model.network.network import Network
+from exactbayes.model.network.network import BoundNetwork
 from exactbayes.model.network.polynomials import Monomial, Polynomial, terms_of
 from exactbayes.model.network.variable import Key, Variable, combinations, keys
 from exactbayes.numbers.arithmetic import Number, Symbolic, divide, is_zero, total
 
 
-def has_plain_values(network: Network, values: Iterable[Number]) -> bool:
+def has_plain_values(network: BoundNetwork, values: Iterable[Number]) -> bool:
     """Whether no value varies within its state, as one in a region or with a prior does."""
     symbolic = (value for value in values if isinstance(value, Symbolic))
     return not any(
@@ -26,7 +26,9 @@ def has_plain_values(network: Network, values: Iterable[Number]) -> bool:
     )
 
 
-def alike_terms(sum: Expression, network: Network, is_free: bool) -> list[tuple[Expression, int]]:
+def alike_terms(
+    sum: Expression, network: BoundNetwork, is_free: bool
+) -> list[tuple[Expression, int]]:
     """The terms of a `sum` or a `count`, each with how many are known to have its mean.
 
     Where the query `is_free` of conditions, variables with one table or of one draw can be swapped.

@@ -41,24 +41,27 @@ class Context:
 
     def __init__(self, setting: Setting, values: Values) -> None:
         self.setting = setting
-        self.values = with_symbols(setting.network, values)
+        values = with_symbols(setting.network, values)
         priors = {
             name: parameter.prior
             for name, parameter in setting.network.parameters.items()
-            if parameter.prior and is_formula(self.values[name]) and name not in setting.varied
+            if parameter.prior and is_formula(values[name]) and name not in setting.varied
         }
         for name in priors:
-            symbol: Any = self.values[name]
+            symbol: Any = values[name]
             symbol.algebra.spread, symbol.algebra.most_terms = priors, limits.PRIOR_TERMS
         if priors:
             from exactbayes.model.priors import require_valid
 
-            require_valid(setting.network, self.values, priors)
-        self.network = setting.network.bind(self.values)
+            require_valid(setting.network, values, priors)
+        self.network = setting.network.bind(values, priors)
         self.engine = Engine(self.network, setting.max_work, setting.progress)
         self.notes: list[Note] = []
-        if priors:
-            self.network.priors = priors
+
+    @property
+    def values(self) -> Values:
+        """The value or the symbol of each parameter."""
+        return self.network.values
 
     def with_regions(self, compute: "Callable[[Context], T]") -> T:
         """Run `compute` with finite stand-ins for normal and unbounded variables.

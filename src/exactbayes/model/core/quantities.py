@@ -42,7 +42,7 @@ from exactbayes.model.network.folds import (
     require_few,
     totals_of,
 )
-from exactbayes.model.network.network import Network
+from exactbayes.model.network.network import BoundNetwork
 from exactbayes.model.network.polynomials import EndlessError, StraddleError
 from exactbayes.model.network.variable import Key, Variable, combinations, keys
 from exactbayes.numbers.arithmetic import UndefinedError, Values, exact_text
@@ -80,7 +80,7 @@ class Quantities:
     cases in which an expression has no value.
     """
 
-    def __init__(self, values: Values, network: Network | None = None) -> None:
+    def __init__(self, values: Values, network: BoundNetwork | None = None) -> None:
         self._stand_ins = network.stand_ins if network else {}
         self._priors = network.priors if network else {}
         self.chain: list[Factor | Fold] = []

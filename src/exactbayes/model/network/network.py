@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from copy import copy
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self, TypeVar
 
 from exactbayes.base.errors import ModelError, Note, Span
 from exactbayes.base.text import listed, name_text
@@ -13,6 +13,8 @@ from exactbayes.model.network.graph import Parents, parents_first, with_hidden
 from exactbayes.model.network.parameters import DeferredNumber, Parameter, Priors, resolve
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import NeedsValuesError, Values
+
+N = TypeVar("N", bound="Network")
 
 
 class SourceQuote(NamedTuple):
@@ -63,20 +65,62 @@ class ModelShape(NamedTuple):
     decimals: frozenset[Variable] = frozenset()
 
 
+class _Ordering:
+    """The variables with parents first, found on first use. A network's copies share it."""
+
+    def __init__(self, parents: Parents) -> None:
+        self._parents = parents
+
+    @cached_property
+    def order(self) -> Sequence[Variable]:
+        return parents_first(self._parents)[0]
+
+    @cached_property
+    def places(self) -> Mapping[object, int]:
+        return {variable: place for place, variable in enumerate(self.order)}
+
+
+class _ExtendedOrdering(_Ordering):
+    """Another ordering, followed by some more variables."""
+
+    def __init__(self, first: _Ordering, more: Iterable[Variable]) -> None:
+        self.order = [*first.order, *more]
+
+
+@dataclass(frozen=True, init=False, repr=False, eq=False)
 class Network:
     """A Bayesian network: its conditionals in declaration order, and all else a query may need.
+
+    It is frozen, so a copy shares whatever it does not change. A query is asked of the
+    `BoundNetwork` that `bind` gives.
 
     `by_order` holds the variables whose parents came from the chain rule, and so are not causes.
     `requirements` raise an error for values of the parameters that make a table invalid. `hidden`
     holds causes that are not variables: a draw, or a parameter with a prior. `data_options` hold
-    the `weight` and `missing` for a table that is classified or scored.
+    the `weight` and `missing` for a table that is classified or scored. `knowledge` is what the
+    facts say of the events, or None if there are no events.
+
+    `target` is the variable that is declared as the class, if any. `defaults` are the parameters
+    that are declared with a value. If it `has_numerals`, some variable's name could be a number.
     """
 
-    # In one query: the priors to integrate over, and the finite variables that stand for others.
-    priors: Priors = {}  # noqa: RUF012
-    stand_ins: Mapping[Variable, Any] = {}
-    # What the facts say of the events, if there are any.
-    knowledge: Any = None
+    conditionals: Mapping[Variable, Conditional]
+    variables: Mapping[str, Variable]
+    parents: Mapping[Variable, tuple[Variable, ...]]
+    hidden: Parents
+    assumptions: Assumptions
+    by_order: tuple[Variable, ...]
+    losses: Mapping[Variable, Loss]
+    parameters: Mapping[str, Parameter]
+    defaults: Values
+    requirements: tuple[DeferredNumber, ...]
+    notes: tuple[Note, ...]
+    data_options: Mapping[str, Sequence[str]]
+    shape: ModelShape
+    knowledge: Any
+    target: Variable | None
+    has_numerals: bool
+    _ordering: _Ordering
 
     def __init__(
         self,
@@ -92,48 +136,50 @@ class Network:
         hidden: Parents | None = None,
         shape: ModelShape = ModelShape(),  # noqa: B008
     ) -> None:
-        self.hidden = hidden or {}
-        self.shape = shape
-        self.conditionals = {conditional.variable: conditional for conditional in conditionals}
-        self.variables = {variable.name: variable for variable in self.conditionals}
-        self.parents = {variable: table.parents for variable, table in self.conditionals.items()}
-        self.assumptions = assumptions or Assumptions()
-        self.by_order = tuple(by_order)
-        self.losses = losses or {}
-        self.parameters = {parameter.name: parameter for parameter in parameters}
-        self.requirements = tuple(requirements)
-        self.notes = tuple(notes)
-        self.data_options = data_options or {}
+        tables = {conditional.variable: conditional for conditional in conditionals}
+        variables = {variable.name: variable for variable in tables}
+        parents = {variable: table.parents for variable, table in tables.items()}
+        declared = {parameter.name: parameter for parameter in parameters}
+        vars(self).update(
+            conditionals=tables,
+            variables=variables,
+            parents=parents,
+            hidden=hidden or {},
+            assumptions=assumptions or Assumptions(),
+            by_order=tuple(by_order),
+            losses=losses or {},
+            parameters=declared,
+            defaults={name: p.value for name, p in declared.items() if p.value is not None},
+            requirements=tuple(requirements),
+            notes=tuple(notes),
+            data_options=data_options or {},
+            shape=shape,
+            knowledge=None,
+            target=next((variable for variable in tables if variable.role == "class"), None),
+            has_numerals=any(name[:1] in "-.0123456789" for name in variables),
+            _ordering=_Ordering(parents),
+        )
 
-    @cached_property
-    def target(self) -> Variable | None:
-        """The variable that is declared as the class, if any."""
-        return next((v for v in self.conditionals if v.role == "class"), None)
+    def _derive(self, kind: type[N], **changes: object) -> N:
+        """A network of this `kind` that shares all but the `changes`. Every copy is made here."""
+        derived = object.__new__(kind)
+        vars(derived).update(vars(self), **changes)
+        return derived
 
-    @cached_property
+    @property
     def order(self) -> Sequence[Variable]:
         """The variables, each after its parents."""
-        return parents_first(self.parents)[0]
+        return self._ordering.order
 
-    @cached_property
-    def has_numerals(self) -> bool:
-        """Whether some variable's name could be a number."""
-        return any(name[:1] in "-.0123456789" for name in self.variables)
-
-    @cached_property
+    @property
     def places(self) -> Mapping[object, int]:
         """The position of each variable in `order`."""
-        return {variable: place for place, variable in enumerate(self.order)}
+        return self._ordering.places
 
     @property
     def causes(self) -> Parents:
         """The parents, and the hidden causes."""
         return with_hidden(self.parents, self.hidden)
-
-    @cached_property
-    def defaults(self) -> Values:
-        """The parameters that are declared with a value."""
-        return {name: p.value for name, p in self.parameters.items() if p.value is not None}
 
     def require_defaults(self, who_needs: str) -> None:
         """Raise an error unless every parameter is declared with a value.
@@ -144,36 +190,60 @@ class Network:
             hint = f"write `param {free[0]} = ...`"
             raise ModelError(f"{who_needs} a value for {listed(free)}", help=hint)
 
-    def replacing(self, tables: Iterable[Conditional]) -> "Network":
+    def with_knowledge(self, knowledge: object) -> Self:
+        """This network, with its events described by facts."""
+        return self._derive(type(self), knowledge=knowledge)
+
+    def replacing(self, tables: Iterable[Conditional]) -> Self:
         """This network with other numbers in some tables, whose parents stay the same."""
-        changed = copy(self)
-        changed.conditionals = self.conditionals | {table.variable: table for table in tables}
-        return changed
+        replaced = {table.variable: table for table in tables}
+        return self._derive(type(self), conditionals={**self.conditionals, **replaced})
 
-    def with_stand_ins(self, tables: Mapping[Variable, Conditional]) -> "Network":
-        """This network with a finite stand-in added for each of some numeric variables."""
-        changed = self.replacing(tables.values())
-        changed.parents = {**self.parents, **{t.variable: t.parents for t in tables.values()}}
-        changed.order = [*self.order, *(table.variable for table in tables.values())]
-        vars(changed).pop("places", None)  # The copy may have those of the shorter order.
-        changed.stand_ins = tables
-        return changed
-
-    def bind(self, values: Values) -> "Network":
+    def bind(self, values: Values, priors: Priors | None = None) -> "BoundNetwork":
         """This network with a value, or a symbol, put in for every parameter.
 
-        A table that compares a symbol is left unfinished, for the queries that do not need it.
+        The symbols that have `priors` are integrated out of every answer. A table that compares a
+        symbol is left unfinished, for the queries that do not need it.
         """
-        if not self.parameters:
-            return self
-        for requirement in self.requirements:
-            with suppress(NeedsValuesError):
-                requirement.evaluate(values)
-        bound = self.replacing(_bound(table, values) for table in self.conditionals.values())
-        bound.losses = {
-            variable: _bound_loss(loss, values) for variable, loss in self.losses.items()
-        }
-        return bound
+        conditionals, losses = self.conditionals, self.losses
+        if self.parameters:
+            for requirement in self.requirements:
+                with suppress(NeedsValuesError):
+                    requirement.evaluate(values)
+            conditionals = {v: _bound(table, values) for v, table in conditionals.items()}
+            losses = {variable: _bound_loss(loss, values) for variable, loss in losses.items()}
+        return self._derive(
+            BoundNetwork,
+            conditionals=conditionals,
+            losses=losses,
+            values=values,
+            priors=priors or {},
+            stand_ins={},
+        )
+
+
+@dataclass(frozen=True, init=False, repr=False, eq=False)
+class BoundNetwork(Network):
+    """A network as one query sees it, with `values` for its parameters. `Network.bind` makes one.
+
+    `priors` are those to integrate over. `stand_ins` holds, for some numeric variables, the table
+    of the finite variable that stands for each.
+    """
+
+    values: Values
+    priors: Priors
+    stand_ins: Mapping[Variable, Any]
+
+    def with_stand_ins(self, stand_ins: Mapping[Variable, Conditional]) -> "BoundNetwork":
+        """This network with a finite stand-in added for each of some numeric variables."""
+        added = {table.variable: table for table in stand_ins.values()}
+        return self._derive(
+            BoundNetwork,
+            conditionals={**self.conditionals, **added},
+            parents={**self.parents, **{v: table.parents for v, table in added.items()}},
+            stand_ins=dict(stand_ins),
+            _ordering=_ExtendedOrdering(self._ordering, added),
+        )
 
 
 def _bound_loss(loss: Loss, values: Values) -> Loss:

@@ -1,0 +1,87 @@
+"""A network never changes, and each query has a bound copy of it."""
+
+import pickle
+from dataclasses import FrozenInstanceError, fields
+from fractions import Fraction
+
+import pytest
+
+import exactbayes
+from exactbayes.model.network.network import BoundNetwork
+from exactbayes.queries.context import Context
+
+PLAIN = "variable A, B in {0, 1}\nP(A=1) = 1/2\nP(B=1 | A=0) = 1/4\nP(B=1 | A=1) = 3/4"
+PRIOR = "param p ~ beta(1, 1)\nvariable A in {0, 1}\nP(A=1) = p"
+NORMAL = "variable X ~ normal(mean=0, sd=1)"
+FACTS = "event A, B\nP(A) = 1/2\nP(B | A) = 1/3"
+CASES = [
+    (PLAIN, "P(A | B=1)"),
+    (PRIOR, "P(A=1)"),
+    (PRIOR, "P(A=1) where p = 1/3"),
+    (NORMAL, "P(X > 0)"),
+    (FACTS, "P(A and B)"),
+]
+
+
+def network_of(text):
+    return exactbayes.loads(text).setting.network
+
+
+def test_no_attribute_can_be_set_or_deleted():
+    network = network_of(PLAIN)
+    bound = network.bind({})
+    for version in (network, network.replacing([]), bound, bound.with_stand_ins({})):
+        assert set(vars(version)) == {field.name for field in fields(version)}
+        for name in (*vars(version), "order", "other"):
+            with pytest.raises(FrozenInstanceError):
+                setattr(version, name, None)
+            with pytest.raises(FrozenInstanceError):
+                delattr(version, name)
+
+
+@pytest.mark.parametrize(("text", "query"), CASES)
+def test_a_query_leaves_the_network_as_it_was(text, query):
+    model = exactbayes.loads(text)
+    network = model.setting.network
+    before = dict(vars(network))
+    contents = {name: dict(value) for name, value in before.items() if isinstance(value, dict)}
+    model.explain(query)
+    assert vars(network).keys() == before.keys()
+    assert all(vars(network)[name] is value for name, value in before.items())
+    assert all(vars(network)[name] == value for name, value in contents.items())
+
+
+def test_only_a_bound_copy_holds_a_querys_state():
+    setting = exactbayes.loads(PRIOR).setting
+    integrated, fixed = Context(setting, {}), Context(setting, {"p": Fraction(1, 3)})
+    assert integrated.network.priors == {"p": (1, 1)}
+    assert (fixed.network.priors, fixed.network.values) == ({}, {"p": Fraction(1, 3)})
+    assert not any(hasattr(setting.network, name) for name in ("values", "priors", "stand_ins"))
+
+
+def test_a_copy_shares_what_it_does_not_change():
+    network = network_of(PLAIN)
+    bound = network.bind({})
+    assert type(bound) is type(bound.replacing([])) is BoundNetwork
+    assert all(vars(bound)[name] is value for name, value in vars(network).items())
+    assert bound.order is network.order
+    assert bound.places is network.places
+
+
+def test_stand_ins_come_last_and_only_in_the_copy():
+    bound = network_of(NORMAL).bind({})
+    [(variable, table)] = bound.conditionals.items()
+    assert bound.places == {variable: 0}
+    stand_in = table.coarse([0])
+    extended = bound.with_stand_ins({variable: stand_in})
+    assert extended.places == {variable: 0, stand_in.variable: 1}
+    assert (bound.places, bound.stand_ins) == ({variable: 0}, {})
+
+
+@pytest.mark.parametrize(("text", "query"), CASES)
+def test_a_pickled_network_is_frozen_and_answers_alike(text, query):
+    model = exactbayes.loads(text)
+    restored = pickle.loads(pickle.dumps(model))
+    assert str(restored.explain(query)) == str(model.explain(query))
+    with pytest.raises(FrozenInstanceError):
+        restored.setting.network.knowledge = None
