@@ -16,7 +16,7 @@ from exactbayes.base.errors import (
     grouped,
 )
 from exactbayes.base.files import decoded, format_suffix, inputs, read_bytes
-from exactbayes.inference.engine import arrays_of
+from exactbayes.inference.engine import Progress, arrays_of, unwatched
 from exactbayes.language.compiler.compile import compile_model
 from exactbayes.language.resolve.data import Opener, open_data
 from exactbayes.language.resolve.model import (
@@ -25,8 +25,9 @@ from exactbayes.language.resolve.model import (
     resolve_model,
     suggest_check,
 )
-from exactbayes.language.resolve.queries import QueryStatement, resolve_query
+from exactbayes.language.resolve.queries import LoopIteration, QueryStatement, resolve_query
 from exactbayes.model.network.network import Network
+from exactbayes.model.recompiler import Recompiler
 from exactbayes.numbers.arithmetic import Values
 from exactbayes.output.network_files import format_of, network_text, read_network
 from exactbayes.queries.answers import Answer
@@ -42,6 +43,11 @@ class Program(NamedTuple):
     network: Network
     queries: Sequence[QueryStatement]
     text: Callable[[], str]
+    recompiler: Recompiler = Recompiler()
+
+    def setting(self, max_work: int = limits.WORK, progress: Progress = unwatched) -> Setting:
+        """What a query of this program is asked against."""
+        return Setting(self.network, max_work, progress=progress, recompiler=self.recompiler)
 
 
 class CompiledModel(NamedTuple):
@@ -53,6 +59,15 @@ class CompiledModel(NamedTuple):
     network: Network
     errors: list[Error]
     unusable: Mapping[str, Error]
+    recompiler: Recompiler
+
+    def setting(self, max_work: int = limits.WORK, progress: Progress = unwatched) -> Setting:
+        """What a query of this model is asked against."""
+        return Setting(self.network, max_work, self.unusable, progress, recompiler=self.recompiler)
+
+    def resolve(self, query: QueryStatement) -> LoopIteration:
+        """A query's first iteration, resolved against this model."""
+        return next(resolve_query(query, self.network, self.recompiler, self.unusable))
 
 
 def load_program(
@@ -93,12 +108,11 @@ def compile_statements(
     """Compile statements to a network. Errors in the model are returned, not raised."""
     statements = list(statements)
     model = resolve_model(statements, opener, values or {})
-    shape = model.shape
-    if shape.parameters:
-        shape = shape._replace(rebuilt=partial(_rebuilt, statements, opener))
-    if model.has_draws:
-        shape = shape._replace(put_back=partial(_put_back, statements, opener, values or {}))
-    network, errors = compile_model(model._replace(shape=shape)), model.diagnostics.errors
+    network, errors = compile_model(model), model.diagnostics.errors
+    recompiler = Recompiler(
+        partial(_with_values, statements, opener) if model.shape.parameters else None,
+        partial(_with_replacement, statements, opener, values or {}) if model.has_draws else None,
+    )
     suggest_check(statements, errors, model)
     if any(variable.role == "event" for variable in model.variables):
         from exactbayes.inference.facts.knowledge import Knowledge
@@ -109,45 +123,54 @@ def compile_statements(
             # A fact that could not be read may be what seems to be missing.
             faults = [fault for fault in faults if not isinstance(fault, IncompleteError)]
         errors = errors + faults
-    return CompiledModel(network, list(grouped(errors).errors), model.unusable)
+    return CompiledModel(network, list(grouped(errors).errors), model.unusable, recompiler)
 
 
-def _rebuilt(statements: Sequence[Statement], opener: Opener, values: Values) -> Network:
-    """The network compiled again with these values for its parameters."""
-    network, errors, _ = compile_statements(statements, opener, values)
+def _recompiled(statements: Sequence[Statement], opener: Opener, values: Values) -> CompiledModel:
+    """Compile statements for one query. Errors in the model are raised."""
+    compiled = compile_statements(statements, opener, values)
     # What is only unfinished, as in the REPL, matters if the query needs it.
-    if faults := [error for error in errors if not isinstance(error, IncompleteError)]:
+    if faults := [error for error in compiled.errors if not isinstance(error, IncompleteError)]:
         raise grouped(faults)
-    return network
+    return compiled
 
 
-def _put_back(statements: Sequence[Statement], opener: Opener, values: Values) -> Network:
-    """The network compiled again with every draw made with replacement."""
+def _with_values(statements: Sequence[Statement], opener: Opener, values: Values) -> Network:
+    """The network compiled again with these values for its parameters."""
+    return _recompiled(statements, opener, values).network
+
+
+def _with_replacement(
+    statements: Sequence[Statement], opener: Opener, values: Values
+) -> tuple[Network, Recompiler]:
+    """The network compiled again with every draw made with replacement, and its recompiler."""
     from exactbayes.language.resolve.replacement import with_replacement
 
-    return _rebuilt(list(map(with_replacement, statements)), opener, values)
+    compiled = _recompiled(list(map(with_replacement, statements)), opener, values)
+    return compiled.network, compiled.recompiler
 
 
 def compile_program(source: Source) -> Program:
     """Parse and compile .nb text. All the errors in the model are raised together."""
     statements = read_statements(source)
-    network, errors, unusable = compile_statements(statements)
+    compiled = compile_statements(statements)
+    network, errors = compiled.network, compiled.errors
     queries = [statement for statement in statements if type(statement) is QueryStatement]
     if not errors:
-        return Program(network, queries, partial(str, source.text))
+        return Program(network, queries, partial(str, source.text), compiled.recompiler)
     # The queries' unknown names are faults whatever is wrong with the model.
     others: list[Error] = []
     for query in queries:
-        if query.bindings and network.shape.rebuilt:
+        if query.bindings and network.shape.parameters:
             continue
         with collecting(others):
-            next(resolve_query(query, network, unusable))
+            compiled.resolve(query)
     raise grouped([*errors, *(error for error in others if isinstance(error, UnknownNameError))])
 
 
 def ask(setting: Setting, asked: QueryStatement) -> Answer:
     """Answer a query statement, with a diagnosis if it is a `check` that fails and has no loops."""
-    iterations = resolve_query(asked, setting.network, setting.unusable)
+    iterations = resolve_query(asked, setting.network, setting.recompiler, setting.unusable)
     answer = answer_each(
         (iteration.indices, setting._replace(network=iteration.network), iteration.query)
         for iteration in iterations

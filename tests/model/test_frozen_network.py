@@ -7,8 +7,11 @@ from fractions import Fraction
 import pytest
 
 import exactbayes
+from exactbayes.base.errors import Source
+from exactbayes.language.resolve.queries import read_query
 from exactbayes.model.network.network import BoundNetwork
-from exactbayes.queries.context import Context
+from exactbayes.program import ask, compile_program
+from exactbayes.queries.context import Context, Setting
 
 PLAIN = "variable A, B in {0, 1}\nP(A=1) = 1/2\nP(B=1 | A=0) = 1/4\nP(B=1 | A=1) = 3/4"
 PRIOR = "param p ~ beta(1, 1)\nvariable A in {0, 1}\nP(A=1) = p"
@@ -85,3 +88,15 @@ def test_a_pickled_network_is_frozen_and_answers_alike(text, query):
     assert str(restored.explain(query)) == str(model.explain(query))
     with pytest.raises(FrozenInstanceError):
         restored.setting.network.knowledge = None
+
+
+def test_the_program_compiles_again_and_survives_pickling():
+    text = "param n = 2\ndraw X[1..n] from {1: 2, 2: 2}"
+    program = pickle.loads(pickle.dumps(compile_program(Source("", text))))
+    with_values, with_replacement = program.recompiler
+    assert [len(program.network.variables), len(with_values({"n": 3}).variables)] == [2, 3]
+    replaced, recompiler = with_replacement()
+    setting = Setting(replaced, recompiler=recompiler)
+    answer = ask(setting, read_query("P(X[1]=1, X[2]=1, X[3]=1) where n = 3"))
+    assert answer.table.cells[()] == Fraction(1, 8)
+    assert compile_program(Source("", PLAIN)).recompiler == (None, None)

@@ -14,6 +14,7 @@ from exactbayes.model.network.conditionals import Conditional, require_finished
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.polynomials import StraddleError
 from exactbayes.model.network.variable import Variable
+from exactbayes.model.recompiler import Recompiler
 from exactbayes.numbers.arithmetic import Number, Values, is_formula
 
 T = TypeVar("T")
@@ -22,7 +23,8 @@ T = TypeVar("T")
 class Setting(NamedTuple):
     """A model and the user's options. `unusable` holds the names that it cannot yet answer for.
 
-    Parameters that are `varied` stand at a point, whatever their priors.
+    Parameters that are `varied` stand at a point, whatever their priors. The `recompiler` is
+    needed to resolve a query statement, which may ask for the model in another shape.
     """
 
     network: Network
@@ -30,6 +32,7 @@ class Setting(NamedTuple):
     unusable: Mapping[str, Error] = {}
     progress: Progress = unwatched
     varied: frozenset[str] = frozenset()
+    recompiler: Recompiler = Recompiler()
 
     def varying(self, name: str) -> "Setting":
         """This setting, with one more parameter held at a point despite its prior."""

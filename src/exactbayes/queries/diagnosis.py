@@ -29,6 +29,7 @@ from exactbayes.model.core.queries import (
 from exactbayes.model.derivation import Step, remark
 from exactbayes.model.network.folds import MONOIDS
 from exactbayes.model.network.network import Network
+from exactbayes.model.recompiler import Recompiler
 from exactbayes.numbers.arithmetic import (
     as_fraction,
     decimal_value,
@@ -57,7 +58,7 @@ class Slip(NamedTuple):
 
 def diagnosis(setting: Setting, asked: QueryStatement) -> list[Step]:
     """What to say of a `check` that has failed, if it sets an answer against one number."""
-    [iteration] = resolve_query(asked, setting.network, setting.unusable)
+    [iteration] = resolve_query(asked, setting.network, setting.recompiler, setting.unusable)
     sides = sides_of(iteration.query.asked.expression)
     if not sides or sides[1] != "=" or _has_query(sides[0]) == _has_query(sides[2]):
         return []
@@ -112,27 +113,29 @@ def slips(
     """The slips that change the answer to a query, or to a `part` of it, the likelier first."""
 
     def answered(
-        network: Network, changes: Callable[[Network], Network] = lambda unchanged: unchanged
+        network: Network,
+        recompiler: Recompiler,
+        changes: Callable[[Network], Network] = lambda unchanged: unchanged,
     ) -> tuple[QueryEvaluator, QuotedExpression]:
-        [iteration] = resolve_query(asked, network, setting.unusable)
+        [iteration] = resolve_query(asked, network, recompiler, setting.unusable)
         context = context_of(setting._replace(network=changes(iteration.network)), iteration.query)
         return QueryEvaluator(context), part(iteration.query.asked)
 
-    network = setting.network
-    answers, written = answered(network)
+    network, recompiler = setting.network, setting.recompiler
+    answers, written = answered(network, recompiler)
     tries: list[tuple[str, Callable[[], AnswerTable]]] = []
-    if put_back := network.shape.put_back:
+    if with_replacement := recompiler.with_replacement:
         tries.append(
             (
                 "the answer with replacement, but what is drawn here is not put back",
-                lambda: QueryEvaluator.table(*answered(put_back())),
+                lambda: QueryEvaluator.table(*answered(*with_replacement())),
             )
         )
     if _unsmoothed(network).conditionals != network.conditionals:
         tries.append(
             (
                 "the answer with the smoothing left out",
-                lambda: QueryEvaluator.table(*answered(network, _unsmoothed)),
+                lambda: QueryEvaluator.table(*answered(network, recompiler, _unsmoothed)),
             )
         )
     if isinstance(call := written.expression, QueryCall) and call.function == "P":

@@ -47,8 +47,11 @@ def test_names_stay_text_in_mermaid_and_in_a_plot(cli):
 
 def test_a_curve_tips_where_the_decision_does(cli, root):
     model = root / "examples/prevalence.nb"
-    network = load_program(model).network
-    [iteration] = resolve_query(read_query("P(Disease=yes | Test=pos)"), network, {})
+    program = load_program(model)
+    network = program.network
+    [iteration] = resolve_query(
+        read_query("P(Disease=yes | Test=pos)"), network, program.recompiler, {}
+    )
     query = iteration.query.asked.expression
     curves = trace(Setting(network), {"sensitivity": F(4, 5)}, query, "prevalence")
     # Treating is better once 5 · 0.8p exceeds 0.096(1 - p).

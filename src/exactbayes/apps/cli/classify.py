@@ -15,7 +15,6 @@ from exactbayes.base.errors import FileError
 from exactbayes.base.files import STDOUT, format_suffix
 from exactbayes.base.text import counted, printable
 from exactbayes.program import load_program
-from exactbayes.queries.context import Setting
 
 
 @click.command()
@@ -44,7 +43,7 @@ def classify(
         if output.suffix.lower() not in (".csv", ".tsv", ".txt", ""):
             message = f"predictions are CSV or TSV, which {output} is not"
             raise FileError(message, help="end it in .csv")
-        setting = Setting(load_program(model, roots=choices["roots"]).network, choices["max_work"])
+        setting = load_program(model, roots=choices["roots"]).setting(choices["max_work"])
         table = open_data(data, choices)
         predictions = Predictions(setting, table, digits, exact, choices["reasons"])
         rows, on_screen = table.rows, output == STDOUT and sys.stdout.isatty()

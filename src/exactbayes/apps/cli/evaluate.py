@@ -13,7 +13,6 @@ from exactbayes.apps.cli.tables import open_data, reading_options
 from exactbayes.base.errors import DataError, Note
 from exactbayes.output.render.formats import render
 from exactbayes.program import load_program
-from exactbayes.queries.context import Setting
 
 
 @click.command()
@@ -65,11 +64,11 @@ def evaluate(
         weight = choices["weight"] and options.as_typed(choices["weight"])
         stated_missing = table.missing
         evaluations: dict[str, Evaluation] = {}
-        for name, (network, _, text) in programs.items():
+        for name, program in programs.items():
             table.missing = stated_missing
             evaluation = Evaluation(
-                Setting(network, choices["max_work"]),
-                text() if network.target else "",
+                program.setting(choices["max_work"]),
+                program.text() if program.network.target else "",
                 table,
                 weight,
             )

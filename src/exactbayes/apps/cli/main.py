@@ -124,7 +124,7 @@ def query(
         printer.run(program, parsed)
         if every:
             conditions = options.as_typed(", ".join(filter(None, given)))
-            for answer in printer.posteriors(program.network, conditions)[1]:
+            for answer in printer.posteriors(program, conditions)[1]:
                 printer.show(answer)
 
 

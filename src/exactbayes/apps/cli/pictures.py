@@ -13,9 +13,8 @@ from exactbayes.base.errors import FileError, QueryError
 from exactbayes.base.files import STDOUT
 from exactbayes.base.text import listed
 from exactbayes.language.resolve.queries import read_query, resolve_given, resolve_query
-from exactbayes.model.network.network import Network
 from exactbayes.numbers.arithmetic import Symbolic
-from exactbayes.program import ask, load_program
+from exactbayes.program import Program, ask, load_program
 from exactbayes.queries.context import Context
 
 _IMAGES = ("svg", "png", "pdf")
@@ -76,36 +75,37 @@ def graph(
     """
     with printing(max_work) as printer:
         kind = _kind(output, chosen, _GRAPHS)
-        network = load_program(model, encoding, roots).network
+        program = load_program(model, encoding, roots)
+        network = program.network
         printer.note(*network.notes)
         roles = {variable.role for variable in network.variables.values()} - {"define"}
         draw = _venn if roles == {"event"} else _network
-        text = draw(printer, network, given and options.as_typed(given), kind)
+        text = draw(printer, program, given and options.as_typed(given), kind)
         write_output(output, image(text, kind) if kind in _IMAGES else text.encode(), force)
         printer.note(*options.unheeded_format(output, chosen, kind), *options.wrote(output))
 
 
-def _network(printer: Printer, network: Network, given: str | None, kind: str) -> str:
-    drawing = Drawing(network, {}, frozenset(), "")
+def _network(printer: Printer, program: Program, given: str | None, kind: str) -> str:
+    drawing = Drawing(program.network, {}, frozenset(), "")
     if given is not None:
-        conditions, answers = printer.posteriors(network, given)
+        conditions, answers = printer.posteriors(program, given)
         tables = {answer.table.variables[0]: answer.table for answer in answers}
         observed = [
             *conditions.evidence.allowed,
             *(observation.table.variable for observation in conditions.observations),
         ]
         caption = f"given {conditions}" if conditions.each else ""
-        drawing = Drawing(network, tables, frozenset(observed), caption)
+        drawing = Drawing(program.network, tables, frozenset(observed), caption)
     return drawing.mermaid() if kind == "mermaid" else drawing.dot()
 
 
-def _venn(printer: Printer, network: Network, given: str | None, kind: str) -> str:
+def _venn(printer: Printer, program: Program, given: str | None, kind: str) -> str:
     from exactbayes.apps.pictures.venn import venn
 
     if kind == "mermaid":
         raise FileError("Mermaid cannot draw a Venn diagram", help="write .svg, .png, .pdf or .dot")
-    context = Context(printer.setting(network), network.defaults)
-    return venn(context, resolve_given(given or "", network)[0])
+    context = Context(printer.setting(program), program.network.defaults)
+    return venn(context, resolve_given(given or "", program.network)[0])
 
 
 @click.command()
@@ -150,13 +150,15 @@ def plot(
     with printing(max_work) as printer:
         kind = _kind(output, chosen, {f".{kind}": kind for kind in _IMAGES})
         asked = read_query(options.as_typed(text))
-        whole = load_program(model, encoding, roots).network
+        whole = printer.setting(load_program(model, encoding, roots))
         _, network, query = next(
-            resolve_query(asked, whole, {}, moving and options.as_typed(moving))
+            resolve_query(
+                asked, whole.network, whole.recompiler, {}, moving and options.as_typed(moving)
+            )
         )
-        setting, name = printer.setting(network), query.unknown
+        setting, name = whole._replace(network=network), query.unknown
         if not name:
-            answer = ask(printer.setting(whole), asked._replace(explain=False))
+            answer = ask(whole, asked._replace(explain=False))
             formulas = (v for v in answer.table.cells.values() if isinstance(v, Symbolic))
             free = sorted({name for formula in formulas for name in formula.names()})
             if len(free) > 1:

@@ -8,10 +8,9 @@ from exactbayes.apps.cli.progress import watching
 from exactbayes.base.errors import Error, Note
 from exactbayes.inference.conditions import Conditions
 from exactbayes.language.resolve.queries import QueryStatement, resolve_given
-from exactbayes.model.network.network import Network
 from exactbayes.output.render.formats import render
 from exactbayes.output.render.style import Style
-from exactbayes.program import Program, ask
+from exactbayes.program import CompiledModel, Program, ask
 from exactbayes.queries.answers import Answer
 from exactbayes.queries.context import Context, Setting
 
@@ -59,8 +58,8 @@ class Printer:
             self.failed = True
             self.say(str(error), self._err)
 
-    def setting(self, network: Network) -> Setting:
-        return Setting(network, self.max_work, progress=watching)
+    def setting(self, model: Program | CompiledModel) -> Setting:
+        return model.setting(self.max_work, watching)
 
     def show(self, answer: Answer) -> None:
         self.say(render(answer, self.style))
@@ -73,12 +72,12 @@ class Printer:
             if answer.failed or query.mode != "require" or query.explain:
                 self.show(answer)
 
-    def posteriors(self, network: Network, given: str) -> tuple[Conditions, list[Answer]]:
+    def posteriors(self, program: Program, given: str) -> tuple[Conditions, list[Answer]]:
         """Every variable's posterior, under conditions written as they are after the bar."""
         from exactbayes.queries.posteriors import all_posteriors
 
-        clauses, notes = resolve_given(given, network)
-        context = Context(self.setting(network), network.defaults)
+        clauses, notes = resolve_given(given, program.network)
+        context = Context(self.setting(program), program.network.defaults)
         posteriors = all_posteriors(context, clauses)
         self.note(*notes, *context.notes)
         return posteriors
@@ -86,4 +85,4 @@ class Printer:
     def run(self, program: Program, queries: Iterable[QueryStatement]) -> None:
         self.note(*program.network.notes)
         for query in queries:
-            self.ask(self.setting(program.network), query)
+            self.ask(self.setting(program), query)

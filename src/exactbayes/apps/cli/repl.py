@@ -98,8 +98,7 @@ class Repl:
         self._settle()
         if isinstance(statement, Unreadable):
             raise statement.error
-        network, _, unusable = self._session.compiled
-        self._printer.ask(self._printer.setting(network)._replace(unusable=unusable), statement)
+        self._printer.ask(self._printer.setting(self._session.compiled), statement)
 
     def _enter_waiting(self) -> None:
         statements, self._waiting = self._waiting, []

@@ -7,7 +7,6 @@ from typing import Literal, NamedTuple
 
 from exactbayes.apps.editing.deadlines import within
 from exactbayes.apps.editing.unreadable import is_mistyped_row, is_of_model
-from exactbayes.base import limits
 from exactbayes.base.errors import Error, Fix, IncompleteError, LimitError, Source, Span
 from exactbayes.base.text import counted, printable
 from exactbayes.language.resolve.data import Opener, open_data
@@ -20,7 +19,6 @@ from exactbayes.output.render.style import Style
 from exactbayes.output.render.text import as_text, step_lines
 from exactbayes.program import ask, compile_statements
 from exactbayes.queries.answers import Answer
-from exactbayes.queries.context import Setting
 
 _MOST_ROWS = 8
 _LONGEST_BRIEF = 90
@@ -117,7 +115,7 @@ class Analysis:
             self.questions.append(KeyedQuery(query, key))
 
     def answer(self, asked: QueryStatement) -> Answer:
-        return ask(Setting(self.network, limits.WORK, self.compiled.unusable), asked)
+        return ask(self.compiled.setting(), asked)
 
     def reply_within(self, seconds: float | None, asked: QueryStatement) -> Reply | None:
         """The reply, or None if it takes longer than `seconds`."""

@@ -5,7 +5,6 @@ from itertools import accumulate
 
 from exactbayes.base.errors import Error, Source
 from exactbayes.base.keywords import keywords
-from exactbayes.language.resolve.queries import resolve_query
 from exactbayes.language.syntax.grammar import tokens_of
 from exactbayes.language.syntax.nodes import Comparison
 from exactbayes.language.syntax.scanner import chunks
@@ -39,7 +38,7 @@ def is_mistyped_row(query: QueryStatement, compiled: CompiledModel) -> bool:
     if query.mode != "ask" or not is_equation:
         return False
     try:
-        next(resolve_query(query, compiled.network, compiled.unusable))
+        compiled.resolve(query)
     except Error:
         return True
     return False

@@ -20,7 +20,7 @@ from exactbayes.model.core.queries import probability_call, query_of
 from exactbayes.numbers.arithmetic import label_value
 from exactbayes.program import Program, ask, compile_program, load_program
 from exactbayes.queries.ask import answer
-from exactbayes.queries.context import Context, Setting
+from exactbayes.queries.context import Context
 from exactbayes.queries.factorization import overview
 from exactbayes.queries.posteriors import all_posteriors
 
@@ -67,7 +67,7 @@ class Model:
         # The classes as the frame held them, so that predictions can be of the same type.
         self._labels = labels or {}
         self._program = program
-        self.setting = Setting(program.network, max_work)
+        self.setting = program.setting(max_work)
         # What the command line would print as notes on making this model.
         self.notes = tuple(map(str, [*notes, *program.network.notes]))
 

@@ -7,7 +7,6 @@ from exactbayes.apps.python.api import Model
 from exactbayes.apps.python.results import Report
 from exactbayes.base.errors import Error, QueryError, Source, collecting, grouped
 from exactbayes.program import ask, compile_program
-from exactbayes.queries.context import Setting
 
 
 def register(shell: Any) -> None:
@@ -24,7 +23,7 @@ def register(shell: Any) -> None:
         notes, errors = list(program.network.notes), list[Error]()
         for query in program.queries:
             with collecting(errors):
-                answer = ask(Setting(program.network), query)
+                answer = ask(program.setting(), query)
                 display(Report(answer))  # type: ignore[no-untyped-call, unused-ignore]
                 notes += answer.notes
         for note in notes:

@@ -18,7 +18,7 @@ from exactbayes.base.text import family_of, name_text, quoted, suggestion
 from exactbayes.data.table import DataTable
 from exactbayes.language.resolve.data import open_data
 from exactbayes.language.resolve.model import gives_one_probability, read_statements
-from exactbayes.language.resolve.queries import read_query, resolve_query
+from exactbayes.language.resolve.queries import read_query
 from exactbayes.language.syntax.phrases import one_line
 from exactbayes.language.syntax.statements import (
     Data,
@@ -135,7 +135,7 @@ class Session:
         if any(isinstance(table, UnfinishedTable) for table in tables):
             return None
         try:
-            next(resolve_query(read_query(f"check {text}"), network, self.compiled.unusable))
+            self.compiled.resolve(read_query(f"check {text}"))
         except Error:
             return None
         message = f"`P(...) = NUMBER` defines; to test an answer, write `check {text}`"
@@ -156,7 +156,7 @@ class Session:
         return Claims(self._variables, self._values, self.compiled.network, self)
 
     def declares(self, name: str) -> bool:
-        network, _, unusable = self.compiled
+        network, unusable = self.compiled.network, self.compiled.unusable
         return name in network.variables or name in network.parameters or name in unusable
 
     def _restates(self, statement: Statement) -> bool:

@@ -83,7 +83,7 @@ def _history() -> History:
 def _status(session: Session, typed: str) -> str:
     if "\n" in typed and is_unfinished(typed):
         return "A bracket is open. Close it and press Enter, or press Ctrl-C to start again."
-    network, errors, _ = session.compiled
+    network, errors = session.compiled.network, session.compiled.errors
     if errors:
         return printable(f"Still to be given: {errors[0].message}")
     return (

@@ -56,7 +56,8 @@ class Part:
     @cached_property
     def resolved(self) -> tuple[QuotedExpression, Network]:
         """What is asked, and of which network. Under a `for`, it is the first turn."""
-        iteration = next(resolve_query(self._asked, self._setting.network, {}))
+        setting = self._setting
+        iteration = next(resolve_query(self._asked, setting.network, setting.recompiler, {}))
         return iteration.query.asked, iteration.network
 
     @cached_property

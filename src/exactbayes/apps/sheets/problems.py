@@ -96,7 +96,7 @@ class Problem:
         has_prose = len(self.passages) > 1 or not all(passage.is_title for passage in self.passages)
         if not has_prose or _PROSE_ONLY.search(self.source.text):
             return []
-        posing = _Posing(self, Setting(self.program.network, self._max_work), self._written)
+        posing = _Posing(self, self.program.setting(self._max_work), self._written)
         slots = (slot.query for slot in self._slots)
         return omitted(self.statements, posing.worded().items, slots, self._written)
 
@@ -122,7 +122,7 @@ class Problem:
 
     def stated(self, modes: Sequence[str] = CHECKS) -> PosedProblem:
         """The problem with its stated values, under which its checks of `modes` must hold."""
-        setting = Setting(self.program.network, self._max_work)
+        setting = self.program.setting(self._max_work)
         for asked in (query for query in self.program.queries if query.mode in modes):
             if ask(setting, asked).failed:
                 hint = f"mend it or remove it; `exactbayes run {self.source.name}` shows both sides"
@@ -138,10 +138,10 @@ class Problem:
         """
         numbers = {name: value for name, (value, _) in values.items()}
         try:
-            network, errors, _ = compile_statements(self.statements, values=numbers)
-            setting = Setting(network, self._max_work)
+            compiled = compile_statements(self.statements, values=numbers)
+            setting = compiled.setting(self._max_work)
             requirements = (query for query in self.program.queries if query.mode in modes)
-            if errors or any(ask(setting, query).failed for query in requirements):
+            if compiled.errors or any(ask(setting, query).failed for query in requirements):
                 return None
             return _Posing(
                 self, setting, self._written | {n: text for n, (_, text) in values.items()}

@@ -21,6 +21,7 @@ from exactbayes.language.syntax.statements import QueryStatement as QueryStateme
 from exactbayes.model.core.expressions import number
 from exactbayes.model.core.queries import Clause, Query
 from exactbayes.model.network.network import Network
+from exactbayes.model.recompiler import Recompiler
 from exactbayes.numbers.arithmetic import Number, Values, short_text
 from exactbayes.numbers.terms import Phrase
 
@@ -71,6 +72,7 @@ class LoopIteration(NamedTuple):
 def resolve_query(
     asked: QueryStatement,
     network: Network,
+    recompiler: Recompiler,
     unusable: Mapping[str, Error],
     unknown: str | None = None,
 ) -> Iterator[LoopIteration]:
@@ -81,7 +83,7 @@ def resolve_query(
     sought = nodes.Name(unknown, True, NOWHERE) if unknown else asked.unknown
     try:
         for indices in _loop_bindings(asked, network):
-            yield _resolve_iteration(asked, indices, sought, network, unusable)
+            yield _resolve_iteration(asked, indices, sought, network, recompiler, unusable)
     except Error as error:
         for single in error.errors:
             single.at(asked.span)
@@ -131,6 +133,7 @@ def _resolve_iteration(
     indices: Bindings,
     sought: nodes.Name | None,
     network: Network,
+    recompiler: Recompiler,
     unusable: Mapping[str, Error],
 ) -> LoopIteration:
     source = statement.span.source if indices else None
@@ -139,8 +142,9 @@ def _resolve_iteration(
     bindings = [(name, substitution.value(value)) for name, value in statement.bindings]
     values = _values(bindings, statement.mode, sought, network, scope)
     shaping = {name: values.get(name, network.defaults[name]) for name in network.shape.parameters}
-    if network.shape.rebuilt and not shaping.items() <= network.defaults.items():
-        network = _rebuilt(network.shape.rebuilt, shaping, substitution.of(statement.span))
+    if not shaping.items() <= network.defaults.items():
+        assert recompiler.with_values
+        network = _rebuilt(recompiler.with_values, shaping, substitution.of(statement.span))
         scope = Scope(network.variables, network.parameters, unusable, network.shape.families)
     if values:
         substitution = _substitution(network, {**network.defaults, **values}, indices, source)

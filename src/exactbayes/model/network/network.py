@@ -1,6 +1,6 @@
 """A whole compiled model."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -54,14 +54,11 @@ class Loss(NamedTuple):
 class ModelShape(NamedTuple):
     """What a model is made of: the members of each family, and the `parameters` that decide it.
 
-    `rebuilt` gives the model with other values for those, and `put_back` with all that it draws
-    replaced. The tables of the variables in `decimals` were written in decimals or percentages.
+    The tables of the variables in `decimals` were written in decimals or percentages.
     """
 
     families: Mapping[str, Sequence[str]] = {}
     parameters: frozenset[str] = frozenset()
-    rebuilt: "Callable[[Values], Network] | None" = None
-    put_back: "Callable[[], Network] | None" = None
     decimals: frozenset[Variable] = frozenset()
 
 
