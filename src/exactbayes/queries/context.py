@@ -14,6 +14,7 @@ from exactbayes.model.network.conditionals import Conditional, require_finished
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.polynomials import StraddleError
 from exactbayes.model.network.variable import Variable
+from exactbayes.model.recompiler import Recompiler
 from exactbayes.numbers.arithmetic import Number, Values, is_formula
 
 T = TypeVar("T")
@@ -22,7 +23,8 @@ T = TypeVar("T")
 class Setting(NamedTuple):
     """A model and the user's options. `unusable` holds the names that it cannot yet answer for.
 
-    Parameters that are `varied` stand at a point, whatever their priors.
+    Parameters that are `varied` stand at a point, whatever their priors. The `recompiler` is
+    needed to resolve a query statement, which may ask for the model in another shape.
     """
 
     network: Network
@@ -30,6 +32,7 @@ class Setting(NamedTuple):
     unusable: Mapping[str, Error] = {}
     progress: Progress = unwatched
     varied: frozenset[str] = frozenset()
+    recompiler: Recompiler = Recompiler()
 
     def varying(self, name: str) -> "Setting":
         """This setting, with one more parameter held at a point despite its prior."""
@@ -41,24 +44,27 @@ class Context:
 
     def __init__(self, setting: Setting, values: Values) -> None:
         self.setting = setting
-        self.values = with_symbols(setting.network, values)
+        values = with_symbols(setting.network, values)
         priors = {
             name: parameter.prior
             for name, parameter in setting.network.parameters.items()
-            if parameter.prior and is_formula(self.values[name]) and name not in setting.varied
+            if parameter.prior and is_formula(values[name]) and name not in setting.varied
         }
         for name in priors:
-            symbol: Any = self.values[name]
+            symbol: Any = values[name]
             symbol.algebra.spread, symbol.algebra.most_terms = priors, limits.PRIOR_TERMS
         if priors:
             from exactbayes.model.priors import require_valid
 
-            require_valid(setting.network, self.values, priors)
-        self.network = setting.network.bind(self.values)
+            require_valid(setting.network, values, priors)
+        self.network = setting.network.bind(values, priors)
         self.engine = Engine(self.network, setting.max_work, setting.progress)
         self.notes: list[Note] = []
-        if priors:
-            self.network.priors = priors
+
+    @property
+    def values(self) -> Values:
+        """The value or the symbol of each parameter."""
+        return self.network.values
 
     def with_regions(self, compute: "Callable[[Context], T]") -> T:
         """Run `compute` with finite stand-ins for normal and unbounded variables.
