@@ -2,6 +2,7 @@
 
 import random
 import re
+from functools import partial
 from itertools import combinations
 
 import pytest
@@ -16,28 +17,17 @@ from exactbayes.queries import moments
 from exactbayes.queries.probability import Probability
 
 ALWAYS, NEVER = re.compile(""), re.compile("(?!)")
-# Each is the place of a shortcut, and what stands there when it is off.
+# Every pass of lowering is a shortcut, but for the one that gives draws their factors.
+OPTIONAL_PASSES = [
+    rewrite for rewrite in dict.fromkeys(lowering.PASSES) if rewrite is not urns.add_draws
+]
+# Each is the place of a shortcut outside lowering, and what stands there when it is off.
 SHORTCUTS = {
     "pairs as repeats": (quantities, "by_repeats", lambda aggregate: None),
     "one table for terms of one form": (quantities, "form_of", lambda *_: object()),
     "a mean term by term": (moments, "alike_terms", lambda *_: []),
     "a list of plain observations": (Clauses, "_plain", lambda *_: None),
     "an event of one variable": (Probability, "_sole_variable", lambda self: None),
-    "observed terms as constants": (symmetry, "settle_fixed", lambda pieces: None),
-    "functions put into terms": (symmetry, "inline", lambda pieces: None),
-    "extremes blurred": (symmetry, "blur_extremes", lambda pieces: None),
-    "tallies of values": (symmetry, "tally_values", lambda pieces: None),
-    "variables summed into terms": (symmetry, "absorb", lambda pieces: None),
-    "joint totals": (symmetry, "convolve", lambda pieces: None),
-    "spent values forgotten": (symmetry, "_forgetting", lambda weights, *_: weights),
-    "occupancy": (urns, "_add_occupancy", lambda *_: False),
-    "distinct values as a sum": (urns, "_counting_values", lambda fold, _: fold),
-    "matches": (urns, "_add_matches", lambda *_: False),
-    "states of an urn merged": (
-        urns,
-        "_roles",
-        lambda pieces, member, *_: list(range(member.size)),
-    ),
     "lines with nothing to expand": (statements, "_PLAIN_LINE", NEVER),
     "queries with nothing to expand": (queries, "_EXPANDS", ALWAYS),
 }
@@ -147,15 +137,61 @@ def plain():
     with pytest.MonkeyPatch.context() as patch:
         for place in SHORTCUTS.values():
             patch.setattr(*place)
+        patch.setattr(lowering, "PASSES", [urns.add_draws])
         patch.setattr(lowering, "_FEW_CASES", 10**9)
         return every, answers(every)
 
 
+def make_eager(patch):
+    """Small queries take the shortcuts of large ones."""
+    patch.setattr(lowering, "_FEW_CASES", 0)
+    patch.setattr(symmetry, "_FEW_VALUES", 2)
+
+
 @pytest.fixture
 def eager(monkeypatch):
-    """Small queries take the shortcuts of large ones."""
-    monkeypatch.setattr(lowering, "_FEW_CASES", 0)
-    monkeypatch.setattr(symmetry, "_FEW_VALUES", 2)
+    make_eager(monkeypatch)
+
+
+def snapshot(pieces):
+    """All that a pass can change."""
+    factors = [id(factor) for _, factor in pieces.sourced_factors]
+    draws = [vars(pending) for pending in pieces.draws]
+    return repr(vars(pieces) | {"sourced_factors": factors, "draws": draws})
+
+
+class Run:
+    """A case under some passes: its answer, the passes that acted, and the shapes left."""
+
+    def __init__(self, case, passes):
+        self.acted, self.shapes = set(), []
+        with pytest.MonkeyPatch.context() as patch:
+            make_eager(patch)
+            patch.setattr(lowering, "PASSES", [partial(self._apply, passes)])
+            [self.answer] = answers([case])
+
+    def _apply(self, passes, pieces):
+        before = snapshot(pieces)
+        for rewrite in passes:
+            rewrite(pieces)
+            after = snapshot(pieces)
+            if after != before:
+                self.acted.add(rewrite)
+            before = after
+        self.shapes.append(
+            (
+                sorted(len(factor.weights) for _, factor in pieces.sourced_factors),
+                [
+                    (fold.monoid, len(fold.terms), len(set().union(*fold.terms.values())))
+                    for fold in pieces.folds
+                ],
+            )
+        )
+
+
+@pytest.fixture(scope="module")
+def with_every_pass(plain):
+    return [Run(case, lowering.PASSES) for case in plain[0]]
 
 
 def disagreements(every, found, expected):
@@ -168,18 +204,9 @@ def test_with_every_shortcut_on(plain, eager, monkeypatch):
 
     def watched(name, function, off):
         def call(*arguments):
-            pieces = arguments[0]
-            before = (
-                repr((pieces.folds, len(pieces.sourced_factors)))
-                if hasattr(pieces, "folds")
-                else None
-            )
             result = function(*arguments)
-            if result is None and before:
-                is_taken = before != repr((pieces.folds, len(pieces.sourced_factors)))
-            else:
-                is_taken = result != off(*arguments)
-            taken.update([name] if is_taken else [])
+            if result != off(*arguments):
+                taken.add(name)
             return result
 
         return call
@@ -196,6 +223,33 @@ def test_with_one_shortcut_off(plain, eager, monkeypatch, name):
     monkeypatch.setattr(*SHORTCUTS[name])
     every, expected = (part[list(SHORTCUTS).index(name) % 4 :: 4] for part in plain)
     assert disagreements(every, answers(every), expected) == []
+
+
+@pytest.mark.parametrize("rewrite", lowering.PASSES, ids=lambda rewrite: rewrite.__name__)
+def test_a_pass_states_its_condition(rewrite):
+    assert "Condition: " in rewrite.__doc__
+
+
+@pytest.mark.parametrize("rewrite", OPTIONAL_PASSES, ids=lambda rewrite: rewrite.__name__)
+def test_a_pass_on_against_off(plain, with_every_pass, rewrite):
+    """Wherever it acts the answer is the same without it, and somewhere the pieces are not."""
+    others = [other for other in lowering.PASSES if other is not rewrite]
+    makes_a_difference = False
+    for case, expected, on in zip(*plain, with_every_pass, strict=True):
+        if rewrite in on.acted:
+            off = Run(case, others)
+            assert on.answer == off.answer == expected, case
+            makes_a_difference |= on.shapes != off.shapes
+    assert makes_a_difference
+
+
+@pytest.mark.parametrize("rewrite", OPTIONAL_PASSES, ids=lambda rewrite: rewrite.__name__)
+def test_a_pass_needs_no_other_shortcut(plain, eager, monkeypatch, with_every_pass, rewrite):
+    alone = [other for other in lowering.PASSES if other in (rewrite, urns.add_draws)]
+    monkeypatch.setattr(lowering, "PASSES", alone)
+    for case, expected, on in zip(*plain, with_every_pass, strict=True):
+        if rewrite in on.acted:
+            assert answers([case]) == [expected], case
 
 
 def test_a_variable_that_is_read_in_two_ways_makes_no_pairs():

@@ -1,12 +1,16 @@
-"""From tables and evidence that hold draws and folds, to plain factors for one query."""
+"""From tables and evidence that hold draws and folds, to plain factors for one query.
 
-from collections.abc import Mapping, Sequence
+A small query keeps its tables whole. A large one goes through `PASSES`.
+"""
+
+from collections.abc import Callable, Sequence
 from math import prod
+from typing import TypeAlias
 
-from exactbayes.inference import symmetry, urns
+from exactbayes.inference import matches, symmetry, tallies, urns
 from exactbayes.inference.elimination import LoweringMethod, SourcedFactor
 from exactbayes.inference.evidence import Evidence
-from exactbayes.inference.pieces import Pieces
+from exactbayes.inference.pieces import PendingDraw, Pieces
 from exactbayes.model.network.conditionals import Conditional, DefinedTable
 from exactbayes.model.network.draws import Draw, DrawnTable
 from exactbayes.model.network.folds import Fold, as_factors, require_few
@@ -14,6 +18,31 @@ from exactbayes.model.network.variable import Variable, combinations
 
 # Up to this many cases the tables stay whole, so that the working can list them.
 _FEW_CASES = 2_000
+
+# A pass rewrites a query's pieces in place and keeps its answer. Its docstring gives its condition.
+Pass: TypeAlias = Callable[[Pieces], None]
+
+PASSES: Sequence[Pass] = (
+    # Simplify the terms of folds.
+    symmetry.settle_fixed,
+    symmetry.inline,
+    symmetry.blur_extremes,
+    # Find the smallest form of each draw, and add its factors. These refer to folds by position, so
+    # no pass between them may remove one.
+    matches.find_matches,
+    urns.group_members,
+    urns.merge_states,
+    urns.add_draws,
+    # Count values, where that is cheaper than following totals.
+    symmetry.count_occupancy,
+    symmetry.tally_values,
+    tallies.sum_over_tallies,
+    # Merge the variables that only folds use.
+    symmetry.absorb,
+    symmetry.inline,
+    symmetry.forget_spent_values,
+    symmetry.convolve,
+)
 
 
 def lowered(
@@ -28,24 +57,8 @@ def lowered(
     """
     pieces = Pieces(evidence.allowed, keep)
     pieces.sourced_factors += plain
-    draws: dict[Draw, list[Variable]] = {}
-    for table in tables:
-        if isinstance(table, DrawnTable):
-            draws.setdefault(table.draw, []).append(table.variable)
-    for draw, members in list(draws.items()):
-        place = {member: index for index, member in enumerate(draw.members)}
-        members.sort(key=place.__getitem__)
-        if draw.is_ordered and (
-            draw.replaces or combinations([*draw.parents, *members]) <= _FEW_CASES
-        ):
-            pieces.sourced_factors += [
-                (table, table.factors[0]) for table in draw.in_turn(draws.pop(draw))
-            ]
-            if not draw.replaces and place[members[-1]] >= len(members):
-                pieces.remarks.append(
-                    "Draws that are not mentioned change nothing: any "
-                    "place in the order is as good as the first."
-                )
+    _collect_draws(pieces, tables)
+    has_draws = bool(pieces.draws)
     definitions = [
         table for table in tables if isinstance(table, DefinedTable) and not table.is_plain
     ]
@@ -59,7 +72,7 @@ def lowered(
         for table in tables
         if not isinstance(table, DefinedTable)
     )
-    is_whole = not draws and (not folds or prod(sizes) <= _FEW_CASES)
+    is_whole = not has_draws and (not folds or prod(sizes) <= _FEW_CASES)
     if is_whole:
         pieces.sourced_factors += [
             (table, factor) for table in definitions for factor in table.factors
@@ -71,7 +84,8 @@ def lowered(
         ]
         for fold in folds:
             pieces.add(fold)
-        _condense(pieces, draws)
+        for rewrite in PASSES:
+            rewrite(pieces)
     # Links that share a table were made for nothing, but each costs its size from here on.
     links = (f for _, f in pieces.sourced_factors if f.scope and f.scope[-1].role == "link")
     cells = [(id(factor.weights), len(factor.weights)) for factor in links]
@@ -80,22 +94,29 @@ def lowered(
         (None, f) for fold in pieces.folds for f in as_factors(fold, evidence.allowed)
     ]
     return pieces.sourced_factors, LoweringMethod(
-        is_whole, bool(folds or draws), folds, list(dict.fromkeys(pieces.remarks))
+        is_whole, bool(folds) or has_draws, folds, list(dict.fromkeys(pieces.remarks))
     )
 
 
-def _condense(pieces: Pieces, draws: Mapping[Draw, Sequence[Variable]]) -> None:
-    # The draws have no factors yet to show that their parents are used.
-    pieces.keep.update(parent for draw in draws for parent in draw.parents)
-    symmetry.settle_fixed(pieces)
-    symmetry.inline(pieces)
-    symmetry.blur_extremes(pieces)
+def _collect_draws(pieces: Pieces, tables: Sequence[Conditional]) -> None:
+    """Add an ordered draw as a table for each member, if those are small. Others are pending."""
+    draws: dict[Draw, list[Variable]] = {}
+    for table in tables:
+        if isinstance(table, DrawnTable):
+            draws.setdefault(table.draw, []).append(table.variable)
     for draw, members in draws.items():
-        if draw.is_ordered:
-            urns.add_ordered(pieces, draw, members)
+        place = {member: index for index, member in enumerate(draw.members)}
+        members.sort(key=place.__getitem__)
+        if draw.is_ordered and (
+            draw.replaces or combinations([*draw.parents, *members]) <= _FEW_CASES
+        ):
+            pieces.sourced_factors += [(table, table.factors[0]) for table in draw.in_turn(members)]
+            if not draw.replaces and place[members[-1]] >= len(members):
+                pieces.remarks.append(
+                    "Draws that are not mentioned change nothing: any "
+                    "place in the order is as good as the first."
+                )
         else:
-            urns.add_counts(pieces, draw, members)
-    symmetry.tally_values(pieces)
-    symmetry.absorb(pieces)
-    symmetry.inline(pieces)
-    symmetry.convolve(pieces)
+            pieces.draws.append(PendingDraw(draw, members))
+            # The draw has no factors yet to show that its parents are used.
+            pieces.keep.update(draw.parents)

@@ -1,9 +1,10 @@
-"""A query's factors and folds, while they are being made smaller."""
+"""A query's factors, folds and draws, while they are being made smaller."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from exactbayes.inference.elimination import SourcedFactor
+from exactbayes.model.network.draws import Draw
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.folds import Fold
 from exactbayes.model.network.variable import Variable
@@ -12,10 +13,39 @@ from exactbayes.model.network.variable import Variable
 Terms = tuple[tuple[int, tuple[Any, ...]], ...]
 
 
-class Pieces:
-    """A query's factors and folds, which lowering rewrites in place.
+class Matching(NamedTuple):
+    """Members of a draw that each match a different one of `states`, or do not.
 
-    `remarks` tell the working what was done.
+    A `hit` and a `miss` give the position of each fold, with what a member then adds to it. `hit`
+    is None if the evidence rules out every match.
+    """
+
+    members: Sequence[Variable]
+    states: Collection[int]
+    hit: tuple[tuple[int, Any], ...] | None
+    miss: tuple[tuple[int, Any], ...]
+
+
+class PendingDraw:
+    """A draw that has no factors yet, the `members` that a query uses, and what passes have found.
+
+    The members in `exchangeable` need only be tallied. For a member, `representatives` gives the
+    state that stands for each state.
+    """
+
+    def __init__(self, draw: Draw, members: Sequence[Variable]) -> None:
+        self.draw = draw
+        self.members = members
+        self.matching: Matching | None = None
+        self.exchangeable: Sequence[Variable] = ()
+        self.representatives: dict[Variable, Sequence[int]] = {}
+
+
+class Pieces:
+    """A query's factors, folds and draws, which the passes of lowering rewrite in place.
+
+    Each set in `tallies` counts how many of some variables show each value. `forgetful` holds the
+    links of the folds that may forget values. `remarks` tell the working what was done.
     """
 
     def __init__(
@@ -23,6 +53,9 @@ class Pieces:
     ) -> None:
         self.sourced_factors: list[SourcedFactor] = []
         self.folds: list[Fold] = []
+        self.draws: list[PendingDraw] = []
+        self.tallies: list[set[Variable]] = []
+        self.forgetful: set[Variable] = set()
         self.allowed = allowed
         self.keep = set(keep)
         self.remarks: list[str] = []

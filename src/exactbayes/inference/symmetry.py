@@ -10,7 +10,7 @@ from typing import NamedTuple
 from exactbayes.inference.convolution import Convolution, Totals, Weights
 from exactbayes.inference.kernel import contract, restrict
 from exactbayes.inference.pieces import Pieces, Terms
-from exactbayes.inference.urns import add_by_value
+from exactbayes.inference.tallies import add_by_value, add_occupancy, split_by_value
 from exactbayes.model.network.conditionals import DefinedTable
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.folds import DISTINCT, MONOIDS, PAIRS, as_factors, helper
@@ -19,6 +19,9 @@ from exactbayes.numbers.arithmetic import Number, product
 
 # Up to these sizes, sets of values and joint totals are cheaper than a tally for each value.
 _FEW_VALUES, _FEW_TOTALS = 8, 5_000
+_BY_VALUE = (
+    "Only how often each value comes up matters, so those counts are followed, value by value."
+)
 
 
 class _AlikeGroup(NamedTuple):
@@ -30,7 +33,10 @@ class _AlikeGroup(NamedTuple):
 
 
 def inline(pieces: Pieces) -> None:
-    """Put each function of one variable that only folds use into those folds' terms."""
+    """Put a function of one variable into the terms of folds. A fold of one term is one too.
+
+    Condition: only folds use the function's value, and it is neither observed nor asked about.
+    """
     while _inline_once(pieces):
         pass
 
@@ -67,7 +73,11 @@ def _inline_once(pieces: Pieces) -> bool:
 
 
 def absorb(pieces: Pieces) -> None:
-    """Sum out of a term each variable that only it uses, so that such terms can be alike."""
+    """Sum a variable out of a term, so that such terms can be alike.
+
+    Condition: the variable has no parents and is not asked about. Its one use is in a term that is
+    a function of it and of one other variable.
+    """
     uses, terms = pieces.uses(), pieces.terms()
     summed: dict[Hashable, tuple[Factor, Factor]] = {}
     gone: dict[int, Factor] = {}
@@ -89,7 +99,10 @@ def absorb(pieces: Pieces) -> None:
 
 
 def settle_fixed(pieces: Pieces) -> None:
-    """Make a constant of each term whose variable is observed."""
+    """Make a constant of a term.
+
+    Condition: the evidence leaves its variable one state, and the fold is not capped.
+    """
     for place, fold in enumerate(pieces.folds):
         start, terms = fold.start, dict(fold.terms)
         if not fold.is_capped:
@@ -101,9 +114,9 @@ def settle_fixed(pieces: Pieces) -> None:
 
 
 def blur_extremes(pieces: Pieces) -> None:
-    """Coarsen the terms of a minimum or maximum that is only compared with numbers.
+    """Merge the values of a minimum or maximum that lie between the same two bounds.
 
-    It matters only between which of those numbers it lies.
+    Condition: its terms are rational, and it is only compared with numbers, which are the bounds.
     """
     uses, terms = pieces.uses(), pieces.terms()
     for place, fold in enumerate(pieces.folds):
@@ -166,32 +179,77 @@ def _rows(factor: Factor) -> dict[Key, list[Number]]:
     return rows
 
 
-def tally_values(pieces: Pieces) -> None:
-    """Count how often each value comes up, where that is cheaper than keeping many totals."""
-    for members, factors, terms in _alike(pieces):
-        folds = [pieces.folds[place] for place, _ in terms]
-        has_many_sets = any(
-            fold.monoid == PAIRS or (fold.monoid == DISTINCT and len(set(values)) > _FEW_VALUES)
-            for fold, (_, values) in zip(folds, terms)
-        )
-        has_many_totals = len(folds) > 2 and prod(fold.link.size for fold in folds) > _FEW_TOTALS
-        if (
-            len(members) > 1
-            and (has_many_sets or has_many_totals)
-            and not any(f.is_capped for f in folds)
-        ):
-            scope, _, scale = factors[0]
+def _urns(factor: Factor) -> dict[Key, tuple[list[Number], Number]]:
+    """Each row of a table as an urn: the weight of each state, and the whole."""
+    return {key: (row, factor.scale) for key, row in _rows(factor).items()}
+
+
+def _is_worth_tallying(pieces: Pieces, group: _AlikeGroup) -> bool:
+    """Whether a tally for each value is cheaper than the joint totals of a group's folds."""
+    folds = [pieces.folds[place] for place, _ in group.terms]
+    if len(group.members) < 2 or any(fold.is_capped for fold in folds):
+        return False
+    has_many_sets = any(
+        fold.monoid == PAIRS or (fold.monoid == DISTINCT and len(set(values)) > _FEW_VALUES)
+        for fold, (_, values) in zip(folds, group.terms)
+    )
+    has_many_totals = len(folds) > 2 and prod(fold.link.size for fold in folds) > _FEW_TOTALS
+    return has_many_sets or has_many_totals
+
+
+def count_occupancy(pieces: Pieces) -> None:
+    """Follow just how many different values have come up.
+
+    Condition: variables with like tables are all that a `distinct` counts, and have no other use.
+    Each gives it one of many values, which are equally likely.
+    """
+    if not any(fold.monoid == DISTINCT and not fold.start for fold in pieces.folds):
+        return
+    for group in _alike(pieces):
+        members, factors, terms = group
+        place, _ = terms[0]
+        fold = pieces.folds[place]
+        is_whole_fold = len(terms) == 1 and len(fold.terms) == len(members) and not fold.start
+        if fold.monoid != DISTINCT or not is_whole_fold or not _is_worth_tallying(pieces, group):
+            continue
+        if {len(terms[0][1][state]) for state in pieces.states(members[0])} != {1}:
+            continue
+        kinds, urns = split_by_value(pieces, members, terms, _urns(factors[0]))
+        if all(len(set(urn.tallied)) == 1 for urn in urns.values()):
             pieces.remove(factors)
-            urns = {key: (row, scale) for key, row in _rows(factors[0]).items()}
-            add_by_value(pieces, members, terms, scope[:-1], urns, replaces=True)
-            pieces.remarks.append(
-                "Only how often each value comes up matters, so "
-                "those counts are followed, value by value."
-            )
+            add_occupancy(pieces, place, len(kinds), factors[0].scope[:-1], urns)
+            pieces.remarks.append(_BY_VALUE)
+
+
+def tally_values(pieces: Pieces) -> None:
+    """Replace variables by counts of how often each value comes up.
+
+    Condition: they have like tables and only folds use them, none of which is capped. Those folds
+    would otherwise have many joint totals.
+    """
+    for group in _alike(pieces):
+        if _is_worth_tallying(pieces, group):
+            members, factors, terms = group
+            parents = factors[0].scope[:-1]
+            pieces.remove(factors)
+            add_by_value(pieces, members, terms, parents, _urns(factors[0]), replaces=True)
+            pieces.remarks.append(_BY_VALUE)
+
+
+def forget_spent_values(pieces: Pieces) -> None:
+    """Let `convolve` forget which values came up, once no later term can repeat them.
+
+    Condition: the fold is a `distinct`, so only how many of them came up matters.
+    """
+    pieces.forgetful = {fold.link for fold in pieces.folds if fold.monoid == DISTINCT}
 
 
 def convolve(pieces: Pieces) -> None:
-    """Replace variables that only folds use by one, whose states are their joint totals."""
+    """Replace variables by one, whose states are their joint totals.
+
+    Condition: they have the same parents, and only folds use them. They are terms of the same
+    folds, or of the same capped ones.
+    """
     together: dict[Hashable, list[_AlikeGroup]] = {}
     for group in _alike(pieces):
         places = [place for place, _ in group.terms]
@@ -205,12 +263,12 @@ def convolve(pieces: Pieces) -> None:
 def _by_values(
     pieces: Pieces, groups: Sequence[_AlikeGroup], places: Sequence[int]
 ) -> tuple[Sequence[_AlikeGroup], int, list[list[int]]]:
-    """Order the groups by their values in the largest `distinct`.
+    """Order the groups by their values in the largest `distinct` that may forget values.
 
     The result is the groups; which total that `distinct` is; and after each group, the values that
     can come up no more.
     """
-    sets = [place for place in places if pieces.folds[place].monoid == DISTINCT]
+    sets = [place for place in places if pieces.folds[place].link in pieces.forgetful]
     if not sets:
         return groups, 0, [[] for _ in groups]
     place = max(sets, key=lambda place: pieces.folds[place].link.size)

@@ -1,79 +1,84 @@
 """The factors of a draw, as small as a query's use of its members allows."""
 
-import itertools
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from fractions import Fraction
-from functools import cache
-from math import comb, perm, prod
-from typing import Any, NamedTuple, TypeAlias
+from math import perm
+from typing import Any, TypeAlias
 
-from exactbayes.base import limits
-from exactbayes.inference.convolution import require_additions
-from exactbayes.inference.pieces import Pieces, Terms
+from exactbayes.inference.matches import add_matches
+from exactbayes.inference.pieces import PendingDraw, Pieces, Terms
+from exactbayes.inference.tallies import TalliedUrn, add_by_value, add_tallies
 from exactbayes.model.network.draws import Draw
 from exactbayes.model.network.factor import Factor, scaled_factor
-from exactbayes.model.network.folds import DISTINCT, PAIRS, SUM, Fold, helper, require_few
+from exactbayes.model.network.folds import helper, require_few
 from exactbayes.model.network.variable import Key, Variable
-from exactbayes.numbers.arithmetic import Number, divide, product, total
+from exactbayes.numbers.arithmetic import Number
 
 
-class TalliedUrn(NamedTuple):
-    """An urn, split by the kinds that are tallied, from which so many things are `taken`.
+def group_members(pieces: Pieces) -> None:
+    """Have the largest group of a draw's exchangeable members tallied, not followed one by one.
 
-    It holds how many things, or what weight, each `tallied` kind has; then the `rest`, and the
-    `whole`.
+    Condition: the draw is ordered, and is not counted by its matches. Two or more members are used
+    only by folds, give those the same terms, and are allowed the same states.
     """
-
-    tallied: Sequence[Number]
-    rest: Number
-    whole: Number
-    taken: int
-
-
-def add_tallies(
-    pieces: Pieces,
-    tallies: Sequence[Variable],
-    parents: tuple[Variable, ...],
-    urns: Mapping[Key, TalliedUrn],
-    replaces: bool,
-) -> None:
-    """Add the ways to fill each tally, a fold that sums them, and the ways to draw what is left."""
-    ways: Callable[[Any, int], Number] = _power if replaces else comb
-    most = max((urn.taken for urn in urns.values()), default=0)
-    require_few(len(urns) * sum(tally.size for tally in tallies), None)
-
-    @cache
-    def fillings(size: int, *lots: Number) -> dict[Key, Number]:
-        cells = (((*key, n), ways(lot, n)) for key, lot in zip(urns, lots) for n in range(size))
-        return {key: weight for key, weight in cells if weight != 0}
-
-    for index, tally in enumerate(tallies):
-        lots = (urn.tallied[index] for urn in urns.values())
-        pieces.add(Factor((*parents, tally), fillings(tally.size, *lots)))
-    used = Variable("the number drawn", map(str, range(most + 1)), "link")
-    terms = {tally: tuple(range(tally.size)) for tally in tallies}
-    results = {n: n for n in range(most + 1)}
-    merges = _merges if replaces else None
-    pieces.add(Fold(used, results, SUM, 0, terms, is_capped=True, ways=merges))
-    closing = {
-        (*key, n): divide(
-            (comb(taken, n) if replaces else 1) * ways(rest, taken - n), ways(whole, taken)
-        )
-        for key, (_, rest, whole, taken) in urns.items()
-        for n in range(taken + 1)
-    }
-    pieces.add(scaled_factor((*parents, used), closing))
+    chained = _chained(pieces)
+    if not chained:
+        return
+    uses, terms = pieces.uses(), pieces.terms()
+    for pending in chained:
+        alike: dict[Hashable, list[Variable]] = {}
+        for member in pending.members:
+            if member not in uses and member not in pieces.keep:
+                key = terms.get(member, ()), pieces.allowed.get(member)
+                alike.setdefault(key, []).append(member)
+        groups = (group for group in alike.values() if len(group) > 1)
+        pending.exchangeable = max(groups, key=len, default=[])
 
 
-def _power(base: Number, times: int) -> Number:
-    return base**times if isinstance(base, int) else product([base] * times)
+def merge_states(pieces: Pieces) -> None:
+    """Let one state of a draw's member stand for several.
+
+    Condition: the draw is ordered, and is not counted by its matches. The member is not asked
+    about, and no factor, fold or evidence tells those states apart.
+    """
+    chained = _chained(pieces)
+    if not chained:
+        return
+    uses, terms = pieces.uses(), pieces.terms()
+    for pending in chained:
+        for member in [*_named(pending), *pending.exchangeable[:1]]:
+            pending.representatives[member] = _representatives(
+                pieces, member, terms.get(member, ()), uses.get(member, ())
+            )
 
 
-def _merges(one: int, other: int) -> int:
-    return comb(one + other, other)
+def add_draws(pieces: Pieces) -> None:
+    """Turn each draw into factors, using what earlier passes have found about it.
+
+    Condition: none. Unlike the other passes, this one cannot be left out.
+    """
+    for pending in pieces.draws:
+        if not pending.draw.is_ordered:
+            _add_counts(pieces, pending.draw, pending.members)
+        elif pending.matching:
+            add_matches(pieces, pending.draw, pending.members, pending.matching)
+        else:
+            _add_ordered(pieces, pending)
+    pieces.draws = []
 
 
-def add_counts(pieces: Pieces, draw: Draw, members: Sequence[Variable]) -> None:
+def _chained(pieces: Pieces) -> list[PendingDraw]:
+    """The draws that are to become chains of factors."""
+    return [pending for pending in pieces.draws if pending.draw.is_ordered and not pending.matching]
+
+
+def _named(pending: PendingDraw) -> list[Variable]:
+    """The members that are followed one by one."""
+    exchangeable = set(pending.exchangeable)
+    return [member for member in pending.members if member not in exchangeable]
+
+
+def _add_counts(pieces: Pieces, draw: Draw, members: Sequence[Variable]) -> None:
     """Add the factors of an unordered draw, whose members count the things of each kind."""
     place = {member: index for index, member in enumerate(draw.members)}
     urns = {}
@@ -83,124 +88,18 @@ def add_counts(pieces: Pieces, draw: Draw, members: Sequence[Variable]) -> None:
     add_tallies(pieces, members, draw.parents, urns, draw.replaces)
 
 
-def add_by_value(
-    pieces: Pieces,
-    members: Sequence[Variable],
-    terms: Terms,
-    parents: tuple[Variable, ...],
-    urns: Mapping[Key, tuple[Sequence[Number], Number]],
-    replaces: bool,
-) -> None:
-    """Replace members that are alike by a tally of how many show each value.
-
-    `urns` hold the count or weight of each of a member's states, and the whole.
-    """
-    kinds: dict[tuple[Any, ...], list[int]] = {}
-    for state in pieces.states(members[0]):
-        kinds.setdefault(tuple(values[state] for _, values in terms), []).append(state)
-    monoids, count = [pieces.folds[place].monoid for place, _ in terms], len(members)
-    idle = kinds.pop(tuple(monoid.zero for monoid in monoids), [])
-    lots = {
-        key: TalliedUrn(
-            [total(amounts[s] for s in states) for states in kinds.values()],
-            total(amounts[s] for s in idle),
-            whole,
-            count,
-        )
-        for key, (amounts, whole) in urns.items()
-    }
-    tallies = []
-    pieces.drop_terms(members, terms)
-    if replaces and not idle and _add_occupancy(pieces, terms, list(kinds), parents, lots):
-        return
-    for index, kind in enumerate(kinds):
-        present: list[Any] = [urn.tallied[index] for urn in lots.values()]
-        most = count if replaces else min(count, max(present, default=0))
-        tally = helper(members[0], most + 1)
-        tallies.append(tally)
-        contributions = zip(terms, monoids, kind)
-        pieces.set_terms(
-            tally,
-            (
-                (place, m.multiples(value, most))
-                for (place, _), m, value in contributions
-                if value != m.zero
-            ),
-        )
-    for place, _ in terms:
-        pieces.folds[place] = _counting_values(pieces.folds[place], tallies)
-    add_tallies(pieces, tallies, parents, lots, replaces)
-
-
-def _add_occupancy(
-    pieces: Pieces,
-    terms: Terms,
-    kinds: Sequence[tuple[Any, ...]],
-    parents: tuple[Variable, ...],
-    urns: Mapping[Key, TalliedUrn],
-) -> bool:
-    """If all that matters is how many of some equally likely values come up, follow just that."""
-    place, fold = terms[0][0], pieces.folds[terms[0][0]]
-    if len(terms) > 1 or fold.monoid != DISTINCT or fold.terms or fold.start:
-        return False
-    if {len(value_set) for [value_set] in kinds} != {1}:
-        return False
-    if any(len(set(urn.tallied)) > 1 for urn in urns.values()):
-        return False
-    values, count, ways = len(kinds), max((urn.taken for urn in urns.values()), default=0), [1]
-    require_additions(count * min(count, values), count * values.bit_length(), 0, fold.link.span)
-    for _ in range(count):
-        # Each draw repeats one of the k values, or is the k-th.
-        steps = zip(range(values + 1), [*ways, 0], [0, *ways])
-        ways = [same * k + fewer * (values - k + 1) for k, same, fewer in steps]
-    seen = helper(fold.link, len(ways))
-    chances = {
-        key: divide(_power(u.tallied[0], count), _power(u.whole, count)) for key, u in urns.items()
-    }
-    scope, each, scale = scaled_factor(parents, chances)
-    weights = {(*key, k): w * n for key, w in each.items() for k, n in enumerate(ways) if n}
-    pieces.add(Factor((*scope, seen), weights, scale))
-    pieces.folds[place] = fold._replace(monoid=SUM, start=0, terms={seen: tuple(range(len(ways)))})
-    return True
-
-
-def _counting_values(fold: Fold, tallies: Sequence[Variable]) -> Fold:
-    """Where no two tallies share a value, their distinct values or equal pairs just add up."""
-    if fold.monoid not in (DISTINCT, PAIRS) or not fold.terms.keys() <= set(tallies):
-        return fold
-    tallied_values = [value for values in fold.terms.values() for value in set(values[-1])]
-    if len(set(tallied_values)) < len(tallied_values):
-        return fold
-    _, add, _, finish = fold.monoid
-    start = finish(fold.start)
-    terms = {
-        tally: tuple(finish(add(fold.start, value)) - start for value in values)
-        for tally, values in fold.terms.items()
-    }
-    return fold._replace(monoid=SUM, start=start, terms=terms)
-
-
-def add_ordered(pieces: Pieces, draw: Draw, members: Sequence[Variable]) -> None:
+def _add_ordered(pieces: Pieces, pending: PendingDraw) -> None:
     """Add the factors of an ordered draw without replacement.
 
     Its members may be taken in any order, and the others ignored.
     """
-    uses, terms = pieces.uses(), pieces.terms()
-    if _add_matches(pieces, draw, members, uses.keys() | pieces.keep):
-        return
-    alike: dict[Hashable, list[Variable]] = {}
-    for member in (m for m in members if m not in uses and m not in pieces.keep):
-        alike.setdefault((terms.get(member, ()), pieces.allowed.get(member)), []).append(member)
-    group = max((group for group in alike.values() if len(group) > 1), key=len, default=[])
-    roles = {
-        m: _roles(pieces, m, terms.get(m, ()), uses.get(m, ()))
-        for m in [*(m for m in members if m not in group), *group[:1]]
-    }
-    named = sorted((m for m in members if m not in group), key=lambda m: -max(roles[m]))
-    last, left = _add_named(pieces, draw, named, [roles[m] for m in [*named, *group[:1]]])
+    named, group = _named(pending), pending.exchangeable
+    roles = {m: pending.representatives.get(m, range(m.size)) for m in [*named, *group[:1]]}
+    named.sort(key=lambda member: -max(roles[member]))
+    last, left = _add_named(pieces, pending.draw, named, [roles[m] for m in [*named, *group[:1]]])
     if group:
         urns: dict[Key, Any] = {(index,): (lots, sum(lots)) for index, lots in enumerate(left)}
-        add_by_value(pieces, group, terms.get(group[0], ()), (last,), urns, replaces=False)
+        add_by_value(pieces, group, pieces.terms().get(group[0], ()), (last,), urns, replaces=False)
 
 
 def _numbered(things: Iterable[Hashable]) -> list[int]:
@@ -209,7 +108,9 @@ def _numbered(things: Iterable[Hashable]) -> list[int]:
     return [firsts.setdefault(thing, index) for index, thing in enumerate(things)]
 
 
-def _roles(pieces: Pieces, member: Variable, terms: Terms, factors: Sequence[Factor]) -> list[int]:
+def _representatives(
+    pieces: Pieces, member: Variable, terms: Terms, factors: Sequence[Factor]
+) -> list[int]:
     """For each state, the first that the query cannot tell from it."""
     allowed = set(pieces.states(member))
     is_kept = member in pieces.keep
@@ -229,7 +130,7 @@ _History: TypeAlias = tuple[Key, tuple[int, ...]]
 
 
 def _add_named(
-    pieces: Pieces, draw: Draw, members: Sequence[Variable], roles: Sequence[list[int]]
+    pieces: Pieces, draw: Draw, members: Sequence[Variable], roles: Sequence[Sequence[int]]
 ) -> tuple[Variable, list[list[int]]]:
     """Add a chain of factors that remembers only what later members can tell apart.
 
@@ -277,72 +178,3 @@ def _by_kind(lots: Sequence[int], kinds: Sequence[int]) -> list[int]:
     for lot, kind in zip(lots, kinds):
         counts[kind] += lot
     return counts
-
-
-def _add_matches(
-    pieces: Pieces, draw: Draw, members: Sequence[Variable], used: Collection[Variable]
-) -> bool:
-    """If most members match a state of their own or not, as hats do heads, count the matches."""
-    terms = pieces.terms()
-    named = [m for m in members if m in used or len(pieces.states(m)) == 1]
-    others = [m for m in members if m not in named]
-    member_matches = [_match(pieces, member, terms.get(member, ())) for member in others]
-    matched_states = {match[0] for match in member_matches if match}
-    contributions = {match[1:] for match in member_matches if match}
-    count, rows = len(others), len(draw.urns) * prod(len(pieces.states(m)) for m in named)
-    if (
-        len(contributions) != 1
-        or len(matched_states) < count
-        or rows * count**2 > limits.ADDITIONS // 5
-    ):
-        return False
-    [(hit, miss)] = contributions
-    weights: dict[Key, Number] = {}
-    for key, urn in draw.urns.items():
-        for gone in itertools.product(*map(pieces.states, named)):
-            lots, first = list(urn.lots), 1
-            for state in gone:
-                first, lots[state] = first * lots[state], lots[state] - 1
-            if first:
-                ways = _matchings([lots[state] for state in matched_states], sum(lots))
-                for k in range(1 if hit is None else count + 1):
-                    orders = perm(sum(urn.lots), len(members))
-                    weights[*key, *gone, k] = Fraction(first * ways[k], orders)
-    matches = helper(members[0], count + 1)
-    pieces.add(scaled_factor((*draw.parents, *named, matches), weights))
-    pieces.drop_terms(others, terms.get(others[0], ()))
-    for (place, value), (_, other) in zip(hit or miss, miss):
-        monoid = pieces.folds[place].monoid
-        hits, misses = monoid.multiples(value, count), monoid.multiples(other, count)
-        pieces.set_terms(matches, [(place, tuple(map(monoid.add, hits, reversed(misses))))])
-    pieces.remarks.append(
-        "The ways to get each number of matches are counted by inclusion and exclusion."
-    )
-    return True
-
-
-def _match(pieces: Pieces, member: Variable, terms: Terms) -> tuple[int, Any, Any] | None:
-    """The one state that differs from the rest; what it gives the folds, or None if it is ruled
-    out; and what the rest give.
-    """
-    allowed, kinds = set(pieces.states(member)), dict[Hashable, list[int]]()
-    for state in range(member.size):
-        gives = (
-            tuple((place, values[state]) for place, values in terms) if state in allowed else None
-        )
-        kinds.setdefault(gives, []).append(state)
-    hit, *misses = sorted(kinds, key=lambda kind: len(kinds[kind]))
-    is_match = len(kinds[hit]) == len(misses) == 1 and misses[0] is not None
-    return (kinds[hit][0], hit, misses[0]) if is_match else None
-
-
-def _matchings(lots: Sequence[int], whole: int) -> list[int]:
-    """The ways to get each number of matches, where each member has so many things to match."""
-    count, chosen = len(lots), [1]
-    for lot in lots:
-        chosen = [a + lot * b for a, b in zip([*chosen, 0], [0, *chosen])]
-    # The ways in which some j members are sure to match, as a polynomial in x, are taken at x - 1.
-    ways: list[int] = []
-    for j in reversed(range(count + 1)):
-        ways = [b - a for a, b in zip([*ways, 0], [chosen[j] * perm(whole - j, count - j), *ways])]
-    return ways
