@@ -72,8 +72,8 @@ class Moments(Question):
         linker = Quantities(context.values, context.network)
         links = [linker.link(linker.of(quantity.expression)) for quantity in self.quantities]
         # An event counts as 1 or 0.
-        self._values: list[list[Number]] = [[0 + value for value in values] for _, values in links]
-        self._is_plain = all(has_plain_values(context.network, values) for values in self._values)
+        self.values: list[list[Number]] = [[0 + value for value in values] for _, values in links]
+        self._is_plain = all(has_plain_values(context.network, values) for values in self.values)
         self.inferred = self.posterior([link for link, _ in links], None, definitions(linker))
         self._update: ConjugateUpdate | None = None
         self._sums: dict[tuple[int, ...], Mapping[Key, Number]] = {}
@@ -88,7 +88,7 @@ class Moments(Question):
         weights, bottom = self.inferred.row(row), self.inferred.bottom
 
         def value(key: Key) -> Number:
-            return product(self._values[place][key[place]] for place in factors)
+            return product(self.values[place][key[place]] for place in factors)
 
         if self._is_plain:
             return divide(total(value(key) * w for key, w in weights.items()), bottom.weights[row])
@@ -154,7 +154,7 @@ class Moments(Question):
             page.heading(f"Distribution of {joined(terms)}{suffix}")
             weights = self.inferred.row(row)
             rows = [
-                (*(values[s] for values, s in zip(self._values, key)), share)
+                (*(values[s] for values, s in zip(self.values, key)), share)
                 for key, share in zip(weights, self._shares(page, row, list(weights.values())))
             ]
             page.table([*terms, "probability"], rows, "values", len(terms))
@@ -193,8 +193,8 @@ class Moments(Question):
         named = None if is_product else self.named(row)
         if named or not self._is_plain:
             sides = [named.moments()[0]] if named else []
-            if self._update and all(len(values) == 1 for values in self._values):
-                worked = self._update.mean(product(self._values[place][0] for place in factors))
+            if self._update and all(len(values) == 1 for values in self.values):
+                worked = self._update.mean(product(self.values[place][0] for place in factors))
                 sides = [] if worked is None else [worked]
             page.equation(name, *sides, mean, result=not is_product)
             return
@@ -204,7 +204,7 @@ class Moments(Question):
             sums[states] = sums.get(states, 0) + weight
         products = []
         for key, share in zip(sums, self._shares(page, row, list(sums.values()))):
-            values = [self._values[place][state] for place, state in zip(factors, key)]
+            values = [self.values[place][state] for place, state in zip(factors, key)]
             shown = [CompoundTerm("^", (values[0], 2))] if is_square else values
             products.append(compound("*", *shown, share))
         page.sum(name, products, mean, result=not is_product)
