@@ -1,4 +1,8 @@
-"""The values of indices: arithmetic in loops' names and in parameters that have values."""
+"""The values of indices: arithmetic in loops' names and in parameters that have values.
+
+Indices are evaluated before names are resolved, so this walks the syntax tree. What each operator
+and function means is defined in `model/core/operators.py`, as for any other expression.
+"""
 
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from fractions import Fraction
@@ -11,8 +15,16 @@ from exactbayes.base.errors import Error, ModelError, Span, UndeclaredError
 from exactbayes.base.text import member_name, name_text
 from exactbayes.language.syntax import nodes
 from exactbayes.language.syntax.nodes import Indexed, Loop, Name, StateList, StateRange
-from exactbayes.model.core.operators import OPERATIONS, SETTLING_VALUES
-from exactbayes.numbers.arithmetic import Number, Symbolic, label_value, short_text
+from exactbayes.model.core.functions import prefix_operator
+from exactbayes.model.core.operators import OPERATIONS, SETTLING_VALUES, is_among
+from exactbayes.numbers.arithmetic import (
+    Number,
+    Symbolic,
+    are_equal,
+    label_value,
+    short_text,
+    whole_if_possible,
+)
 
 Index: TypeAlias = int | str
 Bindings: TypeAlias = Mapping[str, Index]
@@ -57,7 +69,7 @@ class Indices:
         try:
             match node:
                 case nodes.Literal(value):
-                    return value.numerator if value.denominator == 1 else value
+                    return whole_if_possible(value)
                 case Name(text) if not node.quoted and (spelt := label_value(text)) is not None:
                     return spelt
                 case Name(text):
@@ -69,15 +81,17 @@ class Indices:
                 case nodes.Comparison(operator, left, right):
                     return self._fold([operator], [left, right], bound)
                 case nodes.Prefix(sign, operand):
-                    return _apply("negative" if sign == "-" else sign, self.value(operand, bound))
+                    return _apply(prefix_operator(sign), self.value(operand, bound))
                 case nodes.Member(subject, StateList(states)):
-                    return self.value(subject, bound) in (self._listed(s, bound) for s in states)
+                    sought = self.value(subject, bound)
+                    return any(_matches(sought, self._listed(state, bound)) for state in states)
                 case nodes.Member(subject, states):
-                    return self.value(subject, bound) in self.listing(states, bound)
+                    sought = self.value(subject, bound)
+                    return is_among(self.listing(states, bound), sought)
                 case nodes.Call(Name("if"), (condition, then, otherwise), ()):
                     if not isinstance(holds := self.value(condition, bound), bool):
                         raise ModelError("this `if` needs a comparison", condition.span)
-                    return self.value(then if holds else otherwise, bound)
+                    return self.value(OPERATIONS["if"](holds, then, otherwise), bound)
                 case nodes.Call(Name(function), arguments, ()) if function in OPERATIONS:
                     return _apply(
                         function, *(self.value(argument, bound) for argument in arguments)
@@ -181,7 +195,15 @@ def _as_index(state: Name) -> Index:
     return int(value) if value is not None and value.denominator == 1 else state.text
 
 
+def _matches(value: Number | str, item: Number | str) -> bool:
+    """Whether a value is an item of a list. A word equals only itself."""
+    if isinstance(value, str) or isinstance(item, str):
+        return value == item
+    return are_equal(value, item)
+
+
 def _apply(operator: str, *operands: Any) -> Any:
+    """One of the core's operations, on operands that may be words."""
     if operator not in ("=", "!="):
         for operand in operands:
             if isinstance(operand, str):

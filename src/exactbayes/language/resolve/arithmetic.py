@@ -21,7 +21,7 @@ from exactbayes.model.core.expressions import (
     parameters_in,
     variables_in,
 )
-from exactbayes.model.core.functions import FUNCTIONS, INSTEAD, OTHER_NAMES
+from exactbayes.model.core.functions import FUNCTIONS, INSTEAD, OTHER_NAMES, prefix_operator
 from exactbayes.model.core.operators import ARITHMETIC, LOGIC, is_among
 from exactbayes.model.core.queries import misuse
 from exactbayes.model.network.conditionals import Cell
@@ -57,15 +57,13 @@ class Arithmetic:
                 self.check_commas(items)
                 return self._fold(["and"] * (len(items) - 1), items, node.span)
             case nodes.Prefix(sign, operand):
-                return self.apply(
-                    "negative" if sign == "-" else sign, node.span, self.resolve(operand)
-                )
+                return self.apply(prefix_operator(sign), node.span, self.resolve(operand))
             case nodes.Comparison():
                 return self.compare(node)
             case nodes.Call(Name(name)) if name in FUNCTIONS:
-                argument_kind = FUNCTIONS[name].argument_kind
-                if argument_kind == "numbers":
-                    return self._function(name, node)
+                argument_kind, arity = FUNCTIONS[name].argument_kind, FUNCTIONS[name].arity
+                if arity is not None:
+                    return self._function(name, arity, node)
                 if argument_kind == "list":
                     return self._list(name, node)
                 if argument_kind == "ranking":
@@ -93,10 +91,9 @@ class Arithmetic:
             raise _not_a_number(span)
         return Operation(operator, tuple(operands[1:]), span)
 
-    def _function(self, name: str, call: nodes.Call) -> Expression:
-        count = FUNCTIONS[name].example.count(",") + 1
-        if call.given or len(call.arguments) != count:
-            raise misuse(name, f"`{name}` takes {counted(count, 'argument')}", call.span)
+    def _function(self, name: str, arity: int, call: nodes.Call) -> Expression:
+        if call.given or len(call.arguments) != arity:
+            raise misuse(name, f"`{name}` takes {counted(arity, 'argument')}", call.span)
         if name == "sqrt" and not self.takes_roots:
             raise QueryError(
                 "`sqrt` stands only in a query, outside P(...) and E(...)",

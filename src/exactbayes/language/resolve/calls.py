@@ -1,9 +1,9 @@
 """Calls of the query functions, each by its signature, and arithmetic on their answers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from operator import call
-from typing import Any
+from typing import Any, TypeAlias
 
 from exactbayes.base.errors import Error, QueryError, Span, UnknownNameError, each_of
 from exactbayes.base.text import family_of, name_text, nearest, state_text, suggestion
@@ -17,7 +17,7 @@ from exactbayes.language.syntax import nodes
 from exactbayes.language.syntax.nodes import Name, as_label
 from exactbayes.language.syntax.phrases import quotation
 from exactbayes.model.core.expressions import Constant, Expression, Operation, QuotedExpression
-from exactbayes.model.core.functions import FUNCTIONS, INSTEAD, QUERIES
+from exactbayes.model.core.functions import FUNCTIONS, INSTEAD, QUERIES, ArgumentKind
 from exactbayes.model.core.queries import ByState, Clause, FixedState, QueryCall, misuse
 from exactbayes.model.network.conditionals import require_finished
 from exactbayes.model.network.distributions import DISTRIBUTIONS
@@ -27,6 +27,8 @@ from exactbayes.numbers.arithmetic import INFINITY
 from exactbayes.numbers.terms import Actions
 
 _CONSTANTS = {"true": True, "false": False, "oo": INFINITY}
+
+_Subject: TypeAlias = Clause | Variable | QuotedExpression | list[Variable] | str
 
 
 class Calls(Arithmetic):
@@ -138,7 +140,7 @@ class Calls(Arithmetic):
         # `_nodes` reads both sides of the bar itself.
         given = () if argument_kind == "nodes" else node.given
         readers: list[Callable[[], Sequence[Any]]] = [
-            partial(getattr(self, f"_{argument_kind}"), node),
+            partial(_SUBJECT_READERS[argument_kind], self, node),
             partial(self._clauses.resolve, given, averaged=argument_kind == "average"),
             partial(self._clauses.resolve, node.versus) if node.versus else list,
         ]
@@ -150,15 +152,11 @@ class Calls(Arithmetic):
     def _events(self, node: nodes.Call) -> list[Clause]:
         return self._clauses.resolve(node.arguments, asked=True)
 
-    _evidence = _events
-
     def _variable(self, node: nodes.Call) -> list[Variable]:
         match node.arguments:
             case (Name() as name,):
                 return [self.scope.variable(name)]
         raise _misuse(node, f"`{node.function.text}` is about one variable, with no state")
-
-    _average = _variable
 
     def _variables(self, node: nodes.Call) -> list[Variable]:
         if any(isinstance(argument, nodes.Everything) for argument in node.arguments):
@@ -221,10 +219,27 @@ class Calls(Arithmetic):
             raise _misuse(node, f"`{node.function.text}` takes one query")
         return [self.written(node.arguments[0])]
 
-    def _nothing(self, node: nodes.Call) -> list[None]:
+    def _nothing(self, node: nodes.Call) -> list[_Subject]:
         if node.arguments:
             raise _misuse(node, f"`{node.function.text}` takes nothing")
         return []
+
+
+# How a query's subjects are resolved, for each kind of argument that a query takes.
+_SUBJECT_READERS: Mapping[ArgumentKind, Callable[[Calls, nodes.Call], Sequence[_Subject]]] = {
+    "events": Calls._events,
+    "evidence": Calls._events,
+    "variable": Calls._variable,
+    "average": Calls._variable,
+    "variables": Calls._variables,
+    "quantity": Calls._quantity,
+    "quantities": Calls._quantities,
+    "query": Calls._query,
+    "answer": Calls._answer,
+    "pair": Calls._pair,
+    "nodes": Calls._nodes,
+    "nothing": Calls._nothing,
+}
 
 
 def _ungrouped(node: nodes.Expression) -> nodes.Expression:

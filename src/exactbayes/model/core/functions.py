@@ -30,13 +30,15 @@ class Function(NamedTuple):
     """A function of the language: its kind of arguments, an example and a line of help.
 
     `example` is the text that follows its name. For a query, `answered_by` is the module and class
-    in `queries/` that answers it.
+    in `queries/` that answers it. `arity` is the number of arguments of a function of "numbers";
+    for any other function, the kind says how many there may be.
     """
 
     argument_kind: ArgumentKind
     example: str
     help: str
     answered_by: str = ""
+    arity: int | None = None
 
 
 _EVENT, _CHOICE, _SUM = "(G=1 | S=0, T=1)", "(G | S, T=1)", "(Die + Die2 | Die > 2)"
@@ -89,14 +91,14 @@ FUNCTIONS = {
         "answer", " P(G=1 | S=0, T=1)", "the range with no independence assumed", "bounds.Bounds"
     ),
     "derivative": Function("query", _SLOPE, "a rate of change", "derivative.Derivative"),
-    "abs": Function("numbers", "(x)", "the size, without the sign"),
-    "choose": Function("numbers", "(n, k)", "the ways to choose k of n"),
-    "factorial": Function("numbers", "(n)", "n!"),
-    "mod": Function("numbers", "(a, b)", "the remainder of a / b"),
-    "floor": Function("numbers", "(x)", "rounded down"),
-    "ceil": Function("numbers", "(x)", "rounded up"),
-    "sqrt": Function("numbers", "(x)", "a square root"),
-    "if": Function("numbers", "(EVENT, a, b)", "a where the event holds, else b"),
+    "abs": Function("numbers", "(x)", "the size, without the sign", arity=1),
+    "choose": Function("numbers", "(n, k)", "the ways to choose k of n", arity=2),
+    "factorial": Function("numbers", "(n)", "n!", arity=1),
+    "mod": Function("numbers", "(a, b)", "the remainder of a / b", arity=2),
+    "floor": Function("numbers", "(x)", "rounded down", arity=1),
+    "ceil": Function("numbers", "(x)", "rounded up", arity=1),
+    "sqrt": Function("numbers", "(x)", "a square root", arity=1),
+    "if": Function("numbers", "(EVENT, a, b)", "a where the event holds, else b", arity=3),
     "sum": Function("list", _LIST, "the sum"),
     "product": Function("list", _LIST, "the product"),
     "min": Function("list", _LIST, "the least"),
@@ -166,6 +168,11 @@ INSTEAD = {
     }.items()
     for name in names.split()
 }
+
+
+def prefix_operator(sign: str) -> str:
+    """The name in `OPERATIONS` of a sign that stands before its operand: `-` or `not`."""
+    return "negative" if sign == "-" else sign
 
 
 def distribution_as_meant(name: str, arguments: str) -> str | None:
