@@ -81,7 +81,8 @@ def categories(targets: Targets, folder: Path) -> None:
             "classify": (classify, PEER_CLASSIFY, 0.5),
         }
         for name, (command, peer_code, target) in jobs.items():
-            times[name], peer = in_turn(3, command, [*PYTHON, peer_code, data, saved, output])
+            theirs = [*PYTHON, peer_code, data, saved, folder / "peer.csv"]
+            times[name], peer = in_turn(3, command, theirs)
             print(f"{name} {structure}: {times[name].seconds:.2f} s, peer {peer.seconds:.2f} s")
             targets.at_most(
                 f"{name} {structure} / peer", times[name].seconds / peer.seconds, target
@@ -114,7 +115,7 @@ def text(targets: Targets, folder: Path, messages: Path) -> None:
         7,
         [OURS, "learn", messages, *columns, "--class", "Label", "--words", "Text", "-o", model],
         [OURS, "classify", model, messages, *columns, "-o", output],
-        [*PYTHON, PEER_TEXT, messages, output],
+        [*PYTHON, PEER_TEXT, messages, folder / "peer.csv"],
     )
     print(
         f"SMS: learn {learn.seconds:.2f} s, classify {classify.seconds:.2f} s, peer"
