@@ -9,6 +9,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, cast
 
+from platformdirs import user_cache_path
+
 from exactbayes.base import limits
 from exactbayes.base.errors import FileError, Source, Span
 from exactbayes.base.text import nearest
@@ -48,6 +50,11 @@ def open_binary(path: Path) -> IO[bytes]:
 def format_suffix(path: Path) -> str:
     """The ending that tells a file's format, in small letters and without any .gz."""
     return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def cache_folder() -> Path:
+    """The user's own folder for what can be made again. It may not exist yet."""
+    return user_cache_path("exactbayes", appauthor=False)
 
 
 def read_bytes(path: Path) -> bytes:

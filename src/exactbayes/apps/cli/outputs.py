@@ -11,10 +11,15 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from exactbayes.base.errors import Error, FileError
-from exactbayes.base.files import is_stream, read_bytes, refuse_input, write_bytes, writing
+from exactbayes.base.files import (
+    cache_folder,
+    is_stream,
+    read_bytes,
+    refuse_input,
+    write_bytes,
+    writing,
+)
 from exactbayes.output.network_files import MODULES
 
 _XML = "<!-- {} -->\n"
@@ -37,7 +42,7 @@ class _Checksum:
     @property
     def record(self) -> Path:
         """An empty file that says that we wrote this content."""
-        return user_cache_path("exactbayes", False) / "written" / f"{self._size}-{self._crc:08x}"
+        return cache_folder() / "written" / f"{self._size}-{self._crc:08x}"
 
 
 @contextmanager

@@ -62,13 +62,14 @@ def _ticking(on_tick: Callable[[int, FrameType | None], None]) -> Iterator[None]
             interrupt_main(_TICK)
 
     earlier = signal.signal(_TICK, on_tick)
-    clocks = [] if sys.platform == "emscripten" else [Thread(target=tick, daemon=True)]
-    for clock in clocks:
+    has_threads = sys.platform != "emscripten"
+    clock = Thread(target=tick, daemon=True)
+    if has_threads:
         clock.start()
     try:
         yield
     finally:
         done.set()
-        for clock in clocks:
+        if has_threads:
             clock.join()
         signal.signal(_TICK, earlier or signal.SIG_DFL)

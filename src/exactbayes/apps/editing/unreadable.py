@@ -22,9 +22,9 @@ def is_of_model(statement: Statement) -> bool:
     if not isinstance(statement, Unreadable):
         return not isinstance(statement, QueryStatement)
     # An open bracket may have taken in the lines below it.
-    text = " ".join(chunk.text for chunk in chunks(Source("", statement.span.text))).strip()
     if "\n" in statement.span.text.strip():
         return True
+    text = " ".join(chunk.text for chunk in chunks(Source("", statement.span.text))).strip()
     words = [token.value for token in tokens_of(text)]
     if words and words[0] in keywords("prefix"):
         return False

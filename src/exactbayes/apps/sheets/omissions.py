@@ -98,9 +98,9 @@ def omitted(
     ]
     only_asks = all(isinstance(item, Part) and len(item.prose) == 1 for item in items)
     if only_asks and not any(_SENTENCE_END.search(_text_of([step])) for step in steps):
-        has_numbers = any(map(_given_text, model))
-        sets_no_number = has_numbers and not numbers_in(shown.text) - {0, 1}
-        if missing or sets_no_number:
+        model_has_numbers = any(map(_given_text, model))
+        prose_has_numbers = not numbers_in(shown.text) <= {0, 1}
+        if missing or (model_has_numbers and not prose_has_numbers):
             return [statement for statement in model if not isinstance(statement, QueryStatement)]
     names = {word for statement in missing for word in words_in(_given_text(statement))}
     return [
@@ -121,8 +121,11 @@ def _is_shown(statement: Statement, shown: ShownNumbers, unshown: Mapping[str, s
     values = (unshown[word] for word in words_in(text) if word in unshown)
     numbers = numbers_in(" ".join([text, *values]))
     left_out = [number for number in numbers if not shown.include(number)]
-    # The last chance of a row is "the rest".
-    return not left_out or (len(left_out) == 1 < len(numbers) and sum(numbers) == 1)
+    if not left_out:
+        return True
+    # One chance of a whole row may be left as "the rest".
+    is_whole_row = len(numbers) > 1 and sum(numbers) == 1
+    return is_whole_row and len(left_out) == 1
 
 
 def _given_text(statement: Statement) -> str:

@@ -11,7 +11,8 @@ from typing import Any
 import lark
 from lark import Lark, Token
 from lark.lexer import PatternStr
-from platformdirs import user_cache_path
+
+from exactbayes.base.files import cache_folder
 
 
 def grammar_path() -> Path:
@@ -22,7 +23,7 @@ def grammar_path() -> Path:
 def lark_parser() -> Lark:
     """Its table is cached in the user's own folder, since Lark unpickles what it finds there."""
     text = grammar_path().read_text(encoding="utf-8")
-    folder = user_cache_path("exactbayes")
+    folder = cache_folder()
     with suppress(OSError):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     # Several installations may share the folder.
