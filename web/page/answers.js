@@ -40,7 +40,7 @@ export const showAnswers = StateEffect.define();
 export const answers = StateField.define({
   create: () => Decoration.none,
   update(earlier, change) {
-    const effect = change.effects.find((own) => own.is(showAnswers));
+    const effect = change.effects.find((candidate) => candidate.is(showAnswers));
     if (!effect) return earlier.map(change.changes);
     const placed = effect.value.map((/** @type {Shown} */ shown) =>
       Decoration.widget({ widget: new Answer(shown), side: 1, block: shown.rows.length > 0 }).range(

@@ -27,7 +27,7 @@ function isCurrent({ id, text }) {
 
 /** The name, with a number if another draft has it. @param {string} name @param {string} id */
 function unique(name, id) {
-  const taken = new Set(drafts().flatMap((own) => (own.id === id ? [] : [own.name])));
+  const taken = new Set(drafts().flatMap((draft) => (draft.id === id ? [] : [draft.name])));
   let numbered = name;
   for (let number = 2; taken.has(numbered); number++)
     numbered = `${name.replace(/ \(\d+\)$/, "")} (${number})`;

@@ -33,7 +33,7 @@ export async function linked(fragment) {
   const [link, title = "", format, packed] = LINK.exec(fragment) ?? [];
   if (!link) return null;
   const code = atob(packed.replaceAll("-", "+").replaceAll("_", "/"));
-  const reader = new Blob([Uint8Array.from(code, (own) => own.charCodeAt(0))])
+  const reader = new Blob([Uint8Array.from(code, (character) => character.charCodeAt(0))])
     .stream()
     .pipeThrough(new DecompressionStream("deflate"))
     .pipeThrough(new TextDecoderStream())

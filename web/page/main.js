@@ -33,11 +33,11 @@ function open(opened, fragment = "") {
   if (isUnkept && !confirm("Your changes could not be kept in this browser. Leave them?"))
     return listModels();
   [model, isUnkept] = [opened, false];
-  const own = extensions(language, session.engine, ({ changes }) => {
+  const editing = extensions(language, session.engine, ({ changes }) => {
     remember();
     session.changed(changes);
   });
-  view.setState(EditorState.create({ doc: opened.text, extensions: own }));
+  view.setState(EditorState.create({ doc: opened.text, extensions: editing }));
   mark(fragment);
   if (isOutdated()) upgrade();
   session.changed();
@@ -85,26 +85,31 @@ function remember(newName) {
 
 function listModels() {
   const kept = drafts();
-  const when = (/** @type {Model} */ own) =>
-    new Date(own.time ?? 0).toLocaleString([], { dateStyle: "short", timeStyle: "short" });
+  const when = (/** @type {Model} */ draft) =>
+    new Date(draft.time ?? 0).toLocaleString([], { dateStyle: "short", timeStyle: "short" });
   /** @type {Record<string, Model[]>} */
   const groups = {
-    Opened: model.id || examples.some((own) => own === model) ? [] : [model],
+    Opened: model.id || examples.some((example) => example === model) ? [] : [model],
     "Your drafts": kept,
   };
-  for (const own of examples) (groups[own.group] ??= []).push(own);
+  for (const example of examples) (groups[example.group] ??= []).push(example);
   const filled = Object.entries(groups).filter(([, list]) => list.length);
-  const option = (/** @type {Model} */ own) => {
-    const isOpen = own === model || Boolean(own.id && own.id === model.id);
-    return new Option(own.id ? `${own.name} · ${when(own)}` : own.name, "", false, isOpen);
+  const option = (/** @type {Model} */ listed) => {
+    const isOpen = listed === model || Boolean(listed.id && listed.id === model.id);
+    return new Option(
+      listed.id ? `${listed.name} · ${when(listed)}` : listed.name,
+      "",
+      false,
+      isOpen,
+    );
   };
   byId("models").replaceChildren(
     ...filled.map(([label, list]) => element("optgroup", { label }, ...list.map(option))),
   );
   byId("forget").hidden = byId("rename").hidden = !model.id;
   byId("models").onchange = () => {
-    const own = filled.flatMap(([, list]) => list)[byId("models").selectedIndex];
-    open(drafts().find(({ id }) => id === own.id) ?? own);
+    const chosen = filled.flatMap(([, list]) => list)[byId("models").selectedIndex];
+    open(drafts().find(({ id }) => id === chosen.id) ?? chosen);
   };
 }
 
@@ -161,7 +166,7 @@ byId("file").onchange = () =>
       );
     const content = latin1(new Uint8Array(await file.arrayBuffer()));
     const [text, notes] = await session.engine.call("open", file.name, content);
-    const same = drafts().find((own) => own.text === text);
+    const same = drafts().find((draft) => draft.text === text);
     open(same ?? { name: file.name.replace(/\.[^.]*$/, ""), text });
     if (!same && model.text === text) remember();
     showNotes(notes);

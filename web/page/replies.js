@@ -76,9 +76,9 @@ export class Replies {
 
   /** Stops these, if they have no answer, and the query that is running. @param {Question[]} questions */
   stop(questions) {
-    for (const own of questions.filter(this.isOpen)) {
-      this.#slow.add(own.text);
-      this.#stopped.add(own.text);
+    for (const question of questions.filter(this.isOpen)) {
+      this.#slow.add(question.text);
+      this.#stopped.add(question.text);
     }
     if (!this.#running) return;
     this.#stopped.add(this.#running.text);
@@ -92,7 +92,11 @@ export class Replies {
       if (!questions.some(({ key }) => key === this.#running?.key)) this.#background.stop();
       return;
     }
-    while ((this.#running = this.#wanted.questions.find((own) => own.key && !this.of(own)))) {
+    while (
+      (this.#running = this.#wanted.questions.find(
+        (question) => question.key && !this.of(question),
+      ))
+    ) {
       this.#onNews();
       await this.#answer(this.#running);
     }

@@ -161,13 +161,13 @@ export class Session {
     if (this.#isStale) return;
     /** @type {Question[]} */
     const questions = outline.questions;
-    for (const own of questions) own.text = model.slice(own.start, own.end);
+    for (const question of questions) question.text = model.slice(question.start, question.end);
     this.#outline = outline;
     this.#sliders.show(outline.sliders);
 
     const { isSlow } = this.#replies;
-    await this.#answer(questions, (own) => !isSlow(own), MOMENT);
-    await this.#answer(questions, (own) => !isSlow(own), PATIENCE);
+    await this.#answer(questions, (question) => !isSlow(question), MOMENT);
+    await this.#answer(questions, (question) => !isSlow(question), PATIENCE);
     // The answers go on the screen before the picture and the working are made.
     await new Promise((resolve) => setTimeout(resolve));
     if (this.#isStale) return;
@@ -216,9 +216,9 @@ export class Session {
     const shown = (this.#outline?.questions ?? []).map((question) => {
       const { start, end, key } = question;
       const reply = this.#replies.of(question);
-      for (const own of reply?.findings ?? [])
-        findings.push({ ...own, start: own.start + start, end: own.end + start });
-      const isWrong = reply?.findings.some((own) => own.severity === "error");
+      for (const finding of reply?.findings ?? [])
+        findings.push({ ...finding, start: finding.start + start, end: finding.end + start });
+      const isWrong = reply?.findings.some((finding) => finding.severity === "error");
       if (reply?.brief) return { ...reply, end, kind: reply.kind ?? (isWrong ? "wrong" : "") };
       const brief = isWrong ? "no answer" : key && !reply ? "…" : "waits for an error to be mended";
       return { end, rows: [], brief, kind: "waiting" };

@@ -38,16 +38,20 @@ export class Sliders {
 
   /** @param {import("@codemirror/state").ChangeDesc} changes */
   follow(changes) {
-    for (const own of this.#shown) {
-      [own.start, own.end] = [changes.mapPos(own.start, -1), changes.mapPos(own.end, 1)];
+    for (const slider of this.#shown) {
+      [slider.start, slider.end] = [
+        changes.mapPos(slider.start, -1),
+        changes.mapPos(slider.end, 1),
+      ];
     }
   }
 
   /** @param {Slider[]} sliders */
   show(sliders) {
-    const names = (/** @type {Slider[]} */ list) => JSON.stringify(list.map((own) => own.name));
+    const names = (/** @type {Slider[]} */ list) =>
+      JSON.stringify(list.map((slider) => slider.name));
     if (names(sliders) !== names(this.#shown)) {
-      this.#shown = sliders.map((own) => this.#made(own));
+      this.#shown = sliders.map((slider) => this.#made(slider));
       const labels = this.#shown.map(({ name, input, output }) =>
         element("label", {}, element("span", {}, name), input, output),
       );
@@ -55,34 +59,37 @@ export class Sliders {
       byId("parameters").hidden = !sliders.length;
     }
     sliders.forEach(({ start, end, choices, isListed }, place) => {
-      const own = Object.assign(this.#shown[place], { start, end });
+      const control = Object.assign(this.#shown[place], { start, end });
       const text = this.#view.state.sliceDoc(start, end);
       // The scale comes from the value, so it must not follow a value that the slider itself set.
-      if (text !== own.moved || isListed) [own.choices, own.moved] = [choices, ""];
-      own.input.max = String(own.choices.length - 1);
-      own.input.value = String(own.choices.indexOf(text));
-      own.input.ariaValueText = own.output.textContent = text;
+      if (text !== control.moved || isListed) [control.choices, control.moved] = [choices, ""];
+      control.input.max = String(control.choices.length - 1);
+      control.input.value = String(control.choices.indexOf(text));
+      control.input.ariaValueText = control.output.textContent = text;
     });
   }
 
   /** @param {Slider} slider */
   #made(slider) {
-    const own = {
+    const control = {
       ...slider,
       input: element("input", { type: "range" }),
       output: element("span"),
       moved: "",
     };
-    own.input.onpointerdown = () => this.#showAnAnswer();
-    own.input.oninput = () => {
+    control.input.onpointerdown = () => this.#showAnAnswer();
+    control.input.oninput = () => {
       // The text may have changed since it was last read.
-      if (!own.choices.includes(this.#view.state.sliceDoc(own.start, own.end))) return;
-      const insert = (own.moved = own.output.textContent = own.choices[own.input.value]);
+      if (!control.choices.includes(this.#view.state.sliceDoc(control.start, control.end))) return;
+      const insert =
+        (control.moved =
+        control.output.textContent =
+          control.choices[control.input.value]);
       this.#view.dispatch({
-        changes: { from: own.start, to: own.end, insert },
+        changes: { from: control.start, to: control.end, insert },
         userEvent: "input.type",
       });
     };
-    return own;
+    return control;
   }
 }

@@ -15,7 +15,7 @@ const awaited = new Map();
 function file(name) {
   postMessage({ wants: name });
   return new Promise((resolve, reject) =>
-    awaited.set(name, (own) => (own instanceof Blob ? resolve(own) : reject(own))),
+    awaited.set(name, (content) => (content instanceof Blob ? resolve(content) : reject(content))),
   );
 }
 

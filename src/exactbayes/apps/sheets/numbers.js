@@ -104,7 +104,7 @@ export function evaluate(/** @type {string} */ text) {
     let value = product();
     for (let sign; (sign = take("+", "-"));) {
       const other = product();
-      const units = [value.unit, other.unit].filter((own) => own !== undefined);
+      const units = [value.unit, other.unit].filter((place) => place !== undefined);
       const [unit] = units.sort((a, b) => (minus(a, b).top > 0n ? -1 : 1));
       value = { ...minus(value, sign === "-" ? other : negated(other)), unit };
     }
@@ -188,7 +188,7 @@ export function readings(typed) {
     text
       .replace(
         new RegExp(`(?<![\\d.,])[1-9]\\d{0,2}(?:[${mark}']\\d{3}| \\d{3}(?!/))+(?!\\d)`, "g"),
-        (own) => own.replace(/\D/g, ""),
+        (grouped) => grouped.replace(/\D/g, ""),
       )
       .replaceAll(point, ".");
   const found = [read(",", "."), ...(text.includes(",") ? [read(".", ",")] : [])];

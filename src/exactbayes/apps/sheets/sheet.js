@@ -64,8 +64,8 @@ function isClose(
 ) {
   if (!typed.unit || digits < 100n) return false;
   if (typed.bottom === 1n && value.top % value.bottom === 0n) return false;
-  const [own, exact, table] = [typed, value, tabled].map((n) => unitsOf(n, typed.unit ?? n));
-  return size(own - exact) <= 3n + 2n * size(table - exact);
+  const [given, exact, table] = [typed, value, tabled].map((n) => unitsOf(n, typed.unit ?? n));
+  return size(given - exact) <= 3n + 2n * size(table - exact);
 }
 
 /** @returns {Verdict} */
@@ -85,7 +85,7 @@ function numberVerdict(/** @type {string} */ text, /** @type {Numeric} */ expect
   if (found.length === 1) return found[0][1];
   const right = found.find(([, [kind]]) => kind === "right");
   if (right) return ["right", `${right[1][1]} It is read as ${right[0]}.`];
-  throw new Unclear(`Do you mean ${found.map(([own]) => own).join(" or ")}? Type it so.`);
+  throw new Unclear(`Do you mean ${found.map(([reading]) => reading).join(" or ")}? Type it so.`);
 }
 
 /** Of `P(A) = 1/3 ≈ 0.33`, each side is marked but a name at the start. @returns {Verdict} */
@@ -107,8 +107,11 @@ const plain = (/** @type {string} */ text) =>
 /** Letter case matters only where it tells two apart. */
 function among(/** @type {string} */ text, /** @type {string[]} */ words) {
   for (const typed of [plain(text), plain(text).replace(/[.。]$/, "")]) {
-    const alike = words.filter((own) => plain(own).toLowerCase() === typed.toLowerCase());
-    const word = alike.length === 1 ? alike[0] : alike.find((own) => plain(own) === typed);
+    const alike = words.filter(
+      (candidate) => plain(candidate).toLowerCase() === typed.toLowerCase(),
+    );
+    const word =
+      alike.length === 1 ? alike[0] : alike.find((candidate) => plain(candidate) === typed);
     if (word !== undefined) return word;
   }
 }
@@ -126,13 +129,13 @@ function choiceVerdict(/** @type {string} */ text, /** @type {Choice} */ { varia
     states[index] = among(named === undefined ? item : state, variables[index]?.[1] ?? []);
   });
   if (items.length !== names.length || states.includes(undefined)) {
-    const forms = variables.map(([name, own]) => {
-      const listing = own.slice(0, 8).join(" or ") + (own.length > 8 ? " …" : "");
+    const forms = variables.map(([name, choices]) => {
+      const listing = choices.slice(0, 8).join(" or ") + (choices.length > 8 ? " …" : "");
       return names.length > 1 ? `${name}=${listing}` : listing;
     });
     throw new Unclear(`That is not understood. Type ${forms.join(", ")}.`);
   }
-  const isRight = right.some((own) => own.every((state, place) => state === states[place]));
+  const isRight = right.some((answer) => answer.every((state, place) => state === states[place]));
   return isRight ? ["right", "Right."] : ["wrong", "Not right."];
 }
 
