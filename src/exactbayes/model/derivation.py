@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import count, pairwise
+from string import Formatter
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from exactbayes.base.text import counted
@@ -36,6 +37,30 @@ class Remark(NamedTuple):
 
 def remark(*parts: Term | Prose) -> Remark:
     return Remark(parts)
+
+
+def sentence(template: str, /, **values: Term | Prose) -> Remark:
+    """A whole sentence, with each `{name}` in the template replaced by that value.
+
+    The template is always a literal, so that it can be the key of a catalogue of translations.
+    """
+    parts: list[Term | Prose] = []
+    for text, name, _, _ in Formatter().parse(template):
+        if text:
+            parts.append(text)
+        if name is not None:
+            parts.append(values[name])
+    return Remark(tuple(parts))
+
+
+def plural(one: str, many: str, count: int, /, **values: Term | Prose) -> Remark:
+    """A `sentence` in the form that suits the number, which stands at `{count}`."""
+    return sentence(one if count == 1 else many, count=f"{count:,}", **values)
+
+
+def words(template: str, /, **values: object) -> str:
+    """A heading or a label as plain text. The template is a literal, as for `sentence`."""
+    return template.format(**values)
 
 
 class Equation(NamedTuple):
@@ -111,6 +136,10 @@ class Page:
                 self.steps.append(Heading(self._heading))
             self._heading = None
             self.steps.append(with_decimals(step) if self.has_decimals else step)
+
+    def say(self, template: str, /, **values: Term | Prose) -> None:
+        """Add a `sentence`."""
+        self.add(sentence(template, **values))
 
     def remark(self, *parts: Term) -> None:
         self.add(Remark(parts))
