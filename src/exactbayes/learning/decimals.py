@@ -20,6 +20,7 @@ from exactbayes.numbers.arithmetic import (
     fixed_point,
     round_half_even,
 )
+from exactbayes.numbers.symbolic.balls import proved_units
 
 _WIDEST = len("0.") + MOST_ADDED_PLACES
 
@@ -27,7 +28,7 @@ _WIDEST = len("0.") + MOST_ADDED_PLACES
 def units_of(probability: Number, places: int) -> int:
     """A probability rounded half to even, in whole numbers of its last place."""
     if isinstance(probability, Symbolic):
-        return int(probability.real().units(places))
+        return proved_units(probability, places)
     return round_half_even(probability, places)
 
 

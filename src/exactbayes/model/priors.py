@@ -103,7 +103,8 @@ def _integral(weight: Number, priors: Priors, order: Order) -> Number:
         return weight * _mean(dict.fromkeys(priors, 0), priors, order)
     if isinstance(weight, ClosedForm):
         fixed = [
-            *(n for shape in [*weight.top, *weight.bottom] for n in shape[:2]),
+            *(monomial.exponent for monomial in [*weight.top, *weight.bottom]),
+            *(argument for atom in weight.atoms for argument in atom.arguments),
             *weight.bottom.values(),
         ]
         if not any(priors_in(number, priors) for number in fixed):

@@ -3,6 +3,7 @@
 import operator
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from enum import IntEnum
 from fractions import Fraction
 from math import lcm
 from typing import Any, NamedTuple, TypeAlias, Union
@@ -25,18 +26,42 @@ _DECIMAL = re.compile(r"([-+]?)(?=\.?[0-9])([0-9]*)(?:\.([0-9]*))?(?:[eE]([-+]?[
 _RATIO = re.compile(r"-?[0-9]{1,4000}/[1-9][0-9]{0,3999}")
 
 
+class Rank(IntEnum):
+    """The tower of numbers. Where two kinds meet, the higher one does the arithmetic."""
+
+    FRACTION = 0
+    FORMULA = 1
+    CLOSED_FORM = 2
+    # A function that is given piece by piece, on regions of some variables.
+    PIECEWISE = 3
+    INFINITY = 4
+    # A number that waits for the values of parameters.
+    DEFERRED = 5
+
+
 class Symbolic:
     """An exact number that is no fraction, such as a formula. `==` compares forms only.
 
     It is no ABC, as that would slow down every `isinstance` on the way to an answer.
     """
 
+    rank: Rank
     # The `Algebra` that this number belongs to, if it depends on parameters.
     algebra: Any = None
+    # The symbols of the variables that it varies with.
+    symbols: frozenset[Any] = frozenset()
+    # Whether it holds an integral, a sum or a root that has no closed form.
+    is_known_by_digits = False
 
     def combine(self, operation: Operator, left: Number, right: Number) -> Number:
-        """`operation(left, right)`, where one operand is this number."""
+        """`operation(left, right)`, where one operand is this number and neither outranks it."""
         raise NotImplementedError
+
+    def _with(self, operation: Operator, left: Number, right: Number) -> Number:
+        is_outranked = isinstance(right, Symbolic) and right.rank > self.rank
+        higher: Any = right if is_outranked else self
+        result: Number = higher.combine(operation, left, right)
+        return result
 
     def sign(self) -> int:
         raise NotImplementedError
@@ -53,6 +78,7 @@ class Symbolic:
         return 1
 
     def power(self, times: int) -> Number:
+        limits.require(times, limits.TRIALS, "this formula would have degree {}", None)
         return product([self] * times)
 
     def names(self) -> list[str]:
@@ -67,47 +93,53 @@ class Symbolic:
         """This number with a value, or a formula of another algebra, for each parameter."""
         return self
 
-    def derivative(self, name: str) -> Number:
+    def derivative(self, variable: Any) -> Number:
         return 0
 
     def to_sympy(self) -> Any:
         raise NotImplementedError
 
-    def real(self) -> Any:
-        """This number as an expression whose digits can be bounded."""
-        raise QueryError("a formula cannot be combined with a closed form", help="use `where`")
+    def floor(self) -> Number:
+        names = listed(self.names())
+        raise QueryError(f"rounding needs a value for {names}", help="give one with `where`")
+
+    def ball(self, point: Mapping[Any, Any]) -> Any:
+        """A ball that holds this number, given one for each of its `symbols`."""
+        raise needs_values(self.names())
 
     def decimal(self, digits: int) -> "Rounded | None":
         """This number rounded to `digits` places, or None if it has no such decimal."""
         return None
 
     def __add__(self, other: Number) -> Number:
-        return self.combine(operator.add, self, other)
+        return self._with(operator.add, self, other)
 
     def __radd__(self, other: Number) -> Number:
-        return self.combine(operator.add, other, self)
+        return self._with(operator.add, other, self)
 
     def __sub__(self, other: Number) -> Number:
-        return self.combine(operator.sub, self, other)
+        return self._with(operator.sub, self, other)
 
     def __rsub__(self, other: Number) -> Number:
-        return self.combine(operator.sub, other, self)
+        return self._with(operator.sub, other, self)
 
     def __mul__(self, other: Number) -> Number:
-        return self.combine(operator.mul, self, other)
+        return self._with(operator.mul, self, other)
 
     def __rmul__(self, other: Number) -> Number:
-        return self.combine(operator.mul, other, self)
+        return self._with(operator.mul, other, self)
 
     def __truediv__(self, other: Number) -> Number:
-        return self.combine(operator.truediv, self, other)
+        return self._with(operator.truediv, self, other)
 
     def __rtruediv__(self, other: Number) -> Number:
-        return self.combine(operator.truediv, other, self)
+        return self._with(operator.truediv, other, self)
 
 
 class Infinity(Symbolic):
     """Plus or minus infinity, such as the odds of a certainty or a likelihood ratio over 0."""
+
+    rank = Rank.INFINITY
 
     def __init__(self, direction: int) -> None:
         self.direction = direction
@@ -132,8 +164,11 @@ class Infinity(Symbolic):
             raise UndefinedError("this arithmetic on an infinite value has no result")
         return INFINITY if direction > 0 else _MINUS_INFINITY
 
-    def derivative(self, name: str) -> Number:
+    def derivative(self, variable: Any) -> Number:
         raise UndefinedError(f"{self} has no derivative here")
+
+    def floor(self) -> Number:
+        return self
 
     def __str__(self) -> str:
         return "oo" if self.direction > 0 else "-oo"
@@ -171,9 +206,14 @@ def value_at(number: Number, values: Mapping[str, Number]) -> Number:
     return number.at(values) if isinstance(number, Symbolic) else number
 
 
-def slope(number: Number, name: str) -> Number:
-    """The derivative of `number` with respect to a parameter."""
-    return number.derivative(name) if isinstance(number, Symbolic) else 0
+def symbols_of(number: object) -> frozenset[Any]:
+    """The symbols of the variables that a number varies with."""
+    return number.symbols if isinstance(number, Symbolic) else Symbolic.symbols
+
+
+def slope(number: Number, variable: Any) -> Number:
+    """The derivative of `number` in a parameter, given by its name, or in a variable's symbol."""
+    return number.derivative(variable) if isinstance(number, Symbolic) else 0
 
 
 def to_sympy(number: Number) -> Any:
@@ -220,6 +260,14 @@ def whole_if_possible(number: Fraction) -> int | Fraction:
 
 def sign(number: Number) -> int:
     return number.sign() if isinstance(number, Symbolic) else (number > 0) - (number < 0)
+
+
+def known_sign(number: Number) -> int:
+    """The sign of a number, or 0 if that depends on a variable or on a parameter with no value."""
+    try:
+        return 0 if symbols_of(number) else sign(number)
+    except NeedsValuesError:
+        return 0
 
 
 def is_zero(number: Number) -> bool:
@@ -270,6 +318,17 @@ def divide(top: Number, bottom: Number) -> Number:
     if isinstance(top, Symbolic) or isinstance(bottom, Symbolic):
         return top / bottom  # type: ignore[return-value]
     return fraction(top, bottom)
+
+
+def whole_power(base: Number, times: int, most_digits: int = limits.RESULT_DIGITS) -> Number:
+    """`base` to a whole power, refused if the result would be too long."""
+    if times < 0:
+        return whole_power(divide(1, base), -times, most_digits)
+    if isinstance(base, Symbolic):
+        return base.power(times) if times > 1 else base if times else 1
+    bits = max(abs(base.numerator), base.denominator).bit_length() - 1
+    limits.require(times * bits * 3 // 10, most_digits, "this power has {} digits or more", None)
+    return base**times
 
 
 def ratio(top: Number, bottom: Number) -> Number:

@@ -178,8 +178,7 @@ def _best_stretches(
 
     `weights` holds, for each row of the feature's table, the weight of each true state.
     """
-    from exactbayes.numbers.symbolic.boundaries import normal_mass
-    from exactbayes.numbers.symbolic.closed import density
+    from exactbayes.numbers.symbolic.normal_curve import density, normal_below
     from exactbayes.numbers.symbolic.probing import parameter_pieces
 
     costs = {key: policy.risks(state_weights) for key, state_weights in weights.items()}
@@ -191,17 +190,23 @@ def _best_stretches(
         message = f"the error along {table.variable} has no closed form in {free}"
         raise QueryError(message, help=f"give it a value, as with `where {free} = ...`")
 
+    def normal_mass(
+        mean: Number, variance: Number, low: Number | None, high: Number | None
+    ) -> Number:
+        below = 0 if low is None else normal_below(mean, variance, low)
+        return (1 if high is None else normal_below(mean, variance, high)) - below
+
     def best(point: Values) -> int:
         curves = {key: density(*rows[key], point[name]) for key in costs}
         scores = [total(risks[a] * curves[key] for key, risks in costs.items()) for a in actions]
         lowest = least(scores)
         return next(action for action in actions if not compare(scores[action], lowest))
 
-    ranges = (p for p in parameter_pieces([name], best) if p.low is None or p.low is not p.high)
+    ranges = (p for p in parameter_pieces([name], best) if not p.is_point)
     stretches = []
     for action, group in groupby(ranges, lambda piece: piece.outcome):
         run = list(group)
-        low, high = (cut.number if cut else None for cut in (run[0].low, run[-1].high))
+        low, high = run[0].low, run[-1].high
         lost = total(
             risks[action] * normal_mass(*rows[key], low, high) for key, risks in costs.items()
         )

@@ -115,9 +115,4 @@ def _verdict(outcome: Outcome, key: Key) -> Value | None:
 
 def _interval(run: Sequence[Piece[Outcome]]) -> Interval:
     first, last = run[0], run[-1]
-    low, high = (cut.number if cut else None for cut in (first.low, last.high))
-    return Interval(low, high, _is_point(first), _is_point(last))
-
-
-def _is_point(piece: Piece[Outcome]) -> bool:
-    return piece.low is not None and piece.low is piece.high
+    return Interval(first.low, last.high, first.is_point, last.is_point)

@@ -128,14 +128,14 @@ def _tips(expression: Expression, pieces: Sequence[Piece[Outcome]]) -> Iterator[
         assert (
             isinstance(before.outcome, AnswerTable)
             and isinstance(after.outcome, AnswerTable)
-            and before.high
+            and before.high is not None
         )
         for key, old in before.outcome.cells.items():
             was, becomes = _words(old), _words(after.outcome.cells.get(key))
             if was and becomes and was != becomes:
                 change = f"{was} → {becomes}"
                 row = assignment(before.outcome.variables, key)
-                yield TippingPoint(before.high.number, f"{row}: {change}" if row else change)
+                yield TippingPoint(before.high, f"{row}: {change}" if row else change)
     if (sides := sides_of(expression)) and sides[1] == "=":
         for holds, interval in runs(
             pieces, lambda o: isinstance(o, AnswerTable) and True in o.cells.values()

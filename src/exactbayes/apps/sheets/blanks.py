@@ -104,11 +104,11 @@ def _number(part: Part, key: Key, value: Value) -> dict[str, object]:
     ]
     expects: dict[str, object] = {"value": exact_text(number), "slips": slips}
     if isinstance(value, Symbolic):
-        from exactbayes.numbers.symbolic.closed import ClosedForm
+        from exactbayes.numbers.symbolic.normal_curve import by_normal_table
 
         # Far out, a table has only 0 and 1, which may leave no value.
         with suppress(QueryError):
-            tabled = as_fraction(value.by_normal_table()) if isinstance(value, ClosedForm) else None
+            tabled = as_fraction(by_normal_table(value))
             if tabled and tabled not in (1, number):
                 expects["tabled"] = exact_text(tabled)
     return expects

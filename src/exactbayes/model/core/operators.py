@@ -8,7 +8,6 @@ from typing import Any
 
 from exactbayes.base import limits
 from exactbayes.base.errors import QueryError
-from exactbayes.base.text import listed
 from exactbayes.model.network.polynomials import Polynomial
 from exactbayes.numbers.arithmetic import (
     Number,
@@ -95,13 +94,7 @@ def _require_short(bits: int) -> None:
 
 
 def _floor(number: Number) -> Number:
-    if not isinstance(number, Symbolic):
-        return floor(number)
-    if is_formula(number):
-        names = listed(number.names())
-        raise QueryError(f"rounding needs a value for {names}", help="give one with `where`")
-    rounded: int = number.real().floor()
-    return rounded
+    return number.floor() if isinstance(number, Symbolic) else floor(number)
 
 
 def is_among(values: Collection[Any], number: Number) -> bool:

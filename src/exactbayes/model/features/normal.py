@@ -158,13 +158,14 @@ class Normal(FeatureKind):
         return type(self)(self.variable, self.parents, self.span, rows, self.moments)
 
     def observe(self, value: Number) -> Observation:
-        from exactbayes.numbers.symbolic.closed import density
+        from exactbayes.numbers.symbolic.normal_curve import density
 
         densities = {key: density(*row, value) for key, row in self.rows.items()}
         return Observation(self, value, (Factor(self.parents, densities),))
 
     def coarse(self, cuts: Sequence[Any]) -> RegionTable:
-        from exactbayes.numbers.symbolic.closed import normal_below, square_root
+        from exactbayes.numbers.symbolic.closed import square_root
+        from exactbayes.numbers.symbolic.normal_curve import normal_below
 
         cuts = sorted(cuts)
         regions = [Region(self.variable, *ends, False) for ends in pairwise([None, *cuts, None])]

@@ -53,9 +53,9 @@ class _Law(NamedTuple):
         mass = distribution.mass(state, *arguments)
         if not distribution.exponent:
             return mass
-        from exactbayes.numbers.symbolic.closed import term
+        from exactbayes.numbers.symbolic.closed import exp
 
-        return term(mass, 1, distribution.exponent(*arguments))
+        return mass * exp(distribution.exponent(*arguments))
 
     def moment(self, power: int) -> Number:
         """The mean of a power, by Newton's series: finite differences times binomial moments."""

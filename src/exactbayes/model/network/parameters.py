@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 from exactbayes.base.errors import Span
 from exactbayes.model.network.variable import Variable
-from exactbayes.numbers.arithmetic import Number, Operator, Symbolic, Values, divide
+from exactbayes.numbers.arithmetic import Number, Operator, Rank, Symbolic, Values, divide
 
 # The two shapes of each parameter's Beta prior.
 Priors: TypeAlias = Mapping[str, tuple[Fraction, Fraction]]
@@ -36,6 +36,8 @@ class Inequality(Variable):
 
 class DeferredNumber(Symbolic):
     """A number that can be evaluated once the parameters in `parameter_names` have values."""
+
+    rank = Rank.DEFERRED
 
     def __init__(
         self, parameter_names: frozenset[str], evaluate: Callable[[Values], Number]

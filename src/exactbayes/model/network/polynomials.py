@@ -12,6 +12,7 @@ from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import (
     Number,
     Operator,
+    Rank,
     Symbolic,
     compare,
     divide,
@@ -58,6 +59,8 @@ class Polynomial(Symbolic):
 
     It has a sign only if that sign holds all over its regions.
     """
+
+    rank = Rank.PIECEWISE
 
     def __init__(self, terms: Mapping[Monomial, Number]) -> None:
         self.terms = terms
@@ -127,7 +130,7 @@ class Polynomial(Symbolic):
             "variable, and added or multiplied",
         )
 
-    def real(self) -> Any:
+    def floor(self) -> Number:
         raise self.refusal()
 
     def __eq__(self, other: object) -> bool:

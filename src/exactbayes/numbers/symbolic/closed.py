@@ -1,353 +1,520 @@
-"""Quotients of sums of c·√v·exp(q), perhaps times values of erf.
+"""Closed forms: quotients of sums of monomials, in a normal form in which like terms cancel.
 
-Where c, v and q are rational, such a sum is 0 only if its like terms cancel, by the
-Lindemann-Weierstrass theorem, so ties are exact. Any of the three may also be a formula.
-With erf, like terms still cancel exactly, and a sign that is not evident comes from bounds.
+A sum of terms c·r·exp(q), with c and q rational and r a product of roots of primes, is 0 only if
+its like terms cancel, by the Lindemann-Weierstrass theorem. So those ties are exact. With other
+atoms like terms still cancel, and a sign that is not evident is proved by balls or refused.
 """
 
 import operator
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextvars import ContextVar
 from fractions import Fraction
-from math import comb, gcd, isqrt
-from typing import Any, NamedTuple, TypeAlias
+from functools import cached_property
+from math import floor, gcd, lcm
+from typing import Any, NamedTuple
 
 from exactbayes.base import limits
+from exactbayes.base.errors import QueryError
+from exactbayes.base.text import listed
 from exactbayes.numbers.arithmetic import (
     ZERO,
     Number,
     Operator,
+    Rank,
     Rounded,
     Symbolic,
+    UndefinedError,
     Values,
-    as_fraction,
     divide,
-    needs_values,
+    known_sign,
     product,
-    round_half_up,
-    sign,
-    slope,
+    short_text,
+    symbols_of,
     to_sympy,
     total,
     value_at,
+    whole_power,
 )
-from exactbayes.numbers.symbolic.reals import Real, as_real
+from exactbayes.numbers.symbolic import balls
+from exactbayes.numbers.symbolic.monomials import (
+    CONSTANT,
+    UNIT,
+    Atom,
+    Base,
+    Monomial,
+    Power,
+    Terms,
+    VariableSymbol,
+    add_term,
+    add_terms,
+    atoms_in,
+    evident_sign,
+    is_positive_power,
+    least_powers,
+    multiplied,
+    scaled,
+    single_term,
+)
+from exactbayes.numbers.symbolic.primes import prime_powers, shared_divisor
 
-
-class BasisTerm(NamedTuple):
-    """√radicand·exp(exponent), times the erf of the root of each of `erfs`."""
-
-    exponent: Number
-    radicand: Number
-    erfs: tuple[Fraction, ...] = ()
-
-
-# A sum, as the coefficient of each basis term. No two radicands of one exponent are alike.
-Terms: TypeAlias = Mapping[BasisTerm, Number]
-
-UNIT: Terms = {BasisTerm(0, 1): 1}
-# Past this square of its argument, erf is within 10^-15 of 1.
-_FAR_SQUARE = 32
-_SMALL_PRIMES = (2, 3, 5, 7, 11, 13)
+# Who answers for the sign of a form that has variables. `branching` sets it.
+SIGN_ORACLE: ContextVar[Any] = ContextVar("SIGN_ORACLE")
 
 
 class ClosedForm(Symbolic):
-    """A closed form: a quotient of two sums of multiples of basis terms.
+    """A quotient of two sums of monomials. If it has variables, `bottom` is `UNIT`.
 
     It is never a fraction or a formula: arithmetic whose result is one gives that.
     """
 
+    rank = Rank.CLOSED_FORM
+
     def __init__(self, top: Terms, bottom: Terms = UNIT) -> None:
         self.top = top
         self.bottom = bottom
-        self._formulas: list[Symbolic] = []
-        for basis, coefficient in (*top.items(), *bottom.items()):
-            for part in (basis.exponent, basis.radicand, coefficient):
-                if isinstance(part, Symbolic):
-                    self._formulas.append(part)
-        self.algebra = self._formulas[0].algebra if self._formulas else None
 
-    def combine(self, operation: Operator, left: Number, right: Number) -> Number:
-        other = right if left is self else left
-        if isinstance(other, Symbolic) and not (isinstance(other, ClosedForm) or other.algebra):
-            return other.combine(operation, left, right)
-        (a, b), (c, d) = _parts(left), _parts(right)
-        if operation is operator.mul:
-            top, bottom = _times(a, c), _times(b, d)
-        elif operation is operator.truediv:
-            top, bottom = (a, c) if b == d else (_times(a, d), _times(b, c))
-        else:
-            if b == d:
-                bottom = b
-            else:
-                a, c, bottom = _times(a, d), _times(c, b), _times(b, d)
-            signed = [(basis, operation(0, coefficient)) for basis, coefficient in c.items()]
-            top = _gathered([*a.items(), *signed])
-        return quotient(top, bottom)
+    @cached_property
+    def atoms(self) -> set[Atom]:
+        return atoms_in(self.top, self.bottom)
+
+    def _inner(self) -> Iterator[Symbolic]:
+        """The coefficients, exponents and arguments that are not fractions."""
+        for terms in (self.top, self.bottom):
+            for monomial, coefficient in terms.items():
+                yield from (n for n in (monomial.exponent, coefficient) if isinstance(n, Symbolic))
+        for atom in self.atoms:
+            yield from (n for n in atom.arguments if isinstance(n, Symbolic))
+
+    @cached_property
+    def symbols(self) -> frozenset[VariableSymbol]:  # type: ignore[override]
+        exponents = {monomial.exponent for terms in (self.top, self.bottom) for monomial in terms}
+        return frozenset().union(*(a.symbols for a in self.atoms), *map(symbols_of, exponents))
+
+    @cached_property
+    def algebra(self) -> Any:
+        return next((inner.algebra for inner in self._inner() if inner.algebra), None)
+
+    @cached_property
+    def is_known_by_digits(self) -> bool:  # type: ignore[override]
+        return any(part.is_known_by_digits for part in self._inner()) or any(
+            atom.is_known_by_digits for atom in self.atoms
+        )
 
     def names(self) -> list[str]:
-        return list(dict.fromkeys(name for formula in self._formulas for name in formula.names()))
+        names = {name for inner in self._inner() for name in inner.names()}
+        return [name for name in self.algebra.names if name in names] if names else []
+
+    def combine(self, operation: Operator, left: Number, right: Number) -> Number:
+        (a, b), (c, d) = parts_of(left), parts_of(right)
+        if operation is operator.mul:
+            return quotient(multiplied(a, c), multiplied(b, d))
+        if operation is operator.truediv:
+            return quotient(a, c) if b == d else quotient(multiplied(a, d), multiplied(b, c))
+        if b != d:
+            if symbols_of(left) or symbols_of(right):
+                a, b, c = terms_of(left), UNIT, terms_of(right)
+            else:
+                a, c, b = multiplied(a, d), multiplied(c, b), multiplied(b, d)
+        top = dict(a)
+        add_terms(top, c if operation is operator.add else scaled(c, -1))
+        return quotient(top, b)
+
+    def power(self, times: int) -> Number:
+        if len(self.top) == 1 and self.bottom is UNIT:
+            [((exponent, powers), coefficient)] = self.top.items()
+            raised = {atom: power * times for atom, power in powers}
+            return quotient(single_term(whole_power(coefficient, times), exponent * times, raised))
+        return super().power(times)
 
     def at(self, values: Values) -> Number:
-        def evaluated(terms: Terms) -> Number:
-            return total(
-                term(value_at(c, values), value_at(v, values), value_at(q, values), erfs)
-                for (q, v, erfs), c in terms.items()
-            )
+        if not self.algebra:
+            return self
+        return rewritten(self, lambda _: None, lambda formula: value_at(formula, values))
 
-        return divide(evaluated(self.top), evaluated(self.bottom))
-
-    def by_normal_table(self) -> Number:
-        """This number as a printed table gives it: each z to two places, and each Φ(z) to four."""
-
-        def tabled(terms: Terms) -> Number:
-            return total(
-                term(c * product(map(_tabled_erf, erfs)), v, q) for (q, v, erfs), c in terms.items()
-            )
-
-        return divide(tabled(self.top), tabled(self.bottom))
-
-    def derivative(self, name: str) -> Number:
-        top, bottom = (quotient(terms, UNIT) for terms in (self.top, self.bottom))
-        rise = _slope(self.top, name) * bottom - top * _slope(self.bottom, name)
+    def derivative(self, variable: Any) -> Number:
+        """The derivative in a parameter, given by its name, or in a `VariableSymbol`."""
+        if self.bottom is UNIT:
+            return _slope(self.top, variable)
+        top, bottom = quotient(self.top), quotient(self.bottom)
+        rise = _slope(self.top, variable) * bottom - top * _slope(self.bottom, variable)
         return divide(rise, bottom * bottom)
 
+    def sign(self) -> int:
+        if evident := evident_sign(self.top) * evident_sign(self.bottom):
+            return evident
+        if self.symbols:
+            return int(self._oracle().sign(self))
+        return int(self.algebra.sign(self)) if self.algebra else balls.proved_sign(self)
+
     def is_zero(self) -> bool:
-        if not self.algebra or _evident_sign(self.top):
+        if self.symbols or evident_sign(self.top):
             return False
-        # The roots of different formulas may cancel, though they are not alike in form.
-        has_formula_root = any(isinstance(basis.radicand, Symbolic) for basis in self.top)
-        if has_formula_root and _every_exponent_repeats(self.top):
-            return self.sign() == 0
-        return bool(self.algebra.is_zero(self))
+        return bool(self.algebra.is_zero(self)) if self.algebra else self.sign() == 0
 
     def is_negative(self) -> bool:
-        return bool(self.algebra.is_negative(self)) if self.algebra else self.sign() < 0
+        if self.algebra and not self.symbols:
+            return bool(self.algebra.is_negative(self))
+        return self.sign() < 0
 
-    def sign(self) -> int:
-        if evident := _evident_sign(self.top) * _evident_sign(self.bottom):
-            return evident
-        return int(self.algebra.sign(self)) if self.algebra else self.real().sign()
+    def floor(self) -> Number:
+        if self.symbols:
+            whole_part: Number = self._oracle().floor(self)
+            return whole_part
+        return super().floor() if self.algebra else balls.proved_floor(self)
 
-    def _over(self, terms: Terms) -> tuple[Terms, Terms]:
-        """Both parts divided by the term of `terms` with the greatest exponent."""
-        basis = max(terms, key=lambda basis: (_rank(basis.exponent), _rank(basis.radicand)))
-        _, lowest_coefficient, _ = _rank(terms[basis])
-        inverse = _inverse(basis, lowest_coefficient)
-        return _times(self.top, inverse), _times(self.bottom, inverse)
+    def _oracle(self) -> Any:
+        if (oracle := SIGN_ORACLE.get(None)) is None:
+            names = listed(sorted(symbol.name for symbol in self.symbols))
+            raise QueryError(f"this needs a number, and it varies with {names}")
+        return oracle
+
+    def ball(self, point: Mapping[Any, Any]) -> Any:
+        top = balls.of_terms(self.top, point)
+        return top if self.bottom is UNIT else top / balls.of_terms(self.bottom, point)
+
+    def decimal(self, digits: int) -> Rounded | None:
+        return None if self.algebra or self.symbols else balls.proved_decimal(self, digits)
+
+    def to_sympy(self) -> Any:
+        spelt = rewritten(self, lambda atom: atom.spelling())
+        if not isinstance(spelt, ClosedForm):
+            return to_sympy(spelt)
+        from exactbayes.numbers.symbolic.printing import sympy_quotient
+
+        return sympy_quotient(spelt.top, spelt.bottom)
 
     def __str__(self) -> str:
         from exactbayes.numbers.symbolic.printing import sympy_text
 
         return sympy_text(self.to_sympy())
 
-    def real(self) -> Real:
-        if self.algebra:
-            raise needs_values(self.names())
-        top, bottom = map(_as_real, self._over(self.bottom))
-        return Real("div", as_real(top), as_real(bottom))
-
-    def decimal(self, digits: int) -> Rounded | None:
-        return None if self.algebra else self.real().decimal(digits, self)
-
-    def to_sympy(self) -> Any:
-        # A posterior reads best as 1/(1 + ...).
-        is_posterior = len(self.top) == 1 and len(self.bottom) > 1
-        top, bottom = self._over(self.top if is_posterior else self.bottom)
-        return _as_sympy(top) / _as_sympy(bottom)
-
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, ClosedForm) and (self.top, self.bottom) == (
-            other.top,
-            other.bottom,
-        )
+        if not isinstance(other, ClosedForm):
+            return False
+        return self.top == other.top and self.bottom == other.bottom
 
-    def __hash__(self) -> int:
+    @cached_property
+    def _hash(self) -> int:
         return hash((frozenset(self.top.items()), frozenset(self.bottom.items())))
 
+    def __hash__(self) -> int:
+        return self._hash
 
-def term(
-    coefficient: Number, radicand: Number, exponent: Number, erfs: tuple[Fraction, ...] = ()
-) -> Number:
-    """coefficient·√radicand·exp(exponent), times the erf of the root of each of `erfs`."""
-    outside, inside = _square_part(radicand)
-    return quotient(_gathered([(BasisTerm(exponent, inside, erfs), coefficient * outside)]), UNIT)
-
-
-def density(mean: Number, variance: Number, at: Number) -> Number:
-    """The normal density times √(2π). That factor is common to all, and cancels in any answer."""
-    return term(divide(1, variance), variance, divide((at - mean) * (at - mean), -2 * variance))
+    def __reduce__(self) -> tuple[Any, ...]:
+        """`UNIT` is known by identity, and a hash holds only in the process that made it."""
+        return ClosedForm, (self.top,) if self.bottom is UNIT else (self.top, self.bottom)
 
 
-def normal_below(mean: Number, variance: Number, at: Number) -> Number:
-    """The probability that a normal variable is below `at`."""
-    square = divide((at - mean) * (at - mean), 2 * variance)
-    if isinstance(square, Symbolic):
-        raise needs_values(square.names())
-    half = Fraction(1, 2)
-    return half + term(half * sign(at - mean), 1, 0, (Fraction(square),))
+def number_of(atom: Atom, power: Power = 1) -> Number:
+    """An atom, or a power of one, as a number."""
+    return quotient(single_term(1, 0, {atom: power}))
 
 
-def _tabled_erf(square: Fraction) -> Fraction:
-    """erf(√square) is 2Φ(z) - 1, where z² is twice the square."""
-    z = Fraction((isqrt(int(2 * square * 200**2)) + 1) // 2, 100)
-    return Fraction(2 * round_half_up(as_fraction(normal_below(0, 1, z)) or ZERO, 4), 10**4) - 1
+def parts_of(number: Number) -> tuple[Terms, Terms]:
+    """The top and the bottom of any finite number."""
+    if isinstance(number, ClosedForm):
+        return number.top, number.bottom
+    return ({CONSTANT: number} if number != 0 else {}), UNIT
+
+
+def terms_of(number: Number) -> Terms:
+    """A number as one sum, in which a bottom is a factor with the power -1."""
+    top, bottom = parts_of(number)
+    return top if bottom is UNIT else multiplied(top, _reciprocal(bottom))
+
+
+def quotient(top: Terms, bottom: Terms = UNIT) -> Number:
+    """A quotient of two sums: a closed form, or else the fraction or formula that it equals."""
+    if not top:
+        return ZERO
+    if bottom is not UNIT:
+        if top.keys() == bottom.keys():
+            ratios = {divide(top[monomial], bottom[monomial]) for monomial in top}
+            if len(ratios) == 1:
+                return ratios.pop()
+        if len(bottom) == 1 or ClosedForm(top, bottom).symbols:
+            top, bottom = multiplied(top, _reciprocal(bottom)), UNIT
+    if bottom is UNIT and len(top) == 1 and CONSTANT in top:
+        return top[CONSTANT]
+    what, hint = "this closed form has {} terms", "use fewer variables with densities"
+    limits.require(len(top) + len(bottom), limits.CLOSED_TERMS, what, None, hint)
+    return _in_normal_form(ClosedForm(top, bottom))
+
+
+def _in_normal_form(form: ClosedForm) -> Number:
+    """A form whose whole numbers share no divisor, and whose constant bottom is not an atom."""
+    wholes = frozenset(
+        atom.arguments[0]
+        for atom in form.atoms
+        if atom.arguments and type(atom.arguments[0]) is int
+    )
+    if len(wholes) > 1 and (divisor := shared_divisor(wholes)):
+        return rewritten(form, lambda atom: _split(atom, divisor))
+    sums = {atom for atom in form.atoms if type(atom) is Base and atom.is_sum}
+    if sums and not form.symbols:
+        factors = (factor for m in (*form.top, *form.bottom) for factor in m.powers)
+        if any(atom in sums and not 0 < power < 1 for atom, power in factors):
+            return rewritten(form, lambda atom: atom.arguments[0] if atom in sums else None)
+    return form
+
+
+def _split(atom: Atom, divisor: int) -> Number | None:
+    """A root or a logarithm of a multiple of `divisor`, in terms of its two factors."""
+    whole = atom.arguments[0] if atom.arguments else None
+    if type(whole) is not int or whole % divisor or whole == divisor:
+        return None
+    if atom.exponential:
+        return atom.applied(divisor) + atom.applied(whole // divisor)
+    return _Factored(divisor, whole // divisor) if type(atom) is Base else None
+
+
+class _Factored(Symbolic):
+    """A whole number whose factors are known, on its way to `power`."""
+
+    def __init__(self, *factors: int) -> None:
+        self.factors = factors
+
+
+def _reciprocal(terms: Terms) -> Terms:
+    """One over a sum, as one term."""
+    if len(terms) == 1:
+        [((exponent, powers), coefficient)] = terms.items()
+        inverted = {atom: -power for atom, power in powers}
+        return single_term(divide(1, coefficient), 0 - exponent, inverted)
+    content = _content(terms)
+    constant = terms.get(CONSTANT, 1)
+    if not isinstance(constant, Symbolic) and constant < 0:
+        content = -content
+    common = {Monomial(0, frozenset(least_powers(terms).items())): content}
+    inverse = _reciprocal(common)
+    rest = Monomial(0, frozenset([(Base(ClosedForm(multiplied(terms, inverse))), -1)]))
+    return multiplied(inverse, {rest: 1})
+
+
+def _content(terms: Terms) -> Fraction:
+    """The greatest common divisor of a sum's coefficients, or 1 if one is a formula."""
+    coefficients: list[Any] = list(terms.values())
+    if any(isinstance(coefficient, Symbolic) for coefficient in coefficients):
+        return Fraction(1)
+    top = gcd(*(coefficient.numerator for coefficient in coefficients))
+    return Fraction(top, lcm(*(coefficient.denominator for coefficient in coefficients)))
+
+
+def added(numbers: Iterable[Number]) -> Number:
+    """The sum of finite numbers. It takes one pass, where `total` would copy each partial sum."""
+    terms: dict[Monomial, Number] = {}
+    quotients = []
+    for number in numbers:
+        top, bottom = parts_of(number)
+        if bottom is UNIT:
+            add_terms(terms, top)
+        else:
+            quotients.append(number)
+    return total([quotient(terms), *quotients])
+
+
+def exp(number: Number) -> Number:
+    """The exponential of a finite number. Rational multiples of logarithms become powers."""
+    if not isinstance(number, ClosedForm) or number.bottom is not UNIT:
+        return 1 if number == 0 else ClosedForm({Monomial(number): 1})
+    factors, rest = [], {}
+    for monomial, coefficient in number.top.items():
+        base = None
+        match monomial.exponent, *monomial.powers:
+            case 0, (atom, 1):
+                base = atom.exponential
+        if base is None or isinstance(coefficient, Symbolic):
+            rest[monomial] = coefficient
+        else:
+            factors.append(power(base, coefficient))
+    if rest:
+        factors.append(ClosedForm({Monomial(quotient(rest)): 1}))
+    return product(factors)
+
+
+class PositiveFactors(NamedTuple):
+    """A number as exp(`exponent`), times `powers` of positive atoms, times the `rest`."""
+
+    exponent: Number
+    powers: dict[Atom, Power]
+    rest: Number
+
+
+def positive_factors(number: Number) -> PositiveFactors:
+    """Take out of a number, which is not 0, every factor that is known to be positive.
+
+    Roots and logarithms may be split over just those. If the number is constant, 1 or -1 is left.
+    """
+    if not isinstance(number, Symbolic):
+        powers: dict[Atom, Power] = {Base(p): n for p, n in prime_powers(abs(number.numerator))}
+        powers |= {Base(p): -n for p, n in prime_powers(number.denominator)}
+        return PositiveFactors(0, powers, 1 if number > 0 else -1)
+    if not isinstance(number, ClosedForm):
+        formula: Any = number
+        constant, factors = formula.factors()
+        _, powers, rest = positive_factors(constant)
+        for factor, times in factors:
+            if direction := known_sign(factor):
+                powers[Base(direction * factor)] = times
+            rest = rest * whole_power(direction or factor, times)
+        return PositiveFactors(0, powers, rest)
+    if number.bottom is not UNIT:
+        top, bottom = (positive_factors(quotient(terms)) for terms in parts_of(number))
+        powers = _merged(top.powers, {atom: -power for atom, power in bottom.powers.items()})
+        return PositiveFactors(
+            top.exponent - bottom.exponent, powers, divide(top.rest, bottom.rest)
+        )
+    common = {a: p for a, p in least_powers(number.top).items() if is_positive_power(a, p)}
+    first, coefficient = next(iter(number.top.items()))
+    if len(number.top) == 1:
+        exponent, (_, powers, rest) = first.exponent, positive_factors(coefficient)
+        others = {atom: power for atom, power in first.powers if atom not in common}
+        rest = quotient(single_term(rest, 0, others))
+    else:
+        content = _content(number.top)
+        exponent, powers = 0, positive_factors(content).powers
+        rest = quotient(multiplied(number.top, _reciprocal(single_term(content, 0, common))))
+    powers = _merged(powers, common)
+    if isinstance(rest, ClosedForm) and (direction := known_sign(rest)):
+        return PositiveFactors(exponent, _merged(powers, _as_powers(direction * rest)), direction)
+    return PositiveFactors(exponent, powers, rest)
+
+
+def _merged(one: Mapping[Atom, Power], other: Mapping[Atom, Power]) -> dict[Atom, Power]:
+    return {atom: one.get(atom, 0) + other.get(atom, 0) for atom in {**one, **other}}
+
+
+def _as_powers(number: Number) -> dict[Atom, Power]:
+    """A number that is not negative as one atom's power, which may be raised further."""
+    top, bottom = parts_of(number)
+    if bottom is not UNIT:
+        return {Base(ClosedForm(terms_of(number))): 1}
+    match [*top.items()]:
+        case [(Monomial(0, powers), 1)] if len(powers) == 1:
+            [(atom, times)] = powers
+            if times.numerator % 2 or times.denominator > 1:  # An even power hides the sign.
+                return {atom: times}
+    return {Base(number): 1}
+
+
+def power(base: Number, exponent: Power) -> Number:
+    """`base` to a rational power. If that is not whole, the base must not be negative."""
+    if isinstance(base, _Factored):
+        return product(power(factor, exponent) for factor in base.factors)
+    if exponent.denominator == 1 or base == 0:
+        return whole_power(base, exponent.numerator)
+    inner, powers, rest = positive_factors(base)
+    if rest == -1:
+        raise UndefinedError(f"{short_text(base)} is negative, so it has no root")
+    if rest != 1:
+        powers = _merged(powers, _as_powers(rest))
+    raised: dict[Atom, Power] = {}
+    wholes = []
+    for atom, times in powers.items():
+        raised[atom] = times * exponent
+        if type(atom) is Base and atom.is_sum and not atom.symbols:
+            wholes.append(whole_power(atom.arguments[0], floor(raised[atom])))
+            raised[atom] -= floor(raised[atom])
+    return product([quotient(single_term(1, 0, raised)), exp(inner * exponent), *wholes])
 
 
 def square_root(number: Number) -> Number:
-    """The square root of a number that is not negative."""
-    if not isinstance(number, Symbolic) or (number.algebra and not isinstance(number, ClosedForm)):
-        return term(1, number, 0) if number != 0 else 0
-    return Real("sqrt", number.real())
+    return power(number, Fraction(1, 2))
 
 
-def quotient(top: Terms, bottom: Terms) -> Number:
-    """A quotient of two sums: a closed form, or else the fraction or formula that it equals."""
-    if len(bottom) == 1 and bottom != UNIT:
-        inverse = _inverse(*next(iter(bottom.items())))
-        top, bottom = _times(top, inverse), _times(bottom, inverse)
-    if not top:
-        return ZERO
-    if len(top) == len(bottom):
-        # It is a plain number just if the top is the bottom times the ratio of one pair of terms.
-        (exponent, radicand, erfs), coefficient = next(iter(top.items()))
-        for basis, bottom_coefficient in bottom.items():
-            if (basis.exponent, basis.erfs) != (exponent, erfs):
-                continue
-            if root := _root_of_ratio(radicand, basis.radicand):
-                ratio = divide(coefficient * root, bottom_coefficient)
-                subtracted = [(other, 0 - ratio * c) for other, c in bottom.items()]
-                if not _gathered([*top.items(), *subtracted]):
-                    return ratio
-    return ClosedForm(top, bottom)
+def rewritten(
+    number: Number,
+    replace: Callable[[Atom], Number | None],
+    change_formula: Callable[[Number], Number] | None = None,
+) -> Number:
+    """A number with other values for some atoms, and for its formulas, simplified afresh.
 
-
-def _as_real(terms: Terms) -> Number:
-    """A sum as an expression whose digits can be bounded.
-
-    A far erf is taken as 1 - erfc, so that the ones cancel exactly and leave the small tail.
+    `replace` gives None for an atom that stays, whose arguments are then rewritten in turn.
     """
-    for square in {z for basis in terms for z in basis.erfs if z > _FAR_SQUARE}:
-        parts = []
-        for (q, v, erfs), c in terms.items():
-            times, others = erfs.count(square), [z for z in erfs if z != square]
-            for tails in range(times + 1):
-                # Here a negative square stands for an erfc.
-                basis = BasisTerm(q, v, tuple(sorted(others + [-square] * tails)))
-                parts.append((basis, c * comb(times, tails) * (-1) ** tails))
-        if len(parts) <= 2 * limits.FORMULA_TERMS:
-            terms = _gathered(parts)
-    return total(
-        product(
-            [
-                c,
-                Real("sqrt", as_real(v)),
-                Real("exp", as_real(q)),
-                *(Real("erf" if z > 0 else "erfc", Real("sqrt", abs(z))) for z in erfs),
-            ]
+    if not isinstance(number, ClosedForm):
+        is_formula = change_formula and isinstance(number, Symbolic)
+        return change_formula(number) if change_formula and is_formula else number
+
+    def inner(part: Number) -> Number:
+        return rewritten(part, replace, change_formula)
+
+    values: dict[Atom, Number] = {}
+    for atom in number.atoms:
+        if (value := replace(atom)) is not None:
+            values[atom] = value
+        elif (arguments := tuple(map(inner, atom.arguments))) != atom.arguments:
+            values[atom] = atom.applied(*arguments)
+    exponents = {m.exponent: inner(m.exponent) for m in (*number.top, *number.bottom)}
+    if not (values or change_formula) and all(map(operator.is_, exponents, exponents.values())):
+        return number
+    known_powers: dict[tuple[Atom, Power], Number] = {}
+
+    def raised(atom: Atom, times: Power) -> Number:
+        if (atom, times) not in known_powers:
+            lower = known_powers.get((atom, times - 1)) if times > 1 else None
+            value = power(values[atom], times) if lower is None else lower * values[atom]
+            known_powers[atom, times] = value
+        return known_powers[atom, times]
+
+    # In rising order, each power is one product away from the one before.
+    factors = {f for m in (*number.top, *number.bottom) for f in m.powers if f[0] in values}
+    for factor in sorted(factors, key=operator.itemgetter(1)):
+        raised(*factor)
+
+    def of_terms(terms: Terms) -> Number:
+        groups: dict[tuple[Any, ...], dict[Monomial, Number]] = {}
+        for (exponent, powers), coefficient in terms.items():
+            formula = coefficient if change_formula and isinstance(coefficient, Symbolic) else 1
+            group = groups.setdefault((exponent, powers & factors, formula), {})
+            add_term(group, Monomial(0, powers - factors), coefficient if formula == 1 else 1)
+        return added(
+            _times(kept, exp(exponents[exponent]), inner(formula), *(raised(*f) for f in changed))
+            for (exponent, changed, formula), kept in groups.items()
         )
-        for (q, v, erfs), c in terms.items()
-    )
+
+    top = of_terms(number.top)
+    return top if number.bottom is UNIT else divide(top, of_terms(number.bottom))
 
 
-def _as_sympy(terms: Terms) -> Any:
-    from sympy import Add, Mul, erf, exp, sqrt
-
-    products = []
-    for (exponent, radicand, erfs), coefficient in terms.items():
-        factors = [to_sympy(coefficient), sqrt(to_sympy(radicand)), exp(to_sympy(exponent))]
-        factors += [erf(sqrt(to_sympy(square))) for square in erfs]
-        products.append(Mul(*factors))
-    return Add(*products)
-
-
-def _every_exponent_repeats(terms: Terms) -> bool:
-    """A term whose exponent no other shares has nothing to cancel with."""
-    return 1 not in Counter(basis.exponent for basis in terms).values()
+def _times(terms: Terms, *factors: Number) -> Number:
+    """A sum times some numbers. It is not yet in normal form, which `added` gives it."""
+    bottom = UNIT
+    for factor in factors:
+        if factor != 1:
+            above, below = parts_of(factor)
+            terms, bottom = multiplied(terms, above), multiplied(bottom, below)
+    return ClosedForm(terms) if bottom is UNIT else quotient(terms, bottom)
 
 
-def _parts(number: Number) -> tuple[Terms, Terms]:
-    if isinstance(number, ClosedForm):
-        return number.top, number.bottom
-    top = {BasisTerm(0, 1): number} if number != 0 else {}
-    return top, UNIT
+def substituted(number: Number, values: Mapping[Any, Number]) -> Number:
+    """A number with values put in for some `VariableSymbol`s."""
+    if symbols_of(number).isdisjoint(values):
+        return number
+    return rewritten(number, values.get)
 
 
-def _evident_sign(terms: Terms) -> int:
-    """The sign that all the coefficients share, or else 0."""
-    signs = {0 if isinstance(c, Symbolic) else sign(c) for c in terms.values()}
-    return signs.pop() if len(signs) == 1 else 0
+def _slope(terms: Terms, variable: Any) -> Number:
+    def of_number(number: Number) -> Number:
+        is_constant = not isinstance(variable, str) and variable not in symbols_of(number)
+        return (
+            number.derivative(variable) if isinstance(number, Symbolic) and not is_constant else 0
+        )
 
+    def of_atom(atom: Atom) -> Number:
+        rises = enumerate(map(of_number, atom.arguments))
+        chained = total(atom.slope(place) * rise for place, rise in rises if rise != 0)
+        return 1 if atom is variable else chained
 
-def _rank(number: Number) -> tuple[Fraction, Fraction, str]:
-    """A sort key: a number's constant term, its first coefficient that is not 0, and its text."""
-    if not isinstance(number, Symbolic):
-        return Fraction(number), Fraction(number), ""
-    formula: Any = number
-    (powers, top), (_, bottom) = formula.top.terms()[-1], formula.bottom.terms()[-1]
-    first = Fraction(int(top), int(bottom))
-    constant = ZERO if any(powers) else first
-    return constant, first, str(formula.top)
-
-
-def _slope(terms: Terms, name: str) -> Number:
-    return total(
-        term(slope(c, name) + c * (divide(slope(v, name), 2 * v) + slope(q, name)), v, q, erfs)
-        for (q, v, erfs), c in terms.items()
-    )
-
-
-def _inverse(basis: BasisTerm, coefficient: Number) -> Terms:
-    """The reciprocal of a term, leaving out its erfs."""
-    return {BasisTerm(0 - basis.exponent, basis.radicand): divide(1, coefficient * basis.radicand)}
-
-
-def _times(one: Terms, other: Terms) -> Terms:
-    what, hint = "this closed form would have {} terms", "use fewer normal or Poisson variables"
-    limits.require(len(one) * len(other), limits.FORMULA_TERMS, what, None, hint)
-    products = []
-    for (q, v, e), c in one.items():
-        for (r, w, f), d in other.items():
-            common: Number = 1
-            if isinstance(v, int) and isinstance(w, int):
-                common = gcd(v, w)
-            elif v == w:
-                common = v
-            outside, inside = _square_part(divide(v * w, common * common))
-            products.append(
-                (BasisTerm(q + r, inside, tuple(sorted(e + f))), c * d * common * outside)
-            )
-    return _gathered(products)
-
-
-def _gathered(terms: Iterable[tuple[BasisTerm, Number]]) -> Terms:
-    """Like terms added up. Two roots are alike if the ratio of their radicands is a square."""
-    alike: dict[tuple[Number, tuple[Fraction, ...]], dict[Number, Number]] = {}
-    for (exponent, radicand, erfs), coefficient in terms:
-        known = alike.setdefault((exponent, erfs), {})
-        for other in known:
-            if root := _root_of_ratio(radicand, other):
-                known[other] += coefficient * root
-                break
-        else:
-            known[radicand] = coefficient
-    return {
-        BasisTerm(q, v, e): c for (q, e), known in alike.items() for v, c in known.items() if c != 0
-    }
-
-
-def _root_of_ratio(top: Number, bottom: Number) -> Number | None:
-    outside, inside = _square_part(divide(top, bottom))
-    return outside if inside == 1 else None
-
-
-def _square_part(number: Number) -> tuple[Number, Number]:
-    """`outside` and `inside` with √number = outside·√inside, found without factoring."""
-    if isinstance(number, Symbolic):
-        return 1, number
-    outside, inside = Fraction(1, number.denominator), number.numerator * number.denominator
-    for prime in _SMALL_PRIMES:
-        while inside % (prime * prime) == 0:
-            outside, inside = outside * prime, inside // (prime * prime)
-    root = isqrt(inside)
-    return (outside * root, 1) if root * root == inside else (outside, inside)
+    slopes = {atom: of_atom(atom) for atom in atoms_in(terms)}
+    parts = []
+    for monomial, coefficient in terms.items():
+        exponent, powers = monomial
+        growth = of_number(coefficient) + coefficient * of_number(exponent)
+        parts.append(_times({monomial: 1}, growth))
+        for atom, times in powers:
+            if slopes[atom] != 0:
+                lowered = {**dict(powers), atom: times - 1}
+                parts.append(
+                    _times(single_term(coefficient * times, exponent, lowered), slopes[atom])
+                )
+    return added(parts)

@@ -14,6 +14,7 @@ from exactbayes.base.errors import LimitError, ModelError
 from exactbayes.numbers.arithmetic import (
     Number,
     Operator,
+    Rank,
     Symbolic,
     Values,
     abridged,
@@ -21,6 +22,7 @@ from exactbayes.numbers.arithmetic import (
     needs_values,
     product,
     total,
+    whole_power,
 )
 from exactbayes.numbers.symbolic.bernstein import is_negative_somewhere
 from exactbayes.numbers.symbolic.printing import quotient_term, sympy_text, term_of
@@ -96,6 +98,8 @@ class Formula(Symbolic):
     It is never a constant: arithmetic that cancels every parameter gives a plain number.
     """
 
+    rank = Rank.FORMULA
+
     def __init__(self, algebra: Algebra, top: Any, bottom: Any) -> None:
         self.algebra: Algebra = algebra
         self.top = top
@@ -110,8 +114,6 @@ class Formula(Symbolic):
         return ring(number.numerator), bottom
 
     def combine(self, operation: Operator, left: Number, right: Number) -> Number:
-        if isinstance(right, Symbolic) and not isinstance(right, Formula):
-            return right.combine(operation, left, right)
         (a, b), (c, d) = self._parts(left), self._parts(right)
         times, one = self.algebra.times, self.algebra.one
         if operation is operator.truediv:
@@ -147,8 +149,17 @@ class Formula(Symbolic):
         degrees = zip(self.algebra.names, self.top.degrees(), self.bottom.degrees())
         return [name for name, above, below in degrees if above or below]
 
-    def derivative(self, name: str) -> Number:
-        times, symbol = self.algebra.times, self.algebra.symbols[name].top
+    def factors(self) -> tuple[Fraction, list[tuple[Number, int]]]:
+        """A constant, and irreducible polynomials with their powers, whose product this is."""
+        (above, tops), (below, bottoms) = self.top.factor_list(), self.bottom.factor_list()
+        powers = [*tops, *((factor, -times) for factor, times in bottoms)]
+        factors = [(self.algebra.quotient(f, self.algebra.one), times) for f, times in powers]
+        return Fraction(int(above), int(below)), factors
+
+    def derivative(self, variable: Any) -> Number:
+        if not isinstance(variable, str):
+            return 0
+        times, symbol = self.algebra.times, self.algebra.symbols[variable].top
         top = times(self.top.diff(symbol), self.bottom) - times(self.top, self.bottom.diff(symbol))
         return self.algebra.quotient(top, times(self.bottom, self.bottom))
 
@@ -157,7 +168,7 @@ class Formula(Symbolic):
 
         def evaluated(polynomial: Any) -> Number:
             return total(
-                int(coefficient) * product(v for v, n in zip(point, powers) for _ in range(n))
+                int(coefficient) * product(map(whole_power, point, powers))
                 for powers, coefficient in polynomial.terms()
             )
 

@@ -5,77 +5,53 @@ outcome can change only where something that it compared with 0 is 0. So those p
 range, and each new piece is tried in turn.
 """
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from functools import cmp_to_key
-from itertools import pairwise
+from itertools import pairwise, repeat
 from math import ceil, floor
 from typing import Generic, NamedTuple, TypeVar
 
 from exactbayes.base import limits
-from exactbayes.numbers.arithmetic import Number
+from exactbayes.numbers.arithmetic import INFINITY, Infinity, Number, Symbolic, compare
+from exactbayes.numbers.symbolic import balls
 
 T = TypeVar("T")
-
-
-class Cut(ABC):
-    """A real number that lies in `low..high`. It is rational if they meet."""
-
-    low: Fraction
-    high: Fraction
-
-    @property
-    @abstractmethod
-    def number(self) -> Number: ...
-
-    @abstractmethod
-    def narrow(self) -> None: ...
-
-    @abstractmethod
-    def is_twin(self, other: "Cut") -> bool:
-        """Whether both are the same irrational number, which no narrowing could show."""
-
-    def order(self, other: "Cut") -> int:
-        """The sign of `self - other`. Afterwards their intervals are apart, unless it is 0."""
-        while self.low <= other.high and other.low <= self.high:
-            if self.low == self.high == other.low == other.high or self.is_twin(other):
-                return 0
-            self.narrow()
-            other.narrow()
-        return 1 if self.low > other.high else -1
 
 
 class Piece(NamedTuple, Generic[T]):
     """A piece of the line, and the outcome of the computation on it.
 
-    It is a point if `low is high`, else the open range between them. None is an infinite end.
+    It is a point, or else the open range between its ends. None is an infinite end.
     """
 
-    low: Cut | None
-    high: Cut | None
+    low: Number | None
+    high: Number | None
     outcome: T
 
+    @property
+    def is_point(self) -> bool:
+        return self.low is not None and self.low is self.high
 
-def pieces(probe: Callable[[Fraction | Cut], tuple[T, Iterable[Cut]]]) -> Iterator[Piece[T]]:
+
+def pieces(probe: Callable[[Number, bool], tuple[T, Iterable[Number]]]) -> Iterator[Piece[T]]:
     """The pieces of the real line, from left to right.
 
-    `probe` takes a fraction or a cut, and gives the outcome there and where it might change.
+    `probe` takes a point, and whether it is a piece of its own. It gives the outcome there, and
+    where that might change.
     """
-    # A stack, with the leftmost piece on top. A point is a pair of the same cut.
-    pending: list[tuple[Cut | None, Cut | None]] = [(None, None)]
+    # A stack, with the leftmost piece on top. A point is a pair of the same number.
+    pending: list[tuple[Number, Number]] = [(0 - INFINITY, INFINITY)]
     ranges = 1
     while pending:
         low, high = pending.pop()
-        if low and low is high:
-            yield Piece(low, high, probe(low)[0])
+        if low is high:
+            yield Piece(low, high, probe(low, True)[0])
             continue
-        outcome, candidates = probe(_between(low, high))
-        inside = [cut for cut in candidates if _is_between(cut, low, high)]
-        inside.sort(key=cmp_to_key(Cut.order))
-        cuts = inside[:1] + [cut for before, cut in pairwise(inside) if cut.order(before)]
+        outcome, candidates = probe(between(low, high), False)
+        cuts = in_order(cut for cut in candidates if compare(low, cut) < 0 < compare(high, cut))
         if not cuts:
-            yield Piece(low, high, outcome)
+            yield Piece(_finite(low), _finite(high), outcome)
             continue
         ranges += len(cuts)
         hint = "fix more variables, so that fewer values are compared"
@@ -84,17 +60,33 @@ def pieces(probe: Callable[[Fraction | Cut], tuple[T, Iterable[Cut]]]) -> Iterat
         pending += reversed(list(pairwise(ends)))
 
 
-def _is_between(cut: Cut, low: Cut | None, high: Cut | None) -> bool:
-    return (not low or cut.order(low) > 0) and (not high or cut.order(high) < 0)
+def _finite(end: Number) -> Number | None:
+    return None if isinstance(end, Infinity) else end
 
 
-def _between(low: Cut | None, high: Cut | None) -> Fraction:
-    """A sample point strictly between two cuts."""
-    if low and high:
-        low.order(high)
-        return (low.high + high.low) / 2
-    if low:
-        return Fraction(ceil(low.high) + 1)
-    if high:
-        return Fraction(floor(high.low) - 1)
-    return Fraction(0)
+def in_order(numbers: Iterable[Number]) -> list[Number]:
+    """The different numbers among some, from the least up."""
+    rising = sorted(dict.fromkeys(numbers), key=cmp_to_key(compare))
+    return rising[:1] + [number for before, number in pairwise(rising) if compare(before, number)]
+
+
+def between(low: Number, high: Number) -> Fraction:
+    """A short fraction strictly between two numbers, which may be infinite."""
+    if isinstance(low, Infinity):
+        if isinstance(high, Infinity):
+            return Fraction(0)
+        return Fraction(floor(next(_brackets(high))[0]) - 1)
+    if isinstance(high, Infinity):
+        return Fraction(ceil(next(_brackets(low))[1]) + 1)
+    gaps = ((left[1], right[0]) for left, right in zip(_brackets(low), _brackets(high)))
+    above, below = next((above, below) for above, below in gaps if above < below)
+    if not (isinstance(low, Symbolic) or isinstance(high, Symbolic)):
+        return (above + below) / 2
+    return ((above + below) / 2).limit_denominator(ceil(4 / (below - above)))
+
+
+def _brackets(number: Number) -> Iterator[tuple[Fraction, Fraction]]:
+    """Ever nearer fractions below and above a number."""
+    if isinstance(number, Symbolic):
+        return map(balls.ends_of, balls.narrowing(number))
+    return repeat((Fraction(number), Fraction(number)))

@@ -1,16 +1,29 @@
 """SymPy's expressions as its own text, made safe for long integers, and as terms."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from math import gcd, lcm, prod
 from typing import Any
 
-from sympy import E
+from sympy import Add, E, Mul, exp, log
 from sympy.printing.str import StrPrinter
 
+from exactbayes.numbers.arithmetic import Rank, Symbolic, to_sympy
 from exactbayes.numbers.long_numbers import whole_text
+from exactbayes.numbers.symbolic.monomials import (
+    UNIT,
+    Atom,
+    Base,
+    Monomial,
+    Power,
+    Terms,
+    multiplied,
+    single_term,
+)
 from exactbayes.numbers.terms import CompoundTerm, Identifier, Term, raised
 
 _MOST_FACTORED = 40
+_JOINED_BITS = 16
 
 
 class _Text(StrPrinter):  # type: ignore[misc]
@@ -125,3 +138,70 @@ def _sum(terms: list[Any]) -> Term:
     first = next((term for term in terms if not term.could_extract_minus_sign()), terms[0])
     rest = [_signed(term) for term in terms if term is not first]
     return CompoundTerm("+", (term_of(first), *rest))
+
+
+def sympy_quotient(top: Terms, bottom: Terms) -> Any:
+    """A closed form as a SymPy expression, with the greatest term of its bottom made 1."""
+    if bottom is not UNIT:
+        # A posterior reads best as 1/(1 + ...).
+        terms = top if len(top) == 1 else bottom
+        greatest = max(terms, key=_size_of_monomial)
+        roots: dict[Atom, Power] = {
+            atom: -times for atom, times in greatest.powers if type(atom) is Base
+        }
+        _, coefficient, _ = _rank(terms[greatest])
+        inverse = single_term(1 / coefficient, 0 - greatest.exponent, roots)
+        top, bottom = multiplied(top, inverse), multiplied(bottom, inverse)
+    return _sympy_sum(top) / _sympy_sum(bottom)
+
+
+def _size_of_monomial(monomial: Monomial) -> tuple[Any, ...]:
+    radicands = [atom.arguments[0] for atom, _ in monomial.powers if type(atom) is Base]
+    return _rank(monomial.exponent), prod(n for n in radicands if type(n) is int)
+
+
+def _rank(number: Any) -> tuple[Fraction, Fraction, str]:
+    """A sort key: a number's constant term, its first coefficient that is not 0, and its text."""
+    if not isinstance(number, Symbolic):
+        return Fraction(number), Fraction(number), ""
+    if number.rank is not Rank.FORMULA:
+        return Fraction(0), Fraction(1), str(number)
+    formula: Any = number
+    (powers, top), (_, bottom) = formula.top.terms()[-1], formula.bottom.terms()[-1]
+    first = Fraction(int(top), int(bottom))
+    return Fraction(0) if any(powers) else first, first, str(formula.top)
+
+
+def _sympy_sum(terms: Terms) -> Any:
+    """A sum, with like multiples of the logarithms of primes joined, as in log(10/9)."""
+    parts = []
+    logarithms: dict[Monomial, dict[int, Fraction]] = {}
+    for monomial, coefficient in terms.items():
+        primes = [f for f in monomial.powers if type(f[0].exponential) is int and f[1] == 1]
+        if len(primes) == 1 and not isinstance(coefficient, Symbolic):
+            rest = monomial._replace(powers=monomial.powers - {primes[0]})
+            prime: Any = primes[0][0].exponential
+            logarithms.setdefault(rest, {})[prime] = Fraction(coefficient)
+        else:
+            parts.append(to_sympy(coefficient) * _sympy_monomial(monomial))
+    for rest, multiples in logarithms.items():
+        parts += [part * _sympy_monomial(rest) for part in _joined_logarithms(multiples)]
+    return Add(*parts)
+
+
+def _joined_logarithms(multiples: Mapping[int, Fraction]) -> list[Any]:
+    """Terms that add up to the sum of multiple·log(prime): one, if its fraction is short."""
+    tops, bottoms = zip(*(multiple.as_integer_ratio() for multiple in multiples.values()))
+    common = Fraction(gcd(*tops), lcm(*bottoms))
+    powers = {prime: int(multiple / common) for prime, multiple in multiples.items()}
+    if sum(abs(times) * prime.bit_length() for prime, times in powers.items()) > _JOINED_BITS:
+        return [to_sympy(multiple) * log(prime) for prime, multiple in multiples.items()]
+    argument = Fraction(prod(Fraction(prime) ** times for prime, times in powers.items()))
+    if argument < 1:
+        common, argument = -common, 1 / argument
+    return [to_sympy(common) * log(to_sympy(argument))]
+
+
+def _sympy_monomial(monomial: Monomial) -> Any:
+    factors = (atom.to_sympy() ** to_sympy(times) for atom, times in monomial.powers)
+    return Mul(exp(to_sympy(monomial.exponent)), *factors)

@@ -1,82 +1,178 @@
-"""Real algebraic numbers, compared and rounded exactly by narrowing an interval."""
+"""Roots of functions of one variable, as atoms whose digits come from a shrinking bracket."""
 
+from collections.abc import Sequence
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
-from sympy import ZZ, Poly, Symbol, rootof
-
 from exactbayes.base import limits
-from exactbayes.numbers.arithmetic import ZERO, Number, Rounded, Symbolic, rounded, sign
-from exactbayes.numbers.symbolic.line import Cut
-from exactbayes.numbers.symbolic.printing import sympy_text
+from exactbayes.numbers.arithmetic import Number, divide, sign, slope, to_sympy
+from exactbayes.numbers.symbolic import balls
+from exactbayes.numbers.symbolic.closed import (
+    added,
+    number_of,
+    power,
+    quotient,
+    square_root,
+    substituted,
+    terms_of,
+)
+from exactbayes.numbers.symbolic.monomials import Atom, VariableSymbol
 
-_X = Symbol("x")
+# The variable of every function whose roots are sought.
+X = VariableSymbol("x")
+_TRIED_DENOMINATORS = 10**6
 
 
-class Root(Symbolic, Cut):
-    """The only root in `low..high` of an irreducible polynomial."""
+class IsolatedRoot(Atom):
+    """The only root of `function` between two fractions, at which it has opposite signs."""
 
-    def __init__(self, polynomial: Any, index: int, low: Fraction, high: Fraction) -> None:
-        self.polynomial = polynomial
-        self.index = index
-        self.low = low
-        self.high = high
+    is_known_by_digits = True
 
-    def narrow(self) -> None:
-        middle = (self.low + self.high) / 2
-        if _sign_at(self.polynomial, middle) == _sign_at(self.polynomial, self.low):
-            self.low = middle
-        else:
-            self.high = middle
+    def __init__(self, function: Number, low: Fraction, high: Fraction) -> None:
+        super().__init__()
+        self.function = function
+        self.bracket = low, high
+        self._low, self._high = low, high
+        self._rises = sign(substituted(function, {X: high})) > 0
 
-    def is_twin(self, other: Cut) -> bool:
-        identity = self.polynomial, self.index
-        return isinstance(other, Root) and identity == (other.polynomial, other.index)
+    @cached_property
+    def _slope(self) -> Number:
+        return slope(self.function, X)
 
-    def sign(self) -> int:
-        return self.order(Root(Poly(_X), 0, ZERO, ZERO))
+    def ball(self, *arguments: Any) -> Any:
+        from flint import ctx
 
-    @property
-    def number(self) -> Number:
-        return self.low if self.low == self.high else self
+        bits, spare = ctx.prec, 32
+        for _ in range(4 * bits):
+            if (self._high - self._low) * 2**bits <= abs(self._low):
+                break
+            with ctx.workprec(bits + spare):
+                if not self._narrow():
+                    spare = min(2 * spare, 4 * bits)
+        return balls.ball(self._low).union(balls.ball(self._high))
 
-    def decimal(self, digits: int) -> Rounded:
-        while (low := rounded(self.low, digits)) != rounded(self.high, digits) or low.exact:
-            for _ in range(digits + 4):
-                self.narrow()
-        return low
+    def _narrow(self) -> bool:
+        """Cut the bracket, and take a step of Newton's method. Return whether it shrank."""
+        low, high = self._low, self._high
+        # Off centre, so as not to land on a root that is a simple fraction.
+        point = balls.ball(low + (high - low) * Fraction(511, 1023)).mid()
+        middle, _ = balls.ends_of(point)
+        value = balls.ball(self.function, {X: point})
+        if not low < middle < high or not (value > 0 or value < 0):
+            return False
+        self._low, self._high = (low, middle) if (value > 0) == self._rises else (middle, high)
+        around = balls.ball(low).union(balls.ball(high))
+        newton = point - value / balls.ball(self._slope, {X: around})
+        if newton.is_finite() and newton.rad() < around.rad():
+            least, greatest = balls.ends_of(newton)
+            self._low, self._high = max(self._low, least), min(self._high, greatest)
+        return True
 
     def to_sympy(self) -> Any:
-        return rootof(self.polynomial, self.index, radicals=True)
+        from sympy import Function, Tuple
 
-    def __str__(self) -> str:
-        return sympy_text(self.to_sympy())
+        ends = Tuple(*map(to_sympy, self.bracket))
+        return Function("nsolve")(to_sympy(self.function), X.to_sympy(), ends)
+
+    def __eq__(self, other: object) -> bool:
+        """Whether the functions differ by a factor that is never 0, and the bracket is shared."""
+        if self is other or not isinstance(other, IsolatedRoot):
+            return self is other
+        low, high = self.bracket
+        return low <= other._low and other._high <= high and _are_multiples(self, other)
+
+    def __hash__(self) -> int:
+        return len(terms_of(self.function))
 
 
-def univariate(element: Any) -> Any:
-    """One of an algebra's polynomials, which has only its first parameter, as one in x."""
+def _are_multiples(one: IsolatedRoot, other: IsolatedRoot) -> bool:
+    first = quotient(dict([next(iter(terms_of(one.function).items()))]))
+    for monomial, coefficient in terms_of(other.function).items():
+        ratio = divide(quotient({monomial: coefficient}), first)
+        has_zeros = any(X in atom.symbols for m in terms_of(ratio) for atom, _ in m.powers)
+        if not has_zeros and ratio * one.function == other.function:
+            return True
+    return False
+
+
+def isolated_root(function: Number, low: Fraction, high: Fraction) -> Number:
+    """The only root in a bracket: a fraction if it is a simple one, and else known by digits."""
+    root = number_of(IsolatedRoot(function, low, high))
+    near, _ = balls.ends_of(next(balls.narrowing(root)))
+    simple = near.limit_denominator(_TRIED_DENOMINATORS)
+    is_near = low < simple < high and abs(simple - near) * 2**50 <= abs(near) + 1
+    if is_near and simple.denominator < 1000 and substituted(function, {X: simple}) == 0:
+        return simple
+    return root
+
+
+class AlgebraicRoot(IsolatedRoot):
+    """The real root at `index`, counted from the left, of an irreducible polynomial."""
+
+    is_known_by_digits = False
+
+    def __init__(self, coefficients: Sequence[int], index: int, enclosure: Any) -> None:
+        x = number_of(X)
+        polynomial = added(c * power(x, n) for n, c in enumerate(coefficients))
+        super().__init__(polynomial, *balls.ends_of(enclosure))
+        self._identity = tuple(coefficients), index
+
+    def to_sympy(self) -> Any:
+        from sympy import Poly, rootof
+
+        coefficients, index = self._identity
+        return rootof(Poly(coefficients[::-1], X.to_sympy()), index)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, AlgebraicRoot) and self._identity == other._identity
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
+
+
+def rational_polynomial(coefficients: Sequence[Any]) -> Any:
+    """FLINT's polynomial with these fractions as coefficients, from the constant up."""
+    from flint import fmpq, fmpq_poly
+
+    return fmpq_poly([fmpq(c.numerator, c.denominator) for c in coefficients])
+
+
+def algebraic_roots(coefficients: Sequence[Any]) -> list[Number]:
+    """The different real roots of a polynomial with rational coefficients, in no order."""
+    if len(coefficients) < 3:
+        return radical_roots(coefficients) or []
     hint = "give some tables numbers in place of the parameter"
-    limits.require(element.degree(), limits.SOLVE_DEGREE, "this equation has degree {}", None, hint)
-    return Poly.from_dict({powers[:1]: c for powers, c in element.terms()}, _X, domain=ZZ)
-
-
-def real_roots(polynomial: Any) -> list[Root]:
-    """The real roots of a polynomial, each repeated by its multiplicity."""
-    roots = []
-    for factor, times in polynomial.factor_list()[1]:
-        if factor.degree() == 1:
-            slope, offset = map(int, factor.all_coeffs())
-            roots += [Root(factor, 0, Fraction(-offset, slope), Fraction(-offset, slope))] * times
+    limits.require(
+        len(coefficients) - 1, limits.SOLVE_DEGREE, "this equation has degree {}", None, hint
+    )
+    roots: list[Number] = []
+    for factor, _ in rational_polynomial(coefficients).factor()[1]:
+        wholes = list(map(int, factor.numer().coeffs()))
+        if (radicals := radical_roots(wholes)) is not None:
+            roots += radicals
             continue
-        for index, (ends, _) in enumerate(factor.intervals()):
-            low, high = (Fraction(int(end.p), int(end.q)) for end in ends)
-            roots += [Root(factor, index, low, high)] * times
+        real = sorted(z.real for z, _ in factor.numer().complex_roots() if z.imag.is_zero())
+        roots += [number_of(AlgebraicRoot(wholes, *root)) for root in enumerate(real)]
     return roots
 
 
-def _sign_at(polynomial: Any, point: Fraction) -> int:
-    value, scale = 0, 1
-    for coefficient in polynomial.rep.to_list():
-        value = value * point.numerator + int(coefficient) * scale
-        scale *= point.denominator
-    return sign(value)
+def radical_roots(coefficients: Sequence[Number]) -> list[Number] | None:
+    """The different real roots of a quadratic or of a·xⁿ + b, and None for other polynomials."""
+    *lower, leading = coefficients
+    monic = [divide(coefficient, leading) for coefficient in lower]
+    if len(monic) < 2:
+        return [0 - constant for constant in monic]
+    if len(monic) == 2:
+        middle = divide(monic[1], -2)
+        square = middle * middle - monic[0]
+        if (direction := sign(square)) <= 0:
+            return [] if direction else [middle]
+        return [middle - square_root(square), middle + square_root(square)]
+    if any(coefficient != 0 for coefficient in monic[1:]):
+        return None
+    direction = -sign(monic[0])
+    size = power(-direction * monic[0], Fraction(1, len(monic)))
+    if len(monic) % 2 or not direction:
+        return [direction * size]
+    return [0 - size, size] if direction > 0 else []

@@ -1,0 +1,39 @@
+"""Factors of whole numbers, as far as they are cheap to find."""
+
+from functools import lru_cache
+from itertools import combinations
+from math import gcd, lcm, prod
+
+_SMALL_PRIMES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31)
+# Primes of up to about this many bits are searched for.
+_SEARCHED_BITS = 15
+
+
+@lru_cache(10_000)
+def prime_powers(number: int) -> tuple[tuple[int, int], ...]:
+    """The factors of a positive number, each with its power.
+
+    A long one may not be prime, but is no power of another number.
+    """
+    factors = []
+    for prime in _SMALL_PRIMES:
+        if number % prime == 0 and number.bit_length() < 10_000:
+            times = 0
+            while number % prime == 0:
+                number, times = number // prime, times + 1
+            factors.append((prime, times))
+    if number >= _SMALL_PRIMES[-1] ** 2:
+        from flint import fmpz
+
+        factors += [(int(p), int(n)) for p, n in fmpz(number).factor_smooth(_SEARCHED_BITS)]
+    elif number > 1:
+        factors.append((number, 1))
+    return tuple(factors)
+
+
+@lru_cache(1_000)
+def shared_divisor(numbers: frozenset[int]) -> int | None:
+    """A divisor above 1 that two of some numbers share, if there is one."""
+    if lcm(*numbers) == prod(numbers):
+        return None
+    return next(filter((1).__lt__, (gcd(*pair) for pair in combinations(sorted(numbers), 2))))
