@@ -1,12 +1,11 @@
 """The steps of a derivation, and the page that they are written on, which keeps it short."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import count, pairwise
 from string import Formatter
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
-from exactbayes.base.text import counted
 from exactbayes.numbers.terms import CompoundTerm, Term, compound, in_decimals
 
 T = TypeVar("T")
@@ -154,33 +153,49 @@ class Page:
         """Say what the working leaves out, so that nothing is left out in silence."""
         self.remark(f"This is a summary: {text}.")
 
-    def first(self, items: Iterable[T], most: int = MOST_ROWS, noun: str = "row") -> Iterator[T]:
-        """The first items, and then a remark on how many are left out."""
+    def first(
+        self,
+        items: Iterable[T],
+        most: int = MOST_ROWS,
+        left_out: Callable[[int], Remark] | None = None,
+    ) -> Iterator[T]:
+        """The first items, and then `left_out` of the number of others: by default, of rows."""
         items = list(items)
         yield from items[:most]
         if len(items) > most:
-            self.summary(f"it leaves out {counted(len(items) - most, f'more {noun}')}")
+            self.add((left_out or _rows_left_out)(len(items) - most))
 
     def table(
         self,
         headings: Sequence[Term],
         rows: Sequence[tuple[Term, ...]],
-        nouns: str,
+        cut_short: Callable[[int, int], Remark],
         labels: int = 1,
         most: int = MOST_TERMS,
     ) -> None:
-        """Add a table of at most `most` rows. `nouns` names them if some are left out."""
+        """Add a table of at most `most` rows, and `cut_short(shown, total)` if there are more."""
         self.add(Grid(tuple(headings), tuple(rows[:most]), labels, decimals=False))
         if len(rows) > most:
-            self.summary(f"it shows {most} of {len(rows):,} {nouns}")
+            self.add(cut_short(most, len(rows)))
 
     def sum(self, name: Term, terms: Sequence[Term], value: Term, result: bool = False) -> None:
         """Add `name = terms added up = value`, without the terms if they are too many."""
         if len(terms) > MOST_TERMS:
-            self.summary(f"the next sum has {len(terms):,} terms, not shown")
+            self.say(
+                "This is a summary: the next sum has {count} terms, not shown.",
+                count=f"{len(terms):,}",
+            )
             self.equation(name, value, result=result)
         else:
             self.equation(name, compound("+", *terms), value, result=result)
+
+
+def _rows_left_out(count: int) -> Remark:
+    return plural(
+        "This is a summary: it leaves out {count} more row.",
+        "This is a summary: it leaves out {count} more rows.",
+        count,
+    )
 
 
 def with_decimals(step: Step) -> Step:
