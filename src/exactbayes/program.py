@@ -16,6 +16,8 @@ from exactbayes.base.errors import (
     grouped,
 )
 from exactbayes.base.files import decoded, format_suffix, inputs, read_bytes
+from exactbayes.explain.answers import Answer
+from exactbayes.explain.repeated import answer_each
 from exactbayes.inference.engine import Progress, arrays_of, unwatched
 from exactbayes.language.compiler.compile import compile_model
 from exactbayes.language.resolve.data import Opener, open_data
@@ -30,9 +32,7 @@ from exactbayes.model.network.network import Network
 from exactbayes.model.recompiler import Recompiler
 from exactbayes.numbers.arithmetic import Values
 from exactbayes.output.network_files import format_of, network_text, read_network
-from exactbayes.queries.answers import Answer
 from exactbayes.queries.context import Setting
-from exactbayes.queries.repeated import answer_each
 
 DATA_ENDINGS = (".csv", ".tsv", ".xlsx", ".parquet", ".arff")
 
@@ -176,7 +176,7 @@ def ask(setting: Setting, asked: QueryStatement) -> Answer:
         for iteration in iterations
     )
     if answer.failed and asked.mode == "check" and not asked.loops:
-        from exactbayes.queries.diagnosis import diagnosis
+        from exactbayes.explain.slips import advice_on_check
 
-        return answer._replace(details=[*answer.details, *diagnosis(setting, asked)])
+        return answer._replace(details=[*answer.details, *advice_on_check(setting, asked)])
     return answer

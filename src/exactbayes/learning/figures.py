@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from exactbayes.base.errors import QueryError
 from exactbayes.base.text import counted, name_text
+from exactbayes.explain.answers import Answer, AnswerColumn
 from exactbayes.learning.evaluation import Evaluation
 from exactbayes.learning.reading import ABSENT
 from exactbayes.learning.scores import BANDS, NONE, ONE, TIE, Scored
@@ -19,7 +20,7 @@ from exactbayes.model.derivation import remark
 from exactbayes.model.network.variable import Key, Variable
 from exactbayes.numbers.arithmetic import INFINITY, number_text
 from exactbayes.numbers.terms import DecimalTerm, Phrase, Undefined, Value
-from exactbayes.queries.answers import Answer, AnswerColumn, AnswerTable, single
+from exactbayes.queries.answers import AnswerTable, single
 
 # With more classes than this, a page lists only the mistakes.
 _MOST_ACROSS = 6

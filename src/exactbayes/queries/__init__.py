@@ -1,1 +1,1 @@
-"""A query and a network to an answer. Nothing here prints."""
+"""A query and a network to a result. Nothing here words or prints it."""

@@ -1,13 +1,11 @@
-"""What an answer is made of: a table of values, and steps that say more about it."""
+"""What an answer is made of: a table of values."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from exactbayes.base.errors import Note
 from exactbayes.inference.kernel import picker
-from exactbayes.model.derivation import Step
 from exactbayes.model.network.variable import Key, Variable
-from exactbayes.numbers.terms import Phrase, Term, Undefined, Value
+from exactbayes.numbers.terms import Undefined, Value
 
 # In a key of `map`'s table, stands for the assignment of a row whose condition is undefined.
 NO_STATE = -1
@@ -47,33 +45,3 @@ class AnswerTable(NamedTuple):
 def single(value: Value) -> AnswerTable:
     """A table of one value, over no variables."""
     return AnswerTable((), {(): value})
-
-
-class AnswerColumn(NamedTuple):
-    """One column of a displayed answer."""
-
-    heading: Term
-    table: AnswerTable
-
-
-class Answer(NamedTuple):
-    """The result of one query: its table, and everything that is shown with it.
-
-    `columns` show the answer with related values, where `table` alone would say too little.
-    `subject` is the `query` without `explain`, and `equates` is as in `Query`.
-    """
-
-    query: Phrase
-    subject: Phrase
-    table: AnswerTable
-    heading: str = "value"
-    columns: Sequence[AnswerColumn] = ()
-    details: Sequence[Step] = ()
-    working: Sequence[Step] = ()
-    notes: Sequence[Note] = ()
-    failed: bool = False
-    equates: bool = True
-    # For `map`, where it lists only some: how many assignments tie, in all its rows.
-    ties: int | None = None
-    # For `map`: how many of the table's first variables have their states chosen.
-    chosen: int = 0

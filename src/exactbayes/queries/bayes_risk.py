@@ -6,31 +6,21 @@ from typing import NamedTuple
 
 from exactbayes.base.errors import QueryError
 from exactbayes.base.text import name_text
-from exactbayes.explain.assumptions import write_assumed
-from exactbayes.explain.cases import SummedCases, joint_name, unweighted
-from exactbayes.inference.evidence import Evidence, observing
+from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.kernel import picker
 from exactbayes.model.core.queries import FixedState, QueryCall
-from exactbayes.model.derivation import MOST_TERMS, Equation, Page
 from exactbayes.model.features.normal import Normal
 from exactbayes.model.network.conditionals import require_finished
-from exactbayes.model.network.variable import Key, Variable, events, labels, terms_of
+from exactbayes.model.network.variable import Key, Variable
 from exactbayes.numbers.arithmetic import Number, Symbolic, Values, compare, divide, least, total
 from exactbayes.numbers.terms import (
-    Actions,
-    CompoundTerm,
     Interval,
-    Solution,
     Value,
-    compound,
-    probability,
 )
 from exactbayes.queries.answers import single
 from exactbayes.queries.context import Context
 from exactbayes.queries.decisions import Policy, policy_of
 from exactbayes.queries.question import Question
-
-_MOST_STATES = 6
 
 
 class Stretch(NamedTuple):
@@ -50,11 +40,11 @@ class BayesRisk(Question):
 
     def __init__(self, context: Context, call: QueryCall) -> None:
         measured = [c for c in call.given if isinstance(c, FixedState) and c.variable.kind]
-        self._whole = context.conditions([c for c in call.given if c not in measured])
-        super().__init__(context, call, self._whole.only("event", "do", "likelihood"))
+        self.all_conditions = context.conditions([c for c in call.given if c not in measured])
+        super().__init__(context, call, self.all_conditions.only("event", "do", "likelihood"))
         self.variable: Variable = call.subjects[0]
         self.policy = policy_of(context, call)
-        self.observed = self._whole.bare
+        self.observed = self.all_conditions.bare
         if any(clause.variable in context.network.stand_ins for clause in measured):
             raise self.misuse("a normal feature that is averaged over cannot be compared too")
         if len(measured) > 1:
@@ -79,13 +69,13 @@ class BayesRisk(Question):
 
     def _mean(self) -> Value:
         if self.normal:
-            lost = total(stretch.lost for stretch in self._stretches)
+            lost = total(stretch.lost for stretch in self.stretches)
         else:
-            lost = total(least(self.policy.risks(rows[()])) for rows in self._weights.values())
+            lost = total(least(self.policy.risks(rows[()])) for rows in self.weights.values())
         return divide(lost, self.inferred.bottom.weights[()])
 
     @cached_property
-    def _weights(self) -> dict[Key, dict[Key, list[Number]]]:
+    def weights(self) -> dict[Key, dict[Key, list[Number]]]:
         """The weight of each of the subject's states, by region and by the normal's row."""
         count = len(self.observed)
         pick = picker(self.inferred.targets, self.normal.parents if self.normal else ())
@@ -96,79 +86,14 @@ class BayesRisk(Question):
         return by_region
 
     @cached_property
-    def _stretches(self) -> list[Stretch]:
+    def stretches(self) -> list[Stretch]:
+        """The ranges of the normal feature, region by region."""
         assert self.normal
         return [
             Stretch(region, *stretch)
-            for region, rows in self._weights.items()
+            for region, rows in self.weights.items()
             for stretch in _best_stretches(self.normal, rows, self.policy)
         ]
-
-    def derive(self, page: Page) -> None:
-        if self.normal:
-            self._derive_stretches(page, self.normal)
-            return
-        inferred, scale = self.inferred, self.inferred.top.scale
-        regions = {k: [divide(w, scale) for w in rows[()]] for k, rows in self._weights.items()}
-        lost = {key: least(self.policy.risks(masses)) for key, masses in regions.items()}
-        page.heading("Assumptions")
-        write_assumed(page, self.context.network, inferred.tables)
-        if len(regions) * self.variable.size <= MOST_TERMS:
-            self._derive_masses(page, regions)
-        page.heading("Region by region")
-        page.remark("In each region the best action is taken; the table gives what it still loses.")
-        states = range(self.variable.size if self.variable.size <= _MOST_STATES else 0)
-        others = [*terms_of(self.observed), *self.given.only("event").terms]
-        forced = self.given.only("do").terms
-        headings = [probability([self.variable.fixed(s), *others], forced) for s in states]
-        rows = []
-        for key, masses in regions.items():
-            decision = self.policy.decision(masses)
-            rows.append((*labels(self.observed, key), *masses[: len(states)], decision, lost[key]))
-        top = [*terms_of(self.observed), *headings, "decision", "lost"]
-        page.table(top, rows, "regions", len(self.observed))
-        page.heading("Sum")
-        name = probability([self.variable.term], self._whole.terms, self.call.function)
-        value, mass = self.table.cells[()], divide(inferred.bottom.weights[()], scale)
-        if mass == 1 or len(lost) > MOST_TERMS:
-            page.sum(name, list(lost.values()), value, result=True)
-        else:
-            page.remark("The sum is divided by the probability of the conditions.")
-            page.equation(
-                name, CompoundTerm("/", (compound("+", *lost.values()), mass)), value, result=True
-            )
-
-    def _derive_masses(self, page: Page, regions: dict[Key, list[Number]]) -> None:
-        given, targets = self.given, self.inferred.targets
-        cases = SummedCases(
-            self.context.network, self.inferred.numerator_source, given, unweighted(given)
-        )
-        if cases.each is None:
-            return
-        page.heading("Cases")
-        cases.write(page)
-        for key, row in regions.items():
-            for state, mass in enumerate(row):
-                terms = [*events(targets, (*key, state)), *given.only("event").clause_terms]
-                event = observing(targets, (*key, state))
-                if len(cases.where(event)) > 1:
-                    cases.write_sum(page, joint_name(terms, given), event, mass)
-
-    def _derive_stretches(self, page: Page, normal: Normal) -> None:
-        page.heading("Region by region")
-        page.remark(
-            "The decision changes where two weighted normal curves cross. Each region loses the "
-            "area there under the other curves, which erf gives."
-        )
-        for region, interval, action, lost in page.first(self._stretches, MOST_TERMS, "region"):
-            page.steps += map(Equation, zip(terms_of(self.observed), labels(self.observed, region)))
-            page.add(Equation(("region", Solution(normal.variable.name, (interval,))), ":", True))
-            page.steps += [
-                Equation(("decision", Actions((self.policy.actions[action],))), ":"),
-                Equation(("lost", divide(lost, self.inferred.bottom.weights[()])), result=True),
-            ]
-        page.heading("Sum")
-        page.remark("The answer is the sum of what the regions lose.")
 
 
 def _best_stretches(

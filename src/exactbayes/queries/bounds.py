@@ -6,8 +6,6 @@ from typing import Any, NamedTuple
 
 from exactbayes.base import limits
 from exactbayes.base.errors import Error, QueryError
-from exactbayes.base.text import listed
-from exactbayes.explain.joints import write_facts, write_joint
 from exactbayes.inference.conditions import Conditions, definitions
 from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.facts.cells import require_fractions
@@ -18,10 +16,9 @@ from exactbayes.model.core.expressions import QuotedExpression
 from exactbayes.model.core.facts import Linear, NotLinearError, linear
 from exactbayes.model.core.quantities import Quantities
 from exactbayes.model.core.queries import FixedState, QueryCall, variables_of
-from exactbayes.model.derivation import Page
-from exactbayes.model.network.variable import Key, Variable, assignment, combinations, keys
+from exactbayes.model.network.variable import Key, Variable, combinations, keys
 from exactbayes.numbers.arithmetic import UndefinedError
-from exactbayes.numbers.terms import Actions, Range, State, Undefined, Value
+from exactbayes.numbers.terms import Actions, Range, Undefined, Value
 from exactbayes.queries.answers import AnswerTable
 from exactbayes.queries.context import Context
 from exactbayes.queries.decisions import Policy
@@ -164,9 +161,11 @@ def possible_actions(
 
 
 class Bounds(Question):
-    """`bounds`: the range of a linear query, or the actions that may be best."""
+    """`bounds`: the range of a linear query, or the actions that may be best.
 
-    heading = "bounds"
+    `decision` is the call of `decide`, if it is of one. Each row that is defined then has its
+    `choices`, and otherwise its `ratios`.
+    """
 
     def __init__(self, context: Context, call: QueryCall) -> None:
         super().__init__(context, call)
@@ -174,16 +173,16 @@ class Bounds(Question):
         inner = self.asked.expression
         while isinstance(inner, QuotedExpression):
             inner = inner.expression
-        self._decision = (
+        self.decision = (
             inner if isinstance(inner, QueryCall) and inner.function == "decide" else None
         )
         try:
-            self._form = Linear((), 0) if self._decision else linear(inner, context.values)
+            self._form = Linear((), 0) if self.decision else linear(inner, context.values)
         except NotLinearError:
             raise self.misuse(
                 "`bounds` takes `P`, `E`, sums and multiples of those, or `decide`"
             ) from None
-        calls = [self._decision] if self._decision else [part for _, part in self._form.terms]
+        calls = [self.decision] if self.decision else [part for _, part in self._form.terms]
         clauses = [
             *(c for part in calls if part.function == "P" for c in part.subjects),
             *(c for part in calls for c in part.given),
@@ -194,69 +193,20 @@ class Bounds(Question):
             )
         )
         limits.require(combinations(bare), limits.ITERATIONS, "this asks for {} bounds", call.span)
-        # For each row, what the working needs: a `LinearRatio`, or `possible_actions`' result.
-        self._solutions: dict[Key, Any] = {}
+        self.ratios: dict[Key, LinearRatio] = {}
+        self.choices: dict[Key, tuple[FactModel, dict[str, Any]]] = {}
         self.table = AnswerTable(bare, {key: self._cell(bare, key) for key in keys(bare)})
-        if self._decision:
-            self.heading = "possible actions"
 
     def _cell(self, bare: Sequence[Variable], key: Key) -> Value:
         try:
-            if self._decision:
-                world, examples = possible_actions(self.context, self._decision, key)
-                self._solutions[key] = world, examples
+            if self.decision:
+                world, examples = possible_actions(self.context, self.decision, key)
+                self.choices[key] = world, examples
                 return Actions(
                     tuple(action for action, joint in examples.items() if joint), are_tied=False
                 )
             ratio = ratio_of(self.context, self._form, dict(zip(bare, key)))
         except UndefinedError as error:
             return Undefined(partial(error.at, self.call.span))
-        self._solutions[key] = ratio
+        self.ratios[key] = ratio
         return ratio.range
-
-    def derive(self, page: Page) -> None:
-        for key, solution in page.first(self._solutions.items()):
-            suffix = f", for {assignment(self.table.variables, key)}" if key else ""
-            write_facts(page, solution[0])
-            if self._decision:
-                self._derive_actions(page, solution[0], solution[1], suffix)
-            else:
-                write_ends(page, solution, suffix)
-
-    def _derive_actions(
-        self, page: Page, world: FactModel, examples: dict[str, Any], suffix: str
-    ) -> None:
-        best: dict[Any, list[State]] = {}
-        for action, joint in examples.items():
-            if joint:
-                best.setdefault(tuple(joint.items()), []).append(State(action))
-        for cells, actions in page.first(best.items(), noun="table"):
-            if len(actions) > 1:
-                claim = f"{listed(actions)} tie for best"
-            else:
-                claim = f"nothing beats {actions[0]}"
-            page.heading(f"A table under which {claim}{suffix}")
-            write_joint(page, world, dict(cells))
-        page.heading(f"Verdict{suffix}")
-        if never := [State(action) for action, joint in examples.items() if not joint]:
-            page.remark(f"No such table makes {listed(never, 'or')} best{suffix}.")
-        is_settled = len(examples) - len(never) == 1
-        page.remark(
-            f"The verdict {'needs no' if is_settled else 'rests on an'} assumption{suffix}."
-        )
-
-
-def write_ends(page: Page, ratio: LinearRatio, suffix: str = "") -> None:
-    """Write the least and the greatest value, each with a joint table that gives it."""
-    for name, end in zip(("least", "greatest"), ratio.ends):
-        page.heading(f"The {name} value{suffix}")
-        joint = ratio.world.joints.reaching(end, ratio.top, ratio.bottom)
-        if joint is None:
-            page.remark(
-                f"The {name} value is only approached: in this limit, "
-                "a fact's condition has probability 0."
-            )
-        write_joint(
-            page, ratio.world, joint or end.joint, (ratio.top, ratio.bottom), f"{name} value"
-        )
-    page.remark("A dual solution, checked in fractions, proves that no table goes further.")

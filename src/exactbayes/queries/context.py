@@ -5,17 +5,18 @@ from copy import copy
 from typing import Any, NamedTuple, TypeVar
 
 from exactbayes.base import limits
-from exactbayes.base.errors import Error, Note, QueryError
+from exactbayes.base.errors import Error, ModelError, Note, QueryError
+from exactbayes.base.text import listed, name_text
 from exactbayes.inference.conditions import Conditions, conditions_of
 from exactbayes.inference.engine import Engine, Progress, unwatched
-from exactbayes.model.core.queries import Clause, FeatureObservation
+from exactbayes.model.core.queries import Clause, FeatureObservation, Query
 from exactbayes.model.features.kind import FeatureKind
 from exactbayes.model.network.conditionals import Conditional, require_finished
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.polynomials import StraddleError
 from exactbayes.model.network.variable import Variable
 from exactbayes.model.recompiler import Recompiler
-from exactbayes.numbers.arithmetic import Number, Values, is_formula
+from exactbayes.numbers.arithmetic import Number, Values, is_formula, short_text
 
 T = TypeVar("T")
 
@@ -110,3 +111,16 @@ def with_symbols(network: Network, values: Values) -> Values:
     from exactbayes.numbers.symbolic.formula import Algebra
 
     return {**values, **Algebra(free).symbols}
+
+
+def context_of(setting: Setting, query: Query) -> Context:
+    """The model with the query's parameter values put in. An error names those values."""
+    try:
+        return Context(setting, query.values)
+    except (ModelError, QueryError) as error:
+        assignments = [
+            f"{name_text(name)} = {short_text(value)}" for name, value in query.values.items()
+        ]
+        cause = f"with {listed(assignments)}" if assignments else "with its parameters as symbols"
+        error.related.append((query.span, f"this query asks for the model {cause}"))
+        raise

@@ -3,11 +3,8 @@
 from collections.abc import Sequence
 
 from exactbayes.base.errors import QueryError
-from exactbayes.base.text import name_text
 from exactbayes.model.core.expressions import QuotedExpression
 from exactbayes.model.core.queries import QueryCall
-from exactbayes.model.derivation import Page
-from exactbayes.model.network.variable import assignment
 from exactbayes.numbers.arithmetic import (
     NeedsValuesError,
     Symbolic,
@@ -15,13 +12,12 @@ from exactbayes.numbers.arithmetic import (
     Values,
     is_negative,
     is_zero,
-    short_text,
     sign,
     slope,
     value_at,
 )
 from exactbayes.numbers.symbolic.formula import Algebra
-from exactbayes.numbers.terms import Phrase, Undefined, Value
+from exactbayes.numbers.terms import Phrase, Value
 from exactbayes.queries.cellwise import cellwise
 from exactbayes.queries.context import Context
 from exactbayes.queries.evaluator import QueryEvaluator
@@ -88,17 +84,3 @@ class Derivative(Question):
         if isinstance(value, bool | str | tuple | Phrase):
             raise QueryError("only a number has a derivative", self.query.span)
         return slope(value, self.parameter)
-
-    def derive(self, page: Page) -> None:
-        name, at = name_text(self.parameter), self.context.values[self.parameter]
-        for key, value in page.first(self.table.cells.items()):
-            if isinstance(value, Undefined):
-                continue
-            suffix = f", for {assignment(self.table.variables, key)}" if key else ""
-            page.heading(f"As a formula in {name}{suffix}")
-            page.equation(self.query.term, self.formulas.cells[key])
-            page.heading(f"Its derivative{suffix}")
-            page.equation(self.call.term, self.slopes.cells[key])
-            if not isinstance(at, Symbolic):
-                page.heading(f"At {name} = {short_text(at)}{suffix}")
-                page.equation(self.call.term, value, result=True)

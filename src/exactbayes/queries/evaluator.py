@@ -1,6 +1,7 @@
 """Evaluates a query's expression: calls of the query functions, and arithmetic on their answers."""
 
 from collections.abc import Callable, Sequence
+from enum import StrEnum
 from fractions import Fraction
 from functools import cache, partial
 from importlib import import_module
@@ -28,6 +29,16 @@ from exactbayes.queries.answers import AnswerTable, single
 from exactbayes.queries.cellwise import cellwise
 from exactbayes.queries.context import Context
 from exactbayes.queries.question import Question
+
+
+class _ValueKind(StrEnum):
+    """The kinds of value, as an error message names them."""
+
+    TRUTH = "true or false"
+    NUMBER = "a number"
+    RANGE = "a range"
+    DECISION = "a decision"
+    TEXT = "text"
 
 
 class QueryEvaluator:
@@ -93,7 +104,7 @@ class QueryEvaluator:
                     self.questions[id(leaf)] = self.context.with_regions(lambda c: kind(c, leaf))
                 return self.questions[id(leaf)].table
             case Aggregate(monoid, items, _, span):
-                wanted = "true or false" if leaf.is_event else None
+                wanted = _ValueKind.TRUTH if leaf.is_event else None
                 return cellwise(
                     self.context,
                     partial(_folded, monoid, wanted, span),
@@ -113,13 +124,13 @@ class QueryEvaluator:
 
         def checked(*values: Value) -> Value:
             kinds = {_kind(value) for value in values}
-            if operator in ("=", "!=") and len(kinds) == 1 and kinds != {"a number"}:
+            if operator in ("=", "!=") and len(kinds) == 1 and kinds != {_ValueKind.NUMBER}:
                 left, right = map(_comparable, values)
                 are_equal = left == right
                 return are_equal if operator == "=" else not are_equal
-            wanted = "true or false" if operator in LOGIC else "a number"
+            wanted = _ValueKind.TRUTH if operator in LOGIC else _ValueKind.NUMBER
             if operator == "if":
-                kinds, wanted = {_kind(values[0])}, "true or false"
+                kinds, wanted = {_kind(values[0])}, _ValueKind.TRUTH
             if other := kinds - {wanted}:
                 raise QueryError(f"this needs {wanted}, not {min(other)}", span)
             is_identity = operator == "=" and operation is self._checked
@@ -155,10 +166,10 @@ def truth_of(table: AnswerTable) -> Value | None:
     return table.cells.get(())
 
 
-def _folded(monoid: Monoid, wanted: str | None, span: Span, *values: Value) -> Value:
-    allowed = {wanted} if wanted else {"a number", "true or false"}
+def _folded(monoid: Monoid, wanted: _ValueKind | None, span: Span, *values: Value) -> Value:
+    allowed = {wanted} if wanted else {_ValueKind.NUMBER, _ValueKind.TRUTH}
     if other := {_kind(value) for value in values} - allowed:
-        raise QueryError(f"this needs {wanted or 'a number'}, not {min(other)}", span)
+        raise QueryError(f"this needs {wanted or _ValueKind.NUMBER}, not {min(other)}", span)
     result: Value = monoid.of(values)
     return result
 
@@ -176,11 +187,11 @@ def _not_a_query(listing: ByState) -> QueryError:
     return QueryError("this is not a query", listing.span, "an event goes inside P(...)")
 
 
-def _kind(value: Value) -> str:
+def _kind(value: Value) -> _ValueKind:
     if isinstance(value, bool):
-        return "true or false"
+        return _ValueKind.TRUTH
     if isinstance(value, int | Fraction | Symbolic):
-        return "a number"
+        return _ValueKind.NUMBER
     if isinstance(value, Range):
-        return "a range"
-    return "a decision" if isinstance(value, Actions) else "text"
+        return _ValueKind.RANGE
+    return _ValueKind.DECISION if isinstance(value, Actions) else _ValueKind.TEXT

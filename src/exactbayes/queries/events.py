@@ -8,27 +8,20 @@ from typing import Any, cast
 
 from exactbayes.base.errors import NotFixedError, QueryError
 from exactbayes.base.text import listed
-from exactbayes.explain.joints import write_facts
-from exactbayes.explain.rules import RuleChain
 from exactbayes.inference.conditions import definitions
 from exactbayes.inference.facts.joints import Extremum, Form, times
-from exactbayes.inference.facts.knowledge import FactModel, literal, separate
+from exactbayes.inference.facts.knowledge import FactModel, separate
 from exactbayes.model.core.expressions import QuotedExpression
 from exactbayes.model.core.facts import Linear, NotLinearError, linear
 from exactbayes.model.core.quantities import Quantities
 from exactbayes.model.core.queries import Clause, FixedState, QueryCall, probability_call
-from exactbayes.model.derivation import Page
 from exactbayes.model.network.variable import Key, Variable, assignment, keys
 from exactbayes.numbers.arithmetic import UndefinedError, exact_text, ratio
 from exactbayes.numbers.terms import (
     Actions,
-    CompoundTerm,
     Range,
-    Term,
     Undefined,
     Value,
-    compound,
-    joined,
 )
 from exactbayes.queries.answers import AnswerTable, single
 from exactbayes.queries.bounds import (
@@ -38,12 +31,11 @@ from exactbayes.queries.bounds import (
     possible_actions,
     ratio_of,
     world_and_forms,
-    write_ends,
 )
 from exactbayes.queries.context import Context
 from exactbayes.queries.question import Question
 
-_MOST_REGIONS = 16
+_MOST_CASES = 16
 
 
 def regions(world: FactModel, given: Any = None) -> dict[tuple[int, ...], Value]:
@@ -65,23 +57,23 @@ class ProbabilityFromFacts(Question):
         if call.function == "P" and not call.subjects:
             raise self.misuse("say what the probability is of")
         asked = context.conditions(call.subjects).bare if call.function == "P" else ()
-        self._bare = asked + self.given.bare
-        self.require_rows(self._bare)
-        self.table = AnswerTable(self._bare, {key: self._fixed(key) for key in keys(self._bare)})
+        self.bare = asked + self.given.bare
+        self.require_rows(self.bare)
+        self.table = AnswerTable(self.bare, {key: self._fixed(key) for key in keys(self.bare)})
         self.value: Any = self.table.cells.get(())
 
     def _fixed(self, key: Key) -> Value:
         """The one value that the facts allow in a row. If they allow a range, that is an error."""
         term, span = self.call.term, self.call.span
         try:
-            self.ratio: LinearRatio = ratio_of(self.context, self._form, dict(zip(self._bare, key)))
+            self.ratio: LinearRatio = ratio_of(self.context, self._form, dict(zip(self.bare, key)))
         except UndefinedError as error:
             if not key:
                 raise
             return Undefined(partial(error.at, span))
         low, high = self.ratio.range
         if low != high:
-            where = f" for {assignment(self._bare, key)}" if key else ""
+            where = f" for {assignment(self.bare, key)}" if key else ""
             raise NotFixedError(
                 f"the facts do not fix {term}{where}: it can be anything "
                 f"from {exact_text(low)} to {exact_text(high)}",
@@ -90,52 +82,6 @@ class ProbabilityFromFacts(Question):
                 "NUMBER`, or `assume` and a comparison",
             )
         return low
-
-    def derive(self, page: Page) -> None:
-        world, call = self.ratio.world, self.call
-        write_facts(page, world)
-        if self._bare:
-            page.remark("Each row is the same in every joint table that agrees with these facts.")
-            return
-        chain = RuleChain(self.context.network.knowledge, world)
-        if call.function == "P" and chain.write(page, call.subjects, call.given):
-            return
-        if world.cells.size > _MOST_REGIONS:
-            write_ends(page, self.ratio)
-            return
-        page.heading("The regions")
-        page.remark("Each fact is linear in the regions' probabilities. Together they give these.")
-        probabilities = regions(world)
-        rows = [
-            (joined(map(literal, world.cells.variables, key), " and "), value)
-            for key, value in probabilities.items()
-        ]
-        page.table(["region", "probability"], rows, "regions")
-        values, forms = list(probabilities.values()), (self.ratio.top, self.ratio.bottom)
-        page.heading("Sum")
-        needed = forms if call.given else (self.ratio.top,)
-        if any(isinstance(values[cell], Range) for form in needed for cell in form if form[cell]):
-            page.remark("Some of the regions that it needs can vary, but every way gives the same:")
-            page.equation(call.term, self.value, result=True)
-            return
-        top, bottom = (_written_sum(form, values) for form in forms)
-        page.equation(
-            call.term,
-            CompoundTerm("/", (top, bottom)) if call.given else top,
-            self.value,
-            result=True,
-        )
-
-
-def _written_sum(form: Form, values: Sequence[Value]) -> Term:
-    """A linear form with its cells' values put in. A coefficient of 1 is not written."""
-    terms = []
-    for cell, coefficient in form.items():
-        if coefficient == 1:
-            terms.append(compound("*", values[cell]))
-        elif coefficient:
-            terms.append(compound("*", coefficient, values[cell]))
-    return compound("+", *terms)
 
 
 class RatioFromFacts(Question):
@@ -146,24 +92,17 @@ class RatioFromFacts(Question):
         conditions: list[Sequence[Clause]] = [call.given]
         if call.versus:
             conditions.append(call.versus)
-        self._parts = [
+        self.parts = [
             ProbabilityFromFacts(
                 context, probability_call(call.subjects, given)._replace(span=call.span)
             )
             for given in conditions
         ]
-        if any(part.table.variables for part in self._parts):
+        if any(part.table.variables for part in self.parts):
             raise self.misuse("of events, it needs a state for each variable")
-        first = self._parts[0].value
-        self._sides = first, self._parts[1].value if call.versus else 1 - first
-        self.table = single(ratio(*self._sides))
-
-    def derive(self, page: Page) -> None:
-        for part in self._parts:
-            part.derive(page)
-        page.heading("Ratio")
-        quotient = [CompoundTerm("/", self._sides)] if self._sides[1] else []
-        page.equation(self.call.term, *quotient, self.table.cells[()], result=True)
+        first = self.parts[0].value
+        self.sides = first, self.parts[1].value if call.versus else 1 - first
+        self.table = single(ratio(*self.sides))
 
 
 class DecisionFromFacts(Question):
@@ -173,7 +112,7 @@ class DecisionFromFacts(Question):
         super().__init__(context, call)
         if self.given.bare:
             raise self.misuse("of events, it needs a state for each condition")
-        self._world, examples = possible_actions(context, call, ())
+        self.world, examples = possible_actions(context, call, ())
         best = tuple(action for action, joint in examples.items() if joint)
         if len(best) > 1:
             # They are tied if every state's probability is fixed, and otherwise the choice is open.
@@ -182,11 +121,6 @@ class DecisionFromFacts(Question):
                 context, probability_call([event], call.given)._replace(span=call.span)
             )
         self.table = single(Actions(best))
-
-    def derive(self, page: Page) -> None:
-        write_facts(page, self._world)
-        page.heading("Verdict")
-        page.remark("No joint table that agrees with the facts makes another action best.")
 
 
 class IndependenceFromFacts(Question):
@@ -208,10 +142,10 @@ class IndependenceFromFacts(Question):
             raise self.misuse("of events, it needs a state for each condition")
         if len(set(links)) < max(2, len(links)):
             raise self.misuse("`independent` compares two different events or more")
-        self._world, (_, given) = world_and_forms(
+        self.world, (_, given) = world_and_forms(
             context, [call], [definitions(quantities), self.given.evidence]
         )
-        cells, joints, *_ = self._world
+        cells, joints, *_ = self.world
         if not joints.example(given):
             raise impossible(self.given)
         products = joints.copy()
@@ -232,15 +166,15 @@ class IndependenceFromFacts(Question):
             )
         else:
             holds = True
-        self._links, self._given = links, given
+        self.links, self.condition = links, given
         self.table = single(holds)
 
     def _can_be_nonzero(self, form: Form, given: Form) -> bool:
-        return any(end.value for end in self._world.joints.ends(form, given) or ())
+        return any(end.value for end in self.world.joints.ends(form, given) or ())
 
-    def _ranges(self, links: Sequence[Variable], key: Sequence[int], given: Any) -> list[Range]:
+    def ranges(self, links: Sequence[Variable], key: Sequence[int], given: Any) -> list[Range]:
         """The range of the joint probability of `key`, and then that of each marginal."""
-        cells, joints, *_ = self._world
+        cells, joints, *_ = self.world
         events = [
             cells.by_key(links).get(tuple(key), {}),
             *(cells.by_key([v]).get((s,), {}) for v, s in zip(links, key)),
@@ -252,37 +186,13 @@ class IndependenceFromFacts(Question):
 
     def _rules_out_product(self, links: Sequence[Variable], given: Any) -> bool:
         """Whether some joint probability cannot meet the product, wherever each may lie."""
-        for key in islice(keys(links), _MOST_REGIONS):
-            joint, *margins = self._ranges(links, key, given)
+        for key in islice(keys(links), _MOST_CASES):
+            joint, *margins = self.ranges(links, key, given)
             least_product = prod(margin.low for margin in margins)
             greatest_product = prod(margin.high for margin in margins)
             if joint.high < least_product or joint.low > greatest_product:
                 return True
         return False
-
-    def derive(self, page: Page) -> None:
-        write_facts(page, self._world)
-        page.heading(f"The numbers, given {self.given}" if self.given.each else "The numbers")
-        names = [subject.term for subject in self.call.subjects]
-        joint: Any
-        margins: list[Any]
-        joint, *margins = (
-            bounds.low if bounds.low == bounds.high else bounds
-            for bounds in self._ranges(self._links, [0] * len(names), self._given)
-        )
-        page.table(
-            ["event", "probability"], [*zip(names, margins), ("all together", joint)], "events"
-        )
-        if not any(isinstance(value, Range) for value in (joint, *margins)):
-            product = prod(margins)
-            page.equation("their product", CompoundTerm("*", tuple(margins)), product)
-            if product != joint or (self.table.cells[()] and len(names) == 2):
-                page.remark(
-                    f"That is {'' if product == joint else 'not '}the probability of all together."
-                )
-                return
-        every = "Every" if self.table.cells[()] else "No"
-        page.remark(f"{every} joint table that agrees with the facts is the product of its parts.")
 
 
 _QUESTIONS: dict[str, type[Question]] = {

@@ -5,20 +5,18 @@ from functools import cmp_to_key, partial
 from typing import Any, NamedTuple
 
 from exactbayes.base.text import listed
-from exactbayes.explain.assumptions import write_assumed
 from exactbayes.inference.posterior import Posterior
 from exactbayes.model.core.queries import QueryCall
-from exactbayes.model.derivation import MOST_TERMS, Page
-from exactbayes.model.network.variable import Key, Variable, events, keys, labels, names, terms_of
+from exactbayes.model.network.variable import Key, Variable, keys
 from exactbayes.numbers.arithmetic import Number, compare, divide, is_formula, is_zero, least, total
-from exactbayes.numbers.terms import CompoundTerm, Undefined, Value, all_of, probability
+from exactbayes.numbers.terms import Undefined, Value
 from exactbayes.queries.answers import AnswerTable
 from exactbayes.queries.context import Context
 from exactbayes.queries.decisions import Policy
 from exactbayes.queries.question import Question
 
 
-class _Study(NamedTuple):
+class Study(NamedTuple):
     """The variables that would be learnt, and their joint with the one that is decided about."""
 
     learnt: Sequence[Variable]
@@ -27,8 +25,6 @@ class _Study(NamedTuple):
 
 class ValueOfInformation(Question):
     """`VPI`: the value of perfect information, of the variables named or else of each one."""
-
-    heading = "VPI"
 
     def __init__(self, context: Context, call: QueryCall) -> None:
         super().__init__(context, call)
@@ -47,12 +43,12 @@ class ValueOfInformation(Question):
             if v.states and v not in given.bare and len(given.evidence.allowed.get(v, ())) != 1
         ]
         groups = [call.subjects] if call.subjects else [[variable] for variable in unobserved]
-        self._studies = [
-            _Study(learnt, self.posterior(list(dict.fromkeys([*learnt, subject]))))
+        self.studies = [
+            Study(learnt, self.posterior(list(dict.fromkeys([*learnt, subject]))))
             for learnt in groups
         ]
         tables = [
-            self.tabulate(study.inferred, partial(self._gain, study)) for study in self._studies
+            self.tabulate(study.inferred, partial(self.gain, study)) for study in self.studies
         ]
         self.table = tables[0] if call.subjects else self._ranked(unobserved, tables)
 
@@ -69,7 +65,7 @@ class ValueOfInformation(Question):
             (*self.given.bare, Variable("variable", (v.name for v in variables))), cells
         )
 
-    def _outcomes(self, study: _Study, row: Key) -> dict[Key, list[Number]]:
+    def outcomes(self, study: Study, row: Key) -> dict[Key, list[Number]]:
         """For each thing that might be learnt, its joint probability with each state."""
         outcomes: dict[Key, list[Number]] = {}
         place = study.inferred.targets.index(self.variable)
@@ -80,69 +76,16 @@ class ValueOfInformation(Question):
                 masses[key[place]] = divide(weight, mass)
         return outcomes
 
-    def _risks(self, study: _Study, row: Key) -> tuple[Number, Number]:
+    def risks(self, study: Study, row: Key) -> tuple[Number, Number]:
         """The least expected loss now, and that after learning."""
-        outcomes = self._outcomes(study, row).values()
+        outcomes = self.outcomes(study, row).values()
         now = least(self.policy.risks([total(column) for column in zip(*outcomes)]))
         return now, total(least(self.policy.risks(masses)) for masses in outcomes)
 
-    def _gain(self, study: _Study, row: Key) -> Value:
-        now, later = self._risks(study, row)
+    def gain(self, study: Study, row: Key) -> Value:
+        """How much less is lost after learning."""
+        now, later = self.risks(study, row)
         return now - later
-
-    def derive(self, page: Page) -> None:
-        for row in page.first(keys(self.given.bare)):
-            for study in page.first(self._studies, noun="variable"):
-                gain = self.attempt(study.inferred, row, partial(self._gain, study, row))
-                if not isinstance(gain, Undefined):
-                    self._derive_study(page, study, row)
-
-    def _derive_study(self, page: Page, study: _Study, row: Key) -> None:
-        policy, outcomes, given = self.policy, self._outcomes(study, row), self.given.at(row).terms
-        now, later = map(policy.shown, self._risks(study, row))
-        page.heading("Assumptions")
-        write_assumed(page, self.context.network, study.inferred.tables)
-        page.heading(f"Deciding now{self.suffix(row)}")
-        priors = [total(column) for column in zip(*outcomes.values())]
-        policy.write_risks(page, priors, given)
-        page.heading(f"Deciding after learning {names(study.learnt)}{self.suffix(row)}")
-        if self.variable not in study.learnt and len(outcomes) * len(policy.actions) <= MOST_TERMS:
-            for key, masses in outcomes.items():
-                seen = [*events(study.learnt, key), *given]
-                ways = [
-                    CompoundTerm("*", (p, divide(m, p)))
-                    for p, m in zip(priors, masses)
-                    if not is_zero(p)
-                ]
-                mass = total(masses)
-                page.sum(probability(seen[: len(key)], given), ways, mass)
-                chances = [divide(joint, mass) for joint in masses]
-                for state, (joint, chance) in enumerate(zip(masses, chances)):
-                    name = probability([self.variable.fixed(state)], all_of(seen))
-                    page.equation(name, CompoundTerm("/", (joint, mass)), chance)
-                policy.write_risks(page, chances, all_of(seen))
-        scores = [
-            (total(masses), policy.shown(divide(least(policy.risks(masses)), total(masses))))
-            for masses in outcomes.values()
-        ]
-        rows = [
-            (*labels(study.learnt, key), p, policy.decision(masses), score)
-            for (key, masses), (p, score) in zip(outcomes.items(), scores)
-        ]
-        page.table(
-            [*terms_of(study.learnt), "probability", "best action", policy.measure],
-            rows,
-            "outcomes",
-            len(study.learnt),
-        )
-        page.sum(f"mean {policy.measure}", [CompoundTerm("*", pair) for pair in scores], later)
-        difference = CompoundTerm("-", (later, now) if policy.is_utility else (now, later))
-        page.equation(
-            probability(terms_of(study.learnt), given, "VPI"),
-            difference,
-            self._gain(study, row),
-            result=True,
-        )
 
 
 def _greatest_first(values: Sequence[Number]) -> list[int]:

@@ -12,22 +12,26 @@ from exactbayes.model.network.folds import Fold
 from exactbayes.model.network.variable import Key, keys
 from exactbayes.numbers.arithmetic import divide, total
 from exactbayes.numbers.terms import Value, phrase, probability
-from exactbayes.queries.answers import Answer, AnswerTable
+from exactbayes.queries.answers import AnswerTable
 from exactbayes.queries.context import Context
 from exactbayes.queries.probability import Probability
 
+AnsweredCall = tuple[QueryCall, AnswerTable]
 
-def all_posteriors(context: Context, clauses: Sequence[Clause]) -> tuple[Conditions, list[Answer]]:
+
+def all_posteriors(
+    context: Context, clauses: Sequence[Clause]
+) -> tuple[Conditions, list[AnsweredCall]]:
     """The clauses as conditions, and the distribution of every variable given those."""
 
-    def compute(coarse: Context) -> tuple[Conditions, list[Answer]]:
+    def compute(coarse: Context) -> tuple[Conditions, list[AnsweredCall]]:
         given = coarse.conditions(clauses)
         return given, list(_posteriors(coarse, given))
 
     return context.with_regions(compute)
 
 
-def _posteriors(context: Context, given: Conditions) -> Iterator[Answer]:
+def _posteriors(context: Context, given: Conditions) -> Iterator[AnsweredCall]:
     """Each variable's posterior, in the order of declaration.
 
     Whatever the shared passes cannot give is asked by itself.
@@ -60,11 +64,10 @@ def _posteriors(context: Context, given: Conditions) -> Iterator[Answer]:
         else:
             table = Probability(context, call, (context.conditions(call.subjects), given)).table
             table.require_defined()
-        term = phrase(call.term)
-        yield Answer(term, term, table, Probability.heading)
+        yield call, table
 
 
-def _ranges(context: Context, call: QueryCall) -> tuple[QueryCall, AnswerTable] | None:
+def _ranges(context: Context, call: QueryCall) -> AnsweredCall | None:
     """The `bounds` call and its table, if `call` is of an event, which has only bounds."""
     from exactbayes.queries.bounds import Bounds, is_of_events
 

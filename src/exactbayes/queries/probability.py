@@ -7,20 +7,19 @@ from exactbayes.base.errors import QueryError
 from exactbayes.inference.conditions import Conditions
 from exactbayes.inference.posterior import Posterior, reachable_gaps
 from exactbayes.model.core.queries import QueryCall
-from exactbayes.model.derivation import MOST_TERMS, Page
 from exactbayes.model.network.variable import Key, Variable, keys
 from exactbayes.numbers.arithmetic import Number, divide, ratio, total
-from exactbayes.numbers.terms import CompoundTerm, FunctionTerm, Undefined, probability
+from exactbayes.numbers.terms import FunctionTerm, probability
 from exactbayes.queries.answers import AnswerTable
 from exactbayes.queries.cellwise import cellwise
 from exactbayes.queries.context import Context
-from exactbayes.queries.question import Question, write_undefined
+from exactbayes.queries.question import Question
 
 
 class Probability(Question):
     """`P`: the probability of an event, or the distribution of the bare variables."""
 
-    heading = "probability"
+    is_probability = True
 
     def __init__(
         self, context: Context, call: QueryCall, sides: tuple[Conditions, Conditions] | None = None
@@ -83,37 +82,12 @@ class Probability(Question):
         asked, given = self.asked.at(key[:split]), self.given.at(key[split:])
         return probability(asked.terms, given.terms, function)
 
-    def derive(self, page: Page) -> None:
-        # Few queries ask for their working.
-        from exactbayes.explain.methods import write_probability
-        from exactbayes.explain.problem import ProbabilityProblem, TargetEvent
-
-        targets = list(keys(self.asked.bare))
-        for row in page.first(keys(self.given.bare)):
-            values = [self.table.cells[target + row] for target in targets]
-            if not write_undefined(page, self.given.at(row), values):
-                events = [
-                    TargetEvent(self.asked.at(t).clause_terms, self.summed or [t]) for t in targets
-                ]
-                write_probability(page, ProbabilityProblem(self.inferred, self.given, row, events))
-
 
 class Odds(Question):
     """`odds`: a probability over that of its complement."""
 
-    heading = "odds"
-
     def __init__(self, context: Context, call: QueryCall) -> None:
-        self._probability = Probability(context, call)
+        self.probability = Probability(context, call)
         self.table = cellwise(
-            context, lambda p: ratio(p, 1 - p), [self._probability.table], call.span
+            context, lambda p: ratio(p, 1 - p), [self.probability.table], call.span
         )
-
-    def derive(self, page: Page) -> None:
-        self._probability.derive(page)
-        page.heading("Odds")
-        for key, odds in page.first(self.table.cells.items(), MOST_TERMS):
-            p = self._probability.table.cells[key]
-            if not isinstance(odds, Undefined):
-                quotient = [] if p == 1 else [CompoundTerm("/", (p, CompoundTerm("-", (1, p))))]
-                page.equation(self._probability.term(key, "odds"), *quotient, odds, result=True)

@@ -1,6 +1,5 @@
 """What the query functions share."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -9,22 +8,25 @@ from exactbayes.inference.conditions import Conditions
 from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.posterior import GapError, ImpossibleError, Posterior
 from exactbayes.model.core.queries import QueryCall, misuse
-from exactbayes.model.derivation import Page, Step
 from exactbayes.model.network.variable import Key, Variable, combinations, keys
 from exactbayes.numbers.arithmetic import UndefinedError, is_zero
 from exactbayes.numbers.terms import Undefined, Value
-from exactbayes.queries.answers import AnswerColumn, AnswerTable
+from exactbayes.queries.answers import AnswerTable
 from exactbayes.queries.context import Context
 
 # Trying each clause alone costs one inference apiece.
 _MOST_SUSPECTS = 30
 
 
-class Question(ABC):
-    """One call of a query function. A subclass sets `table` when it is made."""
+class Question:
+    """One call of a query function. A subclass sets `table` when it is made.
 
-    heading = "value"
+    `ties` and `chosen` are for `map`: how many assignments tie, if it lists only some, and how many
+    of the table's first variables have their states chosen.
+    """
+
     table: AnswerTable
+    is_probability = False
     ties: int | None = None
     chosen = 0
 
@@ -33,25 +35,9 @@ class Question(ABC):
         self.call = call
         self.given = given or context.conditions(call.given)
 
-    @abstractmethod
-    def derive(self, page: Page) -> None:
-        """Write the working, from what answering has left."""
-
-    def columns(self) -> Sequence[AnswerColumn]:
-        """The answer with related values beside it, when this call is the whole query."""
-        return ()
-
-    def details(self) -> Sequence[Step]:
-        """What the text shows below the answer, when this call is the whole query."""
-        return ()
-
     def misuse(self, message: str) -> Error:
         """The error for a wrong use of this call's function."""
         return misuse(self.call.function, message, self.call.span)
-
-    def suffix(self, row: Key) -> str:
-        """What tells the headings of one row's working from another's."""
-        return f", given {self.given.at(row)}" if row else ""
 
     def posterior(
         self,
@@ -119,11 +105,3 @@ class Question(ABC):
             f"add cases for that row, or add `smooth {table.variable} by 1`",
             [(table.span, "its counts are here")],
         )
-
-
-def write_undefined(page: Page, given: Conditions, values: Sequence[Value]) -> bool:
-    """Whether a row of an answer is undefined. If so, the page says why."""
-    if undefined := next((value for value in values if isinstance(value, Undefined)), None):
-        page.heading(f"Given {given}")
-        page.remark(f"This is undefined: {undefined.why().message}.")
-    return bool(undefined)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from enum import Enum, auto
 from functools import partial
 from itertools import groupby
 from typing import TypeVar
@@ -9,21 +10,28 @@ from typing import TypeVar
 from exactbayes.base.errors import Error, IncompleteError, ModelError, QueryError
 from exactbayes.model.core.expressions import Expression
 from exactbayes.model.core.queries import Query
-from exactbayes.model.derivation import Grid, Page
-from exactbayes.model.network.variable import Key, assignment
+from exactbayes.model.network.variable import Key
 from exactbayes.numbers.arithmetic import UndefinedError, Values
 from exactbayes.numbers.symbolic.line import Piece
 from exactbayes.numbers.symbolic.probing import parameter_pieces
-from exactbayes.numbers.terms import Identifier, Interval, Solution, Undefined, Value
+from exactbayes.numbers.terms import Interval, Solution, Undefined, Value
 from exactbayes.queries.answers import AnswerTable
 from exactbayes.queries.context import Context, Setting
 from exactbayes.queries.evaluator import QueryEvaluator
-from exactbayes.queries.explain import write_questions
 
 T = TypeVar("T")
 
 # What the comparison gives on a piece of the line, or why the model is invalid there.
 Outcome = AnswerTable | Error
+
+
+class Finding(Enum):
+    """What becomes of a comparison on a range of the parameter."""
+
+    HOLDS = auto()
+    FAILS = auto()
+    UNDEFINED = auto()
+    INVALID_MODEL = auto()
 
 
 def outcomes_along(
@@ -57,7 +65,7 @@ class SolvedComparison:
     """`solve`: for each row of a comparison, the set of a parameter's values where it holds."""
 
     def __init__(self, setting: Setting, query: Query) -> None:
-        self._setting, self._query = setting, query
+        self.setting, self.query = setting, query
         self.name = name = query.unknown or ""
         self.pieces = outcomes_along(setting, query.values, query.asked, name)
         tables = [piece.outcome for piece in self.pieces if isinstance(piece.outcome, AnswerTable)]
@@ -76,37 +84,28 @@ class SolvedComparison:
         verdicts = runs(self.pieces, lambda outcome: _verdict(outcome, key) is True)
         return Solution(self.name, tuple(interval for holds, interval in verdicts if holds))
 
-    def derive(self, page: Page) -> None:
-        self._derive_formulas(page)
-        for key in page.first(self.table.cells):
-            suffix = f", for {assignment(self.table.variables, key)}" if key else ""
-            page.heading(f"Range by range{suffix}")
-            page.remark(
-                "The outcome can change only at a root of something that the model or the query "
-                "compares. Each root, and each range between two, is tested exactly."
-            )
-            findings = runs(self.pieces, partial(_finding, key))
-            rows = tuple((Solution(self.name, (interval,)), text) for text, interval in findings)
-            page.add(Grid((Identifier(self.name), "outcome"), rows, 1, False))
+    def findings(self, key: Key) -> list[tuple[Finding, Interval]]:
+        """What becomes of one row of the comparison, range by range."""
+        return runs(self.pieces, partial(_finding, key))
 
-    def _derive_formulas(self, page: Page) -> None:
+    def formulas(self) -> QueryEvaluator | None:
         """What is compared, with the parameter as a symbol that stands at no one point."""
         try:
-            answers = QueryEvaluator(Context(self._setting.varying(self.name), self._query.values))
+            answers = QueryEvaluator(Context(self.setting.varying(self.name), self.query.values))
         except Error:
-            return  # The model is valid only at some points, which the ranges will show.
+            return None  # The model is valid only at some points, which the ranges will show.
         # The comparison itself needs a value, but the parts before it are answered by then.
         with suppress(QueryError):
-            answers.table(self._query.asked)
-        write_questions(page, answers)
+            answers.table(self.query.asked)
+        return answers
 
 
-def _finding(key: Key, outcome: Outcome) -> str:
+def _finding(key: Key, outcome: Outcome) -> Finding:
     if isinstance(outcome, Error):
-        return "the model is not valid"
+        return Finding.INVALID_MODEL
     if isinstance(holds := _verdict(outcome, key), bool):
-        return "it holds" if holds else "it fails"
-    return "the query is undefined"
+        return Finding.HOLDS if holds else Finding.FAILS
+    return Finding.UNDEFINED
 
 
 def _verdict(outcome: Outcome, key: Key) -> Value | None:

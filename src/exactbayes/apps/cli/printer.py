@@ -6,12 +6,12 @@ from typing import TextIO
 
 from exactbayes.apps.cli.progress import watching
 from exactbayes.base.errors import Error, Note
+from exactbayes.explain.answers import Answer
 from exactbayes.inference.conditions import Conditions
 from exactbayes.language.resolve.queries import QueryStatement, resolve_given
 from exactbayes.output.render.formats import render
 from exactbayes.output.render.style import Style
 from exactbayes.program import CompiledModel, Program, ask
-from exactbayes.queries.answers import Answer
 from exactbayes.queries.context import Context, Setting
 
 
@@ -74,11 +74,11 @@ class Printer:
 
     def posteriors(self, program: Program, given: str) -> tuple[Conditions, list[Answer]]:
         """Every variable's posterior, under conditions written as they are after the bar."""
-        from exactbayes.queries.posteriors import all_posteriors
+        from exactbayes.explain.posteriors import posterior_answers
 
         clauses, notes = resolve_given(given, program.network)
         context = Context(self.setting(program), program.network.defaults)
-        posteriors = all_posteriors(context, clauses)
+        posteriors = posterior_answers(context, clauses)
         self.note(*notes, *context.notes)
         return posteriors
 

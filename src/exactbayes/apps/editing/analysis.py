@@ -9,6 +9,7 @@ from exactbayes.apps.editing.deadlines import within
 from exactbayes.apps.editing.unreadable import is_mistyped_row, is_of_model
 from exactbayes.base.errors import Error, Fix, IncompleteError, LimitError, Source, Span
 from exactbayes.base.text import counted, printable
+from exactbayes.explain.answers import Answer
 from exactbayes.language.resolve.data import Opener, open_data
 from exactbayes.language.resolve.model import read_statements
 from exactbayes.language.syntax.statements import QueryStatement, Statement, Unreadable
@@ -18,7 +19,6 @@ from exactbayes.output.render.printer import TextPrinter
 from exactbayes.output.render.style import Style
 from exactbayes.output.render.text import as_text, step_lines
 from exactbayes.program import ask, compile_statements
-from exactbayes.queries.answers import Answer
 
 _MOST_ROWS = 8
 _LONGEST_BRIEF = 90

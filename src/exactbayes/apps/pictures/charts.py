@@ -11,12 +11,13 @@ from exactbayes.apps.pictures.values import as_float, wrapped
 from exactbayes.base import limits
 from exactbayes.base.errors import Note, QueryError
 from exactbayes.base.text import width
+from exactbayes.explain.answers import Answer
 from exactbayes.model.network.variable import Key, Variable
 from exactbayes.numbers.arithmetic import exact_text
 from exactbayes.numbers.terms import Term
 from exactbayes.output.render.printer import TextPrinter, decimal
 from exactbayes.output.render.style import Style
-from exactbayes.queries.answers import NO_STATE, Answer
+from exactbayes.queries.answers import NO_STATE
 
 # Matplotlib takes each character from the first of these that is installed and has it.
 _FONTS = ("DejaVu Sans", "Noto Sans CJK JP", "Hiragino Sans", "Yu Gothic", "Meiryo", "IPAexGothic")
@@ -81,7 +82,7 @@ def bars(answer: Answer, kind: str) -> tuple[bytes, list[Note]]:
         axes.invert_yaxis()
         axes.margins(x=0.3)
         axes.set_xlabel(answer.heading)
-        if answer.heading == "probability":
+        if answer.is_probability:
             axes.set_xticks(
                 [x for x in axes.get_xticks() if 0 <= x <= min(1.001, axes.get_xlim()[1])]
             )

@@ -14,15 +14,15 @@ from exactbayes.base.text import listed, suggestion
 from exactbayes.data.access import allowed_roots
 from exactbayes.data.options import ReadOptions
 from exactbayes.data.table import cell_text
+from exactbayes.explain.ask import answer
+from exactbayes.explain.overview import overview
+from exactbayes.explain.posteriors import posterior_answers
 from exactbayes.language.resolve.queries import read_query
 from exactbayes.language.resolve.values import clauses_of, conditions_from
 from exactbayes.model.core.queries import probability_call, query_of
 from exactbayes.numbers.arithmetic import label_value
 from exactbayes.program import Program, ask, compile_program, load_program
-from exactbayes.queries.ask import answer
 from exactbayes.queries.context import Context
-from exactbayes.queries.factorization import overview
-from exactbayes.queries.posteriors import all_posteriors
 
 if TYPE_CHECKING:
     from exactbayes.data.cases import CaseTable
@@ -110,7 +110,7 @@ class Model:
         """Every variable's posterior, with the work shared among them."""
         network = self.setting.network
         context = Context(self.setting, network.defaults)
-        _, answers = all_posteriors(context, conditions_from(network, _side(given)))
+        _, answers = posterior_answers(context, conditions_from(network, _side(given)))
         return {posterior.table.variables[0].name: Table(posterior) for posterior in answers}
 
     def classify(

@@ -7,6 +7,7 @@ from typing import Any
 
 from exactbayes.base.errors import QueryError
 from exactbayes.base.text import suggestion
+from exactbayes.explain.answers import Answer
 from exactbayes.language.resolve.values import state_index
 from exactbayes.numbers.arithmetic import Infinity, Symbolic
 from exactbayes.numbers.terms import (
@@ -23,7 +24,7 @@ from exactbayes.output.render.formats import render
 from exactbayes.output.render.printer import sympy_set
 from exactbayes.output.render.style import FORMATS, Style
 from exactbayes.queries import answers
-from exactbayes.queries.answers import NO_STATE, Answer
+from exactbayes.queries.answers import NO_STATE
 
 
 class Report:

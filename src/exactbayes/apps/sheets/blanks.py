@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from exactbayes.apps.sheets.parts import Part
 from exactbayes.base.errors import QueryError
+from exactbayes.explain.slips import advice
 from exactbayes.model.core.queries import QueryCall
 from exactbayes.model.network.variable import Key, Variable, events
 from exactbayes.numbers.arithmetic import Symbolic, as_fraction, exact_text
@@ -96,10 +97,10 @@ def _choice(
 def _number(part: Part, key: Key, value: Value) -> dict[str, object]:
     if (number := as_fraction(value)) is None:
         return {}
-    wrong = ((as_fraction(slip.table.cells.get(key)), slip.advice) for slip in part.slips)
+    wrong = ((as_fraction(slip.table.cells.get(key)), advice(slip)) for slip in part.slips)
     slips = [
-        [exact_text(mistaken), advice]
-        for mistaken, advice in wrong
+        [exact_text(mistaken), text]
+        for mistaken, text in wrong
         if mistaken is not None and mistaken != number
     ]
     expects: dict[str, object] = {"value": exact_text(number), "slips": slips}

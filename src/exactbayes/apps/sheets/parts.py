@@ -6,6 +6,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from exactbayes.apps.sheets.notation import with_numbers
+from exactbayes.explain.answers import Answer, ParametersHeading
+from exactbayes.explain.working import is_in_decimals
 from exactbayes.language.resolve.queries import QueryStatement, resolve_query
 from exactbayes.language.syntax.phrases import phrase_of, quotation
 from exactbayes.language.syntax.scanner import words_in
@@ -19,10 +21,8 @@ from exactbayes.output.render.printer import TextPrinter, is_short_decimal
 from exactbayes.output.render.style import Style
 from exactbayes.output.render.text import step_lines
 from exactbayes.program import ask
-from exactbayes.queries.answers import Answer
 from exactbayes.queries.context import Setting
-from exactbayes.queries.diagnosis import Slip, slips
-from exactbayes.queries.explain import PARAMETERS, is_in_decimals
+from exactbayes.queries.slips import Slip, slips
 
 _LONGEST_FRACTION = 10**12
 
@@ -92,7 +92,9 @@ class Part:
                 sections.append([])
             sections[-1].append(step)
         sections = [
-            section for section in sections if section and not _is_of_parameters(section[0])
+            section
+            for section in sections
+            if section and not isinstance(section[0], ParametersHeading)
         ]
         printer = TextPrinter(Style())
         steps = (step for section in sections for step in section[1:])
@@ -141,7 +143,3 @@ class PosedProblem(NamedTuple):
 
 def setting_of(name: str, text: str) -> Phrase:
     return phrase(Identifier(name), " ", "=", " ", phrase_of(text))
-
-
-def _is_of_parameters(step: Step) -> bool:
-    return isinstance(step, Heading) and step.text.startswith(PARAMETERS)

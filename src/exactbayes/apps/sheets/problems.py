@@ -11,6 +11,7 @@ from exactbayes.apps.sheets.parts import Part, PosedProblem
 from exactbayes.apps.sheets.prose import Paragraph, Slot, filled, passages
 from exactbayes.base.errors import Error, ModelError, Note, QueryError, Source
 from exactbayes.base.keywords import keywords
+from exactbayes.explain.answers import Answer
 from exactbayes.language.expand.statements import expand
 from exactbayes.language.resolve.declarations import choices_of
 from exactbayes.language.resolve.model import read_statements
@@ -31,7 +32,6 @@ from exactbayes.numbers.arithmetic import (
 from exactbayes.numbers.terms import Term, in_decimals
 from exactbayes.output.render.layout import answer_grid
 from exactbayes.program import ask, compile_program, compile_statements
-from exactbayes.queries.answers import Answer
 from exactbayes.queries.context import Setting
 
 # A parameter's value, and how it is written.

@@ -49,7 +49,7 @@ function marked(/** @type {Answer} */ typed, /** @type {Numeric} */ expected) {
   if (typed.bottom === 1n && value.top % value.bottom && zeros > 1n)
     if (roundsTo({ ...typed, unit: coarser }, value)) return ["unsure", MORE_PLACES];
   slip ??= isRounded ? fitting(roundsTo) : undefined;
-  if (slip) return ["wrong", `Not right. That is ${slip[1]}.`];
+  if (slip) return ["wrong", `Not right. ${slip[1]}`];
   return isClose(typed, value, tabled, digits)
     ? ["unsure", "Very close. Keep more places as you work."]
     : ["wrong", "Not right."];

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from importlib import import_module
 
+from exactbayes.explain.answers import Answer
 from exactbayes.output.render.style import Style
-from exactbayes.queries.answers import Answer
 
 
 def render(answer: Answer, style: Style) -> str:

@@ -6,6 +6,7 @@ A notebook gets mathematics as text, since it may strip MathML. A sheet gets it 
 from html import escape
 
 from exactbayes.base.text import printable, width
+from exactbayes.explain.answers import Answer
 from exactbayes.model.derivation import Equation, Grid, Heading, Prose, Remark, Step, Tree
 from exactbayes.numbers.terms import Term
 from exactbayes.output.render.guard_digits import with_guard_digits
@@ -14,7 +15,6 @@ from exactbayes.output.render.printer import TextPrinter
 from exactbayes.output.render.style import Style
 from exactbayes.output.render.subscripts import subscripted
 from exactbayes.output.render.trees import middle, nodes_of
-from exactbayes.queries.answers import Answer
 
 # A tree's measures, in pixels: a row, a character of a label, and the least length of an edge.
 _ROW, _CHARACTER, _EDGE = 30, 7.4, 62

@@ -4,12 +4,13 @@ import json
 from typing import Any
 
 from exactbayes.base.text import printable
+from exactbayes.explain.answers import Answer
 from exactbayes.model.derivation import Equation, Heading, Remark, Step, Tree
 from exactbayes.numbers.arithmetic import exact_text, rounded
 from exactbayes.numbers.terms import Actions, DecimalTerm, Phrase, Range, Solution, Undefined, Value
 from exactbayes.output.render.printer import TextPrinter, decimal, sympy_set
 from exactbayes.output.render.style import Style
-from exactbayes.queries.answers import NO_STATE, Answer
+from exactbayes.queries.answers import NO_STATE
 
 
 def as_json(answer: Answer, style: Style) -> str:

@@ -6,6 +6,7 @@ from itertools import groupby, pairwise, starmap
 
 from exactbayes.base.keywords import KEYWORDS, RESERVED
 from exactbayes.base.text import family_of, greek, name_text, printable, width
+from exactbayes.explain.answers import Answer
 from exactbayes.model.derivation import Equation, Grid, Heading, Prose, Remark, Step, Tree
 from exactbayes.numbers.arithmetic import Number, Symbolic
 from exactbayes.numbers.long_numbers import whole_text
@@ -32,7 +33,6 @@ from exactbayes.output.render.printer import ATOM, TextPrinter
 from exactbayes.output.render.style import Style
 from exactbayes.output.render.subscripts import subscripted
 from exactbayes.output.render.trees import middle, nodes_of
-from exactbayes.queries.answers import Answer
 
 _ESCAPES = {character: f"\\{character}" for character in "#$%&_{}"} | {
     "\\": r"\textbackslash{}",

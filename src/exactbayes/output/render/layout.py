@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
+from exactbayes.explain.answers import Answer, AnswerColumn
 from exactbayes.model.derivation import Equation, Grid, Heading, Step, remark
 from exactbayes.model.network.variable import Key, Variable, combinations, events, keys, terms_of
 from exactbayes.numbers.arithmetic import Symbolic
 from exactbayes.numbers.terms import Phrase, State, Undefined, joined
-from exactbayes.queries.answers import NO_STATE, Answer, AnswerColumn, AnswerTable
+from exactbayes.queries.answers import NO_STATE, AnswerTable
 
 # A distribution goes across the page, one row for each condition, while it fits in this much.
 _ACROSS_STATES = 6

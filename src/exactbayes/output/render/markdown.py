@@ -3,6 +3,7 @@
 import re
 
 from exactbayes.base.text import printable
+from exactbayes.explain.answers import Answer
 from exactbayes.model.derivation import Equation, Heading, Prose, Remark, Step, Tree
 from exactbayes.numbers.terms import FunctionTerm, Phrase, Term
 from exactbayes.output.render.guard_digits import with_guard_digits
@@ -11,7 +12,6 @@ from exactbayes.output.render.printer import TextPrinter
 from exactbayes.output.render.style import Style
 from exactbayes.output.render.subscripts import subscripted
 from exactbayes.output.render.text import step_lines
-from exactbayes.queries.answers import Answer
 
 # Marks of emphasis, links, HTML, tables and mathematics, and what makes an address a link.
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~$@#]|:(?=//)|(?<=www)\.")

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from exactbayes.base.text import filled, printable, width
+from exactbayes.explain.answers import Answer
 from exactbayes.model.derivation import Equation, Grid, Heading, Remark, Step, Tree
 from exactbayes.numbers.terms import DecimalTerm, Term
 from exactbayes.output.render.guard_digits import with_guard_digits
@@ -11,7 +12,6 @@ from exactbayes.output.render.layout import layout
 from exactbayes.output.render.printer import TextPrinter
 from exactbayes.output.render.style import Style
 from exactbayes.output.render.trees import nodes_of
-from exactbayes.queries.answers import Answer
 
 _LINE = 96
 _LONGEST_QUERY = 200

@@ -4,14 +4,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
 from exactbayes.base.errors import QueryError
-from exactbayes.base.text import counted, family_of
+from exactbayes.base.text import family_of
+from exactbayes.explain.answers import Answer
+from exactbayes.explain.ask import answer
+from exactbayes.explain.questions.summaries import turns_left_out
 from exactbayes.model.core.queries import Query
-from exactbayes.model.derivation import MOST_ROWS, Heading, Step, remark
+from exactbayes.model.derivation import MOST_ROWS, Heading, Step, sentence, words
 from exactbayes.model.network.variable import Key, Variable
 from exactbayes.numbers.arithmetic import UndefinedError
 from exactbayes.numbers.terms import Undefined, Value
-from exactbayes.queries.answers import NO_STATE, Answer, AnswerTable, single
-from exactbayes.queries.ask import answer
+from exactbayes.queries.answers import NO_STATE, AnswerTable, single
 from exactbayes.queries.context import Setting
 
 Indices = Mapping[str, int | str]
@@ -31,19 +33,17 @@ def answer_each(iterations: Iterable[tuple[Indices, Setting, Query]]) -> Answer:
             if query.checks:
                 raise
             result = Answer(
-                query.term, query.subject, single(Undefined(partial(error.at, query.span)))
+                query.term,
+                query.subject,
+                single(Undefined(partial(error.at, query.span))),
+                words("value"),
             )
         answers.append((indices, result))
     working = [
         step for indices, iteration in answers for step in _titled(indices, iteration.working)
     ]
     if working and len(answers) > MOST_ROWS:
-        working.append(
-            remark(
-                "This is a summary: it leaves out "
-                f"{counted(len(answers) - MOST_ROWS, 'more turn')}."
-            )
-        )
+        working.append(turns_left_out(len(answers) - MOST_ROWS))
     widest = max(
         (iteration for _, iteration in answers),
         key=lambda iteration: len(iteration.table.variables),
@@ -55,6 +55,7 @@ def answer_each(iterations: Iterable[tuple[Indices, Setting, Query]]) -> Answer:
         widest.heading,
         working=working,
         equates=query.equates,
+        is_probability=widest.is_probability,
     )
     joined = joined._replace(
         notes=list(
@@ -65,11 +66,10 @@ def answer_each(iterations: Iterable[tuple[Indices, Setting, Query]]) -> Answer:
         joined = joined._replace(table=_joined(answers, widest.table, query))
         joined.table.require_defined()
     elif failures := [(indices, iteration) for indices, iteration in answers if iteration.failed]:
-        details = [
-            step
-            for indices, iteration in failures[:MOST_ROWS]
-            for step in (remark(f"It fails for {_indices_text(indices)}:"), *iteration.details)
-        ]
+        details: list[Step] = []
+        for indices, iteration in failures[:MOST_ROWS]:
+            details.append(sentence("It fails for {case}:", case=_indices_text(indices)))
+            details += iteration.details
         joined = joined._replace(table=single(False), details=details, failed=True)
     return joined
 
@@ -79,8 +79,11 @@ def _indices_text(indices: Indices) -> str:
 
 
 def _titled(indices: Indices, steps: Sequence[Step]) -> list[Step]:
+    case = _indices_text(indices)
     return [
-        Heading(f"{step.text}, for {_indices_text(indices)}") if isinstance(step, Heading) else step
+        step._replace(text=words("{heading}, for {case}", heading=step.text, case=case))
+        if isinstance(step, Heading)
+        else step
         for step in steps
     ]
 

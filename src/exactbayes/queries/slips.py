@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from enum import Enum, auto
 from fractions import Fraction
 from functools import partial
 from typing import Any, NamedTuple
@@ -26,7 +27,6 @@ from exactbayes.model.core.queries import (
     probability_call,
     sides_of,
 )
-from exactbayes.model.derivation import Step, remark
 from exactbayes.model.network.folds import MONOIDS
 from exactbayes.model.network.network import Network
 from exactbayes.model.recompiler import Recompiler
@@ -40,28 +40,57 @@ from exactbayes.numbers.arithmetic import (
 )
 from exactbayes.numbers.terms import Value, phrase
 from exactbayes.queries.answers import AnswerTable
-from exactbayes.queries.ask import context_of
 from exactbayes.queries.cellwise import cellwise
-from exactbayes.queries.context import Setting
+from exactbayes.queries.context import Setting, context_of
 from exactbayes.queries.evaluator import QueryEvaluator
 
 # Each part of an event, and each state of a cause, takes an inference.
 _MOST_PARTS = 30
 
 
+class Mistake(Enum):
+    """The classic mistakes."""
+
+    ROUNDED = auto()
+    SWAPPED = auto()
+    NOT_DIVIDED = auto()
+    CONDITION_IGNORED = auto()
+    REPLACEMENT = auto()
+    NO_SMOOTHING = auto()
+    NO_SQUARE_ROOT = auto()
+    MEAN_SQUARE = auto()
+    COMPLEMENT = auto()
+    PRIOR_IGNORED = auto()
+    NAIVE_BAYES = auto()
+    OVERLAP = auto()
+    INDEPENDENT_PARTS = auto()
+
+
 class Slip(NamedTuple):
-    """A classic mistake, and the answer that it gives. `advice` completes "That is ..."."""
+    """A mistake, and the answer that it gives.
 
-    advice: str
+    If that is the answer to another query, or a rounded number, `notation` is how that is written.
+    """
+
+    mistake: Mistake
     table: AnswerTable
+    notation: str = ""
 
 
-def diagnosis(setting: Setting, asked: QueryStatement) -> list[Step]:
-    """What to say of a `check` that has failed, if it sets an answer against one number."""
+class _Attempt(NamedTuple):
+    """A `Slip` whose answer is still to be computed."""
+
+    mistake: Mistake
+    compute: Callable[[], AnswerTable]
+    notation: str = ""
+
+
+def diagnosis(setting: Setting, asked: QueryStatement) -> Slip | None:
+    """The slip that accounts for a failed `check` of an answer against one number, if any does."""
     [iteration] = resolve_query(asked, setting.network, setting.recompiler, setting.unusable)
     sides = sides_of(iteration.query.asked.expression)
     if not sides or sides[1] != "=" or _has_query(sides[0]) == _has_query(sides[2]):
-        return []
+        return None
     is_query_first = _has_query(sides[0])
     answers = QueryEvaluator(
         context_of(setting._replace(network=iteration.network), iteration.query)
@@ -70,11 +99,10 @@ def diagnosis(setting: Setting, asked: QueryStatement) -> list[Step]:
     query_side, number_side = (left, right) if is_query_first else (right, left)
     correct, claimed = answers.table(query_side), answers.table(number_side)
     if correct.variables or claimed.variables:
-        return []
+        return None
     number, text = claimed.cells[()], number_side.term.text
     if _rounds_to(correct.cells[()], text):
-        hint = f"To allow for that, compare abs(... - {text}) with a small number."
-        return [remark(f"That is the answer rounded, and `check` compares exactly. {hint}")]
+        return Slip(Mistake.ROUNDED, claimed, text)
 
     def query_side_of(comparison: QuotedExpression) -> QuotedExpression:
         left, _, right = sides_of(comparison.expression) or sides
@@ -84,7 +112,7 @@ def diagnosis(setting: Setting, asked: QueryStatement) -> list[Step]:
     fitting = [slip for slip in candidates if slip.table.cells.get(()) == number]
     if not fitting:
         fitting = [slip for slip in candidates if _rounds_to(slip.table.cells.get(()), text)]
-    return [remark(f"That is {fitting[0].advice}.")] if fitting else []
+    return fitting[0] if fitting else None
 
 
 def _has_query(side: QuotedExpression) -> bool:
@@ -123,18 +151,18 @@ def slips(
 
     network, recompiler = setting.network, setting.recompiler
     answers, written = answered(network, recompiler)
-    tries: list[tuple[str, Callable[[], AnswerTable]]] = []
+    tries: list[_Attempt] = []
     if with_replacement := recompiler.with_replacement:
         tries.append(
-            (
-                "the answer with replacement, but what is drawn here is not put back",
+            _Attempt(
+                Mistake.REPLACEMENT,
                 lambda: QueryEvaluator.table(*answered(*with_replacement())),
             )
         )
     if _unsmoothed(network).conditionals != network.conditionals:
         tries.append(
-            (
-                "the answer with the smoothing left out",
+            _Attempt(
+                Mistake.NO_SMOOTHING,
                 lambda: QueryEvaluator.table(*answered(network, recompiler, _unsmoothed)),
             )
         )
@@ -145,22 +173,22 @@ def slips(
             partial(QueryEvaluator(answers.context).table, call._replace(function=f))
             for f in ("Var", "E")
         ]
-        tries.append(("the variance, whose square root is still to be taken", variance))
+        tries.append(_Attempt(Mistake.NO_SQUARE_ROOT, variance))
         tries.append(
-            (
-                "the mean square, from which the square of the mean is still to be taken",
+            _Attempt(
+                Mistake.MEAN_SQUARE,
                 lambda: cellwise(
                     answers.context, lambda v, m: v + m * m, [variance(), mean()], call.span
                 ),
             )
         )
     correct, candidates = answers.table(written), []
-    for advice, attempt in tries:
+    for mistake, compute, notation in tries:
         with suppress(Error):
-            table = attempt()
+            table = compute()
             names = {variable.name for variable in correct.variables}
             if names >= {variable.name for variable in table.variables}:
-                candidates.append(Slip(advice, _laid_out(table, correct)))
+                candidates.append(Slip(mistake, _laid_out(table, correct), notation))
     return [slip for slip in candidates if slip.table.cells != correct.cells]
 
 
@@ -192,8 +220,8 @@ class _ProbabilitySlips:
     def _combined(self, function: Callable[..., Value], *tables: AnswerTable) -> AnswerTable:
         return cellwise(self._context, function, tables, self._call.span)
 
-    def tries(self) -> Iterator[tuple[str, Callable[[], AnswerTable]]]:
-        """Each slip that could apply: its advice, and a function that computes its answer."""
+    def tries(self) -> Iterator[_Attempt]:
+        """Each slip that could apply."""
         asked, given = self._call.subjects, self._call.given
         are_events = all(
             isinstance(c, EventClause) or (isinstance(c, FixedState) and not c.forced)
@@ -201,22 +229,17 @@ class _ProbabilitySlips:
         )
         if given and are_events:
             swapped, joint = probability_call(given, asked), probability_call([*asked, *given], ())
-            yield (
-                f"{swapped.term}: the condition and the question are swapped",
-                partial(self._p, given, asked),
-            )
-            yield (
-                f"{joint.term}: it is still to be divided by the probability of the condition",
-                partial(self._p, [*asked, *given]),
-            )
-        yield (
-            "1 less the answer: the probability of the complement",
+            yield _Attempt(Mistake.SWAPPED, partial(self._p, given, asked), str(swapped.term))
+            yield _Attempt(Mistake.NOT_DIVIDED, partial(self._p, [*asked, *given]), str(joint.term))
+        yield _Attempt(
+            Mistake.COMPLEMENT,
             lambda: self._combined(lambda p: 1 - p, self._p(asked, given)),
         )
         if given:
-            yield (
-                f"{probability_call(asked, ()).term}, as if it were independent of the condition",
+            yield _Attempt(
+                Mistake.CONDITION_IGNORED,
                 partial(self._p, asked),
+                str(probability_call(asked, ()).term),
             )
         if (
             given
@@ -225,13 +248,13 @@ class _ProbabilitySlips:
             and asked[0].variable.size <= _MOST_PARTS
         ):
             if are_events or any(isinstance(clause, FeatureObservation) for clause in given):
-                yield (
-                    "the answer with the prior ignored, as if each state were as likely",
+                yield _Attempt(
+                    Mistake.PRIOR_IGNORED,
                     partial(self._by_bayes, False),
                 )
             if are_events and 1 < len(given) <= _MOST_PARTS:
-                yield (
-                    "the answer if the observations were independent given the cause",
+                yield _Attempt(
+                    Mistake.NAIVE_BAYES,
                     partial(self._by_bayes, True),
                 )
         is_union, parts = _parts(asked)
@@ -241,12 +264,12 @@ class _ProbabilitySlips:
                 return lambda: self._combined(function, *(self._p([part], given) for part in parts))
 
             if is_union:
-                yield (
-                    "the sum of the parts' probabilities, which counts their overlap twice",
+                yield _Attempt(
+                    Mistake.OVERLAP,
                     of_each(lambda *each: total(each)),
                 )
-            yield (
-                "the answer if the parts were independent, and they are not",
+            yield _Attempt(
+                Mistake.INDEPENDENT_PARTS,
                 of_each(
                     lambda *each: 1 - product(1 - p for p in each) if is_union else product(each)
                 ),

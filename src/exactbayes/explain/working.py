@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 
 from exactbayes.base.text import listed, name_text
+from exactbayes.explain.answers import ParametersHeading
+from exactbayes.explain.questions import writer_of
+from exactbayes.explain.questions.summaries import parts_left_out
 from exactbayes.model.core.expressions import (
     Expression,
     FlatOperation,
@@ -13,7 +16,7 @@ from exactbayes.model.core.expressions import (
 )
 from exactbayes.model.core.operators import worked_out
 from exactbayes.model.core.queries import Query, QueryCall, sides_of, variables_of
-from exactbayes.model.derivation import Equation, Page
+from exactbayes.model.derivation import Equation, Page, Step, words
 from exactbayes.model.network.graph import reach
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Key, assignment
@@ -22,7 +25,6 @@ from exactbayes.numbers.terms import CompoundTerm, Term, Undefined
 from exactbayes.queries.answers import AnswerTable
 from exactbayes.queries.evaluator import QueryEvaluator
 
-PARAMETERS = "Parameters"
 _DENIAL = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _MOST_QUESTIONS = 6
 _MOST_ROWS = 12
@@ -32,8 +34,8 @@ def page_for(query: Query, network: Network) -> Page:
     """A new page for a query's working, which opens with the values of its parameters."""
     page = Page(query.has_decimals or is_in_decimals(query.asked, network))
     if values := [f"{name_text(n)} = {number_text(value)}" for n, value in query.values.items()]:
-        page.heading(PARAMETERS)
-        page.remark(f"Here {abridged(listed(values))}.")
+        page.steps.append(ParametersHeading(words("Parameters")))
+        page.say("Here {values}.", values=abridged(listed(values)))
     return page
 
 
@@ -49,19 +51,21 @@ def is_in_decimals(asked: Expression, network: Network) -> bool:
 
 def write_questions(page: Page, answers: QueryEvaluator) -> None:
     """Write the working of each call that has been answered."""
-    for question in page.first(answers.questions.values(), _MOST_QUESTIONS, "part"):
-        question.derive(page)
+    for question in page.first(answers.questions.values(), _MOST_QUESTIONS, parts_left_out):
+        writer_of(question).write(page)
 
 
-def write_answers(page: Page, answers: QueryEvaluator, asked: QuotedExpression) -> None:
-    """Write the working of each call, and then of the comparison or arithmetic on them."""
+def working_of(query: Query, network: Network, answers: QueryEvaluator) -> list[Step]:
+    """The working of each call, and then of the comparison or arithmetic on them."""
+    page, asked = page_for(query, network), query.asked
     write_questions(page, answers)
     if comparison := sides_of(asked.expression):
-        page.heading("Comparison")
+        page.heading(words("Comparison"))
         _write_comparison(page, answers, answers.table(asked), *comparison)
     elif not isinstance(asked.expression, QueryCall) and id(asked) not in answers.questions:
-        page.heading("Arithmetic")
+        page.heading(words("Arithmetic"))
         _write_values(page, answers, asked)
+    return page.steps
 
 
 def _write_comparison(
@@ -94,7 +98,7 @@ def _write_values(page: Page, answers: QueryEvaluator, written: QuotedExpression
         if isinstance(value, Undefined):
             continue
         if key:
-            page.remark(f"For {assignment(table.variables, key)}:")
+            page.say("For {case}:", case=assignment(table.variables, key))
         filled = [] if isinstance(value, bool) else [_filled(written, answers, table, key)]
         page.equation(written.term, *filled, value, result=True)
 

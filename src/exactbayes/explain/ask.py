@@ -1,16 +1,20 @@
-"""One query, from its parameters' values to its answer."""
+"""One query, from its parameters' values to its answer in words.
 
-from exactbayes.base.errors import Error, ModelError, QueryError
-from exactbayes.base.text import counted, listed, name_text
+The code for `solve` and for the working is loaded here, and only by a query that needs it.
+"""
+
+from exactbayes.base.errors import Error, QueryError
+from exactbayes.explain.answers import Answer
+from exactbayes.explain.questions import writer_of
+from exactbayes.explain.questions.writer import Writer
 from exactbayes.model.core.queries import Query, sides_of
-from exactbayes.model.derivation import Grid, Step, remark
+from exactbayes.model.derivation import Grid, Remark, Step, plural, words
 from exactbayes.model.network.variable import labels, terms_of
-from exactbayes.numbers.arithmetic import short_text
 from exactbayes.numbers.terms import Undefined
-from exactbayes.queries.answers import Answer, single
-from exactbayes.queries.context import Context, Setting
+from exactbayes.queries.answers import single
+from exactbayes.queries.context import Setting, context_of
 from exactbayes.queries.evaluator import QueryEvaluator
-from exactbayes.queries.explain import page_for, write_answers
+from exactbayes.queries.probability import Probability
 
 _SHOWN_FAILURES = 20
 
@@ -25,7 +29,7 @@ def answer(setting: Setting, query: Query) -> Answer:
         raise
     if query.equates and not (query.remarks or query.notes):
         return result
-    remarks = [] if query.unknown else [remark(f"{text}.") for text in query.remarks]
+    remarks = [] if query.unknown else [Remark((f"{text}.",)) for text in query.remarks]
     return result._replace(
         details=[*result.details, *remarks],
         notes=[*query.notes, *result.notes],
@@ -33,29 +37,16 @@ def answer(setting: Setting, query: Query) -> Answer:
     )
 
 
-def context_of(setting: Setting, query: Query) -> Context:
-    """The model with the query's parameter values put in. An error names those values."""
-    try:
-        return Context(setting, query.values)
-    except (ModelError, QueryError) as error:
-        assignments = [
-            f"{name_text(name)} = {short_text(value)}" for name, value in query.values.items()
-        ]
-        cause = f"with {listed(assignments)}" if assignments else "with its parameters as symbols"
-        error.related.append((query.span, f"this query asks for the model {cause}"))
-        raise
-
-
 def _solve(setting: Setting, query: Query) -> Answer:
     from exactbayes.queries.solving import SolvedComparison
 
     solved = SolvedComparison(setting, query)
     solved.table.require_defined()
-    result = Answer(query.term, query.subject, solved.table, "where it holds")
+    result = Answer(query.term, query.subject, solved.table, words("where it holds"))
     if query.explains:
-        page = page_for(query, setting.network)
-        solved.derive(page)
-        result = result._replace(working=page.steps)
+        from exactbayes.explain.questions.solving import working_of_solution
+
+        result = result._replace(working=working_of_solution(solved))
     return result
 
 
@@ -63,7 +54,11 @@ def _evaluate(setting: Setting, query: Query) -> Answer:
     checked = query.asked.expression if query.checks else None
     answers = QueryEvaluator(context_of(setting, query), checked)
     result = Answer(
-        query.term, query.subject, answers.table(query.asked), notes=answers.context.notes
+        query.term,
+        query.subject,
+        answers.table(query.asked),
+        words("value"),
+        notes=answers.context.notes,
     )
     result.table.require_defined()
     if query.checks:
@@ -72,17 +67,20 @@ def _evaluate(setting: Setting, query: Query) -> Answer:
             table=single(not failures), details=failures, failed=bool(failures)
         )
     elif question := answers.questions.get(id(query.asked.expression)):
+        # A probability, the commonest query, is shown alone, so it need not load its writer.
+        writer = Writer(question) if type(question) is Probability else writer_of(question)
         result = result._replace(
-            heading=question.heading,
-            columns=question.columns(),
-            details=question.details(),
+            heading=writer.heading(),
+            is_probability=question.is_probability,
+            columns=writer.columns(),
+            details=writer.details(),
             ties=question.ties,
             chosen=question.chosen,
         )
     if query.explains:
-        page = page_for(query, setting.network)
-        write_answers(page, answers, query.asked)
-        result = result._replace(working=page.steps)
+        from exactbayes.explain.working import working_of
+
+        result = result._replace(working=working_of(query, setting.network, answers))
     return result
 
 
@@ -94,14 +92,19 @@ def _failures(answers: QueryEvaluator, query: Query) -> list[Step]:
         raise QueryError("`check` needs a comparison", query.asked.span, hint)
     if not (wrong := [key for key, value in table.cells.items() if value is not True]):
         return []
-    headings, sides, variables = ["holds"], [table], table.variables
+    headings, sides, variables = [words("holds")], [table], table.variables
     if comparison := sides_of(query.asked.expression):
         left, _, right = comparison
-        headings, sides = ["left side", "right side"], [answers.table(left), answers.table(right)]
+        headings = [words("left side"), words("right side")]
+        sides = [answers.table(left), answers.table(right)]
     rows = tuple(
         (*labels(variables, key), *(side.at(variables, key) for side in sides))
         for key in wrong[:_SHOWN_FAILURES]
     )
     grid = Grid((*terms_of(variables), *headings), rows, len(variables))
-    more = len(wrong) - len(rows)
-    return [grid, remark(f"It fails in {counted(more, 'more row')}.")] if more else [grid]
+    if more := len(wrong) - len(rows):
+        return [
+            grid,
+            plural("It fails in {count} more row.", "It fails in {count} more rows.", more),
+        ]
+    return [grid]

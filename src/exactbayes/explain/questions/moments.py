@@ -1,0 +1,209 @@
+"""The words for E, Var, sd, Cov and corr."""
+
+from typing import Any, cast
+
+from exactbayes.explain.assumptions import write_assumed
+from exactbayes.explain.priors import ConjugateUpdate, priors_used, write_update
+from exactbayes.explain.questions.linearity import write_by_independence, write_by_linearity
+from exactbayes.explain.questions.summaries import values_cut_short
+from exactbayes.explain.questions.writer import Writer
+from exactbayes.model.core.expressions import Aggregate, parameters_in
+from exactbayes.model.derivation import MOST_TERMS, Page, words
+from exactbayes.model.network.folds import SUM
+from exactbayes.model.network.variable import Key
+from exactbayes.numbers.arithmetic import Number, Symbolic, divide, over_common_denominator, product
+from exactbayes.numbers.terms import CompoundTerm, Part, Term, atoms, compound, joined, phrase
+from exactbayes.queries.moments import Mean, Moments
+
+_SHORT = 100_000
+
+
+class MeanWriter(Writer[Mean]):
+    def write(self, page: Page) -> None:
+        if not write_by_linearity(page, self, MomentsWriter):
+            MomentsWriter(self.question.whole).write(page)
+
+
+class MomentsWriter(Writer[Moments]):
+    """The working of the means of some quantities. A subclass adds to it in `write_row`."""
+
+    _update: ConjugateUpdate | None = None
+
+    def write(self, page: Page) -> None:
+        question = self.question
+        page.heading(words("Assumptions"))
+        write_assumed(page, question.context.network, question.inferred.tables)
+        for row, _ in page.first(question.table.defined):
+            self.write_givens(page, row)
+            self.write_row(page, row)
+
+    def write_givens(self, page: Page, row: Key, with_table: bool = True) -> None:
+        """Write what the means come from: a named distribution, Beta posteriors, or a table."""
+        question = self.question
+        if named := question.named(row):
+            page.heading(self.in_row(words("The {name} distribution", name=named.title), row))
+            page.say(
+                "{quantity} is {distribution}.",
+                quantity=question.quantities[0].term,
+                distribution=named.term,
+            )
+            return
+        asked = parameters_in(
+            Aggregate(SUM, tuple(question.quantities), False, question.call.span, "")
+        )
+        used = {*priors_used(question.inferred), *asked}
+        if names := [name for name in question.context.network.priors if name in used]:
+            self._update = write_update(page, question.inferred, question.given.at(row), names)
+        if with_table:
+            self._write_distribution(page, row)
+
+    def write_row(self, page: Page, row: Key) -> None:
+        page.heading(self.in_row(words("Mean"), row))
+        for place in range(len(self.question.quantities)):
+            self.write_mean(page, row, place)
+
+    def _write_distribution(self, page: Page, row: Key) -> None:
+        question = self.question
+        terms, given = [quantity.term for quantity in question.quantities], question.given.at(row)
+        page.heading(words("What is given"))
+        if question.is_plain:
+            if given.each:
+                page.heading(
+                    words(
+                        "Distribution of {quantities}, given {conditions}",
+                        quantities=joined(terms),
+                        conditions=given,
+                    )
+                )
+            else:
+                page.heading(words("Distribution of {quantities}", quantities=joined(terms)))
+            weights = question.inferred.row(row)
+            rows = [
+                (*(values[s] for values, s in zip(question.values, key)), share)
+                for key, share in zip(weights, self._shares(page, row, list(weights.values())))
+            ]
+            page.table([*terms, words("probability")], rows, values_cut_short, len(terms))
+        for variable in question.context.network.stand_ins:
+            page.say(
+                "Means that involve {variable} come from the exact moments "
+                "of its distribution, with nothing cut off.",
+                variable=str(variable),
+            )
+            question.context.network.conditionals[variable].describe(page)
+
+    def _shares(self, page: Page, row: Key, weights: list[Any]) -> list[Term]:
+        """The weights as probabilities, over one short denominator if any, to be added by eye."""
+        shares: list[Any] = [
+            divide(weight, self.question.inferred.bottom.weights[row]) for weight in weights
+        ]
+        if page.has_decimals or any(isinstance(share, Symbolic) for share in shares):
+            return shares
+        tops, bottom = over_common_denominator(shares[: MOST_TERMS + 1])
+        is_short = len(shares) <= MOST_TERMS and 1 < cast(int, bottom) < _SHORT
+        return [CompoundTerm("/", (top, bottom)) for top in tops] if is_short else shares
+
+    def write_mean(self, page: Page, row: Key, *factors: int) -> None:
+        """Write the mean of the product of the quantities in these places."""
+        question = self.question
+        terms: list[Part] = [question.quantities[place].term for place in dict.fromkeys(factors)]
+        bracketed = [phrase("(", t, ")") if len(list(atoms(t))) > 1 else t for t in terms]
+        is_square = len(factors) > len(terms)
+        is_product = len(factors) > 1
+        subject: Part
+        if is_square:
+            subject = phrase(bracketed[0], "^", "2")
+        elif is_product:
+            subject = joined(bracketed, " * ")
+        else:
+            subject = terms[0]
+        name, mean = question.term(row, "E", subject), question.mean(row, *factors)
+        named = None if is_product else question.named(row)
+        if named or not question.is_plain:
+            sides = [named.moments()[0]] if named else []
+            if self._update and all(len(values) == 1 for values in question.values):
+                worked = self._update.mean(product(question.values[place][0] for place in factors))
+                sides = [] if worked is None else [worked]
+            page.equation(name, *sides, mean, result=not is_product)
+            return
+        sums: dict[Key, Number] = {}
+        for key, weight in question.inferred.row(row).items():
+            states = tuple(key[place] for place in factors)
+            sums[states] = sums.get(states, 0) + weight
+        products = []
+        for key, share in zip(sums, self._shares(page, row, list(sums.values()))):
+            values = [question.values[place][state] for place, state in zip(factors, key)]
+            shown = [CompoundTerm("^", (values[0], 2))] if is_square else values
+            products.append(compound("*", *shown, share))
+        page.sum(name, products, mean, result=not is_product)
+
+
+class VarianceWriter(MomentsWriter):
+    def write(self, page: Page) -> None:
+        is_of_one = self.question.call.function in ("Var", "sd")
+        if not (is_of_one and write_by_independence(page, self.question, VarianceWriter)):
+            super().write(page)
+
+    def write_row(self, page: Page, row: Key) -> None:
+        question = self.question
+        if named := question.named(row):
+            variance = question.covariance(row, 0, 0)
+            page.equation(question.term(row, "Var"), named.moments()[1], variance, result=True)
+        else:
+            super().write_row(page, row)
+            self.write_covariance(page, row, 0, len(question.quantities) - 1)
+
+    def write_covariance(self, page: Page, row: Key, one: int, other: int) -> None:
+        question = self.question
+        page.heading(self.in_row(words("Variance") if one == other else words("Covariance"), row))
+        self.write_mean(page, row, one, other)
+        means = question.mean(row, one), question.mean(row, other)
+        product_of_means = (
+            CompoundTerm("^", (means[0], 2)) if one == other else CompoundTerm("*", means)
+        )
+        name = (
+            question.term(row, "Var", question.quantities[one].term)
+            if one == other
+            else question.term(row, "Cov")
+        )
+        page.equation(
+            name,
+            CompoundTerm("-", (question.mean(row, one, other), product_of_means)),
+            question.covariance(row, one, other),
+            result=True,
+        )
+
+
+class StandardDeviationWriter(VarianceWriter):
+    def write_row(self, page: Page, row: Key) -> None:
+        question = self.question
+        super().write_row(page, row)
+        page.heading(self.in_row(words("Standard deviation"), row))
+        page.equation(
+            question.term(row, "sd"),
+            CompoundTerm("sqrt", (question.covariance(row, 0, 0),)),
+            question.table.cells[row],
+            result=True,
+        )
+
+
+class CovarianceWriter(VarianceWriter):
+    """A covariance is worked out as a variance is, with the second quantity for the first."""
+
+
+class CorrelationWriter(VarianceWriter):
+    def write_row(self, page: Page, row: Key) -> None:
+        question = self.question
+        super().write_row(page, row)
+        for place in (0, 1):
+            self.write_covariance(page, row, place, place)
+        page.heading(self.in_row(words("Correlation"), row))
+        spread = CompoundTerm(
+            "sqrt",
+            (CompoundTerm("*", (question.covariance(row, 0, 0), question.covariance(row, 1, 1))),),
+        )
+        page.equation(
+            question.term(row, "corr"),
+            CompoundTerm("/", (question.covariance(row, 0, 1), spread)),
+            question.table.cells[row],
+            result=True,
+        )

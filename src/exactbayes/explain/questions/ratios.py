@@ -1,0 +1,146 @@
+"""The words for LR."""
+
+from collections.abc import Sequence
+
+from exactbayes.explain.answers import AnswerColumn
+from exactbayes.explain.questions import writer_of
+from exactbayes.explain.questions.writer import Writer
+from exactbayes.inference.conditions import Conditions
+from exactbayes.model.derivation import Equation, Page, Remark, Step, sentence, words
+from exactbayes.model.network.variable import Key
+from exactbayes.numbers.terms import (
+    CompoundTerm,
+    FunctionTerm,
+    Identifier,
+    Term,
+    Undefined,
+    Value,
+    compound,
+    joined,
+    probability,
+)
+from exactbayes.queries.cellwise import cellwise
+from exactbayes.queries.probability import Probability
+from exactbayes.queries.ratios import LikelihoodRatio
+
+_MOST_RATIOS = 12
+
+
+class LikelihoodRatioWriter(Writer[LikelihoodRatio]):
+    def columns(self) -> Sequence[AnswerColumn]:
+        question = self.question
+        if not (question.table.variables and question.verdicts):
+            return ()
+        first, second = map(str, question.hypotheses)
+        names: dict[Value, str] = {1: first, -1: second, 0: words("tie")}
+        verdicts = cellwise(
+            question.context, names.__getitem__, [question.verdicts], question.call.span
+        )
+        return AnswerColumn("LR", question.table), AnswerColumn(words("verdict"), verdicts)
+
+    def _verdict(self, sign: Value) -> Remark:
+        first, second = map(str, self.question.hypotheses)
+        if sign == 1:
+            return sentence(
+                "The ratio is above the threshold. Verdict: {likelier}.", likelier=first
+            )
+        if sign == -1:
+            return sentence(
+                "The ratio is below the threshold. Verdict: {likelier}.", likelier=second
+            )
+        return sentence("The ratio equals the threshold. Verdict: tie.")
+
+    def details(self) -> Sequence[Step]:
+        question = self.question
+        if question.threshold is None:
+            return ()
+        quotient = CompoundTerm("/", tuple(prior.term() for prior in question.priors))
+        steps: list[Step] = [
+            Equation((Identifier(words("threshold")), quotient, question.threshold), result=True)
+        ]
+        if question.verdicts and not question.table.variables:
+            steps.append(self._verdict(question.verdicts.cells[()]))
+        if any(v in question.context.network.losses for v in question.given.evidence.allowed):
+            steps.append(
+                sentence("This threshold ignores the loss; `decide` takes it into account.")
+            )
+        return steps
+
+    def write(self, page: Page) -> None:
+        question = self.question
+        for key in page.first(question.table.cells):
+            if not isinstance(question.table.cells[key], Undefined):
+                self._write_row(page, key)
+        page.heading(words("Threshold"))
+        for prior in question.priors:
+            _write_briefly(page, prior)
+
+    def _write_row(self, page: Page, key: Key) -> None:
+        question = self.question
+        asked = question.asked.at(key)
+
+        def in_case(heading: str) -> str:
+            return words("{heading} for {case}", heading=heading, case=asked) if key else heading
+
+        singles = [Conditions([condition]) for condition in asked.each[:_MOST_RATIOS]]
+        is_whole = len(asked.each) == 1 and not key
+        pairs = [question.likelihoods] if is_whole else list(map(question.under_each, singles))
+        for observation in asked.observations:
+            fixed = [hypothesis.evidence.allowed for hypothesis in question.hypotheses]
+            rows = [tuple(min(a.get(v, [0])) for v in observation.table.parents) for a in fixed]
+            observation.table.derive(page, observation, rows)
+        page.heading(in_case(words("Numbers from the tables")))
+        for pair in pairs:
+            for likelihood in pair:
+                if not likelihood.asked.observations:
+                    _write_briefly(page, likelihood)
+        page.heading(in_case(words("Each observation's own ratio")))
+        ratios = [self._write_ratio(page, single, pair, ()) for single, pair in zip(singles, pairs)]
+        if len(asked.each) == 1:
+            return
+        page.heading(in_case(words("Likelihood ratio")))
+        are_defined = not any(isinstance(value, Undefined) for value in ratios)
+        if len(asked.each) > len(singles):
+            page.say(
+                "This is a summary: only the first {count} ratios are shown.",
+                count=str(len(singles)),
+            )
+        elif question.are_separated(asked) and are_defined:
+            page.say("The observations are independent under each hypothesis, so ratios multiply.")
+            page.equation(
+                self._term(asked), compound("*", *ratios), question.table.cells[key], result=True
+            )
+            return
+        else:
+            page.say("The observations are linked under a hypothesis, so ratios do not multiply.")
+        self._write_ratio(page, asked, question.likelihoods, key)
+
+    def _term(self, asked: Conditions) -> FunctionTerm:
+        versus = joined(
+            (joined(hypothesis.terms) for hypothesis in self.question.hypotheses), " vs "
+        )
+        return probability(asked.terms, [versus], "LR")
+
+    def _write_ratio(
+        self, page: Page, asked: Conditions, pair: Sequence[Probability], key: Key
+    ) -> Term:
+        value = self.question.ratios(pair).cells[key]
+        if not isinstance(value, Undefined):
+            numbers = tuple(side.table.cells[key] for side in pair)
+            quotients = []
+            if numbers[1] != 0:
+                if not asked.observations:
+                    quotients.append(CompoundTerm("/", tuple(side.term(key) for side in pair)))
+                quotients.append(CompoundTerm("/", numbers))
+            page.equation(self._term(asked), *quotients, value, result=True)
+        return value
+
+
+def _write_briefly(page: Page, likelihood: Probability) -> None:
+    """Write a probability as a table entry with its counts, if it is one; else just its value."""
+    working = Page()
+    writer_of(likelihood).write(working)
+    if len(working.steps) == 2:
+        page.add(working.steps[1])
+    elif not isinstance(value := likelihood.table.cells[()], Undefined):
+        page.equation(likelihood.term(), value)

@@ -1,0 +1,62 @@
+"""The words for the classic slips."""
+
+from exactbayes.language.resolve.queries import QueryStatement
+from exactbayes.model.derivation import Remark, Step, words
+from exactbayes.queries.context import Setting
+from exactbayes.queries.slips import Mistake, Slip, diagnosis
+
+
+def advice(slip: Slip) -> str:
+    """What to say to someone whose answer is the slip's."""
+    match slip.mistake:
+        case Mistake.ROUNDED:
+            return words(
+                "That is the answer rounded, and `check` compares exactly. "
+                "To allow for that, compare abs(... - {number}) with a small number.",
+                number=slip.notation,
+            )
+        case Mistake.SWAPPED:
+            return words(
+                "That is {query}: the condition and the question are swapped.", query=slip.notation
+            )
+        case Mistake.NOT_DIVIDED:
+            return words(
+                "That is {query}: it is still to be divided by the probability of the condition.",
+                query=slip.notation,
+            )
+        case Mistake.CONDITION_IGNORED:
+            return words(
+                "That is {query}, as if it were independent of the condition.", query=slip.notation
+            )
+        case Mistake.REPLACEMENT:
+            return words(
+                "That is the answer with replacement, but what is drawn here is not put back."
+            )
+        case Mistake.NO_SMOOTHING:
+            return words("That is the answer with the smoothing left out.")
+        case Mistake.NO_SQUARE_ROOT:
+            return words("That is the variance, whose square root is still to be taken.")
+        case Mistake.MEAN_SQUARE:
+            return words(
+                "That is the mean square, from which the square of the mean is still to be taken."
+            )
+        case Mistake.COMPLEMENT:
+            return words("That is 1 less the answer: the probability of the complement.")
+        case Mistake.PRIOR_IGNORED:
+            return words(
+                "That is the answer with the prior ignored, as if each state were as likely."
+            )
+        case Mistake.NAIVE_BAYES:
+            return words("That is the answer if the observations were independent given the cause.")
+        case Mistake.OVERLAP:
+            return words(
+                "That is the sum of the parts' probabilities, which counts their overlap twice."
+            )
+        case Mistake.INDEPENDENT_PARTS:
+            return words("That is the answer if the parts were independent, and they are not.")
+
+
+def advice_on_check(setting: Setting, check: QueryStatement) -> list[Step]:
+    """What to say of a `check` that has failed: nothing, unless a slip accounts for it."""
+    slip = diagnosis(setting, check)
+    return [Remark((advice(slip),))] if slip else []
