@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from exactbayes.base.text import listed
-from exactbayes.model.derivation import Page
+from exactbayes.model.derivation import Page, Remark, plural, sentence
 from exactbayes.model.network.conditionals import Conditional, DefinedTable
 from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.network import BoundNetwork, Independence
@@ -16,39 +16,78 @@ _LONGEST_DEFINITION = 200
 def write_assumed(page: Page, network: BoundNetwork, tables: Sequence[Conditional]) -> None:
     """Write the assumptions that bear on these tables."""
     used, assumptions = {table.variable for table in tables}, network.assumptions
-    lines = []
+    lines: list[Remark] = []
     if assumptions.naive and sum(variable.role == "feature" for variable in used) > 1:
+        target = str(network.target)
         if used.isdisjoint(assumptions.depends):
-            lines.append(f"The features are independent given {network.target} (naive Bayes).")
+            lines.append(
+                sentence(
+                    "The features are independent given {target} (naive Bayes).", target=target
+                )
+            )
         else:
-            lines.append(f"Unless said below, a feature depends only on {network.target}.")
+            lines.append(
+                sentence("Unless said below, a feature depends only on {target}.", target=target)
+            )
     for groups, given, _ in assumptions.independences:
         if sum(not used.isdisjoint(group) for group in groups) > 1:
-            parts = listed(names(g) if len(g) == 1 else f"({names(g)})" for g in groups)
-            condition = f" given {names(given)}" if given else ""
-            lines.append(f"{parts} are independent{condition}.")
+            lines.append(_stated_independence(groups, given))
     for variable, (parents, _) in assumptions.depends.items():
         if variable in used:
-            only = f"only on {listed(parents)}" if parents else "on nothing"
-            lines.append(f"{variable} depends {only}.")
+            lines.append(_stated_dependence(variable, parents))
     lines += _implied(network, tables)
     for line in lines[:_MOST_ASSUMPTIONS]:
-        page.remark(line)
+        page.add(line)
     if len(lines) > _MOST_ASSUMPTIONS:
-        page.summary("it leaves out more such lines; `factorization()` shows all that is assumed")
+        page.say(
+            "This is a summary: it leaves out more such lines; "
+            "`factorization()` shows all that is assumed."
+        )
     write_definitions(page, tables)
 
 
 def write_definitions(page: Page, tables: Sequence[Conditional]) -> None:
     definitions = (table for table in tables if isinstance(table, DefinedTable))
-    for table in page.first(definitions, _MOST_ASSUMPTIONS // 2, "definition"):
+    for table in page.first(definitions, _MOST_ASSUMPTIONS // 2, _definitions_left_out):
         text = table.text
         if len(text) > _LONGEST_DEFINITION:
             text = text[:_LONGEST_DEFINITION] + "…"
-        page.remark(f"By definition, {text}.")
+        page.say("By definition, {definition}.", definition=text)
 
 
-def _implied(network: BoundNetwork, tables: Sequence[Conditional]) -> list[str]:
+def taken_as_independent(
+    variable: Variable, others: Sequence[Variable], given: Sequence[Variable]
+) -> Remark:
+    """The sentence for an independence that the tables imply."""
+    name, other_names = str(variable), listed(others, most=6)
+    if given:
+        return sentence(
+            "{variable} is taken as independent of {others} given {given}.",
+            variable=name,
+            others=other_names,
+            given=listed(given),
+        )
+    return sentence(
+        "{variable} is taken as independent of {others}.", variable=name, others=other_names
+    )
+
+
+def _stated_independence(groups: Sequence[Sequence[Variable]], given: Sequence[Variable]) -> Remark:
+    parts = listed(names(group) if len(group) == 1 else f"({names(group)})" for group in groups)
+    if given:
+        return sentence("{groups} are independent given {given}.", groups=parts, given=names(given))
+    return sentence("{groups} are independent.", groups=parts)
+
+
+def _stated_dependence(variable: Variable, parents: Sequence[Variable]) -> Remark:
+    if parents:
+        return sentence(
+            "{variable} depends only on {parents}.", variable=str(variable), parents=listed(parents)
+        )
+    return sentence("{variable} depends on nothing.", variable=str(variable))
+
+
+def _implied(network: BoundNetwork, tables: Sequence[Conditional]) -> list[Remark]:
     """The independence that lies in multiplying tables, where no `assume` states it."""
     naive, independences, depends = network.assumptions
     originals = {table.variable: variable for variable, table in network.stand_ins.items()}
@@ -57,7 +96,7 @@ def _implied(network: BoundNetwork, tables: Sequence[Conditional]) -> list[str]:
     }
     earlier: dict[Variable, None] = {}
     unlinked: list[Variable] = []
-    lines: list[str] = []
+    lines: list[Remark] = []
     for variable in network.order:
         if variable not in used:
             continue
@@ -76,15 +115,13 @@ def _implied(network: BoundNetwork, tables: Sequence[Conditional]) -> list[str]:
             stated = _stated_apart(variable, independences)
             others = [other for other in earlier if other not in parents and other not in stated]
             if others:
-                given = f" given {listed(parents)}" if parents else ""
-                lines.append(
-                    f"{variable} is taken as independent of {listed(others, most=6)}{given}."
-                )
+                lines.append(taken_as_independent(variable, others, parents))
         earlier[variable] = None
     if len(unlinked) > 1:
         stated = _stated_apart(unlinked[-1], independences)
         if not stated.issuperset(unlinked[:-1]):
-            lines.insert(0, f"{listed(unlinked, most=6)} are taken as independent.")
+            variables = listed(unlinked, most=6)
+            lines.insert(0, sentence("{variables} are taken as independent.", variables=variables))
     return lines
 
 
@@ -95,3 +132,11 @@ def _stated_apart(variable: Variable, independences: Sequence[Independence]) -> 
         if any(variable in group for group in independence.groups):
             others.update(*(group for group in independence.groups if variable not in group))
     return others
+
+
+def _definitions_left_out(count: int) -> Remark:
+    return plural(
+        "This is a summary: it leaves out {count} more definition.",
+        "This is a summary: it leaves out {count} more definitions.",
+        count,
+    )

@@ -8,7 +8,7 @@ from exactbayes.explain.hands import hands_of
 from exactbayes.explain.problem import ProbabilityProblem, sole_target
 from exactbayes.explain.rows import write_sum
 from exactbayes.inference.evidence import observing
-from exactbayes.model.derivation import MOST_TERMS, Grid, Page
+from exactbayes.model.derivation import MOST_TERMS, Grid, Page, series, words
 from exactbayes.model.network.conditionals import Tabular
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import divide, total
@@ -50,10 +50,10 @@ def write_bayes_table(page: Page, problem: ProbabilityProblem) -> bool:
     if not write_likelihoods:
         return False
     problem.write_assumptions(page)
-    page.heading(f"Likelihoods{problem.suffix}")
+    problem.write_heading(page, words("Likelihoods"))
     likelihoods = write_likelihoods(page)
     priors = [TableEntry(table, (), state) for state in range(cause.size)]
-    page.heading(f"Bayes' theorem{problem.suffix}")
+    problem.write_heading(page, words("Bayes' theorem"))
     for prior in priors:
         prior.write(page)
     rows: list[tuple[Term, ...]] = []
@@ -61,8 +61,8 @@ def write_bayes_table(page: Page, problem: ProbabilityProblem) -> bool:
         mass = problem.mass((state,))
         posterior = divide(mass, problem.bottom)
         rows.append((label(cause, state), prior.shown, likelihood, mass, posterior))
-    headings = cause.term, "prior", "likelihood", "product", "posterior"
-    page.add(Grid(headings, (*rows, ("total", "", "", problem.bottom, 1)), 4))
+    headings = cause.term, words("prior"), words("likelihood"), words("product"), words("posterior")
+    page.add(Grid(headings, (*rows, (words("total"), "", "", problem.bottom, 1)), 4))
     if len(problem.wanted) == 1:
         [wanted] = problem.wanted
         sides: list[Term] = []
@@ -88,14 +88,14 @@ def _evidence_terms(problem: ProbabilityProblem) -> list[Part]:
     if len(terms) > 1:
         text = str(joined(terms))
         if len(text) > _LONGEST_EVIDENCE:
-            return [Phrase((Identifier("evidence"),), text)]
+            return [Phrase((Identifier(words("evidence")),), text)]
     return terms
 
 
 def _write_evidence(page: Page, problem: ProbabilityProblem) -> None:
     terms = problem.given.only("event", "likelihood").terms
     if _evidence_terms(problem) != terms:
-        page.remark("The evidence is ", joined(terms), ".")
+        page.say("The evidence is {evidence}.", evidence=joined(terms))
 
 
 def _likelihood_name(problem: ProbabilityProblem, *hypothesis: Part) -> FunctionTerm:
@@ -162,19 +162,17 @@ def _from_cases(
         t.variable for t in cases.tables if len({c[t.variable] for c in cases.each or ()}) > 1
     ]
     formula, prior = cases.formula(cause), next(t for t in cases.tables if t.variable is cause)
-    page.heading("Numbers from the tables")
+    page.heading(words("Numbers from the tables"))
     cases.write_entries(page)
-    page.heading(f"Likelihoods{problem.suffix}")
+    problem.write_heading(page, words("Likelihoods"))
     _write_evidence(page, problem)
     if summed := [variable.term for variable in varying if variable is not cause]:
         for product in formula:
-            page.remark(
-                "Each likelihood is the sum, over ",
-                *summed[:1],
-                *(p for v in summed[1:] for p in (", ", v)),
-                ", of ",
-                product,
-                ", in the cases that meet the condition.",
+            page.say(
+                "Each likelihood is the sum, over {variables}, of {product}, "
+                "in the cases that meet the condition.",
+                variables=series(summed),
+                product=product,
             )
     elif all(cases_by_state) and len(cases.tables) + len(problem.given.likelihood_conditions) > 2:
         page.equation(_likelihood_name(problem, cause.term), *formula)

@@ -7,11 +7,20 @@ from math import prod
 from typing import NamedTuple, TypeAlias
 from weakref import WeakKeyDictionary
 
-from exactbayes.base.text import counted
+from exactbayes.explain.shortcuts import write_shortcuts
 from exactbayes.inference.conditions import Condition, Conditions
 from exactbayes.inference.elimination import Elimination
 from exactbayes.inference.evidence import Evidence
-from exactbayes.model.derivation import MOST_TERMS, Branch, Page, Tree
+from exactbayes.model.derivation import (
+    MOST_TERMS,
+    Branch,
+    Page,
+    Remark,
+    Tree,
+    plural,
+    sentence,
+    words,
+)
 from exactbayes.model.network.conditionals import DefinedTable, Tabular
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.folds import Fold
@@ -62,7 +71,7 @@ def holds(case: Case, evidence: Evidence, definitions: Sequence[Factor | Fold] =
 def joint_name(terms: Sequence[Part], given: Conditions) -> FunctionTerm:
     """P(terms) under the interventions. With a likelihood in it, it is only a weight."""
     if given.likelihood_conditions:
-        return probability(all_of(terms or ["all cases"]), given.only("do").terms, "weight")
+        return probability(all_of(terms or [words("all cases")]), given.only("do").terms, "weight")
     return probability(all_of(terms), given.only("do").terms)
 
 
@@ -111,9 +120,10 @@ class TableEntry(NamedTuple):
 
 def write_stand_in(page: Page, table: Tabular, row: Key) -> None:
     """Say that a uniform distribution stands in for a row that has no cases."""
-    page.remark(
-        f"{table.row_term(row)} has no cases. The answer is the same whatever that row holds, "
-        "so equal shares stand in for it in the numbers on the way."
+    page.say(
+        "{row} has no cases. The answer is the same whatever that row holds, "
+        "so equal shares stand in for it in the numbers on the way.",
+        row=str(table.row_term(row)),
     )
 
 
@@ -128,7 +138,7 @@ class SummedCases:
         self, network: BoundNetwork, source: Elimination, given: Conditions, within: Evidence
     ) -> None:
         """`within` holds no likelihood: those of `given` weigh each case."""
-        self._given, self._remarks = given, source.method.remarks
+        self._given, self._shortcuts = given, source.method.shortcuts
         used = {owner.variable: owner for owner, _ in source.sourced_factors if owner}
         ordered = [used[variable] for variable in network.order if variable in used]
         self.tables = [table for table in ordered if isinstance(table, Tabular)]
@@ -191,9 +201,10 @@ class SummedCases:
         numbers = [entry.shown for entry in entries[:_MOST_FACTORS]]
         numbers += [_weight(weighing, case) for weighing in self._given.likelihood_conditions]
         if rest := entries[_MOST_FACTORS:]:
-            page.summary(
-                f"the last factor of each product stands for {len(rest):,} more table entries, "
-                "multiplied together"
+            page.say(
+                "This is a summary: the last factor of each product stands for {count} more table "
+                "entries, multiplied together.",
+                count=f"{len(rest):,}",
             )
             numbers.append(product(entry.value for entry in rest))
         return compound("*", *numbers)
@@ -226,12 +237,17 @@ class SummedCases:
         entries = [
             e for case in cases or self.each or () for e in self.entries(case)[: _MOST_FACTORS + 1]
         ]
-        for remark in self._remarks:
-            page.remark(remark)
+        write_shortcuts(page, self._shortcuts)
         for entry in sorted(entries, key=lambda entry: self.tables.index(entry.table)):
             entry.write(page)
         if self._zeros:
-            page.remark(f"Left out: {counted(self._zeros, 'case')} whose product is 0.")
+            page.add(
+                plural(
+                    "Left out: {count} case whose product is 0.",
+                    "Left out: {count} cases whose product is 0.",
+                    self._zeros,
+                )
+            )
 
     def write(self, page: Page, result: bool = False) -> None:
         """Write each case's product. A lone one may be the `result`."""
@@ -252,7 +268,8 @@ class SummedCases:
                 (*(label(v, case[v]) for v in free), self.numbers(page, case), self.value(case))
                 for case in self.each
             ]
-            page.table([*terms_of(free), "factors", "product"], rows, "cases", len(free))
+            headings = [*terms_of(free), words("factors"), words("product")]
+            page.table(headings, rows, _cases_cut_short, len(free))
 
     def write_tree(self, page: Page, marked: Evidence | None) -> bool:
         """Draw a tree diagram, and return whether the problem is small enough for one."""
@@ -307,4 +324,12 @@ def _weight(condition: Condition, case: Case) -> Number:
     key = tuple(case[variable] for variable in factors[0].scope)
     return divide(
         product(f.weights.get(key, 0) for f in factors), product(f.scale for f in factors)
+    )
+
+
+def _cases_cut_short(shown: int, total: int) -> Remark:
+    return sentence(
+        "This is a summary: it shows {shown} of {total} cases.",
+        shown=str(shown),
+        total=f"{total:,}",
     )

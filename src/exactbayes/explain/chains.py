@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from exactbayes.base.text import counted, family_of, listed
+from exactbayes.base.text import family_of, listed
 from exactbayes.explain.cases import Case, TableEntry
 from exactbayes.explain.problem import ProbabilityProblem, sole_target
 from exactbayes.model.core.operators import worked_out
-from exactbayes.model.derivation import MOST_TERMS, Page
+from exactbayes.model.derivation import MOST_TERMS, Page, plural, rows_cut_short, words
 from exactbayes.model.network.conditionals import Tabular
 from exactbayes.model.network.variable import Variable, events
 from exactbayes.numbers.arithmetic import Number, total
@@ -48,25 +48,30 @@ def write_chain(page: Page, problem: ProbabilityProblem) -> bool:
     if len(links) < 3 and sum(bool(link.seen) for link in links) < 2:
         return False
     place = next((n for n, link in enumerate(links) if link.variable is target), len(links) - 1)
-    page.heading("Assumptions")
+    page.heading(words("Assumptions"))
     has_observations = any(link.seen for link in links)
     if _is_standard(problem, links, fixed):
         chain = listed((link.variable for link in links), most=5)
-        observed = ", and each observation only on its own step" if has_observations else ""
-        page.remark(f"Each of {chain} depends only on the step before{observed}.")
+        if has_observations:
+            page.say(
+                "Each of {chain} depends only on the step before, "
+                "and each observation only on its own step.",
+                chain=chain,
+            )
+        else:
+            page.say("Each of {chain} depends only on the step before.", chain=chain)
     else:
         problem.write_assumptions(page)
-    page.heading(f"Forward table{problem.suffix}")
-    page.remark(
-        "A row's value is the probability of its state and of all that is seen so far."
-        if has_observations
-        else "A row's value is the probability of its state."
-    )
+    problem.write_heading(page, words("Forward table"))
+    if has_observations:
+        page.say("A row's value is the probability of its state and of all that is seen so far.")
+    else:
+        page.say("A row's value is the probability of its state.")
     ahead = _write_steps(page, fixed, _forward(links[: place + 1], fixed), place + 1)
     behind: list[Number] | None = []
     if later := links[place + 1 :]:
-        page.heading(f"Backward table{problem.suffix}")
-        page.remark("A row's value is the probability of all that is seen later, given its state.")
+        problem.write_heading(page, words("Backward table"))
+        page.say("A row's value is the probability of all that is seen later, given its state.")
         behind = _write_steps(page, fixed, _backward(links[place:], fixed), len(later))
     if ahead is None or behind is None:
         problem.write_quotients(page)
@@ -166,10 +171,17 @@ def _write_steps(
             for s, cells in enumerate(zip(terms, values))
         ]
         count -= 1
-    if any(row[1] for row in rows):
-        page.table(("state", "seen", "working", "value"), rows, "rows")
-    else:
-        page.table(("state", "working", "value"), [(row[0], *row[2:]) for row in rows], "rows")
+    headings = [words("state"), words("seen"), words("working"), words("value")]
+    if not any(row[1] for row in rows):
+        del headings[1]
+        rows = [(row[0], *row[2:]) for row in rows]
+    page.table(headings, rows, rows_cut_short)
     if count:
-        page.summary(f"it goes on alike for {counted(count, 'more step')}")
+        page.add(
+            plural(
+                "This is a summary: it goes on alike for {count} more step.",
+                "This is a summary: it goes on alike for {count} more steps.",
+                count,
+            )
+        )
     return None if count else values

@@ -7,7 +7,7 @@ from itertools import groupby
 from exactbayes.base.errors import LimitError
 from exactbayes.explain.problem import ProbabilityProblem
 from exactbayes.model.core.operators import worked_out
-from exactbayes.model.derivation import Page
+from exactbayes.model.derivation import Page, words
 from exactbayes.model.network.conditionals import Conditional, Tabular
 from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.folds import DISTINCT, PAIRS, Fold
@@ -64,12 +64,15 @@ def write_all_or_some(page: Page, problem: ProbabilityProblem) -> bool:
         if not is_complement and is_one_case and len(limits) < 4:
             return False  # The multiplication rule names each factor.
         problem.write_assumptions(page)
-        title = "The complement" if is_complement else "Multiplication rule"
-        page.heading(f"{title}{problem.suffix}")
-        events = all_of(_within(table.variable, states) for table, states in limits.items())
-        verb = "fails" if is_complement else "holds"
-        page.remark(f"This {verb} only if ", joined(events), ".")
-        problem.write_answer(page, wanted, CompoundTerm("-", (1, term)) if is_complement else term)
+        events = joined(all_of(_within(table.variable, states) for table, states in limits.items()))
+        if is_complement:
+            problem.write_heading(page, words("The complement"))
+            page.say("This fails only if {events}.", events=events)
+            problem.write_answer(page, wanted, CompoundTerm("-", (1, term)))
+        else:
+            problem.write_heading(page, words("Multiplication rule"))
+            page.say("This holds only if {events}.", events=events)
+            problem.write_answer(page, wanted, term)
         return True
     return False
 

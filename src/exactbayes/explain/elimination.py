@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from exactbayes.base.text import counted, listed
+from exactbayes.base.text import listed
 from exactbayes.explain.cases import write_stand_in
 from exactbayes.inference.elimination import Elimination
 from exactbayes.inference.kernel import picker
 from exactbayes.inference.posterior import Posterior
-from exactbayes.model.derivation import Page
+from exactbayes.model.derivation import Page, Remark, plural, words
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.network import BoundNetwork
 from exactbayes.model.network.variable import Key, Variable, combinations, events, keys, terms_of
@@ -29,27 +29,33 @@ class _NamedFactor(NamedTuple):
 def write_elimination(page: Page, inferred: Posterior, elimination: Elimination) -> None:
     if not page.is_new(elimination):
         return
-    page.heading("Pruning")
+    page.heading(words("Pruning"))
     network = inferred.engine.network
     used = {owner.variable for owner, _ in elimination.sourced_factors if owner} | {
         *inferred.evidence.forced
     }
     pruned = [v for v in network.variables.values() if v not in used and v not in network.stand_ins]
     if pruned:
-        dropped = listed(pruned, most=30)
-        page.remark(f"Dropped, since nothing asked or observed depends on them: {dropped}.")
+        page.say(
+            "Dropped, since nothing asked or observed depends on them: {variables}.",
+            variables=listed(pruned, most=30),
+        )
     else:
-        page.remark("No variable can be dropped: something asked or observed depends on each.")
+        page.say("No variable can be dropped: something asked or observed depends on each.")
     for table, rows in inferred.reached_rows.items():
         write_stand_in(page, table, rows[0])
-    page.heading("Elimination")
+    page.heading(words("Elimination"))
     variables = (variable for _, factor in elimination.sourced_factors for variable in factor.scope)
     if any(variable.role == "link" and not _is_region(variable, network) for variable in variables):
         # The steps would be about links, which are ours and not the reader's.
         summed = (v for step in elimination.plan.steps for v in step.removed if v.role != "link")
-        order = listed(summed, most=30)
-        summing = f", summing out {order} in turn" if order else ""
-        page.summary(f"the tables are multiplied{summing}")
+        if order := listed(summed, most=30):
+            page.say(
+                "This is a summary: the tables are multiplied, summing out {variables} in turn.",
+                variables=order,
+            )
+        else:
+            page.say("This is a summary: the tables are multiplied.")
     else:
         _write_steps(page, elimination)
 
@@ -70,17 +76,40 @@ def _write_steps(page: Page, elimination: Elimination) -> None:
             result = result._replace(scale=product(part.factor.scale for part in inputs))
             name = probability(terms_of(result.scope), function=function)
             sources = listed((part.name for part in inputs), most=8)
-            page.remark(f"Sum {listed(step.removed)} out of {sources}, to get {name}.")
+            page.say(
+                "Sum {variables} out of {factors}, to get {result}.",
+                variables=listed(step.removed),
+                factors=sources,
+                result=str(name),
+            )
             _write_cells(page, function, result, inputs, step.removed)
             inputs = [_NamedFactor(name, result)]
         parts.append(inputs)
     if rest := elimination.plan.steps[len(parts) - len(elimination.sourced_factors) :]:
-        left = counted(sum(len(step.removed) for step in rest), "more variable")
-        page.summary(
-            f"{counted(len(rest), 'more multiplication')} of tables follow, which sum out {left}"
-        )
+        page.add(_steps_left_out(len(rest), sum(len(step.removed) for step in rest)))
     elif len(parts[-1]) > 1:
-        page.remark(f"Multiply what is left: {listed(part.name for part in parts[-1])}.")
+        page.say(
+            "Multiply what is left: {factors}.", factors=listed(part.name for part in parts[-1])
+        )
+
+
+def _steps_left_out(multiplications: int, variables: int) -> Remark:
+    if multiplications == 1:
+        return plural(
+            "This is a summary: 1 more multiplication of tables follow, "
+            "which sum out {count} more variable.",
+            "This is a summary: 1 more multiplication of tables follow, "
+            "which sum out {count} more variables.",
+            variables,
+        )
+    return plural(
+        "This is a summary: {multiplications} more multiplications of tables follow, "
+        "which sum out {count} more variable.",
+        "This is a summary: {multiplications} more multiplications of tables follow, "
+        "which sum out {count} more variables.",
+        variables,
+        multiplications=f"{multiplications:,}",
+    )
 
 
 def _initial_factor(elimination: Elimination, index: int) -> _NamedFactor:
@@ -91,9 +120,10 @@ def _initial_factor(elimination: Elimination, index: int) -> _NamedFactor:
     (owner, _), factor = elimination.sourced_factors[index], elimination.factors[index]
     if owner:
         return _NamedFactor(probability([shown(owner.variable)], map(shown, owner.parents)), factor)
-    return _NamedFactor(
-        f"the condition on {listed(factor.scope)}" if factor.scope else "a condition", factor
-    )
+    if factor.scope:
+        name = words("the condition on {variables}", variables=listed(factor.scope))
+        return _NamedFactor(name, factor)
+    return _NamedFactor(words("a condition"), factor)
 
 
 def _write_cells(
@@ -104,7 +134,7 @@ def _write_cells(
     removed: tuple[Variable, ...],
 ) -> None:
     if len(result.weights) > _MOST_CELLS:
-        page.remark(f"Its {len(result.weights):,} cells are not shown.")
+        page.say("Its {count} cells are not shown.", count=f"{len(result.weights):,}")
         return
     picks = [(part.factor, picker(result.scope + removed, part.factor.scope)) for part in inputs]
     has_few_terms = max(combinations(removed), len(inputs)) <= _MOST_TERMS

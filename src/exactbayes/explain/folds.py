@@ -1,10 +1,11 @@
 """The working of a query with draws or folds, whose steps of elimination would say nothing."""
 
 from exactbayes.base.text import listed
+from exactbayes.explain.shortcuts import write_shortcuts
 from exactbayes.inference.elimination import Elimination
 from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.posterior import Posterior
-from exactbayes.model.derivation import Page
+from exactbayes.model.derivation import Page, Remark, plural, sentence, words
 from exactbayes.model.network.conditionals import Conditional, DefinedTable, Tabular
 from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.graph import reach
@@ -21,7 +22,7 @@ def write_folds(page: Page, inferred: Posterior, elimination: Elimination) -> No
     """Write the tables given, the method, and the distribution of each outermost total."""
     if not page.is_new("folds"):
         return
-    page.heading("What is given")
+    page.heading(words("What is given"))
     order = inferred.engine.network.places
     alike: dict[object, list[Conditional]] = {}
     for table in sorted(inferred.tables, key=lambda table: order[table.variable]):
@@ -29,14 +30,13 @@ def write_folds(page: Page, inferred: Posterior, elimination: Elimination) -> No
             alike.setdefault(table.draw, []).append(table)
         elif isinstance(table, Tabular):
             alike.setdefault(frozenset(table.factors[0].weights.items()), []).append(table)
-    for first, *others in page.first(alike.values(), _MOST_TABLES, "table"):
+    for first, *others in page.first(alike.values(), _MOST_TABLES, _tables_left_out):
         first.describe(page)
         if others and not isinstance(first, DrawnTable):
             names = listed((other.variable for other in others), most=4)
-            page.remark(f"The same numbers hold for {names}.")
-    page.heading("Method")
-    for remark in elimination.method.remarks:
-        page.remark(remark)
+            page.say("The same numbers hold for {variables}.", variables=names)
+    page.heading(words("Method"))
+    write_shortcuts(page, elimination.method.shortcuts)
     folds = elimination.method.folds
     inner = {variable for fold in folds for variable in fold.terms}
     forced = Evidence(
@@ -49,8 +49,11 @@ def write_folds(page: Page, inferred: Posterior, elimination: Elimination) -> No
         inferred.evidence.forced,
     )
     outermost = (fold for fold in folds if fold.link not in inner)
-    for fold in page.first(outermost, _MOST_TOTALS, "total"):
-        page.remark(f"{fold.link} is built up one term at a time, keeping only the total so far.")
+    for fold in page.first(outermost, _MOST_TOTALS, _totals_left_out):
+        page.say(
+            "{total} is built up one term at a time, keeping only the total so far.",
+            total=str(fold.link),
+        )
         # A total such as W + 1 stands for endless values, which other rows may hold too.
         is_listable = not any(isinstance(value, Polynomial) for value in fold.results)
         if is_listable and fold.link.size <= _MOST_STATES and not inferred.gaps:
@@ -63,8 +66,8 @@ def write_folds(page: Page, inferred: Posterior, elimination: Elimination) -> No
                 if key in weights
             ]
             if len(inferred.evidence.variables()) > len(forced.variables()) or inferred.conditions:
-                page.remark("Before any condition is known, it has this distribution:")
-            page.table([fold.link.term, "probability"], rows, "values")
+                page.say("Before any condition is known, it has this distribution:")
+            page.table([fold.link.term, words("probability")], rows, _values_cut_short)
 
 
 def _defining(inferred: Posterior, link: Variable) -> Evidence:
@@ -85,3 +88,27 @@ def _defining(inferred: Posterior, link: Variable) -> Evidence:
         definitions.pop(table.variable, None)
     needed = reach([link], lambda node: definitions[node].scope if node in definitions else ())
     return Evidence(factors=tuple(definitions[node] for node in needed if node in definitions))
+
+
+def _tables_left_out(count: int) -> Remark:
+    return plural(
+        "This is a summary: it leaves out {count} more table.",
+        "This is a summary: it leaves out {count} more tables.",
+        count,
+    )
+
+
+def _totals_left_out(count: int) -> Remark:
+    return plural(
+        "This is a summary: it leaves out {count} more total.",
+        "This is a summary: it leaves out {count} more totals.",
+        count,
+    )
+
+
+def _values_cut_short(shown: int, total: int) -> Remark:
+    return sentence(
+        "This is a summary: it shows {shown} of {total} values.",
+        shown=str(shown),
+        total=f"{total:,}",
+    )

@@ -6,12 +6,12 @@ from itertools import islice
 from math import factorial, prod
 from typing import Any, NamedTuple
 
-from exactbayes.base.text import counted, listed
+from exactbayes.base.text import listed
 from exactbayes.explain.cases import Case
-from exactbayes.explain.problem import ProbabilityProblem
+from exactbayes.explain.problem import ProbabilityProblem, states_left_out
 from exactbayes.inference.evidence import Evidence
 from exactbayes.model.core.operators import worked_out
-from exactbayes.model.derivation import MOST_TERMS, Page
+from exactbayes.model.derivation import MOST_TERMS, Page, plural_words, words
 from exactbayes.model.network.conditionals import Conditional, Tabular
 from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.folds import DISTINCT, PAIRS, Fold
@@ -19,7 +19,6 @@ from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import Number, divide, is_zero, total
 from exactbayes.numbers.terms import CompoundTerm, State, Term, compound, raised
 
-_REST = "the rest"
 _MOST_HANDS = 500
 _MOST_TAKEN = 1_000
 
@@ -113,16 +112,19 @@ def write_hands(page: Page, problem: ProbabilityProblem) -> bool:
     if len(shares) < len(attempts) or (divides and problem.supposed):
         return False
     problem.write_assumptions(page)
-    page.heading(f"Counting the ways{problem.suffix}")
+    problem.write_heading(page, words("Counting the ways"))
     if hands.outcomes is not None:
-        page.remark("There are ", hands.outcomes, " equally likely outcomes.")
-    for event, share in zip(page.first(problem.wanted, MOST_TERMS, "state"), shares):
+        page.say("There are {outcomes} equally likely outcomes.", outcomes=hands.outcomes)
+    for event, share in zip(page.first(problem.wanted, MOST_TERMS, states_left_out), shares):
         if share.hands and len(wanted) == 1:
-            verb = "fails" if share.is_complement else "holds"
             names = [hand.name for hand in share.hands]
             if len(names) > 1:
                 names = [f"({name})" for name in names]
-            page.remark(f"This {verb} only with {listed(names, 'or')}, in any order.")
+            alternatives = listed(names, "or")
+            if share.is_complement:
+                page.say("This fails only with {hands}, in any order.", hands=alternatives)
+            else:
+                page.say("This holds only with {hands}, in any order.", hands=alternatives)
         if divides:
             page.equation(problem.joint_name(event.terms), share.term, share.value)
         else:
@@ -153,7 +155,7 @@ def hands_of(problem: ProbabilityProblem, supposed: Case) -> Hands | None:
         groups = [[place] for place in places]
         if rest:
             groups.append(rest)
-        names = [member.name.rpartition("[")[2][:-1] for member in members] + [_REST]
+        names = [member.name.rpartition("[")[2][:-1] for member in members]
         return _splits(urn, groups, names, lambda counts: supposed | dict(zip(members, counts)))
     if not folds or len(members) < 2:
         return None
@@ -175,7 +177,7 @@ def hands_of(problem: ProbabilityProblem, supposed: Case) -> Hands | None:
         listed((State(members[0].states[state]) for state in group), "or", 4) for group in groups
     ]
     if len(groups) > 1 and len(groups[-1]) > len(groups[-2]):
-        names[-1] = _REST
+        names.pop()
     return _splits(urn, groups, names, lambda counts: case(counts, [group[0] for group in groups]))
 
 
@@ -231,7 +233,10 @@ def _outcomes(urn: _Urn) -> Term:
 def _splits(
     urn: _Urn, groups: Sequence[Sequence[int]], names: Sequence[str], case: _CaseOf
 ) -> Hands | None:
-    """A hand for each number that may be taken from each group of states."""
+    """A hand for each number that may be taken from each group of states.
+
+    The last group may have no name, and is then the rest.
+    """
     lots = [total(urn.lots[state] for state in group) for group in groups]
     most = [urn.taken if urn.replaces and lot != 0 else lot for lot in lots]
     if len(lots) > MOST_TERMS:
@@ -252,13 +257,24 @@ def _splits(
         orders = _choose(urn.taken, counts[0]) if len(lots) == 2 else raised(_orders(counts), 1)
         return compound("*", *orders, *powers)
 
+    labels = [*names, words("the rest")]
+
     def name(counts: Sequence[int]) -> str:
+        named_counts = list(zip(labels, counts))
         if len(lots) > 2 and urn.taken <= 6 and all(len(group) == 1 for group in groups):
-            return ", ".join(label for label, count in zip(names, counts) for _ in range(count))
-        named_counts = [(label, n) for label, n in zip(names, counts) if n or label != _REST]
+            return ", ".join(label for label, count in named_counts for _ in range(count))
+        if len(groups) > len(names) and counts[-1] == 0:
+            named_counts.pop()
         if urn.replaces:
-            return listed(f"{label} in {counted(n, 'trial')}" for label, n in named_counts)
-        return listed(f"{n} from {label}" for label, n in named_counts)
+            return listed(
+                plural_words(
+                    "{group} in {count} trial", "{group} in {count} trials", count, group=label
+                )
+                for label, count in named_counts
+            )
+        return listed(
+            words("{count} from {group}", count=count, group=label) for label, count in named_counts
+        )
 
     return Hands(
         [_Hand(case(counts), ways(counts), name(counts)) for counts in compositions],
@@ -299,12 +315,12 @@ def _patterns(urn: _Urn, case: _CaseOf) -> Hands:
             factors.append(
                 CompoundTerm("factorial", (taken,)) if counts[0] == 1 else _orders(counts)
             )
-        repeats = [f"{size} alike" for size in counts if size > 1]
-        singles = [f"{counts.count(1)} single"] if 1 in counts else []
+        repeats = [words("{count} alike", count=size) for size in counts if size > 1]
+        singles = [words("{count} single", count=counts.count(1))] if 1 in counts else []
         return _Hand(
             case(counts),
             compound("*", *factors),
-            listed(repeats + singles) if repeats else "all different",
+            listed(repeats + singles) if repeats else words("all different"),
         )
 
     outcomes = _outcomes(urn._replace(lots=[1] * kinds) if urn.replaces else urn)

@@ -2,7 +2,7 @@
 
 from exactbayes.inference.facts.joints import Form, Joint, value_of
 from exactbayes.inference.facts.knowledge import FactModel
-from exactbayes.model.derivation import MOST_TERMS, Page
+from exactbayes.model.derivation import MOST_TERMS, Page, Remark, plural, sentence, words
 from exactbayes.model.network.variable import labels, terms_of
 from exactbayes.numbers.terms import CompoundTerm, Term, compound
 
@@ -10,16 +10,16 @@ _MOST_COLUMNS = 12
 
 
 def write_facts(page: Page, world: FactModel) -> None:
-    page.heading("What is assumed")
+    page.heading(words("What is assumed"))
     if not any(variable.role == "event" for variable in world.cells.variables):
-        page.remark("Only that each row of each table holds. No independence is assumed.")
-        page.remark("Any definition, and any draw's joint distribution, holds too.")
+        page.say("Only that each row of each table holds. No independence is assumed.")
+        page.say("Any definition, and any draw's joint distribution, holds too.")
     elif not world.statements:
-        page.remark("Nothing: no fact is about these events.")
-    for statement in page.first(world.statements, MOST_TERMS, "fact"):
-        page.remark(statement.quote.text)
+        page.say("Nothing: no fact is about these events.")
+    for statement in page.first(world.statements, MOST_TERMS, _facts_left_out):
+        page.quote(statement.quote.text)
     if any(variable.role == "link" for variable in world.cells.variables):
-        page.remark(
+        page.say(
             "Several observations are taken as one. By Fréchet's bounds, they all hold at most as "
             "often as the rarest, and fail at most as often as their failures add up to."
         )
@@ -40,10 +40,13 @@ def write_joint(
             (*labels(variables, cell_keys[cell]), p) for cell, p in joint.items()
         ]
         page.table(
-            [*terms_of(variables), "probability"], rows, "cells that are not 0", len(variables)
+            [*terms_of(variables), words("probability")], rows, _cells_cut_short, len(variables)
         )
     else:
-        page.summary(f"it leaves out a table of {len(variables)} variables")
+        page.say(
+            "This is a summary: it leaves out a table of {count} variables.",
+            count=str(len(variables)),
+        )
     if ratio:
         top, bottom = (value_of(form, joint) for form in ratio)
         sides: list[Term] = []
@@ -61,3 +64,19 @@ def _written_sum(form: Form, joint: Joint) -> Term:
         if coefficient := form.get(cell):
             terms.append(p if coefficient == 1 else compound("*", coefficient, p))
     return compound("+", *terms)
+
+
+def _facts_left_out(count: int) -> Remark:
+    return plural(
+        "This is a summary: it leaves out {count} more fact.",
+        "This is a summary: it leaves out {count} more facts.",
+        count,
+    )
+
+
+def _cells_cut_short(shown: int, total: int) -> Remark:
+    return sentence(
+        "This is a summary: it shows {shown} of {total} cells that are not 0.",
+        shown=str(shown),
+        total=f"{total:,}",
+    )

@@ -9,9 +9,9 @@ from exactbayes.explain import bayes, chains, complements, hands, outcomes, prio
 from exactbayes.explain.cases import SummedCases, unweighted
 from exactbayes.explain.elimination import write_elimination
 from exactbayes.explain.folds import write_folds
-from exactbayes.explain.problem import ProbabilityProblem
+from exactbayes.explain.problem import ProbabilityProblem, states_left_out
 from exactbayes.inference.evidence import Evidence, observing
-from exactbayes.model.derivation import MOST_TERMS, Page
+from exactbayes.model.derivation import MOST_TERMS, Page, words
 from exactbayes.model.network.variable import Key, combinations, events, keys
 from exactbayes.numbers.arithmetic import Number, compare, is_formula
 from exactbayes.numbers.terms import FunctionTerm, Term, compound
@@ -20,9 +20,9 @@ from exactbayes.numbers.terms import FunctionTerm, Term, compound
 def write_probability(page: Page, problem: ProbabilityProblem) -> None:
     if likelihood_conditions := problem.given.likelihood_conditions:
         _write_observations(page, problem)
-        page.heading("Weights")
+        page.heading(words("Weights"))
         clauses = listed((weighing.clause.term for weighing in likelihood_conditions), most=4)
-        page.remark(f"A weight is a probability times the factor for {clauses}.")
+        page.say("A weight is a probability times the factor for {clauses}.", clauses=clauses)
     if not any(method(page, problem) for method in _METHODS):
         _write_in_general(page, problem)
 
@@ -53,14 +53,14 @@ def _write_products(page: Page, problem: ProbabilityProblem) -> bool:
     if cases.each is None or problem.has_priors:
         return False
     problem.write_assumptions(page)
-    page.heading(f"Tree diagram{problem.suffix}")
+    problem.write_heading(page, words("Tree diagram"))
     has_several = len(cases.each) > 1
     wrote_tree = has_several and cases.write_tree(page, sole_event)
     if not wrote_tree:
-        title = "Cases" if has_several else "Multiplication rule"
-        page.heading(f"{title}{problem.suffix}")
+        title = words("Cases") if has_several else words("Multiplication rule")
+        problem.write_heading(page, title)
         cases.write(page, result=not problem.divides)
-    for target_event in page.first(wanted, MOST_TERMS, "state"):
+    for target_event in page.first(wanted, MOST_TERMS, states_left_out):
         name, mass = problem.joint_name(target_event.terms), problem.mass(*target_event.keys)
         cases.write_sum(page, name, problem.event(target_event), mass, not problem.divides)
     if problem.divides:
@@ -82,7 +82,9 @@ def _write_in_general(page: Page, problem: ProbabilityProblem) -> None:
         write_elimination(page, inferred, inferred.numerator_source)
         if problem.divides and inferred.denominator_source:
             write_elimination(page, inferred, inferred.denominator_source)
-    page.heading(f"{'Joint probabilities' if problem.divides else 'Result'}{problem.suffix}")
+    problem.write_heading(
+        page, words("Joint probabilities") if problem.divides else words("Result")
+    )
     for key, (name, mass) in _masses(problem).items():
         if problem.has_priors:
             evidence = inferred.both.joined(observing(inferred.scope, problem.row + key))

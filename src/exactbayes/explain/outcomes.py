@@ -8,9 +8,9 @@ from typing import NamedTuple
 from exactbayes.base.text import listed
 from exactbayes.explain.assumptions import write_definitions
 from exactbayes.explain.cases import Case, SummedCases
-from exactbayes.explain.problem import ProbabilityProblem
+from exactbayes.explain.problem import ProbabilityProblem, states_left_out
 from exactbayes.inference.evidence import Evidence
-from exactbayes.model.derivation import MOST_TERMS, Page
+from exactbayes.model.derivation import MOST_TERMS, Page, Remark, plural, sentence, series, words
 from exactbayes.model.network.conditionals import CountedTable, Tabular
 from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.variable import Key, Variable, keys, terms_of
@@ -87,29 +87,17 @@ def write_outcomes(page: Page, problem: ProbabilityProblem, most: int = _MOST_OU
     ]
     if len(favourable[0]) > most:
         return False
-    page.heading(f"Equally likely outcomes{problem.suffix}")
+    problem.write_heading(page, words("Equally likely outcomes"))
     write_definitions(page, problem.inferred.tables)
-    independent = ""
-    if len(variables) > 1 and all(source.can_repeat for source in sources):
-        independent = f"{listed(variables, most=6)} are taken as independent. "
-    count: list[Term] = [CompoundTerm("*", tuple(choices)), " = "] if len(choices) > 1 else []
-    page.remark(
-        f"{independent}There are ",
-        *count,
-        prod(choices),
-        " equally likely outcomes of ",
-        _tuple(terms_of(variables)),
-        ".",
-    )
+    page.add(_number_of_outcomes(sources))
     if problem.divides:
-        _write_list(page, "Of these, ", possible, problem.given.terms)
+        page.add(_among_all(possible, problem.given.terms))
     # Padded, so that the page can count the states that it leaves out.
     padded = favourable + [[]] * len(problem.wanted)
-    for wanted, cases in page.first(zip(problem.wanted, padded), MOST_TERMS, "state"):
+    for wanted, cases in page.first(zip(problem.wanted, padded), MOST_TERMS, states_left_out):
         if len(problem.wanted) == 1:
-            _write_list(
-                page, "Of those, " if problem.divides else "Of these, ", cases, wanted.terms
-            )
+            among = _among_possible if problem.divides else _among_all
+            page.add(among(cases, wanted.terms))
         problem.write_answer(page, wanted, CompoundTerm("/", (len(cases), len(possible))))
     return True
 
@@ -122,16 +110,61 @@ def _tuple(parts: Sequence[Part]) -> Term:
     return phrase("(", joined(parts), ")")
 
 
-def _write_list(page: Page, opening: str, cases: Sequence[Case], terms: Sequence[Part]) -> None:
-    """Say how many cases satisfy `terms`, and list them if they are few."""
-    listing: list[Term] = []
-    if len(cases) <= _MOST_LISTED:
-        for case in cases:
-            separator = ", " if listing else ": "
-            states = [State(variable.states[state]) for variable, state in case.items()]
-            listing += [separator, _tuple(states)]
-    verb = " has " if len(cases) == 1 else " have "
-    page.remark(opening, len(cases), verb, joined(all_of(terms)), *listing, ".")
+def _number_of_outcomes(sources: Sequence[_Source]) -> Remark:
+    variables = [variable for source in sources for variable in source.variables]
+    choices = tuple(count for source in sources for count in source.choices)
+    outcome = _tuple(terms_of(variables))
+    number: Term | Remark = prod(choices)
+    if len(choices) > 1:
+        number = series([CompoundTerm("*", choices), prod(choices)], " = ")
+    if len(variables) > 1 and all(source.can_repeat for source in sources):
+        return sentence(
+            "{variables} are taken as independent. "
+            "There are {number} equally likely outcomes of {outcome}.",
+            variables=listed(variables, most=6),
+            number=number,
+            outcome=outcome,
+        )
+    return sentence(
+        "There are {number} equally likely outcomes of {outcome}.", number=number, outcome=outcome
+    )
+
+
+def _among_all(cases: Sequence[Case], terms: Sequence[Part]) -> Remark:
+    """How many of all the outcomes satisfy `terms`, with a list of them if they are few."""
+    number, event = len(cases), joined(all_of(terms))
+    if 0 < number <= _MOST_LISTED:
+        return plural(
+            "Of these, {number} has {event}: {outcomes}.",
+            "Of these, {number} have {event}: {outcomes}.",
+            number,
+            number=number,
+            event=event,
+            outcomes=_outcomes(cases),
+        )
+    return sentence("Of these, {number} have {event}.", number=number, event=event)
+
+
+def _among_possible(cases: Sequence[Case], terms: Sequence[Part]) -> Remark:
+    """Like `_among_all`, for the outcomes that meet the conditions."""
+    number, event = len(cases), joined(all_of(terms))
+    if 0 < number <= _MOST_LISTED:
+        return plural(
+            "Of those, {number} has {event}: {outcomes}.",
+            "Of those, {number} have {event}: {outcomes}.",
+            number,
+            number=number,
+            event=event,
+            outcomes=_outcomes(cases),
+        )
+    return sentence("Of those, {number} have {event}.", number=number, event=event)
+
+
+def _outcomes(cases: Sequence[Case]) -> Remark:
+    return series(
+        _tuple([State(variable.states[state]) for variable, state in case.items()])
+        for case in cases
+    )
 
 
 def write_counted_cases(page: Page, problem: ProbabilityProblem) -> bool:
@@ -162,14 +195,14 @@ def write_counted_cases(page: Page, problem: ProbabilityProblem) -> bool:
         page.sum(probability(all_of(terms), function="N"), counts, total(counts))
         return total(counts)
 
-    page.heading(f"Counting the cases{problem.suffix}")
+    problem.write_heading(page, words("Counting the cases"))
     write_definitions(page, problem.inferred.tables)
     bottom: Term = total(tables[0].counts[()])
     if problem.divides:
         bottom = write_count(problem.given.terms, given)
     else:
-        page.remark("There are ", bottom, " cases in all.")
-    for wanted in page.first(problem.wanted, MOST_TERMS, "state"):
+        page.say("There are {number} cases in all.", number=bottom)
+    for wanted in page.first(problem.wanted, MOST_TERMS, states_left_out):
         top = write_count([*wanted.terms, *problem.given.clause_terms], problem.event(wanted))
         problem.write_answer(page, wanted, CompoundTerm("/", (top, bottom)))
     return True

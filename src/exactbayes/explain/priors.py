@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from exactbayes.inference.conditions import Conditions
 from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.posterior import Posterior
-from exactbayes.model.derivation import Page
+from exactbayes.model.derivation import Page, words
 from exactbayes.model.network.parameters import Inequality, Priors
 from exactbayes.numbers.arithmetic import Number, Symbolic, divide, is_formula, value_at
 from exactbayes.numbers.terms import (
@@ -80,8 +80,12 @@ class ConjugateUpdate(NamedTuple):
                 if a.denominator == b.denominator == 1:
                     scale = (a + b - 1) * comb(int(a + b - 2), int(a - 1))
                     density = _Powers(scale, {name: (int(a - 1), int(b - 1))}).term
-                    page.remark("The density of ", Identifier(name), " is then ", density, ".")
-            page.remark("The probability is an integral of the density.")
+                    page.say(
+                        "The density of {parameter} is then {density}.",
+                        parameter=Identifier(name),
+                        density=density,
+                    )
+            page.say("The probability is an integral of the density.")
             return []
         chance = divide(joint, self.likelihood)
         factored = _in_powers(chance, self.shapes)
@@ -115,9 +119,13 @@ def write_update(
 ) -> ConjugateUpdate | None:
     """Write each prior, and its posterior if that is a Beta distribution too."""
     priors = {name: inferred.engine.network.priors[name] for name in names}
-    page.heading("Beta prior")
+    page.heading(words("Beta prior"))
     for name, shapes in priors.items():
-        page.remark(Identifier(name), " has the prior ", CompoundTerm("beta", shapes), ".")
+        page.say(
+            "{parameter} has the prior {prior}.",
+            parameter=Identifier(name),
+            prior=CompoundTerm("beta", shapes),
+        )
     likelihood = _polynomial(inferred, given.evidence) if priors else None
     factored = None if likelihood is None else _in_powers(likelihood, priors)
     if likelihood is None or not factored or isinstance(factored.rest, Symbolic):
@@ -128,21 +136,18 @@ def write_update(
             [*map(Identifier, priors), *given.only("do").terms],
             "weight" if given.likelihood_conditions else "P",
         )
-        page.remark("The likelihood ", likelihood_name, " is ", factored.term, ".")
+        page.say("The likelihood {name} is {formula}.", name=likelihood_name, formula=factored.term)
     for name, (k, m) in factored.powers.items():
         if k == m == 0:
             continue
         a, b = priors[name]
         sums = CompoundTerm("beta", (CompoundTerm("+", (a, k)), CompoundTerm("+", (b, m))))
         priors[name] = a + k, b + m
-        page.remark(
-            "So the posterior of ",
-            Identifier(name),
-            " is ",
-            sums,
-            " = ",
-            CompoundTerm("beta", priors[name]),
-            ".",
+        page.say(
+            "So the posterior of {parameter} is {sums} = {posterior}.",
+            parameter=Identifier(name),
+            sums=sums,
+            posterior=CompoundTerm("beta", priors[name]),
         )
     return ConjugateUpdate(likelihood, priors)
 
@@ -151,7 +156,7 @@ def write_integral(
     page: Page, inferred: Posterior, name: FunctionTerm, evidence: Evidence, value: Number
 ) -> None:
     """Write a probability as the prior mean of a polynomial, where that is short enough to read."""
-    page.remark("Under beta(a, b), the mean of p^k (1 - p)^m is B(a + k, b + m) / B(a, b).")
+    page.say("Under beta(a, b), the mean of p^k (1 - p)^m is B(a + k, b + m) / B(a, b).")
     polynomial, sides = _polynomial(inferred, evidence), list[Term]()
     factored = is_formula(polynomial) and _in_powers(polynomial, inferred.engine.network.priors)
     if factored and len(str(factored.rest)) <= _LONGEST_POLYNOMIAL:

@@ -10,7 +10,7 @@ from exactbayes.explain.priors import priors_used
 from exactbayes.inference.conditions import Conditions
 from exactbayes.inference.evidence import Evidence, observing
 from exactbayes.inference.posterior import Posterior
-from exactbayes.model.derivation import MOST_TERMS, Page
+from exactbayes.model.derivation import MOST_TERMS, Page, Remark, plural, words
 from exactbayes.model.network.conditionals import (
     Conditional,
     DefinedTable,
@@ -54,7 +54,6 @@ class ProbabilityProblem:
         self.inferred, self.row, self.wanted = inferred, row, wanted
         self.network = network = inferred.engine.network
         self.given = given = conditions.at(row)
-        self.suffix = f", given {given}" if row else ""
         self.divides = bool(given.only("event", "likelihood").each)
         self.bottom = divide(inferred.bottom.weights[row], inferred.bottom.scale)
         used = {table.variable: table for table in inferred.tables}
@@ -120,18 +119,29 @@ class ProbabilityProblem:
         _, weights, scale = self.inferred.top
         return divide(total(weights.get(self.row + key, 0) for key in keys), scale)
 
+    def write_heading(self, page: Page, title: str) -> None:
+        """Start a section. If the answer has several rows, the heading says which this is."""
+        if self.row:
+            title = words("{title}, given {conditions}", title=title, conditions=self.given)
+        page.heading(title)
+
     def write_assumptions(self, page: Page) -> None:
         if not page.is_new("assumptions"):
             return
-        page.heading("Assumptions")
+        page.heading(words("Assumptions"))
         observed = [observation.table for observation in self.given.observations]
         write_assumed(page, self.network, self.inferred.tables + observed)
         for variable in self.given.evidence.forced:
-            page.remark(
-                f"{variable} has no prior, so every probability here supposes its state."
-                if isinstance(self.network.conditionals[variable], TableWithoutPrior)
-                else f"Setting {variable} cuts it off from its parents, so its table is left out."
-            )
+            if isinstance(self.network.conditionals[variable], TableWithoutPrior):
+                page.say(
+                    "{variable} has no prior, so every probability here supposes its state.",
+                    variable=str(variable),
+                )
+            else:
+                page.say(
+                    "Setting {variable} cuts it off from its parents, so its table is left out.",
+                    variable=str(variable),
+                )
 
     def write_answer(self, page: Page, wanted: TargetEvent, *sides: Term) -> None:
         page.equation(self.name(wanted), *sides, self.value(wanted), result=True)
@@ -141,12 +151,12 @@ class ProbabilityProblem:
 
         That denominator is worked out first, unless the page already `has_bottom`.
         """
-        title = "Conditional probability" if self.divides else "Result"
-        page.heading(f"{title}{self.suffix}")
+        title = words("Conditional probability") if self.divides else words("Result")
+        self.write_heading(page, title)
         if self.divides and not has_bottom:
             masses = [] if self.inferred.event else map(self.mass, keys(self.inferred.targets))
             page.sum(self.joint_name(), list(masses) or [self.bottom], self.bottom)
-        for wanted in page.first(self.wanted, MOST_TERMS, "state"):
+        for wanted in page.first(self.wanted, MOST_TERMS, states_left_out):
             tops = list(map(self.mass, wanted.keys))
             top = total(tops) if has_bottom or len(tops) > MOST_TERMS else compound("+", *tops)
             quotient = CompoundTerm("/", (top, self.bottom))
@@ -163,3 +173,11 @@ def sole_target(problem: ProbabilityProblem) -> Variable | None:
     """The variable asked about, if the query is about the states of just one."""
     targets = problem.inferred.targets
     return targets[0] if len(targets) == 1 and not problem.inferred.event else None
+
+
+def states_left_out(count: int) -> Remark:
+    return plural(
+        "This is a summary: it leaves out {count} more state.",
+        "This is a summary: it leaves out {count} more states.",
+        count,
+    )

@@ -3,10 +3,12 @@
 from collections.abc import Collection
 from typing import cast
 
-from exactbayes.base.text import listed
+from exactbayes.explain.assumptions import taken_as_independent
 from exactbayes.explain.cases import TableEntry
-from exactbayes.explain.problem import ProbabilityProblem, sole_target
-from exactbayes.model.derivation import MOST_TERMS, Page
+from exactbayes.explain.distributions import distribution_heading
+from exactbayes.explain.problem import ProbabilityProblem, sole_target, states_left_out
+from exactbayes.explain.shortcuts import write_shortcuts
+from exactbayes.model.derivation import MOST_TERMS, Page, words
 from exactbayes.model.features.regions import RegionTable
 from exactbayes.model.network.conditionals import Tabular
 from exactbayes.model.network.graph import reach
@@ -37,21 +39,22 @@ def write_row(page: Page, problem: ProbabilityProblem) -> bool:
     if distribution and distribution.name == "uniform" and not table.parents:
         return False  # Its outcomes are counted.
     if distribution:
-        title = distribution.title
+        title = distribution_heading(distribution.name)
     elif isinstance(table, RegionTable) and not isinstance(table.values[0], int):
-        title = "normal"
+        title = distribution_heading("normal")
     else:
-        title = ""
-    heading = f"The {title} distribution" if title else "From the table"
-    page.heading(f"{heading}{problem.suffix}")
-    for remark in source.method.remarks:
-        page.remark(remark)
+        title = words("From the table")
+    problem.write_heading(page, title)
+    write_shortcuts(page, source.method.shortcuts)
     if distribution:
-        page.remark(table.variable.term, " is ", distribution.term, ".")
+        page.say(
+            "{variable} is {distribution}.",
+            variable=table.variable.term,
+            distribution=distribution.term,
+        )
     if others:
-        given = f" given {listed(table.parents)}" if table.parents else ""
-        page.remark(f"{target} is taken as independent of {listed(others, most=6)}{given}.")
-    for wanted in page.first(problem.wanted, MOST_TERMS, "state"):
+        page.add(taken_as_independent(target, others, table.parents))
+    for wanted in page.first(problem.wanted, MOST_TERMS, states_left_out):
         states = {state for (state,) in wanted.keys}
         name = problem.joint_name(wanted.terms) if within else problem.name(wanted)
         write_sum(page, name, table, row, states & (within or states), not within)
@@ -94,7 +97,10 @@ def write_sum(
         sides = [entries[0].term] if is_complement else []
         sides += table.worked(row, entries[0].state) or [entries[0].shown]
     elif len(entries) > MOST_TERMS:
-        page.summary(f"the sum has {len(entries):,} terms, of which only the ends are shown")
+        page.say(
+            "This is a summary: the sum has {count} terms, of which only the ends are shown.",
+            count=f"{len(entries):,}",
+        )
         sides = [CompoundTerm("+", (entries[0].term, entries[1].term, "…", entries[-1].term))]
     else:
         for entry in entries:

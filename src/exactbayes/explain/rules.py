@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations, permutations
 from itertools import product as pairs_of
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from exactbayes.inference.facts.knowledge import FactModel, Knowledge, literal
 from exactbayes.model.core.facts import Fact
 from exactbayes.model.core.queries import Clause
-from exactbayes.model.derivation import Page
+from exactbayes.model.derivation import Page, Remark, sentence, words
 from exactbayes.model.network.network import Independence
 from exactbayes.numbers.arithmetic import divide, product, total
 from exactbayes.numbers.terms import (
@@ -27,7 +27,11 @@ from exactbayes.numbers.terms import (
 Event: TypeAlias = frozenset[int]
 Chance: TypeAlias = tuple[Event, Event]
 
-_OF_UNIONS = ("the addition rule", "inclusion and exclusion")
+_Law: TypeAlias = Literal[
+    "addition", "inclusion_exclusion", "total", "complement", "multiplication", "independence"
+]
+
+_OF_UNIONS = ("addition", "inclusion_exclusion")
 _MOST_EVENTS = 4
 _MOST_NAMED = 24
 _MOST_STEPS = 8
@@ -36,7 +40,7 @@ _MOST_STEPS = 8
 class _Rule(NamedTuple):
     """An identity of probabilities: the sums, or else the products, of two sides are equal."""
 
-    name: str
+    law: _Law
     operator: str
     left: tuple[Chance, ...]
     right: tuple[Chance, ...]
@@ -89,22 +93,21 @@ class RuleChain:
                 if chance[1] == self._all and chance[0] <= self._impossible:
                     self._values[chance], self._steps[chance] = 0, ()
         # A book turns to unions only if it is told of one, or products and totals will not do.
-        preferred = [rule for rule in rules if has_union or rule.name not in _OF_UNIONS]
+        preferred = [rule for rule in rules if has_union or rule.law not in _OF_UNIONS]
         for tried in (preferred, rules):
             improves = goal not in self._steps
             while improves:
                 improves = sum(map(self._apply, tried)) > 0
         if goal not in self._steps:
             return False
-        page.heading("Step by step")
+        page.heading(words("Step by step"))
         for step in self._steps[goal]:
             self._write_step(page, step)
         if not self._steps[goal]:
-            page.remark(
-                "The facts state it."
-                if set() < goal[0] < goal[1]
-                else "It is impossible, or certain."
-            )
+            if set() < goal[0] < goal[1]:
+                page.say("The facts state it.")
+            else:
+                page.say("It is impossible, or certain.")
         return True
 
     def _named(self, event: Event, name: Part) -> Event:
@@ -157,16 +160,14 @@ class RuleChain:
         for (first, one), (second, other) in permutations(singles, 2):
             if first[0] is not second[0]:
                 both = self._both(one, other)
-                yield _Rule(
-                    "the addition rule", "+", p(self._either(one, other), both), p(one, other)
-                )
+                yield _Rule("addition", "+", p(self._either(one, other), both), p(one, other))
         first_states = [event for (_, state), event in singles if state == 0]
         for a, b, c in combinations(first_states, 3):
             three = self._named(
                 a & b & c, phrase(self._names[a & b], " ", "and", " ", self._names[c])
             )
             yield _Rule(
-                "inclusion and exclusion",
+                "inclusion_exclusion",
                 "+",
                 p(self._either(a, b, c), a & b, a & c, b & c),
                 p(a, b, c, three),
@@ -175,7 +176,7 @@ class RuleChain:
             cuts = [cut for cut in self._single.values() if cut & event and cut - event]
             for part in (cut for cut in cuts if self._all - cut in cuts):
                 parts = self._both(event, part), self._both(event, self._not(part))
-                yield _Rule("total probability", "+", p(event), p(*parts))
+                yield _Rule("total", "+", p(event), p(*parts))
         conditionals = [chance for chance in [goal, *self._values] if chance[1] != self._all]
         for event, condition in conditionals:
             rest = self._named(
@@ -190,13 +191,9 @@ class RuleChain:
                     self._bracketed(condition),
                 ),
             )
-            yield _Rule(
-                "the complement", "+", ((event, condition), (rest, condition)), p(self._all)
-            )
+            yield _Rule("complement", "+", ((event, condition), (rest, condition)), p(self._all))
             for piece in (event, rest):
-                yield _Rule(
-                    "the multiplication rule", "*", p(piece), ((piece, condition), *p(condition))
-                )
+                yield _Rule("multiplication", "*", p(piece), ((piece, condition), *p(condition)))
         for assumption in self._world.statements:
             if isinstance(assumption, Independence) and not assumption.given:
                 sides = [[e for (v, _), e in singles if v in group] for group in assumption.groups]
@@ -204,7 +201,7 @@ class RuleChain:
                     for a, b in pairs_of(one_side, other_side):
                         yield _Rule("independence", "*", p(a & b), p(a, b))
         for event in [known for known in self._names if known and known != self._all]:
-            yield _Rule("the complement", "+", p(event, self._not(event)), p(self._all))
+            yield _Rule("complement", "+", p(event, self._not(event)), p(self._all))
 
     def _within(self, event: Event, condition: Event) -> Event:
         """The first named event whose intersection with `condition` is `event`."""
@@ -252,7 +249,7 @@ class RuleChain:
             return CompoundTerm("-" if operator == "+" else "/", (top, *under)) if under else top
 
         unknown = self._term(step.unknown)
-        page.remark(f"Find {unknown} by {step.rule.name}:")
+        page.add(_introduction(step.rule.law, str(unknown)))
         page.equation(
             unknown,
             side(self._term),
@@ -260,6 +257,23 @@ class RuleChain:
             self._values[step.unknown],
             result=True,
         )
+
+
+def _introduction(law: _Law, unknown: str) -> Remark:
+    """The sentence that leads into a step."""
+    match law:
+        case "addition":
+            return sentence("Find {unknown} by the addition rule:", unknown=unknown)
+        case "inclusion_exclusion":
+            return sentence("Find {unknown} by inclusion and exclusion:", unknown=unknown)
+        case "total":
+            return sentence("Find {unknown} by total probability:", unknown=unknown)
+        case "complement":
+            return sentence("Find {unknown} by the complement:", unknown=unknown)
+        case "multiplication":
+            return sentence("Find {unknown} by the multiplication rule:", unknown=unknown)
+        case "independence":
+            return sentence("Find {unknown} by independence:", unknown=unknown)
 
 
 def _states_one_probability(fact: Fact) -> bool:

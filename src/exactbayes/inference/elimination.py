@@ -6,7 +6,7 @@ It serves every kind of number, and keeps the steps that the working will show.
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
-from typing import NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from exactbayes.inference.costs import Advance
 from exactbayes.inference.evidence import Evidence
@@ -21,6 +21,9 @@ from exactbayes.numbers.arithmetic import Number, product
 # A factor and the table that it came from, or None for the evidence's own.
 SourcedFactor: TypeAlias = tuple[Conditional | None, Factor]
 
+# A way of lowering that a reader of the working could not guess.
+Shortcut: TypeAlias = Literal["skipped_draws", "tallied_values", "counted_matches"]
+
 _KEPT_STEPS = 60
 _KEPT_PRODUCTS = 300_000
 
@@ -31,7 +34,7 @@ class LoweringMethod(NamedTuple):
     is_whole: bool = True
     has_helpers: bool = False
     folds: Sequence[Fold] = ()
-    remarks: Sequence[str] = ()
+    shortcuts: Sequence[Shortcut] = ()
 
 
 class Elimination:

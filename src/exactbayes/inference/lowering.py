@@ -94,7 +94,7 @@ def lowered(
         (None, f) for fold in pieces.folds for f in as_factors(fold, evidence.allowed)
     ]
     return pieces.sourced_factors, LoweringMethod(
-        is_whole, bool(folds) or has_draws, folds, list(dict.fromkeys(pieces.remarks))
+        is_whole, bool(folds) or has_draws, folds, list(dict.fromkeys(pieces.shortcuts))
     )
 
 
@@ -112,10 +112,7 @@ def _collect_draws(pieces: Pieces, tables: Sequence[Conditional]) -> None:
         ):
             pieces.sourced_factors += [(table, table.factors[0]) for table in draw.in_turn(members)]
             if not draw.replaces and place[members[-1]] >= len(members):
-                pieces.remarks.append(
-                    "Draws that are not mentioned change nothing: any "
-                    "place in the order is as good as the first."
-                )
+                pieces.shortcuts.append("skipped_draws")
         else:
             pieces.draws.append(PendingDraw(draw, members))
             # The draw has no factors yet to show that its parents are used.

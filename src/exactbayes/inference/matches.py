@@ -82,9 +82,7 @@ def add_matches(
         monoid = pieces.folds[place].monoid
         hits, misses = monoid.multiples(value, count), monoid.multiples(other, count)
         pieces.set_terms(matches, [(place, tuple(map(monoid.add, hits, reversed(misses))))])
-    pieces.remarks.append(
-        "The ways to get each number of matches are counted by inclusion and exclusion."
-    )
+    pieces.shortcuts.append("counted_matches")
 
 
 def _matchings(lots: Sequence[int], whole: int) -> list[int]:

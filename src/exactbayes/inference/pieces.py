@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from exactbayes.inference.elimination import SourcedFactor
+from exactbayes.inference.elimination import Shortcut, SourcedFactor
 from exactbayes.model.network.draws import Draw
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.folds import Fold
@@ -45,7 +45,7 @@ class Pieces:
     """A query's factors, folds and draws, which the passes of lowering rewrite in place.
 
     Each set in `tallies` counts how many of some variables show each value. `forgetful` holds the
-    links of the folds that may forget values. `remarks` tell the working what was done.
+    links of the folds that may forget values. `shortcuts` lists those that were taken.
     """
 
     def __init__(
@@ -58,7 +58,7 @@ class Pieces:
         self.forgetful: set[Variable] = set()
         self.allowed = allowed
         self.keep = set(keep)
-        self.remarks: list[str] = []
+        self.shortcuts: list[Shortcut] = []
 
     def add(self, piece: Factor | Fold) -> None:
         if isinstance(piece, Factor):

@@ -19,9 +19,6 @@ from exactbayes.numbers.arithmetic import Number, product
 
 # Up to these sizes, sets of values and joint totals are cheaper than a tally for each value.
 _FEW_VALUES, _FEW_TOTALS = 8, 5_000
-_BY_VALUE = (
-    "Only how often each value comes up matters, so those counts are followed, value by value."
-)
 
 
 class _AlikeGroup(NamedTuple):
@@ -218,7 +215,7 @@ def count_occupancy(pieces: Pieces) -> None:
         if all(len(set(urn.tallied)) == 1 for urn in urns.values()):
             pieces.remove(factors)
             add_occupancy(pieces, place, len(kinds), factors[0].scope[:-1], urns)
-            pieces.remarks.append(_BY_VALUE)
+            pieces.shortcuts.append("tallied_values")
 
 
 def tally_values(pieces: Pieces) -> None:
@@ -233,7 +230,7 @@ def tally_values(pieces: Pieces) -> None:
             parents = factors[0].scope[:-1]
             pieces.remove(factors)
             add_by_value(pieces, members, terms, parents, _urns(factors[0]), replaces=True)
-            pieces.remarks.append(_BY_VALUE)
+            pieces.shortcuts.append("tallied_values")
 
 
 def forget_spent_values(pieces: Pieces) -> None:

@@ -38,21 +38,33 @@ def remark(*parts: Term | Prose) -> Remark:
     return Remark(parts)
 
 
-def sentence(template: str, /, **values: Term | Prose) -> Remark:
+# What a sentence takes. A string is set as prose, and any other term as mathematics.
+Insertion: TypeAlias = Term | Prose | Remark
+
+
+def sentence(template: str, /, **values: Insertion) -> Remark:
     """A whole sentence, with each `{name}` in the template replaced by that value.
 
     The template is always a literal, so that it can be the key of a catalogue of translations.
     """
-    parts: list[Term | Prose] = []
+    pieces: list[Term | Prose] = []
     for text, name, _, _ in Formatter().parse(template):
         if text:
-            parts.append(text)
+            pieces.append(text)
         if name is not None:
-            parts.append(values[name])
+            value = values[name]
+            pieces += value.parts if isinstance(value, Remark) else [value]
+    # Neighbouring strings are joined, so that remarks that read the same are equal.
+    parts: list[Term | Prose] = []
+    for piece in pieces:
+        if isinstance(piece, str) and parts and isinstance(parts[-1], str):
+            parts[-1] += piece
+        else:
+            parts.append(piece)
     return Remark(tuple(parts))
 
 
-def plural(one: str, many: str, count: int, /, **values: Term | Prose) -> Remark:
+def plural(one: str, many: str, count: int, /, **values: Insertion) -> Remark:
     """A `sentence` in the form that suits the number, which stands at `{count}`."""
     return sentence(one if count == 1 else many, count=f"{count:,}", **values)
 
@@ -60,6 +72,16 @@ def plural(one: str, many: str, count: int, /, **values: Term | Prose) -> Remark
 def words(template: str, /, **values: object) -> str:
     """A heading or a label as plain text. The template is a literal, as for `sentence`."""
     return template.format(**values)
+
+
+def plural_words(one: str, many: str, count: int, /, **values: object) -> str:
+    """`words` in the form that suits the number, which stands at `{count}`."""
+    return words(one if count == 1 else many, count=f"{count:,}", **values)
+
+
+def series(terms: Iterable[Term], separator: str = ", ") -> Remark:
+    """Terms for one place in a sentence. Each is typeset apart, so a line may end between them."""
+    return Remark(tuple(part for term in terms for part in (separator, term))[1:])
 
 
 class Equation(NamedTuple):
@@ -103,7 +125,8 @@ class Tree(NamedTuple):
             (*states, CompoundTerm("*", factors), product, "*" if is_marked else "")
             for states, factors, product, is_marked in self.branches
         )
-        return Grid((*self.stages, "factors", "product", ""), rows, len(self.stages), False)
+        headings = *self.stages, words("factors"), words("product"), ""
+        return Grid(headings, rows, len(self.stages), False)
 
 
 Step: TypeAlias = Heading | Remark | Equation | Grid | Tree
@@ -136,9 +159,13 @@ class Page:
             self._heading = None
             self.steps.append(with_decimals(step) if self.has_decimals else step)
 
-    def say(self, template: str, /, **values: Term | Prose) -> None:
+    def say(self, template: str, /, **values: Insertion) -> None:
         """Add a `sentence`."""
         self.add(sentence(template, **values))
+
+    def quote(self, text: str) -> None:
+        """Add a statement of the model, which is never translated."""
+        self.add(Remark((text,)))
 
     def remark(self, *parts: Term) -> None:
         self.add(Remark(parts))
@@ -195,6 +222,12 @@ def _rows_left_out(count: int) -> Remark:
         "This is a summary: it leaves out {count} more row.",
         "This is a summary: it leaves out {count} more rows.",
         count,
+    )
+
+
+def rows_cut_short(shown: int, total: int) -> Remark:
+    return sentence(
+        "This is a summary: it shows {shown} of {total} rows.", shown=str(shown), total=f"{total:,}"
     )
 
 

@@ -96,9 +96,13 @@ class Problem:
         has_prose = len(self.passages) > 1 or not all(passage.is_title for passage in self.passages)
         if not has_prose or _PROSE_ONLY.search(self.source.text):
             return []
-        posing = _Posing(self, self.program.setting(self._max_work), self._written)
         slots = (slot.query for slot in self._slots)
-        return omitted(self.statements, posing.worded().items, slots, self._written)
+        return omitted(self.statements, self._as_written.worded.items, slots, self._written)
+
+    @cached_property
+    def _as_written(self) -> "_Posing":
+        """The posing with the values that the file states."""
+        return _Posing(self, self.program.setting(self._max_work), self._written)
 
     @property
     def _slots(self) -> list[Slot]:
@@ -127,7 +131,7 @@ class Problem:
             if ask(setting, asked).failed:
                 hint = f"mend it or remove it; `exactbayes run {self.source.name}` shows both sides"
                 raise QueryError("this does not hold, so no sheet is made", asked.span, hint)
-        return _Posing(self, setting, self._written).posed()
+        return self._as_written.posed()
 
     def drawn(
         self, values: ParameterDraw, modes: Sequence[str] = ("require",)
@@ -157,8 +161,9 @@ class _Posing:
         self._problem, self._setting, self._written = problem, setting, written
 
     def posed(self) -> PosedProblem:
-        return self.worded()._replace(givens=self._steps(self._problem.omitted))
+        return self.worded._replace(givens=self._steps(self._problem.omitted))
 
+    @cached_property
     def worded(self) -> PosedProblem:
         problem, title = self._problem, remark()
         placed: list[tuple[int, Sequence[Step | Part]]] = []

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 
 from exactbayes.base.errors import ModelError, Span
 from exactbayes.data.labels import cell_number
-from exactbayes.model.derivation import Page
+from exactbayes.model.derivation import Page, words
 from exactbayes.model.features.kind import CellCounts, FeatureKind, FeatureStatement, Observation
 from exactbayes.model.features.regions import RegionTable
 from exactbayes.model.network.conditionals import Cell, Row
@@ -198,11 +198,11 @@ class Normal(FeatureKind):
 
     def describe(self, page: Page) -> None:
         rows = {key: row for key, row in self.rows.items() if key not in self.empty_rows}
-        self._describe_rows(page, ["mean", "variance"], rows.get)
+        self._describe_rows(page, [words("mean"), words("variance")], rows.get)
 
     def derive(self, page: Page, observation: Observation, rivals: Sequence[Key]) -> None:
-        page.heading(f"Densities of {self.variable}")
-        page.remark("Each density leaves out the factor 1/sqrt(2 pi), which cancels.")
+        page.heading(words("Densities of {variable}", variable=self.variable))
+        page.say("Each density leaves out the factor 1/sqrt(2 pi), which cancels.")
         for key in page.first((k for k in self.rows if k not in self.empty_rows), _MOST_ROWS):
             mean, variance = self.rows[key]
             if self.moments:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 
 from exactbayes.base import limits
 from exactbayes.base.errors import Span
-from exactbayes.model.derivation import MOST_TERMS, Page
+from exactbayes.model.derivation import MOST_TERMS, Page, rows_cut_short
 from exactbayes.model.features.kind import FeatureKind, FeatureStatement, Observation
 from exactbayes.model.features.regions import RegionTable
 from exactbayes.model.network.conditionals import Row
@@ -175,4 +175,6 @@ class Unbounded(FeatureKind):
             )
             for key, (name, numbers) in self.rows.items()
         ]
-        page.table([*terms_of(self.parents), self.variable.term], rows, "rows", len(self.parents))
+        page.table(
+            [*terms_of(self.parents), self.variable.term], rows, rows_cut_short, len(self.parents)
+        )

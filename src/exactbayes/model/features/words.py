@@ -9,7 +9,8 @@ from typing import NamedTuple, Self, TypeAlias
 
 from exactbayes.base.errors import IncompleteError, ModelError, Span
 from exactbayes.base.text import counted, listed, quoted
-from exactbayes.model.derivation import Grid, Page
+from exactbayes.model import derivation
+from exactbayes.model.derivation import Grid, Page, plural
 from exactbayes.model.features.kind import CellCounts, FeatureKind, FeatureStatement, Observation
 from exactbayes.model.network.conditionals import Cell, CountedTable, check_cell, share_of
 from exactbayes.model.network.factor import Factor
@@ -235,7 +236,14 @@ class BagOfWords(FeatureKind):
         return Observation(self, words, factors, notes)
 
     def describe(self, page: Page) -> None:
-        page.remark(f"{self.variable} has a vocabulary of {counted(len(self.vocabulary), 'word')}.")
+        page.add(
+            plural(
+                "{variable} has a vocabulary of {count} word.",
+                "{variable} has a vocabulary of {count} words.",
+                len(self.vocabulary),
+                variable=str(self.variable),
+            )
+        )
 
     def derive(self, page: Page, observation: Observation, rivals: Sequence[Key]) -> None:
         rows = [key for key in dict.fromkeys([*rivals, *self._whole]) if key not in self.empty_rows]
@@ -263,8 +271,14 @@ class BagOfWords(FeatureKind):
             return share_of(self.counts.get(key, {}).get(word, 0), cases, self.smoothing, outcomes)
 
         first, second = (assignment(self.parents, key) for key in rows)
-        page.heading(f"Words of {self.variable} that moved the answer most")
-        page.remark(f"A ratio above 1 favours {first} over {second}.")
+        page.heading(
+            derivation.words(
+                "Words of {variable} that moved the answer most", variable=self.variable
+            )
+        )
+        page.say(
+            "A ratio above 1 favours {first} over {second}.", first=str(first), second=str(second)
+        )
         body = tuple(
             (
                 Phrase((Identifier(w),), quoted(w)),
@@ -275,9 +289,21 @@ class BagOfWords(FeatureKind):
             for w in sorted(ratios, key=strength, reverse=True)[:_MOST_WORDS]
         )
         chances = (probability([Identifier("word")], events(self.parents, key)) for key in rows)
-        page.add(Grid(("word", "times", *chances, "ratio"), body, 2))
+        headings: tuple[Term, ...] = (
+            derivation.words("word"),
+            derivation.words("times"),
+            *chances,
+            derivation.words("ratio"),
+        )
+        page.add(Grid(headings, body, 2))
         if len(ratios) > len(body):
-            page.summary(f"it leaves out {counted(len(ratios) - len(body), 'word')}")
+            page.add(
+                plural(
+                    "This is a summary: it leaves out {count} word.",
+                    "This is a summary: it leaves out {count} words.",
+                    len(ratios) - len(body),
+                )
+            )
 
 
 class WordSet(BagOfWords):
@@ -358,9 +384,14 @@ class WordSet(BagOfWords):
     def _compare(self, page: Page, words: Sequence[str], rows: Sequence[Key]) -> None:
         super()._compare(page, words, rows)
         if absences := self.absences(words, rows):
-            absent = counted(len(self.vocabulary) - len(words), "word")
-            page.remark(f"The absence of the other {absent} counts too.")
-            page.equation("ratio of all the absences", absences, result=True)
+            page.add(
+                plural(
+                    "The absence of the other {count} word counts too.",
+                    "The absence of the other {count} words counts too.",
+                    len(self.vocabulary) - len(words),
+                )
+            )
+            page.equation(derivation.words("ratio of all the absences"), absences, result=True)
 
     def absences(self, words: Sequence[str], rows: Sequence[Key]) -> Number | None:
         """The likelihood ratio, between two rows, of all the words that a text lacks."""

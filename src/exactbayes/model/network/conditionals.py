@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from exactbayes.base import limits
 from exactbayes.base.errors import Error, ModelError, Span, grouped
-from exactbayes.model.derivation import Page
+from exactbayes.model.derivation import Page, rows_cut_short, words
 from exactbayes.model.network.distributions import NamedDistribution
 from exactbayes.model.network.factor import Factor, scaled_factor
 from exactbayes.model.network.folds import Fold, as_factors
@@ -137,11 +137,15 @@ class Conditional:
     ) -> None:
         rows = []
         for key in islice(keys(self.parents), _DESCRIBED_ROWS):
-            cells = row(key) or ["undefined"] * len(headings)
+            cells = row(key) or [words("undefined")] * len(headings)
             rows.append((*labels(self.parents, key), *cells[: len(headings)]))
-        page.table([*terms_of(self.parents), *headings], rows, "rows", len(self.parents))
+        page.table([*terms_of(self.parents), *headings], rows, rows_cut_short, len(self.parents))
         if self.cells > len(rows) * len(headings):
-            page.summary(f"{self} has {self.cells:,} cells")
+            page.say(
+                "This is a summary: {table} has {cells} cells.",
+                table=str(self),
+                cells=f"{self.cells:,}",
+            )
 
 
 class Tabular(Conditional):
@@ -357,7 +361,7 @@ class DefinedTable(Conditional):
         self.text = text
 
     def describe(self, page: Page) -> None:
-        page.remark(f"define {self.text}")
+        page.quote(f"define {self.text}")
 
     @cached_property
     def is_plain(self) -> bool:

@@ -82,4 +82,4 @@ class DrawnTable(Conditional):
         return 0
 
     def describe(self, page: Page) -> None:
-        page.remark(self.draw.text)
+        page.quote(self.draw.text)

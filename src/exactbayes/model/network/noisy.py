@@ -4,8 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from exactbayes.base.errors import Span
-from exactbayes.base.text import counted
-from exactbayes.model.derivation import Page
+from exactbayes.model.derivation import Page, plural
 from exactbayes.model.network.conditionals import Conditional, Row
 from exactbayes.model.network.factor import Factor, scaled_factor
 from exactbayes.model.network.variable import Key, Variable
@@ -31,7 +30,14 @@ class NoisyMax(Conditional):
         self._leak = leak
 
     def describe(self, page: Page) -> None:
-        page.remark(f"{self.variable} is a noisy-max of {counted(len(self.parents), 'parent')}.")
+        page.add(
+            plural(
+                "{variable} is a noisy-max of {count} parent.",
+                "{variable} is a noisy-max of {count} parents.",
+                len(self.parents),
+                variable=str(self.variable),
+            )
+        )
 
     @cached_property
     def factors(self) -> Sequence[Factor]:

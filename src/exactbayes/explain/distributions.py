@@ -1,0 +1,18 @@
+"""What the working calls each named distribution."""
+
+from exactbayes.model.derivation import words
+
+
+def distribution_heading(name: str) -> str:
+    """The heading of a section about the distribution that a model calls `name`."""
+    headings = {
+        "bernoulli": words("The Bernoulli distribution"),
+        "binomial": words("The binomial distribution"),
+        "geometric": words("The geometric distribution"),
+        "hypergeometric": words("The hypergeometric distribution"),
+        "negative_binomial": words("The negative binomial distribution"),
+        "normal": words("The normal distribution"),
+        "poisson": words("The Poisson distribution"),
+        "uniform": words("The uniform distribution"),
+    }
+    return headings[name]
