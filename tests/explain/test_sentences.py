@@ -18,23 +18,36 @@ TEMPLATES = {"say": 1, "sentence": 1, "words": 1, "plural": 2, "plural_words": 2
 
 
 def function_name(call):
-    """The name of what is called. Other objects than a page may have a method called `words`."""
     match call.func:
-        case ast.Name(name) | ast.Attribute(ast.Name("derivation"), name):
+        case ast.Name(name) | ast.Attribute(_, name):
             return name
-        case ast.Attribute(_, "say"):
-            return "say"
     return None
 
 
-def template_calls(node, is_derivation=False):
-    """The calls that take templates, but for those by which these functions use each other."""
-    if is_derivation and isinstance(node, ast.FunctionDef) and node.name in TEMPLATES:
-        return
-    if isinstance(node, ast.Call) and function_name(node) in TEMPLATES:
-        yield node
-    for child in ast.iter_child_nodes(node):
-        yield from template_calls(child, is_derivation)
+def template_calls(tree):
+    """A module's calls that take templates. Other things are called `words` and `say` too."""
+    imported = {
+        alias.name
+        for node in ast.walk(tree)
+        if isinstance(node, ast.ImportFrom) and node.module == "exactbayes.model.derivation"
+        for alias in node.names
+    }
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Call) and (name := function_name(node)) in TEMPLATES:
+            called = ast.unparse(node.func)
+            is_on_page = name == "say" and ("Page" in imported or called == "page.say")
+            if is_on_page or called in imported or called == f"derivation.{name}":
+                yield node
+
+
+def calls_in(path):
+    tree = ast.parse(path.read_bytes())
+    if path != PACKAGE / "model" / "derivation.py":
+        return template_calls(tree)
+    # The functions that take templates hand them on to each other.
+    functions = (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef))
+    nodes = (node for f in functions if f.name not in TEMPLATES for node in ast.walk(f))
+    return (n for n in nodes if isinstance(n, ast.Call) and function_name(n) in TEMPLATES)
 
 
 def is_sound(call):
@@ -56,11 +69,7 @@ def is_sound(call):
 
 
 def test_every_template_is_a_literal_with_the_placeholders_given():
-    calls = [
-        (path.relative_to(PACKAGE), call)
-        for path in PACKAGE.rglob("*.py")
-        for call in template_calls(ast.parse(path.read_bytes()), path.name == "derivation.py")
-    ]
+    calls = [(path, call) for path in PACKAGE.rglob("*.py") for call in calls_in(path)]
     assert len(calls) > 100
     assert [f"{path}:{call.lineno}" for path, call in calls if not is_sound(call)] == []
 
@@ -79,7 +88,8 @@ def test_every_template_is_a_literal_with_the_placeholders_given():
     ],
 )
 def test_a_faulty_template_is_found(code):
-    [call] = template_calls(ast.parse(code))
+    imports = "from exactbayes.model.derivation import plural, sentence, words"
+    [call] = template_calls(ast.parse(f"{imports}\n{code}"))
     assert not is_sound(call)
 
 
