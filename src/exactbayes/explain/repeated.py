@@ -7,9 +7,8 @@ from exactbayes.base.errors import QueryError
 from exactbayes.base.text import family_of
 from exactbayes.explain.answers import Answer
 from exactbayes.explain.ask import answer
-from exactbayes.explain.questions.summaries import turns_left_out
 from exactbayes.model.core.queries import Query
-from exactbayes.model.derivation import MOST_ROWS, Heading, Step, sentence, words
+from exactbayes.model.derivation import MOST_ROWS, Heading, Remark, Step, plural, sentence, words
 from exactbayes.model.network.variable import Key, Variable
 from exactbayes.numbers.arithmetic import UndefinedError
 from exactbayes.numbers.terms import Undefined, Value
@@ -43,7 +42,7 @@ def answer_each(iterations: Iterable[tuple[Indices, Setting, Query]]) -> Answer:
         step for indices, iteration in answers for step in _titled(indices, iteration.working)
     ]
     if working and len(answers) > MOST_ROWS:
-        working.append(turns_left_out(len(answers) - MOST_ROWS))
+        working.append(_turns_left_out(len(answers) - MOST_ROWS))
     widest = max(
         (iteration for _, iteration in answers),
         key=lambda iteration: len(iteration.table.variables),
@@ -72,6 +71,14 @@ def answer_each(iterations: Iterable[tuple[Indices, Setting, Query]]) -> Answer:
             details += iteration.details
         joined = joined._replace(table=single(False), details=details, failed=True)
     return joined
+
+
+def _turns_left_out(count: int) -> Remark:
+    return plural(
+        "This is a summary: it leaves out {count} more turn.",
+        "This is a summary: it leaves out {count} more turns.",
+        count,
+    )
 
 
 def _indices_text(indices: Indices) -> str:

@@ -5,7 +5,6 @@ from copy import copy
 
 from exactbayes.base import limits
 from exactbayes.base.errors import LimitError
-from exactbayes.explain.priors import priors_used
 from exactbayes.inference.conditions import Conditions, definitions
 from exactbayes.inference.engine import Engine
 from exactbayes.inference.means import (
@@ -18,13 +17,11 @@ from exactbayes.inference.posterior import GapError
 from exactbayes.model.core.expressions import (
     QuotedExpression,
     as_written,
-    plain_variable,
     variables_in,
 )
 from exactbayes.model.core.operators import square_root
 from exactbayes.model.core.quantities import Quantities
 from exactbayes.model.core.queries import QueryCall
-from exactbayes.model.network.distributions import NamedDistribution
 from exactbayes.model.network.variable import Key, combinations
 from exactbayes.numbers.arithmetic import (
     Number,
@@ -80,21 +77,6 @@ class Moments(Question):
         if factors not in self._sums:
             self._sums[factors] = weighted_sums(self.inferred, value)
         return divide(self._sums[factors].get(row, 0) * bottom.scale, bottom.weights[row])
-
-    def named(self, row: Key) -> NamedDistribution | None:
-        """The quantity's named distribution, if it is a variable with just its parents given."""
-        first, *others = (quantity.expression for quantity in self.quantities)
-        if others or not (variable := plain_variable(first)) or priors_used(self.inferred):
-            return None
-        table = self.context.network.conditionals[variable]
-        allowed, factors, *_ = self.given.at(row).evidence
-        if (
-            factors
-            or set(allowed) != set(table.parents)
-            or any(len(states) != 1 for states in allowed.values())
-        ):
-            return None
-        return table.distribution(tuple(min(allowed[parent]) for parent in table.parents))
 
     def term(self, row: Key, function: str, *subjects: Part) -> FunctionTerm:
         """The call of `function` in this row, as written: on `subjects`, or the quantities."""

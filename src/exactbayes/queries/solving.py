@@ -25,7 +25,7 @@ T = TypeVar("T")
 Outcome = AnswerTable | Error
 
 
-class Finding(Enum):
+class RangeVerdict(Enum):
     """What becomes of a comparison on a range of the parameter."""
 
     HOLDS = auto()
@@ -84,7 +84,7 @@ class SolvedComparison:
         verdicts = runs(self.pieces, lambda outcome: _verdict(outcome, key) is True)
         return Solution(self.name, tuple(interval for holds, interval in verdicts if holds))
 
-    def findings(self, key: Key) -> list[tuple[Finding, Interval]]:
+    def findings(self, key: Key) -> list[tuple[RangeVerdict, Interval]]:
         """What becomes of one row of the comparison, range by range."""
         return runs(self.pieces, partial(_finding, key))
 
@@ -100,12 +100,12 @@ class SolvedComparison:
         return answers
 
 
-def _finding(key: Key, outcome: Outcome) -> Finding:
+def _finding(key: Key, outcome: Outcome) -> RangeVerdict:
     if isinstance(outcome, Error):
-        return Finding.INVALID_MODEL
+        return RangeVerdict.INVALID_MODEL
     if isinstance(holds := _verdict(outcome, key), bool):
-        return Finding.HOLDS if holds else Finding.FAILS
-    return Finding.UNDEFINED
+        return RangeVerdict.HOLDS if holds else RangeVerdict.FAILS
+    return RangeVerdict.UNDEFINED
 
 
 def _verdict(outcome: Outcome, key: Key) -> Value | None:

@@ -78,27 +78,38 @@ class FactorizationWriter(Writer[Factorization]):
 
 def _why_dropped(network: Network, table: Conditional, dropped: list[Variable]) -> Remark:
     """Why a table is not conditioned on the `dropped` variables that come before it."""
-    names = {
-        "variable": str(table.variable),
-        "dropped": listed(dropped),
-        "parents": listed(table.parents),
-    }
+    name, others, parents = str(table.variable), listed(dropped), listed(table.parents)
     if isinstance(table, DefinedTable):
         if table.parents:
             return sentence(
-                "{variable} does not need {dropped}: it is defined by {parents} alone.", **names
+                "{variable} does not need {dropped}: it is defined by {parents} alone.",
+                parents=parents,
+                variable=name,
+                dropped=others,
             )
         return sentence(
-            "{variable} does not need {dropped}: it is defined by a constant alone.", **names
+            "{variable} does not need {dropped}: it is defined by a constant alone.",
+            variable=name,
+            dropped=others,
         )
     if (quote := _assumption(network, table.variable, dropped)) is not None:
-        return sentence("{variable} does not need {dropped}: {quote}.", quote=quote, **names)
+        return sentence(
+            "{variable} does not need {dropped}: {quote}.",
+            quote=quote,
+            variable=name,
+            dropped=others,
+        )
     if table.parents:
         return sentence(
-            "{variable} does not need {dropped}: its table is conditioned on {parents}.", **names
+            "{variable} does not need {dropped}: its table is conditioned on {parents}.",
+            parents=parents,
+            variable=name,
+            dropped=others,
         )
     return sentence(
-        "{variable} does not need {dropped}: its table is conditioned on nothing.", **names
+        "{variable} does not need {dropped}: its table is conditioned on nothing.",
+        variable=name,
+        dropped=others,
     )
 
 

@@ -3,12 +3,14 @@
 from typing import Any, cast
 
 from exactbayes.explain.assumptions import write_assumed
+from exactbayes.explain.distributions import distribution_heading
 from exactbayes.explain.priors import ConjugateUpdate, priors_used, write_update
 from exactbayes.explain.questions.linearity import write_by_independence, write_by_linearity
 from exactbayes.explain.questions.summaries import values_cut_short
 from exactbayes.explain.questions.writer import Writer
-from exactbayes.model.core.expressions import Aggregate, parameters_in
+from exactbayes.model.core.expressions import Aggregate, parameters_in, plain_variable
 from exactbayes.model.derivation import MOST_TERMS, Page, words
+from exactbayes.model.network.distributions import NamedDistribution
 from exactbayes.model.network.folds import SUM
 from exactbayes.model.network.variable import Key
 from exactbayes.numbers.arithmetic import Number, Symbolic, divide, over_common_denominator, product
@@ -40,8 +42,8 @@ class MomentsWriter(Writer[Moments]):
     def write_givens(self, page: Page, row: Key, with_table: bool = True) -> None:
         """Write what the means come from: a named distribution, Beta posteriors, or a table."""
         question = self.question
-        if named := question.named(row):
-            page.heading(self.in_row(words("The {name} distribution", name=named.title), row))
+        if named := self.named(row):
+            page.heading(self.in_row(distribution_heading(named.name), row))
             page.say(
                 "{quantity} is {distribution}.",
                 quantity=question.quantities[0].term,
@@ -56,6 +58,22 @@ class MomentsWriter(Writer[Moments]):
             self._update = write_update(page, question.inferred, question.given.at(row), names)
         if with_table:
             self._write_distribution(page, row)
+
+    def named(self, row: Key) -> NamedDistribution | None:
+        """The quantity's named distribution, if it is a variable with just its parents given."""
+        question = self.question
+        first, *others = (quantity.expression for quantity in question.quantities)
+        if others or not (variable := plain_variable(first)) or priors_used(question.inferred):
+            return None
+        table = question.context.network.conditionals[variable]
+        allowed, factors, *_ = question.given.at(row).evidence
+        if (
+            factors
+            or set(allowed) != set(table.parents)
+            or any(len(states) != 1 for states in allowed.values())
+        ):
+            return None
+        return table.distribution(tuple(min(allowed[parent]) for parent in table.parents))
 
     def write_row(self, page: Page, row: Key) -> None:
         page.heading(self.in_row(words("Mean"), row))
@@ -117,7 +135,7 @@ class MomentsWriter(Writer[Moments]):
         else:
             subject = terms[0]
         name, mean = question.term(row, "E", subject), question.mean(row, *factors)
-        named = None if is_product else question.named(row)
+        named = None if is_product else self.named(row)
         if named or not question.is_plain:
             sides = [named.moments()[0]] if named else []
             if self._update and all(len(values) == 1 for values in question.values):
@@ -145,7 +163,7 @@ class VarianceWriter(MomentsWriter):
 
     def write_row(self, page: Page, row: Key) -> None:
         question = self.question
-        if named := question.named(row):
+        if named := self.named(row):
             variance = question.covariance(row, 0, 0)
             page.equation(question.term(row, "Var"), named.moments()[1], variance, result=True)
         else:
@@ -187,7 +205,7 @@ class StandardDeviationWriter(VarianceWriter):
 
 
 class CovarianceWriter(VarianceWriter):
-    """A covariance is worked out as a variance is, with the second quantity for the first."""
+    """A covariance is worked out as a variance is, but of two quantities."""
 
 
 class CorrelationWriter(VarianceWriter):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from exactbayes.explain.answers import AnswerColumn
-from exactbayes.explain.questions import writer_of
+from exactbayes.explain.questions.probability import ProbabilityWriter
 from exactbayes.explain.questions.writer import Writer
 from exactbayes.inference.conditions import Conditions
 from exactbayes.model.derivation import Equation, Page, Remark, Step, sentence, words
@@ -139,7 +139,7 @@ class LikelihoodRatioWriter(Writer[LikelihoodRatio]):
 def _write_briefly(page: Page, likelihood: Probability) -> None:
     """Write a probability as a table entry with its counts, if it is one; else just its value."""
     working = Page()
-    writer_of(likelihood).write(working)
+    ProbabilityWriter(likelihood).write(working)
     if len(working.steps) == 2:
         page.add(working.steps[1])
     elif not isinstance(value := likelihood.table.cells[()], Undefined):

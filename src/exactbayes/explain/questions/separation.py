@@ -63,9 +63,13 @@ class DSeparationWriter(Writer[DSeparation]):
                 colliders.append(node)
         if not colliders:
             return sentence("{path}: open.", path=drawn)
-        names = {"path": drawn, "node": str(colliders[0])}
-        if colliders[0] in known:
-            return sentence("{path}: open, since the collider {node} is given.", **names)
+        collider = colliders[0]
+        if collider in known:
+            return sentence(
+                "{path}: open, since the collider {node} is given.", path=drawn, node=str(collider)
+            )
         return sentence(
-            "{path}: open, since the collider {node} has a descendant that is given.", **names
+            "{path}: open, since the collider {node} has a descendant that is given.",
+            path=drawn,
+            node=str(collider),
         )

@@ -4,7 +4,7 @@ from exactbayes.explain.questions.writer import in_cell
 from exactbayes.explain.working import page_for, write_questions
 from exactbayes.model.derivation import Grid, Step, words
 from exactbayes.numbers.terms import Identifier, Solution
-from exactbayes.queries.solving import Finding, SolvedComparison
+from exactbayes.queries.solving import RangeVerdict, SolvedComparison
 
 
 def working_of_solution(solved: SolvedComparison) -> list[Step]:
@@ -13,10 +13,10 @@ def working_of_solution(solved: SolvedComparison) -> list[Step]:
     if formulas := solved.formulas():
         write_questions(page, formulas)
     outcomes = {
-        Finding.HOLDS: words("it holds"),
-        Finding.FAILS: words("it fails"),
-        Finding.UNDEFINED: words("the query is undefined"),
-        Finding.INVALID_MODEL: words("the model is not valid"),
+        RangeVerdict.HOLDS: words("it holds"),
+        RangeVerdict.FAILS: words("it fails"),
+        RangeVerdict.UNDEFINED: words("the query is undefined"),
+        RangeVerdict.INVALID_MODEL: words("the model is not valid"),
     }
     for key in page.first(solved.table.cells):
         page.heading(in_cell(words("Range by range"), solved.table, key))

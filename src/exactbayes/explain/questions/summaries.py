@@ -59,14 +59,6 @@ def terms_left_out(count: int) -> Remark:
     )
 
 
-def turns_left_out(count: int) -> Remark:
-    return plural(
-        "This is a summary: it leaves out {count} more turn.",
-        "This is a summary: it leaves out {count} more turns.",
-        count,
-    )
-
-
 def variables_left_out(count: int) -> Remark:
     return plural(
         "This is a summary: it leaves out {count} more variable.",
