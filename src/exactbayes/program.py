@@ -20,6 +20,7 @@ from exactbayes.inference.engine import Progress, arrays_of, unwatched
 from exactbayes.language.compiler.compile import compile_model
 from exactbayes.language.resolve.data import Opener, open_data
 from exactbayes.language.resolve.model import (
+    DependencyRecord,
     Statement,
     read_statements,
     resolve_model,
@@ -60,6 +61,7 @@ class CompiledModel(NamedTuple):
     errors: list[Error]
     unusable: Mapping[str, Error]
     recompiler: Recompiler
+    dependencies: DependencyRecord
 
     def setting(self, max_work: int = limits.WORK, progress: Progress = unwatched) -> Setting:
         """What a query of this model is asked against."""
@@ -107,13 +109,13 @@ def compile_statements(
 ) -> CompiledModel:
     """Compile statements to a network. Errors in the model are returned, not raised."""
     statements = list(statements)
-    model = resolve_model(statements, opener, values or {})
+    model, record = resolve_model(statements, opener, values or {})
     network, errors = compile_model(model), model.diagnostics.errors
     recompiler = Recompiler(
         partial(_with_values, statements, opener) if model.shape.parameters else None,
         partial(_with_replacement, statements, opener, values or {}) if model.has_draws else None,
     )
-    suggest_check(statements, errors, model)
+    suggest_check(statements, errors, model, record)
     if any(variable.role == "event" for variable in model.variables):
         from exactbayes.inference.facts.knowledge import Knowledge
 
@@ -123,7 +125,7 @@ def compile_statements(
             # A fact that could not be read may be what seems to be missing.
             faults = [fault for fault in faults if not isinstance(fault, IncompleteError)]
         errors = errors + faults
-    return CompiledModel(network, list(grouped(errors).errors), model.unusable, recompiler)
+    return CompiledModel(network, list(grouped(errors).errors), model.unusable, recompiler, record)
 
 
 def _recompiled(statements: Sequence[Statement], opener: Opener, values: Values) -> CompiledModel:

@@ -1,17 +1,17 @@
 """One reading of a text that may be half written: its faults, and its answers."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from hashlib import sha256
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from exactbayes.apps.editing.deadlines import within
+from exactbayes.apps.editing.keys import QueryKeys, Stamp
 from exactbayes.apps.editing.unreadable import is_mistyped_row, is_of_model
 from exactbayes.base.errors import Error, Fix, IncompleteError, LimitError, Source, Span
 from exactbayes.base.text import counted, printable
 from exactbayes.language.resolve.data import Opener, open_data
 from exactbayes.language.resolve.model import read_statements
-from exactbayes.language.syntax.statements import QueryStatement, Statement, Unreadable
+from exactbayes.language.syntax.statements import QueryStatement, Unreadable
 from exactbayes.model.derivation import Step
 from exactbayes.output.render.layout import answer_equation, answer_grid
 from exactbayes.output.render.printer import TextPrinter
@@ -56,7 +56,7 @@ class Reply(NamedTuple):
 class KeyedQuery(NamedTuple):
     """A query, and the key under which its reply may be cached.
 
-    The key changes with the query's text and with the model's, and is empty if the model is broken.
+    The key changes with whatever can affect the reply, and is empty if the model is broken.
     """
 
     asked: QueryStatement
@@ -73,7 +73,7 @@ class Analysis:
         self,
         source: Source,
         opener: Opener = open_data,
-        stamp: Callable[[Statement], object] | None = None,
+        stamp: Stamp | None = None,
     ) -> None:
         self.source, errors = source, list[Error]()
         try:
@@ -104,15 +104,12 @@ class Analysis:
         ]
         is_broken = not all(isinstance(error, IncompleteError) for error in faults)
         mistyped = [] if is_broken else [q for q in queries if is_mistyped_row(q, self.compiled)]
-        version = _digest(
-            [(statement.span.text, stamp and stamp(statement)) for statement in model]
-        )
+        keys = QueryKeys(model, self.compiled, stamp)
         # A mistyped row keeps its key, since its own error comes as its reply.
         self.questions: list[KeyedQuery] = []
         for query in queries:
             is_answered = not is_broken and (not mistyped or query in mistyped)
-            key = _digest([version, query.span.text]) if is_answered else ""
-            self.questions.append(KeyedQuery(query, key))
+            self.questions.append(KeyedQuery(query, keys.of(query) if is_answered else ""))
 
     def answer(self, asked: QueryStatement) -> Answer:
         return ask(self.compiled.setting(), asked)
@@ -157,10 +154,6 @@ class Analysis:
 
 def lines_of(steps: Iterable[Step]) -> Iterator[str]:
     return (line for step in steps for line in step_lines(step, TextPrinter(Style())))
-
-
-def _digest(parts: object) -> str:
-    return sha256(repr(parts).encode(errors="replace")).hexdigest()[:24]
 
 
 def _shortened(text: str) -> str:

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from exactbayes.base.errors import Error
 from exactbayes.base.text import name_text, narrow, state_text
-from exactbayes.language.resolve.events import Events
+from exactbayes.language.resolve.lines import allowed_states
 from exactbayes.language.resolve.scope import Scope
 from exactbayes.language.syntax.grammar import tokens_of
 from exactbayes.language.syntax.nodes import (
@@ -20,7 +20,6 @@ from exactbayes.language.syntax.nodes import (
     names_in,
 )
 from exactbayes.language.syntax.phrases import one_line
-from exactbayes.model.core.expressions import number, parameters_in, variables_in
 from exactbayes.model.network.variable import Variable
 
 # A parent and the states that it may have. What cannot be read so is its text, with no states.
@@ -94,13 +93,9 @@ class RowConditions:
             case Comparison("=", Name() as name, right) if label := as_label(right):
                 return self.fixed(name, label)
         with suppress(Error):
-            holds = Events(Scope(self._variables, {}, {})).event(item)
-            match variables_in([holds]):
-                case [parent] if not parameters_in(holds):
-                    states = enumerate(parent.states)
-                    return parent.name, frozenset(
-                        state for place, state in states if number(holds, {}, {parent: place})
-                    )
+            if allowed := allowed_states(item, Scope(self._variables, {}, {})):
+                [(parent, places)] = allowed.items()
+                return parent.name, frozenset(parent.states[place] for place in places)
         return spelling(item), frozenset()
 
     def less(self, condition: Condition, taken: Iterable[Condition]) -> list[Condition]:

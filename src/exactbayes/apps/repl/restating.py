@@ -66,11 +66,6 @@ class Claims:
         self.without(statement, record)
         return claims
 
-    def declared_by(self, statement: Statement) -> list[str]:
-        if not isinstance(_body(statement), Declare | DrawStatement | statements.Define):
-            return []
-        return [claim.subject for claim in self.of(statement) if claim.kind == DECLARATION]
-
     def restated_by(self, statement: Statement) -> list[Claim]:
         """What a new statement says, widened to a whole row wherever it settles one."""
         body = _body(statement)

@@ -10,17 +10,20 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from exactbayes.apps.repl.claims import Claim, RowsToRemove, wholly
+from exactbayes.apps.repl.claims import DECLARATION, Claim, RowsToRemove, wholly
 from exactbayes.apps.repl.conditions import Condition
 from exactbayes.apps.repl.restating import Claims
 from exactbayes.base.errors import Error, IncompleteError, QueryError, Source, Span, grouped
 from exactbayes.base.text import family_of, name_text, quoted, suggestion
 from exactbayes.data.table import DataTable
+from exactbayes.language.expand.statements import expand
 from exactbayes.language.resolve.data import open_data
+from exactbayes.language.resolve.dependencies import DependencyRecord
 from exactbayes.language.resolve.model import gives_one_probability, read_statements
 from exactbayes.language.resolve.queries import read_query
 from exactbayes.language.syntax.phrases import one_line
 from exactbayes.language.syntax.statements import (
+    Block,
     Data,
     Declare,
     Depends,
@@ -194,7 +197,8 @@ class Session:
         for draw in (earlier for earlier in self if isinstance(earlier, DrawStatement)):
             if claims.without(draw, to_remove) is not None:
                 restatement.replaced += claims.of(draw)
-        parts = _parted(self._passages, statement, claims)
+        redeclares = any(claim.kind == DECLARATION for claim in restatement.replaced)
+        parts = _parted(self._passages, statement, claims) if redeclares else (self._passages, [])
         claims.tables.cuts = restatement.shared_rows
         before, after = (_without(part, claims, to_remove) for part in parts)
         passages = [*before, *_line_end(before), *_segments_of(statement), *after]
@@ -318,11 +322,17 @@ def _parted(
     passages: Sequence[TextSegment], new: Statement, claims: Claims
 ) -> tuple[Sequence[TextSegment], Sequence[TextSegment]]:
     """What goes before and after `new`. The chain rule needs a declaration to keep its place."""
-    restated = set(claims.declared_by(new))
+    # Entries are compiled together afterwards, so the model's last record may lack some of these.
+    statements = [passage.statement for passage in passages if passage.statement]
+    declarations = [
+        statement for statement in statements if not isinstance(statement, Line | Block)
+    ]
+    record = DependencyRecord(expand([*declarations, new], {}).statements)
+    restated = set(record.of(new).declares)
     if not restated:
         return passages, []
     for index, passage in enumerate(passages):
-        names = claims.declared_by(passage.statement) if passage.statement else []
+        names = record.of(passage.statement).declares if passage.statement else ()
         if restated.intersection(names):
             earlier = set(takewhile(lambda name: name not in restated, names))
             first = _without([passage], claims, wholly(lambda c: c.subject not in earlier), True)  # noqa: B023

@@ -275,12 +275,10 @@ def condition_of(
                     states = frozenset(range(variable.size)) - states
             case Comparison(_, Name() as name, right) if as_label(right):
                 variable = scope.variable(name)
-                holds = Events(scope).event(item)
-                if variables_in([holds]) != [variable] or parameters_in(holds):
+                allowed = allowed_states(item, scope)
+                if variable not in allowed:
                     raise _not_a_row(item.span, counts)
-                states = frozenset(
-                    s for s in range(variable.size) if number(holds, {}, {variable: s})
-                )
+                states = allowed[variable]
             case Member(Name() as name, listing):
                 variable = scope.variable(name)
                 states = members(variable, listing)
@@ -297,6 +295,16 @@ def condition_of(
         refuse_repeat(condition, variable, item.span)
         condition[variable] = states
     return condition
+
+
+def allowed_states(event: Expression, scope: Scope) -> Condition:
+    """The states in which an event on one variable holds. Any other event gives no condition."""
+    holds = Events(scope).event(event)
+    match variables_in([holds]):
+        case [variable] if not parameters_in(holds):
+            states = (s for s in range(variable.size) if number(holds, {}, {variable: s}))
+            return {variable: frozenset(states)}
+    return {}
 
 
 def _state(variable: Variable, node: Expression, reader: ModelReader) -> int:

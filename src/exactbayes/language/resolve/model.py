@@ -18,13 +18,13 @@ from exactbayes.language.resolve.blocks import (
 )
 from exactbayes.language.resolve.data import Opener, read_data
 from exactbayes.language.resolve.declarations import declare
+from exactbayes.language.resolve.dependencies import DependencyRecord as DependencyRecord
 from exactbayes.language.resolve.lines import read_line
 from exactbayes.language.resolve.reader import ModelReader
 from exactbayes.language.resolve.rows import distribution_in
 from exactbayes.language.syntax.nodes import Call, Entries, Name, names_in
 from exactbayes.language.syntax.parser import parse
 from exactbayes.language.syntax.phrases import DECIMAL, one_line
-from exactbayes.language.syntax.scanner import words_in
 from exactbayes.language.syntax.statements import AssumedComparison, Block, Disjoint, Line, Param
 from exactbayes.language.syntax.statements import Statement as Statement
 from exactbayes.language.syntax.statements import Unreadable as Unreadable
@@ -53,10 +53,12 @@ def read_statements(source: Source) -> list[Statement]:
     return parse(source)
 
 
-def resolve_model(statements: Sequence[Statement], opener: Opener, values: Values) -> ResolvedModel:
-    """The model that the statements describe, with their errors in its diagnostics.
+def resolve_model(
+    statements: Sequence[Statement], opener: Opener, values: Values
+) -> tuple[ResolvedModel, DependencyRecord]:
+    """The model that the statements describe, and what each of them defines and reads.
 
-    `values` replace those that the parameters are declared with.
+    Errors go to its diagnostics. `values` replace those that the parameters are declared with.
     """
     reader = ModelReader(expand(statements, values))
     data, data_options = read_data(reader, opener)
@@ -79,7 +81,7 @@ def resolve_model(statements: Sequence[Statement], opener: Opener, values: Value
                 _add_block(statement, reader, tables, with_parents)
         except Error as error:
             reader.record(statement, error)
-    return ResolvedModel(
+    model = ResolvedModel(
         list(reader.variables.values()),
         list(reader.parameters.values()),
         assumptions,
@@ -99,6 +101,7 @@ def resolve_model(statements: Sequence[Statement], opener: Opener, values: Value
         backoffs,
         reader.states_from_data,
     )
+    return model, reader.dependencies
 
 
 def _require_few_cells(reader: ModelReader) -> None:
@@ -203,7 +206,10 @@ def _add_block(
 
 
 def suggest_check(
-    statements: Iterable[Statement], errors: Sequence[Error], model: ResolvedModel
+    statements: Iterable[Statement],
+    errors: Sequence[Error],
+    model: ResolvedModel,
+    record: DependencyRecord,
 ) -> None:
     """Add a hint about `check` to the errors that blame a line `P(...) = NUMBER`.
 
@@ -220,7 +226,8 @@ def suggest_check(
         statement
         for statement in statements
         if isinstance(statement, Line) and gives_one_probability(statement)
-        if events.isdisjoint(words_in(statement.span.text))
+        if not events
+        or events.isdisjoint(family_of(name)[0] for name in record.of(statement).names)
     ]
     for error in errors[:_MOST_SUGGESTIONS]:
         spans = [span for span in (error.span, *(place for place, _ in error.related)) if span]

@@ -1,25 +1,30 @@
 """The statements of a model while their names are resolved."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
 from exactbayes.base import limits
 from exactbayes.base.errors import Error, ErrorGroup, ModelError, Span
-from exactbayes.base.text import name_text
+from exactbayes.base.text import family_of, name_text
 from exactbayes.language.expand.statements import ExpandedStatements
+from exactbayes.language.resolve.dependencies import DependencyRecord
 from exactbayes.language.resolve.scope import Scope
 from exactbayes.language.syntax.scanner import words_in
-from exactbayes.language.syntax.statements import Data, Naive, QueryStatement, Statement, Unreadable
+from exactbayes.language.syntax.statements import (
+    AnyData,
+    Data,
+    Naive,
+    QueryStatement,
+    Statement,
+    Unreadable,
+)
 from exactbayes.model.core.diagnostics import Diagnostics
 from exactbayes.model.network.parameters import DeferredNumber, Parameter
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import Number
 
 S = TypeVar("S")
-# A faulty row of probabilities casts no doubt on its parents' own tables.
-_PARENTS = re.compile(r"^(\s*P\([^|()]*)\|[^()]*")
 
 
 class ModelReader:
@@ -30,6 +35,7 @@ class ModelReader:
 
     def __init__(self, expanded: ExpandedStatements) -> None:
         self.statements = [s for s in expanded.statements if not isinstance(s, QueryStatement)]
+        self.dependencies = DependencyRecord(self.statements)
         self.shaping = expanded.shaping
         self.variables: dict[str, Variable] = {}
         self.parameters: dict[str, Parameter] = {}
@@ -41,9 +47,10 @@ class ModelReader:
         self.diagnostics.notes = self.scope.notes
         for statement in self.each(Unreadable):
             self.record(statement, statement.error)
-            words = words_in(statement.span.text)
-            self.unusable.update(dict.fromkeys(words, ErrorGroup()))
-            self.diagnostics.suspects_all |= not {"naive", "data"}.isdisjoint(words[:2])
+            names = self.dependencies.at(statement.span).names
+            self.unusable.update(dict.fromkeys(sorted(names), ErrorGroup()))
+            opening = words_in(statement.span.text)[:2]
+            self.diagnostics.suspects_all |= not {"naive", "data"}.isdisjoint(opening)
 
     def each(self, kind: type[S]) -> list[S]:
         """The statements of one type, in order."""
@@ -65,9 +72,15 @@ class ModelReader:
         return number.evaluate(self.diagnostics.defaults)
 
     def record(self, statement: Statement, error: Error) -> None:
-        """Keep a statement's error, and mark the words in the statement as suspect."""
+        """Keep a statement's error, and mark the names that it reads as suspect.
+
+        A faulty row of probabilities casts no doubt on the tables of its parents.
+        """
         self.diagnostics.errors.extend(single.at(statement.span) for single in error.errors)
-        self.diagnostics.suspects.update(words_in(_PARENTS.sub(r"\1", statement.span.text)))
+        names = self.dependencies.at(statement.span).reads
+        self.diagnostics.suspects.update(names, (family_of(name)[0] for name in names))
+        if isinstance(statement, AnyData):
+            self.diagnostics.suspects.add("data")
         self.diagnostics.suspects_all |= isinstance(statement, Data | Naive)
 
     @contextmanager
