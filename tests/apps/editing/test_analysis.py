@@ -74,7 +74,8 @@ def test_no_answer_is_given_without_a_line_that_could_change_it(line):
 def test_only_an_edit_of_the_model_changes_the_keys():
     before = [query.key for query in read(CHAIN).questions]
     assert [query.key for query in read(f"# Moved.\n{CHAIN}P(A)").questions[:3]] == before
-    assert not {query.key for query in read(CHAIN.replace("1/4", "1/5")).questions} & {*before}
+    after = [query.key for query in read(CHAIN.replace("1/4", "1/5")).questions]
+    assert [key in before for key in after] == [True, False, False]
 
 
 def generated(chance):
