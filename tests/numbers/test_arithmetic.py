@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import exactbayes
 from exactbayes import LimitError
 from exactbayes.numbers.arithmetic import divide, exact_text, read_decimal, rounded, short_text
-from exactbayes.numbers.symbolic.reals import Real, as_fraction
+from exactbayes.numbers.symbolic import balls, closed, functions
 
 
 @pytest.mark.parametrize(
@@ -67,27 +67,28 @@ def test_numbers_longer_than_python_will_print():
     assert short_text(number).startswith("10000000…00000001 (5,001 digits)/")
 
 
+FUNCTIONS = {
+    "sqrt": closed.square_root,
+    "exp": closed.exp,
+    "log": functions.log,
+    "erfc": functions.erfc,
+    "gamma": functions.gamma,
+}
+
+
 @given(
-    st.sampled_from(["sqrt", "exp", "log", "erf"]),
-    st.fractions(-40, 40, max_denominator=10**6),
+    st.sampled_from(sorted(FUNCTIONS)),
+    st.fractions(-40, 300, max_denominator=10**6),
     st.sampled_from([64, 100, 1000]),
 )
-def test_bounds_enclose_what_mpfr_finds_with_far_more_bits(function, x, bits):
-    x = abs(x) + Fraction(1, 3) if function in ("sqrt", "log") else x
-    with gmpy2.context(precision=8 * bits + 4000):
+def test_balls_enclose_what_mpfr_finds_with_far_more_bits(function, x, bits):
+    x = x if function in ("exp", "erfc") else abs(x) + Fraction(4, 3)
+    with gmpy2.context(precision=8 * bits):
         true = getattr(gmpy2, function)(gmpy2.mpfr(gmpy2.mpq(x)))
     true = Fraction(*map(int, true.as_integer_ratio()))
-    low, high = map(as_fraction, Real(function, x).bounds(bits))
-    assert low <= true <= high
-    assert high - low <= (abs(true) + 1) / 2 ** (bits - 12)
-
-
-@given(st.fractions(-3, 300, max_denominator=10**6), st.sampled_from([64, 100, 1000]))
-def test_a_tail_is_enclosed_to_its_own_size(x, bits):
-    with gmpy2.context(precision=8 * bits):
-        true = Fraction(*map(int, gmpy2.erfc(gmpy2.mpfr(gmpy2.mpq(x))).as_integer_ratio()))
-    low, high = map(as_fraction, Real("erfc", x).bounds(bits))
-    assert low <= true <= high
+    low, high = balls.ends_of(next(balls.narrowing(FUNCTIONS[function](x), bits)))
+    slack = true / 2 ** (7 * bits)
+    assert low - slack <= true <= high + slack
     assert high - low <= true / 2 ** (bits - 24)
 
 

@@ -166,8 +166,9 @@ def test_where_the_posteriors_are_equal():
         .query("bayes_error(C | X)")
         .equals((1 - sympy.erf(1 / sympy.sqrt(2))) / 2)
     )
-    with pytest.raises(exactbayes.QueryError, match="no solution in closed form"):
-        normals((1, 0, 1), (1, 2, 1), (1, 4, 1)).query("solve P(C=0 | X=x) = 1/2 for x")
+    # With y = exp(2x), this is the quadratic y/e² + y²/e⁸ = 1.
+    [root] = normals((1, 0, 1), (1, 2, 1), (1, 4, 1)).query("solve P(C=0 | X=x) = 1/2 for x")
+    assert abs((sympy.exp(2 * root - 2) + sympy.exp(4 * root - 8)).evalf(30) - 1) < 1e-25
 
 
 @pytest.mark.parametrize(

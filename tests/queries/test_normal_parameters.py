@@ -60,9 +60,13 @@ def test_solve_in_a_prior_a_mean_and_a_cost():
     assert_same((p * POSTERIOR).subs(others(p)).subs(p, root), R(1, 2))
 
 
-@pytest.mark.parametrize(
-    "query", [f"solve {QUERY} = 1/3 for s", "derivative(bayes_error(Ill | Level), p)"]
-)
-def test_what_has_no_closed_form_is_refused(query):
+def test_a_spread_is_solved_for_by_its_digits():
+    roots = MODEL.query(f"solve {QUERY} = 1/3 for s")
+    assert len(roots) == 2
+    for root in roots:
+        assert abs(POSTERIOR.subs(others(s)).subs(s, root.evalf(30)).evalf(30) - R(1, 3)) < 1e-25
+
+
+def test_what_has_no_closed_form_is_refused():
     with pytest.raises(exactbayes.QueryError, match="closed form"):
-        MODEL.query(query)
+        MODEL.query("derivative(bayes_error(Ill | Level), p)")

@@ -106,6 +106,12 @@ class ErrorFunction(_Function):
 
     name = "erf"
 
+    def applied(self, *arguments: Number) -> Number:
+        return number_of(ErrorFunction(*arguments))
+
+    def ball(self, *arguments: Any) -> Any:
+        return arguments[0].erf()
+
 
 class NormalTail(_Function):
     """erfc, which is twice a normal tail. It keeps its relative accuracy far out, unlike erf."""

@@ -110,8 +110,8 @@ class VariableSymbol(Atom):
         self.owner = owner
         self.serial = next(self._serials)
 
-    @property
-    def symbols(self) -> "frozenset[VariableSymbol]":  # type: ignore[override]
+    @cached_property
+    def symbols(self) -> "frozenset[VariableSymbol]":
         return frozenset([self])
 
     def __eq__(self, other: object) -> bool:
@@ -130,7 +130,7 @@ class Base(Atom):
     """A prime, a formula or a sum, under a power that cannot be multiplied out."""
 
     @cached_property
-    def is_positive(self) -> bool:
+    def is_positive(self) -> bool:  # type: ignore[override]
         argument: Any = self.arguments[0]
         if not isinstance(argument, Symbolic):
             return True

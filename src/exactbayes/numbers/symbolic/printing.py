@@ -5,7 +5,8 @@ from fractions import Fraction
 from math import gcd, lcm, prod
 from typing import Any
 
-from sympy import Add, E, Mul, exp, log
+import sympy
+from sympy import Add, E, Expr, Mul, Tuple, exp, log
 from sympy.printing.str import StrPrinter
 
 from exactbayes.numbers.arithmetic import Rank, Symbolic, to_sympy
@@ -38,6 +39,19 @@ class _Text(StrPrinter):  # type: ignore[misc]
     def _print_Exp1(self, _: Any) -> str:
         """SymPy's `E` would read as a mean."""
         return "exp(1)"
+
+
+class nsolve(Expr):  # type: ignore[misc]  # noqa: N801
+    """The root of a function in a bracket, kept unevaluated. It prints as SymPy's call for it."""
+
+    is_number = is_real = is_commutative = True
+    free_symbols: frozenset[Any] = frozenset()
+
+    def __new__(cls, function: Any, symbol: Any, bracket: Any) -> Any:
+        return Expr.__new__(cls, function, symbol, Tuple(*bracket))
+
+    def _eval_evalf(self, bits: int) -> Any:
+        return sympy.nsolve(*self.args, solver="anderson", prec=bits // 3 + 5)
 
 
 def sympy_text(expression: Any) -> str:

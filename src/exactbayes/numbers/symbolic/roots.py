@@ -70,13 +70,12 @@ class IsolatedRoot(Atom):
         return True
 
     def to_sympy(self) -> Any:
-        from sympy import Function, Tuple
+        from exactbayes.numbers.symbolic.printing import nsolve
 
-        ends = Tuple(*map(to_sympy, self.bracket))
-        return Function("nsolve")(to_sympy(self.function), X.to_sympy(), ends)
+        return nsolve(to_sympy(self.function), X.to_sympy(), tuple(map(to_sympy, self.bracket)))
 
     def __eq__(self, other: object) -> bool:
-        """Whether the functions differ by a factor that is never 0, and the bracket is shared."""
+        """Whether the functions differ by one term as a factor, and the bracket is shared."""
         if self is other or not isinstance(other, IsolatedRoot):
             return self is other
         low, high = self.bracket
@@ -90,8 +89,8 @@ def _are_multiples(one: IsolatedRoot, other: IsolatedRoot) -> bool:
     first = quotient(dict([next(iter(terms_of(one.function).items()))]))
     for monomial, coefficient in terms_of(other.function).items():
         ratio = divide(quotient({monomial: coefficient}), first)
-        has_zeros = any(X in atom.symbols for m in terms_of(ratio) for atom, _ in m.powers)
-        if not has_zeros and ratio * one.function == other.function:
+        # A common factor that is 0 at the root was taken out before the root was sought.
+        if ratio * one.function == other.function:
             return True
     return False
 

@@ -76,17 +76,36 @@ class SignChart(NamedTuple):
 def sign_chart(function: Number, symbol: VariableSymbol) -> SignChart:
     """The chart of a function that has no other variable, and no parameter."""
     function = function if symbol is X else substituted(function, {symbol: number_of(X)})
+    numerator, divisors = without_denominators(function, X)
+    poles = [pole for divisor, _ in divisors for pole in _zeros(divisor)]
+    zeros = _zeros(numerator)
     edges = _edges(function)
-    points: list[Number] = []
-    signs: list[int | None] = []
-    for low, high in pairwise([0 - INFINITY, *edges, INFINITY]):
-        is_defined = _value_at(function, between(low, high)) is not None
-        zeros = zeros_between(function, low, high) if is_defined else []
-        for left, right in pairwise([low, *zeros, high]):
-            signs += [_sign_at(function, between(left, right)), 0]
-            points.append(right)
-        signs[-1] = None if high is INFINITY else _sign_at(function, high)
-    return SignChart(points[:-1], signs[:-1])
+    points = in_order([*edges, *zeros])
+    ranges = [_sign_at(function, between(*ends)) for ends in pairwise(_with_ends(points))]
+    signs = ranges[:1]
+    for point, after in zip(points, ranges[1:]):
+        if point in poles:
+            signs.append(None)
+        elif point in edges:
+            signs.append(_sign_at(function, point))
+        else:
+            signs.append(None if after is None else 0)
+        signs.append(after)
+    return SignChart(points, signs)
+
+
+def _with_ends(points: Sequence[Number]) -> list[Number]:
+    return [0 - INFINITY, *points, INFINITY]
+
+
+def _zeros(function: Number) -> list[Number]:
+    """The zeros of a function, but for those at which its domain ends."""
+    return [
+        zero
+        for low, high in pairwise(_with_ends(_edges(function)))
+        if _value_at(function, between(low, high)) is not None
+        for zero in zeros_between(function, low, high)
+    ]
 
 
 def _value_at(function: Number, point: Number) -> Number | None:
