@@ -21,9 +21,8 @@ ALWAYS, NEVER = re.compile(""), re.compile("(?!)")
 OPTIONAL_PASSES = [
     rewrite for rewrite in dict.fromkeys(lowering.PASSES) if rewrite is not urns.add_draws
 ]
-# Each is the place of a shortcut outside lowering, and what stands there when it is off.
+# Each is the place of a shortcut that is no pass, and what stands there when it is off.
 SHORTCUTS = {
-    "pairs as repeats": (quantities, "by_repeats", lambda aggregate: None),
     "one table for terms of one form": (quantities, "form_of", lambda *_: object()),
     "a mean term by term": (moments, "alike_terms", lambda *_: []),
     "a list of plain observations": (Clauses, "_plain", lambda *_: None),
@@ -137,6 +136,7 @@ def plain():
     with pytest.MonkeyPatch.context() as patch:
         for place in SHORTCUTS.values():
             patch.setattr(*place)
+        patch.setattr(quantities, "PASSES", [])
         patch.setattr(lowering, "PASSES", [urns.add_draws])
         patch.setattr(lowering, "_FEW_CASES", 10**9)
         return every, answers(every)
@@ -225,9 +225,25 @@ def test_with_one_shortcut_off(plain, eager, monkeypatch, name):
     assert disagreements(every, answers(every), expected) == []
 
 
-@pytest.mark.parametrize("rewrite", lowering.PASSES, ids=lambda rewrite: rewrite.__name__)
+@pytest.mark.parametrize(
+    "rewrite", [*quantities.PASSES, *lowering.PASSES], ids=lambda rewrite: rewrite.__name__
+)
 def test_a_pass_states_its_condition(rewrite):
     assert "Condition: " in rewrite.__doc__
+
+
+@pytest.mark.parametrize("rewrite", quantities.PASSES, ids=lambda rewrite: rewrite.__name__)
+def test_a_pass_of_the_core_on_against_off(plain, eager, monkeypatch, rewrite):
+    """Alone in the list, it acts in some case, and changes no answer."""
+    results = []
+
+    def watched(aggregate):
+        results.append(rewrite(aggregate))
+        return results[-1]
+
+    monkeypatch.setattr(quantities, "PASSES", [watched])
+    assert disagreements(plain[0], answers(plain[0]), plain[1]) == []
+    assert any(results)
 
 
 @pytest.mark.parametrize("rewrite", OPTIONAL_PASSES, ids=lambda rewrite: rewrite.__name__)

@@ -20,6 +20,7 @@ from exactbayes.model.core.functions import FUNCTIONS, QUERIES, ArgumentKind
 from exactbayes.model.core.operators import ARITHMETIC, COMPARISONS, OPERATIONS
 
 ARITIES = {name: row.arity for name, row in FUNCTIONS.items() if row.arity is not None}
+LISTS = ["sum", "product", "min", "max", "distinct"]
 PARAMETERS = {"n": 4, "p": Fraction(1, 3)}
 LOOPS = {"i": 2, "j": -3}
 ATOMS = st.sampled_from(["0", "1", "2", "3", "7", "0.5", "25%", *PARAMETERS, *LOOPS])
@@ -61,7 +62,7 @@ def compounds(numbers):
         formatted("({} {} {})", numbers, sign, numbers),
         formatted("({})^{}", numbers, ATOMS),
         formatted("(-{})", numbers),
-        formatted("{}({})", st.sampled_from(["min", "max"]), joined(numbers, 1, 3)),
+        formatted("{}({})", st.sampled_from(LISTS), joined(numbers, 0, 3)),
         formatted("if({}, {}, {})", conditions(numbers), numbers, numbers),
         *calls,
     )
@@ -131,6 +132,26 @@ def test_an_equality_that_cannot_be_decided_is_refused(test):
 )
 def test_a_word_equals_only_itself(text, holds):
     assert as_index(parsed(text)) is holds
+
+
+@pytest.mark.parametrize(
+    ("index", "message"),
+    [
+        ("min()", "`min` needs one item or more"),
+        ("abs(1, 2)", "`abs` takes 1 argument"),
+        ("sum(1, red)", "red has no value to compute with"),
+        ("count(1 < 2)", "this cannot stand in an index"),
+        ("if(1, 2, 3)", "this `if` needs a comparison"),
+    ],
+)
+def test_a_faulty_index(index, message):
+    with pytest.raises(Error, match=message):
+        exactbayes.loads(f"variable X[{index}] ~ uniform(1..2)")
+
+
+def test_a_sum_is_an_index():
+    model = exactbayes.loads("variable X[i] ~ uniform(1..i) for i in 1..sum(1, 2)")
+    assert model.query("P(X[sum(1, 2)] = 1)") == Fraction(1, 3)
 
 
 def test_the_functions_of_numbers_are_the_cores_and_state_their_arity():

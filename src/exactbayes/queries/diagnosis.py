@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from exactbayes.base.errors import Error
-from exactbayes.language.resolve.arithmetic import is_event
 from exactbayes.language.resolve.queries import QueryStatement, resolve_query
 from exactbayes.model.core.expressions import (
     Aggregate,
@@ -15,6 +14,7 @@ from exactbayes.model.core.expressions import (
     FlatOperation,
     Operation,
     QuotedExpression,
+    is_event,
     parts_of,
 )
 from exactbayes.model.core.queries import (

@@ -1,11 +1,12 @@
 """The values of indices: arithmetic in loops' names and in parameters that have values.
 
-Indices are evaluated before names are resolved, so this walks the syntax tree. What each operator
-and function means is defined in `model/core/operators.py`, as for any other expression.
+An index becomes a core expression once, and that is evaluated for each iteration of its loops. It
+is read before the model's names are resolved, so a name that has no other meaning is a word.
 """
 
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from fractions import Fraction
+from functools import partial
 from itertools import product
 from math import prod
 from typing import Any, TypeAlias
@@ -13,9 +14,18 @@ from typing import Any, TypeAlias
 from exactbayes.base import limits
 from exactbayes.base.errors import Error, ModelError, Span, UndeclaredError
 from exactbayes.base.text import member_name, name_text
+from exactbayes.language.expand.translation import Translator
 from exactbayes.language.syntax import nodes
 from exactbayes.language.syntax.nodes import Indexed, Loop, Name, StateList, StateRange
-from exactbayes.model.core.functions import prefix_operator
+from exactbayes.model.core.expressions import (
+    Aggregate,
+    Constant,
+    Expression,
+    FlatOperation,
+    Operation,
+    ParameterValue,
+    evaluate,
+)
 from exactbayes.model.core.operators import OPERATIONS, SETTLING_VALUES, is_among
 from exactbayes.numbers.arithmetic import (
     Number,
@@ -23,11 +33,63 @@ from exactbayes.numbers.arithmetic import (
     are_equal,
     label_value,
     short_text,
-    whole_if_possible,
 )
 
 Index: TypeAlias = int | str
 Bindings: TypeAlias = Mapping[str, Index]
+
+
+class _IndexTranslator(Translator):
+    """Turns an index into a core expression, which holds for every iteration.
+
+    A name becomes a `ParameterValue`, though it may prove to be a loop's name or a word. A range or
+    a member of a family becomes a `Constant` that holds its node, which an iteration expands.
+    """
+
+    def __init__(self, variables: Container[str]) -> None:
+        super().__init__("index")
+        self._variables = variables
+
+    def leaf(self, node: nodes.Expression | Indexed) -> Expression:
+        if isinstance(node, Indexed):
+            return Constant(node, node.span)
+        if not isinstance(node, Name):
+            raise self.refusal(node.span)
+        numeral = None if node.quoted else label_value(node.text)
+        if numeral is None:
+            return ParameterValue(node.text, node.span)
+        return Constant(numeral, node.span)
+
+    def member(self, node: nodes.Member) -> Expression:
+        subject, states, span = self.resolve(node.subject), node.states, node.span
+        if isinstance(states, StateRange):
+            return self._call(is_among, span, Constant(states, span), subject)
+        tests = (self._call(_matches, span, subject, self._listed(item)) for item in states.states)
+        alternatives = tuple(Operation("or", (test,), span) for test in tests)
+        return FlatOperation(Constant(False, span), alternatives, span)
+
+    def _listed(self, item: Name) -> Expression:
+        """An item of a list, where a variable's name is only a word."""
+        is_word = item.quoted or item.text in self._variables
+        return Constant(item.text, item.span) if is_word else self.leaf(item)
+
+    def event(self, node: nodes.Expression) -> Expression:
+        return self._call(_truth_value, node.span, self.resolve(node))
+
+    def _call(self, function: Callable[..., Any], span: Span, *operands: Expression) -> Expression:
+        return self.apply("of", span, Constant(function, span), *operands)
+
+    def check_commas(self, items: Sequence[nodes.Expression]) -> None:
+        """An index has no slips to refuse."""
+
+    def chains(self, function: str, items: int) -> bool:
+        return False
+
+    def refusal(self, span: Span) -> Error:
+        return ModelError("this cannot stand in an index", span, "use arithmetic on whole numbers")
+
+    def unknown_function(self, call: nodes.Call) -> Error:
+        return self.refusal(call.span)
 
 
 class Indices:
@@ -49,6 +111,9 @@ class Indices:
         self.states = states
         self.shaping: set[str] = set()
         self._expanded = 0
+        self._translator = _IndexTranslator(variables)
+        # By the node's identity. The node is kept, so that no other takes that identity.
+        self._translations: dict[int, tuple[nodes.Expression, Expression]] = {}
 
     def index(self, node: nodes.Expression, bound: Bindings) -> Index:
         """The value of an index, which must be a whole number or a word."""
@@ -66,66 +131,39 @@ class Indices:
 
     def value(self, node: nodes.Expression, bound: Bindings) -> Any:
         """The number, word or truth value of an expression, with loops' names as `bound`."""
-        try:
-            match node:
-                case nodes.Literal(value):
-                    return whole_if_possible(value)
-                case Name(text) if not node.quoted and (spelt := label_value(text)) is not None:
-                    return spelt
-                case Name(text):
-                    return bound[text] if text in bound else self._named(node)
-                case nodes.Chain(operators, operands):
-                    return self._fold(operators, operands, bound)
-                case nodes.Group(items):
-                    return self._fold(["and"] * len(items), items, bound)
-                case nodes.Comparison(operator, left, right):
-                    return self._fold([operator], [left, right], bound)
-                case nodes.Prefix(sign, operand):
-                    return _apply(prefix_operator(sign), self.value(operand, bound))
-                case nodes.Member(subject, StateList(states)):
-                    sought = self.value(subject, bound)
-                    return any(_matches(sought, self._listed(state, bound)) for state in states)
-                case nodes.Member(subject, states):
-                    sought = self.value(subject, bound)
-                    return is_among(self.listing(states, bound), sought)
-                case nodes.Call(Name("if"), (condition, then, otherwise), ()):
-                    if not isinstance(holds := self.value(condition, bound), bool):
-                        raise ModelError("this `if` needs a comparison", condition.span)
-                    return self.value(OPERATIONS["if"](holds, then, otherwise), bound)
-                case nodes.Call(Name(function), arguments, ()) if function in OPERATIONS:
-                    return _apply(
-                        function, *(self.value(argument, bound) for argument in arguments)
-                    )
-                case Indexed():
-                    return self._named(Name(self.names(node, bound)[0], False, node.span))
-            raise ModelError(
-                "this cannot stand in an index", help="use arithmetic on whole numbers"
-            )
-        except Error as error:
-            raise error.at(node.span) from None
+        if id(node) not in self._translations:
+            self._translations[id(node)] = node, self._translator.resolve(node)
+        return self._evaluate(self._translations[id(node)][1], bound)
 
-    def _fold(self, operators: Sequence[str], operands: Sequence[Any], bound: Bindings) -> Any:
-        result = self.value(operands[0], bound)
-        for operator, operand in zip(operators, operands[1:]):
-            if result is not SETTLING_VALUES.get(operator):
-                result = _apply(operator, result, self.value(operand, bound))
-        return result
+    def _evaluate(self, expression: Expression, bound: Bindings) -> Any:
+        leaf = partial(self._leaf, bound)
+        return evaluate(expression, leaf, _apply, lambda value: value, SETTLING_VALUES)
 
-    def _listed(self, state: Name, bound: Bindings) -> Any:
-        """The value of an item of a list, where a variable's name is only a word."""
-        is_word = state.quoted or state.text in self.variables
-        return state.text if is_word else self.value(state, bound)
+    def _leaf(self, bound: Bindings, leaf: ParameterValue | Aggregate | Constant) -> Any:
+        if isinstance(leaf, ParameterValue):
+            return bound[leaf.name] if leaf.name in bound else self._named(leaf.name)
+        if isinstance(leaf, Aggregate):
+            items = [self._evaluate(item, bound) for item in leaf.items]
+            _refuse_words(items)
+            return leaf.monoid.of(items)
+        if isinstance(leaf.value, Indexed):
+            return self._named(self.names(leaf.value, bound)[0])
+        if isinstance(leaf.value, StateRange):
+            return self.listing(leaf.value, bound)
+        return leaf.value
 
-    def _named(self, name: Name) -> Any:
-        shown = name_text(name.text)
-        if name.text in self.variables:
+    def _named(self, name: str) -> Any:
+        """A parameter's value, or else the name as a word."""
+        if name in self.variables:
+            shown = name_text(name)
             hint = f"to choose by its value, write if({shown} = 1, X[1], X[2])"
             raise ModelError(f"{shown} is a variable, and an index is never one's value", help=hint)
-        if name.text not in self.values:
-            return name.text
-        if (value := self.values[name.text]) is None:
+        if name not in self.values:
+            return name
+        if (value := self.values[name]) is None:
+            shown = name_text(name)
             raise ModelError(f"{shown} needs a value here", help=f"write `param {shown} = ...`")
-        self.shaping.add(name.text)
+        self.shaping.add(name)
         return value
 
     def ends(self, states: StateRange, bound: Bindings) -> tuple[int, int]:
@@ -202,13 +240,24 @@ def _matches(value: Number | str, item: Number | str) -> bool:
     return are_equal(value, item)
 
 
-def _apply(operator: str, *operands: Any) -> Any:
+def _truth_value(value: object) -> bool:
+    if not isinstance(value, bool):
+        raise ModelError("this `if` needs a comparison")
+    return value
+
+
+def _refuse_words(operands: Sequence[Any]) -> None:
+    for operand in operands:
+        if isinstance(operand, str):
+            hint = f"add `for {operand} in ...`, or declare `param {operand} = ...`"
+            raise ModelError(f"{name_text(operand)} has no value to compute with", help=hint)
+
+
+def _apply(operation: Operation, operands: Sequence[Any]) -> Any:
     """One of the core's operations, on operands that may be words."""
-    if operator not in ("=", "!="):
-        for operand in operands:
-            if isinstance(operand, str):
-                hint = f"add `for {operand} in ...`, or declare `param {operand} = ...`"
-                raise ModelError(f"{name_text(operand)} has no value to compute with", help=hint)
+    operator = operation.operator
+    if operator not in ("=", "!=", "of"):
+        _refuse_words(operands)
     try:
         return OPERATIONS[operator](*operands)
     except TypeError:

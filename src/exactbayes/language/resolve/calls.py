@@ -5,7 +5,7 @@ from functools import partial
 from operator import call
 from typing import Any, TypeAlias
 
-from exactbayes.base.errors import Error, QueryError, Span, UnknownNameError, each_of
+from exactbayes.base.errors import Error, QueryError, UnknownNameError, each_of
 from exactbayes.base.text import family_of, name_text, nearest, state_text, suggestion
 from exactbayes.language.resolve.arithmetic import Arithmetic
 from exactbayes.language.resolve.clauses import Clauses
@@ -16,7 +16,7 @@ from exactbayes.language.resolve.scope import Scope
 from exactbayes.language.syntax import nodes
 from exactbayes.language.syntax.nodes import Name, as_label
 from exactbayes.language.syntax.phrases import quotation
-from exactbayes.model.core.expressions import Constant, Expression, Operation, QuotedExpression
+from exactbayes.model.core.expressions import Constant, Expression, QuotedExpression
 from exactbayes.model.core.functions import FUNCTIONS, INSTEAD, QUERIES, ArgumentKind
 from exactbayes.model.core.queries import ByState, Clause, FixedState, QueryCall, misuse
 from exactbayes.model.network.conditionals import require_finished
@@ -34,10 +34,8 @@ _Subject: TypeAlias = Clause | Variable | QuotedExpression | list[Variable] | st
 class Calls(Arithmetic):
     """Resolves the top level of a query: calls such as P(...), and arithmetic on them."""
 
-    takes_roots = True
-
     def __init__(self, network: Network, scope: Scope) -> None:
-        super().__init__(scope)
+        super().__init__(scope, "query")
         self._network = network
         self._clauses = Clauses(network, scope)
 
@@ -50,12 +48,6 @@ class Calls(Arithmetic):
         if isinstance(node, nodes.Group):
             return QuotedExpression(expression, quotation(node.span), node.span)
         return expression
-
-    def event(self, node: nodes.Expression) -> Expression:
-        return self.resolve(node)
-
-    def operation(self, operator: str, span: Span, operands: Sequence[Expression]) -> Operation:
-        return Operation(operator, tuple(operands[1:]), span)
 
     def leaf(self, node: nodes.Expression) -> Expression:
         if isinstance(node, Name):
@@ -203,7 +195,7 @@ class Calls(Arithmetic):
 
     def _on_variables(self, node: nodes.Expression) -> QuotedExpression:
         return QuotedExpression(
-            Events(self.scope, measures=True).resolve(node), quotation(node.span), node.span
+            Events(self.scope, "argument").resolve(node), quotation(node.span), node.span
         )
 
     def _query(self, node: nodes.Call) -> list[QuotedExpression | str]:

@@ -37,7 +37,7 @@ class Clauses:
     def __init__(self, network: Network, scope: Scope) -> None:
         self._network = network
         self._scope = scope
-        self._events = Events(scope, measures=True)
+        self._events = Events(scope, "argument")
 
     def resolve(
         self, items: Sequence[nodes.Expression], *, asked: bool = False, averaged: bool = False

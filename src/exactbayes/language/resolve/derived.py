@@ -109,7 +109,7 @@ def _parts(statement: Derived, lines: Lines) -> list[nodes.Expression]:
 
 
 def _defined(reader: ModelReader, statement: Define, scope: Scope) -> Conditional:
-    expression = Events(scope, defines=True).resolve(
+    expression = Events(scope, "definition").resolve(
         with_named_numerals(statement.expression, reader.scope)
     )
     reader.shaping.update(parameters_in(expression))

@@ -5,20 +5,19 @@ from functools import partial
 
 from exactbayes.base.errors import Error, QueryError, Span, UnknownNameError
 from exactbayes.base.text import listed, quoted, state_text
-from exactbayes.language.resolve.arithmetic import Arithmetic, require_event
+from exactbayes.language.resolve.arithmetic import Arithmetic
 from exactbayes.language.resolve.scope import Scope, members, state_range
 from exactbayes.language.syntax import nodes
 from exactbayes.language.syntax.nodes import Name, StateList, as_label
 from exactbayes.language.syntax.phrases import caption
+from exactbayes.model.core.contexts import ContextName
 from exactbayes.model.core.expressions import (
     Constant,
     Expression,
     NumericVariableValue,
-    Operation,
     VariableValue,
 )
 from exactbayes.model.core.functions import QUERIES
-from exactbayes.model.core.operators import LOGIC
 from exactbayes.model.features import KINDS
 from exactbayes.model.network.folds import DISTINCT, Monoid
 from exactbayes.model.network.variable import Variable
@@ -30,18 +29,12 @@ _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 class Events(Arithmetic):
     """Resolves events, and arithmetic on variables.
 
-    With `measures`, as in a query, normal and unbounded variables may stand as numbers. With
-    `defines`, or in a loop, a number that is no state of a variable is no error, but a value that
-    the variable never takes.
+    In a loop, as where the context allows absent values, a number that is no state of a variable is
+    no error, but a value that the variable never takes.
     """
 
-    def __init__(self, scope: Scope, measures: bool = False, defines: bool = False) -> None:
-        super().__init__(scope)
-        self._measures = measures
-        self._defines = defines
-
-    def event(self, node: nodes.Expression) -> Expression:
-        return require_event(self.resolve(node))
+    def __init__(self, scope: Scope, context: ContextName = "event") -> None:
+        super().__init__(scope, context)
 
     def chains(self, function: str, items: int) -> bool:
         return items == 2 and function in ("min", "max")
@@ -65,7 +58,7 @@ class Events(Arithmetic):
         """The normal or unbounded variable that a node names, if one is allowed here."""
         variable = self.scope.variables.get(node.text) if isinstance(node, Name) else None
         is_number = variable and variable.kind and not KINDS[variable.kind].is_text
-        return variable if is_number and self._measures else None
+        return variable if is_number and "numeric variables" in self.allowed else None
 
     def fixed(self, node: nodes.Expression) -> tuple[Variable, int] | None:
         """The variable and state of `X=v`, or None for any other expression."""
@@ -90,12 +83,6 @@ class Events(Arithmetic):
                     )
                 seen.add(fixed[0])
 
-    def operation(self, operator: str, span: Span, operands: Sequence[Expression]) -> Operation:
-        if operator in LOGIC:
-            for operand in operands:
-                require_event(operand)
-        return Operation(operator, tuple(operands[1:]), span, caption(span))
-
     def leaf(self, node: nodes.Expression) -> Expression:
         span = node.span
         match node:
@@ -105,8 +92,6 @@ class Events(Arithmetic):
                 return NumericVariableValue(variable, span)
             case Name():
                 return _numbers(self.scope.variable(node), span)
-            case nodes.Member():
-                return self.member(node)
             case nodes.Call(Name("do" | "likelihood" as function)):
                 hint = "put it right of the bar, between commas"
                 raise QueryError(f"`{function}` can only be a condition of its own", span, hint)
@@ -200,7 +185,8 @@ class Events(Arithmetic):
 
     def _is_never(self, variable: Variable, label: Name) -> bool:
         """Whether a label is a number that the variable never takes, where that is no error."""
-        is_allowed = label.span.source.cause or (self._defines and variable.role == "define")
+        may_be_absent = "absent values" in self.allowed and variable.role == "define"
+        is_allowed = label.span.source.cause or may_be_absent
         if not is_allowed or label_value(label.text) is None:
             return False
         return variable.find(label.text) is None and None not in variable.values

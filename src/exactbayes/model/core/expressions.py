@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar, Union
 
 from exactbayes.base.errors import Error, Span
-from exactbayes.model.core.operators import OPERATIONS, SETTLING_VALUES
+from exactbayes.model.core.operators import ARITHMETIC, OPERATIONS, SETTLING_VALUES
 from exactbayes.model.network.folds import Monoid
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import Number, Values
@@ -150,6 +150,18 @@ def number(
         SETTLING_VALUES,
     )
     return result
+
+
+def is_event(expression: Expression) -> bool:
+    """Whether an expression is true or false, and not a number."""
+    match expression:
+        case FlatOperation(operations=(*_, Operation("if", branches))):
+            return all(map(is_event, branches))
+        case FlatOperation(operations=(*_, last)):
+            return last.operator not in ARITHMETIC
+        case VariableValue(values=values):
+            return isinstance(values[0], bool)
+    return isinstance(expression, Aggregate) and expression.is_event
 
 
 def parts_of(expression: Expression) -> Iterator[Expression]:

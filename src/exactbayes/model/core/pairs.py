@@ -19,27 +19,46 @@ from exactbayes.model.network.folds import DISTINCT, MONOIDS, PAIRS, SUM
 from exactbayes.model.network.variable import Variable
 
 
-def by_repeats(aggregate: Aggregate) -> Expression | None:
-    """An aggregate over all pairs of some variables, rewritten as one over their values.
+def count_equal_pairs(aggregate: Aggregate) -> Expression | None:
+    """`count(A = B, ...)` becomes a fold that counts the equal pairs among the values.
 
-    It takes `count(A = B, ...)`, `any(A = B, ...)` and `all(A != B, ...)`, and gives None for
-    anything else.
+    Condition: the items equate each pair of three or more variables once, reading each one way.
     """
-    monoid, items, _, span, caption = aggregate
-    if monoid == MONOIDS["all"]:
-        readings, sign = _compared_in_pairs(list(map(_negated, items))), "="
-    elif monoid in (SUM, MONOIDS["any"]):
-        readings, sign = _compared_in_pairs(items), "<"
-    else:
-        return None
-    if not readings:
-        return None
-    if monoid == SUM:
+    if aggregate.monoid == SUM and (readings := _compared_in_pairs(aggregate.items)):
         return aggregate._replace(monoid=PAIRS, items=readings)
+    return None
+
+
+def any_pair_equal(aggregate: Aggregate) -> Expression | None:
+    """`any(A = B, ...)` becomes "there are fewer distinct values than variables".
+
+    Condition: the items equate each pair of three or more variables once, reading each one way.
+    """
+    if aggregate.monoid == MONOIDS["any"] and (readings := _compared_in_pairs(aggregate.items)):
+        return _distinct_values_test(aggregate, "<", readings)
+    return None
+
+
+def all_pairs_differ(aggregate: Aggregate) -> Expression | None:
+    """`all(A != B, ...)` becomes "there are as many distinct values as variables".
+
+    Condition: the items' negations equate each pair of three or more variables once, reading each
+    one way.
+    """
+    if aggregate.monoid != MONOIDS["all"]:
+        return None
+    readings = _compared_in_pairs(list(map(_negated, aggregate.items)))
+    return _distinct_values_test(aggregate, "=", readings) if readings else None
+
+
+def _distinct_values_test(
+    aggregate: Aggregate, sign: str, readings: tuple[VariableValue, ...]
+) -> Expression:
+    """A comparison of the number of distinct values with the number of readings."""
+    span = aggregate.span
     values = Aggregate(DISTINCT, readings, False, span, "the distinct values")
-    return FlatOperation(
-        values, (Operation(sign, (Constant(len(readings), span),), span, caption),), span
-    )
+    comparison = Operation(sign, (Constant(len(readings), span),), span, aggregate.caption)
+    return FlatOperation(values, (comparison,), span)
 
 
 def _negated(event: Expression) -> Expression | None:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from exactbayes.base import limits
 from exactbayes.base.errors import Error, Span
+from exactbayes.model.core import pairs
 from exactbayes.model.core.expressions import (
     Aggregate,
     Expression,
@@ -31,7 +32,6 @@ from exactbayes.model.core.operators import (
     SETTLING_VALUES,
     power,
 )
-from exactbayes.model.core.pairs import by_repeats
 from exactbayes.model.network.factor import Factor, UndefinedCases
 from exactbayes.model.network.folds import (
     DISTINCT,
@@ -55,6 +55,13 @@ _ON_VARIABLES: dict[str, Callable[..., Any]] = OPERATIONS | {
     "-": operator.sub,
     "^": partial(power, most_digits=limits.NUMBER_DIGITS // 10),
 }
+# A pass gives an expression that equals an aggregate and is cheaper, or None if the condition in
+# its docstring does not hold. The first that gives one is taken.
+PASSES: Sequence[Callable[[Aggregate], Expression | None]] = (
+    pairs.count_equal_pairs,
+    pairs.any_pair_equal,
+    pairs.all_pairs_differ,
+)
 
 
 class Quantity(NamedTuple):
@@ -147,8 +154,9 @@ class Quantities:
         return Quantity((), {(): leaf.value}, leaf.span, "a constant")
 
     def _aggregate(self, aggregate: Aggregate) -> Quantity:
-        if rewritten := by_repeats(aggregate):
-            return self._evaluate(rewritten)
+        for rewrite in PASSES:
+            if rewritten := rewrite(aggregate):
+                return self._evaluate(rewritten)
         parts = list(map(self._item, aggregate.items))
         if self._has_undefined:
             values = (value for part in parts for value in part.values.values())
