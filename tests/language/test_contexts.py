@@ -27,7 +27,7 @@ EXAMPLES = {
     "membership": "1 in {1, 2}",
     "counts": "count(1 < 2)",
     "roots": "sqrt(4)",
-    "unchecked logic": "1 > 2 and 1",
+    "unchecked logic": "if(1 < 2, 1, not 1)",
     "variables": "A + 1",
     "numeric variables": "Z > 0",
     "absent values": "S = 9",

@@ -1,6 +1,5 @@
 """Words as people read them: widths, lists, quoting and near misses."""
 
-import json
 import re
 from collections.abc import Iterable, Sequence
 from textwrap import wrap
@@ -42,7 +41,17 @@ def width(text: str) -> int:
 
 def quoted(text: str) -> str:
     """`text` as a .nb string."""
+    import json
+
     return printable(json.dumps(text, ensure_ascii=False))
+
+
+def unquoted(string: str) -> str:
+    """The text that a .nb string spells. A faulty escape raises `ValueError`."""
+    import json
+
+    text: str = json.loads(string, strict=False)
+    return text
 
 
 def name_text(name: str) -> str:

@@ -1,6 +1,5 @@
 """Builds one statement's nodes. Each public method is given the parts of the rule of its name."""
 
-import json
 import re
 import unicodedata
 from fractions import Fraction
@@ -12,7 +11,7 @@ from lark import Token
 
 from exactbayes.base.errors import ParseError, Span
 from exactbayes.base.keywords import keywords
-from exactbayes.base.text import quoted, suggestion
+from exactbayes.base.text import quoted, suggestion, unquoted
 from exactbayes.language.syntax import nodes, statements
 from exactbayes.language.syntax.messages import CELL_HELP
 from exactbayes.language.syntax.nodes import Expression, Name
@@ -370,7 +369,7 @@ def _only(kind: type[T], parts: tuple[Any, ...]) -> tuple[T, ...]:
 
 def _unquote(token: str, span: Span) -> str:
     try:
-        text: str = json.loads(token, strict=False)
+        text = unquoted(token)
         text.encode()  # Half of a surrogate pair could never be printed.
     except ValueError:
         raise ParseError(

@@ -1,5 +1,8 @@
 """Lark's parser for `grammar/nb.lark`, and its lexer."""
 
+import io
+import pickle
+import re
 import sys
 import zlib
 from contextlib import suppress
@@ -11,8 +14,29 @@ from typing import Any
 import lark
 from lark import Lark, Token
 from lark.lexer import PatternStr
+from lark.parsers.lalr_analysis import Reduce, Shift
 
-from exactbayes.base.files import cache_folder
+from exactbayes.base.errors import Error
+from exactbayes.base.files import cache_folder, write_bytes
+
+_OPTIONS = {
+    "parser": "lalr",
+    "lexer": "basic",
+    "start": ["start", "stray"],
+    "keep_all_tokens": True,
+}
+# A parser refers to these, which must be the same objects after it is unpickled.
+_SINGLETONS = {"re": re, "Shift": Shift, "Reduce": Reduce}
+
+
+class _ParserPickler(pickle.Pickler):
+    def persistent_id(self, obj: object) -> str | None:
+        return next((name for name, singleton in _SINGLETONS.items() if obj is singleton), None)
+
+
+class _ParserUnpickler(pickle.Unpickler):
+    def persistent_load(self, pid: str) -> object:
+        return _SINGLETONS[pid]
 
 
 def grammar_path() -> Path:
@@ -21,21 +45,35 @@ def grammar_path() -> Path:
 
 @cache
 def lark_parser() -> Lark:
-    """Its table is cached in the user's own folder, since Lark unpickles what it finds there."""
+    """The parser, which is cached in the user's own folder, since what is there gets unpickled.
+
+    It is pickled whole. That loads three times as fast as Lark's own cache, which holds only what
+    a parser is built from.
+    """
     text = grammar_path().read_text(encoding="utf-8")
-    folder = cache_folder()
-    with suppress(OSError):
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     # Several installations may share the folder.
-    version = f"{zlib.crc32(text.encode()):x}-{lark.__version__}-{sys.implementation.cache_tag}"
-    return Lark(
-        text,
-        parser="lalr",
-        lexer="basic",
-        start=["start", "stray"],
-        keep_all_tokens=True,
-        cache=str(folder / f"grammar-{version}"),
-    )
+    checksum = zlib.crc32(f"{text}{_OPTIONS}".encode())
+    version = f"{checksum:x}-{lark.__version__}-{sys.implementation.cache_tag}"
+    path = cache_folder() / f"grammar-{version}"
+    # A damaged pickle can raise any exception.
+    with suppress(Exception), path.open("rb") as file:
+        if isinstance(cached := _ParserUnpickler(file).load(), Lark):
+            return cached
+    parser = _new_parser(text)
+    with suppress(OSError, Error, pickle.PicklingError):
+        _ParserPickler(pickled := io.BytesIO(), pickle.HIGHEST_PROTOCOL).dump(parser)
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        write_bytes(path, pickled.getvalue())
+    return parser
+
+
+def _new_parser(grammar: str) -> Lark:
+    """A parser that holds all that parsing needs, and no more."""
+    # Saving leaves out the grammar's analysis, and the first use builds the lexer.
+    Lark(grammar, **_OPTIONS).save(saved := io.BytesIO())
+    parser = Lark.load(io.BytesIO(saved.getvalue()))
+    parser.parse("1", start="start")
+    return parser
 
 
 @cache

@@ -1,11 +1,11 @@
 """A piece of a statement as a term, which keeps its author's spelling."""
 
-import json
 import re
 from functools import lru_cache
 
 from exactbayes.base.errors import Source, Span
 from exactbayes.base.keywords import RESERVED, keywords
+from exactbayes.base.text import unquoted
 from exactbayes.language.syntax.grammar import tokens_of
 from exactbayes.language.syntax.scanner import chunks
 from exactbayes.numbers.terms import Identifier, Part, Phrase, State
@@ -48,7 +48,7 @@ def _parts(text: str) -> tuple[Part, ...]:
         if token.start_pos != end:
             parts.append(" ")
         if token.type == "STRING":
-            name = json.loads(word, strict=False)
+            name = unquoted(word)
             # In quotes, `[` is no index.
             parts.append(State(name) if "[" in name else Identifier(name))
         elif is_word and not (word in RESERVED or is_prefix or is_filter):
