@@ -11,7 +11,6 @@ import exactbayes
 from exactbayes.inference import lowering, symmetry, urns
 from exactbayes.language.expand import statements
 from exactbayes.language.resolve import queries
-from exactbayes.language.resolve.clauses import Clauses
 from exactbayes.model.core import quantities
 from exactbayes.queries import moments
 from exactbayes.queries.probability import Probability
@@ -25,7 +24,6 @@ OPTIONAL_PASSES = [
 SHORTCUTS = {
     "one table for terms of one form": (quantities, "form_of", lambda *_: object()),
     "a mean term by term": (moments, "alike_terms", lambda *_: []),
-    "a list of plain observations": (Clauses, "_plain", lambda *_: None),
     "an event of one variable": (Probability, "_sole_variable", lambda self: None),
     "lines with nothing to expand": (statements, "_PLAIN_LINE", NEVER),
     "queries with nothing to expand": (queries, "_EXPANDS", ALWAYS),

@@ -118,8 +118,7 @@ class Plan:
             else:
                 removed.append(variable)
         products = min(one.cells * other.cells, one.cells * right_only, other.cells * left_only)
-        shape = tuple(scope), cells if cells < products else products, one.bits + other.bits
-        result = tuple.__new__(FactorShape, shape)  # Quicker than the class's constructor.
+        result = FactorShape(tuple(scope), min(cells, products), one.bits + other.bits)
         self.shapes.append(result)
         self.steps.append(PlanStep(inputs, tuple(removed), result, products))
         return len(self.shapes) - 1

@@ -116,6 +116,16 @@ def test_a_damaged_table_of_the_grammar_is_made_again(process, size):
     assert kept.stat().st_size > 1000
 
 
+def test_the_cached_parser_is_used_and_reports_errors_alike(process):
+    Path("m.nb").write_text("variable X in {a, b}\nP(X=a) = * 2\n")
+    first = process("run", "m.nb")
+    [kept] = Path(os.environ["XDG_CACHE_HOME"]).glob("exactbayes/grammar-*")
+    written = kept.stat().st_mtime_ns
+    second = process("run", "m.nb")
+    assert "error" in first.stderr
+    assert (second.stderr, kept.stat().st_mtime_ns) == (first.stderr, written)
+
+
 def test_a_cache_that_cannot_be_written_is_done_without(process, monkeypatch):
     Path("m.nb").write_text("1 + 1\n")
     monkeypatch.setenv("XDG_CACHE_HOME", str(Path("m.nb").resolve()))

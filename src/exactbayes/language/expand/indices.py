@@ -119,7 +119,7 @@ class Indices:
         """The value of an index, which must be a whole number or a word."""
         if isinstance(node, Name) and node.quoted:
             return node.text
-        value = self.value(node, bound)
+        value = node.value if isinstance(node, nodes.Literal) else self.value(node, bound)
         if isinstance(value, str):
             return value
         if isinstance(value, bool | Symbolic) or value.denominator != 1:

@@ -47,29 +47,10 @@ class Clauses:
         A list that is `asked` about has no `do` or `likelihood`. One that is `averaged` over may
         name a continuous variable bare.
         """
-        if (clauses := self._plain(items)) is None:
-            self._events.check_commas(items)
-            per_item = each_of(partial(self._item, asked=asked, averaged=averaged), items)
-            clauses = distinct([clause for clauses in per_item for clause in clauses])
+        self._events.check_commas(items)
+        per_item = each_of(partial(self._item, asked=asked, averaged=averaged), items)
+        clauses = distinct([clause for clauses in per_item for clause in clauses])
         return clauses if asked else supposing(clauses, self._network, averaged)
-
-    def _plain(self, items: Sequence[nodes.Expression]) -> list[Clause] | None:
-        """A shortcut for most lists, which fix different variables at states spelt as declared.
-
-        The result is None for any other list.
-        """
-        variables, fixed = self._scope.variables, {}
-        for item in items:
-            if type(item) is not Comparison:
-                return None
-            sign, left, right, span = item
-            if type(left) is not Name or not isinstance(right, (Name, nodes.Literal)):
-                return None
-            variable, state = variables.get(left.text), right.text
-            if sign != "=" or not variable or state in variables or state not in variable.places:
-                return None
-            fixed[variable] = FixedState(variable, variable.places[state], span)
-        return [*fixed.values()] if len(fixed) == len(items) else None
 
     def _item(self, item: nodes.Expression, asked: bool, averaged: bool) -> list[Clause]:
         match item:
