@@ -16,6 +16,7 @@ from exactbayes.base.errors import DataError
 from exactbayes.data import cases, sql
 from exactbayes.data.cases import Batch, CaseTable, Coded, Profile, in_parts
 from exactbayes.data.labels import csv_cell
+from exactbayes.data.sampling import cell_order, sample_query
 from exactbayes.data.table import MISSING, Binned, Column, Group, Tally, clean, column_name, summed
 
 _SETTINGS: dict[str, Any] = {
@@ -74,7 +75,7 @@ class DuckTable(CaseTable):
     def __init__(self, database: Database, columns: dict[str, int], source: str, rows: int) -> None:
         super().__init__(database.name, columns)
         self._database, self._positions, self._source, self.rows = database, columns, source, rows
-        # For each column that has been counted alone, its different cells before cleaning.
+        # For each column that has been counted, its different cells before cleaning.
         self._spellings: dict[Column, list[str]] = {}
         self._varieties: dict[str, int] = {}
 
@@ -107,8 +108,9 @@ class DuckTable(CaseTable):
             counts = sorted(
                 ([cells[place] for place in places], n) for cells, n in counts_of[joined[group]]
             )
-            if len(group) == 1:
-                self._spellings[group[0]] = list({cell for (cell,), _ in counts})
+            for place, column in enumerate(group):
+                if column not in self._spellings:
+                    self._spellings[column] = list({cells[place] for cells, _ in counts})
             tallies.append(summed((tuple(map(clean, key)), rows) for key, rows in counts))
         return tallies
 
@@ -191,9 +193,25 @@ class DuckTable(CaseTable):
 
     def values(self, columns: Sequence[str], most: int) -> Iterator[Sequence[Sequence[Any]]]:
         cells = [f"c{self._positions[column]}" for column in columns]
-        order = (f"try_cast({cell} AS DOUBLE), {cell}" for cell in cells)
-        query = f"SELECT {', '.join(cells)} FROM {self._source}{sql.sample(self.rows, most, order)}"
+        query = f"SELECT {', '.join(cells)} FROM {self._source}"
+        if self.rows > most:
+            spellings = {
+                cell: self._sorted_spellings(column)
+                for cell, column in zip(cells, columns)
+                if self._can_rank(column)
+            }
+            query = sample_query(self._source, cells, spellings, self.rows, most)
         return (list(zip(*rows)) for rows in self._database.stream(query, self.batch_rows))
+
+    def _can_rank(self, column: str) -> bool:
+        """Whether a column's different cells are known, and can all be written in a query."""
+        spellings = self._spellings.get(column, ())
+        return 0 < len(spellings) <= cases.MANY_VALUES and "\0" not in "".join(spellings)
+
+    def _sorted_spellings(self, column: str) -> list[str]:
+        source = f"(SELECT unnest({sql.text_list(self._spellings[column])}) AS cell)"
+        rows = self._database.fetch(f"FROM {source} ORDER BY {cell_order('cell')}")
+        return [cell for (cell,) in rows]
 
     def batches(self, coded: Coded, raw: Sequence[str], separator: str = "") -> Iterator[Batch]:
         import numpy as np

@@ -20,6 +20,10 @@ def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
+def text_list(texts: Iterable[str]) -> str:
+    return f"[{', '.join(map(literal, texts))}]"
+
+
 def double(value: Fraction) -> str:
     return f"{literal(repr(float(value)))}::DOUBLE"
 
