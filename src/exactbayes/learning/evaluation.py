@@ -15,10 +15,11 @@ from exactbayes.base.errors import DataError, ModelError, Note
 from exactbayes.base.text import counted, name_text
 from exactbayes.data.cases import BATCH_ROWS, CaseTable
 from exactbayes.learning.classifier import Classifier, Verdict
+from exactbayes.learning.leaving_out import CaseRemover
 from exactbayes.learning.reading import ABSENT, CaseReader, CodedCases
 from exactbayes.learning.recipe import recipe_in
-from exactbayes.learning.refitting import Refitter
-from exactbayes.learning.relearning import Features, Outline, Relearner
+from exactbayes.learning.refitting import FittedModel, estimated_tables, refitted
+from exactbayes.learning.relearning import Features, Relearner
 from exactbayes.learning.scores import NONE, PLACES, SMALL, TIE, Scored
 from exactbayes.learning.weights import weight_column
 from exactbayes.model.network.network import Network
@@ -116,8 +117,7 @@ class Evaluation:
     def _read(self) -> None:
         """Read every row, and prepare to make the model again without some."""
         network = self._setting.network.bind(self._setting.network.defaults)
-        refitter = Refitter(network, [*self.reader.observed, self.target])
-        if not refitter.tables:
+        if not estimated_tables(network, [*self.reader.observed, self.target]):
             hint = "its tables are all stated, so leave out `--folds` and `--leave-one-out`"
             raise ModelError("this model has no counts to estimate again", help=hint)
         batches = list(self.reader.batches(weight=self.weight))
@@ -127,7 +127,7 @@ class Evaluation:
         if self.weight:
             self._require_whole(cases.weights)
         self._unread = np.concatenate([batch.unread for batch in batches])
-        self._outline = Outline(refitter, self.reader.observed, cases)
+        self._network, self._cases = network, cases
         if self.recipe:
             self._relearner = Relearner(network, self.recipe, self.reader.table, self.target)
             self._unread |= self._relearner.unread
@@ -142,11 +142,14 @@ class Evaluation:
                 help='give `--weight ""` to count each row once, or score the model as it stands',
             )
 
-    def _outline_for(self, weights: Weights, features: Features | None = None) -> Outline:
-        if not self._relearner:
-            return self._outline
-        chosen = self._relearner.features(weights) if features is None else features
-        return self._relearner.outline(chosen, weights)
+    def _fitted(self, weights: Weights, features: Features | None = None) -> FittedModel:
+        """The model fitted to the rows with these weights. A learnt one is chosen again too."""
+        if self._relearner:
+            chosen = self._relearner.features(weights) if features is None else features
+            return self._relearner.fitted(chosen, weights)
+        observed, cases = self.reader.observed, self._cases
+        network = refitted(self._network, [*observed, self.target], cases.weighing(weights))
+        return FittedModel(network, observed, cases)
 
     def _set_method(self, method: str) -> None:
         self.method = f"{method}, each time learnt anew" if self._relearner else method
@@ -154,7 +157,7 @@ class Evaluation:
     def deal(self, folds: int, seed: int) -> Callable[[], Iterator[Weights]]:
         """Each row's cases in each fold. They are dealt singly, as if each had a row of its own."""
         self._read()
-        cases = self._outline.cases
+        cases = self._cases
         # Dealing takes memory for each case, however few rows count them.
         count, most = int(cases.weights.sum()), max(limits.DEALT_CASES, len(cases.codes))
         limits.require(count, most, "the folds would hold {} cases", None, "use `--leave-one-out`")
@@ -170,14 +173,14 @@ class Evaluation:
 
     def in_folds(self, folds: Iterable[Weights], name: str) -> Scored:
         """Cross-validation: each fold is scored by a model fitted to the other cases."""
-        if not hasattr(self, "_outline"):
+        if not hasattr(self, "_cases"):
             self._read()
         self._set_method(name)
         parts = []
         for held in folds:
             rest = np.maximum(self._usable - held, 0)
-            refitter, observed, cases = self._outline_for(rest)
-            classifier = self._classifier(refitter.fitted(cases.weighing(rest)), observed)
+            network, observed, cases = self._fitted(rest)
+            classifier = self._classifier(network, observed)
             parts.append(self._score(classifier, cases.weighing(held), self._unread[held != 0]))
         return Scored.joined(parts, self.target.size)
 
@@ -189,7 +192,7 @@ class Evaluation:
         """
         self._read()
         self._set_method("leave-one-out")
-        weights, usable = self._outline.cases.weights, np.flatnonzero(self._usable).tolist()
+        weights, usable = self._cases.weights, np.flatnonzero(self._usable).tolist()
         groups: dict[Features | None, list[int]] = {
             None: np.flatnonzero((weights != 0) & (self._usable == 0)).tolist()
         }
@@ -208,9 +211,9 @@ class Evaluation:
         for features, rows in groups.items():
             if not rows:
                 continue
-            outline = self._outline_for(self._usable, features)
-            outline = outline._replace(cases=outline.cases._replace(weights=weights))
-            for scored_rows, scored in self._left_out(outline, np.array(rows)):
+            model = self._fitted(self._usable, features)
+            model = model._replace(cases=model.cases._replace(weights=weights))
+            for scored_rows, scored in self._left_out(model, np.array(rows)):
                 parts.append(scored)
                 order += scored_rows.tolist()
         return Scored._make(
@@ -218,14 +221,14 @@ class Evaluation:
         )
 
     def _left_out(
-        self, outline: Outline, rows: NDArray[Any]
+        self, model: FittedModel, rows: NDArray[Any]
     ) -> Iterator[tuple[NDArray[Any], Scored]]:
-        refitter, observed, cases = outline
-        fitted = refitter.fitted(cases.weighing(self._usable))
+        fitted, observed, cases = model
+        remover = CaseRemover(fitted, [*observed, self.target])
 
         @cache
         def verdict(codes: Key, cells: tuple[str, ...]) -> tuple[Classifier, Verdict]:
-            classifier = self._classifier(refitter.without(fitted, codes, cells), observed)
+            classifier = self._classifier(remover.without(codes, cells), observed)
             return classifier, classifier.exact(codes[:-1], cells)
 
         labels = np.where(self._usable[rows] == 0, ABSENT, cases.codes[rows, -1])
@@ -236,7 +239,7 @@ class Evaluation:
             if state == ABSENT:
                 shared = fitted
             elif len(class_rows) > 1:
-                shared = refitter.without_any_of(fitted, state)
+                shared = remover.without_any_of(state)
             if shared:
                 classifier = self._classifier(shared, observed)
                 scored = self._score(classifier, class_cases, self._unread[class_rows])

@@ -8,24 +8,25 @@ import numpy as np
 
 from exactbayes.base import limits
 from exactbayes.base.errors import DataError, Note
-from exactbayes.base.text import counted, listed, name_text, quoted, state_text
+from exactbayes.base.text import counted, listed, name_text, quoted
 from exactbayes.data.cases import MANY_ROWS, CaseTable
 from exactbayes.data.states import marker_or_label, refuse_padding, require_numbers, states_of
 from exactbayes.data.table import Tally
+from exactbayes.learning import model_text
 from exactbayes.learning.column_kinds import LEFT_OUT, ColumnKind, kind_of, kind_of_tally
 from exactbayes.learning.columns import SAMPLE_ROWS, read_rows
-from exactbayes.learning.counting import Counting, Counts
+from exactbayes.learning.counting import TalliedCounts
 from exactbayes.learning.features import Feature
+from exactbayes.learning.fitting import fit
 from exactbayes.learning.leaks import gives_away
 from exactbayes.learning.recipe import Recipe, shape_of
 from exactbayes.learning.structures import Design, design_of, information
 from exactbayes.learning.weights import refuse_counts
 from exactbayes.model.features.words import UNSPACED_NOTE, is_unspaced
-from exactbayes.model.network.backoff import BackoffSteps
-from exactbayes.model.network.variable import Variable, names, terms_of
-from exactbayes.numbers.arithmetic import label_value, number_text
-from exactbayes.numbers.terms import probability
-from exactbayes.output.network_files.nb import comment_text, list_text
+from exactbayes.model.network.conditionals import CountedTable
+from exactbayes.model.network.variable import Variable
+from exactbayes.numbers.arithmetic import label_value
+from exactbayes.output.network_files.nb import comment_text
 
 _TEXTS = {"words": "text, as words", "word_set": "text, as a set of words"}
 _METHODS = {
@@ -37,7 +38,7 @@ _METHODS = {
 
 
 class LearntModel:
-    """A model learnt from a table: its `text`, and a report of what was found.
+    """A model learnt from a table: its `network`, that network's `text`, and a report.
 
     `roles` maps a kind of feature, or `ignore`, to the columns that the user gave it.
     A `weight` of "" says that each row is one case, whatever the table looks like. `findings` say
@@ -66,11 +67,19 @@ class LearntModel:
         self.missing: dict[str, int] = {}
         self.tells: dict[str, float] = {}
         self._kinds = self._kinds_of(target, {**roles, "bins": list(self._cuts)})
-        self._target = self._categorical(target, table.distinct(target))
+        self._target = Variable(target, self._states(target, table.distinct(target)), "class")
         _require_few_classes(target, self._target.size)
         if not self._target.size:
             raise DataError(f"no row of {table.name} has a value for {self._target}")
-        self.text = "\n\n".join(filter(None, self._sections(self._design(), smoothing))) + "\n"
+        design = self._design()
+        by_case, by_row = self._tallies(design.features)
+        features = list(map(self._with_blank, design.features, by_row))
+        counts = TalliedCounts(table, self._target, by_case)
+        prior = CountedTable(self._target, (), None, {}, 0)
+        variables = {feature.variable(): feature for feature in features}
+        self.network = fit(prior, variables, dict.fromkeys(by_case, smoothing), counts)
+        self._report(features, by_row, counts, design.reasons)
+        self.text = "\n\n".join(filter(None, self._sections(counts, design, smoothing))) + "\n"
 
     def _kinds_of(self, target: str, roles: Mapping[str, Sequence[str]]) -> dict[str, ColumnKind]:
         table, kinds = self._table, dict[str, ColumnKind]()
@@ -98,7 +107,7 @@ class LearntModel:
             )
         return {c: kinds.get(c) or kind_of(table, c, profiles[c]) for c in others}
 
-    def _categorical(self, column: str, cells: Collection[str]) -> Variable:
+    def _states(self, column: str, cells: Collection[str]) -> Sequence[str]:
         table = self._table
         states = table.declared.get(column) or states_of(table, column, cells)
         if column not in self._as_text and column not in table.declared:
@@ -108,7 +117,7 @@ class LearntModel:
             for cell in cells:
                 if cell not in ("", "?") and table.is_missing(cell, column):
                     raise marker_or_label(table, column, cell)
-        return Variable(column, states)
+        return states
 
     def _classes(self) -> set[str]:
         """The cells of the class column that are not missing."""
@@ -139,7 +148,7 @@ class LearntModel:
         kinds = {name: kind.name for name, kind in self._kinds.items() if kind.name != LEFT_OUT}
         cells = self._cells([name for name, kind in kinds.items() if kind != "bins"])
         states = {
-            n: self._categorical(n, distinct)
+            n: Variable(n, self._states(n, distinct))
             for n, distinct in cells.items()
             if kinds[n] == "categorical"
         }
@@ -173,8 +182,8 @@ class LearntModel:
             tuple(feature for name, feature in features.items() if name not in dropped), reasons
         )
 
-    def _tallies(self, features: Sequence[Feature]) -> tuple[list[Tally], list[Tally]]:
-        """Each feature's cases with its parents, and its rows with the class."""
+    def _tallies(self, features: Sequence[Feature]) -> tuple[dict[str, Tally], list[Tally]]:
+        """Each variable's cases with its parents, and each feature's rows with the class."""
         table, target = self._table, self._target.name
         columns = {feature.name: table.binned(feature.name, feature.cuts) for feature in features}
         pairs = [(target, columns[feature.name]) for feature in features]
@@ -188,66 +197,61 @@ class LearntModel:
             # With no weight, one pass over the rows serves for both.
             by_case = table.tally([*families, *pairs], None)
         classes = self._classes()
-        return [_with_class(t, classes) for t in by_case[: len(families)]], table.tally(pairs)
+        tallies = {f.name: _with_class(tally, classes) for f, tally in zip(features, by_case)}
+        by_row = table.tally(pairs)
+        [tallies[target]] = table.tally([(target,)], self._weight or None)
+        return tallies, by_row
 
-    def _sections(self, design: Design, smoothing: Fraction) -> Iterator[str]:
-        """The paragraphs of the model's text. Writing them also fills in the report."""
-        table, target = self._table, self._target
-        by_case, by_row = self._tallies(design.features)
-        counting = Counting(table, target, table.tally([(target.name,)], self._weight or None)[0])
-        self._record(
-            target, f"class, {counted(target.size, 'state')}", table.tally([(target.name,)])[0]
-        )
-        features = [
-            self._with_blank(feature, rows) for feature, rows in zip(design.features, by_row)
-        ]
-        variables = {feature.name: feature.variable() for feature in features}
-        declarations = [list_text(f"class {target} in {{", map(state_text, target.states), "}")]
-        tables, statements = [counting.prior_text()], list[str]()
-        shapes: list[tuple[Variable, Sequence[Variable], BackoffSteps]] = [(target, (), ())]
-        for feature, rows, tally in zip(features, by_row, by_case):
+    def _report(
+        self,
+        features: Sequence[Feature],
+        by_row: Sequence[Tally],
+        counts: TalliedCounts,
+        reasons: Mapping[str, str],
+    ) -> None:
+        """Fill in the findings and the notes."""
+        target, variables = self._target, self.network.variables
+        [classes] = self._table.tally([(target.name,)])
+        self._record(target, f"class, {counted(target.size, 'state')}", classes)
+        for feature, rows in zip(features, by_row):
             variable = variables[feature.name]
-            parents = target, *map(variables.__getitem__, feature.parents)
-            declaration, description = _declared(variable, feature)
-            missing = self._record(feature, description, rows)
-            if variable.kind:
-                tables.append(counting.kind_text(variable, tally))
-            else:
-                counts = counting.counts([*parents, variable], tally)
-                tables.append(counting.counts_text([*parents, variable], counts))
-                self._assess(variable, counting, counts)
-            remarks = (
-                description,
-                f"{missing:,} missing" if missing else "",
-                design.reasons.get(feature.name),
-            )
-            declarations.append(f"{declaration}  # {'; '.join(filter(None, remarks))}")
-            statements += _statements(variable, parents, feature)
-            shapes.append((variable, parents, feature.backoff_steps(parents)))
+            self._record(feature, _description(feature), rows)
+            if not variable.kind:
+                self._assess(variable, counts)
         if unlabelled := self.missing[target.name]:
             self.notes.append(Note(f"{counted(unlabelled, 'row')} with no {target} left out"))
         if not features:
             self.notes.append(Note("no column became a feature, so the model holds only the prior"))
-        omitted = {
-            n: design.reasons.get(n, kind.why)
-            for n, kind in self._kinds.items()
-            if n not in variables
-        }
-        self.findings |= omitted
+        for name, kind in self._kinds.items():
+            if name not in variables:
+                self.findings[name] = reasons.get(name, kind.why)
+
+    def _sections(
+        self, counts: TalliedCounts, design: Design, smoothing: Fraction
+    ) -> Iterator[str]:
+        """The paragraphs of the model's text."""
+        network = self.network
+        omitted = {n: kind.name for n, kind in self._kinds.items() if n not in network.variables}
         yield self._heading()
-        yield "\n".join(declarations)
-        yield "\n".join(comment_text(f"{name_text(c)} is {why}.") for c, why in omitted.items())
+        yield "\n".join(self._declaration(v, design.reasons) for v in network.conditionals)
+        yield "\n".join(comment_text(f"{name_text(n)} is {self.findings[n]}.") for n in omitted)
         yield self._reading()
-        yield "\n".join(
-            ["assume naive", f"smooth features by {number_text(smoothing)}", *statements]
+        yield "\n".join(model_text.assumptions(network, smoothing))
+        yield from model_text.table_texts(network, counts.missing)
+        unchosen = {name: kind for name, kind in omitted.items() if kind != LEFT_OUT}
+        yield Recipe(self._structure, list(self._cuts), unchosen, shape_of(network)).comment()
+
+    def _declaration(self, variable: Variable, reasons: Mapping[str, str]) -> str:
+        """A variable's declaration, with a comment on what was found of a feature."""
+        declaration, missing = model_text.declaration(variable), self.missing[variable.name]
+        if variable is self._target:
+            return declaration
+        remarks = (
+            self.findings[variable.name],
+            f"{missing:,} missing" if missing else "",
+            reasons.get(variable.name),
         )
-        yield from tables
-        unchosen = {
-            name: kind.name
-            for name, kind in self._kinds.items()
-            if name in omitted and kind.name != LEFT_OUT
-        }
-        yield Recipe(self._structure, list(self._cuts), unchosen, shape_of(shapes)).comment()
+        return f"{declaration}  # {'; '.join(filter(None, remarks))}"
 
     def _with_blank(self, feature: Feature, rows: Tally) -> Feature:
         """The feature with a state for its missing cells, if it has any and is not naive."""
@@ -267,9 +271,9 @@ class LearntModel:
             lines.append(f'{method}{sample} A missing cell is the state "".')
         return "\n".join(map(comment_text, lines))
 
-    def _assess(self, variable: Variable, counting: Counting, counts: Counts) -> None:
+    def _assess(self, variable: Variable, counts: TalliedCounts) -> None:
         """Record how much a feature tells of the class, and note any sign of a leak."""
-        present, missing = counting.by_class(counts)
+        present, missing = counts.by_class(variable)
         whole = present.sum(axis=0) + missing
         if not whole.any():
             self.tells[variable.name] = 0
@@ -295,11 +299,10 @@ class LearntModel:
         missing = {cell for cell in cells if self._table.is_missing(cell)}
         return int(sum(count for key, count in rows.items() if key[-1] in missing))
 
-    def _record(self, variable: Feature | Variable, finding: str, rows: Tally) -> int:
-        """Record what became of a column, and return its number of missing cells."""
+    def _record(self, variable: Feature | Variable, finding: str, rows: Tally) -> None:
+        """Record what became of a column, and its number of missing cells."""
         self.findings[variable.name] = finding
         self.missing[variable.name] = self._missing(variable, rows)
-        return self.missing[variable.name]
 
     def _reading(self) -> str:
         """What `classify` and `evaluate` need, to read a table as this one was read."""
@@ -330,31 +333,10 @@ def _require_few_classes(column: str, count: int) -> None:
     limits.require(count, limits.CLASSES, what, None, "choose a column of labels")
 
 
-def _declared(variable: Variable, feature: Feature) -> tuple[str, str]:
-    """A feature's declaration, and a description of it."""
-    if variable.kind:
-        return f"feature {variable} as {variable.kind}", _TEXTS.get(variable.kind, variable.kind)
+def _description(feature: Feature) -> str:
+    if feature.kind not in ("bins", "categorical"):
+        return _TEXTS.get(feature.kind, feature.kind)
     under = f", under {listed(map(name_text, feature.parents))}" if feature.parents else ""
-    if variable.cuts:
-        cuts = ", ".join(map(number_text, variable.cuts))
-        if feature.has_blank:
-            cuts += ', ""'
-        return (
-            f"feature {variable} in bins({cuts})",
-            f"numeric, in {len(variable.cuts) + 1} bins{under}",
-        )
-    states = list_text(f"feature {variable} in {{", map(state_text, variable.states), "}")
-    return states, f"categorical, {counted(len(feature.states), 'state')}{under}"
-
-
-def _statements(
-    variable: Variable, parents: tuple[Variable, ...], feature: Feature
-) -> Iterator[str]:
-    if feature.parents:
-        yield f"assume {variable} depends on {names(parents)}"
-    if backoff_steps := feature.backoff_steps(parents):
-        steps = (
-            f"by {n} towards {probability([variable.term], terms_of(fewer))}"
-            for n, fewer in backoff_steps
-        )
-        yield f"smooth {variable} {', '.join(steps)}"
+    if feature.cuts:
+        return f"numeric, in {len(feature.cuts) + 1} bins{under}"
+    return f"categorical, {counted(len(feature.states), 'state')}{under}"

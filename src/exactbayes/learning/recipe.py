@@ -3,15 +3,14 @@
 import json
 import re
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from exactbayes.base.text import printable
 from exactbayes.learning.structures import STRUCTURES
-from exactbayes.model.network.backoff import BackoffSteps, BackoffTable
+from exactbayes.model.network.backoff import BackoffTable
 from exactbayes.model.network.network import Network
-from exactbayes.model.network.variable import Variable
 
 _OPENING = "# For evaluate: "
 
@@ -33,28 +32,20 @@ class Recipe(NamedTuple):
         return _OPENING + printable(json.dumps(fields, ensure_ascii=False))
 
 
-def shape_of(tables: Iterable[tuple[Variable, Sequence[Variable], BackoffSteps]]) -> str:
+def shape_of(network: Network) -> str:
     """A checksum of each variable's kind, states, parents and smoothing towards coarser tables."""
-    parts = [
-        (
-            v.name,
-            v.kind,
-            v.states,
-            sorted(p.name for p in parents),
-            [(str(n), len(towards)) for n, towards in backoff_steps],
-        )
-        for v, parents, backoff_steps in tables
-    ]
+    parts = []
+    for variable, table in network.conditionals.items():
+        backoff_steps = table.backoff_steps if isinstance(table, BackoffTable) else ()
+        parents = sorted(parent.name for parent in table.parents)
+        steps = [(str(cases), len(towards)) for cases, towards in backoff_steps]
+        parts.append((variable.name, variable.kind, variable.states, parents, steps))
     return f"{zlib.crc32(json.dumps(sorted(parts)).encode()):08x}"
 
 
 def recipe_in(text: str, network: Network) -> Recipe | None:
     """The recipe in a model's text, or None if the model has lost the shape that it records."""
-    tables = network.conditionals.values()
-    shape = shape_of(
-        (t.variable, t.parents, t.backoff_steps if isinstance(t, BackoffTable) else ())
-        for t in tables
-    )
+    shape = shape_of(network)
     for line in re.findall(f"^{_OPENING}(.*)", text, re.MULTILINE):
         with suppress(ValueError, TypeError, AttributeError):
             recipe = Recipe(**{"stated": (), "unchosen": {}, **json.loads(line)})

@@ -1,7 +1,7 @@
 """A learnt model made again from some of a table's rows, with every choice that `learn` made."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,14 +11,11 @@ from exactbayes.data.cases import CaseTable
 from exactbayes.data.states import states_of
 from exactbayes.learning.columns import UNREADABLE, read_rows
 from exactbayes.learning.features import Feature, forms_of
+from exactbayes.learning.fitting import fit
 from exactbayes.learning.reading import CodedCases
 from exactbayes.learning.recipe import Recipe
-from exactbayes.learning.refitting import Refitter
+from exactbayes.learning.refitting import CodedCounts, FittedModel
 from exactbayes.learning.structures import design_of
-from exactbayes.model.features import KINDS
-from exactbayes.model.features.normal import Normal, floor_of
-from exactbayes.model.network.backoff import with_backoff
-from exactbayes.model.network.conditionals import Conditional, CountedTable
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import Number
@@ -26,14 +23,6 @@ from exactbayes.numbers.arithmetic import Number
 Features = tuple[Feature, ...]
 # A search for a structure costs about this many searches for cuts.
 _SEARCH_COST = 10
-
-
-class Outline(NamedTuple):
-    """A model with no counts yet, and all the table's rows as it sees them."""
-
-    refitter: Refitter
-    observed: Sequence[Variable]
-    cases: CodedCases
 
 
 class Relearner:
@@ -117,30 +106,23 @@ class Relearner:
                 yield features
             rows.weights[row] += 1
 
-    def outline(self, features: Features, weights: NDArray[Any]) -> Outline:
-        target, variables = self._target, {feature.name: feature.variable() for feature in features}
-        tables: list[Conditional] = [self._network.conditionals[target]]
+    def fitted(self, features: Features, weights: NDArray[Any]) -> FittedModel:
+        """The model with these features, fitted to the rows as if they had these weights."""
         codes, raw = [], []
         for feature in features:
-            variable, column = variables[feature.name], self._columns[feature.name]
-            parents = target, *map(variables.__getitem__, feature.parents)
-            smoothing = self._smoothing.get(feature.name, self._usual_smoothing)
-            if not variable.kind:
-                plain = CountedTable(variable, parents, None, {}, smoothing)
-                tables.append(with_backoff(plain, feature.backoff_steps(parents)))
+            column = self._columns[feature.name]
+            if feature.kind in ("bins", "categorical"):
                 codes.append(feature.codes(column))
-                continue
-            raw.append(np.array([*column.values, "", ""], object)[column.codes])
-            if variable.kind == "normal":
-                floor = floor_of(set(raw[-1][weights > 0]) - {""})
-                tables.append(Normal.fitted(variable, parents, None, (), 0, floor))
             else:
-                tables.append(KINDS[variable.kind].fitted(variable, parents, None, (), smoothing))
-        observed = list(variables.values())
+                raw.append(np.array([*column.values, "", ""], object)[column.codes])
         cases = CodedCases(
             np.column_stack([*codes, self._rows.labels]),
             np.array(raw, object).reshape(len(raw), len(weights)).T,
             weights,
         )
-        network = Network(tables, losses=self._network.losses)
-        return Outline(Refitter(network, [*observed, target]), observed, cases)
+        variables = {feature.variable(): feature for feature in features}
+        counts = CodedCounts([*variables, self._target], cases.weighing(weights))
+        smoothing = {f.name: self._smoothing.get(f.name, self._usual_smoothing) for f in features}
+        prior = self._network.conditionals[self._target]
+        network = fit(prior, variables, smoothing, counts, self._network.losses)
+        return FittedModel(network, list(variables), cases)
