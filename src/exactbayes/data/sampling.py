@@ -43,9 +43,7 @@ def sample_query(
             for cell in run:
                 texts, base = spellings[cell], bases[cell]
                 place_value //= base
-                terms.append(
-                    f"coalesce({sql.position(cell, texts)}, {base - 1}) * {place_value}::BIGINT"
-                )
+                terms.append(f"{sql.rank(cell, texts)} * {place_value}::BIGINT")
                 outputs[cell] = f"{sql.text_list(texts)}[{key} // {place_value} % {base} + 1]"
             keys.append(f"{' + '.join(terms)} AS {key}")
             order.append(key)

@@ -58,6 +58,14 @@ def position(cell: str, among: Sequence[str]) -> str:
     return f"enum_code({cell}::ENUM({', '.join(map(literal, among))}))::INT"
 
 
+def rank(cell: str, among: Sequence[str]) -> str:
+    """Like `position`, but NULL comes after them all."""
+    if len(among) > _FEW_SPELLINGS:
+        return f"coalesce({position(cell, among)}, {len(among)})"
+    tests = (f"WHEN {literal(spelling)} THEN {place}" for place, spelling in enumerate(among))
+    return f"CASE {cell} {' '.join(tests)} ELSE {len(among)} END"
+
+
 def first_code(count: int) -> int:
     """The code point that stands for the first of `count` spellings.
 

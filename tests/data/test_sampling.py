@@ -1,0 +1,35 @@
+"""A file's sample is the same whether its rows are sorted by their cells or by their ranks."""
+
+import random
+
+import duckdb
+import pytest
+
+from exactbayes.data.opening import open_table
+from exactbayes.data.options import ReadOptions
+
+CELLS = ["10", "9", "9.0", "-1e2", "nan", "inf", "a", "B", " a", "it's", "é", "", None]
+
+
+@pytest.mark.parametrize("cells", [CELLS, CELLS[:3] + CELLS[-3:], [*CELLS, "a\0b"], [None]])
+@pytest.mark.parametrize(("width", "counted"), [(3, range(3)), (4, [0, 2]), (40, range(1, 40))])
+def test_counting_columns_first_does_not_change_the_sample(tmp_path, cells, width, counted):
+    choose, path = random.Random(width).choice, tmp_path / "d.parquet"
+    columns = [f"x{place}" for place in range(width)]
+    # Rows share long beginnings, so that the last columns decide some of the order.
+    beginnings = [[choose(cells) for _ in columns[2:]] for _ in range(6)]
+    rows = [[*choose(beginnings), choose(cells), choose(cells)] for _ in range(200)]
+    selected = ", ".join(f"unnest(?::VARCHAR[]) AS {column}" for column in columns)
+    with duckdb.connect() as connection:
+        connection.execute(f"CREATE TABLE t AS SELECT {selected}", list(map(list, zip(*rows))))
+        connection.table("t").write_parquet(str(path))
+    table = open_table(path, ReadOptions())
+
+    def sample():
+        batches = table.values([*columns, columns[0]], 40)
+        return [row for batch in batches for row in zip(*batch)]
+
+    by_cells = sample()
+    table.tally([(columns[place],) for place in counted])
+    assert 30 < len(by_cells) < 50
+    assert sample() == by_cells
