@@ -20,6 +20,10 @@ def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
+def text_list(texts: Iterable[str]) -> str:
+    return f"[{', '.join(map(literal, texts))}]"
+
+
 def double(value: Fraction) -> str:
     return f"{literal(repr(float(value)))}::DOUBLE"
 
@@ -52,6 +56,14 @@ def cleaned(cell: str) -> str:
 def position(cell: str, among: Sequence[str]) -> str:
     """The index of the cell `among` these spellings, from 0."""
     return f"enum_code({cell}::ENUM({', '.join(map(literal, among))}))::INT"
+
+
+def rank(cell: str, among: Sequence[str]) -> str:
+    """Like `position`, but NULL comes after them all."""
+    if len(among) > _FEW_SPELLINGS:
+        return f"coalesce({position(cell, among)}, {len(among)})"
+    tests = (f"WHEN {literal(spelling)} THEN {place}" for place, spelling in enumerate(among))
+    return f"CASE {cell} {' '.join(tests)} ELSE {len(among)} END"
 
 
 def first_code(count: int) -> int:
