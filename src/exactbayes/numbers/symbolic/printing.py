@@ -41,7 +41,7 @@ class _Text(StrPrinter):  # type: ignore[misc]
         return "exp(1)"
 
 
-class nsolve(Expr):  # type: ignore[misc]  # noqa: N801
+class nsolve(Expr):  # type: ignore[misc]
     """The root of a function in a bracket, kept unevaluated. It prints as SymPy's call for it."""
 
     is_number = is_real = is_commutative = True
