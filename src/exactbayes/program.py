@@ -119,8 +119,8 @@ def compile_statements(
     if any(variable.role == "event" for variable in model.variables):
         from exactbayes.inference.facts.knowledge import Knowledge
 
-        network = network.with_knowledge(Knowledge(network, model.facts))
-        faults = list(network.knowledge.faults())
+        knowledge = Knowledge(network, model.facts)
+        network, faults = network.with_knowledge(knowledge), list(knowledge.faults())
         if errors:
             # A fact that could not be read may be what seems to be missing.
             faults = [fault for fault in faults if not isinstance(fault, IncompleteError)]

@@ -51,12 +51,12 @@ def _solve(setting: Setting, query: Query) -> Answer:
 
 
 def _evaluate(setting: Setting, query: Query) -> Answer:
-    checked = query.asked.expression if query.checks else None
+    checked = query.body.expression if query.checks else None
     answers = QueryEvaluator(context_of(setting, query), checked)
     result = Answer(
         query.term,
         query.subject,
-        answers.table(query.asked),
+        answers.table(query.body),
         words("value"),
         notes=answers.context.notes,
     )
@@ -66,7 +66,7 @@ def _evaluate(setting: Setting, query: Query) -> Answer:
         result = result._replace(
             table=single(not failures), details=failures, failed=bool(failures)
         )
-    elif question := answers.questions.get(id(query.asked.expression)):
+    elif question := answers.questions.get(id(query.body.expression)):
         # A probability, the commonest query, is shown alone, so it need not load its writer.
         writer = Writer(question) if type(question) is Probability else writer_of(question)
         result = result._replace(
@@ -86,14 +86,14 @@ def _evaluate(setting: Setting, query: Query) -> Answer:
 
 def _failures(answers: QueryEvaluator, query: Query) -> list[Step]:
     """The steps that show where a `check` fails, or none if it holds."""
-    table = answers.table(query.asked)
+    table = answers.table(query.body)
     if not all(isinstance(value, bool | Undefined) for value in table.cells.values()):
         hint = "write one such as `check P(A=1) = 1/2`"
-        raise QueryError("`check` needs a comparison", query.asked.span, hint)
+        raise QueryError("`check` needs a comparison", query.body.span, hint)
     if not (wrong := [key for key, value in table.cells.items() if value is not True]):
         return []
     headings, sides, variables = [words("holds")], [table], table.variables
-    if comparison := sides_of(query.asked.expression):
+    if comparison := sides_of(query.body.expression):
         left, _, right = comparison
         headings = [words("left side"), words("right side")]
         sides = [answers.table(left), answers.table(right)]

@@ -59,10 +59,10 @@ def write_bayes_table(page: Page, problem: ProbabilityProblem) -> bool:
     rows: list[tuple[Term, ...]] = []
     for state, (prior, likelihood) in enumerate(zip(priors, likelihoods)):
         mass = problem.mass((state,))
-        posterior = divide(mass, problem.bottom)
+        posterior = divide(mass, problem.denominator)
         rows.append((label(cause, state), prior.shown, likelihood, mass, posterior))
     headings = cause.term, words("prior"), words("likelihood"), words("product"), words("posterior")
-    page.add(Grid(headings, (*rows, (words("total"), "", "", problem.bottom, 1)), 4))
+    page.add(Grid(headings, (*rows, (words("total"), "", "", problem.denominator, 1)), 4))
     if len(problem.wanted) == 1:
         [wanted] = problem.wanted
         sides: list[Term] = []
@@ -77,7 +77,7 @@ def write_bayes_table(page: Page, problem: ProbabilityProblem) -> bool:
         name = probability(
             all_of(wanted.terms), [*_evidence_terms(problem), *problem.given.only("do").terms]
         )
-        sides.append(CompoundTerm("/", (top, problem.bottom)))
+        sides.append(CompoundTerm("/", (top, problem.denominator)))
         page.equation(name, *sides, problem.value(wanted), result=True)
     return True
 
@@ -119,7 +119,7 @@ def _likelihoods(problem: ProbabilityProblem, cause: Variable) -> _Likelihoods |
     cases = SummedCases(
         problem.network, problem.inferred.numerator_source, given, unweighted(given)
     )
-    if cases.each is not None:
+    if cases.listed is not None:
         return partial(_from_cases, problem, cause, cases)
     if not problem.is_plain or problem.supposed:
         return None
@@ -159,7 +159,7 @@ def _from_cases(
     """Likelihoods as sums of products over the cases."""
     cases_by_state = [cases.where(observing([cause], (state,))) for state in range(cause.size)]
     varying = [
-        t.variable for t in cases.tables if len({c[t.variable] for c in cases.each or ()}) > 1
+        t.variable for t in cases.tables if len({c[t.variable] for c in cases.listed or ()}) > 1
     ]
     formula, prior = cases.formula(cause), next(t for t in cases.tables if t.variable is cause)
     page.heading(words("Numbers from the tables"))

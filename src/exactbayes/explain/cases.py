@@ -146,7 +146,7 @@ class SummedCases:
             p for table in ordered if isinstance(table, DefinedTable) for p in table.chain
         ]
         self._forced = {v: min(given.evidence.allowed[v]) for v in given.evidence.forced}
-        self.each: list[Case] | None = None
+        self.listed: list[Case] | None = None
         self._zeros = 0
         self._lone: FunctionTerm | None = None
         hidden_causes = (cause for variable in used for cause in network.hidden.get(variable, ()))
@@ -164,7 +164,7 @@ class SummedCases:
                 kept = [case for case in matching if self.value(case) != 0]
             self._zeros = len(matching) - len(kept)
             if len(kept) <= MOST_TERMS:
-                self.each = kept
+                self.listed = kept
 
     def _every(self, states: Iterable[Sequence[int]]) -> list[Case]:
         variables = [table.variable for table in self.tables]
@@ -174,7 +174,7 @@ class SummedCases:
     def where(self, evidence: Evidence, among: Iterable[Case] | None = None) -> list[Case]:
         """The cases in which `evidence` holds, out of `among` or else `each`."""
         if among is None:
-            among = self.each or ()
+            among = self.listed or ()
         return [case for case in among if holds(case, evidence)]
 
     def entries(self, case: Case) -> list[TableEntry]:
@@ -211,7 +211,7 @@ class SummedCases:
 
     def _shown(self, variable: Variable) -> Part:
         """The variable's term, with its state if that is the same in every case."""
-        states = {case[variable] for case in self.each or () if variable in case}
+        states = {case[variable] for case in self.listed or () if variable in case}
         return variable.fixed(min(states)) if len(states) == 1 else variable.term
 
     def formula(self, skipped: Variable | None = None) -> list[Term]:
@@ -235,7 +235,9 @@ class SummedCases:
 
     def write_entries(self, page: Page, cases: Iterable[Case] | None = None) -> None:
         entries = [
-            e for case in cases or self.each or () for e in self.entries(case)[: _MOST_FACTORS + 1]
+            e
+            for case in cases or self.listed or ()
+            for e in self.entries(case)[: _MOST_FACTORS + 1]
         ]
         write_shortcuts(page, self._shortcuts)
         for entry in sorted(entries, key=lambda entry: self.tables.index(entry.table)):
@@ -251,22 +253,22 @@ class SummedCases:
 
     def write(self, page: Page, result: bool = False) -> None:
         """Write each case's product. A lone one may be the `result`."""
-        assert self.each is not None
+        assert self.listed is not None
         self.write_entries(page)
         variables = [table.variable for table in self.tables]
         name = joint_name(list(map(self._shown, variables)), self._given)
-        if len(self.each) == 1 and variables:
-            [case] = self.each
+        if len(self.listed) == 1 and variables:
+            [case] = self.listed
             page.equation(
                 name, *self.formula(), self.numbers(page, case), self.value(case), result=result
             )
             self._lone = name
-        elif len(self.each) > 1:
+        elif len(self.listed) > 1:
             page.equation(name, *self.formula())
             free = [v for v in variables if self._shown(v) == v.term]
             rows = [
                 (*(label(v, case[v]) for v in free), self.numbers(page, case), self.value(case))
-                for case in self.each
+                for case in self.listed
             ]
             headings = [*terms_of(free), words("factors"), words("product")]
             page.table(headings, rows, _cases_cut_short, len(free))
@@ -312,7 +314,7 @@ def unweighted(given: Conditions) -> Evidence:
     return Evidence().joined(
         *(
             condition.evidence
-            for condition in given.each
+            for condition in given.members
             if condition not in given.likelihood_conditions
         )
     )

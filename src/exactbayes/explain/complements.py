@@ -45,7 +45,7 @@ def write_all_or_some(page: Page, problem: ProbabilityProblem) -> bool:
         return False
     folds = (
         piece
-        for piece in (*problem.pieces, *problem.inferred.both.factors)
+        for piece in (*problem.pieces, *problem.inferred.joint_evidence.factors)
         if isinstance(piece, Fold)
     )
     if any(fold.monoid in (DISTINCT, PAIRS) for fold in folds):
@@ -89,7 +89,7 @@ def _is_apart(table: Conditional, problem: ProbabilityProblem) -> bool:
 def _chances(table: Conditional, problem: ProbabilityProblem) -> Sequence[Number]:
     row = tuple(problem.supposed[parent] for parent in table.parents)
     if isinstance(table, DrawnTable):
-        lots = table.draw.urns[row].lots
+        lots = table.draw.urns[row].copies
         return [divide(lot, sum(lots)) for lot in lots]
     assert isinstance(table, Tabular)
     return table.row(row) or ()
@@ -106,7 +106,7 @@ def _limits(problem: ProbabilityProblem, tables: Sequence[Conditional]) -> list[
         except LimitError:
             return []
         chances = {s: p for s, p in enumerate(_chances(table, problem)) if not is_zero(p)}
-        shares = {s: divide(weights.get((s,), 0), scale * problem.bottom) for s in chances}
+        shares = {s: divide(weights.get((s,), 0), scale * problem.denominator) for s in chances}
         for limits, missed in ((inside, dict.fromkeys(chances, 0)), (outside, chances)):
             states = frozenset(s for s in chances if not is_zero(shares[s] - missed[s]))
             if len(states) < len(chances):
@@ -127,7 +127,7 @@ def _product(problem: ProbabilityProblem, limits: _Limits) -> Term | None:
         if isinstance(table, Tabular):
             factors.append(table.shown(row, states))
         elif isinstance(table, DrawnTable):
-            lots, gone = table.draw.urns[row].lots, drawn.setdefault(table.draw, Counter())
+            lots, gone = table.draw.urns[row].copies, drawn.setdefault(table.draw, Counter())
             if any(earlier != states and earlier & states for earlier in gone):
                 return None
             left = total(lots[state] for state in states) - gone[states]

@@ -42,7 +42,7 @@ def write_elimination(page: Page, inferred: Posterior, elimination: Elimination)
         )
     else:
         page.say("No variable can be dropped: something asked or observed depends on each.")
-    for table, rows in inferred.reached_rows.items():
+    for table, rows in inferred.empty_rows.reached_rows.items():
         write_stand_in(page, table, rows[0])
     page.heading(words("Elimination"))
     variables = (variable for _, factor in elimination.sourced_factors for variable in factor.scope)

@@ -76,7 +76,7 @@ def _defining(inferred: Posterior, link: Variable) -> Evidence:
     A link is defined by the first piece that holds it, of which it is the last variable.
     """
     pieces = [
-        *inferred.both.factors,
+        *inferred.joint_evidence.factors,
         *(piece for t in inferred.tables if isinstance(t, DefinedTable) for piece in t.chain),
     ]
     definitions = {

@@ -27,12 +27,12 @@ _CaseOf = Callable[[Sequence[int]], Case]
 
 
 class _Urn(NamedTuple):
-    """What is drawn from: how many `lots` there are of each state, and how many are `taken`.
+    """What is drawn from: how many `copies` there are of each state, and how many are `taken`.
 
-    For trials that are not equally likely, the `lots` are probabilities.
+    For trials that are not equally likely, the `copies` are probabilities.
     """
 
-    lots: Sequence[Number]
+    copies: Sequence[Number]
     taken: int
     replaces: bool
 
@@ -143,15 +143,15 @@ def hands_of(problem: ProbabilityProblem, supposed: Case) -> Hands | None:
         return None
     first, members = tables[0], [table.variable for table in tables]
     folds = _folds_alike_in(problem, members)
-    is_even = len(set(urn.lots)) == 1
+    is_even = len(set(urn.copies)) == 1
     if isinstance(first, DrawnTable) and not first.draw.is_ordered:
-        if folds and is_even and len(members) == len(urn.lots):
+        if folds and is_even and len(members) == len(urn.copies):
             return _patterns(
                 urn,
                 lambda counts: supposed | dict.fromkeys(members, 0) | dict(zip(members, counts)),
             )
         places = [first.draw.members.index(member) for member in members]
-        rest = [place for place in range(len(urn.lots)) if place not in places]
+        rest = [place for place in range(len(urn.copies)) if place not in places]
         groups = [[place] for place in places]
         if rest:
             groups.append(rest)
@@ -160,7 +160,7 @@ def hands_of(problem: ProbabilityProblem, supposed: Case) -> Hands | None:
     if not folds or len(members) < 2:
         return None
 
-    def case(counts: Sequence[int], states: Sequence[int] = range(len(urn.lots))) -> Case:
+    def case(counts: Sequence[int], states: Sequence[int] = range(len(urn.copies))) -> Case:
         return supposed | dict(zip(members, (s for s, n in zip(states, counts) for _ in range(n))))
 
     if is_even and all(
@@ -168,7 +168,7 @@ def hands_of(problem: ProbabilityProblem, supposed: Case) -> Hands | None:
     ):
         return _patterns(urn, case)
     alike: dict[Hashable, list[int]] = {}
-    for state, lot in enumerate(urn.lots):
+    for state, lot in enumerate(urn.copies):
         if not is_zero(lot):
             contributions = tuple(fold.terms[members[0]][state] for fold in folds)
             alike.setdefault(contributions, []).append(state)
@@ -202,7 +202,7 @@ def _urn(tables: Sequence[Conditional], supposed: Case) -> _Urn | None:
 
 def _folds_alike_in(problem: ProbabilityProblem, members: Sequence[Variable]) -> list[Fold]:
     """The folds over `members`, or none unless the query is symmetric in them."""
-    both, member_set = problem.inferred.both, set(members)
+    both, member_set = problem.inferred.joint_evidence, set(members)
     pieces = [p for p in (*problem.pieces, *both.factors) if not member_set.isdisjoint(p.scope)]
     folds = [
         piece
@@ -227,7 +227,7 @@ def _choose(things: Number, taken: int) -> list[Term]:
 
 
 def _outcomes(urn: _Urn) -> Term:
-    return CompoundTerm("^" if urn.replaces else "choose", (total(urn.lots), urn.taken))
+    return CompoundTerm("^" if urn.replaces else "choose", (total(urn.copies), urn.taken))
 
 
 def _splits(
@@ -237,7 +237,7 @@ def _splits(
 
     The last group may have no name, and is then the rest.
     """
-    lots = [total(urn.lots[state] for state in group) for group in groups]
+    lots = [total(urn.copies[state] for state in group) for group in groups]
     most = [urn.taken if urn.replaces and lot != 0 else lot for lot in lots]
     if len(lots) > MOST_TERMS:
         return None
@@ -298,8 +298,8 @@ def _compositions(taken: int, most: Sequence[Any]) -> Iterator[tuple[int, ...]]:
 
 def _patterns(urn: _Urn, case: _CaseOf) -> Hands:
     """A hand for each pattern of repeats, such as three alike and a pair."""
-    kinds, taken = len(urn.lots), urn.taken
-    lot: Any = urn.lots[0]
+    kinds, taken = len(urn.copies), urn.taken
+    lot: Any = urn.copies[0]
     is_whole = taken <= MOST_TERMS // 2
     partitions = _partitions(taken, taken if urn.replaces else lot) if is_whole else [(1,) * taken]
 
@@ -323,7 +323,7 @@ def _patterns(urn: _Urn, case: _CaseOf) -> Hands:
             listed(repeats + singles) if repeats else words("all different"),
         )
 
-    outcomes = _outcomes(urn._replace(lots=[1] * kinds) if urn.replaces else urn)
+    outcomes = _outcomes(urn._replace(copies=[1] * kinds) if urn.replaces else urn)
     return Hands(
         [hand(counts) for counts in partitions if len(counts) <= kinds], outcomes, is_whole
     )

@@ -50,11 +50,11 @@ def _write_products(page: Page, problem: ProbabilityProblem) -> bool:
     sole_event = None if len(wanted) > 1 else given.joined(problem.event(wanted[0]))
     within = sole_event if sole_event and not problem.divides else given
     cases = SummedCases(problem.network, problem.inferred.numerator_source, problem.given, within)
-    if cases.each is None or problem.has_priors:
+    if cases.listed is None or problem.has_priors:
         return False
     problem.write_assumptions(page)
     problem.write_heading(page, words("Tree diagram"))
-    has_several = len(cases.each) > 1
+    has_several = len(cases.listed) > 1
     wrote_tree = has_several and cases.write_tree(page, sole_event)
     if not wrote_tree:
         title = words("Cases") if has_several else words("Multiplication rule")
@@ -64,7 +64,7 @@ def _write_products(page: Page, problem: ProbabilityProblem) -> bool:
         name, mass = problem.joint_name(target_event.terms), problem.mass(*target_event.keys)
         cases.write_sum(page, name, problem.event(target_event), mass, not problem.divides)
     if problem.divides:
-        cases.write_sum(page, problem.joint_name(), Evidence(), problem.bottom)
+        cases.write_sum(page, problem.joint_name(), Evidence(), problem.denominator)
         problem.write_quotients(page, has_bottom=True)
     return True
 
@@ -87,13 +87,13 @@ def _write_in_general(page: Page, problem: ProbabilityProblem) -> None:
     )
     for key, (name, mass) in _masses(problem).items():
         if problem.has_priors:
-            evidence = inferred.both.joined(observing(inferred.scope, problem.row + key))
+            evidence = inferred.joint_evidence.joined(observing(inferred.scope, problem.row + key))
             priors.write_integral(page, inferred, name, evidence, mass)
         elif problem.divides or len(problem.wanted[0].keys) > 1:
             page.equation(name, mass)
     if problem.has_priors and problem.divides and inferred.event:
         priors.write_integral(
-            page, inferred, problem.joint_name(), problem.given.evidence, problem.bottom
+            page, inferred, problem.joint_name(), problem.given.evidence, problem.denominator
         )
     problem.write_quotients(page, has_bottom=problem.has_priors and bool(inferred.event))
 
@@ -107,7 +107,7 @@ def _write_update(page: Page, problem: ProbabilityProblem) -> bool:
         return False
 
     def write_chance(key: Key) -> list[Term] | None:
-        evidence = inferred.both.joined(observing(inferred.scope, problem.row + key))
+        evidence = inferred.joint_evidence.joined(observing(inferred.scope, problem.row + key))
         return update.write_chance(page, inferred, evidence)
 
     attempts = [[write_chance(key) for key in wanted.keys] for wanted in problem.wanted]

@@ -50,7 +50,7 @@ def _sources(problem: ProbabilityProblem) -> list[_Source] | None:
         if table.parents:
             return None
         if isinstance(table, DrawnTable) and table.draw.is_ordered:
-            lots, replaces = set(table.draw.urns[()].lots), table.draw.replaces
+            lots, replaces = set(table.draw.urns[()].copies), table.draw.replaces
             if lots != {1} and not (replaces and len(lots) == 1):
                 return None
             variables, choices, _ = sources.get(table.draw) or _Source([], [])
@@ -187,7 +187,7 @@ def write_counted_cases(page: Page, problem: ProbabilityProblem) -> bool:
         return False
     given = problem.given.evidence
     cases = SummedCases(problem.network, problem.inferred.numerator_source, problem.given, given)
-    if cases.each is None:
+    if cases.listed is None:
         return False
 
     def write_count(terms: Sequence[Part], evidence: Evidence) -> Term:

@@ -107,7 +107,7 @@ def priors_used(inferred: Posterior) -> list[str]:
     names = {cause.name for variable in variables for cause in network.hidden.get(variable, ())}
     names.update(
         str(end)
-        for compared in inferred.both.variables()
+        for compared in inferred.joint_evidence.variables()
         if isinstance(compared, Inequality)
         for end in compared.ends
     )

@@ -54,8 +54,8 @@ class ProbabilityProblem:
         self.inferred, self.row, self.wanted = inferred, row, wanted
         self.network = network = inferred.engine.network
         self.given = given = conditions.at(row)
-        self.divides = bool(given.only("event", "likelihood").each)
-        self.bottom = divide(inferred.bottom.weights[row], inferred.bottom.scale)
+        self.divides = bool(given.only("event", "likelihood").members)
+        self.denominator = divide(inferred.denominator.weights[row], inferred.denominator.scale)
         used = {table.variable: table for table in inferred.tables}
         ordered = [used[variable] for variable in network.order if variable in used]
         self.tables = [table for table in ordered if not isinstance(table, DefinedTable)]
@@ -68,7 +68,7 @@ class ProbabilityProblem:
             isinstance(network.conditionals[variable], TableWithoutPrior) for variable in forced
         )
         self.is_plain = forces_only_priorless and not (
-            self.has_priors or given.likelihood_conditions or inferred.reached_rows
+            self.has_priors or given.likelihood_conditions or inferred.empty_rows.reached_rows
         )
         self.fixed: Case = {v: min(states) for v, states in allowed.items() if len(states) == 1}
 
@@ -116,7 +116,7 @@ class ProbabilityProblem:
 
     def mass(self, *keys: Key) -> Number:
         """The probability of these states of the targets and the conditions together."""
-        _, weights, scale = self.inferred.top
+        _, weights, scale = self.inferred.numerator
         return divide(total(weights.get(self.row + key, 0) for key in keys), scale)
 
     def write_heading(self, page: Page, title: str) -> None:
@@ -155,11 +155,11 @@ class ProbabilityProblem:
         self.write_heading(page, title)
         if self.divides and not has_bottom:
             masses = [] if self.inferred.event else map(self.mass, keys(self.inferred.targets))
-            page.sum(self.joint_name(), list(masses) or [self.bottom], self.bottom)
+            page.sum(self.joint_name(), list(masses) or [self.denominator], self.denominator)
         for wanted in page.first(self.wanted, MOST_TERMS, states_left_out):
             tops = list(map(self.mass, wanted.keys))
             top = total(tops) if has_bottom or len(tops) > MOST_TERMS else compound("+", *tops)
-            quotient = CompoundTerm("/", (top, self.bottom))
+            quotient = CompoundTerm("/", (top, self.denominator))
             if not self.divides:
                 self.write_answer(page, wanted, top)
             elif len(self.wanted) == 1:

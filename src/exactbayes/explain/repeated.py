@@ -1,7 +1,6 @@
 """A query's `for`: one answer for each turn, joined into one table."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
 
 from exactbayes.base.errors import QueryError
 from exactbayes.base.text import family_of
@@ -34,7 +33,7 @@ def answer_each(iterations: Iterable[tuple[Indices, Setting, Query]]) -> Answer:
             result = Answer(
                 query.term,
                 query.subject,
-                single(Undefined(partial(error.at, query.span))),
+                single(Undefined.from_error(error, query.span)),
                 words("value"),
             )
         answers.append((indices, result))

@@ -32,7 +32,7 @@ _MOST_ROWS = 12
 
 def page_for(query: Query, network: Network) -> Page:
     """A new page for a query's working, which opens with the values of its parameters."""
-    page = Page(query.has_decimals or is_in_decimals(query.asked, network))
+    page = Page(query.has_decimals or is_in_decimals(query.body, network))
     if values := [f"{name_text(n)} = {number_text(value)}" for n, value in query.values.items()]:
         page.steps.append(ParametersHeading(words("Parameters")))
         page.say("Here {values}.", values=abridged(listed(values)))
@@ -42,7 +42,7 @@ def page_for(query: Query, network: Network) -> Page:
 def is_in_decimals(asked: Expression, network: Network) -> bool:
     """Whether some table that the query depends on was written in decimals."""
     for call in (part for part in parts_of(asked) if isinstance(part, QueryCall)):
-        named = list(variables_of(call)) if call.subjects else []
+        named = list(variables_of(call)) if any(call.subjects) else []
         used = reach(named or network.parents, lambda node: network.parents.get(node, ()))
         if not network.shape.decimals.isdisjoint(used):
             return True
@@ -57,7 +57,7 @@ def write_questions(page: Page, answers: QueryEvaluator) -> None:
 
 def working_of(query: Query, network: Network, answers: QueryEvaluator) -> list[Step]:
     """The working of each call, and then of the comparison or arithmetic on them."""
-    page, asked = page_for(query, network), query.asked
+    page, asked = page_for(query, network), query.body
     write_questions(page, answers)
     if comparison := sides_of(asked.expression):
         page.heading(words("Comparison"))

@@ -48,27 +48,27 @@ class Conditions:
     The `bare` variables are named with no state, so the answer has a row for each of their states.
     """
 
-    def __init__(self, each: Sequence[Condition] = ()) -> None:
-        self.each = each
+    def __init__(self, members: Sequence[Condition] = ()) -> None:
+        self.members = members
         self.bare = tuple(
-            [c.variable for c, _, _ in each if type(c) is FixedState and c.state is None]
+            [c.variable for c, _, _ in members if type(c) is FixedState and c.state is None]
         )
-        self.evidence = _NOTHING.joined(*[evidence for _, evidence, _ in each])
+        self.evidence = _NOTHING.joined(*[evidence for _, evidence, _ in members])
 
     @property
     def has_events(self) -> bool:
-        return any(condition.kind != "bare" for condition in self.each)
+        return any(condition.kind != "bare" for condition in self.members)
 
     @property
     def observations(self) -> list[Observation]:
-        return [condition.observation for condition in self.each if condition.observation]
+        return [condition.observation for condition in self.members if condition.observation]
 
     @property
     def likelihood_conditions(self) -> list[Condition]:
         """The conditions that multiply each case by a number, where an event keeps or drops it."""
         return [
             condition
-            for condition in self.each
+            for condition in self.members
             if condition.observation or condition.kind == "likelihood"
         ]
 
@@ -78,7 +78,7 @@ class Conditions:
             return self
         states = dict(zip(self.bare, key))
         conditions = []
-        for condition in self.each:
+        for condition in self.members:
             clause = condition.clause
             if isinstance(clause, FixedState) and clause.state is None:
                 conditions.append(_fixing(clause._replace(state=states[clause.variable])))
@@ -88,11 +88,11 @@ class Conditions:
 
     def only(self, *kinds: str) -> "Conditions":
         """The conditions of these kinds."""
-        return Conditions([condition for condition in self.each if condition.kind in kinds])
+        return Conditions([condition for condition in self.members if condition.kind in kinds])
 
     @property
     def clause_terms(self) -> list[Part]:
-        return [condition.clause.term for condition in self.each]
+        return [condition.clause.term for condition in self.members]
 
     @property
     def terms(self) -> list[Part]:
@@ -140,7 +140,7 @@ def _fixing(clause: FixedState) -> Condition:
 
 
 def _holding(event: Expression, quantities: Quantities) -> Evidence:
-    scope, truths, *_ = quantities.of(event)
+    scope, truths, *_ = quantities.quantity(event)
     holds = [key for key, truth in truths.items() if truth]
     if len(scope) == 1 and not (quantities.chain or quantities.undefined_cases):
         return Evidence({scope[0]: frozenset(key[0] for key in holds)})

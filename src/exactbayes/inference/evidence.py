@@ -26,12 +26,12 @@ class Evidence(NamedTuple):
         """The conjunction of this evidence and some more."""
         allowed, factors = {**self.allowed}, [*self.factors]
         forced, undefined_cases = [*self.forced], [*self.undefined_cases]
-        for more_allowed, more_factors, more_forced, more_doubts in others:
+        for more_allowed, more_factors, more_forced, more_undefined in others:
             for variable, states in more_allowed.items():
                 allowed[variable] = allowed[variable] & states if variable in allowed else states
             factors += more_factors
             forced += more_forced
-            undefined_cases += more_doubts
+            undefined_cases += more_undefined
         return Evidence(allowed, tuple(factors), tuple(forced), tuple(undefined_cases))
 
 

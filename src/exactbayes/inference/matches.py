@@ -67,13 +67,13 @@ def add_matches(
     weights: dict[Key, Number] = {}
     for key, urn in draw.urns.items():
         for gone in itertools.product(*map(pieces.states, named)):
-            lots, first = list(urn.lots), 1
+            lots, first = list(urn.copies), 1
             for state in gone:
                 first, lots[state] = first * lots[state], lots[state] - 1
             if first:
                 ways = _matchings([lots[state] for state in matched_states], sum(lots))
                 for k in range(1 if hit is None else count + 1):
-                    orders = perm(sum(urn.lots), len(members))
+                    orders = perm(sum(urn.copies), len(members))
                     weights[*key, *gone, k] = Fraction(first * ways[k], orders)
     matches = helper(members[0], count + 1)
     pieces.add(scaled_factor((*draw.parents, *named, matches), weights))

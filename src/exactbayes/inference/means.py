@@ -4,8 +4,9 @@ from collections.abc import Callable, Hashable, Iterable
 from functools import cache
 from typing import cast
 
+from exactbayes.inference.empty_rows import GapTrials
 from exactbayes.inference.evidence import Evidence, unconstrained
-from exactbayes.inference.posterior import GapTrials, Posterior
+from exactbayes.inference.posterior import Posterior
 from exactbayes.model.core.expressions import Aggregate, Expression, form_of, variables_in
 from exactbayes.model.network.conditionals import StatedTable
 from exactbayes.model.network.draws import DrawnTable
@@ -60,11 +61,12 @@ def varies_with_gaps(inferred: Posterior, value: Callable[[Key], Number], row: K
 
     The targets' distribution does not settle that, since the function varies within their states.
     """
-    if not inferred.passes_through_a_gap(row):
+    empty_rows = inferred.empty_rows
+    if not empty_rows.passes_through_a_gap(row + key for key in inferred.possible_targets[row]):
         return False
-    if not (trials := inferred.trials):
+    if not (trials := empty_rows.trials):
         return True
-    sums, masses = weighted_sums(inferred, value, trials), inferred.bottom_by_trial.weights
+    sums, masses = weighted_sums(inferred, value, trials), empty_rows.denominator_by_trial.weights
     (first_sum, first_mass), *others = (
         (sums.get(row + trial, 0), masses.get(row + trial, 0)) for trial in keys(trials.picks)
     )
@@ -81,7 +83,7 @@ def weighted_sums(
     split, engine = len(inferred.conditions), inferred.engine
     picks, kept, gaps = trials or GapTrials((), Evidence(), inferred.gaps)
     coefficients: dict[frozenset[object], tuple[Monomial, dict[Key, Number]]] = {}
-    for key in dict.fromkeys(key[split:] for key in inferred.top.weights):
+    for key in dict.fromkeys(key[split:] for key in inferred.numerator.weights):
         for monomial, coefficient in terms_of(value(key)).items():
             powers = frozenset((region.variable, power) for region, power in monomial)
             coefficients.setdefault(powers, (monomial, {}))[1][key] = coefficient
@@ -94,7 +96,7 @@ def weighted_sums(
             evidence = inferred.evidence.joined(unconstrained(t.variable for t in filled))
             weighing = Factor((), {(): total(by_target.values())})
         else:
-            evidence, weighing = inferred.both, Factor(inferred.targets, by_target)
+            evidence, weighing = inferred.joint_evidence, Factor(inferred.targets, by_target)
         evidence = evidence.joined(kept, Evidence(factors=(weighing,)))
         _, weights, scale = engine.joint(inferred.conditions + picks, evidence, filled)
         for row, weight in weights.items():

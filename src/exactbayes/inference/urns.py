@@ -143,7 +143,7 @@ def _add_named(
     histories: dict[_History, int] = {(key, ()): index for index, key in enumerate(draw.urns)}
     link, cells = helper(draw.members[0], len(histories)), 0
     orders = {
-        (*key, i): Fraction(1, perm(sum(draw.urns[key].lots), len(members)))
+        (*key, i): Fraction(1, perm(sum(draw.urns[key].copies), len(members)))
         for (key, _), i in histories.items()
     }
     pieces.add(scaled_factor((*draw.parents, link), orders))
@@ -151,7 +151,7 @@ def _add_named(
         states = [state for state in pieces.states(member) if current_kinds[state] == state]
         cells += len(histories) * len(states)
         require_few(cells, draw.span)
-        lots = {key: _by_kind(urn.lots, current_kinds) for key, urn in draw.urns.items()}
+        lots = {key: _by_kind(urn.copies, current_kinds) for key, urn in draw.urns.items()}
         weights: dict[Key, Number] = {}
         earlier, histories = histories, {}
         for (key, gone), before in earlier.items():
@@ -166,7 +166,7 @@ def _add_named(
     left = []
     if len(roles) > len(members):
         for key, gone in histories:
-            remaining = _by_kind(draw.urns[key].lots, kinds[len(members)])
+            remaining = _by_kind(draw.urns[key].copies, kinds[len(members)])
             for state in gone:
                 remaining[state] -= 1
             left.append(remaining)

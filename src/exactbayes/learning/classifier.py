@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from exactbayes.base.errors import ModelError
 from exactbayes.data.labels import cell_number
+from exactbayes.inference.empty_rows import has_undefined_case
 from exactbayes.inference.evidence import Evidence
-from exactbayes.inference.posterior import ImpossibleError, Posterior, loses_mass
+from exactbayes.inference.posterior import Posterior
 from exactbayes.learning import bounded
 from exactbayes.learning.bounded import Codes, Floats, Scaled, U
 from exactbayes.learning.decimals import near_ends, units_of
@@ -215,15 +216,8 @@ class Classifier:
     @cached_property
     def _has_gaps(self) -> bool:
         """Whether a row with no cases can be reached. Only `Posterior` knows when that matters."""
-        gaps = [table for table in self._tables if table.has_gaps]
-        engine, undefined_cases = (
-            self._context.engine,
-            (d for table in self.others for d in table.undefined_cases),
-        )
-        reached = (
-            engine.joint((), Evidence(factors=(doubt.cases,))).weights for doubt in undefined_cases
-        )
-        return any(reached) or (bool(gaps) and loses_mass(engine, gaps))
+        undefined_cases = (cases for table in self.others for cases in table.undefined_cases)
+        return has_undefined_case(self._context.engine, self._tables, undefined_cases)
 
     @cached_property
     def _elimination(self) -> bounded.BatchElimination | None:
@@ -239,14 +233,15 @@ class Classifier:
         is_product = self._is_observed and is_full and not any(cells)
         try:
             weights = self._multiplied(codes) if is_product else self._inferred(codes, cells)
-        except ImpossibleError:
-            return Verdict(mark=IMPOSSIBLE)
         except UndefinedError:
             return Verdict(mark=UNDEFINED)
+        if weights is None:
+            return Verdict(mark=IMPOSSIBLE)
         mass = total(weights)
         return Verdict(self.policy.best(weights), [divide(weight, mass) for weight in weights])
 
-    def _multiplied(self, codes: Sequence[int]) -> list[Number]:
+    def _multiplied(self, codes: Sequence[int]) -> list[Number] | None:
+        """The weight of each class as a product of table cells, or None if all are 0."""
         case, weights = dict(zip(self.discrete, codes)), list[Number]()
         factors = [t.factors[0] for t in self._tables if case.get(t.variable, 0) >= 0]
         for state in range(self.target.size):
@@ -257,11 +252,10 @@ class Classifier:
                     for scope, entries, _ in factors
                 )
             )
-        if not any(weights):
-            raise ImpossibleError("this row has probability 0")
-        return weights
+        return weights if any(weights) else None
 
-    def _inferred(self, codes: Sequence[int], cells: Sequence[str]) -> list[Number]:
+    def _inferred(self, codes: Sequence[int], cells: Sequence[str]) -> list[Number] | None:
+        """The weight of each class by inference, or None if the row has probability 0."""
         allowed = {v: frozenset([code]) for v, code in zip(self.discrete, codes) if code >= 0}
         evidence = Evidence(allowed)
         for table, cell in zip(self.others, cells):
@@ -272,4 +266,6 @@ class Classifier:
                     Evidence(factors=seen.factors, undefined_cases=table.undefined_cases)
                 )
         posterior = Posterior(self._context.engine, [self.target], (), evidence)
+        if not posterior.is_possible(()):
+            return None
         return [posterior.weight((), (state,)) for state in range(self.target.size)]

@@ -9,7 +9,7 @@ from math import lcm
 from typing import Any, NamedTuple, TypeAlias, Union
 
 from exactbayes.base import limits
-from exactbayes.base.errors import LimitError, QueryError, Span
+from exactbayes.base.errors import Error, LimitError, QueryError, Span
 from exactbayes.base.text import listed, name_text
 from exactbayes.numbers.long_numbers import fraction, whole_text
 
@@ -178,7 +178,21 @@ INFINITY, _MINUS_INFINITY = Infinity(1), Infinity(-1)
 
 
 class UndefinedError(QueryError):
-    """A value that does not exist. In a table it spoils only its own cell."""
+    """A value that does not exist. In a table it spoils only its own cell.
+
+    Where the full reason takes inference to find, `find_reason` finds it for a query's span.
+    """
+
+    find_reason: Callable[[Span], Error] | None = None
+
+    def because(self, find_reason: Callable[[Span], Error]) -> "UndefinedError":
+        """This error, with a reason that is found only if it is wanted."""
+        self.find_reason = find_reason
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The inference that could find the reason does not go to another process."""
+        return type(self), self.args, {**vars(self), "find_reason": None}
 
 
 class NeedsValuesError(QueryError):

@@ -5,9 +5,9 @@ from fractions import Fraction
 from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
-from exactbayes.base.errors import Error
+from exactbayes.base.errors import Error, Span
 from exactbayes.base.text import name_text, state_text
-from exactbayes.numbers.arithmetic import Number
+from exactbayes.numbers.arithmetic import Number, UndefinedError
 
 _LONGEST_LIST = 24
 
@@ -167,6 +167,11 @@ class Undefined(NamedTuple):
     """A cell with no value. Finding the reason may take inference, so that waits until asked."""
 
     why: Callable[[], Error]
+
+    @staticmethod
+    def from_error(error: UndefinedError, span: Span) -> "Undefined":
+        """The cell of the query at `span` whose computation raised `error`."""
+        return Undefined(partial(error.find_reason or error.at, span))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """The reason goes to another process without the inference that found it."""

@@ -42,7 +42,7 @@ class BayesRisk(Question):
         measured = [c for c in call.given if isinstance(c, FixedState) and c.variable.kind]
         self.all_conditions = context.conditions([c for c in call.given if c not in measured])
         super().__init__(context, call, self.all_conditions.only("event", "do", "likelihood"))
-        self.variable: Variable = call.subjects[0]
+        self.variable: Variable = call.subjects.variables[0]
         self.policy = policy_of(context, call)
         self.observed = self.all_conditions.bare
         if any(clause.variable in context.network.stand_ins for clause in measured):
@@ -65,14 +65,14 @@ class BayesRisk(Question):
         self.inferred = self.posterior(
             list(targets), None, Evidence(undefined_cases=undefined_cases)
         )
-        self.table = single(self.attempt(self.inferred, (), self._mean))
+        self.table = single(self.attempt(self._mean))
 
     def _mean(self) -> Value:
         if self.normal:
             lost = total(stretch.lost for stretch in self.stretches)
         else:
             lost = total(least(self.policy.risks(rows[()])) for rows in self.weights.values())
-        return divide(lost, self.inferred.bottom.weights[()])
+        return divide(lost, self.inferred.denominator.weights[()])
 
     @cached_property
     def weights(self) -> dict[Key, dict[Key, list[Number]]]:

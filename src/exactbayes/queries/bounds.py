@@ -1,7 +1,6 @@
 """bounds: what holds in every joint distribution that agrees with the numbers given."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any, NamedTuple
 
 from exactbayes.base import limits
@@ -10,7 +9,7 @@ from exactbayes.inference.conditions import Conditions, definitions
 from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.facts.cells import require_fractions
 from exactbayes.inference.facts.joints import Extremum, Form, combined, times
-from exactbayes.inference.facts.knowledge import FactModel
+from exactbayes.inference.facts.knowledge import FactModel, knowledge_of
 from exactbayes.inference.facts.tables import world_of
 from exactbayes.model.core.expressions import QuotedExpression
 from exactbayes.model.core.facts import Linear, NotLinearError, linear
@@ -38,22 +37,6 @@ class LinearRatio(NamedTuple):
         return Range(self.ends[0].value, self.ends[1].value)
 
 
-def is_of_events(context: Context, calls: Sequence[QueryCall]) -> bool:
-    """Whether the calls are about events. To mix in variables with tables is an error."""
-    if not (knowledge := context.network.knowledge):
-        return False
-    bases = knowledge.events_in(v for call in calls for v in variables_of(call))
-    events = [variable for variable in bases if variable.role == "event"]
-    others = [variable for variable in bases if variable.role != "event"]
-    if events and others:
-        raise QueryError(
-            f"{events[0]} is an event and {others[0]} has a "
-            "table, and nothing says how they are linked",
-            help=f"declare both with `event`, or make {events[0]} a `variable` with a table",
-        )
-    return bool(events)
-
-
 def world_and_forms(
     context: Context,
     calls: Sequence[QueryCall],
@@ -64,8 +47,8 @@ def world_and_forms(
 
     The condition is the last of the `sides`.
     """
-    if is_of_events(context, calls):
-        world = context.network.knowledge.world(v for call in calls for v in variables_of(call))
+    if context.is_of_events(calls):
+        world = knowledge_of(context.network).world(v for call in calls for v in variables_of(call))
     else:
         world, sides = world_of(context.engine, sides, kept)
     forms = list(map(world.cells.form, sides))
@@ -75,7 +58,7 @@ def world_and_forms(
 
 
 def _evidence(conditions: Conditions) -> Evidence:
-    for condition in conditions.each:
+    for condition in conditions.members:
         clause = condition.clause
         is_intervention = (
             isinstance(clause, FixedState) and clause.forced and not clause.is_supposed
@@ -112,11 +95,13 @@ def ratio_of(context: Context, form: Linear, case: dict[Variable, int]) -> Linea
     for place, call in enumerate(calls):
         if call.function == "E":
             quantities = Quantities(context.values, context.network)
-            values[place] = quantities.link(quantities.of(call.subjects[0].expression))
+            values[place] = quantities.link(
+                quantities.quantity(call.subjects.expressions[0].expression)
+            )
             require_fractions(values[place][1])
             sides.append(definitions(quantities))
         else:
-            sides.append(_evidence(conditions(call.subjects)))
+            sides.append(_evidence(conditions(call.subjects.events)))
     world, (*events, bottom) = world_and_forms(context, calls, [*sides, _evidence(given)])
     for place, (link, numbers) in values.items():
         events[place] = {
@@ -134,7 +119,7 @@ def possible_actions(
     context: Context, call: QueryCall, row: Key
 ) -> tuple[FactModel, dict[str, Any]]:
     """Each action, with a joint table under which it is best, or None."""
-    [variable], given = call.subjects, context.conditions(call.given).at(row)
+    [variable], given = call.subjects.variables, context.conditions(call.given).at(row)
     world, [bottom] = world_and_forms(context, [call], [_evidence(given)], [variable])
     if not world.joints.example(bottom):
         raise impossible(given)
@@ -169,8 +154,8 @@ class Bounds(Question):
 
     def __init__(self, context: Context, call: QueryCall) -> None:
         super().__init__(context, call)
-        self.asked: QuotedExpression = call.subjects[0]
-        inner = self.asked.expression
+        self.query = call.subjects.expressions[0]
+        inner = self.query.expression
         while isinstance(inner, QuotedExpression):
             inner = inner.expression
         self.decision = (
@@ -184,7 +169,7 @@ class Bounds(Question):
             ) from None
         calls = [self.decision] if self.decision else [part for _, part in self._form.terms]
         clauses = [
-            *(c for part in calls if part.function == "P" for c in part.subjects),
+            *(c for part in calls if part.function == "P" for c in part.subjects.events),
             *(c for part in calls for c in part.given),
         ]
         bare = tuple(
@@ -207,6 +192,6 @@ class Bounds(Question):
                 )
             ratio = ratio_of(self.context, self._form, dict(zip(bare, key)))
         except UndefinedError as error:
-            return Undefined(partial(error.at, self.call.span))
+            return Undefined.from_error(error, self.call.span)
         self.ratios[key] = ratio
         return ratio.range

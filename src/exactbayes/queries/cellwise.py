@@ -1,7 +1,6 @@
 """Arithmetic on tables: cell by cell, matched by variable."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 
 from exactbayes.base.errors import QueryError, Span
 from exactbayes.inference.kernel import picker
@@ -32,5 +31,5 @@ def cellwise(
             undefined = next((value for value in operands if isinstance(value, Undefined)), None)
             cells[key] = undefined or function(*operands)
         except UndefinedError as error:
-            cells[key] = Undefined(partial(error.at, span))
+            cells[key] = Undefined.from_error(error, span)
     return AnswerTable(variables, cells, widest.subjects if widest else 0)

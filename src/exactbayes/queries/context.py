@@ -9,7 +9,7 @@ from exactbayes.base.errors import Error, ModelError, Note, QueryError
 from exactbayes.base.text import listed, name_text
 from exactbayes.inference.conditions import Conditions, conditions_of
 from exactbayes.inference.engine import Engine, Progress, unwatched
-from exactbayes.model.core.queries import Clause, FeatureObservation, Query
+from exactbayes.model.core.queries import Clause, FeatureObservation, Query, QueryCall, variables_of
 from exactbayes.model.features.kind import FeatureKind
 from exactbayes.model.network.conditionals import Conditional, require_finished
 from exactbayes.model.network.network import Network
@@ -92,10 +92,25 @@ class Context:
             context.network = self.network.with_stand_ins(stand_ins)
             context.engine = Engine(context.network, self.setting.max_work, self.setting.progress)
 
+    def is_of_events(self, calls: Sequence[QueryCall]) -> bool:
+        """Whether the calls are about events. To mix in variables with tables is an error."""
+        if not (knowledge := self.network.knowledge):
+            return False
+        bases = knowledge.events_in(v for call in calls for v in variables_of(call))
+        events = [variable for variable in bases if variable.role == "event"]
+        others = [variable for variable in bases if variable.role != "event"]
+        if events and others:
+            raise QueryError(
+                f"{events[0]} is an event and {others[0]} has a "
+                "table, and nothing says how they are linked",
+                help=f"declare both with `event`, or make {events[0]} a `variable` with a table",
+            )
+        return bool(events)
+
     def conditions(self, clauses: Sequence[Clause]) -> Conditions:
         """The clauses as conditions on this network. Notes on observations are added to `notes`."""
         conditions = conditions_of(clauses, self.network, self.values)
-        for clause, _, observation in conditions.each:
+        for clause, _, observation in conditions.members:
             if observation and isinstance(clause, FeatureObservation):
                 if clause.variable in self.network.stand_ins:
                     message = f"{clause.variable} is given here, so it cannot be compared too"

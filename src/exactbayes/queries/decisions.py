@@ -48,21 +48,21 @@ class Policy:
 
 def policy_of(context: Context, call: QueryCall) -> Policy:
     """The policy that a call decides by. An error is always counted under 0-1 loss."""
-    loss = context.network.losses.get(call.subjects[0])
+    loss = context.network.losses.get(call.subjects.variables[0])
     has_utility = any(block.is_utility for block in context.network.losses.values())
     if call.function == "MEU" and not (loss and has_utility):
         if loss:
             hint = "ask for `risk`"
         else:
             hint = "add a block `utility { ... }`, with a row for each action"
-        raise QueryError(f"`MEU` needs a utility for {call.subjects[0]}", call.span, hint)
+        raise QueryError(f"`MEU` needs a utility for {call.subjects.variables[0]}", call.span, hint)
     if "risk" in call.function and has_utility:
         raise QueryError(
             f"`{call.function}` needs a loss, and this model has a utility",
             call.span,
             "ask for `MEU` or `VPI`",
         )
-    return Policy(call.subjects[0], None if "error" in call.function else loss)
+    return Policy(call.subjects.variables[0], None if "error" in call.function else loss)
 
 
 class Decision(Question):
@@ -70,18 +70,18 @@ class Decision(Question):
 
     def __init__(self, context: Context, call: QueryCall) -> None:
         super().__init__(context, call)
-        self.variable: Variable = call.subjects[0]
+        self.variable: Variable = call.subjects.variables[0]
         self.policy = policy_of(context, call)
         self.inferred = self.posterior([self.variable])
         self.decides = call.function == "decide"
-        self.table = self.tabulate(self.inferred, self._choose)
+        self.table = self.tabulate(self._choose)
 
     def _choose(self, row: Key) -> Value:
         weights = [self.inferred.weight(row, (state,)) for state in range(self.variable.size)]
         if self.decides:
             return self.policy.decision(weights)
         lowest = least(self.policy.risks(weights))
-        return self.policy.shown(divide(lowest, self.inferred.bottom.weights[row]))
+        return self.policy.shown(divide(lowest, self.inferred.denominator.weights[row]))
 
     def probabilities(self, row: Key) -> list[Number]:
         """The posterior probability of each state."""

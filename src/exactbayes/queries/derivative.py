@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from exactbayes.base.errors import QueryError
-from exactbayes.model.core.expressions import QuotedExpression
 from exactbayes.model.core.queries import QueryCall
 from exactbayes.numbers.arithmetic import (
     NeedsValuesError,
@@ -65,8 +64,8 @@ class Derivative(Question):
 
     def __init__(self, context: Context, call: QueryCall) -> None:
         super().__init__(context, call)
-        self.query: QuotedExpression = call.subjects[0]
-        self.parameter: str = call.subjects[1]
+        self.query = call.subjects.expressions[0]
+        self.parameter = call.subjects.parameter
         values = context.values
         free = [n for n, v in values.items() if n == self.parameter or isinstance(v, Symbolic)]
         # A row must add up to 1 as the parameter moves, and not just at its present value.

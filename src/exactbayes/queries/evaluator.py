@@ -3,8 +3,7 @@
 from collections.abc import Callable, Sequence
 from enum import StrEnum
 from fractions import Fraction
-from functools import cache, partial
-from importlib import import_module
+from functools import partial
 from typing import Any
 
 from exactbayes.base.errors import NotFixedError, QueryError, Span
@@ -28,6 +27,7 @@ from exactbayes.numbers.terms import Actions, Phrase, Range, Value
 from exactbayes.queries.answers import AnswerTable, single
 from exactbayes.queries.cellwise import cellwise
 from exactbayes.queries.context import Context
+from exactbayes.queries.loading import answerer
 from exactbayes.queries.question import Question
 
 
@@ -66,20 +66,20 @@ class QueryEvaluator:
                     raise
         return self._tables[id(expression)]
 
-    def _is_of_events(self, call: QueryCall) -> bool:
-        if not self.context.network.knowledge:
-            return False
-        from exactbayes.queries.bounds import is_of_events
-
-        return is_of_events(self.context, [call])
+    def _question(self, call: QueryCall) -> Question:
+        """The question that answers a call: from the facts about events, or else from tables."""
+        make: Callable[[Context, QueryCall], Question]
+        if self.context.is_of_events([call]):
+            make = answerer("events.question_of")
+            return make(self.context, call)
+        make = answerer(FUNCTIONS[call.function].answered_by)
+        return self.context.with_regions(lambda context: make(context, call))
 
     def _fix_whole(self, expression: Expression) -> bool:
         """Try to answer a sum as one question: facts may fix it, and none of its terms."""
-        from exactbayes.queries.events import linear_question
-
         if not isinstance(expression, QuotedExpression):
             return False
-        question = linear_question(self.context, expression)
+        question: Question | None = answerer("events.linear_question")(self.context, expression)
         if question is None:
             return False
         self.questions[id(expression)] = question
@@ -94,14 +94,9 @@ class QueryEvaluator:
                 return self.table(expression)
             case ParameterValue(name):
                 return single(self.context.values[name])
-            case QueryCall(function):
-                if id(leaf) not in self.questions and self._is_of_events(leaf):
-                    from exactbayes.queries.events import question_of
-
-                    self.questions[id(leaf)] = question_of(self.context, leaf)
+            case QueryCall():
                 if id(leaf) not in self.questions:
-                    kind = _question_class(function)
-                    self.questions[id(leaf)] = self.context.with_regions(lambda c: kind(c, leaf))
+                    self.questions[id(leaf)] = self._question(leaf)
                 return self.questions[id(leaf)].table
             case Aggregate(monoid, items, _, span):
                 wanted = _ValueKind.TRUTH if leaf.is_event else None
@@ -153,12 +148,6 @@ class QueryEvaluator:
         if absent := [variable.fixed(key[0]) for key in like.cells if key not in cells]:
             raise QueryError(f"there is no value for {listed(absent)}", listing.span, "add it")
         return AnswerTable((variable,), cells)
-
-
-@cache
-def _question_class(function: str) -> Any:
-    module, _, name = FUNCTIONS[function].answered_by.partition(".")
-    return getattr(import_module(f"exactbayes.queries.{module}"), name)
 
 
 def truth_of(table: AnswerTable) -> Value | None:

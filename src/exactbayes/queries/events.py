@@ -1,7 +1,6 @@
 """Questions about events, which have answers only where the facts fix them."""
 
 from collections.abc import Sequence
-from functools import partial
 from itertools import islice
 from math import prod
 from typing import Any, cast
@@ -14,7 +13,7 @@ from exactbayes.inference.facts.knowledge import FactModel, separate
 from exactbayes.model.core.expressions import QuotedExpression
 from exactbayes.model.core.facts import Linear, NotLinearError, linear
 from exactbayes.model.core.quantities import Quantities
-from exactbayes.model.core.queries import Clause, FixedState, QueryCall, probability_call
+from exactbayes.model.core.queries import Clause, FixedState, QueryCall, Subjects, probability_call
 from exactbayes.model.network.variable import Key, Variable, assignment, keys
 from exactbayes.numbers.arithmetic import UndefinedError, exact_text, ratio
 from exactbayes.numbers.terms import (
@@ -27,7 +26,6 @@ from exactbayes.queries.answers import AnswerTable, single
 from exactbayes.queries.bounds import (
     LinearRatio,
     impossible,
-    is_of_events,
     possible_actions,
     ratio_of,
     world_and_forms,
@@ -54,9 +52,9 @@ class ProbabilityFromFacts(Question):
     def __init__(self, context: Context, call: QueryCall, form: Linear | None = None) -> None:
         super().__init__(context, call)
         self._form = form or Linear(((1, call),), 0)
-        if call.function == "P" and not call.subjects:
+        if call.function == "P" and not call.subjects.events:
             raise self.misuse("say what the probability is of")
-        asked = context.conditions(call.subjects).bare if call.function == "P" else ()
+        asked = context.conditions(call.subjects.events).bare if call.function == "P" else ()
         self.bare = asked + self.given.bare
         self.require_rows(self.bare)
         self.table = AnswerTable(self.bare, {key: self._fixed(key) for key in keys(self.bare)})
@@ -70,7 +68,7 @@ class ProbabilityFromFacts(Question):
         except UndefinedError as error:
             if not key:
                 raise
-            return Undefined(partial(error.at, span))
+            return Undefined.from_error(error, span)
         low, high = self.ratio.range
         if low != high:
             where = f" for {assignment(self.bare, key)}" if key else ""
@@ -94,7 +92,7 @@ class RatioFromFacts(Question):
             conditions.append(call.versus)
         self.parts = [
             ProbabilityFromFacts(
-                context, probability_call(call.subjects, given)._replace(span=call.span)
+                context, probability_call(call.subjects.events, given)._replace(span=call.span)
             )
             for given in conditions
         ]
@@ -116,7 +114,7 @@ class DecisionFromFacts(Question):
         best = tuple(action for action, joint in examples.items() if joint)
         if len(best) > 1:
             # They are tied if every state's probability is fixed, and otherwise the choice is open.
-            event = FixedState(call.subjects[0])
+            event = FixedState(call.subjects.variables[0])
             ProbabilityFromFacts(
                 context, probability_call([event], call.given)._replace(span=call.span)
             )
@@ -133,10 +131,10 @@ class IndependenceFromFacts(Question):
         super().__init__(context, call)
         quantities = Quantities(context.values, context.network)
         links = [
-            quantities.link(quantities.of(subject.expression))[0]
+            quantities.link(quantities.quantity(subject.expression))[0]
             if isinstance(subject, QuotedExpression)
             else subject
-            for subject in call.subjects
+            for subject in call.subjects.compared
         ]
         if self.given.bare:
             raise self.misuse("of events, it needs a state for each condition")
@@ -212,10 +210,10 @@ def linear_question(context: Context, asked: QuotedExpression) -> Question | Non
     except NotLinearError:
         return None
     calls = [call for _, call in form.terms]
-    if not (len(calls) > 1 and form.has_one_condition and is_of_events(context, calls)):
+    if not (len(calls) > 1 and form.has_one_condition and context.is_of_events(calls)):
         return None
     return ProbabilityFromFacts(
-        context, QueryCall("sum", (), calls[0].given, asked.term, asked.span), form
+        context, QueryCall("sum", Subjects(), calls[0].given, asked.term, asked.span), form
     )
 
 

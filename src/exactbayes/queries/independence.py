@@ -1,8 +1,9 @@
 """independent: whether a joint distribution is the product of its parts."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from exactbayes.base.errors import Error
 from exactbayes.inference.conditions import definitions
 from exactbayes.inference.kernel import marginal
 from exactbayes.inference.means import has_plain_values
@@ -16,7 +17,7 @@ from exactbayes.numbers.terms import (
 )
 from exactbayes.queries.answers import single
 from exactbayes.queries.context import Context
-from exactbayes.queries.question import Question
+from exactbayes.queries.question import Question, impossibility
 
 
 class JointCell(NamedTuple):
@@ -42,18 +43,25 @@ class IndependenceTest(Question):
         quantities = Quantities(context.values, context.network)
         self.variables: list[Variable] = [
             self._linked(quantities, subject) if isinstance(subject, QuotedExpression) else subject
-            for subject in call.subjects
+            for subject in call.subjects.compared
         ]
         if len(set(self.variables)) < max(2, len(self.variables)):
             raise self.misuse("`independent` compares two different variables or more")
         self.require_rows([*self.variables, *self.given.bare])
         self.inferred = self.posterior(self.variables, None, definitions(quantities))
-        self._margins = [marginal(self.inferred.top, (*self.given.bare, v)) for v in self.variables]
+        self._margins = [
+            marginal(self.inferred.numerator, (*self.given.bare, v)) for v in self.variables
+        ]
         self.counterexample: JointCell | None = None
-        self.table = single(self.attempt(self.inferred, (), self._verdict))
+        self.table = single(self.attempt(self._verdict))
+
+    def why_impossible(self) -> Callable[[Key], Error]:
+        """The verdict is about all rows at once, so its error names no row."""
+        engine, given = self.context.engine, self.given
+        return lambda _: impossibility(engine, given)
 
     def _linked(self, quantities: Quantities, quantity: QuotedExpression) -> Variable:
-        link, values = quantities.link(quantities.of(quantity.expression))
+        link, values = quantities.link(quantities.quantity(quantity.expression))
         if not has_plain_values(self.context.network, values):
             raise self.misuse(f"{quantity.term} has endless values, so compare it with a number")
         return link
@@ -66,7 +74,7 @@ class IndependenceTest(Question):
 
     def cases(self) -> Iterator[JointCell]:
         """Every cell under every condition that can occur."""
-        masses = self.inferred.bottom.weights
+        masses = self.inferred.denominator.weights
         rows = [row for row in sorted(masses) if not is_zero(masses[row])]
         for row in rows or [(0,) * len(self.given.bare)]:
             for key in keys(self.variables):

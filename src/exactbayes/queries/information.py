@@ -42,15 +42,17 @@ class ValueOfInformation(Question):
             for v in network.variables.values()
             if v.states and v not in given.bare and len(given.evidence.allowed.get(v, ())) != 1
         ]
-        groups = [call.subjects] if call.subjects else [[variable] for variable in unobserved]
+        groups = (
+            [call.subjects.variables]
+            if call.subjects.variables
+            else [[variable] for variable in unobserved]
+        )
         self.studies = [
             Study(learnt, self.posterior(list(dict.fromkeys([*learnt, subject]))))
             for learnt in groups
         ]
-        tables = [
-            self.tabulate(study.inferred, partial(self.gain, study)) for study in self.studies
-        ]
-        self.table = tables[0] if call.subjects else self._ranked(unobserved, tables)
+        tables = [self.tabulate(partial(self.gain, study)) for study in self.studies]
+        self.table = tables[0] if call.subjects.variables else self._ranked(unobserved, tables)
 
     def _ranked(self, variables: Sequence[Variable], tables: Sequence[AnswerTable]) -> AnswerTable:
         """One table of every variable's VPI, the greatest first where they can be compared."""
@@ -69,7 +71,7 @@ class ValueOfInformation(Question):
         """For each thing that might be learnt, its joint probability with each state."""
         outcomes: dict[Key, list[Number]] = {}
         place = study.inferred.targets.index(self.variable)
-        mass = study.inferred.bottom.weights.get(row, 1)
+        mass = study.inferred.denominator.weights.get(row, 1)
         for key, weight in study.inferred.row(row).items():
             if not is_zero(weight):
                 masses = outcomes.setdefault(key[: len(study.learnt)], [0] * self.variable.size)

@@ -1,9 +1,9 @@
 """map: the jointly most probable assignments."""
 
 from exactbayes.inference.elimination import Elimination
-from exactbayes.inference.evidence import Evidence, unconstrained
+from exactbayes.inference.empty_rows import meets_an_empty_row
 from exactbayes.inference.maximum import most_probable
-from exactbayes.inference.posterior import Posterior, reachable_gaps, same_value
+from exactbayes.inference.posterior import Posterior
 from exactbayes.model.core.queries import QueryCall
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.variable import Key, Variable, keys
@@ -11,7 +11,7 @@ from exactbayes.numbers.arithmetic import Number, compare, divide, greatest
 from exactbayes.numbers.terms import Undefined, Value
 from exactbayes.queries.answers import NO_STATE, AnswerTable
 from exactbayes.queries.context import Context
-from exactbayes.queries.question import Question
+from exactbayes.queries.question import Question, impossibility
 
 
 class MostProbableStates(Question):
@@ -38,7 +38,7 @@ class MostProbableStates(Question):
     def _variables(self) -> tuple[Variable, ...]:
         """The variables to maximise over: those named, or else all that are left open."""
         bare, allowed = self.given.bare, self.given.evidence.allowed
-        variables = tuple(self.call.subjects) or tuple(
+        variables = tuple(self.call.subjects.variables) or tuple(
             variable
             for variable in self.context.network.variables.values()
             if variable.states and variable not in bare and len(allowed.get(variable, ())) != 1
@@ -49,32 +49,33 @@ class MostProbableStates(Question):
         return variables
 
     def _best(self, row: Key) -> dict[Key, Value]:
-        engine, evidence = self.context.engine, self.given.at(row).evidence
+        engine, given = self.context.engine, self.given.at(row)
+        evidence = given.evidence
         # Only the whole table tells whether an undefined row matters, or can be integrated.
-        needs_whole_table = self._meets_a_gap(evidence) or bool(engine.network.priors)
-        inferred = Posterior(engine, self.variables if needs_whole_table else (), (), evidence)
-        failure = self.attempt(inferred, row, lambda: bool(inferred.row(())))
+        needs_whole_table = meets_an_empty_row(engine, self.variables, evidence) or bool(
+            engine.network.priors
+        )
+        inferred = Posterior(
+            engine,
+            self.variables if needs_whole_table else (),
+            (),
+            evidence,
+            why_impossible=lambda _: impossibility(engine, given),
+        )
+        failure = self.attempt(lambda: bool(inferred.row(())))
         if isinstance(failure, Undefined):
             return {(NO_STATE,) * len(self.variables): failure}
         if needs_whole_table:
             source, weights = inferred.numerator_source, inferred.row(())
             top = greatest(weights.values())
             tied = {key: weight for key, weight in weights.items() if not compare(weight, top)}
-            best = Factor(self.variables, tied, inferred.top.scale)
+            best = Factor(self.variables, tied, inferred.numerator.scale)
         else:
             source = engine.elimination(self.variables, evidence)
             best, ties = most_probable(engine, source)
             if ties > len(best.weights):
                 self.long_ties[row] = ties, len(best.weights)
-        mass = divide(inferred.bottom.weights[()], inferred.bottom.scale)
+        mass = divide(inferred.denominator.weights[()], inferred.denominator.scale)
         self.maxima[row] = source, best, mass
         value = divide(divide(next(iter(best.weights.values())), best.scale), mass)
         return dict.fromkeys(best.weights, value)
-
-    def _meets_a_gap(self, evidence: Evidence) -> bool:
-        """Whether some assignment that can occur rests on an undefined row of a table."""
-        engine = self.context.engine
-        if not (gaps := reachable_gaps(engine, self.variables, evidence)):
-            return False
-        whole = evidence.joined(unconstrained(self.variables))
-        return not same_value(engine.joint((), whole, gaps), (), engine.joint((), whole), ())

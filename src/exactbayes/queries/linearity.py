@@ -16,6 +16,7 @@ from exactbayes.model.core.expressions import (
     plain_variable,
     variables_in,
 )
+from exactbayes.model.core.queries import Subjects
 from exactbayes.model.derivation import MOST_TERMS
 from exactbayes.model.network.conditionals import DefinedTable
 from exactbayes.model.network.folds import SUM
@@ -63,7 +64,7 @@ def _parts(
             yield LinearTerm(multiple, expression)
     elif isinstance(expression, Aggregate) and expression.monoid == SUM:
         summands = expression.items
-        for item, copies in alike_terms(expression, network, not question.given.each):
+        for item, copies in alike_terms(expression, network, not question.given.members):
             if variables_in([item]):
                 yield LinearTerm(multiple, item, copies, summands)
                 summands = ()
@@ -108,16 +109,16 @@ def answered_terms(
     """Each term with its answer, or nothing if the quantity is no short sum."""
     context, call = question.context, question.call
     try:
-        parts = list(_parts(call.subjects[0].expression, 1, question))
+        parts = list(_parts(call.subjects.expressions[0].expression, 1, question))
         if not _is_short_sum(parts):
             return []
-        if parameters_in(call.subjects[0]) & context.network.priors.keys():
+        if parameters_in(call.subjects.expressions[0]) & context.network.priors.keys():
             return []
         answered: list[tuple[LinearTerm, Moments | None]] = []
         for part in parts:
             moments = None
             if part.item:
-                part_call = call._replace(subjects=[as_written(part.item)])
+                part_call = call._replace(subjects=Subjects(expressions=[as_written(part.item)]))
                 moments = kind(context, part_call, question.given)
             answered.append((part, moments))
     except Error:

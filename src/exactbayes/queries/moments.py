@@ -13,7 +13,6 @@ from exactbayes.inference.means import (
     varies_with_gaps,
     weighted_sums,
 )
-from exactbayes.inference.posterior import GapError
 from exactbayes.model.core.expressions import (
     QuotedExpression,
     as_written,
@@ -21,7 +20,7 @@ from exactbayes.model.core.expressions import (
 )
 from exactbayes.model.core.operators import square_root
 from exactbayes.model.core.quantities import Quantities
-from exactbayes.model.core.queries import QueryCall
+from exactbayes.model.core.queries import QueryCall, Subjects
 from exactbayes.model.network.variable import Key, combinations
 from exactbayes.numbers.arithmetic import (
     Number,
@@ -49,15 +48,15 @@ class Moments(Question):
 
     def __init__(self, context: Context, call: QueryCall, given: Conditions | None = None) -> None:
         super().__init__(context, call, given)
-        self.quantities: list[QuotedExpression] = list(call.subjects)
+        self.quantities: list[QuotedExpression] = list(call.subjects.expressions)
         linker = Quantities(context.values, context.network)
-        links = [linker.link(linker.of(quantity.expression)) for quantity in self.quantities]
+        links = [linker.link(linker.quantity(quantity.expression)) for quantity in self.quantities]
         # An event counts as 1 or 0.
         self.values: list[list[Number]] = [[0 + value for value in values] for _, values in links]
         self.is_plain = all(has_plain_values(context.network, values) for values in self.values)
         self.inferred = self.posterior([link for link, _ in links], None, definitions(linker))
         self._sums: dict[tuple[int, ...], Mapping[Key, Number]] = {}
-        self.table = self.tabulate(self.inferred, self.value)
+        self.table = self.tabulate(self.value)
 
     def value(self, row: Key) -> Number:
         """The answer for one row of the conditions."""
@@ -65,7 +64,7 @@ class Moments(Question):
 
     def mean(self, row: Key, *factors: int) -> Number:
         """The mean of the product of the quantities in these places."""
-        weights, bottom = self.inferred.row(row), self.inferred.bottom
+        weights, bottom = self.inferred.row(row), self.inferred.denominator
 
         def value(key: Key) -> Number:
             return product(self.values[place][key[place]] for place in factors)
@@ -73,7 +72,7 @@ class Moments(Question):
         if self.is_plain:
             return divide(total(value(key) * w for key, w in weights.items()), bottom.weights[row])
         if varies_with_gaps(self.inferred, value, row):
-            raise GapError(row)
+            raise self.inferred.empty_rows.error(row)
         if factors not in self._sums:
             self._sums[factors] = weighted_sums(self.inferred, value)
         return divide(self._sums[factors].get(row, 0) * bottom.scale, bottom.weights[row])
@@ -98,8 +97,8 @@ class Mean(Question):
 
     def __init__(self, context: Context, call: QueryCall) -> None:
         super().__init__(context, call)
-        [written] = call.subjects
-        terms = alike_terms(written.expression, context.network, not self.given.each)
+        [written] = call.subjects.expressions
+        terms = alike_terms(written.expression, context.network, not self.given.members)
         self.parts: list[tuple[int, Moments]] = []
         mixes_variables = any(len(variables_in([item])) > 1 for item, _ in terms)
         if not mixes_variables or len(terms) > _FEW_TERMS:
@@ -114,7 +113,7 @@ class Mean(Question):
         shared = copy(context)
         shared.engine = Engine(context.network, context.engine.max_work // len(terms))
         for item, times in terms:
-            part = call._replace(subjects=[as_written(item)])
+            part = call._replace(subjects=Subjects(expressions=[as_written(item)]))
             self.parts.append((times, Moments(shared, part, self.given)))
         self.table = cellwise(
             context,

@@ -5,7 +5,8 @@ from functools import cached_property, partial
 
 from exactbayes.base.errors import QueryError
 from exactbayes.inference.conditions import Conditions
-from exactbayes.inference.posterior import Posterior, reachable_gaps
+from exactbayes.inference.empty_rows import reachable_gaps
+from exactbayes.inference.posterior import Posterior
 from exactbayes.model.core.queries import QueryCall
 from exactbayes.model.network.variable import Key, Variable, keys
 from exactbayes.numbers.arithmetic import Number, divide, ratio, total
@@ -25,21 +26,21 @@ class Probability(Question):
         self, context: Context, call: QueryCall, sides: tuple[Conditions, Conditions] | None = None
     ) -> None:
         """`sides` replace the call's own two sides."""
-        self.asked = sides[0] if sides else context.conditions(call.subjects)
+        self.events = sides[0] if sides else context.conditions(call.subjects.events)
         super().__init__(context, call, sides[1] if sides else None)
-        if not self.asked.each:
+        if not self.events.members:
             raise self.misuse("say what the probability is of")
-        if self.asked.observations and not call.versus:
-            feature = self.asked.observations[0].table
+        if self.events.observations and not call.versus:
+            feature = self.events.observations[0].table
             hint = f"write P(C | {feature.variable}=...)"
             if not feature.is_text:
                 hint += f", or ask for a range, as in P({feature.variable} > 1)"
             message = "a normal or text feature can only be a condition, right of the bar"
             raise QueryError(message, call.span, hint)
-        event, bare = self.asked.evidence, self.asked.bare
+        event, bare = self.events.evidence, self.events.bare
         self.require_rows(bare + self.given.bare)
         self.summed: Sequence[Key] | None = None
-        if not self.asked.has_events:
+        if not self.events.has_events:
             self._ratios = self.posterior(bare, for_ratios=True)
         elif not bare and (subject := self._sole_variable()):
             # That variable's whole distribution costs one elimination, where a ratio costs two.
@@ -48,7 +49,7 @@ class Probability(Question):
         else:
             self._ratios = self.posterior(bare, event)
         cells = {
-            target + row: self.attempt(self._ratios, row, partial(self._cell, row, target))
+            target + row: self.attempt(partial(self._cell, row, target))
             for row in keys(self.given.bare)
             for target in keys(bare)
         }
@@ -61,7 +62,7 @@ class Probability(Question):
 
     def _sole_variable(self) -> Variable | None:
         """The one variable that the event is about, if its distribution can give the answer."""
-        event, given = self.asked.evidence, self.given
+        event, given = self.events.evidence, self.given
         if len(event.allowed) != 1 or event.factors:
             return None
         [(variable, states)] = event.allowed.items()
@@ -74,12 +75,12 @@ class Probability(Question):
         if not self.summed:
             return self._ratios.probability(row, target)
         weight = total(self._ratios.weight(row, key) for key in self.summed)
-        return divide(weight, self._ratios.bottom.weights[row])
+        return divide(weight, self._ratios.denominator.weights[row])
 
     def term(self, key: Key = (), function: str = "P") -> FunctionTerm:
         """The query for one cell of the table."""
-        split = len(self.asked.bare)
-        asked, given = self.asked.at(key[:split]), self.given.at(key[split:])
+        split = len(self.events.bare)
+        asked, given = self.events.at(key[:split]), self.given.at(key[split:])
         return probability(asked.terms, given.terms, function)
 
 

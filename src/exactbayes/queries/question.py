@@ -5,11 +5,12 @@ from functools import partial
 
 from exactbayes.base.errors import Error
 from exactbayes.inference.conditions import Conditions
+from exactbayes.inference.engine import Engine
 from exactbayes.inference.evidence import Evidence
-from exactbayes.inference.posterior import GapError, ImpossibleError, Posterior
+from exactbayes.inference.posterior import Posterior
 from exactbayes.model.core.queries import QueryCall, misuse
 from exactbayes.model.network.variable import Key, Variable, combinations, keys
-from exactbayes.numbers.arithmetic import UndefinedError, is_zero
+from exactbayes.numbers.arithmetic import UndefinedError
 from exactbayes.numbers.terms import Undefined, Value
 from exactbayes.queries.answers import AnswerTable
 from exactbayes.queries.context import Context
@@ -51,7 +52,14 @@ class Question:
         self.require_rows(self.given.bare)
         engine, given = self.context.engine, self.given
         return Posterior(
-            engine, targets, given.bare, given.evidence, event, definitions, for_ratios
+            engine,
+            targets,
+            given.bare,
+            given.evidence,
+            event,
+            definitions,
+            for_ratios,
+            self.why_impossible(),
         )
 
     def require_one_side(self, variables: Sequence[Variable]) -> None:
@@ -63,45 +71,34 @@ class Question:
         """Raise if a table over these variables would be too large."""
         self.context.engine.require_rows(combinations(variables), "its answer would have {} rows")
 
-    def tabulate(self, posterior: Posterior, compute: Callable[[Key], Value]) -> AnswerTable:
+    def why_impossible(self) -> Callable[[Key], Error]:
+        """What gives the error for a row of the conditions that has probability 0."""
+        engine, given = self.context.engine, self.given
+        return lambda row: impossibility(engine, given.at(row))
+
+    def tabulate(self, compute: Callable[[Key], Value]) -> AnswerTable:
         """`compute` for each state of the bare variables in the conditions."""
         bare = self.given.bare
-        return AnswerTable(
-            bare, {k: self.attempt(posterior, k, partial(compute, k)) for k in keys(bare)}
-        )
+        return AnswerTable(bare, {row: self.attempt(partial(compute, row)) for row in keys(bare)})
 
-    def attempt(self, posterior: Posterior, row: Key, compute: Callable[[], Value]) -> Value:
-        """`compute()`, or why it is undefined in that row."""
+    def attempt(self, compute: Callable[[], Value]) -> Value:
+        """`compute()`, or else `Undefined`."""
         try:
             return compute()
-        except ImpossibleError:
-            return Undefined(lambda: self._impossible(self.given.at(row)))
-        except GapError as gap:
-            return Undefined(partial(self._gap, posterior, gap.key))
         except UndefinedError as error:
-            return Undefined(partial(error.at, self.call.span))
+            return Undefined.from_error(error, self.call.span)
 
-    def _impossible(self, given: Conditions) -> Error:
-        """The error for impossible conditions. It names one clause, if that alone is to blame."""
-        forced = given.only("do").evidence
-        if 1 < len(given.each) <= _MOST_SUSPECTS:
-            for condition in given.each:
-                alone = Posterior(self.context.engine, (), (), forced.joined(condition.evidence))
-                if is_zero(alone.bottom.weights.get((), 0)):
-                    given = Conditions([condition])
-                    break
-        return UndefinedError(
-            f"the condition {given} has probability 0",
-            given.each[0].clause.span.to(given.each[-1].clause.span),
-            "nothing follows from what cannot happen; "
-            "if the 0 is a count, add `smooth features by 1`",
-        )
 
-    def _gap(self, posterior: Posterior, key: Key) -> Error:
-        table, row = posterior.blame(key)
-        return UndefinedError(
-            f"the answer depends on {table.row_term(row)}, which has no cases to go by",
-            self.call.span,
-            f"add cases for that row, or add `smooth {table.variable} by 1`",
-            [(table.span, "its counts are here")],
-        )
+def impossibility(engine: Engine, given: Conditions) -> Error:
+    """The error for impossible conditions. It names one clause, if that alone is to blame."""
+    forced = given.only("do").evidence
+    if 1 < len(given.members) <= _MOST_SUSPECTS:
+        for condition in given.members:
+            if not Posterior(engine, (), (), forced.joined(condition.evidence)).is_possible(()):
+                given = Conditions([condition])
+                break
+    return UndefinedError(
+        f"the condition {given} has probability 0",
+        given.members[0].clause.span.to(given.members[-1].clause.span),
+        "nothing follows from what cannot happen; if the 0 is a count, add `smooth features by 1`",
+    )

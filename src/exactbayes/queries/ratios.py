@@ -23,12 +23,12 @@ class LikelihoodRatio(Question):
     """`LR`: the probability of the evidence under one hypothesis, over that under the other."""
 
     def __init__(self, context: Context, call: QueryCall) -> None:
-        self.asked = context.conditions(call.subjects)
+        self.events = context.conditions(call.subjects.events)
         super().__init__(context, call)
         self.hypotheses = [self.given, context.conditions(call.versus)]
         if any(hypothesis.bare for hypothesis in self.hypotheses):
             raise self.misuse("each hypothesis needs a state")
-        self.likelihoods = self.under_each(self.asked)
+        self.likelihoods = self.under_each(self.events)
         self.table = self.ratios(self.likelihoods)._replace(subjects=0)
 
     def under_each(self, asked: Conditions) -> list[Probability]:
@@ -47,7 +47,7 @@ class LikelihoodRatio(Question):
             isinstance(table, TableWithoutPrior)
             for table in self.context.engine.relevant((), evidence)
         )
-        if lacks_prior or any(h.only("do", "likelihood").each for h in self.hypotheses):
+        if lacks_prior or any(h.only("do", "likelihood").members for h in self.hypotheses):
             return []
         return [
             Probability(self.context, self.call, (h, Conditions())) for h in self.hypotheses[::-1]
@@ -80,7 +80,7 @@ class LikelihoodRatio(Question):
             [condition.observation.table.variable]
             if condition.observation
             else list(condition.evidence.allowed)
-            for condition in asked.each
+            for condition in asked.members
         ]
         variables = [variable for group in groups for variable in group]
         if (

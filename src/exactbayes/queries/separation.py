@@ -18,8 +18,8 @@ class DSeparation(Question):
 
     def __init__(self, context: Context, call: QueryCall) -> None:
         super().__init__(context, call)
-        self.variables: Sequence[Variable] = call.subjects[0]
-        self.known: Sequence[Variable] = call.subjects[1]
+        self.variables = call.subjects.variables
+        self.known = call.subjects.known
         every = [*self.variables, *self.known]
         if len(self.variables) < 2 or len(set(every)) < len(every):
             raise self.misuse("`separated` takes two variables or more, and names each once")

@@ -88,7 +88,7 @@ class _Attempt(NamedTuple):
 def diagnosis(setting: Setting, asked: QueryStatement) -> Slip | None:
     """The slip that accounts for a failed `check` of an answer against one number, if any does."""
     [iteration] = resolve_query(asked, setting.network, setting.recompiler, setting.unusable)
-    sides = sides_of(iteration.query.asked.expression)
+    sides = sides_of(iteration.query.body.expression)
     if not sides or sides[1] != "=" or _has_query(sides[0]) == _has_query(sides[2]):
         return None
     is_query_first = _has_query(sides[0])
@@ -147,7 +147,7 @@ def slips(
     ) -> tuple[QueryEvaluator, QuotedExpression]:
         [iteration] = resolve_query(asked, network, recompiler, setting.unusable)
         context = context_of(setting._replace(network=changes(iteration.network)), iteration.query)
-        return QueryEvaluator(context), part(iteration.query.asked)
+        return QueryEvaluator(context), part(iteration.query.body)
 
     network, recompiler = setting.network, setting.recompiler
     answers, written = answered(network, recompiler)
@@ -222,7 +222,7 @@ class _ProbabilitySlips:
 
     def tries(self) -> Iterator[_Attempt]:
         """Each slip that could apply."""
-        asked, given = self._call.subjects, self._call.given
+        asked, given = self._call.subjects.events, self._call.given
         are_events = all(
             isinstance(c, EventClause) or (isinstance(c, FixedState) and not c.forced)
             for c in given
@@ -277,7 +277,8 @@ class _ProbabilitySlips:
 
     def _by_bayes(self, is_naive: bool) -> AnswerTable:
         """Bayes' rule misapplied: each observation apart if `is_naive`, and otherwise no prior."""
-        cause: FixedState = self._call.subjects[0]
+        cause = self._call.subjects.events[0]
+        assert isinstance(cause, FixedState)
         given = self._call.given
         groups = [[clause] for clause in given] if is_naive else [given]
         weights: list[AnswerTable] = []

@@ -67,13 +67,13 @@ class SolvedComparison:
     def __init__(self, setting: Setting, query: Query) -> None:
         self.setting, self.query = setting, query
         self.name = name = query.unknown or ""
-        self.pieces = outcomes_along(setting, query.values, query.asked, name)
+        self.pieces = outcomes_along(setting, query.values, query.body, name)
         tables = [piece.outcome for piece in self.pieces if isinstance(piece.outcome, AnswerTable)]
         if not tables:
             raise next(piece.outcome for piece in self.pieces if isinstance(piece.outcome, Error))
         if not all(isinstance(v, bool | Undefined) for t in tables for v in t.cells.values()):
             hint = f"write one such as `solve P(A=1) > 1/2 for {name}`"
-            raise QueryError("`solve` needs a comparison", query.asked.span, hint)
+            raise QueryError("`solve` needs a comparison", query.body.span, hint)
         rows = dict.fromkeys(key for table in tables for key in table.cells)
         self.table = AnswerTable(tables[0].variables, {key: self._solution(key) for key in rows})
 
@@ -96,7 +96,7 @@ class SolvedComparison:
             return None  # The model is valid only at some points, which the ranges will show.
         # The comparison itself needs a value, but the parts before it are answered by then.
         with suppress(QueryError):
-            answers.table(self.query.asked)
+            answers.table(self.query.body)
         return answers
 
 

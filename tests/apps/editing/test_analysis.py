@@ -125,20 +125,20 @@ def test_after_any_edit_kept_answers_equal_fresh_ones(source):
 
 def test_a_query_is_given_up_after_its_time_and_can_still_be_answered():
     analysis = read("variable D[1..1000] ~ uniform(1..1000)\nP(sum(D) = 500000)\nP(D[1] = 1)")
-    huge, small = (query.asked for query in analysis.questions)
+    huge, small = (query.statement for query in analysis.questions)
     assert analysis.reply_within(0.05, huge) is None
     assert analysis.reply_within(60, small).brief == "= 1/1000 = 0.001"
 
 
 def test_a_long_answer_keeps_its_decimal():
     analysis = read("variable X ~ poisson(3)\nvariable Y ~ poisson(5/7)\nP(X < 9) + P(Y < 50) / 3")
-    assert re.fullmatch(r"= .*….* ≈ 1\.329530", analysis.reply(analysis.questions[0].asked).brief)
+    assert re.fullmatch(r"= .*….* ≈ 1\.329530", analysis.reply(analysis.questions[0].statement).brief)
 
 
 @pytest.mark.parametrize("keyword", STATEMENTS)
 def test_each_example_of_the_reference_runs_as_typed(keyword):
     analysis = read(STATEMENTS[keyword])
-    replies = [analysis.reply(query.asked) for query in analysis.questions]
+    replies = [analysis.reply(query.body) for query in analysis.questions]
     assert analysis.findings == []
     assert replies
     assert all(reply.brief and not reply.findings for reply in replies)
@@ -218,7 +218,7 @@ def test_a_faulty_model_is_forgotten_with_its_text():
         text = f"variable A in 1..0\nvariable B ~ bernoulli(A)\nP(B | A) = {edit}\nP(A=1)"
         sources.add(source := Source("model", text))
         analysis = Analysis(source)
-        analysis.reply(analysis.questions[0].asked)
+        analysis.reply(analysis.questions[0].statement)
     gc.collect()
     assert len(sources) < 5
 

@@ -52,7 +52,7 @@ def test_a_curve_tips_where_the_decision_does(cli, root):
     [iteration] = resolve_query(
         read_query("P(Disease=yes | Test=pos)"), network, program.recompiler, {}
     )
-    query = iteration.query.asked.expression
+    query = iteration.query.body.expression
     curves = trace(Setting(network), {"sensitivity": F(4, 5)}, query, "prevalence")
     # Treating is better once 5 · 0.8p exceeds 0.096(1 - p).
     assert curves.tips == [(F(96, 4096), "wait → treat")]

@@ -94,7 +94,7 @@ def _network(printer: Printer, program: Program, given: str | None, kind: str) -
             *conditions.evidence.allowed,
             *(observation.table.variable for observation in conditions.observations),
         ]
-        caption = f"given {conditions}" if conditions.each else ""
+        caption = f"given {conditions}" if conditions.members else ""
         drawing = Drawing(program.network, tables, frozenset(observed), caption)
     return drawing.mermaid() if kind == "mermaid" else drawing.dot()
 
@@ -180,7 +180,7 @@ def plot(
             # Parameters that play no part keep their values, though `formula` freed them.
             values = {n: v for n, v in {**network.defaults, **query.values}.items() if n != name}
             content, notes = charts.lines(
-                query.term.text, curves.trace(setting, values, query.asked.expression, name), kind
+                query.term.text, curves.trace(setting, values, query.body.expression, name), kind
             )
         else:
             content, notes = charts.bars(answer, kind)

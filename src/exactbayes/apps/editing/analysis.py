@@ -59,7 +59,7 @@ class KeyedQuery(NamedTuple):
     The key changes with whatever can affect the reply, and is empty if the model is broken.
     """
 
-    asked: QueryStatement
+    statement: QueryStatement
     key: str
 
 

@@ -147,13 +147,13 @@ class Playground:
 
     def reply(self, place: int, seconds: float | None = None) -> dict[str, Any] | None:
         """The reply to the query at `place`, or None if it takes longer than `seconds`."""
-        asked = self._analysis.questions[place].asked
+        asked = self._analysis.questions[place].statement
         if not (reply := self._analysis.reply_within(seconds, asked)):
             return None
         return reply._asdict() | {"findings": _findings(reply.findings, asked.span.text)}
 
     def working(self, place: int) -> str:
-        asked = self._analysis.questions[place].asked
+        asked = self._analysis.questions[place].statement
         _, steps = layout(self._analysis.answer(asked._replace(explain=True)))
         return "".join(map(TypesetHtml(Style(digits=4)).block, steps))
 

@@ -72,7 +72,7 @@ def read(analysis: Analysis) -> tuple[list[Finding], list[Place]]:
 
 def reply(analysis: Analysis, place: int, seconds: float | None) -> Reply | None:
     """The reply to the query at index `place`, or None if it takes over `seconds`."""
-    return analysis.reply_within(seconds, analysis.questions[place].asked)
+    return analysis.reply_within(seconds, analysis.questions[place].statement)
 
 
 def complete(analysis: Analysis, line: str, is_asked: bool) -> tuple[str, list[tuple[str, str]]]:

@@ -17,7 +17,13 @@ from exactbayes.model.core.expressions import (
     ParameterValue,
     parts_of,
 )
-from exactbayes.model.core.queries import FeatureObservation, FixedState, QueryCall, sides_of
+from exactbayes.model.core.queries import (
+    FeatureObservation,
+    FixedState,
+    QueryCall,
+    Subjects,
+    sides_of,
+)
 from exactbayes.model.features.normal import Normal
 from exactbayes.model.network.variable import Variable, assignment
 from exactbayes.numbers.arithmetic import Number, UndefinedError, Values
@@ -96,10 +102,10 @@ def _is_defined(outcome: Outcome) -> bool:
 def _tipping(expression: Expression) -> Expression | None:
     """The decision that a query bears on, or else whether its event is likelier than not."""
     match expression:
-        case QueryCall("P" | "odds", [FixedState(variable)]) | QueryCall(
-            "error" | "risk", [variable]
+        case QueryCall("P" | "odds", Subjects(events=[FixedState(variable)])) | QueryCall(
+            "error" | "risk", Subjects(variables=[variable])
         ):
-            return expression._replace(function="decide", subjects=[variable])
+            return expression._replace(function="decide", subjects=Subjects(variables=[variable]))
         case QueryCall("P", span=span):
             return FlatOperation(
                 expression, (Operation(">", (Constant(Fraction(1, 2), span),), span),), span
@@ -169,7 +175,7 @@ def _landmarks(setting: Setting, expression: Expression, name: str) -> list[floa
 def _feature_at(expression: Expression, name: str) -> Variable | None:
     """The feature whose value a parameter is, as in `Height=x`."""
     for call in (part for part in parts_of(expression) if isinstance(part, QueryCall)):
-        for clause in (*call.subjects, *call.given):
+        for clause in (*call.subjects.events, *call.given):
             match clause:
                 case FeatureObservation(variable, ParameterValue(parameter)) if parameter == name:
                     return variable

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from exactbayes.apps.pictures.graph import dot_text
 from exactbayes.base.errors import QueryError
+from exactbayes.inference.facts.knowledge import knowledge_of
 from exactbayes.model.core.queries import Clause
 from exactbayes.model.network.variable import Key
 from exactbayes.numbers.terms import Range, Value
@@ -44,13 +45,13 @@ _LONGEST_FRACTION = 13
 
 def venn(context: Context, given: Sequence[Clause]) -> str:
     """The DOT text of a diagram with each region's probability, or its range."""
-    knowledge = context.network.knowledge
     events = [
         variable for variable in context.network.variables.values() if variable.role == "event"
     ]
     if len(events) not in _CIRCLES:
         message = f"a Venn diagram holds three events at most, and this model has {len(events)}"
         raise QueryError(message, help="ask for `bounds` of each region that you need")
+    knowledge = knowledge_of(context.network)
     world, conditions = knowledge.world(events), context.conditions(given)
     within = knowledge.form(world.cells, given)
     if not world.joints.example(within):

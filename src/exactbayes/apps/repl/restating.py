@@ -136,7 +136,7 @@ class Claims:
                 return relisted(statement, names, kept)
             case DrawStatement(names, size):
                 # Its members share one urn, so they stand or fall together.
-                members = map(iteration.of, names) if size else iteration.spliced(names)
+                members = map(iteration.apply, names) if size else iteration.spliced(names)
                 removed = [m for m in members if to_remove(Claim(DECLARATION, m.text))]
                 return "" if removed else None
             case statements.IndependenceStatement():
@@ -144,7 +144,7 @@ class Claims:
             case Line():
                 return self.tables.line(statement, to_remove, iteration)
             case Block(kind="probabilities" | "counts"):
-                return self.tables.block(iteration.of(statement), to_remove)
+                return self.tables.block(iteration.apply(statement), to_remove)
         return "" if to_remove(_only_claim(statement, iteration)) else None
 
     def _distributed(
@@ -160,7 +160,7 @@ class Claims:
         """
         role, names, domain, _, span = statement
         parents = frozenset(
-            n.text for n in names_in(iteration.of(value)) if n.text in self._variables
+            n.text for n in names_in(iteration.apply(value)) if n.text in self._variables
         )
         table = Claim("P", "", None if parents else ALWAYS, None, parents, is_named=True)
         listing = (
@@ -176,7 +176,9 @@ class Claims:
             if not (taken := to_remove(table._replace(subject=name))):
                 endings[name] = span.source.text[names[-1].span.end : span.end].rstrip()
                 continue
-            given = [parent for parent in names_in(iteration.of(value)) if parent.text in parents]
+            given = [
+                parent for parent in names_in(iteration.apply(value)) if parent.text in parents
+            ]
             left = self.tables.conditions.less(ALWAYS, taken)
             rows += [
                 self.tables.row_text("P", name_text(name), row, given, one_line(value.span))
@@ -205,9 +207,9 @@ def _body(statement: Statement) -> Statement:
 def _only_claim(statement: Statement, iteration: Substitution) -> Claim:
     match statement:
         case statements.Define(name):
-            return Claim(DECLARATION, iteration.of(name).text)
+            return Claim(DECLARATION, iteration.apply(name).text)
         case statements.Block(headings=headings):
-            return Claim("the loss or utility for {}", iteration.of(headings[0].name).text)
+            return Claim("the loss or utility for {}", iteration.apply(headings[0].name).text)
         case statements.Data(path, _, body):
             columns = "".join(body.strip().partition("\n")[0].split())
             return Claim("the data {}", path.text if path else columns)

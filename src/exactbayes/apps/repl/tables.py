@@ -67,7 +67,7 @@ class Tables:
         ]
 
     def line(self, line: Line, to_remove: RowsToRemove, iteration: Substitution) -> str | None:
-        target = iteration.of(line.target)
+        target = iteration.apply(line.target)
         variables = self._named_in(target)
         if any(variable.role == "event" for variable in variables):
             subject = min(variable.name for variable in variables)

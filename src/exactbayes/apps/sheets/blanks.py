@@ -83,7 +83,7 @@ def _actions(part: Part, best: Actions) -> tuple[str, Sequence[str]]:
     asked, network = part.resolved
     if not (isinstance(asked.expression, QueryCall) and asked.expression.function == "decide"):
         return "", best.names
-    variable = asked.expression.subjects[0]
+    variable = asked.expression.subjects.variables[0]
     actions = Policy(variable, network.losses.get(variable)).actions
     return variable.name, list(dict.fromkeys([*actions, *best.names]))
 

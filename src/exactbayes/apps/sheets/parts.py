@@ -58,7 +58,7 @@ class Part:
         """What is asked, and of which network. Under a `for`, it is the first turn."""
         setting = self._setting
         iteration = next(resolve_query(self._asked, setting.network, setting.recompiler, {}))
-        return iteration.query.asked, iteration.network
+        return iteration.query.body, iteration.network
 
     @cached_property
     def result(self) -> Term | Grid:

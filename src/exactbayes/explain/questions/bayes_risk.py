@@ -21,7 +21,7 @@ class BayesRiskWriter(Writer[BayesRisk]):
         if question.normal:
             self._write_stretches(page, question.normal)
             return
-        inferred, scale = question.inferred, question.inferred.top.scale
+        inferred, scale = question.inferred, question.inferred.numerator.scale
         regions = {k: [divide(w, scale) for w in rows[()]] for k, rows in question.weights.items()}
         lost = {key: least(question.policy.risks(masses)) for key, masses in regions.items()}
         page.heading(words("Assumptions"))
@@ -46,7 +46,7 @@ class BayesRiskWriter(Writer[BayesRisk]):
         name = probability(
             [question.variable.term], question.all_conditions.terms, question.call.function
         )
-        value, mass = question.table.cells[()], divide(inferred.bottom.weights[()], scale)
+        value, mass = question.table.cells[()], divide(inferred.denominator.weights[()], scale)
         if mass == 1 or len(lost) > MOST_TERMS:
             page.sum(name, list(lost.values()), value, result=True)
         else:
@@ -61,7 +61,7 @@ class BayesRiskWriter(Writer[BayesRisk]):
         cases = SummedCases(
             question.context.network, question.inferred.numerator_source, given, unweighted(given)
         )
-        if cases.each is None:
+        if cases.listed is None:
             return
         page.heading(words("Cases"))
         cases.write(page)
@@ -91,7 +91,8 @@ class BayesRiskWriter(Writer[BayesRisk]):
             page.steps += [
                 Equation((words("decision"), Actions((question.policy.actions[action],))), ":"),
                 Equation(
-                    (words("lost"), divide(lost, question.inferred.bottom.weights[()])), result=True
+                    (words("lost"), divide(lost, question.inferred.denominator.weights[()])),
+                    result=True,
                 ),
             ]
         page.heading(words("Sum"))

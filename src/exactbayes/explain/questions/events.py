@@ -10,7 +10,7 @@ from exactbayes.explain.questions.summaries import events_cut_short, regions_cut
 from exactbayes.explain.questions.writer import Writer
 from exactbayes.explain.rules import RuleChain
 from exactbayes.inference.facts.joints import Form
-from exactbayes.inference.facts.knowledge import literal
+from exactbayes.inference.facts.knowledge import knowledge_of, literal
 from exactbayes.model.derivation import Page, words
 from exactbayes.numbers.terms import CompoundTerm, Range, Term, Value, compound, joined
 from exactbayes.queries.events import (
@@ -32,8 +32,8 @@ class ProbabilityFromFactsWriter(Writer[ProbabilityFromFacts]):
         if question.bare:
             page.say("Each row is the same in every joint table that agrees with these facts.")
             return
-        chain = RuleChain(question.context.network.knowledge, world)
-        if call.function == "P" and chain.write(page, call.subjects, call.given):
+        chain = RuleChain(knowledge_of(question.context.network), world)
+        if call.function == "P" and chain.write(page, call.subjects.events, call.given):
             return
         if world.cells.size > _MOST_REGIONS:
             write_ends(page, question.ratio, question.table, ())
@@ -94,11 +94,11 @@ class IndependenceFromFactsWriter(Writer[IndependenceFromFacts]):
     def write(self, page: Page) -> None:
         question = self.question
         write_facts(page, question.world)
-        if question.given.each:
+        if question.given.members:
             page.heading(words("The numbers, given {conditions}", conditions=question.given))
         else:
             page.heading(words("The numbers"))
-        names = [subject.term for subject in question.call.subjects]
+        names = [subject.term for subject in question.call.subjects.compared]
         joint: Any
         margins: list[Any]
         joint, *margins = (

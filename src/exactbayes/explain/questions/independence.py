@@ -17,7 +17,9 @@ _MOST_CASES = 8
 class IndependenceTestWriter(Writer[IndependenceTest]):
     def write(self, page: Page) -> None:
         question = self.question
-        if not question.given.has_events and question.variables == list(question.call.subjects):
+        if not question.given.has_events and question.variables == list(
+            question.call.subjects.compared
+        ):
             page.heading(words("The arrows"))
             groups = [[variable] for variable in question.variables]
             path = open_path(question.context.network.causes, groups, question.given.bare)
@@ -46,7 +48,7 @@ class IndependenceTestWriter(Writer[IndependenceTest]):
     def _write_case(self, page: Page, case: JointCell) -> None:
         question = self.question
         given = question.given.at(case.row).terms
-        events = list(map(_event, question.call.subjects, question.variables, case.key))
+        events = list(map(_event, question.call.subjects.compared, question.variables, case.key))
         joint, numbers = probability(all_of(events), given), compound("*", *case.margins)
         parts = compound("*", *(probability([event], given) for event in events))
         if case.factorizes:

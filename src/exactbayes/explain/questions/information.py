@@ -21,7 +21,7 @@ class ValueOfInformationWriter(Writer[ValueOfInformation]):
         question = self.question
         for row in page.first(keys(question.given.bare)):
             for study in page.first(question.studies, left_out=variables_left_out):
-                gain = question.attempt(study.inferred, row, partial(question.gain, study, row))
+                gain = question.attempt(partial(question.gain, study, row))
                 if not isinstance(gain, Undefined):
                     self._write_study(page, study, row)
 

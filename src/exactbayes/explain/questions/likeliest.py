@@ -64,12 +64,12 @@ class MostProbableStatesWriter(Writer[MostProbableStates]):
             cases = SummedCases(question.context.network, source, given, within)
             page.heading(words("The assignment {states}", states=joined(all_of(states))))
             name = joint_name([*states, *given.only("event").clause_terms], given)
-            if cases.each is None:
+            if cases.listed is None:
                 page.equation(name, joint)
             else:
                 cases.write(page)
                 cases.write_sum(page, name, within, joint)
-            if given.only("event", "likelihood").each:
+            if given.only("event", "likelihood").members:
                 page.equation(joint_name(given.only("event").terms, given), mass)
                 name, value = (
                     probability(all_of(states), given.terms),

@@ -70,7 +70,9 @@ def write_by_linearity(page: Page, writer: Writer[Mean], kind: type[MomentsWrite
         for part, moments in parts:
             mean = [moments.table.cells[row]] if moments else []
             terms.append(_signed(part.multiple * part.copies, *mean))
-        name = probability([question.call.subjects[0].term], question.given.at(row).terms, "E")
+        name = probability(
+            [question.call.subjects.expressions[0].term], question.given.at(row).terms, "E"
+        )
         page.sum(name, terms, value, result=True)
     return True
 
@@ -82,7 +84,7 @@ def write_by_independence(page: Page, question: Moments, kind: type[MomentsWrite
     writes the variance of a term.
     """
     network, parts = question.context.network, answered_terms(question, Variance)
-    if question.given.each or not parts:
+    if question.given.members or not parts:
         return False
     leaves = independent_items(network, [part for part, _ in parts])
     if leaves is None:

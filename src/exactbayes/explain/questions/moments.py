@@ -85,7 +85,7 @@ class MomentsWriter(Writer[Moments]):
         terms, given = [quantity.term for quantity in question.quantities], question.given.at(row)
         page.heading(words("What is given"))
         if question.is_plain:
-            if given.each:
+            if given.members:
                 page.heading(
                     words(
                         "Distribution of {quantities}, given {conditions}",
@@ -112,7 +112,7 @@ class MomentsWriter(Writer[Moments]):
     def _shares(self, page: Page, row: Key, weights: list[Any]) -> list[Term]:
         """The weights as probabilities, over one short denominator if any, to be added by eye."""
         shares: list[Any] = [
-            divide(weight, self.question.inferred.bottom.weights[row]) for weight in weights
+            divide(weight, self.question.inferred.denominator.weights[row]) for weight in weights
         ]
         if page.has_decimals or any(isinstance(share, Symbolic) for share in shares):
             return shares

@@ -11,7 +11,7 @@ from exactbayes.queries.probability import Odds, Probability
 class ProbabilityWriter(Writer[Probability]):
     def write(self, page: Page) -> None:
         question = self.question
-        asked, given = question.asked, question.given
+        asked, given = question.events, question.given
         targets = list(keys(asked.bare))
         for row in page.first(keys(given.bare)):
             values = [question.table.cells[target + row] for target in targets]

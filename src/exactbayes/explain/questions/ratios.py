@@ -77,13 +77,13 @@ class LikelihoodRatioWriter(Writer[LikelihoodRatio]):
 
     def _write_row(self, page: Page, key: Key) -> None:
         question = self.question
-        asked = question.asked.at(key)
+        asked = question.events.at(key)
 
         def in_case(heading: str) -> str:
             return words("{heading} for {case}", heading=heading, case=asked) if key else heading
 
-        singles = [Conditions([condition]) for condition in asked.each[:_MOST_RATIOS]]
-        is_whole = len(asked.each) == 1 and not key
+        singles = [Conditions([condition]) for condition in asked.members[:_MOST_RATIOS]]
+        is_whole = len(asked.members) == 1 and not key
         pairs = [question.likelihoods] if is_whole else list(map(question.under_each, singles))
         for observation in asked.observations:
             fixed = [hypothesis.evidence.allowed for hypothesis in question.hypotheses]
@@ -92,15 +92,15 @@ class LikelihoodRatioWriter(Writer[LikelihoodRatio]):
         page.heading(in_case(words("Numbers from the tables")))
         for pair in pairs:
             for likelihood in pair:
-                if not likelihood.asked.observations:
+                if not likelihood.events.observations:
                     _write_briefly(page, likelihood)
         page.heading(in_case(words("Each observation's own ratio")))
         ratios = [self._write_ratio(page, single, pair, ()) for single, pair in zip(singles, pairs)]
-        if len(asked.each) == 1:
+        if len(asked.members) == 1:
             return
         page.heading(in_case(words("Likelihood ratio")))
         are_defined = not any(isinstance(value, Undefined) for value in ratios)
-        if len(asked.each) > len(singles):
+        if len(asked.members) > len(singles):
             page.say(
                 "This is a summary: only the first {count} ratios are shown.",
                 count=str(len(singles)),

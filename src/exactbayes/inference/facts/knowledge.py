@@ -267,3 +267,9 @@ def _not_linear(assumption: Independence, unknown: Sequence[FunctionTerm]) -> Er
         assumption.quote.span,
         f"give {wanted}",
     )
+
+
+def knowledge_of(network: Network) -> Knowledge:
+    """The knowledge of a network that has events."""
+    assert isinstance(network.knowledge, Knowledge)
+    return network.knowledge

@@ -124,7 +124,9 @@ class _Expansion:
         is_family = len(subjects) == 1 and isinstance(subjects[0], Name | Indexed)
         if substitution or self.families or not _PLAIN_LINE.fullmatch(span.text):
             substitution = substitution or self._plain
-            line = Line(substitution.of(target), substitution.value(value), substitution.of(span))
+            line = Line(
+                substitution.apply(target), substitution.value(value), substitution.apply(span)
+            )
         if is_family or (isinstance(value, Name) and value.is_word("uniform") and subjects):
             for subject in line.target.arguments:
                 yield line._replace(target=line.target._replace(arguments=(subject,)))
@@ -132,15 +134,15 @@ class _Expansion:
             yield line
 
     def _other(self, statement: Statement, substitution: Substitution) -> Iterator[Statement]:
-        span = substitution.of(statement.span)
+        span = substitution.apply(statement.span)
         match statement:
             case Declare(role, names, domain, None) if (
                 substitution is self._plain and Indexed not in map(type, names)
             ):
-                domain = substitution.of(domain)
+                domain = substitution.apply(domain)
                 yield from (Declare(role, (name,), domain, None, span) for name in names)
             case Declare(role, names, domain, distribution):
-                domain, distribution = substitution.of(domain), substitution.value(distribution)
+                domain, distribution = substitution.apply(domain), substitution.value(distribution)
                 for name in (
                     member
                     for listed in names
@@ -151,7 +153,7 @@ class _Expansion:
                         target = Call(Name("P", False, name.span), (name,), (), (), name.span)
                         yield Line(target, distribution, span, is_open=True)
             case Param(names, value, is_prior, choices):
-                fields = substitution.value(value), is_prior, substitution.of(choices), span
+                fields = substitution.value(value), is_prior, substitution.apply(choices), span
                 yield from (Param((name,), *fields) for name in substitution.spliced(names))
             case statements.Smooth(names, amount):
                 amount = substitution.value(amount)
@@ -159,7 +161,7 @@ class _Expansion:
                     statements.Smooth((n,), amount, span) for n in substitution.spliced(names)
                 )
             case Define(name, expression):
-                yield Define(substitution.of(name), substitution.value(expression), span)
+                yield Define(substitution.apply(name), substitution.value(expression), span)
             case DrawStatement(names, count, urn, replaces):
                 members = [
                     member for name in names for member in _declared(statement, name, substitution)
@@ -191,24 +193,24 @@ class _Expansion:
             case statements.Data() | statements.AnyData():
                 yield statement
             case _:
-                yield substitution.of(statement)
+                yield substitution.apply(statement)
 
 
 def _declared(statement: Statement, name: Name | Indexed, substitution: Substitution) -> list[Name]:
     """The variables that one name of a statement declares."""
     if isinstance(statement, DrawStatement) and statement.size:
-        base, lots = substitution.of(name), _urn_entries(statement.urn, substitution).entries
+        base, lots = substitution.apply(name), _urn_entries(statement.urn, substitution).entries
         return [base._replace(text=member_name(base.text, [state.text])) for state, _ in lots]
-    return substitution.members(name) if isinstance(name, Indexed) else [substitution.of(name)]
+    return substitution.members(name) if isinstance(name, Indexed) else [substitution.apply(name)]
 
 
 def _urn_entries(urn: Any, substitution: Substitution) -> Entries:
     """An urn as states with counts."""
     if isinstance(urn, StateList | StateRange):
-        one = nodes.Literal(Fraction(1), "1", substitution.of(urn.span))
+        one = nodes.Literal(Fraction(1), "1", substitution.apply(urn.span))
         urn = Entries(tuple((state, one) for state in substitution.states(urn)), one.span)
     elif isinstance(urn, Entries):
-        urn = substitution.of(urn)
+        urn = substitution.apply(urn)
     if not (isinstance(urn, Entries) and urn.entries):
         hint = "write its states, as 1..6 or {a, b}, or states with counts, as {red: 4, blue: 3}"
         raise ModelError("this is no urn", urn.span, hint)

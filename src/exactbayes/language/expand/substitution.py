@@ -78,10 +78,10 @@ class Substitution:
                 raise ModelError(message, name.span, "choose another name for the loop")
 
     def _placed(self, error: Error) -> Error:
-        error.span = error.span and self.of(error.span)
+        error.span = error.span and self.apply(error.span)
         return error
 
-    def of(self, node: Any) -> Any:
+    def apply(self, node: Any) -> Any:
         """Any node, statement or tuple of them, with the indices put in."""
         kind = type(node)
         if kind is Span:
@@ -89,7 +89,7 @@ class Substitution:
         if kind is Name:
             return self._word(node)
         if kind is dict:
-            return {key: self.of(value) for key, value in node.items()}
+            return {key: self.apply(value) for key, value in node.items()}
         if not isinstance(node, tuple):
             return node
         if method := _SPECIAL.get(kind):
@@ -97,14 +97,14 @@ class Substitution:
         return self._fields(node)
 
     def _fields(self, node: Any) -> Any:
-        return tuple.__new__(type(node), [self.of(part) for part in node])
+        return tuple.__new__(type(node), [self.apply(part) for part in node])
 
     def _word(self, name: Name) -> Name:
         if name.quoted or name.text not in self.bound:
-            return Name(name.text, name.quoted, self.of(name.span))
+            return Name(name.text, name.quoted, self.apply(name.span))
         value = self.bound[name.text]
         self._spell(name.span, state_text(str(value)), name.text)
-        return Name(str(value), isinstance(value, str), self.of(name.span))
+        return Name(str(value), isinstance(value, str), self.apply(name.span))
 
     def _spell(self, span: Span, text: str, loop: str = "") -> None:
         """Record a span's new text in this view, and in outer views that bind `loop`."""
@@ -115,7 +115,7 @@ class Substitution:
 
     def value(self, node: Any) -> Any:
         """Like `of`, where a loop's name stands for its number."""
-        substituted = self.of(node)
+        substituted = self.apply(node)
         if type(node) is Name and not node.quoted and isinstance(self.bound.get(node.text), int):
             return Literal(Fraction(substituted.text), substituted.text, substituted.span)
         return substituted
@@ -136,7 +136,7 @@ class Substitution:
             raise self._placed(error) from None
         if len(texts) == 1:
             self._spell(node.span, name_text(texts[0]))
-        return [Name(text, False, self.of(node.span)) for text in texts]
+        return [Name(text, False, self.apply(node.span)) for text in texts]
 
     def spliced(self, items: Iterable[Any]) -> tuple[Any, ...]:
         """A comma list, in which a family or a comprehension stands for several items."""
@@ -162,7 +162,7 @@ class Substitution:
 
     def _call(self, call: Call) -> Call:
         arguments, given, versus = map(self.spliced, self._pruned(call)[1:4])
-        function = call.function._replace(span=self.of(call.function.span))
+        function = call.function._replace(span=self.apply(call.function.span))
         if function.text in ("highest", "lowest") and len(call.arguments) > 1:
             try:
                 kept = self._indices.value(call.arguments[0], self.bound)
@@ -170,7 +170,7 @@ class Substitution:
                 raise self._placed(error) from None
             if isinstance(kept, int | Fraction):
                 arguments = Literal(Fraction(kept), str(kept), arguments[0].span), *arguments[1:]
-        return Call(function, arguments, given, versus, self.of(call.span))
+        return Call(function, arguments, given, versus, self.apply(call.span))
 
     def _pruned(self, call: Call) -> Call:
         """The call, less the untaken branch of an `if` that the indices settle.
@@ -200,11 +200,11 @@ class Substitution:
         ):
             members = self.members(left)
             if len(members) > 1 or (isinstance(left, Name) and members[0].text != left.text):
-                both = self._sequence(members, right, self.of(span))
+                both = self._sequence(members, right, self.apply(span))
                 return both if operator == "=" else nodes.Prefix("not", both, both.span)
         if operator in ("=", "!=") and self._are_words(left, right):
             return self._settled(node)
-        return Comparison(operator, self.value(left), self.value(right), self.of(span))
+        return Comparison(operator, self.value(left), self.value(right), self.apply(span))
 
     def _member(self, node: nodes.Member) -> Any:
         subject, states, _ = node
@@ -216,7 +216,7 @@ class Substitution:
 
     def _settled(self, test: Comparison | nodes.Member) -> Comparison:
         """A test of a loop's word, as a comparison of numbers with the same outcome."""
-        span, outcome = self.of(test.span), int(self._indices.value(test, self.bound))
+        span, outcome = self.apply(test.span), int(self._indices.value(test, self.bound))
         left, right = (Literal(Fraction(n), str(n), span) for n in (1, outcome))
         return Comparison("=", left, right, span)
 
@@ -258,13 +258,13 @@ class Substitution:
             for key, expression in node.entries
             for s in self.states(key)
         ]
-        return nodes.Entries(tuple(entries), self.of(node.span))
+        return nodes.Entries(tuple(entries), self.apply(node.span))
 
     def states(self, node: Name | nodes.StateList | StateRange) -> list[Name]:
         """The states that a name, a list or a range stands for."""
         if isinstance(node, StateRange):
             return [self._numeral(n, node.span) for n in self._indices.listing(node, self.bound)]
-        return list(self.of(node.states if isinstance(node, nodes.StateList) else (node,)))
+        return list(self.apply(node.states if isinstance(node, nodes.StateList) else (node,)))
 
     def _range(self, node: StateRange) -> StateRange:
         try:
@@ -272,10 +272,10 @@ class Substitution:
         except Error as error:
             raise self._placed(error) from None
         ends = self._numeral(low, node.low.span), self._numeral(high, node.high.span)
-        return StateRange(*ends, self.of(node.span))
+        return StateRange(*ends, self.apply(node.span))
 
     def _numeral(self, value: Index, span: Span) -> Name:
-        return Name(str(value), False, self.of(span))
+        return Name(str(value), False, self.apply(span))
 
 
 _SPECIAL: dict[type, Any] = {

@@ -1,9 +1,9 @@
 """Calls of the query functions, each by its signature, and arithmetic on their answers."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
 from operator import call
-from typing import Any, TypeAlias
+from typing import Any
 
 from exactbayes.base.errors import Error, QueryError, UnknownNameError, each_of
 from exactbayes.base.text import family_of, name_text, nearest, state_text, suggestion
@@ -18,7 +18,7 @@ from exactbayes.language.syntax.nodes import Name, as_label
 from exactbayes.language.syntax.phrases import quotation
 from exactbayes.model.core.expressions import Constant, Expression, QuotedExpression
 from exactbayes.model.core.functions import FUNCTIONS, INSTEAD, QUERIES, ArgumentKind
-from exactbayes.model.core.queries import ByState, Clause, FixedState, QueryCall, misuse
+from exactbayes.model.core.queries import ByState, FixedState, QueryCall, Subjects, misuse
 from exactbayes.model.network.conditionals import require_finished
 from exactbayes.model.network.distributions import DISTRIBUTIONS
 from exactbayes.model.network.network import Network
@@ -27,8 +27,6 @@ from exactbayes.numbers.arithmetic import INFINITY
 from exactbayes.numbers.terms import Actions
 
 _CONSTANTS = {"true": True, "false": False, "oo": INFINITY}
-
-_Subject: TypeAlias = Clause | Variable | QuotedExpression | list[Variable] | str
 
 
 class Calls(Arithmetic):
@@ -84,8 +82,13 @@ class Calls(Arithmetic):
             self._refuse_assignment(left, right)
         one, actions = self.written(left), None
         match one.expression:
-            case QueryCall("decide", [variable]) | QueryCall(
-                "bounds", [QuotedExpression(QueryCall("decide", [variable]))]
+            case QueryCall("decide", Subjects(variables=[variable])) | QueryCall(
+                "bounds",
+                Subjects(
+                    expressions=[
+                        QuotedExpression(QueryCall("decide", Subjects(variables=[variable])))
+                    ]
+                ),
             ):
                 if variable.role != "event":  # Its loss may be at fault.
                     require_finished([self._network.conditionals[variable]])
@@ -131,7 +134,7 @@ class Calls(Arithmetic):
             raise _misuse(node, "only LR takes `vs`" if node.versus else needed)
         # `_nodes` reads both sides of the bar itself.
         given = () if argument_kind == "nodes" else node.given
-        readers: list[Callable[[], Sequence[Any]]] = [
+        readers: list[Callable[[], Any]] = [
             partial(_SUBJECT_READERS[argument_kind], self, node),
             partial(self._clauses.resolve, given, averaged=argument_kind == "average"),
             partial(self._clauses.resolve, node.versus) if node.versus else list,
@@ -141,38 +144,38 @@ class Calls(Arithmetic):
 
     # The subjects of a call, by what its function takes.
 
-    def _events(self, node: nodes.Call) -> list[Clause]:
-        return self._clauses.resolve(node.arguments, asked=True)
+    def _events(self, node: nodes.Call) -> Subjects:
+        return Subjects(events=self._clauses.resolve(node.arguments, asked=True))
 
-    def _variable(self, node: nodes.Call) -> list[Variable]:
+    def _variable(self, node: nodes.Call) -> Subjects:
         match node.arguments:
             case (Name() as name,):
-                return [self.scope.variable(name)]
+                return Subjects(variables=[self.scope.variable(name)])
         raise _misuse(node, f"`{node.function.text}` is about one variable, with no state")
 
-    def _variables(self, node: nodes.Call) -> list[Variable]:
+    def _variables(self, node: nodes.Call) -> Subjects:
         if any(isinstance(argument, nodes.Everything) for argument in node.arguments):
-            return []
+            return Subjects()
         clauses = self._clauses.resolve(node.arguments, asked=True)
         variables = [c.variable for c in clauses if isinstance(c, FixedState) and c.state is None]
         if not variables or len(variables) < len(clauses):
             needs = "needs variables, with no states, whose states it can choose"
             raise _misuse(node, f"`{node.function.text}` {needs}")
-        return variables
+        return Subjects(variables=variables)
 
-    def _quantity(self, node: nodes.Call) -> list[QuotedExpression]:
+    def _quantity(self, node: nodes.Call) -> Subjects:
         if len(node.arguments) != 1:
             if len(written := {argument.span.text for argument in node.arguments}) == 1:
                 self.scope.any_variable(Name(written.pop(), False, node.arguments[0].span))
             raise _misuse(node, f"`{node.function.text}` is about one quantity")
-        return [self._on_variables(node.arguments[0])]
+        return Subjects(expressions=[self._on_variables(node.arguments[0])])
 
-    def _pair(self, node: nodes.Call) -> list[QuotedExpression]:
+    def _pair(self, node: nodes.Call) -> Subjects:
         if len(node.arguments) != 2:
             raise _misuse(node, f"`{node.function.text}` is about two quantities")
-        return list(map(self._on_variables, node.arguments))
+        return Subjects(expressions=list(map(self._on_variables, node.arguments)))
 
-    def _nodes(self, node: nodes.Call) -> list[list[Variable]]:
+    def _nodes(self, node: nodes.Call) -> Subjects:
         """The variables left of the bar, and those right of it."""
         priors = {cause.name: cause for causes in self._network.hidden.values() for cause in causes}
         if not all(isinstance(argument, Name) for argument in (*node.arguments, *node.given)):
@@ -182,43 +185,44 @@ class Calls(Arithmetic):
             is_prior = name.text in priors and name.text in self.scope.parameters
             return priors[name.text] if is_prior else self.scope.any_variable(name)
 
-        return [list(map(named, side)) for side in (node.arguments, node.given)]
+        variables, known = (list(map(named, side)) for side in (node.arguments, node.given))
+        return Subjects(variables=variables, known=known)
 
-    def _quantities(self, node: nodes.Call) -> list[Variable | QuotedExpression]:
+    def _quantities(self, node: nodes.Call) -> Subjects:
         quantities: list[Variable | QuotedExpression] = []
         for argument in node.arguments:
             if isinstance(argument, Name):
                 quantities.append(self.scope.variable(argument))
             else:
                 quantities.append(self._on_variables(_ungrouped(argument)))
-        return quantities
+        return Subjects(compared=quantities)
 
     def _on_variables(self, node: nodes.Expression) -> QuotedExpression:
         return QuotedExpression(
             Events(self.scope, "argument").resolve(node), quotation(node.span), node.span
         )
 
-    def _query(self, node: nodes.Call) -> list[QuotedExpression | str]:
+    def _query(self, node: nodes.Call) -> Subjects:
         match node:
             case nodes.Call(_, (query, Name() as name), ()):
                 parameter = self.scope.parameter(name)
                 self.scope.require_free(name)
-                return [self.written(query), parameter.name]
+                return Subjects(expressions=[self.written(query)], parameter=parameter.name)
         raise _misuse(node, f"`{node.function.text}` takes a query and a parameter")
 
-    def _answer(self, node: nodes.Call) -> list[QuotedExpression]:
+    def _answer(self, node: nodes.Call) -> Subjects:
         if len(node.arguments) != 1 or node.given:
             raise _misuse(node, f"`{node.function.text}` takes one query")
-        return [self.written(node.arguments[0])]
+        return Subjects(expressions=[self.written(node.arguments[0])])
 
-    def _nothing(self, node: nodes.Call) -> list[_Subject]:
+    def _nothing(self, node: nodes.Call) -> Subjects:
         if node.arguments:
             raise _misuse(node, f"`{node.function.text}` takes nothing")
-        return []
+        return Subjects()
 
 
 # How a query's subjects are resolved, for each kind of argument that a query takes.
-_SUBJECT_READERS: Mapping[ArgumentKind, Callable[[Calls, nodes.Call], Sequence[_Subject]]] = {
+_SUBJECT_READERS: Mapping[ArgumentKind, Callable[[Calls, nodes.Call], Subjects]] = {
     "events": Calls._events,
     "evidence": Calls._events,
     "variable": Calls._variable,

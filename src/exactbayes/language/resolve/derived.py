@@ -114,7 +114,7 @@ def _defined(reader: ModelReader, statement: Define, scope: Scope) -> Conditiona
     )
     reader.shaping.update(parameters_in(expression))
     quantities = Quantities(reader.diagnostics.defaults)
-    variable, _ = quantities.link(quantities.of(expression), statement.name.text)
+    variable, _ = quantities.link(quantities.quantity(expression), statement.name.text)
     if quantities.undefined_cases:
         _, error = quantities.undefined_cases[0]
         raise QueryError(
@@ -221,5 +221,5 @@ def _drawn(reader: ModelReader, statement: statements.DrawStatement) -> list[Con
 def _most_drawn(urn: Urn, replaces: bool) -> list[int]:
     """The greatest number of each state that a draw can give."""
     if replaces:
-        return [urn.taken if lot > 0 else 0 for lot in urn.lots]
-    return [min(lot, urn.taken) for lot in urn.lots]
+        return [urn.taken if lot > 0 else 0 for lot in urn.copies]
+    return [min(lot, urn.taken) for lot in urn.copies]

@@ -126,7 +126,7 @@ class Facts:
                 span,
                 "write one such as `assume P(A) >= 1/2`",
             )
-        terms = [(multiple, call.subjects) for multiple, call in difference.terms]
+        terms = [(multiple, call.subjects.events) for multiple, call in difference.terms]
         return Fact(terms, difference.constant, difference.terms[0][1].given, sign == "=", quote)
 
     def _require_probability(self, call: QueryCall) -> None:
@@ -136,7 +136,7 @@ class Facts:
             raise ModelError(
                 "a fact is about probabilities", call.span, "write one such as P(A or B)"
             )
-        for clause in [*call.subjects, *call.given]:
+        for clause in [*call.subjects.events, *call.given]:
             if isinstance(clause, EventClause):
                 for name in parameters_in(clause.event):
                     # The look-up demands a value, and records that the model depends on it.

@@ -144,7 +144,7 @@ def _resolve_iteration(
     shaping = {name: values.get(name, network.defaults[name]) for name in network.shape.parameters}
     if not shaping.items() <= network.defaults.items():
         assert recompiler.with_values
-        network = _rebuilt(recompiler.with_values, shaping, substitution.of(statement.span))
+        network = _rebuilt(recompiler.with_values, shaping, substitution.apply(statement.span))
         scope = Scope(network.variables, network.parameters, unusable, network.shape.families)
     if values:
         substitution = _substitution(network, {**network.defaults, **values}, indices, source)
@@ -161,7 +161,7 @@ def _resolve_iteration(
         Calls(network, scope).written(expression),
         values,
         *heading_of(statement),
-        substitution.of(statement.span),
+        substitution.apply(statement.span),
         unknown=sought and sought.text,
         checks=checks,
         explains=statement.explain,

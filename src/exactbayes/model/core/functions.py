@@ -4,19 +4,19 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from exactbayes.model.network.distributions import DISTRIBUTIONS
 
-# What stands left of the bar, and so what a `QueryCall`'s subjects are.
+# What stands left of the bar, and so which fields of a call's `Subjects` are filled.
 ArgumentKind: TypeAlias = Literal[
-    "events",  # clauses: events and bare variables
+    "events",  # `events`: events and bare variables
     "evidence",  # the same, weighed under two hypotheses with `vs` between them
-    "variable",  # one `Variable`
+    "variable",  # `variables`: just one
     "average",  # the same, where a bare normal feature may stand right of the bar
-    "variables",  # several, or none for `*`
-    "quantity",  # arithmetic on variables, as one `QuotedExpression`
-    "quantities",  # several, each a `Variable` or a `QuotedExpression`
-    "query",  # a query as a `QuotedExpression`, and a parameter's name
-    "answer",  # a query as a `QuotedExpression`
-    "pair",  # two quantities
-    "nodes",  # variables, or parameters that have priors, by name; the conditions too
+    "variables",  # `variables`: several, or none for `*`
+    "quantity",  # `expressions`: one, which is arithmetic on variables
+    "quantities",  # `compared`: variables, or arithmetic on them
+    "query",  # `expressions`: one query; and a `parameter`
+    "answer",  # `expressions`: one query
+    "pair",  # `expressions`: two quantities
+    "nodes",  # `variables` left of the bar and `known` right of it; either may name a prior
     "nothing",
     "numbers",  # these last are no queries: arithmetic, a condition, or part of a table
     "list",

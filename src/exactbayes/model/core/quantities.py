@@ -97,7 +97,7 @@ class Quantities:
         self._tables: dict[Hashable, tuple[Factor, Quantity]] = {}
         self._has_undefined = False
 
-    def of(self, expression: Expression) -> Quantity:
+    def quantity(self, expression: Expression) -> Quantity:
         """An expression as a quantity. Its undefined cases get a placeholder, and are recorded."""
         for part in parts_of(expression):
             if isinstance(part, FlatOperation):

@@ -1,7 +1,7 @@
 """Resolved queries. Text, the Python API and `--all` all build these."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from exactbayes.base.errors import NOWHERE, Note, QueryError, Span
 from exactbayes.model.core.expressions import (
@@ -67,14 +67,22 @@ class FeatureObservation(NamedTuple):
 Clause: TypeAlias = FixedState | EventClause | Likelihood | FeatureObservation
 
 
-class QueryCall(NamedTuple):
-    """A call of a query function: `function(subjects | given vs versus)`.
+class Subjects(NamedTuple):
+    """What a call is about. Its function's `ArgumentKind` says which of these fields it fills."""
 
-    The function's entry in `FUNCTIONS` says what the subjects are.
-    """
+    events: Sequence[Clause] = ()
+    variables: Sequence[Variable] = ()
+    expressions: Sequence[QuotedExpression] = ()
+    compared: Sequence[Variable | QuotedExpression] = ()
+    known: Sequence[Variable] = ()
+    parameter: str = ""
+
+
+class QueryCall(NamedTuple):
+    """A call of a query function: `function(subjects | given vs versus)`."""
 
     function: str
-    subjects: Sequence[Any]
+    subjects: Subjects
     given: Sequence[Clause]
     term: Notation
     span: Span = NOWHERE
@@ -83,22 +91,26 @@ class QueryCall(NamedTuple):
 
 def variables_of(call: QueryCall) -> Iterator[Variable]:
     """The variables that a call names, leaving out those of any query within it."""
-    for part in [*call.subjects, *call.given, *call.versus]:
-        members = part if isinstance(part, list) else [part]
-        for member in members:
-            if isinstance(member, Variable):
-                yield member
-            elif isinstance(member, FixedState | Likelihood | FeatureObservation):
-                yield member.variable
-            elif isinstance(member, EventClause):
-                yield from variables_in([member.event])
-            elif isinstance(member, QuotedExpression):
-                yield from variables_in([member])
+    events, variables, expressions, compared, known, _ = call.subjects
+    yield from (*variables, *known)
+    for quantity in (*expressions, *compared):
+        if isinstance(quantity, Variable):
+            yield quantity
+        else:
+            yield from variables_in([quantity])
+    for clause in (*events, *call.given, *call.versus):
+        if isinstance(clause, EventClause):
+            yield from variables_in([clause.event])
+        else:
+            yield clause.variable
 
 
-def probability_call(asked: Sequence[Clause], given: Sequence[Clause]) -> QueryCall:
+def probability_call(events: Sequence[Clause], given: Sequence[Clause]) -> QueryCall:
     return QueryCall(
-        "P", asked, given, probability((c.term for c in asked), (c.term for c in given))
+        "P",
+        Subjects(events=events),
+        given,
+        probability((c.term for c in events), (c.term for c in given)),
     )
 
 
@@ -121,7 +133,7 @@ class Query(NamedTuple):
     wrongly, as after `where p = 1`.
     """
 
-    asked: QuotedExpression
+    body: QuotedExpression
     values: Mapping[str, Number]
     term: Phrase
     subject: Phrase

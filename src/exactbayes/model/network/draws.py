@@ -13,7 +13,7 @@ from exactbayes.model.network.variable import Key, Variable, keys
 class Urn(NamedTuple):
     """The contents of an urn, as a count for each state, and how many things are taken from it."""
 
-    lots: tuple[int, ...]
+    copies: tuple[int, ...]
     taken: int
 
 
@@ -52,7 +52,7 @@ class Draw:
         for number, member in enumerate(members):
             earlier = () if self.replaces else members[:number]
             left = {
-                key + gone: tuple(lot - gone.count(state) for state, lot in enumerate(urn.lots))
+                key + gone: tuple(lot - gone.count(state) for state, lot in enumerate(urn.copies))
                 for key, urn in self.urns.items()
                 for gone in keys(earlier)
             }

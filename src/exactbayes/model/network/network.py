@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
 from exactbayes.base.errors import ModelError, Note, Span
 from exactbayes.base.text import listed, name_text
@@ -15,6 +15,13 @@ from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import NeedsValuesError, Values
 
 N = TypeVar("N", bound="Network")
+
+
+class EventKnowledge(Protocol):
+    """What a model's facts say of its events. Inference solves them, and the network holds it."""
+
+    def events_in(self, variables: Iterable[Variable]) -> list[Variable]:
+        """These variables, with each definition replaced by what it is made of."""
 
 
 class SourceQuote(NamedTuple):
@@ -114,7 +121,7 @@ class Network:
     notes: tuple[Note, ...]
     data_options: Mapping[str, Sequence[str]]
     shape: ModelShape
-    knowledge: Any
+    knowledge: EventKnowledge | None
     target: Variable | None
     has_numerals: bool
     _ordering: _Ordering
@@ -187,7 +194,7 @@ class Network:
             hint = f"write `param {free[0]} = ...`"
             raise ModelError(f"{who_needs} a value for {listed(free)}", help=hint)
 
-    def with_knowledge(self, knowledge: object) -> Self:
+    def with_knowledge(self, knowledge: EventKnowledge) -> Self:
         """This network, with its events described by facts."""
         return self._derive(type(self), knowledge=knowledge)
 
