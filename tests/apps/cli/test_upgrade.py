@@ -29,13 +29,14 @@ def test_the_old_spelling_stops_with_both_cures():
     whole, interval = (edited(text, fix.edits) for fix in error.fixes)
     assert exactbayes.loads(whole).query("P(abs(X - Y) <= 15)") == Fraction(61**2 - 45 * 46, 61**2)
     assert interval.endswith("uniform[0, 60]")
-    assert "no continuous uniform yet" in refusal(interval).message
 
 
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("variable C ~ bernoulli(1/2)\nvariable X\nP(X | C) = uniform[0, C]", "no continuous"),
+        ("variable X ~ uniform[1..6]", "write uniform(1..6); for the interval, uniform[1, 6]"),
+        ("variable X ~ uniform[6]", "two ends"),
+        ("param p ~ uniform(0, 1)", "write uniform[0, 1]"),
         ("variable X ~ uniform(6)", "uniform(1..6)"),
         ("variable X ~ uniform(1, 2, 3)", "uniform(1..6)"),
         ("variable X ~ randint(1..6)", "write uniform(1..6)"),
@@ -102,4 +103,4 @@ def test_a_books_spelling_is_told_that_a_range_means_whole_numbers(cli, spelling
     Path("m.nb").write_text(f"variable T ~ {spelling}\nE(T)\n")
     message = cli("run", "m.nb").stderr
     assert "whole numbers" in message
-    assert "no continuous uniform" in message
+    assert "uniform[0, 60]" in message

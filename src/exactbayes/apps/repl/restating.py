@@ -158,7 +158,7 @@ class Claims:
 
         A variable that loses only the table after its `~` stays declared, and in its place.
         """
-        role, names, domain, _, span = statement
+        role, names, domain, _, span, _ = statement
         parents = frozenset(
             n.text for n in names_in(iteration.of(value)) if n.text in self._variables
         )

@@ -8,10 +8,12 @@ import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from itertools import repeat
 from typing import Any, NamedTuple
 
-from exactbayes.base.errors import Error, ModelError, ParseError
+from exactbayes.base.errors import Error, ModelError, ParseError, Span
 from exactbayes.base.text import member_name
+from exactbayes.language.expand.densities import densities
 from exactbayes.language.expand.indices import Indices
 from exactbayes.language.expand.substitution import Families, Substitution
 from exactbayes.language.syntax import nodes, statements
@@ -139,17 +141,8 @@ class _Expansion:
             ):
                 domain = substitution.of(domain)
                 yield from (Declare(role, (name,), domain, None, span) for name in names)
-            case Declare(role, names, domain, distribution):
-                domain, distribution = substitution.of(domain), substitution.value(distribution)
-                for name in (
-                    member
-                    for listed in names
-                    for member in _declared(statement, listed, substitution)
-                ):
-                    yield Declare(role, (name,), domain, None, span)
-                    if distribution:
-                        target = Call(Name("P", False, name.span), (name,), (), (), name.span)
-                        yield Line(target, distribution, span, is_open=True)
+            case Declare():
+                yield from _declaration(statement, substitution, span)
             case Param(names, value, is_prior, choices):
                 fields = substitution.value(value), is_prior, substitution.of(choices), span
                 yield from (Param((name,), *fields) for name in substitution.spliced(names))
@@ -192,6 +185,28 @@ class _Expansion:
                 yield statement
             case _:
                 yield substitution.of(statement)
+
+
+def _declaration(statement: Declare, substitution: Substitution, span: Span) -> Iterator[Statement]:
+    """A `Declare` for each variable, and an open `Line` for each distribution."""
+    domain, distribution = substitution.of(statement.domain), statement.distribution
+    declared = [
+        (name.text, member)
+        for name in statement.names
+        for member in _declared(statement, name, substitution)
+    ]
+    groups = [declared] if statement.is_joint else [[pair] for pair in declared]
+    if isinstance(distribution, Call) and distribution.function.text == "density":
+        values = densities(distribution, groups, substitution)
+    else:
+        values = repeat(substitution.value(distribution))
+    for group, value in zip(groups, values):
+        names = tuple(member for _, member in group)
+        yield from (Declare(statement.role, (name,), domain, None, span) for name in names)
+        if value:
+            place = names[0].span.to(names[-1].span)
+            target = Call(Name("P", False, place), names, (), (), place)
+            yield Line(target, value, span, is_open=True)
 
 
 def _declared(statement: Statement, name: Name | Indexed, substitution: Substitution) -> list[Name]:

@@ -29,6 +29,8 @@ class Substitution:
     """Rewrites nodes for one iteration of the enclosing loops, whose values are `bound`.
 
     Under a loop, spans go to a view of the source that spells the indices' values.
+
+    Inside a density, `aliases` maps each name that stands for the variable being declared to it.
     """
 
     def __init__(
@@ -44,6 +46,28 @@ class Substitution:
         self.bound = bound = bound or {}
         self._view = source and source.under(", ".join(f"{n} = {v}" for n, v in bound.items()))
         self._outer = outer
+        self._aliases: Mapping[str, str] = outer._aliases if outer else {}
+
+    def with_aliases(self, aliases: Mapping[str, str], source: Source) -> "Substitution":
+        """This substitution, which also puts a variable in place of each of its aliases."""
+        inner = Substitution(self._indices, self._families, self.bound, outer=self)
+        causes = [self._view.cause] if self._view else []
+        inner._view = source.under(
+            ", ".join([*causes, *map(name_text, dict.fromkeys(aliases.values()))])
+        )
+        inner._aliases = aliases
+        return inner
+
+    def variables_named(self, node: object) -> set[str]:
+        """The names in a node as they are written, with the indices of members put in."""
+        texts = set()
+        for name in _names(node):
+            with suppress(Error):  # An index may belong to a loop within the node.
+                if isinstance(name, Indexed):
+                    texts.update(self._indices.names(name, self.bound))
+                else:
+                    texts.add(name.text)
+        return texts
 
     @property
     def shaping(self) -> set[str]:
@@ -100,6 +124,9 @@ class Substitution:
         return tuple.__new__(type(node), [self.of(part) for part in node])
 
     def _word(self, name: Name) -> Name:
+        if variable := self._aliases.get(name.text):
+            self._spell(name.span, name_text(variable))
+            return Name(variable, False, self.of(name.span))
         if name.quoted or name.text not in self.bound:
             return Name(name.text, name.quoted, self.of(name.span))
         value = self.bound[name.text]
@@ -125,7 +152,7 @@ class Substitution:
         if isinstance(node, Name):
             is_family = node.text in self._families and node.text not in self._indices.variables
             word = self._word(node)
-            if is_family:
+            if is_family and node.text not in self._aliases:
                 return [word._replace(text=member) for member in self._families[node.text]]
             return [word]
         try:
@@ -135,6 +162,7 @@ class Substitution:
                 error.hints = [f"a query takes round brackets: {node.text}(...)"]
             raise self._placed(error) from None
         if len(texts) == 1:
+            texts = [self._aliases.get(texts[0], texts[0])]
             self._spell(node.span, name_text(texts[0]))
         return [Name(text, False, self.of(node.span)) for text in texts]
 
@@ -161,8 +189,11 @@ class Substitution:
         return first
 
     def _call(self, call: Call) -> Call:
-        arguments, given, versus = map(self.spliced, self._pruned(call)[1:4])
         function = call.function._replace(span=self.of(call.function.span))
+        if function.text == nodes.INTERVAL:
+            ends = tuple(map(self.value, call.arguments))
+            return Call(function, ends, (), (), self.of(call.span))
+        arguments, given, versus = map(self.spliced, self._pruned(call)[1:4])
         if function.text in ("highest", "lowest") and len(call.arguments) > 1:
             try:
                 kept = self._indices.value(call.arguments[0], self.bound)

@@ -130,7 +130,7 @@ def _restore_order(reader: ModelReader, declarations: Sequence[Declare]) -> None
 
 
 def _count_listed_states(reader: ModelReader, declarations: Sequence[Declare]) -> None:
-    for _, _, domain, _, span in declarations:
+    for _, _, domain, _, span, _ in declarations:
         size = 0
         if isinstance(domain, StateList | StateRange):
             with suppress(Error):  # A faulty range is reported where it is declared.

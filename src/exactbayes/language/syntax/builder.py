@@ -18,7 +18,7 @@ from exactbayes.language.syntax.nodes import Expression, Name
 from exactbayes.language.syntax.scanner import Chunk
 from exactbayes.language.syntax.slips import sign_in
 from exactbayes.language.syntax.statements import Label, Statement
-from exactbayes.language.syntax.uniform import refuse_other_uniform
+from exactbayes.language.syntax.uniform import as_distribution, as_prior
 from exactbayes.model.core.functions import distribution_as_meant
 from exactbayes.numbers.arithmetic import ZERO, read_decimal
 
@@ -187,10 +187,12 @@ class Builder:
     def declare(self, role: Token, names: tuple[Name, ...], *rest: Any) -> Statement:
         # The rest is a domain, or `~` and a distribution, or all three.
         domain = rest[0] if len(rest) % 2 else None
-        distribution = rest[-1] if len(rest) > 1 else None
-        if distribution:
-            refuse_other_uniform(distribution, self._chunk)
+        distribution = as_distribution(rest[-1], self._chunk) if len(rest) > 1 else None
         return statements.Declare(role.value, names, domain, distribution, self._whole)
+
+    def declare_joint(self, role: Token, _: Token, names: Any, *rest: Any) -> Statement:
+        distribution = as_distribution(rest[-1], self._chunk)
+        return statements.Declare(role.value, names, None, distribution, self._whole, is_joint=True)
 
     def event(self, role: Token, names: tuple[Name, ...]) -> Statement:
         return statements.Declare(role.value, names, None, None, self._whole)
@@ -220,7 +222,7 @@ class Builder:
 
     def param(self, _: Token, names: tuple[Name, ...], *rest: Any) -> Statement:
         after = dict(zip(_texts(rest[::2]), rest[1::2]))
-        value = after.get("=") or after.get("~")
+        value = as_prior(after["~"], self._chunk) if "~" in after else after.get("=")
         return statements.Param(names, value, "~" in after, after.get("vary"), self._whole)
 
     def naive(self, _: Token, names: tuple[Name, ...]) -> Statement:
@@ -321,31 +323,37 @@ class Builder:
     def binding(self, name: Name, _: Token, value: Expression) -> tuple[Name, Expression]:
         return name, value
 
-    def question(self, *parts: Any) -> tuple[str, Expression, Name | None]:
+    def question(self, *parts: Any) -> tuple[str, Expression, Name | None, Any]:
         if len(parts) == 1:
-            return "ask", parts[0], None
+            return "ask", parts[0], None, None
         if parts[0] == "bounds":
-            return (
-                "ask",
-                nodes.Call(self.name(parts[0]), parts[1:], (), (), self._span(*parts)),
-                None,
-            )
-        return parts[0].value, parts[1], parts[3] if len(parts) > 2 else None
+            call = nodes.Call(self.name(parts[0]), parts[1:], (), (), self._span(*parts))
+            return "ask", call, None, None
+        unknown, candidates = (*parts[3::2], None, None)[:2]
+        return parts[0].value, parts[1], unknown, candidates
 
     def query(self, *parts: Any) -> Statement:
-        (mode, expression, unknown), *bindings = _only(tuple, parts)
+        (mode, expression, unknown, candidates), *bindings = _only(tuple, parts)
         loops = _only(nodes.Loop, parts)
         if type(expression) is nodes.Comparison and mode == "ask" and len(parts) == 1 + len(loops):
             sign, target, value, _ = expression
             if sign == "=" and type(target) is nodes.Call and target.function.text in ("P", "N"):
                 if target.arguments and type(target.arguments[0]) is not nodes.Comparison:
-                    refuse_other_uniform(value, self._chunk)
+                    value = as_distribution(value, self._chunk)
                 line = statements.Line(target, value, self._whole)
                 return self.repeated(line, *loops) if loops else line
         explain = type(parts[0]) is Token
         subject = self._whole._replace(start=self._span(parts[0]).end) if explain else self._whole
         return statements.QueryStatement(
-            mode, expression, unknown, tuple(bindings), loops, explain, subject, self._whole
+            mode,
+            expression,
+            unknown,
+            tuple(bindings),
+            loops,
+            explain,
+            subject,
+            self._whole,
+            candidates,
         )
 
 

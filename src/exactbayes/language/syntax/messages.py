@@ -60,7 +60,7 @@ def syntax_error(
 def _expected(accepted: Mapping[str, str], kinds: Sequence[str]) -> str:
     # The grammar admits these in many places where they are seldom what was meant.
     rare = {"["} if "SOLVE" in kinds else {"[", "for"}
-    if kinds and kinds[-1] == "IN":
+    if kinds and kinds[-1] in ("IN", "CLASS", "FEATURE", "VARIABLE"):
         rare.add("(")
     if "LBRACE" in kinds and kinds[kinds.index("LBRACE") - 1] == "IN":
         rare |= {"..", ":", "?"}

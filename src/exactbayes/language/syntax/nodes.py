@@ -6,6 +6,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 from exactbayes.base.errors import Span
 
+# The function of the `Call` that `uniform[a, b]` is. No written name can be this.
+INTERVAL = "uniform[]"
+
 
 class Name(NamedTuple):
     """A name, or a state as it is written (`yes`, `-1`, `1/2`)."""

@@ -32,13 +32,17 @@ Domain: TypeAlias = StateList | StateRange | Bins | As
 
 
 class Declare(NamedTuple):
-    """The declaration of some variables, perhaps with a distribution after `~`."""
+    """The declaration of some variables, perhaps with a distribution after `~`.
+
+    Each has a copy of the distribution, unless it `is_joint`, as brackets round the names make it.
+    """
 
     role: str  # class, feature, variable or event
     names: tuple[Name, ...]
     domain: Domain | None
     distribution: Expression | None
     span: Span
+    is_joint: bool = False
 
 
 class DeclareRest(NamedTuple):
@@ -195,6 +199,7 @@ class QueryStatement(NamedTuple):
     explain: bool
     subject: Span  # without `explain`
     span: Span
+    candidates: StateList | StateRange | None = None  # the `1..9` of `solve ... for n in 1..9`
 
 
 class Repeated(NamedTuple):
