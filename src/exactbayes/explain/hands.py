@@ -60,7 +60,7 @@ class Hands(NamedTuple):
     With no `outcomes`, the ways are probabilities. If not `is_whole`, there are more hands.
     """
 
-    each: Sequence[_Hand]
+    members: Sequence[_Hand]
     outcomes: Term | None
     is_whole: bool = True
 
@@ -73,7 +73,7 @@ class Hands(NamedTuple):
         """
         inside: list[_Hand] = []
         outside: list[_Hand] = []
-        for hand in self.each:
+        for hand in self.members:
             if problem.holds(hand.case, event):
                 inside.append(hand)
             else:

@@ -68,11 +68,11 @@ class QueryEvaluator:
 
     def _question(self, call: QueryCall) -> Question:
         """The question that answers a call: from the facts about events, or else from tables."""
-        make: Callable[[Context, QueryCall], Question]
-        if self.context.is_of_events([call]):
-            make = answerer("events.question_of")
+        from_facts = self.context.is_of_events([call])
+        path = "events.question_of" if from_facts else FUNCTIONS[call.function].answered_by
+        make: Callable[[Context, QueryCall], Question] = answerer(path)
+        if from_facts:
             return make(self.context, call)
-        make = answerer(FUNCTIONS[call.function].answered_by)
         return self.context.with_regions(lambda context: make(context, call))
 
     def _fix_whole(self, expression: Expression) -> bool:

@@ -132,7 +132,9 @@ def test_a_query_is_given_up_after_its_time_and_can_still_be_answered():
 
 def test_a_long_answer_keeps_its_decimal():
     analysis = read("variable X ~ poisson(3)\nvariable Y ~ poisson(5/7)\nP(X < 9) + P(Y < 50) / 3")
-    assert re.fullmatch(r"= .*….* ≈ 1\.329530", analysis.reply(analysis.questions[0].statement).brief)
+    assert re.fullmatch(
+        r"= .*….* ≈ 1\.329530", analysis.reply(analysis.questions[0].statement).brief
+    )
 
 
 @pytest.mark.parametrize("keyword", STATEMENTS)

@@ -46,6 +46,7 @@ from exactbayes.model.network.network import BoundNetwork
 from exactbayes.model.network.polynomials import EndlessError, StraddleError
 from exactbayes.model.network.variable import Key, Variable, combinations, keys
 from exactbayes.numbers.arithmetic import UndefinedError, Values, exact_text
+from exactbayes.numbers.terms import Undefined
 
 # Up to this many combinations, one table is cheaper than another link in the chain.
 _MOST_DIRECT_CASES = 64
@@ -67,7 +68,7 @@ PASSES: Sequence[Callable[[Aggregate], Expression | None]] = (
 class Quantity(NamedTuple):
     """A number, or a truth value, for each combination of the states in `scope`, in order.
 
-    Where it has none, the value is the error that says why.
+    Where it has none, the value is `Undefined`.
     """
 
     scope: tuple[Variable, ...]
@@ -102,23 +103,25 @@ class Quantities:
         for part in parts_of(expression):
             if isinstance(part, FlatOperation):
                 _refuse_long_sum(part)
-        return self._without_errors(self._evaluate(expression))
+        return self._without_undefined(self._evaluate(expression))
 
     def _evaluate(self, expression: Expression) -> Quantity:
         return evaluate(
             expression, self._leaf, self._apply, lambda quantity: quantity.values.get(())
         )
 
-    def _without_errors(self, quantity: Quantity) -> Quantity:
-        """The quantity with a stand-in for each error, whose cases are recorded."""
+    def _without_undefined(self, quantity: Quantity) -> Quantity:
+        """The quantity with a stand-in for each undefined value, whose cases are recorded."""
         values = quantity.values
         if not self._has_undefined:
             return quantity
         if next(_defined(values.values()), None) is None:
-            raise next(iter(values.values()))
-        for error in dict.fromkeys(v for v in values.values() if isinstance(v, Error)):
-            cases = {key: 1 for key, value in values.items() if value is error}
-            self.undefined_cases.append(UndefinedCases(Factor(quantity.scope, cases), error))
+            raise next(iter(values.values())).why()
+        for undefined in dict.fromkeys(v for v in values.values() if isinstance(v, Undefined)):
+            cases = {key: 1 for key, value in values.items() if value is undefined}
+            self.undefined_cases.append(
+                UndefinedCases(Factor(quantity.scope, cases), undefined.why())
+            )
             stand_in = quantity.is_event or next(_defined(values.values()))
             values = {**values, **dict.fromkeys(cases, stand_in)}
         return quantity._replace(values=values)
@@ -160,31 +163,35 @@ class Quantities:
         parts = list(map(self._item, aggregate.items))
         if self._has_undefined:
             values = (value for part in parts for value in part.values.values())
-            errors = list(dict.fromkeys(value for value in values if isinstance(value, Error)))
-            if errors:
-                return self._folded_with_errors(aggregate, parts, errors)
+            undefined = list(
+                dict.fromkeys(value for value in values if isinstance(value, Undefined))
+            )
+            if undefined:
+                return self._folded_with_undefined(aggregate, parts, undefined)
         return self._folded(aggregate, parts)
 
-    def _folded_with_errors(
-        self, aggregate: Aggregate, parts: Sequence[Quantity], errors: Sequence[Error]
+    def _folded_with_undefined(
+        self, aggregate: Aggregate, parts: Sequence[Quantity], undefined: Sequence[Undefined]
     ) -> Quantity:
         """The aggregate of parts that are undefined in some cases.
 
         A second fold finds a part with no value, so that an `if` outside can still avoid it. It
-        takes the maximum of each part's index in `errors`, which is -1 where the part is defined.
+        takes the maximum of each part's index in `undefined`, which is -1 where the part is defined.
         """
-        error_parts, defined_parts = [], []
+        index_parts, defined_parts = [], []
         for part in parts:
             cells = part.values.items()
             stand_in = next(_defined(part.values.values()), False)
-            indices = {key: errors.index(v) if isinstance(v, Error) else -1 for key, v in cells}
-            values = {key: stand_in if isinstance(v, Error) else v for key, v in cells}
-            error_parts.append(part._replace(values=indices))
+            indices = {
+                key: undefined.index(v) if isinstance(v, Undefined) else -1 for key, v in cells
+            }
+            values = {key: stand_in if isinstance(v, Undefined) else v for key, v in cells}
+            index_parts.append(part._replace(values=indices))
             defined_parts.append(part._replace(values=values))
         maximum = aggregate._replace(monoid=MONOIDS["max"], is_event=False)
-        folds = [self._folded(maximum, error_parts), self._folded(aggregate, defined_parts)]
+        folds = [self._folded(maximum, index_parts), self._folded(aggregate, defined_parts)]
         scope = _union(folds)
-        cases = (errors[index] if index >= 0 else value for index, value in _cases(folds, scope))
+        cases = (undefined[index] if index >= 0 else value for index, value in _cases(folds, scope))
         return Quantity(scope, dict(zip(keys(scope), cases)), aggregate.span, aggregate.caption)
 
     def _folded(self, aggregate: Aggregate, parts: Sequence[Quantity]) -> Quantity:
@@ -240,7 +247,7 @@ class Quantities:
         elif operation.operator == "if" and not (operands[1].is_event and operands[2].is_event):
             operands = [operands[0], *map(_as_number, operands[1:])]
         if self._has_undefined:
-            function = partial(_propagating_errors, function)
+            function = partial(_propagating_undefined, function)
         scope = _union(operands)
         is_large = combinations(scope) > _MOST_DIRECT_CASES
         if is_large and all(len(operand.scope) < len(scope) for operand in operands):
@@ -259,7 +266,8 @@ class Quantities:
                 values[key] = function(*case)
             except (UndefinedError, EndlessError) as error:
                 if not failure:
-                    failure = _undefined_error(error, operation, operands)
+                    reason = _undefined_error(error, operation, operands)
+                    failure = Undefined(partial(reason.at, None))
                 values[key] = failure
                 self._has_undefined = True
         return Quantity(scope, values, operation.span, operation.caption)
@@ -296,10 +304,10 @@ def _variable(
             values.sort()
         limits.require(len(values), limits.STATES, "this takes {} values", of.span)
         states = [value if isinstance(value, str) else exact_text(value) for value in values]
-    errors = [value for value in distinct if isinstance(value, Error)]
+    undefined = [value for value in distinct if isinstance(value, Undefined)]
     role = "link" if name is None else "define"
-    states += ["undefined"] * len(errors)
-    return Variable(name or of.caption, states, role, of.span), values + errors
+    states += ["undefined"] * len(undefined)
+    return Variable(name or of.caption, states, role, of.span), values + undefined
 
 
 def _numbered(parts: Sequence[Quantity]) -> list[Quantity]:
@@ -328,7 +336,7 @@ def _cases(operands: Sequence[Quantity], scope: Sequence[Variable]) -> Iterable[
 
 
 def _defined(values: Iterable[Any]) -> Iterator[Any]:
-    return (value for value in values if not isinstance(value, Error))
+    return (value for value in values if not isinstance(value, Undefined))
 
 
 def _as_number(quantity: Quantity) -> Quantity:
@@ -341,15 +349,15 @@ def _on_indicators(function: Callable[..., Any], *values: Any) -> Any:
     return function(*(0 + value for value in values))
 
 
-def _propagating_errors(function: Callable[..., Any], *values: Any) -> Any:
-    """Apply `function`, or pass on an operand's error unless `if`, `and` or `or` can avoid it."""
-    if function is OPERATIONS["if"] and not isinstance(values[0], Error):
+def _propagating_undefined(function: Callable[..., Any], *values: Any) -> Any:
+    """Apply `function`, or pass on an undefined operand unless `if`, `and` or `or` can avoid it."""
+    if function is OPERATIONS["if"] and not isinstance(values[0], Undefined):
         return function(*values)
     for connective, settled in SETTLING_VALUES.items():
         if function is LOGIC[connective] and any(value is settled for value in values):
             return settled
     for value in values:
-        if isinstance(value, Error):
+        if isinstance(value, Undefined):
             return value
     return function(*values)
 
