@@ -140,7 +140,7 @@ def test_a_long_answer_keeps_its_decimal():
 @pytest.mark.parametrize("keyword", STATEMENTS)
 def test_each_example_of_the_reference_runs_as_typed(keyword):
     analysis = read(STATEMENTS[keyword])
-    replies = [analysis.reply(query.body) for query in analysis.questions]
+    replies = [analysis.reply(query.statement) for query in analysis.questions]
     assert analysis.findings == []
     assert replies
     assert all(reply.brief and not reply.findings for reply in replies)

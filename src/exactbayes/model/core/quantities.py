@@ -176,7 +176,7 @@ class Quantities:
         """The aggregate of parts that are undefined in some cases.
 
         A second fold finds a part with no value, so that an `if` outside can still avoid it. It
-        takes the maximum of each part's index in `undefined`, which is -1 where the part is defined.
+        takes the maximum of each part's index in `undefined`, or -1 where the part is defined.
         """
         index_parts, defined_parts = [], []
         for part in parts:
