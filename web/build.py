@@ -1,6 +1,7 @@
 """Build the playground into web/dist, and serve it if asked. It needs Node.js."""
 
 import argparse
+import hashlib
 import json
 import re
 import shutil
@@ -11,21 +12,26 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from importlib.util import find_spec
 from pathlib import Path
+from zipfile import ZipFile
 
 from exactbayes import __version__
 from exactbayes.apps.editing.reference import STATEMENTS
+from exactbayes.base.files import cache_folder, write_bytes
 from exactbayes.base.keywords import OPENING_WORDS, RESERVED
 from exactbayes.model.core.functions import FUNCTIONS
 from exactbayes.model.features import INNER_WORDS
 
 WEB = Path(__file__).parent.resolve()
 ROOT = WEB.parent
-# Each archive, and the packages in it. The last two are fetched only when an answer needs them.
+# Each archive of pure Python, and the packages in it. The page starts with only the engine.
 ARCHIVES = {
     "engine": ("exactbayes", "lark", "platformdirs"),
     "mpmath": ("mpmath",),
     "sympy": ("sympy",),
 }
+# python-flint is compiled, so its archive is made from a wheel for the Pyodide in package-lock.json.
+FLINT_WHEEL = "python_flint-0.9.0-cp314-cp314-pyemscripten_2026_0_wasm32.whl"
+FLINT_SHA256 = "b31f5c00e0e36040ab58d00b3025156e20869b990d776e4bf90f870b1ee11ad3"
 # A check pins an example's numbers, which the page invites its reader to change.
 CHECKS = re.compile(r"(?:^\n)?(?:^#.*\n)*^check .*\n", re.MULTILINE)
 UNUSED = shutil.ignore_patterns("__pycache__", "tests", "benchmarks", "_antlr", "*.pyi")
@@ -56,6 +62,47 @@ def language() -> dict[str, object]:
     }
 
 
+def is_flint_wheel(path: Path) -> bool:
+    """Whether a file is there, and has the pinned hash."""
+    return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == FLINT_SHA256
+
+
+def flint_wheel() -> Path:
+    """The wheel in the user's cache folder. If it is not there, pip downloads it."""
+    cached = cache_folder() / FLINT_WHEEL
+    if is_flint_wheel(cached):
+        return cached
+    name, version, python, abi, platform = cached.stem.split("-")
+    command = [sys.executable, "-m", "pip", "download", f"{name}=={version}", "--no-deps"]
+    command += ["--python-version", python.removeprefix("cp"), "--abi", abi, "--platform", platform]
+    with tempfile.TemporaryDirectory() as folder:
+        pip = subprocess.run(
+            [*command, "--only-binary", ":all:", "--dest", folder],
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        downloaded = Path(folder, FLINT_WHEEL)
+        if not downloaded.exists():
+            sys.exit(
+                f"{pip.stderr}error: pip could not download {FLINT_WHEEL}\n"
+                f"help: check the connection, or put that file in {cached.parent}"
+            )
+        if not is_flint_wheel(downloaded):
+            sys.exit(f"error: the {FLINT_WHEEL} that pip downloaded lacks the hash {FLINT_SHA256}")
+        cached.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        write_bytes(cached, downloaded.read_bytes())
+    return cached
+
+
+def unpack_flint(folder: Path) -> None:
+    """Unpack the package, the libraries that it links to, and the licences of them all."""
+    with ZipFile(flint_wheel()) as wheel:
+        for name in wheel.namelist():
+            if not name.startswith("flint/test/") and not name.endswith(".pyi"):
+                wheel.extract(name, folder)
+
+
 def build(site: Path) -> None:
     if not (npm := shutil.which("npm")):
         sys.exit("error: the playground is built with Node.js 20 or later, which is not installed")
@@ -63,6 +110,7 @@ def build(site: Path) -> None:
         subprocess.run([npm, "ci", "--silent"], cwd=ROOT, check=True)
     with tempfile.TemporaryDirectory() as name:
         stage = Path(name)
+        unpack_flint(stage / "flint")
         for archive, packages in ARCHIVES.items():
             for package in packages:
                 home = Path(find_spec(package).origin).parent

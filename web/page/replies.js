@@ -16,7 +16,7 @@ const STOPPED = {
   kind: "stopped",
 };
 
-/** A key changes at each edit of the model, so what is slow or stopped is known by its text. */
+/** A key may change at any edit of the model, so what is slow or stopped is known by its text. */
 export class Replies {
   /** @type {Map<string, Reply>} */
   #byKey = new Map();

@@ -7,6 +7,8 @@ import createPyodideModule from "pyodide/pyodide.asm.mjs";
 // The signal that editing/deadlines.py waits for, and how many of Python's polls go to each.
 const SIGABRT = 6;
 const POLLS = 1000;
+// Otherwise SymPy's numbers would be FLINT's only if an earlier answer had happened to fetch it.
+const ENVIRONMENT = { SYMPY_GROUND_TYPES: "python" };
 
 /** @type {Map<string, (file: Blob | Error) => void>} */
 const awaited = new Map();
@@ -26,7 +28,7 @@ const archive = async (name) => (await file(`${name}.tar.xz`)).arrayBuffer();
 
 async function start() {
   const [python, engine] = await Promise.all([
-    loadPyodide({ indexURL: `${location.origin}/`, createPyodideModule }),
+    loadPyodide({ indexURL: `${location.origin}/`, createPyodideModule, env: ENVIRONMENT }),
     archive("engine"),
   ]);
   python.unpackArchive(engine, "xztar");

@@ -33,7 +33,7 @@ _MOST_CHOICES = 200
 _INSTALL = "install exactbayes, and use its command line"
 _PASTE = f"paste a small table as `data {{ ... }}`; for a large one, {_INSTALL}"
 # The page fetches a package when it is first missed, with those that it imports, and asks again.
-_FETCHED = {"sympy": ["mpmath", "sympy"], "mpmath": ["mpmath"]}
+_FETCHED = {"sympy": ["mpmath", "sympy"], "mpmath": ["mpmath"], "flint": ["flint"]}
 _COMMAND = re.compile(r"`(--[a-z]|exactbayes )")
 
 
