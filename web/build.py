@@ -29,7 +29,7 @@ ARCHIVES = {
     "mpmath": ("mpmath",),
     "sympy": ("sympy",),
 }
-# python-flint is compiled, so its archive is made from a wheel for the Pyodide in package-lock.json.
+# python-flint is compiled, so its archive comes from a wheel for the Pyodide in package-lock.json.
 FLINT_WHEEL = "python_flint-0.9.0-cp314-cp314-pyemscripten_2026_0_wasm32.whl"
 FLINT_SHA256 = "b31f5c00e0e36040ab58d00b3025156e20869b990d776e4bf90f870b1ee11ad3"
 # A check pins an example's numbers, which the page invites its reader to change.

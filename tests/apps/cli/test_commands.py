@@ -76,7 +76,7 @@ def test_a_query_loads_no_heavy_library(root):
     command = [sys.executable, "-c", code, "query", root / "examples/health.nb", "P(G | S=0, T=1)"]
     loaded = set(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split())
     assert "click" in loaded
-    heavy = {"sympy", "numpy", "gmpy2", "duckdb", "prompt_toolkit", "rich", "narwhals"}
+    heavy = {"sympy", "numpy", "gmpy2", "flint", "duckdb", "prompt_toolkit", "rich", "narwhals"}
     assert not loaded & heavy
 
 

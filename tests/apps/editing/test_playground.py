@@ -1,6 +1,8 @@
 """The built site, in Chromium."""
 
 import json
+import tarfile
+from io import BytesIO
 from pathlib import Path
 
 import pytest
@@ -9,13 +11,59 @@ from playground import answers, settled, write
 pytestmark = pytest.mark.browser
 ROOT = Path(__file__).parents[3]
 COIN = "param p = 50%\nvariable X in {h, t}\nP(X=h) = p\nP(X=t)\n"
+TAIL = "variable Z ~ normal(mean=0, sd=1)\nP(Z > 1)\n"
+FORMULA = "param p\nvariable X ~ binomial(5, p)\nP(X=0)\n"
+IRRATIONAL_ROOT = FORMULA.replace("P(X=0)", "solve P(X <= 1) = 1/2 for p")
+SLOW = "variable D[1..130] ~ uniform(1..130)\nP(sum(D) <= 8515) - P(sum(D) >= 8515)"
 
 
-def test_it_opens_on_an_answer_and_its_working_without_sympy(page):
+def archives(page):
+    """The archives that the page has asked for, each as many times as it asked."""
+    names = (url.rpartition("/")[2] for url in page.context.asked)
+    return sorted(name.removesuffix(".tar.xz") for name in names if name.endswith(".tar.xz"))
+
+
+def test_it_opens_on_an_answer_and_its_working_with_only_the_engine(page):
     assert "48/49" in answers(page)[0]
     assert page.locator("#working math").count()
     assert page.locator("#network .node").count() == 3
-    assert not any("sympy" in url for url in page.context.asked)
+    assert archives(page) == ["engine"]
+
+
+@pytest.mark.parametrize(("text", "digits"), [(TAIL, "0.158655"), (IRRATIONAL_ROOT, "0.313810")])
+def test_proved_digits_fetch_flint_on_a_cold_start(page, text, digits):
+    write(page, text)
+    assert digits in answers(page)[0]
+    assert page.inner_text("#faults") == ""
+    assert archives(page).count("flint") == 1
+
+
+def test_a_formula_does_without_flint_which_can_follow_sympy(page):
+    write(page, FORMULA)
+    assert answers(page) == ["= (1 - p)^5"]
+    assert archives(page) == ["engine", "mpmath", "sympy"]
+    page.context.set_offline(True)
+    write(page, IRRATIONAL_ROOT)
+    assert "flint.tar.xz could not be loaded" in settled(page).inner_text("#faults")
+    page.context.set_offline(False)
+    page.keyboard.insert_text(" ")
+    assert "0.313810" in answers(page)[0]
+
+
+def test_the_second_engine_has_flint_with_no_network(page):
+    write(page, TAIL)
+    settled(page).context.set_offline(True)
+    write(page, TAIL.replace("P(Z > 1)", f"{SLOW} + P(Z > 1)"))
+    page.wait_for_selector("#working >> text=is slow")
+    assert "0.158655" in answers(page)[0]
+    assert archives(page).count("flint") == 1
+
+
+def test_flint_comes_with_its_licences(page, address):
+    with tarfile.open(fileobj=BytesIO(page.request.get(f"{address}flint.tar.xz").body())) as tar:
+        names = [Path(name).name for name in tar.getnames()]
+    assert "LICENSE" in names
+    assert names.count("COPYING") == len(["FLINT", "GMP", "MPFR"])
 
 
 def test_each_example_has_the_answers_of_the_command_line_in_a_cold_worker(page, address, cli):
