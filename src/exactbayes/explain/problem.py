@@ -62,7 +62,7 @@ class ProbabilityProblem:
         self.pieces: list[Factor | Fold] = [
             piece for table in ordered if isinstance(table, DefinedTable) for piece in table.chain
         ]
-        allowed, _, forced, _ = given.evidence
+        allowed, _, forced, *_ = given.evidence
         self.has_priors = bool(priors_used(inferred))
         forces_only_priorless = all(
             isinstance(network.conditionals[variable], TableWithoutPrior) for variable in forced

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from exactbayes.base.errors import ModelError
 from exactbayes.inference.evidence import Evidence
+from exactbayes.model.core.builders import quantities_for
 from exactbayes.model.core.expressions import Expression, number
 from exactbayes.model.core.quantities import Quantities
 from exactbayes.model.core.queries import (
@@ -12,12 +13,14 @@ from exactbayes.model.core.queries import (
     EventClause,
     FeatureObservation,
     FixedState,
+    ForcedValue,
     Likelihood,
+    Measurement,
 )
 from exactbayes.model.features.kind import FeatureKind, Observation
 from exactbayes.model.network.conditionals import require_finished
 from exactbayes.model.network.factor import Factor, scaled_factor
-from exactbayes.model.network.network import BoundNetwork, Network
+from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Key, Variable
 from exactbayes.numbers.arithmetic import Number, Values, is_negative
 from exactbayes.numbers.terms import Part, all_of, joined
@@ -35,6 +38,8 @@ class Condition(NamedTuple):
     @property
     def kind(self) -> str:
         """`event`, `bare`, `do` or `likelihood`. What is observed of a feature is an event."""
+        if isinstance(self.clause, ForcedValue):
+            return "do"
         if not isinstance(self.clause, FixedState):
             return "likelihood" if isinstance(self.clause, Likelihood) else "event"
         if self.clause.forced:
@@ -112,9 +117,11 @@ def _condition(clause: Clause, network: Network, values: Values) -> Condition:
         case FixedState():
             return _fixing(clause)
         case EventClause(event):
-            # Facts are read before any query, so their network has no priors or stand-ins.
-            bound = network if isinstance(network, BoundNetwork) else None
-            return Condition(clause, _holding(event, Quantities(values, bound)))
+            return Condition(clause, _holding(event, quantities_for([event], values)))
+        case Measurement(difference, term):
+            return Condition(clause, _measured(difference, str(term), values))
+        case ForcedValue(variable, value):
+            return Condition(clause, Evidence(known={variable: number(value, values)}))
         case Likelihood(variable, weights):
             cells: dict[Key, Number] = {
                 (s,): _weight(weight, values) for s, weight in weights.items()
@@ -125,9 +132,17 @@ def _condition(clause: Clause, network: Network, values: Values) -> Condition:
             require_finished([table])
             assert isinstance(table, FeatureKind)
             observation = table.observe(number(value, values))
-            evidence = Evidence(factors=observation.factors, undefined_cases=table.undefined_cases)
+            assert observation
+            known = {variable: observation.value} if variable.is_numeric else {}
+            evidence = Evidence({}, observation.factors, (), table.undefined_cases, known)
             return Condition(clause, evidence, observation)
     raise AssertionError(clause)
+
+
+def _measured(difference: Expression, name: str, values: Values) -> Evidence:
+    from exactbayes.inference.integration.conditions import measured
+
+    return measured(difference, name, values)
 
 
 def _fixing(clause: FixedState) -> Condition:

@@ -44,6 +44,8 @@ class Elimination:
     """
 
     is_relative = False
+    # Whether some of its weights vary with real variables or endless counts.
+    integrates = False
 
     def __init__(
         self,

@@ -190,7 +190,7 @@ class EmptyRows:
 
     def _linked_tables(self) -> set[Conditional]:
         """The tables that the conditions do not cut off from what is asked."""
-        if self.engine.network.priors:
+        if any(table.symbols for table in self.engine.relevant(self.scope, self.joint_evidence)):
             return set(
                 self.engine.relevant(self.scope, self.joint_evidence)
             )  # Whatever tells of a parameter reaches all that uses it.

@@ -2,20 +2,19 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from exactbayes.base import limits
 from exactbayes.base.errors import LimitError
 from exactbayes.base.text import counted
 from exactbayes.inference.costs import NANOSECONDS_A_UNIT, WORK_PER_ROW, Advance
-from exactbayes.inference.elimination import Elimination, SourcedFactor
+from exactbayes.inference.elimination import Elimination, LoweringMethod, SourcedFactor
 from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.plan import Plan
 from exactbayes.model.network.conditionals import Conditional, CountedTable, require_finished
-from exactbayes.model.network.factor import Factor
+from exactbayes.model.network.factor import Factor, symbols_in
 from exactbayes.model.network.graph import reach
 from exactbayes.model.network.network import BoundNetwork
-from exactbayes.model.network.parameters import Inequality
 from exactbayes.model.network.variable import Variable, keys
 
 if TYPE_CHECKING:
@@ -50,6 +49,8 @@ class Engine:
 
     def relevant(self, variables: Iterable[Variable], evidence: Evidence) -> list[Conditional]:
         """The tables of the variables, of the evidence and of their ancestors. Others sum to 1."""
+        if self.network.has_densities:
+            return self._relevant_with_symbols(variables, evidence)
         # A query asks this more than once.
         key = (*variables, *evidence.variables(), None, *evidence.forced)
         last_key, relevant = self._last
@@ -62,6 +63,24 @@ class Engine:
             relevant = [tables[node] for node in ancestors if node in tables]
             self._last = key, relevant
         return relevant
+
+    def _relevant_with_symbols(
+        self, variables: Iterable[Variable], evidence: Evidence
+    ) -> list[Conditional]:
+        """Like `relevant`, where a weight's symbols lead to more tables, priors among them."""
+        network = self.network
+        tables = {**network.conditionals, **{t.variable: t for t in network.priors.values()}}
+        for variable in (*evidence.forced, *evidence.known):
+            del tables[variable]
+
+        def causes(variable: Variable) -> list[Variable]:
+            if variable not in tables:
+                return []
+            return [*network.parents.get(variable, ()), *_owners(tables[variable].symbols)]
+
+        weighed = (symbols_in(piece) for piece in evidence.factors if isinstance(piece, Factor))
+        starts = [*variables, *evidence.variables(), *_owners(frozenset().union(*weighed))]
+        return [tables[node] for node in reach(starts, causes) if node in tables]
 
     def elimination(
         self, keep: Sequence[Variable], evidence: Evidence, filled: Fillings = _UNFILLED
@@ -82,16 +101,16 @@ class Engine:
         sourced_factors += [
             (None, Factor((v,), dict.fromkeys(keys([v]), 1))) for v in evidence.forced
         ]
-        if self.network.priors:
-            keep = [
-                *keep,
-                *dict.fromkeys(v for v in evidence.variables() if isinstance(v, Inequality)),
-            ]
-        if len(plain) == len(tables) and len(evidence_factors) == len(evidence.factors):
-            return Elimination(sourced_factors, evidence, keep)
-        from exactbayes.inference.lowering import lowered
+        is_plain = len(plain) == len(tables) and len(evidence_factors) == len(evidence.factors)
+        method = LoweringMethod()
+        if not is_plain:
+            from exactbayes.inference.lowering import lowered
 
-        sourced_factors, method = lowered(sourced_factors, tables, evidence, keep)
+            sourced_factors, method = lowered(sourced_factors, tables, evidence, keep)
+        if self.network.has_densities and any(symbols_in(f) for _, f in sourced_factors):
+            from exactbayes.inference.integration.elimination import Integration
+
+            return Integration(sourced_factors, evidence, keep, method)
         return Elimination(sourced_factors, evidence, keep, method)
 
     def joint(
@@ -101,15 +120,7 @@ class Engine:
         return self.run(self.elimination(keep, evidence, filled))
 
     def run(self, elimination: Elimination) -> Factor:
-        """The result of an elimination, with any parameters' priors integrated out."""
-        if not self.network.priors:
-            return self.unintegrated(elimination)
-        from exactbayes.model.priors import integrated
-
-        return integrated(self.unintegrated(elimination), self.network.priors)
-
-    def unintegrated(self, elimination: Elimination) -> Factor:
-        """The result of an elimination, with parameters that have priors left as symbols."""
+        """The result of an elimination, by the quicker path."""
         chosen = self._executor(elimination)
         self.require_affordable(chosen.work, chosen.plan)
         with self.watching(chosen.work) as advance:
@@ -125,6 +136,8 @@ class Engine:
 
         Neither is refused while the other is within the limit.
         """
+        if plain.integrates:
+            return plain
         # Once arrays are made, even a small query is quicker on them.
         is_ready = has_arrays(plain.sourced_factors)
         setup = NUMPY_IMPORT + _ARRAY_MAKING * len(plain.sourced_factors)
@@ -177,6 +190,11 @@ class Engine:
                 "(`max_work=` in Python)"
             ),
         )
+
+
+def _owners(symbols: Iterable[Any]) -> list[Variable]:
+    """The model's variables that some symbols stand for, the oldest first."""
+    return [symbol.owner for symbol in sorted(symbols, key=lambda s: s.serial) if symbol.owner]
 
 
 def has_arrays(sourced_factors: Iterable[SourcedFactor]) -> bool:

@@ -6,18 +6,21 @@ from typing import NamedTuple
 from exactbayes.model.network.factor import Factor, UndefinedCases
 from exactbayes.model.network.folds import Fold
 from exactbayes.model.network.variable import Key, Variable
+from exactbayes.numbers.arithmetic import Number
 
 
 class Evidence(NamedTuple):
     """The states still `allowed`, further `factors` to weigh by, and variables `forced` by `do`.
 
-    The factors give some weight to each case of the `undefined_cases`.
+    The factors give some weight to each case of the `undefined_cases`. The numeric variables that
+    are `known` have these values, and their own tables are left out.
     """
 
     allowed: Mapping[Variable, frozenset[int]] = {}
     factors: tuple[Factor | Fold, ...] = ()
     forced: tuple[Variable, ...] = ()
     undefined_cases: tuple[UndefinedCases, ...] = ()
+    known: Mapping[Variable, Number] = {}
 
     def variables(self) -> list[Variable]:
         return [*self.allowed, *self.forced, *[v for factor in self.factors for v in factor.scope]]
@@ -26,13 +29,15 @@ class Evidence(NamedTuple):
         """The conjunction of this evidence and some more."""
         allowed, factors = {**self.allowed}, [*self.factors]
         forced, undefined_cases = [*self.forced], [*self.undefined_cases]
-        for more_allowed, more_factors, more_forced, more_undefined in others:
+        known = {**self.known}
+        for more_allowed, more_factors, more_forced, more_undefined, more_known in others:
+            known |= more_known
             for variable, states in more_allowed.items():
                 allowed[variable] = allowed[variable] & states if variable in allowed else states
             factors += more_factors
             forced += more_forced
             undefined_cases += more_undefined
-        return Evidence(allowed, tuple(factors), tuple(forced), tuple(undefined_cases))
+        return Evidence(allowed, tuple(factors), tuple(forced), tuple(undefined_cases), known)
 
 
 def observing(variables: Iterable[Variable], key: Key) -> Evidence:

@@ -15,6 +15,7 @@ from exactbayes.model.network.conditionals import Conditional, DefinedTable
 from exactbayes.model.network.draws import Draw, DrawnTable
 from exactbayes.model.network.folds import Fold, as_factors, require_few
 from exactbayes.model.network.variable import Variable, combinations
+from exactbayes.numbers.arithmetic import Rank
 
 # Up to this many cases the tables stay whole, so that the working can list them.
 _FEW_CASES = 2_000
@@ -84,8 +85,10 @@ def lowered(
         ]
         for fold in folds:
             pieces.add(fold)
+        withheld = _withhold_piecewise(pieces)
         for rewrite in PASSES:
             rewrite(pieces)
+        pieces.sourced_factors += withheld
     # Links that share a table were made for nothing, but each costs its size from here on.
     links = (f for _, f in pieces.sourced_factors if f.scope and f.scope[-1].role == "link")
     cells = [(id(factor.weights), len(factor.weights)) for factor in links]
@@ -96,6 +99,21 @@ def lowered(
     return pieces.sourced_factors, LoweringMethod(
         is_whole, bool(folds) or has_draws, folds, list(dict.fromkeys(pieces.shortcuts))
     )
+
+
+def _withhold_piecewise(pieces: Pieces) -> list[SourcedFactor]:
+    """Take out the factors whose weights have regions, and keep their variables.
+
+    A pass would multiply them before any variable was integrated, and so multiply their pieces.
+    """
+    kept: list[SourcedFactor] = []
+    withheld: list[SourcedFactor] = []
+    for sourced in pieces.sourced_factors:
+        ranks = {getattr(weight, "rank", None) for weight in sourced[1].weights.values()}
+        (withheld if Rank.PIECEWISE in ranks else kept).append(sourced)
+    pieces.sourced_factors = kept
+    pieces.keep.update(variable for _, factor in withheld for variable in factor.scope)
+    return withheld
 
 
 def _collect_draws(pieces: Pieces, tables: Sequence[Conditional]) -> None:

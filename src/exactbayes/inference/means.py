@@ -1,11 +1,11 @@
-"""Means of long sums, and of what varies even within one state: in a region, or with a prior."""
+"""Means of long sums, and of what varies with real variables or endless counts."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable
 from functools import cache
 from typing import cast
 
 from exactbayes.inference.empty_rows import GapTrials
-from exactbayes.inference.evidence import Evidence, unconstrained
+from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.posterior import Posterior
 from exactbayes.model.core.expressions import Aggregate, Expression, form_of, variables_in
 from exactbayes.model.network.conditionals import StatedTable
@@ -13,18 +13,8 @@ from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.folds import SUM
 from exactbayes.model.network.network import BoundNetwork
-from exactbayes.model.network.polynomials import Monomial, Polynomial, terms_of
-from exactbayes.model.network.variable import Key, Variable, combinations, keys
-from exactbayes.numbers.arithmetic import Number, Symbolic, divide, is_zero, total
-
-
-def has_plain_values(network: BoundNetwork, values: Iterable[Number]) -> bool:
-    """Whether no value varies within its state, as one in a region or with a prior does."""
-    symbolic = (value for value in values if isinstance(value, Symbolic))
-    return not any(
-        isinstance(value, Polynomial) or network.priors.keys() & set(value.names())
-        for value in symbolic
-    )
+from exactbayes.model.network.variable import Key, Variable, keys
+from exactbayes.numbers.arithmetic import Number, divide, is_zero
 
 
 def alike_terms(
@@ -78,27 +68,13 @@ def weighted_sums(
 ) -> dict[Key, Number]:
     """For each condition, and any trial, its probability times a function of the targets' mean.
 
-    Each power of a region's variable takes one elimination, in which its table holds moments.
+    It is `INFINITY` if the integral or the sum of the function's size does not converge.
     """
-    split, engine = len(inferred.conditions), inferred.engine
+    split = len(inferred.conditions)
     picks, kept, gaps = trials or GapTrials((), Evidence(), inferred.gaps)
-    coefficients: dict[frozenset[object], tuple[Monomial, dict[Key, Number]]] = {}
-    for key in dict.fromkeys(key[split:] for key in inferred.numerator.weights):
-        for monomial, coefficient in terms_of(value(key)).items():
-            powers = frozenset((region.variable, power) for region, power in monomial)
-            coefficients.setdefault(powers, (monomial, {}))[1][key] = coefficient
-    sums: dict[Key, Number] = {}
-    for monomial, by_target in coefficients.values():
-        tables = ((engine.network.stand_ins[region.variable], power) for region, power in monomial)
-        filled = {**gaps, **{table: table.weighted(power) for table, power in tables}}
-        if combinations(inferred.targets) == 1:
-            # With one formula for every case, only this term's own variables matter.
-            evidence = inferred.evidence.joined(unconstrained(t.variable for t in filled))
-            weighing = Factor((), {(): total(by_target.values())})
-        else:
-            evidence, weighing = inferred.joint_evidence, Factor(inferred.targets, by_target)
-        evidence = evidence.joined(kept, Evidence(factors=(weighing,)))
-        _, weights, scale = engine.joint(inferred.conditions + picks, evidence, filled)
-        for row, weight in weights.items():
-            sums[row] = sums.get(row, 0) + divide(weight, scale)
-    return sums
+    possible = dict.fromkeys(key[split:] for key in inferred.numerator.weights)
+    values = {key: weight for key in possible if (weight := value(key)) != 0}
+    weighing = Evidence(factors=(Factor(inferred.targets, values),))
+    evidence = inferred.joint_evidence.joined(kept, weighing)
+    joint = inferred.engine.joint(inferred.conditions + picks, evidence, gaps)
+    return {row: divide(w, joint.scale) for row, w in inferred.narrowed(joint).weights.items()}

@@ -80,6 +80,25 @@ class Plan:
             buckets[min(map(position, scope)) if scope else last].append(index)
         self.unused = buckets[last]
 
+    def remove_first(self, variables: Iterable[Variable], keep: Collection[Variable]) -> None:
+        """Add the steps that remove these variables, in this order."""
+        unused = dict.fromkeys(self.unused)
+        holders: dict[Variable, list[int]] = defaultdict(list)
+
+        def file(index: int) -> None:
+            unused[index] = None
+            for variable in self.shapes[index].scope:
+                holders[variable].append(index)
+
+        for index in self.unused:
+            file(index)
+        for variable in variables:
+            if bucket := [index for index in holders[variable] if index in unused]:
+                for index in bucket:
+                    del unused[index]
+                file(self._merge(bucket, keep))
+        self.unused = list(unused)
+
     def finish(self, keep: Collection[Variable], fill_weight: FillWeight = lambda _: 1) -> "Plan":
         """Add the steps that leave one factor, over those of `keep` that any factor has."""
         self.eliminate(keep, fill_weight)

@@ -44,13 +44,19 @@ class Posterior:
         self.event = event
         self.joint_evidence = evidence.joined(*filter(None, (event, definitions)))
         self.scope = self.conditions + self.targets
+        if engine.network.has_densities:
+            cases = (case for table in self.tables for case in table.undefined_cases)
+            self.joint_evidence = self.joint_evidence.joined(Evidence(undefined_cases=tuple(cases)))
         self.gaps = reachable_gaps(engine, self.scope, self.joint_evidence)
         self.numerator_source = engine.elimination(self.scope, self.joint_evidence, self.gaps)
         self.denominator_source = (
             engine.elimination(self.conditions, evidence, self.gaps) if event else None
         )
         is_simple = not (
-            event or self.gaps or self.joint_evidence.undefined_cases or engine.network.priors
+            event
+            or self.gaps
+            or self.joint_evidence.undefined_cases
+            or self.numerator_source.integrates
         )
         self.is_relative = (
             for_ratios and is_simple and has_arrays(self.numerator_source.sourced_factors)
@@ -62,6 +68,14 @@ class Posterior:
             if self.denominator_source
             else marginal(self.numerator, self.conditions)
         )
+        self._narrowing = None
+        if self.numerator_source.integrates:
+            from exactbayes.inference.integration.windows import Narrowing
+
+            self._narrowing = Narrowing(evidence, self.denominator)
+            self.numerator, self.denominator = map(
+                self.narrowed, (self.numerator, self.denominator)
+            )
         self.empty_rows = EmptyRows(
             engine,
             self.targets,
@@ -73,6 +87,10 @@ class Posterior:
             self.numerator,
             self.denominator,
         )
+
+    def narrowed(self, joint: Factor) -> Factor:
+        """A joint whose keys start with the conditions, in the limit of exact measurements."""
+        return self._narrowing.applied(joint) if self._narrowing else joint
 
     @property
     def tables(self) -> list[Conditional]:

@@ -11,10 +11,9 @@ from exactbayes.base.errors import Span
 from exactbayes.learning.fitting import CellCount, refit
 from exactbayes.learning.reading import CodedCases
 from exactbayes.model.features.kind import FeatureKind
-from exactbayes.model.features.unbounded import Unbounded
 from exactbayes.model.network.conditionals import Conditional, CountedTable, Rows
 from exactbayes.model.network.network import Network
-from exactbayes.model.network.variable import Key, Variable
+from exactbayes.model.network.variable import COUNT, REAL, Key, Variable
 
 
 class FittedModel(NamedTuple):
@@ -72,7 +71,7 @@ def estimated_tables(network: Network, columns: Sequence[Variable]) -> list[Cond
         table
         for table in network.conditionals.values()
         if isinstance(table, CountedTable | FeatureKind)
-        and not isinstance(table, Unbounded)
+        and table.variable.kind not in (REAL, COUNT)
         and present.issuperset((*table.parents, table.variable))
     ]
 

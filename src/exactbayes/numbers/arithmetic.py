@@ -85,10 +85,6 @@ class Symbolic:
         """The parameters that it depends on."""
         return []
 
-    def depends_on_priors_alone(self) -> bool:
-        """Whether it is a formula, all of whose parameters have priors."""
-        return self.algebra is not None and all(n in self.algebra.spread for n in self.names())
-
     def at(self, values: Mapping[str, Number]) -> Number:
         """This number with a value, or a formula of another algebra, for each parameter."""
         return self
@@ -193,6 +189,10 @@ class UndefinedError(QueryError):
     def __reduce__(self) -> tuple[Any, ...]:
         """The inference that could find the reason does not go to another process."""
         return type(self), self.args, {**vars(self), "find_reason": None}
+
+
+class VariesError(QueryError):
+    """A comparison whose outcome varies with some variables, made where no one follows them."""
 
 
 class NeedsValuesError(QueryError):
@@ -306,10 +306,7 @@ def are_equal(left: Number, right: Number) -> bool:
     """
     if not (isinstance(left, Symbolic) or isinstance(right, Symbolic)) or left == right:
         return left == right
-    difference = left - right
-    if isinstance(difference, Symbolic) and difference.depends_on_priors_alone():
-        return False  # They are equal with probability 0.
-    return sign(difference) == 0
+    return sign(left - right) == 0
 
 
 def are_identical(left: Number, right: Number) -> bool:

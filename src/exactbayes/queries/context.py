@@ -1,24 +1,25 @@
 """What one query is asked against."""
 
-from collections.abc import Callable, Mapping, Sequence
-from copy import copy
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from exactbayes.base import limits
 from exactbayes.base.errors import Error, ModelError, Note, QueryError
 from exactbayes.base.text import listed, name_text
 from exactbayes.inference.conditions import Conditions, conditions_of
 from exactbayes.inference.engine import Engine, Progress, unwatched
-from exactbayes.model.core.queries import Clause, FeatureObservation, Query, QueryCall, variables_of
-from exactbayes.model.features.kind import FeatureKind
-from exactbayes.model.network.conditionals import Conditional, require_finished
-from exactbayes.model.network.network import Network
-from exactbayes.model.network.polynomials import StraddleError
-from exactbayes.model.network.variable import Variable
+from exactbayes.model.core.expressions import QuotedExpression
+from exactbayes.model.core.queries import (
+    Clause,
+    EventClause,
+    FeatureObservation,
+    Query,
+    QueryCall,
+    variables_of,
+)
+from exactbayes.model.network.network import BoundNetwork, Network
 from exactbayes.model.recompiler import Recompiler
-from exactbayes.numbers.arithmetic import Number, Values, is_formula, short_text
-
-T = TypeVar("T")
+from exactbayes.numbers.arithmetic import Values, short_text
 
 
 class Setting(NamedTuple):
@@ -45,20 +46,7 @@ class Context:
 
     def __init__(self, setting: Setting, values: Values) -> None:
         self.setting = setting
-        values = with_symbols(setting.network, values)
-        priors = {
-            name: parameter.prior
-            for name, parameter in setting.network.parameters.items()
-            if parameter.prior and is_formula(values[name]) and name not in setting.varied
-        }
-        for name in priors:
-            symbol: Any = values[name]
-            symbol.algebra.spread, symbol.algebra.most_terms = priors, limits.PRIOR_TERMS
-        if priors:
-            from exactbayes.model.priors import require_valid
-
-            require_valid(setting.network, values, priors)
-        self.network = setting.network.bind(values, priors)
+        self.network = _bound(setting, values)
         self.engine = Engine(self.network, setting.max_work, setting.progress)
         self.notes: list[Note] = []
 
@@ -66,31 +54,6 @@ class Context:
     def values(self) -> Values:
         """The value or the symbol of each parameter."""
         return self.network.values
-
-    def with_regions(self, compute: "Callable[[Context], T]") -> T:
-        """Run `compute` with finite stand-ins for normal and unbounded variables.
-
-        Whenever it compares one with a point inside a region, that region is cut and it starts
-        again.
-        """
-        cuts: dict[Variable, list[Number]] = {}
-        stand_ins: dict[Variable, Conditional] = {}
-        context = self
-        while True:
-            try:
-                return compute(context)
-            except StraddleError as straddle:
-                variable, point = straddle.variable, straddle.point
-            table = self.network.conditionals[variable]
-            require_finished([table])
-            assert isinstance(table, FeatureKind)
-            cuts.setdefault(variable, [])
-            if point is not None:
-                cuts[variable].append(point)
-            stand_ins[variable] = table.coarse(cuts[variable])
-            context = copy(self)
-            context.network = self.network.with_stand_ins(stand_ins)
-            context.engine = Engine(context.network, self.setting.max_work, self.setting.progress)
 
     def is_of_events(self, calls: Sequence[QueryCall]) -> bool:
         """Whether the calls are about events. To mix in variables with tables is an error."""
@@ -112,11 +75,30 @@ class Context:
         conditions = conditions_of(clauses, self.network, self.values)
         for clause, _, observation in conditions.members:
             if observation and isinstance(clause, FeatureObservation):
-                if clause.variable in self.network.stand_ins:
-                    message = f"{clause.variable} is given here, so it cannot be compared too"
-                    raise QueryError(message, clause.span, "keep the value or the comparison")
                 self.notes += [Note(text, clause.value.span) for text in observation.notes]
+            elif isinstance(clause, EventClause):
+                for equality in clause.equalities:
+                    self._require_mass(equality)
         return conditions
+
+    def _require_mass(self, equality: QuotedExpression) -> None:
+        """Refuse a measurement that stands within a larger condition."""
+        event = EventClause(equality.expression, equality.term, equality.span)
+        if not self.engine.joint((), self.conditions([event]).evidence).weights:
+            raise QueryError(
+                f"{equality.term} has probability 0, so it is a measurement, and that can only be "
+                "a condition of its own, not one under `or` or `not`",
+                equality.span,
+                "ask about each measured value in turn, or give a range, with `<` and `>`",
+            )
+
+
+def _bound(setting: Setting, values: Values) -> BoundNetwork:
+    if not setting.network.has_densities:
+        return setting.network.bind(with_symbols(setting.network, values))
+    from exactbayes.inference.integration.validity import bound_and_checked
+
+    return bound_and_checked(setting.network, values, setting.varied, with_symbols)
 
 
 def with_symbols(network: Network, values: Values) -> Values:

@@ -71,9 +71,7 @@ class QueryEvaluator:
         from_facts = self.context.is_of_events([call])
         path = "events.question_of" if from_facts else FUNCTIONS[call.function].answered_by
         make: Callable[[Context, QueryCall], Question] = answerer(path)
-        if from_facts:
-            return make(self.context, call)
-        return self.context.with_regions(lambda context: make(context, call))
+        return make(self.context, call)
 
     def _fix_whole(self, expression: Expression) -> bool:
         """Try to answer a sum as one question: facts may fix it, and none of its terms."""

@@ -52,8 +52,8 @@ class MostProbableStates(Question):
         engine, given = self.context.engine, self.given.at(row)
         evidence = given.evidence
         # Only the whole table tells whether an undefined row matters, or can be integrated.
-        needs_whole_table = meets_an_empty_row(engine, self.variables, evidence) or bool(
-            engine.network.priors
+        needs_whole_table = meets_an_empty_row(engine, self.variables, evidence) or (
+            engine.network.has_densities and engine.elimination(self.variables, evidence).integrates
         )
         inferred = Posterior(
             engine,

@@ -9,25 +9,26 @@ from exactbayes.inference.conditions import Conditions, definitions
 from exactbayes.inference.engine import Engine
 from exactbayes.inference.means import (
     alike_terms,
-    has_plain_values,
     varies_with_gaps,
     weighted_sums,
 )
+from exactbayes.model.core.builders import quantities_for
 from exactbayes.model.core.expressions import (
     QuotedExpression,
     as_written,
     variables_in,
 )
 from exactbayes.model.core.operators import square_root
-from exactbayes.model.core.quantities import Quantities
 from exactbayes.model.core.queries import QueryCall, Subjects
 from exactbayes.model.network.variable import Key, combinations
 from exactbayes.numbers.arithmetic import (
+    Infinity,
     Number,
     UndefinedError,
     divide,
     is_zero,
     product,
+    symbols_of,
     total,
 )
 from exactbayes.numbers.terms import (
@@ -37,6 +38,7 @@ from exactbayes.numbers.terms import (
 )
 from exactbayes.queries.cellwise import cellwise
 from exactbayes.queries.context import Context
+from exactbayes.queries.loading import answerer
 from exactbayes.queries.question import Question
 
 # Each term takes an inference. A few are cheaper than the sum's distribution, and many are refused.
@@ -49,11 +51,11 @@ class Moments(Question):
     def __init__(self, context: Context, call: QueryCall, given: Conditions | None = None) -> None:
         super().__init__(context, call, given)
         self.quantities: list[QuotedExpression] = list(call.subjects.expressions)
-        linker = Quantities(context.values, context.network)
+        linker = quantities_for((q.expression for q in self.quantities), context.values)
         links = [linker.link(linker.quantity(quantity.expression)) for quantity in self.quantities]
         # An event counts as 1 or 0.
         self.values: list[list[Number]] = [[0 + value for value in values] for _, values in links]
-        self.is_plain = all(has_plain_values(context.network, values) for values in self.values)
+        self.is_plain = not any(symbols_of(value) for values in self.values for value in values)
         self.inferred = self.posterior([link for link, _ in links], None, definitions(linker))
         self._sums: dict[tuple[int, ...], Mapping[Key, Number]] = {}
         self.table = self.tabulate(self.value)
@@ -75,7 +77,11 @@ class Moments(Question):
             raise self.inferred.empty_rows.error(row)
         if factors not in self._sums:
             self._sums[factors] = weighted_sums(self.inferred, value)
-        return divide(self._sums[factors].get(row, 0) * bottom.scale, bottom.weights[row])
+        weighted = self._sums[factors].get(row, 0)
+        if isinstance(weighted, Infinity):
+            subjects = [self.quantities[place] for place in factors]
+            weighted = answerer("divergence.by_signs")(self.inferred, value, row, subjects)
+        return divide(weighted * bottom.scale, bottom.weights[row])
 
     def term(self, row: Key, function: str, *subjects: Part) -> FunctionTerm:
         """The call of `function` in this row, as written: on `subjects`, or the quantities."""

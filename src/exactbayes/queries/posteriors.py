@@ -24,12 +24,8 @@ def all_posteriors(
     context: Context, clauses: Sequence[Clause]
 ) -> tuple[Conditions, list[AnsweredCall]]:
     """The clauses as conditions, and the distribution of every variable given those."""
-
-    def compute(coarse: Context) -> tuple[Conditions, list[AnsweredCall]]:
-        given = coarse.conditions(clauses)
-        return given, list(_posteriors(coarse, given))
-
-    return context.with_regions(compute)
+    given = context.conditions(clauses)
+    return given, list(_posteriors(context, given))
 
 
 def _posteriors(context: Context, given: Conditions) -> Iterator[AnsweredCall]:
@@ -51,7 +47,10 @@ def _posteriors(context: Context, given: Conditions) -> Iterator[AnsweredCall]:
         and all(table.is_plain for table in tables)
         and not any(isinstance(piece, Fold) for piece in pieces)
     )
-    can_share = is_plain and not has_gaps and not context.network.priors
+    has_symbols = (
+        context.network.has_densities and engine.elimination(variables, given.evidence).integrates
+    )
+    can_share = is_plain and not has_gaps and not has_symbols
     marginals = dict(all_marginals(engine, given.evidence)) if can_share else {}
     terms = given.clause_terms
     for variable in variables:

@@ -31,12 +31,8 @@ class Probability(Question):
         if not self.events.members:
             raise self.misuse("say what the probability is of")
         if self.events.observations and not call.versus:
-            feature = self.events.observations[0].table
-            hint = f"write P(C | {feature.variable}=...)"
-            if not feature.is_text:
-                hint += f", or ask for a range, as in P({feature.variable} > 1)"
-            message = "a normal or text feature can only be a condition, right of the bar"
-            raise QueryError(message, call.span, hint)
+            hint = f"write P(C | {self.events.observations[0].table.variable}=...)"
+            raise QueryError("a text can only be a condition, right of the bar", call.span, hint)
         event, bare = self.events.evidence, self.events.bare
         self.require_rows(bare + self.given.bare)
         self.summed: Sequence[Key] | None = None

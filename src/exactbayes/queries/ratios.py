@@ -83,13 +83,9 @@ class LikelihoodRatio(Question):
             for condition in asked.members
         ]
         variables = [variable for group in groups for variable in group]
-        if (
-            not all(groups)
-            or self.context.network.stand_ins
-            or len(set(variables)) < len(variables)
-        ):
+        if not all(groups) or len(set(variables)) < len(variables):
             return False
-        for allowed, factors, forced, _ in (hypothesis.evidence for hypothesis in self.hypotheses):
+        for allowed, factors, forced, *_ in (hypothesis.evidence for hypothesis in self.hypotheses):
             if factors or any(len(s) != 1 or v in variables for v, s in allowed.items()):
                 return False
             parents = {**self.context.network.causes, **dict.fromkeys(forced, ())}

@@ -2,10 +2,11 @@
 
 from collections import ChainMap
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from exactbayes.base import limits
-from exactbayes.base.errors import ModelError, Note, Span
+from exactbayes.base.errors import NOWHERE, ModelError, Note, Span
 from exactbayes.language.compiler.copies import add_copies
 from exactbayes.language.compiler.counted import (
     backoff_table,
@@ -24,10 +25,12 @@ from exactbayes.language.compiler.stated import (
     stated_table,
     written_counts,
 )
+from exactbayes.model.core.expressions import parameters_in
 from exactbayes.model.core.model import ResolvedModel, WrittenTables
 from exactbayes.model.network.conditionals import (
     Conditional,
     CountedTable,
+    DefinedTable,
     TableWithoutPrior,
     UnfinishedTable,
 )
@@ -59,8 +62,13 @@ def compile_model(model: ResolvedModel) -> Network:
     for source in all_sources:
         for variable in source.variables:
             sources.setdefault(variable, []).append(source)
-    structure = find_structure(model, written_parents, sources)
-    families = [(*structure.parents[v], v) for v in model.variables if v not in written_parents]
+    numeric_parents = written.numeric_parents()
+    all_parents = dict(written_parents)
+    for variable, more in numeric_parents.items():
+        finite, span = written_parents.get(variable) or ((), variable.span or NOWHERE)
+        all_parents[variable] = (*finite, *more), span
+    structure = find_structure(model, all_parents, sources)
+    families = [(*structure.parents[v], v) for v in model.variables if v not in all_parents]
     priorless = _priorless(structure, sources, written)
     tables |= priorless
     families = [family for family in families if family[-1] not in priorless]
@@ -71,11 +79,10 @@ def compile_model(model: ResolvedModel) -> Network:
                 tables[variable] = backoff_table(tables.get(variable), backoff_steps, span)
     add_copies(diagnostics, written.copies, tables)
     for variable, rows in written.features.items():
-        with diagnostics.building(variable):
+        with diagnostics.building(*written.members_of(variable)):
             parents = written_parents[variable][0]
-            tables[variable] = stated_feature(
-                diagnostics, rows, parents, smoothing[variable], tables
-            )
+            table = stated_feature(diagnostics, rows, parents, smoothing[variable], tables)
+            tables |= {member.variable: member for member in (table, *table.later_members())}
     hidden = _hidden_causes(model)
     causes = with_hidden(structure.parents, hidden)
     check_assumptions(
@@ -103,6 +110,11 @@ def compile_model(model: ResolvedModel) -> Network:
         notes=[*diagnostics.notes, *notes, *_chain_order_notes(model, structure, all_sources)],
         data_options=model.data_options,
         hidden=hidden,
+        numeric_parents={
+            v: more
+            for v, more in numeric_parents.items()
+            if structure.parents[v] and not diagnostics.is_faulty(v)
+        },
         shape=model.shape,
     )
 
@@ -128,7 +140,7 @@ def _priorless(
         p for parents in structure.parents.values() for p in parents if not structure.parents[p]
     )
     supplied = ChainMap[Variable, Any](
-        written.rows, written.copies, dict(sources), dict(written.defined)
+        written.rows, written.features, written.copies, dict(sources), dict(written.defined)
     )
     return {
         v: TableWithoutPrior(v, [no_prior(v)])
@@ -145,7 +157,7 @@ def _hidden_causes(model: ResolvedModel) -> dict[Variable, list[Variable]]:
         for v, table in written.defined.items()
         if isinstance(table, DrawnTable)
     }
-    priors = {p.name: Variable(p.name, (), "param", p.span) for p in model.parameters if p.prior}
+    priors = {p.name: p.prior.variable for p in model.parameters if p.prior}
     if not priors:
         return hidden
     cell_values = {
@@ -153,8 +165,9 @@ def _hidden_causes(model: ResolvedModel) -> dict[Variable, list[Variable]]:
         for variable, rows in written.rows.items()
     }
     cell_values |= {
-        variable: [cell.value for row in rows for cell in row.cells.values()]
+        member: [number for row in rows for number in row.numbers]
         for variable, rows in written.features.items()
+        for member in written.members_of(variable)
     }
     for variable in model.variables:
         original, seen = variable, set()
@@ -167,10 +180,25 @@ def _hidden_causes(model: ResolvedModel) -> dict[Variable, list[Variable]]:
             numbers += [weight for weight, _ in backoff_steps]
         deferred = (number for number in numbers if isinstance(number, DeferredNumber))
         parameters = {name for number in deferred for name in number.parameter_names}
+        if isinstance(table := written.defined.get(variable), DefinedTable) and table.expression:
+            parameters |= parameters_in(table.expression)
+        used = reach(parameters & priors.keys(), partial(_priors_in_prior, model))
         hidden.setdefault(variable, []).extend(
-            cause for name, cause in priors.items() if name in parameters
+            cause for name, cause in priors.items() if name in used
         )
     return hidden
+
+
+def _priors_in_prior(model: ResolvedModel, name: str) -> list[str]:
+    """The parameters that one parameter's prior depends on."""
+    prior = next(parameter.prior for parameter in model.parameters if parameter.name == name)
+    numbers = prior.law(()).arguments.values() if prior else ()
+    return [
+        n
+        for number in numbers
+        if isinstance(number, DeferredNumber)
+        for n in number.parameter_names
+    ]
 
 
 def _require_few_cells(written: WrittenTables, written_parents: Parents) -> None:

@@ -11,7 +11,7 @@ from exactbayes.base.text import counted, listed, quoted, state_text
 from exactbayes.model.core.diagnostics import Diagnostics
 from exactbayes.model.core.model import MISSING, Condition, FeatureRow, WrittenRow
 from exactbayes.model.features import KINDS
-from exactbayes.model.features.kind import FeatureStatement
+from exactbayes.model.features.kind import FeatureKind, FeatureStatement
 from exactbayes.model.network.conditionals import (
     Cell,
     Conditional,
@@ -61,7 +61,7 @@ def stated_feature(
     parents: tuple[Variable, ...],
     smoothing: Number,
     tables: Mapping[Variable, Conditional],
-) -> Conditional:
+) -> FeatureKind:
     """The table of a feature that has a `kind`, from its written rows."""
     variable, span = written[0].variable, written[0].span
     kind = KINDS[variable.kind]
@@ -70,7 +70,16 @@ def stated_feature(
     else:
         rows = _covering(variable, parents, [(r.condition, r.cells, r.span) for r in written])
     return kind.stated(
-        FeatureStatement(variable, parents, span, rows, smoothing, tables, diagnostics.require)
+        FeatureStatement(
+            variable,
+            parents,
+            span,
+            rows,
+            smoothing,
+            tables,
+            diagnostics.require,
+            written[0].members,
+        )
     )
 
 

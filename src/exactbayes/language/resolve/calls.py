@@ -145,7 +145,9 @@ class Calls(Arithmetic):
     # The subjects of a call, by what its function takes.
 
     def _events(self, node: nodes.Call) -> Subjects:
-        return Subjects(events=self._clauses.resolve(node.arguments, asked=True))
+        return Subjects(
+            events=self._clauses.resolve(node.arguments, asked=True, measures=bool(node.versus))
+        )
 
     def _variable(self, node: nodes.Call) -> Subjects:
         match node.arguments:

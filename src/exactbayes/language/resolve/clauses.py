@@ -9,24 +9,34 @@ from exactbayes.language.resolve.arithmetic import Arithmetic
 from exactbayes.language.resolve.events import Events
 from exactbayes.language.resolve.scope import Scope
 from exactbayes.language.syntax import nodes
-from exactbayes.language.syntax.nodes import Call, Comparison, Entries, Name, as_label, conjuncts
+from exactbayes.language.syntax.nodes import (
+    Call,
+    Comparison,
+    Entries,
+    Name,
+    as_label,
+    conjuncts,
+    names_in,
+)
 from exactbayes.language.syntax.phrases import caption, quotation
-from exactbayes.model.core.expressions import Constant, Expression
+from exactbayes.model.core.expressions import Constant, Expression, FlatOperation, QuotedExpression
 from exactbayes.model.core.queries import (
     Clause,
     EventClause,
     FeatureObservation,
     FixedState,
+    ForcedValue,
     Likelihood,
+    Measurement,
 )
 from exactbayes.model.features import KINDS
 from exactbayes.model.network.conditionals import TableWithoutPrior
 from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.graph import reach
 from exactbayes.model.network.network import Network
-from exactbayes.model.network.variable import Variable, names
+from exactbayes.model.network.variable import COUNT, REAL, Variable, names
 from exactbayes.numbers import terms
-from exactbayes.numbers.terms import DisjunctionTerm, Phrase, State, phrase
+from exactbayes.numbers.terms import DisjunctionTerm, Notation, Phrase, State, phrase
 
 _LONGEST_TEXT = 50
 
@@ -40,36 +50,44 @@ class Clauses:
         self._events = Events(scope, "argument")
 
     def resolve(
-        self, items: Sequence[nodes.Expression], *, asked: bool = False, averaged: bool = False
+        self,
+        items: Sequence[nodes.Expression],
+        *,
+        asked: bool = False,
+        averaged: bool = False,
+        measures: bool = False,
     ) -> list[Clause]:
         """The clauses of a list.
 
         A list that is `asked` about has no `do` or `likelihood`. One that is `averaged` over may
-        name a continuous variable bare.
+        name a continuous variable bare. An equation on real variables is a measurement, unless the
+        list is asked about and does not say that it `measures`.
         """
         self._events.check_commas(items)
-        per_item = each_of(partial(self._item, asked=asked, averaged=averaged), items)
+        per_item = each_of(
+            partial(self._item, asked=asked, averaged=averaged, measures=measures or not asked),
+            items,
+        )
         clauses = distinct([clause for clauses in per_item for clause in clauses])
         return clauses if asked else supposing(clauses, self._network, averaged)
 
-    def _item(self, item: nodes.Expression, asked: bool, averaged: bool) -> list[Clause]:
+    def _item(
+        self, item: nodes.Expression, asked: bool, averaged: bool, measures: bool
+    ) -> list[Clause]:
         match item:
             case Name(text) if not self._is_event(text):
                 if self._has_prior(text):
                     hint = f"ask for E({text} | ...), sd({text} | ...) or P({text} > 1/2 | ...)"
                     raise QueryError(f"{text} has a prior, and no list of states", item.span, hint)
                 variable = self._scope.any_variable(item)
-                if not (averaged and _is_continuous(variable)):
+                if not (averaged and variable.is_real):
                     variable = self._scope.variable(item)
                 return [FixedState(variable, None, item.span)]
-            case Comparison("=", Name(text)) if not asked and self._has_prior(text):
-                hint = f"to fix it, end the query with `where {caption(item.span)}`"
-                raise QueryError(f"no one value of {text} has any probability", item.span, hint)
             case Call(Name("do"), arguments, ()) if arguments and not asked:
                 return list(map(self._intervention, arguments))
             case Call(Name("likelihood")) if not asked:
                 return [self._likelihood(item)]
-        return list(map(self._event, self._parts([item])))
+        return [self._event(part, measures) for part in self._parts([item])]
 
     def _is_event(self, name: str) -> bool:
         """Whether a bare name means that an event happens, and not each state in turn."""
@@ -94,11 +112,11 @@ class Clauses:
             else:
                 yield part
 
-    def _event(self, node: nodes.Expression) -> Clause:
+    def _event(self, node: nodes.Expression, measures: bool = False) -> Clause:
         match node:
             case Comparison("=", Name(text), right) if text in self._scope.variables:
                 variable = self._scope.variables[text]
-                if variable.kind and not KINDS[variable.kind].is_whole:
+                if variable.kind and self._is_observed(variable, right, measures):
                     return observed(
                         variable, self._value(variable, right), quotation(right.span), node.span
                     )
@@ -114,7 +132,35 @@ class Clauses:
             # One of `X = (1, 0)`, whose place is only that of its value.
             term = phrase(terms.Identifier(node.left.text), "=", term)
         is_disjunction = isinstance(node, nodes.Chain) and node.operators[0] == "or"
-        return EventClause(event, DisjunctionTerm(term) if is_disjunction else term, node.span)
+        equalities = self._real_equalities(node) if measures and self._network.has_densities else []
+        if equalities and equalities[0].span == node.span and isinstance(event, FlatOperation):
+            return measurement(event, term)
+        shown = DisjunctionTerm(term) if is_disjunction else term
+        return EventClause(event, shown, node.span, equalities)
+
+    def _is_observed(self, variable: Variable, right: nodes.Expression, measures: bool) -> bool:
+        """Whether `variable = right` is a text, or a normal feature measured at a plain number."""
+        if not variable.is_numeric:
+            return True
+        is_plain = not any(map(self._varies, names_in(right)))
+        return measures and is_plain and variable.kind not in (REAL, COUNT)
+
+    def _varies(self, name: Name) -> bool:
+        return name.text in self._scope.variables or self._has_prior(name.text)
+
+    def _real_equalities(self, node: tuple[object, ...]) -> list[QuotedExpression]:
+        """The equations on real variables within a node, the outermost first."""
+        found = []
+        if isinstance(node, Comparison) and node.operator == "=":
+            variables = self._scope.variables
+            used = (name.text for name in names_in(node))
+            if any(variables[n].is_real if n in variables else self._has_prior(n) for n in used):
+                event = self._events.event(node)
+                return [QuotedExpression(event, quotation(node.span), node.span)]
+        for part in node:
+            if isinstance(part, tuple) and not isinstance(part, Span):
+                found += self._real_equalities(part)
+        return found
 
     def _value(self, variable: Variable, right: nodes.Expression) -> Expression:
         if not KINDS[variable.kind].is_text:
@@ -124,6 +170,13 @@ class Clauses:
         return Constant(label.text, right.span)
 
     def _intervention(self, node: nodes.Expression) -> Clause:
+        match node:
+            case Comparison("=", Name(text), right) if self._has_prior(text):
+                hint = f"to fix it, end the query with `where {caption(node.span)}`"
+                raise QueryError(f"{text} is a parameter, so `do` does not set it", node.span, hint)
+            case Comparison("=", Name() as name, right):
+                if (variable := self._scope.any_variable(name)).is_numeric:
+                    return self._forced_value(variable, right, node.span)
         is_bare = isinstance(node, Name)
         clause = self.resolve([node], asked=True)[0] if is_bare else self._event(node)
         if not isinstance(clause, FixedState):
@@ -146,6 +199,16 @@ class Clauses:
                 )
         return clause._replace(forced=True)
 
+    def _forced_value(self, variable: Variable, value: nodes.Expression, span: Span) -> Clause:
+        table = self._network.conditionals[variable]
+        if len(getattr(table, "members", ())) > 1 or hasattr(table, "first"):
+            message = f"{variable} has a joint density, which does not say what causes what"
+            raise QueryError(
+                message, span, "give each variable its own line, with its causes in it"
+            )
+        term = terms.probability([quotation(span)], function="do")
+        return ForcedValue(variable, Arithmetic(self._scope).resolve(value), term, span)
+
     def _likelihood(self, call: Call) -> Clause:
         match call:
             case Call(_, (Name() as name, Entries(entries) as listing), ()):
@@ -164,11 +227,11 @@ class Clauses:
         return Likelihood(variable, weights, quotation(call.span), call.span)
 
 
-def _is_continuous(variable: Variable) -> bool:
-    if not variable.kind:
-        return False
-    kind = KINDS[variable.kind]
-    return not (kind.is_text or kind.is_whole)
+def measurement(equation: FlatOperation, term: Notation) -> Measurement:
+    """The measurement that an equation states."""
+    *earlier, last = equation.operations
+    difference = equation._replace(operations=(*earlier, last._replace(operator="-")))
+    return Measurement(difference, term, equation.span)
 
 
 def observed(
@@ -207,6 +270,7 @@ def distinct(clauses: list[Clause]) -> list[Clause]:
                 FixedState(variable, None)
                 | FixedState(variable, forced=True)
                 | FeatureObservation(variable)
+                | ForcedValue(variable)
             ):
                 if variable in seen:
                     raise QueryError(f"{variable} is listed twice", clause.span, "remove one")

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from typing import Any
 
 from exactbayes.base import limits
 from exactbayes.base.errors import (
@@ -17,10 +16,11 @@ from exactbayes.base.errors import (
 )
 from exactbayes.base.text import family_of, name_text, state_text, suggestion
 from exactbayes.data.states import refuse_padding, states_of
-from exactbayes.language.resolve.arithmetic import Arithmetic, cell
+from exactbayes.language.resolve.arithmetic import Arithmetic
 from exactbayes.language.resolve.derived import derive
+from exactbayes.language.resolve.lines import load_laws
 from exactbayes.language.resolve.reader import ModelReader
-from exactbayes.language.resolve.rows import arguments_of, as_meant, distribution_in
+from exactbayes.language.resolve.rows import density_in, distribution_in
 from exactbayes.language.resolve.scope import state_range
 from exactbayes.language.syntax.nodes import (
     Call,
@@ -47,7 +47,7 @@ from exactbayes.model.core.functions import FUNCTIONS
 from exactbayes.model.core.model import WeightedData
 from exactbayes.model.features import DECLARED_KINDS
 from exactbayes.model.network.conditionals import Conditional
-from exactbayes.model.network.parameters import DeferredNumber, Parameter
+from exactbayes.model.network.parameters import Parameter
 from exactbayes.model.network.variable import Variable, binned_variable
 from exactbayes.numbers.arithmetic import Number, Values, label_value
 
@@ -83,6 +83,7 @@ def declare(
     tables = derive(reader, waiting, lines)
     if waiting or DrawStatement in map(type, reader.statements):
         _restore_order(reader, declarations)
+    _read_priors(reader)
     _refuse_second_class(reader)
     _note_lone_members(reader)
     return tables
@@ -107,6 +108,11 @@ def _whole_rows(reader: ModelReader, names: Iterable[str]) -> dict[str, list[Lin
         match line.target:
             case Call(Name("P"), (Name(text),)) if text in wanted and _gives_whole_row(line):
                 lines.setdefault(text, []).append(line)
+            case Call(Name("P"), members) if len(members) > 1 and (
+                line.is_open or density_in(line.value)
+            ):
+                for member in (m for m in members if isinstance(m, Name) and m.text in wanted):
+                    lines.setdefault(member.text, []).append(line)
     return lines
 
 
@@ -177,13 +183,17 @@ def _declare_parameters(reader: ModelReader, values: Values) -> None:
                 reader.diagnostics.defaults[name.text] = value
             _checked_choices(statement)
         reader.parameters[name.text] = Parameter(name.text, value, name.span)
+        if statement.is_prior:
+            reader.priors.add(name.text)
+
+
+def _read_priors(reader: ModelReader) -> None:
     for statement in reader.each(Param):
         with reader.of(statement):
             if statement.value and statement.is_prior:
                 parameter = reader.parameters[statement.names[0].text]
-                reader.parameters[parameter.name] = parameter._replace(
-                    prior=_beta_shapes(reader, statement.value)
-                )
+                prior = load_laws().prior_table(reader, statement.names[0], statement.value)
+                reader.parameters[parameter.name] = parameter._replace(prior=prior)
 
 
 def choices_of(statement: Param) -> dict[Fraction, str]:
@@ -221,24 +231,6 @@ def _constant(reader: ModelReader, value: Expression) -> Number:
         hint = "write arithmetic on parameters in the table that needs it"
         raise ModelError("a parameter's value must be a number", value.span, hint)
     return number(Arithmetic(reader.scope).resolve(value), {})
-
-
-def _beta_shapes(reader: ModelReader, prior: Expression) -> tuple[Fraction, Fraction]:
-    if not (isinstance(prior, Call) and prior.function.text == "beta"):
-        hint = "beta(1, 1) is flat from 0 to 1; for a few values, declare a `variable`"
-        if isinstance(prior, Call) and prior.function.text.casefold() == "beta":
-            hint = f"write {as_meant(prior)}"
-        raise ModelError("a parameter's prior must be a Beta distribution", prior.span, hint)
-    shapes = []
-    for argument in arguments_of(prior, ("a", "b")):
-        value, span, _ = cell(argument, reader.scope)
-        shape: Any = reader.shaped_by(value, span) if isinstance(value, DeferredNumber) else value
-        if not 0 < shape <= limits.TRIALS:
-            raise ModelError(
-                f"a shape of beta must be more than 0, and at most {limits.TRIALS:,}", span
-            )
-        shapes.append(Fraction(shape))
-    return shapes[0], shapes[1]
 
 
 def _all_declarations(

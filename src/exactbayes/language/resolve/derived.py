@@ -3,17 +3,19 @@
 from collections import ChainMap
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
+from functools import partial
 from typing import TypeAlias
 
 from exactbayes.base import limits
 from exactbayes.base.errors import Error, ErrorGroup, ModelError, QueryError
 from exactbayes.base.text import listed, name_text, state_text
 from exactbayes.language.resolve.events import Events
-from exactbayes.language.resolve.lines import condition_of
+from exactbayes.language.resolve.lines import condition_of, load_laws
 from exactbayes.language.resolve.numerals import with_named_numerals
 from exactbayes.language.resolve.reader import ModelReader
 from exactbayes.language.resolve.rows import (
     VaryingCells,
+    density_in,
     distribution_in,
     named_rows,
     refuse_other_distribution,
@@ -23,12 +25,12 @@ from exactbayes.language.syntax import nodes, statements
 from exactbayes.language.syntax.nodes import Call, Entries, Name, names_in
 from exactbayes.language.syntax.phrases import one_line
 from exactbayes.language.syntax.statements import Declare, Define, Line
+from exactbayes.model.core.builders import quantities_for
 from exactbayes.model.core.expressions import parameters_in, variables_in
-from exactbayes.model.core.quantities import Quantities
 from exactbayes.model.network.conditionals import Conditional, DefinedTable
 from exactbayes.model.network.draws import Draw, DrawnTable, Urn
 from exactbayes.model.network.graph import parents_first
-from exactbayes.model.network.variable import Variable, assignment
+from exactbayes.model.network.variable import COUNT, REAL, Variable, assignment
 from exactbayes.numbers.arithmetic import label_value
 
 Derived: TypeAlias = Define | Declare | statements.DrawStatement
@@ -53,7 +55,7 @@ def derive(reader: ModelReader, declarations: Sequence[Declare], lines: Lines) -
             makers[n.text]
             for part in _parts(statement, lines)
             for n in names_in(part)
-            if n.text in makers
+            if n.text in makers and not _is_in_its_density(n, statement, lines)
         ]
         for step, statement in steps.items()
     }
@@ -98,6 +100,15 @@ def _names(statement: Derived) -> Sequence[Name]:
     return [statement.name] if isinstance(statement, Define) else statement.names
 
 
+def _is_in_its_density(name: Name, statement: Derived, lines: Lines) -> bool:
+    """Whether a name is one of those that a declaration's line gives a density to."""
+    rows = lines[statement.names[0].text] if isinstance(statement, Declare) else ()
+    subjects = (
+        subject for line in rows if density_in(line.value) for subject in line.target.arguments
+    )
+    return any(isinstance(subject, Name) and subject.text == name.text for subject in subjects)
+
+
 def _parts(statement: Derived, lines: Lines) -> list[nodes.Expression]:
     """The expressions in which a statement may name other variables."""
     if isinstance(statement, Define):
@@ -109,21 +120,31 @@ def _parts(statement: Derived, lines: Lines) -> list[nodes.Expression]:
 
 
 def _defined(reader: ModelReader, statement: Define, scope: Scope) -> Conditional:
-    expression = Events(scope, "definition").resolve(
-        with_named_numerals(statement.expression, reader.scope)
-    )
+    node = with_named_numerals(statement.expression, reader.scope)
+    text = one_line(statement.name.span.to(statement.expression.span))
+    if any(map(partial(_is_continuous, reader), names_in(node))):
+        expression = Events(reader.scope, "definition").resolve(node)
+        if table := load_laws().continuous_definition(reader, statement, expression, text):
+            defined: Conditional = table
+            return defined
+    expression = Events(scope, "definition").resolve(node)
     reader.shaping.update(parameters_in(expression))
-    quantities = Quantities(reader.diagnostics.defaults)
+    quantities = quantities_for([expression], reader.diagnostics.defaults)
     variable, _ = quantities.link(quantities.quantity(expression), statement.name.text)
     if quantities.undefined_cases:
         _, error = quantities.undefined_cases[0]
         raise QueryError(
             error.message, error.span, "multiply it out instead, or guard it with if(...)"
         )
-    text = one_line(statement.name.span.to(statement.expression.span))
     return DefinedTable(
         variable, variables_in([expression]), statement.span, quantities.chain, text, expression
     )
+
+
+def _is_continuous(reader: ModelReader, name: Name) -> bool:
+    """Whether a name is that of a numeric variable, a family of them, or a prior."""
+    variable = reader.variables.get(reader.scope.families.get(name.text, [name.text])[0])
+    return variable.is_numeric if variable else name.text in reader.priors
 
 
 def _distributed(reader: ModelReader, declaration: Declare, lines: Sequence[Line]) -> Variable:
@@ -140,12 +161,19 @@ def _distributed(reader: ModelReader, declaration: Declare, lines: Sequence[Line
             condition = condition_of(line.target.given, reader)
             for _, named, _ in named_rows(line.value, condition, reader):
                 if named.is_unbounded:
-                    kind = "unbounded"
-                ranges.add(named.states)
-        elif isinstance(line.value, Call) and line.value.function.text == "normal":
-            kind = "normal"
+                    kind = kind or COUNT
+                else:
+                    ranges.add(named.states)
+        elif density_in(line.value) or len(line.target.arguments) > 1:
+            kind = REAL
         else:
             refuse_other_distribution(line.value)
+    if kind == REAL and all(_is_plain_normal(reader, line) for line in lines):
+        kind = "normal"
+    elif kind == COUNT and any(
+        value.denominator > 1 for value in filter(None, map(label_value, texts))
+    ):
+        kind = REAL
     if kind and role == "class":
         hint = f"declare {name_text(name.text)} with `variable`, or give it a bounded distribution"
         raise ModelError("a class needs a list of states that ends", name.span, hint)
@@ -157,6 +185,12 @@ def _distributed(reader: ModelReader, declaration: Declare, lines: Sequence[Line
     states = _in_order(texts | dict.fromkeys(_texts_of(ranges))) if texts else _texts_of(ranges)
     limits.require(len(states), limits.STATES, "this has {} states", name.span)
     return Variable(name.text, () if kind else states, role, name.span, kind=kind)
+
+
+def _is_plain_normal(reader: ModelReader, line: Line) -> bool:
+    """Whether a line gives one variable a normal curve that nothing continuous moves."""
+    is_normal = density_in(line.value) == "normal" and len(line.target.arguments) == 1
+    return is_normal and not any(_is_continuous(reader, name) for name in names_in(line.value))
 
 
 def _texts_of(ranges: Iterable[range]) -> list[str]:

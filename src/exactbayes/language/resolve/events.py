@@ -8,7 +8,7 @@ from exactbayes.base.text import listed, quoted, state_text
 from exactbayes.language.resolve.arithmetic import Arithmetic
 from exactbayes.language.resolve.scope import Scope, members, state_range
 from exactbayes.language.syntax import nodes
-from exactbayes.language.syntax.nodes import Name, StateList, as_label
+from exactbayes.language.syntax.nodes import Name, StateList, StateRange, as_label
 from exactbayes.language.syntax.phrases import caption
 from exactbayes.model.core.contexts import ContextName
 from exactbayes.model.core.expressions import (
@@ -18,7 +18,6 @@ from exactbayes.model.core.expressions import (
     VariableValue,
 )
 from exactbayes.model.core.functions import QUERIES
-from exactbayes.model.features import KINDS
 from exactbayes.model.network.folds import DISTINCT, Monoid
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import Number, label_value, short_text
@@ -42,8 +41,8 @@ class Events(Arithmetic):
     def item(self, node: nodes.Expression, monoid: Monoid) -> Expression:
         if monoid != DISTINCT:
             return self.resolve(node)
-        if isinstance(node, Name) and node.text not in self.scope.parameters:
-            return _labels(self.scope.variable(node), node.span)
+        if variable := self._with_states(node):
+            return _labels(variable, node.span)
         return Events(self.scope).resolve(node)
 
     def resolve(self, node: nodes.Expression) -> Expression:
@@ -55,10 +54,13 @@ class Events(Arithmetic):
         return super().resolve(node)
 
     def _measured(self, node: nodes.Expression) -> Variable | None:
-        """The normal or unbounded variable that a node names, if one is allowed here."""
+        """The numeric variable that a node names, if one is allowed here."""
         variable = self.scope.variables.get(node.text) if isinstance(node, Name) else None
-        is_number = variable and variable.kind and not KINDS[variable.kind].is_text
-        return variable if is_number and "numeric variables" in self.allowed else None
+        return (
+            variable
+            if variable and variable.is_numeric and "numeric variables" in self.allowed
+            else None
+        )
 
     def fixed(self, node: nodes.Expression) -> tuple[Variable, int] | None:
         """The variable and state of `X=v`, or None for any other expression."""
@@ -89,7 +91,7 @@ class Events(Arithmetic):
             case Name(text) if text in self.scope.parameters:
                 return self.scope.parameter(node)
             case Name() if variable := self._measured(node):
-                return NumericVariableValue(variable, span)
+                return numeric_value(variable, span)
             case Name():
                 return _numbers(self.scope.variable(node), span)
             case nodes.Call(Name("do" | "likelihood" as function)):
@@ -114,9 +116,17 @@ class Events(Arithmetic):
 
     def among(self, node: nodes.Member) -> Expression:
         subject, states, span = node
-        if (measured := self._measured(subject)) and not KINDS[measured.kind].is_whole:
+        if (
+            (measured := self._measured(subject))
+            and measured.is_real
+            and isinstance(states, StateRange)
+        ):
             hint = f"write one such as 1 < {measured} < 2"
-            raise QueryError(f"{measured} is normal, so `in` does not suit it", span, hint)
+            raise QueryError(
+                f"{measured} is continuous, and a range with `..` holds only whole numbers",
+                span,
+                hint,
+            )
         if not (variable := self._with_states(subject)):
             return super().among(node)
         if isinstance(states, StateList):
@@ -139,15 +149,8 @@ class Events(Arithmetic):
                     side = Constant(partial(_bin_satisfies, variable, sign, span), span)
                     bins = VariableValue(variable, range(variable.size), span, caption(span))
                     return self.apply("of", span, side, bins, Arithmetic(self.scope).resolve(other))
-        elif variable := self._measured(left) or self._measured(right):
-            if not KINDS[variable.kind].is_whole:
-                raise QueryError(
-                    f"{variable} is normal, so `{variable} = ...` "
-                    "can only be a condition of its own",
-                    span,
-                    f"compare it with `<` or `>`, as in P({variable} > 1)",
-                )
-        elif isinstance(left, Name) and left.text not in self.scope.parameters:
+        elif self._with_states(left) and not self._measured(right):
+            assert isinstance(left, Name)
             equal = self._equality(self.scope.variable(left), right, span)
             if equal:
                 return equal if operator == "=" else self.apply("not", span, equal)
@@ -205,6 +208,13 @@ class Events(Arithmetic):
         if variable.cuts and label.text not in variable.states:
             self.scope.remarks.append(f"{variable}={label.text} falls in {variable.fixed(state)}")
         return state
+
+
+def numeric_value(variable: Variable, span: Span) -> NumericVariableValue:
+    """A real variable or an endless count, as a part of an expression."""
+    from exactbayes.model.densities.symbols import value_of
+
+    return NumericVariableValue(variable, value_of(variable), span)
 
 
 def _numbers(variable: Variable, span: Span) -> VariableValue:

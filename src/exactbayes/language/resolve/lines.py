@@ -1,9 +1,8 @@
 """Reads the line forms, `P(...) = ...` and `N(...) = ...`, as rows of tables."""
 
-import re
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from functools import partial
+from typing import Any
 
 from exactbayes.base.errors import Error, ModelError, Span, each_of
 from exactbayes.base.text import quoted, state_text
@@ -12,6 +11,7 @@ from exactbayes.language.resolve.events import Events
 from exactbayes.language.resolve.reader import ModelReader
 from exactbayes.language.resolve.rows import (
     VaryingCells,
+    density_in,
     distribution_in,
     masses,
     named_rows,
@@ -33,11 +33,11 @@ from exactbayes.language.syntax.statements import Line
 from exactbayes.model.core.expressions import number, parameters_in, variables_in
 from exactbayes.model.core.model import MISSING, Condition, Copy, FeatureRow, WrittenRow
 from exactbayes.model.features import KINDS
-from exactbayes.model.network.conditionals import Cell, check_cell
-from exactbayes.model.network.distributions import DISTRIBUTIONS, NamedDistribution
+from exactbayes.model.network.conditionals import Cell
+from exactbayes.model.network.distributions import NamedDistribution
 from exactbayes.model.network.parameters import DeferredNumber
 from exactbayes.model.network.variable import Variable
-from exactbayes.numbers.arithmetic import Number, exact_text, is_zero, short_text, total
+from exactbayes.numbers.arithmetic import exact_text
 
 
 def read_line(line: Line, reader: ModelReader) -> Sequence[WrittenRow | FeatureRow | Copy]:
@@ -45,11 +45,12 @@ def read_line(line: Line, reader: ModelReader) -> Sequence[WrittenRow | FeatureR
     target, value, scope = line.target, line.value, reader.scope
     counts = target.function.text == "N"
     match target.arguments:
-        case (Name(text),) if text in scope.variables and scope.variables[text].kind:
+        case (Name(text), *others) if text in scope.variables and scope.variables[text].kind:
             variable = scope.variables[text]
-            if KINDS[variable.kind].is_whole:
-                return _endless_rows(line, variable, reader)
-            return _feature_rows(line, variable, reader)
+            if variable.is_numeric and not counts:
+                return _law_rows(line, reader)
+            if not others:
+                return _feature_rows(line, variable, reader)
     if not target.arguments or target.versus:
         raise _not_a_row(target.span, counts)
     if isinstance(value, Call) and value.function.text == "P" and not counts:
@@ -68,6 +69,12 @@ def read_line(line: Line, reader: ModelReader) -> Sequence[WrittenRow | FeatureR
         case (Name() as name,), Call() as call if distribution_in(call) and not counts:
             variable = scope.variable(name)
             return [_named_row(variable, *row) for row in named_rows(call, condition, reader)]
+        case (Name() as name,), _ if density_in(value):
+            variable = scope.variable(name)
+            hint = f"declare {variable} with no `in`, and it takes any real value"
+            raise ModelError(
+                f"{variable} has a list of states, so it has no density", value.span, hint
+            )
         case (Comparison("=", Name() as name, right),), _ if not distribution_in(value):
             variable = scope.variable(name)
             state = _state(variable, right, reader)
@@ -94,8 +101,9 @@ def _cases(
 ) -> tuple[tuple[Variable, ...], Iterable[tuple[Condition, list[Cell]]]]:
     """The parents that a line's numbers vary with, and its cells for each of their states."""
     varying = VaryingCells(values, reader)
-    for parent in varying.variables:
-        if parent not in condition and not line.is_open:
+    bare = {node.text for node in line.target.given if isinstance(node, Name)}
+    for parent in (*varying.variables, *varying.numeric_variables):
+        if parent not in condition and parent.name not in bare and not line.is_open:
             hint = f"add {parent} right of the bar, as in P(X=a | {parent}) = ..."
             raise ModelError(
                 f"this depends on {parent}, which is not in its condition", line.value.span, hint
@@ -173,47 +181,25 @@ def _named_row(
     return WrittenRow(False, variable, condition, cells, span, named=named)
 
 
-def _endless_rows(line: Line, variable: Variable, reader: ModelReader) -> list[FeatureRow]:
-    """The rows of a whole-number variable with no upper end."""
-    value, condition, rows = line.value, condition_of(line.target.given, reader), []
-    if isinstance(value, Call) and distribution_in(value):
-        for narrower, named, span in named_rows(value, condition, reader):
-            rows.append(FeatureRow(variable, narrower, _endless_cells(named, span), span))
-        return rows
-    is_probability = line.target.function.text == "P"
-    entries = value.entries if isinstance(value, Entries) and is_probability else ()
-    states = [state.text for state, _ in entries if re.fullmatch("0|-?[1-9][0-9]{0,8}", state.text)]
-    if not entries or len(set(states)) < len(entries):
-        hint = f"write P({variable} | C=a) = {KINDS[variable.kind].row_example}"
-        raise ModelError(f"{variable} has no upper end, and this is no row for it", line.span, hint)
-    _, cases = _cases(line, condition, [node for _, node in entries], reader)
-    for narrower, cells in cases:
-        for single in cells:
-            reader.diagnostics.require(partial(check_cell, False, single), single.value)
-        reader.diagnostics.require(
-            partial(_check_sums_to_one, line.span), total(c.value for c in cells)
-        )
-        rows.append(FeatureRow(variable, narrower, dict(zip(states, cells)), line.span))
-    return rows
+def _law_rows(line: Line, reader: ModelReader) -> list[FeatureRow]:
+    """The rows of a real variable or an endless count, or of several with a joint density."""
+    names = [name for name in line.target.arguments if isinstance(name, Name)]
+    members = tuple(map(reader.scope.any_variable, names))
+    if len(names) < len(line.target.arguments) or not all(v.is_numeric for v in members):
+        raise _not_a_row(line.span, False)
+    laws = load_laws().read_laws(line.value, names, condition_of(line.target.given, reader), reader)
+    return [FeatureRow(members[0], narrower, law, line.span, members) for narrower, law in laws]
 
 
-def _endless_cells(named: NamedDistribution, span: Span) -> dict[str, Cell]:
-    """A bounded distribution's mass at each state, or an unbounded one's arguments."""
-    if named.is_unbounded:
-        words = DISTRIBUTIONS[named.name].arguments
-        pairs = zip([f"{named.name} {word}" for word in words], named.arguments)
-    else:
-        pairs = zip(map(str, named.states), masses(named))
-    return {key: Cell(value, span, "") for key, value in pairs}
+def load_laws() -> Any:
+    """The reader of densities, which a model of plain tables never loads."""
+    from exactbayes.language.resolve import laws
 
-
-def _check_sums_to_one(span: Span, row_sum: Number) -> None:
-    if not is_zero(row_sum - 1):
-        raise ModelError(f"this row adds up to {short_text(row_sum)}, not 1", span, "mend a number")
+    return laws
 
 
 def _feature_rows(line: Line, variable: Variable, reader: ModelReader) -> list[FeatureRow]:
-    """The rows of a feature that has no states, such as a normal one or a text."""
+    """The rows of a feature that has no states, which is a text."""
     kind, function = KINDS[variable.kind], line.target.function.text
     condition = condition_of(line.target.given, reader, counts=function == "N")
     match line.value:
@@ -235,9 +221,6 @@ def _feature_rows(line: Line, variable: Variable, reader: ModelReader) -> list[F
             cells = kind.cells_of(call, [(*label, c) for label, c in zip(labels, written)])
         if not cells:
             hint = f"write {kind.row_function}({variable} | C=a) = {kind.row_example}"
-            if line.is_open and call == "normal":
-                message = "normal takes `mean`, and `sd` or `variance`, by name"
-                raise ModelError(message, line.value.span, f"write {kind.row_example}")
             raise ModelError(
                 f"this is no table for a feature `as {variable.kind}`", line.span, hint
             )
@@ -282,6 +265,8 @@ def condition_of(
             case Member(Name() as name, listing):
                 variable = scope.variable(name)
                 states = members(variable, listing)
+            case Name() if scope.any_variable(item).is_numeric:
+                continue  # It is in the row's numbers, and indexes no rows.
             case Name():
                 variable = scope.variable(item)
                 states = frozenset(range(variable.size))
@@ -301,7 +286,7 @@ def allowed_states(event: Expression, scope: Scope) -> Condition:
     """The states in which an event on one variable holds. Any other event gives no condition."""
     holds = Events(scope).event(event)
     match variables_in([holds]):
-        case [variable] if not parameters_in(holds):
+        case [variable] if not (parameters_in(holds) or variable.is_numeric):
             states = (s for s in range(variable.size) if number(holds, {}, {variable: s}))
             return {variable: frozenset(states)}
     return {}

@@ -19,9 +19,10 @@ from exactbayes.language.resolve.blocks import (
 from exactbayes.language.resolve.data import Opener, read_data
 from exactbayes.language.resolve.declarations import declare
 from exactbayes.language.resolve.dependencies import DependencyRecord as DependencyRecord
+from exactbayes.language.resolve.dependencies import names_within
 from exactbayes.language.resolve.lines import read_line
 from exactbayes.language.resolve.reader import ModelReader
-from exactbayes.language.resolve.rows import distribution_in
+from exactbayes.language.resolve.rows import density_in, distribution_in
 from exactbayes.language.syntax.nodes import Call, Entries, Name, names_in
 from exactbayes.language.syntax.parser import parse
 from exactbayes.language.syntax.phrases import DECIMAL, one_line
@@ -32,7 +33,7 @@ from exactbayes.model.core.functions import FUNCTIONS
 from exactbayes.model.core.model import ResolvedModel, WrittenTables
 from exactbayes.model.network.conditionals import Conditional, EventPlaceholder
 from exactbayes.model.network.network import Loss, ModelShape
-from exactbayes.model.network.parameters import DeferredNumber
+from exactbayes.model.network.parameters import DeferredNumber, Parameter
 from exactbayes.model.network.variable import Variable, combinations
 from exactbayes.numbers.arithmetic import Values
 
@@ -83,7 +84,7 @@ def resolve_model(
             reader.record(statement, error)
     model = ResolvedModel(
         list(reader.variables.values()),
-        list(reader.parameters.values()),
+        _with_constants_marked(reader),
         assumptions,
         smoothing,
         tables,
@@ -104,6 +105,24 @@ def resolve_model(
     return model, reader.dependencies
 
 
+def _with_constants_marked(reader: ModelReader) -> list[Parameter]:
+    """The parameters, with those marked that have no value and stand in just one density."""
+    valueless = {name for name, p in reader.parameters.items() if p.value is None and not p.prior}
+    densities = [line for line in reader.each(Line) if density_in(line.value) == "density"]
+    if not (valueless and densities):
+        return list(reader.parameters.values())
+    places: dict[str, set[int]] = {name: set() for name in valueless}
+    for statement in reader.statements:
+        read = names_within(statement.value or () if isinstance(statement, Param) else statement)
+        for name in valueless & read:
+            places[name].add(statement.span.start)
+    starts = [{line.span.start} for line in densities]
+    return [
+        p._replace(may_normalise=places.get(name) in starts)
+        for name, p in reader.parameters.items()
+    ]
+
+
 def _require_few_cells(reader: ModelReader) -> None:
     """Check the limit on cells before any distribution in its parents is spelt out."""
     sizes: dict[Variable, int] = {}
@@ -113,7 +132,7 @@ def _require_few_cells(reader: ModelReader) -> None:
             case (Name(text),) if distribution_in(value) and text in reader.variables:
                 variable = reader.variables[text]
                 parents = {reader.variables.get(name.text) for name in names_in(value)}
-                size = combinations(filter(None, {variable, *parents}))
+                size = combinations(v for v in {variable, *parents} if v and v.size)
                 # A line for some of the rows counts for all, since others must give the rest.
                 counted = sizes.get(variable, 0)
                 sizes[variable] = max(min(size, limits.TABLE_CELLS), counted)

@@ -39,6 +39,8 @@ class ModelReader:
         self.shaping = expanded.shaping
         self.variables: dict[str, Variable] = {}
         self.parameters: dict[str, Parameter] = {}
+        # The names of the parameters that have priors.
+        self.priors: set[str] = set()
         self._states = 0
         self.states_from_data: set[Variable] = set()
         self.unusable: dict[str, Error] = {}

@@ -17,7 +17,7 @@ from exactbayes.language.resolve.scope import Scope
 from exactbayes.language.syntax import nodes
 from exactbayes.language.syntax.nodes import Call, Comparison, Name, names_in
 from exactbayes.model.core.expressions import Expression, number, parameters_in, variables_in
-from exactbayes.model.core.functions import FUNCTIONS, distribution_as_meant
+from exactbayes.model.core.functions import DENSITIES, FUNCTIONS, distribution_as_meant
 from exactbayes.model.core.model import Condition
 from exactbayes.model.network import distributions
 from exactbayes.model.network.conditionals import Cell
@@ -32,29 +32,40 @@ Case: TypeAlias = Mapping[Variable, int]
 class VaryingCells:
     """The cells of a line, as arithmetic in numbers, parameters and `variables`."""
 
-    def __init__(self, written: Sequence[nodes.Expression], reader: ModelReader) -> None:
+    def __init__(
+        self,
+        written: Sequence[nodes.Expression],
+        reader: ModelReader,
+        events: Sequence[nodes.Expression] = (),
+    ) -> None:
+        """Those of the `written` that are among the `events` count as 1 or 0."""
         self._reader, scope = reader, reader.scope
-        self._cells = each_of(partial(_resolved, scope), written)
-        self.variables = variables_in(entry for entry in self._cells if not isinstance(entry, Cell))
+        self._cells = each_of(
+            lambda node: Events(scope).event(node) if node in events else _resolved(scope, node),
+            written,
+        )
+        used = variables_in(entry for entry in self._cells if not isinstance(entry, Cell))
+        self.variables = [variable for variable in used if not variable.is_numeric]
+        self.numeric_variables = [variable for variable in used if variable.is_numeric]
 
     def cases(self, condition: Condition, span: Span) -> Iterator[tuple[Condition, list[Cell]]]:
         """The cells under each narrower condition that fixes those variables."""
         if not self.variables:
-            yield condition, [_cell_at(entry, {}) for entry in self._cells]
+            yield condition, [_cell_at(entry, {}, condition) for entry in self._cells]
             return
         states = [sorted(condition.get(v, range(v.size))) for v in self.variables]
         limits.require(prod(map(len, states)), limits.EXPANSION, "this line gives {} rows", span)
         for key in product(*states):
             case = dict(zip(self.variables, key))
             narrower = {**condition, **{v: frozenset([state]) for v, state in case.items()}}
-            yield narrower, [_cell_at(entry, case) for entry in self._cells]
+            yield narrower, [_cell_at(entry, case, narrower) for entry in self._cells]
 
     def whole(self, number_cell: Cell, what: str) -> int:
         """A cell's value as an integer. It decides the model's structure, so cannot be deferred."""
         value: Any = number_cell.value
         if isinstance(value, DeferredNumber):
             value = self._reader.shaped_by(value, number_cell.span)
-        if value.denominator != 1:
+        if isinstance(value, Symbolic) or value.denominator != 1:
             raise ModelError(
                 f"{what} must be a whole number, and is {short_text(value)}", number_cell.span
             )
@@ -68,15 +79,16 @@ def _resolved(scope: Scope, node: nodes.Expression) -> Cell | Expression:
     return cell(node, scope) if is_plain else Events(scope).resolve(node)
 
 
-def _cell_at(entry: Cell | Expression, case: Case) -> Cell:
+def _cell_at(entry: Cell | Expression, case: Case, condition: Condition) -> Cell:
     """The cell that an entry gives when its variables take the states in `case`."""
     if isinstance(entry, Cell):
         return entry
-    span = entry.span.under(assignment(case, tuple(case.values())))
+    span = entry.span.under(assignment(case, tuple(case.values()))) if case else entry.span
     compute = partial(_number, entry, case, span)
     names = parameters_in(entry)
-    if names:
-        return Cell(DeferredNumber(names, compute), span, entry.span.text)
+    numeric = tuple(variable for variable in variables_in([entry]) if variable.is_numeric)
+    if names or numeric:
+        return Cell(DeferredNumber(names, compute, numeric, condition), span, entry.span.text)
     value = compute({})
     return Cell(value, span, short_text(value))
 
@@ -92,6 +104,13 @@ def _number(expression: Expression, case: Case, span: Span, values: Any) -> Numb
 def distribution_in(value: nodes.Expression) -> str | None:
     """The name of the distribution that an expression calls, if it does."""
     if isinstance(value, Call) and value.function.text in DISTRIBUTIONS:
+        return value.function.text
+    return None
+
+
+def density_in(value: nodes.Expression) -> str | None:
+    """The name of the distribution of a real variable that an expression calls, if it does."""
+    if isinstance(value, Call) and value.function.text in DENSITIES:
         return value.function.text
     return None
 
@@ -134,28 +153,44 @@ def named_rows(
             span = span.under(assignment(varying.variables, key))
         try:
             sizes = [
-                varying.whole(c, f"in {name}, {word}")
+                _size(name, word, c, varying)
                 for c, word in zip(arguments[: family.sizes], family.arguments)
             ]
             named = NamedDistribution(name, (*sizes, *(c.value for c in arguments[family.sizes :])))
             reader.diagnostics.require(partial(_check, name, span), *named.arguments)
-            size = named.states.stop - named.states.start
+            size = 0 if named.is_unbounded else named.states.stop - named.states.start
         except Error as error:
             error.hints = error.hints or [f"it is written {name}{FUNCTIONS[name].example}"]
             raise error.at(span) from None
         limits.require(size, limits.STATES, "this has {} states", span)
         cells += size
         limits.require(cells, limits.TABLE_CELLS, "this table has {} cells or more", call.span)
-        if family.sizes and name != "uniform":
+        if size and family.sizes and name != "uniform":
             limits.require(min(size, sizes[0]), limits.TRIALS, "this has {} trials or more", span)
         digits += size * named.digits
         limits.require(digits, limits.TABLE_DIGITS, "this table has {} digits or more", span)
         yield narrower, named, span
 
 
+def _size(name: str, word: str, size: Cell, varying: VaryingCells) -> Any:
+    """An argument that must be whole. It may be a count with no upper end."""
+    if not (isinstance(size.value, DeferredNumber) and size.value.variables):
+        return varying.whole(size, f"in {name}, {word}")
+    if reals := [variable for variable in size.value.variables if variable.is_real]:
+        message = f"in {name}, {word} must be a whole number, and {reals[0]} is continuous"
+        raise ModelError(message, size.span, f"round it first: `define N = floor({reals[0]})`")
+    if name == "hypergeometric":
+        message = f"in {name}, {word} needs an upper end, and {size.value.variables[0]} has none"
+        raise ModelError(
+            message, size.span, f"give it one, as in min({size.text}, 100), by `define`"
+        )
+    return size.value
+
+
 def _check(name: str, span: Span, *arguments: Number) -> None:
     try:
         DISTRIBUTIONS[name].check(name, *arguments)
+        DISTRIBUTIONS[name].ends(*arguments[: DISTRIBUTIONS[name].sizes])
     except Error as error:
         raise error.at(span) from None
 
@@ -185,10 +220,7 @@ def refuse_other_distribution(value: nodes.Expression) -> None:
     """Raise if `value`, which should be a whole row, is a misused or unknown distribution."""
     if isinstance(value, Call | Name):
         name = value.function if isinstance(value, Call) else value
-        known = [*DISTRIBUTIONS, "normal"]
-        if name.text.casefold() == "beta":
-            hint = "write `param theta ~ beta(1, 1)`, and use theta in a table"
-            raise ModelError("only a parameter has a Beta prior", name.span, hint)
+        known = [*DISTRIBUTIONS, *filter(str.isidentifier, DENSITIES)]
         if name.text in known:
             hint = f"write {name.text}{FUNCTIONS[name.text].example}"
             raise ModelError(f"{name.text} needs its arguments", name.span, hint)

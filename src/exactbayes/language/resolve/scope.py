@@ -17,7 +17,6 @@ from exactbayes.base.text import family_of, listed, name_text, nearest, state_te
 from exactbayes.language.syntax.nodes import Name, StateList, StateRange
 from exactbayes.language.syntax.slips import sign_in
 from exactbayes.model.core.expressions import ParameterValue
-from exactbayes.model.features import KINDS
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import label_value
 
@@ -50,24 +49,25 @@ class Scope:
     def variable(self, name: Name) -> Variable:
         """A variable that has states."""
         variable = self.any_variable(name)
-        if variable.kind and KINDS[variable.kind].is_whole:
+        if variable.is_count:
             raise ModelError(
-                f"{variable} has no upper end, so it has no list of states and no children",
+                f"{variable} has no upper end, so it has no list of states",
                 name.span,
-                f"use it only in queries, and ask for a range, as in P({variable} <= 3) "
-                f"or P({variable}=k) for k in 0..5",
+                f"ask for a range, as in P({variable} <= 3) or P({variable}=k) for k in 0..5; "
+                f"in a table, write if({variable} <= 3, a, b)",
+            )
+        if variable.is_real:
+            raise ModelError(
+                f"{variable} is continuous, so it has no list of states",
+                name.span,
+                f"compare it, as in P({variable} > 1.5), or give its value, as in "
+                f"P(C | {variable} = 1.5); in a table, write if({variable} > 1.5, a, b)",
             )
         if variable.kind:
-            is_text = KINDS[variable.kind].is_text
-            example = '"some words"' if is_text else "1.5"
-            hint = f"it can only be a condition of its own, as in P(C | {variable}={example})"
-            if not is_text:
-                hint += f", or be compared, as in P({variable} > 1.5)"
             raise ModelError(
-                f"{variable} is a feature `as {variable.kind}`, "
-                "so it has no states and no children",
+                f"{variable} is a feature `as {variable.kind}`, so it has no states and no children",
                 name.span,
-                hint,
+                f'it can only be a condition of its own, as in P(C | {variable}="some words")',
             )
         return variable
 

@@ -8,19 +8,19 @@ from unicodedata import normalize
 from exactbayes.base.errors import NOWHERE, QueryError
 from exactbayes.base.text import counted, quoted
 from exactbayes.data.table import cell_text
-from exactbayes.language.resolve.clauses import distinct, observed, supposing
+from exactbayes.language.resolve.clauses import distinct, measurement, observed, supposing
+from exactbayes.language.resolve.events import numeric_value
 from exactbayes.language.resolve.scope import Scope
 from exactbayes.language.syntax.nodes import Name
 from exactbayes.model.core.expressions import (
     Constant,
     FlatOperation,
-    NumericVariableValue,
     Operation,
 )
 from exactbayes.model.core.queries import Clause, EventClause, FixedState
 from exactbayes.model.features import KINDS
 from exactbayes.model.network.network import Network
-from exactbayes.model.network.variable import Variable
+from exactbayes.model.network.variable import COUNT, REAL, Variable
 from exactbayes.numbers.arithmetic import exact_text, label_value
 from exactbayes.numbers.terms import Phrase, State, phrase
 
@@ -54,7 +54,7 @@ def clauses_of(network: Network, side: Side) -> list[Clause]:
     return distinct(clauses)
 
 
-def _clause(variable: Variable, value: object) -> Clause:
+def _clause(variable: Variable, value: object, measures: bool = True) -> Clause:
     if not variable.kind:
         state = state_index(variable, value)
         return FixedState(variable, variable.state(str(value)) if state is None else state)
@@ -65,12 +65,14 @@ def _clause(variable: Variable, value: object) -> Clause:
         )
     if (number := label_value(text)) is None:
         raise QueryError(f"{variable} needs a number, not {quoted(text)}")
-    if KINDS[variable.kind].is_whole:
+    if variable.kind in (REAL, COUNT):
         equal = Operation("=", (Constant(number, NOWHERE),), NOWHERE)
-        return EventClause(
-            FlatOperation(NumericVariableValue(variable, NOWHERE), (equal,), NOWHERE),
-            phrase(variable.term, "=", text),
-            NOWHERE,
+        equation = FlatOperation(numeric_value(variable, NOWHERE), (equal,), NOWHERE)
+        term = phrase(variable.term, "=", text)
+        return measurement(equation, term) if measures else EventClause(equation, term, NOWHERE)
+    if not measures:
+        raise QueryError(
+            f"no one value of {variable} has any probability", help="give it as a condition"
         )
     return observed(variable, Constant(number, NOWHERE), phrase(text), NOWHERE)
 

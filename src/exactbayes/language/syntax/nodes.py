@@ -5,9 +5,10 @@ from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
 
 from exactbayes.base.errors import Span
+from exactbayes.model.network import distributions
 
 # The function of the `Call` that `uniform[a, b]` is. No written name can be this.
-INTERVAL = "uniform[]"
+INTERVAL = distributions.INTERVAL
 
 
 class Name(NamedTuple):

@@ -28,8 +28,15 @@ ALLOWED: Mapping[ContextName, set[Construct]] = {
     "index": {"conditions", "membership", "roots", "unchecked logic"},
     "number": {"counts"},
     "test": {"conditions", "membership", "counts"},
-    "event": {"conditions", "membership", "counts", "variables"},
-    "definition": {"conditions", "membership", "counts", "variables", "absent values"},
+    "event": {"conditions", "membership", "counts", "variables", "numeric variables"},
+    "definition": {
+        "conditions",
+        "membership",
+        "counts",
+        "variables",
+        "numeric variables",
+        "absent values",
+    },
     "argument": {"conditions", "membership", "counts", "variables", "numeric variables"},
     "query": {"conditions", "counts", "roots", "unchecked logic"},
 }

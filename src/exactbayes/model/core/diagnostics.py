@@ -62,7 +62,7 @@ class Diagnostics:
             return
         requirement = defer(partial(_checked, check), *numbers)
         if isinstance(requirement, DeferredNumber):
-            if requirement.parameter_names <= self.defaults.keys():
+            if requirement.parameter_names <= self.defaults.keys() and not requirement.variables:
                 requirement.evaluate(self.defaults)
             self.requirements.append(requirement)
 

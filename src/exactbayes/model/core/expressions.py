@@ -7,7 +7,7 @@ from exactbayes.base.errors import Error, Span
 from exactbayes.model.core.operators import ARITHMETIC, OPERATIONS, SETTLING_VALUES
 from exactbayes.model.network.folds import Monoid
 from exactbayes.model.network.variable import Variable
-from exactbayes.numbers.arithmetic import Number, Values
+from exactbayes.numbers.arithmetic import Number, Values, symbols_of
 from exactbayes.numbers.terms import Identifier, Phrase, phrase
 
 if TYPE_CHECKING:
@@ -40,9 +40,13 @@ class VariableValue(NamedTuple):
 
 
 class NumericVariableValue(NamedTuple):
-    """The value of a variable that has too many to list: a normal one, or one with no upper end."""
+    """The value of a variable that has too many to list: a real one, or an endless count.
+
+    `value` is its symbol, as a number.
+    """
 
     variable: Variable
+    value: Number
     span: Span
 
 
@@ -214,6 +218,15 @@ def form_of(expression: Expression, variables: Sequence[Variable]) -> Hashable:
 
 def parameters_in(expression: Expression) -> frozenset[str]:
     return frozenset(part.name for part in parts_of(expression) if isinstance(part, ParameterValue))
+
+
+def varies_continuously(expression: Expression, values: Values) -> bool:
+    """Whether an expression holds a numeric variable, or a parameter whose value is one."""
+    return any(
+        isinstance(part, NumericVariableValue)
+        or (isinstance(part, ParameterValue) and symbols_of(values[part.name]))
+        for part in parts_of(expression)
+    )
 
 
 def plain_variable(expression: Expression) -> Variable | None:

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple, TypeAlias
 
-from exactbayes.model.network.distributions import DISTRIBUTIONS
+from exactbayes.model.network.distributions import DISTRIBUTIONS, INTERVAL
 
 # What stands left of the bar, and so which fields of a call's `Subjects` are filled.
 ArgumentKind: TypeAlias = Literal[
@@ -113,13 +113,18 @@ FUNCTIONS = {
     "likelihood": Function("condition", "(X, {1: 4, 0: 1})", "uncertain evidence"),
     "N": Function("table", "(X | Y=b) = {a: 3, ...}", "counts"),
     "normal": Function("table", "(mean=0, sd=1)", "a distribution"),
-    "beta": Function("table", "(1, 1)", "a parameter's prior"),
+    "exponential": Function("table", "(rate=2)", "a distribution: a wait, by its rate or its mean"),
+    "gamma": Function("table", "(shape=3, rate=2)", "a distribution, by its rate or its scale"),
+    "beta": Function("table", "(1, 1)", "a distribution from 0 to 1"),
+    "density": Function("table", "(2 * X, 0 < X < 1)", "a distribution: a formula on a region"),
     **{
         name: Function("table", f"({', '.join(distribution.arguments)})", "a distribution")
         for name, distribution in DISTRIBUTIONS.items()
     },
     "uniform": Function("table", "(1..6)", "a distribution: whole numbers, equally likely"),
 }
+# The distributions of real variables.
+DENSITIES = ("normal", "exponential", "gamma", "beta", "density", INTERVAL)
 QUERIES = [name for name, function in FUNCTIONS.items() if function.answered_by]
 # What books and other tools call some of them, in small letters.
 OTHER_NAMES = {

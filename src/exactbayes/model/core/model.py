@@ -11,7 +11,7 @@ from exactbayes.model.network.conditionals import Cell, Conditional
 from exactbayes.model.network.distributions import NamedDistribution
 from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.network import Assumptions, Loss, ModelShape
-from exactbayes.model.network.parameters import Parameter
+from exactbayes.model.network.parameters import DeferredNumber, Parameter
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import Number
 
@@ -40,12 +40,22 @@ class WrittenRow(NamedTuple):
 
 
 class FeatureRow(NamedTuple):
-    """One line for a feature that has no states: a normal's mean and spread, or counts of words."""
+    """One row for a variable that has no states. Its `cells` are a `Law`, or the counts of words.
+
+    A joint density is the row of the first of its `members`.
+    """
 
     variable: Variable
     condition: Condition
-    cells: Mapping[str, Cell]
+    cells: Any
     span: Span
+    members: tuple[Variable, ...] = ()
+
+    @property
+    def numbers(self) -> list[Number]:
+        if isinstance(self.cells, dict):
+            return [cell.value for cell in self.cells.values()]
+        return list(self.cells.arguments.values())
 
 
 class Copy(NamedTuple):
@@ -106,6 +116,30 @@ class WrittenTables(NamedTuple):
             self.copies[variable] = entry
         else:
             self.rows.setdefault(variable, []).append(entry)
+
+    def numeric_parents(self) -> dict[Variable, tuple[Variable, ...]]:
+        """The numeric variables in each table's numbers. A joint density's members form a chain."""
+        numbers = {v: [c.value for r in rows for _, c in r.cells] for v, rows in self.rows.items()}
+        numbers |= {
+            v: [n for row in rows for n in row.numbers] for v, rows in self.features.items()
+        }
+        parents = {}
+        for variable, written in numbers.items():
+            deferred = (number for number in written if isinstance(number, DeferredNumber))
+            members = self.members_of(variable)
+            used = dict.fromkeys(
+                v for number in deferred for v in number.variables if v not in members
+            )
+            parents[variable] = tuple(used)
+            for place, member in enumerate(members[1:], 1):
+                finite = _conditioned_on(row.condition for row in self.features[variable])
+                parents[member] = (*finite, *used, *members[:place])
+        return {variable: found for variable, found in parents.items() if found}
+
+    def members_of(self, variable: Variable) -> tuple[Variable, ...]:
+        """The variables of the joint density that a variable is the first of, or just that one."""
+        rows = self.features.get(variable)
+        return (rows and rows[0].members) or (variable,)
 
     def parents(self) -> dict[Variable, tuple[tuple[Variable, ...], Span]]:
         """What each table is conditioned on, and where it is written."""

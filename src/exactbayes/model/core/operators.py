@@ -8,7 +8,6 @@ from typing import Any
 
 from exactbayes.base import limits
 from exactbayes.base.errors import QueryError
-from exactbayes.model.network.polynomials import Polynomial
 from exactbayes.numbers.arithmetic import (
     Number,
     Operator,
@@ -29,8 +28,6 @@ from exactbayes.numbers.terms import CompoundTerm, Term
 
 def power(base: Number, exponent: Number, most_digits: int = limits.POWER_DIGITS) -> Number:
     """`base` to a whole power, refused if the result would be too long."""
-    if isinstance(exponent, Polynomial):
-        raise exponent.refusal()
     if isinstance(exponent, Symbolic) or exponent.denominator != 1:
         raise QueryError("a power must be a whole number", help="for a square root, write sqrt(x)")
     times = abs(exponent.numerator)
@@ -65,8 +62,6 @@ def _bits(number: Number) -> int:
 
 
 def _whole(number: Number, function: str) -> int:
-    if isinstance(number, Polynomial):
-        raise number.refusal()
     if is_formula(number):
         sign(number)  # Without values, this says which parameters need one.
     if isinstance(number, Symbolic) or number.denominator != 1:

@@ -3,7 +3,6 @@
 import itertools
 import operator
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from fractions import Fraction
 from functools import partial
 from typing import Any, NamedTuple
@@ -26,7 +25,6 @@ from exactbayes.model.core.expressions import (
 )
 from exactbayes.model.core.operators import (
     ARITHMETIC,
-    COMPARISONS,
     LOGIC,
     OPERATIONS,
     SETTLING_VALUES,
@@ -42,10 +40,8 @@ from exactbayes.model.network.folds import (
     require_few,
     totals_of,
 )
-from exactbayes.model.network.network import BoundNetwork
-from exactbayes.model.network.polynomials import EndlessError, StraddleError
 from exactbayes.model.network.variable import Key, Variable, combinations, keys
-from exactbayes.numbers.arithmetic import UndefinedError, Values, exact_text
+from exactbayes.numbers.arithmetic import UndefinedError, Values, exact_text, symbols_of
 from exactbayes.numbers.terms import Undefined
 
 # Up to this many combinations, one table is cheaper than another link in the chain.
@@ -88,9 +84,7 @@ class Quantities:
     cases in which an expression has no value.
     """
 
-    def __init__(self, values: Values, network: BoundNetwork | None = None) -> None:
-        self._stand_ins = network.stand_ins if network else {}
-        self._priors = network.priors if network else {}
+    def __init__(self, values: Values) -> None:
         self.chain: list[Factor | Fold] = []
         self.undefined_cases: list[UndefinedCases] = []
         self._values = values
@@ -143,13 +137,7 @@ class Quantities:
             values: dict[Key, Any] = {(state,): value for state, value in enumerate(leaf.values)}
             return Quantity((leaf.variable,), values, leaf.span, leaf.caption)
         if isinstance(leaf, NumericVariableValue):
-            if leaf.variable not in self._stand_ins:
-                raise StraddleError(leaf.variable, None)
-            table = self._stand_ins[leaf.variable]
-            self.undefined_cases += table.undefined_cases
-            return self._leaf(
-                VariableValue(table.variable, table.values, leaf.span, str(leaf.variable))
-            )
+            return Quantity((), {(): leaf.value}, leaf.span, str(leaf.variable))
         if isinstance(leaf, Aggregate):
             return self._aggregate(leaf)
         if isinstance(leaf, ParameterValue):
@@ -190,8 +178,10 @@ class Quantities:
             defined_parts.append(part._replace(values=values))
         maximum = aggregate._replace(monoid=MONOIDS["max"], is_event=False)
         folds = [self._folded(maximum, index_parts), self._folded(aggregate, defined_parts)]
-        scope = _union(folds)
-        cases = (undefined[index] if index >= 0 else value for index, value in _cases(folds, scope))
+        scope = union_of(folds)
+        cases = (
+            undefined[index] if index >= 0 else value for index, value in cases_of(folds, scope)
+        )
         return Quantity(scope, dict(zip(keys(scope), cases)), aggregate.span, aggregate.caption)
 
     def _folded(self, aggregate: Aggregate, parts: Sequence[Quantity]) -> Quantity:
@@ -236,53 +226,41 @@ class Quantities:
 
     def _apply(self, operation: Operation, operands: Sequence[Quantity]) -> Quantity:
         function = _ON_VARIABLES[operation.operator]
-        if self._priors and operation.operator in COMPARISONS:
-            inequality = self._prior_inequality(operands)
-            if inequality:
-                self.chain.append(Factor((inequality,), {(0,): 1, (1,): 1}))
-                outcomes: dict[Key, Any] = {(0,): function(1, 0), (1,): function(-1, 0)}
-                return Quantity((inequality,), outcomes, operation.span, operation.caption)
         if operation.operator in ARITHMETIC and any(operand.is_event for operand in operands):
             function = partial(_on_indicators, function)
         elif operation.operator == "if" and not (operands[1].is_event and operands[2].is_event):
             operands = [operands[0], *map(_as_number, operands[1:])]
         if self._has_undefined:
             function = partial(_propagating_undefined, function)
-        scope = _union(operands)
+        scope = union_of(operands)
         is_large = combinations(scope) > _MOST_DIRECT_CASES
         if is_large and all(len(operand.scope) < len(scope) for operand in operands):
             operands = [self._of_one_variable(operand) for operand in operands]
-            scope = _union(operands)
+            scope = union_of(operands)
         self._cases += combinations(scope)
         require_few(self._cases, operation.span)
-        if self._stand_ins:
-            # The last case holds the open ends. If that is refused, nothing need be cut.
-            with suppress(UndefinedError, EndlessError):
-                function(*([*operand.values.values()][-1] for operand in operands))
+        return self._tabulated(function, operands, operation)
+
+    def _tabulated(
+        self, function: Callable[..., Any], operands: Sequence[Quantity], operation: Operation
+    ) -> Quantity:
+        """A function of some quantities, case by case."""
+        scope = union_of(operands)
         values: dict[Key, Any] = {}
         failure = None
-        for key, case in zip(keys(scope), _cases(operands, scope)):
+        for key, case in zip(keys(scope), cases_of(operands, scope)):
             try:
                 values[key] = function(*case)
-            except (UndefinedError, EndlessError) as error:
-                if not failure:
-                    reason = _undefined_error(error, operation, operands)
-                    failure = Undefined(partial(reason.at, None))
-                values[key] = failure
-                self._has_undefined = True
+            except UndefinedError as error:
+                values[key] = failure = failure or self._undefined(error, operation, operands)
         return Quantity(scope, values, operation.span, operation.caption)
 
-    def _prior_inequality(self, sides: Sequence[Quantity]) -> Variable | None:
-        """The variable for "left > right", if that depends on a parameter with a prior."""
-        from exactbayes.model.priors import inequality, priors_in
-
-        left, right = (side.values.get((), 0) for side in sides)
-        if any(priors_in(value, self._priors) for side in sides for value in side.values.values()):
-            if sides[0].scope or sides[1].scope:
-                return inequality(None, self._priors)
-            if priors_in(left - right, self._priors):
-                return inequality(left - right, self._priors)
-        return None
+    def _undefined(
+        self, error: Error, operation: Operation, operands: Sequence[Quantity]
+    ) -> Undefined:
+        """The value for the cases in which an operation raises this error."""
+        self._has_undefined = True
+        return Undefined(partial(_undefined_error(error, operation, operands).at, None))
 
     def _of_one_variable(self, quantity: Quantity) -> Quantity:
         """The same quantity as a function of one variable at most."""
@@ -303,11 +281,18 @@ def _variable(
         if all(isinstance(value, int | Fraction) for value in values):
             values.sort()
         limits.require(len(values), limits.STATES, "this takes {} values", of.span)
-        states = [value if isinstance(value, str) else exact_text(value) for value in values]
+        states = [_state_name(value, place) for place, value in enumerate(values)]
     undefined = [value for value in distinct if isinstance(value, Undefined)]
     role = "link" if name is None else "define"
     states += ["undefined"] * len(undefined)
     return Variable(name or of.caption, states, role, of.span), values + undefined
+
+
+def _state_name(value: Any, place: int) -> str:
+    """A value that varies is never shown as a state, and spelling it out would be slow."""
+    if isinstance(value, str):
+        return value
+    return f"case {place + 1}" if symbols_of(value) else exact_text(value)
 
 
 def _numbered(parts: Sequence[Quantity]) -> list[Quantity]:
@@ -321,7 +306,7 @@ def _numbered(parts: Sequence[Quantity]) -> list[Quantity]:
     return [p._replace(values={key: numbers[v] for key, v in p.values.items()}) for p in parts]
 
 
-def _cases(operands: Sequence[Quantity], scope: Sequence[Variable]) -> Iterable[Sequence[Any]]:
+def cases_of(operands: Sequence[Quantity], scope: Sequence[Variable]) -> Iterable[Sequence[Any]]:
     """The operands' values for each combination of the states in `scope`."""
     if sum(len(operand.scope) for operand in operands) == len(scope):
         return itertools.product(*(operand.values.values() for operand in operands))
@@ -363,8 +348,6 @@ def _propagating_undefined(function: Callable[..., Any], *values: Any) -> Any:
 
 
 def _undefined_error(error: Error, operation: Operation, operands: Sequence[Quantity]) -> Error:
-    if isinstance(error, EndlessError):
-        return error.at(operation.span)
     divisor = operands[0 if operation.operator == "^" else -1]
     message = error.message
     if divisor.scope and "division" in message:
@@ -389,5 +372,5 @@ def _refuse_long_sum(chain: FlatOperation) -> None:
         require_few(cases, chain.span)
 
 
-def _union(operands: Sequence[Quantity]) -> tuple[Variable, ...]:
+def union_of(operands: Sequence[Quantity]) -> tuple[Variable, ...]:
     return tuple(dict.fromkeys(variable for operand in operands for variable in operand.scope))

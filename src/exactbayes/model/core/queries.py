@@ -39,9 +39,30 @@ class FixedState(NamedTuple):
 
 
 class EventClause(NamedTuple):
-    """A clause that is a general event, such as `A + B > 2`."""
+    """A clause that is a general event, such as `A + B > 2`.
+
+    `equalities` are those within a condition that hold a real variable. Each must have a mass.
+    """
 
     event: Expression
+    term: Notation
+    span: Span
+    equalities: Sequence[QuotedExpression] = ()
+
+
+class Measurement(NamedTuple):
+    """The condition `left = right` on real variables: their `difference` was measured as 0."""
+
+    difference: Expression
+    term: Notation
+    span: Span
+
+
+class ForcedValue(NamedTuple):
+    """The clause `do(X = value)`, for a variable that has no list of states."""
+
+    variable: Variable
+    value: Expression
     term: Notation
     span: Span
 
@@ -64,7 +85,9 @@ class FeatureObservation(NamedTuple):
     span: Span
 
 
-Clause: TypeAlias = FixedState | EventClause | Likelihood | FeatureObservation
+Clause: TypeAlias = (
+    FixedState | EventClause | Measurement | ForcedValue | Likelihood | FeatureObservation
+)
 
 
 class Subjects(NamedTuple):

@@ -7,7 +7,6 @@ from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
 
 from exactbayes.base.errors import Span
 from exactbayes.model.derivation import Page
-from exactbayes.model.features.regions import RegionTable
 from exactbayes.model.network.conditionals import Cell, Conditional
 from exactbayes.model.network.factor import Factor, UndefinedCases
 from exactbayes.model.network.variable import Key, Variable
@@ -20,16 +19,18 @@ CellCounts: TypeAlias = Iterable[tuple[Key, str, int | Fraction]]
 class FeatureStatement(NamedTuple):
     """The rows that a model states for a feature, and what they may draw on.
 
+    A row is a `Law`, or the counts of words. A joint density has several `members`.
     `require(check, *numbers)` runs a check, once any parameters in the numbers have values.
     """
 
     variable: Variable
     parents: tuple[Variable, ...]
     span: Span
-    rows: Mapping[Key, Mapping[str, Cell]]
+    rows: Mapping[Key, Any]
     smoothing: Number
     tables: Mapping[Variable, Conditional]
     require: Callable[..., None]
+    members: Sequence[Variable] = ()
 
 
 class Observation(NamedTuple):
@@ -42,10 +43,7 @@ class Observation(NamedTuple):
 
 
 class FeatureKind(Conditional):
-    """The table of a feature that has no list of states, such as a number or a text.
-
-    Such a feature has no children, so its table enters only through what is observed of it.
-    """
+    """The table of a feature that has no list of states, such as a number or a text."""
 
     # Whether it is observed as a text, with rows of counts, or as a number, with rows like calls.
     is_text: ClassVar[bool]
@@ -83,6 +81,10 @@ class FeatureKind(Conditional):
         """The table fitted to data. Every kind that can be declared with `as` provides this."""
         raise NotImplementedError
 
+    def later_members(self) -> Sequence[Conditional]:
+        """The tables of the other variables that share this one's joint density."""
+        return ()
+
     def refitted(self, cell_counts: CellCounts) -> Self:
         """A table with the same settings, fitted to other data."""
         return self.fitted(self.variable, self.parents, self.span, cell_counts, self.smoothing)
@@ -91,13 +93,12 @@ class FeatureKind(Conditional):
         """A fitted table with one case fewer, for leaving one out."""
         raise NotImplementedError
 
-    def coarse(self, cuts: Sequence[Any]) -> RegionTable:
-        """A finite stand-in for a numeric feature, whose states are the regions between `cuts`."""
-        raise NotImplementedError
+    def observe(self, value: Any) -> Observation | None:
+        """The evidence that this feature has `value`, as factors over its parents.
 
-    @abstractmethod
-    def observe(self, value: Any) -> Observation:
-        """The evidence that this feature has `value`, as factors over its parents."""
+        It is None if that takes a measurement, as where the density has an edge.
+        """
+        return None
 
     def derive(self, page: Page, observation: Observation, rivals: Sequence[Key]) -> None:
         """The working of an observation. `rivals` are rows of this table, the likeliest first."""
@@ -112,7 +113,7 @@ class FeatureKind(Conditional):
         return ()
 
     @property
-    def undefined_cases(self) -> tuple[UndefinedCases, ...]:
+    def undefined_cases(self) -> tuple[UndefinedCases, ...]:  # type: ignore[override]
         """The error for each empty row, to be raised if an answer depends on that row."""
         hint = "add cases for that row"
         if self.is_text:

@@ -2,31 +2,26 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from exactbayes.base.errors import ModelError, Span
 from exactbayes.data.labels import cell_number
+from exactbayes.model.densities.laws import Law
+from exactbayes.model.densities.tables import DensityTable
 from exactbayes.model.derivation import Page, words
-from exactbayes.model.features.kind import CellCounts, FeatureKind, FeatureStatement, Observation
-from exactbayes.model.features.regions import RegionTable
-from exactbayes.model.network.conditionals import Cell, Row
+from exactbayes.model.features.kind import CellCounts, FeatureStatement, Observation
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.parameters import resolve
-from exactbayes.model.network.polynomials import Polynomial, Region
 from exactbayes.model.network.variable import Key, Variable, combinations, keys
 from exactbayes.numbers.arithmetic import (
     ZERO,
     Number,
-    Symbolic,
     Values,
-    divide,
-    is_negative,
-    is_zero,
-    short_text,
 )
-from exactbayes.numbers.terms import CompoundTerm, Term, in_decimals
+from exactbayes.numbers.symbolic.normal_curve import density
+from exactbayes.numbers.terms import CompoundTerm
 
 _MOST_ROWS = 12
 
@@ -42,18 +37,14 @@ class SampleMoments(NamedTuple):
 _NO_CASES = SampleMoments(ZERO, ZERO, ZERO)
 
 
-class Normal(FeatureKind):
+class Normal(DensityTable):
     """A feature that is normally distributed for each combination of its parents' states.
 
     `rows` holds each mean and variance, and `moments` the sample they came from if they were fitted
     to data. With a `floor`, that is the variance of the `floored` rows, whose cases do not vary.
     """
 
-    is_text = False
-    row_function = "P"
-    row_hint = "normal(mean=..., sd=...)"
     row_example = "normal(mean=0, sd=1), or with variance="
-    weight_name = "density"
     # The variance from data divides by the number of cases, less this.
     _correction = 1
     floor: Fraction | None = None
@@ -66,28 +57,25 @@ class Normal(FeatureKind):
         span: Span | None,
         rows: Mapping[Key, tuple[Number, Number]],
         moments: Mapping[Key, SampleMoments] | None = None,
+        laws: Mapping[Key, Law] = {},
     ) -> None:
-        super().__init__(variable, parents, span)
+        super().__init__(variable, parents, span, laws)
         self.rows = rows
         self.moments = moments
 
     @classmethod
-    def cells_of(
-        cls, call: str, entries: Sequence[tuple[str | None, Span, Cell]]
-    ) -> dict[str, Cell] | None:
-        cells = {name or "": cell for name, _, cell in entries}
-        is_complete = len(entries) == 2 and cells.keys() in ({"mean", "variance"}, {"mean", "sd"})
-        return cells if call == "normal" and is_complete else None
-
-    @classmethod
     def stated(cls, statement: FeatureStatement) -> Self:
-        rows = {}
-        for key, cells in statement.rows.items():
-            spread, span, _ = cells.get("variance") or cells["sd"]
-            statement.require(partial(_check_spread, span), spread)
-            variance = spread if "variance" in cells else spread * spread
-            rows[key] = cells["mean"].value, variance
-        return cls(statement.variable, statement.parents, statement.span, rows)
+        variable, rows = statement.variable, {}
+        for key, (name, arguments, span, _) in statement.rows.items():
+            if name != "normal":
+                hint = f"write P({variable} | C=a) = {cls.row_example}, or leave out `as {variable.kind}`"
+                raise ModelError(f"this is no table for a feature `as {variable.kind}`", span, hint)
+            sd = arguments.get("sd")
+            rows[key] = arguments["mean"], arguments["variance"] if sd is None else sd * sd
+        return cls(variable, statement.parents, statement.span, rows, laws=statement.rows)
+
+    def law(self, key: Key) -> Law:
+        return self._laws.get(key) or Law("normal", dict(zip(("mean", "variance"), self.rows[key])))
 
     @classmethod
     def fitted(
@@ -154,48 +142,15 @@ class Normal(FeatureKind):
         return 2 * combinations(self.parents)
 
     def bind(self, values: Values) -> Self:
-        rows = {key: (resolve(m, values), resolve(v, values)) for key, (m, v) in self.rows.items()}
-        return type(self)(self.variable, self.parents, self.span, rows, self.moments)
+        bound = super().bind(values)
+        bound.rows = {
+            k: (resolve(m, values), resolve(v, values)) for k, (m, v) in self.rows.items()
+        }
+        return bound
 
     def observe(self, value: Number) -> Observation:
-        from exactbayes.numbers.symbolic.normal_curve import density
-
         densities = {key: density(*row, value) for key, row in self.rows.items()}
         return Observation(self, value, (Factor(self.parents, densities),))
-
-    def coarse(self, cuts: Sequence[Any]) -> RegionTable:
-        from exactbayes.numbers.symbolic.closed import square_root
-        from exactbayes.numbers.symbolic.normal_curve import normal_below
-
-        cuts = sorted(cuts)
-        regions = [Region(self.variable, *ends, False) for ends in pairwise([None, *cuts, None])]
-
-        def moments(key: Key, power: int) -> Row:
-            mean, variance = self.rows[key]
-            if power and cuts:
-                raise Polynomial.within(regions[0]).refusal()
-            earlier: Number = 0
-            whole: Number = 1
-            # E[X^(n+1)] = mean E[X^n] + n variance E[X^(n-1)].
-            for n in range(power):
-                earlier, whole = whole, mean * whole + n * variance * earlier
-            below = [0, *(normal_below(mean, variance, cut) for cut in cuts), whole]
-            return tuple(high - low for low, high in pairwise(below))
-
-        def worked(key: Key, state: int) -> list[Term]:
-            mean, variance = self.rows[key]
-            spread = square_root(variance)
-            is_plain = not any(isinstance(number, Symbolic) for number in (mean, spread))
-            z_scores: list[Term] = [
-                CompoundTerm("/", (CompoundTerm("-", (cut, mean)), spread)) for cut in cuts
-            ]
-            decimal_scores = [in_decimals(divide(cut - mean, spread)) for cut in cuts]
-            sides = [_region_probability(z_scores, state)]
-            if is_plain:
-                sides.append(_region_probability(decimal_scores, state))
-            return sides
-
-        return RegionTable(self, regions, moments, self.undefined_cases, worked)
 
     def describe(self, page: Page) -> None:
         rows = {key: row for key, row in self.rows.items() if key not in self.empty_rows}
@@ -231,24 +186,10 @@ class NormalByLikelihood(Normal):
     _correction = 0
 
 
-def _region_probability(z_scores: Sequence[Term], region: int) -> Term:
-    """The probability of one region between the cuts, written with Φ of their z-scores."""
-    cumulative: list[Term] = [*(CompoundTerm("Φ", (z,)) for z in z_scores), 1]
-    if region == 0:
-        return cumulative[0]
-    return CompoundTerm("-", (cumulative[region], cumulative[region - 1]))
-
-
 def floor_of(cells: Iterable[str]) -> Fraction:
     """The variance that rounding to the smallest step between these numbers would hide."""
     values = sorted({cell_number(cell) or ZERO for cell in cells})
     return min((high - low for low, high in pairwise(values)), default=Fraction(1)) ** 2 / 12
-
-
-def _check_spread(span: Span, spread: Number) -> None:
-    if is_zero(spread) or is_negative(spread):
-        message = f"a normal's spread must be positive, and this is {short_text(spread)}"
-        raise ModelError(message, span)
 
 
 def _moments_of(cell_counts: CellCounts) -> dict[Key, SampleMoments]:

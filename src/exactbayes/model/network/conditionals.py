@@ -11,7 +11,7 @@ from exactbayes.base import limits
 from exactbayes.base.errors import Error, ModelError, Span, grouped
 from exactbayes.model.derivation import Page, rows_cut_short, words
 from exactbayes.model.network.distributions import NamedDistribution
-from exactbayes.model.network.factor import Factor, scaled_factor
+from exactbayes.model.network.factor import Factor, UndefinedCases, scaled_factor, symbols_in
 from exactbayes.model.network.folds import Fold, as_factors
 from exactbayes.model.network.parameters import DeferredNumber, resolve
 from exactbayes.model.network.variable import (
@@ -79,6 +79,9 @@ class Conditional:
     It is not an `ABC`, whose `isinstance` is slow enough to show in every query.
     """
 
+    # The cases in which it has no value, if it does not mark them as rows with no cases.
+    undefined_cases: Sequence[UndefinedCases] = ()
+
     def __init__(self, variable: Variable, parents: Iterable[Variable], span: Span | None) -> None:
         self.variable = variable
         self.parents = tuple(parents)
@@ -88,6 +91,11 @@ class Conditional:
     @abstractmethod
     def factors(self) -> Sequence[Factor]:
         """Factors whose product, summed over their links, is this table."""
+
+    @cached_property
+    def symbols(self) -> frozenset[Any]:
+        """The symbols of the variables that its numbers vary with."""
+        return frozenset().union(*map(symbols_in, self.factors if self.is_plain else ()))
 
     @property
     def is_plain(self) -> bool:
@@ -364,6 +372,10 @@ class DefinedTable(Conditional):
         page.quote(f"define {self.text}")
 
     @cached_property
+    def symbols(self) -> frozenset[Any]:
+        return frozenset().union(*(symbols_in(f) for f in self.chain if isinstance(f, Factor)))
+
+    @cached_property
     def is_plain(self) -> bool:
         return Fold not in map(type, self.chain)
 
@@ -378,6 +390,7 @@ class UnfinishedTable(Conditional):
     def __init__(self, variable: Variable, errors: Sequence[Error]) -> None:
         super().__init__(variable, (), variable.span)
         self.errors = errors
+        self.symbols = frozenset()
 
     @property
     def factors(self) -> Sequence[Factor]:

@@ -1,14 +1,32 @@
-"""The named distributions on whole numbers."""
+"""The named distributions on whole numbers.
+
+A mass may be asked for at a count that is a symbol, and with arguments that vary.
+"""
 
 from collections.abc import Callable
 from fractions import Fraction
 from math import comb, factorial
 from typing import Any, NamedTuple, TypeAlias
 
+from exactbayes.base import limits
 from exactbayes.base.errors import ModelError
-from exactbayes.numbers.arithmetic import Number, Symbolic, divide, is_negative, is_zero, short_text
+from exactbayes.numbers.arithmetic import (
+    INFINITY,
+    Number,
+    Symbolic,
+    compare,
+    divide,
+    is_negative,
+    is_zero,
+    product,
+    short_text,
+    symbols_of,
+    whole_power,
+)
 from exactbayes.numbers.terms import CompoundTerm, Term, compound, phrase, raised
 
+# The name of `uniform[a, b]`, which no one can write as a call.
+INTERVAL = "uniform[]"
 # Gives what an argument must be, if its value is out of range, and else nothing.
 ArgumentRange: TypeAlias = Callable[[Number], str | None]
 
@@ -23,20 +41,16 @@ class Distribution(NamedTuple):
     # The name of each argument, and its range.
     arguments: tuple[str, ...]
     ranges: tuple[ArgumentRange, ...]
-    # How many of the first arguments must be whole numbers. `states` takes just those.
+    # How many of the first arguments must be whole numbers. `ends` takes just those, and
+    # gives the least value and the greatest, which may be infinite.
     sizes: int
-    states: Callable[..., range]
+    ends: Callable[..., tuple[Any, Any]]
     # Of a state: its probability.
     mass: Callable[..., Number]
     # The book's formulas for the mean and the variance, with the numbers put in.
     moments: Callable[..., tuple[Term, Term]]
     # Of a state: the book's formula for its probability, with the numbers put in.
     worked: Callable[..., list[Term]] = lambda *_: []
-    # Only for one with no upper end, whose `states` then hold just the least. Of a power k: the
-    # mean of choose(X - least, k). It raises an `UndefinedError` if that is infinite.
-    binomial_moment: Callable[..., Number] | None = None
-    # Only for one with no upper end: q, if `mass` leaves out a factor exp(q), which is no fraction.
-    exponent: Callable[..., Number] | None = None
     # For speed, of a state: its mass over that of the one before.
     ratio: Callable[..., Number] | None = None
 
@@ -71,24 +85,46 @@ def _chance_of_success(value: Number) -> str | None:
     return "more than 0, or no success ever comes" if is_zero(value) else None
 
 
-def _power(base: Number, times: int) -> Number:
-    return base.power(times) if isinstance(base, Symbolic) else base**times
+def _power(base: Number, times: Number) -> Number:
+    if not (symbols_of(base) or isinstance(times, Symbolic)):
+        return whole_power(base, int(times), limits.TABLE_DIGITS)
+    result: Number = _symbolic().held_power(base, times)
+    return result
 
 
-def _binomial(k: int, n: int, p: Number) -> Number:
-    return comb(n, k) * _power(p, k) * _power(1 - p, n - k)
+def _symbolic() -> Any:
+    """The functions of symbols, which a model of plain numbers never loads."""
+    from exactbayes.numbers.symbolic import held
+
+    return held
 
 
-def _uniform_states(a: int, b: int) -> range:
-    if a > b:
+def _factorial(n: Any) -> Any:
+    return _symbolic().gamma(n + 1) if isinstance(n, Symbolic) else factorial(int(n))
+
+
+def _choose(n: Any, k: Any) -> Number:
+    if isinstance(k, Symbolic):
+        return divide(_factorial(n), _factorial(k) * _factorial(n - k))
+    if isinstance(n, Symbolic):
+        return divide(product(n - taken for taken in range(int(k))), _factorial(k))
+    return comb(int(n), int(k))
+
+
+def _binomial(k: Number, n: Number, p: Number) -> Number:
+    return _choose(n, k) * _power(p, k) * _power(1 - p, n - k)
+
+
+def _uniform_ends(a: Number, b: Number) -> tuple[Number, Number]:
+    if compare(a, b) > 0:
         raise ModelError(f"uniform({a}..{b}) has no states", help="put the lower end first")
-    return range(a, b + 1)
+    return a, b
 
 
-def _hypergeometric_states(good: int, bad: int, draws: int) -> range:
+def _hypergeometric_ends(good: int, bad: int, draws: int) -> tuple[int, int]:
     if draws > good + bad:
         raise ModelError(f"this draws {draws}, but there are only {good + bad} in all")
-    return range(max(0, draws - bad), min(good, draws) + 1)
+    return max(0, draws - bad), min(good, draws)
 
 
 def _hypergeometric(k: int, good: int, bad: int, draws: int) -> Number:
@@ -102,17 +138,12 @@ def _hypergeometric(k: int, good: int, bad: int, draws: int) -> Number:
     return Fraction(comb(good, k) * comb(bad, draws - k), comb(good + bad, draws))
 
 
-def _negative_binomial(k: int, r: int, p: Number) -> Number:
-    return comb(k - 1, r - 1) * _power(p, r) * _power(1 - p, k - r)
+def _negative_binomial(k: Number, r: Number, p: Number) -> Number:
+    return _choose(k - 1, r - 1) * _power(p, r) * _power(1 - p, k - r)
 
 
-def _failures_moment(k: int, r: int, p: Number) -> Number:
-    """The mean of choose(F, k), where F counts the failures before the r-th success."""
-    return comb(r + k - 1, k) * _power(divide(1 - p, p), k)
-
-
-def _poisson(k: int, mean: Any) -> Number:
-    return divide(_power(mean, k), factorial(k))
+def _poisson(k: Number, mean: Number) -> Number:
+    return divide(_power(mean, k) * _symbolic().exp(0 - mean), _factorial(k))
 
 
 def _worked_trials(ways: tuple[int, int], p: Number, successes: int, failures: int) -> list[Term]:
@@ -152,7 +183,7 @@ DISTRIBUTIONS = {
         arguments=("p",),
         ranges=(_probability,),
         sizes=0,
-        states=lambda: range(2),
+        ends=lambda: (0, 1),
         mass=lambda k, p: p if k else 1 - p,
         moments=lambda p: (p, compound("*", p, 1 - p)),
     ),
@@ -160,7 +191,7 @@ DISTRIBUTIONS = {
         arguments=("n", "p"),
         ranges=(_not_negative, _probability),
         sizes=1,
-        states=lambda n: range(n + 1),
+        ends=lambda n: (0, n),
         mass=_binomial,
         moments=lambda n, p: (compound("*", n, p), compound("*", n, p, 1 - p)),
         worked=lambda k, n, p: _worked_trials((n, k), p, k, n - k),
@@ -170,15 +201,15 @@ DISTRIBUTIONS = {
         arguments=("the lower end", "the upper end"),
         ranges=(_any_number, _any_number),
         sizes=2,
-        states=_uniform_states,
-        mass=lambda _, a, b: Fraction(1, b - a + 1),
+        ends=_uniform_ends,
+        mass=lambda _, a, b: divide(1, b - a + 1),
         moments=_uniform_moments,
     ),
     "hypergeometric": Distribution(
         arguments=("good", "bad", "draws"),
         ranges=(_not_negative, _not_negative, _not_negative),
         sizes=3,
-        states=_hypergeometric_states,
+        ends=_hypergeometric_ends,
         mass=_hypergeometric,
         moments=_hypergeometric_moments,
         worked=_worked_hypergeometric,
@@ -188,35 +219,31 @@ DISTRIBUTIONS = {
         arguments=("p",),
         ranges=(_chance_of_success,),
         sizes=0,
-        states=lambda: range(1, 2),
+        ends=lambda: (1, INFINITY),
         mass=lambda k, p: _negative_binomial(k, 1, p),
         moments=lambda p: (_over(1, p), _over(1 - p, CompoundTerm("^", (p, 2)))),
         worked=lambda k, p: _worked_trials((0, 0), p, 1, k - 1),
-        binomial_moment=lambda k, p: _failures_moment(k, 1, p),
     ),
     "negative_binomial": Distribution(
         arguments=("r", "p"),
         ranges=(_at_least_one, _chance_of_success),
         sizes=1,
-        states=lambda r: range(r, r + 1),
+        ends=lambda r: (r, INFINITY),
         mass=_negative_binomial,
         moments=lambda r, p: (
             _over(r, p),
             _over(compound("*", r, 1 - p), CompoundTerm("^", (p, 2))),
         ),
         worked=lambda k, r, p: _worked_trials((k - 1, r - 1), p, r, k - r),
-        binomial_moment=_failures_moment,
     ),
     "poisson": Distribution(
         arguments=("mean",),
         ranges=(_not_negative,),
         sizes=0,
-        states=lambda: range(1),
+        ends=lambda: (0, INFINITY),
         mass=_poisson,
         moments=lambda mean: (mean, mean),
         worked=_worked_poisson,
-        binomial_moment=_poisson,
-        exponent=lambda mean: 0 - mean,
     ),
 }
 
@@ -228,13 +255,21 @@ class NamedDistribution(NamedTuple):
     arguments: tuple[Number, ...]
 
     @property
+    def _sizes(self) -> tuple[Number, ...]:
+        return self.arguments[: DISTRIBUTIONS[self.name].sizes]
+
+    @property
     def states(self) -> range:
-        distribution = DISTRIBUTIONS[self.name]
-        return distribution.states(*self.arguments[: distribution.sizes])
+        """Its values, unless it `is_unbounded`."""
+        low, high = DISTRIBUTIONS[self.name].ends(*self._sizes)
+        return range(low, high + 1)
 
     @property
     def is_unbounded(self) -> bool:
-        return DISTRIBUTIONS[self.name].binomial_moment is not None
+        """Whether it has no upper end, or has a size that is itself such a count."""
+        if any(isinstance(size, Symbolic) for size in self._sizes):
+            return True
+        return DISTRIBUTIONS[self.name].ends(*self._sizes)[1] is INFINITY
 
     @property
     def digits(self) -> int:
@@ -248,11 +283,6 @@ class NamedDistribution(NamedTuple):
         return 0
 
     @property
-    def title(self) -> str:
-        is_surname = self.name in ("bernoulli", "poisson")
-        return self.name.title() if is_surname else self.name.replace("_", " ")
-
-    @property
     def term(self) -> Term:
         """The distribution as it is written in a model."""
         if self.name == "uniform":
@@ -264,9 +294,13 @@ class NamedDistribution(NamedTuple):
         """Its mean and its variance, by the book's formulas with the numbers put in."""
         return DISTRIBUTIONS[self.name].moments(*self.arguments)
 
+    def _can_give(self, state: Fraction) -> bool:
+        low, high = DISTRIBUTIONS[self.name].ends(*self._sizes)
+        return compare(low, state) <= 0 <= compare(high, state)
+
     def worked(self, state: Fraction | None) -> list[Term]:
         """The formula for a state's probability with the numbers put in, if there is one."""
-        if state is None or state.denominator != 1 or int(state) not in self.states:
+        if state is None or state.denominator != 1 or not self._can_give(state):
             return []
         return DISTRIBUTIONS[self.name].worked(int(state), *self.arguments)
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from exactbayes.base.errors import Error
 from exactbayes.model.network.variable import Key, Variable
-from exactbayes.numbers.arithmetic import Number, over_common_denominator
+from exactbayes.numbers.arithmetic import Number, over_common_denominator, symbols_of
 
 
 class _Factor(NamedTuple):
@@ -41,3 +41,8 @@ def scaled_factor(scope: tuple[Variable, ...], values: Mapping[Key, Number]) -> 
     """A factor with these values, put over a common denominator and without the zeros."""
     weights, scale = over_common_denominator(list(values.values()))
     return Factor(scope, {key: w for key, w in zip(values, weights) if w != 0}, scale)
+
+
+def symbols_in(factor: Factor) -> frozenset[Any]:
+    """The symbols of the variables that a factor's weights vary with."""
+    return frozenset().union(*map(symbols_of, factor.weights.values()))

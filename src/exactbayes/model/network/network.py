@@ -10,9 +10,9 @@ from exactbayes.base.errors import ModelError, Note, Span
 from exactbayes.base.text import listed, name_text
 from exactbayes.model.network.conditionals import Conditional, Row, UnfinishedTable
 from exactbayes.model.network.graph import Parents, parents_first, with_hidden
-from exactbayes.model.network.parameters import DeferredNumber, Parameter, Priors, resolve
+from exactbayes.model.network.parameters import DeferredNumber, Parameter, resolve
 from exactbayes.model.network.variable import Variable
-from exactbayes.numbers.arithmetic import NeedsValuesError, Values
+from exactbayes.numbers.arithmetic import NeedsValuesError, Values, VariesError, symbols_of
 
 N = TypeVar("N", bound="Network")
 
@@ -84,13 +84,6 @@ class _Ordering:
         return {variable: place for place, variable in enumerate(self.order)}
 
 
-class _ExtendedOrdering(_Ordering):
-    """Another ordering, followed by some more variables."""
-
-    def __init__(self, first: _Ordering, more: Iterable[Variable]) -> None:
-        self.order = [*first.order, *more]
-
-
 @dataclass(frozen=True, init=False, repr=False, eq=False)
 class Network:
     """A Bayesian network: its conditionals in declaration order, and all else a query may need.
@@ -98,6 +91,7 @@ class Network:
     It is frozen, so a copy shares whatever it does not change. A query is asked of the
     `BoundNetwork` that `bind` gives.
 
+    A variable's `parents` are those that index its table, and any numeric ones in its numbers.
     `by_order` holds the variables whose parents came from the chain rule, and so are not causes.
     `requirements` raise an error for values of the parameters that make a table invalid. `hidden`
     holds causes that are not variables: a draw, or a parameter with a prior. `data_options` hold
@@ -138,11 +132,13 @@ class Network:
         notes: Iterable[Note] = (),
         data_options: Mapping[str, Sequence[str]] | None = None,
         hidden: Parents | None = None,
+        numeric_parents: Parents | None = None,
         shape: ModelShape = ModelShape(),  # noqa: B008
     ) -> None:
         tables = {conditional.variable: conditional for conditional in conditionals}
         variables = {variable.name: variable for variable in tables}
         parents = {variable: table.parents for variable, table in tables.items()}
+        parents |= {v: (*parents[v], *more) for v, more in (numeric_parents or {}).items()}
         declared = {parameter.name: parameter for parameter in parameters}
         vars(self).update(
             conditionals=tables,
@@ -203,26 +199,33 @@ class Network:
         replaced = {table.variable: table for table in tables}
         return self._derive(type(self), conditionals={**self.conditionals, **replaced})
 
-    def bind(self, values: Values, priors: Priors | None = None) -> "BoundNetwork":
-        """This network with a value, or a symbol, put in for every parameter.
+    @cached_property
+    def has_densities(self) -> bool:
+        """Whether it has a real variable, a count with no upper end, or a prior."""
+        has_priors = any(parameter.prior for parameter in self.parameters.values())
+        return has_priors or any(variable.is_numeric for variable in self.conditionals)
 
-        The symbols that have `priors` are integrated out of every answer. A table that compares a
-        symbol is left unfinished, for the queries that do not need it.
+    def bind(self, values: Values) -> "BoundNetwork":
+        """This network with a value, a formula or a variable's symbol put in for every parameter.
+
+        A table that compares a formula is left unfinished, for the queries that do not need it.
         """
         conditionals, losses = self.conditionals, self.losses
-        if self.parameters:
+        priors: dict[str, Any] = {}
+        if self.parameters or self.has_densities:
             for requirement in self.requirements:
-                with suppress(NeedsValuesError):
+                # What varies with some variables is checked once the network is bound.
+                with suppress(NeedsValuesError, VariesError):
                     requirement.evaluate(values)
             conditionals = {v: _bound(table, values) for v, table in conditionals.items()}
             losses = {variable: _bound_loss(loss, values) for variable, loss in losses.items()}
+            priors = {
+                name: _bound(parameter.prior, values)
+                for name, parameter in self.parameters.items()
+                if parameter.prior and symbols_of(values[name])
+            }
         return self._derive(
-            BoundNetwork,
-            conditionals=conditionals,
-            losses=losses,
-            values=values,
-            priors=priors or {},
-            stand_ins={},
+            BoundNetwork, conditionals=conditionals, losses=losses, values=values, priors=priors
         )
 
 
@@ -230,24 +233,11 @@ class Network:
 class BoundNetwork(Network):
     """A network as one query sees it, with `values` for its parameters. `Network.bind` makes one.
 
-    `priors` are those to integrate over. `stand_ins` holds, for some numeric variables, the table
-    of the finite variable that stands for each.
+    `priors` holds the table of each parameter that has one, and that the query does not fix.
     """
 
     values: Values
-    priors: Priors
-    stand_ins: Mapping[Variable, Any]
-
-    def with_stand_ins(self, stand_ins: Mapping[Variable, Conditional]) -> "BoundNetwork":
-        """This network with a finite stand-in added for each of some numeric variables."""
-        added = {table.variable: table for table in stand_ins.values()}
-        return self._derive(
-            BoundNetwork,
-            conditionals={**self.conditionals, **added},
-            parents={**self.parents, **{v: table.parents for v, table in added.items()}},
-            stand_ins=dict(stand_ins),
-            _ordering=_ExtendedOrdering(self._ordering, added),
-        )
+    priors: Mapping[str, Conditional]
 
 
 def _bound_loss(loss: Loss, values: Values) -> Loss:

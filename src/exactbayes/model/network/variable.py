@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
 from math import prod
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from exactbayes.base.errors import Span, UnknownNameError
 from exactbayes.base.text import narrow, state_text, suggestion
@@ -16,14 +16,21 @@ from exactbayes.numbers.terms import Event, Identifier, Phrase, State
 # One state's position for each of some variables.
 Key: TypeAlias = tuple[int, ...]
 
+# The kinds of variable that are numbers, but have no list of states.
+REAL, COUNT = "continuous", "unbounded"
+_NUMERIC_KINDS = (REAL, COUNT, "normal", "normal(mle)")
+
 
 class Variable:
     """A node of a network. Variables are equal only if they are the same object.
 
     `role` is the word that declared it, `link` for a step in a chain of arithmetic, or `label`
-    for a column of an answer whose states are prose. A
-    feature declared `as` some `kind` has no states, and that kind's table does what differs.
+    for a column of an answer whose states are prose. One with a `kind` has no states, and that
+    kind's table does what differs.
     """
+
+    # What stands for it in arithmetic, if it is numeric. `densities.symbols` makes that.
+    symbol: Any = None
 
     def __init__(
         self,
@@ -43,6 +50,19 @@ class Variable:
         self.term = Phrase((Identifier(name),), name) if role == "link" else Identifier(name)
         self.size = len(self.states)
         self.places = {state: index for index, state in enumerate(self.states)}
+
+    @property
+    def is_numeric(self) -> bool:
+        """Whether it is a real number, or a count with no upper end."""
+        return self.kind in _NUMERIC_KINDS
+
+    @property
+    def is_count(self) -> bool:
+        return self.kind == COUNT
+
+    @property
+    def is_real(self) -> bool:
+        return self.is_numeric and not self.is_count
 
     @cached_property
     def values(self) -> tuple[Fraction | None, ...]:

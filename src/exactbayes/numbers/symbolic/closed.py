@@ -10,11 +10,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextvars import ContextVar
 from fractions import Fraction
 from functools import cached_property
-from math import floor, gcd, lcm
+from math import comb, floor, gcd, lcm
 from typing import Any, NamedTuple
 
 from exactbayes.base import limits
-from exactbayes.base.errors import QueryError
 from exactbayes.base.text import listed
 from exactbayes.numbers.arithmetic import (
     ZERO,
@@ -25,6 +24,7 @@ from exactbayes.numbers.arithmetic import (
     Symbolic,
     UndefinedError,
     Values,
+    VariesError,
     divide,
     known_sign,
     product,
@@ -124,6 +124,12 @@ class ClosedForm(Symbolic):
             [((exponent, powers), coefficient)] = self.top.items()
             raised = {atom: power * times for atom, power in powers}
             return quotient(single_term(whole_power(coefficient, times), exponent * times, raised))
+        if len(self.top) == 2 and self.bottom is UNIT and times <= limits.CLOSED_TERMS:
+            one, other = (quotient(dict([term])) for term in self.top.items())
+            return added(
+                comb(times, n) * whole_power(one, n) * whole_power(other, times - n)
+                for n in range(times + 1)
+            )
         return super().power(times)
 
     def at(self, values: Values) -> Number:
@@ -147,8 +153,12 @@ class ClosedForm(Symbolic):
         return int(self.algebra.sign(self)) if self.algebra else balls.proved_sign(self)
 
     def is_zero(self) -> bool:
-        if self.symbols or evident_sign(self.top):
+        if evident_sign(self.top):
             return False
+        if self.symbols:
+            # A function of real variables is 0 on a set of no size, but one of counts is not.
+            are_counts = all(symbol.is_whole for symbol in self.symbols)
+            return are_counts and SIGN_ORACLE.get(None) is not None and self.sign() == 0
         return bool(self.algebra.is_zero(self)) if self.algebra else self.sign() == 0
 
     def is_negative(self) -> bool:
@@ -165,7 +175,7 @@ class ClosedForm(Symbolic):
     def _oracle(self) -> Any:
         if (oracle := SIGN_ORACLE.get(None)) is None:
             names = listed(sorted(symbol.name for symbol in self.symbols))
-            raise QueryError(f"this needs a number, and it varies with {names}")
+            raise VariesError(f"this needs a number, and it varies with {names}")
         return oracle
 
     def ball(self, point: Mapping[Any, Any]) -> Any:

@@ -1,34 +1,31 @@
 """Formulas: quotients of polynomials in the parameters, always in lowest terms."""
 
 import operator
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
-from functools import lru_cache
 from typing import Any
 
 from sympy import ZZ, Symbol
 from sympy.polys.rings import PolyRing
 
 from exactbayes.base import limits
-from exactbayes.base.errors import LimitError, ModelError
+from exactbayes.base.errors import LimitError
 from exactbayes.numbers.arithmetic import (
     Number,
     Operator,
     Rank,
     Symbolic,
     Values,
-    abridged,
     divide,
     needs_values,
     product,
     total,
     whole_power,
 )
-from exactbayes.numbers.symbolic.bernstein import is_negative_somewhere
+from exactbayes.numbers.symbolic.assumptions import assumed_sign
 from exactbayes.numbers.symbolic.printing import quotient_term, sympy_text, term_of
 from exactbayes.numbers.terms import Term
 
-_is_negative_somewhere = lru_cache(1_000)(is_negative_somewhere)
 _SMALLER = "give some parameters values with `where`, or fix more variables"
 
 
@@ -38,34 +35,30 @@ class Algebra:
     So a formula is 0 only if it always is, and has no sign. Subclasses stand at a point.
     """
 
-    most_terms = limits.FORMULA_TERMS
-    # The parameters with priors, which range from 0 to 1.
-    spread: Collection[str] = ()
-
     def __init__(self, names: Sequence[str]) -> None:
         self.names = tuple(names)
         self.ring = PolyRing([Symbol(name) for name in names], ZZ)
         self.one = self.ring.one
         self.symbols = {n: Formula(self, g, self.one) for n, g in zip(names, self.ring.gens)}
         self.work = 0
+        self._positives: set[Any] = set()
+
+    def assume_positive(self, formula: Symbolic) -> None:
+        """Take a formula to be above 0, as a rate is wherever the model is valid."""
+        if isinstance(formula, Formula):
+            self._positives.add(formula.top * formula.bottom)
 
     def sign(self, formula: Symbolic) -> int:
+        if isinstance(formula, Formula) and self._positives:
+            if assumed := assumed_sign(formula.top * formula.bottom, self._positives):
+                return assumed
         raise needs_values(formula.names())
 
     def is_zero(self, formula: Symbolic) -> bool:
         return False
 
     def is_negative(self, formula: Symbolic) -> bool:
-        """Whether a formula whose parameters all have priors is negative at any of their values."""
-        if not (isinstance(formula, Formula) and formula.depends_on_priors_alone()):
-            return False
-        verdict = _is_negative_somewhere(formula.top * formula.bottom)
-        if verdict is None:
-            raise ModelError(
-                f"it cannot be proved that {abridged(str(formula))[:200]} is never negative; "
-                "keep it clear of 0, or make it a product of simpler parts"
-            )
-        return verdict
+        return False
 
     def times(self, one: Any, other: Any) -> Any:
         """The product of two polynomials, which counts towards the limit on work."""
@@ -80,9 +73,9 @@ class Algebra:
 
     def quotient(self, top: Any, bottom: Any) -> Number:
         """A quotient of polynomials in lowest terms: a formula, or else a plain number."""
-        if (terms := len(top) + len(bottom)) > self.most_terms:
+        if (terms := len(top) + len(bottom)) > limits.FORMULA_TERMS:
             what = "this formula grows too large: it has reached {} terms"
-            limits.require(terms, self.most_terms, what, None, _SMALLER)
+            limits.require(terms, limits.FORMULA_TERMS, what, None, _SMALLER)
         if bottom is not self.one:
             top, bottom = top.cancel(bottom)
             if bottom == self.one:

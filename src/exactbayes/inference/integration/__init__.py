@@ -1,0 +1,1 @@
+"""Variable elimination where some variables are real, or are counts with no upper end."""

@@ -1,0 +1,124 @@
+"""Integrates or sums a part over one variable, between the bounds that its slabs give.
+
+Each lower bound is paired with each upper bound, on the region where those two are the tightest.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise, product
+from math import floor
+from typing import Any, TypeAlias
+
+from exactbayes.inference.integration.integrals import DivergenceError
+from exactbayes.inference.integration.isolating import Limits, is_univariate, positive_ranges
+from exactbayes.inference.integration.substitution import split_off
+from exactbayes.numbers.arithmetic import INFINITY, Infinity, Number, Symbolic, divide, sign
+from exactbayes.numbers.piecewise.branching import outcomes
+from exactbayes.numbers.piecewise.piecewise import Part
+from exactbayes.numbers.piecewise.regions import Region
+from exactbayes.numbers.piecewise.slabs import Edge, Slab, has_reals, is_whole, linear_part
+from exactbayes.numbers.symbolic.closed import number_of
+from exactbayes.numbers.symbolic.collecting import coefficients_of
+from exactbayes.numbers.symbolic.monomials import NoClosedFormError, VariableSymbol
+from exactbayes.numbers.symbolic.zeros import sign_chart
+
+# Gives the integral or the sum of a function over a variable, between two limits.
+Rule: TypeAlias = Callable[[Number, VariableSymbol, Limits], Number]
+
+
+def between_bounds(part: Part, symbol: VariableSymbol, rule: Rule) -> Iterator[Part]:
+    """The parts that are left once `rule` has removed a variable."""
+    region, weight = part
+    for case, limits in ranges_of(region, symbol):
+
+        def compute(limits: Limits = limits) -> Number | None:
+            try:
+                return 1 if region.is_infinite else rule(weight, symbol, limits)
+            except DivergenceError:
+                return None
+
+        for where, value in outcomes(compute, case, is_soft=True):
+            assert not isinstance(value, Exception)
+            yield (where._replace(is_infinite=True), 1) if value is None else (where, value)
+
+
+def ranges_of(region: Region, symbol: VariableSymbol) -> Iterator[tuple[Region, Limits]]:
+    """Each range of a variable, with the region of the other variables on which it is so."""
+    holding, rest = split_off(region, symbol)
+    solve = _whole_ranges if symbol.is_whole else _real_ranges
+    for case, choices in outcomes(
+        lambda: [c for s in holding for c in solve(s, symbol)], rest, True
+    ):
+        assert isinstance(choices, list)
+        for ranges in product(*choices):
+            lows = _finite([limits.low for limits in ranges]) or [0 - INFINITY]
+            highs = _finite([limits.high for limits in ranges]) or [INFINITY]
+            for low, high in product(lows, highs):
+                sides = [*_is_tightest(low, lows, 1), *_is_tightest(high, highs, -1)]
+                if not (isinstance(low, Infinity) or isinstance(high, Infinity)):
+                    sides.append(_side(high - low, includes_ties=symbol.is_whole))
+                if where := case.where(*sides):
+                    yield where, Limits(low, high)
+
+
+def _finite(ends: Sequence[Number]) -> list[Number]:
+    return [end for end in dict.fromkeys(ends) if not isinstance(end, Infinity)]
+
+
+def _is_tightest(end: Number, ends: list[Number], side: int) -> list[tuple[Number, Edge]]:
+    """The conditions that one of some ends is the tightest. A tie goes to the first of them."""
+    place = ends.index(end)
+    return [_side(side * (end - other), n > place) for n, other in enumerate(ends) if n != place]
+
+
+def _side(function: Number, includes_ties: bool) -> tuple[Number, Edge]:
+    if has_reals(function):
+        return function, Edge.SOFT
+    return function, Edge.CLOSED if includes_ties else Edge.OPEN
+
+
+def _real_ranges(slab: Slab, symbol: VariableSymbol) -> list[list[Limits]]:
+    """Lists of ranges, such that a slab is where the variable lies in one range of each list."""
+    if limits := _straight_range(slab, symbol):
+        return [[limits]]
+    return [[]] if slab.is_point else [positive_ranges(f, symbol) for f, _ in slab.sides()]
+
+
+def _straight_range(slab: Slab, symbol: VariableSymbol) -> Limits | None:
+    """The range that a slab with straight sides gives."""
+    slopes = linear_part(slab.direction)
+    if not slopes or not (direction := sign(slopes[symbol])):
+        return None
+    rest = slab.direction - slopes[symbol] * number_of(symbol)
+    low, high = (
+        divide(bound.value - rest, slopes[symbol]) if bound else side * direction * INFINITY
+        for bound, side in ((slab.low, -1), (slab.high, 1))
+    )
+    return Limits(low, high) if direction > 0 else Limits(high, low)
+
+
+def _whole_ranges(slab: Slab, symbol: VariableSymbol) -> list[list[Limits]]:
+    """Like `_real_ranges` for a count, whose ranges include their ends."""
+    coefficients = coefficients_of(slab.direction, symbol)
+    if is_whole(slab.direction) and coefficients and coefficients[1:] in ([1], [-1]):
+        rest, step = coefficients
+        low = slab.low.value - rest if slab.low else 0 - INFINITY
+        high = slab.high.value - rest if slab.high else INFINITY
+        return [[Limits(low, high) if step == 1 else Limits(0 - high, 0 - low)]]
+    if not all(is_univariate(function) for function, _ in slab.sides()):
+        raise NoClosedFormError
+    return [list(_charted(function, edge, symbol)) for function, edge in slab.sides()]
+
+
+def _charted(function: Number, edge: Edge, symbol: VariableSymbol) -> Iterator[Limits]:
+    """The runs of whole numbers on which a function is positive, or with a closed edge is 0."""
+    points, signs = sign_chart(function, symbol)
+    for (low, high), side in zip(pairwise([0 - INFINITY, *points, INFINITY]), signs[::2]):
+        if side == 1:
+            yield Limits(_floor(low) + 1, 0 - _floor(0 - high) - 1)
+    for point, side in zip(points, signs[1::2]):
+        if is_whole(point) and (side == 1 or (side == 0 and edge is Edge.CLOSED)):
+            yield Limits(point, point)
+
+
+def _floor(number: Number) -> Any:
+    return number.floor() if isinstance(number, Symbolic) else floor(number)

@@ -1,0 +1,66 @@
+"""The last integral or sum of a part, where it has no closed form and is known by its digits."""
+
+from exactbayes.base import limits as size_limits
+from exactbayes.base.text import listed
+from exactbayes.inference.integration.integrals import DivergenceError
+from exactbayes.inference.integration.isolating import Limits
+from exactbayes.numbers.arithmetic import (
+    INFINITY,
+    Infinity,
+    Number,
+    Symbolic,
+    is_formula,
+    needs_values,
+    symbols_of,
+)
+from exactbayes.numbers.symbolic.closed import added, number_of, quotient, substituted, terms_of
+from exactbayes.numbers.symbolic.collecting import split_term
+from exactbayes.numbers.symbolic.monomials import NoClosedFormError, VariableSymbol
+from exactbayes.numbers.symbolic.quadrature import proved_integral, proved_sum
+
+
+def by_digits(function: Number, symbol: VariableSymbol, limits: Limits) -> Number:
+    """The integral or the sum of a function. Only its constant factors may have other unknowns."""
+    groups: dict[Number, list[Number]] = {}
+    for monomial, coefficient in terms_of(function).items():
+        varying, rest = split_term(monomial, symbol)
+        constant = quotient({rest: 1})
+        outside = constant if symbols_of(constant) or is_formula(constant) else 1
+        inside = quotient({monomial if outside == 1 else varying: 1})
+        if isinstance(coefficient, Symbolic):
+            outside, coefficient = outside * coefficient, 1
+        groups.setdefault(outside, []).append(inside * coefficient)
+    return added(factor * _proved(added(terms), symbol, limits) for factor, terms in groups.items())
+
+
+def _proved(function: Number, symbol: VariableSymbol, limits: Limits) -> Number:
+    for number in (function, *limits):
+        if isinstance(number, Symbolic) and is_formula(number):
+            raise needs_values(number.names(), ", since this has no closed form")
+        if others := sorted(other.name for other in symbols_of(number) if other is not symbol):
+            raise NoClosedFormError(
+                f"the integral or sum over {symbol.name} has no closed form in {listed(others)}",
+                f"ask at one value of {others[0]}",
+            )
+    if symbol.is_whole:
+        value = _endless_sum(function, symbol, limits)
+    else:
+        value = proved_integral(function, symbol, *limits)
+    if isinstance(value, Infinity):
+        raise DivergenceError
+    return value
+
+
+def _endless_sum(function: Number, symbol: VariableSymbol, limits: Limits) -> Number:
+    low, high = limits
+    if not isinstance(low, Infinity):
+        if isinstance(high, Infinity):
+            return proved_sum(function, symbol, int(low))  # type: ignore[arg-type]
+        values = range(int(low), int(high) + 1)  # type: ignore[arg-type]
+        size_limits.require(len(values), size_limits.LISTED_COUNTS, "this sum has {} terms", None)
+        return added(substituted(function, {symbol: value}) for value in values)
+    mirrored = substituted(function, {symbol: 0 - number_of(symbol)})
+    if not isinstance(high, Infinity):
+        return _endless_sum(mirrored, symbol, Limits(0 - high))
+    halves = _endless_sum(function, symbol, Limits(0)), _endless_sum(mirrored, symbol, Limits(1))
+    return INFINITY if any(isinstance(half, Infinity) for half in halves) else halves[0] + halves[1]

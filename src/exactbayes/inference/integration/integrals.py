@@ -1,0 +1,302 @@
+"""The integral of a closed form over one variable, between two limits.
+
+A polynomial times the exponential of a quadratic has an antiderivative in exp and erfc. Powers and
+logarithms are first moved to start at 0, where they become that by u = exp(w), or else a gamma or a
+beta integral. These run under `branching`, which decides each sign that varies.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from exactbayes.inference.integration.isolating import Limits
+from exactbayes.numbers.arithmetic import (
+    INFINITY,
+    Infinity,
+    Number,
+    Symbolic,
+    compare,
+    divide,
+    is_zero,
+    sign,
+)
+from exactbayes.numbers.symbolic.closed import (
+    added,
+    exp,
+    number_of,
+    power,
+    quotient,
+    rewritten,
+    square_root,
+    substituted,
+)
+from exactbayes.numbers.symbolic.collecting import coefficients_of, collected
+from exactbayes.numbers.symbolic.functions import (
+    PI,
+    Logarithm,
+    erfc,
+    gamma,
+    general_power,
+    log,
+)
+from exactbayes.numbers.symbolic.incomplete import beta_head, gamma_tail
+from exactbayes.numbers.symbolic.monomials import (
+    CONSTANT,
+    Atom,
+    Base,
+    Monomial,
+    NoClosedFormError,
+    VariableSymbol,
+)
+
+# The distance from the point where a power or a logarithm starts, and its logarithm.
+_U = VariableSymbol("u", is_positive=True)
+_W = VariableSymbol("w")
+_LOG_U = Logarithm(number_of(_U))
+
+
+class DivergenceError(Exception):
+    """An integral or a sum is infinite."""
+
+
+def integral(function: Number, symbol: VariableSymbol, limits: Limits) -> Number:
+    """The integral between two limits, of which the lower is known to be below the upper."""
+    groups: dict[frozenset[Number], dict[Monomial, Number]] = {}
+    for monomial, coefficient in collected(function, symbol).items():
+        groups.setdefault(frozenset(_origins(monomial, symbol)), {})[monomial] = coefficient
+    if len(groups) == 2 and frozenset() in groups:
+        entire = groups.pop(frozenset())
+        next(iter(groups.values())).update(entire)
+    values = []
+    for origins, parts in groups.items():
+        try:
+            values.append(_of_group(parts, symbol, limits, list(origins)))
+        except DivergenceError:
+            if len(groups) > 1:
+                raise NoClosedFormError from None  # Another group may cancel this one.
+            raise
+    return added(values)
+
+
+def _origins(monomial: Monomial, symbol: VariableSymbol) -> Iterator[Number]:
+    """The points at which the base of a power, or the argument of a logarithm, is 0."""
+    if monomial.exponent != 0:
+        for inner in collected(monomial.exponent, symbol):
+            yield from _origins(inner, symbol)
+    for atom, times in monomial.powers:
+        if atom is symbol:
+            if times < 0 or times.denominator > 1:
+                yield 0
+        elif not isinstance(atom, Base | Logarithm):
+            raise NoClosedFormError
+        elif line := _as_line(atom, symbol):
+            yield divide(0 - line[0], line[1])
+        elif len(inner_parts := collected(atom.arguments[0], symbol)) == 1:
+            yield 0
+            yield from _origins(*inner_parts, symbol)
+        else:
+            raise NoClosedFormError
+
+
+def _as_line(atom: Atom, symbol: VariableSymbol) -> Sequence[Number] | None:
+    """The constant and the slope of an atom's argument, if that is linear."""
+    coefficients = coefficients_of(atom.arguments[0], symbol) if atom.arguments else None
+    return coefficients if coefficients and len(coefficients) == 2 else None
+
+
+def _of_group(
+    parts: Mapping[Monomial, Number], symbol: VariableSymbol, limits: Limits, origins: list[Number]
+) -> Number:
+    if not origins:
+        return _of_entire(parts, symbol, limits)
+    if len(origins) > 2:
+        raise NoClosedFormError
+    function = added(quotient({monomial: 1}) * factor for monomial, factor in parts.items())
+    if len(origins) == 2:
+        first, second = origins if compare(*origins) < 0 else origins[::-1]
+        return _between_origins(function, symbol, limits, first, second)
+    [origin] = origins
+    values = []
+    for side, (near, far) in ((1, limits), (-1, limits[::-1])):
+        if side * compare(far, origin) > 0:
+            start = side * (near - origin) if side * compare(near, origin) > 0 else 0
+            moved = _moved(function, symbol, origin, side)
+            values.append(_from_origin(moved, Limits(start, side * (far - origin))))
+    return added(values)
+
+
+def _moved(function: Number, symbol: VariableSymbol, origin: Number, scale: Number) -> Number:
+    """A function of u, where the variable is `origin + scale * u`."""
+    step = scale * number_of(_U)
+
+    def replace(atom: Atom) -> Number | None:
+        if atom is symbol:
+            return origin + step
+        line = _as_line(atom, symbol) if symbol in atom.symbols else None
+        # A quotient by a sum does not cancel of itself, so this 0 is put in by name.
+        is_at_origin = line and divide(0 - line[0], line[1]) == origin
+        return atom.applied(line[1] * step) if line and is_at_origin else None
+
+    return rewritten(function, replace)
+
+
+def _of_entire(parts: Mapping[Monomial, Number], symbol: VariableSymbol, limits: Limits) -> Number:
+    """The integral of polynomials times exponentials."""
+    return added(
+        _of_exponential(polynomial, *_slopes(exponent, symbol), limits)
+        for exponent, polynomial in polynomials_by_exponent(parts, symbol).items()
+    )
+
+
+def polynomials_by_exponent(
+    parts: Mapping[Monomial, Number], symbol: VariableSymbol
+) -> dict[Number, list[Number]]:
+    """The coefficients, from the constant up, of the polynomial that multiplies each exponential."""
+    polynomials: dict[Number, list[Number]] = {}
+    for (exponent, powers), coefficient in parts.items():
+        degree = dict(powers).get(symbol, 0)
+        if len(powers) > (degree != 0) or degree < 0 or degree.denominator > 1:
+            raise NoClosedFormError
+        polynomial = polynomials.setdefault(exponent, [])
+        polynomial += [0] * (int(degree) + 1 - len(polynomial))
+        polynomial[int(degree)] = coefficient
+    return polynomials
+
+
+def _slopes(exponent: Number, symbol: VariableSymbol) -> tuple[Number, Number]:
+    """The coefficients of x and of x² in an exponent."""
+    coefficients = coefficients_of(exponent, symbol)
+    if coefficients is None or len(coefficients) > 3:
+        raise NoClosedFormError
+    _, linear, square, *_ = *coefficients, 0, 0
+    return linear, square
+
+
+def _of_exponential(
+    polynomial: Sequence[Number], linear: Number, square: Number, limits: Limits
+) -> Number:
+    """The integral of a polynomial times exp(linear·x + square·x²).
+
+    The antiderivative is that exponential times another polynomial, plus a multiple of erfc.
+    """
+    rest = list(polynomial)
+    tails: Number = 0
+    if not is_zero(square):
+        if sign(square) > 0:
+            is_endless = any(isinstance(end, Infinity) for end in limits)
+            raise DivergenceError if is_endless else NoClosedFormError
+        factor: list[Number] = [0] * len(rest)
+        for n in range(len(rest) - 1, 0, -1):
+            factor[n - 1] = divide(rest[n], 2 * square)
+            rest[n - 1] -= linear * factor[n - 1]
+            if n > 1:
+                rest[n - 2] -= (n - 1) * factor[n - 1]
+        tails = rest[0] * _bell_area(linear, 0 - square, limits) if rest[0] != 0 else 0
+    elif not is_zero(linear):
+        factor = [0] * (len(rest) + 1)
+        for n in reversed(range(len(rest))):
+            factor[n] = divide(rest[n] - (n + 1) * factor[n + 1], linear)
+    else:
+        factor = [0, *(divide(coefficient, n) for n, coefficient in enumerate(rest, 1))]
+
+    def at(end: Number) -> Number:
+        if not isinstance(end, Infinity):
+            value = polynomial_at(factor, end)
+            return value * exp((linear + square * end) * end) if value != 0 else 0
+        if is_zero(square) and end.direction * sign(linear) >= 0:
+            raise DivergenceError
+        return 0
+
+    return added([at(limits.high), 0 - at(limits.low), tails])
+
+
+def polynomial_at(coefficients: Sequence[Number], point: Number) -> Number:
+    """The value of a polynomial, whose coefficients run from the constant up."""
+    value: Number = 0
+    for coefficient in reversed(coefficients):
+        value = value * point + coefficient if value != 0 else coefficient
+    return value
+
+
+def _bell_area(linear: Number, curvature: Number, limits: Limits) -> Number:
+    """The integral of exp(linear·x - curvature·x²), by completing the square."""
+    middle, root = divide(linear, 2 * curvature), square_root(curvature)
+    above_low, above_high = (
+        1 - end.direction if isinstance(end, Infinity) else erfc(root * (end - middle))
+        for end in limits
+    )
+    height = exp(divide(linear * middle, 2))
+    return divide(height * square_root(PI), 2 * root) * (above_low - above_high)
+
+
+def _from_origin(function: Number, limits: Limits) -> Number:
+    """The integral of a function of u, between limits that are not negative."""
+    values, in_logarithms = [], []
+    for monomial, coefficient in collected(function, _U).items():
+        growth = collected(monomial.exponent, _U)
+        degree = growth.pop(Monomial(0, frozenset([(_LOG_U, 1)])), 0)
+        degree += dict(monomial.powers).get(_U, 0)
+        if all(m.exponent == 0 and dict(m.powers).keys() <= {_LOG_U} for m in growth):
+            in_logarithms.append(quotient({monomial: 1}) * coefficient)
+        elif dict(monomial.powers).keys() <= {_U}:
+            values.append(coefficient * _of_power_and_exponential(degree, growth, limits))
+        else:
+            raise NoClosedFormError
+    if in_logarithms:
+        u = exp(number_of(_W))
+        parts = collected(substituted(added(in_logarithms), {_U: u}) * u, _W)
+        low = 0 - INFINITY if limits.low == 0 else log(limits.low)
+        high = INFINITY if isinstance(limits.high, Infinity) else log(limits.high)
+        values.append(_of_entire(parts, _W, Limits(low, high)))
+    return added(values)
+
+
+def _of_power_and_exponential(
+    degree: Number, growth: Mapping[Monomial, Number], limits: Limits
+) -> Number:
+    """The integral of u^degree times an exponential, whose exponent has the terms of `growth`."""
+    exponent = added(quotient({monomial: 1}) * factor for monomial, factor in growth.items())
+    is_natural = not isinstance(degree, Symbolic) and degree >= 0 and degree.denominator == 1
+    if is_natural and len(coefficients_of(exponent, _U) or "more") <= 3:
+        return _of_exponential([0] * int(degree) + [1], *_slopes(exponent, _U), limits)  # type: ignore[arg-type]
+    match [(monomial.exponent, *monomial.powers) for monomial in growth]:
+        case [(0, (atom, times))] if atom is _U:
+            [rate] = (0 - factor for factor in growth.values())
+        case _:
+            raise NoClosedFormError
+    # With v = rate·u^times, it is the gamma integral of this shape.
+    shape = divide(degree + 1, times)
+    if sign(rate) <= 0 or sign(shape) <= 0:
+        raise NoClosedFormError
+
+    def tail(end: Number) -> Number:
+        if end == 0 or isinstance(end, Infinity):
+            return int((end == 0) == (times > 0))
+        return gamma_tail(shape, rate * power(end, times))
+
+    whole = divide(gamma(shape) * general_power(rate, 0 - shape), times)
+    return whole * (tail(limits.low) - tail(limits.high))
+
+
+def _between_origins(
+    function: Number, symbol: VariableSymbol, limits: Limits, first: Number, second: Number
+) -> Number:
+    """The integral of powers of the distances to two points, over a range between them."""
+    if compare(limits.low, first) < 0 or compare(limits.high, second) > 0:
+        raise NoClosedFormError
+    width = second - first
+    rest = 1 - number_of(_U)
+    ends = [divide(end - first, width) for end in limits]
+    values = []
+    for (exponent, powers), coefficient in collected(
+        _moved(function, symbol, first, width), _U
+    ).items():
+        factors, logarithms = dict(powers), collected(exponent, _U)
+        logarithms.pop(CONSTANT, None)
+        a, b = (
+            1 + factors.pop(atom, 0) + logarithms.pop(Monomial(0, frozenset([(inner, 1)])), 0)
+            for atom, inner in ((_U, _LOG_U), (Base(rest), Logarithm(rest)))
+        )
+        if factors or logarithms or sign(a) <= 0 or sign(b) <= 0:
+            raise NoClosedFormError
+        whole = divide(gamma(a) * gamma(b), gamma(a + b))
+        values.append(coefficient * whole * (beta_head(a, b, ends[1]) - beta_head(a, b, ends[0])))
+    return width * added(values)

@@ -1,0 +1,239 @@
+"""Chooses, for each part of a weight, which variable to remove next and by which method.
+
+A variable waits in its part until some method keeps the result elementary. Only when nothing else
+is left to multiply are the methods tried that bring in tails, and then proved digits.
+"""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import partial
+from typing import Any, TypeAlias
+
+from exactbayes.base import limits
+from exactbayes.base.text import listed
+from exactbayes.inference.integration.bounding import between_bounds
+from exactbayes.inference.integration.digits import by_digits
+from exactbayes.inference.integration.integrals import integral
+from exactbayes.inference.integration.series import series
+from exactbayes.inference.integration.substitution import by_tie, parts_at, region_at, split_off
+from exactbayes.numbers.arithmetic import Number, divide, sign, symbols_of
+from exactbayes.numbers.piecewise.piecewise import Part, parts_in, piecewise, simplified
+from exactbayes.numbers.piecewise.regions import Region, Tie
+from exactbayes.numbers.piecewise.slabs import linear_part
+from exactbayes.numbers.symbolic.closed import ClosedForm, number_of, substituted
+from exactbayes.numbers.symbolic.collecting import coefficients_of
+from exactbayes.numbers.symbolic.functions import Logarithm
+from exactbayes.numbers.symbolic.monomials import Atom, Base, NoClosedFormError, VariableSymbol
+
+Method: TypeAlias = Callable[[], Iterator[Part]]
+
+# A count with no more values than this is listed, which gives plainer terms than its series.
+_FEW_VALUES = 8
+
+
+def integrated(weight: Number, waiting: Collection[VariableSymbol]) -> Number:
+    """A weight without as many of the `waiting` variables as leave it elementary."""
+    return _removed(weight, lambda region: [s for s in region.variables if s in waiting], False)
+
+
+def fully_integrated(weight: Number, kept: Collection[VariableSymbol]) -> Number:
+    """A weight without any variable but those that are `kept`."""
+    return _removed(weight, lambda region: [s for s in region.variables if s not in kept], True)
+
+
+def _removed(
+    weight: Number, removable: Callable[[Region], list[VariableSymbol]], is_last: bool
+) -> Number:
+    finished: list[Part] = []
+    pending = parts_in(weight)
+    if not any(removable(region) for region, _ in pending):
+        return weight
+    while pending:
+        smaller: list[Part] = []
+        for part in pending:
+            symbols = sorted(removable(part[0]), key=partial(_cost, part[0]))
+            result = _one_step(part, symbols, is_last) if symbols else None
+            if result is not None:
+                smaller += result
+            elif symbols and is_last:
+                raise _refusal(part, symbols)
+            else:
+                finished.append(part)
+        pending = parts_in(simplified(piecewise(smaller)))
+    return simplified(piecewise(finished))
+
+
+def _cost(region: Region, symbol: VariableSymbol) -> tuple[bool, int, int]:
+    """Which variable to try first: one with straight sides, and few of them."""
+    slabs, _ = split_off(region, symbol)
+    is_curved = any(linear_part(slab.direction) is None for slab in slabs)
+    bounds = sum(bound is not None for slab in slabs for bound in (slab.low, slab.high))
+    return is_curved, bounds, -symbol.serial
+
+
+def _one_step(part: Part, symbols: Sequence[VariableSymbol], is_last: bool) -> list[Part] | None:
+    """Some parts that add up to this one, and are nearer to having none of these variables."""
+    with_tails = None
+    for method in _closed_methods(part, symbols):
+        if (result := _attempt(method)) is not None:
+            varying = symbols if is_last else None
+            if not _brings_tails(part, result, varying):
+                return result
+            with_tails = result if with_tails is None else with_tails
+    if not is_last:
+        return None
+    for method in _changes_of_variable(part, symbols):
+        if (result := _attempt(method)) is not None:
+            return result
+    if with_tails is not None or len(symbols) > 1 or _tied(part[0], symbols[0]):
+        return with_tails
+    return list(between_bounds(part, symbols[0], by_digits))
+
+
+def _attempt(method: Method) -> list[Part] | None:
+    try:
+        return list(method())
+    except NoClosedFormError:
+        return None
+
+
+def _closed_methods(part: Part, symbols: Sequence[VariableSymbol]) -> Iterator[Method]:
+    region = part[0]
+    for symbol in symbols:
+        if len(_values_of(region, symbol) or range(limits.LISTED_COUNTS)) <= _FEW_VALUES:
+            yield partial(_listed, part, symbol)
+    for tie, symbol in _pivots(region, symbols):
+        if _is_linear(tie, symbol):
+            yield partial(by_tie, part, tie, symbol)
+    for symbol in symbols:
+        if not _tied(region, symbol):
+            yield partial(between_bounds, part, symbol, series if symbol.is_whole else integral)
+    for symbol in symbols:
+        if _values_of(region, symbol):
+            yield partial(_listed, part, symbol)
+
+
+def _changes_of_variable(part: Part, symbols: Sequence[VariableSymbol]) -> Iterator[Method]:
+    for tie, symbol in _pivots(part[0], symbols):
+        yield partial(by_tie, part, tie, symbol)
+    yield partial(_sheared, part, symbols)
+    yield partial(_by_remainders, part, symbols)
+
+
+def _tied(region: Region, symbol: VariableSymbol) -> list[Tie]:
+    return [tie for tie in region.ties if symbol in symbols_of(tie.function)]
+
+
+def _pivots(region: Region, symbols: Sequence[VariableSymbol]) -> list[tuple[Tie, VariableSymbol]]:
+    """The ties that may be solved for each real variable, with the plainest first.
+
+    A definition goes before a measurement, which may turn out to have landed on a mass.
+    """
+    pivots = []
+    for symbol in symbols:
+        ties = [] if symbol.is_whole else _tied(region, symbol)
+        pivots += [(tie, symbol) for tie in [t for t in ties if not t.window] or ties]
+    return sorted(pivots, key=lambda pivot: _plainness(*pivot))
+
+
+def _plainness(tie: Tie, symbol: VariableSymbol) -> tuple[Any, ...]:
+    serials = sorted(other.serial for other in symbols_of(tie.function))
+    return (
+        not _is_linear(tie, symbol),
+        len(serials),
+        serials,
+        tie.window.serial if tie.window else 0,
+    )
+
+
+def _is_linear(tie: Tie, symbol: VariableSymbol) -> bool:
+    """Whether a tie has a constant slope in a variable."""
+    coefficients = coefficients_of(tie.function, symbol) or ()
+    return len(coefficients) == 2 and not symbols_of(coefficients[1])
+
+
+def _values_of(region: Region, symbol: VariableSymbol) -> range | None:
+    """The values of a count, if its own slab has two ends."""
+    for slab in region.slabs if symbol.is_whole else ():
+        if slab.low and slab.high and linear_part(slab.direction) == {symbol: 1}:
+            ends: list[Any] = [slab.low.value, slab.high.value]
+            return range(int(ends[0]), int(ends[1]) + 1)
+    return None
+
+
+def _listed(part: Part, symbol: VariableSymbol) -> Iterator[Part]:
+    """The sum over a count, value by value."""
+    values = _values_of(part[0], symbol) or range(0)
+    what = f"this sum over {symbol.name} has {{}} terms"
+    limits.require(values.stop - values.start - 1, limits.LISTED_COUNTS, what, None)
+    for value in values:
+        yield from parts_at(part, symbol, value)
+
+
+def _brings_tails(part: Part, result: list[Part], symbols: Sequence[VariableSymbol] | None) -> bool:
+    """Whether a result has a tail or a factorial of one of `symbols`, or of any, that is new.
+
+    No rule integrates those further, so the other ways are tried first.
+    """
+
+    def tails(weight: Number) -> set[Atom]:
+        atoms = weight.atoms if isinstance(weight, ClosedForm) else set()
+        return {
+            a for a in atoms if a.symbols and not isinstance(a, VariableSymbol | Base | Logarithm)
+        }
+
+    before = {type(atom) for atom in tails(part[1])}
+    new = (atom for _, weight in result for atom in tails(weight) if type(atom) not in before)
+    return any(symbols is None or not atom.symbols.isdisjoint(symbols) for atom in new)
+
+
+def _sheared(part: Part, symbols: Sequence[VariableSymbol]) -> Iterator[Part]:
+    """The same part with an oblique slab made upright, by taking its direction as a variable.
+
+    So a comparison of normals becomes one tail, since the other variables are then unbounded.
+    """
+    region, weight = part
+    reals = {symbol for symbol in symbols if not symbol.is_whole and not _tied(region, symbol)}
+    straight = [(slab, slopes) for slab in region.slabs if (slopes := linear_part(slab.direction))]
+    held = [reals & slopes.keys() for _, slopes in straight]
+    free = reals.difference(*(own_slab for own_slab in held if len(own_slab) == 1))
+    choices = [(s, slab, slopes[s]) for slab, slopes in straight for s in free & slopes.keys()]
+    if not choices:
+        raise NoClosedFormError
+    symbol, slab, slope = max(choices, key=lambda choice: choice[0].serial)
+    along = VariableSymbol(symbol.name)
+    value = number_of(symbol) + divide(number_of(along) - slab.direction, slope)
+    if moved := region_at(region.over(along), symbol, value):
+        yield moved, divide(substituted(weight, {symbol: value}), sign(slope) * slope)
+
+
+def _by_remainders(part: Part, symbols: Sequence[VariableSymbol]) -> Iterator[Part]:
+    """The same part with a count split by its remainders, so that another's bound is whole."""
+    for slab in part[0].slabs:
+        slopes: dict[VariableSymbol, Any] = linear_part(slab.direction) or {}
+        counts = [symbol for symbol in symbols if symbol.is_whole and symbol in slopes]
+        if len(counts) == len(slopes) > 1 and all(
+            type(s) is int or s.denominator == 1 for s in slopes.values()
+        ):
+            modulus = min(int(abs(slopes[symbol])) for symbol in counts)
+            for symbol in (symbol for symbol in counts if slopes[symbol] % modulus):
+                limits.require(modulus, limits.PIECES, "this has {} pieces", None)
+                times = VariableSymbol(symbol.name, is_whole=True)
+                for remainder in range(modulus):
+                    value = modulus * number_of(times) + remainder
+                    yield from parts_at((part[0].over(times), part[1]), symbol, value)
+                return
+    raise NoClosedFormError
+
+
+def _refusal(part: Part, symbols: Sequence[VariableSymbol]) -> NoClosedFormError:
+    names = listed(dict.fromkeys(symbol.name for symbol in sorted(symbols, key=lambda s: s.serial)))
+    if len(symbols) == 1:
+        return NoClosedFormError(
+            f"what is measured or defined here cannot be solved for {names}",
+            "ask about a range of values, with `<` and `>`",
+        )
+    return NoClosedFormError(
+        f"this leaves {len(symbols)} integrals or sums with no closed form, over {names}, "
+        "and digits can be proved for only one",
+        "fix some of them, or compare sums and multiples of the variables",
+    )

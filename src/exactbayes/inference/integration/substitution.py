@@ -1,0 +1,87 @@
+"""Removes a variable from a part by putting something in its place."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+from exactbayes.inference.integration.isolating import crossings
+from exactbayes.numbers.arithmetic import Number, UndefinedError, divide, sign, slope, symbols_of
+from exactbayes.numbers.piecewise.branching import outcomes
+from exactbayes.numbers.piecewise.piecewise import Part
+from exactbayes.numbers.piecewise.regions import Region, Tie
+from exactbayes.numbers.piecewise.slabs import Edge, Slab, has_reals
+from exactbayes.numbers.symbolic.closed import number_of, substituted
+from exactbayes.numbers.symbolic.monomials import VariableSymbol
+
+
+def split_off(region: Region, symbol: VariableSymbol) -> tuple[list[Slab], Region]:
+    """The slabs that hold a variable, and the region without them or it."""
+    holding = [slab for slab in region.slabs if symbol in symbols_of(slab.direction)]
+    rest = region._replace(
+        slabs=region.slabs.difference(holding), variables=region.variables - {symbol}
+    )
+    return holding, rest
+
+
+def region_at(
+    region: Region, symbol: VariableSymbol, value: Number, side: int = 0
+) -> Region | None:
+    """A region with a value put in for a variable, or None if nothing is left of it.
+
+    Where that lands on a soft edge, the variable is taken to be just on this `side` of the value.
+    """
+    holding, rest = split_off(region, symbol)
+    point = {symbol: value}
+    sides = []
+
+    for slab in holding:
+        for function, edge in slab.sides():
+            try:
+                moved = substituted(function, point)
+            except UndefinedError:
+                return None
+            if edge is Edge.SOFT and not has_reals(moved) and (symbols_of(moved) or moved == 0):
+                is_inside = side * sign(substituted(slope(function, symbol), point)) > 0
+                edge = Edge.CLOSED if is_inside else Edge.OPEN
+            sides.append((moved, edge))
+    ties = [tie for tie in region.ties if symbol in symbols_of(tie.function)]
+    result = rest._replace(ties=region.ties.difference(ties)).where(*sides)
+    for tie in ties:
+        result = result and result.tied(tie._replace(function=substituted(tie.function, point)))
+    return result
+
+
+def parts_at(part: Part, symbol: VariableSymbol, value: Number) -> Iterator[Part]:
+    """A part with a value put in for a variable, unless nothing is left of it."""
+    region, weight = part
+    if moved := region_at(region, symbol, value):
+        yield moved, substituted(weight, {symbol: value})
+
+
+def by_tie(part: Part, tie: Tie, symbol: VariableSymbol) -> Iterator[Part]:
+    """The integral over a variable that a tie holds: the weight at each root, over the slope."""
+    region, weight = part
+    region = region._replace(ties=region.ties - {tie})
+    if tie.window:
+        weight = weight * number_of(tie.window)
+    _, others = split_off(region, symbol)
+    rise = slope(tie.function, symbol)
+
+    def at_roots() -> list[tuple[Number, int, list[Region]]]:
+        found = []
+        for root, direction in crossings(tie.function, symbol):
+            moved = (region_at(region, symbol, root, side * direction) for side in tie.sides)
+            found.append((root, direction, list(filter(None, moved))))
+        return found
+
+    known = Region(others.slabs)
+    for case, roots in outcomes(at_roots, known, is_soft=True):
+        assert isinstance(roots, list)
+        for root, direction, regions in roots:
+            if inside := [met for moved in regions if (met := moved.meet(case))]:
+                density = divide(
+                    *(substituted(n, {symbol: root}) for n in (weight, direction * rise))
+                )
+                if len(inside) == 2 and inside[0] == inside[1]:
+                    yield inside[0], density
+                else:
+                    yield from ((met, density * Fraction(1, len(tie.sides))) for met in inside)

@@ -1,0 +1,1 @@
+"""Real variables and counts with no upper end: their distributions, and arithmetic on them."""

@@ -1,0 +1,1 @@
+"""Functions of variables that are given piece by piece, and the regions that they hold on."""

@@ -1,0 +1,32 @@
+"""High powers of sums that are left as they are, since (1 - p)^1000 has a thousand terms."""
+
+from exactbayes.numbers.arithmetic import Number, Symbolic, is_zero, sign, symbols_of
+from exactbayes.numbers.symbolic.closed import exp as exp
+from exactbayes.numbers.symbolic.closed import number_of, terms_of
+from exactbayes.numbers.symbolic.functions import gamma as gamma
+from exactbayes.numbers.symbolic.functions import general_power
+from exactbayes.numbers.symbolic.monomials import Base
+
+_MOST_MULTIPLIED_OUT = 8
+
+
+class HeldSum(Base):
+    """A sum with variables, under a whole power that is not multiplied out.
+
+    Equal forms may then differ, so it stands only in weights, which are never compared.
+    """
+
+    def applied(self, *arguments: Number) -> Number:
+        [argument] = arguments
+        is_sum = symbols_of(argument) and len(terms_of(argument)) > 1
+        return number_of(HeldSum(argument)) if is_sum else argument
+
+
+def held_power(base: Number, exponent: Number) -> Number:
+    """`base`, which is not negative, to any power, as a factor of a density or a mass."""
+    if isinstance(exponent, Symbolic):
+        if is_zero(base):
+            return int(sign(exponent) == 0)
+    elif exponent > _MOST_MULTIPLIED_OUT and exponent.denominator == 1:
+        base = HeldSum(base).applied(base)
+    return general_power(base, exponent)
