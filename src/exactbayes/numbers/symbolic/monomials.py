@@ -29,7 +29,7 @@ class NoClosedFormError(QueryError):
 class Atom:
     """A function of some `arguments` that stands as one factor of a monomial.
 
-    Each function is a subclass. Atoms are equal if their classes and their arguments are.
+    Each function is a subclass. Atoms are equal if their classes and their identities are.
     """
 
     is_positive = False
@@ -76,12 +76,19 @@ class Atom:
         """The numbers that are 0 where this function's domain ends."""
         return ()
 
+    @property
+    def identity(self) -> tuple[Any, ...]:
+        """What tells it from the other atoms of its class."""
+        return self.arguments
+
     def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and vars(other)["arguments"] == self.arguments
+        if not isinstance(other, Atom) or type(other) is not type(self):
+            return False
+        return other.identity == self.identity
 
     @cached_property
     def _hash(self) -> int:
-        return hash((type(self).__name__, self.arguments))
+        return hash((type(self).__name__, self.identity))
 
     def __hash__(self) -> int:
         return self._hash

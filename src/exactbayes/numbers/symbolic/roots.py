@@ -19,8 +19,16 @@ from exactbayes.numbers.symbolic.closed import (
 )
 from exactbayes.numbers.symbolic.monomials import Atom, VariableSymbol
 
-# The variable of every function whose roots are sought.
-X = VariableSymbol("x")
+
+class _BoundSymbol(VariableSymbol):
+    """The symbol `X`, which is still itself after pickling."""
+
+    def __reduce__(self) -> str:
+        return "X"
+
+
+# The variable of every function whose roots, integral or sum are sought.
+X: VariableSymbol = _BoundSymbol("x")
 _TRIED_DENOMINATORS = 10**6
 
 

@@ -1,0 +1,219 @@
+"""The regularised incomplete gamma and beta functions, each as an atom and its normal form."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from math import ceil
+from typing import Any
+
+from exactbayes.numbers.arithmetic import (
+    INFINITY,
+    Infinity,
+    Number,
+    Symbolic,
+    UndefinedError,
+    divide,
+    known_sign,
+    short_text,
+    symbols_of,
+    to_sympy,
+)
+from exactbayes.numbers.symbolic.balls import right_of_zero
+from exactbayes.numbers.symbolic.closed import added, exp, number_of, square_root
+from exactbayes.numbers.symbolic.functions import erfc, gamma, general_power
+from exactbayes.numbers.symbolic.monomials import Atom, NoClosedFormError
+
+# A recurrence is written out only up to this many terms.
+_MOST_STEPS = 32
+_HALF = Fraction(1, 2)
+
+
+class GammaTail(Atom):
+    """Γ(a, x)/Γ(a): the chance that a gamma variable of shape a and rate 1 exceeds x."""
+
+    is_positive = True
+    is_known_by_digits = True
+
+    def applied(self, *arguments: Number) -> Number:
+        return gamma_tail(*arguments)
+
+    def slope(self, place: int) -> Number:
+        if place == 0:
+            return super().slope(place)
+        a, x = self.arguments
+        return 0 - poisson_term(a - 1, x)
+
+    def ball(self, *arguments: Any) -> Any:
+        a, x = arguments
+
+        def log_density(z: Any) -> Any:
+            return (a - 1) * z.log() - z - a.lgamma()
+
+        if not (a.real > 0 and x.real > 0):
+            return _no_number(a + x)
+        middle = (x + 0 * a).mid()
+        value = _accurate(lambda: middle.gamma_upper(a, regularized=1))
+        return value + _change(log_density, (a - 1) / x - 1, x, middle)
+
+    def to_sympy(self) -> Any:
+        import sympy
+
+        a, x = map(to_sympy, self.arguments)
+        return sympy.uppergamma(a, x, evaluate=False) / sympy.gamma(a)
+
+    def at_edge(self, *ends: Number) -> Number:
+        a, x = self.arguments
+        if ends[1] is INFINITY and not symbols_of(a):
+            return poisson_term(a - 1, x)
+        if ends[0] is INFINITY and not isinstance(ends[1], Infinity):
+            return 1
+        raise NoClosedFormError
+
+    @property
+    def edges(self) -> tuple[Number, ...]:
+        return self.arguments
+
+
+def poisson_term(a: Number, x: Number) -> Number:
+    """x^a·exp(-x)/Γ(a + 1)."""
+    return divide(general_power(x, a) * exp(0 - x), gamma(a + 1))
+
+
+def gamma_tail(a: Number, x: Number) -> Number:
+    """Γ(a, x)/Γ(a), for a > 0 and x >= 0."""
+    _require_shapes(a)
+    if known_sign(x) < 0:
+        raise UndefinedError(f"the incomplete gamma function is needed at {short_text(x)}")
+    if x == 0 or x is INFINITY:
+        return 1 if x == 0 else 0
+    if isinstance(a, Symbolic) or a > _MOST_STEPS:
+        return number_of(GammaTail(a, x))
+    steps = ceil(a) - 1
+    start = a - steps
+    if start == 1:
+        first = exp(0 - x)
+    elif start == _HALF:
+        first = erfc(square_root(x))
+    else:
+        first = number_of(GammaTail(start, x))
+    return added([first, *(poisson_term(start + step, x) for step in range(steps))])
+
+
+class BetaHead(Atom):
+    """I_x(a, b): the chance that a beta variable of shapes a and b is below x."""
+
+    is_known_by_digits = True
+
+    def __init__(self, a: Number, b: Number, x: Number) -> None:
+        super().__init__(a, b, x)
+        self.is_positive = not isinstance(x, Symbolic)
+
+    def applied(self, *arguments: Number) -> Number:
+        return beta_head(*arguments)
+
+    def slope(self, place: int) -> Number:
+        if place < 2:
+            return super().slope(place)
+        a, b, x = self.arguments
+        return general_power(x, a - 1) * general_power(1 - x, b - 1) * beta_constant(a, b)
+
+    def ball(self, *arguments: Any) -> Any:
+        a, b, x = arguments
+
+        def log_density(z: Any) -> Any:
+            constant = (a + b).lgamma() - a.lgamma() - b.lgamma()
+            return (a - 1) * z.log() + (b - 1) * (1 - z).log() + constant
+
+        def at_middle() -> Any:
+            if middle.real * (a + b).real > a.real:
+                return 1 - (1 - middle).beta_lower(b, a, regularized=1)
+            return middle.beta_lower(a, b, regularized=1)
+
+        if not all(part.real > 0 for part in (a, b, x, 1 - x)):
+            return _no_number(a + b + x)
+        middle = (x + 0 * (a + b)).mid()
+        rate = (a - 1) / x - (b - 1) / (1 - x)
+        return _accurate(at_middle) + _change(log_density, rate, x, middle)
+
+    def to_sympy(self) -> Any:
+        from sympy import betainc_regularized
+
+        a, b, x = map(to_sympy, self.arguments)
+        return betainc_regularized(a, b, 0, x)
+
+    def at_edge(self, *ends: Number) -> Number:
+        a, b, x = self.arguments
+        if ends[2] != 0 or symbols_of(a) or symbols_of(b):
+            raise NoClosedFormError
+        return divide(general_power(x, a) * beta_constant(a, b), a)
+
+    @property
+    def edges(self) -> tuple[Number, ...]:
+        return *self.arguments, 1 - self.arguments[2]
+
+
+def beta_constant(a: Number, b: Number) -> Number:
+    """1/B(a, b)."""
+    return divide(gamma(a + b), gamma(a) * gamma(b))
+
+
+def beta_head(a: Number, b: Number, x: Number) -> Number:
+    """The regularised incomplete beta function, for a, b > 0 and x from 0 to 1."""
+    _require_shapes(a, b)
+    if known_sign(x) < 0 or known_sign(1 - x) < 0:
+        raise UndefinedError(f"the incomplete beta function is needed at {short_text(x)}")
+    if x in (0, 1) or (x == _HALF and a == b):
+        return x
+    if steps := _small_whole(b):
+        terms: list[Number] = [1]
+        for step in range(1, steps):
+            terms.append(terms[-1] * (1 - x) * divide(a + (step - 1), step))
+        return general_power(x, a) * added(terms)
+    if _small_whole(a) or _is_upper_side(a, b, x):
+        return 1 - beta_head(b, a, 1 - x)
+    return number_of(BetaHead(a, b, x))
+
+
+def _small_whole(shape: Number) -> int | None:
+    if isinstance(shape, Symbolic) or shape.denominator > 1 or shape > _MOST_STEPS:
+        return None
+    return int(shape)
+
+
+def _is_upper_side(a: Number, b: Number, x: Number) -> bool:
+    """Whether a fraction is past the mean. Just one of I_x(a, b) and its complement is."""
+    if isinstance(a, Symbolic) or isinstance(b, Symbolic) or isinstance(x, Symbolic):
+        return False
+    return (x * (a + b), a) > (a, b)
+
+
+def _require_shapes(*shapes: Number) -> None:
+    for shape in shapes:
+        if shape == 0 or known_sign(shape) < 0:
+            raise UndefinedError(f"a shape must be positive, and this is {short_text(shape)}")
+
+
+def _no_number(like: Any) -> Any:
+    """A ball that is not finite, and is complex if `like` is."""
+    return right_of_zero(0 * like)
+
+
+def _accurate(evaluate: Callable[[], Any]) -> Any:
+    """A ball, worked out again with more bits if Arb's series cancelled."""
+    from flint import ctx
+
+    for factor in (1, 2, 8):
+        with ctx.workprec(factor * ctx.prec):
+            value = evaluate()
+        if value.rel_accuracy_bits() > ctx.prec // 2:
+            break
+    return value
+
+
+def _change(log_density: Callable[[Any], Any], rate: Any, x: Any, middle: Any) -> Any:
+    """A ball about 0 that holds a density's integral from the `middle` of `x` to any point of it.
+
+    `rate` holds the derivative of `log_density` on `x`. Arb's series are poor on wide balls.
+    """
+    step = x - middle
+    direct, centred = log_density(x), log_density(middle) + rate * step
+    return step * (direct if direct.real.rad() < centred.real.rad() else centred).exp()
