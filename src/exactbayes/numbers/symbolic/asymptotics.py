@@ -5,6 +5,7 @@ to a factor that tends to 1. The greatest scale decides. If its terms cancel, an
 limit is refused.
 """
 
+from contextlib import suppress
 from functools import cmp_to_key
 from typing import NamedTuple
 
@@ -53,6 +54,9 @@ class _Scale(NamedTuple):
     @property
     def number(self) -> Number:
         return exp(self.exponent) * number_of(_FAR, self.power) * number_of(_LOG_OF_FAR, self.logs)
+
+    def raised(self, times: Power) -> "_Scale":
+        return _Scale(self.exponent * times, self.power * times, self.logs * times)
 
 
 def limit(function: Number, symbol: VariableSymbol, end: Number, side: int) -> Number:
@@ -140,7 +144,8 @@ def _with_large_part_out(atom: Atom) -> Number | None:
         if (coefficient, scale) != (1, _Scale()):
             rest = divide(argument, coefficient * scale.number)
             small = 0 if rest == 1 else number_of(Logarithm(rest))
-            return log(coefficient) + log(scale.number) + small
+            large = scale.exponent + scale.power * number_of(_LOG_OF_FAR)
+            return log(coefficient) + large + scale.logs * log(number_of(_LOG_OF_FAR)) + small
     if isinstance(atom, NormalTail) and _limit(atom.arguments[0]) == 0 - INFINITY:
         return 2 - number_of(NormalTail(0 - atom.arguments[0]))
     return None
@@ -161,7 +166,7 @@ def _approximation(monomial: Monomial) -> Number:
             factors.append(number_of(atom, times))
         else:
             coefficient, scale = _leading(_near_equal(atom))
-            factors += [power(coefficient, times), power(scale.number, times)]
+            factors += [power(coefficient, times), scale.raised(times).number]
     return product(factors)
 
 
@@ -175,6 +180,8 @@ def _near_equal(atom: Atom) -> Number:
     if isinstance(atom, NormalTail) and ends == [INFINITY]:
         [argument] = atom.arguments
         return divide(exp(0 - argument * argument), argument * ROOT_OF_PI)
-    if not any(isinstance(end, Infinity) for end in ends) and (value := atom.applied(*ends)) != 0:
-        return value
+    if not any(isinstance(end, Infinity) for end in ends):
+        with suppress(UndefinedError):
+            if (value := atom.applied(*ends)) != 0:
+                return value
     return atom.at_edge(*ends)

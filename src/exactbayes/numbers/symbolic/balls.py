@@ -26,6 +26,10 @@ from exactbayes.numbers.symbolic.monomials import Atom, Power, Terms, atoms_in
 _LONG_EXPONENT = 100_000
 
 
+class TieError(LimitError):
+    """The error that digits have not settled a question, as they never do for equal numbers."""
+
+
 def ball(number: Number, point: Mapping[Any, Any] = {}) -> Any:
     """A ball that holds a number, at the working precision. `point` has one for each symbol."""
     if isinstance(number, Symbolic):
@@ -97,7 +101,7 @@ def narrowing(number: Number, bits: int = 64) -> Iterator[Any]:
         if enclosure.is_finite():
             yield enclosure
         bits *= 2
-    raise LimitError(
+    raise TieError(
         f"two numbers here agree in all their digits up to {most:,} bits, the limit, "
         "so digits cannot tell them apart",
         help="they may be equal; compare them with a margin, as in abs(A - B) < 1e-50",
@@ -136,9 +140,8 @@ def proved_units(number: Number, places: int) -> int:
 def proved_decimal(number: Number, digits: int) -> Rounded | None:
     """A number rounded to `digits` places, or None if it is exactly between two roundings."""
     bits = 64 + 4 * digits
-    balls = narrowing(number, bits)
-    with suppress(LimitError):
-        for near in balls:
+    with suppress(TieError):
+        for near in narrowing(number, bits):
             if near.rel_accuracy_bits() < 2:
                 continue
             if abs(_size(near.mid())) > _LONG_EXPONENT:

@@ -225,6 +225,8 @@ def terms_of(number: Number) -> Terms:
 
 def quotient(top: Terms, bottom: Terms = UNIT) -> Number:
     """A quotient of two sums: a closed form, or else the fraction or formula that it equals."""
+    if not bottom:
+        raise UndefinedError("division by zero")
     if not top:
         return ZERO
     if bottom is not UNIT:
@@ -243,13 +245,12 @@ def quotient(top: Terms, bottom: Terms = UNIT) -> Number:
 
 def _in_normal_form(form: ClosedForm) -> Number:
     """A form whose whole numbers share no divisor, and whose constant bottom is not an atom."""
-    wholes = frozenset(
-        atom.arguments[0]
-        for atom in form.atoms
-        if atom.arguments and type(atom.arguments[0]) is int
-    )
+    wholes = frozenset(filter(None, map(_whole_inside, form.atoms)))
     if len(wholes) > 1 and (divisor := shared_divisor(wholes)):
-        return rewritten(form, lambda atom: _split(atom, divisor))
+        return divide(_split(form.top, divisor), _split(form.bottom, divisor))
+    for atom in form.atoms:
+        if atom.minimal_polynomial and (top := _without_root(form.top, atom)) is not None:
+            return quotient(top, form.bottom)
     sums = {atom for atom in form.atoms if type(atom) is Base and atom.is_sum}
     if sums and not form.symbols:
         factors = (factor for m in (*form.top, *form.bottom) for factor in m.powers)
@@ -258,21 +259,52 @@ def _in_normal_form(form: ClosedForm) -> Number:
     return form
 
 
-def _split(atom: Atom, divisor: int) -> Number | None:
-    """A root or a logarithm of a multiple of `divisor`, in terms of its two factors."""
-    whole = atom.arguments[0] if atom.arguments else None
-    if type(whole) is not int or whole % divisor or whole == divisor:
+def _whole_inside(atom: Atom) -> int | None:
+    """The whole number that an atom is the root or the logarithm of, if any."""
+    argument = atom.arguments[0] if type(atom) is Base else atom.exponential
+    return argument if type(argument) is int else None
+
+
+def _split(terms: Terms, divisor: int) -> Number:
+    """A sum, with each root or logarithm of a multiple of `divisor` taken over its two factors."""
+
+    def factor(atom: Atom, times: Power) -> Number:
+        whole = _whole_inside(atom)
+        if whole is None or whole % divisor or whole == divisor:
+            return number_of(atom, times)
+        if type(atom) is Base:
+            return power(divisor, times) * power(whole // divisor, times)
+        return power(atom.applied(divisor) + atom.applied(whole // divisor), times)
+
+    return added(
+        product([quotient({Monomial(exponent): coefficient}), *(factor(*f) for f in powers)])
+        for (exponent, powers), coefficient in terms.items()
+    )
+
+
+def _without_root(terms: Terms, root: Atom) -> Terms | None:
+    """An equal sum that is free of an algebraic root, if its minimal polynomial gives one."""
+    *lower, leading = root.minimal_polynomial
+    by_degree: dict[int, dict[Monomial, Number]] = {0: {}}
+    for (exponent, powers), coefficient in terms.items():
+        others = dict(powers)
+        if (degree := others.pop(root, 0)).denominator > 1:
+            return None
+        rest = Monomial(exponent, frozenset(others.items()))
+        by_degree.setdefault(int(degree), {})[rest] = coefficient
+    least, most = min(by_degree), max(by_degree)
+    if not len(lower) <= most - least <= limits.FORMULA_DEGREE:
         return None
-    if atom.exponential:
-        return atom.applied(divisor) + atom.applied(whole // divisor)
-    return _Factored(divisor, whole // divisor) if type(atom) is Base else None
-
-
-class _Factored(Symbolic):
-    """A whole number whose factors are known, on its way to `power`."""
-
-    def __init__(self, *factors: int) -> None:
-        self.factors = factors
+    # Multiples of the polynomial take away the high powers, and then the negative ones.
+    steps = [(degree, degree - len(lower), leading) for degree in range(most, len(lower) - 1, -1)]
+    steps += [(degree, degree, lower[0]) for degree in range(least, 0)]
+    for degree, shift, divisor in steps:
+        removed = scaled(by_degree.get(degree, {}), Fraction(-1, divisor))
+        for place, coefficient in enumerate(root.minimal_polynomial, shift):
+            if coefficient:
+                add_terms(by_degree.setdefault(place, {}), scaled(removed, coefficient))
+    constant = by_degree.pop(0)
+    return None if any(by_degree.values()) else constant
 
 
 def _reciprocal(terms: Terms) -> Terms:
@@ -399,8 +431,6 @@ def _as_powers(number: Number) -> dict[Atom, Power]:
 
 def power(base: Number, exponent: Power) -> Number:
     """`base` to a rational power. If that is not whole, the base must not be negative."""
-    if isinstance(base, _Factored):
-        return product(power(factor, exponent) for factor in base.factors)
     if exponent.denominator == 1 or base == 0:
         return whole_power(base, exponent.numerator)
     inner, powers, rest = positive_factors(base)
@@ -432,8 +462,7 @@ def rewritten(
     `replace` gives None for an atom that stays, whose arguments are then rewritten in turn.
     """
     if not isinstance(number, ClosedForm):
-        is_formula = change_formula and isinstance(number, Symbolic)
-        return change_formula(number) if change_formula and is_formula else number
+        return change_formula(number) if change_formula and isinstance(number, Symbolic) else number
 
     def inner(part: Number) -> Number:
         return rewritten(part, replace, change_formula)

@@ -74,4 +74,6 @@ def without_denominators(
     factors = [
         (number_of(a), int(times)) for a, times in divisors.items() if times.denominator == 1
     ]
-    return quotient(cleared), factors
+    # A sum that was under a root may have denominators inside.
+    result, more = without_denominators(quotient(cleared), symbol)
+    return result, factors + more

@@ -10,6 +10,7 @@ from exactbayes.numbers.arithmetic import (
     Symbolic,
     UndefinedError,
     divide,
+    known_sign,
     short_text,
     to_sympy,
 )
@@ -23,7 +24,13 @@ from exactbayes.numbers.symbolic.closed import (
     power,
     square_root,
 )
-from exactbayes.numbers.symbolic.monomials import Atom, Base
+from exactbayes.numbers.symbolic.monomials import (
+    Atom,
+    Base,
+    Monomial,
+    NoClosedFormError,
+    VariableSymbol,
+)
 
 
 class _Function(Atom):
@@ -96,9 +103,11 @@ def log(number: Number) -> Number:
 
 def general_power(base: Number, exponent: Number) -> Number:
     """`base` to any finite power. The base must be positive, unless the power is a fraction."""
-    if isinstance(exponent, Symbolic):
-        return exp(exponent * log(base))
-    return power(base, exponent)
+    if not isinstance(exponent, Symbolic):
+        return power(base, exponent)
+    if base == 0 and known_sign(exponent) > 0:
+        return 0
+    return exp(exponent * log(base))
 
 
 class ErrorFunction(_Function):
@@ -159,14 +168,30 @@ def _looks_negative(number: Number) -> bool:
     if not (number.algebra or number.symbols):
         return number.sign() < 0
     if isinstance(number, ClosedForm):
-        return _looks_negative(number.top[max(number.top, key=_varies_first)])
-    return bool(vars(number)["top"].LC < 0)
+        return _looks_negative(number.top[max(number.top, key=_monomial_order)])
+    formula: Any = number
+    return bool(formula.top.LC < 0)
 
 
-def _varies_first(monomial: Any) -> tuple[Any, ...]:
-    """An order on monomials in which those with variables come last."""
-    serials = sorted(s.serial for atom, _ in monomial.powers for s in atom.symbols)
-    return serials, sorted(power for _, power in monomial.powers), hash(monomial)
+def _monomial_order(monomial: Monomial) -> tuple[Any, ...]:
+    """An order that is the same in every run, and in which monomials with variables come last."""
+    exponent, powers = monomial
+    serials = sorted(symbol.serial for atom, _ in powers for symbol in atom.symbols)
+    factors = sorted((times, _atom_order(atom)) for atom, times in powers)
+    return serials, factors, _number_order(exponent)
+
+
+def _atom_order(atom: Atom) -> tuple[Any, ...]:
+    if isinstance(atom, VariableSymbol):
+        return "", atom.serial
+    return type(atom).__name__, list(map(_number_order, atom.identity))
+
+
+def _number_order(number: Number | None) -> tuple[Any, ...]:
+    if isinstance(number, ClosedForm):
+        sums = (terms.items() for terms in (number.top, number.bottom))
+        return 2, [sorted((_monomial_order(m), _number_order(c)) for m, c in s) for s in sums]
+    return (0, number) if isinstance(number, int | Fraction) else (1, str(number))
 
 
 class NormalQuantile(Atom):
@@ -183,7 +208,12 @@ class NormalQuantile(Atom):
         return divide(ROOT_OF_PI * exp(number_of(self, 2)), -2)
 
     def ball(self, *arguments: Any) -> Any:
-        return arguments[0].erfcinv()
+        from flint import arb
+
+        [argument] = arguments
+        if not isinstance(argument, arb):
+            raise NoClosedFormError("an integral of a normal quantile cannot be worked out")
+        return argument.erfcinv()
 
     def to_sympy(self) -> Any:
         from sympy import erfinv
@@ -203,6 +233,8 @@ def inverse_erfc(number: Number) -> Number:
         return tail.arguments[0]
     if tail := _as_atom(2 - number, NormalTail):
         return 0 - tail.arguments[0]
+    if number in (0, 2) or known_sign(number) < 0 or known_sign(2 - number) < 0:
+        raise UndefinedError(f"the inverse of erfc is needed at {short_text(number)}")
     if _looks_negative(1 - number):
         return 0 - number_of(NormalQuantile(2 - number))
     return number_of(NormalQuantile(number))
@@ -218,15 +250,24 @@ class GammaFunction(_Function):
         return gamma(*arguments)
 
     def ball(self, *arguments: Any) -> Any:
-        return arguments[0].gamma()
+        return right_of_zero(arguments[0]).gamma()
+
+    @property
+    def edges(self) -> tuple[Number, ...]:
+        return self.arguments
+
+    def at_edge(self, *ends: Number) -> Number:
+        if ends[0] != 0:
+            raise NoClosedFormError
+        return divide(1, self.arguments[0])
 
 
 def gamma(number: Number) -> Number:
     """Γ of a positive number, so that `gamma(n + 1)` is n!."""
+    if number == 0 or known_sign(number) < 0:
+        raise UndefinedError(f"the gamma function is needed at {short_text(number)}")
     if isinstance(number, Symbolic):
         return number_of(GammaFunction(number))
-    if number <= 0:
-        raise UndefinedError(f"the gamma function is needed at {short_text(number)}")
     steps = floor(number)
     digits = steps * number.numerator.bit_length() * 3 // 10
     limits.require(digits, limits.RESULT_DIGITS, "this factorial could have {} digits", None)

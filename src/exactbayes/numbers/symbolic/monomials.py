@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from exactbayes.base import limits
 from exactbayes.base.errors import QueryError
-from exactbayes.numbers.arithmetic import Number, Symbolic, symbols_of, to_sympy, whole_power
+from exactbayes.numbers.arithmetic import Number, Rank, Symbolic, symbols_of, to_sympy, whole_power
 
 Power: TypeAlias = int | Fraction
 
@@ -37,6 +37,8 @@ class Atom:
     is_known_by_digits = False
     # The x of which it is the natural logarithm, if it is one.
     exponential: Number | None = None
+    # The coefficients, from the constant up, of an irreducible polynomial that it is a root of.
+    minimal_polynomial: tuple[int, ...] = ()
 
     def __init__(self, *arguments: Number) -> None:
         self.arguments = arguments
@@ -95,7 +97,9 @@ class Atom:
 
     def __getstate__(self) -> dict[str, Any]:
         """A hash holds only in the process that made it."""
-        return {name: value for name, value in vars(self).items() if name != "_hash"}
+        state = self.__dict__.copy()
+        state.pop("_hash", None)
+        return state
 
 
 class VariableSymbol(Atom):
@@ -138,15 +142,22 @@ class Base(Atom):
 
     @cached_property
     def is_positive(self) -> bool:  # type: ignore[override]
-        argument: Any = self.arguments[0]
-        if not isinstance(argument, Symbolic):
+        if not isinstance(self.arguments[0], Symbolic):
             return True
-        return self.is_sum and evident_sign(vars(argument)["top"]) > 0
+        return self.is_sum and evident_sign(self.terms) > 0
 
     @cached_property
     def is_sum(self) -> bool:
         """Whether the argument is a closed form, and so cannot join a coefficient."""
-        return hasattr(self.arguments[0], "atoms")
+        [argument] = self.arguments
+        return isinstance(argument, Symbolic) and argument.rank is Rank.CLOSED_FORM
+
+    @property
+    def terms(self) -> "Terms":
+        """The argument's terms, if it `is_sum`."""
+        form: Any = self.arguments[0]
+        terms: Terms = form.top
+        return terms
 
     def applied(self, *arguments: Number) -> Number:
         return arguments[0]
@@ -185,12 +196,11 @@ def single_term(coefficient: Number, exponent: Number, powers: Mapping[Atom, Pow
     sums: list[Terms] = []
     for atom, power in powers.items():
         if type(atom) is Base:
-            argument: Any = atom.arguments[0]
             if not atom.is_sum:
-                coefficient = coefficient * whole_power(argument, floor(power))
+                coefficient = coefficient * whole_power(atom.arguments[0], floor(power))
                 power -= floor(power)
             elif power > 0 and power.denominator == 1:
-                sums += [argument.top] * int(power)
+                sums += [atom.terms] * int(power)
                 continue
         if power:
             kept.append((atom, power.numerator if power.denominator == 1 else power))

@@ -1,5 +1,6 @@
 """Factors of whole numbers, as far as they are cheap to find."""
 
+from collections import Counter
 from functools import lru_cache
 from itertools import combinations
 from math import gcd, lcm, prod
@@ -15,20 +16,20 @@ def prime_powers(number: int) -> tuple[tuple[int, int], ...]:
 
     A long one may not be prime, but is no power of another number.
     """
-    factors = []
+    factors: Counter[int] = Counter()
     for prime in _SMALL_PRIMES:
         if number % prime == 0 and number.bit_length() < 10_000:
-            times = 0
             while number % prime == 0:
-                number, times = number // prime, times + 1
-            factors.append((prime, times))
+                number //= prime
+                factors[prime] += 1
     if number >= _SMALL_PRIMES[-1] ** 2:
         from flint import fmpz
 
-        factors += [(int(p), int(n)) for p, n in fmpz(number).factor_smooth(_SEARCHED_BITS)]
+        for factor, times in fmpz(number).factor_smooth(_SEARCHED_BITS):
+            factors[int(factor)] += int(times)
     elif number > 1:
-        factors.append((number, 1))
-    return tuple(factors)
+        factors[number] += 1
+    return tuple(factors.items())
 
 
 @lru_cache(1_000)
@@ -36,4 +37,5 @@ def shared_divisor(numbers: frozenset[int]) -> int | None:
     """A divisor above 1 that two of some numbers share, if there is one."""
     if lcm(*numbers) == prod(numbers):
         return None
-    return next(filter((1).__lt__, (gcd(*pair) for pair in combinations(sorted(numbers), 2))))
+    divisors = (gcd(*pair) for pair in combinations(sorted(numbers), 2))
+    return next(divisor for divisor in divisors if divisor > 1)

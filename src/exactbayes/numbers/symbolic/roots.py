@@ -29,7 +29,7 @@ class _BoundSymbol(VariableSymbol):
 
 # The variable of every function whose roots, integral or sum are sought.
 X: VariableSymbol = _BoundSymbol("x")
-_TRIED_DENOMINATORS = 10**6
+_TRIED_DENOMINATORS = 10**5
 
 
 class IsolatedRoot(Atom):
@@ -43,6 +43,10 @@ class IsolatedRoot(Atom):
         self.bracket = low, high
         self._low, self._high = low, high
         self._rises = sign(substituted(function, {X: high})) > 0
+
+    @property
+    def identity(self) -> tuple[Any, ...]:
+        return self.function, *self.bracket
 
     @cached_property
     def _slope(self) -> Number:
@@ -94,12 +98,13 @@ class IsolatedRoot(Atom):
 
 
 def _are_multiples(one: IsolatedRoot, other: IsolatedRoot) -> bool:
+    """Whether the second function is the first times one term, which is not 0 at its root."""
     first = quotient(dict([next(iter(terms_of(one.function).items()))]))
     for monomial, coefficient in terms_of(other.function).items():
         ratio = divide(quotient({monomial: coefficient}), first)
-        # A common factor that is 0 at the root was taken out before the root was sought.
         if ratio * one.function == other.function:
-            return True
+            near = balls.ball(ratio, {X: other.ball()})
+            return bool(near > 0 or near < 0)
     return False
 
 
@@ -109,7 +114,7 @@ def isolated_root(function: Number, low: Fraction, high: Fraction) -> Number:
     near, _ = balls.ends_of(next(balls.narrowing(root)))
     simple = near.limit_denominator(_TRIED_DENOMINATORS)
     is_near = low < simple < high and abs(simple - near) * 2**50 <= abs(near) + 1
-    if is_near and simple.denominator < 1000 and substituted(function, {X: simple}) == 0:
+    if is_near and substituted(function, {X: simple}) == 0:
         return simple
     return root
 
@@ -123,19 +128,23 @@ class AlgebraicRoot(IsolatedRoot):
         x = number_of(X)
         polynomial = added(c * power(x, n) for n, c in enumerate(coefficients))
         super().__init__(polynomial, *balls.ends_of(enclosure))
-        self._identity = tuple(coefficients), index
+        self.minimal_polynomial = tuple(coefficients)
+        self.index = index
+
+    @property
+    def identity(self) -> tuple[Any, ...]:
+        return self.index, *self.minimal_polynomial
 
     def to_sympy(self) -> Any:
         from sympy import Poly, rootof
 
-        coefficients, index = self._identity
-        return rootof(Poly(coefficients[::-1], X.to_sympy()), index)
+        return rootof(Poly(self.minimal_polynomial[::-1], X.to_sympy()), self.index)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, AlgebraicRoot) and self._identity == other._identity
+        return isinstance(other, AlgebraicRoot) and self.identity == other.identity
 
     def __hash__(self) -> int:
-        return hash(self._identity)
+        return hash(self.identity)
 
 
 def rational_polynomial(coefficients: Sequence[Any]) -> Any:

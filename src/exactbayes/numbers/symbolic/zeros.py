@@ -143,6 +143,8 @@ def zeros_between(function: Number, low: Number, high: Number, depth: int = 0) -
     if X not in symbols_of(function) or evident_sign(terms_of(function)):
         return []
     cleared, _ = without_denominators(function, X)
+    if X not in symbols_of(cleared):
+        return []
     common, rest = _common_polynomial(cleared)
     if (closed := _closed_zeros(rest, low, high)) is None:
         closed = _by_rolle(rest if len(common) > 1 else function, low, high, depth)
