@@ -90,10 +90,7 @@ def _stated_dependence(variable: Variable, parents: Sequence[Variable]) -> Remar
 def _implied(network: BoundNetwork, tables: Sequence[Conditional]) -> list[Remark]:
     """The independence that lies in multiplying tables, where no `assume` states it."""
     naive, independences, depends = network.assumptions
-    originals = {table.variable: variable for variable, table in network.stand_ins.items()}
-    used = {
-        originals.get(t.variable, t.variable) for t in tables if not isinstance(t, DefinedTable)
-    }
+    used = {table.variable for table in tables if not isinstance(table, DefinedTable)}
     earlier: dict[Variable, None] = {}
     unlinked: list[Variable] = []
     lines: list[Remark] = []

@@ -25,7 +25,6 @@ from exactbayes.model.network.conditionals import DefinedTable, Tabular
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.folds import Fold
 from exactbayes.model.network.network import BoundNetwork
-from exactbayes.model.network.parameters import Inequality
 from exactbayes.model.network.variable import Key, Variable, combinations, events, terms_of
 from exactbayes.numbers.arithmetic import Number, divide, product
 from exactbayes.numbers.terms import Event, FunctionTerm, Part, Term, all_of, compound, probability
@@ -149,11 +148,9 @@ class SummedCases:
         self.listed: list[Case] | None = None
         self._zeros = 0
         self._lone: FunctionTerm | None = None
-        hidden_causes = (cause for variable in used for cause in network.hidden.get(variable, ()))
         is_listable = (
             source.method.is_whole
-            and not any(cause.name in network.priors for cause in hidden_causes)
-            and not any(isinstance(variable, Inequality) for variable in within.variables())
+            and not source.integrates
             and all(isinstance(table, Tabular | DefinedTable) for table in ordered)
         )
         states = [within.allowed.get(t.variable, range(t.variable.size)) for t in self.tables]

@@ -10,7 +10,6 @@ from exactbayes.inference.kernel import picker
 from exactbayes.inference.posterior import Posterior
 from exactbayes.model.derivation import Page, Remark, plural, words
 from exactbayes.model.network.factor import Factor
-from exactbayes.model.network.network import BoundNetwork
 from exactbayes.model.network.variable import Key, Variable, combinations, events, keys, terms_of
 from exactbayes.numbers.arithmetic import divide, product
 from exactbayes.numbers.terms import Part, Term, compound, probability
@@ -34,7 +33,7 @@ def write_elimination(page: Page, inferred: Posterior, elimination: Elimination)
     used = {owner.variable for owner, _ in elimination.sourced_factors if owner} | {
         *inferred.evidence.forced
     }
-    pruned = [v for v in network.variables.values() if v not in used and v not in network.stand_ins]
+    pruned = [v for v in network.variables.values() if v not in used]
     if pruned:
         page.say(
             "Dropped, since nothing asked or observed depends on them: {variables}.",
@@ -46,7 +45,7 @@ def write_elimination(page: Page, inferred: Posterior, elimination: Elimination)
         write_stand_in(page, table, rows[0])
     page.heading(words("Elimination"))
     variables = (variable for _, factor in elimination.sourced_factors for variable in factor.scope)
-    if any(variable.role == "link" and not _is_region(variable, network) for variable in variables):
+    if any(variable.role == "link" for variable in variables):
         # The steps would be about links, which are ours and not the reader's.
         summed = (v for step in elimination.plan.steps for v in step.removed if v.role != "link")
         if order := listed(summed, most=30):
@@ -58,10 +57,6 @@ def write_elimination(page: Page, inferred: Posterior, elimination: Elimination)
             page.say("This is a summary: the tables are multiplied.")
     else:
         _write_steps(page, elimination)
-
-
-def _is_region(variable: Variable, network: BoundNetwork) -> bool:
-    return any(table.variable is variable for table in network.stand_ins.values())
 
 
 def _write_steps(page: Page, elimination: Elimination) -> None:

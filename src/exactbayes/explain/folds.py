@@ -9,7 +9,6 @@ from exactbayes.model.derivation import Page, Remark, plural, sentence, words
 from exactbayes.model.network.conditionals import Conditional, DefinedTable, Tabular
 from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.graph import reach
-from exactbayes.model.network.polynomials import Polynomial
 from exactbayes.model.network.variable import Variable, keys, labels
 from exactbayes.numbers.arithmetic import divide
 
@@ -54,9 +53,7 @@ def write_folds(page: Page, inferred: Posterior, elimination: Elimination) -> No
             "{total} is built up one term at a time, keeping only the total so far.",
             total=str(fold.link),
         )
-        # A total such as W + 1 stands for endless values, which other rows may hold too.
-        is_listable = not any(isinstance(value, Polynomial) for value in fold.results)
-        if is_listable and fold.link.size <= _MOST_STATES and not inferred.gaps:
+        if fold.link.size <= _MOST_STATES and not inferred.gaps:
             _, weights, scale = inferred.engine.joint(
                 [fold.link], forced.joined(_defining(inferred, fold.link))
             )
@@ -84,8 +81,6 @@ def _defining(inferred: Posterior, link: Variable) -> Evidence:
         for piece in reversed(pieces)
         if piece.scope and piece.scope[-1].role == "link"
     }
-    for table in inferred.engine.network.stand_ins.values():
-        definitions.pop(table.variable, None)
     needed = reach([link], lambda node: definitions[node].scope if node in definitions else ())
     return Evidence(factors=tuple(definitions[node] for node in needed if node in definitions))
 

@@ -5,16 +5,16 @@ from functools import cmp_to_key
 from itertools import islice
 
 from exactbayes.base.text import listed
-from exactbayes.explain import bayes, chains, complements, hands, outcomes, priors, rows
+from exactbayes.explain import bayes, chains, complements, hands, integrals, outcomes, rows
 from exactbayes.explain.cases import SummedCases, unweighted
 from exactbayes.explain.elimination import write_elimination
 from exactbayes.explain.folds import write_folds
 from exactbayes.explain.problem import ProbabilityProblem, states_left_out
-from exactbayes.inference.evidence import Evidence, observing
+from exactbayes.inference.evidence import Evidence
 from exactbayes.model.derivation import MOST_TERMS, Page, words
 from exactbayes.model.network.variable import Key, combinations, events, keys
 from exactbayes.numbers.arithmetic import Number, compare, is_formula
-from exactbayes.numbers.terms import FunctionTerm, Term, compound
+from exactbayes.numbers.terms import FunctionTerm
 
 
 def write_probability(page: Page, problem: ProbabilityProblem) -> None:
@@ -23,7 +23,9 @@ def write_probability(page: Page, problem: ProbabilityProblem) -> None:
         page.heading(words("Weights"))
         clauses = listed((weighing.clause.term for weighing in likelihood_conditions), most=4)
         page.say("A weight is a probability times the factor for {clauses}.", clauses=clauses)
-    if not any(method(page, problem) for method in _METHODS):
+    if problem.inferred.numerator_source.integrates:
+        integrals.write_probability(page, problem)
+    elif not any(method(page, problem) for method in _METHODS):
         _write_in_general(page, problem)
 
 
@@ -50,7 +52,7 @@ def _write_products(page: Page, problem: ProbabilityProblem) -> bool:
     sole_event = None if len(wanted) > 1 else given.joined(problem.event(wanted[0]))
     within = sole_event if sole_event and not problem.divides else given
     cases = SummedCases(problem.network, problem.inferred.numerator_source, problem.given, within)
-    if cases.listed is None or problem.has_priors:
+    if cases.listed is None:
         return False
     problem.write_assumptions(page)
     problem.write_heading(page, words("Tree diagram"))
@@ -70,13 +72,10 @@ def _write_products(page: Page, problem: ProbabilityProblem) -> bool:
 
 
 def _write_in_general(page: Page, problem: ProbabilityProblem) -> None:
-    """The working when no textbook method suits: integrals, folds or variable elimination."""
+    """The working when no textbook method suits: folds, or variable elimination."""
     inferred = problem.inferred
     problem.write_assumptions(page)
-    if problem.has_priors:
-        if _write_update(page, problem):
-            return
-    elif inferred.numerator_source.method.has_helpers:
+    if inferred.numerator_source.method.has_helpers:
         write_folds(page, inferred, inferred.numerator_source)
     else:
         write_elimination(page, inferred, inferred.numerator_source)
@@ -85,38 +84,10 @@ def _write_in_general(page: Page, problem: ProbabilityProblem) -> None:
     problem.write_heading(
         page, words("Joint probabilities") if problem.divides else words("Result")
     )
-    for key, (name, mass) in _masses(problem).items():
-        if problem.has_priors:
-            evidence = inferred.joint_evidence.joined(observing(inferred.scope, problem.row + key))
-            priors.write_integral(page, inferred, name, evidence, mass)
-        elif problem.divides or len(problem.wanted[0].keys) > 1:
+    for name, mass in _masses(problem).values():
+        if problem.divides or len(problem.wanted[0].keys) > 1:
             page.equation(name, mass)
-    if problem.has_priors and problem.divides and inferred.event:
-        priors.write_integral(
-            page, inferred, problem.joint_name(), problem.given.evidence, problem.denominator
-        )
-    problem.write_quotients(page, has_bottom=problem.has_priors and bool(inferred.event))
-
-
-def _write_update(page: Page, problem: ProbabilityProblem) -> bool:
-    """Write the conjugate update, and return whether it leads to every answer."""
-    inferred, given = problem.inferred, problem.given
-    update = priors.write_update(page, inferred, given, priors.priors_used(inferred))
-    is_long = len(problem.wanted) > MOST_TERMS or len(problem.wanted[0].keys) > MOST_TERMS // 4
-    if not update or is_long:
-        return False
-
-    def write_chance(key: Key) -> list[Term] | None:
-        evidence = inferred.joint_evidence.joined(observing(inferred.scope, problem.row + key))
-        return update.write_chance(page, inferred, evidence)
-
-    attempts = [[write_chance(key) for key in wanted.keys] for wanted in problem.wanted]
-    derivations = [[sides for sides in per_key if sides is not None] for per_key in attempts]
-    if derivations != attempts:
-        return False
-    for wanted, per_key in zip(problem.wanted, derivations):
-        problem.write_answer(page, wanted, *(compound("+", *terms) for terms in zip(*per_key)))
-    return True
+    problem.write_quotients(page, has_bottom=False)
 
 
 def _masses(problem: ProbabilityProblem) -> dict[Key, tuple[FunctionTerm, Number]]:

@@ -72,7 +72,7 @@ def write_outcomes(page: Page, problem: ProbabilityProblem, most: int = _MOST_OU
     """Count equally likely outcomes, at most `most` favourable. Return whether that suits."""
     is_plain = problem.is_plain and not problem.given.evidence.forced
     sources = _sources(problem) if is_plain else None
-    if not sources or problem.network.stand_ins:
+    if not sources:
         return False
     variables = [variable for source in sources for variable in source.variables]
     choices = [count for source in sources for count in source.choices]

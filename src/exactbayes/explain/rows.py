@@ -1,7 +1,6 @@
 """A probability that lies in one row of one table, such as a named distribution's."""
 
 from collections.abc import Collection
-from typing import cast
 
 from exactbayes.explain.assumptions import taken_as_independent
 from exactbayes.explain.cases import TableEntry
@@ -9,12 +8,11 @@ from exactbayes.explain.distributions import distribution_heading
 from exactbayes.explain.problem import ProbabilityProblem, sole_target, states_left_out
 from exactbayes.explain.shortcuts import write_shortcuts
 from exactbayes.model.derivation import MOST_TERMS, Page, words
-from exactbayes.model.features.regions import RegionTable
 from exactbayes.model.network.conditionals import Tabular
 from exactbayes.model.network.graph import reach
 from exactbayes.model.network.variable import Key
 from exactbayes.numbers.arithmetic import total
-from exactbayes.numbers.terms import CompoundTerm, FunctionTerm, Term, compound, raised
+from exactbayes.numbers.terms import CompoundTerm, FunctionTerm, Term, compound
 
 
 def write_row(page: Page, problem: ProbabilityProblem) -> bool:
@@ -40,8 +38,6 @@ def write_row(page: Page, problem: ProbabilityProblem) -> bool:
         return False  # Its outcomes are counted.
     if distribution:
         title = distribution_heading(distribution.name)
-    elif isinstance(table, RegionTable) and not isinstance(table.values[0], int):
-        title = distribution_heading("normal")
     else:
         title = words("From the table")
     problem.write_heading(page, title)
@@ -72,21 +68,7 @@ def write_sum(
     assert cells
     value, chosen = total(cells[state] for state in states), set(states)
     others = [state for state in range(len(cells)) if state not in chosen]
-    distribution, last = table.distribution(row), len(cells) - 1
-    is_complement = 0 < len(others) < len(chosen) and bool(
-        distribution or isinstance(table, RegionTable)
-    )
-    if isinstance(table, RegionTable) and distribution:
-        # The endless tail is itself 1 less the rest, so the side without it is the one to add up.
-        is_complement = last in chosen and bool(others)
-        if distribution.name == "geometric" and is_complement and others[-1] < min(chosen):
-            failures = max(cast(int, table.values[others[-1]]), 0)
-            chance = compound("*", *raised(1 - distribution.arguments[0], failures))
-            page.equation(name, chance, value, result=result)
-            return
-    elif isinstance(table, RegionTable) and isinstance(table.values[0], int):
-        # This row ends, though others of its table do not.
-        is_complement, states = False, [state for state in chosen if cells[state] != 0]
+    is_complement = 0 < len(others) < len(chosen) and bool(table.distribution(row))
     entries = [
         TableEntry(table, row, state) for state in (others if is_complement else sorted(states))
     ]

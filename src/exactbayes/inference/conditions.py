@@ -132,7 +132,6 @@ def _condition(clause: Clause, network: Network, values: Values) -> Condition:
             require_finished([table])
             assert isinstance(table, FeatureKind)
             observation = table.observe(number(value, values))
-            assert observation
             known = {variable: observation.value} if variable.is_numeric else {}
             evidence = Evidence({}, observation.factors, (), table.undefined_cases, known)
             return Condition(clause, evidence, observation)

@@ -9,6 +9,7 @@ from exactbayes.inference.engine import Engine, has_arrays
 from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.kernel import marginal
 from exactbayes.model.network.conditionals import Conditional
+from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.variable import Key, Variable
 from exactbayes.numbers.arithmetic import Number, UndefinedError, divide, is_zero
 

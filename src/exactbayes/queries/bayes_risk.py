@@ -11,6 +11,7 @@ from exactbayes.inference.kernel import picker
 from exactbayes.model.core.queries import FixedState, QueryCall
 from exactbayes.model.features.normal import Normal
 from exactbayes.model.network.conditionals import require_finished
+from exactbayes.model.network.factor import Factor, symbols_in
 from exactbayes.model.network.variable import Key, Variable
 from exactbayes.numbers.arithmetic import Number, Symbolic, Values, compare, divide, least, total
 from exactbayes.numbers.terms import (
@@ -45,7 +46,7 @@ class BayesRisk(Question):
         self.variable: Variable = call.subjects.variables[0]
         self.policy = policy_of(context, call)
         self.observed = self.all_conditions.bare
-        if any(clause.variable in context.network.stand_ins for clause in measured):
+        if any(symbols_in(f) for f in self.given.evidence.factors if isinstance(f, Factor)):
             raise self.misuse("a normal feature that is averaged over cannot be compared too")
         if len(measured) > 1:
             raise self.misuse("the error over more than one normal feature has no closed form")

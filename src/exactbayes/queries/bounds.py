@@ -94,7 +94,7 @@ def ratio_of(context: Context, form: Linear, case: dict[Variable, int]) -> Linea
     values: dict[int, tuple[Variable, list[Any]]] = {}
     for place, call in enumerate(calls):
         if call.function == "E":
-            quantities = Quantities(context.values, context.network)
+            quantities = Quantities(context.values)
             values[place] = quantities.link(
                 quantities.quantity(call.subjects.expressions[0].expression)
             )

@@ -129,7 +129,7 @@ class IndependenceFromFacts(Question):
 
     def __init__(self, context: Context, call: QueryCall) -> None:
         super().__init__(context, call)
-        quantities = Quantities(context.values, context.network)
+        quantities = Quantities(context.values)
         links = [
             quantities.link(quantities.quantity(subject.expression))[0]
             if isinstance(subject, QuotedExpression)

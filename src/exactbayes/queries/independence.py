@@ -6,12 +6,12 @@ from typing import NamedTuple
 from exactbayes.base.errors import Error
 from exactbayes.inference.conditions import definitions
 from exactbayes.inference.kernel import marginal
-from exactbayes.inference.means import has_plain_values
+from exactbayes.model.core.builders import quantities_for
 from exactbayes.model.core.expressions import QuotedExpression
 from exactbayes.model.core.quantities import Quantities
 from exactbayes.model.core.queries import QueryCall
 from exactbayes.model.network.variable import Key, Variable, keys
-from exactbayes.numbers.arithmetic import Number, divide, is_zero, product, sign
+from exactbayes.numbers.arithmetic import Number, divide, is_zero, product, sign, symbols_of
 from exactbayes.numbers.terms import (
     Value,
 )
@@ -40,7 +40,8 @@ class IndependenceTest(Question):
 
     def __init__(self, context: Context, call: QueryCall) -> None:
         super().__init__(context, call)
-        quantities = Quantities(context.values, context.network)
+        written = [s.expression for s in call.subjects.compared if isinstance(s, QuotedExpression)]
+        quantities = quantities_for(written, context.values)
         self.variables: list[Variable] = [
             self._linked(quantities, subject) if isinstance(subject, QuotedExpression) else subject
             for subject in call.subjects.compared
@@ -62,7 +63,7 @@ class IndependenceTest(Question):
 
     def _linked(self, quantities: Quantities, quantity: QuotedExpression) -> Variable:
         link, values = quantities.link(quantities.quantity(quantity.expression))
-        if not has_plain_values(self.context.network, values):
+        if any(map(symbols_of, values)):
             raise self.misuse(f"{quantity.term} has endless values, so compare it with a number")
         return link
 

@@ -4,14 +4,13 @@ from typing import Any, cast
 
 from exactbayes.explain.assumptions import write_assumed
 from exactbayes.explain.distributions import distribution_heading
-from exactbayes.explain.priors import ConjugateUpdate, priors_used, write_update
+from exactbayes.explain.priors import ConjugateUpdate
 from exactbayes.explain.questions.linearity import write_by_independence, write_by_linearity
 from exactbayes.explain.questions.summaries import values_cut_short
 from exactbayes.explain.questions.writer import Writer
-from exactbayes.model.core.expressions import Aggregate, parameters_in, plain_variable
+from exactbayes.model.core.expressions import plain_variable
 from exactbayes.model.derivation import MOST_TERMS, Page, words
 from exactbayes.model.network.distributions import NamedDistribution
-from exactbayes.model.network.folds import SUM
 from exactbayes.model.network.variable import Key
 from exactbayes.numbers.arithmetic import Number, Symbolic, divide, over_common_denominator, product
 from exactbayes.numbers.terms import CompoundTerm, Part, Term, atoms, compound, joined, phrase
@@ -50,12 +49,6 @@ class MomentsWriter(Writer[Moments]):
                 distribution=named.term,
             )
             return
-        asked = parameters_in(
-            Aggregate(SUM, tuple(question.quantities), False, question.call.span, "")
-        )
-        used = {*priors_used(question.inferred), *asked}
-        if names := [name for name in question.context.network.priors if name in used]:
-            self._update = write_update(page, question.inferred, question.given.at(row), names)
         if with_table:
             self._write_distribution(page, row)
 
@@ -63,7 +56,7 @@ class MomentsWriter(Writer[Moments]):
         """The quantity's named distribution, if it is a variable with just its parents given."""
         question = self.question
         first, *others = (quantity.expression for quantity in question.quantities)
-        if others or not (variable := plain_variable(first)) or priors_used(question.inferred):
+        if others or not (variable := plain_variable(first)) or question.context.network.priors:
             return None
         table = question.context.network.conditionals[variable]
         allowed, factors, *_ = question.given.at(row).evidence
@@ -101,13 +94,6 @@ class MomentsWriter(Writer[Moments]):
                 for key, share in zip(weights, self._shares(page, row, list(weights.values())))
             ]
             page.table([*terms, words("probability")], rows, values_cut_short, len(terms))
-        for variable in question.context.network.stand_ins:
-            page.say(
-                "Means that involve {variable} come from the exact moments "
-                "of its distribution, with nothing cut off.",
-                variable=str(variable),
-            )
-            question.context.network.conditionals[variable].describe(page)
 
     def _shares(self, page: Page, row: Key, weights: list[Any]) -> list[Term]:
         """The weights as probabilities, over one short denominator if any, to be added by eye."""

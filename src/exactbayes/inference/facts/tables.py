@@ -105,7 +105,7 @@ def _as_rows(engine: Engine, tables: Sequence[Conditional]) -> list[_TableFact]:
     for first, *others in together.values():
         variables, parents = tuple(table.variable for table in (first, *others)), first.parents
         engine.require_rows(combinations([*parents, *variables]), "its tables would have {} cells")
-        _, weights, scale = engine.unintegrated(
+        _, weights, scale = engine.run(
             engine.elimination((*parents, *variables), Evidence(forced=parents))
         )
         rows: dict[Key, dict[Key, Any]] = {}

@@ -149,7 +149,7 @@ def _of_entire(parts: Mapping[Monomial, Number], symbol: VariableSymbol, limits:
 def polynomials_by_exponent(
     parts: Mapping[Monomial, Number], symbol: VariableSymbol
 ) -> dict[Number, list[Number]]:
-    """The coefficients, from the constant up, of the polynomial that multiplies each exponential."""
+    """The coefficients, from the constant up, of the polynomial beside each exponential."""
     polynomials: dict[Number, list[Number]] = {}
     for (exponent, powers), coefficient in parts.items():
         degree = dict(powers).get(symbol, 0)

@@ -128,7 +128,7 @@ def _over_factorials(
     limits: Limits,
     factorials: Mapping[Atom, Any],
 ) -> Number:
-    """The sum of polynomials times r^k, over j! or over j!(n - j)!, where j is k moved or mirrored."""
+    """The sum of polynomials times r^k, over j! or j!(n - j)!, where j is k moved or turned."""
     counts = [atom.arguments[0] - 1 for atom in factorials]
     lines = [coefficients_of(count, symbol) or [] for count in counts]
     are_plain = all(len(line) == 2 and line[1] in (1, -1) for line in lines)

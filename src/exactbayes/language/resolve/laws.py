@@ -112,7 +112,7 @@ def _of_family(call: Call, condition: Condition, reader: ModelReader) -> Laws:
     name, written = call.function.text, _named_arguments(call)
     for narrower, cells in VaryingCells(list(written.values()), reader).cases(condition, call.span):
         arguments = {word: cell.value for word, cell in zip(written, cells)}
-        span = cells[-1].span if name == "normal" and "mean" != [*written][-1] else call.span
+        span = cells[-1].span if name == "normal" and [*written][-1] != "mean" else call.span
         reader.diagnostics.require(partial(_check, name, list(written), span), *arguments.values())
         yield narrower, Law(name, arguments, call.span)
 

@@ -65,7 +65,8 @@ class Scope:
             )
         if variable.kind:
             raise ModelError(
-                f"{variable} is a feature `as {variable.kind}`, so it has no states and no children",
+                f"{variable} is a feature `as {variable.kind}`, "
+                "so it has no states and no children",
                 name.span,
                 f'it can only be a condition of its own, as in P(C | {variable}="some words")',
             )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sized
 from fractions import Fraction
+from functools import partial
 from typing import Any, TypeAlias, cast
 from unicodedata import normalize
 
@@ -30,10 +31,10 @@ Side: TypeAlias = Mapping[str, object] | Iterable[str] | str
 
 def conditions_from(network: Network, side: Side) -> list[Clause]:
     """The clauses right of a bar."""
-    return supposing(clauses_of(network, side), network)
+    return supposing(clauses_of(network, side, measures=True), network)
 
 
-def clauses_of(network: Network, side: Side) -> list[Clause]:
+def clauses_of(network: Network, side: Side, measures: bool = False) -> list[Clause]:
     """The clauses of one side of a bar. A family's name stands for all its members."""
     scope = Scope(network.variables, network.parameters, {}, network.shape.families)
     clauses: list[Clause] = []
@@ -50,11 +51,15 @@ def clauses_of(network: Network, side: Side) -> list[Clause]:
         if isinstance(states, str) or not isinstance(states, Sized) or len(states) != len(names):
             message = f"the family {written} has {counted(len(names), 'member')}"
             raise QueryError(message, help="give a list, with a state for each")
-        clauses += map(_clause, map(scope.any_variable, names), cast(Iterable[object], states))
+        clauses += map(
+            partial(_clause, measures=measures),
+            map(scope.any_variable, names),
+            cast(Iterable[object], states),
+        )
     return distinct(clauses)
 
 
-def _clause(variable: Variable, value: object, measures: bool = True) -> Clause:
+def _clause(variable: Variable, value: object, measures: bool) -> Clause:
     if not variable.kind:
         state = state_index(variable, value)
         return FixedState(variable, variable.state(str(value)) if state is None else state)
@@ -65,14 +70,14 @@ def _clause(variable: Variable, value: object, measures: bool = True) -> Clause:
         )
     if (number := label_value(text)) is None:
         raise QueryError(f"{variable} needs a number, not {quoted(text)}")
-    if variable.kind in (REAL, COUNT):
+    if variable.kind in (REAL, COUNT) or not measures:
         equal = Operation("=", (Constant(number, NOWHERE),), NOWHERE)
         equation = FlatOperation(numeric_value(variable, NOWHERE), (equal,), NOWHERE)
         term = phrase(variable.term, "=", text)
-        return measurement(equation, term) if measures else EventClause(equation, term, NOWHERE)
-    if not measures:
-        raise QueryError(
-            f"no one value of {variable} has any probability", help="give it as a condition"
+        return (
+            measurement(equation, term)
+            if measures and variable.is_real
+            else EventClause(equation, term, NOWHERE)
         )
     return observed(variable, Constant(number, NOWHERE), phrase(text), NOWHERE)
 

@@ -124,6 +124,8 @@ def variables_of(call: QueryCall) -> Iterator[Variable]:
     for clause in (*events, *call.given, *call.versus):
         if isinstance(clause, EventClause):
             yield from variables_in([clause.event])
+        elif isinstance(clause, Measurement):
+            yield from variables_in([clause.difference])
         else:
             yield clause.variable
 

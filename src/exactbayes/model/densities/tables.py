@@ -30,7 +30,6 @@ class DensityTable(FeatureKind):
     row_hint = "normal(mean=..., sd=...)"
     row_example = "uniform[0, 1], exponential(rate=2) or density(2 * X, 0 < X < 1)"
     weight_name = "density"
-    values: Values = {}
 
     def __init__(
         self,
@@ -42,6 +41,7 @@ class DensityTable(FeatureKind):
     ) -> None:
         super().__init__(variable, parents, span)
         self._laws = laws
+        self.values: Values = {}
         self.members = tuple(members or [variable])
 
     @classmethod

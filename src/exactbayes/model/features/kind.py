@@ -93,12 +93,12 @@ class FeatureKind(Conditional):
         """A fitted table with one case fewer, for leaving one out."""
         raise NotImplementedError
 
-    def observe(self, value: Any) -> Observation | None:
+    def observe(self, value: Any) -> Observation:
         """The evidence that this feature has `value`, as factors over its parents.
 
-        It is None if that takes a measurement, as where the density has an edge.
+        Every kind that can be declared with `as` provides this. The others are measured.
         """
-        return None
+        raise NotImplementedError
 
     def derive(self, page: Page, observation: Observation, rivals: Sequence[Key]) -> None:
         """The working of an observation. `rivals` are rows of this table, the likeliest first."""

@@ -68,7 +68,7 @@ class Normal(DensityTable):
         variable, rows = statement.variable, {}
         for key, (name, arguments, span, _) in statement.rows.items():
             if name != "normal":
-                hint = f"write P({variable} | C=a) = {cls.row_example}, or leave out `as {variable.kind}`"
+                hint = f"write P({variable} | C=a) = {cls.row_example}, or leave out `as`"
                 raise ModelError(f"this is no table for a feature `as {variable.kind}`", span, hint)
             sd = arguments.get("sd")
             rows[key] = arguments["mean"], arguments["variance"] if sd is None else sd * sd

@@ -57,8 +57,9 @@ class Slab(NamedTuple):
     def meet(self, other: "Slab") -> "Slab | None":
         """What this shares with a parallel slab, or None if that is nothing."""
         low, high = _tighter(self.low, other.low, 1), _tighter(self.high, other.high, -1)
-        if low and high and (order := compare(low.value, high.value)) >= 0:
-            if order > 0 or low.edge + high.edge >= Edge.OPEN:
+        if low and high:
+            order = compare(low.value, high.value)
+            if order > 0 or (order == 0 and low.edge + high.edge >= Edge.OPEN):
                 return None
         return Slab(self.direction, low, high)
 

@@ -50,7 +50,8 @@ class Algebra:
 
     def sign(self, formula: Symbolic) -> int:
         if isinstance(formula, Formula) and self._positives:
-            if assumed := assumed_sign(formula.top * formula.bottom, self._positives):
+            assumed = assumed_sign(formula.top * formula.bottom, self._positives)
+            if assumed:
                 return assumed
         raise needs_values(formula.names())
 
