@@ -26,7 +26,6 @@ EXAMPLES = {
     "conditions": "1 < 2",
     "membership": "1 in {1, 2}",
     "counts": "count(1 < 2)",
-    "roots": "sqrt(4)",
     "unchecked logic": "if(1 < 2, 1, not 1)",
     "variables": "A + 1",
     "numeric variables": "Z > 0",

@@ -11,7 +11,7 @@ Place: TypeAlias = Literal["statement", "block", "prefix", "reserved", "option",
 
 KEYWORDS: dict[str, Place] = {
     **dict.fromkeys(("class", "feature", "variable", "define", "param", "assume"), "statement"),
-    **dict.fromkeys(("probabilities", "counts", "loss", "utility", "data"), "block"),
+    **dict.fromkeys(("probabilities", "counts", "joint", "loss", "utility", "data"), "block"),
     **dict.fromkeys(("smooth", "draw", "event"), "statement"),
     **dict.fromkeys(("check", "explain", "formula", "solve", "bounds", "require"), "prefix"),
     **dict.fromkeys(("and", "or", "not", "in", "given", "on", "for", "where"), "reserved"),

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from exactbayes.model.core.queries import QueryCall
 from exactbayes.model.network.conditionals import (
+    ArrowsAlone,
     Conditional,
     DefinedTable,
     require_finished,
@@ -20,7 +21,7 @@ _MOST_MEMBERS = 12
 
 
 def _tables_of(network: Network) -> list[Conditional]:
-    require_finished(network.conditionals.values())
+    require_finished(t for t in network.conditionals.values() if not isinstance(t, ArrowsAlone))
     return [network.conditionals[variable] for variable in network.order]
 
 

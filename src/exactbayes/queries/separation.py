@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from exactbayes.model.core.queries import QueryCall
-from exactbayes.model.network.conditionals import TableWithoutPrior, require_finished
+from exactbayes.model.network.conditionals import ArrowsAlone, TableWithoutPrior, require_finished
 from exactbayes.model.network.graph import children_of, open_path, reach
 from exactbayes.model.network.variable import Variable
 from exactbayes.queries.answers import single
@@ -29,7 +29,9 @@ class DSeparation(Question):
         # A variable whose table is still to come may yet get parents.
         tables = (network.conditionals.get(ancestor) for ancestor in self.ancestors(every))
         require_finished(
-            table for table in tables if table and not isinstance(table, TableWithoutPrior)
+            table
+            for table in tables
+            if table and not isinstance(table, TableWithoutPrior | ArrowsAlone)
         )
         self.open_path = open_path(
             self.parents, [[variable] for variable in self.variables], self.known

@@ -4,7 +4,7 @@ import re
 
 from exactbayes.base.keywords import OPENING_WORDS, RESERVED
 from exactbayes.base.text import family_of, name_text, state_text
-from exactbayes.model.core.functions import FUNCTIONS
+from exactbayes.model.core.functions import FUNCTIONS, PI
 from exactbayes.model.features import INNER_WORDS
 from exactbayes.model.network.distributions import DISTRIBUTIONS
 from exactbayes.model.network.network import Network
@@ -73,6 +73,8 @@ def _words(network: Network, before: str) -> list[tuple[str, str]]:
         if family_of(name)[0] not in families
     ]
     names += [(name_text(name), "parameter") for name in network.parameters]
+    if not any(name == PI for name, _ in names):
+        calls.append((PI, "the number π"))
     if not before:
         return calls + names
     return names + calls + [(keyword, "keyword") for keyword in (*INNER_WORDS, *sorted(RESERVED))]

@@ -61,6 +61,14 @@ counts {
   Test=neg:       1     891
 }
 P(Ill=yes | Test=pos)""",
+    "joint": """variable Party in {red, blue}
+variable View in {yes, no}
+joint {
+              View=yes  View=no
+  Party=red:      0.11     0.20
+  Party=blue:     0.45     0.24
+}
+P(Party=red | View=no)""",
     "data": """class Kind
 feature Text as words
 smooth features by 1
@@ -93,7 +101,8 @@ MEU(Oil)""",
     "require": _DIE + "param k = 4 vary 1..6\nrequire P(Die > k) > 0\nP(Die > k)",
     "explain": _DIE + "explain P(Die=6 | Die > 3)",
     "formula": _RATE + "formula P(any(Hit[i]=1 for i in 1..2))",
-    "solve": _RATE + "solve P(Hit[1]=1, Hit[2]=1) > 1/4 for rate",
+    "solve": _RATE + "solve P(Hit[1]=1, Hit[2]=1) > 1/4 for rate\n"
+    "param n = 4\nvariable Sixes ~ binomial(n, 1/6)\nsolve P(Sixes >= 1) > 1/2 for n in 1..100",
     "##": _DIE
     + """param k = 4
 ## # A sheet's title

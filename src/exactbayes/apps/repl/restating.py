@@ -120,6 +120,17 @@ class Claims:
         self, statement: Statement, to_remove: RowsToRemove, iteration: Substitution
     ) -> str | None:
         match statement:
+            case Declare(names=names, is_joint=True):
+                # They share one distribution, so they stand or fall together.
+                claims = [
+                    claim
+                    for member in iteration.spliced(names)
+                    for claim in (
+                        Claim(DECLARATION, member.text),
+                        Claim("P", member.text, is_named=True),
+                    )
+                ]
+                return _unless_removed(claims, to_remove)
             case Declare(distribution=value) if value:
                 return self._distributed(statement, value, to_remove, iteration)
             case Declare(names=names) | statements.Param(names=names):
@@ -143,6 +154,13 @@ class Claims:
                 return _independent(statement, to_remove, iteration)
             case Line():
                 return self.tables.line(statement, to_remove, iteration)
+            case Block(kind="joint"):
+                # Its cells total 1 together, so they stand or fall together.
+                _, headings, rows, _ = iteration.of(statement)
+                labels = [*headings, *(label for row in rows for label in row.labels)]
+                tabulated = dict.fromkeys(label.name.text for label in labels if label.state)
+                claims = [Claim("P", name, is_named=True) for name in tabulated]
+                return _unless_removed(claims, to_remove)
             case Block(kind="probabilities" | "counts"):
                 return self.tables.block(iteration.of(statement), to_remove)
         return "" if to_remove(_only_claim(statement, iteration)) else None
@@ -200,6 +218,12 @@ class Claims:
 
 def _body(statement: Statement) -> Statement:
     return statement.statement if isinstance(statement, Repeated) else statement
+
+
+def _unless_removed(claims: Iterable[Claim], to_remove: RowsToRemove) -> str | None:
+    """What remains of a statement that goes whole if any claim does. Every claim is tested."""
+    removed = [claim for claim in claims if to_remove(claim)]
+    return "" if removed else None
 
 
 def _only_claim(statement: Statement, iteration: Substitution) -> Claim:

@@ -19,8 +19,9 @@ from exactbayes.data.table import DataTable
 from exactbayes.language.expand.statements import expand
 from exactbayes.language.resolve.data import open_data
 from exactbayes.language.resolve.dependencies import DependencyRecord
-from exactbayes.language.resolve.model import gives_one_probability, read_statements
+from exactbayes.language.resolve.model import read_statements
 from exactbayes.language.resolve.queries import read_query
+from exactbayes.language.resolve.truths import gives_one_probability
 from exactbayes.language.syntax.phrases import one_line
 from exactbayes.language.syntax.statements import (
     Block,

@@ -13,6 +13,7 @@ from exactbayes.base.text import name_text, state_text
 from exactbayes.language.expand.substitution import Substitution
 from exactbayes.language.resolve.blocks import given_parents, is_sideways
 from exactbayes.language.resolve.rows import distribution_in
+from exactbayes.language.resolve.truths import with_truths
 from exactbayes.language.syntax.nodes import (
     Call,
     Comparison,
@@ -65,6 +66,12 @@ class Tables:
         return [
             self._variables[name.text] for name in names_in(target) if name.text in self._variables
         ]
+
+    def target_of(self, line: Line, iteration: Substitution) -> Call:
+        """A line's left side, with its indices put in and the states of bare truths spelt out."""
+        arguments, given = map(iteration.spliced, (line.target.arguments, line.target.given))
+        target = line.target._replace(arguments=arguments, given=given)
+        return with_truths(line._replace(target=target), self._variables).target
 
     def line(self, line: Line, to_remove: RowsToRemove, iteration: Substitution) -> str | None:
         target = iteration.of(line.target)
@@ -135,7 +142,8 @@ class _LineRemainder:
         self._tables, self._conditions = tables, tables.conditions
         self._line, self._to_remove, self._turn = line, to_remove, iteration
         self._function = line.target.function.text
-        self._given = list(conjuncts(iteration.spliced(line.target.given)))
+        self._target = tables.target_of(line, iteration)
+        self._given = list(conjuncts(self._target.given))
         self._bare_parents = [term for term in self._given if isinstance(term, Name)]
         self._is_copy = isinstance(line.value, Call) and line.value.function.text == "P"
         self._row = self._conditions.read(self._given)
@@ -156,7 +164,7 @@ class _LineRemainder:
         value = self._line.value
         pairs = value.entries if isinstance(value, Entries) else ()
         entries = [(state, cell) for key, cell in pairs for state in self._turn.states(key)]
-        match self._turn.spliced(self._line.target.arguments):
+        match self._target.arguments:
             case (Comparison("=", Name() as name, right),) if label := as_label(right):
                 claim = self._claim_about(name, label)
                 head = f"{name_text(name.text)}={state_text(label.text)}"

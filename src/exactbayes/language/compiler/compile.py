@@ -11,6 +11,7 @@ from exactbayes.language.compiler.counted import (
     backoff_table,
     estimate,
     no_prior,
+    no_table,
     size_checked,
     suppliers,
 )
@@ -26,6 +27,7 @@ from exactbayes.language.compiler.stated import (
 )
 from exactbayes.model.core.model import ResolvedModel, WrittenTables
 from exactbayes.model.network.conditionals import (
+    ArrowsAlone,
     Conditional,
     CountedTable,
     TableWithoutPrior,
@@ -33,6 +35,7 @@ from exactbayes.model.network.conditionals import (
 )
 from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.graph import children_of, reach, with_hidden
+from exactbayes.model.network.joint_tables import JointTable
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.parameters import DeferredNumber
 from exactbayes.model.network.variable import Variable, combinations, names
@@ -61,9 +64,12 @@ def compile_model(model: ResolvedModel) -> Network:
             sources.setdefault(variable, []).append(source)
     structure = find_structure(model, written_parents, sources)
     families = [(*structure.parents[v], v) for v in model.variables if v not in written_parents]
-    priorless = _priorless(structure, sources, written)
-    tables |= priorless
-    families = [family for family in families if family[-1] not in priorless]
+    if model.assumptions.depends and not (written_parents or model.data):
+        placeholders = _arrows_alone(structure, written)
+    else:
+        placeholders = _priorless(structure, sources, written)
+    tables |= placeholders
+    families = [family for family in families if family[-1] not in placeholders]
     _add_estimated_tables(model, families, sources, tables)
     for variable, (backoff_steps, span) in model.backoff_steps.items():
         with diagnostics.building(variable):
@@ -88,6 +94,11 @@ def compile_model(model: ResolvedModel) -> Network:
     if not diagnostics.errors:
         refuse_unused(model, data)
     notes = [note for cases in model.data for note in cases.table.notes] + left_out_notes(data)
+    in_joints = [
+        v
+        for v, table in written.defined.items()
+        if isinstance(table, JointTable) and v not in model.assumptions.depends
+    ]
     return Network(
         (
             UnfinishedTable(v, diagnostics.faulty.get(v) or diagnostics.errors)
@@ -96,7 +107,7 @@ def compile_model(model: ResolvedModel) -> Network:
             for v in model.variables
         ),
         assumptions=model.assumptions,
-        by_order=[variable for variable in structure.chained if structure.parents[variable]],
+        by_order=[v for v in (*structure.chained, *in_joints) if structure.parents[v]],
         losses=model.losses,
         parameters=model.parameters,
         requirements=diagnostics.requirements,
@@ -117,6 +128,15 @@ def _refuse_events_as_parents(model: ResolvedModel, structure: Structure) -> Non
             model.diagnostics.record_fault(
                 [child], ModelError(message, structure.spans[child], hint)
             )
+
+
+def _arrows_alone(structure: Structure, written: WrittenTables) -> dict[Variable, Conditional]:
+    """A placeholder for each variable, in a model that states its graph and has no table."""
+    return {
+        v: ArrowsAlone(v, parents, no_table(v, parents, ()))
+        for v, parents in structure.parents.items()
+        if v not in written.defined
+    }
 
 
 def _priorless(

@@ -56,7 +56,7 @@ def estimate(
     parents, variable = family[:-1], family[-1]
     able = suppliers(family, sources)
     if not able:
-        raise _no_table(variable, parents, sources)
+        raise no_table(variable, parents, sources)
     if variable.kind:
         if len(able) > 1 or not isinstance(able[0], DataSource):
             raise ModelError(f"two `data` statements hold {variable}", able[-1].span, "remove one")
@@ -91,7 +91,7 @@ def _check_agreement(
         )
 
 
-def _no_table(variable: Variable, parents: Family, sources: Sequence[CountSource]) -> Error:
+def no_table(variable: Variable, parents: Family, sources: Sequence[CountSource]) -> Error:
     condition = assignment(parents, (0,) * len(parents))
     line = row_to_add(variable, condition)
     reason = f": no counts hold it together with {names(parents)}" if sources else ""
@@ -102,7 +102,7 @@ def _no_table(variable: Variable, parents: Family, sources: Sequence[CountSource
 
 def no_prior(variable: Variable) -> Error:
     """The error for a parent that has no table."""
-    error = _no_table(variable, (), ())
+    error = no_table(variable, (), ())
     error.hints.append(
         f"or fix it right of the bar, as in P(... | {variable.fixed(0)}), which needs none"
     )

@@ -26,7 +26,8 @@ from exactbayes.model.core.expressions import (
     ParameterValue,
     evaluate,
 )
-from exactbayes.model.core.operators import OPERATIONS, SETTLING_VALUES, is_among
+from exactbayes.model.core.functions import PI
+from exactbayes.model.core.operators import OPERATIONS, SETTLING_VALUES, is_among, pi
 from exactbayes.numbers.arithmetic import (
     Number,
     Symbolic,
@@ -144,8 +145,7 @@ class Indices:
             return bound[leaf.name] if leaf.name in bound else self._named(leaf.name)
         if isinstance(leaf, Aggregate):
             items = [self._evaluate(item, bound) for item in leaf.items]
-            _refuse_words(items)
-            return leaf.monoid.of(items)
+            return leaf.monoid.of(as_numbers(items))
         if isinstance(leaf.value, Indexed):
             return self._named(self.names(leaf.value, bound)[0])
         if isinstance(leaf.value, StateRange):
@@ -246,18 +246,20 @@ def _truth_value(value: object) -> bool:
     return value
 
 
-def _refuse_words(operands: Sequence[Any]) -> None:
+def as_numbers(operands: Sequence[Any]) -> list[Any]:
+    """The operands of some arithmetic, among which no word may stand but `pi`."""
     for operand in operands:
-        if isinstance(operand, str):
+        if isinstance(operand, str) and operand != PI:
             hint = f"add `for {operand} in ...`, or declare `param {operand} = ...`"
             raise ModelError(f"{name_text(operand)} has no value to compute with", help=hint)
+    return [pi() if isinstance(operand, str) else operand for operand in operands]
 
 
 def _apply(operation: Operation, operands: Sequence[Any]) -> Any:
     """One of the core's operations, on operands that may be words."""
     operator = operation.operator
     if operator not in ("=", "!=", "of"):
-        _refuse_words(operands)
+        operands = as_numbers(operands)
     try:
         return OPERATIONS[operator](*operands)
     except TypeError:

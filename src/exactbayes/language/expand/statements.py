@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from exactbayes.base.errors import Error, ModelError, ParseError, Span
 from exactbayes.base.text import member_name
 from exactbayes.language.expand.densities import densities
-from exactbayes.language.expand.indices import Indices
+from exactbayes.language.expand.indices import Indices, as_numbers
 from exactbayes.language.expand.substitution import Families, Substitution
 from exactbayes.language.syntax import nodes, statements
 from exactbayes.language.syntax.nodes import Call, Entries, Indexed, Name, StateList, StateRange
@@ -28,6 +28,7 @@ from exactbayes.language.syntax.statements import (
     Repeated,
     Statement,
 )
+from exactbayes.model.core.functions import PI
 from exactbayes.numbers.arithmetic import Number
 
 # A line with one pair of brackets, no range and only these signs has nothing to expand.
@@ -83,9 +84,11 @@ class _Expansion:
                 self._survey(statement, Substitution(survey, {}))
 
     def _constant(self, statement: Any) -> Number | None:
+        if not statement.value or statement.is_prior:
+            return None
         with suppress(Error):
-            if statement.value and not (statement.is_prior or any(nodes.names_in(statement.value))):
-                value: Number = self.indices.value(statement.value, {})
+            if all(name.is_word(PI) for name in nodes.names_in(statement.value)):
+                value: Number = as_numbers([self.indices.value(statement.value, {})])[0]
                 return value
         return None
 

@@ -116,11 +116,6 @@ class Translator(ABC):
     def _function(self, name: str, arity: int, call: nodes.Call) -> Expression:
         if call.given or len(call.arguments) != arity:
             raise misuse(name, f"`{name}` takes {counted(arity, 'argument')}", call.span)
-        if name == "sqrt" and "roots" not in self.allowed:
-            raise QueryError(
-                "`sqrt` stands only in a query, outside P(...) and E(...)",
-                help="a table's numbers and a variable's values are fractions",
-            )
         first, *others = call.arguments
         head = self.event(first) if name == "if" else self.resolve(first)
         return self.apply(name, call.span, head, *map(self.resolve, others))

@@ -13,7 +13,7 @@ from exactbayes.language.syntax.nodes import Name
 from exactbayes.model.core.contexts import ContextName
 from exactbayes.model.core.expressions import Constant, Expression, number, parameters_in
 from exactbayes.model.core.functions import FUNCTIONS, INSTEAD, OTHER_NAMES
-from exactbayes.model.core.operators import is_among
+from exactbayes.model.core.operators import is_among, pi
 from exactbayes.model.network.conditionals import Cell
 from exactbayes.model.network.parameters import DeferredNumber
 from exactbayes.numbers.arithmetic import Number, label_value, whole_if_possible
@@ -27,6 +27,9 @@ class Arithmetic(Translator):
     def __init__(self, scope: Scope, context: ContextName = "number") -> None:
         super().__init__(context)
         self.scope = scope
+
+    def resolve(self, node: nodes.Expression) -> Expression:
+        return Constant(pi(), node.span) if self.scope.is_pi(node) else super().resolve(node)
 
     def leaf(self, node: nodes.Expression) -> Expression:
         if isinstance(node, Name):

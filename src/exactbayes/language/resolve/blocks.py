@@ -22,11 +22,11 @@ Column = tuple[Variable, int] | None
 def read_block(block: Block, reader: ModelReader) -> Iterator[WrittenRow]:
     """The table rows that a `probabilities` or `counts` block gives."""
     counts = block.kind == "counts"
-    columns = _columns(block, reader.scope)
+    columns = columns_of(block, reader.scope)
     for row in block.rows:
         with reader.of(block):
-            cells = _cells(block, row, reader.scope)
-            condition = _condition(row.labels, reader.scope, counts)
+            cells = cells_of(block, row, reader.scope)
+            condition = row_condition(row.labels, reader.scope, counts)
             total = cells[columns.index(None)] if None in columns else None
             by_variable: dict[Variable, list[tuple[int, Cell]]] = {}
             for column, column_cell in zip(columns, cells):
@@ -69,7 +69,7 @@ def given_parents(statements: Iterable[Statement]) -> set[str]:
 def transposed(block: Block, reader: ModelReader) -> tuple[Block, list[WrittenRow]]:
     """A sideways block the usual way up, and the rows that its `total` column sums."""
     for row in block.rows:
-        _cells(block, row, reader.scope)
+        cells_of(block, row, reader.scope)
     body = block._replace(rows=tuple(r for r in block.rows if not r.labels[0].is_word("total")))
     has_margin = any(heading.is_word("total") for heading in block.headings)
     margins = list(read_block(body, reader)) if has_margin else []
@@ -88,7 +88,7 @@ def transposed(block: Block, reader: ModelReader) -> tuple[Block, list[WrittenRo
 
 def read_loss(block: Block, scope: Scope) -> tuple[Variable, Loss]:
     """The variable of a `loss` or `utility` block, and its costs. A utility is negated."""
-    columns = [column for column in _columns(block, scope) if column]
+    columns = [column for column in columns_of(block, scope) if column]
     variable, kind = columns[0][0], block.kind
     for (other, _), heading in zip(columns, block.headings):
         if other is not variable:
@@ -107,7 +107,7 @@ def read_loss(block: Block, scope: Scope) -> tuple[Variable, Loss]:
         if (action := row.labels[0].name.text) in costs:
             message = f"the action {state_text(action)} is listed twice"
             raise ModelError(message, row.labels[0].span, "remove or rename one")
-        cells = _cells(block, row, scope)
+        cells = cells_of(block, row, scope)
         costs[action] = tuple(cells[place[state]].value for state in range(variable.size))
         if kind == "utility":
             costs[action] = tuple(0 - gain for gain in costs[action])
@@ -116,11 +116,11 @@ def read_loss(block: Block, scope: Scope) -> tuple[Variable, Loss]:
     return variable, Loss(costs, block.span, kind == "utility")
 
 
-def _columns(block: Block, scope: Scope) -> list[Column]:
+def columns_of(block: Block, scope: Scope) -> list[Column]:
     columns: dict[Column, None] = {}
 
     def add(heading: Label) -> None:
-        is_total = block.kind == "counts" and heading.is_word("total")
+        is_total = block.kind in ("counts", "joint") and heading.is_word("total")
         column = None if is_total else _variable_and_state(heading, scope, block.kind == "counts")
         if column in columns:
             raise ModelError("this column is headed twice", heading.span, "remove one")
@@ -141,7 +141,7 @@ def _variable_and_state(label: Label, scope: Scope, may_be_missing: bool) -> tup
         known = scope.variables.get(label.name.text)
         hint = f"write one such as {known.fixed(0) if known else 'X=1'}"
         if label.name.text.casefold() == "total":
-            hint = "only `counts` has a `total` column, in small letters"
+            hint = "only `counts` and `joint` have a `total` column, in small letters"
         raise ModelError("a variable and its state are needed here", label.span, hint)
     variable = scope.variable(label.name)
     state = state_of(variable, label.state)
@@ -151,7 +151,7 @@ def _variable_and_state(label: Label, scope: Scope, may_be_missing: bool) -> tup
     return variable, state
 
 
-def _cells(block: Block, row: BlockRow, scope: Scope) -> list[Cell]:
+def cells_of(block: Block, row: BlockRow, scope: Scope) -> list[Cell]:
     if len(row.cells) != len(block.headings):
         raise ModelError(
             f"this row has {counted(len(row.cells), 'cell')}, "
@@ -163,7 +163,7 @@ def _cells(block: Block, row: BlockRow, scope: Scope) -> list[Cell]:
     return [cell(node, scope) for node in row.cells]
 
 
-def _condition(labels: Sequence[Label], scope: Scope, counts: bool) -> Condition | None:
+def row_condition(labels: Sequence[Label], scope: Scope, counts: bool) -> Condition | None:
     if labels and labels[0].is_word("else"):
         if counts:
             hint = "write each row that has cases; a row that is not written has none"

@@ -17,7 +17,7 @@ from exactbayes.language.syntax import nodes
 from exactbayes.language.syntax.nodes import Name, as_label
 from exactbayes.language.syntax.phrases import quotation
 from exactbayes.model.core.expressions import Constant, Expression, QuotedExpression
-from exactbayes.model.core.functions import FUNCTIONS, INSTEAD, QUERIES, ArgumentKind
+from exactbayes.model.core.functions import FUNCTIONS, QUERIES, ArgumentKind
 from exactbayes.model.core.queries import ByState, Clause, FixedState, QueryCall, misuse
 from exactbayes.model.network.conditionals import require_finished
 from exactbayes.model.network.distributions import DISTRIBUTIONS
@@ -71,7 +71,9 @@ class Calls(Arithmetic):
         if name.text in QUERIES:
             raise QueryError("a query needs its brackets", name.span, f"write {name.text}(...)")
         if name.text == "e":
-            raise UnknownNameError("nothing is called e", name.span, INSTEAD["exp"])
+            raise UnknownNameError(
+                "nothing is called e", name.span, "write exp(x) for e^x, and exp(1) for e"
+            )
         near = nearest(name.text, [*scope.parameters, *QUERIES, *scope.variables])
         hint = f"did you mean {near}?" if near else "a query looks like P(X=1 | Y=0)"
         raise UnknownNameError(f"nothing is called {name_text(name.text)}", name.span, hint)

@@ -43,13 +43,13 @@ from exactbayes.language.syntax.statements import (
     Statement,
 )
 from exactbayes.model.core.expressions import number
-from exactbayes.model.core.functions import FUNCTIONS
+from exactbayes.model.core.functions import FUNCTIONS, PI
 from exactbayes.model.core.model import WeightedData
 from exactbayes.model.features import DECLARED_KINDS
 from exactbayes.model.network.conditionals import Conditional
 from exactbayes.model.network.parameters import DeferredNumber, Parameter
 from exactbayes.model.network.variable import Variable, binned_variable
-from exactbayes.numbers.arithmetic import Number, Values, label_value
+from exactbayes.numbers.arithmetic import Number, Symbolic, Values, label_value
 
 
 def declare(
@@ -58,7 +58,10 @@ def declare(
     """Fill the reader's variables and parameters. The result is the tables that come with them."""
     data = [cases for _, cases in opened]
     firsts = _first_declarations(reader)
+    if PI in firsts:  # It is no constant, even before its declaration is read.
+        reader.unusable[PI] = ErrorGroup()
     _declare_parameters(reader, values)
+    reader.unusable.pop(PI, None)
     declarations = list(_all_declarations(reader, data, list(firsts)))
     _count_listed_states(reader, declarations)
     open_ended = [d.names[0].text for d in declarations if d.domain is None and d.role != "event"]
@@ -217,7 +220,7 @@ def _constant(reader: ModelReader, value: Expression) -> Number:
     if isinstance(value, Call) and FUNCTIONS.get(value.function.text, ("",))[0] == "table":
         hint = "give it a prior with `~`, as in `param theta ~ beta(1, 1)`, or declare a `variable`"
         raise ModelError("a parameter's value must be a number", value.span, hint)
-    if any(names_in(value)):
+    if not all(map(reader.scope.is_pi, names_in(value))):
         hint = "write arithmetic on parameters in the table that needs it"
         raise ModelError("a parameter's value must be a number", value.span, hint)
     return number(Arithmetic(reader.scope).resolve(value), {})
@@ -233,6 +236,8 @@ def _beta_shapes(reader: ModelReader, prior: Expression) -> tuple[Fraction, Frac
     for argument in arguments_of(prior, ("a", "b")):
         value, span, _ = cell(argument, reader.scope)
         shape: Any = reader.shaped_by(value, span) if isinstance(value, DeferredNumber) else value
+        if isinstance(shape, Symbolic):
+            raise ModelError("a shape of beta must be a fraction", span)
         if not 0 < shape <= limits.TRIALS:
             raise ModelError(
                 f"a shape of beta must be more than 0, and at most {limits.TRIALS:,}", span

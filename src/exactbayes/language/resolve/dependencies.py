@@ -120,7 +120,7 @@ def _dependencies(statement: Statement) -> Dependencies:
             return Dependencies(families if size else members, frozenset(members), reads=reads)
         case Block("probabilities", headings):
             return Dependencies(tabulates=names_within(headings), reads=reads)
-        case Line() | Block("counts"):
+        case Line() | Block("counts" | "joint"):
             # The totals of counts give the parents their tables.
             return Dependencies(tabulates=reads, reads=reads)
     return Dependencies(reads=reads)

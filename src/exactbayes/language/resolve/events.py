@@ -42,7 +42,7 @@ class Events(Arithmetic):
     def item(self, node: nodes.Expression, monoid: Monoid) -> Expression:
         if monoid != DISTINCT:
             return self.resolve(node)
-        if isinstance(node, Name) and node.text not in self.scope.parameters:
+        if isinstance(node, Name) and not self._is_number(node):
             return _labels(self.scope.variable(node), node.span)
         return Events(self.scope).resolve(node)
 
@@ -101,9 +101,12 @@ class Events(Arithmetic):
         hint = "write one such as X=1"
         raise QueryError("this is not an event or arithmetic on variables", span, hint)
 
+    def _is_number(self, name: Name) -> bool:
+        return name.text in self.scope.parameters or self.scope.is_pi(name)
+
     def _with_states(self, node: nodes.Expression) -> Variable | None:
         """The variable that a subject is, if its states can be listed."""
-        if not isinstance(node, Name) or node.text in self.scope.parameters or self._measured(node):
+        if not isinstance(node, Name) or self._is_number(node) or self._measured(node):
             return None
         return self.scope.variable(node)
 
@@ -147,7 +150,7 @@ class Events(Arithmetic):
                     span,
                     f"compare it with `<` or `>`, as in P({variable} > 1)",
                 )
-        elif isinstance(left, Name) and left.text not in self.scope.parameters:
+        elif isinstance(left, Name) and not self._is_number(left):
             equal = self._equality(self.scope.variable(left), right, span)
             if equal:
                 return equal if operator == "=" else self.apply("not", span, equal)
@@ -165,6 +168,8 @@ class Events(Arithmetic):
     ) -> Expression | None:
         """The event `variable = right`, or None if that compares numbers."""
         label = as_label(right)
+        if (label is None or self.scope.is_pi(right)) and str not in map(type, variable.labels):
+            return None
         if label is None:
             if right.span.text in variable.states:
                 hint = f"write {quoted(right.span.text)}"

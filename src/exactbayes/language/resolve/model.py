@@ -19,18 +19,20 @@ from exactbayes.language.resolve.blocks import (
 from exactbayes.language.resolve.data import Opener, read_data
 from exactbayes.language.resolve.declarations import declare
 from exactbayes.language.resolve.dependencies import DependencyRecord as DependencyRecord
+from exactbayes.language.resolve.joints import read_joint
 from exactbayes.language.resolve.lines import read_line
 from exactbayes.language.resolve.reader import ModelReader
 from exactbayes.language.resolve.rows import distribution_in
-from exactbayes.language.syntax.nodes import Call, Entries, Name, names_in
+from exactbayes.language.resolve.truths import gives_one_probability, with_truths
+from exactbayes.language.syntax.nodes import Name, names_in
 from exactbayes.language.syntax.parser import parse
 from exactbayes.language.syntax.phrases import DECIMAL, one_line
 from exactbayes.language.syntax.statements import AssumedComparison, Block, Disjoint, Line, Param
 from exactbayes.language.syntax.statements import Statement as Statement
 from exactbayes.language.syntax.statements import Unreadable as Unreadable
-from exactbayes.model.core.functions import FUNCTIONS
 from exactbayes.model.core.model import ResolvedModel, WrittenTables
 from exactbayes.model.network.conditionals import Conditional, EventPlaceholder
+from exactbayes.model.network.joint_tables import JointTable
 from exactbayes.model.network.network import Loss, ModelShape
 from exactbayes.model.network.parameters import DeferredNumber
 from exactbayes.model.network.variable import Variable, combinations
@@ -73,10 +75,12 @@ def resolve_model(
     for statement in reader.statements:
         try:
             if isinstance(statement, Line):
-                for row in read_line(statement, reader):
+                for row in read_line(with_truths(statement, reader.variables), reader):
                     tables.add(row)
             elif isinstance(statement, Block) and statement.kind in ("loss", "utility"):
                 _add_loss(statement, reader, losses)
+            elif isinstance(statement, Block) and statement.kind == "joint":
+                _add_joint(statement, reader, tables, with_parents)
             elif isinstance(statement, Block):
                 _add_block(statement, reader, tables, with_parents)
         except Error as error:
@@ -139,6 +143,11 @@ def _in_decimals(
         for variable, rows in rows_by_variable.items()
         if any(search(row.span.text) for row in rows)
     }
+    variables.update(
+        variable
+        for variable, table in tables.defined.items()
+        if isinstance(table, JointTable) and table.span and search(table.span.text)
+    )
     if all_statements is not reader.statements:
         facts = set(map(id, all_statements)) - set(map(id, reader.statements))
         if any(
@@ -187,12 +196,23 @@ def _add_loss(block: Block, reader: ModelReader, losses: dict[Variable, Loss]) -
                 _refuse_priors(cost, block, reader)
 
 
-def _refuse_priors(cost: DeferredNumber, block: Block, reader: ModelReader) -> None:
-    for name in cost.parameter_names:
+def _refuse_priors(number: DeferredNumber, block: Block, reader: ModelReader) -> None:
+    for name in number.parameter_names:
         if reader.parameters[name].prior:
             message = f"a {block.kind} cannot use {name_text(name)}, which has a prior"
             hint = "let it depend on a variable that the parameter governs"
             raise ModelError(message, block.span, hint)
+
+
+def _add_joint(
+    block: Block, reader: ModelReader, tables: WrittenTables, with_parents: set[str]
+) -> None:
+    chain = read_joint(block, reader, with_parents)
+    for number in chain[-1].joint.values():
+        if isinstance(number, DeferredNumber):
+            _refuse_priors(number, block, reader)
+    for table in chain:
+        tables.add_whole(table)
 
 
 def _add_block(
@@ -237,15 +257,3 @@ def suggest_check(
             test = f"check {one_line(blamed[-1].span)}"
             hint = f"`P(...) = NUMBER` defines; to test an answer, write `{test}`"
             error.hints = list(dict.fromkeys([*error.hints, hint]))
-
-
-def gives_one_probability(line: Line) -> bool:
-    """Whether a line is `P(...) = NUMBER`, and no whole row, copy or count."""
-    is_uniform = isinstance(line.value, Name) and line.value.is_word("uniform")
-    value = line.value
-    is_row = isinstance(value, Call) and (
-        value.function.text not in FUNCTIONS
-        or FUNCTIONS[value.function.text].argument_kind in ("events", "table")
-    )
-    is_table = is_uniform or is_row or isinstance(value, Entries)
-    return line.target.function.text == "P" and not is_table

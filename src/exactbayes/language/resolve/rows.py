@@ -54,7 +54,7 @@ class VaryingCells:
         value: Any = number_cell.value
         if isinstance(value, DeferredNumber):
             value = self._reader.shaped_by(value, number_cell.span)
-        if value.denominator != 1:
+        if isinstance(value, Symbolic) or value.denominator != 1:
             raise ModelError(
                 f"{what} must be a whole number, and is {short_text(value)}", number_cell.span
             )

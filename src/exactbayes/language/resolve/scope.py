@@ -17,9 +17,12 @@ from exactbayes.base.text import family_of, listed, name_text, nearest, state_te
 from exactbayes.language.syntax.nodes import Name, StateList, StateRange
 from exactbayes.language.syntax.slips import sign_in
 from exactbayes.model.core.expressions import ParameterValue
+from exactbayes.model.core.functions import PI
 from exactbayes.model.features import KINDS
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import label_value
+
+_CONSTANT_HINTS = {"e": "write exp(x) for e^x; any other number needs `param e`", "π": "write pi"}
 
 
 class Scope:
@@ -46,6 +49,11 @@ class Scope:
 
     def knows(self, name: str) -> bool:
         return name in self.variables or name in self.parameters or name in self.unusable
+
+    def is_pi(self, node: object) -> bool:
+        """Whether a node is the number π, as `pi` is unless the model declares that name."""
+        is_word = isinstance(node, Name) and node.is_word(PI)
+        return is_word and not (self.knows(PI) or PI in self.families)
 
     def variable(self, name: Name) -> Variable:
         """A variable that has states."""
@@ -96,6 +104,8 @@ class Scope:
         shown, (family, indices) = name_text(name), family_of(name)
         if name in self.parameters:
             return f"{shown} is a parameter"
+        if name in _CONSTANT_HINTS and not any(name in v.states for v in self.variables.values()):
+            return _CONSTANT_HINTS[name]
         if members := self.families.get(family):
             first, last = (family_of(end)[1][-1] for end in (members[0], members[-1]))
             if indices[-1].isidentifier() and first.isdigit():
@@ -137,7 +147,8 @@ class Scope:
             raise QueryError(
                 f"{shown} sets states, indices or facts, so it cannot vary by degrees",
                 None if name.span is NOWHERE else name.span,
-                f"tabulate instead, with `... where {shown} = k for k in 1..30`",
+                f"try each whole number, with `solve ... for {shown} in 1..30`, or tabulate, "
+                f"with `... where {shown} = k for k in 1..30`",
             )
 
     def parameter(self, name: Name) -> ParameterValue:
@@ -156,6 +167,7 @@ class Scope:
             self.any_variable(name)
         near = nearest(name.text, list(self.parameters))
         hint = f"did you mean {near}?" if near else f"write a number, or declare `param {shown}`"
+        hint = _CONSTANT_HINTS.get(name.text, hint)
         raise UndeclaredError(f"there is no parameter {shown}", name.span, hint).of(name.text)
 
 

@@ -149,7 +149,7 @@ class BlockRow(NamedTuple):
 class Block(NamedTuple):
     """A table between braces, with a line of headings."""
 
-    kind: str  # probabilities, counts, loss or utility
+    kind: str  # probabilities, counts, joint, loss or utility
     headings: tuple[Label, ...]
     rows: tuple[BlockRow, ...]
     span: Span

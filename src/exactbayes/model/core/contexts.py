@@ -8,7 +8,6 @@ Construct: TypeAlias = Literal[
     "conditions",  # comparisons, `and`, `or`, `not`, `any` and `all`, outside the test of an `if`
     "membership",  # `x in {1, 2}` and `x in 1..6`
     "counts",  # `count`, `any` and `all`
-    "roots",  # `sqrt`
     "unchecked logic",  # a number beside `and`, `or` or `not`, which is left to evaluation
     "variables",  # variables whose states can be listed
     "numeric variables",  # normal and unbounded variables, as numbers
@@ -25,11 +24,11 @@ ContextName: TypeAlias = Literal[
 ]
 
 ALLOWED: Mapping[ContextName, set[Construct]] = {
-    "index": {"conditions", "membership", "roots", "unchecked logic"},
+    "index": {"conditions", "membership", "unchecked logic"},
     "number": {"counts"},
     "test": {"conditions", "membership", "counts"},
     "event": {"conditions", "membership", "counts", "variables"},
     "definition": {"conditions", "membership", "counts", "variables", "absent values"},
     "argument": {"conditions", "membership", "counts", "variables", "numeric variables"},
-    "query": {"conditions", "counts", "roots", "unchecked logic"},
+    "query": {"conditions", "counts", "unchecked logic"},
 }

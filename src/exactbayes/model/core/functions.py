@@ -98,6 +98,10 @@ FUNCTIONS = {
     "floor": Function("numbers", "(x)", "rounded down", arity=1),
     "ceil": Function("numbers", "(x)", "rounded up", arity=1),
     "sqrt": Function("numbers", "(x)", "a square root", arity=1),
+    "exp": Function("numbers", "(x)", "e to the power x", arity=1),
+    "log": Function("numbers", "(x)", "the natural logarithm", arity=1),
+    "log2": Function("numbers", "(x)", "the logarithm to base 2", arity=1),
+    "log10": Function("numbers", "(x)", "the logarithm to base 10", arity=1),
     "if": Function("numbers", "(EVENT, a, b)", "a where the event holds, else b", arity=3),
     "sum": Function("list", _LIST, "the sum"),
     "product": Function("list", _LIST, "the product"),
@@ -120,6 +124,8 @@ FUNCTIONS = {
     },
     "uniform": Function("table", "(1..6)", "a distribution: whole numbers, equally likely"),
 }
+# The one constant. It is an ordinary name in a model that declares it.
+PI = "pi"
 QUERIES = [name for name, function in FUNCTIONS.items() if function.answered_by]
 # What books and other tools call some of them, in small letters.
 OTHER_NAMES = {
@@ -136,6 +142,7 @@ OTHER_NAMES = {
         "product": "prod",
         "distinct": "unique",
         "ceil": "ceiling",
+        "log": "ln",
         "map": "argmax mode mpe",
         "separated": "dsep d_separated",
         "VPI": "voi evpi",
@@ -154,7 +161,7 @@ OTHER_NAMES = {
 INSTEAD = {
     name: hint
     for names, hint in {
-        "exp": "for a Poisson probability, declare `variable X ~ poisson(2)` and ask P(X=3)",
+        "cbrt root": "write a fractional power, as in x^(1/3)",
         "round": "answers are exact; `--digits` sets the decimal beside them",
         "pow power": "write `^` for a power",
         "perm npr permutations": "write factorial(n) / factorial(n - k)",

@@ -76,13 +76,13 @@ class WrittenTables(NamedTuple):
     """The tables of a model as they were written, by variable.
 
     A variable's table is in one of `rows`, `features`, `copies` and `defined`; a draw's members
-    count as `defined`. `margins` only check a block's sums.
+    and a joint table's variables count as `defined`. `margins` only check a block's sums.
     """
 
     rows: dict[Variable, list[WrittenRow]]
     features: dict[Variable, list[FeatureRow]]
     copies: dict[Variable, Copy]
-    defined: Mapping[Variable, Conditional]
+    defined: dict[Variable, Conditional]
     margins: list[WrittenRow]
 
     def add(self, entry: WrittenRow | FeatureRow | Copy) -> None:
@@ -100,12 +100,23 @@ class WrittenTables(NamedTuple):
             and first_row.counts == entry.counts
         )
         if other and not continues_table:
-            message = f"{variable} has a table already, and a variable gets only one"
-            raise ModelError(message, entry.span, "remove one", [(other.span, "the other is here")])
+            raise _second_table(variable, entry.span, other.span)
         if isinstance(entry, Copy):
             self.copies[variable] = entry
         else:
             self.rows.setdefault(variable, []).append(entry)
+
+    def add_whole(self, table: Conditional) -> None:
+        """File a table that needs no compiling."""
+        variable = table.variable
+        rows = self.rows.get(variable, ())
+        if (
+            other := self.defined.get(variable)
+            or self.copies.get(variable)
+            or next(iter(rows), None)
+        ):
+            raise _second_table(variable, table.span, other.span)
+        self.defined[variable] = table
 
     def parents(self) -> dict[Variable, tuple[tuple[Variable, ...], Span]]:
         """What each table is conditioned on, and where it is written."""
@@ -116,6 +127,11 @@ class WrittenTables(NamedTuple):
         }
         parents |= {v: (copy.parents, copy.span) for v, copy in self.copies.items()}
         return parents | {v: (t.parents, t.span) for v, t in self.defined.items() if t.span}
+
+
+def _second_table(variable: Variable, span: Span | None, other: Span | None) -> ModelError:
+    message = f"{variable} has a table already, and a variable gets only one"
+    return ModelError(message, span, "remove one", [(other, "the other is here")])
 
 
 def _conditioned_on(conditions: Iterable[Condition | None]) -> tuple[Variable, ...]:

@@ -2,12 +2,11 @@
 
 import operator
 from collections.abc import Callable, Collection
-from functools import reduce
+from functools import partial, reduce
 from math import comb, factorial, floor
 from typing import Any
 
 from exactbayes.base import limits
-from exactbayes.base.errors import QueryError
 from exactbayes.model.network.polynomials import Polynomial
 from exactbayes.numbers.arithmetic import (
     Number,
@@ -19,7 +18,6 @@ from exactbayes.numbers.arithmetic import (
     divide,
     greatest,
     is_formula,
-    is_negative,
     least,
     short_text,
     sign,
@@ -28,19 +26,18 @@ from exactbayes.numbers.terms import CompoundTerm, Term
 
 
 def power(base: Number, exponent: Number, most_digits: int = limits.POWER_DIGITS) -> Number:
-    """`base` to a whole power, refused if the result would be too long."""
-    if isinstance(exponent, Polynomial):
-        raise exponent.refusal()
-    if isinstance(exponent, Symbolic) or exponent.denominator != 1:
-        raise QueryError("a power must be a whole number", help="for a square root, write sqrt(x)")
-    times = abs(exponent.numerator)
+    """`base` to any power, refused if the result would be too long."""
+    if isinstance(exponent, Symbolic):
+        return _elementary("power", base, exponent)
+    times = abs(exponent.numerator) // exponent.denominator
     if isinstance(base, Symbolic):
         limits.require(times, limits.FORMULA_DEGREE, "this formula would have degree {}", None)
-        result = base.power(times)
     else:
         digits = times * (_bits(base) - 1) * 3 // 10
         limits.require(digits, most_digits, "this power has {} digits or more", None)
-        result = base**times
+    if exponent.denominator != 1:
+        return _elementary("power", base, exponent)
+    result = base.power(times) if isinstance(base, Symbolic) else base**times
     return divide(1, result) if exponent < 0 else result
 
 
@@ -103,12 +100,23 @@ def is_among(values: Collection[Any], number: Number) -> bool:
     return number in values
 
 
-def square_root(number: Number) -> Number:
-    from exactbayes.numbers.symbolic.closed import square_root
+def _elementary(name: str, *numbers: Number) -> Number:
+    """A function of `elementary`, which is loaded here."""
+    from exactbayes.model.core import elementary
 
-    if is_negative(number):
-        raise UndefinedError(f"{short_text(number)} is negative, so it has no square root")
-    return square_root(number)
+    for number in numbers:
+        if isinstance(number, Polynomial):
+            raise number.refusal()
+    result: Number = getattr(elementary, name)(*numbers)
+    return result
+
+
+def pi() -> Number:
+    return _elementary("pi")
+
+
+def square_root(number: Number) -> Number:
+    return _elementary("sqrt", number)
 
 
 ARITHMETIC: dict[str, Callable[..., Number]] = {
@@ -127,6 +135,7 @@ ARITHMETIC: dict[str, Callable[..., Number]] = {
     "ceil": lambda number: 0 - _floor(0 - number),
     "mod": lambda number, divisor: number - divisor * _floor(divide(number, divisor)),
     "sqrt": square_root,
+    **{name: partial(_elementary, name) for name in ("exp", "log", "log2", "log10")},
 }
 COMPARISONS: dict[str, Callable[..., bool]] = {
     "=": are_equal,

@@ -397,6 +397,14 @@ class TableWithoutPrior(UnfinishedTable):
     """The placeholder table of a parent with no prior, which a query must fix to a state."""
 
 
+class ArrowsAlone(UnfinishedTable):
+    """The placeholder table of a variable in a model that has a graph, and no numbers at all."""
+
+    def __init__(self, variable: Variable, parents: Iterable[Variable], error: Error) -> None:
+        super().__init__(variable, [error])
+        self.parents = tuple(parents)
+
+
 def _resolved(rows: Rows, values: Values) -> Rows:
     if not any(isinstance(cell, DeferredNumber) for row in rows.values() for cell in row):
         return rows
