@@ -22,7 +22,10 @@ _SHOWN_FAILURES = 20
 def answer(setting: Setting, query: Query) -> Answer:
     """Answer one query. An error that has no place in the source is given the query's."""
     try:
-        result = _solve(setting, query) if query.unknown else _evaluate(setting, query)
+        if query.candidates:
+            result = _search(setting, query)
+        else:
+            result = _solve(setting, query) if query.unknown else _evaluate(setting, query)
     except Error as error:
         for part in error.errors:
             part.at(query.span)
@@ -35,6 +38,19 @@ def answer(setting: Setting, query: Query) -> Answer:
         notes=[*query.notes, *result.notes],
         equates=query.equates,
     )
+
+
+def _search(setting: Setting, query: Query) -> Answer:
+    from exactbayes.queries.searching import SearchedComparison
+
+    search = SearchedComparison(setting, query)
+    search.table.require_defined()
+    result = Answer(query.term, query.subject, search.table, words("where it holds"))
+    if query.explains:
+        from exactbayes.explain.questions.searching import working_of_search
+
+        result = result._replace(working=working_of_search(search))
+    return result
 
 
 def _solve(setting: Setting, query: Query) -> Answer:

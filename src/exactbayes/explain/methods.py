@@ -5,7 +5,16 @@ from functools import cmp_to_key
 from itertools import islice
 
 from exactbayes.base.text import listed
-from exactbayes.explain import bayes, chains, complements, hands, outcomes, priors, rows
+from exactbayes.explain import (
+    bayes,
+    chains,
+    complements,
+    hands,
+    joint_cells,
+    outcomes,
+    priors,
+    rows,
+)
 from exactbayes.explain.cases import SummedCases, unweighted
 from exactbayes.explain.elimination import write_elimination
 from exactbayes.explain.folds import write_folds
@@ -134,6 +143,7 @@ def _masses(problem: ProbabilityProblem) -> dict[Key, tuple[FunctionTerm, Number
 
 # Each says whether it suits, and writes nothing if it does not. The shorter ones come first.
 _METHODS: list[Callable[[Page, ProbabilityProblem], bool]] = [
+    joint_cells.write_added_cells,
     rows.write_row,
     outcomes.write_counted_cases,
     complements.write_all_or_some,

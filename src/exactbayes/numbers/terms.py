@@ -206,10 +206,14 @@ class Interval(NamedTuple):
 
 
 class Solution(NamedTuple):
-    """The values of a parameter, as intervals that are apart and in order."""
+    """The values of a parameter, as intervals that are apart and in order.
+
+    If it `is_whole`, only whole numbers were tried, and each interval is a point.
+    """
 
     parameter: str
     intervals: tuple[Interval, ...]
+    is_whole: bool = False
 
 
 class DecimalTerm(NamedTuple):

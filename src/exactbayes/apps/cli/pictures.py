@@ -156,6 +156,9 @@ def plot(
                 asked, whole.network, whole.recompiler, {}, moving and options.as_typed(moving)
             )
         )
+        if query.candidates:
+            hint = f"tabulate one side, as with `... where {query.unknown} = k for k in 1..30`"
+            raise QueryError("a set of whole numbers has no picture", query.span, hint)
         setting, name = whole._replace(network=network), query.unknown
         if not name:
             answer = ask(whole, asked._replace(explain=False))

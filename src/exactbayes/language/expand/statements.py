@@ -129,7 +129,9 @@ class _Expansion:
         is_family = len(subjects) == 1 and isinstance(subjects[0], Name | Indexed)
         if substitution or self.families or not _PLAIN_LINE.fullmatch(span.text):
             substitution = substitution or self._plain
-            line = Line(substitution.apply(target), substitution.value(value), substitution.apply(span))
+            line = Line(
+                substitution.apply(target), substitution.value(value), substitution.apply(span)
+            )
         if is_family or (isinstance(value, Name) and value.is_word("uniform") and subjects):
             for subject in line.target.arguments:
                 yield line._replace(target=line.target._replace(arguments=(subject,)))

@@ -44,7 +44,8 @@ class Substitution:
         self._indices = indices
         self._families = families
         self.bound = bound = bound or {}
-        self._view = source and source.under(", ".join(f"{n} = {v}" for n, v in bound.items()))
+        causes = [source.cause if source else "", *(f"{n} = {v}" for n, v in bound.items())]
+        self._view = source and source.under(", ".join(filter(None, causes)))
         self._outer = outer
         self._aliases: Mapping[str, str] = outer._aliases if outer else {}
 

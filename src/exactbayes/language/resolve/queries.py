@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from fractions import Fraction
+from functools import partial
 from typing import NamedTuple
 
 from exactbayes.base import limits
@@ -19,10 +21,10 @@ from exactbayes.language.syntax.parser import parse
 from exactbayes.language.syntax.phrases import DECIMAL, one_line, quotation
 from exactbayes.language.syntax.statements import QueryStatement as QueryStatement
 from exactbayes.model.core.expressions import number
-from exactbayes.model.core.queries import Clause, Query
+from exactbayes.model.core.queries import Candidate, Clause, Query, is_invalid_model
 from exactbayes.model.network.network import Network
 from exactbayes.model.recompiler import Recompiler
-from exactbayes.numbers.arithmetic import Number, Values, short_text
+from exactbayes.numbers.arithmetic import Number, Values, label_value, short_text
 from exactbayes.numbers.terms import Phrase
 
 CHECKS = ("check", "require")
@@ -83,7 +85,10 @@ def resolve_query(
     sought = nodes.Name(unknown, True, NOWHERE) if unknown else asked.unknown
     try:
         for indices in _loop_bindings(asked, network):
-            yield _resolve_iteration(asked, indices, sought, network, recompiler, unusable)
+            if asked.candidates:
+                yield _resolve_search(asked, indices, network, recompiler, unusable)
+            else:
+                yield _resolve_iteration(asked, indices, sought, network, recompiler, unusable)
     except Error as error:
         for single in error.errors:
             single.at(asked.span)
@@ -108,17 +113,24 @@ def _substitution(
     return Substitution(Indices(valued, known, states), families, indices, source)
 
 
-def _loop_bindings(statement: QueryStatement, network: Network) -> list[Bindings]:
-    if not statement.loops:
-        return [{}]
+def _fixed_values(statement: QueryStatement, network: Network) -> Values:
+    """The values of the parameters that stay the same in every iteration."""
     looped = {loop.name.text for loop in statement.loops}
+    if statement.candidates and statement.unknown:
+        looped.add(statement.unknown.text)
     fixed = [
         (parameter, value)
         for parameter, value in statement.bindings
         if looped.isdisjoint(name.text for name in nodes.names_in(value))
     ]
     scope = Scope(network.variables, network.parameters, {})
-    values = _values(fixed, "ask", None, network, scope)
+    return _values(fixed, "ask", None, network, scope)
+
+
+def _loop_bindings(statement: QueryStatement, network: Network) -> list[Bindings]:
+    if not statement.loops:
+        return [{}]
+    values = _fixed_values(statement, network)
     iterations = _substitution(network, values).each(statement.loops, statement.expression)
     limits.require(len(iterations), limits.ITERATIONS, "this asks {} queries", statement.span)
     if not iterations:
@@ -126,6 +138,68 @@ def _loop_bindings(statement: QueryStatement, network: Network) -> list[Bindings
             "this `for` has no values", statement.loops[0].span, "put the lower end first"
         )
     return [iteration.bound for iteration in iterations]
+
+
+def _resolve_search(
+    statement: QueryStatement,
+    indices: Bindings,
+    network: Network,
+    recompiler: Recompiler,
+    unusable: Mapping[str, Error],
+) -> LoopIteration:
+    """`solve ... for n in 1..9`, as it is at the first number for which the model is valid.
+
+    A name that is no parameter's is an index, as a loop's is.
+    """
+    name, states = statement.unknown, statement.candidates
+    assert name
+    assert states
+    source = statement.span.source
+    is_parameter = name.text in network.parameters
+    outer = _substitution(network, _fixed_values(statement, network), indices)
+    if not is_parameter:
+        outer.each([nodes.Loop(name, states, None, name.span)], statement.expression)
+
+    def resolve(value: int) -> tuple[Network, Query] | Error:
+        trial, bound, view = statement, {**indices, name.text: value}, source
+        if is_parameter:
+            binding = name, nodes.Literal(Fraction(value), str(value), name.span)
+            trial = statement._replace(bindings=(*statement.bindings, binding))
+            bound, view = dict(indices), source.under(f"{name_text(name.text)} = {value}")
+        trial = trial._replace(span=trial.span._replace(source=view))
+        try:
+            return _resolve_iteration(trial, bound, None, network, recompiler, unusable)[1:]
+        except Error as error:
+            if is_invalid_model(error):
+                return error
+            raise
+
+    candidates = [Candidate(n, partial(resolve, n)) for n in _whole_numbers(states, outer)]
+    faults = []
+    for resolved in (candidate.resolve() for candidate in candidates):
+        if not isinstance(resolved, Error):
+            shaped, query = resolved
+            body = query.body._replace(span=statement.expression.span)
+            query = query._replace(body=body, span=statement.span, equates=False)
+            return LoopIteration(
+                indices, shaped, query._replace(unknown=name.text, candidates=candidates)
+            )
+        faults.append(resolved)
+    raise faults[0]
+
+
+def _whole_numbers(states: nodes.StateList | nodes.StateRange, outer: Substitution) -> list[int]:
+    """The numbers of a range or a list, from the least up."""
+    numbers = set()
+    for state in outer.states(states):
+        if (value := label_value(state.text)) is None or value.denominator != 1:
+            hint = "to solve over all the real numbers, leave out the `in`"
+            raise QueryError("`solve ... in` tries whole numbers", state.span, hint)
+        numbers.add(int(value))
+    if not numbers:
+        raise QueryError("this range is empty", states.span, "put the lower end first")
+    limits.require(len(numbers), limits.ITERATIONS, "this asks {} queries", states.span)
+    return sorted(numbers)
 
 
 def _resolve_iteration(
@@ -136,7 +210,7 @@ def _resolve_iteration(
     recompiler: Recompiler,
     unusable: Mapping[str, Error],
 ) -> LoopIteration:
-    source = statement.span.source if indices else None
+    source = statement.span.source if indices or statement.candidates else None
     scope = Scope(network.variables, network.parameters, unusable, network.shape.families)
     substitution = _substitution(network, network.defaults, indices, source)
     bindings = [(name, substitution.value(value)) for name, value in statement.bindings]
@@ -148,7 +222,7 @@ def _resolve_iteration(
         scope = Scope(network.variables, network.parameters, unusable, network.shape.families)
     if values:
         substitution = _substitution(network, {**network.defaults, **values}, indices, source)
-    may_expand = indices or network.shape.families or _EXPANDS.search(statement.span.text)
+    may_expand = source or network.shape.families or _EXPANDS.search(statement.span.text)
     expression = substitution.value(statement.expression) if may_expand else statement.expression
     fixed = network.shape.parameters | substitution.shaping
     values |= {name: values.get(name, network.defaults.get(name, 0)) for name in fixed}

@@ -22,6 +22,9 @@ from exactbayes.numbers.arithmetic import (
 )
 from exactbayes.numbers.symbolic import closed, functions
 
+# A power with an infinite base or exponent, by the sign of its logarithm.
+_ENDLESS_POWERS: dict[int, Number] = {-1: 0, 0: 1, 1: INFINITY}
+
 
 def pi() -> Number:
     return functions.PI
@@ -67,11 +70,11 @@ def power(base: Number, exponent: Number) -> Number:
             raise needs_values(exponent.names(), ", or list values with `for`")
         raise UndefinedError(f"{short_text(base)} is negative, so it has only whole powers")
     if isinstance(base, Infinity):
-        return {-1: 0, 0: 1, 1: INFINITY}[sign(exponent)]
+        return _ENDLESS_POWERS[sign(exponent)]
     return functions.general_power(base, exponent)
 
 
 def _limit_of_powers(base: Number) -> Number:
     if compare(base, -1) <= 0:
         raise UndefinedError(f"the powers of {short_text(base)} have no limit")
-    return {-1: 0, 0: 1, 1: INFINITY}[compare(base, 1)]
+    return _ENDLESS_POWERS[compare(base, 1)]

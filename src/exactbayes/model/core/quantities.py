@@ -5,7 +5,7 @@ import operator
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from functools import partial
+from functools import cmp_to_key, partial
 from typing import Any, NamedTuple
 
 from exactbayes.base import limits
@@ -45,7 +45,7 @@ from exactbayes.model.network.folds import (
 from exactbayes.model.network.network import BoundNetwork
 from exactbayes.model.network.polynomials import EndlessError, StraddleError
 from exactbayes.model.network.variable import Key, Variable, combinations, keys
-from exactbayes.numbers.arithmetic import UndefinedError, Values, exact_text
+from exactbayes.numbers.arithmetic import Symbolic, UndefinedError, Values, compare, exact_text
 from exactbayes.numbers.terms import Undefined
 
 # Up to this many combinations, one table is cheaper than another link in the chain.
@@ -131,9 +131,16 @@ class Quantities:
 
         With a `name` it is one of the model's own variables.
         """
-        distinct = dict.fromkeys(quantity.values.values())
-        variable, values = _variable(distinct, quantity.is_event, quantity, name)
-        position = {value: index for index, value in enumerate(values)}
+        distinct: dict[Any, Any] = {value: value for value in quantity.values.values()}
+        is_irrational = name is not None and any(isinstance(value, Symbolic) for value in distinct)
+        if is_irrational:
+            distinct = _in_order(distinct)
+        forms = dict.fromkeys(distinct.values())
+        variable, values = _variable(forms, quantity.is_event, quantity, name)
+        if is_irrational:
+            variable.labels = tuple(values)
+        places = {value: index for index, value in enumerate(values)}
+        position = {value: places[form] for value, form in distinct.items()}
         weights = {(*key, position[value]): 1 for key, value in quantity.values.items()}
         self.chain.append(Factor((*quantity.scope, variable), weights))
         return variable, values
@@ -308,6 +315,14 @@ def _variable(
     role = "link" if name is None else "define"
     states += ["undefined"] * len(undefined)
     return Variable(name or of.caption, states, role, of.span), values + undefined
+
+
+def _in_order(numbers: Iterable[Any]) -> dict[Any, Any]:
+    """The numbers from the least up, each with the one form that all its equals share."""
+    fractions_first = sorted(numbers, key=lambda number: isinstance(number, Symbolic))
+    rank = cmp_to_key(compare)
+    runs = (list(run) for _, run in itertools.groupby(sorted(fractions_first, key=rank), rank))
+    return {number: run[0] for run in runs for number in run}
 
 
 def _numbered(parts: Sequence[Quantity]) -> list[Quantity]:

@@ -1,9 +1,17 @@
 """Resolved queries. Text, the Python API and `--all` all build these."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
-from exactbayes.base.errors import NOWHERE, Note, QueryError, Span
+from exactbayes.base.errors import (
+    NOWHERE,
+    Error,
+    IncompleteError,
+    ModelError,
+    Note,
+    QueryError,
+    Span,
+)
 from exactbayes.model.core.expressions import (
     Expression,
     FlatOperation,
@@ -12,8 +20,9 @@ from exactbayes.model.core.expressions import (
 )
 from exactbayes.model.core.functions import FUNCTIONS
 from exactbayes.model.core.operators import COMPARISONS
+from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Variable
-from exactbayes.numbers.arithmetic import Number
+from exactbayes.numbers.arithmetic import Number, UndefinedError
 from exactbayes.numbers.terms import Notation, Phrase, phrase, probability
 
 
@@ -127,7 +136,9 @@ class ByState(NamedTuple):
 
 
 class Query(NamedTuple):
-    """A whole query, with the `values` of its parameters. `solve` seeks the `unknown` parameter.
+    """A whole query, with the `values` of its parameters.
+
+    `solve` seeks the `unknown` parameter, among its `candidates` if it has any.
 
     `subject` is its `term` without `explain`. It `equates` unless "subject = value" would read
     wrongly, as after `where p = 1`.
@@ -145,6 +156,25 @@ class Query(NamedTuple):
     remarks: Sequence[str] = ()
     notes: Sequence[Note] = ()
     has_decimals: bool = False
+    candidates: "Sequence[Candidate]" = ()
+
+
+class Candidate(NamedTuple):
+    """A whole number that `solve ... for n in 1..9` tries.
+
+    `resolve` gives the model and the comparison at that number, or else why the model is invalid.
+    """
+
+    value: int
+    resolve: Callable[[], tuple[Network, Query] | Error]
+
+
+def is_invalid_model(error: Error) -> bool:
+    """Whether an error only says that the model has no meaning at its parameters' values."""
+    return all(
+        isinstance(single, ModelError | UndefinedError) and not isinstance(single, IncompleteError)
+        for single in error.errors
+    )
 
 
 def query_of(call: QueryCall, values: Mapping[str, Number]) -> Query:

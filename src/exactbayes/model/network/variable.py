@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 from exactbayes.base.errors import Span, UnknownNameError
 from exactbayes.base.text import narrow, state_text, suggestion
-from exactbayes.numbers.arithmetic import label_value, whole_if_possible
+from exactbayes.numbers.arithmetic import Number, label_value, whole_if_possible
 from exactbayes.numbers.terms import Event, Identifier, Phrase, State
 
 # One state's position for each of some variables.
@@ -50,8 +50,11 @@ class Variable:
         return tuple(map(label_value, self.states))
 
     @cached_property
-    def labels(self) -> tuple[int | Fraction | str, ...]:
-        """Each state as its number if it has one, so that 1 equals 1.0, or else as its text."""
+    def labels(self) -> tuple[Number | str, ...]:
+        """Each state as its number if it has one, so that 1 equals 1.0, or else as its text.
+
+        A definition with irrational values sets these, since no state's text is read as one.
+        """
         pairs = zip(self.states, self.values)
         return tuple(text if value is None else whole_if_possible(value) for text, value in pairs)
 

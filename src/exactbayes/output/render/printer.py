@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Any
 
 from exactbayes.model.derivation import Equation, Grid, Prose, Remark
@@ -47,6 +47,7 @@ _BINDING = {"+": 1, "-": 1, "minus": 1, "*": 2, "times": 2, "over": 2, "/": 3, "
 ATOM = 5
 # A short decimal has no more places, and a short fraction no more digits below, than these.
 _SHORT_PLACES, _SHORT_DIGITS = 8, 6
+_LONGEST_RUN = 5
 _SHORT_FORM = 24
 
 
@@ -259,6 +260,9 @@ class TextPrinter:
 
         if not solution.intervals:
             return self.words("no ") + name
+        if solution.is_whole:
+            numbers = map(self.term, _with_short_runs(solution))
+            return name + self.sign("=") + self.words(", ").join(numbers)
         return self.words(" or ").join(map(interval, solution.intervals))
 
     def bracketed(self, text: str) -> str:
@@ -332,6 +336,14 @@ def signed(compound: CompoundTerm) -> Iterator[tuple[str, Term]]:
             yield "-", term.terms[0]
         else:
             yield compound.operator, term
+
+
+def _with_short_runs(solution: Solution) -> Iterator[Term]:
+    """A solution's whole numbers, with dots for the middle of each long run."""
+    numbers: list[Any] = [interval.low for interval in solution.intervals]
+    for _, pairs in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
+        run = [number for _, number in pairs]
+        yield from run if len(run) <= _LONGEST_RUN else (*run[:2], "…", run[-1])
 
 
 def sympy_set(solution: Solution) -> Any:
