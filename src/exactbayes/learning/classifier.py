@@ -1,6 +1,6 @@
 """Decisions and posteriors for rows of cases: exactly those of rational arithmetic."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property, lru_cache
 from math import prod
@@ -23,7 +23,7 @@ from exactbayes.model.features.words import BagOfWords
 from exactbayes.model.network.conditionals import Conditional, Tabular
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Variable
-from exactbayes.numbers.arithmetic import Number, UndefinedError, divide, total
+from exactbayes.numbers.arithmetic import Number, Symbolic, UndefinedError, divide, total
 from exactbayes.queries.context import Context, Setting
 from exactbayes.queries.decisions import Policy
 
@@ -181,9 +181,22 @@ class Classifier:
         return (
             is_plain
             and all(are_bounded)
+            and not any(isinstance(number, Symbolic) for number in self._numbers())
             and not self._has_gaps
             and bool(self._product or self._elimination)
         )
+
+    def _numbers(self) -> Iterator[Number]:
+        """Every number that floats would stand in for."""
+        for factor in (factor for table in self._tables for factor in table.factors):
+            yield from (factor.scale, *factor.weights.values())
+        for table in self.others:
+            if isinstance(table, Normal):
+                yield from (number for row in table.rows.values() for number in row)
+            elif isinstance(table, BagOfWords):
+                yield table.smoothing
+                yield from (count for row in table.counts.values() for count in row.values())
+        yield from (cost for row in (self.policy.costs or {}).values() for cost in row)
 
     @cached_property
     def _tables(self) -> list[Conditional]:

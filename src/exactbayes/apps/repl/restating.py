@@ -39,6 +39,9 @@ from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import Number
 
+# Only another joint table replaces one, since one variable's table would leave the rest with none.
+_JOINT = "the joint table of {}"
+
 
 class Claims:
     """Reads statements in the light of a model's variables, parameters' values and network."""
@@ -80,6 +83,7 @@ class Claims:
                 parents = {parent.name for parent in self._network.parents.get(variable, ())}
                 claim = claim._replace(has_all_parents=claim.parents == parents)
             claims.append(claim._replace(state=None) if settles_row else claim)
+        claims += [Claim("P", claim.subject) for claim in claims if claim.kind == _JOINT]
         declared = [claim.subject for claim in claims if claim.kind == DECLARATION]
         if not (isinstance(body, Declare) and body.distribution is None):
             claims += [Claim("P", name) for name in declared]
@@ -159,8 +163,7 @@ class Claims:
                 _, headings, rows, _ = iteration.apply(statement)
                 labels = [*headings, *(label for row in rows for label in row.labels)]
                 tabulated = dict.fromkeys(label.name.text for label in labels if label.state)
-                claims = [Claim("P", name, is_named=True) for name in tabulated]
-                return _unless_removed(claims, to_remove)
+                return _unless_removed((Claim(_JOINT, name) for name in tabulated), to_remove)
             case Block(kind="probabilities" | "counts"):
                 return self.tables.block(iteration.apply(statement), to_remove)
         return "" if to_remove(_only_claim(statement, iteration)) else None

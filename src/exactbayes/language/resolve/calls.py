@@ -12,7 +12,7 @@ from exactbayes.language.resolve.clauses import Clauses
 from exactbayes.language.resolve.events import Events
 from exactbayes.language.resolve.numerals import with_named_numerals
 from exactbayes.language.resolve.rows import as_meant
-from exactbayes.language.resolve.scope import Scope
+from exactbayes.language.resolve.scope import CONSTANT_HINTS, Scope
 from exactbayes.language.syntax import nodes
 from exactbayes.language.syntax.nodes import Name, as_label
 from exactbayes.language.syntax.phrases import quotation
@@ -68,10 +68,9 @@ class Calls(Arithmetic):
             scope.any_variable(name)  # This raises, with a hint about the family.
         if name.text in QUERIES:
             raise QueryError("a query needs its brackets", name.span, f"write {name.text}(...)")
-        if name.text == "e":
-            raise UnknownNameError(
-                "nothing is called e", name.span, "write exp(x) for e^x, and exp(1) for e"
-            )
+        if name.text in CONSTANT_HINTS:
+            message = f"nothing is called {name.text}"
+            raise UnknownNameError(message, name.span, CONSTANT_HINTS[name.text])
         near = nearest(name.text, [*scope.parameters, *QUERIES, *scope.variables])
         hint = f"did you mean {near}?" if near else "a query looks like P(X=1 | Y=0)"
         raise UnknownNameError(f"nothing is called {name_text(name.text)}", name.span, hint)

@@ -22,7 +22,8 @@ from exactbayes.model.features import KINDS
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import label_value
 
-_CONSTANT_HINTS = {"e": "write exp(x) for e^x; any other number needs `param e`", "π": "write pi"}
+# What to write for a constant that a book has, and the language lacks.
+CONSTANT_HINTS = {"e": "write exp(x) for e^x, or declare `param e`", "π": "write pi"}
 
 
 class Scope:
@@ -104,8 +105,8 @@ class Scope:
         shown, (family, indices) = name_text(name), family_of(name)
         if name in self.parameters:
             return f"{shown} is a parameter"
-        if name in _CONSTANT_HINTS and not any(name in v.states for v in self.variables.values()):
-            return _CONSTANT_HINTS[name]
+        if name in CONSTANT_HINTS and not any(name in v.states for v in self.variables.values()):
+            return CONSTANT_HINTS[name]
         if members := self.families.get(family):
             first, last = (family_of(end)[1][-1] for end in (members[0], members[-1]))
             if indices[-1].isidentifier() and first.isdigit():
@@ -167,7 +168,7 @@ class Scope:
             self.any_variable(name)
         near = nearest(name.text, list(self.parameters))
         hint = f"did you mean {near}?" if near else f"write a number, or declare `param {shown}`"
-        hint = _CONSTANT_HINTS.get(name.text, hint)
+        hint = CONSTANT_HINTS.get(name.text, hint)
         raise UndeclaredError(f"there is no parameter {shown}", name.span, hint).of(name.text)
 
 

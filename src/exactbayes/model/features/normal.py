@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
-from functools import cached_property, partial
+from functools import cached_property, cmp_to_key, partial
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
@@ -21,6 +21,7 @@ from exactbayes.numbers.arithmetic import (
     Number,
     Symbolic,
     Values,
+    compare,
     divide,
     is_negative,
     is_zero,
@@ -167,7 +168,7 @@ class Normal(FeatureKind):
         from exactbayes.numbers.symbolic.closed import square_root
         from exactbayes.numbers.symbolic.normal_curve import normal_below
 
-        cuts = sorted(cuts)
+        cuts = sorted(cuts, key=cmp_to_key(compare))
         regions = [Region(self.variable, *ends, False) for ends in pairwise([None, *cuts, None])]
 
         def moments(key: Key, power: int) -> Row:

@@ -171,7 +171,9 @@ def _side(region: Region, point: Any) -> int:
             return 1
     if high is not None and compare(point, high) >= 0:
         return -1
-    raise StraddleError(variable, floor(point) if is_whole else point)
+    if is_whole:
+        point = point.floor() if isinstance(point, Symbolic) else floor(point)
+    raise StraddleError(variable, point)
 
 
 def _times(one: Monomial, other: Monomial) -> Monomial:

@@ -17,7 +17,7 @@ from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Variable, combinations, keys
-from exactbayes.numbers.arithmetic import Symbolic, divide, fixed_point
+from exactbayes.numbers.arithmetic import Symbolic, divide, fixed_point, short_text
 from exactbayes.numbers.long_numbers import whole_text
 from exactbayes.output.network_files.respelling import Fits, comments, plain_names
 
@@ -49,6 +49,8 @@ class Export:
         self._engine = Engine(network.bind(network.defaults), max_work)
         tables = self._engine.network.conditionals.values()
         self.tables = [stated for table in tables for stated in self._full_tables(table)]
+        for table in self.tables:
+            _require_fractions(table)
 
     def _full_tables(self, table: Conditional) -> Iterator[StatedTable]:
         variable = table.variable
@@ -167,6 +169,16 @@ class Export:
                 "; each keeps its exact proportions, so exactbayes reads the same fractions back"
             )
         return [*notes, Note(rounding)]
+
+
+def _require_fractions(table: StatedTable) -> None:
+    for cell in (cell for row in table.rows.values() for cell in row):
+        if isinstance(cell, Symbolic):
+            raise ModelError(
+                f"{table} holds {short_text(cell)}, and a network file holds only fractions",
+                table.span or table.variable.span,
+                "write a decimal in its place",
+            )
 
 
 def _as_table(factor: Factor, renamed: dict[Variable, Variable]) -> StatedTable:
