@@ -39,7 +39,7 @@ def write_bayes_table(page: Page, problem: ProbabilityProblem) -> bool:
         for table, _ in problem.inferred.numerator_source.sourced_factors
         if table
     }
-    if not (cause and problem.divides and cause.size <= MOST_TERMS) or problem.has_priors:
+    if not (cause and problem.divides and cause.size <= MOST_TERMS):
         return False
     table = owners.get(cause) or problem.network.conditionals.get(cause)
     if not isinstance(table, Tabular) or table.parents or not table.row(()):

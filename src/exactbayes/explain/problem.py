@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from exactbayes.explain.assumptions import write_assumed
 from exactbayes.explain.cases import Case, holds, joint_name
-from exactbayes.explain.priors import priors_used
 from exactbayes.inference.conditions import Conditions
 from exactbayes.inference.evidence import Evidence, observing
 from exactbayes.inference.posterior import Posterior
@@ -63,12 +62,11 @@ class ProbabilityProblem:
             piece for table in ordered if isinstance(table, DefinedTable) for piece in table.chain
         ]
         allowed, _, forced, *_ = given.evidence
-        self.has_priors = bool(priors_used(inferred))
         forces_only_priorless = all(
             isinstance(network.conditionals[variable], TableWithoutPrior) for variable in forced
         )
         self.is_plain = forces_only_priorless and not (
-            self.has_priors or given.likelihood_conditions or inferred.empty_rows.reached_rows
+            given.likelihood_conditions or inferred.empty_rows.reached_rows
         )
         self.fixed: Case = {v: min(states) for v, states in allowed.items() if len(states) == 1}
 

@@ -36,10 +36,7 @@ def write_row(page: Page, problem: ProbabilityProblem) -> bool:
     distribution = table.distribution(row)
     if distribution and distribution.name == "uniform" and not table.parents:
         return False  # Its outcomes are counted.
-    if distribution:
-        title = distribution_heading(distribution.name)
-    else:
-        title = words("From the table")
+    title = distribution_heading(distribution.name) if distribution else words("From the table")
     problem.write_heading(page, title)
     write_shortcuts(page, source.method.shortcuts)
     if distribution:

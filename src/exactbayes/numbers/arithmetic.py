@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import IntEnum
 from fractions import Fraction
-from math import lcm
+from math import floor, lcm
 from typing import Any, NamedTuple, TypeAlias, Union
 
 from exactbayes.base import limits
@@ -340,6 +340,10 @@ def whole_power(base: Number, times: int, most_digits: int = limits.RESULT_DIGIT
     bits = max(abs(base.numerator), base.denominator).bit_length() - 1
     limits.require(times * bits * 3 // 10, most_digits, "this power has {} digits or more", None)
     return base**times
+
+
+def floor_of(number: Number) -> Number:
+    return number.floor() if isinstance(number, Symbolic) else floor(number)
 
 
 def ratio(top: Number, bottom: Number) -> Number:

@@ -39,6 +39,9 @@ from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import Number
 
+# Only another joint table replaces one, since one variable's table would leave the rest with none.
+_JOINT = "the joint table of {}"
+
 
 class Claims:
     """Reads statements in the light of a model's variables, parameters' values and network."""
@@ -80,6 +83,7 @@ class Claims:
                 parents = {parent.name for parent in self._network.parents.get(variable, ())}
                 claim = claim._replace(has_all_parents=claim.parents == parents)
             claims.append(claim._replace(state=None) if settles_row else claim)
+        claims += [Claim("P", claim.subject) for claim in claims if claim.kind == _JOINT]
         declared = [claim.subject for claim in claims if claim.kind == DECLARATION]
         if not (isinstance(body, Declare) and body.distribution is None):
             claims += [Claim("P", name) for name in declared]
@@ -120,6 +124,17 @@ class Claims:
         self, statement: Statement, to_remove: RowsToRemove, iteration: Substitution
     ) -> str | None:
         match statement:
+            case Declare(names=names, is_joint=True):
+                # They share one distribution, so they stand or fall together.
+                claims = [
+                    claim
+                    for member in iteration.spliced(names)
+                    for claim in (
+                        Claim(DECLARATION, member.text),
+                        Claim("P", member.text, is_named=True),
+                    )
+                ]
+                return _unless_removed(claims, to_remove)
             case Declare(distribution=value) if value:
                 return self._distributed(statement, value, to_remove, iteration)
             case Declare(names=names) | statements.Param(names=names):
@@ -143,6 +158,12 @@ class Claims:
                 return _independent(statement, to_remove, iteration)
             case Line():
                 return self.tables.line(statement, to_remove, iteration)
+            case Block(kind="joint"):
+                # Its cells total 1 together, so they stand or fall together.
+                _, headings, rows, _ = iteration.apply(statement)
+                labels = [*headings, *(label for row in rows for label in row.labels)]
+                tabulated = dict.fromkeys(label.name.text for label in labels if label.state)
+                return _unless_removed((Claim(_JOINT, name) for name in tabulated), to_remove)
             case Block(kind="probabilities" | "counts"):
                 return self.tables.block(iteration.apply(statement), to_remove)
         return "" if to_remove(_only_claim(statement, iteration)) else None
@@ -202,6 +223,12 @@ class Claims:
 
 def _body(statement: Statement) -> Statement:
     return statement.statement if isinstance(statement, Repeated) else statement
+
+
+def _unless_removed(claims: Iterable[Claim], to_remove: RowsToRemove) -> str | None:
+    """What remains of a statement that goes whole if any claim does. Every claim is tested."""
+    removed = [claim for claim in claims if to_remove(claim)]
+    return "" if removed else None
 
 
 def _only_claim(statement: Statement, iteration: Substitution) -> Claim:

@@ -4,7 +4,6 @@ from typing import Any, cast
 
 from exactbayes.explain.assumptions import write_assumed
 from exactbayes.explain.distributions import distribution_heading
-from exactbayes.explain.priors import ConjugateUpdate
 from exactbayes.explain.questions.linearity import write_by_independence, write_by_linearity
 from exactbayes.explain.questions.summaries import values_cut_short
 from exactbayes.explain.questions.writer import Writer
@@ -12,7 +11,7 @@ from exactbayes.model.core.expressions import plain_variable
 from exactbayes.model.derivation import MOST_TERMS, Page, words
 from exactbayes.model.network.distributions import NamedDistribution
 from exactbayes.model.network.variable import Key
-from exactbayes.numbers.arithmetic import Number, Symbolic, divide, over_common_denominator, product
+from exactbayes.numbers.arithmetic import Number, Symbolic, divide, over_common_denominator
 from exactbayes.numbers.terms import CompoundTerm, Part, Term, atoms, compound, joined, phrase
 from exactbayes.queries.moments import Mean, Moments
 
@@ -27,8 +26,6 @@ class MeanWriter(Writer[Mean]):
 
 class MomentsWriter(Writer[Moments]):
     """The working of the means of some quantities. A subclass adds to it in `write_row`."""
-
-    _update: ConjugateUpdate | None = None
 
     def write(self, page: Page) -> None:
         question = self.question
@@ -124,9 +121,6 @@ class MomentsWriter(Writer[Moments]):
         named = None if is_product else self.named(row)
         if named or not question.is_plain:
             sides = [named.moments()[0]] if named else []
-            if self._update and all(len(values) == 1 for values in question.values):
-                worked = self._update.mean(product(question.values[place][0] for place in factors))
-                sides = [] if worked is None else [worked]
             page.equation(name, *sides, mean, result=not is_product)
             return
         sums: dict[Key, Number] = {}

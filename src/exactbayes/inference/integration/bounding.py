@@ -5,13 +5,19 @@ Each lower bound is paired with each upper bound, on the region where those two 
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise, product
-from math import floor
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from exactbayes.inference.integration.integrals import DivergenceError
 from exactbayes.inference.integration.isolating import Limits, is_univariate, positive_ranges
 from exactbayes.inference.integration.substitution import split_off
-from exactbayes.numbers.arithmetic import INFINITY, Infinity, Number, Symbolic, divide, sign
+from exactbayes.numbers.arithmetic import (
+    INFINITY,
+    Infinity,
+    Number,
+    divide,
+    floor_of,
+    sign,
+)
 from exactbayes.numbers.piecewise.branching import outcomes
 from exactbayes.numbers.piecewise.piecewise import Part
 from exactbayes.numbers.piecewise.regions import Region
@@ -114,11 +120,7 @@ def _charted(function: Number, edge: Edge, symbol: VariableSymbol) -> Iterator[L
     points, signs = sign_chart(function, symbol)
     for (low, high), side in zip(pairwise([0 - INFINITY, *points, INFINITY]), signs[::2]):
         if side == 1:
-            yield Limits(_floor(low) + 1, 0 - _floor(0 - high) - 1)
+            yield Limits(floor_of(low) + 1, 0 - floor_of(0 - high) - 1)
     for point, side in zip(points, signs[1::2]):
         if is_whole(point) and (side == 1 or (side == 0 and edge is Edge.CLOSED)):
             yield Limits(point, point)
-
-
-def _floor(number: Number) -> Any:
-    return number.floor() if isinstance(number, Symbolic) else floor(number)

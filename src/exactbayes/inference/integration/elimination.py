@@ -44,7 +44,7 @@ class Integration(Elimination):
         sizes: dict[Any, int] = dict(finite.sizes)
         shapes = []
         for shape, factor in zip(finite.shapes, factors):
-            symbols = [s for s in symbols_in(factor) if not isinstance(s, WindowWidth)]
+            symbols: list[Any] = [s for s in symbols_in(factor) if not isinstance(s, WindowWidth)]
             symbols.sort(key=lambda symbol: symbol.serial)
             sizes |= dict.fromkeys(symbols, _NOMINAL_STATES)
             shapes.append(FactorShape((*shape.scope, *symbols), shape.cells))

@@ -91,7 +91,7 @@ def _origins(monomial: Monomial, symbol: VariableSymbol) -> Iterator[Number]:
             yield divide(0 - line[0], line[1])
         elif len(inner_parts := collected(atom.arguments[0], symbol)) == 1:
             yield 0
-            yield from _origins(*inner_parts, symbol)
+            yield from _origins(next(iter(inner_parts)), symbol)
         else:
             raise NoClosedFormError
 

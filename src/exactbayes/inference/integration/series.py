@@ -158,7 +158,7 @@ def _over_factorials(
 def _in_falling_powers(polynomial: Sequence[Number]) -> list[Number]:
     """The coefficients of 1, j, j(j - 1) and so on, by Newton's differences."""
     differences = [polynomial_at(polynomial, point) for point in range(len(polynomial))]
-    coefficients = []
+    coefficients: list[Number] = []
     while differences:
         coefficients.append(divide(differences[0], factorial(len(coefficients))))
         differences = [after - before for before, after in pairwise(differences)]

@@ -103,9 +103,12 @@ class Events(Arithmetic):
         hint = "write one such as X=1"
         raise QueryError("this is not an event or arithmetic on variables", span, hint)
 
+    def _is_number(self, name: Name) -> bool:
+        return name.text in self.scope.parameters or self.scope.is_pi(name)
+
     def _with_states(self, node: nodes.Expression) -> Variable | None:
         """The variable that a subject is, if its states can be listed."""
-        if not isinstance(node, Name) or node.text in self.scope.parameters or self._measured(node):
+        if not isinstance(node, Name) or self._is_number(node) or self._measured(node):
             return None
         return self.scope.variable(node)
 
@@ -168,6 +171,8 @@ class Events(Arithmetic):
     ) -> Expression | None:
         """The event `variable = right`, or None if that compares numbers."""
         label = as_label(right)
+        if (label is None or self.scope.is_pi(right)) and str not in map(type, variable.labels):
+            return None
         if label is None:
             if right.span.text in variable.states:
                 hint = f"write {quoted(right.span.text)}"

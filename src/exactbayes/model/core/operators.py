@@ -2,12 +2,11 @@
 
 import operator
 from collections.abc import Callable, Collection
-from functools import reduce
-from math import comb, factorial, floor
+from functools import partial, reduce
+from math import comb, factorial
 from typing import Any
 
 from exactbayes.base import limits
-from exactbayes.base.errors import QueryError
 from exactbayes.numbers.arithmetic import (
     Number,
     Operator,
@@ -16,9 +15,9 @@ from exactbayes.numbers.arithmetic import (
     are_equal,
     compare,
     divide,
+    floor_of,
     greatest,
     is_formula,
-    is_negative,
     least,
     short_text,
     sign,
@@ -27,17 +26,18 @@ from exactbayes.numbers.terms import CompoundTerm, Term
 
 
 def power(base: Number, exponent: Number, most_digits: int = limits.POWER_DIGITS) -> Number:
-    """`base` to a whole power, refused if the result would be too long."""
-    if isinstance(exponent, Symbolic) or exponent.denominator != 1:
-        raise QueryError("a power must be a whole number", help="for a square root, write sqrt(x)")
-    times = abs(exponent.numerator)
+    """`base` to any power, refused if the result would be too long."""
+    if isinstance(exponent, Symbolic):
+        return _elementary("power", base, exponent)
+    times = abs(exponent.numerator) // exponent.denominator
     if isinstance(base, Symbolic):
         limits.require(times, limits.FORMULA_DEGREE, "this formula would have degree {}", None)
-        result = base.power(times)
     else:
         digits = times * (_bits(base) - 1) * 3 // 10
         limits.require(digits, most_digits, "this power has {} digits or more", None)
-        result = base**times
+    if exponent.denominator != 1:
+        return _elementary("power", base, exponent)
+    result = base.power(times) if isinstance(base, Symbolic) else base**times
     return divide(1, result) if exponent < 0 else result
 
 
@@ -88,22 +88,26 @@ def _require_short(bits: int) -> None:
     limits.require(bits * 3 // 10, limits.POWER_DIGITS, "this result could have {} digits", None)
 
 
-def _floor(number: Number) -> Number:
-    return number.floor() if isinstance(number, Symbolic) else floor(number)
-
-
 def is_among(values: Collection[Any], number: Number) -> bool:
     if isinstance(number, Symbolic):
         return any(are_equal(number, value) for value in sorted(values, reverse=True))
     return number in values
 
 
-def square_root(number: Number) -> Number:
-    from exactbayes.numbers.symbolic.closed import square_root
+def _elementary(name: str, *numbers: Number) -> Number:
+    """A function of `elementary`, which is loaded here."""
+    from exactbayes.model.core import elementary
 
-    if is_negative(number):
-        raise UndefinedError(f"{short_text(number)} is negative, so it has no square root")
-    return square_root(number)
+    result: Number = getattr(elementary, name)(*numbers)
+    return result
+
+
+def pi() -> Number:
+    return _elementary("pi")
+
+
+def square_root(number: Number) -> Number:
+    return _elementary("sqrt", number)
 
 
 ARITHMETIC: dict[str, Callable[..., Number]] = {
@@ -118,10 +122,11 @@ ARITHMETIC: dict[str, Callable[..., Number]] = {
     "abs": lambda number: greatest([number, 0 - number]),
     "choose": _choose,
     "factorial": _factorial,
-    "floor": _floor,
-    "ceil": lambda number: 0 - _floor(0 - number),
-    "mod": lambda number, divisor: number - divisor * _floor(divide(number, divisor)),
+    "floor": floor_of,
+    "ceil": lambda number: 0 - floor_of(0 - number),
+    "mod": lambda number, divisor: number - divisor * floor_of(divide(number, divisor)),
     "sqrt": square_root,
+    **{name: partial(_elementary, name) for name in ("exp", "log", "log2", "log10")},
 }
 COMPARISONS: dict[str, Callable[..., bool]] = {
     "=": are_equal,

@@ -112,7 +112,7 @@ class BagOfWords(FeatureKind):
 
     @classmethod
     def stated(cls, statement: FeatureStatement) -> Self:
-        variable, parents, span, rows, smoothing, _, require = statement
+        variable, parents, span, rows, smoothing, _, require, _ = statement
         for cells in rows.values():
             for cell in cells.values():
                 require(partial(check_cell, True, cell), cell.value)

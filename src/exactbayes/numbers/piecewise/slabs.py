@@ -3,10 +3,18 @@
 from enum import IntEnum
 from fractions import Fraction
 from functools import lru_cache
-from math import floor, lcm
+from math import lcm
 from typing import Any, NamedTuple
 
-from exactbayes.numbers.arithmetic import Number, Symbolic, compare, divide, sign, symbols_of
+from exactbayes.numbers.arithmetic import (
+    Number,
+    Symbolic,
+    compare,
+    divide,
+    floor_of,
+    sign,
+    symbols_of,
+)
 from exactbayes.numbers.symbolic.closed import quotient, terms_of
 from exactbayes.numbers.symbolic.monomials import (
     CONSTANT,
@@ -144,12 +152,8 @@ def slab_of(function: Number, edge: Edge) -> Slab | bool:
 def _rounded_inwards(value: Number, side: int, edge: Edge) -> Number:
     """The first whole number inside a bound, which is a lower one if `side` is 1."""
     if edge is Edge.CLOSED:
-        return -side * _floor(-side * value)
-    return side * (_floor(side * value) + 1)
-
-
-def _floor(value: Number) -> Any:
-    return value.floor() if isinstance(value, Symbolic) else floor(value)
+        return -side * floor_of(-side * value)
+    return side * (floor_of(side * value) + 1)
 
 
 def _by_varying_part(number: Number) -> dict[Monomial, Number]:
