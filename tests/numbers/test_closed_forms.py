@@ -20,7 +20,7 @@ from exactbayes.numbers.arithmetic import (
     whole_power,
 )
 from exactbayes.numbers.symbolic.asymptotics import limit
-from exactbayes.numbers.symbolic.balls import ball, ends_of
+from exactbayes.numbers.symbolic.balls import ball
 from exactbayes.numbers.symbolic.closed import exp, number_of, power, square_root, substituted
 from exactbayes.numbers.symbolic.functions import PI, erfc, gamma, general_power, inverse_erfc, log
 from exactbayes.numbers.symbolic.incomplete import gamma_tail
@@ -43,8 +43,7 @@ def _digits():
 
 def real(number):
     with ctx.workprec(300):
-        low, _ = ends_of(ball(number))
-    return mp.mpf(low.numerator) / low.denominator
+        return mp.ldexp(*map(int, ball(number).mid().man_exp()))
 
 
 def positive(value):
@@ -229,6 +228,7 @@ def test_hard_charts():
     assert signs(exp(x) - 1 - x) == [1, 0, 1]
     assert signs(exp(x) - 1 - x - F(1, 10**30)) == [1, 0, -1, 0, 1]
     assert signs(square_root(whole_power(x, 3) - x - 1) - 1) == [None, -1, -1, 0, 1]
+    assert signs(square_root(log(x)) - F(1, 4)) == [None, None, None, -1, -1, 0, 1]
     root = square_root(1 + 1 / x)
     assert sign_chart(root - 4 / root, T).points == [-1, 0, F(1, 3)]
 

@@ -6,7 +6,7 @@ from fractions import Fraction as F
 
 import mpmath as mp
 import pytest
-from flint import ctx
+from flint import acb, arb, ctx
 
 from exactbayes.base.errors import LimitError
 from exactbayes.numbers.arithmetic import INFINITY, UndefinedError, slope, whole_power
@@ -67,6 +67,8 @@ INTEGRALS = {
     "heavy tails": (1 / (1 + x * x), MINUS_OO, oo, lambda: mp.pi),
     "narrow normal": (normal(10**6, F(1, 1000)), MINUS_OO, oo, lambda: 1),
     "narrow normal, half": (x * normal(10**6, F(1, 1000)), 0, oo, lambda: 10**6),
+    "narrow normal, cut": (normal(10**6, F(1, 1000)) * erfc(1000 * (x - 10**6) + 1), 0, oo,
+        lambda: mp.erfc(1 / mp.sqrt(3))),
     "far tail": (normal(0, 1), 100, oo, lambda: mp.ncdf(-100)),
     "narrow gamma": (whole_power(x, 4999) * exp(0 - x) / gamma(5000), 0, oo, lambda: 1),
     "narrow beta": (whole_power(x, 4999) / square_root(1 - x), 0, 1, lambda: mp.beta(5000, 0.5)),
@@ -177,3 +179,22 @@ def test_quantiles_are_found():
     chart = sign_chart(beta_head(HALF, F(5, 2), x) - HALF, T)
     assert list(chart.signs) == [None, -1, -1, 0, 1, 1, None]
     assert_near(HALF, mp.betainc(0.5, 2.5, 0, real(chart.points[1]), True))
+
+
+@pytest.mark.parametrize(
+    ("function", "reach", "value"),
+    [
+        (erfc(x - 9), 18, lambda z: (z - 9).erfc()),
+        (gamma_tail(40, x), 80, lambda z: z.gamma_upper(40, regularized=1)),
+        (beta_head(HALF, F(5, 2), x), 1, lambda z: z.beta_lower(0.5, 2.5, regularized=1)),
+    ],
+)
+def test_wide_balls_hold_their_points(function, reach, value):
+    draw = random.Random(1)
+    for _ in range(200):
+        middle = [reach * draw.random(), reach * draw.choice([0, draw.uniform(-0.5, 0.5)])]
+        radii = [reach * 10 ** draw.uniform(-4, -0.5) if part else 0 for part in middle]
+        corner = [part + draw.choice([-0.99, 0.99]) * r for part, r in zip(middle, radii)]
+        with ctx.workprec(200):
+            wide = ball(function, {T: acb(*map(arb, middle, radii))})
+            assert not wide.is_finite() or wide.overlaps(value(acb(*corner)))

@@ -24,6 +24,8 @@ from exactbayes.numbers.symbolic.monomials import Atom, Power, Terms, atoms_in
 
 # Past this binary exponent, a number is scaled before it is rounded: its fraction is too long.
 _LONG_EXPONENT = 100_000
+# Past this one, no fraction is written out.
+_LONGEST_EXPONENT = 200_000
 
 
 class TieError(LimitError):
@@ -70,10 +72,43 @@ def right_of_zero(argument: Any) -> Any:
     return argument if argument.real > 0 else argument * arb.nan()
 
 
+def erfc_ball(z: Any) -> Any:
+    """A ball that holds erfc on a real or complex ball. Arb's is poor on wide or far ones."""
+    from flint import acb, arb
+
+    if not z.is_finite():
+        return z * arb.nan()
+    if z.real < 0:
+        return 2 - erfc_ball(-z)
+    if isinstance(z, acb) and z.imag.is_zero():
+        return acb(erfc_ball(z.real))
+    if isinstance(z, acb):
+        value = z.mid().erfc() - (z - z.mid()) * 2 / arb.pi().sqrt() * (-z * z).exp()
+    else:
+        value = z.lower().erfc().union(z.upper().erfc())
+    if not z.real > 0:
+        return value
+    # Right of 0, |erfc(z)| <= |exp(-z²)|.
+    most = (z.imag.abs_upper() ** 2 - z.real.abs_lower() ** 2).upper().exp()
+    if value.is_finite() and value.abs_upper() <= 2 * most.upper():
+        return value
+    spread = most.union(-most)
+    return acb(spread, spread) if isinstance(z, acb) else spread
+
+
 def ends_of(enclosure: Any) -> tuple[Fraction, Fraction]:
-    """The two ends of a finite real ball, exactly."""
-    middle, radius = (_exact(part) for part in (enclosure.mid(), enclosure.rad()))
-    return middle - radius, middle + radius
+    """The two ends of a finite real ball, moved out a little if their fractions are too long."""
+    middle, radius = enclosure.mid(), enclosure.rad()
+    size = max(_size(middle), _size(radius))
+    limits.require(size, _LONGEST_EXPONENT, "this number has {} bits", None)
+    centre = reach = Fraction(0)
+    if min(_size(middle), _size(radius)) < -_LONGEST_EXPONENT:
+        reach = Fraction(2, 2**_LONGEST_EXPONENT)
+    if _size(middle) >= -_LONGEST_EXPONENT:
+        centre = _exact(middle)
+    if _size(radius) >= -_LONGEST_EXPONENT:
+        reach += _exact(radius)
+    return centre - reach, centre + reach
 
 
 def _exact(point: Any) -> Fraction:

@@ -14,7 +14,7 @@ from exactbayes.numbers.arithmetic import (
     short_text,
     to_sympy,
 )
-from exactbayes.numbers.symbolic.balls import right_of_zero
+from exactbayes.numbers.symbolic.balls import erfc_ball, right_of_zero
 from exactbayes.numbers.symbolic.closed import (
     ClosedForm,
     added,
@@ -136,7 +136,7 @@ class NormalTail(_Function):
         return divide(-2 * exp(0 - argument * argument), ROOT_OF_PI)
 
     def ball(self, *arguments: Any) -> Any:
-        return arguments[0].erfc()
+        return erfc_ball(arguments[0])
 
     def spelling(self) -> Number:
         return 1 - number_of(ErrorFunction(*self.arguments))

@@ -251,34 +251,15 @@ class ProvedIntegral(_Total):
         return [end.tail for end in self._ends() if end.tail]
 
     def enclosure(self, bits: int) -> Any:
-        from flint import acb, ctx
+        from flint import ctx
 
-        ends = self._ends()
-        tolerance = (self._size(*ends) / 2**bits).lower()
-        for end in ends:
+        low, high = self._ends()
+        tolerance = (self._size(low, high) / 2**bits).lower()
+        for end in (low, high):
             end.move_out(lambda radius: radius <= tolerance)
-        most = limits.INTEGRAND_VALUES * max(1, bits // _FIRST_BITS) ** 2
-        calls = count(1)
-        with ctx.workprec(ctx.prec + 2 * max(end.lost_bits for end in ends)):
-            integrand = Integrand(self.function, X)
-
-            def value(x: Any, _: bool) -> Any:
-                next(calls)
-                return integrand.value(x)
-
-            middle = acb.integral(
-                value,
-                ends[0].cut,
-                ends[1].cut,
-                rel_tol=ball(2) ** -bits,
-                abs_tol=tolerance,
-                deg_limit=bits // 2 + 60,
-                eval_limit=most,
-                depth_limit=most,
-            )
-            if next(calls) >= most or not middle.is_finite():
-                raise _too_slow("integral", most, "values of its function")
-            return middle.real + ends[0].remainder() + ends[1].remainder()
+        with ctx.workprec(ctx.prec + 2 * max(low.lost_bits, high.lost_bits)):
+            middle = _quadrature(Integrand(self.function, X), low.cut, high.cut, bits, tolerance)
+            return middle + low.remainder() + high.remainder()
 
     def _size(self, low: _End, high: _End) -> Any:
         """Roughly the integral of the terms' absolute values. The cuts move out past its bulk."""
@@ -300,6 +281,41 @@ class ProvedIntegral(_Total):
         from sympy import Integral
 
         return Integral(to_sympy(self.function), self._sympy_range(X.to_sympy()))
+
+
+def _quadrature(integrand: Integrand, low: Any, high: Any, bits: int, tolerance: Any) -> Any:
+    """Arb's ball for an integral over a finite range."""
+    from flint import acb
+
+    most = limits.INTEGRAND_VALUES * max(1, bits // _FIRST_BITS) ** 2
+    calls = count(1)
+    errors: list[BaseException] = []
+
+    def value(x: Any, _: bool) -> Any:
+        # An error cannot pass through Arb, not even Ctrl-C. It is kept, and zeros end the run.
+        try:
+            if next(calls) > most:
+                raise _too_slow("integral", most, "values of its function")
+            return acb(0) if errors else integrand.value(x)
+        except BaseException as error:
+            errors.append(error)
+            return acb(0)
+
+    result = acb.integral(
+        value,
+        low,
+        high,
+        rel_tol=ball(2) ** -bits,
+        abs_tol=tolerance,
+        deg_limit=bits // 2 + 60,
+        eval_limit=2 * most,
+        depth_limit=2 * most,
+    )
+    if errors:
+        raise errors[0]
+    if not result.is_finite():
+        raise NoClosedFormError("this integral's function has no bound inside its range")
+    return result.real
 
 
 def _greatest_piece(integrand: Integrand, low: Any, high: Any, budget: Iterator[int]) -> Any:

@@ -56,6 +56,9 @@ from exactbayes.numbers.symbolic.roots import (
     rational_polynomial,
 )
 
+# Derivatives times terms. Past this, differentiating is adding terms and not wearing them away.
+_MOST_WORK = 5_000
+
 
 class SignChart(NamedTuple):
     """A function's sign all along the line, which is None where it has no value.
@@ -123,16 +126,18 @@ def _sign_at(function: Number, point: Number) -> int | None:
 def _edges(function: Number) -> list[Number]:
     """The points between which a function is either analytic or has no value."""
     points: list[Number] = []
+    # The atoms that divide, or are under a root.
+    restricted = set()
     for exponent, powers in terms_of(function):
         points += _edges(exponent) if symbols_of(exponent) else []
-        if any(atom is X and (times < 0 or times.denominator > 1) for atom, times in powers):
-            points.append(0)
+        restricted |= {atom for atom, times in powers if times < 0 or times.denominator > 1}
+    if X in restricted:
+        points.append(0)
     for atom in function.atoms if isinstance(function, ClosedForm) else ():
         if atom.symbols and atom is not X:
             for argument in atom.arguments:
                 points += _edges(argument)
-            is_divisor = any(a == atom and n < 0 for m in terms_of(function) for a, n in m.powers)
-            extra = [number_of(atom)] if is_divisor and not isinstance(atom, Base) else []
+            extra = [number_of(atom)] if atom in restricted and not isinstance(atom, Base) else []
             for edge in (*atom.edges, *extra):
                 points += sign_chart(edge, X).points
     return in_order(points)
@@ -267,7 +272,7 @@ def undone(unit: Monomial, value: Number) -> Number | None:
 
 
 def _by_rolle(function: Number, low: Number, high: Number, depth: int) -> list[Number]:
-    if depth > limits.ROOT_DERIVATIVES:
+    if depth > limits.ROOT_DERIVATIVES or depth * len(terms_of(function)) > _MOST_WORK:
         raise NoClosedFormError("the points where two curves cross here cannot be told apart")
     function = divide(function, _pivot(function))
     turns = zeros_between(slope(function, X), low, high, depth + 1)
