@@ -29,7 +29,7 @@ def faults(text):
         ("foo(3)", "there is no function called foo"),
         ("nCr(5, 2)", "choose(n, k)"),
         ("5C2", "choose(5, 2)"),
-        ("exp(-2)", "poisson(2)"),
+        ("e^(-2)", "exp(x)"),
         ("10!/(3! * 7!)", "factorial(10)"),
         ("(10 - 3)!", "factorial(10 - 3)"),
         ("2 ** 3", "`^`"),
