@@ -3,10 +3,10 @@
 It serves every kind of number, and keeps the steps that the working will show.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from exactbayes.inference.costs import Advance
 from exactbayes.inference.evidence import Evidence
@@ -46,6 +46,8 @@ class Elimination:
     is_relative = False
     # Whether some of its weights vary with real variables or endless counts.
     integrates = False
+    # The symbols of those that its result is still a function of.
+    kept_symbols: Collection[Any] = ()
 
     def __init__(
         self,

@@ -1,6 +1,6 @@
 """From a network and evidence to the joint weights of a few variables."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -118,6 +118,20 @@ class Engine:
     ) -> Factor:
         """P(keep, evidence), as weights over a scale. Nothing is divided."""
         return self.run(self.elimination(keep, evidence, filled))
+
+    def density(
+        self,
+        keep: Sequence[Variable],
+        symbols: Collection[Any],
+        evidence: Evidence,
+        filled: Fillings = _UNFILLED,
+    ) -> Factor:
+        """Like `joint`, but its weights are still densities in the variables of these `symbols`."""
+        elimination = self.elimination(
+            keep, evidence.joined(Evidence(dict.fromkeys(_owners(symbols), frozenset()))), filled
+        )
+        elimination.kept_symbols = symbols
+        return self.run(elimination)
 
     def run(self, elimination: Elimination) -> Factor:
         """The result of an elimination, by the quicker path."""

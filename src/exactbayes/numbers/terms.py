@@ -216,6 +216,23 @@ class Solution(NamedTuple):
     is_whole: bool = False
 
 
+class FormulaPiece(NamedTuple):
+    """What an answer is while one variable or parameter has the values `where`."""
+
+    where: Solution
+    value: "Number | Actions | bool"
+
+
+class PiecewiseFormula(NamedTuple):
+    """An answer that is given piece by piece, from left to right.
+
+    `elsewhere` is its value outside the pieces, or None if it has none there.
+    """
+
+    pieces: tuple[FormulaPiece, ...]
+    elsewhere: Number | None = None
+
+
 class DecimalTerm(NamedTuple):
     """A number to be read as a decimal: one in a problem that was stated so, or a score.
 
@@ -239,7 +256,16 @@ class CompoundTerm(NamedTuple):
 
 # What a query can answer. Outside notation, a plain string is prose.
 Value: TypeAlias = (
-    Number | bool | str | Phrase | Actions | Range | Solution | Undefined | DecimalTerm
+    Number
+    | bool
+    | str
+    | Phrase
+    | Actions
+    | Range
+    | Solution
+    | PiecewiseFormula
+    | Undefined
+    | DecimalTerm
 )
 Term: TypeAlias = Value | Notation | CompoundTerm
 

@@ -4,7 +4,7 @@ The planner sees each such variable in the scope of the factors whose weights ho
 removes one, that step's weights are integrated or summed over it.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -12,12 +12,12 @@ from exactbayes.inference.costs import Advance
 from exactbayes.inference.elimination import Elimination
 from exactbayes.inference.integration.conditions import settings
 from exactbayes.inference.integration.strategy import fully_integrated, integrated
+from exactbayes.inference.integration.windows import windows_in
 from exactbayes.inference.kernel import UNIT, contract, marginal
 from exactbayes.inference.plan import FactorShape, Plan, PlanStep
 from exactbayes.model.network.factor import Factor, symbols_in
 from exactbayes.numbers.arithmetic import INFINITY, Number, symbols_of
 from exactbayes.numbers.piecewise.piecewise import Piecewise, parts_in
-from exactbayes.numbers.piecewise.regions import WindowWidth
 from exactbayes.numbers.symbolic.monomials import VariableSymbol
 
 # How many states a symbol counts as, when orders are compared.
@@ -28,7 +28,6 @@ class Integration(Elimination):
     """An elimination that also integrates. Its result is still a function of `kept_symbols`."""
 
     integrates = True
-    kept_symbols: Collection[VariableSymbol] = ()
 
     @cached_property
     def factors(self) -> list[Factor]:
@@ -44,8 +43,8 @@ class Integration(Elimination):
         sizes: dict[Any, int] = dict(finite.sizes)
         shapes = []
         for shape, factor in zip(finite.shapes, factors):
-            symbols: list[Any] = [s for s in symbols_in(factor) if not isinstance(s, WindowWidth)]
-            symbols.sort(key=lambda symbol: symbol.serial)
+            held = symbols_in(factor)
+            symbols = sorted(held - windows_in(held), key=lambda symbol: symbol.serial)
             sizes |= dict.fromkeys(symbols, _NOMINAL_STATES)
             shapes.append(FactorShape((*shape.scope, *symbols), shape.cells))
         return Plan(shapes, sizes)

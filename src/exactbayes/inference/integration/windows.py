@@ -5,6 +5,7 @@ outweighs any density.
 """
 
 from collections.abc import Collection, Iterable
+from typing import Any
 
 from exactbayes.base.errors import QueryError
 from exactbayes.base.text import listed
@@ -20,7 +21,7 @@ from exactbayes.numbers.symbolic.monomials import Monomial
 Order = frozenset[WindowWidth]
 
 
-def windows_in(symbols: Iterable[object]) -> Order:
+def windows_in(symbols: Iterable[Any]) -> Order:
     return frozenset(symbol for symbol in symbols if isinstance(symbol, WindowWidth))
 
 

@@ -156,10 +156,20 @@ class Calls(Arithmetic):
                 return Subjects(variables=[self.scope.variable(name)])
         raise _misuse(node, f"`{node.function.text}` is about one variable, with no state")
 
+    def _sources(self, node: nodes.Call) -> Subjects:
+        match node.arguments:
+            case (Name() as first, nodes.Everything()):
+                return Subjects(variables=[self.scope.variable(first)])
+            case (Name() as first, Name() as second):
+                return Subjects(variables=[self.scope.variable(first), self.scope.variable(second)])
+        raise _misuse(node, f"`{node.function.text}` is about two variables, with no states")
+
     def _variables(self, node: nodes.Call) -> Subjects:
         if any(isinstance(argument, nodes.Everything) for argument in node.arguments):
             return Subjects()
-        clauses = self._clauses.resolve(node.arguments, asked=True)
+        clauses = self._clauses.resolve(
+            node.arguments, asked=True, averaged=node.function.text == "VPI"
+        )
         variables = [c.variable for c in clauses if isinstance(c, FixedState) and c.state is None]
         if not variables or len(variables) < len(clauses):
             needs = "needs variables, with no states, whose states it can choose"
@@ -194,7 +204,13 @@ class Calls(Arithmetic):
     def _quantities(self, node: nodes.Call) -> Subjects:
         quantities: list[Variable | QuotedExpression] = []
         for argument in node.arguments:
-            if isinstance(argument, Name):
+            variable = (
+                self.scope.variables.get(argument.text) if isinstance(argument, Name) else None
+            )
+            is_numeric = (
+                variable.is_numeric if variable else argument.span.text in self.scope.parameters
+            )
+            if isinstance(argument, Name) and not is_numeric:
                 quantities.append(self.scope.variable(argument))
             else:
                 quantities.append(self._on_variables(_ungrouped(argument)))
@@ -236,6 +252,7 @@ _SUBJECT_READERS: Mapping[ArgumentKind, Callable[[Calls, nodes.Call], Subjects]]
     "query": Calls._query,
     "answer": Calls._answer,
     "pair": Calls._pair,
+    "sources": Calls._sources,
     "nodes": Calls._nodes,
     "nothing": Calls._nothing,
 }

@@ -15,6 +15,9 @@ ArgumentKind: TypeAlias = Literal[
     "quantities",  # `compared`: variables, or arithmetic on them
     "query",  # `expressions`: one query; and a `parameter`
     "answer",  # `expressions`: one query
+    "point",  # `expressions`: one quantity, and the value at which it is measured, if any
+    "level",  # `expressions`: one quantity, and a number
+    "sources",  # `variables`: two, or just the first for `*`
     "pair",  # `expressions`: two quantities
     "nodes",  # `variables` left of the bar and `known` right of it; either may name a prior
     "nothing",
@@ -70,6 +73,20 @@ FUNCTIONS = {
     "sd": Function("quantity", _SUM, "a standard deviation", "moments.StandardDeviation"),
     "Cov": Function("pair", _PAIR, "a covariance", "moments.Covariance"),
     "corr": Function("pair", _PAIR, "a correlation", "moments.Correlation"),
+    "pdf": Function("point", "(X = 1/2), or pdf(X)", "a density", "distributions.Density"),
+    "cdf": Function("quantity", "(X | Y=1)", "P(X <= x), as a formula", "distributions.Cumulative"),
+    "quantile": Function(
+        "level", "(X, 0.1 | Y=1)", "the least x with P(X <= x) >= 0.1", "quantiles.Quantile"
+    ),
+    "median": Function("quantity", _SUM, "the quantile at 1/2", "quantiles.Quantile"),
+    "mode": Function("quantity", _SUM, "the likeliest values", "modes.Mode"),
+    "entropy": Function("variables", "(A, B | C=1)", "the entropy, in bits", "entropy.Entropy"),
+    "information": Function(
+        "sources",
+        "(A, B | C=1), or information(A, *)",
+        "mutual information, in bits",
+        "entropy.MutualInformation",
+    ),
     "MEU": Function("variable", _CHOICE, "the greatest expected utility", "decisions.Decision"),
     "VPI": Function(
         "variables",
@@ -148,7 +165,7 @@ OTHER_NAMES = {
         "distinct": "unique",
         "ceil": "ceiling",
         "log": "ln",
-        "map": "argmax mode mpe",
+        "map": "argmax mpe",
         "separated": "dsep d_separated",
         "VPI": "voi evpi",
         "binomial": "b bin",
@@ -171,10 +188,8 @@ INSTEAD = {
         "pow power": "write `^` for a power",
         "perm npr permutations": "write factorial(n) / factorial(n - k)",
         "range": "write a range as 1..6",
-        "median quantile": "tabulate P(X <= k) for k in 0..10, and see where it passes 1/2",
         "utility loss": "give them in a block: a line of states, then a row for each action",
-        "cdf": "write P(X <= k)",
-        "pmf pdf": "write P(X = k)",
+        "pmf": "write P(X = k)",
         "phi φ": "declare `variable Z ~ normal(mean=0, sd=1)` and ask P(Z < 1.96)",
         "even odd": "write mod(X, 2) = 0 for even, and = 1 for odd",
     }.items()
