@@ -15,13 +15,13 @@ from exactbayes.numbers.terms import (
     DecimalTerm,
     Interval,
     Phrase,
+    PiecewiseFormula,
     Range,
     Solution,
     Undefined,
     Value,
 )
 from exactbayes.output.render.formats import render
-from exactbayes.output.render.printer import sympy_set
 from exactbayes.output.render.style import FORMATS, Style
 from exactbayes.queries import answers
 from exactbayes.queries.answers import NO_STATE
@@ -110,9 +110,15 @@ def python_value(value: Value) -> Any:
         case Actions(names):
             return list(names)
         case Range(low, high):
-            return sympy_set(Solution("", (Interval(low, high, True, True),)))
+            return python_value(Solution("", (Interval(low, high, True, True),)))
         case Solution():
+            from exactbayes.output.render.sympy_values import sympy_set
+
             return sympy_set(value)
+        case PiecewiseFormula():
+            from exactbayes.output.render.sympy_values import sympy_piecewise
+
+            return sympy_piecewise(value)
         case Infinity():
             return math.inf * value.direction
         case Symbolic():

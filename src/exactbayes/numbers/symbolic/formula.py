@@ -23,8 +23,7 @@ from exactbayes.numbers.arithmetic import (
     whole_power,
 )
 from exactbayes.numbers.symbolic.assumptions import assumed_sign
-from exactbayes.numbers.symbolic.printing import quotient_term, sympy_text, term_of
-from exactbayes.numbers.terms import Term
+from exactbayes.numbers.symbolic.printing import sympy_text
 
 _SMALLER = "give some parameters values with `where`, or fix more variables"
 
@@ -188,10 +187,3 @@ class Formula(Symbolic):
 def _restored(names: Sequence[str], top: Any, bottom: Any) -> Number:
     algebra = Algebra(names)
     return algebra.quotient(algebra.ring(top), algebra.ring(bottom))
-
-
-def written(number: Symbolic) -> Term:
-    """A formula or a closed form as people write it."""
-    if isinstance(number, Formula):
-        return quotient_term(number.top, number.bottom)
-    return term_of(number.to_sympy())

@@ -9,6 +9,7 @@ from exactbayes.numbers.arithmetic import (
     Number,
     Symbolic,
     UndefinedError,
+    as_fraction,
     divide,
     known_sign,
     short_text,
@@ -31,6 +32,9 @@ from exactbayes.numbers.symbolic.monomials import (
     NoClosedFormError,
     VariableSymbol,
 )
+
+# Past this, erfc is below 2e-8.
+_FAR_TAIL = 4
 
 
 class _Function(Atom):
@@ -138,7 +142,10 @@ class NormalTail(_Function):
     def ball(self, *arguments: Any) -> Any:
         return erfc_ball(arguments[0])
 
-    def spelling(self) -> Number:
+    def spelling(self) -> Number | None:
+        """1 - erf, but for a far tail, which floating point would then lose to cancellation."""
+        if (as_fraction(self.arguments[0]) or 0) > _FAR_TAIL:
+            return None
         return 1 - number_of(ErrorFunction(*self.arguments))
 
 

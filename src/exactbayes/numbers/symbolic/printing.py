@@ -21,10 +21,19 @@ from exactbayes.numbers.symbolic.monomials import (
     multiplied,
     single_term,
 )
-from exactbayes.numbers.terms import CompoundTerm, Identifier, Term, raised
+from exactbayes.numbers.terms import CompoundTerm, DecimalTerm, Identifier, Term, raised
 
 _MOST_FACTORED = 40
+_MOST_SQUARE_FREE = 1_000
 _JOINED_BITS = 16
+_DECIMAL_PLACES = 8
+
+# The standard normal distribution function, and its inverse.
+PHI, PHI_INVERSE = sympy.Function("Φ"), sympy.Function("Φ⁻¹")
+
+
+class Numeral(sympy.Symbol):  # type: ignore[misc]
+    """A rounded decimal, which SymPy must not work into the numbers beside it."""
 
 
 class _Text(StrPrinter):  # type: ignore[misc]
@@ -59,6 +68,18 @@ def sympy_text(expression: Any) -> str:
     return str(_Text().doprint(expression))
 
 
+def with_distinct_bound_symbols(expression: Any) -> Any:
+    """An expression in whose integrals, sums and roots no variable has a free one's name."""
+    totals = expression.atoms(sympy.Integral, sympy.Sum, nsolve)
+    if not totals:
+        return expression
+    taken = {symbol.name for symbol in expression.free_symbols}
+    unused = sympy.numbered_symbols("u", exclude=expression.atoms(sympy.Symbol))
+    renamed = {sympy.Symbol(name): next(unused) for name in sorted(taken)}
+    changed = {total: new for total in totals if (new := total.xreplace(renamed)) != total}
+    return expression.xreplace(changed)
+
+
 def quotient_term(top: Any, bottom: Any) -> Term:
     """A quotient of polynomials as people write it: p/(2 - p), and not -p/(p - 2)."""
     if _oddness(-top, -bottom) < _oddness(top, bottom):
@@ -75,25 +96,40 @@ def _oddness(top: Any, bottom: Any) -> tuple[int, bool]:
     return sum(max(side.coeffs()) < 0 for side in (top, bottom)), bottom.coeffs()[-1] < 0
 
 
-def _polynomial(polynomial: Any) -> Term:
-    """A polynomial as a term: factored if that takes fewer symbols, else expanded."""
-    expanded = term_of(polynomial.as_expr())
-    if not 1 < len(polynomial) <= _MOST_FACTORED or max(polynomial.degrees()) > _MOST_FACTORED:
+def _polynomial(polynomial: Any, seeks_powers: bool = False) -> Term:
+    """A polynomial as a term: factored if that takes fewer symbols, else expanded.
+
+    One that is too long to factor is still searched for repeated factors, if it `seeks_powers`.
+    """
+    expanded = _expanded(polynomial)
+    degree = max(polynomial.degrees())
+    if 1 < len(polynomial) <= _MOST_FACTORED and degree <= _MOST_FACTORED:
+        constant, factors = polynomial.factor_list()
+    elif seeks_powers and len(polynomial) > 1 and degree <= _MOST_SQUARE_FREE:
+        constant, factors = polynomial.sqf_list()
+    else:
         return expanded
-    constant, factors = polynomial.factor_list()
     terms: list[Term] = []
     for factor, times in sorted(factors, key=lambda power: len(power[0])):
         if factor.coeffs()[-1] < 0 and (factor.const() or constant * (-1) ** times > 0):
             factor, constant = -factor, constant * (-1) ** times
-        terms += raised(term_of(factor.as_expr()), times)
+        terms += raised(_expanded(factor), times)
     if constant != 1:
         terms.insert(0, int(constant))
     factored = _product(terms)
-    return factored if constant > 0 and _size(factored) < _size(expanded) else expanded
+    return factored if constant > 0 and size_of(factored) < size_of(expanded) else expanded
 
 
-def _size(term: Term) -> int:
-    return sum(map(_size, term.terms)) if isinstance(term, CompoundTerm) else 1
+def _expanded(polynomial: Any) -> Term:
+    expression = polynomial.as_expr()
+    return _sum(expression.as_ordered_terms()) if expression.is_Add else term_of(expression)
+
+
+def size_of(term: Term) -> int:
+    """How many numbers and names a term holds. A fraction is two numbers."""
+    if isinstance(term, Fraction) and term.denominator > 1:
+        return 2
+    return sum(map(size_of, term.terms)) if isinstance(term, CompoundTerm) else 1
 
 
 def _product(terms: Sequence[Term]) -> Term:
@@ -106,13 +142,16 @@ def term_of(expression: Any) -> Term:
     """A SymPy expression as a term."""
     if expression.is_Rational:
         return Fraction(int(expression.p), int(expression.q))
+    if isinstance(expression, Numeral):
+        digits = expression.name.partition("e")[0].lstrip("-0.").replace(".", "")
+        return DecimalTerm(Fraction(expression.name), digits=len(digits))
     if expression.is_Symbol:
         return Identifier(expression.name)
     if expression.is_Add:
-        return _sum(expression.as_ordered_terms())
+        return _shortest_sum(expression)
     if expression.is_Mul or (expression.is_Pow and expression.exp.is_negative):
         if expression.could_extract_minus_sign():
-            return CompoundTerm("minus", (term_of(-expression),))
+            return _negative_product(expression)
         return _product_or_quotient(expression)
     if expression.is_Pow:
         base, exponent = map(term_of, expression.args)
@@ -121,22 +160,106 @@ def term_of(expression: Any) -> Term:
         return CompoundTerm("^", (base, exponent))
     if expression is E:
         return CompoundTerm("exp", (1,))
+    if expression is sympy.pi:
+        return Identifier("pi")
+    if expression.func == PHI_INVERSE and expression.args[0].is_Rational:
+        level = Fraction(int(expression.args[0].p), int(expression.args[0].q))
+        is_short = not pow(10, _DECIMAL_PLACES, level.denominator)
+        return CompoundTerm("Φ⁻¹", (DecimalTerm(level) if is_short else level,))
+    if expression.func == PHI:
+        return CompoundTerm("Φ", (_over_one_denominator(expression.args[0]),))
+    if isinstance(expression, sympy.CRootOf):
+        return CompoundTerm("CRootOf", (_sum(expression.expr.as_ordered_terms()), expression.index))
     if not expression.args:
         return sympy_text(expression)
     return CompoundTerm(type(expression).__name__, tuple(map(term_of, expression.args)))
 
 
+def _negative_product(expression: Any) -> Term:
+    """A product with a minus sign, which a normal quantile takes in: -Φ⁻¹(p) is Φ⁻¹(1 - p)."""
+    for factor in expression.args:
+        if factor.func == PHI_INVERSE:
+            return term_of(-expression / factor * PHI_INVERSE(1 - factor.args[0]))
+    return CompoundTerm("minus", (term_of(-expression),))
+
+
+def _over_one_denominator(expression: Any) -> Term:
+    """A standard score as it is worked out: (x - 100)/15, and not x/15 - 20/3."""
+    top, bottom = expression.as_numer_denom()
+    if not (expression.is_Add and expression.free_symbols and top.is_Add) or bottom == 1:
+        return term_of(expression)
+    return CompoundTerm("over", (term_of(top), term_of(bottom)))
+
+
+def _shortest_sum(expression: Any) -> Term:
+    """A sum as it stands, or as a product or a quotient if that takes fewer symbols."""
+    spellings = [_sum(_with_areas_between(expression).as_ordered_terms())]
+    symbols = sorted(expression.free_symbols, key=str)
+    if not symbols or len(expression.args) > _MOST_SQUARE_FREE:
+        return spellings[0]
+    if all(_is_rational_monomial(term) for term in expression.args):
+        content, rest = expression.primitive()
+        polynomial = sympy.ring(symbols, sympy.ZZ)[0](rest)
+        for sign in (1, -1):
+            term = _times(content, _polynomial(sign * polynomial, seeks_powers=len(symbols) == 1))
+            spellings.append(term if sign > 0 else CompoundTerm("minus", (term,)))
+    elif len(expression.args) <= _MOST_FACTORED:
+        factors = [set(Mul.make_args(term.as_coeff_Mul()[1])) for term in expression.args]
+        if (common := Mul(*set.intersection(*factors))) != 1:
+            rest = Add(*(term / common for term in expression.args))
+            content, rest = rest.primitive()
+            spellings.append(_product_or_quotient(Mul(content, common, rest)))
+    return min(spellings, key=size_of)
+
+
+def _times(fraction: Any, term: Term) -> Term:
+    """A term times a positive fraction, whose denominator goes under the whole."""
+    factors = term.terms if isinstance(term, CompoundTerm) and term.operator == "times" else [term]
+    top = _product(factors if fraction.p == 1 else [int(fraction.p), *factors])
+    return top if fraction.q == 1 else CompoundTerm("over", (top, int(fraction.q)))
+
+
+def _is_rational_monomial(term: Any) -> bool:
+    powers = (factor.as_base_exp() for factor in Mul.make_args(term) if not factor.is_Rational)
+    return all(base.is_Symbol and times.is_Integer and times > 0 for base, times in powers)
+
+
+def _with_areas_between(expression: Any) -> Any:
+    """A sum in which Φ(b) + Φ(a) - 1 has become Φ(b) - Φ(-a), the area between two scores."""
+    constant, terms = expression.as_coeff_add()
+    multiples = (term.as_coeff_Mul() for term in terms)
+    scores = [area.args[0] for times, area in multiples if area.func == PHI and times == -constant]
+    if len(scores) < 2 or constant > 0:
+        return expression
+    score = min(scores, key=lambda z: (not z.is_Rational, z if z.is_Rational else str(z)))
+    return expression - constant + constant * PHI(score) + constant * PHI(-score)
+
+
 def _product_or_quotient(expression: Any) -> Term:
     """A product as a term, with the factors that have negative exponents as its denominator."""
     constant, rest = expression.as_coeff_Mul()
+    factors = rest.as_ordered_factors()
+    # A normal density has sqrt(2*pi) below, where SymPy has sqrt(2) above and 2*sqrt(pi) below.
+    radicand = next((f.base for f in factors if _is_whole_root(f)), None)
+    root_of_pi = sympy.sqrt(sympy.pi)
+    if radicand and 1 / root_of_pi in factors and constant.q % radicand == 0:
+        constant *= radicand
+        factors.remove(sympy.sqrt(radicand))
+        joined = sympy.Pow(radicand * sympy.pi, -sympy.S.Half, evaluate=False)
+        factors[factors.index(1 / root_of_pi)] = joined
     top: list[Term] = [] if constant.p == 1 else [int(constant.p)]
     bottom: list[Term] = [] if constant.q == 1 else [int(constant.q)]
-    for factor in rest.as_ordered_factors():
+    for factor in factors:
         if factor.is_Pow and factor.exp.is_negative:
-            bottom.append(term_of(1 / factor))
+            base, times = factor.base, -factor.exp
+            bottom.append(term_of(base if times == 1 else sympy.Pow(base, times, evaluate=False)))
         else:
             top.append(term_of(factor))
     return CompoundTerm("over", (_product(top), _product(bottom))) if bottom else _product(top)
+
+
+def _is_whole_root(factor: Any) -> bool:
+    return bool(factor.is_Pow and factor.base.is_Integer and factor.exp == sympy.S.Half)
 
 
 def _signed(expression: Any) -> Term:
@@ -146,8 +269,13 @@ def _signed(expression: Any) -> Term:
 
 
 def _sum(terms: list[Any]) -> Term:
-    """A sum that starts with a term that has no minus sign, if there is one."""
-    if terms[0].could_extract_minus_sign():
+    """A sum that starts with a term that has no minus sign, if there is one.
+
+    In a sum of constants, a fraction comes before the rest: 120 + log(9), but log(9) - 2.
+    """
+    if terms[-1].is_Rational and terms[-1] > 0 and not any(term.free_symbols for term in terms):
+        terms.insert(0, terms.pop())
+    elif terms[0].could_extract_minus_sign():
         terms.reverse()
     first = next((term for term in terms if not term.could_extract_minus_sign()), terms[0])
     rest = [_signed(term) for term in terms if term is not first]
@@ -166,7 +294,7 @@ def sympy_quotient(top: Terms, bottom: Terms) -> Any:
         _, coefficient, _ = _rank(terms[greatest])
         inverse = single_term(1 / coefficient, 0 - greatest.exponent, roots)
         top, bottom = multiplied(top, inverse), multiplied(bottom, inverse)
-    return _sympy_sum(top) / _sympy_sum(bottom)
+    return with_distinct_bound_symbols(_sympy_sum(top) / _sympy_sum(bottom))
 
 
 def _size_of_monomial(monomial: Monomial) -> tuple[Any, ...]:

@@ -15,6 +15,7 @@ from exactbayes.numbers.terms import (
     Notation,
     Part,
     Phrase,
+    PiecewiseFormula,
     Term,
     atoms,
     phrase,
@@ -62,10 +63,13 @@ def segments(term: Notation, widest: int = _LINE // 2) -> list[Notation]:
 
 def column_widths(grid: Grid, style: Style) -> list[int]:
     plain, columns = TextPrinter(style), zip(grid.headings, *grid.rows)
-    return [
-        max(text_width("".join(plain.cell(grid, place, term))) for term in column)
-        for place, column in enumerate(columns)
-    ]
+
+    def cell_width(place: int, term: Term) -> int:
+        if isinstance(term, PiecewiseFormula):
+            return _width(term, plain)
+        return text_width("".join(plain.cell(grid, place, term)))
+
+    return [max(cell_width(place, term) for term in column) for place, column in enumerate(columns)]
 
 
 def page_wide_parts(grid: Grid, style: Style) -> list[Grid]:
@@ -204,6 +208,8 @@ def _width(term: Term, plain: TextPrinter) -> int:
         text = "".join(map(str, atoms(term)))
         wide = sum(character.isupper() or character == "_" for character in text)
         return text_width(text) + wide // 2
+    if isinstance(term, PiecewiseFormula):
+        return sum(max(map(text_width, column)) + 2 for column in zip(*plain.pieces(term)))
     if not isinstance(term, CompoundTerm):
         return len(plain.term(term))
     widths = [_width(operand, plain) for operand in term.terms]

@@ -8,7 +8,7 @@ from html import escape
 from exactbayes.base.text import printable, width
 from exactbayes.explain.answers import Answer
 from exactbayes.model.derivation import Equation, Grid, Heading, Prose, Remark, Step, Tree
-from exactbayes.numbers.terms import Term
+from exactbayes.numbers.terms import PiecewiseFormula, Term
 from exactbayes.output.render.guard_digits import with_guard_digits
 from exactbayes.output.render.layout import layout
 from exactbayes.output.render.printer import TextPrinter
@@ -50,13 +50,26 @@ class Html:
         return escaped(text)
 
     def inline(self, term: Term) -> str:
-        return self.math(self.printer.term(term))
+        return self.math(self.printer.in_prose(term))
 
     def cell(self, grid: Grid, column: int, term: Term) -> str:
+        if isinstance(term, PiecewiseFormula):
+            return self._pieces(term)
         return self.math("".join(self.printer.cell(grid, column, term)))
 
     def equation(self, equation: Equation) -> str:
-        return f"<div><code>{self.math(''.join(self.printer.sides(equation)))}</code></div>"
+        sides, last, pieces = self.printer.sides(equation), equation.sides[-1], ""
+        if len(sides) > 1 and isinstance(last, PiecewiseFormula):
+            sides[-1] = self.printer.sign(equation.relation).rstrip()
+            pieces = self._pieces(last)
+        return f"<div><code>{self.math(''.join(sides))}</code>{pieces}</div>"
+
+    def _pieces(self, formula: PiecewiseFormula) -> str:
+        rows = (
+            "".join(f"<td{self.cell_style}><code>{self.math(text)}</code></td>" for text in piece)
+            for piece in self.printer.pieces(formula)
+        )
+        return f"<table><tbody>{''.join(f'<tr>{row}</tr>' for row in rows)}</tbody></table>"
 
     def runs(self, remark: Remark) -> str:
         def run(part: Term | Prose) -> str:

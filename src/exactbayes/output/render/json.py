@@ -7,8 +7,17 @@ from exactbayes.base.text import printable
 from exactbayes.explain.answers import Answer
 from exactbayes.model.derivation import Equation, Heading, Remark, Step, Tree
 from exactbayes.numbers.arithmetic import exact_text, rounded
-from exactbayes.numbers.terms import Actions, DecimalTerm, Phrase, Range, Solution, Undefined, Value
-from exactbayes.output.render.printer import TextPrinter, decimal, sympy_set
+from exactbayes.numbers.terms import (
+    Actions,
+    DecimalTerm,
+    Phrase,
+    PiecewiseFormula,
+    Range,
+    Solution,
+    Undefined,
+    Value,
+)
+from exactbayes.output.render.printer import TextPrinter, decimal
 from exactbayes.output.render.style import Style
 from exactbayes.queries.answers import NO_STATE
 
@@ -24,6 +33,11 @@ def as_json(answer: Answer, style: Style) -> str:
         number = value.value if isinstance(value, DecimalTerm) else value
         if not isinstance(value, bool) and (approximation := decimal(number, style.digits)):
             row["decimal"] = approximation.text
+        if isinstance(value, PiecewiseFormula):
+            row["pieces"] = [
+                {"where": _value(piece.where), "value": _value(piece.value)}
+                for piece in value.pieces
+            ]
         rows.append(row)
     record: dict[str, Any] = {"query": answer.query.text, "rows": rows}
     if answer.ties:
@@ -44,10 +58,13 @@ def _value(value: Value) -> object:
         return list(value.names)
     if isinstance(value, Range):
         return f"Interval({exact_text(value.low)}, {exact_text(value.high)})"
-    if isinstance(value, Solution):
+    if isinstance(value, Solution | PiecewiseFormula):
         from exactbayes.numbers.symbolic.printing import sympy_text
+        from exactbayes.output.render.sympy_values import sympy_piecewise, sympy_set
 
-        return sympy_text(sympy_set(value))
+        return sympy_text(
+            sympy_set(value) if isinstance(value, Solution) else sympy_piecewise(value)
+        )
     if isinstance(value, Phrase):
         return value.text
     return value if isinstance(value, bool | str) else exact_text(value)

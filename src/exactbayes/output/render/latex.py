@@ -165,6 +165,10 @@ class Latex(TextPrinter):
             return digits
         return rf"{digits[:8]}\ldots{digits[-8:]}\text{{ ({len(digits):,} digits)}}"
 
+    def cases(self, pieces: Sequence[tuple[str, str]]) -> str:
+        rows = r" \\ ".join(f"{{{value}}} & {where}" for value, where in pieces)
+        return rf"\begin{{cases}} {rows} \end{{cases}}"
+
     def bracketed(self, text: str) -> str:
         return rf"\left({text}\right)"
 
@@ -182,6 +186,10 @@ class Latex(TextPrinter):
                 return rf"\sqrt{{{arguments}}}"
             case "exp":
                 return self.power(Identifier("e"), terms[0])
+            case "Φ":
+                return rf"\Phi{self.bracketed(arguments)}"
+            case "Φ⁻¹":
+                return rf"\Phi^{{-1}}{self.bracketed(arguments)}"
             case "choose":
                 return rf"\binom{{{self.term(terms[0])}}}{{{self.term(terms[1])}}}"
             case "factorial":
@@ -217,7 +225,7 @@ def runs(remark: Remark, style: Style) -> str:
             return _prose(part)
         if isinstance(part, Phrase | FunctionTerm):
             return f"${latex.breakable(part)}$"
-        return f"${latex.term(part)}$"
+        return f"${latex.in_prose(part)}$"
 
     return "".join(map(run, remark.parts))
 

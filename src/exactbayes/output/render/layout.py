@@ -7,7 +7,7 @@ from exactbayes.explain.answers import Answer, AnswerColumn
 from exactbayes.model.derivation import Equation, Grid, Heading, Step, remark
 from exactbayes.model.network.variable import Key, Variable, combinations, events, keys, terms_of
 from exactbayes.numbers.arithmetic import Symbolic
-from exactbayes.numbers.terms import Phrase, State, Undefined, joined
+from exactbayes.numbers.terms import Phrase, PiecewiseFormula, State, Undefined, joined
 from exactbayes.queries.answers import NO_STATE, AnswerTable
 
 # A distribution goes across the page, one row for each condition, while it fits in this much.
@@ -67,7 +67,9 @@ def answer_grid(answer: Answer) -> Grid:
 
 def _fits_across(table: AnswerTable, subjects: Sequence[Variable]) -> bool:
     values = table.cells.values()
-    if combinations(subjects) > _ACROSS_STATES or any(isinstance(v, Symbolic) for v in values):
+    if combinations(subjects) > _ACROSS_STATES or any(
+        isinstance(v, Symbolic | PiecewiseFormula) for v in values
+    ):
         return False
     longest = max(
         (v.denominator.bit_length() for v in values if isinstance(v, Fraction)), default=0

@@ -5,7 +5,7 @@ import re
 from exactbayes.base.text import printable
 from exactbayes.explain.answers import Answer
 from exactbayes.model.derivation import Equation, Heading, Prose, Remark, Step, Tree
-from exactbayes.numbers.terms import FunctionTerm, Phrase, Term
+from exactbayes.numbers.terms import FunctionTerm, Phrase, PiecewiseFormula, Term
 from exactbayes.output.render.guard_digits import with_guard_digits
 from exactbayes.output.render.layout import layout
 from exactbayes.output.render.printer import TextPrinter
@@ -32,10 +32,12 @@ def block(step: Step, printer: TextPrinter) -> str:
             return f"#### {_escaped(text)}"
         case Remark(parts):
             return _OPENING.sub(r"\1\\\2", "".join(_run(part, printer) for part in parts))
-        case Equation():
+        case Equation(sides) if not isinstance(sides[-1], PiecewiseFormula):
             return _code("".join(printer.sides(step)))
-        case Tree():
-            return "\n".join(f"    {line}".rstrip() for line in step_lines(step, printer))
+        case Equation() | Tree():
+            return "\n".join(
+                f"    {printable(line)}".rstrip() for line in step_lines(step, printer)
+            )
     head, *body = (
         [_escaped("".join(printer.cell(step, *cell))) for cell in enumerate(row)]
         for row in (step.headings, *step.rows)
@@ -47,7 +49,7 @@ def _run(part: Term | Prose, printer: TextPrinter) -> str:
     if isinstance(part, Prose):
         text = literal(part.text)
         return re.sub(r"\S(.*\S)?", r"*\g<0>*", text) if part.is_emphasised else text
-    text = printer.term(part)
+    text = printer.in_prose(part)
     return _code(text) if isinstance(part, Phrase | FunctionTerm) else _escaped(text)
 
 

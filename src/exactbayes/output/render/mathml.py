@@ -119,6 +119,11 @@ class MathMl(TextPrinter):
     def negative(self, text: str) -> str:
         return _tight("−") + text
 
+    def cases(self, pieces: Sequence[tuple[str, str]]) -> str:
+        cell = '<mtd style="text-align:left">{}</mtd>'.format
+        rows = "".join(f"<mtr>{cell(value)}{cell(where)}</mtr>" for value, where in pieces)
+        return _row("<mo>{</mo>", f"<mtable>{rows}</mtable>")
+
     def bracketed(self, text: str) -> str:
         is_tall = "<mfrac" in text
         return _row("<mo>(</mo>", text, "<mo>)</mo>") if is_tall else text.join(self.fences)
@@ -138,6 +143,8 @@ class MathMl(TextPrinter):
                 return f"<msqrt>{inner}</msqrt>"
             case "exp":
                 return self.power(Identifier("e"), terms[0])
+            case "Φ⁻¹":
+                return f"<msup><mtext>Φ</mtext>{_word('-1')}</msup>{self.bracketed(inner)}"
             case "choose":
                 pair = "".join(_row(self.term(term)) for term in terms)
                 return self.bracketed(f'<mfrac linethickness="0">{pair}</mfrac>')
@@ -175,7 +182,7 @@ class TypesetHtml(Html):
 
     def inline(self, term: Term) -> str:
         parts = segments(term, _WIDEST) if isinstance(term, Phrase | FunctionTerm) else [term]
-        return "<wbr>".join(self.math(self.printer.term(part)) for part in parts)
+        return "<wbr>".join(self.math(self.printer.in_prose(part)) for part in parts)
 
     def equation(self, equation: Equation) -> str:
         sides = in_pieces(equation, MathMl(self.printer.style), _WIDEST)

@@ -22,7 +22,7 @@ from exactbayes.numbers.arithmetic import (
     number_text,
     round_half_up,
     rounded,
-    to_sympy,
+    symbols_of,
 )
 from exactbayes.numbers.terms import (
     Actions,
@@ -35,6 +35,7 @@ from exactbayes.numbers.terms import (
     Interval,
     Notation,
     Phrase,
+    PiecewiseFormula,
     Range,
     Solution,
     State,
@@ -51,9 +52,23 @@ _LONGEST_RUN = 5
 _SHORT_FORM = 24
 
 
+def is_constant(term: Term) -> bool:
+    """Whether a term is an irrational or infinite number, with no parameter or variable in it."""
+    return isinstance(term, Symbolic) and not is_formula(term) and not symbols_of(term)
+
+
+def has_only_digits(term: Term) -> bool:
+    """Whether a term is a number with no closed form, so that only its decimal can be shown."""
+    return isinstance(term, Symbolic) and term.is_known_by_digits and is_constant(term)
+
+
 def decimal(term: Term, digits: int) -> Rounded | None:
     """The decimal that is worth showing beside a value, if there is one."""
     if isinstance(term, Symbolic):
+        if has_only_digits(term):
+            from exactbayes.numbers.symbolic.textbook import proved_digits
+
+            return proved_digits(term, digits)
         return term.decimal(digits)
     if not isinstance(term, Fraction | int) or (
         term.denominator == 1 and abs(term.numerator) < 10**15
@@ -69,7 +84,7 @@ def significant(value: Fraction, digits: int) -> Rounded:
         return rounded(value, digits)
     units, places = clear_of_0_and_1(value, digits + zeros, round_half_up)
     text, is_exact = fixed_point(units, places), not pow(10, places, value.denominator)
-    return Rounded(text.rstrip("0") if is_exact else text, is_exact)
+    return Rounded(text.rstrip("0").rstrip(".") if is_exact else text, is_exact)
 
 
 def is_short_decimal(value: Fraction) -> bool:
@@ -105,6 +120,8 @@ class TextPrinter:
                 return self.words(" or ").join(self.notation(State(name)) for name in names) + tie
             case Solution():
                 return self.solution(term)
+            case PiecewiseFormula():
+                return self.cases(self.pieces(term))
             case DecimalTerm(value, True):
                 return self._rounded(value)
             case DecimalTerm(value, _, int(digits)):
@@ -115,7 +132,7 @@ class TextPrinter:
                 if self.is_rounded(term):
                     return self.numeral(significant(value, self.style.digits).text)
                 return self.number(value)
-        if self.is_rounded(term):
+        if is_constant(term) and self.is_rounded(term):
             return self._rounded(term)
         written = self.written(term)
         return self.number(term) if written is term else self.term(written)
@@ -124,13 +141,35 @@ class TextPrinter:
         """A formula or a closed form in its parts. Any other term stays as it is."""
         if not isinstance(term, Symbolic) or isinstance(term, Infinity):
             return term
-        if self.style.sympy or self.is_rounded(term):
+        if self.style.sympy or (is_constant(term) and self.is_rounded(term)):
             return term
-        if type(self) is TextPrinter and not is_formula(term) and "**" not in str(term):
-            return term  # SymPy's text of a closed form reads well enough.
-        from exactbayes.numbers.symbolic.formula import written
+        from exactbayes.numbers.symbolic.textbook import written
 
-        return written(term)
+        return written(term, self.style.digits)
+
+    def pieces(self, formula: PiecewiseFormula) -> list[tuple[str, str]]:
+        """Each piece of a formula: its value, and the words that say where it holds."""
+        rows = []
+        for where, value in formula.pieces:
+            is_irrational = any(isinstance(end, Symbolic) for end in _ends(where))
+            about = self.beside(where) if is_irrational else ""
+            rows.append((self.marked(value), self.words("if ") + self.solution(where) + about))
+        if formula.elsewhere is not None:
+            rows.append((self.marked(formula.elsewhere), self.words("otherwise")))
+        return rows
+
+    def cases(self, pieces: Sequence[tuple[str, str]]) -> str:
+        """The `pieces` of a formula as one term."""
+        return "; ".join(f"{value} {where}" for value, where in pieces)
+
+    def marked(self, term: Term) -> str:
+        """A term that follows no equals sign, with `≈` before it if it is rounded."""
+        about = self.sign("≈").lstrip() if self.is_rounded(term) else ""
+        return about + self.term(term)
+
+    def in_prose(self, term: Term) -> str:
+        """A term within a sentence."""
+        return self.marked(term) if has_only_digits(term) else self.term(term)
 
     def words(self, text: str) -> str:
         return text
@@ -168,7 +207,8 @@ class TextPrinter:
         """Whether a term is printed as a rounded decimal.
 
         A problem in decimals is not worked in long fractions, unless the style is exact. Nor does
-        the `school` style write out a long closed form, or a normal tail.
+        the `school` style write out a long closed form, or a normal tail. A number
+        that is known by its digits is always rounded, unless it has SymPy's spelling.
         """
         if isinstance(term, CompoundTerm):
             return any(map(self.is_rounded, term.terms))
@@ -176,7 +216,9 @@ class TextPrinter:
             return True
         if isinstance(term, DecimalTerm) and term.is_score:
             return not rounded(term.value, self.style.digits).exact
-        if isinstance(term, Symbolic) and self.style.school and not is_formula(term):
+        if isinstance(term, Symbolic) and term.is_known_by_digits and not self.style.sympy:
+            return is_constant(term) or self.is_rounded(self.written(term))
+        if self.style.school and is_constant(term):
             text = str(term)
             return "erf" in text or len(text) > _SHORT_FORM
         if not isinstance(term, DecimalTerm) or self.style.exact or is_short_decimal(term.value):
@@ -197,15 +239,14 @@ class TextPrinter:
                 return ""
             sign = "=" if approximation.exact else "≈"
             return self.sign(sign) + self.numeral(approximation.text)
-        ends: Sequence[Any]
-        if isinstance(term, Range):
-            ends = term
-        else:
-            ends = [end for interval in term.intervals for end in (interval.low, interval.high)]
-        decimals = list(filter(None, map(self.decimal, ends)))
-        if not decimals:
-            return ""
-        are_exact = all(approximation.exact for approximation in decimals)
+        ends = list(term) if isinstance(term, Range) else _ends(term)
+        decimals = {end: near for end in ends if (near := self.decimal(end))}
+        if all(map(self.is_rounded, decimals)):
+            # A point has `≈`, where an inequality has no sign to say so.
+            intervals = term.intervals if isinstance(term, Solution) else ()
+            is_unsaid = decimals and not all(interval.is_point for interval in intervals)
+            return self.words(" (rounded)") if is_unsaid else ""
+        are_exact = all(approximation.exact for approximation in decimals.values())
         about = self.words(" (that is, " if are_exact else " (rounded: ")
         if isinstance(term, Range):
             return about + self.words(" to ").join(map(self._rounded, term)) + self.words(")")
@@ -221,7 +262,8 @@ class TextPrinter:
 
     def sides(self, equation: Equation) -> list[str]:
         """The printed sides. Each but the first starts with its sign; the last has any decimal."""
-        first, *rest = map(self.term, equation.sides)
+        first = self.term(equation.sides[0])
+        rest = map(self.in_prose if equation.relation == ":" else self.term, equation.sides[1:])
         sides = [first, *(self.sign(r) + side for r, side in zip(self.relations(equation), rest))]
         if equation.result:
             sides[-1] += self.beside(equation.sides[-1])
@@ -229,9 +271,8 @@ class TextPrinter:
 
     def cell(self, grid: Grid, column: int, term: Term) -> tuple[str, str]:
         """A cell of a table, and any decimal beside it."""
-        about = self.sign("≈").lstrip() if self.is_rounded(term) else ""
         has_decimal = grid.decimals and column >= grid.labels
-        return about + self.term(term), self.beside(term) if has_decimal else ""
+        return self.marked(term), self.beside(term) if has_decimal else ""
 
     def value(self, term: Term) -> str:
         """An answer that stands alone, with its decimal."""
@@ -240,7 +281,7 @@ class TextPrinter:
     def runs(self, remark: Remark) -> Iterator[str]:
         """The text of each part of a remark."""
         for part in remark.parts:
-            yield part.text if isinstance(part, Prose) else self.term(part)
+            yield part.text if isinstance(part, Prose) else self.in_prose(part)
 
     def solution(self, solution: Solution, decimals: bool = False) -> str:
         """A parameter's solution set, as equations and inequalities joined by `or`."""
@@ -255,7 +296,8 @@ class TextPrinter:
             if high is None:
                 return name + self.sign(">=" if has_low else ">") + end(low)
             if interval.is_point:
-                return name + self.sign("=") + end(low)
+                is_rounded = self.is_rounded(low) and not decimals
+                return name + self.sign("≈" if is_rounded else "=") + end(low)
             return end(low) + below + name + above + end(high)
 
         if not solution.intervals:
@@ -298,7 +340,7 @@ class TextPrinter:
         if isinstance(term, CompoundTerm):
             return _BINDING.get(term.operator, ATOM)
         if isinstance(term, Symbolic):
-            if self.is_rounded(term):
+            if is_constant(term) and self.is_rounded(term):
                 return 1 if term.is_negative() else ATOM
             text = str(term)
             while (outer := re.sub(r"\([^()]*\)", "", text)) != text:
@@ -338,28 +380,14 @@ def signed(compound: CompoundTerm) -> Iterator[tuple[str, Term]]:
             yield compound.operator, term
 
 
+def _ends(solution: Solution) -> list[Number]:
+    ends = (end for interval in solution.intervals for end in (interval.low, interval.high))
+    return [end for end in ends if end is not None]
+
+
 def _with_short_runs(solution: Solution) -> Iterator[Term]:
     """A solution's whole numbers, with dots for the middle of each long run."""
     numbers: list[Any] = [interval.low for interval in solution.intervals]
     for _, pairs in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
         run = [number for _, number in pairs]
         yield from run if len(run) <= _LONGEST_RUN else (*run[:2], "…", run[-1])
-
-
-def sympy_set(solution: Solution) -> Any:
-    from sympy import FiniteSet, S, Union, oo
-    from sympy import Interval as Range
-
-    def end(number: Number | None, infinite: Any) -> Any:
-        return infinite if number is None else to_sympy(number)
-
-    points = [end(interval.low, None) for interval in solution.intervals if interval.is_point]
-    parts = [FiniteSet(*points)] if points else []
-    for interval in solution.intervals:
-        if not interval.is_point:
-            low, high, has_low, has_high = interval
-            parts.append(Range(end(low, -oo), end(high, oo), not has_low, not has_high))
-    # They are disjoint already, and SymPy would compare their ends in floating point.
-    if len(parts) > 1:
-        return Union(*parts, evaluate=False)
-    return parts[0] if parts else S.EmptySet

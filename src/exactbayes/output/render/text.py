@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from itertools import zip_longest
 
 from exactbayes.base.text import filled, printable, width
 from exactbayes.explain.answers import Answer
 from exactbayes.model.derivation import Equation, Grid, Heading, Remark, Step, Tree
-from exactbayes.numbers.terms import DecimalTerm, Term
+from exactbayes.numbers.terms import DecimalTerm, PiecewiseFormula, Term
 from exactbayes.output.render.guard_digits import with_guard_digits
 from exactbayes.output.render.layout import layout
 from exactbayes.output.render.printer import TextPrinter
@@ -51,24 +52,52 @@ def step_lines(step: Step, printer: TextPrinter) -> list[str]:
 
 def _equation(equation: Equation, printer: TextPrinter) -> list[str]:
     first, *parts = printer.sides(equation)
-    first = _shortened(first)
+    first, last = _shortened(first), equation.sides[-1]
+    if not (parts and isinstance(last, PiecewiseFormula)):
+        return _chain(first, parts, equation.relation)
+    sign = printer.sign(printer.relations(equation)[-1])
+    *lines, opening = _chain(first, [*parts[:-1], sign], equation.relation)
+    pieces = _piece_lines(last, printer)
+    if width(opening) + max(map(width, pieces)) > _LINE:
+        return [*lines, opening, *(f"  {piece}" for piece in pieces)]
+    return [*lines, opening + pieces[0], *(" " * width(opening) + piece for piece in pieces[1:])]
+
+
+def _chain(first: str, parts: Sequence[str], relation: str) -> list[str]:
     line = "".join([first, *parts])
-    if equation.relation == ":" or width(line) <= _LINE:
+    if relation == ":" or width(line) <= _LINE:
         return [line]
     if width(first) > 40:
         return [first, *(f"   {part}" for part in parts)]
     return [first + parts[0], *(" " * width(first) + part for part in parts[1:])]
 
 
+def _piece_lines(formula: PiecewiseFormula, printer: TextPrinter) -> list[str]:
+    pieces = printer.pieces(formula)
+    values = [printable(value) for value, _ in pieces]
+    return _side_by_side(values, [f"  {where}" for _, where in pieces])
+
+
+def _cell_lines(
+    grid: Grid, column: int, term: Term, printer: TextPrinter
+) -> list[tuple[Term, str, str]]:
+    """The lines of a cell, each with the cell's term, its text and any decimal."""
+    if isinstance(term, PiecewiseFormula):
+        return [(term, line, "") for line in _piece_lines(term, printer)]
+    return [(term, *printer.cell(grid, column, term))]
+
+
 def _grid(grid: Grid, printer: TextPrinter) -> Iterator[str]:
-    columns = []
+    columns, lines = [], list[Sequence[tuple[Term, str, str]]]()
+    for terms in grid.rows:
+        stacks = (_cell_lines(grid, index, term, printer) for index, term in enumerate(terms))
+        lines += zip_longest(*stacks, fillvalue=("", "", ""))
     for index, heading in enumerate(grid.headings):
-        values = [row[index] for row in grid.rows]
-        pairs = [printer.cell(grid, index, value) for value in values]
-        cells = [printable(cell) for cell, _ in pairs]
-        cells = _side_by_side(cells, [beside for _, beside in pairs])
+        entries = [line[index] for line in lines]
+        cells = [printable(cell) for _, cell, _ in entries]
+        cells = _side_by_side(cells, [beside for _, _, beside in entries])
         if heading == "probability" and printer.style.bars:
-            cells = _side_by_side(cells, [_bar(value) for value in values])
+            cells = _side_by_side(cells, [_bar(value) for value, _, _ in entries])
         head, *cells = _padded([printable(printer.term(heading)), *(c.rstrip() for c in cells)])
         columns.append([head, "-" * width(head), *cells])
     for row in zip(*columns):
