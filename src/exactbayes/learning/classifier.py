@@ -14,6 +14,7 @@ from exactbayes.data.labels import cell_number
 from exactbayes.inference.empty_rows import has_undefined_case
 from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.posterior import Posterior
+from exactbayes.language.resolve.values import clause_of
 from exactbayes.learning import bounded
 from exactbayes.learning.bounded import Codes, Floats, Scaled, U
 from exactbayes.learning.decimals import near_ends, units_of
@@ -23,7 +24,14 @@ from exactbayes.model.features.words import BagOfWords
 from exactbayes.model.network.conditionals import Conditional, Tabular
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Variable
-from exactbayes.numbers.arithmetic import Number, Symbolic, UndefinedError, divide, total
+from exactbayes.numbers.arithmetic import (
+    Number,
+    Symbolic,
+    UndefinedError,
+    divide,
+    is_formula,
+    total,
+)
 from exactbayes.queries.context import Context, Setting
 from exactbayes.queries.decisions import Policy
 
@@ -62,7 +70,8 @@ def require_class(network: Network) -> Variable:
     if network.target is None:
         hint = "declare one variable with `class`"
         raise ModelError("this model has no class to predict", help=hint)
-    network.require_defaults("predictions need")
+    settled = [p.name for p in network.parameters.values() if p.prior or p.may_normalise]
+    network.require_defaults("predictions need", but_for=settled)
     return network.target
 
 
@@ -82,8 +91,10 @@ class Classifier:
         loss = self._context.network.losses.get(self.target) if use_loss else None
         self.policy = Policy(self.target, loss)
         self.discrete = [variable for variable in observed if variable.states]
-        tables = (self._context.network.conditionals[variable] for variable in observed)
-        self.others = [table for table in tables if isinstance(table, FeatureKind)]
+        self.others = [self.network.conditionals[v] for v in observed if v.kind]
+        if free := [name for name, value in self.network.values.items() if is_formula(value)]:
+            # A parameter that seemed to be a density's constant is not one.
+            self.network.require_defaults("predictions need", self.network.values.keys() - free)
         self.exact = lru_cache(100_000)(self._exact)
 
     def decide(self, codes: Codes, raw: Any, places: int | None, exact: bool = False) -> Verdicts:
@@ -113,6 +124,17 @@ class Classifier:
         for row in np.flatnonzero(doubtful).tolist():
             settled[row] = self.exact(tuple(codes[row].tolist()), tuple(raw[row]))
         return Verdicts(best, units, settled, shares, longer)
+
+    def stands_apart(self, table: Conditional) -> bool:
+        """Whether a feature is a text or a normal that just weighs each state of its parents."""
+        return isinstance(table, Normal | BagOfWords) and table.variable not in self._entangled
+
+    @cached_property
+    def _entangled(self) -> set[Variable]:
+        """The variables that have children, or whose numbers use a numeric parent or a prior."""
+        causes, tables = self.network.causes, self.network.conditionals
+        varying = (v for v, table in tables.items() if len(causes[v]) > len(table.parents))
+        return set(varying).union(*causes.values())
 
     def _best(self, shares: Floats, errors: Floats) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
         """Each row's action of least risk, and whether its bounds leave another in the running."""
@@ -159,7 +181,8 @@ class Classifier:
     def _is_observed(self) -> bool:
         """Whether every variable that matters has a column, so that a full row needs no sum."""
         is_tabular = all(isinstance(table, Tabular) for table in self._tables)
-        return is_tabular and len(self._tables) == len(self.discrete) + 1 and not self._has_gaps
+        is_whole = len(self._tables) == len(self.discrete) + 1 and not self.network.priors
+        return is_tabular and is_whole and not self._has_gaps
 
     @cached_property
     def _product(self) -> bounded.TableProduct | None:
@@ -174,12 +197,14 @@ class Classifier:
     def _has_bounds(self) -> bool:
         """Whether floats have proven error bounds on this model, and so can stand in."""
         are_bounded = (
-            isinstance(table, Normal | BagOfWords) and set(table.parents) <= {self.target}
+            self.stands_apart(table) and set(table.parents) <= {self.target}
             for table in self.others
         )
         is_plain = all(table.is_plain for table in self._tables)
         return (
             is_plain
+            and not self.network.priors
+            and not any(table.variable.is_numeric for table in self._tables)
             and all(are_bounded)
             and not any(isinstance(number, Symbolic) for number in self._numbers())
             and not self._has_gaps
@@ -272,12 +297,16 @@ class Classifier:
         allowed = {v: frozenset([code]) for v, code in zip(self.discrete, codes) if code >= 0}
         evidence = Evidence(allowed)
         for table, cell in zip(self.others, cells):
-            if cell:
-                value = cell if table.is_text else (cell_number(cell) or 0)
-                seen = table.observe(value)
-                evidence = evidence.joined(
-                    Evidence(factors=seen.factors, undefined_cases=table.undefined_cases)
-                )
+            if not cell:
+                continue
+            value = (cell_number(cell) or 0) if table.variable.is_numeric else cell
+            if isinstance(table, FeatureKind) and self.stands_apart(table):
+                factors = table.observe(value).factors
+                seen = Evidence(factors=factors, undefined_cases=table.undefined_cases)
+            else:
+                clause = clause_of(table.variable, value, measures=True)
+                seen = self._context.conditions([clause]).evidence
+            evidence = evidence.joined(seen)
         posterior = Posterior(self._context.engine, [self.target], (), evidence)
         if not posterior.is_possible(()):
             return None

@@ -13,7 +13,8 @@ from exactbayes.learning.classifier import IMPOSSIBLE, UNDEFINED, Classifier, Ve
 from exactbayes.learning.decimals import decimal_lines, decimal_text
 from exactbayes.learning.reading import CaseBatch, CaseReader
 from exactbayes.learning.reasons import HEADINGS, Reasons
-from exactbayes.numbers.arithmetic import as_fraction, exact_text
+from exactbayes.numbers.arithmetic import Number, as_fraction, exact_text
+from exactbayes.output.render.printer import has_only_digits
 from exactbayes.queries.context import Setting
 
 _UNREAD = "(unreadable)"
@@ -83,8 +84,13 @@ class Predictions:
             return [verdict.mark] + [""] * self._numbers
         best, places = "|".join(self.actions[action] for action in verdict.actions), self._places
         if self._exact:
-            return [best, *map(exact_text, verdict.posterior)]
+            return [best, *map(self._exact_cell, verdict.posterior)]
         return [best, *(decimal_text(p, places) for p in verdict.posterior)]
+
+    def _exact_cell(self, probability: Number) -> str:
+        if has_only_digits(probability):
+            return f"≈ {decimal_text(probability, self._places)}"
+        return exact_text(probability)
 
     def _decimals(self, verdicts: Verdicts, separator: str) -> list[str]:
         if len(verdicts.exact) == len(verdicts.units):

@@ -61,7 +61,8 @@ class Reasons:
         self._families: dict[Variable, list[int]] = {}
         for variable in self._order:
             table = self._tables[variable]
-            if variable in causes or not isinstance(table, Tabular):
+            is_varying = len(network.causes[variable]) > len(table.parents)
+            if variable in causes or is_varying or not isinstance(table, Tabular):
                 continue
             family = [member for member in (*table.parents, variable) if member is not self._target]
             if all(member in self._place for member in family):
@@ -125,11 +126,14 @@ class Reasons:
             else:
                 yield variable, inferred(str(variable.fixed(state)), so_far, place, state)
         for place, (table, cell) in enumerate(zip(self._classifier.others, raw)):
-            if cell and table.parents == (self._target,):
+            is_apart = self._classifier.stands_apart(table) and table.parents == (self._target,)
+            if cell and is_apart and isinstance(table, FeatureKind):
                 cells[place] = cell
                 yield from ((table.variable, reason) for reason in self._of_kind(table, cell, pair))
             elif cell:
-                name = str(table.variable) if table.is_text else f"{table.variable}={cell}"
+                name = (
+                    f"{table.variable}={cell}" if table.variable.is_numeric else str(table.variable)
+                )
                 yield table.variable, inferred(name, cells, place, cell)
 
     def _in_table(self, variable: Variable, key: Key, pair: Pair) -> _Reason:
@@ -179,7 +183,7 @@ class Reasons:
         is_short = (
             isinstance(ratio, Symbolic) or ratio.denominator.bit_length() < 4 * _LONGEST_RATIO
         )
-        exact = self._printer.term(ratio) if is_short or self._is_exact else ""
+        exact = self._printer.in_prose(ratio) if is_short or self._is_exact else ""
         if not self._is_exact and len(exact) > _LONGEST_RATIO:
             exact = ""
         return _Reason(pull, name, (exact + self._printer.beside(ratio)).strip())

@@ -37,7 +37,8 @@ def joint_factors(
         if not isinstance(table, DrawnTable):
             priors = terms_of(network.hidden.get(table.variable, ()))
             factors |= {probability([prior]): None for prior in priors}
-            factors[probability(table.term.subjects, [*table.term.given, *priors])] = table
+            given = dict.fromkeys([*table.term.given, *terms_of(network.parents[table.variable])])
+            factors[probability(table.term.subjects, [*given, *priors])] = table
         elif table.variable is table.draw.members[0]:
             members: list[Part] = [*terms_of(table.draw.members)]
             if len(members) > _MOST_MEMBERS:

@@ -4,9 +4,9 @@ import re
 
 from exactbayes.base.keywords import OPENING_WORDS, RESERVED
 from exactbayes.base.text import family_of, name_text, state_text
-from exactbayes.model.core.functions import FUNCTIONS, PI
+from exactbayes.model.core.functions import DENSITIES, FUNCTIONS, PI
 from exactbayes.model.features import INNER_WORDS
-from exactbayes.model.network.distributions import DISTRIBUTIONS
+from exactbayes.model.network.distributions import DISTRIBUTIONS, INTERVAL
 from exactbayes.model.network.network import Network
 
 _NAME = r'(?:"(?P<quoted>[^"]*)"|(?P<plain>\w+))(?P<index>\[[^\]]*\])?'
@@ -61,8 +61,11 @@ def _states(network: Network, before: str) -> list[tuple[str, str]]:
 def _words(network: Network, before: str) -> list[tuple[str, str]]:
     calls = [(f"{name}(", function.help) for name, function in FUNCTIONS.items()]
     if before.rstrip().endswith("~"):
-        laws = ["beta"] if before.startswith("param") else [*DISTRIBUTIONS, "normal"]
-        return [(f"{name}(", FUNCTIONS[name].example) for name in laws]
+        laws = DENSITIES if before.startswith("param") else (*DISTRIBUTIONS, *DENSITIES)
+        return [
+            ("uniform[", "[0, 60]") if name == INTERVAL else (f"{name}(", FUNCTIONS[name].example)
+            for name in laws
+        ]
     if before.strip() in ("", "explain"):
         calls += [(keyword, "keyword") for keyword in OPENING_WORDS]
     families = network.shape.families

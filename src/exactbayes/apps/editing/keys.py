@@ -7,7 +7,8 @@ out the statements that only give those other tables. It always covers:
 - the network's structure, since the working lists the variables that it drops, in order;
 - each statement that gives no table, such as an assumption, a loss, smoothing or data;
 - each statement that reads a parameter, with the rest of its tables and their ancestors, since
-  every query checks all such tables against its values.
+  every query checks all such tables against its values;
+- each density, and each table that uses a numeric variable, likewise.
 
 Wherever that argument may fail, the key covers the whole model.
 """
@@ -91,7 +92,13 @@ class QueryKeys:
                 without_tables.append(self._versions[place])
             if network.parameters.keys() & dependencies.names:
                 with_parameters.append(place)
-        return _digest([structure, shape, without_tables, self._needed_by(with_parameters)])
+        with_densities = [
+            variable
+            for variable, parents in network.parents.items()
+            if any(member.is_numeric for member in (variable, *parents))
+        ]
+        checked = self._needed_by([*with_parameters, *with_densities])
+        return _digest([structure, shape, without_tables, checked])
 
     def _needed_by(self, starts: Iterable[_Node]) -> str:
         """A hash of the statements that these nodes need, however indirectly, or that they are."""

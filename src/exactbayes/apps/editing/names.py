@@ -8,6 +8,7 @@ from unicodedata import normalize
 
 from exactbayes.apps.editing.analysis import Analysis, lines_of
 from exactbayes.apps.editing.reference import STATEMENTS, usage
+from exactbayes.apps.pictures.graph import joint_members
 from exactbayes.apps.sheets.prose import Notation, Slot, passages
 from exactbayes.base.errors import Error, ModelError, Source, Span
 from exactbayes.base.keywords import KEYWORDS
@@ -17,10 +18,11 @@ from exactbayes.language.syntax.scanner import chunks, words_in
 from exactbayes.language.syntax.statements import Data
 from exactbayes.model.core.functions import FUNCTIONS
 from exactbayes.model.derivation import Page
-from exactbayes.model.network.variable import Variable
+from exactbayes.model.network.variable import COUNT, REAL, Variable
 
 # In notation, as in prose, braces that hold a list are a set of outcomes.
 _SET = re.compile(r"\{[^{}]*,[^{}]*\}")
+_UNDECLARED_KINDS = {REAL: ", a real number", COUNT: ", a count with no upper end"}
 _HEADING = re.compile(r'"[^"\n]*"|[^\s,](?:[^,\n]*[^\s,])?')
 
 
@@ -40,6 +42,7 @@ def _words(source: Source, text: str, start: int) -> Iterator[Word]:
         name = re.sub(r"\\(.)", r"\1", token[1:-1]) if is_quoted else token.value
         first, last = token.start_pos or 0, token.end_pos or 0
         is_call = text[last:].lstrip(" ").startswith("(") and name in FUNCTIONS
+        is_call |= name == "uniform" and text[:first].rstrip().endswith("~")
         yield Word(normalize("NFC", name), Span(source, start + first, start + last), is_call)
 
 
@@ -102,9 +105,11 @@ def described(analysis: Analysis, variable: Variable) -> str:
     if variable.size > 12:
         states.append("...")
     domain = f" as {variable.kind}" if variable.kind else f" in {{{', '.join(states)}}}"
+    domain = _UNDECLARED_KINDS.get(variable.kind, domain)
     # A table that is unfinished, or waits for a parameter, has nothing to show yet.
     with suppress(Error, NotImplementedError, KeyError):
-        network.conditionals[variable].bind(network.defaults).describe(page)
+        for member in dict.fromkeys([variable, joint_members(network, variable)[0]]):
+            network.conditionals[member].bind(network.defaults).describe(page)
     lines = [f"{variable.role} {variable}{domain}"]
     if page.steps:
         lines += ["", *lines_of(page.steps)]

@@ -111,5 +111,19 @@ P(Die > k)""",
 }
 
 
+# What one line cannot say of a function.
+_EXAMPLES = {
+    "uniform": "uniform[0, 60]: a distribution: any real number between the ends",
+    "normal": "variable (H, W) ~ normal(mean=(68, 150), sd=(3, 25), corr=0.6)",
+    "density": """param c, k
+variable X ~ density(c * (1 - X^2), -1 < X < 1)
+variable (U, V) ~ density(k * (U - V), 0 < V < U < 1)
+c""",
+}
+
+
 def usage(name: str) -> str:
-    return STATEMENTS.get(name) or f"{name}{FUNCTIONS[name].example}: {FUNCTIONS[name].help}"
+    if name in STATEMENTS:
+        return STATEMENTS[name]
+    summary = f"{name}{FUNCTIONS[name].example}: {FUNCTIONS[name].help}"
+    return f"{summary}\n{_EXAMPLES[name]}" if name in _EXAMPLES else summary

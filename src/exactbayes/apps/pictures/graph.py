@@ -26,10 +26,30 @@ _PLAIN, _OBSERVED, _BAR, _TRACK = "#f1f1f1", "#d5d5d5", "#3b75af", "#ffffff"
 
 
 def drawn_together(network: Network) -> Iterator[tuple[Variable, Variable]]:
-    """Neighbouring members of each draw, which are dependent though none causes another."""
+    """Neighbouring members of each draw or joint density: dependent, though none is a cause."""
     tables = network.conditionals.values()
     for draw in dict.fromkeys(table.draw for table in tables if isinstance(table, DrawnTable)):
         yield from pairwise(draw.members)
+    for members in dict.fromkeys(joint_members(network, table.variable) for table in tables):
+        yield from pairwise(members)
+
+
+def joint_members(network: Network, variable: Variable) -> tuple[Variable, ...]:
+    """The variables that share a density with this one, itself among them."""
+    if not variable.is_real:
+        return (variable,)
+    from exactbayes.model.densities.tables import DensityTable, JointMember
+
+    table = network.conditionals[variable]
+    if isinstance(table, JointMember):
+        table = network.conditionals[table.first]
+    return table.members if isinstance(table, DensityTable) else (variable,)
+
+
+def arrows(network: Network) -> Iterator[tuple[Variable, Variable]]:
+    """Each parent and its child. The members of a joint density all have the first's parents."""
+    for child in network.parents:
+        yield from ((parent, child) for parent in network.parents[joint_members(network, child)[0]])
 
 
 class _Bar(NamedTuple):
@@ -85,10 +105,10 @@ class Drawing(NamedTuple):
             lines.append(
                 f'  n{index} [fillcolor="{fill}", label=<{"".join(self._dot_label(variable))}>]'
             )
-        for child, parents in self.network.parents.items():
+        for parent, child in arrows(self.network):
             # An arrow that is only the chain rule's is no cause.
             style = " [style=dashed]" if child in self.network.by_order else ""
-            lines += [f"  n{number[parent]} -> n{number[child]}{style}" for parent in parents]
+            lines.append(f"  n{number[parent]} -> n{number[child]}{style}")
         for one, other in drawn_together(self.network):
             lines.append(
                 f"  {{rank=same; n{number[one]} -> n{number[other]} [style=dotted, dir=none]}}"
@@ -122,9 +142,9 @@ class Drawing(NamedTuple):
                 filled = round(share * 10)
                 label.append(f"{_mermaid_text(state)} {'█' * filled}{'░' * (10 - filled)} {text}")
             lines.append(f'  n{index}("{"<br>".join(label)}")')
-        for child, parents in self.network.parents.items():
+        for parent, child in arrows(self.network):
             arrow = "-.->" if child in self.network.by_order else "-->"
-            lines += [f"  n{number[parent]} {arrow} n{number[child]}" for parent in parents]
+            lines.append(f"  n{number[parent]} {arrow} n{number[child]}")
         lines += [
             f"  n{number[one]} -.- n{number[other]}" for one, other in drawn_together(self.network)
         ]

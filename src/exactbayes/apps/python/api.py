@@ -46,7 +46,10 @@ class ReadingOptions(TypedDict, total=False):
 
 
 class Variable(NamedTuple):
-    """A variable of a model. `role` is `class`, `feature`, `variable` or `define`."""
+    """A variable of a model. `role` is `class`, `feature`, `variable` or `define`.
+
+    One with no list of states, such as a real number, has no `states`.
+    """
 
     name: str
     states: tuple[str, ...]

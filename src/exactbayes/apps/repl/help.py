@@ -4,15 +4,16 @@ from exactbayes.apps.editing.reference import STATEMENTS, usage
 from exactbayes.base.errors import QueryError
 from exactbayes.base.keywords import keywords
 from exactbayes.base.text import filled, nearest
-from exactbayes.model.core.functions import FUNCTIONS, OTHER_NAMES, QUERIES
-from exactbayes.model.network.distributions import DISTRIBUTIONS
+from exactbayes.model.core.functions import DENSITIES, FUNCTIONS, OTHER_NAMES, QUERIES
+from exactbayes.model.network.distributions import DISTRIBUTIONS, INTERVAL
 
 _NAMES = {
     "Queries": list(dict.fromkeys([*QUERIES, *keywords("prefix")])),
     "Arithmetic": [
         n for n, f in FUNCTIONS.items() if f.argument_kind in ("numbers", "list", "ranking")
     ],
-    "Distributions": [*DISTRIBUTIONS, "normal"],
+    "Distributions": list(DISTRIBUTIONS),
+    "Densities": ["uniform[a, b]" if name == INTERVAL else name for name in DENSITIES],
 }
 _LISTS = "\n".join(
     line for title, names in _NAMES.items() for line in filled(f"{title}: {', '.join(names)}.", 90)
@@ -30,6 +31,7 @@ Type any statement. For example:
   P(sum(D) = k) for k in 3..5
   draw First, Second from {{red: 4, blue: 3}}
   param theta ~ beta(1, 1)
+  variable Wait ~ exponential(mean=5)
 A statement replaces what was said before of the same thing.
 {_LISTS}
 

@@ -205,7 +205,12 @@ class Claims:
                 self.tables.row_text("P", name_text(name), row, given, one_line(value.span))
                 for row in left
             ]
-            if variable and not domain and (0 < variable.size <= 2 or not is_distribution(value)):
+            if (
+                variable
+                and variable.states
+                and not domain
+                and (variable.size <= 2 or not is_distribution(value))
+            ):
                 endings[name] = f" in {{{', '.join(map(state_text, variable.states))}}}"
             else:
                 endings[name] = listing

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
@@ -13,7 +13,15 @@ from typing import NamedTuple
 from exactbayes.apps.repl.claims import DECLARATION, Claim, RowsToRemove, wholly
 from exactbayes.apps.repl.conditions import Condition
 from exactbayes.apps.repl.restating import Claims
-from exactbayes.base.errors import Error, IncompleteError, QueryError, Source, Span, grouped
+from exactbayes.base.errors import (
+    Error,
+    IncompleteError,
+    LimitError,
+    QueryError,
+    Source,
+    Span,
+    grouped,
+)
 from exactbayes.base.text import family_of, name_text, quoted, suggestion
 from exactbayes.data.table import DataTable
 from exactbayes.language.expand.statements import expand
@@ -39,6 +47,7 @@ from exactbayes.model.network.conditionals import UnfinishedTable
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import Number
 from exactbayes.program import CompiledModel, compile_statements
+from exactbayes.queries.context import Context
 
 
 class TextSegment(NamedTuple):
@@ -194,10 +203,10 @@ class Session:
     ) -> None:
         """Rewrite the model with this statement in it, and without what the statement restates."""
         to_remove = restatement.rows_to_remove
-        # A draw goes whole, which may take more variables than were restated.
-        for draw in (earlier for earlier in self if isinstance(earlier, DrawStatement)):
-            if claims.without(draw, to_remove) is not None:
-                restatement.replaced += claims.of(draw)
+        # A draw or a joint density goes whole, which may take more variables than were restated.
+        for earlier in filter(_goes_whole, self):
+            if claims.without(earlier, to_remove) is not None:
+                restatement.replaced += claims.of(earlier)
         redeclares = any(claim.kind == DECLARATION for claim in restatement.replaced)
         parts = _parted(self._passages, statement, claims) if redeclares else (self._passages, [])
         claims.tables.cuts = restatement.shared_rows
@@ -283,6 +292,7 @@ class Session:
             changed = compile_statements(self, self._open)
             if faults := [e for e in changed.errors if not isinstance(e, IncompleteError)]:
                 raise grouped(faults)
+            _require_valid_densities(changed)
             earlier, compiled = len(self._changes), changed
         finally:
             while len(self._changes) > earlier:
@@ -298,6 +308,21 @@ class Session:
         if statement.span not in self._tables:
             self._tables[statement.span] = open_data(statement)
         return self._tables[statement.span]
+
+
+def _goes_whole(statement: Statement) -> bool:
+    is_joint = isinstance(statement, Declare) and statement.is_joint
+    return is_joint or isinstance(statement, DrawStatement)
+
+
+def _require_valid_densities(compiled: CompiledModel) -> None:
+    """Refuse a density that is negative or does not total 1, which would spoil every query.
+
+    What only stands in the way of checking is left for a query to report.
+    """
+    if compiled.network.has_densities:
+        with suppress(IncompleteError, LimitError, QueryError):
+            Context(compiled.setting(), compiled.network.defaults)
 
 
 def _by_subject(claims: Iterable[Claim]) -> dict[str, list[Claim]]:

@@ -28,6 +28,7 @@ from exactbayes.language.syntax.nodes import (
 )
 from exactbayes.language.syntax.phrases import one_line
 from exactbayes.language.syntax.statements import Block, BlockRow, Label, Line, Statement
+from exactbayes.model.core.functions import DENSITIES
 from exactbayes.model.network.conditionals import Tabular
 from exactbayes.model.network.variable import Variable, keys
 from exactbayes.numbers.arithmetic import exact_text
@@ -265,7 +266,7 @@ def _fact(target: Call) -> str:
 
 def is_distribution(value: Expression) -> bool:
     return bool(distribution_in(value)) or (
-        isinstance(value, Call) and value.function.text == "normal"
+        isinstance(value, Call) and value.function.text in DENSITIES
     )
 
 

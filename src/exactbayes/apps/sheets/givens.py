@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
+from exactbayes.apps.sheets.densities import in_words
 from exactbayes.apps.sheets.notation import cell_text
 from exactbayes.apps.sheets.parts import setting_of
 from exactbayes.data.inline import InlineTable
@@ -10,6 +11,7 @@ from exactbayes.language.syntax.phrases import one_line, phrase_of, quotation
 from exactbayes.language.syntax.statements import (
     Block,
     Data,
+    Declare,
     Line,
     Param,
     QueryStatement,
@@ -62,9 +64,19 @@ def model_steps(
         if isinstance(statement, Param) and statement.choices:
             names = (name.text for name in statement.names if name.text in written)
             yield remark(joined(setting_of(name, written[name]) for name in names))
+        elif worded := in_words(statement, network):
+            yield worded
         elif table := table_of(statement, network, written):
             yield from (remark(Prose(f"{kind_of(statement)}:")), table)
         elif isinstance(statement, Line):
             yield remark(quotation(statement.span))
-        elif not isinstance(statement, QueryStatement):
+        elif not (isinstance(statement, QueryStatement) or _only_names_numbers(statement, network)):
             yield remark(Prose(one_line(statement.span)))
+
+
+def _only_names_numbers(statement: Statement, network: Network) -> bool:
+    """Whether it is a bare declaration of variables whose densities are given elsewhere."""
+    if not isinstance(statement, Declare) or statement.domain or statement.distribution:
+        return False
+    variables = (network.variables.get(name.text) for name in statement.names)
+    return all(variable and variable.is_real for variable in variables)

@@ -133,13 +133,15 @@ def _given_text(statement: Statement) -> str:
     match statement:
         case Line(value=value) | Declare(distribution=value) if value:
             text = one_line(value.span)
+        case Param(value=value, is_prior=True) if value:
+            text = one_line(value.span)
         case Block(rows=rows):
             text = " ".join(one_line(cell.span) for row in rows for cell in row.cells)
         case DrawStatement(span=span):
             text = one_line(span).partition(" from ")[2]
         case _:
             return ""
-    return re.sub(r"\[[^\]]*\]|[^{},]*:", " ", text)
+    return re.sub(r"(?<!\buniform)\[[^\]]*\]|[^{},]*:", " ", text)
 
 
 def numbers_in(text: str) -> set[Fraction]:

@@ -52,14 +52,15 @@ def clauses_of(network: Network, side: Side, measures: bool = False) -> list[Cla
             message = f"the family {written} has {counted(len(names), 'member')}"
             raise QueryError(message, help="give a list, with a state for each")
         clauses += map(
-            partial(_clause, measures=measures),
+            partial(clause_of, measures=measures),
             map(scope.any_variable, names),
             cast(Iterable[object], states),
         )
     return distinct(clauses)
 
 
-def _clause(variable: Variable, value: object, measures: bool) -> Clause:
+def clause_of(variable: Variable, value: object, measures: bool) -> Clause:
+    """The clause that a variable has a value. If it `measures`, a real value is a measurement."""
     if not variable.kind:
         state = state_index(variable, value)
         return FixedState(variable, variable.state(str(value)) if state is None else state)

@@ -1,6 +1,6 @@
 """A whole compiled model."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -181,12 +181,13 @@ class Network:
         """The parents, and the hidden causes."""
         return with_hidden(self.parents, self.hidden)
 
-    def require_defaults(self, who_needs: str) -> None:
-        """Raise an error unless every parameter is declared with a value.
+    def require_defaults(self, who_needs: str, but_for: Collection[str] = ()) -> None:
+        """Raise an error unless every parameter, `but_for` some, is declared with a value.
 
         `who_needs` starts the message, as in "predictions need".
         """
-        if free := [name_text(name) for name in self.parameters if name not in self.defaults]:
+        needed = (name for name in self.parameters if name not in but_for)
+        if free := [name_text(name) for name in needed if name not in self.defaults]:
             hint = f"write `param {free[0]} = ...`"
             raise ModelError(f"{who_needs} a value for {listed(free)}", help=hint)
 

@@ -3,8 +3,8 @@
 from fractions import Fraction
 
 from exactbayes.numbers.arithmetic import ZERO, Number, as_fraction, divide, round_half_up
-from exactbayes.numbers.symbolic.closed import exp, rewritten, square_root
-from exactbayes.numbers.symbolic.functions import NormalTail, erfc
+from exactbayes.numbers.symbolic.closed import exp, number_of, rewritten, square_root
+from exactbayes.numbers.symbolic.functions import NormalQuantile, NormalTail, erfc
 from exactbayes.numbers.symbolic.monomials import Atom
 
 
@@ -22,6 +22,8 @@ def by_normal_table(number: Number) -> Number:
     """A number as a printed table gives it: each z to two places, and each Φ(z) to four."""
 
     def tabled(atom: Atom) -> Number | None:
+        if isinstance(atom, NormalQuantile):
+            return divide(_to_places(number_of(atom) * square_root(2), 2), square_root(2))
         if not isinstance(atom, NormalTail):
             return None
         z = _to_places(atom.arguments[0] * square_root(2), 2)

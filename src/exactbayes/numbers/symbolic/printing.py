@@ -289,7 +289,9 @@ def sympy_quotient(top: Terms, bottom: Terms) -> Any:
         terms = top if len(top) == 1 else bottom
         greatest = max(terms, key=_size_of_monomial)
         roots: dict[Atom, Power] = {
-            atom: -times for atom, times in greatest.powers if type(atom) is Base
+            atom: -times
+            for atom, times in greatest.powers
+            if type(atom) is Base or times.denominator > 1
         }
         _, coefficient, _ = _rank(terms[greatest])
         inverse = single_term(1 / coefficient, 0 - greatest.exponent, roots)

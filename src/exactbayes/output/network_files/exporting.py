@@ -11,12 +11,11 @@ from exactbayes.base.text import counted, listed
 from exactbayes.inference.elimination import Elimination
 from exactbayes.inference.engine import Engine
 from exactbayes.inference.evidence import Evidence
-from exactbayes.model.features import KINDS
 from exactbayes.model.network.conditionals import Conditional, CountedTable, Row, StatedTable
 from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.network import Network
-from exactbayes.model.network.variable import Variable, combinations, keys
+from exactbayes.model.network.variable import COUNT, REAL, Variable, combinations, keys
 from exactbayes.numbers.arithmetic import Symbolic, divide, fixed_point, short_text
 from exactbayes.numbers.long_numbers import whole_text
 from exactbayes.output.network_files.respelling import Fits, comments, plain_names
@@ -36,6 +35,8 @@ class Export:
         self._rounded = self._inexact = 0
         self._decimals = cache(_decimals)
         self._taken = set(network.variables)
+        for variable in network.conditionals:
+            _require_states(variable)
         network.require_defaults("a network file needs")
         if network.losses:
             loss = next(iter(network.losses.values()))
@@ -58,12 +59,6 @@ class Export:
             yield table
         elif isinstance(table, DrawnTable):
             yield self._drawn_table(table)
-        elif variable.kind:
-            is_whole = KINDS[variable.kind].is_whole
-            nature = "has no upper end" if is_whole else f"is a feature `as {variable.kind}`"
-            raise ModelError(
-                f"{variable} {nature}, which a network file cannot hold", variable.span
-            )
         elif isinstance(table, CountedTable):
             if table.has_gaps:
                 self._require_unreached_gaps(table)
@@ -169,6 +164,17 @@ class Export:
                 "; each keeps its exact proportions, so exactbayes reads the same fractions back"
             )
         return [*notes, Note(rounding)]
+
+
+def _require_states(variable: Variable) -> None:
+    if variable.kind:
+        natures = {REAL: "is continuous", COUNT: "has no upper end"}
+        nature = natures.get(variable.kind, f"is a feature `as {variable.kind}`")
+        raise ModelError(
+            f"{variable} {nature}, which a network file cannot hold",
+            variable.span,
+            "those formats need a list of states for every variable",
+        )
 
 
 def _require_fractions(table: StatedTable) -> None:

@@ -24,6 +24,7 @@ class NbLexer(RegexLexer):
             (r'"(?:[^"\\\n]|\\.)*"?|“[^”\n]*”', String),
             (words(OPENING_WORDS, prefix=r"(?:^|(?<=^explain ))", suffix=r"\b"), Keyword),
             (words(list(FUNCTIONS), suffix=r"(?=\s*[(（])"), Name.Builtin),
+            (r"uniform(?=\[)", Name.Builtin),
             (words(sorted(RESERVED), suffix=r"\b"), Operator.Word),
             (words(INNER_WORDS, suffix=r"\b(?!\s*=)"), Keyword),
             (r"\.\.", Operator),

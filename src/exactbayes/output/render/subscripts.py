@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable
 
-# What is in quotes is the user's own text, and what is in backticks is to be typed.
-_INDEX = re.compile(r'"(?:[^"\\]|\\.)*+"|`[^`]*+`|(?<=\w)\[([^\[\]"`]++)\](?!\.?\w)')
+# What is in quotes is the user's own text, and what is in backticks is to be typed. The
+# brackets after `uniform` hold an interval.
+_INDEX = re.compile(r'"(?:[^"\\]|\\.)*+"|`[^`]*+`|(?<=\w)(?<!\buniform)\[([^\[\]"`]++)\](?!\.?\w)')
 
 
 def subscripted(text: str, escape: Callable[[str], str], opening: str, closing: str) -> str:
