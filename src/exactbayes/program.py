@@ -33,7 +33,7 @@ from exactbayes.model.network.network import Network
 from exactbayes.model.recompiler import Recompiler
 from exactbayes.numbers.arithmetic import Values
 from exactbayes.output.network_files import format_of, network_text, read_network
-from exactbayes.queries.context import Setting
+from exactbayes.queries.context import Context, Setting
 
 DATA_ENDINGS = (".csv", ".tsv", ".xlsx", ".parquet", ".arff")
 
@@ -125,7 +125,18 @@ def compile_statements(
             # A fact that could not be read may be what seems to be missing.
             faults = [fault for fault in faults if not isinstance(fault, IncompleteError)]
         errors = errors + faults
+    if network.has_densities and not errors:
+        errors = _faults_of_densities(network)
     return CompiledModel(network, list(grouped(errors).errors), model.unusable, recompiler, record)
+
+
+def _faults_of_densities(network: Network) -> list[Error]:
+    """What is wrong with a network for some values of its variables, unless a query may mend it."""
+    faults: list[Error] = []
+    if all(p.value is not None or p.may_normalise for p in network.parameters.values()):
+        with collecting(faults):
+            Context(Setting(network), network.defaults)
+    return faults
 
 
 def _recompiled(statements: Sequence[Statement], opener: Opener, values: Values) -> CompiledModel:

@@ -33,7 +33,7 @@ def network_of(text):
 def test_no_attribute_can_be_set_or_deleted():
     network = network_of(PLAIN)
     bound = network.bind({})
-    for version in (network, network.replacing([]), bound, bound.with_stand_ins({})):
+    for version in (network, network.replacing([]), bound):
         assert set(vars(version)) == {field.name for field in fields(version)}
         for name in (*vars(version), "order", "other"):
             with pytest.raises(FrozenInstanceError):
@@ -57,9 +57,9 @@ def test_a_query_leaves_the_network_as_it_was(text, query):
 def test_only_a_bound_copy_holds_a_querys_state():
     setting = exactbayes.loads(PRIOR).setting
     integrated, fixed = Context(setting, {}), Context(setting, {"p": Fraction(1, 3)})
-    assert integrated.network.priors == {"p": (1, 1)}
+    assert list(integrated.network.priors) == ["p"]
     assert (fixed.network.priors, fixed.network.values) == ({}, {"p": Fraction(1, 3)})
-    assert not any(hasattr(setting.network, name) for name in ("values", "priors", "stand_ins"))
+    assert not any(hasattr(setting.network, name) for name in ("values", "priors"))
 
 
 def test_a_copy_shares_what_it_does_not_change():
@@ -69,16 +69,6 @@ def test_a_copy_shares_what_it_does_not_change():
     assert all(vars(bound)[name] is value for name, value in vars(network).items())
     assert bound.order is network.order
     assert bound.places is network.places
-
-
-def test_stand_ins_come_last_and_only_in_the_copy():
-    bound = network_of(NORMAL).bind({})
-    [(variable, table)] = bound.conditionals.items()
-    assert bound.places == {variable: 0}
-    stand_in = table.coarse([0])
-    extended = bound.with_stand_ins({variable: stand_in})
-    assert extended.places == {variable: 0, stand_in.variable: 1}
-    assert (bound.places, bound.stand_ins) == ({variable: 0}, {})
 
 
 @pytest.mark.parametrize(("text", "query"), CASES)

@@ -1,6 +1,7 @@
 """Text and normal features, beside a textbook, scikit-learn and SciPy."""
 
 import random
+from fractions import Fraction
 from fractions import Fraction as F
 
 import numpy as np
@@ -171,16 +172,13 @@ def test_where_the_posteriors_are_equal():
     assert abs((sympy.exp(2 * root - 2) + sympy.exp(4 * root - 8)).evalf(30) - 1) < 1e-25
 
 
-@pytest.mark.parametrize(
-    "query",
-    [
-        "P(X=1)",
-        "P(C | X)",
-        "P(C | X=1 or C=0)",
-        "P(C | X=1, X=2)",
-        "P(C | do(X=1))",
-    ],
-)
-def test_a_normal_value_is_only_ever_a_condition(query):
+def test_a_normal_value_is_a_measurement_only_as_a_condition():
+    model = normals((1, 0, 1), (1, 2, 1))
+    assert model.query("P(X=1)") == 0
+    assert model.query("P(C=0 | do(X=3))") == Fraction(1, 2)
+
+
+@pytest.mark.parametrize("query", ["P(C | X=1 or C=0)", "P(C | X=1, X=2)"])
+def test_a_measurement_stands_alone(query):
     with pytest.raises(exactbayes.Error, match=r"condition|twice|one state"):
         normals((1, 0, 1), (1, 2, 1)).query(query)

@@ -165,11 +165,15 @@ def test_a_sum_of_squares_that_touches_0_is_proved(chance, mean):
     assert exactbayes.loads(PRIORS % chance).query("P(X=1)") == mean
 
 
-@pytest.mark.parametrize("chance", ["k*a^2", "k*a*(1 - a)", "k + a*(1 - a)"])
-def test_solve_never_answers_where_it_cannot_tell_that_the_model_is_valid(chance):
-    model = exactbayes.loads(PRIORS % chance)
-    with pytest.raises(exactbayes.QueryError, match="not known for which k"):
-        model.query("solve P(X=1) > 1 for k")
+@pytest.mark.parametrize(
+    ("chance", "low", "high"),
+    [("k*a^2", "3/8", "1"), ("k*a*(1 - a)", "3/4", "4"), ("k + a*(1 - a)", "-1/24", "3/4")],
+)
+def test_solve_never_answers_where_the_model_may_be_invalid(chance, low, high):
+    """The means of a² and a(1 - a) are 1/3 and 1/6, and their greatest values 1 and 1/4."""
+    valid = sympy.Interval(0, sympy.Rational(high))
+    holds = sympy.Interval.open(sympy.Rational(low), sympy.oo)
+    assert exactbayes.loads(PRIORS % chance).query("solve P(X=1) > 1/8 for k") == valid & holds
 
 
 def test_independence_at_one_point_has_no_derivative():

@@ -30,14 +30,14 @@ class Job(NamedTuple):
         return limits.PROGRAM_SECONDS + len(self.text) // limits.PROGRAM_CHARACTERS_A_SECOND
 
 
-class Outcome(NamedTuple):
+class JobResult(NamedTuple):
     """What a job wrote as its result and what it printed. `content` is None if it failed."""
 
     content: bytes | None
     log: str
 
 
-class _Run:
+class _Process:
     """A job's process, running in a folder of its own."""
 
     def __init__(self, job: Job, folder: Path) -> None:
@@ -55,7 +55,7 @@ class _Run:
                 start_new_session=True,
             )
 
-    def outcome(self, cure: str) -> Outcome | None:
+    def outcome(self, cure: str) -> JobResult | None:
         """The job's outcome, or None while it is still running."""
         if (status := self._process.poll()) is None:
             if time.monotonic() > self._deadline:
@@ -64,7 +64,7 @@ class _Run:
             return None
         result, log = self._folder / self._job.result, (self._folder / "printed").read_bytes()
         content = result.read_bytes() if status == 0 and result.exists() else None
-        return Outcome(content, log.decode(errors="replace"))
+        return JobResult(content, log.decode(errors="replace"))
 
     def stop(self) -> None:
         if os.name == "posix":
@@ -74,16 +74,16 @@ class _Run:
         self._process.wait()
 
 
-def run_all(jobs: Sequence[Job], cure: str) -> list[Outcome]:
+def run_all(jobs: Sequence[Job], cure: str) -> list[JobResult]:
     """Run the jobs, one on each core at a time. `cure` is the hint if one takes too long."""
-    outcomes: dict[int, Outcome] = {}
-    running: dict[int, _Run] = {}
+    outcomes: dict[int, JobResult] = {}
+    running: dict[int, _Process] = {}
     with TemporaryDirectory(prefix="exactbayes-") as scratch:
         try:
             while len(outcomes) < len(jobs):
                 started = len(outcomes) + len(running)
                 if started < len(jobs) and len(running) < (os.cpu_count() or 1):
-                    running[started] = _Run(jobs[started], Path(scratch, str(started)))
+                    running[started] = _Process(jobs[started], Path(scratch, str(started)))
                     continue
                 time.sleep(_POLL_SECONDS)
                 for place, run in list(running.items()):

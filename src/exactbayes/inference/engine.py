@@ -76,10 +76,10 @@ class Engine:
         def causes(variable: Variable) -> list[Variable]:
             if variable not in tables:
                 return []
-            return [*network.parents.get(variable, ()), *_owners(tables[variable].symbols)]
+            return [*network.parents.get(variable, ()), *owners_of(tables[variable].symbols)]
 
         weighed = (symbols_in(piece) for piece in evidence.factors if isinstance(piece, Factor))
-        starts = [*variables, *evidence.variables(), *_owners(frozenset().union(*weighed))]
+        starts = [*variables, *evidence.variables(), *owners_of(frozenset().union(*weighed))]
         return [tables[node] for node in reach(starts, causes) if node in tables]
 
     def elimination(
@@ -128,7 +128,7 @@ class Engine:
     ) -> Factor:
         """Like `joint`, but its weights are still densities in the variables of these `symbols`."""
         elimination = self.elimination(
-            keep, evidence.joined(Evidence(dict.fromkeys(_owners(symbols), frozenset()))), filled
+            keep, evidence.joined(Evidence(dict.fromkeys(owners_of(symbols), frozenset()))), filled
         )
         elimination.kept_symbols = symbols
         return self.run(elimination)
@@ -206,7 +206,7 @@ class Engine:
         )
 
 
-def _owners(symbols: Iterable[Any]) -> list[Variable]:
+def owners_of(symbols: Iterable[Any]) -> list[Variable]:
     """The model's variables that some symbols stand for, the oldest first."""
     return [symbol.owner for symbol in sorted(symbols, key=lambda s: s.serial) if symbol.owner]
 

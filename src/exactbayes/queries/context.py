@@ -96,7 +96,7 @@ class Context:
 def _bound(setting: Setting, values: Values) -> BoundNetwork:
     if not setting.network.has_densities:
         return setting.network.bind(with_symbols(setting.network, values))
-    from exactbayes.inference.integration.validity import bound_and_checked
+    from exactbayes.inference.integration.binding import bound_and_checked
 
     return bound_and_checked(setting.network, values, setting.varied, with_symbols)
 

@@ -6,7 +6,8 @@ from copy import copy
 from exactbayes.base import limits
 from exactbayes.base.errors import LimitError
 from exactbayes.inference.conditions import Conditions, definitions
-from exactbayes.inference.engine import Engine
+from exactbayes.inference.engine import Engine, owners_of
+from exactbayes.inference.evidence import unconstrained
 from exactbayes.inference.means import (
     alike_terms,
     varies_with_gaps,
@@ -56,7 +57,11 @@ class Moments(Question):
         # An event counts as 1 or 0.
         self.values: list[list[Number]] = [[0 + value for value in values] for _, values in links]
         self.is_plain = not any(symbols_of(value) for values in self.values for value in values)
-        self.inferred = self.posterior([link for link, _ in links], None, definitions(linker))
+        # The tables of these variables may have empty rows, though no link depends on them.
+        symbols = {s for values in self.values for value in values for s in symbols_of(value)}
+        varying = unconstrained(owners_of(symbols))
+        targets = [link for link, _ in links]
+        self.inferred = self.posterior(targets, None, definitions(linker).joined(varying))
         self._sums: dict[tuple[int, ...], Mapping[Key, Number]] = {}
         self.table = self.tabulate(self.value)
 

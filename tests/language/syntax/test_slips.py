@@ -87,9 +87,7 @@ def faults(text):
         ('variable C ~ {"<7.5": 1/2, ">=7.5": 1/2}\nP(C>=7.5)', 'C=">=7.5"'),
         ("check P(X=1) ≈ 0.167", "abs("),
         ("param r = 5 vary {0.1..0.5}", "whole numbers"),
-        ("variable N ~ normal(mean=0, sd=1)\nparam x\nsolve P(N < x) = 0.95 for x", "tabulate"),
         ("P(ace >= 1)", "write Hand[ace]"),
-        ("P(Heads=4 | theta = 0.5)", "`where theta = 0.5`"),
         ("P(theta | Heads=4)", "E(theta | ...)"),
     ],
 )

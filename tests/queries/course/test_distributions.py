@@ -9,7 +9,7 @@ import sympy
 from scipy import stats
 
 import exactbayes
-from exactbayes.base.errors import LimitError, QueryError
+from exactbayes.base.errors import LimitError
 
 LAWS = {
     "bernoulli(0.3)": stats.bernoulli(0.3),
@@ -94,15 +94,21 @@ def test_moments_of_unbounded_variables_under_conditions(waits, bar):
         near(model, f"Var({text}{bar})", two / mass - (one / mass) ** 2)
 
 
-@pytest.mark.parametrize(
-    "query", ["E(2^W)", "E(1/W | W > 2)", "P(W > 3, W < N)", "P(W < 5 | mod(W, 2) = 0)"]
-)
-def test_nothing_is_cut_off(query):
-    with pytest.raises(QueryError):
-        exactbayes.loads(WAITS).query(query)
+def test_nothing_is_cut_off(waits):
+    model = exactbayes.loads(WAITS)
+
+    def chance(event):
+        return math.fsum(p for (_, w, n, _), p in waits.items() if event(w, n))
+
+    near(model, "E(2^W)", 1 / 4 * 4 + 3 / 4 * 16)
+    inverse = math.fsum(p / w for (_, w, _, _), p in waits.items() if w > 2)
+    near(model, "E(1/W | W > 2)", inverse / chance(lambda w, _: w > 2))
+    near(model, "P(W > 3, W < N)", chance(lambda w, n: 3 < w < n))
+    even = chance(lambda w, _: w % 2 == 0)
+    near(model, "P(W < 5 | mod(W, 2) = 0)", chance(lambda w, _: w in (2, 4)) / even)
 
 
-@pytest.mark.parametrize("query", ["P(W > 10^9)", "P(N > 9000)"])
+@pytest.mark.parametrize("query", ["P(W > 10^9)", "P(N > 20000)"])
 def test_a_far_tail_is_refused(query):
     with pytest.raises(LimitError):
         exactbayes.loads(WAITS).query(query)

@@ -15,7 +15,7 @@ from exactbayes.model.network.distributions import DISTRIBUTIONS, NamedDistribut
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.parameters import resolve
 from exactbayes.model.network.variable import Key, Variable, keys, labels, terms_of
-from exactbayes.numbers.arithmetic import Number, Values
+from exactbayes.numbers.arithmetic import Number, Values, divide
 from exactbayes.numbers.terms import Term, phrase
 
 
@@ -42,12 +42,18 @@ class DensityTable(FeatureKind):
         super().__init__(variable, parents, span)
         self._laws = laws
         self.values: Values = {}
+        self._totals: dict[Key, Number] = {}
         self.members = tuple(members or [variable])
 
     @classmethod
     def stated(cls, statement: FeatureStatement) -> Self:
         laws: Mapping[Key, Any] = statement.rows
         return cls(statement.variable, statement.parents, statement.span, laws, statement.members)
+
+    def divide_row(self, key: Key, whole: Number) -> None:
+        """Divide a row by its total, whose digits are those of 1 but cannot prove it."""
+        self._totals[key] = whole
+        vars(self).pop("factors", None)
 
     def later_members(self) -> Sequence[Conditional]:
         return [JointMember(member, self.variable, self.span) for member in self.members[1:]]
@@ -62,6 +68,7 @@ class DensityTable(FeatureKind):
     @cached_property
     def factors(self) -> Sequence[Factor]:
         weights = {key: self.weight(key) for key in keys(self.parents)}
+        weights |= {key: divide(weights[key], whole) for key, whole in self._totals.items()}
         return (Factor(self.parents, {key: w for key, w in weights.items() if w != 0}),)
 
     @property
@@ -74,7 +81,7 @@ class DensityTable(FeatureKind):
 
     def bind(self, values: Values) -> Self:
         bound = copy(self)
-        bound.values = values
+        bound.values, bound._totals = values, {}
         for cached in ("factors", "symbols"):
             vars(bound).pop(cached, None)
         return bound

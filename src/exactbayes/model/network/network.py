@@ -100,6 +100,7 @@ class Network:
 
     `target` is the variable that is declared as the class, if any. `defaults` are the parameters
     that are declared with a value. If it `has_numerals`, some variable's name could be a number.
+    If it `has_densities`, it has a real variable, a count with no upper end, or a prior.
     """
 
     conditionals: Mapping[Variable, Conditional]
@@ -118,6 +119,7 @@ class Network:
     knowledge: EventKnowledge | None
     target: Variable | None
     has_numerals: bool
+    has_densities: bool
     _ordering: _Ordering
 
     def __init__(
@@ -157,6 +159,8 @@ class Network:
             knowledge=None,
             target=next((variable for variable in tables if variable.role == "class"), None),
             has_numerals=any(name[:1] in "-.0123456789" for name in variables),
+            has_densities=any(variable.is_numeric for variable in tables)
+            or any(parameter.prior for parameter in declared.values()),
             _ordering=_Ordering(parents),
         )
 
@@ -198,12 +202,6 @@ class Network:
         """This network with other numbers in some tables, whose parents stay the same."""
         replaced = {table.variable: table for table in tables}
         return self._derive(type(self), conditionals={**self.conditionals, **replaced})
-
-    @cached_property
-    def has_densities(self) -> bool:
-        """Whether it has a real variable, a count with no upper end, or a prior."""
-        has_priors = any(parameter.prior for parameter in self.parameters.values())
-        return has_priors or any(variable.is_numeric for variable in self.conditionals)
 
     def bind(self, values: Values) -> "BoundNetwork":
         """This network with a value, a formula or a variable's symbol put in for every parameter.

@@ -172,7 +172,10 @@ class Formula(Symbolic):
         return self.top.as_expr() / self.bottom.as_expr()
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Formula) and (self.top, self.bottom) == (other.top, other.bottom)
+        """Formulas of two algebras differ, since each algebra gives them signs of its own."""
+        if not isinstance(other, Formula) or self.algebra is not other.algebra:
+            return False
+        return bool(self.top == other.top and self.bottom == other.bottom)
 
     def __hash__(self) -> int:
         return hash((self.top, self.bottom))
