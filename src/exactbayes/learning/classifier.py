@@ -22,6 +22,7 @@ from exactbayes.model.features.kind import FeatureKind
 from exactbayes.model.features.normal import Normal
 from exactbayes.model.features.words import BagOfWords
 from exactbayes.model.network.conditionals import Conditional, Tabular
+from exactbayes.model.network.graph import reach
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import (
@@ -131,10 +132,12 @@ class Classifier:
 
     @cached_property
     def _entangled(self) -> set[Variable]:
-        """The variables that have children, or whose numbers use a numeric parent or a prior."""
+        """The ancestors of the class and the columns, and what has a numeric parent or a prior."""
         causes, tables = self.network.causes, self.network.conditionals
-        varying = (v for v, table in tables.items() if len(causes[v]) > len(table.parents))
-        return set(varying).union(*causes.values())
+        varying = {v for v, table in tables.items() if len(causes[v]) > len(table.parents)}
+        known = (self.target, *self.discrete, *(table.variable for table in self.others))
+        parents = [parent for variable in known for parent in causes[variable]]
+        return varying.union(reach(parents, causes.__getitem__))
 
     def _best(self, shares: Floats, errors: Floats) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
         """Each row's action of least risk, and whether its bounds leave another in the running."""

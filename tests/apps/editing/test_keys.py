@@ -148,3 +148,24 @@ def test_through_random_edits_what_is_kept_equals_what_is_fresh(seed):
                 fresh = reply if reply.is_lasting else None, working
                 assert kept.setdefault(key, fresh) == fresh
     assert kept
+
+
+DENSITIES = """param c
+param p ~ beta(2, 3)
+variable Toss ~ bernoulli(p)
+variable Coin ~ bernoulli(1/2)
+variable X ~ density(c * (1 - X^2), -1 < X < 1)
+variable (U, V) ~ density(2, 0 < V < U < 1)
+variable Y ~ uniform[0, U]
+variable Heads ~ binomial(3, U/2)
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("(2, 3)", "(2, 4)"), ("X^2", "X^4"), ("(2, 0", "(3, 0"), ("[0,", "[1,"), ("U/2", "2 * U")],
+)
+def test_every_query_checks_the_densities_so_they_are_in_every_key(old, new):
+    queries = ["c", "P(Coin)", "E(V)", "P(Toss)"]
+    before, after = keys(DENSITIES, queries), keys(DENSITIES.replace(old, new), queries)
+    assert all(before[query] != after[query] for query in queries)

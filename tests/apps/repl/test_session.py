@@ -158,3 +158,26 @@ def test_a_long_pipe_is_compiled_few_times_and_each_wrong_entry_is_still_refused
     assert values == ["1/4", "2/3", "1/4"]
     assert re.findall(r"<entry (\d+)>.*error", messages) == ["1001", "1003"]
     assert sum(sizes) < 50 * len(entries)
+
+
+def test_a_density_can_be_restated(repl):
+    values, messages = repl(
+        "variable X ~ density(c * X, 0 < X < 2)\nparam c\nc\n"
+        "P(X) = density(3 * X^2, 0 < X < 1)\nE(X)\nP(X) = uniform[0, 4]\nE(X)"
+    )
+    assert values == ["1/2", "3/4", "2"]
+    assert messages.count("this replaces P(X)\n") == 2
+
+
+def test_a_wrong_density_changes_nothing(repl):
+    values, messages = repl("variable X ~ uniform[0, 1]\nvariable X ~ density(X, 0 < X < 1)\nE(X)")
+    assert values == ["1/2"]
+    assert "totals 1/2, not 1" in messages
+
+
+def test_a_joint_density_is_replaced_whole(repl):
+    values, messages = repl(
+        "variable (U, V) ~ density(2, 0 < V < U < 1)\nE(V)\nvariable V ~ exponential(rate=2)\nE(V)"
+    )
+    assert values == ["1/3", "1/2"]
+    assert "replaces the declaration of V and U" in messages

@@ -10,7 +10,7 @@ from exactbayes import __version__
 from exactbayes.apps.cli import options
 from exactbayes.apps.cli.options import INPUT, PATH, Roots, printing
 from exactbayes.base.errors import each_of
-from exactbayes.base.text import nearest, printable
+from exactbayes.base.text import listed, nearest, printable
 from exactbayes.language.resolve.queries import read_query
 from exactbayes.program import load_program
 
@@ -126,6 +126,12 @@ def query(
             conditions = options.as_typed(", ".join(filter(None, given)))
             for answer in printer.posteriors(program, conditions)[1]:
                 printer.show(answer)
+            variables = program.network.conditionals
+            if numeric := [v for v in variables if v.is_numeric and v.role != "feature"]:
+                printer.note(
+                    f"`--all` leaves out {listed(numeric, most=6)}, as it needs a list of states; "
+                    f"ask for `cdf({numeric[0]})` or the like"
+                )
 
 
 @commands.command()

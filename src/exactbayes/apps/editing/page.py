@@ -14,7 +14,7 @@ from exactbayes.apps.editing.analysis import Analysis, Finding
 from exactbayes.apps.editing.completion import completions, rest_of_word
 from exactbayes.apps.editing.sliders import sliders
 from exactbayes.apps.editing.upgrade import upgrade_edits
-from exactbayes.apps.pictures.graph import drawn_together
+from exactbayes.apps.pictures.graph import arrows, drawn_together
 from exactbayes.base import limits
 from exactbayes.base.errors import DataError, Edit, Error, Source, edited
 from exactbayes.base.files import decoded, format_suffix
@@ -138,8 +138,7 @@ class Playground:
         number = {variable: place for place, variable in enumerate(network.conditionals)}
         edges = [
             (number[parent], number[child], "order" if child in network.by_order else "cause")
-            for child, parents in network.parents.items()
-            for parent in parents
+            for parent, child in arrows(network)
         ]
         edges += [(number[one], number[other], "draw") for one, other in drawn_together(network)]
         nodes = [{"name": printable(variable.name), "role": variable.role} for variable in number]

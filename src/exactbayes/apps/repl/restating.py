@@ -180,9 +180,10 @@ class Claims:
         A variable that loses only the table after its `~` stays declared, and in its place.
         """
         role, names, domain, _, span, _ = statement
-        parents = frozenset(
-            n.text for n in names_in(iteration.apply(value)) if n.text in self._variables
-        )
+        # A density's formula names its own variable too.
+        declared = {member.text for listed in names for member in iteration.members(listed)}
+        used = frozenset(n.text for n in names_in(iteration.apply(value)))
+        parents = used.intersection(self._variables) - declared
         table = Claim("P", "", None if parents else ALWAYS, None, parents, is_named=True)
         listing = (
             span.source.text[names[-1].span.end : value.span.start].rpartition("~")[0].rstrip()
