@@ -15,6 +15,7 @@ P(Size | Kind=a) = density(c * Size, 0 < Size < 1)
 P(Size | Kind=b) = exponential(mean=1)
 P(Calls | Kind=a) = poisson(2)
 P(Calls | Kind=b) = geometric(1/3)
+assume naive
 """
 LEVEL = """feature Level as normal
 P(Level | Kind=a) = normal(mean=0, sd=1)
@@ -45,10 +46,10 @@ def test_any_density_and_any_count_may_be_a_feature(classified):
 @pytest.mark.parametrize(
     ("model", "given"),
     [
-        (LEVEL + "feature Echo ~ normal(mean=Level, sd=1)", {"Level": "1", "Echo": "3"}),
-        (LEVEL + "feature Echo ~ normal(mean=Level, sd=1)", {"Echo": "3"}),
-        (LEVEL + "feature High ~ bernoulli(if(Level > 1, 0.9, 0.2))", {"High": "1"}),
-        (LEVEL + "feature High ~ bernoulli(if(Level > 1, 0.9, 0.2))", {"Level": "2", "High": "1"}),
+        (LEVEL + "variable Echo ~ normal(mean=Level, sd=1)", {"Level": "1", "Echo": "3"}),
+        (LEVEL + "variable Echo ~ normal(mean=Level, sd=1)", {"Echo": "3"}),
+        (LEVEL + "variable High ~ bernoulli(if(Level > 1, 0.9, 0.2))", {"High": "1"}),
+        (LEVEL + "variable High ~ bernoulli(if(Level > 1, 0.9, 0.2))", {"Level": "2", "High": "1"}),
         (LEVEL + "define Capped = max(Level, 0)", {"Capped": "0"}),
         (MIXED + "define Both = Size + 1", {"Both": "1.5", "Calls": "1"}),
         (
@@ -56,7 +57,7 @@ def test_any_density_and_any_count_may_be_a_feature(classified):
             {"U": "1", "V": "2"},
         ),
         (
-            "param p ~ beta(2, 1)\nfeature A, B ~ bernoulli(if(Kind=a, p, 1/2))",
+            "param p ~ beta(2, 1)\nfeature A, B ~ bernoulli(if(Kind=a, p, 1/2))\nassume naive",
             {"A": "1", "B": "1"},
         ),
     ],
