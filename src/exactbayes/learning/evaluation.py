@@ -25,7 +25,7 @@ from exactbayes.learning.weights import weight_column
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Key, Variable
 from exactbayes.numbers.arithmetic import as_fraction, number_text
-from exactbayes.queries.context import Setting
+from exactbayes.queries.context import Context, Setting
 
 Weights = NDArray[Any]
 
@@ -53,6 +53,9 @@ class Evaluation:
         self._relearner: Relearner | None = None
         loss = network.losses.get(self.target)
         self._use_loss = loss is None or None not in map(self.target.find, loss.costs)
+
+    def _bound_network(self) -> Network:
+        return Context(self._setting, self._setting.network.defaults).network
 
     def _classifier(self, network: Network, observed: Sequence[Variable]) -> Classifier:
         return Classifier(self._setting._replace(network=network), observed, self._use_loss)
@@ -116,7 +119,7 @@ class Evaluation:
 
     def _read(self) -> None:
         """Read every row, and prepare to make the model again without some."""
-        network = self._setting.network.bind(self._setting.network.defaults)
+        network = self._bound_network()
         if not estimated_tables(network, [*self.reader.observed, self.target]):
             hint = "its tables are all stated, so leave out `--folds` and `--leave-one-out`"
             raise ModelError("this model has no counts to estimate again", help=hint)
@@ -259,7 +262,7 @@ class Evaluation:
     def notes(self, name: str, scored: Scored) -> list[Note]:
         # States are learnt anew from this table, so none of its values is new.
         notes = self.reader.notes(unseen_share=1 if self._relearner else 0)
-        loss = self._setting.network.bind(self._setting.network.defaults).losses.get(self.target)
+        loss = self._bound_network().losses.get(self.target)
         decided = scored.only(scored.has_chances & (scored.decided >= 0))
         if loss and self._use_loss and decided.cases:
             costs = np.zeros((self.target.size,) * 2, object)

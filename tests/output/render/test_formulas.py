@@ -140,6 +140,7 @@ def test_a_piece_may_be_a_decision_or_infinite():
         ((3 - 3 * X * X) / 4, "3*(1 - X^2)/4"),
         (X * exp(0 - X) + X * X * exp(0 - X), "(X^2 + X)*exp(-X)"),
         (exp((X - 3) * (X - 3) / -8) / square_root(8 * PI), "exp(-(3 - X)^2/8)/(2*sqrt(2*pi))"),
+        (normal_below(0, 13, 2), "Φ(2/sqrt(13))"),
         (normal_below(100, 225, X), "Φ((X - 100)/15)"),
         (100 + 15 * square_root(2) * inverse_erfc(Fraction(1, 20)), "100 + 15*Φ⁻¹(0.975)"),
         (square_root(2) * inverse_erfc(Fraction(39, 20)), "Φ⁻¹(0.025)"),

@@ -184,7 +184,11 @@ def _negative_product(expression: Any) -> Term:
 
 
 def _over_one_denominator(expression: Any) -> Term:
-    """A standard score as it is worked out: (x - 100)/15, and not x/15 - 20/3."""
+    """A standard score as it is worked out: (x - 100)/15, and not x/15 - 20/3; 2/sqrt(13)."""
+    constant, root = expression.as_coeff_Mul()
+    if _is_whole_root(root) and constant.q % root.base == 0 and constant > 0:
+        constant *= root.base
+        return CompoundTerm("over", (int(constant.p), term_of(constant.q * root)))
     top, bottom = expression.as_numer_denom()
     if not (expression.is_Add and expression.free_symbols and top.is_Add) or bottom == 1:
         return term_of(expression)
@@ -288,13 +292,11 @@ def sympy_quotient(top: Terms, bottom: Terms) -> Any:
         # A posterior reads best as 1/(1 + ...).
         terms = top if len(top) == 1 else bottom
         greatest = max(terms, key=_size_of_monomial)
-        roots: dict[Atom, Power] = {
-            atom: -times
-            for atom, times in greatest.powers
-            if type(atom) is Base or times.denominator > 1
+        common: dict[Atom, Power] = {
+            atom: -times for atom, times in greatest.powers if type(atom) is Base or times < 0
         }
         _, coefficient, _ = _rank(terms[greatest])
-        inverse = single_term(1 / coefficient, 0 - greatest.exponent, roots)
+        inverse = single_term(1 / coefficient, 0 - greatest.exponent, common)
         top, bottom = multiplied(top, inverse), multiplied(bottom, inverse)
     return with_distinct_bound_symbols(_sympy_sum(top) / _sympy_sum(bottom))
 
