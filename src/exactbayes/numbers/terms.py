@@ -10,6 +10,8 @@ from exactbayes.base.text import name_text, state_text
 from exactbayes.numbers.arithmetic import Number, UndefinedError
 
 _LONGEST_LIST = 24
+# An integral, a sum, and the difference of an antiderivative's values at the limits.
+OVER_RANGE = INTEGRAL, SERIES, BETWEEN = "integral", "series", "between"
 
 
 class Identifier(NamedTuple):
@@ -247,7 +249,8 @@ class DecimalTerm(NamedTuple):
 class CompoundTerm(NamedTuple):
     """Terms under `+`, `-`, `*`, `/`, `^` or a function such as `min`, not yet worked out.
 
-    Within a formula, a product is `times` and a quotient is `over`, which are set closer.
+    Within a formula, a product is `times` and a quotient is `over`, which are set closer. Under `=`
+    is an argument with its name. One of the `OVER_RANGE` takes a body, a variable and two limits.
     """
 
     operator: str

@@ -11,6 +11,8 @@ from exactbayes.model.derivation import Equation, Grid, Heading, Prose, Remark, 
 from exactbayes.numbers.arithmetic import Number, Symbolic
 from exactbayes.numbers.long_numbers import whole_text
 from exactbayes.numbers.terms import (
+    BETWEEN,
+    SERIES,
     FunctionTerm,
     Identifier,
     Notation,
@@ -190,6 +192,14 @@ class Latex(TextPrinter):
                 under = function.removesuffix("_mean")
                 return rf"\operatorname{{E}}_{{\text{{{under}}}}}\left[{arguments}\right]"
         return rf"\operatorname{{{escaped(function)}}}{self.bracketed(arguments)}"
+
+    def over_range(self, operator: str, body: Term, variable: Term, low: Term, high: Term) -> str:
+        name, start, end = map(Latex(self.style, stacked=False).term, (variable, low, high))
+        if operator == BETWEEN:
+            return rf"\left[{self.term(body)}\right]_{{{start}}}^{{{end}}}"
+        if operator == SERIES:
+            return rf"\sum_{{{name}={start}}}^{{{end}}} {self.operand(body, 2)}"
+        return rf"\int_{{{start}}}^{{{end}}} {self.operand(body, 2)} \, d{name}"
 
     def power(self, base: Term, exponent: Term) -> str:
         return f"{{{self.operand(base, ATOM)}}}^{{{Latex(self.style, False).term(exponent)}}}"

@@ -9,6 +9,8 @@ from exactbayes.base.text import family_of, greek, name_text, printable
 from exactbayes.model.derivation import Equation, Grid
 from exactbayes.numbers.arithmetic import Infinity, Number, Symbolic
 from exactbayes.numbers.terms import (
+    BETWEEN,
+    SERIES,
     CompoundTerm,
     FunctionTerm,
     Identifier,
@@ -147,6 +149,17 @@ class MathMl(TextPrinter):
                 under = _tag("mtext", function.removesuffix("_mean"))
                 return f"<msub><mtext>E</mtext>{under}</msub>{self.bracketed(inner)}"
         return _tag("mtext", function) + self.bracketed(inner)
+
+    def over_range(self, operator: str, body: Term, variable: Term, low: Term, high: Term) -> str:
+        name, start, end = map(MathMl(self.style, stacked=False).term, (variable, low, high))
+        if operator == BETWEEN:
+            inside = _row("<mo>[</mo>", self.term(body), "<mo>]</mo>")
+            return f"<msubsup>{inside}{_row(start)}{_row(end)}</msubsup>"
+        if operator == SERIES:
+            limits = _row(name, _tight("="), start) + _row(end)
+            return f"<munderover><mo>∑</mo>{limits}</munderover>{self.operand(body, 2)}"
+        integral = f"<msubsup><mo>∫</mo>{_row(start)}{_row(end)}</msubsup>"
+        return f"{integral}{self.operand(body, 2)}{self.close_times}<mi>d</mi>{name}"
 
     def power(self, base: Term, exponent: Term) -> str:
         above = MathMl(self.style, stacked=False).term(exponent)

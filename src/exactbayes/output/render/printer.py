@@ -25,6 +25,10 @@ from exactbayes.numbers.arithmetic import (
     to_sympy,
 )
 from exactbayes.numbers.terms import (
+    BETWEEN,
+    INTEGRAL,
+    OVER_RANGE,
+    SERIES,
     Actions,
     CompoundTerm,
     DecimalTerm,
@@ -44,6 +48,7 @@ from exactbayes.numbers.terms import (
 from exactbayes.output.render.style import Style
 
 _BINDING = {"+": 1, "-": 1, "minus": 1, "*": 2, "times": 2, "over": 2, "/": 3, "^": 4}
+_BINDING |= dict.fromkeys(OVER_RANGE, 2)
 ATOM = 5
 # A short decimal has no more places, and a short fraction no more digits below, than these.
 _SHORT_PLACES, _SHORT_DIGITS = 8, 6
@@ -281,6 +286,21 @@ class TextPrinter:
     def power(self, base: Term, exponent: Term) -> str:
         return f"{self.operand(base, ATOM)}^{self.operand(exponent, ATOM)}"
 
+    def over_range(self, operator: str, body: Term, variable: Term, low: Term, high: Term) -> str:
+        """An integral, a sum, or an antiderivative between its limits."""
+        inside, name, start, end = map(self.term, (body, variable, low, high))
+        if self.style.sympy and operator == BETWEEN:
+            return f"Limit({inside}, {name}, {end}, '-') - Limit({inside}, {name}, {start}, '+')"
+        if self.style.sympy:
+            function = "Integral" if operator == INTEGRAL else "Sum"
+            return f"{function}({inside}, ({name}, {start}, {end}))"
+        if operator == BETWEEN:
+            return f"[{inside}] from {start} to {end}"
+        if operator == SERIES:
+            return f"Σ({name} = {start} to {end}) {self.operand(body, 2)}"
+        differential = f"d{name}" if len(name) == 1 else f"d({name})"
+        return f"∫({start} to {end}) {self.operand(body, 2)} {differential}"
+
     def negative(self, text: str) -> str:
         return f"-{text}"
 
@@ -320,6 +340,10 @@ class TextPrinter:
             return self.power(*terms)
         if operator == "minus":
             return self.negative(self.operand(terms[0], 2))
+        if operator in OVER_RANGE:
+            return self.over_range(operator, *terms)
+        if operator == "=":
+            return self.term(terms[0]) + self.sign("=").strip() + self.term(terms[1])
         if operator not in _BINDING:
             return self.applied(operator, terms)
         texts = [self.operand(terms[0], _BINDING[operator])]
