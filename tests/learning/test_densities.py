@@ -93,4 +93,4 @@ def test_a_parameter_that_is_no_constant_needs_a_value(classified, cli):
 
 def test_evaluate_scores_such_a_model(classified, cli):
     classified(MIXED, "Kind,Size,Calls\na,0.5,0\nb,2,1\nb,0.5,0\nb,3,2\n")
-    assert "3/4" in cli("evaluate", "m.nb", "t.csv").stdout
+    assert "3/4" in cli("evaluate", "m.nb", "t.csv", "--weight", "").stdout

@@ -1,12 +1,13 @@
 """Piecewise formulas, normal tails and numbers that are known by their digits, in each format."""
 
 import json
+import math
 from fractions import Fraction
 from xml.etree import ElementTree
 
 import pytest
 import sympy
-from scipy import stats
+from scipy import optimize, stats
 
 import exactbayes
 from exactbayes.apps.python.results import python_value
@@ -16,7 +17,7 @@ from exactbayes.numbers.symbolic.closed import exp, number_of, square_root
 from exactbayes.numbers.symbolic.functions import PI, inverse_erfc, log
 from exactbayes.numbers.symbolic.monomials import VariableSymbol
 from exactbayes.numbers.symbolic.normal_curve import normal_below
-from exactbayes.numbers.symbolic.printing import sympy_text
+from exactbayes.numbers.symbolic.printing import sympy_text, term_of
 from exactbayes.numbers.terms import (
     Actions,
     FormulaPiece,
@@ -139,8 +140,9 @@ def test_a_piece_may_be_a_decision_or_infinite():
         (X.power(50) * (1 - X).power(60), "X^50*(1 - X)^60"),
         ((3 - 3 * X * X) / 4, "3*(1 - X^2)/4"),
         (X * exp(0 - X) + X * X * exp(0 - X), "(X^2 + X)*exp(-X)"),
-        (exp((X - 3) * (X - 3) / -8) / square_root(8 * PI), "exp(-(3 - X)^2/8)/(2*sqrt(2*pi))"),
+        (exp((X - 3) * (X - 3) / -8) / square_root(8 * PI), "exp(-(X - 3)^2/8)/(2*sqrt(2*pi))"),
         (normal_below(0, 13, 2), "Φ(2/sqrt(13))"),
+        (1 - exp(X) * X, "1 - X*exp(X)"),
         (normal_below(100, 225, X), "Φ((X - 100)/15)"),
         (100 + 15 * square_root(2) * inverse_erfc(Fraction(1, 20)), "100 + 15*Φ⁻¹(0.975)"),
         (square_root(2) * inverse_erfc(Fraction(39, 20)), "Φ⁻¹(0.025)"),
@@ -190,6 +192,18 @@ def test_a_table_and_a_set_show_only_digits(run):
     assert run("solve exp(-t) < t for t").endswith(": t > 0.567143 (rounded)")
     [row] = json.loads(run("solve exp(-t) = t for t", "--format", "json"))["rows"]
     assert [float(root) for root in sympy.sympify(row["value"])] == [pytest.approx(0.56714329)]
+
+
+def test_a_sign_comes_out_of_a_bracket():
+    assert TEXT.term(term_of(sympy.sympify("1 + (-1 - 2*t)*exp(-t)"))) == "1 - (2*t + 1)*exp(-t)"
+
+
+def test_sympy_finds_each_root_in_its_own_bracket(run):
+    [row] = json.loads(run("solve exp(t) = 5 * t + 2 for t", "--format", "json"))["rows"]
+    roots = sorted(map(float, sympy.sympify(row["value"])))
+    assert roots == pytest.approx(
+        [optimize.brentq(lambda t: math.exp(t) - 5 * t - 2, *ends) for ends in ((-1, 0), (1, 5))]
+    )
 
 
 def test_a_formula_rounds_its_integrals_and_keeps_their_variable_apart():

@@ -49,6 +49,10 @@ class _Text(StrPrinter):  # type: ignore[misc]
         """SymPy's `E` would read as a mean."""
         return "exp(1)"
 
+    def _print_nsolve(self, root: Any) -> str:
+        """SymPy's own solver may leave the bracket, and find another root or none."""
+        return f"nsolve({self.stringify(root.args, ', ')}, solver='bisect', verify=False)"
+
 
 class nsolve(Expr):  # type: ignore[misc]
     """The root of a function in a bracket, kept unevaluated. It prints as SymPy's call for it."""
@@ -60,7 +64,8 @@ class nsolve(Expr):  # type: ignore[misc]
         return Expr.__new__(cls, function, symbol, Tuple(*bracket))
 
     def _eval_evalf(self, bits: int) -> Any:
-        return sympy.nsolve(*self.args, solver="anderson", prec=bits // 3 + 5)
+        digits, steps = bits // 3 + 5, 2 * bits + 200
+        return sympy.nsolve(*self.args, solver="bisect", verify=False, prec=digits, maxsteps=steps)
 
 
 def sympy_text(expression: Any) -> str:
@@ -111,7 +116,10 @@ def _polynomial(polynomial: Any, seeks_powers: bool = False) -> Term:
         return expanded
     terms: list[Term] = []
     for factor, times in sorted(factors, key=lambda power: len(power[0])):
-        if factor.coeffs()[-1] < 0 and (factor.const() or constant * (-1) ** times > 0):
+        # A squared distance is (x - 100)^2, but a complement is (1 - x)^2.
+        is_distance = seeks_powers and times == 2 and factor.const() != -factor.LC
+        is_negative = factor.coeffs()[-1] < 0 and not is_distance
+        if is_negative and (factor.const() or constant * (-1) ** times > 0):
             factor, constant = -factor, constant * (-1) ** times
         terms += raised(_expanded(factor), times)
     if constant != 1:
@@ -150,6 +158,7 @@ def term_of(expression: Any) -> Term:
     if expression.is_Add:
         return _shortest_sum(expression)
     if expression.is_Mul or (expression.is_Pow and expression.exp.is_negative):
+        expression = _with_sign_outside(expression)
         if expression.could_extract_minus_sign():
             return _negative_product(expression)
         return _product_or_quotient(expression)
@@ -197,7 +206,8 @@ def _over_one_denominator(expression: Any) -> Term:
 
 def _shortest_sum(expression: Any) -> Term:
     """A sum as it stands, or as a product or a quotient if that takes fewer symbols."""
-    spellings = [_sum(_with_areas_between(expression).as_ordered_terms())]
+    terms = _with_areas_between(expression).as_ordered_terms()
+    spellings = [_sum(list(map(_with_sign_outside, terms)))]
     symbols = sorted(expression.free_symbols, key=str)
     if not symbols or len(expression.args) > _MOST_SQUARE_FREE:
         return spellings[0]
@@ -214,6 +224,15 @@ def _shortest_sum(expression: Any) -> Term:
             content, rest = rest.primitive()
             spellings.append(_product_or_quotient(Mul(content, common, rest)))
     return min(spellings, key=size_of)
+
+
+def _with_sign_outside(product: Any) -> Any:
+    """A product in which no factor is a sum of only negative terms: -(1 + x)*y, not (-1 - x)*y."""
+    for factor in product.args if product.is_Mul else ():
+        if factor.is_Add and all(term.could_extract_minus_sign() for term in factor.args):
+            others = [other for other in product.args if other is not factor]
+            return Mul(-1, -factor, *others) if any(not f.is_Number for f in others) else product
+    return product
 
 
 def _times(fraction: Any, term: Term) -> Term:
