@@ -15,6 +15,7 @@ from exactbayes.model.core.expressions import QuotedExpression
 from exactbayes.model.core.facts import Linear, NotLinearError, linear
 from exactbayes.model.core.quantities import Quantities
 from exactbayes.model.core.queries import FixedState, QueryCall, variables_of
+from exactbayes.model.network.graph import reach
 from exactbayes.model.network.variable import Key, Variable, combinations, keys
 from exactbayes.numbers.arithmetic import UndefinedError
 from exactbayes.numbers.terms import Actions, Range, Undefined, Value
@@ -68,6 +69,19 @@ def _evidence(conditions: Conditions) -> Evidence:
             hint = "it needs the arrows, so ask without `bounds`"
             raise QueryError(f"`bounds` cannot take {what}", clause.span, hint)
     return conditions.evidence
+
+
+def _require_finite(context: Context, call: QueryCall) -> None:
+    """Refuse a call that names a variable with no list of states, or a definition that uses one."""
+    parents = context.network.causes
+    used = reach(variables_of(call), lambda v: parents.get(v, ()) if v.role == "define" else ())
+    if numeric := next((variable for variable in used if variable.is_numeric), None):
+        what = "a count with no upper end" if numeric.is_count else "continuous"
+        raise QueryError(
+            f"`bounds` takes only variables with a list of states, and {numeric} is {what}",
+            call.span,
+            "ask without `bounds`, which takes the independence that the model states",
+        )
 
 
 def impossible(given: Conditions) -> Error:
@@ -168,6 +182,8 @@ class Bounds(Question):
                 "`bounds` takes `P`, `E`, sums and multiples of those, or `decide`"
             ) from None
         calls = [self.decision] if self.decision else [part for _, part in self._form.terms]
+        for part in calls:
+            _require_finite(context, part)
         clauses = [
             *(c for part in calls if part.function == "P" for c in part.subjects.events),
             *(c for part in calls for c in part.given),

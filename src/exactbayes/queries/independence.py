@@ -1,15 +1,16 @@
 """independent: whether a joint distribution is the product of its parts."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from exactbayes.base.errors import Error
 from exactbayes.inference.conditions import definitions
 from exactbayes.inference.kernel import marginal
 from exactbayes.model.core.builders import quantities_for
-from exactbayes.model.core.expressions import QuotedExpression
-from exactbayes.model.core.quantities import Quantities
-from exactbayes.model.core.queries import QueryCall
+from exactbayes.model.core.expressions import QuotedExpression, parameters_in, variables_in
+from exactbayes.model.core.queries import FixedState, QueryCall
+from exactbayes.model.network.graph import open_path
 from exactbayes.model.network.variable import Key, Variable, keys
 from exactbayes.numbers.arithmetic import Number, divide, is_zero, product, sign, symbols_of
 from exactbayes.numbers.terms import (
@@ -18,6 +19,9 @@ from exactbayes.numbers.terms import (
 from exactbayes.queries.answers import single
 from exactbayes.queries.context import Context
 from exactbayes.queries.question import Question, impossibility
+
+if TYPE_CHECKING:
+    from exactbayes.queries.joint_densities import DensityMismatch
 
 
 class JointCell(NamedTuple):
@@ -36,16 +40,25 @@ class JointCell(NamedTuple):
 
 
 class IndependenceTest(Question):
-    """`independent`: compares each joint probability with the product of its marginals."""
+    """`independent`: compares each joint probability with the product of its marginals.
+
+    If a quantity `has_density`, the densities are compared, unless the arrows settle it. The
+    `mismatch` is then a row of the conditions, and a point at which they differ.
+    """
 
     def __init__(self, context: Context, call: QueryCall) -> None:
         super().__init__(context, call)
-        written = [s.expression for s in call.subjects.compared if isinstance(s, QuotedExpression)]
+        subjects = call.subjects.compared
+        written = [s.expression for s in subjects if isinstance(s, QuotedExpression)]
         quantities = quantities_for(written, context.values)
-        self.variables: list[Variable] = [
-            self._linked(quantities, subject) if isinstance(subject, QuotedExpression) else subject
-            for subject in call.subjects.compared
+        links = [
+            (s, [])
+            if isinstance(s, Variable)
+            else quantities.link(quantities.quantity(s.expression))
+            for s in subjects
         ]
+        self.variables = [variable for variable, _ in links]
+        self.has_density = any(symbols_of(value) for _, values in links for value in values)
         if len(set(self.variables)) < max(2, len(self.variables)):
             raise self.misuse("`independent` compares two different variables or more")
         self.require_rows([*self.variables, *self.given.bare])
@@ -54,18 +67,47 @@ class IndependenceTest(Question):
             marginal(self.inferred.numerator, (*self.given.bare, v)) for v in self.variables
         ]
         self.counterexample: JointCell | None = None
-        self.table = single(self.attempt(self._verdict))
+        self.mismatch: tuple[Key, DensityMismatch] | None = None
+        self.table = single(self.attempt(self._by_densities if self.has_density else self._verdict))
 
     def why_impossible(self) -> Callable[[Key], Error]:
         """The verdict is about all rows at once, so its error names no row."""
         engine, given = self.context.engine, self.given
         return lambda _: impossibility(engine, given)
 
-    def _linked(self, quantities: Quantities, quantity: QuotedExpression) -> Variable:
-        link, values = quantities.link(quantities.quantity(quantity.expression))
-        if any(map(symbols_of, values)):
-            raise self.misuse(f"{quantity.term} has endless values, so compare it with a number")
-        return link
+    @cached_property
+    def are_separated(self) -> bool:
+        """Whether the arrows make the quantities independent, whatever the numbers."""
+        network, given, subjects = self.context.network, self.given, self.call.subjects.compared
+        if not all(isinstance(c.clause, FixedState) and c.kind != "do" for c in given.members):
+            return False
+        written = [subject for subject in subjects if not isinstance(subject, Variable)]
+        if any(parameters_in(quantity) & network.priors.keys() for quantity in written):
+            return False
+        groups = [[s] if isinstance(s, Variable) else variables_in([s]) for s in subjects]
+        known = [*given.bare, *given.evidence.allowed]
+        named = [*dict.fromkeys(known), *(variable for group in groups for variable in group)]
+        return len(set(named)) == len(named) and not open_path(network.causes, groups, known)
+
+    def _by_densities(self) -> Value:
+        from exactbayes.queries.joint_densities import JointDensity
+
+        for row in self._possible_rows():
+            self.inferred.row(row)  # This raises if the row is undefined.
+            if not self.are_separated:
+                density = JointDensity(
+                    self.context, self.given.at(row), self.call.subjects.compared
+                )
+                if mismatch := next(density.mismatches(), None):
+                    self.mismatch = row, mismatch
+                    return False
+        return True
+
+    def _possible_rows(self) -> list[Key]:
+        """The rows of the conditions that can occur, or else one that cannot."""
+        masses = self.inferred.denominator.weights
+        rows = [row for row in sorted(masses) if not is_zero(masses[row])]
+        return rows or [(0,) * len(self.given.bare)]
 
     def _verdict(self) -> Value:
         # The margins hold only if no cell at all rests on an undefined row, so each is tried.
@@ -76,8 +118,7 @@ class IndependenceTest(Question):
     def cases(self) -> Iterator[JointCell]:
         """Every cell under every condition that can occur."""
         masses = self.inferred.denominator.weights
-        rows = [row for row in sorted(masses) if not is_zero(masses[row])]
-        for row in rows or [(0,) * len(self.given.bare)]:
+        for row in self._possible_rows():
             for key in keys(self.variables):
                 joint = self.inferred.probability(row, key)
                 weights = (

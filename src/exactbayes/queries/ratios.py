@@ -2,21 +2,33 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any, NamedTuple
 
-from exactbayes.inference.conditions import Conditions
+from exactbayes.inference.conditions import Condition, Conditions
 from exactbayes.inference.evidence import Evidence
-from exactbayes.model.core.queries import QueryCall
+from exactbayes.model.core.expressions import parameters_in, variables_in
+from exactbayes.model.core.queries import EventClause, Measurement, QueryCall
 from exactbayes.model.network.conditionals import TableWithoutPrior
 from exactbayes.model.network.graph import open_path
-from exactbayes.numbers.arithmetic import Number, compare, is_formula, ratio
-from exactbayes.numbers.terms import (
-    Phrase,
-)
+from exactbayes.model.network.variable import Key, Variable
+from exactbayes.numbers.arithmetic import Number, compare, is_formula, ratio, symbols_of
+from exactbayes.numbers.terms import Phrase, Undefined, Value
 from exactbayes.queries.answers import AnswerTable
 from exactbayes.queries.cellwise import cellwise
 from exactbayes.queries.context import Context
 from exactbayes.queries.probability import Probability
 from exactbayes.queries.question import Question
+
+
+class CaseLikelihood(NamedTuple):
+    """The probability of some evidence, or its density in as many quantities as its `order`."""
+
+    value: Value
+    order: int
+
+
+def _has_measurement(conditions: Conditions) -> bool:
+    return any(isinstance(condition.clause, Measurement) for condition in conditions.members)
 
 
 class LikelihoodRatio(Question):
@@ -37,11 +49,32 @@ class LikelihoodRatio(Question):
 
     def ratios(self, pair: Sequence[Probability]) -> AnswerTable:
         """The first probability over the second."""
-        return cellwise(self.context, ratio, [side.table for side in pair], self.call.span)
+        tables = [side.table for side in pair]
+        if not _has_measurement(pair[0].events):
+            return cellwise(self.context, ratio, tables, self.call.span)
+        from exactbayes.inference.integration.windows import narrow_ratio
+
+        return cellwise(self.context, narrow_ratio, tables, self.call.span)
+
+    def likelihood(self, side: Probability, key: Key) -> CaseLikelihood:
+        """One cell of a probability, which for a measurement may be a density."""
+        value: Any = side.table.cells[key]
+        if isinstance(value, Undefined) or not _has_measurement(side.events):
+            return CaseLikelihood(value, 0)
+        from exactbayes.inference.integration.windows import leading_order, narrowed
+
+        order = leading_order([value])
+        return CaseLikelihood(narrowed(value, order, symbols_of(value)), len(order))
 
     @cached_property
     def priors(self) -> list[Probability]:
-        """Each hypothesis' own probability, the second first. An intervention has none."""
+        """Each hypothesis' own probability, the second first.
+
+        An intervention has none, and neither has a measurement.
+        """
+        observed = (seen.table.variable for h in self.hypotheses for seen in h.observations)
+        if any(map(_has_measurement, self.hypotheses)) or any(v.is_numeric for v in observed):
+            return []
         evidence = Evidence().joined(*(hypothesis.evidence for hypothesis in self.hypotheses))
         lacks_prior = any(
             isinstance(table, TableWithoutPrior)
@@ -74,14 +107,18 @@ class LikelihoodRatio(Question):
             self.context, lambda lr: compare(lr, threshold), [self.table], self.call.span
         )
 
+    def _variables_of(self, condition: Condition) -> list[Variable]:
+        """The variables that an observation is of, or none if it also holds a prior."""
+        clause = condition.clause
+        if not isinstance(clause, EventClause | Measurement):
+            return [clause.variable]
+        expression = clause.event if isinstance(clause, EventClause) else clause.difference
+        has_prior = parameters_in(expression) & self.context.network.priors.keys()
+        return [] if has_prior else variables_in([expression])
+
     def are_separated(self, asked: Conditions) -> bool:
         """Whether the states that each hypothesis fixes d-separate the observations."""
-        groups = [
-            [condition.observation.table.variable]
-            if condition.observation
-            else list(condition.evidence.allowed)
-            for condition in asked.members
-        ]
+        groups = list(map(self._variables_of, asked.members))
         variables = [variable for group in groups for variable in group]
         if not all(groups) or len(set(variables)) < len(variables):
             return False

@@ -2,14 +2,13 @@
 
 from exactbayes.explain.assumptions import write_assumed
 from exactbayes.explain.cases import SummedCases, joint_name, unweighted
-from exactbayes.explain.questions.summaries import regions_cut_short, regions_left_out
+from exactbayes.explain.questions.summaries import regions_cut_short
 from exactbayes.explain.questions.writer import Writer
 from exactbayes.inference.evidence import observing
-from exactbayes.model.derivation import MOST_TERMS, Equation, Page, words
-from exactbayes.model.features.normal import Normal
+from exactbayes.model.derivation import MOST_TERMS, Page, words
 from exactbayes.model.network.variable import Key, events, labels, terms_of
 from exactbayes.numbers.arithmetic import Number, divide, least
-from exactbayes.numbers.terms import Actions, CompoundTerm, Solution, compound, probability
+from exactbayes.numbers.terms import CompoundTerm, compound, probability
 from exactbayes.queries.bayes_risk import BayesRisk
 
 _MOST_STATES = 6
@@ -18,11 +17,18 @@ _MOST_STATES = 6
 class BayesRiskWriter(Writer[BayesRisk]):
     def write(self, page: Page) -> None:
         question = self.question
-        if question.normal:
-            self._write_stretches(page, question.normal)
+        name = probability(
+            [question.variable.term], question.all_conditions.terms, question.call.function
+        )
+        if question.rule:
+            from exactbayes.explain.questions.decision_rule import write_rule
+
+            parts = write_rule(page, question.rule, words("Region by region"))
+            page.heading(words("Sum"))
+            page.sum(name, parts, question.rule.lost, result=True)
             return
         inferred, scale = question.inferred, question.inferred.numerator.scale
-        regions = {k: [divide(w, scale) for w in rows[()]] for k, rows in question.weights.items()}
+        regions = {k: [divide(w, scale) for w in row] for k, row in question.weights.items()}
         lost = {key: least(question.policy.risks(masses)) for key, masses in regions.items()}
         page.heading(words("Assumptions"))
         write_assumed(page, question.context.network, inferred.tables)
@@ -43,9 +49,6 @@ class BayesRiskWriter(Writer[BayesRisk]):
         columns = [*terms_of(question.observed), *headings, words("decision"), words("lost")]
         page.table(columns, rows, regions_cut_short, len(question.observed))
         page.heading(words("Sum"))
-        name = probability(
-            [question.variable.term], question.all_conditions.terms, question.call.function
-        )
         value, mass = question.table.cells[()], divide(inferred.denominator.weights[()], scale)
         if mass == 1 or len(lost) > MOST_TERMS:
             page.sum(name, list(lost.values()), value, result=True)
@@ -71,29 +74,3 @@ class BayesRiskWriter(Writer[BayesRisk]):
                 event = observing(targets, (*key, state))
                 if len(cases.where(event)) > 1:
                     cases.write_sum(page, joint_name(terms, given), event, mass)
-
-    def _write_stretches(self, page: Page, normal: Normal) -> None:
-        question = self.question
-        page.heading(words("Region by region"))
-        page.say(
-            "The decision changes where two weighted normal curves cross. Each region loses the "
-            "area there under the other curves, which erf gives."
-        )
-        for region, interval, action, lost in page.first(
-            question.stretches, MOST_TERMS, regions_left_out
-        ):
-            page.steps += map(
-                Equation, zip(terms_of(question.observed), labels(question.observed, region))
-            )
-            page.add(
-                Equation((words("region"), Solution(normal.variable.name, (interval,))), ":", True)
-            )
-            page.steps += [
-                Equation((words("decision"), Actions((question.policy.actions[action],))), ":"),
-                Equation(
-                    (words("lost"), divide(lost, question.inferred.denominator.weights[()])),
-                    result=True,
-                ),
-            ]
-        page.heading(words("Sum"))
-        page.say("The answer is the sum of what the regions lose.")

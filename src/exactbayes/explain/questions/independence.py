@@ -8,7 +8,15 @@ from exactbayes.model.derivation import Equation, Page, words
 from exactbayes.model.network.graph import open_path
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import product
-from exactbayes.numbers.terms import DisjunctionTerm, Part, all_of, compound, phrase, probability
+from exactbayes.numbers.terms import (
+    DisjunctionTerm,
+    Part,
+    State,
+    all_of,
+    compound,
+    phrase,
+    probability,
+)
 from exactbayes.queries.independence import IndependenceTest, JointCell
 
 _MOST_CASES = 8
@@ -17,6 +25,9 @@ _MOST_CASES = 8
 class IndependenceTestWriter(Writer[IndependenceTest]):
     def write(self, page: Page) -> None:
         question = self.question
+        if question.has_density:
+            self._write_densities(page)
+            return
         if not question.given.has_events and question.variables == list(
             question.call.subjects.compared
         ):
@@ -44,6 +55,26 @@ class IndependenceTestWriter(Writer[IndependenceTest]):
                 page.say(
                     "This is a summary: it shows the first {count} cases.", count=str(_MOST_CASES)
                 )
+
+    def _write_densities(self, page: Page) -> None:
+        question = self.question
+        if question.are_separated:
+            page.heading(words("The arrows"))
+            page.say("They block every path between these variables, whatever the numbers.")
+            return
+        page.heading(words("The densities"))
+        if not question.mismatch:
+            if question.table.cells[()] is True:
+                page.say("Everywhere, the joint distribution is the product of its parts.")
+            return
+        row, (values, joint, parts, is_mass) = question.mismatch
+        page.say("The joint distribution is not the product of its parts at this point:")
+        for subject, value in zip(question.call.subjects.compared, values):
+            page.equation(subject.term, State(value) if isinstance(value, str) else value)
+        page.heading(self.in_row(words("At that point"), row))
+        page.equation(words("joint probability") if is_mass else words("joint density"), joint)
+        page.equation(words("product of the marginals"), parts)
+        page.add(Equation((joint, parts), "!="))
 
     def _write_case(self, page: Page, case: JointCell) -> None:
         question = self.question

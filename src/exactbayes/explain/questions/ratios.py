@@ -8,6 +8,7 @@ from exactbayes.explain.questions.writer import Writer
 from exactbayes.inference.conditions import Conditions
 from exactbayes.model.derivation import Equation, Page, Remark, Step, sentence, words
 from exactbayes.model.network.variable import Key
+from exactbayes.numbers.arithmetic import symbols_of
 from exactbayes.numbers.terms import (
     CompoundTerm,
     FunctionTerm,
@@ -73,7 +74,7 @@ class LikelihoodRatioWriter(Writer[LikelihoodRatio]):
                 self._write_row(page, key)
         page.heading(words("Threshold"))
         for prior in question.priors:
-            _write_briefly(page, prior)
+            self._write_briefly(page, prior)
 
     def _write_row(self, page: Page, key: Key) -> None:
         question = self.question
@@ -93,18 +94,21 @@ class LikelihoodRatioWriter(Writer[LikelihoodRatio]):
         for pair in pairs:
             for likelihood in pair:
                 if not likelihood.events.observations:
-                    _write_briefly(page, likelihood)
+                    self._write_briefly(page, likelihood)
         page.heading(in_case(words("Each observation's own ratio")))
         ratios = [self._write_ratio(page, single, pair, ()) for single, pair in zip(singles, pairs)]
         if len(asked.members) == 1:
             return
         page.heading(in_case(words("Likelihood ratio")))
         are_defined = not any(isinstance(value, Undefined) for value in ratios)
+        are_alike = all(len({question.likelihood(s, ()).order for s in p}) == 1 for p in pairs)
         if len(asked.members) > len(singles):
             page.say(
                 "This is a summary: only the first {count} ratios are shown.",
                 count=str(len(singles)),
             )
+        elif not are_alike:
+            page.say("A mass is set against a density, so the observations are taken together.")
         elif question.are_separated(asked) and are_defined:
             page.say("The observations are independent under each hypothesis, so ratios multiply.")
             page.equation(
@@ -126,21 +130,26 @@ class LikelihoodRatioWriter(Writer[LikelihoodRatio]):
     ) -> Term:
         value = self.question.ratios(pair).cells[key]
         if not isinstance(value, Undefined):
-            numbers = tuple(side.table.cells[key] for side in pair)
+            numbers, orders = zip(*(self.question.likelihood(side, key) for side in pair))
             quotients = []
-            if numbers[1] != 0:
+            if orders[0] != orders[1] and 0 not in numbers:
+                page.say("A value that has a probability of its own outweighs any density.")
+            elif numbers[1] != 0:
                 if not asked.observations:
-                    quotients.append(CompoundTerm("/", tuple(side.term(key) for side in pair)))
+                    function = "pdf" if any(orders) else "P"
+                    terms = tuple(side.term(key, function) for side in pair)
+                    quotients.append(CompoundTerm("/", terms))
                 quotients.append(CompoundTerm("/", numbers))
             page.equation(self._term(asked), *quotients, value, result=True)
         return value
 
-
-def _write_briefly(page: Page, likelihood: Probability) -> None:
-    """Write a probability as a table entry with its counts, if it is one; else just its value."""
-    working = Page()
-    ProbabilityWriter(likelihood).write(working)
-    if len(working.steps) == 2:
-        page.add(working.steps[1])
-    elif not isinstance(value := likelihood.table.cells[()], Undefined):
-        page.equation(likelihood.term(), value)
+    def _write_briefly(self, page: Page, likelihood: Probability) -> None:
+        """Write a probability as a table entry with its counts, if it is one; else its value."""
+        value, order = self.question.likelihood(likelihood, ())
+        working = Page()
+        if not symbols_of(likelihood.table.cells[()]):
+            ProbabilityWriter(likelihood).write(working)
+        if len(working.steps) == 2:
+            page.add(working.steps[1])
+        elif not isinstance(value, Undefined):
+            page.equation(likelihood.term((), "pdf" if order else "P"), value)

@@ -15,7 +15,7 @@ from exactbayes.inference.integration.digits import by_digits
 from exactbayes.inference.integration.integrals import integral
 from exactbayes.inference.integration.series import series
 from exactbayes.inference.integration.substitution import by_tie, parts_at, region_at, split_off
-from exactbayes.numbers.arithmetic import Number, divide, sign, symbols_of
+from exactbayes.numbers.arithmetic import Number, Symbolic, divide, sign, symbols_of
 from exactbayes.numbers.piecewise.piecewise import Part, parts_in, piecewise, simplified
 from exactbayes.numbers.piecewise.regions import Region, Tie
 from exactbayes.numbers.piecewise.slabs import linear_part
@@ -212,7 +212,7 @@ def _by_remainders(part: Part, symbols: Sequence[VariableSymbol]) -> Iterator[Pa
         slopes: dict[VariableSymbol, Any] = linear_part(slab.direction) or {}
         counts = [symbol for symbol in symbols if symbol.is_whole and symbol in slopes]
         if len(counts) == len(slopes) > 1 and all(
-            type(s) is int or s.denominator == 1 for s in slopes.values()
+            not isinstance(s, Symbolic) and s.denominator == 1 for s in slopes.values()
         ):
             modulus = min(int(abs(slopes[symbol])) for symbol in counts)
             for symbol in (symbol for symbol in counts if slopes[symbol] % modulus):

@@ -165,7 +165,7 @@ class Calls(Arithmetic):
         raise _misuse(node, f"`{node.function.text}` is about two variables, with no states")
 
     def _variables(self, node: nodes.Call) -> Subjects:
-        if any(isinstance(argument, nodes.Everything) for argument in node.arguments):
+        if node.arguments and isinstance(node.arguments[0], nodes.Everything):
             return Subjects()
         clauses = self._clauses.resolve(
             node.arguments, asked=True, averaged=node.function.text == "VPI"

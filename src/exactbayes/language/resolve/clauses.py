@@ -80,7 +80,7 @@ class Clauses:
                     hint = f"ask for E({text} | ...), sd({text} | ...) or P({text} > 1/2 | ...)"
                     raise QueryError(f"{text} has a prior, and no list of states", item.span, hint)
                 variable = self._scope.any_variable(item)
-                if not (averaged and variable.is_real):
+                if not (averaged and variable.is_numeric):
                     variable = self._scope.variable(item)
                 return [FixedState(variable, None, item.span)]
             case Call(Name("do"), arguments, ()) if arguments and not asked:

@@ -154,6 +154,9 @@ class Builder:
     def everything(self, star: Token) -> tuple[nodes.Everything]:
         return (nodes.Everything(self._span(star)),)
 
+    def with_everything(self, first: Expression, _: Token, star: Token) -> tuple[Expression, ...]:
+        return first, *self.everything(star)
+
     def group(self, *parts: Any) -> nodes.Group:
         return nodes.Group(parts[1:-1:2], self._span(parts[0], parts[-1]))
 
