@@ -53,6 +53,10 @@ def write_questions(page: Page, answers: QueryEvaluator) -> None:
     """Write the working of each call that has been answered."""
     for question in page.first(answers.questions.values(), _MOST_QUESTIONS, parts_left_out):
         writer_of(question).write(page)
+        if question in answers.outer_questions:
+            from exactbayes.explain.questions.inner_queries import write_law_of_totals
+
+            write_law_of_totals(page, question)
 
 
 def working_of(query: Query, network: Network, answers: QueryEvaluator) -> list[Step]:

@@ -11,10 +11,10 @@ from exactbayes.inference.facts.cells import require_fractions
 from exactbayes.inference.facts.joints import Extremum, Form, combined, times
 from exactbayes.inference.facts.knowledge import FactModel, knowledge_of
 from exactbayes.inference.facts.tables import world_of
-from exactbayes.model.core.expressions import QuotedExpression
+from exactbayes.model.core.expressions import ParameterValue, QuotedExpression
 from exactbayes.model.core.facts import Linear, NotLinearError, linear
 from exactbayes.model.core.quantities import Quantities
-from exactbayes.model.core.queries import FixedState, QueryCall, variables_of
+from exactbayes.model.core.queries import FixedState, QueryCall, parts_of_call, variables_of
 from exactbayes.model.network.graph import reach
 from exactbayes.model.network.variable import Key, Variable, combinations, keys
 from exactbayes.numbers.arithmetic import UndefinedError
@@ -75,7 +75,10 @@ def _require_finite(context: Context, call: QueryCall) -> None:
     """Refuse a call that names a variable with no list of states, or a definition that uses one."""
     parents = context.network.causes
     used = reach(variables_of(call), lambda v: parents.get(v, ()) if v.role == "define" else ())
-    if numeric := next((variable for variable in used if variable.is_numeric), None):
+    priors = context.network.priors
+    named = (part.name for part in parts_of_call(call) if isinstance(part, ParameterValue))
+    variables = [*used, *(priors[name].variable for name in named if name in priors)]
+    if numeric := next((variable for variable in variables if variable.is_numeric), None):
         what = "a count with no upper end" if numeric.is_count else "continuous"
         raise QueryError(
             f"`bounds` takes only variables with a list of states, and {numeric} is {what}",

@@ -6,9 +6,11 @@ from exactbayes.base.errors import QueryError
 from exactbayes.model.core.queries import QueryCall
 from exactbayes.numbers.arithmetic import (
     NeedsValuesError,
+    Number,
     Symbolic,
     UndefinedError,
     Values,
+    is_formula,
     is_negative,
     is_zero,
     sign,
@@ -59,6 +61,25 @@ class _Around(_Near):
         return False
 
 
+def _point(context: Context, varied: str) -> Values:
+    """The parameters' values, but for those that the model settles afresh as one is varied.
+
+    Those are the other priors' variables, and the constants of densities.
+    """
+    network = context.network
+
+    def is_settled(name: str, value: Number) -> bool:
+        return name in network.priors or (
+            network.parameters[name].may_normalise and not is_formula(value)
+        )
+
+    values = context.values
+    if varied in network.priors:
+        fixed = {n: v for n, v in values.items() if not (is_settled(n, v) or is_formula(v))}
+        return _point(Context(context.setting.varying(varied), fixed), varied)
+    return {n: v for n, v in values.items() if n == varied or not is_settled(n, v)}
+
+
 class Derivative(Question):
     """`derivative`: the query is answered as a formula, differentiated, and then evaluated."""
 
@@ -66,13 +87,12 @@ class Derivative(Question):
         super().__init__(context, call)
         self.query = call.subjects.expressions[0]
         self.parameter = call.subjects.parameter
-        values = context.values
-        free = [n for n, v in values.items() if n == self.parameter or isinstance(v, Symbolic)]
+        values = _point(context, self.parameter)
+        free = [n for n, v in values.items() if n == self.parameter or is_formula(v)]
         # A row must add up to 1 as the parameter moves, and not just at its present value.
-        context.setting.network.bind({**values, **_Around(free, values).symbols})
-        near = Context(
-            context.setting.varying(self.parameter), {**values, **_Near(free, values).symbols}
-        )
+        setting = context.setting.varying(self.parameter)
+        Context(setting, {**values, **_Around(free, values).symbols})
+        near = Context(setting, {**values, **_Near(free, values).symbols})
         self.formulas = QueryEvaluator(near).table(self.query)
         self.slopes = cellwise(context, self._slope, [self.formulas], call.span)
         self.table = cellwise(

@@ -19,7 +19,7 @@ from exactbayes.model.core.expressions import (
 )
 from exactbayes.model.core.functions import FUNCTIONS
 from exactbayes.model.core.operators import LOGIC, OPERATIONS
-from exactbayes.model.core.queries import ByState, QueryCall
+from exactbayes.model.core.queries import ByState, QueryCall, has_inner_query
 from exactbayes.model.network.folds import Monoid
 from exactbayes.model.network.variable import Key
 from exactbayes.numbers.arithmetic import Symbolic, are_identical
@@ -52,6 +52,8 @@ class QueryEvaluator:
         self.context = context
         self._checked = checked.operations[-1] if isinstance(checked, FlatOperation) else None
         self.questions: dict[int, Question] = {}
+        # The questions that have another query inside them.
+        self.outer_questions: list[Question] = []
         self._tables: dict[int, AnswerTable] = {}
 
     def table(self, expression: Expression) -> AnswerTable:
@@ -71,7 +73,11 @@ class QueryEvaluator:
         from_facts = self.context.is_of_events([call])
         path = "events.question_of" if from_facts else FUNCTIONS[call.function].answered_by
         make: Callable[[Context, QueryCall], Question] = answerer(path)
-        return make(self.context, call)
+        if not has_inner_query(call):
+            return make(self.context, call)
+        answered = answerer("inner_queries.with_inner_answers")(call, self.table)
+        self.outer_questions.append(make(self.context, answered))
+        return self.outer_questions[-1]
 
     def _fix_whole(self, expression: Expression) -> bool:
         """Try to answer a sum as one question: facts may fix it, and none of its terms."""

@@ -10,7 +10,7 @@ from exactbayes.inference.integration.witnesses import nonzero_point
 from exactbayes.inference.posterior import Posterior
 from exactbayes.model.core.expressions import QuotedExpression
 from exactbayes.model.densities.quantities import ContinuousQuantities
-from exactbayes.model.network.variable import Variable, keys
+from exactbayes.model.network.variable import Key, Variable, keys
 from exactbayes.numbers.arithmetic import Number, Values, product, symbols_of
 from exactbayes.numbers.piecewise.slabs import is_whole
 from exactbayes.numbers.symbolic.closed import substituted

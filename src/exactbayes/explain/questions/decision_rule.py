@@ -8,6 +8,8 @@ from exactbayes.numbers.piecewise.slabs import Edge, Slab
 from exactbayes.numbers.terms import Actions, Identifier, Solution, Term
 from exactbayes.queries.decision_rule import DecisionRule, Stretch
 
+_MOST_STATES = 6
+
 
 def write_rule(page: Page, rule: DecisionRule, heading: str) -> list[Term]:
     """Write where each action is best. The result is what each region adds to the answer."""
@@ -15,15 +17,17 @@ def write_rule(page: Page, rule: DecisionRule, heading: str) -> list[Term]:
     write_assumed(page, rule.inferred.engine.network, rule.inferred.tables)
     page.heading(heading)
     page.say(
-        "Each state's density is weighted by its probability. In each region the best action is "
-        "taken, and what that brings is integrated over the region, or summed over a count."
+        "The weight of a state is its probability times its density. In each region the best "
+        "action is taken, and its loss or gain under those weights is added up over the region."
     )
+    last_densities = None
     for stretch in page.first(rule.stretches, MOST_TERMS, regions_left_out):
-        _write_stretch(page, rule, stretch)
+        _write_stretch(page, rule, stretch, stretch.densities != last_densities)
+        last_densities = stretch.densities
     return [rule.policy.shown(stretch.lost) for stretch in rule.stretches]
 
 
-def _write_stretch(page: Page, rule: DecisionRule, stretch: Stretch) -> None:
+def _write_stretch(page: Page, rule: DecisionRule, stretch: Stretch, with_densities: bool) -> None:
     """Regions repeat each other's lines, so these go straight onto the page."""
     policy = rule.policy
     steps = [*map(Equation, zip(terms_of(rule.finite), labels(rule.finite, stretch.states)))]
@@ -33,9 +37,16 @@ def _write_stretch(page: Page, rule: DecisionRule, stretch: Stretch) -> None:
         steps.append(Equation((words("region"), where), ":", True))
     else:
         steps += [side for slab in sorted(stretch.region.slabs, key=str) for side in _sides(slab)]
+    if with_densities and rule.variable.size <= _MOST_STATES:
+        steps += [
+            Equation((words("weight of {state}", state=rule.variable.fixed(state)), density), ":")
+            for state, density in enumerate(stretch.densities)
+        ]
     steps.append(Equation((words("decision"), Actions((policy.actions[stretch.action],))), ":"))
     if stretch.free and stretch.risk != 0:
-        steps.append(Equation((words("weighted density"), policy.shown(stretch.risk)), ":"))
+        is_sum = all(symbol.is_whole for symbol in stretch.free)
+        label = words("to be summed") if is_sum else words("to be integrated")
+        steps.append(Equation((label, policy.shown(stretch.risk)), ":"))
     outcome = words("gained") if policy.is_utility else words("lost")
     steps.append(Equation((outcome, policy.shown(stretch.lost)), result=True))
     page.steps += steps

@@ -12,7 +12,7 @@ from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Variable, combinations, terms_of
 from exactbayes.numbers.arithmetic import short_text
 from exactbayes.numbers.terms import compound, probability
-from exactbayes.queries.factorization import Factorization, ParameterCount
+from exactbayes.queries.factorization import Factorization, ParameterCount, factor_term
 
 _MOST_VARIABLES = 12
 _MOST_COUNTED = 40
@@ -34,7 +34,17 @@ class ParameterCountWriter(Writer[ParameterCount]):
         question = self.question
         page.heading(words("Free numbers in each table"))
         page.say("A row sums to 1, so it has one free number fewer than it has states.")
-        sizes = [(t.term, t.free_parameters, combinations(t.parents)) for t in question.free]
+        network = question.context.network
+        if any(table.variable.is_numeric for table in question.free):
+            page.say("A named distribution has one for each argument, and a written density none.")
+        sizes = [
+            (
+                factor_term(network, t) if t.variable.is_numeric else t.term,
+                t.free_parameters,
+                combinations(t.parents),
+            )
+            for t in question.free
+        ]
         rows = [(term, free // count, count, free) for term, free, count in sizes]
         headings = [words("table"), words("in each row"), words("rows"), words("parameters")]
         page.table(headings, rows, tables_cut_short, 1, _MOST_COUNTED)
@@ -52,6 +62,11 @@ class FactorizationWriter(Writer[Factorization]):
             page.say(
                 "There is one for each table, given its parents, and one for each draw or prior."
             )
+            return
+        network = question.context.network
+        if any(network.parents[t.variable] != t.parents for t in question.tables):
+            page.heading(words("The factors"))
+            page.say("There is one for each table or density, given the variables that it uses.")
             return
         tables = question.tables[:_MOST_VARIABLES]
         order = [table.variable for table in tables]

@@ -2,7 +2,6 @@
 
 from collections import ChainMap
 from collections.abc import Mapping, Sequence
-from functools import partial
 from typing import Any
 
 from exactbayes.base import limits
@@ -202,10 +201,12 @@ def _hidden_causes(model: ResolvedModel) -> dict[Variable, list[Variable]]:
         parameters = {name for number in deferred for name in number.parameter_names}
         if isinstance(table := written.defined.get(variable), DefinedTable) and table.expression:
             parameters |= parameters_in(table.expression)
-        used = reach(parameters & priors.keys(), partial(_priors_in_prior, model))
         hidden.setdefault(variable, []).extend(
-            cause for name, cause in priors.items() if name in used
+            cause for name, cause in priors.items() if name in parameters
         )
+    for name, prior in priors.items():
+        if used := _priors_in_prior(model, name):
+            hidden[prior] = [cause for other, cause in priors.items() if other in used]
     return hidden
 
 

@@ -35,7 +35,7 @@ class Calls(Arithmetic):
     def __init__(self, network: Network, scope: Scope) -> None:
         super().__init__(scope, "query")
         self._network = network
-        self._clauses = Clauses(network, scope)
+        self._clauses = Clauses(network, scope, self._call)
 
     def written(self, node: nodes.Expression) -> QuotedExpression:
         """Resolve a node, and keep its source text for the working to quote."""
@@ -218,7 +218,9 @@ class Calls(Arithmetic):
 
     def _on_variables(self, node: nodes.Expression) -> QuotedExpression:
         return QuotedExpression(
-            Events(self.scope, "argument").resolve(node), quotation(node.span), node.span
+            Events(self.scope, "argument", self._call).resolve(node),
+            quotation(node.span),
+            node.span,
         )
 
     def _query(self, node: nodes.Call) -> Subjects:

@@ -6,7 +6,7 @@ from functools import partial
 from exactbayes.base.errors import QueryError, Span, each_of
 from exactbayes.base.text import listed, state_text
 from exactbayes.language.resolve.arithmetic import Arithmetic
-from exactbayes.language.resolve.events import Events
+from exactbayes.language.resolve.events import CallReader, Events
 from exactbayes.language.resolve.scope import Scope
 from exactbayes.language.syntax import nodes
 from exactbayes.language.syntax.nodes import (
@@ -20,6 +20,7 @@ from exactbayes.language.syntax.nodes import (
 )
 from exactbayes.language.syntax.phrases import caption, quotation
 from exactbayes.model.core.expressions import Constant, Expression, FlatOperation, QuotedExpression
+from exactbayes.model.core.functions import QUERIES
 from exactbayes.model.core.queries import (
     Clause,
     EventClause,
@@ -44,10 +45,10 @@ _LONGEST_TEXT = 50
 class Clauses:
     """Resolves the comma list on one side of a query's bar."""
 
-    def __init__(self, network: Network, scope: Scope) -> None:
+    def __init__(self, network: Network, scope: Scope, read_call: CallReader | None = None) -> None:
         self._network = network
         self._scope = scope
-        self._events = Events(scope, "argument")
+        self._events = Events(scope, "argument", read_call)
 
     def resolve(
         self,
@@ -150,7 +151,9 @@ class Clauses:
 
     def _real_equalities(self, node: tuple[object, ...]) -> list[QuotedExpression]:
         """The equations on real variables within a node, the outermost first."""
-        found = []
+        found: list[QuotedExpression] = []
+        if isinstance(node, Call) and node.function.text in QUERIES:
+            return found
         if isinstance(node, Comparison) and node.operator == "=":
             variables = self._scope.variables
             used = (name.text for name in names_in(node))

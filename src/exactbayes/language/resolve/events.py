@@ -1,7 +1,8 @@
 """Events, and arithmetic on variables."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
 from functools import partial
+from typing import TypeAlias
 
 from exactbayes.base.errors import Error, QueryError, Span, UnknownNameError
 from exactbayes.base.text import listed, quoted, state_text
@@ -14,13 +15,17 @@ from exactbayes.model.core.contexts import ContextName
 from exactbayes.model.core.expressions import (
     Constant,
     Expression,
+    InnerQuery,
     NumericVariableValue,
     VariableValue,
 )
 from exactbayes.model.core.functions import QUERIES
+from exactbayes.model.core.queries import FixedState, QueryCall
 from exactbayes.model.network.folds import DISTINCT, Monoid
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import Number, label_value, short_text
+
+CallReader: TypeAlias = Callable[[nodes.Call], QueryCall]
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
@@ -32,8 +37,12 @@ class Events(Arithmetic):
     no error, but a value that the variable never takes.
     """
 
-    def __init__(self, scope: Scope, context: ContextName = "event") -> None:
+    def __init__(
+        self, scope: Scope, context: ContextName = "event", read_call: CallReader | None = None
+    ) -> None:
+        """A query may stand as a quantity only if there is `read_call` to resolve it."""
         super().__init__(scope, context)
+        self._read_call = read_call
 
     def chains(self, function: str, items: int) -> bool:
         return items == 2 and function in ("min", "max")
@@ -98,8 +107,13 @@ class Events(Arithmetic):
                 hint = "put it right of the bar, between commas"
                 raise QueryError(f"`{function}` can only be a condition of its own", span, hint)
             case nodes.Call(Name(function)) if function in QUERIES:
+                if self._read_call:
+                    return _inner_query(self._read_call(node))
                 hint = f"ask {caption(span)} first, and write its value here"
-                raise QueryError("one query cannot stand inside another", span, hint)
+                raise QueryError("a query cannot stand here", span, hint)
+            case nodes.Everything():
+                hint = "write map(*), VPI(*) or information(X, *), or name the variables"
+                raise QueryError("`*` cannot stand here", span, hint)
         hint = "write one such as X=1"
         raise QueryError("this is not an event or arithmetic on variables", span, hint)
 
@@ -220,6 +234,18 @@ def numeric_value(variable: Variable, span: Span) -> NumericVariableValue:
     from exactbayes.model.densities.symbols import value_of
 
     return NumericVariableValue(variable, value_of(variable), span)
+
+
+def _inner_query(call: QueryCall) -> InnerQuery:
+    """A call as a quantity of its bare conditions."""
+    bare = (c for c in call.given if isinstance(c, FixedState) and c.state is None)
+    arguments = tuple(
+        numeric_value(variable, span)
+        if variable.is_numeric
+        else VariableValue(variable, range(variable.size), span, str(variable))
+        for variable, _, span, *_ in bare
+    )
+    return InnerQuery(call, arguments, call.span, caption(call.span))
 
 
 def _numbers(variable: Variable, span: Span) -> VariableValue:

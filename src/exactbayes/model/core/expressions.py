@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar, Union
 
-from exactbayes.base.errors import Error, Span
+from exactbayes.base.errors import Error, QueryError, Span
 from exactbayes.model.core.operators import ARITHMETIC, OPERATIONS, SETTLING_VALUES
 from exactbayes.model.network.folds import Monoid
 from exactbayes.model.network.variable import Variable
@@ -88,6 +88,29 @@ class QuotedExpression(NamedTuple):
     span: Span
 
 
+class InnerQuery(NamedTuple):
+    """A query that stands as a quantity inside another: a function of its bare conditions.
+
+    The `arguments` give each one's value, or the position of its state. The `function` of those
+    is known once the `call` has been answered.
+    """
+
+    call: "QueryCall"
+    arguments: tuple[VariableValue | NumericVariableValue, ...]
+    span: Span
+    caption: str
+    function: Callable[..., Number] | None = None
+
+    @property
+    def applied(self) -> FlatOperation:
+        """The function of the arguments, as an operation."""
+        if self.function is None:
+            hint = f"ask {self.caption} first, and write its value here"
+            raise QueryError("one query cannot stand inside another here", self.span, hint)
+        operation = Operation("of", self.arguments, self.span, self.caption)
+        return FlatOperation(Constant(self.function, self.span), (operation,), self.span)
+
+
 Expression: TypeAlias = Union[
     Constant,
     ParameterValue,
@@ -96,6 +119,7 @@ Expression: TypeAlias = Union[
     Aggregate,
     FlatOperation,
     QuotedExpression,
+    InnerQuery,
     "QueryCall",
     "ByState",
 ]
@@ -115,6 +139,8 @@ def evaluate(
     branch is evaluated. An operator in `settling` short-circuits if its left side has the value
     given there.
     """
+    if isinstance(expression, InnerQuery):
+        expression = expression.applied
     try:
         if not isinstance(expression, FlatOperation):
             return leaf(expression)
@@ -173,6 +199,8 @@ def parts_of(expression: Expression) -> Iterator[Expression]:
     yield expression
     if isinstance(expression, QuotedExpression):
         yield from parts_of(expression.expression)
+    elif isinstance(expression, InnerQuery):
+        yield from expression.arguments
     elif isinstance(expression, Aggregate):
         for item in expression.items:
             yield from parts_of(item)

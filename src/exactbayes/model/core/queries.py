@@ -15,7 +15,9 @@ from exactbayes.base.errors import (
 from exactbayes.model.core.expressions import (
     Expression,
     FlatOperation,
+    InnerQuery,
     QuotedExpression,
+    parts_of,
     variables_in,
 )
 from exactbayes.model.core.functions import FUNCTIONS
@@ -121,22 +123,35 @@ class QueryCall(NamedTuple):
     versus: Sequence[Clause] = ()
 
 
-def variables_of(call: QueryCall) -> Iterator[Variable]:
-    """The variables that a call names, leaving out those of any query within it."""
-    events, variables, expressions, compared, known, _ = call.subjects
-    yield from (*variables, *known)
-    for quantity in (*expressions, *compared):
-        if isinstance(quantity, Variable):
-            yield quantity
-        else:
-            yield from variables_in([quantity])
+def _arguments_of(call: QueryCall) -> Iterator[Variable | Expression]:
+    """Each variable that stands alone in a call, and each expression, on both sides of the bar."""
+    events, variables, expressions, compared, known, *_ = call.subjects
+    yield from (*variables, *known, *expressions, *compared)
     for clause in (*events, *call.given, *call.versus):
         if isinstance(clause, EventClause):
-            yield from variables_in([clause.event])
+            yield clause.event
         elif isinstance(clause, Measurement):
-            yield from variables_in([clause.difference])
+            yield clause.difference
         else:
             yield clause.variable
+
+
+def variables_of(call: QueryCall) -> Iterator[Variable]:
+    """The variables that a call names. Of a query within it, those are just its bare conditions."""
+    for argument in _arguments_of(call):
+        yield from [argument] if isinstance(argument, Variable) else variables_in([argument])
+
+
+def parts_of_call(call: QueryCall) -> Iterator[Expression]:
+    """All that is within the expressions of a call."""
+    for argument in _arguments_of(call):
+        if not isinstance(argument, Variable):
+            yield from parts_of(argument)
+
+
+def has_inner_query(call: QueryCall) -> bool:
+    """Whether another query stands in a call as a quantity."""
+    return any(isinstance(part, InnerQuery) for part in parts_of_call(call))
 
 
 def probability_call(events: Sequence[Clause], given: Sequence[Clause]) -> QueryCall:

@@ -31,10 +31,11 @@ def children_of(parents: Parents) -> dict[Variable, list[Variable]]:
 
 
 def with_hidden(parents: Parents, hidden: Parents) -> Parents:
-    """The graph with the `hidden` causes added as parents, each of them a root."""
+    """The graph with the `hidden` causes added as parents. Those may have hidden causes too."""
     if not hidden:
         return parents
-    roots: Parents = {cause: () for causes in hidden.values() for cause in causes}
+    unseen = (*(v for v in hidden if v not in parents), *(c for cs in hidden.values() for c in cs))
+    roots: Parents = {cause: tuple(hidden.get(cause, ())) for cause in unseen}
     extended = {child: (*visible, *hidden.get(child, ())) for child, visible in parents.items()}
     return {**roots, **extended}
 
