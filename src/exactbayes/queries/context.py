@@ -10,6 +10,7 @@ from exactbayes.inference.conditions import Conditions, conditions_of
 from exactbayes.inference.engine import Engine, Progress, unwatched
 from exactbayes.model.core.expressions import QuotedExpression
 from exactbayes.model.core.queries import (
+    BareValue,
     Clause,
     EventClause,
     FeatureObservation,
@@ -18,8 +19,12 @@ from exactbayes.model.core.queries import (
     variables_of,
 )
 from exactbayes.model.network.network import BoundNetwork, Network
+from exactbayes.model.network.variable import Variable
 from exactbayes.model.recompiler import Recompiler
-from exactbayes.numbers.arithmetic import Values, short_text
+from exactbayes.numbers.arithmetic import Number, Values, exact_text, short_text
+
+# The name of the column of a quantity's values.
+VALUE_COLUMN = "value"
 
 
 class Setting(NamedTuple):
@@ -49,11 +54,21 @@ class Context:
         self.network = _bound(setting, values)
         self.engine = Engine(self.network, setting.max_work, setting.progress)
         self.notes: list[Note] = []
+        # What each bare condition with no list of states is held at, while a formula is sought.
+        self.held: Mapping[Variable, Clause] = {}
+        self._columns: dict[tuple[Number, ...], Variable] = {}
 
     @property
     def values(self) -> Values:
         """The value or the symbol of each parameter."""
         return self.network.values
+
+    def column_of_values(self, values: Sequence[Number]) -> Variable:
+        """The column that lists some values of a quantity. Tables of the same values share it."""
+        if (key := tuple(values)) not in self._columns:
+            self._columns[key] = Variable(VALUE_COLUMN, map(exact_text, values), "define")
+            self._columns[key].labels = key
+        return self._columns[key]
 
     def is_of_events(self, calls: Sequence[QueryCall]) -> bool:
         """Whether the calls are about events. To mix in variables with tables is an error."""
@@ -72,6 +87,7 @@ class Context:
 
     def conditions(self, clauses: Sequence[Clause]) -> Conditions:
         """The clauses as conditions on this network. Notes on observations are added to `notes`."""
+        clauses = [self._holding(c) if isinstance(c, BareValue) else c for c in clauses]
         conditions = conditions_of(clauses, self.network, self.values)
         for clause, _, observation in conditions.members:
             if observation and isinstance(clause, FeatureObservation):
@@ -80,6 +96,15 @@ class Context:
                 for equality in clause.equalities:
                     self._require_mass(equality)
         return conditions
+
+    def _holding(self, clause: BareValue) -> Clause:
+        if clause.variable not in self.held:
+            raise QueryError(
+                f"{clause.variable} has no list of states, so it needs a value here",
+                clause.span,
+                f"write one, as in {clause.variable} = 1",
+            )
+        return self.held[clause.variable]._replace(span=clause.span)
 
     def _require_mass(self, equality: QuotedExpression) -> None:
         """Refuse a measurement that stands within a larger condition."""

@@ -23,7 +23,7 @@ from exactbayes.model.core.queries import ByState, QueryCall
 from exactbayes.model.network.folds import Monoid
 from exactbayes.model.network.variable import Key
 from exactbayes.numbers.arithmetic import Symbolic, are_identical
-from exactbayes.numbers.terms import Actions, Phrase, Range, Value
+from exactbayes.numbers.terms import Actions, Phrase, PiecewiseFormula, Range, Solution, Value
 from exactbayes.queries.answers import AnswerTable, single
 from exactbayes.queries.cellwise import cellwise
 from exactbayes.queries.context import Context
@@ -39,6 +39,12 @@ class _ValueKind(StrEnum):
     RANGE = "a range"
     DECISION = "a decision"
     TEXT = "text"
+    SET = "a set of several values"
+    PIECES = "a formula in pieces"
+
+
+# Equal values of these kinds may differ in form.
+_NOT_BY_FORM = (_ValueKind.NUMBER, _ValueKind.SET, _ValueKind.PIECES)
 
 
 class QueryEvaluator:
@@ -69,7 +75,11 @@ class QueryEvaluator:
     def _question(self, call: QueryCall) -> Question:
         """The question that answers a call: from the facts about events, or else from tables."""
         from_facts = self.context.is_of_events([call])
-        path = "events.question_of" if from_facts else FUNCTIONS[call.function].answered_by
+        path = FUNCTIONS[call.function].answered_by
+        if call.function == "P" and call.subjects.expressions:
+            path = "distributions.probabilities_or_density"
+        if from_facts:
+            path = "events.question_of"
         make: Callable[[Context, QueryCall], Question] = answerer(path)
         return make(self.context, call)
 
@@ -115,9 +125,12 @@ class QueryEvaluator:
                 operands = [operands[0], self._by_state(listing, operands[0])]
                 self._tables[id(side)] = operands[1]
 
+        _require_one_list_of_values(operands, span)
+
         def checked(*values: Value) -> Value:
+            values = tuple(map(_sole_member, values))
             kinds = {_kind(value) for value in values}
-            if operator in ("=", "!=") and len(kinds) == 1 and kinds != {_ValueKind.NUMBER}:
+            if operator in ("=", "!=") and len(kinds) == 1 and kinds.isdisjoint(_NOT_BY_FORM):
                 left, right = map(_comparable, values)
                 are_equal = left == right
                 return are_equal if operator == "=" else not are_equal
@@ -161,6 +174,23 @@ def _folded(monoid: Monoid, wanted: _ValueKind | None, span: Span, *values: Valu
     return result
 
 
+def _require_one_list_of_values(tables: Sequence[AnswerTable], span: Span) -> None:
+    """Refuse to match the tables of quantities whose values differ, since rows go by variable."""
+    variables = {variable for table in tables for variable in table.variables}
+    if len({variable.name for variable in variables}) < len(variables):
+        hint = "ask about one value, as in P(X + Y = 3)"
+        raise QueryError("these tables do not have the same rows", span, hint)
+
+
+def _sole_member(value: Value) -> Value:
+    """The member of a set that has just one, such as most modes. Any other value is as it was."""
+    if isinstance(value, Solution) and len(value.intervals) == 1:
+        [interval] = value.intervals
+        if interval.is_point and interval.low is not None:
+            return interval.low
+    return value
+
+
 def _comparable(value: Value) -> object:
     """What `=` compares, of a value that is not a number."""
     if isinstance(value, Phrase):
@@ -181,4 +211,8 @@ def _kind(value: Value) -> _ValueKind:
         return _ValueKind.NUMBER
     if isinstance(value, Range):
         return _ValueKind.RANGE
+    if isinstance(value, Solution):
+        return _ValueKind.SET
+    if isinstance(value, PiecewiseFormula):
+        return _ValueKind.PIECES
     return _ValueKind.DECISION if isinstance(value, Actions) else _ValueKind.TEXT

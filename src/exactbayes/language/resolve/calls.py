@@ -16,8 +16,9 @@ from exactbayes.language.resolve.scope import CONSTANT_HINTS, Scope
 from exactbayes.language.syntax import nodes
 from exactbayes.language.syntax.nodes import Name, as_label
 from exactbayes.language.syntax.phrases import quotation
-from exactbayes.model.core.expressions import Constant, Expression, QuotedExpression
+from exactbayes.model.core.expressions import Constant, Expression, QuotedExpression, is_event
 from exactbayes.model.core.functions import FUNCTIONS, QUERIES, ArgumentKind
+from exactbayes.model.core.operators import ARITHMETIC
 from exactbayes.model.core.queries import ByState, FixedState, QueryCall, Subjects, misuse
 from exactbayes.model.network.conditionals import require_finished
 from exactbayes.model.network.distributions import DISTRIBUTIONS
@@ -146,9 +147,35 @@ class Calls(Arithmetic):
     # The subjects of a call, by what its function takes.
 
     def _events(self, node: nodes.Call) -> Subjects:
+        match node:
+            case nodes.Call(Name("P"), (argument,)) if self._is_quantity(argument):
+                quantity = self._on_variables(argument)
+                if not is_event(quantity.expression) and self._varies(argument):
+                    return Subjects(expressions=[quantity])
         return Subjects(
             events=self._clauses.resolve(node.arguments, asked=True, measures=bool(node.versus))
         )
+
+    def _is_quantity(self, node: nodes.Expression) -> bool:
+        """Whether a node may be a number that has no list of states."""
+        match _ungrouped(node):
+            case Name(text):
+                variable = self.scope.variables.get(text)
+                return variable.is_numeric if variable else self._varies(node)
+            case nodes.Call(Name(function)):
+                kind = FUNCTIONS[function].argument_kind if function in FUNCTIONS else None
+                return kind in ("numbers", "list")
+            case nodes.Chain(operators):
+                return operators[0] in ARITHMETIC
+            case nodes.Prefix(sign):
+                return sign == "-"
+        return False
+
+    def _varies(self, node: nodes.Expression) -> bool:
+        """Whether a node names a variable or a prior."""
+        priors = {name for name, parameter in self._network.parameters.items() if parameter.prior}
+        names = {name.text for name in nodes.names_in(node)}
+        return not (names.isdisjoint(priors) and names.isdisjoint(self.scope.variables))
 
     def _variable(self, node: nodes.Call) -> Subjects:
         match node.arguments:
@@ -182,6 +209,23 @@ class Calls(Arithmetic):
                 self.scope.any_variable(Name(written.pop(), False, node.arguments[0].span))
             raise _misuse(node, f"`{node.function.text}` is about one quantity")
         return Subjects(expressions=[self._on_variables(node.arguments[0])])
+
+    def _point(self, node: nodes.Call) -> Subjects:
+        match tuple(map(_ungrouped, node.arguments)):
+            case (nodes.Comparison("=", left, right),):
+                return Subjects(expressions=[self._on_variables(left), self._on_variables(right)])
+        return self._quantity(node)
+
+    def _level(self, node: nodes.Call) -> Subjects:
+        if len(node.arguments) != 2:
+            raise _misuse(node, f"`{node.function.text}` takes a quantity and a level")
+        quantity, level = node.arguments
+        if self._varies(level):
+            raise _misuse(node, "the level is a number, and comes after the quantity")
+        written = QuotedExpression(
+            Arithmetic(self.scope).resolve(level), quotation(level.span), level.span
+        )
+        return Subjects(expressions=[self._on_variables(quantity), written])
 
     def _pair(self, node: nodes.Call) -> Subjects:
         if len(node.arguments) != 2:
@@ -251,6 +295,8 @@ _SUBJECT_READERS: Mapping[ArgumentKind, Callable[[Calls, nodes.Call], Subjects]]
     "quantities": Calls._quantities,
     "query": Calls._query,
     "answer": Calls._answer,
+    "point": Calls._point,
+    "level": Calls._level,
     "pair": Calls._pair,
     "sources": Calls._sources,
     "nodes": Calls._nodes,

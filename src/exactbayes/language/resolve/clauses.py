@@ -21,6 +21,7 @@ from exactbayes.language.syntax.nodes import (
 from exactbayes.language.syntax.phrases import caption, quotation
 from exactbayes.model.core.expressions import Constant, Expression, FlatOperation, QuotedExpression
 from exactbayes.model.core.queries import (
+    BareValue,
     Clause,
     EventClause,
     FeatureObservation,
@@ -76,6 +77,8 @@ class Clauses:
     ) -> list[Clause]:
         match item:
             case Name(text) if not self._is_event(text):
+                if not (asked or averaged) and (numeric := self._without_states(text)):
+                    return [BareValue(numeric, numeric.term, item.span)]
                 if self._has_prior(text):
                     hint = f"ask for E({text} | ...), sd({text} | ...) or P({text} > 1/2 | ...)"
                     raise QueryError(f"{text} has a prior, and no list of states", item.span, hint)
@@ -98,6 +101,13 @@ class Clauses:
             [variable], lambda node: self._network.parents[node] if node.role == "define" else ()
         )
         return any(base.role == "event" for base in bases)
+
+    def _without_states(self, name: str) -> Variable | None:
+        """The real variable, the endless count or the prior that has this name, if any."""
+        parameter, variable = self._network.parameters.get(name), self._scope.variables.get(name)
+        if parameter and parameter.prior:
+            return parameter.prior.variable
+        return variable if variable and variable.is_numeric else None
 
     def _has_prior(self, name: str) -> bool:
         parameter = self._network.parameters.get(name)
@@ -271,6 +281,7 @@ def distinct(clauses: list[Clause]) -> list[Clause]:
                 | FixedState(variable, forced=True)
                 | FeatureObservation(variable)
                 | ForcedValue(variable)
+                | BareValue(variable)
             ):
                 if variable in seen:
                     raise QueryError(f"{variable} is listed twice", clause.span, "remove one")

@@ -16,6 +16,7 @@ from exactbayes.model.core.expressions import (
     Expression,
     FlatOperation,
     QuotedExpression,
+    parts_of,
     variables_in,
 )
 from exactbayes.model.core.functions import FUNCTIONS
@@ -67,6 +68,14 @@ class Measurement(NamedTuple):
     span: Span
 
 
+class BareValue(NamedTuple):
+    """A bare condition that has no list of states. It makes the answer a formula in `variable`."""
+
+    variable: Variable
+    term: Notation
+    span: Span
+
+
 class ForcedValue(NamedTuple):
     """The clause `do(X = value)`, for a variable that has no list of states."""
 
@@ -95,7 +104,13 @@ class FeatureObservation(NamedTuple):
 
 
 Clause: TypeAlias = (
-    FixedState | EventClause | Measurement | ForcedValue | Likelihood | FeatureObservation
+    FixedState
+    | EventClause
+    | Measurement
+    | BareValue
+    | ForcedValue
+    | Likelihood
+    | FeatureObservation
 )
 
 
@@ -137,6 +152,13 @@ def variables_of(call: QueryCall) -> Iterator[Variable]:
             yield from variables_in([clause.difference])
         else:
             yield clause.variable
+
+
+def bare_values_in(expression: Expression) -> list[Variable]:
+    """The variables with no list of states that stand bare among the conditions of some calls."""
+    calls = (part for part in parts_of(expression) if isinstance(part, QueryCall))
+    clauses = (clause for call in calls for clause in (*call.given, *call.versus))
+    return list(dict.fromkeys(c.variable for c in clauses if isinstance(c, BareValue)))
 
 
 def probability_call(events: Sequence[Clause], given: Sequence[Clause]) -> QueryCall:

@@ -7,6 +7,7 @@ the function is monotonic, and differentiating wears terms away. Its digits can 
 """
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from functools import reduce
 from itertools import pairwise
@@ -14,6 +15,7 @@ from math import gcd, lcm
 from typing import Any, NamedTuple
 
 from exactbayes.base import limits
+from exactbayes.base.errors import LimitError
 from exactbayes.numbers.arithmetic import (
     INFINITY,
     Infinity,
@@ -155,6 +157,15 @@ def zeros_between(function: Number, low: Number, high: Number, depth: int = 0) -
         closed = _by_rolle(rest if len(common) > 1 else function, low, high, depth)
     inside = (z for z in algebraic_roots(common) + closed if compare(low, z) < 0 < compare(high, z))
     return in_order(inside)
+
+
+def only_zero_between(function: Number, low: Number, high: Number) -> Number:
+    """The zero of a function of `X` that rises through 0 between two ends."""
+    with suppress(LimitError):
+        for zero in _closed_zeros(without_denominators(function, X)[0], low, high) or ():
+            if compare(low, zero) < 0 < compare(high, zero):
+                return zero
+    return _crossing(function, low, high, 1)
 
 
 def _common_polynomial(function: Number) -> tuple[list[Any], Number]:

@@ -1,0 +1,143 @@
+"""A distribution function as a formula, and the points at which it reaches a level."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from exactbayes.inference.integration.bounding import ranges_of
+from exactbayes.inference.integration.distribution import (
+    Distribution,
+    MassRun,
+    Stretch,
+    stretches_of,
+    summed,
+)
+from exactbayes.inference.integration.isolating import crossings
+from exactbayes.numbers.arithmetic import (
+    INFINITY,
+    Infinity,
+    Number,
+    compare,
+    floor_of,
+    is_formula,
+    needs_values,
+    symbols_of,
+    to_sympy,
+)
+from exactbayes.numbers.piecewise.piecewise import parts_in
+from exactbayes.numbers.symbolic.closed import number_of, substituted
+from exactbayes.numbers.symbolic.line import in_order
+from exactbayes.numbers.symbolic.monomials import Atom, NoClosedFormError, VariableSymbol
+from exactbayes.numbers.symbolic.roots import X
+from exactbayes.numbers.symbolic.zeros import only_zero_between
+
+_LAST_INDEX = VariableSymbol("the last value", is_whole=True)
+
+
+class WholePart(Atom):
+    """A number rounded down, in which the distribution function of a count is written."""
+
+    def applied(self, *arguments: Number) -> Number:
+        [argument] = arguments
+        varies = symbols_of(argument) or is_formula(argument)
+        return number_of(WholePart(argument)) if varies else floor_of(argument)
+
+    def to_sympy(self) -> Any:
+        from sympy import floor
+
+        return floor(to_sympy(self.arguments[0]))
+
+
+def distribution_function(distribution: Distribution) -> list[Stretch]:
+    """P(quantity <= X). Each stretch holds at its lower end too, and below them all it is 0."""
+    steps = [Stretch(value, INFINITY, probability) for value, probability in distribution.masses]
+    if not (distribution.runs or distribution.density):
+        return _added_steps(steps)
+    stairs = [stretch for run in distribution.runs for stretch in _stairs(run)]
+    return summed([*_added_steps(steps), *stairs, *_areas(distribution)])
+
+
+def _added_steps(steps: list[Stretch]) -> list[Stretch]:
+    """The sum of constants that each hold from a point on, in order. It takes one pass."""
+    height: Number = 0
+    result = []
+    for step, high in zip(steps, [*(step.low for step in steps[1:]), INFINITY]):
+        height += step.function
+        result.append(Stretch(step.low, high, height))
+    return result
+
+
+def _stairs(run: MassRun) -> Iterator[Stretch]:
+    index = number_of(WholePart(run.place(number_of(X))))
+    for region, function in parts_in(run.up_to(number_of(_LAST_INDEX))):
+        for _, (first, last) in ranges_of(region, _LAST_INDEX):
+            height = substituted(function, {_LAST_INDEX: index})
+            yield Stretch(run.value(first), run.value(last + 1), height)
+
+
+def _areas(distribution: Distribution) -> list[Stretch]:
+    """The integral of the density up to `X`."""
+    end = VariableSymbol("its upper end")
+    try:
+        return summed(stretches_of(parts_in(distribution.area_up_to(number_of(end))), end))
+    except NoClosedFormError:
+        raise NoClosedFormError(
+            "the integral of this density has no closed form",
+            "ask for the probability of being below one number, which digits can give",
+        ) from None
+
+
+def quantile(distribution: Distribution, level: Number) -> Number:
+    """The least x with P(quantity <= x) >= `level`, which is above 0 and at most 1."""
+    if not compare(level, 1):
+        return distribution.ends[-1]
+
+    def reaches(value: Number) -> bool:
+        return compare(distribution.cumulative(value), level) >= 0
+
+    points = list(distribution.ends)
+    for run in {(run.start, run.step): run for run in distribution.runs}.values():
+        index = _least_whole(lambda k, run=run: reaches(run.value(k)))  # type: ignore[misc]
+        points += [run.value(index - 1), run.value(index)]
+    points = in_order(points)
+    # No mass lies between two of these points, where the level is reached.
+    place = bisect_left(points, True, hi=len(points) - 1, key=reaches)
+    high = points[place]
+    if not (place and distribution.density):
+        return high
+    low = points[place - 1]
+    rest = level if isinstance(low, Infinity) else level - distribution.masses_up_to(low)
+    if not isinstance(high, Infinity) and compare(distribution.area_up_to(high), rest) <= 0:
+        return high
+    area = next(s.function for s in _areas(distribution) if compare(s.high, low) > 0)
+    return _root(area - rest, low, high)
+
+
+def _least_whole(holds: Callable[[int], bool]) -> int:
+    """The least whole number that passes a test, which all greater ones pass too."""
+    low, high = -1, 0
+    while holds(low):
+        low, high = 2 * low, low
+    while not holds(high):
+        low, high = high, 2 * high + 1
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (low, middle) if holds(middle) else (middle, high)
+    return high
+
+
+def _root(function: Number, low: Number, high: Number) -> Number:
+    """The zero of a function of `X` that rises through 0 between two ends."""
+    if not is_formula(function):
+        return only_zero_between(function, low, high)
+    return zeros_of_formula(function, low, high)[0]
+
+
+def zeros_of_formula(function: Number, low: Number, high: Number) -> list[Number]:
+    """Where a function of `X` and of parameters passes through 0, between two ends."""
+    try:
+        points = [point for point, _ in crossings(function, X)]
+    except NoClosedFormError:
+        formula: Any = function
+        raise needs_values(formula.names(), ", since this has no closed form") from None
+    return [point for point in points if compare(low, point) < 0 < compare(high, point)]

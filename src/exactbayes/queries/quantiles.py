@@ -1,0 +1,28 @@
+"""quantile and median."""
+
+from fractions import Fraction
+
+from exactbayes.inference.integration.cumulative import quantile
+from exactbayes.model.core.expressions import number
+from exactbayes.model.core.queries import QueryCall
+from exactbayes.numbers.arithmetic import Number, UndefinedError, compare, short_text
+from exactbayes.queries.context import Context
+from exactbayes.queries.distributions import DistributionQuestion
+
+
+class Quantile(DistributionQuestion):
+    """`quantile` and `median`: the least x with P(quantity <= x) >= `level`."""
+
+    def __init__(self, context: Context, call: QueryCall) -> None:
+        self.level: Number = Fraction(1, 2)
+        if len(call.subjects.expressions) > 1:
+            written = call.subjects.expressions[1]
+            self.level = number(written.expression, context.values)
+            if compare(self.level, 0) <= 0 or compare(self.level, 1) > 0:
+                raise UndefinedError(
+                    f"a level is above 0 and at most 1, and this is {short_text(self.level)}",
+                    written.span,
+                    "write the 90th percentile as 0.9 or 90%",
+                )
+        super().__init__(context, call)
+        self.table = self.tabulate(lambda row: quantile(self.distributions.given(row), self.level))
