@@ -69,6 +69,14 @@ class Measurement(NamedTuple):
     span: Span
 
 
+class BareValue(NamedTuple):
+    """A bare condition that has no list of states. It makes the answer a formula in `variable`."""
+
+    variable: Variable
+    term: Notation
+    span: Span
+
+
 class ForcedValue(NamedTuple):
     """The clause `do(X = value)`, for a variable that has no list of states."""
 
@@ -97,7 +105,13 @@ class FeatureObservation(NamedTuple):
 
 
 Clause: TypeAlias = (
-    FixedState | EventClause | Measurement | ForcedValue | Likelihood | FeatureObservation
+    FixedState
+    | EventClause
+    | Measurement
+    | BareValue
+    | ForcedValue
+    | Likelihood
+    | FeatureObservation
 )
 
 
@@ -152,6 +166,13 @@ def parts_of_call(call: QueryCall) -> Iterator[Expression]:
 def has_inner_query(call: QueryCall) -> bool:
     """Whether another query stands in a call as a quantity."""
     return any(isinstance(part, InnerQuery) for part in parts_of_call(call))
+
+
+def bare_values_in(expression: Expression) -> list[Variable]:
+    """The variables with no list of states that stand bare among the conditions of some calls."""
+    calls = (part for part in parts_of(expression) if isinstance(part, QueryCall))
+    clauses = (clause for call in calls for clause in (*call.given, *call.versus))
+    return list(dict.fromkeys(c.variable for c in clauses if isinstance(c, BareValue)))
 
 
 def probability_call(events: Sequence[Clause], given: Sequence[Clause]) -> QueryCall:
