@@ -52,11 +52,12 @@ def is_in_decimals(asked: Expression, network: Network) -> bool:
 def write_questions(page: Page, answers: QueryEvaluator) -> None:
     """Write the working of each call that has been answered."""
     for question in page.first(answers.questions.values(), _MOST_QUESTIONS, parts_left_out):
-        writer_of(question).write(page)
         if question in answers.outer_questions:
-            from exactbayes.explain.questions.inner_queries import write_law_of_totals
+            from exactbayes.explain.questions.inner_queries import write_outer_question
 
-            write_law_of_totals(page, question)
+            write_outer_question(page, question)
+        else:
+            writer_of(question).write(page)
 
 
 def working_of(query: Query, network: Network, answers: QueryEvaluator) -> list[Step]:

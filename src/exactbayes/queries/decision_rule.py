@@ -31,7 +31,7 @@ from exactbayes.queries.decisions import Policy
 from exactbayes.queries.question import impossibility
 
 
-class Stretch(NamedTuple):
+class DecisionStretch(NamedTuple):
     """A part of what may be observed on which one action is best, and what that loses there.
 
     `states` are those of the finite variables that are observed. Of the others, some may be
@@ -98,13 +98,13 @@ class DecisionRule:
         for states, densities in weights.items():
             yield states, overlay(densities, symbols)
 
-    def _stretches(self, states: Key, cell: OverlayCell) -> Iterator[Stretch]:
+    def _stretches(self, states: Key, cell: OverlayCell) -> Iterator[DecisionStretch]:
         determined, free, within, densities = cell
         risks = self.policy.risks(densities)
         for action, best in lowest_regions(self.policy.risks(in_proportion(densities)), within):
             for region, interval in _intervals(best, free):
                 lost = fully_integrated(piecewise([(region.over(*free), risks[action])]), ())
-                yield Stretch(
+                yield DecisionStretch(
                     states,
                     determined,
                     free,
@@ -138,10 +138,10 @@ def _interval(limits: Limits, is_closed: bool) -> Interval:
     return Interval(low, low if low == high else high, has_low, has_high)
 
 
-def _in_order(stretches: Sequence[Stretch]) -> list[Stretch]:
+def _in_order(stretches: Sequence[DecisionStretch]) -> list[DecisionStretch]:
     """Intervals from left to right, and then the stretches that are not intervals."""
 
-    def start(stretch: Stretch) -> Number:
+    def start(stretch: DecisionStretch) -> Number:
         if stretch.interval is None:
             return INFINITY
         return 0 - INFINITY if stretch.interval.low is None else stretch.interval.low

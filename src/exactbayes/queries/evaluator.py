@@ -85,7 +85,7 @@ class QueryEvaluator:
         make: Callable[[Context, QueryCall], Question] = answerer(path)
         if not has_inner_query(call):
             return make(self.context, call)
-        answered = answerer("inner_queries.with_inner_answers")(call, self.table)
+        answered = answerer("inner_queries.with_inner_answers")(call, self)
         self.outer_questions.append(make(self.context, answered))
         return self.outer_questions[-1]
 

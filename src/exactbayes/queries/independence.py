@@ -9,7 +9,7 @@ from exactbayes.inference.conditions import definitions
 from exactbayes.inference.kernel import marginal
 from exactbayes.model.core.builders import quantities_for
 from exactbayes.model.core.expressions import QuotedExpression, parameters_in, variables_in
-from exactbayes.model.core.queries import FixedState, QueryCall
+from exactbayes.model.core.queries import BareValue, FixedState, QueryCall
 from exactbayes.model.network.graph import open_path
 from exactbayes.model.network.variable import Key, Variable, keys
 from exactbayes.numbers.arithmetic import Number, divide, is_zero, product, sign, symbols_of
@@ -42,12 +42,17 @@ class JointCell(NamedTuple):
 class IndependenceTest(Question):
     """`independent`: compares each joint probability with the product of its marginals.
 
-    If a quantity `has_density`, the densities are compared, unless the arrows settle it. The
-    `mismatch` is then a row of the conditions, and a point at which they differ.
+    It `has_density` if a quantity has no list of states, or a bare condition has none, as do the
+    `bare_values`. Densities are then compared, unless the arrows settle it. The `mismatch` is a row
+    of the conditions, and a point at which they differ.
     """
 
     def __init__(self, context: Context, call: QueryCall) -> None:
-        super().__init__(context, call)
+        self.bare_values = [
+            clause.variable for clause in call.given if isinstance(clause, BareValue)
+        ]
+        others = [clause for clause in call.given if not isinstance(clause, BareValue)]
+        super().__init__(context, call, context.conditions(others))
         subjects = call.subjects.compared
         written = [s.expression for s in subjects if isinstance(s, QuotedExpression)]
         quantities = quantities_for(written, context.values)
@@ -58,7 +63,9 @@ class IndependenceTest(Question):
             for s in subjects
         ]
         self.variables = [variable for variable, _ in links]
-        self.has_density = any(symbols_of(value) for _, values in links for value in values)
+        self.has_density = bool(self.bare_values) or any(
+            symbols_of(value) for _, values in links for value in values
+        )
         if len(set(self.variables)) < max(2, len(self.variables)):
             raise self.misuse("`independent` compares two different variables or more")
         self.require_rows([*self.variables, *self.given.bare])
@@ -85,7 +92,7 @@ class IndependenceTest(Question):
         if any(parameters_in(quantity) & network.priors.keys() for quantity in written):
             return False
         groups = [[s] if isinstance(s, Variable) else variables_in([s]) for s in subjects]
-        known = [*given.bare, *given.evidence.allowed]
+        known = [*self.bare_values, *given.bare, *given.evidence.allowed]
         named = [*dict.fromkeys(known), *(variable for group in groups for variable in group)]
         return len(set(named)) == len(named) and not open_path(network.causes, groups, known)
 
@@ -96,7 +103,7 @@ class IndependenceTest(Question):
             self.inferred.row(row)  # This raises if the row is undefined.
             if not self.are_separated:
                 density = JointDensity(
-                    self.context, self.given.at(row), self.call.subjects.compared
+                    self.context, self.given.at(row), self.call.subjects.compared, self.bare_values
                 )
                 if mismatch := next(density.mismatches(), None):
                     self.mismatch = row, mismatch

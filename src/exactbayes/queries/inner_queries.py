@@ -1,24 +1,31 @@
 """A query inside another, as a quantity of its bare conditions."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
-from functools import partial
 from typing import Any
 
-from exactbayes.base.errors import QueryError, Span
+from exactbayes.base.errors import Error, QueryError, Span
+from exactbayes.inference.integration.overlay import is_inside
 from exactbayes.model.core.expressions import InnerQuery
-from exactbayes.model.core.queries import QueryCall
+from exactbayes.model.core.queries import QueryCall, bare_values_in
 from exactbayes.numbers.arithmetic import Infinity, Number, Symbolic, UndefinedError
+from exactbayes.numbers.piecewise.regions import EVERYWHERE
 from exactbayes.numbers.terms import Undefined
 from exactbayes.queries.answers import AnswerTable
+from exactbayes.queries.evaluator import QueryEvaluator
+from exactbayes.queries.functions_of import RegionAnswer, function_of
 
 
-def with_inner_answers(call: QueryCall, answer: Callable[[QueryCall], AnswerTable]) -> QueryCall:
+def with_inner_answers(call: QueryCall, evaluator: QueryEvaluator) -> QueryCall:
     """The same call, in which each inner query has its function."""
 
     def rewritten(part: Any) -> Any:
         if isinstance(part, InnerQuery):
-            return part._replace(function=_function_of(part, answer(part.call)))
+            if bare_values_in(part.call):
+                answers = function_of(evaluator.context, part.call)
+            else:
+                answers = [RegionAnswer(EVERYWHERE, evaluator.table(part.call))]
+            return part._replace(function=InnerAnswer(part, answers))
         if isinstance(part, Span) or not isinstance(part, tuple | list):
             return part
         items = list(map(rewritten, part))
@@ -30,28 +37,42 @@ def with_inner_answers(call: QueryCall, answer: Callable[[QueryCall], AnswerTabl
     return result
 
 
-def _function_of(inner: InnerQuery, table: AnswerTable) -> Callable[..., Number]:
-    """What gives an inner query's answer, from a value for each of its arguments."""
-    bare = [argument.variable for argument in inner.arguments]
-    if others := [variable for variable in table.variables if variable not in bare]:
-        raise QueryError(
-            f"{inner.caption} has a value for each {others[0]}, so it is not one quantity",
-            inner.span,
-            "inside another query, only the conditions right of the bar may be bare",
-        )
-    for value in table.cells.values():
-        if isinstance(value, bool) or not isinstance(value, int | Fraction | Symbolic | Undefined):
-            message = f"{inner.caption} is not a number, so it cannot stand inside another query"
-            raise QueryError(message, inner.span, "ask it on its own")
-    return partial(_cell, inner, table, list(map(bare.index, table.variables)))
+class InnerAnswer:
+    """An inner query's answer as a function of its arguments, which runs under `branching`."""
 
+    def __init__(self, inner: InnerQuery, answers: Sequence[RegionAnswer]) -> None:
+        self.answers = answers
+        self._inner = inner
+        self._bare = [argument.variable for argument in inner.arguments]
+        for _, outcome in answers:
+            if isinstance(outcome, AnswerTable):
+                self._require_quantity(outcome)
 
-def _cell(inner: InnerQuery, table: AnswerTable, places: Sequence[int], *arguments: Any) -> Number:
-    value: Any = table.cells[tuple(arguments[place] for place in places)]
-    if isinstance(value, Undefined):
-        reason = value.why()
-        raise UndefinedError(reason.message, inner.span, *reason.hints[:1])
-    if isinstance(value, Infinity):
-        raise UndefinedError(f"{inner.caption} is infinite", inner.span, "ask it on its own")
-    number: Number = value
-    return number
+    def _require_quantity(self, table: AnswerTable) -> None:
+        _, _, span, caption, _ = self._inner
+        if others := [variable for variable in table.variables if variable not in self._bare]:
+            raise QueryError(
+                f"{caption} has a row for each {others[0]}, so it is not one quantity",
+                span,
+                "inside another query, only the conditions right of the bar may be bare",
+            )
+        for value in table.cells.values():
+            if type(value) is bool or not isinstance(value, int | Fraction | Symbolic | Undefined):
+                message = f"{caption} is not a number, so it cannot stand inside another query"
+                raise QueryError(message, span, "ask it on its own")
+
+    def __call__(self, *arguments: Any) -> Number:
+        _, _, span, caption, _ = self._inner
+        inside = (o for region, o in self.answers if is_inside(region))
+        if (outcome := next(inside, None)) is None:
+            raise UndefinedError(f"{caption} has no value here", span)
+        if isinstance(outcome, Error):
+            raise UndefinedError(outcome.message, span, *outcome.hints[:1])
+        value: Any = outcome.cells[tuple(arguments[self._bare.index(v)] for v in outcome.variables)]
+        if isinstance(value, Undefined):
+            reason = value.why()
+            raise UndefinedError(reason.message, span, *reason.hints[:1])
+        if isinstance(value, Infinity):
+            raise UndefinedError(f"{caption} is infinite", span, "ask it on its own")
+        number: Number = value
+        return number

@@ -1,17 +1,34 @@
 """Whether the joint density of some quantities is the product of their own densities."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from exactbayes.base.errors import QueryError
+from exactbayes.base.text import listed
 from exactbayes.inference.conditions import Conditions, definitions
 from exactbayes.inference.evidence import Evidence
-from exactbayes.inference.integration.overlay import conditional_density, overlay
-from exactbayes.inference.integration.witnesses import nonzero_point
+from exactbayes.inference.integration.overlay import (
+    OverlayCell,
+    conditional_density,
+    is_inside,
+    overlay,
+)
+from exactbayes.inference.integration.witnesses import Point, nonzero_point
 from exactbayes.inference.posterior import Posterior
 from exactbayes.model.core.expressions import QuotedExpression
 from exactbayes.model.densities.quantities import ContinuousQuantities
+from exactbayes.model.densities.symbols import symbol_of
 from exactbayes.model.network.variable import Key, Variable, keys
-from exactbayes.numbers.arithmetic import Number, Values, product, symbols_of
+from exactbayes.numbers.arithmetic import (
+    Number,
+    Values,
+    divide,
+    product,
+    symbols_of,
+    total,
+    whole_power,
+)
+from exactbayes.numbers.piecewise.piecewise import parts_in
 from exactbayes.numbers.piecewise.slabs import is_whole
 from exactbayes.numbers.symbolic.closed import substituted
 from exactbayes.numbers.symbolic.monomials import VariableSymbol
@@ -22,7 +39,7 @@ from exactbayes.queries.question import impossibility
 class DensityMismatch(NamedTuple):
     """A point at which a `joint` density is not the `product` of its marginals.
 
-    It has one of its `values` for each quantity: a number, or the name of a state.
+    It has one of its `values` for each quantity and then each bare value: a number, or the name of a state.
     """
 
     values: Sequence[Number | str]
@@ -48,48 +65,84 @@ def _axis(
 
 
 class JointDensity:
-    """The joint distribution of some quantities, under conditions with no bare variable.
+    """The joint distribution of some quantities, given some conditions and any `bare_values`.
 
     Each has one of the `axes`: a finite variable, or else a symbol in which weights are densities.
     """
 
     def __init__(
-        self, context: Context, given: Conditions, subjects: Sequence[Variable | QuotedExpression]
+        self,
+        context: Context,
+        given: Conditions,
+        subjects: Sequence[Variable | QuotedExpression],
+        bare_values: Sequence[Variable],
     ) -> None:
-        self.axes, self._definitions = zip(
-            *(_axis(subject, context.values) for subject in subjects)
-        )
+        self._known = list(map(symbol_of, bare_values))
+        self.axes, self._definitions = zip(*(_axis(s, context.values) for s in subjects))
         self._finite = [axis for axis in self.axes if isinstance(axis, Variable)]
-        self._symbols = [axis for axis in self.axes if isinstance(axis, VariableSymbol)]
         self.inferred = Posterior(
             context.engine,
             self._finite,
             (),
             given.evidence,
-            definitions=Evidence().joined(*self._definitions),
+            definitions=Evidence(dict.fromkeys(bare_values, frozenset())).joined(
+                *self._definitions
+            ),
             why_impossible=lambda _: impossibility(context.engine, given),
         )
 
-    def _marginal(self, axis: Variable | VariableSymbol, definition: Evidence) -> dict[Key, Number]:
-        if isinstance(axis, Variable):
-            return conditional_density(self.inferred, [axis], [], [definition])
-        return conditional_density(self.inferred, [], [axis], [definition])
+    def _density(self, places: Sequence[int]) -> dict[Key, Number]:
+        """The joint density of the bare values and of the axes in these places."""
+        axes = [self.axes[place] for place in places]
+        finite = [axis for axis in axes if isinstance(axis, Variable)]
+        symbols = [*self._known, *(axis for axis in axes if axis not in finite)]
+        definitions = [self._definitions[place] for place in places]
+        return conditional_density(self.inferred, finite, symbols, definitions)
+
+    def _density_of_known(self) -> Number:
+        density = self._density([]).get((), 0) if self._known else 1
+        if any(region.ties for region, _ in parts_in(density)):
+            names = listed(symbol.name for symbol in self._known)
+            raise QueryError(
+                f"`independent` needs a density for {names}, and here there is a mass",
+                help=f"ask at one value or on a range, as in {self._known[0].name} > 1",
+            )
+        return density
 
     def mismatches(self) -> Iterator[DensityMismatch]:
         """A point in each cell on which the joint density is not the product."""
-        joint = conditional_density(self.inferred, self._finite, self._symbols, self._definitions)
-        margins = dict(zip(self.axes, map(self._marginal, self.axes, self._definitions)))
-        curves = product(margins[symbol].get((), 0) for symbol in self._symbols)
+        places, known = range(len(self.axes)), self._density_of_known()
+        joint, margins = self._density(places), [self._density([place]) for place in places]
+        symbols = [*self._known, *(axis for axis in self.axes if axis not in self._finite)]
         for key in keys(self._finite):
             states = dict(zip(self._finite, key))
-            share = product(margins[v].get((state,), 0) for v, state in states.items())
-            for cell in overlay([joint.get(key, 0), share * curves], self._symbols):
+            parts = (
+                margin.get((states[axis],) if axis in states else (), 0)
+                for axis, margin in zip(self.axes, margins)
+            )
+            # Both sides are multiplied by the density of the bare values, once for each axis.
+            sides = [product([joint.get(key, 0), *[known] * (len(places) - 1)]), product(parts)]
+            for cell in overlay(sides, symbols):
                 point = nonzero_point(cell.values[0] - cell.values[1], cell.region, cell.free)
                 if point is not None:
-                    point |= {s: substituted(value, point) for s, value in cell.determined.items()}
-                    values = [
-                        axis.states[states[axis]] if isinstance(axis, Variable) else point[axis]
-                        for axis in self.axes
-                    ]
-                    whole, parts = (substituted(value, point) for value in cell.values)
-                    yield DensityMismatch(values, whole, parts, all(s.is_whole for s in cell.free))
+                    yield self._mismatch(cell, states, point, known)
+
+    def _mismatch(
+        self, cell: OverlayCell, states: Mapping[Variable, int], point: Point, known: Number
+    ) -> DensityMismatch:
+        point = point | {s: substituted(value, point) for s, value in cell.determined.items()}
+        values = [
+            axis.states[states[axis]] if axis in states else point[axis]
+            for axis in (*self.axes, *self._known)
+        ]
+        scale = whole_power(_height(known, point), len(self.axes)) or 1
+        joint, parts = (divide(substituted(value, point), scale) for value in cell.values)
+        is_mass = all(symbol.is_whole or symbol in self._known for symbol in cell.free)
+        return DensityMismatch(values, joint, parts, is_mass)
+
+
+def _height(density: Number, point: Point) -> Number:
+    """The value of a density with no ties at a point."""
+    return total(
+        substituted(value, point) for region, value in parts_in(density) if is_inside(region, point)
+    )

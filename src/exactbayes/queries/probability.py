@@ -84,6 +84,7 @@ class Odds(Question):
     """`odds`: a probability over that of its complement."""
 
     def __init__(self, context: Context, call: QueryCall) -> None:
+        self.call = call
         self.probability = Probability(context, call)
         self.table = cellwise(
             context, lambda p: ratio(p, 1 - p), [self.probability.table], call.span

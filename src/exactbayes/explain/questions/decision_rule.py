@@ -6,7 +6,7 @@ from exactbayes.model.derivation import MOST_TERMS, Equation, Page, words
 from exactbayes.model.network.variable import labels, terms_of
 from exactbayes.numbers.piecewise.slabs import Edge, Slab
 from exactbayes.numbers.terms import Actions, Identifier, Solution, Term
-from exactbayes.queries.decision_rule import DecisionRule, Stretch
+from exactbayes.queries.decision_rule import DecisionRule, DecisionStretch
 
 _MOST_STATES = 6
 
@@ -27,7 +27,9 @@ def write_rule(page: Page, rule: DecisionRule, heading: str) -> list[Term]:
     return [rule.policy.shown(stretch.lost) for stretch in rule.stretches]
 
 
-def _write_stretch(page: Page, rule: DecisionRule, stretch: Stretch, with_densities: bool) -> None:
+def _write_stretch(
+    page: Page, rule: DecisionRule, stretch: DecisionStretch, with_densities: bool
+) -> None:
     """Regions repeat each other's lines, so these go straight onto the page."""
     policy = rule.policy
     steps = [*map(Equation, zip(terms_of(rule.finite), labels(rule.finite, stretch.states)))]

@@ -69,7 +69,9 @@ class IndependenceTestWriter(Writer[IndependenceTest]):
             return
         row, (values, joint, parts, is_mass) = question.mismatch
         page.say("The joint distribution is not the product of its parts at this point:")
-        for subject, value in zip(question.call.subjects.compared, values):
+        for subject, value in zip(
+            [*question.call.subjects.compared, *question.bare_values], values
+        ):
             page.equation(subject.term, State(value) if isinstance(value, str) else value)
         page.heading(self.in_row(words("At that point"), row))
         page.equation(words("joint probability") if is_mass else words("joint density"), joint)

@@ -1,19 +1,94 @@
-"""The laws of total mean, variance and probability, for a query that is about another."""
+"""The words for a query inside another: its formula, and the laws of total mean and variance."""
 
 from typing import Any
 
 from exactbayes.base.errors import Error
+from exactbayes.explain.questions import writer_of
+from exactbayes.explain.questions.summaries import regions_left_out
 from exactbayes.model.core.expressions import InnerQuery, QuotedExpression
-from exactbayes.model.core.queries import FixedState, QueryCall
-from exactbayes.model.derivation import Page, words
+from exactbayes.model.core.queries import (
+    BareValue,
+    FixedState,
+    QueryCall,
+    bare_values_in,
+    parts_of_call,
+)
+from exactbayes.model.derivation import MOST_TERMS, Page, series, words
+from exactbayes.model.network.variable import events
 from exactbayes.numbers.arithmetic import Number, total
-from exactbayes.numbers.terms import CompoundTerm, Notation, Undefined, probability
+from exactbayes.numbers.piecewise.regions import Region
+from exactbayes.numbers.piecewise.slabs import Bound, Edge, Slab, has_reals
+from exactbayes.numbers.terms import (
+    CompoundTerm,
+    Interval,
+    Notation,
+    Solution,
+    Undefined,
+    probability,
+)
+from exactbayes.queries.answers import AnswerTable
 from exactbayes.queries.evaluator import QueryEvaluator
+from exactbayes.queries.inner_queries import InnerAnswer
 from exactbayes.queries.moments import Mean, Moments
 from exactbayes.queries.question import Question
 
 
-def write_law_of_totals(page: Page, question: Question) -> None:
+def write_outer_question(page: Page, question: Question) -> None:
+    """Write the working of a question that has another query inside it."""
+    _write_inner_formulas(page, question)
+    writer_of(question).write(page)
+    _write_law_of_totals(page, question)
+
+
+def _write_inner_formulas(page: Page, question: Question) -> None:
+    """Write each inner query that is a formula in its bare conditions, range by range."""
+    for inner in parts_of_call(question.call):
+        if not (isinstance(inner, InnerQuery) and bare_values_in(inner.call)):
+            continue
+        assert isinstance(inner.function, InnerAnswer)
+        page.heading(words("The inner query"))
+        for region, table in page.first(inner.function.answers, MOST_TERMS, regions_left_out):
+            if isinstance(table, AnswerTable) and not any(map(_is_real_point, region.slabs)):
+                for key, value in page.first(table.defined):
+                    where = series([*events(table.variables, key), *_ranges(region)])
+                    if where.parts:
+                        page.say(
+                            "{query} is {formula} where {conditions}.",
+                            query=inner.call.term,
+                            formula=value,
+                            conditions=where,
+                        )
+                    else:
+                        page.equation(inner.call.term, value)
+
+
+def _is_real_point(slab: Slab) -> bool:
+    return slab.is_point and has_reals(slab.direction)
+
+
+def _ranges(region: Region) -> list[Solution]:
+    """The range of each variable in a region whose slabs are each of one variable."""
+    return [
+        Solution(
+            str(direction),
+            (
+                Interval(
+                    low.value if low else None,
+                    high.value if high else None,
+                    _is_closed(low),
+                    _is_closed(high),
+                ),
+            ),
+        )
+        for direction, low, high in region.slabs
+    ]
+
+
+def _is_closed(bound: Bound | None) -> bool:
+    return bound is not None and bound.edge is Edge.CLOSED
+
+
+def _write_law_of_totals(page: Page, question: Question) -> None:
     """Name the law that a mean or a variance of a conditional one is part of, if there is one.
 
     The laws hold only if neither query has a condition other than the inner one's bare variables.
@@ -48,7 +123,8 @@ def write_law_of_totals(page: Page, question: Question) -> None:
 def _averages_out(call: QueryCall) -> bool:
     """Whether a call has conditions, and all are bare variables that are observed."""
     return bool(call.given) and all(
-        isinstance(clause, FixedState) and clause.state is None and not clause.forced
+        isinstance(clause, BareValue)
+        or (isinstance(clause, FixedState) and clause.state is None and not clause.forced)
         for clause in call.given
     )
 

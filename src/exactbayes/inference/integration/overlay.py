@@ -19,7 +19,7 @@ from exactbayes.numbers.arithmetic import Number, divide, sign, slope, symbols_o
 from exactbayes.numbers.piecewise.branching import joined_outcomes, outcomes
 from exactbayes.numbers.piecewise.piecewise import Part, parts_in, piecewise
 from exactbayes.numbers.piecewise.regions import Region, Tie
-from exactbayes.numbers.piecewise.slabs import Edge, Slab, has_reals
+from exactbayes.numbers.piecewise.slabs import Edge, has_reals
 from exactbayes.numbers.symbolic.closed import added, number_of, substituted
 from exactbayes.numbers.symbolic.collecting import coefficients_of
 from exactbayes.numbers.symbolic.monomials import NoClosedFormError, VariableSymbol
@@ -139,8 +139,7 @@ def _cut(layer: Sequence[Sequence[Part]]) -> Iterator[tuple[Region, Sequence[Num
 
     def values() -> tuple[Number, ...]:
         return tuple(
-            added([value for region, value in parts if all(map(_holds, region.slabs))])
-            for parts in layer
+            added([value for region, value in parts if is_inside(region)]) for parts in layer
         )
 
     for region, result in joined_outcomes(outcomes(values, is_soft=True)):
@@ -148,5 +147,10 @@ def _cut(layer: Sequence[Sequence[Part]]) -> Iterator[tuple[Region, Sequence[Num
             yield region, result
 
 
-def _holds(slab: Slab) -> bool:
-    return all(sign(side) >= (0 if edge is Edge.CLOSED else 1) for side, edge in slab.sides())
+def is_inside(region: Region, point: Mapping[VariableSymbol, Number] = {}) -> bool:
+    """Whether a point lies within a region's slabs. With no point, this runs under `branching`."""
+    return all(
+        sign(substituted(function, point)) >= (0 if edge is Edge.CLOSED else 1)
+        for slab in region.slabs
+        for function, edge in slab.sides()
+    )

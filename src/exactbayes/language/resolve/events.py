@@ -20,7 +20,7 @@ from exactbayes.model.core.expressions import (
     VariableValue,
 )
 from exactbayes.model.core.functions import QUERIES
-from exactbayes.model.core.queries import FixedState, QueryCall
+from exactbayes.model.core.queries import BareValue, FixedState, QueryCall
 from exactbayes.model.network.folds import DISTINCT, Monoid
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import Number, label_value, short_text
@@ -238,14 +238,14 @@ def numeric_value(variable: Variable, span: Span) -> NumericVariableValue:
 
 def _inner_query(call: QueryCall) -> InnerQuery:
     """A call as a quantity of its bare conditions."""
-    bare = (c for c in call.given if isinstance(c, FixedState) and c.state is None)
-    arguments = tuple(
-        numeric_value(variable, span)
-        if variable.is_numeric
-        else VariableValue(variable, range(variable.size), span, str(variable))
-        for variable, _, span, *_ in bare
-    )
-    return InnerQuery(call, arguments, call.span, caption(call.span))
+    arguments: list[VariableValue | NumericVariableValue] = []
+    for clause in call.given:
+        match clause:
+            case BareValue(variable, _, span):
+                arguments.append(numeric_value(variable, span))
+            case FixedState(variable, None, span) if not variable.is_numeric:
+                arguments.append(VariableValue(variable, range(variable.size), span, str(variable)))
+    return InnerQuery(call, tuple(arguments), call.span, caption(call.span))
 
 
 def _numbers(variable: Variable, span: Span) -> VariableValue:

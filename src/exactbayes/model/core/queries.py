@@ -169,8 +169,12 @@ def has_inner_query(call: QueryCall) -> bool:
 
 
 def bare_values_in(expression: Expression) -> list[Variable]:
-    """The variables with no list of states that stand bare among the conditions of some calls."""
-    calls = (part for part in parts_of(expression) if isinstance(part, QueryCall))
+    """The variables with no list of states that stand bare among the conditions of some calls.
+
+    `independent` gives one verdict for all their values, so its own are left out.
+    """
+    parts = parts_of(expression)
+    calls = (p for p in parts if isinstance(p, QueryCall) and p.function != "independent")
     clauses = (clause for call in calls for clause in (*call.given, *call.versus))
     return list(dict.fromkeys(c.variable for c in clauses if isinstance(c, BareValue)))
 
