@@ -3,16 +3,20 @@
 The code for `solve` and for the working is loaded here, and only by a query that needs it.
 """
 
+from contextlib import suppress
+from functools import partial
+
 from exactbayes.base.errors import Error, QueryError
 from exactbayes.explain.answers import Answer
 from exactbayes.explain.questions import writer_of
 from exactbayes.explain.questions.writer import Writer
-from exactbayes.model.core.queries import Query, sides_of
+from exactbayes.model.core.queries import Query, bare_values_in, sides_of
 from exactbayes.model.derivation import Grid, Remark, Step, plural, words
 from exactbayes.model.network.variable import labels, terms_of
-from exactbayes.numbers.terms import Undefined
+from exactbayes.numbers.arithmetic import NeedsValuesError, symbols_of
+from exactbayes.numbers.terms import PiecewiseFormula, Undefined
 from exactbayes.queries.answers import single
-from exactbayes.queries.context import Setting, context_of
+from exactbayes.queries.context import Context, Setting, context_of
 from exactbayes.queries.evaluator import QueryEvaluator
 from exactbayes.queries.probability import Probability
 
@@ -36,7 +40,7 @@ def answer(setting: Setting, query: Query) -> Answer:
     return result._replace(
         details=[*result.details, *remarks],
         notes=[*query.notes, *result.notes],
-        equates=query.equates,
+        equates=query.equates and result.equates,
     )
 
 
@@ -67,8 +71,33 @@ def _solve(setting: Setting, query: Query) -> Answer:
 
 
 def _evaluate(setting: Setting, query: Query) -> Answer:
+    context = context_of(setting, query)
+    if setting.network.has_densities:
+        return _answer_with_densities(query, context)
+    return _answered(query, context)
+
+
+def _answer_with_densities(query: Query, context: Context) -> Answer:
+    """An answer that may be a formula, piece by piece, in a bare condition or in a parameter."""
+    variables = bare_values_in(query.body)
+    result = None
+    if not variables:
+        with suppress(NeedsValuesError):
+            result = _answered(query, context)
+    if result is None:
+        from exactbayes.explain.formulas import piecewise_answer
+
+        result = piecewise_answer(context, variables, partial(_answered, query))
+    if any(isinstance(v, PiecewiseFormula) or symbols_of(v) for v in result.table.cells.values()):
+        from exactbayes.queries.piecewise_answers import with_lowest_terms
+
+        result = result._replace(table=with_lowest_terms(result.table))
+    return result
+
+
+def _answered(query: Query, context: Context) -> Answer:
     checked = query.body.expression if query.checks else None
-    answers = QueryEvaluator(context_of(setting, query), checked)
+    answers = QueryEvaluator(context, checked)
     result = Answer(
         query.term,
         query.subject,
@@ -92,11 +121,12 @@ def _evaluate(setting: Setting, query: Query) -> Answer:
             details=writer.details(),
             ties=question.ties,
             chosen=question.chosen,
+            equates=writer.equates,
         )
     if query.explains:
         from exactbayes.explain.working import working_of
 
-        result = result._replace(working=working_of(query, setting.network, answers))
+        result = result._replace(working=working_of(query, context.setting.network, answers))
     return result
 
 

@@ -25,7 +25,7 @@ from exactbayes.model.densities.symbols import value_of
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import (
-    Infinity,
+    INFINITY,
     NeedsValuesError,
     Number,
     Symbolic,
@@ -41,6 +41,7 @@ from exactbayes.numbers.piecewise.regions import EVERYWHERE, Region
 from exactbayes.numbers.piecewise.slabs import Edge
 from exactbayes.numbers.symbolic.closed import number_of, substituted
 from exactbayes.numbers.symbolic.line import Piece
+from exactbayes.numbers.symbolic.lowest_terms import with_factorials_cancelled
 from exactbayes.numbers.symbolic.monomials import VariableSymbol
 from exactbayes.numbers.symbolic.probing import parameter_pieces
 from exactbayes.numbers.terms import Value
@@ -85,7 +86,9 @@ def function_of(context: Context, expression: Expression) -> list[RegionAnswer]:
 
 
 def _at(value: Value, values: Values) -> Value:
-    return value_at(value, values) if isinstance(value, Symbolic) else value
+    if not isinstance(value, Symbolic):
+        return value
+    return value_at(with_factorials_cancelled(value), values)
 
 
 def free_parameters(context: Context) -> list[str]:
@@ -106,6 +109,8 @@ def line_of(
     compared. The outcomes are formulas in all their names. An error says why a piece has none.
     """
     names = [*(variable.name for variable in variables), *free_parameters(context)]
+    if not names:
+        return "", [Piece(None, None, compute(context))]
     refusals = []
     for name in names[: len(variables)] or names:
         others = [other for other in names if other != name]
@@ -166,18 +171,19 @@ class _EngineAtCounts(Engine):
         self._point = point
 
     def run(self, elimination: Elimination) -> Factor:
+        elimination.kept_symbols = {*elimination.kept_symbols, *self._point}
         joint = super().run(elimination)
         weights = {key: self._at_point(weight) for key, weight in joint.weights.items()}
         return Factor(joint.scope, {key: w for key, w in weights.items() if w != 0}, joint.scale)
 
     def _at_point(self, weight: Number) -> Number:
-        if isinstance(weight, Infinity):
-            return weight
         parts = []
         for region, value in parts_in(weight):
             inside: Region | None = region
             for symbol, count in self._point.items():
                 inside = inside and region_at(inside, symbol, count)
+            if inside and inside.is_infinite:
+                return INFINITY
             if inside:
                 parts.append((inside, substituted(value, self._point)))
         return piecewise(parts)

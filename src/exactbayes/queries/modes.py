@@ -1,6 +1,6 @@
 """mode."""
 
-from exactbayes.inference.integration.shapes import modes
+from exactbayes.inference.integration.modes import modes
 from exactbayes.model.core.queries import QueryCall
 from exactbayes.model.network.variable import Key
 from exactbayes.numbers.terms import Interval, Solution

@@ -1,11 +1,14 @@
 """quantile and median."""
 
 from fractions import Fraction
+from functools import partial
 
-from exactbayes.inference.integration.cumulative import quantile
+from exactbayes.inference.integration.cumulative import least_whole, quantile
 from exactbayes.model.core.expressions import number
 from exactbayes.model.core.queries import QueryCall
+from exactbayes.model.network.variable import Key
 from exactbayes.numbers.arithmetic import Number, UndefinedError, compare, short_text
+from exactbayes.numbers.symbolic.monomials import NoClosedFormError
 from exactbayes.queries.context import Context
 from exactbayes.queries.distributions import DistributionQuestion
 
@@ -25,4 +28,13 @@ class Quantile(DistributionQuestion):
                     "write the 90th percentile as 0.9 or 90%",
                 )
         super().__init__(context, call)
-        self.table = self.tabulate(lambda row: quantile(self.distributions.given(row), self.level))
+        self.table = self.tabulate(self._quantile)
+
+    def _quantile(self, row: Key) -> Number:
+        try:
+            return quantile(self.distributions.given(row), self.level)
+        except NoClosedFormError:
+            if not (self.distributions.is_whole and compare(self.level, 1)):
+                raise
+        at_most = partial(self.distributions.at_most, row)
+        return least_whole(lambda value: compare(at_most(value), self.level) >= 0)

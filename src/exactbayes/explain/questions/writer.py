@@ -20,6 +20,9 @@ class Writer(Generic[Q]):
     All but `write` are used only when the question is the whole query.
     """
 
+    # Whether "query = answer" reads rightly, as it does not for a set of values.
+    equates = True
+
     def __init__(self, question: Q) -> None:
         self.question = question
 

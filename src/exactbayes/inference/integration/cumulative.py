@@ -2,6 +2,8 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from fractions import Fraction
 from typing import Any
 
 from exactbayes.inference.integration.bounding import ranges_of
@@ -12,6 +14,7 @@ from exactbayes.inference.integration.distribution import (
     stretches_of,
     summed,
 )
+from exactbayes.inference.integration.families import family_of
 from exactbayes.inference.integration.isolating import crossings
 from exactbayes.numbers.arithmetic import (
     INFINITY,
@@ -25,13 +28,18 @@ from exactbayes.numbers.arithmetic import (
     to_sympy,
 )
 from exactbayes.numbers.piecewise.piecewise import parts_in
+from exactbayes.numbers.symbolic import balls
 from exactbayes.numbers.symbolic.closed import number_of, substituted
+from exactbayes.numbers.symbolic.incomplete import beta_head
 from exactbayes.numbers.symbolic.line import in_order
 from exactbayes.numbers.symbolic.monomials import Atom, NoClosedFormError, VariableSymbol
 from exactbayes.numbers.symbolic.roots import X
 from exactbayes.numbers.symbolic.zeros import only_zero_between
 
 _LAST_INDEX = VariableSymbol("the last value", is_whole=True)
+_TRIAL_BITS = 512
+# Past this sum of its shapes, a beta's distribution function is not written as a polynomial.
+_MOST_BETA_SHAPES = 40
 
 
 class WholePart(Atom):
@@ -42,10 +50,55 @@ class WholePart(Atom):
         varies = symbols_of(argument) or is_formula(argument)
         return number_of(WholePart(argument)) if varies else floor_of(argument)
 
+    def ball(self, *arguments: Any) -> Any:
+        return arguments[0].floor()
+
     def to_sympy(self) -> Any:
         from sympy import floor
 
         return floor(to_sympy(self.arguments[0]))
+
+
+class Area(Atom):
+    """The integral of a stretch of a density up to a point within it, known by its digits."""
+
+    is_known_by_digits = True
+
+    def __init__(self, stretch: Stretch, end: Number) -> None:
+        super().__init__(end)
+        self.stretch = stretch
+
+    @property
+    def identity(self) -> tuple[Any, ...]:
+        return *self.stretch, *self.arguments
+
+    def applied(self, *arguments: Number) -> Number:
+        [end] = arguments
+        if symbols_of(end) or is_formula(end):
+            return number_of(Area(self.stretch, end))
+        return _area_of(self.stretch, end)
+
+    def slope(self, place: int) -> Number:
+        return substituted(self.stretch.function, {X: self.arguments[0]})
+
+    def ball(self, *arguments: Any) -> Any:
+        [end] = arguments
+        middle, _ = balls.ends_of(end.mid())
+        change = (end - end.mid()) * balls.ball(self.stretch.function, {X: end})
+        return balls.ball(_area_of(self.stretch, middle)) + change
+
+    def to_sympy(self) -> Any:
+        from sympy import Integral, oo
+
+        low, _, density = self.stretch
+        bound = VariableSymbol("u")
+        start = -oo if isinstance(low, Infinity) else to_sympy(low)
+        integrand = to_sympy(substituted(density, {X: number_of(bound)}))
+        return Integral(integrand, (bound.to_sympy(), start, to_sympy(self.arguments[0])))
+
+
+def _area_of(stretch: Stretch, end: Number) -> Number:
+    return Distribution((), (), [stretch]).area_up_to(end)
 
 
 def distribution_function(distribution: Distribution) -> list[Stretch]:
@@ -77,14 +130,22 @@ def _stairs(run: MassRun) -> Iterator[Stretch]:
 
 def _areas(distribution: Distribution) -> list[Stretch]:
     """The integral of the density up to `X`."""
+    match family_of(distribution):
+        case "beta", {"a": int() | Fraction() as a, "b": int() | Fraction() as b}:
+            if a + b > _MOST_BETA_SHAPES:
+                return [Stretch(0, 1, beta_head(a, b, number_of(X))), Stretch(1, INFINITY, 1)]
     end = VariableSymbol("its upper end")
-    try:
+    with suppress(NoClosedFormError):
         return summed(stretches_of(parts_in(distribution.area_up_to(number_of(end))), end))
-    except NoClosedFormError:
-        raise NoClosedFormError(
-            "the integral of this density has no closed form",
-            "ask for the probability of being below one number, which digits can give",
-        ) from None
+    areas = []
+    for stretch in distribution.density:
+        if any(map(is_formula, stretch)):
+            formula: Any = next(filter(is_formula, stretch))
+            raise needs_values(formula.names(), ", since this has no closed form")
+        areas.append(stretch._replace(function=number_of(Area(stretch, number_of(X)))))
+        if not isinstance(stretch.high, Infinity):
+            areas.append(Stretch(stretch.high, INFINITY, _area_of(stretch, stretch.high)))
+    return summed(areas)
 
 
 def quantile(distribution: Distribution, level: Number) -> Number:
@@ -92,12 +153,10 @@ def quantile(distribution: Distribution, level: Number) -> Number:
     if not compare(level, 1):
         return distribution.ends[-1]
 
-    def reaches(value: Number) -> bool:
-        return compare(distribution.cumulative(value), level) >= 0
-
+    reaches = _level_test(distribution, level)
     points = list(distribution.ends)
     for run in {(run.start, run.step): run for run in distribution.runs}.values():
-        index = _least_whole(lambda k, run=run: reaches(run.value(k)))  # type: ignore[misc]
+        index = least_whole(lambda k, run=run: reaches(run.value(k)))  # type: ignore[misc]
         points += [run.value(index - 1), run.value(index)]
     points = in_order(points)
     # No mass lies between two of these points, where the level is reached.
@@ -113,7 +172,31 @@ def quantile(distribution: Distribution, level: Number) -> Number:
     return _root(area - rest, low, high)
 
 
-def _least_whole(holds: Callable[[int], bool]) -> int:
+def _level_test(distribution: Distribution, level: Number) -> Callable[[Number], bool]:
+    """What tells whether P(quantity <= x) >= `level`.
+
+    Far along a run the exact sum is very long, so intervals on its formula are tried first.
+    """
+    formula: list[Stretch] = []
+    if distribution.runs:
+        with suppress(NoClosedFormError):
+            formula = distribution_function(distribution)
+
+    def reaches(value: Number) -> bool:
+        for low, high, function in formula:
+            if compare(low, value) <= 0 < compare(high, value) and not is_formula(function - level):
+                from flint import ctx
+
+                with ctx.workprec(_TRIAL_BITS):
+                    gap = balls.ball(function - level, {X: balls.ball(value)})
+                if gap > 0 or gap < 0:
+                    return bool(gap > 0)
+        return compare(distribution.cumulative(value), level) >= 0
+
+    return reaches
+
+
+def least_whole(holds: Callable[[int], bool]) -> int:
     """The least whole number that passes a test, which all greater ones pass too."""
     low, high = -1, 0
     while holds(low):

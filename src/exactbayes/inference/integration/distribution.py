@@ -13,7 +13,7 @@ from math import gcd, lcm
 from typing import Any, NamedTuple
 
 from exactbayes.base import limits
-from exactbayes.inference.conditions import definitions
+from exactbayes.inference.conditions import conditions_of, definitions
 from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.integration.bounding import ranges_of
 from exactbayes.inference.integration.isolating import crossings
@@ -21,7 +21,8 @@ from exactbayes.inference.integration.strategy import fully_integrated
 from exactbayes.inference.integration.substitution import parts_at
 from exactbayes.inference.posterior import Posterior
 from exactbayes.model.core.builders import quantities_for
-from exactbayes.model.core.expressions import Expression
+from exactbayes.model.core.expressions import Constant, Expression, FlatOperation, Operation
+from exactbayes.model.core.queries import EventClause
 from exactbayes.model.densities.quantities import ContinuousQuantities
 from exactbayes.model.network.factor import Factor, symbols_in
 from exactbayes.model.network.variable import Key, Variable
@@ -29,6 +30,7 @@ from exactbayes.numbers.arithmetic import (
     Infinity,
     Number,
     Symbolic,
+    UndefinedError,
     Values,
     compare,
     divide,
@@ -46,6 +48,7 @@ from exactbayes.numbers.symbolic.collecting import coefficients_of
 from exactbayes.numbers.symbolic.line import in_order
 from exactbayes.numbers.symbolic.monomials import NoClosedFormError, VariableSymbol
 from exactbayes.numbers.symbolic.roots import X
+from exactbayes.numbers.terms import phrase
 
 # The variable of the masses of a run.
 INDEX = VariableSymbol("k", is_whole=True)
@@ -201,11 +204,20 @@ def summed(stretches: Iterable[Stretch]) -> list[Stretch]:
             for stretch in stretches
             if compare(stretch.low, low) <= 0 <= compare(stretch.high, high)
         )
-        if result and result[-1].high is low and result[-1].function == function:
+        goes_on = result and result[-1].high is low and result[-1].function == function
+        if goes_on and not _has_pole(function, low):
             low = result.pop().low
         if function != 0:
             result.append(Stretch(low, high, function))
     return result
+
+
+def _has_pole(function: Number, point: Number) -> bool:
+    try:
+        substituted(function, {X: point})
+    except UndefinedError:
+        return True
+    return False
 
 
 class Distributions:
@@ -218,9 +230,9 @@ class Distributions:
         self,
         expression: Expression,
         values: Values,
-        posterior: Callable[[Sequence[Variable], None, Evidence], Posterior],
+        posterior: Callable[[Sequence[Variable], Evidence | None, Evidence | None], Posterior],
     ) -> None:
-        self._expression, self._parameters = expression, values
+        self._expression, self._parameters, self._posterior = expression, values, posterior
         linker = quantities_for([expression], values)
         link, self._values = linker.link(linker.quantity(expression))
         self.inferred = posterior([link], None, definitions(linker))
@@ -230,8 +242,28 @@ class Distributions:
     def given(self, row: Key) -> Distribution:
         """The distribution in one row. It is an `UndefinedError` if there is none."""
         if row not in self._known:
-            self._known[row] = self._distribution(row)
+            try:
+                self._known[row] = self._distribution(row)
+            except NoClosedFormError as error:
+                name = self._symbol.name
+                raise NoClosedFormError(
+                    f"no formula was found for the distribution of {name}: {error.message}",
+                    f"ask for the probability of a range, as in P({name} <= 1), or for a mean",
+                ) from None
         return self._known[row]
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether the quantity is evidently a whole number."""
+        return self._symbol.is_whole
+
+    def at_most(self, row: Key, value: Number) -> Number:
+        """P(quantity <= value), which needs no formula for the distribution."""
+        span = self._expression.span
+        comparison = Operation("<=", (Constant(value, span),), span, self._symbol.name)
+        event = EventClause(FlatOperation(self._expression, (comparison,), span), phrase(), span)
+        evidence = conditions_of([event], self.inferred.engine.network, self._parameters).evidence
+        return self._posterior([], evidence, None).probability(row, ())
 
     def _distribution(self, row: Key) -> Distribution:
         inferred = self.inferred

@@ -1,6 +1,6 @@
-"""The shape of a distribution: where it peaks, and the named family that it belongs to."""
+"""Where a distribution peaks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from fractions import Fraction
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -8,12 +8,10 @@ from typing import Any, NamedTuple
 from exactbayes.base import limits
 from exactbayes.inference.integration.cumulative import quantile, zeros_of_formula
 from exactbayes.inference.integration.distribution import INDEX, Distribution, MassRun, Stretch
-from exactbayes.model.network.distributions import INTERVAL
+from exactbayes.inference.integration.families import reduced
 from exactbayes.numbers.arithmetic import (
-    INFINITY,
     Infinity,
     Number,
-    UndefinedError,
     compare,
     divide,
     floor_of,
@@ -21,15 +19,13 @@ from exactbayes.numbers.arithmetic import (
     is_formula,
     least,
     needs_values,
-    slope,
     symbols_of,
 )
 from exactbayes.numbers.symbolic.asymptotics import limit
-from exactbayes.numbers.symbolic.closed import number_of, quotient, substituted
-from exactbayes.numbers.symbolic.collecting import collected, without_denominators
+from exactbayes.numbers.symbolic.closed import number_of, substituted
+from exactbayes.numbers.symbolic.collecting import coefficients_of, collected, without_denominators
 from exactbayes.numbers.symbolic.line import in_order
-from exactbayes.numbers.symbolic.lowest_terms import multiplied_out, with_factorials_cancelled
-from exactbayes.numbers.symbolic.monomials import Base, Monomial
+from exactbayes.numbers.symbolic.lowest_terms import with_factorials_cancelled
 from exactbayes.numbers.symbolic.roots import X
 from exactbayes.numbers.symbolic.zeros import sign_chart, zeros_between
 
@@ -80,7 +76,7 @@ def _density_peaks(stretch: Stretch) -> Iterator[Peak]:
     if X not in symbols_of(density):
         yield Peak(low, high, density)
         return
-    _, rise = _reduced(density)
+    _, rise = reduced(density)
     find = zeros_of_formula if is_formula(rise) else zeros_between
     if not isinstance(low, Infinity):
         yield Peak(low, low, limit(density, X, low, 1))
@@ -88,19 +84,6 @@ def _density_peaks(stretch: Stretch) -> Iterator[Peak]:
         yield Peak(point, point, substituted(density, {X: point}))
     if not isinstance(high, Infinity):
         yield Peak(high, high, limit(density, X, high, -1))
-
-
-def _reduced(density: Number) -> tuple[Number, Number]:
-    """A density and its derivative, both over a factor that is not 0 within its stretch."""
-    terms = collected(density, X)
-    first, coefficient = next(iter(terms.items()))
-    powers = [(atom, times) for atom, times in first.powers if isinstance(atom, Base)]
-    powers += [(a, times) for a, times in first.powers if a is X and times.denominator > 1]
-    factor = quotient({Monomial(first.exponent, frozenset(powers)): 1})
-    if len(terms) == 1:
-        factor *= coefficient
-    height, rise = (multiplied_out(divide(n, factor)) for n in (density, slope(density, X)))
-    return height, rise
 
 
 def _local_peaks(run: MassRun) -> list[Number]:
@@ -111,7 +94,7 @@ def _local_peaks(run: MassRun) -> list[Number]:
     growth: Any = with_factorials_cancelled(divide(after, run.probability)) - 1
     if is_formula(growth):
         raise needs_values(growth.names())
-    if growth == 0 or any(monomial.exponent != 0 for monomial in collected(growth, INDEX)):
+    if growth == 0 or coefficients_of(without_denominators(growth)[0], INDEX) is None:
         return []
     chart = sign_chart(growth, INDEX)
     near = [floor_of(point) + shift for point in chart.points for shift in (0, 1, 2)]
@@ -142,49 +125,3 @@ def _central_values(distribution: Distribution) -> list[Number]:
         limits.require(int(last - first) + 1, limits.LISTED_COUNTS, what, None)
         values += map(run.value, range(int(first), int(last) + 1))
     return values
-
-
-class Family(NamedTuple):
-    """A named family of densities, and the arguments of one of them."""
-
-    name: str
-    arguments: dict[str, Number]
-
-
-def family_of(distribution: Distribution) -> Family | None:
-    """The family of a density in one piece, if it has one.
-
-    Each is known by its range, and by what makes the derivative of its logarithm a straight line.
-    """
-    if distribution.has_masses or len(distribution.density) != 1:
-        return None
-    [(low, high, density)] = distribution.density
-    x = number_of(X)
-    if X not in symbols_of(density):
-        return Family(INTERVAL, {"a": low, "b": high})
-    if low == 0 - INFINITY and high == INFINITY and (line := _line(density, 1)):
-        variance = divide(-1, line[1])
-        return Family("normal", {"mean": line[0] * variance, "variance": variance})
-    if low == 0 and high == INFINITY and (line := _line(density, x)):
-        if line[0] == 0:
-            return Family("exponential", {"rate": 0 - line[1]})
-        return Family("gamma", {"shape": line[0] + 1, "rate": 0 - line[1]})
-    if low == 0 and high == 1 and (line := _line(density, x * (1 - x))):
-        return Family("beta", {"a": line[0] + 1, "b": 1 - line[0] - line[1]})
-    return None
-
-
-def _line(density: Number, factor: Number) -> Sequence[Number] | None:
-    """The constant and the slope of `factor * density' / density`, if that is a straight line."""
-    height, rise = _reduced(density)
-    points = Fraction(1, 4), Fraction(1, 2)
-    try:
-        first, second = (
-            divide(*(substituted(n, {X: point}) for n in (factor * rise, height)))
-            for point in points
-        )
-    except UndefinedError:
-        return None
-    constant, gradient = 2 * first - second, 4 * (second - first)
-    rest, _ = without_denominators(factor * rise - (constant + gradient * number_of(X)) * height)
-    return (constant, gradient) if rest == 0 else None
