@@ -6,7 +6,7 @@ from functools import partial
 from exactbayes.base.errors import QueryError, Span, each_of
 from exactbayes.base.text import listed, state_text
 from exactbayes.language.resolve.arithmetic import Arithmetic
-from exactbayes.language.resolve.events import Events
+from exactbayes.language.resolve.events import CallReader, Events
 from exactbayes.language.resolve.scope import Scope
 from exactbayes.language.syntax import nodes
 from exactbayes.language.syntax.nodes import (
@@ -20,7 +20,9 @@ from exactbayes.language.syntax.nodes import (
 )
 from exactbayes.language.syntax.phrases import caption, quotation
 from exactbayes.model.core.expressions import Constant, Expression, FlatOperation, QuotedExpression
+from exactbayes.model.core.functions import QUERIES
 from exactbayes.model.core.queries import (
+    BareValue,
     Clause,
     EventClause,
     FeatureObservation,
@@ -44,10 +46,10 @@ _LONGEST_TEXT = 50
 class Clauses:
     """Resolves the comma list on one side of a query's bar."""
 
-    def __init__(self, network: Network, scope: Scope) -> None:
+    def __init__(self, network: Network, scope: Scope, read_call: CallReader | None = None) -> None:
         self._network = network
         self._scope = scope
-        self._events = Events(scope, "argument")
+        self._events = Events(scope, "argument", read_call)
 
     def resolve(
         self,
@@ -76,11 +78,13 @@ class Clauses:
     ) -> list[Clause]:
         match item:
             case Name(text) if not self._is_event(text):
+                if not (asked or averaged) and (numeric := self._without_states(text)):
+                    return [BareValue(numeric, numeric.term, item.span)]
                 if self._has_prior(text):
                     hint = f"ask for E({text} | ...), sd({text} | ...) or P({text} > 1/2 | ...)"
                     raise QueryError(f"{text} has a prior, and no list of states", item.span, hint)
                 variable = self._scope.any_variable(item)
-                if not (averaged and variable.is_real):
+                if not (averaged and variable.is_numeric):
                     variable = self._scope.variable(item)
                 return [FixedState(variable, None, item.span)]
             case Call(Name("do"), arguments, ()) if arguments and not asked:
@@ -98,6 +102,13 @@ class Clauses:
             [variable], lambda node: self._network.parents[node] if node.role == "define" else ()
         )
         return any(base.role == "event" for base in bases)
+
+    def _without_states(self, name: str) -> Variable | None:
+        """The real variable, the endless count or the prior that has this name, if any."""
+        parameter, variable = self._network.parameters.get(name), self._scope.variables.get(name)
+        if parameter and parameter.prior:
+            return parameter.prior.variable
+        return variable if variable and variable.is_numeric else None
 
     def _has_prior(self, name: str) -> bool:
         parameter = self._network.parameters.get(name)
@@ -150,7 +161,9 @@ class Clauses:
 
     def _real_equalities(self, node: tuple[object, ...]) -> list[QuotedExpression]:
         """The equations on real variables within a node, the outermost first."""
-        found = []
+        found: list[QuotedExpression] = []
+        if isinstance(node, Call) and node.function.text in QUERIES:
+            return found
         if isinstance(node, Comparison) and node.operator == "=":
             variables = self._scope.variables
             used = (name.text for name in names_in(node))
@@ -271,6 +284,7 @@ def distinct(clauses: list[Clause]) -> list[Clause]:
                 | FixedState(variable, forced=True)
                 | FeatureObservation(variable)
                 | ForcedValue(variable)
+                | BareValue(variable)
             ):
                 if variable in seen:
                     raise QueryError(f"{variable} is listed twice", clause.span, "remove one")
