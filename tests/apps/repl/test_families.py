@@ -132,8 +132,8 @@ def test_help_on_a_name(cli):
     [
         ("P(W[", ["W[0]", "W[1]", "W[2]"]),
         ("P(W[t-1]=", ["r", "d"]),
-        ("variable X ~ b", ["bernoulli(", "binomial("]),
-        ("param p ~ ", ["beta("]),
+        ("variable X ~ b", ["bernoulli(", "binomial(", "beta("]),
+        ("param p ~ g", ["gamma("]),
         ("dr", ["draw"]),
         ("E(cho", ["choose("]),
     ],
