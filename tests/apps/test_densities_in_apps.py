@@ -96,5 +96,6 @@ def test_python_measures_and_pickles():
     model = exactbayes.loads(MODEL)
     assert model.variables["Y"].parents == ("Share",)
     assert model.probability({"Heads": 3}, {"Share": 0.25}) == Fraction(1, 64)
+    assert model.probability({"Heads": 3}, "Share") == model.query("P(Heads=3 | Share)")
     copy = pickle.loads(pickle.dumps(model))
     assert copy.query("c + E(Y)") == Fraction(3, 4) + Fraction(1, 5)

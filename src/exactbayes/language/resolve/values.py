@@ -18,7 +18,7 @@ from exactbayes.model.core.expressions import (
     FlatOperation,
     Operation,
 )
-from exactbayes.model.core.queries import Clause, EventClause, FixedState
+from exactbayes.model.core.queries import BareValue, Clause, EventClause, FixedState
 from exactbayes.model.features import KINDS
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import COUNT, REAL, Variable
@@ -43,7 +43,11 @@ def clauses_of(network: Network, side: Side, measures: bool = False) -> list[Cla
         members = () if written in network.variables else scope.families.get(written, ())
         names = [Name(str(name), True, NOWHERE) for name in members or [written]]
         if not isinstance(side, Mapping):
-            for variable in map(scope.variable, names):
+            for name in names:
+                if measures and (numeric := scope.any_variable(name)).is_numeric:
+                    clauses.append(BareValue(numeric, numeric.term, NOWHERE))
+                    continue
+                variable = scope.variable(name)
                 # An event's bare name means that it happens, which is its first state.
                 clauses.append(FixedState(variable, 0 if variable.role == "event" else None))
             continue
