@@ -216,6 +216,10 @@ class UndeclaredError(UnknownNameError):
         return self
 
 
+class CoverageError(ModelError):
+    """The ranges that a table's rows hold for overlap, or leave out values that can occur."""
+
+
 class IncompleteError(ModelError):
     """A model that more statements could make valid."""
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from fractions import Fraction
 from functools import partial
 
-from exactbayes.base.errors import Error, IncompleteError, ModelError
+from exactbayes.base.errors import CoverageError, Error, IncompleteError, ModelError
 from exactbayes.base.text import listed
 from exactbayes.inference.integration.possibility import Possibility
 from exactbayes.inference.integration.strategy import fully_integrated
@@ -95,7 +95,8 @@ def _fault(
 
 def _with_cause(error: Error, region: Region) -> Error:
     """An error that arises on a region, with the variables whose values lead there."""
-    if owners := sorted(str(symbol.owner) for symbol in region.symbols if symbol.owner):
+    owners = sorted(str(symbol.owner) for symbol in region.symbols if symbol.owner)
+    if owners and not isinstance(error, CoverageError):
         error.hints = [
             f"that is so for some values that {listed(owners)} can take; keep it in range, "
             "with min, max or if"

@@ -180,7 +180,7 @@ def _hidden_causes(model: ResolvedModel) -> dict[Variable, list[Variable]]:
     if not priors:
         return hidden
     cell_values = {
-        variable: [cell.value for row in rows for _, cell in row.cells]
+        variable: [number for row in rows for number in row.numbers]
         for variable, rows in written.rows.items()
     }
     cell_values |= {

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from exactbayes.base.errors import Error, IncompleteError, ModelError, Span, each_of, grouped
 from exactbayes.base.text import counted, listed, quoted, state_text
+from exactbayes.language.compiler.guards import GuardedRow, chosen_row, under_guard
 from exactbayes.model.core.diagnostics import Diagnostics
 from exactbayes.model.core.model import MISSING, Condition, FeatureRow, WrittenRow
 from exactbayes.model.features import KINDS
@@ -33,6 +34,8 @@ def stated_table(
 ) -> StatedTable:
     """A variable's table of probabilities, from its written rows."""
     variable, span = written[0].variable, written[0].span
+    if any(row.guard for row in written):
+        return _guarded_table(diagnostics, written, parents)
     rows, errors = [], list[Error]()
     needs_splitting = any(row.apart for row in written)
     for row in _joined(_split(written) if needs_splitting else written):
@@ -53,6 +56,34 @@ def stated_table(
     if errors:
         raise grouped(errors)
     return table
+
+
+def _guarded_table(
+    diagnostics: Diagnostics, written: Sequence[WrittenRow], parents: Sequence[Variable]
+) -> StatedTable:
+    """A table in which some rows hold only for a range of a numeric parent."""
+    variable, span = written[0].variable, written[0].span
+    groups: dict[str, list[WrittenRow]] = {}
+    for row in written:
+        groups.setdefault("".join(row.guard.text.split()) if row.guard else "", []).append(row)
+    choices: dict[Key, list[GuardedRow]] = {key: [] for key in keys(parents)}
+    for row in (row for group in groups.values() for row in _joined(_split(group))):
+        checks = Diagnostics()
+        numbers, _ = complete(checks, row)
+        guarded = partial(under_guard, row.guard) if row.guard else None
+        diagnostics.requirements += (
+            map(guarded, checks.requirements) if guarded else checks.requirements
+        )
+        states = [sorted((row.condition or {}).get(p, range(p.size))) for p in parents]
+        for key in itertools.product(*states):
+            choices[key].append((row.guard, numbers))
+    if absent := [key for key, rows in choices.items() if not rows]:
+        raise _uncovered(variable, parents, absent, span)
+    rows = {
+        key: chosen_row(diagnostics, each, str(_row_term(variable, assignment(parents, key))), span)
+        for key, each in choices.items()
+    }
+    return StatedTable(variable, parents, span, rows)
 
 
 def stated_feature(

@@ -10,7 +10,7 @@ from exactbayes.base import limits
 from exactbayes.base.errors import Error, ErrorGroup, ModelError, QueryError
 from exactbayes.base.text import listed, name_text, state_text
 from exactbayes.language.resolve.events import Events
-from exactbayes.language.resolve.lines import condition_of, load_laws
+from exactbayes.language.resolve.lines import condition_of, load_laws, numeric_tests
 from exactbayes.language.resolve.numerals import with_named_numerals
 from exactbayes.language.resolve.reader import ModelReader
 from exactbayes.language.resolve.rows import (
@@ -158,7 +158,9 @@ def _distributed(reader: ModelReader, declaration: Declare, lines: Sequence[Line
             texts.update(dict.fromkeys(_texts_of(ranges)))
             texts.update(dict.fromkeys(state.text for state, _ in line.value.entries))
         elif isinstance(line.value, Call) and distribution_in(line.value):
-            condition = condition_of(line.target.given, reader)
+            tests = numeric_tests(line.target.given, reader.scope)
+            finite = [item for item in nodes.conjuncts(line.target.given) if item not in tests]
+            condition = condition_of(finite, reader)
             for _, named, _ in named_rows(line.value, condition, reader):
                 if named.is_unbounded:
                     kind = kind or COUNT

@@ -23,12 +23,14 @@ from exactbayes.language.syntax.nodes import (
     Comparison,
     Entries,
     Expression,
+    Group,
     Member,
     Name,
     as_label,
     conjuncts,
     names_in,
 )
+from exactbayes.language.syntax.phrases import one_line
 from exactbayes.language.syntax.statements import Line
 from exactbayes.model.core.expressions import number, parameters_in, variables_in
 from exactbayes.model.core.model import MISSING, Condition, Copy, FeatureRow, WrittenRow
@@ -55,6 +57,8 @@ def read_line(line: Line, reader: ModelReader) -> Sequence[WrittenRow | FeatureR
         raise _not_a_row(target.span, counts)
     if isinstance(value, Call) and value.function.text == "P" and not counts:
         return [_copy(line, value, scope)]
+    if target.given and not counts and (tests := numeric_tests(target.given, scope)):
+        return _guarded_rows(line, tests, reader)
     condition = condition_of(target.given, reader, counts)
     if isinstance(value, Name) and value.is_word("uniform") and not counts:
         [variable] = _bare(target.arguments, scope, "write P(X) = uniform, with no state")
@@ -94,6 +98,36 @@ def read_line(line: Line, reader: ModelReader) -> Sequence[WrittenRow | FeatureR
                 f"{{{state_text(variable.states[0])}: ..., ...}}{'' if counts else ', or uniform'}",
             )
     raise _not_a_row(line.span, counts)
+
+
+def numeric_tests(given: Sequence[Expression], scope: Scope) -> list[Expression]:
+    """The conditions of a line that compare a variable which has no list of states."""
+    return [
+        item
+        for item in conjuncts(given)
+        if not isinstance(item, Name) and _numeric_names(item, scope)
+    ]
+
+
+def _numeric_names(item: Expression, scope: Scope) -> list[Name]:
+    variables = scope.variables
+    return [n for n in names_in(item) if n.text in variables and variables[n.text].is_numeric]
+
+
+def _guarded_rows(line: Line, tests: Sequence[Expression], reader: ModelReader) -> list[WrittenRow]:
+    """The rows of a line, each with the guard that its tests hold."""
+    others = [item for item in conjuncts(line.target.given) if item not in tests]
+    bare = {name.text: name for test in tests for name in _numeric_names(test, reader.scope)}
+    plain = line._replace(target=line.target._replace(given=(*others, *bare.values())))
+    test = Group(tuple(tests), tests[0].span.to(tests[-1].span))
+    varying = VaryingCells([test], reader, events=[test])
+    text = ", ".join(one_line(item.span) for item in tests)
+    return [
+        row._replace(condition=narrower, guard=guard._replace(text=text))
+        for row in read_line(plain, reader)
+        if isinstance(row, WrittenRow)
+        for narrower, [guard] in varying.cases(row.condition or {}, line.span)
+    ]
 
 
 def _cases(

@@ -27,6 +27,7 @@ class WrittenRow(NamedTuple):
 
     `cells` go by state, or by MISSING. A `condition` of None is `else`. A row that is `named` is
     whole and valid. `apart` holds parents whose states its line gave different numbers.
+    It holds only where its `guard`, a test of numeric parents, is 1.
     """
 
     counts: bool
@@ -37,6 +38,11 @@ class WrittenRow(NamedTuple):
     total: Cell | None = None
     named: NamedDistribution | None = None
     apart: tuple[Variable, ...] = ()
+    guard: Cell | None = None
+
+    @property
+    def numbers(self) -> list[Number]:
+        return [cell.value for cell in (self.guard, *(cell for _, cell in self.cells)) if cell]
 
 
 class FeatureRow(NamedTuple):
@@ -118,7 +124,7 @@ class WrittenTables(NamedTuple):
 
     def numeric_parents(self) -> dict[Variable, tuple[Variable, ...]]:
         """The numeric variables in each table's numbers. A joint density's members form a chain."""
-        numbers = {v: [c.value for r in rows for _, c in r.cells] for v, rows in self.rows.items()}
+        numbers = {v: [n for row in rows for n in row.numbers] for v, rows in self.rows.items()}
         numbers |= {
             v: [n for row in rows for n in row.numbers] for v, rows in self.features.items()
         }

@@ -132,6 +132,13 @@ def joined_outcomes(found: list[Outcome[Any]]) -> list[Outcome[Any]]:
 
 
 def as_piecewise(compute: Callable[[], Number], is_soft: bool = False) -> Number:
-    """What `compute` gives, as one function. It is 0 wherever that raises an error."""
-    found = joined_outcomes(outcomes(compute, is_soft=is_soft, caught=VALUE_ERRORS))
+    """What `compute` gives, as one function. It is 0 wherever that raises an error.
+
+    If that is at a single point, a measurement there gets the mean of the two sides.
+    """
+    every = outcomes(compute, is_soft=is_soft, caught=VALUE_ERRORS)
+    faulty = (slab for region, value in every if isinstance(value, Error) for slab in region.slabs)
+    if not is_soft and any(slab.is_point and has_reals(slab.direction) for slab in faulty):
+        return as_piecewise(compute, is_soft=True)
+    found = joined_outcomes(every)
     return piecewise((region, value) for region, value in found if not isinstance(value, Error))
