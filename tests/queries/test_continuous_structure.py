@@ -60,11 +60,11 @@ variable G ~ bernoulli(a/2)
     ],
 )
 def test_independence(subjects, verdict):
-    assert MODEL.query(f"independent({subjects})").value is verdict
+    assert MODEL.query(f"independent({subjects})") is verdict
 
 
 def test_the_working_gives_a_point():
-    text = str(MODEL.query("explain independent(U, V)"))
+    text = str(MODEL.explain("independent(U, V)"))
     assert "joint density = 3/2" in text
     assert "product of the marginals = 81/64" in text
 
@@ -91,7 +91,7 @@ def test_each_factor_names_what_it_uses():
     ],
 )
 def test_priors_of_priors_and_constants(query, value):
-    assert PRIORS.query(query).value == value
+    assert PRIORS.query(query) == value
 
 
 def test_the_constant_of_a_density_cannot_move():

@@ -40,24 +40,23 @@ NOISE = math.log2(4) / 4 + 3 * math.log2(4 / 3) / 4
     ],
 )
 def test_bits(query, value):
-    assert float(BITS.query(query).value) == pytest.approx(value)
+    assert float(BITS.query(query)) == pytest.approx(value)
 
 
 def test_a_star_ranks_what_is_not_fixed():
-    rows = str(BITS.query("information(Parity, * | B=1)")).splitlines()[3:]
-    assert [row.split()[0] for row in rows] == ["A", "Parity", "Copy"]
+    assert list(BITS.query("information(Parity, * | B=1)")) == ["A", "Parity", "Copy"]
 
 
 def test_the_working_of_information():
-    text = str(BITS.query("explain information(A, Copy)"))
+    text = str(BITS.explain("information(A, Copy)"))
     assert "entropy(A) + entropy(Copy) - entropy(A, Copy)" in text
 
 
 @pytest.mark.parametrize("pair", ["K | N", "Y | X", "Chicks | Eggs", "M | Z", "H | p"])
 def test_the_laws_of_total_mean_and_variance(pair):
     subject = pair.split()[0]
-    assert STAGES.query(f"E(E({pair})) = E({subject})").value is True
-    assert STAGES.query(f"E(Var({pair})) + Var(E({pair})) = Var({subject})").value is True
+    assert STAGES.query(f"E(E({pair})) = E({subject})") is True
+    assert STAGES.query(f"E(Var({pair})) + Var(E({pair})) = Var({subject})") is True
 
 
 @pytest.mark.parametrize(
@@ -74,7 +73,7 @@ def test_the_laws_of_total_mean_and_variance(pair):
     ],
 )
 def test_an_inner_query_is_a_quantity(query, value):
-    assert STAGES.query(query).value == value
+    assert STAGES.query(query) == value
 
 
 @pytest.mark.parametrize(
@@ -93,6 +92,6 @@ def test_refusals(query, message):
 
 
 def test_the_working_names_the_law_only_where_it_holds():
-    text = str(STAGES.query("explain Var(E(Y | X))"))
+    text = str(STAGES.explain("Var(E(Y | X))"))
     assert "Var(Y) = E(Var(Y | X)) + Var(E(Y | X)) = 1/36 + 1/48 = 7/144" in text
-    assert "law of total" not in str(STAGES.query("explain E(E(K | N) | K=0)"))
+    assert "law of total" not in str(STAGES.explain("E(E(K | N) | K=0)"))

@@ -80,7 +80,7 @@ AT_ONE = stats.norm(0, 2).pdf(1) / 3, 2 * stats.norm(3, 2).pdf(1) / 3
 )
 def test_the_error_agrees_with_scipy(conditions, error):
     answer = exactbayes.loads(NAIVE).query(f"bayes_error(C | {conditions})")
-    assert float(answer.value) == pytest.approx(error, abs=1e-7)
+    assert float(answer) == pytest.approx(error, abs=1e-7)
 
 
 @pytest.mark.parametrize(
@@ -95,7 +95,7 @@ def test_the_error_agrees_with_scipy(conditions, error):
     ],
 )
 def test_exact_answers(model, query, value):
-    assert exactbayes.loads(model).query(query).value == value
+    assert exactbayes.loads(model).query(query) == value
 
 
 def test_a_tie_on_a_stretch_counts_once():
@@ -105,13 +105,11 @@ def test_a_tie_on_a_stretch_counts_once():
         P(Width | Loom=old) = uniform[0, 2]
         P(Width | Loom=new) = uniform[1, 3]
     """)
-    assert model.query("bayes_error(Loom | Width)").value == Fraction(1, 4)
+    assert model.query("bayes_error(Loom | Width)") == Fraction(1, 4)
 
 
 def test_the_ranking_holds_continuous_variables_that_are_not_measured():
-    text = str(exactbayes.loads(GAUGE).query("VPI(* | Level = 5)"))
-    assert "Shown" in text
-    assert text.count("Level") == 1
+    assert list(exactbayes.loads(GAUGE).query("VPI(* | Level = 5)")) == ["Gauge", "Shown"]
 
 
 @pytest.mark.parametrize("form", ["text", "json", "latex", "html", "markdown"])
@@ -124,12 +122,12 @@ def test_the_working_in_each_format(cli, tmp_path, form):
 
 
 def test_the_working_of_a_ratio_shows_densities():
-    text = str(exactbayes.loads(NAIVE).query("explain LR(W = 2, N = 1 | C=a vs C=b)"))
+    text = str(exactbayes.loads(NAIVE).explain("LR(W = 2, N = 1 | C=a vs C=b)"))
     assert "pdf(W = 2 | C=b) = 1/2" in text
     assert "ratios multiply" in text
 
 
 @pytest.mark.parametrize("query", ["bounds P(Level < 5)", "bounds P(p > 1/2)", "bounds E(Shown)"])
 def test_bounds_are_refused(query):
-    with pytest.raises(exactbayes.QueryError, match="`bounds`.*continuous"):
+    with pytest.raises(exactbayes.QueryError, match=r"`bounds`.*continuous"):
         exactbayes.loads(GAUGE + "param p ~ beta(1, 1)").query(query)

@@ -67,12 +67,16 @@ class InnerAnswer:
         if (outcome := next(inside, None)) is None:
             raise UndefinedError(f"{caption} has no value here", span)
         if isinstance(outcome, Error):
-            raise UndefinedError(outcome.message, span, *outcome.hints[:1])
+            raise _undefined(outcome, span)
         value: Any = outcome.cells[tuple(arguments[self._bare.index(v)] for v in outcome.variables)]
         if isinstance(value, Undefined):
-            reason = value.why()
-            raise UndefinedError(reason.message, span, *reason.hints[:1])
+            raise _undefined(value.why(), span)
         if isinstance(value, Infinity):
             raise UndefinedError(f"{caption} is infinite", span, "ask it on its own")
         number: Number = value
         return number
+
+
+def _undefined(reason: Error, span: Span) -> UndefinedError:
+    """The error for a case with no inner answer, which matters only if that case can occur."""
+    return UndefinedError(reason.message, span, reason.hints[0] if reason.hints else None)

@@ -39,7 +39,7 @@ from exactbayes.queries.question import impossibility
 class DensityMismatch(NamedTuple):
     """A point at which a `joint` density is not the `product` of its marginals.
 
-    It has one of its `values` for each quantity and then each bare value: a number, or the name of a state.
+    Its `values` are numbers or the names of states: each quantity's, and then the bare values.
     """
 
     values: Sequence[Number | str]
@@ -132,7 +132,7 @@ class JointDensity:
     ) -> DensityMismatch:
         point = point | {s: substituted(value, point) for s, value in cell.determined.items()}
         values = [
-            axis.states[states[axis]] if axis in states else point[axis]
+            axis.states[states[axis]] if isinstance(axis, Variable) else point[axis]
             for axis in (*self.axes, *self._known)
         ]
         scale = whole_power(_height(known, point), len(self.axes)) or 1

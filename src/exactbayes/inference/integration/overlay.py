@@ -99,7 +99,7 @@ def _untied(
         for tie in region.ties
         for symbol in symbols_of(tie.function)
         if not symbol.is_whole
-        and len(line := coefficients_of(tie.function, symbol) or ()) == 2
+        and len(line := coefficients_of(tie.function, symbol) or []) == 2
         and not symbols_of(line[1])
     ]
     if not pivots:
