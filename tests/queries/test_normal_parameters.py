@@ -67,6 +67,9 @@ def test_a_spread_is_solved_for_by_its_digits():
         assert abs(POSTERIOR.subs(others(s)).subs(s, root.evalf(30)).evalf(30) - R(1, 3)) < 1e-25
 
 
-def test_what_has_no_closed_form_is_refused():
-    with pytest.raises(exactbayes.QueryError, match="closed form"):
-        MODEL.query("derivative(bayes_error(Ill | Level), p)")
+def test_the_error_moves_with_the_prior_by_the_two_kinds_of_mistake():
+    cut = 120 + 5 * sympy.log(9) / 2
+    missed = sympy.erfc((140 - cut) / sympy.sqrt(200)) / 2
+    false_alarm = sympy.erfc((cut - 100) / sympy.sqrt(200)) / 2
+    slope = MODEL.query("derivative(bayes_error(Ill | Level), p)")
+    assert float(slope) == pytest.approx(float(missed - false_alarm))

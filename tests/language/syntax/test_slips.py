@@ -50,7 +50,7 @@ def faults(text):
         ("P(X between 2 and 4)", "2 <= X <= 4"),
         ("P(X = 1 or 2)", "X in {1, 2}"),
         ("P(|X - Y| = 1)", "abs(x)"),
-        ("P(X > E(X))", "ask E(X) first"),
+        ("define Big = X > E(X)", "ask E(X) first"),
         ("E[X]", "E(...)"),
         ("E(XY)", "X * Y"),
         ("E(X²)", "X^2"),

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from exactbayes.numbers.arithmetic import Number, divide, sign, symbols_of
 from exactbayes.numbers.piecewise.regions import Region
-from exactbayes.numbers.piecewise.slabs import Edge, has_reals, linear_part
+from exactbayes.numbers.piecewise.slabs import Edge, linear_part
 from exactbayes.numbers.symbolic.closed import added, number_of, quotient, terms_of
 from exactbayes.numbers.symbolic.functions import log
 from exactbayes.numbers.symbolic.monomials import Monomial, evident_sign
@@ -13,11 +13,10 @@ from exactbayes.numbers.symbolic.monomials import Monomial, evident_sign
 def lowest_regions(functions: Sequence[Number], region: Region) -> Iterator[tuple[int, Region]]:
     """The place of each function, with the part of a region on which it is the first lowest."""
     for place, function in enumerate(functions):
-        sides = []
-        for other_place, other in enumerate(functions):
-            margin = _with_same_sign(other - function)
-            tie = Edge.CLOSED if place <= other_place else Edge.OPEN
-            sides.append((margin, Edge.SOFT if has_reals(margin) else tie))
+        sides = (
+            (_with_same_sign(other - function), Edge.OPEN if rival < place else Edge.CLOSED)
+            for rival, other in enumerate(functions)
+        )
         if where := region.where(*sides):
             yield place, where
 

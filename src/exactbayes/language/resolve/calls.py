@@ -200,6 +200,8 @@ class Calls(Arithmetic):
         variables = [c.variable for c in clauses if isinstance(c, FixedState) and c.state is None]
         if not variables or len(variables) < len(clauses):
             needs = "needs variables, with no states, whose states it can choose"
+            if node.function.text == "entropy":
+                needs = "needs variables, with no states; `define` an event or a sum first"
             raise _misuse(node, f"`{node.function.text}` {needs}")
         return Subjects(variables=variables)
 
