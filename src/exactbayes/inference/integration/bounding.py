@@ -50,6 +50,8 @@ def between_bounds(part: Part, symbol: VariableSymbol, rule: Rule) -> Iterator[P
 def ranges_of(region: Region, symbol: VariableSymbol) -> Iterator[tuple[Region, Limits]]:
     """Each range of a variable, with the region of the other variables on which it is so."""
     holding, rest = split_off(region, symbol)
+    # A tie goes to the first bound, so a count that is held to one value keeps it at both ends.
+    holding.sort(key=lambda slab: not slab.is_point)
     solve = _whole_ranges if symbol.is_whole else _real_ranges
     for case, choices in outcomes(
         lambda: [c for s in holding for c in solve(s, symbol)], rest, True
