@@ -3,7 +3,6 @@
 The code for `solve` and for the working is loaded here, and only by a query that needs it.
 """
 
-from contextlib import suppress
 from functools import partial
 
 from exactbayes.base.errors import Error, QueryError
@@ -13,7 +12,7 @@ from exactbayes.explain.questions.writer import Writer
 from exactbayes.model.core.queries import Query, bare_values_in, sides_of
 from exactbayes.model.derivation import Grid, Remark, Step, plural, words
 from exactbayes.model.network.variable import labels, terms_of
-from exactbayes.numbers.arithmetic import NeedsValuesError, symbols_of
+from exactbayes.numbers.arithmetic import NeedsValuesError, is_formula, symbols_of
 from exactbayes.numbers.terms import PiecewiseFormula, Undefined
 from exactbayes.queries.answers import single
 from exactbayes.queries.context import Context, Setting, context_of
@@ -79,15 +78,17 @@ def _evaluate(setting: Setting, query: Query) -> Answer:
 
 def _answer_with_densities(query: Query, context: Context) -> Answer:
     """An answer that may be a formula, piece by piece, in a bare condition or in a parameter."""
-    variables = bare_values_in(query.body)
     result = None
-    if not variables:
-        with suppress(NeedsValuesError):
+    if not bare_values_in(query.body):
+        try:
             result = _answered(query, context)
+        except NeedsValuesError:
+            if not any(map(is_formula, context.values.values())):
+                raise
     if result is None:
         from exactbayes.explain.formulas import piecewise_answer
 
-        result = piecewise_answer(context, variables, partial(_answered, query))
+        result = piecewise_answer(context, query.body, partial(_answered, query))
     if any(isinstance(v, PiecewiseFormula) or symbols_of(v) for v in result.table.cells.values()):
         from exactbayes.queries.piecewise_answers import with_lowest_terms
 

@@ -4,33 +4,34 @@ from collections.abc import Callable, Sequence
 
 from exactbayes.base.errors import Error
 from exactbayes.explain.answers import Answer
+from exactbayes.model.core.expressions import Expression
 from exactbayes.model.derivation import Page, Remark, Step, plural, sentence, words
-from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.symbolic.line import Piece
 from exactbayes.numbers.terms import Identifier, Interval, Solution
 from exactbayes.queries.answers import AnswerTable
 from exactbayes.queries.context import Context
-from exactbayes.queries.functions_of import line_of
+from exactbayes.queries.functions_of import Line, line_of
 from exactbayes.queries.piecewise_answers import JoinedAnswer, joined_answer
 
 _MOST_RANGES = 4
 
 
 def piecewise_answer(
-    context: Context, variables: Sequence[Variable], answer: Callable[[Context], Answer]
+    context: Context, expression: Expression, answer: Callable[[Context], Answer]
 ) -> Answer:
-    """What `answer` gives along the line of one of some bare variables, or else of a parameter."""
-    name, pieces = line_of(context, variables, answer)
-    joined = joined_answer(name, [_with_table(piece) for piece in pieces])
+    """What `answer` gives along the line of a query's bare variable, or else of a parameter."""
+    name, pieces, is_massless, is_count = line_of(context, expression, answer)
+    joined = joined_answer(Line(name, list(map(_with_table, pieces)), is_massless, is_count))
     answered = [(piece, piece.outcome) for piece in pieces if isinstance(piece.outcome, Answer)]
-    if failed := next((found for found in answered if found[1].failed), None):
+    ranges = [found for found in answered if not found[0].is_point] or answered
+    ignored = [piece for piece, no in zip(pieces, is_massless) if no and piece.is_point]
+    failures = [found for found in answered if found[1].failed]
+    if failed := next((f for f in failures if f in ranges or f[0] not in ignored), None):
         where = sentence("That is for {values}.", values=_values(name, failed[0]))
         return failed[1]._replace(details=[*failed[1].details, where])
-    ranges = [found for found in answered if not found[0].is_point] or answered
     first = ranges[0][1]
     # What is said of an answer is said of the whole only if it is the same for each range.
     details = list(first.details) if all(a.details == first.details for _, a in ranges) else []
-    is_count = any(variable.is_count and variable.name == name for variable in variables)
     return first._replace(
         table=joined.table,
         columns=(),

@@ -1,7 +1,7 @@
 """pdf, cdf, and P of a quantity: its whole distribution, or its density at a point."""
 
 from collections.abc import Sequence
-from itertools import chain, count
+from itertools import chain, count, islice
 
 from exactbayes.base.errors import QueryError
 from exactbayes.inference.integration.cumulative import distribution_function
@@ -52,7 +52,8 @@ from exactbayes.queries.question import Question
 class DistributionQuestion(Question):
     """A question about the distribution of one `quantity`, which `distributions` has for each row.
 
-    A formula in the quantity's value calls it `name`.
+    A formula in the quantity's value calls it `name`. Unless the quantity `is_named`, that is the
+    first of two letters that the model does not use.
     """
 
     def __init__(self, context: Context, call: QueryCall) -> None:
@@ -64,18 +65,16 @@ class DistributionQuestion(Question):
         self.variable = plain_variable(expression)
         if self.variable:
             self.require_one_side([self.variable])
-        self.name = self._name()
-        self.distributions = Distributions(expression, context.values, self.posterior)
-
-    def _name(self) -> str:
-        """The quantity's own name, or else a letter that the model does not use."""
-        network, expression = self.context.network, self.quantity.expression
+        taken = {*context.network.variables, *context.values}
+        letters = chain("xuvzwy", (f"x{number}" for number in count(1)))
+        self.letter, self.other_letter = islice((n for n in letters if n not in taken), 2)
+        self.is_named = bool(self.variable) or isinstance(expression, ParameterValue)
+        self.name = self.letter
         if self.variable:
-            return self.variable.name
-        if isinstance(expression, ParameterValue):
-            return expression.name
-        letters = chain("xyzuvw", (f"x{number}" for number in count(1)))
-        return next(n for n in letters if n not in network.variables and n not in network.values)
+            self.name = self.variable.name
+        elif isinstance(expression, ParameterValue):
+            self.name = expression.name
+        self.distributions = Distributions(expression, context.values, self.posterior)
 
     def term(self, row: Key) -> FunctionTerm:
         """The call for one row."""
@@ -85,6 +84,7 @@ class DistributionQuestion(Question):
     def formula(self, stretches: Sequence[Stretch], has_low: bool = False) -> Value:
         """A function that is 0 outside some stretches. It is plain if one fills the line."""
         symbol = symbol_of(self.variable) if self.variable else VariableSymbol(self.name)
+        symbol = VariableSymbol(self.name) if symbol.is_whole else symbol
         pieces = []
         for low, high, function in stretches:
             start, end = (None if isinstance(n, Infinity) else n for n in (low, high))
@@ -214,12 +214,6 @@ class DensityAtPoint(Question):
                 help=f"ask just to one side, or for the whole formula, pdf({name})",
             )
         return above
-
-
-def density(context: Context, call: QueryCall) -> Question:
-    """The question for `pdf`."""
-    kind = Density if len(call.subjects.expressions) == 1 else DensityAtPoint
-    return kind(context, call)
 
 
 def probabilities_or_density(context: Context, call: QueryCall) -> Question:

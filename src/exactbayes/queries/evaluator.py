@@ -77,11 +77,7 @@ class QueryEvaluator:
     def _question(self, call: QueryCall) -> Question:
         """The question that answers a call: from the facts about events, or else from tables."""
         from_facts = self.context.is_of_events([call])
-        path = FUNCTIONS[call.function].answered_by
-        if call.function == "P" and call.subjects.expressions:
-            path = "distributions.probabilities_or_density"
-        if from_facts:
-            path = "events.question_of"
+        path = "events.question_of" if from_facts else _answerer_path(call)
         make: Callable[[Context, QueryCall], Question] = answerer(path)
         if not has_inner_query(call):
             return make(self.context, call)
@@ -165,6 +161,16 @@ class QueryEvaluator:
         if absent := [variable.fixed(key[0]) for key in like.cells if key not in cells]:
             raise QueryError(f"there is no value for {listed(absent)}", listing.span, "add it")
         return AnswerTable((variable,), cells)
+
+
+def _answerer_path(call: QueryCall) -> str:
+    """Where a call's question is made. Two functions go by the form of their subject."""
+    match call.function, len(call.subjects.expressions):
+        case "P", 1:
+            return "distributions.probabilities_or_density"
+        case "pdf", 2:
+            return "distributions.DensityAtPoint"
+    return FUNCTIONS[call.function].answered_by
 
 
 def truth_of(table: AnswerTable) -> Value | None:

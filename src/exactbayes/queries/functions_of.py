@@ -6,21 +6,30 @@ one parameter, which is cut wherever something that the query compares changes s
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from exactbayes.base.errors import NOWHERE, Error, IncompleteError, ModelError, QueryError
 from exactbayes.base.text import listed
 from exactbayes.inference.elimination import Elimination
 from exactbayes.inference.engine import Engine
 from exactbayes.inference.integration.substitution import region_at
+from exactbayes.inference.posterior import Posterior
 from exactbayes.model.core.expressions import (
     Constant,
     Expression,
     FlatOperation,
     NumericVariableValue,
     Operation,
+    parts_of,
 )
-from exactbayes.model.core.queries import Clause, EventClause, Measurement, bare_values_in
+from exactbayes.model.core.queries import (
+    BareValue,
+    Clause,
+    EventClause,
+    Measurement,
+    QueryCall,
+    bare_values_in,
+)
 from exactbayes.model.densities.symbols import value_of
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.variable import Variable
@@ -62,6 +71,19 @@ class RegionAnswer(NamedTuple):
     outcome: AnswerTable | Error
 
 
+class Line(NamedTuple, Generic[T]):
+    """The pieces of the line of `name`, each with an outcome, or with the error that it has none.
+
+    A piece `is_massless` if the name is a real variable's, none of whose values there has a mass.
+    Of a count's line, only the pieces that hold a whole number are listed.
+    """
+
+    name: str
+    pieces: Sequence[Piece[T | Error]]
+    is_massless: Sequence[bool]
+    is_count: bool
+
+
 def function_of(context: Context, expression: Expression) -> list[RegionAnswer]:
     """A query as a piecewise function of its bare conditions that have no list of states.
 
@@ -69,7 +91,7 @@ def function_of(context: Context, expression: Expression) -> list[RegionAnswer]:
     """
     if not (variables := bare_values_in(expression)):
         return [RegionAnswer(EVERYWHERE, QueryEvaluator(context).table(expression))]
-    name, pieces = line_of(context, variables, lambda at: QueryEvaluator(at).table(expression))
+    name, pieces, *_ = line_of(context, expression, lambda at: QueryEvaluator(at).table(expression))
     values = {**context.values, **{variable.name: value_of(variable) for variable in variables}}
     answers = []
     for piece in pieces:
@@ -100,39 +122,46 @@ def free_parameters(context: Context) -> list[str]:
     ]
 
 
-def line_of(
-    context: Context, variables: Sequence[Variable], compute: Callable[[Context], T]
-) -> tuple[str, list[Piece[T | Error]]]:
-    """The name along whose line a computation goes piece by piece, and its outcome on each piece.
+def line_of(context: Context, expression: Expression, compute: Callable[[Context], T]) -> Line[T]:
+    """The outcome of a computation on a query, along the line of one name.
 
-    That is the one of the bare `variables`, or if there are none the one parameter, that is
-    compared. The outcomes are formulas in all their names. An error says why a piece has none.
+    That is the one of the query's bare variables that is compared, or if it has none, the one
+    parameter. The outcomes are formulas in all those names.
     """
+    variables = bare_values_in(expression)
     names = [*(variable.name for variable in variables), *free_parameters(context)]
-    if not names:
-        return "", [Piece(None, None, compute(context))]
     refusals = []
-    for name in names[: len(variables)] or names:
-        others = [other for other in names if other != name]
+    for place, name in enumerate(names[: len(variables)] or names):
+        variable = variables[place] if variables else None
+        outcome = partial(_outcome, context, expression, variable, compute)
         try:
-            outcome = partial(_outcome, context, variables, compute)
-            pieces = list(parameter_pieces([name, *others], outcome))
+            found = list(parameter_pieces([name, *names[:place], *names[place + 1 :]], outcome))
         except NeedsValuesError as error:
             refusals.append(error)
             continue
-        is_count = any(variable.is_count and variable.name == name for variable in variables)
-        return name, list(_at_whole_numbers(pieces)) if is_count else pieces
-    if len(variables) > 1:
-        raise QueryError(
-            f"the pieces of this formula depend on more than one of {listed(names)}",
-            help=f"leave just one of them bare, and write {variables[-1]} = ... for another",
-        )
-    raise refusals[0]
+        is_count = bool(variable and variable.is_count)
+        found = list(_at_whole_numbers(found)) if is_count else found
+        pieces = [Piece(low, high, result) for low, high, (result, _) in found]
+        return Line(name, pieces, [piece.outcome[1] for piece in found], is_count)
+    if not variables:
+        raise refusals[0]
+    raise QueryError(
+        f"no formula in {listed(variables)} was found: {refusals[0].message}",
+        refusals[0].span,
+        f"give it one, with `=` for a condition, as in {variables[-1]} = 1, or `where` for a "
+        "parameter",
+    )
 
 
 def _outcome(
-    context: Context, variables: Sequence[Variable], compute: Callable[[Context], T], point: Values
-) -> T | Error:
+    context: Context,
+    expression: Expression,
+    along: Variable | None,
+    compute: Callable[[Context], T],
+    point: Values,
+) -> tuple[T | Error, bool]:
+    """The outcome on one piece, and whether that is a value of a real variable that has no mass."""
+    variables = bare_values_in(expression)
     numbers = {name: value for name, value in context.values.items() if not is_formula(value)}
     try:
         inner = Context(context.setting, numbers | {n: point[n] for n in free_parameters(context)})
@@ -144,11 +173,28 @@ def _outcome(
             inner.engine = _EngineAtCounts(
                 inner.engine, {s: point[s.name] for s in counts.values()}
             )
-        return compute(inner)
+        is_massless = along and along.is_real and not _has_mass(inner, expression, along)
+        return compute(inner), bool(is_massless)
     except IncompleteError:
         raise
     except (ModelError, UndefinedError) as error:
-        return error
+        return error, False
+
+
+def _has_mass(context: Context, expression: Expression, variable: Variable) -> bool:
+    """Whether the value at which a variable is held has a probability, in some call."""
+    held = context.held[variable]
+    assert isinstance(held, Measurement)
+    is_zero = Operation("=", (Constant(0, held.span),), held.span)
+    event = EventClause(FlatOperation(held.difference, (is_zero,), held.span), held.term, held.span)
+    for call in (part for part in parts_of(expression) if isinstance(part, QueryCall)):
+        others = [
+            c for c in call.given if not (isinstance(c, BareValue) and c.variable is variable)
+        ]
+        given, asked = context.conditions(others).evidence, context.conditions([event]).evidence
+        if Posterior(context.engine, (), (), given, asked).numerator.weights:
+            return True
+    return False
 
 
 def _held(variable: Variable, value: Number) -> Clause:

@@ -17,9 +17,10 @@ from exactbayes.numbers.arithmetic import (
     symbols_of,
     value_at,
 )
-from exactbayes.numbers.symbolic.line import Piece, in_order
+from exactbayes.numbers.symbolic.line import in_order
 from exactbayes.numbers.symbolic.lowest_terms import in_lowest_terms, with_factorials_cancelled
 from exactbayes.numbers.terms import (
+    Actions,
     FormulaPiece,
     Interval,
     PiecewiseFormula,
@@ -28,6 +29,7 @@ from exactbayes.numbers.terms import (
     Value,
 )
 from exactbayes.queries.answers import AnswerTable
+from exactbayes.queries.functions_of import Line
 
 _ONE = "give it one value, with `where` for a parameter or `=` for a condition"
 
@@ -50,8 +52,9 @@ class JoinedAnswer(NamedTuple):
     is_infinite_elsewhere: bool = False
 
 
-def joined_answer(name: str, pieces: Sequence[Piece[AnswerTable | Error]]) -> JoinedAnswer:
-    """One answer, from a table or an error for each piece of the line of `name`."""
+def joined_answer(line: Line[AnswerTable]) -> JoinedAnswer:
+    """One answer, from a table or an error for each piece of a line."""
+    name, pieces = line.name, line.pieces
     tables = [piece.outcome for piece in pieces if isinstance(piece.outcome, AnswerTable)]
     if not tables:
         raise next(piece.outcome for piece in pieces if isinstance(piece.outcome, Error))
@@ -61,8 +64,8 @@ def joined_answer(name: str, pieces: Sequence[Piece[AnswerTable | Error]]) -> Jo
     if variables != tables[0].variables:
         rows = list(keys(variables))
     if any(isinstance(v, Solution | PiecewiseFormula) for each in cells for v in each.values()):
-        return _by_rows(name, pieces, cells, AnswerTable(variables, {}, tables[0].subjects))
-    ranges = {key: _ranges(name, pieces, [each.get(key) for each in cells]) for key in rows}
+        return _by_rows(line, cells, AnswerTable(variables, {}, tables[0].subjects))
+    ranges = {key: _ranges(line, [each.get(key) for each in cells]) for key in rows}
     finite = {
         key: [r for r in each if not isinstance(r.value, Infinity)] or each
         for key, each in ranges.items()
@@ -73,7 +76,8 @@ def joined_answer(name: str, pieces: Sequence[Piece[AnswerTable | Error]]) -> Jo
     values: dict[Key, Value] = {}
     for key, each in ranges.items():
         if not each:
-            values[key] = next(found[key] for found in cells if key in found)
+            undefined = (found.get(key) for found in cells)
+            values[key] = next(value for value in undefined if isinstance(value, Undefined))
         elif is_plain:
             values[key] = finite[key][0].value
         else:
@@ -87,12 +91,13 @@ def joined_answer(name: str, pieces: Sequence[Piece[AnswerTable | Error]]) -> Jo
 
 
 def _by_rows(
-    name: str, pieces: Sequence[Piece[Any]], cells: Sequence[dict[Key, Value]], empty: AnswerTable
+    line: Line[AnswerTable], cells: Sequence[dict[Key, Value]], empty: AnswerTable
 ) -> JoinedAnswer:
     """The answer with a row for each range, since its values have pieces of their own."""
+    name = line.name
     rows = list(dict.fromkeys(key for each in cells for key in each))
     columns = [tuple(each.get(key) for key in rows) for each in cells]
-    ranges = _ranges(name, pieces, [c if any(map(_is_defined, c)) else None for c in columns])
+    ranges = _ranges(line, [c if any(map(_is_defined, c)) else None for c in columns])
     if len(ranges) == 1:
         [(interval, values)] = ranges
         return JoinedAnswer(
@@ -150,11 +155,13 @@ def _is_defined(value: object) -> bool:
     return value is not None and not isinstance(value, Undefined)
 
 
-def _ranges(name: str, pieces: Sequence[Piece[Any]], values: Sequence[Any]) -> list[ValueRange]:
+def _ranges(line: Line[AnswerTable], values: Sequence[Any]) -> list[ValueRange]:
     """The longest intervals on each of which one formula gives a value, where it has one.
 
     A point joins the range above it if that one's formula gives its value, and else the one below.
+    If it can join neither and has no mass, it is left out, as books leave out a jump.
     """
+    name, pieces = line.name, line.pieces
     values = [value if _is_defined(value) else None for value in values]
     for place, piece in enumerate(pieces):
         if piece.is_point and piece.low is not None and values[place] is not None:
@@ -167,6 +174,12 @@ def _ranges(name: str, pieces: Sequence[Piece[Any]], values: Sequence[Any]) -> l
                 with suppress(Error):
                     if _are_same(_at(near, name, point), values[place]):
                         values[place] = near
+    if any(value is not None for piece, value in zip(pieces, values) if not piece.is_point):
+        for place, piece in enumerate(pieces):
+            if piece.is_point and line.is_massless[place]:
+                below, value, above = values[place - 1 : place + 2]
+                is_tie = isinstance(value, Actions) and None not in (below, above)
+                values[place] = value if is_tie or value in (below, above) else None
     ranges: list[ValueRange] = []
     for piece, value, before in zip(pieces, values, [None, *values]):
         interval = Interval(piece.low, piece.high, piece.is_point, piece.is_point)

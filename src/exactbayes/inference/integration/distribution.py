@@ -35,6 +35,7 @@ from exactbayes.numbers.arithmetic import (
     compare,
     divide,
     floor_of,
+    is_formula,
     is_zero,
     sign,
     slope,
@@ -48,6 +49,7 @@ from exactbayes.numbers.symbolic.collecting import coefficients_of
 from exactbayes.numbers.symbolic.line import in_order
 from exactbayes.numbers.symbolic.monomials import NoClosedFormError, VariableSymbol
 from exactbayes.numbers.symbolic.roots import X
+from exactbayes.numbers.symbolic.zeros import edges_of
 from exactbayes.numbers.terms import phrase
 
 # The variable of the masses of a run.
@@ -190,7 +192,10 @@ def stretches_of(parts: Iterable[Part], symbol: VariableSymbol) -> Iterator[Stre
     """The parts of a function of one real variable, as stretches that may overlap."""
     for region, function in parts:
         for _, (low, high) in ranges_of(region, symbol):
-            yield Stretch(low, high, substituted(function, {symbol: number_of(X)}))
+            moved = substituted(function, {symbol: number_of(X)})
+            edges = [] if is_formula(moved) else edges_of(moved)
+            cuts = [edge for edge in edges if compare(low, edge) < 0 < compare(high, edge)]
+            yield from (Stretch(*ends, moved) for ends in pairwise([low, *cuts, high]))
 
 
 def summed(stretches: Iterable[Stretch]) -> list[Stretch]:
@@ -293,11 +298,11 @@ class Distributions:
                 masses += run.masses()
             else:
                 long_runs.append(run._replace(probability=probability))
-        return Distribution(
-            [Mass(value, self._share(row, weight)) for value, weight in masses],
-            long_runs,
-            summed(stretches_of(densities, symbol)),
-        )
+        masses = [Mass(value, self._share(row, weight)) for value, weight in masses]
+        distribution = Distribution(masses, long_runs, summed(stretches_of(densities, symbol)))
+        if not (distribution.has_masses or distribution.density):
+            raise UndefinedError(f"{symbol.name} has no distribution under these conditions")
+        return distribution
 
     def _share(self, row: Key, weight: Number) -> Number:
         """A weight of the joint, over that of its row's conditions."""
@@ -345,20 +350,21 @@ def _runs(part: Part, symbol: VariableSymbol) -> Iterator[MassRun]:
     region, weight = part
     start: Number = 0
     step: Number = 1
-    count = number_of(symbol)
-    if not symbol.is_whole:
+    if symbol.is_whole:
+        parts = list(parts_at((region.over(INDEX), weight), symbol, number_of(INDEX)))
+    else:
         start, step, count = _in_steps(region, symbol)
         [tie] = region.ties
         rise = slope(tie.function, symbol)
         untied = region._replace(ties=frozenset()), divide(weight, sign(rise) * rise)
-        parts = list(parts_at(untied, symbol, start + step * count))
-    else:
-        parts = [part]
-    for region, weight in parts:
-        if indexed := region.over(INDEX).where_zero(number_of(INDEX) - count):
-            for where, mass in parts_in(fully_integrated(piecewise([(indexed, weight)]), {INDEX})):
-                for _, (first, last) in ranges_of(where, INDEX):
-                    yield MassRun(first, last, mass, start, step)
+        parts = [
+            (indexed, mass)
+            for where, mass in parts_at(untied, symbol, start + step * count)
+            if (indexed := where.over(INDEX).where_zero(number_of(INDEX) - count))
+        ]
+    for where, mass in parts_in(fully_integrated(piecewise(parts), {INDEX})):
+        for _, (first, last) in ranges_of(where, INDEX):
+            yield MassRun(first, last, mass, start, step)
 
 
 def _in_steps(region: Region, symbol: VariableSymbol) -> tuple[Number, Number, Number]:

@@ -73,7 +73,7 @@ FUNCTIONS = {
     "sd": Function("quantity", _SUM, "a standard deviation", "moments.StandardDeviation"),
     "Cov": Function("pair", _PAIR, "a covariance", "moments.Covariance"),
     "corr": Function("pair", _PAIR, "a correlation", "moments.Correlation"),
-    "pdf": Function("point", "(X = 1/2), or pdf(X)", "a density", "distributions.density"),
+    "pdf": Function("point", "(X = 1/2), or pdf(X)", "a density", "distributions.Density"),
     "cdf": Function("quantity", "(X | Y=1)", "P(X <= x), as a formula", "distributions.Cumulative"),
     "quantile": Function(
         "level", "(X, 0.1 | Y=1)", "the least x with P(X <= x) >= 0.1", "quantiles.Quantile"

@@ -84,7 +84,7 @@ def sign_chart(function: Number, symbol: VariableSymbol) -> SignChart:
     numerator, divisors = without_denominators(function, X)
     poles = [pole for divisor, _ in divisors for pole in _zeros(divisor)]
     zeros = _zeros(numerator)
-    edges = _edges(function)
+    edges = edges_of(function)
     points = in_order([*edges, *zeros])
     ranges = [_sign_at(function, between(*ends)) for ends in pairwise(_with_ends(points))]
     signs = ranges[:1]
@@ -107,7 +107,7 @@ def _zeros(function: Number) -> list[Number]:
     """The zeros of a function, but for those at which its domain ends."""
     return [
         zero
-        for low, high in pairwise(_with_ends(_edges(function)))
+        for low, high in pairwise(_with_ends(edges_of(function)))
         if _value_at(function, between(low, high)) is not None
         for zero in zeros_between(function, low, high)
     ]
@@ -125,20 +125,20 @@ def _sign_at(function: Number, point: Number) -> int | None:
     return None if value is None else sign(value)
 
 
-def _edges(function: Number) -> list[Number]:
+def edges_of(function: Number) -> list[Number]:
     """The points between which a function is either analytic or has no value."""
     points: list[Number] = []
     # The atoms that divide, or are under a root.
     restricted = set()
     for exponent, powers in terms_of(function):
-        points += _edges(exponent) if symbols_of(exponent) else []
+        points += edges_of(exponent) if symbols_of(exponent) else []
         restricted |= {atom for atom, times in powers if times < 0 or times.denominator > 1}
     if X in restricted:
         points.append(0)
     for atom in function.atoms if isinstance(function, ClosedForm) else ():
         if atom.symbols and atom is not X:
             for argument in atom.arguments:
-                points += _edges(argument)
+                points += edges_of(argument)
             extra = [number_of(atom)] if atom in restricted and not isinstance(atom, Base) else []
             for edge in (*atom.edges, *extra):
                 points += sign_chart(edge, X).points

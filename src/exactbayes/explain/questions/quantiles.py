@@ -1,0 +1,55 @@
+"""The words for quantile and median."""
+
+from typing import Any, cast
+
+from exactbayes.explain.questions.distributions import DistributionWriter
+from exactbayes.explain.questions.writer import write_undefined
+from exactbayes.inference.integration.cumulative import distribution_function
+from exactbayes.inference.integration.distribution import Distribution
+from exactbayes.model.derivation import Equation, Page, words
+from exactbayes.model.network.variable import Key, keys
+from exactbayes.numbers.arithmetic import Infinity, Number, compare, exact_text, is_zero
+from exactbayes.numbers.symbolic.monomials import NoClosedFormError
+from exactbayes.queries.quantiles import Quantile
+
+# Further than this from 0, the exact sum of a count's masses is too long to read.
+_MOST_SUMMED = 200
+
+
+class QuantileWriter(DistributionWriter[Quantile]):
+    def write(self, page: Page) -> None:
+        question = self.question
+        for row in page.first(keys(question.given.bare)):
+            value: Any = question.table.cells[row]
+            if write_undefined(page, question.given.at(row), [value]):
+                continue
+            page.heading(self.in_row(words("Where the level is reached"), row))
+            page.say(
+                "The answer is the least {x} at which {chance} is {level} or more.",
+                x=self.letter,
+                chance=self.chance(row, "<=", self.letter),
+                level=question.level,
+            )
+            if isinstance(value, Infinity):
+                page.say("There is none, since the values have no upper end.")
+                continue
+            try:
+                self.write_row(page, row, question.distributions.given(row))
+            except NoClosedFormError:
+                page.say("It is found by trying whole numbers, halving their range each time.")
+            page.equation(question.term(row), value, result=True)
+
+    def write_row(self, page: Page, row: Key, distribution: Distribution) -> None:
+        level, value = self.question.level, cast(Number, self.question.table.cells[row])
+        if distribution.runs and compare(value * value, _MOST_SUMMED**2) > 0:
+            page.say("It is found by trying whole numbers, halving their range each time.")
+        elif distribution.has_masses and not is_zero(mass := distribution.mass_at(value)):
+            reached, text = distribution.cumulative(value), exact_text(value)
+            page.equation(self.chance(row, "<", text), reached - mass, result=True)
+            page.equation(self.chance(row, "<=", text), reached, result=True)
+        else:
+            pieces = distribution_function(distribution)
+            piece = next(piece for piece in pieces if compare(piece.high, value) >= 0)
+            self.write_area(page, row, distribution, piece)
+            page.say("So this equation is solved for {x}:", x=self.letter)
+            page.add(Equation((self.shown(piece.function), level)))
