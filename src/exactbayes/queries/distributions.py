@@ -49,6 +49,12 @@ from exactbayes.queries.context import Context
 from exactbayes.queries.question import Question
 
 
+@cache
+def _symbol_called(name: str) -> VariableSymbol:
+    """The one symbol of this name in answers, so that their formulas can be joined."""
+    return VariableSymbol(name)
+
+
 class DistributionQuestion(Question):
     """A question about the distribution of one `quantity`, which `distributions` has for each row.
 
@@ -83,8 +89,7 @@ class DistributionQuestion(Question):
 
     def formula(self, stretches: Sequence[Stretch], has_low: bool = False) -> Value:
         """A function that is 0 outside some stretches. It is plain if one fills the line."""
-        symbol = symbol_of(self.variable) if self.variable else VariableSymbol(self.name)
-        symbol = VariableSymbol(self.name) if symbol.is_whole else symbol
+        symbol = _symbol_called(self.name)
         pieces = []
         for low, high, function in stretches:
             start, end = (None if isinstance(n, Infinity) else n for n in (low, high))
