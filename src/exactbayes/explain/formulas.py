@@ -69,7 +69,8 @@ def _working(name: str, ranges: Sequence[tuple[Piece[Answer | Error], Answer]]) 
         if not answer.working:
             return []
         if (piece.low, piece.high) != (None, None):
-            page.heading(words("Range {number}", number=number))
+            title = words("Range {number}", number=number)
+            page.heading(title if len(ranges) > 1 else words("The range"))
             page.say("Here {values}.", values=_values(name, piece))
         page.steps += answer.working
     return page.steps

@@ -97,7 +97,7 @@ class Symbolic:
 
     def floor(self) -> Number:
         names = listed(self.names())
-        raise QueryError(f"rounding needs a value for {names}", help="give one with `where`")
+        raise NeedsValuesError(f"rounding needs a value for {names}", help="give one with `where`")
 
     def ball(self, point: Mapping[Any, Any]) -> Any:
         """A ball that holds this number, given one for each of its `symbols`."""

@@ -1,6 +1,7 @@
 """pdf, cdf, and P of a quantity: its whole distribution, or its density at a point."""
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import chain, count, islice
 
 from exactbayes.base.errors import QueryError
@@ -19,6 +20,7 @@ from exactbayes.model.core.expressions import (
     is_event,
     plain_variable,
 )
+from exactbayes.model.core.functions import FUNCTIONS
 from exactbayes.model.core.queries import QueryCall
 from exactbayes.model.densities.symbols import symbol_of
 from exactbayes.model.network.variable import Key, keys
@@ -67,7 +69,12 @@ class DistributionQuestion(Question):
         self.quantity = call.subjects.expressions[0]
         expression = self.quantity.expression
         if is_event(expression):
-            raise self.misuse(f"`{call.function}` is about a number, and this is an event")
+            raise QueryError(
+                f"`{call.function}` is about a number, and this is an event",
+                self.quantity.span,
+                f"write it as in {call.function}{FUNCTIONS[call.function].example}; "
+                "for the probability of an event, ask for P(...)",
+            )
         self.variable = plain_variable(expression)
         if self.variable:
             self.require_one_side([self.variable])

@@ -164,12 +164,11 @@ class QueryEvaluator:
 
 
 def _answerer_path(call: QueryCall) -> str:
-    """Where a call's question is made. Two functions go by the form of their subject."""
-    match call.function, len(call.subjects.expressions):
-        case "P", 1:
-            return "distributions.probabilities_or_density"
-        case "pdf", 2:
-            return "distributions.DensityAtPoint"
+    """Where a call's question is made. For `pdf`, that goes by the form of its subject."""
+    if call.subjects.may_be_discrete:
+        return "distributions.probabilities_or_density"
+    if call.function == "pdf" and len(call.subjects.expressions) == 2:
+        return "distributions.DensityAtPoint"
     return FUNCTIONS[call.function].answered_by
 
 

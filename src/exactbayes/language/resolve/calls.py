@@ -142,6 +142,7 @@ class Calls(Arithmetic):
             partial(self._clauses.resolve, node.versus) if node.versus else list,
         ]
         subjects, conditions, alternative = each_of(call, readers)
+        name = "pdf" if subjects.may_be_discrete else name
         return QueryCall(name, subjects, conditions, quotation(node.span), node.span, alternative)
 
     # The subjects of a call, by what its function takes.
@@ -151,7 +152,7 @@ class Calls(Arithmetic):
             case nodes.Call(Name("P"), (argument,)) if self._is_quantity(argument):
                 quantity = self._on_variables(argument)
                 if not is_event(quantity.expression) and self._varies(argument):
-                    return Subjects(expressions=[quantity])
+                    return Subjects(expressions=[quantity], may_be_discrete=True)
         return Subjects(
             events=self._clauses.resolve(node.arguments, asked=True, measures=bool(node.versus))
         )
@@ -208,6 +209,12 @@ class Calls(Arithmetic):
             if len(written := {argument.span.text for argument in node.arguments}) == 1:
                 self.scope.any_variable(Name(written.pop(), False, node.arguments[0].span))
             raise _misuse(node, f"`{node.function.text}` is about one quantity")
+        match node:
+            case nodes.Call(Name("mode"), (Name(text),)) if text in self.scope.variables:
+                if str in map(type, (variable := self.scope.variables[text]).labels):
+                    message = f"`mode` is about a number, and the states of {variable} are not"
+                    hint = f"map({variable}) gives its likeliest states"
+                    raise QueryError(message, node.span, hint)
         return Subjects(expressions=[self._on_variables(node.arguments[0])])
 
     def _point(self, node: nodes.Call) -> Subjects:

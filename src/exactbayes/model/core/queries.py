@@ -124,6 +124,8 @@ class Subjects(NamedTuple):
     compared: Sequence[Variable | QuotedExpression] = ()
     known: Sequence[Variable] = ()
     parameter: str = ""
+    # `P` of a quantity is a call of `pdf` that gives a table, if the quantity is discrete.
+    may_be_discrete: bool = False
 
 
 class QueryCall(NamedTuple):
