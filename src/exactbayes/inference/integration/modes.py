@@ -86,16 +86,23 @@ def _density_peaks(stretch: Stretch) -> Iterator[Peak]:
         yield Peak(high, high, limit(density, X, high, -1))
 
 
+def ratio_of_neighbours(run: MassRun) -> Number | None:
+    """The mass at k + 1 over that at k, if that is a quotient of polynomials in `INDEX`."""
+    if len(collected(run.probability, INDEX)) > 1:
+        return None
+    after = substituted(run.probability, {INDEX: number_of(INDEX) + 1})
+    ratio = with_factorials_cancelled(divide(after, run.probability))
+    return ratio if coefficients_of(without_denominators(ratio)[0], INDEX) else None
+
+
 def _local_peaks(run: MassRun) -> list[Number]:
     """Each k that is as likely as its neighbours, or none if their ratio is not plain."""
-    if len(collected(run.probability, INDEX)) > 1:
+    ratio: Any = ratio_of_neighbours(run)
+    if ratio is None or ratio == 1:
         return []
-    after = substituted(run.probability, {INDEX: number_of(INDEX) + 1})
-    growth: Any = with_factorials_cancelled(divide(after, run.probability)) - 1
-    if is_formula(growth):
-        raise needs_values(growth.names())
-    if growth == 0 or coefficients_of(without_denominators(growth)[0], INDEX) is None:
-        return []
+    if is_formula(ratio):
+        raise needs_values(ratio.names())
+    growth = ratio - 1
     chart = sign_chart(growth, INDEX)
     near = [floor_of(point) + shift for point in chart.points for shift in (0, 1, 2)]
     ends = [end for end in (run.first, run.last) if not isinstance(end, Infinity)]
