@@ -100,7 +100,9 @@ def function_of(context: Context, expression: Expression) -> list[RegionAnswer]:
         sides = [(side * (values[name] - end), edge) for end, side in ends if end is not None]
         outcome = piece.outcome
         if isinstance(outcome, AnswerTable):
-            point = {**values, name: piece.low} if piece.low is piece.high is not None else values
+            point = dict(values)
+            if piece.is_point and piece.low is not None:
+                point[name] = piece.low
             outcome = outcome._replace(cells={k: _at(v, point) for k, v in outcome.cells.items()})
         if region := EVERYWHERE.where(*sides):
             answers.append(RegionAnswer(region, outcome))

@@ -71,8 +71,11 @@ def reduced(density: Number) -> tuple[Number, Number]:
     """A density and its derivative, both over a factor that is not 0 within its stretch."""
     terms = collected(density, X)
     first, coefficient = next(iter(terms.items()))
-    powers = [(atom, times) for atom, times in first.powers if isinstance(atom, Base)]
-    powers += [(a, times) for a, times in first.powers if a is X and times.denominator > 1]
+    powers = [
+        (atom, times)
+        for atom, times in first.powers
+        if isinstance(atom, Base) or (atom is X and times.denominator > 1)
+    ]
     factor = quotient({Monomial(first.exponent, frozenset(powers)): 1})
     if len(terms) == 1:
         factor *= coefficient

@@ -124,7 +124,7 @@ def _central_values(distribution: Distribution) -> list[Number]:
     )
     tail = divide(greatest(map(distribution.mass_at, nearest)), 2)
     low, high = quantile(distribution, tail), quantile(distribution, 1 - tail)
-    values = []
+    values: list[Number] = []
     for run in distribution.runs:
         first: Any = greatest([floor_of(run.place(low)), run.first])
         last: Any = least([floor_of(run.place(high)), run.last])

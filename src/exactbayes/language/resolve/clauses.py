@@ -107,7 +107,7 @@ class Clauses:
         """The real variable, the endless count or the prior that has this name, if any."""
         parameter, variable = self._network.parameters.get(name), self._scope.variables.get(name)
         if parameter and parameter.prior:
-            return parameter.prior.variable
+            variable = parameter.prior.variable
         return variable if variable and variable.is_numeric else None
 
     def _has_prior(self, name: str) -> bool:

@@ -62,6 +62,6 @@ def in_lowest_terms(number: Number) -> Number:
 
 
 def _degree(number: Number) -> int:
-    """The highest power of anything that varies."""
-    powers = (times for monomial in terms_of(number) for atom, times in monomial.powers)
-    return int(max(map(abs, powers), default=0))
+    """The highest power of any factor."""
+    powers = (times for monomial in terms_of(number) for _, times in monomial.powers)
+    return max((abs(int(times)) for times in powers), default=0)
