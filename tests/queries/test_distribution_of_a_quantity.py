@@ -51,7 +51,7 @@ def value(query):
 
 def decimal(query):
     [row] = json.loads(MODEL.report(query).render("json", digits=12))["rows"]
-    return float(row["decimal"])
+    return float(row.get("decimal", row["value"]))
 
 
 def at(query, point):

@@ -122,19 +122,11 @@ def _added_steps(steps: list[Stretch]) -> list[Stretch]:
 
 def _stairs(run: MassRun) -> Iterator[Stretch]:
     """The sum of a run's masses up to `X`."""
-    parts = parts_in(run.up_to(number_of(_LAST_INDEX)))
-    sums = [(*ends, f) for region, f in parts for _, ends in ranges_of(region, _LAST_INDEX)]
     index = number_of(WholePart(run.place(number_of(X))))
-    for first, last, function in sums:
-        if first == last:
-            # The sum of one term comes by itself, though the next formula may give it too.
-            value = substituted(function, {_LAST_INDEX: first})
-            later = (f for start, _, f in sums if start == first + 1)
-            function = next(
-                (f for f in later if substituted(f, {_LAST_INDEX: first}) == value), value
-            )
-        height = substituted(function, {_LAST_INDEX: index})
-        yield Stretch(run.value(first), run.value(last + 1), height)
+    for region, function in parts_in(run.up_to(number_of(_LAST_INDEX))):
+        for _, (first, last) in ranges_of(region, _LAST_INDEX):
+            height = substituted(function, {_LAST_INDEX: index})
+            yield Stretch(run.value(first), run.value(last + 1), height)
 
 
 def _areas(distribution: Distribution) -> list[Stretch]:

@@ -120,8 +120,22 @@ class Distribution:
         self, masses: Iterable[Mass], runs: Sequence[MassRun] = (), density: Sequence[Stretch] = ()
     ) -> None:
         self.masses = _gathered(masses)
-        self.runs = runs
+        self.runs = list(map(self._extended, runs))
         self.density = density
+
+    def _extended(self, run: MassRun) -> MassRun:
+        """A run that has taken over any listed masses beside it that its formula gives."""
+        for end, step in (("first", -1), ("last", 1)):
+            while not isinstance(index := getattr(run, end) + step, Infinity):
+                beside = next((m for m in self.masses if m.value == run.value(index)), None)
+                try:
+                    if not beside or beside != run.mass(index):
+                        break
+                except UndefinedError:
+                    break
+                self.masses.remove(beside)
+                run = run._replace(**{end: index})
+        return run
 
     @property
     def has_masses(self) -> bool:
