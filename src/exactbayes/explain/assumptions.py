@@ -104,7 +104,7 @@ def _implied(network: BoundNetwork, tables: Sequence[Conditional]) -> list[Remar
         ):
             earlier[variable] = None
             continue
-        parents = [*table.parents, *(cause for cause in hidden if cause.role != "link")]
+        parents = [*network.parents[variable], *(cause for cause in hidden if cause.role != "link")]
         is_stated = variable in depends or (naive and variable.role == "feature")
         if not is_stated and len(unlinked) == len(earlier) and not parents:
             unlinked.append(variable)

@@ -8,6 +8,7 @@ from exactbayes.explain.hands import hands_of
 from exactbayes.explain.problem import ProbabilityProblem, sole_target
 from exactbayes.explain.rows import write_sum
 from exactbayes.inference.evidence import observing
+from exactbayes.model.core.queries import Measurement
 from exactbayes.model.derivation import MOST_TERMS, Grid, Page, series, words
 from exactbayes.model.network.conditionals import Tabular
 from exactbayes.model.network.variable import Variable
@@ -31,8 +32,15 @@ _LONGEST_EVIDENCE = 40
 _Likelihoods = Callable[[Page], Sequence[Term]]
 
 
-def write_bayes_table(page: Page, problem: ProbabilityProblem) -> bool:
-    """Tabulate prior, likelihood, product and posterior. Return whether that suits."""
+def write_bayes_table(
+    page: Page,
+    problem: ProbabilityProblem,
+    likelihoods_of: Callable[[ProbabilityProblem, Variable], _Likelihoods] | None = None,
+) -> bool:
+    """Tabulate prior, likelihood, product and posterior. Return whether that suits.
+
+    `likelihoods_of` gives the writer of a cause's likelihoods, where finite tables do not.
+    """
     cause = sole_target(problem)
     owners = {
         table.variable: table
@@ -46,10 +54,11 @@ def write_bayes_table(page: Page, problem: ProbabilityProblem) -> bool:
         return False
     if cause in problem.given.evidence.allowed:
         return False
-    write_likelihoods = _likelihoods(problem, cause)
+    write_likelihoods = (likelihoods_of or _likelihoods)(problem, cause)
     if not write_likelihoods:
         return False
-    problem.write_assumptions(page)
+    if not likelihoods_of:
+        problem.write_assumptions(page)
     problem.write_heading(page, words("Likelihoods"))
     likelihoods = write_likelihoods(page)
     priors = [TableEntry(table, (), state) for state in range(cause.size)]
@@ -70,9 +79,9 @@ def write_bayes_table(page: Page, problem: ProbabilityProblem) -> bool:
             [(state,)] = wanted.keys
             both = (
                 joint_name([cause.fixed(state)], problem.given),
-                _likelihood_name(problem, cause.fixed(state)),
+                likelihood_name(problem, cause.fixed(state)),
             )
-            sides = [CompoundTerm("/", (CompoundTerm("*", both), _likelihood_name(problem)))]
+            sides = [CompoundTerm("/", (CompoundTerm("*", both), likelihood_name(problem)))]
         top = compound("+", *map(problem.mass, wanted.keys))
         name = probability(
             all_of(wanted.terms), [*_evidence_terms(problem), *problem.given.only("do").terms]
@@ -98,16 +107,20 @@ def _write_evidence(page: Page, problem: ProbabilityProblem) -> None:
         page.say("The evidence is {evidence}.", evidence=joined(terms))
 
 
-def _likelihood_name(problem: ProbabilityProblem, *hypothesis: Part) -> FunctionTerm:
+def likelihood_name(problem: ProbabilityProblem, *hypothesis: Part) -> FunctionTerm:
     """The term for the probability of the evidence, given any `hypothesis`."""
-    given, function = problem.given, "weight" if problem.given.likelihood_conditions else "P"
+    given, function = problem.given, "P"
+    if given.likelihood_conditions:
+        function = "weight"
+    elif any(isinstance(condition.clause, Measurement) for condition in given.members):
+        function = "density"
     return probability(_evidence_terms(problem), [*hypothesis, *given.only("do").terms], function)
 
 
 def _likelihoods(problem: ProbabilityProblem, cause: Variable) -> _Likelihoods | None:
     """A writer of the likelihoods, from table rows, cases or hands, if one of those suits."""
     given, states = problem.given, range(cause.size)
-    names = [_likelihood_name(problem, cause.fixed(state)) for state in states]
+    names = [likelihood_name(problem, cause.fixed(state)) for state in states]
     match [table for table in problem.tables if table.variable is not cause]:
         case [Tabular(parents=[parent]) as table] if (
             problem.is_plain
@@ -175,7 +188,7 @@ def _from_cases(
                 product=product,
             )
     elif all(cases_by_state) and len(cases.tables) + len(problem.given.likelihood_conditions) > 2:
-        page.equation(_likelihood_name(problem, cause.term), *formula)
+        page.equation(likelihood_name(problem, cause.term), *formula)
     values: list[Term] = []
     for state, state_cases in enumerate(cases_by_state):
         # What cannot happen may have no rows, or have had its cases left out.
@@ -184,5 +197,5 @@ def _from_cases(
             continue
         values.append(total(cases.value(case, cause) for case in state_cases))
         products = [cases.numbers(page, case, cause) for case in state_cases]
-        page.sum(_likelihood_name(problem, cause.fixed(state)), products, values[-1])
+        page.sum(likelihood_name(problem, cause.fixed(state)), products, values[-1])
     return values

@@ -1,16 +1,13 @@
 """The working of a probability, by the first of a book's methods that suits it."""
 
 from collections.abc import Callable
-from functools import cmp_to_key
 from itertools import islice
 
-from exactbayes.base.text import listed
 from exactbayes.explain import (
     bayes,
     chains,
     complements,
     hands,
-    integrals,
     joint_cells,
     outcomes,
     rows,
@@ -18,41 +15,25 @@ from exactbayes.explain import (
 from exactbayes.explain.cases import SummedCases, unweighted
 from exactbayes.explain.elimination import write_elimination
 from exactbayes.explain.folds import write_folds
+from exactbayes.explain.observations import write_weights
 from exactbayes.explain.problem import ProbabilityProblem, states_left_out
 from exactbayes.inference.evidence import Evidence
 from exactbayes.model.derivation import MOST_TERMS, Page, words
 from exactbayes.model.network.variable import Key, combinations, events, keys
-from exactbayes.numbers.arithmetic import Number, compare, is_formula
+from exactbayes.numbers.arithmetic import Number
 from exactbayes.numbers.terms import FunctionTerm
 
 
 def write_probability(page: Page, problem: ProbabilityProblem) -> None:
-    if likelihood_conditions := problem.given.likelihood_conditions:
-        _write_observations(page, problem)
-        page.heading(words("Weights"))
-        clauses = listed((weighing.clause.term for weighing in likelihood_conditions), most=4)
-        page.say("A weight is a probability times the factor for {clauses}.", clauses=clauses)
     if problem.inferred.numerator_source.integrates:
-        integrals.write_probability(page, problem)
-    elif not any(method(page, problem) for method in _METHODS):
+        from exactbayes.explain.continuous import probabilities
+
+        probabilities.write_probability(page, problem)
+        return
+    if problem.given.likelihood_conditions:
+        write_weights(page, problem)
+    if not any(method(page, problem) for method in _METHODS):
         _write_in_general(page, problem)
-
-
-def _write_observations(page: Page, problem: ProbabilityProblem) -> None:
-    """Derive each observation's likelihood for the states of its parents, the likeliest first."""
-    targets = problem.inferred.targets
-    masses = {key: problem.mass(key) for key in islice(keys(targets), MOST_TERMS)}
-    ranked = list(masses)
-
-    def order(one: Key, other: Key) -> int:
-        return compare(masses[other], masses[one])
-
-    if not any(map(is_formula, masses.values())):
-        ranked.sort(key=cmp_to_key(order))
-    for observation in problem.given.observations:
-        observation.table.derive(
-            page, observation, ranked if observation.table.parents == targets else ()
-        )
 
 
 def _write_products(page: Page, problem: ProbabilityProblem) -> bool:

@@ -32,10 +32,14 @@ from exactbayes.numbers.terms import (
 
 
 class TargetEvent(NamedTuple):
-    """An event whose probability is asked: its written `terms`, and the target states in it."""
+    """An event whose probability is asked: its written `terms`, and the target states in it.
+
+    One that is more than a state for each target has the `conditions` that state it.
+    """
 
     terms: Sequence[Part]
     keys: Sequence[Key]
+    conditions: Conditions | None = None
 
 
 class ProbabilityProblem:
@@ -119,9 +123,12 @@ class ProbabilityProblem:
 
     def write_heading(self, page: Page, title: str) -> None:
         """Start a section. If the answer has several rows, the heading says which this is."""
-        if self.row:
-            title = words("{title}, given {conditions}", title=title, conditions=self.given)
-        page.heading(title)
+        page.heading(self.in_row(title))
+
+    def in_row(self, title: str) -> str:
+        if not self.row or title.endswith(str(self.given)):
+            return title
+        return words("{title}, given {conditions}", title=title, conditions=self.given)
 
     def write_assumptions(self, page: Page) -> None:
         if not page.is_new("assumptions"):

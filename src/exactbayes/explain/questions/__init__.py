@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
+from itertools import zip_longest
 from typing import Any
 
 from exactbayes.explain.questions.writer import Writer
@@ -39,13 +40,15 @@ def write_posterior(
     given: Conditions,
     row: Key,
     events: Sequence[tuple[Sequence[Part], Sequence[Key]]],
+    stated: Sequence[Conditions] = (),
 ) -> None:
     """Work out one row of a posterior by a book's method. The methods are loaded only now.
 
-    Each of the `events` is its written terms, and the states of the targets that make it up.
+    Each of the `events` is its written terms, and the states of the targets that make it up. Any
+    that are `stated` are the same events as conditions.
     """
     from exactbayes.explain.methods import write_probability
     from exactbayes.explain.problem import ProbabilityProblem, TargetEvent
 
-    wanted = [TargetEvent(*event) for event in events]
+    wanted = [TargetEvent(*event, each) for event, each in zip_longest(events, stated)]
     write_probability(page, ProbabilityProblem(inferred, given, row, wanted))

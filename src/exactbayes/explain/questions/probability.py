@@ -17,7 +17,8 @@ class ProbabilityWriter(Writer[Probability]):
             values = [question.table.cells[target + row] for target in targets]
             if not write_undefined(page, given.at(row), values):
                 events = [(asked.at(t).clause_terms, question.summed or [t]) for t in targets]
-                write_posterior(page, question.inferred, given, row, events)
+                stated = list(map(asked.at, targets))
+                write_posterior(page, question.inferred, given, row, events, stated)
 
 
 class OddsWriter(Writer[Odds]):

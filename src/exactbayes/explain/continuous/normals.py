@@ -1,0 +1,330 @@
+"""Linear functions of normal variables: their mean and variance, and standardising in Φ."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+from exactbayes.explain.continuous.chances import Chance
+from exactbayes.explain.continuous.drafts import UnsuitedError, require, require_equal
+from exactbayes.explain.continuous.laws import NamedLaw, less, over, squared, times
+from exactbayes.explain.continuous.scenario import Scenario, is_measurement, owners_of, unbranched
+from exactbayes.explain.distributions import distribution_heading
+from exactbayes.inference.conditions import Condition, Conditions
+from exactbayes.inference.integration.isolating import Limits
+from exactbayes.model.core.expressions import (
+    Expression,
+    FlatOperation,
+    ParameterValue,
+    as_written,
+    parts_of,
+)
+from exactbayes.model.core.operators import COMPARISONS, worked_out
+from exactbayes.model.core.queries import EventClause, FixedState, Measurement
+from exactbayes.model.densities.symbols import value_of
+from exactbayes.model.derivation import MOST_TERMS, Page
+from exactbayes.model.network.conditionals import DefinedTable
+from exactbayes.model.network.variable import Variable
+from exactbayes.numbers.arithmetic import (
+    INFINITY,
+    Infinity,
+    Number,
+    Symbolic,
+    divide,
+    is_negative,
+    number_text,
+    symbols_of,
+    total,
+)
+from exactbayes.numbers.piecewise.regions import Region
+from exactbayes.numbers.piecewise.slabs import linear_part
+from exactbayes.numbers.symbolic.closed import square_root, substituted
+from exactbayes.numbers.symbolic.monomials import VariableSymbol
+from exactbayes.numbers.symbolic.normal_curve import normal_below
+from exactbayes.numbers.terms import (
+    CompoundTerm,
+    Identifier,
+    Part,
+    Term,
+    compound,
+    in_decimals,
+    joined,
+    phrase,
+)
+
+_MOST_LINKED = 4
+
+
+class LinearQuantity(NamedTuple):
+    """A linear function of real variables, and what the working calls it."""
+
+    term: Part
+    number: Number
+
+    @property
+    def constant(self) -> Number:
+        return substituted(self.number, dict.fromkeys(symbols_of(self.number), 0))
+
+    @property
+    def slopes(self) -> dict[VariableSymbol, Number]:
+        if not (slopes := linear_part(self.number - self.constant)):
+            raise UnsuitedError
+        return dict(sorted(slopes.items(), key=lambda item: item[0].serial))
+
+
+def require_normal(scenario: Scenario, variables: Sequence[Variable]) -> None:
+    """Give up unless the variables are jointly normal: each with a linear mean, and one spread."""
+    for variable in variables:
+        law = scenario.law(variable)
+        if not law or law.name != "normal" or symbols_of(law.variance):
+            raise UnsuitedError
+        if symbols_of(mean := law.arguments["mean"]):
+            require(LinearQuantity("", mean).slopes)
+
+
+def by_standardising(page: Page, chance: Chance, measured: Sequence[Condition] = ()) -> Number:
+    """Write the event as ranges of one normal quantity, in Φ. Other quantities may be `measured`."""
+    scenario = chance.scenario
+    require(chance.variables and not chance.is_density)
+    require_normal(scenario, scenario.random(scenario.mentioned([*chance.events, *measured])))
+    regions = scenario.regions(chance.events)
+    quantity = next(_compared(scenario, chance.events), None)
+    if not (quantity and regions):
+        raise UnsuitedError
+    page.heading(distribution_heading("normal"))
+    if measured:
+        mean, variance = write_given_measurements(page, scenario, quantity, measured)
+    else:
+        mean, variance = write_moments(page, scenario, quantity)
+    ranges = [_range(region, quantity) for region in regions]
+    outside = scenario.regions(chance.events, False)
+    is_complement = len(outside) < len(regions)
+    if is_complement:
+        ranges = [_range(region, quantity) for region in outside]
+    require(len(ranges) <= MOST_TERMS // 4)
+    spread = square_root(variance)
+
+    def in_phi(is_worked_out: bool) -> Term:
+        def phi(end: Number) -> Term:
+            score = over(less(end, mean), spread)
+            return CompoundTerm("Φ", (in_decimals(worked_out(score)) if is_worked_out else score,))
+
+        tops = [1 if high is INFINITY else phi(high) for _, high in ranges]
+        areas = [
+            top if isinstance(low, Infinity) else less(top, phi(low))
+            for top, (low, _) in zip(tops, ranges)
+        ]
+        return compound("+", *areas)
+
+    def below(end: Number) -> Number:
+        if isinstance(end, Infinity):
+            return int(end is INFINITY)
+        return normal_below(mean, variance, end)
+
+    ends = [end for limits in ranges for end in limits if not isinstance(end, Infinity)]
+    is_plain = not any(isinstance(number, Symbolic) for number in (mean, spread, *ends))
+    sides = [in_phi(False), in_phi(True)] if is_plain else [in_phi(False)]
+    worked = total(below(high) - below(low) for low, high in ranges)
+    if not is_complement:
+        return chance.conclude(page, worked, *sides)
+    if is_plain and len(ranges) == 1 and len(ends) == 2:
+        between = joined([number_text(ends[0]), quantity.term, number_text(ends[1])], " < ")
+        sides.insert(0, scenario.name([between], also=Conditions(measured).clause_terms))
+    return chance.conclude(page, 1 - worked, *(less(1, side) for side in sides))
+
+
+def _compared(scenario: Scenario, events: Sequence[Condition]) -> Iterator[LinearQuantity]:
+    """What each comparison in some events compares with a constant, as it was written."""
+    for clause, _, _ in events:
+        if isinstance(clause, EventClause):
+            yield from _compared_in(scenario, clause.event)
+        elif isinstance(clause, FixedState):
+            table = scenario.table(clause.variable)
+            if isinstance(table, DefinedTable):
+                yield from _compared_in(scenario, table.expression)
+
+
+def _compared_in(scenario: Scenario, event: Expression) -> Iterator[LinearQuantity]:
+    for part in parts_of(event):
+        for place, operation in enumerate(part.operations if type(part) is FlatOperation else ()):
+            assert isinstance(part, FlatOperation)
+            if operation.operator in COMPARISONS:
+                left = part._replace(operations=part.operations[:place]) if place else part.first
+                if quantity := _difference(scenario, left, operation.operands[0]):
+                    yield quantity
+
+
+def _difference(scenario: Scenario, left: Expression, right: Expression) -> LinearQuantity | None:
+    """The side of a comparison that varies, or the difference of both. `abs` is looked into."""
+    varying = []
+    for side in (left, right):
+        while isinstance(side, FlatOperation) and side.operations[-1].operator == "abs":
+            side = side._replace(operations=side.operations[:-1]) if side[1][1:] else side.first
+        if symbols_of(quantity_of(scenario, side).number):
+            varying.append((side, quantity_of(scenario, side)))
+    if len(varying) < 2:
+        return varying[0][1] if varying else None
+    (_, first), (subtracted, second) = varying
+    is_sum = isinstance(subtracted, FlatOperation) and subtracted.operations[-1].operator != "*"
+    term = phrase("(", second.term, ")") if is_sum else second.term
+    return LinearQuantity(phrase(first.term, " - ", term), first.number - second.number)
+
+
+def quantity_of(scenario: Scenario, expression: Expression) -> LinearQuantity:
+    is_name = isinstance(expression, ParameterValue)
+    term = Identifier(expression[0]) if is_name else as_written(expression).term  # type: ignore[arg-type]
+    return LinearQuantity(term, unbranched(lambda: 0 + scenario.value(expression)))
+
+
+def _range(region: Region, quantity: LinearQuantity) -> Limits:
+    """A region as a range of one quantity."""
+    require(len(region.slabs) == 1)
+    [(direction, low, high)] = region.slabs
+    symbol, slope = next(iter(quantity.slopes.items()))
+    slopes = linear_part(direction) or {}
+    require(symbol in slopes)
+    scale = divide(slope, slopes[symbol])
+    require(scale * direction + quantity.constant == quantity.number)
+    if is_negative(scale):
+        low, high = high, low
+    return Limits(
+        scale * low.value + quantity.constant if low else 0 - INFINITY,
+        scale * high.value + quantity.constant if high else INFINITY,
+    )
+
+
+def write_moments(
+    page: Page, scenario: Scenario, quantity: LinearQuantity
+) -> tuple[Number, Number]:
+    """Write and give the mean and the variance of a linear function of normals."""
+    slopes = quantity.slopes
+    variables = owners_of(slopes)
+    laws = [law for variable in variables if (law := scenario.constant_law(variable))]
+    if len(laws) == len(variables) == 1 and quantity.number == value_of(variables[0]):
+        return laws[0].arguments["mean"], laws[0].variance
+    covariances: list[Term] = []
+    if len(laws) < len(variables) or len(scenario.random(variables)) > len(variables):
+        is_independent = False
+    else:
+        is_independent = not any(scenario.ancestry(scenario.causes(v)) for v in variables)
+    if not is_independent:
+        require(len(variables) <= _MOST_LINKED)
+        laws = [_marginal(page, scenario, variable) for variable in variables]
+        for one, other in combinations(variables, 2):
+            if (covariance := scenario.covariance(value_of(one), value_of(other))) != 0:
+                page.equation(scenario.name([one.term, other.term], "Cov"), covariance)
+                covariances.append(
+                    _multiple(2 * slopes[one.symbol] * slopes[other.symbol], covariance)
+                )
+    alike = Counter((slope, *law.moments()) for slope, law in zip(slopes.values(), laws))
+    require(len(alike) <= MOST_TERMS)
+    means = [_multiple(slope, mean, copies) for (slope, mean, _), copies in alike.items()]
+    variances = [
+        times(copies, 1 if slope in (1, -1) else squared(slope), variance)
+        for (slope, _, variance), copies in alike.items()
+    ]
+    if quantity.constant != 0:
+        means.append(_multiple(quantity.constant, 1))
+    page.say("{quantity} is normal, as a linear function of normals is.", quantity=quantity.term)
+    mean, variance = map(_sum_of, (means, variances + covariances))
+    page.sum(scenario.name([quantity.term], "E"), means, mean)
+    page.sum(scenario.name([quantity.term], "Var"), variances + covariances, variance)
+    return mean, variance
+
+
+def _multiple(slope: Number, term: Term, copies: int = 1) -> Term:
+    if not isinstance(slope, Symbolic) and slope < 0:
+        return CompoundTerm("minus", (times(copies, -slope, term),))
+    return times(copies, slope, term)
+
+
+def _sum_of(terms: Sequence[Term]) -> Number:
+    return total(
+        0 - worked_out(term.terms[0])
+        if isinstance(term, CompoundTerm) and term.operator == "minus"
+        else worked_out(term)
+        for term in terms
+    )
+
+
+def _marginal(page: Page, scenario: Scenario, variable: Variable) -> NamedLaw:
+    """A normal variable's own distribution. If its mean varies, its moments are written."""
+    if law := scenario.constant_law(variable):
+        return law
+    law = scenario.law(variable)
+    assert law
+    centre = law.arguments["mean"]
+    mean, spread = scenario.mean(centre), scenario.covariance(centre, centre)
+    page.say(
+        "{variable} is {centre} plus independent normal noise, so their variances add.",
+        variable=variable.term,
+        centre=centre,
+    )
+    page.equation(scenario.name([variable.term], "E"), mean)
+    variance = spread + law.variance
+    page.sum(scenario.name([variable.term], "Var"), [spread, law.moments()[1]], variance)
+    return NamedLaw("normal", {"mean": mean, "variance": variance})
+
+
+def write_given_measurements(
+    page: Page, scenario: Scenario, quantity: LinearQuantity, measured: Sequence[Condition]
+) -> tuple[Number, Number]:
+    """Write and give the mean and the variance of a normal quantity, once others are measured."""
+    require(all(map(is_measurement, measured)) and quantity.slopes)
+    readings = [_reading(scenario, condition) for condition in measured]
+    terms = Conditions(measured).clause_terms
+    names = [scenario.name([quantity.term], function, terms) for function in ("E", "Var")]
+    number = quantity.number
+    mean, variance = scenario.mean(number, measured), scenario.covariance(number, number, measured)
+    sides: list[list[Term]] = [[], []]
+    if len(readings) == 1:
+        [(reading, value)] = readings
+        prior_mean, prior_variance = write_moments(page, scenario, quantity)
+        expected, spread = write_moments(page, scenario, reading)
+        covariance = scenario.covariance(number, reading.number)
+        name = scenario.name([quantity.term, reading.term], "Cov")
+        page.equation(name, *_by_correlation(scenario, quantity, reading), covariance)
+        shift = compound("*", over(covariance, spread), less(value, expected))
+        sides[0].append(compound("+", prior_mean, shift))
+        sides[1].append(less(prior_variance, over(squared(covariance), spread)))
+        require_equal(worked_out(sides[0][0]), mean)
+    page.say(
+        "Given {measurements}, {quantity} is still normal.",
+        measurements=joined(terms),
+        quantity=quantity.term,
+    )
+    if len(readings) > 1:
+        page.say("This is a summary: its mean and its variance come from the joint density.")
+    page.equation(names[0], *sides[0], mean)
+    page.equation(names[1], *sides[1], variance)
+    return mean, variance
+
+
+def _by_correlation(scenario: Scenario, one: LinearQuantity, other: LinearQuantity) -> list[Term]:
+    """The covariance of the two members of a joint normal, as corr times both spreads."""
+    variables = [v for quantity in (one, other) for v in owners_of(quantity.slopes)]
+    if [one.number, other.number] != list(map(value_of, variables)):
+        return []
+    laws = [law for variable in variables if (law := scenario.constant_law(variable))]
+    if len(laws) < 2:
+        return []
+    spreads = [square_root(law.variance) for law in laws]
+    corr = divide(scenario.covariance(one.number, other.number), spreads[0] * spreads[1])
+    return [compound("*", corr, *spreads)]
+
+
+def _reading(scenario: Scenario, condition: Condition) -> tuple[LinearQuantity, Number]:
+    """The quantity that a condition measures, and its value."""
+    if fixing := scenario.fixed_by(condition):
+        return LinearQuantity(fixing.variable.term, value_of(fixing.variable)), fixing.value
+    clause = condition.clause
+    if not (isinstance(clause, Measurement) and isinstance(clause.difference, FlatOperation)):
+        raise UnsuitedError
+    first, (*earlier, last), _ = clause.difference
+    left = clause.difference._replace(operations=tuple(earlier)) if earlier else first
+    if not (quantity := _difference(scenario, left, last.operands[0])):
+        raise UnsuitedError
+    gap = unbranched(lambda: scenario.value(clause.difference))
+    value = quantity.number - gap
+    require(quantity.slopes)
+    return quantity, quantity.number + gap if symbols_of(value) else value
