@@ -1,8 +1,9 @@
 """A named distribution with its arguments, and the book's formulas for it."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
+from exactbayes.model.core.operators import worked_out
 from exactbayes.model.derivation import Remark, sentence
 from exactbayes.model.network.distributions import DISTRIBUTIONS, INTERVAL, NamedDistribution
 from exactbayes.numbers.arithmetic import Number, Symbolic, divide
@@ -37,6 +38,14 @@ def to_the(base: Term, exponent: Number) -> Term:
     if exponent == 0:
         return 1
     return base if exponent == 1 else CompoundTerm("^", (base, exponent))
+
+
+def value_of_term(term: Term) -> Number:
+    """The value of some arithmetic."""
+    if not isinstance(term, CompoundTerm):
+        return cast(Number, term)
+    operator = "negative" if term.operator == "minus" else term.operator
+    return cast(Number, worked_out(CompoundTerm(operator, tuple(map(value_of_term, term.terms)))))
 
 
 class NamedLaw(NamedTuple):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from exactbayes.explain.continuous.chances import Chance
 from exactbayes.explain.continuous.drafts import UnsuitedError, require, require_equal
-from exactbayes.explain.continuous.laws import NamedLaw, less, over, squared, times
+from exactbayes.explain.continuous.laws import NamedLaw, less, over, squared, times, value_of_term
 from exactbayes.explain.continuous.scenario import Scenario, is_measurement, owners_of, unbranched
 from exactbayes.explain.distributions import distribution_heading
 from exactbayes.inference.conditions import Condition, Conditions
@@ -19,7 +19,7 @@ from exactbayes.model.core.expressions import (
     as_written,
     parts_of,
 )
-from exactbayes.model.core.operators import COMPARISONS, worked_out
+from exactbayes.model.core.operators import COMPARISONS
 from exactbayes.model.core.queries import EventClause, FixedState, Measurement
 from exactbayes.model.densities.symbols import value_of
 from exactbayes.model.derivation import MOST_TERMS, Page
@@ -107,7 +107,9 @@ def by_standardising(page: Page, chance: Chance, measured: Sequence[Condition] =
     def in_phi(is_worked_out: bool) -> Term:
         def phi(end: Number) -> Term:
             score = over(less(end, mean), spread)
-            return CompoundTerm("Φ", (in_decimals(worked_out(score)) if is_worked_out else score,))
+            return CompoundTerm(
+                "Φ", (in_decimals(value_of_term(score)) if is_worked_out else score,)
+            )
 
         tops = [1 if high is INFINITY else phi(high) for _, high in ranges]
         areas = [
@@ -211,8 +213,9 @@ def write_moments(
         require(len(variables) <= _MOST_LINKED)
         laws = [_marginal(page, scenario, variable) for variable in variables]
         for one, other in combinations(variables, 2):
-            if (covariance := scenario.covariance(value_of(one), value_of(other))) != 0:
-                page.equation(scenario.name([one.term, other.term], "Cov"), covariance)
+            pair = [LinearQuantity(variable.term, value_of(variable)) for variable in (one, other)]
+            if scenario.covariance(value_of(one), value_of(other)) != 0:
+                covariance = write_covariance(page, scenario, *pair)
                 covariances.append(
                     _multiple(2 * slopes[one.symbol] * slopes[other.symbol], covariance)
                 )
@@ -226,7 +229,9 @@ def write_moments(
     if quantity.constant != 0:
         means.append(_multiple(quantity.constant, 1))
     page.say("{quantity} is normal, as a linear function of normals is.", quantity=quantity.term)
-    mean, variance = map(_sum_of, (means, variances + covariances))
+    mean, variance = (
+        total(map(value_of_term, terms)) for terms in (means, variances + covariances)
+    )
     page.sum(scenario.name([quantity.term], "E"), means, mean)
     page.sum(scenario.name([quantity.term], "Var"), variances + covariances, variance)
     return mean, variance
@@ -236,15 +241,6 @@ def _multiple(slope: Number, term: Term, copies: int = 1) -> Term:
     if not isinstance(slope, Symbolic) and slope < 0:
         return CompoundTerm("minus", (times(copies, -slope, term),))
     return times(copies, slope, term)
-
-
-def _sum_of(terms: Sequence[Term]) -> Number:
-    return total(
-        0 - worked_out(term.terms[0])
-        if isinstance(term, CompoundTerm) and term.operator == "minus"
-        else worked_out(term)
-        for term in terms
-    )
 
 
 def _marginal(page: Page, scenario: Scenario, variable: Variable) -> NamedLaw:
@@ -267,50 +263,64 @@ def _marginal(page: Page, scenario: Scenario, variable: Variable) -> NamedLaw:
 
 
 def write_given_measurements(
-    page: Page, scenario: Scenario, quantity: LinearQuantity, measured: Sequence[Condition]
+    page: Page,
+    scenario: Scenario,
+    quantity: LinearQuantity,
+    measured: Sequence[Condition],
+    shown: Sequence[str] = ("E", "Var"),
 ) -> tuple[Number, Number]:
-    """Write and give the mean and the variance of a normal quantity, once others are measured."""
+    """Give the mean and the variance of a normal quantity, once others are measured.
+
+    Those that are `shown` are written.
+    """
     require(all(map(is_measurement, measured)) and quantity.slopes)
     readings = [_reading(scenario, condition) for condition in measured]
-    terms = Conditions(measured).clause_terms
-    names = [scenario.name([quantity.term], function, terms) for function in ("E", "Var")]
-    number = quantity.number
+    terms, number = Conditions(measured).clause_terms, quantity.number
     mean, variance = scenario.mean(number, measured), scenario.covariance(number, number, measured)
-    sides: list[list[Term]] = [[], []]
+    formulas: dict[str, list[Term]] = {"E": [], "Var": []}
     if len(readings) == 1:
         [(reading, value)] = readings
         prior_mean, prior_variance = write_moments(page, scenario, quantity)
         expected, spread = write_moments(page, scenario, reading)
-        covariance = scenario.covariance(number, reading.number)
-        name = scenario.name([quantity.term, reading.term], "Cov")
-        page.equation(name, *_by_correlation(scenario, quantity, reading), covariance)
+        covariance = write_covariance(page, scenario, quantity, reading)
         shift = compound("*", over(covariance, spread), less(value, expected))
-        sides[0].append(compound("+", prior_mean, shift))
-        sides[1].append(less(prior_variance, over(squared(covariance), spread)))
-        require_equal(worked_out(sides[0][0]), mean)
-    page.say(
-        "Given {measurements}, {quantity} is still normal.",
-        measurements=joined(terms),
-        quantity=quantity.term,
-    )
-    if len(readings) > 1:
-        page.say("This is a summary: its mean and its variance come from the joint density.")
-    page.equation(names[0], *sides[0], mean)
-    page.equation(names[1], *sides[1], variance)
+        formulas["E"].append(compound("+", prior_mean, shift))
+        formulas["Var"].append(less(prior_variance, over(squared(covariance), spread)))
+        require_equal(value_of_term(formulas["E"][0]), mean)
+        page.say(
+            "Given {measurement}, {quantity} is still normal. Its mean moves by the covariance over "
+            "the variance of {reading}, times how far {reading} is from its own mean.",
+            measurement=terms[0],
+            quantity=quantity.term,
+            reading=reading.term,
+        )
+    else:
+        page.say(
+            "This is a summary: given {measurements}, {quantity} is still normal, and its mean and "
+            "its variance come from the joint density.",
+            measurements=joined(terms),
+            quantity=quantity.term,
+        )
+    for function in shown:
+        name = scenario.name([quantity.term], function, terms)
+        moment = mean if function == "E" else variance
+        page.equation(name, *formulas[function], moment, result=len(shown) == 1)
     return mean, variance
 
 
-def _by_correlation(scenario: Scenario, one: LinearQuantity, other: LinearQuantity) -> list[Term]:
-    """The covariance of the two members of a joint normal, as corr times both spreads."""
+def write_covariance(
+    page: Page, scenario: Scenario, one: LinearQuantity, other: LinearQuantity
+) -> Number:
+    """Write and give a covariance. For a joint normal, it is corr times both spreads."""
+    covariance = scenario.covariance(one.number, other.number)
     variables = [v for quantity in (one, other) for v in owners_of(quantity.slopes)]
-    if [one.number, other.number] != list(map(value_of, variables)):
-        return []
     laws = [law for variable in variables if (law := scenario.constant_law(variable))]
-    if len(laws) < 2:
-        return []
-    spreads = [square_root(law.variance) for law in laws]
-    corr = divide(scenario.covariance(one.number, other.number), spreads[0] * spreads[1])
-    return [compound("*", corr, *spreads)]
+    sides = []
+    if len(laws) == 2 and [one.number, other.number] == list(map(value_of, variables)):
+        spreads = [square_root(law.variance) for law in laws]
+        sides.append(compound("*", divide(covariance, spreads[0] * spreads[1]), *spreads))
+    page.equation(scenario.name([one.term, other.term], "Cov"), *sides, covariance)
+    return covariance
 
 
 def _reading(scenario: Scenario, condition: Condition) -> tuple[LinearQuantity, Number]:

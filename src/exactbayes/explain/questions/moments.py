@@ -1,6 +1,7 @@
 """The words for E, Var, sd, Cov and corr."""
 
-from typing import Any, cast
+from functools import partial
+from typing import TYPE_CHECKING, Any, cast
 
 from exactbayes.explain.assumptions import write_assumed
 from exactbayes.explain.distributions import distribution_heading
@@ -15,6 +16,9 @@ from exactbayes.numbers.arithmetic import Number, Symbolic, divide, over_common_
 from exactbayes.numbers.terms import CompoundTerm, Part, Term, atoms, compound, joined, phrase
 from exactbayes.queries.moments import Mean, Moments
 
+if TYPE_CHECKING:
+    from exactbayes.explain.continuous.moments import ContinuousMoments
+
 _SHORT = 100_000
 
 
@@ -27,6 +31,9 @@ class MeanWriter(Writer[Mean]):
 class MomentsWriter(Writer[Moments]):
     """The working of the means of some quantities. A subclass adds to it in `write_row`."""
 
+    # The writer of the row in hand, if that has densities, priors or endless counts.
+    _continuous: "ContinuousMoments | None" = None
+
     def write(self, page: Page) -> None:
         question = self.question
         page.heading(words("Assumptions"))
@@ -36,8 +43,17 @@ class MomentsWriter(Writer[Moments]):
             self.write_row(page, row)
 
     def write_givens(self, page: Page, row: Key, with_table: bool = True) -> None:
-        """Write what the means come from: a named distribution, Beta posteriors, or a table."""
+        """Write what the means come from: a named distribution, posteriors, or a table."""
         question = self.question
+        self._continuous = None
+        if question.inferred.numerator_source.integrates or not question.is_plain:
+            from exactbayes.explain.continuous.moments import ContinuousMoments
+
+            continuous = ContinuousMoments(question, row, partial(self.in_row, row=row))
+            continuous.write_givens(page)
+            if continuous.has_methods:
+                self._continuous = continuous
+                return
         if named := self.named(row):
             page.heading(self.in_row(distribution_heading(named.name), row))
             page.say(
@@ -53,7 +69,9 @@ class MomentsWriter(Writer[Moments]):
         """The quantity's named distribution, if it is a variable with just its parents given."""
         question = self.question
         first, *others = (quantity.expression for quantity in question.quantities)
-        if others or not (variable := plain_variable(first)) or question.context.network.priors:
+        if others or not (variable := plain_variable(first)):
+            return None
+        if question.inferred.numerator_source.integrates or not question.is_plain:
             return None
         table = question.context.network.conditionals[variable]
         allowed, factors, *_ = question.given.at(row).evidence
@@ -73,24 +91,22 @@ class MomentsWriter(Writer[Moments]):
     def _write_distribution(self, page: Page, row: Key) -> None:
         question = self.question
         terms, given = [quantity.term for quantity in question.quantities], question.given.at(row)
-        page.heading(words("What is given"))
-        if question.is_plain:
-            if given.members:
-                page.heading(
-                    words(
-                        "Distribution of {quantities}, given {conditions}",
-                        quantities=joined(terms),
-                        conditions=given,
-                    )
+        if given.members:
+            page.heading(
+                words(
+                    "Distribution of {quantities}, given {conditions}",
+                    quantities=joined(terms),
+                    conditions=given,
                 )
-            else:
-                page.heading(words("Distribution of {quantities}", quantities=joined(terms)))
-            weights = question.inferred.row(row)
-            rows = [
-                (*(values[s] for values, s in zip(question.values, key)), share)
-                for key, share in zip(weights, self._shares(page, row, list(weights.values())))
-            ]
-            page.table([*terms, words("probability")], rows, values_cut_short, len(terms))
+            )
+        else:
+            page.heading(words("Distribution of {quantities}", quantities=joined(terms)))
+        weights = question.inferred.row(row)
+        rows = [
+            (*(values[s] for values, s in zip(question.values, key)), share)
+            for key, share in zip(weights, self._shares(page, row, list(weights.values())))
+        ]
+        page.table([*terms, words("probability")], rows, values_cut_short, len(terms))
 
     def _shares(self, page: Page, row: Key, weights: list[Any]) -> list[Term]:
         """The weights as probabilities, over one short denominator if any, to be added by eye."""
@@ -117,11 +133,12 @@ class MomentsWriter(Writer[Moments]):
             subject = joined(bracketed, " * ")
         else:
             subject = terms[0]
+        if self._continuous:
+            self._continuous.write_mean(page, subject, *factors)
+            return
         name, mean = question.term(row, "E", subject), question.mean(row, *factors)
-        named = None if is_product else self.named(row)
-        if named or not question.is_plain:
-            sides = [named.moments()[0]] if named else []
-            page.equation(name, *sides, mean, result=not is_product)
+        if not is_product and (named := self.named(row)):
+            page.equation(name, named.moments()[0], mean, result=True)
             return
         sums: dict[Key, Number] = {}
         for key, weight in question.inferred.row(row).items():
@@ -146,7 +163,7 @@ class VarianceWriter(MomentsWriter):
         if named := self.named(row):
             variance = question.covariance(row, 0, 0)
             page.equation(question.term(row, "Var"), named.moments()[1], variance, result=True)
-        else:
+        elif not (self._continuous and self._continuous.write_spread(page)):
             super().write_row(page, row)
             self.write_covariance(page, row, 0, len(question.quantities) - 1)
 
