@@ -180,9 +180,10 @@ class Claims:
         A variable that loses only the table after its `~` stays declared, and in its place.
         """
         role, names, domain, _, span, _ = statement
-        parents = frozenset(
-            n.text for n in names_in(iteration.apply(value)) if n.text in self._variables
-        )
+        # A density's formula names its own variable too.
+        declared = {member.text for listed in names for member in iteration.members(listed)}
+        used = frozenset(n.text for n in names_in(iteration.apply(value)))
+        parents = used.intersection(self._variables) - declared
         table = Claim("P", "", None if parents else ALWAYS, None, parents, is_named=True)
         listing = (
             span.source.text[names[-1].span.end : value.span.start].rpartition("~")[0].rstrip()
@@ -205,7 +206,12 @@ class Claims:
                 self.tables.row_text("P", name_text(name), row, given, one_line(value.span))
                 for row in left
             ]
-            if variable and not domain and (0 < variable.size <= 2 or not is_distribution(value)):
+            if (
+                variable
+                and variable.states
+                and not domain
+                and (variable.size <= 2 or not is_distribution(value))
+            ):
                 endings[name] = f" in {{{', '.join(map(state_text, variable.states))}}}"
             else:
                 endings[name] = listing

@@ -2,7 +2,6 @@
 
 from collections import ChainMap
 from collections.abc import Mapping, Sequence
-from functools import partial
 from typing import Any
 
 from exactbayes.base import limits
@@ -181,7 +180,7 @@ def _hidden_causes(model: ResolvedModel) -> dict[Variable, list[Variable]]:
     if not priors:
         return hidden
     cell_values = {
-        variable: [cell.value for row in rows for _, cell in row.cells]
+        variable: [number for row in rows for number in row.numbers]
         for variable, rows in written.rows.items()
     }
     cell_values |= {
@@ -202,10 +201,12 @@ def _hidden_causes(model: ResolvedModel) -> dict[Variable, list[Variable]]:
         parameters = {name for number in deferred for name in number.parameter_names}
         if isinstance(table := written.defined.get(variable), DefinedTable) and table.expression:
             parameters |= parameters_in(table.expression)
-        used = reach(parameters & priors.keys(), partial(_priors_in_prior, model))
         hidden.setdefault(variable, []).extend(
-            cause for name, cause in priors.items() if name in used
+            cause for name, cause in priors.items() if name in parameters
         )
+    for name, prior in priors.items():
+        if used := _priors_in_prior(model, name):
+            hidden[prior] = [cause for other, cause in priors.items() if other in used]
     return hidden
 
 
