@@ -54,6 +54,21 @@ def advice(slip: Slip) -> str:
             )
         case Mistake.INDEPENDENT_PARTS:
             return words("That is the answer if the parts were independent, and they are not.")
+        case Mistake.RATE_AND_MEAN:
+            return words(
+                "That is the answer with a rate taken for a mean or a scale, or the other way "
+                "round. Each is 1 over the other."
+            )
+        case Mistake.VARIANCE_AND_SD:
+            return words(
+                "That is the answer with a normal's variance taken for its standard deviation, "
+                "or the other way round."
+            )
+        case Mistake.DENSITY:
+            return words(
+                "That is the density there. A density is no probability: one value of a "
+                "continuous variable has probability 0."
+            )
 
 
 def advice_on_check(setting: Setting, check: QueryStatement) -> list[Step]:

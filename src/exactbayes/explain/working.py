@@ -10,6 +10,7 @@ from exactbayes.model.core.expressions import (
     Expression,
     FlatOperation,
     Operation,
+    ParameterValue,
     QuotedExpression,
     evaluate,
     parts_of,
@@ -20,8 +21,8 @@ from exactbayes.model.derivation import Equation, Page, Step, words
 from exactbayes.model.network.graph import reach
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Key, assignment
-from exactbayes.numbers.arithmetic import abridged, number_text
-from exactbayes.numbers.terms import CompoundTerm, Term, Undefined
+from exactbayes.numbers.arithmetic import abridged, is_formula, number_text
+from exactbayes.numbers.terms import CompoundTerm, Identifier, Term, Undefined
 from exactbayes.queries.answers import AnswerTable
 from exactbayes.queries.evaluator import QueryEvaluator
 
@@ -63,10 +64,23 @@ def write_questions(page: Page, answers: QueryEvaluator) -> None:
 def working_of(query: Query, network: Network, answers: QueryEvaluator) -> list[Step]:
     """The working of each call, and then of the comparison or arithmetic on them."""
     page, asked = page_for(query, network), query.body
+    constants = {
+        name
+        for name, parameter in network.parameters.items()
+        if parameter.may_normalise and name not in query.values
+    }
+    if constants := {name for name in constants if not is_formula(answers.context.values[name])}:
+        from exactbayes.explain.continuous.constants import write_constants
+
+        write_constants(page, answers.context.engine, asked, constants)
     write_questions(page, answers)
     if comparison := sides_of(asked.expression):
         page.heading(words("Comparison"))
         _write_comparison(page, answers, answers.table(asked), *comparison)
+    elif isinstance(asked.expression, ParameterValue) and asked.expression.name in constants:
+        page.equation(
+            Identifier(asked.expression.name), answers.table(asked).cells[()], result=True
+        )
     elif not isinstance(asked.expression, QueryCall) and id(asked) not in answers.questions:
         page.heading(words("Arithmetic"))
         _write_values(page, answers, asked)

@@ -1,6 +1,6 @@
 """The classic slips, each with the answer that it would give."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from enum import Enum, auto
 from fractions import Fraction
@@ -27,8 +27,10 @@ from exactbayes.model.core.queries import (
     probability_call,
     sides_of,
 )
+from exactbayes.model.features.kind import FeatureStatement
 from exactbayes.model.network.folds import MONOIDS
 from exactbayes.model.network.network import Network
+from exactbayes.model.network.variable import keys
 from exactbayes.model.recompiler import Recompiler
 from exactbayes.numbers.arithmetic import (
     as_fraction,
@@ -64,6 +66,19 @@ class Mistake(Enum):
     NAIVE_BAYES = auto()
     OVERLAP = auto()
     INDEPENDENT_PARTS = auto()
+    RATE_AND_MEAN = auto()
+    VARIANCE_AND_SD = auto()
+    DENSITY = auto()
+
+
+# For each mistake in reading a distribution: the name that each family's argument is taken for.
+_MISREADINGS = {
+    Mistake.RATE_AND_MEAN: {
+        "exponential": {"rate": "mean", "mean": "rate"},
+        "gamma": {"rate": "scale", "scale": "rate"},
+    },
+    Mistake.VARIANCE_AND_SD: {"normal": {"sd": "variance", "variance": "sd"}},
+}
 
 
 class Slip(NamedTuple):
@@ -149,6 +164,9 @@ def slips(
         context = context_of(setting._replace(network=changes(iteration.network)), iteration.query)
         return QueryEvaluator(context), part(iteration.query.body)
 
+    def answer_if(changes: Callable[[Network], Network]) -> AnswerTable:
+        return QueryEvaluator.table(*answered(network, recompiler, changes))
+
     network, recompiler = setting.network, setting.recompiler
     answers, written = answered(network, recompiler)
     tries: list[_Attempt] = []
@@ -160,12 +178,7 @@ def slips(
             )
         )
     if _unsmoothed(network).conditionals != network.conditionals:
-        tries.append(
-            _Attempt(
-                Mistake.NO_SMOOTHING,
-                lambda: QueryEvaluator.table(*answered(network, recompiler, _unsmoothed)),
-            )
-        )
+        tries.append(_Attempt(Mistake.NO_SMOOTHING, partial(answer_if, _unsmoothed)))
     if isinstance(call := written.expression, QueryCall) and call.function == "P":
         tries += _ProbabilitySlips(answers, call).tries()
     if isinstance(call, QueryCall) and call.function in ("Var", "sd"):
@@ -182,12 +195,16 @@ def slips(
                 ),
             )
         )
+    for mistake, names in _MISREADINGS.items() if network.has_densities else ():
+        if _misread(names, network).conditionals != network.conditionals:
+            changes = partial(_misread, names)
+            tries.append(_Attempt(mistake, partial(answer_if, changes)))
     correct, candidates = answers.table(written), []
     for mistake, compute, notation in tries:
         with suppress(Error):
             table = compute()
-            names = {variable.name for variable in correct.variables}
-            if names >= {variable.name for variable in table.variables}:
+            bare = {variable.name for variable in correct.variables}
+            if bare >= {variable.name for variable in table.variables}:
                 candidates.append(Slip(mistake, _laid_out(table, correct), notation))
     return [slip for slip in candidates if slip.table.cells != correct.cells]
 
@@ -206,6 +223,31 @@ def _laid_out(table: AnswerTable, like: AnswerTable) -> AnswerTable:
 
 def _unsmoothed(network: Network) -> Network:
     return network.replacing(table.unsmoothed() for table in network.conditionals.values())
+
+
+def _misread(names: Mapping[str, Mapping[str, str]], network: Network) -> Network:
+    """A network in which some families' arguments are taken for others."""
+    from exactbayes.model.densities.tables import DensityTable
+
+    tables = []
+    for table in network.conditionals.values():
+        if not isinstance(table, DensityTable):
+            continue
+        laws = {key: table.law(key) for key in keys(table.parents)}
+        misread = {
+            key: law._replace(
+                arguments={names[law.name].get(w, w): n for w, n in law.arguments.items()}
+            )
+            for key, law in laws.items()
+            if law.name in names and law.span  # A row from data was not read at all.
+        }
+        if misread and table.span:
+            rows = laws | misread
+            statement = FeatureStatement(
+                table.variable, table.parents, table.span, rows, 0, {}, lambda *_: None
+            )
+            tables.append(table.stated(statement))
+    return network.replacing(tables)
 
 
 class _ProbabilitySlips:

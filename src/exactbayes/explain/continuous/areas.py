@@ -30,7 +30,7 @@ def by_area(page: Page, chance: Chance) -> Number:
     require(len(heights) == 1 and not symbols_of(height := heights.pop()))
     whole, is_line = divide(1, height), len(integrand.symbols) == 1
     if is_line:
-        cells, is_complement = integrand.cells(integrand.pieces()), False
+        cells, is_complement = integrand.cells(), False
     else:
         cells, is_complement = plainer_side(integrand)
     require(cells)
@@ -42,7 +42,7 @@ def by_area(page: Page, chance: Chance) -> Number:
     if is_line:
         if not chance.is_part:
             page.say("The density is flat, so a probability is a length over the whole length.")
-        share = over(_lengths(cells), _lengths(in_order(integrand.cells(support))))
+        share = over(_lengths(cells), _lengths(in_order(integrand.cells(truth=None))))
     else:
         page.say(
             "The density is flat, so a probability is an area over the whole area, {whole}.",

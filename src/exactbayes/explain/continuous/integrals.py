@@ -8,18 +8,20 @@ from exactbayes.base.errors import Error
 from exactbayes.explain.continuous.chances import Chance
 from exactbayes.explain.continuous.drafts import UnsuitedError, require
 from exactbayes.explain.continuous.integrands import Cell, Integrand, with_values
-from exactbayes.explain.continuous.laws import less
+from exactbayes.explain.continuous.laws import less, times
 from exactbayes.explain.continuous.scenario import Scenario, unbranched
 from exactbayes.inference.integration.integrals import DivergenceError, integral
 from exactbayes.inference.integration.isolating import Limits
 from exactbayes.inference.integration.series import series
 from exactbayes.inference.integration.strategy import fully_integrated
 from exactbayes.model.derivation import Page, words
+from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import (
     INFINITY,
     Infinity,
     Number,
     compare,
+    divide,
     is_formula,
     symbols_of,
     total,
@@ -27,11 +29,10 @@ from exactbayes.numbers.arithmetic import (
 from exactbayes.numbers.piecewise.piecewise import Piecewise, piecewise
 from exactbayes.numbers.piecewise.regions import Region
 from exactbayes.numbers.piecewise.slabs import Edge
-from exactbayes.numbers.symbolic.closed import ClosedForm, number_of, substituted
+from exactbayes.numbers.symbolic.closed import ClosedForm, exp, number_of, quotient, substituted
 from exactbayes.numbers.symbolic.collecting import collected
-from exactbayes.numbers.symbolic.formula import written
 from exactbayes.numbers.symbolic.functions import Logarithm
-from exactbayes.numbers.symbolic.monomials import CONSTANT, Base, VariableSymbol
+from exactbayes.numbers.symbolic.monomials import CONSTANT, Base, Monomial, VariableSymbol
 from exactbayes.numbers.terms import (
     BETWEEN,
     INTEGRAL,
@@ -65,13 +66,8 @@ class DummyVariables:
         return Identifier(self._names[symbol])
 
     def shown(self, term: Term) -> Term:
-        """A term in these names, with each function of them written as people write it."""
-
-        def renamed(number: Number) -> Term:
-            result = substituted(number, self._values)
-            return written(result) if isinstance(result, ClosedForm) and result.symbols else result
-
-        return with_values(term, renamed)
+        """A term in these names."""
+        return with_values(term, lambda number: _with_powers(substituted(number, self._values)))
 
     def over_range(self, operator: str, body: Term, symbol: VariableSymbol, limits: Limits) -> Term:
         return CompoundTerm(
@@ -83,6 +79,23 @@ class DummyVariables:
         for symbol, limits in zip(cell.symbols[start:], cell.limits[start:]):
             body = self.over_range(SERIES if symbol.is_whole else INTEGRAL, body, symbol, limits)
         return self.shown(body)
+
+
+def _with_powers(number: Number) -> Term:
+    """A function of a count as a book has it: with (5/6)^k, and not exp(k log(5/6))."""
+    counts = [symbol for symbol in symbols_of(number) if symbol.is_whole]
+    if len(counts) != 1:
+        return number
+    [count] = counts
+    terms: list[Term] = []
+    for (exponent, powers), coefficient in collected(number, count).items():
+        base = exp(divide(exponent, number_of(count)))
+        if isinstance(base, ClosedForm):
+            return number
+        factor = coefficient * quotient({Monomial(0, powers): 1})
+        terms.append(times(factor, CompoundTerm("^", (base, number_of(count))) if base != 1 else 1))
+    has_powers = any(isinstance(term, CompoundTerm) for term in terms)
+    return compound("+", *terms) if has_powers else number
 
 
 def by_integral(page: Page, chance: Chance) -> Number:
@@ -106,7 +119,7 @@ def plainer_side(integrand: Integrand) -> tuple[list[Cell], bool]:
     choices = []
     for truth in (True, False):
         with suppress(UnsuitedError):
-            choices.append((integrand.cells(integrand.pieces(truth=truth)), not truth))
+            choices.append((integrand.cells(truth=truth), not truth))
         if choices and len(choices[0][0]) <= 1:
             break
     require(choices)
@@ -119,9 +132,9 @@ def heading_of(symbols: Sequence[VariableSymbol]) -> str:
     return words("Sum") if all(symbol.is_whole for symbol in symbols) else words("Integral")
 
 
-def write_laws(page: Page, scenario: Scenario, variables: Iterable[object]) -> None:
+def write_laws(page: Page, scenario: Scenario, variables: Iterable[Variable]) -> None:
     """Say what each variable's distribution is, where it has a name."""
-    for variable in scenario.ancestry(variables):  # type: ignore[arg-type]
+    for variable in scenario.ancestry(variables):
         is_joint = any(variable in scenario.causes(cause) for cause in scenario.causes(variable))
         if variable not in scenario.posteriors and not is_joint and (law := scenario.law(variable)):
             page.add(law.statement(variable.term))
@@ -177,7 +190,7 @@ def _sides(cell: Cell, dummies: DummyVariables) -> list[Term]:
         for place, (symbol, limits) in enumerate(zip(cell.symbols[:-1], cell.limits)):
             rule = series if symbol.is_whole else integral
             function = unbranched(partial(rule, function, symbol, limits), cell.regions[place])
-            require(_is_plain(function) and not any(s.is_whole for s in symbols_of(function)))
+            require(_is_plain(function))
             sides.append(dummies.iterated(function, cell, place + 1))
         require(cell.symbols and not cell.symbols[-1].is_whole)
         symbol, limits = cell.symbols[-1], cell.limits[-1]

@@ -185,19 +185,24 @@ class Integrand:
             for region, height in parts
         ]
 
-    def cells(self, pieces: Sequence[Piece]) -> list[Cell]:
-        """The pieces as iterated integrals, in the order that takes the fewest."""
-        choices = []
-        for order in permutations(reversed(self.symbols)):
-            each = (_cells(region, Cell(weight, (), (), ()), order) for region, weight in pieces)
-            try:
-                cells = list(islice((cell for cells in each for cell in cells), MOST_PIECES + 1))
-            except NoClosedFormError:
-                continue
-            if len(cells) <= MOST_PIECES:
-                choices.append(cells)
-        require(choices)
-        return min(choices, key=len)
+    def cells(self, function: Function = lambda _: 1, truth: bool | None = True) -> list[Cell]:
+        """The `pieces` as iterated integrals."""
+        return cells_of(self.pieces(function, truth), self.symbols)
+
+
+def cells_of(pieces: Sequence[Piece], symbols: Sequence[VariableSymbol]) -> list[Cell]:
+    """The pieces as iterated integrals, in the order that takes the fewest."""
+    choices = []
+    for order in permutations(reversed(symbols)):
+        each = (_cells(region, Cell(weight, (), (), ()), order) for region, weight in pieces)
+        try:
+            cells = list(islice((cell for cells in each for cell in cells), MOST_PIECES + 1))
+        except NoClosedFormError:
+            continue
+        if len(cells) <= MOST_PIECES:
+            choices.append(cells)
+    require(choices)
+    return min(choices, key=len)
 
 
 def _cells(region: Region, inner: Cell, order: Sequence[VariableSymbol]) -> Iterator[Cell]:

@@ -17,14 +17,15 @@ from exactbayes.explain.continuous.normals import (
 )
 from exactbayes.explain.continuous.priors import beta_mean, betas_among
 from exactbayes.explain.continuous.rules import cases_of, write_chance
-from exactbayes.explain.continuous.scenario import Scenario, line_of, owners_of, unbranched
+from exactbayes.explain.continuous.scenario import Scenario, line_of, unbranched
 from exactbayes.inference.conditions import Condition, Conditions
+from exactbayes.inference.engine import owners_of
 from exactbayes.model.densities.symbols import symbol_of, value_of
 from exactbayes.model.derivation import Page
 from exactbayes.model.network.conditionals import DefinedTable
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import Number, divide, symbols_of, total
-from exactbayes.numbers.terms import FunctionTerm, Part, Term, compound
+from exactbayes.numbers.terms import CompoundTerm, FunctionTerm, Part, Term, compound
 
 _MOST_CASES = 12
 
@@ -157,7 +158,9 @@ def write_given_parents(page: Page, average: Average, function: str) -> Average:
     formula = law.moments()[0 if function == "E" else 1]
     name = scenario.name([average.subject], function, [parent.term for parent in parents])
     page.add(law.statement(average.variable.term if average.variable else ""))
-    page.equation(name, formula, number := value_of_term(formula))
+    number = value_of_term(formula)
+    is_product = isinstance(formula, CompoundTerm) and formula.operator == "*"
+    page.equation(name, *([formula] if is_product else [formula, number]))
     return Average.of_number(scenario, name, number)
 
 
@@ -223,7 +226,7 @@ def _by_cases(page: Page, average: Average) -> Number:
 def _by_integral(page: Page, average: Average) -> Number:
     scenario, conditions = average.scenario, average.conditions
     integrand = Integrand(scenario, conditions, average.named)
-    cells = integrand.cells(integrand.pieces(average.function))
+    cells = integrand.cells(average.function)
     write_laws(page, scenario, [*average.named, *scenario.mentioned(conditions)])
     if not conditions:
         value, sides = write_cells(page, scenario, cells)

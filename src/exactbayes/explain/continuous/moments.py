@@ -12,7 +12,6 @@ from exactbayes.explain.continuous.scenario import Scenario
 from exactbayes.explain.continuous.variances import write_variance
 from exactbayes.explain.distributions import distribution_heading
 from exactbayes.inference.conditions import Condition
-from exactbayes.model.core.expressions import plain_variable
 from exactbayes.model.derivation import Page, words
 from exactbayes.model.network.variable import Key
 from exactbayes.numbers.arithmetic import Number, product
@@ -44,7 +43,7 @@ class ContinuousMoments:
             subject,
             lambda case: product(0 + case.value(quantity) for quantity in quantities),
             list(dict.fromkeys(v for q in quantities for v in self._scenario.named_in(q))),
-            plain_variable(quantities[0].expression) if len(factors) == 1 else None,
+            self._scenario.variable_of(quantities[0].expression) if len(factors) == 1 else None,
             self._conditions,
             self._question.mean(self._row, *factors),
             len(factors) == 1,

@@ -8,14 +8,14 @@ from typing import NamedTuple
 from exactbayes.explain.continuous.chances import Chance
 from exactbayes.explain.continuous.drafts import UnsuitedError, require, require_equal
 from exactbayes.explain.continuous.laws import NamedLaw, less, over, squared, times, value_of_term
-from exactbayes.explain.continuous.scenario import Scenario, is_measurement, owners_of, unbranched
+from exactbayes.explain.continuous.scenario import Scenario, is_measurement, unbranched
 from exactbayes.explain.distributions import distribution_heading
 from exactbayes.inference.conditions import Condition, Conditions
+from exactbayes.inference.engine import owners_of
 from exactbayes.inference.integration.isolating import Limits
 from exactbayes.model.core.expressions import (
     Expression,
     FlatOperation,
-    ParameterValue,
     as_written,
     parts_of,
 )
@@ -43,7 +43,6 @@ from exactbayes.numbers.symbolic.monomials import VariableSymbol
 from exactbayes.numbers.symbolic.normal_curve import normal_below
 from exactbayes.numbers.terms import (
     CompoundTerm,
-    Identifier,
     Part,
     Term,
     compound,
@@ -147,35 +146,49 @@ def _compared(scenario: Scenario, events: Sequence[Condition]) -> Iterator[Linea
 
 
 def _compared_in(scenario: Scenario, event: Expression) -> Iterator[LinearQuantity]:
-    for part in parts_of(event):
-        for place, operation in enumerate(part.operations if type(part) is FlatOperation else ()):
-            assert isinstance(part, FlatOperation)
-            if operation.operator in COMPARISONS:
-                left = part._replace(operations=part.operations[:place]) if place else part.first
-                if quantity := _difference(scenario, left, operation.operands[0]):
-                    yield quantity
+    for chain in (part for part in parts_of(event) if isinstance(part, FlatOperation)):
+        for place, (operator, operands, *_) in enumerate(chain.operations):
+            if operator in COMPARISONS and (
+                quantity := _difference(scenario, _before(chain, place), operands[0])
+            ):
+                yield quantity
 
 
 def _difference(scenario: Scenario, left: Expression, right: Expression) -> LinearQuantity | None:
     """The side of a comparison that varies, or the difference of both. `abs` is looked into."""
-    varying = []
-    for side in (left, right):
-        while isinstance(side, FlatOperation) and side.operations[-1].operator == "abs":
-            side = side._replace(operations=side.operations[:-1]) if side[1][1:] else side.first
-        if symbols_of(quantity_of(scenario, side).number):
-            varying.append((side, quantity_of(scenario, side)))
+    sides = [_quantity(scenario, side) for side in (left, right)]
+    varying = [side for side in sides if symbols_of(side.number)]
     if len(varying) < 2:
-        return varying[0][1] if varying else None
-    (_, first), (subtracted, second) = varying
-    is_sum = isinstance(subtracted, FlatOperation) and subtracted.operations[-1].operator != "*"
-    term = phrase("(", second.term, ")") if is_sum else second.term
-    return LinearQuantity(phrase(first.term, " - ", term), first.number - second.number)
+        return varying[0] if varying else None
+    first, second = sides
+    if not (isinstance(left, FlatOperation) or isinstance(right, FlatOperation)):
+        return LinearQuantity(phrase(first.term, " - ", second.term), first.number - second.number)
+    bracketed = phrase(first.term, " - ", "(", second.term, ")")
+    difference = LinearQuantity(bracketed, first.number - second.number)
+    slopes = difference.slopes
+    if len(slopes) > _MOST_LINKED or any(isinstance(s, Symbolic) for s in slopes.values()):
+        return difference
+    parts: list[Part] = []
+    for symbol, slope in sorted(slopes.items(), key=lambda item: item[1] < 0):
+        parts.append(" - " if slope < 0 else " + ")
+        parts += [number_text(abs(slope)), " * "] if abs(slope) != 1 else []
+        parts.append(symbol.owner.term)
+    spelt = phrase(*parts[1:]) if parts[0] == " + " else phrase("-", *parts[1:])
+    return LinearQuantity(spelt, difference.number - difference.constant)
 
 
-def quantity_of(scenario: Scenario, expression: Expression) -> LinearQuantity:
-    is_name = isinstance(expression, ParameterValue)
-    term = Identifier(expression[0]) if is_name else as_written(expression).term  # type: ignore[arg-type]
+def _quantity(scenario: Scenario, expression: Expression) -> LinearQuantity:
+    if isinstance(expression, FlatOperation) and expression.operations[-1].operator == "abs":
+        return _quantity(scenario, _before(expression, -1))
+    variable = scenario.variable_of(expression)
+    term = variable.term if variable else as_written(expression).term
     return LinearQuantity(term, unbranched(lambda: 0 + scenario.value(expression)))
+
+
+def _before(chain: FlatOperation, place: int) -> Expression:
+    """What one operation of a chain is applied to."""
+    earlier = chain.operations[:place]
+    return chain._replace(operations=earlier) if earlier else chain.first
 
 
 def _range(region: Region, quantity: LinearQuantity) -> Limits:
@@ -204,6 +217,9 @@ def write_moments(
     laws = [law for variable in variables if (law := scenario.constant_law(variable))]
     if len(laws) == len(variables) == 1 and quantity.number == value_of(variables[0]):
         return laws[0].arguments["mean"], laws[0].variance
+    if quantity.term in (variables[0].term, phrase(variables[0].term)):
+        law = _marginal(page, scenario, variables[0])
+        return law.arguments["mean"], law.variance
     covariances: list[Term] = []
     if len(laws) < len(variables) or len(scenario.random(variables)) > len(variables):
         is_independent = False
@@ -330,9 +346,8 @@ def _reading(scenario: Scenario, condition: Condition) -> tuple[LinearQuantity, 
     clause = condition.clause
     if not (isinstance(clause, Measurement) and isinstance(clause.difference, FlatOperation)):
         raise UnsuitedError
-    first, (*earlier, last), _ = clause.difference
-    left = clause.difference._replace(operations=tuple(earlier)) if earlier else first
-    if not (quantity := _difference(scenario, left, last.operands[0])):
+    left, right = _before(clause.difference, -1), clause.difference.operations[-1].operands[0]
+    if not (quantity := _difference(scenario, left, right)):
         raise UnsuitedError
     gap = unbranched(lambda: scenario.value(clause.difference))
     value = quantity.number - gap

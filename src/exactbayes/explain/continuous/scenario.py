@@ -10,12 +10,13 @@ from exactbayes.explain.cases import Case
 from exactbayes.explain.continuous.drafts import UnsuitedError, require
 from exactbayes.explain.continuous.laws import NamedLaw
 from exactbayes.inference.conditions import Condition, Conditions, conditions_of
-from exactbayes.inference.engine import Engine
+from exactbayes.inference.engine import Engine, owners_of
 from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.means import weighted_sums
 from exactbayes.inference.posterior import Posterior
 from exactbayes.model.core.expressions import (
     Aggregate,
+    Constant,
     Expression,
     NumericVariableValue,
     ParameterValue,
@@ -23,6 +24,7 @@ from exactbayes.model.core.expressions import (
     VariableValue,
     evaluate,
     parameters_in,
+    plain_variable,
     variables_in,
 )
 from exactbayes.model.core.operators import OPERATIONS, SETTLING_VALUES
@@ -154,6 +156,12 @@ class Scenario:
                 named.append(clause.variable)
         return list(dict.fromkeys(named))
 
+    def variable_of(self, expression: Expression) -> Variable | None:
+        """The variable, or the parameter with a prior, that an expression is just the value of."""
+        if isinstance(expression, ParameterValue):
+            return next(iter(self.named_in(expression)), None)
+        return plain_variable(expression)
+
     def named_in(self, expression: Expression) -> list[Variable]:
         names = parameters_in(expression)
         priors = [table.variable for name, table in self.network.priors.items() if name in names]
@@ -161,9 +169,9 @@ class Scenario:
 
     def causes(self, variable: Variable) -> list[Variable]:
         """The variables that one variable's table depends on."""
-        table = self.table(variable)
-        if variable in self.posteriors:
+        if variable in self.posteriors or variable.role == "link":
             return []
+        table = self.table(variable)
         if isinstance(table, DefinedTable):
             return self.named_in(table.expression)
         if isinstance(table, JointMember):
@@ -176,8 +184,7 @@ class Scenario:
         """These variables and all that they rest on, but for what is fixed. Parents come first."""
 
         def causes(variable: Variable) -> list[Variable]:
-            is_root = self.is_fixed(variable) or variable.role == "link"
-            return [] if is_root else self.causes(variable)
+            return [] if self.is_fixed(variable) else self.causes(variable)
 
         places = self.network.places
         reached = (v for v in reach(variables, causes) if not self.is_fixed(v))
@@ -284,7 +291,9 @@ class Scenario:
                 if isinstance(table, DefinedTable) and not self.is_fixed(variable):
                     return self.value(table.expression)
                 return substituted(number, self.known)
-        return leaf.value
+            case Constant(value):
+                return value
+        raise UnsuitedError
 
     def holds(self, conditions: Iterable[Condition]) -> bool:
         """Whether some events all hold. It may compare, under `branches`."""
@@ -344,11 +353,6 @@ def unbranched(compute: Callable[[], T], within: Region = EVERYWHERE) -> T:
     if results or isinstance(result, Error):
         raise UnsuitedError
     return result
-
-
-def owners_of(symbols: Iterable[VariableSymbol]) -> list[Variable]:
-    """The model's variables that some symbols stand for, the oldest first."""
-    return [symbol.owner for symbol in sorted(symbols, key=lambda s: s.serial) if symbol.owner]
 
 
 def line_of(number: Number, symbol: VariableSymbol) -> tuple[Number, Number]:
