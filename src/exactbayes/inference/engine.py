@@ -103,6 +103,10 @@ class Engine:
         ]
         is_plain = len(plain) == len(tables) and len(evidence_factors) == len(evidence.factors)
         method = LoweringMethod()
+        if self.network.has_densities:
+            from exactbayes.inference.integration.factoring import factored
+
+            sourced_factors = factored(sourced_factors)
         if not is_plain:
             from exactbayes.inference.lowering import lowered
 

@@ -80,8 +80,13 @@ class Plan:
             buckets[min(map(position, scope)) if scope else last].append(index)
         self.unused = buckets[last]
 
-    def remove_first(self, variables: Iterable[Variable], keep: Collection[Variable]) -> None:
-        """Add the steps that remove these variables, in this order."""
+    def remove_first(
+        self,
+        variables: Iterable[Variable],
+        keep: Collection[Variable],
+        most_neighbours: float = inf,
+    ) -> None:
+        """Add the steps that remove these variables in this order, but for those with too many."""
         unused = dict.fromkeys(self.unused)
         holders: dict[Variable, list[int]] = defaultdict(list)
 
@@ -93,7 +98,9 @@ class Plan:
         for index in self.unused:
             file(index)
         for variable in variables:
-            if bucket := [index for index in holders[variable] if index in unused]:
+            bucket = [index for index in holders[variable] if index in unused]
+            joined = {other for index in bucket for other in self.shapes[index].scope}
+            if bucket and len(joined) - 1 <= most_neighbours:
                 for index in bucket:
                     del unused[index]
                 file(self._merge(bucket, keep))

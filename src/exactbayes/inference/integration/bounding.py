@@ -20,7 +20,7 @@ from exactbayes.numbers.arithmetic import (
 )
 from exactbayes.numbers.piecewise.branching import outcomes
 from exactbayes.numbers.piecewise.piecewise import Part
-from exactbayes.numbers.piecewise.regions import Region
+from exactbayes.numbers.piecewise.regions import Region, widths_of
 from exactbayes.numbers.piecewise.slabs import Edge, Slab, has_reals, is_whole, linear_part
 from exactbayes.numbers.symbolic.closed import number_of
 from exactbayes.numbers.symbolic.collecting import coefficients_of
@@ -38,13 +38,16 @@ def between_bounds(part: Part, symbol: VariableSymbol, rule: Rule) -> Iterator[P
 
         def compute(limits: Limits = limits) -> Number | None:
             try:
-                return 1 if region.is_infinite else rule(weight, symbol, limits)
+                return None if region.is_infinite else rule(weight, symbol, limits)
             except DivergenceError:
                 return None
 
         for where, value in outcomes(compute, case, is_soft=True):
             assert not isinstance(value, Exception)
-            yield (where._replace(is_infinite=True), 1) if value is None else (where, value)
+            if value is None:
+                yield where._replace(is_infinite=True), widths_of(weight)
+            else:
+                yield where, value
 
 
 def ranges_of(region: Region, symbol: VariableSymbol) -> Iterator[tuple[Region, Limits]]:

@@ -4,24 +4,45 @@ The planner sees each such variable in the scope of the factors whose weights ho
 removes one, that step's weights are integrated or summed over it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
+from exactbayes.base.errors import LimitError
 from exactbayes.inference.costs import Advance
 from exactbayes.inference.elimination import Elimination
 from exactbayes.inference.integration.conditions import settings
-from exactbayes.inference.integration.strategy import fully_integrated, integrated
+from exactbayes.inference.integration.strategy import (
+    fully_integrated,
+    integrated,
+    require_few_pieces,
+    variables_in,
+)
 from exactbayes.inference.integration.windows import windows_in
 from exactbayes.inference.kernel import UNIT, contract, marginal
 from exactbayes.inference.plan import FactorShape, Plan, PlanStep
 from exactbayes.model.network.factor import Factor, symbols_in
 from exactbayes.numbers.arithmetic import INFINITY, Number, symbols_of
-from exactbayes.numbers.piecewise.piecewise import Piecewise, parts_in
-from exactbayes.numbers.symbolic.monomials import VariableSymbol
+from exactbayes.numbers.piecewise.piecewise import parts_in
+from exactbayes.numbers.symbolic.closed import terms_of
+from exactbayes.numbers.symbolic.monomials import CONSTANT, VariableSymbol
 
 # How many states a symbol counts as, when orders are compared.
 _NOMINAL_STATES = 3
+# A count goes early only if that joins no more variables than this.
+_MOST_NEIGHBOURS = 2
+# The opposite order is given up past these.
+_MOST_EXTRA_WORK, _MOST_TRIED_PIECES = 10, 100
+
+
+class _StepTaken(NamedTuple):
+    """One step's result, with the `pieces` so far. If it `is_stuck`, a variable had to wait."""
+
+    result: Factor
+    work: int
+    pieces: int
+    is_stuck: bool
 
 
 class Integration(Elimination):
@@ -51,36 +72,87 @@ class Integration(Elimination):
 
     @cached_property
     def plan(self) -> Plan:
+        """Counts go from the oldest on, since a thinned count keeps its form in that direction."""
+        plan = self._plan_of_known()
+        counts = {s for s in _symbols_of(plan.sizes) if s.is_whole and s not in self._kept}
+        oldest_first: list[Any] = sorted(counts, key=lambda symbol: symbol.serial)
+        plan.remove_first(oldest_first, self._kept, _MOST_NEIGHBOURS)
+        return plan.finish(self._kept)
+
+    @cached_property
+    def _kept(self) -> set[Any]:
+        return {*self.keep, *self.kept_symbols}
+
+    def _plan_of_known(self) -> Plan:
         """A variable whose value is known goes first, since that value makes the others plainer."""
         plan = self.begin_plan()
-        keep: set[Any] = {*self.keep, *self.kept_symbols}
-        known = (symbol for factor in self.factors for symbol in _fixed_by(factor))
-        plan.remove_first([symbol for symbol in known if symbol not in keep], keep)
-        return plan.finish(keep)
+        known: Iterator[Any] = (symbol for factor in self.factors for symbol in _fixed_by(factor))
+        plan.remove_first([symbol for symbol in known if symbol not in self._kept], self._kept)
+        return plan
 
     def opening(self) -> Iterator[tuple[PlanStep, Factor]]:
         return iter(())
 
     def run(self, advance: Advance = lambda share: None) -> Factor:
-        factors = list(self.factors)
-        waiting: set[Any] = set()
-        for step in self.plan.steps:
-            left, right, *_ = *(factors[index] for index in step.inputs), UNIT
-            scope = tuple(v for v in step.result.scope if not isinstance(v, VariableSymbol))
-            weights = contract(left, right, scope).weights
-            if removed := [v for v in step.removed if isinstance(v, VariableSymbol)]:
-                waiting.update(removed)
-                weights = {key: integrated(weight, waiting) for key, weight in weights.items()}
-            factors.append(Factor(scope, {key: w for key, w in weights.items() if w != 0}))
+        result, has_tried_reverse = UNIT, False
+        for step in self._steps(self.plan):
+            result = step.result
+            require_few_pieces(step.pieces)
+            if step.is_stuck and not has_tried_reverse:
+                has_tried_reverse = True
+                if reverse := self._in_reverse():
+                    result = reverse
+                    break
             advance(step.work / (self.work or 1))
-        last = marginal(factors[-1] if factors else UNIT, self.keep).weights
+        last = marginal(result, self.keep).weights
         results = {key: self._finished(weight) for key, weight in last.items()}
         return Factor(self.keep, {key: w for key, w in results.items() if w != 0}, self.scale)
 
+    def _in_reverse(self) -> Factor | None:
+        """The result of removing the variables in the opposite order, if that goes smoothly.
+
+        An integral that has no closed form one way round often has one the other way.
+        """
+        plan = self._plan_of_known()
+        order = [variable for step in self.plan.steps for variable in step.removed]
+        plan.remove_first(reversed(order), self._kept)
+        if plan.finish(self._kept).work > _MOST_EXTRA_WORK * self.work:
+            return None
+        with suppress(LimitError):
+            for step in self._steps(plan):
+                if step.is_stuck or step.pieces > _MOST_TRIED_PIECES:
+                    return None
+            return step.result
+        return None
+
+    def _steps(self, plan: Plan) -> Iterator[_StepTaken]:
+        factors = list(self.factors)
+        waiting: set[VariableSymbol] = set()
+        pieces = 0
+        if factors:
+            yield _StepTaken(factors[-1], 0, 0, False)
+        for step in plan.steps:
+            left, right, *_ = *(factors[index] for index in step.inputs), UNIT
+            scope = tuple(v for v in step.result.scope if not isinstance(v, VariableSymbol))
+            weights = contract(left, right, scope).weights
+            is_stuck = False
+            if removed := _symbols_of(step.removed):
+                waiting.update(removed)
+                pieces += sum(len(parts_in(weight)[1:]) for weight in weights.values())
+                weights = {key: integrated(weight, waiting) for key, weight in weights.items()}
+                is_stuck = any(variables_in(w).intersection(removed) for w in weights.values())
+            factors.append(Factor(scope, {key: w for key, w in weights.items() if w != 0}))
+            yield _StepTaken(factors[-1], step.work, pieces, is_stuck)
+
     def _finished(self, weight: Number) -> Number:
+        """A weight without its variables. If it has windows, `narrowed` tells if it is infinite."""
         result = fully_integrated(weight, self.kept_symbols)
-        diverges = isinstance(result, Piecewise) and any(r.is_infinite for r in result.parts)
+        diverges = any(r.is_infinite and CONSTANT in terms_of(v) for r, v in parts_in(result))
         return INFINITY if diverges and not self.kept_symbols else result
+
+
+def _symbols_of(variables: Iterable[Any]) -> list[VariableSymbol]:
+    return [variable for variable in variables if isinstance(variable, VariableSymbol)]
 
 
 def _fixed_by(factor: Factor) -> Sequence[VariableSymbol]:

@@ -5,7 +5,11 @@ logarithms are first moved to start at 0, where they become that by u = exp(w), 
 beta integral. These run under `branching`, which decides each sign that varies.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from math import comb, lcm
+from typing import Any
 
 from exactbayes.inference.integration.isolating import Limits
 from exactbayes.numbers.arithmetic import (
@@ -17,6 +21,7 @@ from exactbayes.numbers.arithmetic import (
     divide,
     is_zero,
     sign,
+    whole_power,
 )
 from exactbayes.numbers.symbolic.closed import (
     added,
@@ -27,6 +32,7 @@ from exactbayes.numbers.symbolic.closed import (
     rewritten,
     square_root,
     substituted,
+    terms_of,
 )
 from exactbayes.numbers.symbolic.collecting import coefficients_of, collected
 from exactbayes.numbers.symbolic.functions import (
@@ -37,7 +43,8 @@ from exactbayes.numbers.symbolic.functions import (
     general_power,
     log,
 )
-from exactbayes.numbers.symbolic.incomplete import beta_head, gamma_tail
+from exactbayes.numbers.symbolic.held import multiplied_out
+from exactbayes.numbers.symbolic.incomplete import beta_constant, beta_head, gamma_tail
 from exactbayes.numbers.symbolic.monomials import (
     CONSTANT,
     Atom,
@@ -59,6 +66,15 @@ class DivergenceError(Exception):
 
 def integral(function: Number, symbol: VariableSymbol, limits: Limits) -> Number:
     """The integral between two limits, of which the lower is known to be below the upper."""
+    try:
+        return _by_origins(function, symbol, limits)
+    except NoClosedFormError:
+        if (expanded := multiplied_out(function)) is function:
+            raise
+    return _by_origins(expanded, symbol, limits)
+
+
+def _by_origins(function: Number, symbol: VariableSymbol, limits: Limits) -> Number:
     groups: dict[frozenset[Number], dict[Monomial, Number]] = {}
     for monomial, coefficient in collected(function, symbol).items():
         groups.setdefault(frozenset(_origins(monomial, symbol)), {})[monomial] = coefficient
@@ -109,11 +125,15 @@ def _of_group(
         return _of_entire(parts, symbol, limits)
     if len(origins) > 2:
         raise NoClosedFormError
-    function = added(quotient({monomial: 1}) * factor for monomial, factor in parts.items())
     if len(origins) == 2:
         first, second = origins if compare(*origins) < 0 else origins[::-1]
-        return _between_origins(function, symbol, limits, first, second)
+        return _between_origins(parts, symbol, limits, first, second)
     [origin] = origins
+    if origin != 0 and (limits == (0, origin) or _is_rational(parts, *limits, origin)):
+        # A whole power of the variable would otherwise be multiplied out.
+        with suppress(NoClosedFormError):
+            return _between_origins(parts, symbol, limits, 0, origin)
+    function = added(quotient({monomial: 1}) * factor for monomial, factor in parts.items())
     values = []
     for side, (near, far) in ((1, limits), (-1, limits[::-1])):
         if side * compare(far, origin) > 0:
@@ -121,6 +141,14 @@ def _of_group(
             moved = _moved(function, symbol, origin, side)
             values.append(_from_origin(moved, Limits(start, side * (far - origin))))
     return added(values)
+
+
+def _is_rational(monomials: Iterable[Monomial], *points: Number) -> bool:
+    """Whether some monomials have only whole powers, and some points are fractions."""
+    return not any(isinstance(point, Symbolic) for point in points) and all(
+        exponent == 0 and all(times.denominator == 1 for _, times in powers)
+        for exponent, powers in monomials
+    )
 
 
 def _moved(function: Number, symbol: VariableSymbol, origin: Number, scale: Number) -> Number:
@@ -210,10 +238,40 @@ def _of_exponential(
 
 def polynomial_at(coefficients: Sequence[Number], point: Number) -> Number:
     """The value of a polynomial, whose coefficients run from the constant up."""
+    terms = dict(terms_of(point))
+    start = terms.pop(CONSTANT, 0)
+    if not any(isinstance(n, Symbolic) for n in (start, *terms.values(), *coefficients)):
+        match [(exponent, *powers, scale) for (exponent, powers), scale in terms.items()]:
+            case [(0, (VariableSymbol() as symbol, 1), scale)]:
+                return _in_powers_of(symbol, scale, _shifted(coefficients, start))
     value: Number = 0
     for coefficient in reversed(coefficients):
         value = value * point + coefficient if value != 0 else coefficient
     return value
+
+
+def _shifted(coefficients: Sequence[Any], start: Any) -> list[Number]:
+    """The coefficients of p(start + t), by Horner's rule in whole numbers."""
+    if start == 0:
+        return list(coefficients)
+    degree, common = len(coefficients) - 1, lcm(*(c.denominator for c in coefficients))
+    scales = [common * start.denominator ** (degree - n) for n in range(degree + 1)]
+    wholes = [c.numerator * (scale // c.denominator) for c, scale in zip(coefficients, scales)]
+    top = start.numerator
+    for done in range(degree):
+        for n in range(degree - 1, done - 1, -1):
+            wholes[n] += top * wholes[n + 1]
+    return list(map(Fraction, wholes, scales))
+
+
+def _in_powers_of(symbol: VariableSymbol, scale: Any, coefficients: Sequence[Number]) -> Number:
+    """A polynomial's value at a multiple of a variable."""
+    terms = {}
+    for n, coefficient in enumerate(coefficients):
+        if coefficient != 0:
+            monomial = Monomial(0, frozenset([(symbol, n)])) if n else CONSTANT
+            terms[monomial] = coefficient if scale == 1 else coefficient * scale**n
+    return quotient(terms)
 
 
 def _bell_area(linear: Number, curvature: Number, limits: Limits) -> Number:
@@ -277,26 +335,59 @@ def _of_power_and_exponential(
 
 
 def _between_origins(
-    function: Number, symbol: VariableSymbol, limits: Limits, first: Number, second: Number
+    parts: Mapping[Monomial, Number],
+    symbol: VariableSymbol,
+    limits: Limits,
+    first: Number,
+    second: Number,
 ) -> Number:
     """The integral of powers of the distances to two points, over a range between them."""
-    if compare(limits.low, first) < 0 or compare(limits.high, second) > 0:
+    if (
+        compare(first, second) >= 0
+        or compare(limits.low, first) < 0
+        or compare(limits.high, second) > 0
+    ):
         raise NoClosedFormError
     width = second - first
-    rest = 1 - number_of(_U)
-    ends = [divide(end - first, width) for end in limits]
+    low, high = (1 if end == second else divide(end - first, width) for end in limits)
     values = []
-    for (exponent, powers), coefficient in collected(
-        _moved(function, symbol, first, width), _U
-    ).items():
-        factors, logarithms = dict(powers), collected(exponent, _U)
-        logarithms.pop(CONSTANT, None)
-        a, b = (
-            1 + factors.pop(atom, 0) + logarithms.pop(Monomial(0, frozenset([(inner, 1)])), 0)
-            for atom, inner in ((_U, _LOG_U), (Base(rest), Logarithm(rest)))
-        )
-        if factors or logarithms or sign(a) <= 0 or sign(b) <= 0:
+    for monomial, coefficient in parts.items():
+        a: Number = 1
+        b: Number = 1
+        degree = 0
+        for (constant, slope), times in _powers_of_lines(monomial, symbol):
+            origin = divide(0 - constant, slope)
+            if origin == first:
+                a, coefficient = a + times, coefficient * general_power(slope * width, times)
+            elif origin == second:
+                b, coefficient = b + times, coefficient * general_power(0 - slope * width, times)
+            elif (constant, slope) == (0, 1) and type(times) is int and times > 0:
+                degree += times
+            else:
+                raise NoClosedFormError
+        if sign(a) <= 0 or sign(b) <= 0:
             raise NoClosedFormError
-        whole = divide(gamma(a) * gamma(b), gamma(a + b))
-        values.append(coefficient * whole * (beta_head(a, b, ends[1]) - beta_head(a, b, ends[0])))
+        for n in range(degree + 1):
+            share = beta_head(a + n, b, high) - beta_head(a + n, b, low)
+            scale = comb(degree, n) * whole_power(first, degree - n) * whole_power(width, n)
+            values.append(coefficient * divide(scale * share, beta_constant(a + n, b)))
     return width * added(values)
+
+
+def _powers_of_lines(
+    monomial: Monomial, symbol: VariableSymbol
+) -> Iterator[tuple[Sequence[Number], Number]]:
+    """Each factor of a monomial, as the coefficients of a linear function and its power."""
+    factors: list[tuple[Atom, Number]] = list(monomial.powers)
+    if any(isinstance(atom, Logarithm) for atom, _ in factors):
+        raise NoClosedFormError
+    for inner, times in collected(monomial.exponent, symbol).items():
+        match inner.exponent, *inner.powers:
+            case 0, (Logarithm() as logarithm, 1):
+                factors.append((logarithm, times))
+            case _:
+                raise NoClosedFormError
+    for atom, times in factors:
+        if not (line := [0, 1] if atom is symbol else _as_line(atom, symbol)):
+            raise NoClosedFormError
+        yield line, times

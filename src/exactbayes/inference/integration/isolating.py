@@ -30,6 +30,13 @@ from exactbayes.numbers.symbolic.monomials import (
 from exactbayes.numbers.symbolic.zeros import sign_chart, undone
 
 
+class NoDensityError(NoClosedFormError):
+    """The error that what is measured touches its value without crossing it."""
+
+    def __init__(self) -> None:
+        super().__init__("what is measured has no finite density at that value")
+
+
 class Limits(NamedTuple):
     """The two ends of a range of one variable. They may be infinite, or vary with others."""
 
@@ -134,9 +141,12 @@ def crossings(function: Number, symbol: VariableSymbol) -> list[tuple[Number, in
         if any(
             before is None or after is None or before * after >= 0 for _, before, after in zeros
         ):
-            raise NoClosedFormError("what is measured has no density at that value")
+            raise NoDensityError
         return [(point, after or 0) for point, _, after in zeros]
     numerator, _ = without_denominators(function, symbol)
+    match coefficients_of(numerator, symbol):
+        case [c, b, a] if b * b == 4 * a * c:
+            raise NoDensityError
     zeros_of_numerator = _ends(positive_ranges(numerator, symbol)).keys()
     ends = _ends(positive_ranges(function, symbol))
     return [(point, side) for point, side in ends.items() if point in zeros_of_numerator]

@@ -5,7 +5,7 @@ is left to multiply are the methods tried that bring in tails, and then proved d
 """
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, TypeAlias
 
 from exactbayes.base import limits
@@ -13,44 +13,75 @@ from exactbayes.base.text import listed
 from exactbayes.inference.integration.bounding import between_bounds
 from exactbayes.inference.integration.digits import by_digits
 from exactbayes.inference.integration.integrals import integral
+from exactbayes.inference.integration.rewriting import (
+    FEW_VALUES,
+    along,
+    by_offsets,
+    by_remainders,
+    oblique_sums,
+    sheared,
+    with_products_bounded,
+)
 from exactbayes.inference.integration.series import series
-from exactbayes.inference.integration.substitution import by_tie, parts_at, region_at, split_off
-from exactbayes.numbers.arithmetic import Number, divide, sign, symbols_of
-from exactbayes.numbers.piecewise.piecewise import Part, parts_in, piecewise, simplified
+from exactbayes.inference.integration.substitution import by_tie, parts_at, split_off, ties_on
+from exactbayes.numbers.arithmetic import Number, symbols_of
+from exactbayes.numbers.piecewise.piecewise import (
+    Part,
+    has_formulas,
+    parts_in,
+    piecewise,
+    simplified,
+)
 from exactbayes.numbers.piecewise.regions import Region, Tie
 from exactbayes.numbers.piecewise.slabs import linear_part
-from exactbayes.numbers.symbolic.closed import ClosedForm, number_of, substituted
+from exactbayes.numbers.symbolic.closed import ClosedForm
 from exactbayes.numbers.symbolic.collecting import coefficients_of
 from exactbayes.numbers.symbolic.functions import Logarithm
 from exactbayes.numbers.symbolic.monomials import Atom, Base, NoClosedFormError, VariableSymbol
 
 Method: TypeAlias = Callable[[], Iterator[Part]]
 
-# A count with no more values than this is listed, which gives plainer terms than its series.
-_FEW_VALUES = 8
-
 
 def integrated(weight: Number, waiting: Collection[VariableSymbol]) -> Number:
     """A weight without as many of the `waiting` variables as leave it elementary."""
-    return _removed(weight, lambda region: [s for s in region.variables if s in waiting], False)
+    return _without(weight, variables_in(weight).intersection(waiting), False)
 
 
 def fully_integrated(weight: Number, kept: Collection[VariableSymbol]) -> Number:
     """A weight without any variable but those that are `kept`."""
-    return _removed(weight, lambda region: [s for s in region.variables if s not in kept], True)
+    return _without(weight, variables_in(weight).difference(kept), True)
 
 
-def _removed(
-    weight: Number, removable: Callable[[Region], list[VariableSymbol]], is_last: bool
-) -> Number:
+def variables_in(weight: Number) -> frozenset[VariableSymbol]:
+    """The variables that a weight is still a density in."""
+    return frozenset().union(*(region.variables for region, _ in parts_in(weight)))
+
+
+def require_few_pieces(pieces: int) -> None:
+    what = "this would integrate {} pieces or more"
+    hint = "compare fewer variables with each other, or fix some of them"
+    limits.require(pieces, limits.INTEGRATED_PIECES, what, None, hint)
+
+
+def _without(weight: Number, symbols: frozenset[VariableSymbol], is_last: bool) -> Number:
+    if not symbols:
+        return weight
+    # A formula's sign depends on what is assumed of its parameters at the time.
+    return (_removed.__wrapped__ if has_formulas(weight) else _removed)(weight, symbols, is_last)
+
+
+@lru_cache(1_000)
+def _removed(weight: Number, removable: frozenset[VariableSymbol], is_last: bool) -> Number:
+    """The eliminations of one query share most of their steps, so these are remembered."""
+    kept = variables_in(weight) - removable
     finished: list[Part] = []
     pending = parts_in(weight)
-    if not any(removable(region) for region, _ in pending):
-        return weight
+    steps = -len(pending)
     while pending:
+        require_few_pieces(steps := steps + len(pending))
         smaller: list[Part] = []
         for part in pending:
-            symbols = sorted(removable(part[0]), key=partial(_cost, part[0]))
+            symbols = sorted(part[0].variables - kept, key=partial(_cost, part[0]))
             result = _one_step(part, symbols, is_last) if symbols else None
             if result is not None:
                 smaller += result
@@ -84,7 +115,7 @@ def _one_step(part: Part, symbols: Sequence[VariableSymbol], is_last: bool) -> l
     for method in _changes_of_variable(part, symbols):
         if (result := _attempt(method)) is not None:
             return result
-    if with_tails is not None or len(symbols) > 1 or _tied(part[0], symbols[0]):
+    if with_tails is not None or len(symbols) > 1 or ties_on(part[0], symbols[0]):
         return with_tails
     return list(between_bounds(part, symbols[0], by_digits))
 
@@ -99,13 +130,13 @@ def _attempt(method: Method) -> list[Part] | None:
 def _closed_methods(part: Part, symbols: Sequence[VariableSymbol]) -> Iterator[Method]:
     region = part[0]
     for symbol in symbols:
-        if len(_values_of(region, symbol) or range(limits.LISTED_COUNTS)) <= _FEW_VALUES:
+        if len(_values_of(region, symbol) or range(limits.LISTED_COUNTS)) <= FEW_VALUES:
             yield partial(_listed, part, symbol)
     for tie, symbol in _pivots(region, symbols):
         if _is_linear(tie, symbol):
             yield partial(by_tie, part, tie, symbol)
     for symbol in symbols:
-        if not _tied(region, symbol):
+        if not ties_on(region, symbol):
             yield partial(between_bounds, part, symbol, series if symbol.is_whole else integral)
     for symbol in symbols:
         if _values_of(region, symbol):
@@ -115,12 +146,28 @@ def _closed_methods(part: Part, symbols: Sequence[VariableSymbol]) -> Iterator[M
 def _changes_of_variable(part: Part, symbols: Sequence[VariableSymbol]) -> Iterator[Method]:
     for tie, symbol in _pivots(part[0], symbols):
         yield partial(by_tie, part, tie, symbol)
-    yield partial(_sheared, part, symbols)
-    yield partial(_by_remainders, part, symbols)
+    yield partial(sheared, part, symbols)
+    for direction, symbol, slope in oblique_sums(part, symbols):
+        yield partial(_across, part, symbols, direction, symbol, slope)
+    for rewrite in (by_offsets, by_remainders, with_products_bounded):
+        yield partial(rewrite, part, symbols)
 
 
-def _tied(region: Region, symbol: VariableSymbol) -> list[Tie]:
-    return [tie for tie in region.ties if symbol in symbols_of(tie.function)]
+def _across(
+    part: Part,
+    symbols: Sequence[VariableSymbol],
+    direction: Number,
+    replaced: VariableSymbol,
+    slope: Number,
+) -> Iterator[Part]:
+    """A part with a sum as a variable, and without another variable of that sum: a convolution."""
+    others = [s for s in symbols if s is not replaced and s in symbols_of(direction)]
+    for moved in along(part, direction, replaced, slope):
+        results = (_attempt(method) for method in _closed_methods(moved, others))
+        plain = (r for r in results if r is not None and not _brings_tails(moved, r, None))
+        if (result := next(plain, None)) is None:
+            raise NoClosedFormError
+        yield from result
 
 
 def _pivots(region: Region, symbols: Sequence[VariableSymbol]) -> list[tuple[Tie, VariableSymbol]]:
@@ -130,7 +177,7 @@ def _pivots(region: Region, symbols: Sequence[VariableSymbol]) -> list[tuple[Tie
     """
     pivots = []
     for symbol in symbols:
-        ties = [] if symbol.is_whole else _tied(region, symbol)
+        ties = [] if symbol.is_whole else ties_on(region, symbol)
         pivots += [(tie, symbol) for tie in [t for t in ties if not t.window] or ties]
     return sorted(pivots, key=lambda pivot: _plainness(*pivot))
 
@@ -184,45 +231,6 @@ def _brings_tails(part: Part, result: list[Part], symbols: Sequence[VariableSymb
     before = {type(atom) for atom in tails(part[1])}
     new = (atom for _, weight in result for atom in tails(weight) if type(atom) not in before)
     return any(symbols is None or not atom.symbols.isdisjoint(symbols) for atom in new)
-
-
-def _sheared(part: Part, symbols: Sequence[VariableSymbol]) -> Iterator[Part]:
-    """The same part with an oblique slab made upright, by taking its direction as a variable.
-
-    So a comparison of normals becomes one tail, since the other variables are then unbounded.
-    """
-    region, weight = part
-    reals = {symbol for symbol in symbols if not symbol.is_whole and not _tied(region, symbol)}
-    straight = [(slab, slopes) for slab in region.slabs if (slopes := linear_part(slab.direction))]
-    held = [reals & slopes.keys() for _, slopes in straight]
-    free = reals.difference(*(own_slab for own_slab in held if len(own_slab) == 1))
-    choices = [(s, slab, slopes[s]) for slab, slopes in straight for s in free & slopes.keys()]
-    if not choices:
-        raise NoClosedFormError
-    symbol, slab, slope = max(choices, key=lambda choice: choice[0].serial)
-    along = VariableSymbol(symbol.name)
-    value = number_of(symbol) + divide(number_of(along) - slab.direction, slope)
-    if moved := region_at(region.over(along), symbol, value):
-        yield moved, divide(substituted(weight, {symbol: value}), sign(slope) * slope)
-
-
-def _by_remainders(part: Part, symbols: Sequence[VariableSymbol]) -> Iterator[Part]:
-    """The same part with a count split by its remainders, so that another's bound is whole."""
-    for slab in part[0].slabs:
-        slopes: dict[VariableSymbol, Any] = linear_part(slab.direction) or {}
-        counts = [symbol for symbol in symbols if symbol.is_whole and symbol in slopes]
-        if len(counts) == len(slopes) > 1 and all(
-            type(s) is int or s.denominator == 1 for s in slopes.values()
-        ):
-            modulus = min(int(abs(slopes[symbol])) for symbol in counts)
-            for symbol in (symbol for symbol in counts if slopes[symbol] % modulus):
-                limits.require(modulus, limits.PIECES, "this has {} pieces", None)
-                times = VariableSymbol(symbol.name, is_whole=True)
-                for remainder in range(modulus):
-                    value = modulus * number_of(times) + remainder
-                    yield from parts_at((part[0].over(times), part[1]), symbol, value)
-                return
-    raise NoClosedFormError
 
 
 def _refusal(part: Part, symbols: Sequence[VariableSymbol]) -> NoClosedFormError:

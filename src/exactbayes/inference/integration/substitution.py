@@ -22,6 +22,10 @@ def split_off(region: Region, symbol: VariableSymbol) -> tuple[list[Slab], Regio
     return holding, rest
 
 
+def ties_on(region: Region, symbol: VariableSymbol) -> list[Tie]:
+    return [tie for tie in region.ties if symbol in symbols_of(tie.function)]
+
+
 def region_at(
     region: Region, symbol: VariableSymbol, value: Number, side: int = 0
 ) -> Region | None:
@@ -43,7 +47,7 @@ def region_at(
                 is_inside = side * sign(substituted(slope(function, symbol), point)) > 0
                 edge = Edge.CLOSED if is_inside else Edge.OPEN
             sides.append((moved, edge))
-    ties = [tie for tie in region.ties if symbol in symbols_of(tie.function)]
+    ties = ties_on(region, symbol)
     result = rest._replace(ties=region.ties.difference(ties)).where(*sides)
     for tie in ties:
         result = result and result.tied(tie._replace(function=substituted(tie.function, point)))

@@ -11,14 +11,16 @@ from exactbayes.base.errors import QueryError
 from exactbayes.base.text import listed
 from exactbayes.inference.evidence import Evidence
 from exactbayes.model.network.factor import Factor
-from exactbayes.numbers.arithmetic import Infinity, Number, ratio, symbols_of
+from exactbayes.numbers.arithmetic import INFINITY, Infinity, Number, ratio, symbols_of
 from exactbayes.numbers.piecewise.piecewise import parts_in, piecewise
-from exactbayes.numbers.piecewise.regions import WindowWidth
+from exactbayes.numbers.piecewise.regions import Region, WindowWidth
 from exactbayes.numbers.symbolic.closed import quotient, terms_of
 from exactbayes.numbers.symbolic.monomials import Monomial
 
 # The windows whose widths are the factors of one term.
 Order = frozenset[WindowWidth]
+
+_DIVERGED = Region(is_infinite=True)
 
 
 def windows_in(symbols: Iterable[Any]) -> Order:
@@ -54,7 +56,8 @@ def narrowed(weight: Number, order: Order, windows: Collection[WindowWidth]) -> 
                 terms[Monomial(exponent, powers - widths)] = coefficient
         return quotient(terms)
 
-    return piecewise((region, part(value)) for region, value in parts_in(weight))
+    result = piecewise((region, part(value)) for region, value in parts_in(weight))
+    return INFINITY if any(region == _DIVERGED for region, _ in parts_in(result)) else result
 
 
 class Narrowing:

@@ -14,9 +14,15 @@ from exactbayes.numbers.arithmetic import (
     Symbolic,
     VariesError,
     divide,
+    is_formula,
     symbols_of,
 )
-from exactbayes.numbers.piecewise.regions import EVERYWHERE, Region, with_neighbours_joined
+from exactbayes.numbers.piecewise.regions import (
+    EVERYWHERE,
+    Region,
+    widths_of,
+    with_neighbours_joined,
+)
 from exactbayes.numbers.piecewise.slabs import Bound, Edge, Slab
 from exactbayes.numbers.symbolic.closed import added
 from exactbayes.numbers.symbolic.line import in_order
@@ -55,7 +61,7 @@ class Piecewise(Symbolic):
         what = "this would take {} products of pieces"
         limits.require(len(one) * len(other), limits.PIECE_PRODUCTS, what, None, _FEWER_PIECES)
         return piecewise(
-            (region, 1 if region.is_infinite else value * factor)
+            (region, widths_of(value) * widths_of(factor) if region.is_infinite else value * factor)
             for first, value in one
             for second, factor in other
             if (region := first.meet(second))
@@ -67,8 +73,16 @@ class Piecewise(Symbolic):
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Piecewise) and self.parts == other.parts
 
-    def __hash__(self) -> int:
+    @cached_property
+    def _hash(self) -> int:
         return hash(frozenset(self.parts.items()))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A hash holds only in the process that made it."""
+        return Piecewise, (self.parts,)
 
     def __str__(self) -> str:
         return "a function that is given piece by piece"
@@ -79,6 +93,16 @@ def parts_in(number: Number) -> list[Part]:
     if isinstance(number, Piecewise):
         return list(number.parts.items())
     return [] if number == 0 else [(EVERYWHERE, number)]
+
+
+def has_formulas(number: Number) -> bool:
+    """Whether a parameter with no value stands anywhere in a number's parts."""
+    for region, value in parts_in(number):
+        ends = (end.value for slab in region.slabs for end in (slab.low, slab.high) if end)
+        functions = (*(s.direction for s in region.slabs), *(tie.function for tie in region.ties))
+        if any(map(is_formula, (value, *ends, *functions))):
+            return True
+    return False
 
 
 def piecewise(parts: Iterable[Part]) -> Number:

@@ -4,9 +4,9 @@ No answer rests on their finding all that they could: they only keep the pieces 
 """
 
 from collections.abc import Iterable, Iterator, Mapping
-from fractions import Fraction
 from functools import lru_cache
 from itertools import product
+from math import lcm
 from typing import Any, NamedTuple
 
 from exactbayes.numbers.arithmetic import Symbolic
@@ -63,8 +63,10 @@ def _rows(slab: Slab, slopes: Mapping[VariableSymbol, Any]) -> Iterator[tuple[in
     bounds: dict[int, Bound | None] = {1: slab.low, -1: slab.high}
     for side, bound in bounds.items():
         if bound:
-            signed = {symbol: side * slope for symbol, slope in slopes.items()}
-            yield side, _Inequality(signed, -side * bound.value, bound.edge)
+            numbers: list[Any] = [*slopes.values(), 0 - bound.value]
+            scale = side * lcm(*(number.denominator for number in numbers))
+            *wholes, constant = (n.numerator * (scale // n.denominator) for n in numbers)
+            yield side, _Inequality(dict(zip(slopes, wholes)), constant, bound.edge)
 
 
 def _is_empty(inequalities: Iterable[_Inequality]) -> bool:
@@ -87,14 +89,13 @@ def _is_empty(inequalities: Iterable[_Inequality]) -> bool:
 
 
 def _without(symbol: VariableSymbol, lower: _Inequality, upper: _Inequality) -> _Inequality:
-    ratio = Fraction(lower.slopes[symbol], -upper.slopes[symbol])
-    times = ratio.numerator if ratio.denominator == 1 else ratio
-    slopes = dict(lower.slopes)
+    scale, times = -upper.slopes[symbol], lower.slopes[symbol]
+    slopes = {other: scale * slope for other, slope in lower.slopes.items()}
     for other, slope in upper.slopes.items():
         slopes[other] = slopes.get(other, 0) + times * slope
     return _Inequality(
         {other: slope for other, slope in slopes.items() if slope},
-        lower.constant + times * upper.constant,
+        scale * lower.constant + times * upper.constant,
         # Two soft edges that face each other keep nothing, whichever side a measurement is on.
         Edge(min(lower.edge + upper.edge, Edge.OPEN)),
     )

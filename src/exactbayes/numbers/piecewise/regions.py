@@ -6,7 +6,8 @@ from typing import NamedTuple
 from exactbayes.numbers.arithmetic import Number, is_zero, symbols_of
 from exactbayes.numbers.piecewise.pruning import pruned
 from exactbayes.numbers.piecewise.slabs import Edge, Slab, has_reals, slab_of
-from exactbayes.numbers.symbolic.monomials import VariableSymbol
+from exactbayes.numbers.symbolic.closed import quotient, terms_of
+from exactbayes.numbers.symbolic.monomials import Monomial, VariableSymbol
 
 
 class WindowWidth(VariableSymbol):
@@ -18,6 +19,15 @@ class WindowWidth(VariableSymbol):
 
     def __init__(self, name: str) -> None:
         super().__init__(name, is_positive=True)
+
+
+def widths_of(weight: Number) -> Number:
+    """The products of widths in a weight, which are all that matters of one that is infinite."""
+    every = (
+        Monomial(0, frozenset(factor for factor in powers if isinstance(factor[0], WindowWidth)))
+        for _, powers in terms_of(weight)
+    )
+    return quotient(dict.fromkeys(every, 1))
 
 
 class Tie(NamedTuple):

@@ -12,6 +12,7 @@ from exactbayes.numbers.arithmetic import (
     compare,
     divide,
     floor_of,
+    is_formula,
     sign,
     symbols_of,
 )
@@ -132,21 +133,34 @@ def slab_of(function: Number, edge: Edge) -> Slab | bool:
     """
     if not symbols_of(function):
         return sign(function) >= (0 if edge is Edge.CLOSED else 1)
+    # A formula's sign depends on what is assumed of its parameters at the time.
+    return (_slab.__wrapped__ if is_formula(function) else _slab)(function, edge)
+
+
+@lru_cache(20_000)
+def _slab(function: Number, edge: Edge) -> Slab | bool:
     parts = _by_varying_part(function)
     constant = parts.pop(CONSTANT, 0)
     scale = parts[max(parts, key=_precedence)]
     if (side := sign(scale)) == 0:
         leading = quotient({max(parts, key=_precedence): 1})
         return slab_of(function - scale * leading, edge)
-    direction, value = divide(function - constant, scale), divide(0 - constant, scale)
+    direction, value = _over(function - constant, scale), _over(0 - constant, scale)
     coefficients: list[Any] = list(terms_of(direction).values())
-    if not any(isinstance(c, Symbolic) for c in coefficients):
+    if not has_reals(direction) and not any(isinstance(c, Symbolic) for c in coefficients):
         common = lcm(*(coefficient.denominator for coefficient in coefficients))
         if is_whole(direction * common):
             direction = direction * common
             value, edge = _rounded_inwards(value * common, side, edge), Edge.CLOSED
     bound = Bound(value, edge)
     return Slab(direction, bound, None) if side > 0 else Slab(direction, None, bound)
+
+
+def _over(number: Number, scale: Number) -> Number:
+    """A quotient, in which whole numbers stay `int`s where they can, since those are quick."""
+    if scale in (1, -1):
+        return number if scale == 1 else 0 - number
+    return divide(number, scale)
 
 
 def _rounded_inwards(value: Number, side: int, edge: Edge) -> Number:

@@ -9,11 +9,11 @@ import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextvars import ContextVar
 from fractions import Fraction
-from functools import cached_property
 from math import comb, floor, gcd, lcm
 from typing import Any, NamedTuple
 
 from exactbayes.base import limits
+from exactbayes.base.caching import cached_property
 from exactbayes.base.text import listed
 from exactbayes.numbers.arithmetic import (
     ZERO,
@@ -87,8 +87,9 @@ class ClosedForm(Symbolic):
 
     @cached_property
     def symbols(self) -> frozenset[VariableSymbol]:  # type: ignore[override]
-        exponents = {monomial.exponent for terms in (self.top, self.bottom) for monomial in terms}
-        return frozenset().union(*(a.symbols for a in self.atoms), *map(symbols_of, exponents))
+        inner = [atom.symbols for atom in self.atoms]
+        inner += [q.symbols for q, _ in (*self.top, *self.bottom) if isinstance(q, Symbolic)]
+        return frozenset().union(*inner)
 
     @cached_property
     def algebra(self) -> Any:
@@ -105,6 +106,9 @@ class ClosedForm(Symbolic):
         return [name for name in self.algebra.names if name in names] if names else []
 
     def combine(self, operation: Operator, left: Number, right: Number) -> Number:
+        other = right if left is self else left
+        if operation is operator.mul and not isinstance(other, Symbolic):
+            return ClosedForm(scaled(self.top, other), self.bottom) if other else ZERO
         (a, b), (c, d) = parts_of(left), parts_of(right)
         if operation is operator.mul:
             return quotient(multiplied(a, c), multiplied(b, d))
@@ -248,13 +252,16 @@ def quotient(top: Terms, bottom: Terms = UNIT) -> Number:
             top, bottom = multiplied(top, _reciprocal(bottom)), UNIT
     if bottom is UNIT and len(top) == 1 and CONSTANT in top:
         return top[CONSTANT]
-    what, hint = "this closed form has {} terms", "use fewer variables with densities"
-    limits.require(len(top) + len(bottom), limits.CLOSED_TERMS, what, None, hint)
+    if (size := len(top) + len(bottom)) > limits.CLOSED_TERMS:
+        what, hint = "this closed form has {} terms", "use fewer variables with densities"
+        limits.require(size, limits.CLOSED_TERMS, what, None, hint)
     return _in_normal_form(ClosedForm(top, bottom))
 
 
 def _in_normal_form(form: ClosedForm) -> Number:
     """A form whose whole numbers share no divisor, and whose constant bottom is not an atom."""
+    if all(isinstance(atom, VariableSymbol) for atom in form.atoms):
+        return form
     wholes = frozenset(filter(None, map(_whole_inside, form.atoms)))
     if len(wholes) > 1 and (divisor := shared_divisor(wholes)):
         return divide(_split(form.top, divisor), _split(form.bottom, divisor))

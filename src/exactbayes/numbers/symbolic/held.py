@@ -2,12 +2,13 @@
 
 from exactbayes.numbers.arithmetic import Number, Symbolic, is_zero, sign, symbols_of
 from exactbayes.numbers.symbolic.closed import exp as exp
-from exactbayes.numbers.symbolic.closed import number_of, terms_of
+from exactbayes.numbers.symbolic.closed import number_of, rewritten, terms_of
 from exactbayes.numbers.symbolic.functions import gamma as gamma
 from exactbayes.numbers.symbolic.functions import general_power
 from exactbayes.numbers.symbolic.monomials import Base
 
-_MOST_MULTIPLIED_OUT = 8
+MOST_MULTIPLIED_OUT = 8
+_MOST_RELEASED = 300
 
 
 class HeldSum(Base):
@@ -22,11 +23,24 @@ class HeldSum(Base):
         return number_of(HeldSum(argument)) if is_sum else argument
 
 
+def held(number: Number) -> Number:
+    """The same number, as one factor if it is a sum with variables."""
+    return HeldSum(number).applied(number)
+
+
+def multiplied_out(number: Number) -> Number:
+    """The same number without its held sums, unless their powers are too high for that."""
+    powers = (n for m in terms_of(number) for atom, n in m.powers if isinstance(atom, HeldSum))
+    if not 0 < max(powers, default=0) <= _MOST_RELEASED:
+        return number
+    return rewritten(number, lambda atom: atom.arguments[0] if isinstance(atom, HeldSum) else None)
+
+
 def held_power(base: Number, exponent: Number) -> Number:
     """`base`, which is not negative, to any power, as a factor of a density or a mass."""
     if isinstance(exponent, Symbolic):
         if is_zero(base):
             return int(sign(exponent) == 0)
-    elif exponent > _MOST_MULTIPLIED_OUT and exponent.denominator == 1:
-        base = HeldSum(base).applied(base)
+    elif exponent > MOST_MULTIPLIED_OUT and exponent.denominator == 1:
+        base = held(base)
     return general_power(base, exponent)

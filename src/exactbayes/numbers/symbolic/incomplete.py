@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from fractions import Fraction
-from math import ceil
+from math import ceil, comb
 from typing import Any
 
+from exactbayes.base import limits
 from exactbayes.numbers.arithmetic import (
     INFINITY,
     Infinity,
@@ -17,6 +18,7 @@ from exactbayes.numbers.arithmetic import (
     symbols_of,
     to_sympy,
 )
+from exactbayes.numbers.long_numbers import fraction
 from exactbayes.numbers.symbolic.balls import right_of_zero
 from exactbayes.numbers.symbolic.closed import added, exp, number_of, square_root
 from exactbayes.numbers.symbolic.functions import erfc, gamma, general_power
@@ -24,6 +26,8 @@ from exactbayes.numbers.symbolic.monomials import Atom, NoClosedFormError
 
 # A recurrence is written out only up to this many terms.
 _MOST_STEPS = 32
+# With whole shapes and at a fraction, it is summed if the sum has no more digits than this.
+_MOST_DIGITS = 50_000
 _HALF = Fraction(1, 2)
 
 
@@ -153,6 +157,8 @@ class BetaHead(Atom):
 
 def beta_constant(a: Number, b: Number) -> Number:
     """1/B(a, b)."""
+    if (wholes := _wholes(a, b)) and sum(wholes) <= limits.SUMMED_TERMS:
+        return (sum(wholes) - 1) * comb(sum(wholes) - 2, wholes[0] - 1)
     return divide(gamma(a + b), gamma(a) * gamma(b))
 
 
@@ -163,6 +169,10 @@ def beta_head(a: Number, b: Number, x: Number) -> Number:
         raise UndefinedError(f"the incomplete beta function is needed at {short_text(x)}")
     if x in (0, 1) or (x == _HALF and a == b):
         return x
+    if (wholes := _wholes(a, b)) and not isinstance(x, Symbolic):
+        trials = sum(wholes) - 1
+        if trials * x.denominator.bit_length() * 3 // 10 <= _MOST_DIGITS:
+            return _binomial_tail(trials, wholes[0], x)
     if steps := _small_whole(b):
         terms: list[Number] = [1]
         for step in range(1, steps):
@@ -171,6 +181,21 @@ def beta_head(a: Number, b: Number, x: Number) -> Number:
     if _small_whole(a) or _is_upper_side(a, b, x):
         return 1 - beta_head(b, a, 1 - x)
     return number_of(BetaHead(a, b, x))
+
+
+def _wholes(*shapes: Number) -> list[int] | None:
+    wholes = [int(n) for n in shapes if not isinstance(n, Symbolic) and n.denominator == 1]
+    return wholes if len(wholes) == len(shapes) else None
+
+
+def _binomial_tail(trials: int, least: int, chance: Fraction | int) -> Number:
+    """The probability of at least so many successes, summed in whole numbers."""
+    success, failure = chance.numerator, chance.denominator - chance.numerator
+    term = total = success**trials
+    for count in range(trials, least, -1):
+        term = term * count * failure // ((trials - count + 1) * success)
+        total += term
+    return fraction(total, chance.denominator**trials)
 
 
 def _small_whole(shape: Number) -> int | None:

@@ -7,12 +7,12 @@ a fraction, or a formula in the parameters.
 
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
-from functools import cached_property
 from itertools import count
 from math import floor
 from typing import Any, NamedTuple, TypeAlias
 
 from exactbayes.base import limits
+from exactbayes.base.caching import cached_property
 from exactbayes.base.errors import QueryError
 from exactbayes.numbers.arithmetic import Number, Rank, Symbolic, symbols_of, to_sympy, whole_power
 
@@ -257,6 +257,8 @@ def add_terms(terms: dict[Monomial, Number], more: Terms) -> None:
 
 def scaled(terms: Terms, factor: Number) -> Terms:
     """A sum times a fraction or a formula, which is not 0."""
+    if type(factor) is Fraction and factor.denominator == 1:
+        factor = factor.numerator
     return {monomial: coefficient * factor for monomial, coefficient in terms.items()}
 
 
