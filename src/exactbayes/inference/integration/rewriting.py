@@ -5,7 +5,7 @@ from typing import Any
 
 from exactbayes.base import limits
 from exactbayes.inference.integration.substitution import parts_at, ties_on
-from exactbayes.numbers.arithmetic import Number, divide, sign, symbols_of
+from exactbayes.numbers.arithmetic import Number, Symbolic, divide, sign, symbols_of
 from exactbayes.numbers.piecewise.piecewise import Part
 from exactbayes.numbers.piecewise.regions import Region
 from exactbayes.numbers.piecewise.slabs import Edge, Slab, is_whole, linear_part, slab_of
@@ -73,7 +73,7 @@ def by_remainders(part: Part, symbols: Sequence[VariableSymbol]) -> Iterator[Par
         slopes: dict[VariableSymbol, Any] = linear_part(slab.direction) or {}
         counts = [symbol for symbol in symbols if symbol.is_whole and symbol in slopes]
         if len(counts) == len(slopes) > 1 and all(
-            type(s) is int or s.denominator == 1 for s in slopes.values()
+            not isinstance(s, Symbolic) and s.denominator == 1 for s in slopes.values()
         ):
             modulus = min(int(abs(slopes[symbol])) for symbol in counts)
             for symbol in (symbol for symbol in counts if slopes[symbol] % modulus):

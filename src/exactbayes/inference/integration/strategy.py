@@ -24,7 +24,7 @@ from exactbayes.inference.integration.rewriting import (
 )
 from exactbayes.inference.integration.series import series
 from exactbayes.inference.integration.substitution import by_tie, parts_at, split_off, ties_on
-from exactbayes.numbers.arithmetic import Number, symbols_of
+from exactbayes.numbers.arithmetic import Number, UndefinedError, symbols_of
 from exactbayes.numbers.piecewise.piecewise import (
     Part,
     has_formulas,
@@ -82,7 +82,12 @@ def _removed(weight: Number, removable: frozenset[VariableSymbol], is_last: bool
         smaller: list[Part] = []
         for part in pending:
             symbols = sorted(part[0].variables - kept, key=partial(_cost, part[0]))
-            result = _one_step(part, symbols, is_last) if symbols else None
+            try:
+                result = _one_step(part, symbols, is_last) if symbols else None
+            except UndefinedError:
+                if is_last:
+                    raise
+                result = None  # A factor still to come may rule out where it is undefined.
             if result is not None:
                 smaller += result
             elif symbols and is_last:
@@ -235,7 +240,7 @@ def _brings_tails(part: Part, result: list[Part], symbols: Sequence[VariableSymb
 
 def _refusal(part: Part, symbols: Sequence[VariableSymbol]) -> NoClosedFormError:
     names = listed(dict.fromkeys(symbol.name for symbol in sorted(symbols, key=lambda s: s.serial)))
-    if len(symbols) == 1:
+    if len(symbols) == 1 or any(tie.window for tie in part[0].ties):
         return NoClosedFormError(
             f"what is measured or defined here cannot be solved for {names}",
             "ask about a range of values, with `<` and `>`",

@@ -23,8 +23,7 @@ from exactbayes.numbers.arithmetic import (
     whole_power,
 )
 from exactbayes.numbers.symbolic.assumptions import assumed_sign
-from exactbayes.numbers.symbolic.printing import quotient_term, sympy_text, term_of
-from exactbayes.numbers.terms import Term
+from exactbayes.numbers.symbolic.printing import sympy_text
 
 _SMALLER = "give some parameters values with `where`, or fix more variables"
 
@@ -172,7 +171,10 @@ class Formula(Symbolic):
         return self.top.as_expr() / self.bottom.as_expr()
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Formula) and (self.top, self.bottom) == (other.top, other.bottom)
+        """Formulas of two algebras differ, since each algebra gives them signs of its own."""
+        if not isinstance(other, Formula) or self.algebra is not other.algebra:
+            return False
+        return bool(self.top == other.top and self.bottom == other.bottom)
 
     def __hash__(self) -> int:
         return hash((self.top, self.bottom))
@@ -188,10 +190,3 @@ class Formula(Symbolic):
 def _restored(names: Sequence[str], top: Any, bottom: Any) -> Number:
     algebra = Algebra(names)
     return algebra.quotient(algebra.ring(top), algebra.ring(bottom))
-
-
-def written(number: Symbolic) -> Term:
-    """A formula or a closed form as people write it."""
-    if isinstance(number, Formula):
-        return quotient_term(number.top, number.bottom)
-    return term_of(number.to_sympy())

@@ -11,6 +11,8 @@ from exactbayes.model.derivation import Equation, Grid, Heading, Prose, Remark, 
 from exactbayes.numbers.arithmetic import Number, Symbolic
 from exactbayes.numbers.long_numbers import whole_text
 from exactbayes.numbers.terms import (
+    BETWEEN,
+    SERIES,
     FunctionTerm,
     Identifier,
     Notation,
@@ -165,6 +167,10 @@ class Latex(TextPrinter):
             return digits
         return rf"{digits[:8]}\ldots{digits[-8:]}\text{{ ({len(digits):,} digits)}}"
 
+    def cases(self, pieces: Sequence[tuple[str, str]]) -> str:
+        rows = r" \\ ".join(f"{{{value}}} & {where}" for value, where in pieces)
+        return rf"\begin{{cases}} {rows} \end{{cases}}"
+
     def bracketed(self, text: str) -> str:
         return rf"\left({text}\right)"
 
@@ -182,6 +188,10 @@ class Latex(TextPrinter):
                 return rf"\sqrt{{{arguments}}}"
             case "exp":
                 return self.power(Identifier("e"), terms[0])
+            case "Φ":
+                return rf"\Phi{self.bracketed(arguments)}"
+            case "Φ⁻¹":
+                return rf"\Phi^{{-1}}{self.bracketed(arguments)}"
             case "choose":
                 return rf"\binom{{{self.term(terms[0])}}}{{{self.term(terms[1])}}}"
             case "factorial":
@@ -190,6 +200,14 @@ class Latex(TextPrinter):
                 under = function.removesuffix("_mean")
                 return rf"\operatorname{{E}}_{{\text{{{under}}}}}\left[{arguments}\right]"
         return rf"\operatorname{{{escaped(function)}}}{self.bracketed(arguments)}"
+
+    def over_range(self, operator: str, body: Term, variable: Term, low: Term, high: Term) -> str:
+        name, start, end = map(Latex(self.style, stacked=False).term, (variable, low, high))
+        if operator == BETWEEN:
+            return rf"\left[{self.term(body)}\right]_{{{start}}}^{{{end}}}"
+        if operator == SERIES:
+            return rf"\sum_{{{name}={start}}}^{{{end}}} {self.operand(body, 2)}"
+        return rf"\int_{{{start}}}^{{{end}}} {self.operand(body, 2)} \, d{name}"
 
     def power(self, base: Term, exponent: Term) -> str:
         return f"{{{self.operand(base, ATOM)}}}^{{{Latex(self.style, False).term(exponent)}}}"
@@ -217,7 +235,7 @@ def runs(remark: Remark, style: Style) -> str:
             return _prose(part)
         if isinstance(part, Phrase | FunctionTerm):
             return f"${latex.breakable(part)}$"
-        return f"${latex.term(part)}$"
+        return f"${latex.in_prose(part)}$"
 
     return "".join(map(run, remark.parts))
 

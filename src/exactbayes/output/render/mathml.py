@@ -9,6 +9,8 @@ from exactbayes.base.text import family_of, greek, name_text, printable
 from exactbayes.model.derivation import Equation, Grid
 from exactbayes.numbers.arithmetic import Infinity, Number, Symbolic
 from exactbayes.numbers.terms import (
+    BETWEEN,
+    SERIES,
     CompoundTerm,
     FunctionTerm,
     Identifier,
@@ -119,6 +121,11 @@ class MathMl(TextPrinter):
     def negative(self, text: str) -> str:
         return _tight("−") + text
 
+    def cases(self, pieces: Sequence[tuple[str, str]]) -> str:
+        cell = '<mtd style="text-align:left">{}</mtd>'.format
+        rows = "".join(f"<mtr>{cell(value)}{cell(where)}</mtr>" for value, where in pieces)
+        return _row("<mo>{</mo>", f"<mtable>{rows}</mtable>")
+
     def bracketed(self, text: str) -> str:
         is_tall = "<mfrac" in text
         return _row("<mo>(</mo>", text, "<mo>)</mo>") if is_tall else text.join(self.fences)
@@ -138,6 +145,8 @@ class MathMl(TextPrinter):
                 return f"<msqrt>{inner}</msqrt>"
             case "exp":
                 return self.power(Identifier("e"), terms[0])
+            case "Φ⁻¹":
+                return f"<msup><mtext>Φ</mtext>{_word('-1')}</msup>{self.bracketed(inner)}"
             case "choose":
                 pair = "".join(_row(self.term(term)) for term in terms)
                 return self.bracketed(f'<mfrac linethickness="0">{pair}</mfrac>')
@@ -147,6 +156,17 @@ class MathMl(TextPrinter):
                 under = _tag("mtext", function.removesuffix("_mean"))
                 return f"<msub><mtext>E</mtext>{under}</msub>{self.bracketed(inner)}"
         return _tag("mtext", function) + self.bracketed(inner)
+
+    def over_range(self, operator: str, body: Term, variable: Term, low: Term, high: Term) -> str:
+        name, start, end = map(MathMl(self.style, stacked=False).term, (variable, low, high))
+        if operator == BETWEEN:
+            inside = _row("<mo>[</mo>", self.term(body), "<mo>]</mo>")
+            return f"<msubsup>{inside}{_row(start)}{_row(end)}</msubsup>"
+        if operator == SERIES:
+            limits = _row(name, _tight("="), start) + _row(end)
+            return f"<munderover><mo>∑</mo>{limits}</munderover>{self.operand(body, 2)}"
+        integral = f"<msubsup><mo>∫</mo>{_row(start)}{_row(end)}</msubsup>"
+        return f"{integral}{self.operand(body, 2)}{self.close_times}<mi>d</mi>{name}"
 
     def power(self, base: Term, exponent: Term) -> str:
         above = MathMl(self.style, stacked=False).term(exponent)
@@ -175,7 +195,7 @@ class TypesetHtml(Html):
 
     def inline(self, term: Term) -> str:
         parts = segments(term, _WIDEST) if isinstance(term, Phrase | FunctionTerm) else [term]
-        return "<wbr>".join(self.math(self.printer.term(part)) for part in parts)
+        return "<wbr>".join(self.math(self.printer.in_prose(part)) for part in parts)
 
     def equation(self, equation: Equation) -> str:
         sides = in_pieces(equation, MathMl(self.printer.style), _WIDEST)
