@@ -69,7 +69,7 @@ def lowered(
         *asked,
     ]
     sizes = (
-        len(pieces.states(table.variable))
+        len(pieces.states(table.variable)) or 1
         for table in tables
         if not isinstance(table, DefinedTable)
     )

@@ -17,13 +17,14 @@ from exactbayes.numbers.arithmetic import (
     divide,
     floor_of,
     sign,
+    symbols_of,
 )
 from exactbayes.numbers.piecewise.branching import outcomes
 from exactbayes.numbers.piecewise.piecewise import Part
 from exactbayes.numbers.piecewise.regions import Region, widths_of
-from exactbayes.numbers.piecewise.slabs import Edge, Slab, has_reals, is_whole, linear_part
+from exactbayes.numbers.piecewise.slabs import Edge, Slab, is_seldom_zero, is_whole, linear_part
 from exactbayes.numbers.symbolic.closed import number_of
-from exactbayes.numbers.symbolic.collecting import coefficients_of
+from exactbayes.numbers.symbolic.collecting import coefficients_of, collected
 from exactbayes.numbers.symbolic.monomials import NoClosedFormError, VariableSymbol
 from exactbayes.numbers.symbolic.zeros import sign_chart
 
@@ -54,9 +55,8 @@ def ranges_of(region: Region, symbol: VariableSymbol) -> Iterator[tuple[Region, 
     """Each range of a variable, with the region of the other variables on which it is so."""
     holding, rest = split_off(region, symbol)
     solve = _whole_ranges if symbol.is_whole else _real_ranges
-    for case, choices in outcomes(
-        lambda: [c for s in holding for c in solve(s, symbol)], rest, True
-    ):
+    # A coefficient may be 0 with a probability above 0, so that case is kept too.
+    for case, choices in outcomes(lambda: [c for s in holding for c in solve(s, symbol)], rest):
         assert isinstance(choices, list)
         for ranges in product(*choices):
             lows = _finite([limits.low for limits in ranges]) or [0 - INFINITY]
@@ -80,7 +80,7 @@ def _is_tightest(end: Number, ends: list[Number], side: int) -> list[tuple[Numbe
 
 
 def _side(function: Number, includes_ties: bool) -> tuple[Number, Edge]:
-    if has_reals(function):
+    if is_seldom_zero(function):
         return function, Edge.SOFT
     return function, Edge.CLOSED if includes_ties else Edge.OPEN
 
@@ -89,7 +89,18 @@ def _real_ranges(slab: Slab, symbol: VariableSymbol) -> list[list[Limits]]:
     """Lists of ranges, such that a slab is where the variable lies in one range of each list."""
     if limits := _straight_range(slab, symbol):
         return [[limits]]
-    return [[]] if slab.is_point else [positive_ranges(f, symbol) for f, _ in slab.sides()]
+    choices = []
+    for function, edge in slab.sides():
+        if edge is Edge.CLOSED and _is_zero_throughout(function, symbol):
+            choices.append([Limits()])
+        else:
+            choices.append([] if slab.is_point else positive_ranges(function, symbol))
+    return choices
+
+
+def _is_zero_throughout(function: Number, symbol: VariableSymbol) -> bool:
+    coefficients = sorted(collected(function, symbol).values(), key=lambda c: len(symbols_of(c)))
+    return all(sign(coefficient) == 0 for coefficient in coefficients)
 
 
 def _straight_range(slab: Slab, symbol: VariableSymbol) -> Limits | None:

@@ -13,6 +13,7 @@ from exactbayes.base.errors import LimitError
 from exactbayes.inference.costs import Advance
 from exactbayes.inference.elimination import Elimination
 from exactbayes.inference.integration.conditions import settings
+from exactbayes.inference.integration.factoring import without_impossible_states
 from exactbayes.inference.integration.strategy import (
     fully_integrated,
     integrated,
@@ -56,7 +57,7 @@ class Integration(Elimination):
         used = frozenset().union(*(symbols_in(factor) for _, factor in self.sourced_factors))
         known = {v: value for v, value in self.evidence.known.items() if v.symbol in used}
         self.sourced_factors = [*self.sourced_factors, *((None, f) for f in settings(known))]
-        return super().factors
+        return without_impossible_states(super().factors)
 
     def begin_plan(self) -> Plan:
         factors = self.factors

@@ -1,11 +1,13 @@
-"""Plainer weights for many trials that share a varying chance, as flips of one coin do."""
+"""Rewrites factors before an elimination, so that their product is the same and has less work."""
 
 from collections import Counter
 from collections.abc import Sequence
+from operator import contains
 
 from exactbayes.inference.elimination import SourcedFactor
 from exactbayes.model.densities.symbols import indicator
 from exactbayes.model.network.factor import Factor
+from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import symbols_of
 from exactbayes.numbers.piecewise.piecewise import Piecewise
 from exactbayes.numbers.piecewise.regions import Region
@@ -38,6 +40,32 @@ def factored(sourced_factors: Sequence[SourcedFactor]) -> list[SourcedFactor]:
         weights = {key: lines.get(weight, weight) for key, weight in factor.weights.items()}  # type: ignore[arg-type]
         result[place] = table, Factor(factor.scope, weights, factor.scale)
     return [*result, *((None, Factor((), {(): indicator(region)})) for region in common)]
+
+
+def without_impossible_states(factors: Sequence[Factor]) -> list[Factor]:
+    """The factors without the cases that have a state to which some factor gives no weight.
+
+    So a comparison that the evidence settles leaves one region, and no other is integrated.
+    """
+    result = list(factors)
+    holders: dict[Variable, list[int]] = {}
+    for index, factor in enumerate(factors):
+        for variable in factor.scope:
+            holders.setdefault(variable, []).append(index)
+    possible = {variable: set(range(variable.size)) for variable in holders}
+    pending = dict.fromkeys(range(len(result)))
+    while pending:
+        index, _ = pending.popitem()
+        scope, weights = result[index].scope, result[index].weights
+        states = [possible[variable] for variable in scope]
+        kept = {key: w for key, w in weights.items() if all(map(contains, states, key))}
+        if len(kept) < len(weights):
+            result[index] = Factor(scope, kept, result[index].scale)
+        for place, variable in enumerate(scope):
+            if (used := {key[place] for key in kept}) != possible[variable]:
+                possible[variable] = used
+                pending |= dict.fromkeys(other for other in holders[variable] if other != index)
+    return result
 
 
 def _shared_region(factor: Factor) -> Region | None:

@@ -1,19 +1,22 @@
 """Changes of variable, and cuts, after which a part may have a closed form."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 from exactbayes.base import limits
-from exactbayes.inference.integration.substitution import parts_at, ties_on
-from exactbayes.numbers.arithmetic import Number, Symbolic, divide, sign, symbols_of
+from exactbayes.inference.integration.series import with_factorials_cancelled
+from exactbayes.inference.integration.substitution import parts_at, split_off, ties_on
+from exactbayes.numbers.arithmetic import Number, Symbolic, UndefinedError, divide, sign, symbols_of
 from exactbayes.numbers.piecewise.piecewise import Part
 from exactbayes.numbers.piecewise.regions import Region
 from exactbayes.numbers.piecewise.slabs import Edge, Slab, is_whole, linear_part, slab_of
-from exactbayes.numbers.symbolic.closed import ClosedForm, number_of, terms_of
+from exactbayes.numbers.symbolic.closed import ClosedForm, number_of, substituted, terms_of
 from exactbayes.numbers.symbolic.monomials import NoClosedFormError, VariableSymbol
 
 # A count with no more values than this is listed, which gives plainer terms than its series.
 FEW_VALUES = 8
+_MOST_ADDED_TERMS = 100
 
 
 def along(part: Part, direction: Number, symbol: VariableSymbol, slope: Number) -> Iterator[Part]:
@@ -132,6 +135,29 @@ def with_products_bounded(part: Part, symbols: Sequence[VariableSymbol]) -> Iter
         yield from ((cut, value) for cut, value in cuts if cut)
         return
     raise NoClosedFormError
+
+
+def from_zero(part: Part, count: VariableSymbol) -> Part:
+    """The same part with an endless count starting at 0, if the terms that this adds are all 0.
+
+    They are when a thinned count was seen, and then no other lower bound competes with its own.
+    """
+    region, weight = part
+    slabs, _ = split_off(region, count)
+    least = _least_value(region, count)
+    if len(slabs) < 2 or not 0 < least <= _MOST_ADDED_TERMS or region.is_infinite:
+        return part
+    for slab in slabs:
+        slope = (linear_part(slab.direction) or {}).get(count)
+        if slope is None or (slab.high if sign(slope) > 0 else slab.low):
+            return part
+    weight = with_factorials_cancelled(weight, count)
+    with suppress(UndefinedError):
+        if all(substituted(weight, {count: value}) == 0 for value in reversed(range(least))):
+            others = frozenset(slab for slab in region.slabs if slab.direction != number_of(count))
+            if widened := region._replace(slabs=others).where((number_of(count), Edge.CLOSED)):
+                return widened, weight
+    return part
 
 
 def _least_value(region: Region, count: VariableSymbol) -> int:

@@ -54,7 +54,9 @@ def series(function: Number, symbol: VariableSymbol, limits: Limits) -> Number:
     if limits.low == limits.high:
         return substituted(function, {symbol: limits.low})
     groups: dict[frozenset[Any], dict[Monomial, Number]] = {}
-    for (exponent, powers), coefficient in collected(_cancelled(function, symbol), symbol).items():
+    for (exponent, powers), coefficient in collected(
+        with_factorials_cancelled(function, symbol), symbol
+    ).items():
         factorials = frozenset(f for f in powers if isinstance(f[0], GammaFunction))
         groups.setdefault(factorials, {})[Monomial(exponent, powers - factorials)] = coefficient
     return added(
@@ -65,7 +67,7 @@ def series(function: Number, symbol: VariableSymbol, limits: Limits) -> Number:
     )
 
 
-def _cancelled(function: Number, symbol: VariableSymbol) -> Number:
+def with_factorials_cancelled(function: Number, symbol: VariableSymbol) -> Number:
     """A function with each factorial above a bar as a multiple of one below, where that is so."""
     if not isinstance(function, ClosedForm):
         return function

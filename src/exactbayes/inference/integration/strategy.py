@@ -18,6 +18,7 @@ from exactbayes.inference.integration.rewriting import (
     along,
     by_offsets,
     by_remainders,
+    from_zero,
     oblique_sums,
     sheared,
     with_products_bounded,
@@ -142,7 +143,10 @@ def _closed_methods(part: Part, symbols: Sequence[VariableSymbol]) -> Iterator[M
             yield partial(by_tie, part, tie, symbol)
     for symbol in symbols:
         if not ties_on(region, symbol):
-            yield partial(between_bounds, part, symbol, series if symbol.is_whole else integral)
+            if symbol.is_whole:
+                yield partial(between_bounds, from_zero(part, symbol), symbol, series)
+            else:
+                yield partial(between_bounds, part, symbol, integral)
     for symbol in symbols:
         if _values_of(region, symbol):
             yield partial(_listed, part, symbol)

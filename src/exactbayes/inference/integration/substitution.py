@@ -4,13 +4,22 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from exactbayes.inference.integration.isolating import crossings
-from exactbayes.numbers.arithmetic import Number, UndefinedError, divide, sign, slope, symbols_of
+from exactbayes.numbers.arithmetic import (
+    Number,
+    UndefinedError,
+    divide,
+    is_zero,
+    sign,
+    slope,
+    symbols_of,
+)
 from exactbayes.numbers.piecewise.branching import outcomes
 from exactbayes.numbers.piecewise.piecewise import Part
 from exactbayes.numbers.piecewise.regions import Region, Tie
 from exactbayes.numbers.piecewise.slabs import Edge, Slab, has_reals
 from exactbayes.numbers.symbolic.closed import number_of, substituted
-from exactbayes.numbers.symbolic.monomials import VariableSymbol
+from exactbayes.numbers.symbolic.collecting import collected
+from exactbayes.numbers.symbolic.monomials import CONSTANT, VariableSymbol
 
 
 def split_off(region: Region, symbol: VariableSymbol) -> tuple[list[Slab], Region]:
@@ -38,13 +47,15 @@ def region_at(
     sides = []
 
     for slab in holding:
-        for function, edge in slab.sides():
+        for place, (function, edge) in enumerate(slab.sides()):
             try:
                 moved = substituted(function, point)
             except UndefinedError:
                 return None
             if edge is Edge.SOFT and not has_reals(moved) and (symbols_of(moved) or moved == 0):
-                is_inside = side * sign(substituted(slope(function, symbol), point)) > 0
+                rise = side and side * sign(substituted(slope(function, symbol), point))
+                # Of two soft edges that face each other, just one keeps the points on them.
+                is_inside = rise > 0 if rise else bool(slab.low and not place)
                 edge = Edge.CLOSED if is_inside else Edge.OPEN
             sides.append((moved, edge))
     ties = ties_on(region, symbol)
@@ -69,8 +80,13 @@ def by_tie(part: Part, tie: Tie, symbol: VariableSymbol) -> Iterator[Part]:
         weight = weight * number_of(tie.window)
     _, others = split_off(region, symbol)
     rise = slope(tie.function, symbol)
+    coefficients = collected(tie.function, symbol)
+    constant = coefficients.pop(CONSTANT, 0)
 
-    def at_roots() -> list[tuple[Number, int, list[Region]]]:
+    def at_roots() -> list[tuple[Number, int, list[Region]]] | None:
+        """None where a count that is 0 takes the variable out of the tie."""
+        if all(map(is_zero, coefficients.values())):
+            return None
         found = []
         for root, direction in crossings(tie.function, symbol):
             moved = (region_at(region, symbol, root, side * direction) for side in tie.sides)
@@ -79,6 +95,11 @@ def by_tie(part: Part, tie: Tie, symbol: VariableSymbol) -> Iterator[Part]:
 
     known = Region(others.slabs)
     for case, roots in outcomes(at_roots, known, is_soft=True):
+        if roots is None:
+            met = region.meet(case)
+            if rest := met and met.tied(tie._replace(function=constant)):
+                yield rest, part[1]
+            continue
         assert isinstance(roots, list)
         for root, direction, regions in roots:
             if inside := [met for moved in regions if (met := moved.meet(case))]:

@@ -13,7 +13,7 @@ from exactbayes.base.errors import Error, ModelError
 from exactbayes.numbers.arithmetic import Number, UndefinedError, sign, symbols_of
 from exactbayes.numbers.piecewise.piecewise import piecewise
 from exactbayes.numbers.piecewise.regions import EVERYWHERE, Region, with_neighbours_joined
-from exactbayes.numbers.piecewise.slabs import Edge, has_reals, is_whole
+from exactbayes.numbers.piecewise.slabs import Edge, is_seldom_zero, is_whole
 from exactbayes.numbers.symbolic.closed import SIGN_ORACLE, number_of
 from exactbayes.numbers.symbolic.collecting import without_denominators
 from exactbayes.numbers.symbolic.monomials import VariableSymbol
@@ -71,7 +71,7 @@ class _Run:
 
     def _parts(self, function: Number) -> dict[int, Region]:
         """The part of the region that has each sign. Some part is found, even if it is empty."""
-        is_soft = self._is_soft and has_reals(function)
+        is_soft = self._is_soft and is_seldom_zero(function)
         edge = Edge.SOFT if is_soft else Edge.OPEN
         parts = {
             1: self.region.where((function, edge)),
@@ -86,7 +86,7 @@ class _Run:
             return function
         symbol = self._floors.setdefault(function, VariableSymbol(f"floor({function})", True))
         rest = function - number_of(symbol)
-        is_soft = self._is_soft and has_reals(function)
+        is_soft = self._is_soft and is_seldom_zero(function)
         edges = (Edge.SOFT, Edge.SOFT) if is_soft else (Edge.CLOSED, Edge.OPEN)
         self.region = self.region.over(symbol).where(*zip((rest, 1 - rest), edges)) or self.region
         return number_of(symbol)
@@ -138,7 +138,7 @@ def as_piecewise(compute: Callable[[], Number], is_soft: bool = False) -> Number
     """
     every = outcomes(compute, is_soft=is_soft, caught=VALUE_ERRORS)
     faulty = (slab for region, value in every if isinstance(value, Error) for slab in region.slabs)
-    if not is_soft and any(slab.is_point and has_reals(slab.direction) for slab in faulty):
+    if not is_soft and any(slab.is_point and is_seldom_zero(slab.direction) for slab in faulty):
         return as_piecewise(compute, is_soft=True)
     found = joined_outcomes(every)
     return piecewise((region, value) for region, value in found if not isinstance(value, Error))

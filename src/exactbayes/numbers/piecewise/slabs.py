@@ -96,6 +96,15 @@ def has_reals(number: Number) -> bool:
     return any(not symbol.is_whole for symbol in symbols_of(number))
 
 
+def is_seldom_zero(number: Number) -> bool:
+    """Whether a number varies with real variables, whatever values its counts have."""
+    kinds = (
+        {s.is_whole for s in symbols_of(quotient({monomial: 1}))} for monomial in terms_of(number)
+    )
+    has_counts = any(symbol.is_whole for symbol in symbols_of(number))
+    return has_reals(number) and not (has_counts and any(len(kind) > 1 for kind in kinds))
+
+
 def is_whole(number: Number) -> bool:
     """Whether a number is evidently whole: a polynomial in counts, with whole coefficients."""
     return all(

@@ -127,7 +127,8 @@ def narrowing(number: Number, bits: int = 64) -> Iterator[Any]:
     from flint import ctx
 
     is_slow = isinstance(number, Symbolic) and number.is_known_by_digits
-    most = limits.INTEGRAL_BITS if is_slow else max(limits.CLOSED_FORM_BITS, 4 * bits)
+    most = max(limits.INTEGRAL_TIE_BITS if is_slow else limits.CLOSED_FORM_BITS, 4 * bits)
+    most = min(most, limits.INTEGRAL_BITS) if is_slow else most
     what = "this number has no closed form, and proving these digits takes {} bits"
     limits.require(bits, most, what, None, "ask for fewer digits")
     while bits <= most:
