@@ -114,7 +114,9 @@ class Engine:
         if self.network.has_densities and any(symbols_in(f) for _, f in sourced_factors):
             from exactbayes.inference.integration.elimination import Integration
 
-            return Integration(sourced_factors, evidence, keep, method)
+            integration = Integration(sourced_factors, evidence, keep, method)
+            integration.places = self.network.places
+            return integration
         return Elimination(sourced_factors, evidence, keep, method)
 
     def joint(

@@ -16,6 +16,7 @@ from exactbayes.numbers.arithmetic import (
     Number,
     divide,
     floor_of,
+    is_zero,
     sign,
     symbols_of,
 )
@@ -23,7 +24,7 @@ from exactbayes.numbers.piecewise.branching import outcomes
 from exactbayes.numbers.piecewise.piecewise import Part
 from exactbayes.numbers.piecewise.regions import Region, widths_of
 from exactbayes.numbers.piecewise.slabs import Edge, Slab, is_seldom_zero, is_whole, linear_part
-from exactbayes.numbers.symbolic.closed import number_of
+from exactbayes.numbers.symbolic.closed import added, number_of, positive_factors, quotient
 from exactbayes.numbers.symbolic.collecting import coefficients_of, collected
 from exactbayes.numbers.symbolic.monomials import NoClosedFormError, VariableSymbol
 from exactbayes.numbers.symbolic.zeros import sign_chart
@@ -38,10 +39,7 @@ def between_bounds(part: Part, symbol: VariableSymbol, rule: Rule) -> Iterator[P
     for case, limits in ranges_of(region, symbol):
 
         def compute(limits: Limits = limits) -> Number | None:
-            try:
-                return None if region.is_infinite else rule(weight, symbol, limits)
-            except DivergenceError:
-                return None
+            return None if region.is_infinite else _unless_divergent(rule, weight, symbol, limits)
 
         for where, value in outcomes(compute, case, is_soft=True):
             assert not isinstance(value, Exception)
@@ -51,6 +49,30 @@ def between_bounds(part: Part, symbol: VariableSymbol, rule: Rule) -> Iterator[P
                 yield where, value
 
 
+def _unless_divergent(
+    rule: Rule, weight: Number, symbol: VariableSymbol, limits: Limits
+) -> Number | None:
+    """An integral or a sum, or None. A term that a count's value makes 0 cannot diverge."""
+    try:
+        return rule(weight, symbol, limits)
+    except DivergenceError:
+        terms = collected(weight, symbol)
+    kept = [quotient({m: 1}) * factor for m, factor in terms.items() if not _vanishes(factor)]
+    if len(kept) == len(terms):
+        return None
+    return _unless_divergent(rule, added(kept), symbol, limits) if kept else 0
+
+
+def _vanishes(function: Number) -> bool:
+    """Whether a function is 0 for all values of its real variables. This runs under `branching`."""
+    for symbol in symbols_of(function):
+        if not symbol.is_whole:
+            return all(map(_vanishes, collected(function, symbol).values()))
+    if not symbols_of(function):
+        return False
+    return is_zero(positive_factors(function).rest)
+
+
 def ranges_of(region: Region, symbol: VariableSymbol) -> Iterator[tuple[Region, Limits]]:
     """Each range of a variable, with the region of the other variables on which it is so."""
     holding, rest = split_off(region, symbol)
@@ -58,7 +80,9 @@ def ranges_of(region: Region, symbol: VariableSymbol) -> Iterator[tuple[Region, 
     # A coefficient may be 0 with a probability above 0, so that case is kept too.
     for case, choices in outcomes(lambda: [c for s in holding for c in solve(s, symbol)], rest):
         assert isinstance(choices, list)
-        for ranges in product(*choices):
+        for chosen in product(*choices):
+            # A single value goes first, so that ties go to it and it stays in one piece.
+            ranges = sorted(chosen, key=lambda limits: limits.low != limits.high)
             lows = _finite([limits.low for limits in ranges]) or [0 - INFINITY]
             highs = _finite([limits.high for limits in ranges]) or [INFINITY]
             for low, high in product(lows, highs):

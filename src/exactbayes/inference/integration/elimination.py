@@ -4,9 +4,10 @@ The planner sees each such variable in the scope of the factors whose weights ho
 removes one, that step's weights are integrated or summed over it.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from exactbayes.base.errors import LimitError
@@ -50,6 +51,8 @@ class Integration(Elimination):
     """An elimination that also integrates. Its result is still a function of `kept_symbols`."""
 
     integrates = True
+    # The place of each of the model's variables, in an order that has parents first.
+    places: Mapping[object, int] = MappingProxyType({})
 
     @cached_property
     def factors(self) -> list[Factor]:
@@ -73,11 +76,14 @@ class Integration(Elimination):
 
     @cached_property
     def plan(self) -> Plan:
-        """Counts go from the oldest on, since a thinned count keeps its form in that direction."""
+        """Counts go parents first, since a thinned count keeps its form in that direction."""
         plan = self._plan_of_known()
         counts = {s for s in _symbols_of(plan.sizes) if s.is_whole and s not in self._kept}
-        oldest_first: list[Any] = sorted(counts, key=lambda symbol: symbol.serial)
-        plan.remove_first(oldest_first, self._kept, _MOST_NEIGHBOURS)
+        last = len(self.places)
+        in_order: list[Any] = sorted(
+            counts, key=lambda s: (self.places.get(s.owner, last), s.serial)
+        )
+        plan.remove_first(in_order, self._kept, _MOST_NEIGHBOURS)
         return plan.finish(self._kept)
 
     @cached_property

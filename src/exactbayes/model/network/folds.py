@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cmp_to_key, partial, reduce
-from itertools import accumulate
+from heapq import merge
+from itertools import accumulate, islice
 from math import comb
 from typing import Any, NamedTuple
 
@@ -70,9 +71,10 @@ def _set_of(value: Any) -> frozenset[Any]:
 
 def _ranked(count: int, highest: bool, one: tuple[Any, ...], other: tuple[Any, ...]) -> Any:
     values = one + other
-    is_symbolic = any(isinstance(value, Symbolic) for value in values)
-    key: Any = cmp_to_key(compare) if is_symbolic else None
-    return tuple(sorted(values, key=key, reverse=highest)[:count])
+    if any(isinstance(value, Symbolic) for value in values):
+        # Each is in order already, and a comparison of variables is costly.
+        return tuple(islice(merge(one, other, key=cmp_to_key(compare), reverse=highest), count))
+    return tuple(sorted(values, reverse=highest)[:count])
 
 
 def representatives(values: Collection[Any]) -> dict[Any, Any]:
