@@ -14,7 +14,7 @@ from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.folds import SUM
 from exactbayes.model.network.network import BoundNetwork
 from exactbayes.model.network.variable import Key, Variable, keys
-from exactbayes.numbers.arithmetic import Number, divide, is_zero
+from exactbayes.numbers.arithmetic import Infinity, Number, Rank, divide, is_zero, symbols_of
 
 
 def alike_terms(
@@ -68,13 +68,38 @@ def weighted_sums(
 ) -> dict[Key, Number]:
     """For each condition, and any trial, its probability times a function of the targets' mean.
 
-    It is `INFINITY` if the integral or the sum of the function's size does not converge.
+    It is `INFINITY` unless the integral or the sum of the size of each term converges. A function
+    that is given piece by piece must not change its sign.
     """
     split = len(inferred.conditions)
     picks, kept, gaps = trials or GapTrials((), Evidence(), inferred.gaps)
     possible = dict.fromkeys(key[split:] for key in inferred.numerator.weights)
     values = {key: weight for key in possible if (weight := value(key)) != 0}
-    weighing = Evidence(factors=(Factor(inferred.targets, values),))
-    evidence = inferred.joint_evidence.joined(kept, weighing)
-    joint = inferred.engine.joint(inferred.conditions + picks, evidence, gaps)
-    return {row: divide(w, joint.scale) for row, w in inferred.narrowed(joint).weights.items()}
+
+    def sums(function: dict[Key, Number]) -> dict[Key, Number]:
+        weighing = Evidence(factors=(Factor(inferred.targets, function),))
+        evidence = inferred.joint_evidence.joined(kept, weighing)
+        joint = inferred.engine.joint(inferred.conditions + picks, evidence, gaps)
+        return {row: divide(w, joint.scale) for row, w in inferred.narrowed(joint).weights.items()}
+
+    found = sums(values)
+    if bounds := _size_bounds(inferred, values):
+        found |= {row: size for row, size in sums(bounds).items() if isinstance(size, Infinity)}
+    return found
+
+
+def _size_bounds(inferred: Posterior, values: dict[Key, Number]) -> dict[Key, Number]:
+    """Bounds on the size of a function, unless its mean evidently converges absolutely."""
+    from exactbayes.inference.integration.convergence import (
+        has_every_moment,
+        is_polynomial,
+        size_bound,
+    )
+
+    varying = {key: value for key, value in values.items() if symbols_of(value)}
+    if any(getattr(value, "rank", None) is Rank.PIECEWISE for value in varying.values()):
+        return {}
+    factors = (factor for _, factor in inferred.numerator_source.sourced_factors)
+    if all(map(is_polynomial, varying.values())) and has_every_moment(inferred.tables, factors):
+        return {}
+    return {key: size_bound(value) for key, value in varying.items()}

@@ -16,14 +16,16 @@ from exactbayes.numbers.arithmetic import (
     Number,
     divide,
     floor_of,
+    is_zero,
     sign,
+    symbols_of,
 )
 from exactbayes.numbers.piecewise.branching import outcomes
 from exactbayes.numbers.piecewise.piecewise import Part
-from exactbayes.numbers.piecewise.regions import Region
-from exactbayes.numbers.piecewise.slabs import Edge, Slab, has_reals, is_whole, linear_part
-from exactbayes.numbers.symbolic.closed import number_of
-from exactbayes.numbers.symbolic.collecting import coefficients_of
+from exactbayes.numbers.piecewise.regions import Region, widths_of
+from exactbayes.numbers.piecewise.slabs import Edge, Slab, is_seldom_zero, is_whole, linear_part
+from exactbayes.numbers.symbolic.closed import added, number_of, positive_factors, quotient
+from exactbayes.numbers.symbolic.collecting import coefficients_of, collected
 from exactbayes.numbers.symbolic.monomials import NoClosedFormError, VariableSymbol
 from exactbayes.numbers.symbolic.zeros import sign_chart
 
@@ -37,14 +39,38 @@ def between_bounds(part: Part, symbol: VariableSymbol, rule: Rule) -> Iterator[P
     for case, limits in ranges_of(region, symbol):
 
         def compute(limits: Limits = limits) -> Number | None:
-            try:
-                return 1 if region.is_infinite else rule(weight, symbol, limits)
-            except DivergenceError:
-                return None
+            return None if region.is_infinite else _unless_divergent(rule, weight, symbol, limits)
 
         for where, value in outcomes(compute, case, is_soft=True):
             assert not isinstance(value, Exception)
-            yield (where._replace(is_infinite=True), 1) if value is None else (where, value)
+            if value is None:
+                yield where._replace(is_infinite=True), widths_of(weight)
+            else:
+                yield where, value
+
+
+def _unless_divergent(
+    rule: Rule, weight: Number, symbol: VariableSymbol, limits: Limits
+) -> Number | None:
+    """An integral or a sum, or None. A term that a count's value makes 0 cannot diverge."""
+    try:
+        return rule(weight, symbol, limits)
+    except DivergenceError:
+        terms = collected(weight, symbol)
+    kept = [quotient({m: 1}) * factor for m, factor in terms.items() if not _vanishes(factor)]
+    if len(kept) == len(terms):
+        return None
+    return _unless_divergent(rule, added(kept), symbol, limits) if kept else 0
+
+
+def _vanishes(function: Number) -> bool:
+    """Whether a function is 0 for all values of its real variables. This runs under `branching`."""
+    for symbol in symbols_of(function):
+        if not symbol.is_whole:
+            return all(map(_vanishes, collected(function, symbol).values()))
+    if not symbols_of(function):
+        return False
+    return is_zero(positive_factors(function).rest)
 
 
 def ranges_of(region: Region, symbol: VariableSymbol) -> Iterator[tuple[Region, Limits]]:
@@ -53,11 +79,12 @@ def ranges_of(region: Region, symbol: VariableSymbol) -> Iterator[tuple[Region, 
     # A tie goes to the first bound, so a count that is held to one value keeps it at both ends.
     holding.sort(key=lambda slab: not slab.is_point)
     solve = _whole_ranges if symbol.is_whole else _real_ranges
-    for case, choices in outcomes(
-        lambda: [c for s in holding for c in solve(s, symbol)], rest, True
-    ):
+    # A coefficient may be 0 with a probability above 0, so that case is kept too.
+    for case, choices in outcomes(lambda: [c for s in holding for c in solve(s, symbol)], rest):
         assert isinstance(choices, list)
-        for ranges in product(*choices):
+        for chosen in product(*choices):
+            # A single value goes first, so that ties go to it and it stays in one piece.
+            ranges = sorted(chosen, key=lambda limits: limits.low != limits.high)
             lows = _finite([limits.low for limits in ranges]) or [0 - INFINITY]
             highs = _finite([limits.high for limits in ranges]) or [INFINITY]
             for low, high in product(lows, highs):
@@ -79,7 +106,7 @@ def _is_tightest(end: Number, ends: list[Number], side: int) -> list[tuple[Numbe
 
 
 def _side(function: Number, includes_ties: bool) -> tuple[Number, Edge]:
-    if has_reals(function):
+    if is_seldom_zero(function):
         return function, Edge.SOFT
     return function, Edge.CLOSED if includes_ties else Edge.OPEN
 
@@ -88,7 +115,18 @@ def _real_ranges(slab: Slab, symbol: VariableSymbol) -> list[list[Limits]]:
     """Lists of ranges, such that a slab is where the variable lies in one range of each list."""
     if limits := _straight_range(slab, symbol):
         return [[limits]]
-    return [[]] if slab.is_point else [positive_ranges(f, symbol) for f, _ in slab.sides()]
+    choices = []
+    for function, edge in slab.sides():
+        if edge is Edge.CLOSED and _is_zero_throughout(function, symbol):
+            choices.append([Limits()])
+        else:
+            choices.append([] if slab.is_point else positive_ranges(function, symbol))
+    return choices
+
+
+def _is_zero_throughout(function: Number, symbol: VariableSymbol) -> bool:
+    coefficients = sorted(collected(function, symbol).values(), key=lambda c: len(symbols_of(c)))
+    return all(sign(coefficient) == 0 for coefficient in coefficients)
 
 
 def _straight_range(slab: Slab, symbol: VariableSymbol) -> Limits | None:

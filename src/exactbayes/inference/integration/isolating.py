@@ -134,9 +134,12 @@ def crossings(function: Number, symbol: VariableSymbol) -> list[tuple[Number, in
         if any(
             before is None or after is None or before * after >= 0 for _, before, after in zeros
         ):
-            raise NoClosedFormError("what is measured has no density at that value")
+            raise NoClosedFormError  # It touches 0 without crossing, so it has no finite density.
         return [(point, after or 0) for point, _, after in zeros]
     numerator, _ = without_denominators(function, symbol)
+    match coefficients_of(numerator, symbol):
+        case [c, b, a] if b * b == 4 * a * c:
+            raise NoClosedFormError
     zeros_of_numerator = _ends(positive_ranges(numerator, symbol)).keys()
     ends = _ends(positive_ranges(function, symbol))
     return [(point, side) for point, side in ends.items() if point in zeros_of_numerator]
