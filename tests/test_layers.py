@@ -11,7 +11,7 @@ import exactbayes
 PARTS = """
     base numbers data model
     language.syntax language.expand language.resolve language.compiler
-    inference queries explain output learning program
+    inference queries explain output learning unrolling program
     apps.pictures apps.sheets apps.editing apps.python sklearn __init__
     apps.lsp apps.repl apps.cli __main__
 """.split()

@@ -30,7 +30,8 @@ from exactbayes.language.resolve.model import (
 )
 from exactbayes.language.resolve.queries import LoopIteration, QueryStatement, resolve_query
 from exactbayes.model.network.network import Network
-from exactbayes.model.recompiler import Recompiler
+from exactbayes.model.network.timeline import NO_UNROLLING, Unrolling
+from exactbayes.model.recompiler import Recompiler, Unroller
 from exactbayes.numbers.arithmetic import Values
 from exactbayes.output.network_files import format_of, network_text, read_network
 from exactbayes.queries.context import Context, Setting
@@ -105,11 +106,14 @@ def _as_text(network: Network) -> str:
 
 
 def compile_statements(
-    statements: Iterable[Statement], opener: Opener = open_data, values: Values | None = None
+    statements: Iterable[Statement],
+    opener: Opener = open_data,
+    values: Values | None = None,
+    unrolling: Unrolling = NO_UNROLLING,
 ) -> CompiledModel:
     """Compile statements to a network. Errors in the model are returned, not raised."""
     statements = list(statements)
-    model, record = resolve_model(statements, opener, values or {})
+    model, record = resolve_model(statements, opener, values or {}, unrolling)
     network, errors = compile_model(model), model.diagnostics.errors
     recompiler = Recompiler(
         partial(_with_values, statements, opener) if model.shape.parameters else None,
@@ -125,7 +129,9 @@ def compile_statements(
             # A fact that could not be read may be what seems to be missing.
             faults = [fault for fault in faults if not isinstance(fault, IncompleteError)]
         errors = errors + faults
-    if network.has_densities and not errors:
+    if model.shape.timeline:
+        recompiler = recompiler._replace(unroller=_unrollers(statements, opener, network))
+    if network.has_densities and not (errors or unrolling.loose_members):
         errors = _faults_of_densities(network)
     return CompiledModel(network, list(grouped(errors).errors), model.unusable, recompiler, record)
 
@@ -139,18 +145,41 @@ def _faults_of_densities(network: Network) -> list[Error]:
     return faults
 
 
-def _recompiled(statements: Sequence[Statement], opener: Opener, values: Values) -> CompiledModel:
+def _recompiled(
+    statements: Sequence[Statement],
+    opener: Opener,
+    values: Values,
+    unrolling: Unrolling = NO_UNROLLING,
+) -> CompiledModel:
     """Compile statements for one query. Errors in the model are raised."""
-    compiled = compile_statements(statements, opener, values)
+    compiled = compile_statements(statements, opener, values, unrolling)
     # What is only unfinished, as in the REPL, matters if the query needs it.
     if faults := [error for error in compiled.errors if not isinstance(error, IncompleteError)]:
         raise grouped(faults)
     return compiled
 
 
-def _with_values(statements: Sequence[Statement], opener: Opener, values: Values) -> Network:
+def _with_values(
+    statements: Sequence[Statement],
+    opener: Opener,
+    values: Values,
+    unrolling: Unrolling = NO_UNROLLING,
+) -> Network:
     """The network compiled again with these values for its parameters."""
-    return _recompiled(statements, opener, values).network
+    return _recompiled(statements, opener, values, unrolling).network
+
+
+def _unrollers(
+    statements: Sequence[Statement], opener: Opener, declared: Network
+) -> Callable[[Network, Values], Unroller]:
+    """What gives a network's unroller. The `declared` network has one for all its queries."""
+    from exactbayes.unrolling import ModelUnroller
+
+    def new(network: Network, values: Values) -> Unroller:
+        return ModelUnroller(network, partial(_with_values, statements, opener, values))
+
+    shared = new(declared, {})
+    return lambda network, values: shared if network is declared else new(network, values)
 
 
 def _with_replacement(

@@ -83,7 +83,7 @@ def test_a_pickled_network_is_frozen_and_answers_alike(text, query):
 def test_the_program_compiles_again_and_survives_pickling():
     text = "param n = 2\ndraw X[1..n] from {1: 2, 2: 2}"
     program = pickle.loads(pickle.dumps(compile_program(Source("", text))))
-    with_values, with_replacement = program.recompiler
+    with_values, with_replacement, _ = program.recompiler
     assert [len(program.network.variables), len(with_values({"n": 3}).variables)] == [2, 3]
     replaced, recompiler = with_replacement()
     setting = Setting(replaced, recompiler=recompiler)

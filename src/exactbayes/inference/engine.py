@@ -20,6 +20,7 @@ from exactbayes.model.network.variable import Variable, keys
 if TYPE_CHECKING:
     from exactbayes.inference.array_elimination import ArrayElimination
     from exactbayes.inference.array_tables import ArrayFactor
+    from exactbayes.inference.chains.chains import Chain, ChainFactors
 
 # Given the seconds that some work should take, this opens a callback for that work's progress.
 Progress: TypeAlias = Callable[[float], AbstractContextManager[Advance]]
@@ -46,6 +47,8 @@ class Engine:
         self.max_work = max_work
         self.progress = progress
         self._last: tuple[object, list[Conditional]] = None, []
+        # The chain behind each set of outputs that has been asked about.
+        self.chains: dict[frozenset[Conditional], Chain] = {}
 
     def relevant(self, variables: Iterable[Variable], evidence: Evidence) -> list[Conditional]:
         """The tables of the variables, of the evidence and of their ancestors. Others sum to 1."""
@@ -101,6 +104,8 @@ class Engine:
         sourced_factors += [
             (None, Factor((v,), dict.fromkeys(keys([v]), 1))) for v in evidence.forced
         ]
+        chain = self._chain_factors(tables, evidence) if self.network.shape.timeline else None
+        sourced_factors += [(None, factor) for factor in chain.factors] if chain else []
         is_plain = len(plain) == len(tables) and len(evidence_factors) == len(evidence.factors)
         method = LoweringMethod()
         if self.network.has_densities:
@@ -114,10 +119,31 @@ class Engine:
         if self.network.has_densities and any(symbols_in(f) for _, f in sourced_factors):
             from exactbayes.inference.integration.elimination import Integration
 
+            if chain and chain.has_sums:
+                from exactbayes.inference.chains.averaging import ChainIntegration
+
+                return ChainIntegration(sourced_factors, evidence, keep, method, chain)
             integration = Integration(sourced_factors, evidence, keep, method)
             integration.places = self.network.places
             return integration
         return Elimination(sourced_factors, evidence, keep, method)
+
+    def _chain_factors(
+        self, tables: Sequence[Conditional], evidence: Evidence
+    ) -> "ChainFactors | None":
+        """What stands for the tables that a chain gives, from the starts that can occur."""
+        from exactbayes.inference.chains.chains import Chain, ChainFactors
+        from exactbayes.model.chains.outputs import ChainOutput
+
+        own = self.network.conditionals
+        if not (outputs := [table for table in tables if isinstance(table, ChainOutput)]):
+            return None
+        if (key := frozenset(outputs)) not in self.chains:
+            self.chains[key] = Chain(outputs, self.network)
+        chain, allowed = self.chains[key], evidence.allowed
+        listed = {v: allowed[v] for v in allowed if v.size and v in own and own[v] not in key}
+        starts = self.joint(chain.inputs, Evidence(listed, (), evidence.forced, (), evidence.known))
+        return ChainFactors(chain, sorted(starts.weights), allowed)
 
     def joint(
         self, keep: Sequence[Variable], evidence: Evidence, filled: Fillings = _UNFILLED

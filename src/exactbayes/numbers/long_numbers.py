@@ -48,8 +48,13 @@ def fraction(top: int | Fraction, bottom: int | Fraction) -> Fraction:
     if _library().BACKEND != "gmpy":
         return Fraction(above, below)
     lowest = _library().backend.gmpy.mpq(above, below)
-    parts: Any = _LowestTerms(int(lowest.numerator), int(lowest.denominator))
-    return Fraction(parts)
+    return Fraction(from_lowest_terms(int(lowest.numerator), int(lowest.denominator)))
+
+
+def from_lowest_terms(top: int, bottom: int) -> int | Fraction:
+    """The quotient of two numbers that are known to be coprime, the second of them positive."""
+    parts: Any = _LowestTerms(top, bottom)
+    return top if bottom == 1 else Fraction(parts)
 
 
 def whole_text(number: int) -> str:

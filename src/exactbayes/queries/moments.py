@@ -60,6 +60,8 @@ class Moments(Question):
         # The tables of these variables may have empty rows, though no link depends on them.
         symbols = {s for values in self.values for value in values for s in symbols_of(value)}
         varying = unconstrained(owners_of(symbols))
+        # A chain tells oo from -oo itself. An integral tells only that it does not converge.
+        self._has_signed_sums = all(s.owner and s.owner.role == "link" for s in symbols)
         targets = [link for link, _ in links]
         self.inferred = self.posterior(targets, None, definitions(linker).joined(varying))
         self._sums: dict[tuple[int, ...], Mapping[Key, Number]] = {}
@@ -83,7 +85,7 @@ class Moments(Question):
         if factors not in self._sums:
             self._sums[factors] = weighted_sums(self.inferred, value)
         weighted = self._sums[factors].get(row, 0)
-        if isinstance(weighted, Infinity):
+        if isinstance(weighted, Infinity) and not self._has_signed_sums:
             subjects = [self.quantities[place] for place in factors]
             weighted = answerer("divergence.by_signs")(self.inferred, value, row, subjects)
         return divide(weighted * bottom.scale, bottom.weights[row])

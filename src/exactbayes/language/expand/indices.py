@@ -168,13 +168,23 @@ class Indices:
 
     def ends(self, states: StateRange, bound: Bindings) -> tuple[int, int]:
         """The lower and upper end of a range."""
+        if states.high is None:
+            raise ModelError(
+                "this range needs an upper end",
+                states.span,
+                "only a family, a statement's `for`, and a loop in `any`, `all`, `first`, `count` "
+                "or `sum` over such a family may go on for ever",
+            )
         ends = []
         for end in (states.low, states.high):
             value = self.value(end, bound)
             if not isinstance(value, int | Fraction) or value.denominator != 1:
                 message, hint = "a range needs whole numbers", "write one such as 1..6"
                 if value in ("oo", "inf", "infinity"):
-                    hint = "a range ends; `geometric` and `poisson` give a variable no upper end"
+                    hint = (
+                        "for a family or a loop, leave the end out, as in 1..; `geometric` and "
+                        "`poisson` give a variable no upper end"
+                    )
                 elif isinstance(value, str):
                     hint = f"declare `param {value} = ...`, or {hint}"
                     raise UndeclaredError(message, end.span, hint).of(value)

@@ -16,6 +16,7 @@ from exactbayes.base.text import member_name
 from exactbayes.language.expand.densities import densities
 from exactbayes.language.expand.indices import Indices, as_numbers
 from exactbayes.language.expand.substitution import Families, Substitution
+from exactbayes.language.expand.transitions import tables_of
 from exactbayes.language.syntax import nodes, statements
 from exactbayes.language.syntax.nodes import Call, Entries, Indexed, Name, StateList, StateRange
 from exactbayes.language.syntax.statements import (
@@ -29,36 +30,54 @@ from exactbayes.language.syntax.statements import (
     Statement,
 )
 from exactbayes.model.core.functions import PI
+from exactbayes.model.network.timeline import NO_UNROLLING, Timeline, Unrolling
 from exactbayes.numbers.arithmetic import Number
 
 # A line with one pair of brackets, no range and only these signs has nothing to expand.
 _PLAIN_LINE = re.compile(r"[PN]\([\w =|,]*\) *=(?!.*(?:\.\.|for))[\w ./%{}:,-]*")
 
+# Two dots that no number or bracket follows. A model that has none has no endless family.
+_OPEN_RANGE = re.compile(r"[.．]{2}(?!\s*[0-9(])")
+
 
 class ExpandedStatements(NamedTuple):
     """A model's statements in their simple forms, and the members of each family.
 
-    `shaping` holds the parameters that decide which variables there are.
+    `shaping` holds the parameters that decide which variables there are. The `timeline` describes
+    the families that have no last member, if there are any.
     """
 
     statements: list[Statement]
     families: Families
     shaping: set[str]
+    timeline: Timeline | None = None
 
 
-def expand(written: Sequence[Statement], values: Mapping[str, Number]) -> ExpandedStatements:
+def expand(
+    written: Sequence[Statement], values: Mapping[str, Number], unrolling: Unrolling = NO_UNROLLING
+) -> ExpandedStatements:
     """Unroll loops and families. A statement that fails becomes `Unreadable`.
 
     `values` replace those that the parameters are declared with.
     """
-    expansion = _Expansion(written, values)
+    expansion, timeline = _Expansion(written, values), None
+    if any(_OPEN_RANGE.search(statement.span.text) for statement in written):
+        from exactbayes.language.expand.horizon import with_horizon
+
+        written, timeline = with_horizon(written, expansion.indices, unrolling.horizon)
+        expansion.step_axes = timeline.axes if timeline else {}
+    expansion.survey(written)
     expanded: list[Statement] = []
     for statement in written:
         try:
             expanded += list(expansion.simple(statement))
         except Error as error:
             expanded.append(statements.Unreadable(error.at(statement.span), statement.span))
-    return ExpandedStatements(expanded, expansion.families, expansion.indices.shaping)
+    if unrolling.loose_members:
+        from exactbayes.language.expand.loosening import loosened
+
+        expanded = loosened(expanded, unrolling.loose_members)
+    return ExpandedStatements(expanded, expansion.families, expansion.indices.shaping, timeline)
 
 
 class _Expansion:
@@ -77,7 +96,10 @@ class _Expansion:
             for name in statement.names:
                 if isinstance(name, Name):
                     self._parameters[name.text] = values.get(name.text, self._constant(statement))
-        # A family may be used before it is declared. Faults wait for the second pass.
+        self.step_axes: Mapping[str, int] = {}
+
+    def survey(self, written: Sequence[Statement]) -> None:
+        """Find the families, which may be used before they are declared. Faults wait."""
         survey = Indices(self._parameters, (), self._states.get)
         for statement in written:
             with suppress(Error):
@@ -186,6 +208,9 @@ class _Expansion:
                 yield statements.Depends(
                     substitution.spliced(names), substitution.spliced(parents), span
                 )
+            case statements.Transitions(name):
+                axis = self.step_axes.get(name.text, -1)
+                yield from tables_of(statement, substitution, self.families, axis)
             case statements.Data() | statements.AnyData():
                 yield statement
             case _:

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from copy import copy
 from fractions import Fraction
-from typing import Any
+from typing import Any, Protocol
 
 from exactbayes.base.errors import Error, ModelError, Source, Span
 from exactbayes.base.text import counted, listed, name_text, state_text
+from exactbayes.language.expand.firsts import first_of
 from exactbayes.language.expand.indices import Bindings, Index, Indices
 from exactbayes.language.syntax import nodes
 from exactbayes.language.syntax.nodes import (
@@ -21,8 +23,22 @@ from exactbayes.language.syntax.nodes import (
 )
 from exactbayes.language.syntax.statements import BlockRow
 from exactbayes.model.core.functions import QUERIES
+from exactbayes.model.core.queries import misuse
 
 Families = Mapping[str, Sequence[str]]
+
+
+class StepReader(Protocol):
+    """What a query on endless families does with their members, and with its endless loops."""
+
+    def member(self, name: str) -> str:
+        """The name that stands for a member."""
+
+    def call(self, call: Call, substitution: "Substitution") -> nodes.Expression | None:
+        """What a call becomes, or None if it is an ordinary one."""
+
+    def refuse_whole(self, node: Name | Indexed) -> None:
+        """Raise an error if a node stands for all the members of an endless family."""
 
 
 class Substitution:
@@ -41,17 +57,24 @@ class Substitution:
         source: Source | None = None,
         outer: "Substitution | None" = None,
     ) -> None:
-        self._indices = indices
+        self.indices = indices
         self._families = families
         self.bound = bound = bound or {}
         causes = [source.cause if source else "", *(f"{n} = {v}" for n, v in bound.items())]
         self._view = source and source.under(", ".join(filter(None, causes)))
         self._outer = outer
         self._aliases: Mapping[str, str] = outer._aliases if outer else {}
+        self.step_reader: StepReader | None = outer.step_reader if outer else None
+
+    def with_index(self, name: str, value: int) -> "Substitution":
+        """This substitution with one more index, which keeps its name in what is quoted."""
+        inner = copy(self)
+        inner.bound, inner._view, inner._outer = {**self.bound, name: value}, None, None
+        return inner
 
     def with_aliases(self, aliases: Mapping[str, str], source: Source) -> "Substitution":
         """This substitution, which also puts a variable in place of each of its aliases."""
-        inner = Substitution(self._indices, self._families, self.bound, outer=self)
+        inner = Substitution(self.indices, self._families, self.bound, outer=self)
         causes = [self._view.cause] if self._view else []
         inner._view = source.under(
             ", ".join([*causes, *map(name_text, dict.fromkeys(aliases.values()))])
@@ -65,7 +88,7 @@ class Substitution:
         for name in _names(node):
             with suppress(Error):  # An index may belong to a loop within the node.
                 if isinstance(name, Indexed):
-                    texts.update(self._indices.names(name, self.bound))
+                    texts.update(self.indices.names(name, self.bound))
                 else:
                     texts.add(name.text)
         return texts
@@ -73,7 +96,7 @@ class Substitution:
     @property
     def shaping(self) -> set[str]:
         """The parameters that an index has used."""
-        return self._indices.shaping
+        return self.indices.shaping
 
     def each(self, loops: Sequence[Loop], body: object) -> list["Substitution"]:
         """A substitution for each iteration of the loops round `body`."""
@@ -81,20 +104,20 @@ class Substitution:
             self._require_fresh(loop.name, [earlier.name.text for earlier in loops[:number]], body)
         source = loops[0].span.source
         try:
-            iterations = self._indices.iterations(loops, self.bound)
+            iterations = self.indices.iterations(loops, self.bound)
         except Error as error:
             raise self._placed(error) from None
         return [
-            Substitution(self._indices, self._families, bound, source, self) for bound in iterations
+            Substitution(self.indices, self._families, bound, source, self) for bound in iterations
         ]
 
     def _require_fresh(self, name: Name, earlier: Sequence[str], body: object) -> None:
-        text, variables = name.text, self._indices.variables
-        states = (self._indices.states(used.text) or () for used in _names(body))
+        text, variables = name.text, self.indices.variables
+        states = (self.indices.states(used.text) or () for used in _names(body))
         roles = {
             "another loop's name": text in self.bound or text in earlier,
             "a variable": text in variables or text in self._families,
-            "a parameter": text in self._indices.values,
+            "a parameter": text in self.indices.values,
             "a state": any(text in words for words in states),
         }
         for role, clashes in roles.items():
@@ -150,18 +173,22 @@ class Substitution:
 
     def members(self, node: Name | Indexed) -> list[Name]:
         """The names that one stands for: a family's bare name stands for all its members."""
+        if self.step_reader:
+            self.step_reader.refuse_whole(node)
         if isinstance(node, Name):
-            is_family = node.text in self._families and node.text not in self._indices.variables
+            is_family = node.text in self._families and node.text not in self.indices.variables
             word = self._word(node)
             if is_family and node.text not in self._aliases:
                 return [word._replace(text=member) for member in self._families[node.text]]
             return [word]
         try:
-            texts = self._indices.names(node, self.bound)
+            texts = self.indices.names(node, self.bound)
         except Error as error:
             if node.text in QUERIES and node.text not in self._families:
                 error.hints = [f"a query takes round brackets: {node.text}(...)"]
             raise self._placed(error) from None
+        if self.step_reader:
+            texts = list(map(self.step_reader.member, texts))
         if len(texts) == 1:
             texts = [self._aliases.get(texts[0], texts[0])]
             self._spell(node.span, name_text(texts[0]))
@@ -189,7 +216,11 @@ class Substitution:
             raise ModelError("this is several variables, where one is needed", first.span, hint)
         return first
 
-    def _call(self, call: Call) -> Call:
+    def _call(self, call: Call) -> nodes.Expression:
+        if self.step_reader and (lowered := self.step_reader.call(call, self)):
+            return lowered
+        if call.function.text == "first":
+            return self._first(call)
         function = call.function._replace(span=self.apply(call.function.span))
         if function.text == nodes.INTERVAL:
             ends = tuple(map(self.value, call.arguments))
@@ -197,12 +228,20 @@ class Substitution:
         arguments, given, versus = map(self.spliced, self._pruned(call)[1:4])
         if function.text in ("highest", "lowest") and len(call.arguments) > 1:
             try:
-                kept = self._indices.value(call.arguments[0], self.bound)
+                kept = self.indices.value(call.arguments[0], self.bound)
             except Error as error:
                 raise self._placed(error) from None
             if isinstance(kept, int | Fraction):
                 arguments = Literal(Fraction(kept), str(kept), arguments[0].span), *arguments[1:]
         return Call(function, arguments, given, versus, self.apply(call.span))
+
+    def _first(self, call: Call) -> nodes.Expression:
+        match call:
+            case Call(_, (nodes.Comprehension(body, (loop,)),), ()):
+                events = [(i.bound[loop.name.text], i.value(body)) for i in self.each([loop], body)]
+                if numbered := [(n, event) for n, event in events if isinstance(n, int)]:
+                    return first_of(numbered, self.apply(call.span))
+        raise misuse("first", "`first` takes an event, and one loop over numbers", call.span)
 
     def _pruned(self, call: Call) -> Call:
         """The call, less the untaken branch of an `if` that the indices settle.
@@ -216,7 +255,7 @@ class Substitution:
         if not names or not all(type(name) is Name and name.text in self.bound for name in names):
             return call
         with suppress(Error):
-            untaken = 1 if self._indices.value(test, self.bound) else 0
+            untaken = 1 if self.indices.value(test, self.bound) else 0
             unused = branches[untaken]
             branches[untaken] = Literal(Fraction(), "0", unused.span)
             with suppress(Error):
@@ -248,20 +287,19 @@ class Substitution:
 
     def _settled(self, test: Comparison | nodes.Member) -> Comparison:
         """A test of a loop's word, as a comparison of numbers with the same outcome."""
-        span, outcome = self.apply(test.span), int(self._indices.value(test, self.bound))
+        span, outcome = self.apply(test.span), int(self.indices.value(test, self.bound))
         left, right = (Literal(Fraction(n), str(n), span) for n in (1, outcome))
         return Comparison("=", left, right, span)
 
     def _are_words(self, left: Any, right: Any) -> bool:
         """Whether `left` is a loop's word and `right` another word, as in `if(k = main, ...)`."""
         are_names = all(
-            type(side) is Name and side.text not in self._indices.variables
-            for side in (left, right)
+            type(side) is Name and side.text not in self.indices.variables for side in (left, right)
         )
         return (
             are_names
             and isinstance(self.bound.get(left.text), str)
-            and self.bound[left.text] not in self._indices.variables
+            and self.bound[left.text] not in self.indices.variables
         )
 
     def _sequence(self, members: Sequence[Name], states: Group, span: Span) -> Group:
@@ -295,12 +333,12 @@ class Substitution:
     def states(self, node: Name | nodes.StateList | StateRange) -> list[Name]:
         """The states that a name, a list or a range stands for."""
         if isinstance(node, StateRange):
-            return [self._numeral(n, node.span) for n in self._indices.listing(node, self.bound)]
+            return [self._numeral(n, node.span) for n in self.indices.listing(node, self.bound)]
         return list(self.apply(node.states if isinstance(node, nodes.StateList) else (node,)))
 
     def _range(self, node: StateRange) -> StateRange:
         try:
-            low, high = self._indices.ends(node, self.bound)
+            low, high = self.indices.ends(node, self.bound)
         except Error as error:
             raise self._placed(error) from None
         ends = self._numeral(low, node.low.span), self._numeral(high, node.high.span)

@@ -26,7 +26,7 @@ from exactbayes.model.core.functions import FUNCTIONS, prefix_operator
 from exactbayes.model.core.operators import ARITHMETIC, LOGIC
 from exactbayes.model.core.queries import misuse
 from exactbayes.model.network.folds import MONOIDS, Monoid, of_ranked
-from exactbayes.numbers.arithmetic import short_text, whole_if_possible
+from exactbayes.numbers.arithmetic import INFINITY, short_text, whole_if_possible
 
 _OPERATORS = {"sum": "+", "product": "*", "min": "min", "max": "max"}
 
@@ -74,7 +74,7 @@ class Translator(ABC):
     def _resolve(self, node: nodes.Expression) -> Expression:
         match node:
             case nodes.Literal(value):
-                return Constant(whole_if_possible(value), node.span)
+                return Constant(value if value is INFINITY else whole_if_possible(value), node.span)
             case nodes.Chain(operators, operands):
                 return self._fold(operators, operands, node.span)
             case nodes.Group(items):

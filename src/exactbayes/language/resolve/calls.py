@@ -127,7 +127,7 @@ class Calls(Arithmetic):
 
     def _call(self, node: nodes.Call) -> QueryCall:
         name, argument_kind = node.function.text, FUNCTIONS[node.function.text].argument_kind
-        if argument_kind not in ("query", "answer") and self._network.has_numerals:
+        if argument_kind not in ("query", "answer", "starts") and self._network.has_numerals:
             read = partial(with_named_numerals, scope=self.scope)
             arguments, given, versus = (tuple(map(read, items)) for items in node[1:4])
             node = nodes.Call(node.function, arguments, given, versus, node.span)
@@ -289,6 +289,15 @@ class Calls(Arithmetic):
             raise _misuse(node, f"`{node.function.text}` takes one query")
         return Subjects(expressions=[self.written(node.arguments[0])])
 
+    def _starts(self, node: nodes.Call) -> Subjects:
+        """A `long_run` query whose last conditions are bare starts, which are listed after it."""
+        query, *starts = node.arguments
+        if not starts:
+            hint = "declare a family with no last member, as in `variable X[0..] in {a, b}`"
+            raise QueryError("`long_run` is about an endless family", node.span, hint)
+        variables = [self.scope.variable(name) for name in starts if isinstance(name, Name)]
+        return Subjects(expressions=[self.written(query)], variables=variables)
+
     def _nothing(self, node: nodes.Call) -> Subjects:
         if node.arguments:
             raise _misuse(node, f"`{node.function.text}` takes nothing")
@@ -306,6 +315,7 @@ _SUBJECT_READERS: Mapping[ArgumentKind, Callable[[Calls, nodes.Call], Subjects]]
     "quantities": Calls._quantities,
     "query": Calls._query,
     "answer": Calls._answer,
+    "starts": Calls._starts,
     "point": Calls._point,
     "level": Calls._level,
     "pair": Calls._pair,

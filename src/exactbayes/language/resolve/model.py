@@ -36,6 +36,7 @@ from exactbayes.model.network.conditionals import Conditional, EventPlaceholder
 from exactbayes.model.network.joint_tables import JointTable
 from exactbayes.model.network.network import Loss, ModelShape
 from exactbayes.model.network.parameters import DeferredNumber, Parameter
+from exactbayes.model.network.timeline import NO_UNROLLING, Unrolling
 from exactbayes.model.network.variable import Variable, combinations
 from exactbayes.numbers.arithmetic import Values
 
@@ -57,13 +58,17 @@ def read_statements(source: Source) -> list[Statement]:
 
 
 def resolve_model(
-    statements: Sequence[Statement], opener: Opener, values: Values
+    statements: Sequence[Statement],
+    opener: Opener,
+    values: Values,
+    unrolling: Unrolling = NO_UNROLLING,
 ) -> tuple[ResolvedModel, DependencyRecord]:
     """The model that the statements describe, and what each of them defines and reads.
 
     Errors go to its diagnostics. `values` replace those that the parameters are declared with.
     """
-    reader = ModelReader(expand(statements, values))
+    expanded = expand(statements, values, unrolling)
+    reader = ModelReader(expanded)
     data, data_options = read_data(reader, opener)
     defined = {table.variable: table for table in declare(reader, data, values)}
     all_statements = reader.statements
@@ -101,6 +106,7 @@ def resolve_model(
             reader.scope.families,
             frozenset(reader.shaping),
             decimals=_in_decimals(all_statements, reader, tables),
+            timeline=expanded.timeline,
         ),
         facts,
         backoffs,

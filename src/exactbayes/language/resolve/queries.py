@@ -30,7 +30,7 @@ from exactbayes.numbers.terms import Phrase
 CHECKS = ("check", "require")
 
 # A long query with none of these need not be walked to expand it.
-_EXPANDS = re.compile(r"[^\w\s(),=|]|for|highest|lowest")
+_EXPANDS = re.compile(r"[^\w\s(),=|]|for|highest|lowest|first")
 
 
 def read_query(text: str, name: str = "<query>") -> QueryStatement:
@@ -222,8 +222,19 @@ def _resolve_iteration(
         scope = Scope(network.variables, network.parameters, unusable, network.shape.families)
     if values:
         substitution = _substitution(network, {**network.defaults, **values}, indices, source)
-    may_expand = source or network.shape.families or _EXPANDS.search(statement.span.text)
-    expression = substitution.value(statement.expression) if may_expand else statement.expression
+    expression = statement.expression
+    if network.shape.timeline and recompiler.unroller:
+        from exactbayes.language.resolve.endless import lowered
+
+        known = {**network.defaults, **values}
+        new_substitution = partial(_substitution, values=known, indices=indices, source=source)
+        unroller = recompiler.unroller(network, shaping)
+        expression, substitution, network = lowered(
+            expression, new_substitution, network, unroller, {**values, **shaping}
+        )
+        scope = Scope(network.variables, network.parameters, unusable, network.shape.families)
+    elif source or network.shape.families or _EXPANDS.search(statement.span.text):
+        expression = substitution.value(expression)
     fixed = network.shape.parameters | substitution.shaping
     values |= {name: values.get(name, network.defaults.get(name, 0)) for name in fixed}
     scope.fixed = fixed

@@ -99,10 +99,11 @@ class Builder:
     def state_list(self, *parts: Any) -> nodes.StateList:
         return nodes.StateList(parts[1:-1:2], self._span(parts[0], parts[-1]))
 
-    def state_range(self, low: Any, dots: Token, high: Any) -> nodes.StateRange:
+    def state_range(self, low: Any, dots: Token, high: Any = None) -> nodes.StateRange:
+        span = self._span(low, high or dots)
         if self._chunk.text.startswith("...", dots.start_pos):
-            raise ParseError("this range has three dots", self._span(low, high), sign_in("…"))
-        return nodes.StateRange(low, high, self._span(low, high))
+            raise ParseError("this range has three dots", span, sign_in("…"))
+        return nodes.StateRange(low, high, span)
 
     # Expressions
 
@@ -147,6 +148,9 @@ class Builder:
             if nodes.is_range(first) and (name.text != "uniform" or given):
                 raise _misplaced_range(name, first.span)
         return nodes.Call(name, arguments, given, versus, self._span(function, parts[-1]))
+
+    def long_run(self, word: Token, query: nodes.Call) -> nodes.Call:
+        return nodes.Call(self.name(word), (query,), (), (), self._span(word, query))
 
     def ends(self, low: Expression, dots: Token, high: Expression) -> tuple[nodes.Chain]:
         return (nodes.Chain(("..",), (low, high), self.state_range(low, dots, high).span),)
@@ -265,6 +269,10 @@ class Builder:
     def block(self, kind: Token, *parts: Any) -> Statement:
         [headings], rows = _only(tuple, parts), _only(statements.BlockRow, parts)
         return statements.Block(kind.value, headings, rows, self._whole)
+
+    def transitions(self, _: Token, family: Name, *parts: Any) -> Statement:
+        rows = _only(statements.BlockRow, parts)
+        return statements.Transitions(family, _only(Name, parts), rows, self._whole)
 
     def headings(self, *parts: Any) -> tuple[Label, ...]:
         return _only(Label, parts)

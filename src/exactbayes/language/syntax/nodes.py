@@ -76,7 +76,10 @@ class StateList(NamedTuple):
 
 
 class StateRange(NamedTuple):
-    """`low..high`. Once it is expanded, its ends are numerals."""
+    """`low..high`, where `high` is None if it has no upper end.
+
+    Once it is expanded, its ends are numerals.
+    """
 
     low: Any
     high: Any

@@ -23,6 +23,8 @@ from exactbayes.language.syntax.statements import Statement, Unreadable
 _BLOCKS = [word.upper() for word in keywords("block")]
 # Prefixes and powers nest without brackets, so the scanner has not counted them.
 _RULES_A_LEVEL = 3
+# In `1..if(a, b, c)` the `if` gives the upper end. Any other `if` there starts a filter.
+_COMMAS_OF_IF = 2
 
 
 class _TreeNode(NamedTuple):
@@ -125,11 +127,26 @@ def _is_name(
     # A parameter may be called `bounds` or `require`, as in `bounds - 1`.
     following = shape[position + 1] if position + 1 < len(shape) else ""
     starts_query = following in ("NAME", "NUMBER", "LPAR") or following in _soft_keywords()
+    if kind == "LONG_RUN":
+        return following == "LPAR" or "LPAR" not in shape[position + 2 : position + 3]
+    if kind == "IF" and spellings().get(before[-1]) == "..":
+        return _commas_in_brackets(shape[position + 1 :]) == _COMMAS_OF_IF
     return kind in ("BOUNDS", "REQUIRE") and not starts_query
+
+
+def _commas_in_brackets(shape: Sequence[str]) -> int:
+    """How many commas stand directly within the bracket that a shape opens with, if it does."""
+    depth = commas = 0
+    for kind in shape:
+        depth += (kind in ("LPAR", "LBRACE", "LSQB")) - (kind in ("RPAR", "RBRACE", "RSQB"))
+        if not depth:
+            break
+        commas += kind == "COMMA" and depth == 1
+    return commas
 
 
 @cache
 def _soft_keywords() -> frozenset[str]:
     """The kinds of those keywords that are not reserved."""
     words = spellings().items()
-    return frozenset(kind for kind, text in words if text.isalpha() and text not in RESERVED)
+    return frozenset(kind for kind, text in words if text.isidentifier() and text not in RESERVED)

@@ -155,6 +155,15 @@ class Block(NamedTuple):
     span: Span
 
 
+class Transitions(NamedTuple):
+    """A family's matrix. Each row is labelled with the state before, and `states` head it."""
+
+    name: Name
+    states: tuple[Name, ...]
+    rows: tuple[BlockRow, ...]
+    span: Span
+
+
 class Data(NamedTuple):
     """`data "path"`, or inline CSV, whose text `body` lines up with `body_span`."""
 
@@ -231,6 +240,7 @@ Statement: TypeAlias = (
     | Depends
     | Line
     | Block
+    | Transitions
     | Data
     | AnyData
     | Smooth

@@ -1,7 +1,7 @@
 """Resolved expressions, and the one walk that applies them to numbers, tables or quantities."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar, Union
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar, Union, cast
 
 from exactbayes.base.errors import Error, QueryError, Span
 from exactbayes.model.core.operators import ARITHMETIC, OPERATIONS, SETTLING_VALUES
@@ -170,6 +170,8 @@ def number(
             return part.monoid.of(number(item, values, case) for item in part.items)
         if isinstance(part, VariableValue) and case:
             return part.values[case[part.variable]]
+        if isinstance(part, NumericVariableValue):
+            return cast(Mapping[object, Number], values).get(part.variable, part.value)
         return values[part.name] if isinstance(part, ParameterValue) else part.value
 
     result: Number = evaluate(

@@ -15,6 +15,7 @@ ArgumentKind: TypeAlias = Literal[
     "quantities",  # `compared`: variables, or arithmetic on them
     "query",  # `expressions`: one query; and a `parameter`
     "answer",  # `expressions`: one query
+    "starts",  # the same; and `variables`, the starts that it must not depend on
     "point",  # `expressions`: one quantity, and the value at which it is measured, if any
     "level",  # `expressions`: one quantity, and a number
     "sources",  # `variables`: two, or just the first for `*`
@@ -23,6 +24,7 @@ ArgumentKind: TypeAlias = Literal[
     "nothing",
     "numbers",  # these last are no queries: arithmetic, a condition, or part of a table
     "list",
+    "steps",  # this is rewritten in terms of the others
     "ranking",
     "condition",
     "table",
@@ -107,6 +109,9 @@ FUNCTIONS = {
     "bounds": Function(
         "answer", " P(G=1 | S=0, T=1)", "the range with no independence assumed", "bounds.Bounds"
     ),
+    "long_run": Function(
+        "starts", " P(X[t]=1)", "the average over all the steps t", "long_run.LongRun"
+    ),
     "derivative": Function("query", _SLOPE, "a rate of change", "derivative.Derivative"),
     "abs": Function("numbers", "(x)", "the size, without the sign", arity=1),
     "choose": Function("numbers", "(n, k)", "the ways to choose k of n", arity=2),
@@ -128,6 +133,7 @@ FUNCTIONS = {
     "count": Function("list", _EVENTS, "how many hold"),
     "any": Function("list", _EVENTS, "whether one holds"),
     "all": Function("list", _EVENTS, "whether all hold"),
+    "first": Function("steps", "(X[t]=1 for t in 1..)", "the least t at which it holds, or oo"),
     "highest": Function("ranking", "(3, D)", "the greatest few"),
     "lowest": Function("ranking", "(3, D)", "the least few"),
     "do": Function("condition", "(X=1)", "an intervention"),

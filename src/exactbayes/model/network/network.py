@@ -11,6 +11,7 @@ from exactbayes.base.text import listed, name_text
 from exactbayes.model.network.conditionals import Conditional, Row, UnfinishedTable
 from exactbayes.model.network.graph import Parents, parents_first, with_hidden
 from exactbayes.model.network.parameters import DeferredNumber, Parameter, resolve
+from exactbayes.model.network.timeline import Timeline
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import NeedsValuesError, Values, VariesError, symbols_of
 
@@ -61,12 +62,14 @@ class Loss(NamedTuple):
 class ModelShape(NamedTuple):
     """What a model is made of: the members of each family, and the `parameters` that decide it.
 
-    The tables of the variables in `decimals` were written in decimals or percentages.
+    The tables of the variables in `decimals` were written in decimals or percentages. The
+    `timeline` describes the families that have no last member, if there are any.
     """
 
     families: Mapping[str, Sequence[str]] = {}
     parameters: frozenset[str] = frozenset()
     decimals: frozenset[Variable] = frozenset()
+    timeline: Timeline | None = None
 
 
 class _Ordering:
@@ -203,6 +206,19 @@ class Network:
         """This network with other numbers in some tables, whose parents stay the same."""
         replaced = {table.variable: table for table in tables}
         return self._derive(type(self), conditionals={**self.conditionals, **replaced})
+
+    def extended(self, tables: Iterable[Conditional]) -> Self:
+        """This network with more variables, which are no one's parents."""
+        added = {table.variable: table for table in tables}
+        parents = {**self.parents, **{variable: t.parents for variable, t in added.items()}}
+        return self._derive(
+            type(self),
+            conditionals={**self.conditionals, **added},
+            variables={**self.variables, **{variable.name: variable for variable in added}},
+            parents=parents,
+            has_densities=self.has_densities or any(variable.is_numeric for variable in added),
+            _ordering=_Ordering(parents),
+        )
 
     def bind(self, values: Values) -> "BoundNetwork":
         """This network with a value, a formula or a variable's symbol put in for every parameter.

@@ -1,0 +1,1 @@
+"""Exact analysis of the Markov chain that the rule of some endless families makes."""

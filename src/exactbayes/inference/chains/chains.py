@@ -1,0 +1,229 @@
+"""The chain behind the outputs that one elimination needs, as factors and as moments."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cmp_to_key
+from itertools import groupby
+from typing import Any
+
+from exactbayes.base import limits
+from exactbayes.base.errors import LimitError, QueryError
+from exactbayes.base.text import listed
+from exactbayes.inference.chains.futures import Ending, Future, Tally
+from exactbayes.inference.chains.graphs import Graph, TooManyStatesError
+from exactbayes.inference.chains.powers import after_steps
+from exactbayes.inference.chains.stepping import ChainState, GrowthError, Stepper
+from exactbayes.inference.chains.systems import stationary
+from exactbayes.model.chains.outputs import ChainOutput, Snapshot, Summary
+from exactbayes.model.chains.rules import Slot
+from exactbayes.model.core.expressions import number, variables_in
+from exactbayes.model.network.factor import Factor, scaled_factor
+from exactbayes.model.network.network import BoundNetwork
+from exactbayes.model.network.variable import Key, Variable
+from exactbayes.numbers.arithmetic import Number, compare
+
+
+class Chain:
+    """The chain that gives some `outputs`. Its state is a value for each of the `slots`.
+
+    `inputs` are the network's variables that fill those slots at the start.
+    """
+
+    def __init__(self, outputs: Sequence[ChainOutput], network: BoundNetwork) -> None:
+        self.outputs = outputs
+        rule, self.last_step = outputs[0].rule, outputs[0].last_step
+        self.summaries = {t.variable: t.content for t in outputs if isinstance(t.content, Summary)}
+        self.snapshots = {t.variable: t.content for t in outputs if isinstance(t.content, Snapshot)}
+        self.monitors = list(dict.fromkeys(summary.monitor for summary in self.summaries.values()))
+        read = [monitor.expression for monitor in self.monitors]
+        part = rule.part_for(variables_in(read), (shot.series for shot in self.snapshots.values()))
+        self.slots = part.slots
+        self.inputs = tuple(network.variables[s.before(self.last_step + 1)] for s in self.slots)
+        if numeric := [variable for variable in self.inputs if not variable.states]:
+            raise LimitError(
+                f"{numeric[0].name.partition('[')[0]} is carried from step to step, and has endless values",
+                help="ask about given steps, or keep it to a few values, as min and floor do",
+            )
+        self.stepper = Stepper(rule, part, read, network.values)
+        self.discounts = {
+            summary: number(summary.monitor.discount, network.values)
+            for summary in self.summaries.values()
+            if summary.monitor.discount
+        }
+        self._futures: dict[object, Future] = {}
+
+    def state_of(self, key: Key) -> ChainState:
+        """The state in which the chain starts, for these states of its inputs."""
+        return tuple(variable.labels[state] for variable, state in zip(self.inputs, key))
+
+    def future(self, starts: Sequence[ChainState], tallies: tuple[Tally, ...] = ()) -> Future:
+        if (key := (tuple(starts), tallies)) not in self._futures:
+            summaries = [*self.summaries.values()]
+            # A wait ends when its event happens, whether or not that is asked.
+            summaries += [Summary("happens", s.monitor) for s in summaries if s.kind == "wait"]
+            is_late = any(shot.is_late for shot in self.snapshots.values())
+            with self._within_limit(lambda node: node.state):
+                self._futures[key] = Future(
+                    self.stepper,
+                    self.monitors,
+                    [*dict.fromkeys(summaries)],
+                    starts,
+                    tallies,
+                    is_late,
+                )
+        return self._futures[key]
+
+    def graph(self, starts: Sequence[ChainState], depth: int | None = None) -> Graph[ChainState]:
+        """The states that can be reached, within so many steps if there is a `depth`."""
+
+        def moves(state: ChainState) -> Iterator[tuple[ChainState, Number, tuple[Any, ...]]]:
+            return ((to, p, read) for (to, read), p in self.stepper.moves(state).items())
+
+        with self._within_limit(lambda state: state):
+            return Graph(starts, moves, depth)
+
+    @contextmanager
+    def _within_limit(self, state_of: Callable[[Any], ChainState | None]) -> Iterator[None]:
+        """Turn a chain that is too large into an error that names what grows."""
+        hint = "ask about given steps, or hold it between two ends, as with min, max or if"
+        try:
+            yield
+        except GrowthError as error:
+            raise LimitError(
+                f"{error} keeps growing, so the chain has no end of states", help=hint
+            ) from None
+        except TooManyStatesError as error:
+            states = set(filter(None, map(state_of, error.nodes)))
+            sizes = {slot: len(set(column)) for slot, column in zip(self.slots, zip(*states))}
+            most = f"over {limits.CHAIN_STATES:,} states, the limit"
+            if 2 * len(states) < len(error.nodes):
+                message = f"with the counts that are compared, this chain has {most}"
+                raise LimitError(message, help="compare them with smaller numbers") from None
+            largest = (s for s in sizes if 4 * sizes[s] > max(sizes.values()))
+            names = listed(dict.fromkeys(s.series.family if s.series else s.name for s in largest))
+            raise LimitError(
+                f"this chain reaches {most}, with ever more values of {names}", help=hint
+            ) from None
+
+    def values_reached(self, starts: Sequence[ChainState]) -> list[Number]:
+        """The values, in order, that the one output can take. It is a snapshot."""
+        [shot] = self.snapshots.values()
+        graph = self.graph(starts, None if shot.is_late else shot.step - self.last_step)
+        place = self.slots.index(Slot(shot.series, 1))
+        return sorted({state[place] for state in graph.nodes}, key=cmp_to_key(compare))
+
+
+class ChainFactors:
+    """The factors that stand for a chain's outputs, given the states of its inputs that can occur.
+
+    Each state of `fate` is one of the `fates`: a start, and a way to end from there.
+    """
+
+    def __init__(
+        self, chain: Chain, keys: Sequence[Key], allowed: Mapping[Variable, frozenset[int]]
+    ) -> None:
+        self.chain, self._allowed = chain, allowed
+        self._keys = {chain.state_of(key): key for key in keys}
+        self.starts = list(self._keys)
+        self.factors: list[Factor] = []
+        self.fates: list[tuple[ChainState, Ending, Number]] = []
+        if chain.summaries or any(shot.is_late for shot in chain.snapshots.values()):
+            self._add_fates()
+        else:
+            rows = {key: {start: 1} for start, key in self._keys.items()}
+            self._add_snapshots(chain.inputs, rows, chain.last_step)
+
+    @property
+    def has_sums(self) -> bool:
+        """Whether some output is a wait, a count or a total, and so a symbol."""
+        return any(variable.is_numeric for variable in self.chain.summaries)
+
+    def _add_fates(self) -> None:
+        future = self.chain.future(self.starts)
+        self.fates = [
+            (s, ending, p) for s in self.starts for ending, p in future.endings(s).items()
+        ]
+        self.fate = _link("the chain's fate", len(self.fates))
+        weights = {(*self._keys[start], place): p for place, (start, _, p) in enumerate(self.fates)}
+        self.factors.append(scaled_factor((*self.chain.inputs, self.fate), weights))
+        endings = [ending for _, ending, _ in self.fates]
+        for variable, summary in self.chain.summaries.items():
+            if variable.states:
+                self._add_function(
+                    self.fate, variable, [int(summary not in e.flags) for e in endings]
+                )
+        if self.chain.snapshots:
+            closed = _link("the closed class", len(future.classes))
+            self._add_function(self.fate, closed, [ending.closed_class for ending in endings])
+            laws = {
+                (place,): {
+                    future.graph.nodes[n].state: p
+                    for n, p in stationary(future.matrix, part).items()
+                }
+                for place, part in enumerate(future.classes)
+            }
+            first = min(shot.step for shot in self.chain.snapshots.values())
+            self._add_snapshots((closed,), laws, first)
+
+    def _add_function(self, source: Variable, target: Variable, states: Sequence[Any]) -> None:
+        self.factors.append(Factor((source, target), dict.fromkeys(enumerate(states), 1)))
+
+    def _add_snapshots(
+        self, scope: tuple[Variable, ...], laws: Mapping[Key, Any], step: int
+    ) -> None:
+        """Add the chain's state at each step that is asked about, from its `laws` at one step."""
+        in_order = sorted(self.chain.snapshots.items(), key=lambda pair: pair[1].step)
+        for later, group in groupby(in_order, lambda pair: pair[1].step):
+            columns = {variable: self._column(variable, shot) for variable, shot in group}
+            if later > step:
+                laws = self._advanced(laws, later - step)
+            reached = dict.fromkeys(state for law in laws.values() for state in law)
+            states = [
+                s for s in reached if all(self._is_allowed(v, of(s)) for v, of in columns.items())
+            ]
+            link, places = (
+                _link("the chain's state", len(states)),
+                {s: i for i, s in enumerate(states)},
+            )
+            weights = {
+                (*key, places[s]): p
+                for key, law in laws.items()
+                for s, p in law.items()
+                if s in places
+            }
+            self.factors.append(scaled_factor((*scope, link), weights))
+            for variable, of in columns.items():
+                self._add_function(link, variable, list(map(of, states)))
+            scope, laws, step = (link,), {(i,): {state: 1} for state, i in places.items()}, later
+
+    def _is_allowed(self, variable: Variable, state: int) -> bool:
+        return variable not in self._allowed or state in self._allowed[variable]
+
+    def _column(self, variable: Variable, shot: Snapshot) -> Callable[[ChainState], int]:
+        """The function from the chain's state to an output's."""
+        place = self.chain.slots.index(Slot(shot.series, 1))
+        states = {label: state for state, label in enumerate(variable.labels)}
+
+        def state_of(state: ChainState) -> int:
+            if state[place] not in states:
+                hint = "give the values that it can take, with `variable ... in`"
+                raise QueryError(
+                    f"here {variable} takes a value that it otherwise never does", help=hint
+                )
+            return states[state[place]]
+
+        return state_of
+
+    def _advanced(self, laws: Mapping[Key, Any], steps: int) -> dict[Key, Any]:
+        """Laws that are each certain of one state, after some more steps."""
+        starts = list(dict.fromkeys(state for law in laws.values() for state in law))
+        graph = self.chain.graph(starts, steps)
+        rows = after_steps(graph.matrix(), range(len(starts)), steps)
+        return {
+            key: {graph.nodes[node]: p for node, p in rows[graph.places[start]].items()}
+            for key, [start] in laws.items()
+        }
+
+
+def _link(name: str, size: int) -> Variable:
+    return Variable(name, map(str, range(max(size, 1))), "link")
