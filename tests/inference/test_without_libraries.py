@@ -1,4 +1,4 @@
-"""All but data files works with no compiled library, as it must in a browser."""
+"""Fractions and formulas need no compiled library, so a browser loads none for them."""
 
 import json
 import subprocess

@@ -19,4 +19,5 @@ def distribution_heading(name: str) -> str:
         "poisson": words("The Poisson distribution"),
         "uniform": words("The uniform distribution"),
     }
-    return headings["uniform" if name == INTERVAL else name]
+    other = words("The distribution {name}", name=name)
+    return headings.get("uniform" if name == INTERVAL else name, other)

@@ -91,9 +91,9 @@ def _write_steps(page: Page, elimination: Elimination) -> None:
 def _steps_left_out(multiplications: int, variables: int) -> Remark:
     if multiplications == 1:
         return plural(
-            "This is a summary: 1 more multiplication of tables follow, "
+            "This is a summary: 1 more multiplication of tables follows, "
             "which sum out {count} more variable.",
-            "This is a summary: 1 more multiplication of tables follow, "
+            "This is a summary: 1 more multiplication of tables follows, "
             "which sum out {count} more variables.",
             variables,
         )

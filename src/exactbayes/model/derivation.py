@@ -167,18 +167,11 @@ class Page:
         """Add a statement of the model, which is never translated."""
         self.add(Remark((text,)))
 
-    def remark(self, *parts: Term) -> None:
-        self.add(Remark(parts))
-
     def equation(self, *sides: Term, result: bool = False) -> None:
         """Add an equation, leaving out any side that would read the same as the next."""
         kept = [side for side, after in pairwise(sides) if not _alike(side, after)] + [sides[-1]]
         if len(kept) > 1:
             self.add(Equation(tuple(kept), result=result))
-
-    def summary(self, text: str) -> None:
-        """Say what the working leaves out, so that nothing is left out in silence."""
-        self.remark(f"This is a summary: {text}.")
 
     def first(
         self,
