@@ -133,6 +133,9 @@ def test_the_working_goes_range_by_range():
         ("E(Y | X, U)", "no formula in X and U was found"),
         ("P(floor(X + U) | X)", "no formula in X was found"),
         ("solve E(Y | X) = t for t", "X has no list of states, so it needs a value here"),
+        ("map(Kind | Size)", "`map` needs a value for Size"),
+        ("pdf(Paid | X)", "Paid has no density"),
+        ("quantile(Eggs, t)", "needs a value for t"),
         ("E(Y | X, X)", "X is listed twice"),
     ],
 )

@@ -12,7 +12,7 @@ from exactbayes.explain.questions.writer import Writer
 from exactbayes.model.core.queries import Query, bare_values_in, sides_of
 from exactbayes.model.derivation import Grid, Remark, Step, plural, words
 from exactbayes.model.network.variable import labels, terms_of
-from exactbayes.numbers.arithmetic import NeedsValuesError, is_formula, symbols_of
+from exactbayes.numbers.arithmetic import NeedsValuesError, symbols_of
 from exactbayes.numbers.terms import PiecewiseFormula, Undefined
 from exactbayes.queries.answers import single
 from exactbayes.queries.context import Context, Setting, context_of
@@ -83,7 +83,9 @@ def _answer_with_densities(query: Query, context: Context) -> Answer:
         try:
             result = _answered(query, context)
         except NeedsValuesError:
-            if not any(map(is_formula, context.values.values())):
+            from exactbayes.queries.functions_of import may_have_pieces
+
+            if not may_have_pieces(context, query.body):
                 raise
     if result is None:
         from exactbayes.explain.formulas import piecewise_answer

@@ -10,7 +10,7 @@ from exactbayes.numbers.symbolic.line import Piece
 from exactbayes.numbers.terms import Identifier, Interval, Solution
 from exactbayes.queries.answers import AnswerTable
 from exactbayes.queries.context import Context
-from exactbayes.queries.functions_of import Line, line_of
+from exactbayes.queries.functions_of import OutcomeLine, line_of
 from exactbayes.queries.piecewise_answers import JoinedAnswer, joined_answer
 
 _MOST_RANGES = 4
@@ -21,7 +21,7 @@ def piecewise_answer(
 ) -> Answer:
     """What `answer` gives along the line of a query's bare variable, or else of a parameter."""
     name, pieces, is_massless, is_count = line_of(context, expression, answer)
-    joined = joined_answer(Line(name, list(map(_with_table, pieces)), is_massless, is_count))
+    joined = joined_answer(OutcomeLine(name, list(map(_with_table, pieces)), is_massless, is_count))
     answered = [(piece, piece.outcome) for piece in pieces if isinstance(piece.outcome, Answer)]
     ranges = [found for found in answered if not found[0].is_point] or answered
     ignored = [piece for piece, no in zip(pieces, is_massless) if no and piece.is_point]

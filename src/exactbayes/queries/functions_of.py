@@ -12,6 +12,7 @@ from exactbayes.base.errors import NOWHERE, Error, IncompleteError, ModelError, 
 from exactbayes.base.text import listed
 from exactbayes.inference.elimination import Elimination
 from exactbayes.inference.engine import Engine
+from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.integration.substitution import region_at
 from exactbayes.inference.posterior import Posterior
 from exactbayes.model.core.expressions import (
@@ -21,6 +22,7 @@ from exactbayes.model.core.expressions import (
     NumericVariableValue,
     Operation,
     parts_of,
+    varies_continuously,
 )
 from exactbayes.model.core.queries import (
     BareValue,
@@ -29,6 +31,8 @@ from exactbayes.model.core.queries import (
     Measurement,
     QueryCall,
     bare_values_in,
+    parts_of_call,
+    variables_of,
 )
 from exactbayes.model.densities.symbols import value_of
 from exactbayes.model.network.factor import Factor
@@ -71,7 +75,7 @@ class RegionAnswer(NamedTuple):
     outcome: AnswerTable | Error
 
 
-class Line(NamedTuple, Generic[T]):
+class OutcomeLine(NamedTuple, Generic[T]):
     """The pieces of the line of `name`, each with an outcome, or with the error that it has none.
 
     A piece `is_massless` if the name is a real variable's, none of whose values there has a mass.
@@ -124,7 +128,34 @@ def free_parameters(context: Context) -> list[str]:
     ]
 
 
-def line_of(context: Context, expression: Expression, compute: Callable[[Context], T]) -> Line[T]:
+def may_have_pieces(context: Context, expression: Expression) -> bool:
+    """Whether a query has a free parameter, and draws on a variable with no list of states."""
+    if not free_parameters(context):
+        return False
+    for call in _calls_in(expression):
+        if any(varies_continuously(part, context.values) for part in parts_of_call(call)):
+            return True
+        try:
+            tables = context.engine.relevant(variables_of(call), Evidence())
+        except NeedsValuesError:
+            return True  # Only a density's table waits until now to be worked out.
+        if any(table.variable.is_numeric for table in tables):
+            return True
+    return False
+
+
+def _calls_in(expression: Expression) -> Iterator[QueryCall]:
+    """The calls in a query, and those that they take as subjects, as `derivative` does."""
+    for part in parts_of(expression):
+        if isinstance(part, QueryCall):
+            yield part
+            for subject in part.subjects.expressions:
+                yield from _calls_in(subject)
+
+
+def line_of(
+    context: Context, expression: Expression, compute: Callable[[Context], T]
+) -> OutcomeLine[T]:
     """The outcome of a computation on a query, along the line of one name.
 
     That is the one of the query's bare variables that is compared, or if it has none, the one
@@ -144,7 +175,7 @@ def line_of(context: Context, expression: Expression, compute: Callable[[Context
         is_count = bool(variable and variable.is_count)
         found = list(_at_whole_numbers(found)) if is_count else found
         pieces = [Piece(low, high, result) for low, high, (result, _) in found]
-        return Line(name, pieces, [piece.outcome[1] for piece in found], is_count)
+        return OutcomeLine(name, pieces, [piece.outcome[1] for piece in found], is_count)
     if not variables:
         raise refusals[0]
     raise QueryError(
@@ -189,7 +220,7 @@ def _has_mass(context: Context, expression: Expression, variable: Variable) -> b
     assert isinstance(held, Measurement)
     is_zero = Operation("=", (Constant(0, held.span),), held.span)
     event = EventClause(FlatOperation(held.difference, (is_zero,), held.span), held.term, held.span)
-    for call in (part for part in parts_of(expression) if isinstance(part, QueryCall)):
+    for call in _calls_in(expression):
         others = [
             c for c in call.given if not (isinstance(c, BareValue) and c.variable is variable)
         ]

@@ -5,7 +5,7 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from exactbayes.base.errors import Error, QueryError
+from exactbayes.base.errors import Error, ModelError, QueryError
 from exactbayes.model.network.variable import Key, Variable, keys
 from exactbayes.numbers.arithmetic import (
     Infinity,
@@ -29,7 +29,8 @@ from exactbayes.numbers.terms import (
     Value,
 )
 from exactbayes.queries.answers import AnswerTable
-from exactbayes.queries.functions_of import Line
+from exactbayes.queries.functions_of import OutcomeLine
+from exactbayes.queries.question import ImpossibleConditionError
 
 _ONE = "give it one value, with `where` for a parameter or `=` for a condition"
 
@@ -52,12 +53,14 @@ class JoinedAnswer(NamedTuple):
     is_infinite_elsewhere: bool = False
 
 
-def joined_answer(line: Line[AnswerTable]) -> JoinedAnswer:
+def joined_answer(line: OutcomeLine[AnswerTable]) -> JoinedAnswer:
     """One answer, from a table or an error for each piece of a line."""
     name, pieces = line.name, line.pieces
     tables = [piece.outcome for piece in pieces if isinstance(piece.outcome, AnswerTable)]
     if not tables:
-        raise next(piece.outcome for piece in pieces if isinstance(piece.outcome, Error))
+        # Some piece is nearly always outside the model, which says little about the query.
+        errors = (piece.outcome for piece in pieces if isinstance(piece.outcome, Error))
+        raise min(errors, key=lambda e: isinstance(e, ModelError | ImpossibleConditionError))
     variables = _common_variables(tables)
     cells = [_cells(piece.outcome, variables) for piece in pieces]
     rows = list(dict.fromkeys(key for each in cells for key in each))
@@ -91,7 +94,7 @@ def joined_answer(line: Line[AnswerTable]) -> JoinedAnswer:
 
 
 def _by_rows(
-    line: Line[AnswerTable], cells: Sequence[dict[Key, Value]], empty: AnswerTable
+    line: OutcomeLine[AnswerTable], cells: Sequence[dict[Key, Value]], empty: AnswerTable
 ) -> JoinedAnswer:
     """The answer with a row for each range, since its values have pieces of their own."""
     name = line.name
@@ -155,7 +158,7 @@ def _is_defined(value: object) -> bool:
     return value is not None and not isinstance(value, Undefined)
 
 
-def _ranges(line: Line[AnswerTable], values: Sequence[Any]) -> list[ValueRange]:
+def _ranges(line: OutcomeLine[AnswerTable], values: Sequence[Any]) -> list[ValueRange]:
     """The longest intervals on each of which one formula gives a value, where it has one.
 
     A point joins the range above it if that one's formula gives its value, and else the one below.

@@ -19,6 +19,10 @@ from exactbayes.queries.context import Context
 _MOST_SUSPECTS = 30
 
 
+class ImpossibleConditionError(UndefinedError):
+    """The error that a query's conditions have probability 0."""
+
+
 class Question:
     """One call of a query function. A subclass sets `table` when it is made.
 
@@ -97,7 +101,7 @@ def impossibility(engine: Engine, given: Conditions) -> Error:
             if not Posterior(engine, (), (), forced.joined(condition.evidence)).is_possible(()):
                 given = Conditions([condition])
                 break
-    return UndefinedError(
+    return ImpossibleConditionError(
         f"the condition {given} has probability 0",
         given.members[0].clause.span.to(given.members[-1].clause.span),
         "nothing follows from what cannot happen; if the 0 is a count, add `smooth features by 1`",

@@ -20,6 +20,7 @@ from exactbayes.numbers.arithmetic import (
     INFINITY,
     Infinity,
     Number,
+    Symbolic,
     compare,
     floor_of,
     is_formula,
@@ -154,6 +155,8 @@ def quantile(distribution: Distribution, level: Number) -> Number:
     if not compare(level, 1):
         return distribution.ends[-1]
 
+    for run in distribution.runs:
+        require_values(level, *run)
     reaches = _level_test(distribution, level)
     points = list(distribution.ends)
     for run in {(run.start, run.step): run for run in distribution.runs}.values():
@@ -173,6 +176,13 @@ def quantile(distribution: Distribution, level: Number) -> Number:
     return _root(area - rest, low, high)
 
 
+def require_values(*numbers: Number) -> None:
+    """Refuse formulas, with which a count's quantile would have endlessly many pieces."""
+    for number in numbers:
+        if isinstance(number, Symbolic) and is_formula(number):
+            raise needs_values(number.names(), ", since a count's quantile moves in endless steps")
+
+
 def _level_test(distribution: Distribution, level: Number) -> Callable[[Number], bool]:
     """What tells whether P(quantity <= x) >= `level`.
 
@@ -185,7 +195,7 @@ def _level_test(distribution: Distribution, level: Number) -> Callable[[Number],
 
     def reaches(value: Number) -> bool:
         for low, high, function in formula:
-            if compare(low, value) <= 0 < compare(high, value) and not is_formula(function - level):
+            if compare(low, value) <= 0 < compare(high, value) and not is_formula(function):
                 from flint import ctx
 
                 with ctx.workprec(_TRIAL_BITS):

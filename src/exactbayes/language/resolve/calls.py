@@ -19,7 +19,14 @@ from exactbayes.language.syntax.phrases import quotation
 from exactbayes.model.core.expressions import Constant, Expression, QuotedExpression, is_event
 from exactbayes.model.core.functions import FUNCTIONS, QUERIES, ArgumentKind
 from exactbayes.model.core.operators import ARITHMETIC
-from exactbayes.model.core.queries import ByState, FixedState, QueryCall, Subjects, misuse
+from exactbayes.model.core.queries import (
+    BareValue,
+    ByState,
+    FixedState,
+    QueryCall,
+    Subjects,
+    misuse,
+)
 from exactbayes.model.network.conditionals import require_finished
 from exactbayes.model.network.distributions import DISTRIBUTIONS
 from exactbayes.model.network.network import Network
@@ -142,6 +149,11 @@ class Calls(Arithmetic):
             partial(self._clauses.resolve, node.versus) if node.versus else list,
         ]
         subjects, conditions, alternative = each_of(call, readers)
+        bare = next((clause for clause in conditions if isinstance(clause, BareValue)), None)
+        if bare and name == "map":
+            message = f"`map` needs a value for {bare.variable}, which has no list of states"
+            hint = f"write {bare.variable} = ..., or ask `decide` for the best state at each value"
+            raise QueryError(message, bare.span, hint)
         name = "pdf" if subjects.may_be_discrete else name
         return QueryCall(name, subjects, conditions, quotation(node.span), node.span, alternative)
 

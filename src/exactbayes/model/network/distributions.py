@@ -31,7 +31,7 @@ INTERVAL = "uniform[]"
 ArgumentRange: TypeAlias = Callable[[Number], str | None]
 
 
-class Distribution(NamedTuple):
+class DiscreteFamily(NamedTuple):
     """A family of distributions on whole numbers, such as the binomial.
 
     It is all that the rest of the package knows of one. Each function of it takes the arguments,
@@ -179,7 +179,7 @@ def _uniform_moments(a: int, b: int) -> tuple[Term, Term]:
 
 
 DISTRIBUTIONS = {
-    "bernoulli": Distribution(
+    "bernoulli": DiscreteFamily(
         arguments=("p",),
         ranges=(_probability,),
         sizes=0,
@@ -187,7 +187,7 @@ DISTRIBUTIONS = {
         mass=lambda k, p: p if k else 1 - p,
         moments=lambda p: (p, compound("*", p, 1 - p)),
     ),
-    "binomial": Distribution(
+    "binomial": DiscreteFamily(
         arguments=("n", "p"),
         ranges=(_not_negative, _probability),
         sizes=1,
@@ -197,7 +197,7 @@ DISTRIBUTIONS = {
         worked=lambda k, n, p: _worked_trials((n, k), p, k, n - k),
         ratio=lambda k, n, p: divide((n - k + 1) * p, k * (1 - p)),
     ),
-    "uniform": Distribution(
+    "uniform": DiscreteFamily(
         arguments=("the lower end", "the upper end"),
         ranges=(_any_number, _any_number),
         sizes=2,
@@ -205,7 +205,7 @@ DISTRIBUTIONS = {
         mass=lambda _, a, b: divide(1, b - a + 1),
         moments=_uniform_moments,
     ),
-    "hypergeometric": Distribution(
+    "hypergeometric": DiscreteFamily(
         arguments=("good", "bad", "draws"),
         ranges=(_not_negative, _not_negative, _not_negative),
         sizes=3,
@@ -215,7 +215,7 @@ DISTRIBUTIONS = {
         worked=_worked_hypergeometric,
         ratio=lambda k, good, bad, n: Fraction((good - k + 1) * (n - k + 1), k * (bad - n + k)),
     ),
-    "geometric": Distribution(
+    "geometric": DiscreteFamily(
         arguments=("p",),
         ranges=(_chance_of_success,),
         sizes=0,
@@ -224,7 +224,7 @@ DISTRIBUTIONS = {
         moments=lambda p: (_over(1, p), _over(1 - p, CompoundTerm("^", (p, 2)))),
         worked=lambda k, p: _worked_trials((0, 0), p, 1, k - 1),
     ),
-    "negative_binomial": Distribution(
+    "negative_binomial": DiscreteFamily(
         arguments=("r", "p"),
         ranges=(_at_least_one, _chance_of_success),
         sizes=1,
@@ -236,7 +236,7 @@ DISTRIBUTIONS = {
         ),
         worked=lambda k, r, p: _worked_trials((k - 1, r - 1), p, r, k - r),
     ),
-    "poisson": Distribution(
+    "poisson": DiscreteFamily(
         arguments=("mean",),
         ranges=(_not_negative,),
         sizes=0,
