@@ -127,6 +127,11 @@ def test_hard_quantiles(query, expected):
     assert decimal(query) == pytest.approx(expected, rel=1e-9)
 
 
+def test_a_density_with_no_antiderivative_has_an_integral_for_its_cdf():
+    expected = stats.norm.expect(lambda z: min(max(1.2 - z, 0), 1))
+    assert at("cdf(Z + X)", "1.2") == pytest.approx(expected, rel=1e-6)
+
+
 @pytest.mark.parametrize(
     ("query", "expected"),
     [

@@ -20,9 +20,9 @@ from exactbayes.model.core.queries import (
 from exactbayes.model.features.kind import FeatureKind, Observation
 from exactbayes.model.network.conditionals import require_finished
 from exactbayes.model.network.factor import Factor, scaled_factor
-from exactbayes.model.network.network import Network
+from exactbayes.model.network.network import BoundNetwork, Network
 from exactbayes.model.network.variable import Key, Variable
-from exactbayes.numbers.arithmetic import Number, Values, is_negative
+from exactbayes.numbers.arithmetic import Number, Values, is_negative, symbols_of
 from exactbayes.numbers.terms import Part, all_of, joined
 
 _NOTHING = Evidence()
@@ -124,7 +124,7 @@ def _condition(clause: Clause, network: Network, values: Values) -> Condition:
             return Condition(clause, Evidence(known={variable: number(value, values)}))
         case Likelihood(variable, weights):
             cells: dict[Key, Number] = {
-                (s,): _weight(weight, values) for s, weight in weights.items()
+                (s,): _weight(weight, network, values) for s, weight in weights.items()
             }
             return Condition(clause, Evidence(factors=(scaled_factor((variable,), cells),)))
         case FeatureObservation(variable, value):
@@ -170,7 +170,17 @@ def definitions(quantities: Quantities) -> Evidence:
     )
 
 
-def _weight(expression: Expression, values: Values) -> Number:
-    if is_negative(weight := number(expression, values)):
-        raise ModelError("a weight cannot be negative", expression.span)
+def _weight(expression: Expression, network: Network, values: Values) -> Number:
+    weight = number(expression, values)
+
+    def check() -> None:
+        if is_negative(weight):
+            raise ModelError("a weight cannot be negative", expression.span)
+
+    if symbols_of(weight) and isinstance(network, BoundNetwork):
+        from exactbayes.inference.integration.validity import require_everywhere
+
+        require_everywhere(check, network)
+    else:
+        check()
     return weight

@@ -92,10 +92,11 @@ class Area(Atom):
         from sympy import Integral, oo
 
         low, _, density = self.stretch
-        bound = VariableSymbol("u")
+        end = to_sympy(self.arguments[0])
+        bound = VariableSymbol("v" if "u" in map(str, end.free_symbols) else "u")
         start = -oo if isinstance(low, Infinity) else to_sympy(low)
         integrand = to_sympy(substituted(density, {X: number_of(bound)}))
-        return Integral(integrand, (bound.to_sympy(), start, to_sympy(self.arguments[0])))
+        return Integral(integrand, (bound.to_sympy(), start, end))
 
 
 def _area_of(stretch: Stretch, end: Number) -> Number:

@@ -93,6 +93,12 @@ def _fault(
     return None
 
 
+def require_everywhere(check: Callable[[], object], network: BoundNetwork) -> None:
+    """Raise any error that a check raises for some values that the network's variables can take."""
+    if fault := _fault(check, {}, Possibility(network)):
+        raise _with_cause(*fault)
+
+
 def _with_cause(error: Error, region: Region) -> Error:
     """An error that arises on a region, with the variables whose values lead there."""
     owners = sorted(str(symbol.owner) for symbol in region.symbols if symbol.owner)

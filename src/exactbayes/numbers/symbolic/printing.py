@@ -81,8 +81,14 @@ def with_distinct_bound_symbols(expression: Any) -> Any:
     taken = {symbol.name for symbol in expression.free_symbols}
     unused = sympy.numbered_symbols("u", exclude=expression.atoms(sympy.Symbol))
     renamed = {sympy.Symbol(name): next(unused) for name in sorted(taken)}
-    changed = {total: new for total in totals if (new := total.xreplace(renamed)) != total}
-    return expression.xreplace(changed)
+    changed = {}
+    for total in totals:
+        ends = (end for limits in getattr(total, "limits", ()) for end in limits[1:])
+        free = set().union(*(end.free_symbols for end in ends))
+        changed[total] = total.xreplace(
+            {old: new for old, new in renamed.items() if old not in free}
+        )
+    return expression.xreplace({total: new for total, new in changed.items() if new != total})
 
 
 def quotient_term(top: Any, bottom: Any) -> Term:
