@@ -4,7 +4,8 @@ import json
 import re
 from itertools import pairwise
 
-import sympy
+import pytest
+from quadrature import number_of, without_queries
 
 import exactbayes
 
@@ -13,7 +14,15 @@ LABELS = re.compile(
     r"\b(f\d+|R|EU|estimate|N|B|weight|density|likelihood|prior_mean|posterior_mean|Φ|exp|erf)\(|…"
     r"|^threshold$|^their |^mean "
 )
-CLOSED = re.compile(r"\b(exp|erf)\(")
+# The language has none of these, or may be unable to prove an equation between them.
+ANALYTIC = re.compile(r"\b(Integral|Sum|Limit|Φ|B|exp|erf|erfinv|log|sqrt|gamma|density)\(|\boo\b")
+
+
+def is_analytic(sides, model):
+    """Whether an equation needs floats: it is of analysis, or is a formula in some variable."""
+    free = (re.findall(r"[A-Za-z_]\w*(?![\w(])", without_queries(side)) for side in sides[1:])
+    has_variables = any(name in model.variables for names in free for name in names)
+    return has_variables or any(map(ANALYTIC.search, sides))
 
 
 def holds(judge, left, right, relation="="):
@@ -27,15 +36,27 @@ def holds(judge, left, right, relation="="):
     return True
 
 
-def agree_in_digits(judge, query, closed_form):
-    """The language cannot spell exp or erf, so SymPy reads those."""
-    if not re.match(r"(P|E|Var|Cov|LR|odds)\(", query) or "×" in closed_form:
-        return False
-    found = judge.query(query)
-    if isinstance(found, exactbayes.Table):
-        return False
-    assert abs(sympy.N(sympy.sympify(closed_form) - found, 40)) < 1e-30, (query, closed_form)
-    return True
+def agree_in_digits(judge, sides, point):
+    """How many of some sides were found equal to the one before, by quadrature and in floats."""
+    values = [v for side in sides if (v := number_of(side, judge, point)) is not None]
+    for left, right in pairwise(values):
+        assert left == pytest.approx(right, rel=1e-6, abs=1e-8), sides
+    return max(len(values) - 1, 0)
+
+
+def sections(steps):
+    """The steps under each heading, which comes first."""
+    starts = [place for place, step in enumerate(steps) if "heading" in step or not place]
+    return [steps[start:end] for start, end in pairwise([*starts, len(steps)])]
+
+
+def checked_algebra(judge, steps):
+    """The equations of `solve` hold at each root, and only there."""
+    name = steps[0]["heading"].removeprefix("Solving for ").partition(",")[0]
+    equations = [step["equation"] for step in steps if "equation" in step]
+    roots = [number_of(sides[1], judge, {}) for sides in equations[1:] if sides[0] == name]
+    others = [equations[0], *(sides for sides in equations[1:] if sides[0] != name)]
+    return sum(agree_in_digits(judge, sides, {name: x}) for x in roots if x for sides in others)
 
 
 def claims(step, before):
@@ -86,7 +107,13 @@ def checked_equations(model, query, judge=None):
     record = json.loads(report.render("json"))
     assert record["rows"] == json.loads(model.report(query).render("json"))["rows"]
     is_plain = "do(" not in query and "has no prior" not in str(record)
-    for before, step in pairwise([{}, *record.get("working", ())]):
+    steps = []
+    for section in sections(record.get("working", [])):
+        if section[0].get("heading", "").startswith("Solving for"):
+            count += checked_algebra(judge or model, section)
+        else:
+            steps += section
+    for before, step in pairwise([{}, *steps]):
         for sides in [*claims(step, before), *meanings(step, before, is_plain)]:
             if (
                 sides
@@ -96,8 +123,9 @@ def checked_equations(model, query, judge=None):
                 and "(" in sides[0]
             ):
                 assert named.setdefault(sides[0], sides[-1]) == sides[-1], step
+            if is_analytic(sides, model):
+                count += agree_in_digits(judge or model, sides, {})
+                continue
             for left, right in pairwise(side for side in sides if not LABELS.search(side)):
                 count += bool(holds(judge or model, left, right, step.get("relation", "=")))
-            if len(sides) > 1 and CLOSED.search(sides[-1]) and not LABELS.search(sides[0]):
-                count += agree_in_digits(judge or model, sides[0], sides[-1])
     return count

@@ -198,7 +198,7 @@ def test_every_method_is_true_on_draws_trials_and_chains(subject, source, data):
             "Var(A*B + C)",
             "A*B and C are",
         ),
-        ("variable W ~ geometric(1/6)", "P(W > 5 | W > 2)", "P(W > 2) = (5/6)^2"),
+        ("variable W ~ geometric(1/6)", "P(W > 5 | W > 2)", "= P(W > 3) = (5/6)^3"),
         ("variable K ~ poisson(2)", "P(K = 2 | K >= 1)", "P(K >= 1) = 1 - P(K=0)"),
         (
             "variable H ~ normal(mean=170, sd=8)",

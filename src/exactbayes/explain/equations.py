@@ -38,8 +38,10 @@ def write_equation(page: Page, left: Any, right: Any, name: str, within: Interva
     except Error:
         return
     page.say("The two sides are equal where:")
-    for sides in [(left, right), *steps]:
-        page.equation(*sides)
+    page.equation(left, right)
+    for sides in steps:
+        if sides[1] == 0 or sides[1] not in (left, right):  # That step would say the same again.
+            page.equation(*sides)
     if not roots:
         page.say("That has no root.")
     elif len(roots) > 1:

@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import partial
 from typing import Any, NamedTuple
 
-from exactbayes.base.errors import Error
+from exactbayes.base.errors import Error, QueryError
 from exactbayes.language.resolve.queries import QueryStatement, resolve_query
 from exactbayes.model.core.expressions import (
     Aggregate,
@@ -15,8 +15,10 @@ from exactbayes.model.core.expressions import (
     FlatOperation,
     Operation,
     QuotedExpression,
+    as_written,
     is_event,
     parts_of,
+    variables_in,
 )
 from exactbayes.model.core.queries import (
     Clause,
@@ -24,6 +26,7 @@ from exactbayes.model.core.queries import (
     FeatureObservation,
     FixedState,
     QueryCall,
+    Subjects,
     probability_call,
     sides_of,
 )
@@ -112,7 +115,10 @@ def diagnosis(setting: Setting, asked: QueryStatement) -> Slip | None:
     )
     left, _, right = sides
     query_side, number_side = (left, right) if is_query_first else (right, left)
-    correct, claimed = answers.table(query_side), answers.table(number_side)
+    try:
+        correct, claimed = answers.table(query_side), answers.table(number_side)
+    except QueryError:
+        return None  # A side is a formula in pieces.
     if correct.variables or claimed.variables:
         return None
     number, text = claimed.cells[()], number_side.term.text
@@ -181,6 +187,8 @@ def slips(
         tries.append(_Attempt(Mistake.NO_SMOOTHING, partial(answer_if, _unsmoothed)))
     if isinstance(call := written.expression, QueryCall) and call.function == "P":
         tries += _ProbabilitySlips(answers, call).tries()
+    if isinstance(call, QueryCall) and call.function == "P" and (density := _density(call)):
+        tries.append(_Attempt(Mistake.DENSITY, partial(answers.table, density)))
     if isinstance(call, QueryCall) and call.function in ("Var", "sd"):
         variance, mean = [
             partial(QueryEvaluator(answers.context).table, call._replace(function=f))
@@ -199,7 +207,10 @@ def slips(
         if _misread(names, network).conditionals != network.conditionals:
             changes = partial(_misread, names)
             tries.append(_Attempt(mistake, partial(answer_if, changes)))
-    correct, candidates = answers.table(written), []
+    try:
+        correct, candidates = answers.table(written), []
+    except QueryError:
+        return []  # The answer is a formula in pieces.
     for mistake, compute, notation in tries:
         with suppress(Error):
             table = compute()
@@ -223,6 +234,19 @@ def _laid_out(table: AnswerTable, like: AnswerTable) -> AnswerTable:
 
 def _unsmoothed(network: Network) -> Network:
     return network.replacing(table.unsmoothed() for table in network.conditionals.values())
+
+
+def _density(call: QueryCall) -> QueryCall | None:
+    """The `pdf` at the value whose probability a call asks, if that is of a real quantity."""
+    match call.subjects.events:
+        case [
+            EventClause(FlatOperation(first, (*earlier, Operation("=", (right,))), span) as event)
+        ]:
+            if any(variable.is_real for variable in variables_in([event])):
+                left = FlatOperation(first, tuple(earlier), span) if earlier else first
+                point = Subjects(expressions=[as_written(left), as_written(right)])
+                return call._replace(function="pdf", subjects=point)
+    return None
 
 
 def _misread(names: Mapping[str, Mapping[str, str]], network: Network) -> Network:

@@ -47,7 +47,7 @@ def _write_constant(page: Page, problem: tuple[Scenario, str, DensityTable, Key]
     pieces = [Piece(region, Weight(height, height)) for region, height in parts_in(weight)]
     page.heading(words("The constant {name}", name=Identifier(name)))
     page.say(
-        "The density of {variables} totals 1, so without {name} it totals 1 over that.",
+        "The density of {variables} must total 1, so {name} is 1 over the total without it.",
         variables=joined((member.term for member in table.members), " and "),
         name=Identifier(name),
     )

@@ -144,13 +144,13 @@ def write_cells(page: Page, scenario: Scenario, cells: Sequence[Cell]) -> tuple[
     """The total of some cells, and the sides that lead to it. Several get a line each."""
     if not cells:
         return 0, []
-    dummies = DummyVariables(scenario, cells[0].symbols)
+    dummies = DummyVariables(scenario, dict.fromkeys(s for cell in cells for s in cell.symbols))
     cells = in_order(cells)
     require(all(len(str(cell.weight.number)) <= _LONGEST_INTEGRAND for cell in cells))
     values = list(map(value_of_cell, cells))
     if len(cells) == 1:
         return values[0], _sides(cells[0], dummies)
-    if cells[0].symbols:
+    if any(cell.symbols for cell in cells):
         page.say("This is taken in {count} pieces.", count=str(len(cells)))
     for cell, value in zip(cells, values):
         page.equation(*_sides(cell, dummies), value)
@@ -173,7 +173,9 @@ def value_of_cell(cell: Cell, number: Number | None = None) -> Number:
         region = region and _within(region, symbol, limits)
     number = cell.weight.number if number is None else number
     value = fully_integrated(piecewise([(region, number)]), ()) if region else 0
-    require(not isinstance(value, Piecewise))
+    if isinstance(value, Piecewise):
+        require(all(region.is_infinite for region in value.parts))
+        return INFINITY
     return value
 
 

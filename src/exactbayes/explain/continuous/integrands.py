@@ -1,6 +1,7 @@
 """What is to be integrated or summed, piece by piece, and the limits of each piece."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import islice, permutations
 from typing import NamedTuple, TypeAlias
 
@@ -210,6 +211,11 @@ def _cells(region: Region, inner: Cell, order: Sequence[VariableSymbol]) -> Iter
         yield inner
         return
     for where, limits in ranges_of(region, order[0]):
+        if not inner.symbols and limits.low == limits.high:  # A sum of one term is that term.
+            at = partial(substituted, values={order[0]: limits.low})
+            weight = Weight(with_values(inner.weight.term, at), at(inner.weight.number))
+            yield from _cells(where, inner._replace(weight=weight), order[1:])
+            continue
         symbols, every = (*inner.symbols, order[0]), (*inner.limits, limits)
         yield from _cells(
             where, Cell(inner.weight, symbols, every, (*inner.regions, where)), order[1:]

@@ -11,6 +11,7 @@ from exactbayes.explain.continuous.laws import NamedLaw, call_term, less, over, 
 from exactbayes.explain.continuous.scenario import Scenario, is_measurement, unbranched
 from exactbayes.inference.conditions import Condition, Conditions
 from exactbayes.inference.evidence import Evidence
+from exactbayes.inference.integration.overlay import is_inside
 from exactbayes.inference.integration.windows import leading_order, narrowed, windows_in
 from exactbayes.model.core.operators import worked_out
 from exactbayes.model.densities.laws import Law
@@ -18,7 +19,7 @@ from exactbayes.model.densities.symbols import symbol_of, value_of
 from exactbayes.model.derivation import Page, words
 from exactbayes.model.network.distributions import INTERVAL
 from exactbayes.model.network.variable import Variable
-from exactbayes.numbers.arithmetic import Number, divide, product, sign, symbols_of, total
+from exactbayes.numbers.arithmetic import Number, divide, product, symbols_of, total
 from exactbayes.numbers.piecewise.piecewise import parts_in
 from exactbayes.numbers.piecewise.regions import Region
 from exactbayes.numbers.symbolic.closed import added, exp, number_of, substituted, terms_of
@@ -87,11 +88,7 @@ def _likelihood(
         support = support.meet(region) or support
 
     def at_point() -> Number:
-        return total(
-            value
-            for region, value in parts_in(weight)
-            if all(sign(side) > 0 for slab in region.slabs for side, _ in slab.sides())
-        )
+        return total(value for region, value in parts_in(weight) if is_inside(region))
 
     require(not any(region.ties or region.variables for region, _ in parts_in(weight)))
     formula = divide(unbranched(at_point, support), scale)

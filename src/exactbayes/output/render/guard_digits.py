@@ -23,7 +23,7 @@ class _NoArithmeticError(Exception):
 def with_guard_digits(step: S, printer: TextPrinter) -> S:
     """The step, with enough digits in each calculation to give the result printed after it."""
     if isinstance(step, Equation) and step.relation == "=":
-        *sides, result = step.sides
+        *sides, result = _without_repeat(step.sides, TextPrinter(printer.style))
         guarded = (_guarded(side, result, printer) for side in sides)
         return cast(S, step._replace(sides=(*guarded, result)))
     if isinstance(step, Grid) and step.rows:
@@ -38,6 +38,14 @@ def with_guard_digits(step: S, printer: TextPrinter) -> S:
             rows = [*zip(*(cast(CompoundTerm, column).terms for column in sums)), rows[-1]]
         return cast(S, step._replace(rows=tuple(rows)))
     return step
+
+
+def _without_repeat(sides: tuple[Term, ...], plain: TextPrinter) -> tuple[Term, ...]:
+    """The sides, less a calculation that reads just as the closed form after it does."""
+    if len(sides) > 2 and isinstance(sides[-1], Symbolic) and isinstance(sides[-2], CompoundTerm):
+        if len({plain.term(side).replace(" ", "") for side in sides[-2:]}) == 1:
+            return (*sides[:-2], sides[-1])
+    return sides
 
 
 def _guarded(side: Term, result: Term, printer: TextPrinter) -> Term:
