@@ -22,7 +22,9 @@ def is_analytic(sides, model):
     """Whether an equation needs floats: it is of analysis, or is a formula in some variable."""
     free = (re.findall(r"[A-Za-z_]\w*(?![\w(])", without_queries(side)) for side in sides[1:])
     has_variables = any(name in model.variables for names in free for name in names)
-    return has_variables or any(map(ANALYTIC.search, sides))
+    priors = re.findall(r"param (\w+) ~", model.text)
+    has_bare_prior = any(re.search(rf"\| (.*, )?{p}[,)]", s) for p in priors for s in sides)
+    return has_variables or has_bare_prior or any(map(ANALYTIC.search, sides))
 
 
 def holds(judge, left, right, relation="="):
@@ -51,8 +53,8 @@ def sections(steps):
 
 
 def checked_algebra(judge, steps):
-    """The equations of `solve` hold at each root, and only there."""
-    name = steps[0]["heading"].removeprefix("Solving for ").partition(",")[0]
+    """How many equations for a parameter were found to hold at the values that they lead to."""
+    name = steps[0]["heading"].partition(",")[0].split()[-1]
     equations = [step["equation"] for step in steps if "equation" in step]
     roots = [number_of(sides[1], judge, {}) for sides in equations[1:] if sides[0] == name]
     others = [equations[0], *(sides for sides in equations[1:] if sides[0] != name)]
@@ -109,7 +111,7 @@ def checked_equations(model, query, judge=None):
     is_plain = "do(" not in query and "has no prior" not in str(record)
     steps = []
     for section in sections(record.get("working", [])):
-        if section[0].get("heading", "").startswith("Solving for"):
+        if section[0].get("heading", "").startswith(("Solving for", "The constant")):
             count += checked_algebra(judge or model, section)
         else:
             steps += section
@@ -124,7 +126,8 @@ def checked_equations(model, query, judge=None):
             ):
                 assert named.setdefault(sides[0], sides[-1]) == sides[-1], step
             if is_analytic(sides, model):
-                count += agree_in_digits(judge or model, sides, {})
+                if step.get("relation", "=") == "=":
+                    count += agree_in_digits(judge or model, sides, {})
                 continue
             for left, right in pairwise(side for side in sides if not LABELS.search(side)):
                 count += bool(holds(judge or model, left, right, step.get("relation", "=")))

@@ -62,3 +62,26 @@ def test_nothing_is_said_where_none_fits(claim):
     report = MODEL.report(f"check {claim}")
     assert report.value is False
     assert "That is" not in str(report)
+
+
+DENSITIES = exactbayes.loads("""
+variable Life ~ exponential(rate=2)
+variable Height ~ normal(mean=10, variance=4)
+variable Part ~ uniform[0, Life]
+""")
+
+
+@pytest.mark.parametrize(
+    ("claim", "advice"),
+    [
+        ("P(Life > 1) = 0.607", "a rate taken for a mean"),
+        ("E(Life) = 2", "a rate taken for a mean"),
+        ("P(Height > 12) = 0.309", "variance taken for its standard deviation"),
+        ("P(Life = 1) = 2 * exp(-2)", "That is the density there"),
+        ("P(Life > 1) = 0.865", "complement"),
+        ("P(Life > 1 | Part = 1/2) = 0.123", None),
+    ],
+)
+def test_slips_with_densities(claim, advice):
+    text = " ".join(str(DENSITIES.report(f"check {claim}")).split())
+    assert advice in text if advice else "That is" not in text

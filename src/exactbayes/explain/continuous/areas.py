@@ -11,7 +11,7 @@ from exactbayes.explain.continuous.integrals import (
     value_of_cell,
     write_laws,
 )
-from exactbayes.explain.continuous.integrands import Cell, Integrand
+from exactbayes.explain.continuous.integrands import IteratedIntegral, JointWeight
 from exactbayes.explain.continuous.laws import less, over
 from exactbayes.model.derivation import Grid, Page, words
 from exactbayes.numbers.arithmetic import Infinity, Number, divide, symbols_of, total
@@ -24,7 +24,7 @@ def by_area(page: Page, chance: Chance) -> Number:
     """Divide the size of the event's region by that of the region where the density is not 0."""
     require(1 <= len(chance.variables) <= 2 and not chance.is_density)
     require(all(variable.is_real for variable in chance.variables))
-    integrand = Integrand(chance.scenario, chance.events)
+    integrand = JointWeight(chance.scenario, chance.events)
     support = integrand.pieces(truth=None)
     heights = {piece.weight.number for piece in support}
     require(len(heights) == 1 and not symbols_of(height := heights.pop()))
@@ -56,12 +56,16 @@ def by_area(page: Page, chance: Chance) -> Number:
     return chance.conclude(page, worked, share)
 
 
-def _lengths(cells: Sequence[Cell]) -> Term:
+def _lengths(cells: Sequence[IteratedIntegral]) -> Term:
     return compound("+", *(less(cell.limits[0].high, cell.limits[0].low) for cell in cells))
 
 
 def _write_areas(
-    page: Page, chance: Chance, cells: Sequence[Cell], areas: Sequence[Number], is_complement: bool
+    page: Page,
+    chance: Chance,
+    cells: Sequence[IteratedIntegral],
+    areas: Sequence[Number],
+    is_complement: bool,
 ) -> None:
     event = chance.name._replace(given=()).parts[2]
     if is_complement:
@@ -79,7 +83,7 @@ def _write_areas(
     page.add(Grid((*headings, words("working"), words("area")), rows, 4, False))
 
 
-def _area(cell: Cell, dummies: DummyVariables) -> Term:
+def _area(cell: IteratedIntegral, dummies: DummyVariables) -> Term:
     """The area of a rectangle, a triangle or a trapezium by its formula, or else an integral."""
     (bottom, top), (left, right) = cell.limits
     require(not any(isinstance(end, Infinity) for end in (bottom, top)))

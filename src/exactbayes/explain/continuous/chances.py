@@ -53,7 +53,7 @@ class Chance:
         return self.scenario.probability(self.events) if self.answer is None else self.answer
 
     def conclude(self, page: Page, worked: Number, *sides: Term) -> Number:
-        """Write the last equation of a method that has `worked` a number out, and give its value."""
+        """Write the last line of a method that has `worked` a number out, and give its value."""
         value = worked if self.is_density else self.value
         require_equal(worked, value)
         page.equation(self.name, *sides, value, result=self.query is not None)

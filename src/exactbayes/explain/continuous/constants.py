@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from exactbayes.explain.continuous.drafts import UnsuitedError, by_first, require, require_equal
 from exactbayes.explain.continuous.integrals import write_cells
-from exactbayes.explain.continuous.integrands import Piece, Weight, cells_of
+from exactbayes.explain.continuous.integrands import Weight, WeightedRegion, cells_of
 from exactbayes.explain.continuous.laws import over
 from exactbayes.explain.continuous.scenario import Scenario
 from exactbayes.inference.engine import Engine
@@ -44,7 +44,7 @@ def _write_constant(page: Page, problem: tuple[Scenario, str, DensityTable, Key]
     values, symbols = scenario.network.values, list(map(symbol_of, table.members))
     weight = table.bind({**values, name: 1}).weight(key)
     require(symbols_of(weight) <= set(symbols))
-    pieces = [Piece(region, Weight(height, height)) for region, height in parts_in(weight)]
+    pieces = [WeightedRegion(region, Weight(height, height)) for region, height in parts_in(weight)]
     page.heading(words("The constant {name}", name=Identifier(name)))
     page.say(
         "The density of {variables} must total 1, so {name} is 1 over the total without it.",

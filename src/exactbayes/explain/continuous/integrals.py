@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import cmp_to_key, partial
+from functools import cache, cmp_to_key, partial
 
 from exactbayes.base.errors import Error
 from exactbayes.explain.continuous.chances import Chance
 from exactbayes.explain.continuous.drafts import UnsuitedError, require
-from exactbayes.explain.continuous.integrands import Cell, Integrand, with_values
+from exactbayes.explain.continuous.integrands import IteratedIntegral, JointWeight, with_values
 from exactbayes.explain.continuous.laws import less, times
 from exactbayes.explain.continuous.scenario import Scenario, unbranched
 from exactbayes.inference.integration.integrals import DivergenceError, integral
@@ -58,8 +58,7 @@ class DummyVariables:
             self._names[symbol] = symbol.name if lower in taken else lower
             taken.add(lower)
         self._values = {
-            symbol: number_of(VariableSymbol(name, symbol.is_whole))
-            for symbol, name in self._names.items()
+            symbol: _dummy(name, symbol.is_whole) for symbol, name in self._names.items()
         }
 
     def name(self, symbol: VariableSymbol) -> Term:
@@ -74,11 +73,17 @@ class DummyVariables:
             operator, (self.shown(body), self.name(symbol), *map(self.shown, limits))
         )
 
-    def iterated(self, body: Term, cell: Cell, start: int = 0) -> Term:
+    def iterated(self, body: Term, cell: IteratedIntegral, start: int = 0) -> Term:
         """The integrals and sums of a cell, without the innermost `start` of them."""
         for symbol, limits in zip(cell.symbols[start:], cell.limits[start:]):
             body = self.over_range(SERIES if symbol.is_whole else INTEGRAL, body, symbol, limits)
         return self.shown(body)
+
+
+@cache
+def _dummy(name: str, is_whole: bool) -> Number:
+    """One symbol to a name, so that a line that is written twice is seen to be the same."""
+    return number_of(VariableSymbol(name, is_whole))
 
 
 def _with_powers(number: Number) -> Term:
@@ -100,7 +105,7 @@ def _with_powers(number: Number) -> Term:
 
 def by_integral(page: Page, chance: Chance) -> Number:
     """Integrate the joint density over the event, or over its complement if that is plainer."""
-    integrand = Integrand(chance.scenario, chance.events)
+    integrand = JointWeight(chance.scenario, chance.events)
     cells, is_complement = plainer_side(integrand)
     page.heading(heading_of(integrand.symbols))
     if not chance.is_part:
@@ -114,7 +119,7 @@ def by_integral(page: Page, chance: Chance) -> Number:
     return chance.conclude(page, 1 - value, *(less(1, side) for side in sides))
 
 
-def plainer_side(integrand: Integrand) -> tuple[list[Cell], bool]:
+def plainer_side(integrand: JointWeight) -> tuple[list[IteratedIntegral], bool]:
     """The cells of the events, or of their complement if those are fewer; and whether they are."""
     choices = []
     for truth in (True, False):
@@ -140,7 +145,9 @@ def write_laws(page: Page, scenario: Scenario, variables: Iterable[Variable]) ->
             page.add(law.statement(variable.term))
 
 
-def write_cells(page: Page, scenario: Scenario, cells: Sequence[Cell]) -> tuple[Number, list[Term]]:
+def write_cells(
+    page: Page, scenario: Scenario, cells: Sequence[IteratedIntegral]
+) -> tuple[Number, list[Term]]:
     """The total of some cells, and the sides that lead to it. Several get a line each."""
     if not cells:
         return 0, []
@@ -157,7 +164,7 @@ def write_cells(page: Page, scenario: Scenario, cells: Sequence[Cell]) -> tuple[
     return total(values), [compound("+", *values)]
 
 
-def in_order(cells: Sequence[Cell]) -> list[Cell]:
+def in_order(cells: Sequence[IteratedIntegral]) -> list[IteratedIntegral]:
     """Some cells from left to right, by the lower limit of the outermost variable."""
     starts = [cell.limits[-1].low if cell.limits else 0 for cell in cells]
     if any(map(is_formula, starts)):
@@ -166,7 +173,7 @@ def in_order(cells: Sequence[Cell]) -> list[Cell]:
     return [cell for _, cell in sorted(zip(starts, cells), key=lambda pair: rank(pair[0]))]
 
 
-def value_of_cell(cell: Cell, number: Number | None = None) -> Number:
+def value_of_cell(cell: IteratedIntegral, number: Number | None = None) -> Number:
     """The integral of a cell's integrand, or of another `number`, by the engine's integrator."""
     region: Region | None = Region().over(*cell.symbols)
     for symbol, limits in zip(cell.symbols, cell.limits):
@@ -185,7 +192,7 @@ def _within(region: Region, symbol: VariableSymbol, limits: Limits) -> Region | 
     return region.where(*((side * (value - end), edge) for end, side in ends))
 
 
-def _sides(cell: Cell, dummies: DummyVariables) -> list[Term]:
+def _sides(cell: IteratedIntegral, dummies: DummyVariables) -> list[Term]:
     """A cell's iterated integral, then with each inner one done, then the last antiderivative."""
     sides, function = [dummies.iterated(cell.weight.term, cell)], cell.weight.number
     with suppress(UnsuitedError, DivergenceError, Error):

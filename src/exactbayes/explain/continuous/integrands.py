@@ -50,14 +50,14 @@ class Weight(NamedTuple):
     number: Number
 
 
-class Piece(NamedTuple):
+class WeightedRegion(NamedTuple):
     """An integrand on one region."""
 
     region: Region
     weight: Weight
 
 
-class Cell(NamedTuple):
+class IteratedIntegral(NamedTuple):
     """An integrand, with the limits of each variable from the innermost out.
 
     `regions` holds, for each variable, the region of the outer ones on which it has those limits.
@@ -69,7 +69,7 @@ class Cell(NamedTuple):
     regions: tuple[Region, ...]
 
 
-class Integrand:
+class JointWeight:
     """The joint density of some `events` and the variables that they rest on, times a function.
 
     A measured variable is not integrated: its value is put in. `symbols` are those that are left.
@@ -106,7 +106,9 @@ class Integrand:
         self._stretch *= sign(slope) * slope
         return Fixing(reals[-1], root_of(difference, reals[-1].symbol))
 
-    def pieces(self, function: Function = lambda _: 1, truth: bool | None = True) -> list[Piece]:
+    def pieces(
+        self, function: Function = lambda _: 1, truth: bool | None = True
+    ) -> list[WeightedRegion]:
         """The integrand where the events hold, or where they fail, or with None everywhere."""
         require(truth or self._scenario == self._supposed)
         added: dict[tuple[Region, tuple[Weight, ...]], list[list[Weight]]] = {}
@@ -129,7 +131,9 @@ class Integrand:
                     )
         stretch = Weight(divide(1, self._stretch), divide(1, self._stretch))
         pieces = [
-            Piece(region, _product([_sum(list(map(_product, cases))), *densities, stretch]))
+            WeightedRegion(
+                region, _product([_sum(list(map(_product, cases))), *densities, stretch])
+            )
             for (region, densities), cases in added.items()
         ]
         for region, weight in pieces:
@@ -150,12 +154,12 @@ class Integrand:
             require(len(found) <= _MOST_CASES)
         return found
 
-    def _pieces_of(self, scenario: Scenario, variable: Variable) -> list[Piece]:
+    def _pieces_of(self, scenario: Scenario, variable: Variable) -> list[WeightedRegion]:
         """A variable's density, or its probability, in a case that fixes its finite parents."""
         table, term = scenario.table(variable), None
         if isinstance(table, JointMember):
             require(not self._supposed.is_fixed(table.first))
-            return [Piece(EVERYWHERE, Weight(1, 1))]
+            return [WeightedRegion(EVERYWHERE, Weight(1, 1))]
         if isinstance(table, DensityTable):
             if law := scenario.posteriors.get(variable):
                 number = Law(*law).weight([symbol_of(variable)], {})
@@ -182,20 +186,26 @@ class Integrand:
             None if term is None else with_values(term, lambda n: substituted(n, scenario.known))
         )
         return [
-            Piece(region, Weight(height if shown is None else shown, height))
+            WeightedRegion(region, Weight(height if shown is None else shown, height))
             for region, height in parts
         ]
 
-    def cells(self, function: Function = lambda _: 1, truth: bool | None = True) -> list[Cell]:
+    def cells(
+        self, function: Function = lambda _: 1, truth: bool | None = True
+    ) -> list[IteratedIntegral]:
         """The `pieces` as iterated integrals."""
         return cells_of(self.pieces(function, truth), self.symbols)
 
 
-def cells_of(pieces: Sequence[Piece], symbols: Sequence[VariableSymbol]) -> list[Cell]:
+def cells_of(
+    pieces: Sequence[WeightedRegion], symbols: Sequence[VariableSymbol]
+) -> list[IteratedIntegral]:
     """The pieces as iterated integrals, in the order that takes the fewest."""
     choices = []
     for order in permutations(reversed(symbols)):
-        each = (_cells(region, Cell(weight, (), (), ()), order) for region, weight in pieces)
+        each = (
+            _cells(region, IteratedIntegral(weight, (), (), ()), order) for region, weight in pieces
+        )
         try:
             cells = list(islice((cell for cells in each for cell in cells), MOST_PIECES + 1))
         except NoClosedFormError:
@@ -206,7 +216,9 @@ def cells_of(pieces: Sequence[Piece], symbols: Sequence[VariableSymbol]) -> list
     return min(choices, key=len)
 
 
-def _cells(region: Region, inner: Cell, order: Sequence[VariableSymbol]) -> Iterator[Cell]:
+def _cells(
+    region: Region, inner: IteratedIntegral, order: Sequence[VariableSymbol]
+) -> Iterator[IteratedIntegral]:
     if not order:
         yield inner
         return
@@ -218,7 +230,9 @@ def _cells(region: Region, inner: Cell, order: Sequence[VariableSymbol]) -> Iter
             continue
         symbols, every = (*inner.symbols, order[0]), (*inner.limits, limits)
         yield from _cells(
-            where, Cell(inner.weight, symbols, every, (*inner.regions, where)), order[1:]
+            where,
+            IteratedIntegral(inner.weight, symbols, every, (*inner.regions, where)),
+            order[1:],
         )
 
 

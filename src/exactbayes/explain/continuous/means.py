@@ -7,7 +7,7 @@ from functools import cached_property
 from exactbayes.explain.continuous.chances import Chance
 from exactbayes.explain.continuous.drafts import UnsuitedError, by_first, require, require_equal
 from exactbayes.explain.continuous.integrals import write_cells, write_laws
-from exactbayes.explain.continuous.integrands import Function, Integrand
+from exactbayes.explain.continuous.integrands import Function, JointWeight
 from exactbayes.explain.continuous.laws import NamedLaw, over, squared, times, value_of_term
 from exactbayes.explain.continuous.memory import write_fresh_start
 from exactbayes.explain.continuous.normals import (
@@ -24,7 +24,7 @@ from exactbayes.model.densities.symbols import symbol_of, value_of
 from exactbayes.model.derivation import Page
 from exactbayes.model.network.conditionals import DefinedTable
 from exactbayes.model.network.variable import Variable
-from exactbayes.numbers.arithmetic import Number, divide, symbols_of, total
+from exactbayes.numbers.arithmetic import Number, Symbolic, divide, symbols_of, total
 from exactbayes.numbers.terms import CompoundTerm, FunctionTerm, Part, Term, compound
 
 _MOST_CASES = 12
@@ -76,7 +76,7 @@ class Average:
         return law
 
     def conclude(self, page: Page, worked: Number, *sides: Term, function: str = "E") -> Number:
-        """Write the last equation of a method that has `worked` a number out, and give its value."""
+        """Write the last line of a method that has `worked` a number out, and give its value."""
         value = worked if self.answer is None else self.answer
         require_equal(worked, value)
         page.equation(self.name(function), *sides, value, result=self.is_result)
@@ -210,6 +210,7 @@ def by_case(page: Page, average: Average) -> list[tuple[Number, Average]]:
         if weight != 0:
             case = scenario.supposing([condition])
             case, rest = case.separated(Conditions(conditions), average.named)
+            require(not (rest and isinstance(weight, Symbolic)))
             part = replace(average, scenario=case, conditions=rest, answer=None, is_result=False)
             cases.append((weight, part))
     return cases
@@ -225,7 +226,7 @@ def _by_cases(page: Page, average: Average) -> Number:
 
 def _by_integral(page: Page, average: Average) -> Number:
     scenario, conditions = average.scenario, average.conditions
-    integrand = Integrand(scenario, conditions, average.named)
+    integrand = JointWeight(scenario, conditions, average.named)
     cells = integrand.cells(average.function)
     write_laws(page, scenario, [*average.named, *scenario.mentioned(conditions)])
     if not conditions:

@@ -50,7 +50,7 @@ class ContinuousMoments:
         )
 
     def write_givens(self, page: Page) -> None:
-        """Write the conjugate update, the Beta priors or the named distribution, if there is one."""
+        """Write any conjugate update, Beta priors or named distribution."""
         with suppress(UnsuitedError):
             by_first(page, [self._write_update, self._write_law], None, self._in_row)
 

@@ -82,7 +82,7 @@ def require_normal(scenario: Scenario, variables: Sequence[Variable]) -> None:
 
 
 def by_standardising(page: Page, chance: Chance, measured: Sequence[Condition] = ()) -> Number:
-    """Write the event as ranges of one normal quantity, in Φ. Other quantities may be `measured`."""
+    """Write the event as ranges of one normal quantity, in Φ. Others may be `measured`."""
     scenario = chance.scenario
     require(chance.variables and not chance.is_density)
     require_normal(scenario, scenario.random(scenario.mentioned([*chance.events, *measured])))
@@ -304,8 +304,8 @@ def write_given_measurements(
         formulas["Var"].append(less(prior_variance, over(squared(covariance), spread)))
         require_equal(value_of_term(formulas["E"][0]), mean)
         page.say(
-            "Given {measurement}, {quantity} is still normal. Its mean moves by the covariance over "
-            "the variance of {reading}, times how far {reading} is from its own mean.",
+            "Given {measurement}, {quantity} is still normal. Its mean moves by the covariance "
+            "over the variance of {reading}, times how far {reading} is from its own mean.",
             measurement=terms[0],
             quantity=quantity.term,
             reading=reading.term,

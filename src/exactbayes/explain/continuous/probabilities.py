@@ -39,7 +39,7 @@ _MOST_STATES = 6
 
 
 class _Question(NamedTuple):
-    """The `chances` that a problem asks for, and the `conditions` that their scenario leaves over."""
+    """The `chances` that a problem asks for, and the `conditions` outside their scenario."""
 
     problem: ProbabilityProblem
     chances: Sequence[Chance]

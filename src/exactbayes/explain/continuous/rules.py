@@ -130,13 +130,13 @@ def cases_of(scenario: Scenario, variables: Sequence[Variable]) -> list[TableEnt
 def _by_total_probability(page: Page, chance: Chance) -> Number:
     scenario, entries = chance.scenario, cases_of(chance.scenario, chance.variables)
     variable = entries[0].table.variable
-    own = [event for event in chance.events if scenario.mentioned([event]) == [variable]]
+    on_variable = [event for event in chance.events if scenario.mentioned([event]) == [variable]]
     rest = [event for event in chance.events if scenario.mentioned([event]) != [variable]]
     cases = [
         (entry, case)
         for entry in entries
         if (case := scenario.supposing([scenario.state_condition(variable, entry.state)])).holds(
-            own
+            on_variable
         )
     ]
     require(rest and 0 < len(cases) <= _MOST_CASES)

@@ -267,7 +267,7 @@ class Scenario:
         return None if not law or any(map(symbols_of, law.arguments.values())) else law
 
     def value(self, expression: Expression) -> Any:
-        """An expression in the symbols of the random variables. It may compare, under `branches`."""
+        """An expression in the random variables. It may compare, under `branches`."""
         return evaluate(
             expression,
             self._leaf,
@@ -319,7 +319,7 @@ class Scenario:
         return Posterior(self.engine, (), (), self.given.evidence, event).probability((), ())
 
     def mean(self, number: Number, also: Sequence[Condition] = ()) -> Number:
-        """The engine's mean of a function of the numeric variables, `also` under more conditions."""
+        """The engine's mean of a function of numeric variables, `also` under more conditions."""
         evidence = self.given.evidence.joined(Conditions(also).evidence)
         targets = Evidence(dict.fromkeys(owners_of(symbols_of(number)), frozenset()))
         inferred = Posterior(self.engine, (), (), evidence, definitions=targets)

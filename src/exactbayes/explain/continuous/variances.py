@@ -17,7 +17,7 @@ from exactbayes.explain.continuous.means import (
 from exactbayes.explain.continuous.memory import write_fresh_start
 from exactbayes.explain.continuous.normals import write_given_measurements, write_moments
 from exactbayes.model.derivation import Page, words
-from exactbayes.numbers.arithmetic import Number, symbols_of, total
+from exactbayes.numbers.arithmetic import Number, Symbolic, symbols_of, total
 from exactbayes.numbers.terms import FunctionTerm, compound, phrase
 
 
@@ -93,6 +93,7 @@ def _by_cases(page: Page, average: Average) -> Number:
         (weight, write_mean(page, case), _write_part(page, case))
         for weight, case in by_case(page, average)
     ]
+    require(not (average.conditions and any(isinstance(case[0], Symbolic) for case in cases)))
     centre = total(weight * mean for weight, mean, _ in cases)
     page.sum(average.name(), [compound("*", weight, mean) for weight, mean, _ in cases], centre)
     within = compound("+", *(compound("*", weight, variance) for weight, _, variance in cases))

@@ -42,9 +42,10 @@ def with_guard_digits(step: S, printer: TextPrinter) -> S:
 
 def _without_repeat(sides: tuple[Term, ...], plain: TextPrinter) -> tuple[Term, ...]:
     """The sides, less a calculation that reads just as the closed form after it does."""
-    if len(sides) > 2 and isinstance(sides[-1], Symbolic) and isinstance(sides[-2], CompoundTerm):
-        if len({plain.term(side).replace(" ", "") for side in sides[-2:]}) == 1:
-            return (*sides[:-2], sides[-1])
+    match sides:
+        case (first, *middle, CompoundTerm() as last, Symbolic() as result):
+            if plain.term(last).replace(" ", "") == plain.term(result).replace(" ", ""):
+                return first, *middle, result
     return sides
 
 
