@@ -2,9 +2,8 @@
 
 import ast
 import math
-import operator
 import re
-from fractions import Fraction
+from functools import partial
 
 import sympy
 from scipy import integrate, special, stats
@@ -15,13 +14,28 @@ QUERY = re.compile(r"(?<![\w])(P|E|Var|Cov|sd|corr|LR|odds|density)\(")
 # A formula in a variable or a parameter is tried at this value.
 ANYWHERE = 0.375
 LAST_TERM = 160
-OPERATORS = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.Div: operator.truediv,
-    ast.Pow: operator.pow,
-}
+# More integrals than this would take too long.
+DEEPEST = 2
+OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**"}
+
+
+def far_out(function, point):
+    """A function's value, which is negligible wherever one of its factors overflows."""
+    try:
+        number = function(float(point))
+    except OverflowError:
+        return 0.0
+    return number if math.isfinite(number) else 0.0
+
+
+def integral(function, low, high):
+    return integrate.quad(partial(far_out, function), low, high, epsabs=1e-10, limit=100)[0]
+
+
+def series(function, low, high):
+    return sum(far_out(function, k) for k in range(int(low), int(min(high, LAST_TERM)) + 1))
+
+
 FUNCTIONS = {
     **{name: getattr(math, name) for name in ("exp", "log", "sqrt", "erf", "erfc", "gamma")},
     "factorial": lambda n: math.gamma(n + 1),
@@ -29,6 +43,8 @@ FUNCTIONS = {
     "erfinv": special.erfinv,
     "B": special.beta,
     "Φ": stats.norm.cdf,
+    "Integral": integral,
+    "Sum": series,
     "min": min,
     "max": max,
 }
@@ -74,41 +90,40 @@ def number_of(side, judge, point):
             found = found.subs({s: point.get(s.name, ANYWHERE) for s in found.free_symbols})
         return "oo" if found == math.inf else repr(float(found))
 
-    if "…" in side:
+    if "…" in side or side.count("Integral(") > DEEPEST:
         return None
     try:
         text = with_queries(side, answer).replace("^", "**").replace("×", "*")
-        return value(ast.parse(text, mode="eval").body, point)
+        code = source(ast.parse(text, mode="eval").body)
     except (NoValueError, SyntaxError):
         return None
+    names = dict.fromkeys(re.findall(r"v_\w+", code), ANYWHERE)
+    names |= {variable(name): number for name, number in point.items()}
+    return float(eval(code, {**FUNCTIONS, **names, "oo": math.inf, "pi": math.pi}))
 
 
-def value(node, point):
+def source(node):
+    """Python for a side, in which each integrand is a function of its variable."""
     match node:
         case ast.Constant(number):
-            return float(Fraction(str(number)))
+            return repr(float(number))
         case ast.Name("oo" | "pi" as name):
-            return math.inf if name == "oo" else math.pi
+            return name
         case ast.Name() | ast.Subscript():
-            return point.get(ast.unparse(node), ANYWHERE)
+            return variable(ast.unparse(node))
         case ast.UnaryOp(ast.USub(), operand):
-            return -value(operand, point)
+            return f"(-{source(operand)})"
         case ast.BinOp(left, sign, right):
-            return OPERATORS[type(sign)](value(left, point), value(right, point))
-        case ast.Call(ast.Name("Integral" | "Sum" as name), [body, ast.Tuple([x, *ends])]):
-            low, high = (value(end, point) for end in ends)
-
-            def function(at):
-                return value(body, {**point, ast.unparse(x): at})
-
-            if name == "Sum":
-                return sum(
-                    map(function, map(float, range(int(low), int(min(high, LAST_TERM)) + 1)))
-                )
-            return integrate.quad(function, low, high, epsabs=1e-10, limit=100)[0]
+            return f"({source(left)} {OPERATORS[type(sign)]} {source(right)})"
+        case ast.Call(ast.Name("Integral" | "Sum" as name), [body, ast.Tuple([x, low, high])]):
+            return f"{name}(lambda {source(x)}: {source(body)}, {source(low)}, {source(high)})"
         case ast.Call(ast.Name("Limit"), [body, x, end, ast.Constant(side)]):
-            near = min(max(value(end, point), -1e9), 1e9) + (1e-14 if side == "+" else -1e-14)
-            return value(body, {**point, ast.unparse(x): near})
+            near = f"min(max({source(end)}, -1e9), 1e9) {side} 1e-14"
+            return f"(lambda {source(x)}: {source(body)})({near})"
         case ast.Call(ast.Name(name), arguments) if name in FUNCTIONS:
-            return float(FUNCTIONS[name](*(value(argument, point) for argument in arguments)))
+            return f"{name}({', '.join(map(source, arguments))})"
     raise NoValueError
+
+
+def variable(name):
+    return "v_" + re.sub(r"\W", "_", name)

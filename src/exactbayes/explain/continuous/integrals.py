@@ -120,15 +120,20 @@ def by_integral(page: Page, chance: Chance) -> Number:
 
 
 def plainer_side(integrand: JointWeight) -> tuple[list[IteratedIntegral], bool]:
-    """The cells of the events, or of their complement if those are fewer; and whether they are."""
+    """The cells of the events, or of their complement if those are plainer; and which they are."""
+
+    def effort(choice: tuple[list[IteratedIntegral], bool]) -> tuple[int, int]:
+        ranges = (pair for cell in choice[0] for pair in zip(cell.symbols, cell.limits))
+        return len(choice[0]), sum(s.is_whole and high is INFINITY for s, (_, high) in ranges)
+
     choices = []
     for truth in (True, False):
         with suppress(UnsuitedError):
             choices.append((integrand.cells(truth=truth), not truth))
-        if choices and len(choices[0][0]) <= 1:
+        if choices and effort(choices[0]) <= (1, 0):
             break
     require(choices)
-    return min(choices, key=lambda choice: len(choice[0]))
+    return min(choices, key=effort)
 
 
 def heading_of(symbols: Sequence[VariableSymbol]) -> str:

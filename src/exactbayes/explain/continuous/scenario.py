@@ -95,7 +95,8 @@ class Scenario:
         self, subjects: Iterable[Part], function: str = "P", also: Iterable[Part] = ()
     ) -> FunctionTerm:
         """The term for a query under these conditions, and `also` some more."""
-        return probability(all_of(subjects), all_of([*also, *self.given.clause_terms]), function)
+        shown = subjects if function == "Cov" else all_of(subjects)
+        return probability(shown, all_of([*also, *self.given.clause_terms]), function)
 
     def fixing(self, fixings: Iterable[Fixing]) -> "Scenario":
         """This scenario with more variables fixed, and the same conditions."""
