@@ -87,6 +87,8 @@ def number_of(side, judge, point):
         if isinstance(found, exactbayes.Table):
             raise NoValueError
         if isinstance(found, sympy.Basic):
+            if found.has(sympy.Integral):
+                raise NoValueError  # SymPy takes long over it.
             found = found.subs({s: point.get(s.name, ANYWHERE) for s in found.free_symbols})
         return "oo" if found == math.inf else repr(float(found))
 

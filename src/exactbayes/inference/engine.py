@@ -70,7 +70,7 @@ class Engine:
         """Like `relevant`, where a weight's symbols lead to more tables, priors among them."""
         network = self.network
         tables = {**network.conditionals, **{t.variable: t for t in network.priors.values()}}
-        for variable in (*evidence.forced, *evidence.known):
+        for variable in {*evidence.forced, *evidence.known}:
             del tables[variable]
 
         def causes(variable: Variable) -> list[Variable]:

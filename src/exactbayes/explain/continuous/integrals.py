@@ -124,7 +124,7 @@ def plainer_side(integrand: JointWeight) -> tuple[list[IteratedIntegral], bool]:
 
     def effort(choice: tuple[list[IteratedIntegral], bool]) -> tuple[int, int]:
         ranges = (pair for cell in choice[0] for pair in zip(cell.symbols, cell.limits))
-        return len(choice[0]), sum(s.is_whole and high is INFINITY for s, (_, high) in ranges)
+        return len(choice[0]), any(s.is_whole and high is INFINITY for s, (_, high) in ranges)
 
     choices = []
     for truth in (True, False):

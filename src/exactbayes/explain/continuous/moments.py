@@ -51,8 +51,9 @@ class ContinuousMoments:
 
     def write_givens(self, page: Page) -> None:
         """Write any conjugate update, Beta priors or named distribution."""
+        methods: list[Callable[[Page, None], None]] = [self._write_update, self._write_law]
         with suppress(UnsuitedError):
-            by_first(page, [self._write_update, self._write_law], None, self._in_row)
+            by_first(page, methods, None, self._in_row)
 
     def _write_update(self, page: Page, _: None) -> None:
         require(self._conditions)

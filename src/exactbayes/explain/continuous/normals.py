@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from exactbayes.explain.continuous.chances import Chance
 from exactbayes.explain.continuous.drafts import UnsuitedError, require, require_equal
@@ -165,7 +165,7 @@ def _difference(scenario: Scenario, left: Expression, right: Expression) -> Line
         return LinearQuantity(phrase(first.term, " - ", second.term), first.number - second.number)
     bracketed = phrase(first.term, " - ", "(", second.term, ")")
     difference = LinearQuantity(bracketed, first.number - second.number)
-    slopes = difference.slopes
+    slopes: dict[VariableSymbol, Any] = difference.slopes
     if len(slopes) > _MOST_LINKED or any(isinstance(s, Symbolic) for s in slopes.values()):
         return difference
     parts: list[Part] = []

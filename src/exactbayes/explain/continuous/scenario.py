@@ -358,7 +358,7 @@ def unbranched(compute: Callable[[], T], within: Region = EVERYWHERE) -> T:
 
 def line_of(number: Number, symbol: VariableSymbol) -> tuple[Number, Number]:
     """The intercept and the constant slope of a number that is linear in a variable."""
-    coefficients = coefficients_of(number, symbol) or ()
+    coefficients = coefficients_of(number, symbol) or []
     require(len(coefficients) == 2 and not symbols_of(coefficients[1]))
     return coefficients[0], coefficients[1]
 

@@ -50,5 +50,5 @@ def write_posterior(
     from exactbayes.explain.methods import write_probability
     from exactbayes.explain.problem import ProbabilityProblem, TargetEvent
 
-    wanted = [TargetEvent(*event, each) for event, each in zip_longest(events, stated)]
+    wanted = [TargetEvent(terms, keys, each) for (terms, keys), each in zip_longest(events, stated)]
     write_probability(page, ProbabilityProblem(inferred, given, row, wanted))

@@ -67,7 +67,7 @@ def working_of_solution(solved: SolvedComparison) -> list[Step]:
 def _tables(solved: SolvedComparison, answers: QueryEvaluator) -> list[AnswerTable]:
     """The value of each side, or nothing if the query is not one comparison."""
     sides = sides_of(solved.query.body.expression)
-    return [answers.table(side) for side in sides[::2]] if sides else []  # type: ignore[arg-type]
+    return [answers.table(side) for side in sides[::2]] if sides else []
 
 
 def _pieces_with_ends(solved: SolvedComparison, has_decimals: bool) -> Iterator[Piece[_Sides]]:
