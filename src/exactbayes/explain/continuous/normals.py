@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from exactbayes.explain.continuous.chances import Chance
 from exactbayes.explain.continuous.drafts import UnsuitedError, require, require_equal
@@ -82,7 +82,7 @@ def require_normal(scenario: Scenario, variables: Sequence[Variable]) -> None:
 
 
 def by_standardising(page: Page, chance: Chance, measured: Sequence[Condition] = ()) -> Number:
-    """Write the event as ranges of one normal quantity, in Φ. Other quantities may be `measured`."""
+    """Write the event as ranges of one normal quantity, in Φ. Others may be `measured`."""
     scenario = chance.scenario
     require(chance.variables and not chance.is_density)
     require_normal(scenario, scenario.random(scenario.mentioned([*chance.events, *measured])))
@@ -165,7 +165,7 @@ def _difference(scenario: Scenario, left: Expression, right: Expression) -> Line
         return LinearQuantity(phrase(first.term, " - ", second.term), first.number - second.number)
     bracketed = phrase(first.term, " - ", "(", second.term, ")")
     difference = LinearQuantity(bracketed, first.number - second.number)
-    slopes = difference.slopes
+    slopes: dict[VariableSymbol, Any] = difference.slopes
     if len(slopes) > _MOST_LINKED or any(isinstance(s, Symbolic) for s in slopes.values()):
         return difference
     parts: list[Part] = []
@@ -304,8 +304,8 @@ def write_given_measurements(
         formulas["Var"].append(less(prior_variance, over(squared(covariance), spread)))
         require_equal(value_of_term(formulas["E"][0]), mean)
         page.say(
-            "Given {measurement}, {quantity} is still normal. Its mean moves by the covariance over "
-            "the variance of {reading}, times how far {reading} is from its own mean.",
+            "Given {measurement}, {quantity} is still normal. Its mean moves by the covariance "
+            "over the variance of {reading}, times how far {reading} is from its own mean.",
             measurement=terms[0],
             quantity=quantity.term,
             reading=reading.term,
