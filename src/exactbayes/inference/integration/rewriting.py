@@ -105,20 +105,21 @@ def by_offsets(part: Part, symbols: Sequence[VariableSymbol]) -> Iterator[Part]:
     raise NoClosedFormError
 
 
-def with_products_bounded(part: Part, symbols: Sequence[VariableSymbol]) -> Iterator[Part]:
-    """The same part, cut so that a bound on a product of counts gives each count an upper end.
+def with_counts_bounded(part: Part, symbols: Sequence[VariableSymbol]) -> Iterator[Part]:
+    """The same part, cut so that a bound on a sum or product of counts gives each an upper end.
 
     Once no count can be 0, none exceeds a sum of their products whose coefficients are positive.
     """
     region, weight = part
     for slab in region.slabs:
         counts = sorted(symbols_of(slab.direction), key=lambda symbol: symbol.serial)
-        if linear_part(slab.direction) or not is_whole(slab.direction) or set(counts) - {*symbols}:
+        is_linear = linear_part(slab.direction) is not None
+        if (is_linear and not slab.high) or not is_whole(slab.direction) or {*counts} - {*symbols}:
             continue
         lows = [_least_value(region, count) for count in counts]
         if any(sign(c) < 0 for c in terms_of(slab.direction).values()) or min(lows) < 0:
             continue
-        if 0 in lows:
+        if 0 in lows and not is_linear:
             count = counts[lows.index(0)]
             yield from parts_at(part, count, 0)
             cuts = [(region.where((number_of(count), Edge.OPEN)), weight)]
@@ -127,6 +128,8 @@ def with_products_bounded(part: Part, symbols: Sequence[VariableSymbol]) -> Iter
             if bounded == region:
                 continue
             cuts = [(bounded, weight)]
+        elif len(counts) < len(symbols):
+            continue  # The part that is taken away might diverge in another variable.
         else:
             # All of it, less the finite part that is below the bound.
             [(function, _)] = slab.sides()

@@ -21,7 +21,7 @@ from exactbayes.inference.integration.rewriting import (
     from_zero,
     oblique_sums,
     sheared,
-    with_products_bounded,
+    with_counts_bounded,
 )
 from exactbayes.inference.integration.series import series
 from exactbayes.inference.integration.substitution import by_tie, parts_at, split_off, ties_on
@@ -158,7 +158,7 @@ def _changes_of_variable(part: Part, symbols: Sequence[VariableSymbol]) -> Itera
     yield partial(sheared, part, symbols)
     for direction, symbol, slope in oblique_sums(part, symbols):
         yield partial(_across, part, symbols, direction, symbol, slope)
-    for rewrite in (by_offsets, by_remainders, with_products_bounded):
+    for rewrite in (by_offsets, by_remainders, with_counts_bounded):
         yield partial(rewrite, part, symbols)
 
 

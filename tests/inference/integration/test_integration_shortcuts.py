@@ -1,0 +1,70 @@
+"""Each shortcut of the integrator gives the answer that is found without it."""
+
+import pytest
+import sympy
+
+import exactbayes
+
+MODEL = """
+variable U[1..4] ~ uniform[0, 1]
+variable T ~ exponential(rate=1)
+variable P1 ~ beta(2, 11)
+variable F[1..12] ~ bernoulli(P1)
+variable N ~ poisson(4)
+variable Seen, Kept ~ binomial(N, 1/2)
+variable Y ~ uniform[0, U[1]]
+"""
+QUERIES = [
+    "P(sum(U) < 3/2)",
+    "E(max(U) - min(U) | U[1] < U[2])",
+    "P(U[1] + U[2] < T, T < 2 * U[3])",
+    "E(P1 | sum(F) = 5, P1 < 1/2)",
+    "E(Kept | Seen = 2)",
+    "E(U[1] | Y = 1/4, U[2] > U[1])",
+]
+# What to put in place of each name, to turn a shortcut off.
+SHORTCUTS = {
+    "pruning": {"numbers.piecewise.regions.pruned": lambda slabs: slabs},
+    "joining neighbours": {
+        "numbers.piecewise.piecewise.with_neighbours_joined": list,
+        "numbers.piecewise.branching.with_neighbours_joined": list,
+    },
+    "chained sums": {"model.densities.quantities._MOST_SUMMED_AT_ONCE": 100},
+    "held powers": {
+        "numbers.symbolic.held.MOST_MULTIPLIED_OUT": 100,
+        "inference.integration.factoring.factored": list,
+    },
+    "known variables first": {"inference.integration.elimination._fixed_by": lambda factor: []},
+    "impossible states": {"inference.integration.elimination.without_impossible_states": list},
+    "counts from 0": {"inference.integration.strategy.from_zero": lambda part, count: part},
+    "remembered steps": {"inference.integration.strategy.has_formulas": lambda weight: True},
+}
+
+
+def answers():
+    model = exactbayes.loads(MODEL)
+    return list(map(model.query, QUERIES))
+
+
+@pytest.fixture(scope="module")
+def expected():
+    return answers()
+
+
+@pytest.mark.parametrize("shortcut", SHORTCUTS)
+def test_a_shortcut_changes_no_answer(shortcut, expected, monkeypatch):
+    for name, plain in SHORTCUTS[shortcut].items():
+        monkeypatch.setattr(f"exactbayes.{name}", plain)
+    for query, answer, value in zip(QUERIES, answers(), expected):
+        assert sympy.simplify(answer - value) == 0, query
+
+
+def test_observing_a_normal_feature_is_measuring_it():
+    model = exactbayes.loads("""
+class Kind ~ {a: 1/3, b: 2/3}
+feature Size
+P(Size | Kind=a) = normal(mean=1, sd=2)
+P(Size | Kind=b) = normal(mean=3, sd=1)
+""")
+    observed, measured = (model.query(f"P(Kind=a | {c})") for c in ("Size = 2", "2 * Size = 4"))
+    assert sympy.simplify(observed - measured) == 0
