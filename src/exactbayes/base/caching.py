@@ -9,7 +9,7 @@ if TYPE_CHECKING or sys.version_info >= (3, 12):
     from functools import cached_property
 else:
 
-    class cached_property:  # noqa: N801
+    class cached_property:
         """An attribute that is computed when it is first read."""
 
         def __init__(self, compute):

@@ -22,6 +22,7 @@ from exactbayes.model.core.expressions import (
 )
 from exactbayes.model.core.functions import FUNCTIONS
 from exactbayes.model.core.queries import QueryCall
+from exactbayes.model.densities.symbols import symbol_of
 from exactbayes.model.network.variable import Key, keys
 from exactbayes.numbers.arithmetic import (
     Infinity,

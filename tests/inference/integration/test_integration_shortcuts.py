@@ -19,6 +19,7 @@ QUERIES = [
     "E(max(U) - min(U) | U[1] < U[2])",
     "P(U[1] + U[2] < T, T < 2 * U[3])",
     "E(P1 | sum(F) = 5, P1 < 1/2)",
+    "P(max(U) > 1/2 | min(U) <= 1/3)",
     "E(Kept | Seen = 2)",
     "E(U[1] | Y = 1/4, U[2] > U[1])",
 ]
@@ -36,6 +37,7 @@ SHORTCUTS = {
     },
     "known variables first": {"inference.integration.elimination._fixed_by": lambda factor: []},
     "impossible states": {"inference.integration.elimination.without_impossible_states": list},
+    "extremes term by term": {"model.densities.quantities._term_by_term": lambda event: event},
     "counts from 0": {"inference.integration.strategy.from_zero": lambda part, count: part},
     "remembered steps": {"inference.integration.strategy.has_formulas": lambda weight: True},
 }

@@ -25,6 +25,8 @@ variable Wait ~ exponential(rate=U + 1)
 variable G ~ gamma(shape=5/2, rate=2)
 variable G2 ~ gamma(shape=3/2, rate=2)
 variable N ~ poisson(G)
+variable Chance ~ beta(3/2, 5/2)
+variable Third ~ negative_binomial(3, Chance)
 variable Kept ~ binomial(K, 1/2)
 define Y = max(X, 0)
 define Ratio = Z / Z2
@@ -58,6 +60,7 @@ define Reading = if(C=1, 0, X)
         # These have a closed form in only one order.
         ("P(Tries > 3)", "1/4"),
         ("P(Wait > 1)", "exp(-1) - exp(-2)"),
+        ("E(Chance | Third = 7)", "9/22"),
         ("Var(N)", "15/8"),
         # Convolutions, and products of counts.
         ("E(G / (G + G2))", "5/8"),
@@ -170,6 +173,15 @@ def test_order_statistics():
     model = exactbayes.loads("variable U[1..6] ~ uniform[0, 1]")
     assert model.query("E(sum(highest(3, U)))") == Fraction(6 + 5 + 4, 7)
     assert model.query("E(sum(lowest(2, U)))") == Fraction(1 + 2, 7)
+
+
+@pytest.mark.parametrize(
+    ("event", "expected"),
+    [("max(Z) < 1", 0.8413447**10), ("max(Z) >= 0", 1 - 0.5**10), ("min(Z) > -1", 0.8413447**10)],
+)
+def test_the_extremes_of_normals(event, expected):
+    model = exactbayes.loads("variable Z[1..10] ~ normal(mean=0, sd=1)")
+    assert float(model.query(f"P({event})")) == pytest.approx(expected)
 
 
 def test_too_many_pieces_are_refused(monkeypatch):

@@ -49,9 +49,10 @@ def _has_light_tails(law: Law, values: Values) -> bool:
     for name, argument in law.arguments.items():
         is_reciprocal = (law.name, name) in _RECIPROCAL_ARGUMENTS
         for _, value in outcomes(partial(resolve, argument, values), caught=VALUE_ERRORS):
-            if not isinstance(value, Error) and symbols_of(value):
-                if is_reciprocal or not is_polynomial(value):
-                    return False
+            if isinstance(value, Error) or not symbols_of(value):
+                continue
+            if is_reciprocal or not is_polynomial(value):
+                return False
     return True
 
 

@@ -8,9 +8,10 @@ beta integral. These run under `branching`, which decides each sign that varies.
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from math import comb, lcm
-from typing import Any
+from math import ceil, comb, lcm
+from typing import Any, TypeAlias
 
+from exactbayes.base.limits import FORMULA_DEGREE
 from exactbayes.inference.integration.isolating import Limits
 from exactbayes.numbers.arithmetic import (
     INFINITY,
@@ -58,6 +59,9 @@ from exactbayes.numbers.symbolic.monomials import (
 _U = VariableSymbol("u", is_positive=True)
 _W = VariableSymbol("w")
 _LOG_U = Logarithm(number_of(_U))
+
+# The shapes a and b of u^(a - 1)·(1 - u)^(b - 1), and its coefficient.
+_BetaTerm: TypeAlias = tuple[Number, Number, Number]
 
 
 class DivergenceError(Exception):
@@ -350,7 +354,7 @@ def _between_origins(
         raise NoClosedFormError
     width = second - first
     low, high = (1 if end == second else divide(end - first, width) for end in limits)
-    values = []
+    terms: list[_BetaTerm] = []
     for monomial, coefficient in parts.items():
         a: Number = 1
         b: Number = 1
@@ -365,13 +369,29 @@ def _between_origins(
                 degree += times
             else:
                 raise NoClosedFormError
-        if sign(a) <= 0 or sign(b) <= 0:
+        for n in range(degree + 1):
+            scale = comb(degree, n) * whole_power(first, degree - n) * whole_power(width, n)
+            terms.append((a + n, b, coefficient * scale))
+    if any(not isinstance(b, Symbolic) and b <= 0 for _, b, _ in terms):
+        terms = _about_second(terms)
+    if any(sign(a) <= 0 or sign(b) <= 0 for a, b, _ in terms):
+        raise NoClosedFormError
+    return width * added(
+        factor * divide(beta_head(a, b, high) - beta_head(a, b, low), beta_constant(a, b))
+        for a, b, factor in terms
+    )
+
+
+def _about_second(terms: Iterable[_BetaTerm]) -> list[_BetaTerm]:
+    """The same terms with whole powers of u written in 1 - u, so that a pole at 1 may cancel."""
+    factors: dict[tuple[Number, Number], list[Number]] = {}
+    for a, b, factor in terms:
+        degree = 0 if isinstance(a, Symbolic) else max(ceil(a) - 1, 0)
+        if degree > FORMULA_DEGREE:
             raise NoClosedFormError
         for n in range(degree + 1):
-            share = beta_head(a + n, b, high) - beta_head(a + n, b, low)
-            scale = comb(degree, n) * whole_power(first, degree - n) * whole_power(width, n)
-            values.append(coefficient * divide(scale * share, beta_constant(a + n, b)))
-    return width * added(values)
+            factors.setdefault((a - degree, b + n), []).append((-1) ** n * comb(degree, n) * factor)
+    return [(a, b, factor) for (a, b), each in factors.items() if (factor := added(each)) != 0]
 
 
 def _powers_of_lines(

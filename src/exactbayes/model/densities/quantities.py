@@ -11,11 +11,19 @@ from itertools import chain
 from typing import Any
 
 from exactbayes.base.errors import Error
-from exactbayes.model.core.expressions import Aggregate, Expression, Operation
+from exactbayes.model.core.expressions import (
+    Aggregate,
+    Expression,
+    FlatOperation,
+    NumericVariableValue,
+    Operation,
+    parts_of,
+    variables_in,
+)
 from exactbayes.model.core.quantities import Quantities, Quantity, cases_of, union_of
 from exactbayes.model.densities.symbols import held_at, indicator
 from exactbayes.model.network.factor import Factor
-from exactbayes.model.network.folds import DISTINCT
+from exactbayes.model.network.folds import DISTINCT, MONOIDS
 from exactbayes.model.network.variable import Key, Variable, keys
 from exactbayes.numbers.arithmetic import Number, UndefinedError, symbols_of
 from exactbayes.numbers.piecewise.branching import Outcome, joined_outcomes, outcomes
@@ -52,6 +60,9 @@ class ContinuousQuantities(Quantities):
         scope, values, *_ = self._with_short_sums(self.quantity(expression))
         weights = {key: indicator(held_at(symbol, 0 + value)) for key, value in values.items()}
         self.chain.append(Factor(scope, weights))
+
+    def _evaluate(self, expression: Expression) -> Quantity:
+        return super()._evaluate(_term_by_term(expression))
 
     def _item(self, item: Expression) -> Quantity:
         return self._of_one_variable(self._evaluate(item))
@@ -161,6 +172,27 @@ class ContinuousQuantities(Quantities):
             self.chain.append(Factor((), {(): indicator(held_at(symbol, total + term))}))
             total = number_of(symbol)
         return total + constant
+
+
+def _term_by_term(expression: Expression) -> Expression:
+    """A comparison of a maximum or a minimum with a constant, as one for each term.
+
+    So the terms are integrated one by one, and never compared with each other.
+    """
+    match expression:
+        case FlatOperation(
+            Aggregate(monoid, items) as fold,
+            [Operation("<" | "<=" | ">" | ">=" as sign, [bound]) as comparison, *rest],
+            span,
+        ) if monoid in (MONOIDS["max"], MONOIDS["min"]) and not variables_in([bound]):
+            parts = (part for item in items for part in parts_of(item))
+            if any(isinstance(part, NumericVariableValue) for part in parts):
+                needs_all = (monoid == MONOIDS["max"]) == sign.startswith("<")
+                events = tuple(FlatOperation(item, (comparison,), span) for item in items)
+                joined = MONOIDS["all" if needs_all else "any"]
+                event = Aggregate(joined, events, True, span, fold.caption)
+                return FlatOperation(event, tuple(rest), span) if rest else event
+    return expression
 
 
 def _varies(quantity: Quantity) -> bool:
