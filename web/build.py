@@ -120,6 +120,9 @@ def build(site: Path) -> None:
                     shutil.copy(licence, stage / archive / package)
         for part in ("learning", "apps/cli", "apps/lsp", "apps/repl"):
             shutil.rmtree(stage / "engine/exactbayes" / part)
+        # Only a model with a density has such pictures, so they are fetched when one is wanted.
+        plots = "exactbayes/apps/pictures/plots"
+        shutil.move(stage / "engine" / plots, stage / "plots" / plots)
         grammar = stage / "engine/exactbayes/grammar"
         shutil.copytree(ROOT / "grammar", grammar, ignore=UNUSED, dirs_exist_ok=True)
         site.mkdir(parents=True, exist_ok=True)

@@ -256,5 +256,14 @@ export class Session {
     // The package escapes all that comes from the model, as it does in a sheet.
     else content.innerHTML = outcome;
     this.#showWorking(question.text, content, question.key);
+    await this.#plot(place, content);
+  }
+
+  /** Puts a query's picture, if it has one, above its working. @param {number} place @param {Element} working */
+  async #plot(place, working) {
+    if (this.#isStale) return void (this.#worked = "");
+    const outcome = await this.#call("picture", place, 2 * PATIENCE).catch((error) => error);
+    if (outcome instanceof Stopped) throw outcome;
+    if (typeof outcome === "string") working.insertAdjacentHTML("beforebegin", outcome);
   }
 }

@@ -9,13 +9,18 @@ from exactbayes.apps.cli.options import INPUT, OUTPUT, Roots, printing
 from exactbayes.apps.cli.outputs import write_output
 from exactbayes.apps.cli.printer import Printer
 from exactbayes.apps.pictures.graph import Drawing, image
-from exactbayes.base.errors import FileError, QueryError
+from exactbayes.base.errors import FileError, Note, QueryError
 from exactbayes.base.files import STDOUT
 from exactbayes.base.text import listed
-from exactbayes.language.resolve.queries import read_query, resolve_given, resolve_query
+from exactbayes.language.resolve.queries import (
+    QueryStatement,
+    read_query,
+    resolve_given,
+    resolve_query,
+)
 from exactbayes.numbers.arithmetic import Symbolic
 from exactbayes.program import Program, ask, load_program
-from exactbayes.queries.context import Context
+from exactbayes.queries.context import Context, Setting
 
 _IMAGES = ("svg", "png", "pdf")
 _GRAPHS = {".dot": "dot", ".gv": "dot", ".mmd": "mermaid"} | {f".{kind}": kind for kind in _IMAGES}
@@ -138,59 +143,69 @@ def plot(
     roots: Roots,
     max_work: int,
 ) -> None:
-    """Draw a table as bars, or a formula of one parameter as a curve with its tipping points.
+    """Draw a query: a density or a region with its event shaded, a decision rule, bars or a curve.
 
     \b
     Examples:
+      exactbayes plot examples/lab-value.nb "bayes_error(Ill | Level)" -o error.svg
       exactbayes plot examples/health.nb "P(G | S, T)" -o health.png
       exactbayes plot examples/prevalence.nb "P(Disease=yes | Test)" --for prevalence -o test.png
     """
-    from exactbayes.apps.pictures import charts, curves
+    from exactbayes.apps.pictures.plots.choosing import picture_of
+    from exactbayes.apps.pictures.plots.formats import as_file
 
     with printing(max_work) as printer:
         kind = _kind(output, chosen, {f".{kind}": kind for kind in _IMAGES})
         asked = read_query(options.as_typed(text))
         whole = printer.setting(load_program(model, encoding, roots))
-        _, network, query = next(
-            resolve_query(
-                asked, whole.network, whole.recompiler, {}, moving and options.as_typed(moving)
-            )
-        )
-        if query.candidates:
-            hint = f"tabulate one side, as with `... where {query.unknown} = k for k in 1..30`"
-            raise QueryError("a set of whole numbers has no picture", query.span, hint)
-        setting, name = whole._replace(network=network), query.unknown
-        if not name:
-            answer = ask(whole, asked._replace(explain=False))
-            formulas = (v for v in answer.table.cells.values() if isinstance(v, Symbolic))
-            free = sorted({name for formula in formulas for name in formula.names()})
-            if len(free) > 1:
-                hint = (
-                    f"choose one, as with `--for {free[0]}` and no `formula`; the others need"
-                    " values"
-                )
-                raise QueryError(
-                    f"a curve has one parameter, and this has {listed(free)}", query.span, hint
-                )
-            name = free[0] if free else None
-        if name and asked.loops:
-            raise QueryError(
-                "a curve is of one query, with no `for`",
-                query.span,
-                f"give {name} a value, or drop the `for`",
-            )
-        if name:
-            # Parameters that play no part keep their values, though `formula` freed them.
-            values = {n: v for n, v in {**network.defaults, **query.values}.items() if n != name}
-            content, notes = charts.lines(
-                query.term.text, curves.trace(setting, values, query.body.expression, name), kind
-            )
+        if not moving and (picture := picture_of(whole, asked)):
+            content, notes = as_file(picture, kind)
         else:
-            content, notes = charts.bars(answer, kind)
+            content, notes = _chart(whole, asked, moving, kind)
         write_output(output, content, force)
         printer.note(
-            *network.notes,
+            *whole.network.notes,
             *notes,
             *options.unheeded_format(output, chosen, kind),
             *options.wrote(output),
         )
+
+
+def _chart(
+    whole: Setting, asked: QueryStatement, moving: str | None, kind: str
+) -> tuple[bytes, list[Note]]:
+    """A table as bars, or a formula of one parameter as a curve with its tipping points."""
+    from exactbayes.apps.pictures import charts, curves
+
+    _, network, query = next(
+        resolve_query(
+            asked, whole.network, whole.recompiler, {}, moving and options.as_typed(moving)
+        )
+    )
+    if query.candidates:
+        hint = f"tabulate one side, as with `... where {query.unknown} = k for k in 1..30`"
+        raise QueryError("a set of whole numbers has no picture", query.span, hint)
+    setting, name = whole._replace(network=network), query.unknown
+    if not name:
+        answer = ask(whole, asked._replace(explain=False))
+        formulas = (v for v in answer.table.cells.values() if isinstance(v, Symbolic))
+        free = sorted({name for formula in formulas for name in formula.names()})
+        if len(free) > 1:
+            hint = f"choose one, as with `--for {free[0]}` and no `formula`; the others need values"
+            raise QueryError(
+                f"a curve has one parameter, and this has {listed(free)}", query.span, hint
+            )
+        name = free[0] if free else None
+    if name and asked.loops:
+        raise QueryError(
+            "a curve is of one query, with no `for`",
+            query.span,
+            f"give {name} a value, or drop the `for`",
+        )
+    if name:
+        # Parameters that play no part keep their values, though `formula` freed them.
+        values = {n: v for n, v in {**network.defaults, **query.values}.items() if n != name}
+        return charts.lines(
+            query.term.text, curves.trace(setting, values, query.body.expression, name), kind
+        )
+    return charts.bars(answer, kind)

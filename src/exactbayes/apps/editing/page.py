@@ -12,6 +12,7 @@ from typing import Any
 from exactbayes.apps.editing import names
 from exactbayes.apps.editing.analysis import Analysis, Finding
 from exactbayes.apps.editing.completion import completions, rest_of_word
+from exactbayes.apps.editing.deadlines import within
 from exactbayes.apps.editing.sliders import sliders
 from exactbayes.apps.editing.upgrade import upgrade_edits
 from exactbayes.apps.pictures.graph import arrows, drawn_together
@@ -33,7 +34,12 @@ _MOST_CHOICES = 200
 _INSTALL = "install exactbayes, and use its command line"
 _PASTE = f"paste a small table as `data {{ ... }}`; for a large one, {_INSTALL}"
 # The page fetches a package when it is first missed, with those that it imports, and asks again.
-_FETCHED = {"sympy": ["mpmath", "sympy"], "mpmath": ["mpmath"], "flint": ["flint"]}
+_FETCHED = {
+    "sympy": ["mpmath", "sympy"],
+    "mpmath": ["mpmath"],
+    "flint": ["flint"],
+    "exactbayes.apps.pictures.plots": ["plots"],
+}
 _COMMAND = re.compile(r"`(--[a-z]|exactbayes )")
 
 
@@ -155,6 +161,20 @@ class Playground:
         asked = self._analysis.questions[place].statement
         _, steps = layout(self._analysis.answer(asked._replace(explain=True)))
         return "".join(map(TypesetHtml(Style(digits=4)).block, steps))
+
+    def picture(self, place: int, seconds: float) -> str:
+        """The query's picture in SVG, or nothing if it has none or takes longer than `seconds`."""
+        if not self._analysis.network.has_densities:
+            return ""
+        from exactbayes.apps.pictures.plots.choosing import picture_if_any
+        from exactbayes.apps.pictures.plots.formats import as_svg
+
+        setting, asked = (
+            self._analysis.compiled.setting(),
+            self._analysis.questions[place].statement,
+        )
+        picture = within(seconds, lambda: picture_if_any(setting, asked))
+        return as_svg(picture) if picture else ""
 
     def table(self, place: int) -> str:
         return names.described(self._analysis, list(self._analysis.network.conditionals)[place])

@@ -7,21 +7,18 @@ from typing import Any
 
 from exactbayes.apps.pictures import optional
 from exactbayes.apps.pictures.curves import Curves
-from exactbayes.apps.pictures.values import as_float, wrapped
+from exactbayes.apps.pictures.values import LONGEST_FRACTION, as_float, value_text, wrapped
 from exactbayes.base import limits
 from exactbayes.base.errors import Note, QueryError
 from exactbayes.base.text import width
 from exactbayes.explain.answers import Answer
 from exactbayes.model.network.variable import Key, Variable
 from exactbayes.numbers.arithmetic import exact_text
-from exactbayes.numbers.terms import Term
-from exactbayes.output.render.printer import TextPrinter, decimal
-from exactbayes.output.render.style import Style
+from exactbayes.output.render.printer import decimal
 from exactbayes.queries.answers import NO_STATE
 
 # Matplotlib takes each character from the first of these that is installed and has it.
 _FONTS = ("DejaVu Sans", "Noto Sans CJK JP", "Hiragino Sans", "Yu Gothic", "Meiryo", "IPAexGothic")
-_LONGEST_FRACTION = 16
 
 
 def label_of(text: str, columns: int) -> str:
@@ -34,15 +31,6 @@ def _states(variables: Sequence[Variable], key: Key) -> str:
     return ", ".join(
         f"{v.name}{' ' if v.cuts else '='}{v.states[s]}" for v, s in zip(variables, key)
     )
-
-
-def _value_text(value: Term) -> str:
-    """The exact value if it is short enough to read, and its decimal."""
-    printer = TextPrinter(Style(digits=3))
-    exact, beside = printer.term(value), printer.beside(value).lstrip()
-    if beside and len(exact) > _LONGEST_FRACTION:
-        return beside
-    return f"{exact} {beside}".strip()
 
 
 def bars(answer: Answer, kind: str) -> tuple[bytes, list[Note]]:
@@ -77,7 +65,7 @@ def bars(answer: Answer, kind: str) -> tuple[bytes, list[Note]]:
             drawn = axes.barh(
                 places, [as_float(v) or 0 for v in values], thickness * 0.9, label=f" {name}"
             )
-            axes.bar_label(drawn, list(map(_value_text, values)), padding=4, fontsize=9)
+            axes.bar_label(drawn, list(map(value_text, values)), padding=4, fontsize=9)
         axes.set_yticks(range(len(groups)), labels)
         axes.invert_yaxis()
         axes.margins(x=0.3)
@@ -114,7 +102,7 @@ def lines(title: str, curves: Curves, kind: str) -> tuple[bytes, list[Note]]:
             )
         for index, (at, change) in enumerate(curves.tips):
             rounded, exact = decimal(at, 4), exact_text(at)
-            if rounded and len(exact) > _LONGEST_FRACTION:
+            if rounded and len(exact) > LONGEST_FRACTION:
                 where = f"≈ {rounded.text}"
             else:
                 where = f"= {exact}"
@@ -151,7 +139,8 @@ def picture(
         warnings.catch_warnings(record=True, action="always") as caught,
     ):
         figure = figures.Figure(layout="constrained")
-        figure.suptitle(label_of(title, 80))
+        if title:
+            figure.suptitle(label_of(title, 80))
         draw(figure, figure.subplots(1, panels))
         figure.savefig(content, format=kind, dpi=144)
     lacks_glyphs = any("Glyph" in str(warning.message) for warning in caught or ())

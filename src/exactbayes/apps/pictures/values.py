@@ -7,7 +7,10 @@ from math import isfinite
 from exactbayes.base.text import printable, width
 from exactbayes.numbers.arithmetic import Symbolic
 from exactbayes.numbers.terms import Term
+from exactbayes.output.render.printer import TextPrinter
+from exactbayes.output.render.style import Style
 
+LONGEST_FRACTION = 16
 _MOST_LINES = 4
 
 
@@ -20,6 +23,21 @@ def as_float(value: Term) -> float | None:
         if isinstance(value, int | Fraction) and not isinstance(value, bool):
             return float(value)
     return None
+
+
+def value_text(value: Term) -> str:
+    """The exact value if it is short enough to read, and its decimal."""
+    printer = TextPrinter(Style(digits=3))
+    exact, beside = printer.term(value), printer.beside(value).lstrip()
+    if beside and len(exact) > LONGEST_FRACTION:
+        return beside
+    return f"{exact} {beside}".strip()
+
+
+def with_value(subject: str, value: Term) -> str:
+    """A query and its answer, as an equation."""
+    text = value_text(value)
+    return f"{subject} {text}" if text.startswith(("=", "≈")) else f"{subject} = {text}"
 
 
 def wrapped(text: str, columns: int) -> list[str]:

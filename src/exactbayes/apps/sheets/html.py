@@ -69,6 +69,10 @@ def _question(question: SheetQuestion, html: TypesetHtml, is_for_practice: bool)
     blocks = list(map(html.block, prose))
     if shows != "questions":
         solution = []
+        if shows == "working" and part.picture:
+            from exactbayes.apps.pictures.plots.formats import as_svg
+
+            solution.append(as_svg(part.picture))
         if steps:
             solution.append(f'<div class="working">{"".join(map(html.block, steps))}</div>')
         if isinstance(part.result, Grid):

@@ -52,6 +52,10 @@ def _question(question: SheetQuestion, style: Style) -> str:
     blocks = typeset_steps(prose, style)
     if prose and not isinstance(prose[0], Remark):
         blocks.insert(0, r"\mbox{}")
+    if shows == "working" and part.picture:
+        from exactbayes.apps.pictures.plots.formats import as_tikz
+
+        blocks.append(as_tikz(part.picture))
     *earlier, last = typeset_steps(steps, style, _HEADING) or [""]
     if earlier:
         blocks.append(_within("working", earlier))

@@ -35,6 +35,10 @@ def _question(question: SheetQuestion, printer: TextPrinter) -> Iterator[str]:
     yield from (block(step, printer) for step in prose)
     if shows == "questions":
         return
+    if shows == "working" and part.picture:
+        from exactbayes.apps.pictures.plots.formats import as_markdown as image
+
+        yield image(part.picture)
     for step in steps:
         if isinstance(step, Heading):
             yield block(Remark((Prose(step.text, True),)), printer)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from exactbayes.apps.sheets.notation import with_numbers
 from exactbayes.explain.answers import Answer, ParametersHeading
@@ -23,6 +23,9 @@ from exactbayes.output.render.text import step_lines
 from exactbayes.program import ask
 from exactbayes.queries.context import Setting
 from exactbayes.queries.slips import Slip, slips
+
+if TYPE_CHECKING:
+    from exactbayes.apps.pictures.plots.picture import Picture
 
 _LONGEST_FRACTION = 10**12
 
@@ -103,6 +106,15 @@ class Part:
         if not values:
             return sections
         return [[remark("Here ", joined(values), ".")], *sections]
+
+    @cached_property
+    def picture(self) -> "Picture | None":
+        """The picture that opens the working, if the question has one."""
+        if not self._setting.network.has_densities:
+            return None
+        from exactbayes.apps.pictures.plots.choosing import picture_if_any
+
+        return picture_if_any(self._setting, self._asked)
 
     @cached_property
     def slips(self) -> Sequence[Slip]:
