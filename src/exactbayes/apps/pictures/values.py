@@ -29,6 +29,8 @@ def value_text(value: Term) -> str:
     """The exact value if it is short enough to read, and its decimal."""
     printer = TextPrinter(Style(digits=3))
     exact, beside = printer.term(value), printer.beside(value).lstrip()
+    if isinstance(value, Symbolic) and value.is_known_by_digits and not beside:
+        return f"≈ {exact}"
     if beside and len(exact) > LONGEST_FRACTION:
         return beside
     return f"{exact} {beside}".strip()

@@ -53,7 +53,8 @@ class Canvas:
             self._left = max(self._left, (WIDTH - plot_height) / 2)
             self._right = min(self._right, self._left + plot_height)
         self.height += 4
-        self._add_row(max(self._left - 30, 4), _fitted(picture.y.label, 50), "start")
+        if picture.y.label:
+            self._add_row(max(self._left - 30, 4), _fitted(picture.y.label, 50), "start")
         self._top = self.height + (_ROW + 14 if picture.bands else 10)
         self._bottom = self.height = self._top + plot_height
         self.shapes += map(self._placed, picture.shapes)

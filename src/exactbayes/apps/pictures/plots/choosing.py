@@ -16,7 +16,7 @@ from exactbayes.apps.pictures.plots.lines import (
 )
 from exactbayes.apps.pictures.plots.picture import LegendEntry, Picture, colour_of
 from exactbayes.apps.pictures.plots.planes import SUPPORT, plane_picture
-from exactbayes.apps.pictures.values import with_value
+from exactbayes.apps.pictures.values import value_text, with_value
 from exactbayes.base.errors import Error, QueryError
 from exactbayes.base.text import listed
 from exactbayes.inference.conditions import definitions
@@ -48,11 +48,13 @@ from exactbayes.model.densities.quantities import ContinuousQuantities
 from exactbayes.model.densities.symbols import symbol_of, value_of
 from exactbayes.model.network.variable import Key, Variable, assignment, keys
 from exactbayes.numbers.arithmetic import (
+    INFINITY,
     Infinity,
     Number,
     Symbolic,
     UndefinedError,
     VariesError,
+    compare,
     is_formula,
     slope,
     symbols_of,
@@ -168,7 +170,7 @@ class _QueryPicture:
             name, marks = assignment(bare, row), []
             if has_value:
                 value = self._table.at(bare, row)
-                name = name and with_value(f"{name}:", value).replace(": =", ":")
+                name = name and f"{name}: {value_text(value)}"
                 marks = [value] if is_marked and _is_function_of(value) else []
             series.append(Series(name, distribution, marks))
         return series
@@ -189,7 +191,11 @@ class _QueryPicture:
         if function == "pdf" and not Event(others, self._context.values).variables:
             point = number(others[0].expression, self._context.values)
             series = [each._replace(marks=[point]) for each in series]
-        return density_picture(self._answered_title, name, series)
+        shading = None
+        if function in ("quantile", "median") and len(series) == 1 and series[0].marks:
+            [cut] = series[0].marks
+            shading = Shading([Stretch(0 - INFINITY, cut, 1)], lambda x: compare(x, cut) <= 0)
+        return density_picture(self._answered_title, name, series, shading)
 
     def _event(self, call: QueryCall) -> Picture | None:
         clauses, values = call.subjects.events, self._context.values
@@ -244,7 +250,8 @@ class _QueryPicture:
         for symbol, axis in zip(symbols, axes):
             builder.define(symbol, axis)
         inferred = question.posterior([], None, definitions(builder))
-        cells = overlay([conditional_density(inferred, [], symbols).get((), 0)], symbols)
+        density = conditional_density(inferred, [], symbols, [definitions(builder)])
+        cells = overlay([density.get((), 0)], symbols)
         if any(cell.determined for cell in cells):
             first, second = (symbol.name for symbol in symbols)
             raise QueryError(
@@ -347,5 +354,7 @@ def _is_linear(event: Event) -> bool:
 
 def _is_function_of(value: Value, *symbols: VariableSymbol) -> TypeGuard[Number]:
     """Whether a value is a finite number, in no other symbols than these."""
-    is_number = isinstance(value, int | Fraction | Symbolic) and not isinstance(value, bool | Infinity)
+    is_number = isinstance(value, int | Fraction | Symbolic) and not isinstance(
+        value, bool | Infinity
+    )
     return is_number and symbols_of(value) <= set(symbols)

@@ -81,6 +81,8 @@ def rule_picture(title: str, rule: DecisionRule, marginal: Distribution, shades:
         bands.append(
             Band(ends[0] - shift, ends[-1] + shift, f"decide {policy.actions[action]}", colour)
         )
+    if shades:
+        legend.append(LegendEntry(f"shaded: the {'risk' if by_loss else 'error'}", INK, 0.3))
     x = Axis(variable.name, *window, marks_of(cuts, window), variable.is_count)
     return Picture(title, x, y, shapes, legend, bands)
 

@@ -128,7 +128,8 @@ def density_picture(
     masses = [[mass for mass in each.masses if window.holds(mass.value)] for each in sketches]
     values = sorted({mass.value for each in masses for mass in each})
     step = min((right - left for left, right in pairwise(values)), default=1)
-    has_bars = not has_density and (len(values) > _MOST_DOTS or step * _MOST_DOTS > window.span)
+    is_close = len(values) > _MOST_DOTS or step * _MOST_DOTS > window.span
+    has_bars = not has_density and len(values) > 1 and is_close
     if has_bars:
         window = around([*window, values[0] - 0.7 * step, values[-1] + 0.7 * step])
     curves = [Curve(sketch.arcs, window, sketch.places) for sketch in sketches]
@@ -157,6 +158,7 @@ def density_picture(
     is_whole = has_bars and all(value.is_integer() for value in values)
     if has_density:
         marked += [mass.exact for each in masses for mass in each[:3]]
+        marked += [each.distribution.ends[side] for each in series for side in (0, -1)]
     elif is_whole:
         marked = [mark for each in series for mark in each.marks]
     x_axis = Axis(name, *window, marks_of(marked, window), is_whole)
