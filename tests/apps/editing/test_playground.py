@@ -205,3 +205,18 @@ def test_the_old_spelling_in_a_new_link_is_an_error_with_quick_fixes(page):
     assert settled(page).locator("#faults .fix").count() == 2
     page.click("#faults .fix >> text=uniform(0..60)")
     assert answers(page) == ["= 30"]
+
+
+@pytest.mark.parametrize("screen", ["desktop", "phone"])
+def test_the_chosen_query_has_its_picture_which_is_fetched_when_wanted(page):
+    write(page, 'variable "<i>", Y ~ uniform[0, 1]\nP("<i>" < Y)\nP(Y > 1/4)\nVar(Y)\n')
+    picture = settled(page).locator("#working .plot")
+    assert "possible values" in picture.text_content()
+    assert "<i>" in picture.text_content()
+    assert archives(page) == ["engine", "plots"]
+    box = picture.bounding_box()
+    assert 300 < box["width"] <= page.viewport_size["width"] - box["x"]
+    page.locator(".answer").nth(1).click()
+    assert "P(Y > 1/4) = 3/4" in settled(page).locator("#working .plot").text_content()
+    page.locator(".answer").nth(2).click()
+    assert settled(page).locator("#working .plot").count() == 0

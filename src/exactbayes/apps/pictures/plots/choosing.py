@@ -1,8 +1,9 @@
 """The picture that goes with a query."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeGuard
 
 from exactbayes.apps.pictures.plots.decisions import regions_picture, rule_picture
@@ -20,7 +21,7 @@ from exactbayes.apps.pictures.values import value_text, with_value
 from exactbayes.base.errors import Error, QueryError
 from exactbayes.base.text import listed
 from exactbayes.inference.conditions import definitions
-from exactbayes.inference.integration.distribution import Distribution, Stretch, stretches_of
+from exactbayes.inference.integration.distribution import Distribution, Stretch
 from exactbayes.inference.integration.overlay import conditional_density, overlay
 from exactbayes.language.resolve.queries import QueryStatement, resolve_query
 from exactbayes.model.core.expressions import (
@@ -53,12 +54,12 @@ from exactbayes.numbers.arithmetic import (
     Number,
     Symbolic,
     UndefinedError,
-    VariesError,
     compare,
     is_formula,
     slope,
     symbols_of,
 )
+from exactbayes.numbers.piecewise.piecewise import Part
 from exactbayes.numbers.symbolic.closed import number_of
 from exactbayes.numbers.symbolic.monomials import NoClosedFormError, VariableSymbol
 from exactbayes.numbers.terms import Value
@@ -140,11 +141,11 @@ class _QueryPicture:
         return any(map(is_formula, self._table.cells.values()))
 
     def _distributions(
-        self, quantity: Expression, given: Sequence[Clause]
+        self, quantity: Expression, given: Sequence[Clause], function: str = "pdf"
     ) -> tuple[Sequence[Variable], Mapping[Key, Distribution]]:
         """The bare conditions, and a quantity's distribution in each row that has one."""
         quoted = _quoted(quantity)
-        call = QueryCall("pdf", Subjects(expressions=[quoted]), given, quoted.term, quoted.span)
+        call = QueryCall(function, Subjects(expressions=[quoted]), given, quoted.term, quoted.span)
         question = DistributionQuestion(self._context, call)
         rows, errors = {}, []
         for row in keys(question.given.bare):
@@ -164,7 +165,7 @@ class _QueryPicture:
     def _series(
         self, quantity: Expression, call: QueryCall, has_value: bool, is_marked: bool = False
     ) -> list[Series]:
-        bare, rows = self._distributions(quantity, call.given)
+        bare, rows = self._distributions(quantity, call.given, call.function)
         series = []
         for row, distribution in rows.items():
             name, marks = assignment(bare, row), []
@@ -205,24 +206,29 @@ class _QueryPicture:
         if self._is_formula_in_parameters():
             return None
         event = Event(expressions, values)
-        variables = event.variables
-        if len(expressions) == len(clauses):
-            if len(variables) == 1:
-                return self._on_line(call, event, variables[0])
-            is_plane = len(variables) == 2 and all(map(_is_real, variables))
-            if event.is_about_one_number() and (not is_plane or _is_linear(event)):
-                try:
-                    return self._on_line(call, event, event.quantities[0])
-                except NoClosedFormError:
-                    if not is_plane:
-                        raise
-            if is_plane:
-                return self._in_plane(call, event)
+        if len(expressions) == len(clauses) and (ways := self._ways(call, event)):
+            for draw in ways[:-1]:
+                with suppress(NoClosedFormError):
+                    return draw()
+            return ways[-1]()
         raise QueryError(
             "only an event about one number, or about two continuous variables, can be drawn",
-            help="compare one quantity with a number, as in P(X + Y - Z > 0), "
+            help="compare one quantity with a number, as in P(X - Y > 0), "
             "or move a part of the event to the right of the bar",
         )
+
+    def _ways(self, call: QueryCall, event: Event) -> list[Callable[[], Picture]]:
+        """The ways in which an event can be drawn, with the plainest first."""
+        variables, ways = event.variables, list[Callable[[], Picture]]()
+        if len(variables) == 1:
+            ways.append(partial(self._on_line, call, event, variables[0]))
+        elif len(variables) == 2 and all(map(_is_real, variables)):
+            ways.append(partial(self._in_plane, call, event))
+        if event.is_about_one_number():
+            is_first = len(variables) == 2 and _is_linear(event)
+            place = 0 if is_first else len(ways)
+            ways.insert(place, partial(self._on_line, call, event, event.quantities[0]))
+        return ways
 
     def _on_line(self, call: QueryCall, event: Event, axis: Expression) -> Picture:
         series = self._series(axis, call, True)
@@ -254,7 +260,7 @@ class _QueryPicture:
         cells = overlay([density.get((), 0)], symbols)
         if any(cell.determined for cell in cells):
             first, second = (symbol.name for symbol in symbols)
-            raise QueryError(
+            raise NoClosedFormError(
                 f"{first} and {second} have no joint density, so this event has no area to shade",
                 help=f"compare one quantity with a number, as in P({first} - {second} > 0)",
             )
@@ -263,7 +269,7 @@ class _QueryPicture:
         name = ", ".join(str(clause.term) for clause in call.subjects.events)
         marginals = [self._distributions(axis, call.given)[1][()] for axis in axes]
         layers = [(SUPPORT, support), (LegendEntry(name, colour_of(0), 0.45), within)]
-        return plane_picture(self._answered_title, symbols, marginals, layers)
+        return plane_picture(self._answered_title, symbols, marginals, layers, cells)
 
     def _age(self, axis: Expression) -> int:
         """Where a variable stands among the declarations. Parameters come first."""
@@ -309,13 +315,13 @@ class _QueryPicture:
                 help=f"leave one of them bare, and write {others[0]} = ... for another",
             )
         symbol = symbol_of(variable)
-        formulas: dict[str, list[Stretch]] = {}
+        formulas: dict[str, list[Part]] = {}
         for region, table in function_of(self._context, self._expression):
             if isinstance(table, AnswerTable):
                 for key, value in table.defined:
-                    stretches = formulas.setdefault(assignment(table.variables, key), [])
+                    parts = formulas.setdefault(assignment(table.variables, key), [])
                     if _is_function_of(value, symbol):
-                        stretches += stretches_of([(region, value)], symbol)
+                        parts.append((region, value))
         if not any(formulas.values()):
             raise QueryError(
                 f"this is not one number for each value of {variable}, so it has no curve",
@@ -323,7 +329,7 @@ class _QueryPicture:
             )
         call = next(part for part in parts_of(self._expression) if isinstance(part, QueryCall))
         marginal = self._marginal(variable, call.given)
-        return formula_picture(self._title, variable.name, formulas, marginal)
+        return formula_picture(self._title, symbol, formulas, marginal)
 
 
 def _quoted(expression: Expression) -> QuotedExpression:
@@ -347,7 +353,7 @@ def _is_linear(event: Event) -> bool:
     symbols = [VariableSymbol("x") for _ in event.variables]
     try:
         value = event.value(event.quantities[0], event.variables, list(map(number_of, symbols)))
-    except (VariesError, NoClosedFormError):
+    except Error:
         return False
     return not any(symbols_of(slope(value, symbol)) for symbol in symbols)
 

@@ -23,7 +23,7 @@ from exactbayes.numbers.arithmetic import Number, UndefinedError, Values, symbol
 from exactbayes.numbers.piecewise.branching import joined_outcomes, outcomes
 from exactbayes.numbers.piecewise.regions import EVERYWHERE, Region
 from exactbayes.numbers.symbolic.closed import number_of
-from exactbayes.numbers.symbolic.monomials import VariableSymbol
+from exactbayes.numbers.symbolic.monomials import NoClosedFormError, VariableSymbol
 
 
 class Event:
@@ -87,7 +87,13 @@ class Event:
         """Where it holds, with a symbol for each of the `axes`."""
         at = list(map(number_of, symbols))
         every = outcomes(lambda: self.holds(axes, at), EVERYWHERE, True)
-        return [region for region, holds in joined_outcomes(every) if holds]
+        regions = [region for region, holds in joined_outcomes(every) if holds]
+        if any(region.symbols - set(symbols) for region in regions):
+            raise NoClosedFormError(
+                "the edges of this event cannot be drawn, since it rounds a variable",
+                "write it with `<` and `>`, or compare just one quantity with a number",
+            )
+        return regions
 
     def intervals(self, axis: Expression) -> list[Stretch]:
         """The intervals of one quantity on which it holds."""

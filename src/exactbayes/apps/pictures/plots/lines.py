@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, pairwise
-from math import ceil, floor, inf, isfinite
+from math import ceil, floor, inf
 from typing import NamedTuple
 
 from exactbayes.apps.pictures.plots.floats import position
@@ -23,8 +23,12 @@ from exactbayes.apps.pictures.plots.picture import (
 from exactbayes.apps.pictures.plots.sampling import Arc, FloatMass, Sketch, Window, around
 from exactbayes.base import limits
 from exactbayes.inference.integration.cumulative import distribution_function
-from exactbayes.inference.integration.distribution import Distribution, Stretch
+from exactbayes.inference.integration.distribution import Distribution, Stretch, stretches_of
+from exactbayes.inference.integration.overlay import is_inside
 from exactbayes.numbers.arithmetic import Infinity, Number, Symbolic, exact_text
+from exactbayes.numbers.piecewise.piecewise import Part
+from exactbayes.numbers.symbolic.closed import substituted
+from exactbayes.numbers.symbolic.monomials import VariableSymbol
 
 _LONGEST_MARK = 5
 _MOST_DOTS = 40
@@ -219,31 +223,34 @@ def _steps(masses: Sequence[FloatMass], window: Window) -> list[list[Point]]:
 
 def formula_picture(
     title: str,
-    name: str,
-    formulas: Mapping[str, Sequence[Stretch]],
+    symbol: VariableSymbol,
+    formulas: Mapping[str, Sequence[Part]],
     distribution: Distribution,
 ) -> Picture:
-    """Named functions of a variable, over the values that its distribution makes likely."""
+    """Named functions of a variable, over the values that its distribution makes likely.
+
+    Each is a curve where the variable has a density, and a dot at each of its masses.
+    """
     legend, sketch = legend_of(list(formulas)), Sketch(distribution)
     window = window_on([sketch])
     curves, dots = [], []
-    for stretches in formulas.values():
-        arcs = list(map(Arc, stretches))
-        curves.append(Curve(arcs if sketch.arcs else [], window, sketch.places))
-        # Where a point is a stretch of its own, it comes first.
-        arcs.sort(key=lambda arc: arc.low < arc.high)
-        found = (
-            next(((x, arc.height(x)) for arc in arcs if arc.low <= x <= arc.high), None)
-            for x, _, _ in sketch.masses
-            if window.holds(x)
+    for parts in formulas.values():
+        arcs = list(map(Arc, stretches_of(parts, symbol))) if sketch.arcs else []
+        curves.append(Curve(arcs, window, sketch.places))
+        dots.append(
+            [
+                (x, position(substituted(value, {symbol: exact})))
+                for x, _, exact in sketch.masses
+                for region, value in parts
+                if window.holds(x) and is_inside(region, {symbol: exact})
+            ]
         )
-        dots.append([point for point in found if point and isfinite(point[1])])
     heights = [y for curve in curves for y in curve.heights] + [y for d in dots for _, y in d]
     y = _value_axis(heights or [0])
     shapes: list[Shape] = []
     for place, (curve, points) in enumerate(zip(curves, dots)):
         shapes += [*curve.lines(colour_of(place), y), *(Dot(p, colour_of(place)) for p in points)]
-    return Picture(title, Axis(name, *window, (), not sketch.arcs), y, shapes, legend)
+    return Picture(title, Axis(symbol.name, *window, (), symbol.is_whole), y, shapes, legend)
 
 
 def _value_axis(heights: Sequence[float]) -> Axis:

@@ -1,7 +1,7 @@
 """Where to look at a distribution, and the points at which to draw its curve.
 
 A density is first surveyed, at the centres of its normal terms and on every scale from its ends.
-The survey is refined until no step holds much of the mass, so a narrow peak is never stepped over.
+The survey is refined until the mass of each step is nearly known, which brings out narrow peaks.
 """
 
 from bisect import bisect_left
@@ -75,7 +75,7 @@ class Arc:
         ends = [end for end in (self.low, self.high) if isfinite(end)]
         places = [*self._centres()]
         if len(ends) == 2:
-            places += _evenly(self.low, self.high)
+            places += evenly(self.low, self.high)
         else:
             origin = ends[0] if ends else 0
             places += [origin + side * scale for scale in _SCALES for side in (-1, 1)]
@@ -83,9 +83,8 @@ class Arc:
         if len(ends) == 2:
             points = sorted({*points, *self._points(_inside(self.low, self.high))})
         for _ in range(_REFINEMENTS):
-            areas = list(_areas(points))
-            most = sum(areas) / _STEPS
-            steps = (step for step, area in zip(pairwise(points), areas) if area > most)
+            most = sum(_areas(points)) * _LIGHT_TAIL / 2
+            steps = ((a, b) for a, b in pairwise(points) if (b[0] - a[0]) * abs(b[1] - a[1]) > most)
             points = sorted({*points, *self._points((a[0] + b[0]) / 2 for a, b in steps)})
         return points
 
@@ -104,7 +103,7 @@ class Arc:
         low, high = max(self.low, window.low), min(self.high, window.high)
         if low >= high:
             return []
-        start = [*_inside(low, high), *_evenly(low, high), *(x for x in places if low < x < high)]
+        start = [*_inside(low, high), *evenly(low, high), *(x for x in places if low < x < high)]
         points = self._points(start)
         heights = [y for x, y in points if not self.is_near_pole(x, window)] or [0]
         tolerance = (max(heights) - min(heights)) / 2000 + 1e-9 * abs(heights[0])
@@ -128,7 +127,7 @@ class Arc:
         return False
 
 
-def _evenly(low: float, high: float) -> list[float]:
+def evenly(low: float, high: float) -> list[float]:
     return [low + (high - low) * step / _STEPS for step in range(1, _STEPS)]
 
 
