@@ -1,12 +1,13 @@
 """Evidence that remembers how it was stated."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from exactbayes.base.errors import ModelError
 from exactbayes.inference.evidence import Evidence
 from exactbayes.model.core.builders import quantities_for
-from exactbayes.model.core.expressions import Expression, number
+from exactbayes.model.core.expressions import Expression, number, parameters_in
 from exactbayes.model.core.quantities import Quantities
 from exactbayes.model.core.queries import (
     Clause,
@@ -20,7 +21,7 @@ from exactbayes.model.core.queries import (
 from exactbayes.model.features.kind import FeatureKind, Observation
 from exactbayes.model.network.conditionals import require_finished
 from exactbayes.model.network.factor import Factor, scaled_factor
-from exactbayes.model.network.network import Network
+from exactbayes.model.network.network import BoundNetwork, Network
 from exactbayes.model.network.variable import Key, Variable
 from exactbayes.numbers.arithmetic import Number, Values, is_negative
 from exactbayes.numbers.terms import Part, all_of, joined
@@ -124,7 +125,7 @@ def _condition(clause: Clause, network: Network, values: Values) -> Condition:
             return Condition(clause, Evidence(known={variable: number(value, values)}))
         case Likelihood(variable, weights):
             cells: dict[Key, Number] = {
-                (s,): _weight(weight, values) for s, weight in weights.items()
+                (s,): _weight(weight, network, values) for s, weight in weights.items()
             }
             return Condition(clause, Evidence(factors=(scaled_factor((variable,), cells),)))
         case FeatureObservation(variable, value):
@@ -170,7 +171,18 @@ def definitions(quantities: Quantities) -> Evidence:
     )
 
 
-def _weight(expression: Expression, values: Values) -> Number:
+def _weight(expression: Expression, network: Network, values: Values) -> Number:
+    compute = partial(_not_negative, expression, values)
+    if not isinstance(network, BoundNetwork) or parameters_in(expression).isdisjoint(
+        network.priors
+    ):
+        return compute()
+    from exactbayes.inference.integration.validity import checked_function
+
+    return checked_function(compute, network)
+
+
+def _not_negative(expression: Expression, values: Values) -> Number:
     if is_negative(weight := number(expression, values)):
         raise ModelError("a weight cannot be negative", expression.span)
     return weight

@@ -37,7 +37,7 @@ class TalliedCounts:
         self._counts[variable], self.missing[variable] = counts, missing
         if len(parents) == 1:
             printed_rows = variable.size + 1 if missing else variable.size
-            require_size(variable, printed_rows * self._target.size, span)
+            require_size(variable, printed_rows * self._target.size, span, 1)
         states = range(variable.size)
         return {key: tuple(row.get(state, 0) for state in states) for key, row in counts.items()}
 

@@ -96,8 +96,7 @@ class Symbolic:
         raise NotImplementedError
 
     def floor(self) -> Number:
-        names = listed(self.names())
-        raise QueryError(f"rounding needs a value for {names}", help="give one with `where`")
+        raise needs_values(self.names(), "", "rounding")
 
     def ball(self, point: Mapping[Any, Any]) -> Any:
         """A ball that holds this number, given one for each of its `symbols`."""
@@ -196,18 +195,24 @@ class VariesError(QueryError):
 
 
 class NeedsValuesError(QueryError):
-    """A comparison whose outcome depends on parameters that have no value."""
+    """A step whose outcome depends on parameters that have no value. It holds their `names`."""
+
+    names: Sequence[str] = ()
 
 
 def needs_values(
-    names: Sequence[str], more: str = "; `solve` finds where a comparison changes"
+    names: Sequence[str],
+    more: str = "; `solve` finds where a comparison changes",
+    subject: str = "this compares numbers, so it",
 ) -> QueryError:
-    """The error for a comparison that needs values for `names`. `more` ends its hint."""
+    """The error for a step that needs values for `names`. `more` ends its hint."""
     needed = [name_text(name) for name in names]
-    return NeedsValuesError(
-        f"this compares numbers, so it needs a value for {listed(needed)}",
+    error = NeedsValuesError(
+        f"{subject} needs a value for {listed(needed)}",
         help=f"add `where {needed[0]} = ...`{more}",
     )
+    error.names = tuple(names)
+    return error
 
 
 def is_formula(value: object) -> bool:

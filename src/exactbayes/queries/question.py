@@ -8,8 +8,11 @@ from exactbayes.inference.conditions import Conditions
 from exactbayes.inference.engine import Engine
 from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.posterior import Posterior
-from exactbayes.model.core.queries import QueryCall, misuse
-from exactbayes.model.network.variable import Key, Variable, combinations, keys
+from exactbayes.model.core.queries import FeatureObservation, QueryCall, misuse
+from exactbayes.model.features.kind import FeatureKind
+from exactbayes.model.network.conditionals import Conditional, CountedTable
+from exactbayes.model.network.graph import reach
+from exactbayes.model.network.variable import Key, Variable, combinations, keys, names
 from exactbayes.numbers.arithmetic import UndefinedError
 from exactbayes.numbers.terms import Undefined, Value
 from exactbayes.queries.answers import AnswerTable
@@ -92,13 +95,38 @@ class Question:
 def impossibility(engine: Engine, given: Conditions) -> Error:
     """The error for impossible conditions. It names one clause, if that alone is to blame."""
     forced = given.only("do").evidence
+    observed = given.only("event").evidence.variables()
     if 1 < len(given.members) <= _MOST_SUSPECTS:
         for condition in given.members:
             if not Posterior(engine, (), (), forced.joined(condition.evidence)).is_possible(()):
                 given = Conditions([condition])
                 break
+    hint = "nothing follows from what cannot happen"
+    if both := [variable for variable in forced.forced if variable in observed]:
+        hint = (
+            f"`do` comes first, so {both[0]} cannot then be seen to differ. For a counterfactual, "
+            f"`define` the outcome from {both[0]} and a variable for chance; `define` it again with "
+            f"the other value in place of {both[0]}, and ask about that one, with no `do`"
+        )
+    elif counted := _unsmoothed(engine, given):
+        target = "features" if all(v.role == "feature" for v in counted) else names(counted)
+        hint += f"; if the 0 is a count, add `smooth {target} by 1`"
     return UndefinedError(
         f"the condition {given} has probability 0",
         given.members[0].clause.span.to(given.members[-1].clause.span),
-        "nothing follows from what cannot happen; if the 0 is a count, add `smooth features by 1`",
+        hint,
     )
+
+
+def _unsmoothed(engine: Engine, given: Conditions) -> list[Variable]:
+    """The variables that some conditions rest on, whose tables have a count of 0 and no smoothing."""
+    tables, variables = engine.network.conditionals, given.evidence.variables()
+    variables += [c.variable for c, _, _ in given.members if isinstance(c, FeatureObservation)]
+    causes = reach(variables, lambda variable: engine.network.parents.get(variable, ()))
+    return [v for v in causes if v in tables and _has_zero_count(tables[v])]
+
+
+def _has_zero_count(table: Conditional) -> bool:
+    if isinstance(table, CountedTable):
+        return table.smoothing == 0 and any(0 in row for row in table.counts.values())
+    return isinstance(table, FeatureKind) and table.is_text and table.smoothing == 0

@@ -8,10 +8,11 @@ from itertools import groupby
 from typing import TypeVar
 
 from exactbayes.base.errors import Error, IncompleteError, ModelError, QueryError
+from exactbayes.base.text import name_text
 from exactbayes.model.core.expressions import Expression
 from exactbayes.model.core.queries import Query
 from exactbayes.model.network.variable import Key
-from exactbayes.numbers.arithmetic import UndefinedError, Values
+from exactbayes.numbers.arithmetic import NeedsValuesError, UndefinedError, Values
 from exactbayes.numbers.symbolic.line import Piece
 from exactbayes.numbers.symbolic.probing import parameter_pieces
 from exactbayes.numbers.terms import Interval, Solution, Undefined, Value
@@ -61,13 +62,27 @@ def runs(
     return [(result, _interval(list(run))) for result, run in groups]
 
 
+def _unsolvable(error: NeedsValuesError, name: str) -> Error:
+    """The error for a comparison that cannot be followed along the whole line of its unknown."""
+    shown = name_text(name)
+    return QueryError(
+        f"`solve` cannot try every real {shown} here, since {error.message}",
+        error.span,
+        f"say which values to try: end with `for {shown} in 1..100`, or with a list, as in "
+        f"`for {shown} in {{0.5, 1, 1.5}}`",
+    )
+
+
 class SolvedComparison:
     """`solve`: for each row of a comparison, the set of a parameter's values where it holds."""
 
     def __init__(self, setting: Setting, query: Query) -> None:
         self.setting, self.query = setting, query
         self.name = name = query.unknown or ""
-        self.pieces = outcomes_along(setting, query.values, query.body, name)
+        try:
+            self.pieces = outcomes_along(setting, query.values, query.body, name)
+        except NeedsValuesError as error:
+            raise _unsolvable(error, name) if name in error.names else error from None
         tables = [piece.outcome for piece in self.pieces if isinstance(piece.outcome, AnswerTable)]
         if not tables:
             raise next(piece.outcome for piece in self.pieces if isinstance(piece.outcome, Error))

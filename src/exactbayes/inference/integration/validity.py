@@ -32,7 +32,7 @@ from exactbayes.numbers.arithmetic import (
     total,
 )
 from exactbayes.numbers.piecewise.branching import VALUE_ERRORS, outcomes
-from exactbayes.numbers.piecewise.piecewise import parts_in
+from exactbayes.numbers.piecewise.piecewise import parts_in, piecewise
 from exactbayes.numbers.piecewise.regions import Region
 from exactbayes.numbers.piecewise.slabs import Edge
 from exactbayes.numbers.symbolic.closed import number_of
@@ -79,6 +79,14 @@ def require_valid(network: BoundNetwork) -> None:
             check = partial(requirement.evaluate, network.values)
             if fault := _fault(check, requirement.condition, possibility):
                 raise _with_cause(*fault)
+
+
+def checked_function(compute: Callable[[], Number], network: BoundNetwork) -> Number:
+    """A number that varies with priors. An error counts only at values that they can take."""
+    if fault := _fault(compute, {}, Possibility(network)):
+        raise _with_cause(*fault)
+    results = outcomes(compute, is_soft=True, caught=VALUE_ERRORS)
+    return piecewise((region, n) for region, n in results if not isinstance(n, Error))
 
 
 def _fault(

@@ -20,7 +20,7 @@ def size_checked(table: CountedTable) -> CountedTable:
     Smoothing gives every row numbers, whether or not it has cases.
     """
     rows = len(table.counts) if table.smoothing == 0 else combinations(table.parents)
-    require_size(table.variable, rows * table.variable.size, table.span)
+    require_size(table.variable, rows * table.variable.size, table.span, len(table.parents))
     return table
 
 
@@ -40,7 +40,7 @@ def backoff_table(
                 f"{table.variable} can lean only towards a table with fewer parents", span, hint
             )
         parents = kept
-    require_size(table.variable, table.cells, table.span)
+    require_size(table.variable, table.cells, table.span, len(table.parents))
     return BackoffTable(table, backoff_steps)
 
 

@@ -136,7 +136,7 @@ def _covering(
     rows: Sequence[tuple[Condition | None, T, Span]],
 ) -> dict[Key, T]:
     """The one row that holds for each combination of the parents' states."""
-    require_size(variable, combinations(parents) * max(variable.size, 1), rows[0][2])
+    require_size(variable, combinations(parents) * max(variable.size, 1), rows[0][2], len(parents))
     row_indices: dict[Key, int] = {}
     fallback = None
     for index, (condition, _, span) in enumerate(rows):

@@ -104,6 +104,9 @@ def _unknown_function(name: Name, scope: Scope) -> Error:
         hint = f"did you mean {near}?"
         if near.casefold() != folded:
             hint += f" It is written {near}{FUNCTIONS[near].example}"
+        if folded in ("mean", "average", "avg") and scope.families:
+            family, members = next(iter(scope.families.items()))
+            hint += f"; a sample's mean is sum({family})/{len(members)}"
     else:
         hint = f"the functions are {listed(known, most=50)}"
     return UnknownNameError(f"there is no function called {name.text}", name.span, hint)

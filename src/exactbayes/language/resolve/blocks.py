@@ -1,14 +1,16 @@
 """Reads `probabilities`, `counts`, `loss` and `utility` blocks."""
 
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from itertools import islice, product
 
 from exactbayes.base.errors import ModelError, each_of
-from exactbayes.base.text import counted, listed, state_text
+from exactbayes.base.text import counted, listed, name_text, state_text
 from exactbayes.language.resolve.arithmetic import cell
 from exactbayes.language.resolve.lines import refuse_repeat, state_of
 from exactbayes.language.resolve.reader import ModelReader
 from exactbayes.language.resolve.scope import Scope
 from exactbayes.language.syntax.messages import CELL_HELP
+from exactbayes.language.syntax.nodes import names_in
 from exactbayes.language.syntax.statements import Block, BlockRow, Depends, Label, Statement
 from exactbayes.model.core.model import MISSING, Condition, WrittenRow
 from exactbayes.model.network.conditionals import Cell, Row
@@ -17,6 +19,7 @@ from exactbayes.model.network.variable import Variable
 
 # A heading's variable and state, or None for `total`.
 Column = tuple[Variable, int] | None
+_SHOWN_CASES = 6
 
 
 def read_block(block: Block, reader: ModelReader) -> Iterator[WrittenRow]:
@@ -88,12 +91,9 @@ def transposed(block: Block, reader: ModelReader) -> tuple[Block, list[WrittenRo
 
 def read_loss(block: Block, scope: Scope) -> tuple[Variable, Loss]:
     """The variable of a `loss` or `utility` block, and its costs. A utility is negated."""
+    _require_one_variable(block, scope)
     columns = [column for column in columns_of(block, scope) if column]
     variable, kind = columns[0][0], block.kind
-    for (other, _), heading in zip(columns, block.headings):
-        if other is not variable:
-            hint = f"give {other} a `{kind}` of its own"
-            raise ModelError(f"a {kind} is about one variable", heading.span, hint)
     place = {state: index for index, (_, state) in enumerate(columns)}
     if absent := [variable.fixed(state) for state in range(variable.size) if state not in place]:
         span = block.headings[0].span.to(block.headings[-1].span)
@@ -107,6 +107,9 @@ def read_loss(block: Block, scope: Scope) -> tuple[Variable, Loss]:
         if (action := row.labels[0].name.text) in costs:
             message = f"the action {state_text(action)} is listed twice"
             raise ModelError(message, row.labels[0].span, "remove or rename one")
+        if used := [n for node in row.cells for n in names_in(node) if scope.is_variable(n)]:
+            message = f"a {kind} cannot use the variable {name_text(used[0].text)}"
+            raise ModelError(message, used[0].span, hint_for_varying_loss(variable, used[0].text))
         cells = cells_of(block, row, scope)
         costs[action] = tuple(cells[place[state]].value for state in range(variable.size))
         if kind == "utility":
@@ -114,6 +117,30 @@ def read_loss(block: Block, scope: Scope) -> tuple[Variable, Loss]:
 
     each_of(add, block.rows)
     return variable, Loss(costs, block.span, kind == "utility")
+
+
+def hint_for_varying_loss(variable: Variable, name: str) -> str:
+    """What to ask where an action's loss or utility would vary with a variable or a prior."""
+    mean = f"E(if({variable.fixed(0)}, {name_text(name)}, 0))"
+    return f"its cells are fixed numbers; ask for each action's mean instead, as in {mean}"
+
+
+def _require_one_variable(block: Block, scope: Scope) -> None:
+    headings = each_of(lambda label: _variable_and_state(label, scope, False), block.headings)
+    first = headings[0][0]
+    for (other, _), heading in zip(headings, block.headings):
+        if other is not first:
+            cases = islice(product(range(first.size), range(other.size)), _SHOWN_CASES)
+            *events, _ = (f"{first.fixed(i)} and {other.fixed(j)}" for i, j in cases)
+            last = len(events) + 1 if first.size * other.size <= _SHOWN_CASES else "..."
+            tests = "".join(f"if({event}, {n}, " for n, event in enumerate(events, 1))
+            raise ModelError(
+                f"a {block.kind} is about one variable, and this has {first} and {other}",
+                heading.span,
+                f"number their cases, with `define Case = {tests}{last}{')' * len(events)}`, and "
+                f"head the columns Case=1, Case=2 and so on; or give {other} a `{block.kind}` of "
+                "its own",
+            )
 
 
 def columns_of(block: Block, scope: Scope) -> list[Column]:
@@ -143,6 +170,13 @@ def _variable_and_state(label: Label, scope: Scope, may_be_missing: bool) -> tup
         if label.name.text.casefold() == "total":
             hint = "only `counts` and `joint` have a `total` column, in small letters"
         raise ModelError("a variable and its state are needed here", label.span, hint)
+    if (numeric := scope.variables.get(label.name.text)) and numeric.is_numeric:
+        raise ModelError(
+            f"{numeric} has no list of states, and a block takes only states",
+            label.span,
+            f"for its ranges, add one such as `define High = {numeric} > 1.5`, and write High=true "
+            f"and High=false; for its own rows, write lines, as in P({numeric} | C=a) = ...",
+        )
     variable = scope.variable(label.name)
     state = state_of(variable, label.state)
     if state == MISSING and not may_be_missing:

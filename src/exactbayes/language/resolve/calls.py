@@ -11,13 +11,13 @@ from exactbayes.language.resolve.arithmetic import Arithmetic
 from exactbayes.language.resolve.clauses import Clauses
 from exactbayes.language.resolve.events import Events
 from exactbayes.language.resolve.numerals import with_named_numerals
-from exactbayes.language.resolve.rows import as_meant
+from exactbayes.language.resolve.rows import advice_for
 from exactbayes.language.resolve.scope import CONSTANT_HINTS, Scope
 from exactbayes.language.syntax import nodes
 from exactbayes.language.syntax.nodes import Name, as_label
 from exactbayes.language.syntax.phrases import quotation
 from exactbayes.model.core.expressions import Constant, Expression, QuotedExpression, is_event
-from exactbayes.model.core.functions import FUNCTIONS, QUERIES, ArgumentKind
+from exactbayes.model.core.functions import DENSITIES, FUNCTIONS, QUERIES, ArgumentKind
 from exactbayes.model.core.operators import ARITHMETIC
 from exactbayes.model.core.queries import ByState, FixedState, QueryCall, Subjects, misuse
 from exactbayes.model.network.conditionals import require_finished
@@ -105,8 +105,12 @@ class Calls(Arithmetic):
             return
         if any(used.text in scope.variables for used in nodes.names_in(value)):
             hint = f"to name a function of variables, write `define {shown} = ...`"
-        elif isinstance(value, nodes.Call) and (meant := as_meant(value)):
-            hint = f"write `variable {shown} ~ {meant}`"
+        elif (
+            isinstance(value, nodes.Call)
+            and value.function.text != "exp"
+            and (advice := advice_for(value, shown, f"variable {shown} ~ "))
+        ):
+            hint = advice
         else:
             hint = f"to name a number, write `param {shown} = ...`"
         raise UnknownNameError(f"nothing is called {shown}", name.span, hint)
@@ -324,6 +328,10 @@ def _no_query(name: Name) -> UnknownNameError:
         hint = f"declare `variable X ~ {name.text}{function.example}`, and ask P(X=1)"
         if name.text == "binomial":
             hint += "; the coefficient is choose(n, k)"
+    elif name.text == "density":
+        hint = "ask for pdf(X), or for pdf(X = 1/2) at one point"
+    elif name.text in DENSITIES:
+        hint = f"declare `variable X ~ {name.text}{function.example}`, and ask P(X < 1/2)"
     else:
         hint = f"{name.text}(...) = ... gives {function.help}; a query asks for P(...)"
     return UnknownNameError(f"there is no query called {name.text}", name.span, hint)

@@ -328,10 +328,22 @@ def _variable_from_data(
         hint = "the data has no such column; " + suggestion(
             name.text, data[0].table.columns, "columns"
         )
+    elif any(_is_copy_for(line, name) for line in reader.each(Line)):
+        hint = (
+            f"a copy does not supply them, so list them, as in `{role} {shown} in {{yes, no}}`; a "
+            f"density cannot be copied, so for one, write `{role} {shown} ~ ...` or its rows again"
+        )
     if not data and reader.diagnostics.is_suspect(name.text):
         raise ErrorGroup()  # A line that could not be read may have given its states.
     reader.unusable[name.text] = _needs_data(reader, f"{shown} has no states", name.span, hint)
     raise reader.unusable[name.text]
+
+
+def _is_copy_for(line: Line, name: Name) -> bool:
+    match line.target, line.value:
+        case Call(Name("P"), (Name(text),)), Call(Name("P")):
+            return text == name.text
+    return False
 
 
 def _listed_states(domain: StateList | StateRange) -> list[str]:

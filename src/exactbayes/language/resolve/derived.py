@@ -15,6 +15,7 @@ from exactbayes.language.resolve.numerals import with_named_numerals
 from exactbayes.language.resolve.reader import ModelReader
 from exactbayes.language.resolve.rows import (
     VaryingCells,
+    advice_for,
     density_in,
     distribution_in,
     named_rows,
@@ -169,7 +170,7 @@ def _distributed(reader: ModelReader, declaration: Declare, lines: Sequence[Line
         elif density_in(line.value) or len(line.target.arguments) > 1:
             kind = REAL
         else:
-            refuse_other_distribution(line.value)
+            refuse_other_distribution(line.value, name.text)
     if kind == REAL and all(_is_plain_normal(reader, line) for line in lines):
         kind = "normal"
     elif kind == COUNT and any(
@@ -181,8 +182,11 @@ def _distributed(reader: ModelReader, declaration: Declare, lines: Sequence[Line
         raise ModelError("a class needs a list of states that ends", name.span, hint)
     if not (texts or ranges or kind):
         hint = f"list them, as in `{role} {name_text(name.text)} in 1..6`, or write uniform(1..6)"
-        if isinstance(lines[0].value, nodes.Chain):
+        value = lines[0].value
+        if isinstance(value, nodes.Chain) or any(map(reader.scope.is_variable, names_in(value))):
             hint = f"for a function of other variables, write `define {name_text(name.text)} = ...`"
+        elif isinstance(value, Call):
+            hint = advice_for(value, name.text) or hint
         raise ModelError(f"{name_text(name.text)} has no states", name.span, hint)
     states = _in_order(texts | dict.fromkeys(_texts_of(ranges))) if texts else _texts_of(ranges)
     limits.require(len(states), limits.STATES, "this has {} states", name.span)

@@ -19,7 +19,7 @@ def read_joint(block: Block, reader: ModelReader, with_parents: Container[str]) 
     heading, states = _heading(block, reader)
     labelled, rows = _rows(block, heading, reader)
     variables = [*labelled, heading]
-    require_size(heading, combinations(variables), block.span)
+    require_size(heading, combinations(variables), block.span, 1)
     cells = {
         (*key, state): cell
         for key, row in rows.items()

@@ -9,8 +9,8 @@ from exactbayes.base.text import listed, name_text
 from exactbayes.language.resolve.reader import ModelReader
 from exactbayes.language.resolve.rows import (
     VaryingCells,
+    advice_for,
     arguments_of,
-    as_meant,
     density_in,
     masses,
     named_rows,
@@ -20,7 +20,6 @@ from exactbayes.language.syntax.nodes import Call, Comparison, Entries, Group, N
 from exactbayes.language.syntax.phrases import one_line
 from exactbayes.language.syntax.statements import Define
 from exactbayes.model.core.expressions import Expression, is_event, parameters_in, variables_in
-from exactbayes.model.core.functions import DENSITIES, FUNCTIONS
 from exactbayes.model.core.model import Condition
 from exactbayes.model.densities.definitions import ContinuousDefinition
 from exactbayes.model.densities.families import FAMILIES, check_arguments, check_correlation
@@ -152,16 +151,9 @@ def _needs_names(call: Call) -> Error:
     name = call.function.text
     arguments = FAMILIES[name].arguments
     takes = ", and ".join(" or ".join(f"`{word}`" for word in words) for words in arguments)
-    hint = f"write {name}{FUNCTIONS[name].example}"
-    if name != "normal" and len(call.arguments) == len(arguments):
-        texts = [(a.right if isinstance(a, Comparison) else a).span.text for a in call.arguments]
-        spellings = (
-            ", ".join(f"{words[min(n, len(words) - 1)]}={t}" for words, t in zip(arguments, texts))
-            for n in range(2)
-        )
-        hint = "books differ, so write " + " or ".join(f"{name}({text})" for text in spellings)
-    else:
-        hint += f", or with {arguments[-1][-1]}="
+    hint = advice_for(call)
+    if any(isinstance(a, Comparison) and a.left.span.text == "corr" for a in call.arguments):
+        hint = "`corr` joins two variables: `variable (X, Y) ~ normal(mean=(0, 0), sd=(1, 1), ...)`"
     return ModelError(f"{name} takes {takes}, by name", call.span, hint)
 
 
@@ -209,6 +201,9 @@ def _written(
             "density takes a formula, and the region on which it holds", call.span, hint
         )
     formula, *sides = call.arguments
+    if len(sides) == 2 and not any(names_in(sides[0])) and not isinstance(sides[0], Comparison):
+        hint = f"write {one_line(sides[0].span)} < {name} < {one_line(sides[1].span)}"
+        raise ModelError("a density's region is an event", sides[0].span.to(sides[1].span), hint)
     region = Group(tuple(sides), sides[0].span.to(sides[-1].span)) if sides else None
     everywhere = nodes.Literal(Fraction(1), "1", call.span)
     varying = VaryingCells(
@@ -223,8 +218,8 @@ def prior_table(reader: ModelReader, name: Name, prior: nodes.Expression) -> Den
     """The table of a parameter that has a prior. Its variable is no part of the network."""
     if not density_in(prior):
         hint = "beta(1, 1) is flat from 0 to 1; for a few values, declare a `variable`"
-        if isinstance(prior, Call) and prior.function.text.casefold() in DENSITIES:
-            hint = f"write {as_meant(prior)}"
+        if isinstance(prior, Call) and prior.function.text not in DISTRIBUTIONS:
+            hint = advice_for(prior, name.text) or hint
         raise ModelError("a parameter's prior must be a continuous distribution", prior.span, hint)
     if used := [n for n in names_in(prior) if n.text in reader.variables]:
         hint = f"declare {name_text(name.text)} with `variable`"

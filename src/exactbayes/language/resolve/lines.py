@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 from exactbayes.base.errors import Error, ModelError, Span, each_of
-from exactbayes.base.text import quoted, state_text
+from exactbayes.base.text import name_text, quoted, state_text
 from exactbayes.language.resolve.arithmetic import cell, is_plain_number
 from exactbayes.language.resolve.events import Events
 from exactbayes.language.resolve.reader import ModelReader
@@ -76,6 +76,13 @@ def read_line(line: Line, reader: ModelReader) -> Sequence[WrittenRow | FeatureR
         case (Name() as name,), _ if density_in(value):
             variable = scope.variable(name)
             hint = f"declare {variable} with no `in`, and it takes any real value"
+            if variable in reader.states_from_data:
+                raise ModelError(
+                    f"{variable} takes its states from its column of data, so it has no density",
+                    value.span,
+                    f"to keep this density, rename {variable} or the column; to fit a normal "
+                    f"curve to the column, write `feature {variable} as normal`",
+                )
             raise ModelError(
                 f"{variable} has a list of states, so it has no density", value.span, hint
             )
@@ -90,7 +97,7 @@ def read_line(line: Line, reader: ModelReader) -> Sequence[WrittenRow | FeatureR
             return _rows(line, variable, condition, [state], [value], reader)
         case (Name() as name,), _:
             variable, function = scope.variable(name), target.function.text
-            refuse_other_distribution(value)
+            refuse_other_distribution(value, variable.name)
             raise ModelError(
                 f"this gives one number for all the states of {variable}",
                 line.span,
@@ -360,6 +367,13 @@ def _bare(items: Sequence[Expression], scope: Scope, help: str) -> tuple[Variabl
 
 def _copy(line: Line, original: Call, scope: Scope) -> Copy:
     help = "copy a whole table, as in P(B | C) = P(A | C); to compare answers, put `check` first"
+    if numeric := _numeric_names(line.target, scope) + _numeric_names(original, scope):
+        name = numeric[0]
+        raise ModelError(
+            f"{name_text(name.text)} has no list of states, so a table with it cannot be copied",
+            name.span,
+            "write the rows again; to compare answers, put `check` first",
+        )
     copied_to, copied_from = (
         _bare(c.arguments + c.given, scope, help) for c in (line.target, original)
     )

@@ -1,7 +1,8 @@
 """A whole model, from its statements."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
 from exactbayes.base import limits
@@ -11,6 +12,7 @@ from exactbayes.language.expand.statements import expand
 from exactbayes.language.resolve.assumptions import read_assumptions, read_backoffs, read_smoothing
 from exactbayes.language.resolve.blocks import (
     given_parents,
+    hint_for_varying_loss,
     is_sideways,
     read_block,
     read_loss,
@@ -212,15 +214,16 @@ def _add_loss(block: Block, reader: ModelReader, losses: dict[Variable, Loss]) -
     for row in loss.costs.values():
         for cost in row:
             if isinstance(cost, DeferredNumber):
-                _refuse_priors(cost, block, reader)
+                _refuse_priors(cost, block, reader, partial(hint_for_varying_loss, variable))
 
 
-def _refuse_priors(number: DeferredNumber, block: Block, reader: ModelReader) -> None:
+def _refuse_priors(
+    number: DeferredNumber, block: Block, reader: ModelReader, hint_for: Callable[[str], str]
+) -> None:
     for name in number.parameter_names:
         if reader.parameters[name].prior:
             message = f"a {block.kind} cannot use {name_text(name)}, which has a prior"
-            hint = "let it depend on a variable that the parameter governs"
-            raise ModelError(message, block.span, hint)
+            raise ModelError(message, block.span, hint_for(name))
 
 
 def _add_joint(
@@ -229,7 +232,7 @@ def _add_joint(
     chain = read_joint(block, reader, with_parents)
     for number in chain[-1].joint.values():
         if isinstance(number, DeferredNumber):
-            _refuse_priors(number, block, reader)
+            _refuse_priors(number, block, reader, "write the tables that use {} as lines".format)
     for table in chain:
         tables.add_whole(table)
 

@@ -270,7 +270,11 @@ def _values(
     defaults = dict(network.defaults)
     for name, node in bindings:
         scope.parameter(name)
-        if name.text in assigned or (unknown and name.text == unknown.text):
+        if unknown and name.text == unknown.text:
+            message = f"{name_text(name.text)} is what is sought, so `where` cannot set it"
+            hint = f"remove this; to try some values, write `for {name_text(name.text)} in 1..30`"
+            raise QueryError(message, name.span, hint)
+        if name.text in assigned:
             raise QueryError(f"{name_text(name.text)} is set twice", name.span, "remove one")
         valueless: dict[str, Error] = {
             other: QueryError(f"{name_text(other)} has no value to compute with")

@@ -16,11 +16,12 @@ from exactbayes.language.resolve.reader import ModelReader
 from exactbayes.language.resolve.scope import Scope
 from exactbayes.language.syntax import nodes
 from exactbayes.language.syntax.nodes import Call, Comparison, Name, names_in
+from exactbayes.language.syntax.phrases import one_line
 from exactbayes.model.core.expressions import Expression, number, parameters_in, variables_in
-from exactbayes.model.core.functions import DENSITIES, FUNCTIONS, distribution_as_meant
+from exactbayes.model.core.functions import DENSITIES, FUNCTIONS
 from exactbayes.model.core.model import Condition
 from exactbayes.model.network import distributions
-from exactbayes.model.network.conditionals import Cell
+from exactbayes.model.network.conditionals import FEWER_STATES, Cell
 from exactbayes.model.network.distributions import DISTRIBUTIONS, NamedDistribution
 from exactbayes.model.network.parameters import DeferredNumber, defer
 from exactbayes.model.network.variable import Variable, assignment
@@ -73,9 +74,7 @@ class VaryingCells:
 
 
 def _resolved(scope: Scope, node: nodes.Expression) -> Cell | Expression:
-    is_plain = is_plain_number(node) or not any(
-        n.text in scope.variables or n.text in scope.families for n in names_in(node)
-    )
+    is_plain = is_plain_number(node) or not any(map(scope.is_variable, names_in(node)))
     return cell(node, scope) if is_plain else Events(scope).resolve(node)
 
 
@@ -164,7 +163,8 @@ def named_rows(
             raise error.at(span) from None
         limits.require(size, limits.STATES, "this has {} states", span)
         cells += size
-        limits.require(cells, limits.TABLE_CELLS, "this table has {} cells or more", call.span)
+        what = "this table has {} cells or more"
+        limits.require(cells, limits.TABLE_CELLS, what, call.span, FEWER_STATES)
         if size and family.sizes and name != "uniform":
             limits.require(min(size, sizes[0]), limits.TRIALS, "this has {} trials or more", span)
         digits += size * named.digits
@@ -216,8 +216,8 @@ def _plain_masses(named: NamedDistribution) -> Sequence[Number]:
     return [distributions.mass(named.name, state, *named.arguments) for state in named.states]
 
 
-def refuse_other_distribution(value: nodes.Expression) -> None:
-    """Raise if `value`, which should be a whole row, is a misused or unknown distribution."""
+def refuse_other_distribution(value: nodes.Expression, variable: str) -> None:
+    """Raise if `value`, which should be a variable's row, is a misused or unknown distribution."""
     if isinstance(value, Call | Name):
         name = value.function if isinstance(value, Call) else value
         known = [*DISTRIBUTIONS, *filter(str.isidentifier, DENSITIES)]
@@ -225,14 +225,13 @@ def refuse_other_distribution(value: nodes.Expression) -> None:
             hint = f"write {name.text}{FUNCTIONS[name.text].example}"
             raise ModelError(f"{name.text} needs its arguments", name.span, hint)
         if isinstance(value, Call) and (name.text not in FUNCTIONS or name.text == "N"):
-            meant = as_meant(value)
-            hint = f"write {meant}" if meant else suggestion(name.text, known, "distributions")
-            if hint.endswith("sd=...)"):
-                hint += ", or with variance="
+            hint = advice_for(value, variable) or suggestion(name.text, known, "distributions")
             raise ModelError(f"there is no distribution {name_text(name.text)}", name.span, hint)
 
 
-def as_meant(call: Call) -> str | None:
-    """How to write the distribution that a call seems to mean, if any."""
-    arguments = ", ".join(argument.span.text for argument in call.arguments)
-    return distribution_as_meant(call.function.text, arguments)
+def advice_for(call: Call, variable: str = "X", start: str = "") -> str | None:
+    """How to write the distribution that a call seems to mean, if any, after the text `start`."""
+    from exactbayes.model.core.book_spellings import advice_on
+
+    arguments = ", ".join(one_line(argument.span) for argument in call.arguments)
+    return advice_on(call.function.text, arguments, variable, start)

@@ -15,14 +15,18 @@ from exactbayes.base.errors import (
 )
 from exactbayes.base.text import family_of, listed, name_text, nearest, state_text, suggestion
 from exactbayes.language.syntax.nodes import Name, StateList, StateRange
-from exactbayes.language.syntax.slips import sign_in
+from exactbayes.language.syntax.slips import ENDLESS, sign_in
 from exactbayes.model.core.expressions import ParameterValue
 from exactbayes.model.core.functions import PI
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import label_value
 
 # What to write for a constant that a book has, and the language lacks.
-CONSTANT_HINTS = {"e": "write exp(x) for e^x, or declare `param e`", "π": "write pi"}
+CONSTANT_HINTS = {
+    "e": "write exp(x) for e^x, or declare `param e`",
+    "π": "write pi",
+    **dict.fromkeys(("oo", "inf", "Inf", "infinity", "Infinity", "infty"), ENDLESS),
+}
 
 
 class Scope:
@@ -49,6 +53,10 @@ class Scope:
 
     def knows(self, name: str) -> bool:
         return name in self.variables or name in self.parameters or name in self.unusable
+
+    def is_variable(self, name: Name) -> bool:
+        """Whether a name is that of a variable, or of a family of them."""
+        return name.text in self.variables or name.text in self.families
 
     def is_pi(self, node: object) -> bool:
         """Whether a node is the number π, as `pi` is unless the model declares that name."""
@@ -96,7 +104,8 @@ class Scope:
                 f"{shown} is a family of variables, where one is needed",
                 name.span,
                 f"name one member, as {members[0]}, give each a state, as in {shown} = (a, b, c), "
-                f"or combine them, as in sum({shown}) or count({shown}[i]=a for i in 1..3)",
+                f"or combine them, as in sum({shown}), count({shown}[i]=a for i in 1..3) or, for "
+                f"the second least, max(lowest(2, {shown}))",
             )
         hint = self._hint_for(name.text)
         raise UndeclaredError(f"there is no variable {shown}", name.span, hint).of(name.text)
@@ -134,6 +143,8 @@ class Scope:
             )
         if hint := sign_in(name):
             return hint
+        if hint := self._hint_for_small_letter(name):
+            return hint
         if len(name) == 1 and name.islower() and name.upper() not in self.variables:
             return (
                 f"for a number, declare `param {name}`, or end the query with `for {name} in 0..5`"
@@ -141,6 +152,13 @@ class Scope:
         if self.variables:
             return suggestion(name, list(self.variables), "variables")
         return f"declare it, as in `variable {shown} in {{yes, no}}` or `event {shown}`"
+
+    def _hint_for_small_letter(self, name: str) -> str | None:
+        """A hint for the x that a book writes for a value of a numeric variable X."""
+        variable = self.variables.get(name.upper())
+        if not (variable and variable.is_numeric):
+            return None
+        return f"did you mean {variable}? For a number that may vary, declare `param {name}`"
 
     def require_free(self, name: Name) -> None:
         """Refuse to vary a parameter that is `fixed`, since it decides what can be asked."""
@@ -159,7 +177,7 @@ class Scope:
         if name.text in self.unusable:
             raise self.unusable[name.text]
         shown = name_text(name.text)
-        if name.text in self.variables or name.text in self.families:
+        if self.is_variable(name):
             raise UnknownNameError(
                 f"{shown} is a variable, where a number is needed",
                 name.span,
@@ -169,7 +187,7 @@ class Scope:
             self.any_variable(name)
         near = nearest(name.text, list(self.parameters))
         hint = f"did you mean {near}?" if near else f"write a number, or declare `param {shown}`"
-        hint = CONSTANT_HINTS.get(name.text, hint)
+        hint = CONSTANT_HINTS.get(name.text) or self._hint_for_small_letter(name.text) or hint
         raise UndeclaredError(f"there is no parameter {shown}", name.span, hint).of(name.text)
 
 

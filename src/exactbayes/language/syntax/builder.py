@@ -18,8 +18,7 @@ from exactbayes.language.syntax.nodes import Expression, Name
 from exactbayes.language.syntax.scanner import Chunk
 from exactbayes.language.syntax.slips import sign_in
 from exactbayes.language.syntax.statements import Label, Statement
-from exactbayes.language.syntax.uniform import as_distribution, as_prior
-from exactbayes.model.core.functions import distribution_as_meant
+from exactbayes.language.syntax.uniform import as_distribution, as_prior, means_uniform
 from exactbayes.numbers.arithmetic import ZERO, read_decimal
 
 T = TypeVar("T")
@@ -361,11 +360,9 @@ class Builder:
 
 
 def _misplaced_range(function: Name, span: Span) -> ParseError:
-    hint = distribution_as_meant(function.text, span.text) or ""
-    if hint.startswith("uniform"):
-        return ParseError(
-            f"there is no distribution {function.text}", function.span, f"write {hint}"
-        )
+    if means_uniform(function.text):
+        hint = f"write uniform({span.text})"
+        return ParseError(f"there is no distribution {function.text}", function.span, hint)
     hint = f"write one such as `X in {span.text}`, or `sum(i for i in {span.text})`"
     return ParseError("a range cannot stand alone here", span, hint)
 

@@ -24,6 +24,10 @@ _KEYWORD = re.compile(rf"[^\S\n]*({'|'.join(keywords('block'))})\b")
 _PLAIN = '[^\\n"“”„#(){}]*'
 _PLAIN_LINE = re.compile(rf"{_PLAIN}(?:\({_PLAIN}\){_PLAIN})*(?=\n|\Z)")
 _NEXT_STATEMENT = re.compile(r"\n(?=[^\s)}])")
+_HALF_OPEN = re.compile(r"\[[^][(),]+,[^][(),]+\)|\([^][(),]+,[^][(),]+\]")
+_HALF_OPEN_HINT = (
+    "an interval is written uniform[0, 1] in a distribution, and 0 <= X < 1 in an event"
+)
 _CLOSER = {"(": ")", "{": "}"}
 _MOST_RECOVERIES = 20
 
@@ -53,6 +57,8 @@ def chunks(source: Source) -> Iterator[Chunk]:
             resume = _NEXT_STATEMENT.search(folded, error.span.start if error.span else start)
             end = resume.start() if resume and recoveries < _MOST_RECOVERIES else len(folded)
             chunk = Chunk(folded[start:end], Span(source, start, end), error=error)
+            if _HALF_OPEN.search(chunk.text.partition("\n")[0]):
+                error.hints = [_HALF_OPEN_HINT]
         if chunk.text.strip():
             yield chunk
         start = chunk.span.end + 1

@@ -2,7 +2,7 @@
 
 import re
 
-from exactbayes.model.core.functions import distribution_as_meant
+from exactbayes.language.syntax.uniform import means_uniform
 
 _AND, _OR, _NOT = "write `and`, or a comma", "write `or`", "write `not`, as in P(not A)"
 _RANGE = "write a range with two dots and no brackets, as in 1..6; it includes both ends"
@@ -11,7 +11,11 @@ _DRAW = (
     "name each one drawn, as in `draw First, Second from ...` or `draw Card[1..5] from ...`, "
     "or keep only the counts, as in `draw 5 as Hand from ...`"
 )
+ENDLESS = "every number here is finite; leave out an endless end, as in X > 0 for 0 < X < oo"
+_DENSITY = "`variable X ~ density(2 * X, 0 < X < 1)`"
 _SIGNS = {
+    "∞": ENDLESS,
+    "∫": "ask for the probability or the mean that the integral stands for",
     "&∩∧⋂": _AND,
     "∪∨⋃": _OR,
     "¬′ᶜ": _NOT,
@@ -25,10 +29,35 @@ _SIGNS = {
     "…": _RANGE,
 }
 _NAME, _OPERAND = r"\w+(?:\[[^\]§]*\])?", r"(?:\w+(?:\[[^\]§]*\])?|\([^()§]*\))"
+# Two numbers in brackets, with the fault before or after them.
+_ENDS = r"(?=§|[^§]*\) *§)§?[\[(] *(-?[\d.][\d./]*) *, *(-?[\d.][\d./]*) *[\])]"
 # `§` stands just before the fault. The first pattern that is found gives the hint.
 _SLIPS = {
     r"^assume .*§(?:mutually|exclusive)": "write `disjoint` for mutually exclusive events",
     r"^event .*§(?:in|~)": "an event has no states; for those, declare a `variable`",
+    r"^[fg]\w*\([\w, ]+\) *=.*§": f"declare a density with its variable, as in {_DENSITY}",
+    r"^(?:variable |feature )?(\w+) §(?:with|has) (?:the |a )?(?:density|pdf)": (
+        r"write `variable \1 ~ density(FORMULA, REGION)`, as in density(2 * \1, 0 < \1 < 1)"
+    ),
+    r"^(?:variable|feature|param) .*§(?:is|follows)\b": "write `~` before a distribution",
+    r"^(?:variable )?(\w+) *§(?:\||given\b)[^~]*~ *(.*)": (
+        r"write `variable \1 ~ \2`; a variable in its arguments becomes a parent"
+    ),
+    r"~ *(?:iid §|i§\.i\.d)|§iid\b": "leave out `iid`: variables declared together are independent",
+    r"\bdensity\(.*, *([\w./-]+?) *§\.\. *([\w./-]+)": r"write the region as in \1 < X < \2",
+    r"\bdensity\(.*\) *§(?:on|for|if|where)\b": f"the region goes inside, as in {_DENSITY}",
+    rf"^(variable|feature) (\w+) in {_ENDS}": (
+        r"for an interval, write `\1 \2 ~ uniform[\3, \4]` or another density; "
+        r"states go in braces, as in {\3, \4}"
+    ),
+    rf"({_OPERAND}) in {_ENDS}": (
+        r"for an interval, write \2 <= \1 <= \3; states go in braces, as in {\2, \3}"
+    ),
+    r"^(?:explain )?solve .*§where\b": "put `where` last: solve ... for a where b = 1/2",
+    r"^(?:probabilities|counts|joint|loss|utility)\b[\s\S]*?(\w+) *§([<>]=?) *([\d./-]+)": (
+        r"a block takes only states: add `define Inside = \1 \2 \3`, "
+        "and write Inside=true and Inside=false"
+    ),
     r"=§=": "write a single `=`",
     r"=§([<>])([\w.]+) *[,)]": r'write `\1=` to compare, or ="\1\2" for a state',
     r"=§([<>])": r"write `\1=`",
@@ -91,7 +120,7 @@ _SLIPS = {
     r"§is\b": "write `=`",
     r"(\w+) *§(?:choose |C(?=\d))(\w+)": r"write choose(\1, \2)",
     r"\bat §(?:least|most)\b": "compare a number, as in X >= 1 or count(A=6, B=6) >= 1",
-    r"[(=<>] *§\|[^|]+\|": "write abs(x)",
+    r"[-+*/^(,=<>] *§\|[^|]+\|": "write abs(x)",
     r"§['‘’]": "a name goes in double quotes",
     r'§["“”][^"“”]*$': "this string has no closing quote on its line",
     r"§[\[\]]": "states go in braces, as in {yes, no}, and arithmetic in round brackets",
@@ -113,13 +142,26 @@ def slip(text: str, start: int, found: str) -> str | None:
     if bare := re.match(r"([\w\[\]., ]+?) *§[~∼] *(?:(\w+)\((.*)\)|(.*))$", marked):
         names, function, arguments, other = bare.groups()
         if not re.match(r"(?:variable|class|feature|define|param) ", names):
-            meant = distribution_as_meant(function, arguments) if function else other
-            role = "param" if meant and meant.startswith("beta(") else "variable"
-            return f"write `{role} {names} ~ {meant or '...'}`"
+            return _declaration(names, function or "", arguments or "", other or "...")
     for pattern, hint in _SLIPS.items():
         if match := re.search(pattern, marked):
             return re.sub(r"\(\(([^()]*)\)\)", r"(\1)", match.expand(hint))
     return sign_in(found)
+
+
+def _declaration(names: str, function: str, arguments: str, other: str) -> str:
+    """The cure for a distribution that has no `variable` before it."""
+    from exactbayes.model.core.book_spellings import advice_on
+
+    start = f"{'param' if function.casefold() == 'beta' else 'variable'} {names} ~ "
+    if means_uniform(function) and "," in arguments:
+        low, _, high = map(str.strip, arguments.partition(","))
+        return (
+            f"write `{start}uniform[{low}, {high}]` for the interval, "
+            f"or `{start}uniform({low}..{high})` for the whole numbers"
+        )
+    other = re.sub(r"^(\w+)(?=\[)", lambda m: "uniform" if means_uniform(m[1]) else m[1], other)
+    return advice_on(function, arguments, names, start) or f"write `{start}{other}`"
 
 
 def sign_in(word: str) -> str | None:

@@ -28,7 +28,7 @@ class OldUniformError(ParseError):
 def as_distribution(node: Expression | Indexed, chunk: Chunk) -> Any:
     """What `node` means where a whole row stands in `chunk`. There no family is called uniform."""
     match node:
-        case Indexed(name) if _means_uniform(name):
+        case Indexed(name) if means_uniform(name):
             return _interval(node)
         case Call(Name("uniform"), (only,)) if nodes.is_range(only):
             pass
@@ -37,7 +37,7 @@ def as_distribution(node: Expression | Indexed, chunk: Chunk) -> Any:
         case Call(Name("uniform")):
             hint = "write its two ends, as in uniform(1..6)"
             raise ParseError("uniform takes a range of whole numbers", node.span, hint)
-        case Call(Name(name) as function, (low, high), ()) if _means_uniform(name):
+        case Call(Name(name) as function, (low, high), ()) if means_uniform(name):
             whole, interval = _spellings(low.span.text, high.span.text)
             hint = f"for the whole numbers, write {whole}; for the interval, {interval}"
             raise ParseError(f"there is no distribution {name}", function.span, hint)
@@ -47,7 +47,7 @@ def as_distribution(node: Expression | Indexed, chunk: Chunk) -> Any:
 def as_prior(node: Expression | Indexed, chunk: Chunk) -> Any:
     """What `node` means after a parameter's `~`, where a distribution is continuous."""
     match node:
-        case Call(Name(name), (first, second), ()) if _means_uniform(name):
+        case Call(Name(name), (first, second), ()) if means_uniform(name):
             if ends := _ends(first, second):
                 _, interval = _spellings(*map(_as_operand, ends))
                 raise ParseError(
@@ -84,7 +84,8 @@ def _dots(high: str) -> str:
     return ".. " if high.startswith(".") else ".."
 
 
-def _means_uniform(name: str) -> bool:
+def means_uniform(name: str) -> bool:
+    """Whether a name is `uniform`, or a book's word for it."""
     return OTHER_NAMES.get(name.casefold(), name.casefold()) == "uniform"
 
 

@@ -146,6 +146,12 @@ FUNCTIONS = {
 }
 # The distributions of real variables.
 DENSITIES = ("normal", "exponential", "gamma", "beta", "density", INTERVAL)
+# The arguments that must be given by name, since books differ, each with the names it may go by.
+NAMED_ARGUMENTS = {
+    "normal": (("mean",), ("sd", "variance")),
+    "exponential": (("rate", "mean"),),
+    "gamma": (("shape",), ("rate", "scale")),
+}
 # The one constant. It is an ordinary name in a model that declares it.
 PI = "pi"
 QUERIES = [name for name, function in FUNCTIONS.items() if function.answered_by]
@@ -165,6 +171,8 @@ OTHER_NAMES = {
         "distinct": "unique",
         "ceil": "ceiling",
         "log": "ln",
+        "quantile": "percentile ppf",
+        "information": "i mi mutual_information",
         "map": "argmax mpe",
         "separated": "dsep d_separated",
         "VPI": "voi evpi",
@@ -179,6 +187,7 @@ OTHER_NAMES = {
     }.items()
     for other in others.split()
 }
+_STANDARD = "declare `variable Z ~ normal(mean=0, sd=1)`"
 # Hints for functions that the language lacks, which say what to write instead.
 INSTEAD = {
     name: hint
@@ -190,7 +199,16 @@ INSTEAD = {
         "range": "write a range as 1..6",
         "utility loss": "give them in a block: a line of states, then a row for each action",
         "pmf": "write P(X = k)",
-        "phi φ": "declare `variable Z ~ normal(mean=0, sd=1)` and ask P(Z < 1.96)",
+        "phi φ pnorm normcdf normalcdf erf": f"{_STANDARD} and ask P(Z < 1.96)",
+        "invnorm norminv qnorm probit": f"{_STANDARD} and ask quantile(Z, 0.975)",
+        "f": "declare a density as in `variable X ~ density(2 * X, 0 < X < 1)`; "
+        "then ask for pdf(X), cdf(X), pdf(X = 1/2) or P(X <= 1/2)",
+        "h": "write entropy(X) for the entropy",
+        "mgf": "declare `param t` and ask E(exp(t * X))",
+        "integral integrate int": "ask for the probability or the mean that it stands for; that of "
+        "x^2 from 0 to 3 is 3 * E(X^2), with `variable X ~ uniform[0, 3]`",
+        "sin cos tan asin acos atan arcsin arccos arctan": "there are no trigonometric functions; "
+        "a formula may use powers, sqrt, exp, log, abs, min, max and if",
         "even odd": "write mod(X, 2) = 0 for even, and = 1 for odd",
     }.items()
     for name in names.split()
@@ -200,14 +218,3 @@ INSTEAD = {
 def prefix_operator(sign: str) -> str:
     """The name in `OPERATIONS` of a sign that stands before its operand: `-` or `not`."""
     return "negative" if sign == "-" else sign
-
-
-def distribution_as_meant(name: str, arguments: str) -> str | None:
-    """How to write what a book calls `Bin(10, 0.5)` or `N(0, 1)`."""
-    name = name.casefold()
-    name = {"n": "normal", "binom": "binomial"}.get(name) or OTHER_NAMES.get(name, name)
-    if name == "normal" and "=" not in arguments:
-        mean, _, spread = arguments.partition(",")
-        # Books differ on whether the second number is the variance.
-        return f"normal(mean={mean.strip()}, sd={'1' if spread.strip() == '1' else '...'})"
-    return f"{name}({arguments})" if name in (*DISTRIBUTIONS, "normal", "beta") else None

@@ -19,8 +19,8 @@ from exactbayes.numbers.arithmetic import (
     greatest,
     is_formula,
     least,
+    needs_values,
     short_text,
-    sign,
 )
 from exactbayes.numbers.terms import CompoundTerm, Term
 
@@ -62,8 +62,8 @@ def _bits(number: Number) -> int:
 
 
 def _whole(number: Number, function: str) -> int:
-    if is_formula(number):
-        sign(number)  # Without values, this says which parameters need one.
+    if isinstance(number, Symbolic) and is_formula(number):
+        raise needs_values(number.names(), "", f"`{function}` takes whole numbers, so it")
     if isinstance(number, Symbolic) or number.denominator != 1:
         raise UndefinedError(f"`{function}` takes whole numbers, and this is {short_text(number)}")
     return int(number)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from exactbayes.base.errors import ModelError
+from exactbayes.model.core.functions import NAMED_ARGUMENTS
 from exactbayes.model.network.distributions import INTERVAL
 from exactbayes.numbers.arithmetic import Number, compare, divide, is_negative, is_zero, product
 from exactbayes.numbers.arithmetic import short_text as text
@@ -71,10 +72,10 @@ FAMILIES = {
     INTERVAL: DensityFamily(
         (("a",), ("b",)), _uniform, lambda a, b: {"the upper end less the lower": b - a}
     ),
-    "exponential": DensityFamily((("rate", "mean"),), _gamma, _all_but()),
-    "gamma": DensityFamily((("shape",), ("rate", "scale")), _gamma, _all_but()),
+    "exponential": DensityFamily(NAMED_ARGUMENTS["exponential"], _gamma, _all_but()),
+    "gamma": DensityFamily(NAMED_ARGUMENTS["gamma"], _gamma, _all_but()),
     "beta": DensityFamily((("a",), ("b",)), _beta, _all_but()),
-    "normal": DensityFamily((("mean",), ("sd", "variance")), _normal, _all_but("mean")),
+    "normal": DensityFamily(NAMED_ARGUMENTS["normal"], _normal, _all_but("mean")),
 }
 
 

@@ -41,6 +41,10 @@ Rows: TypeAlias = Mapping[Key, Row]
 
 _DESCRIBED_ROWS = 16
 _DESCRIBED_STATES = 12
+FEWER_STATES = (
+    "give it or a parent fewer states, as `bins` does for a column of data, or make a long range "
+    "continuous, as in uniform[0, N]"
+)
 
 
 class Cell(NamedTuple):
@@ -254,7 +258,7 @@ class CountedTable(Tabular):
         rows: dict[Key, list[Number]] = {}
         for (*key, state), count in cases:
             if (row := rows.get(tuple(key))) is None:
-                require_size(variable, (len(rows) + 1) * variable.size, span)
+                require_size(variable, (len(rows) + 1) * variable.size, span, len(parents))
                 row = rows[tuple(key)] = [0] * variable.size
             row[state] += count
         return cls(variable, parents, span, {k: tuple(row) for k, row in rows.items()}, smoothing)
@@ -315,7 +319,7 @@ class CountedTable(Tabular):
             limits.TABLE_CELLS,
             f"{self} has rows with no cases, and {{}} cells in all",
             self.span,
-            "give it fewer parents, with `assume naive` or `depends on`",
+            _hint_for_size(len(self.parents)),
         )
         uniform = (divide(1, self.variable.size),) * self.variable.size
         return self._factor((key, self._rows.get(key, uniform)) for key in keys(self.parents))
@@ -432,7 +436,13 @@ def require_finished(tables: Iterable[Conditional]) -> None:
         raise grouped(errors)
 
 
-def require_size(variable: Variable, cells: int, span: Span | None) -> None:
+def require_size(variable: Variable, cells: int, span: Span | None, parents: int) -> None:
     """Refuse a table with too many cells."""
-    hint = "give it fewer parents, with `assume naive` or `depends on`"
-    limits.require(cells, limits.TABLE_CELLS, f"the table of {variable} has {{}} cells", span, hint)
+    what = f"the table of {variable} has {{}} cells"
+    limits.require(cells, limits.TABLE_CELLS, what, span, _hint_for_size(parents))
+
+
+def _hint_for_size(parents: int) -> str:
+    if parents > 1:
+        return "give it fewer parents, with `assume naive` or `depends on`"
+    return FEWER_STATES

@@ -36,7 +36,7 @@ class _AtPoint(Algebra):
             if self.names[0] not in formula.names():
                 return super().sign(formula)
             if others := [name for name in formula.names() if name != self.names[0]]:
-                raise needs_values(others)
+                raise needs_values(others, " at the end of the query")
             function = formula.at(dict.fromkeys(self.names, number_of(X)))
             self._charts[formula] = sign_chart(function, X)
         chart = self._charts[formula]
