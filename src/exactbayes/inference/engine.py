@@ -103,6 +103,10 @@ class Engine:
         ]
         is_plain = len(plain) == len(tables) and len(evidence_factors) == len(evidence.factors)
         method = LoweringMethod()
+        if self.network.has_densities:
+            from exactbayes.inference.integration.factoring import factored
+
+            sourced_factors = factored(sourced_factors)
         if not is_plain:
             from exactbayes.inference.lowering import lowered
 
@@ -110,7 +114,9 @@ class Engine:
         if self.network.has_densities and any(symbols_in(f) for _, f in sourced_factors):
             from exactbayes.inference.integration.elimination import Integration
 
-            return Integration(sourced_factors, evidence, keep, method)
+            integration = Integration(sourced_factors, evidence, keep, method)
+            integration.places = self.network.places
+            return integration
         return Elimination(sourced_factors, evidence, keep, method)
 
     def joint(

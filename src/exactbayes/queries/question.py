@@ -105,8 +105,8 @@ def impossibility(engine: Engine, given: Conditions) -> Error:
     if both := [variable for variable in forced.forced if variable in observed]:
         hint = (
             f"`do` comes first, so {both[0]} cannot then be seen to differ. For a counterfactual, "
-            f"`define` the outcome from {both[0]} and a variable for chance; `define` it again with "
-            f"the other value in place of {both[0]}, and ask about that one, with no `do`"
+            f"`define` the outcome from {both[0]} and a variable for chance; `define` it again "
+            f"with the other value in place of {both[0]}, and ask about that one, with no `do`"
         )
     elif counted := _unsmoothed(engine, given):
         target = "features" if all(v.role == "feature" for v in counted) else names(counted)
@@ -119,7 +119,7 @@ def impossibility(engine: Engine, given: Conditions) -> Error:
 
 
 def _unsmoothed(engine: Engine, given: Conditions) -> list[Variable]:
-    """The variables that some conditions rest on, whose tables have a count of 0 and no smoothing."""
+    """The variables behind some conditions whose tables have a count of 0 and no smoothing."""
     tables, variables = engine.network.conditionals, given.evidence.variables()
     variables += [c.variable for c, _, _ in given.members if isinstance(c, FeatureObservation)]
     causes = reach(variables, lambda variable: engine.network.parents.get(variable, ()))

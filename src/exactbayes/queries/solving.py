@@ -66,10 +66,10 @@ def _unsolvable(error: NeedsValuesError, name: str) -> Error:
     """The error for a comparison that cannot be followed along the whole line of its unknown."""
     shown = name_text(name)
     return QueryError(
-        f"`solve` cannot try every real {shown} here, since {error.message}",
+        f"`solve` has no formula in {shown} here: {error.message}",
         error.span,
-        f"say which values to try: end with `for {shown} in 1..100`, or with a list, as in "
-        f"`for {shown} in {{0.5, 1, 1.5}}`",
+        f"try whole numbers, by ending with `for {shown} in 1..100`; or leave out `solve`, and "
+        f"tabulate, with `where {shown} = k/10 for k in 1..30`",
     )
 
 

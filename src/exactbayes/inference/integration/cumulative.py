@@ -121,6 +121,7 @@ def _added_steps(steps: list[Stretch]) -> list[Stretch]:
 
 
 def _stairs(run: MassRun) -> Iterator[Stretch]:
+    """The sum of a run's masses up to `X`."""
     index = number_of(WholePart(run.place(number_of(X))))
     for region, function in parts_in(run.up_to(number_of(_LAST_INDEX))):
         for _, (first, last) in ranges_of(region, _LAST_INDEX):

@@ -25,9 +25,7 @@ _PLAIN = '[^\\n"“”„#(){}]*'
 _PLAIN_LINE = re.compile(rf"{_PLAIN}(?:\({_PLAIN}\){_PLAIN})*(?=\n|\Z)")
 _NEXT_STATEMENT = re.compile(r"\n(?=[^\s)}])")
 _HALF_OPEN = re.compile(r"\[[^][(),]+,[^][(),]+\)|\([^][(),]+,[^][(),]+\]")
-_HALF_OPEN_HINT = (
-    "an interval is written uniform[0, 1] in a distribution, and 0 <= X < 1 in an event"
-)
+_HALF_OPEN_HINT = "write an interval as uniform[0, 1] in a distribution, or 0 <= X < 1 in an event"
 _CLOSER = {"(": ")", "{": "}"}
 _MOST_RECOVERIES = 20
 

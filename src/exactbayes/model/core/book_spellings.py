@@ -1,4 +1,4 @@
-"""How to write here the distributions that books write otherwise, such as `N(0, 1)` or `chi2(4)`."""
+"""How to write the distributions that books spell otherwise, such as `N(0, 1)` or `chi2(4)`."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -51,8 +51,8 @@ _LACKING = {
 }
 
 
-def spellings_of(name: str, arguments: str) -> list[str]:
-    """The ways to write a book's distribution: two where books differ, and none if it is unknown."""
+def _spellings(name: str, arguments: str) -> list[str]:
+    """The ways to write a book's distribution: two where books differ, none if it is unknown."""
     name, items = _standard(name), list(_items(arguments))
     if name == "chi2":
         degrees = arguments.rpartition("=")[2].strip()
@@ -64,7 +64,7 @@ def spellings_of(name: str, arguments: str) -> list[str]:
 
 def advice_on(name: str, arguments: str, variable: str, start: str = "") -> str | None:
     """The hint for a book's distribution of a variable. `start` is the text to put before it."""
-    if spellings := spellings_of(name, arguments):
+    if spellings := _spellings(name, arguments):
         choice = " or ".join(f"`{start}{text}`" if start else text for text in spellings)
         return f"books differ, so write {choice}" if spellings[1:] else f"write {choice}"
     if hint := _LACKING.get(_standard(name)):
