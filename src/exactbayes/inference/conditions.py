@@ -1,12 +1,13 @@
 """Evidence that remembers how it was stated."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from exactbayes.base.errors import ModelError
 from exactbayes.inference.evidence import Evidence
 from exactbayes.model.core.builders import quantities_for
-from exactbayes.model.core.expressions import Expression, number
+from exactbayes.model.core.expressions import Expression, number, parameters_in
 from exactbayes.model.core.quantities import Quantities
 from exactbayes.model.core.queries import (
     Clause,
@@ -22,7 +23,7 @@ from exactbayes.model.network.conditionals import require_finished
 from exactbayes.model.network.factor import Factor, scaled_factor
 from exactbayes.model.network.network import BoundNetwork, Network
 from exactbayes.model.network.variable import Key, Variable
-from exactbayes.numbers.arithmetic import Number, Values, is_negative, symbols_of
+from exactbayes.numbers.arithmetic import Number, Values, is_negative
 from exactbayes.numbers.terms import Part, all_of, joined
 
 _NOTHING = Evidence()
@@ -171,16 +172,17 @@ def definitions(quantities: Quantities) -> Evidence:
 
 
 def _weight(expression: Expression, network: Network, values: Values) -> Number:
-    weight = number(expression, values)
+    compute = partial(_not_negative, expression, values)
+    if not isinstance(network, BoundNetwork) or parameters_in(expression).isdisjoint(
+        network.priors
+    ):
+        return compute()
+    from exactbayes.inference.integration.validity import checked_function
 
-    def check() -> None:
-        if is_negative(weight):
-            raise ModelError("a weight cannot be negative", expression.span)
+    return checked_function(compute, network)
 
-    if symbols_of(weight) and isinstance(network, BoundNetwork):
-        from exactbayes.inference.integration.validity import require_everywhere
 
-        require_everywhere(check, network)
-    else:
-        check()
+def _not_negative(expression: Expression, values: Values) -> Number:
+    if is_negative(weight := number(expression, values)):
+        raise ModelError("a weight cannot be negative", expression.span)
     return weight

@@ -32,7 +32,7 @@ from exactbayes.numbers.arithmetic import (
     total,
 )
 from exactbayes.numbers.piecewise.branching import VALUE_ERRORS, outcomes
-from exactbayes.numbers.piecewise.piecewise import parts_in
+from exactbayes.numbers.piecewise.piecewise import parts_in, piecewise
 from exactbayes.numbers.piecewise.regions import Region
 from exactbayes.numbers.piecewise.slabs import Edge
 from exactbayes.numbers.symbolic.closed import number_of
@@ -81,6 +81,14 @@ def require_valid(network: BoundNetwork) -> None:
                 raise _with_cause(*fault)
 
 
+def checked_function(compute: Callable[[], Number], network: BoundNetwork) -> Number:
+    """A number that varies with priors. An error counts only at values that they can take."""
+    if fault := _fault(compute, {}, Possibility(network)):
+        raise _with_cause(*fault)
+    results = outcomes(compute, is_soft=True, caught=VALUE_ERRORS)
+    return piecewise((region, n) for region, n in results if not isinstance(n, Error))
+
+
 def _fault(
     check: Callable[[], object], row: Condition, possibility: Possibility
 ) -> tuple[Error, Region] | None:
@@ -91,12 +99,6 @@ def _fault(
             if isinstance(result, Error) and possibility.can_happen(region, row, result.span):
                 return result, region
     return None
-
-
-def require_everywhere(check: Callable[[], object], network: BoundNetwork) -> None:
-    """Raise any error that a check raises for some values that the network's variables can take."""
-    if fault := _fault(check, {}, Possibility(network)):
-        raise _with_cause(*fault)
 
 
 def _with_cause(error: Error, region: Region) -> Error:
