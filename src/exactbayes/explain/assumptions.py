@@ -15,6 +15,10 @@ _LONGEST_DEFINITION = 200
 
 def write_assumed(page: Page, network: BoundNetwork, tables: Sequence[Conditional]) -> None:
     """Write the assumptions that bear on these tables."""
+    if network.shape.timeline:
+        from exactbayes.explain.chains.assumptions import write_rules
+
+        tables = write_rules(page, network, tables)
     used, assumptions = {table.variable for table in tables}, network.assumptions
     lines: list[Remark] = []
     if assumptions.naive and sum(variable.role == "feature" for variable in used) > 1:

@@ -5,8 +5,8 @@ from itertools import islice
 
 from exactbayes.explain import (
     bayes,
-    chains,
     complements,
+    forward,
     hands,
     joint_cells,
     outcomes,
@@ -102,7 +102,7 @@ _METHODS: list[Callable[[Page, ProbabilityProblem], bool]] = [
     outcomes.write_few_outcomes,
     hands.write_hands,
     outcomes.write_outcomes,
-    chains.write_chain,
+    forward.write_chain,
     bayes.write_bayes_table,
     _write_products,
 ]

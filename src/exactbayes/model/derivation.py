@@ -183,7 +183,7 @@ class Page:
         items = list(items)
         yield from items[:most]
         if len(items) > most:
-            self.add((left_out or _rows_left_out)(len(items) - most))
+            self.add((left_out or rows_left_out)(len(items) - most))
 
     def table(
         self,
@@ -210,7 +210,7 @@ class Page:
             self.equation(name, compound("+", *terms), value, result=result)
 
 
-def _rows_left_out(count: int) -> Remark:
+def rows_left_out(count: int) -> Remark:
     return plural(
         "This is a summary: it leaves out {count} more row.",
         "This is a summary: it leaves out {count} more rows.",

@@ -51,4 +51,10 @@ def write_posterior(
     from exactbayes.explain.problem import ProbabilityProblem, TargetEvent
 
     wanted = [TargetEvent(terms, keys, each) for (terms, keys), each in zip_longest(events, stated)]
-    write_probability(page, ProbabilityProblem(inferred, given, row, wanted))
+    problem = ProbabilityProblem(inferred, given, row, wanted)
+    if inferred.engine.chains:
+        from exactbayes.explain.chains.working import write_chain_posterior
+
+        if write_chain_posterior(page, problem):
+            return
+    write_probability(page, problem)

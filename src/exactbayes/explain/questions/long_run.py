@@ -2,11 +2,14 @@
 
 from exactbayes.base.text import listed
 from exactbayes.explain.questions.writer import Writer
-from exactbayes.model.derivation import Page
+from exactbayes.explain.working import write_questions
+from exactbayes.model.derivation import Page, words
 from exactbayes.queries.long_run import LongRun
 
 
 class LongRunWriter(Writer[LongRun]):
     def write(self, page: Page) -> None:
+        write_questions(page, self.question.evaluator)
+        page.heading(words("Every start"))
         starts = listed(map(str, self.question.starts))
         page.say("The answer is the same for every state of {starts}.", starts=starts)

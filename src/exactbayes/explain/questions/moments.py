@@ -24,7 +24,7 @@ _SHORT = 100_000
 
 class MeanWriter(Writer[Mean]):
     def write(self, page: Page) -> None:
-        if not write_by_linearity(page, self, MomentsWriter):
+        if not (self.write_for_chain(page) or write_by_linearity(page, self, MomentsWriter)):
             MomentsWriter(self.question.whole).write(page)
 
 
@@ -154,6 +154,8 @@ class MomentsWriter(Writer[Moments]):
 
 class VarianceWriter(MomentsWriter):
     def write(self, page: Page) -> None:
+        if self.write_for_chain(page):
+            return
         is_of_one = self.question.call.function in ("Var", "sd")
         if not (is_of_one and write_by_independence(page, self.question, VarianceWriter)):
             super().write(page)

@@ -10,6 +10,8 @@ from exactbayes.queries.probability import Odds, Probability
 
 class ProbabilityWriter(Writer[Probability]):
     def write(self, page: Page) -> None:
+        if self.write_for_chain(page):
+            return
         question = self.question
         asked, given = question.events, question.given
         targets = list(keys(asked.bare))

@@ -27,9 +27,9 @@ from exactbayes.language.resolve.starts import with_unknown_starts
 from exactbayes.language.syntax import nodes
 from exactbayes.language.syntax.nodes import Call, Comprehension, Indexed, Name
 from exactbayes.language.syntax.phrases import quotation
-from exactbayes.model.chains.outputs import ChainOutput, Monitor, Snapshot, Summary
+from exactbayes.model.chains.outputs import ChainOutput, EndlessFold, Monitor, Snapshot, Summary
 from exactbayes.model.chains.rules import Rule
-from exactbayes.model.core.expressions import variables_in
+from exactbayes.model.core.expressions import Expression, variables_in
 from exactbayes.model.core.functions import QUERIES
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.timeline import Series, Timeline
@@ -304,15 +304,20 @@ class _Lowering(_Reader):
             at_rule = inner.with_index(index, self._rule_step - fold.lead).value(read)
             term = quotation(inner.apply(body.span))
             self._monitors[key] = self._monitor(call, at_rule, discount, term, index, following)
-        output = partial(self._summary, self._monitors[key], span)
+        monitor, function = self._monitors[key], call.function.text
+
+        def read_at(number: int) -> Expression:
+            return _resolved(function, inner.with_index(index, number).value(read), self.network)
+
+        monitor.folds.append(EndlessFold(function, monitor, fold.start, fold.lead, span, read_at))
+        output = partial(self._summary, monitor, span)
         shell = call._replace(span=span)
         return endless_folds.joined_to_the_rest(shell, items, following, discount, output)  # type: ignore[arg-type]
 
     def _monitor(self, call: Call, read: Any, discount: Any, *naming: Any) -> Monitor:
         network = self._rule.network
         scope = Scope(network.variables, network.parameters, {}, network.shape.families)
-        events = Events(scope, "definition")
-        expression = events.resolve(read) if call.function.text == "sum" else events.event(read)
+        expression = _resolved(call.function.text, read, network)
         return Monitor(expression, *naming, discount and Arithmetic(scope).resolve(discount))  # type: ignore[call-arg]
 
     def _summary(self, monitor: Monitor, span: Span, kind: Any) -> Name:
@@ -330,6 +335,13 @@ class _Lowering(_Reader):
             )
             self.totals.update([name] if kind == "total" else [])
         return Name(name, True, span)
+
+
+def _resolved(function: str, read: nodes.Expression, network: Network) -> Expression:
+    """What a fold reads at one step of a network."""
+    scope = Scope(network.variables, network.parameters, {}, network.shape.families)
+    events = Events(scope, "definition")
+    return events.resolve(read) if function == "sum" else events.event(read)
 
 
 def _refuse_compared_totals(node: Any, totals: set[str], comparison: Span | None = None) -> None:

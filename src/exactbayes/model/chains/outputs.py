@@ -1,6 +1,6 @@
 """The variables that one query adds to a network, for what happens after its last listed step."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from exactbayes.base.errors import Span
@@ -17,7 +17,8 @@ class Monitor:
     """An event or a number that is read at every step to come, as an expression in a rule.
 
     `term` is how it was written, in the loop's `index`. The first step to come is read with that
-    index at `start`. A total is multiplied by `discount` for each step that passes.
+    index at `start`. A total is multiplied by `discount` for each step that passes. `folds` are the
+    calls that use it.
     """
 
     def __init__(
@@ -33,6 +34,22 @@ class Monitor:
         self.index = index
         self.start = start
         self.discount = discount
+        self.folds: list[EndlessFold] = []
+
+
+class EndlessFold(NamedTuple):
+    """A call of a `function` over an endless loop from `start`, as it was written at `span`.
+
+    The item with an index is known `lead` steps after that. For a listed one, `read_at` gives what
+    the monitor would read.
+    """
+
+    function: str
+    monitor: Monitor
+    start: int
+    lead: int
+    span: Span
+    read_at: Callable[[int], Expression]
 
 
 class Summary(NamedTuple):
