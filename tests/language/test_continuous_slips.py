@@ -62,10 +62,11 @@ def test_the_spelling_that_is_offered_is_the_books_distribution(typed, cure, boo
         ("t", stats.t(4)),
     ],
 )
-def test_the_density_that_is_offered_for_a_lacking_family(name, book):
-    density = advice(f"variable X ~ {name}(1)\nE(X)").rpartition("write ")[2]
-    model = f"param k = 2\nparam s = 3\nparam m = 1\nparam n = 4\nparam c\nvariable X ~ {density}"
-    assert float(answer(f"{model}\nP(X < 2)")) == pytest.approx(book.cdf(2))
+def test_the_formula_that_is_offered_for_a_lacking_family_is_its_density(name, book):
+    density = advice(f"variable X ~ {name}(1)\nE(X)").rpartition("write density")[2]
+    formula = density.replace(", X > 0", "").replace(", X > m", "")
+    model = "param k = 2\nparam s = 3\nparam m = 1\nparam n = 4\nparam c = 3/8\nparam X = 2"
+    assert float(answer(f"{model}\n{formula}")) == pytest.approx(book.pdf(2))
 
 
 @pytest.mark.parametrize(
@@ -91,6 +92,10 @@ def test_the_density_that_is_offered_for_a_lacking_family(name, book):
         ("variable X[1..5] ~ iid uniform[0, 1]", "leave out `iid`"),
         ("variable X[1..4] ~ uniform[0, 1]\nP(mean(X) > 0.6)", "sum(X)/4"),
         ("variable X[1..3] ~ uniform[0, 1]\nE(median(X))", "max(lowest(2, X))"),
+        (
+            "feature X as normal\nvariable A in 0..1\nP(A=1 | X > 0) = 1\nP(A=1 | X <= 0) = 0\nP(A)",
+            "no table",
+        ),
         (UNIT + "Y | X ~ uniform[0, X]", "`variable Y ~ uniform[0, X]`"),
         (UNIT + "P(X in [0, 1/2])", "0 <= X <= 1/2"),
         (UNIT + "P(X <= x)", "`param x`"),

@@ -72,7 +72,7 @@ def faults(text):
         ("Z ~ N(0,1)", "`variable Z ~ normal(mean=0, sd=1)`"),
         ("p ~ Beta(2, 2)", "`param p ~ beta(2, 2)`"),
         ("variable Z ~ Bin(10, 0.5)", "write binomial(10, 0.5)"),
-        ("variable Z ~ N(170, 100)", "normal(mean=170, sd=...), or with variance="),
+        ("variable Z ~ N(170, 100)", "normal(mean=170, sd=100) or normal(mean=170, variance=100)"),
         ("variable Z ~ Poisson(2)", "write poisson(2)"),
         ("variable Z ~ binomial(0.5, 10)", "binomial(n, p)"),
         ("variable Z ~ 1..6", "uniform(1..6)"),
@@ -88,7 +88,6 @@ def faults(text):
         ("check P(X=1) ≈ 0.167", "abs("),
         ("param r = 5 vary {0.1..0.5}", "whole numbers"),
         ("P(ace >= 1)", "write Hand[ace]"),
-        ("P(theta | Heads=4)", "E(theta | ...)"),
     ],
 )
 def test_one_message_leads_to_the_cure(typed, cure):

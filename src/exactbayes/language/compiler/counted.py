@@ -103,7 +103,8 @@ def no_table(variable: Variable, parents: Family, sources: Sequence[CountSource]
 def no_prior(variable: Variable) -> Error:
     """The error for a parent that has no table."""
     error = no_table(variable, (), ())
-    error.hints.append(
-        f"or fix it right of the bar, as in P(... | {variable.fixed(0)}), which needs none"
-    )
+    if variable.states:
+        error.hints.append(
+            f"or fix it right of the bar, as in P(... | {variable.fixed(0)}), which needs none"
+        )
     return error
