@@ -22,6 +22,10 @@ from exactbayes.queries.context import Context
 _MOST_SUSPECTS = 30
 
 
+class ImpossibleConditionError(UndefinedError):
+    """The error that a query's conditions have probability 0."""
+
+
 class Question:
     """One call of a query function. A subclass sets `table` when it is made.
 
@@ -111,7 +115,7 @@ def impossibility(engine: Engine, given: Conditions) -> Error:
     elif counted := _unsmoothed(engine, given):
         target = "features" if all(v.role == "feature" for v in counted) else names(counted)
         hint += f"; if the 0 is a count, add `smooth {target} by 1`"
-    return UndefinedError(
+    return ImpossibleConditionError(
         f"the condition {given} has probability 0",
         given.members[0].clause.span.to(given.members[-1].clause.span),
         hint,

@@ -23,7 +23,7 @@ class _NoArithmeticError(Exception):
 def with_guard_digits(step: S, printer: TextPrinter) -> S:
     """The step, with enough digits in each calculation to give the result printed after it."""
     if isinstance(step, Equation) and step.relation == "=":
-        *sides, result = step.sides
+        *sides, result = _without_repeat(step.sides, TextPrinter(printer.style))
         guarded = (_guarded(side, result, printer) for side in sides)
         return cast(S, step._replace(sides=(*guarded, result)))
     if isinstance(step, Grid) and step.rows:
@@ -38,6 +38,15 @@ def with_guard_digits(step: S, printer: TextPrinter) -> S:
             rows = [*zip(*(cast(CompoundTerm, column).terms for column in sums)), rows[-1]]
         return cast(S, step._replace(rows=tuple(rows)))
     return step
+
+
+def _without_repeat(sides: tuple[Term, ...], plain: TextPrinter) -> tuple[Term, ...]:
+    """The sides, less a calculation that reads just as the closed form after it does."""
+    match sides:
+        case (first, *middle, CompoundTerm() as last, Symbolic() as result):
+            if plain.term(last).replace(" ", "") == plain.term(result).replace(" ", ""):
+                return first, *middle, result
+    return sides
 
 
 def _guarded(side: Term, result: Term, printer: TextPrinter) -> Term:
