@@ -14,6 +14,7 @@ from exactbayes.base.errors import LimitError
 from exactbayes.inference.costs import Advance
 from exactbayes.inference.elimination import Elimination
 from exactbayes.inference.integration.conditions import settings
+from exactbayes.inference.integration.edges import integrated_to_edges, measured_at_edges
 from exactbayes.inference.integration.factoring import without_impossible_states
 from exactbayes.inference.integration.strategy import (
     fully_integrated,
@@ -88,7 +89,11 @@ class Integration(Elimination):
 
     @cached_property
     def _kept(self) -> set[Any]:
-        return {*self.keep, *self.kept_symbols}
+        return {*self.keep, *self.kept_symbols, *self._at_edges}
+
+    @cached_property
+    def _at_edges(self) -> frozenset[VariableSymbol]:
+        return measured_at_edges(self.sourced_factors)
 
     def _plan_of_known(self) -> Plan:
         """A variable whose value is known goes first, since that value makes the others plainer."""
@@ -153,7 +158,10 @@ class Integration(Elimination):
 
     def _finished(self, weight: Number) -> Number:
         """A weight without its variables. If it has windows, `narrowed` tells if it is infinite."""
-        result = fully_integrated(weight, self.kept_symbols)
+        if self._at_edges:
+            result = integrated_to_edges(weight, self._at_edges, self.kept_symbols)
+        else:
+            result = fully_integrated(weight, self.kept_symbols)
         diverges = any(r.is_infinite and CONSTANT in terms_of(v) for r, v in parts_in(result))
         return INFINITY if diverges and not self.kept_symbols else result
 

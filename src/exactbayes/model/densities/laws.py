@@ -11,10 +11,13 @@ from exactbayes.model.network.parameters import resolve
 from exactbayes.numbers.arithmetic import (
     Infinity,
     Number,
+    UndefinedError,
     Values,
+    VariesError,
     compare,
     is_formula,
     short_text,
+    symbols_of,
     total,
 )
 from exactbayes.numbers.piecewise.branching import as_piecewise
@@ -56,6 +59,20 @@ class Law(NamedTuple):
         point = list(map(number_of, symbols))
         function = as_piecewise(lambda: self.height(point, values), is_soft=True)
         return piecewise((region.over(*symbols), height) for region, height in parts_in(function))
+
+    def has_fixed_width(self, values: Values) -> bool:
+        """Whether it is known that variables change no more than its position."""
+        if self.name not in FAMILIES:
+            return False
+
+        def widths() -> list[Number]:
+            arguments = {name: resolve(number, values) for name, number in self.arguments.items()}
+            return list(FAMILIES[self.name].positives(**arguments).values())
+
+        try:
+            return not any(map(symbols_of, widths()))
+        except (VariesError, UndefinedError):
+            return False
 
     def height(self, point: Sequence[Number], values: Values) -> Number:
         """The density, or the mass, at a point. If that varies, this runs under `branching`."""

@@ -71,6 +71,13 @@ class DensityTable(FeatureKind):
         weights |= {key: divide(weights[key], whole) for key, whole in self._totals.items()}
         return (Factor(self.parents, {key: w for key, w in weights.items() if w != 0}),)
 
+    @cached_property
+    def may_collapse(self) -> bool:
+        """Whether its width varies with other variables, and so may fall to 0."""
+        if self.is_whole or self.symbols.issubset(map(symbol_of, self.members)):
+            return False
+        return not all(self.law(key).has_fixed_width(self.values) for key in keys(self.parents))
+
     @property
     def empty_rows(self) -> Sequence[Key]:
         return ()
@@ -82,7 +89,7 @@ class DensityTable(FeatureKind):
     def bind(self, values: Values) -> Self:
         bound = copy(self)
         bound.values, bound._totals = values, {}
-        for cached in ("factors", "symbols"):
+        for cached in ("factors", "symbols", "may_collapse"):
             vars(bound).pop(cached, None)
         return bound
 
