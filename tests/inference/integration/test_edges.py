@@ -27,7 +27,7 @@ variable Gap ~ uniform[0, abs(X - Y)]
     ],
 )
 def test_the_answer_is_the_limit(query):
-    assert exactbayes.loads(MODEL).query(query).value == 1
+    assert exactbayes.loads(MODEL).query(query) == 1
 
 
 @pytest.mark.parametrize(
