@@ -8,7 +8,7 @@ from exactbayes.inference.elimination import SourcedFactor
 from exactbayes.model.densities.symbols import indicator
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.variable import Variable
-from exactbayes.numbers.arithmetic import symbols_of
+from exactbayes.numbers.arithmetic import Number, symbols_of
 from exactbayes.numbers.piecewise.piecewise import Piecewise
 from exactbayes.numbers.piecewise.regions import Region
 from exactbayes.numbers.symbolic.closed import ClosedForm
@@ -35,9 +35,11 @@ def factored(sourced_factors: Sequence[SourcedFactor]) -> list[SourcedFactor]:
         for _, factor in result
         for weight in {w for w in factor.weights.values() if isinstance(w, ClosedForm)}
     )
-    lines = {w: held(w) for w, n in forms.items() if n > MOST_MULTIPLIED_OUT and _is_line(w)}
+    lines: dict[Number, Number] = {
+        w: held(w) for w, n in forms.items() if n > MOST_MULTIPLIED_OUT and _is_line(w)
+    }
     for place, (table, factor) in enumerate(result if lines else ()):
-        weights = {key: lines.get(weight, weight) for key, weight in factor.weights.items()}  # type: ignore[arg-type]
+        weights = {key: lines.get(weight, weight) for key, weight in factor.weights.items()}
         result[place] = table, Factor(factor.scope, weights, factor.scale)
     return [*result, *((None, Factor((), {(): indicator(region)})) for region in common)]
 
