@@ -83,8 +83,7 @@ def ranges_of(region: Region, symbol: VariableSymbol) -> Iterator[tuple[Region, 
     for case, choices in outcomes(lambda: [c for s in holding for c in solve(s, symbol)], rest):
         assert isinstance(choices, list)
         for chosen in product(*choices):
-            # A single value goes first, so that ties go to it and it stays in one piece.
-            ranges = sorted(chosen, key=lambda limits: limits.low != limits.high)
+            ranges = sorted(chosen, key=_precedence)
             lows = _finite([limits.low for limits in ranges]) or [0 - INFINITY]
             highs = _finite([limits.high for limits in ranges]) or [INFINITY]
             for low, high in product(lows, highs):
@@ -93,6 +92,12 @@ def ranges_of(region: Region, symbol: VariableSymbol) -> Iterator[tuple[Region, 
                     sides.append(_side(high - low, includes_ties=symbol.is_whole))
                 if where := case.where(*sides):
                     yield where, Limits(low, high)
+
+
+def _precedence(limits: Limits) -> tuple[bool, list[int]]:
+    """Ties go to a single value, and then to a bound that varies, which leaves fewer pieces."""
+    serials = sorted(-symbol.serial for end in limits for symbol in symbols_of(end))
+    return limits.low != limits.high, serials or [1]
 
 
 def _finite(ends: Sequence[Number]) -> list[Number]:
