@@ -98,6 +98,8 @@ class Question:
 
 def impossibility(engine: Engine, given: Conditions) -> Error:
     """The error for impossible conditions. It names one clause, if that alone is to blame."""
+    if not given.members:
+        return UndefinedError("the model gives no probability to any case of this query")
     forced = given.only("do").evidence
     observed = given.only("event").evidence.variables()
     if 1 < len(given.members) <= _MOST_SUSPECTS:
