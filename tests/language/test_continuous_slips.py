@@ -93,9 +93,10 @@ def test_the_formula_that_is_offered_for_a_lacking_family_is_its_density(name, b
         ("variable X[1..4] ~ uniform[0, 1]\nP(mean(X) > 0.6)", "sum(X)/4"),
         ("variable X[1..3] ~ uniform[0, 1]\nE(median(X))", "max(lowest(2, X))"),
         (
-            "feature X as normal\nvariable A in 0..1\nP(A=1 | X > 0) = 1\nP(A=1 | X <= 0) = 0\nP(A)",
+            "feature X as normal\nvariable A in 0..1\nP(A=1 | X>0) = 1\nP(A=1 | X<=0) = 0\nP(A)",
             "no table",
         ),
+        (UNIT + "variable Y\nP(Y | X > 1/2) = beta(1, 2)", "`define Inside = X > 1/2`"),
         (UNIT + "Y | X ~ uniform[0, X]", "`variable Y ~ uniform[0, X]`"),
         (UNIT + "P(X in [0, 1/2])", "0 <= X <= 1/2"),
         (UNIT + "P(X <= x)", "`param x`"),

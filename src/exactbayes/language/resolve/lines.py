@@ -228,6 +228,13 @@ def _law_rows(line: Line, reader: ModelReader) -> list[FeatureRow]:
     members = tuple(map(reader.scope.any_variable, names))
     if len(names) < len(line.target.arguments) or not all(v.is_numeric for v in members):
         raise _not_a_row(line.span, False)
+    if tests := numeric_tests(line.target.given, reader.scope):
+        raise ModelError(
+            f"{members[0]} has no list of states, so its rows cannot hold for ranges",
+            tests[0].span,
+            f"add `define Inside = {one_line(tests[0].span)}`, and write the rows for Inside=true "
+            "and Inside=false",
+        )
     laws = load_laws().read_laws(line.value, names, condition_of(line.target.given, reader), reader)
     return [FeatureRow(members[0], narrower, law, line.span, members) for narrower, law in laws]
 
