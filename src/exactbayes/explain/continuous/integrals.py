@@ -23,6 +23,7 @@ from exactbayes.numbers.arithmetic import (
     compare,
     divide,
     is_formula,
+    known_sign,
     symbols_of,
     total,
 )
@@ -97,9 +98,11 @@ def _with_powers(number: Number) -> Term:
         base = exp(divide(exponent, number_of(count)))
         if isinstance(base, ClosedForm):
             return number
-        factor = coefficient * quotient({Monomial(0, powers): 1})
-        terms.append(times(factor, CompoundTerm("^", (base, number_of(count))) if base != 1 else 1))
-    has_powers = any(isinstance(term, CompoundTerm) for term in terms)
+        side = known_sign(coefficient) or 1
+        factor = side * coefficient * quotient({Monomial(0, powers): 1})
+        term = times(factor, CompoundTerm("^", (base, number_of(count))) if base != 1 else 1)
+        terms = [term, *terms] if side > 0 else [*terms, CompoundTerm("minus", (term,))]
+    has_powers = any(monomial.exponent != 0 for monomial in collected(number, count))
     return compound("+", *terms) if has_powers else number
 
 
@@ -171,6 +174,7 @@ def write_cells(
 
 def in_order(cells: Sequence[IteratedIntegral]) -> list[IteratedIntegral]:
     """Some cells from left to right, by the lower limit of the outermost variable."""
+    cells = sorted(cells, key=lambda cell: [str(end) for ends in cell.limits[::-1] for end in ends])
     starts = [cell.limits[-1].low if cell.limits else 0 for cell in cells]
     if any(map(is_formula, starts)):
         return list(cells)

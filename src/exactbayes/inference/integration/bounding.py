@@ -96,7 +96,9 @@ def ranges_of(region: Region, symbol: VariableSymbol) -> Iterator[tuple[Region, 
 
 
 def _finite(ends: Sequence[Number]) -> list[Number]:
-    return [end for end in dict.fromkeys(ends) if not isinstance(end, Infinity)]
+    """The finite ends, with those that vary first, so that a tie goes the same way in every run."""
+    finite = (end for end in dict.fromkeys(ends) if not isinstance(end, Infinity))
+    return sorted(finite, key=lambda end: sorted(s.serial for s in symbols_of(end)), reverse=True)
 
 
 def _is_tightest(end: Number, ends: list[Number], side: int) -> list[tuple[Number, Edge]]:
