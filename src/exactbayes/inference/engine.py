@@ -135,13 +135,13 @@ class Engine:
         from exactbayes.inference.chains.chains import Chain, ChainFactors
         from exactbayes.model.chains.outputs import ChainOutput
 
-        own = self.network.conditionals
+        known = self.network.conditionals
         if not (outputs := [table for table in tables if isinstance(table, ChainOutput)]):
             return None
         if (key := frozenset(outputs)) not in self.chains:
             self.chains[key] = Chain(outputs, self.network)
         chain, allowed = self.chains[key], evidence.allowed
-        listed = {v: allowed[v] for v in allowed if v.size and v in own and own[v] not in key}
+        listed = {v: allowed[v] for v in allowed if v.size and v in known and known[v] not in key}
         starts = self.joint(chain.inputs, Evidence(listed, (), evidence.forced, (), evidence.known))
         return ChainFactors(chain, sorted(starts.weights), allowed)
 
