@@ -31,7 +31,7 @@ from exactbayes.language.resolve.model import (
 from exactbayes.language.resolve.queries import LoopIteration, QueryStatement, resolve_query
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.timeline import NO_UNROLLING, Unrolling
-from exactbayes.model.recompiler import Recompiler, Unroller
+from exactbayes.model.recompiler import Recompiler
 from exactbayes.numbers.arithmetic import Values
 from exactbayes.output.network_files import format_of, network_text, read_network
 from exactbayes.queries.context import Context, Setting
@@ -130,7 +130,10 @@ def compile_statements(
             faults = [fault for fault in faults if not isinstance(fault, IncompleteError)]
         errors = errors + faults
     if model.shape.timeline:
-        recompiler = recompiler._replace(unroller=_unrollers(statements, opener, network))
+        from exactbayes.unrolling import Unrollers
+
+        unrollers = Unrollers(network, partial(_with_values, statements, opener))
+        recompiler = recompiler._replace(unroller=unrollers)
     if network.has_densities and not (errors or unrolling.loose_members):
         errors = _faults_of_densities(network)
     return CompiledModel(network, list(grouped(errors).errors), model.unusable, recompiler, record)
@@ -167,19 +170,6 @@ def _with_values(
 ) -> Network:
     """The network compiled again with these values for its parameters."""
     return _recompiled(statements, opener, values, unrolling).network
-
-
-def _unrollers(
-    statements: Sequence[Statement], opener: Opener, declared: Network
-) -> Callable[[Network, Values], Unroller]:
-    """What gives a network's unroller. The `declared` network has one for all its queries."""
-    from exactbayes.unrolling import ModelUnroller
-
-    def new(network: Network, values: Values) -> Unroller:
-        return ModelUnroller(network, partial(_with_values, statements, opener, values))
-
-    shared = new(declared, {})
-    return lambda network, values: shared if network is declared else new(network, values)
 
 
 def _with_replacement(

@@ -1,6 +1,7 @@
 """Compiles a model with endless families again, as far as one query needs."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from exactbayes.inference.chains.chains import Chain
 from exactbayes.inference.chains.stepping import ChainState
@@ -58,6 +59,19 @@ class ModelUnroller:
     ) -> bool:
         chain, starts = _chain_and_starts(network, outputs, values)
         return len(chain.future(starts).classes) == 1
+
+
+class Unrollers:
+    """Gives a network its unroller. The `declared` network has one for all its queries."""
+
+    def __init__(self, declared: Network, compile: Callable[[Values, Unrolling], Network]) -> None:
+        self._declared, self._compile = declared, compile
+        self._shared = ModelUnroller(declared, partial(compile, {}))
+
+    def __call__(self, network: Network, values: Values) -> ModelUnroller:
+        if network is self._declared:
+            return self._shared
+        return ModelUnroller(network, partial(self._compile, values))
 
 
 def _chain_and_starts(

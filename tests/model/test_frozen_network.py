@@ -89,4 +89,4 @@ def test_the_program_compiles_again_and_survives_pickling():
     setting = Setting(replaced, recompiler=recompiler)
     answer = ask(setting, read_query("P(X[1]=1, X[2]=1, X[3]=1) where n = 3"))
     assert answer.table.cells[()] == Fraction(1, 8)
-    assert compile_program(Source("", PLAIN)).recompiler == (None, None)
+    assert compile_program(Source("", PLAIN)).recompiler == (None, None, None)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from exactbayes.base.errors import QueryError
+from exactbayes.base.text import name_text
 from exactbayes.model.core.queries import QueryCall
 from exactbayes.numbers.arithmetic import (
     NeedsValuesError,
@@ -93,7 +94,17 @@ class Derivative(Question):
         setting = context.setting.varying(self.parameter)
         Context(setting, {**values, **_Around(free, values).symbols})
         near = Context(setting, {**values, **_Near(free, values).symbols})
-        self.formulas = QueryEvaluator(near).table(self.query)
+        try:
+            self.formulas = QueryEvaluator(near).table(self.query)
+        except NeedsValuesError as error:
+            if isinstance(error, _TiedError) or any(map(is_formula, values.values())):
+                raise
+            name = name_text(self.parameter)
+            raise QueryError(
+                f"this rounds {name}, or needs it to be whole, so it has no derivative in {name}",
+                error.span,
+                f"compare two values, as with `where {name} = k for k in 4..5`",
+            ) from None
         self.slopes = cellwise(context, self._slope, [self.formulas], call.span)
         self.table = cellwise(
             context, lambda formula: value_at(formula, values), [self.slopes], call.span
