@@ -13,7 +13,7 @@ import pytest
 from scipy import integrate, optimize, stats
 
 from exactbayes.apps.pictures.plots.choosing import picture_of
-from exactbayes.apps.pictures.plots.picture import INK, Dot, Line, Shade
+from exactbayes.apps.pictures.plots.picture import INK, Dot, Shade, Stroke
 from exactbayes.base.errors import Source
 from exactbayes.language.resolve.queries import read_query
 from exactbayes.program import compile_program
@@ -45,7 +45,9 @@ def area(shade):
 
 
 def curve(picture):
-    return [point for line in shapes(picture, Line) if not line.is_dashed for point in line.points]
+    return [
+        point for line in shapes(picture, Stroke) if not line.is_dashed for point in line.points
+    ]
 
 
 @pytest.mark.parametrize(
@@ -131,7 +133,7 @@ def test_a_rule_has_its_boundary_and_its_loss_shaded(query, cost):
 
     picture = drawn(CLASSES + LOSS, query)
     cut = optimize.brentq(lambda x: losses(x)[0] - losses(x)[1], 0, 2)
-    boundary = next(line for line in shapes(picture, Line) if line.colour == INK)
+    boundary = next(line for line in shapes(picture, Stroke) if line.colour == INK)
     assert boundary.points[0][0] == pytest.approx(cut)
     lost = integrate.quad(lambda x: min(losses(x)), -8, 8, points=[cut])[0]
     assert sum(map(area, shapes(picture, Shade))) == pytest.approx(lost, rel=0.005)

@@ -8,11 +8,11 @@ from exactbayes.apps.pictures.plots.picture import (
     INK,
     Axis,
     Dot,
-    Line,
     Picture,
     Point,
     Shade,
     Shape,
+    Stroke,
     rectangle,
 )
 from exactbayes.apps.pictures.values import wrapped
@@ -26,7 +26,7 @@ _CHARACTER, _ROW, _TOLERANCE = 7.4, 18, 0.08
 _COLUMNS = 58
 
 
-class Text(NamedTuple):
+class CanvasText(NamedTuple):
     """One line of text, whose baseline has its `anchor` at a point."""
 
     at: Point
@@ -41,7 +41,7 @@ class Canvas:
     def __init__(self, picture: Picture) -> None:
         self.picture = picture
         self.shapes: list[Shape] = []
-        self.texts: list[Text] = []
+        self.texts: list[CanvasText] = []
         self.height = 0.0
         for line in wrapped(picture.title, _COLUMNS):
             self._add_row(WIDTH / 2, line, "middle")
@@ -65,7 +65,7 @@ class Canvas:
 
     def _add_row(self, x: float, text: str, anchor: Literal["start", "middle"]) -> None:
         self.height += _ROW
-        self.texts.append(Text((x, self.height), text, anchor))
+        self.texts.append(CanvasText((x, self.height), text, anchor))
 
     def _pixel(self, point: Point) -> Point:
         """Where a point goes. One that is beyond an axis goes on the edge."""
@@ -79,7 +79,7 @@ class Canvas:
     def _placed(self, shape: Shape) -> Shape:
         if isinstance(shape, Dot):
             return shape._replace(at=self._pixel(shape.at))
-        if isinstance(shape, Line):
+        if isinstance(shape, Stroke):
             return shape._replace(points=_simplified(list(map(self._pixel, shape.points))))
         loops = [_simplified(list(map(self._pixel, loop))) for loop in shape.loops]
         return shape._replace(loops=loops)
@@ -90,12 +90,12 @@ class Canvas:
         for value, text in y_ticks:
             y = self._pixel((0, value))[1]
             lines.append([(left - 4, y), (left, y)])
-            self.texts.append(Text((left - 7, y + 4.5), text, "end"))
+            self.texts.append(CanvasText((left - 7, y + 4.5), text, "end"))
         for value, text in _ticks(self.picture.x, right - left, lambda text: _room(text) + 10):
             x = self._pixel((value, 0))[0]
             lines.append([(x, bottom), (x, bottom + 4)])
-            self.texts.append(Text((min(x, WIDTH - _room(text) / 2), bottom + _ROW), text))
-        self.shapes[:0] = [Line(points, INK, 0.8) for points in lines]
+            self.texts.append(CanvasText((min(x, WIDTH - _room(text) / 2), bottom + _ROW), text))
+        self.shapes[:0] = [Stroke(points, INK, 0.8) for points in lines]
         self.height += _ROW
         self._add_row((left + right) / 2, _fitted(self.picture.x.label, 50), "middle")
 
@@ -105,7 +105,7 @@ class Canvas:
             start, end = self._pixel((low, 0))[0], self._pixel((high, 0))[0]
             self.shapes.append(Shade([rectangle(start, end, y, y + 4)], colour, 0.9))
             if _room(text) <= end - start:
-                self.texts.append(Text(((start + end) / 2, y - 5), text, "middle", colour))
+                self.texts.append(CanvasText(((start + end) / 2, y - 5), text, "middle", colour))
 
     def _add_legend(self) -> None:
         """Add the entries side by side if they fit in one row, and else one below the other."""
@@ -119,7 +119,7 @@ class Canvas:
             if opacity:
                 self.shapes.append(Shade([rectangle(x, x + 18, y - 6, y + 6)], colour, opacity))
             else:
-                self.shapes.append(Line([(x, y), (x + 18, y)], colour))
+                self.shapes.append(Stroke([(x, y), (x + 18, y)], colour))
             for line in wrapped(text, _COLUMNS - 3):
                 self._add_row(x + 24, line, "start")
             if is_one_row:

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from typing import TypeGuard
 
 from exactbayes.apps.pictures.plots.decisions import regions_picture, rule_picture
-from exactbayes.apps.pictures.plots.events import Event
+from exactbayes.apps.pictures.plots.events import DrawnEvent
 from exactbayes.apps.pictures.plots.lines import (
     Series,
     Shading,
@@ -51,6 +51,7 @@ from exactbayes.model.network.variable import Key, Variable, assignment, keys
 from exactbayes.numbers.arithmetic import (
     INFINITY,
     Infinity,
+    NeedsValuesError,
     Number,
     Symbolic,
     UndefinedError,
@@ -138,7 +139,10 @@ class _QueryPicture:
     def _is_formula_in_parameters(self) -> bool:
         if not free_parameters(self._context):
             return False
-        return any(map(is_formula, self._table.cells.values()))
+        try:
+            return any(map(is_formula, self._table.cells.values()))
+        except NeedsValuesError:
+            return True
 
     def _distributions(
         self, quantity: Expression, given: Sequence[Clause], function: str = "pdf"
@@ -189,7 +193,7 @@ class _QueryPicture:
         if function not in ("pdf", *_MARKED) or self._is_formula_in_parameters():
             return None
         series = self._series(quantity, call, True, function in _MARKED)
-        if function == "pdf" and not Event(others, self._context.values).variables:
+        if function == "pdf" and not DrawnEvent(others, self._context.values).variables:
             point = number(others[0].expression, self._context.values)
             series = [each._replace(marks=[point]) for each in series]
         shading = None
@@ -205,7 +209,7 @@ class _QueryPicture:
             return None
         if self._is_formula_in_parameters():
             return None
-        event = Event(expressions, values)
+        event = DrawnEvent(expressions, values)
         if len(expressions) == len(clauses) and (ways := self._ways(call, event)):
             for draw in ways[:-1]:
                 with suppress(NoClosedFormError):
@@ -217,7 +221,7 @@ class _QueryPicture:
             "or move a part of the event to the right of the bar",
         )
 
-    def _ways(self, call: QueryCall, event: Event) -> list[Callable[[], Picture]]:
+    def _ways(self, call: QueryCall, event: DrawnEvent) -> list[Callable[[], Picture]]:
         """The ways in which an event can be drawn, with the plainest first."""
         variables, ways = event.variables, list[Callable[[], Picture]]()
         if len(variables) == 1:
@@ -230,7 +234,7 @@ class _QueryPicture:
             ways.insert(place, partial(self._on_line, call, event, event.quantities[0]))
         return ways
 
-    def _on_line(self, call: QueryCall, event: Event, axis: Expression) -> Picture:
+    def _on_line(self, call: QueryCall, event: DrawnEvent, axis: Expression) -> Picture:
         series = self._series(axis, call, True)
         has_density = any(each.distribution.density for each in series)
         try:
@@ -242,7 +246,7 @@ class _QueryPicture:
         shading = Shading(intervals, lambda value: event.holds([axis], [value]))
         return density_picture(self._answered_title, _quoted(axis).term.text, series, shading)
 
-    def _in_plane(self, call: QueryCall, event: Event) -> Picture:
+    def _in_plane(self, call: QueryCall, event: DrawnEvent) -> Picture:
         context = self._context
         axes = sorted(event.variables, key=self._age)
         question = Question(context, call)
@@ -348,7 +352,7 @@ def _is_real(variable: Expression) -> bool:
     return not isinstance(variable, VariableValue)
 
 
-def _is_linear(event: Event) -> bool:
+def _is_linear(event: DrawnEvent) -> bool:
     """Whether the one quantity of an event is a weighted sum of its variables."""
     symbols = [VariableSymbol("x") for _ in event.variables]
     try:

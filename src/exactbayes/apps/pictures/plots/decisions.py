@@ -11,10 +11,10 @@ from exactbayes.apps.pictures.plots.picture import (
     Axis,
     Band,
     LegendEntry,
-    Line,
     Picture,
     Shade,
     Shape,
+    Stroke,
     colour_of,
     under,
 )
@@ -73,7 +73,7 @@ def rule_picture(title: str, rule: DecisionRule, marginal: Distribution, shades:
     shift = 0.5 if variable.is_count else 0
     for cut in map(position, cuts):
         if window.holds(cut):
-            shapes.append(Line([(cut - shift, y.low), (cut - shift, y.high)], INK, 1.2, True))
+            shapes.append(Stroke([(cut - shift, y.low), (cut - shift, y.high)], INK, 1.2, True))
     bands = []
     for action, group in groupby(stretches, lambda stretch: stretch.action):
         ends = [position(end) for stretch in group for end in _ends(stretch)]

@@ -26,7 +26,7 @@ from exactbayes.numbers.symbolic.closed import number_of
 from exactbayes.numbers.symbolic.monomials import NoClosedFormError, VariableSymbol
 
 
-class Event:
+class DrawnEvent:
     """The event that all of some expressions hold.
 
     Its `variables` are the random ones that it names. Its `quantities` are the random numbers that

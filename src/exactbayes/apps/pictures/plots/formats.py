@@ -7,7 +7,7 @@ from typing import Any
 
 from exactbayes.apps.pictures import charts, optional
 from exactbayes.apps.pictures.plots.canvas import DOT_RADIUS, FONT_SIZE, WIDTH, Canvas
-from exactbayes.apps.pictures.plots.picture import Dot, Line, Picture, Point, Shade
+from exactbayes.apps.pictures.plots.picture import Dot, Picture, Point, Shade, Stroke
 from exactbayes.base.errors import Note
 from exactbayes.base.text import printable
 from exactbayes.output.render.latex import escaped
@@ -36,7 +36,7 @@ def as_svg(picture: Picture, style: str = "max-width:100%") -> str:
     for shape in canvas.shapes:
         colour = paint(shape.colour)
         match shape:
-            case Line(points, _, width, is_dashed):
+            case Stroke(points, _, width, is_dashed):
                 dashes = ' stroke-dasharray="4 3"' if is_dashed else ""
                 look = f'fill="none" stroke="{colour}" stroke-width="{width}"{dashes}'
                 elements.append(f'<path d="{path(points)}" {look}/>')
@@ -84,7 +84,7 @@ def as_tikz(picture: Picture) -> str:
     for shape in canvas.shapes:
         colour = paint(shape.colour)
         match shape:
-            case Line(points, _, width, is_dashed):
+            case Stroke(points, _, width, is_dashed):
                 look = f"line width={width * _POINTS:.2f}pt{', dashed' if is_dashed else ''}"
                 lines.append(rf"\draw[{colour}, {look}] {path(points)};")
             case Shade(loops, _, opacity):
@@ -96,7 +96,8 @@ def as_tikz(picture: Picture) -> str:
     anchors = {"start": "base west", "middle": "base", "end": "base east"}
     for at, text, anchor, colour in canvas.texts:
         look = f"{paint(colour)}, anchor={anchors[anchor]}"
-        lines.append(rf"\node[{look}] at {path([at])} {{{escaped(text)}}};")
+        words = escaped(text).replace("⁻¹", "$^{-1}$")  # pdfLaTeX has no raised minus.
+        lines.append(rf"\node[{look}] at {path([at])} {{{words}}};")
     return "\n".join([*lines, r"\end{tikzpicture}"])
 
 
@@ -110,7 +111,7 @@ def _paint(canvas: Canvas, figure: Any, axes: Any) -> None:
     for order, shape in enumerate(canvas.shapes):
         look = {"color": f"#{shape.colour or '000000'}", "zorder": order}
         match shape:
-            case Line(points, _, width, is_dashed):
+            case Stroke(points, _, width, is_dashed):
                 axes.plot(*zip(*points), "--" if is_dashed else "-", linewidth=width, **look)
             case Shade(loops, _, opacity):
                 closed = (paths([*loop, loop[0]], closed=True) for loop in loops)

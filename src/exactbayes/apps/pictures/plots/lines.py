@@ -11,11 +11,11 @@ from exactbayes.apps.pictures.plots.picture import (
     Axis,
     Dot,
     LegendEntry,
-    Line,
     Picture,
     Point,
     Shade,
     Shape,
+    Stroke,
     colour_of,
     rectangle,
     under,
@@ -87,14 +87,14 @@ class Curve:
         ]
         self._window = window
 
-    def lines(self, colour: str, axis: Axis) -> Iterator[Line]:
+    def lines(self, colour: str, axis: Axis) -> Iterator[Stroke]:
         """The curve, as far as it is within an axis."""
         for points in self.traces:
             inside = [place for place, (_, y) in enumerate(points) if axis.low <= y <= axis.high]
             if inside:
-                yield Line(points[max(inside[0] - 1, 0) : inside[-1] + 2], colour)
+                yield Stroke(points[max(inside[0] - 1, 0) : inside[-1] + 2], colour)
 
-    def jumps(self, colour: str) -> Iterator[Line]:
+    def jumps(self, colour: str) -> Iterator[Stroke]:
         """A dashed line wherever a density, which is 0 between its arcs, jumps."""
         ends = [(self._window.low, 0.0)]
         ends += [point for points in self.traces for point in (points[0], points[-1])]
@@ -107,7 +107,7 @@ class Curve:
             for start, end in steps:
                 is_inner = self._window.low + near < start[0] < self._window.high - near
                 if is_inner and abs(start[1] - end[1]) > least:
-                    yield Line([start, end], colour, 1, True)
+                    yield Stroke([start, end], colour, 1, True)
 
 
 def height_axis(label: str, heights: Sequence[float]) -> Axis:
@@ -158,7 +158,7 @@ def density_picture(
                 shapes += _stem(mass, colour, is_in)
         for x, _ in marks_of(series[place].marks):
             if window.holds(x):
-                shapes.append(Line([(x, 0), (x, y.high)], colour if legend else INK, 1.2, True))
+                shapes.append(Stroke([(x, 0), (x, y.high)], colour if legend else INK, 1.2, True))
     is_whole = has_bars and all(value.is_integer() for value in values)
     if has_density:
         marked += [mass.exact for each in masses for mass in each[:3]]
@@ -183,7 +183,7 @@ def _shades(
 
 def _stem(mass: FloatMass, colour: str, is_in: bool) -> list[Shape]:
     top = mass.value, mass.probability
-    return [Line([(mass.value, 0), top], colour, 3 if is_in else 1), Dot(top, colour, is_in)]
+    return [Stroke([(mass.value, 0), top], colour, 3 if is_in else 1), Dot(top, colour, is_in)]
 
 
 def cumulative_picture(title: str, name: str, series: Sequence[Series]) -> Picture:
@@ -191,7 +191,7 @@ def cumulative_picture(title: str, name: str, series: Sequence[Series]) -> Pictu
     legend = legend_of([each.name for each in series])
     sketches = [Sketch(each.distribution) for each in series]
     window, y = window_on(sketches).padded(0.04), Axis("cumulative probability", 0, 1.05)
-    shapes: list[Shape] = [Line([(window.low, 1), (window.high, 1)], INK, 0.5, True)]
+    shapes: list[Shape] = [Stroke([(window.low, 1), (window.high, 1)], INK, 0.5, True)]
     for place, sketch in enumerate(sketches):
         colour = colour_of(place)
         if sketch.arcs:
@@ -201,9 +201,9 @@ def cumulative_picture(title: str, name: str, series: Sequence[Series]) -> Pictu
                 traces.insert(0, [(window.low, 0), (arcs[0].low, 0)])
         else:
             traces = _steps(sketch.masses, window)
-        shapes += [Line(points, colour) for points in traces]
+        shapes += [Stroke(points, colour) for points in traces]
         jumps = [(a[-1], b[0]) for a, b in pairwise(traces) if b[0][1] - a[-1][1] > 0.004]
-        shapes += [Line(jump, colour, 1, True) for jump in jumps]
+        shapes += [Stroke(jump, colour, 1, True) for jump in jumps]
         if len(traces) <= _MOST_DOTS:
             shapes += [Dot(foot, colour, False) for foot, _ in jumps]
             shapes += [Dot(top, colour) for _, top in jumps]

@@ -15,7 +15,7 @@ def colour_of(place: int) -> str:
     return _COLOURS[place % len(_COLOURS)]
 
 
-class Line(NamedTuple):
+class Stroke(NamedTuple):
     """A line through some points. Its width is in pixels."""
 
     points: Sequence[Point]
@@ -40,7 +40,7 @@ class Dot(NamedTuple):
     is_filled: bool = True
 
 
-Shape: TypeAlias = Line | Shade | Dot
+Shape: TypeAlias = Stroke | Shade | Dot
 
 
 class Axis(NamedTuple):

@@ -12,10 +12,10 @@ from exactbayes.apps.pictures.plots.picture import (
     INK,
     Axis,
     LegendEntry,
-    Line,
     Picture,
     Shade,
     Shape,
+    Stroke,
 )
 from exactbayes.apps.pictures.plots.sampling import Sketch, Window, evenly
 from exactbayes.inference.integration.distribution import Distribution
@@ -45,7 +45,7 @@ def plane_picture(
         outline = Outline(regions, symbols, windows)
         if outline.loops:
             shapes.append(Shade(outline.loops, colour, opacity))
-        shapes += [Line(points, colour, 1.6 if colour else 1) for points in outline.borders]
+        shapes += [Stroke(points, colour, 1.6 if colour else 1) for points in outline.borders]
     if len(cells) == 1 and not cells[0].region.slabs:
         shapes += _contours(cells[0].values[0], symbols, windows)
     x, y = (Axis(symbol.name, *window) for symbol, window in zip(symbols, windows))
@@ -54,7 +54,7 @@ def plane_picture(
 
 def _contours(
     density: Number, symbols: Sequence[VariableSymbol], windows: Sequence[Window]
-) -> Iterator[Line]:
+) -> Iterator[Stroke]:
     """The lines that lie 1, 2 and 3 standard deviations out, if the density is normal."""
     height = float_function(density, symbols, is_rough=True)
     grid = product(*(evenly(*window) for window in windows))
@@ -62,4 +62,4 @@ def _contours(
     for distance in (1, 2, 3):
         level = Bound(Fraction(peak * exp(-(distance**2) / 2)), Edge.SOFT)
         outline = Outline([Region(frozenset([Slab(density, level)]))], symbols, windows)
-        yield from (Line(points, INK, 0.5) for points in outline.borders)
+        yield from (Stroke(points, INK, 0.5) for points in outline.borders)
