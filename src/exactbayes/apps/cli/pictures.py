@@ -19,6 +19,7 @@ from exactbayes.language.resolve.queries import (
     resolve_query,
 )
 from exactbayes.numbers.arithmetic import Symbolic
+from exactbayes.numbers.terms import PiecewiseFormula
 from exactbayes.program import Program, ask, load_program
 from exactbayes.queries.context import Context, Setting
 
@@ -171,6 +172,13 @@ def plot(
         )
 
 
+def _names(value: object) -> list[str]:
+    """The parameters in an answer, if it is a formula."""
+    if isinstance(value, PiecewiseFormula):
+        return [n for piece in value.pieces for n in (piece.where.parameter, *_names(piece.value))]
+    return value.names() if isinstance(value, Symbolic) else []
+
+
 def _chart(
     whole: Setting, asked: QueryStatement, moving: str | None, kind: str
 ) -> tuple[bytes, list[Note]]:
@@ -188,8 +196,7 @@ def _chart(
     setting, name = whole._replace(network=network), query.unknown
     if not name:
         answer = ask(whole, asked._replace(explain=False))
-        formulas = (v for v in answer.table.cells.values() if isinstance(v, Symbolic))
-        free = sorted({name for formula in formulas for name in formula.names()})
+        free = sorted({name for value in answer.table.cells.values() for name in _names(value)})
         if len(free) > 1:
             hint = f"choose one, as with `--for {free[0]}` and no `formula`; the others need values"
             raise QueryError(
