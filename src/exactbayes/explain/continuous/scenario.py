@@ -95,7 +95,8 @@ class Scenario:
         self, subjects: Iterable[Part], function: str = "P", also: Iterable[Part] = ()
     ) -> FunctionTerm:
         """The term for a query under these conditions, and `also` some more."""
-        return probability(all_of(subjects), all_of([*also, *self.given.clause_terms]), function)
+        shown = subjects if function == "Cov" else all_of(subjects)
+        return probability(shown, all_of([*also, *self.given.clause_terms]), function)
 
     def fixing(self, fixings: Iterable[Fixing]) -> "Scenario":
         """This scenario with more variables fixed, and the same conditions."""
@@ -267,7 +268,7 @@ class Scenario:
         return None if not law or any(map(symbols_of, law.arguments.values())) else law
 
     def value(self, expression: Expression) -> Any:
-        """An expression in the symbols of the random variables. It may compare, under `branches`."""
+        """An expression in the random variables. It may compare, under `branches`."""
         return evaluate(
             expression,
             self._leaf,
@@ -319,7 +320,7 @@ class Scenario:
         return Posterior(self.engine, (), (), self.given.evidence, event).probability((), ())
 
     def mean(self, number: Number, also: Sequence[Condition] = ()) -> Number:
-        """The engine's mean of a function of the numeric variables, `also` under more conditions."""
+        """The engine's mean of a function of numeric variables, `also` under more conditions."""
         evidence = self.given.evidence.joined(Conditions(also).evidence)
         targets = Evidence(dict.fromkeys(owners_of(symbols_of(number)), frozenset()))
         inferred = Posterior(self.engine, (), (), evidence, definitions=targets)
@@ -357,7 +358,7 @@ def unbranched(compute: Callable[[], T], within: Region = EVERYWHERE) -> T:
 
 def line_of(number: Number, symbol: VariableSymbol) -> tuple[Number, Number]:
     """The intercept and the constant slope of a number that is linear in a variable."""
-    coefficients = coefficients_of(number, symbol) or ()
+    coefficients = coefficients_of(number, symbol) or []
     require(len(coefficients) == 2 and not symbols_of(coefficients[1]))
     return coefficients[0], coefficients[1]
 

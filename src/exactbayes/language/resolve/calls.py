@@ -11,15 +11,22 @@ from exactbayes.language.resolve.arithmetic import Arithmetic
 from exactbayes.language.resolve.clauses import Clauses
 from exactbayes.language.resolve.events import Events
 from exactbayes.language.resolve.numerals import with_named_numerals
-from exactbayes.language.resolve.rows import as_meant
+from exactbayes.language.resolve.rows import advice_for
 from exactbayes.language.resolve.scope import CONSTANT_HINTS, Scope
 from exactbayes.language.syntax import nodes
 from exactbayes.language.syntax.nodes import Name, as_label
 from exactbayes.language.syntax.phrases import quotation
 from exactbayes.model.core.expressions import Constant, Expression, QuotedExpression, is_event
-from exactbayes.model.core.functions import FUNCTIONS, QUERIES, ArgumentKind
+from exactbayes.model.core.functions import DENSITIES, FUNCTIONS, QUERIES, ArgumentKind
 from exactbayes.model.core.operators import ARITHMETIC
-from exactbayes.model.core.queries import ByState, FixedState, QueryCall, Subjects, misuse
+from exactbayes.model.core.queries import (
+    BareValue,
+    ByState,
+    FixedState,
+    QueryCall,
+    Subjects,
+    misuse,
+)
 from exactbayes.model.network.conditionals import require_finished
 from exactbayes.model.network.distributions import DISTRIBUTIONS
 from exactbayes.model.network.network import Network
@@ -105,8 +112,12 @@ class Calls(Arithmetic):
             return
         if any(used.text in scope.variables for used in nodes.names_in(value)):
             hint = f"to name a function of variables, write `define {shown} = ...`"
-        elif isinstance(value, nodes.Call) and (meant := as_meant(value)):
-            hint = f"write `variable {shown} ~ {meant}`"
+        elif (
+            isinstance(value, nodes.Call)
+            and value.function.text != "exp"
+            and (advice := advice_for(value, shown, f"variable {shown} ~ "))
+        ):
+            hint = advice
         else:
             hint = f"to name a number, write `param {shown} = ...`"
         raise UnknownNameError(f"nothing is called {shown}", name.span, hint)
@@ -127,7 +138,7 @@ class Calls(Arithmetic):
 
     def _call(self, node: nodes.Call) -> QueryCall:
         name, argument_kind = node.function.text, FUNCTIONS[node.function.text].argument_kind
-        if argument_kind not in ("query", "answer") and self._network.has_numerals:
+        if argument_kind not in ("query", "answer", "starts") and self._network.has_numerals:
             read = partial(with_named_numerals, scope=self.scope)
             arguments, given, versus = (tuple(map(read, items)) for items in node[1:4])
             node = nodes.Call(node.function, arguments, given, versus, node.span)
@@ -142,6 +153,11 @@ class Calls(Arithmetic):
             partial(self._clauses.resolve, node.versus) if node.versus else list,
         ]
         subjects, conditions, alternative = each_of(call, readers)
+        bare = next((clause for clause in conditions if isinstance(clause, BareValue)), None)
+        if bare and name == "map":
+            message = f"`map` needs a value for {bare.variable}, which has no list of states"
+            hint = f"write {bare.variable} = ..., or ask `decide` for the best state at each value"
+            raise QueryError(message, bare.span, hint)
         name = "pdf" if subjects.may_be_discrete else name
         return QueryCall(name, subjects, conditions, quotation(node.span), node.span, alternative)
 
@@ -289,6 +305,15 @@ class Calls(Arithmetic):
             raise _misuse(node, f"`{node.function.text}` takes one query")
         return Subjects(expressions=[self.written(node.arguments[0])])
 
+    def _starts(self, node: nodes.Call) -> Subjects:
+        """A `long_run` query whose last conditions are bare starts, which are listed after it."""
+        query, *starts = node.arguments
+        if not starts:
+            hint = "declare a family with no last member, as in `variable X[0..] in {a, b}`"
+            raise QueryError("`long_run` is about an endless family", node.span, hint)
+        variables = [self.scope.variable(name) for name in starts if isinstance(name, Name)]
+        return Subjects(expressions=[self.written(query)], variables=variables)
+
     def _nothing(self, node: nodes.Call) -> Subjects:
         if node.arguments:
             raise _misuse(node, f"`{node.function.text}` takes nothing")
@@ -306,6 +331,7 @@ _SUBJECT_READERS: Mapping[ArgumentKind, Callable[[Calls, nodes.Call], Subjects]]
     "quantities": Calls._quantities,
     "query": Calls._query,
     "answer": Calls._answer,
+    "starts": Calls._starts,
     "point": Calls._point,
     "level": Calls._level,
     "pair": Calls._pair,
@@ -333,6 +359,10 @@ def _no_query(name: Name) -> UnknownNameError:
         hint = f"declare `variable X ~ {name.text}{function.example}`, and ask P(X=1)"
         if name.text == "binomial":
             hint += "; the coefficient is choose(n, k)"
+    elif name.text == "density":
+        hint = "ask for pdf(X), or for pdf(X = 1/2) at one point"
+    elif name.text in DENSITIES:
+        hint = f"declare `variable X ~ {name.text}{function.example}`, and ask P(X < 1/2)"
     else:
         hint = f"{name.text}(...) = ... gives {function.help}; a query asks for P(...)"
     return UnknownNameError(f"there is no query called {name.text}", name.span, hint)

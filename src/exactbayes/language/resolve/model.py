@@ -1,7 +1,8 @@
 """A whole model, from its statements."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
 from exactbayes.base import limits
@@ -11,6 +12,7 @@ from exactbayes.language.expand.statements import expand
 from exactbayes.language.resolve.assumptions import read_assumptions, read_backoffs, read_smoothing
 from exactbayes.language.resolve.blocks import (
     given_parents,
+    hint_for_varying_loss,
     is_sideways,
     read_block,
     read_loss,
@@ -36,6 +38,7 @@ from exactbayes.model.network.conditionals import Conditional, EventPlaceholder
 from exactbayes.model.network.joint_tables import JointTable
 from exactbayes.model.network.network import Loss, ModelShape
 from exactbayes.model.network.parameters import DeferredNumber, Parameter
+from exactbayes.model.network.timeline import NO_UNROLLING, Unrolling
 from exactbayes.model.network.variable import Variable, combinations
 from exactbayes.numbers.arithmetic import Values
 
@@ -57,13 +60,17 @@ def read_statements(source: Source) -> list[Statement]:
 
 
 def resolve_model(
-    statements: Sequence[Statement], opener: Opener, values: Values
+    statements: Sequence[Statement],
+    opener: Opener,
+    values: Values,
+    unrolling: Unrolling = NO_UNROLLING,
 ) -> tuple[ResolvedModel, DependencyRecord]:
     """The model that the statements describe, and what each of them defines and reads.
 
     Errors go to its diagnostics. `values` replace those that the parameters are declared with.
     """
-    reader = ModelReader(expand(statements, values))
+    expanded = expand(statements, values, unrolling)
+    reader = ModelReader(expanded)
     data, data_options = read_data(reader, opener)
     defined = {table.variable: table for table in declare(reader, data, values)}
     all_statements = reader.statements
@@ -101,6 +108,7 @@ def resolve_model(
             reader.scope.families,
             frozenset(reader.shaping),
             decimals=_in_decimals(all_statements, reader, tables),
+            timeline=expanded.timeline,
         ),
         facts,
         backoffs,
@@ -212,15 +220,16 @@ def _add_loss(block: Block, reader: ModelReader, losses: dict[Variable, Loss]) -
     for row in loss.costs.values():
         for cost in row:
             if isinstance(cost, DeferredNumber):
-                _refuse_priors(cost, block, reader)
+                _refuse_priors(cost, block, reader, partial(hint_for_varying_loss, variable))
 
 
-def _refuse_priors(number: DeferredNumber, block: Block, reader: ModelReader) -> None:
+def _refuse_priors(
+    number: DeferredNumber, block: Block, reader: ModelReader, hint_for: Callable[[str], str]
+) -> None:
     for name in number.parameter_names:
         if reader.parameters[name].prior:
             message = f"a {block.kind} cannot use {name_text(name)}, which has a prior"
-            hint = "let it depend on a variable that the parameter governs"
-            raise ModelError(message, block.span, hint)
+            raise ModelError(message, block.span, hint_for(name))
 
 
 def _add_joint(
@@ -229,7 +238,7 @@ def _add_joint(
     chain = read_joint(block, reader, with_parents)
     for number in chain[-1].joint.values():
         if isinstance(number, DeferredNumber):
-            _refuse_priors(number, block, reader)
+            _refuse_priors(number, block, reader, "write the tables that use {} as lines".format)
     for table in chain:
         tables.add_whole(table)
 

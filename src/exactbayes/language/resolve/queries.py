@@ -30,7 +30,7 @@ from exactbayes.numbers.terms import Phrase
 CHECKS = ("check", "require")
 
 # A long query with none of these need not be walked to expand it.
-_EXPANDS = re.compile(r"[^\w\s(),=|]|for|highest|lowest")
+_EXPANDS = re.compile(r"[^\w\s(),=|]|for|highest|lowest|first")
 
 
 def read_query(text: str, name: str = "<query>") -> QueryStatement:
@@ -222,8 +222,19 @@ def _resolve_iteration(
         scope = Scope(network.variables, network.parameters, unusable, network.shape.families)
     if values:
         substitution = _substitution(network, {**network.defaults, **values}, indices, source)
-    may_expand = source or network.shape.families or _EXPANDS.search(statement.span.text)
-    expression = substitution.value(statement.expression) if may_expand else statement.expression
+    expression = statement.expression
+    if network.shape.timeline and recompiler.unroller:
+        from exactbayes.language.resolve.endless import lowered
+
+        known = {**network.defaults, **values}
+        new_substitution = partial(_substitution, values=known, indices=indices, source=source)
+        unroller = recompiler.unroller(network, shaping)
+        expression, substitution, network = lowered(
+            expression, new_substitution, network, unroller, {**values, **shaping}
+        )
+        scope = Scope(network.variables, network.parameters, unusable, network.shape.families)
+    elif source or network.shape.families or _EXPANDS.search(statement.span.text):
+        expression = substitution.value(expression)
     fixed = network.shape.parameters | substitution.shaping
     values |= {name: values.get(name, network.defaults.get(name, 0)) for name in fixed}
     scope.fixed = fixed
@@ -270,7 +281,11 @@ def _values(
     defaults = dict(network.defaults)
     for name, node in bindings:
         scope.parameter(name)
-        if name.text in assigned or (unknown and name.text == unknown.text):
+        if unknown and name.text == unknown.text:
+            message = f"{name_text(name.text)} is what is sought, so `where` cannot set it"
+            hint = f"remove this; to try some values, write `for {name_text(name.text)} in 1..30`"
+            raise QueryError(message, name.span, hint)
+        if name.text in assigned:
             raise QueryError(f"{name_text(name.text)} is set twice", name.span, "remove one")
         valueless: dict[str, Error] = {
             other: QueryError(f"{name_text(other)} has no value to compute with")
