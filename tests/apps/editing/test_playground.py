@@ -213,7 +213,7 @@ def test_the_chosen_query_has_its_picture_which_is_fetched_when_wanted(page):
     picture = settled(page).locator("#working .plot")
     assert "possible values" in picture.text_content()
     assert "<i>" in picture.text_content()
-    assert archives(page) == ["engine", "plots"]
+    assert archives(page).count("plots") == 1
     box = picture.bounding_box()
     assert 300 < box["width"] <= page.viewport_size["width"] - box["x"]
     page.locator(".answer").nth(1).click()

@@ -9,7 +9,7 @@ from typing import TypeGuard
 from exactbayes.apps.pictures.plots.decisions import regions_picture, rule_picture
 from exactbayes.apps.pictures.plots.events import DrawnEvent
 from exactbayes.apps.pictures.plots.lines import (
-    NamedDistribution,
+    PlottedDistribution,
     Shading,
     cumulative_picture,
     density_picture,
@@ -168,7 +168,7 @@ class _QueryPicture:
 
     def _series(
         self, quantity: Expression, call: QueryCall, has_value: bool, is_marked: bool = False
-    ) -> list[NamedDistribution]:
+    ) -> list[PlottedDistribution]:
         bare, rows = self._distributions(quantity, call.given, call.function)
         series = []
         for row, distribution in rows.items():
@@ -177,7 +177,7 @@ class _QueryPicture:
                 value = self._table.at(bare, row)
                 name = name and f"{name}: {value_text(value)}"
                 marks = [value] if is_marked and _is_function_of(value) else []
-            series.append(NamedDistribution(name, distribution, marks))
+            series.append(PlottedDistribution(name, distribution, marks))
         return series
 
     def _quantity(self, call: QueryCall) -> Picture | None:

@@ -34,7 +34,7 @@ _LONGEST_MARK = 5
 _MOST_DOTS = 40
 
 
-class NamedDistribution(NamedTuple):
+class PlottedDistribution(NamedTuple):
     """One distribution of a picture, with its name in the legend and any values to mark."""
 
     name: str
@@ -121,7 +121,7 @@ def bar(x: float, height: float, step: float, place: int, count: int) -> list[Po
 
 
 def density_picture(
-    title: str, name: str, series: Sequence[NamedDistribution], shading: Shading | None = None
+    title: str, name: str, series: Sequence[PlottedDistribution], shading: Shading | None = None
 ) -> Picture:
     """Densities as curves. Masses are stems beside a density, and else bars."""
     legend = legend_of([each.name for each in series])
@@ -186,7 +186,7 @@ def _stem(mass: FloatMass, colour: str, is_in: bool) -> list[Shape]:
     return [Stroke([(mass.value, 0), top], colour, 3 if is_in else 1), Dot(top, colour, is_in)]
 
 
-def cumulative_picture(title: str, name: str, series: Sequence[NamedDistribution]) -> Picture:
+def cumulative_picture(title: str, name: str, series: Sequence[PlottedDistribution]) -> Picture:
     """Distribution functions. A jump has a ring at its foot and a dot at its top."""
     legend = legend_of([each.name for each in series])
     sketches = [Sketch(each.distribution) for each in series]
