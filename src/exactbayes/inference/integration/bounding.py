@@ -83,8 +83,7 @@ def ranges_of(region: Region, symbol: VariableSymbol) -> Iterator[tuple[Region, 
     for case, choices in outcomes(lambda: [c for s in holding for c in solve(s, symbol)], rest):
         assert isinstance(choices, list)
         for chosen in product(*choices):
-            # A single value goes first, so that ties go to it and it stays in one piece.
-            ranges = sorted(chosen, key=lambda limits: limits.low != limits.high)
+            ranges = sorted(chosen, key=_precedence)
             lows = _finite([limits.low for limits in ranges]) or [0 - INFINITY]
             highs = _finite([limits.high for limits in ranges]) or [INFINITY]
             for low, high in product(lows, highs):
@@ -95,8 +94,16 @@ def ranges_of(region: Region, symbol: VariableSymbol) -> Iterator[tuple[Region, 
                     yield where, Limits(low, high)
 
 
+def _precedence(limits: Limits) -> tuple[bool, list[int]]:
+    """Ties go to a single value, and then to a bound that varies, which leaves fewer pieces."""
+    serials = sorted(-symbol.serial for end in limits for symbol in symbols_of(end))
+    return limits.low != limits.high, serials or [1]
+
+
 def _finite(ends: Sequence[Number]) -> list[Number]:
-    return [end for end in dict.fromkeys(ends) if not isinstance(end, Infinity)]
+    """The finite ends, with those that vary first, so that a tie goes the same way in every run."""
+    finite = (end for end in dict.fromkeys(ends) if not isinstance(end, Infinity))
+    return sorted(finite, key=lambda end: sorted(s.serial for s in symbols_of(end)), reverse=True)
 
 
 def _is_tightest(end: Number, ends: list[Number], side: int) -> list[tuple[Number, Edge]]:
