@@ -214,3 +214,8 @@ def test_each_line_is_true_in_mixed_models(part):
             error.add_note(f"{text}\nexplain {query}")
             raise
     assert checked > RUNS / 4
+
+
+def test_a_shared_exponential_of_a_sum_is_factored_out():
+    model = exactbayes.loads("variable T[1..3] ~ exponential(rate=2)")
+    assert "11/36 + 11/72 + 11/36 + 11/72 = 11/12" in flat(model.explain("E(max(T))"))

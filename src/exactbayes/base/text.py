@@ -10,7 +10,7 @@ from exactbayes.base.keywords import RESERVED
 # Controls, line separators, bidirectional overrides and lone surrogates act on a terminal.
 _UNSAFE = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 _NUMERAL = re.compile(r"-?([0-9]+(\.[0-9]+)?|\.[0-9]+)([eE][-+]?[0-9]+)?%?|-?[0-9]+/[1-9][0-9]*")
-_GREEK = dict(zip(("alpha", "beta", "gamma", "theta", "lambda", "mu", "sigma"), "αβγθλμσ"))
+_GREEK = dict(zip(("alpha", "beta", "gamma", "theta", "lambda", "mu", "pi", "sigma"), "αβγθλμπσ"))
 # A table for `str.translate`, from full-width characters and the minus sign to ASCII.
 NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {ord("−"): ord("-")}
 

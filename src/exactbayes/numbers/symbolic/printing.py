@@ -225,8 +225,12 @@ def _shortest_sum(expression: Any) -> Term:
             spellings.append(term if sign > 0 else CompoundTerm("minus", (term,)))
     elif len(expression.args) <= _MOST_FACTORED:
         factors = [set(Mul.make_args(term.as_coeff_Mul()[1])) for term in expression.args]
-        if (common := Mul(*set.intersection(*factors))) != 1:
-            rest = Add(*(term / common for term in expression.args))
+        if (common := Mul(*(shared := set.intersection(*factors)))) != 1:
+            # SymPy's division would leave exp(x + y) * exp(-x - y) standing.
+            rests = (
+                [f for f in Mul.make_args(term) if f not in shared] for term in expression.args
+            )
+            rest = Add(*(Mul(*each) for each in rests))
             content, rest = rest.primitive()
             spellings.append(_product_or_quotient(Mul(content, common, rest)))
     return min(spellings, key=size_of)
