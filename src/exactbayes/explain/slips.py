@@ -64,6 +64,36 @@ def advice(slip: Slip) -> str:
                 "That is the answer with a normal's variance taken for its standard deviation, "
                 "or the other way round."
             )
+        case Mistake.START_COUNTED:
+            return words(
+                "That is the answer with one too many counted, as if the start were a step."
+            )
+        case Mistake.STEP_LEFT_OUT:
+            return words(
+                "That is the answer with one too few counted, as if the loop's first or last step "
+                "were left out."
+            )
+        case Mistake.POWER_TOO_HIGH:
+            return words(
+                "That is the answer one step later, as if the start were a step. The power of the "
+                "matrix is the number of moves."
+            )
+        case Mistake.POWER_TOO_LOW:
+            return words(
+                "That is the answer one step earlier. The power of the matrix is the number of moves."
+            )
+        case Mistake.STATIONARY:
+            return words(
+                "That is the answer in the long run, by the stationary law. A given step takes a "
+                "power of the matrix."
+            )
+        case Mistake.BY_COLUMNS:
+            return words(
+                "That is the answer with the matrix read by columns. A row is where the chain is, "
+                "and a column is where it goes."
+            )
+        case Mistake.DISCOUNT_OUT_OF_STEP:
+            return words("That is the answer with the power of the discount out by one.")
         case Mistake.DENSITY:
             return words(
                 "That is the density there. A density is no probability: one value of a "

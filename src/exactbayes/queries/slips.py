@@ -46,7 +46,7 @@ from exactbayes.numbers.arithmetic import (
 from exactbayes.numbers.terms import Value, phrase
 from exactbayes.queries.answers import AnswerTable
 from exactbayes.queries.cellwise import cellwise
-from exactbayes.queries.context import Setting, context_of
+from exactbayes.queries.context import Context, Setting, context_of
 from exactbayes.queries.evaluator import QueryEvaluator
 
 # Each part of an event, and each state of a cause, takes an inference.
@@ -72,6 +72,13 @@ class Mistake(Enum):
     RATE_AND_MEAN = auto()
     VARIANCE_AND_SD = auto()
     DENSITY = auto()
+    START_COUNTED = auto()
+    STEP_LEFT_OUT = auto()
+    POWER_TOO_HIGH = auto()
+    POWER_TOO_LOW = auto()
+    STATIONARY = auto()
+    BY_COLUMNS = auto()
+    DISCOUNT_OUT_OF_STEP = auto()
 
 
 # For each mistake in reading a distribution: the name that each family's argument is taken for.
@@ -185,7 +192,9 @@ def slips(
         )
     if _unsmoothed(network).conditionals != network.conditionals:
         tries.append(_Attempt(Mistake.NO_SMOOTHING, partial(answer_if, _unsmoothed)))
-    if isinstance(call := written.expression, QueryCall) and call.function == "P":
+    if isinstance(call := written.expression, QueryCall) and network.shape.timeline:
+        tries += _chain_attempts(answers.context, call, answer_if)
+    if isinstance(call, QueryCall) and call.function == "P":
         tries += _ProbabilitySlips(answers, call).tries()
     if isinstance(call, QueryCall) and call.function == "P" and (density := _density(call)):
         tries.append(_Attempt(Mistake.DENSITY, partial(answers.table, density)))
@@ -218,6 +227,26 @@ def slips(
             if bare >= {variable.name for variable in table.variables}:
                 candidates.append(Slip(mistake, _laid_out(table, correct), notation))
     return [slip for slip in candidates if slip.table.cells != correct.cells]
+
+
+def _chain_attempts(
+    context: Context,
+    call: QueryCall,
+    answer_if: Callable[[Callable[[Network], Network]], AnswerTable],
+) -> list[_Attempt]:
+    from exactbayes.queries.chain_slips import ChainSlips
+
+    chain = ChainSlips(context, call, answer_if)
+    answers = {
+        Mistake.START_COUNTED: chain.miscounted(1),
+        Mistake.STEP_LEFT_OUT: chain.miscounted(-1),
+        Mistake.DISCOUNT_OUT_OF_STEP: chain.discounted_out_of_step(),
+        Mistake.STATIONARY: chain.as_stationary(),
+        Mistake.POWER_TOO_HIGH: chain.with_wrong_power(1),
+        Mistake.POWER_TOO_LOW: chain.with_wrong_power(-1),
+        Mistake.BY_COLUMNS: chain.by_columns(),
+    }
+    return [_Attempt(mistake, compute) for mistake, each in answers.items() for compute in each]
 
 
 def _laid_out(table: AnswerTable, like: AnswerTable) -> AnswerTable:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from exactbayes.explain.chains.states import member_term
 from exactbayes.model.chains.outputs import ChainOutput, Snapshot
 from exactbayes.model.core.expressions import variables_in
-from exactbayes.model.derivation import Page, series
+from exactbayes.model.derivation import Page, sentence, series
 from exactbayes.model.network.conditionals import Conditional, DefinedTable
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.timeline import Series
@@ -24,7 +24,10 @@ def write_rules(page: Page, network: Network, tables: Sequence[Conditional]) -> 
     for table in tables:
         if isinstance(table, ChainOutput):
             ruled |= dict.fromkeys(_series_behind(table))
-        elif not (place := timeline.place_of(table.variable.name)) or place[0].family in timeline.time_users:
+        elif (
+            not (place := timeline.place_of(table.variable.name))
+            or place[0].family in timeline.time_users
+        ):
             others.append(table)
         elif place[1] >= timeline.rule_step:
             ruled[place[0]] = None
@@ -67,7 +70,10 @@ def _write_rule(page: Page, network: Network, member: Variable) -> None:
 
     name, first = term(member), timeline.rule_step
     causes = [*network.parents[member], *network.hidden.get(member, ())]
-    parents = series(map(term, causes))
+    terms = list(map(term, causes))
+    parents = series(terms)
+    if len(terms) > 1:
+        parents = sentence("{others} and {last}", others=series(terms[:-1]), last=terms[-1])
     if not causes:
         page.say(
             "From t = {first} on, each {member} is independent of all before it, "

@@ -54,15 +54,22 @@ class LongRunShares:
     def write(self, page: Page) -> None:
         self._write_classes(page)
         page.heading(words("Balance equations"))
-        page.say(
-            "Let {share} be the share of its time that the chain has at {origin}, once it is in "
-            "that state's closed class. Each share is what flows into its state in one step, and "
-            "the shares of a class add up to 1.",
-            share=self.shares.term,
-            origin=self.shares.origin,
-        )
+        share, origin = self.shares.term, self.shares.origin
+        if len(self.classes) > 1:
+            page.say(
+                "Let {share} be the long-run share of the steps with {origin}, for a chain that "
+                "ends in that state's class.",
+                share=share,
+                origin=origin,
+            )
+        else:
+            page.say(
+                "Let {share} be the long-run share of the steps with {origin}.",
+                share=share,
+                origin=origin,
+            )
         if single := [members[0] for members in self.classes if len(members) == 1]:
-            page.say("A state that is never left has all of that time.")
+            page.say("A state that is never left has a share of 1.")
             for state in page.first(single, _MOST_MEMBERS, equations_left_out):
                 page.equation(self.shares.at(state), 1)
         larger = (members for members in self.classes if len(members) > 1)
@@ -91,6 +98,10 @@ class LongRunShares:
 
     def _write_balance(self, page: Page, members: Sequence[ChainState]) -> None:
         rows, at = self._matrix.rows, self.shares.at
+        page.say(
+            "In {members}, each share is what flows into its state in one step, and they add up to 1.",
+            members=self._term(members),
+        )
         for state in page.first(members, MOST_EQUATIONS, equations_left_out):
             inflows = [times(rows[s][state], at(s)) for s in members if state in rows[s]]
             page.add(Equation((at(state), sum_of(inflows))))

@@ -131,7 +131,8 @@ class Unknown:
         for state in page.first(states, MOST_EQUATIONS, equations_left_out):
             page.add(Equation((self.at(state), self._right_side(rows[state], discount))))
         self._solve(states, rows, discount)
-        self.write_values(page, states)
+        if any(rows[state].moves for state in states):
+            self.write_values(page, states)
 
     def write_values(self, page: Page, states: Sequence[ChainState]) -> None:
         page.say("Solving for {unknown} gives:", unknown=Identifier(self.letter))

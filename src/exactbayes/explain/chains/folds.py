@@ -12,8 +12,8 @@ from exactbayes.explain.chains.hitting import (
     Verdict,
     from_start,
     write_ever,
+    write_open_starts,
     write_race,
-    write_settled,
 )
 from exactbayes.explain.chains.requests import Request
 from exactbayes.explain.chains.totals import Total
@@ -195,8 +195,7 @@ def _chance_writer(
 
     def write(page: Page, place: int) -> Number:
         starts = walk.starts[place]
-        walk.write_start(page, starts)
-        write_settled(page, starts, verdict)
+        write_open_starts(page, walk, starts, verdict)
         *sides, value = from_start(unknown, starts, verdict, is_denied)
         page.equation(names[place], *sides, value, result=is_result)
         return value

@@ -55,13 +55,13 @@ def write_race(
     unknown = Unknown(letters.new("hgfu"), walk.names, letters)
     page.heading(words("First-step equations"))
     page.say(
-        "The earlier of {one} and {other} settles whether {outcome}.",
+        "Whichever comes first settles whether {outcome}: {one}, or else {other}.",
         one=event_term(walk.folds[0]),
         other=event_term(walk.folds[1]),
         outcome=outcome,
     )
     page.say(
-        "Let {unknown} be the probability that it does hold, from {origin}, "
+        "Let {unknown} be the probability that it turns out so, from {origin}, "
         "if nothing has settled it before.",
         unknown=unknown.term,
         origin=unknown.origin,
@@ -90,7 +90,7 @@ def write_reaching(
     hopeful = leading_to([*reached, *(s for s, row in rows.items() if row.constant != 0)], rows)
     reason = sentence("Where that can no longer happen, {h} is 0.", h=letter)
     unknown.write_known(page, (state for state in rows if state not in hopeful), 0, reason)
-    reason = sentence("Otherwise {h} is its own mean after one more step.", h=letter)
+    reason = sentence("Conditioning on the first step gives the equations for {h}.", h=letter)
     if any(row.constant != 0 for row in rows.values()):
         reason = sentence(
             "Either it happens at the next step, or the chain goes on: this gives {h}.", h=letter
@@ -102,7 +102,7 @@ def from_start(
     unknown: Unknown, starts: Sequence[Start], verdict: Verdict, is_denied: bool = False
 ) -> tuple[Term, Term, Number]:
     """The probability from some starts, or its complement: in letters, in numbers, and its value."""
-    outcomes = [next((v for v in map(verdict, s.past) if v is not None), None) for s in starts]
+    outcomes = [_outcome(start, verdict) for start in starts]
     won = [start.probability for start, outcome in zip(starts, outcomes) if outcome]
     law = added_up((s.state, s.probability) for s, o in zip(starts, outcomes) if o is None)
 
@@ -121,11 +121,16 @@ def from_start(
     return one, other, value
 
 
-def write_settled(page: Page, starts: Sequence[Start], verdict: Verdict) -> None:
-    """Say with what probability the outcome has happened before the equations take over."""
-    outcomes = (next((v for v in map(verdict, s.past) if v is not None), None) for s in starts)
-    if settled := [s.probability for s, outcome in zip(starts, outcomes) if outcome is not None]:
+def _outcome(start: Start, verdict: Verdict) -> bool | None:
+    """How the items before a start have settled an outcome, if they have."""
+    return next((each for each in map(verdict, start.past) if each is not None), None)
+
+
+def write_open_starts(page: Page, walk: Walk, starts: Sequence[Start], verdict: Verdict) -> None:
+    """Say where the chain starts, in the cases that are still open when the equations take over."""
+    if settled := [start.probability for start in starts if _outcome(start, verdict) is not None]:
         page.say(
-            "With probability {chance} it is settled by then. The other cases go on from their states.",
+            "With probability {chance}, the first steps have settled it already.",
             chance=total(settled),
         )
+    walk.write_start(page, (start for start in starts if _outcome(start, verdict) is None))

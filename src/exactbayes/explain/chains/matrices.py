@@ -34,6 +34,7 @@ class TransitionMatrix:
             wider = chain.graph(starts, depth + _MOST_STATES) if _is_closed(chain) else graph
             self.graph = graph = wider if all(wider.edges) else graph
         self.entries = graph.matrix()
+        self.names.leave_out_definitions(chain, graph.nodes)
         self.states = self.names.in_order(graph.nodes)
         self.rows: dict[ChainState, Law] = {
             state: self._law(self.entries[graph.places[state]]) for state in self.states

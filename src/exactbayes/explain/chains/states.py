@@ -1,6 +1,6 @@
 """A chain's states as the model's author would name them, and where the chain starts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -47,11 +47,24 @@ class StateNames:
         )
         self._ranks = [{label: n for n, label in enumerate(v.labels)} for v in chain.inputs]
 
+    def leave_out_definitions(self, chain: Chain, states: Collection[ChainState]) -> None:
+        """Show no defined part that the other parts settle, in all of some states."""
+        rule = chain.outputs[0].rule
+        for place in list(self._order):
+            series, rest = self.slots[place].series, [n for n in self._order if n != place]
+            is_defined = series and rule.member(series).role == "define"
+            if (
+                is_defined
+                and rest
+                and len({tuple(s[n] for n in rest) for s in states}) == len(states)
+            ):
+                self._order = rest
+
     @property
     def heading(self) -> Notation:
         """What a state is the value of, such as `Purse` or `(Coin[t-1], Coin[t])`."""
-        match self.slots:
-            case [Slot(Series(family, _, ()))]:
+        match [self.slots[place] for place in self._order]:
+            case [Slot(Series(family, _, ()), 1)]:
                 return Identifier(family)
         return self.members(0, "t")
 
@@ -88,9 +101,9 @@ class StateNames:
 
     def write_start(self, page: Page, step: int, law: dict[ChainState, Number]) -> None:
         """Say where the chain is at the step that the working starts from."""
-        if not self.slots:
+        if not (self.slots and law):
             return
-        if len(law) == 1:
+        if list(law.values()) == [1]:
             at = phrase(self.members(step), " ", "=", " ", self.label(*law))
             page.say("The chain starts from {state}.", state=at)
             return

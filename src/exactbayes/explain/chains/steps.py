@@ -83,6 +83,8 @@ def write_steps(page: Page, request: Request) -> None:
             page.say(
                 "Each term is the start's probability, times the entry for each move from there."
             )
+        else:
+            page.say("What follows is read from the row for that state.")
         _write_answer(page, request, row, paths)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from exactbayes.explain.chains.equations import Letters, Row, Unknown, leading_to, sum_of, times
-from exactbayes.explain.chains.hitting import write_settled
+from exactbayes.explain.chains.hitting import write_open_starts
 from exactbayes.explain.chains.states import added_up
 from exactbayes.explain.chains.walks import Move, Reading, Start, Walk
 from exactbayes.explain.continuous.drafts import require
@@ -64,11 +64,11 @@ class Total:
         if self._is_wait:
             self._write_ends_of_wait(page, rows)
             reason = sentence(
-                "Each step counts 1, and the wait goes on from there: this gives {k}.", k=name
+                "Each {k} is 1 for the next step, plus the mean wait from there.", k=name
             )
         else:
             self._write_ends_of_total(page, rows)
-            reason = sentence("One step's mean, plus the mean of what follows it, is {v}.", v=name)
+            reason = sentence("Each {v} is what one step adds, plus the mean of the rest.", v=name)
         self.mean.write_solved(page, rows, reason, self.discount)
 
     def _meaning(self) -> Remark:
@@ -191,10 +191,9 @@ class Total:
 
     def write_start(self, page: Page, starts: Sequence[Start]) -> None:
         """Say where the chain starts, and how the fold's value comes from what is added then."""
-        self.walk.write_start(page, starts)
+        write_open_starts(page, self.walk, starts, lambda reading: self._stops(reading) or None)
         index = self._fold.monitor.index
         if self._is_wait:
-            write_settled(page, starts, lambda reading: reading[0] or None)
             if self.walk.index:
                 page.say(
                     "The wait counts from {index} = {start}, so that is added to it.",

@@ -8,6 +8,7 @@ from exactbayes.model.core.expressions import (
     Constant,
     Expression,
     FlatOperation,
+    Operation,
     QuotedExpression,
     variables_in,
 )
@@ -55,6 +56,24 @@ def with_values(expression: Expression, values: Mapping[Span, object]) -> Expres
         if operation.span in values:
             first, operations = Constant(values[operation.span], operation.span), []
     return FlatOperation(first, tuple(operations), expression.span) if operations else first
+
+
+def followed_by(expression: Expression, added: Operation) -> Expression:
+    """An expression with one more operation on what was written at that operation's span."""
+    if expression.span == added.span:
+        return FlatOperation(expression, (added,), added.span)
+    if not isinstance(expression, FlatOperation):
+        return expression
+    first, operations = expression.first, list(expression.operations)
+    ends = [place for place, operation in enumerate(operations, 1) if operation.span == added.span]
+    end = max(ends, default=0)
+    rest = (
+        operation._replace(operands=tuple(followed_by(each, added) for each in operation.operands))
+        for operation in operations[end:]
+    )
+    if end:
+        return FlatOperation(first, (*operations[:end], added, *rest), expression.span)
+    return FlatOperation(followed_by(first, added), tuple(rest), expression.span)
 
 
 def sole_fold(expression: Expression, network: Network) -> EndlessFold | None:
