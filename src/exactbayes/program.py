@@ -193,7 +193,8 @@ def compile_program(source: Source) -> Program:
     # The queries' unknown names are faults whatever is wrong with the model.
     others: list[Error] = []
     for query in queries:
-        if query.bindings and network.shape.parameters:
+        # A query that compiles the model again would meet the same faults.
+        if network.shape.timeline or (query.bindings and network.shape.parameters):
             continue
         with collecting(others):
             compiled.resolve(query)

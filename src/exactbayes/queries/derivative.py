@@ -1,16 +1,21 @@
 """derivative: a query's rate of change with one parameter."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 
 from exactbayes.base.errors import QueryError
 from exactbayes.base.text import name_text
+from exactbayes.model.chains.outputs import ChainOutput
 from exactbayes.model.core.queries import QueryCall
 from exactbayes.numbers.arithmetic import (
+    Infinity,
     NeedsValuesError,
     Number,
     Symbolic,
     UndefinedError,
     Values,
+    are_identical,
     is_formula,
     is_negative,
     is_zero,
@@ -81,6 +86,19 @@ def _point(context: Context, varied: str) -> Values:
     return {n: v for n, v in values.items() if n == varied or not is_settled(n, v)}
 
 
+def _unless_jump(values: Values, value: Value, formula: Value) -> Value:
+    """A formula that holds around some `values`, if it gives the true `value` at them."""
+    if isinstance(value, bool | str | tuple | Phrase):
+        return formula
+    with suppress(UndefinedError):
+        if not isinstance(value, Infinity) and are_identical(value_at(formula, values), value):
+            return formula
+    raise UndefinedError(
+        "this is infinite here, or has a jump where a step's probability falls to 0",
+        help="take the derivative at another value, with `where`",
+    )
+
+
 class Derivative(Question):
     """`derivative`: the query is answered as a formula, differentiated, and then evaluated."""
 
@@ -92,10 +110,11 @@ class Derivative(Question):
         free = [n for n, v in values.items() if n == self.parameter or is_formula(v)]
         # A row must add up to 1 as the parameter moves, and not just at its present value.
         setting = context.setting.varying(self.parameter)
-        Context(setting, {**values, **_Around(free, values).symbols})
+        around = Context(setting, {**values, **_Around(free, values).symbols})
         near = Context(setting, {**values, **_Near(free, values).symbols})
+        is_chain = any(isinstance(t, ChainOutput) for t in context.network.conditionals.values())
         try:
-            self.formulas = QueryEvaluator(near).table(self.query)
+            self.formulas = QueryEvaluator(around if is_chain else near).table(self.query)
         except NeedsValuesError as error:
             if isinstance(error, _TiedError) or any(map(is_formula, values.values())):
                 raise
@@ -105,6 +124,10 @@ class Derivative(Question):
                 error.span,
                 f"compare two values, as with `where {name} = k for k in 4..5`",
             ) from None
+        if is_chain:
+            # A step whose probability is 0 just here is taken on either side, and may cause a jump.
+            tables = [QueryEvaluator(context).table(self.query), self.formulas]
+            self.formulas = cellwise(context, partial(_unless_jump, values), tables, call.span)
         self.slopes = cellwise(context, self._slope, [self.formulas], call.span)
         self.table = cellwise(
             context, lambda formula: value_at(formula, values), [self.slopes], call.span

@@ -19,6 +19,7 @@ from exactbayes.model.core.expressions import (
     ParameterValue,
     is_event,
     plain_variable,
+    variables_in,
 )
 from exactbayes.model.core.functions import FUNCTIONS
 from exactbayes.model.core.queries import QueryCall
@@ -60,7 +61,8 @@ class DistributionQuestion(Question):
     """A question about the distribution of one `quantity`, which `distributions` has for each row.
 
     A formula in the quantity's value calls it `name`. Unless the quantity `is_named`, that is the
-    first of two letters that the model does not use.
+    first of two letters that the model does not use. If it holds an endless `first` or `count`, its
+    distributions are `waits`.
     """
 
     def __init__(self, context: Context, call: QueryCall) -> None:
@@ -86,7 +88,12 @@ class DistributionQuestion(Question):
             self.name = self.variable.name
         elif isinstance(expression, ParameterValue):
             self.name = expression.name
-        self.distributions = Distributions(expression, context.values, self.posterior)
+        self.waits = None
+        if any(v.is_numeric and v.role == "link" for v in variables_in([expression])):
+            from exactbayes.queries.waits import WaitDistributions
+
+            self.waits = WaitDistributions(self.quantity, context.values, self.posterior)
+        self.distributions = self.waits or Distributions(expression, context.values, self.posterior)
 
     def term(self, row: Key) -> FunctionTerm:
         """The call for one row."""
@@ -186,7 +193,7 @@ class ValueProbabilities(DistributionQuestion):
 
     def _masses(self, distribution: Distribution) -> list[Mass]:
         name = self.quantity.term
-        if any(isinstance(end, Infinity) for end in distribution.ends):
+        if any(isinstance(end, Infinity) for run in distribution.runs for end in run[:2]):
             raise QueryError(
                 f"{name} has endlessly many values, so they cannot be listed",
                 self.quantity.span,

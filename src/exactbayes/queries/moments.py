@@ -99,7 +99,15 @@ class Moments(Question):
         )
 
     def covariance(self, row: Key, one: int, other: int) -> Number:
-        return self.mean(row, one, other) - self.mean(row, one) * self.mean(row, other)
+        means = [self.mean(row, place) for place in (one, other)]
+        for place, mean in zip((one, other), means):
+            if isinstance(mean, Infinity):
+                name = self.quantities[place].term
+                raise UndefinedError(
+                    f"the mean of {name} is infinite, so it has no `{self.call.function}`",
+                    help=f"if it may be infinite itself, add the condition {name} < oo",
+                )
+        return self.mean(row, one, other) - means[0] * means[1]
 
 
 class Mean(Question):

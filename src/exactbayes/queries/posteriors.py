@@ -24,6 +24,8 @@ def all_posteriors(
     context: Context, clauses: Sequence[Clause]
 ) -> tuple[Conditions, list[AnsweredCall]]:
     """The clauses as conditions, and the distribution of every variable given those."""
+    if timeline := context.network.shape.timeline:
+        raise timeline.refusal("a list of all the posteriors")
     given = context.conditions(clauses)
     return given, list(_posteriors(context, given))
 

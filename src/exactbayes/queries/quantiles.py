@@ -30,15 +30,12 @@ class Quantile(DistributionQuestion):
         self.table = self.tabulate(self._quantile)
 
     def _quantile(self, row: Key) -> Number:
+        if self.waits:
+            return self.waits.quantile(row, self.level)
         try:
             return quantile(self.distributions.given(row), self.level)
         except NoClosedFormError:
             if not (self.distributions.is_whole and compare(self.level, 1)):
                 raise
-
-        def reaches(value: int) -> bool:
-            gap = self.distributions.at_most(row, value) - self.level
-            require_values(gap)
-            return sign(gap) >= 0
-
-        return least_whole(reaches)
+        at_most = partial(self.distributions.at_most, row)
+        return least_whole(lambda value: compare(at_most(value), self.level) >= 0)

@@ -52,6 +52,11 @@ class Chain:
         }
         self._futures: dict[object, Future] = {}
 
+    @property
+    def most_states(self) -> int:
+        """The most states, with their flags and counters, that any of its futures has had."""
+        return max((len(future.graph.nodes) for future in self._futures.values()), default=0)
+
     def state_of(self, key: Key) -> ChainState:
         """The state in which the chain starts, for these states of its inputs."""
         return tuple(variable.labels[state] for variable, state in zip(self.inputs, key))

@@ -21,7 +21,7 @@ from exactbayes.model.core.operators import OPERATIONS, SETTLING_VALUES
 from exactbayes.model.network.conditionals import Conditional, DefinedTable, StatedTable, Tabular
 from exactbayes.model.network.distributions import DISTRIBUTIONS
 from exactbayes.model.network.parameters import resolve
-from exactbayes.model.network.variable import Variable
+from exactbayes.model.network.variable import Variable, keys
 from exactbayes.numbers.arithmetic import (
     Infinity,
     Number,
@@ -42,6 +42,8 @@ Moves: TypeAlias = Mapping[tuple[ChainState, tuple[Any, ...]], Number]
 _Case: TypeAlias = tuple[Any, ...]
 _Choices: TypeAlias = Sequence[tuple[Any, Number]]
 
+_BOUNDED_LAWS = ("listed", "bernoulli", "binomial", "hypergeometric", "uniform")
+
 
 class NotListableError(QueryError):
     """A member of a step has values that cannot be listed."""
@@ -58,6 +60,13 @@ class Stepper:
         network = rule.network
         inputs = [network.variables.get(slot.before(rule.step)) for slot in part.slots]
         self._places = {v: place for place, v in enumerate([*inputs, *part.members]) if v}
+        self._known: dict[ChainState, Moves] = {}
+        self._noisy = None
+        if any(_is_noise(network.conditionals[member]) for member in part.members):
+            from exactbayes.inference.chains.noise import NoisyStep
+
+            self._noisy = NoisyStep(rule, part, read, values)
+            return
         self._members = [
             self._member(network.conditionals[v], network.parents[v]) for v in part.members
         ]
@@ -69,9 +78,10 @@ class Stepper:
             for place, slot in enumerate(part.slots)
         ]
         self._next_state = _picker(sources)
-        self._known: dict[ChainState, Moves] = {}
 
     def moves(self, state: ChainState) -> Moves:
+        if self._noisy and state not in self._known:
+            self._known[state] = self._noisy.moves(state)
         if state not in self._known:
             cases: list[tuple[_Case, Number]] = [(state, 1)]
             for choices in self._members:
@@ -146,6 +156,15 @@ class Stepper:
                 raise error.at(expression.span) from None
 
         return located
+
+
+def _is_noise(table: Conditional) -> bool:
+    """Whether a table draws a real number, or a count with no upper end."""
+    if not table.variable.is_numeric or isinstance(table, DefinedTable):
+        return False
+    if not hasattr(table, "law"):
+        return True
+    return any(table.law(key)[0] not in _BOUNDED_LAWS for key in keys(table.parents))
 
 
 def _composed(

@@ -276,10 +276,10 @@ class Distributions:
         """Whether the quantity is evidently a whole number."""
         return self._symbol.is_whole
 
-    def at_most(self, row: Key, value: Number) -> Number:
-        """P(quantity <= value), which needs no formula for the distribution."""
+    def at_most(self, row: Key, value: Number, sign: str = "<=") -> Number:
+        """P(quantity <= value), or with another `sign`. It needs no formula for the distribution."""
         span = self._expression.span
-        comparison = Operation("<=", (Constant(value, span),), span, self._symbol.name)
+        comparison = Operation(sign, (Constant(value, span),), span, self._symbol.name)
         event = EventClause(FlatOperation(self._expression, (comparison,), span), phrase(), span)
         evidence = conditions_of([event], self.inferred.engine.network, self._parameters).evidence
         return self._posterior([], evidence, None).probability(row, ())

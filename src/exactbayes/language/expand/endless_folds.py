@@ -4,12 +4,12 @@ Each becomes the same fold over the steps that are listed, joined to variables f
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
-from exactbayes.base.errors import QueryError, Span
+from exactbayes.base.errors import Span
 from exactbayes.language.expand.firsts import first_of, never, numeral
-from exactbayes.language.expand.steps import uses_outside_indices
+from exactbayes.language.expand.steps import use_of
 from exactbayes.language.syntax.nodes import Call, Chain, Expression, Group, Name, Prefix
+from exactbayes.model.chains.outputs import SummaryKind
 
 FOLDS = ("any", "all", "first", "count", "sum")
 
@@ -19,9 +19,6 @@ def monitored(function: str, body: Expression, index: str) -> tuple[Expression, 
     discount = None
     if function == "sum":
         body, discount = _without_discount(body, index)
-    if use := uses_outside_indices(body, index):
-        hint = f"{index} may stand in an index, or as the power of a discount, as in 0.9^{index}"
-        raise QueryError(f"this uses the value of {index}, in a loop with no upper end", use, hint)
     return Prefix("not", body, body.span) if function == "all" else body, discount
 
 
@@ -34,8 +31,12 @@ def _without_discount(body: Expression, index: str) -> tuple[Expression, Express
             rest, discount = _without_discount(inner, index)
             return body._replace(operand=rest), discount
         case Chain(("^",), (base, Name() as power)) if power.is_word(index):
-            if not uses_outside_indices(base, index):
+            if not use_of(base, {index}):
                 return numeral(1, body.span), base
+        case Chain(("^",), (base, Group((Chain(("+" | "-",), (Name() as power, shift)) as step,)))):
+            if power.is_word(index) and not use_of((base, shift), {index}):
+                exponent = step._replace(operands=(numeral(0, step.span), shift))
+                return body._replace(operands=(base, exponent)), base
         case Chain(("*" | "/", *_) as operators, operands):
             rests, bases = zip(*(_without_discount(operand, index) for operand in operands))
             if any(bases):
@@ -49,7 +50,7 @@ def joined_to_the_rest(
     listed: Sequence[tuple[int, Expression]],
     following: int,
     discount: Expression | None,
-    output: Callable[[Any], Name],
+    output: Callable[[SummaryKind], Name],
 ) -> Expression:
     """A fold of the `listed` items, each with its index, and of all from the index `following` on.
 

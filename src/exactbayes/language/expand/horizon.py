@@ -1,21 +1,31 @@
 """Finds a model's endless families, and spells their statements out as far as a horizon."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from fractions import Fraction
-from typing import Any
 
 from exactbayes.base.errors import Error, ModelError, Span
+from exactbayes.base.text import name_text
+from exactbayes.language.expand.endless_definitions import endless_definitions, uses_of
 from exactbayes.language.expand.indices import Indices
 from exactbayes.language.expand.steps import (
     StepFinder,
+    ended,
     endless_loop,
     is_endless,
-    parts_within,
-    uses_outside_indices,
+    is_endless_item,
+    use_of,
+    whole_family_error,
 )
 from exactbayes.language.syntax import nodes, statements
-from exactbayes.language.syntax.nodes import Indexed, Loop, Name, StateRange
+from exactbayes.language.syntax.nodes import (
+    Indexed,
+    Loop,
+    Name,
+    StateRange,
+    parts_within,
+    rewritten,
+)
 from exactbayes.language.syntax.statements import Declare, Define, Line, Repeated, Statement
 from exactbayes.model.network.timeline import Timeline
 
@@ -53,7 +63,13 @@ class _Survey:
         self._starts: dict[str, int] = {}
         self._stepped: set[str] = set()
         self._time_users: dict[str, Span] = {}
-        self._definitions = _definitions_of_all_steps(written)
+        bodies = [_body_and_loops(statement)[0] for statement in written]
+        declarations = tuple(body for body in bodies if isinstance(body, Declare))
+        lists = (part for part in parts_within(declarations) if isinstance(part, nodes.StateList))
+        self._states = {state.text for each in lists for state in each.states}
+        self._definitions = endless_definitions(written, self._states)
+        naming = (body for body in bodies if isinstance(body, Declare | Define))
+        self._names = Counter(name.text for body in naming for name in _subjects(body))
 
     def timeline(self, least_horizon: int | None) -> Timeline:
         anchor = max(self._anchors, default=None)
@@ -68,17 +84,25 @@ class _Survey:
             self._lookback,
             anchor,
             self._time_users,
-            self._definitions,
+            {name: statement.expression for name, statement in self._definitions.items()},
         )
 
     def read(self, statement: Statement) -> list[tuple[Statement, int]]:
         """A statement with how far its subject is ahead of its loop, unless it waits for a query."""
         if isinstance(statement, statements.QueryStatement | statements.Unreadable):
             return [(statement, 0)]
-        if isinstance(statement, Define) and statement.name.text in self._definitions:
+        if isinstance(statement, Define) and self._definitions.get(statement.name.text) is statement:
+            name = statement.name
+            if self._names[name.text] > 1 or name.text in self._indices.values:
+                message = f"{name_text(name.text)} is declared twice"
+                raise ModelError(message, name.span, "remove one, or rename it")
             return []
-        self._refuse_all_steps(statement)
-        body, loops = statement[:2] if isinstance(statement, Repeated) else (statement, ())
+        body, loops = _body_and_loops(statement)
+        if isinstance(body, Declare | Define) and any(
+            name.text in self._definitions for name in _subjects(body)
+        ):
+            return []  # The endless definition of that name reports the clash.
+        self._refuse_all_steps(body)
         for family in filter(is_endless, parts_within(body)):
             if isinstance(family, Indexed):
                 start, *others = (
@@ -113,9 +137,10 @@ class _Survey:
         self._regular_from.append(self._start(loop.states) + lead)
         self._anchors |= steps.fixed
         self._lookback = max(self._lookback, lead - min(steps.offsets, default=lead))
-        use = body.span if steps.is_irregular else uses_outside_indices(body, index)
+        inner = [other._replace(condition=None) for other in loops if other is not loop]
+        use = body.span if steps.is_irregular else self._finder.use_in_loops(body, inner, {index})
         for condition in (other.condition for other in loops if other.condition):
-            use = use or self._read_filter(condition, index, lead)
+            use = self._read_filter(condition, index, lead) or use
         if use:
             families = (part.text for part in parts_within(subjects) if isinstance(part, Indexed))
             self._time_users |= dict.fromkeys(families, use)
@@ -133,99 +158,60 @@ class _Survey:
                 with suppress(Error):
                     self._regular_from.append(int(self._indices.index(other, {})) + lead + 1)
                     return None
-        return uses_outside_indices(condition, index)
+        return use_of(condition, {index})
 
-    def _refuse_all_steps(self, statement: Any) -> None:
+    def _refuse_all_steps(self, body: Statement) -> None:
         """Refuse what is about all the steps, where the model needs it as a variable."""
-        body = statement.statement if isinstance(statement, Repeated) else statement
-        for part in parts_within(body):
-            is_fold = isinstance(part, nodes.Comprehension) and endless_loop(part.loops)
-            if is_fold or (type(part) is Name and part.text in self._definitions):
-                raise ModelError(
-                    "this is about all the steps, so only a query or a plain `define` can use it",
-                    part.span,
-                    "give the loop an upper end, or put this in the query",
-                )
-            is_whole = (
-                is_endless(part) if isinstance(part, Indexed) else _names_one_of(part, self._axes)
+        folds = filter(is_endless_item, parts_within(body))
+        uses = uses_of(body, self._definitions.keys() - self._states, ())
+        for part in (*folds, *uses):
+            raise ModelError(
+                "this is about all the steps, so only a query or a plain `define` can use it",
+                part.span,
+                "give the loop an upper end, or put this in the query",
             )
-            if is_whole and isinstance(body, Define):
-                raise whole_family_error(part)
+        if isinstance(body, Define):
+            ranges = (p for p in parts_within(body) if isinstance(p, Indexed) and is_endless(p))
+            for family in (*ranges, *uses_of(body.expression, self._axes, self._states)):
+                raise whole_family_error(family)
 
 
-def whole_family_error(family: Name | Indexed) -> ModelError:
-    return ModelError(
-        f"{family.text} has no last member, so it cannot stand for a list of them",
-        family.span,
-        f"name a member or a range, as in {family.text}[1..10], or write a loop, as in "
-        f"count({family.text}[t]=1 for t in 1..)",
-    )
+def _body_and_loops(statement: Statement) -> tuple[Statement, Sequence[Loop]]:
+    if isinstance(statement, Repeated):
+        return statement.statement, statement.loops
+    return statement, ()
 
 
-def _names_one_of(node: object, families: Any) -> bool:
-    return type(node) is Name and node.text in families
-
-
-def _subjects(statement: Any) -> tuple[Any, ...]:
-    """The members that a statement declares, or gives a table to."""
+def _subjects(statement: Statement) -> tuple[Name | Indexed, ...]:
+    """The variables that a statement declares, or gives a table to."""
     if isinstance(statement, Define):
         return (statement.name,)
     if isinstance(statement, Line):
-        return statement.target.arguments
-    return statement.names if isinstance(statement, Declare | statements.Depends) else ()
+        return tuple(p for p in parts_within(statement.target.arguments) if isinstance(p, Indexed))
+    return tuple(statement.names) if isinstance(statement, Declare | statements.Depends) else ()
 
 
 def _axes_of(statement: Statement) -> Iterator[tuple[str, int]]:
     """Each endless family that a statement declares, with the place of its step."""
-    body, loops = statement[:2] if isinstance(statement, Repeated) else (statement, ())
+    body, loops = _body_and_loops(statement)
     indices = {loop.name.text for loop in loops if is_endless(loop)}
     for name in _subjects(body) if isinstance(body, Declare | Define) else ():
         for axis, index in enumerate(name.indices if isinstance(name, Indexed) else ()):
-            if is_endless(index) or any(_names_one_of(p, indices) for p in parts_within(index)):
+            if is_endless(index) or use_of(index, indices):
                 yield name.text, axis
 
 
-def _definitions_of_all_steps(written: Sequence[Statement]) -> dict[str, nodes.Expression]:
-    """The definitions that hold an endless loop, or use one that does."""
-    plain = {
-        s.name.text: s.expression for s in written if isinstance(s, Define) and type(s.name) is Name
-    }
-    found: dict[str, nodes.Expression] = {}
-
-    def is_endless_part(part: object) -> bool:
-        return (isinstance(part, Loop) and is_endless(part)) or _names_one_of(part, found)
-
-    while more := {
-        name: expression
-        for name, expression in plain.items()
-        if name not in found and any(map(is_endless_part, parts_within(expression)))
-    }:
-        found |= more
-    return found
-
-
-def _closed(statement: Any, horizon: int, lead: int) -> Any:
+def _closed(statement: Statement, horizon: int, lead: int) -> Statement:
     """A statement whose endless families end at the horizon, and whose endless loop gets there."""
-    if isinstance(statement, statements.QueryStatement | statements.Unreadable):
-        return statement
-    if isinstance(statement, Repeated):
-        loops = tuple(
-            loop._replace(states=ended(loop.states, horizon - lead)) if is_endless(loop) else loop
-            for loop in statement.loops
-        )
-        return Repeated(_closed(statement.statement, horizon, 0), loops, statement.span)
-    if isinstance(statement, Indexed):
-        ranges = (
-            ended(index, horizon) if is_endless(index) else index for index in statement.indices
-        )
-        return statement._replace(indices=tuple(ranges))
-    if not isinstance(statement, tuple) or isinstance(statement, Span | Name | nodes.Literal):
-        return statement
-    return tuple.__new__(type(statement), [_closed(part, horizon, 0) for part in statement])
 
+    def closed(node: object) -> object:
+        if isinstance(node, statements.QueryStatement | statements.Unreadable):
+            return node
+        if isinstance(node, Loop) and is_endless(node):
+            return node._replace(states=ended(node.states, horizon - lead))
+        if isinstance(node, Indexed):
+            indices = (ended(i, horizon) if is_endless(i) else i for i in node.indices)
+            return node._replace(indices=tuple(indices))
+        return None
 
-def ended(states: Any, last: int) -> StateRange:
-    """An endless range, with an upper end."""
-    return StateRange(
-        states.low, nodes.Literal(Fraction(last), str(last), states.span), states.span
-    )
+    return rewritten(statement, closed)

@@ -58,7 +58,7 @@ class Substitution:
         outer: "Substitution | None" = None,
     ) -> None:
         self.indices = indices
-        self._families = families
+        self.families = families
         self.bound = bound = bound or {}
         causes = [source.cause if source else "", *(f"{n} = {v}" for n, v in bound.items())]
         self._view = source and source.under(", ".join(filter(None, causes)))
@@ -66,15 +66,22 @@ class Substitution:
         self._aliases: Mapping[str, str] = outer._aliases if outer else {}
         self.step_reader: StepReader | None = outer.step_reader if outer else None
 
-    def with_index(self, name: str, value: int) -> "Substitution":
-        """This substitution with one more index, which keeps its name in what is quoted."""
+    def with_index(self, name: str, value: int | None) -> "Substitution":
+        """This substitution with one more index, which keeps its name in what is quoted.
+
+        With no `value`, it is this substitution without that index.
+        """
+        if value is None and name not in self.bound:
+            return self
         inner = copy(self)
-        inner.bound, inner._view, inner._outer = {**self.bound, name: value}, None, None
+        others = {other: index for other, index in self.bound.items() if other != name}
+        inner.bound = others if value is None else {**others, name: value}
+        inner._view, inner._outer = None, None
         return inner
 
     def with_aliases(self, aliases: Mapping[str, str], source: Source) -> "Substitution":
         """This substitution, which also puts a variable in place of each of its aliases."""
-        inner = Substitution(self.indices, self._families, self.bound, outer=self)
+        inner = Substitution(self.indices, self.families, self.bound, outer=self)
         causes = [self._view.cause] if self._view else []
         inner._view = source.under(
             ", ".join([*causes, *map(name_text, dict.fromkeys(aliases.values()))])
@@ -108,7 +115,7 @@ class Substitution:
         except Error as error:
             raise self._placed(error) from None
         return [
-            Substitution(self.indices, self._families, bound, source, self) for bound in iterations
+            Substitution(self.indices, self.families, bound, source, self) for bound in iterations
         ]
 
     def _require_fresh(self, name: Name, earlier: Sequence[str], body: object) -> None:
@@ -116,7 +123,7 @@ class Substitution:
         states = (self.indices.states(used.text) or () for used in _names(body))
         roles = {
             "another loop's name": text in self.bound or text in earlier,
-            "a variable": text in variables or text in self._families,
+            "a variable": text in variables or text in self.families,
             "a parameter": text in self.indices.values,
             "a state": any(text in words for words in states),
         }
@@ -145,7 +152,7 @@ class Substitution:
         return self._fields(node)
 
     def _fields(self, node: Any) -> Any:
-        return tuple.__new__(type(node), [self.apply(part) for part in node])
+        return nodes.mapped(self.apply, node)
 
     def _word(self, name: Name) -> Name:
         if variable := self._aliases.get(name.text):
@@ -176,15 +183,15 @@ class Substitution:
         if self.step_reader:
             self.step_reader.refuse_whole(node)
         if isinstance(node, Name):
-            is_family = node.text in self._families and node.text not in self.indices.variables
+            is_family = node.text in self.families and node.text not in self.indices.variables
             word = self._word(node)
             if is_family and node.text not in self._aliases:
-                return [word._replace(text=member) for member in self._families[node.text]]
+                return [word._replace(text=member) for member in self.families[node.text]]
             return [word]
         try:
             texts = self.indices.names(node, self.bound)
         except Error as error:
-            if node.text in QUERIES and node.text not in self._families:
+            if node.text in QUERIES and node.text not in self.families:
                 error.hints = [f"a query takes round brackets: {node.text}(...)"]
             raise self._placed(error) from None
         if self.step_reader:
@@ -320,7 +327,7 @@ class Substitution:
         def part(field: Any) -> Any:
             return tuple(map(self.value, field)) if type(field) is tuple else self.value(field)
 
-        return tuple.__new__(type(node), [part(field) for field in node])
+        return nodes.mapped(part, node)
 
     def _entries(self, node: nodes.Entries) -> nodes.Entries:
         entries = [

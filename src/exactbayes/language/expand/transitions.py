@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from exactbayes.base.errors import ModelError, UnknownNameError
 from exactbayes.base.text import family_of, member_name, name_text, suggestion
 from exactbayes.language.expand.substitution import Substitution
-from exactbayes.language.syntax.nodes import Name
+from exactbayes.language.syntax.nodes import Indexed, Name
 from exactbayes.language.syntax.statements import Block, BlockRow, Label, Transitions
 
 
@@ -21,6 +21,9 @@ def tables_of(
         hint = f"declare one such as `variable {name_text(family.text)}[0..] in {{a, b}}`"
         hint = suggestion(family.text, list(families), "families") if families else hint
         raise UnknownNameError(f"there is no family {name_text(family.text)}", family.span, hint)
+    if isinstance(family, Indexed) and isinstance(step := family.indices[-1], Name) and step.text not in substitution.bound and len(family.indices) == 1:
+        hint = f"write `transitions {name_text(family.text)} {{`"
+        raise ModelError("`transitions` covers every step, so it takes no step", family.span, hint)
     rows = [substitution.apply(_with_one_label(row)) for row in block.rows]
     members = [member.text for member in substitution.members(family)]
     for before, member in _neighbours(members, families[family.text], step_axis, family):

@@ -309,10 +309,17 @@ class Calls(Arithmetic):
         """A `long_run` query whose last conditions are bare starts, which are listed after it."""
         query, *starts = node.arguments
         if not starts:
-            hint = "declare a family with no last member, as in `variable X[0..] in {a, b}`"
-            raise QueryError("`long_run` is about an endless family", node.span, hint)
+            raise _no_endless_family(node)
         variables = [self.scope.variable(name) for name in starts if isinstance(name, Name)]
         return Subjects(expressions=[self.written(query)], variables=variables)
+
+    def _family(self, node: nodes.Call) -> Subjects:
+        match node.arguments:
+            case (Name(text),) if self._network.shape.timeline:
+                if text in self.scope.variables:
+                    return Subjects(variables=[self.scope.variables[text]])
+                raise _misuse(node, "`classes` is about a family whose one index is its step")
+        raise _no_endless_family(node)
 
     def _nothing(self, node: nodes.Call) -> Subjects:
         if node.arguments:
@@ -332,6 +339,7 @@ _SUBJECT_READERS: Mapping[ArgumentKind, Callable[[Calls, nodes.Call], Subjects]]
     "query": Calls._query,
     "answer": Calls._answer,
     "starts": Calls._starts,
+    "family": Calls._family,
     "point": Calls._point,
     "level": Calls._level,
     "pair": Calls._pair,
@@ -349,6 +357,11 @@ def _ungrouped(node: nodes.Expression) -> nodes.Expression:
 
 def _misuse(node: nodes.Call, message: str) -> Error:
     return misuse(node.function.text, message, node.span)
+
+
+def _no_endless_family(node: nodes.Call) -> Error:
+    hint = "declare a family with no last member, as in `variable X[0..] in {a, b}`"
+    return QueryError(f"`{node.function.text}` is about an endless family", node.span, hint)
 
 
 def _no_query(name: Name) -> UnknownNameError:

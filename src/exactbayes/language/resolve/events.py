@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 from exactbayes.base.errors import Error, QueryError, Span, UnknownNameError
 from exactbayes.base.text import listed, quoted, state_text
+from exactbayes.language.expand.firsts import never
 from exactbayes.language.resolve.arithmetic import Arithmetic
 from exactbayes.language.resolve.scope import Scope, members, state_range
 from exactbayes.language.syntax import nodes
@@ -23,7 +24,7 @@ from exactbayes.model.core.functions import QUERIES
 from exactbayes.model.core.queries import BareValue, FixedState, QueryCall
 from exactbayes.model.network.folds import DISTINCT, Monoid
 from exactbayes.model.network.variable import Variable
-from exactbayes.numbers.arithmetic import Number, label_value, short_text
+from exactbayes.numbers.arithmetic import INFINITY, Number, label_value, short_text
 
 CallReader: TypeAlias = Callable[[nodes.Call], QueryCall]
 
@@ -158,6 +159,10 @@ class Events(Arithmetic):
 
     def compare(self, comparison: nodes.Comparison) -> Expression:
         operator, left, right, span = comparison
+        for one, other in ((left, right), (right, left)):
+            if isinstance(one, Name) and one.is_word("oo") and self._may_be_infinite(other):
+                left, right = (never(s.span) if s is one else s for s in (left, right))
+                return super().compare(nodes.Comparison(operator, left, right, span))
         if operator in _MIRRORED:
             self._refuse_unquoted(left, operator + right.span.text, span)
             for one, sign, other in ((left, operator, right), (right, _MIRRORED[operator], left)):
@@ -172,6 +177,17 @@ class Events(Arithmetic):
             if equal:
                 return equal if operator == "=" else self.apply("not", span, equal)
         return super().compare(comparison)
+
+    def _may_be_infinite(self, node: nodes.Expression) -> bool:
+        """Whether `oo` is a number beside a node: one with a `first` or an endless `count`."""
+        return not self.scope.knows("oo") and any(
+            part.value is INFINITY
+            if isinstance(part, nodes.Literal)
+            else isinstance(part, Name)
+            and (variable := self.scope.variables.get(part.text)) is not None
+            and any(label is INFINITY for label in variable.labels)
+            for part in nodes.parts_of(node)
+        )
 
     def _refuse_unquoted(self, left: nodes.Expression, text: str, span: Span) -> None:
         """Refuse `X>=5` where `>=5` is itself a state of X."""

@@ -237,7 +237,7 @@ def _resolve_iteration(
         expression = substitution.value(expression)
     fixed = network.shape.parameters | substitution.shaping
     values |= {name: values.get(name, network.defaults.get(name, 0)) for name in fixed}
-    scope.fixed = fixed
+    scope.fixed, scope.timeline = fixed, network.shape.timeline
     if sought:
         scope.require_free(sought)
     is_range = isinstance(expression, nodes.Call) and expression.function.text == "bounds"

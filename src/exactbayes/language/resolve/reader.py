@@ -45,6 +45,7 @@ class ModelReader:
         self.states_from_data: set[Variable] = set()
         self.unusable: dict[str, Error] = {}
         self.scope = Scope(self.variables, self.parameters, self.unusable, expanded.families)
+        self.scope.timeline = expanded.timeline
         self.diagnostics = Diagnostics()
         self.diagnostics.notes = self.scope.notes
         for statement in self.each(Unreadable):

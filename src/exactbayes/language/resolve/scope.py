@@ -18,6 +18,7 @@ from exactbayes.language.syntax.nodes import Name, StateList, StateRange
 from exactbayes.language.syntax.slips import ENDLESS, sign_in
 from exactbayes.model.core.expressions import ParameterValue
 from exactbayes.model.core.functions import PI
+from exactbayes.model.network.timeline import Timeline
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import label_value
 
@@ -34,6 +35,7 @@ class Scope:
 
     `unusable` holds the names whose declaration is faulty or unfinished, each with its error.
     `notes` and `remarks` gather what a reader of the answer should know about how names were read.
+    The `timeline` tells which families go on past their listed members.
     """
 
     def __init__(
@@ -47,6 +49,7 @@ class Scope:
         self.variables = variables
         self.parameters = parameters
         self.unusable = unusable
+        self.timeline: Timeline | None = None
         self.fixed: Collection[str] = ()
         self.notes: list[Note] = []
         self.remarks: list[str] = []
@@ -117,6 +120,8 @@ class Scope:
             return f"{shown} is a parameter"
         if name in CONSTANT_HINTS and not any(name in v.states for v in self.variables.values()):
             return CONSTANT_HINTS[name]
+        if self.timeline and (hint := self._hint_on_endless(name, self.timeline)):
+            return hint
         if members := self.families.get(family):
             first, last = (family_of(end)[1][-1] for end in (members[0], members[-1]))
             if indices[-1].isidentifier() and first.isdigit():
@@ -130,7 +135,8 @@ class Scope:
         if family in self.variables:
             base = name_text(family)
             return f"{base} is one variable; a family is declared as {base}[1..3]"
-        if owner := next((v for v in self.variables.values() if name in v.states), None):
+        named = {text: v for text, v in self.variables.items() if v.role != "link"}
+        if owner := next((v for v in named.values() if name in v.states), None):
             return f"it is a state of {owner}: write {owner}={state_text(name)}"
         if (member := re.sub(r"_?(\d{1,9})$", r"[\1]", name[:200])) in self.variables:
             return f"write {member}"
@@ -149,9 +155,31 @@ class Scope:
             return (
                 f"for a number, declare `param {name}`, or end the query with `for {name} in 0..5`"
             )
-        if self.variables:
-            return suggestion(name, list(self.variables), "variables")
+        if self.timeline and not nearest(name, list(named)):
+            axes, definitions = self.timeline.axes, self.timeline.definitions
+            names = (f"{f}[...]" if (f := family_of(text)[0]) in axes else text for text in named)
+            return f"the variables are {listed([*dict.fromkeys(names), *definitions], most=8)}"
+        if named:
+            return suggestion(name, list(named), "variables")
         return f"declare it, as in `variable {shown} in {{yes, no}}` or `event {shown}`"
+
+    def _hint_on_endless(self, name: str, timeline: Timeline) -> str | None:
+        """A hint for a name that is near an endless family's, or an endless definition's."""
+        family, indices = family_of(name)
+        if family in timeline.axes and (members := self.families.get(family)):
+            match indices, family_of(members[0])[1]:
+                case [index], [first] if index.isidentifier() and index not in CONSTANT_HINTS:
+                    return (
+                        f"say what {index} runs over, as with `for {index} in {first}.."
+                        f"{int(first) + 5}`, or put `long_run` before the query"
+                    )
+                case [index], _ if index in CONSTANT_HINTS:
+                    return f"for the limit, ask as in `long_run P({family}[t])`"
+            return f"the family {name_text(family)} starts at {members[0]}, and has no last member"
+        if family in timeline.definitions:
+            return f"{name_text(family)} is a definition, and takes no index"
+        near = nearest(name, list(timeline.definitions))
+        return f"did you mean {near}?" if near else None
 
     def _hint_for_small_letter(self, name: str) -> str | None:
         """A hint for the x that a book writes for a value of a numeric variable X."""

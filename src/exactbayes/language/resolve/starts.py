@@ -2,12 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from typing import Any
+from functools import partial
 
-from exactbayes.base.errors import Span
-from exactbayes.language.expand.steps import parts_within
 from exactbayes.language.syntax import nodes
-from exactbayes.language.syntax.nodes import Call, Name
+from exactbayes.language.syntax.nodes import Call, Name, parts_within, rewritten
 from exactbayes.model.chains.outputs import ChainOutput, Snapshot
 from exactbayes.model.network.conditionals import StatedTable, TableWithoutPrior
 from exactbayes.model.network.graph import reach
@@ -26,15 +24,18 @@ def with_unknown_starts(
     """
     named = _variables_named(expression, network)
     starts = _starts_behind(named, network)
-    late = [table for table in map(network.conditionals.get, named) if _is_late(table)]
+    tables = (network.conditionals[variable] for variable in named)
+    late = [table for table in tables if isinstance(table, ChainOutput) and _is_late(table)]
+    calls = (part.function.text for part in parts_within(expression) if isinstance(part, Call))
+    if "long_run" not in calls:
+        return expression, network
     if starts and len(late) == len(named) and unroller.forgets_start(network, late, values):
         network = network.replacing(map(_uniform, starts))
-    return _listing_starts(expression, network), network
+    return rewritten(expression, partial(_listing_starts, network)), network
 
 
-def _is_late(table: Any) -> bool:
-    content = table.content if isinstance(table, ChainOutput) else None
-    return isinstance(content, Snapshot) and content.is_late
+def _is_late(table: ChainOutput) -> bool:
+    return isinstance(table.content, Snapshot) and table.content.is_late
 
 
 def _variables_named(node: object, network: Network) -> list[Variable]:
@@ -55,15 +56,14 @@ def _uniform(variable: Variable) -> StatedTable:
     return StatedTable(variable, (), variable.span, {(): row})
 
 
-def _listing_starts(node: Any, network: Network) -> Any:
-    """A node in which each `long_run` has its unknown starts, or is its own query if it has none."""
-    if not isinstance(node, tuple) or isinstance(node, Span | Name | nodes.Literal):
-        return node
-    if isinstance(node, Call) and node.function.text == "long_run":
-        query: Any = node.arguments[0]
-        named = _variables_named(query, network)
-        unknown = (start for start in _starts_behind(named, network) if start not in named)
-        if not (starts := [Name(start.name, True, node.span) for start in unknown]):
-            return query
-        return node._replace(arguments=(query._replace(given=(*query.given, *starts)), *starts))
-    return tuple.__new__(type(node), [_listing_starts(part, network) for part in node])
+def _listing_starts(network: Network, node: object) -> Call | None:
+    """A `long_run` with its unknown starts, or its own query if it has none."""
+    match node:
+        case Call(Name("long_run"), (Call() as query,)):
+            named = _variables_named(query, network)
+            unknown = (start for start in _starts_behind(named, network) if start not in named)
+            if not (starts := [Name(start.name, True, node.span) for start in unknown]):
+                return query
+            given = (*query.given, *starts)
+            return node._replace(arguments=(query._replace(given=given), *starts))
+    return None

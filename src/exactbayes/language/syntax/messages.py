@@ -91,6 +91,8 @@ def _hint(
     if first in keywords("block") and len(kinds) > 1:
         if ":" in text[text.rfind("\n", 0, start) + 1 : start]:
             return CELL_HELP
+        if first == "transitions":
+            return "its first line lists the states, and rows follow, such as `rain:  1/2  1/2`"
         return "a block has a line of headings (`X=1  Y=1`), then rows such as `C=a:  0.5  0.2`"
     if found == "|" and "VBAR" in kinds:
         return "a query has one bar; join its conditions with commas"

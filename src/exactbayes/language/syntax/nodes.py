@@ -1,14 +1,16 @@
 """The parts of an expression."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeGuard, TypeVar
 
 from exactbayes.base.errors import Span
 from exactbayes.model.network import distributions
 
 # The function of the `Call` that `uniform[a, b]` is. No written name can be this.
 INTERVAL = distributions.INTERVAL
+
+T = TypeVar("T")
 
 
 class Name(NamedTuple):
@@ -173,6 +175,32 @@ def parts_of(expression: Expression) -> Iterator[Expression]:
             parts = tuple(value for _, value in entries)
     for part in parts:
         yield from parts_of(part)
+
+
+def has_parts(node: object) -> TypeGuard[tuple[object, ...]]:
+    """Whether something is a node, a statement or a tuple that may hold further nodes."""
+    return isinstance(node, tuple) and not isinstance(node, Span | Name | Literal)
+
+
+def parts_within(node: object) -> Iterator[Any]:
+    """A node or a statement, and all the nodes within it, even those that expanding removes."""
+    if isinstance(node, Name) or has_parts(node):
+        yield node
+    for part in node if has_parts(node) else ():
+        yield from parts_within(part)
+
+
+def mapped(function: Callable[[Any], object], node: Any) -> Any:
+    """A node of the same kind, with a function applied to each of its fields."""
+    return tuple.__new__(type(node), [function(field) for field in node])
+
+
+def rewritten(node: T, replacement: Callable[[object], object]) -> T:
+    """A node in which each outermost part that has a `replacement` is replaced."""
+    result: Any = replacement(node)
+    if result is None and has_parts(node):
+        result = mapped(lambda part: rewritten(part, replacement), node)
+    return node if result is None else result
 
 
 def as_label(expression: Expression) -> Name | None:

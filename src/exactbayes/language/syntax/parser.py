@@ -128,7 +128,8 @@ def _is_name(
     following = shape[position + 1] if position + 1 < len(shape) else ""
     starts_query = following in ("NAME", "NUMBER", "LPAR") or following in _soft_keywords()
     if kind == "LONG_RUN":
-        return following == "LPAR" or "LPAR" not in shape[position + 2 : position + 3]
+        names_function = following == "NAME" or following in _soft_keywords()
+        return not names_function or "LPAR" not in shape[position + 2 : position + 3]
     if kind == "IF" and spellings().get(before[-1]) == "..":
         return _commas_in_brackets(shape[position + 1 :]) == _COMMAS_OF_IF
     return kind in ("BOUNDS", "REQUIRE") and not starts_query

@@ -1,7 +1,7 @@
 """The variables that one query adds to a network, for what happens after its last listed step."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from exactbayes.base.errors import Span
 from exactbayes.model.chains.rules import Rule
@@ -11,6 +11,8 @@ from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.timeline import Series
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.terms import Phrase
+
+SummaryKind: TypeAlias = Literal["happens", "wait", "recurs", "count", "total"]
 
 
 class Monitor:
@@ -42,7 +44,7 @@ class Summary(NamedTuple):
     `count` of its times if that is finite, or the `total` of a number.
     """
 
-    kind: Literal["happens", "wait", "recurs", "count", "total"]
+    kind: SummaryKind
     monitor: Monitor
 
 

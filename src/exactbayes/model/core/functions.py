@@ -16,6 +16,7 @@ ArgumentKind: TypeAlias = Literal[
     "query",  # `expressions`: one query; and a `parameter`
     "answer",  # `expressions`: one query
     "starts",  # the same; and `variables`, the starts that it must not depend on
+    "family",  # `variables`: the member of an endless family at a late step
     "point",  # `expressions`: one quantity, and the value at which it is measured, if any
     "level",  # `expressions`: one quantity, and a number
     "sources",  # `variables`: two, or just the first for `*`
@@ -112,6 +113,9 @@ FUNCTIONS = {
     "long_run": Function(
         "starts", " P(X[t]=1)", "the average over all the steps t", "long_run.LongRun"
     ),
+    "classes": Function(
+        "family", "(X)", "a chain's communicating classes", "classes.CommunicatingClasses"
+    ),
     "derivative": Function("query", _SLOPE, "a rate of change", "derivative.Derivative"),
     "abs": Function("numbers", "(x)", "the size, without the sign", arity=1),
     "choose": Function("numbers", "(n, k)", "the ways to choose k of n", arity=2),
@@ -204,6 +208,7 @@ INSTEAD = {
         "perm npr permutations": "write factorial(n) / factorial(n - k)",
         "range": "write a range as 1..6",
         "utility loss": "give them in a block: a line of states, then a row for each action",
+        "stationary steady_state limit": "ask for the long run, as in `long_run P(X[t])`",
         "pmf": "write P(X = k)",
         "phi φ pnorm normcdf normalcdf erf": f"{_STANDARD} and ask P(Z < 1.96)",
         "invnorm norminv qnorm probit": f"{_STANDARD} and ask quantile(Z, 0.975)",

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from exactbayes.base.errors import Span
+from exactbayes.base.errors import QueryError, Span
 from exactbayes.base.text import family_of, member_name
 
 
@@ -46,6 +46,15 @@ class Timeline(NamedTuple):
             return None
         step = int(indices.pop(axis))
         return Series(family, axis, tuple(indices)), step
+
+    def refusal(self, subject: str, span: Span | None = None) -> QueryError:
+        """The error for a `subject` that is about all of a model's variables."""
+        family = next(iter(self.axes))
+        return QueryError(
+            f"{subject} is about every variable, and {family} has no last member",
+            span,
+            f"name the variables, as in {family}[1..5], or give {family} an upper end",
+        )
 
 
 class Unrolling(NamedTuple):
