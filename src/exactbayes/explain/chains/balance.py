@@ -1,7 +1,6 @@
 """The long run of a chain: its closed classes, and the balance equations of each."""
 
 from collections.abc import Sequence
-from math import gcd
 
 from exactbayes.explain.chains.equations import (
     MOST_EQUATIONS,
@@ -20,6 +19,7 @@ from exactbayes.inference.chains.systems import LinearSolution, stationary
 from exactbayes.model.derivation import Equation, Page, Remark, plural, rows_cut_short, words
 from exactbayes.numbers.arithmetic import Number, total
 from exactbayes.numbers.terms import Identifier, Notation, Part, joined, phrase, probability
+from exactbayes.queries.classes import period_of
 
 _MOST_CLASSES = 2
 _MOST_MEMBERS = 6
@@ -107,23 +107,14 @@ class LongRunShares:
             page.add(Equation((at(state), sum_of(inflows))))
         page.add(Equation((sum_of(list(map(at, members))), 1)))
         self.shares.write_values(page, members)
-        if (period := self._period(members)) > 1:
+        places = [self._matrix.graph.places[state] for state in members]
+        if (period := period_of(places, self._matrix.entries)) > 1:
             page.say(
                 "The class {members} has period {period}, so the probabilities at step t need not "
                 "settle as t grows. These shares are their averages.",
                 members=self._term(members),
                 period=period,
             )
-
-    def _period(self, members: Sequence[ChainState]) -> int:
-        depths, queue, period = {members[0]: 0}, [members[0]], 0
-        for state in queue:
-            for target in self._matrix.rows[state]:
-                if target not in depths:
-                    depths[target] = depths[state] + 1
-                    queue.append(target)
-                period = gcd(period, depths[state] + 1 - depths[target])
-        return period
 
     def _write_reaching(self, page: Page, place: int) -> None:
         members = self.classes[place]

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cache
 from math import ceil
-from typing import Any
+from typing import Any, NamedTuple
 
-from exactbayes.base.errors import Error
 from exactbayes.explain.chains.conditioned import ConditionedWalk
+from exactbayes.explain.chains.equations import Unknown
 from exactbayes.explain.chains.hitting import (
     Verdict,
     from_start,
@@ -19,7 +19,7 @@ from exactbayes.explain.chains.requests import Request
 from exactbayes.explain.chains.totals import Total
 from exactbayes.explain.chains.waiting import write_first_steps
 from exactbayes.explain.chains.walks import Reading, Walk
-from exactbayes.explain.continuous.drafts import UnsuitedError, require, require_equal
+from exactbayes.explain.continuous.drafts import UnsuitedError, by_first, require, require_equal
 from exactbayes.explain.problem import states_left_out
 from exactbayes.inference.conditions import Conditions
 from exactbayes.model.chains.folds import folds_of, sole_fold, with_values
@@ -29,7 +29,7 @@ from exactbayes.model.core.operators import COMPARISONS
 from exactbayes.model.core.queries import Clause, EventClause, probability_call
 from exactbayes.model.derivation import MOST_ROWS, Page, words
 from exactbayes.numbers.arithmetic import INFINITY, Number
-from exactbayes.numbers.terms import compound
+from exactbayes.numbers.terms import Notation, compound, phrase
 from exactbayes.queries.probability import Probability
 
 # Writes the probability of some clauses under the conditions at a place in a list, and returns it.
@@ -45,11 +45,10 @@ def write_moment(page: Page, request: Request) -> None:
     assert fold
     givens = [row.listed for row in rows]
     if later := rows[0].later:
-        [condition] = _folds(request, later, ("any", "all"))[:1] or [fold]
-        require(_folds(request, later, ("any", "all")) == [condition])
+        condition, happens = _ever(request, later)
         walk: Any = ConditionedWalk(context, [fold, condition], givens)
         names = [request.chance(later, row.listed_clauses) for row in rows]
-        walk.write_condition(page, request.letters, _needs_event(request, later, condition), names)
+        walk.write_condition(page, request.letters, happens, names)
     else:
         walk = Walk(context, [fold], givens)
     added = Total(walk, request.letters, context.values)
@@ -88,8 +87,7 @@ def write_chance(page: Page, request: Request) -> None:
             tops.append((key, asked, early, weight, top))
         plan.append((row, bottom, tops))
     writers = {
-        key: _chance_writer(page, request, later, givens, not request.rows[0].later)
-        for key, (later, givens) in needed.items()
+        key: _chance_writer(page, request, later, givens) for key, (later, givens) in needed.items()
     }
     require(any(writers.values()))
 
@@ -149,11 +147,28 @@ def _holds(
     return all(number(with_values(e, known), request.context.values) for e in _events(clauses))
 
 
-def _needs_event(request: Request, clauses: Sequence[Clause], fold: EndlessFold) -> bool:
-    """Whether some clauses say that the event of an `any` or an `all` happens, or that it does not."""
-    if_so, if_not = (_holds(request, clauses, (fold, truth)) for truth in (True, False))
+def _ever(request: Request, clauses: Sequence[Clause]) -> tuple[EndlessFold, bool]:
+    """The fold whose event some clauses only say to happen or not, and whether they say it does."""
+    folds = _folds(request, clauses, ("any", "all", "first"))
+    require(len(folds) == 1)
+    [fold] = folds
+    values: tuple[object, object] = fold.function == "any", fold.function != "any"
+    if fold.function == "first":
+        require(all(bound == INFINITY for bound in _bounds(request, clauses, fold)))
+        values = 0, INFINITY
+    if_so, if_not = (_holds(request, clauses, (fold, value)) for value in values)
     require(if_so != if_not)
-    return if_so == (fold.function == "any")
+    return fold, if_so
+
+
+def _bounds(request: Request, clauses: Sequence[Clause], fold: EndlessFold) -> list[Any]:
+    """The number that each of some clauses compares a fold with."""
+    bounds = []
+    for event in _events(clauses):
+        bound, other = sorted(_compared(event, [fold]), key=_is_fold)
+        require(_is_fold(other) and not any(map(_is_fold, parts_of(bound))))
+        bounds.append(number(bound, request.context.values))
+    return bounds
 
 
 def _compared(event: Expression, folds: Sequence[EndlessFold]) -> tuple[Expression, Expression]:
@@ -168,81 +183,87 @@ def _is_fold(side: Expression) -> bool:
     return isinstance(side, Constant) and isinstance(side.value, EndlessFold)
 
 
+class _Chance(NamedTuple):
+    """The probability of some `clauses` under each of some `givens`, which is named by `names`."""
+
+    request: Request
+    clauses: Sequence[Clause]
+    givens: Sequence[Conditions]
+    names: Sequence[Notation]
+
+    @property
+    def is_result(self) -> bool:
+        return not self.request.rows[0].later
+
+
 def _chance_writer(
-    page: Page, request: Request, clauses: list[Clause], givens: list[list[Clause]], is_result: bool
+    page: Page, request: Request, clauses: list[Clause], givens: list[list[Clause]]
 ) -> _ChanceWriter | None:
     """Write any equations that some clauses need. Return what writes their probability, if any."""
     conditions = [request.context.conditions(given) for given in givens]
-    ever, firsts = _folds(request, clauses, ("any", "all")), _folds(request, clauses, ("first",))
     names = [request.chance(clauses, given) for given in givens]
     try:
-        if len(firsts) == 1:
-            return _by_first_steps(request, clauses, firsts[0], conditions, names, is_result)
-        if len(ever) != 1 and (len(firsts), len(clauses)) != (2, 1):
-            return None
-        walk = Walk(request.context, ever or firsts, conditions)
-        if ever:
-            is_denied = not _needs_event(request, clauses, ever[0])
-            verdict: Verdict = _first_reading
-        else:
-            is_denied, verdict = False, _race(request, clauses, firsts)
-    except (UnsuitedError, Error):
+        methods = _by_ever, _by_race, _by_first_steps
+        return by_first(page, methods, _Chance(request, clauses, conditions, names))
+    except UnsuitedError:
         return None
-    if ever:
-        unknown = write_ever(page, request.letters, walk)
-    else:
-        unknown = write_race(page, request.letters, walk, verdict, clauses[0].term)
 
+
+def _by_ever(page: Page, chance: _Chance) -> _ChanceWriter:
+    request = chance.request
+    fold, happens = _ever(request, chance.clauses)
+    walk = Walk(request.context, [fold], chance.givens)
+    unknown = write_ever(page, request.letters, walk)
+    return _from_equations(chance, walk, unknown, lambda reading: reading[0] or None, not happens)
+
+
+def _from_equations(
+    chance: _Chance, walk: Walk, unknown: Unknown, verdict: Verdict, is_denied: bool
+) -> _ChanceWriter:
     def write(page: Page, place: int) -> Number:
-        starts = walk.starts[place]
-        write_open_starts(page, walk, starts, verdict)
-        *sides, value = from_start(unknown, starts, verdict, is_denied)
-        page.equation(names[place], *sides, value, result=is_result)
+        write_open_starts(page, walk, walk.starts[place], verdict)
+        *sides, value = from_start(unknown, walk.starts[place], verdict, is_denied)
+        page.equation(chance.names[place], *sides, value, result=chance.is_result)
         return value
 
     return write
 
 
-def _first_reading(reading: Reading) -> bool | None:
-    return reading[0] or None
-
-
-def _race(request: Request, clauses: Sequence[Clause], folds: Sequence[EndlessFold]) -> Verdict:
-    """How a reading settles a comparison of two `first`s, which must fail if neither happens."""
+def _by_race(page: Page, chance: _Chance) -> _ChanceWriter:
+    """A comparison of two `first`s. If it holds where neither happens, its opposite is worked."""
+    request, clauses = chance.request, chance.clauses
+    folds = _folds(request, clauses, ("first",))
+    require(len(folds) == 2 and len(clauses) == 1)
     require(all(map(_is_fold, _compared(_events(clauses)[0], folds))))
-    require(not _holds(request, clauses, *((fold, INFINITY) for fold in folds)))
+    is_denied = _holds(request, clauses, *((fold, INFINITY) for fold in folds))
 
+    @cache
     def verdict(reading: Reading) -> bool | None:
         times = (int(not happens) for happens in reading)
-        return _holds(request, clauses, *zip(folds, times)) if any(reading) else None
+        return _holds(request, clauses, *zip(folds, times)) != is_denied if any(reading) else None
 
-    return cache(verdict)
+    walk, term = Walk(request.context, folds, chance.givens), clauses[0].term
+    outcome = phrase("not", " ", "(", term, ")") if is_denied else term
+    unknown = write_race(page, request.letters, walk, verdict, outcome)
+    return _from_equations(chance, walk, unknown, verdict, is_denied)
 
 
-def _by_first_steps(
-    request: Request,
-    clauses: Sequence[Clause],
-    fold: EndlessFold,
-    conditions: Sequence[Conditions],
-    names: Sequence[Any],
-    is_result: bool,
-) -> _ChanceWriter:
-    """What writes the probability of some comparisons of one `first` with numbers."""
-    bounds: list[Any] = []
-    for event in _events(clauses):
-        bound, other = sorted(_compared(event, [fold]), key=_is_fold)
-        require(_is_fold(other) and not any(map(_is_fold, parts_of(bound))))
-        bounds.append(number(bound, request.context.values))
+def _by_first_steps(_: Page, chance: _Chance) -> _ChanceWriter:
+    """Some comparisons of one `first` with numbers."""
+    request, clauses = chance.request, chance.clauses
+    folds = _folds(request, clauses, ("first",))
+    require(len(folds) == 1)
+    bounds = _bounds(request, clauses, folds[0])
     require(all(isinstance(bound, int | Fraction) for bound in bounds))
-    walk = Walk(request.context, [fold], conditions)
+    walk = Walk(request.context, folds, chance.givens)
 
     def holds(index: int) -> bool:
-        return _holds(request, clauses, (fold, index))
+        return _holds(request, clauses, (folds[0], index))
 
     def write(page: Page, place: int) -> Number:
         walk.write_start(page, walk.starts[place])
         term, value = write_first_steps(page, walk, walk.starts[place], holds, ceil(max(bounds)))
-        page.equation(names[place], term, value, result=is_result)
+        page.equation(chance.names[place], term, value, result=chance.is_result)
         return value
 
     return write

@@ -39,6 +39,8 @@ class TransitionMatrix:
         self.rows: dict[ChainState, Law] = {
             state: self._law(self.entries[graph.places[state]]) for state in self.states
         }
+        first, *others = self.rows.values()
+        self.is_independent = bool(others) and all(row == first for row in others)
         self._is_small = len(self.states) <= _MOST_STATES and all(self.rows.values())
 
     def _law(self, row: Mapping[int, Number]) -> Law:
@@ -52,8 +54,17 @@ class TransitionMatrix:
         return {state: self._law(rows[place]) for state, place in places.items()}
 
     def write(self, page: Page) -> None:
-        page.heading(words("Transition matrix"))
         names = self.names
+        if self.is_independent:
+            page.heading(words("Independent steps"))
+            page.say(
+                "{state} has these probabilities at every step, whatever came before.",
+                state=names.heading,
+            )
+            law = [(names.label(state), p) for state, p in self.rows[self.states[0]].items()]
+            page.table([names.heading, words("probability")], law, rows_cut_short, 1, _MOST_MOVES)
+            return
+        page.heading(words("Transition matrix"))
         if self._is_small:
             page.say(
                 "{matrix} has a row for each state of {state} at one step, and a column for each "
@@ -78,7 +89,7 @@ class TransitionMatrix:
 
     def write_power(self, page: Page, rows: Mapping[ChainState, Law], steps: int) -> None:
         """Write some rows of a power, after the squares that lead to it while those are short."""
-        if steps == 1:
+        if steps == 1 or self.is_independent:
             return
         page.heading(words("Powers of the matrix"))
         page.say(

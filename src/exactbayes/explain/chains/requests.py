@@ -23,6 +23,7 @@ from exactbayes.numbers.terms import (
     State,
     Term,
     Undefined,
+    atoms,
     joined,
     phrase,
     probability,
@@ -49,7 +50,7 @@ class Request:
     def __init__(self, page: Page, question: Question) -> None:
         self.question, self.context = question, question.context
         self.network = network = question.context.network
-        self.function = question.call.function
+        self.function = "P" if isinstance(question, Probability) else question.call.function
         self.letters = Letters(page, network)
         self.outputs = outputs_of(variables_of(question.call), network)
         self.is_late = any(_snapshot(table).is_late for table in self.snapshots)
@@ -111,7 +112,7 @@ class Request:
     def moment(self, function: str, row: AnswerRow, is_square: bool = False) -> Notation:
         """The notation for a function of the question's quantities, or of the square of the one."""
         terms: list[Part] = [quantity.term for quantity in self.question.call.subjects.expressions]
-        subjects = [phrase("(", terms[0], ")", "^", "2")] if is_square else terms
+        subjects = [phrase(_bracketed(terms[0]), "^", "2")] if is_square else terms
         return self.name(function, subjects, self.given(row))
 
     def write_heading(self, page: Page, title: str, row: AnswerRow) -> None:
@@ -157,3 +158,7 @@ class Request:
 def _snapshot(table: ChainOutput) -> Snapshot:
     assert isinstance(table.content, Snapshot)
     return table.content
+
+
+def _bracketed(term: Part) -> Part:
+    return phrase("(", term, ")") if len(list(atoms(term))) > 1 else term

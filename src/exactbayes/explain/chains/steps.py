@@ -43,6 +43,16 @@ class _Path(NamedTuple):
         return compound("*", *(factor for factor in self.factors if factor != 1))
 
 
+class _Problem(NamedTuple):
+    """A chain with its `starts` at `step` for each row, and the later `steps` that are named."""
+
+    chain: Chain
+    matrix: TransitionMatrix
+    step: int
+    starts: Sequence[Sequence[StartCase]]
+    steps: Sequence[int]
+
+
 def write_steps(page: Page, request: Request) -> None:
     """Write the working of a question whose outputs are all members at given or late steps."""
     require(len(request.snapshots) == len(request.outputs))
@@ -58,24 +68,31 @@ def write_steps(page: Page, request: Request) -> None:
     states = list(dict.fromkeys(case.state for cases in starts for case in cases))
     matrix = TransitionMatrix(chain, states, None if request.is_late else steps[-1] - step)
     matrix.write(page)
-    if request.is_late:
-        require(not listed)
-        shares = LongRunShares(matrix, request.letters)
-        shares.write(page)
-        for before, after in pairwise(steps):
-            matrix.write_power(
-                page, matrix.power(shares.shares.values, after - before), after - before
-            )
-        for row, cases in zip(request.rows, starts):
-            request.write_heading(page, words("The long run"), row)
-            paths = _in_the_long_run(page, matrix, shares, step, row, cases)
-            if len(steps) > 1:
-                page.say("Each term is a state's share, times the entry for each move from there.")
-            [paths] = _extended(Page(), chain, matrix, [paths], steps[0], steps)
+    require(not (request.is_late and listed))
+    if matrix.is_independent:
+        begun = [_listed_cases(matrix, cases, listed) for cases in starts]
+        ended = _extended(chain, matrix, begun, steps[0] - 1, steps)
+        for row, paths in zip(request.rows, ended):
+            request.write_heading(page, words("Multiplication rule"), row)
             _write_answer(page, request, row, paths)
-        return
+    elif request.is_late:
+        _write_long_run(page, request, _Problem(chain, matrix, step, starts, steps))
+    else:
+        _write_given_steps(page, request, _Problem(chain, matrix, step, starts, steps))
+
+
+def _listed_cases(
+    matrix: TransitionMatrix, cases: Sequence[StartCase], listed: Sequence[Variable]
+) -> list[_Path]:
+    """A path for each case of the listed variables, where the state makes no difference."""
+    law = added_up((tuple(case[v] for v in listed), p) for _, case, p in cases)
+    return [_Path(matrix.states[0], dict(zip(listed, key)), (p,)) for key, p in law.items()]
+
+
+def _write_given_steps(page: Page, request: Request, problem: _Problem) -> None:
+    chain, matrix, step, starts, steps = problem
     begun = [[_Path(state, case, (p,)) for state, case, p in cases] for cases in starts]
-    ended = _extended(page, chain, matrix, begun, step, steps)
+    ended = _extended(chain, matrix, begun, step, steps, page)
     for row, cases, paths in zip(request.rows, starts, ended):
         request.write_heading(page, words("From the start"), row)
         matrix.names.write_start(page, step, added_up((state, p) for state, _, p in cases))
@@ -85,6 +102,21 @@ def write_steps(page: Page, request: Request) -> None:
             )
         else:
             page.say("What follows is read from the row for that state.")
+        _write_answer(page, request, row, paths)
+
+
+def _write_long_run(page: Page, request: Request, problem: _Problem) -> None:
+    chain, matrix, step, starts, steps = problem
+    shares = LongRunShares(matrix, request.letters)
+    shares.write(page)
+    for gap in (after - before for before, after in pairwise(steps)):
+        matrix.write_power(page, matrix.power(shares.shares.values, gap), gap)
+    for row, cases in zip(request.rows, starts):
+        request.write_heading(page, words("The long run"), row)
+        begun = _in_the_long_run(page, matrix, shares, step, row, cases)
+        if len(steps) > 1:
+            page.say("Each term is a state's share, times the entry for each move from there.")
+        [paths] = _extended(chain, matrix, [begun], steps[0], steps)
         _write_answer(page, request, row, paths)
 
 
@@ -110,18 +142,19 @@ def _in_the_long_run(
 
 
 def _extended(
-    page: Page,
     chain: Chain,
     matrix: TransitionMatrix,
     groups: list[list[_Path]],
     start: int,
     steps: Sequence[int],
+    page: Page | None = None,
 ) -> list[list[_Path]]:
-    """Groups of paths at a start, taken on through some steps. The powers for that are written."""
+    """Groups of paths at a start, taken on through some steps. Any page gets the powers for that."""
     for before, step in zip([start, *steps], steps):
         if step > before:
             rows = matrix.power((path.state for paths in groups for path in paths), step - before)
-            matrix.write_power(page, rows, step - before)
+            if page:
+                matrix.write_power(page, rows, step - before)
             require(sum(len(rows[path.state]) for paths in groups for path in paths) <= _MOST_PATHS)
             groups = [
                 [

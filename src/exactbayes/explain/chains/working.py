@@ -14,6 +14,8 @@ from exactbayes.model.core.queries import variables_of
 from exactbayes.model.derivation import MOST_ROWS, MOST_TERMS, Page, rows_left_out, words
 from exactbayes.model.network.graph import reach
 from exactbayes.model.network.variable import keys
+from exactbayes.queries.moments import Mean, Moments
+from exactbayes.queries.probability import Probability
 from exactbayes.queries.question import Question
 
 _METHODS: dict[str, list[Callable[[Page, Request], None]]] = {
@@ -23,16 +25,19 @@ _METHODS: dict[str, list[Callable[[Page, Request], None]]] = {
 
 
 def write_chain_question(page: Page, question: Question) -> bool:
-    """Write the working of a probability or a moment. Return whether it follows a chain on."""
+    """Write the working of a question if it follows a chain on, and return whether it does."""
     network, named = question.context.network, list(variables_of(question.call))
     if not outputs_of(named, network):
         return False
-    request = Request(page, question)
     page.heading(words("Assumptions"))
     used = reach(named, lambda variable: network.parents.get(variable, ()))
     write_assumed(
         page, network, [network.conditionals[v] for v in used if v in network.conditionals]
     )
+    if not isinstance(question, Probability | Mean | Moments):
+        _write_method(page)
+        return True
+    request = Request(page, question)
     try:
         by_first(page, _METHODS.get(request.function, ()) if request.rows else (), request)
     except UnsuitedError:

@@ -36,6 +36,8 @@ class MostProbableStatesWriter(Writer[MostProbableStates]):
         )
 
     def write(self, page: Page) -> None:
+        if self.write_for_chain(page):
+            return
         question = self.question
         for row in page.first(keys(question.given.bare)):
             if row in question.maxima:

@@ -1,6 +1,6 @@
 """The words for quantile and median."""
 
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from exactbayes.explain.questions.distributions import DistributionWriter
 from exactbayes.explain.questions.writer import write_undefined
@@ -11,6 +11,9 @@ from exactbayes.model.network.variable import Key, keys
 from exactbayes.numbers.arithmetic import Infinity, Number, compare, exact_text, is_zero
 from exactbayes.numbers.symbolic.monomials import NoClosedFormError
 from exactbayes.queries.quantiles import Quantile
+
+if TYPE_CHECKING:
+    from exactbayes.queries.waits import WaitDistributions
 
 # Further than this from 0, the exact sum of a count's masses is too long to read.
 _MOST_SUMMED = 200
@@ -30,6 +33,9 @@ class QuantileWriter(DistributionWriter[Quantile]):
                 chance=self.chance(row, "<=", self.letter),
                 level=question.level,
             )
+            if question.waits:
+                self._write_wait(page, row, question.waits, value)
+                continue
             if isinstance(value, Infinity):
                 page.say("There is none, since the values have no upper end.")
                 continue
@@ -38,6 +44,14 @@ class QuantileWriter(DistributionWriter[Quantile]):
             except NoClosedFormError:
                 page.say("It is found by trying whole numbers, halving their range each time.")
             page.equation(question.term(row), value, result=True)
+
+    def _write_wait(self, page: Page, row: Key, waits: "WaitDistributions", value: Number) -> None:
+        """The probabilities on each side of the level, for a `first` or a `count` with no end."""
+        text = exact_text(value)
+        page.equation(self.chance(row, "<", text), waits.at_most(row, value, "<"), result=True)
+        if not isinstance(value, Infinity):
+            page.equation(self.chance(row, "<=", text), waits.at_most(row, value), result=True)
+        page.equation(self.question.term(row), value, result=True)
 
     def write_row(self, page: Page, row: Key, distribution: Distribution) -> None:
         level, value = self.question.level, cast(Number, self.question.table.cells[row])
