@@ -136,6 +136,9 @@ def test_every_equation_is_true_on_a_random_chain(seed):
         (PURSE, "sd(Length | Won)"),
         (PURSE, "P(Win[1]=1 | Won)"),
         (PURSE, "P(Length < oo)"),
+        (PURSE, "P(count(Purse[t]=3 for t in 0..) = 2)"),
+        (PURSE, "P(count(Purse[t-1]=2 and Purse[t]=3 for t in 1..) != 1)"),
+        (PURSE, "P(count(Purse[t]=2 for t in 0..) >= 3)"),
         (PURSE, "long_run E(Purse[t])"),
         (COINS, "Var(Twice)"),
         (COINS, "P(Twice < Rise)"),
@@ -189,7 +192,7 @@ def test_an_unknown_does_not_take_a_parameters_name():
 @pytest.mark.parametrize(
     "query",
     [
-        "P(count(Purse[t]=3 for t in 0..) > 1)",
+        "P(count(Purse[t] in {2, 3} for t in 0..) > 1)",
         "E(Length + 1)",
         "Cov(Length, Win[1])",
         "P(Won | Length > 4)",
@@ -215,8 +218,8 @@ def test_no_working_names_a_helper_variable(query, form):
     [
         (COINS, "E(Twice) = 7", "one too many"),
         (COINS, "P(Twice = 3) = 1/4", "one too many"),
-        (PURSE, "E(count(Purse[t]=2 for t in 0..)) = 475/211 - 1 - 30/211", None),
-        (FLIP, "E(count(Side[t]=Side[t-1] for t in 1..) | Side[0]=left) = -1", "one too few"),
+        (PURSE, "E(Length) = 3", None),
+        (PURSE, "E(count(Purse[t]=2 for t in 0..)) = 264/211", "one too few"),
         (SKY, "P(Sky[2]=rain | Sky[0]=sun) = 7/23", "stationary law"),
         (SKY, "P(Sky[2]=rain | Sky[0]=sun) = 527/1800", "one step later"),
         (SKY, "P(Sky[2]=rain | Sky[0]=sun) = 1/6", "one step earlier"),

@@ -80,7 +80,8 @@ def advice(slip: Slip) -> str:
             )
         case Mistake.POWER_TOO_LOW:
             return words(
-                "That is the answer one step earlier. The power of the matrix is the number of moves."
+                "That is the answer one step earlier. The power of the matrix is the number of "
+                "moves."
             )
         case Mistake.STATIONARY:
             return words(

@@ -90,7 +90,7 @@ def _write_rule(page: Page, network: Network, member: Variable) -> None:
         )
     else:
         page.say(
-            "From t = {first} on, {member} depends only on {parents}, in the same way at every step.",
+            "From t = {first} on, {member} depends only on {parents}, alike at every step.",
             first=first,
             member=name,
             parents=parents,

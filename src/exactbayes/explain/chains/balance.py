@@ -92,14 +92,13 @@ class LongRunShares:
                 members=self._term(self.classes[0]),
             )
         else:
-            page.say(
-                "Each of these states leads to every other, so it does not matter which is the start."
-            )
+            page.say("Each of these states leads to every other, so any of them may be the start.")
 
     def _write_balance(self, page: Page, members: Sequence[ChainState]) -> None:
         rows, at = self._matrix.rows, self.shares.at
         page.say(
-            "In {members}, each share is what flows into its state in one step, and they add up to 1.",
+            "In {members}, each share is what flows into its state in one step, "
+            "and they add up to 1.",
             members=self._term(members),
         )
         for state in page.first(members, MOST_EQUATIONS, equations_left_out):

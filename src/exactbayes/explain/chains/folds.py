@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 from math import ceil
 from typing import Any, NamedTuple
 
@@ -11,12 +11,14 @@ from exactbayes.explain.chains.equations import Unknown
 from exactbayes.explain.chains.hitting import (
     Verdict,
     from_start,
+    has_happened,
     write_ever,
     write_open_starts,
     write_race,
 )
 from exactbayes.explain.chains.requests import Request
 from exactbayes.explain.chains.totals import Total
+from exactbayes.explain.chains.visits import Visits
 from exactbayes.explain.chains.waiting import write_first_steps
 from exactbayes.explain.chains.walks import Reading, Walk
 from exactbayes.explain.continuous.drafts import UnsuitedError, by_first, require, require_equal
@@ -66,7 +68,7 @@ def write_chance(page: Page, request: Request) -> None:
     """Write the working of a probability in which some events or conditions are about all steps."""
     require(not request.snapshots)
     events = request.events[:MOST_ROWS]
-    # Each probability that is needed, by its clauses on later steps: the conditions that it is under.
+    # For the clauses on later steps of each probability that is needed, the conditions it is under.
     needed: dict[tuple[int, ...], tuple[list[Clause], list[list[Clause]]]] = {}
 
     def need(clauses: Sequence[Clause], given: list[Clause]) -> tuple[tuple[int, ...], int]:
@@ -203,7 +205,7 @@ def _chance_writer(
     conditions = [request.context.conditions(given) for given in givens]
     names = [request.chance(clauses, given) for given in givens]
     try:
-        methods = _by_ever, _by_race, _by_first_steps
+        methods = _by_ever, _by_race, _by_values
         return by_first(page, methods, _Chance(request, clauses, conditions, names))
     except UnsuitedError:
         return None
@@ -214,7 +216,7 @@ def _by_ever(page: Page, chance: _Chance) -> _ChanceWriter:
     fold, happens = _ever(request, chance.clauses)
     walk = Walk(request.context, [fold], chance.givens)
     unknown = write_ever(page, request.letters, walk)
-    return _from_equations(chance, walk, unknown, lambda reading: reading[0] or None, not happens)
+    return _from_equations(chance, walk, unknown, has_happened, not happens)
 
 
 def _from_equations(
@@ -248,21 +250,24 @@ def _by_race(page: Page, chance: _Chance) -> _ChanceWriter:
     return _from_equations(chance, walk, unknown, verdict, is_denied)
 
 
-def _by_first_steps(_: Page, chance: _Chance) -> _ChanceWriter:
-    """Some comparisons of one `first` with numbers."""
+def _by_values(page: Page, chance: _Chance) -> _ChanceWriter:
+    """Some comparisons of one `first` or one `count` with numbers."""
     request, clauses = chance.request, chance.clauses
-    folds = _folds(request, clauses, ("first",))
+    folds = _folds(request, clauses, ("first", "count"))
     require(len(folds) == 1)
     bounds = _bounds(request, clauses, folds[0])
     require(all(isinstance(bound, int | Fraction) for bound in bounds))
     walk = Walk(request.context, folds, chance.givens)
+    is_count = folds[0].function == "count"
+    method = (
+        Visits(page, request.letters, walk).write if is_count else partial(write_first_steps, walk)
+    )
 
     def holds(index: int) -> bool:
         return _holds(request, clauses, (folds[0], index))
 
     def write(page: Page, place: int) -> Number:
-        walk.write_start(page, walk.starts[place])
-        term, value = write_first_steps(page, walk, walk.starts[place], holds, ceil(max(bounds)))
+        term, value = method(page, walk.starts[place], holds, ceil(max(bounds)))
         page.equation(chance.names[place], term, value, result=chance.is_result)
         return value
 

@@ -1,4 +1,4 @@
-"""The probability that an event ever happens, or happens before another, by first-step equations."""
+"""First-step equations for whether an event ever happens, or happens before another."""
 
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
@@ -15,6 +15,11 @@ from exactbayes.numbers.terms import CompoundTerm, Notation, Term, phrase
 
 # For a reading: true if it settles that an outcome happens, false that it does not, or else None.
 Verdict: TypeAlias = Callable[[Reading], bool | None]
+
+
+def has_happened(reading: Reading) -> bool | None:
+    """The verdict on whether the event of a walk's first fold ever happens."""
+    return reading[0] or None
 
 
 def event_term(fold: EndlessFold) -> Notation:
@@ -101,7 +106,7 @@ def write_reaching(
 def from_start(
     unknown: Unknown, starts: Sequence[Start], verdict: Verdict, is_denied: bool = False
 ) -> tuple[Term, Term, Number]:
-    """The probability from some starts, or its complement: in letters, in numbers, and its value."""
+    """The probability from some starts, or 1 less that: in letters, in numbers, and as one."""
     outcomes = [_outcome(start, verdict) for start in starts]
     won = [start.probability for start, outcome in zip(starts, outcomes) if outcome]
     law = added_up((s.state, s.probability) for s, o in zip(starts, outcomes) if o is None)

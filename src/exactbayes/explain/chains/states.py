@@ -127,7 +127,7 @@ def variables_named(clauses: Sequence[Clause]) -> list[Variable]:
 
 
 def start_step(network: Network, chain: Chain, named: Iterable[Variable], least: int | None) -> int:
-    """The earliest step from which the rule alone leads on, once the `named` variables are known."""
+    """The earliest step from which the rule alone leads on, given the `named` variables."""
     timeline = network.shape.timeline
     assert timeline
     names = [variable.name for variable in reach(named, lambda v: network.parents.get(v, ()))]

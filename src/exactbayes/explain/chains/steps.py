@@ -1,4 +1,4 @@
-"""A query about given steps or the long run, as a sum over the states at the steps that it names."""
+"""A query about given steps or the long run, as a sum over the states at those steps."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -149,7 +149,7 @@ def _extended(
     steps: Sequence[int],
     page: Page | None = None,
 ) -> list[list[_Path]]:
-    """Groups of paths at a start, taken on through some steps. Any page gets the powers for that."""
+    """Groups of paths at a start, taken on through some steps. Any page gets the powers."""
     for before, step in zip([start, *steps], steps):
         if step > before:
             rows = matrix.power((path.state for paths in groups for path in paths), step - before)

@@ -90,7 +90,8 @@ class Total:
                 )
             case "count", True:
                 return sentence(
-                    "Let {v} be the mean number of steps with {event}, now or later, from {origin}.",
+                    "Let {v} be the mean number of steps with {event}, now or later, "
+                    "from {origin}.",
                     v=name,
                     event=term,
                     origin=origin,
@@ -104,7 +105,8 @@ class Total:
                 )
             case _, True:
                 return sentence(
-                    "Let {v} be the mean total of {item} from {origin}, taking this step as {index} = 0.",
+                    "Let {v} be the mean total of {item} from {origin}, "
+                    "taking this step as {index} = 0.",
                     v=name,
                     item=term,
                     origin=origin,

@@ -17,12 +17,13 @@ _MOST_STEPS_SHOWN = 12
 
 
 def write_first_steps(
-    page: Page, walk: Walk, starts: Sequence[Start], holds: Callable[[int], bool], last: int
+    walk: Walk, page: Page, starts: Sequence[Start], holds: Callable[[int], bool], last: int
 ) -> tuple[Term, Number]:
     """Write the distribution of `first` up to `last`, after which `holds` stays the same.
 
     Return the probability of the values for which it holds, as a term and as a number.
     """
+    walk.write_start(page, starts)
     masses: dict[int, Number] = dict.fromkeys(range(walk.first_index, walk.index + 1), 0)
     waiting = []
     for state, past, probability in starts:

@@ -18,6 +18,8 @@ from exactbayes.queries.moments import Mean, Moments
 from exactbayes.queries.probability import Probability
 from exactbayes.queries.question import Question
 
+# Each part of a method cuts itself short, and several rows of an answer may follow.
+_MOST_STEPS = 200
 _METHODS: dict[str, list[Callable[[Page, Request], None]]] = {
     "P": [write_steps, write_chance],
     **{function: [write_steps, write_moment] for function in ("E", "Var", "sd")},
@@ -39,7 +41,8 @@ def write_chain_question(page: Page, question: Question) -> bool:
         return True
     request = Request(page, question)
     try:
-        by_first(page, _METHODS.get(request.function, ()) if request.rows else (), request)
+        methods = _METHODS.get(request.function, ()) if request.rows else ()
+        by_first(page, methods, request, most_steps=_MOST_STEPS)
     except UnsuitedError:
         _write_in_short(page, request)
     if left_out := len(request.all_rows) - len(request.rows):

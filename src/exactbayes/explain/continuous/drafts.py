@@ -42,6 +42,7 @@ def by_first(
     methods: Iterable[Callable[[Page, S], T]],
     subject: S,
     retitled: Callable[[str], str] | None = str,
+    most_steps: int = _MOST_STEPS,
 ) -> T:
     """Write the first method that suits, and return what it gives.
 
@@ -53,7 +54,7 @@ def by_first(
             result = method(draft, subject)
         except (UnsuitedError, Error):
             continue
-        if len(draft.steps) <= _MOST_STEPS:
+        if len(draft.steps) <= most_steps:
             _copy(draft, page, retitled)
             return result
     raise UnsuitedError
