@@ -89,7 +89,8 @@ class DistributionQuestion(Question):
         elif isinstance(expression, ParameterValue):
             self.name = expression.name
         self.waits = None
-        if any(v.is_numeric and v.role == "link" for v in variables_in([expression])):
+        used = variables_in([expression]) if context.network.shape.timeline else ()
+        if any(variable.is_numeric and variable.role == "link" for variable in used):
             from exactbayes.queries.waits import WaitDistributions
 
             self.waits = WaitDistributions(self.quantity, context.values, self.posterior)

@@ -2,11 +2,11 @@
 
 from fractions import Fraction
 
-from exactbayes.inference.integration.cumulative import least_whole, quantile, require_values
+from exactbayes.inference.integration.cumulative import least_whole, quantile
 from exactbayes.model.core.expressions import number
 from exactbayes.model.core.queries import QueryCall
 from exactbayes.model.network.variable import Key
-from exactbayes.numbers.arithmetic import Number, UndefinedError, compare, short_text, sign
+from exactbayes.numbers.arithmetic import Number, UndefinedError, compare, short_text
 from exactbayes.numbers.symbolic.monomials import NoClosedFormError
 from exactbayes.queries.context import Context
 from exactbayes.queries.distributions import DistributionQuestion

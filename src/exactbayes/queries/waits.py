@@ -20,7 +20,6 @@ from exactbayes.numbers.piecewise.slabs import is_whole
 from exactbayes.numbers.symbolic.closed import terms_of
 from exactbayes.numbers.symbolic.monomials import NoClosedFormError
 
-
 _LEAST = -1 * INFINITY
 
 
@@ -45,7 +44,7 @@ class WaitDistributions(Distributions):
         if at_most(most) != finite or at_most(-most) != lowest:
             name = self._name
             raise NoClosedFormError(
-                f"{name} can be over {most}, so its values are not listed, and it has no formula",
+                f"{name} has values beyond {most}, which are too many to list, and it has no formula",
                 f"ask for P({name} = k) for k in 0..10, P({name} <= 10), E({name}) or "
                 f"median({name})",
             )
@@ -80,7 +79,9 @@ class WaitDistributions(Distributions):
         A run that gives that value can do so without coming back to any state, of the chain
         together with the counters that the conditions need.
         """
-        steps = max((chain.most_states for chain in self.inferred.engine.chains.values()), default=0)
+        steps = max(
+            (chain.most_states for chain in self.inferred.engine.chains.values()), default=0
+        )
         sizes = []
         for value in self._finite:
             numbers = [] if isinstance(value, Piecewise) else list(terms_of(value).values())
@@ -97,5 +98,5 @@ class WaitDistributions(Distributions):
         if not all(is_whole(part) for value in self._finite for _, part in parts_in(value)):
             raise NoClosedFormError(
                 f"no formula is known for the distribution of {self._name}",
-                f"ask for E({self._name}) or Var({self._name}), or about a `first` or a `count` alone",
+                "ask for its mean or its variance, or about a `first` or a `count` alone",
             )

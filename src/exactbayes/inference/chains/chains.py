@@ -159,7 +159,9 @@ class ChainFactors:
                 )
         if self.chain.snapshots:
             closed = _link("the closed class", len(future.classes))
-            self._add_function(self.fate, closed, [ending.closed_class for ending in endings])
+            states = (frozenset(future.graph.nodes[n].state for n in p) for p in future.classes)
+            places: dict[object, int] = {each: place for place, each in enumerate(states)}
+            self._add_function(self.fate, closed, [places[e.closed_class] for e in endings])
             laws = {
                 (place,): {
                     future.graph.nodes[n].state: p

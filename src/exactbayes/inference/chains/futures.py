@@ -48,11 +48,11 @@ class Tally(NamedTuple):
 class Ending(NamedTuple):
     """How a run ends: the flags that are true, and whether every tally holds.
 
-    `closed_class` is the place of the class that it ends in, if that is asked for.
+    `closed_class` holds the states of the class that it ends in, if that is asked for.
     """
 
     flags: frozenset[Summary]
-    closed_class: int | None = None
+    closed_class: frozenset[ChainState | None] | None = None
     holds: bool = True
 
 
@@ -131,7 +131,9 @@ class Future:
             )
         ]
         holds = all(tally.holds(count) for tally, count in zip(self._tallies, counts))
-        return Ending(happened.union(recurring), place if self._tells_classes else None, holds)
+        return Ending(
+            happened.union(recurring), frozenset(states) if self._tells_classes else None, holds
+        )
 
     @cached_property
     def _chances(self) -> Any:

@@ -105,7 +105,8 @@ def _area_of(stretch: Stretch, end: Number) -> Number:
 
 def distribution_function(distribution: Distribution) -> list[Stretch]:
     """P(quantity <= X). Each stretch holds at its lower end too, and below them all it is 0."""
-    steps = [Stretch(value, INFINITY, probability) for value, probability in distribution.masses]
+    masses = (mass for mass in distribution.masses if mass.value != INFINITY)
+    steps = [Stretch(value, INFINITY, probability) for value, probability in masses]
     if not (distribution.runs or distribution.density):
         return _added_steps(steps)
     stairs = [stretch for run in distribution.runs for stretch in _stairs(run)]

@@ -277,7 +277,7 @@ class Distributions:
         return self._symbol.is_whole
 
     def at_most(self, row: Key, value: Number, sign: str = "<=") -> Number:
-        """P(quantity <= value), or with another `sign`. It needs no formula for the distribution."""
+        """P(quantity <= value), or another `sign`, which needs no formula for the distribution."""
         span = self._expression.span
         comparison = Operation(sign, (Constant(value, span),), span, self._symbol.name)
         event = EventClause(FlatOperation(self._expression, (comparison,), span), phrase(), span)

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from exactbayes.base.errors import Error, ModelError, Span
-from exactbayes.base.text import name_text
+from exactbayes.base.errors import Error, ModelError, Span, UnknownNameError
+from exactbayes.base.text import name_text, suggestion
 from exactbayes.language.expand.endless_definitions import endless_definitions, uses_of
 from exactbayes.language.expand.indices import Indices
 from exactbayes.language.expand.steps import (
@@ -69,6 +69,9 @@ class _Survey:
         self._states = {state.text for each in lists for state in each.states}
         self._definitions = endless_definitions(written, self._states)
         naming = (body for body in bodies if isinstance(body, Declare | Define))
+        self._others = tuple(
+            b for b in bodies if not isinstance(b, Define | statements.QueryStatement)
+        )
         self._names = Counter(name.text for body in naming for name in _subjects(body))
 
     def timeline(self, least_horizon: int | None) -> Timeline:
@@ -91,11 +94,11 @@ class _Survey:
         """A statement with how far its subject is ahead of its loop, unless it waits for a query."""
         if isinstance(statement, statements.QueryStatement | statements.Unreadable):
             return [(statement, 0)]
-        if isinstance(statement, Define) and self._definitions.get(statement.name.text) is statement:
-            name = statement.name
-            if self._names[name.text] > 1 or name.text in self._indices.values:
-                message = f"{name_text(name.text)} is declared twice"
-                raise ModelError(message, name.span, "remove one, or rename it")
+        if (
+            isinstance(statement, Define)
+            and self._definitions.get(statement.name.text) is statement
+        ):
+            self._check_definition(statement)
             return []
         body, loops = _body_and_loops(statement)
         if isinstance(body, Declare | Define) and any(
@@ -120,6 +123,21 @@ class _Survey:
         with suppress(Error):  # Expanding it reports that.
             self._regular_from += [step + 1 for step in self._finder.in_loops(body, loops, {})]
         return [(statement, 0)]
+
+    def _check_definition(self, definition: Define) -> None:
+        """Raise what can be seen to be wrong with an endless definition before a query uses it."""
+        name = definition.name
+        if self._names[name.text] > 1 or name.text in self._indices.values:
+            message = f"{name_text(name.text)} is declared twice"
+            raise ModelError(message, name.span, "remove one, or rename it")
+        others = (p.text for p in parts_within(self._others) if isinstance(p, Name | Indexed))
+        known = {*self._names, *others}
+        for part in parts_within(definition.expression):
+            if isinstance(part, Indexed) and part.text not in known:
+                hint = suggestion(part.text, list(self._axes), "endless families")
+                raise UnknownNameError(
+                    f"there is no family {name_text(part.text)}", part.span, hint
+                )
 
     def _start(self, states: StateRange) -> int:
         return self._indices.ends(states._replace(high=states.low), {})[0]

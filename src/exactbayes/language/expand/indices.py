@@ -172,8 +172,8 @@ class Indices:
             raise ModelError(
                 "this range needs an upper end",
                 states.span,
-                "only a family, a statement's `for`, and a loop in `any`, `all`, `first`, `count` "
-                "or `sum` over such a family may go on for ever",
+                "only steps may go on for ever: declare a family such as X[0..], and loop over it "
+                "in a rule, or within `any`, `all`, `first`, `count` or `sum`",
             )
         ends = []
         for end in (states.low, states.high):

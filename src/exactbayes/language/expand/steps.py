@@ -140,13 +140,12 @@ class StepFinder:
         """The steps that a body names as `index` runs on, within any other `loops`."""
         others = [loop for loop in loops if loop.name.text != index]
         try:
-            now, then = (self.in_loops(body, others, {**bound, index: LATE + n}) for n in (0, 1))
+            now, then = (self.in_loops(body, others, {**bound, index: LATE * n}) for n in (1, 2))
         except Error:
             return _IRREGULAR
         offsets = {step - LATE for step in now if is_late(step)}
         fixed = {step for step in now if not is_late(step)}
-        is_near = all(not is_late(offset) for offset in offsets)
-        if not is_near or then != fixed | {LATE + 1 + offset for offset in offsets}:
+        if then != fixed | {2 * LATE + offset for offset in offsets}:
             return _IRREGULAR
         return Steps(frozenset(offsets), frozenset(fixed))
 

@@ -21,7 +21,8 @@ def tables_of(
         hint = f"declare one such as `variable {name_text(family.text)}[0..] in {{a, b}}`"
         hint = suggestion(family.text, list(families), "families") if families else hint
         raise UnknownNameError(f"there is no family {name_text(family.text)}", family.span, hint)
-    if isinstance(family, Indexed) and isinstance(step := family.indices[-1], Name) and step.text not in substitution.bound and len(family.indices) == 1:
+    steps = family.indices[step_axis:][:1] if isinstance(family, Indexed) else ()
+    if any(isinstance(step, Name) and step.text not in substitution.bound for step in steps):
         hint = f"write `transitions {name_text(family.text)} {{`"
         raise ModelError("`transitions` covers every step, so it takes no step", family.span, hint)
     rows = [substitution.apply(_with_one_label(row)) for row in block.rows]

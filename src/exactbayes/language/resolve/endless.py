@@ -16,7 +16,7 @@ from exactbayes.language.expand.steps import LATE, ended, is_late
 from exactbayes.language.expand.substitution import Substitution
 from exactbayes.language.resolve import endless_checks
 from exactbayes.language.resolve.arithmetic import Arithmetic
-from exactbayes.language.resolve.endless_reader import WrittenFold, EndlessReader, Needs
+from exactbayes.language.resolve.endless_reader import EndlessReader, Needs, WrittenFold
 from exactbayes.language.resolve.events import Events
 from exactbayes.language.resolve.scope import Scope
 from exactbayes.language.resolve.starts import with_unknown_starts
@@ -92,15 +92,15 @@ class _Lowering(EndlessReader):
         is_too_early = any(s.at(self._rule_step - 1) not in network.variables for s in carried)
         self.last_step = max(
             [
-            self._rule_step - (not is_too_early),
-            *(fold.start + fold.steps.lead - 1 for fold in needs.folds),
-            *listed_steps,
+                self._rule_step - (not is_too_early),
+                *(fold.start + fold.steps.lead - 1 for fold in needs.folds),
+                *listed_steps,
             ]
         )
-        if self.last_step > limits.ITERATIONS + timeline.horizon:
+        if self.last_step > limits.EXPANSION + timeline.horizon:
             raise LimitError(
                 f"this needs each of {limits.rough(self.last_step)} steps to be listed, "
-                f"and the limit is {limits.ITERATIONS:,}",
+                f"and the limit is {limits.EXPANSION:,}",
                 help="ask about an earlier step",
             )
         is_listed = self.last_step <= timeline.horizon

@@ -113,13 +113,15 @@ class EndlessReader(ABC):
         if function not in endless_folds.FOLDS:
             hint = f"the functions of an endless loop are {listed(endless_folds.FOLDS)}"
             if function in ("max", "min"):
-                hint = f"ask if a value is ever passed, as in any(X[{index}] >= 5 for {index} in 0..)"
+                hint = f"ask what is ever passed, as in any(X[{index}] >= 5 for {index} in 0..)"
             raise QueryError(f"`{function}` needs a loop with an upper end", loop.span, hint)
         if len(call.arguments) > 1:
             hint = "join events with `and` or `or`, and numbers with `+`"
             raise QueryError("an endless loop repeats one thing, with no commas", call.span, hint)
         if len(item.loops) > 1 or loop.condition or call.given:
-            hint = f"write {function}(... for {index} in 0..), with any other loop or test inside it"
+            hint = (
+                f"write {function}(... for {index} in 0..), with any other loop or test inside it"
+            )
             raise QueryError("an endless loop stands alone, with no `if`", call.span, hint)
         read, discount = endless_folds.monitored(function, item.body, index)
         hint = (
@@ -161,7 +163,9 @@ class EndlessReader(ABC):
             part.indices[axes.get(part.text, -1) :][:1] if isinstance(part, Indexed) else part
             for part in parts_within(call)
             if isinstance(part, nodes.StateRange)
-            or (isinstance(part, Indexed) and (part.text in axes or part.text not in outer.families))
+            or (
+                isinstance(part, Indexed) and (part.text in axes or part.text not in outer.families)
+            )
         )
         counting = set(map(id, free_names(tuple(steps))))
         free = {name.text for name in free_names(call) if id(name) in counting}
@@ -172,7 +176,9 @@ class EndlessReader(ABC):
                     if is_call_of(part, ["do"]) and (use := use_of(part, free)):
                         hint = "to force every step, change the model's rule"
                         raise QueryError("`do` needs a given step", use, hint)
-                hint = f"in `long_run`, {index} only counts steps, as in X[{index}] and X[{index}-1]"
+                hint = (
+                    f"in `long_run`, {index} only counts steps, as in X[{index}] and X[{index}-1]"
+                )
                 self._steps(query, index, outer, hint)
                 return index
         hint = f"write one such as `long_run P({next(iter(axes))}[t])`, with no `for` for t"

@@ -102,6 +102,13 @@ class Scope:
         if family in self.unusable:
             raise self.unusable[family]
         shown = name_text(name.text)
+        if self.timeline and name.text in self.timeline.axes:
+            raise UnknownNameError(
+                f"{shown} is a family of variables, where one is needed",
+                name.span,
+                f"name a step, as in {shown}[3], or ask whether it ever happens, as in "
+                f"any({shown}[t]=a for t in 1..)",
+            )
         if members := self.families.get(name.text):
             raise UnknownNameError(
                 f"{shown} is a family of variables, where one is needed",

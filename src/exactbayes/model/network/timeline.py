@@ -23,9 +23,9 @@ class Series(NamedTuple):
 class Timeline(NamedTuple):
     """The endless families, by which of each one's indices is its step.
 
-    Members are spelt out up to the `horizon`. From `rule_step` on, every step follows one rule, which
-    looks `lookback` steps back, and names no fixed step past `anchor`. But `time_users` holds the
-    families whose rule uses the step's number, with where it does.
+    Members are spelt out up to the `horizon`. From `rule_step` on, every step follows one rule,
+    which looks `lookback` steps back, and names no fixed step past `anchor`. But `time_users` holds
+    the families whose rule uses the step's number, with where it does.
 
     `definitions` holds the syntax of each `define` that is about all the steps.
     """
