@@ -104,10 +104,10 @@ class _Lowering(EndlessReader):
                 *listed_steps,
             ]
         )
-        if self.last_step > limits.ITERATIONS + timeline.horizon:
+        if self.last_step > limits.EXPANSION + timeline.horizon:
             raise LimitError(
                 f"this needs each of {limits.rough(self.last_step)} steps to be listed, "
-                f"and the limit is {limits.ITERATIONS:,}",
+                f"and the limit is {limits.EXPANSION:,}",
                 help="ask about an earlier step",
             )
         is_listed = self.last_step <= timeline.horizon
