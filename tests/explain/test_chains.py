@@ -59,8 +59,8 @@ def solution_in(steps):
     solution = {}
     for step in steps:
         *names, value = step.get("equation", [""])
-        if names and all(map(UNKNOWN.fullmatch, names)) and not UNKNOWN.search(value):
-            solution |= dict.fromkeys(names, value)
+        if not UNKNOWN.search(value):
+            solution |= dict.fromkeys(filter(UNKNOWN.fullmatch, names), value)
         heading = step.get("headings", [""])[-1]
         if heading.endswith("(i)"):
             solution |= {f"{heading[:-3]}({s.strip('()')})": v for s, v in step["rows"]}

@@ -15,7 +15,7 @@ from exactbayes.explain.chains.hitting import write_reaching
 from exactbayes.explain.chains.matrices import Law, TransitionMatrix
 from exactbayes.inference.chains.graphs import closed_classes
 from exactbayes.inference.chains.stepping import ChainState
-from exactbayes.inference.chains.systems import LinearSolution, stationary
+from exactbayes.inference.chains.systems import LinearSolution, Vector, stationary
 from exactbayes.model.derivation import Equation, Page, Remark, plural, rows_cut_short, words
 from exactbayes.numbers.arithmetic import Number, total
 from exactbayes.numbers.terms import Identifier, Notation, Part, joined, phrase, probability
@@ -132,7 +132,9 @@ class LongRunShares:
     def write_endings(self, page: Page, start: Law, given: Sequence[Part]) -> list[Number]:
         """Write the probability of ending in each class from a start, and return those."""
         places, entries = self._matrix.graph.places, self._matrix.entries
-        ends = {places[s]: {n: 1} for n, members in enumerate(self.classes) for s in members}
+        ends: dict[int, Vector] = {
+            places[s]: {n: 1} for n, members in enumerate(self.classes) for s in members
+        }
         solution = LinearSolution({n: {} if n in ends else row for n, row in entries.items()}, ends)
         from_each = {state: solution[places[state]] for state in start}
         chances = [

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from exactbayes.explain.chains.states import StateNames
 from exactbayes.explain.continuous.drafts import UnsuitedError
 from exactbayes.inference.chains.stepping import ChainState
-from exactbayes.inference.chains.systems import LinearSolution, SingularError
+from exactbayes.inference.chains.systems import LinearSolution, SingularError, Vector
 from exactbayes.model.derivation import (
     MOST_TERMS,
     Equation,
@@ -153,7 +153,7 @@ class Unknown:
     ) -> None:
         places = {state: place for place, state in enumerate(states)}
         matrix: dict[int, dict[int, Number]] = {place: {} for place in places.values()}
-        constants = {}
+        constants: dict[int, Vector] = {}
         for state, place in places.items():
             constant, moves = rows[state]
             for target, probability in moves.items():

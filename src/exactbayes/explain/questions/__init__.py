@@ -34,6 +34,15 @@ def _writer_class(module: str, question: str) -> type[Writer[Any]]:
     return getattr(import_module(path), f"{question}Writer", Writer)
 
 
+def write_for_chain(page: Page, question: Question) -> bool:
+    """Write a question's working if it follows a chain on, and return whether it does."""
+    if not question.context.network.shape.timeline:
+        return False
+    from exactbayes.explain.chains.working import write_chain_question
+
+    return write_chain_question(page, question)
+
+
 def write_posterior(
     page: Page,
     inferred: Posterior,

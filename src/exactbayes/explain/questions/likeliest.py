@@ -6,6 +6,7 @@ from exactbayes.base import limits
 from exactbayes.base.text import listed
 from exactbayes.explain.assumptions import write_assumed
 from exactbayes.explain.cases import SummedCases, joint_name, unweighted
+from exactbayes.explain.questions import write_for_chain
 from exactbayes.explain.questions.summaries import assignments_left_out
 from exactbayes.explain.questions.writer import Writer
 from exactbayes.inference.elimination import Elimination
@@ -36,7 +37,7 @@ class MostProbableStatesWriter(Writer[MostProbableStates]):
         )
 
     def write(self, page: Page) -> None:
-        if self.write_for_chain(page):
+        if write_for_chain(page, self.question):
             return
         question = self.question
         for row in page.first(keys(question.given.bare)):

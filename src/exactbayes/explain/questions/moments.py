@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from exactbayes.explain.assumptions import write_assumed
 from exactbayes.explain.distributions import distribution_heading
+from exactbayes.explain.questions import write_for_chain
 from exactbayes.explain.questions.linearity import write_by_independence, write_by_linearity
 from exactbayes.explain.questions.summaries import values_cut_short
 from exactbayes.explain.questions.writer import Writer
@@ -24,7 +25,9 @@ _SHORT = 100_000
 
 class MeanWriter(Writer[Mean]):
     def write(self, page: Page) -> None:
-        if not (self.write_for_chain(page) or write_by_linearity(page, self, MomentsWriter)):
+        if not (
+            write_for_chain(page, self.question) or write_by_linearity(page, self, MomentsWriter)
+        ):
             MomentsWriter(self.question.whole).write(page)
 
 
@@ -154,7 +157,7 @@ class MomentsWriter(Writer[Moments]):
 
 class VarianceWriter(MomentsWriter):
     def write(self, page: Page) -> None:
-        if self.write_for_chain(page):
+        if write_for_chain(page, self.question):
             return
         is_of_one = self.question.call.function in ("Var", "sd")
         if not (is_of_one and write_by_independence(page, self.question, VarianceWriter)):

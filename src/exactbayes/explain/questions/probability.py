@@ -1,6 +1,6 @@
 """The words for P and odds."""
 
-from exactbayes.explain.questions import write_posterior
+from exactbayes.explain.questions import write_for_chain, write_posterior
 from exactbayes.explain.questions.writer import Writer, write_undefined
 from exactbayes.model.derivation import MOST_TERMS, Page, words
 from exactbayes.model.network.variable import keys
@@ -10,7 +10,7 @@ from exactbayes.queries.probability import Odds, Probability
 
 class ProbabilityWriter(Writer[Probability]):
     def write(self, page: Page) -> None:
-        if self.write_for_chain(page):
+        if write_for_chain(page, self.question):
             return
         question = self.question
         asked, given = question.events, question.given

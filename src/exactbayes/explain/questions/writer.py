@@ -42,14 +42,6 @@ class Writer(Generic[Q]):
         """Write the working."""
         page.say("This function has no working to show.")
 
-    def write_for_chain(self, page: Page) -> bool:
-        """Write the working if the question follows a chain on, and return whether it does."""
-        if not self.question.context.network.shape.timeline:
-            return False
-        from exactbayes.explain.chains.working import write_chain_question
-
-        return write_chain_question(page, self.question)
-
     def in_row(self, heading: str, row: Key) -> str:
         """A heading, marked with its row's conditions if the answer has several rows."""
         if not row:
