@@ -139,7 +139,7 @@ class Engine:
         if not (outputs := [table for table in tables if isinstance(table, ChainOutput)]):
             return None
         if (key := frozenset(outputs)) not in self.chains:
-            self.chains[key] = Chain(outputs, self.network)
+            self.chains[key] = Chain(outputs, self.network, self.max_work)
         chain, allowed = self.chains[key], evidence.allowed
         listed = {v: allowed[v] for v in allowed if v.size and v in own and own[v] not in key}
         starts = self.joint(chain.inputs, Evidence(listed, (), evidence.forced, (), evidence.known))

@@ -19,8 +19,10 @@ from exactbayes.model.network.variable import Key, Variable
 from exactbayes.numbers.arithmetic import (
     Infinity,
     Number,
+    Symbolic,
     UndefinedError,
     divide,
+    floor_of,
     symbols_of,
     total,
 )
@@ -78,7 +80,11 @@ class ChainIntegration(Integration):
                 raise _unsupported()
             degrees = {self._summaries[symbol]: int(n) for symbol, n in own_powers}
             means.append(rest * future.moment(start, ending, degrees, chain.discounts))
-        return divide(_total_of_means(means), chance)
+        # A chance that is kept for its slope is 0 at the point, but cancels from the weight.
+        whole = _total_of_means(means)
+        if isinstance(whole, Infinity):
+            return whole
+        return whole / chance if isinstance(chance, Symbolic) else divide(whole, chance)
 
     def _tally(self, slab: Slab) -> Tally:
         """A comparison as a counter, which must move just one way once it has moved."""
@@ -90,8 +96,9 @@ class ChainIntegration(Integration):
         is_race = [(s.kind, abs(n)) for s, n in multiples] == [("wait", 1)] * 2
         if len({times > 0 for _, times in multiples}) > 1 and not is_race:
             raise _unsupported()
-        ends: list[Any] = [bound and int(bound.value) for bound in (slab.low, slab.high)]  # type: ignore[arg-type]
-        return Tally(multiples, *ends)
+        low, high = (bound and floor_of(bound.value) for bound in (slab.low, slab.high))
+        assert isinstance(low, int | None) and isinstance(high, int | None)
+        return Tally(multiples, low, high)
 
 
 def _total_of_means(means: Sequence[Number]) -> Number:

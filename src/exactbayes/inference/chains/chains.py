@@ -1,18 +1,26 @@
 """The chain behind the outputs that one elimination needs, as factors and as moments."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from functools import cmp_to_key
-from itertools import groupby
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import cmp_to_key, partial
+from itertools import groupby, islice, product
 from typing import Any
 
 from exactbayes.base import limits
-from exactbayes.base.errors import LimitError, QueryError
+from exactbayes.base.errors import Error, LimitError, QueryError
 from exactbayes.base.text import listed
+from exactbayes.inference.chains.budget import Budget
 from exactbayes.inference.chains.futures import Ending, Future, Tally
 from exactbayes.inference.chains.graphs import Graph, TooManyStatesError
 from exactbayes.inference.chains.powers import after_steps
-from exactbayes.inference.chains.stepping import ChainState, GrowthError, Stepper
+from exactbayes.inference.chains.stepping import (
+    ChainState,
+    GrowthError,
+    Readings,
+    Stepper,
+    TooManyCasesError,
+    states_by_label,
+)
 from exactbayes.inference.chains.systems import stationary
 from exactbayes.model.chains.outputs import ChainOutput, Snapshot, Summary
 from exactbayes.model.chains.rules import Slot
@@ -22,6 +30,13 @@ from exactbayes.model.network.network import BoundNetwork
 from exactbayes.model.network.variable import Key, Variable
 from exactbayes.numbers.arithmetic import Number, compare
 
+# A law of the chain's state for each key of some variables.
+_Laws = Mapping[Key, Mapping[ChainState, Number]]
+
+_HOLD_IT = "ask about given steps, or hold it between two ends, as with min, max or if"
+_MANY_STATES = f"over {limits.CHAIN_STATES:,} states, the limit"
+_MANY_CASES = f"over {limits.CHAIN_CASES:,} cases in its steps, the limit"
+
 
 class Chain:
     """The chain that gives some `outputs`. Its state is a value for each of the `slots`.
@@ -29,8 +44,10 @@ class Chain:
     `inputs` are the network's variables that fill those slots at the start.
     """
 
-    def __init__(self, outputs: Sequence[ChainOutput], network: BoundNetwork) -> None:
-        self.outputs = outputs
+    def __init__(
+        self, outputs: Sequence[ChainOutput], network: BoundNetwork, max_work: int = limits.WORK
+    ) -> None:
+        self.outputs, self.budget = outputs, Budget(max_work)
         rule, self.last_step = outputs[0].rule, outputs[0].last_step
         self.summaries = {t.variable: t.content for t in outputs if isinstance(t.content, Summary)}
         self.snapshots = {t.variable: t.content for t in outputs if isinstance(t.content, Snapshot)}
@@ -41,10 +58,11 @@ class Chain:
         self.inputs = tuple(network.variables[s.before(self.last_step + 1)] for s in self.slots)
         if numeric := [variable for variable in self.inputs if not variable.states]:
             raise LimitError(
-                f"{numeric[0].name.partition('[')[0]} is carried from step to step, and has endless values",
+                f"{_family(numeric[0])} is carried from step to step, and has endless values",
                 help="ask about given steps, or keep it to a few values, as min and floor do",
             )
-        self.stepper = Stepper(rule, part, read, network.values)
+        self._new_stepper = partial(Stepper, rule, part, read, network.values)
+        self.stepper = self._new_stepper()
         self.discounts = {
             summary: number(summary.monitor.discount, network.values)
             for summary in self.summaries.values()
@@ -62,7 +80,7 @@ class Chain:
             # A wait ends when its event happens, whether or not that is asked.
             summaries += [Summary("happens", s.monitor) for s in summaries if s.kind == "wait"]
             is_late = any(shot.is_late for shot in self.snapshots.values())
-            with self._within_limit(lambda node: node.state):
+            with self._within_limits(bool(tallies)):
                 self._futures[key] = Future(
                     self.stepper,
                     self.monitors,
@@ -70,47 +88,71 @@ class Chain:
                     starts,
                     tallies,
                     is_late,
+                    self.budget,
                 )
         return self._futures[key]
 
     def graph(self, starts: Sequence[ChainState], depth: int | None = None) -> Graph[ChainState]:
         """The states that can be reached, within so many steps if there is a `depth`."""
-
-        def moves(state: ChainState) -> Iterator[tuple[ChainState, Number, tuple[Any, ...]]]:
-            return ((to, p, read) for (to, read), p in self.stepper.moves(state).items())
-
-        with self._within_limit(lambda state: state):
-            return Graph(starts, moves, depth)
+        with self._within_limits():
+            return _graph(self.stepper, starts, depth)
 
     @contextmanager
-    def _within_limit(self, state_of: Callable[[Any], ChainState | None]) -> Iterator[None]:
+    def _within_limits(self, is_counting: bool = False) -> Iterator[None]:
         """Turn a chain that is too large into an error that names what grows."""
-        hint = "ask about given steps, or hold it between two ends, as with min, max or if"
         try:
             yield
         except GrowthError as error:
+            message = f"{_family(error.variable)} keeps growing: a value has over "
             raise LimitError(
-                f"{error} keeps growing, so the chain has no end of states", help=hint
+                f"{message}{limits.CHAIN_DIGITS:,} digits, the limit", help=_HOLD_IT
             ) from None
+        except TooManyCasesError:
+            raise self._too_large(_MANY_CASES) from None
         except TooManyStatesError as error:
-            states = set(filter(None, map(state_of, error.nodes)))
-            sizes = {slot: len(set(column)) for slot, column in zip(self.slots, zip(*states))}
-            most = f"over {limits.CHAIN_STATES:,} states, the limit"
-            if 2 * len(states) < len(error.nodes):
-                message = f"with the counts that are compared, this chain has {most}"
+            size = _MANY_STATES if error.found > limits.CHAIN_STATES else _MANY_CASES
+            if is_counting and 2 * len(self.stepper.known) < error.found:
+                message = f"with the counts that are compared, this chain has {size}"
                 raise LimitError(message, help="compare them with smaller numbers") from None
-            largest = (s for s in sizes if 4 * sizes[s] > max(sizes.values()))
-            names = listed(dict.fromkeys(s.series.family if s.series else s.name for s in largest))
-            raise LimitError(
-                f"this chain reaches {most}, with ever more values of {names}", help=hint
-            ) from None
+            raise self._too_large(size) from None
+
+    def _too_large(self, size: str) -> LimitError:
+        states = {state for moves in self.stepper.known.values() for state, _ in moves}
+        sizes = {slot: len(set(column)) for slot, column in zip(self.slots, zip(*states))}
+        if not sizes:
+            return LimitError(f"this chain has {size}", help="draw fewer things in one step")
+        largest = (slot for slot in sizes if 4 * sizes[slot] > max(sizes.values()))
+        names = listed(dict.fromkeys(s.series.family if s.series else s.name for s in largest))
+        return LimitError(
+            f"this chain reaches {size}, with ever more values of {names}", help=_HOLD_IT
+        )
 
     def values_reached(self, starts: Sequence[ChainState]) -> list[Number]:
-        """The values, in order, that the one output can take. It is a snapshot."""
+        """The values, in order, that the one output can take. It is a snapshot.
+
+        Those that only the parameters' values rule out are among them, unless they are too many.
+        """
         [shot] = self.snapshots.values()
-        graph = self.graph(starts, None if shot.is_late else shot.step - self.last_step)
+        depth = None if shot.is_late else shot.step - self.last_step
+        states = self.graph(starts, depth).nodes
+        if self.stepper.has_met_zero:
+            every_start = product(*(variable.labels for variable in self.inputs))
+            with suppress(Error, GrowthError, TooManyCasesError, TooManyStatesError):
+                stepper = self._new_stepper(keeps_zeros=True)
+                states += _graph(stepper, islice(every_start, limits.CHAIN_STATES), depth).nodes
         place = self.slots.index(Slot(shot.series, 1))
-        return sorted({state[place] for state in graph.nodes}, key=cmp_to_key(compare))
+        return sorted({state[place] for state in states}, key=cmp_to_key(compare))
+
+
+def _graph(stepper: Stepper, starts: Iterable[ChainState], depth: int | None) -> Graph[ChainState]:
+    def moves(state: ChainState) -> list[tuple[ChainState, Number, Readings]]:
+        return [(target, p, read) for (target, read), p in stepper.moves(state).items()]
+
+    return Graph(starts, moves, depth)
+
+
+def _family(variable: Variable) -> str:
+    return variable.name.partition("[")[0]
 
 
 class ChainFactors:
@@ -157,8 +199,8 @@ class ChainFactors:
             self._add_function(self.fate, closed, [ending.closed_class for ending in endings])
             laws = {
                 (place,): {
-                    future.graph.nodes[n].state: p
-                    for n, p in stationary(future.matrix, part).items()
+                    future.graph.nodes[n].state or (): p
+                    for n, p in stationary(future.matrix, part, self.chain.budget).items()
                 }
                 for place, part in enumerate(future.classes)
             }
@@ -168,9 +210,7 @@ class ChainFactors:
     def _add_function(self, source: Variable, target: Variable, states: Sequence[Any]) -> None:
         self.factors.append(Factor((source, target), dict.fromkeys(enumerate(states), 1)))
 
-    def _add_snapshots(
-        self, scope: tuple[Variable, ...], laws: Mapping[Key, Any], step: int
-    ) -> None:
+    def _add_snapshots(self, scope: tuple[Variable, ...], laws: _Laws, step: int) -> None:
         """Add the chain's state at each step that is asked about, from its `laws` at one step."""
         in_order = sorted(self.chain.snapshots.items(), key=lambda pair: pair[1].step)
         for later, group in groupby(in_order, lambda pair: pair[1].step):
@@ -202,7 +242,7 @@ class ChainFactors:
     def _column(self, variable: Variable, shot: Snapshot) -> Callable[[ChainState], int]:
         """The function from the chain's state to an output's."""
         place = self.chain.slots.index(Slot(shot.series, 1))
-        states = {label: state for state, label in enumerate(variable.labels)}
+        states = states_by_label(variable)
 
         def state_of(state: ChainState) -> int:
             if state[place] not in states:
@@ -214,11 +254,11 @@ class ChainFactors:
 
         return state_of
 
-    def _advanced(self, laws: Mapping[Key, Any], steps: int) -> dict[Key, Any]:
+    def _advanced(self, laws: _Laws, steps: int) -> _Laws:
         """Laws that are each certain of one state, after some more steps."""
         starts = list(dict.fromkeys(state for law in laws.values() for state in law))
         graph = self.chain.graph(starts, steps)
-        rows = after_steps(graph.matrix(), range(len(starts)), steps)
+        rows = after_steps(graph.matrix(), range(len(starts)), steps, self.chain.budget)
         return {
             key: {graph.nodes[node]: p for node, p in rows[graph.places[start]].items()}
             for key, [start] in laws.items()

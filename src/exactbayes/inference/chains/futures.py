@@ -4,27 +4,25 @@ The chain is run together with a flag for each event that may happen, and a coun
 that is compared. The closed class that it ends in then settles every flag and comparison.
 """
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property, partial
+from collections.abc import Mapping, Sequence
+from functools import cache, cached_property, partial
 from itertools import product as combinations
 from math import comb
 from typing import Any, NamedTuple
 
-from exactbayes.inference.chains.graphs import Graph, closed_classes, components
-from exactbayes.inference.chains.stepping import ChainState, Stepper
-from exactbayes.inference.chains.systems import LinearSolution, SingularError
+from exactbayes.inference.chains.budget import Budget
+from exactbayes.inference.chains.fields import number_cost
+from exactbayes.inference.chains.graphs import Graph, closed_classes
+from exactbayes.inference.chains.stepping import ChainState, Readings, Stepper
+from exactbayes.inference.chains.systems import LinearSolution, Vector
+from exactbayes.inference.chains.totals import Totals, discounted_totals
 from exactbayes.model.chains.outputs import Monitor, Summary
-from exactbayes.model.network.graph import reach
 from exactbayes.numbers.arithmetic import (
-    INFINITY,
     Infinity,
     Number,
     UndefinedError,
-    is_negative,
     is_zero,
     product,
-    sign,
-    total,
     whole_power,
 )
 
@@ -64,6 +62,14 @@ class _Node(NamedTuple):
     counts: tuple[int, ...]
 
 
+class _Effect(NamedTuple):
+    """The flags after a step, what it adds to each sum, and whether nothing more matters."""
+
+    happened: frozenset[Summary]
+    rewards: tuple[Any, ...]
+    is_over: bool
+
+
 class Future:
     """The runs of a chain from some `starts`, as far as some `summaries` and `tallies` tell."""
 
@@ -75,6 +81,7 @@ class Future:
         starts: Sequence[ChainState],
         tallies: Sequence[Tally] = (),
         tells_classes: bool = False,
+        budget: Budget | None = None,
     ) -> None:
         """`monitors` are what the stepper reads, in order."""
         self._stepper, self._tallies, self._tells_classes = stepper, tallies, tells_classes
@@ -83,34 +90,57 @@ class Future:
         self._sums = [s for s in summaries if s.kind not in ("happens", "recurs")]
         self._goes_on = tells_classes or any(s.kind not in ("happens", "wait") for s in summaries)
         self._starts = {start: place for place, start in enumerate(starts)}
+        self._budget = budget or Budget()
+        self._effects: dict[tuple[frozenset[Summary], Readings], _Effect] = {}
         nodes = (_Node(start, frozenset(), (0,) * len(tallies)) for start in starts)
         self.graph = Graph(nodes, self._moves)
         self.matrix = self.graph.matrix()
         self.classes = closed_classes(self.matrix)
-        self._moments: dict[Hashable, Any] = {}
+        self._moments: dict[tuple[Ending, tuple[int, ...]], Totals] = {}
+        if stepper.has_met_zero:
+            self._require_steady()
 
-    def _moves(self, node: _Node) -> Iterator[tuple[_Node, Number, tuple[Any, ...]]]:
+    def _moves(self, node: _Node) -> list[tuple[_Node, Number, tuple[Number, ...]]]:
         state, before, counts = node
         if state is None:
-            yield node, 1, (0,) * len(self._sums)
-            return
-        places, waiting = self._places, [flag for flag in self._flags if flag not in before]
+            return [(node, 1, (0,) * len(self._sums))]
+        moves = []
         for (following, read), probability in self._stepper.moves(state).items():
-            new = [flag for flag in waiting if read[places[flag]]]
-            happened = before.union(new) if new else before
-            rewards = tuple(
-                [
-                    int(Summary("happens", s.monitor) not in happened)
-                    if s.kind == "wait"
-                    else 0 + read[places[s]]
-                    for s in self._sums
-                ]
+            happened, rewards, is_over = self._effects.get((before, read)) or self._effect(
+                before, read
             )
-            is_over = len(new) == len(waiting) and not self._goes_on
-            counted = (
-                tuple(map(partial(self._counted, rewards), self._tallies, counts)) if counts else ()
+            counted = counts and tuple(map(partial(self._counted, rewards), self._tallies, counts))
+            moves.append(
+                (_Node(None if is_over else following, happened, counted), probability, rewards)
             )
-            yield _Node(None if is_over else following, happened, counted), probability, rewards
+        return moves
+
+    def _effect(self, before: frozenset[Summary], read: Readings) -> _Effect:
+        happened = before.union(flag for flag in self._flags if read[self._places[flag]])
+        rewards = tuple(
+            int(Summary("happens", s.monitor) not in happened)
+            if s.kind == "wait"
+            else 0 + read[self._places[s]]
+            for s in self._sums
+        )
+        is_over = len(happened) == len(self._flags) and not self._goes_on
+        return self._effects.setdefault((before, read), _Effect(happened, rewards, is_over))
+
+    def _require_steady(self) -> None:
+        """Refuse moves that are kept for their slopes alone, if they change how a run can end."""
+        taken = {
+            n: {t: p for t, p in row.items() if not is_zero(p)} for n, row in self.matrix.items()
+        }
+        edges = (edge for part in self.classes for node in part for edge in self.graph.edges[node])
+        has_counts = any(summary.kind == "recurs" for summary in self._places)
+        if len(closed_classes(taken)) > len(self.classes) or (
+            has_counts and any(is_zero(edge.probability) for edge in edges)
+        ):
+            raise UndefinedError(
+                "a step's probability is 0 here, and that changes how the chain can end, so the "
+                "answer may jump",
+                help="take the derivative just beside this value, with `where`",
+            )
 
     def _counted(self, rewards: Sequence[int], tally: Tally, count: int) -> int:
         count += sum(
@@ -134,20 +164,34 @@ class Future:
         return Ending(happened.union(recurring), place if self._tells_classes else None, holds)
 
     @cached_property
-    def _chances(self) -> Any:
-        """For each node, the probability of each ending."""
-        endings = list(map(self._ending, range(len(self.classes))))
-        if len(set(endings)) == 1:
-            return {node: {endings[0]: 1} for node in self.matrix}
-        ends = {
-            member: {ending: 1} for ending, part in zip(endings, self.classes) for member in part
+    def _class_endings(self) -> list[Ending]:
+        return list(map(self._ending, range(len(self.classes))))
+
+    @cached_property
+    def _chances(self) -> LinearSolution:
+        """For each node, the probability of each ending but the first class's."""
+        ends: dict[int, Vector] = {
+            member: {} if ending == self._class_endings[0] else {ending: 1}
+            for ending, part in zip(self._class_endings, self.classes)
+            for member in part
         }
-        return LinearSolution({n: {} if n in ends else row for n, row in self.matrix.items()}, ends)
+        rows = {node: {} if node in ends else row for node, row in self.matrix.items()}
+        return LinearSolution(rows, ends, self._budget)
+
+    def _endings_from(self, node: int) -> Mapping[Ending, Number]:
+        if self._has_one_ending:
+            return {self._class_endings[0]: 1}
+        chances: dict[Any, Number] = self._chances[node]
+        rest = self._chances.remainder(node)
+        return chances if rest == 0 else {self._class_endings[0]: rest, **chances}
+
+    @cached_property
+    def _has_one_ending(self) -> bool:
+        return len(set(self._class_endings)) == 1
 
     def endings(self, start: ChainState) -> Mapping[Ending, Number]:
         """The probability of each way in which a run from a start can end."""
-        chances: Mapping[Ending, Number] = self._chances[self._starts[start]]
-        return chances
+        return self._endings_from(self._starts[start])
 
     def moment(
         self,
@@ -169,61 +213,47 @@ class Future:
 
     def _moment(
         self, ending: Ending, exponents: tuple[int, ...], discounts: Sequence[Number]
-    ) -> Mapping[int, Any]:
-        """One moment at each node, which is None where it does not exist.
+    ) -> Totals:
+        """One moment at each node that can come to an ending."""
+        lower = list(combinations(*(range(n + 1) for n in exponents)))
+        for each in self._budget.paced(lower):
+            if (ending, each) not in self._moments:
+                self._moments[ending, each] = self._next_moment(ending, each, discounts)
+        return self._moments[ending, exponents]
+
+    def _next_moment(
+        self, ending: Ending, exponents: tuple[int, ...], discounts: Sequence[Number]
+    ) -> Totals:
+        """One moment, once the lower ones are known.
 
         A sum is its first step's reward plus the discounted sum from the next node on. The binomial
         theorem then gives each moment as a linear system, whose constants are in the lower moments.
         """
-        if (ending, exponents) in self._moments:
-            known: Mapping[int, Any] = self._moments[ending, exponents]
-            return known
-        if not any(exponents):
-            moments = {n: p for n in self.matrix if (p := self._chances[n].get(ending)) is not None}
-            return self._moments.setdefault((ending, exponents), moments)  # type: ignore[no-any-return]
-        nodes = self._moment(ending, (0,) * len(exponents), discounts).keys()
-        lower = [e for e in combinations(*(range(n + 1) for n in exponents)) if e != exponents]
-        parts = [(kept, self._moment(ending, kept, discounts)) for kept in lower]
-        terms: dict[int, list[Any]] = {node: [] for node in nodes}
-        for node in nodes:
-            for target, probability, rewards in self.graph.edges[node]:
-                for kept, moments in parts:
-                    weight = product(map(_share, exponents, kept, rewards, discounts))
-                    if weight != 0 and (later := moments.get(target, 0)) != 0:
-                        terms[node].append(None if later is None else probability * weight * later)
-        discount = product(map(whole_power, discounts, exponents))
-        self._moments[ending, exponents] = solved = self._accumulated(terms, discount)
-        return solved
+        *lower, _ = combinations(*(range(n + 1) for n in exponents))
+        if not lower:
+            chances = ((n, self._endings_from(n)) for n in self._budget.paced(self.matrix))
+            return {node: each[ending] for node, each in chances if ending in each}
 
-    def _accumulated(self, terms: Mapping[int, list[Any]], discount: Number) -> dict[int, Any]:
-        """The discounted sum along a run, from each node, of some terms at each node."""
-        sources: dict[int, list[int]] = {node: [] for node in terms}
-        for node in terms:
-            for target in self.matrix[node].keys() & terms.keys():
-                sources[target].append(node)
-        active = reach([node for node, each in terms.items() if each], sources.__getitem__)
-        rows = {
-            node: {t: p for t, p in self.matrix[node].items() if t in active} for node in active
-        }
-        unbounded = {
-            n for n in active if any(t is None or isinstance(t, Infinity) for t in terms[n])
-        }
-        if not _is_below_one(discount):
-            cycles = (part for part in components(rows) if _diverges(rows, part, discount))
-            unbounded.update(node for part in cycles for node in part)
-        moments: dict[int, Any] = {}
-        for side, nodes in _by_sign(unbounded, terms, rows, discount).items():
-            for node in reach(nodes, sources.__getitem__):
-                moments[node] = None if node in moments else side * INFINITY
-        finite = {
-            n: {t: discount * p for t, p in row.items()} if discount != 1 else row
-            for n, row in rows.items()
-            if n not in moments
-        }
-        solution = LinearSolution(
-            finite, {node: {0: total(terms[node])} for node in finite if terms[node]}
-        )
-        return moments | {node: solution[node].get(0, 0) for node in finite}
+        @cache
+        def weighted(rewards: tuple[Number, ...]) -> list[tuple[Number, Totals]]:
+            weights = (product(map(_share, exponents, kept, rewards, discounts)) for kept in lower)
+            return [(w, self._moments[ending, kept]) for w, kept in zip(weights, lower) if w != 0]
+
+        terms: dict[int, list[Number | None]] = {n: [] for n in self._moments[ending, lower[0]]}
+        for node in self._budget.paced(terms):
+            for target, probability, rewards in self.graph.edges[node]:
+                for weight, moments in weighted(rewards):
+                    if (later := moments.get(target, 0)) is None:
+                        terms[node].append(None)
+                    elif later != 0:
+                        self._budget.spend(number_cost(later))
+                        # The probability may be a formula, which has no sign of its own.
+                        is_infinite = isinstance(later, Infinity)
+                        terms[node].append(
+                            (weight if is_infinite else probability * weight) * later
+                        )
+        discount = product(map(whole_power, discounts, exponents))
+        return discounted_totals(self.matrix, terms, discount, self._budget)
 
 
 def _share(exponent: int, kept: int, reward: Number, discount: Number) -> Number:
@@ -231,40 +261,3 @@ def _share(exponent: int, kept: int, reward: Number, discount: Number) -> Number
     if not exponent:
         return 1
     return comb(exponent, kept) * whole_power(reward, exponent - kept) * whole_power(discount, kept)
-
-
-def _is_below_one(discount: Number) -> bool:
-    return not any(is_zero(gap) or is_negative(gap) for gap in (1 - discount, 1 + discount))
-
-
-def _diverges(
-    rows: Mapping[int, Mapping[int, Number]], part: Sequence[int], discount: Number
-) -> bool:
-    """Whether the discounted number of steps that a run spends in a part has no finite mean."""
-    inside = set(part)
-    if discount == 1:
-        return all(is_zero(total(p for t, p in rows[n].items() if t in inside) - 1) for n in part)
-    size = 0 - discount if is_negative(discount) else discount
-    try:
-        scaled = {node: {t: size * p for t, p in rows[node].items()} for node in part}
-        stay = LinearSolution(scaled, {node: {0: 1} for node in part})
-    except SingularError:
-        return True
-    return any(is_negative(stay[node].get(0, 0)) for node in part)
-
-
-def _by_sign(
-    unbounded: Iterable[int],
-    terms: Mapping[int, list[Any]],
-    rows: Mapping[int, Mapping[int, Number]],
-    discount: Number,
-) -> dict[int, list[int]]:
-    """The nodes from which the positive terms add up to infinity, and those for the negative."""
-    sides: dict[int, list[int]] = {1: [], -1: []}
-    unbounded = set(unbounded)
-    for part in components({node: rows[node] for node in unbounded}):
-        ahead = (term for node in reach(part, rows.__getitem__) for term in terms[node])
-        signs = {0 if term is None or is_negative(discount) else sign(term) for term in ahead}
-        for side, nodes in sides.items():
-            nodes += part if {side, 0} & signs else []
-    return sides

@@ -18,11 +18,11 @@ class Edge(NamedTuple):
 
 
 class TooManyStatesError(Exception):
-    """A chain has more nodes than the limit. These are the ones that were found."""
+    """A chain has more nodes or edges than the limit. `found` is its number of nodes so far."""
 
-    def __init__(self, nodes: list[Any]) -> None:
+    def __init__(self, found: int) -> None:
         super().__init__()
-        self.nodes = nodes
+        self.found = found
 
 
 class Graph(Generic[N]):
@@ -40,7 +40,7 @@ class Graph(Generic[N]):
         self.nodes = nodes = list(dict.fromkeys(starts))
         self.places = places = {node: place for place, node in enumerate(nodes)}
         self.edges: list[list[Edge]] = []
-        steps = 0
+        steps = count = 0
         while len(self.edges) < len(nodes) and steps != depth:
             for node in nodes[len(self.edges) :]:
                 edges = []
@@ -49,8 +49,9 @@ class Graph(Generic[N]):
                         nodes.append(target)
                     edges.append(Edge(place, probability, rewards))
                 self.edges.append(edges)
-                if len(nodes) > limits.CHAIN_STATES:
-                    raise TooManyStatesError(nodes)
+                count += len(edges)
+                if len(nodes) > limits.CHAIN_STATES or count > limits.CHAIN_CASES:
+                    raise TooManyStatesError(len(nodes))
             steps += 1
         self.edges += [[] for _ in nodes[len(self.edges) :]]
 

@@ -6,62 +6,83 @@ from typing import Any, TypeAlias
 
 from exactbayes.base import limits
 from exactbayes.base.errors import Error, ModelError, QueryError
-from exactbayes.base.text import name_text
+from exactbayes.inference.chains.evaluation import Case, case_function, require_no_prior, simplest
 from exactbayes.model.chains.rules import Rule, StepPart
-from exactbayes.model.core.expressions import (
-    Aggregate,
-    Expression,
-    NumericVariableValue,
-    Operation,
-    ParameterValue,
-    VariableValue,
-    evaluate,
-)
-from exactbayes.model.core.operators import OPERATIONS, SETTLING_VALUES
+from exactbayes.model.core.expressions import Expression
 from exactbayes.model.network.conditionals import Conditional, DefinedTable, StatedTable, Tabular
 from exactbayes.model.network.distributions import DISTRIBUTIONS
 from exactbayes.model.network.parameters import resolve
-from exactbayes.model.network.variable import Variable
+from exactbayes.model.network.variable import Key, Variable
 from exactbayes.numbers.arithmetic import (
     Infinity,
     Number,
+    Symbolic,
     UndefinedError,
     Values,
     is_negative,
     is_zero,
     short_text,
-    symbols_of,
     total,
 )
 
 # A value for each slot, as the label of a state or as a number.
 ChainState: TypeAlias = tuple[Any, ...]
+# What each monitor reads in one step.
+Readings: TypeAlias = tuple[Any, ...]
 # The probability of each next state together with what the monitors read on the way.
-Moves: TypeAlias = Mapping[tuple[ChainState, tuple[Any, ...]], Number]
-# The values so far in a step: those of the slots, and then of its members.
-_Case: TypeAlias = tuple[Any, ...]
+Moves: TypeAlias = Mapping[tuple[ChainState, Readings], Number]
+_Cases: TypeAlias = list[tuple[Case, Number]]
 _Choices: TypeAlias = Sequence[tuple[Any, Number]]
+
+# Towards the limit on cases, a value that is no fraction counts as this many.
+_CASES_A_SYMBOLIC_VALUE = 1_000
+# A probability that is worked out counts as one more for each so many bits.
+_BITS_A_CASE = 32
+_LONGEST_BITS = limits.CHAIN_DIGITS * 10 // 3
 
 
 class NotListableError(QueryError):
     """A member of a step has values that cannot be listed."""
 
 
+class GrowthError(Exception):
+    """The values of a `variable` have grown too long for its chain to have few states."""
+
+    def __init__(self, variable: Variable) -> None:
+        super().__init__()
+        self.variable = variable
+
+
+class TooManyCasesError(Exception):
+    """The steps from all the states so far have more cases than the limit."""
+
+
 class Stepper:
-    """Gives the moves from any state, for the `part` of a rule and the expressions that are read."""
+    """Gives the moves from any state, for the `part` of a rule and some expressions to `read`.
+
+    It `keeps_zeros` if it lists the moves that only the parameters' values rule out.
+    """
 
     def __init__(
-        self, rule: Rule, part: StepPart, read: Sequence[Expression], values: Values
+        self,
+        rule: Rule,
+        part: StepPart,
+        read: Sequence[Expression],
+        values: Values,
+        keeps_zeros: bool = False,
     ) -> None:
         self.part = part
-        self._values = values
+        # The moves from each state so far, and whether a probability in them was 0.
+        self.known: dict[ChainState, Moves] = {}
+        self.has_met_zero = False
+        self._values, self._keeps_zeros, self._cases = values, keeps_zeros, 0
         network = rule.network
         inputs = [network.variables.get(slot.before(rule.step)) for slot in part.slots]
         self._places = {v: place for place, v in enumerate([*inputs, *part.members]) if v}
         self._members = [
             self._member(network.conditionals[v], network.parents[v]) for v in part.members
         ]
-        self._read = [self._function(expression) for expression in read]
+        self._read = [case_function(expression, self._places, values) for expression in read]
         sources = [
             place - (slot.lag > 1)
             if slot.lag != 1 or not slot.series
@@ -69,136 +90,104 @@ class Stepper:
             for place, slot in enumerate(part.slots)
         ]
         self._next_state = _picker(sources)
-        self._known: dict[ChainState, Moves] = {}
 
     def moves(self, state: ChainState) -> Moves:
-        if state not in self._known:
-            cases: list[tuple[_Case, Number]] = [(state, 1)]
-            for choices in self._members:
-                cases = [
-                    (
-                        (*case, value),
-                        chance if weight == 1 else weight if chance == 1 else weight * chance,
-                    )
-                    for case, weight in cases
-                    for value, chance in choices(case)
-                ]
-                if len(cases) > limits.STEP_CASES:
-                    raise NotListableError(
-                        f"one step has over {limits.STEP_CASES:,} cases, the limit"
-                    )
-            moves: dict[tuple[ChainState, tuple[Any, ...]], Number] = {}
+        if state not in self.known:
+            cases: _Cases = [(state, 1)]
+            for extended in self._members:
+                cases = extended(cases)
+            self._count(len(cases))
+            moves: dict[tuple[ChainState, Readings], Number] = {}
             for case, weight in cases:
                 key = self._next_state(case), tuple([read(case) for read in self._read])
                 moves[key] = moves[key] + weight if key in moves else weight
-            self._known[state] = moves
-        return self._known[state]
+            self.known[state] = moves
+        return self.known[state]
+
+    def _count(self, cases: int) -> None:
+        self._cases += cases
+        if self._cases > limits.CHAIN_CASES:
+            raise TooManyCasesError
 
     def _member(
         self, table: Conditional, parents: Sequence[Variable]
-    ) -> Callable[[_Case], _Choices]:
-        """A function from the case so far to a member's values, each with its probability."""
+    ) -> Callable[[_Cases], _Cases]:
+        """A function that extends the cases so far by each value of a member."""
+        variable, label = table.variable, self._label
         if isinstance(table, DefinedTable) and table.expression:
-            value = self._function(table.expression)
-            return lambda case: ((_as_label(value(case)), 1),)
-        is_listed = isinstance(table, Tabular) or hasattr(table, "law")
-        if not is_listed:
-            raise NotListableError(f"the values of {table.variable} cannot be listed step by step")
-        pick, rows = _picker([self._places[parent] for parent in parents]), dict[_Case, _Choices]()
-        states = {parent: _states_by_label(parent) for parent in table.parents}
+            value = case_function(table.expression, self._places, self._values)
+            return lambda cases: [((*case, label(value(case), variable)), p) for case, p in cases]
+        if not (isinstance(table, Tabular) or hasattr(table, "law")):
+            raise NotListableError(f"the values of {variable} cannot be listed step by step")
+        pick, rows = _picker([self._places[parent] for parent in parents]), dict[Case, _Choices]()
+        states = {parent: states_by_label(parent) for parent in table.parents}
         bound = table if isinstance(table, StatedTable) else table.bind(self._values)
 
-        def choices(case: _Case) -> _Choices:
+        def choices(case: Case) -> _Choices:
             if (given := pick(case)) not in rows:
                 known = dict(zip(parents, given))
                 key = tuple(states[parent][known[parent]] for parent in table.parents)
                 numbers: Any = {v: value for v, value in known.items() if v.is_numeric}
-                rows[given] = _choices(bound, key, {**self._values, **numbers}, numbers)
+                row = _choices(bound, key, {**self._values, **numbers}, numbers)
+                self._count(sum(map(_cases_to_work_out, row)) if numbers else 0)
+                rows[given] = [(label(value, variable), p) for value, p in row if self._keeps(p)]
             return rows[given]
 
-        return choices
+        def extended(cases: _Cases) -> _Cases:
+            longer: _Cases = []
+            for case, weight in cases:
+                is_certain = type(weight) is int and weight == 1
+                longer += [((*case, v), p if is_certain else weight * p) for v, p in choices(case)]
+                if len(longer) > limits.CHAIN_CASES:
+                    raise TooManyCasesError
+            return longer
 
-    def _function(self, expression: Expression) -> Callable[[_Case], Any]:
-        """An expression as a function of a case."""
+        return extended
 
-        def leaf(part: Any) -> Callable[[_Case], Any]:
-            if isinstance(part, NumericVariableValue):
-                return itemgetter(self._places[part.variable])
-            if isinstance(part, VariableValue):
-                by_label, place = (
-                    dict(zip(part.variable.labels, part.values)),
-                    self._places[part.variable],
-                )
-                return lambda case: by_label[case[place]]
-            if isinstance(part, Aggregate):
-                items = list(map(self._function, part.items))
-                return lambda case: part.monoid.of([item(case) for item in items])
-            constant = self._values[part.name] if isinstance(part, ParameterValue) else part.value
-            _require_no_prior(constant)
-            return lambda _: constant
+    def _keeps(self, chance: Number) -> bool:
+        """Whether a move counts. One whose probability is 0 here may still have a slope."""
+        if not is_zero(chance):
+            return True
+        self.has_met_zero = True
+        algebra = chance.algebra if isinstance(chance, Symbolic) else None
+        return self._keeps_zeros or bool(algebra and algebra.keeps_slopes)
 
-        function = evaluate(expression, leaf, _composed)
-
-        def located(case: _Case) -> Any:
-            try:
-                return function(case)
-            except Error as error:
-                raise error.at(expression.span) from None
-
-        return located
-
-
-def _composed(
-    operation: Operation, operands: Sequence[Callable[[_Case], Any]]
-) -> Callable[[_Case], Any]:
-    """An operation on functions of a case. A branch that is not taken is not evaluated."""
-    function = OPERATIONS[operation.operator]
-    match operation.operator, *operands:
-        case "if", test, then, otherwise:
-            return lambda case: then(case) if test(case) else otherwise(case)
-        case name, left, right if name in SETTLING_VALUES:
-            settled = SETTLING_VALUES[name]
-            return lambda case: settled if left(case) is settled else right(case)
-        case _, left, right:
-            return lambda case: function(left(case), right(case))
-    return lambda case: function(*[operand(case) for operand in operands])
+    def _label(self, value: Any, variable: Variable) -> Any:
+        """A member's value as a state's label, unless it is too long."""
+        if type(value) is int:
+            is_long = value.bit_length() > _LONGEST_BITS
+        elif isinstance(value, bool | str):
+            return value if isinstance(value, str) else "true" if value else "false"
+        elif isinstance(value, Symbolic):
+            self._count(_CASES_A_SYMBOLIC_VALUE)
+            text = str(value)
+            is_long = len(text) > limits.CHAIN_DIGITS or text.count("(") > limits.NESTING
+        else:
+            is_long = max(abs(value.numerator), value.denominator).bit_length() > _LONGEST_BITS
+            value = simplest(value)
+        if is_long:
+            raise GrowthError(variable)
+        return value
 
 
-def _picker(places: Sequence[int]) -> Callable[[_Case], _Case]:
+def _cases_to_work_out(choice: tuple[Any, Number]) -> int:
+    _, chance = choice
+    if isinstance(chance, Symbolic):
+        return _CASES_A_SYMBOLIC_VALUE // 10
+    return 2 + chance.denominator.bit_length() // _BITS_A_CASE
+
+
+def _picker(places: Sequence[int]) -> Callable[[Case], Case]:
     if len(places) > 1:
         return itemgetter(*places)
     return itemgetter(slice(places[0], places[0] + 1) if places else slice(0))
 
 
-def _as_label(value: Any) -> Any:
-    if isinstance(value, bool):
-        return "true" if value else "false"
-    if type(value) is int and value.bit_length() > limits.NUMBER_DIGITS:
-        raise GrowthError
-    return (
-        value.numerator
-        if getattr(value, "denominator", 0) == 1 and not hasattr(value, "rank")
-        else value
-    )
-
-
-class GrowthError(Exception):
-    """A value has grown too long for its chain to have few states."""
-
-
-def _states_by_label(variable: Variable) -> dict[Any, int]:
+def states_by_label(variable: Variable) -> dict[Any, int]:
     return {label: state for state, label in enumerate(variable.labels)}
 
 
-def _require_no_prior(number: object) -> None:
-    if names := sorted(symbol.name for symbol in symbols_of(number)):
-        raise QueryError(
-            f"{name_text(names[0])} is continuous, so the chain would have endless states",
-            help=f"fix it, as with `where {name_text(names[0])} = 1/2`, or ask about given steps",
-        )
-
-
-def _choices(table: Any, key: Any, values: Values, numbers: Mapping[Variable, Number]) -> _Choices:
+def _choices(table: Any, key: Key, values: Values, numbers: Mapping[Variable, Number]) -> _Choices:
     """The values that one row gives a probability, given the `numbers` of its numeric parents."""
     try:
         if isinstance(table, Tabular):
@@ -212,7 +201,7 @@ def _choices(table: Any, key: Any, values: Values, numbers: Mapping[Variable, Nu
             cells = _masses(table, key, values)
         chances = [(label, resolve(cell, values)) for label, cell in cells]
         for _, chance in chances:
-            _require_no_prior(chance)
+            require_no_prior(chance)
         if numbers and (
             any(is_negative(p) for _, p in chances) or not is_zero(total(p for _, p in chances) - 1)
         ):
@@ -224,14 +213,14 @@ def _choices(table: Any, key: Any, values: Values, numbers: Mapping[Variable, Nu
             )
             error.hints = [f"that is so once {reached}"]
         raise error.at(table.span) from None
-    return [(label, chance) for label, chance in chances if not is_zero(chance)]
+    return chances
 
 
-def _masses(table: Any, key: Any, values: Values) -> _Choices:
+def _masses(table: Any, key: Key, values: Values) -> _Choices:
     """The masses of a count whose size is another's value, as in a binomial of survivors."""
     name, arguments, *_ = table.law(key)
     if name == "listed":
-        return [(_as_label(value), mass) for value, mass in arguments.items()]
+        return list(arguments.items())
     if name in DISTRIBUTIONS:
         distribution = DISTRIBUTIONS[name]
         numbers = [resolve(argument, values) for argument in arguments.values()]

@@ -5,22 +5,23 @@ while the matrix stays sparse, and FLINT solves the dense rest.
 """
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from fractions import Fraction
 from heapq import heapify, heappop, heappush
+from math import lcm
 from typing import Any, TypeAlias
 
+from exactbayes.inference.chains.budget import Budget, fraction_cost
+from exactbayes.inference.chains.fields import FlintFractions, field_for, number_cost
 from exactbayes.inference.chains.graphs import components
-from exactbayes.numbers.arithmetic import Number, Symbolic, divide, total
-from exactbayes.numbers.long_numbers import from_lowest_terms
+from exactbayes.numbers.arithmetic import Number
 
 # A number for each of several right sides. One that is absent is 0.
 Vector: TypeAlias = Mapping[Hashable, Any]
 Matrix: TypeAlias = Mapping[int, Mapping[int, Any]]
 
-# With fewer unknowns than this, loading FLINT costs more than it saves.
-_FEW_UNKNOWNS = 30
 # An elimination that makes no more new entries than this is always taken.
 _CHEAP_FILL = 9
+# So is one that makes no more than one for this many unknowns.
+_UNKNOWNS_A_FILL = 20
 
 
 class SingularError(Exception):
@@ -30,87 +31,106 @@ class SingularError(Exception):
 class LinearSolution:
     """The solution of a system. A column of `matrix` that has no row stands for 0."""
 
-    def __init__(self, matrix: Matrix, constants: Mapping[int, Vector]) -> None:
-        numbers = (
-            n for table in (matrix, constants) for row in table.values() for n in row.values()
-        )
-        self._uses_flint = len(matrix) > _FEW_UNKNOWNS and Symbolic not in {
-            base for kind in set(map(type, numbers)) for base in kind.__mro__
-        }
-        lift = _flint_fractions() if self._uses_flint else _as_fraction
+    def __init__(
+        self, matrix: Matrix, constants: Mapping[int, Vector], budget: Budget | None = None
+    ) -> None:
+        self._budget = budget or Budget()
+        numbers = [n for row in (*matrix.values(), *constants.values()) for n in row.values()]
+        self._field = field_for(numbers, len(matrix))
+        lift = self._field.lift
+        self._one = lift(1)
         rows = {i: {j: lift(a) for j, a in row.items() if j in matrix} for i, row in matrix.items()}
         sides = {i: {c: lift(b) for c, b in constants.get(i, {}).items()} for i in matrix}
         self._values: dict[int, Vector] = {}
-        for component in components(rows):
+        for component in self._budget.paced(list(components(rows))):
             self._solve(component, rows, sides)
-        for unknown, row in rows.items():
-            if not _are_equal(_combined(sides[unknown], row, self._values), self._values[unknown]):
+        for unknown in self._budget.paced(rows):
+            if self._combined(sides[unknown], rows[unknown]) != self._values[unknown]:
                 raise AssertionError("the solution of a linear system does not satisfy it")
 
     def __getitem__(self, unknown: int) -> dict[Hashable, Number]:
-        values = self._values.get(unknown, {})
-        if not self._uses_flint:
-            return {column: value for column, value in values.items() if value != 0}
-        return {c: from_lowest_terms(int(v.p), int(v.q)) for c, v in values.items() if v != 0}
+        return {c: self._lowered(value) for c, value in self._values.get(unknown, {}).items()}
+
+    def remainder(self, unknown: int) -> Number:
+        """What an unknown's values for all the right sides lack of adding up to 1."""
+        rest = self._one
+        for value in self._values[unknown].values():
+            rest -= value
+        return self._lowered(rest)
+
+    def shares(self) -> dict[int, Number]:
+        """Each unknown's share of their total, if there is one right side."""
+        values = {i: value for i, vector in self._values.items() for value in vector.values()}
+        whole = self._field.lift(0)
+        for value in self._budget.paced(values.values()):
+            whole += value
+            self._budget.spend(self._field.cost(whole))
+        return {i: self._lowered(values[i] / whole) for i in self._budget.paced(values)}
+
+    def _lowered(self, value: Any) -> Number:
+        number = self._field.lower(value)
+        self._budget.spend(number_cost(number))
+        return number
+
+    def _combined(self, start: Vector, row: Mapping[int, Any]) -> dict[Hashable, Any]:
+        """A vector plus a combination of unknowns that have been found, without its zeros."""
+        sums = dict(start)
+        for unknown, weight in row.items():
+            _add_multiple(sums, weight, self._values[unknown])
+        self._budget.spend(len(row) * sum(map(self._field.cost, sums.values())))
+        return {column: value for column, value in sums.items() if value}
 
     def _solve(self, component: Sequence[int], rows: Matrix, sides: Mapping[int, Vector]) -> None:
+        if len(component) == 1 and (only := component[0]) not in rows[only]:
+            self._values[only] = self._combined(sides[only], rows[only])
+            return
         inside = set(component)
         inner = {i: {j: a for j, a in rows[i].items() if j in inside} for i in component}
         constants = {
-            i: _combined(
-                sides[i], {j: a for j, a in rows[i].items() if j not in inside}, self._values
-            )
+            i: self._combined(sides[i], {j: a for j, a in rows[i].items() if j not in inside})
             for i in component
         }
         eliminated = list(self._eliminated(inner, constants))
         if inner:
-            self._values |= _solved_densely(inner, constants)
-        for unknown, row in reversed(eliminated):
-            self._values[unknown] = _combined(constants[unknown], row, self._values)
+            self._values |= _solved_densely(inner, constants, self._budget)
+        for unknown, row in self._budget.paced(eliminated[::-1]):
+            self._values[unknown] = self._combined(constants[unknown], row)
 
     def _eliminated(
         self, rows: dict[int, dict[int, Any]], constants: dict[int, dict[Hashable, Any]]
     ) -> Iterator[tuple[int, Mapping[int, Any]]]:
-        """Take unknowns out of `rows`, the cheapest first. Each comes with its row in the others."""
+        """Take unknowns out of `rows`, the cheapest first. Each comes with what is then its row."""
         users: dict[int, set[int]] = {unknown: set() for unknown in rows}
         for unknown, row in rows.items():
             for other in row:
                 users[other].add(unknown)
         heap = [(len(row) * len(users[unknown]), unknown) for unknown, row in rows.items()]
         heapify(heap)
-        while heap:
-            cost, unknown = heappop(heap)
-            if (current := len(rows[unknown]) * len(users[unknown])) > cost:
-                heappush(heap, (current, unknown))
-                continue
-            if self._uses_flint and current > max(_CHEAP_FILL, len(rows) // 20):
+        has_dense_method = isinstance(self._field, FlintFractions)
+        for _ in self._budget.paced(range(len(rows))):
+            known, unknown = heappop(heap)
+            while (fill := len(rows[unknown]) * len(users[unknown])) > known:
+                heappush(heap, (fill, unknown))
+                known, unknown = heappop(heap)
+            if has_dense_method and fill > max(_CHEAP_FILL, len(rows) // _UNKNOWNS_A_FILL):
                 return
-            row = rows.pop(unknown)
+            row, side = rows.pop(unknown), constants[unknown]
             if unknown in row:
-                if (rest := 1 - row.pop(unknown)) == 0:
+                if not (rest := self._one - row.pop(unknown)):
                     raise SingularError
                 row = {other: a / rest for other, a in row.items()}
-                constants[unknown] = {column: b / rest for column, b in constants[unknown].items()}
+                side = constants[unknown] = {column: b / rest for column, b in side.items()}
+            cost = sum(map(self._field.cost, (*row.values(), *side.values())))
+            self._budget.spend(cost * len(users[unknown]))
             for other in row:
                 users[other].discard(unknown)
             for user in users.pop(unknown) - {unknown}:
                 weight = rows[user].pop(unknown)
                 _add_multiple(rows[user], weight, row)
-                _add_multiple(constants[user], weight, constants[unknown])
+                _add_multiple(constants[user], weight, side)
                 for other in row:
                     users[other].add(user)
             yield unknown, row
-
-
-def _as_fraction(number: Number) -> Number:
-    """The same number, of a type whose quotients are exact."""
-    return Fraction(number) if isinstance(number, int) else number
-
-
-def _flint_fractions() -> Any:
-    from flint import fmpq
-
-    return lambda number: fmpq(number.numerator, number.denominator)
 
 
 def _add_multiple(sums: dict[Any, Any], weight: Any, terms: Mapping[Any, Any]) -> None:
@@ -118,24 +138,14 @@ def _add_multiple(sums: dict[Any, Any], weight: Any, terms: Mapping[Any, Any]) -
         sums[key] = sums[key] + weight * term if key in sums else weight * term
 
 
-def _combined(
-    start: Vector, row: Mapping[int, Any], values: Mapping[int, Vector]
-) -> dict[Hashable, Any]:
-    sums = dict(start)
-    for unknown, weight in row.items():
-        _add_multiple(sums, weight, values[unknown])
-    return sums
-
-
-def _are_equal(one: Vector, other: Vector) -> bool:
-    return one == other or all(one.get(c, 0) - other.get(c, 0) == 0 for c in {*one, *other})
-
-
-def _solved_densely(rows: Matrix, constants: Mapping[int, Vector]) -> dict[int, Vector]:
+def _solved_densely(
+    rows: Matrix, constants: Mapping[int, Vector], budget: Budget
+) -> dict[int, Vector]:
     from flint import fmpq_mat
 
     places = {unknown: place for place, unknown in enumerate(rows)}
     columns = list(dict.fromkeys(column for unknown in rows for column in constants[unknown]))
+    budget.spend(_dense_cost(rows, constants, len(columns)))
     matrix = fmpq_mat(len(rows), len(rows))
     for unknown, row in rows.items():
         for other, weight in row.items():
@@ -146,18 +156,30 @@ def _solved_densely(rows: Matrix, constants: Mapping[int, Vector]) -> dict[int, 
         solution = matrix.solve(fmpq_mat(len(rows), len(columns), entries)).tolist()
     except ZeroDivisionError:
         raise SingularError from None
-    return {unknown: dict(zip(columns, values)) for unknown, values in zip(rows, solution)}
+    return {
+        unknown: {column: value for column, value in zip(columns, values) if value}
+        for unknown, values in zip(rows, solution)
+    }
 
 
-def stationary(matrix: Matrix, members: Sequence[int]) -> dict[int, Number]:
-    """The one stationary law of a closed class, from its balance equations."""
-    first, *others = members
-    inflows: dict[int, dict[int, Any]] = {member: {} for member in members}
-    for member in others:
+def _dense_cost(rows: Matrix, constants: Mapping[int, Vector], columns: int) -> int:
+    """The nanoseconds for Dixon's method, which finds the solution one word at a time."""
+    size = len(rows)
+    entries = ((*rows[unknown].values(), *constants[unknown].values()) for unknown in rows)
+    bits = sum(lcm(*{int(entry.q) for entry in row}).bit_length() for row in entries)
+    lifting = size * (size + bits // 60) * (bits // 30)
+    return size**3 // 2 + columns * (lifting + size * fraction_cost(bits))
+
+
+def stationary(
+    matrix: Matrix, members: Sequence[int], budget: Budget | None = None
+) -> dict[int, Number]:
+    """The one stationary law of a closed class: the shares of the visits in a round trip."""
+    first = members[0]
+    inflows: dict[int, dict[int, Number]] = {member: {} for member in members}
+    for member in members:
         for target, probability in matrix[member].items():
-            inflows[target][member] = probability
-    del inflows[first]
-    visits = LinearSolution(inflows, {target: {0: p} for target, p in matrix[first].items()})
-    weights: dict[int, Number] = {first: 1, **{member: visits[member][0] for member in others}}
-    whole = total(weights.values())
-    return {member: divide(weight, whole) for member, weight in weights.items()}
+            if target != first:
+                inflows[target][member] = probability
+    shares = LinearSolution(inflows, {first: {0: 1}}, budget).shares()
+    return {member: shares[member] for member in members}

@@ -25,7 +25,7 @@ from exactbayes.model.densities.symbols import held_at, indicator
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.folds import DISTINCT, MONOIDS
 from exactbayes.model.network.variable import Key, Variable, keys
-from exactbayes.numbers.arithmetic import Number, UndefinedError, symbols_of
+from exactbayes.numbers.arithmetic import Infinity, Number, UndefinedError, symbols_of
 from exactbayes.numbers.piecewise.branching import Outcome, joined_outcomes, outcomes
 from exactbayes.numbers.piecewise.piecewise import piecewise
 from exactbayes.numbers.piecewise.regions import EVERYWHERE, Region, Tie, WindowWidth
@@ -126,14 +126,13 @@ class ContinuousQuantities(Quantities):
         return self._tabulated(monoid.finish, [total], step)
 
     def _of_one_variable(self, quantity: Quantity) -> Quantity:
-        is_defined = not any(isinstance(value, Undefined) for value in quantity.values.values())
-        if len(quantity.scope) > 1 and _varies(quantity) and is_defined:
+        if len(quantity.scope) > 1 and _varies(quantity) and _is_finite(quantity):
             return self._without_scope(quantity)
         return super()._of_one_variable(quantity)
 
     def _without_scope(self, quantity: Quantity) -> Quantity:
         """The same quantity as a new symbol, or as a tuple of them if its values are tuples."""
-        if not quantity.scope:
+        if not quantity.scope or not _is_finite(quantity):
             return quantity
         are_tuples = isinstance(next(iter(quantity.values.values())), tuple)
         rows = {key: v if are_tuples else (v,) for key, v in quantity.values.items()}
@@ -195,10 +194,18 @@ def _term_by_term(expression: Expression) -> Expression:
     return expression
 
 
-def _varies(quantity: Quantity) -> bool:
+def _members(quantity: Quantity) -> Iterable[Any]:
     values: Iterable[Any] = quantity.values.values()
-    members = (value if type(value) is tuple else [value] for value in values)
-    return any(map(symbols_of, chain.from_iterable(members)))
+    return chain.from_iterable(value if type(value) is tuple else [value] for value in values)
+
+
+def _varies(quantity: Quantity) -> bool:
+    return any(map(symbols_of, _members(quantity)))
+
+
+def _is_finite(quantity: Quantity) -> bool:
+    """Whether every value is one that a symbol can stand for."""
+    return not any(isinstance(value, Undefined | Infinity) for value in _members(quantity))
 
 
 def _separate_terms(value: Number) -> tuple[Number, list[Number]]:
