@@ -34,8 +34,6 @@ from exactbayes.numbers.arithmetic import Number, compare
 _Laws = Mapping[Key, Mapping[ChainState, Number]]
 
 _HOLD_IT = "ask about given steps, or hold it between two ends, as with min, max or if"
-_MANY_STATES = f"over {limits.CHAIN_STATES:,} states, the limit"
-_MANY_CASES = f"over {limits.CHAIN_CASES:,} cases in its steps, the limit"
 
 
 class Chain:
@@ -103,14 +101,16 @@ class Chain:
         try:
             yield
         except GrowthError as error:
-            message = f"{_family(error.variable)} keeps growing: a value has over "
+            message = f"the values of {_family(error.variable)} get ever longer, past the limit"
             raise LimitError(
-                f"{message}{limits.CHAIN_DIGITS:,} digits, the limit", help=_HOLD_IT
+                f"{message} of {limits.NUMBER_DIGITS:,} digits", help=_HOLD_IT
             ) from None
         except TooManyCasesError:
-            raise self._too_large(_MANY_CASES) from None
+            raise self._too_large(_many_cases()) from None
         except TooManyStatesError as error:
-            size = _MANY_STATES if error.found > limits.CHAIN_STATES else _MANY_CASES
+            size = _many_cases()
+            if error.found > limits.CHAIN_STATES:
+                size = f"over {limits.CHAIN_STATES:,} states, the limit"
             if is_counting and 2 * len(self.stepper.known) < error.found:
                 message = f"with the counts that are compared, this chain has {size}"
                 raise LimitError(message, help="compare them with smaller numbers") from None
@@ -149,6 +149,10 @@ def _graph(stepper: Stepper, starts: Iterable[ChainState], depth: int | None) ->
         return [(target, p, read) for (target, read), p in stepper.moves(state).items()]
 
     return Graph(starts, moves, depth)
+
+
+def _many_cases() -> str:
+    return f"over {limits.CHAIN_CASES:,} cases in its steps, the limit"
 
 
 def _family(variable: Variable) -> str:

@@ -36,9 +36,9 @@ _Choices: TypeAlias = Sequence[tuple[Any, Number]]
 
 # Towards the limit on cases, a value that is no fraction counts as this many.
 _CASES_A_SYMBOLIC_VALUE = 1_000
-# A probability that is worked out counts as one more for each so many bits.
-_BITS_A_CASE = 32
-_LONGEST_BITS = limits.CHAIN_DIGITS * 10 // 3
+# A fraction that is worked out counts as one more for each so many bits.
+_BITS_A_CASE = 16
+_LONGEST_BITS = limits.NUMBER_DIGITS * 10 // 3
 
 
 class NotListableError(QueryError):
@@ -161,10 +161,11 @@ class Stepper:
         elif isinstance(value, Symbolic):
             self._count(_CASES_A_SYMBOLIC_VALUE)
             text = str(value)
-            is_long = len(text) > limits.CHAIN_DIGITS or text.count("(") > limits.NESTING
+            is_long = len(text) > limits.NUMBER_DIGITS or text.count("(") > limits.NESTING
         else:
-            is_long = max(abs(value.numerator), value.denominator).bit_length() > _LONGEST_BITS
-            value = simplest(value)
+            bits = max(abs(value.numerator), value.denominator).bit_length()
+            self._count(bits // _BITS_A_CASE)
+            is_long, value = bits > _LONGEST_BITS, simplest(value)
         if is_long:
             raise GrowthError(variable)
         return value

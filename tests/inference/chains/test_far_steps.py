@@ -1,0 +1,43 @@
+"""A jump to a far step gives what listing every step gives."""
+
+from itertools import product
+
+import pytest
+from textbook_chains import FORMS, SHAPES, random_chain
+
+import exactbayes
+from exactbayes.inference.chains import chains
+from exactbayes.language.resolve import endless
+
+QUERIES = [
+    "P(X[9] > 1)",
+    "P(X[8] > 1 | X[1] != 1, X[12] != 2)",
+    "P(X[0] = 3 | X[11] > 0)",
+    "P(X[7] = X[8] or X[12] = 0 | X[6] < 3)",
+    "Cov(X[6], X[10] | X[2] > 0)",
+    "P(X[10] > 0 | X[0])",
+    "E(X[6] | X[9] + X[10] > 1)",
+]
+
+
+def outcomes(text):
+    model = exactbayes.loads(text)
+    for query in QUERIES:
+        try:
+            yield str(model.report(query))
+        except exactbayes.QueryError as error:
+            yield type(error)
+
+
+@pytest.mark.parametrize(("form", "shape"), list(product(FORMS, SHAPES)))
+def test_a_jump_changes_no_answer(form, shape, monkeypatch):
+    text, _ = random_chain(1, form, shape)
+    jumps, after_steps = [], chains.after_steps
+    monkeypatch.setattr(chains, "after_steps", lambda *a: jumps.append(a) or after_steps(*a))
+    monkeypatch.setattr(endless, "_FAR", 0)
+    jumped = list(outcomes(text))
+    assert jumps
+    jumps.clear()
+    monkeypatch.setattr(endless, "_MOST_JUMPS", 0)
+    assert list(outcomes(text)) == jumped
+    assert not jumps
