@@ -194,7 +194,7 @@ with Targets() as targets:
     ratio("mean wait, line", line(1000), f"E({wait})", 'R{"steps"}=? [F x=0 | x=999]')
     ratio("long run, links", five_links(100, 0), "long_run P(X[t] < 9)", "LRA=? [x<9]")
     ratio("step 1,000, line of 100", line(100), "E(X[1000])", 'R{"value"}=? [I=1000]')
-    ratio("a 40 by 40 grid", grid(40), *reaches)
+    ratio("a 30 by 30 grid", grid(30), *reaches)
     ratio("a fair line of 100,000 states", line(100_000, "1/2"), *reaches)
     alone("variance of the wait, line", line(1000)[0], f"Var({wait})")
     alone("visits, grid", grid(20)[0], "E(count(X[t]=9 and Y[t]=9 for t in 0..))")

@@ -1,6 +1,7 @@
 """Compiles a model with endless families again, as far as one query needs."""
 
 from collections.abc import Callable, Sequence
+from math import prod
 
 from exactbayes.inference.chains.chains import Chain
 from exactbayes.inference.chains.stepping import ChainState
@@ -8,13 +9,16 @@ from exactbayes.inference.evidence import Evidence
 from exactbayes.language.expand.loosening import loose_members
 from exactbayes.model.chains.outputs import ChainOutput
 from exactbayes.model.chains.rules import Rule, StepPart
-from exactbayes.model.network.conditionals import TableWithoutPrior
+from exactbayes.model.network.conditionals import DefinedTable, TableWithoutPrior
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.timeline import Unrolling
 from exactbayes.numbers.arithmetic import Number, Values
 from exactbayes.queries.context import Context, Setting
 
 Compiler = Callable[[Unrolling], Network]
+
+# If several draws in one step have more cases than this, elimination does better than a jump.
+_MOST_LISTED_CASES = 1_000
 
 
 class ModelUnroller:
@@ -43,10 +47,14 @@ class ModelUnroller:
         return self._rules[step, depth]
 
     def is_listable(self, rule: Rule, part: StepPart) -> bool:
-        """Whether this part of a step is finite, and has no prior in it."""
+        """Whether this part of a step is finite, has few cases, and has no prior in it."""
         network = self.unrolled(rule.step)
         names = [v.name for v in part.members] + [slot.name for slot in part.slots if slot.name]
         variables = [network.variables[name] for name in names]
+        tables = map(rule.network.conditionals.__getitem__, part.members)
+        drawn = [table.variable.size for table in tables if not isinstance(table, DefinedTable)]
+        if len(drawn) > 1 and prod(drawn) > _MOST_LISTED_CASES:
+            return False
         return all(v.states and not network.hidden.get(v) for v in variables)
 
     def values_reached(self, network: Network, output: ChainOutput, values: Values) -> list[Number]:

@@ -41,3 +41,12 @@ def test_a_jump_changes_no_answer(form, shape, monkeypatch):
     monkeypatch.setattr(endless, "_MOST_JUMPS", 0)
     assert list(outcomes(text)) == jumped
     assert not jumps
+
+
+def test_a_step_with_many_draws_is_answered():
+    model = exactbayes.loads("""
+        variable Die[1.., 1..10] in 1..6 ~ uniform
+        define X[0] = 0
+        define X[t] = mod(X[t-1] + sum(Die[t, i] for i in 1..10), 3) for t in 1..
+    """)
+    assert 3 * model.query("P(X[5] = 0)") == 1

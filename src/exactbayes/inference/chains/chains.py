@@ -201,7 +201,7 @@ class ChainFactors:
         if self.chain.snapshots:
             closed = _link("the closed class", len(future.classes))
             self._add_function(self.fate, closed, [ending.closed_class for ending in endings])
-            laws = {
+            laws: _Laws = {
                 (place,): {
                     future.graph.nodes[n].state or (): p
                     for n, p in stationary(future.matrix, part, self.chain.budget).items()

@@ -35,7 +35,7 @@ def after_steps(
     if squaring + _WORTH_LOADING < stepwise:
         return _by_squaring(matrix, starts, steps, budget)
     _require_short(bits)
-    whole_number = quickest_integer() if stepwise > _WORTH_LOADING else int
+    whole_number: Callable[..., int] = quickest_integer() if stepwise > _WORTH_LOADING else int
     scaled = map(whole_number, weights)
     rows = {node: {target: next(scaled) for target in row} for node, row in matrix.items()}
     whole = int(whole_number(scale) ** steps)

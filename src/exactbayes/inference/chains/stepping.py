@@ -1,7 +1,7 @@
 """One step of a rule, taken from given values by listing the cases of its members."""
 
+import operator
 from collections.abc import Callable, Mapping, Sequence
-from operator import itemgetter
 from typing import Any, TypeAlias
 
 from exactbayes.base import limits
@@ -16,6 +16,7 @@ from exactbayes.model.network.variable import Key, Variable
 from exactbayes.numbers.arithmetic import (
     Infinity,
     Number,
+    Operator,
     Symbolic,
     UndefinedError,
     Values,
@@ -38,6 +39,7 @@ _Choices: TypeAlias = Sequence[tuple[Any, Number]]
 _CASES_A_SYMBOLIC_VALUE = 1_000
 # A fraction that is worked out counts as one more for each so many bits.
 _BITS_A_CASE = 16
+_MOST_REMEMBERED = 10_000
 _LONGEST_BITS = limits.NUMBER_DIGITS * 10 // 3
 
 
@@ -76,6 +78,7 @@ class Stepper:
         self.known: dict[ChainState, Moves] = {}
         self.has_met_zero = False
         self._values, self._keeps_zeros, self._cases = values, keeps_zeros, 0
+        self._add = _remembered(operator.add)
         network = rule.network
         inputs = [network.variables.get(slot.before(rule.step)) for slot in part.slots]
         self._places = {v: place for place, v in enumerate([*inputs, *part.members]) if v}
@@ -100,7 +103,7 @@ class Stepper:
             moves: dict[tuple[ChainState, Readings], Number] = {}
             for case, weight in cases:
                 key = self._next_state(case), tuple([read(case) for read in self._read])
-                moves[key] = moves[key] + weight if key in moves else weight
+                moves[key] = self._add(moves[key], weight) if key in moves else weight
             self.known[state] = moves
         return self.known[state]
 
@@ -133,11 +136,12 @@ class Stepper:
                 rows[given] = [(label(value, variable), p) for value, p in row if self._keeps(p)]
             return rows[given]
 
+        times = _remembered(operator.mul)
+
         def extended(cases: _Cases) -> _Cases:
             longer: _Cases = []
             for case, weight in cases:
-                is_certain = type(weight) is int and weight == 1
-                longer += [((*case, v), p if is_certain else weight * p) for v, p in choices(case)]
+                longer += [((*case, v), times(weight, p)) for v, p in choices(case)]
                 if len(longer) > limits.CHAIN_CASES:
                     raise TooManyCasesError
             return longer
@@ -171,6 +175,24 @@ class Stepper:
         return value
 
 
+def _remembered(operation: Operator) -> Operator:
+    """An operation that is done once for the same two objects, as most states share a few.
+
+    They are told by identity, since the hash of a fraction takes as long as its arithmetic. They
+    are kept with the result, so that no other object takes their identity.
+    """
+    results: dict[tuple[int, int], tuple[Number, Number, Number]] = {}
+
+    def remembered(one: Number, other: Number) -> Number:
+        if (key := (id(one), id(other))) not in results:
+            if len(results) > _MOST_REMEMBERED:
+                results.clear()
+            results[key] = operation(one, other), one, other
+        return results[key][0]
+
+    return remembered
+
+
 def _cases_to_work_out(choice: tuple[Any, Number]) -> int:
     _, chance = choice
     if isinstance(chance, Symbolic):
@@ -180,8 +202,8 @@ def _cases_to_work_out(choice: tuple[Any, Number]) -> int:
 
 def _picker(places: Sequence[int]) -> Callable[[Case], Case]:
     if len(places) > 1:
-        return itemgetter(*places)
-    return itemgetter(slice(places[0], places[0] + 1) if places else slice(0))
+        return operator.itemgetter(*places)
+    return operator.itemgetter(slice(places[0], places[0] + 1) if places else slice(0))
 
 
 def states_by_label(variable: Variable) -> dict[Any, int]:
@@ -197,7 +219,9 @@ def _choices(table: Any, key: Key, values: Values, numbers: Mapping[Variable, Nu
                 raise UndefinedError(
                     f"the chain reaches {table.row_term(key)}, which has no cases", help=hint
                 )
-            cells = [(label, cell) for label, cell in zip(table.variable.labels, row) if cell != 0]
+            cells: _Choices = [
+                (label, cell) for label, cell in zip(table.variable.labels, row) if cell != 0
+            ]
         else:
             cells = _masses(table, key, values)
         chances = [(label, resolve(cell, values)) for label, cell in cells]

@@ -5,7 +5,7 @@ while the matrix stays sparse, and FLINT solves the dense rest.
 """
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from heapq import heapify, heappop, heappush
+from heapq import heappop, heapreplace
 from math import lcm
 from typing import Any, TypeAlias
 
@@ -35,7 +35,8 @@ class LinearSolution:
         self, matrix: Matrix, constants: Mapping[int, Vector], budget: Budget | None = None
     ) -> None:
         self._budget = budget or Budget()
-        numbers = [n for row in (*matrix.values(), *constants.values()) for n in row.values()]
+        numbers = [a for row in matrix.values() for a in row.values()]
+        numbers += [b for side in constants.values() for b in side.values()]
         self._field = field_for(numbers, len(matrix))
         lift = self._field.lift
         self._one = lift(1)
@@ -104,14 +105,20 @@ class LinearSolution:
         for unknown, row in rows.items():
             for other in row:
                 users[other].add(unknown)
-        heap = [(len(row) * len(users[unknown]), unknown) for unknown, row in rows.items()]
-        heapify(heap)
+        depths = dict.fromkeys(rows, 0)
+
+        def rank(unknown: int) -> tuple[int, int, int]:
+            """Among cheap ones, the least combined go first, which keeps the numbers short."""
+            fill = len(rows[unknown]) * len(users[unknown])
+            return max(fill, _CHEAP_FILL), depths[unknown], unknown
+
+        heap = sorted(map(rank, rows))
         has_dense_method = isinstance(self._field, FlintFractions)
         for _ in self._budget.paced(range(len(rows))):
-            known, unknown = heappop(heap)
-            while (fill := len(rows[unknown]) * len(users[unknown])) > known:
-                heappush(heap, (fill, unknown))
-                known, unknown = heappop(heap)
+            while (current := rank(heap[0][-1])) > heap[0]:
+                heapreplace(heap, current)
+            heappop(heap)
+            fill, depth, unknown = current
             if has_dense_method and fill > max(_CHEAP_FILL, len(rows) // _UNKNOWNS_A_FILL):
                 return
             row, side = rows.pop(unknown), constants[unknown]
@@ -126,6 +133,7 @@ class LinearSolution:
                 users[other].discard(unknown)
             for user in users.pop(unknown) - {unknown}:
                 weight = rows[user].pop(unknown)
+                depths[user] = max(depths[user], depth + 1)
                 _add_multiple(rows[user], weight, row)
                 _add_multiple(constants[user], weight, side)
                 for other in row:
