@@ -104,7 +104,7 @@ def _by_squaring(matrix: Matrix, starts: Sequence[int], steps: int, budget: Budg
 
 def _edge_cost(bits: int) -> int:
     """The nanoseconds to move a whole number of this length along one edge."""
-    return 250 + bits // 30
+    return 500 + bits // 30
 
 
 def _squaring_cost(size: int, bits: int) -> int:
