@@ -14,11 +14,13 @@ from exactbayes.inference.chains.futures import Ending, Future, Tally
 from exactbayes.inference.chains.graphs import Graph, TooManyStatesError
 from exactbayes.inference.chains.powers import after_steps
 from exactbayes.inference.chains.stepping import (
+    HOLD_IT,
     ChainState,
-    GrowthError,
     Readings,
     Stepper,
     TooManyCasesError,
+    family_name,
+    many_cases,
     states_by_label,
 )
 from exactbayes.inference.chains.systems import stationary
@@ -32,8 +34,6 @@ from exactbayes.numbers.arithmetic import Number, compare
 
 # A law of the chain's state for each key of some variables.
 _Laws = Mapping[Key, Mapping[ChainState, Number]]
-
-_HOLD_IT = "ask about given steps, or hold it between two ends, as with min, max or if"
 
 
 class Chain:
@@ -56,7 +56,7 @@ class Chain:
         self.inputs = tuple(network.variables[s.before(self.last_step + 1)] for s in self.slots)
         if numeric := [variable for variable in self.inputs if not variable.states]:
             raise LimitError(
-                f"{_family(numeric[0])} is carried from step to step, and has endless values",
+                f"{family_name(numeric[0])} is carried from step to step, and has endless values",
                 help="ask about given steps, or keep it to a few values, as min and floor do",
             )
         self._new_stepper = partial(Stepper, rule, part, read, network.values)
@@ -100,15 +100,12 @@ class Chain:
         """Turn a chain that is too large into an error that names what grows."""
         try:
             yield
-        except GrowthError as error:
-            message = f"the values of {_family(error.variable)} get ever longer, past the limit"
-            raise LimitError(
-                f"{message} of {limits.NUMBER_DIGITS:,} digits", help=_HOLD_IT
-            ) from None
         except TooManyCasesError:
-            raise self._too_large(_many_cases()) from None
+            if not self.stepper.known:
+                raise
+            raise self._too_large(many_cases()) from None
         except TooManyStatesError as error:
-            size = _many_cases()
+            size = many_cases()
             if error.found > limits.CHAIN_STATES:
                 size = f"over {limits.CHAIN_STATES:,} states, the limit"
             if is_counting and 2 * len(self.stepper.known) < error.found:
@@ -119,12 +116,10 @@ class Chain:
     def _too_large(self, size: str) -> LimitError:
         states = {state for moves in self.stepper.known.values() for state, _ in moves}
         sizes = {slot: len(set(column)) for slot, column in zip(self.slots, zip(*states))}
-        if not sizes:
-            return LimitError(f"this chain has {size}", help="draw fewer things in one step")
         largest = (slot for slot in sizes if 4 * sizes[slot] > max(sizes.values()))
         names = listed(dict.fromkeys(s.series.family if s.series else s.name for s in largest))
         return LimitError(
-            f"this chain reaches {size}, with ever more values of {names}", help=_HOLD_IT
+            f"this chain reaches {size}, with ever more values of {names}", help=HOLD_IT
         )
 
     def values_reached(self, starts: Sequence[ChainState]) -> list[Number]:
@@ -137,7 +132,7 @@ class Chain:
         states = self.graph(starts, depth).nodes
         if self.stepper.has_met_zero:
             every_start = product(*(variable.labels for variable in self.inputs))
-            with suppress(Error, GrowthError, TooManyCasesError, TooManyStatesError):
+            with suppress(Error, TooManyStatesError):
                 stepper = self._new_stepper(keeps_zeros=True)
                 states += _graph(stepper, islice(every_start, limits.CHAIN_STATES), depth).nodes
         place = self.slots.index(Slot(shot.series, 1))
@@ -149,14 +144,6 @@ def _graph(stepper: Stepper, starts: Iterable[ChainState], depth: int | None) ->
         return [(target, p, read) for (target, read), p in stepper.moves(state).items()]
 
     return Graph(starts, moves, depth)
-
-
-def _many_cases() -> str:
-    return f"over {limits.CHAIN_CASES:,} cases in its steps, the limit"
-
-
-def _family(variable: Variable) -> str:
-    return variable.name.partition("[")[0]
 
 
 class ChainFactors:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from exactbayes.base import limits
-from exactbayes.base.errors import Error, ModelError, QueryError
+from exactbayes.base.errors import Error, LimitError, ModelError, QueryError
 from exactbayes.inference.chains.evaluation import Case, case_function, require_no_prior, simplest
 from exactbayes.model.chains.rules import Rule, StepPart
 from exactbayes.model.core.expressions import Expression
@@ -35,6 +35,8 @@ Moves: TypeAlias = Mapping[tuple[ChainState, Readings], Number]
 _Cases: TypeAlias = list[tuple[Case, Number]]
 _Choices: TypeAlias = Sequence[tuple[Any, Number]]
 
+HOLD_IT = "ask about given steps, or hold it between two ends, as with min, max or if"
+
 # Towards the limit on cases, a value that is no fraction counts as this many.
 _CASES_A_SYMBOLIC_VALUE = 1_000
 # A fraction that is worked out counts as one more for each so many bits.
@@ -47,15 +49,11 @@ class NotListableError(QueryError):
     """A member of a step has values that cannot be listed."""
 
 
-class GrowthError(Exception):
-    """The values of a `variable` have grown too long for its chain to have few states."""
-
-    def __init__(self, variable: Variable) -> None:
-        super().__init__()
-        self.variable = variable
+class GrowthError(LimitError):
+    """A member's values have grown too long for its chain to have few states."""
 
 
-class TooManyCasesError(Exception):
+class TooManyCasesError(LimitError):
     """The steps from all the states so far have more cases than the limit."""
 
 
@@ -110,7 +108,9 @@ class Stepper:
     def _count(self, cases: int) -> None:
         self._cases += cases
         if self._cases > limits.CHAIN_CASES:
-            raise TooManyCasesError
+            raise TooManyCasesError(
+                f"this chain has {many_cases()}", help="draw fewer things in one step"
+            )
 
     def _member(
         self, table: Conditional, parents: Sequence[Variable]
@@ -143,7 +143,7 @@ class Stepper:
             for case, weight in cases:
                 longer += [((*case, v), times(weight, p)) for v, p in choices(case)]
                 if len(longer) > limits.CHAIN_CASES:
-                    raise TooManyCasesError
+                    self._count(len(longer))
             return longer
 
         return extended
@@ -171,8 +171,20 @@ class Stepper:
             self._count(bits // _BITS_A_CASE)
             is_long, value = bits > _LONGEST_BITS, simplest(value)
         if is_long:
-            raise GrowthError(variable)
+            raise GrowthError(
+                f"the values of {family_name(variable)} get ever longer, past the limit of "
+                f"{limits.NUMBER_DIGITS:,} digits",
+                help=HOLD_IT,
+            )
         return value
+
+
+def many_cases() -> str:
+    return f"over {limits.CHAIN_CASES:,} cases in its steps, the limit"
+
+
+def family_name(variable: Variable) -> str:
+    return variable.name.partition("[")[0]
 
 
 def _remembered(operation: Operator) -> Operator:
@@ -233,9 +245,7 @@ def _choices(table: Any, key: Key, values: Values, numbers: Mapping[Variable, Nu
             raise ModelError("these are not probabilities that add up to 1", table.span)
     except Error as error:
         if numbers:
-            reached = ", ".join(
-                f"{v.name.partition('[')[0]} is {short_text(n)}" for v, n in numbers.items()
-            )
+            reached = ", ".join(f"{family_name(v)} is {short_text(n)}" for v, n in numbers.items())
             error.hints = [f"that is so once {reached}"]
         raise error.at(table.span) from None
     return chances
