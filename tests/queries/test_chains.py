@@ -410,6 +410,7 @@ def refusal(text, query="1"):
         ("coupled", "classes(A)", "A[t] depends on B[t-1]"),
         ("pair", "long_run P(X[3, t]=1)", "there is no variable X[3, t]"),
         ("poisson", "E(sum(0.5^t * A[t] for t in 1..))", "A has endless values"),
+        ("threshold", "long_run P(Z[t] > 0)", "carry Z[t] from step to step"),
         ("records", "long_run P(X[t]=1)", "changes from step to step"),
         ("records", "P(X[10^9]=1)", "steps to be listed"),
         ("finite", "classes(X)", "endless family"),

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from fractions import Fraction
 from functools import partial
 
 from exactbayes.base.errors import QueryError
@@ -29,6 +30,8 @@ from exactbayes.queries.cellwise import cellwise
 from exactbayes.queries.context import Context
 from exactbayes.queries.evaluator import QueryEvaluator
 from exactbayes.queries.question import Question
+
+_NUMBERS = int | Fraction | Symbolic
 
 
 class _TiedError(UndefinedError, NeedsValuesError):
@@ -88,7 +91,7 @@ def _point(context: Context, varied: str) -> Values:
 
 def _unless_jump(values: Values, value: Value, formula: Value) -> Value:
     """A formula that holds around some `values`, if it gives the true `value` at them."""
-    if isinstance(value, bool | str | tuple | Phrase):
+    if not (isinstance(value, _NUMBERS) and isinstance(formula, _NUMBERS)):
         return formula
     with suppress(UndefinedError):
         if not isinstance(value, Infinity) and are_identical(value_at(formula, values), value):

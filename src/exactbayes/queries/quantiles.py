@@ -2,11 +2,11 @@
 
 from fractions import Fraction
 
-from exactbayes.inference.integration.cumulative import least_whole, quantile
+from exactbayes.inference.integration.cumulative import least_whole, quantile, require_values
 from exactbayes.model.core.expressions import number
 from exactbayes.model.core.queries import QueryCall
 from exactbayes.model.network.variable import Key
-from exactbayes.numbers.arithmetic import Number, UndefinedError, compare, short_text
+from exactbayes.numbers.arithmetic import Number, UndefinedError, compare, short_text, sign
 from exactbayes.numbers.symbolic.monomials import NoClosedFormError
 from exactbayes.queries.context import Context
 from exactbayes.queries.distributions import DistributionQuestion
@@ -37,5 +37,10 @@ class Quantile(DistributionQuestion):
         except NoClosedFormError:
             if not (self.distributions.is_whole and compare(self.level, 1)):
                 raise
-        at_most = partial(self.distributions.at_most, row)
-        return least_whole(lambda value: compare(at_most(value), self.level) >= 0)
+
+        def reaches(value: int) -> bool:
+            gap = self.distributions.at_most(row, value) - self.level
+            require_values(gap)
+            return sign(gap) >= 0
+
+        return least_whole(reaches)

@@ -44,7 +44,7 @@ class WaitDistributions(Distributions):
         if at_most(most) != finite or at_most(-most) != lowest:
             name = self._name
             raise NoClosedFormError(
-                f"{name} has values beyond {most}, which are too many to list, and it has no formula",
+                f"{name} has values beyond {most}, too many to list, and it has no formula",
                 f"ask for P({name} = k) for k in 0..10, P({name} <= 10), E({name}) or "
                 f"median({name})",
             )
@@ -91,7 +91,7 @@ class WaitDistributions(Distributions):
                     f"it is not known whether {self._name} has a greatest finite value",
                     f"ask for a lower level, or for P({self._name} <= 10)",
                 )
-            sizes.append(ceil(sum(map(abs, plain))))
+            sizes.append(ceil(sum(max(number, -number) for number in plain)))
         return max(sizes, default=0) * (steps + 1)
 
     def _require_whole(self) -> None:

@@ -91,7 +91,7 @@ class _Survey:
         )
 
     def read(self, statement: Statement) -> list[tuple[Statement, int]]:
-        """A statement with how far its subject is ahead of its loop, unless it waits for a query."""
+        """A statement with its subject's lead on its loop, unless it is put in each query."""
         if isinstance(statement, statements.QueryStatement | statements.Unreadable):
             return [(statement, 0)]
         if (
@@ -182,15 +182,17 @@ class _Survey:
         """Refuse what is about all the steps, where the model needs it as a variable."""
         folds = filter(is_endless_item, parts_within(body))
         uses = uses_of(body, self._definitions.keys() - self._states, ())
-        for part in (*folds, *uses):
+        for span in [item.span for item in folds] + [name.span for name in uses]:
             raise ModelError(
                 "this is about all the steps, so only a query or a plain `define` can use it",
-                part.span,
+                span,
                 "give the loop an upper end, or put this in the query",
             )
         if isinstance(body, Define):
             ranges = (p for p in parts_within(body) if isinstance(p, Indexed) and is_endless(p))
-            for family in (*ranges, *uses_of(body.expression, self._axes, self._states)):
+            families: list[Name | Indexed] = [*ranges]
+            families += uses_of(body.expression, self._axes, self._states)
+            for family in families:
                 raise whole_family_error(family)
 
 

@@ -43,11 +43,11 @@ def is_endless_item(node: object) -> TypeGuard[Comprehension]:
 
 def endless_loop(loops: Sequence[Loop]) -> Loop | None:
     """The loop with no upper end among some, if there is one."""
-    first, *others = [loop for loop in loops if is_endless(loop)] or [None]
-    if others:
+    endless = [loop for loop in loops if is_endless(loop)]
+    if len(endless) > 1:
         hint = "give one of them an upper end"
-        raise ModelError("two of these loops have no upper end", others[0].span, hint)
-    return first
+        raise ModelError("two of these loops have no upper end", endless[1].span, hint)
+    return endless[0] if endless else None
 
 
 def ended(states: nodes.StateList | StateRange, last: int) -> StateRange:

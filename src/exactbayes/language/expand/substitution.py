@@ -243,10 +243,13 @@ class Substitution:
         return Call(function, arguments, given, versus, self.apply(call.span))
 
     def _first(self, call: Call) -> nodes.Expression:
-        match call:
-            case Call(_, (nodes.Comprehension(body, (loop,)),), ()):
+        arguments: Sequence[object] = call.arguments
+        match arguments:
+            case [nodes.Comprehension() as item] if len(item.loops) == 1 and not call.given:
+                body, loop = item.body, item.loops[0]
                 events = [(i.bound[loop.name.text], i.value(body)) for i in self.each([loop], body)]
-                if numbered := [(n, event) for n, event in events if isinstance(n, int)]:
+                numbered = [(n, event) for n, event in events if isinstance(n, int)]
+                if numbered:
                     return first_of(numbered, self.apply(call.span))
         raise misuse("first", "`first` takes an event, and one loop over numbers", call.span)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from exactbayes.base.errors import ModelError, UnknownNameError
 from exactbayes.base.text import family_of, member_name, name_text, suggestion
 from exactbayes.language.expand.substitution import Substitution
-from exactbayes.language.syntax.nodes import Indexed, Name
+from exactbayes.language.syntax.nodes import Name
 from exactbayes.language.syntax.statements import Block, BlockRow, Label, Transitions
 
 
@@ -21,7 +21,7 @@ def tables_of(
         hint = f"declare one such as `variable {name_text(family.text)}[0..] in {{a, b}}`"
         hint = suggestion(family.text, list(families), "families") if families else hint
         raise UnknownNameError(f"there is no family {name_text(family.text)}", family.span, hint)
-    steps = family.indices[step_axis:][:1] if isinstance(family, Indexed) else ()
+    steps: Sequence[object] = getattr(family, "indices", ())[step_axis:][:1]
     if any(isinstance(step, Name) and step.text not in substitution.bound for step in steps):
         hint = f"write `transitions {name_text(family.text)} {{`"
         raise ModelError("`transitions` covers every step, so it takes no step", family.span, hint)

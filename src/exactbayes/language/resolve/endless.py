@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property, partial
 
 from exactbayes.base import limits
-from exactbayes.base.errors import Error, LimitError, Span
+from exactbayes.base.errors import Error, LimitError, QueryError, Span
 from exactbayes.base.text import family_of, member_name
 from exactbayes.language.expand import endless_folds
 from exactbayes.language.expand.endless_definitions import with_definitions
@@ -46,7 +46,7 @@ def lowered(
     unroller: Unroller,
     values: Values,
 ) -> tuple[nodes.Expression, Substitution, Network]:
-    """A query's expression expanded, the substitution that did so, and the network that it needs."""
+    """A query's expression expanded, the substitution that did so, and the query's network."""
     timeline = network.shape.timeline
     assert timeline
     endless_checks.refuse_unasked(expression, timeline.definitions)
@@ -111,7 +111,7 @@ class _Lowering(EndlessReader):
         return self._unroller.rule(self._rule_step, self._depth)
 
     def _can_jump(self, needs: Needs) -> bool:
-        """Whether the steps past the horizon are better reached by a power of the chain's matrix."""
+        """Whether the steps past the horizon are better reached by a power of a matrix."""
         far = {step: series for step, series in needs.steps.items() if step > self.timeline.horizon}
         if not 0 < len(far) <= _MOST_JUMPS or needs.folds or needs.late or needs.needs_every_step:
             return False
@@ -174,7 +174,17 @@ class _Lowering(EndlessReader):
     def _parents(self, read: Iterable[Variable], carried: Iterable[Series] = ()) -> list[Variable]:
         """The variables of the last listed step, and before, that the chain starts from."""
         slots = self._rule.part_for(read, carried).slots
-        return [self.network.variables[slot.before(self.last_step + 1)] for slot in slots]
+        parents = [self.network.variables[slot.before(self.last_step + 1)] for slot in slots]
+        for slot, parent in zip(slots, parents):
+            if not parent.states:
+                name = slot.series.at("t") if slot.series else slot.name
+                raise QueryError(
+                    f"this needs the chain to carry {name} from step to step, and that has no "
+                    "list of states",
+                    help="ask about given steps, or define what matters of it by cases, as in "
+                    f"`define High[t] = if({name} > 2, 1, 0) for t in 1..`",
+                )
+        return parents
 
     def fold(self, call: Call, fold: WrittenFold, substitution: Substitution) -> nodes.Expression:
         index, body, span = fold.loop.name.text, fold.body, substitution.apply(call.span)

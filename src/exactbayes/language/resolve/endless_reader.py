@@ -170,8 +170,11 @@ class EndlessReader(ABC):
         counting = set(map(id, free_names(tuple(steps))))
         free = {name.text for name in free_names(call) if id(name) in counting}
         free -= {*outer.bound, *outer.indices.values}
-        match call, *free:
-            case Call(_, (Call(Name(function)) as query,), ()), index if function in QUERIES:
+        match call:
+            case Call(_, (Call(Name(function)) as query,), ()) if (
+                function in QUERIES and len(free) == 1
+            ):
+                [index] = free
                 for part in parts_within(query):
                     if is_call_of(part, ["do"]) and (use := use_of(part, free)):
                         hint = "to force every step, change the model's rule"

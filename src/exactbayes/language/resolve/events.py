@@ -180,14 +180,11 @@ class Events(Arithmetic):
 
     def _may_be_infinite(self, node: nodes.Expression) -> bool:
         """Whether `oo` is a number beside a node: one with a `first` or an endless `count`."""
-        return not self.scope.knows("oo") and any(
-            part.value is INFINITY
-            if isinstance(part, nodes.Literal)
-            else isinstance(part, Name)
-            and (variable := self.scope.variables.get(part.text)) is not None
-            and any(label is INFINITY for label in variable.labels)
-            for part in nodes.parts_of(node)
-        )
+        parts, variables = nodes.parts_of(node), self.scope.variables
+        values: list[object] = [part.value for part in parts if isinstance(part, nodes.Literal)]
+        for name in nodes.names_in(node):
+            values += variables[name.text].labels if name.text in variables else ()
+        return not self.scope.knows("oo") and any(value is INFINITY for value in values)
 
     def _refuse_unquoted(self, left: nodes.Expression, text: str, span: Span) -> None:
         """Refuse `X>=5` where `>=5` is itself a state of X."""
