@@ -30,6 +30,8 @@ class Quantile(DistributionQuestion):
         self.table = self.tabulate(self._quantile)
 
     def _quantile(self, row: Key) -> Number:
+        if self.waits:
+            return self.waits.quantile(row, self.level)
         try:
             return quantile(self.distributions.given(row), self.level)
         except NoClosedFormError:

@@ -12,7 +12,7 @@ from exactbayes.model.core.expressions import Expression
 from exactbayes.model.network.conditionals import Conditional, DefinedTable, StatedTable, Tabular
 from exactbayes.model.network.distributions import DISTRIBUTIONS
 from exactbayes.model.network.parameters import resolve
-from exactbayes.model.network.variable import Key, Variable
+from exactbayes.model.network.variable import Key, Variable, keys
 from exactbayes.numbers.arithmetic import (
     Infinity,
     Number,
@@ -39,10 +39,13 @@ HOLD_IT = "ask about given steps, or hold it between two ends, as with min, max 
 
 # Towards the limit on cases, a value that is no fraction counts as this many.
 _CASES_A_SYMBOLIC_VALUE = 1_000
+# So many, for a move that is found by inference.
+_CASES_A_NOISY_MOVE = 400
 # A fraction that is worked out counts as one more for each so many bits.
 _BITS_A_CASE = 16
 _MOST_REMEMBERED = 10_000
 _LONGEST_BITS = limits.NUMBER_DIGITS * 10 // 3
+_BOUNDED_LAWS = ("listed", "bernoulli", "binomial", "hypergeometric", "uniform")
 
 
 class NotListableError(QueryError):
@@ -80,6 +83,12 @@ class Stepper:
         network = rule.network
         inputs = [network.variables.get(slot.before(rule.step)) for slot in part.slots]
         self._places = {v: place for place, v in enumerate([*inputs, *part.members]) if v}
+        self._noisy = None
+        if any(_is_noise(network.conditionals[member]) for member in part.members):
+            from exactbayes.inference.chains.noise import NoisyStep
+
+            self._noisy = NoisyStep(rule, part, read, values)
+            return
         self._members = [
             self._member(network.conditionals[v], network.parents[v]) for v in part.members
         ]
@@ -93,6 +102,9 @@ class Stepper:
         self._next_state = _picker(sources)
 
     def moves(self, state: ChainState) -> Moves:
+        if self._noisy and state not in self.known:
+            self.known[state] = self._noisy.moves(state)
+            self._count(_CASES_A_NOISY_MOVE * len(self.known[state]))
         if state not in self.known:
             cases: _Cases = [(state, 1)]
             for extended in self._members:
@@ -177,6 +189,15 @@ class Stepper:
                 help=HOLD_IT,
             )
         return value
+
+
+def _is_noise(table: Conditional) -> bool:
+    """Whether a table draws a real number, or a count with no upper end."""
+    if not table.variable.is_numeric or isinstance(table, DefinedTable):
+        return False
+    if not hasattr(table, "law"):
+        return True
+    return any(table.law(key)[0] not in _BOUNDED_LAWS for key in keys(table.parents))
 
 
 def many_cases() -> str:
