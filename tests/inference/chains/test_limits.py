@@ -30,16 +30,30 @@ def test_the_limit_on_states_is_what_was_promised():
     assert limits.CHAIN_STATES > 100_000
 
 
-def test_a_walk_with_no_wall_is_named(monkeypatch):
-    monkeypatch.setattr(limits, "CHAIN_STATES", 500)
-    with pytest.raises(LimitError, match=r"500 states.* values of Place"):
-        walk("Place[t-1] + 2 * Up[t] - 1").query(NEVER)
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "Place[t-1] + 2 * Up[t] - 1",
+        "max(0, Place[t-1] + Die[t] - 4)",
+        "if(Place[t-1] > 20, Place[t-1] + Up[t] / 2, Place[t-1] + 1)",
+    ],
+)
+@pytest.mark.parametrize("query", [NEVER, "long_run E(Place[t])"])
+def test_a_walk_with_no_wall_is_proved_to_be_endless(rule, query):
+    with pytest.raises(LimitError, match=r"endless states.* values of Place"):
+        walk(rule).query(query)
 
 
-def test_a_walk_with_many_cases_is_named(monkeypatch):
-    monkeypatch.setattr(limits, "CHAIN_CASES", 500)
-    with pytest.raises(LimitError, match=r"500 cases.* values of Place"):
-        walk("Place[t-1] + Die[t] + Up[t]").query(NEVER)
+@pytest.mark.parametrize("rule", ["min(Place[t-1] + Up[t], 400)", "mod(Place[t-1] + Up[t], 401)"])
+def test_a_far_wall_is_not_taken_for_none(rule):
+    assert walk(rule).query(NEVER) == 0
+
+
+@pytest.mark.parametrize("limit", ["STATES", "CASES"])
+def test_a_chain_past_a_limit_names_what_grows(limit, monkeypatch):
+    monkeypatch.setattr(limits, f"CHAIN_{limit}", 500)
+    with pytest.raises(LimitError, match=rf"500 {limit.lower()}.* values of Place"):
+        walk("min(Place[t-1] + Die[t], 1000)").query(NEVER)
 
 
 def test_a_count_that_is_compared_with_too_much_is_blamed(monkeypatch):
@@ -55,7 +69,7 @@ def test_a_value_that_grows_long_is_named(rule):
 
 
 def test_a_walk_with_no_wall_is_followed_only_until_the_answer_is_settled():
-    assert walk("Place[t-1] + Up[t]").query("E(first(Place[t] = 4 for t in 0..))") == 12
+    assert walk("Place[t-1] + Up[t]").query("E(first(Place[t] = 400 for t in 0..))") == 1200
 
 
 def test_a_long_line():

@@ -27,13 +27,18 @@ class Budget:
         if self._spent > self._most:
             raise self._refusal(self._spent)
 
+    def foresee(self, nanoseconds: int) -> None:
+        """Refuse now if this much more would pass the limit."""
+        if self._spent + nanoseconds > self._most:
+            raise self._refusal(self._spent + nanoseconds)
+
     def paced(self, items: Collection[T]) -> Iterator[T]:
         """Each item in turn, unless the rest would pass the limit at the pace so far."""
         before, count = self._spent, len(items)
         for done, item in enumerate(items):
             used = self._spent - before
-            if used * _SAMPLE > self._most and before + used * count // done > self._most:
-                raise self._refusal(before + used * count // done)
+            if used * _SAMPLE > self._most:
+                self.foresee(used * (count - done) // done)
             yield item
 
     def _refusal(self, nanoseconds: int) -> LimitError:

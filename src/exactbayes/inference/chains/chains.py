@@ -122,7 +122,7 @@ class Chain:
         states = {state for moves in self.stepper.known.values() for state, _ in moves}
         sizes = {slot: len(set(column)) for slot, column in zip(self.slots, zip(*states))}
         largest = (slot for slot in sizes if 4 * sizes[slot] > max(sizes.values()))
-        names = listed(dict.fromkeys(s.series.family if s.series else s.name for s in largest))
+        names = listed(dict.fromkeys(slot.family for slot in largest))
         return LimitError(
             f"this chain reaches {size}, with ever more values of {names}", help=HOLD_IT
         )
@@ -148,7 +148,11 @@ def _graph(stepper: Stepper, starts: Iterable[ChainState], depth: int | None) ->
     def moves(state: ChainState) -> list[tuple[ChainState, Number, Readings]]:
         return [(target, p, read) for (target, read), p in stepper.moves(state).items()]
 
-    return Graph(starts, moves, depth)
+    def probe(state: ChainState, following: ChainState) -> None:
+        if depth is None:
+            stepper.refuse_drift(state, following, lambda ray: [to for to, _, _ in moves(ray)])
+
+    return Graph(starts, moves, depth, probe)
 
 
 class ChainFactors:

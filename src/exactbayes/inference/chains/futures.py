@@ -93,7 +93,7 @@ class Future:
         self._budget = budget or Budget()
         self._effects: dict[tuple[frozenset[Summary], Readings], _Effect] = {}
         nodes = (_Node(start, frozenset(), (0,) * len(tallies)) for start in starts)
-        self.graph = Graph(nodes, self._moves)
+        self.graph = Graph(nodes, self._moves, probe=self._probe)
         self.matrix = self.graph.matrix()
         self.classes = closed_classes(self.matrix)
         self._moments: dict[tuple[Ending, tuple[int, ...]], Totals] = {}
@@ -114,6 +114,14 @@ class Future:
                 (_Node(None if is_over else following, happened, counted), probability, rewards)
             )
         return moves
+
+    def _probe(self, node: _Node, target: _Node) -> None:
+        def successors(state: ChainState) -> list[ChainState | None]:
+            moves = self._moves(node._replace(state=state))
+            return [to.state for to, _, _ in moves if to[1:] == node[1:]]
+
+        if node.state and target.state:
+            self._stepper.refuse_drift(node.state, target.state, successors)
 
     def _effect(self, before: frozenset[Summary], read: Readings) -> _Effect:
         happened = before.union(flag for flag in self._flags if read[self._places[flag]])

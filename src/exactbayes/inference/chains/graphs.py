@@ -8,6 +8,8 @@ from exactbayes.numbers.arithmetic import Number
 
 N = TypeVar("N", bound=Hashable)
 
+_PROBED = frozenset(first + offset for first in (300, 3_000, 30_000) for offset in range(6))
+
 
 class Edge(NamedTuple):
     """A move to the node at `target`, with what the monitors read on the way."""
@@ -28,7 +30,8 @@ class TooManyStatesError(Exception):
 class Graph(Generic[N]):
     """The `nodes` that can be reached from some starts, which come first, and the `edges` of each.
 
-    With a `depth`, a node that is that many steps away has no edges.
+    With a `depth`, a node that is that many steps away has no edges. `probe` is shown a few moves
+    to new nodes once there are many, so that it can refuse a chain that has no end of them.
     """
 
     def __init__(
@@ -36,6 +39,7 @@ class Graph(Generic[N]):
         starts: Iterable[N],
         moves: Callable[[N], Iterable[tuple[N, Number, tuple[Any, ...]]]],
         depth: int | None = None,
+        probe: Callable[[N, N], None] = lambda node, target: None,
     ) -> None:
         self.nodes = nodes = list(dict.fromkeys(starts))
         self.places = places = {node: place for place, node in enumerate(nodes)}
@@ -47,6 +51,8 @@ class Graph(Generic[N]):
                 for target, probability, rewards in moves(node):
                     if (place := places.setdefault(target, len(nodes))) == len(nodes):
                         nodes.append(target)
+                        if place in _PROBED:
+                            probe(node, target)
                     edges.append(Edge(place, probability, rewards))
                 self.edges.append(edges)
                 count += len(edges)

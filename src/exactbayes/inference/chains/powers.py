@@ -88,14 +88,19 @@ def _by_squaring(matrix: Matrix, starts: Sequence[int], steps: int, budget: Budg
             square[node, target] = field.lift(entry)
     for place, start in enumerate(starts):
         result[place, start] = 1
+    power, bits = 1, 0
     while steps:
         if steps % 2:
             result *= square
         if steps := steps // 2:
-            bits = max(entry.q.bit_length() for entry in square.entries())
-            _require_short(2 * bits)
+            before, bits = bits, max(entry.q.bit_length() for entry in square.entries())
+            # Past the number of states, lengths that still double will go on doing so.
+            is_growing = power > 2 * size and 2 * bits > 3 * before > 300
+            last_bits = bits << (steps.bit_length() - 1) if is_growing else bits
+            _require_short(2 * last_bits)
+            budget.foresee(_squaring_cost(size, last_bits))
             budget.spend(_squaring_cost(size, bits))
-            square *= square
+            square, power = square * square, 2 * power
     return {
         start: {node: field.lower(p) for node, p in enumerate(row) if p}
         for start, row in zip(starts, result.tolist())

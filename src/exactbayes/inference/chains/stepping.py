@@ -1,12 +1,14 @@
 """One step of a rule, taken from given values by listing the cases of its members."""
 
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from exactbayes.base import limits
 from exactbayes.base.errors import Error, LimitError, ModelError, QueryError
+from exactbayes.base.text import listed
 from exactbayes.inference.chains.evaluation import Case, case_function, require_no_prior, simplest
+from exactbayes.inference.chains.rays import Ray, repeats_for_ever, takes_rays
 from exactbayes.model.chains.rules import Rule, StepPart
 from exactbayes.model.core.expressions import Expression
 from exactbayes.model.network.conditionals import Conditional, DefinedTable, StatedTable, Tabular
@@ -53,7 +55,7 @@ class NotListableError(QueryError):
 
 
 class GrowthError(LimitError):
-    """A member's values have grown too long for its chain to have few states."""
+    """A member's values grow without end, or too long for its chain to have few states."""
 
 
 class TooManyCasesError(LimitError):
@@ -84,7 +86,14 @@ class Stepper:
         inputs = [network.variables.get(slot.before(rule.step)) for slot in part.slots]
         self._places = {v: place for place, v in enumerate([*inputs, *part.members]) if v}
         self._noisy = None
-        if any(_is_noise(network.conditionals[member]) for member in part.members):
+        tables = [network.conditionals[member] for member in part.members]
+        written = [t.expression for t in tables if isinstance(t, DefinedTable) and t.expression]
+        drawn = (t.variable for t in tables if not (isinstance(t, DefinedTable) and t.expression))
+        self._takes_rays = all(map(takes_rays, [*written, *read])) and all(
+            v.states for member in drawn for v in (member, *network.parents[member])
+        )
+        self._is_number = [not (variable and variable.states) for variable in inputs]
+        if any(map(_is_noise, tables)):
             from exactbayes.inference.chains.noise import NoisyStep
 
             self._noisy = NoisyStep(rule, part, read, values)
@@ -116,6 +125,21 @@ class Stepper:
                 moves[key] = self._add(moves[key], weight) if key in moves else weight
             self.known[state] = moves
         return self.known[state]
+
+    def refuse_drift(
+        self,
+        state: ChainState,
+        following: ChainState,
+        successors: Callable[[ChainState], Iterable[ChainState | None]],
+    ) -> None:
+        """Refuse the chain if the move between two states can be repeated for ever."""
+        moved = [place for place, value in enumerate(state) if value != following[place]]
+        is_shift = moved and all(self._is_number[place] for place in moved)
+        if is_shift and self._takes_rays and repeats_for_ever(state, following, successors):
+            names = listed(dict.fromkeys(self.part.slots[place].family for place in moved))
+            raise GrowthError(
+                f"this chain has endless states, with ever more values of {names}", help=HOLD_IT
+            )
 
     def _count(self, cases: int) -> None:
         self._cases += cases
@@ -172,8 +196,10 @@ class Stepper:
         """A member's value as a state's label, unless it is too long."""
         if type(value) is int:
             is_long = value.bit_length() > _LONGEST_BITS
-        elif isinstance(value, bool | str):
-            return value if isinstance(value, str) else "true" if value else "false"
+        elif isinstance(value, bool):
+            return "true" if value else "false"
+        elif isinstance(value, str | Ray):
+            return value
         elif isinstance(value, Symbolic):
             self._count(_CASES_A_SYMBOLIC_VALUE)
             text = str(value)

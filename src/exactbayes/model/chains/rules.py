@@ -20,6 +20,11 @@ class Slot(NamedTuple):
     lag: int = 0
     name: str = ""
 
+    @property
+    def family(self) -> str:
+        """The name of its family, or of its one variable."""
+        return self.series.family if self.series else self.name
+
     def before(self, step: int) -> str:
         """The name of the variable that fills it, for the step with this number."""
         return self.series.at(step - self.lag) if self.series else self.name
