@@ -8,6 +8,8 @@ from exactbayes.numbers.arithmetic import Number
 
 N = TypeVar("N", bound=Hashable)
 
+_PROBED = frozenset(first + offset for first in (300, 3_000, 30_000) for offset in range(6))
+
 
 class Edge(NamedTuple):
     """A move to the node at `target`, with what the monitors read on the way."""
@@ -18,17 +20,18 @@ class Edge(NamedTuple):
 
 
 class TooManyStatesError(Exception):
-    """A chain has more nodes than the limit. These are the ones that were found."""
+    """A chain has more nodes or edges than the limit. `found` is its number of nodes so far."""
 
-    def __init__(self, nodes: list[Any]) -> None:
+    def __init__(self, found: int) -> None:
         super().__init__()
-        self.nodes = nodes
+        self.found = found
 
 
 class Graph(Generic[N]):
     """The `nodes` that can be reached from some starts, which come first, and the `edges` of each.
 
-    With a `depth`, a node that is that many steps away has no edges.
+    With a `depth`, a node that is that many steps away has no edges. `probe` is shown a few moves
+    to new nodes once there are many, so that it can refuse a chain that has no end of them.
     """
 
     def __init__(
@@ -36,21 +39,25 @@ class Graph(Generic[N]):
         starts: Iterable[N],
         moves: Callable[[N], Iterable[tuple[N, Number, tuple[Any, ...]]]],
         depth: int | None = None,
+        probe: Callable[[N, N], None] = lambda node, target: None,
     ) -> None:
         self.nodes = nodes = list(dict.fromkeys(starts))
         self.places = places = {node: place for place, node in enumerate(nodes)}
         self.edges: list[list[Edge]] = []
-        steps = 0
+        steps = count = 0
         while len(self.edges) < len(nodes) and steps != depth:
             for node in nodes[len(self.edges) :]:
                 edges = []
                 for target, probability, rewards in moves(node):
                     if (place := places.setdefault(target, len(nodes))) == len(nodes):
                         nodes.append(target)
+                        if place in _PROBED:
+                            probe(node, target)
                     edges.append(Edge(place, probability, rewards))
                 self.edges.append(edges)
-                if len(nodes) > limits.CHAIN_STATES:
-                    raise TooManyStatesError(nodes)
+                count += len(edges)
+                if len(nodes) > limits.CHAIN_STATES or count > limits.CHAIN_CASES:
+                    raise TooManyStatesError(len(nodes))
             steps += 1
         self.edges += [[] for _ in nodes[len(self.edges) :]]
 

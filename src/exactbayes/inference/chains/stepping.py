@@ -1,47 +1,52 @@
 """One step of a rule, taken from given values by listing the cases of its members."""
 
-from collections.abc import Callable, Mapping, Sequence
-from operator import itemgetter
+import operator
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from exactbayes.base import limits
-from exactbayes.base.errors import Error, ModelError, QueryError
-from exactbayes.base.text import name_text
+from exactbayes.base.errors import Error, LimitError, ModelError, QueryError
+from exactbayes.base.text import listed
+from exactbayes.inference.chains.evaluation import Case, case_function, require_no_prior, simplest
+from exactbayes.inference.chains.rays import Ray, repeats_for_ever, takes_rays
 from exactbayes.model.chains.rules import Rule, StepPart
-from exactbayes.model.core.expressions import (
-    Aggregate,
-    Expression,
-    NumericVariableValue,
-    Operation,
-    ParameterValue,
-    VariableValue,
-    evaluate,
-)
-from exactbayes.model.core.operators import OPERATIONS, SETTLING_VALUES
+from exactbayes.model.core.expressions import Expression
 from exactbayes.model.network.conditionals import Conditional, DefinedTable, StatedTable, Tabular
 from exactbayes.model.network.distributions import DISTRIBUTIONS
 from exactbayes.model.network.parameters import resolve
-from exactbayes.model.network.variable import Variable, keys
+from exactbayes.model.network.variable import Key, Variable, keys
 from exactbayes.numbers.arithmetic import (
     Infinity,
     Number,
+    Operator,
+    Symbolic,
     UndefinedError,
     Values,
     is_negative,
     is_zero,
     short_text,
-    symbols_of,
     total,
 )
 
 # A value for each slot, as the label of a state or as a number.
 ChainState: TypeAlias = tuple[Any, ...]
+# What each monitor reads in one step.
+Readings: TypeAlias = tuple[Any, ...]
 # The probability of each next state together with what the monitors read on the way.
-Moves: TypeAlias = Mapping[tuple[ChainState, tuple[Any, ...]], Number]
-# The values so far in a step: those of the slots, and then of its members.
-_Case: TypeAlias = tuple[Any, ...]
+Moves: TypeAlias = Mapping[tuple[ChainState, Readings], Number]
+_Cases: TypeAlias = list[tuple[Case, Number]]
 _Choices: TypeAlias = Sequence[tuple[Any, Number]]
 
+HOLD_IT = "ask about given steps, or hold it between two ends, as with min, max or if"
+
+# Towards the limit on cases, a value that is no fraction counts as this many.
+_CASES_A_SYMBOLIC_VALUE = 1_000
+# So many, for a move that is found by inference.
+_CASES_A_NOISY_MOVE = 400
+# A fraction that is worked out counts as one more for each so many bits.
+_BITS_A_CASE = 16
+_MOST_REMEMBERED = 10_000
+_LONGEST_BITS = limits.NUMBER_DIGITS * 10 // 3
 _BOUNDED_LAWS = ("listed", "bernoulli", "binomial", "hypergeometric", "uniform")
 
 
@@ -49,20 +54,46 @@ class NotListableError(QueryError):
     """A member of a step has values that cannot be listed."""
 
 
+class GrowthError(LimitError):
+    """A member's values grow without end, or too long for its chain to have few states."""
+
+
+class TooManyCasesError(LimitError):
+    """The steps from all the states so far have more cases than the limit."""
+
+
 class Stepper:
-    """Gives the moves from any state, for the `part` of a rule and the expressions that are read."""
+    """Gives the moves from any state, for the `part` of a rule and some expressions to `read`.
+
+    It `keeps_zeros` if it lists the moves that only the parameters' values rule out.
+    """
 
     def __init__(
-        self, rule: Rule, part: StepPart, read: Sequence[Expression], values: Values
+        self,
+        rule: Rule,
+        part: StepPart,
+        read: Sequence[Expression],
+        values: Values,
+        keeps_zeros: bool = False,
     ) -> None:
         self.part = part
-        self._values = values
+        # The moves from each state so far, and whether a probability in them was 0.
+        self.known: dict[ChainState, Moves] = {}
+        self.has_met_zero = False
+        self._values, self._keeps_zeros, self._cases = values, keeps_zeros, 0
+        self._add = _remembered(operator.add)
         network = rule.network
         inputs = [network.variables.get(slot.before(rule.step)) for slot in part.slots]
         self._places = {v: place for place, v in enumerate([*inputs, *part.members]) if v}
-        self._known: dict[ChainState, Moves] = {}
         self._noisy = None
-        if any(_is_noise(network.conditionals[member]) for member in part.members):
+        tables = [network.conditionals[member] for member in part.members]
+        written = [t.expression for t in tables if isinstance(t, DefinedTable) and t.expression]
+        drawn = (t.variable for t in tables if not (isinstance(t, DefinedTable) and t.expression))
+        self._takes_rays = all(map(takes_rays, [*written, *read])) and all(
+            v.states for member in drawn for v in (member, *network.parents[member])
+        )
+        self._is_number = [not (variable and variable.states) for variable in inputs]
+        if any(map(_is_noise, tables)):
             from exactbayes.inference.chains.noise import NoisyStep
 
             self._noisy = NoisyStep(rule, part, read, values)
@@ -70,7 +101,7 @@ class Stepper:
         self._members = [
             self._member(network.conditionals[v], network.parents[v]) for v in part.members
         ]
-        self._read = [self._function(expression) for expression in read]
+        self._read = [case_function(expression, self._places, values) for expression in read]
         sources = [
             place - (slot.lag > 1)
             if slot.lag != 1 or not slot.series
@@ -80,82 +111,110 @@ class Stepper:
         self._next_state = _picker(sources)
 
     def moves(self, state: ChainState) -> Moves:
-        if self._noisy and state not in self._known:
-            self._known[state] = self._noisy.moves(state)
-        if state not in self._known:
-            cases: list[tuple[_Case, Number]] = [(state, 1)]
-            for choices in self._members:
-                cases = [
-                    (
-                        (*case, value),
-                        chance if weight == 1 else weight if chance == 1 else weight * chance,
-                    )
-                    for case, weight in cases
-                    for value, chance in choices(case)
-                ]
-                if len(cases) > limits.STEP_CASES:
-                    raise NotListableError(
-                        f"one step has over {limits.STEP_CASES:,} cases, the limit"
-                    )
-            moves: dict[tuple[ChainState, tuple[Any, ...]], Number] = {}
+        if self._noisy and state not in self.known:
+            self.known[state] = self._noisy.moves(state)
+            self._count(_CASES_A_NOISY_MOVE * len(self.known[state]))
+        if state not in self.known:
+            cases: _Cases = [(state, 1)]
+            for extended in self._members:
+                cases = extended(cases)
+            self._count(len(cases))
+            moves: dict[tuple[ChainState, Readings], Number] = {}
             for case, weight in cases:
                 key = self._next_state(case), tuple([read(case) for read in self._read])
-                moves[key] = moves[key] + weight if key in moves else weight
-            self._known[state] = moves
-        return self._known[state]
+                moves[key] = self._add(moves[key], weight) if key in moves else weight
+            self.known[state] = moves
+        return self.known[state]
+
+    def refuse_drift(
+        self,
+        state: ChainState,
+        following: ChainState,
+        successors: Callable[[ChainState], Iterable[ChainState | None]],
+    ) -> None:
+        """Refuse the chain if the move between two states can be repeated for ever."""
+        moved = [place for place, value in enumerate(state) if value != following[place]]
+        is_shift = moved and all(self._is_number[place] for place in moved)
+        if is_shift and self._takes_rays and repeats_for_ever(state, following, successors):
+            names = listed(dict.fromkeys(self.part.slots[place].family for place in moved))
+            raise GrowthError(
+                f"this chain has endless states, with ever more values of {names}", help=HOLD_IT
+            )
+
+    def _count(self, cases: int) -> None:
+        self._cases += cases
+        if self._cases > limits.CHAIN_CASES:
+            raise TooManyCasesError(
+                f"this chain has {many_cases()}", help="draw fewer things in one step"
+            )
 
     def _member(
         self, table: Conditional, parents: Sequence[Variable]
-    ) -> Callable[[_Case], _Choices]:
-        """A function from the case so far to a member's values, each with its probability."""
+    ) -> Callable[[_Cases], _Cases]:
+        """A function that extends the cases so far by each value of a member."""
+        variable, label = table.variable, self._label
         if isinstance(table, DefinedTable) and table.expression:
-            value = self._function(table.expression)
-            return lambda case: ((_as_label(value(case)), 1),)
-        is_listed = isinstance(table, Tabular) or hasattr(table, "law")
-        if not is_listed:
-            raise NotListableError(f"the values of {table.variable} cannot be listed step by step")
-        pick, rows = _picker([self._places[parent] for parent in parents]), dict[_Case, _Choices]()
-        states = {parent: _states_by_label(parent) for parent in table.parents}
+            value = case_function(table.expression, self._places, self._values)
+            return lambda cases: [((*case, label(value(case), variable)), p) for case, p in cases]
+        if not (isinstance(table, Tabular) or hasattr(table, "law")):
+            raise NotListableError(f"the values of {variable} cannot be listed step by step")
+        pick, rows = _picker([self._places[parent] for parent in parents]), dict[Case, _Choices]()
+        states = {parent: states_by_label(parent) for parent in table.parents}
         bound = table if isinstance(table, StatedTable) else table.bind(self._values)
 
-        def choices(case: _Case) -> _Choices:
+        def choices(case: Case) -> _Choices:
             if (given := pick(case)) not in rows:
                 known = dict(zip(parents, given))
                 key = tuple(states[parent][known[parent]] for parent in table.parents)
                 numbers: Any = {v: value for v, value in known.items() if v.is_numeric}
-                rows[given] = _choices(bound, key, {**self._values, **numbers}, numbers)
+                row = _choices(bound, key, {**self._values, **numbers}, numbers)
+                self._count(sum(map(_cases_to_work_out, row)) if numbers else 0)
+                rows[given] = [(label(value, variable), p) for value, p in row if self._keeps(p)]
             return rows[given]
 
-        return choices
+        times = _remembered(operator.mul)
 
-    def _function(self, expression: Expression) -> Callable[[_Case], Any]:
-        """An expression as a function of a case."""
+        def extended(cases: _Cases) -> _Cases:
+            longer: _Cases = []
+            for case, weight in cases:
+                longer += [((*case, v), times(weight, p)) for v, p in choices(case)]
+                if len(longer) > limits.CHAIN_CASES:
+                    self._count(len(longer))
+            return longer
 
-        def leaf(part: Any) -> Callable[[_Case], Any]:
-            if isinstance(part, NumericVariableValue):
-                return itemgetter(self._places[part.variable])
-            if isinstance(part, VariableValue):
-                by_label, place = (
-                    dict(zip(part.variable.labels, part.values)),
-                    self._places[part.variable],
-                )
-                return lambda case: by_label[case[place]]
-            if isinstance(part, Aggregate):
-                items = list(map(self._function, part.items))
-                return lambda case: part.monoid.of([item(case) for item in items])
-            constant = self._values[part.name] if isinstance(part, ParameterValue) else part.value
-            _require_no_prior(constant)
-            return lambda _: constant
+        return extended
 
-        function = evaluate(expression, leaf, _composed)
+    def _keeps(self, chance: Number) -> bool:
+        """Whether a move counts. One whose probability is 0 here may still have a slope."""
+        if not is_zero(chance):
+            return True
+        self.has_met_zero = True
+        algebra = chance.algebra if isinstance(chance, Symbolic) else None
+        return self._keeps_zeros or bool(algebra and algebra.keeps_slopes)
 
-        def located(case: _Case) -> Any:
-            try:
-                return function(case)
-            except Error as error:
-                raise error.at(expression.span) from None
-
-        return located
+    def _label(self, value: Any, variable: Variable) -> Any:
+        """A member's value as a state's label, unless it is too long."""
+        if type(value) is int:
+            is_long = value.bit_length() > _LONGEST_BITS
+        elif isinstance(value, bool):
+            return "true" if value else "false"
+        elif isinstance(value, str | Ray):
+            return value
+        elif isinstance(value, Symbolic):
+            self._count(_CASES_A_SYMBOLIC_VALUE)
+            text = str(value)
+            is_long = len(text) > limits.NUMBER_DIGITS or text.count("(") > limits.NESTING
+        else:
+            bits = max(abs(value.numerator), value.denominator).bit_length()
+            self._count(bits // _BITS_A_CASE)
+            is_long, value = bits > _LONGEST_BITS, simplest(value)
+        if is_long:
+            raise GrowthError(
+                f"the values of {family_name(variable)} get ever longer, past the limit of "
+                f"{limits.NUMBER_DIGITS:,} digits",
+                help=HOLD_IT,
+            )
+        return value
 
 
 def _is_noise(table: Conditional) -> bool:
@@ -167,57 +226,50 @@ def _is_noise(table: Conditional) -> bool:
     return any(table.law(key)[0] not in _BOUNDED_LAWS for key in keys(table.parents))
 
 
-def _composed(
-    operation: Operation, operands: Sequence[Callable[[_Case], Any]]
-) -> Callable[[_Case], Any]:
-    """An operation on functions of a case. A branch that is not taken is not evaluated."""
-    function = OPERATIONS[operation.operator]
-    match operation.operator, *operands:
-        case "if", test, then, otherwise:
-            return lambda case: then(case) if test(case) else otherwise(case)
-        case name, left, right if name in SETTLING_VALUES:
-            settled = SETTLING_VALUES[name]
-            return lambda case: settled if left(case) is settled else right(case)
-        case _, left, right:
-            return lambda case: function(left(case), right(case))
-    return lambda case: function(*[operand(case) for operand in operands])
+def many_cases() -> str:
+    return f"over {limits.CHAIN_CASES:,} cases in its steps, the limit"
 
 
-def _picker(places: Sequence[int]) -> Callable[[_Case], _Case]:
+def family_name(variable: Variable) -> str:
+    return variable.name.partition("[")[0]
+
+
+def _remembered(operation: Operator) -> Operator:
+    """An operation that is done once for the same two objects, as most states share a few.
+
+    They are told by identity, since the hash of a fraction takes as long as its arithmetic. They
+    are kept with the result, so that no other object takes their identity.
+    """
+    results: dict[tuple[int, int], tuple[Number, Number, Number]] = {}
+
+    def remembered(one: Number, other: Number) -> Number:
+        if (key := (id(one), id(other))) not in results:
+            if len(results) > _MOST_REMEMBERED:
+                results.clear()
+            results[key] = operation(one, other), one, other
+        return results[key][0]
+
+    return remembered
+
+
+def _cases_to_work_out(choice: tuple[Any, Number]) -> int:
+    _, chance = choice
+    if isinstance(chance, Symbolic):
+        return _CASES_A_SYMBOLIC_VALUE // 10
+    return 2 + chance.denominator.bit_length() // _BITS_A_CASE
+
+
+def _picker(places: Sequence[int]) -> Callable[[Case], Case]:
     if len(places) > 1:
-        return itemgetter(*places)
-    return itemgetter(slice(places[0], places[0] + 1) if places else slice(0))
+        return operator.itemgetter(*places)
+    return operator.itemgetter(slice(places[0], places[0] + 1) if places else slice(0))
 
 
-def _as_label(value: Any) -> Any:
-    if isinstance(value, bool):
-        return "true" if value else "false"
-    if type(value) is int and value.bit_length() > limits.NUMBER_DIGITS:
-        raise GrowthError
-    return (
-        value.numerator
-        if getattr(value, "denominator", 0) == 1 and not hasattr(value, "rank")
-        else value
-    )
-
-
-class GrowthError(Exception):
-    """A value has grown too long for its chain to have few states."""
-
-
-def _states_by_label(variable: Variable) -> dict[Any, int]:
+def states_by_label(variable: Variable) -> dict[Any, int]:
     return {label: state for state, label in enumerate(variable.labels)}
 
 
-def _require_no_prior(number: object) -> None:
-    if names := sorted(symbol.name for symbol in symbols_of(number)):
-        raise QueryError(
-            f"{name_text(names[0])} is continuous, so the chain would have endless states",
-            help=f"fix it, as with `where {name_text(names[0])} = 1/2`, or ask about given steps",
-        )
-
-
-def _choices(table: Any, key: Any, values: Values, numbers: Mapping[Variable, Number]) -> _Choices:
+def _choices(table: Any, key: Key, values: Values, numbers: Mapping[Variable, Number]) -> _Choices:
     """The values that one row gives a probability, given the `numbers` of its numeric parents."""
     try:
         if isinstance(table, Tabular):
@@ -226,31 +278,31 @@ def _choices(table: Any, key: Any, values: Values, numbers: Mapping[Variable, Nu
                 raise UndefinedError(
                     f"the chain reaches {table.row_term(key)}, which has no cases", help=hint
                 )
-            cells = [(label, cell) for label, cell in zip(table.variable.labels, row) if cell != 0]
+            cells: _Choices = [
+                (label, cell) for label, cell in zip(table.variable.labels, row) if cell != 0
+            ]
         else:
             cells = _masses(table, key, values)
         chances = [(label, resolve(cell, values)) for label, cell in cells]
         for _, chance in chances:
-            _require_no_prior(chance)
+            require_no_prior(chance)
         if numbers and (
             any(is_negative(p) for _, p in chances) or not is_zero(total(p for _, p in chances) - 1)
         ):
             raise ModelError("these are not probabilities that add up to 1", table.span)
     except Error as error:
         if numbers:
-            reached = ", ".join(
-                f"{v.name.partition('[')[0]} is {short_text(n)}" for v, n in numbers.items()
-            )
+            reached = ", ".join(f"{family_name(v)} is {short_text(n)}" for v, n in numbers.items())
             error.hints = [f"that is so once {reached}"]
         raise error.at(table.span) from None
-    return [(label, chance) for label, chance in chances if not is_zero(chance)]
+    return chances
 
 
-def _masses(table: Any, key: Any, values: Values) -> _Choices:
+def _masses(table: Any, key: Key, values: Values) -> _Choices:
     """The masses of a count whose size is another's value, as in a binomial of survivors."""
     name, arguments, *_ = table.law(key)
     if name == "listed":
-        return [(_as_label(value), mass) for value, mass in arguments.items()]
+        return list(arguments.items())
     if name in DISTRIBUTIONS:
         distribution = DISTRIBUTIONS[name]
         numbers = [resolve(argument, values) for argument in arguments.values()]
