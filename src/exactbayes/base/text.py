@@ -16,7 +16,7 @@ NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {ord("−"): 
 
 
 def printable(text: str) -> str:
-    """`text` with the characters that would act on a terminal shown as escapes."""
+    """`text` with the characters that can alter what a terminal shows written as escapes."""
     if text.isprintable():
         return text
     return re.sub(_UNSAFE, _escaped, text)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import reduce
-from itertools import product as every
+from itertools import product as cartesian_product
 from math import prod
 from typing import NamedTuple, TypeAlias
 from weakref import WeakKeyDictionary
@@ -129,7 +129,7 @@ def write_stand_in(page: Page, table: Tabular, row: Key) -> None:
 class SummedCases:
     """The cases that an elimination sums over, for writing out product by product.
 
-    `each` lists those in which the evidence `within` holds, or is None if they are too many or
+    `listed` holds those in which the evidence `within` holds, or is None if they are too many or
     cannot be listed.
     """
 
@@ -147,7 +147,7 @@ class SummedCases:
         self._forced = {v: min(given.evidence.allowed[v]) for v in given.evidence.forced}
         self.listed: list[Case] | None = None
         self._zeros = 0
-        self._lone: FunctionTerm | None = None
+        self._single_case_name: FunctionTerm | None = None
         is_listable = (
             source.method.is_whole
             and not source.integrates
@@ -165,11 +165,11 @@ class SummedCases:
 
     def _every(self, states: Iterable[Sequence[int]]) -> list[Case]:
         variables = [table.variable for table in self.tables]
-        cases = (self._forced | dict(zip(variables, key)) for key in every(*states))
+        cases = (self._forced | dict(zip(variables, key)) for key in cartesian_product(*states))
         return [whole for case in cases if (whole := completed(case, self._pieces)) is not None]
 
     def where(self, evidence: Evidence, among: Iterable[Case] | None = None) -> list[Case]:
-        """The cases in which `evidence` holds, out of `among` or else `each`."""
+        """The cases in which `evidence` holds, out of `among` or else `listed`."""
         if among is None:
             among = self.listed or ()
         return [case for case in among if holds(case, evidence)]
@@ -225,8 +225,8 @@ class SummedCases:
             else:
                 names.append(probability(scope, function="weight"))
         defined = {p for t in tables for p in t.parents} - {t.variable for t in self.tables}
-        is_whole = all(self._shown(parent) != parent.term for parent in defined)
-        if is_whole and names and len(tables) <= _MOST_FACTORS:
+        are_parents_fixed = all(self._shown(parent) != parent.term for parent in defined)
+        if are_parents_fixed and names and len(tables) <= _MOST_FACTORS:
             return [compound("*", *names)]
         return []
 
@@ -259,7 +259,7 @@ class SummedCases:
             page.equation(
                 name, *self.formula(), self.numbers(page, case), self.value(case), result=result
             )
-            self._lone = name
+            self._single_case_name = name
         elif len(self.listed) > 1:
             page.equation(name, *self.formula())
             free = [v for v in variables if self._shown(v) == v.term]
@@ -302,7 +302,9 @@ class SummedCases:
         result: bool = False,
     ) -> None:
         """Add up the cases in which `evidence` holds, unless a lone case has said the same."""
-        if not (self._lone and set(self._lone.subjects) == set(name.subjects)):
+        if not (
+            self._single_case_name and set(self._single_case_name.subjects) == set(name.subjects)
+        ):
             page.sum(name, list(map(self.value, self.where(evidence))), value, result)
 
 

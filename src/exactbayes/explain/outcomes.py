@@ -50,8 +50,8 @@ def _sources(problem: ProbabilityProblem) -> list[_Source] | None:
         if table.parents:
             return None
         if isinstance(table, DrawnTable) and table.draw.is_ordered:
-            lots, replaces = set(table.draw.urns[()].copies), table.draw.replaces
-            if lots != {1} and not (replaces and len(lots) == 1):
+            copy_counts, replaces = set(table.draw.urns[()].copies), table.draw.replaces
+            if copy_counts != {1} and not (replaces and len(copy_counts) == 1):
                 return None
             variables, choices, _ = sources.get(table.draw) or _Source([], [])
             left = size if replaces else size - len(variables)
@@ -69,7 +69,7 @@ def write_few_outcomes(page: Page, problem: ProbabilityProblem) -> bool:
 
 
 def write_outcomes(page: Page, problem: ProbabilityProblem, most: int = _MOST_OUTCOMES) -> bool:
-    """Count equally likely outcomes, at most `most` favourable. Return whether that suits."""
+    """Count equally likely outcomes, at most `most` favourable. If that fails, return False."""
     is_plain = problem.is_plain and not problem.given.evidence.forced
     sources = _sources(problem) if is_plain else None
     if not sources:
@@ -168,9 +168,10 @@ def _outcomes(cases: Sequence[Case]) -> Remark:
 
 
 def write_counted_cases(page: Page, problem: ProbabilityProblem) -> bool:
-    """Write a ratio of counted cases. Return whether that suits.
+    """Write a ratio of counted cases. Return False, with nothing written, if that does not apply.
 
-    Tables that count the same cases, each split by all before it, are one table of counts.
+    Tables that count the same cases are one table of counts, if each has all the earlier ones'
+    variables as its parents.
     """
     tables = [
         table for table in problem.tables if type(table) is CountedTable and table.smoothing == 0

@@ -51,7 +51,7 @@ class Engine:
         self.chains: dict[frozenset[Conditional], Chain] = {}
 
     def relevant(self, variables: Iterable[Variable], evidence: Evidence) -> list[Conditional]:
-        """The tables of the variables, of the evidence and of their ancestors. Others sum to 1."""
+        """The tables of the variables, of the evidence and of their ancestors. No other matters."""
         if self.network.has_densities:
             return self._relevant_with_symbols(variables, evidence)
         # A query asks this more than once.
@@ -131,7 +131,7 @@ class Engine:
     def _chain_factors(
         self, tables: Sequence[Conditional], evidence: Evidence
     ) -> "ChainFactors | None":
-        """What stands for the tables that a chain gives, from the starts that can occur."""
+        """The factors that replace a chain's outputs, for each start that can occur."""
         from exactbayes.inference.chains.chains import Chain, ChainFactors
         from exactbayes.model.chains.outputs import ChainOutput
 
@@ -199,7 +199,10 @@ class Engine:
     def on_arrays(
         self, plain: Elimination, each: Sequence[Variable] = ()
     ) -> "ArrayElimination | None":
-        """The same elimination on arrays, or None if its factors cannot be arrays."""
+        """The same elimination on arrays, or None if its factors cannot be arrays.
+
+        If `each` lists variables, it gives the weights of every one of them by itself.
+        """
         # With parents first, the bounds on the numbers' lengths are at their tightest.
         place, last = self.network.places.get, len(self.network.places)
         sourced_factors = sorted(

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple, cast
 
+from exactbayes.explain.continuous.drafts import require
 from exactbayes.model.core.operators import worked_out
 from exactbayes.model.derivation import Remark, sentence
 from exactbayes.model.network.distributions import DISTRIBUTIONS, INTERVAL, NamedDistribution
@@ -99,8 +100,9 @@ class NamedLaw(NamedTuple):
             case "beta", {"a": a, "b": b}:
                 bottom = compound("*", squared(a + b), a + b + 1)
                 return over(a, compound("+", a, b)), over(compound("*", a, b), bottom)
-            case _, {"a": a, "b": b}:
+            case name, {"a": a, "b": b} if name == INTERVAL:
                 return over(compound("+", a, b), 2), over(squared(less(b, a)), 12)
+        require(self.name in ("exponential", "gamma"))
         shape = self.arguments.get("shape", 1)
         if "rate" in self.arguments:
             return over(shape, self.rate), over(shape, squared(self.rate))

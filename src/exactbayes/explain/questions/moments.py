@@ -124,11 +124,11 @@ class MomentsWriter(Writer[Moments]):
         question = self.question
         terms: list[Part] = [question.quantities[place].term for place in dict.fromkeys(factors)]
         bracketed = [phrase("(", t, ")") if len(list(atoms(t))) > 1 else t for t in terms]
-        is_square = len(factors) > len(terms)
+        is_power = len(terms) == 1 < len(factors)
         is_product = len(factors) > 1
         subject: Part
-        if is_square:
-            subject = phrase(bracketed[0], "^", "2")
+        if is_power:
+            subject = phrase(bracketed[0], "^", str(len(factors)))
         elif is_product:
             subject = joined(bracketed, " * ")
         else:
@@ -147,7 +147,7 @@ class MomentsWriter(Writer[Moments]):
         products = []
         for key, share in zip(sums, self._shares(page, row, list(sums.values()))):
             values = [question.values[place][state] for place, state in zip(factors, key)]
-            shown = [CompoundTerm("^", (values[0], 2))] if is_square else values
+            shown = [CompoundTerm("^", (values[0], len(factors)))] if is_power else values
             products.append(compound("*", *shown, share))
         page.sum(name, products, mean, result=not is_product)
 

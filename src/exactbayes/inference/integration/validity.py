@@ -56,10 +56,10 @@ def row_total(table: DensityTable, key: Key) -> Number:
     weight = table.weight(key)
     parents = symbols_of(weight).difference(map(symbol_of, table.members))
     try:
-        whole = fully_integrated(weight, {symbol for symbol in parents if symbol.owner})
+        row_sum = fully_integrated(weight, {symbol for symbol in parents if symbol.owner})
     except Error as error:
         raise error.at(table.law(key).span) from None
-    return INFINITY if any(region.is_infinite for region, _ in parts_in(whole)) else whole
+    return INFINITY if any(region.is_infinite for region, _ in parts_in(row_sum)) else row_sum
 
 
 def require_valid(network: BoundNetwork) -> None:
@@ -69,10 +69,10 @@ def require_valid(network: BoundNetwork) -> None:
         row = {parent: frozenset([state]) for parent, state in zip(table.parents, key)}
         with suppress(NeedsValuesError):
             _require_not_negative(table, key, row, possibility)
-            whole = row_total(table, key)
-            if _is_near_one(whole):
-                table.divide_row(key, whole)
-            elif fault := _fault(partial(_require_one, table, key, whole), row, possibility):
+            row_sum = row_total(table, key)
+            if _is_near_one(row_sum):
+                table.divide_row(key, row_sum)
+            elif fault := _fault(partial(_require_one, table, key, row_sum), row, possibility):
                 raise fault[0]
     for requirement in network.requirements:
         if requirement.variables or not requirement.parameter_names.isdisjoint(network.priors):
@@ -121,7 +121,8 @@ def _require_not_negative(
         return is_negative(law.height(list(map(number_of, symbols)), table.values))
 
     for region, result in outcomes(is_below_zero, is_soft=True, caught=VALUE_ERRORS):
-        if result is not False and possibility.can_happen(region.over(*symbols), row, law.span):
+        is_faulty = result is True or isinstance(result, Error)
+        if is_faulty and possibility.can_happen(region.over(*symbols), row, law.span):
             fault = (
                 f"has no value ({result.message})" if isinstance(result, Error) else "is negative"
             )
@@ -132,20 +133,20 @@ def _require_not_negative(
             )
 
 
-def _is_near_one(whole: Number) -> bool:
-    """Whether a total has no closed form, and has the digits of 1. No digits can prove it 1."""
-    if not isinstance(whole, Symbolic) or whole.symbols or not whole.is_known_by_digits:
+def _is_near_one(row_sum: Number) -> bool:
+    """Whether a total has no closed form, and is within `_NEAR_ONE` of 1."""
+    if not isinstance(row_sum, Symbolic) or row_sum.symbols or not row_sum.is_known_by_digits:
         return False
-    return compare(whole, 1 - _NEAR_ONE) > 0 > compare(whole, 1 + _NEAR_ONE)
+    return compare(row_sum, 1 - _NEAR_ONE) > 0 > compare(row_sum, 1 + _NEAR_ONE)
 
 
-def _require_one(table: DensityTable, key: Key, whole: Number) -> None:
+def _require_one(table: DensityTable, key: Key, row_sum: Number) -> None:
     """Raise an error unless a row's total is 1. This runs under `branching`."""
-    value = total(part for region, part in parts_in(whole) if _holds(region))
+    value = total(part for region, part in parts_in(row_sum) if _holds(region))
     if value is not INFINITY and is_zero(without_denominators(value - 1)[0]):
         return
     hint = "divide it by that, or declare `param c` and write `c *` before it"
-    if parents := sorted(str(symbol.owner) for symbol in symbols_of(whole) if symbol.owner):
+    if parents := sorted(str(symbol.owner) for symbol in symbols_of(row_sum) if symbol.owner):
         hint = f"it must total 1 for every value of {listed(parents)}"
     elif value is INFINITY or value == 0:
         hint = "mend the formula or its region"

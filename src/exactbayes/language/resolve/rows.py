@@ -179,7 +179,7 @@ def _size(name: str, word: str, size: Cell, varying: VaryingCells) -> Any:
     if reals := [variable for variable in size.value.variables if variable.is_real]:
         message = f"in {name}, {word} must be a whole number, and {reals[0]} is continuous"
         raise ModelError(message, size.span, f"round it first: `define N = floor({reals[0]})`")
-    if name == "hypergeometric":
+    if not DISTRIBUTIONS[name].takes_endless_sizes:
         message = f"in {name}, {word} needs an upper end, and {size.value.variables[0]} has none"
         raise ModelError(
             message, size.span, f"give it one, as in min({size.text}, 100), by `define`"

@@ -34,8 +34,8 @@ ArgumentRange: TypeAlias = Callable[[Number], str | None]
 class DiscreteFamily(NamedTuple):
     """A family of distributions on whole numbers, such as the binomial.
 
-    It is all that the rest of the package knows of one. Each function of it takes the arguments,
-    after a state or a power where it says so. An argument may be a formula, unless it is whole.
+    Each function of it takes the arguments, after a state where it says so. An argument may be a
+    formula in parameters, unless it must be whole.
     """
 
     # The name of each argument, and its range.
@@ -53,6 +53,8 @@ class DiscreteFamily(NamedTuple):
     worked: Callable[..., list[Term]] = lambda *_: []
     # For speed, of a state: its mass over that of the one before.
     ratio: Callable[..., Number] | None = None
+    # Whether its functions also take, as a whole argument, the symbol of a count with no upper end.
+    takes_endless_sizes: bool = False
 
     def check(self, name: str, *values: Number) -> None:
         """Raise an error if an argument is out of its range."""
@@ -193,6 +195,7 @@ DISTRIBUTIONS = {
         sizes=1,
         ends=lambda n: (0, n),
         mass=_binomial,
+        takes_endless_sizes=True,
         moments=lambda n, p: (compound("*", n, p), compound("*", n, p, 1 - p)),
         worked=lambda k, n, p: _worked_trials((n, k), p, k, n - k),
         ratio=lambda k, n, p: divide((n - k + 1) * p, k * (1 - p)),
@@ -204,6 +207,7 @@ DISTRIBUTIONS = {
         ends=_uniform_ends,
         mass=lambda _, a, b: divide(1, b - a + 1),
         moments=_uniform_moments,
+        takes_endless_sizes=True,
     ),
     "hypergeometric": DiscreteFamily(
         arguments=("good", "bad", "draws"),
@@ -230,6 +234,7 @@ DISTRIBUTIONS = {
         sizes=1,
         ends=lambda r: (r, INFINITY),
         mass=_negative_binomial,
+        takes_endless_sizes=True,
         moments=lambda r, p: (
             _over(r, p),
             _over(compound("*", r, 1 - p), CompoundTerm("^", (p, 2))),
