@@ -178,6 +178,10 @@ def test_a_start_that_is_forgotten_is_given_no_probabilities():
     assert "Sky[0]" not in text_of(SKY, "long_run P(Sky[t]=sun)")
 
 
+def test_a_chain_in_decimals_is_worked_in_decimals():
+    assert "h(2) = 0.6 × h(1) + 0.4 × h(3)" in text_of(PURSE.replace("2/5", "0.4"), "P(Won)")
+
+
 def test_a_long_system_is_cut_short():
     text = text_of(PURSE.replace("5}", "200}").replace("=5", "=200"), "P(Won)")
     assert "it leaves out 189 more equations" in text

@@ -45,6 +45,10 @@ def is_in_decimals(asked: Expression, network: Network) -> bool:
     for call in (part for part in parts_of(asked) if isinstance(part, QueryCall)):
         named = list(variables_of(call)) if any(call.subjects) else []
         used = reach(named or network.parents, lambda node: network.parents.get(node, ()))
+        if network.shape.timeline:
+            from exactbayes.explain.chains.assumptions import members_behind
+
+            used = [*used, *members_behind(used, network)]
         if not network.shape.decimals.isdisjoint(used):
             return True
     return False

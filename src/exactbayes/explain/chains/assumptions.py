@@ -1,8 +1,9 @@
 """What a model assumes of its endless families, said once for all their steps."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from exactbayes.explain.chains.states import member_term
+from exactbayes.model.chains.folds import outputs_of
 from exactbayes.model.chains.outputs import ChainOutput, Snapshot
 from exactbayes.model.core.expressions import variables_in
 from exactbayes.model.derivation import Page, sentence, series
@@ -41,6 +42,14 @@ def write_rules(page: Page, network: Network, tables: Sequence[Conditional]) -> 
         )
     # With no rule to speak of, the few members that are used are ordinary variables.
     return others if in_order else [table for table in tables if not isinstance(table, ChainOutput)]
+
+
+def members_behind(variables: Iterable[Variable], network: Network) -> list[Variable]:
+    """The members of the first regular step that the chain behind some variables uses."""
+    timeline = network.shape.timeline
+    assert timeline
+    behind = (each for table in outputs_of(variables, network) for each in _series_behind(table))
+    return list(filter(None, (network.variables.get(s.at(timeline.rule_step)) for s in behind)))
 
 
 def _is_late(table: Conditional) -> bool:
