@@ -48,7 +48,7 @@ def is_in_decimals(asked: Expression, network: Network) -> bool:
         if network.shape.timeline:
             from exactbayes.explain.chains.assumptions import members_behind
 
-            used = [*used, *members_behind(used, network)]
+            used |= {member: member for member in members_behind(used, network)}
         if not network.shape.decimals.isdisjoint(used):
             return True
     return False
