@@ -34,6 +34,11 @@ class Textbook:
         paths = (self.identity + self.matrix) ** len(self.values) * kept * self.ones
         return diag(*(int(weight != 0) for weight in paths))
 
+    def reached(self):
+        """The diagonal matrix of the states that can be reached."""
+        paths = self.start * (self.identity + self.matrix) ** len(self.values)
+        return diag(*(int(weight != 0) for weight in paths))
+
     def _waiting(self, target):
         """The steps Q that are taken before a target, and the fundamental matrix."""
         before = (self.leading_to(self.only(target)) - self.only(target)) * self.matrix

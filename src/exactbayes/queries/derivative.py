@@ -44,8 +44,6 @@ class _TiedError(UndefinedError, NeedsValuesError):
 class _Near(Algebra):
     """An algebra of formulas near given values, at which their comparisons are decided."""
 
-    keeps_slopes = True
-
     def __init__(self, names: Sequence[str], values: Values) -> None:
         super().__init__(names)
         self._values = values

@@ -55,8 +55,8 @@ def test_formulas_values_and_slopes(seed, query):
         try:
             slope = model.query(f"derivative({query}, p) where p = {value}")
         except exactbayes.QueryError as error:
-            assert value in (0, 1)
-            assert "may jump" in str(error)
+            assert formula.subs(p, value) != expected
+            assert "has a jump" in str(error)
         else:
             assert formula.subs(p, value) == expected
             assert slope == formula.diff(p).subs(p, value)
@@ -77,7 +77,7 @@ def test_a_move_that_cannot_happen_still_has_a_slope(query, slope):
 
 
 def test_an_answer_that_jumps_has_no_derivative():
-    with pytest.raises(exactbayes.QueryError, match="may jump"):
+    with pytest.raises(exactbayes.QueryError, match="has a jump"):
         exactbayes.loads(RUIN).query("derivative(P(any(Up[t]=1 for t in 1..)), p) where p = 0")
 
 

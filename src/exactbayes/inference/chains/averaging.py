@@ -19,7 +19,6 @@ from exactbayes.model.network.variable import Key, Variable
 from exactbayes.numbers.arithmetic import (
     Infinity,
     Number,
-    Symbolic,
     UndefinedError,
     divide,
     floor_of,
@@ -80,11 +79,7 @@ class ChainIntegration(Integration):
                 raise _unsupported()
             degrees = {self._summaries[symbol]: int(n) for symbol, n in own_powers}
             means.append(rest * future.moment(start, ending, degrees, chain.discounts))
-        # A chance that is kept for its slope is 0 at the point, but cancels from the weight.
-        whole = _total_of_means(means)
-        if isinstance(whole, Infinity):
-            return whole
-        return whole / chance if isinstance(chance, Symbolic) else divide(whole, chance)
+        return divide(_total_of_means(means), chance)
 
     def _tally(self, slab: Slab) -> Tally:
         """A comparison as a counter, which must move just one way once it has moved."""

@@ -21,7 +21,6 @@ from exactbayes.numbers.arithmetic import (
     Infinity,
     Number,
     UndefinedError,
-    is_zero,
     product,
     whole_power,
 )
@@ -97,8 +96,6 @@ class Future:
         self.matrix = self.graph.matrix()
         self.classes = closed_classes(self.matrix)
         self._moments: dict[tuple[Ending, tuple[int, ...]], Totals] = {}
-        if stepper.has_met_zero:
-            self._require_steady()
 
     def _moves(self, node: _Node) -> list[tuple[_Node, Number, tuple[Number, ...]]]:
         state, before, counts = node
@@ -133,22 +130,6 @@ class Future:
         )
         is_over = len(happened) == len(self._flags) and not self._goes_on
         return self._effects.setdefault((before, read), _Effect(happened, rewards, is_over))
-
-    def _require_steady(self) -> None:
-        """Refuse moves that are kept for their slopes alone, if they change how a run can end."""
-        taken = {
-            n: {t: p for t, p in row.items() if not is_zero(p)} for n, row in self.matrix.items()
-        }
-        edges = (edge for part in self.classes for node in part for edge in self.graph.edges[node])
-        has_counts = any(summary.kind == "recurs" for summary in self._places)
-        if len(closed_classes(taken)) > len(self.classes) or (
-            has_counts and any(is_zero(edge.probability) for edge in edges)
-        ):
-            raise UndefinedError(
-                "a step's probability is 0 here, and that changes how the chain can end, so the "
-                "answer may jump",
-                help="take the derivative just beside this value, with `where`",
-            )
 
     def _counted(self, rewards: Sequence[int], tally: Tally, count: int) -> int:
         count += sum(

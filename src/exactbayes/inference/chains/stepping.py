@@ -185,12 +185,9 @@ class Stepper:
         return extended
 
     def _keeps(self, chance: Number) -> bool:
-        """Whether a move counts. One whose probability is 0 here may still have a slope."""
-        if not is_zero(chance):
-            return True
-        self.has_met_zero = True
-        algebra = chance.algebra if isinstance(chance, Symbolic) else None
-        return self._keeps_zeros or bool(algebra and algebra.keeps_slopes)
+        is_impossible = is_zero(chance)
+        self.has_met_zero |= is_impossible
+        return self._keeps_zeros or not is_impossible
 
     def _label(self, value: Any, variable: Variable) -> Any:
         """A member's value as a state's label, unless it is too long."""

@@ -34,9 +34,6 @@ class Algebra:
     So a formula is 0 only if it always is, and has no sign. Subclasses stand at a point.
     """
 
-    # Whether a formula that is 0 at the point still counts, for its slope there.
-    keeps_slopes = False
-
     def __init__(self, names: Sequence[str]) -> None:
         self.names = tuple(names)
         self.ring = PolyRing([Symbol(name) for name in names], ZZ)
