@@ -25,6 +25,9 @@ from exactbayes.numbers.arithmetic import (
     whole_power,
 )
 
+# The nanoseconds for one term of the binomial theorem.
+_SHARE_COST = 50_000
+
 
 class Tally(NamedTuple):
     """A comparison that a sum of multiples of waits and counts is from `low` to `high`."""
@@ -227,6 +230,7 @@ class Future:
 
         @cache
         def weighted(rewards: tuple[Number, ...]) -> list[tuple[Number, Totals]]:
+            self._budget.spend(len(lower) * _SHARE_COST)
             weights = (product(map(_share, exponents, kept, rewards, discounts)) for kept in lower)
             return [(w, self._moments[ending, kept]) for w, kept in zip(weights, lower) if w != 0]
 
