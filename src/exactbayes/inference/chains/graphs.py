@@ -11,7 +11,7 @@ N = TypeVar("N", bound=Hashable)
 _PROBED = frozenset(first + offset for first in (300, 3_000, 30_000) for offset in range(6))
 
 
-class Edge(NamedTuple):
+class Transition(NamedTuple):
     """A move to the node at `target`, with what the monitors read on the way."""
 
     target: int
@@ -43,7 +43,7 @@ class Graph(Generic[N]):
     ) -> None:
         self.nodes = nodes = list(dict.fromkeys(starts))
         self.places = places = {node: place for place, node in enumerate(nodes)}
-        self.edges: list[list[Edge]] = []
+        self.edges: list[list[Transition]] = []
         steps = count = 0
         while len(self.edges) < len(nodes) and steps != depth:
             for node in nodes[len(self.edges) :]:
@@ -53,7 +53,7 @@ class Graph(Generic[N]):
                         nodes.append(target)
                         if place in _PROBED:
                             probe(node, target)
-                    edges.append(Edge(place, probability, rewards))
+                    edges.append(Transition(place, probability, rewards))
                 self.edges.append(edges)
                 count += len(edges)
                 if len(nodes) > limits.CHAIN_STATES or count > limits.CHAIN_CASES:
