@@ -8,7 +8,8 @@ from exactbayes.inference.chains.stepping import ChainState
 from exactbayes.inference.evidence import Evidence
 from exactbayes.language.expand.loosening import loose_members
 from exactbayes.model.chains.outputs import ChainOutput
-from exactbayes.model.chains.rules import Rule, StepPart
+from exactbayes.model.chains.rules import InferredStep, Rule, StepPart
+from exactbayes.model.core.expressions import Expression
 from exactbayes.model.network.conditionals import TableWithoutPrior
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.timeline import Unrolling
@@ -40,7 +41,7 @@ class ModelUnroller:
             network = self.unrolled(step)
             if loose := loose_members(network, step, depth):
                 network = self._compile(Unrolling(step, loose))
-            self._rules[step, depth] = Rule(network, step, depth)
+            self._rules[step, depth] = Rule(network, step, depth, _noisy_step)
         return self._rules[step, depth]
 
     def is_listable(self, rule: Rule, part: StepPart) -> bool:
@@ -72,6 +73,15 @@ class Unrollers:
         if network is self._declared:
             return self._shared
         return ModelUnroller(network, partial(self._compile, values))
+
+
+def _noisy_step(
+    rule: Rule, part: StepPart, read: Sequence[Expression], values: Values
+) -> InferredStep:
+    """The code that integrates is loaded only for a step that needs it."""
+    from exactbayes.inference.chains.noise import NoisyStep
+
+    return NoisyStep(rule, part, read, values)
 
 
 def _chain_and_starts(

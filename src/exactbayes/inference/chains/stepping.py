@@ -63,9 +63,7 @@ class Stepper:
         self._known: dict[ChainState, Moves] = {}
         self._noisy = None
         if any(_is_noise(network.conditionals[member]) for member in part.members):
-            from exactbayes.inference.chains.noise import NoisyStep
-
-            self._noisy = NoisyStep(rule, part, read, values)
+            self._noisy = rule.inferred_step(rule, part, read, values)
             return
         self._members = [
             self._member(network.conditionals[v], network.parents[v]) for v in part.members

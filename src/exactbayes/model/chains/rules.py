@@ -1,13 +1,15 @@
 """The rule that one step follows, and the part of it that a query needs."""
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol
 
 from exactbayes.base.errors import QueryError
+from exactbayes.model.core.expressions import Expression
 from exactbayes.model.network.conditionals import require_finished
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.timeline import Series
 from exactbayes.model.network.variable import Variable
+from exactbayes.numbers.arithmetic import Number, Values
 
 
 class Slot(NamedTuple):
@@ -32,15 +34,24 @@ class StepPart(NamedTuple):
     slots: Sequence[Slot]
 
 
+class InferredStep(Protocol):
+    """A step that is taken by inference, since its noise cannot be listed."""
+
+    def moves(self, state: tuple[Any, ...]) -> Mapping[Any, Number]:
+        """The probability of each next state, together with what is read on the way."""
+
+
 class Rule(NamedTuple):
     """A `network` whose members at `step` show what every later step does.
 
     Its members of the `depth` steps before can take any value that the chain reaches.
+    `inferred_step` makes a part of it into a step, with the expressions that are read there.
     """
 
     network: Network
     step: int
     depth: int
+    inferred_step: Callable[["Rule", StepPart, Sequence[Expression], Values], InferredStep]
 
     def member(self, series: Series) -> Variable:
         return self.network.variables[series.at(self.step)]
