@@ -94,9 +94,7 @@ class Stepper:
         )
         self._is_number = [not (variable and variable.states) for variable in inputs]
         if any(map(_is_noise, tables)):
-            from exactbayes.inference.chains.noise import NoisyStep
-
-            self._noisy = NoisyStep(rule, part, read, values)
+            self._noisy = rule.inferred_step(rule, part, read, values)
             return
         self._members = [
             self._member(network.conditionals[v], network.parents[v]) for v in part.members
