@@ -4,10 +4,25 @@ import { byId, element } from "./dom.js";
 
 /** @typedef {{size: number, nodes: {name: string, role: string}[], edges: [number, number, string][]}} Network */
 
-const HEIGHT = 30;
+export const HEIGHT = 30;
 const ruler = /** @type {CanvasRenderingContext2D} */ (element("canvas").getContext("2d"));
 ruler.font = "14px system-ui, sans-serif";
 let drawn = "";
+
+/** @param {string} text */
+export const widthOf = (text) => ruler.measureText(text).width;
+
+/** A picture as large as a laid-out graph. @param {any} graph @param {Element[]} parts */
+export function framed(graph, parts) {
+  const { width, height } = graph.graph();
+  // A wide picture shrinks by a third at most, and then scrolls.
+  const frame = {
+    viewBox: `0 0 ${width} ${height}`,
+    width,
+    style: `min-width: ${(width * 2) / 3}px`,
+  };
+  return element("svg:svg", frame, ...parts);
+}
 
 /** @param {Network} network @param {(place: number) => void} onChoose */
 export function drawNetwork({ size, nodes, edges }, onChoose) {
@@ -26,7 +41,7 @@ export function drawNetwork({ size, nodes, edges }, onChoose) {
   );
   labels.forEach((label, place) =>
     graph.setNode(`${place}`, {
-      width: Math.max(ruler.measureText(label).width + 22, 44),
+      width: Math.max(widthOf(label) + 22, 44),
       height: HEIGHT,
     }),
   );
@@ -73,12 +88,5 @@ export function drawNetwork({ size, nodes, edges }, onChoose) {
     },
     element("svg:path", { d: "M0 0L10 5L0 10z" }),
   );
-  const { width, height } = graph.graph();
-  // A wide picture shrinks by a third at most, and then scrolls.
-  const frame = {
-    viewBox: `0 0 ${width} ${height}`,
-    width,
-    style: `min-width: ${(width * 2) / 3}px`,
-  };
-  byId("network").replaceChildren(element("svg:svg", frame, tip, ...arrows, ...boxes));
+  byId("network").replaceChildren(framed(graph, [tip, ...arrows, ...boxes]));
 }

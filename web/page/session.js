@@ -4,6 +4,7 @@ import { byId, element } from "./dom.js";
 import { Engine, Stopped } from "./engine.js";
 import { loading } from "./files.js";
 import { showFindings } from "./findings.js";
+import { drawDiagrams } from "./states.js";
 import { drawNetwork } from "./network.js";
 import { PATIENCE, Replies } from "./replies.js";
 import { Sliders } from "./sliders.js";
@@ -126,6 +127,7 @@ export class Session {
     byId("table").hidden = true;
     if (!this.#outline) {
       drawNetwork({ size: 0, nodes: [], edges: [] }, () => {});
+      drawDiagrams([]);
       this.#replies.finish("", []);
     }
     document.body.classList.remove("outdated");
@@ -183,6 +185,8 @@ export class Session {
     if (!byId("table").hidden) byId("table").textContent = await this.#call("table", this.#chosen);
     await this.#work(questions);
     if (this.#isStale) return;
+    await this.#drawChains(outline.hasFamilies);
+    if (this.#isStale) return;
     document.body.classList.remove("outdated");
     if (this.#isWanted) {
       this.#isWanted = false;
@@ -207,6 +211,13 @@ export class Session {
       isNews = true;
     }
     if (isNews) this.#paint();
+  }
+
+  /** @param {boolean} hasFamilies */
+  async #drawChains(hasFamilies) {
+    const outcome = hasFamilies && (await this.#call("diagrams", PATIENCE).catch((error) => error));
+    if (outcome instanceof Stopped) throw outcome;
+    drawDiagrams(Array.isArray(outcome) ? outcome : []);
   }
 
   #paint() {

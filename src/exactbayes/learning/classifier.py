@@ -68,6 +68,7 @@ class Verdicts(NamedTuple):
 
 
 def require_class(network: Network) -> Variable:
+    network.require_finite("predictions need")
     if network.target is None:
         hint = "declare one variable with `class`"
         raise ModelError("this model has no class to predict", help=hint)

@@ -220,3 +220,23 @@ def test_the_chosen_query_has_its_picture_which_is_fetched_when_wanted(page):
     assert "P(Y > 1/4) = 3/4" in settled(page).locator("#working .plot").text_content()
     page.locator(".answer").nth(2).click()
     assert settled(page).locator("#working .plot").count() == 0
+
+
+def test_a_small_chain_is_drawn_and_a_long_one_fetches_flint(page):
+    ruin = """variable Win[1..] ~ bernoulli(1/2)
+define Purse[0] = 2
+define Purse[t] = if(Purse[t-1] in {0, 4}, Purse[t-1], Purse[t-1] + 2 * Win[t] - 1) for t in 1..
+P(any(Purse[t]=0 for t in 0..))
+"""
+    write(page, ruin)
+    assert "1/2" in answers(page)[0]
+    assert page.locator("#diagrams .state").all_text_contents() == list("01234")
+    assert page.locator("#diagrams .chance").count() == 8
+    assert "Purse[t-1]" in page.locator("#network .node").all_text_contents()
+    assert archives(page) == ["engine"]
+    page.screenshot(path="/tmp/dg/s1.png")
+    write(page, ruin.replace("{0, 4}", "{0, 101}"))
+    assert "99/101" in answers(page)[0]
+    assert page.is_hidden("#chains")
+    assert archives(page).count("flint") == 1
+    write(page, open("/tmp/dg/a.nb").read()+"P(Sky[t]) for t in 0..8\n"); settled(page).add_style_tag(content="#diagrams{max-height:none!important}") if 0 else settled(page).evaluate("document.getElementById('diagrams').style.maxHeight='none'"); page.set_viewport_size({"width":1300,"height":1400}); page.screenshot(path="/tmp/dg/s2.png")

@@ -18,6 +18,7 @@ from exactbayes.language.resolve.queries import (
     resolve_given,
     resolve_query,
 )
+from exactbayes.model.chains.folding import folded
 from exactbayes.numbers.arithmetic import Symbolic
 from exactbayes.program import Program, ask, load_program
 from exactbayes.queries.context import Context, Setting
@@ -50,6 +51,7 @@ def _kind(output: Path, chosen: str, kinds: dict[str, str]) -> str:
 @click.option(
     "--given", metavar="EVIDENCE", help='Draw posteriors under these conditions; "" for priors.'
 )
+@click.option("--states", metavar="FAMILY", help="Draw this chain's state diagram.")
 @click.option(
     "--format",
     "chosen",
@@ -65,19 +67,22 @@ def graph(
     model: Path,
     output: Path,
     given: str | None,
+    states: str | None,
     chosen: str,
     force: bool,
     encoding: str | None,
     roots: Roots,
     max_work: int,
 ) -> None:
-    """Draw the network, or a Venn diagram of up to three events.
+    """Draw the network, a chain's states, or a Venn diagram of up to three events.
 
     \b
     Examples:
       exactbayes graph examples/burglary.nb --format mermaid
       exactbayes graph examples/burglary.nb --given "John=yes" -o alarm.svg
     """
+    if states is not None and given is not None:
+        raise click.UsageError("--given does not go with --states")
     with printing(max_work) as printer:
         kind = _kind(output, chosen, _GRAPHS)
         program = load_program(model, encoding, roots)
@@ -85,13 +90,16 @@ def graph(
         printer.note(*network.notes)
         roles = {variable.role for variable in network.variables.values()} - {"define"}
         draw = _venn if roles == {"event"} else _network
-        text = draw(printer, program, given and options.as_typed(given), kind)
+        if states is None:
+            text = draw(printer, program, given and options.as_typed(given), kind)
+        else:
+            text = _states(printer, program, options.as_typed(states), kind)
         write_output(output, image(text, kind) if kind in _IMAGES else text.encode(), force)
         printer.note(*options.unheeded_format(output, chosen, kind), *options.wrote(output))
 
 
 def _network(printer: Printer, program: Program, given: str | None, kind: str) -> str:
-    drawing = Drawing(program.network, {}, frozenset(), "")
+    drawing = Drawing(folded(program.network), {}, frozenset(), "")
     if given is not None:
         conditions, answers = printer.posteriors(program, given)
         tables = {answer.table.variables[0]: answer.table for answer in answers}
@@ -102,6 +110,13 @@ def _network(printer: Printer, program: Program, given: str | None, kind: str) -
         caption = f"given {conditions}" if conditions.members else ""
         drawing = Drawing(program.network, tables, frozenset(observed), caption)
     return drawing.mermaid() if kind == "mermaid" else drawing.dot()
+
+
+def _states(printer: Printer, program: Program, family: str, kind: str) -> str:
+    from exactbayes.apps.pictures.states import state_diagram
+
+    diagram = state_diagram(printer.setting(program), family)
+    return diagram.mermaid() if kind == "mermaid" else diagram.dot()
 
 
 def _venn(printer: Printer, program: Program, given: str | None, kind: str) -> str:

@@ -74,8 +74,9 @@ class Printer:
 
     def posteriors(self, program: Program, given: str) -> tuple[Conditions, list[Answer]]:
         """Every variable's posterior, under conditions written as they are after the bar."""
-        from exactbayes.explain.posteriors import posterior_answers
+        from exactbayes.explain.posteriors import posterior_answers, require_finite
 
+        require_finite(program.network)
         clauses, notes = resolve_given(given, program.network)
         context = Context(self.setting(program), program.network.defaults)
         posteriors = posterior_answers(context, clauses)

@@ -14,9 +14,10 @@ from exactbayes.apps.repl.pending import PendingEntries
 from exactbayes.apps.repl.session import Files, Session
 from exactbayes.base.errors import Error, FileError, Note, QueryError, Source
 from exactbayes.base.files import format_suffix, read_bytes, read_source, write_text
-from exactbayes.base.text import counted, nearest, printable
+from exactbayes.base.text import nearest, printable
 from exactbayes.language.resolve.model import Statement, Unreadable, read_statements
 from exactbayes.language.resolve.queries import QueryStatement
+from exactbayes.model.chains.folding import size_text
 from exactbayes.output.network_files import MODULES, format_of
 from exactbayes.program import load_program
 
@@ -175,8 +176,7 @@ class Repl:
             source = read_source(path, self._encoding, self._roots)
         self._session.load(source, Files(path, {path.resolve(): read_bytes(path)}))
         self._pending.entries.clear()
-        variables = self._session.compiled.network.variables
-        self._printer.note(f"loaded {path}, with {counted(len(variables), 'variable')}")
+        self._printer.note(f"loaded {path}, with {size_text(self._session.compiled.network)}")
         self._print_notes()
 
     def _save(self, name: str, force: bool = False) -> None:

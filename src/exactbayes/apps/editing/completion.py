@@ -1,9 +1,11 @@
 """What could come next at the cursor."""
 
 import re
+from collections.abc import Sequence
 
 from exactbayes.base.keywords import OPENING_WORDS, RESERVED
 from exactbayes.base.text import family_of, name_text, state_text
+from exactbayes.model.chains.folding import folded
 from exactbayes.model.core.functions import DENSITIES, FUNCTIONS, PI
 from exactbayes.model.features import INNER_WORDS
 from exactbayes.model.network.distributions import DISTRIBUTIONS, INTERVAL
@@ -19,7 +21,7 @@ _WORD = re.compile(r'(?:^|(?<=[\s=({,|~]))(?:"[^"]*|-?[\w.]*)$|\w*$')
 def completions(network: Network, line: str, is_asked: bool) -> tuple[str, list[tuple[str, str]]]:
     """The end of `line` that is to be replaced, and each choice with what it is."""
     if "#" not in line and (index := _IN_INDEX.search(line)):
-        members = [m for m in network.shape.families.get(index[1], ()) if m.startswith(index[0])]
+        members = [m for m in _members(network, index[1]) if m.startswith(index[0])]
         if members:
             return index[0], [(member, "member") for member in members]
     last_word = _WORD.search(line)
@@ -33,6 +35,13 @@ def completions(network: Network, line: str, is_asked: bool) -> tuple[str, list[
         for choice, kind in states or _words(network, before)
         if choice != word and choice.strip('"').casefold().startswith(start)
     ]
+
+
+def _members(network: Network, family: str) -> Sequence[str]:
+    """A family's members. An endless one has its start, and then X[t-1] and X[t]."""
+    if network.shape.timeline and family in network.shape.timeline.axes:
+        return [name for name in folded(network).variables if family_of(name)[0] == family]
+    return network.shape.families.get(family, ())
 
 
 def rest_of_word(word: str, after: str) -> int:
@@ -51,10 +60,11 @@ def _states(network: Network, before: str) -> list[tuple[str, str]]:
     if not named:
         return []
     name = named["quoted"] or named["plain"]
-    # An index that is still arithmetic takes the states of the first member.
-    first = network.shape.families.get(name, [name])[0]
+    # An index that is still arithmetic takes the states of the first member, or of the rule.
+    is_endless = network.shape.timeline and name in network.shape.timeline.axes
+    typical = (_members(network, name) or [name])[-1 if is_endless else 0]
     written = f"{name}{named['index'] or ''}"
-    variable = network.variables.get(written) or network.variables.get(first)
+    variable = network.variables.get(written) or folded(network).variables.get(typical)
     return [(state_text(s), f"state of {variable}") for s in variable.states] if variable else []
 
 
@@ -76,6 +86,8 @@ def _words(network: Network, before: str) -> list[tuple[str, str]]:
         if family_of(name)[0] not in families
     ]
     names += [(name_text(name), "parameter") for name in network.parameters]
+    if timeline := network.shape.timeline:
+        names += [(name_text(name), "define") for name in timeline.definitions]
     if not any(name == PI for name, _ in names):
         calls.append((PI, "the number π"))
     if not before:

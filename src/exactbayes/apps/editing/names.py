@@ -14,10 +14,13 @@ from exactbayes.base.errors import Error, ModelError, Source, Span
 from exactbayes.base.keywords import KEYWORDS
 from exactbayes.base.text import family_of, listed, name_text, printable, state_text
 from exactbayes.language.syntax.grammar import tokens_of
+from exactbayes.language.syntax.phrases import one_line
 from exactbayes.language.syntax.scanner import chunks, words_in
-from exactbayes.language.syntax.statements import Data
+from exactbayes.language.syntax.statements import Data, Define
+from exactbayes.model.chains.folding import RuleTable, folded
 from exactbayes.model.core.functions import FUNCTIONS
 from exactbayes.model.derivation import Page
+from exactbayes.model.network.parameters import Parameter
 from exactbayes.model.network.variable import COUNT, REAL, Variable
 
 # In notation, as in prose, braces that hold a list are a set of outcomes.
@@ -78,8 +81,18 @@ def _variable(analysis: Analysis, name: str) -> Variable | None:
     return network.variables.get([*network.shape.families.get(name, ()), name][0])
 
 
+def _definition(analysis: Analysis, name: str) -> Define | None:
+    """The `define` of this name, if it is about all the steps and so is no variable."""
+    timeline = analysis.network.shape.timeline
+    if not (timeline and name in timeline.definitions):
+        return None
+    return next(s for s in analysis.statements if isinstance(s, Define) and s.name.text == name)
+
+
 def declaration(analysis: Analysis, word: Word) -> Span | None:
+    declared: Variable | Parameter | Define | None
     declared = _variable(analysis, word.text) or analysis.network.parameters.get(word.text)
+    declared = declared or _definition(analysis, word.text)
     span = declared.span if declared and not word.is_call else None
     return span if span and span.source.text is analysis.source.text else None
 
@@ -89,23 +102,38 @@ def meaning(analysis: Analysis, word: Word) -> str:
     network, name = analysis.network, word.text
     if word.is_call:
         return usage(name)
+    if network.shape.timeline and name in network.shape.timeline.axes:
+        return _start_and_rule(analysis, name)
     if variable := _variable(analysis, name):
-        return described(analysis, variable)
+        return described(analysis, variable.name)
+    if definition := _definition(analysis, name):
+        return printable(one_line(definition.span))
     if parameter := network.parameters.get(name):
         return printable(analysis.source.locate(parameter.span.start)[2].strip())
-    if owners := [v for v in network.conditionals if name in v.states]:
+    if owners := [v for v in folded(network).conditionals if name in v.states]:
         return printable(f"a state of {listed(owners, most=4)}")
     return usage(name) if name in STATEMENTS else ""
 
 
-def described(analysis: Analysis, variable: Variable) -> str:
-    """The variable's declaration and its table, as lines of text."""
-    network, page = analysis.network, Page(variable in analysis.network.shape.decimals)
+def _start_and_rule(analysis: Analysis, family: str) -> str:
+    """An endless family's first member, if that has a table of its own, and its rule."""
+    tables = folded(analysis.network).conditionals.values()
+    own = [table for table in tables if family_of(table.variable.name)[0] == family]
+    rules = [table for table in own if isinstance(table, RuleTable)]
+    shown = dict.fromkeys(table.variable.name for table in (*own[:1], *rules[:1]))
+    return "\n\n".join(described(analysis, name) for name in shown)
+
+
+def described(analysis: Analysis, name: str) -> str:
+    """A variable's declaration and its table, as lines of text. It may be an X[t]."""
+    network = folded(analysis.network)
+    variable = network.variables[name]
+    page = Page(variable in network.shape.decimals)
     states = list(map(state_text, variable.states[:12]))
     if variable.size > 12:
         states.append("...")
     domain = f" as {variable.kind}" if variable.kind else f" in {{{', '.join(states)}}}"
-    domain = _UNDECLARED_KINDS.get(variable.kind, domain)
+    domain = _UNDECLARED_KINDS.get(variable.kind, domain if states or variable.kind else "")
     # A table that is unfinished, or waits for a parameter, has nothing to show yet.
     with suppress(Error, NotImplementedError, KeyError):
         for member in dict.fromkeys([variable, joint_members(network, variable)[0]]):

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable
 from contextlib import chdir
-from itertools import takewhile
+from itertools import islice, takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -23,6 +23,7 @@ from exactbayes.base.text import printable
 from exactbayes.data.table import DataTable
 from exactbayes.language.resolve.data import open_data
 from exactbayes.language.syntax.statements import Data
+from exactbayes.model.chains.folding import continuations, folded
 from exactbayes.output.network_files import network_text
 from exactbayes.output.render.layout import layout
 from exactbayes.output.render.mathml import TypesetHtml
@@ -30,6 +31,7 @@ from exactbayes.output.render.style import Style
 from exactbayes.program import DATA_ENDINGS, load_program
 
 _MOST_NODES = 80
+_MOST_DIAGRAMS = 3
 _MOST_CHOICES = 200
 _INSTALL = "install exactbayes, and use its command line"
 _PASTE = f"paste a small table as `data {{ ... }}`; for a large one, {_INSTALL}"
@@ -135,10 +137,11 @@ class Playground:
                 for name, span, choices, is_listed in sliders(analysis)
             ],
             "network": self._network(),
+            "hasFamilies": bool(analysis.network.shape.families),
         }
 
     def _network(self) -> dict[str, Any]:
-        network = self._analysis.network
+        network = folded(self._analysis.network)
         if len(network.conditionals) > _MOST_NODES:
             return {"size": len(network.conditionals), "nodes": [], "edges": []}
         number = {variable: place for place, variable in enumerate(network.conditionals)}
@@ -147,8 +150,20 @@ class Playground:
             for parent, child in arrows(network)
         ]
         edges += [(number[one], number[other], "draw") for one, other in drawn_together(network)]
+        edges += [(number[one], number[other], "steps") for one, other in continuations(network)]
         nodes = [{"name": printable(variable.name), "role": variable.role} for variable in number]
         return {"size": len(number), "nodes": nodes, "edges": edges}
+
+    def diagrams(self, seconds: float) -> list[dict[str, Any]]:
+        """The state diagrams of the small chains, or none if they take longer than `seconds`."""
+        from exactbayes.apps.pictures.states import small_diagrams
+
+        setting = self._analysis.compiled.setting()
+        found = within(seconds, lambda: list(islice(small_diagrams(setting), _MOST_DIAGRAMS)))
+        return [
+            {"title": printable(title), "states": list(map(printable, states)), "arrows": moves}
+            for title, states, moves in found or ()
+        ]
 
     def reply(self, place: int, seconds: float | None = None) -> dict[str, Any] | None:
         """The reply to the query at `place`, or None if it takes longer than `seconds`."""
@@ -164,20 +179,19 @@ class Playground:
 
     def picture(self, place: int, seconds: float) -> str:
         """The query's picture in SVG, or nothing if it has none or takes longer than `seconds`."""
-        if not self._analysis.network.has_densities:
+        network, asked = self._analysis.network, self._analysis.questions[place].statement
+        if not (network.has_densities or (network.shape.timeline and asked.loops)):
             return ""
         from exactbayes.apps.pictures.plots.choosing import picture_if_any
         from exactbayes.apps.pictures.plots.formats import as_svg
 
-        setting, asked = (
-            self._analysis.compiled.setting(),
-            self._analysis.questions[place].statement,
-        )
+        setting = self._analysis.compiled.setting()
         picture = within(seconds, lambda: picture_if_any(setting, asked))
         return as_svg(picture) if picture else ""
 
     def table(self, place: int) -> str:
-        return names.described(self._analysis, list(self._analysis.network.conditionals)[place])
+        shown = list(folded(self._analysis.network).variables)
+        return names.described(self._analysis, shown[place])
 
     def meaning(self, before: str) -> str:
         word = names.word_at(self._analysis, len(before))

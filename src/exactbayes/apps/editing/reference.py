@@ -4,6 +4,13 @@ from exactbayes.model.core.functions import FUNCTIONS
 
 _ILL = "class Ill in {yes, no}\nP(Ill=yes) = 1%\n"
 _DIE = "variable Die ~ uniform(1..6)\n"
+_SKY = """variable Sky[0..] in {rain, dry}
+transitions Sky {
+         rain   dry
+  rain:  7/10  3/10
+  dry:    1/5   4/5
+}
+"""
 _RATE = "param rate\nvariable Hit[1..2] ~ bernoulli(rate)\n"
 
 STATEMENTS = {
@@ -69,6 +76,9 @@ joint {
   Party=blue:     0.45     0.24
 }
 P(Party=red | View=no)""",
+    "transitions": _SKY + "P(Sky[10]=rain | Sky[0]=dry)\n"
+    "E(first(Sky[t]=rain for t in 1..) | Sky[0]=dry)",
+    "long_run": _SKY + "long_run P(Sky[t])",
     "data": """class Kind
 feature Text as words
 smooth features by 1

@@ -12,6 +12,7 @@ from exactbayes.apps.pictures.values import as_float, wrapped
 from exactbayes.base.errors import FileError
 from exactbayes.base.processes import Job, run_all
 from exactbayes.base.text import printable
+from exactbayes.model.chains.folding import continuations
 from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Variable
@@ -109,6 +110,8 @@ class Drawing(NamedTuple):
             # An arrow that is only the chain rule's is no cause.
             style = " [style=dashed]" if child in self.network.by_order else ""
             lines.append(f"  n{number[parent]} -> n{number[child]}{style}")
+        for start, later in continuations(self.network):
+            lines.append(f'  n{number[start]} -> n{number[later]} [style=dotted, label=" …"]')
         for one, other in drawn_together(self.network):
             lines.append(
                 f"  {{rank=same; n{number[one]} -> n{number[other]} [style=dotted, dir=none]}}"
@@ -137,16 +140,20 @@ class Drawing(NamedTuple):
         number = {variable: index for index, variable in enumerate(self.network.conditionals)}
         lines = ["flowchart TD"]
         for variable, index in number.items():
-            label = [f"<b>{_mermaid_text(variable.name)}</b>"]
+            label = [f"<b>{mermaid_text(variable.name)}</b>"]
             for state, share, text in self.bars(variable):
                 filled = round(share * 10)
-                label.append(f"{_mermaid_text(state)} {'█' * filled}{'░' * (10 - filled)} {text}")
+                label.append(f"{mermaid_text(state)} {'█' * filled}{'░' * (10 - filled)} {text}")
             lines.append(f'  n{index}("{"<br>".join(label)}")')
         for parent, child in arrows(self.network):
             arrow = "-.->" if child in self.network.by_order else "-->"
             lines.append(f"  n{number[parent]} {arrow} n{number[child]}")
         lines += [
             f"  n{number[one]} -.- n{number[other]}" for one, other in drawn_together(self.network)
+        ]
+        lines += [
+            f"  n{number[start]} -. … .-> n{number[later]}"
+            for start, later in continuations(self.network)
         ]
         return "\n".join([*lines, ""])
 
@@ -172,5 +179,5 @@ def dot_text(text: str, columns: int) -> str:
     return "<br/>".join(html.escape(line).replace("\\", "\\\\") for line in wrapped(text, columns))
 
 
-def _mermaid_text(text: str) -> str:
+def mermaid_text(text: str) -> str:
     return re.sub(r"[^\w .,]|_", lambda mark: f"#{ord(mark[0])};", printable(text))

@@ -1,6 +1,6 @@
 """`Model`, the public face of a compiled network."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from os import PathLike
@@ -9,17 +9,19 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypedDict, Unpack
 
 from exactbayes.apps.python.results import Report, Table, result
 from exactbayes.base import limits
-from exactbayes.base.errors import DataError, ModelError, Note, Source
-from exactbayes.base.text import listed, suggestion
+from exactbayes.base.errors import DataError, ModelError, Note, QueryError, Source
+from exactbayes.base.text import listed, name_text, suggestion
 from exactbayes.data.access import allowed_roots
 from exactbayes.data.options import ReadOptions
 from exactbayes.data.table import cell_text
 from exactbayes.explain.ask import answer
 from exactbayes.explain.overview import overview
-from exactbayes.explain.posteriors import posterior_answers
+from exactbayes.explain.posteriors import posterior_answers, require_finite
 from exactbayes.language.resolve.queries import read_query
 from exactbayes.language.resolve.values import clauses_of, conditions_from
+from exactbayes.model.chains.folding import EarlierMember, folded
 from exactbayes.model.core.queries import probability_call, query_of
+from exactbayes.model.network.network import Network
 from exactbayes.numbers.arithmetic import label_value
 from exactbayes.program import Program, ask, compile_program, load_program
 from exactbayes.queries.context import Context
@@ -81,9 +83,12 @@ class Model:
 
     @cached_property
     def variables(self) -> Mapping[str, Variable]:
+        """Each variable by name. An endless family has its start, and X[t] for all the rest."""
+        network = folded(self.setting.network)
         return {
             v.name: Variable(v.name, v.states, tuple(parent.name for parent in parents), v.role)
-            for v, parents in self.setting.network.parents.items()
+            for v, parents in network.parents.items()
+            if not isinstance(network.conditionals[v], EarlierMember)
         }
 
     def query(self, text: str) -> Any:
@@ -104,14 +109,30 @@ class Model:
         given: Mapping[str, object] | Iterable[str] | str = (),
     ) -> Any:
         """P(of | given). Each side maps variables to states, or lists variables for a `Table`."""
-        network = self.setting.network
-        asked, conditions = clauses_of(network, _side(of)), conditions_from(network, _side(given))
+        of, given = _side(of), _side(given)
+        network = self._network_with([*_names(of), *_names(given)])
+        asked, conditions = clauses_of(network, of), conditions_from(network, given)
         query = query_of(probability_call(asked, conditions), network.defaults)
-        return result(answer(self.setting, query))
+        return result(answer(self.setting._replace(network=network), query))
+
+    def _network_with(self, names: Iterable[str]) -> Network:
+        """The network, with any endless families spelt out as far as these names need."""
+        network, unroller = self.setting.network, self.setting.recompiler.unroller
+        if not (unroller and (timeline := network.shape.timeline)):
+            return network
+        last = timeline.horizon
+        for name in names:
+            if name in timeline.axes or name in timeline.definitions:
+                hint = "name single steps, or use `query`"
+                raise QueryError(f"{name_text(name)} is about steps with no end", help=hint)
+            if place := timeline.place_of(name):
+                last = max(last, place[1])
+        return unroller(network, {}).unrolled(last)
 
     def posteriors(self, given: Mapping[str, object] | None = None) -> dict[str, Table]:
         """Every variable's posterior, with the work shared among them."""
         network = self.setting.network
+        require_finite(network)
         context = Context(self.setting, network.defaults)
         _, answers = posterior_answers(context, conditions_from(network, _side(given)))
         return {posterior.table.variables[0].name: Table(posterior) for posterior in answers}
@@ -232,7 +253,13 @@ def _side(side: Any) -> Any:
     """One side of `P(of | given)`. A row of a pandas frame has items, though it is no `Mapping`."""
     if hasattr(side, "items"):
         return dict(side.items())
+    if isinstance(side, Iterator):
+        return list(side)
     return () if side is None else side
+
+
+def _names(side: Any) -> list[str]:
+    return [side] if isinstance(side, str) else list(map(str, side))
 
 
 def texts_of(values: Any) -> list[str]:

@@ -32,6 +32,8 @@ Type any statement. For example:
   draw First, Second from {{red: 4, blue: 3}}
   param theta ~ beta(1, 1)
   variable Wait ~ exponential(mean=5)
+  variable Toss[1..] ~ bernoulli(1/2)
+  E(first(Toss[t]=1 for t in 1..))
 A statement replaces what was said before of the same thing.
 {_LISTS}
 

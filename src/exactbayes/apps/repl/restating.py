@@ -10,11 +10,13 @@ from itertools import groupby
 
 from exactbayes.apps.repl.claims import DECLARATION, Claim, RowsToRemove
 from exactbayes.apps.repl.conditions import ALWAYS, Condition
+from exactbayes.apps.repl.endless import endless_without, is_about_endless_steps
 from exactbayes.apps.repl.remainders import loops_left, names_left, relisted
 from exactbayes.apps.repl.tables import Tables, is_distribution
 from exactbayes.base.errors import Error
-from exactbayes.base.text import name_text, narrow, state_text
+from exactbayes.base.text import member_name, name_text, narrow, state_text
 from exactbayes.language.expand.indices import Indices
+from exactbayes.language.expand.steps import is_endless
 from exactbayes.language.expand.substitution import Substitution
 from exactbayes.language.syntax import statements
 from exactbayes.language.syntax.grammar import tokens_of
@@ -95,8 +97,15 @@ class Claims:
     def _superseded(self, name: Name | Indexed, declared: set[str]) -> Iterator[Claim]:
         """A family that is declared again from its start loses its other members."""
         members = self._families.get(name.text, ())
-        if isinstance(name, Name) or (len(declared) > 1 and declared.issuperset(members[:1])):
-            for other in (member for member in (name.text, *members) if member not in declared):
+        if isinstance(name, Indexed) and is_endless(name):
+            starts = [getattr(index, "low", index).span.text for index in name.indices]
+            if member_name(name.text, starts) in members[:1]:
+                yield from (Claim(DECLARATION, other) for other in (name.text, *members))
+        elif isinstance(name, Name) or (len(declared) > 1 and declared.issuperset(members[:1])):
+            timeline = self._network.shape.timeline
+            places = (timeline and timeline.place_of(member) for member in members)
+            series = dict.fromkeys(place[0].at("t") for place in places if place)
+            for other in (m for m in (name.text, *members, *series) if m not in declared):
                 yield from (Claim(DECLARATION, other), Claim("P", other))
 
     def without(
@@ -111,6 +120,8 @@ class Claims:
         indices = Indices(self._values, self._variables, lambda _: None)
         with suppress(Error):  # Compiling reports a faulty index.
             plain = Substitution(indices, families)
+            if is_about_endless_steps(statement):
+                return endless_without(statement, to_remove, plain)
             if not isinstance(statement, Repeated):
                 return self._without(statement, to_remove, plain)
             iterations = plain.each(statement.loops, ())
@@ -243,6 +254,8 @@ def _only_claim(statement: Statement, iteration: Substitution) -> Claim:
             return Claim(DECLARATION, iteration.apply(name).text)
         case statements.Block(headings=headings):
             return Claim("the loss or utility for {}", iteration.apply(headings[0].name).text)
+        case statements.Transitions(name):
+            return Claim("the transitions of {}", iteration.apply(name.span).text.strip('"'))
         case statements.Data(path, _, body):
             columns = "".join(body.strip().partition("\n")[0].split())
             return Claim("the data {}", path.text if path else columns)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -170,7 +170,13 @@ class Session:
 
     def declares(self, name: str) -> bool:
         network, unusable = self.compiled.network, self.compiled.unusable
-        return name in network.variables or name in network.parameters or name in unusable
+        groups = (network.variables, network.parameters, unusable, self._definitions_of_all_steps)
+        return any(name in names for names in groups)
+
+    @property
+    def _definitions_of_all_steps(self) -> Collection[str]:
+        timeline = self.compiled.network.shape.timeline
+        return timeline.definitions if timeline else ()
 
     def _restates(self, statement: Statement) -> bool:
         new = self.claim_reader().restated_by(statement)
@@ -233,7 +239,7 @@ class Session:
         chosen = [s for n, s in enumerate(self, 1) if what in (str(n), one_line(s.span))]
         name = what.removeprefix('"').removesuffix('"')
         names = [*network.variables, *network.parameters, *self.compiled.unusable]
-        names += network.shape.families
+        names += [*network.shape.families, *self._definitions_of_all_steps]
         if chosen:
             kept = [passage for passage in self._passages if passage.statement is not chosen[0]]
         elif name in names:

@@ -12,8 +12,9 @@ from prompt_toolkit.styles import Style
 
 from exactbayes.apps.repl.completion import ModelCompleter
 from exactbayes.apps.repl.session import Session
-from exactbayes.base.text import counted, printable
+from exactbayes.base.text import printable
 from exactbayes.language.syntax.scanner import is_unfinished
+from exactbayes.model.chains.folding import size_text
 from exactbayes.output.render.lexer import NbLexer
 
 # The terminal's own sixteen colours suit both light and dark backgrounds.
@@ -86,6 +87,4 @@ def _status(session: Session, typed: str) -> str:
     network, errors = session.compiled.network, session.compiled.errors
     if errors:
         return printable(f"Still to be given: {errors[0].message}")
-    return (
-        f"{counted(len(network.variables), 'variable')}. Tab completes; :help helps; Ctrl-D leaves."
-    )
+    return f"{size_text(network)}. Tab completes; :help helps; Ctrl-D leaves."

@@ -16,6 +16,7 @@ from exactbayes.language.syntax.statements import (
     Param,
     QueryStatement,
     Statement,
+    Transitions,
 )
 from exactbayes.model.derivation import Grid, Prose, Step, remark
 from exactbayes.model.network.network import Network
@@ -28,12 +29,14 @@ def kind_of(statement: Statement) -> str:
     """The keyword of a block or of inline data, and else nothing."""
     if isinstance(statement, Data) and not statement.path:
         return "data"
+    if isinstance(statement, Transitions):
+        return "transitions"
     return statement.kind if isinstance(statement, Block) else ""
 
 
 def table_of(statement: Statement, network: Network, written: Mapping[str, str]) -> Grid | None:
     """A block or inline data as a table of its values. `written` spells each parameter."""
-    if isinstance(statement, Block):
+    if isinstance(statement, Block | Transitions):
         rows: Iterable[tuple[Term, ...]] = (
             (
                 joined(quotation(label.span) for label in labels),
@@ -41,10 +44,11 @@ def table_of(statement: Statement, network: Network, written: Mapping[str, str])
             )
             for labels, cells, _ in statement.rows
         )
-        headings: tuple[Term, ...] = (
-            "",
-            *(quotation(heading.span) for heading in statement.headings),
-        )
+        if isinstance(statement, Block):
+            headings: tuple[Term, ...] = ("", *(quotation(h.span) for h in statement.headings))
+        else:
+            corner = Prose(f"{statement.name.span.text}, from / to")
+            headings = (corner, *(quotation(state.span) for state in statement.states))
         return Grid(headings, tuple(rows), decimals=False)
     if not (isinstance(statement, Data) and kind_of(statement)):
         return None

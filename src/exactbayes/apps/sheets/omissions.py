@@ -22,6 +22,7 @@ from exactbayes.language.syntax.statements import (
     QueryStatement,
     Smooth,
     Statement,
+    Transitions,
 )
 from exactbayes.model.derivation import Remark, Step
 from exactbayes.numbers.arithmetic import label_value
@@ -135,7 +136,7 @@ def _given_text(statement: Statement) -> str:
             text = one_line(value.span)
         case Param(value=value, is_prior=True) if value:
             text = one_line(value.span)
-        case Block(rows=rows):
+        case Block(rows=rows) | Transitions(rows=rows):
             text = " ".join(one_line(cell.span) for row in rows for cell in row.cells)
         case DrawStatement(span=span):
             text = one_line(span).partition(" from ")[2]

@@ -40,7 +40,7 @@ Row: TypeAlias = tuple[Number, ...]
 Rows: TypeAlias = Mapping[Key, Row]
 
 _DESCRIBED_ROWS = 16
-_DESCRIBED_STATES = 12
+DESCRIBED_STATES = 12
 FEWER_STATES = (
     "give it or a parent fewer states, as `bins` does for a column of data, or make a long range "
     "continuous, as in uniform[0, N]"
@@ -168,7 +168,7 @@ class Tabular(Conditional):
         """The probability of each state, or None where the row is undefined."""
 
     def describe(self, page: Page) -> None:
-        states = range(min(self.variable.size, _DESCRIBED_STATES))
+        states = range(min(self.variable.size, DESCRIBED_STATES))
         self._describe_rows(page, list(map(self.variable.fixed, states)), self.row)
 
     def worked(self, key: Key, state: int) -> list[Term]:

@@ -31,6 +31,7 @@ class Export:
     """The full tables of a network, ready to write. `changes` say what is lost or changed."""
 
     def __init__(self, network: Network, max_work: int) -> None:
+        network.require_finite("a network file needs")
         self.changes: list[str] = []
         self._rounded = self._inexact = 0
         self._decimals = cache(_decimals)

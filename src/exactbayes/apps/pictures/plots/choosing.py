@@ -17,6 +17,7 @@ from exactbayes.apps.pictures.plots.lines import (
 )
 from exactbayes.apps.pictures.plots.picture import LegendEntry, Picture, colour_of
 from exactbayes.apps.pictures.plots.planes import SUPPORT, plane_picture
+from exactbayes.apps.pictures.plots.steps import counts_steps, steps_picture
 from exactbayes.apps.pictures.values import value_text, with_value
 from exactbayes.base.errors import Error, QueryError
 from exactbayes.base.text import listed
@@ -82,6 +83,8 @@ def picture_of(setting: Setting, asked: QueryStatement) -> Picture | None:
 
     An error says why a query of such a kind cannot be drawn.
     """
+    if counts_steps(asked):
+        return steps_picture(setting, asked)
     if asked.loops or asked.mode not in ("ask", "formula"):
         return None
     asked = asked._replace(explain=False)
