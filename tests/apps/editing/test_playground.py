@@ -234,9 +234,7 @@ P(any(Purse[t]=0 for t in 0..))
     assert page.locator("#diagrams .chance").count() == 8
     assert "Purse[t-1]" in page.locator("#network .node").all_text_contents()
     assert archives(page) == ["engine"]
-    page.screenshot(path="/tmp/dg/s1.png")
     write(page, ruin.replace("{0, 4}", "{0, 101}"))
     assert "99/101" in answers(page)[0]
     assert page.is_hidden("#chains")
     assert archives(page).count("flint") == 1
-    write(page, open("/tmp/dg/a.nb").read()+"P(Sky[t]) for t in 0..8\n"); settled(page).add_style_tag(content="#diagrams{max-height:none!important}") if 0 else settled(page).evaluate("document.getElementById('diagrams').style.maxHeight='none'"); page.set_viewport_size({"width":1300,"height":1400}); page.screenshot(path="/tmp/dg/s2.png")

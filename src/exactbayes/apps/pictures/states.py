@@ -113,9 +113,8 @@ def _context(setting: Setting) -> Context:
 def _finite_diagram(context: Context, family: str, most: int) -> StateDiagram:
     """The diagram of a family whose members after the first all have one matrix."""
     network = context.network
-    members = [
-        network.variables[n] for n in network.shape.families[family] if n in network.variables
-    ]
+    names = network.shape.families[family]
+    members = [network.variables[name] for name in names if name in network.variables]
     first, *others = [_matrix(network, *pair) for pair in pairwise(members)] or [None]
     if not first or any(matrix != first for matrix in others):
         raise QueryError(

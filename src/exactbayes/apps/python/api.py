@@ -17,7 +17,7 @@ from exactbayes.data.table import cell_text
 from exactbayes.explain.ask import answer
 from exactbayes.explain.overview import overview
 from exactbayes.explain.posteriors import posterior_answers, require_finite
-from exactbayes.language.resolve.queries import read_query
+from exactbayes.language.resolve.queries import read_query, resolve_query
 from exactbayes.language.resolve.values import clauses_of, conditions_from
 from exactbayes.model.chains.folding import EarlierMember, folded
 from exactbayes.model.core.queries import probability_call, query_of
@@ -115,19 +115,19 @@ class Model:
         query = query_of(probability_call(asked, conditions), network.defaults)
         return result(answer(self.setting._replace(network=network), query))
 
-    def _network_with(self, names: Iterable[str]) -> Network:
-        """The network, with any endless families spelt out as far as these names need."""
-        network, unroller = self.setting.network, self.setting.recompiler.unroller
-        if not (unroller and (timeline := network.shape.timeline)):
+    def _network_with(self, names: Sequence[str]) -> Network:
+        """The network, with any members of endless families that these names need."""
+        network, recompiler = self.setting.network, self.setting.recompiler
+        if not (timeline := network.shape.timeline):
             return network
-        last = timeline.horizon
         for name in names:
             if name in timeline.axes or name in timeline.definitions:
                 hint = "name single steps, or use `query`"
                 raise QueryError(f"{name_text(name)} is about steps with no end", help=hint)
-            if place := timeline.place_of(name):
-                last = max(last, place[1])
-        return unroller(network, {}).unrolled(last)
+        if not (members := dict.fromkeys(filter(timeline.place_of, names))):
+            return network
+        asked = read_query(" + ".join(f"P({name_text(m)} = {name_text(m)})" for m in members))
+        return next(resolve_query(asked, network, recompiler, {})).network
 
     def posteriors(self, given: Mapping[str, object] | None = None) -> dict[str, Table]:
         """Every variable's posterior, with the work shared among them."""

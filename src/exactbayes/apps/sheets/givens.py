@@ -47,7 +47,7 @@ def table_of(statement: Statement, network: Network, written: Mapping[str, str])
         if isinstance(statement, Block):
             headings: tuple[Term, ...] = ("", *(quotation(h.span) for h in statement.headings))
         else:
-            corner = Prose(f"{statement.name.span.text}, from / to")
+            corner = quotation(statement.name.span)
             headings = (corner, *(quotation(state.span) for state in statement.states))
         return Grid(headings, tuple(rows), decimals=False)
     if not (isinstance(statement, Data) and kind_of(statement)):

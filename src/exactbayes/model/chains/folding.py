@@ -16,6 +16,7 @@ from exactbayes.model.network.network import Network
 from exactbayes.model.network.timeline import Series
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import Values
+from exactbayes.numbers.terms import Identifier, phrase
 
 
 class EarlierMember(TableWithoutPrior):
@@ -57,7 +58,11 @@ class RuleTable(Conditional):
         return bound
 
     def describe(self, page: Page) -> None:
-        page.say("For each t from {step} on:", step=str(self._step))
+        page.say(
+            "This is the rule for {member}, for each t from {step} on:",
+            member=str(self.variable),
+            step=str(self._step),
+        )
         if self._is_typical and isinstance(self._table, Tabular):
             states = range(min(self.variable.size, DESCRIBED_STATES))
             self._describe_rows(page, list(map(self.variable.fixed, states)), self._table.row)
@@ -135,4 +140,7 @@ def _stand_in(network: Network, series: Series, step: int, lag: int) -> Variable
     may_differ = before.labels != member.labels or member.role == "define"
     states = () if may_differ and str not in map(type, member.labels) else member.states
     name = series.at(f"t-{lag}" if lag else "t")
-    return Variable(name, states, member.role, member.span, member.cuts, kind=member.kind)
+    variable = Variable(name, states, member.role, member.span, member.cuts, kind=member.kind)
+    # As a name of its own, X[t-1] would be quoted.
+    variable.term = phrase(Identifier(series.family), name.removeprefix(series.family))
+    return variable
