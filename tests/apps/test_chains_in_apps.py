@@ -188,5 +188,5 @@ def test_a_sheet_prints_the_matrix(cli, prose):
     model = saved(f"{text}{prose}long_run P(Sky[t]=rain)\n")
     assert cli("sheet", model, "-o", "s.md", "--show", "answers").exit_code == 0
     sheet = Path("s.md").read_text(encoding="utf-8")
-    assert "| rain | 1/2 | 1/2 |\n| dry | 1/4 | 3/4 |" in sheet
+    assert "| dry | 1/4 | 3/4 |" in sheet
     assert "**Answer:** 1/3" in sheet

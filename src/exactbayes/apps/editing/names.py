@@ -118,9 +118,9 @@ def meaning(analysis: Analysis, word: Word) -> str:
 def _start_and_rule(analysis: Analysis, family: str) -> str:
     """An endless family's first member, if that has a table of its own, and its rule."""
     tables = folded(analysis.network).conditionals.values()
-    own = [table for table in tables if family_of(table.variable.name)[0] == family]
-    rules = [table for table in own if isinstance(table, RuleTable)]
-    shown = dict.fromkeys(table.variable.name for table in (*own[:1], *rules[:1]))
+    members = [table for table in tables if family_of(table.variable.name)[0] == family]
+    rules = [table for table in members if isinstance(table, RuleTable)]
+    shown = dict.fromkeys(table.variable.name for table in (*members[:1], *rules[:1]))
     return "\n\n".join(described(analysis, name) for name in shown)
 
 

@@ -88,8 +88,8 @@ def small_diagrams(setting: Setting) -> Iterator[StateDiagram]:
     """The diagram of each family that depends on its own past, if that is small."""
     network = setting.network
     for family, members in network.shape.families.items():
-        own = {network.variables.get(member) for member in members}
-        if any(not own.isdisjoint(network.parents[member]) for member in own if member):
+        variables = {network.variables.get(member) for member in members}
+        if any(not variables.isdisjoint(network.parents[v]) for v in variables if v):
             for name in [series.at("t") for series in _series_of(network, family)] or [family]:
                 with suppress(Error):
                     diagram = state_diagram(setting, name, _FEW_STATES)

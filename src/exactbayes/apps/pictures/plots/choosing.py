@@ -17,13 +17,14 @@ from exactbayes.apps.pictures.plots.lines import (
 )
 from exactbayes.apps.pictures.plots.picture import LegendEntry, Picture, colour_of
 from exactbayes.apps.pictures.plots.planes import SUPPORT, plane_picture
-from exactbayes.apps.pictures.plots.steps import counts_steps, steps_picture
+from exactbayes.apps.pictures.plots.steps import steps_picture
 from exactbayes.apps.pictures.values import value_text, with_value
 from exactbayes.base.errors import Error, QueryError
 from exactbayes.base.text import listed
 from exactbayes.inference.conditions import definitions
 from exactbayes.inference.integration.distribution import Distribution, Stretch
 from exactbayes.inference.integration.overlay import conditional_density, overlay
+from exactbayes.language.resolve.loop_kinds import counts_steps
 from exactbayes.language.resolve.queries import QueryStatement, resolve_query
 from exactbayes.model.core.expressions import (
     Expression,
@@ -83,7 +84,7 @@ def picture_of(setting: Setting, asked: QueryStatement) -> Picture | None:
 
     An error says why a query of such a kind cannot be drawn.
     """
-    if counts_steps(asked):
+    if asked.mode == "ask" and counts_steps(asked):
         return steps_picture(setting, asked)
     if asked.loops or asked.mode not in ("ask", "formula"):
         return None

@@ -13,9 +13,8 @@ from exactbayes.apps.pictures.plots.picture import (
 from exactbayes.apps.pictures.values import as_float
 from exactbayes.base import limits
 from exactbayes.base.errors import QueryError
-from exactbayes.language.expand.steps import parts_within
+from exactbayes.language.resolve.loop_kinds import tabulates_a_member
 from exactbayes.language.resolve.queries import QueryStatement
-from exactbayes.language.syntax.nodes import Call, Indexed, Name, StateRange
 from exactbayes.model.network.variable import Key, assignment
 from exactbayes.program import ask
 from exactbayes.queries.answers import NO_STATE, AnswerTable
@@ -23,15 +22,6 @@ from exactbayes.queries.context import Setting
 
 # With more steps than this, a line has no dots.
 _MOST_DOTS = 41
-
-
-def counts_steps(asked: QueryStatement) -> bool:
-    """Whether the first loop of a query runs over a range, and its name stands in an index."""
-    if not (asked.loops and isinstance(asked.loops[0].states, StateRange)):
-        return False
-    indices = [part.indices for part in parts_within(asked.expression) if isinstance(part, Indexed)]
-    names = (part.text for part in parts_within(tuple(indices)) if isinstance(part, Name))
-    return asked.mode == "ask" and asked.loops[0].name.text in names
 
 
 def steps_picture(setting: Setting, asked: QueryStatement) -> Picture:
@@ -69,10 +59,9 @@ def _lines(table: AnswerTable, asked: QueryStatement) -> dict[str, list[Point]]:
     for key, value in table.cells.items():
         if NO_STATE not in key and (height := as_float(value)) is not None:
             heights.setdefault(key[1:], {})[int(step.states[key[0]])] = height
-    match asked.expression, others:
-        case Call(Name("P"), (Indexed(),)), [_] if len(asked.loops) == 1:
-            # A value that a member cannot yet take has no row.
-            answered = {at: 0.0 for row in heights.values() for at in row}
-            heights = {key: answered | row for key, row in heights.items()}
+    if len(others) == 1 and tabulates_a_member(asked):
+        # A value that a member cannot yet take has no row.
+        answered = {at: 0.0 for row in heights.values() for at in row}
+        heights = {key: answered | row for key, row in heights.items()}
     order = sorted(heights, key=lambda key: [v.values[s] or 0 for v, s in zip(others, key)])
     return {assignment(others, key): sorted(heights[key].items()) for key in order}
