@@ -12,6 +12,7 @@ from exactbayes.model.chains.rules import Rule, StepPart
 from exactbayes.model.network.conditionals import TableWithoutPrior
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.timeline import Unrolling
+from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import Number, Values
 from exactbayes.queries.context import Context, Setting
 
@@ -77,10 +78,15 @@ class Unrollers:
 def _chain_and_starts(
     network: Network, outputs: Sequence[ChainOutput], values: Values
 ) -> tuple[Chain, list[ChainState]]:
-    """The chain behind some outputs, and where it can start. What has no table may be anything."""
+    """The chain behind some outputs, and where it can start."""
     context = Context(Setting(network), values)
     chain = Chain(outputs, context.network)
-    tables = context.engine.relevant(chain.inputs, Evidence())
+    return chain, possible_starts(context, chain.inputs)
+
+
+def possible_starts(context: Context, inputs: tuple[Variable, ...]) -> list[ChainState]:
+    """The values that a chain's inputs can have together. What has no table may be anything."""
+    tables = context.engine.relevant(inputs, Evidence())
     supposed = tuple(table.variable for table in tables if isinstance(table, TableWithoutPrior))
-    keys = context.engine.joint(chain.inputs, Evidence(forced=supposed)).weights
-    return chain, list(map(chain.state_of, keys))
+    keys = context.engine.joint(inputs, Evidence(forced=supposed)).weights
+    return [tuple(v.labels[state] for v, state in zip(inputs, key)) for key in keys]

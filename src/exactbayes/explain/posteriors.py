@@ -6,16 +6,9 @@ from exactbayes.explain.answers import Answer
 from exactbayes.inference.conditions import Conditions
 from exactbayes.model.core.queries import Clause
 from exactbayes.model.derivation import words
-from exactbayes.model.network.network import Network
 from exactbayes.numbers.terms import phrase
 from exactbayes.queries.context import Context
 from exactbayes.queries.posteriors import all_posteriors
-
-
-def require_finite(network: Network) -> None:
-    """Refuse a model that has no end of posteriors."""
-    cure = "ask about some steps, with a query that ends in `for t in 1..10`"
-    network.require_finite("giving every posterior needs", cure)
 
 
 def posterior_answers(

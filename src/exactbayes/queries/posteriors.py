@@ -9,6 +9,7 @@ from exactbayes.inference.marginals import all_marginals
 from exactbayes.model.core.expressions import QuotedExpression
 from exactbayes.model.core.queries import Clause, FixedState, QueryCall, Subjects
 from exactbayes.model.network.folds import Fold
+from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Key, keys
 from exactbayes.numbers.arithmetic import divide, total
 from exactbayes.numbers.terms import Value, phrase, probability
@@ -20,12 +21,17 @@ from exactbayes.queries.probability import Probability
 AnsweredCall = tuple[QueryCall, AnswerTable]
 
 
+def require_few_posteriors(network: Network) -> None:
+    """Refuse a model that has no end of them."""
+    if timeline := network.shape.timeline:
+        raise timeline.refusal("a list of all the posteriors")
+
+
 def all_posteriors(
     context: Context, clauses: Sequence[Clause]
 ) -> tuple[Conditions, list[AnsweredCall]]:
     """The clauses as conditions, and the distribution of every variable given those."""
-    if timeline := context.network.shape.timeline:
-        raise timeline.refusal("a list of all the posteriors")
+    require_few_posteriors(context.network)
     given = context.conditions(clauses)
     return given, list(_posteriors(context, given))
 

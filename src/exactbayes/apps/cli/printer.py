@@ -74,9 +74,10 @@ class Printer:
 
     def posteriors(self, program: Program, given: str) -> tuple[Conditions, list[Answer]]:
         """Every variable's posterior, under conditions written as they are after the bar."""
-        from exactbayes.explain.posteriors import posterior_answers, require_finite
+        from exactbayes.explain.posteriors import posterior_answers
+        from exactbayes.queries.posteriors import require_few_posteriors
 
-        require_finite(program.network)
+        require_few_posteriors(program.network)
         clauses, notes = resolve_given(given, program.network)
         context = Context(self.setting(program), program.network.defaults)
         posteriors = posterior_answers(context, clauses)

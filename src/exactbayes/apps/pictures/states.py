@@ -13,10 +13,9 @@ from exactbayes.base.errors import Error, LimitError, QueryError
 from exactbayes.base.text import family_of, name_text, suggestion
 from exactbayes.inference.chains.graphs import Graph
 from exactbayes.inference.chains.stepping import ChainState, GrowthError, Stepper
-from exactbayes.inference.evidence import Evidence
 from exactbayes.language.resolve.queries import read_query, resolve_query
 from exactbayes.model.chains.rules import Rule, Slot
-from exactbayes.model.network.conditionals import Row, TableWithoutPrior, Tabular
+from exactbayes.model.network.conditionals import Row, Tabular
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.timeline import Series
 from exactbayes.model.network.variable import Variable
@@ -24,6 +23,7 @@ from exactbayes.numbers.arithmetic import Number, compare, exact_text, is_zero
 from exactbayes.output.render.printer import TextPrinter, decimal
 from exactbayes.output.render.style import Style
 from exactbayes.queries.context import Context, Setting, context_of
+from exactbayes.unrolling import possible_starts
 
 _Moves = Callable[[ChainState], Iterable[tuple[ChainState, Number]]]
 # A diagram with more states than this, or four times as many arrows, is drawn only if asked for.
@@ -170,10 +170,7 @@ def _starts(context: Context, inputs: Sequence[Variable]) -> list[ChainState]:
     """Every state of a chain that is one declared variable, and else those that it can start in."""
     if len(inputs) == 1 and inputs[0].role != "define":
         return [(label,) for label in inputs[0].labels]
-    tables = context.engine.relevant(inputs, Evidence())
-    supposed = tuple(table.variable for table in tables if isinstance(table, TableWithoutPrior))
-    keys = context.engine.joint(tuple(inputs), Evidence(forced=supposed)).weights
-    return [tuple(v.labels[state] for v, state in zip(inputs, key)) for key in sorted(keys)]
+    return possible_starts(context, tuple(inputs))
 
 
 def _explored(

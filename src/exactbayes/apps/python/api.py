@@ -16,7 +16,7 @@ from exactbayes.data.options import ReadOptions
 from exactbayes.data.table import cell_text
 from exactbayes.explain.ask import answer
 from exactbayes.explain.overview import overview
-from exactbayes.explain.posteriors import posterior_answers, require_finite
+from exactbayes.explain.posteriors import posterior_answers
 from exactbayes.language.resolve.queries import read_query, resolve_query
 from exactbayes.language.resolve.values import clauses_of, conditions_from
 from exactbayes.model.chains.folding import EarlierMember, folded
@@ -25,6 +25,7 @@ from exactbayes.model.network.network import Network
 from exactbayes.numbers.arithmetic import label_value
 from exactbayes.program import Program, ask, compile_program, load_program
 from exactbayes.queries.context import Context
+from exactbayes.queries.posteriors import require_few_posteriors
 
 if TYPE_CHECKING:
     from exactbayes.data.cases import CaseTable
@@ -132,7 +133,7 @@ class Model:
     def posteriors(self, given: Mapping[str, object] | None = None) -> dict[str, Table]:
         """Every variable's posterior, with the work shared among them."""
         network = self.setting.network
-        require_finite(network)
+        require_few_posteriors(network)
         context = Context(self.setting, network.defaults)
         _, answers = posterior_answers(context, conditions_from(network, _side(given)))
         return {posterior.table.variables[0].name: Table(posterior) for posterior in answers}

@@ -3,9 +3,9 @@
 from exactbayes.apps.repl.claims import DECLARATION, Claim, RowsToRemove
 from exactbayes.apps.repl.remainders import names_left, relisted
 from exactbayes.base.text import member_name
-from exactbayes.language.expand.steps import endless_loop, is_endless, parts_within
+from exactbayes.language.expand.steps import endless_loop, is_endless
 from exactbayes.language.expand.substitution import Substitution
-from exactbayes.language.syntax.nodes import Indexed, Name
+from exactbayes.language.syntax.nodes import Indexed, Name, parts_within
 from exactbayes.language.syntax.phrases import one_line
 from exactbayes.language.syntax.statements import Declare, Define, Line, Repeated, Statement
 

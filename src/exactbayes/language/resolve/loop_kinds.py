@@ -1,7 +1,6 @@
 """What a query's `for` runs over, as far as can be told before the query is resolved."""
 
-from exactbayes.language.expand.steps import parts_within
-from exactbayes.language.syntax.nodes import Call, Indexed, Name, StateRange
+from exactbayes.language.syntax.nodes import Call, Indexed, Name, StateRange, parts_within
 from exactbayes.language.syntax.statements import QueryStatement
 
 

@@ -198,13 +198,12 @@ class Network:
             hint = f"write `param {free[0]} = ...`"
             raise ModelError(f"{who_needs} a value for {listed(free)}", help=hint)
 
-    def require_finite(self, who_needs: str, other_cure: str = "") -> None:
+    def require_finite(self, who_needs: str) -> None:
         """Raise an error if a family is endless. `who_needs` starts a clause, as above."""
         if timeline := self.shape.timeline:
             family = name_text(next(iter(timeline.axes)))
-            hint = ", or ".join(filter(None, [other_cure, f"give {family} an upper end"]))
             message = f"{family} has no last member, and {who_needs} a list of all the variables"
-            raise ModelError(message, help=hint)
+            raise ModelError(message, help=f"give {family} an upper end")
 
     def with_knowledge(self, knowledge: EventKnowledge) -> Self:
         """This network, with its events described by facts."""
