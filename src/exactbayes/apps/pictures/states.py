@@ -181,13 +181,15 @@ def _explored(
         f"{name_text(family)} has over {most} states, the most that a diagram holds",
         help="draw a smaller case of it, with nearer ends",
     )
-    seen: set[ChainState] = set()
+    seen = set(starts)
 
     def edges(state: ChainState) -> Iterator[tuple[ChainState, Number, tuple[Any, ...]]]:
-        seen.add(state)
-        if len(seen) > most:
-            raise too_many
-        return ((target, chance, ()) for target, chance in moves(state) if not is_zero(chance))
+        for target, chance in moves(state):
+            if not is_zero(chance):
+                seen.add(target)
+                if len(seen) > most:
+                    raise too_many
+                yield target, chance, ()
 
     try:
         return Graph(starts, edges)
@@ -211,8 +213,8 @@ def _names(
         declared = dict(zip(variable.labels, variable.states))
         order = list(declared)
         if not declared.keys() >= set(values):
-            are_words = str in map(type, values)
-            order = sorted(set(values), key=str if are_words else cmp_to_key(compare))
+            rank: Any = str if str in map(type, values) else cmp_to_key(compare)
+            order = sorted(set(values), key=rank)
         texts = (declared.get(v, v if isinstance(v, str) else exact_text(v)) for v in values)
         columns.append([f"{heading}={text}" if len(slots) > 1 else text for text in texts])
         orders.append(list(map(order.index, values)))

@@ -66,7 +66,7 @@ class RuleTable(Conditional):
         if self._is_typical and isinstance(self._table, Tabular):
             states = range(min(self.variable.size, DESCRIBED_STATES))
             self._describe_rows(page, list(map(self.variable.fixed, states)), self._table.row)
-        else:
+        elif self.span:
             source, start, end = self.span
             first = source.text.rfind("\n", 0, start) + 1
             written = source.text[first:end] + source.text[end:].partition("\n")[0]
