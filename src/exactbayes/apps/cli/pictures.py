@@ -81,6 +81,7 @@ def graph(
     Examples:
       exactbayes graph examples/burglary.nb --format mermaid
       exactbayes graph examples/burglary.nb --given "John=yes" -o alarm.svg
+      exactbayes graph examples/ruin.nb --states Purse -o ruin.svg
     """
     if states is not None and given is not None:
         raise click.UsageError("--given does not go with --states")
@@ -166,6 +167,7 @@ def plot(
       exactbayes plot examples/lab-value.nb "bayes_error(Ill | Level)" -o error.svg
       exactbayes plot examples/health.nb "P(G | S, T)" -o health.png
       exactbayes plot examples/prevalence.nb "P(Disease=yes | Test)" --for prevalence -o test.png
+      exactbayes plot examples/ruin.nb "P(Purse[t]) for t in 0..20" -o purse.svg
     """
     from exactbayes.apps.pictures.plots.choosing import picture_of
     from exactbayes.apps.pictures.plots.formats import as_file

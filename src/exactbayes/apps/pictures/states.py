@@ -12,7 +12,7 @@ from exactbayes.base import limits
 from exactbayes.base.errors import Error, LimitError, QueryError
 from exactbayes.base.text import family_of, name_text, suggestion
 from exactbayes.inference.chains.graphs import Graph
-from exactbayes.inference.chains.stepping import ChainState, GrowthError, Stepper
+from exactbayes.inference.chains.stepping import ChainState, GrowthError, Stepper, TooManyCasesError
 from exactbayes.language.resolve.queries import read_query, resolve_query
 from exactbayes.model.chains.rules import Rule, Slot
 from exactbayes.model.network.conditionals import Row, Tabular
@@ -195,6 +195,9 @@ def _explored(
         return Graph(starts, edges)
     except GrowthError:
         raise too_many from None
+    except TooManyCasesError:
+        message = f"the steps of {name_text(family)} have over {limits.CHAIN_CASES:,} cases"
+        raise LimitError(f"{message}, the limit", help="draw a smaller case of it") from None
 
 
 def _names(
