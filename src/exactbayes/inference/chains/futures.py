@@ -21,10 +21,12 @@ from exactbayes.numbers.arithmetic import (
     Infinity,
     Number,
     UndefinedError,
-    is_zero,
     product,
     whole_power,
 )
+
+# The nanoseconds for one term of the binomial theorem.
+_SHARE_COST = 50_000
 
 
 class Tally(NamedTuple):
@@ -93,12 +95,10 @@ class Future:
         self._budget = budget or Budget()
         self._effects: dict[tuple[frozenset[Summary], Readings], _Effect] = {}
         nodes = (_Node(start, frozenset(), (0,) * len(tallies)) for start in starts)
-        self.graph = Graph(nodes, self._moves)
+        self.graph = Graph(nodes, self._moves, probe=self._probe)
         self.matrix = self.graph.matrix()
         self.classes = closed_classes(self.matrix)
         self._moments: dict[tuple[Ending, tuple[int, ...]], Totals] = {}
-        if stepper.has_met_zero:
-            self._require_steady()
 
     def _moves(self, node: _Node) -> list[tuple[_Node, Number, tuple[Number, ...]]]:
         state, before, counts = node
@@ -115,6 +115,14 @@ class Future:
             )
         return moves
 
+    def _probe(self, node: _Node, target: _Node) -> None:
+        def successors(state: ChainState) -> list[ChainState | None]:
+            moves = self._moves(node._replace(state=state))
+            return [to.state for to, _, _ in moves if to[1:] == node[1:]]
+
+        if node.state and target.state:
+            self._stepper.refuse_drift(node.state, target.state, successors)
+
     def _effect(self, before: frozenset[Summary], read: Readings) -> _Effect:
         happened = before.union(flag for flag in self._flags if read[self._places[flag]])
         rewards = tuple(
@@ -125,22 +133,6 @@ class Future:
         )
         is_over = len(happened) == len(self._flags) and not self._goes_on
         return self._effects.setdefault((before, read), _Effect(happened, rewards, is_over))
-
-    def _require_steady(self) -> None:
-        """Refuse moves that are kept for their slopes alone, if they change how a run can end."""
-        taken = {
-            n: {t: p for t, p in row.items() if not is_zero(p)} for n, row in self.matrix.items()
-        }
-        edges = (edge for part in self.classes for node in part for edge in self.graph.edges[node])
-        has_counts = any(summary.kind == "recurs" for summary in self._places)
-        if len(closed_classes(taken)) > len(self.classes) or (
-            has_counts and any(is_zero(edge.probability) for edge in edges)
-        ):
-            raise UndefinedError(
-                "a step's probability is 0 here, and that changes how the chain can end, so the "
-                "answer may jump",
-                help="take the derivative just beside this value, with `where`",
-            )
 
     def _counted(self, rewards: Sequence[int], tally: Tally, count: int) -> int:
         count += sum(
@@ -238,6 +230,7 @@ class Future:
 
         @cache
         def weighted(rewards: tuple[Number, ...]) -> list[tuple[Number, Totals]]:
+            self._budget.spend(len(lower) * _SHARE_COST)
             weights = (product(map(_share, exponents, kept, rewards, discounts)) for kept in lower)
             return [(w, self._moments[ending, kept]) for w, kept in zip(weights, lower) if w != 0]
 

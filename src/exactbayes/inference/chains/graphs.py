@@ -8,8 +8,10 @@ from exactbayes.numbers.arithmetic import Number
 
 N = TypeVar("N", bound=Hashable)
 
+_PROBED = frozenset(first + offset for first in (300, 3_000, 30_000) for offset in range(6))
 
-class Edge(NamedTuple):
+
+class Transition(NamedTuple):
     """A move to the node at `target`, with what the monitors read on the way."""
 
     target: int
@@ -28,7 +30,8 @@ class TooManyStatesError(Exception):
 class Graph(Generic[N]):
     """The `nodes` that can be reached from some starts, which come first, and the `edges` of each.
 
-    With a `depth`, a node that is that many steps away has no edges.
+    With a `depth`, a node that is that many steps away has no edges. `probe` is shown a few moves
+    to new nodes once there are many, so that it can refuse a chain that has no end of them.
     """
 
     def __init__(
@@ -36,10 +39,11 @@ class Graph(Generic[N]):
         starts: Iterable[N],
         moves: Callable[[N], Iterable[tuple[N, Number, tuple[Any, ...]]]],
         depth: int | None = None,
+        probe: Callable[[N, N], None] = lambda node, target: None,
     ) -> None:
         self.nodes = nodes = list(dict.fromkeys(starts))
         self.places = places = {node: place for place, node in enumerate(nodes)}
-        self.edges: list[list[Edge]] = []
+        self.edges: list[list[Transition]] = []
         steps = count = 0
         while len(self.edges) < len(nodes) and steps != depth:
             for node in nodes[len(self.edges) :]:
@@ -47,7 +51,9 @@ class Graph(Generic[N]):
                 for target, probability, rewards in moves(node):
                     if (place := places.setdefault(target, len(nodes))) == len(nodes):
                         nodes.append(target)
-                    edges.append(Edge(place, probability, rewards))
+                        if place in _PROBED:
+                            probe(node, target)
+                    edges.append(Transition(place, probability, rewards))
                 self.edges.append(edges)
                 count += len(edges)
                 if len(nodes) > limits.CHAIN_STATES or count > limits.CHAIN_CASES:
