@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from math import prod
 
-from exactbayes.inference.chains.chains import Chain
+from exactbayes.inference.chains.chains import MarkovChain
 from exactbayes.inference.chains.stepping import ChainState
 from exactbayes.inference.evidence import Evidence
 from exactbayes.language.expand.loosening import loose_members
@@ -95,10 +95,10 @@ def _noisy_step(
 
 def _chain_and_starts(
     network: Network, outputs: Sequence[ChainOutput], values: Values
-) -> tuple[Chain, list[ChainState]]:
+) -> tuple[MarkovChain, list[ChainState]]:
     """The chain behind some outputs, and where it can start."""
     context = Context(Setting(network), values)
-    chain = Chain(outputs, context.network)
+    chain = MarkovChain(outputs, context.network)
     return chain, possible_starts(context, chain.inputs)
 
 

@@ -59,7 +59,7 @@ def name_text(name: str) -> str:
     base, indices = family_of(name)
     words = [base, *(index for index in indices if not re.fullmatch("0|-?[1-9][0-9]*", index))]
     plain = all(word.isidentifier() and word not in RESERVED for word in words)
-    return name if plain and narrow(name) == name else quoted(name)
+    return name if plain and half_width(name) == name else quoted(name)
 
 
 def member_name(family: str, indices: Iterable[object]) -> str:
@@ -115,11 +115,11 @@ def greek(name: str) -> str:
     return _GREEK.get(name, name)
 
 
-def narrow(text: str) -> str:
+def half_width(text: str) -> str:
     """`text` with full-width characters as ASCII, which is how a model reads them."""
     return text if text.isascii() else text.translate(NARROW)
 
 
-def filled(text: str, columns: int) -> list[str]:
+def wrapped(text: str, columns: int) -> list[str]:
     """`text` wrapped into lines, which break only at spaces."""
     return wrap(text, columns, break_long_words=False, break_on_hyphens=False)

@@ -3,7 +3,7 @@
 import re
 from fractions import Fraction
 
-from exactbayes.base.text import narrow
+from exactbayes.base.text import half_width
 from exactbayes.numbers.arithmetic import decimal_value
 
 NUMBER = r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,2})?"
@@ -23,7 +23,7 @@ is_plain_number = re.compile(NUMBER).fullmatch
 
 
 def cell_number(cell: str) -> Fraction | None:
-    return decimal_value(narrow(cell))
+    return decimal_value(half_width(cell))
 
 
 def plain(cell: str, mark: str | None) -> str:
@@ -54,7 +54,7 @@ def label(cell: str) -> str:
     1.0 is 1, since pandas writes whole numbers so beside a blank. But 1.10 and 01 may be a version
     and a code, so they are not 1.1 and 1.
     """
-    text = narrow(as_meant(cell))
+    text = half_width(as_meant(cell))
     if match := _DECIMAL.fullmatch(text):
         minus, whole, places = match.groups()
         text = f"{minus}{whole or 0}"

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from exactbayes.base import limits
 from exactbayes.base.errors import DataError
-from exactbayes.base.text import name_text, narrow, quoted, state_text
+from exactbayes.base.text import half_width, name_text, quoted, state_text
 from exactbayes.data.labels import as_meant, cell_number, label
 from exactbayes.data.table import DataTable
 
@@ -22,7 +22,7 @@ def states_of(table: DataTable, column: str, cells: Collection[str]) -> list[str
     state_of: dict[str, str] = {}
     for cell in sorted(set(cells) - markers, key=lambda c: (len(c), c)):
         # A state is narrowed only where a query could name it without quotes.
-        text = narrow(cell)
+        text = half_width(cell)
         state = text if state_text(text) == text else as_meant(cell)
         key = label(cell) if cell_number(cell) is not None else label(cell).casefold()
         other = state_of.setdefault(key, state)

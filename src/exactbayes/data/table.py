@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 from exactbayes.base.errors import DataError, Note, Span
-from exactbayes.base.text import listed, name_text, narrow, nearest, quoted, suggestion
+from exactbayes.base.text import half_width, listed, name_text, nearest, quoted, suggestion
 from exactbayes.data.labels import as_meant, cell_number, label
 from exactbayes.numbers.arithmetic import label_value, whole_if_possible
 
@@ -64,7 +64,7 @@ class DataTable(ABC):
         if cell in self.declared.get(column, ()):
             return False
         if self.missing is None:
-            return narrow(cell).lower() in MISSING
+            return half_width(cell).lower() in MISSING
         return not cell or label(cell) in map(label, self.missing)
 
     @property
@@ -111,7 +111,7 @@ class DataTable(ABC):
 
     def weight(self, column: str, cell: str) -> int | Fraction:
         """The value of a cell in a column of weights, which must be a number, 0 or more."""
-        value = None if self.is_missing(cell) else label_value(narrow(cell))
+        value = None if self.is_missing(cell) else label_value(half_width(cell))
         if value is None or value < 0:
             message = f"the weight {quoted(cell)} is not a count"
             raise self.fault(column, cell, message, "write a number that is 0 or more")
@@ -172,7 +172,7 @@ def summed(counts: Iterable[tuple[tuple[str, ...], int | Fraction]]) -> Tally:
 
 
 def _folded(heading: str) -> str:
-    return narrow(as_meant(heading)).casefold()
+    return half_width(as_meant(heading)).casefold()
 
 
 def column_name(column: Column) -> str:

@@ -20,7 +20,7 @@ from exactbayes.model.network.variable import Variable, keys
 if TYPE_CHECKING:
     from exactbayes.inference.array_elimination import ArrayElimination
     from exactbayes.inference.array_tables import ArrayFactor
-    from exactbayes.inference.chains.chains import Chain, ChainFactors
+    from exactbayes.inference.chains.chains import ChainFactors, MarkovChain
 
 # Given the seconds that some work should take, this opens a callback for that work's progress.
 Progress: TypeAlias = Callable[[float], AbstractContextManager[Advance]]
@@ -48,7 +48,7 @@ class Engine:
         self.progress = progress
         self._last: tuple[object, list[Conditional]] = None, []
         # The chain behind each set of outputs that has been asked about.
-        self.chains: dict[frozenset[Conditional], Chain] = {}
+        self.chains: dict[frozenset[Conditional], MarkovChain] = {}
 
     def relevant(self, variables: Iterable[Variable], evidence: Evidence) -> list[Conditional]:
         """The tables of the variables, of the evidence and of their ancestors. No other matters."""
@@ -132,14 +132,14 @@ class Engine:
         self, tables: Sequence[Conditional], evidence: Evidence
     ) -> "ChainFactors | None":
         """The factors that replace a chain's outputs, for each start that can occur."""
-        from exactbayes.inference.chains.chains import Chain, ChainFactors
+        from exactbayes.inference.chains.chains import ChainFactors, MarkovChain
         from exactbayes.model.chains.outputs import ChainOutput
 
         known = self.network.conditionals
         if not (outputs := [table for table in tables if isinstance(table, ChainOutput)]):
             return None
         if (key := frozenset(outputs)) not in self.chains:
-            self.chains[key] = Chain(outputs, self.network, self.max_work)
+            self.chains[key] = MarkovChain(outputs, self.network, self.max_work)
         chain, allowed = self.chains[key], evidence.allowed
         listed = {v: allowed[v] for v in allowed if v.size and v in known and known[v] not in key}
         starts = self.joint(chain.inputs, Evidence(listed, (), evidence.forced, (), evidence.known))

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactbayes.base.errors import DataError, Note
-from exactbayes.base.text import counted, listed, name_text, narrow, quoted
+from exactbayes.base.text import counted, half_width, listed, name_text, quoted
 from exactbayes.data.cases import CaseTable
 from exactbayes.data.labels import cell_number, label
 from exactbayes.data.states import late_versions, places
@@ -134,11 +134,11 @@ class CaseReader:
 
     def _refuse_misspelt(self, absent: Sequence[Variable]) -> None:
         def digits(name: str) -> str:
-            return re.sub(r"\D", "", narrow(name)).lstrip("0")
+            return re.sub(r"\D", "", half_width(name)).lstrip("0")
 
         def letters(name: str) -> str:
             """The name without marks, or a unit in brackets."""
-            return re.sub(r"(?<=.)[(\[].*|[\W_]", "", narrow(name).casefold()[:200])
+            return re.sub(r"(?<=.)[(\[].*|[\W_]", "", half_width(name).casefold()[:200])
 
         # Q17 is no misspelling of Q117.
         alike: dict[str, dict[str, str]] = {}

@@ -5,7 +5,7 @@ from math import gcd
 
 from exactbayes.base.errors import QueryError
 from exactbayes.base.text import listed, state_text
-from exactbayes.inference.chains.chains import Chain
+from exactbayes.inference.chains.chains import MarkovChain
 from exactbayes.inference.chains.graphs import components
 from exactbayes.model.chains.outputs import ChainOutput, Snapshot
 from exactbayes.model.chains.rules import Slot
@@ -55,7 +55,7 @@ class CommunicatingClasses(Question):
                 self.call.span,
                 f"ask for `long_run P({variable})`, or whether a state is ever reached, with `any`",
             )
-        graph = Chain([output], self.context.network).graph([(v,) for v in variable.labels])
+        graph = MarkovChain([output], self.context.network).graph([(v,) for v in variable.labels])
         if len(graph.nodes) > variable.size:
             hint = "give the values that it can take, with `variable ... in`"
             raise QueryError(f"the states of {variable} are not all known", self.call.span, hint)

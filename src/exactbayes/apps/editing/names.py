@@ -9,7 +9,7 @@ from unicodedata import normalize
 from exactbayes.apps.editing.analysis import Analysis, lines_of
 from exactbayes.apps.editing.reference import STATEMENTS, usage
 from exactbayes.apps.pictures.graph import joint_members
-from exactbayes.apps.sheets.prose import Notation, Slot, passages
+from exactbayes.apps.sheets.prose import Notation, Placeholder, passages
 from exactbayes.base.errors import Error, ModelError, Source, Span
 from exactbayes.base.keywords import KEYWORDS
 from exactbayes.base.text import family_of, listed, name_text, printable, state_text
@@ -56,7 +56,7 @@ def words_of(analysis: Analysis) -> Iterator[Word]:
         yield from _words(source, chunk.text, chunk.span.start)
     for passage in passages(source, analysis.network.parameters):
         for part in (part for paragraph in passage.paragraphs for part in paragraph):
-            if isinstance(part, Slot):
+            if isinstance(part, Placeholder):
                 yield from _words(source, part.query, part.start)
             elif isinstance(part, Notation):
                 text = _SET.sub(lambda found: " " * len(found[0]), part.text)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import TypeAlias
 
 from exactbayes.base.errors import Error
-from exactbayes.base.text import name_text, narrow, state_text
+from exactbayes.base.text import half_width, name_text, state_text
 from exactbayes.language.resolve.lines import allowed_states
 from exactbayes.language.resolve.scope import Scope
 from exactbayes.language.syntax.grammar import tokens_of
@@ -60,7 +60,7 @@ def spelling(expression: Expression) -> str:
             return " and ".join(sorted(map(_operand, operands)))
     return "".join(
         f" {token.value} " if token.value in ("in", "not") else token.value
-        for token in tokens_of(narrow(one_line(expression.span)))
+        for token in tokens_of(half_width(one_line(expression.span)))
     )
 
 

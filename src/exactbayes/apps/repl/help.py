@@ -3,7 +3,7 @@
 from exactbayes.apps.editing.reference import STATEMENTS, usage
 from exactbayes.base.errors import QueryError
 from exactbayes.base.keywords import keywords
-from exactbayes.base.text import filled, nearest
+from exactbayes.base.text import nearest, wrapped
 from exactbayes.model.core.functions import DENSITIES, FUNCTIONS, OTHER_NAMES, QUERIES
 from exactbayes.model.network.distributions import DISTRIBUTIONS, INTERVAL
 
@@ -16,7 +16,7 @@ _NAMES = {
     "Densities": ["uniform[a, b]" if name == INTERVAL else name for name in DENSITIES],
 }
 _LISTS = "\n".join(
-    line for title, names in _NAMES.items() for line in filled(f"{title}: {', '.join(names)}.", 90)
+    line for title, names in _NAMES.items() for line in wrapped(f"{title}: {', '.join(names)}.", 90)
 )
 _OVERVIEW = f"""\
 Type any statement. For example:

@@ -14,7 +14,7 @@ from exactbayes.apps.repl.endless import endless_without, is_about_endless_steps
 from exactbayes.apps.repl.remainders import loops_left, names_left, relisted
 from exactbayes.apps.repl.tables import Tables, is_distribution
 from exactbayes.base.errors import Error
-from exactbayes.base.text import member_name, name_text, narrow, state_text
+from exactbayes.base.text import half_width, member_name, name_text, state_text
 from exactbayes.language.expand.indices import Indices
 from exactbayes.language.expand.steps import is_endless
 from exactbayes.language.expand.substitution import Substitution
@@ -263,7 +263,7 @@ def _only_claim(statement: Statement, iteration: Substitution) -> Claim:
             return Claim("`data *`")
         case statements.DeclareRest():
             return Claim("`feature *`")
-    words = (token.value for token in tokens_of(narrow(one_line(statement.span))))
+    words = (token.value for token in tokens_of(half_width(one_line(statement.span))))
     text = re.sub(r" (?=[),\]])|(?<=[(\[]) |(?<=\w) (?=[(\[])", "", " ".join(words))
     return Claim("`{}`".format(text.replace("{", "{{").replace("}", "}}")))
 

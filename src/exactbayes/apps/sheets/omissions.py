@@ -10,7 +10,7 @@ from fractions import Fraction
 
 from exactbayes.apps.sheets.givens import kind_of
 from exactbayes.apps.sheets.parts import Part
-from exactbayes.base.text import narrow
+from exactbayes.base.text import half_width
 from exactbayes.language.syntax.phrases import one_line
 from exactbayes.language.syntax.scanner import words_in
 from exactbayes.language.syntax.statements import (
@@ -146,7 +146,7 @@ def _given_text(statement: Statement) -> str:
 
 
 def numbers_in(text: str) -> set[Fraction]:
-    values = map(label_value, _NUMBER.findall(narrow(text).replace("..", " ")))
+    values = map(label_value, _NUMBER.findall(half_width(text).replace("..", " ")))
     return {value for value in values if value is not None}
 
 

@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from exactbayes.apps.sheets.givens import kind_of, model_steps, table_of
 from exactbayes.apps.sheets.omissions import ShownNumbers, omitted
 from exactbayes.apps.sheets.parts import Part, PosedProblem
-from exactbayes.apps.sheets.prose import Paragraph, Slot, filled, passages
+from exactbayes.apps.sheets.prose import Paragraph, Placeholder, filled, passages
 from exactbayes.base.errors import Error, ModelError, Note, QueryError, Source
 from exactbayes.base.keywords import keywords
 from exactbayes.explain.answers import Answer
@@ -96,8 +96,8 @@ class Problem:
         has_prose = len(self.passages) > 1 or not all(passage.is_title for passage in self.passages)
         if not has_prose or _PROSE_ONLY.search(self.source.text):
             return []
-        slots = (slot.query for slot in self._slots)
-        return omitted(self.statements, self._as_written.worded.items, slots, self._written)
+        placeholders = (placeholder.query for placeholder in self._placeholders)
+        return omitted(self.statements, self._as_written.worded.items, placeholders, self._written)
 
     @cached_property
     def _as_written(self) -> "_Posing":
@@ -105,22 +105,22 @@ class Problem:
         return _Posing(self, self.program.setting(self._max_work), self._written)
 
     @property
-    def _slots(self) -> list[Slot]:
+    def _placeholders(self) -> list[Placeholder]:
         parts = (part for passage in self.passages for text in passage.paragraphs for part in text)
-        return [part for part in parts if isinstance(part, Slot)]
+        return [part for part in parts if isinstance(part, Placeholder)]
 
     @cached_property
     def shown(self) -> set[str]:
         """Parameters whose values can be read straight off the problem."""
         if not self.passages:
             return set(self.choices)
-        slots = {slot.query for slot in self._slots if not slot.form}
+        placeholders = {placeholder.query for placeholder in self._placeholders if not placeholder.form}
         blocks = (
             statement
             for statement in self.statements
-            if isinstance(statement, Block) and statement.kind in slots
+            if isinstance(statement, Block) and statement.kind in placeholders
         )
-        return slots | {
+        return placeholders | {
             cell.span.text for block in blocks for row in block.rows for cell in row.cells
         }
 
@@ -201,8 +201,8 @@ class _Posing:
     def _steps(self, model: Sequence[statements.Statement]) -> list[Step]:
         return list(model_steps(model, self._setting.network, self._written))
 
-    def _value(self, slot: Slot) -> Term | Prose | list[Step]:
-        query, form, span, _ = slot
+    def _value(self, placeholder: Placeholder) -> Term | Prose | list[Step]:
+        query, form, span, _ = placeholder
         if query in self._written and not form:
             text = self._written[query]
             return Prose(text) if label_value(text) is not None else phrase_of(text)
@@ -229,7 +229,7 @@ class _Posing:
         return _in_form(answer.table.cells[()], form)
 
     def _grid(self, answer: Answer, form: str) -> Grid:
-        """The answer as a table: in the slot's form, or else in decimals if the model is."""
+        """The answer as a table: in the placeholder's form, or else in decimals if the model is."""
         grid = answer_grid(answer)._replace(decimals=False)
         has_decimals = not self._setting.network.shape.decimals.isdisjoint(answer.table.variables)
         formatted = in_decimals if has_decimals and not form else partial(_in_form, form=form)
@@ -239,14 +239,14 @@ class _Posing:
 def _refuse_overridden_slot(
     paragraph: Paragraph, steps: Sequence[Step], asked: QueryStatement
 ) -> None:
-    """A slot shows the model's value, which is not the part's if its `where` gives another."""
-    slots = {part.query: part for part in paragraph if isinstance(part, Slot)}
+    """A placeholder shows the model's value, which is not the part's if its `where` gives another."""
+    placeholders = {part.query: part for part in paragraph if isinstance(part, Placeholder)}
     for name, value in asked.bindings:
         number = label_value(one_line(value.span))
-        if name.text in slots and number is not None and not ShownNumbers(steps).include(number):
+        if name.text in placeholders and number is not None and not ShownNumbers(steps).include(number):
             raise ModelError(
                 f"this shows the model's {name.text}, but the query below gives it another value",
-                slots[name.text].span,
+                placeholders[name.text].span,
                 f"write {one_line(value.span)} in the prose, or take away the `where`",
             )
 

@@ -36,7 +36,7 @@ class Notation(NamedTuple):
     span: Span
 
 
-class Slot(NamedTuple):
+class Placeholder(NamedTuple):
     """A query, at the offset `start`, whose value goes in the text. `form` follows a colon."""
 
     query: str
@@ -45,7 +45,7 @@ class Slot(NamedTuple):
     start: int
 
 
-Paragraph = Sequence[Prose | Notation | Slot]
+Paragraph = Sequence[Prose | Notation | Placeholder]
 
 
 class Passage(NamedTuple):
@@ -83,7 +83,7 @@ def _paragraph(source: Source, lines: Sequence[re.Match[str]], names: Container[
     start, text = lines[0].start("text"), ""
     for line in lines:
         text = text.ljust(line.start("text") - start) + line["text"]
-    inserts: list[Prose | Notation | Slot] = []
+    inserts: list[Prose | Notation | Placeholder] = []
 
     def set_aside(found: re.Match[str]) -> str:
         span = Span(source, start + found.start(), start + found.end())
@@ -91,14 +91,14 @@ def _paragraph(source: Source, lines: Sequence[re.Match[str]], names: Container[
             inserts.append(Notation(found["notation"], span))
         elif found["query"] and _is_query(found["query"], names):
             first = start + found.end("query") - len(found["query"].lstrip())
-            inserts.append(Slot(found["query"].strip(), found["form"] or "", span, first))
+            inserts.append(Placeholder(found["query"].strip(), found["form"] or "", span, first))
         else:
             return found[0][0] if found[0] in ("{{", "}}") else found[0]
         return _SLOT
 
     marked = _WIDE_GAP.sub("", _INSERT.sub(set_aside, text))
     remaining_inserts = iter(inserts)
-    parts: list[Prose | Notation | Slot] = []
+    parts: list[Prose | Notation | Placeholder] = []
     # The pieces come in threes: plain words, the stars, and the words between the stars.
     for place, piece in enumerate(_EMPHASIS.split(" ".join(marked.split()))):
         if place % 3 == 1:
@@ -126,9 +126,9 @@ def _is_query(text: str, names: Container[str]) -> bool:
 def filled(
     paragraph: Paragraph,
     written: Callable[[str], str | None],
-    value: Callable[[Slot], Term | Prose | Sequence[Step]],
+    value: Callable[[Placeholder], Term | Prose | Sequence[Step]],
 ) -> list[Step]:
-    """The paragraph with its slots filled in and its notation typeset.
+    """The paragraph with its placeholders filled in and its notation typeset.
 
     `written` spells a parameter. A `value` that is a table ends the text before it.
     """
@@ -136,7 +136,7 @@ def filled(
     parts: list[Term | Prose] = []
     for part in paragraph:
         content: Term | Prose | Sequence[Step]
-        if isinstance(part, Slot):
+        if isinstance(part, Placeholder):
             content = value(part)
         elif isinstance(part, Notation):
             content = _typeset(part, written)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from exactbayes.explain.chains.states import StateNames, added_up
-from exactbayes.inference.chains.chains import Chain
+from exactbayes.inference.chains.chains import MarkovChain
 from exactbayes.inference.chains.powers import after_steps
 from exactbayes.inference.chains.stepping import ChainState
 from exactbayes.model.derivation import Grid, Page, rows_cut_short, series, words
@@ -26,7 +26,7 @@ def _power(steps: int) -> Term:
 class TransitionMatrix:
     """The moves of the `states` that a chain reaches from some starts, within any `depth`."""
 
-    def __init__(self, chain: Chain, starts: Sequence[ChainState], depth: int | None) -> None:
+    def __init__(self, chain: MarkovChain, starts: Sequence[ChainState], depth: int | None) -> None:
         self.names = StateNames(chain)
         self.graph = graph = chain.graph(starts, depth)
         if depth and len(graph.nodes) <= _MOST_STATES:
@@ -127,7 +127,7 @@ class TransitionMatrix:
         page.add(Grid((_power(steps), *map(label, self.states)), tuple(cells), 1, decimals=False))
 
 
-def _is_closed(chain: Chain) -> bool:
+def _is_closed(chain: MarkovChain) -> bool:
     """Whether the rule is read with a list of states for all that is carried."""
     rule = chain.outputs[0].rule
     carried = (rule.network.variables.get(slot.before(rule.step)) for slot in chain.slots)

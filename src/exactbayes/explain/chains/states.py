@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from exactbayes.explain.continuous.drafts import require
-from exactbayes.inference.chains.chains import Chain
+from exactbayes.inference.chains.chains import MarkovChain
 from exactbayes.inference.chains.stepping import ChainState
 from exactbayes.inference.conditions import Conditions
 from exactbayes.inference.posterior import Posterior
@@ -40,14 +40,14 @@ def _tuple(parts: Sequence[Part]) -> Notation:
 class StateNames:
     """The notation for the states of a chain. The parts of a state are shown oldest first."""
 
-    def __init__(self, chain: Chain) -> None:
+    def __init__(self, chain: MarkovChain) -> None:
         self.slots = slots = chain.slots
         self._order = sorted(
             range(len(slots)), key=lambda n: (bool(slots[n].series), -slots[n].lag)
         )
         self._ranks = [{label: n for n, label in enumerate(v.labels)} for v in chain.inputs]
 
-    def leave_out_definitions(self, chain: Chain, states: Collection[ChainState]) -> None:
+    def leave_out_definitions(self, chain: MarkovChain, states: Collection[ChainState]) -> None:
         """Show no defined part that the other parts settle, in all of some states."""
         rule = chain.outputs[0].rule
         for place in list(self._order):
@@ -126,7 +126,9 @@ def variables_named(clauses: Sequence[Clause]) -> list[Variable]:
     return list(variables_of(probability_call((), clauses)))
 
 
-def start_step(network: Network, chain: Chain, named: Iterable[Variable], least: int | None) -> int:
+def start_step(
+    network: Network, chain: MarkovChain, named: Iterable[Variable], least: int | None
+) -> int:
     """The earliest step from which the rule alone leads on, given the `named` variables."""
     timeline = network.shape.timeline
     assert timeline
@@ -143,7 +145,7 @@ def start_step(network: Network, chain: Chain, named: Iterable[Variable], least:
 
 
 def start_cases(
-    context: Context, chain: Chain, step: int, listed: Sequence[Variable], given: Conditions
+    context: Context, chain: MarkovChain, step: int, listed: Sequence[Variable], given: Conditions
 ) -> list[StartCase]:
     """The joint distribution of the state at a step and some listed variables."""
     inputs = [context.network.variables[slot.before(step + 1)] for slot in chain.slots]

@@ -17,7 +17,7 @@ from exactbayes.explain.chains.states import (
 )
 from exactbayes.explain.continuous.drafts import require, require_equal
 from exactbayes.explain.problem import states_left_out
-from exactbayes.inference.chains.chains import Chain
+from exactbayes.inference.chains.chains import MarkovChain
 from exactbayes.inference.chains.stepping import ChainState
 from exactbayes.model.chains.rules import Slot
 from exactbayes.model.core.expressions import number, variables_in
@@ -46,7 +46,7 @@ class _Path(NamedTuple):
 class _Problem(NamedTuple):
     """A chain with its `starts` at `step` for each row, and the later `steps` that are named."""
 
-    chain: Chain
+    chain: MarkovChain
     matrix: TransitionMatrix
     step: int
     starts: Sequence[Sequence[StartCase]]
@@ -56,7 +56,7 @@ class _Problem(NamedTuple):
 def write_steps(page: Page, request: Request) -> None:
     """Write the working of a question whose outputs are all members at given or late steps."""
     require(len(request.snapshots) == len(request.outputs))
-    chain = Chain(request.outputs, request.network)
+    chain = MarkovChain(request.outputs, request.network)
     require(len({shot.is_late for shot in chain.snapshots.values()}) == 1)
     call, later = request.question.call, request.rows[0].later
     asked = [*variables_of(call._replace(given=later))]
@@ -142,7 +142,7 @@ def _in_the_long_run(
 
 
 def _extended(
-    chain: Chain,
+    chain: MarkovChain,
     matrix: TransitionMatrix,
     groups: list[list[_Path]],
     start: int,

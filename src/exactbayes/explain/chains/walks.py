@@ -11,7 +11,7 @@ from exactbayes.explain.chains.states import (
     variables_named,
 )
 from exactbayes.explain.continuous.drafts import UnsuitedError, require
-from exactbayes.inference.chains.chains import Chain
+from exactbayes.inference.chains.chains import MarkovChain
 from exactbayes.inference.chains.graphs import Graph, TooManyStatesError
 from exactbayes.inference.chains.stepping import ChainState
 from exactbayes.inference.conditions import Conditions
@@ -67,7 +67,7 @@ class Walk:
             for table in outputs_of(network.conditionals, network)
             if isinstance(table.content, Summary) and table.content.monitor in monitors
         ]
-        self._chain = chain = Chain(outputs, network)
+        self._chain = chain = MarkovChain(outputs, network)
         self._places = list(map(chain.monitors.index, monitors))
         self.names = StateNames(chain)
         named = variables_named([c.clause for given in givens for c in given.members])

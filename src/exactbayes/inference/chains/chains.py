@@ -36,7 +36,7 @@ from exactbayes.numbers.arithmetic import Number, compare
 _Laws = Mapping[Key, Mapping[ChainState, Number]]
 
 
-class Chain:
+class MarkovChain:
     """The chain that gives some `outputs`. Its state is a value for each of the `slots`.
 
     `inputs` are the network's variables that fill those slots at the start.
@@ -162,7 +162,7 @@ class ChainFactors:
     """
 
     def __init__(
-        self, chain: Chain, keys: Sequence[Key], allowed: Mapping[Variable, frozenset[int]]
+        self, chain: MarkovChain, keys: Sequence[Key], allowed: Mapping[Variable, frozenset[int]]
     ) -> None:
         self.chain, self._allowed = chain, allowed
         self._keys = {chain.state_of(key): key for key in keys}

@@ -9,7 +9,7 @@ from math import prod
 from typing import Any, TypeAlias
 
 from exactbayes.base.errors import Span, UnknownNameError
-from exactbayes.base.text import narrow, state_text, suggestion
+from exactbayes.base.text import half_width, state_text, suggestion
 from exactbayes.numbers.arithmetic import Number, label_value, whole_if_possible
 from exactbayes.numbers.terms import Event, Identifier, Phrase, State
 
@@ -90,7 +90,7 @@ class Variable:
         """A state's position: by its text, else by the number that `text` spells."""
         if text in self.places:
             return self.places[text]
-        text = narrow(text)
+        text = half_width(text)
         value = label_value(text)
         if value is None:
             return self.places.get(text)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import zip_longest
 
-from exactbayes.base.text import filled, printable, width
+from exactbayes.base.text import printable, width, wrapped
 from exactbayes.explain.answers import Answer
 from exactbayes.model.derivation import Equation, Grid, Heading, Remark, Step, Tree
 from exactbayes.numbers.terms import DecimalTerm, PiecewiseFormula, Term
@@ -42,7 +42,7 @@ def step_lines(step: Step, printer: TextPrinter) -> list[str]:
         case Heading(text):
             return [text]
         case Remark():
-            return filled("".join(printer.runs(step)), _LINE)
+            return wrapped("".join(printer.runs(step)), _LINE)
         case Equation():
             return _equation(step, printer)
         case Tree():
