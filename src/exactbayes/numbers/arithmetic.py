@@ -95,6 +95,10 @@ class Symbolic:
     def to_sympy(self) -> Any:
         raise NotImplementedError
 
+    def message_text(self) -> str:
+        """This number as a message quotes it."""
+        return str(self)
+
     def floor(self) -> Number:
         raise needs_values(self.names(), "", "rounding")
 
@@ -408,7 +412,7 @@ def number_text(number: Number) -> str:
 
 def short_text(number: Number) -> str:
     """A number for a message or a table: long runs of digits are abridged."""
-    return abridged(exact_text(number))
+    return abridged(number.message_text() if isinstance(number, Symbolic) else exact_text(number))
 
 
 def abridged(text: str) -> str:

@@ -56,6 +56,8 @@ class Context:
         self.notes: list[Note] = []
         # What each bare condition with no list of states is held at, while a formula is sought.
         self.held: Mapping[Variable, Clause] = {}
+        # The formula or the value that stands for each of those, by name.
+        self.bare_values: Values = {}
         self._columns: dict[tuple[Number, ...], Variable] = {}
 
     @property

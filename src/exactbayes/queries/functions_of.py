@@ -202,6 +202,7 @@ def _outcome(
         inner.held = {
             v: _held(v, number_of(counts[v]) if v in counts else point[v.name]) for v in variables
         }
+        inner.bare_values = {variable.name: point[variable.name] for variable in variables}
         if counts:
             inner.engine = _EngineAtCounts(
                 inner.engine, {s: point[s.name] for s in counts.values()}

@@ -9,18 +9,21 @@ from exactbayes.numbers.arithmetic import (
     Infinity,
     Number,
     Symbolic,
+    divide,
     is_formula,
     needs_values,
     symbols_of,
 )
 from exactbayes.numbers.symbolic.closed import added, number_of, quotient, substituted, terms_of
 from exactbayes.numbers.symbolic.collecting import split_term
-from exactbayes.numbers.symbolic.monomials import NoClosedFormError, VariableSymbol
+from exactbayes.numbers.symbolic.monomials import Monomial, NoClosedFormError, VariableSymbol
 from exactbayes.numbers.symbolic.quadrature import proved_integral, proved_sum
 
 
 def by_digits(function: Number, symbol: VariableSymbol, limits: Limits) -> Number:
     """The integral or the sum of a function. Only its constant factors may have other unknowns."""
+    if (shared := _shared_digits(function)) != 1:
+        function = divide(function, shared)
     groups: dict[Number, list[Number]] = {}
     for monomial, coefficient in terms_of(function).items():
         varying, rest = split_term(monomial, symbol)
@@ -30,7 +33,24 @@ def by_digits(function: Number, symbol: VariableSymbol, limits: Limits) -> Numbe
         if isinstance(coefficient, Symbolic):
             outside, coefficient = outside * coefficient, 1
         groups.setdefault(outside, []).append(inside * coefficient)
-    return added(factor * _proved(added(terms), symbol, limits) for factor, terms in groups.items())
+    totals = (factor * _proved(added(terms), symbol, limits) for factor, terms in groups.items())
+    return shared * added(totals)
+
+
+def _shared_digits(function: Number) -> Number:
+    """The constant factor of every term that is itself known by digits.
+
+    Inside an integral, it would be worked out anew at each greater precision.
+    """
+    factors = [
+        frozenset(f for f in powers if not f[0].symbols and _is_by_digits(number_of(f[0])))
+        for _, powers in terms_of(function)
+    ]
+    return quotient({Monomial(0, frozenset.intersection(*factors)): 1}) if factors else 1
+
+
+def _is_by_digits(number: Number) -> bool:
+    return isinstance(number, Symbolic) and number.is_known_by_digits
 
 
 def _proved(function: Number, symbol: VariableSymbol, limits: Limits) -> Number:

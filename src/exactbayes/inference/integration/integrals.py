@@ -12,6 +12,7 @@ from math import ceil, comb, lcm
 from typing import Any, TypeAlias
 
 from exactbayes.base.limits import FORMULA_DEGREE
+from exactbayes.inference.integration.heavy_tails import over_half_lines
 from exactbayes.inference.integration.isolating import Limits
 from exactbayes.numbers.arithmetic import (
     INFINITY,
@@ -70,12 +71,12 @@ class DivergenceError(Exception):
 
 def integral(function: Number, symbol: VariableSymbol, limits: Limits) -> Number:
     """The integral between two limits, of which the lower is known to be below the upper."""
-    try:
+    with suppress(NoClosedFormError):
         return _by_origins(function, symbol, limits)
-    except NoClosedFormError:
-        if (expanded := multiplied_out(function)) is function:
-            raise
-    return _by_origins(expanded, symbol, limits)
+    if (expanded := multiplied_out(function)) is not function:
+        with suppress(NoClosedFormError):
+            return _by_origins(expanded, symbol, limits)
+    return over_half_lines(function, symbol, limits)
 
 
 def _by_origins(function: Number, symbol: VariableSymbol, limits: Limits) -> Number:

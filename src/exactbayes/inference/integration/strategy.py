@@ -13,6 +13,7 @@ from exactbayes.base.text import listed
 from exactbayes.inference.integration.bounding import between_bounds
 from exactbayes.inference.integration.digits import by_digits
 from exactbayes.inference.integration.integrals import integral
+from exactbayes.inference.integration.polar import circles_in, in_polar
 from exactbayes.inference.integration.rewriting import (
     FEW_VALUES,
     along,
@@ -41,6 +42,9 @@ from exactbayes.numbers.symbolic.functions import Logarithm
 from exactbayes.numbers.symbolic.monomials import Atom, Base, NoClosedFormError, VariableSymbol
 
 Method: TypeAlias = Callable[[], Iterator[Part]]
+
+# With fewer comparisons than this, a change of variable does as well.
+_FEWEST_AROUND_A_HUB = 3
 
 
 def integrated(weight: Number, waiting: Collection[VariableSymbol]) -> Number:
@@ -118,12 +122,26 @@ def _one_step(part: Part, symbols: Sequence[VariableSymbol], is_last: bool) -> l
             with_tails = result if with_tails is None else with_tails
     if not is_last:
         return None
+    if with_tails is not None and _has_hub(part[0], symbols):
+        return with_tails
     for method in _changes_of_variable(part, symbols):
         if (result := _attempt(method)) is not None:
             return result
     if with_tails is not None or len(symbols) > 1 or ties_on(part[0], symbols[0]):
         return with_tails
     return list(between_bounds(part, symbols[0], by_digits))
+
+
+def _has_hub(region: Region, symbols: Sequence[VariableSymbol]) -> bool:
+    """Whether several variables are each compared with just one other, as with their maximum.
+
+    Their tails then leave one integral, over that one.
+    """
+    held = (symbols_of(slab.direction).intersection(symbols) for slab in region.slabs)
+    compared = {each for each in held if len(each) > 1}
+    if region.ties or len(compared) < _FEWEST_AROUND_A_HUB or max(map(len, compared)) > 2:
+        return False
+    return bool(frozenset.intersection(*compared))
 
 
 def _attempt(method: Method) -> list[Part] | None:
@@ -141,6 +159,8 @@ def _closed_methods(part: Part, symbols: Sequence[VariableSymbol]) -> Iterator[M
     for tie, symbol in _pivots(region, symbols):
         if _is_linear(tie, symbol):
             yield partial(by_tie, part, tie, symbol)
+    for circles in circles_in(part, symbols):
+        yield partial(in_polar, part, circles)
     for symbol in symbols:
         if not ties_on(region, symbol):
             if symbol.is_whole:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from fractions import Fraction
 
-from exactbayes.inference.integration.isolating import crossings
+from exactbayes.inference.integration.isolating import crossings, is_univariate
 from exactbayes.numbers.arithmetic import (
     Number,
     UndefinedError,
@@ -18,8 +18,9 @@ from exactbayes.numbers.piecewise.piecewise import Part
 from exactbayes.numbers.piecewise.regions import Region, Tie
 from exactbayes.numbers.piecewise.slabs import Edge, Slab, has_reals
 from exactbayes.numbers.symbolic.closed import number_of, substituted
-from exactbayes.numbers.symbolic.collecting import collected
-from exactbayes.numbers.symbolic.monomials import CONSTANT, VariableSymbol
+from exactbayes.numbers.symbolic.collecting import coefficients_of, collected
+from exactbayes.numbers.symbolic.monomials import CONSTANT, NoClosedFormError, VariableSymbol
+from exactbayes.numbers.symbolic.zeros import sign_chart
 
 
 def split_off(region: Region, symbol: VariableSymbol) -> tuple[list[Slab], Region]:
@@ -72,6 +73,20 @@ def parts_at(part: Part, symbol: VariableSymbol, value: Number) -> Iterator[Part
         yield moved, substituted(weight, {symbol: value})
 
 
+def _has_lone_root(function: Number, symbol: VariableSymbol, others: Region) -> bool:
+    """Whether a quadratic has a root at just one value of another real variable, as x² + y² has.
+
+    It may have a density there, which no root beside that point accounts for.
+    """
+    match coefficients_of(function, symbol):
+        case [c, b, a] if has_reals(gap := b * b - 4 * a * c) and is_univariate(gap):
+            [other] = symbols_of(gap)
+            points, signs = sign_chart(gap, other)
+            lone = (p for i, p in enumerate(points) if [*signs[2 * i : 2 * i + 3]] == [-1, 0, -1])
+            return any(region_at(others, other, p, side) for p in lone for side in (-1, 1))
+    return False
+
+
 def by_tie(part: Part, tie: Tie, symbol: VariableSymbol) -> Iterator[Part]:
     """The integral over a variable that a tie holds: the weight at each root, over the slope."""
     region, weight = part
@@ -79,6 +94,8 @@ def by_tie(part: Part, tie: Tie, symbol: VariableSymbol) -> Iterator[Part]:
     if tie.window:
         weight = weight * number_of(tie.window)
     _, others = split_off(region, symbol)
+    if _has_lone_root(tie.function, symbol, others):
+        raise NoClosedFormError
     rise = slope(tie.function, symbol)
     coefficients = collected(tie.function, symbol)
     constant = coefficients.pop(CONSTANT, 0)

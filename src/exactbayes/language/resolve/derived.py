@@ -162,7 +162,7 @@ def _distributed(reader: ModelReader, declaration: Declare, lines: Sequence[Line
             tests = numeric_tests(line.target.given, reader.scope)
             finite = [item for item in nodes.conjuncts(line.target.given) if item not in tests]
             condition = condition_of(finite, reader)
-            for _, named, _ in named_rows(line.value, condition, reader):
+            for _, named, _ in named_rows(line.value, condition, reader, joins_cases=True):
                 if named.is_unbounded:
                     kind = kind or COUNT
                 else:

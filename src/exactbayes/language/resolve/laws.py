@@ -99,7 +99,7 @@ def _check_sums_to_one(span: Span, row_sum: Number) -> None:
 
 
 def _of_counts(call: Call, condition: Condition, reader: ModelReader) -> Laws:
-    for narrower, named, span in named_rows(call, condition, reader):
+    for narrower, named, span in named_rows(call, condition, reader, joins_cases=True):
         if named.is_unbounded:
             words = DISTRIBUTIONS[named.name].arguments
             yield narrower, Law(named.name, dict(zip(words, named.arguments)), span)
@@ -109,7 +109,8 @@ def _of_counts(call: Call, condition: Condition, reader: ModelReader) -> Laws:
 
 def _of_family(call: Call, condition: Condition, reader: ModelReader) -> Laws:
     name, written = call.function.text, _named_arguments(call)
-    for narrower, cells in VaryingCells(list(written.values()), reader).cases(condition, call.span):
+    varying = VaryingCells(list(written.values()), reader)
+    for narrower, cells in varying.joined_cases(condition, call.span):
         arguments = {word: cell.value for word, cell in zip(written, cells)}
         span = cells[-1].span if name == "normal" and [*written][-1] != "mean" else call.span
         reader.diagnostics.require(partial(_check, name, list(written), span), *arguments.values())

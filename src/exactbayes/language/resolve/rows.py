@@ -61,6 +61,23 @@ class VaryingCells:
             narrower = {**condition, **{v: frozenset([state]) for v, state in case.items()}}
             yield narrower, [_cell_at(entry, case, narrower) for entry in self._cells]
 
+    def joined_cases(
+        self, condition: Condition, span: Span
+    ) -> Iterator[tuple[Condition, list[Cell]]]:
+        """The same as `cases`, with those of one variable that give the same cells made one."""
+        arguments = [entry for entry in self._cells if not isinstance(entry, Cell)]
+        has_priors = any(parameters_in(entry) & self._reader.priors for entry in arguments)
+        if len(self.variables) != 1 or not (self.numeric_variables or has_priors):
+            yield from self.cases(condition, span)
+            return
+        from exactbayes.model.densities.alike import alike_states
+
+        [parent] = self.variables
+        states = sorted(condition.get(parent, range(parent.size)))
+        for group in alike_states(arguments, parent, states):
+            narrower = {**condition, parent: frozenset(group)}
+            yield narrower, [_cell_at(entry, {parent: group[0]}, narrower) for entry in self._cells]
+
     def whole(self, number_cell: Cell, what: str) -> int:
         """A cell's value as an integer. It decides the model's structure, so cannot be deferred."""
         value: Any = number_cell.value
@@ -134,7 +151,7 @@ def arguments_of(call: Call, names: Sequence[str]) -> list[nodes.Expression]:
 
 
 def named_rows(
-    call: Call, condition: Condition, reader: ModelReader
+    call: Call, condition: Condition, reader: ModelReader, joins_cases: bool = False
 ) -> Iterator[tuple[Condition, NamedDistribution, Span]]:
     """The distribution under each narrower condition, with its arguments checked."""
     name = call.function.text
@@ -145,7 +162,8 @@ def named_rows(
         case _:
             varying = VaryingCells(arguments_of(call, family.arguments), reader)
     cells = digits = 0
-    for narrower, arguments in varying.cases(condition, call.span):
+    cases = varying.joined_cases if joins_cases else varying.cases
+    for narrower, arguments in cases(condition, call.span):
         span = call.span
         if varying.variables:
             key = tuple(min(narrower[variable]) for variable in varying.variables)

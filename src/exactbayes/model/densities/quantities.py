@@ -29,7 +29,7 @@ from exactbayes.numbers.arithmetic import Number, UndefinedError, symbols_of
 from exactbayes.numbers.piecewise.branching import Outcome, joined_outcomes, outcomes
 from exactbayes.numbers.piecewise.piecewise import piecewise
 from exactbayes.numbers.piecewise.regions import EVERYWHERE, Region, Tie, WindowWidth
-from exactbayes.numbers.piecewise.slabs import is_whole
+from exactbayes.numbers.piecewise.slabs import Edge, has_reals, is_whole
 from exactbayes.numbers.symbolic.closed import added, number_of, quotient, terms_of
 from exactbayes.numbers.symbolic.monomials import VariableSymbol
 from exactbayes.numbers.terms import Undefined
@@ -37,6 +37,9 @@ from exactbayes.numbers.terms import Undefined
 # These compare nothing, and a mean is taken through them term by term.
 _POLYNOMIAL_OPERATORS = ("+", "-", "*", "/", "^", "negative", "if")
 _MOST_SUMMED_AT_ONCE = 2
+# A maximum of no more values than this is one of them, on each of a few regions.
+_MOST_COMPARED_IN_TURN = 3
+_SIDES = {MONOIDS["max"]: 1, MONOIDS["min"]: -1}
 
 
 class ContinuousQuantities(Quantities):
@@ -119,11 +122,40 @@ class ContinuousQuantities(Quantities):
         step = Operation("of", (), span, caption)
         if monoid == DISTINCT:
             return self._tabulated(lambda *values: monoid.of(values), parts, step)
+        reals = [part.values[()] for part in parts if not part.scope and has_reals(part.values[()])]
+        is_long = len(reals) == len(parts) > _MOST_COMPARED_IN_TURN
+        if monoid in _SIDES and is_long and not self._is_soft:
+            return self._extreme(aggregate, reals)
         total = Quantity((), {(): monoid.zero}, span, caption)
         for part in parts:
             operands = [self._without_scope(total), part]
             total = self._tabulated(lambda a, b: monoid.add(a, monoid.lift(b)), operands, step)
         return self._tabulated(monoid.finish, [total], step)
+
+    def _extreme(self, aggregate: Aggregate, values: Sequence[Number]) -> Quantity:
+        """A maximum or a minimum as a new symbol, with which alone each value is compared.
+
+        Each link tells whether a value so far has reached it.
+        """
+        monoid, _, _, span, caption = aggregate
+        symbol = VariableSymbol(caption)
+        before: tuple[Variable, ...] = ()
+        for place, value in enumerate(values, 1):
+            gap = _SIDES[monoid] * (number_of(symbol) - value)
+            steps = {
+                (0, 0): EVERYWHERE.where((gap, Edge.OPEN)),
+                (0, 1): held_at(symbol, value),
+                (1, 1): EVERYWHERE.where((gap, Edge.CLOSED)),
+            }
+            after = (Variable(caption, ["0", "1"], "link", span),) if place < len(values) else ()
+            weights = {
+                (*[was] * len(before), *[now] * len(after)): indicator(region)
+                for (was, now), region in steps.items()
+                if (before or not was) and (after or now)
+            }
+            self.chain.append(Factor((*before, *after), weights))
+            before = after
+        return Quantity((), {(): number_of(symbol)}, span, caption)
 
     def _of_one_variable(self, quantity: Quantity) -> Quantity:
         is_defined = not any(isinstance(value, Undefined) for value in quantity.values.values())
@@ -184,7 +216,7 @@ def _term_by_term(expression: Expression) -> Expression:
             Aggregate(monoid, items) as fold,
             [Operation("<" | "<=" | ">" | ">=" as sign, [bound]) as comparison, *rest],
             span,
-        ) if monoid in (MONOIDS["max"], MONOIDS["min"]) and not variables_in([bound]):
+        ) if monoid in _SIDES and not variables_in([bound]):
             parts = (part for item in items for part in parts_of(item))
             if any(isinstance(part, NumericVariableValue) for part in parts):
                 needs_all = (monoid == MONOIDS["max"]) == sign.startswith("<")

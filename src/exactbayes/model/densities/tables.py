@@ -67,7 +67,12 @@ class DensityTable(FeatureKind):
 
     @cached_property
     def factors(self) -> Sequence[Factor]:
-        weights = {key: self.weight(key) for key in keys(self.parents)}
+        # Many rows may have one law, whose weight is then worked out once.
+        firsts: dict[int, Key] = {}
+        weights: dict[Key, Number] = {}
+        for key in keys(self.parents):
+            first = firsts.setdefault(id(self._laws.get(key, key)), key)
+            weights[key] = self.weight(key) if first == key else weights[first]
         weights |= {key: divide(weights[key], whole) for key, whole in self._totals.items()}
         return (Factor(self.parents, {key: w for key, w in weights.items() if w != 0}),)
 

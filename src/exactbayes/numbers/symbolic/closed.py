@@ -59,6 +59,8 @@ from exactbayes.numbers.symbolic.primes import prime_powers, shared_divisor
 
 # Who answers for the sign of a form that has variables. `branching` sets it.
 SIGN_ORACLE: ContextVar[Any] = ContextVar("SIGN_ORACLE")
+# The places to which a message rounds a number that is known only by digits.
+_MESSAGE_PLACES = 6
 
 
 class ClosedForm(Symbolic):
@@ -201,6 +203,13 @@ class ClosedForm(Symbolic):
         from exactbayes.numbers.symbolic.printing import sympy_text
 
         return sympy_text(self.to_sympy())
+
+    def message_text(self) -> str:
+        from exactbayes.numbers.symbolic.printing import message_text
+
+        if self.is_known_by_digits and (digits := self.decimal(_MESSAGE_PLACES)):
+            return f"about {digits.text}"
+        return message_text(self.to_sympy())
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, ClosedForm):

@@ -73,6 +73,17 @@ def sympy_text(expression: Any) -> str:
     return str(_Text().doprint(expression))
 
 
+def message_text(expression: Any) -> str:
+    """A SymPy expression as text for a message, with normal areas and quantiles in Φ."""
+    root = sympy.sqrt(2)
+    in_phi = (
+        expression.replace(sympy.erf, lambda z: 2 * PHI(root * z) - 1)
+        .replace(sympy.erfc, lambda z: 2 - 2 * PHI(root * z))
+        .replace(sympy.erfinv, lambda y: PHI_INVERSE((1 + y) / 2) / root)
+    )
+    return sympy_text(in_phi)
+
+
 def with_distinct_bound_symbols(expression: Any) -> Any:
     """An expression in whose integrals, sums and roots no variable has a free one's name."""
     totals = expression.atoms(sympy.Integral, sympy.Sum, nsolve)
@@ -173,6 +184,8 @@ def term_of(expression: Any) -> Term:
         if exponent == Fraction(1, 2):
             return CompoundTerm("sqrt", (base,))
         return CompoundTerm("^", (base, exponent))
+    if expression.func == exp and (power := _power_of_fraction(expression.args[0])):
+        return power
     if expression is E:
         return CompoundTerm("exp", (1,))
     if expression is sympy.pi:
@@ -188,6 +201,17 @@ def term_of(expression: Any) -> Term:
     if not expression.args:
         return sympy_text(expression)
     return CompoundTerm(type(expression).__name__, tuple(map(term_of, expression.args)))
+
+
+def _power_of_fraction(exponent: Any) -> Term | None:
+    """exp(x*log(r)) as r^x, if r is a fraction and x varies."""
+    logarithms = [f for f in Mul.make_args(exponent) if f.func == log and f.args[0].is_Rational]
+    if len(logarithms) != 1 or not exponent.free_symbols:
+        return None
+    base, times = logarithms[0].args[0], exponent / logarithms[0]
+    if times.could_extract_minus_sign():
+        base, times = 1 / base, -times
+    return CompoundTerm("^", (term_of(base), term_of(times)))
 
 
 def _negative_product(expression: Any) -> Term:
