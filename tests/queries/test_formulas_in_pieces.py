@@ -147,3 +147,12 @@ def test_refusals(query, words):
 def test_a_finite_model_still_asks_for_a_value():
     with pytest.raises(exactbayes.QueryError, match="needs a value for t"):
         exactbayes.loads("variable D ~ uniform(1..6)\nparam t").query("P(D < t)")
+
+
+def test_a_bare_prior_is_the_same_name_outside_the_call():
+    assert ": true" in MODEL.report("check E(Heads | p) = 19 * p").render("text")
+    assert ": false" in MODEL.report("check E(Heads | p) = 18 * p").render("text")
+
+
+def test_a_power_of_a_fraction_is_written_as_one():
+    assert "1 - (5/6)^floor(Rolls)" in MODEL.report("cdf(Rolls)").render("text")

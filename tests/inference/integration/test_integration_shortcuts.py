@@ -1,5 +1,7 @@
 """Each shortcut of the integrator gives the answer that is found without it."""
 
+from fractions import Fraction
+
 import pytest
 import sympy
 
@@ -70,3 +72,18 @@ P(Size | Kind=b) = normal(mean=3, sd=1)
 """)
     observed, measured = (model.query(f"P(Kind=a | {c})") for c in ("Size = 2", "2 * Size = 4"))
     assert sympy.simplify(observed - measured) == 0
+
+
+@pytest.mark.parametrize(
+    ("rate", "mean"),
+    [
+        ("if(S <= 2, A, 3 * A)", 1),
+        ("if(S <= 2, A, S * A)", Fraction(9, 8)),
+        ("A * mod(S, 2) + floor(S/2)", Fraction(5, 4)),
+        ("if(A < 1/S, 1, 0) + 1", Fraction(73, 48)),
+        ("sum(if(S > i, A, 0) for i in 0..3)", Fraction(5, 4)),
+    ],
+)
+def test_rows_are_joined_only_if_their_arguments_are_alike(rate, mean):
+    model = f"variable S ~ uniform(1..4)\nvariable A ~ uniform[0, 1]\nvariable Y ~ poisson({rate})"
+    assert exactbayes.loads(model).query("E(Y)") == mean

@@ -1,5 +1,7 @@
 """The last integral or sum of a part, where it has no closed form and is known by its digits."""
 
+from itertools import pairwise
+
 from exactbayes.base import limits as size_limits
 from exactbayes.base.text import listed
 from exactbayes.inference.integration.integrals import DivergenceError
@@ -9,15 +11,19 @@ from exactbayes.numbers.arithmetic import (
     Infinity,
     Number,
     Symbolic,
+    UndefinedError,
+    compare,
     divide,
     is_formula,
     needs_values,
     symbols_of,
 )
 from exactbayes.numbers.symbolic.closed import added, number_of, quotient, substituted, terms_of
-from exactbayes.numbers.symbolic.collecting import split_term
-from exactbayes.numbers.symbolic.monomials import Monomial, NoClosedFormError, VariableSymbol
+from exactbayes.numbers.symbolic.collecting import coefficients_of, split_term
+from exactbayes.numbers.symbolic.line import in_order
+from exactbayes.numbers.symbolic.monomials import Base, Monomial, NoClosedFormError, VariableSymbol
 from exactbayes.numbers.symbolic.quadrature import proved_integral, proved_sum
+from exactbayes.numbers.symbolic.zeros import sign_chart
 
 
 def by_digits(function: Number, symbol: VariableSymbol, limits: Limits) -> Number:
@@ -65,10 +71,30 @@ def _proved(function: Number, symbol: VariableSymbol, limits: Limits) -> Number:
     if symbol.is_whole:
         value = _endless_sum(function, symbol, limits)
     else:
-        value = proved_integral(function, symbol, *limits)
+        ends = pairwise([limits.low, *_poles(function, symbol, limits), limits.high])
+        value = _joined([proved_integral(function, symbol, low, high) for low, high in ends])
     if isinstance(value, Infinity):
         raise DivergenceError
     return value
+
+
+def _poles(function: Number, symbol: VariableSymbol, limits: Limits) -> list[Number]:
+    """The points between the limits, in order, at which a divisor of degree 1 or 2 is 0."""
+    zeros = []
+    for atom in {atom for _, powers in terms_of(function) for atom, times in powers if times < 0}:
+        divisor = atom.arguments[0] if isinstance(atom, Base) else number_of(atom)
+        if len(coefficients_of(divisor, symbol) or ()) in (2, 3):
+            points, signs = sign_chart(divisor, symbol)
+            zeros += [point for point, side in zip(points, signs[1::2]) if side == 0]
+    return in_order(z for z in zeros if compare(limits.low, z) < 0 < compare(limits.high, z))
+
+
+def _joined(integrals: list[Number]) -> Number:
+    """The total of the integrals over ranges that meet."""
+    infinities = {value for value in integrals if isinstance(value, Infinity)}
+    if len(infinities) > 1:
+        raise UndefinedError("this integral has no value: its parts give oo and -oo")
+    return infinities.pop() if infinities else added(integrals)
 
 
 def _endless_sum(function: Number, symbol: VariableSymbol, limits: Limits) -> Number:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import combinations
 
-from exactbayes.numbers.arithmetic import Number, divide, is_formula, sign, symbols_of
+from exactbayes.numbers.arithmetic import Number, divide, known_sign, symbols_of
 from exactbayes.numbers.piecewise.piecewise import Part
 from exactbayes.numbers.piecewise.regions import Region
 from exactbayes.numbers.piecewise.slabs import Edge, linear_part
@@ -61,14 +61,11 @@ class Circles:
 def circles_in(part: Part, symbols: Sequence[VariableSymbol]) -> Iterator[Circles]:
     """The sums of two squares that bound a part, or are tied, or stand under a function."""
     region, weight = part
-    atoms = weight.atoms if isinstance(weight, ClosedForm) else ()
-    functions = [
-        *(slab.direction for slab in region.slabs),
-        *(tie.function for tie in region.ties),
-        *(argument for atom in atoms for argument in atom.arguments),
-    ]
-    for function in functions:
-        if len(symbols_of(function)) < 2 or linear_part(function) or is_formula(function):
+    sides = [*(slab.direction for slab in region.slabs), *(tie.function for tie in region.ties)]
+    forms = (form for form in (*sides, weight) if isinstance(form, ClosedForm))
+    inner = (argument for form in forms for atom in form.atoms for argument in atom.arguments)
+    for function in dict.fromkeys([*sides, *inner]):
+        if len(symbols_of(function)) < 2 or linear_part(function):
             continue
         scales = {}
         for symbol in symbols:
@@ -76,7 +73,7 @@ def circles_in(part: Part, symbols: Sequence[VariableSymbol]) -> Iterator[Circle
                 case [_, 0, scale] if not (symbol.is_whole or symbols_of(scale)):
                     scales[symbol] = scale
         for x, y in combinations(scales, 2):
-            if sign(ratio := divide(scales[y], scales[x])) > 0:
+            if known_sign(ratio := divide(scales[y], scales[x])) > 0:
                 yield Circles(x, y, ratio)
 
 
