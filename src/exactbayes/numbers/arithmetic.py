@@ -110,6 +110,9 @@ class Symbolic:
         """This number rounded to `digits` places, or None if it has no such decimal."""
         return None
 
+    def __abs__(self) -> Number:
+        return greatest([self, 0 - self])
+
     def __add__(self, other: Number) -> Number:
         return self._with(operator.add, self, other)
 

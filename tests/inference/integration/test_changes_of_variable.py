@@ -79,3 +79,9 @@ def test_refusals(query, message):
 def test_a_message_writes_a_number_as_an_answer_does(formula, total):
     with pytest.raises(exactbayes.Error, match=total):
         exactbayes.loads(f"variable X ~ density({formula}, 0 < X < 1)").query("E(X)")
+
+
+def test_a_margin_compares_equal_numbers_that_are_known_by_digits():
+    model = exactbayes.loads("variable X ~ density(1/(pi * (1 + X^2)))")
+    assert model.query("abs(P(X < 1) - 3/4) < 1/10^20") is True
+    assert model.query("abs(P(X < 1) - 3/4) > 1/10^20") is False

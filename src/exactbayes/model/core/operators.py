@@ -119,7 +119,7 @@ ARITHMETIC: dict[str, Callable[..., Number]] = {
     "negative": lambda number: 0 - number,
     "min": lambda *numbers: least(numbers),
     "max": lambda *numbers: greatest(numbers),
-    "abs": lambda number: greatest([number, 0 - number]),
+    "abs": lambda number: abs(0 + number),
     "choose": _choose,
     "factorial": _factorial,
     "floor": floor_of,

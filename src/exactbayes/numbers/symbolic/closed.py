@@ -63,6 +63,23 @@ SIGN_ORACLE: ContextVar[Any] = ContextVar("SIGN_ORACLE")
 _MESSAGE_PLACES = 6
 
 
+class Magnitude(Atom):
+    """The absolute value of a constant that is so near 0 that its digits may never give a sign."""
+
+    is_known_by_digits = True
+
+    def applied(self, *arguments: Number) -> Number:
+        return abs(arguments[0])
+
+    def ball(self, *arguments: Any) -> Any:
+        return abs(arguments[0])
+
+    def to_sympy(self) -> Any:
+        from sympy import Abs
+
+        return Abs(to_sympy(self.arguments[0]), evaluate=False)
+
+
 class ClosedForm(Symbolic):
     """A quotient of two sums of monomials. If it has variables, `bottom` is `UNIT`.
 
@@ -171,6 +188,13 @@ class ClosedForm(Symbolic):
         if self.algebra and not self.symbols:
             return bool(self.algebra.is_negative(self))
         return self.sign() < 0
+
+    def __abs__(self) -> Number:
+        if self.is_known_by_digits and not (self.symbols or self.algebra):
+            enclosure = next(balls.narrowing(self))
+            if not (enclosure > 0 or enclosure < 0):
+                return number_of(Magnitude(self))
+        return super().__abs__()
 
     def floor(self) -> Number:
         if self.symbols:
