@@ -52,6 +52,11 @@ class Chain:
         }
         self._futures: dict[object, Future] = {}
 
+    @property
+    def most_states(self) -> int:
+        """The most states, with their flags and counters, that any of its futures has had."""
+        return max((len(future.graph.nodes) for future in self._futures.values()), default=0)
+
     def state_of(self, key: Key) -> ChainState:
         """The state in which the chain starts, for these states of its inputs."""
         return tuple(variable.labels[state] for variable, state in zip(self.inputs, key))
@@ -154,7 +159,9 @@ class ChainFactors:
                 )
         if self.chain.snapshots:
             closed = _link("the closed class", len(future.classes))
-            self._add_function(self.fate, closed, [ending.closed_class for ending in endings])
+            states = (frozenset(future.graph.nodes[n].state for n in p) for p in future.classes)
+            places: dict[object, int] = {each: place for place, each in enumerate(states)}
+            self._add_function(self.fate, closed, [places[e.closed_class] for e in endings])
             laws = {
                 (place,): {
                     future.graph.nodes[n].state: p

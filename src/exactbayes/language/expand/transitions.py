@@ -21,6 +21,10 @@ def tables_of(
         hint = f"declare one such as `variable {name_text(family.text)}[0..] in {{a, b}}`"
         hint = suggestion(family.text, list(families), "families") if families else hint
         raise UnknownNameError(f"there is no family {name_text(family.text)}", family.span, hint)
+    steps: Sequence[object] = getattr(family, "indices", ())[step_axis:][:1]
+    if any(isinstance(step, Name) and step.text not in substitution.bound for step in steps):
+        hint = f"write `transitions {name_text(family.text)} {{`"
+        raise ModelError("`transitions` covers every step, so it takes no step", family.span, hint)
     rows = [substitution.apply(_with_one_label(row)) for row in block.rows]
     members = [member.text for member in substitution.members(family)]
     for before, member in _neighbours(members, families[family.text], step_axis, family):
