@@ -59,6 +59,25 @@ from exactbayes.numbers.symbolic.primes import prime_powers, shared_divisor
 
 # Who answers for the sign of a form that has variables. `branching` sets it.
 SIGN_ORACLE: ContextVar[Any] = ContextVar("SIGN_ORACLE")
+# The places to which a message rounds a number that is known only by digits.
+_MESSAGE_PLACES = 6
+
+
+class Magnitude(Atom):
+    """The absolute value of a constant that is so near 0 that its digits may never give a sign."""
+
+    is_known_by_digits = True
+
+    def applied(self, *arguments: Number) -> Number:
+        return abs(arguments[0])
+
+    def ball(self, *arguments: Any) -> Any:
+        return abs(arguments[0])
+
+    def to_sympy(self) -> Any:
+        from sympy import Abs
+
+        return Abs(to_sympy(self.arguments[0]), evaluate=False)
 
 
 class ClosedForm(Symbolic):
@@ -170,6 +189,13 @@ class ClosedForm(Symbolic):
             return bool(self.algebra.is_negative(self))
         return self.sign() < 0
 
+    def __abs__(self) -> Number:
+        if self.is_known_by_digits and not (self.symbols or self.algebra):
+            enclosure = next(balls.narrowing(self))
+            if not (enclosure > 0 or enclosure < 0):
+                return number_of(Magnitude(self))
+        return super().__abs__()
+
     def floor(self) -> Number:
         if self.symbols:
             whole_part: Number = self._oracle().floor(self)
@@ -201,6 +227,13 @@ class ClosedForm(Symbolic):
         from exactbayes.numbers.symbolic.printing import sympy_text
 
         return sympy_text(self.to_sympy())
+
+    def message_text(self) -> str:
+        from exactbayes.numbers.symbolic.printing import message_text
+
+        if self.is_known_by_digits and (digits := self.decimal(_MESSAGE_PLACES)):
+            return f"about {digits.text}"
+        return message_text(self.to_sympy())
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, ClosedForm):
