@@ -108,6 +108,8 @@ class Posterior:
         """A cell of `numerator`, once it is known to give a probability that is defined."""
         if not self.is_possible(condition):
             raise self._impossible(condition)
+        if self._narrowing:
+            self._narrowing.require_finite(self.denominator.weights[condition])
         self.empty_rows.require_defined(condition, target)
         return self.numerator.weights.get(condition + target, 0)
 

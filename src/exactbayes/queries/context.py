@@ -21,7 +21,7 @@ from exactbayes.model.core.queries import (
 from exactbayes.model.network.network import BoundNetwork, Network
 from exactbayes.model.network.variable import Variable
 from exactbayes.model.recompiler import Recompiler
-from exactbayes.numbers.arithmetic import Number, Values, exact_text, short_text
+from exactbayes.numbers.arithmetic import Number, UndefinedError, Values, exact_text, short_text
 
 # The name of the column of a quantity's values.
 VALUE_COLUMN = "value"
@@ -91,6 +91,8 @@ class Context:
         """The clauses as conditions on this network. Notes on observations are added to `notes`."""
         clauses = [self._holding(c) if isinstance(c, BareValue) else c for c in clauses]
         conditions = conditions_of(clauses, self.network, self.values)
+        if self.network.has_densities and (interventions := conditions.only("do")).members:
+            self._require_valid_under(interventions)
         for clause, _, observation in conditions.members:
             if observation and isinstance(clause, FeatureObservation):
                 self.notes += [Note(text, clause.value.span) for text in observation.notes]
@@ -98,6 +100,17 @@ class Context:
                 for equality in clause.equalities:
                     self._require_mass(equality)
         return conditions
+
+    def _require_valid_under(self, interventions: Conditions) -> None:
+        """Refuse a `do` that leads to values at which some table is invalid."""
+        from exactbayes.inference.integration.validity import require_valid
+
+        try:
+            require_valid(self.network, interventions.evidence)
+        except (ModelError, UndefinedError) as error:
+            span = interventions.members[0].clause.span
+            error.related.append((span, f"this query asks for the model under {interventions}"))
+            raise
 
     def _holding(self, clause: BareValue) -> Clause:
         if clause.variable not in self.held:

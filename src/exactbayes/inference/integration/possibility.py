@@ -15,7 +15,7 @@ from exactbayes.inference.engine import Engine
 from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.integration.substitution import region_at
 from exactbayes.model.core.model import Condition
-from exactbayes.model.densities.symbols import indicator
+from exactbayes.model.densities.symbols import indicator, symbol_of
 from exactbayes.model.densities.tables import DensityTable
 from exactbayes.model.network.conditionals import TableWithoutPrior
 from exactbayes.model.network.factor import Factor
@@ -30,16 +30,21 @@ from exactbayes.numbers.symbolic.monomials import NoClosedFormError, VariableSym
 
 
 class Possibility:
-    """Answers whether regions can happen in one network, each just once."""
+    """Answers whether regions can happen in one network, each just once.
 
-    def __init__(self, network: BoundNetwork) -> None:
+    The `interventions` are the evidence of any `do`. The `point` has the numbers that they set.
+    """
+
+    def __init__(self, network: BoundNetwork, interventions: Evidence | None = None) -> None:
         self._engine = Engine(network)
+        self._interventions = interventions or Evidence()
+        self.point = {symbol_of(v): value for v, value in self._interventions.known.items()}
         self._tables = {
             table.variable: table
             for table in (*network.conditionals.values(), *network.priors.values())
         }
         priorless = (v for v, table in self._tables.items() if isinstance(table, TableWithoutPrior))
-        self._supposed = tuple(priorless)
+        self._supposed = tuple(v for v in priorless if v not in self._interventions.forced)
         self._known: dict[object, bool] = {}
 
     def can_happen(self, region: Region, row: Condition, span: Span | None) -> bool:
@@ -57,8 +62,9 @@ class Possibility:
         for symbol, other in free.items():
             unweighed = unweighed and region_at(unweighed, symbol, number_of(other))
         within = Factor((), {(): indicator(unweighed)})
+        evidence = self._interventions.joined(Evidence(row, (within,), self._supposed))
         try:
-            weights = self._engine.joint((), Evidence(row, (within,), self._supposed)).weights
+            weights = self._engine.joint((), evidence).weights
         except (NoClosedFormError, LimitError):
             names = listed(sorted(symbol.name for symbol in region.symbols))
             raise ModelError(

@@ -11,6 +11,7 @@ from functools import partial
 
 from exactbayes.base.errors import CoverageError, Error, IncompleteError, ModelError
 from exactbayes.base.text import listed
+from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.integration.possibility import Possibility
 from exactbayes.inference.integration.strategy import fully_integrated
 from exactbayes.model.core.model import Condition
@@ -31,7 +32,7 @@ from exactbayes.numbers.arithmetic import (
     symbols_of,
     total,
 )
-from exactbayes.numbers.piecewise.branching import VALUE_ERRORS, outcomes
+from exactbayes.numbers.piecewise.branching import VALUE_ERRORS, Outcome, outcomes
 from exactbayes.numbers.piecewise.piecewise import parts_in, piecewise
 from exactbayes.numbers.piecewise.regions import Region
 from exactbayes.numbers.piecewise.slabs import Edge
@@ -62,10 +63,15 @@ def row_total(table: DensityTable, key: Key) -> Number:
     return INFINITY if any(region.is_infinite for region, _ in parts_in(row_sum)) else row_sum
 
 
-def require_valid(network: BoundNetwork) -> None:
-    """Raise an error if a table is invalid for some values that its numeric parents can take."""
-    possibility = Possibility(network)
+def require_valid(network: BoundNetwork, interventions: Evidence | None = None) -> None:
+    """Raise an error if a table is invalid for some values that its numeric parents can take.
+
+    The `interventions` of `do` may give them values that they could not take otherwise.
+    """
+    possibility = Possibility(network, interventions)
     for table, key in written_rows(network):
+        if symbol_of(table.variable) in possibility.point:
+            continue
         row = {parent: frozenset([state]) for parent, state in zip(table.parents, key)}
         with suppress(NeedsValuesError):
             _require_not_negative(table, key, row, possibility)
@@ -89,13 +95,17 @@ def checked_function(compute: Callable[[], Number], network: BoundNetwork) -> Nu
     return piecewise((region, n) for region, n in results if not isinstance(n, Error))
 
 
+def _outcomes(check: Callable[[], object], possibility: Possibility) -> list[Outcome[object]]:
+    return outcomes(check, is_soft=True, caught=VALUE_ERRORS, point=possibility.point)
+
+
 def _fault(
     check: Callable[[], object], row: Condition, possibility: Possibility
 ) -> tuple[Error, Region] | None:
     """An error that a check raises on a region that can happen, and that region."""
     # A table that is unfinished, or needs a parameter's value, is refused if a query needs it.
     with suppress(NeedsValuesError, IncompleteError):
-        for region, result in outcomes(check, is_soft=True, caught=VALUE_ERRORS):
+        for region, result in _outcomes(check, possibility):
             if isinstance(result, Error) and possibility.can_happen(region, row, result.span):
                 return result, region
     return None
@@ -120,7 +130,7 @@ def _require_not_negative(
     def is_below_zero() -> bool:
         return is_negative(law.height(list(map(number_of, symbols)), table.values))
 
-    for region, result in outcomes(is_below_zero, is_soft=True, caught=VALUE_ERRORS):
+    for region, result in _outcomes(is_below_zero, possibility):
         is_faulty = result is True or isinstance(result, Error)
         if is_faulty and possibility.can_happen(region.over(*symbols), row, law.span):
             fault = (

@@ -11,7 +11,7 @@ from exactbayes.base.errors import QueryError
 from exactbayes.base.text import listed
 from exactbayes.inference.evidence import Evidence
 from exactbayes.model.network.factor import Factor
-from exactbayes.numbers.arithmetic import INFINITY, Infinity, Number, ratio, symbols_of
+from exactbayes.numbers.arithmetic import INFINITY, Infinity, Number, UndefinedError, ratio, symbols_of
 from exactbayes.numbers.piecewise.piecewise import parts_in, piecewise
 from exactbayes.numbers.piecewise.regions import Region, WindowWidth
 from exactbayes.numbers.symbolic.closed import quotient, terms_of
@@ -70,6 +70,15 @@ class Narrowing:
         self._windows = windows_in(tie.window for tie in ties)
         self._split = len(denominator.scope)
         self._orders = {key: leading_order([w]) for key, w in denominator.weights.items()}
+
+    def require_finite(self, density: Number) -> None:
+        """Refuse to divide by the density of the measurements, if that is infinite."""
+        if self._windows and density is INFINITY:
+            names = listed(sorted(window.name for window in self._windows))
+            raise UndefinedError(
+                f"the density at {names} is infinite, so nothing can be conditioned on it",
+                help="measure a value just beside that one, or give a range",
+            )
 
     def applied(self, joint: Factor) -> Factor:
         if not self._windows:

@@ -5,16 +5,16 @@ one answer, and the others that are possible are noted, to be given in later run
 `if` and every check on a distribution's arguments serve variables as they stand.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from exactbayes.base import limits
 from exactbayes.base.errors import Error, ModelError
-from exactbayes.numbers.arithmetic import Number, UndefinedError, sign, symbols_of
+from exactbayes.numbers.arithmetic import Number, UndefinedError, floor_of, sign, symbols_of
 from exactbayes.numbers.piecewise.piecewise import piecewise
 from exactbayes.numbers.piecewise.regions import EVERYWHERE, Region, with_neighbours_joined
 from exactbayes.numbers.piecewise.slabs import Edge, is_seldom_zero, is_whole
-from exactbayes.numbers.symbolic.closed import SIGN_ORACLE, number_of
+from exactbayes.numbers.symbolic.closed import SIGN_ORACLE, number_of, substituted
 from exactbayes.numbers.symbolic.collecting import without_denominators
 from exactbayes.numbers.symbolic.monomials import VariableSymbol
 
@@ -41,14 +41,18 @@ class _Run:
         script: list[int],
         others: list[list[int]],
         floors: dict[Number, VariableSymbol],
+        point: Mapping[VariableSymbol, Number],
     ) -> None:
-        self.region = region
+        self.region, self._point = region, point
         self._is_soft, self._script, self._others, self._floors = is_soft, script, others, floors
         self._given: list[int] = []
         self._known: dict[Number, int] = {}
 
+    def _at_point(self, function: Number) -> Number:
+        return substituted(function, self._point) if self._point else function
+
     def sign(self, function: Number) -> int:
-        numerator, divisors = without_denominators(function)
+        numerator, divisors = without_denominators(self._at_point(function))
         result = self._chosen(numerator)
         for divisor, times in divisors:
             result *= self._chosen(divisor) if times % 2 else 1
@@ -82,6 +86,8 @@ class _Run:
 
     def floor(self, function: Number) -> Number:
         """A new count, which is held to be the whole part of a function."""
+        if not symbols_of(function := self._at_point(function)):
+            return floor_of(function)
         if is_whole(function):
             return function
         symbol = self._floors.setdefault(function, VariableSymbol(f"floor({function})", True))
@@ -97,16 +103,18 @@ def outcomes(
     region: Region = EVERYWHERE,
     is_soft: bool = False,
     caught: tuple[type[Error], ...] = (),
+    point: Mapping[VariableSymbol, Number] = {},
 ) -> list[Outcome[T | Error]]:
     """What `compute` gives, or which of the `caught` errors it raises, on each part of a region.
 
     If it `is_soft`, as a density is, no part is kept for where two real functions are just equal.
+    Comparisons are made with the values of the `point` put in.
     """
     scripts: list[list[int]] = [[]]
     floors: dict[Number, VariableSymbol] = {}
     found: list[Outcome[T | Error]] = []
     while scripts:
-        run = _Run(region, is_soft, scripts.pop(), scripts, floors)
+        run = _Run(region, is_soft, scripts.pop(), scripts, floors, point)
         token = SIGN_ORACLE.set(run)
         try:
             result: T | Error = compute()
