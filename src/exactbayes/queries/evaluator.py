@@ -103,7 +103,7 @@ class QueryEvaluator:
             case QuotedExpression(expression):
                 return self.table(expression)
             case ParameterValue(name):
-                return single(self.context.bare_values.get(name, self.context.values[name]))
+                return single({**self.context.values, **self.context.bare_values}[name])
             case QueryCall():
                 if id(leaf) not in self.questions:
                     self.questions[id(leaf)] = self._question(leaf)

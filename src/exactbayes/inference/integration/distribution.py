@@ -209,7 +209,16 @@ def stretches_of(parts: Iterable[Part], symbol: VariableSymbol) -> Iterator[Stre
             moved = substituted(function, {symbol: number_of(X)})
             edges = [] if is_formula(moved) else edges_of(moved)
             cuts = [edge for edge in edges if compare(low, edge) < 0 < compare(high, edge)]
-            yield from (Stretch(*ends, moved) for ends in pairwise([low, *cuts, high]))
+            yield from (_simplified(Stretch(*ends, moved)) for ends in pairwise([low, *cuts, high]))
+
+
+def _simplified(stretch: Stretch) -> Stretch:
+    """A stretch that starts at 0, with x for sqrt(x^2). Any other is kept as it is."""
+    if stretch.low != 0:
+        return stretch
+    positive = VariableSymbol(X.name, is_positive=True)
+    function = substituted(stretch.function, {X: number_of(positive)})
+    return stretch._replace(function=substituted(function, {positive: number_of(X)}))
 
 
 def summed(stretches: Iterable[Stretch]) -> list[Stretch]:

@@ -11,7 +11,14 @@ from exactbayes.base.errors import QueryError
 from exactbayes.base.text import listed
 from exactbayes.inference.evidence import Evidence
 from exactbayes.model.network.factor import Factor
-from exactbayes.numbers.arithmetic import INFINITY, Infinity, Number, UndefinedError, ratio, symbols_of
+from exactbayes.numbers.arithmetic import (
+    INFINITY,
+    Infinity,
+    Number,
+    UndefinedError,
+    ratio,
+    symbols_of,
+)
 from exactbayes.numbers.piecewise.piecewise import parts_in, piecewise
 from exactbayes.numbers.piecewise.regions import Region, WindowWidth
 from exactbayes.numbers.symbolic.closed import quotient, terms_of

@@ -16,7 +16,13 @@ from exactbayes.language.resolve.scope import CONSTANT_HINTS, Scope
 from exactbayes.language.syntax import nodes
 from exactbayes.language.syntax.nodes import Name, as_label
 from exactbayes.language.syntax.phrases import quotation
-from exactbayes.model.core.expressions import Constant, Expression, QuotedExpression, is_event
+from exactbayes.model.core.expressions import (
+    Constant,
+    Expression,
+    ParameterValue,
+    QuotedExpression,
+    is_event,
+)
 from exactbayes.model.core.functions import DENSITIES, FUNCTIONS, QUERIES, ArgumentKind
 from exactbayes.model.core.operators import ARITHMETIC
 from exactbayes.model.core.queries import (
@@ -25,6 +31,7 @@ from exactbayes.model.core.queries import (
     FixedState,
     QueryCall,
     Subjects,
+    bare_values_in,
     misuse,
 )
 from exactbayes.model.network.conditionals import require_finished
@@ -44,6 +51,17 @@ class Calls(Arithmetic):
         super().__init__(scope, "query")
         self._network = network
         self._clauses = Clauses(network, scope, self._call)
+        # The variables with no list of states that have stood as numbers, outside any call.
+        self._numeric_names: list[Name] = []
+
+    def body(self, node: nodes.Expression) -> QuotedExpression:
+        """Resolve a whole query. A variable may stand as a number if it is a bare condition."""
+        body = self.written(node)
+        bare = {variable.name for variable in bare_values_in(body)} if self._numeric_names else ()
+        for name in self._numeric_names:
+            if name.text not in bare:
+                self.scope.parameter(name)  # This raises.
+        return body
 
     def written(self, node: nodes.Expression) -> QuotedExpression:
         """Resolve a node, and keep its source text for the working to quote."""
@@ -61,11 +79,18 @@ class Calls(Arithmetic):
         if isinstance(node, nodes.Call):
             if node.function.text not in QUERIES:
                 raise _no_query(node.function)
-            return self._call(node)
+            before = len(self._numeric_names)
+            resolved = self._call(node)
+            for name in self._numeric_names[before:]:
+                self.scope.parameter(name)  # This raises.
+            return resolved
         raise QueryError("this is not a query", node.span, "an event goes inside P(...)")
 
     def _named(self, name: Name) -> Expression:
         scope = self.scope
+        if (variable := scope.variables.get(name.text)) and variable.is_numeric:
+            self._numeric_names.append(name)
+            return ParameterValue(name.text, name.span)
         if scope.knows(name.text):
             return scope.parameter(name)
         if name.quoted:

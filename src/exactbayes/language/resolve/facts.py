@@ -99,7 +99,7 @@ class Facts:
         sign, *sides, span = comparison
         if sign not in ("=", "<=", ">="):
             raise ModelError(f"a fact cannot use `{sign}`", span, "write `=`, `<=` or `>=`")
-        resolved = [Calls(self._network, self._reader.scope).resolve(side) for side in sides]
+        resolved = [Calls(self._network, self._reader.scope).body(s).expression for s in sides]
         try:
             left, right = (linear(side, _Values(self._reader, span)) for side in resolved)
         except NotLinearError as error:

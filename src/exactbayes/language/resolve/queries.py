@@ -243,7 +243,7 @@ def _resolve_iteration(
     is_range = isinstance(expression, nodes.Call) and expression.function.text == "bounds"
     checks = statement.mode in CHECKS
     query = Query(
-        Calls(network, scope).written(expression),
+        Calls(network, scope).body(expression),
         values,
         *heading_of(statement),
         substitution.apply(statement.span),

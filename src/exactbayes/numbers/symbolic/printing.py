@@ -70,7 +70,9 @@ class nsolve(Expr):  # type: ignore[misc]
 
 def sympy_text(expression: Any) -> str:
     """A SymPy expression as text."""
-    return str(_Text().doprint(expression))
+    # To sort the terms of a sum, SymPy would evaluate each integral among them.
+    order = "none" if sympy.Tuple(expression).has(sympy.Integral) else None
+    return str(_Text({"order": order}).doprint(expression))
 
 
 def message_text(expression: Any) -> str:

@@ -1,4 +1,4 @@
-"""`do` on a variable with no list of states, at values that it would not take by itself."""
+"""Variables with no list of states that are set by `do`, measured, or bare."""
 
 from fractions import Fraction
 
@@ -46,10 +46,23 @@ def test_an_intervention_that_makes_a_table_invalid_is_refused(model, query, mes
     ],
 )
 def test_an_intervention_that_keeps_the_tables_valid_is_answered(model, query, expected):
-    assert exactbayes.loads(model).query(query).value == expected
+    assert exactbayes.loads(model).query(query) == expected
 
 
 def test_a_measurement_of_infinite_density_is_refused_by_name():
     model = exactbayes.loads("variable Z, W ~ normal(mean=0, sd=1)")
     with pytest.raises(exactbayes.Error, match=r"density at Z\*W = 0 is infinite"):
         model.query("P(Z > 0 | Z*W = 0)")
+
+
+def test_a_bare_condition_may_stand_beside_its_call():
+    model = exactbayes.loads("variable Z, W ~ normal(mean=3, sd=1)")
+    assert model.query("E(Z + W | Z) - Z") == 3
+    assert model.query("E(Z + W | Z) = Z + 3") is True
+    with pytest.raises(exactbayes.Error, match="W is a variable, where a number is needed"):
+        model.query("E(Z + W | Z) = Z + W")
+
+
+def test_the_density_of_a_distance_has_no_root_of_a_square():
+    model = exactbayes.loads("variable Z, W ~ normal(mean=0, sd=1)")
+    assert "sqrt" not in str(model.query("pdf(sqrt(Z^2 + W^2))"))
