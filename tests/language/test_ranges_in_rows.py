@@ -39,6 +39,7 @@ def test_ranges_must_cover_what_can_occur_just_once(test, words):
 
 def test_rows_on_a_count_give_a_variable_its_states():
     model = exactbayes.loads(
-        "variable N ~ poisson(2)\nvariable Z\nP(Z | N = 0) = {0: 1}\nP(Z | N > 0) = binomial(2, 1/2)"
+        "variable N ~ poisson(2)\nvariable Z\n"
+        "P(Z | N = 0) = {0: 1}\nP(Z | N > 0) = binomial(2, 1/2)"
     )
     assert model.query("P(Z=2)") == (1 - sympy.exp(-2)) / 4

@@ -114,7 +114,9 @@ class Problem:
         """Parameters whose values can be read straight off the problem."""
         if not self.passages:
             return set(self.choices)
-        placeholders = {placeholder.query for placeholder in self._placeholders if not placeholder.form}
+        placeholders = {
+            placeholder.query for placeholder in self._placeholders if not placeholder.form
+        }
         blocks = (
             statement
             for statement in self.statements
@@ -243,7 +245,11 @@ def _refuse_overridden_slot(
     placeholders = {part.query: part for part in paragraph if isinstance(part, Placeholder)}
     for name, value in asked.bindings:
         number = label_value(one_line(value.span))
-        if name.text in placeholders and number is not None and not ShownNumbers(steps).include(number):
+        if (
+            name.text in placeholders
+            and number is not None
+            and not ShownNumbers(steps).include(number)
+        ):
             raise ModelError(
                 f"this shows the model's {name.text}, but the query below gives it another value",
                 placeholders[name.text].span,

@@ -5,6 +5,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from fractions import Fraction
 
 from exactbayes.base.errors import Error, QueryError, Span
 from exactbayes.base.text import counted
@@ -73,8 +74,10 @@ class Translator(ABC):
 
     def _resolve(self, node: nodes.Expression) -> Expression:
         match node:
-            case nodes.Literal(value):
-                return Constant(value if value is INFINITY else whole_if_possible(value), node.span)
+            case nodes.Literal(Fraction() as value):
+                return Constant(whole_if_possible(value), node.span)
+            case nodes.Literal():  # Only `first` makes another: its `oo`.
+                return Constant(INFINITY, node.span)
             case nodes.Chain(operators, operands):
                 return self._fold(operators, operands, node.span)
             case nodes.Group(items):
