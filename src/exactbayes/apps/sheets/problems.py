@@ -241,7 +241,7 @@ class _Posing:
 def _refuse_overridden_slot(
     paragraph: Paragraph, steps: Sequence[Step], asked: QueryStatement
 ) -> None:
-    """A placeholder shows the model's value, which is not the part's if its `where` gives another."""
+    """A placeholder shows the model's value, though a part's `where` may give another."""
     placeholders = {part.query: part for part in paragraph if isinstance(part, Placeholder)}
     for name, value in asked.bindings:
         number = label_value(one_line(value.span))
