@@ -198,7 +198,8 @@ class ValueProbabilities(DistributionQuestion):
             raise QueryError(
                 f"{name} has endlessly many values, so they cannot be listed",
                 self.quantity.span,
-                f"ask for P({name} = 2), P({name} <= 2), E({name}) or cdf({name})",
+                f"ask for a value or a range, as in P({name} = 2) or P({name} <= 2); or for "
+                f"E({name}) or cdf({name})",
             )
         listed = (mass for run in distribution.runs for mass in run.masses())
         return Distribution([*distribution.masses, *listed]).masses

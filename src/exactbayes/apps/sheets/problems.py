@@ -182,7 +182,7 @@ class _Posing:
                     steps[: -len(asking)] if not placed and isinstance(asking[0], Remark) else []
                 )
                 asked = unasked.pop(following.end())
-                _refuse_overridden_slot(paragraphs[-1], asking, asked)
+                _refuse_overridden_placeholder(paragraphs[-1], asking, asked)
                 part = self._part(steps[len(scene) :], asked)
                 placed.append((span.start, [*scene, part]))
             else:
@@ -238,7 +238,7 @@ class _Posing:
         return grid._replace(rows=tuple(tuple(map(formatted, row)) for row in grid.rows))
 
 
-def _refuse_overridden_slot(
+def _refuse_overridden_placeholder(
     paragraph: Paragraph, steps: Sequence[Step], asked: QueryStatement
 ) -> None:
     """A placeholder shows the model's value, though a part's `where` may give another."""
