@@ -114,7 +114,9 @@ class Problem:
         """Parameters whose values can be read straight off the problem."""
         if not self.passages:
             return set(self.choices)
-        placeholders = {placeholder.query for placeholder in self._placeholders if not placeholder.form}
+        placeholders = {
+            placeholder.query for placeholder in self._placeholders if not placeholder.form
+        }
         blocks = (
             statement
             for statement in self.statements
@@ -180,7 +182,7 @@ class _Posing:
                     steps[: -len(asking)] if not placed and isinstance(asking[0], Remark) else []
                 )
                 asked = unasked.pop(following.end())
-                _refuse_overridden_slot(paragraphs[-1], asking, asked)
+                _refuse_overridden_placeholder(paragraphs[-1], asking, asked)
                 part = self._part(steps[len(scene) :], asked)
                 placed.append((span.start, [*scene, part]))
             else:
@@ -236,14 +238,18 @@ class _Posing:
         return grid._replace(rows=tuple(tuple(map(formatted, row)) for row in grid.rows))
 
 
-def _refuse_overridden_slot(
+def _refuse_overridden_placeholder(
     paragraph: Paragraph, steps: Sequence[Step], asked: QueryStatement
 ) -> None:
-    """A placeholder shows the model's value, which is not the part's if its `where` gives another."""
+    """A placeholder shows the model's value, though a part's `where` may give another."""
     placeholders = {part.query: part for part in paragraph if isinstance(part, Placeholder)}
     for name, value in asked.bindings:
         number = label_value(one_line(value.span))
-        if name.text in placeholders and number is not None and not ShownNumbers(steps).include(number):
+        if (
+            name.text in placeholders
+            and number is not None
+            and not ShownNumbers(steps).include(number)
+        ):
             raise ModelError(
                 f"this shows the model's {name.text}, but the query below gives it another value",
                 placeholders[name.text].span,
