@@ -445,3 +445,62 @@ def test_all_posteriors_are_refused(cli, tmp_path):
     done = cli("query", "m.nb", "--all")
     assert (done.exit_code, done.stdout) == (1, "")
     assert "Rain has no last member" in done.stderr
+
+
+COUNTDOWN = """
+variable W[1..] ~ bernoulli(1/2)
+variable V[1..] ~ uniform(-1..2)
+define X[0] = 5
+define X[t] = if(X[t-1] > 1, X[t-1] - 1, W[t]) for t in 1..
+define Turn[0] = 0
+define Turn[t] = if(Turn[t-1] = 2, 0, Turn[t-1] + 1) for t in 1..
+define Alive[0] = 1
+define Alive[t] = Alive[t-1] * W[t] for t in 1..
+"""
+
+
+@pytest.mark.parametrize(
+    ("member", "expected"),
+    [("X[2]", {"3": 1}), ("X[50]", {"0": 0.5, "1": 0.5}), ("Turn[10^12]", {"1": 1})],
+)
+def test_a_far_step_lists_only_its_own_values(member, expected):
+    assert dict(exactbayes.loads(COUNTDOWN).query(f"P({member})")) == expected
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        # The variance is at least Var(V) times the sum of (9/8)^t.
+        "Var(sum(1.5^t * Alive[t] * V[t] for t in 1..))",
+        "E(sum(1.5^t * Alive[t] * V[t] for t in 1..)^2)",
+        "E((sum(2^t * Alive[t] for t in 1..) - 5)^2)",
+        "E((sum(W[t] for t in 1..) - 5)^2)",
+    ],
+)
+def test_the_square_of_a_growing_total_has_an_infinite_mean(query):
+    assert exactbayes.loads(COUNTDOWN).query(query) == math.inf
+
+
+def test_growing_terms_that_cancel_leave_a_finite_square():
+    # The sum telescopes to 1.5 * Alive[1].
+    total = "sum(1.5^t * (Alive[t] - 1.5 * Alive[t+1]) for t in 1..)"
+    assert exactbayes.loads(COUNTDOWN).query(f"E({total}^2)") == Fraction(9, 8)
+
+
+@pytest.mark.parametrize("event", ["X[1]=5", "X[50]=5", "X[50] in {4, 5}", "X[50] in 3..5"])
+def test_a_value_that_a_step_never_takes_has_no_chance(event):
+    assert exactbayes.loads(COUNTDOWN).query(f"P({event})") == 0
+
+
+def test_a_rule_cannot_run_ahead_of_its_step():
+    assert "cannot use a later one" in refusal(COUNTDOWN + "define Y[t] = W[2*t] for t in 1..")
+
+
+def test_an_unreadable_declaration_is_the_only_error():
+    assert "no family" not in refusal("variable X[0..] inn {0, 1}\n" + ONE_WAY)
+
+
+def test_the_mean_of_a_wait_is_plotted(cli, tmp_path):
+    (tmp_path / "m.nb").write_text(MODELS["die"])
+    assert cli("plot", "m.nb", "E(Six)", "-o", "m.svg").exit_code == 0
+    assert "E(Six)" in (tmp_path / "m.svg").read_text()

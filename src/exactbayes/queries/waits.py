@@ -23,6 +23,10 @@ from exactbayes.numbers.symbolic.monomials import NoClosedFormError
 _LEAST = -1 * INFINITY
 
 
+class UnlistableWaitError(NoClosedFormError):
+    """A wait or a count has too many values to list."""
+
+
 class WaitDistributions(Distributions):
     """The distributions of a `quantity` whose values are whole numbers, or are infinite."""
 
@@ -43,7 +47,7 @@ class WaitDistributions(Distributions):
         lowest, finite = at_most(_LEAST), self.at_most(row, INFINITY, "<")
         if at_most(most) != finite or at_most(-most) != lowest:
             name = self._name
-            raise NoClosedFormError(
+            raise UnlistableWaitError(
                 f"{name} has values beyond {most}, too many to list, and it has no formula",
                 f"ask for P({name} = k) for k in 0..10, P({name} <= 10), E({name}) or "
                 f"median({name})",

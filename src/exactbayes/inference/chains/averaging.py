@@ -70,7 +70,7 @@ class ChainIntegration(Integration):
         chain = self._chain.chain
         tallies = sorted(map(self._tally, region.slabs), key=lambda tally: str(tally[1:]))
         future = chain.future(self._chain.starts, tuple(tallies))
-        means = []
+        means: list[tuple[dict[Summary, int], Number]] = []
         for (exponent, powers), coefficient in terms_of(value).items():
             own_powers = {factor for factor in powers if factor[0] in self._summaries}
             rest = quotient({Monomial(exponent, powers - own_powers): coefficient})
@@ -78,8 +78,14 @@ class ChainIntegration(Integration):
             if not is_polynomial or not self._summaries.keys().isdisjoint(symbols_of(rest)):
                 raise _unsupported()
             degrees = {self._summaries[symbol]: int(n) for symbol, n in own_powers}
-            means.append(rest * future.moment(start, ending, degrees, chain.discounts))
-        return divide(_total_of_means(means), chance)
+            means.append((degrees, rest * future.moment(start, ending, degrees, chain.discounts)))
+        if len({summary for degrees, _ in means for summary in degrees}) == 1:
+            # In a polynomial of one sum, an infinite highest power outweighs the others.
+            highest = max(sum(degrees.values()) for degrees, _ in means)
+            leading = [mean for degrees, mean in means if sum(degrees.values()) == highest]
+            if len(leading) == 1 and isinstance(leading[0], Infinity):
+                return leading[0]
+        return divide(_total_of_means([mean for _, mean in means]), chance)
 
     def _tally(self, slab: Slab) -> Tally:
         """A comparison as a counter, which must move just one way once it has moved."""

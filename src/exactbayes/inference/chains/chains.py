@@ -134,12 +134,15 @@ class MarkovChain:
         """
         [shot] = self.snapshots.values()
         depth = None if shot.is_late else shot.step - self.last_step
-        states = self.graph(starts, depth).nodes
+        graph = self.graph(starts, depth)
+        states = graph.nodes if depth is None else graph.nodes_after(starts, depth)
         if self.stepper.has_met_zero:
             every_start = product(*(variable.labels for variable in self.inputs))
             with suppress(Error, TooManyStatesError):
                 stepper = self._new_stepper(keeps_zeros=True)
-                states += _graph(stepper, islice(every_start, limits.CHAIN_STATES), depth).nodes
+                others = [*islice(every_start, limits.CHAIN_STATES)]
+                graph = _graph(stepper, others, depth)
+                states += graph.nodes if depth is None else graph.nodes_after(others, depth)
         place = self.slots.index(Slot(shot.series, 1))
         return sorted({state[place] for state in states}, key=cmp_to_key(compare))
 

@@ -18,12 +18,16 @@ from exactbayes.inference.chains.systems import LinearSolution, Vector
 from exactbayes.inference.chains.totals import Totals, discounted_totals
 from exactbayes.model.chains.outputs import Monitor, Summary
 from exactbayes.numbers.arithmetic import (
+    INFINITY,
     Infinity,
     Number,
     UndefinedError,
+    divide,
+    is_zero,
     product,
     whole_power,
 )
+from exactbayes.numbers.symbolic.monomials import NoClosedFormError
 
 # The nanoseconds for one term of the binomial theorem.
 _SHARE_COST = 50_000
@@ -198,6 +202,12 @@ class Future:
         exponents = tuple(powers.get(summary, 0) for summary in self._sums)
         factors = [discounts.get(summary, 1) for summary in self._sums]
         value = self._moment(ending, exponents, factors).get(self._starts[start], 0)
+        if value is None and sum(exponents) > 1:
+            raise NoClosedFormError(
+                "this power or product of totals is not known: the terms have both signs, and "
+                "their sizes can add up to infinity",
+                "discount them, as with 0.9^t, or ask about the terms of one sign",
+            )
         if value is None:
             raise UndefinedError(
                 "this total has no mean: its positive and its negative part can both be infinite",
@@ -248,7 +258,44 @@ class Future:
                             (weight if is_infinite else probability * weight) * later
                         )
         discount = product(map(whole_power, discounts, exponents))
-        return discounted_totals(self.matrix, terms, discount, self._budget)
+        means = discounted_totals(self.matrix, terms, discount, self._budget)
+        if sum(exponents) != max(exponents) or sum(exponents) % 2:
+            return means
+        if sum(exponents) == 2 and None in means.values():
+            place = exponents.index(2)
+            chances, firsts = (self._moments[ending, kept] for kept in lower)
+            means = {**means, **self._mean_squares(chances, firsts, place, discounts[place])}
+        # An even power of one sum has an infinite mean wherever a lower power has.
+        below = (self._moments[ending, kept].items() for kept in lower)
+        return {**means, **{n: INFINITY for ms in below for n, m in ms if isinstance(m, Infinity)}}
+
+    def _mean_squares(
+        self, chances: Totals, firsts: Totals, place: int, discount: Number
+    ) -> Totals:
+        """The second moment of the sum at a place, wherever its first moment is finite.
+
+        By the law of total variance, each step adds a square, so no terms of opposite signs meet.
+        """
+        weights = {node: chance for node, chance in chances.items() if chance is not None}
+        means = {
+            node: divide(first, weight)
+            for node, weight in weights.items()
+            if (first := firsts.get(node, 0)) is not None and not isinstance(first, Infinity)
+        }
+        terms: dict[int, list[Number | None]] = {node: [] for node in means}
+        for node in self._budget.paced(terms):
+            for target, probability, rewards in self.graph.edges[node]:
+                if target in means:
+                    change = rewards[place] + discount * means[target] - means[node]
+                    if not is_zero(change):
+                        terms[node].append(probability * weights[target] * change * change)
+        spreads = discounted_totals(self.matrix, terms, discount * discount, self._budget)
+        return {
+            node: spread
+            if (spread := spreads.get(node, 0)) is None or isinstance(spread, Infinity)
+            else spread + weights[node] * mean * mean
+            for node, mean in means.items()
+        }
 
 
 def _share(exponent: int, kept: int, reward: Number, discount: Number) -> Number:

@@ -61,6 +61,22 @@ class Graph(Generic[N]):
             steps += 1
         self.edges += [[] for _ in nodes[len(self.edges) :]]
 
+    def nodes_after(self, starts: Iterable[N], steps: int) -> list[N]:
+        """The nodes that are exactly so many steps from some starts, or all if that takes long."""
+        places = frozenset(self.places[start] for start in starts)
+        marked, marked_step, step, work = places, 0, 0, 0
+        while step < steps:
+            work += sum(len(self.edges[place]) for place in places)
+            if work > limits.CHAIN_CASES:
+                return self.nodes
+            places = frozenset(edge.target for place in places for edge in self.edges[place])
+            step += 1
+            if places == marked:
+                steps = step + (steps - step) % (step - marked_step)
+            if step > 2 * marked_step:
+                marked, marked_step = places, step
+        return [self.nodes[place] for place in places]
+
     def matrix(self) -> dict[int, dict[int, Number]]:
         """The probability of each step, by the places of its two nodes."""
         rows: dict[int, dict[int, Number]] = {}

@@ -9,6 +9,7 @@ from exactbayes.base.text import name_text, suggestion
 from exactbayes.language.expand.endless_definitions import endless_definitions, uses_of
 from exactbayes.language.expand.indices import Indices
 from exactbayes.language.expand.steps import (
+    LATE,
     StepFinder,
     ended,
     endless_loop,
@@ -146,7 +147,7 @@ class _Survey:
         index, subjects = loop.name.text, _subjects(body)
         steps = self._finder.relative(body, loops, index, {})
         lead = self._finder.relative(subjects, loops, index, {}).lead if subjects else steps.lead
-        if steps.lead > lead:
+        if steps.lead > lead or (steps.is_irregular and self._runs_ahead(body, loops, loop)):
             hint = (
                 f"let it be a step later, so that it looks back, as X[{index}] - X[{index}-1] does"
             )
@@ -163,6 +164,14 @@ class _Survey:
             families = (part.text for part in parts_within(subjects) if isinstance(part, Indexed))
             self._time_users |= dict.fromkeys(families, use)
         return lead
+
+    def _runs_ahead(self, body: Statement, loops: Sequence[Loop], loop: Loop) -> bool:
+        """Whether a rule comes to use steps past its subject's, as X[t] = W[2 * t] does."""
+        others, bound = [other for other in loops if other is not loop], {loop.name.text: LATE}
+        with suppress(Error):
+            own = self._finder.in_loops(_subjects(body), others, bound)
+            return bool(own) and max(self._finder.in_loops(body, others, bound)) > max(own)
+        return False
 
     def _read_filter(self, condition: nodes.Expression, index: str, lead: int) -> Span | None:
         """Note where a filter settles, or say where it uses the step's number for ever."""

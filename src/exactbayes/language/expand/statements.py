@@ -19,6 +19,7 @@ from exactbayes.language.expand.substitution import Families, Substitution
 from exactbayes.language.expand.transitions import tables_of
 from exactbayes.language.syntax import nodes, statements
 from exactbayes.language.syntax.nodes import Call, Entries, Indexed, Name, StateList, StateRange
+from exactbayes.language.syntax.scanner import words_in
 from exactbayes.language.syntax.statements import (
     Declare,
     Define,
@@ -97,6 +98,8 @@ class _Expansion:
                 if isinstance(name, Name):
                     self._parameters[name.text] = values.get(name.text, self._constant(statement))
         self.step_axes: Mapping[str, int] = {}
+        unread = (s.span.text for s in written if isinstance(s, statements.Unreadable))
+        self._unread = {word for text in unread for word in words_in(text)}
 
     def survey(self, written: Sequence[Statement]) -> None:
         """Find the families, which may be used before they are declared. Faults wait."""
@@ -208,6 +211,8 @@ class _Expansion:
                 yield statements.Depends(
                     substitution.spliced(names), substitution.spliced(parents), span
                 )
+            case statements.Transitions(name) if name.text in self._unread - self.families.keys():
+                pass  # The statement that could not be read may be its declaration.
             case statements.Transitions(name):
                 axis = self.step_axes.get(name.text, -1)
                 yield from tables_of(statement, substitution, self.families, axis)

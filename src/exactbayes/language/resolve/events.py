@@ -220,7 +220,8 @@ class Events(Arithmetic):
 
     def _is_never(self, variable: Variable, label: Name) -> bool:
         """Whether a label is a number that the variable never takes, where that is no error."""
-        may_be_absent = "absent values" in self.allowed and variable.role == "define"
+        is_step = self.scope.timeline and self.scope.timeline.place_of(variable.name)
+        may_be_absent = variable.role == "define" and ("absent values" in self.allowed or is_step)
         is_allowed = label.span.source.cause or may_be_absent
         if not is_allowed or label_value(label.text) is None:
             return False

@@ -74,6 +74,7 @@ from exactbayes.queries.distributions import DistributionQuestion
 from exactbayes.queries.evaluator import QueryEvaluator
 from exactbayes.queries.functions_of import free_parameters, function_of
 from exactbayes.queries.question import Question
+from exactbayes.queries.waits import UnlistableWaitError
 
 _MARKED = ("quantile", "median", "E")
 _RULES = ("bayes_error", "bayes_risk", "decide")
@@ -196,7 +197,10 @@ class _QueryPicture:
             return density_picture(self._title, name, self._series(quantity, call, False))
         if function not in ("pdf", *_MARKED) or self._is_formula_in_parameters():
             return None
-        series = self._series(quantity, call, True, function in _MARKED)
+        try:
+            series = self._series(quantity, call, True, function in _MARKED)
+        except UnlistableWaitError:
+            return None
         if function == "pdf" and not DrawnEvent(others, self._context.values).variables:
             point = number(others[0].expression, self._context.values)
             series = [each._replace(marks=[point]) for each in series]
