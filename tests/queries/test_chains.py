@@ -492,6 +492,11 @@ def test_a_value_that_a_step_never_takes_has_no_chance(event):
     assert exactbayes.loads(COUNTDOWN).query(f"P({event})") == 0
 
 
+@pytest.mark.parametrize("discount", ["3^(-t)", "3^-t"])
+def test_a_discount_may_have_a_negative_power(discount):
+    assert exactbayes.loads(COUNTDOWN).query(f"E(sum({discount} * W[t] for t in 1..))") == 0.25
+
+
 def test_a_rule_cannot_run_ahead_of_its_step():
     assert "cannot use a later one" in refusal(COUNTDOWN + "define Y[t] = W[2*t] for t in 1..")
 

@@ -263,8 +263,8 @@ class Future:
             return means
         if sum(exponents) == 2 and None in means.values():
             place = exponents.index(2)
-            chances, firsts = (self._moments[ending, kept] for kept in lower)
-            means = {**means, **self._mean_squares(chances, firsts, place, discounts[place])}
+            weights, firsts = (self._moments[ending, kept] for kept in lower)
+            means = {**means, **self._mean_squares(weights, firsts, place, discounts[place])}
         # An even power of one sum has an infinite mean wherever a lower power has.
         below = (self._moments[ending, kept].items() for kept in lower)
         return {**means, **{n: INFINITY for ms in below for n, m in ms if isinstance(m, Infinity)}}

@@ -37,6 +37,10 @@ def _without_discount(body: Expression, index: str) -> tuple[Expression, Express
             if power.is_word(index) and not use_of((base, shift), {index}):
                 exponent = step._replace(operands=(numeral(0, step.span), shift))
                 return body._replace(operands=(base, exponent)), base
+        case Chain(("^",), (base, Prefix("-", power) | Group((Prefix("-", power),)))):
+            if isinstance(power, Name) and power.is_word(index) and not use_of(base, {index}):
+                one = numeral(1, body.span)
+                return one, Chain(("/",), (one, base), body.span)
         case Chain(("*" | "/", *_) as operators, operands):
             rests, bases = zip(*(_without_discount(operand, index) for operand in operands))
             if any(bases):
