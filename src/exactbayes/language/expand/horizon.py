@@ -169,8 +169,9 @@ class _Survey:
         """Whether a rule comes to use steps past its subject's, as X[t] = W[2 * t] does."""
         others, bound = [other for other in loops if other is not loop], {loop.name.text: LATE}
         with suppress(Error):
-            own = self._finder.in_loops(_subjects(body), others, bound)
-            return bool(own) and max(self._finder.in_loops(body, others, bound)) > max(own)
+            subjects = self._finder.in_loops(_subjects(body), others, bound)
+            used = self._finder.in_loops(body, others, bound)
+            return bool(subjects) and max(used) > max(subjects)
         return False
 
     def _read_filter(self, condition: nodes.Expression, index: str, lead: int) -> Span | None:
