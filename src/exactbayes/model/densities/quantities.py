@@ -47,6 +47,8 @@ class ContinuousQuantities(Quantities):
 
     # Whether its comparisons are a density's or a measurement's, whose edges are soft.
     _is_soft = False
+    # Two extremes that are each one symbol make more pieces than two running ones do.
+    _has_lone_extreme = True
 
     def measurement(
         self, difference: Expression, name: str, sides: tuple[int, ...] = (-1, 1)
@@ -63,6 +65,12 @@ class ContinuousQuantities(Quantities):
         scope, values, *_ = self._with_short_sums(self.quantity(expression))
         weights = {key: indicator(held_at(symbol, 0 + value)) for key, value in values.items()}
         self.chain.append(Factor(scope, weights))
+
+    def quantity(self, expression: Expression) -> Quantity:
+        parts = parts_of(expression)
+        extremes = [p for p in parts if isinstance(p, Aggregate) and p.monoid in _SIDES]
+        self._has_lone_extreme = len(extremes) < 2
+        return super().quantity(expression)
 
     def _evaluate(self, expression: Expression) -> Quantity:
         return super()._evaluate(_term_by_term(expression))
@@ -124,7 +132,7 @@ class ContinuousQuantities(Quantities):
             return self._tabulated(lambda *values: monoid.of(values), parts, step)
         reals = [part.values[()] for part in parts if not part.scope and has_reals(part.values[()])]
         is_long = len(reals) == len(parts) > _MOST_COMPARED_IN_TURN
-        if monoid in _SIDES and is_long and not self._is_soft:
+        if monoid in _SIDES and is_long and self._has_lone_extreme and not self._is_soft:
             return self._extreme(aggregate, reals)
         total = Quantity((), {(): monoid.zero}, span, caption)
         for part in parts:
