@@ -103,10 +103,11 @@ class _Expansion:
 
     def survey(self, written: Sequence[Statement]) -> None:
         """Find the families, which may be used before they are declared. Faults wait."""
-        survey = Indices(self._parameters, (), self._states.get)
+        substitution = Substitution(Indices(self._parameters, (), self._states.get), {})
         for statement in written:
-            with suppress(Error):
-                self._survey(statement, Substitution(survey, {}))
+            if not isinstance(statement, Line):
+                with suppress(Error):
+                    self._survey(statement, substitution)
 
     def _constant(self, statement: Any) -> Number | None:
         if not statement.value or statement.is_prior:

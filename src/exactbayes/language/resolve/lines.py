@@ -57,7 +57,8 @@ def read_line(line: Line, reader: ModelReader) -> Sequence[WrittenRow | FeatureR
         raise _not_a_row(target.span, counts)
     if isinstance(value, Call) and value.function.text == "P" and not counts:
         return [_copy(line, value, scope)]
-    if target.given and not counts and (tests := numeric_tests(target.given, scope)):
+    may_have_tests = target.given and reader.has_numeric_variables and not counts
+    if may_have_tests and (tests := numeric_tests(target.given, scope)):
         return _guarded_rows(line, tests, reader)
     condition = condition_of(target.given, reader, counts)
     if isinstance(value, Name) and value.is_word("uniform") and not counts:

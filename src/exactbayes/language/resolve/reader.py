@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import TypeVar
 
 from exactbayes.base import limits
@@ -54,6 +55,11 @@ class ModelReader:
             self.unusable.update(dict.fromkeys(sorted(names), ErrorGroup()))
             opening = words_in(statement.span.text)[:2]
             self.diagnostics.suspects_all |= not {"naive", "data"}.isdisjoint(opening)
+
+    @cached_property
+    def has_numeric_variables(self) -> bool:
+        """Whether some variable has no list of states. It is asked once all are declared."""
+        return any(variable.is_numeric for variable in self.variables.values())
 
     def each(self, kind: type[S]) -> list[S]:
         """The statements of one type, in order."""

@@ -13,7 +13,7 @@ from typing import Any
 
 import lark
 from lark import Lark, Token
-from lark.lexer import PatternStr
+from lark.lexer import LexerThread, PatternStr
 from lark.parsers.lalr_analysis import Reduce, Shift
 
 from exactbayes.base.errors import Error
@@ -86,12 +86,17 @@ def spellings() -> dict[str, str]:
     }
 
 
-def interactive_parser(text: str = "") -> Any:
+def interactive_parser() -> Any:
     """A parser of one statement, to be fed a token at a time. Lark gives it no types."""
-    return lark_parser().parse_interactive(text, start="start")
+    return lark_parser().parse_interactive("", start="start")
 
 
 def tokens_of(text: str) -> list[Token]:
     """Any text has tokens, whether or not it parses."""
-    parser = interactive_parser(text)
-    return list(parser.lexer_thread.lex(parser.parser_state))
+    thread: Any = LexerThread.from_text(_lexer(), text)
+    return list(thread.lex(None))
+
+
+@cache
+def _lexer() -> Any:
+    return interactive_parser().lexer_thread.lexer

@@ -70,11 +70,11 @@ def parse_statement(chunk: Chunk) -> Statement:
 
 
 def _built(node: _TreeNode, tokens: Sequence[Token], builder: Builder) -> Any:
-    parts = [
-        tokens[part] if isinstance(part, int) else _built(part, tokens, builder)
-        for part in node.parts
-    ]
-    return node.build(builder, *parts)
+    build, places = node
+    parts: list[Any] = []
+    for place in places:
+        parts.append(tokens[place] if isinstance(place, int) else _built(place, tokens, builder))
+    return build(builder, *parts)
 
 
 @lru_cache(256)
