@@ -1,11 +1,12 @@
 """The working of a query with draws or folds, whose steps of elimination would say nothing."""
 
 from exactbayes.base.text import listed
+from exactbayes.explain.questions.summaries import tables_left_out, values_cut_short
 from exactbayes.explain.shortcuts import write_shortcuts
 from exactbayes.inference.elimination import Elimination
 from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.posterior import Posterior
-from exactbayes.model.derivation import Page, Remark, plural, sentence, words
+from exactbayes.model.derivation import Page, Remark, plural, words
 from exactbayes.model.network.conditionals import Conditional, DefinedTable, Tabular
 from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.graph import reach
@@ -29,7 +30,7 @@ def write_folds(page: Page, inferred: Posterior, elimination: Elimination) -> No
             alike.setdefault(table.draw, []).append(table)
         elif isinstance(table, Tabular):
             alike.setdefault(frozenset(table.factors[0].weights.items()), []).append(table)
-    for first, *others in page.first(alike.values(), _MOST_TABLES, _tables_left_out):
+    for first, *others in page.first(alike.values(), _MOST_TABLES, tables_left_out):
         first.describe(page)
         if others and not isinstance(first, DrawnTable):
             names = listed((other.variable for other in others), most=4)
@@ -64,7 +65,7 @@ def write_folds(page: Page, inferred: Posterior, elimination: Elimination) -> No
             ]
             if len(inferred.evidence.variables()) > len(forced.variables()) or inferred.conditions:
                 page.say("Before any condition is known, it has this distribution:")
-            page.table([fold.link.term, words("probability")], rows, _values_cut_short)
+            page.table([fold.link.term, words("probability")], rows, values_cut_short)
 
 
 def _defining(inferred: Posterior, link: Variable) -> Evidence:
@@ -85,25 +86,9 @@ def _defining(inferred: Posterior, link: Variable) -> Evidence:
     return Evidence(factors=tuple(definitions[node] for node in needed if node in definitions))
 
 
-def _tables_left_out(count: int) -> Remark:
-    return plural(
-        "This is a summary: it leaves out {count} more table.",
-        "This is a summary: it leaves out {count} more tables.",
-        count,
-    )
-
-
 def _totals_left_out(count: int) -> Remark:
     return plural(
         "This is a summary: it leaves out {count} more total.",
         "This is a summary: it leaves out {count} more totals.",
         count,
-    )
-
-
-def _values_cut_short(shown: int, total: int) -> Remark:
-    return sentence(
-        "This is a summary: it shows {shown} of {total} values.",
-        shown=str(shown),
-        total=f"{total:,}",
     )

@@ -9,7 +9,7 @@ from exactbayes.base.errors import LimitError
 from exactbayes.base.text import counted
 from exactbayes.inference.costs import NANOSECONDS_A_UNIT, WORK_PER_ROW, Advance
 from exactbayes.inference.elimination import Elimination, LoweringMethod, SourcedFactor
-from exactbayes.inference.evidence import Evidence
+from exactbayes.inference.evidence import Evidence, unconstrained
 from exactbayes.inference.plan import Plan
 from exactbayes.model.network.conditionals import Conditional, CountedTable, require_finished
 from exactbayes.model.network.factor import Factor, symbols_in
@@ -135,15 +135,19 @@ class Engine:
         from exactbayes.inference.chains.chains import ChainFactors, MarkovChain
         from exactbayes.model.chains.outputs import ChainOutput
 
-        known = self.network.conditionals
         if not (outputs := [table for table in tables if isinstance(table, ChainOutput)]):
             return None
         if (key := frozenset(outputs)) not in self.chains:
             self.chains[key] = MarkovChain(outputs, self.network, self.max_work)
-        chain, allowed = self.chains[key], evidence.allowed
-        listed = {v: allowed[v] for v in allowed if v.size and v in known and known[v] not in key}
-        starts = self.joint(chain.inputs, Evidence(listed, (), evidence.forced, (), evidence.known))
-        return ChainFactors(chain, sorted(starts.weights), allowed)
+        chain, conditionals = self.chains[key], self.network.conditionals
+        on_listed_steps = {
+            variable: states
+            for variable, states in evidence.allowed.items()
+            if variable.size and variable in conditionals and conditionals[variable] not in key
+        }
+        before = Evidence(on_listed_steps, forced=evidence.forced, known=evidence.known)
+        starts = self.joint(chain.inputs, before)
+        return ChainFactors(chain, sorted(starts.weights), evidence.allowed)
 
     def joint(
         self, keep: Sequence[Variable], evidence: Evidence, filled: Fillings = _UNFILLED
@@ -160,7 +164,7 @@ class Engine:
     ) -> Factor:
         """Like `joint`, but its weights are still densities in the variables of these `symbols`."""
         elimination = self.elimination(
-            keep, evidence.joined(Evidence(dict.fromkeys(owners_of(symbols), frozenset()))), filled
+            keep, evidence.joined(unconstrained(owners_of(symbols))), filled
         )
         elimination.kept_symbols = symbols
         return self.run(elimination)

@@ -22,13 +22,13 @@ def with_unknown_starts(
 
     That is not needed if the query is only about late steps, and the chain forgets its start.
     """
+    calls = (part.function.text for part in parts_within(expression) if isinstance(part, Call))
+    if "long_run" not in calls:
+        return expression, network
     named = _variables_named(expression, network)
     starts = _starts_behind(named, network)
     tables = (network.conditionals[variable] for variable in named)
     late = [table for table in tables if isinstance(table, ChainOutput) and _is_late(table)]
-    calls = (part.function.text for part in parts_within(expression) if isinstance(part, Call))
-    if "long_run" not in calls:
-        return expression, network
     if starts and len(late) == len(named) and unroller.forgets_start(network, late, values):
         network = network.replacing(map(_uniform, starts))
     return rewritten(expression, partial(_listing_starts, network)), network

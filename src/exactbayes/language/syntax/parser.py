@@ -139,10 +139,14 @@ def _commas_in_brackets(shape: Sequence[str]) -> int:
     """How many commas stand directly within the bracket that a shape opens with, if it does."""
     depth = commas = 0
     for kind in shape:
-        depth += (kind in ("LPAR", "LBRACE", "LSQB")) - (kind in ("RPAR", "RBRACE", "RSQB"))
-        if not depth:
+        if kind in ("LPAR", "LBRACE", "LSQB"):
+            depth += 1
+        elif kind in ("RPAR", "RBRACE", "RSQB"):
+            depth -= 1
+        elif kind == "COMMA" and depth == 1:
+            commas += 1
+        if depth == 0:
             break
-        commas += kind == "COMMA" and depth == 1
     return commas
 
 
