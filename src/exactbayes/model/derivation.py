@@ -1,11 +1,12 @@
 """The steps of a derivation, and the page that they are written on, which keeps it short."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import count, pairwise
 from string import Formatter
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
+from exactbayes.base.languages import translated, translated_plural
 from exactbayes.numbers.terms import CompoundTerm, Term, compound, in_decimals
 
 T = TypeVar("T")
@@ -45,8 +46,12 @@ Insertion: TypeAlias = Term | Prose | Remark
 def sentence(template: str, /, **values: Insertion) -> Remark:
     """A whole sentence, with each `{name}` in the template replaced by that value.
 
-    The template is always a literal, so that it can be the key of a catalogue of translations.
+    The template is always a literal, since it is the key of the catalogues of translations.
     """
+    return _filled(translated(template), values)
+
+
+def _filled(template: str, values: Mapping[str, Insertion]) -> Remark:
     pieces: list[Term | Prose] = []
     for text, name, _, _ in Formatter().parse(template):
         if text:
@@ -66,17 +71,17 @@ def sentence(template: str, /, **values: Insertion) -> Remark:
 
 def plural(one: str, many: str, count: int, /, **values: Insertion) -> Remark:
     """A `sentence` in the form that suits the number, which stands at `{count}`."""
-    return sentence(one if count == 1 else many, count=f"{count:,}", **values)
+    return _filled(translated_plural(one, many, count), {"count": f"{count:,}", **values})
 
 
 def words(template: str, /, **values: object) -> str:
     """A heading or a label as plain text. The template is a literal, as for `sentence`."""
-    return template.format(**values)
+    return translated(template).format(**values)
 
 
 def plural_words(one: str, many: str, count: int, /, **values: object) -> str:
     """`words` in the form that suits the number, which stands at `{count}`."""
-    return words(one if count == 1 else many, count=f"{count:,}", **values)
+    return translated_plural(one, many, count).format(count=f"{count:,}", **values)
 
 
 def series(terms: Iterable[Term], separator: str = ", ") -> Remark:

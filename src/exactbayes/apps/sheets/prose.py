@@ -6,9 +6,9 @@ from contextlib import suppress
 from typing import NamedTuple
 from unicodedata import normalize
 
-from exactbayes.base.errors import Error, ParseError, Source, Span
+from exactbayes.apps.sheets.backticks import typeset
+from exactbayes.base.errors import Error, Source, Span
 from exactbayes.language.resolve.queries import read_query
-from exactbayes.language.syntax.phrases import phrase_of
 from exactbayes.model.core.functions import FUNCTIONS
 from exactbayes.model.derivation import Prose, Remark, Step
 from exactbayes.numbers.terms import Term
@@ -139,7 +139,7 @@ def filled(
         if isinstance(part, Placeholder):
             content = value(part)
         elif isinstance(part, Notation):
-            content = _typeset(part, written)
+            content = typeset(part.text, part.span, written)
         else:
             content = part
         if isinstance(content, list):
@@ -152,29 +152,3 @@ def filled(
     if parts:
         steps.append(Remark(tuple(parts)))
     return steps
-
-
-def _typeset(notation: Notation, written: Callable[[str], str | None]) -> Term | Prose:
-    def spelt(name: re.Match[str]) -> str:
-        value = written(name[2])
-        if value is None:
-            return name[0]
-        is_plain = re.fullmatch(r"[0-9.]+%?", value) and not name[1]
-        return value if is_plain else f"{name[1]}({value})"
-
-    text = " ".join(re.sub(r"([0-9]?)\{(\w+)\}", spelt, notation.text).split())
-    unquoted = re.sub(r'"(?:[^"\\]|\\.)*"', "", text)
-    while (
-        outer := re.sub(r"\([^][(){}]*\)|\[[^][(){}]*\]|\{[^][(){}]*\}", "", unquoted)
-    ) != unquoted:
-        unquoted = outer
-    if bracket := re.search(r"[][(){}]", unquoted):
-        raise ParseError(
-            f"this notation has a `{bracket[0]}` with no partner",
-            notation.span,
-            "pair it, or write it outside backticks",
-        )
-    with suppress(ValueError):
-        if "#" not in text:
-            return phrase_of(text)
-    return Prose(text)

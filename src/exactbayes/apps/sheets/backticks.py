@@ -1,0 +1,36 @@
+"""The mathematics that a problem's prose puts in backticks."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+
+from exactbayes.base.errors import ParseError, Span
+from exactbayes.language.syntax.phrases import phrase_of
+from exactbayes.model.derivation import Prose
+from exactbayes.numbers.terms import Term
+
+
+def typeset(notation: str, span: Span, written: Callable[[str], str | None]) -> Term | Prose:
+    def spelt(name: re.Match[str]) -> str:
+        value = written(name[2])
+        if value is None:
+            return name[0]
+        is_plain = re.fullmatch(r"[0-9.]+%?", value) and not name[1]
+        return value if is_plain else f"{name[1]}({value})"
+
+    text = " ".join(re.sub(r"([0-9]?)\{(\w+)\}", spelt, notation).split())
+    unquoted = re.sub(r'"(?:[^"\\]|\\.)*"', "", text)
+    while (
+        outer := re.sub(r"\([^][(){}]*\)|\[[^][(){}]*\]|\{[^][(){}]*\}", "", unquoted)
+    ) != unquoted:
+        unquoted = outer
+    if bracket := re.search(r"[][(){}]", unquoted):
+        raise ParseError(
+            f"this notation has a `{bracket[0]}` with no partner",
+            span,
+            "pair it, or write it outside backticks",
+        )
+    with suppress(ValueError):
+        if "#" not in text:
+            return phrase_of(text)
+    return Prose(text)

@@ -1,0 +1,67 @@
+"""The language that a working is written in, and the catalogues that translate it.
+
+A catalogue is a gettext file, `catalogues/CODE.po`, whose keys are the English templates.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from gettext import GNUTranslations
+
+ENGLISH = "en"
+CATALOGUES = Path(__file__).parents[1] / "catalogues"
+
+_language = ContextVar("language", default=ENGLISH)
+
+
+def languages() -> list[str]:
+    """The code of English, and of each language that has a catalogue."""
+    return [ENGLISH, *sorted(path.stem for path in CATALOGUES.glob("*.po"))]
+
+
+def current_language() -> str:
+    return _language.get()
+
+
+@contextmanager
+def in_language(code: str) -> Iterator[None]:
+    """Within this, whatever is worded or printed is in the language of that code."""
+    token = _language.set(code)
+    try:
+        yield
+    finally:
+        _language.reset(token)
+
+
+def translated(template: str) -> str:
+    code = _language.get()
+    return template if code == ENGLISH else _catalogue(code).gettext(template)
+
+
+def translated_plural(one: str, many: str, count: int) -> str:
+    """The translation in the form that suits `count`."""
+    code = _language.get()
+    if code == ENGLISH:
+        return one if count == 1 else many
+    return _catalogue(code).ngettext(one, many, count)
+
+
+def decimal_mark() -> str:
+    """A point or a comma, as the catalogue's header `X-Decimal-Mark` says."""
+    code = _language.get()
+    return "." if code == ENGLISH else _catalogue(code).info()["x-decimal-mark"]
+
+
+@cache
+def _catalogue(code: str) -> "GNUTranslations":
+    from gettext import GNUTranslations
+    from io import BytesIO
+
+    import polib
+
+    return GNUTranslations(BytesIO(polib.pofile(CATALOGUES / f"{code}.po").to_binary()))
