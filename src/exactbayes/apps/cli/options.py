@@ -5,8 +5,9 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import wraps
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar, cast
 from unicodedata import normalize
 
 import click
@@ -16,6 +17,7 @@ from exactbayes.apps.cli.printer import Printer
 from exactbayes.base import limits
 from exactbayes.base.errors import LimitError
 from exactbayes.base.files import STDIN, STDOUT, inputs
+from exactbayes.base.languages import ENGLISH, in_language, languages
 from exactbayes.data.access import allowed_roots
 from exactbayes.numbers.arithmetic import decimal_value
 from exactbayes.output.render.style import FORMATS, Style
@@ -91,9 +93,27 @@ standalone = click.option(
 )
 
 
+def language(command: F) -> F:
+    """The option `--language`. The command runs in that language, and takes no argument for it."""
+
+    @wraps(command)
+    def translating(*arguments: Any, language: str, **choices: Any) -> Any:
+        with in_language(language):
+            return command(*arguments, **choices)
+
+    option = click.option(
+        "--language",
+        type=click.Choice(languages(), case_sensitive=False),
+        default=ENGLISH,
+        show_default=True,
+        help="The language to write in. Errors and notes are in English.",
+    )
+    return cast(F, option(translating))
+
+
 def answering(command: F) -> F:
     """The options of a command that prints answers."""
-    for option in (max_work, root, encoding, exact, digits, format):
+    for option in (max_work, root, encoding, language, exact, digits, format):
         command = option(command)
     return command
 

@@ -60,6 +60,7 @@ def _kind(output: Path, chosen: str, kinds: dict[str, str]) -> str:
     default="dot",
     help="For standard output.",
 )
+@options.language
 @options.force
 @options.encoding
 @options.root
@@ -145,6 +146,7 @@ def _venn(printer: Printer, program: Program, given: str | None, kind: str) -> s
     "--format", "chosen", type=click.Choice(_IMAGES), default="svg", help="For standard output."
 )
 @click.option("--for", "moving", metavar="PARAMETER", help="Draw a curve along this parameter.")
+@options.language
 @options.force
 @options.encoding
 @options.root
