@@ -1,0 +1,1 @@
+"""A sheet as a quiz for a learning platform: Moodle or Canvas."""
