@@ -4,7 +4,7 @@ import re
 from collections.abc import Container, Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 import click
 
@@ -12,6 +12,7 @@ from exactbayes.apps.cli import options
 from exactbayes.apps.cli.options import PATH, Roots, printing
 from exactbayes.apps.cli.outputs import require_replaceable, write_marked, write_output
 from exactbayes.apps.sheets.latex import as_pdfs
+from exactbayes.apps.sheets.parts import PosedProblem
 from exactbayes.apps.sheets.problems import Problem
 from exactbayes.apps.sheets.sheet import Sheet, Show, key_of, sheet_of, version
 from exactbayes.apps.sheets.variants import variants as variants_of
@@ -19,22 +20,38 @@ from exactbayes.base import limits
 from exactbayes.base.errors import FileError, each_of
 from exactbayes.base.files import inputs, read_source
 from exactbayes.base.text import counted, listed
+from exactbayes.model.derivation import words
 from exactbayes.output.render.documents import engine_advice
 from exactbayes.output.render.style import Style
 
 _FORMATS = {".html": "html", ".tex": "latex", ".md": "markdown", ".pdf": "latex"}
+_PLATFORMS = {".xml": "moodle", ".zip": "canvas"}
 _OTHER_ENDINGS = {".htm": ".html", ".markdown": ".md"}
 
 
 @click.command()
 @click.argument("files", type=PATH, nargs=-1, required=True, metavar="FILE.nb...")
-@click.option("-o", "--output", type=PATH, required=True, help="A .html, .tex, .md or .pdf file.")
+@click.option(
+    "-o",
+    "--output",
+    type=PATH,
+    required=True,
+    help="A .html, .tex, .md or .pdf file; or .xml for Moodle, or .zip for Canvas.",
+)
 @click.option(
     "--show",
     type=click.Choice(get_args(Show)),
-    help="How much a sheet prints.  [default: working; with --variants, questions]",
+    help="How much a sheet prints.  [default: working; on a numbered sheet, questions]",
 )
-@click.option("--title", default="Problem sheet", show_default=True, help="The heading.")
+@click.option("--title", help="The heading.  [default: Problem sheet]")
+@click.option(
+    "--space",
+    type=click.IntRange(0, 60),
+    metavar="LINES",
+    default=4,
+    show_default=True,
+    help="Lines to answer in, under each part that states none.",
+)
 @click.option(
     "--variants",
     type=click.IntRange(1, limits.VARIANTS),
@@ -55,6 +72,7 @@ _OTHER_ENDINGS = {".htm": ".html", ".markdown": ".md"}
     show_default=True,
     help="Places, not counting zeros that follow the point.",
 )
+@options.language
 @options.force
 @options.encoding
 @options.root
@@ -63,7 +81,8 @@ def sheet(
     files: tuple[Path, ...],
     output: Path,
     show: Show | None,
-    title: str,
+    title: str | None,
+    space: int,
     variants: int | None,
     seed: int | None,
     key: Show | None,
@@ -80,39 +99,45 @@ def sheet(
       exactbayes sheet examples/sheet/*.nb -o week3.html
       exactbayes sheet examples/sheet/*.nb -o week3.pdf --show questions
       exactbayes sheet examples/sheet/*.nb -o quiz.pdf --variants 30 --seed 7
+      exactbayes sheet examples/sheet/*.nb -o moodle.xml --variants 30
     """
     if not variants and (seed is not None or key):
         raise click.UsageError(f"{'--key' if key else '--seed'} goes with --variants")
+    ending = _OTHER_ENDINGS.get(output.suffix.lower(), output.suffix.lower())
+    if key and ending in _PLATFORMS:
+        raise click.UsageError(f"a {ending} quiz has no key; --show says how much its feedback has")
     with printing(max_work) as printer:
-        ending = _OTHER_ENDINGS.get(output.suffix.lower(), output.suffix.lower())
-        if ending not in _FORMATS:
+        if ending not in _FORMATS | _PLATFORMS:
             raise FileError(
                 f"the ending of {output} names no format for a sheet",
-                help=f"end it in {listed(_FORMATS, 'or')}",
+                help=f"end it in {listed(_FORMATS, 'or')}; or .xml for Moodle, or .zip for Canvas",
             )
         inputs.update(files)
         problems = each_of(
             lambda path: Problem(read_source(path, encoding, roots), max_work), files
         )
         printer.note(*(note for problem in problems for note in problem.notes))
-        title = options.as_typed(title)
+        title = words("Problem sheet") if title is None else options.as_typed(title)
+        style = Style(digits=digits, school=True)
         if variants:
-            sheets = _variants(
-                output,
-                title,
-                problems,
-                variants,
-                1 if seed is None else seed,
-                show or "questions",
-                key or "working",
-            )
+            posed = variants_of(problems, variants, 1 if seed is None else seed)
         else:
-            sheets = {
-                output: sheet_of(title, "", each_of(Problem.stated, problems), show or "working")
-            }
-        module = import_module(f"exactbayes.apps.sheets.{_FORMATS[ending]}")
-        write, style = getattr(module, f"as_{_FORMATS[ending]}"), Style(digits=digits, school=True)
-        texts = {path: write(content, style) for path, content in sheets.items()}
+            posed = [each_of(Problem.stated, problems)]
+        if ending in _PLATFORMS:
+            export = _writer("platforms.", _PLATFORMS[ending])
+            content, notes = export(title, posed, show or "working", style)
+            if ending == ".xml":
+                write_marked(output, content.decode(), force, ending)
+            else:
+                write_output(output, content, force)
+            printer.note(*dict.fromkeys(notes), f"wrote {output}")
+            return
+        if variants:
+            sheets = _numbered(output, title, posed, show or "questions", key or "working", space)
+        else:
+            sheets = {output: sheet_of(title, "", posed[0], show or "working", space=space)}
+        write = _writer("", _FORMATS[ending])
+        texts = {path: write(sheet, style) for path, sheet in sheets.items()}
         _write_all(texts, ending, force)
         *paths, last = texts
         if paths:
@@ -126,18 +151,23 @@ def sheet(
             printer.note(f"the key does not cover {listed(stale)}, from an earlier run")
 
 
-def _variants(
+def _writer(package: str, name: str) -> Any:
+    """A format's function, which is loaded only if it is used."""
+    return getattr(import_module(f"exactbayes.apps.sheets.{package}{name}"), f"as_{name}")
+
+
+def _numbered(
     output: Path,
     title: str,
-    problems: Sequence[Problem],
-    count: int,
-    seed: int,
+    variants: Sequence[Sequence[PosedProblem]],
     shows: Show,
     key: Show,
+    space: int,
 ) -> dict[Path, Sheet]:
-    variants = variants_of(problems, count, seed)
+    """Each variant's sheet, and then their key."""
+    width = len(str(len(variants)))
     sheets = {
-        f"{number:0{len(str(count))}}": sheet_of(title, version(number), variant, shows)
+        f"{number:0{width}}": sheet_of(title, version(number), variant, shows, space=space)
         for number, variant in enumerate(variants, 1)
     }
     sheets["key"] = key_of(title, variants, key)
