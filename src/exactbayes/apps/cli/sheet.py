@@ -14,7 +14,7 @@ from exactbayes.apps.cli.outputs import require_replaceable, write_marked, write
 from exactbayes.apps.sheets.latex import as_pdfs
 from exactbayes.apps.sheets.parts import PosedProblem
 from exactbayes.apps.sheets.problems import Problem
-from exactbayes.apps.sheets.sheet import Sheet, Show, key_of, sheet_of, version
+from exactbayes.apps.sheets.sheet import DEFAULT_SPACE, Sheet, Show, key_of, sheet_of, version
 from exactbayes.apps.sheets.variants import variants as variants_of
 from exactbayes.base import limits
 from exactbayes.base.errors import FileError, each_of
@@ -48,7 +48,7 @@ _OTHER_ENDINGS = {".htm": ".html", ".markdown": ".md"}
     "--space",
     type=click.IntRange(0, 60),
     metavar="LINES",
-    default=4,
+    default=DEFAULT_SPACE,
     show_default=True,
     help="Lines to answer in, under each part that states none.",
 )

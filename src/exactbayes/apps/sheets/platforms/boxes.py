@@ -8,11 +8,11 @@ from math import prod
 from typing import Any, NamedTuple, TypeAlias
 
 from exactbayes.apps.sheets.blanks import Blank, blanks
+from exactbayes.apps.sheets.forms import with_decimal_mark
 from exactbayes.apps.sheets.parts import Part, SheetPart
 from exactbayes.base import limits
-from exactbayes.base.languages import with_decimal_mark
 from exactbayes.model.core.queries import QueryCall
-from exactbayes.model.derivation import plural_words, words
+from exactbayes.model.derivation import Remark, plural_words, words
 from exactbayes.numbers.arithmetic import (
     as_fraction,
     clear_of_0_and_1,
@@ -30,7 +30,7 @@ SPARE_PLACES = 3
 class NumberBox(NamedTuple):
     """Its `right` values are the answer, and then any that a printed normal table gives."""
 
-    label: Sequence[Term]
+    label: Remark
     right: Sequence[Fraction]
     slips: Sequence[tuple[Fraction, str]]
     places: int = 0
@@ -64,7 +64,7 @@ class NumberBox(NamedTuple):
 class ChoiceBox(NamedTuple):
     """If there is a tie, more than one of its `options` is `right`."""
 
-    label: Sequence[Term]
+    label: Remark
     options: Sequence[str]
     right: Sequence[str]
 

@@ -14,6 +14,7 @@ from itertools import count
 from xml.etree.ElementTree import Element
 from zipfile import ZipFile, ZipInfo
 
+from exactbayes.apps.sheets.forms import with_decimal_mark
 from exactbayes.apps.sheets.parts import PosedProblem
 from exactbayes.apps.sheets.platforms.boxes import (
     SPARE_PLACES,
@@ -36,7 +37,6 @@ from exactbayes.apps.sheets.platforms.questions import Export, Field, Pool, Ques
 from exactbayes.apps.sheets.sheet import Show
 from exactbayes.base import limits
 from exactbayes.base.errors import LimitError
-from exactbayes.base.languages import with_decimal_mark
 from exactbayes.base.text import printable, quoted
 from exactbayes.model.derivation import words
 from exactbayes.numbers.arithmetic import fixed_point, round_half_up
@@ -173,7 +173,7 @@ class _Item:
                     if self._kind == _BLANKS and isinstance(box, ChoiceBox):
                         options = "; ".join(listed for listed, _ in _typed_options(box).values())
                         blocks.append(paragraph(words("Type one of: {options}", options=options)))
-                    blocks.append(f"<p>{self._html.label(box.label)}{blank}</p>")
+                    blocks.append(f"<p>{self._html.runs(box.label)}{blank}</p>")
                 case Accuracy():
                     blocks.append(paragraph(" ".join(piece.sentences(self._kind == _NUMERICAL))))
                 case _:
@@ -190,11 +190,13 @@ class _Item:
         for box, part, _ in self._question.fields:
             if isinstance(box, NumberBox) and box.told_slips:
                 is_alone = sum(field.part == part for field in self._question.fields) == 1
-                label = "" if is_alone else f" {self._html.label(box.label)}"
+                label = "" if is_alone else f" {self._html.runs(box.label)}"
                 yield f"<p><strong>{part}</strong>{label}</p>"
                 for slip, advice in box.told_slips:
                     number = with_decimal_mark(decimal(slip, box.places))
-                    yield paragraph(words("Did you get {number}? {advice}", number=number, advice=advice))
+                    yield paragraph(
+                        words("Did you get {number}? {advice}", number=number, advice=advice)
+                    )
 
     def _add_feedback(self, item: Element, identifier: str, html: str) -> None:
         if html:
@@ -292,7 +294,9 @@ def _spellings(box: NumberBox) -> Iterator[str]:
         asked = rounded(value, box.places)
         for places in (*range(box.places, box.places + SPARE_PLACES + 1), *range(box.places)):
             if places >= box.places or rounded(asked, places) == asked:
-                text = fixed_point(round_half_up(value if places > box.places else asked, places), places)
+                text = fixed_point(
+                    round_half_up(value if places > box.places else asked, places), places
+                )
                 yield from (with_decimal_mark(text), text, re.sub(r"^(-?)0\.", r"\1.", text))
     if (exact := box.right[0]).denominator <= _LONGEST_FRACTION:
         yield str(exact)

@@ -2,14 +2,14 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from hashlib import sha256
 from html import escape, unescape
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from exactbayes.apps.sheets.figures import Figure, SheetStep
 from exactbayes.base.text import printable
-from exactbayes.model.derivation import Equation, Grid, Heading, Tree, words
+from exactbayes.model.derivation import Equation, Grid, Heading, Tree
 from exactbayes.numbers.terms import Term
 from exactbayes.output.render.breaking import in_pieces
 from exactbayes.output.render.html import Html, escaped
@@ -57,14 +57,11 @@ class PlatformHtml(Html, ABC):
         content = for_xml(svg.replace("<svg ", '<svg color="black" ', 1)).encode()
         name = f"picture-{sha256(content).hexdigest()[:12]}.svg"
         self.pictures[name] = content
-        described = re.search(r'aria-label="([^"]*)"', svg)
+        description = "".join(re.findall(r'^<svg [^>]*aria-label="([^"]*)"', svg))
         return (
-            f'<p><img alt="{described[1] if described else words("Picture")}" '
+            f'<p><img alt="{description}" '
             f'style="max-width:100%;background:white" src="{self.folder}{name}"></p>'
         )
-
-    def label(self, terms: Sequence[Term]) -> str:
-        return "".join(escaped(t) if isinstance(t, str) else self.inline(t) for t in terms)
 
     def cell(self, grid: Grid, column: int, term: Term) -> str:
         return self.math("".join(self.printer.cell(grid, column, term)))

@@ -11,6 +11,7 @@ from html import escape
 from math import lcm
 from xml.etree.ElementTree import Element
 
+from exactbayes.apps.sheets.forms import with_decimal_mark
 from exactbayes.apps.sheets.parts import PosedProblem
 from exactbayes.apps.sheets.platforms.boxes import Accuracy, Box, NumberBox, decimal
 from exactbayes.apps.sheets.platforms.markup import (
@@ -24,7 +25,6 @@ from exactbayes.apps.sheets.platforms.markup import (
 from exactbayes.apps.sheets.platforms.mathjax import for_mathjax
 from exactbayes.apps.sheets.platforms.questions import Export, Field, Question, problems_of
 from exactbayes.apps.sheets.sheet import Show
-from exactbayes.base.languages import with_decimal_mark
 from exactbayes.model.derivation import words
 from exactbayes.output.render.html import literal
 from exactbayes.output.render.latex import Latex
@@ -100,7 +100,7 @@ def _text(question: Question, html: PlatformHtml) -> str:
     for piece in question.text:
         match piece:
             case Field(box, _, marks):
-                label = _shielded(html.label(box.label))
+                label = _shielded(html.runs(box.label))
                 blocks.append(f"<div>{label} {{{marks * scale}:{_cloze(box)}}}</div><br>")
             case Accuracy():
                 blocks.append(_shielded(paragraph(" ".join(piece.sentences(has_tolerance=True)))))

@@ -148,14 +148,11 @@ class PlatformProblem:
         """It repeats only what is the same in every version."""
         label, prose, _, solution, marks = twins[0]
         asking = words("Answer part {part} of the problem above.", part=label)
-        text = [self._heading(escape(self.name)), paragraph(asking)]
+        text = [f"<h4>{escape(self.name)}</h4>", paragraph(asking)]
         if all(twin.prose == prose for twin in twins):
             text.append(prose)
         feedback = solution if all(twin.solution == solution for twin in twins) else ""
         return Question(f"{self.name} {label}", text, feedback, marks)
-
-    def _heading(self, html: str) -> str:
-        return f"<h4>{html}</h4>"
 
     def _items(
         self, posed: PosedProblem, boxes: Sequence[Sequence[Box]], shows: Show
@@ -165,7 +162,7 @@ class PlatformProblem:
             match entry:
                 case Title():
                     if posed.title.parts:
-                        yield self._heading(html.runs(posed.title))
+                        yield f"<h4>{html.runs(posed.title)}</h4>"
                 case SheetQuestion():
                     yield self._asked(entry, next(of_parts))
                 case Version():
@@ -175,10 +172,10 @@ class PlatformProblem:
 
     def _asked(self, question: SheetQuestion, boxes: Sequence[Box]) -> _Asked:
         part, label = question.part, question.label
-        prose = list(part.prose)
         if isinstance(part, Part):
             self._take_notes(part, label, boxes)
-            prose += [] if boxes else part.instruction
+        # Boxes say for themselves how to round.
+        prose = part.prose if boxes else question.prose
         fields = [Field(box, label, part.marks / len(boxes)) for box in boxes]
         text = _lettered(label, self._html.steps(prose))
         return _Asked(label, text, fields, self._solution(question), part.marks)
@@ -186,7 +183,9 @@ class PlatformProblem:
     def _take_notes(self, part: Part, label: str, boxes: Sequence[Box]) -> None:
         place = f"problem {self._number} {label}"
         if not boxes:
-            self.notes.append(f"no box can mark {place}, so it is an essay question, for you to mark")
+            self.notes.append(
+                f"no box can mark {place}, so it is an essay question, for you to mark"
+            )
         for box in boxes:
             if not isinstance(box, NumberBox):
                 continue
@@ -199,20 +198,18 @@ class PlatformProblem:
                 self.notes.append(f"in {place}, a slip is too near the answer to be marked wrong")
 
     def _solution(self, question: SheetQuestion) -> str:
-        html, part, blocks = self._html, question.part, []
-        if question.shows == "questions":
-            return ""
-        if isinstance(part, Part) and question.shows == "working" and part.picture:
+        html = self._html
+        blocks = [html.steps(question.solution)]
+        if picture := question.picture:
             from exactbayes.apps.pictures.plots.formats import as_svg
 
-            blocks.append(html.drawing(as_svg(part.picture)))
+            blocks.append(html.drawing(as_svg(picture)))
         blocks.append(html.steps(question.working))
-        if isinstance(part, Part):
-            answer = f"<strong>{escape(words('Answer:'))}</strong>"
-            if isinstance(part.result, Grid):
-                blocks += [f"<p>{answer}</p>", html.block(part.result)]
-            else:
-                blocks.append(f"<p>{answer} {html.math(html.printer.value(part.result))}</p>")
+        answer = f"<strong>{escape(words('Answer:'))}</strong>"
+        if isinstance(question.result, Grid):
+            blocks += [f"<p>{answer}</p>", html.block(question.result)]
+        elif question.result is not None:
+            blocks.append(f"<p>{answer} {html.math(html.printer.value(question.result))}</p>")
         return "\n".join(filter(None, blocks))
 
 
