@@ -47,9 +47,9 @@ class Source:
         self.text = text.replace("\r\n", "\n").replace("\r", "\n")
 
     def under(self, cause: str) -> "Source":
-        """A view of this source whose errors name `cause`."""
+        """A view of this source whose errors name `cause`. It starts with this one's spellings."""
         view = Source.__new__(Source)
-        vars(view).update(vars(self), cause=cause, spelt={})
+        vars(view).update(vars(self), cause=cause, spelt=dict(self.spelt) if self.cause else {})
         return view
 
     @cached_property

@@ -4,7 +4,7 @@ import os
 import signal
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,12 +17,16 @@ _POLL_SECONDS = 0.01
 
 
 class Job(NamedTuple):
-    """A `command` that reads `text` from the file `source` in its folder, and writes `result`."""
+    """A `command` that reads `text` from the file `source` in its folder, and writes `result`.
+
+    The folder also holds the `other_files`, by name.
+    """
 
     command: Sequence[str]
     source: str
     text: str
     result: str
+    other_files: Mapping[str, bytes] = {}
 
     @property
     def seconds(self) -> int:
@@ -44,6 +48,8 @@ class _Process:
         self._job, self._folder, self._deadline = job, folder, time.monotonic() + job.seconds
         folder.mkdir()
         (folder / job.source).write_text(job.text, encoding="utf-8")
+        for name, content in job.other_files.items():
+            (folder / name).write_bytes(content)
         with (folder / "printed").open("wb") as log:
             # In a session of its own, whatever it starts can be ended with it.
             self._process = subprocess.Popen(

@@ -116,7 +116,7 @@ def test_require_is_a_silent_check_and_no_word_is_reserved(cli):
 def test_questions_hold_no_answer(cli, ending):
     assert cli("sheet", *EXAMPLE, "-o", f"q.{ending}", "--show", "questions").exit_code == 0
     text = Path(f"q.{ending}").read_text("utf-8")
-    assert not re.search("0585|1538|117|2162|4593|Answer|<script|<form", text)
+    assert not re.search("0585|1538|117|2162|4593|<script|<form", text)
 
 
 def test_text_stays_text_in_html_and_markdown(sheet):

@@ -87,13 +87,13 @@ def umbrellas(_, stay, wet, dry, *days):
 
 @cache
 def solved(solver, text):
-    numbers = re.findall(r"(\d*\.?\d+)(%?)", text.partition("\n")[2])
+    numbers = re.findall(r"(\d*\.?\d+)(%?)", re.sub(r"\d+ marks?", "", text.partition("\n")[2]))
     return solver(*(Fraction(digits) / (100 if percent else 1) for digits, percent in numbers))
 
 
 def test_200_variants_differ_and_every_answer_is_that_of_enumeration(cli):
     done = cli(
-        "sheet", *EXAMPLE, "-o", "v.md", "--variants", 200, "--key", "answers", "--digits", 30
+        "sheet", *EXAMPLE[:6], "-o", "v.md", "--variants", 200, "--key", "answers", "--digits", 30
     )
     assert done.exit_code == 0, done.output
     sheets = [

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from exactbayes.apps.editing.analysis import Analysis
 from exactbayes.base.errors import Error, Span
-from exactbayes.language.resolve.declarations import choices_of
+from exactbayes.language.resolve.choices import choices_of
 from exactbayes.language.syntax.statements import Param
 from exactbayes.model.network.network import Network
 from exactbayes.numbers.arithmetic import label_value

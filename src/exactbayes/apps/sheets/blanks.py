@@ -8,6 +8,7 @@ from exactbayes.apps.sheets.parts import Part
 from exactbayes.base.errors import QueryError
 from exactbayes.explain.slips import advice
 from exactbayes.model.core.queries import QueryCall
+from exactbayes.model.derivation import Remark, remark, sentence, words
 from exactbayes.model.network.variable import Key, Variable, events
 from exactbayes.numbers.arithmetic import Symbolic, as_fraction, exact_text
 from exactbayes.numbers.terms import Actions, Term, Value, joined
@@ -15,13 +16,12 @@ from exactbayes.queries.answers import NO_STATE
 from exactbayes.queries.decisions import Policy
 
 _MOST_BLANKS = 12
-_NUMBER = "such as 3/8 or 0.375"
 
 
 class Blank(NamedTuple):
-    """One box for an answer. Its `label` is words and notation in turn."""
+    """One box for an answer."""
 
-    label: Sequence[Term]
+    label: Remark
     placeholder: str
     expects: dict[str, object]
 
@@ -37,16 +37,26 @@ def blanks(part: Part) -> Iterator[Blank]:
     for key, value in cells.items():
         if NO_STATE in key:
             continue
-        sought = [joined(events(variables[:subjects], key[:subjects]))] if subjects else []
+        sought = joined(events(variables[:subjects], key[:subjects])) if subjects else None
         label = _label(sought, variables[subjects:], key[subjects:])
         if isinstance(value, bool):
-            right = [["yes"], ["true"]] if value else [["no"], ["false"]]
-            yield Blank(label, "yes or no", _choice([("", ["yes", "no", "true", "false"])], right))
+            yield Blank(label, words("yes or no"), _yes_or_no(value))
         elif isinstance(value, Actions):
             right = [[name] for name in value.names]
-            yield Blank(label, "the best choice", _choice([_actions(part, value)], right))
+            yield Blank(label, words("the best choice"), _choice([_actions(part, value)], right))
         elif expects := _number(part, key, value):
-            yield Blank(label, _NUMBER, expects)
+            yield Blank(label, _number_hint(), expects)
+
+
+def _yes_or_no(value: bool) -> dict[str, object]:
+    yes, no = words("yes"), words("no")
+    right = [yes, "yes", "true"] if value else [no, "no", "false"]
+    choices = list(dict.fromkeys([yes, no, "yes", "no", "true", "false"]))
+    return _choice([("", choices)], [[word] for word in dict.fromkeys(right)])
+
+
+def _number_hint() -> str:
+    return words("such as 3/8 or 0.375")
 
 
 def _of_likeliest(part: Part) -> Iterator[Blank]:
@@ -64,18 +74,22 @@ def _of_likeliest(part: Part) -> Iterator[Blank]:
         if not part.answer.ties:
             right = [[v.states[state] for v, state in zip(chosen, key)] for key in keys]
             yield Blank(
-                _label(["Most likely"], variables[count:], row),
+                _label(words("Most likely"), variables[count:], row),
                 ", ".join(f"{variable.name}=…" for variable in chosen),
                 _choice([(variable.name, variable.states) for variable in chosen], right),
             )
         if expects := _number(part, keys[0], cells[keys[0]]):
-            yield Blank(_label(["Its probability"], variables[count:], row), _NUMBER, expects)
+            label = _label(words("Its probability"), variables[count:], row)
+            yield Blank(label, _number_hint(), expects)
 
 
-def _label(sought: Sequence[Term], given: Sequence[Variable], row: Key) -> list[Term]:
+def _label(sought: Term | None, given: Sequence[Variable], row: Key) -> Remark:
     if not given:
-        return [*sought] or ["Your answer"]
-    return [*sought, ", given " if sought else "For ", joined(events(given, row))]
+        return sentence("Your answer") if sought is None else remark(sought)
+    case = joined(events(given, row))
+    if sought is None:
+        return sentence("For {case}", case=case)
+    return sentence("{sought}, given {case}", sought=sought, case=case)
 
 
 def _actions(part: Part, best: Actions) -> tuple[str, Sequence[str]]:
@@ -104,6 +118,8 @@ def _number(part: Part, key: Key, value: Value) -> dict[str, object]:
         if mistaken is not None and mistaken != number
     ]
     expects: dict[str, object] = {"value": exact_text(number), "slips": slips}
+    if part.places is not None:
+        expects["places"] = part.places
     if isinstance(value, Symbolic):
         from exactbayes.numbers.symbolic.normal_curve import by_normal_table
 

@@ -3,14 +3,19 @@
 import json
 import re
 from base64 import b64encode
+from collections.abc import Sequence
 from hashlib import sha256
 from html import escape
 from importlib.resources import files
 
 from exactbayes.apps.sheets.blanks import Blank, blanks
+from exactbayes.apps.sheets.figures import Figure, SheetStep
+from exactbayes.apps.sheets.marker import marker_wording
+from exactbayes.apps.sheets.parts import Part
 from exactbayes.apps.sheets.sheet import Sheet, SheetQuestion, Title, Version
+from exactbayes.base.languages import current_language
 from exactbayes.base.text import printable
-from exactbayes.model.derivation import Grid
+from exactbayes.model.derivation import Grid, words
 from exactbayes.output.render.breaking import page_wide_parts
 from exactbayes.output.render.html import literal
 from exactbayes.output.render.mathml import TypesetHtml
@@ -23,34 +28,46 @@ class _SheetHtml(TypesetHtml):
     def table(self, grid: Grid) -> str:
         return "\n".join(map(super().table, page_wide_parts(grid, self.printer.style)))
 
+    def step(self, step: SheetStep) -> str:
+        return step.as_html() if isinstance(step, Figure) else self.block(step)
+
 
 def as_html(sheet: Sheet, style: Style) -> str:
-    html, blocks = _SheetHtml(style), []
-    level = 3 if isinstance(sheet.entries[0], Version) else 2
+    html = _SheetHtml(style)
+    header = [f"<header><h1>{literal(sheet.title)}</h1><p>{literal(sheet.subtitle)}</p></header>"]
+    if sheet.total:
+        name, total = literal(words("Name:")), literal(words("Total: {marks}", marks=sheet.total))
+        header.append(f'<p class="name">{name} <span class="rule"></span> {total}</p>')
+    # Each run of pages has its own running head, so in a key each version starts a run.
+    runs = {sheet.subtitle: header}
+    blocks, level = header, 3 if sheet.is_key else 2
     for entry in sheet.entries:
         match entry:
-            case Version(title):
-                blocks.append(f'<h2 class="version">{title}</h2>')
-            case Title(number, words):
-                blocks.append(f'<h{level} class="problem">{number}. {html.runs(words)}</h{level}>')
+            case Version(version):
+                blocks = [f'<h2 class="version">{literal(version)}</h2>']
+                runs[f"{sheet.subtitle}, {version}"] = blocks
+            case Title(number, heading, marks):
+                text = f"{number}. {html.runs(heading)}{_marks(marks)}"
+                blocks.append(f'<h{level} class="problem">{text}</h{level}>')
             case SheetQuestion():
                 blocks.append(_question(entry, html, sheet.is_for_practice))
             case _:
-                blocks.append(html.block(entry))
+                blocks.append(html.step(entry))
     script = _asset("numbers.js") + _asset("sheet.js") if sheet.is_for_practice else ""
     script_tags = [f'<script type="module">{script}</script>'] if script else []
+    marker = f' data-marker="{escape(json.dumps(marker_wording()))}"' if script else ""
     allowed = f"'sha256-{b64encode(sha256(script.encode()).digest()).decode()}'"
     return "\n".join(
         [
-            '<!DOCTYPE html>\n<html>\n<head>\n<meta charset="utf-8">',
+            f'<!DOCTYPE html>\n<html lang="{current_language()}">\n<head>\n<meta charset="utf-8">',
             '<meta name="viewport" content="width=device-width, initial-scale=1">',
             '<meta http-equiv="Content-Security-Policy" '
-            f"content=\"default-src 'none'; style-src 'unsafe-inline'; script-src {allowed}\">",
+            f"content=\"default-src 'none'; img-src data:; "
+            f"style-src 'unsafe-inline'; script-src {allowed}\">",
             f"<title>{escape(printable(', '.join(filter(None, sheet[:2]))))}</title>",
             f"<style>\n{_asset('sheet.css')}</style>\n</head>\n<body>",
-            f"<header><h1>{literal(sheet.title)}</h1><p>{literal(sheet.subtitle)}</p></header>",
-            "<main>",
-            *blocks,
+            f"<main{marker}>",
+            *(_pages(sheet.title, name, blocks) for name, blocks in runs.items()),
             "</main>",
             *script_tags,
             "</body>\n</html>\n",
@@ -64,43 +81,63 @@ def _asset(name: str) -> str:
     return re.sub(r"^import .*\n", "", text, flags=re.MULTILINE)
 
 
-def _question(question: SheetQuestion, html: TypesetHtml, is_for_practice: bool) -> str:
-    label, prose, part, shows, steps = question
-    blocks = list(map(html.block, prose))
-    if shows != "questions":
-        solution = []
-        if shows == "working" and part.picture:
-            from exactbayes.apps.pictures.plots.formats import as_svg
-
-            solution.append(as_svg(part.picture))
-        if steps:
-            solution.append(f'<div class="working">{"".join(map(html.block, steps))}</div>')
-        if isinstance(part.result, Grid):
-            solution += ['<p class="answer"><b>Answer</b></p>', html.block(part.result)]
-        else:
-            value = html.math(html.printer.value(part.result))
-            solution.append(f'<p class="answer"><b>Answer:</b> {value}</p>')
-        if is_for_practice:
-            solution = [
-                *(_form(blank, html) for blank in blanks(part)),
-                "<details><summary>Show the working</summary>",
-                *solution,
-                "</details>",
-            ]
-        blocks += solution
-    return (
-        f'<section class="part"><span>{label}</span><div>\n'
-        + "\n".join(blocks)
-        + "\n</div></section>"
+def _pages(title: str, name: str, blocks: list[str]) -> str:
+    """Blocks under a head that browsers print on each page, as they do a table's."""
+    head = f"<p><span>{literal(title)}</span> <span>{literal(name)}</span></p>"
+    return "\n".join(
+        [f'<div class="pages"><div aria-hidden="true">{head}</div><div>', *blocks, "</div></div>"]
     )
+
+
+def _marks(marks: str) -> str:
+    return f' <span class="marks">[{literal(marks)}]</span>' if marks else ""
+
+
+def _question(question: SheetQuestion, html: _SheetHtml, is_for_practice: bool) -> str:
+    blocks, solution = list(map(html.step, question.prose)), _solution(question, html)
+    if question.space:
+        blocks.append(_space(question))
+    if is_for_practice and isinstance(question.part, Part):
+        blocks += [_form(blank, html) for blank in blanks(question.part)]
+    if is_for_practice:
+        summary = words("Show the working") if question.working else words("Show the answer")
+        solution = [f"<details><summary>{literal(summary)}</summary>", *solution, "</details>"]
+    opening = f'<section class="part"><span>{question.label}</span><div>{_marks(question.marks)}'
+    return "\n".join([opening, *blocks, *solution, "</div></section>"])
+
+
+def _solution(question: SheetQuestion, html: _SheetHtml) -> list[str]:
+    def working(steps: Sequence[SheetStep]) -> list[str]:
+        return [f'<div class="working">{"".join(map(html.step, steps))}</div>'] if steps else []
+
+    blocks = working(question.solution)
+    if picture := question.picture:
+        from exactbayes.apps.pictures.plots.formats import as_svg
+
+        blocks.append(as_svg(picture))
+    blocks += working(question.working)
+    answer = f"<b>{literal(words('Answer:'))}</b>"
+    if isinstance(question.result, Grid):
+        blocks += [f'<p class="answer">{answer}</p>', html.block(question.result)]
+    elif question.result is not None:
+        value = html.math(html.printer.value(question.result))
+        blocks.append(f'<p class="answer">{answer} {value}</p>')
+    return blocks
+
+
+def _space(question: SheetQuestion) -> str:
+    """Dotted lines to write on. For a query, the last is for the answer."""
+    lines = ["<hr>"] * question.space
+    if isinstance(question.part, Part):
+        lines[-1] = f'<p>{literal(words("Answer:"))} <span class="rule"></span></p>'
+    return f'<div class="space">{"".join(lines)}</div>'
 
 
 def _form(blank: Blank, html: TypesetHtml) -> str:
-    label = "".join(
-        escape(term) if isinstance(term, str) else html.inline(term) for term in blank.label
-    )
     return (
-        f'<form data-expects="{escape(json.dumps(blank.expects))}"><label><span>{label}</span> '
+        f'<form data-expects="{escape(json.dumps(blank.expects))}">'
+        f"<label><span>{html.runs(blank.label)}</span> "
         f'<input placeholder="{escape(printable(blank.placeholder))}" autocomplete="off" '
-        'autocapitalize="off"></label> <button>Check</button> <output></output></form>'
+        f'autocapitalize="off"></label> <button>{literal(words("Check"))}</button> '
+        "<output></output></form>"
     )

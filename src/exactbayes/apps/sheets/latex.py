@@ -2,19 +2,31 @@
 
 import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import groupby
 
+from exactbayes.apps.sheets.figures import GREATEST_HEIGHT, Figure, SheetStep
+from exactbayes.apps.sheets.parts import Part
 from exactbayes.apps.sheets.sheet import Sheet, SheetQuestion, Title, Version
 from exactbayes.base.errors import FileError
 from exactbayes.base.processes import Job, run_all
-from exactbayes.model.derivation import Grid, Remark
+from exactbayes.model.derivation import Grid, Remark, words
+from exactbayes.numbers.arithmetic import number_text
 from exactbayes.output.render.documents import document, engine_for
 from exactbayes.output.render.latex import Latex, escaped, runs, typeset_steps
 from exactbayes.output.render.style import Style
 
 _PREAMBLE = r"""% A heading starts a new page unless this much is left of the old one.
 \newcommand{\room}[1]{\par\vspace{0pt plus #1}\penalty-100\vspace{0pt plus -#1}}
-\newcommand{\problem}[2]{\room{6em}\bigskip{\large\bfseries #1.\enspace #2\par}\nopagebreak}
+\newcommand{\problem}[3]{\room{12em}\bigskip{\large\bfseries #1.\enspace #2}#3\par\nopagebreak}
+% Marks stand at the right end of a paragraph's last line, or of one more if that is full.
+\newcommand{\worth}[1]{\unskip\nobreak\hfill\penalty50\hskip1em\mbox{}\nobreak\hfill\mbox{[#1]}}
+\newcommand{\dottedline}{\par\nopagebreak\rule{0pt}{1.6em}\dotfill\mbox{}\par}
+\newcommand{\answerline}[1]{\par\nopagebreak\rule{0pt}{1.6em}\hfill #1 \rule[-.4ex]{5cm}{.4pt}\par}
+% Each page ends with its sheet's name and version, in case the pages come apart.
+\makeatletter
+\renewcommand{\@oddfoot}{\footnotesize\sheettitle\hfill\thepage\hfill\rightmark}
+\makeatother
 \newenvironment{question}[1]{\room{3em}\begin{list}{}{\leftmargin=2em\labelwidth=1.5em
   \labelsep=.5em\topsep=.3ex\partopsep=0pt\parsep=\parskip}\item[#1]}{\end{list}}
 \newenvironment{working}{\par\small\closedisplays}{\par}
@@ -23,66 +35,129 @@ _PREAMBLE = r"""% A heading starts a new page unless this much is left of the ol
   {\strut\end{minipage}\par}
 \setlength{\jot}{3pt}\setlength{\mathindent}{1em}\raggedbottom
 """
+_LINES_TOGETHER = 10
 _HEADING = r"\textit{%s}\nopagebreak"
 
 
 def as_latex(sheet: Sheet, style: Style) -> str:
+    """The document. It needs each of `sheet.figures` beside it, under its `file_name`."""
     style = style._replace(is_whole=True)
-    heading = rf"{{\LARGE\bfseries {escaped(sheet.title)}}}\hfill {escaped(sheet.subtitle)}"
-    blocks = [heading + r"\par\smallskip\hrule"]
-    has_working = any(
-        isinstance(entry, SheetQuestion) and entry.shows == "working" for entry in sheet.entries
-    )
-    for place, entry in enumerate(sheet.entries):
+    title, subtitle = escaped(sheet.title), escaped(sheet.subtitle)
+    blocks = [
+        rf"\newcommand{{\sheettitle}}{{{title}}}\markright{{{subtitle}}}"
+        "\n"
+        rf"{{\LARGE\bfseries {title}}}\hfill {subtitle}\par\smallskip\hrule"
+    ]
+    if sheet.total:
+        name, total = escaped(words("Name:")), escaped(words("Total: {marks}", marks=sheet.total))
+        blocks.append(rf"\rule{{0pt}}{{2.2em}}{name} \rule[-.4ex]{{9cm}}{{.4pt}}\hfill {total}")
+    for entry in sheet.entries:
         match entry:
-            case Version(title):
-                page_break = r"\clearpage" if place > 0 and has_working else ""
-                blocks.append(page_break + rf"\section*{{{title}}}")
-            case Title(number, words):
-                blocks.append(rf"\problem{{{number}}}{{\boldmath {runs(words, style)}}}")
+            case Version(version):
+                blocks.append(
+                    _version(escaped(version), subtitle, is_first=entry is sheet.entries[0])
+                )
+            case Title(number, heading, marks):
+                blocks.append(
+                    rf"\problem{{{number}}}{{\boldmath {runs(heading, style)}}}{{{_worth(marks)}}}"
+                )
             case SheetQuestion():
                 blocks.append(_question(entry, style))
             case _:
-                blocks += typeset_steps([entry], style)
+                blocks += _steps([entry], style)
+    has_working = any(isinstance(entry, SheetQuestion) and entry.working for entry in sheet.entries)
     return document("\n\n".join(blocks), 10 if has_working else 11, "2cm", _PREAMBLE)
 
 
+def _version(version: str, subtitle: str, is_first: bool) -> str:
+    page_break = "" if is_first else r"\clearpage"
+    return page_break + rf"\markright{{{subtitle}, {version}}}\section*{{{version}}}"
+
+
+def _worth(marks: str) -> str:
+    return rf"\worth{{{escaped(marks)}}}" if marks else ""
+
+
+def _steps(steps: Sequence[SheetStep], style: Style) -> list[str]:
+    blocks = []
+    for _, group in groupby(steps, lambda step: isinstance(step, Figure)):
+        run = list(group)
+        blocks += [_figure(step) for step in run if isinstance(step, Figure)]
+        blocks += typeset_steps([s for s in run if not isinstance(s, Figure)], style, _HEADING)
+    return blocks
+
+
+def _figure(figure: Figure) -> str:
+    size = rf"width=\linewidth,height={GREATEST_HEIGHT}cm,keepaspectratio"
+    if figure.width:
+        size = rf"width={number_text(figure.width)}cm,height=.9\textheight,keepaspectratio"
+    return rf"\includegraphics[{size}]{{{figure.file_name}}}"
+
+
 def _question(question: SheetQuestion, style: Style) -> str:
-    label, prose, part, shows, steps = question
-    blocks = typeset_steps(prose, style)
+    prose, result = question.prose, question.result
+    blocks = _steps(prose, style)
     if prose and not isinstance(prose[0], Remark):
         blocks.insert(0, r"\mbox{}")
-    if shows == "working" and part.picture:
+    if prose and isinstance(prose[-1], Remark):
+        blocks[-1] += _worth(question.marks)
+    elif prose and question.marks:
+        blocks.append(r"\nopagebreak\mbox{}" + _worth(question.marks))
+    if question.space:
+        blocks.append(_space(question))
+    if question.solution:
+        blocks.append(_within("working", _steps(question.solution, style)))
+    if picture := question.picture:
         from exactbayes.apps.pictures.plots.formats import as_tikz
 
-        blocks.append(as_tikz(part.picture))
-    *earlier, last = typeset_steps(steps, style, _HEADING) or [""]
+        blocks.append(as_tikz(picture))
+    *earlier, last = _steps(question.working, style) or [""]
     if earlier:
         blocks.append(_within("working", earlier))
-    if shows != "questions":
-        name = r"\textbf{Answer:}" if prose else ""
-        ending = [_within("working", [last])] if last else []
-        if isinstance(part.result, Grid):
-            blocks += [*ending, name + r"\mbox{}\nopagebreak", *typeset_steps([part.result], style)]
-        else:
-            answer = f"{name} ${Latex(style, stacked=False).value(part.result)}$"
-            blocks.append(
-                _within("together", [*ending, answer]) if ending else rf"\nopagebreak{answer}"
-            )
-    return f"\\begin{{question}}{{{label}}}\n" + "\n\n".join(blocks) + "\n\\end{question}"
+    name = rf"\textbf{{{escaped(words('Answer:'))}}}" if prose else ""
+    worth = "" if prose else _worth(question.marks)
+    ending = [_within("working", [last])] if last else []
+    if isinstance(result, Grid):
+        blocks += [*ending, rf"{name}\mbox{{}}{worth}\nopagebreak", *_steps([result], style)]
+    elif result is not None:
+        answer = f"{name} ${Latex(style, stacked=False).value(result)}${worth}"
+        blocks.append(
+            _within("together", [*ending, answer]) if ending else rf"\nopagebreak{answer}"
+        )
+    elif worth:
+        blocks.append(r"\nopagebreak\mbox{}" + worth)
+    return _within("question", blocks, f"{{{question.label}}}")
 
 
-def _within(environment: str, blocks: list[str]) -> str:
-    return "\n".join([rf"\begin{{{environment}}}", "\n\n".join(blocks), rf"\end{{{environment}}}"])
+def _space(question: SheetQuestion) -> str:
+    """Dotted lines to write on. For a query, the last is for the answer."""
+    lines = [r"\dottedline"] * question.space
+    if isinstance(question.part, Part):
+        lines[-1] = rf"\answerline{{{escaped(words('Answer:'))}}}"
+    # A long space may go on over the page, but a short one stays with its question.
+    return "".join(
+        r"\pagebreak[1]" + line if place and place % _LINES_TOGETHER == 0 else line
+        for place, line in enumerate(lines)
+    )
 
 
-def as_pdfs(texts: Sequence[str]) -> list[bytes]:
+def _within(environment: str, blocks: list[str], argument: str = "") -> str:
+    return "\n".join(
+        [rf"\begin{{{environment}}}{argument}", "\n\n".join(blocks), rf"\end{{{environment}}}"]
+    )
+
+
+def as_pdfs(texts: Sequence[str], figures: Iterable[Figure] = ()) -> list[bytes]:
     instead, engines = "write .html, which prints well, or .tex", list(map(engine_for, texts))
     if absent := [engine for engine in dict.fromkeys(engines) if not shutil.which(engine)]:
         message = f"this PDF needs {absent[0]}, which is not installed"
         raise FileError(message, help=f"install LaTeX; or {instead}")
     options = "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", "sheet"
-    jobs = [Job([e, *options], "sheet.tex", text, "sheet.pdf") for e, text in zip(engines, texts)]
+    pictures = {figure.file_name: figure.content for figure in figures}
+    jobs = [
+        Job([engine, *options], "sheet.tex", text, "sheet.pdf", pictures)
+        for engine, text in zip(engines, texts)
+    ]
     documents = []
     for engine, (content, log) in zip(engines, run_all(jobs, instead)):
         if content is None:

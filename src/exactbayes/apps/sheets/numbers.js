@@ -3,15 +3,20 @@
 /** @typedef {{top: bigint, bottom: bigint}} Ratio Its bottom is above 0. */
 /** @typedef {Ratio & {unit?: Ratio}} Typed What may have been rounded has its last place's `unit`. */
 
-/** Its message asks the reader to say it another way. */
-export class Unclear extends Error {}
+/** Its message names a template of marker.py, which asks the reader to say it another way. */
+export class Unclear extends Error {
+  /** @param {string} name @param {Record<string, string>} gaps */
+  constructor(name, gaps = {}) {
+    super(name);
+    this.gaps = gaps;
+  }
+}
 
-const UNREAD = "That is not understood. Type a number such as 3/8, 0.375, 37.5% or 1 - (5/6)^4.";
 const MOST_BITS = 100_000n;
 const TOKEN = /(?<![/^])\d+ \d+\/\d+(?![\d.])|(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|[a-z]+|\S/g;
 
 /** @returns {Ratio} */
-const whole = (/** @type {bigint} */ top) => ({ top, bottom: 1n });
+export const whole = (/** @type {bigint} */ top) => ({ top, bottom: 1n });
 
 /** @returns {Ratio} */
 export const times = (/** @type {Ratio} */ a, /** @type {Ratio} */ b) => ({
@@ -21,7 +26,7 @@ export const times = (/** @type {Ratio} */ a, /** @type {Ratio} */ b) => ({
 
 /** @returns {Ratio} */
 export function over(/** @type {Ratio} */ a, /** @type {Ratio} */ b) {
-  if (!b.top) throw new Unclear("That divides by 0.");
+  if (!b.top) throw new Unclear("byZero");
   const sign = b.top < 0n ? -1n : 1n;
   return times(a, { top: sign * b.bottom, bottom: sign * b.top });
 }
@@ -36,8 +41,8 @@ export const minus = (/** @type {Ratio} */ a, /** @type {Ratio} */ b) => ({
 const negated = (/** @type {Typed} */ a) => ({ ...a, top: -a.top });
 
 function counting(/** @type {Ratio} */ a, /** @type {bigint} */ most) {
-  if (a.top % a.bottom) throw new Unclear("That cannot be worked out here. Type it as a decimal.");
-  if (a.top > most * a.bottom || -a.top > most * a.bottom) throw new Unclear("That is too large.");
+  if (a.top % a.bottom) throw new Unclear("notWorkedOut");
+  if (a.top > most * a.bottom || -a.top > most * a.bottom) throw new Unclear("tooLarge");
   return a.top / a.bottom;
 }
 
@@ -52,7 +57,7 @@ function power(/** @type {Ratio} */ base, /** @type {Ratio} */ exponent) {
 
 function factorial(/** @type {Ratio} */ a) {
   let [product, n] = [1n, counting(a, 3000n)];
-  if (n < 0n) throw new Unclear(UNREAD);
+  if (n < 0n) throw new Unclear("unreadNumber");
   while (n) product *= n--;
   return whole(product);
 }
@@ -71,7 +76,7 @@ function numeral(/** @type {string} */ text) {
   const [, units, above, below] = /^(\d+) (\d+)\/(\d+)$/.exec(text) ?? [];
   if (units) {
     if (BigInt(above) >= BigInt(below) || above.length === 3)
-      throw new Unclear(`Is ${text} a mixed number? Write it with +, or as one fraction.`);
+      throw new Unclear("mixed", { number: text });
     return { top: BigInt(units) * BigInt(below) + BigInt(above), bottom: BigInt(below) };
   }
   const [digits, tens] = text.split("e");
@@ -87,7 +92,7 @@ export function evaluate(/** @type {string} */ text) {
   const tokens = [...(text.match(TOKEN) ?? [])];
   // A recurring decimal, a product below a bar, and a mixed number with a hyphen.
   if (/\.\d*\(\d+\)|\/\d+x\d+(?![\d/])|^([2-9]|\d\d+)-\d+\/\d+$/.test(text))
-    throw new Unclear("That can be read in two ways. Put in spaces, signs or brackets.");
+    throw new Unclear("twoWays");
   if (/^-?\d+$/.test(text)) return { ...whole(BigInt(text)), unit: whole(1n) };
   // A number may follow a factorial with no sign, as in 2!3!.
   let isFactorial = false;
@@ -96,7 +101,7 @@ export function evaluate(/** @type {string} */ text) {
   const take = (...wanted) => wanted.includes(tokens[0]) && tokens.shift();
   /** @param {string} wanted */
   function expect(wanted) {
-    if (!take(wanted)) throw new Unclear(UNREAD);
+    if (!take(wanted)) throw new Unclear("unreadNumber");
   }
 
   /** @returns {Typed} */
@@ -118,8 +123,7 @@ export function evaluate(/** @type {string} */ text) {
       const isJoined = ["(", "c", "choose"].includes(tokens[0]) || (isFactorial && isNumeral());
       const sign = take("*", "x", "/") || (isJoined && "(");
       if (!sign) return value;
-      if (last === "/" && (sign === "/" || sign === "("))
-        throw new Unclear("It is not clear what is divided by what. Put in brackets.");
+      if (last === "/" && (sign === "/" || sign === "(")) throw new Unclear("divided");
       const isShift = sign !== "/" && tokens[0] === "10" && tokens[1] === "^";
       value = (isShift ? shifted : sign === "/" ? over : times)(value, signed());
       last = sign;
@@ -141,11 +145,10 @@ export function evaluate(/** @type {string} */ text) {
   function atom() {
     const token = tokens.shift() ?? "";
     if (/^\.?\d/.test(token)) return numeral(token);
-    if (/^(sqrt|exp|e|ln|log|pi|phi|√|π|φ)$/.test(token))
-      throw new Unclear("That cannot be worked out here. Type it as a decimal.");
+    if (/^(sqrt|exp|e|ln|log|pi|phi|√|π|φ)$/.test(token)) throw new Unclear("notWorkedOut");
     const isChoice = token === "c" || token === "choose";
     if (isChoice) expect("(");
-    else if (token !== "(") throw new Unclear(UNREAD);
+    else if (token !== "(") throw new Unclear("unreadNumber");
     let value = sum();
     if (isChoice) {
       expect(";");
@@ -156,16 +159,17 @@ export function evaluate(/** @type {string} */ text) {
   }
 
   const value = sum();
-  if (tokens.length) throw new Unclear(UNREAD);
+  if (tokens.length) throw new Unclear("unreadNumber");
   return value;
 }
 
 /**
- * What the text could mean, in the form that `evaluate` takes. A comma may be a decimal point
- * or may group thousands.
+ * What the text could mean, in the form that `evaluate` takes. The language's decimal mark is one.
+ * The other of the point and the comma may be one too, or may group thousands.
  * @param {string} typed
+ * @param {string} decimalMark
  */
-export function readings(typed) {
+export function readings(typed, decimalMark) {
   const text = typed
     // Normalising would run these into the digits before them.
     .replace(/[⁻⁰¹²³⁴-⁹]+/g, "^($&)")
@@ -191,6 +195,8 @@ export function readings(typed) {
         (grouped) => grouped.replace(/\D/g, ""),
       )
       .replaceAll(point, ".");
-  const found = [read(",", "."), ...(text.includes(",") ? [read(".", ",")] : [])];
+  const other = decimalMark === "." ? "," : ".";
+  const found = [read(other, decimalMark)];
+  if (text.includes(other)) found.push(read(decimalMark, other));
   return [...new Set(found)];
 }

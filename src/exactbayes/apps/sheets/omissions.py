@@ -8,8 +8,11 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 
+from exactbayes.apps.sheets.figures import Figure, SheetStep
 from exactbayes.apps.sheets.givens import kind_of
-from exactbayes.apps.sheets.parts import Part
+from exactbayes.apps.sheets.number_words import mentions_smoothing, numbers_in_words
+from exactbayes.apps.sheets.parts import SheetPart
+from exactbayes.base.languages import decimal_mark
 from exactbayes.base.text import half_width
 from exactbayes.language.syntax.phrases import one_line
 from exactbayes.language.syntax.scanner import words_in
@@ -24,7 +27,7 @@ from exactbayes.language.syntax.statements import (
     Statement,
     Transitions,
 )
-from exactbayes.model.derivation import Remark, Step
+from exactbayes.model.derivation import Remark
 from exactbayes.numbers.arithmetic import label_value
 from exactbayes.output.render.printer import TextPrinter
 from exactbayes.output.render.style import Style
@@ -32,22 +35,6 @@ from exactbayes.output.render.text import step_lines
 
 _NUMBER = re.compile(r"(?<![A-Za-z_0-9.])[0-9]*\.?[0-9]+(?:/[0-9]+|%)?")
 _SENTENCE_END = re.compile(r"[.!?:](?=\s+\S)|。.")
-_SMOOTHING = re.compile(r"smooth|laplace|add", re.IGNORECASE)
-_UNITS = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety hundred"
-_PARTS = "half third quarter fifth sixth seventh eighth ninth tenth"
-# The numbers that an English word stands for, or implies.
-_WORDS: dict[str, tuple[int, ...]] = {
-    **{word: (value,) for value, word in enumerate(_UNITS.split(), 1)},
-    **{word: (10 * value,) for value, word in enumerate(_TENS.split(), 2)},
-    **{word: (value,) for value, word in enumerate(_PARTS.split(), 2)},
-    **dict.fromkeys(("twice", "both", "pair", "coin", "fair", "equally"), (2,)),
-    **dict.fromkeys(("die", "dice"), (6,)),
-    **dict.fromkeys(("pack", "deck", "card"), (4, 12, 13, 26, 39, 40, 48, 52)),
-    **dict.fromkeys(("cent", "percent"), (100,)),
-    "thousand": (1000,),
-    "birthday": (365,),
-}
 # A slot may round what it shows.
 _ROUNDING = Fraction(1, 100)
 
@@ -55,12 +42,10 @@ _ROUNDING = Fraction(1, 100)
 class ShownNumbers:
     """The numbers that a reader of some steps sees."""
 
-    def __init__(self, steps: Sequence[Step]) -> None:
+    def __init__(self, steps: Sequence[SheetStep]) -> None:
         self.text = _text_of(steps)
         sentences = _text_of([step for step in steps if isinstance(step, Remark)])
-        words = [word.removesuffix("s") for word in words_in(sentences.casefold())]
-        spoken = {Fraction(value) for word in words for value in _WORDS.get(word, ())}
-        spoken |= {Fraction(1), *numbers_in(sentences)}
+        spoken = {Fraction(1), *map(Fraction, numbers_in_words(sentences)), *numbers_in(sentences)}
         wholes = [number for number in spoken if number.denominator == 1]
         quotients = {top / bottom for bottom in wholes for top in spoken if top < bottom}
         self._numbers = spoken | quotients | numbers_in(self.text)
@@ -79,7 +64,7 @@ class ShownNumbers:
 
 def omitted(
     model: Sequence[Statement],
-    items: Sequence[Step | Part],
+    items: Sequence[SheetStep | SheetPart],
     slots: Iterable[str],
     written: Mapping[str, str],
 ) -> list[Statement]:
@@ -87,9 +72,9 @@ def omitted(
 
     If they only ask, a sentence to a part, that is the whole model or none of it.
     """
-    steps: list[Step] = []
+    steps: list[SheetStep] = []
     for item in items:
-        steps += item.prose if isinstance(item, Part) else [item]
+        steps += item.prose if isinstance(item, SheetPart) else [item]
     shown, slot_words = ShownNumbers(steps), set(words_in(" ".join(slots)))
     unshown = {name: text for name, text in written.items() if name not in slot_words}
     missing = [
@@ -97,7 +82,7 @@ def omitted(
         for statement in model
         if kind_of(statement) not in slot_words and not _is_shown(statement, shown, unshown)
     ]
-    only_asks = all(isinstance(item, Part) and len(item.prose) == 1 for item in items)
+    only_asks = all(isinstance(item, SheetPart) and len(item.prose) == 1 for item in items)
     if only_asks and not any(_SENTENCE_END.search(_text_of([step])) for step in steps):
         model_has_numbers = any(map(_given_text, model))
         prose_has_numbers = not numbers_in(shown.text) <= {0, 1}
@@ -117,7 +102,7 @@ def _is_shown(statement: Statement, shown: ShownNumbers, unshown: Mapping[str, s
     if kind_of(statement) == "data":
         return False
     if isinstance(statement, Smooth):
-        return bool(_SMOOTHING.search(shown.text))
+        return mentions_smoothing(shown.text)
     text = _given_text(statement)
     values = (unshown[word] for word in words_in(text) if word in unshown)
     numbers = numbers_in(" ".join([text, *values]))
@@ -150,5 +135,10 @@ def numbers_in(text: str) -> set[Fraction]:
     return {value for value in values if value is not None}
 
 
-def _text_of(steps: Iterable[Step]) -> str:
-    return " ".join(line for step in steps for line in step_lines(step, TextPrinter(Style())))
+def _text_of(steps: Iterable[SheetStep]) -> str:
+    """The steps as text, with numbers written as a model writes them."""
+    printer = TextPrinter(Style())
+    worded = (step for step in steps if not isinstance(step, Figure))
+    text = " ".join(line for step in worded for line in step_lines(step, printer))
+    text = re.sub(rf"(?<=[0-9]){re.escape(decimal_mark())}(?=[0-9])", ".", text)
+    return re.sub(r"(?<=[0-9])\s%", "%", text)

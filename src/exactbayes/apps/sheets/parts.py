@@ -5,6 +5,9 @@ from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from exactbayes.apps.sheets.directions import PartSettings
+from exactbayes.apps.sheets.figures import Figure, SheetStep
+from exactbayes.apps.sheets.forms import to_places
 from exactbayes.apps.sheets.notation import with_numbers
 from exactbayes.explain.answers import Answer, ParametersHeading
 from exactbayes.explain.working import is_in_decimals
@@ -12,8 +15,9 @@ from exactbayes.language.resolve.queries import QueryStatement, resolve_query
 from exactbayes.language.syntax.phrases import phrase_of, quotation
 from exactbayes.language.syntax.scanner import words_in
 from exactbayes.model.core.expressions import QuotedExpression
-from exactbayes.model.derivation import Grid, Heading, Remark, Step, remark
+from exactbayes.model.derivation import Grid, Heading, Remark, Step, plural, remark, sentence, words
 from exactbayes.model.network.network import Network
+from exactbayes.numbers.arithmetic import as_fraction
 from exactbayes.numbers.terms import DecimalTerm, Identifier, Phrase, Term, joined, phrase
 from exactbayes.output.render.formats import render
 from exactbayes.output.render.layout import answer_grid
@@ -30,12 +34,31 @@ if TYPE_CHECKING:
 _LONGEST_FRACTION = 10**12
 
 
-class Part:
-    """A question. Its working and its slips are found only if a sheet prints them."""
+class SheetPart:
+    """A lettered part of a problem. Its `solution` is what the teacher wrote."""
+
+    def __init__(
+        self, prose: Sequence[SheetStep], settings: PartSettings, solution: Sequence[SheetStep]
+    ) -> None:
+        self.prose, self.settings, self.solution = prose, settings, solution
+
+    @property
+    def marks(self) -> Fraction:
+        return self.settings.marks or Fraction(1)
+
+
+class WordsPart(SheetPart):
+    """A part that is answered in words, and so has no answer but the teacher's."""
+
+
+class Part(SheetPart):
+    """A part that is a query. Its working and its slips are found only if a sheet prints them."""
 
     def __init__(
         self,
-        prose: Sequence[Step],
+        prose: Sequence[SheetStep],
+        settings: PartSettings,
+        solution: Sequence[SheetStep],
         setting: Setting,
         asked: QueryStatement,
         written: Mapping[str, str],
@@ -46,12 +69,32 @@ class Part:
         self._written = {
             n: t for n, t in written.items() if n not in rebound and asked.mode != "formula"
         }
-        self.prose = prose or [self._in_notation()]
+        if all(isinstance(step, Figure) for step in prose):
+            prose = [self._in_notation(), *prose]
+        super().__init__(prose, settings, solution)
         self.answer: Answer = ask(setting, asked._replace(explain=False))
 
+    @property
+    def places(self) -> int | None:
+        """The decimal places that the teacher asks for."""
+        return self.settings.places
+
+    @property
+    def instruction(self) -> list[Remark]:
+        """The sentence that asks for those places, if there are any."""
+        if self.places is None:
+            return []
+        if self.places == 0:
+            return [sentence("Round to a whole number.")]
+        return [
+            plural(
+                "Round to {count} decimal place.", "Round to {count} decimal places.", self.places
+            )
+        ]
+
     def _in_notation(self) -> Remark:
-        words = words_in(self._asked.span.text)
-        values = [setting_of(name, text) for name, text in self._written.items() if name in words]
+        named = words_in(self._asked.span.text)
+        values = [setting_of(name, text) for name, text in self._written.items() if name in named]
         where: list[Term] = [", where ", joined(values)] if values else []
         verb = "" if self._asked.mode == "solve" else "Find "
         return remark(verb, quotation(self._asked.subject), *where, ".")
@@ -65,12 +108,17 @@ class Part:
 
     @cached_property
     def result(self) -> Term | Grid:
-        """The answer: in decimals if the problem is, and rounded if its fraction is too long."""
+        """The answer, to the places asked for.
+
+        Else it is in decimals if the problem is, and rounded if its fraction is too long.
+        """
         has_decimals = is_in_decimals(*self.resolved)
 
         def shown(value: Term) -> Term:
             if isinstance(value, bool):
-                return "yes" if value else "no"
+                return words("yes") if value else words("no")
+            if self.places is not None and (number := as_fraction(value)) is not None:
+                return to_places(number, self.places)
             if not isinstance(value, Fraction) or value.denominator == 1:
                 return value
             is_long = value.denominator > _LONGEST_FRACTION
@@ -101,11 +149,11 @@ class Part:
         ]
         printer = TextPrinter(Style())
         steps = (step for section in sections for step in section[1:])
-        words = words_in(" ".join(line for step in steps for line in step_lines(step, printer)))
-        values = [setting_of(name, text) for name, text in self._written.items() if name in words]
+        named = words_in(" ".join(line for step in steps for line in step_lines(step, printer)))
+        values = [setting_of(name, text) for name, text in self._written.items() if name in named]
         if not values:
             return sections
-        return [[remark("Here ", joined(values), ".")], *sections]
+        return [[sentence("Here {values}.", values=joined(values))], *sections]
 
     @cached_property
     def picture(self) -> "Picture | None":
@@ -129,17 +177,26 @@ class PosedProblem(NamedTuple):
     """
 
     title: Remark
-    items: Sequence[Step | Part]
+    items: Sequence[SheetStep | SheetPart]
     givens: Sequence[Step] = ()
 
     @property
-    def printed(self) -> list[Step | Part]:
-        first = self.items.index(self.parts[0])
+    def printed(self) -> list[SheetStep | SheetPart]:
+        first = self.items.index(self.all_parts[0])
         return [*self.items[:first], *self.givens, *self.items[first:]]
 
     @property
+    def all_parts(self) -> list[SheetPart]:
+        return [item for item in self.items if isinstance(item, SheetPart)]
+
+    @property
     def parts(self) -> list[Part]:
+        """The parts that are queries."""
         return [item for item in self.items if isinstance(item, Part)]
+
+    @property
+    def marks(self) -> Fraction:
+        return sum((part.marks for part in self.all_parts), Fraction())
 
     @property
     def answers(self) -> list[str]:
@@ -149,7 +206,7 @@ class PosedProblem(NamedTuple):
     def wording(self) -> object:
         """All that a reader sees but the `givens`, which must not contradict it."""
         return self.title, *(
-            tuple(item.prose) if isinstance(item, Part) else item for item in self.items
+            tuple(item.prose) if isinstance(item, SheetPart) else item for item in self.items
         )
 
 

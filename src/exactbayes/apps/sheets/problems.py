@@ -2,18 +2,28 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from fractions import Fraction
 from functools import cached_property, partial
+from itertools import takewhile
 
+from exactbayes.apps.sheets.figures import Figure, SheetStep
+from exactbayes.apps.sheets.forms import in_form, with_decimal_mark
 from exactbayes.apps.sheets.givens import kind_of, model_steps, table_of
 from exactbayes.apps.sheets.omissions import ShownNumbers, omitted
-from exactbayes.apps.sheets.parts import Part, PosedProblem
-from exactbayes.apps.sheets.prose import Paragraph, Placeholder, filled, passages
+from exactbayes.apps.sheets.outline import Material, ProblemOutline, Section
+from exactbayes.apps.sheets.parts import Part, PosedProblem, SheetPart, WordsPart
+from exactbayes.apps.sheets.prose import Paragraph, Placeholder, filled
 from exactbayes.base.errors import Error, ModelError, Note, QueryError, Source
 from exactbayes.base.keywords import keywords
+from exactbayes.base.text import quoted
 from exactbayes.explain.answers import Answer
 from exactbayes.language.expand.statements import expand
-from exactbayes.language.resolve.declarations import choices_of
+from exactbayes.language.expand.words import (
+    is_word_parameter,
+    with_chosen_words,
+    with_words,
+    without_words,
+)
+from exactbayes.language.resolve.choices import Choice, choices_of
 from exactbayes.language.resolve.model import read_statements
 from exactbayes.language.resolve.queries import CHECKS, QueryStatement, read_query
 from exactbayes.language.syntax import statements
@@ -22,12 +32,7 @@ from exactbayes.language.syntax.statements import Block
 from exactbayes.model.derivation import Grid, Prose, Remark, Step, remark
 from exactbayes.numbers.arithmetic import (
     as_fraction,
-    clear_of_0_and_1,
-    exponent_of,
-    fixed_point,
     label_value,
-    number_text,
-    round_half_up,
 )
 from exactbayes.numbers.terms import Term, in_decimals
 from exactbayes.output.render.layout import answer_grid
@@ -35,10 +40,8 @@ from exactbayes.program import ask, compile_program, compile_statements
 from exactbayes.queries.context import Setting
 
 # A parameter's value, and how it is written.
-ParameterDraw = Mapping[str, tuple[Fraction, str]]
+ParameterDraw = Mapping[str, tuple[Choice, str]]
 
-# What may lie between prose and the query that it touches: only lines of comment.
-_TOUCHING = re.compile(r"\n(?:[^\S\n]*#.*\n)*[^\S\n]*")
 _PROSE_ONLY = re.compile(r"^[^\S\n]*#[^\S\n]*prose only[^\S\n]*$", re.MULTILINE | re.IGNORECASE)
 _TABLES = keywords("block")
 
@@ -50,22 +53,22 @@ class Problem:
         self.source, self._max_work = source, max_work
         self.program = compile_program(self.source)
         self.statements = read_statements(self.source)
-        parameters = [
-            statement
-            for statement in expand(self.statements, {}).statements
-            if isinstance(statement, statements.Param)
-        ]
+        self.parameters = dict(_parameters(self.statements))
         self.choices = {
-            param.names[0].text: choices_of(param) for param in parameters if param.choices
+            name: choices_of(param) for name, param in self.parameters.items() if param.choices
         }
+        self._words = self.program.network.shape.words
         self._written = {
-            param.names[0].text: one_line(param.value.span)
-            for param in parameters
-            if param.value and not param.is_prior
+            name: one_line(param.value.span)
+            for name, param in self.parameters.items()
+            if param.value and not param.is_prior and name not in self._words
         }
-        self.passages = list(passages(self.source, self.program.network.parameters))
-        self.questions = [query for query in self.program.queries if query.mode not in CHECKS]
-        if not self.questions:
+        self.outline = ProblemOutline(
+            self.source,
+            {*self.program.network.parameters, *self._words},
+            [query for query in self.program.queries if query.mode not in CHECKS],
+        )
+        if not any(section.is_part for section in self.outline.sections):
             raise ModelError(
                 f"{source.name} asks nothing, so it makes no problem",
                 help="add a query, such as P(X=1)",
@@ -80,23 +83,14 @@ class Problem:
                 "a line `# prose only` stops that",
                 self.omitted[0].span,
             )
-        starts = {question.span.start for question in self.questions}
-        for _, is_title, span in self.passages:
-            following = _TOUCHING.match(self.source.text, span.end)
-            if (
-                not is_title
-                and span.text.rstrip().endswith(("?", "？"))
-                and not (following and following.end() in starts)
-            ):
-                yield Note("no query is right below this question, so it is not a part", span)
+        yield from self.outline.notes
 
     @cached_property
     def omitted(self) -> list[statements.Statement]:
         """The statements that its prose leaves out. With no prose, the model stands for it."""
-        has_prose = len(self.passages) > 1 or not all(passage.is_title for passage in self.passages)
-        if not has_prose or _PROSE_ONLY.search(self.source.text):
+        if not self.outline.has_prose or _PROSE_ONLY.search(self.source.text):
             return []
-        placeholders = (placeholder.query for placeholder in self._placeholders)
+        placeholders = (placeholder.query for placeholder in self.outline.placeholders)
         return omitted(self.statements, self._as_written.worded.items, placeholders, self._written)
 
     @cached_property
@@ -104,19 +98,12 @@ class Problem:
         """The posing with the values that the file states."""
         return _Posing(self, self.program.setting(self._max_work), self._written)
 
-    @property
-    def _placeholders(self) -> list[Placeholder]:
-        parts = (part for passage in self.passages for text in passage.paragraphs for part in text)
-        return [part for part in parts if isinstance(part, Placeholder)]
-
     @cached_property
     def shown(self) -> set[str]:
         """Parameters whose values can be read straight off the problem."""
-        if not self.passages:
+        if not self.outline.has_prose:
             return set(self.choices)
-        placeholders = {
-            placeholder.query for placeholder in self._placeholders if not placeholder.form
-        }
+        placeholders = {slot.query for slot in self.outline.placeholders if not slot.form}
         blocks = (
             statement
             for statement in self.statements
@@ -142,16 +129,16 @@ class Problem:
 
         None if they fail a `require`, or leave the model or a question with no meaning.
         """
-        numbers = {name: value for name, (value, _) in values.items()}
+        numbers = {name: value for name, (value, _) in values.items() if not isinstance(value, str)}
+        words = {name: value for name, (value, _) in values.items() if isinstance(value, str)}
         try:
-            compiled = compile_statements(self.statements, values=numbers)
+            compiled = compile_statements(with_chosen_words(self.statements, words), values=numbers)
             setting = compiled.setting(self._max_work)
             requirements = (query for query in self.program.queries if query.mode in modes)
             if compiled.errors or any(ask(setting, query).failed for query in requirements):
                 return None
-            return _Posing(
-                self, setting, self._written | {n: text for n, (_, text) in values.items()}
-            ).posed()
+            written = self._written | {name: values[name][1] for name in numbers}
+            return _Posing(self, setting, written).posed()
         except Error:
             return None
 
@@ -161,55 +148,82 @@ class _Posing:
 
     def __init__(self, problem: Problem, setting: Setting, written: Mapping[str, str]) -> None:
         self._problem, self._setting, self._written = problem, setting, written
+        self._words = setting.network.shape.words
 
     def posed(self) -> PosedProblem:
-        return self.worded._replace(givens=self._steps(self._problem.omitted))
+        return self.worded._replace(givens=self._model_steps(self._problem.omitted))
 
     @cached_property
     def worded(self) -> PosedProblem:
-        problem, title = self._problem, remark()
-        placed: list[tuple[int, Sequence[Step | Part]]] = []
-        unasked = {question.span.start: question for question in problem.questions}
-        for paragraphs, is_title, span in problem.passages:
-            steps = [step for paragraph in paragraphs for step in self._prose(paragraph)]
-            following = _TOUCHING.match(problem.source.text, span.end)
-            if is_title and not title.parts and isinstance(steps[0], Remark):
+        outline, title = self._problem.outline, remark()
+        items: list[SheetStep | SheetPart] = []
+        if not outline.has_prose:
+            items += self._model_steps(self._problem.statements)
+        is_first_prose = True
+        for section in outline.sections:
+            steps = self._prose(section.prose)
+            if section.is_title and not title.parts and isinstance(steps[0], Remark):
                 title = steps[0]
-            elif following and not is_title and following.end() in unasked:
-                # A problem's first words set the scene, up to the paragraph that asks.
-                asking = self._prose(paragraphs[-1])
-                scene = (
-                    steps[: -len(asking)] if not placed and isinstance(asking[0], Remark) else []
-                )
-                asked = unasked.pop(following.end())
-                _refuse_overridden_placeholder(paragraphs[-1], asking, asked)
-                part = self._part(steps[len(scene) :], asked)
-                placed.append((span.start, [*scene, part]))
+                continue
+            if not section.is_part:
+                items += steps
             else:
-                placed.append((span.start, steps))
-        if not placed:
-            placed.append((-1, self._steps(problem.statements)))
-        placed += [(start, [self._part([], question)]) for start, question in unasked.items()]
-        return PosedProblem(
-            title, [item for _, items in sorted(placed, key=lambda pair: pair[0]) for item in items]
+                # A problem's first words set the scene, up to the paragraph that asks.
+                scene = self._scene(section) if is_first_prose else []
+                items += [*scene, self._part(section, steps[len(scene) :])]
+            if steps:
+                is_first_prose = False
+        return PosedProblem(title, items)
+
+    def _scene(self, section: Section) -> list[SheetStep]:
+        """The steps before the section's last paragraph, if that paragraph opens with words."""
+        if not section.paragraphs or not isinstance(
+            self._prose(section.paragraphs[-1:])[0], Remark
+        ):
+            return []
+        return self._prose(
+            list(takewhile(lambda item: item is not section.paragraphs[-1], section.prose))
         )
 
-    def _prose(self, paragraph: Paragraph) -> list[Step]:
-        return filled(paragraph, self._written.get, self._value)
+    def _prose(self, material: Sequence[Material]) -> list[SheetStep]:
+        steps: list[SheetStep] = []
+        for item in material:
+            steps += [item] if isinstance(item, Figure) else filled(item, self._spelt, self._value)
+        return steps
 
-    def _part(self, prose: Sequence[Step], asked: QueryStatement) -> Part:
-        return Part(prose, self._setting, asked, self._written)
+    def _spelt(self, parameter: str) -> str | None:
+        word = self._words.get(parameter)
+        return self._written.get(parameter) if word is None else quoted(word)
 
-    def _steps(self, model: Sequence[statements.Statement]) -> list[Step]:
-        return list(model_steps(model, self._setting.network, self._written))
+    def _part(self, section: Section, prose: Sequence[SheetStep]) -> SheetPart:
+        solution = self._prose(section.solution)
+        if not section.query:
+            return WordsPart(prose, section.settings, solution)
+        asked = with_words(section.query, self._words)
+        for asking in section.paragraphs[-1:]:
+            _refuse_overridden_placeholder(asking, self._prose([asking]), asked)
+        part = Part(prose, section.settings, solution, self._setting, asked, self._written)
+        values = part.answer.table.cells.values()
+        if part.places is not None and all(as_fraction(value) is None for value in values):
+            hint = "take `places` out of this part's direction"
+            raise QueryError("this answer is no number, so it has no places", asked.span, hint)
+        return part
+
+    def _model_steps(self, model: Sequence[statements.Statement]) -> list[Step]:
+        return list(
+            model_steps(without_words(model, self._words), self._setting.network, self._written)
+        )
 
     def _value(self, placeholder: Placeholder) -> Term | Prose | list[Step]:
         query, form, span, _ = placeholder
+        if query in self._words and not form:
+            return Prose(self._words[query])
         if query in self._written and not form:
             text = self._written[query]
-            return Prose(text) if label_value(text) is not None else phrase_of(text)
+            return phrase_of(text) if label_value(text) is None else Prose(with_decimal_mark(text))
         if query in _TABLES and query not in self._setting.network.parameters:
-            blocks = (s for s in self._problem.statements if kind_of(s) == query)
+            model = without_words(self._problem.statements, self._words)
+            blocks = (s for s in model if kind_of(s) == query)
             found_tables = (table_of(s, self._setting.network, self._written) for s in blocks)
             if tables := [table for table in found_tables if table]:
                 return list[Step](tables)
@@ -228,18 +242,18 @@ class _Posing:
             return [self._grid(answer, form)]
         if form and as_fraction(answer.table.cells[()]) is None:
             raise QueryError(f"`:{form}` needs a number", span, "remove it")
-        return _in_form(answer.table.cells[()], form)
+        return in_form(answer.table.cells[()], form)
 
     def _grid(self, answer: Answer, form: str) -> Grid:
         """The answer as a table: in the placeholder's form, or else in decimals if the model is."""
         grid = answer_grid(answer)._replace(decimals=False)
         has_decimals = not self._setting.network.shape.decimals.isdisjoint(answer.table.variables)
-        formatted = in_decimals if has_decimals and not form else partial(_in_form, form=form)
+        formatted = in_decimals if has_decimals and not form else partial(in_form, form=form)
         return grid._replace(rows=tuple(tuple(map(formatted, row)) for row in grid.rows))
 
 
 def _refuse_overridden_placeholder(
-    paragraph: Paragraph, steps: Sequence[Step], asked: QueryStatement
+    paragraph: Paragraph, steps: Sequence[SheetStep], asked: QueryStatement
 ) -> None:
     """A placeholder shows the model's value, though a part's `where` may give another."""
     placeholders = {part.query: part for part in paragraph if isinstance(part, Placeholder)}
@@ -257,16 +271,9 @@ def _refuse_overridden_placeholder(
             )
 
 
-def _in_form(value: Term, form: str) -> Term:
-    number = as_fraction(value) if form else None
-    if number is None:
-        return value
-    shift = 2 if form.endswith("%") else 0
-    if form != "%":
-        places = int(form.strip(".%")) + shift
-    elif not pow(10, 3 + shift, number.denominator):
-        return f"{number_text(100 * number)}%"
-    else:
-        places = max(1 - exponent_of(abs(number.numerator), number.denominator), 1 + shift)
-    units, places = clear_of_0_and_1(number, places, round_half_up)
-    return fixed_point(units, places - shift) + ("%" if shift else "")
+def _parameters(model: Sequence[statements.Statement]) -> Iterator[tuple[str, statements.Param]]:
+    """Each parameter's name and declaration, in the order of the file."""
+    words = [s for s in model if is_word_parameter(s)]
+    numbers = [s for s in expand(model, {}).statements if isinstance(s, statements.Param)]
+    for param in sorted([*numbers, *words], key=lambda param: param.span.start):
+        yield from ((name.text, param) for name in param.names)

@@ -15,7 +15,9 @@ from exactbayes.numbers.terms import Term
 
 # A third `#`, or a rule of signs, makes an ordinary comment.
 _LINE = re.compile(
-    r"^[^\S\n]*##(?!#|[ =*-]{3,}$)[^\S\n]*(?P<title>#+(?!\S)[^\S\n]*)?(?P<text>.*?)[^\S\n]*$", re.M
+    r"^[^\S\n]*(?:##(?!#|[ =*-]{3,}$)[^\S\n]*(?P<title>#+(?!\S)[^\S\n]*)?"
+    r"|(?P<direction>#:)[^\S\n]*)(?P<text>.*?)[^\S\n]*$",
+    re.MULTILINE,
 )
 _INSERT = re.compile(
     r"(?P<text>\{\{|\}\}|\\[a-zA-Z]+\*?(?:\{[^{}]*\})+|[_^]\{[^{}]*\}|\{[0-9]+\})|`(?P<notation>[^`]+)`"
@@ -48,12 +50,23 @@ class Placeholder(NamedTuple):
 Paragraph = Sequence[Prose | Notation | Placeholder]
 
 
-class Passage(NamedTuple):
-    """Lines of prose that follow one another, or else one title."""
+class Direction(NamedTuple):
+    """What follows `#:` on a line."""
 
-    paragraphs: Sequence[Paragraph]
+    text: str
+    span: Span
+
+
+class Passage(NamedTuple):
+    """Lines of prose and directions that follow one another, or else one title."""
+
+    blocks: Sequence[Paragraph | Direction]
     is_title: bool
     span: Span
+
+    @property
+    def paragraphs(self) -> list[Paragraph]:
+        return [block for block in self.blocks if not isinstance(block, Direction)]
 
 
 def passages(source: Source, names: Container[str]) -> Iterator[Passage]:
@@ -66,16 +79,26 @@ def passages(source: Source, names: Container[str]) -> Iterator[Passage]:
         else:
             runs.append([line])
     for run in runs:
-        groups: list[list[re.Match[str]]] = [[]]
-        for line in run:
-            if not line["text"] or _ITEM.match(line["text"]):
-                groups.append([])
-            if line["text"]:
-                groups[-1].append(line)
-        if paragraphs := [_paragraph(source, lines, names) for lines in groups if lines]:
+        if blocks := list(_blocks(source, run, names)):
             yield Passage(
-                paragraphs, bool(run[0]["title"]), Span(source, run[0].start(), run[-1].end())
+                blocks, bool(run[0]["title"]), Span(source, run[0].start(), run[-1].end())
             )
+
+
+def _blocks(
+    source: Source, run: Sequence[re.Match[str]], names: Container[str]
+) -> Iterator[Paragraph | Direction]:
+    lines: list[re.Match[str]] = []
+    for line in run:
+        if lines and (line["direction"] or not line["text"] or _ITEM.match(line["text"])):
+            yield _paragraph(source, lines, names)
+            lines = []
+        if line["direction"]:
+            yield Direction(line["text"], Span(source, line.start("direction"), line.end("text")))
+        elif line["text"]:
+            lines.append(line)
+    if lines:
+        yield _paragraph(source, lines, names)
 
 
 def _paragraph(source: Source, lines: Sequence[re.Match[str]], names: Container[str]) -> Paragraph:

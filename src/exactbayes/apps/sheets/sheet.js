@@ -1,18 +1,24 @@
 // Marks what a reader types. What is not understood, or could mean two things, gets a question.
-import { Unclear, evaluate, minus, over, readings, times } from "./numbers.js";
+import { Unclear, evaluate, minus, over, readings, times, whole } from "./numbers.js";
 
 /** @typedef {import("./numbers.js").Typed} Answer */
-/** @typedef {{value: string, slips: [string, string][], tabled?: string}} Numeric */
+/** @typedef {{value: string, slips: [string, string][], tabled?: string, places?: number}} Numeric */
 /** @typedef {{variables: [string, string[]][], right: string[][]}} Choice */
 /** @typedef {["right" | "wrong" | "unsure", string]} Verdict */
 
 const LONGEST = 500;
-const TABLED = "Right, as a printed normal table gives it.";
-const MORE_PLACES = "Give more places, or a fraction.";
+/** @type {Record<string, string>} What marker.py gives. */
+const WORDING = JSON.parse(document.querySelector("main")?.dataset.marker ?? "");
+
+/** @param {string} name @param {Record<string, string>} gaps */
+const said = (name, gaps = {}) => WORDING[name].replace(/\{(\w+)\}/g, (_, gap) => gaps[gap]);
+const withDecimalMark = (/** @type {string} */ text) => text.replaceAll(".", WORDING.decimalMark);
 
 const size = (/** @type {bigint} */ number) => (number < 0n ? -number : number);
 const equals = (/** @type {Answer} */ typed, /** @type {Answer} */ value) =>
   !minus(typed, value).top;
+
+const placeOf = (/** @type {number} */ places) => ({ top: 1n, bottom: 10n ** BigInt(places) });
 
 /** The value in units of the last place that was typed. Halves go up. */
 function unitsOf(/** @type {Answer} */ value, /** @type {Answer} */ unit) {
@@ -23,13 +29,19 @@ function unitsOf(/** @type {Answer} */ value, /** @type {Answer} */ unit) {
 function roundsTo(/** @type {Answer} */ typed, /** @type {Answer} */ value) {
   const { unit } = typed;
   if (!unit || !typed.top) return false;
-  return equals(typed, times({ top: unitsOf(value, unit), bottom: 1n }, unit));
+  return equals(typed, times(whole(unitsOf(value, unit)), unit));
 }
 
 /** @returns {Verdict} */
 function marked(/** @type {Answer} */ typed, /** @type {Numeric} */ expected) {
   const value = evaluate(expected.value);
-  if (equals(typed, value)) return ["right", "Right."];
+  if (equals(typed, value)) return ["right", said("right")];
+  // The places that a teacher asks for are enough, however few digits they hold.
+  const asked = expected.places === undefined ? null : placeOf(expected.places);
+  if (asked && equals(typed, times(whole(unitsOf(value, asked)), asked)))
+    return ["right", said("right")];
+  if (asked && typed.unit && minus(typed.unit, asked).top > 0n && roundsTo(typed, value))
+    return ["unsure", said("morePlaces")];
   const digits = typed.unit ? size(unitsOf(typed, typed.unit)) : 0n;
   // One whole digit says too little to be taken for a rounding.
   const isRounded = digits >= 10n || (digits > 0n && typed.bottom > 1n);
@@ -37,22 +49,22 @@ function marked(/** @type {Answer} */ typed, /** @type {Numeric} */ expected) {
     expected.slips.find(([slip]) => fits(typed, evaluate(slip)));
   let slip = fitting(equals);
   const tabled = expected.tabled ? evaluate(expected.tabled) : value;
-  if (!slip && equals(typed, tabled)) return ["right", TABLED];
+  if (!slip && equals(typed, tabled)) return ["right", said("tabled")];
   if (isRounded && roundsTo(typed, value)) {
-    if (digits >= 10n && !slip) return ["right", "Right, to the places that you gave."];
-    return ["unsure", MORE_PLACES];
+    if (digits >= 10n && !slip) return ["right", said("rounded")];
+    return ["unsure", said("morePlaces")];
   }
-  if (!slip && digits >= 10n && roundsTo(typed, tabled)) return ["right", TABLED];
+  if (!slip && digits >= 10n && roundsTo(typed, tabled)) return ["right", said("tabled")];
   // The zeros that end a whole number may only hold their places.
   const zeros = 10n ** BigInt(/0*$/.exec(String(digits))?.[0].length ?? 0);
-  const coarser = typed.unit && times(typed.unit, { top: zeros, bottom: 1n });
+  const coarser = typed.unit && times(typed.unit, whole(zeros));
   if (typed.bottom === 1n && value.top % value.bottom && zeros > 1n)
-    if (roundsTo({ ...typed, unit: coarser }, value)) return ["unsure", MORE_PLACES];
+    if (roundsTo({ ...typed, unit: coarser }, value)) return ["unsure", said("morePlaces")];
   slip ??= isRounded ? fitting(roundsTo) : undefined;
-  if (slip) return ["wrong", `Not right. ${slip[1]}`];
+  if (slip) return ["wrong", said("slip", { advice: slip[1] })];
   return isClose(typed, value, tabled, digits)
-    ? ["unsure", "Very close. Keep more places as you work."]
-    : ["wrong", "Not right."];
+    ? ["unsure", said("close")]
+    : ["wrong", said("wrong")];
 }
 
 /** Rounding on the way costs a few units in the last place, and reading a table may cost more. */
@@ -73,9 +85,9 @@ function numberVerdict(/** @type {string} */ text, /** @type {Numeric} */ expect
   /** @type {[string, Verdict][]} */
   const found = [];
   let doubt;
-  for (const reading of readings(text)) {
+  for (const reading of readings(text, WORDING.decimalMark)) {
     try {
-      found.push([reading, marked(evaluate(reading), expected)]);
+      found.push([withDecimalMark(reading), marked(evaluate(reading), expected)]);
     } catch (error) {
       if (!(error instanceof Unclear)) throw error;
       doubt ??= error;
@@ -84,8 +96,8 @@ function numberVerdict(/** @type {string} */ text, /** @type {Numeric} */ expect
   if (!found.length) throw doubt;
   if (found.length === 1) return found[0][1];
   const right = found.find(([, [kind]]) => kind === "right");
-  if (right) return ["right", `${right[1][1]} It is read as ${right[0]}.`];
-  throw new Unclear(`Do you mean ${found.map(([reading]) => reading).join(" or ")}? Type it so.`);
+  if (right) return ["right", said("readAs", { verdict: right[1][1], number: right[0] })];
+  throw new Unclear("whichReading", { one: found[0][0], other: found[1][0] });
 }
 
 /** Of `P(A) = 1/3 ≈ 0.33`, each side is marked but a name at the start. @returns {Verdict} */
@@ -93,8 +105,7 @@ function equationVerdict(/** @type {string} */ text, /** @type {Numeric} */ expe
   const [name] = /^(?:\p{L}[\p{L}\d_]*(?:[([].*[)\]])?)?\s*[=＝≈]/u.exec(text) ?? [""];
   const sides = text.slice(name.length).split(/[=＝≈]/);
   const [first, ...others] = sides.map((side) => numberVerdict(side, expected));
-  if (others.some(([kind]) => kind !== first[0]))
-    throw new Unclear("Those sides differ. Type just one.");
+  if (others.some(([kind]) => kind !== first[0])) throw new Unclear("sidesDiffer");
   return first;
 }
 
@@ -119,7 +130,8 @@ function among(/** @type {string} */ text, /** @type {string[]} */ words) {
 /** States come in the variables' order, or each after its name, as in `G=1`. @returns {Verdict} */
 function choiceVerdict(/** @type {string} */ text, /** @type {Choice} */ { variables, right }) {
   const names = variables.map(([name]) => name);
-  const items = names.length > 1 ? text.split(/[,;、，](?![^[]*\])|\s+and\s+/) : [text];
+  const list = text.replaceAll(` ${WORDING.and} `, ",");
+  const items = names.length > 1 ? list.split(/[,;、，](?![^[]*\])/) : [text];
   /** @type {(string | undefined)[]} */
   const states = names.map(() => undefined);
   items.forEach((item, place) => {
@@ -130,23 +142,24 @@ function choiceVerdict(/** @type {string} */ text, /** @type {Choice} */ { varia
   });
   if (items.length !== names.length || states.includes(undefined)) {
     const forms = variables.map(([name, choices]) => {
-      const listing = choices.slice(0, 8).join(" or ") + (choices.length > 8 ? " …" : "");
+      const first = choices.slice(0, 8).reduce((one, other) => said("either", { one, other }));
+      const listing = first + (choices.length > 8 ? " …" : "");
       return names.length > 1 ? `${name}=${listing}` : listing;
     });
-    throw new Unclear(`That is not understood. Type ${forms.join(", ")}.`);
+    throw new Unclear("unreadChoice", { choices: forms.join(", ") });
   }
   const isRight = right.some((answer) => answer.every((state, place) => state === states[place]));
-  return isRight ? ["right", "Right."] : ["wrong", "Not right."];
+  return isRight ? ["right", said("right")] : ["wrong", said("wrong")];
 }
 
 /** @returns {Verdict} */
 function verdict(/** @type {string} */ text, /** @type {Numeric | Choice} */ expected) {
   try {
-    if (text.length > LONGEST) throw new Unclear("That is too long.");
+    if (text.length > LONGEST) throw new Unclear("tooLong");
     return "right" in expected ? choiceVerdict(text, expected) : equationVerdict(text, expected);
   } catch (error) {
     if (!(error instanceof Unclear)) throw error;
-    return ["unsure", error.message];
+    return ["unsure", said(error.message, error.gaps)];
   }
 }
 

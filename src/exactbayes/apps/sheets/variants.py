@@ -1,7 +1,6 @@
 """Different sheets from one seed. How they are drawn is a promise: see docs/sheets.md."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from fractions import Fraction
 from hashlib import sha256
 from itertools import islice, product
 from math import prod
@@ -11,6 +10,7 @@ from exactbayes.apps.sheets.problems import ParameterDraw, Problem
 from exactbayes.base import limits
 from exactbayes.base.errors import ModelError
 from exactbayes.base.text import counted, listed, name_text
+from exactbayes.language.resolve.choices import Choice
 
 _FEWEST_COMPARED = 8
 
@@ -25,7 +25,7 @@ def shuffled(size: int, key: str) -> Iterator[int]:
         moved[pick] = moved.get(place, place)
 
 
-def draws(choices: Mapping[str, Mapping[Fraction, str]], key: str) -> Iterator[ParameterDraw]:
+def draws(choices: Mapping[str, Mapping[Choice, str]], key: str) -> Iterator[ParameterDraw]:
     lists = {name: list(values.items()) for name, values in choices.items()}
     for number in shuffled(prod(map(len, lists.values())), key):
         drawn = {}
@@ -54,7 +54,7 @@ class _Wordings:
             raise ModelError(
                 f"{listed(map(name_text, names))} {verbs} an answer, "
                 f"but the problem reads the same for {one} as for {two}",
-                self._problem.program.network.parameters[names[0]].span,
+                self._problem.parameters[names[0]].names[0].span,
                 f"write {{{names[0]}}} in the prose, or take away its `vary`",
             )
 

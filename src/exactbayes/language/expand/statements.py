@@ -17,6 +17,7 @@ from exactbayes.language.expand.densities import densities
 from exactbayes.language.expand.indices import Indices, as_numbers
 from exactbayes.language.expand.substitution import Families, Substitution
 from exactbayes.language.expand.transitions import tables_of
+from exactbayes.language.expand.words import stated_words, without_words
 from exactbayes.language.syntax import nodes, statements
 from exactbayes.language.syntax.nodes import Call, Entries, Indexed, Name, StateList, StateRange
 from exactbayes.language.syntax.scanner import words_in
@@ -45,13 +46,15 @@ class ExpandedStatements(NamedTuple):
     """A model's statements in their simple forms, and the members of each family.
 
     `shaping` holds the parameters that decide which variables there are. The `timeline` describes
-    the families that have no last member, if there are any.
+    the families that have no last member, if there are any. `words` holds the parameters that
+    are words.
     """
 
     statements: list[Statement]
     families: Families
     shaping: set[str]
     timeline: Timeline | None = None
+    words: Mapping[str, str] = {}
 
 
 def expand(
@@ -61,6 +64,8 @@ def expand(
 
     `values` replace those that the parameters are declared with.
     """
+    words = stated_words(written)
+    written = without_words(written, words)
     expansion, timeline = _Expansion(written, values), None
     if any(_OPEN_RANGE.search(statement.span.text) for statement in written):
         from exactbayes.language.expand.horizon import with_horizon
@@ -78,7 +83,9 @@ def expand(
         from exactbayes.language.expand.loosening import loosened
 
         expanded = loosened(expanded, unrolling.loose_members)
-    return ExpandedStatements(expanded, expansion.families, expansion.indices.shaping, timeline)
+    return ExpandedStatements(
+        expanded, expansion.families, expansion.indices.shaping, timeline, words
+    )
 
 
 class _Expansion:

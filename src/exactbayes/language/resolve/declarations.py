@@ -17,6 +17,7 @@ from exactbayes.base.errors import (
 from exactbayes.base.text import family_of, name_text, state_text, suggestion
 from exactbayes.data.states import refuse_padding, states_of
 from exactbayes.language.resolve.arithmetic import Arithmetic
+from exactbayes.language.resolve.choices import check_choices
 from exactbayes.language.resolve.derived import derive
 from exactbayes.language.resolve.lines import load_laws
 from exactbayes.language.resolve.reader import ModelReader
@@ -184,7 +185,7 @@ def _declare_parameters(reader: ModelReader, values: Values) -> None:
             if statement.value and not statement.is_prior:
                 value = values.get(name.text, _constant(reader, statement.value))
                 reader.diagnostics.defaults[name.text] = value
-            _checked_choices(statement)
+            check_choices(statement)
         reader.parameters[name.text] = Parameter(name.text, value, name.span)
         if statement.is_prior:
             reader.priors.add(name.text)
@@ -197,33 +198,6 @@ def _read_priors(reader: ModelReader) -> None:
                 parameter = reader.parameters[statement.names[0].text]
                 prior = load_laws().prior_table(reader, statement.names[0], statement.value)
                 reader.parameters[parameter.name] = parameter._replace(prior=prior)
-
-
-def choices_of(statement: Param) -> dict[Fraction, str]:
-    """The values that `vary` may draw, each with its text as written."""
-    choices = _checked_choices(statement)
-    return {Fraction(n): str(n) for n in choices} if isinstance(choices, range) else choices
-
-
-def _checked_choices(statement: Param) -> range | dict[Fraction, str]:
-    """The values of `vary`. A range stays one, since a sheet recompiles for each draw."""
-    if not (choices := statement.choices):
-        return {}
-    if not statement.value or statement.is_prior:
-        hint = f"write one such as `param {name_text(statement.names[0].text)} = 2 vary 1..6`"
-        raise ModelError("a parameter that varies needs a value too", statement.span, hint)
-    if isinstance(choices, StateRange):
-        if "." in choices.low.text + choices.high.text:
-            hint = "list the values, as in `vary {0.1, 0.2, 0.3}`"
-            raise ModelError("a range needs whole numbers", choices.span, hint)
-        return state_range(choices)
-    texts = {}
-    for choice in choices.states:
-        if choice.quoted or (value := label_value(choice.text)) is None:
-            hint = "write numbers, such as 0.5, 1% or 1/6"
-            raise ModelError("a parameter's value must be a number", choice.span, hint)
-        texts[value] = choice.text
-    return texts
 
 
 def _constant(reader: ModelReader, value: Expression) -> Number:

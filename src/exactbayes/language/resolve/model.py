@@ -109,6 +109,7 @@ def resolve_model(
             frozenset(reader.shaping),
             decimals=_in_decimals(all_statements, reader, tables),
             timeline=expanded.timeline,
+            words=expanded.words,
         ),
         facts,
         backoffs,

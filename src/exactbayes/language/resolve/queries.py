@@ -11,6 +11,7 @@ from exactbayes.base.errors import NOWHERE, Error, Note, ParseError, QueryError,
 from exactbayes.base.text import listed, name_text
 from exactbayes.language.expand.indices import Bindings, Indices
 from exactbayes.language.expand.substitution import Substitution
+from exactbayes.language.expand.words import with_words
 from exactbayes.language.resolve.arithmetic import Arithmetic
 from exactbayes.language.resolve.calls import Calls
 from exactbayes.language.resolve.clauses import Clauses
@@ -82,6 +83,8 @@ def resolve_query(
 
     An `unknown` parameter is left without a value, as if `solve` named it.
     """
+    if network.shape.words:
+        asked = with_words(asked, network.shape.words)
     sought = nodes.Name(unknown, True, NOWHERE) if unknown else asked.unknown
     try:
         for indices in _loop_bindings(asked, network):

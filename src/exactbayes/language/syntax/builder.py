@@ -229,7 +229,15 @@ class Builder:
     def param(self, _: Token, names: tuple[Name, ...], *rest: Any) -> Statement:
         after = dict(zip(_texts(rest[::2]), rest[1::2]))
         value = as_prior(after["~"], self._chunk) if "~" in after else after.get("=")
-        return statements.Param(names, value, "~" in after, after.get("vary"), self._whole)
+        choices = after.get("vary")
+        if step := after.get("by"):
+            if not (isinstance(choices, nodes.StateRange) and choices.high):
+                hint = "write one such as `vary 0.1..0.5 by 0.1`"
+                raise ParseError("`by` needs a range with two ends", step.span, hint)
+            choices = nodes.SteppedRange(
+                choices.low, choices.high, step, choices.span.to(step.span)
+            )
+        return statements.Param(names, value, "~" in after, choices, self._whole)
 
     def naive(self, _: Token, names: tuple[Name, ...]) -> Statement:
         if len(names) > 1 or not names[0].is_word("naive"):

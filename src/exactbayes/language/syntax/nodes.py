@@ -88,6 +88,15 @@ class StateRange(NamedTuple):
     span: Span
 
 
+class SteppedRange(NamedTuple):
+    """`low..high by step`, after `vary`."""
+
+    low: Any
+    high: Any
+    step: Any
+    span: Span
+
+
 class Loop(NamedTuple):
     """`for name in states`, with the `condition` that follows any `if`."""
 

@@ -11,6 +11,7 @@ from exactbayes.language.syntax.nodes import (
     Name,
     StateList,
     StateRange,
+    SteppedRange,
 )
 
 
@@ -67,7 +68,7 @@ class Param(NamedTuple):
     names: tuple[Name, ...]
     value: Expression | None
     is_prior: bool  # whether the value follows `~`
-    choices: StateList | StateRange | None  # what follows `vary`
+    choices: StateList | StateRange | SteppedRange | None  # what follows `vary`
     span: Span
 
 

@@ -63,13 +63,15 @@ class ModelShape(NamedTuple):
     """What a model is made of: the members of each family, and the `parameters` that decide it.
 
     The tables of the variables in `decimals` were written in decimals or percentages. The
-    `timeline` describes the families that have no last member, if there are any.
+    `timeline` describes the families that have no last member, if there are any. `words` holds
+    the parameters that are words, which a query may name.
     """
 
     families: Mapping[str, Sequence[str]] = {}
     parameters: frozenset[str] = frozenset()
     decimals: frozenset[Variable] = frozenset()
     timeline: Timeline | None = None
+    words: Mapping[str, str] = {}
 
 
 class _Ordering:

@@ -1,0 +1,38 @@
+"""Numbers in the forms that a teacher asks for: percentages, and decimals of so many places."""
+
+from fractions import Fraction
+
+from exactbayes.base.languages import decimal_mark
+from exactbayes.numbers.arithmetic import (
+    as_fraction,
+    clear_of_0_and_1,
+    exponent_of,
+    fixed_point,
+    number_text,
+    round_half_up,
+)
+from exactbayes.numbers.terms import Term
+
+
+def with_decimal_mark(numeral: str) -> str:
+    return numeral.replace(".", decimal_mark())
+
+
+def to_places(number: Fraction, places: int) -> str:
+    return with_decimal_mark(fixed_point(round_half_up(number, places), places))
+
+
+def in_form(value: Term, form: str) -> Term:
+    """A value in the form that follows a placeholder's colon, such as `.1%`."""
+    number = as_fraction(value) if form else None
+    if number is None:
+        return value
+    shift = 2 if form.endswith("%") else 0
+    if form != "%":
+        places = int(form.strip(".%")) + shift
+    elif not pow(10, 3 + shift, number.denominator):
+        return with_decimal_mark(f"{number_text(100 * number)}%")
+    else:
+        places = max(1 - exponent_of(abs(number.numerator), number.denominator), 1 + shift)
+    units, places = clear_of_0_and_1(number, places, round_half_up)
+    return with_decimal_mark(fixed_point(units, places - shift) + ("%" if shift else ""))
