@@ -23,7 +23,6 @@ from exactbayes.apps.sheets.platforms.boxes import (
     ChoiceBox,
     NumberBox,
     decimal,
-    rounded,
 )
 from exactbayes.apps.sheets.platforms.markup import (
     NO_MATHJAX,
@@ -193,7 +192,7 @@ class _Item:
                 label = "" if is_alone else f" {self._html.runs(box.label)}"
                 yield f"<p><strong>{part}</strong>{label}</p>"
                 for slip, advice in box.told_slips:
-                    number = with_decimal_mark(decimal(slip, box.places))
+                    number = with_decimal_mark(decimal(slip, box.places + 1))
                     yield paragraph(
                         words("Did you get {number}? {advice}", number=number, advice=advice)
                     )
@@ -291,12 +290,9 @@ def _typed_options(box: ChoiceBox) -> dict[str, tuple[str, str]]:
 def _spellings(box: NumberBox) -> Iterator[str]:
     """Each correct rounding to the places asked for or a few more, and the exact fraction."""
     for value in box.right:
-        asked = rounded(value, box.places)
-        for places in (*range(box.places, box.places + SPARE_PLACES + 1), *range(box.places)):
-            if places >= box.places or rounded(asked, places) == asked:
-                text = fixed_point(
-                    round_half_up(value if places > box.places else asked, places), places
-                )
+        for places in range(box.places, box.places + SPARE_PLACES + 1):
+            padded = fixed_point(round_half_up(value, places), places)
+            for text in padded, decimal(value, places):
                 yield from (with_decimal_mark(text), text, re.sub(r"^(-?)0\.", r"\1.", text))
     if (exact := box.right[0]).denominator <= _LONGEST_FRACTION:
         yield str(exact)

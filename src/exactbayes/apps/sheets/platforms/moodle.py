@@ -10,6 +10,7 @@ from fractions import Fraction
 from html import escape
 from math import lcm
 from xml.etree.ElementTree import Element
+from xml.sax.saxutils import unescape
 
 from exactbayes.apps.sheets.forms import with_decimal_mark
 from exactbayes.apps.sheets.parts import PosedProblem
@@ -25,6 +26,7 @@ from exactbayes.apps.sheets.platforms.markup import (
 from exactbayes.apps.sheets.platforms.mathjax import for_mathjax
 from exactbayes.apps.sheets.platforms.questions import Export, Field, Question, problems_of
 from exactbayes.apps.sheets.sheet import Show
+from exactbayes.base.text import quoted
 from exactbayes.model.derivation import words
 from exactbayes.output.render.html import literal
 from exactbayes.output.render.latex import Latex
@@ -49,16 +51,27 @@ def as_moodle(
     title: str, sheets: Sequence[Sequence[PosedProblem]], shows: Show, style: Style
 ) -> Export:
     html, quiz = _MoodleHtml(Latex(style, stacked=False), Latex(style)), Element("quiz")
-    problems = problems_of(sheets, shows, html)
+    problems, notes = problems_of(sheets, shows, html), []
     home = as_name(literal(title)) or words("Problem sheet")
     for pool in (pool for problem in problems for pool in problem.as_whole_versions()):
-        if len(pool.questions) > 1:
-            _add_category(quiz, [home, pool.name], pool.questions[0].marks)
+        first, *others = pool.questions
+        if others:
+            _add_category(quiz, [home, pool.name], first.marks)
         else:
             _add_category(quiz, [home])
+            if _scale(first) > 1:
+                marks = decimal(first.marks, _MARK_PLACES)
+                notes.append(f"in the quiz, give {quoted(pool.name)} a maximum mark of {marks}")
         for question in pool.questions:
             _add_question(quiz, question, html)
-    return Export(document(quiz).encode(), [note for p in problems for note in p.notes])
+    notes += [note for problem in problems for note in problem.notes]
+    return Export(_with_cdata(document(quiz)).encode(), notes)
+
+
+def _with_cdata(xml: str) -> str:
+    """Outside CDATA, Moodle's reader drops a space that is alone between two entities."""
+    # No text holds `]]>`, since each is HTML, in which `>` only ends a tag.
+    return re.sub(r"(?<=<text>)[^<]+", lambda text: f"<![CDATA[{unescape(text[0])}]]>", xml)
 
 
 def _add_category(quiz: Element, path: Sequence[str], marks: Fraction | None = None) -> None:
@@ -93,10 +106,13 @@ def _add_question(quiz: Element, question: Question, html: PlatformHtml) -> None
         add_html("graderinfo", _shielded(question.feedback))
 
 
+def _scale(question: Question) -> int:
+    """What makes each box's marks whole, as Cloze needs. Moodle takes their sum for the total."""
+    return lcm(*(field.marks.denominator for field in question.fields))
+
+
 def _text(question: Question, html: PlatformHtml) -> str:
-    # Cloze takes only whole numbers as weights.
-    scale = lcm(*(field.marks.denominator for field in question.fields))
-    blocks = []
+    blocks, scale = [], _scale(question)
     for piece in question.text:
         match piece:
             case Field(box, _, marks):
@@ -117,9 +133,15 @@ def _cloze(box: Box) -> str:
         return f"MULTICHOICE_V:{'~'.join(options)}"
     margin = box.spelt(box.tolerance)
     answers = [f"={box.spelt(value)}:{margin}" for value in box.right]
-    answers += [
-        f"%0%{box.spelt(slip)}:{margin}#{_in_cloze(advice)}" for slip, advice in box.told_slips
+    slips = box.told_slips
+    # Where two slips round alike, each is first looked for in full.
+    crowded = [
+        (slip, advice)
+        for slip, advice in slips
+        if any(0 < abs(slip - other) <= 2 * box.tolerance for other, _ in slips)
     ]
+    for some, width in (crowded, box.spelt(box.tolerance / 100)), (slips, margin):
+        answers += [f"%0%{box.spelt(slip)}:{width}#{_in_cloze(advice)}" for slip, advice in some]
     return f"NUMERICAL:{'~'.join(answers)}"
 
 

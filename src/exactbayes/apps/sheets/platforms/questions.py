@@ -230,4 +230,5 @@ def _alone(question: Question) -> Pool:
 def _lettered(label: str, html: str) -> str:
     """The HTML with a part's letter at the start of its first paragraph."""
     letter = f"<p><strong>{label}</strong>"
-    return f"{letter} {html[3:]}" if html.startswith("<p>") else f"{letter}</p>\n{html}"
+    is_text = html.startswith("<p>") and not html.startswith("<p><img")
+    return f"{letter} {html[3:]}" if is_text else f"{letter}</p>\n{html}"
