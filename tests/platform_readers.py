@@ -67,7 +67,7 @@ def read_moodle(path):
             category = re.split(r"(?<!/)/(?!/)", entry.findtext("category/text"))
             pools.append([])
             continue
-        for field in entry:
+        for field in entry.iterfind("*[@format]"):
             files = {file.get("name"): b64decode(file.text) for file in field.iter("file")}
             named = re.findall(r"@@PLUGINFILE@@/([^\"]*)", field.findtext("text") or "")
             assert set(named) == set(files)

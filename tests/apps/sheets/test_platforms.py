@@ -106,7 +106,7 @@ def test_thirty_variants_match_their_wording(export):
 
 @pytest.mark.parametrize(
     ("typed", "advice"),
-    [("0.9", "swapped"), ("0.009", "still to be divided"), ("0.846", "complement")],
+    [("0.9", "swapped"), ("0.009", "still to be divided"), ("0.8462", "complement")],
 )
 def test_a_slip_is_wrong_and_has_its_feedback(export, ending, typed, advice):
     ill = boxes(export(EXAMPLE[0])[0])[1]
@@ -114,7 +114,7 @@ def test_a_slip_is_wrong_and_has_its_feedback(export, ending, typed, advice):
     is_right, said = ill(typed)
     assert not is_right
     if ending == ".zip":
-        [said] = [line for line in said.splitlines() if f"get {typed}" in line]
+        [said] = [line for line in said.splitlines() if f"get {typed}?" in line]
     assert advice in said
 
 
@@ -251,7 +251,7 @@ def test_show_says_how_much_the_feedback_has(export, show, count):
     feedback = "".join(
         q.feedback for q in export(EXAMPLE[0], options=["--show", show])[0].questions
     )
-    assert feedback.count("Answer:") == count
+    assert shown(feedback).count("Answer:") == count
     assert "table" not in tags(feedback)
 
 

@@ -32,7 +32,13 @@ from exactbayes.apps.sheets.platforms.markup import (
     document,
     paragraph,
 )
-from exactbayes.apps.sheets.platforms.questions import Export, Field, Pool, Question, problems_of
+from exactbayes.apps.sheets.platforms.questions import (
+    MarkedBox,
+    Pool,
+    QuizFile,
+    QuizQuestion,
+    problems_of,
+)
 from exactbayes.apps.sheets.sheet import Show
 from exactbayes.base import limits
 from exactbayes.base.errors import LimitError
@@ -67,7 +73,7 @@ class _CanvasHtml(PlatformHtml):
 
 def as_canvas(
     title: str, sheets: Sequence[Sequence[PosedProblem]], shows: Show, style: Style
-) -> Export:
+) -> QuizFile:
     html = _CanvasHtml(MathMl(style, stacked=False), MathMl(style))
     problems = problems_of(sheets, shows, html)
     pools = [
@@ -91,7 +97,7 @@ def as_canvas(
         "imsmanifest.xml": document(_manifest(identifier, list(pictures))).encode(),
         f"{identifier}.xml": document(_assessment(identifier, name, pools, html)).encode(),
     }
-    return Export(_zipped(files | pictures), notes)
+    return QuizFile(_zipped(files | pictures), notes)
 
 
 def _zipped(files: dict[str, bytes]) -> bytes:
@@ -138,7 +144,7 @@ class _Item:
     """Adds a question to a section."""
 
     def __init__(
-        self, section: Element, identifier: str, question: Question, html: PlatformHtml
+        self, section: Element, identifier: str, question: QuizQuestion, html: PlatformHtml
     ) -> None:
         self._question, self._html, self._kind = question, html, _kind(question)
         self._answer_numbers = count(1)
@@ -167,7 +173,7 @@ class _Item:
         blocks, blanks = [], iter(self._blanks)
         for piece in self._question.text:
             match piece:
-                case Field(box):
+                case MarkedBox(box):
                     blank = f" [{next(blanks)}]" if self._kind in (_BLANKS, _DROPDOWNS) else ""
                     if self._kind == _BLANKS and isinstance(box, ChoiceBox):
                         options = "; ".join(listed for listed, _ in _typed_options(box).values())
@@ -261,7 +267,7 @@ class _Item:
         return condition
 
 
-def _kind(question: Question) -> str:
+def _kind(question: QuizQuestion) -> str:
     match boxes := [field.box for field in question.fields]:
         case []:
             return _ESSAY if question.marks else _TEXT

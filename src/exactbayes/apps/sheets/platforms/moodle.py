@@ -24,7 +24,12 @@ from exactbayes.apps.sheets.platforms.markup import (
     paragraph,
 )
 from exactbayes.apps.sheets.platforms.mathjax import for_mathjax
-from exactbayes.apps.sheets.platforms.questions import Export, Field, Question, problems_of
+from exactbayes.apps.sheets.platforms.questions import (
+    MarkedBox,
+    QuizFile,
+    QuizQuestion,
+    problems_of,
+)
 from exactbayes.apps.sheets.sheet import Show
 from exactbayes.base.text import quoted
 from exactbayes.model.derivation import words
@@ -49,7 +54,7 @@ class _MoodleHtml(PlatformHtml):
 
 def as_moodle(
     title: str, sheets: Sequence[Sequence[PosedProblem]], shows: Show, style: Style
-) -> Export:
+) -> QuizFile:
     html, quiz = _MoodleHtml(Latex(style, stacked=False), Latex(style)), Element("quiz")
     problems, notes = problems_of(sheets, shows, html), []
     home = as_name(literal(title)) or words("Problem sheet")
@@ -65,7 +70,7 @@ def as_moodle(
         for question in pool.questions:
             _add_question(quiz, question, html)
     notes += [note for problem in problems for note in problem.notes]
-    return Export(_with_cdata(document(quiz)).encode(), notes)
+    return QuizFile(_with_cdata(document(quiz)).encode(), notes)
 
 
 def _with_cdata(xml: str) -> str:
@@ -88,7 +93,7 @@ def _add_category(quiz: Element, path: Sequence[str], marks: Fraction | None = N
         add(add(category, "info", format="html"), "text", paragraph(advice))
 
 
-def _add_question(quiz: Element, question: Question, html: PlatformHtml) -> None:
+def _add_question(quiz: Element, question: QuizQuestion, html: PlatformHtml) -> None:
     def add_html(tag: str, text: str) -> None:
         element = add(entry, tag, format="html")
         add(element, "text", text)
@@ -106,16 +111,16 @@ def _add_question(quiz: Element, question: Question, html: PlatformHtml) -> None
         add_html("graderinfo", _shielded(question.feedback))
 
 
-def _scale(question: Question) -> int:
+def _scale(question: QuizQuestion) -> int:
     """What makes each box's marks whole, as Cloze needs. Moodle takes their sum for the total."""
     return lcm(*(field.marks.denominator for field in question.fields))
 
 
-def _text(question: Question, html: PlatformHtml) -> str:
+def _text(question: QuizQuestion, html: PlatformHtml) -> str:
     blocks, scale = [], _scale(question)
     for piece in question.text:
         match piece:
-            case Field(box, _, marks):
+            case MarkedBox(box, _, marks):
                 label = _shielded(html.runs(box.label))
                 blocks.append(f"<div>{label} {{{marks * scale}:{_cloze(box)}}}</div><br>")
             case Accuracy():

@@ -19,7 +19,7 @@ from exactbayes.output.render.html import Html
 from exactbayes.output.render.printer import TextPrinter
 
 
-class Field(NamedTuple):
+class MarkedBox(NamedTuple):
     """A box in a question, with the letter of its part and its share of that part's marks."""
 
     box: Box
@@ -28,10 +28,10 @@ class Field(NamedTuple):
 
 
 # A string is HTML.
-Piece: TypeAlias = str | Accuracy | Field
+Piece: TypeAlias = str | Accuracy | MarkedBox
 
 
-class Question(NamedTuple):
+class QuizQuestion(NamedTuple):
     """With no field it is an essay, or if it has no marks either, only text."""
 
     name: str
@@ -40,18 +40,18 @@ class Question(NamedTuple):
     marks: Fraction = Fraction(0)
 
     @property
-    def fields(self) -> list[Field]:
-        return [piece for piece in self.text if isinstance(piece, Field)]
+    def fields(self) -> list[MarkedBox]:
+        return [piece for piece in self.text if isinstance(piece, MarkedBox)]
 
 
 class Pool(NamedTuple):
     """Questions of which each student is given one."""
 
     name: str
-    questions: Sequence[Question]
+    questions: Sequence[QuizQuestion]
 
 
-class Export(NamedTuple):
+class QuizFile(NamedTuple):
     """A platform's file, and what the teacher should know about it."""
 
     content: bytes
@@ -63,7 +63,7 @@ class _Asked(NamedTuple):
 
     label: str
     prose: str
-    fields: Sequence[Field]
+    fields: Sequence[MarkedBox]
     solution: str
     marks: Fraction
 
@@ -117,7 +117,7 @@ class PlatformProblem:
             name = f"{self.name}, {version(number)}" if self.varies else self.name
             marks = sum((part.marks for part in asked if part.fields or is_essay), Fraction())
             feedback = "\n".join(_lettered(p.label, p.solution) for p in asked if p.solution)
-            questions.append(Question(name, text, feedback, marks))
+            questions.append(QuizQuestion(name, text, feedback, marks))
         yield Pool(self.name, questions)
         for twins in zip(*parts):
             if not (is_essay or twins[0].fields):
@@ -132,19 +132,19 @@ class PlatformProblem:
                 scene.append(item)
                 continue
             if scene:
-                yield _alone(Question(self.name, scene))
+                yield _alone(QuizQuestion(self.name, scene))
                 scene = []
             name = f"{self.name} {item.label}"
             for field in item.fields:
                 text = [item.prose, *item._replace(fields=[field]).boxes]
                 feedback = item.solution if field is item.fields[-1] else ""
-                yield _alone(Question(name, text, feedback, field.marks))
+                yield _alone(QuizQuestion(name, text, feedback, field.marks))
             if not item.fields:
-                yield _alone(Question(name, [item.prose], item.solution, item.marks))
+                yield _alone(QuizQuestion(name, [item.prose], item.solution, item.marks))
         if scene:
-            yield _alone(Question(self.name, scene))
+            yield _alone(QuizQuestion(self.name, scene))
 
-    def _essay(self, twins: Sequence[_Asked]) -> Question:
+    def _essay(self, twins: Sequence[_Asked]) -> QuizQuestion:
         """It repeats only what is the same in every version."""
         label, prose, _, solution, marks = twins[0]
         asking = words("Answer part {part} of the problem above.", part=label)
@@ -152,7 +152,7 @@ class PlatformProblem:
         if all(twin.prose == prose for twin in twins):
             text.append(prose)
         feedback = solution if all(twin.solution == solution for twin in twins) else ""
-        return Question(f"{self.name} {label}", text, feedback, marks)
+        return QuizQuestion(f"{self.name} {label}", text, feedback, marks)
 
     def _items(
         self, posed: PosedProblem, boxes: Sequence[Sequence[Box]], shows: Show
@@ -176,7 +176,7 @@ class PlatformProblem:
             self._take_notes(part, label, boxes)
         # Boxes say for themselves how to round.
         prose = part.prose if boxes else question.prose
-        fields = [Field(box, label, part.marks / len(boxes)) for box in boxes]
+        fields = [MarkedBox(box, label, part.marks / len(boxes)) for box in boxes]
         text = _lettered(label, self._html.steps(prose))
         return _Asked(label, text, fields, self._solution(question), part.marks)
 
@@ -223,7 +223,7 @@ def problems_of(
     ]
 
 
-def _alone(question: Question) -> Pool:
+def _alone(question: QuizQuestion) -> Pool:
     return Pool(question.name, [question])
 
 
