@@ -169,3 +169,8 @@ def test_every_query_checks_the_densities_so_they_are_in_every_key(old, new):
     queries = ["c", "P(Coin)", "E(V)", "P(Toss)"]
     before, after = keys(DENSITIES, queries), keys(DENSITIES.replace(old, new), queries)
     assert all(before[query] != after[query] for query in queries)
+
+
+def test_a_word_parameter_is_in_the_key_of_a_query_that_names_it():
+    one, other = (f"param w = {word} vary {{y, n}}\n{MODEL}" for word in "yn")
+    assert keys(one, ["P(B=w)"]) != keys(other, ["P(B=w)"])

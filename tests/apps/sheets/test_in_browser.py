@@ -1,3 +1,4 @@
+import re
 import subprocess
 from pathlib import Path
 
@@ -152,3 +153,34 @@ def test_a_wide_table_is_printed_whole(sheet):
     sheet(model, "--show", "questions").pdf(path="p.pdf", format="A4")
     printed = subprocess.run(["pdftotext", "p.pdf", "-"], capture_output=True, check=True).stdout
     assert {*names, *(f"last{n}" for n in range(14))} <= set(printed.decode().split())
+
+
+def test_the_places_that_a_teacher_asks_for_are_enough(sheet):
+    page = sheet("## Work it out.\n#: 2 places\n1/27\n\n## And this.\n#: 3 places\n2/13\n")
+    first = dict.fromkeys(["0.04", "0.037", "1/27"], "right") | {"0.05": "wrong"}
+    second = {"0.154": "right", "0.15": "unsure"}
+    assert (marks(page, 0, first), marks(page, 1, second)) == (first, second)
+
+
+def test_the_decimal_mark_follows_the_language(sheet):
+    text = "## Small?\n5/4\n\n## Large?\n1250\n"
+    page = sheet(text, "--language", "de")
+    small = dict.fromkeys(["1,250", "1,25", "1.25", "125 %"], "right")
+    large = {"1.250": "right", "1 250": "right", "1,250": "wrong"}
+    assert (marks(page, 0, small), marks(page, 1, large)) == (small, large)
+    in_english = {"1,250": "right", "1.250": "wrong"}
+    assert marks(sheet(text), 1, in_english) == in_english
+
+
+def test_each_printed_page_has_its_version(cli, browser):
+    assert cli("sheet", *EXAMPLE[:3], "-o", "q.html", "--variants", 2).exit_code == 0
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto(Path("q-key.html").resolve().as_uri())
+        page.pdf(path="key.pdf")
+    text = subprocess.run(["pdftotext", "key.pdf", "-"], capture_output=True, check=True).stdout
+    _, *pages, _ = text.decode().split("\f")
+    versions = [set(re.findall(r"Version (\d)", printed)) for printed in pages]
+    assert len(versions) > 2
+    assert versions == sorted(versions, key=min)
+    assert all(len(version) == 1 for version in versions)

@@ -152,7 +152,7 @@ def test_a_picture_reaches_every_format(sheet, name, kind):
     ],
 )
 def test_a_faulty_direction_is_refused_at_its_line(sheet, lines, message):
-    assert re.search(rf"{message}(.|\n)*p\.nb:\d", sheet(DIE + lines + "\n"))
+    assert re.match(rf"p\.nb:\d:\d: error: .*{message}", sheet(DIE + lines + "\n"))
 
 
 def test_any_other_such_comment_stays_one(sheet):

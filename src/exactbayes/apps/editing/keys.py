@@ -64,8 +64,9 @@ class QueryKeys:
         # One fact bears on every event, a numeral may name a variable, and an error any table.
         if self._network.knowledge or self._network.has_numerals or self._compiled.errors:
             return False
-        # The members that are spelt out do not show all that an endless rule reads.
-        if self._network.shape.timeline:
+        # The members that are spelt out do not show all that an endless rule reads, and a word
+        # parameter may stand for any name.
+        if self._network.shape.timeline or self._network.shape.words:
             return False
         # Other values may give the model another shape, and a failed check tries other models.
         if query.bindings or query.mode not in ("ask", "require"):

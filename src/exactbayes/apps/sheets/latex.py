@@ -18,7 +18,7 @@ from exactbayes.output.render.style import Style
 
 _PREAMBLE = r"""% A heading starts a new page unless this much is left of the old one.
 \newcommand{\room}[1]{\par\vspace{0pt plus #1}\penalty-100\vspace{0pt plus -#1}}
-\newcommand{\problem}[3]{\room{12em}\bigskip{\large\bfseries #1.\enspace #2}#3\par\nopagebreak}
+\newcommand{\problem}[3]{\room{6em}\bigskip{\large\bfseries #1.\enspace #2}#3\par\nopagebreak}
 % Marks stand at the right end of a paragraph's last line, or of one more if that is full.
 \newcommand{\worth}[1]{\unskip\nobreak\hfill\penalty50\hskip1em\mbox{}\nobreak\hfill\mbox{[#1]}}
 \newcommand{\dottedline}{\par\nopagebreak\rule{0pt}{1.6em}\dotfill\mbox{}\par}
@@ -58,8 +58,11 @@ def as_latex(sheet: Sheet, style: Style) -> str:
                     _version(escaped(version), subtitle, is_first=entry is sheet.entries[0])
                 )
             case Title(number, heading, marks):
+                # On a paper, the first part and its space should follow on the same page.
+                room = r"\room{14em}" if sheet.total else ""
                 blocks.append(
-                    rf"\problem{{{number}}}{{\boldmath {runs(heading, style)}}}{{{_worth(marks)}}}"
+                    room
+                    + rf"\problem{{{number}}}{{\boldmath {runs(heading, style)}}}{{{_worth(marks)}}}"
                 )
             case SheetQuestion():
                 blocks.append(_question(entry, style))

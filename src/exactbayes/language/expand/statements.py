@@ -181,6 +181,9 @@ class _Expansion:
                 yield from (Declare(role, (name,), domain, None, span) for name in names)
             case Declare():
                 yield from _declaration(statement, substitution, span)
+            case Param(choices=StateRange(low, high, place)) if high and _has_fraction(low, high):
+                hint = "give it a step, as in `vary 0.1..0.5 by 0.1`"
+                raise ModelError("a range with no step needs whole numbers", place, hint)
             case Param(names, value, is_prior, choices):
                 fields = substitution.value(value), is_prior, substitution.apply(choices), span
                 yield from (Param((name,), *fields) for name in substitution.spliced(names))
@@ -228,6 +231,10 @@ class _Expansion:
                 yield statement
             case _:
                 yield substitution.apply(statement)
+
+
+def _has_fraction(*ends: nodes.Expression) -> bool:
+    return any(isinstance(end, nodes.Literal) and end.value.denominator > 1 for end in ends)
 
 
 def _declaration(statement: Declare, substitution: Substitution, span: Span) -> Iterator[Statement]:
