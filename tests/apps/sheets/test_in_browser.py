@@ -42,10 +42,10 @@ def test_a_reader_is_told_whether_an_answer_is_right(page):
 
 
 def test_the_working_opens_and_fits_a_phone(page):
-    assert not page.locator("svg").is_visible()
+    assert not page.locator("svg").first.is_visible()
     for summary in page.locator("summary").all():
         summary.click()
-    assert page.locator("svg").is_visible()
+    assert page.locator("svg").first.is_visible()
     assert page.locator("mfrac").first.bounding_box()["height"] > 25
     assert page.evaluate(
         "[...document.querySelectorAll('html, div')].every(e => e.scrollWidth <= e.clientWidth + 1)"

@@ -58,7 +58,7 @@ def as_latex(sheet: Sheet, style: Style) -> str:
                     _version(escaped(version), subtitle, is_first=entry is sheet.entries[0])
                 )
             case Title(number, heading, marks):
-                # On a paper, the first part and its space should follow on the same page.
+                # On a paper, the first part and its space belong on the same page.
                 room = r"\room{14em}" if sheet.total else ""
                 blocks.append(
                     room
