@@ -108,7 +108,9 @@ def _cloze_answer(text):
     credit, answer, said = re.fullmatch(r"(=|%0%)(.+?)(?:(?<![&\\])(?<!&amp;)#(.*))?", text).groups(
         ""
     )
-    return shown(unescape(answer)), credit == "=", shown(unescape(said))
+    assert "&#" not in text, "the editing form spoils this"
+    answer, said = (shown(re.sub(r"\\([#}])", r"\1", unescape(part))) for part in (answer, said))
+    return answer, credit == "=", said
 
 
 def _first_within(answers, typed):

@@ -152,7 +152,8 @@ def _cloze(box: Box) -> str:
 
 def _in_cloze(text: str) -> str:
     """Text within a box's braces, where Moodle decodes entities once and takes the rest as HTML."""
-    return _shielded(literal(text)).translate({ord("&"): "&amp;", ord("#"): "&#35;"})
+    # Its editing form would spoil a `&#`.
+    return _shielded(literal(text)).replace("&", "&amp;").replace("#", r"\#")
 
 
 def _shielded(html: str) -> str:
