@@ -293,3 +293,17 @@ def test_space_is_the_lines_under_each_part(cli):
 
     assert lines("--space", 9) - lines() == 2 * (9 - 4)
     assert lines("--space", 0) == 0
+
+
+def test_the_decimal_mark_follows_the_language(export, ending):
+    quiz, _ = export(EXAMPLE[0], options=["--variants", 2, "--language", "de"])
+    for question in quiz.questions:
+        assert re.search(
+            r"0,0+5" if ending == ".xml" else r"0,\d", question.text + question.boxes[0]("7")[1]
+        )
+        answer = screening(
+            question.text.replace(",5", ".5").replace("\u00a0", "").replace(" %", "%")
+        )[0]
+        # Moodle reads the mark of the student's language for itself.
+        typed = to_places(answer, 5).replace(".", "." if ending == ".xml" else ",")
+        assert question.boxes[0](typed)[0]

@@ -11,6 +11,7 @@ import click
 from exactbayes.apps.cli import options
 from exactbayes.apps.cli.options import PATH, Roots, printing
 from exactbayes.apps.cli.outputs import require_replaceable, write_marked, write_output
+from exactbayes.apps.sheets.figures import Figure
 from exactbayes.apps.sheets.latex import as_pdfs
 from exactbayes.apps.sheets.parts import PosedProblem
 from exactbayes.apps.sheets.problems import Problem
@@ -138,7 +139,8 @@ def sheet(
             sheets = {output: sheet_of(title, "", posed[0], show or "working", space=space)}
         write = _writer("", _FORMATS[ending])
         texts = {path: write(sheet, style) for path, sheet in sheets.items()}
-        _write_all(texts, ending, force)
+        figures = [figure for sheet in sheets.values() for figure in sheet.figures]
+        _write_all(texts, figures, ending, force)
         *paths, last = texts
         if paths:
             ends = listed(dict.fromkeys([paths[0], paths[-1]]), "to")
@@ -179,12 +181,16 @@ def _other_variants(output: Path, written: Container[Path]) -> list[Path]:
     return sorted(p for p in output.parent.glob("*") if numbered(p.name) and p not in written)
 
 
-def _write_all(texts: dict[Path, str], ending: str, force: bool) -> None:
+def _write_all(texts: dict[Path, str], figures: Sequence[Figure], ending: str, force: bool) -> None:
     """Nothing is written until every file is ready, so that sheets and key stay of one set."""
     for path, text in texts.items():
         require_replaceable(path, text.encode(), force, ending)
+    if ending == ".tex":
+        folder = next(iter(texts)).parent
+        for figure in dict.fromkeys(figures):
+            write_output(folder / figure.file_name, figure.content, force)
     if ending == ".pdf":
-        for path, content in zip(texts, as_pdfs(list(texts.values()))):
+        for path, content in zip(texts, as_pdfs(list(texts.values()), figures)):
             write_output(path, content, force)
     else:
         for path, text in texts.items():

@@ -122,7 +122,8 @@ def _text(question: QuizQuestion, html: PlatformHtml) -> str:
         match piece:
             case MarkedBox(box, _, marks):
                 label = _shielded(html.runs(box.label))
-                blocks.append(f"<div>{label} {{{marks * scale}:{_cloze(box)}}}</div><br>")
+                cloze = f"{{{marks * scale}:{_cloze(box)}}}"
+                blocks.append(f'<div style="margin-bottom:1em">{label} {cloze}</div>')
             case Accuracy():
                 blocks.append(_shielded(paragraph(" ".join(piece.sentences(has_tolerance=True)))))
             case _:
