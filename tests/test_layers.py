@@ -13,7 +13,7 @@ PARTS = """
     language.syntax language.expand language.resolve language.compiler
     inference queries explain output learning unrolling program
     apps.pictures apps.sheets apps.editing apps.python sklearn __init__
-    apps.lsp apps.repl apps.cli __main__
+    apps.lsp apps.repl apps.cli catalogues __main__
 """.split()
 PACKAGE = Path(exactbayes.__file__).parent
 # Errors quote a model's text, and these apps edit or quote it.

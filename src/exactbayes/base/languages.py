@@ -43,6 +43,12 @@ def translated(template: str) -> str:
     return template if code == ENGLISH else _catalogue(code).gettext(template)
 
 
+def translated_as(meaning: str, template: str) -> str:
+    """The translation of a template in one of its meanings, which gettext calls a context."""
+    code = _language.get()
+    return template if code == ENGLISH else _catalogue(code).pgettext(meaning, template)
+
+
 def translated_plural(one: str, many: str, count: int) -> str:
     """The translation in the form that suits `count`."""
     code = _language.get()
@@ -55,6 +61,16 @@ def decimal_mark() -> str:
     """A point or a comma, as the catalogue's header `X-Decimal-Mark` says."""
     code = _language.get()
     return "." if code == ENGLISH else _catalogue(code).info()["x-decimal-mark"]
+
+
+def decimal_text(numeral: str) -> str:
+    """A numeral that was written with a point, with the language's decimal mark."""
+    return numeral.replace(".", decimal_mark())
+
+
+def count_text(count: int) -> str:
+    """A whole number for a sentence. If the decimal mark is a comma, none groups its digits."""
+    return f"{count:,}" if decimal_mark() == "." else str(count)
 
 
 @cache

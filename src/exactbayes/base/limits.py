@@ -82,4 +82,9 @@ def rough(size: int) -> str:
     """A size in full where that is readable, else as a power of ten that it exceeds."""
     if size < 10**15:
         return f"{size:,}"
-    return f"over 10^{(size.bit_length() - 1) * 30102 // 100_000}"
+    return f"over {power_below(size)}"
+
+
+def power_below(size: int) -> str:
+    """A power of ten that a size exceeds, and is near."""
+    return f"10^{(size.bit_length() - 1) * 30102 // 100_000}"

@@ -35,7 +35,7 @@ def answer(setting: Setting, query: Query) -> Answer:
         raise
     if query.equates and not (query.remarks or query.notes):
         return result
-    remarks = [] if query.unknown else [Remark((f"{text}.",)) for text in query.remarks]
+    remarks = [] if query.unknown else [Remark((text,)) for text in query.remarks]
     return result._replace(
         details=[*result.details, *remarks],
         notes=[*query.notes, *result.notes],
@@ -48,6 +48,7 @@ def _search(setting: Setting, query: Query) -> Answer:
 
     search = SearchedComparison(setting, query)
     search.table.require_defined()
+    # Translators: A column's heading: the values of a parameter at which a comparison is true.
     result = Answer(query.term, query.subject, search.table, words("where it holds"))
     if query.explains:
         from exactbayes.explain.questions.searching import working_of_search
@@ -144,6 +145,7 @@ def _failures(answers: QueryEvaluator, query: Query) -> list[Step]:
     headings, sides, variables = [words("holds")], [table], table.variables
     if comparison := sides_of(query.body.expression):
         left, _, right = comparison
+        # Translators: The sides of an equation or an inequality, as the headings of columns.
         headings = [words("left side"), words("right side")]
         sides = [answers.table(left), answers.table(right)]
     rows = tuple(

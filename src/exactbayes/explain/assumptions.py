@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-from exactbayes.base.text import listed
-from exactbayes.model.derivation import Page, Remark, plural, sentence
+from exactbayes.model.derivation import Page, Remark, and_list, comma_list, plural, sentence
 from exactbayes.model.network.conditionals import Conditional, DefinedTable
 from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.network import BoundNetwork, Independence
-from exactbayes.model.network.variable import Variable, names
+from exactbayes.model.network.variable import Variable
 
 _MOST_ASSUMPTIONS = 8
 _LONGEST_DEFINITION = 200
@@ -63,13 +62,13 @@ def taken_as_independent(
     variable: Variable, others: Sequence[Variable], given: Sequence[Variable]
 ) -> Remark:
     """The sentence for an independence that the tables imply."""
-    name, other_names = str(variable), listed(others, most=6)
+    name, other_names = str(variable), and_list(others, most=6)
     if given:
         return sentence(
             "{variable} is taken as independent of {others} given {given}.",
             variable=name,
             others=other_names,
-            given=listed(given),
+            given=and_list(given),
         )
     return sentence(
         "{variable} is taken as independent of {others}.", variable=name, others=other_names
@@ -77,16 +76,22 @@ def taken_as_independent(
 
 
 def _stated_independence(groups: Sequence[Sequence[Variable]], given: Sequence[Variable]) -> Remark:
-    parts = listed(names(group) if len(group) == 1 else f"({names(group)})" for group in groups)
+    parts = and_list(
+        comma_list(group) if len(group) == 1 else f"({comma_list(group)})" for group in groups
+    )
     if given:
-        return sentence("{groups} are independent given {given}.", groups=parts, given=names(given))
+        return sentence(
+            "{groups} are independent given {given}.", groups=parts, given=comma_list(given)
+        )
     return sentence("{groups} are independent.", groups=parts)
 
 
 def _stated_dependence(variable: Variable, parents: Sequence[Variable]) -> Remark:
     if parents:
         return sentence(
-            "{variable} depends only on {parents}.", variable=str(variable), parents=listed(parents)
+            "{variable} depends only on {parents}.",
+            variable=str(variable),
+            parents=and_list(parents),
         )
     return sentence("{variable} depends on nothing.", variable=str(variable))
 
@@ -121,7 +126,7 @@ def _implied(network: BoundNetwork, tables: Sequence[Conditional]) -> list[Remar
     if len(unlinked) > 1:
         stated = _stated_apart(unlinked[-1], independences)
         if not stated.issuperset(unlinked[:-1]):
-            variables = listed(unlinked, most=6)
+            variables = and_list(unlinked, most=6)
             lines.insert(0, sentence("{variables} are taken as independent.", variables=variables))
     return lines
 

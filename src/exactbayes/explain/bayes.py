@@ -9,7 +9,7 @@ from exactbayes.explain.problem import ProbabilityProblem, sole_target
 from exactbayes.explain.rows import write_sum
 from exactbayes.inference.evidence import observing
 from exactbayes.model.core.queries import Measurement
-from exactbayes.model.derivation import MOST_TERMS, Grid, Page, series, words
+from exactbayes.model.derivation import MOST_TERMS, Grid, Page, function_name, series, words
 from exactbayes.model.network.conditionals import Tabular
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import divide, total
@@ -70,7 +70,10 @@ def write_bayes_table(
         mass = problem.mass((state,))
         posterior = divide(mass, problem.denominator)
         rows.append((label(cause, state), prior.shown, likelihood, mass, posterior))
+    # Translators: The columns of a table of Bayes' rule. The product is the prior times the
+    # likelihood.
     headings = cause.term, words("prior"), words("likelihood"), words("product"), words("posterior")
+    # Translators: The label of a table's last row, which adds up the rows above.
     page.add(Grid(headings, (*rows, (words("total"), "", "", problem.denominator, 1)), 4))
     if len(problem.wanted) == 1:
         [wanted] = problem.wanted
@@ -97,6 +100,7 @@ def _evidence_terms(problem: ProbabilityProblem) -> list[Part]:
     if len(terms) > 1:
         text = str(joined(terms))
         if len(text) > _LONGEST_EVIDENCE:
+            # Translators: One word for all that was observed, as in P(evidence | Ill=yes).
             return [Phrase((Identifier(words("evidence")),), text)]
     return terms
 
@@ -114,7 +118,9 @@ def likelihood_name(problem: ProbabilityProblem, *hypothesis: Part) -> FunctionT
         function = "weight"
     elif any(isinstance(condition.clause, Measurement) for condition in given.members):
         function = "density"
-    return probability(_evidence_terms(problem), [*hypothesis, *given.only("do").terms], function)
+    return probability(
+        _evidence_terms(problem), [*hypothesis, *given.only("do").terms], function_name(function)
+    )
 
 
 def _likelihoods(problem: ProbabilityProblem, cause: Variable) -> _Likelihoods | None:

@@ -7,6 +7,7 @@ from math import prod
 from typing import NamedTuple, TypeAlias
 from weakref import WeakKeyDictionary
 
+from exactbayes.base.languages import count_text
 from exactbayes.explain.shortcuts import write_shortcuts
 from exactbayes.inference.conditions import Condition, Conditions
 from exactbayes.inference.elimination import Elimination
@@ -17,6 +18,7 @@ from exactbayes.model.derivation import (
     Page,
     Remark,
     Tree,
+    function_name,
     plural,
     sentence,
     words,
@@ -70,7 +72,12 @@ def holds(case: Case, evidence: Evidence, definitions: Sequence[Factor | Fold] =
 def joint_name(terms: Sequence[Part], given: Conditions) -> FunctionTerm:
     """P(terms) under the interventions. With a likelihood in it, it is only a weight."""
     if given.likelihood_conditions:
-        return probability(all_of(terms or [words("all cases")]), given.only("do").terms, "weight")
+        return probability(
+            # Translators: As in weight(all cases): the total over every combination of states.
+            all_of(terms or [words("all cases")]),
+            given.only("do").terms,
+            function_name("weight"),
+        )
     return probability(all_of(terms), given.only("do").terms)
 
 
@@ -201,7 +208,7 @@ class SummedCases:
             page.say(
                 "This is a summary: the last factor of each product stands for {count} more table "
                 "entries, multiplied together.",
-                count=f"{len(rest):,}",
+                count=count_text(len(rest)),
             )
             numbers.append(product(entry.value for entry in rest))
         return compound("*", *numbers)
@@ -221,9 +228,11 @@ class SummedCases:
             scope = map(self._shown, weighing.evidence.factors[0].scope)
             if weighing.observation:
                 table = weighing.observation.table
-                names.append(probability([table.variable.term], scope, table.weight_name))
+                names.append(
+                    probability([table.variable.term], scope, function_name(table.weight_name))
+                )
             else:
-                names.append(probability(scope, function="weight"))
+                names.append(probability(scope, function=function_name("weight")))
         defined = {p for t in tables for p in t.parents} - {t.variable for t in self.tables}
         are_parents_fixed = all(self._shown(parent) != parent.term for parent in defined)
         if are_parents_fixed and names and len(tables) <= _MOST_FACTORS:
@@ -267,6 +276,8 @@ class SummedCases:
                 (*(label(v, case[v]) for v in free), self.numbers(page, case), self.value(case))
                 for case in self.listed
             ]
+            # Translators: The headings of columns: the numbers that are multiplied, and their
+            # product.
             headings = [*terms_of(free), words("factors"), words("product")]
             page.table(headings, rows, _cases_cut_short, len(free))
 
@@ -332,5 +343,5 @@ def _cases_cut_short(shown: int, total: int) -> Remark:
     return sentence(
         "This is a summary: it shows {shown} of {total} cases.",
         shown=str(shown),
-        total=f"{total:,}",
+        total=count_text(total),
     )

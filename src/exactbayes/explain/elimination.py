@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from exactbayes.base.text import listed
+from exactbayes.base.languages import count_text
 from exactbayes.explain.cases import write_stand_in
 from exactbayes.inference.elimination import Elimination
 from exactbayes.inference.kernel import picker
 from exactbayes.inference.posterior import Posterior
-from exactbayes.model.derivation import Page, Remark, plural, words
+from exactbayes.model.derivation import Page, Remark, and_list, plural, words
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.variable import Key, Variable, combinations, events, keys, terms_of
 from exactbayes.numbers.arithmetic import divide, product
@@ -28,6 +28,7 @@ class _NamedFactor(NamedTuple):
 def write_elimination(page: Page, inferred: Posterior, elimination: Elimination) -> None:
     if not page.is_new(elimination):
         return
+    # Translators: A heading: the variables that cannot affect the answer are dropped.
     page.heading(words("Pruning"))
     network = inferred.engine.network
     used = {owner.variable for owner, _ in elimination.sourced_factors if owner} | {
@@ -37,18 +38,19 @@ def write_elimination(page: Page, inferred: Posterior, elimination: Elimination)
     if pruned:
         page.say(
             "Dropped, since nothing asked or observed depends on them: {variables}.",
-            variables=listed(pruned, most=30),
+            variables=and_list(pruned, most=30),
         )
     else:
         page.say("No variable can be dropped: something asked or observed depends on each.")
     for table, rows in inferred.empty_rows.reached_rows.items():
         write_stand_in(page, table, rows[0])
+    # Translators: A heading: variable elimination in a Bayesian network.
     page.heading(words("Elimination"))
     variables = (variable for _, factor in elimination.sourced_factors for variable in factor.scope)
     if any(variable.role == "link" for variable in variables):
         # The steps would be about links, which are ours and not the reader's.
         summed = (v for step in elimination.plan.steps for v in step.removed if v.role != "link")
-        if order := listed(summed, most=30):
+        if order := and_list(summed, most=30):
             page.say(
                 "This is a summary: the tables are multiplied, summing out {variables} in turn.",
                 variables=order,
@@ -70,10 +72,10 @@ def _write_steps(page: Page, elimination: Elimination) -> None:
             function = f"f{next(page.numbers)}"
             result = result._replace(scale=product(part.factor.scale for part in inputs))
             name = probability(terms_of(result.scope), function=function)
-            sources = listed((part.name for part in inputs), most=8)
+            sources = and_list((part.name for part in inputs), most=8)
             page.say(
                 "Sum {variables} out of {factors}, to get {result}.",
-                variables=listed(step.removed),
+                variables=and_list(step.removed),
                 factors=sources,
                 result=str(name),
             )
@@ -84,7 +86,7 @@ def _write_steps(page: Page, elimination: Elimination) -> None:
         page.add(_steps_left_out(len(rest), sum(len(step.removed) for step in rest)))
     elif len(parts[-1]) > 1:
         page.say(
-            "Multiply what is left: {factors}.", factors=listed(part.name for part in parts[-1])
+            "Multiply what is left: {factors}.", factors=and_list(part.name for part in parts[-1])
         )
 
 
@@ -92,9 +94,9 @@ def _steps_left_out(multiplications: int, variables: int) -> Remark:
     if multiplications == 1:
         return plural(
             "This is a summary: 1 more multiplication of tables follows, "
-            "which sum out {count} more variable.",
+            "which sums out {count} more variable.",
             "This is a summary: 1 more multiplication of tables follows, "
-            "which sum out {count} more variables.",
+            "which sums out {count} more variables.",
             variables,
         )
     return plural(
@@ -103,7 +105,7 @@ def _steps_left_out(multiplications: int, variables: int) -> Remark:
         "This is a summary: {multiplications} more multiplications of tables follow, "
         "which sum out {count} more variables.",
         variables,
-        multiplications=f"{multiplications:,}",
+        multiplications=count_text(multiplications),
     )
 
 
@@ -116,7 +118,9 @@ def _initial_factor(elimination: Elimination, index: int) -> _NamedFactor:
     if owner:
         return _NamedFactor(probability([shown(owner.variable)], map(shown, owner.parents)), factor)
     if factor.scope:
-        name = words("the condition on {variables}", variables=listed(factor.scope))
+        # Translators: An item at {factors}, in a list of the tables that are multiplied. So is "a
+        # condition".
+        name = words("the condition on {variables}", variables=and_list(factor.scope))
         return _NamedFactor(name, factor)
     return _NamedFactor(words("a condition"), factor)
 
@@ -129,7 +133,7 @@ def _write_cells(
     removed: tuple[Variable, ...],
 ) -> None:
     if len(result.weights) > _MOST_CELLS:
-        page.say("Its {count} cells are not shown.", count=f"{len(result.weights):,}")
+        page.say("Its {count} cells are not shown.", count=count_text(len(result.weights)))
         return
     picks = [(part.factor, picker(result.scope + removed, part.factor.scope)) for part in inputs]
     has_few_terms = max(combinations(removed), len(inputs)) <= _MOST_TERMS

@@ -1,12 +1,11 @@
 """The working of a query with draws or folds, whose steps of elimination would say nothing."""
 
-from exactbayes.base.text import listed
 from exactbayes.explain.questions.summaries import tables_left_out, values_cut_short
 from exactbayes.explain.shortcuts import write_shortcuts
 from exactbayes.inference.elimination import Elimination
 from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.posterior import Posterior
-from exactbayes.model.derivation import Page, Remark, plural, words
+from exactbayes.model.derivation import Page, Remark, and_list, plural, words
 from exactbayes.model.network.conditionals import Conditional, DefinedTable, Tabular
 from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.graph import reach
@@ -33,7 +32,7 @@ def write_folds(page: Page, inferred: Posterior, elimination: Elimination) -> No
     for first, *others in page.first(alike.values(), _MOST_TABLES, tables_left_out):
         first.describe(page)
         if others and not isinstance(first, DrawnTable):
-            names = listed((other.variable for other in others), most=4)
+            names = and_list((other.variable for other in others), most=4)
             page.say("The same numbers hold for {variables}.", variables=names)
     page.heading(words("Method"))
     write_shortcuts(page, elimination.method.shortcuts)

@@ -69,8 +69,11 @@ def _working(name: str, ranges: Sequence[tuple[Piece[Answer | Error], Answer]]) 
         if not answer.working:
             return []
         if (piece.low, piece.high) != (None, None):
+            # Translators: A heading: one of the intervals on each of which the answer has one
+            # formula.
             title = words("Range {number}", number=number)
             page.heading(title if len(ranges) > 1 else words("The range"))
+            # Translators: As in "Here p = 0.1 and n = 5."
             page.say("Here {values}.", values=_values(name, piece))
         page.steps += answer.working
     return page.steps

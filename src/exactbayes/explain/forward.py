@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from exactbayes.base.text import family_of, listed
+from exactbayes.base.text import family_of
 from exactbayes.explain.cases import Case, TableEntry
 from exactbayes.explain.problem import ProbabilityProblem, sole_target
 from exactbayes.model.core.operators import worked_out
-from exactbayes.model.derivation import MOST_TERMS, Page, plural, rows_cut_short, words
+from exactbayes.model.derivation import MOST_TERMS, Page, and_list, plural, rows_cut_short, words
 from exactbayes.model.network.conditionals import Tabular
 from exactbayes.model.network.variable import Variable, events
 from exactbayes.numbers.arithmetic import Number, total
@@ -51,7 +51,7 @@ def write_chain(page: Page, problem: ProbabilityProblem) -> bool:
     page.heading(words("Assumptions"))
     has_observations = any(link.seen for link in links)
     if _is_standard(problem, links, fixed):
-        chain = listed((link.variable for link in links), most=5)
+        chain = and_list((link.variable for link in links), most=5)
         if has_observations:
             page.say(
                 "Each of {chain} depends only on the step before, "
@@ -171,6 +171,8 @@ def _write_steps(
             for s, cells in enumerate(zip(terms, values))
         ]
         count -= 1
+    # Translators: The headings of columns, for a hidden Markov model. What is seen is the
+    # observation.
     headings = [words("state"), words("seen"), words("working"), words("value")]
     if not any(row[1] for row in rows):
         del headings[1]

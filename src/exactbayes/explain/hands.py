@@ -2,16 +2,23 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, starmap
 from math import factorial, prod
 from typing import Any, NamedTuple
 
-from exactbayes.base.text import listed
 from exactbayes.explain.cases import Case
 from exactbayes.explain.problem import ProbabilityProblem, states_left_out
 from exactbayes.inference.evidence import Evidence
 from exactbayes.model.core.operators import worked_out
-from exactbayes.model.derivation import MOST_TERMS, Page, plural_words, words
+from exactbayes.model.derivation import (
+    MOST_TERMS,
+    Page,
+    and_list,
+    comma_list,
+    or_list,
+    plural_words,
+    words,
+)
 from exactbayes.model.network.conditionals import Conditional, Tabular
 from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.folds import DISTINCT, PAIRS, Fold
@@ -120,8 +127,10 @@ def write_hands(page: Page, problem: ProbabilityProblem) -> bool:
             names = [hand.name for hand in share.hands]
             if len(names) > 1:
                 names = [f"({name})" for name in names]
-            alternatives = listed(names, "or")
+            alternatives = or_list(names)
             if share.is_complement:
+                # Translators: The hands are counts of what is drawn, as in "2 from red and 1 from
+                # the rest".
                 page.say("This fails only with {hands}, in any order.", hands=alternatives)
             else:
                 page.say("This holds only with {hands}, in any order.", hands=alternatives)
@@ -173,9 +182,7 @@ def hands_of(problem: ProbabilityProblem, supposed: Case) -> Hands | None:
             contributions = tuple(fold.terms[members[0]][state] for fold in folds)
             alike.setdefault(contributions, []).append(state)
     groups = sorted(alike.values(), key=len)
-    names = [
-        listed((State(members[0].states[state]) for state in group), "or", 4) for group in groups
-    ]
+    names = [or_list((State(members[0].states[state]) for state in group), 4) for group in groups]
     if len(groups) > 1 and len(groups[-1]) > len(groups[-2]):
         names.pop()
     return _splits(urn, groups, names, lambda counts: case(counts, [group[0] for group in groups]))
@@ -257,29 +264,38 @@ def _splits(
         orders = _choose(urn.taken, counts[0]) if len(lots) == 2 else raised(_orders(counts), 1)
         return compound("*", *orders, *powers)
 
-    labels = [*names, words("the rest")]
+    labels = [*names, None]
 
     def name(counts: Sequence[int]) -> str:
         named_counts = list(zip(labels, counts))
         if len(lots) > 2 and urn.taken <= 6 and all(len(group) == 1 for group in groups):
-            return ", ".join(label for label, count in named_counts for _ in range(count))
+            return comma_list(label for label, count in named_counts for _ in range(count))
         if len(groups) > len(names) and counts[-1] == 0:
             named_counts.pop()
-        if urn.replaces:
-            return listed(
-                plural_words(
-                    "{group} in {count} trial", "{group} in {count} trials", count, group=label
-                )
-                for label, count in named_counts
-            )
-        return listed(
-            words("{count} from {group}", count=count, group=label) for label, count in named_counts
-        )
+        return and_list(starmap(_in_trials if urn.replaces else _taken_from, named_counts))
 
     return Hands(
         [_Hand(case(counts), ways(counts), name(counts)) for counts in compositions],
         None if are_chances else _outcomes(urn),
     )
+
+
+def _in_trials(group: str | None, count: int) -> str:
+    """How often a group of values comes up. None stands for the values that have no name."""
+    if group is None:
+        # Translators: An item at {hands}: any other value comes up in so many trials.
+        return plural_words("the rest in {count} trial", "the rest in {count} trials", count)
+    # Translators: An item at {hands}, as in "6 in 2 trials": the value 6 comes up twice.
+    return plural_words("{group} in {count} trial", "{group} in {count} trials", count, group=group)
+
+
+def _taken_from(group: str | None, count: int) -> str:
+    """How many are drawn from a group. None stands for the values that have no name."""
+    if group is None:
+        # Translators: An item at {hands}: so many things are drawn from all the other kinds.
+        return words("{count} from the rest", count=count)
+    # Translators: An item at {hands}, as in "2 from red". The group's name cannot be inflected.
+    return words("{count} from {group}", count=count, group=group)
 
 
 def _orders(counts: Sequence[int]) -> int:
@@ -315,12 +331,15 @@ def _patterns(urn: _Urn, case: _CaseOf) -> Hands:
             factors.append(
                 CompoundTerm("factorial", (taken,)) if counts[0] == 1 else _orders(counts)
             )
+        # Translators: An item at {hands}: so many dice or cards of one value, as in "3 alike".
         repeats = [words("{count} alike", count=size) for size in counts if size > 1]
+        # Translators: An item at {hands}: so many values that each come up only once.
         singles = [words("{count} single", count=counts.count(1))] if 1 in counts else []
         return _Hand(
             case(counts),
             compound("*", *factors),
-            listed(repeats + singles) if repeats else words("all different"),
+            # Translators: This stands at {hands}: no value comes up twice.
+            and_list(repeats + singles) if repeats else words("all different"),
         )
 
     outcomes = _outcomes(urn._replace(copies=[1] * kinds) if urn.replaces else urn)

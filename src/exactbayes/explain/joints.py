@@ -1,5 +1,6 @@
 """Facts, and the joint tables that agree with them, as the working shows them."""
 
+from exactbayes.base.languages import count_text
 from exactbayes.inference.facts.joints import Form, Joint, value_of
 from exactbayes.inference.facts.knowledge import FactModel
 from exactbayes.model.derivation import MOST_TERMS, Page, Remark, plural, sentence, words
@@ -78,5 +79,5 @@ def _cells_cut_short(shown: int, total: int) -> Remark:
     return sentence(
         "This is a summary: it shows {shown} of {total} cells that are not 0.",
         shown=str(shown),
-        total=f"{total:,}",
+        total=count_text(total),
     )

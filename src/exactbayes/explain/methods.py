@@ -49,6 +49,7 @@ def _write_products(page: Page, problem: ProbabilityProblem) -> bool:
     has_several = len(cases.listed) > 1
     wrote_tree = has_several and cases.write_tree(page, sole_event)
     if not wrote_tree:
+        # Translators: A heading over the combinations of states that are added up.
         title = words("Cases") if has_several else words("Multiplication rule")
         problem.write_heading(page, title)
         cases.write(page, result=not problem.divides)

@@ -3,9 +3,8 @@
 from functools import cmp_to_key
 from itertools import islice
 
-from exactbayes.base.text import listed
 from exactbayes.explain.problem import ProbabilityProblem
-from exactbayes.model.derivation import MOST_TERMS, Page, words
+from exactbayes.model.derivation import MOST_TERMS, Page, and_list, words
 from exactbayes.model.network.variable import Key, keys
 from exactbayes.numbers.arithmetic import compare, is_formula
 
@@ -13,9 +12,10 @@ from exactbayes.numbers.arithmetic import compare, is_formula
 def write_weights(page: Page, problem: ProbabilityProblem) -> None:
     """Derive the factors, and say what a weight is."""
     _write_observations(page, problem)
+    # Translators: A heading. A weight is a probability that is not normalised.
     page.heading(words("Weights"))
     conditions = problem.given.likelihood_conditions
-    clauses = listed((condition.clause.term for condition in conditions), most=4)
+    clauses = and_list((condition.clause.term for condition in conditions), most=4)
     page.say("A weight is a probability times the factor for {clauses}.", clauses=clauses)
 
 

@@ -5,12 +5,20 @@ from itertools import pairwise, permutations, product
 from math import prod
 from typing import NamedTuple
 
-from exactbayes.base.text import listed
 from exactbayes.explain.assumptions import write_definitions
 from exactbayes.explain.cases import Case, SummedCases
 from exactbayes.explain.problem import ProbabilityProblem, states_left_out
 from exactbayes.inference.evidence import Evidence
-from exactbayes.model.derivation import MOST_TERMS, Page, Remark, plural, sentence, series, words
+from exactbayes.model.derivation import (
+    MOST_TERMS,
+    Page,
+    Remark,
+    and_list,
+    plural,
+    sentence,
+    series,
+    words,
+)
 from exactbayes.model.network.conditionals import CountedTable, Tabular
 from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.variable import Key, Variable, keys, terms_of
@@ -121,7 +129,7 @@ def _number_of_outcomes(sources: Sequence[_Source]) -> Remark:
         return sentence(
             "{variables} are taken as independent. "
             "There are {number} equally likely outcomes of {outcome}.",
-            variables=listed(variables, most=6),
+            variables=and_list(variables, most=6),
             number=number,
             outcome=outcome,
         )
@@ -142,6 +150,7 @@ def _among_all(cases: Sequence[Case], terms: Sequence[Part]) -> Remark:
             event=event,
             outcomes=_outcomes(cases),
         )
+    # Translators: The outcomes are counted for which the event holds, as in "12 have Sum = 7".
     return sentence("Of these, {number} have {event}.", number=number, event=event)
 
 

@@ -126,9 +126,9 @@ class ProbabilityProblem:
         page.heading(self.in_row(title))
 
     def in_row(self, title: str) -> str:
-        if not self.row or title.endswith(str(self.given)):
+        if not self.row or str(self.given) in title:
             return title
-        return words("{title}, given {conditions}", title=title, conditions=self.given)
+        return words("{heading}, given {conditions}", heading=title, conditions=self.given)
 
     def write_assumptions(self, page: Page) -> None:
         if not page.is_new("assumptions"):

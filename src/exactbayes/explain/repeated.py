@@ -73,6 +73,7 @@ def answer_each(iterations: Iterable[tuple[Indices, Setting, Query]]) -> Answer:
 
 
 def _turns_left_out(count: int) -> Remark:
+    # Translators: A turn is one pass of a query's `for` loop.
     return plural(
         "This is a summary: it leaves out {count} more turn.",
         "This is a summary: it leaves out {count} more turns.",
@@ -124,6 +125,9 @@ def _joined(
         Variable(name, dict.fromkeys(state for state in column if state is not None))
         for name, column in zip(headings, zip(*rows))
     )
+    terms = {variable.name: variable.term for variable in like.variables}
+    for variable in variables:
+        variable.term = terms.get(variable.name, variable.term)
 
     def key_of(row: Sequence[str | None]) -> Key:
         return tuple(NO_STATE if text is None else v.state(text) for v, text in zip(variables, row))

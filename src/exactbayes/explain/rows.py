@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from exactbayes.base.languages import count_text
 from exactbayes.explain.assumptions import taken_as_independent
 from exactbayes.explain.cases import TableEntry
 from exactbayes.explain.distributions import distribution_heading
@@ -40,6 +41,7 @@ def write_row(page: Page, problem: ProbabilityProblem) -> bool:
     problem.write_heading(page, title)
     write_shortcuts(page, source.method.shortcuts)
     if distribution:
+        # Translators: As in "X is binomial(10, 1/2)": it has that distribution.
         page.say(
             "{variable} is {distribution}.",
             variable=table.variable.term,
@@ -78,7 +80,7 @@ def write_sum(
     elif len(entries) > MOST_TERMS:
         page.say(
             "This is a summary: the sum has {count} terms, of which only the ends are shown.",
-            count=f"{len(entries):,}",
+            count=count_text(len(entries)),
         )
         sides = [CompoundTerm("+", (entries[0].term, entries[1].term, "…", entries[-1].term))]
     else:

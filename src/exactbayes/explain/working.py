@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from exactbayes.base.text import listed, name_text
+from exactbayes.base.languages import decimal_text
+from exactbayes.base.text import name_text
 from exactbayes.explain.answers import ParametersHeading
 from exactbayes.explain.questions import writer_of
 from exactbayes.explain.questions.summaries import parts_left_out
@@ -17,7 +18,7 @@ from exactbayes.model.core.expressions import (
 )
 from exactbayes.model.core.operators import worked_out
 from exactbayes.model.core.queries import Query, QueryCall, sides_of, variables_of
-from exactbayes.model.derivation import Equation, Page, Step, words
+from exactbayes.model.derivation import Equation, Page, Step, and_list, words
 from exactbayes.model.network.graph import reach
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Key, assignment
@@ -34,9 +35,11 @@ _MOST_ROWS = 12
 def page_for(query: Query, network: Network) -> Page:
     """A new page for a query's working, which opens with the values of its parameters."""
     page = Page(query.has_decimals or is_in_decimals(query.body, network))
-    if values := [f"{name_text(n)} = {number_text(value)}" for n, value in query.values.items()]:
+    if values := [
+        f"{name_text(n)} = {decimal_text(number_text(v))}" for n, v in query.values.items()
+    ]:
         page.steps.append(ParametersHeading(words("Parameters")))
-        page.say("Here {values}.", values=abridged(listed(values)))
+        page.say("Here {values}.", values=abridged(and_list(values)))
     return page
 
 
@@ -86,6 +89,7 @@ def working_of(query: Query, network: Network, answers: QueryEvaluator) -> list[
             Identifier(asked.expression.name), answers.table(asked).cells[()], result=True
         )
     elif not isinstance(asked.expression, QueryCall) and id(asked) not in answers.questions:
+        # Translators: A heading over the step that combines the values that were found.
         page.heading(words("Arithmetic"))
         _write_values(page, answers, asked)
     return page.steps

@@ -1,12 +1,19 @@
 """The steps of a derivation, and the page that they are written on, which keeps it short."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import count, pairwise
 from string import Formatter
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
-from exactbayes.base.languages import translated, translated_plural
+from exactbayes.base.languages import (
+    count_text,
+    decimal_mark,
+    translated,
+    translated_as,
+    translated_plural,
+)
 from exactbayes.numbers.terms import CompoundTerm, Term, compound, in_decimals
 
 T = TypeVar("T")
@@ -14,6 +21,7 @@ T = TypeVar("T")
 # How many rows of an answer get their own working, and how many terms are written out.
 MOST_ROWS = 4
 MOST_TERMS = 24
+_MOST_ITEMS = 12
 
 
 class Heading(NamedTuple):
@@ -71,7 +79,7 @@ def _filled(template: str, values: Mapping[str, Insertion]) -> Remark:
 
 def plural(one: str, many: str, count: int, /, **values: Insertion) -> Remark:
     """A `sentence` in the form that suits the number, which stands at `{count}`."""
-    return _filled(translated_plural(one, many, count), {"count": f"{count:,}", **values})
+    return _filled(translated_plural(one, many, count), {"count": count_text(count), **values})
 
 
 def words(template: str, /, **values: object) -> str:
@@ -79,14 +87,87 @@ def words(template: str, /, **values: object) -> str:
     return translated(template).format(**values)
 
 
+def words_as(meaning: str, template: str, /) -> str:
+    """`words` that English uses in several senses. The `meaning` is a literal, and picks one."""
+    return translated_as(meaning, template)
+
+
 def plural_words(one: str, many: str, count: int, /, **values: object) -> str:
     """`words` in the form that suits the number, which stands at `{count}`."""
-    return translated_plural(one, many, count).format(count=f"{count:,}", **values)
+    return translated_plural(one, many, count).format(count=count_text(count), **values)
 
 
-def series(terms: Iterable[Term], separator: str = ", ") -> Remark:
+def series(terms: Iterable[Term], separator: str | None = None) -> Remark:
     """Terms for one place in a sentence. Each is typeset apart, so a line may end between them."""
+    terms = list(terms)
+    separator = separator or _separator(map(str, terms))
     return Remark(tuple(part for term in terms for part in (separator, term))[1:])
+
+
+def and_series(terms: Sequence[Term]) -> Remark:
+    """A `series` with "and" before its last term."""
+    if len(terms) < 2:
+        return series(terms)
+    return sentence("{others} and {last}", others=series(terms[:-1]), last=terms[-1])
+
+
+def _separator(items: Iterable[str]) -> str:
+    """What stands between the items of a list. A comma cannot, if it is the mark of a decimal."""
+    if decimal_mark() == "," and any(re.search(r"\d[.,]\d", item) for item in items):
+        return "; "
+    # Translators: Keep a space after the mark, if your language has one there.
+    return words_as("between the items of a list", ", ")
+
+
+def comma_list(items: Iterable[object]) -> str:
+    """`a, b, c`, for a working."""
+    texts = list(map(str, items))
+    return _separator(texts).join(texts)
+
+
+def and_list(items: Iterable[object], most: int = _MOST_ITEMS) -> str:
+    """`a, b and c`, for a working, cut short after `most` items."""
+    texts = list(map(str, items))
+    if len(texts) > most:
+        others, rest = comma_list(texts[: most - 1]), len(texts) - most + 1
+        # Translators: The end of a list that is cut short, as in "A, B, C and 5 more".
+        return words("{others} and {count} more", others=others, count=count_text(rest))
+    if len(texts) < 2:
+        return "".join(texts)
+    # Translators: The end of a list, as in "A, B and C".
+    return words("{others} and {last}", others=comma_list(texts[:-1]), last=texts[-1])
+
+
+def or_list(items: Iterable[object], most: int = _MOST_ITEMS) -> str:
+    """`a, b or c`, for a working, cut short after `most` items."""
+    texts = list(map(str, items))
+    if len(texts) > most:
+        others, rest = comma_list(texts[: most - 1]), len(texts) - most + 1
+        # Translators: The end of a list that is cut short, as in "A, B, C or 5 more".
+        return words("{others} or {count} more", others=others, count=count_text(rest))
+    if len(texts) < 2:
+        return "".join(texts)
+    # Translators: The end of a list, as in "A, B or C".
+    return words("{others} or {last}", others=comma_list(texts[:-1]), last=texts[-1])
+
+
+def function_name(name: str) -> str:
+    """What a working calls a function that no query can name. Any other keeps its name."""
+    names = {
+        # Translators: One word with no space, as in weight(A=1): a product that is not normalised.
+        "weight": words_as("function", "weight"),
+        # Translators: One word with no space, as in density(X = 2): a probability density.
+        "density": words_as("function", "density"),
+        # Translators: One word with no space, as in likelihood(Text | Kind).
+        "likelihood": words_as("function", "likelihood"),
+        # Translators: One word with no space, as in estimate(A=1 | B=2): an estimated probability.
+        "estimate": words_as("function", "estimate"),
+        # Translators: One word with no space, as in mean(Height | Sex=f): the mean of a sample.
+        "mean": words_as("function", "mean"),
+        # Translators: One word with no space, as in variance(Height | Sex=f).
+        "variance": words_as("function", "variance"),
+    }
+    return names.get(name, name)
 
 
 class Equation(NamedTuple):
@@ -208,7 +289,7 @@ class Page:
         if len(terms) > MOST_TERMS:
             self.say(
                 "This is a summary: the next sum has {count} terms, not shown.",
-                count=f"{len(terms):,}",
+                count=count_text(len(terms)),
             )
             self.equation(name, value, result=result)
         else:
@@ -225,7 +306,9 @@ def rows_left_out(count: int) -> Remark:
 
 def rows_cut_short(shown: int, total: int) -> Remark:
     return sentence(
-        "This is a summary: it shows {shown} of {total} rows.", shown=str(shown), total=f"{total:,}"
+        "This is a summary: it shows {shown} of {total} rows.",
+        shown=str(shown),
+        total=count_text(total),
     )
 
 

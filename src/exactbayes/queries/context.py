@@ -18,6 +18,7 @@ from exactbayes.model.core.queries import (
     QueryCall,
     variables_of,
 )
+from exactbayes.model.derivation import words
 from exactbayes.model.network.network import BoundNetwork, Network
 from exactbayes.model.network.variable import Variable
 from exactbayes.model.recompiler import Recompiler
@@ -68,7 +69,8 @@ class Context:
     def column_of_values(self, values: Sequence[Number]) -> Variable:
         """The column that lists some values of a quantity. Tables of the same values share it."""
         if (key := tuple(values)) not in self._columns:
-            self._columns[key] = Variable(VALUE_COLUMN, map(exact_text, values), "define")
+            column = Variable(VALUE_COLUMN, map(exact_text, values), "define")
+            self._columns[key] = column.headed(words("value"))
             self._columns[key].labels = key
         return self._columns[key]
 

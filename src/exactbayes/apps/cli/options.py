@@ -98,7 +98,8 @@ def language(command: F) -> F:
 
     @wraps(command)
     def translating(*arguments: Any, language: str, **choices: Any) -> Any:
-        with in_language(language):
+        # JSON is read by programs.
+        with in_language(ENGLISH if choices.get("format") == "json" else language):
             return command(*arguments, **choices)
 
     option = click.option(
@@ -106,7 +107,7 @@ def language(command: F) -> F:
         type=click.Choice(languages(), case_sensitive=False),
         default=ENGLISH,
         show_default=True,
-        help="The language to write in. Errors and notes are in English.",
+        help="The language to write in. Errors, notes and JSON stay in English.",
     )
     return cast(F, option(translating))
 

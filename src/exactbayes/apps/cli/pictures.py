@@ -19,6 +19,7 @@ from exactbayes.language.resolve.queries import (
     resolve_query,
 )
 from exactbayes.model.chains.folding import folded
+from exactbayes.model.derivation import words
 from exactbayes.numbers.arithmetic import Symbolic
 from exactbayes.numbers.terms import PiecewiseFormula
 from exactbayes.program import Program, ask, load_program
@@ -110,7 +111,8 @@ def _network(printer: Printer, program: Program, given: str | None, kind: str) -
             *conditions.evidence.allowed,
             *(observation.table.variable for observation in conditions.observations),
         ]
-        caption = f"given {conditions}" if conditions.members else ""
+        # Translators: The caption of a picture of conditional probabilities, as in "given S=1".
+        caption = words("given {conditions}", conditions=conditions) if conditions.members else ""
         drawing = Drawing(program.network, tables, frozenset(observed), caption)
     return drawing.mermaid() if kind == "mermaid" else drawing.dot()
 

@@ -10,6 +10,7 @@ from exactbayes.apps.pictures.curves import Curves
 from exactbayes.apps.pictures.values import LONGEST_FRACTION, as_float, value_text, wrapped
 from exactbayes.base import limits
 from exactbayes.base.errors import Note, QueryError
+from exactbayes.base.languages import decimal_mark, decimal_text
 from exactbayes.base.text import width
 from exactbayes.explain.answers import Answer
 from exactbayes.model.network.variable import Key, Variable
@@ -103,7 +104,7 @@ def lines(title: str, curves: Curves, kind: str) -> tuple[bytes, list[Note]]:
         for index, (at, change) in enumerate(curves.tips):
             rounded, exact = decimal(at, 4), exact_text(at)
             if rounded and len(exact) > LONGEST_FRACTION:
-                where = f"≈ {rounded.text}"
+                where = f"≈ {decimal_text(rounded.text)}"
             else:
                 where = f"= {exact}"
             label = " " + label_of(f"{curves.parameter} {where}: {change}", 70)
@@ -116,6 +117,14 @@ def lines(title: str, curves: Curves, kind: str) -> tuple[bytes, list[Note]]:
             figure.legend(loc="outside lower center", frameon=False)
 
     return picture(title, kind, draw)
+
+
+def _mark_decimals(figure: Any) -> None:
+    """Give the numbers on the axes the language's decimal mark."""
+    plain = optional("matplotlib.ticker").ScalarFormatter
+    for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
+        if isinstance(axis.get_major_formatter(), plain):
+            axis.set_major_formatter(lambda x, _: decimal_text(f"{x:.12g}").replace("-", "−"))
 
 
 def picture(
@@ -142,6 +151,8 @@ def picture(
         if title:
             figure.suptitle(label_of(title, 80))
         draw(figure, figure.subplots(1, panels))
+        if decimal_mark() != ".":
+            _mark_decimals(figure)
         figure.savefig(content, format=kind, dpi=144)
     lacks_glyphs = any("Glyph" in str(warning.message) for warning in caught or ())
     note = Note(

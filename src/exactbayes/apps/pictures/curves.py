@@ -24,6 +24,7 @@ from exactbayes.model.core.queries import (
     Subjects,
     sides_of,
 )
+from exactbayes.model.derivation import or_list, words, words_as
 from exactbayes.model.features.normal import Normal
 from exactbayes.model.network.variable import Variable, assignment
 from exactbayes.numbers.arithmetic import Number, UndefinedError, Values
@@ -147,14 +148,15 @@ def _tips(expression: Expression, pieces: Sequence[Piece[Outcome]]) -> Iterator[
             pieces, lambda o: isinstance(o, AnswerTable) and True in o.cells.values()
         ):
             if holds and interval.is_point and interval.low is not None:
-                yield TippingPoint(interval.low, "equal")
+                yield TippingPoint(interval.low, words_as("the two sides of a comparison", "equal"))
 
 
 def _words(value: Value | None) -> str:
     if isinstance(value, Actions):
-        return " or ".join(value.names)
+        return or_list(value.names)
     if isinstance(value, bool):
-        return "holds" if value else "fails"
+        # Translators: A comparison is true. It heads a column, and labels a picture.
+        return words("holds") if value else words("fails")
     return ""
 
 

@@ -10,9 +10,11 @@ from typing import NamedTuple
 
 from exactbayes.apps.pictures.values import as_float, wrapped
 from exactbayes.base.errors import FileError
+from exactbayes.base.languages import decimal_text
 from exactbayes.base.processes import Job, run_all
 from exactbayes.base.text import printable
 from exactbayes.model.chains.folding import continuations
+from exactbayes.model.derivation import plural_words
 from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Variable
@@ -75,7 +77,7 @@ class Drawing(NamedTuple):
         bars = []
         for (state,), value in cells.items():
             if approximation := decimal(value, 3):
-                text = approximation.text
+                text = decimal_text(approximation.text)
             elif value in (0, 1):
                 text = str(value)
             else:
@@ -85,7 +87,9 @@ class Drawing(NamedTuple):
             return bars
         top = sorted(bars, key=lambda bar: -bar.share)[: _MOST_STATES - 1]
         rest = sum(bar.share for bar in bars if bar not in top)
-        others = _Bar(f"({len(bars) - len(top)} others)", rest, rounded(Fraction(rest), 3).text)
+        # Translators: The label of one bar that stands for all the other states of a variable.
+        label = plural_words("({count} other)", "({count} others)", len(bars) - len(top))
+        others = _Bar(label, rest, decimal_text(rounded(Fraction(rest), 3).text))
         return [*(bar for bar in bars if bar in top), others]
 
     def dot(self) -> str:

@@ -10,11 +10,13 @@ from exactbayes.apps.pictures.graph import dot_text, mermaid_text
 from exactbayes.apps.pictures.values import LONGEST_FRACTION
 from exactbayes.base import limits
 from exactbayes.base.errors import Error, LimitError, QueryError
+from exactbayes.base.languages import decimal_text
 from exactbayes.base.text import family_of, name_text, suggestion
 from exactbayes.inference.chains.graphs import Graph
 from exactbayes.inference.chains.stepping import ChainState, GrowthError, Stepper, TooManyCasesError
 from exactbayes.language.resolve.queries import read_query, resolve_query
 from exactbayes.model.chains.rules import Rule, Slot
+from exactbayes.model.derivation import words
 from exactbayes.model.network.conditionals import Row, Tabular
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.timeline import Series
@@ -162,7 +164,7 @@ def _endless_diagram(setting: Setting, series: Series, most: int) -> StateDiagra
     graph = _explored(series.family, _starts(context, inputs), moves, most)
     title = series.at("t") if series.others else name_text(series.family)
     if series.at(step - 1 - max(slot.lag for slot in part.slots)) in setting.network.variables:
-        title += f", from step {step - 1} on"
+        title = words("{title}, from step {step} on", title=title, step=step - 1)
     return _diagram(title, graph, _names(graph.nodes, rule, part.slots))
 
 
@@ -241,4 +243,6 @@ def _diagram(title: str, graph: Graph[ChainState], names: Mapping[ChainState, st
 def _chance_text(chance: Number) -> str:
     """The exact probability, or its decimal if that is too long to read."""
     exact, approximation = TextPrinter(Style()).term(chance), decimal(chance, 3)
-    return f"≈ {approximation.text}" if approximation and len(exact) > LONGEST_FRACTION else exact
+    if approximation and len(exact) > LONGEST_FRACTION:
+        return f"≈ {decimal_text(approximation.text)}"
+    return exact

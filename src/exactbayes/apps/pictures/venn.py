@@ -6,6 +6,7 @@ from exactbayes.apps.pictures.graph import dot_text
 from exactbayes.base.errors import QueryError
 from exactbayes.inference.facts.knowledge import knowledge_of
 from exactbayes.model.core.queries import Clause
+from exactbayes.model.derivation import words
 from exactbayes.model.network.variable import Key
 from exactbayes.numbers.terms import Range, Value
 from exactbayes.output.render.printer import TextPrinter
@@ -62,7 +63,7 @@ def venn(context: Context, given: Sequence[Clause]) -> str:
         '  node [fontname="sans-serif", fontsize=11, shape=plain]',
     ]
     if given:
-        caption = f"given {conditions}"
+        caption = words("given {conditions}", conditions=conditions)
         lines.append(f"  label=<{dot_text(caption, 80)}>")
     for number, (event, colour, (centre, name)) in enumerate(
         zip(events, _COLOURS, _CIRCLES[len(events)])
@@ -82,7 +83,9 @@ def _at(place: Place) -> str:
 
 def _value_text(value: Value) -> str:
     if isinstance(value, Range):
-        return f"{_value_text(value.low)} to<br/>{_value_text(value.high)}"
+        low, high = map(_value_text, value)
+        # Translators: The least and the greatest value of a probability.
+        return words("{low} to {high}", low=low, high=f"<br/>{high}").replace(" <br/>", "<br/>")
     printer = TextPrinter(Style(digits=4))
     exact = printer.term(value)
     return exact if len(exact) <= _LONGEST_FRACTION else printer.beside(value).lstrip()

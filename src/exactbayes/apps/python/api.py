@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypedDict, Unpack
 
-from exactbayes.apps.python.results import Report, Table, result
+from exactbayes.apps.python.results import Report, Table, report_in, result
 from exactbayes.base import limits
 from exactbayes.base.errors import DataError, ModelError, Note, QueryError, Source
+from exactbayes.base.languages import ENGLISH
 from exactbayes.base.text import listed, name_text, suggestion
 from exactbayes.data.access import allowed_roots
 from exactbayes.data.options import ReadOptions
@@ -96,13 +97,14 @@ class Model:
         """The answer to one query: a `Fraction`, a `Table`, a list of actions, a `bool`, ...."""
         return self.report(text).value
 
-    def report(self, text: str) -> Report:
-        """The answer to one query as it is shown, in any format."""
-        return Report(ask(self.setting, read_query(text)))
+    def report(self, text: str, *, language: str = ENGLISH) -> Report:
+        """The answer to one query as it is shown, in any format, in the `language` of that code."""
+        return report_in(language, partial(ask, self.setting, read_query(text)))
 
-    def explain(self, text: str) -> Report:
+    def explain(self, text: str, *, language: str = ENGLISH) -> Report:
         """Like `report`, with the working."""
-        return Report(ask(self.setting, read_query(text)._replace(explain=True)))
+        query = read_query(text)._replace(explain=True)
+        return report_in(language, partial(ask, self.setting, query))
 
     def probability(
         self,

@@ -1,12 +1,14 @@
 """Answers as Python values."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
-from exactbayes.base.errors import QueryError
-from exactbayes.base.text import suggestion
+from exactbayes.base.errors import Note, QueryError
+from exactbayes.base.languages import ENGLISH, in_language, languages
+from exactbayes.base.text import listed, suggestion
 from exactbayes.explain.answers import Answer
 from exactbayes.language.resolve.values import state_index
 from exactbayes.numbers.arithmetic import Infinity, Symbolic
@@ -54,6 +56,43 @@ class Report:
 
     def _repr_latex_(self) -> str:
         return self.render("latex")
+
+
+class _TranslatedReport(Report):
+    """A report in another language than English. Its JSON is for programs, so that is English."""
+
+    def __init__(self, answering: Callable[[], Answer], language: str) -> None:
+        self._answering, self._language = answering, language
+        with in_language(language):
+            super().__init__(answering())
+
+    @cached_property
+    def _english(self) -> Report:
+        return Report(self._answering())
+
+    def render(self, format: str = "text", *, digits: int = 6, exact: bool = False) -> str:
+        if format == "json":
+            return self._english.render(format, digits=digits, exact=exact)
+        with in_language(self._language):
+            return super().render(format, digits=digits, exact=exact)
+
+
+def require_language(language: str) -> None:
+    if language not in (known := languages()):
+        hint = f"the languages are {listed(known, most=len(known))}"
+        raise QueryError(f"there is no language {language}", help=hint)
+
+
+def report_in(language: str, answering: Callable[[], Answer]) -> Report:
+    """The report of what `answering` gives, in the language of that code."""
+    if language == ENGLISH:
+        return Report(answering())
+    require_language(language)
+    return _TranslatedReport(answering, language)
+
+
+def notes_of(report: Report) -> Sequence[Note]:
+    return report._answer.notes
 
 
 class Table(Report, Mapping[Any, Any]):

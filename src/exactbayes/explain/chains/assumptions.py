@@ -6,7 +6,7 @@ from exactbayes.explain.chains.states import member_term
 from exactbayes.model.chains.folds import outputs_of
 from exactbayes.model.chains.outputs import ChainOutput, Snapshot
 from exactbayes.model.core.expressions import variables_in
-from exactbayes.model.derivation import Page, sentence, series
+from exactbayes.model.derivation import Page, and_series
 from exactbayes.model.network.conditionals import Conditional, DefinedTable
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.timeline import Series
@@ -79,10 +79,7 @@ def _write_rule(page: Page, network: Network, member: Variable) -> None:
 
     name, first = term(member), timeline.rule_step
     causes = [*network.parents[member], *network.hidden.get(member, ())]
-    terms = list(map(term, causes))
-    parents = series(terms)
-    if len(terms) > 1:
-        parents = sentence("{others} and {last}", others=series(terms[:-1]), last=terms[-1])
+    parents = and_series(list(map(term, causes)))
     if not causes:
         page.say(
             "From t = {first} on, each {member} is independent of all before it, "

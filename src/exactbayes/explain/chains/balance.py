@@ -16,7 +16,15 @@ from exactbayes.explain.chains.matrices import Law, TransitionMatrix
 from exactbayes.inference.chains.graphs import closed_classes
 from exactbayes.inference.chains.stepping import ChainState
 from exactbayes.inference.chains.systems import LinearSolution, Vector, stationary
-from exactbayes.model.derivation import Equation, Page, Remark, plural, rows_cut_short, words
+from exactbayes.model.derivation import (
+    Equation,
+    Page,
+    Remark,
+    plural,
+    rows_cut_short,
+    words,
+    words_as,
+)
 from exactbayes.numbers.arithmetic import Number, total
 from exactbayes.numbers.terms import Identifier, Notation, Part, joined, phrase, probability
 from exactbayes.queries.classes import period_of
@@ -142,8 +150,10 @@ class LongRunShares:
             for place in range(len(self.classes))
         ]
         page.say("The long run mixes the classes' shares, by the probability of ending in each.")
+        # Translators: One word, as in P(end in {0, 1}): the chain ends up in that class of states.
+        end = words_as("where a chain ends", "end")
         for place in page.first(range(len(chances)), _MOST_MEMBERS, _classes_left_out):
-            ending = phrase(Identifier("end"), " ", "in", " ", self._term(self.classes[place]))
+            ending = phrase(Identifier(end), " ", "in", " ", self._term(self.classes[place]))
             sides = []
             if unknown := self._reaching.get(place):
                 sides = [

@@ -105,6 +105,9 @@ class Unknown:
     def origin(self) -> Term:
         """The state that `term` is about, such as `Purse = i`."""
         if not self.names.slots:
+            # Translators: This stands at {origin} in the sentences about a chain with no memory.
+            # Elsewhere {origin} is an equation, such as Purse = i, so word those sentences to suit
+            # both.
             return words("any step")
         return phrase(self.names.heading, " ", "=", " ", self._argument)
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from exactbayes.base.languages import count_text
 from exactbayes.explain.chains.states import StateNames, added_up
 from exactbayes.inference.chains.chains import MarkovChain
 from exactbayes.inference.chains.powers import after_steps
 from exactbayes.inference.chains.stepping import ChainState
-from exactbayes.model.derivation import Grid, Page, rows_cut_short, series, words
+from exactbayes.model.derivation import Grid, Page, rows_cut_short, series, words, words_as
 from exactbayes.numbers.arithmetic import Number, exact_text
 from exactbayes.numbers.terms import CompoundTerm, Identifier, Term
 
@@ -84,7 +85,11 @@ class TransitionMatrix:
             for state, row in self.rows.items()
             for target, probability in row.items()
         ]
-        headings = words("from"), words("to"), words("probability")
+        headings = (
+            words_as("the state that a move leaves", "from"),
+            words_as("the state that a move enters", "to"),
+            words("probability"),
+        )
         page.table(headings, moves, rows_cut_short, 2, _MOST_MOVES)
 
     def write_power(self, page: Page, rows: Mapping[ChainState, Law], steps: int) -> None:
@@ -94,7 +99,7 @@ class TransitionMatrix:
         page.heading(words("Powers of the matrix"))
         page.say(
             "The moves over {steps} steps are given by {power}.",
-            steps=f"{steps:,}",
+            steps=count_text(steps),
             power=_power(steps),
         )
         if not self._is_small:

@@ -119,7 +119,8 @@ class Request:
         """Start a section. If the answer has several rows, the heading says which this is."""
         if row.key:
             conditions = joined(map(self.term, self.given(row)))
-            title = words("{title}, given {conditions}", title=title, conditions=conditions)
+            # Translators: As in "Likelihoods, given S=1".
+            title = words("{heading}, given {conditions}", heading=title, conditions=conditions)
         page.heading(title)
 
     def write_quotient(

@@ -226,6 +226,7 @@ def _write_moments(
         law[value] = divide(mass, bottom)
         rows.append((value, term if bottom == 1 else CompoundTerm("/", (term, bottom)), law[value]))
     if any(isinstance(term, CompoundTerm) for _, term, _ in rows):
+        # Translators: A column's heading: the arithmetic that gives the value in the next column.
         page.table([quantity.term, words("working"), words("probability")], rows, rows_cut_short)
     else:
         page.table([quantity.term, words("probability")], list(law.items()), rows_cut_short)

@@ -32,6 +32,7 @@ class Visits:
         walk.starts.append(onward)
         self._reach = write_ever(page, letters, walk)
         self._first, returning = Identifier(letters.new("abc")), Identifier(letters.new("rfq"))
+        # Translators: A heading: a Markov chain's returns to a state that it has been in.
         page.heading(words("Returns"))
         page.say(
             "Each time that it happens, the chain starts afresh from the same state. Let {r} be "

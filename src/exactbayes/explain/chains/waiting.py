@@ -74,5 +74,6 @@ def _write_table(
         left -= mass
         shares = (laws[index].get(state, 0) if index in laws else "" for state in states)
         rows.append((index, mass, left, *shares))
+    # Translators: Columns of probabilities: that it first happens now, or has not yet.
     headings = Identifier(monitor.index), words("first at this step"), words("still waiting")
     page.table([*headings, *map(names.label, states)], rows, rows_cut_short, 1, _MOST_STEPS_SHOWN)

@@ -13,7 +13,7 @@ from exactbayes.explain.continuous.integrals import (
 )
 from exactbayes.explain.continuous.integrands import IteratedIntegral, JointWeight
 from exactbayes.explain.continuous.laws import less, over
-from exactbayes.model.derivation import Grid, Page, words
+from exactbayes.model.derivation import Grid, Page, words, words_as
 from exactbayes.numbers.arithmetic import Infinity, Number, divide, symbols_of, total
 from exactbayes.numbers.symbolic.closed import substituted
 from exactbayes.numbers.symbolic.collecting import coefficients_of
@@ -36,6 +36,7 @@ def by_area(page: Page, chance: Chance) -> Number:
     require(cells)
     cells = in_order(cells)
     sizes = [value_of_cell(cell, 1) for cell in cells]
+    # Translators: Headings: a probability is found as a ratio of lengths, or of areas.
     page.heading(words("Lengths") if is_line else words("Areas"))
     if not chance.is_part:
         write_laws(page, chance.scenario, chance.variables)
@@ -75,7 +76,11 @@ def _write_areas(
     dummies = DummyVariables(chance.scenario, cells[0].symbols)
     headings: list[Term] = []
     for symbol in reversed(cells[0].symbols):
-        headings += words("{variable} from", variable=dummies.name(symbol)), words("to")
+        headings += (
+            # Translators: The headings of two columns, "x from" and "to": the ends of a range of x.
+            words("{variable} from", variable=dummies.name(symbol)),
+            words_as("the upper end of a range", "to"),
+        )
     rows = tuple(
         (*map(dummies.shown, (*cell.limits[1], *cell.limits[0])), _area(cell, dummies), area)
         for cell, area in zip(cells, areas)

@@ -7,7 +7,7 @@ from functools import cached_property
 from exactbayes.explain.continuous.drafts import require, require_equal
 from exactbayes.explain.continuous.scenario import Scenario, is_measurement
 from exactbayes.inference.conditions import Condition, Conditions
-from exactbayes.model.derivation import Page
+from exactbayes.model.derivation import Page, function_name
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import Number
 from exactbayes.numbers.terms import FunctionTerm, Term
@@ -33,7 +33,7 @@ class Chance:
 
     @property
     def name(self) -> FunctionTerm:
-        function = "density" if self.is_density else "P"
+        function = function_name("density") if self.is_density else "P"
         return self.query or self.scenario.name(Conditions(self.events).clause_terms, function)
 
     @cached_property

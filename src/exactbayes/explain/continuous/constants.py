@@ -13,13 +13,13 @@ from exactbayes.model.core.queries import QueryCall, variables_of
 from exactbayes.model.densities.laws import WRITTEN
 from exactbayes.model.densities.symbols import symbol_of
 from exactbayes.model.densities.tables import DensityTable
-from exactbayes.model.derivation import Page, words
+from exactbayes.model.derivation import Page, and_series, words
 from exactbayes.model.network.graph import reach
 from exactbayes.model.network.parameters import DeferredNumber
 from exactbayes.model.network.variable import Key, keys
 from exactbayes.numbers.arithmetic import divide, symbols_of
 from exactbayes.numbers.piecewise.piecewise import parts_in
-from exactbayes.numbers.terms import Identifier, joined
+from exactbayes.numbers.terms import Identifier
 
 
 def write_constants(page: Page, engine: Engine, asked: Expression, names: set[str]) -> None:
@@ -48,7 +48,7 @@ def _write_constant(page: Page, problem: tuple[Scenario, str, DensityTable, Key]
     page.heading(words("The constant {name}", name=Identifier(name)))
     page.say(
         "The density of {variables} must total 1, so {name} is 1 over the total without it.",
-        variables=joined((member.term for member in table.members), " and "),
+        variables=and_series([member.term for member in table.members]),
         name=Identifier(name),
     )
     whole, sides = write_cells(page, scenario, cells_of(pieces, symbols))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import chain, islice
 
+from exactbayes.base.languages import count_text
 from exactbayes.explain.continuous.chances import Chance
 from exactbayes.explain.continuous.drafts import UnsuitedError, require
 from exactbayes.explain.continuous.laws import less, to_the
@@ -55,7 +56,7 @@ def by_formula(page: Page, chance: Chance) -> Number:
     elif len(values) > MOST_TERMS:
         page.say(
             "This is a summary: the sum has {count} terms, of which only the ends are shown.",
-            count=f"{sum(map(len, runs)):,}",
+            count=count_text(sum(map(len, runs))),
         )
         sides = [CompoundTerm("+", (name(values[0]), name(values[1]), "…", name(runs[-1][-1])))]
         worked = chance.value

@@ -142,6 +142,7 @@ def plainer_side(integrand: JointWeight) -> tuple[list[IteratedIntegral], bool]:
 def heading_of(symbols: Sequence[VariableSymbol]) -> str:
     if not symbols:
         return words("Multiplication rule")
+    # Translators: A heading over the step in which terms are added up.
     return words("Sum") if all(symbol.is_whole for symbol in symbols) else words("Integral")
 
 

@@ -73,6 +73,7 @@ class NamedLaw(NamedTuple):
             return sentence(
                 "{quantity} is uniform from {low} to {high}.", quantity=quantity, low=low, high=high
             )
+        # Translators: As in "X is binomial(10, 1/2)": it has that distribution.
         return sentence("{quantity} is {distribution}.", quantity=quantity, distribution=self.term)
 
     @property

@@ -16,7 +16,7 @@ from exactbayes.inference.integration.windows import leading_order, narrowed, wi
 from exactbayes.model.core.operators import worked_out
 from exactbayes.model.densities.laws import Law
 from exactbayes.model.densities.symbols import symbol_of, value_of
-from exactbayes.model.derivation import Page, words
+from exactbayes.model.derivation import Page, function_name, words
 from exactbayes.model.network.distributions import INTERVAL
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import Number, divide, product, symbols_of, total
@@ -142,7 +142,7 @@ def write_update(
     require(not any(map(after.is_fixed, targets)))
     likelihood = _likelihood(scenario, data, priors)
     write_priors(page, priors)
-    function = "density" if any(map(is_measurement, data)) else "P"
+    function = function_name("density") if any(map(is_measurement, data)) else "P"
     name = scenario.name(Conditions(data).clause_terms, function, [v.term for v in priors])
     variable, prior = next(iter(priors.items()))
     if prior.name == "normal":

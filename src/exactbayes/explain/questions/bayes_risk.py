@@ -46,6 +46,7 @@ class BayesRiskWriter(Writer[BayesRisk]):
             rows.append(
                 (*labels(question.observed, key), *masses[: len(states)], decision, lost[key])
             )
+        # Translators: The action that is chosen.
         columns = [*terms_of(question.observed), *headings, words("decision"), words("lost")]
         page.table(columns, rows, regions_cut_short, len(question.observed))
         page.heading(words("Sum"))

@@ -2,13 +2,12 @@
 
 from typing import Any
 
-from exactbayes.base.text import listed
 from exactbayes.explain.joints import write_facts, write_joint
 from exactbayes.explain.questions.summaries import tables_left_out
 from exactbayes.explain.questions.writer import Writer, in_cell
 from exactbayes.inference.facts.joints import Extremum
 from exactbayes.inference.facts.knowledge import FactModel
-from exactbayes.model.derivation import Page, Remark, sentence, words
+from exactbayes.model.derivation import Page, Remark, and_list, or_list, sentence, words
 from exactbayes.model.network.variable import Key, assignment
 from exactbayes.numbers.terms import State
 from exactbayes.queries.answers import AnswerTable
@@ -17,6 +16,8 @@ from exactbayes.queries.bounds import Bounds, LinearRatio
 
 class BoundsWriter(Writer[Bounds]):
     def heading(self) -> str:
+        # Translators: The headings of columns: the actions that may be best, or a least and a
+        # greatest value.
         return words("possible actions") if self.question.decision else words("bounds")
 
     def write(self, page: Page) -> None:
@@ -37,7 +38,9 @@ class BoundsWriter(Writer[Bounds]):
                 best.setdefault(tuple(joint.items()), []).append(State(action))
         for cells, actions in page.first(best.items(), left_out=tables_left_out):
             if len(actions) > 1:
-                title = words("A table under which {actions} tie for best", actions=listed(actions))
+                title = words(
+                    "A table under which {actions} tie for best", actions=and_list(actions)
+                )
             else:
                 title = words("A table under which nothing beats {action}", action=actions[0])
             page.heading(in_cell(title, self.question.table, key))
@@ -45,10 +48,11 @@ class BoundsWriter(Writer[Bounds]):
 
     def _write_verdict(self, page: Page, key: Key, examples: dict[str, Any]) -> None:
         table = self.question.table
+        # Translators: A heading over the conclusion.
         page.heading(in_cell(words("Verdict"), table, key))
         case = assignment(table.variables, key)
         never = [State(action) for action, joint in examples.items() if not joint]
-        actions = listed(never, "or")
+        actions = or_list(never)
         if never and key:
             page.say("No such table makes {actions} best, for {case}.", actions=actions, case=case)
         elif never:
@@ -78,6 +82,7 @@ def write_ends(page: Page, ratio: LinearRatio, table: AnswerTable, key: Key) -> 
     write_end(
         low,
         words("The least value"),
+        # Translators: The lower bound of a probability.
         words("least value"),
         sentence(
             "The least value is only approached: in this limit, "

@@ -11,7 +11,9 @@ from exactbayes.queries.classes import CommunicatingClasses
 class CommunicatingClassesWriter(Writer[CommunicatingClasses]):
     def columns(self) -> Sequence[AnswerColumn]:
         return [
+            # Translators: A column's heading: whether no step leaves a class of a chain's states.
             AnswerColumn(words("closed"), self.question.closed),
+            # Translators: A column's heading: the period of a class of a chain's states.
             AnswerColumn(words("period"), self.question.periods),
         ]
 

@@ -36,6 +36,7 @@ def _write_stretch(
     steps += [Equation((Identifier(s.name), value)) for s, value in stretch.determined.items()]
     if stretch.interval:
         where = Solution(stretch.free[0].name, (stretch.interval,))
+        # Translators: A set of outcomes: a part of a Venn diagram, or a range of observed values.
         steps.append(Equation((words("region"), where), ":", True))
     else:
         steps += [side for slab in sorted(stretch.region.slabs, key=str) for side in _sides(slab)]
@@ -47,8 +48,11 @@ def _write_stretch(
     steps.append(Equation((words("decision"), Actions((policy.actions[stretch.action],))), ":"))
     if stretch.free and stretch.risk != 0:
         is_sum = all(symbol.is_whole for symbol in stretch.free)
+        # Translators: A label before a formula: the summand, or the integrand.
         label = words("to be summed") if is_sum else words("to be integrated")
         steps.append(Equation((label, policy.shown(stretch.risk)), ":"))
+    # Translators: Labels: the part of the expected loss that one case adds. Of a utility it is
+    # "gained".
     outcome = words("gained") if policy.is_utility else words("lost")
     steps.append(Equation((outcome, policy.shown(stretch.lost)), result=True))
     page.steps += steps

@@ -2,12 +2,21 @@
 
 from collections.abc import Sequence
 
-from exactbayes.base.text import listed, state_text
+from exactbayes.base.text import state_text
 from exactbayes.explain.answers import AnswerColumn
 from exactbayes.explain.questions import write_posterior
 from exactbayes.explain.questions.summaries import actions_left_out
 from exactbayes.explain.questions.writer import Writer, write_undefined
-from exactbayes.model.derivation import MOST_TERMS, Grid, Page, Remark, Step, sentence, words
+from exactbayes.model.derivation import (
+    MOST_TERMS,
+    Grid,
+    Page,
+    Remark,
+    Step,
+    and_list,
+    sentence,
+    words,
+)
 from exactbayes.numbers.arithmetic import Number
 from exactbayes.numbers.terms import Actions, CompoundTerm, Part, State, Term, probability
 from exactbayes.queries.decisions import Decision, Policy
@@ -89,6 +98,7 @@ class DecisionWriter(Writer[Decision]):
 
 def measure_of(policy: Policy) -> str:
     """The heading of a column of what the policy scores its actions by."""
+    # Translators: The expected loss of an action.
     return words("expected utility") if policy.is_utility else words("risk")
 
 
@@ -111,7 +121,7 @@ def write_risks(
 
 
 def _risk_verdict(best: Actions, given: str) -> Remark:
-    names, are_tied = listed(map(State, best.names)), len(best.names) > 1
+    names, are_tied = and_list(map(State, best.names)), len(best.names) > 1
     if given and are_tied:
         return sentence(
             "Given {given}, the actions {names} tie for the least risk.", given=given, names=names
@@ -126,7 +136,7 @@ def _risk_verdict(best: Actions, given: str) -> Remark:
 
 
 def _utility_verdict(best: Actions, given: str) -> Remark:
-    names, are_tied = listed(map(State, best.names)), len(best.names) > 1
+    names, are_tied = and_list(map(State, best.names)), len(best.names) > 1
     if given and are_tied:
         return sentence(
             "Given {given}, the actions {names} tie for the greatest expected utility.",

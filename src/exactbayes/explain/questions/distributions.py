@@ -130,6 +130,7 @@ class DistributionWriter(Writer[D]):
                     )
                 )
             else:
+                # Translators: As in "This is normal(mean=0, sd=1)": it is that distribution.
                 remarks.append(sentence("This is {family}.", family=_written(family)))
         if not question.is_named:
             remarks.append(self.naming())
@@ -225,6 +226,7 @@ def write_running_totals(page: Page, distribution: Distribution) -> None:
     """Write each value of a finite distribution, with its probability and the total so far."""
     totals = distribution_function(distribution)
     rows = [(*mass, total.function) for mass, total in zip(distribution.masses, totals)]
+    # Translators: The headings of columns. The total so far is the cumulative probability.
     page.table([words("value"), words("probability"), words("total so far")], rows, rows_cut_short)
 
 

@@ -7,8 +7,8 @@ from exactbayes.explain.assumptions import write_assumed
 from exactbayes.explain.questions.summaries import outcomes_cut_short, variables_left_out
 from exactbayes.explain.questions.writer import Writer
 from exactbayes.inference.posterior import Posterior
-from exactbayes.model.derivation import Page, words
-from exactbayes.model.network.variable import Key, Variable, keys, labels, names, terms_of
+from exactbayes.model.derivation import Page, comma_list, words
+from exactbayes.model.network.variable import Key, Variable, keys, labels, terms_of
 from exactbayes.numbers.arithmetic import Number, divide
 from exactbayes.numbers.terms import CompoundTerm, Undefined, probability
 from exactbayes.queries.entropy import Entropy, MutualInformation, distribution_of, entropy_of
@@ -16,6 +16,7 @@ from exactbayes.queries.entropy import Entropy, MutualInformation, distribution_
 
 class EntropyWriter(Writer[Entropy]):
     def heading(self) -> str:
+        # Translators: The unit of entropy, as a column's heading.
         return words("bits")
 
     def write(self, page: Page) -> None:
@@ -70,7 +71,7 @@ def _write_entropy(
     name = probability(terms_of(variables), writer.question.given.at(row).terms, "entropy")
     if page.is_new(name):
         page.heading(
-            writer.in_row(words("Entropy of {variables}", variables=names(variables)), row)
+            writer.in_row(words("Entropy of {variables}", variables=comma_list(variables)), row)
         )
         page.say("An outcome of probability p adds p log2(1/p) bits.")
         rows = [(*labels(variables, key), p) for key, p in distribution.items()]

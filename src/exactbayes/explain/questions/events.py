@@ -107,11 +107,13 @@ class IndependenceFromFactsWriter(Writer[IndependenceFromFacts]):
         )
         page.table(
             [words("event"), words("probability")],
+            # Translators: The probability that all the events happen.
             [*zip(names, margins), (words("all together"), joint)],
             events_cut_short,
         )
         if not any(isinstance(value, Range) for value in (joint, *margins)):
             product = prod(margins)
+            # Translators: The product of the events' probabilities.
             page.equation(words("their product"), CompoundTerm("*", tuple(margins)), product)
             if product != joint:
                 page.say("That is not the probability of all together.")

@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 
-from exactbayes.base.text import listed
+from exactbayes.base.languages import count_text
 from exactbayes.explain.questions.summaries import tables_cut_short
 from exactbayes.explain.questions.writer import Writer
-from exactbayes.model.derivation import Page, Remark, Step, sentence, words
+from exactbayes.model.derivation import Page, Remark, Step, and_list, sentence, words
 from exactbayes.model.network.conditionals import Conditional, DefinedTable
 from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Variable, combinations, terms_of
-from exactbayes.numbers.arithmetic import short_text
 from exactbayes.numbers.terms import compound, probability
 from exactbayes.queries.factorization import Factorization, ParameterCount, factor_term
 
@@ -26,9 +25,8 @@ class ParameterCountWriter(Writer[ParameterCount]):
             return [sentence("A draw counts as none, since its urn settles all its probabilities.")]
         if not joint:
             return []
-        return [
-            sentence("The full joint distribution would need {count}.", count=short_text(joint - 1))
-        ]
+        # Translators: The count is of free numbers, or parameters.
+        return [sentence("The full joint distribution would need {count}.", count=joint - 1)]
 
     def write(self, page: Page) -> None:
         question = self.question
@@ -46,6 +44,8 @@ class ParameterCountWriter(Writer[ParameterCount]):
             for t in question.free
         ]
         rows = [(term, free // count, count, free) for term, free, count in sizes]
+        # Translators: Columns: a conditional table, its free numbers in each row, its rows, and all
+        # its free numbers.
         headings = [words("table"), words("in each row"), words("rows"), words("parameters")]
         page.table(headings, rows, tables_cut_short, 1, _MOST_COUNTED)
         page.heading(words("Sum"))
@@ -77,7 +77,7 @@ class FactorizationWriter(Writer[Factorization]):
             page.say(
                 "This is a summary: it covers the first {shown} of {total} variables.",
                 shown=str(len(tables)),
-                total=f"{len(question.tables):,}",
+                total=count_text(len(question.tables)),
             )
         page.equation(joint, compound("*", *full))
         page.heading(words("What the assumptions remove"))
@@ -93,7 +93,7 @@ class FactorizationWriter(Writer[Factorization]):
 
 def _why_dropped(network: Network, table: Conditional, dropped: list[Variable]) -> Remark:
     """Why a table is not conditioned on the `dropped` variables that come before it."""
-    name, others, parents = str(table.variable), listed(dropped), listed(table.parents)
+    name, others, parents = str(table.variable), and_list(dropped), and_list(table.parents)
     if isinstance(table, DefinedTable):
         if table.parents:
             return sentence(

@@ -7,8 +7,8 @@ from exactbayes.explain.questions.decisions import measure_of, write_risks
 from exactbayes.explain.questions.summaries import outcomes_cut_short, variables_left_out
 from exactbayes.explain.questions.writer import Writer
 from exactbayes.inference.posterior import Posterior
-from exactbayes.model.derivation import MOST_TERMS, Page, words
-from exactbayes.model.network.variable import Key, events, keys, labels, names, terms_of
+from exactbayes.model.derivation import MOST_TERMS, Page, comma_list, words
+from exactbayes.model.network.variable import Key, events, keys, labels, terms_of
 from exactbayes.numbers.arithmetic import Number, divide, is_zero, least, total
 from exactbayes.numbers.terms import CompoundTerm, Term, Undefined, all_of, probability
 from exactbayes.queries.information import Study, ValueOfInformation
@@ -16,6 +16,7 @@ from exactbayes.queries.information import Study, ValueOfInformation
 
 class ValueOfInformationWriter(Writer[ValueOfInformation]):
     def heading(self) -> str:
+        # Translators: A column's heading: the value of perfect information.
         return words("VPI")
 
     def write(self, page: Page) -> None:
@@ -30,7 +31,7 @@ class ValueOfInformationWriter(Writer[ValueOfInformation]):
         question = self.question
         policy, given = question.policy, question.given.at(row).terms
         now, later = map(policy.shown, question.risks(study, row))
-        title = words("Deciding after learning {variables}", variables=names(study.learnt))
+        title = words("Deciding after learning {variables}", variables=comma_list(study.learnt))
         write = self._write_outcomes if study.inferred else self._write_rule
         parts = write(page, study, row, self.in_row(title, row))
         mean = words("mean expected utility") if policy.is_utility else words("mean risk")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from exactbayes.base import limits
-from exactbayes.base.text import listed
+from exactbayes.base.languages import count_text
 from exactbayes.explain.assumptions import write_assumed
 from exactbayes.explain.cases import SummedCases, joint_name, unweighted
 from exactbayes.explain.questions import write_for_chain
@@ -11,7 +11,7 @@ from exactbayes.explain.questions.summaries import assignments_left_out
 from exactbayes.explain.questions.writer import Writer
 from exactbayes.inference.elimination import Elimination
 from exactbayes.inference.evidence import observing
-from exactbayes.model.derivation import Page, Remark, Step, sentence, words
+from exactbayes.model.derivation import Page, Remark, Step, and_list, sentence, words
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.variable import Key, events, keys
 from exactbayes.numbers.arithmetic import Number, divide
@@ -24,7 +24,11 @@ class MostProbableStatesWriter(Writer[MostProbableStates]):
         return [self._tie(row, *counts) for row, counts in self.question.long_ties.items()]
 
     def _tie(self, row: Key, ties: int, shown: int) -> Remark:
-        count = f"{ties:,}" if ties < 10**60 else limits.rough(ties)
+        if ties < 10**60:
+            count = count_text(ties)
+        else:
+            # Translators: A huge count, as in "over 10^70 assignments tie".
+            count = words("over {power}", power=limits.power_below(ties))
         if not row:
             return sentence(
                 "{count} assignments tie; these are {shown} of them.", count=count, shown=str(shown)
@@ -55,11 +59,11 @@ class MostProbableStatesWriter(Writer[MostProbableStates]):
         page.heading(words("Method"))
         used = [table.variable for table in tables]
         if hidden := [v for v in used if v not in variables and v not in given.evidence.allowed]:
-            page.say("Sum out {variables}.", variables=listed(hidden))
+            page.say("Sum out {variables}.", variables=and_list(hidden))
         page.say(
             "Remove {variables} in turn, keeping the greatest product in place of a sum; "
             "then trace back which states gave it.",
-            variables=listed(variables),
+            variables=and_list(variables),
         )
         for key, weight in page.first(best.weights.items(), left_out=assignments_left_out):
             states, joint = events(variables, key), divide(weight, best.scale)

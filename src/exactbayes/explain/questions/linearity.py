@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
-from exactbayes.base.text import listed
+from exactbayes.base.languages import count_text
 from exactbayes.explain.questions.summaries import terms_left_out
 from exactbayes.explain.questions.writer import Writer
 from exactbayes.model.core.expressions import as_written
-from exactbayes.model.derivation import Heading, Page, words
+from exactbayes.model.derivation import Heading, Page, and_list, words
 from exactbayes.model.network.variable import Key
 from exactbayes.numbers.terms import CompoundTerm, Term, compound, probability, raised
 from exactbayes.queries.linearity import LinearTerm, answered_terms, independent_items
@@ -37,7 +37,7 @@ def _write_parts(
         if part.copies > 1:
             page.say(
                 "{count} terms have the same distribution as {term}.",
-                count=f"{part.copies:,}",
+                count=count_text(part.copies),
                 term=moments.quantities[0].term,
             )
         section, writer = Page(page.has_decimals), kind(moments)
@@ -91,7 +91,7 @@ def write_by_independence(page: Page, question: Moments, kind: type[MomentsWrite
         return False
     page.heading(words("Variance of a sum"))
     if len(leaves) > 1:
-        names = listed((as_written(leaf).term for leaf in leaves), most=6)
+        names = and_list((as_written(leaf).term for leaf in leaves), most=6)
         page.say("{terms} are taken as independent, so the variances add.", terms=names)
     else:
         page.say("A constant adds no variance, and a factor is squared.")

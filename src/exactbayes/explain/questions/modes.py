@@ -18,6 +18,7 @@ class ModeWriter(DistributionWriter[Mode]):
     equates = False
 
     def heading(self) -> str:
+        # Translators: The likeliest value of a distribution.
         return words("mode")
 
     def details(self) -> Sequence[Step]:
@@ -54,4 +55,5 @@ class ModeWriter(DistributionWriter[Mode]):
             (Solution(self.question.letter, (Interval(low, high, True, True),)), height)
             for low, high, height in dict.fromkeys(peaks(distribution))
         ]
+        # Translators: The headings of columns: a place on the line, and the density there.
         page.table([words("where"), words("density")], rows, rows_cut_short)

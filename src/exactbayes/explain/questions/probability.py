@@ -25,6 +25,7 @@ class ProbabilityWriter(Writer[Probability]):
 
 class OddsWriter(Writer[Odds]):
     def heading(self) -> str:
+        # Translators: p / (1 - p).
         return words("odds")
 
     def write(self, page: Page) -> None:

@@ -33,6 +33,7 @@ class LikelihoodRatioWriter(Writer[LikelihoodRatio]):
         if not (question.table.variables and question.verdicts):
             return ()
         first, second = map(str, question.hypotheses)
+        # Translators: Neither hypothesis is likelier than the other.
         names: dict[Value, str] = {1: first, -1: second, 0: words("tie")}
         verdicts = cellwise(
             question.context, names.__getitem__, [question.verdicts], question.call.span
@@ -57,6 +58,7 @@ class LikelihoodRatioWriter(Writer[LikelihoodRatio]):
             return ()
         quotient = CompoundTerm("/", tuple(prior.term() for prior in question.priors))
         steps: list[Step] = [
+            # Translators: The likelihood ratio at which the two hypotheses are equally likely.
             Equation((Identifier(words("threshold")), quotient, question.threshold), result=True)
         ]
         if question.verdicts and not question.table.variables:

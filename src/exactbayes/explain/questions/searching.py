@@ -6,7 +6,16 @@ from itertools import groupby
 from exactbayes.base.errors import Error
 from exactbayes.explain.questions.writer import in_cell
 from exactbayes.explain.working import page_for, write_questions
-from exactbayes.model.derivation import MOST_TERMS, Grid, Heading, Page, Step, rows_cut_short, words
+from exactbayes.model.derivation import (
+    MOST_TERMS,
+    Grid,
+    Heading,
+    Page,
+    Step,
+    rows_cut_short,
+    words,
+    words_as,
+)
 from exactbayes.model.network.variable import Key
 from exactbayes.numbers.terms import Identifier, Term
 from exactbayes.queries.context import context_of
@@ -25,7 +34,11 @@ def working_of_search(search: SearchedComparison) -> list[Step]:
         trial = next(trial for trial in search.trials.values() if isinstance(trial, Trial))
         sides = [words("left side"), words("right side")] if trial.sides else []
         rows = list(_rows(search, key, len(sides)))
-        headings: tuple[Term, ...] = Identifier(search.name), *sides, words("outcome")
+        headings: tuple[Term, ...] = (
+            Identifier(search.name),
+            *sides,
+            words_as("whether a comparison holds", "outcome"),
+        )
         page.add(Grid(headings, tuple(rows[:MOST_TERMS]), 1))
         if len(rows) > MOST_TERMS:
             page.add(rows_cut_short(MOST_TERMS, len(rows)))
@@ -52,6 +65,7 @@ def _page_at(search: SearchedComparison, number: int) -> Page:
     write_questions(page, answers)
     case = f"{search.name} = {number}"
     page.steps[start:] = [
+        # Translators: As in "Likelihoods, for S=1".
         Heading(words("{heading}, for {case}", heading=step.text, case=case))
         if isinstance(step, Heading)
         else step
@@ -76,5 +90,7 @@ def _outcome(trial: Trial | Error, key: Key) -> str:
     if isinstance(trial, Error):
         return words("the model is not valid")
     if isinstance(holds := trial.verdicts.cells[key], bool):
+        # Translators: What a comparison does at some value of a parameter: it is true, or it is
+        # false.
         return words("it holds") if holds else words("it fails")
     return words("the query is undefined")

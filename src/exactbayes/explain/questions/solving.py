@@ -9,7 +9,7 @@ from exactbayes.explain.equations import write_equation
 from exactbayes.explain.questions.writer import in_cell
 from exactbayes.explain.working import page_for, write_questions
 from exactbayes.model.core.queries import sides_of
-from exactbayes.model.derivation import Grid, Heading, Page, Step, words
+from exactbayes.model.derivation import Grid, Heading, Page, Step, words, words_as
 from exactbayes.model.network.variable import Key
 from exactbayes.numbers.arithmetic import Symbolic, Values, compare, is_formula
 from exactbayes.numbers.symbolic.line import Piece
@@ -60,7 +60,14 @@ def working_of_solution(solved: SolvedComparison) -> list[Step]:
             (Solution(solved.name, (interval,)), outcomes[finding])
             for finding, interval in solved.findings(key)
         )
-        page.add(Grid((Identifier(solved.name), words("outcome")), rows, 1, False))
+        page.add(
+            Grid(
+                (Identifier(solved.name), words_as("whether a comparison holds", "outcome")),
+                rows,
+                1,
+                False,
+            )
+        )
     return page.steps
 
 
@@ -104,7 +111,9 @@ def _write_piece(page: Page, solved: SolvedComparison, piece: Piece[_Sides]) -> 
     low, high, (tables, working) = piece
     interval = Interval(low, high, False, False)
     if (low, high) != (None, None):
+        # Translators: A heading: the interval of a parameter's values for which the model is valid.
         page.heading(words("Range"))
+        # Translators: The values are an inequality, such as 0 <= p <= 1.
         page.say("Take {values}.", values=Solution(solved.name, (interval,)))
     for step in working:
         if isinstance(step, Heading):

@@ -1,5 +1,6 @@
 """The sentences that say what a long working leaves out."""
 
+from exactbayes.base.languages import count_text
 from exactbayes.model.derivation import Remark, plural, sentence
 
 
@@ -71,7 +72,7 @@ def events_cut_short(shown: int, total: int) -> Remark:
     return sentence(
         "This is a summary: it shows {shown} of {total} events.",
         shown=str(shown),
-        total=f"{total:,}",
+        total=count_text(total),
     )
 
 
@@ -79,7 +80,7 @@ def outcomes_cut_short(shown: int, total: int) -> Remark:
     return sentence(
         "This is a summary: it shows {shown} of {total} outcomes.",
         shown=str(shown),
-        total=f"{total:,}",
+        total=count_text(total),
     )
 
 
@@ -87,7 +88,7 @@ def regions_cut_short(shown: int, total: int) -> Remark:
     return sentence(
         "This is a summary: it shows {shown} of {total} regions.",
         shown=str(shown),
-        total=f"{total:,}",
+        total=count_text(total),
     )
 
 
@@ -95,7 +96,7 @@ def tables_cut_short(shown: int, total: int) -> Remark:
     return sentence(
         "This is a summary: it shows {shown} of {total} tables.",
         shown=str(shown),
-        total=f"{total:,}",
+        total=count_text(total),
     )
 
 
@@ -103,5 +104,5 @@ def values_cut_short(shown: int, total: int) -> Remark:
     return sentence(
         "This is a summary: it shows {shown} of {total} values.",
         shown=str(shown),
-        total=f"{total:,}",
+        total=count_text(total),
     )

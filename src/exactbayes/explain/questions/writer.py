@@ -61,5 +61,6 @@ def write_undefined(page: Page, given: Conditions, values: Sequence[Value]) -> b
     """Whether a row of an answer is undefined. If so, the page says why."""
     if undefined := next((value for value in values if isinstance(value, Undefined)), None):
         page.heading(words("Given {conditions}", conditions=given))
+        # Translators: The error is a clause in English.
         page.say("This is undefined: {error}.", error=undefined.why().message)
     return bool(undefined)

@@ -22,6 +22,7 @@ from exactbayes.model.core.expressions import (
 )
 from exactbayes.model.core.functions import QUERIES
 from exactbayes.model.core.queries import BareValue, FixedState, QueryCall
+from exactbayes.model.derivation import words
 from exactbayes.model.network.folds import DISTINCT, Monoid
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import INFINITY, Number, label_value, short_text
@@ -239,7 +240,9 @@ class Events(Arithmetic):
             )
         state = variable.state(label.text, label.span)
         if variable.cuts and label.text not in variable.states:
-            self.scope.remarks.append(f"{variable}={label.text} falls in {variable.fixed(state)}")
+            event, within = f"{variable}={label.text}", variable.fixed(state)
+            # Translators: As in 'Age=20 falls in Age="18..65".'
+            self.scope.remarks.append(words("{event} falls in {bin}.", event=event, bin=within))
         return state
 
 

@@ -10,7 +10,7 @@ from exactbayes.base.errors import ModelError, Span
 from exactbayes.data.labels import cell_number
 from exactbayes.model.densities.laws import Law
 from exactbayes.model.densities.tables import DensityTable
-from exactbayes.model.derivation import Page, words
+from exactbayes.model.derivation import Page, function_name, words
 from exactbayes.model.features.kind import CellCounts, FeatureStatement, Observation
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.parameters import resolve
@@ -167,9 +167,15 @@ class Normal(DensityTable):
                     "-", (squares, CompoundTerm("/", (CompoundTerm("^", (sum_, 2)), cases)))
                 )
                 share = CompoundTerm("-", (cases, 1)) if self._correction else cases
-                page.equation(self.row_term(key, "mean"), CompoundTerm("/", (sum_, cases)), mean)
                 page.equation(
-                    self.row_term(key, "variance"), CompoundTerm("/", (spread, share)), variance
+                    self.row_term(key, function_name("mean")),
+                    CompoundTerm("/", (sum_, cases)),
+                    mean,
+                )
+                page.equation(
+                    self.row_term(key, function_name("variance")),
+                    CompoundTerm("/", (spread, share)),
+                    variance,
                 )
             distance = CompoundTerm("^", (CompoundTerm("-", (observation.value, mean)), 2))
             exponent = CompoundTerm("/", (distance, CompoundTerm("*", (-2, variance))))
@@ -177,7 +183,7 @@ class Normal(DensityTable):
                 "/", (CompoundTerm("exp", (exponent,)), CompoundTerm("sqrt", (variance,)))
             )
             density = observation.factors[0].weights[key]
-            page.equation(self.row_term(key, "density"), curve, density, result=True)
+            page.equation(self.row_term(key, function_name("density")), curve, density, result=True)
 
 
 class NormalByLikelihood(Normal):

@@ -288,11 +288,16 @@ class BagOfWords(FeatureKind):
             )
             for w in sorted(ratios, key=strength, reverse=True)[:_MOST_WORDS]
         )
-        chances = (probability([Identifier("word")], events(self.parents, key)) for key in rows)
+        chances = (
+            # Translators: A word of a text, as a column's heading and in P(word | Kind=spam).
+            probability([Identifier(derivation.words("word"))], events(self.parents, key))
+            for key in rows
+        )
         headings: tuple[Term, ...] = (
             derivation.words("word"),
-            derivation.words("times"),
+            derivation.words_as("how often a word occurs", "times"),
             *chances,
+            # Translators: A column's heading: a word's likelihood ratio.
             derivation.words("ratio"),
         )
         page.add(Grid(headings, body, 2))

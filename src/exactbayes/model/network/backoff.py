@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
+from exactbayes.model.derivation import function_name
 from exactbayes.model.network.conditionals import CountedTable, Row, Rows
 from exactbayes.model.network.parameters import resolve
 from exactbayes.model.network.variable import Key, Variable, events, keys
@@ -75,7 +76,9 @@ class BackoffTable(CountedTable):
         [worked] = self.coarser.worked(coarse, state)
         estimate = self.coarser.shown(coarse, [state])
         name = probability(
-            [self.variable.fixed(state)], events(self.coarser.parents, coarse), "estimate"
+            [self.variable.fixed(state)],
+            events(self.coarser.parents, coarse),
+            function_name("estimate"),
         )
         return [*self.coarser.steps(coarse, state), (name, worked, estimate)]
 

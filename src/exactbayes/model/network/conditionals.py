@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from exactbayes.base import limits
 from exactbayes.base.errors import Error, ModelError, Span, grouped
+from exactbayes.base.languages import count_text
 from exactbayes.model.derivation import Page, rows_cut_short, words
 from exactbayes.model.network.distributions import NamedDistribution
 from exactbayes.model.network.factor import Factor, UndefinedCases, scaled_factor, symbols_in
@@ -156,7 +157,7 @@ class Conditional:
             page.say(
                 "This is a summary: {table} has {cells} cells.",
                 table=str(self),
-                cells=f"{self.cells:,}",
+                cells=count_text(self.cells),
             )
 
 

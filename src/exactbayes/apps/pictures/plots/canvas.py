@@ -16,6 +16,7 @@ from exactbayes.apps.pictures.plots.picture import (
     rectangle,
 )
 from exactbayes.apps.pictures.values import wrapped
+from exactbayes.base.languages import decimal_text
 from exactbayes.base.text import width
 
 WIDTH = 460
@@ -158,7 +159,7 @@ def _round_numbers(axis: Axis, least_step: float) -> list[tuple[float, str]]:
     unit = 10.0 ** floor(log10(least_step))
     step = next(unit * times for times in (1, 2, 5, 10, 20) if unit * times >= least_step)
     values = (step * n for n in range(ceil(axis.low / step), floor(axis.high / step) + 1))
-    return [(value, f"{value:.12g}") for value in values]
+    return [(value, decimal_text(f"{value:.12g}")) for value in values]
 
 
 def _simplified(points: Sequence[Point]) -> list[Point]:

@@ -15,8 +15,8 @@ from exactbayes.apps.pictures.plots.lines import (
     density_picture,
     formula_picture,
 )
-from exactbayes.apps.pictures.plots.picture import LegendEntry, Picture, colour_of
-from exactbayes.apps.pictures.plots.planes import SUPPORT, plane_picture
+from exactbayes.apps.pictures.plots.picture import INK, LegendEntry, Picture, colour_of
+from exactbayes.apps.pictures.plots.planes import plane_picture
 from exactbayes.apps.pictures.plots.steps import steps_picture
 from exactbayes.apps.pictures.values import value_text, with_value
 from exactbayes.base.errors import Error, QueryError
@@ -49,6 +49,7 @@ from exactbayes.model.core.queries import (
 )
 from exactbayes.model.densities.quantities import ContinuousQuantities
 from exactbayes.model.densities.symbols import symbol_of, value_of
+from exactbayes.model.derivation import words
 from exactbayes.model.network.variable import Key, Variable, assignment, keys
 from exactbayes.numbers.arithmetic import (
     INFINITY,
@@ -280,7 +281,9 @@ class _QueryPicture:
         within = [m for r in event.regions(axes, symbols) for s in support if (m := r.meet(s))]
         name = ", ".join(str(clause.term) for clause in call.subjects.events)
         marginals = [self._distributions(axis, call.given)[1][()] for axis in axes]
-        layers = [(SUPPORT, support), (LegendEntry(name, colour_of(0), 0.45), within)]
+        # Translators: In a picture's legend: the support of a joint density.
+        possible = LegendEntry(words("possible values"), INK, 0.1)
+        layers = [(possible, support), (LegendEntry(name, colour_of(0), 0.45), within)]
         return plane_picture(self._answered_title, symbols, marginals, layers, cells)
 
     def _age(self, axis: Expression) -> int:

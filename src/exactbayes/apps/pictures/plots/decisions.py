@@ -21,6 +21,7 @@ from exactbayes.apps.pictures.plots.picture import (
 from exactbayes.apps.pictures.plots.planes import plane_picture
 from exactbayes.apps.pictures.plots.sampling import Arc, Sketch, Window
 from exactbayes.inference.integration.distribution import Distribution, Stretch
+from exactbayes.model.derivation import words
 from exactbayes.numbers.arithmetic import INFINITY, Number
 from exactbayes.numbers.symbolic.closed import number_of, substituted
 from exactbayes.numbers.symbolic.roots import X
@@ -31,7 +32,7 @@ def regions_picture(title: str, rule: DecisionRule, marginals: Sequence[Distribu
     """Where each action is best, in the plane of two observed variables."""
     layers = [
         (
-            LegendEntry(f"decide {action}", colour_of(place), 0.35),
+            LegendEntry(_deciding(action), colour_of(place), 0.35),
             [stretch.region for stretch in rule.stretches if stretch.action == place],
         )
         for place, action in enumerate(rule.policy.actions)
@@ -51,7 +52,7 @@ def rule_picture(title: str, rule: DecisionRule, marginal: Distribution, shades:
         s._replace(densities=policy.risks(s.densities)) if by_loss else s for s in rule.stretches
     ]
     names = [f"{rule.variable.name}={state}" for state in rule.variable.states]
-    legend = legend_of([f"decide {action}" for action in policy.actions] if by_loss else names)
+    legend = legend_of(list(map(_deciding, policy.actions)) if by_loss else names)
     cuts = [_ends(b)[0] for a, b in pairwise(stretches) if a.action != b.action]
     window = sketch.window.reaching(
         x for x in map(position, cuts) if sketch.window.padded(0.3).holds(x)
@@ -64,11 +65,13 @@ def rule_picture(title: str, rule: DecisionRule, marginal: Distribution, shades:
         [shades and (stretch.action == place) == by_loss for stretch in stretches]
         for place in range(len(legend))
     ]
-    kind = "probability" if variable.is_count else "density"
-    label = f"loss × prior × {kind}" if by_loss else f"prior × {kind}"
     if variable.is_count:
+        # Translators: The label of an axis: a class's prior times its probability of the value.
+        label = words("loss × prior × probability") if by_loss else words("prior × probability")
         y, shapes = _bars(label, arcs, is_lost, window, shades)
     else:
+        # Translators: The label of an axis: a class's prior times its density at the value.
+        label = words("loss × prior × density") if by_loss else words("prior × density")
         y, shapes = _curves(label, arcs, is_lost, window, sketch.places)
     shift = 0.5 if variable.is_count else 0
     for cut in map(position, cuts):
@@ -79,12 +82,20 @@ def rule_picture(title: str, rule: DecisionRule, marginal: Distribution, shades:
         ends = [position(end) for stretch in group for end in _ends(stretch)]
         colour = colour_of(action if by_loss or not policy.costs else len(names) + action)
         bands.append(
-            Band(ends[0] - shift, ends[-1] + shift, f"decide {policy.actions[action]}", colour)
+            Band(ends[0] - shift, ends[-1] + shift, _deciding(policy.actions[action]), colour)
         )
     if shades:
-        legend.append(LegendEntry(f"shaded: the {'risk' if by_loss else 'error'}", INK, 0.3))
+        # Translators: In a picture's legend: what the shaded area equals. The error is a
+        # probability.
+        area = words("shaded: the risk") if by_loss else words("shaded: the error")
+        legend.append(LegendEntry(area, INK, 0.3))
     x = Axis(variable.name, *window, marks_of(cuts, window), variable.is_count)
     return Picture(title, x, y, shapes, legend, bands)
+
+
+def _deciding(action: str) -> str:
+    # Translators: A short label, in a picture, of the region where that action is best.
+    return words("decide {action}", action=action)
 
 
 def _ends(stretch: DecisionStretch) -> tuple[Number, Number]:

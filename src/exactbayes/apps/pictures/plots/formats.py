@@ -10,6 +10,7 @@ from exactbayes.apps.pictures.plots.canvas import DOT_RADIUS, FONT_SIZE, WIDTH, 
 from exactbayes.apps.pictures.plots.picture import Dot, Picture, Point, Shade, Stroke
 from exactbayes.base.errors import Note
 from exactbayes.base.text import printable
+from exactbayes.model.derivation import words
 from exactbayes.output.render.latex import escaped
 
 # The size of a pixel in LaTeX, in points.
@@ -64,7 +65,7 @@ def as_markdown(picture: Picture) -> str:
 
 
 def _description(picture: Picture) -> str:
-    return escape(printable(f"A picture of {picture.title}"))
+    return escape(printable(words("A picture of {title}", title=picture.title)))
 
 
 def as_tikz(picture: Picture) -> str:
@@ -96,8 +97,8 @@ def as_tikz(picture: Picture) -> str:
     anchors = {"start": "base west", "middle": "base", "end": "base east"}
     for at, text, anchor, colour in canvas.texts:
         look = f"{paint(colour)}, anchor={anchors[anchor]}"
-        words = escaped(text).replace("⁻¹", "$^{-1}$")  # pdfLaTeX has no raised minus.
-        lines.append(rf"\node[{look}] at {path([at])} {{{words}}};")
+        label = escaped(text).replace("⁻¹", "$^{-1}$")  # pdfLaTeX has no raised minus.
+        lines.append(rf"\node[{look}] at {path([at])} {{{label}}};")
     return "\n".join([*lines, r"\end{tikzpicture}"])
 
 

@@ -22,9 +22,11 @@ from exactbayes.apps.pictures.plots.picture import (
 )
 from exactbayes.apps.pictures.plots.sampling import Arc, FloatMass, Sketch, Window, around
 from exactbayes.base import limits
+from exactbayes.base.languages import decimal_text
 from exactbayes.inference.integration.cumulative import distribution_function
 from exactbayes.inference.integration.distribution import Distribution, Stretch, stretches_of
 from exactbayes.inference.integration.overlay import is_inside
+from exactbayes.model.derivation import words
 from exactbayes.numbers.arithmetic import Infinity, Number, Symbolic, exact_text
 from exactbayes.numbers.piecewise.piecewise import Part
 from exactbayes.numbers.symbolic.closed import substituted
@@ -60,7 +62,7 @@ def marks_of(numbers: Iterable[Number], window: Window | None = None) -> list[tu
             text = f"{float(f'{x:.{digits}g}'):.15g}"
             if not isinstance(number, Symbolic) and len(exact_text(number)) < len(text) - 1:
                 text = exact_text(number) if len(exact_text(number)) <= _LONGEST_MARK else text
-            marks.append((x, text))
+            marks.append((x, decimal_text(text)))
     return marks
 
 
@@ -138,9 +140,9 @@ def density_picture(
         window = around([*window, values[0] - 0.7 * step, values[-1] + 0.7 * step])
     curves = [Curve(sketch.arcs, window, sketch.places) for sketch in sketches]
     heights = [y for curve in curves for y in curve.heights]
-    label = "density, and probability at a dot" if values else "density"
+    label = words("density, and probability at a dot") if values else words("density")
     y = height_axis(
-        label if has_density else "probability",
+        label if has_density else words("probability"),
         [*heights, *(mass.probability for each in masses for mass in each)],
     )
     shapes: list[Shape] = []
@@ -190,7 +192,7 @@ def cumulative_picture(title: str, name: str, series: Sequence[PlottedDistributi
     """Distribution functions. A jump has a ring at its foot and a dot at its top."""
     legend = legend_of([each.name for each in series])
     sketches = [Sketch(each.distribution) for each in series]
-    window, y = window_on(sketches).padded(0.04), Axis("cumulative probability", 0, 1.05)
+    window, y = window_on(sketches).padded(0.04), Axis(words("cumulative probability"), 0, 1.05)
     shapes: list[Shape] = [Stroke([(window.low, 1), (window.high, 1)], INK, 0.5, True)]
     for place, sketch in enumerate(sketches):
         colour = colour_of(place)

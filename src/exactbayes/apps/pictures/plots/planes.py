@@ -25,8 +25,6 @@ from exactbayes.numbers.piecewise.regions import Region
 from exactbayes.numbers.piecewise.slabs import Bound, Edge, Slab
 from exactbayes.numbers.symbolic.monomials import VariableSymbol
 
-SUPPORT = LegendEntry("possible values", INK, 0.1)
-
 
 def plane_picture(
     title: str,
