@@ -3,6 +3,7 @@
 A catalogue is a gettext file, `catalogues/CODE.po`, whose keys are the English templates.
 """
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -15,6 +16,9 @@ if TYPE_CHECKING:
 
 ENGLISH = "en"
 CATALOGUES = Path(__file__).parents[1] / "catalogues"
+
+# In a model's notation: a quoted name, a decimal, or a comma between two items.
+_PUNCTUATED = r'"(?:\\.|[^"\\])*"|(?P<decimal>(?<!\w)\d+\.\d+|(?<![\w.])\.\d+)|(?P<comma>,(?!\d))'
 
 _language = ContextVar("language", default=ENGLISH)
 
@@ -66,6 +70,19 @@ def decimal_mark() -> str:
 def decimal_text(numeral: str) -> str:
     """A numeral that was written with a point, with the language's decimal mark."""
     return numeral.replace(".", decimal_mark())
+
+
+def notation_text(notation: str) -> str:
+    """Some of a model's notation for a sentence: `A=0,5; B=1` if the decimal mark is a comma."""
+    if decimal_mark() == "." or not any(m["decimal"] for m in re.finditer(_PUNCTUATED, notation)):
+        return notation
+
+    def punctuated(match: re.Match[str]) -> str:
+        if decimal := match["decimal"]:
+            return decimal_text(f"0{decimal}" if decimal.startswith(".") else decimal)
+        return ";" if match["comma"] else match[0]
+
+    return re.sub(_PUNCTUATED, punctuated, notation)
 
 
 def count_text(count: int) -> str:

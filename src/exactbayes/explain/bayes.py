@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from exactbayes.base.languages import notation_text
 from exactbayes.explain.cases import SummedCases, TableEntry, joint_name, label, unweighted
 from exactbayes.explain.hands import hands_of
 from exactbayes.explain.problem import ProbabilityProblem, sole_target
@@ -101,7 +102,7 @@ def _evidence_terms(problem: ProbabilityProblem) -> list[Part]:
         text = str(joined(terms))
         if len(text) > _LONGEST_EVIDENCE:
             # Translators: One word for all that was observed, as in P(evidence | Ill=yes).
-            return [Phrase((Identifier(words("evidence")),), text)]
+            return [Phrase((Identifier(words("evidence")),), notation_text(text))]
     return terms
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from exactbayes.base.languages import notation_text
 from exactbayes.explain.assumptions import write_assumed
 from exactbayes.explain.cases import Case, holds, joint_name
 from exactbayes.inference.conditions import Conditions
@@ -126,7 +127,7 @@ class ProbabilityProblem:
         page.heading(self.in_row(title))
 
     def in_row(self, title: str) -> str:
-        if not self.row or str(self.given) in title:
+        if not self.row or notation_text(str(self.given)) in title:
             return title
         return words("{heading}, given {conditions}", heading=title, conditions=self.given)
 

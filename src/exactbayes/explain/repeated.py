@@ -7,7 +7,16 @@ from exactbayes.base.text import family_of
 from exactbayes.explain.answers import Answer
 from exactbayes.explain.ask import answer
 from exactbayes.model.core.queries import Query
-from exactbayes.model.derivation import MOST_ROWS, Heading, Remark, Step, plural, sentence, words
+from exactbayes.model.derivation import (
+    MOST_ROWS,
+    Heading,
+    Remark,
+    Step,
+    comma_list,
+    plural,
+    sentence,
+    words,
+)
 from exactbayes.model.network.variable import Key, Variable
 from exactbayes.numbers.arithmetic import UndefinedError
 from exactbayes.numbers.terms import Undefined, Value
@@ -82,7 +91,7 @@ def _turns_left_out(count: int) -> Remark:
 
 
 def _indices_text(indices: Indices) -> str:
-    return ", ".join(f"{name} = {value}" for name, value in indices.items())
+    return comma_list(f"{name} = {value}" for name, value in indices.items())
 
 
 def _titled(indices: Indices, steps: Sequence[Step]) -> list[Step]:

@@ -1,5 +1,6 @@
 """The words for the classic slips."""
 
+from exactbayes.base.languages import notation_text
 from exactbayes.language.resolve.queries import QueryStatement
 from exactbayes.model.derivation import Remark, Step, words
 from exactbayes.queries.context import Setting
@@ -8,25 +9,26 @@ from exactbayes.queries.slips import Mistake, Slip, diagnosis
 
 def advice(slip: Slip) -> str:
     """What to say to someone whose answer is the slip's."""
+    notation = notation_text(slip.notation)
     match slip.mistake:
         case Mistake.ROUNDED:
             return words(
                 "That is the answer rounded, and `check` compares exactly. "
                 "To allow for that, compare abs(... - {number}) with a small number.",
-                number=slip.notation,
+                number=notation,
             )
         case Mistake.SWAPPED:
             return words(
-                "That is {query}: the condition and the question are swapped.", query=slip.notation
+                "That is {query}: the condition and the question are swapped.", query=notation
             )
         case Mistake.NOT_DIVIDED:
             return words(
                 "That is {query}: it is still to be divided by the probability of the condition.",
-                query=slip.notation,
+                query=notation,
             )
         case Mistake.CONDITION_IGNORED:
             return words(
-                "That is {query}, as if it were independent of the condition.", query=slip.notation
+                "That is {query}, as if it were independent of the condition.", query=notation
             )
         case Mistake.REPLACEMENT:
             return words(

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from exactbayes.base.languages import decimal_text
 from exactbayes.base.text import name_text
 from exactbayes.explain.answers import ParametersHeading
 from exactbayes.explain.questions import writer_of
@@ -35,9 +34,7 @@ _MOST_ROWS = 12
 def page_for(query: Query, network: Network) -> Page:
     """A new page for a query's working, which opens with the values of its parameters."""
     page = Page(query.has_decimals or is_in_decimals(query.body, network))
-    if values := [
-        f"{name_text(n)} = {decimal_text(number_text(v))}" for n, v in query.values.items()
-    ]:
+    if values := [f"{name_text(n)} = {number_text(value)}" for n, value in query.values.items()]:
         page.steps.append(ParametersHeading(words("Parameters")))
         page.say("Here {values}.", values=abridged(and_list(values)))
     return page

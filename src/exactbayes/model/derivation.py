@@ -10,10 +10,12 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 from exactbayes.base.languages import (
     count_text,
     decimal_mark,
+    notation_text,
     translated,
     translated_as,
     translated_plural,
 )
+from exactbayes.model.derivation import Prose
 from exactbayes.numbers.terms import CompoundTerm, Term, compound, in_decimals
 
 T = TypeVar("T")
@@ -47,7 +49,8 @@ def remark(*parts: Term | Prose) -> Remark:
     return Remark(parts)
 
 
-# What a sentence takes. A string is set as prose, and any other term as mathematics.
+# What a sentence takes. A string is set as prose, and any other term as mathematics. The decimals
+# in a string get the language's mark, so an author's own text must be `Prose`.
 Insertion: TypeAlias = Term | Prose | Remark
 
 
@@ -66,6 +69,7 @@ def _filled(template: str, values: Mapping[str, Insertion]) -> Remark:
             pieces.append(text)
         if name is not None:
             value = values[name]
+            value = notation_text(value) if isinstance(value, str) else value
             pieces += value.parts if isinstance(value, Remark) else [value]
     # Neighbouring strings are joined, so that remarks that read the same are equal.
     parts: list[Term | Prose] = []
@@ -84,7 +88,15 @@ def plural(one: str, many: str, count: int, /, **values: Insertion) -> Remark:
 
 def words(template: str, /, **values: object) -> str:
     """A heading or a label as plain text. The template is a literal, as for `sentence`."""
-    return translated(template).format(**values)
+    return translated(template).format(**_texts(values))
+
+
+def _texts(values: Mapping[str, object]) -> dict[str, str]:
+    """The text for each gap. A string stays as it is, and anything else is notation."""
+    return {
+        name: value if isinstance(value, str) else notation_text(str(value))
+        for name, value in values.items()
+    }
 
 
 def words_as(meaning: str, template: str, /) -> str:
@@ -94,13 +106,12 @@ def words_as(meaning: str, template: str, /) -> str:
 
 def plural_words(one: str, many: str, count: int, /, **values: object) -> str:
     """`words` in the form that suits the number, which stands at `{count}`."""
-    return translated_plural(one, many, count).format(count=count_text(count), **values)
+    return translated_plural(one, many, count).format(count=count_text(count), **_texts(values))
 
 
 def series(terms: Iterable[Term], separator: str | None = None) -> Remark:
     """Terms for one place in a sentence. Each is typeset apart, so a line may end between them."""
-    terms = list(terms)
-    separator = separator or _separator(map(str, terms))
+    separator = separator or _separator()
     return Remark(tuple(part for term in terms for part in (separator, term))[1:])
 
 
@@ -111,23 +122,21 @@ def and_series(terms: Sequence[Term]) -> Remark:
     return sentence("{others} and {last}", others=series(terms[:-1]), last=terms[-1])
 
 
-def _separator(items: Iterable[str]) -> str:
-    """What stands between the items of a list. A comma cannot, if it is the mark of a decimal."""
-    if decimal_mark() == "," and any(re.search(r"\d[.,]\d", item) for item in items):
-        return "; "
+def _separator() -> str:
     # Translators: Keep a space after the mark, if your language has one there.
     return words_as("between the items of a list", ", ")
 
 
 def comma_list(items: Iterable[object]) -> str:
-    """`a, b, c`, for a working."""
-    texts = list(map(str, items))
-    return _separator(texts).join(texts)
+    """`a, b, c`, for a working, or with semicolons if an item has a decimal comma."""
+    texts = [notation_text(str(item)) for item in items]
+    has_commas = decimal_mark() == "," and any(re.search(r"\d,\d", text) for text in texts)
+    return ("; " if has_commas else _separator()).join(texts)
 
 
 def and_list(items: Iterable[object], most: int = _MOST_ITEMS) -> str:
     """`a, b and c`, for a working, cut short after `most` items."""
-    texts = list(map(str, items))
+    texts = [notation_text(str(item)) for item in items]
     if len(texts) > most:
         others, rest = comma_list(texts[: most - 1]), len(texts) - most + 1
         # Translators: The end of a list that is cut short, as in "A, B, C and 5 more".
@@ -140,7 +149,7 @@ def and_list(items: Iterable[object], most: int = _MOST_ITEMS) -> str:
 
 def or_list(items: Iterable[object], most: int = _MOST_ITEMS) -> str:
     """`a, b or c`, for a working, cut short after `most` items."""
-    texts = list(map(str, items))
+    texts = [notation_text(str(item)) for item in items]
     if len(texts) > most:
         others, rest = comma_list(texts[: most - 1]), len(texts) - most + 1
         # Translators: The end of a list that is cut short, as in "A, B, C or 5 more".
@@ -251,7 +260,7 @@ class Page:
 
     def quote(self, text: str) -> None:
         """Add a statement of the model, which is never translated."""
-        self.add(Remark((text,)))
+        self.add(Remark((notation_text(text),)))
 
     def equation(self, *sides: Term, result: bool = False) -> None:
         """Add an equation, leaving out any side that would read the same as the next."""

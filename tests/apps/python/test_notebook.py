@@ -29,6 +29,8 @@ def test_in_a_real_kernel(root, tmp_path, monkeypatch):
         assert "<h4>P(S | G)</h4>" in model["data"]["text/html"]
         [hostile] = run('%%nb\nvariable X in {"<script>"}\nP(X) = uniform\nP(X)')
         assert "<script>" not in hostile["data"]["text/html"]
+        [german] = run("%%nb coin --language de\nvariable X in {a, b}\nP(X) = uniform\nP(X=a)")
+        assert "0,5" in german["data"]["text/html"]
         [error] = run("%%nb\nvariable X in {a}\nP(Y)")
         assert error["traceback"][0].startswith("<cell>:2:10: error")
     finally:

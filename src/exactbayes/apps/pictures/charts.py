@@ -7,10 +7,16 @@ from typing import Any
 
 from exactbayes.apps.pictures import optional
 from exactbayes.apps.pictures.curves import Curves
-from exactbayes.apps.pictures.values import LONGEST_FRACTION, as_float, value_text, wrapped
+from exactbayes.apps.pictures.values import (
+    LONGEST_FRACTION,
+    as_float,
+    state_label,
+    value_text,
+    wrapped,
+)
 from exactbayes.base import limits
 from exactbayes.base.errors import Note, QueryError
-from exactbayes.base.languages import decimal_mark, decimal_text
+from exactbayes.base.languages import decimal_mark, decimal_text, notation_text
 from exactbayes.base.text import width
 from exactbayes.explain.answers import Answer
 from exactbayes.model.network.variable import Key, Variable
@@ -29,8 +35,9 @@ def label_of(text: str, columns: int) -> str:
 
 def _states(variables: Sequence[Variable], key: Key) -> str:
     """The states in a key. A bin takes no `=`, since Age=<15 would read as 15 or less."""
-    return ", ".join(
-        f"{v.name}{' ' if v.cuts else '='}{v.states[s]}" for v, s in zip(variables, key)
+    return ("; " if decimal_mark() == "," else ", ").join(
+        f"{v.name}{' ' if v.cuts else '='}{state_label(v.states[s])}"
+        for v, s in zip(variables, key)
     )
 
 
@@ -99,7 +106,7 @@ def lines(title: str, curves: Curves, kind: str) -> tuple[bytes, list[Note]]:
                 curves.positions,
                 heights,
                 linewidth=2,
-                label=f" {label_of(name, 40)}" if name else None,
+                label=f" {label_of(notation_text(name), 40)}" if name else None,
             )
         for index, (at, change) in enumerate(curves.tips):
             rounded, exact = decimal(at, 4), exact_text(at)
@@ -149,7 +156,7 @@ def picture(
     ):
         figure = figures.Figure(layout="constrained")
         if title:
-            figure.suptitle(label_of(title, 80))
+            figure.suptitle(label_of(notation_text(title), 80))
         draw(figure, figure.subplots(1, panels))
         if decimal_mark() != ".":
             _mark_decimals(figure)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from exactbayes.apps.pictures.values import as_float
 from exactbayes.base.errors import Error, ModelError, QueryError
+from exactbayes.base.languages import notation_text
 from exactbayes.model.core.expressions import (
     Constant,
     Expression,
@@ -141,7 +142,7 @@ def _tips(expression: Expression, pieces: Sequence[Piece[Outcome]]) -> Iterator[
             was, becomes = _words(old), _words(after.outcome.cells.get(key))
             if was and becomes and was != becomes:
                 change = f"{was} → {becomes}"
-                row = assignment(before.outcome.variables, key)
+                row = notation_text(assignment(before.outcome.variables, key))
                 yield TippingPoint(before.high, f"{row}: {change}" if row else change)
     if (sides := sides_of(expression)) and sides[1] == "=":
         for holds, interval in runs(

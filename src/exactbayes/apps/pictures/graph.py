@@ -8,7 +8,7 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import NamedTuple
 
-from exactbayes.apps.pictures.values import as_float, wrapped
+from exactbayes.apps.pictures.values import as_float, state_label, wrapped
 from exactbayes.base.errors import FileError
 from exactbayes.base.languages import decimal_text
 from exactbayes.base.processes import Job, run_all
@@ -82,7 +82,7 @@ class Drawing(NamedTuple):
                 text = str(value)
             else:
                 text = "?"
-            bars.append(_Bar(variable.states[state], as_float(value) or 0, text))
+            bars.append(_Bar(state_label(variable.states[state]), as_float(value) or 0, text))
         if len(bars) <= _MOST_STATES:
             return bars
         top = sorted(bars, key=lambda bar: -bar.share)[: _MOST_STATES - 1]

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from exactbayes.apps.pictures.graph import dot_text, mermaid_text
-from exactbayes.apps.pictures.values import LONGEST_FRACTION
+from exactbayes.apps.pictures.values import LONGEST_FRACTION, state_label
 from exactbayes.base import limits
 from exactbayes.base.errors import Error, LimitError, QueryError
 from exactbayes.base.languages import decimal_text
@@ -220,7 +220,10 @@ def _names(
         if not declared.keys() >= set(values):
             rank: Any = str if str in map(type, values) else cmp_to_key(compare)
             order = sorted(set(values), key=rank)
-        texts = (declared.get(v, v if isinstance(v, str) else exact_text(v)) for v in values)
+        states_of_slot = (
+            declared.get(v, v if isinstance(v, str) else exact_text(v)) for v in values
+        )
+        texts = map(state_label, states_of_slot)
         columns.append([f"{heading}={text}" if len(slots) > 1 else text for text in texts])
         orders.append(list(map(order.index, values)))
     named = sorted(zip(zip(*orders), states, zip(*columns)))

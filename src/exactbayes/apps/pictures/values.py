@@ -4,7 +4,8 @@ from contextlib import suppress
 from fractions import Fraction
 from math import isfinite
 
-from exactbayes.base.text import printable, width
+from exactbayes.base.languages import notation_text
+from exactbayes.base.text import printable, state_text, width
 from exactbayes.numbers.arithmetic import Symbolic
 from exactbayes.numbers.terms import Term
 from exactbayes.output.render.printer import TextPrinter
@@ -36,9 +37,14 @@ def value_text(value: Term) -> str:
     return f"{exact} {beside}".strip()
 
 
+def state_label(state: str) -> str:
+    """A state's name, with the language's decimal mark if it is a number."""
+    return notation_text(state) if state_text(state) == state else state
+
+
 def with_value(subject: str, value: Term) -> str:
     """A query and its answer, as an equation."""
-    text = value_text(value)
+    subject, text = notation_text(subject), value_text(value)
     return f"{subject} {text}" if text.startswith(("=", "≈")) else f"{subject} = {text}"
 
 

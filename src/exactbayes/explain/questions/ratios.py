@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from exactbayes.base.languages import notation_text
 from exactbayes.explain.answers import AnswerColumn
 from exactbayes.explain.questions.probability import ProbabilityWriter
 from exactbayes.explain.questions.writer import Writer
@@ -32,7 +33,7 @@ class LikelihoodRatioWriter(Writer[LikelihoodRatio]):
         question = self.question
         if not (question.table.variables and question.verdicts):
             return ()
-        first, second = map(str, question.hypotheses)
+        first, second = (notation_text(str(each)) for each in question.hypotheses)
         # Translators: Neither hypothesis is likelier than the other.
         names: dict[Value, str] = {1: first, -1: second, 0: words("tie")}
         verdicts = cellwise(

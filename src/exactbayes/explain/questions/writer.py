@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import Generic, TypeVar
 
+from exactbayes.base.languages import notation_text
 from exactbayes.explain.answers import AnswerColumn
 from exactbayes.inference.conditions import Conditions
-from exactbayes.model.derivation import Page, Step, words
+from exactbayes.model.derivation import Page, Prose, Step, words
 from exactbayes.model.network.variable import Key, assignment
 from exactbayes.numbers.terms import Undefined, Value
 from exactbayes.queries.answers import AnswerTable
@@ -54,7 +55,11 @@ def in_cell(heading: str, table: AnswerTable, key: Key) -> str:
     """A heading, marked with its cell's states if the table has several cells."""
     if not key:
         return heading
-    return words("{heading}, for {case}", heading=heading, case=assignment(table.variables, key))
+    return words(
+        "{heading}, for {case}",
+        heading=heading,
+        case=notation_text(assignment(table.variables, key)),
+    )
 
 
 def write_undefined(page: Page, given: Conditions, values: Sequence[Value]) -> bool:
@@ -62,5 +67,5 @@ def write_undefined(page: Page, given: Conditions, values: Sequence[Value]) -> b
     if undefined := next((value for value in values if isinstance(value, Undefined)), None):
         page.heading(words("Given {conditions}", conditions=given))
         # Translators: The error is a clause in English.
-        page.say("This is undefined: {error}.", error=undefined.why().message)
+        page.say("This is undefined: {error}.", error=Prose(undefined.why().message))
     return bool(undefined)

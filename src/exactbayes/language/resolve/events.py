@@ -5,6 +5,7 @@ from functools import partial
 from typing import TypeAlias
 
 from exactbayes.base.errors import Error, QueryError, Span, UnknownNameError
+from exactbayes.base.languages import notation_text
 from exactbayes.base.text import listed, quoted, state_text
 from exactbayes.language.expand.firsts import never
 from exactbayes.language.resolve.arithmetic import Arithmetic
@@ -240,7 +241,7 @@ class Events(Arithmetic):
             )
         state = variable.state(label.text, label.span)
         if variable.cuts and label.text not in variable.states:
-            event, within = f"{variable}={label.text}", variable.fixed(state)
+            event, within = notation_text(f"{variable}={label.text}"), variable.fixed(state)
             # Translators: As in 'Age=20 falls in Age="18..65".'
             self.scope.remarks.append(words("{event} falls in {bin}.", event=event, bin=within))
         return state

@@ -16,7 +16,7 @@ from exactbayes.apps.pictures.plots.picture import (
     rectangle,
 )
 from exactbayes.apps.pictures.values import wrapped
-from exactbayes.base.languages import decimal_text
+from exactbayes.base.languages import decimal_text, notation_text
 from exactbayes.base.text import width
 
 WIDTH = 460
@@ -44,7 +44,7 @@ class Canvas:
         self.shapes: list[Shape] = []
         self.texts: list[CanvasText] = []
         self.height = 0.0
-        for line in wrapped(picture.title, _COLUMNS):
+        for line in wrapped(notation_text(picture.title), _COLUMNS):
             self._add_row(WIDTH / 2, line, "middle")
         plot_height = 270 if picture.is_square else 200
         y_ticks = _ticks(picture.y, plot_height, lambda _: _ROW)
@@ -98,7 +98,9 @@ class Canvas:
             self.texts.append(CanvasText((min(x, WIDTH - _room(text) / 2), bottom + _ROW), text))
         self.shapes[:0] = [Stroke(points, INK, 0.8) for points in lines]
         self.height += _ROW
-        self._add_row((left + right) / 2, _fitted(self.picture.x.label, 50), "middle")
+        self._add_row(
+            (left + right) / 2, _fitted(notation_text(self.picture.x.label), 50), "middle"
+        )
 
     def _add_bands(self) -> None:
         y = self._top - 6
@@ -121,7 +123,7 @@ class Canvas:
                 self.shapes.append(Shade([rectangle(x, x + 18, y - 6, y + 6)], colour, opacity))
             else:
                 self.shapes.append(Stroke([(x, y), (x + 18, y)], colour))
-            for line in wrapped(text, _COLUMNS - 3):
+            for line in wrapped(notation_text(text), _COLUMNS - 3):
                 self._add_row(x + 24, line, "start")
             if is_one_row:
                 x, self.height = x + room, top
