@@ -15,7 +15,6 @@ from exactbayes.base.languages import (
     translated_as,
     translated_plural,
 )
-from exactbayes.model.derivation import Prose
 from exactbayes.numbers.terms import CompoundTerm, Term, compound, in_decimals
 
 T = TypeVar("T")
