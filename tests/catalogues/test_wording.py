@@ -15,7 +15,7 @@ from exactbayes.model.derivation import and_list, or_list
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 MATHEMATICS = {*FUNCTIONS, "oo", "pi", "du", "dx", "prior_mean", "posterior_mean"} - {"density"}
-QUOTED = r'"[^"]*"|\((?:[^()]|\([^()]*\))*\)|assume .*|By definition.*'
+QUOTED = r'"[^"]*"|\((?:[^()]|\([^()]*\))*\)|assume .*'
 
 
 class Blanking:

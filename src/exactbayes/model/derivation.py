@@ -172,6 +172,8 @@ def function_name(name: str) -> str:
         "estimate": words_as("function", "estimate"),
         # Translators: One word with no space, as in mean(Height | Sex=f): the mean of a sample.
         "mean": words_as("function", "mean"),
+        # Translators: Letters with no space, as in EU(drill): the expected utility of an action.
+        "EU": words_as("function", "EU"),
         # Translators: One word with no space, as in variance(Height | Sex=f).
         "variance": words_as("function", "variance"),
     }

@@ -62,19 +62,19 @@ class LongRunShares:
     def write(self, page: Page) -> None:
         self._write_classes(page)
         page.heading(words("Balance equations"))
-        share, origin = self.shares.term, self.shares.origin
+        share, state = self.shares.term, self.shares.state
         if len(self.classes) > 1:
             page.say(
-                "Let {share} be the long-run share of the steps with {origin}, for a chain that "
+                "Let {share} be the long-run share of the steps with {state}, for a chain that "
                 "ends in that state's class.",
                 share=share,
-                origin=origin,
+                state=state,
             )
         else:
             page.say(
-                "Let {share} be the long-run share of the steps with {origin}.",
+                "Let {share} be the long-run share of the steps with {state}.",
                 share=share,
-                origin=origin,
+                state=state,
             )
         if single := [members[0] for members in self.classes if len(members) == 1]:
             page.say("A state that is never left has a share of 1.")
@@ -128,10 +128,10 @@ class LongRunShares:
         unknown = Unknown(self._letters.new("hgfu"), self._names, self._letters)
         page.heading(words("Ending in {members}", members=self._term(members)))
         page.say(
-            "Let {unknown} be the probability that the chain enters {members}, from {origin}.",
+            "Let {unknown} be the probability that the chain enters {members}, {from_state}.",
             unknown=unknown.term,
             members=self._term(members),
-            origin=unknown.origin,
+            from_state=unknown.origin,
         )
         rows = {state: Row(0, moves) for state, moves in self._matrix.rows.items()}
         write_reaching(page, unknown, rows, members)

@@ -15,7 +15,7 @@ from exactbayes.model.derivation import (
     Remark,
     plural,
     rows_cut_short,
-    words,
+    sentence,
 )
 from exactbayes.model.network.graph import reach
 from exactbayes.model.network.network import Network
@@ -102,13 +102,17 @@ class Unknown:
         return phrase(name, "(", self._argument, ")") if self.names.slots else name
 
     @property
-    def origin(self) -> Term:
-        """The state that `term` is about, such as `Purse = i`."""
+    def origin(self) -> Remark:
+        """Where `term` starts from, with its preposition, so that no sentence must inflect it."""
         if not self.names.slots:
-            # Translators: This stands at {origin} in the sentences about a chain with no memory.
-            # Elsewhere {origin} is an equation, such as Purse = i, so word those sentences to suit
-            # both.
-            return words("any step")
+            # Translators: This stands at {from_state} if the chain has no memory.
+            return sentence("from any step")
+        # Translators: This stands at {from_state}, as in "from Purse = i": starting in that state.
+        return sentence("from {state}", state=self.state)
+
+    @property
+    def state(self) -> Term:
+        """The state that `term` is about, such as `Purse = i`."""
         return phrase(self.names.heading, " ", "=", " ", self._argument)
 
     def write_known(

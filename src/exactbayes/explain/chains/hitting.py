@@ -37,17 +37,17 @@ def write_ever(page: Page, letters: Letters, walk: Walk, place: int = 0) -> Unkn
     page.heading(words("First-step equations"))
     if walk.reads_states:
         page.say(
-            "Let {unknown} be the probability that {event} holds now or later, from {origin}.",
+            "Let {unknown} be the probability that {event} holds now or later, {from_state}.",
             unknown=unknown.term,
             event=event,
-            origin=unknown.origin,
+            from_state=unknown.origin,
         )
     else:
         page.say(
-            "Let {unknown} be the probability that {event} holds at a later step, from {origin}.",
+            "Let {unknown} be the probability that {event} holds at a later step, {from_state}.",
             unknown=unknown.term,
             event=event,
-            origin=unknown.origin,
+            from_state=unknown.origin,
         )
     _write_equations(page, unknown, walk, lambda reading: reading[place] or None)
     return unknown
@@ -66,10 +66,10 @@ def write_race(
         outcome=outcome,
     )
     page.say(
-        "Let {unknown} be the probability that it turns out so, from {origin}, "
+        "Let {unknown} be the probability that it turns out so, {from_state}, "
         "if nothing has settled it before.",
         unknown=unknown.term,
-        origin=unknown.origin,
+        from_state=unknown.origin,
     )
     _write_equations(page, unknown, walk, verdict)
     return unknown

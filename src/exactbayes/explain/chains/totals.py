@@ -76,48 +76,47 @@ class Total:
         match self._fold.function, self.walk.reads_states:
             case "first", True:
                 return sentence(
-                    "Let {k} be the mean number of steps until {event}, from {origin}.",
+                    "Let {k} be the mean number of steps until {event}, {from_state}.",
                     k=name,
                     event=term,
-                    origin=origin,
+                    from_state=origin,
                 )
             case "first", _:
                 return sentence(
-                    "Let {k} be the mean number of further steps until {event}, from {origin}.",
+                    "Let {k} be the mean number of further steps until {event}, {from_state}.",
                     k=name,
                     event=term,
-                    origin=origin,
+                    from_state=origin,
                 )
             case "count", True:
                 return sentence(
-                    "Let {v} be the mean number of steps with {event}, now or later, "
-                    "from {origin}.",
+                    "Let {v} be the mean number of steps with {event}, now or later, {from_state}.",
                     v=name,
                     event=term,
-                    origin=origin,
+                    from_state=origin,
                 )
             case "count", _:
                 return sentence(
-                    "Let {v} be the mean number of later steps with {event}, from {origin}.",
+                    "Let {v} be the mean number of later steps with {event}, {from_state}.",
                     v=name,
                     event=term,
-                    origin=origin,
+                    from_state=origin,
                 )
             case _, True:
                 return sentence(
-                    "Let {v} be the mean total of {item} from {origin}, "
+                    "Let {v} be the mean total of {item} {from_state}, "
                     "taking this step as {index} = 0.",
                     v=name,
                     item=term,
-                    origin=origin,
+                    from_state=origin,
                     index=self._fold.monitor.index,
                 )
         return sentence(
-            "Let {v} be the mean total of {item} over the later steps, from {origin}, "
+            "Let {v} be the mean total of {item} over the later steps, {from_state}, "
             "taking the next as {index} = 0.",
             v=name,
             item=term,
-            origin=origin,
+            from_state=origin,
             index=self._fold.monitor.index,
         )
 
@@ -169,9 +168,9 @@ class Total:
         self.square = square = Unknown(self._letters.new("sqr"), self.walk.names, self._letters)
         page.heading(words("Equations for the mean square"))
         page.say(
-            "Let {square} be the mean square of the same quantity, from {origin}.",
+            "Let {square} be the mean square of the same quantity, {from_state}.",
             square=square.term,
-            origin=square.origin,
+            from_state=square.origin,
         )
 
         def constant(state: ChainState, move: Move) -> Number:

@@ -14,6 +14,7 @@ from exactbayes.model.derivation import (
     Remark,
     Step,
     and_list,
+    function_name,
     sentence,
     words,
 )
@@ -115,7 +116,9 @@ def write_risks(
             terms = [CompoundTerm("*", factors) for factors in zip(payoffs, probabilities)]
         else:
             terms = [CompoundTerm("-", (1, probabilities[index]))]
-        name = probability([State(action)], given, "EU" if policy.is_utility else "R")
+        name = probability(
+            [State(action)], given, function_name("EU") if policy.is_utility else "R"
+        )
         page.sum(name, terms, risks[index], result=True)
     return risks
 
