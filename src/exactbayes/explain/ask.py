@@ -10,12 +10,13 @@ from exactbayes.explain.answers import Answer
 from exactbayes.explain.questions import writer_of
 from exactbayes.explain.questions.writer import Writer
 from exactbayes.model.core.queries import Query, bare_values_in, sides_of
-from exactbayes.model.derivation import Grid, Remark, Step, plural, words
+from exactbayes.model.derivation import Grid, Remark, Step, plural, words, words_as
+from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import labels, terms_of
 from exactbayes.numbers.arithmetic import NeedsValuesError, symbols_of
-from exactbayes.numbers.terms import PiecewiseFormula, Undefined
-from exactbayes.queries.answers import single
-from exactbayes.queries.context import Context, Setting, context_of
+from exactbayes.numbers.terms import Identifier, Phrase, PiecewiseFormula, Undefined
+from exactbayes.queries.answers import AnswerTable, single
+from exactbayes.queries.context import VALUE_COLUMN, Context, Setting, context_of
 from exactbayes.queries.evaluator import QueryEvaluator
 from exactbayes.queries.probability import Probability
 
@@ -33,6 +34,7 @@ def answer(setting: Setting, query: Query) -> Answer:
         for part in error.errors:
             part.at(query.span)
         raise
+    _head_own_columns(result.table, setting.network)
     if query.equates and not (query.remarks or query.notes):
         return result
     remarks = [] if query.unknown else [Remark((text,)) for text in query.remarks]
@@ -41,6 +43,21 @@ def answer(setting: Setting, query: Query) -> Answer:
         notes=[*query.notes, *result.notes],
         equates=query.equates and result.equates,
     )
+
+
+def _head_own_columns(table: AnswerTable, network: Network) -> None:
+    """Translate the headings of the columns that a query adds. Programs still see their names."""
+    headings = {
+        VALUE_COLUMN: words("value"),
+        # Translators: A column's heading: a random variable.
+        "variable": words("variable"),
+        # Translators: A column's heading: a communicating class.
+        "class": words_as("of a chain's states", "class"),
+    }
+    for column in table.variables:
+        is_own = column.name not in network.variables and column.name not in network.parameters
+        if is_own and (heading := headings.get(column.name, column.name)) != column.name:
+            column.term = Phrase((Identifier(heading),), heading)
 
 
 def _search(setting: Setting, query: Query) -> Answer:

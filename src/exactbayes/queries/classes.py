@@ -10,7 +10,6 @@ from exactbayes.inference.chains.graphs import components
 from exactbayes.model.chains.outputs import ChainOutput, Snapshot
 from exactbayes.model.chains.rules import Slot
 from exactbayes.model.core.queries import QueryCall
-from exactbayes.model.derivation import words_as
 from exactbayes.model.network.variable import Key, Variable
 from exactbayes.numbers.arithmetic import UndefinedError
 from exactbayes.numbers.terms import Undefined, Value
@@ -30,7 +29,7 @@ class CommunicatingClasses(Question):
         arrows = self._arrows(variable)
         parts = sorted(sorted(part) for part in components(arrows))
         names = (", ".join(state_text(variable.states[state]) for state in part) for part in parts)
-        column = Variable("class", names, "label").headed(words_as("of a chain's states", "class"))
+        column = Variable("class", names, "label")
         closed: dict[Key, Value] = {}
         periods: dict[Key, Value] = {}
         for place, part in enumerate(parts):

@@ -18,7 +18,6 @@ from exactbayes.model.core.queries import (
     QueryCall,
     variables_of,
 )
-from exactbayes.model.derivation import words
 from exactbayes.model.network.network import BoundNetwork, Network
 from exactbayes.model.network.variable import Variable
 from exactbayes.model.recompiler import Recompiler
@@ -69,8 +68,7 @@ class Context:
     def column_of_values(self, values: Sequence[Number]) -> Variable:
         """The column that lists some values of a quantity. Tables of the same values share it."""
         if (key := tuple(values)) not in self._columns:
-            column = Variable(VALUE_COLUMN, map(exact_text, values), "define")
-            self._columns[key] = column.headed(words("value"))
+            self._columns[key] = Variable(VALUE_COLUMN, map(exact_text, values), "define")
             self._columns[key].labels = key
         return self._columns[key]
 

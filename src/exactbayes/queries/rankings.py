@@ -7,7 +7,6 @@ from typing import Any
 from exactbayes.inference.conditions import Conditions
 from exactbayes.model.core.expressions import variables_in
 from exactbayes.model.core.queries import Measurement
-from exactbayes.model.derivation import words
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Key, Variable, keys
 from exactbayes.numbers.arithmetic import Number, compare, is_formula
@@ -36,9 +35,7 @@ def ranking(
         if not any(is_formula(value) or isinstance(value, Undefined) for value in values):
             places = _greatest_first(values)
         cells |= {(*row, place): values[place] for place in places}
-    # Translators: A column's heading: a random variable.
-    column = Variable("variable", (v.name for v in variables)).headed(words("variable"))
-    return AnswerTable((*bare, column), cells)
+    return AnswerTable((*bare, Variable("variable", (v.name for v in variables))), cells)
 
 
 def _greatest_first(values: Sequence[Number]) -> list[int]:

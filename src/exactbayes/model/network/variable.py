@@ -51,11 +51,6 @@ class Variable:
         self.size = len(self.states)
         self.places = {state: index for index, state in enumerate(self.states)}
 
-    def headed(self, heading: str) -> "Variable":
-        """This column of an answer, shown under a `heading`. Programs still see its name."""
-        self.term = Phrase((Identifier(heading),), heading)
-        return self
-
     @property
     def is_numeric(self) -> bool:
         """Whether it is a real number, or a count with no upper end."""
