@@ -3,13 +3,15 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import partial
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from exactbayes.base.errors import Error, Span
 from exactbayes.base.text import name_text, state_text
 from exactbayes.numbers.arithmetic import Number, UndefinedError
 
 _LONGEST_LIST = 24
+# Within notation, it stands between factors that have no sign.
+THIN_SPACE = "\u2009"
 # An integral, a sum, and the difference of an antiderivative's values at the limits.
 OVER_RANGE = INTEGRAL, SERIES, BETWEEN = "integral", "series", "between"
 
@@ -69,6 +71,10 @@ class Phrase:
         return self.text
 
 
+class BookPhrase(Phrase):
+    """A phrase in a textbook's notation, which is no longer the language's own."""
+
+
 class Event(NamedTuple):
     """The notation `X=v`: a variable is in a state."""
 
@@ -114,9 +120,35 @@ class FunctionTerm(NamedTuple):
         return "".join(map(str, self.parts))
 
 
+class Words(NamedTuple):
+    """Words within notation, or the upright name of a function. They are translated already."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+# A `limits` is a sign such as ∑, with what stands under it and over it. `cases` has a value and a
+# condition in turn.
+Shape: TypeAlias = Literal["fraction", "binomial", "root", "power", "index", "limits", "cases"]
+
+
+class Stacked(NamedTuple):
+    """Notation that is set on more than one level. `flat` says the same on one line."""
+
+    shape: Shape
+    operands: tuple[Phrase, ...]
+    flat: Phrase
+
+    def __str__(self) -> str:
+        return str(self.flat)
+
+
 Notation: TypeAlias = Identifier | State | Phrase | Event | DisjunctionTerm | FunctionTerm
 # Within notation, a plain string is a sign, a keyword or a numeral.
-Part: TypeAlias = Notation | str
+Part: TypeAlias = Notation | Words | Stacked | str
+Atom: TypeAlias = Identifier | State | Words | Stacked | str
 
 
 def probability(
@@ -156,9 +188,9 @@ def is_caption(term: Notation) -> bool:
     return isinstance(term, Phrase) and term.parts == (Identifier(term.text),) and "(" in term.text
 
 
-def atoms(part: Part) -> Iterator[Identifier | State | str]:
+def atoms(part: Part) -> Iterator[Atom]:
     """The names, states and plain strings in `part`, from left to right."""
-    if isinstance(part, Identifier | State | str):
+    if isinstance(part, Atom):
         yield part
     else:
         for inner in part.parts:

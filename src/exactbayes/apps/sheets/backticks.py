@@ -4,10 +4,13 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 
+from exactbayes.apps.sheets.textbook.quotations import book_form
 from exactbayes.base.errors import ParseError, Span
 from exactbayes.language.syntax.phrases import phrase_of
 from exactbayes.model.derivation import Prose
 from exactbayes.numbers.terms import Term
+
+_STRING = r'"(?:[^"\\]|\\.)*"'
 
 
 def typeset(notation: str, span: Span, written: Callable[[str], str | None]) -> Term | Prose:
@@ -15,11 +18,11 @@ def typeset(notation: str, span: Span, written: Callable[[str], str | None]) -> 
         value = written(name[2])
         if value is None:
             return name[0]
-        is_plain = re.fullmatch(r"[0-9.]+%?", value) and not name[1]
+        is_plain = re.fullmatch(rf"[0-9.]+%?|{_STRING}", value) and not name[1]
         return value if is_plain else f"{name[1]}({value})"
 
     text = " ".join(re.sub(r"([0-9]?)\{(\w+)\}", spelt, notation).split())
-    unquoted = re.sub(r'"(?:[^"\\]|\\.)*"', "", text)
+    unquoted = re.sub(_STRING, "", text)
     while (
         outer := re.sub(r"\([^][(){}]*\)|\[[^][(){}]*\]|\{[^][(){}]*\}", "", unquoted)
     ) != unquoted:
@@ -32,5 +35,5 @@ def typeset(notation: str, span: Span, written: Callable[[str], str | None]) -> 
         )
     with suppress(ValueError):
         if "#" not in text:
-            return phrase_of(text)
+            return book_form(phrase_of(text), is_prose=True).phrase
     return Prose(text)

@@ -2,25 +2,26 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from exactbayes.apps.sheets.densities import in_words
 from exactbayes.apps.sheets.notation import cell_text
 from exactbayes.apps.sheets.parts import setting_of
+from exactbayes.apps.sheets.textbook.quotations import book_step
+from exactbayes.apps.sheets.textbook.statements import stated
 from exactbayes.data.inline import InlineTable
 from exactbayes.language.resolve.data import open_data
-from exactbayes.language.syntax.phrases import one_line, phrase_of, quotation
+from exactbayes.language.syntax.phrases import phrase_of, quotation
 from exactbayes.language.syntax.statements import (
     Block,
     Data,
     Declare,
-    Line,
+    Label,
     Param,
     QueryStatement,
     Statement,
     Transitions,
 )
-from exactbayes.model.derivation import Grid, Prose, Step, remark
+from exactbayes.model.derivation import Grid, Step, sentence, words
 from exactbayes.model.network.network import Network
-from exactbayes.numbers.terms import Term, joined
+from exactbayes.numbers.terms import BookPhrase, Phrase, Term, Words, joined
 from exactbayes.output.render.breaking import page_wide_parts
 from exactbayes.output.render.style import Style
 
@@ -39,17 +40,17 @@ def table_of(statement: Statement, network: Network, written: Mapping[str, str])
     if isinstance(statement, Block | Transitions):
         rows: Iterable[tuple[Term, ...]] = (
             (
-                joined(quotation(label.span) for label in labels),
+                joined(map(_label, labels)),
                 *(phrase_of(cell_text(cell, network, written)) for cell in cells),
             )
             for labels, cells, _ in statement.rows
         )
         if isinstance(statement, Block):
-            headings: tuple[Term, ...] = ("", *(quotation(h.span) for h in statement.headings))
+            headings: tuple[Term, ...] = ("", *map(_label, statement.headings))
         else:
             corner = quotation(statement.name.span)
             headings = (corner, *(quotation(state.span) for state in statement.states))
-        return Grid(headings, tuple(rows), decimals=False)
+        return book_step(Grid(headings, tuple(rows), decimals=False))
     if not (isinstance(statement, Data) and kind_of(statement)):
         return None
     data = open_data(statement)
@@ -58,7 +59,15 @@ def table_of(statement: Statement, network: Network, written: Mapping[str, str])
     if len(page_wide_parts(grid, Style())) == 1:
         return grid
     numbered = tuple((str(number), *row) for number, row in enumerate(data.rows, 1))
-    return grid._replace(headings=("row", *grid.headings), rows=numbered)
+    return grid._replace(headings=(words("row"), *grid.headings), rows=numbered)
+
+
+def _label(label: Label) -> Phrase:
+    if label.is_word("total"):
+        return BookPhrase((Words(words("total")),))
+    if label.is_word("else"):
+        return BookPhrase((Words(words("otherwise")),))
+    return quotation(label.span)
 
 
 def model_steps(
@@ -67,15 +76,12 @@ def model_steps(
     for statement in model:
         if isinstance(statement, Param) and statement.choices:
             names = (name.text for name in statement.names if name.text in written)
-            yield remark(joined(setting_of(name, written[name]) for name in names))
-        elif worded := in_words(statement, network):
-            yield worded
+            settings = joined(setting_of(name, written[name]) for name in names)
+            yield book_step(sentence("Let {equation}.", equation=settings))
         elif table := table_of(statement, network, written):
-            yield from (remark(Prose(f"{kind_of(statement)}:")), table)
-        elif isinstance(statement, Line):
-            yield remark(quotation(statement.span))
+            yield from (stated(statement), table)
         elif not (isinstance(statement, QueryStatement) or _only_names_numbers(statement, network)):
-            yield remark(Prose(one_line(statement.span)))
+            yield stated(statement)
 
 
 def _only_names_numbers(statement: Statement, network: Network) -> bool:

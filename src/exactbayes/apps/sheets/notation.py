@@ -53,7 +53,7 @@ def _spellings(
             if isinstance(node, nodes.Name)
             else number_text(_value(node, network))
         )
-        is_plain = decimal_value(text) is not None and not text.startswith("-")
+        is_plain = text.startswith('"') or (decimal_value(text) is not None and text[0] != "-")
         spelt[node.span.start] = node.span.end, text if is_plain else f"({text})"
     return spelt
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from exactbayes.base.text import width as text_width
 from exactbayes.model.derivation import Equation, Grid
 from exactbayes.numbers.terms import (
+    BookPhrase,
     CompoundTerm,
     FunctionTerm,
     Notation,
@@ -17,9 +18,11 @@ from exactbayes.numbers.terms import (
     Phrase,
     PiecewiseFormula,
     Term,
+    Words,
     atoms,
     phrase,
 )
+from exactbayes.output.render.decimal_marks import marked_atoms
 from exactbayes.output.render.printer import TextPrinter, signed
 from exactbayes.output.render.style import Style
 
@@ -46,10 +49,12 @@ def segments(term: Notation, widest: int = _LINE // 2) -> list[Notation]:
     if text_width(str(term)) <= widest:
         return [term]
     groups: list[list[Part]] = [[]]
-    last, depth = "", 0
-    for atom in atoms(term):
+    last, depth, is_book = "", 0, isinstance(term, BookPhrase)
+    for atom in marked_atoms(term):
         sign = atom.strip() if isinstance(atom, str) else "name"
-        is_joint = last in (",", "|") or sign in ("and", "or", "vs", "for", "where")
+        is_joint = last in (",", ";", "|", "∶") or sign in ("and", "or", "vs", "for", "where")
+        is_joint |= isinstance(atom, Words) and atom.text.startswith(" ")
+        is_joint |= isinstance(atom, str) and atom in (" = ", " + ", " - ") and is_book
         if sign and not depth and (is_joint or (last, sign) == (")", "name")):
             groups.append([])
         groups[-1].append(atom)

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 
 from exactbayes.base.errors import Error
 from exactbayes.model.core.operators import worked_out
-from exactbayes.model.derivation import Equation, Grid, Step
+from exactbayes.model.derivation import Equation, Grid, Step, words
 from exactbayes.numbers.arithmetic import Symbolic, as_fraction
 from exactbayes.numbers.terms import CompoundTerm, DecimalTerm, Term
 from exactbayes.output.render.printer import TextPrinter, is_short_decimal, significant
@@ -30,7 +30,7 @@ def with_guard_digits(step: S, printer: TextPrinter) -> S:
         rows = [
             (*(_guarded(*pair, printer) for pair in pairwise(row)), row[-1]) for row in step.rows
         ]
-        if rows[-1][0] == "total" and len(rows) > 1:
+        if rows[-1][0] == words("total") and len(rows) > 1:
             sums = (
                 _guarded(CompoundTerm("+", column[:-1]), column[-1], printer)
                 for column in zip(*rows)

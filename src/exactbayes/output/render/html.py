@@ -7,8 +7,9 @@ from html import escape
 
 from exactbayes.base.text import printable, width
 from exactbayes.explain.answers import Answer
-from exactbayes.model.derivation import Equation, Grid, Heading, Prose, Remark, Step, Tree
+from exactbayes.model.derivation import Equation, Grid, Heading, Prose, Remark, Step, Tree, words
 from exactbayes.numbers.terms import PiecewiseFormula, Term
+from exactbayes.output.render.decimal_marks import parts_of
 from exactbayes.output.render.guard_digits import with_guard_digits
 from exactbayes.output.render.layout import layout
 from exactbayes.output.render.printer import TextPrinter
@@ -22,8 +23,9 @@ _ROW, _CHARACTER, _EDGE = 30, 7.4, 62
 
 def as_html(answer: Answer, style: Style) -> str:
     title, steps = layout(answer)
-    blocks = [f"<p><strong><code>{escaped(title.text)}</code></strong></p>"] if title else []
-    blocks += map(Html(TextPrinter(style)).block, steps)
+    html = Html(TextPrinter(style))
+    blocks = [f"<p><strong><code>{html.inline(title)}</code></strong></p>"] if title else []
+    blocks += map(html.block, steps)
     return "\n".join(['<div class="exactbayes tex2jax_ignore mathjax_ignore">', *blocks, "</div>"])
 
 
@@ -79,7 +81,7 @@ class Html:
                 )
             return escaped(part) if isinstance(part, str) else self.inline(part)
 
-        return "".join(map(run, remark.parts))
+        return "".join(map(run, parts_of(remark)))
 
     def block(self, step: Step) -> str:
         match step := with_guard_digits(step, self.printer):
@@ -138,14 +140,15 @@ def _svg(tree: Tree, printer: TextPrinter) -> str:
         overhang = _EDGE if stage + 1 < len(tree.stages) else 0
         under = room(heading) - overhang
         start = end + 10 + max(room(*(node.state for node in stage_nodes)), under)
-    shapes.append(label(start + 8, 14, "product", ' font-style="italic"'))
+    shapes.append(label(start + 8, 14, words("product"), ' font-style="italic"'))
     products = ["".join(printer.cell(tree.grid, 0, branch.product)) for branch in tree.branches]
     for row, (branch, product) in enumerate(zip(tree.branches, products)):
         weight = ' font-weight="bold"' if branch.is_marked else ""
         shapes.append(label(start + 8, (row + 1.5) * _ROW + 4, product, weight))
-    right, bottom = start + 16 + room("product", *products), (len(tree.branches) + 1) * _ROW
+    right, bottom = start + 16 + room(words("product"), *products), (len(tree.branches) + 1) * _ROW
+    name = escape(words("tree diagram"))
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {right:.0f} {bottom}" '
         f'width="{right:.0f}" style="max-width:100%" font-size="14" fill="currentColor" '
-        f'role="group" aria-label="tree diagram">{"".join(shapes)}</svg>'
+        f'role="group" aria-label="{name}">{"".join(shapes)}</svg>'
     )

@@ -7,19 +7,22 @@ from itertools import groupby, pairwise, starmap
 from exactbayes.base.keywords import KEYWORDS, RESERVED
 from exactbayes.base.text import family_of, greek, name_text, printable, width
 from exactbayes.explain.answers import Answer
-from exactbayes.model.derivation import Equation, Grid, Heading, Prose, Remark, Step, Tree
+from exactbayes.model.derivation import Equation, Grid, Heading, Prose, Remark, Step, Tree, words
 from exactbayes.numbers.arithmetic import Number, Symbolic
 from exactbayes.numbers.long_numbers import whole_text
 from exactbayes.numbers.terms import (
     BETWEEN,
     SERIES,
+    THIN_SPACE,
+    Atom,
     FunctionTerm,
     Identifier,
     Notation,
     Phrase,
+    Stacked,
     State,
     Term,
-    atoms,
+    Words,
     is_caption,
 )
 from exactbayes.output.render.breaking import (
@@ -29,9 +32,22 @@ from exactbayes.output.render.breaking import (
     page_wide_parts,
     segments,
 )
+from exactbayes.output.render.decimal_marks import (
+    NUMERAL,
+    list_separator,
+    marked_atoms,
+    parts_of,
+    with_mark,
+)
 from exactbayes.output.render.guard_digits import with_guard_digits
 from exactbayes.output.render.layout import layout
-from exactbayes.output.render.printer import ATOM, TextPrinter
+from exactbayes.output.render.printer import (
+    ATOM,
+    FENCES,
+    LOGARITHM_BASES,
+    TextPrinter,
+    mean_label,
+)
 from exactbayes.output.render.style import Style
 from exactbayes.output.render.subscripts import subscripted
 from exactbayes.output.render.trees import middle, nodes_of
@@ -66,7 +82,24 @@ _SIGNS = {
     **{"{": r"\{", "}": r"\}", "%": r"\%", "^": r"\mathbin{\hat{}}", ":": r"\colon\quad"},
     **{"..": r"\,.\,.\,", "~": r"\sim", "'": "{}'", "[": "{}_{", "]": "}"},
 }
-_SIGNS |= {"÷": r"\div"}
+_SIGNS |= {"÷": r"\div", "∼": r"\sim", "∈": r"\in", "∉": r"\notin", "∩": r"\cap", "∪": r"\cup"}
+_SIGNS |= {"∑": r"\sum", "∏": r"\prod", "⋃": r"\bigcup", "⋂": r"\bigcap", "∞": r"\infty"}
+_SIGNS |= {"⌊": r"\lfloor", "⌋": r"\rfloor", "⌈": r"\lceil", "⌉": r"\rceil", "#": r"\#"}
+_SIGNS |= {"∣": r"\vert", "∶": ":", "!": "!", ";": ";", THIN_SPACE: r"\,"}
+_SHAPES = {
+    "fraction": r"\frac{%s}{%s}",
+    "binomial": r"\binom{%s}{%s}",
+    "root": r"\sqrt{%s}",
+    "power": "{%s}^{%s}",
+    "index": "{%s}_{%s}",
+    "limits": "%s_{%s}^{%s}",
+}
+# Japanese lines may end between any two characters, but not after the first kind or before the second.
+_OPENING, _CLOSING = "「『（【〔", "、。，．・：；？！）」』】〕ー々ぁぃぅぇぉっゃゅょァィゥェォッャュョ"
+_WIDE = "\u3001-\u9fff\uff01-\uff60"
+_WIDE_BREAK = re.compile(
+    rf"(?<=[{_WIDE}])(?<![{_OPENING}])(?![{_CLOSING}\s,.:;!?)])|(?<=[A-Za-z0-9])(?=[{_WIDE}])(?![{_CLOSING}])"
+)
 _HEADING = r"\medskip\noindent\textbf{%s}\nopagebreak"
 _PAGE_ROWS = 36
 
@@ -76,9 +109,7 @@ def escaped(text: str) -> str:
     typeset = re.sub(r"(?<![^\s(])'(?=\w)", "‘", typeset)
     # TeX would join these into a dash or a quotation mark, and ends no line between ideographs.
     typeset = re.sub(r"([-,'])(?=\1)", r"\1\\kern0pt{}", typeset)
-    return re.sub(
-        r"(?<=[\u3001-\u9fff])(?=[\u3041-\u30fb\u3400-\u9fff])", r"\\hspace{0pt}", typeset
-    )
+    return _WIDE_BREAK.sub(r"\\hspace{0pt}", typeset)
 
 
 def _prose(text: str) -> str:
@@ -89,7 +120,7 @@ def _name(name: str) -> str:
     family, indices = family_of(name)
     if indices and name_text(name) == name:
         typeset = (index if index.lstrip("-").isdigit() else _word(index) for index in indices)
-        return f"{_word(family)}_{{{','.join(typeset)}}}"
+        return f"{_word(family)}_{{{list_separator().join(typeset)}}}"
     return _word(name)
 
 
@@ -117,7 +148,7 @@ class Latex(TextPrinter):
         if is_caption(term):
             return self.words(str(term))
         typeset: list[str] = []
-        for last, atom in pairwise(["", *atoms(term)]):
+        for last, atom in pairwise(["", *marked_atoms(term)]):
             if typeset[-1:] == [_SIGNS["^"]] and str(atom).isalnum():
                 typeset[-1] = f"{{}}^{{{self._atom(atom)}}}"
             elif atom == "(" and isinstance(last, Identifier):
@@ -128,17 +159,30 @@ class Latex(TextPrinter):
                 typeset.append(atom_text)
         return " ".join(typeset)
 
-    def _atom(self, atom: Identifier | State | str) -> str:
+    def _levels(self, stacked: Stacked) -> str:
+        shape, operands, _ = stacked
+        texts = tuple(map(self.notation, operands))
+        if shape == "cases":
+            return self.cases(list(zip(texts[::2], texts[1::2])))
+        return _SHAPES[shape] % texts
+
+    def _atom(self, atom: Atom) -> str:
+        if isinstance(atom, Stacked):
+            return self._levels(atom)
+        if isinstance(atom, Words):
+            return rf"\text{{{escaped(atom.text)}}}"
         if not isinstance(atom, str):
             if isinstance(atom, State) and re.fullmatch(r"-?[0-9./]+", atom.text):
                 return atom.text
             return _name(atom.text) if type(atom) is Identifier else _word(atom.text)
-        sign = atom.strip()
+        sign = atom.strip(" ")
+        if NUMERAL.fullmatch(sign) and not sign.endswith("%"):
+            return self.numeral(sign)
         if sign in KEYWORDS:
             is_infix = sign == "if" or (sign in RESERVED and sign != "not")
             return self.words(f" {sign} " if is_infix else f"{sign} ")
         if sign == "=":
-            return "{=}"
+            return "=" if self.style.school and atom != sign else "{=}"
         if sign in _SIGNS:
             return _SIGNS[sign]
         return sign if re.fullmatch(r"[-+/<>(),0-9.]*", sign) else self.words(sign)
@@ -151,7 +195,7 @@ class Latex(TextPrinter):
         return f" {_SIGNS.get(sign, sign)} "
 
     def numeral(self, text: str) -> str:
-        return re.sub(r"e(-?\d+)", r" \\times 10^{\1}", text)
+        return re.sub(r"[eE]\+?(-?\d+)", r" \\times 10^{\1}", with_mark(text).replace(",", "{,}"))
 
     def number(self, number: Number) -> str:
         if isinstance(number, Symbolic):
@@ -165,7 +209,9 @@ class Latex(TextPrinter):
         digits = whole_text(number)
         if self.style.exact or len(digits) <= 40:
             return digits
-        return rf"{digits[:8]}\ldots{digits[-8:]}\text{{ ({len(digits):,} digits)}}"
+        count = f"{len(digits):,}" if list_separator() == "," else len(digits)
+        length = self.words(" " + words("({count} digits)", count=count))
+        return rf"{digits[:8]}\ldots{digits[-8:]}{length}"
 
     def cases(self, pieces: Sequence[tuple[str, str]]) -> str:
         rows = r" \\ ".join(f"{{{value}}} & {where}" for value, where in pieces)
@@ -182,7 +228,7 @@ class Latex(TextPrinter):
         return rf"\frac{{{inline.term(top)}}}{{{inline.term(bottom)}}}"
 
     def applied(self, function: str, terms: Sequence[Term]) -> str:
-        arguments = ", ".join(map(self.term, terms))
+        arguments = f"{list_separator()} ".join(map(self.term, terms))
         match function:
             case "sqrt":
                 return rf"\sqrt{{{arguments}}}"
@@ -197,9 +243,15 @@ class Latex(TextPrinter):
             case "factorial":
                 return f"{self.operand(terms[0], ATOM)}!"
             case "prior_mean" | "posterior_mean":
-                under = function.removesuffix("_mean")
+                under = escaped(mean_label(function))
                 return rf"\operatorname{{E}}_{{\text{{{under}}}}}\left[{arguments}\right]"
-        return rf"\operatorname{{{escaped(function)}}}{self.bracketed(arguments)}"
+        if self.style.school and function in FENCES:
+            left, right = (_SIGNS[fence] for fence in FENCES[function])
+            return rf"\left{left} {arguments} \right{right} "
+        if self.style.school and function in LOGARITHM_BASES:
+            return rf"\log_{{{LOGARITHM_BASES[function]}}}{self.bracketed(arguments)}"
+        name = escaped(self.function_name(function))
+        return rf"\operatorname{{{name}}}{self.bracketed(arguments)}"
 
     def over_range(self, operator: str, body: Term, variable: Term, low: Term, high: Term) -> str:
         name, start, end = map(Latex(self.style, stacked=False).term, (variable, low, high))
@@ -237,7 +289,7 @@ def runs(remark: Remark, style: Style) -> str:
             return f"${latex.breakable(part)}$"
         return f"${latex.in_prose(part)}$"
 
-    return "".join(map(run, remark.parts))
+    return "".join(map(run, parts_of(remark)))
 
 
 def typeset_steps(steps: Sequence[Step], style: Style, heading: str = _HEADING) -> list[str]:
@@ -324,7 +376,7 @@ def _tree(tree: Tree, latex: Latex) -> str:
         # A heading may reach over the edges of the next stage.
         overhang = 6 if stage + 1 < len(tree.stages) else 0
         start = max(start, end + 2 + room(heading) - overhang)
-    lines.append(rf"\node[right] at ({start + 1},-1) {{product}};")
+    lines.append(rf"\node[right] at ({start + 1},-1) {{{escaped(words('product'))}}};")
     for row, branch in enumerate(tree.branches):
         bold = r"\boldmath" if branch.is_marked else ""
         product, _ = latex.cell(tree.grid, 0, branch.product)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from exactbayes.explain.answers import Answer, AnswerColumn
-from exactbayes.model.derivation import Equation, Grid, Heading, Step, remark
+from exactbayes.model.derivation import Equation, Grid, Heading, Step, sentence, words
 from exactbayes.model.network.variable import Key, Variable, combinations, events, keys, terms_of
 from exactbayes.numbers.arithmetic import Symbolic
 from exactbayes.numbers.terms import Phrase, PiecewiseFormula, State, Undefined, joined
@@ -22,12 +22,13 @@ def layout(answer: Answer) -> tuple[Phrase | None, list[Step]]:
     if table.variables:
         steps.append(answer_grid(answer))
         if undefined := next((v for v in table.cells.values() if isinstance(v, Undefined)), None):
-            steps.append(remark(f"In the first undefined row, {undefined.why().message}."))
+            reason = undefined.why().message
+            steps.append(sentence("In the first undefined row, {reason}.", reason=reason))
     else:
         steps.append(answer_equation(answer))
     steps += answer.details
     if answer.working:
-        return query, [*answer.working, Heading("Answer"), *steps]
+        return query, [*answer.working, Heading(words("Answer")), *steps]
     title = query if table.variables else None
     return title, steps
 

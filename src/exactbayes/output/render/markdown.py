@@ -6,6 +6,7 @@ from exactbayes.base.text import printable
 from exactbayes.explain.answers import Answer
 from exactbayes.model.derivation import Equation, Heading, Prose, Remark, Step, Tree
 from exactbayes.numbers.terms import FunctionTerm, Phrase, PiecewiseFormula, Term
+from exactbayes.output.render.decimal_marks import parts_of
 from exactbayes.output.render.guard_digits import with_guard_digits
 from exactbayes.output.render.layout import layout
 from exactbayes.output.render.printer import TextPrinter
@@ -22,7 +23,7 @@ _OPENING = re.compile(r"^ *(\d*)([-+=]|(?<=\d)[.)](?= |$))")
 def as_markdown(answer: Answer, style: Style) -> str:
     title, steps = layout(answer)
     marker = "### " if answer.working else ""
-    blocks = [marker + _code(title.text)] if title else []
+    blocks = [marker + _code(TextPrinter(style).notation(title))] if title else []
     return "\n\n".join(blocks + [block(step, TextPrinter(style)) for step in steps])
 
 
@@ -30,8 +31,9 @@ def block(step: Step, printer: TextPrinter) -> str:
     match step := with_guard_digits(step, printer):
         case Heading(text):
             return f"#### {_escaped(text)}"
-        case Remark(parts):
-            return _OPENING.sub(r"\1\\\2", "".join(_run(part, printer) for part in parts))
+        case Remark():
+            runs = (_run(part, printer) for part in parts_of(step))
+            return _OPENING.sub(r"\1\\\2", "".join(runs))
         case Equation(sides) if not isinstance(sides[-1], PiecewiseFormula):
             return _code("".join(printer.sides(step)))
         case Equation() | Tree():

@@ -11,22 +11,40 @@ from exactbayes.numbers.arithmetic import Infinity, Number, Symbolic
 from exactbayes.numbers.terms import (
     BETWEEN,
     SERIES,
+    THIN_SPACE,
+    Atom,
     CompoundTerm,
     FunctionTerm,
     Identifier,
     Notation,
     Phrase,
-    State,
+    Stacked,
     Term,
-    atoms,
+    Words,
     is_caption,
 )
 from exactbayes.output.render.breaking import in_pieces, segments
+from exactbayes.output.render.decimal_marks import list_separator, marked_atoms, with_mark
 from exactbayes.output.render.html import Html
-from exactbayes.output.render.printer import ATOM, TextPrinter
+from exactbayes.output.render.printer import (
+    ATOM,
+    FENCES,
+    LOGARITHM_BASES,
+    TextPrinter,
+    mean_label,
+)
 from exactbayes.output.render.style import Style
 
 _SIGNS = {"!=": "≠", "<=": "≤", ">=": "≥", "*": "×", "-": "−", "~": "∼", "|": "∣", "'": "′"}
+_SIGNS |= {"∶": ":"}
+_SHAPES = {
+    "fraction": "<mfrac>%s%s</mfrac>",
+    "binomial": '<mrow><mo>(</mo><mfrac linethickness="0">%s%s</mfrac><mo>)</mo></mrow>',
+    "root": "<msqrt>%s</msqrt>",
+    "power": "<msup>%s%s</msup>",
+    "index": "<msub>%s%s</msub>",
+    "limits": "<msubsup>%s%s%s</msubsup>",
+}
 # About the characters that a phone has room for.
 _WIDEST = 30
 
@@ -44,7 +62,7 @@ def _tight(sign: str, space: str = "0") -> str:
 
 
 def _word(text: str) -> str:
-    is_numeral = re.fullmatch(r"-?[0-9./]+", text)
+    is_numeral = re.fullmatch(r"-?[0-9.,/]+", text)
     return _tag("mn", text.replace("-", "−")) if is_numeral else _tag("mi", greek(text))
 
 
@@ -66,7 +84,7 @@ class MathMl(TextPrinter):
         if is_caption(term):
             return self.words(str(term))
         rows: list[list[str]] = [[]]  # A further one for each index that is open.
-        for atom in atoms(term):
+        for atom in marked_atoms(term):
             row = rows[-1]
             if atom == "[" and row:
                 rows.append([])
@@ -79,29 +97,50 @@ class MathMl(TextPrinter):
                 row.append(element)
         return "".join(part for row in rows for part in row)
 
-    def _atom(self, atom: Identifier | State | str) -> str:
+    def _levels(self, stacked: Stacked) -> str:
+        shape, operands, _ = stacked
+        texts = tuple(_row(self.notation(operand)) for operand in operands)
+        if shape == "cases":
+            return self.cases(list(zip(texts[::2], texts[1::2])))
+        return _SHAPES[shape] % texts
+
+    def _atom(self, atom: Atom) -> str:
+        if isinstance(atom, Stacked):
+            return self._levels(atom)
+        if isinstance(atom, Words):
+            return self.words(atom.text)
+        if atom == THIN_SPACE:
+            return self.close_times
         if not isinstance(atom, str):
             family, indices = family_of(atom.text)
             if type(atom) is Identifier and indices and name_text(atom.text) == atom.text:
-                return f"<msub>{_word(family)}{_row(_tight(',').join(map(_word, indices)))}</msub>"
+                index = _row(_tight(list_separator()).join(map(_word, indices)))
+                return f"<msub>{_word(family)}{index}</msub>"
             return _word(atom.text)
         if (sign := atom.strip()) in KEYWORDS:
             is_infix = sign == "if" or (sign in RESERVED and sign != "not")
             return self.words(f" {sign} " if is_infix else f"{sign} ")
         if not sign:
             return ""
-        if re.fullmatch(r"[0-9.]*[0-9]\S*", sign):
-            return _tag("mn", sign)
-        if sign in "(){}/^='":
+        if re.fullmatch(r"-?[0-9.,]*[0-9][eE][-+]?[0-9]+", sign):
+            return self.numeral(sign.lower())
+        if re.fullmatch(r"-?[0-9.]*[0-9]\S*|∞", sign):
+            return _tag("mn", sign.replace("-", "−"))
+        if sign == "∣":
+            return _tight("|")
+        if sign in "∑∏⋃⋂":
+            return _tight(sign)
+        is_spaced = self.style.school and atom != sign
+        if sign in "(){}/^='⌊⌋⌈⌉!#" and not (sign == "=" and is_spaced):
             return _tight(_SIGNS.get(sign, sign), "0.1em" if sign == "=" else "0")
-        return self.sign(sign) if sign != "," else "<mo>,</mo>"
+        return self.sign(sign) if sign not in ",;" else _tag("mo", sign)
 
     def sign(self, sign: str) -> str:
         spaces = ' lspace="0" rspace="0.6em"' if sign == ":" else ""
         return _tag("mo", _SIGNS.get(sign, sign), f' form="infix"{spaces}')
 
     def numeral(self, text: str) -> str:
-        digits, _, exponent = text.partition("e")
+        digits, _, exponent = with_mark(text).partition("e")
         tens = f"{self.sign('*')}<msup><mn>10</mn>{_word(exponent)}</msup>" if exponent else ""
         return _word(digits) + tens
 
@@ -139,7 +178,7 @@ class MathMl(TextPrinter):
         return f"<mfrac>{_row(inline.term(top))}{_row(inline.term(bottom))}</mfrac>"
 
     def applied(self, function: str, terms: Sequence[Term]) -> str:
-        inner = "<mo>,</mo>".join(map(self.term, terms))
+        inner = _tag("mo", list_separator()).join(map(self.term, terms))
         match function:
             case "sqrt":
                 return f"<msqrt>{inner}</msqrt>"
@@ -153,9 +192,14 @@ class MathMl(TextPrinter):
             case "factorial":
                 return self.operand(terms[0], ATOM) + _tight("!")
             case "prior_mean" | "posterior_mean":
-                under = _tag("mtext", function.removesuffix("_mean"))
+                under = _tag("mtext", mean_label(function))
                 return f"<msub><mtext>E</mtext>{under}</msub>{self.bracketed(inner)}"
-        return _tag("mtext", function) + self.bracketed(inner)
+        if self.style.school and function in FENCES:
+            return inner.join(map(self._atom, FENCES[function]))
+        if self.style.school and function in LOGARITHM_BASES:
+            base = _word(LOGARITHM_BASES[function])
+            return f"<msub><mtext>log</mtext>{base}</msub>{self.bracketed(inner)}"
+        return _tag("mtext", self.function_name(function)) + self.bracketed(inner)
 
     def over_range(self, operator: str, body: Term, variable: Term, low: Term, high: Term) -> str:
         name, start, end = map(MathMl(self.style, stacked=False).term, (variable, low, high))

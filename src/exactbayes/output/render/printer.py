@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import groupby, pairwise
 from typing import Any
 
-from exactbayes.model.derivation import Equation, Grid, Prose, Remark
+from exactbayes.model.derivation import Equation, Grid, Prose, Remark, sentence, words
 from exactbayes.numbers.arithmetic import (
     Infinity,
     Number,
@@ -42,9 +42,17 @@ from exactbayes.numbers.terms import (
     PiecewiseFormula,
     Range,
     Solution,
+    Stacked,
     State,
     Term,
     Undefined,
+)
+from exactbayes.output.render.decimal_marks import (
+    has_marks,
+    list_separator,
+    marked_atoms,
+    parts_of,
+    with_mark,
 )
 from exactbayes.output.render.style import Style
 
@@ -55,6 +63,10 @@ ATOM = 5
 _SHORT_PLACES, _SHORT_DIGITS = 8, 6
 _LONGEST_RUN = 5
 _SHORT_FORM = 24
+# A book's signs for ours, and its brackets for some functions.
+BOOK_SIGNS = {"<=": "≤", ">=": "≥", "!=": "≠", "*": "×", "~": "∼"}
+FENCES = {"abs": ("∣", "∣"), "floor": ("⌊", "⌋"), "ceil": ("⌈", "⌉")}
+LOGARITHM_BASES = {"log2": "2", "log10": "10"}
 
 
 def is_constant(term: Term) -> bool:
@@ -105,11 +117,13 @@ class TextPrinter:
 
     def __init__(self, style: Style) -> None:
         self.style = style
+        if style.school and self.close_times == "*":
+            self.close_times = "·"
 
     def term(self, term: Term) -> str:
         match term:
             case bool():
-                return self.words(str(term).lower())
+                return self.words(words("true") if term else words("false"))
             case str():
                 return self.words(term)
             case Identifier() | State() | Event() | FunctionTerm() | DisjunctionTerm() | Phrase():
@@ -117,12 +131,12 @@ class TextPrinter:
             case CompoundTerm():
                 return self._compound(term)
             case Undefined():
-                return self.words("undefined")
+                return self.words(words("undefined"))
             case Range(low, high):
-                return f"{self.number(low)}{self.words(' to ')}{self.number(high)}"
+                return self._range(self.number(low), self.number(high))
             case Actions(names, are_tied):
-                tie = self.words(" (tie)") if are_tied and len(names) > 1 else ""
-                return self.words(" or ").join(self.notation(State(name)) for name in names) + tie
+                tie = self._aside(sentence("(tie)")) if are_tied and len(names) > 1 else ""
+                return self._either([self.notation(State(name)) for name in names]) + tie
             case Solution():
                 return self.solution(term)
             case PiecewiseFormula():
@@ -142,6 +156,24 @@ class TextPrinter:
         written = self.written(term)
         return self.number(term) if written is term else self.term(written)
 
+    def worded(self, template: Remark) -> str:
+        """A `sentence` whose gaps hold printed text, each marked as `Prose`."""
+        return "".join(
+            part.text if isinstance(part, Prose) else self.term(part) for part in template.parts
+        )
+
+    def _aside(self, template: Remark) -> str:
+        """A `sentence` that follows a value after a space."""
+        first, *rest = template.parts
+        spaced = (f" {first}",) if isinstance(first, str) else (" ", first)
+        return self.worded(Remark((*spaced, *rest)))
+
+    def _range(self, low: str, high: str) -> str:
+        return self.worded(sentence("{low} to {high}", low=Prose(low), high=Prose(high)))
+
+    def _either(self, printed: Sequence[str]) -> str:
+        return self.words(f" {words('or')} ").join(printed)
+
     def written(self, term: Term) -> Term:
         """A formula or a closed form in its parts. Any other term stays as it is."""
         if not isinstance(term, Symbolic) or isinstance(term, Infinity):
@@ -158,9 +190,10 @@ class TextPrinter:
         for where, value in formula.pieces:
             is_irrational = any(isinstance(end, Symbolic) for end in _ends(where))
             about = self.beside(where) if is_irrational else ""
-            rows.append((self.marked(value), self.words("if ") + self.solution(where) + about))
+            condition = sentence("if {condition}", condition=Prose(self.solution(where)))
+            rows.append((self.marked(value), self.worded(condition) + about))
         if formula.elsewhere is not None:
-            rows.append((self.marked(formula.elsewhere), self.words("otherwise")))
+            rows.append((self.marked(formula.elsewhere), self.words(words("otherwise"))))
         return rows
 
     def cases(self, pieces: Sequence[tuple[str, str]]) -> str:
@@ -180,19 +213,26 @@ class TextPrinter:
         return text
 
     def notation(self, term: Notation) -> str:
-        return str(term)
+        if self.style.sympy or not has_marks(term):
+            return str(term)
+        return "".join(
+            self.notation(atom.flat) if isinstance(atom, Stacked) else str(atom)
+            for atom in marked_atoms(term)
+        )
 
     def number(self, number: Number) -> str:
         return exact_text(number) if self.style.exact else abridged(exact_text(number))
 
     def numeral(self, text: str) -> str:
         """A decimal, which may have an exponent."""
-        return text
+        return text if self.style.sympy else with_mark(text)
 
     def sign(self, sign: str) -> str:
         """An operator or a relation, with its spaces."""
         if sign == ":":
             return ": "
+        if self.style.school:
+            sign = BOOK_SIGNS.get(sign, sign)
         return " × " if sign == "*" else f" {sign} "
 
     def decimal(self, term: Term) -> Rounded | None:
@@ -250,12 +290,15 @@ class TextPrinter:
             # A point has `≈`, where an inequality has no sign to say so.
             intervals = term.intervals if isinstance(term, Solution) else ()
             is_unsaid = decimals and not all(interval.is_point for interval in intervals)
-            return self.words(" (rounded)") if is_unsaid else ""
+            return self._aside(sentence("(rounded)")) if is_unsaid else ""
         are_exact = all(approximation.exact for approximation in decimals.values())
-        about = self.words(" (that is, " if are_exact else " (rounded: ")
         if isinstance(term, Range):
-            return about + self.words(" to ").join(map(self._rounded, term)) + self.words(")")
-        return about + self.solution(term, True) + self.words(")")
+            values = Prose(self._range(*map(self._rounded, term)))
+        else:
+            values = Prose(self.solution(term, True))
+        if are_exact:
+            return self._aside(sentence("(that is, {values})", values=values))
+        return self._aside(sentence("(rounded: {values})", values=values))
 
     def relations(self, equation: Equation) -> list[str]:
         """What stands between each side and the next."""
@@ -285,7 +328,7 @@ class TextPrinter:
 
     def runs(self, remark: Remark) -> Iterator[str]:
         """The text of each part of a remark."""
-        for part in remark.parts:
+        for part in parts_of(remark):
             yield part.text if isinstance(part, Prose) else self.in_prose(part)
 
     def solution(self, solution: Solution, decimals: bool = False) -> str:
@@ -297,7 +340,9 @@ class TextPrinter:
             low, high, has_low, has_high = interval
             below, above = (self.sign("<=" if has else "<") for has in (has_low, has_high))
             if low is None:
-                return self.words("every ") + name if high is None else name + above + end(high)
+                if high is None:
+                    return self.worded(sentence("every {name}", name=Prose(name)))
+                return name + above + end(high)
             if high is None:
                 return name + self.sign(">=" if has_low else ">") + end(low)
             if interval.is_point:
@@ -306,11 +351,11 @@ class TextPrinter:
             return end(low) + below + name + above + end(high)
 
         if not solution.intervals:
-            return self.words("no ") + name
+            return self.worded(sentence("no {name}", name=Prose(name)))
         if solution.is_whole:
             numbers = map(self.term, _with_short_runs(solution))
-            return name + self.sign("=") + self.words(", ").join(numbers)
-        return self.words(" or ").join(map(interval, solution.intervals))
+            return name + self.sign("=") + self.words(f"{list_separator()} ").join(numbers)
+        return self._either(list(map(interval, solution.intervals)))
 
     def bracketed(self, text: str) -> str:
         return f"({text})"
@@ -323,7 +368,28 @@ class TextPrinter:
 
     def applied(self, function: str, terms: Sequence[Term]) -> str:
         """A function applied to its arguments."""
-        return f"{function}({', '.join(map(self.term, terms))})"
+        separator = "," if self.style.sympy else list_separator()
+        arguments = f"{separator} ".join(map(self.term, terms))
+        if not self.style.school:
+            return f"{function}({arguments})"
+        match function:
+            case "sqrt":
+                return f"√{self.operand(terms[0], ATOM)}"
+            case "exp":
+                return self.power(Identifier("e"), terms[0])
+            case "factorial":
+                return f"{self.operand(terms[0], ATOM)}!"
+            case "prior_mean" | "posterior_mean":
+                return f"E[{mean_label(function)}]({arguments})"
+        if function in FENCES:
+            return arguments.join(FENCES[function])
+        if function in LOGARITHM_BASES:
+            return f"log[{LOGARITHM_BASES[function]}]({arguments})"
+        return f"{self.function_name(function)}({arguments})"
+
+    def function_name(self, function: str) -> str:
+        names = {"choose": "C", "log": "ln"} if self.style.school else {}
+        return names.get(function, function)
 
     def power(self, base: Term, exponent: Term) -> str:
         return f"{self.operand(base, ATOM)}^{self.operand(exponent, ATOM)}"
@@ -337,11 +403,11 @@ class TextPrinter:
             function = "Integral" if operator == INTEGRAL else "Sum"
             return f"{function}({inside}, ({name}, {start}, {end}))"
         if operator == BETWEEN:
-            return f"[{inside}] from {start} to {end}"
+            return words("[{formula}] from {low} to {high}", formula=inside, low=start, high=end)
         if operator == SERIES:
-            return f"Σ({name} = {start} to {end}) {self.operand(body, 2)}"
+            return f"Σ({name} = {self._range(start, end)}) {self.operand(body, 2)}"
         differential = f"d{name}" if len(name) == 1 else f"d({name})"
-        return f"∫({start} to {end}) {self.operand(body, 2)} {differential}"
+        return f"∫({self._range(start, end)}) {self.operand(body, 2)} {differential}"
 
     def negative(self, text: str) -> str:
         return f"-{text}"
@@ -358,6 +424,8 @@ class TextPrinter:
             is_atom = term.value > 0 and (is_short_decimal(term.value) or self.is_rounded(term))
             return ATOM if is_atom else self.binding(term.value)
         if isinstance(term, CompoundTerm):
+            if self.style.school and term.operator in ("exp", "sqrt", "factorial"):
+                return _BINDING["^"]
             return _BINDING.get(term.operator, ATOM)
         if isinstance(term, Symbolic):
             if is_constant(term) and self.is_rounded(term):
@@ -393,6 +461,11 @@ class TextPrinter:
             joint = self.close_times if sign == "times" else self.sign(sign)
             texts += joint, self.operand(term, 2)
         return "".join(texts)
+
+
+def mean_label(function: str) -> str:
+    """What stands under the E of a mean over a prior or a posterior."""
+    return words("prior") if function == "prior_mean" else words("posterior")
 
 
 def signed(compound: CompoundTerm) -> Iterator[tuple[str, Term]]:

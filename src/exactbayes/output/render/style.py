@@ -10,7 +10,8 @@ class Style(NamedTuple):
 
     `exact` writes long fractions whole. `bars` draws distributions, for a terminal. With `sympy`,
     formulas keep SymPy's spelling. `school` rounds halves up, and counts `digits` from the first
-    that is not 0. LaTeX that `is_whole` has our preamble, and so may draw trees.
+    that is not 0, and has a book's signs. LaTeX that `is_whole` has our preamble, and so may draw
+    trees.
     """
 
     format: str = "text"

@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 from exactbayes.base.text import printable, width, wrapped
 from exactbayes.explain.answers import Answer
-from exactbayes.model.derivation import Equation, Grid, Heading, Remark, Step, Tree
+from exactbayes.model.derivation import Equation, Grid, Heading, Remark, Step, Tree, words
 from exactbayes.numbers.terms import DecimalTerm, PiecewiseFormula, Term
 from exactbayes.output.render.guard_digits import with_guard_digits
 from exactbayes.output.render.layout import layout
@@ -23,7 +23,7 @@ _EIGHTHS = " ▏▎▍▌▋▊▉"
 def as_text(answer: Answer, style: Style) -> str:
     title, steps = layout(answer)
     printer = TextPrinter(style)
-    lines = [_shortened(title.text)] if title else []
+    lines = [_shortened(printer.notation(title))] if title else []
     for step in steps:
         if isinstance(step, Heading):
             lines += ["", step.text]
@@ -96,7 +96,7 @@ def _grid(grid: Grid, printer: TextPrinter) -> Iterator[str]:
         entries = [line[index] for line in lines]
         cells = [printable(cell) for _, cell, _ in entries]
         cells = _side_by_side(cells, [beside for _, _, beside in entries])
-        if heading == "probability" and printer.style.bars:
+        if heading == words("probability") and printer.style.bars:
             cells = _side_by_side(cells, [_bar(value) for value, _, _ in entries])
         head, *cells = _padded([printable(printer.term(heading)), *(c.rstrip() for c in cells)])
         columns.append([head, "-" * width(head), *cells])
@@ -125,7 +125,7 @@ def _tree(tree: Tree, printer: TextPrinter) -> Iterator[str]:
         " " + "".join(printer.cell(tree.grid, 0, branch.product)) for branch in tree.branches
     )
     marks = ("*" if branch.is_marked else "" for branch in tree.branches)
-    columns += [[" product", *products], ["", *marks]]
+    columns += [[f" {words('product')}", *products], ["", *marks]]
     padded = [_padded(list(map(printable, column))) for column in columns]
     return map(" ".join, zip(*padded))
 

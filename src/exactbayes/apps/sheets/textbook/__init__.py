@@ -1,0 +1,1 @@
+"""The language's queries and statements, in the signs and the words of a textbook."""

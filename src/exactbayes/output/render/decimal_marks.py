@@ -1,0 +1,76 @@
+"""The language's decimal mark. Where it is a comma, a semicolon parts the numbers of a list."""
+
+import re
+from collections.abc import Iterator
+
+from exactbayes.base.languages import decimal_mark
+from exactbayes.model.derivation import Prose, Remark
+from exactbayes.numbers.terms import (
+    Atom,
+    Identifier,
+    Notation,
+    Stacked,
+    State,
+    Term,
+    atoms,
+    is_caption,
+)
+
+NUMERAL = re.compile(r"-?[0-9]*[.,]?[0-9]+(?:[eE][-+]?[0-9]+)?%?(?:/[0-9.,]+)?")
+_POINT = re.compile(r"([0-9]?)(?<!\.)\.(?=[0-9])")
+
+
+def with_mark(numerals: str) -> str:
+    """Text that holds only numbers and signs, with the mark for each decimal point."""
+    mark = decimal_mark()
+    if mark == ".":
+        return numerals
+    return _POINT.sub(lambda point: (point[1] or "0") + mark, numerals)
+
+
+def list_separator() -> str:
+    """What parts the items of a list that holds numbers."""
+    return ";" if decimal_mark() == "," else ","
+
+
+def marked_atoms(term: Notation) -> list[Atom]:
+    """The atoms of some notation, with the language's mark and its separator of lists."""
+    if not has_marks(term):
+        return list(atoms(term))
+
+    def marked(atom: Atom) -> Atom:
+        if isinstance(atom, str):
+            return atom.replace(",", ";") if atom.strip() == "," else with_mark(atom)
+        return with_mark(atom.text) if isinstance(atom, State) and _is_number(atom) else atom
+
+    return list(map(marked, atoms(term)))
+
+
+def has_marks(term: Notation) -> bool:
+    """Whether the language changes how some notation is punctuated."""
+    return decimal_mark() != "." and not is_caption(term) and any(map(_is_number, atoms(term)))
+
+
+def _is_number(atom: Atom) -> bool:
+    if isinstance(atom, Stacked):
+        return any(map(_is_number, atoms(atom.flat)))
+    if isinstance(atom, State):
+        return "," not in atom.text and bool(NUMERAL.fullmatch(atom.text))
+    return isinstance(atom, str) and bool(NUMERAL.fullmatch(atom.strip()))
+
+
+def parts_of(remark: Remark) -> Iterator[Term | Prose]:
+    """A remark's parts, with the language's separator in each series of numbers."""
+    parts = remark.parts
+    for place, part in enumerate(parts):
+        is_joint = isinstance(part, str) and part == ", " and 0 < place < len(parts) - 1
+        if is_joint and _is_numeric(parts[place - 1]) and _is_numeric(parts[place + 1]):
+            yield f"{list_separator()} "
+        else:
+            yield part
+
+
+def _is_numeric(part: Term | Prose) -> bool:
+    if isinstance(part, Notation):
+        return has_marks(part)
+    return not isinstance(part, str | Prose | Identifier)
