@@ -22,7 +22,7 @@ _KEYS = {
 _TAG = "Translators:"
 
 
-class Use(NamedTuple):
+class TemplateUse(NamedTuple):
     """A call that translates. `key` is None if its template is no literal, and so cannot be."""
 
     key: dict[str, str] | None
@@ -31,7 +31,7 @@ class Use(NamedTuple):
     comment: str
 
 
-def uses(package: Path = _PACKAGE) -> Iterator[Use]:
+def uses(package: Path = _PACKAGE) -> Iterator[TemplateUse]:
     """Every call that translates, by file and then by line."""
     for path in sorted(file.relative_to(package).as_posix() for file in package.rglob("*.py")):
         source = (package / path).read_text(encoding="utf-8")
@@ -41,7 +41,7 @@ def uses(package: Path = _PACKAGE) -> Iterator[Use]:
                 if isinstance(argument, ast.Constant) and isinstance(argument.value, str):
                     key[field] = argument.value
             comment = _comment(source.split("\n")[: call.lineno - 1])
-            yield Use(key if len(key) == len(fields) else None, path, call.lineno, comment)
+            yield TemplateUse(key if len(key) == len(fields) else None, path, call.lineno, comment)
 
 
 def _place(found: tuple[ast.Call, str]) -> tuple[int, int]:
