@@ -156,7 +156,7 @@ def _words(value: Value | None) -> str:
     if isinstance(value, Actions):
         return or_list(value.names)
     if isinstance(value, bool):
-        # Translators: A comparison is true. It heads a column, and labels a picture.
+        # Translators: Whether a comparison is true, in a column's heading or a picture's label.
         return words("holds") if value else words("fails")
     return ""
 

@@ -62,19 +62,19 @@ class LongRunShares:
     def write(self, page: Page) -> None:
         self._write_classes(page)
         page.heading(words("Balance equations"))
-        share, state = self.shares.term, self.shares.state
+        share, where = self.shares.term, self.shares.state
         if len(self.classes) > 1:
             page.say(
                 "Let {share} be the long-run share of the steps with {state}, for a chain that "
                 "ends in that state's class.",
                 share=share,
-                state=state,
+                state=where,
             )
         else:
             page.say(
                 "Let {share} be the long-run share of the steps with {state}.",
                 share=share,
-                state=state,
+                state=where,
             )
         if single := [members[0] for members in self.classes if len(members) == 1]:
             page.say("A state that is never left has a share of 1.")
