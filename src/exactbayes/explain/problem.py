@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from exactbayes.base.languages import notation_text
 from exactbayes.explain.assumptions import write_assumed
 from exactbayes.explain.cases import Case, holds, joint_name
 from exactbayes.inference.conditions import Conditions
@@ -126,9 +127,9 @@ class ProbabilityProblem:
         page.heading(self.in_row(title))
 
     def in_row(self, title: str) -> str:
-        if not self.row or title.endswith(str(self.given)):
+        if not self.row or notation_text(str(self.given)) in title:
             return title
-        return words("{title}, given {conditions}", title=title, conditions=self.given)
+        return words("{heading}, given {conditions}", heading=title, conditions=self.given)
 
     def write_assumptions(self, page: Page) -> None:
         if not page.is_new("assumptions"):

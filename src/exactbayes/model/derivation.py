@@ -1,12 +1,20 @@
 """The steps of a derivation, and the page that they are written on, which keeps it short."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import count, pairwise
 from string import Formatter
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
-from exactbayes.base.languages import translated, translated_plural
+from exactbayes.base.languages import (
+    count_text,
+    decimal_mark,
+    notation_text,
+    translated,
+    translated_as,
+    translated_plural,
+)
 from exactbayes.numbers.terms import CompoundTerm, Term, compound, in_decimals
 
 T = TypeVar("T")
@@ -14,6 +22,7 @@ T = TypeVar("T")
 # How many rows of an answer get their own working, and how many terms are written out.
 MOST_ROWS = 4
 MOST_TERMS = 24
+_MOST_ITEMS = 12
 
 
 class Heading(NamedTuple):
@@ -39,7 +48,8 @@ def remark(*parts: Term | Prose) -> Remark:
     return Remark(parts)
 
 
-# What a sentence takes. A string is set as prose, and any other term as mathematics.
+# What a sentence takes. A string is set as prose, and any other term as mathematics. The decimals
+# in a string get the language's mark, so an author's own text must be `Prose`.
 Insertion: TypeAlias = Term | Prose | Remark
 
 
@@ -58,6 +68,7 @@ def _filled(template: str, values: Mapping[str, Insertion]) -> Remark:
             pieces.append(text)
         if name is not None:
             value = values[name]
+            value = notation_text(value) if isinstance(value, str) else value
             pieces += value.parts if isinstance(value, Remark) else [value]
     # Neighbouring strings are joined, so that remarks that read the same are equal.
     parts: list[Term | Prose] = []
@@ -71,22 +82,102 @@ def _filled(template: str, values: Mapping[str, Insertion]) -> Remark:
 
 def plural(one: str, many: str, count: int, /, **values: Insertion) -> Remark:
     """A `sentence` in the form that suits the number, which stands at `{count}`."""
-    return _filled(translated_plural(one, many, count), {"count": f"{count:,}", **values})
+    return _filled(translated_plural(one, many, count), {"count": count_text(count), **values})
 
 
 def words(template: str, /, **values: object) -> str:
     """A heading or a label as plain text. The template is a literal, as for `sentence`."""
-    return translated(template).format(**values)
+    return translated(template).format(**_texts(values))
+
+
+def _texts(values: Mapping[str, object]) -> dict[str, str]:
+    """The text for each gap. A string stays as it is, and anything else is notation."""
+    return {
+        name: value if isinstance(value, str) else notation_text(str(value))
+        for name, value in values.items()
+    }
+
+
+def words_as(meaning: str, template: str, /) -> str:
+    """`words` that English uses in several senses. The `meaning` is a literal, and picks one."""
+    return translated_as(meaning, template)
 
 
 def plural_words(one: str, many: str, count: int, /, **values: object) -> str:
     """`words` in the form that suits the number, which stands at `{count}`."""
-    return translated_plural(one, many, count).format(count=f"{count:,}", **values)
+    return translated_plural(one, many, count).format(count=count_text(count), **_texts(values))
 
 
-def series(terms: Iterable[Term], separator: str = ", ") -> Remark:
+def series(terms: Iterable[Term], separator: str | None = None) -> Remark:
     """Terms for one place in a sentence. Each is typeset apart, so a line may end between them."""
+    separator = separator or _separator()
     return Remark(tuple(part for term in terms for part in (separator, term))[1:])
+
+
+def and_series(terms: Sequence[Term]) -> Remark:
+    """A `series` with "and" before its last term."""
+    if len(terms) < 2:
+        return series(terms)
+    return sentence("{others} and {last}", others=series(terms[:-1]), last=terms[-1])
+
+
+def _separator() -> str:
+    # Translators: Keep a space after the mark, if your language has one there.
+    return words_as("between the items of a list", ", ")
+
+
+def comma_list(items: Iterable[object]) -> str:
+    """`a, b, c`, for a working, or with semicolons if an item has a decimal comma."""
+    texts = [notation_text(str(item)) for item in items]
+    has_commas = decimal_mark() == "," and any(re.search(r"\d,\d", text) for text in texts)
+    return ("; " if has_commas else _separator()).join(texts)
+
+
+def and_list(items: Iterable[object], most: int = _MOST_ITEMS) -> str:
+    """`a, b and c`, for a working, cut short after `most` items."""
+    texts = [notation_text(str(item)) for item in items]
+    if len(texts) > most:
+        others, rest = comma_list(texts[: most - 1]), len(texts) - most + 1
+        # Translators: The end of a list that is cut short, as in "A, B, C and 5 more".
+        return words("{others} and {count} more", others=others, count=count_text(rest))
+    if len(texts) < 2:
+        return "".join(texts)
+    # Translators: The end of a list, as in "A, B and C".
+    return words("{others} and {last}", others=comma_list(texts[:-1]), last=texts[-1])
+
+
+def or_list(items: Iterable[object], most: int = _MOST_ITEMS) -> str:
+    """`a, b or c`, for a working, cut short after `most` items."""
+    texts = [notation_text(str(item)) for item in items]
+    if len(texts) > most:
+        others, rest = comma_list(texts[: most - 1]), len(texts) - most + 1
+        # Translators: The end of a list that is cut short, as in "A, B, C or 5 more".
+        return words("{others} or {count} more", others=others, count=count_text(rest))
+    if len(texts) < 2:
+        return "".join(texts)
+    # Translators: The end of a list, as in "A, B or C".
+    return words("{others} or {last}", others=comma_list(texts[:-1]), last=texts[-1])
+
+
+def function_name(name: str) -> str:
+    """What a working calls a function that no query can name. Any other keeps its name."""
+    names = {
+        # Translators: One word with no space, as in weight(A=1): a product that is not normalised.
+        "weight": words_as("function", "weight"),
+        # Translators: One word with no space, as in density(X = 2): a probability density.
+        "density": words_as("function", "density"),
+        # Translators: One word with no space, as in likelihood(Text | Kind).
+        "likelihood": words_as("function", "likelihood"),
+        # Translators: One word with no space, as in estimate(A=1 | B=2): an estimated probability.
+        "estimate": words_as("function", "estimate"),
+        # Translators: One word with no space, as in mean(Height | Sex=f): the mean of a sample.
+        "mean": words_as("function", "mean"),
+        # Translators: Letters with no space, as in EU(drill): the expected utility of an action.
+        "EU": words_as("function", "EU"),
+        # Translators: One word with no space, as in variance(Height | Sex=f).
+        "variance": words_as("function", "variance"),
+    }
+    return names.get(name, name)
 
 
 class Equation(NamedTuple):
@@ -170,7 +261,7 @@ class Page:
 
     def quote(self, text: str) -> None:
         """Add a statement of the model, which is never translated."""
-        self.add(Remark((text,)))
+        self.add(Remark((notation_text(text),)))
 
     def equation(self, *sides: Term, result: bool = False) -> None:
         """Add an equation, leaving out any side that would read the same as the next."""
@@ -208,7 +299,7 @@ class Page:
         if len(terms) > MOST_TERMS:
             self.say(
                 "This is a summary: the next sum has {count} terms, not shown.",
-                count=f"{len(terms):,}",
+                count=count_text(len(terms)),
             )
             self.equation(name, value, result=result)
         else:
@@ -225,7 +316,9 @@ def rows_left_out(count: int) -> Remark:
 
 def rows_cut_short(shown: int, total: int) -> Remark:
     return sentence(
-        "This is a summary: it shows {shown} of {total} rows.", shown=str(shown), total=f"{total:,}"
+        "This is a summary: it shows {shown} of {total} rows.",
+        shown=str(shown),
+        total=count_text(total),
     )
 
 

@@ -7,9 +7,16 @@ from typing import Any
 
 from exactbayes.apps.pictures import optional
 from exactbayes.apps.pictures.curves import Curves
-from exactbayes.apps.pictures.values import LONGEST_FRACTION, as_float, value_text, wrapped
+from exactbayes.apps.pictures.values import (
+    LONGEST_FRACTION,
+    as_float,
+    state_label,
+    value_text,
+    wrapped,
+)
 from exactbayes.base import limits
 from exactbayes.base.errors import Note, QueryError
+from exactbayes.base.languages import decimal_mark, decimal_text, notation_text
 from exactbayes.base.text import width
 from exactbayes.explain.answers import Answer
 from exactbayes.model.network.variable import Key, Variable
@@ -28,8 +35,9 @@ def label_of(text: str, columns: int) -> str:
 
 def _states(variables: Sequence[Variable], key: Key) -> str:
     """The states in a key. A bin takes no `=`, since Age=<15 would read as 15 or less."""
-    return ", ".join(
-        f"{v.name}{' ' if v.cuts else '='}{v.states[s]}" for v, s in zip(variables, key)
+    return ("; " if decimal_mark() == "," else ", ").join(
+        f"{v.name}{' ' if v.cuts else '='}{state_label(v.states[s])}"
+        for v, s in zip(variables, key)
     )
 
 
@@ -98,12 +106,12 @@ def lines(title: str, curves: Curves, kind: str) -> tuple[bytes, list[Note]]:
                 curves.positions,
                 heights,
                 linewidth=2,
-                label=f" {label_of(name, 40)}" if name else None,
+                label=f" {label_of(notation_text(name), 40)}" if name else None,
             )
         for index, (at, change) in enumerate(curves.tips):
             rounded, exact = decimal(at, 4), exact_text(at)
             if rounded and len(exact) > LONGEST_FRACTION:
-                where = f"≈ {rounded.text}"
+                where = f"≈ {decimal_text(rounded.text)}"
             else:
                 where = f"= {exact}"
             label = " " + label_of(f"{curves.parameter} {where}: {change}", 70)
@@ -116,6 +124,14 @@ def lines(title: str, curves: Curves, kind: str) -> tuple[bytes, list[Note]]:
             figure.legend(loc="outside lower center", frameon=False)
 
     return picture(title, kind, draw)
+
+
+def _mark_decimals(figure: Any) -> None:
+    """Give the numbers on the axes the language's decimal mark."""
+    plain = optional("matplotlib.ticker").ScalarFormatter
+    for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
+        if isinstance(axis.get_major_formatter(), plain):
+            axis.set_major_formatter(lambda x, _: decimal_text(f"{x:.12g}").replace("-", "−"))
 
 
 def picture(
@@ -140,8 +156,10 @@ def picture(
     ):
         figure = figures.Figure(layout="constrained")
         if title:
-            figure.suptitle(label_of(title, 80))
+            figure.suptitle(label_of(notation_text(title), 80))
         draw(figure, figure.subplots(1, panels))
+        if decimal_mark() != ".":
+            _mark_decimals(figure)
         figure.savefig(content, format=kind, dpi=144)
     lacks_glyphs = any("Glyph" in str(warning.message) for warning in caught or ())
     note = Note(

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from exactbayes.apps.pictures.values import as_float
 from exactbayes.base.errors import Error, ModelError, QueryError
+from exactbayes.base.languages import notation_text
 from exactbayes.model.core.expressions import (
     Constant,
     Expression,
@@ -24,6 +25,7 @@ from exactbayes.model.core.queries import (
     Subjects,
     sides_of,
 )
+from exactbayes.model.derivation import or_list, words, words_as
 from exactbayes.model.features.normal import Normal
 from exactbayes.model.network.variable import Variable, assignment
 from exactbayes.numbers.arithmetic import Number, UndefinedError, Values
@@ -140,21 +142,22 @@ def _tips(expression: Expression, pieces: Sequence[Piece[Outcome]]) -> Iterator[
             was, becomes = _words(old), _words(after.outcome.cells.get(key))
             if was and becomes and was != becomes:
                 change = f"{was} → {becomes}"
-                row = assignment(before.outcome.variables, key)
+                row = notation_text(assignment(before.outcome.variables, key))
                 yield TippingPoint(before.high, f"{row}: {change}" if row else change)
     if (sides := sides_of(expression)) and sides[1] == "=":
         for holds, interval in runs(
             pieces, lambda o: isinstance(o, AnswerTable) and True in o.cells.values()
         ):
             if holds and interval.is_point and interval.low is not None:
-                yield TippingPoint(interval.low, "equal")
+                yield TippingPoint(interval.low, words_as("the two sides of a comparison", "equal"))
 
 
 def _words(value: Value | None) -> str:
     if isinstance(value, Actions):
-        return " or ".join(value.names)
+        return or_list(value.names)
     if isinstance(value, bool):
-        return "holds" if value else "fails"
+        # Translators: Whether a comparison is true, in a column's heading or a picture's label.
+        return words("holds") if value else words("fails")
     return ""
 
 

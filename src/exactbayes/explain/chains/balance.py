@@ -16,7 +16,15 @@ from exactbayes.explain.chains.matrices import Law, TransitionMatrix
 from exactbayes.inference.chains.graphs import closed_classes
 from exactbayes.inference.chains.stepping import ChainState
 from exactbayes.inference.chains.systems import LinearSolution, Vector, stationary
-from exactbayes.model.derivation import Equation, Page, Remark, plural, rows_cut_short, words
+from exactbayes.model.derivation import (
+    Equation,
+    Page,
+    Remark,
+    plural,
+    rows_cut_short,
+    words,
+    words_as,
+)
 from exactbayes.numbers.arithmetic import Number, total
 from exactbayes.numbers.terms import Identifier, Notation, Part, joined, phrase, probability
 from exactbayes.queries.classes import period_of
@@ -54,19 +62,19 @@ class LongRunShares:
     def write(self, page: Page) -> None:
         self._write_classes(page)
         page.heading(words("Balance equations"))
-        share, origin = self.shares.term, self.shares.origin
+        share, where = self.shares.term, self.shares.state
         if len(self.classes) > 1:
             page.say(
-                "Let {share} be the long-run share of the steps with {origin}, for a chain that "
+                "Let {share} be the long-run share of the steps with {state}, for a chain that "
                 "ends in that state's class.",
                 share=share,
-                origin=origin,
+                state=where,
             )
         else:
             page.say(
-                "Let {share} be the long-run share of the steps with {origin}.",
+                "Let {share} be the long-run share of the steps with {state}.",
                 share=share,
-                origin=origin,
+                state=where,
             )
         if single := [members[0] for members in self.classes if len(members) == 1]:
             page.say("A state that is never left has a share of 1.")
@@ -120,10 +128,10 @@ class LongRunShares:
         unknown = Unknown(self._letters.new("hgfu"), self._names, self._letters)
         page.heading(words("Ending in {members}", members=self._term(members)))
         page.say(
-            "Let {unknown} be the probability that the chain enters {members}, from {origin}.",
+            "Let {unknown} be the probability that the chain enters {members}, {from_state}.",
             unknown=unknown.term,
             members=self._term(members),
-            origin=unknown.origin,
+            from_state=unknown.origin,
         )
         rows = {state: Row(0, moves) for state, moves in self._matrix.rows.items()}
         write_reaching(page, unknown, rows, members)
@@ -142,8 +150,10 @@ class LongRunShares:
             for place in range(len(self.classes))
         ]
         page.say("The long run mixes the classes' shares, by the probability of ending in each.")
+        # Translators: One word, as in P(end in {0, 1}): the chain ends up in that class of states.
+        end = words_as("where a chain ends", "end")
         for place in page.first(range(len(chances)), _MOST_MEMBERS, _classes_left_out):
-            ending = phrase(Identifier("end"), " ", "in", " ", self._term(self.classes[place]))
+            ending = phrase(Identifier(end), " ", "in", " ", self._term(self.classes[place]))
             sides = []
             if unknown := self._reaching.get(place):
                 sides = [
