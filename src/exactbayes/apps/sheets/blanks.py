@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from exactbayes.apps.sheets.parts import Part
+from exactbayes.apps.sheets.textbook.quotations import book_term
 from exactbayes.base.errors import QueryError
 from exactbayes.explain.slips import advice
 from exactbayes.model.core.queries import QueryCall
@@ -37,7 +38,9 @@ def blanks(part: Part) -> Iterator[Blank]:
     for key, value in cells.items():
         if NO_STATE in key:
             continue
-        sought = joined(events(variables[:subjects], key[:subjects])) if subjects else None
+        sought = (
+            book_term(joined(events(variables[:subjects], key[:subjects]))) if subjects else None
+        )
         label = _label(sought, variables[subjects:], key[subjects:])
         if isinstance(value, bool):
             yield Blank(label, words("yes or no"), _yes_or_no(value))
@@ -86,7 +89,7 @@ def _of_likeliest(part: Part) -> Iterator[Blank]:
 def _label(sought: Term | None, given: Sequence[Variable], row: Key) -> Remark:
     if not given:
         return sentence("Your answer") if sought is None else remark(sought)
-    case = joined(events(given, row))
+    case = book_term(joined(events(given, row)))
     if sought is None:
         return sentence("For {case}", case=case)
     return sentence("{sought}, given {case}", sought=sought, case=case)

@@ -9,13 +9,15 @@ from exactbayes.apps.sheets.directions import PartSettings
 from exactbayes.apps.sheets.figures import Figure, SheetStep
 from exactbayes.apps.sheets.forms import to_places
 from exactbayes.apps.sheets.notation import with_numbers
+from exactbayes.apps.sheets.textbook.quotations import book_form, book_step, book_term
+from exactbayes.apps.sheets.textbook.statements import question
 from exactbayes.explain.answers import Answer, ParametersHeading
 from exactbayes.explain.working import is_in_decimals
-from exactbayes.language.resolve.queries import QueryStatement, resolve_query
-from exactbayes.language.syntax.phrases import phrase_of, quotation
+from exactbayes.language.resolve.queries import QueryStatement, read_query, resolve_query
+from exactbayes.language.syntax.phrases import one_line, phrase_of
 from exactbayes.language.syntax.scanner import words_in
 from exactbayes.model.core.expressions import QuotedExpression
-from exactbayes.model.derivation import Grid, Heading, Remark, Step, plural, remark, sentence, words
+from exactbayes.model.derivation import Grid, Heading, Remark, Step, plural, sentence, words
 from exactbayes.model.network.network import Network
 from exactbayes.numbers.arithmetic import as_fraction
 from exactbayes.numbers.terms import DecimalTerm, Identifier, Phrase, Term, joined, phrase
@@ -95,9 +97,8 @@ class Part(SheetPart):
     def _in_notation(self) -> Remark:
         named = words_in(self._asked.span.text)
         values = [setting_of(name, text) for name, text in self._written.items() if name in named]
-        where: list[Term] = [", where ", joined(values)] if values else []
-        verb = "" if self._asked.mode == "solve" else "Find "
-        return remark(verb, quotation(self._asked.subject), *where, ".")
+        # Its parameters are spelt as numbers only in its text, so that is read again.
+        return question(read_query(one_line(self._asked.span)), list(map(book_form, values)))
 
     @cached_property
     def resolved(self) -> tuple[QuotedExpression, Network]:
@@ -129,8 +130,8 @@ class Part(SheetPart):
             )
 
         if not self.answer.table.variables:
-            return shown(self.answer.table.cells[()])
-        grid = answer_grid(self.answer)
+            return book_term(shown(self.answer.table.cells[()]))
+        grid = book_step(answer_grid(self.answer))
         return grid._replace(rows=tuple(tuple(map(shown, row)) for row in grid.rows))
 
     @cached_property
@@ -151,9 +152,9 @@ class Part(SheetPart):
         steps = (step for section in sections for step in section[1:])
         named = words_in(" ".join(line for step in steps for line in step_lines(step, printer)))
         values = [setting_of(name, text) for name, text in self._written.items() if name in named]
-        if not values:
-            return sections
-        return [[sentence("Here {values}.", values=joined(values))], *sections]
+        if values:
+            sections.insert(0, [sentence("Here {values}.", values=joined(values))])
+        return [list(map(book_step, section)) for section in sections]
 
     @cached_property
     def picture(self) -> "Picture | None":

@@ -12,6 +12,7 @@ from exactbayes.apps.sheets.omissions import ShownNumbers, omitted
 from exactbayes.apps.sheets.outline import Material, ProblemOutline, Section
 from exactbayes.apps.sheets.parts import Part, PosedProblem, SheetPart, WordsPart
 from exactbayes.apps.sheets.prose import Paragraph, Placeholder, filled
+from exactbayes.apps.sheets.textbook.quotations import book_step, book_term
 from exactbayes.base.errors import Error, ModelError, Note, QueryError, Source
 from exactbayes.base.keywords import keywords
 from exactbayes.base.text import quoted
@@ -220,7 +221,8 @@ class _Posing:
             return Prose(self._words[query])
         if query in self._written and not form:
             text = self._written[query]
-            return phrase_of(text) if label_value(text) is None else Prose(with_decimal_mark(text))
+            is_number = label_value(text) is not None
+            return Prose(with_decimal_mark(text)) if is_number else book_term(phrase_of(text))
         if query in _TABLES and query not in self._setting.network.parameters:
             model = without_words(self._problem.statements, self._words)
             blocks = (s for s in model if kind_of(s) == query)
@@ -246,7 +248,7 @@ class _Posing:
 
     def _grid(self, answer: Answer, form: str) -> Grid:
         """The answer as a table: in the placeholder's form, or else in decimals if the model is."""
-        grid = answer_grid(answer)._replace(decimals=False)
+        grid = book_step(answer_grid(answer))._replace(decimals=False)
         has_decimals = not self._setting.network.shape.decimals.isdisjoint(answer.table.variables)
         formatted = in_decimals if has_decimals and not form else partial(in_form, form=form)
         return grid._replace(rows=tuple(tuple(map(formatted, row)) for row in grid.rows))

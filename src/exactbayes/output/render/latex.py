@@ -95,7 +95,10 @@ _SHAPES = {
     "limits": "%s_{%s}^{%s}",
 }
 # Japanese lines may end between any two characters, but not after the first kind or before the second.
-_OPENING, _CLOSING = "「『（【〔", "、。，．・：；？！）」』】〕ー々ぁぃぅぇぉっゃゅょァィゥェォッャュョ"
+_OPENING, _CLOSING = (
+    "「『（【〔",
+    "、。，．・：；？！）」』】〕ー々ぁぃぅぇぉっゃゅょァィゥェォッャュョ",
+)
 _WIDE = "\u3001-\u9fff\uff01-\uff60"
 _WIDE_BREAK = re.compile(
     rf"(?<=[{_WIDE}])(?<![{_OPENING}])(?![{_CLOSING}\s,.:;!?)])|(?<=[A-Za-z0-9])(?=[{_WIDE}])(?![{_CLOSING}])"

@@ -128,7 +128,9 @@ def _root(use: Use) -> Form:
 
 
 def _remainder(use: Use) -> Form:
-    return form("(", use.number(0, Binding.POWER), Words(" mod "), use.number(1, Binding.POWER), ")")
+    return form(
+        "(", use.number(0, Binding.POWER), Words(" mod "), use.number(1, Binding.POWER), ")"
+    )
 
 
 def _cases(use: Use) -> Form:
@@ -159,10 +161,14 @@ def _over(sign: str, use: Use, loops: Sequence[nodes.Loop], body: Form) -> Form:
     return form(*signs, THIN_SPACE, body, binding=Binding.SUM)
 
 
-def _total(sign: str, operator: str, otherwise: Callable[[Remark], Remark]) -> Callable[[Use], Form]:
+def _total(
+    sign: str, operator: str, otherwise: Callable[[Remark], Remark]
+) -> Callable[[Use], Form]:
     def total(use: Use) -> Form:
         if repeated := use.repeated:
-            return _over(sign, use, repeated.loops, use.setter.number(repeated.body, Binding.PRODUCT))
+            return _over(
+                sign, use, repeated.loops, use.setter.number(repeated.body, Binding.PRODUCT)
+            )
         match use.arguments:
             case (nodes.Indexed(_, (nodes.StateRange(),)) as members,):
                 terms = (
@@ -231,7 +237,9 @@ def _ranked(use: Use) -> Form:
 def _density_at(use: Use) -> Form:
     match use.arguments:
         case (nodes.Comparison("=", quantity, point),):
-            return use.applied(index(form(Identifier("f")), use.setter.bare(quantity)), use.setter.form(point))
+            return use.applied(
+                index(form(Identifier("f")), use.setter.bare(quantity)), use.setter.form(point)
+            )
     return use.noun(sentence("the density of {quantity}", quantity=use.subjects))
 
 
@@ -337,7 +345,9 @@ FORMS: dict[str, Callable[[Use], Form]] = {
     "MEU": lambda use: use.noun(
         sentence("the expected utility of the best decision about {name}", name=use.subjects)
     ),
-    "map": lambda use: use.noun(sentence("the most probable values of {names}", names=use.subjects)),
+    "map": lambda use: use.noun(
+        sentence("the most probable values of {names}", names=use.subjects)
+    ),
     "cdf": lambda use: use.noun(
         sentence("the distribution function of {quantity}", quantity=use.subjects)
     ),
@@ -361,7 +371,9 @@ FORMS: dict[str, Callable[[Use], Form]] = {
         sentence("the communicating classes of {name}", name=use.subjects)
     ),
     "derivative": lambda use: worded(
-        sentence("the derivative of {query} with respect to {name}", query=use.at(0), name=use.at(1))
+        sentence(
+            "the derivative of {query} with respect to {name}", query=use.at(0), name=use.at(1)
+        )
     ),
     **dict.fromkeys(FENCES, _fenced),
     **dict.fromkeys(LOGARITHM_BASES, _logarithm),
@@ -384,7 +396,9 @@ FORMS: dict[str, Callable[[Use], Form]] = {
     "highest": _ranked,
     "lowest": _ranked,
     "likelihood": lambda use: worded(
-        sentence("evidence about {name} with likelihoods {values}", name=use.at(0), values=use.at(1))
+        sentence(
+            "evidence about {name} with likelihoods {values}", name=use.at(0), values=use.at(1)
+        )
     ),
     "normal": _normal,
     "exponential": _exponential,

@@ -13,6 +13,7 @@ from exactbayes.apps.sheets.textbook.forms import Binding, Form, form
 from exactbayes.apps.sheets.textbook.statements import stated
 from exactbayes.base.errors import Error, Source
 from exactbayes.base.keywords import KEYWORDS
+from exactbayes.base.languages import ENGLISH, in_language
 from exactbayes.language.syntax import nodes, statements
 from exactbayes.language.syntax.parser import parse
 from exactbayes.language.syntax.phrases import phrase_of
@@ -37,7 +38,6 @@ from exactbayes.numbers.terms import (
 from exactbayes.output.render.decimal_marks import NUMERAL
 from exactbayes.output.render.printer import BOOK_SIGNS, TextPrinter
 from exactbayes.output.render.style import Style
-from exactbayes.base.languages import ENGLISH, in_language
 
 S = TypeVar("S", bound=Step)
 # Looser than any arithmetic, and loosest first, so that a cut there changes no meaning.

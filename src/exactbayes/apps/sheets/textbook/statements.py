@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from exactbayes.apps.sheets.textbook.laws import law_in_words
 from exactbayes.apps.sheets.textbook.expressions import Typesetter, unbracketed
 from exactbayes.apps.sheets.textbook.forms import Binding, Form, form, listed
+from exactbayes.apps.sheets.textbook.laws import law_in_words
 from exactbayes.language.syntax import nodes, statements
 from exactbayes.model.core.functions import DENSITIES
 from exactbayes.model.derivation import Prose, Remark, remark, sentence
@@ -39,7 +39,9 @@ def _instruction(query: statements.QueryStatement) -> Remark:
         unknown = _SETTER.form(query.unknown)
         if query.candidates:
             unknown = form(unknown, " ∈ ", _SETTER.form(query.candidates))
-        return sentence("For which {name} is it true that {claim}?", name=unknown.remark, claim=asked)
+        return sentence(
+            "For which {name} is it true that {claim}?", name=unknown.remark, claim=asked
+        )
     if query.mode == "formula":
         return sentence("Find a formula for {query}.", query=asked)
     if isinstance(node, nodes.Call) and node.function.text == "decide":
@@ -180,7 +182,10 @@ def _param(statement: statements.Param) -> Remark:
 def _draw(statement: statements.DrawStatement) -> Remark:
     names, size, urn, replaces, _ = statement
     if isinstance(urn, nodes.Entries):
-        kinds = (form(_SETTER.number(count, Binding.POWER), " × ", _SETTER.form(kind)) for kind, count in urn.entries)
+        kinds = (
+            form(_SETTER.number(count, Binding.POWER), " × ", _SETTER.form(kind))
+            for kind, count in urn.entries
+        )
         contents = listed(kinds).remark
     else:
         contents = _one(urn)
@@ -287,9 +292,13 @@ def _options(options: dict[str, tuple[nodes.Name, ...]]) -> list[Remark]:
     sentences = []
     if "weight" in options:
         name = _all(options["weight"])
-        sentences.append(sentence("The column {name} says how many cases a row stands for.", name=name))
+        sentences.append(
+            sentence("The column {name} says how many cases a row stands for.", name=name)
+        )
     if "missing" in options:
-        sentences.append(sentence("A missing value is written {marks}.", marks=_all(options["missing"])))
+        sentences.append(
+            sentence("A missing value is written {marks}.", marks=_all(options["missing"]))
+        )
     return sentences
 
 
