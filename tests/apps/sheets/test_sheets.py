@@ -52,7 +52,7 @@ def pdf_text(path):
         ("{P(X in {1, 2})}", "1/4"),
         ("*not {k}* 2*3*4 and a * b", r"*not* 3 2\*3\*4 and a \* b"),
         ("the set {H, T}, {{k}} and {1, 2}", "the set {H, T}, {k} and {1, 2}"),
-        ("`P(X >= {k})`", "`P(X >= 3)`"),
+        ("`P(X >= {k})`", "`P(X ≥ 3)`"),
         ("- a {6} e^{-k}\n## - b {p:.2f}", "\\- a {6} e^{-k}\n\n\\- b 0.13"),
         ("`2{k} + {k}`", "`2(3) + 3`"),
         ("one\n## two\n##\n## three", "one two\n\nthree"),
@@ -77,7 +77,7 @@ def test_what_is_a_part(sheet):
 
 def test_a_problem_with_no_prose_is_stated_by_its_model(sheet, root):
     text = sheet((root / "examples/screening.nb").read_text("utf-8"), "--show", "questions")
-    assert "counts:" in text
+    assert "The counts are:" in text
     assert "check" not in text
 
 
@@ -259,7 +259,7 @@ def test_what_a_table_leaves_out_is_printed_beside_it(sheet):
     model = "class G in {1, 0}\nfeature S in {1, 0}\nsmooth features by 1\nP(G=1) = 1/100\n"
     model += "counts {\n total S=1\n G=1: 40 30\n G=0: 20 10\n}\n"
     text = sheet(model + "## A survey found this. {counts}\n\nP(G=1 | S=1)", "--show", "questions")
-    assert "smooth features by 1" in text
+    assert "Add `1` to each count of each feature." in text
     assert "P(G=1) = 1/100" in text
     assert text.count("| 40 |") == 1
 

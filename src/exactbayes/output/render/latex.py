@@ -94,7 +94,7 @@ _SHAPES = {
     "index": "{%s}_{%s}",
     "limits": "%s_{%s}^{%s}",
 }
-# Japanese lines may end between any two characters, but not after the first kind or before the second.
+# A Japanese line may end at any character, but not after an opening or before a closing one.
 _OPENING, _CLOSING = (
     "「『（【〔",
     "、。，．・：；？！）」』】〕ー々ぁぃぅぇぉっゃゅょァィゥェォッャュョ",

@@ -1,6 +1,7 @@
 """A parsed expression in a textbook's notation. `calls` has the form of each function."""
 
 from collections.abc import Container, Iterable, Sequence
+from itertools import pairwise
 from typing import Any
 
 from exactbayes.apps.sheets.textbook.calls import call_form
@@ -231,7 +232,7 @@ def _is_event(node: Any) -> bool:
 def _is_run_of_comparisons(links: Sequence[Any]) -> bool:
     """Whether they were written as one, as `0 < X < 1` is."""
     are_comparisons = all(isinstance(link, nodes.Comparison) for link in links)
-    return are_comparisons and all(a.right is b.left for a, b in zip(links, links[1:]))
+    return are_comparisons and all(a.right is b.left for a, b in pairwise(links))
 
 
 def _can_adjoin(left: Any, right: Form) -> bool:

@@ -19,6 +19,12 @@ def law_in_words(call: nodes.Call, setter: Typesetter) -> Remark | None:
             return sentence(
                 "the normal distribution with mean {mean} and variance {variance}", **named
             )
+        case "normal", ["corr", "mean", "sd"], _:
+            return sentence(
+                "the normal distribution with means {mean}, standard deviations {sd} and "
+                "correlation {corr}",
+                **named,
+            )
         case "exponential", ["rate"], _:
             return sentence("the exponential distribution with rate {rate}", **named)
         case "exponential", ["mean"], _:

@@ -197,7 +197,7 @@ def _parsed(items: Sequence[Atom], is_prose: bool) -> Form | None:
     if not isinstance(call, nodes.Call) or call.given or call.span.end != len(text) + 1:
         return None
     setter = Typesetter(is_prose, unsigned)
-    if len(call.arguments) == 1 and is_prose:
+    if len(call.arguments) == 1 and (is_prose or " = " in text):
         return setter.form(call.arguments[0])
     whole = setter.listed(call.arguments)
     return whole._replace(binding=Binding.RELATION) if len(call.arguments) > 1 else whole
