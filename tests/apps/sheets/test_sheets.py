@@ -228,7 +228,7 @@ def test_a_table_is_printed_with_the_values_that_the_model_reads(sheet, model, r
 )
 def test_prose_that_leaves_out_the_givens_gets_the_model(sheet, model, prose, is_printed):
     assert (
-        "variable X" in sheet(f"{model}\n## {prose}\nP(X=1)", "--show", "questions")
+        "`X` has the" in sheet(f"{model}\n## {prose}\nP(X=1)", "--show", "questions")
     ) == is_printed
 
 
