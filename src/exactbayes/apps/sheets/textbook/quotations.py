@@ -112,9 +112,9 @@ def _atoms(term: Notation) -> Iterator[Atom]:
     """The atoms of some notation, with each name that spells arithmetic taken apart."""
     if is_caption(term) or (isinstance(term, Phrase) and term.parts == (Identifier(term.text), "")):
         try:
-            yield from atoms(phrase_of(term.text))
+            yield from atoms(phrase_of(str(term)))
         except (Error, ValueError):
-            yield Words(term.text)
+            yield Words(str(term))
     elif isinstance(term, Phrase | FunctionTerm | DisjunctionTerm | Event):
         for part in term.parts:
             yield from _atoms(cast(Notation, part))

@@ -10,7 +10,7 @@ from exactbayes.language.syntax import nodes, statements
 from exactbayes.model.core.functions import DENSITIES
 from exactbayes.model.derivation import Prose, Remark, remark, sentence
 from exactbayes.model.network.distributions import DISTRIBUTIONS
-from exactbayes.numbers.terms import Identifier
+from exactbayes.numbers.terms import Identifier, Term
 
 _SETTER = Typesetter()
 
@@ -256,7 +256,7 @@ def _line(statement: statements.Line) -> Remark:
     bare = [item for item in items if isinstance(item, nodes.Name | nodes.Indexed)]
     if not (isinstance(value, nodes.Entries) and len(bare) == 1):
         return _equation(_SETTER.form(target), value).remark
-    equations = []
+    equations: list[Term] = []
     for key, number in value.entries:
         event: Any = nodes.Comparison("=", bare[0], key, key.span)
         if isinstance(key, nodes.StateRange):
