@@ -20,6 +20,8 @@ from lsprotocol import types as lsp
 from playwright.sync_api import sync_playwright
 from pygls.lsp.client import LanguageClient
 
+from exactbayes.apps.editing.archives import EXTRAS
+
 # Fifty lines. Every keystroke changes the first table, on which all nine answers rest.
 LINES = [f"variable {', '.join(f'X{i}' for i in range(14))} in {{y, n}}"]
 for i in range(1, 14):
@@ -56,16 +58,17 @@ def in_page(targets: Targets, site: Path) -> None:
             set(),
             [],
         )
-        page.on(
-            "request", lambda request: names.add(request.url.rpartition("/")[2] or "index.html")
-        )
+        page.on("response", lambda reply: names.add(reply.url.rpartition("/")[2] or "index.html"))
+        # The page fetches this after its first answer, which must come without it.
+        page.route(extras := f"**/{EXTRAS}.tar.xz", lambda route: route.abort())
         start = time.perf_counter()
         page.goto(f"http://127.0.0.1:{server.server_port}/")
         page.wait_for_selector(".beside >> text=48/49")
         print(f"first answer: {time.perf_counter() - start:.1f} s")
         files = (path for path in site.iterdir() if path.name in names)
         size = sum(len(gzip.compress(path.read_bytes())) for path in files)
-        targets.at_most("MB until then, with gzip", size / 1e6, 8)
+        targets.at_most("MB until then, with gzip", size / 1e6, 7.6)
+        page.unroute(extras)
         page.focus(".cm-content")
         page.keyboard.press("Control+a")
         page.keyboard.insert_text(MODEL + "0")

@@ -6,6 +6,13 @@ def settled(page):
     return page
 
 
+def archives(page):
+    """The archives that the page has asked for besides the engine's, each as often as it asked."""
+    names = (url.rpartition("/")[2] for url in page.context.asked)
+    stems = (name.removesuffix(".tar.xz") for name in names if name.endswith(".tar.xz"))
+    return sorted(stem for stem in stems if not stem.startswith("engine"))
+
+
 def write(page, text):
     page.focus(".cm-content")
     page.keyboard.press("Control+a")

@@ -14,20 +14,25 @@ from importlib.util import find_spec
 from pathlib import Path
 from zipfile import ZipFile
 
+import polib
+
 from exactbayes import __version__
+from exactbayes.apps.editing.archives import catalogue_archive
 from exactbayes.apps.editing.reference import STATEMENTS
 from exactbayes.base.files import cache_folder, write_bytes
 from exactbayes.base.keywords import OPENING_WORDS, RESERVED
+from exactbayes.base.languages import CATALOGUES, ENGLISH
 from exactbayes.model.core.functions import FUNCTIONS
 from exactbayes.model.features import INNER_WORDS
 
 WEB = Path(__file__).parent.resolve()
 ROOT = WEB.parent
-# Each archive of pure Python, and the packages in it. The page starts with only the engine.
+# Each archive of pure Python, and the packages in it. pack.py splits the engine in two.
 ARCHIVES = {
     "engine": ("exactbayes", "lark", "platformdirs"),
     "mpmath": ("mpmath",),
     "sympy": ("sympy",),
+    "polib": ("polib",),
 }
 # python-flint is compiled, so its archive comes from a wheel for the Pyodide in package-lock.json.
 FLINT_WHEEL = "python_flint-0.9.0-cp314-cp314-pyemscripten_2026_0_wasm32.whl"
@@ -51,6 +56,14 @@ def examples() -> list[dict[str, str]]:
     ]
 
 
+def language_names() -> dict[str, str]:
+    """Each language's name in its own words, by its code."""
+    return {ENGLISH: "English"} | {
+        path.stem: polib.pofile(path).metadata.get("X-Language-Name", path.stem)
+        for path in sorted(CATALOGUES.glob("*.po"))
+    }
+
+
 def language() -> dict[str, object]:
     return {
         "version": __version__,
@@ -59,6 +72,7 @@ def language() -> dict[str, object]:
         "statements": STATEMENTS,
         "functions": {name: [row.example, row.help] for name, row in FUNCTIONS.items()},
         "examples": examples(),
+        "languages": language_names(),
     }
 
 
@@ -103,6 +117,20 @@ def unpack_flint(folder: Path) -> None:
                 wheel.extract(name, folder)
 
 
+def copy_package(package: str, folder: Path) -> None:
+    """Copy an installed package or lone module, with its licences."""
+    spec = find_spec(package)
+    home = Path(spec.origin)
+    if spec.submodule_search_locations:
+        home, folder = home.parent, folder / package
+        shutil.copytree(home, folder, ignore=UNUSED)
+    else:
+        folder.mkdir(exist_ok=True)
+        shutil.copy(home, folder)
+    for licence in home.parent.glob(f"{package}-*.dist-info/**/LICENSE*"):
+        shutil.copy(licence, folder)
+
+
 def build(site: Path) -> None:
     if not (npm := shutil.which("npm")):
         sys.exit("error: the playground is built with Node.js 20 or later, which is not installed")
@@ -113,16 +141,13 @@ def build(site: Path) -> None:
         unpack_flint(stage / "flint")
         for archive, packages in ARCHIVES.items():
             for package in packages:
-                home = Path(find_spec(package).origin).parent
-                shutil.copytree(home, stage / archive / package, ignore=UNUSED)
-                # Their licences go with them.
-                for licence in home.parent.glob(f"{package}-*.dist-info/**/LICENSE*"):
-                    shutil.copy(licence, stage / archive / package)
+                copy_package(package, stage / archive)
         for part in ("learning", "apps/cli", "apps/lsp", "apps/repl"):
             shutil.rmtree(stage / "engine/exactbayes" / part)
-        # Only a model with a density has such pictures, so they are fetched when one is wanted.
-        plots = "exactbayes/apps/pictures/plots"
-        shutil.move(stage / "engine" / plots, stage / "plots" / plots)
+        for path in sorted(stage.glob("engine/exactbayes/catalogues/*.po")):
+            apart = stage / catalogue_archive(path.stem) / path.relative_to(stage / "engine")
+            apart.parent.mkdir(parents=True)
+            path.rename(apart)
         grammar = stage / "engine/exactbayes/grammar"
         shutil.copytree(ROOT / "grammar", grammar, ignore=UNUSED, dirs_exist_ok=True)
         site.mkdir(parents=True, exist_ok=True)

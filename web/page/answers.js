@@ -3,13 +3,13 @@ import { StateEffect, StateField } from "@codemirror/state";
 import { Decoration, EditorView, WidgetType } from "@codemirror/view";
 import { element } from "./dom.js";
 
-/** @typedef {{end: number, brief: string, rows: string[][], kind: string}} Shown */
+/** @typedef {{end: number, brief: string, rows: string[][], kind: string, lang: string}} Shown */
 
 class Answer extends WidgetType {
   /** @param {Shown} shown */
-  constructor({ brief, rows, kind }) {
+  constructor({ brief, rows, kind, lang }) {
     super();
-    this.shown = { brief, rows, kind };
+    this.shown = { brief, rows, kind, lang };
   }
 
   /** @param {Answer} other */
@@ -19,13 +19,15 @@ class Answer extends WidgetType {
 
   /** @param {EditorView} view */
   toDOM(view) {
-    const { brief, rows, kind } = this.shown;
+    const { brief, rows, kind, lang } = this.shown;
     const lines = rows.map((row, place) => {
       const span = row.length < rows[0].length ? { colspan: rows[0].length } : undefined;
       return element("tr", {}, ...row.map((cell) => element(place ? "td" : "th", span, cell)));
     });
     const title = kind === "stopped" ? "Try again" : "Show the working (Ctrl+Enter)";
-    const content = rows.length ? element("table", {}, ...lines) : brief;
+    const content = rows.length
+      ? element("table", { lang }, ...lines)
+      : element("span", { lang }, brief);
     const button = element("button", { class: `answer ${kind}`, title, tabindex: -1 }, content);
     const holder = element(rows.length ? "div" : "span", { class: "beside" }, button);
     button.onclick = () =>

@@ -43,4 +43,7 @@ export function file(name) {
   return content;
 }
 
+/** Gets the rest of the engine while there is a network. A failure is told only if it is needed. */
+export const fetchExtras = () => void file("engine-extras.tar.xz").catch(() => {});
+
 export const firstFiles = () => Promise.all(Object.keys(sizes).map(file));

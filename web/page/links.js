@@ -2,22 +2,26 @@
 
 import { FIRST_FORMAT } from "./drafts.js";
 
-// The number is the language's format. The first links had none. What follows the code is no part
-// of it: a mail program may take in the full stop that ends a sentence.
-const LINK = /^#(?:title=([^&]*)&)?model(\d*)=([\w-]*)/;
+// The number is the language's format. A link may lack it, and the language of the working.
+// What follows is no part of it: a mail program may take in the full stop that ends a sentence.
+const LINK = /^#(?:title=([^&]*)&)?model(\d*)=([\w-]*)(?:&language=([\w@-]*))?/;
 const LONGEST_TITLE = 60;
 const MOST_CHARACTERS = 2_000_000;
 
 /** @param {Uint8Array} bytes */
 export const latin1 = (bytes) => Array.from(bytes, (byte) => String.fromCharCode(byte)).join("");
 
-/** @param {string} text @param {number} format @param {string} title */
-export async function linkTo(text, format, title) {
+/** @param {string} text @param {number} format @param {string} title @param {string} language */
+export async function linkTo(text, format, title, language) {
   const packed = new Blob([text]).stream().pipeThrough(new CompressionStream("deflate"));
   const code = btoa(latin1(new Uint8Array(await new Response(packed).arrayBuffer())));
   const safe = code.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
-  return new URL(`#${new URLSearchParams({ title })}&model${format}=${safe}`, location.href).href;
+  const fragment = `#${new URLSearchParams({ title })}&model${format}=${safe}&language=${language}`;
+  return new URL(fragment, location.href).href;
 }
+
+/** @param {string} fragment */
+export const linkedLanguage = (fragment) => LINK.exec(fragment)?.[4];
 
 /** A link's title, or else the model's own. @param {string} title @param {string} text */
 function nameOf(title, text) {

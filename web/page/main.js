@@ -4,7 +4,8 @@ import { EditorView } from "@codemirror/view";
 import { byId, download, element, notice } from "./dom.js";
 import { FORMAT, drafts, forget, keep } from "./drafts.js";
 import { extensions } from "./editor.js";
-import { latin1, linkTo, linked, titleOf } from "./links.js";
+import { chosenLanguage, listLanguages, restoreLanguage } from "./languages.js";
+import { latin1, linkTo, linked, linkedLanguage, titleOf } from "./links.js";
 import { Session } from "./session.js";
 
 /** @typedef {import("./drafts.js").Model} Model */
@@ -60,7 +61,11 @@ async function upgrade() {
 /** A reload comes back to what this tab had open. @param {string} fragment */
 function mark(fragment) {
   history.replaceState(
-    { id: model.id, example: examples.indexOf(/** @type {any} */ (model)) },
+    {
+      id: model.id,
+      example: examples.indexOf(/** @type {any} */ (model)),
+      language: chosenLanguage(),
+    },
     "",
     location.pathname + fragment,
   );
@@ -175,7 +180,7 @@ byId("file").onchange = () =>
 byId("share").onclick = async () => {
   const text = view.state.doc.toString();
   const title = (UNNAMED.test(model.name) && titleOf(text)) || model.name;
-  const link = await linkTo(text, model.format ?? FORMAT, title);
+  const link = await linkTo(text, model.format ?? FORMAT, title, chosenLanguage());
   const isCopied = await navigator.clipboard?.writeText(link).then(
     () => true,
     () => false,
@@ -194,8 +199,8 @@ for (const button of byId("sheets").querySelectorAll("[data-shows]")) {
       const [page, notes] = await session.engine.call(
         "sheet",
         view.state.doc.toString(),
-        "Problem sheet",
         button.dataset.shows,
+        chosenLanguage(),
       );
       download(`${stem()}-${button.dataset.shows}.html`, page);
       showNotes(notes);
@@ -210,11 +215,16 @@ for (const [name, [example, help]] of Object.entries(language.functions)) {
 /** Opens what this entry of the browser's history stands for. */
 async function restore() {
   const last = history.state ?? {};
+  restoreLanguage(last.language, linkedLanguage(location.hash));
   if (await openLink()) return;
   const kept = drafts();
   open(kept.find(({ id }) => id === last.id) ?? examples[last.example] ?? kept[0] ?? examples[0]);
 }
 
+listLanguages(language.languages, () => {
+  mark(location.hash);
+  session.changed(view.state.changes());
+});
 addEventListener("popstate", restore);
 addEventListener("storage", listModels);
 addEventListener("beforeunload", (event) => isUnkept && event.preventDefault());

@@ -27,8 +27,8 @@ export class Replies {
   #background = new Engine(() => {});
   /** What the background engine is working on. @type {Question | undefined} */
   #running;
-  /** @type {{model: string, questions: Question[]}} */
-  #wanted = { model: "", questions: [] };
+  /** @type {{model: string, language: string, questions: Question[]}} */
+  #wanted = { model: "", language: "", questions: [] };
   #onNews;
 
   /** @param {() => void} onNews Called when a slow query starts or ends. */
@@ -85,9 +85,12 @@ export class Replies {
     this.#background.stop();
   }
 
-  /** Answers those that are still open, in turn. @param {string} model @param {Question[]} questions */
-  async finish(model, questions) {
-    this.#wanted = { model, questions };
+  /**
+   * Answers those that are still open, in turn.
+   * @param {string} model @param {string} language @param {Question[]} questions
+   */
+  async finish(model, language, questions) {
+    this.#wanted = { model, language, questions };
     if (this.#running) {
       if (!questions.some(({ key }) => key === this.#running?.key)) this.#background.stop();
       return;
@@ -105,9 +108,9 @@ export class Replies {
 
   /** @param {Question} question */
   async #answer(question) {
-    const { model, questions } = this.#wanted;
+    const { model, language, questions } = this.#wanted;
     try {
-      await this.#background.call("read", model);
+      await this.#background.call("read", model, language);
       const began = performance.now();
       const reply = await this.#background.call("reply", questions.indexOf(question));
       this.keep(question, reply, performance.now() - began > 1000 * PATIENCE);

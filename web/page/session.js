@@ -2,8 +2,9 @@
 import { showAnswers } from "./answers.js";
 import { byId, element } from "./dom.js";
 import { Engine, Stopped } from "./engine.js";
-import { loading } from "./files.js";
+import { fetchExtras, loading } from "./files.js";
 import { showFindings } from "./findings.js";
+import { ENGLISH, chosenLanguage } from "./languages.js";
 import { drawDiagrams } from "./states.js";
 import { drawNetwork } from "./network.js";
 import { PATIENCE, Replies } from "./replies.js";
@@ -17,7 +18,7 @@ const ADVICE = "Edit anything, and the answers follow. Click an answer for its w
 
 export class Session {
   #replies = new Replies(() => this.#onNews());
-  /** @type {{findings: import("./findings.js").Finding[], questions: Question[]} | undefined} */
+  /** @type {{findings: import("./findings.js").Finding[], questions: Question[], language: string} | undefined} */
   #outline;
   /** The offset of the query whose working is shown, and the variable whose table is. */
   #asked = -1;
@@ -118,6 +119,7 @@ export class Session {
     }
     this.#isRunning = false;
     this.#showStatus();
+    fetchExtras();
   }
 
   /** Nothing of an earlier text may stay as if it were of this one. */
@@ -128,7 +130,7 @@ export class Session {
     if (!this.#outline) {
       drawNetwork({ size: 0, nodes: [], edges: [] }, () => {});
       drawDiagrams([]);
-      this.#replies.finish("", []);
+      this.#replies.finish("", ENGLISH, []);
     }
     document.body.classList.remove("outdated");
   }
@@ -159,7 +161,7 @@ export class Session {
       await this.engine.call("complete", "", "", false);
     }
     const model = this.#view.state.doc.toString();
-    const outline = await this.#call("read", model);
+    const outline = await this.#call("read", model, chosenLanguage());
     if (this.#isStale) return;
     /** @type {Question[]} */
     const questions = outline.questions;
@@ -180,12 +182,13 @@ export class Session {
     // An edit may have made a slow query quick.
     await this.#answer(questions, isSlow, MOMENT);
     if (this.#isStale) return;
-    this.#replies.finish(model, questions);
+    this.#replies.finish(model, outline.language, questions);
     byId("table").hidden = !outline.network.nodes[this.#chosen];
     if (!byId("table").hidden) byId("table").textContent = await this.#call("table", this.#chosen);
-    await this.#work(questions);
+    await this.#work(questions, outline.language);
     if (this.#isStale) return;
     await this.#drawChains(outline.hasFamilies);
+    byId("diagrams").lang = outline.language;
     if (this.#isStale) return;
     document.body.classList.remove("outdated");
     if (this.#isWanted) {
@@ -230,23 +233,26 @@ export class Session {
       for (const finding of reply?.findings ?? [])
         findings.push({ ...finding, start: finding.start + start, end: finding.end + start });
       const isWrong = reply?.findings.some((finding) => finding.severity === "error");
-      if (reply?.brief) return { ...reply, end, kind: reply.kind ?? (isWrong ? "wrong" : "") };
+      const lang = (!reply?.kind && this.#outline?.language) || ENGLISH;
+      if (reply?.brief)
+        return { ...reply, end, lang, kind: reply.kind ?? (isWrong ? "wrong" : "") };
       const brief = isWrong ? "no answer" : key && !reply ? "…" : "waits for an error to be mended";
-      return { end, rows: [], brief, kind: "waiting" };
+      return { end, rows: [], brief, lang: ENGLISH, kind: "waiting" };
     });
     this.#view.dispatch({ effects: showAnswers.of(shown) });
     showFindings(this.#view, findings);
   }
 
   /** @param {string} asked @param {Node} content */
-  #showWorking(asked, content, key = "") {
+  #showWorking(asked, content, key = "", language = ENGLISH) {
     this.#worked = key;
+    byId("working").lang = language;
     byId("asked").textContent = asked;
     byId("working").replaceChildren(content);
   }
 
-  /** @param {Question[]} questions */
-  async #work(questions) {
+  /** @param {Question[]} questions @param {string} language */
+  async #work(questions, language) {
     const place = Math.max(
       questions.findIndex(({ end }) => this.#asked <= end),
       0,
@@ -266,7 +272,12 @@ export class Session {
     if (outcome instanceof Error) content.textContent = outcome.message;
     // The package escapes all that comes from the model, as it does in a sheet.
     else content.innerHTML = outcome;
-    this.#showWorking(question.text, content, question.key);
+    this.#showWorking(
+      question.text,
+      content,
+      question.key,
+      outcome instanceof Error ? ENGLISH : language,
+    );
     await this.#plot(place, content);
   }
 

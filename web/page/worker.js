@@ -41,9 +41,11 @@ async function start() {
     set 0(_) {},
   };
   python.setInterruptBuffer(/** @type {any} */ (clock));
-  const call = python.runPython(
-    "from exactbayes.apps.editing.page import Playground\nPlayground().call",
-  );
+  const call = python.runPython(`
+from exactbayes.apps.editing.archives import watch_for_extras
+from exactbayes.apps.editing.page import Playground
+watch_for_extras()
+Playground().call`);
   const fetched = new Set();
   /** @param {string} request */
   return async function answer(request) {

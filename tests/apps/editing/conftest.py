@@ -41,7 +41,9 @@ def page(browser, address, screen):
         context.on("request", lambda request: context.asked.append(request.url))
         page.on("pageerror", lambda error: faults.append(error))
         page.on("dialog", accept)
-        page.goto(address)
+        # A test may go offline at once, so the page must have all of the engine.
+        with page.expect_request_finished(lambda request: "engine-extras" in request.url):
+            page.goto(address)
         yield settled(page)
         assert faults == []
         assert [url for url in context.asked if not url.startswith((address, "blob:"))] == []

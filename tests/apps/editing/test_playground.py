@@ -6,28 +6,42 @@ from io import BytesIO
 from pathlib import Path
 
 import pytest
-from playground import answers, settled, write
+from playground import answers, archives, settled, write
 
 pytestmark = pytest.mark.browser
 ROOT = Path(__file__).parents[3]
 COIN = "param p = 50%\nvariable X in {h, t}\nP(X=h) = p\nP(X=t)\n"
+DIE = "variable D ~ uniform(1..6)\nVar(D)\n"
 TAIL = "variable Z ~ normal(mean=0, sd=1)\nP(Z > 1)\n"
 FORMULA = "param p\nvariable X ~ binomial(5, p)\nP(X=0)\n"
 IRRATIONAL_ROOT = FORMULA.replace("P(X=0)", "solve P(X <= 1) = 1/2 for p")
 SLOW = "variable D[1..130] ~ uniform(1..130)\nP(sum(D) <= 8515) - P(sum(D) >= 8515)"
 
 
-def archives(page):
-    """The archives that the page has asked for, each as many times as it asked."""
-    names = (url.rpartition("/")[2] for url in page.context.asked)
-    return sorted(name.removesuffix(".tar.xz") for name in names if name.endswith(".tar.xz"))
-
-
 def test_it_opens_on_an_answer_and_its_working_with_only_the_engine(page):
     assert "48/49" in answers(page)[0]
     assert page.locator("#working math").count()
     assert page.locator("#network .node").count() == 3
-    assert archives(page) == ["engine"]
+    assert archives(page) == []
+
+
+def test_the_first_answer_does_without_the_extras_which_are_fetched_again_if_they_fail(page):
+    page.route("**/engine-extras.tar.xz", lambda route: route.abort())
+    page.reload()
+    assert "48/49" in answers(page)[0]
+    assert page.locator("#working math").count()
+    write(page, DIE)
+    assert "engine-extras.tar.xz could not be loaded" in settled(page).inner_text("main")
+    page.unroute("**/engine-extras.tar.xz")
+    page.keyboard.insert_text(" ")
+    assert answers(page)[0].startswith("= 35/12")
+    assert page.locator("#working math").count()
+
+
+def test_the_extras_are_there_once_the_network_has_gone(page):
+    page.context.set_offline(True)
+    write(page, DIE)
+    assert answers(page)[0].startswith("= 35/12")
 
 
 @pytest.mark.parametrize(("text", "digits"), [(TAIL, "0.158655"), (IRRATIONAL_ROOT, "0.313810")])
@@ -41,7 +55,7 @@ def test_proved_digits_fetch_flint_on_a_cold_start(page, text, digits):
 def test_a_formula_does_without_flint_which_can_follow_sympy(page):
     write(page, FORMULA)
     assert answers(page) == ["= (1 - p)^5"]
-    assert archives(page) == ["engine", "mpmath", "sympy"]
+    assert archives(page) == ["mpmath", "sympy"]
     page.context.set_offline(True)
     write(page, IRRATIONAL_ROOT)
     assert "flint.tar.xz could not be loaded" in settled(page).inner_text("#faults")
@@ -208,12 +222,11 @@ def test_the_old_spelling_in_a_new_link_is_an_error_with_quick_fixes(page):
 
 
 @pytest.mark.parametrize("screen", ["desktop", "phone"])
-def test_the_chosen_query_has_its_picture_which_is_fetched_when_wanted(page):
+def test_the_chosen_query_has_its_picture(page):
     write(page, 'variable "<i>", Y ~ uniform[0, 1]\nP("<i>" < Y)\nP(Y > 1/4)\nVar(Y)\n')
     picture = settled(page).locator("#working .plot")
     assert "possible values" in picture.text_content()
     assert "<i>" in picture.text_content()
-    assert archives(page).count("plots") == 1
     box = picture.bounding_box()
     assert 300 < box["width"] <= page.viewport_size["width"] - box["x"]
     page.locator(".answer").nth(1).click()
@@ -233,7 +246,7 @@ P(any(Purse[t]=0 for t in 0..))
     assert page.locator("#diagrams .state").all_text_contents() == list("01234")
     assert page.locator("#diagrams .chance").count() == 8
     assert "Purse[t-1]" in page.locator("#network .node").all_text_contents()
-    assert archives(page) == ["engine"]
+    assert archives(page) == []
     write(page, ruin.replace("{0, 4}", "{0, 101}"))
     assert "99/101" in answers(page)[0]
     assert page.is_hidden("#chains")

@@ -13,7 +13,7 @@ from exactbayes.explain.answers import Answer
 from exactbayes.language.resolve.data import Opener, open_data
 from exactbayes.language.resolve.model import read_statements
 from exactbayes.language.syntax.statements import QueryStatement, Unreadable
-from exactbayes.model.derivation import Step
+from exactbayes.model.derivation import Step, plural_words
 from exactbayes.output.render.layout import answer_equation, answer_grid
 from exactbayes.output.render.printer import TextPrinter
 from exactbayes.output.render.style import Style
@@ -23,7 +23,7 @@ from exactbayes.program import ask, compile_statements
 _MOST_ROWS = 8
 _LONGEST_BRIEF = 90
 _MOST_FINDINGS = 100
-_DECIMAL = re.compile(r"(.+)(\s[≈=] -?[0-9][-+.e0-9]*| \(rounded: .*\))", re.DOTALL)
+_DECIMAL = re.compile(r"(.+)(\s[≈=] -?[0-9][-+.,e0-9]*| \(rounded: .*\))", re.DOTALL)
 
 
 class Finding(NamedTuple):
@@ -148,7 +148,7 @@ class Analysis:
         if len(rows[0]) > 2 or len(brief) > _LONGEST_BRIEF or more > 0:
             brief = f"a table of {counted(len(grid.rows), 'row')}"
         if more > 0:
-            rows.append([f"and {counted(more, 'more row')}"])
+            rows.append([plural_words("and {count} more row", "and {count} more rows", more)])
         return Reply(printable(brief), [list(map(_shortened, row)) for row in rows], text, findings)
 
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from exactbayes.apps.editing import names
 from exactbayes.apps.editing.analysis import Analysis, Finding
+from exactbayes.apps.editing.archives import LIBRARIES, MissingArchives, in_fetched_language
 from exactbayes.apps.editing.completion import completions, rest_of_word
 from exactbayes.apps.editing.deadlines import within
 from exactbayes.apps.editing.sliders import sliders
@@ -19,11 +20,13 @@ from exactbayes.apps.pictures.graph import arrows, drawn_together
 from exactbayes.base import limits
 from exactbayes.base.errors import DataError, Edit, Error, Source, edited
 from exactbayes.base.files import decoded, format_suffix
+from exactbayes.base.languages import ENGLISH, in_language
 from exactbayes.base.text import printable
 from exactbayes.data.table import DataTable
 from exactbayes.language.resolve.data import open_data
 from exactbayes.language.syntax.statements import Data
 from exactbayes.model.chains.folding import continuations, folded
+from exactbayes.model.derivation import words
 from exactbayes.output.network_files import network_text
 from exactbayes.output.render.layout import layout
 from exactbayes.output.render.mathml import TypesetHtml
@@ -35,13 +38,6 @@ _MOST_DIAGRAMS = 3
 _MOST_CHOICES = 200
 _INSTALL = "install exactbayes, and use its command line"
 _PASTE = f"paste a small table as `data {{ ... }}`; for a large one, {_INSTALL}"
-# The page fetches a package when it is first missed, with those that it imports, and asks again.
-_FETCHED = {
-    "sympy": ["mpmath", "sympy"],
-    "mpmath": ["mpmath"],
-    "flint": ["flint"],
-    "exactbayes.apps.pictures.plots": ["plots"],
-}
 _COMMAND = re.compile(r"`(--[a-z]|exactbayes )")
 
 
@@ -94,11 +90,14 @@ class Playground:
     """The engine as the web page sees it.
 
     Each public method but `call` is one request, about the text that was last `read`.
-    The page names these methods in its requests.
+    The page names these methods in its requests. If one needs an archive, the page fetches that
+    and asks again. Only answers, workings, pictures and sheets are translated: whatever may go
+    into a model's text keeps its decimal point.
     """
 
     def __init__(self) -> None:
         self._analysis = Analysis(Source("", ""))
+        self._language = ENGLISH
 
     def call(self, request: str) -> str:
         name, *arguments = json.loads(request)
@@ -106,23 +105,28 @@ class Playground:
             return json.dumps({"result": getattr(self, name)(*arguments)})
         except Error as error:
             return json.dumps({"error": _without_commands(str(error))})
+        except MissingArchives as missing:
+            return json.dumps({"needs": missing.args})
         except ModuleNotFoundError as error:
-            if error.name in _FETCHED:
-                return json.dumps({"needs": _FETCHED[error.name]})
+            if error.name in LIBRARIES:
+                return json.dumps({"needs": LIBRARIES[error.name]})
             lack = f"this needs {error.name}, which the browser lacks"
         except (MemoryError, RecursionError):
             lack = "this is too large for the browser"
         return json.dumps({"error": f"{lack}: {_INSTALL}"})
 
-    def read(self, text: str) -> dict[str, Any]:
+    def read(self, text: str, language: str = ENGLISH) -> dict[str, Any]:
+        with in_fetched_language(language):
+            self._language = language
         self._analysis = analysis = Analysis(Source("model", text), _inline_only)
         return {
+            "language": language,
             "findings": _findings(analysis.findings, text),
             "questions": [
                 {
                     "start": _units(text, query.span.start),
                     "end": _units(text, len(text[: query.span.end].rstrip())),
-                    "key": key,
+                    "key": key and f"{language} {key}",
                 }
                 for query, key in analysis.questions
             ],
@@ -159,7 +163,8 @@ class Playground:
         from exactbayes.apps.pictures.states import small_diagrams
 
         setting = self._analysis.compiled.setting()
-        found = within(seconds, lambda: list(islice(small_diagrams(setting), _MOST_DIAGRAMS)))
+        with in_language(self._language):
+            found = within(seconds, lambda: list(islice(small_diagrams(setting), _MOST_DIAGRAMS)))
         return [
             {"title": printable(title), "states": list(map(printable, states)), "arrows": moves}
             for title, states, moves in found or ()
@@ -168,14 +173,17 @@ class Playground:
     def reply(self, place: int, seconds: float | None = None) -> dict[str, Any] | None:
         """The reply to the query at `place`, or None if it takes longer than `seconds`."""
         asked = self._analysis.questions[place].statement
-        if not (reply := self._analysis.reply_within(seconds, asked)):
+        with in_language(self._language):
+            reply = self._analysis.reply_within(seconds, asked)
+        if not reply:
             return None
         return reply._asdict() | {"findings": _findings(reply.findings, asked.span.text)}
 
     def working(self, place: int) -> str:
         asked = self._analysis.questions[place].statement
-        _, steps = layout(self._analysis.answer(asked._replace(explain=True)))
-        return "".join(map(TypesetHtml(Style(digits=4)).block, steps))
+        with in_language(self._language):
+            _, steps = layout(self._analysis.answer(asked._replace(explain=True)))
+            return "".join(map(TypesetHtml(Style(digits=4)).block, steps))
 
     def picture(self, place: int, seconds: float) -> str:
         """The query's picture in SVG, or nothing if it has none or takes longer than `seconds`."""
@@ -186,8 +194,9 @@ class Playground:
         from exactbayes.apps.pictures.plots.formats import as_svg
 
         setting = self._analysis.compiled.setting()
-        picture = within(seconds, lambda: picture_if_any(setting, asked))
-        return as_svg(picture) if picture else ""
+        with in_language(self._language):
+            picture = within(seconds, lambda: picture_if_any(setting, asked))
+            return as_svg(picture) if picture else ""
 
     def table(self, place: int) -> str:
         shown = list(folded(self._analysis.network).variables)
@@ -221,12 +230,13 @@ class Playground:
         """A link's or a draft's text from an earlier version, as this one spells it."""
         return edited(text, upgrade_edits(text))
 
-    def sheet(self, text: str, title: str, shows: Any) -> tuple[str, list[str]]:
+    def sheet(self, text: str, shows: Any, language: str) -> tuple[str, list[str]]:
         """The sheet, and notes."""
         from exactbayes.apps.sheets.html import as_html
         from exactbayes.apps.sheets.problems import Problem
         from exactbayes.apps.sheets.sheet import sheet_of
 
-        problem = Problem(Source("model", text), limits.WORK)
-        sheet = sheet_of(title, "", [problem.stated()], shows)
-        return as_html(sheet, Style(digits=4, school=True)), list(map(str, problem.notes))
+        with in_fetched_language(language):
+            problem = Problem(Source("model", text), limits.WORK)
+            sheet = sheet_of(words("Problem sheet"), "", [problem.stated()], shows)
+            return as_html(sheet, Style(digits=4, school=True)), list(map(str, problem.notes))
