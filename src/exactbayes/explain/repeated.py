@@ -7,7 +7,16 @@ from exactbayes.base.text import family_of
 from exactbayes.explain.answers import Answer
 from exactbayes.explain.ask import answer
 from exactbayes.model.core.queries import Query
-from exactbayes.model.derivation import MOST_ROWS, Heading, Remark, Step, plural, sentence, words
+from exactbayes.model.derivation import (
+    MOST_ROWS,
+    Heading,
+    Remark,
+    Step,
+    comma_list,
+    plural,
+    sentence,
+    words,
+)
 from exactbayes.model.network.variable import Key, Variable
 from exactbayes.numbers.arithmetic import UndefinedError
 from exactbayes.numbers.terms import Undefined, Value
@@ -73,6 +82,7 @@ def answer_each(iterations: Iterable[tuple[Indices, Setting, Query]]) -> Answer:
 
 
 def _turns_left_out(count: int) -> Remark:
+    # Translators: A turn is one pass of a query's `for` loop.
     return plural(
         "This is a summary: it leaves out {count} more turn.",
         "This is a summary: it leaves out {count} more turns.",
@@ -81,7 +91,7 @@ def _turns_left_out(count: int) -> Remark:
 
 
 def _indices_text(indices: Indices) -> str:
-    return ", ".join(f"{name} = {value}" for name, value in indices.items())
+    return comma_list(f"{name} = {value}" for name, value in indices.items())
 
 
 def _titled(indices: Indices, steps: Sequence[Step]) -> list[Step]:
@@ -124,6 +134,9 @@ def _joined(
         Variable(name, dict.fromkeys(state for state in column if state is not None))
         for name, column in zip(headings, zip(*rows))
     )
+    terms = {variable.name: variable.term for variable in like.variables}
+    for variable in variables:
+        variable.term = terms.get(variable.name, variable.term)
 
     def key_of(row: Sequence[str | None]) -> Key:
         return tuple(NO_STATE if text is None else v.state(text) for v, text in zip(variables, row))

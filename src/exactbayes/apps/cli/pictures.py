@@ -19,6 +19,7 @@ from exactbayes.language.resolve.queries import (
     resolve_query,
 )
 from exactbayes.model.chains.folding import folded
+from exactbayes.model.derivation import words
 from exactbayes.numbers.arithmetic import Symbolic
 from exactbayes.numbers.terms import PiecewiseFormula
 from exactbayes.program import Program, ask, load_program
@@ -60,6 +61,7 @@ def _kind(output: Path, chosen: str, kinds: dict[str, str]) -> str:
     default="dot",
     help="For standard output.",
 )
+@options.language
 @options.force
 @options.encoding
 @options.root
@@ -109,7 +111,8 @@ def _network(printer: Printer, program: Program, given: str | None, kind: str) -
             *conditions.evidence.allowed,
             *(observation.table.variable for observation in conditions.observations),
         ]
-        caption = f"given {conditions}" if conditions.members else ""
+        # Translators: The caption of a picture of conditional probabilities, as in "given S=1".
+        caption = words("given {conditions}", conditions=conditions) if conditions.members else ""
         drawing = Drawing(program.network, tables, frozenset(observed), caption)
     return drawing.mermaid() if kind == "mermaid" else drawing.dot()
 
@@ -145,6 +148,7 @@ def _venn(printer: Printer, program: Program, given: str | None, kind: str) -> s
     "--format", "chosen", type=click.Choice(_IMAGES), default="svg", help="For standard output."
 )
 @click.option("--for", "moving", metavar="PARAMETER", help="Draw a curve along this parameter.")
+@options.language
 @options.force
 @options.encoding
 @options.root

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from exactbayes.base.languages import notation_text
 from exactbayes.explain.answers import AnswerColumn
 from exactbayes.explain.questions.probability import ProbabilityWriter
 from exactbayes.explain.questions.writer import Writer
@@ -32,7 +33,8 @@ class LikelihoodRatioWriter(Writer[LikelihoodRatio]):
         question = self.question
         if not (question.table.variables and question.verdicts):
             return ()
-        first, second = map(str, question.hypotheses)
+        first, second = (notation_text(str(each)) for each in question.hypotheses)
+        # Translators: Neither hypothesis is likelier than the other.
         names: dict[Value, str] = {1: first, -1: second, 0: words("tie")}
         verdicts = cellwise(
             question.context, names.__getitem__, [question.verdicts], question.call.span
@@ -57,6 +59,7 @@ class LikelihoodRatioWriter(Writer[LikelihoodRatio]):
             return ()
         quotient = CompoundTerm("/", tuple(prior.term() for prior in question.priors))
         steps: list[Step] = [
+            # Translators: The likelihood ratio at which the two hypotheses are equally likely.
             Equation((Identifier(words("threshold")), quotient, question.threshold), result=True)
         ]
         if question.verdicts and not question.table.variables:
