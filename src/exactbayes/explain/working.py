@@ -34,10 +34,20 @@ _MOST_ROWS = 12
 def page_for(query: Query, network: Network) -> Page:
     """A new page for a query's working, which opens with the values of its parameters."""
     page = Page(query.has_decimals or is_in_decimals(query.body, network))
+    _write_moved_cells(page, query, network)
     if values := [f"{name_text(n)} = {number_text(value)}" for n, value in query.values.items()]:
         page.steps.append(ParametersHeading(words("Parameters")))
         page.say("Here {values}.", values=abridged(and_list(values)))
     return page
+
+
+def _write_moved_cells(page: Page, query: Query, network: Network) -> None:
+    varied = [(p.cell, Identifier(p.name)) for p in network.parameters.values() if p.cell]
+    if query.cell_settings or varied:
+        page.heading(words("Cells that move"))
+        for cell, value in (*query.cell_settings, *varied):
+            page.add(Equation((cell, value)))
+        page.say("When a cell moves, the rest of its row keeps its proportions.")
 
 
 def is_in_decimals(asked: Expression, network: Network) -> bool:

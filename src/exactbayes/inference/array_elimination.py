@@ -22,6 +22,7 @@ from exactbayes.inference.costs import Advance
 from exactbayes.inference.plan import FactorShape, Plan
 from exactbayes.inference.plan_search import estimate, improved, pricing
 from exactbayes.inference.small_steps import fewer
+from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.variable import Key, Variable
 from exactbayes.numbers.arithmetic import Number
 
@@ -42,6 +43,8 @@ class ArrayElimination:
 
     With `each`, it is instead summed down to each of those variables alone. That takes one pass up
     the plan and one back down, however many they are. `estimate` is its time by a first plan.
+
+    With `outside_of`, the places of some factors, the same two passes give their `outsides`.
     """
 
     def __init__(
@@ -51,8 +54,9 @@ class ArrayElimination:
         keep: Sequence[Variable],
         each: Sequence[Variable] = (),
         is_relative: bool = False,
+        outside_of: Sequence[int] = (),
     ) -> None:
-        self._keep, self._each = keep, each
+        self._keep, self._each, self._outside_of = keep, each, outside_of
         self._states = {variable: sorted(states) for variable, states in allowed.items()}
         self._tables: list[Table] = []
         self.plan, self.estimate = _NO_PLAN, 0.0
@@ -61,6 +65,10 @@ class ArrayElimination:
         if is_relative and len(factors) > _FEW_TABLES:
             factors = cut_off(factors, self._states, keep)
         self._tables, sizes = laid_out(factors or [ArrayFactor((), _ones())], self._states)
+        if outside_of:
+            # A state that one table rules out still counts outside that table.
+            self._plan(self._tables)
+            return
         if not each:
             self._tables = fewer(self._tables, sizes, keep)
             if len(self._tables) == 1 and set(keep).issuperset(self._tables[0][0]):
@@ -88,29 +96,17 @@ class ArrayElimination:
         ones = [((v,), _ones(sizes[v]), 0) if v in sizes else ((), _ones(), 0) for v in probed]
         # The way down starts from a 1, and a step needs two tables.
         self._tables = [*ones, *tables, ((), _ones(), 0)]
+        self._probes = [*range(len(self._each)), *(len(ones) + i for i in self._outside_of)]
         shapes = [FactorShape(scope, cells.size, bits) for scope, cells, bits in self._tables]
         self.plan = Plan(shapes, sizes).finish(self._keep, fill_weight=None)
-        self._price = pricing(self.plan, bool(self._each))
+        self._price = pricing(self.plan, bool(self._probes))
         self.estimate = estimate(self.plan, self._price)
 
     @cached_property
     def _run(self) -> ArrayPlanRun:
         self.plan, cost = improved(self.plan, self.estimate, self._keep, self._price)
-        return ArrayPlanRun(self.plan, self._way_down() or [len(self.plan.shapes) - 1], cost)
-
-    def _way_down(self) -> list[int]:
-        """Add steps that multiply all that lies outside each probe: its variable's joint."""
-        plan, probes = self.plan, range(len(self._each))
-        way_up, probed = list(enumerate(plan.steps, plan.given)), set(probes)
-        for index, step in way_up:
-            if not probed.isdisjoint(step.inputs):
-                probed.add(index)
-        outside = {len(plan.shapes) - 1: plan.given - 1}
-        for index, step in reversed(way_up):
-            for part, other in (step.inputs, step.inputs[::-1]):
-                if part in probed:
-                    outside[part] = plan.multiply((outside[index], other), plan.shapes[part].scope)
-        return [outside[probe] for probe in probes]
+        outputs = self.plan.add_outsides(self._probes, unit=self.plan.given - 1)
+        return ArrayPlanRun(self.plan, outputs or [len(self.plan.shapes) - 1], cost)
 
     @property
     def work(self) -> int:
@@ -121,11 +117,19 @@ class ArrayElimination:
         scopes: list[Sequence[Variable]] = [(variable,) for variable in self._each] or [self._keep]
         if not self._tables:
             return [{} for _ in scopes]
-        joints: list[dict[Key, Number]] = []
         tables = self._tables if self.plan is _NO_PLAN else self._run.results(self._tables, advance)
-        for scope, (axes, cells, _) in zip(scopes, tables):
-            order = [1 + axes.index(variable) for variable in scope if variable in axes]
-            keys = product(*(self._states.get(v, range(v.size)) for v in scope))
-            flat = decoded(cells).transpose(0, *order).ravel().tolist()
-            joints.append({key: int(weight) for key, weight in zip(keys, flat) if weight})
-        return joints
+        return list(map(self._weights_of, scopes, tables))
+
+    def outsides(self) -> list[Factor]:
+        """For each factor in `outside_of`, the product of all the others, over its variables."""
+        if not self._tables:
+            return [Factor((), {}) for _ in self._outside_of]
+        tables = self._run.results(self._tables, lambda share: None)
+        return [Factor(table[0], self._weights_of(table[0], table)) for table in tables]
+
+    def _weights_of(self, scope: Sequence[Variable], table: Table) -> dict[Key, Number]:
+        axes, cells, _ = table
+        order = [1 + axes.index(variable) for variable in scope if variable in axes]
+        keys = product(*(self._states.get(v, range(v.size)) for v in scope))
+        flat = decoded(cells).transpose(0, *order).ravel().tolist()
+        return {key: int(weight) for key, weight in zip(keys, flat) if weight}

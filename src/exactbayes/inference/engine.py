@@ -201,11 +201,15 @@ class Engine:
         return tuned if tuned.work <= plain.work else plain
 
     def on_arrays(
-        self, plain: Elimination, each: Sequence[Variable] = ()
+        self,
+        plain: Elimination,
+        each: Sequence[Variable] = (),
+        outside_of: Sequence[Conditional] = (),
     ) -> "ArrayElimination | None":
         """The same elimination on arrays, or None if its factors cannot be arrays.
 
-        If `each` lists variables, it gives the weights of every one of them by itself.
+        If `each` lists variables, it gives the weights of every one of them by itself. If
+        `outside_of` lists tables of one factor each, it gives the product of the rest for each.
         """
         # With parents first, the bounds on the numbers' lengths are at their tightest.
         place, last = self.network.places.get, len(self.network.places)
@@ -218,7 +222,11 @@ class Engine:
         from exactbayes.inference.array_elimination import ArrayElimination
 
         keep = () if each else plain.keep
-        return ArrayElimination(arrays, plain.evidence.allowed, keep, each, plain.is_relative)
+        sources = {table: n for n, (table, _) in enumerate(sourced_factors)} if outside_of else {}
+        places = [sources[table] for table in outside_of]
+        return ArrayElimination(
+            arrays, plain.evidence.allowed, keep, each, plain.is_relative, places
+        )
 
     def watching(self, work: int) -> AbstractContextManager[Advance]:
         return self.progress(work * NANOSECONDS_A_UNIT / 1e9)

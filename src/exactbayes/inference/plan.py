@@ -122,6 +122,23 @@ class Plan:
         inputs = (heap[0][1], heap[1][1]) if len(heap) > 1 else (heap[0][1],)
         return self.multiply(inputs, keep)
 
+    def add_outsides(self, parts: Sequence[int], unit: int) -> list[int]:
+        """Add steps back down a finished plan, and give the place of each part's outside.
+
+        That is the product of all the other given factors, summed down to the part's variables.
+        `unit` is the place of a factor that is just 1.
+        """
+        way_up, wanted = list(enumerate(self.steps, self.given)), set(parts)
+        for index, step in way_up:
+            if not wanted.isdisjoint(step.inputs):
+                wanted.add(index)
+        outside = {len(self.shapes) - 1: unit}
+        for index, step in reversed(way_up):
+            for part in filter(wanted.__contains__, step.inputs):
+                others = tuple(other for other in step.inputs if other != part)
+                outside[part] = self.multiply((outside[index], *others), self.shapes[part].scope)
+        return [outside[part] for part in parts]
+
     def multiply(self, inputs: tuple[int, ...], keep: Collection[Variable]) -> int:
         """Add a step, which removes each variable that neither `keep` nor an unused factor has."""
         sizes, holders, one = self.sizes, self._holders, self.shapes[inputs[0]]

@@ -242,12 +242,14 @@ class Interval(NamedTuple):
 class Solution(NamedTuple):
     """The values of a parameter, as intervals that are apart and in order.
 
-    If it `is_whole`, only whole numbers were tried, and each interval is a point.
+    If it `is_whole`, only whole numbers were tried, and each interval is a point. The parameter
+    may stand for a `cell` of a table, which is then shown in its place.
     """
 
     parameter: str
     intervals: tuple[Interval, ...]
     is_whole: bool = False
+    cell: FunctionTerm | None = None
 
 
 class FormulaPiece(NamedTuple):

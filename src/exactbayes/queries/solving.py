@@ -97,7 +97,8 @@ class SolvedComparison:
         if not any(isinstance(value, bool) for value in values):
             return next(value for value in values if isinstance(value, Undefined))
         verdicts = runs(self.pieces, lambda outcome: _verdict(outcome, key) is True)
-        return Solution(self.name, tuple(interval for holds, interval in verdicts if holds))
+        intervals = tuple(interval for holds, interval in verdicts if holds)
+        return Solution(self.name, intervals, cell=self.setting.network.parameters[self.name].cell)
 
     def findings(self, key: Key) -> list[tuple[RangeVerdict, Interval]]:
         """What becomes of one row of the comparison, range by range."""

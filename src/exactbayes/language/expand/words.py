@@ -94,7 +94,7 @@ def with_words(statement: S, words: Mapping[str, str]) -> S:
     if not used:
         return statement
     if isinstance(statement, QueryStatement):
-        for name in (statement.unknown, *(name for name, _ in statement.bindings)):
+        for name in (statement.unknown, *(name for name, _ in statement.parameter_bindings)):
             if is_parameter(name):
                 message = f"{name_text(name.text)} holds a word, so a query cannot change it"
                 raise QueryError(message, name.span, "write the other word in its place")

@@ -323,7 +323,7 @@ class Calls(Arithmetic):
                 parameter = self.scope.parameter(name)
                 self.scope.require_free(name)
                 return Subjects(expressions=[self.written(query)], parameter=parameter.name)
-        raise _misuse(node, f"`{node.function.text}` takes a query and a parameter")
+        raise _misuse(node, f"`{node.function.text}` takes a query, and a parameter or a cell")
 
     def _answer(self, node: nodes.Call) -> Subjects:
         if len(node.arguments) != 1 or node.given:

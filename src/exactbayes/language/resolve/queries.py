@@ -26,7 +26,7 @@ from exactbayes.model.core.queries import Candidate, Clause, Query, is_invalid_m
 from exactbayes.model.network.network import Network
 from exactbayes.model.recompiler import Recompiler
 from exactbayes.numbers.arithmetic import Number, Values, label_value, short_text
-from exactbayes.numbers.terms import Phrase
+from exactbayes.numbers.terms import FunctionTerm, Phrase
 
 CHECKS = ("check", "require")
 
@@ -119,11 +119,11 @@ def _substitution(
 def _fixed_values(statement: QueryStatement, network: Network) -> Values:
     """The values of the parameters that stay the same in every iteration."""
     looped = {loop.name.text for loop in statement.loops}
-    if statement.candidates and statement.unknown:
-        looped.add(statement.unknown.text)
+    if statement.candidates and statement.unknown_parameter:
+        looped.add(statement.unknown_parameter.text)
     fixed = [
         (parameter, value)
-        for parameter, value in statement.bindings
+        for parameter, value in statement.parameter_bindings
         if looped.isdisjoint(name.text for name in nodes.names_in(value))
     ]
     scope = Scope(network.variables, network.parameters, {})
@@ -154,9 +154,11 @@ def _resolve_search(
 
     A name that is no parameter's is an index, as a loop's is.
     """
-    name, states = statement.unknown, statement.candidates
-    assert name
+    name, states = statement.unknown_parameter, statement.candidates
     assert states
+    if not name:
+        hint = "leave out the `in`, to solve over all its values from 0 to 1"
+        raise QueryError("`solve ... in` tries whole numbers, so not a cell", states.span, hint)
     source = statement.span.source
     is_parameter = name.text in network.parameters
     outer = _substitution(network, _fixed_values(statement, network), indices)
@@ -208,7 +210,7 @@ def _whole_numbers(states: nodes.StateList | nodes.StateRange, outer: Substituti
 def _resolve_iteration(
     statement: QueryStatement,
     indices: Bindings,
-    sought: nodes.Name | None,
+    unknown: nodes.Name | nodes.Call | None,
     network: Network,
     recompiler: Recompiler,
     unusable: Mapping[str, Error],
@@ -216,7 +218,8 @@ def _resolve_iteration(
     source = statement.span.source if indices or statement.candidates else None
     scope = Scope(network.variables, network.parameters, unusable, network.shape.families)
     substitution = _substitution(network, network.defaults, indices, source)
-    bindings = [(name, substitution.value(value)) for name, value in statement.bindings]
+    bindings = [(name, substitution.value(value)) for name, value in statement.parameter_bindings]
+    sought = None if isinstance(unknown, nodes.Call) else unknown
     values = _values(bindings, statement.mode, sought, network, scope)
     shaping = {name: values.get(name, network.defaults[name]) for name in network.shape.parameters}
     if not shaping.items() <= network.defaults.items():
@@ -225,7 +228,7 @@ def _resolve_iteration(
         scope = Scope(network.variables, network.parameters, unusable, network.shape.families)
     if values:
         substitution = _substitution(network, {**network.defaults, **values}, indices, source)
-    expression = statement.expression
+    expression, cell_substitution = statement.expression, substitution
     if network.shape.timeline and recompiler.unroller:
         from exactbayes.language.resolve.endless import lowered
 
@@ -238,6 +241,21 @@ def _resolve_iteration(
         scope = Scope(network.variables, network.parameters, unusable, network.shape.families)
     elif source or network.shape.families or _EXPANDS.search(statement.span.text):
         expression = substitution.value(expression)
+    cell_settings: Sequence[tuple[FunctionTerm, Number]] = ()
+    if statement.cell_bindings or unknown is not sought or "derivative" in statement.span.text:
+        from exactbayes.language.resolve.cells import CellMover
+
+        mover = CellMover(network, scope, values)
+        for cell, value in statement.cell_bindings:
+            mover.set(
+                cell_substitution.apply(cell), _number(cell_substitution.value(value), network)
+            )
+        if isinstance(unknown, nodes.Call):
+            sought = mover.sought(cell_substitution.apply(unknown))
+        expression = mover.with_parameters(expression)
+        mover.move()
+        network, cell_settings = mover.network, mover.settings
+        scope = Scope(network.variables, network.parameters, unusable, network.shape.families)
     fixed = network.shape.parameters | substitution.shaping
     values |= {name: values.get(name, network.defaults.get(name, 0)) for name in fixed}
     scope.fixed, scope.timeline = fixed, network.shape.timeline
@@ -256,6 +274,7 @@ def _resolve_iteration(
         equates=not (statement.bindings or sought or is_range),
         remarks=list(dict.fromkeys(scope.remarks)),
         notes=scope.notes,
+        cell_settings=cell_settings,
         has_decimals=statement.explain and not checks and bool(DECIMAL.search(statement.span.text)),
     )
     return LoopIteration(indices, network, query)
@@ -290,12 +309,17 @@ def _values(
             raise QueryError(message, name.span, hint)
         if name.text in assigned:
             raise QueryError(f"{name_text(name.text)} is set twice", name.span, "remove one")
-        valueless: dict[str, Error] = {
-            other: QueryError(f"{name_text(other)} has no value to compute with")
-            for other in network.parameters
-        }
-        expression = Arithmetic(Scope(scope.variables, defaults, valueless)).resolve(node)
-        assigned[name.text] = number(expression, defaults)
+        assigned[name.text] = _number(node, network)
     if unknown:
         defaults.pop(scope.parameter(unknown).name, None)
     return assigned if mode == "formula" else defaults | assigned
+
+
+def _number(node: nodes.Expression, network: Network) -> Number:
+    """A value after `where`. It may use the values that parameters are declared with."""
+    valueless: dict[str, Error] = {
+        name: QueryError(f"{name_text(name)} has no value to compute with")
+        for name in network.parameters
+    }
+    expression = Arithmetic(Scope(network.variables, network.defaults, valueless)).resolve(node)
+    return number(expression, network.defaults)

@@ -338,10 +338,10 @@ class Builder:
 
     # Queries
 
-    def binding(self, name: Name, _: Token, value: Expression) -> tuple[Name, Expression]:
-        return name, value
+    def binding(self, unknown: Any, _: Token, value: Expression) -> tuple[Any, Expression]:
+        return unknown, value
 
-    def question(self, *parts: Any) -> tuple[str, Expression, Name | None, Any]:
+    def question(self, *parts: Any) -> tuple[str, Expression, Any, Any]:
         if len(parts) == 1:
             return "ask", parts[0], None, None
         if parts[0] == "bounds":

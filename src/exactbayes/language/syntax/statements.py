@@ -199,17 +199,32 @@ class BackoffStatement(NamedTuple):
 
 
 class QueryStatement(NamedTuple):
-    """A query as it is written. `bindings` follow `where`, and `solve` seeks the `unknown`."""
+    """A query as it is written. `bindings` follow `where`, and `solve` seeks the `unknown`.
+
+    Each of those names a parameter, or is a call that names a cell of a table.
+    """
 
     mode: str  # ask, check, require, formula or solve
     expression: Expression
-    unknown: Name | None
-    bindings: tuple[tuple[Name, Expression], ...]
+    unknown: Name | Call | None
+    bindings: tuple[tuple[Name | Call, Expression], ...]
     loops: tuple[Loop, ...]
     explain: bool
     subject: Span  # without `explain`
     span: Span
     candidates: StateList | StateRange | None = None  # the `1..9` of `solve ... for n in 1..9`
+
+    @property
+    def parameter_bindings(self) -> list[tuple[Name, Expression]]:
+        return [(name, value) for name, value in self.bindings if not isinstance(name, Call)]
+
+    @property
+    def cell_bindings(self) -> list[tuple[Call, Expression]]:
+        return [(cell, value) for cell, value in self.bindings if isinstance(cell, Call)]
+
+    @property
+    def unknown_parameter(self) -> Name | None:
+        return None if isinstance(self.unknown, Call) else self.unknown
 
 
 class Repeated(NamedTuple):

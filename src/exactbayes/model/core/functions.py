@@ -117,6 +117,12 @@ FUNCTIONS = {
         "family", "(X)", "a chain's communicating classes", "classes.CommunicatingClasses"
     ),
     "derivative": Function("query", _SLOPE, "a rate of change", "derivative.Derivative"),
+    "sensitivity": Function(
+        "answer",
+        "(P(G=1 | S=0, T=1)), or sensitivity(decide(G | S=0, T=1))",
+        "the cells that matter most",
+        "sensitivity.sensitivity",
+    ),
     "abs": Function("numbers", "(x)", "the size, without the sign", arity=1),
     "choose": Function("numbers", "(n, k)", "the ways to choose k of n", arity=2),
     "factorial": Function("numbers", "(n)", "n!", arity=1),

@@ -25,7 +25,7 @@ from exactbayes.model.core.operators import COMPARISONS
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import Number, UndefinedError
-from exactbayes.numbers.terms import Notation, Phrase, phrase, probability
+from exactbayes.numbers.terms import FunctionTerm, Notation, Phrase, phrase, probability
 
 
 class FixedState(NamedTuple):
@@ -208,7 +208,7 @@ class Query(NamedTuple):
     `solve` seeks the `unknown` parameter, among its `candidates` if it has any.
 
     `subject` is its `term` without `explain`. It `equates` unless "subject = value" would read
-    wrongly, as after `where p = 1`.
+    wrongly, as after `where p = 1`. `cell_settings` are the cells of tables that its `where` sets.
     """
 
     body: QuotedExpression
@@ -224,6 +224,7 @@ class Query(NamedTuple):
     notes: Sequence[Note] = ()
     has_decimals: bool = False
     candidates: "Sequence[Candidate]" = ()
+    cell_settings: Sequence[tuple[FunctionTerm, Number]] = ()
 
 
 class Candidate(NamedTuple):

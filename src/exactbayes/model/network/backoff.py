@@ -53,11 +53,14 @@ class BackoffTable(CountedTable):
             self._coarse_rows[coarse_key] = self.coarser.row(coarse_key)
         return self._coarse_rows[coarse_key]
 
+    def denominator(self, key: Key) -> Number:
+        return total(self.counts.get(key, ())) + self._cases
+
     def row(self, key: Key) -> Row | None:
         counts, towards = self.counts.get(key), self._coarse_row(key)
         if not (counts and towards):
             return None if is_zero(self._cases) else towards
-        cases = total(counts) + self._cases
+        cases = self.denominator(key)
         if is_zero(cases):
             return None
         return tuple(divide(n + self._cases * q, cases) for n, q in zip(counts, towards))

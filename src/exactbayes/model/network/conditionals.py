@@ -282,9 +282,12 @@ class CountedTable(Tabular):
         """The keys whose rows may be defined. Without smoothing, only those that were counted."""
         return self.counts if self.smoothing == 0 else keys(self.parents)
 
+    def denominator(self, key: Key) -> Number:
+        """A row's cases, with those that smoothing adds."""
+        return total(self.counts.get(key, ())) + self.smoothing * self.variable.size
+
     def row(self, key: Key) -> Row | None:
-        counts = self.counts.get(key) or (0,) * self.variable.size
-        cases = total(counts) + self.smoothing * len(counts)
+        counts, cases = self.counts.get(key) or (0,) * self.variable.size, self.denominator(key)
         if is_zero(cases):
             return None
         return tuple(divide(count + self.smoothing, cases) for count in counts)

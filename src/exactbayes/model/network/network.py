@@ -216,6 +216,16 @@ class Network:
         replaced = {table.variable: table for table in tables}
         return self._derive(type(self), conditionals={**self.conditionals, **replaced})
 
+    def with_parameter(self, parameter: Parameter, requirement: DeferredNumber) -> Self:
+        """This network with one more parameter, whose values must meet the `requirement`."""
+        default = {} if parameter.value is None else {parameter.name: parameter.value}
+        return self._derive(
+            type(self),
+            parameters={**self.parameters, parameter.name: parameter},
+            defaults={**self.defaults, **default},
+            requirements=(*self.requirements, requirement),
+        )
+
     def extended(self, tables: Iterable[Conditional]) -> Self:
         """This network with more variables, which are no one's parents."""
         added = {table.variable: table for table in tables}

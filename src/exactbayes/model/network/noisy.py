@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import pairwise
 
 from exactbayes.base.errors import Span
 from exactbayes.model.derivation import Page, plural
-from exactbayes.model.network.conditionals import Conditional, Row
+from exactbayes.model.network.conditionals import Conditional, Row, StatedTable, require_size
 from exactbayes.model.network.factor import Factor, scaled_factor
-from exactbayes.model.network.variable import Key, Variable
-from exactbayes.numbers.arithmetic import Number, total
+from exactbayes.model.network.variable import Key, Variable, keys
+from exactbayes.numbers.arithmetic import Number, product, total
 
 
 class NoisyMax(Conditional):
@@ -38,6 +39,20 @@ class NoisyMax(Conditional):
                 variable=str(self.variable),
             )
         )
+
+    def expanded(self) -> StatedTable:
+        """The same table, row by row."""
+        require_size(self.variable, self.cells, self.span, 0)
+        rows = {}
+        for key in keys(self.parents):
+            causes = [self._leak, *(cause[state] for cause, state in zip(self._causes, key))]
+            # The probability that nothing causes a stronger degree than this one.
+            at_most = [
+                product(total(row[degree:]) for row in causes)
+                for degree in range(self.variable.size + 1)
+            ]
+            rows[key] = tuple(this - weaker for this, weaker in pairwise(at_most))
+        return StatedTable(self.variable, self.parents, self.span, rows)
 
     @cached_property
     def factors(self) -> Sequence[Factor]:

@@ -16,12 +16,14 @@ from exactbayes.numbers.arithmetic import (
     VariesError,
     divide,
 )
+from exactbayes.numbers.terms import FunctionTerm
 
 
 class Parameter(NamedTuple):
     """A declared parameter, with its default value or the table of its `prior`, if any.
 
     One that `may_normalise` has no value and stands in just one density, whose constant it may be.
+    A query makes one of each `cell` of a table that it varies.
     """
 
     name: str
@@ -29,6 +31,7 @@ class Parameter(NamedTuple):
     span: Span
     prior: Any = None
     may_normalise: bool = False
+    cell: FunctionTerm | None = None
 
 
 class DeferredNumber(Symbolic):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from exactbayes.explain.answers import Answer, AnswerColumn
-from exactbayes.model.derivation import Equation, Grid, Heading, Step, sentence, words
+from exactbayes.model.derivation import Equation, Grid, Heading, Prose, Step, sentence, words
 from exactbayes.model.network.variable import Key, Variable, combinations, events, keys, terms_of
 from exactbayes.numbers.arithmetic import Symbolic
 from exactbayes.numbers.terms import Phrase, PiecewiseFormula, State, Undefined, joined
@@ -20,10 +20,11 @@ def layout(answer: Answer) -> tuple[Phrase | None, list[Step]]:
     query, table = answer.query, answer.table
     steps: list[Step] = []
     if table.variables:
-        steps.append(answer_grid(answer))
+        if table.cells:
+            steps.append(answer_grid(answer))
         if undefined := next((v for v in table.cells.values() if isinstance(v, Undefined)), None):
             reason = undefined.why().message
-            steps.append(sentence("In the first undefined row, {reason}.", reason=reason))
+            steps.append(sentence("In the first undefined row, {reason}.", reason=Prose(reason)))
     else:
         steps.append(answer_equation(answer))
     steps += answer.details

@@ -333,7 +333,7 @@ class TextPrinter:
 
     def solution(self, solution: Solution, decimals: bool = False) -> str:
         """A parameter's solution set, as equations and inequalities joined by `or`."""
-        name = self.notation(Identifier(solution.parameter))
+        name = self.notation(solution.cell or Identifier(solution.parameter))
         end = self._rounded if decimals else self.term
 
         def interval(interval: Interval) -> str:

@@ -1,0 +1,224 @@
+"""The words for sensitivity."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from exactbayes.base.languages import count_text, decimal_text
+from exactbayes.explain.answers import AnswerColumn
+from exactbayes.explain.questions import writer_of
+from exactbayes.explain.questions.writer import Writer
+from exactbayes.inference.cell_lines import Line
+from exactbayes.model.derivation import (
+    Equation,
+    Page,
+    Step,
+    rows_cut_short,
+    sentence,
+    words,
+)
+from exactbayes.model.network.cells import TableCell
+from exactbayes.numbers.arithmetic import Number, compare, divide, number_text, sign
+from exactbayes.numbers.terms import (
+    Actions,
+    CompoundTerm,
+    Identifier,
+    Phrase,
+    State,
+    Term,
+    Value,
+    phrase,
+)
+from exactbayes.queries.answers import AnswerTable
+from exactbayes.queries.sensitivity import (
+    CELL_LETTER,
+    CellCounts,
+    CellEffect,
+    DecisionSensitivity,
+    ProbabilitySensitivity,
+    TippingRange,
+    counts_of,
+)
+
+R = TypeVar("R")
+
+SHOWN_ROWS = 20
+_LETTER = Identifier(CELL_LETTER)
+
+
+def _column(
+    table: AnswerTable, heading: Term, rows: Sequence[R], value: Callable[[R], Value]
+) -> AnswerColumn:
+    cells = {(place,): value(row) for place, row in enumerate(rows)}
+    return AnswerColumn(heading, table._replace(cells=cells))
+
+
+def _out_of(cases: Number, counts: CellCounts) -> Phrase:
+    # Translators: a number of cases, out of all those in a row of a table.
+    return phrase(
+        words("{cases} of {total}", cases=_amount(cases), total=_amount(counts.row_cases))
+    )
+
+
+def _amount(number: Number) -> str:
+    return decimal_text(number_text(number))
+
+
+def _rows_left_out(count: int) -> list[Step]:
+    if count <= SHOWN_ROWS:
+        return []
+    return [
+        sentence(
+            "These are the first {shown} of {total} cells. JSON has them all.",
+            shown=count_text(SHOWN_ROWS),
+            total=count_text(count),
+        )
+    ]
+
+
+def _formula(line: Line, scale: Number) -> Term:
+    """A line, as a + b p."""
+    start, slope = divide(line.at_0, scale), divide(line.slope, scale)
+    if not sign(slope):
+        return start
+    if not sign(start):
+        return CompoundTerm("*", (slope, _LETTER))
+    if sign(slope) < 0:
+        return CompoundTerm("-", (start, CompoundTerm("*", (0 - slope, _LETTER))))
+    return CompoundTerm("+", (start, CompoundTerm("*", (slope, _LETTER))))
+
+
+def _introduce(page: Page, cell: TableCell) -> None:
+    page.say(
+        "Let {letter} be the cell {cell}, with the rest of its row kept in proportion. Each "
+        "product of the tables has just one cell from that table, so every sum of them is a "
+        "straight line in {letter}.",
+        letter=_LETTER,
+        cell=cell.term,
+    )
+
+
+class ProbabilitySensitivityWriter(Writer[ProbabilitySensitivity]):
+    def heading(self) -> str:
+        return words("derivative")
+
+    def columns(self) -> Sequence[AnswerColumn]:
+        effects, table = self.question.effects[:SHOWN_ROWS], self.question.table
+        columns = [
+            # Translators: the heading of a column of the present values of some cells of a table.
+            _column(table, words("value now"), effects, lambda effect: effect.value),
+            _column(table, self.heading(), effects, lambda effect: effect.derivative),
+            _column(table, words("least answer"), effects, lambda effect: effect.ends[0]),
+            _column(table, words("greatest answer"), effects, lambda effect: effect.ends[1]),
+        ]
+        if any(map(self._counts, effects)):
+            columns += [
+                _column(table, words("cases"), effects, self._cases),
+                _column(table, words("with one more"), effects, self._with_one_more),
+            ]
+        return columns
+
+    def _counts(self, effect: CellEffect) -> CellCounts | None:
+        return counts_of(self.question.context, effect.cell)
+
+    def _cases(self, effect: CellEffect) -> Value:
+        counts = self._counts(effect)
+        return _out_of(counts.cases, counts) if counts else ""
+
+    def _with_one_more(self, effect: CellEffect) -> Value:
+        counts = self._counts(effect)
+        if not counts or compare(counts.cases + 1, counts.row_cases) > 0:
+            return ""
+        return effect.answer_at(effect.value + counts.step)
+
+    def details(self) -> Sequence[Step]:
+        question = self.question
+        answer = Equation(
+            (question.probability.term(), question.probability.table.cells[()]), result=True
+        )
+        if not question.effects:
+            return [answer, sentence("No cell changes this answer.")]
+        steps = [answer, *_rows_left_out(len(question.effects))]
+        if any(map(self._counts, question.effects[:SHOWN_ROWS])):
+            steps.append(
+                sentence(
+                    "The last column is the answer if one other case of the row were in the cell."
+                )
+            )
+        return steps
+
+    def write(self, page: Page) -> None:
+        asked = self.question.probability
+        writer_of(asked).write(page)
+        if not self.question.effects:
+            return
+        effect, given = self.question.effects[0], asked.given.terms
+        page.heading(words("The cell that matters most"))
+        _introduce(page, effect.cell)
+        above, below = (
+            _formula(line, effect.scale) for line in (effect.numerator, effect.denominator)
+        )
+        page.equation(asked.term(), CompoundTerm("/", (above, below)) if given else above)
+        page.say(
+            "At {letter} = {value} its derivative is {derivative}. It is least at one end of the "
+            "range from 0 to 1, and greatest at the other. The other cells are done likewise.",
+            letter=_LETTER,
+            value=effect.value,
+            derivative=effect.derivative,
+        )
+
+
+class DecisionSensitivityWriter(Writer[DecisionSensitivity]):
+    def heading(self) -> str:
+        # Translators: the heading of a column of ranges of a cell's value, such as 1/19 < p ≤ 1.
+        return words("the decision stands for")
+
+    def columns(self) -> Sequence[AnswerColumn]:
+        ranges, table = self.question.ranges[:SHOWN_ROWS], self.question.table
+        columns = [
+            _column(table, words("value now"), ranges, lambda found: found.value),
+            _column(table, self.heading(), list(table.cells.values())[:SHOWN_ROWS], lambda v: v),
+            # Translators: the action that becomes best past the nearest tipping point.
+            _column(table, words("then"), ranges, lambda found: Actions((found.rival,))),
+        ]
+        if any(map(self._counts, ranges)):
+            columns.append(_column(table, words("cases that must differ"), ranges, self._cases))
+        return columns
+
+    def _counts(self, found: TippingRange) -> CellCounts | None:
+        return counts_of(self.question.context, found.cell)
+
+    def _cases(self, found: TippingRange) -> Value:
+        if not (counts := self._counts(found)):
+            return ""
+        if (cases := found.cases_to_tip(counts)) is None:
+            return phrase(words("more than there are"))
+        return _out_of(cases, counts)
+
+    def details(self) -> Sequence[Step]:
+        question = self.question
+        answer = Equation((question.decision.call.term, Actions((question.action,))))
+        if not question.ranges:
+            return [answer, sentence("No cell can overturn this decision alone.")]
+        return [answer, *_rows_left_out(len(question.ranges))]
+
+    def write(self, page: Page) -> None:
+        question, policy = self.question, self.question.decision.policy
+        writer_of(question.decision).write(page)
+        if not question.ranges:
+            return
+        found = question.ranges[0]
+        page.heading(words("The cell that is nearest to its tipping point"))
+        _introduce(page, found.cell)
+        page.say("So is each action's risk, times the probability of the conditions:")
+        rows = [
+            (State(a), _formula(risk, found.scale)) for a, risk in zip(policy.actions, found.risks)
+        ]
+        page.table([words("action"), words("weighted risk")], rows, rows_cut_short)
+        page.say(
+            "The lines of {action} and {rival} meet at {letter} = {point}. The other cells are "
+            "done likewise.",
+            action=State(question.action),
+            rival=State(found.rival),
+            letter=_LETTER,
+            point=found.point,
+        )

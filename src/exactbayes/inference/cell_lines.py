@@ -1,0 +1,215 @@
+"""How some probabilities change as one cell of a table goes from 0 to 1, for every cell.
+
+Each is a straight line in the cell, so its two ends say everything. They come from the gradient.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
+from operator import mul
+from typing import NamedTuple, TypeGuard
+
+from exactbayes.base import limits
+from exactbayes.base.errors import QueryError
+from exactbayes.base.text import counted
+from exactbayes.inference.costs import WORK_PER_ROW
+from exactbayes.inference.engine import Engine, Fillings
+from exactbayes.inference.evidence import Evidence
+from exactbayes.inference.gradients import Gradient, gradient_job
+from exactbayes.model.network.cells import TableCell, has_cells, in_rows
+from exactbayes.model.network.conditionals import Conditional, CountedTable, Tabular
+from exactbayes.model.network.factor import Factor, UndefinedCases
+from exactbayes.model.network.variable import Key, keys
+from exactbayes.numbers.arithmetic import (
+    Number,
+    divide,
+    is_zero,
+    over_common_denominator,
+    symbols_of,
+    total,
+)
+
+# For one cell and one line, each so many bits in the numbers add a unit of work.
+_BITS_A_UNIT = 10
+
+
+class Line(NamedTuple):
+    """The weights of some evidence if a cell is 0, and if it is 1."""
+
+    at_0: Number
+    at_1: Number
+
+    @property
+    def slope(self) -> Number:
+        return self.at_1 - self.at_0
+
+
+class CellLines(NamedTuple):
+    """A cell, its `value`, and a line for each evidence, with weights times `multiple`."""
+
+    cell: TableCell
+    value: Number
+    lines: Sequence[Line]
+    multiple: Number
+
+
+class LinesOfCells:
+    """The line of each of the `evidences` in each cell that any of them draws on.
+
+    Each of them lies within the conditions, which are `given`. Their probabilities are `totals`,
+    over `scale`. In a row of two states, the first cell stands for both.
+    """
+
+    def __init__(self, engine: Engine, evidences: Sequence[Evidence], given: Evidence) -> None:
+        self._engine, self._count = _in_rows(engine, evidences), len(evidences)
+        network = self._engine.network
+        relevant = {
+            table for evidence in evidences for table in self._engine.relevant((), evidence)
+        }
+        self._tables = [
+            table
+            for table in network.conditionals.values()
+            if table in relevant and _can_move(table) and has_cells(network, table.variable)
+        ]
+        self.totals: list[Number] = []
+        self.scale: Number = 1
+        self._gradients: list[Gradient] = []
+        gaps = [t for t in relevant if isinstance(t, CountedTable) and t.has_gaps]
+        undefined = [
+            *((given, _empty_rows(table)) for table in gaps),
+            *((given, case) for table in relevant for case in table.undefined_cases),
+            *((e, case) for e in evidences for case in e.undefined_cases),
+        ]
+        self._faults = [error for _, (_, error) in undefined]
+        reaching = [e.joined(Evidence(factors=(cases,))) for e, (cases, _) in undefined]
+        if self._tables:
+            self._find([*evidences, *reaching], {table: table.filled for table in gaps})
+
+    def _find(self, evidences: Sequence[Evidence], filled: Fillings) -> None:
+        engine = self._engine
+        jobs = [gradient_job(engine, self._tables, evidence, filled) for evidence in evidences]
+        scales, self.scale = over_common_denominator([divide(1, job.scale) for job in jobs])
+        work = sum(job.work for job in jobs)
+        self._require_affordable(work, len(jobs))
+        with engine.watching(work) as advance:
+            for job, scale in zip(jobs, scales):
+                gradient = job.run()
+                advance(job.work / (work or 1))
+                self._gradients.append(_times(gradient, scale))
+        if engine.network.has_densities:
+            self._gradients = _at_exact_measurements(self._gradients, self._total_of)
+        self.totals = list(map(self._total_of, self._gradients))
+
+    def _require_affordable(self, work: int, lines: int) -> None:
+        cells = sum(table.cells for table in self._tables)
+        bits = self.scale.bit_length() if isinstance(self.scale, int) else 0
+        work += cells * (WORK_PER_ROW + lines * bits // _BITS_A_UNIT)
+        if work > self._engine.max_work:
+            reason = (
+                f"it draws on {limits.rough(cells)} cells, in {counted(len(self._tables), 'table')}"
+            )
+            self._engine.refuse(work, reason)
+
+    def _total_of(self, gradient: Gradient) -> Number:
+        """Each product has one cell from each table, so any table gives the whole sum."""
+        table = min(self._tables, key=lambda table: table.cells)
+        weights = gradient[table]
+        products = (
+            cell * weights.get((*key, state), 0)
+            for key in keys(table.parents)
+            for state, cell in enumerate(table.row(key) or ())
+        )
+        whole = total(products)
+        return whole.numerator if isinstance(whole, Fraction) and whole.denominator == 1 else whole
+
+    def __iter__(self) -> Iterator[CellLines]:
+        for table in self._tables:
+            for key in keys(table.parents):
+                for found in self._of_row(table, key):
+                    for line, fault in zip(found.lines[self._count :], self._faults):
+                        if not all(map(is_zero, line)):
+                            raise QueryError(
+                                f"moving {found.cell.term} can leave this with no value: "
+                                f"{fault.message}",
+                                help=fault.hints[0] if fault.hints else None,
+                            )
+                    yield found._replace(lines=found.lines[: self._count])
+
+    def _of_row(self, table: Tabular, key: Key) -> Iterator[CellLines]:
+        if (row := table.row(key)) is None:
+            return
+        states = range(len(row))
+        partials = [[g[table].get((*key, s), 0) for s in states] for g in self._gradients]
+        # The row adds up to 1 however it moves, so equal derivatives change nothing.
+        if all(each.count(each[0]) == len(each) for each in partials):
+            return
+        # Whole numbers all through: the row is `cells` over `whole`, and no step divides.
+        cells, whole = over_common_denominator(row)
+        within = [total(map(mul, cells, each)) for each in partials]
+        outside = [whole * weight - inner for weight, inner in zip(self.totals, within)]
+        for state in states if len(row) > 2 else (0,):
+            rest = whole - cells[state]
+            if is_zero(rest):
+                rest, others = len(row) - 1, [total(each) - each[state] for each in partials]
+            else:
+                others = [w - cells[state] * each[state] for w, each in zip(within, partials)]
+            lines = [
+                Line(rest * base + whole * other, rest * (base + whole * each[state]))
+                for base, other, each in zip(outside, others, partials)
+            ]
+            cell = TableCell(table.variable, table.parents, key, state)
+            yield CellLines(cell, row[state], lines, whole * rest)
+
+
+def _can_move(table: Conditional) -> TypeGuard[Tabular]:
+    """Whether a table's cells are numbers that could be other than they are."""
+    return isinstance(table, Tabular) and table.variable.size > 1 and not table.symbols
+
+
+def _in_rows(engine: Engine, evidences: Sequence[Evidence]) -> Engine:
+    """An engine for the same network, with the tables that the evidences draw on as rows."""
+    network = engine.network
+    relevant = {table for evidence in evidences for table in engine.relevant((), evidence)}
+    tables = [in_rows(table) for table in relevant if has_cells(network, table.variable)]
+    return Engine(network.replacing(tables), engine.max_work, engine.progress)
+
+
+def _empty_rows(table: CountedTable) -> UndefinedCases:
+    rows = {key: 1 for key in keys(table.parents) if table.row(key) is None}
+    error = QueryError(
+        f"{table.term} has a row with no cases to go by",
+        help=f"add cases for every row, or add `smooth {table.variable} by 1`",
+    )
+    return UndefinedCases(Factor(table.parents, rows), error)
+
+
+def _times(gradient: Gradient, multiple: Number) -> Gradient:
+    if multiple == 1:
+        return gradient
+    return {
+        table: {key: multiple * weight for key, weight in weights.items()}
+        for table, weights in gradient.items()
+    }
+
+
+def _at_exact_measurements(
+    gradients: Sequence[Gradient], total_of: Callable[[Gradient], Number]
+) -> list[Gradient]:
+    """The gradients in the limit in which the windows of the measurements close."""
+    from exactbayes.inference.integration.windows import leading_order, narrowed, windows_in
+
+    weights = [weight for g in gradients for table in g.values() for weight in table.values()]
+    windows = windows_in(symbol for weight in weights for symbol in symbols_of(weight))
+    if not windows:
+        return list(gradients)
+    if (order := leading_order(weights)) != leading_order(map(total_of, gradients)):
+        raise QueryError(
+            "moving a cell that is 0 can turn a measurement's density into a mass, so this jumps",
+            help="give a range in place of the measured value, as in 2.9 < X < 3.1",
+        )
+    return [
+        {
+            table: {key: narrowed(weight, order, windows) for key, weight in cells.items()}
+            for table, cells in gradient.items()
+        }
+        for gradient in gradients
+    ]

@@ -1,0 +1,114 @@
+"""How the probability of some evidence changes with every cell of some tables.
+
+That probability is a sum of products, each with one cell from each table. So its derivative in a
+cell is the product of all the other factors, summed over the cases that use the cell. One pass up
+a plan and one back down give that for every table.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import product
+from typing import NamedTuple, TypeAlias
+
+from exactbayes.inference.elimination import Elimination, take_step
+from exactbayes.inference.engine import NUMPY_IMPORT, Engine, Fillings
+from exactbayes.inference.evidence import Evidence, unconstrained
+from exactbayes.inference.kernel import UNIT, picker
+from exactbayes.model.network.conditionals import Tabular
+from exactbayes.model.network.factor import Factor
+from exactbayes.model.network.variable import Key, Variable, keys
+from exactbayes.numbers.arithmetic import Number, divide
+
+# For each table, a weight for each cell, by its row and its state. One that is absent is 0.
+Gradient: TypeAlias = Mapping[Tabular, Mapping[Key, Number]]
+
+
+class GradientJob(NamedTuple):
+    """A gradient that is planned. Each derivative is a weight that `run` gives, over `scale`."""
+
+    work: int
+    scale: Number
+    run: Callable[[], Gradient]
+
+
+def gradient_job(
+    engine: Engine, tables: Sequence[Tabular], evidence: Evidence, filled: Fillings
+) -> GradientJob:
+    """The gradient of P(evidence), with the undefined rows of some tables `filled`."""
+    relevant = set(engine.relevant((), evidence))
+    evidence = evidence.joined(unconstrained(t.variable for t in tables if t not in relevant))
+    whole = engine.elimination((), evidence, filled)
+    if not has_whole_tables(whole, tables):
+        return _table_by_table(engine, tables, evidence, filled)
+    plain = _on_dictionaries(whole, tables)
+    if plain.work <= min(NUMPY_IMPORT, engine.max_work):
+        return plain
+    if not (arrays := engine.on_arrays(whole, outside_of=tables)) or arrays.work > plain.work:
+        return plain
+    return GradientJob(
+        arrays.work, plain.scale, lambda: _gradient(whole, tables, arrays.outsides())
+    )
+
+
+def has_whole_tables(elimination: Elimination, tables: Sequence[Tabular]) -> bool:
+    """Whether each table is still one factor of its own, in a plan with no integrals."""
+    if elimination.integrates or not elimination.method.is_whole:
+        return False
+    sources = [source for source, _ in elimination.sourced_factors if isinstance(source, Tabular)]
+    return len(sources) == len(set(sources)) and set(sources).issuperset(tables)
+
+
+def _on_dictionaries(whole: Elimination, tables: Sequence[Tabular]) -> GradientJob:
+    passes = Elimination([*whole.sourced_factors, (None, UNIT)], whole.evidence, ())
+    places = {table: place for place, (table, _) in enumerate(passes.sourced_factors)}
+    plan = passes.plan
+    outputs = plan.add_outsides([places[table] for table in tables], unit=plan.given - 1)
+
+    def run() -> Gradient:
+        factors = list(passes.factors)
+        for step in plan.steps:
+            factors.append(take_step(step, factors))
+        return _gradient(whole, tables, [factors[output] for output in outputs])
+
+    return GradientJob(plan.work, whole.scale, run)
+
+
+def _gradient(
+    whole: Elimination, tables: Sequence[Tabular], outsides: Sequence[Factor]
+) -> Gradient:
+    """The gradient, from the product of the factors that lie outside each table."""
+    scales = {table: factor.scale for table, factor in whole.sourced_factors}
+    partials = {}
+    for table, outside in zip(tables, outsides):
+        family, scale = (*table.parents, table.variable), scales[table]
+        pick = picker(family, outside.scope)
+        partials[table] = {
+            key: scale * weight
+            for key in _allowed_keys(family, whole.evidence)
+            if (weight := outside.weights.get(pick(key))) is not None
+        }
+    return partials
+
+
+def _allowed_keys(family: Sequence[Variable], evidence: Evidence) -> Iterator[Key]:
+    return product(*(sorted(evidence.allowed.get(v, range(v.size))) for v in family))
+
+
+def _table_by_table(
+    engine: Engine, tables: Sequence[Tabular], evidence: Evidence, filled: Fillings
+) -> GradientJob:
+    """One elimination for each table, with that table made uniform. It serves any query."""
+    eliminations = {}
+    for table in tables:
+        family = (*table.parents, table.variable)
+        uniform = Factor(family, dict.fromkeys(keys(family), 1), table.variable.size)
+        eliminations[table] = engine.elimination(family, evidence, {**filled, table: uniform})
+
+    def run() -> Gradient:
+        partials = {}
+        for table, elimination in eliminations.items():
+            _, weights, scale = engine.run(elimination)
+            size = table.variable.size
+            partials[table] = {key: divide(size * w, scale) for key, w in weights.items()}
+        return partials
+
+    return GradientJob(sum(elimination.work for elimination in eliminations.values()), 1, run)

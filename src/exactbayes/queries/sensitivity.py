@@ -1,0 +1,224 @@
+"""sensitivity: what each cell of the tables can do, alone, to a probability or a decision."""
+
+from collections.abc import Iterator, Sequence
+from functools import cmp_to_key
+from typing import NamedTuple
+
+from exactbayes.base.errors import QueryError
+from exactbayes.base.text import listed, state_text
+from exactbayes.inference.cell_lines import CellLines, Line, LinesOfCells
+from exactbayes.inference.evidence import observing
+from exactbayes.model.core.expressions import QuotedExpression
+from exactbayes.model.core.queries import QueryCall, misuse
+from exactbayes.model.network.cells import TableCell
+from exactbayes.model.network.conditionals import CountedTable
+from exactbayes.model.network.variable import Variable
+from exactbayes.numbers.arithmetic import (
+    Number,
+    compare,
+    divide,
+    floor_of,
+    greatest,
+    is_zero,
+    least,
+    sign,
+    total,
+)
+from exactbayes.numbers.terms import Actions, Interval, Solution, Value
+from exactbayes.queries.answers import AnswerTable
+from exactbayes.queries.context import Context
+from exactbayes.queries.decisions import Decision
+from exactbayes.queries.evaluator import QueryEvaluator
+from exactbayes.queries.probability import Probability
+from exactbayes.queries.question import Question
+
+# The name of the column of cells, and the letter for a cell's value.
+CELL_COLUMN, CELL_LETTER = "cell", "p"
+
+
+def sensitivity(context: Context, call: QueryCall) -> Question:
+    [asked] = call.subjects.expressions
+    inner = asked.expression
+    while isinstance(inner, QuotedExpression):
+        inner = inner.expression
+    if not (isinstance(inner, QueryCall) and inner.function in ("P", "decide")):
+        message = "`sensitivity` is about one probability or one decision"
+        raise misuse("sensitivity", message, asked.span)
+    if context.network.shape.timeline:
+        message = "a cell cannot move in a model that has an endless family"
+        raise QueryError(message, call.span, "make a number a `param`, and ask for `derivative`")
+    answers = QueryEvaluator(context)
+    table = answers.table(inner)
+    if table.variables:
+        raise QueryError(
+            "`sensitivity` is about one answer, and this is a table of them",
+            asked.span,
+            f"give {table.variables[0]} a state, as in {table.variables[0].fixed(0)}",
+        )
+    table.require_defined()
+    match answers.questions[id(inner)]:
+        case Probability() as probability:
+            return ProbabilitySensitivity(context, call, probability)
+        case Decision() as decision:
+            return DecisionSensitivity(context, call, decision)
+    raise misuse("sensitivity", "`sensitivity` needs variables that have tables", asked.span)
+
+
+def _table_of(cells: Sequence[TableCell], values: Sequence[Value]) -> AnswerTable:
+    column = Variable(CELL_COLUMN, (str(cell.term) for cell in cells), "label")
+    return AnswerTable((column,), {(place,): value for place, value in enumerate(values)})
+
+
+def _size(number: Number) -> Number:
+    return 0 - number if sign(number) < 0 else number
+
+
+class CellCounts(NamedTuple):
+    """A cell's `cases`, those of its whole row, and what one case adds to the cell."""
+
+    cases: Number
+    row_cases: Number
+    step: Number
+
+
+def counts_of(context: Context, cell: TableCell) -> CellCounts | None:
+    """The counts that a cell came from, if any."""
+    table = context.network.conditionals[cell.variable]
+    if not (isinstance(table, CountedTable) and (row := table.counts.get(cell.row))):
+        return None
+    return CellCounts(row[cell.state], total(row), divide(1, table.denominator(cell.row)))
+
+
+class CellEffect(NamedTuple):
+    """How a probability varies with one cell.
+
+    It is the ratio of two lines in the cell. Their weights, over `scale`, are probabilities.
+    """
+
+    cell: TableCell
+    value: Number
+    derivative: Number
+    numerator: Line
+    denominator: Line
+    scale: Number
+
+    def answer_at(self, value: Number) -> Number:
+        above, below = (
+            line.at_0 + line.slope * value for line in (self.numerator, self.denominator)
+        )
+        return divide(above, below)
+
+    @property
+    def ends(self) -> tuple[Number, Number]:
+        """The least answer and the greatest. A ratio of two lines has them at 0 and at 1."""
+        at_0, at_1 = self.answer_at(0), self.answer_at(1)
+        return (at_0, at_1) if sign(self.derivative) > 0 else (at_1, at_0)
+
+
+class ProbabilitySensitivity(Question):
+    """`sensitivity` of a probability: its `effects`, the steepest first."""
+
+    def __init__(self, context: Context, call: QueryCall, probability: Probability) -> None:
+        super().__init__(context, call, probability.given)
+        self.probability = probability
+        given = self.given.evidence
+        lines = LinesOfCells(
+            context.engine, [given, given.joined(probability.events.evidence)], given
+        )
+        ranked = list(self._ranked(lines))
+        ranked.sort(key=cmp_to_key(lambda one, other: compare(other[0], one[0])))
+        self.effects = [effect for _, effect in ranked]
+        self.table = _table_of(
+            [effect.cell for effect in self.effects], [e.derivative for e in self.effects]
+        )
+
+    def _ranked(self, lines: LinesOfCells) -> Iterator[tuple[Number, CellEffect]]:
+        """Each effect with its steepness, less the long factor that they all share."""
+        if not lines.totals:
+            return
+        given, both = lines.totals[:2]
+        square = given * given
+        for cell, value, (below, above), multiple in lines:
+            if not is_zero(rise := above.slope * given - below.slope * both):
+                derivative, scale = divide(rise, multiple * square), multiple * lines.scale
+                effect = CellEffect(cell, value, derivative, above, below, scale)
+                yield divide(_size(rise), multiple), effect
+
+
+class TippingRange(NamedTuple):
+    """The `interval` of a cell's values in which a decision stands.
+
+    `point` is the end of it that is nearest to the cell's `value`, and `rival` is the action that
+    ties there. The weights of `risks`, a line for each action, are over `scale`.
+    """
+
+    cell: TableCell
+    value: Number
+    interval: Interval
+    point: Number
+    rival: str
+    risks: Sequence[Line]
+    scale: Number
+
+    @property
+    def distance(self) -> Number:
+        return _size(self.point - self.value)
+
+    def cases_to_tip(self, counts: CellCounts) -> Number | None:
+        """How many of the row's cases must differ to reach the point. None if all are too few."""
+        cases = 0 - floor_of(0 - divide(self.distance, counts.step))
+        is_rise = compare(self.point, self.value) > 0
+        available = counts.row_cases - counts.cases if is_rise else counts.cases
+        return cases if compare(cases, available) <= 0 else None
+
+
+class DecisionSensitivity(Question):
+    """`sensitivity` of a decision: `ranges` for the cells that can overturn it, nearest first."""
+
+    def __init__(self, context: Context, call: QueryCall, decision: Decision) -> None:
+        super().__init__(context, call, decision.given)
+        self.decision, best = decision, decision.table.cells[()]
+        assert isinstance(best, Actions)
+        if len(best.names) > 1:
+            raise QueryError(
+                f"{listed(map(state_text, best.names))} are tied, so there is no one decision "
+                "to overturn",
+                call.span,
+                "ask for the sensitivity of a probability instead",
+            )
+        self.action = best.names[0]
+        given, variable = self.given.evidence, decision.variable
+        states = [given.joined(observing([variable], (state,))) for state in range(variable.size)]
+        lines = LinesOfCells(context.engine, states, given)
+        self.ranges = [found for cell in lines if (found := self._range(cell, lines.scale))]
+        distances = {found.cell: found.distance for found in self.ranges}
+        self.ranges.sort(key=cmp_to_key(lambda a, b: compare(distances[a.cell], distances[b.cell])))
+        self.table = _table_of(
+            [found.cell for found in self.ranges],
+            [Solution(CELL_LETTER, (found.interval,)) for found in self.ranges],
+        )
+
+    def _range(self, found: CellLines, scale: Number) -> TippingRange | None:
+        """The decision stands while each rival's risk less its own, a line, is above 0."""
+        cell, value, lines, multiple = found
+        policy = self.decision.policy
+        at_0, at_1 = zip(*lines)
+        risks = list(map(Line, policy.risks(at_0), policy.risks(at_1)))
+        best = risks[policy.actions.index(self.action)]
+        is_possible = [not is_zero(total(end)) for end in (at_0, at_1)]
+        lows: dict[str, Number] = {}
+        highs: dict[str, Number] = {}
+        for action, risk in zip(policy.actions, risks):
+            margin = Line(risk.at_0 - best.at_0, risk.at_1 - best.at_1)
+            for roots, end, is_reached in zip((lows, highs), margin, is_possible):
+                if action != self.action and is_reached and sign(end) <= 0:
+                    roots[action] = divide(0 - margin.at_0, margin.slope)
+        if not (lows or highs):
+            return None
+        low, high = greatest([0, *lows.values()]), least([1, *highs.values()])
+        interval = Interval(low, high, is_possible[0] and not lows, is_possible[1] and not highs)
+        ties = [*lows.items(), *highs.items()]
+        rival, point = min(
+            ties, key=cmp_to_key(lambda a, b: compare(_size(a[1] - value), _size(b[1] - value)))
+        )
+        return TippingRange(cell, value, interval, point, rival, risks, multiple * scale)
