@@ -40,9 +40,8 @@ def gradient_job(
     if not has_whole_tables(whole, tables):
         return _table_by_table(engine, tables, evidence, filled)
     plain = _on_dictionaries(whole, tables)
-    if plain.work <= min(NUMPY_IMPORT, engine.max_work):
-        return plain
-    if not (arrays := engine.on_arrays(whole, outside_of=tables)) or arrays.work > plain.work:
+    is_small = plain.work <= min(NUMPY_IMPORT, engine.max_work)
+    if is_small or not (arrays := engine.on_arrays(whole, outside_of=tables)):
         return plain
     return GradientJob(
         arrays.work, plain.scale, lambda: _gradient(whole, tables, arrays.outsides())

@@ -21,6 +21,7 @@ from exactbayes.numbers.arithmetic import Number, compare, divide, number_text, 
 from exactbayes.numbers.terms import (
     Actions,
     CompoundTerm,
+    FunctionTerm,
     Identifier,
     Phrase,
     State,
@@ -158,12 +159,12 @@ class ProbabilitySensitivityWriter(Writer[ProbabilitySensitivity]):
             _formula(line, effect.scale) for line in (effect.numerator, effect.denominator)
         )
         page.equation(asked.term(), CompoundTerm("/", (above, below)) if given else above)
+        page.equation(_LETTER, effect.value)
+        slope = FunctionTerm("derivative", (asked.term(), _LETTER), ())
+        page.equation(slope, effect.derivative, result=True)
         page.say(
-            "At {letter} = {value} its derivative is {derivative}. It is least at one end of the "
-            "range from 0 to 1, and greatest at the other. The other cells are done likewise.",
-            letter=_LETTER,
-            value=effect.value,
-            derivative=effect.derivative,
+            "The answer is least at one end of the range from 0 to 1, and greatest at the other. "
+            "The other cells are done likewise."
         )
 
 
@@ -215,10 +216,9 @@ class DecisionSensitivityWriter(Writer[DecisionSensitivity]):
         ]
         page.table([words("action"), words("weighted risk")], rows, rows_cut_short)
         page.say(
-            "The lines of {action} and {rival} meet at {letter} = {point}. The other cells are "
+            "The lines of {action} and {rival} meet at the tipping point. The other cells are "
             "done likewise.",
             action=State(question.action),
             rival=State(found.rival),
-            letter=_LETTER,
-            point=found.point,
         )
+        page.equation(_LETTER, found.point, result=True)
