@@ -288,7 +288,7 @@ def test_a_noisy_max_has_cells(tmp_path):
         ("sensitivity(P(Mites | Strip=pos))", "give Mites a state"),
         ("sensitivity(odds(Mites=yes))", "one probability or one decision"),
         ("sensitivity(decide(Mites)) where P(Mites=yes) = 1/2", "are tied"),
-        ("sensitivity(P(Mites=yes | Strip=pos, Strip=neg))", "probability 0"),
+        ("sensitivity(P(Strip=pos | Mites=yes)) where P(Mites=yes) = 0", "probability 0"),
     ],
 )
 def test_a_misuse_names_its_cure(query, message):
@@ -310,6 +310,12 @@ def test_a_move_that_reaches_a_row_with_no_cases_is_not_answered(rows):
     for query in ("P(B=y) where P(A=y) = 1/2", "sensitivity(P(B=y))", "derivative(P(B=y), P(A=y))"):
         with pytest.raises(exactbayes.Error, match="no cases"):
             model.query(query)
+
+
+def test_nor_is_a_derivative_in_a_parameter_that_reaches_one():
+    text = "param t = 1\nvariable A, B in {y, n}\nP(A=y) = t\nN(B | A=y) = {y: 1, n: 3}\n"
+    with pytest.raises(exactbayes.Error, match="no cases"):
+        exactbayes.loads(text).query("derivative(P(B=y), t)")
 
 
 def test_too_many_cells_are_refused_before_the_passes():

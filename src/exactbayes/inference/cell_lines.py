@@ -14,7 +14,7 @@ from exactbayes.base.text import counted
 from exactbayes.inference.costs import WORK_PER_ROW
 from exactbayes.inference.engine import Engine, Fillings
 from exactbayes.inference.evidence import Evidence
-from exactbayes.inference.gradients import Gradient, gradient_job
+from exactbayes.inference.gradients import Gradient, GradientJob, gradient_job
 from exactbayes.model.network.cells import TableCell, has_cells, in_rows
 from exactbayes.model.network.conditionals import Conditional, CountedTable, Tabular
 from exactbayes.model.network.factor import Factor, UndefinedCases
@@ -86,10 +86,13 @@ class LinesOfCells:
 
     def _find(self, evidences: Sequence[Evidence], filled: Fillings) -> None:
         engine = self._engine
-        jobs = [gradient_job(engine, self._tables, evidence, filled) for evidence in evidences]
+        jobs: list[GradientJob] = []
+        for evidence in evidences:
+            jobs.append(gradient_job(engine, self._tables, evidence, filled))
+            # The jobs are much alike, so the first ones tell whether to plan the rest.
+            work = sum(job.work for job in jobs) * len(evidences) // len(jobs)
+            self._require_affordable(work, jobs[-1].scale, len(evidences))
         scales, self.scale = over_common_denominator([divide(1, job.scale) for job in jobs])
-        work = sum(job.work for job in jobs)
-        self._require_affordable(work, len(jobs))
         with engine.watching(work) as advance:
             for job, scale in zip(jobs, scales):
                 gradient = job.run()
@@ -99,9 +102,9 @@ class LinesOfCells:
             self._gradients = _at_exact_measurements(self._gradients, self._total_of)
         self.totals = list(map(self._total_of, self._gradients))
 
-    def _require_affordable(self, work: int, lines: int) -> None:
+    def _require_affordable(self, work: int, scale: Number, lines: int) -> None:
         cells = sum(table.cells for table in self._tables)
-        bits = self.scale.bit_length() if isinstance(self.scale, int) else 0
+        bits = scale.bit_length() if isinstance(scale, int) else 0
         work += cells * (WORK_PER_ROW + lines * bits // _BITS_A_UNIT)
         if work > self._engine.max_work:
             reason = (

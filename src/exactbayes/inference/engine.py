@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 # Given the seconds that some work should take, this opens a callback for that work's progress.
 Progress: TypeAlias = Callable[[float], AbstractContextManager[Advance]]
 Fillings: TypeAlias = Mapping[CountedTable, Factor]
+# Factors that take the place of some tables, as fillings do.
+StandIns: TypeAlias = Mapping[Any, Factor]
 
 _UNFILLED: Fillings = {}
 # The work that the plain path does while NumPy is imported, and while one factor becomes an array.
@@ -86,7 +88,7 @@ class Engine:
         return [tables[node] for node in reach(starts, causes) if node in tables]
 
     def elimination(
-        self, keep: Sequence[Variable], evidence: Evidence, filled: Fillings = _UNFILLED
+        self, keep: Sequence[Variable], evidence: Evidence, filled: StandIns = _UNFILLED
     ) -> Elimination:
         """The elimination for P(keep, evidence), ready to run.
 
@@ -150,7 +152,7 @@ class Engine:
         return ChainFactors(chain, sorted(starts.weights), evidence.allowed)
 
     def joint(
-        self, keep: Sequence[Variable], evidence: Evidence, filled: Fillings = _UNFILLED
+        self, keep: Sequence[Variable], evidence: Evidence, filled: StandIns = _UNFILLED
     ) -> Factor:
         """P(keep, evidence), as weights over a scale. Nothing is divided."""
         return self.run(self.elimination(keep, evidence, filled))
@@ -160,7 +162,7 @@ class Engine:
         keep: Sequence[Variable],
         symbols: Collection[Any],
         evidence: Evidence,
-        filled: Fillings = _UNFILLED,
+        filled: StandIns = _UNFILLED,
     ) -> Factor:
         """Like `joint`, but its weights are still densities in the variables of these `symbols`."""
         elimination = self.elimination(

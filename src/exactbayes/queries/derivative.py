@@ -115,9 +115,12 @@ class Derivative(Question):
         setting = context.setting.varying(self.parameter)
         around = Context(setting, {**values, **_Around(free, values).symbols})
         near = Context(setting, {**values, **_Near(free, values).symbols})
-        is_chain = any(isinstance(t, ChainOutput) for t in context.network.conditionals.values())
+        # A probability that is 0 just here may, on either side, lead to a step that causes a jump,
+        # or to a row with no cases.
+        tables = context.network.conditionals.values()
+        looks_around = any(isinstance(t, ChainOutput) or t.has_gaps for t in tables)
         try:
-            self.formulas = QueryEvaluator(around if is_chain else near).table(self.query)
+            self.formulas = QueryEvaluator(around if looks_around else near).table(self.query)
         except NeedsValuesError as error:
             if isinstance(error, _TiedError) or any(map(is_formula, values.values())):
                 raise
@@ -127,10 +130,9 @@ class Derivative(Question):
                 error.span,
                 f"compare two values, as with `where {name} = k for k in 4..5`",
             ) from None
-        if is_chain:
-            # A step whose probability is 0 just here is taken on either side, and may cause a jump.
-            tables = [QueryEvaluator(context).table(self.query), self.formulas]
-            self.formulas = cellwise(context, partial(_unless_jump, values), tables, call.span)
+        if looks_around:
+            both = [QueryEvaluator(context).table(self.query), self.formulas]
+            self.formulas = cellwise(context, partial(_unless_jump, values), both, call.span)
         self.slopes = cellwise(context, self._slope, [self.formulas], call.span)
         self.table = cellwise(
             context, lambda formula: value_at(formula, values), [self.slopes], call.span

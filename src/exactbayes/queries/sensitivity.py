@@ -35,6 +35,8 @@ from exactbayes.queries.question import Question
 # The name of the column of cells, and the letter for a cell's value.
 CELL_COLUMN, CELL_LETTER = "cell", "p"
 
+_in_order = cmp_to_key(compare)
+
 
 def sensitivity(context: Context, call: QueryCall) -> Question:
     [asked] = call.subjects.expressions
@@ -126,7 +128,7 @@ class ProbabilitySensitivity(Question):
             context.engine, [given, given.joined(probability.events.evidence)], given
         )
         ranked = list(self._ranked(lines))
-        ranked.sort(key=cmp_to_key(lambda one, other: compare(other[0], one[0])))
+        ranked.sort(key=lambda pair: _in_order(pair[0]), reverse=True)
         self.effects = [effect for _, effect in ranked]
         self.table = _table_of(
             [effect.cell for effect in self.effects], [e.derivative for e in self.effects]
@@ -191,8 +193,7 @@ class DecisionSensitivity(Question):
         states = [given.joined(observing([variable], (state,))) for state in range(variable.size)]
         lines = LinesOfCells(context.engine, states, given)
         self.ranges = [found for cell in lines if (found := self._range(cell, lines.scale))]
-        distances = {found.cell: found.distance for found in self.ranges}
-        self.ranges.sort(key=cmp_to_key(lambda a, b: compare(distances[a.cell], distances[b.cell])))
+        self.ranges.sort(key=lambda found: _in_order(found.distance))
         self.table = _table_of(
             [found.cell for found in self.ranges],
             [Solution(CELL_LETTER, (found.interval,)) for found in self.ranges],
@@ -218,7 +219,5 @@ class DecisionSensitivity(Question):
         low, high = greatest([0, *lows.values()]), least([1, *highs.values()])
         interval = Interval(low, high, is_possible[0] and not lows, is_possible[1] and not highs)
         ties = [*lows.items(), *highs.items()]
-        rival, point = min(
-            ties, key=cmp_to_key(lambda a, b: compare(_size(a[1] - value), _size(b[1] - value)))
-        )
+        rival, point = min(ties, key=lambda tie: _in_order(_size(tie[1] - value)))
         return TippingRange(cell, value, interval, point, rival, risks, multiple * scale)

@@ -25,7 +25,7 @@ def with_numbers(
     if asked.mode != "ask" or "derivative" in words_in(asked.span.text):
         return asked
     states = {state for variable in network.variables.values() for state in variable.states}
-    names = written.keys() - states - {name.text for name, _ in asked.bindings}
+    names = written.keys() - states - {name.text for name, _ in asked.parameter_bindings}
     query = read_query(asked.span.text)
     source, spelt = query.span.source, _spellings(query.expression, names, network, written)
     source.cause, source.spelt = "this sheet", spelt

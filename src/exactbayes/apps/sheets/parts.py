@@ -65,7 +65,9 @@ class Part(SheetPart):
     ) -> None:
         """`written` spells each parameter. With no `prose` it is asked in its own notation."""
         self._setting, self._asked = setting, with_numbers(asked, setting.network, written)
-        rebound = {name.text for name, _ in asked.bindings} | {asked.unknown and asked.unknown.text}
+        rebound = {name.text for name, _ in asked.parameter_bindings}
+        if sought := asked.unknown_parameter:
+            rebound.add(sought.text)
         self._written = {
             n: t for n, t in written.items() if n not in rebound and asked.mode != "formula"
         }

@@ -257,7 +257,7 @@ def _refuse_overridden_placeholder(
 ) -> None:
     """A placeholder shows the model's value, though a part's `where` may give another."""
     placeholders = {part.query: part for part in paragraph if isinstance(part, Placeholder)}
-    for name, value in asked.bindings:
+    for name, value in asked.parameter_bindings:
         number = label_value(one_line(value.span))
         if (
             name.text in placeholders

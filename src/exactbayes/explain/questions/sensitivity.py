@@ -17,6 +17,7 @@ from exactbayes.model.derivation import (
     words,
 )
 from exactbayes.model.network.cells import TableCell
+from exactbayes.model.network.variable import Key
 from exactbayes.numbers.arithmetic import Number, compare, divide, number_text, sign
 from exactbayes.numbers.terms import (
     Actions,
@@ -49,7 +50,7 @@ _LETTER = Identifier(CELL_LETTER)
 def _column(
     table: AnswerTable, heading: Term, rows: Sequence[R], value: Callable[[R], Value]
 ) -> AnswerColumn:
-    cells = {(place,): value(row) for place, row in enumerate(rows)}
+    cells: dict[Key, Value] = {(place,): value(row) for place, row in enumerate(rows)}
     return AnswerColumn(heading, table._replace(cells=cells))
 
 

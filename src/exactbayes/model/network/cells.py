@@ -3,7 +3,7 @@
 The rest of its row keeps its proportions, or shares equally if it is all 0.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from exactbayes.base.errors import QueryError, Span
@@ -14,6 +14,7 @@ from exactbayes.model.network.conditionals import (
     StatedTable,
     Tabular,
 )
+from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.joint_tables import JointTable
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.noisy import NoisyMax
@@ -80,6 +81,10 @@ class MovedTable(Conditional):
         """`place` is where a query names the cell."""
         super().__init__(table.variable, table.parents, table.span)
         self._table, self._cell, self._value, self._place = table, cell, value, place
+
+    @property
+    def factors(self) -> Sequence[Factor]:
+        raise AssertionError("a query binds its network before it uses a table")
 
     def bind(self, values: Values) -> Conditional:
         table, cell = in_rows(self._table.bind(values)), self._cell
