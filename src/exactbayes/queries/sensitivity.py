@@ -1,7 +1,7 @@
 """sensitivity: what each cell of the tables can do, alone, to a probability or a decision."""
 
 from collections.abc import Iterator, Sequence
-from functools import cmp_to_key
+from functools import cache, cmp_to_key
 from typing import NamedTuple
 
 from exactbayes.base.errors import QueryError
@@ -67,7 +67,14 @@ def sensitivity(context: Context, call: QueryCall) -> Question:
 
 
 def _table_of(cells: Sequence[TableCell], values: Sequence[Value]) -> AnswerTable:
-    column = Variable(CELL_COLUMN, (str(cell.term) for cell in cells), "label")
+    # A large network has many cells and few events, so each event is spelt once.
+    event = cache(lambda variable, state: str(variable.fixed(state)))
+
+    def text(cell: TableCell) -> str:
+        given = ", ".join(map(event, cell.parents, cell.row))
+        return f"P({event(cell.variable, cell.state)}{' | ' if given else ''}{given})"
+
+    column = Variable(CELL_COLUMN, map(text, cells), "label")
     return AnswerTable((column,), {(place,): value for place, value in enumerate(values)})
 
 
@@ -128,7 +135,8 @@ class ProbabilitySensitivity(Question):
             context.engine, [given, given.joined(probability.events.evidence)], given
         )
         ranked = list(self._ranked(lines))
-        ranked.sort(key=lambda pair: _in_order(pair[0]), reverse=True)
+        # The whole parts settle nearly every comparison, and far more quickly.
+        ranked.sort(key=lambda pair: (floor_of(pair[0]), _in_order(pair[0])), reverse=True)
         self.effects = [effect for _, effect in ranked]
         self.table = _table_of(
             [effect.cell for effect in self.effects], [e.derivative for e in self.effects]
