@@ -67,9 +67,11 @@ def decimal_mark() -> str:
     return "." if code == ENGLISH else _catalogue(code).info()["x-decimal-mark"]
 
 
-def decimal_text(numeral: str) -> str:
-    """A numeral that was written with a point, with the language's decimal mark."""
-    return numeral.replace(".", decimal_mark())
+def decimal_text(numerals: str) -> str:
+    """Text that holds only numbers and signs, with the language's mark for each decimal point."""
+    if (mark := decimal_mark()) == ".":
+        return numerals
+    return re.sub(r"([0-9]?)(?<!\.)\.(?=[0-9])", lambda point: (point[1] or "0") + mark, numerals)
 
 
 def notation_text(notation: str) -> str:
@@ -79,7 +81,7 @@ def notation_text(notation: str) -> str:
 
     def punctuated(match: re.Match[str]) -> str:
         if decimal := match["decimal"]:
-            return decimal_text(f"0{decimal}" if decimal.startswith(".") else decimal)
+            return decimal_text(decimal)
         return ";" if match["comma"] else match[0]
 
     return re.sub(_PUNCTUATED, punctuated, notation)

@@ -304,7 +304,7 @@ Value: TypeAlias = (
     | Undefined
     | DecimalTerm
 )
-Term: TypeAlias = Value | Notation | CompoundTerm
+Term: TypeAlias = Value | Notation | Words | Stacked | CompoundTerm
 
 
 def compound(operator: str, *terms: Term) -> Term:

@@ -27,6 +27,9 @@ QUERIES = [
     f'solve P({NAME}="[x]" | Größe="_") > 50% for "p_%"',
     f"bayes_error({NAME} | Größe)^2",
     "factorization()",
+    f'sensitivity(P({NAME}="[x]" | Größe="_"))',
+    f'sensitivity(decide({NAME} | Größe="_"))',
+    f'solve P({NAME}="[x]" | Größe="_") > 50% for P({NAME}="[x]")',
 ]
 
 

@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from exactbayes.base.languages import decimal_mark
+from exactbayes.base.languages import decimal_text
 from exactbayes.numbers.arithmetic import (
     as_fraction,
     clear_of_0_and_1,
@@ -14,12 +14,8 @@ from exactbayes.numbers.arithmetic import (
 from exactbayes.numbers.terms import Term
 
 
-def with_decimal_mark(numeral: str) -> str:
-    return numeral.replace(".", decimal_mark())
-
-
 def to_places(number: Fraction, places: int) -> str:
-    return with_decimal_mark(fixed_point(round_half_up(number, places), places))
+    return decimal_text(fixed_point(round_half_up(number, places), places))
 
 
 def in_form(value: Term, form: str) -> Term:
@@ -31,8 +27,8 @@ def in_form(value: Term, form: str) -> Term:
     if form != "%":
         places = int(form.strip(".%")) + shift
     elif not pow(10, 3 + shift, number.denominator):
-        return with_decimal_mark(f"{number_text(100 * number)}%")
+        return decimal_text(f"{number_text(100 * number)}%")
     else:
         places = max(1 - exponent_of(abs(number.numerator), number.denominator), 1 + shift)
     units, places = clear_of_0_and_1(number, places, round_half_up)
-    return with_decimal_mark(fixed_point(units, places - shift) + ("%" if shift else ""))
+    return decimal_text(fixed_point(units, places - shift) + ("%" if shift else ""))

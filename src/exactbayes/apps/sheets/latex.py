@@ -60,10 +60,8 @@ def as_latex(sheet: Sheet, style: Style) -> str:
             case Title(number, heading, marks):
                 # On a paper, the first part and its space belong on the same page.
                 room = r"\room{14em}" if sheet.total else ""
-                blocks.append(
-                    room
-                    + rf"\problem{{{number}}}{{\boldmath {runs(heading, style)}}}{{{_worth(marks)}}}"
-                )
+                name = rf"\boldmath {runs(heading, style)}"
+                blocks.append(rf"{room}\problem{{{number}}}{{{name}}}{{{_worth(marks)}}}")
             case SheetQuestion():
                 blocks.append(_question(entry, style))
             case _:

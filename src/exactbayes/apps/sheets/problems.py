@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from itertools import takewhile
 
 from exactbayes.apps.sheets.figures import Figure, SheetStep
-from exactbayes.apps.sheets.forms import in_form, with_decimal_mark
+from exactbayes.apps.sheets.forms import in_form
 from exactbayes.apps.sheets.givens import kind_of, model_steps, table_of
 from exactbayes.apps.sheets.omissions import ShownNumbers, omitted
 from exactbayes.apps.sheets.outline import Material, ProblemOutline, Section
@@ -15,6 +15,7 @@ from exactbayes.apps.sheets.prose import Paragraph, Placeholder, filled
 from exactbayes.apps.sheets.textbook.quotations import book_step, book_term
 from exactbayes.base.errors import Error, ModelError, Note, QueryError, Source
 from exactbayes.base.keywords import keywords
+from exactbayes.base.languages import decimal_text
 from exactbayes.base.text import quoted
 from exactbayes.explain.answers import Answer
 from exactbayes.language.expand.statements import expand
@@ -222,7 +223,7 @@ class _Posing:
         if query in self._written and not form:
             text = self._written[query]
             is_number = label_value(text) is not None
-            return Prose(with_decimal_mark(text)) if is_number else book_term(phrase_of(text))
+            return Prose(decimal_text(text)) if is_number else book_term(phrase_of(text))
         if query in _TABLES and query not in self._setting.network.parameters:
             model = without_words(self._problem.statements, self._words)
             blocks = (s for s in model if kind_of(s) == query)

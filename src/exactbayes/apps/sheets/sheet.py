@@ -5,8 +5,8 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from exactbayes.apps.sheets.figures import Figure, SheetStep
-from exactbayes.apps.sheets.forms import with_decimal_mark
 from exactbayes.apps.sheets.parts import Part, PosedProblem, SheetPart
+from exactbayes.base.languages import decimal_text
 from exactbayes.model.derivation import (
     Equation,
     Grid,
@@ -138,7 +138,7 @@ def marks_text(marks: Fraction) -> str:
     if marks.denominator == 1:
         return plural_words("{count} mark", "{count} marks", int(marks))
     # Translators: {amount} is no whole number, as in 2.5.
-    return words("{amount} marks", amount=with_decimal_mark(number_text(marks)))
+    return words("{amount} marks", amount=decimal_text(number_text(marks)))
 
 
 def labelled_parts(problem: PosedProblem) -> dict[SheetPart, str]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from exactbayes.base.languages import decimal_mark
+from exactbayes.base.languages import decimal_mark, decimal_text
 from exactbayes.model.derivation import Prose, Remark
 from exactbayes.numbers.terms import (
     Atom,
@@ -17,15 +17,6 @@ from exactbayes.numbers.terms import (
 )
 
 NUMERAL = re.compile(r"-?[0-9]*[.,]?[0-9]+(?:[eE][-+]?[0-9]+)?%?(?:/[0-9.,]+)?")
-_POINT = re.compile(r"([0-9]?)(?<!\.)\.(?=[0-9])")
-
-
-def with_mark(numerals: str) -> str:
-    """Text that holds only numbers and signs, with the mark for each decimal point."""
-    mark = decimal_mark()
-    if mark == ".":
-        return numerals
-    return _POINT.sub(lambda point: (point[1] or "0") + mark, numerals)
 
 
 def list_separator() -> str:
@@ -40,8 +31,8 @@ def marked_atoms(term: Notation) -> list[Atom]:
 
     def marked(atom: Atom) -> Atom:
         if isinstance(atom, str):
-            return atom.replace(",", ";") if atom.strip() == "," else with_mark(atom)
-        return with_mark(atom.text) if isinstance(atom, State) and _is_number(atom) else atom
+            return atom.replace(",", ";") if atom.strip() == "," else decimal_text(atom)
+        return decimal_text(atom.text) if isinstance(atom, State) and _is_number(atom) else atom
 
     return list(map(marked, atoms(term)))
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise, starmap
 
 from exactbayes.base.keywords import KEYWORDS, RESERVED
+from exactbayes.base.languages import decimal_text
 from exactbayes.base.text import family_of, greek, name_text, printable, width
 from exactbayes.explain.answers import Answer
 from exactbayes.model.derivation import Equation, Grid, Heading, Prose, Remark, Step, Tree, words
@@ -37,7 +38,6 @@ from exactbayes.output.render.decimal_marks import (
     list_separator,
     marked_atoms,
     parts_of,
-    with_mark,
 )
 from exactbayes.output.render.guard_digits import with_guard_digits
 from exactbayes.output.render.layout import layout
@@ -198,7 +198,9 @@ class Latex(TextPrinter):
         return f" {_SIGNS.get(sign, sign)} "
 
     def numeral(self, text: str) -> str:
-        return re.sub(r"[eE]\+?(-?\d+)", r" \\times 10^{\1}", with_mark(text).replace(",", "{,}"))
+        return re.sub(
+            r"[eE]\+?(-?\d+)", r" \\times 10^{\1}", decimal_text(text).replace(",", "{,}")
+        )
 
     def number(self, number: Number) -> str:
         if isinstance(number, Symbolic):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from html import escape
 
 from exactbayes.base.keywords import KEYWORDS, RESERVED
+from exactbayes.base.languages import decimal_text
 from exactbayes.base.text import family_of, greek, name_text, printable
 from exactbayes.model.derivation import Equation, Grid
 from exactbayes.numbers.arithmetic import Infinity, Number, Symbolic
@@ -24,7 +25,7 @@ from exactbayes.numbers.terms import (
     is_caption,
 )
 from exactbayes.output.render.breaking import in_pieces, segments
-from exactbayes.output.render.decimal_marks import list_separator, marked_atoms, with_mark
+from exactbayes.output.render.decimal_marks import list_separator, marked_atoms
 from exactbayes.output.render.html import Html
 from exactbayes.output.render.printer import (
     ATOM,
@@ -140,7 +141,7 @@ class MathMl(TextPrinter):
         return _tag("mo", _SIGNS.get(sign, sign), f' form="infix"{spaces}')
 
     def numeral(self, text: str) -> str:
-        digits, _, exponent = with_mark(text).partition("e")
+        digits, _, exponent = decimal_text(text).partition("e")
         tens = f"{self.sign('*')}<msup><mn>10</mn>{_word(exponent)}</msup>" if exponent else ""
         return _word(digits) + tens
 

@@ -6,6 +6,7 @@ from fractions import Fraction
 from itertools import groupby, pairwise
 from typing import Any
 
+from exactbayes.base.languages import decimal_text
 from exactbayes.model.derivation import Equation, Grid, Prose, Remark, sentence, words
 from exactbayes.numbers.arithmetic import (
     Infinity,
@@ -46,13 +47,14 @@ from exactbayes.numbers.terms import (
     State,
     Term,
     Undefined,
+    Words,
+    phrase,
 )
 from exactbayes.output.render.decimal_marks import (
     has_marks,
     list_separator,
     marked_atoms,
     parts_of,
-    with_mark,
 )
 from exactbayes.output.render.style import Style
 
@@ -128,6 +130,8 @@ class TextPrinter:
                 return self.words(term)
             case Identifier() | State() | Event() | FunctionTerm() | DisjunctionTerm() | Phrase():
                 return self.notation(term)
+            case Words() | Stacked():
+                return self.notation(phrase(term))
             case CompoundTerm():
                 return self._compound(term)
             case Undefined():
@@ -225,7 +229,7 @@ class TextPrinter:
 
     def numeral(self, text: str) -> str:
         """A decimal, which may have an exponent."""
-        return text if self.style.sympy else with_mark(text)
+        return text if self.style.sympy else decimal_text(text)
 
     def sign(self, sign: str) -> str:
         """An operator or a relation, with its spaces."""

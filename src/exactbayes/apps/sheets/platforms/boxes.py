@@ -8,9 +8,9 @@ from math import prod
 from typing import Any, NamedTuple, TypeAlias
 
 from exactbayes.apps.sheets.blanks import Blank, blanks
-from exactbayes.apps.sheets.forms import with_decimal_mark
 from exactbayes.apps.sheets.parts import Part, SheetPart
 from exactbayes.base import limits
+from exactbayes.base.languages import decimal_text
 from exactbayes.model.core.queries import QueryCall
 from exactbayes.model.derivation import Remark, plural_words, words
 from exactbayes.numbers.arithmetic import (
@@ -90,7 +90,7 @@ class Accuracy(NamedTuple):
             else words("Round to a whole number.")
         ]
         if has_tolerance:
-            tolerance = with_decimal_mark(fixed_point(5, self.places + 1))
+            tolerance = decimal_text(fixed_point(5, self.places + 1))
             said.append(words("The tolerance is ±{tolerance}.", tolerance=tolerance))
         if self.allows_table:
             said.append(words("You may use a normal table, with z to two places."))

@@ -14,7 +14,6 @@ from itertools import count
 from xml.etree.ElementTree import Element
 from zipfile import ZipFile, ZipInfo
 
-from exactbayes.apps.sheets.forms import with_decimal_mark
 from exactbayes.apps.sheets.parts import PosedProblem
 from exactbayes.apps.sheets.platforms.boxes import (
     SPARE_PLACES,
@@ -42,6 +41,7 @@ from exactbayes.apps.sheets.platforms.questions import (
 from exactbayes.apps.sheets.sheet import Show
 from exactbayes.base import limits
 from exactbayes.base.errors import LimitError
+from exactbayes.base.languages import decimal_text
 from exactbayes.base.text import printable, quoted
 from exactbayes.model.derivation import words
 from exactbayes.numbers.arithmetic import fixed_point, round_half_up
@@ -198,7 +198,7 @@ class _Item:
                 label = "" if is_alone else f" {self._html.runs(box.label)}"
                 yield f"<p><strong>{part}</strong>{label}</p>"
                 for slip, advice in box.told_slips:
-                    number = with_decimal_mark(decimal(slip, box.places + 1))
+                    number = decimal_text(decimal(slip, box.places + 1))
                     yield paragraph(
                         words("Did you get {number}? {advice}", number=number, advice=advice)
                     )
@@ -299,6 +299,6 @@ def _spellings(box: NumberBox) -> Iterator[str]:
         for places in range(box.places, box.places + SPARE_PLACES + 1):
             padded = fixed_point(round_half_up(value, places), places)
             for text in padded, decimal(value, places):
-                yield from (with_decimal_mark(text), text, re.sub(r"^(-?)0\.", r"\1.", text))
+                yield from (decimal_text(text), text, re.sub(r"^(-?)0\.", r"\1.", text))
     if (exact := box.right[0]).denominator <= _LONGEST_FRACTION:
         yield str(exact)

@@ -12,7 +12,6 @@ from math import lcm
 from xml.etree.ElementTree import Element
 from xml.sax.saxutils import unescape
 
-from exactbayes.apps.sheets.forms import with_decimal_mark
 from exactbayes.apps.sheets.parts import PosedProblem
 from exactbayes.apps.sheets.platforms.boxes import Accuracy, Box, NumberBox, decimal
 from exactbayes.apps.sheets.platforms.markup import (
@@ -31,6 +30,7 @@ from exactbayes.apps.sheets.platforms.questions import (
     problems_of,
 )
 from exactbayes.apps.sheets.sheet import Show
+from exactbayes.base.languages import decimal_text
 from exactbayes.base.text import quoted
 from exactbayes.model.derivation import words
 from exactbayes.output.render.html import literal
@@ -88,7 +88,7 @@ def _add_category(quiz: Element, path: Sequence[str], marks: Fraction | None = N
     if marks:
         advice = words(
             "Add one random question from this category, with a maximum mark of {marks}.",
-            marks=with_decimal_mark(decimal(marks, _MARK_PLACES)),
+            marks=decimal_text(decimal(marks, _MARK_PLACES)),
         )
         add(add(category, "info", format="html"), "text", paragraph(advice))
 
