@@ -32,7 +32,7 @@ from exactbayes.numbers.arithmetic import (
 _BITS_A_UNIT = 10
 
 
-class Line(NamedTuple):
+class WeightLine(NamedTuple):
     """The weights of some evidence if a cell is 0, and if it is 1."""
 
     at_0: Number
@@ -48,7 +48,7 @@ class CellLines(NamedTuple):
 
     cell: TableCell
     value: Number
-    lines: Sequence[Line]
+    lines: Sequence[WeightLine]
     multiple: Number
 
 
@@ -156,7 +156,7 @@ class LinesOfCells:
             else:
                 others = [w - cells[state] * each[state] for w, each in zip(within, partials)]
             lines = [
-                Line(rest * base + whole * other, rest * (base + whole * each[state]))
+                WeightLine(rest * base + whole * other, rest * (base + whole * each[state]))
                 for base, other, each in zip(outside, others, partials)
             ]
             cell = TableCell(table.variable, table.parents, key, state)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from exactbayes.base.errors import QueryError
 from exactbayes.base.text import listed, state_text
-from exactbayes.inference.cell_lines import CellLines, Line, LinesOfCells
+from exactbayes.inference.cell_lines import CellLines, LinesOfCells, WeightLine
 from exactbayes.inference.evidence import observing
 from exactbayes.model.core.expressions import QuotedExpression
 from exactbayes.model.core.queries import QueryCall, misuse
@@ -107,8 +107,8 @@ class CellEffect(NamedTuple):
     cell: TableCell
     value: Number
     derivative: Number
-    numerator: Line
-    denominator: Line
+    numerator: WeightLine
+    denominator: WeightLine
     scale: Number
 
     def answer_at(self, value: Number) -> Number:
@@ -167,7 +167,7 @@ class TippingRange(NamedTuple):
     interval: Interval
     point: Number
     rival: str
-    risks: Sequence[Line]
+    risks: Sequence[WeightLine]
     scale: Number
 
     @property
@@ -212,13 +212,13 @@ class DecisionSensitivity(Question):
         cell, value, lines, multiple = found
         policy = self.decision.policy
         at_0, at_1 = zip(*lines)
-        risks = list(map(Line, policy.risks(at_0), policy.risks(at_1)))
+        risks = list(map(WeightLine, policy.risks(at_0), policy.risks(at_1)))
         best = risks[policy.actions.index(self.action)]
         is_possible = [not is_zero(total(end)) for end in (at_0, at_1)]
         lows: dict[str, Number] = {}
         highs: dict[str, Number] = {}
         for action, risk in zip(policy.actions, risks):
-            margin = Line(risk.at_0 - best.at_0, risk.at_1 - best.at_1)
+            margin = WeightLine(risk.at_0 - best.at_0, risk.at_1 - best.at_1)
             for roots, end, is_reached in zip((lows, highs), margin, is_possible):
                 if action != self.action and is_reached and sign(end) <= 0:
                     roots[action] = divide(0 - margin.at_0, margin.slope)

@@ -7,7 +7,7 @@ from exactbayes.base.languages import count_text, decimal_text
 from exactbayes.explain.answers import AnswerColumn
 from exactbayes.explain.questions import writer_of
 from exactbayes.explain.questions.writer import Writer
-from exactbayes.inference.cell_lines import Line
+from exactbayes.inference.cell_lines import WeightLine
 from exactbayes.model.derivation import (
     Equation,
     Page,
@@ -77,7 +77,7 @@ def _rows_left_out(count: int) -> list[Step]:
     ]
 
 
-def _formula(line: Line, scale: Number) -> Term:
+def _formula(line: WeightLine, scale: Number) -> Term:
     """A line, as a + b p."""
     start, slope = divide(line.at_0, scale), divide(line.slope, scale)
     if not sign(slope):
