@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from exactbayes.language.syntax.phrases import definition_of
 from exactbayes.model.derivation import Page, Remark, and_list, comma_list, plural, sentence
 from exactbayes.model.network.conditionals import Conditional, DefinedTable
 from exactbayes.model.network.draws import DrawnTable
@@ -54,8 +55,8 @@ def write_definitions(page: Page, tables: Sequence[Conditional]) -> None:
     for table in page.first(definitions, _MOST_ASSUMPTIONS // 2, _definitions_left_out):
         text = table.text
         if len(text) > _LONGEST_DEFINITION:
-            text = text[:_LONGEST_DEFINITION] + "…"
-        page.say("By definition, {definition}.", definition=text)
+            text = f"{table.variable} = …"
+        page.say("By definition, {definition}.", definition=definition_of(text))
 
 
 def taken_as_independent(

@@ -17,7 +17,7 @@ from exactbayes.model.core.expressions import (
 )
 from exactbayes.model.core.operators import worked_out
 from exactbayes.model.core.queries import Query, QueryCall, sides_of, variables_of
-from exactbayes.model.derivation import Equation, Page, Step, and_list, words
+from exactbayes.model.derivation import Equation, Page, Step, and_list, length_in_digits, words
 from exactbayes.model.network.graph import reach
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Key, assignment
@@ -37,7 +37,7 @@ def page_for(query: Query, network: Network) -> Page:
     _write_moved_cells(page, query, network)
     if values := [f"{name_text(n)} = {number_text(value)}" for n, value in query.values.items()]:
         page.steps.append(ParametersHeading(words("Parameters")))
-        page.say("Here {values}.", values=abridged(and_list(values)))
+        page.say("Here {values}.", values=abridged(and_list(values), length_in_digits))
     return page
 
 

@@ -38,6 +38,17 @@ class Prose(NamedTuple):
     is_emphasised: bool = False
 
 
+class QuotedStatement(str):
+    """A model's statement with the language's decimal mark. Its `source` is as it was written."""
+
+    source: str
+
+    def __new__(cls, source: str) -> "QuotedStatement":
+        quoted = super().__new__(cls, notation_text(source))
+        quoted.source = source
+        return quoted
+
+
 class Remark(NamedTuple):
     """Running text. Its strings are prose, and its other terms are typeset."""
 
@@ -159,6 +170,11 @@ def or_list(items: Iterable[object], most: int = _MOST_ITEMS) -> str:
     return words("{others} or {last}", others=comma_list(texts[:-1]), last=texts[-1])
 
 
+def length_in_digits(count: int) -> str:
+    """What follows a number that is `abridged`."""
+    return words("({count} digits)", count=count_text(count))
+
+
 def function_name(name: str) -> str:
     """What a working calls a function that no query can name. Any other keeps its name."""
     names = {
@@ -261,7 +277,7 @@ class Page:
 
     def quote(self, text: str) -> None:
         """Add a statement of the model, which is never translated."""
-        self.add(Remark((notation_text(text),)))
+        self.add(Remark((QuotedStatement(text),)))
 
     def equation(self, *sides: Term, result: bool = False) -> None:
         """Add an equation, leaving out any side that would read the same as the next."""

@@ -418,9 +418,9 @@ def short_text(number: Number) -> str:
     return abridged(number.message_text() if isinstance(number, Symbolic) else exact_text(number))
 
 
-def abridged(text: str) -> str:
+def abridged(text: str, length: Callable[[int], str] = "({:,} digits)".format) -> str:
     """`text` with each run of over 40 digits cut down to its two ends and its length."""
-    return re.sub(r"\d{41,}", lambda n: f"{n[0][:8]}…{n[0][-8:]} ({len(n[0]):,} digits)", text)
+    return re.sub(r"\d{41,}", lambda n: f"{n[0][:8]}…{n[0][-8:]} {length(len(n[0]))}", text)
 
 
 class Rounded(NamedTuple):

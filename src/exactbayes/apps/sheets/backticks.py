@@ -21,6 +21,12 @@ def typeset(notation: str, span: Span, written: Callable[[str], str | None]) -> 
         is_plain = re.fullmatch(rf"[0-9.]+%?|{_STRING}", value) and not name[1]
         return value if is_plain else f"{name[1]}({value})"
 
+    def as_state(name: re.Match[str]) -> str:
+        """A parameter that holds a word needs no braces where a state stands."""
+        word = written(name[2]) if name[2] else None
+        return name[1] + word if word and word.startswith('"') else name[0]
+
+    notation = re.sub(rf"{_STRING}|(= *)(\w+)\b(?![(\[])", as_state, notation)
     text = " ".join(re.sub(r"([0-9]?)\{(\w+)\}", spelt, notation).split())
     unquoted = re.sub(_STRING, "", text)
     while (

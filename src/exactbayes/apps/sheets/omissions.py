@@ -11,7 +11,7 @@ from fractions import Fraction
 from exactbayes.apps.sheets.figures import Figure, SheetStep
 from exactbayes.apps.sheets.givens import kind_of
 from exactbayes.apps.sheets.number_words import mentions_smoothing, numbers_in_words
-from exactbayes.apps.sheets.parts import SheetPart
+from exactbayes.apps.sheets.parts import Part, SheetPart
 from exactbayes.base.languages import decimal_mark
 from exactbayes.base.text import half_width
 from exactbayes.language.syntax.phrases import one_line
@@ -19,6 +19,7 @@ from exactbayes.language.syntax.scanner import words_in
 from exactbayes.language.syntax.statements import (
     Block,
     Declare,
+    Define,
     DrawStatement,
     Line,
     Param,
@@ -50,6 +51,10 @@ class ShownNumbers:
         quotients = {top / bottom for bottom in wholes for top in spoken if top < bottom}
         self._numbers = spoken | quotients | numbers_in(self.text)
 
+    def include_as_written(self, numbers: set[Fraction]) -> bool:
+        """Whether each of them is there in digits, which its complement or a word is not."""
+        return numbers <= numbers_in(self.text)
+
     def include(self, number: Fraction) -> bool:
         if number in self._numbers or number == 0:
             return True
@@ -74,7 +79,7 @@ def omitted(
     """
     steps: list[SheetStep] = []
     for item in items:
-        steps += item.prose if isinstance(item, SheetPart) else [item]
+        steps += item.own_prose if isinstance(item, SheetPart) else [item]
     shown, slot_words = ShownNumbers(steps), set(words_in(" ".join(slots)))
     unshown = {name: text for name, text in written.items() if name not in slot_words}
     missing = [
@@ -88,13 +93,33 @@ def omitted(
         prose_has_numbers = not numbers_in(shown.text) <= {0, 1}
         if missing or (model_has_numbers and not prose_has_numbers):
             return [statement for statement in model if not isinstance(statement, QueryStatement)]
-    names = {word for statement in missing for word in words_in(_given_text(statement))}
+    definitions = _unexplained(model, items, shown)
+    texts = [*map(_given_text, missing), *(one_line(each.span) for each in definitions)]
+    names, missing = set(words_in(" ".join(texts))), [*missing, *definitions]
     return [
         statement
         for statement in model
         if statement in missing
         or (isinstance(statement, Param) and any(name.text in names for name in statement.names))
     ]
+
+
+def _unexplained(
+    model: Sequence[Statement], items: Sequence[SheetStep | SheetPart], shown: ShownNumbers
+) -> list[Statement]:
+    """The definitions of the names that a question in notation needs, and the prose lacks."""
+    asked = (item.query for item in items if isinstance(item, Part) and item.is_in_notation)
+    texts, known = [query.span.text for query in asked], set(words_in(shown.text))
+    definitions = [(s, getattr(s, "statement", s)) for s in model]
+    needed: list[Statement] = []
+    while texts:
+        names = set(words_in(texts.pop())) - known
+        known |= names
+        for statement, definition in definitions:
+            if isinstance(definition, Define) and definition.name.text in names:
+                needed.append(statement)
+                texts.append(one_line(statement.span))
+    return needed
 
 
 def _is_shown(statement: Statement, shown: ShownNumbers, unshown: Mapping[str, str]) -> bool:

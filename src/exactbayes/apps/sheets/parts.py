@@ -9,8 +9,10 @@ from exactbayes.apps.sheets.directions import PartSettings
 from exactbayes.apps.sheets.figures import Figure, SheetStep
 from exactbayes.apps.sheets.forms import to_places
 from exactbayes.apps.sheets.notation import with_numbers
+from exactbayes.apps.sheets.textbook.forms import Form
+from exactbayes.apps.sheets.textbook.labels import book_picture
 from exactbayes.apps.sheets.textbook.quotations import book_form, book_step, book_term
-from exactbayes.apps.sheets.textbook.statements import question
+from exactbayes.apps.sheets.textbook.statements import assumptions, paragraph, question
 from exactbayes.explain.answers import Answer, ParametersHeading
 from exactbayes.explain.working import is_in_decimals
 from exactbayes.language.resolve.queries import QueryStatement, read_query, resolve_query
@@ -43,6 +45,8 @@ class SheetPart:
         self, prose: Sequence[SheetStep], settings: PartSettings, solution: Sequence[SheetStep]
     ) -> None:
         self.prose, self.settings, self.solution = prose, settings, solution
+        # Without any question that is made from the query.
+        self.own_prose = prose
 
     @property
     def marks(self) -> Fraction:
@@ -73,9 +77,10 @@ class Part(SheetPart):
         self._written = {
             n: t for n, t in written.items() if n not in rebound and asked.mode != "formula"
         }
-        if all(isinstance(step, Figure) for step in prose):
-            prose = [self._in_notation(), *prose]
         super().__init__(prose, settings, solution)
+        self.is_in_notation = all(isinstance(step, Figure) for step in prose)
+        if self.is_in_notation:
+            self.prose = [self._in_notation(), *prose]
         self.answer: Answer = ask(setting, asked._replace(explain=False))
 
     @property
@@ -96,11 +101,23 @@ class Part(SheetPart):
             )
         ]
 
+    @cached_property
+    def query(self) -> QueryStatement:
+        """Its parameters are spelt as numbers only in its text, so that is read again."""
+        return read_query(one_line(self._asked.span))
+
+    def _settings(self, text: str) -> list[Form]:
+        """The values of the parameters that the text names."""
+        named = words_in(text)
+        return [book_form(setting_of(*each)) for each in self._written.items() if each[0] in named]
+
     def _in_notation(self) -> Remark:
-        named = words_in(self._asked.span.text)
-        values = [setting_of(name, text) for name, text in self._written.items() if name in named]
-        # Its parameters are spelt as numbers only in its text, so that is read again.
-        return question(read_query(one_line(self._asked.span)), list(map(book_form, values)))
+        return question(self.query, self._settings(self._asked.span.text))
+
+    def state_where(self) -> None:
+        """Add to the prose what the query's `where` gives."""
+        values = " ".join(value.span.text for _, value in self.query.bindings)
+        self.prose = [*self.prose, paragraph(assumptions(self.query, self._settings(values)))]
 
     @cached_property
     def resolved(self) -> tuple[QuotedExpression, Network]:
@@ -165,7 +182,8 @@ class Part(SheetPart):
             return None
         from exactbayes.apps.pictures.plots.choosing import picture_if_any
 
-        return picture_if_any(self._setting, self._asked)
+        picture = picture_if_any(self._setting, self._asked)
+        return picture and book_picture(picture, self.query)
 
     @cached_property
     def slips(self) -> Sequence[Slip]:

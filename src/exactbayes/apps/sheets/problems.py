@@ -8,7 +8,7 @@ from itertools import takewhile
 from exactbayes.apps.sheets.figures import Figure, SheetStep
 from exactbayes.apps.sheets.forms import in_form
 from exactbayes.apps.sheets.givens import kind_of, model_steps, table_of
-from exactbayes.apps.sheets.omissions import ShownNumbers, omitted
+from exactbayes.apps.sheets.omissions import ShownNumbers, numbers_in, omitted
 from exactbayes.apps.sheets.outline import Material, ProblemOutline, Section
 from exactbayes.apps.sheets.parts import Part, PosedProblem, SheetPart, WordsPart
 from exactbayes.apps.sheets.prose import Paragraph, Placeholder, filled
@@ -30,6 +30,7 @@ from exactbayes.language.resolve.model import read_statements
 from exactbayes.language.resolve.queries import CHECKS, QueryStatement, read_query
 from exactbayes.language.syntax import statements
 from exactbayes.language.syntax.phrases import one_line, phrase_of
+from exactbayes.language.syntax.scanner import words_in
 from exactbayes.language.syntax.statements import Block
 from exactbayes.model.derivation import Grid, Prose, Remark, Step, remark
 from exactbayes.numbers.arithmetic import (
@@ -205,11 +206,21 @@ class _Posing:
         for asking in section.paragraphs[-1:]:
             _refuse_overridden_placeholder(asking, self._prose([asking]), asked)
         part = Part(prose, section.settings, solution, self._setting, asked, self._written)
+        if not part.is_in_notation and not self._shows_cells(prose, asked):
+            part.state_where()
         values = part.answer.table.cells.values()
         if part.places is not None and all(as_fraction(value) is None for value in values):
             hint = "take `places` out of this part's direction"
             raise QueryError("this answer is no number, so it has no places", asked.span, hint)
         return part
+
+    def _shows_cells(self, prose: Sequence[SheetStep], asked: QueryStatement) -> bool:
+        """Whether a part's prose has the numbers that its `where` gives to cells."""
+        if not asked.cell_bindings:
+            return True
+        text = " ".join(one_line(value.span) for _, value in asked.cell_bindings)
+        values = (self._written.get(word, "") for word in words_in(text))
+        return ShownNumbers(prose).include_as_written(numbers_in(" ".join([text, *values])))
 
     def _model_steps(self, model: Sequence[statements.Statement]) -> list[Step]:
         return list(

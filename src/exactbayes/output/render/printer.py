@@ -7,7 +7,15 @@ from itertools import groupby, pairwise
 from typing import Any
 
 from exactbayes.base.languages import decimal_text
-from exactbayes.model.derivation import Equation, Grid, Prose, Remark, sentence, words
+from exactbayes.model.derivation import (
+    Equation,
+    Grid,
+    Prose,
+    Remark,
+    length_in_digits,
+    sentence,
+    words,
+)
 from exactbayes.numbers.arithmetic import (
     Infinity,
     Number,
@@ -217,6 +225,8 @@ class TextPrinter:
         return text
 
     def notation(self, term: Notation) -> str:
+        if self.style.school and isinstance(term, Identifier) and term.text == "pi":
+            return "π"
         if self.style.sympy or not has_marks(term):
             return str(term)
         return "".join(
@@ -225,7 +235,10 @@ class TextPrinter:
         )
 
     def number(self, number: Number) -> str:
-        return exact_text(number) if self.style.exact else abridged(exact_text(number))
+        text = exact_text(number)
+        if self.style.school and isinstance(number, Infinity):
+            return text.replace("oo", "∞")
+        return text if self.style.exact else abridged(text, length_in_digits)
 
     def numeral(self, text: str) -> str:
         """A decimal, which may have an exponent."""
@@ -392,7 +405,7 @@ class TextPrinter:
         return f"{self.function_name(function)}({arguments})"
 
     def function_name(self, function: str) -> str:
-        names = {"choose": "C", "log": "ln"} if self.style.school else {}
+        names = {"choose": "C", "log": "ln", "gamma": "Γ"} if self.style.school else {}
         return names.get(function, function)
 
     def power(self, base: Term, exponent: Term) -> str:

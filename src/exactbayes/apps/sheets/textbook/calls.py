@@ -16,6 +16,7 @@ from exactbayes.apps.sheets.textbook.forms import (
 from exactbayes.language.syntax import nodes
 from exactbayes.model.core.functions import FUNCTIONS, NAMED_ARGUMENTS
 from exactbayes.model.derivation import Remark, sentence, words
+from exactbayes.model.network.distributions import DISTRIBUTIONS
 from exactbayes.numbers.terms import THIN_SPACE, Identifier, Words
 from exactbayes.output.render.printer import FENCES, LOGARITHM_BASES
 
@@ -69,6 +70,7 @@ class Use(NamedTuple):
 
 
 def call_form(setter: "Typesetter", call: nodes.Call) -> Form:
+    call = in_order(call)
     use, name = Use(setter, call), call.function.text
     if name in FORMS and _fits(call) and not (setter.is_prose and name == "log"):
         return FORMS[name](use)
@@ -102,6 +104,18 @@ def named_arguments(call: nodes.Call) -> dict[str, nodes.Expression]:
         and argument.operator == "="
         and isinstance(argument.left, nodes.Name)
     }
+
+
+def in_order(call: nodes.Call) -> nodes.Call:
+    """A discrete distribution with each named argument in its place, and without its name."""
+    family, named = DISTRIBUTIONS.get(call.function.text), named_arguments(call)
+    if not (family and named):
+        return call
+    unnamed = [each for each in call.arguments if not isinstance(each, nodes.Comparison)]
+    rest = family.arguments[len(unnamed) :]
+    if named.keys() != set(rest):
+        return call
+    return call._replace(arguments=(*unnamed, *(named[name] for name in rest)))
 
 
 def _sign(name: str) -> Callable[[Use], Form]:
@@ -363,7 +377,7 @@ FORMS: dict[str, Callable[[Use], Form]] = {
     "bounds": lambda use: worded(
         sentence(
             "the range of {query} if no independence is assumed",
-            query=use.setter.form(use.arguments[0]).remark,
+            query=use.setter.bare(use.arguments[0]).remark,
         )
     ),
     "long_run": lambda use: worded(sentence("the long-run value of {query}", query=use.subjects)),
@@ -375,6 +389,7 @@ FORMS: dict[str, Callable[[Use], Form]] = {
             "the derivative of {query} with respect to {name}", query=use.at(0), name=use.at(1)
         )
     ),
+    "sensitivity": lambda use: worded(sentence("the sensitivity of {query}", query=use.subjects)),
     **dict.fromkeys(FENCES, _fenced),
     **dict.fromkeys(LOGARITHM_BASES, _logarithm),
     "log": _sign("ln"),

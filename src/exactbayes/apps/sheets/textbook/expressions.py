@@ -53,9 +53,8 @@ class Typesetter:
                 return self._member(member, " ∉ ")
             case nodes.Prefix("not", operand):
                 event = self.form(operand).within(Binding.ATOM).remark
-                return worded(sentence("not {event}", event=event))._replace(
-                    binding=Binding.RELATION
-                )
+                # Beside `and` or `or` it takes brackets, to show how far it reaches.
+                return worded(sentence("not {event}", event=event))._replace(binding=Binding.AND)
             case nodes.Prefix(_, operand):
                 return form("-", self.number(operand, Binding.PRODUCT), binding=Binding.SUM)
             case nodes.Comparison():
@@ -69,7 +68,7 @@ class Typesetter:
             case nodes.StateRange(low, high):
                 return form("{", self.run(low, high), "}")
             case nodes.Entries(entries):
-                pairs = (form(self.form(key), "∶", " ", self.form(value)) for key, value in entries)
+                pairs = (form(self.key(key), "∶", " ", self.form(value)) for key, value in entries)
                 return form("{", listed(pairs), "}")
             case nodes.Comprehension(body, loops):
                 terms, values = self.form(body).within(Binding.AND), self.loops(loops)
@@ -79,6 +78,12 @@ class Typesetter:
             case nodes.Everything():
                 return worded(sentence("the other variables"))
         return call_form(self, node)
+
+    def key(self, node: Any) -> Form:
+        """What stands before a colon. The number after it goes to each state of a range."""
+        if isinstance(node, nodes.StateRange):
+            return worded(sentence("each of {set}", set=self.form(node).remark))
+        return self.form(node)
 
     def bare(self, node: Any) -> Form:
         """Without its author's outer brackets, for a place that holds it together anyway."""
@@ -157,7 +162,10 @@ class Typesetter:
             case "^":
                 return power(self.number(operands[0], Binding.ATOM), self.number(operands[1]))
             case "+" | "-":
-                parts: list[Part | Form] = [self.number(operands[0], Binding.SUM)]
+                # What follows a ∑ might seem to be within it.
+                is_call = isinstance(operands[0], nodes.Call)
+                first = self.number(operands[0], Binding.PRODUCT if is_call else Binding.SUM)
+                parts: list[Part | Form] = [first]
                 for sign, operand in zip(operators, operands[1:]):
                     parts += f" {sign} ", self.number(operand, Binding.PRODUCT)
                 return form(*parts, binding=Binding.SUM)
@@ -244,6 +252,10 @@ def _can_adjoin(left: Any, right: Form) -> bool:
     if isinstance(left, nodes.Literal):
         # After a numeral, an `e` would read as its exponent.
         is_plain = left.text.replace(".", "").isdigit()
-        return is_plain and (start == "(" or (is_letter and str(start) not in "eE"))
+        # And `2(1/2)` might read as a mixed number.
+        has_letters = any(isinstance(atom, Identifier | Stacked) for atom in atoms(right.phrase))
+        return is_plain and (
+            (start == "(" and has_letters) or (is_letter and str(start) not in "eE")
+        )
     is_call = isinstance(left, nodes.Call) and left.function.text in ("P", "E")
     return is_call and is_letter

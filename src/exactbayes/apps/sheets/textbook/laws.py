@@ -1,6 +1,6 @@
 """A distribution in words, where books differ on what its sign means."""
 
-from exactbayes.apps.sheets.textbook.calls import named_arguments
+from exactbayes.apps.sheets.textbook.calls import in_order, named_arguments
 from exactbayes.apps.sheets.textbook.expressions import Typesetter
 from exactbayes.language.syntax import nodes
 from exactbayes.model.derivation import Remark, sentence
@@ -8,6 +8,7 @@ from exactbayes.model.derivation import Remark, sentence
 
 def law_in_words(call: nodes.Call, setter: Typesetter) -> Remark | None:
     """A noun phrase for a distribution, or None if its sign says enough."""
+    call = in_order(call)
     named = {name: setter.form(node).remark for name, node in named_arguments(call).items()}
     arguments = [setter.form(argument).remark for argument in call.arguments]
     match call.function.text, sorted(named), arguments:

@@ -4,25 +4,38 @@ A quotation is parsed again. One that is no expression as a whole, such as `X ~ 
 cut at its relations, or else at its calls and brackets, and each piece is parsed by itself.
 """
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any, TypeVar, cast
 
 from exactbayes.apps.sheets.textbook.expressions import ELLIPSIS, Typesetter
 from exactbayes.apps.sheets.textbook.forms import Binding, Form, form
-from exactbayes.apps.sheets.textbook.statements import stated
+from exactbayes.apps.sheets.textbook.statements import defined, stated
 from exactbayes.base.errors import Error, Source
 from exactbayes.base.keywords import KEYWORDS
-from exactbayes.base.languages import ENGLISH, in_language
+from exactbayes.base.languages import ENGLISH, decimal_mark, in_language
 from exactbayes.language.syntax import nodes, statements
 from exactbayes.language.syntax.parser import parse
 from exactbayes.language.syntax.phrases import phrase_of
-from exactbayes.model.core.functions import FUNCTIONS
-from exactbayes.model.derivation import Branch, Equation, Grid, Prose, Remark, Step, Tree, words
+from exactbayes.model.core.functions import FUNCTIONS, PI
+from exactbayes.model.derivation import (
+    Branch,
+    Equation,
+    Grid,
+    Heading,
+    Prose,
+    QuotedStatement,
+    Remark,
+    Step,
+    Tree,
+    words,
+)
 from exactbayes.numbers.terms import (
     Atom,
     BookPhrase,
     CompoundTerm,
+    Definition,
     DisjunctionTerm,
     Event,
     FunctionTerm,
@@ -30,6 +43,7 @@ from exactbayes.numbers.terms import (
     Notation,
     Phrase,
     Stacked,
+    State,
     Term,
     Words,
     atoms,
@@ -43,6 +57,14 @@ S = TypeVar("S", bound=Step)
 # Looser than any arithmetic, and loosest first, so that a cut there changes no meaning.
 _CUTS = (("~", "∼", "≈"), (",", ";", "|"), ("=", "<", ">", "<=", ">=", "!=", "≤", "≥", "≠"))
 _OPENING, _CLOSING = ("(", "[", "{"), (")", "]", "}")
+_STRING = r'"(?:[^"\\]|\\.)*"'
+# Within words: a name in quotes, which stays as it is, the start of a call, or one of our signs.
+_NOTATION = re.compile(
+    rf"{_STRING}|(?<!\w)(?P<function>[A-Za-z]\w*)\(|[<>!]=|(?<=[\w)\]]) ?\* ?(?=[\w(])"
+    r"|(?u:\b(?:oo|pi)\b)|(?<= )in (?P<range>-?[0-9]+\.\.-?[0-9]+)(?![\w*/^]| [-+*/])",
+    re.ASCII,
+)
+_SIGNS_IN_WORDS = BOOK_SIGNS | {"oo": "∞", PI: "π"}
 
 
 def book_step(step: S) -> S:
@@ -52,8 +74,10 @@ def book_step(step: S) -> S:
 
 def _step(step: Step) -> Step:
     match step:
-        case Remark((str(text),)) if (statement := _statement(text)) and _is_given(statement):
-            return stated(statement)
+        case Remark((QuotedStatement(source=text),)) if statement := _statement(text):
+            return stated(statement) if _is_given(statement) else book_form(phrase_of(text)).remark
+        case Heading(text):
+            return step._replace(text=book_text(text))
         case Remark(parts):
             return Remark(tuple(run for part in parts for run in _runs(part)))
         case Equation(sides, relation):
@@ -81,7 +105,72 @@ def _each(terms: Sequence[Term]) -> tuple[Term, ...]:
 def _runs(part: Term | Prose) -> Sequence[Term | Prose]:
     if isinstance(part, Prose):
         return [part]
+    if isinstance(part, str):
+        return list(_in_words(part))
     return book_form(part).remark.parts if _is_quotation(part) else [book_term(part)]
+
+
+def book_text(text: str) -> str:
+    """A heading or a label, with a textbook's notation on one line."""
+    return plain_text(_in_words(text))
+
+
+def plain_text(parts: Iterable[Term | Prose]) -> str:
+    return "".join(TextPrinter(Style(school=True)).runs(Remark(tuple(parts))))
+
+
+def _in_words(text: str) -> Iterator[Term | Prose]:
+    """Words that may hold our notation, with each call and each sign replaced."""
+    done, before = 0, ""
+    while found := _NOTATION.search(text, done):
+        before += text[done : found.start()]
+        done = found.end()
+        if found["function"] in FUNCTIONS and (call := _call_at(text, found.start())):
+            whole, done = call
+            # A sign beside it might otherwise seem to belong to a part of it.
+            following = text[done:].lstrip()[:1]
+            if following == "^":
+                whole = whole.within(Binding.ATOM)
+            elif {before.rstrip()[-1:], following} & set("*×/^+-=<>≤≥≠≈!"):
+                whole = whole.within(Binding.POWER)
+            yield from (before, *whole.remark.parts) if before else whole.remark.parts
+            before = ""
+        elif found["range"]:
+            before += "∈ " + plain_text([book_form(phrase_of(found["range"])).phrase])
+        else:
+            sign = found[0].strip()
+            before += found[0].replace(sign, _SIGNS_IN_WORDS.get(sign, sign))
+    if rest := before + text[done:]:
+        yield rest
+
+
+def _call_at(text: str, start: int) -> tuple[Form, int] | None:
+    """The form of the call that starts there and its end, unless it reads well as it is."""
+    depth = 0
+    for mark in re.compile(rf"{_STRING}|[()]").finditer(text, start):
+        depth += {"(": 1, ")": -1}.get(mark[0], 0)
+        if not depth:
+            call = _with_points(text[start : mark.end()])
+            if call is None or re.match(r"(P|E|Var|Cov|N|do)\(", call):
+                return None
+            try:
+                whole = _parsed(list(atoms(phrase_of(call))), False)
+            except (Error, ValueError):
+                return None
+            return (whole, mark.end()) if whole else None
+    return None
+
+
+def _with_points(call: str) -> str | None:
+    """A call as a model spells it, or None if a comma in it might or might not be a decimal's."""
+    bare = re.sub(_STRING, "", call)
+    if decimal_mark() == "." or not re.search("[0-9],[0-9]", bare):
+        return call
+    functions = (FUNCTIONS.get(name) for name in re.findall(r"(\w+)\(", bare))
+    has_no_lists = "{" not in bare and all(each and each.arity == 1 for each in functions)
+    if ";" not in bare and not has_no_lists:
+        return None
+    return re.sub(rf"{_STRING}|[,;]", lambda m: {",": ".", ";": ","}.get(m[0], m[0]), call)
 
 
 def _is_quotation(term: Any) -> bool:
@@ -94,6 +183,8 @@ def book_term(term: Term, binding: Binding = Binding.WORDS) -> Term:
     """A term in a textbook's notation, in brackets unless it holds together that tightly."""
     if _is_quotation(term):
         return book_form(term).within(binding).phrase
+    if isinstance(term, State) and term.text == "oo":
+        return BookPhrase(("∞",))
     if not isinstance(term, CompoundTerm):
         return term
     if term.operator in FUNCTIONS and FUNCTIONS[term.operator].argument_kind == "table":
@@ -105,6 +196,10 @@ def book_term(term: Term, binding: Binding = Binding.WORDS) -> Term:
 
 
 def book_form(term: Any, is_prose: bool = False) -> Form:
+    if isinstance(term, Definition):
+        statement = _statement(f"define {term.text}")
+        if isinstance(statement, statements.Define):
+            return defined(statement)
     return _form(list(_atoms(term)), is_prose)
 
 
@@ -125,6 +220,8 @@ def _atoms(term: Notation) -> Iterator[Atom]:
 def _form(items: Sequence[Atom], is_prose: bool) -> Form:
     if whole := _parsed(items, is_prose):
         return whole
+    if ".." in items and (whole := _parsed([Identifier("x"), " in ", *items], is_prose)):
+        return form(*whole.phrase.parts[2:]) if whole.phrase.parts[1] == " ∈ " else form(*items)
     signs = [item.strip() if isinstance(item, str) else None for item in items]
     outer = list(_outermost(signs))
     for cuts in _CUTS:
@@ -149,7 +246,8 @@ def _groups(
         if len(group) == 1:
             yield _word(group[0])
         elif whole := _parsed(group, is_prose):
-            yield whole.within(Binding.ATOM if whole.binding != Binding.POWER else Binding.POWER)
+            is_base = _trimmed(items[end:])[:1] == ["^"]
+            yield whole.within(Binding.ATOM if is_base else Binding.POWER)
         else:
             opening = 1 if isinstance(group[0], str) else 2
             yield from (*group[:opening], _form(group[opening:-1], is_prose), group[-1])
@@ -214,7 +312,7 @@ def _interval(node: object) -> nodes.Call | None:
 def _text(text: str, items: Sequence[Atom]) -> tuple[str, set[int]]:
     """`text` and the atoms, with a `*` where a factor follows with no sign, and those places.
 
-    After a `/` none is put in, since `1/2x` has two readings.
+    After a `/` or in an exponent none is put in, since `1/2x` and `e^-2x` have two readings.
     """
     unsigned: set[int] = set()
     divides, last = [False], ""
@@ -223,7 +321,13 @@ def _text(text: str, items: Sequence[Atom]) -> tuple[str, set[int]]:
         is_name = not isinstance(item, str)
         ends_factor = last == ")" or NUMERAL.fullmatch(last)
         starts_factor = word == "(" or (is_name and word not in KEYWORDS)
-        if ends_factor and starts_factor and not divides[-1]:
+        is_in_exponent = re.search(r"\^ ?-?[0-9.]+$" if is_name else r"\^ ?-[0-9.]+$", text[-30:])
+        is_multiple_of_pi = word == PI and re.fullmatch("[0-9] ", text[-2:])
+        if (
+            (ends_factor or is_multiple_of_pi)
+            and starts_factor
+            and not (divides[-1] or is_in_exponent)
+        ):
             text += "*"
             unsigned.add(len(text))
         sign = "" if is_name else word.strip()

@@ -7,6 +7,7 @@ from exactbayes.apps.sheets.textbook.expressions import Typesetter, unbracketed
 from exactbayes.apps.sheets.textbook.forms import Binding, Form, form, listed
 from exactbayes.apps.sheets.textbook.laws import law_in_words
 from exactbayes.language.syntax import nodes, statements
+from exactbayes.language.syntax.scanner import words_in
 from exactbayes.model.core.functions import DENSITIES
 from exactbayes.model.derivation import Prose, Remark, remark, sentence
 from exactbayes.model.network.distributions import DISTRIBUTIONS
@@ -22,14 +23,39 @@ def stated(statement: statements.Statement) -> Remark:
 
 def question(query: statements.QueryStatement, settings: Sequence[Form] = ()) -> Remark:
     """A query as an instruction. `settings` are the values of the parameters that it names."""
-    values = [*settings, *(_equation(_SETTER.form(name), value) for name, value in query.bindings)]
-    sentences = [_instruction(query)]
-    if values:
-        sentences.append(sentence("Take {values}.", values=listed(values).remark))
+    sentences = [_instruction(query), *assumptions(query, settings)]
     if query.loops:
         loops = _SETTER.loops(query.loops).remark
         sentences.append(sentence("Do this for each {values}.", values=loops))
-    return _paragraph(sentences)
+    return paragraph(sentences)
+
+
+def assumptions(query: statements.QueryStatement, settings: Sequence[Form] = ()) -> list[Remark]:
+    """The values that a query is asked under, and what becomes of the row of a cell that moves."""
+    sentences = []
+    if values := [*settings, *bound_values(query)]:
+        sentences.append(sentence("Take {values}.", values=listed(values).remark))
+    if query.cell_bindings or isinstance(query.unknown, nodes.Call) or _moves_cells(query):
+        sentences.append(
+            sentence(
+                "If one probability of a distribution changes, its other probabilities keep "
+                "their proportions."
+            )
+        )
+    return sentences
+
+
+def bound_values(query: statements.QueryStatement) -> list[Form]:
+    return [_equation(_SETTER.form(name), value) for name, value in query.bindings]
+
+
+def _moves_cells(query: statements.QueryStatement) -> bool:
+    calls = (part for part in nodes.parts_within(query) if isinstance(part, nodes.Call))
+    return any(
+        call.function.text == "sensitivity"
+        or (call.function.text == "derivative" and isinstance(call.arguments[-1], nodes.Call))
+        for call in calls
+    )
 
 
 def _instruction(query: statements.QueryStatement) -> Remark:
@@ -39,6 +65,12 @@ def _instruction(query: statements.QueryStatement) -> Remark:
         unknown = _SETTER.form(query.unknown)
         if query.candidates:
             unknown = form(unknown, " ∈ ", _SETTER.form(query.candidates))
+        if isinstance(query.unknown, nodes.Call) and not query.candidates:
+            return sentence(
+                "For which values of {name} is it true that {claim}?",
+                name=unknown.remark,
+                claim=asked,
+            )
         return sentence(
             "For which {name} is it true that {claim}?", name=unknown.remark, claim=asked
         )
@@ -53,9 +85,25 @@ def _instruction(query: statements.QueryStatement) -> Remark:
             name=name,
             conditions=_all(node.given),
         )
+    if isinstance(node, nodes.Call) and node.function.text == "sensitivity":
+        return _sensitivity(unbracketed(node.arguments[0]))
     if _is_claim(node):
         return sentence("Is it true that {claim}?", claim=asked)
     return sentence("Find {query}.", query=asked)
+
+
+def _sensitivity(asked: nodes.Expression) -> Remark:
+    if isinstance(asked, nodes.Call) and asked.function.text == "decide":
+        return sentence(
+            "Find {decision}. How far can each given probability move, by itself, before that "
+            "decision changes?",
+            decision=_one(asked),
+        )
+    return sentence(
+        "For each given probability by itself, find the derivative of {query} with respect to it, "
+        "and the least and the greatest answer as it goes from 0 to 1.",
+        query=_one(asked),
+    )
 
 
 def _is_claim(node: nodes.Expression) -> bool:
@@ -67,7 +115,7 @@ def _is_claim(node: nodes.Expression) -> bool:
     return isinstance(node, nodes.Comparison | nodes.Member)
 
 
-def _paragraph(sentences: Iterable[Remark]) -> Remark:
+def paragraph(sentences: Iterable[Remark]) -> Remark:
     first, *rest = sentences
     for following in rest:
         first = sentence("{one} {other}", one=first, other=following)
@@ -137,7 +185,7 @@ def _declare(statement: statements.Declare) -> Remark:
     if distribution:
         sentences.append(_distributed(names, distribution, is_joint))
     if sentences:
-        return _paragraph(sentences)
+        return paragraph(sentences)
     if role == "event":
         if are_several:
             return sentence("{names} are events.", names=_all(names))
@@ -155,7 +203,7 @@ def _declare_rest(statement: statements.DeclareRest) -> Remark:
         opening = sentence("Every other column is a feature.")
     if not statement.domain:
         return opening
-    return _paragraph([opening, _domain(sentence("each such feature"), False, statement.domain)])
+    return paragraph([opening, _domain(sentence("each such feature"), False, statement.domain)])
 
 
 def _define(statement: statements.Define) -> Remark:
@@ -165,6 +213,15 @@ def _define(statement: statements.Define) -> Remark:
     if _SETTER.form(node).binding == Binding.WORDS:
         return sentence("Let {name} be {value}.", name=name.remark, value=_one(node))
     return sentence("Let {equation}.", equation=_equation(name, node).remark)
+
+
+def defined(statement: statements.Define) -> Form:
+    """A definition as an equation. An event is in braces, lest its own `=` seem to go on."""
+    name, node = _SETTER.form(statement.name), unbracketed(statement.expression)
+    value = _SETTER.form(node)
+    if _is_claim(node) and value.binding != Binding.SUM:
+        value = form("{", value, "}")
+    return form(name, " = ", value.within(Binding.SUM), binding=Binding.RELATION)
 
 
 def _param(statement: statements.Param) -> Remark:
@@ -183,7 +240,7 @@ def _draw(statement: statements.DrawStatement) -> Remark:
     names, size, urn, replaces, _ = statement
     if isinstance(urn, nodes.Entries):
         kinds = (
-            form(_SETTER.number(count, Binding.POWER), " × ", _SETTER.form(kind))
+            form(_SETTER.number(count, Binding.POWER), " × ", _SETTER.key(kind))
             for kind, count in urn.entries
         )
         contents = listed(kinds).remark
@@ -212,7 +269,7 @@ def _draw(statement: statements.DrawStatement) -> Remark:
     counts = sentence(
         "{name} is the number of kind {kind} in it.", name=_one(member), kind=Identifier("k")
     )
-    return _paragraph([drawing, counts])
+    return paragraph([drawing, counts])
 
 
 def _independence(statement: statements.IndependenceStatement) -> Remark:
@@ -256,16 +313,23 @@ def _line(statement: statements.Line) -> Remark:
     bare = [item for item in items if isinstance(item, nodes.Name | nodes.Indexed)]
     if not (isinstance(value, nodes.Entries) and len(bare) == 1):
         return _equation(_SETTER.form(target), value).remark
-    equations: list[Term] = []
+    equations: list[Term | Prose] = []
+    taken = words_in(statement.span.text)
+    letter = next((letter for letter in "kjmxyz" if letter not in taken), "κ")
     for key, number in value.entries:
-        event: Any = nodes.Comparison("=", bare[0], key, key.span)
-        if isinstance(key, nodes.StateRange):
-            event = nodes.Member(bare[0], key, key.span)
+        # Each state of a range has the number. They do not share it.
+        is_range = isinstance(key, nodes.StateRange)
+        state: Any = nodes.Name(letter, False, key.span) if is_range else key
+        event: Any = nodes.Comparison("=", bare[0], state, key.span)
         cell = target._replace(
             arguments=tuple(event if item is bare[0] else item for item in target.arguments),
             given=tuple(event if item is bare[0] else item for item in target.given),
         )
-        equations += [", ", _equation(_SETTER.form(cell), number).phrase]
+        equation = _equation(_SETTER.form(cell), number).remark
+        if is_range:
+            values = form(_SETTER.form(state), " ∈ ", _SETTER.form(key)).remark
+            equation = sentence("{terms} for {values}", terms=equation, values=values)
+        equations += [", ", *equation.parts]
     return Remark(tuple(equations[1:]))
 
 
@@ -284,7 +348,7 @@ def _data(statement: statements.Data) -> Remark:
         opening = sentence("The data are in the file {name}.", name=Prose(statement.path.text))
     else:
         opening = sentence("The data are:")
-    return _paragraph([*_options(statement.options), opening])
+    return paragraph([*_options(statement.options), opening])
 
 
 def _options(options: dict[str, tuple[nodes.Name, ...]]) -> list[Remark]:
@@ -315,11 +379,11 @@ def _smooth(statement: statements.Smooth) -> Remark:
             sentences.append(
                 sentence("Add {amount} to each count of {name}.", amount=amount, name=_one(name))
             )
-    return _paragraph(sentences)
+    return paragraph(sentences)
 
 
 def _backoff(statement: statements.BackoffStatement) -> Remark:
-    return _paragraph(
+    return paragraph(
         sentence(
             "Smooth the estimates for {names} with {amount} extra cases, shared out as {table}.",
             names=_all(statement.names),
@@ -357,7 +421,7 @@ SENTENCES: dict[type, Callable[[Any], Remark]] = {
         name=_one(matrix.name),
     ),
     statements.Data: _data,
-    statements.AnyData: lambda data: _paragraph(_options(data.options) or [remark()]),
+    statements.AnyData: lambda data: paragraph(_options(data.options) or [remark()]),
     statements.Smooth: _smooth,
     statements.BackoffStatement: _backoff,
     statements.QueryStatement: question,
