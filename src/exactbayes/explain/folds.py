@@ -51,7 +51,7 @@ def write_folds(page: Page, inferred: Posterior, elimination: Elimination) -> No
     for fold in page.first(outermost, _MOST_TOTALS, _totals_left_out):
         page.say(
             "{total} is built up one term at a time, keeping only the total so far.",
-            total=str(fold.link),
+            total=fold.link.term,
         )
         if fold.link.size <= _MOST_STATES and not inferred.gaps:
             _, weights, scale = inferred.engine.joint(

@@ -67,8 +67,18 @@ def _ends_operand(part: Part) -> bool:
     return not isinstance(part, str) or part[-1] in ")]}0123456789"
 
 
+class Abridged(str):
+    """Both ends of a text. It keeps the `whole`, which a sheet prints."""
+
+    whole: Span
+
+
 def caption(span: Span) -> str:
     """Its text, or just both ends of it, to name a step of arithmetic."""
     source, start, end = span
+    if end - start <= _LONGEST_CAPTION:
+        return " ".join(span.text.split())
     ends = f"{source.text[start : start + 16]} … {source.text[end - 16 : end]}"
-    return " ".join((ends if end - start > _LONGEST_CAPTION else span.text).split())
+    abridged = Abridged(" ".join(ends.split()))
+    abridged.whole = span
+    return abridged

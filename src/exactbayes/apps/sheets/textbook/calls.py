@@ -1,6 +1,7 @@
 """The form of each of the language's functions: a book's sign if there is one, and else words."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from exactbayes.apps.sheets.textbook.forms import (
@@ -13,6 +14,8 @@ from exactbayes.apps.sheets.textbook.forms import (
     stacked,
     worded,
 )
+from exactbayes.base.errors import Error
+from exactbayes.language.resolve.rows import arguments_of
 from exactbayes.language.syntax import nodes
 from exactbayes.model.core.functions import FUNCTIONS, NAMED_ARGUMENTS
 from exactbayes.model.derivation import Remark, sentence, words
@@ -108,14 +111,10 @@ def named_arguments(call: nodes.Call) -> dict[str, nodes.Expression]:
 
 def in_order(call: nodes.Call) -> nodes.Call:
     """A discrete distribution with each named argument in its place, and without its name."""
-    family, named = DISTRIBUTIONS.get(call.function.text), named_arguments(call)
-    if not (family and named):
-        return call
-    unnamed = [each for each in call.arguments if not isinstance(each, nodes.Comparison)]
-    rest = family.arguments[len(unnamed) :]
-    if named.keys() != set(rest):
-        return call
-    return call._replace(arguments=(*unnamed, *(named[name] for name in rest)))
+    if (family := DISTRIBUTIONS.get(call.function.text)) and named_arguments(call):
+        with suppress(Error):
+            return call._replace(arguments=tuple(arguments_of(call, family.arguments)))
+    return call
 
 
 def _sign(name: str) -> Callable[[Use], Form]:

@@ -17,7 +17,7 @@ from exactbayes.base.keywords import KEYWORDS
 from exactbayes.base.languages import ENGLISH, decimal_mark, in_language
 from exactbayes.language.syntax import nodes, statements
 from exactbayes.language.syntax.parser import parse
-from exactbayes.language.syntax.phrases import phrase_of
+from exactbayes.language.syntax.phrases import Abridged, one_line, phrase_of
 from exactbayes.model.core.functions import FUNCTIONS, PI
 from exactbayes.model.derivation import (
     Branch,
@@ -205,7 +205,11 @@ def book_form(term: Any, is_prose: bool = False) -> Form:
 
 def _atoms(term: Notation) -> Iterator[Atom]:
     """The atoms of some notation, with each name that spells arithmetic taken apart."""
-    if is_caption(term) or (isinstance(term, Phrase) and term.parts == (Identifier(term.text), "")):
+    if isinstance(term, Phrase) and isinstance(text := term.text, Abridged):
+        yield from atoms(phrase_of(one_line(text.whole)))
+    elif is_caption(term) or (
+        isinstance(term, Phrase) and term.parts == (Identifier(term.text), "")
+    ):
         try:
             yield from atoms(phrase_of(str(term)))
         except (Error, ValueError):

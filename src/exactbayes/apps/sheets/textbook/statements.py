@@ -163,9 +163,10 @@ def _distributed(names: Sequence[Any], law: Any, is_joint: bool = False) -> Rema
 def _domain(names: Remark, are_several: bool, domain: statements.Domain) -> Remark:
     match domain:
         case statements.Bins(cuts):
-            return sentence(
+            grouping = sentence(
                 "The values of {names} are grouped by cuts at {cuts}.", names=names, cuts=_all(cuts)
             )
+            return paragraph([grouping, sentence("A value at a cut is in the group above it.")])
         case statements.As(kind) if kind.startswith("normal"):
             return sentence("Within each class, {names} is normally distributed.", names=names)
         case statements.As():
