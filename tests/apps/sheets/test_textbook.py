@@ -106,8 +106,8 @@ def sheet(cli):
 @pytest.mark.parametrize("model", [DICE, WAITS, CELLS], ids=["dice", "waits", "cells"])
 def test_our_notation_is_in_no_format(sheet, model, ending):
     text = re.sub(r"(?s)<(script|style)\b.*?</\1>", "", sheet(model, ending=ending))
-    text = re.sub(r"</?[a-z][^<>]*>", " ", text) if ending != ".md" else text
-    assert not OUR_NOTATION.findall(unescape(unescape(text)))
+    text = unescape(re.sub(r"</?(m[a-z]+|sub)\b[^<>]*>", " ", unescape(text)))
+    assert [found[0] for found in OUR_NOTATION.finditer(text)] == []
 
 
 def test_each_state_of_a_range_has_the_probability(sheet):

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from exactbayes.apps.sheets.parts import Part
-from exactbayes.apps.sheets.textbook.quotations import book_term
+from exactbayes.apps.sheets.textbook.quotations import book_term, book_text
 from exactbayes.base.errors import QueryError
 from exactbayes.explain.slips import advice
 from exactbayes.model.core.queries import QueryCall
@@ -114,7 +114,9 @@ def _choice(
 def _number(part: Part, key: Key, value: Value) -> dict[str, object]:
     if (number := as_fraction(value)) is None:
         return {}
-    wrong = ((as_fraction(slip.table.cells.get(key)), advice(slip)) for slip in part.slips)
+    wrong = (
+        (as_fraction(slip.table.cells.get(key)), book_text(advice(slip))) for slip in part.slips
+    )
     slips = [
         [exact_text(mistaken), text]
         for mistaken, text in wrong
