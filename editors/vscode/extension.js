@@ -7,7 +7,12 @@ let client;
 
 export async function activate() {
   const command = workspace.getConfiguration("exactbayes").get("command", "exactbayes");
-  const options = { documentSelector: [{ language: "exactbayes" }] };
+  // A model's answers change with the files that it includes.
+  const files = "**/*.{nb,bif,net,xdsl,xml,xmlbif,bifxml,uai,gz}";
+  const options = {
+    documentSelector: [{ language: "exactbayes" }],
+    synchronize: { fileEvents: workspace.createFileSystemWatcher(files) },
+  };
   client = new LanguageClient("exactbayes", { command, args: ["lsp"] }, options);
   await client.start().catch(() => {
     window.showErrorMessage(

@@ -1,7 +1,7 @@
 """The pipeline from text to answers, which the commands and the Python API both run."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,12 +23,15 @@ from exactbayes.language.compiler.compile import compile_model
 from exactbayes.language.resolve.data import Opener, open_data
 from exactbayes.language.resolve.model import (
     DependencyRecord,
+    Include,
     Statement,
+    expand,
     read_statements,
     resolve_model,
     suggest_check,
 )
 from exactbayes.language.resolve.queries import LoopIteration, QueryStatement, resolve_query
+from exactbayes.language.resolve.reader import NOTHING_INCLUDED, IncludedFile, Includer
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.timeline import NO_UNROLLING, Unrolling
 from exactbayes.model.recompiler import Recompiler
@@ -56,6 +59,7 @@ class CompiledModel(NamedTuple):
     """A network and the errors found in compiling it.
 
     Whatever the `errors` spoilt is an `UnfinishedTable` in the network, or is among `unusable`.
+    `files` holds the file of each `include`, even of those in included files.
     """
 
     network: Network
@@ -63,6 +67,7 @@ class CompiledModel(NamedTuple):
     unusable: Mapping[str, Error]
     recompiler: Recompiler
     dependencies: DependencyRecord
+    files: Mapping[Include, IncludedFile]
 
     def setting(self, max_work: int = limits.WORK, progress: Progress = unwatched) -> Setting:
         """What a query of this model is asked against."""
@@ -82,8 +87,8 @@ def load_program(
 ) -> Program:
     """Read and compile a .nb file or a network file.
 
-    The model's `data` may lie under its own folder or the `roots`. Errors call the file `name`,
-    if that is given.
+    The files that the model names may lie under its own folder or the `roots`. Errors call the
+    file `name`, if that is given.
 
     `with_arrays` does at once, for a network file that will be asked much, what queries would.
     """
@@ -105,19 +110,59 @@ def _as_text(network: Network) -> str:
     return network_text(network, ".nb", limits.WORK)[0]
 
 
+def open_include(statement: Include) -> IncludedFile:
+    """The model or the network in the file that an `include` names."""
+    from exactbayes.language.resolve.include_files import read_included
+
+    return read_included(statement, _included_network)
+
+
+@lru_cache(4)  # An editor compiles a model at each keystroke, and a sheet for each variant.
+def _included_network(
+    path: Path, content: bytes, encoding: str | None, name: str
+) -> Network | None:
+    if format_suffix(path) in DATA_ENDINGS:
+        raise FileError(f"{name} is data, where a model is needed", help="read it with `data`")
+    module = format_of(path, content)
+    return read_network(module, Path(name), content, encoding) if module else None
+
+
+class _Inputs(NamedTuple):
+    """What a model is compiled from: its statements, and the ways to the files that they name."""
+
+    statements: Sequence[Statement]
+    opener: Opener
+    files: Mapping[Include, IncludedFile]
+
+
 def compile_statements(
     statements: Iterable[Statement],
     opener: Opener = open_data,
     values: Values | None = None,
     unrolling: Unrolling = NO_UNROLLING,
+    includer: Includer = open_include,
 ) -> CompiledModel:
-    """Compile statements to a network. Errors in the model are returned, not raised."""
-    statements = list(statements)
-    model, record = resolve_model(statements, opener, values or {}, unrolling)
-    network, errors = compile_model(model), model.diagnostics.errors
+    """Compile statements to a network.
+
+    Errors in the model are returned. Those in a file that it includes are raised, since every
+    name from that file would then seem to be a fault too.
+    """
+    statements, values = list(statements), values or {}
+    if Include in map(type, statements):
+        from exactbayes.language.compiler.joining import compile_included
+        from exactbayes.language.resolve.include_files import IncludeTree
+
+        tree = IncludeTree(statements, includer)
+        expanded, included = compile_included(statements, tree, opener, values, unrolling)
+        files = tree.files
+    else:
+        expanded, included, files = expand(statements, values, unrolling), NOTHING_INCLUDED, {}
+    model, record = resolve_model(expanded, opener, values, included)
+    network, errors = compile_model(model, included), model.diagnostics.errors
+    given, has_draws = _Inputs(statements, opener, files), model.has_draws or included.has_draws
     recompiler = Recompiler(
-        partial(_with_values, statements, opener) if model.shape.parameters else None,
-        partial(_with_replacement, statements, opener, values or {}) if model.has_draws else None,
+        partial(_with_values, given) if model.shape.parameters else None,
+        partial(_with_replacement, given, values) if has_draws else None,
     )
     suggest_check(statements, errors, model, record)
     if any(variable.role == "event" for variable in model.variables):
@@ -132,11 +177,12 @@ def compile_statements(
     if model.shape.timeline:
         from exactbayes.unrolling import Unrollers
 
-        unrollers = Unrollers(network, partial(_with_values, statements, opener))
+        unrollers = Unrollers(network, partial(_with_values, given))
         recompiler = recompiler._replace(unroller=unrollers)
     if network.has_densities and not (errors or unrolling.loose_members):
         errors = _faults_of_densities(network)
-    return CompiledModel(network, list(grouped(errors).errors), model.unusable, recompiler, record)
+    errors = list(grouped(errors).errors)
+    return CompiledModel(network, errors, model.unusable, recompiler, record, files)
 
 
 def _faults_of_densities(network: Network) -> list[Error]:
@@ -149,36 +195,32 @@ def _faults_of_densities(network: Network) -> list[Error]:
 
 
 def _recompiled(
-    statements: Sequence[Statement],
-    opener: Opener,
-    values: Values,
-    unrolling: Unrolling = NO_UNROLLING,
+    given: _Inputs, values: Values, unrolling: Unrolling = NO_UNROLLING
 ) -> CompiledModel:
     """Compile statements for one query. Errors in the model are raised."""
-    compiled = compile_statements(statements, opener, values, unrolling)
+    statements, opener, files = given
+    compiled = compile_statements(statements, opener, values, unrolling, files.__getitem__)
     # What is only unfinished, as in the REPL, matters if the query needs it.
     if faults := [error for error in compiled.errors if not isinstance(error, IncompleteError)]:
         raise grouped(faults)
     return compiled
 
 
-def _with_values(
-    statements: Sequence[Statement],
-    opener: Opener,
-    values: Values,
-    unrolling: Unrolling = NO_UNROLLING,
-) -> Network:
+def _with_values(given: _Inputs, values: Values, unrolling: Unrolling = NO_UNROLLING) -> Network:
     """The network compiled again with these values for its parameters."""
-    return _recompiled(statements, opener, values, unrolling).network
+    return _recompiled(given, values, unrolling).network
 
 
-def _with_replacement(
-    statements: Sequence[Statement], opener: Opener, values: Values
-) -> tuple[Network, Recompiler]:
+def _with_replacement(given: _Inputs, values: Values) -> tuple[Network, Recompiler]:
     """The network compiled again with every draw made with replacement, and its recompiler."""
     from exactbayes.language.resolve.replacement import with_replacement
 
-    compiled = _recompiled(list(map(with_replacement, statements)), opener, values)
+    files = {
+        include: file._replace(statements=list(map(with_replacement, file.statements)))
+        for include, file in given.files.items()
+    }
+    statements = list(map(with_replacement, given.statements))
+    compiled = _recompiled(_Inputs(statements, given.opener, files), values)
     return compiled.network, compiled.recompiler
 
 

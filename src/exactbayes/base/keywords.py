@@ -13,7 +13,7 @@ KEYWORDS: dict[str, Place] = {
     **dict.fromkeys(("class", "feature", "variable", "define", "param", "assume"), "statement"),
     **dict.fromkeys(("probabilities", "counts", "joint", "loss", "utility", "data"), "block"),
     "transitions": "block",
-    **dict.fromkeys(("smooth", "draw", "event"), "statement"),
+    **dict.fromkeys(("smooth", "draw", "event", "include"), "statement"),
     **dict.fromkeys(("check", "explain", "formula", "solve", "bounds", "require"), "prefix"),
     "long_run": "prefix",
     **dict.fromkeys(("and", "or", "not", "in", "given", "on", "for", "where"), "reserved"),

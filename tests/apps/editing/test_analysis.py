@@ -13,8 +13,15 @@ from exactbayes.apps.editing.reference import STATEMENTS
 from exactbayes.apps.editing.sliders import sliders
 from exactbayes.base.errors import Error, Source
 from exactbayes.base.keywords import OPENING_WORDS
+from exactbayes.program import open_include
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
+ASIA = """network asia {}
+variable lung { type discrete [2] { yes, no }; }
+variable xray { type discrete [2] { yes, no }; }
+probability (lung) { table 0.05, 0.95; }
+probability (xray | lung) { (yes) 0.98, 0.02; (no) 0.06, 0.94; }
+"""
 CHAIN = """variable A, B, C in {y, n}
 assume B depends on A
 assume C depends on B
@@ -138,8 +145,9 @@ def test_a_long_answer_keeps_its_decimal():
 
 
 @pytest.mark.parametrize("keyword", STATEMENTS)
-def test_each_example_of_the_reference_runs_as_typed(keyword):
-    analysis = read(STATEMENTS[keyword])
+def test_each_example_of_the_reference_runs_as_typed(keyword, tmp_path):
+    (tmp_path / "asia.bif").write_text(ASIA)
+    analysis = Analysis(Source("model", STATEMENTS[keyword], tmp_path), includer=open_include)
     replies = [analysis.reply(query.statement) for query in analysis.questions]
     assert analysis.findings == []
     assert replies

@@ -7,12 +7,22 @@ from typing import Literal, NamedTuple
 from exactbayes.apps.editing.deadlines import within
 from exactbayes.apps.editing.keys import QueryKeys, Stamp
 from exactbayes.apps.editing.unreadable import is_mistyped_row, is_of_model
-from exactbayes.base.errors import Error, Fix, IncompleteError, LimitError, Source, Span
+from exactbayes.base.errors import (
+    Error,
+    FileError,
+    Fix,
+    IncompleteError,
+    LimitError,
+    Note,
+    Source,
+    Span,
+)
 from exactbayes.base.text import counted, printable
 from exactbayes.explain.answers import Answer
 from exactbayes.language.resolve.data import Opener, open_data
 from exactbayes.language.resolve.model import read_statements
-from exactbayes.language.syntax.statements import QueryStatement, Unreadable
+from exactbayes.language.resolve.reader import IncludedFile, Includer
+from exactbayes.language.syntax.statements import Include, QueryStatement, Unreadable
 from exactbayes.model.derivation import Step
 from exactbayes.output.render.layout import answer_equation, answer_grid
 from exactbayes.output.render.printer import TextPrinter
@@ -63,10 +73,16 @@ class KeyedQuery(NamedTuple):
     key: str
 
 
+def _no_files(statement: Include) -> IncludedFile:
+    hint = "paste the model's text in place of this line, or open the network file by itself"
+    raise FileError("the playground cannot include files", statement.span, hint)
+
+
 class Analysis:
     """A text in an editor, compiled as far as it can be: its findings and its queries.
 
-    `stamp` tells apart the versions of any files that the statements read.
+    `stamp` tells apart the versions of any files that the statements read. With no `includer`,
+    as in the playground, `include` is an error.
     """
 
     def __init__(
@@ -74,12 +90,14 @@ class Analysis:
         source: Source,
         opener: Opener = open_data,
         stamp: Stamp | None = None,
+        includer: Includer = _no_files,
     ) -> None:
+        self.includer = includer
         self.source, errors = source, list[Error]()
         try:
             self.statements = read_statements(source)
             model = list(filter(is_of_model, self.statements))
-            self.compiled = compile_statements(model, opener)
+            self.compiled = compile_statements(model, opener, includer=includer)
         except Error as error:
             self.statements, model, self.compiled = [], [], compile_statements([])
             errors += error.errors
@@ -92,10 +110,7 @@ class Analysis:
         whole = Span(source, 0, len(source.text))
         self.findings = [
             *(_finding(error, whole) for error in errors[:_MOST_FINDINGS]),
-            *(
-                Finding(*_within(note.span, whole), "note", note.message)
-                for note in self.network.notes
-            ),
+            *(self._note(note, whole) for note in self.network.notes),
         ]
         # The engine itself knows which answers an unfinished table spoils. Of any other fault,
         # it is not known what the line would have said.
@@ -110,6 +125,14 @@ class Analysis:
         for query in queries:
             is_answered = not is_broken and (not mistyped or query in mistyped)
             self.questions.append(KeyedQuery(query, keys.of(query) if is_answered else ""))
+
+    def _note(self, note: Note, whole: Span) -> Finding:
+        """A note about the model. One about an included file is shown at the `include`."""
+        span, message = note.span, note.message
+        includes = {file.source.name: include for include, file in self.compiled.files.items()}
+        while span and not whole.holds(span) and span.source.name in includes:
+            span, message = includes.pop(span.source.name).span, f"{note.span}: {note.message}"
+        return Finding(*_within(span, whole), "note", message)
 
     def answer(self, asked: QueryStatement) -> Answer:
         return ask(self.compiled.setting(), asked)
@@ -174,11 +197,18 @@ def _within(span: Span | None, whole: Span) -> tuple[int, int]:
 
 
 def _finding(error: Error, whole: Span) -> Finding:
-    span, lines = error.span, [error.message]
+    span, lines, fixes = error.span, [error.message], error.fixes
     if span and span.source.text is not whole.source.text:
         lines[0] = f"{span}: {error.message}"
+        # Such is an error in an included file, whose last place is the `include` in this text.
+        span = next((place for place, _ in reversed(error.related) if whole.holds(place)), span)
+        fixes = ()
     elif span and span.source.cause:
         lines[0] += f" ({span.source.cause})"
-    lines += [f"line {p.source.locate(p.start)[0]}: {words}" for p, words in error.related if p]
+    for place, words in error.related:
+        if place != span:
+            is_here = place.source.text is whole.source.text
+            where = f"line {place.source.locate(place.start)[0]}" if is_here else place
+            lines.append(f"{where}: {words}")
     lines += [f"help: {hint}" for hint in error.hints]
-    return Finding(*_within(span, whole), "error", "\n".join(map(printable, lines)), error.fixes)
+    return Finding(*_within(span, whole), "error", "\n".join(map(printable, lines)), fixes)

@@ -47,6 +47,10 @@ class QueryKeys:
     ) -> None:
         self._model, self._compiled, self._network = model, compiled, compiled.network
         self._versions = [(statement.span.text, stamp and stamp(statement)) for statement in model]
+        self._included = [
+            (sha256(file.content).digest(), stamp and list(map(stamp, file.statements)))
+            for file in compiled.files.values()
+        ]
         self._digests: dict[frozenset[str], str] = {}
 
     def of(self, query: QueryStatement) -> str:
@@ -68,6 +72,9 @@ class QueryKeys:
         # parameter may stand for any name.
         if self._network.shape.timeline or self._network.shape.words:
             return False
+        # The statements of an included file are not among the model's.
+        if self._included:
+            return False
         # Other values may give the model another shape, and a failed check tries other models.
         if query.bindings or query.mode not in ("ask", "require"):
             return False
@@ -75,7 +82,7 @@ class QueryKeys:
 
     @cached_property
     def _whole_model(self) -> str:
-        return _digest(self._versions)
+        return _digest([self._versions, self._included])
 
     @cached_property
     def _shared(self) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -86,15 +87,28 @@ def _definition(analysis: Analysis, name: str) -> Define | None:
     timeline = analysis.network.shape.timeline
     if not (timeline and name in timeline.definitions):
         return None
-    return next(s for s in analysis.statements if isinstance(s, Define) and s.name.text == name)
+    included = (s for file in analysis.compiled.files.values() for s in file.statements)
+    return next(
+        s
+        for s in (*analysis.statements, *included)
+        if isinstance(s, Define) and s.name.text == name
+    )
 
 
 def declaration(analysis: Analysis, word: Word) -> Span | None:
+    """Where a name is declared, which may be in an included file."""
     declared: Variable | Parameter | Define | None
     declared = _variable(analysis, word.text) or analysis.network.parameters.get(word.text)
     declared = declared or _definition(analysis, word.text)
-    span = declared.span if declared and not word.is_call else None
-    return span if span and span.source.text is analysis.source.text else None
+    return declared.span if declared and not word.is_call else None
+
+
+def included_path(analysis: Analysis, span: Span) -> Path | None:
+    """The included file that a span is in, if it is not in the text itself."""
+    if span.source.text is analysis.source.text:
+        return None
+    files = analysis.compiled.files.values()
+    return next((file.path for file in files if file.source.name == span.source.name), None)
 
 
 def meaning(analysis: Analysis, word: Word) -> str:
@@ -109,7 +123,7 @@ def meaning(analysis: Analysis, word: Word) -> str:
     if definition := _definition(analysis, name):
         return printable(one_line(definition.span))
     if parameter := network.parameters.get(name):
-        return printable(analysis.source.locate(parameter.span.start)[2].strip())
+        return printable(parameter.span.source.locate(parameter.span.start)[2].strip())
     if owners := [v for v in folded(network).conditionals if name in v.states]:
         return printable(f"a state of {listed(owners, most=4)}")
     return usage(name) if name in STATEMENTS else ""
@@ -147,8 +161,10 @@ def described(analysis: Analysis, name: str) -> str:
 def renamed(analysis: Analysis, word: Word, new: str) -> list[tuple[Span, str]]:
     """The edits that rename a word. If one could change what the text means, none is made."""
     old, new, network = word.text, normalize("NFC", new.strip().strip('"')), analysis.network
-    if not declaration(analysis, word):
+    if not (declared := declaration(analysis, word)):
         raise ModelError("only a declared variable, family or parameter can be renamed")
+    if declared.source.text is not analysis.source.text:
+        raise ModelError(f"{old} is declared in {declared.source.name}, so rename it by hand")
     states = {state for variable in network.conditionals for state in variable.states}
     if (
         old in KEYWORDS
@@ -169,7 +185,8 @@ def renamed(analysis: Analysis, word: Word, new: str) -> list[tuple[Span, str]]:
     text = analysis.source.text
     for span in reversed(spans):
         text = text[: span.start] + name_text(new) + text[span.end :]
-    after = Analysis(Source("", text, analysis.source.folder, roots=analysis.source.roots))
+    source = Source("", text, analysis.source.folder, roots=analysis.source.roots)
+    after = Analysis(source, includer=analysis.includer)
     names_after = {family_of(name)[0] for name in after.network.variables}
     if len(after.findings) > len(analysis.findings) or old in names_after:
         raise ModelError(f"{name_text(new)} cannot stand everywhere that {old} does")

@@ -88,6 +88,7 @@ data weight n {
   ham,  lunch at one, 5
 }
 P(Kind | Text="a prize")""",
+    "include": 'include "asia.bif"\nclass lung\ndecide(lung | xray=yes)',
     "smooth": "variable X in {a, b}\nN(X) = {a: 3, b: 0}\nsmooth X by 1\nP(X=b)",
     "event": "event A, B\nP(A) = 0.6\nP(B) = 0.7\nP(A or B) = 0.9\nP(A | B)",
     "bounds": "event A, B\nP(A) = 0.6\nP(B) = 0.7\nbounds P(A and B)",

@@ -60,14 +60,27 @@ def _folders(uri: str) -> tuple[Path, tuple[Path, ...]]:
 
 @server.feature(lsp.TEXT_DOCUMENT_DID_OPEN)
 @server.feature(lsp.TEXT_DOCUMENT_DID_CHANGE)
-@server.feature(lsp.TEXT_DOCUMENT_DID_SAVE)
 def _changed(params: Any) -> None:
-    uri = params.text_document.uri
+    _reread(params.text_document.uri)
+
+
+@server.feature(lsp.TEXT_DOCUMENT_DID_SAVE)
+@server.feature(lsp.WORKSPACE_DID_CHANGE_WATCHED_FILES)
+def _file_changed(_: Any) -> None:
+    """Any open model may read the file. The answers that it does not affect are kept."""
+    for uri in list(_documents):
+        _reread(uri)
+
+
+def _encoding() -> str:
+    return lsp.PositionEncodingKind(server.workspace.position_encoding).value
+
+
+def _reread(uri: str) -> None:
     opened, earlier = server.workspace.get_text_document(uri), _documents.get(uri)
     version = earlier.named.version + 1 if earlier else 0
     text = Text(opened.source, *_folders(uri), version)
-    encoding = lsp.PositionEncodingKind(server.workspace.position_encoding).value
-    _documents[uri] = Document(text, encoding)
+    _documents[uri] = Document(text, _encoding())
     if earlier:
         _documents[uri].replies = {
             key: reply for key, reply in earlier.replies.items() if reply.is_lasting
@@ -224,7 +237,13 @@ async def _hover(params: lsp.HoverParams) -> lsp.Hover | None:
 @server.feature(lsp.TEXT_DOCUMENT_DEFINITION)
 async def _definition(params: lsp.DefinitionParams) -> lsp.Location | None:
     document, place = await asyncio.shield(_call_at_cursor(worker.declaration, params))
-    return lsp.Location(params.text_document.uri, document.range(*place)) if place else None
+    if not place:
+        return None
+    path, content, start, end = place
+    if not path:
+        return lsp.Location(params.text_document.uri, document.range(start, end))
+    included = Document(document.named._replace(content=content), _encoding())
+    return lsp.Location(path.as_uri(), included.range(start, end))
 
 
 @server.feature(lsp.TEXT_DOCUMENT_RENAME)

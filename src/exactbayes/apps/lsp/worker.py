@@ -18,6 +18,7 @@ from exactbayes.data.access import named_file
 from exactbayes.data.table import DataTable
 from exactbayes.language.resolve.data import open_data
 from exactbayes.language.syntax.statements import Data, Statement
+from exactbayes.program import open_include
 
 # The offsets at which a query starts and ends, and its key.
 Place = tuple[int, int, str]
@@ -58,7 +59,7 @@ def _open(statement: Data) -> DataTable:
 
 @lru_cache(4)
 def _analysis(content: str, folder: Path, roots: tuple[Path, ...], version: int) -> Analysis:
-    return Analysis(Source("model", content, folder, roots=roots), _open, _stamp)
+    return Analysis(Source("model", content, folder, roots=roots), _open, _stamp, open_include)
 
 
 def read(analysis: Analysis) -> tuple[list[Finding], list[Place]]:
@@ -85,13 +86,17 @@ def meaning(analysis: Analysis, offset: int) -> str:
     return names.meaning(analysis, word) if word else ""
 
 
-def declaration(analysis: Analysis, offset: int) -> tuple[int, int] | None:
-    """The start and end of the declaration of the name at `offset`."""
+def declaration(analysis: Analysis, offset: int) -> tuple[Path | None, str, int, int] | None:
+    """Where the name at `offset` is declared: any included file, the text, a start and an end."""
     word = names.word_at(analysis, offset)
     if not word:
         return None
     span = names.declaration(analysis, word)
-    return (span.start, span.end) if span else None
+    return (
+        (names.included_path(analysis, span), span.source.text, span.start, span.end)
+        if span
+        else None
+    )
 
 
 def rename(analysis: Analysis, offset: int, new: str) -> list[tuple[int, int, str]]:

@@ -259,6 +259,8 @@ def _only_claim(statement: Statement, iteration: Substitution) -> Claim:
         case statements.Data(path, _, body):
             columns = "".join(body.strip().partition("\n")[0].split())
             return Claim("the data {}", path.text if path else columns)
+        case statements.Include(path):
+            return Claim("the included file {}", path.text)
         case statements.AnyData():
             return Claim("`data *`")
         case statements.DeclareRest():

@@ -29,6 +29,7 @@ from exactbayes.language.resolve.data import open_data
 from exactbayes.language.resolve.dependencies import DependencyRecord
 from exactbayes.language.resolve.model import read_statements
 from exactbayes.language.resolve.queries import read_query
+from exactbayes.language.resolve.reader import IncludedFile
 from exactbayes.language.resolve.truths import gives_one_probability
 from exactbayes.language.syntax.phrases import one_line
 from exactbayes.language.syntax.statements import (
@@ -37,6 +38,7 @@ from exactbayes.language.syntax.statements import (
     Declare,
     Depends,
     DrawStatement,
+    Include,
     Line,
     Param,
     QueryStatement,
@@ -46,7 +48,7 @@ from exactbayes.language.syntax.statements import (
 from exactbayes.model.network.conditionals import UnfinishedTable
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import Number
-from exactbayes.program import CompiledModel, compile_statements
+from exactbayes.program import CompiledModel, compile_statements, open_include
 from exactbayes.queries.context import Context
 
 
@@ -105,6 +107,7 @@ class Session:
         self._passages: list[TextSegment] = []
         self._changes: list[Change] = []
         self._tables: dict[Span, DataTable] = {}
+        self._included: dict[Include, IncludedFile] = {}
         self._variables: dict[str, Variable] = {}
         self._values: dict[str, Number] = {}
 
@@ -193,8 +196,8 @@ class Session:
             self._insert_replacing(statement, restatement, claims)
         else:
             self._append(statement, claims)
-        if isinstance(statement, Declare | Param):
-            network = compile_statements([statement]).network
+        if isinstance(statement, Declare | Param | Include):
+            network = compile_statements([statement], self._open, includer=self._include).network
             self._variables |= network.variables
             self._values |= network.defaults
         return list(dict.fromkeys(restatement.replaced))
@@ -263,7 +266,7 @@ class Session:
         if not self._changes:
             raise QueryError("there is nothing to undo")
         description = self._take_back()
-        self._adopt(compile_statements(self, self._open))
+        self._adopt(self._compile())
         return description
 
     def listing(self) -> list[str]:
@@ -295,7 +298,7 @@ class Session:
         earlier, compiled = len(self._changes), self.compiled
         try:
             yield
-            changed = compile_statements(self, self._open)
+            changed = self._compile()
             if faults := [e for e in changed.errors if not isinstance(e, IncompleteError)]:
                 raise grouped(faults)
             _require_valid_densities(changed)
@@ -308,6 +311,15 @@ class Session:
     def _adopt(self, compiled: CompiledModel) -> None:
         self.compiled, self._variables = compiled, dict(compiled.network.variables)
         self._values = dict(compiled.network.defaults)
+
+    def _compile(self) -> CompiledModel:
+        return compile_statements(self, self._open, includer=self._include)
+
+    def _include(self, statement: Include) -> IncludedFile:
+        """The file as it was when its `include` was entered. Entering that again rereads it."""
+        if statement not in self._included:
+            self._included[statement] = open_include(statement)
+        return self._included[statement]
 
     def _open(self, statement: Data) -> DataTable:
         """The data, opened once. It remembers its counts, so later entries need not read it."""
@@ -407,9 +419,9 @@ def _passages(source: Source) -> list[TextSegment]:
 
 
 def _moved(passage: TextSegment, folder: Path) -> str:
-    """The passage's text for a model in `folder`, to which a data file's path is relative."""
+    """The passage's text for a model in `folder`, to which the paths in it are relative."""
     statement = passage.statement
-    if not (isinstance(statement, Data) and statement.path):
+    if not (isinstance(statement, Data | Include) and statement.path):
         return passage.text
     path, home = statement.path, statement.span.source.folder
     if Path(path.text).is_absolute() or home.resolve() == folder.resolve():

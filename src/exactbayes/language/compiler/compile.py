@@ -25,6 +25,7 @@ from exactbayes.language.compiler.stated import (
     stated_table,
     written_counts,
 )
+from exactbayes.language.resolve.reader import NOTHING_INCLUDED, Included
 from exactbayes.model.core.expressions import parameters_in
 from exactbayes.model.core.model import ResolvedModel, WrittenTables
 from exactbayes.model.network.conditionals import (
@@ -46,8 +47,8 @@ Sources = Mapping[Variable, Sequence[CountSource]]
 Parents = Mapping[Variable, tuple[Family, Span]]
 
 
-def compile_model(model: ResolvedModel) -> Network:
-    """The network of a resolved model.
+def compile_model(model: ResolvedModel, included: Included = NOTHING_INCLUDED) -> Network:
+    """The network of a resolved model, among whose tables are the `included` ones.
 
     Faults join the model's diagnostics, and whatever they spoil is `UnfinishedTable`.
     """
@@ -58,13 +59,18 @@ def compile_model(model: ResolvedModel) -> Network:
     all_sources = _add_written_tables(model, written_parents, tables)
     for cases in model.data:
         counted = [variable for variable in model.variables if variable not in written.defined]
+        # An included variable keeps its table, but its column can give others a parent.
+        given = [v for v in included.tables if v.states and v.role not in ("define", "event")]
         with diagnostics.building(*counted):
-            all_sources.append(DataSource(cases, counted))
+            all_sources.append(DataSource(cases, [*given, *counted]))
     sources: dict[Variable, list[CountSource]] = {}
     for source in all_sources:
         for variable in source.variables:
             sources.setdefault(variable, []).append(source)
     numeric_parents = written.numeric_parents()
+    for variable, its_parents in included.parents.items():
+        if more := its_parents[len(included.tables[variable].parents) :]:
+            numeric_parents[variable] = more
     all_parents = dict(written_parents)
     for variable, more in numeric_parents.items():
         finite, span = written_parents.get(variable) or ((), variable.span or NOWHERE)
@@ -88,12 +94,13 @@ def compile_model(model: ResolvedModel) -> Network:
             parents = written_parents[variable][0]
             table = stated_feature(diagnostics, rows, parents, smoothing[variable], tables)
             tables |= {member.variable: member for member in (table, *table.later_members())}
-    hidden = _hidden_causes(model)
+    hidden = _hidden_causes(model, included)
     causes = with_hidden(structure.parents, hidden)
     check_assumptions(
         model,
         structure._replace(parents={v: tuple(its_causes) for v, its_causes in causes.items()}),
     )
+    structure.declared.update(included.tables)
     check_unstated_independence(model, structure)
     _refuse_events_as_parents(model, structure)
     data = [source for source in all_sources if isinstance(source, DataSource)]
@@ -104,6 +111,7 @@ def compile_model(model: ResolvedModel) -> Network:
         v
         for v, table in written.defined.items()
         if isinstance(table, JointTable) and v not in model.assumptions.depends
+        if v not in included.tables
     ]
     return Network(
         (
@@ -113,7 +121,9 @@ def compile_model(model: ResolvedModel) -> Network:
             for v in model.variables
         ),
         assumptions=model.assumptions,
-        by_order=[v for v in (*structure.chained, *in_joints) if structure.parents[v]],
+        by_order=[
+            v for v in (*included.by_order, *structure.chained, *in_joints) if structure.parents[v]
+        ],
         losses=model.losses,
         parameters=model.parameters,
         requirements=diagnostics.requirements,
@@ -168,7 +178,7 @@ def _priorless(
     }
 
 
-def _hidden_causes(model: ResolvedModel) -> dict[Variable, list[Variable]]:
+def _hidden_causes(model: ResolvedModel, included: Included) -> dict[Variable, list[Variable]]:
     """Each variable's causes that are no parents: its draw, and parameters that have priors."""
     written = model.tables
     hidden = {
@@ -201,8 +211,9 @@ def _hidden_causes(model: ResolvedModel) -> dict[Variable, list[Variable]]:
         parameters = {name for number in deferred for name in number.parameter_names}
         if isinstance(table := written.defined.get(variable), DefinedTable) and table.expression:
             parameters |= parameters_in(table.expression)
+        earlier = included.hidden.get(original, ())
         hidden.setdefault(variable, []).extend(
-            cause for name, cause in priors.items() if name in parameters
+            cause for name, cause in priors.items() if name in parameters or cause in earlier
         )
     for name, prior in priors.items():
         if used := _priors_in_prior(model, name):

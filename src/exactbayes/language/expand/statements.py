@@ -33,6 +33,7 @@ from exactbayes.language.syntax.statements import (
 )
 from exactbayes.model.core.functions import PI
 from exactbayes.model.network.timeline import NO_UNROLLING, Timeline, Unrolling
+from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import Number
 
 # A line with one pair of brackets, no range and only these signs has nothing to expand.
@@ -58,15 +59,19 @@ class ExpandedStatements(NamedTuple):
 
 
 def expand(
-    written: Sequence[Statement], values: Mapping[str, Number], unrolling: Unrolling = NO_UNROLLING
+    written: Sequence[Statement],
+    values: Mapping[str, Number],
+    unrolling: Unrolling = NO_UNROLLING,
+    known: Sequence[Variable] = (),
 ) -> ExpandedStatements:
     """Unroll loops and families. A statement that fails becomes `Unreadable`.
 
-    `values` replace those that the parameters are declared with.
+    `values` replace those that the parameters are declared with. The `known` variables are
+    declared elsewhere, in network files.
     """
     words = stated_words(written)
     written = without_words(written, words)
-    expansion, timeline = _Expansion(written, values), None
+    expansion, timeline = _Expansion(written, values, known), None
     if any(_OPEN_RANGE.search(statement.span.text) for statement in written):
         from exactbayes.language.expand.horizon import with_horizon
 
@@ -91,11 +96,13 @@ def expand(
 class _Expansion:
     """The expansion of one model: a survey of its names, and then each statement in turn."""
 
-    def __init__(self, written: Sequence[Statement], values: Mapping[str, Number]) -> None:
+    def __init__(
+        self, written: Sequence[Statement], values: Mapping[str, Number], known: Sequence[Variable]
+    ) -> None:
         self.families: dict[str, list[str]] = {}
         self._parameters: dict[str, Number | None] = {}
-        self._variables: set[str] = set()
-        self._states: dict[str, Container[str]] = {}
+        self._variables: set[str] = {variable.name for variable in known}
+        self._states: dict[str, Container[str]] = {v.name: v.places for v in known}
         self.indices = Indices(self._parameters, self._variables, self._states.get)
         self._plain = Substitution(self.indices, self.families)
         for statement in written:
@@ -137,10 +144,13 @@ class _Expansion:
             names = (statement.name,) if isinstance(statement, Define) else statement.names
             for name in names:
                 members = [member.text for member in _declared(statement, name, substitution)]
-                if members != [name.text]:
-                    self.families.setdefault(name.text, []).extend(members)
+                # A variable is named again where a model gives an included one a role.
+                new = [member for member in members if member not in self._variables]
+                if members != [name.text] and (new or not members):
+                    self.families.setdefault(name.text, []).extend(new)
                 self._variables.update(members)
-                self._states[name.text] = words
+                if words or name.text not in self._states:
+                    self._states[name.text] = words
 
     def simple(
         self, statement: Statement, substitution: Substitution | None = None
@@ -227,7 +237,7 @@ class _Expansion:
             case statements.Transitions(name):
                 axis = self.step_axes.get(name.text, -1)
                 yield from tables_of(statement, substitution, self.families, axis)
-            case statements.Data() | statements.AnyData():
+            case statements.Data() | statements.AnyData() | statements.Include():
                 yield statement
             case _:
                 yield substitution.apply(statement)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from functools import partial
 
-from exactbayes.base.errors import IncompleteError, ModelError, Span, each_of, grouped
-from exactbayes.base.text import nearest
+from exactbayes.base.errors import IncompleteError, ModelError, Note, Span, each_of, grouped
+from exactbayes.base.text import listed, nearest
 from exactbayes.language.resolve.arithmetic import cell
 from exactbayes.language.resolve.reader import ModelReader
 from exactbayes.language.resolve.scope import Scope
@@ -18,11 +18,13 @@ from exactbayes.language.syntax.statements import (
     Smooth,
 )
 from exactbayes.model.network.backoff import BackoffSteps
+from exactbayes.model.network.conditionals import DefinedTable, StatedTable
 from exactbayes.model.network.network import Assumptions, Independence, SourceQuote
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import Number, is_negative, short_text
 
 _GROUPS = {"features": "feature", "class": "class", "all": "all"}
+_UNCOUNTED = (StatedTable, DefinedTable)
 
 
 def read_assumptions(reader: ModelReader) -> Assumptions:
@@ -34,12 +36,13 @@ def read_assumptions(reader: ModelReader) -> Assumptions:
                 error = IncompleteError("`assume naive` needs a class", statement.span, hint)
                 raise grouped([]) if reader.unusable else error
             naive = _quote(statement.span)
-    independences = []
+    included = reader.included.assumptions
+    independences = list(included.independences)
     for independent in reader.each(IndependenceStatement):
         with reader.of(independent):
             *groups, given = _distinct([*independent.groups, independent.given], reader.scope)
             independences.append(Independence(tuple(groups), given, _quote(independent.span)))
-    depends: dict[Variable, tuple[tuple[Variable, ...], SourceQuote]] = {}
+    depends: dict[Variable, tuple[tuple[Variable, ...], SourceQuote]] = dict(included.depends)
     for listing in reader.each(Depends):
         with reader.of(listing):
             variables, parents = _distinct([listing.names, listing.parents], reader.scope)
@@ -54,6 +57,13 @@ def read_assumptions(reader: ModelReader) -> Assumptions:
                         [(depends[variable][1].span, "the other is here")],
                     )
                 depends[variable] = parents, _quote(listing.span)
+    if included.naive and not naive:
+        # An included `assume naive` is the whole model's only if it is about just its features.
+        variables = reader.variables.values()
+        rule = tuple(v for v in variables if v.role == "class"), included.naive
+        covered = {variable for variable, its_rule in depends.items() if its_rule == rule}
+        if covered == {variable for variable in variables if variable.role == "feature"}:
+            naive, depends = included.naive, {v: depends[v] for v in depends if v not in covered}
     return Assumptions(naive, tuple(independences), depends)
 
 
@@ -86,6 +96,7 @@ def read_smoothing(reader: ModelReader) -> dict[Variable, Number]:
                 other = [(amounts[target][1], "the other is here")]
                 raise ModelError("this is smoothed twice", name.span, "remove one", other)
             amounts[target] = amount, name.span
+            _spare_included(reader, target, name.span)
 
     def amount_for(variable: Variable) -> Number:
         for target in (variable, variable.role, "all"):
@@ -96,12 +107,27 @@ def read_smoothing(reader: ModelReader) -> dict[Variable, Number]:
     return {variable: amount_for(variable) for variable in reader.variables.values()}
 
 
+def _spare_included(reader: ModelReader, target: Variable | str, span: Span) -> None:
+    """An included table is finished. Refuse to smooth it by name; note that a group omits it."""
+    tables = reader.included.tables
+    if isinstance(target, Variable):
+        if target in tables:
+            message = f"the table of {target} is included, so it cannot be smoothed here"
+            raise ModelError(message, span, "put `smooth` in the file that gives that table")
+    elif spared := [
+        v for v, t in tables.items() if target in ("all", v.role) and not isinstance(t, _UNCOUNTED)
+    ]:
+        message = f"this does not smooth the included tables of {listed(spared, most=4)}"
+        reader.diagnostics.notes.append(Note(message, span))
+
+
 def read_backoffs(reader: ModelReader) -> dict[Variable, tuple[BackoffSteps, Span]]:
     """Each variable's steps of `smooth X by m towards P(X | ...)`, and where they are written."""
     backoffs: dict[Variable, tuple[BackoffSteps, Span]] = {}
     for statement in reader.each(BackoffStatement):
         with reader.of(statement):
             variable = reader.scope.variable(statement.names[0])
+            _spare_included(reader, variable, statement.names[0].span)
             steps = []
             for amount, table in statement.steps:
                 names = _parents_named(table, variable)

@@ -6,6 +6,7 @@ from fractions import Fraction
 
 from exactbayes.base import limits
 from exactbayes.base.errors import (
+    NOWHERE,
     Error,
     ErrorGroup,
     IncompleteError,
@@ -58,8 +59,10 @@ def declare(
 ) -> list[Conditional]:
     """Fill the reader's variables and parameters. The result is the tables that come with them."""
     data = [cases for _, cases in opened]
+    _give_roles(reader)
     firsts = _first_declarations(reader)
-    if PI in firsts:  # It is no constant, even before its declaration is read.
+    # It is no constant, even before its declaration is read.
+    if PI in firsts and not reader.scope.knows(PI):
         reader.unusable[PI] = ErrorGroup()
     _declare_parameters(reader, values)
     reader.unusable.pop(PI, None)
@@ -91,6 +94,38 @@ def declare(
     _refuse_second_class(reader)
     _note_lone_members(reader)
     return tables
+
+
+def _give_roles(reader: ModelReader) -> None:
+    """Take from the reader each bare `class X` or `feature X` that names an included variable."""
+    included = reader.included.variables
+
+    def gives_role(statement: Statement) -> bool:
+        match statement:
+            case Declare("class" | "feature" as role, (name,), None) if id(name) not in with_rows:
+                members = reader.scope.families.get(name.text, [name.text])
+                if not all(member in included for member in members):
+                    return False
+                with reader.of(statement):
+                    for member in members:
+                        _give_role(included[member], role, name.span)
+                return True
+        return False
+
+    if included:
+        lines = (line for line in reader.each(Line) if line.is_open)
+        with_rows = {id(name) for line in lines for name in line.target.arguments}
+        reader.statements = [s for s in reader.statements if not gives_role(s)]
+
+
+def _give_role(variable: Variable, role: str, span: Span) -> None:
+    if variable.role not in ("variable", "feature", "class"):
+        message = f"{variable} is declared with `{variable.role}`, so it cannot be a {role}"
+        hint = f"remove this line: a query can name {variable} as it is"
+        raise ModelError(message, span, hint, [(variable.span, "it is declared here")])
+    if role == "class" and variable.kind:
+        raise ModelError("a class needs a list of states that ends", span, "choose another class")
+    variable.role = role
 
 
 def _takes_states_from(lines: Sequence[Line], name: Name, data: Sequence[WeightedData]) -> bool:
@@ -133,6 +168,7 @@ def _restore_order(reader: ModelReader, declarations: Sequence[Declare]) -> None
     }
     makers: list[Declare | DrawStatement] = [*declarations, *reader.each(DrawStatement)]
     places = {name.text: place_of_span[id(maker.span)] for maker in makers for name in maker.names}
+    places = dict.fromkeys(reader.included.variables, -1) | places
     rank = {name: n for n, name in enumerate(sorted(places, key=places.__getitem__))}
     ordered = sorted(reader.variables.values(), key=lambda v: rank.get(v.name, len(rank)))
     reader.variables.clear()
@@ -150,7 +186,8 @@ def _count_listed_states(reader: ModelReader, declarations: Sequence[Declare]) -
 
 def _first_declarations(reader: ModelReader) -> dict[str, Name]:
     """Where each name is first declared. Any later declaration is recorded as an error."""
-    firsts: dict[str, Name] = {}
+    included = {**reader.included.variables, **reader.included.parameters}
+    firsts = {text: Name(text, True, it.span or NOWHERE) for text, it in included.items()}
     repeats: set[int] = set()
     for statement in reader.statements:
         if not isinstance(statement, Declare | Param | Define | DrawStatement):
@@ -162,6 +199,8 @@ def _first_declarations(reader: ModelReader) -> dict[str, Name]:
                 earlier = [(first.span, "it is first declared here")]
                 is_looped = first.span[1:] == name.span[1:] and name.span.source.cause
                 hint = "in a `for`, give it the loop's index" if is_looped else "remove one"
+                if name.text in included:
+                    hint = _hint_on_included(statement, name_text(name.text))
                 reader.record(statement, ModelError(message, name.span, hint, earlier))
                 repeats.add(id(name))
 
@@ -175,6 +214,14 @@ def _first_declarations(reader: ModelReader) -> dict[str, Name]:
     if repeats:  # A second declaration's `~` would be reported too, as a second table.
         reader.statements = [s for s in reader.statements if not is_from_repeat(s)]
     return firsts
+
+
+def _hint_on_included(statement: Statement, name: str) -> str:
+    if isinstance(statement, Declare) and statement.role in ("class", "feature"):
+        return f"to give the included variable that role, write just `{statement.role} {name}`"
+    if isinstance(statement, Param):
+        return f"rename this one; to try another value, end a query with `where {name} = ...`"
+    return "the included one can be used as it is, so remove or rename this one"
 
 
 def _declare_parameters(reader: ModelReader, values: Values) -> None:
@@ -350,11 +397,15 @@ def _binned(name: Name, role: str, bins: Bins) -> Variable:
 def _refuse_second_class(reader: ModelReader) -> None:
     classes = [variable for variable in reader.variables.values() if variable.role == "class"]
     for extra in classes[1:]:
+        marks = (s for s in reader.written if isinstance(s, Declare) and s.role == "class")
+        span = next((s.names[0].span for s in marks if s.names[0].text == extra.name), extra.span)
         reader.diagnostics.errors.append(
             ModelError(
                 f"a model has one class, and {classes[0]} is that already",
-                extra.span,
-                f"declare {extra} as a `feature` or a `variable`",
+                span,
+                f"declare {extra} as a `feature` or a `variable`"
+                if classes[0].name not in reader.included.variables
+                else f"to make {extra} the class instead, add `feature {classes[0]}`",
             )
         )
 
@@ -364,6 +415,7 @@ def _note_lone_members(reader: ModelReader) -> None:
     for family, (first, *others) in reader.scope.families.items():
         variable = reader.variables.get(first)
         index, *_ = family_of(first)[1]
-        if variable and not others and index.isdigit() and index not in ("0", "1"):
+        is_lone = not others and first not in reader.included.variables
+        if variable and is_lone and index.isdigit() and index not in ("0", "1"):
             message = f"{variable} is one variable; for {index} of them, write {family}[1..{index}]"
             reader.diagnostics.notes.append(Note(message, variable.span))

@@ -8,7 +8,8 @@ from typing import Any
 from exactbayes.base import limits
 from exactbayes.base.errors import Error, FileError, IncompleteError, ModelError, Source, Span
 from exactbayes.base.text import family_of, name_text
-from exactbayes.language.expand.statements import expand
+from exactbayes.language.expand.statements import ExpandedStatements
+from exactbayes.language.expand.statements import expand as expand
 from exactbayes.language.resolve.assumptions import read_assumptions, read_backoffs, read_smoothing
 from exactbayes.language.resolve.blocks import (
     given_parents,
@@ -24,21 +25,21 @@ from exactbayes.language.resolve.dependencies import DependencyRecord as Depende
 from exactbayes.language.resolve.dependencies import names_within
 from exactbayes.language.resolve.joints import read_joint
 from exactbayes.language.resolve.lines import read_line
-from exactbayes.language.resolve.reader import ModelReader
+from exactbayes.language.resolve.reader import NOTHING_INCLUDED, Included, ModelReader
 from exactbayes.language.resolve.rows import density_in, distribution_in
 from exactbayes.language.resolve.truths import gives_one_probability, with_truths
 from exactbayes.language.syntax.nodes import Name, names_in
 from exactbayes.language.syntax.parser import parse
 from exactbayes.language.syntax.phrases import DECIMAL, one_line
 from exactbayes.language.syntax.statements import AssumedComparison, Block, Disjoint, Line, Param
+from exactbayes.language.syntax.statements import Include as Include
 from exactbayes.language.syntax.statements import Statement as Statement
 from exactbayes.language.syntax.statements import Unreadable as Unreadable
-from exactbayes.model.core.model import ResolvedModel, WrittenTables
+from exactbayes.model.core.model import Copy, FeatureRow, ResolvedModel, WrittenRow, WrittenTables
 from exactbayes.model.network.conditionals import Conditional, EventPlaceholder
 from exactbayes.model.network.joint_tables import JointTable
 from exactbayes.model.network.network import Loss, ModelShape
 from exactbayes.model.network.parameters import DeferredNumber, Parameter
-from exactbayes.model.network.timeline import NO_UNROLLING, Unrolling
 from exactbayes.model.network.variable import Variable, combinations
 from exactbayes.numbers.arithmetic import Values
 
@@ -60,30 +61,32 @@ def read_statements(source: Source) -> list[Statement]:
 
 
 def resolve_model(
-    statements: Sequence[Statement],
+    expanded: ExpandedStatements,
     opener: Opener,
     values: Values,
-    unrolling: Unrolling = NO_UNROLLING,
+    included: Included = NOTHING_INCLUDED,
 ) -> tuple[ResolvedModel, DependencyRecord]:
     """The model that the statements describe, and what each of them defines and reads.
 
     Errors go to its diagnostics. `values` replace those that the parameters are declared with.
     """
-    expanded = expand(statements, values, unrolling)
-    reader = ModelReader(expanded)
+    reader = ModelReader(expanded, included)
     data, data_options = read_data(reader, opener)
-    defined = {table.variable: table for table in declare(reader, data, values)}
+    defined = dict(included.tables)
+    defined |= {table.variable: table for table in declare(reader, data, values)}
     all_statements = reader.statements
-    facts = _read_facts(reader, defined)
+    facts = [*included.facts, *_read_facts(reader, defined)]
     assumptions, smoothing = read_assumptions(reader), read_smoothing(reader)
     backoffs = read_backoffs(reader)
     _require_few_cells(reader)
     with_parents = given_parents(reader.statements)
-    tables, losses = WrittenTables({}, {}, {}, defined, []), dict[Variable, Loss]()
+    with_parents.update(v.name for v, parents in included.parents.items() if parents)
+    tables, losses = WrittenTables({}, {}, {}, defined, []), dict(included.losses)
     for statement in reader.statements:
         try:
             if isinstance(statement, Line):
                 for row in read_line(with_truths(statement, reader.variables), reader):
+                    _refuse_included(row, included)
                     tables.add(row)
             elif isinstance(statement, Block) and statement.kind in ("loss", "utility"):
                 _add_loss(statement, reader, losses)
@@ -101,13 +104,13 @@ def resolve_model(
         tables,
         losses,
         [cases for _, cases in data],
-        data_options,
+        {**included.data_options, **data_options},
         reader.unusable,
         reader.diagnostics,
         ModelShape(
             reader.scope.families,
             frozenset(reader.shaping),
-            decimals=_in_decimals(all_statements, reader, tables),
+            decimals=_in_decimals(all_statements, reader, tables) | included.decimals,
             timeline=expanded.timeline,
             words=expanded.words,
         ),
@@ -118,11 +121,24 @@ def resolve_model(
     return model, reader.dependencies
 
 
+def _refuse_included(row: WrittenRow | FeatureRow | Copy, included: Included) -> None:
+    for variable in (isinstance(row, FeatureRow) and row.members) or (row.variable,):
+        if table := included.tables.get(variable):
+            raise ModelError(
+                f"{variable} has a table already, and a variable gets only one",
+                row.span,
+                "change it in the included file; or, to try another number, end a query with "
+                "`where P(...) = NUMBER`",
+                [(table.span, "the other is here")],
+            )
+
+
 def _with_constants_marked(reader: ModelReader) -> list[Parameter]:
     """The parameters, with those marked that have no value and stand in just one density."""
     valueless = {name for name, p in reader.parameters.items() if p.value is None and not p.prior}
     densities = [line for line in reader.each(Line) if density_in(line.value) == "density"]
-    if not (valueless and densities):
+    included = reader.included.parameters
+    if not (valueless and (densities or included)):
         return list(reader.parameters.values())
     places: dict[str, set[int]] = {name: set() for name in valueless}
     for statement in reader.statements:
@@ -132,6 +148,8 @@ def _with_constants_marked(reader: ModelReader) -> list[Parameter]:
     starts = [{line.span.start} for line in densities]
     return [
         p._replace(may_normalise=places.get(name) in starts)
+        if name not in included
+        else p._replace(may_normalise=p.may_normalise and not places[name])
         for name, p in reader.parameters.items()
     ]
 
@@ -205,8 +223,8 @@ def _read_facts(reader: ModelReader, defined: dict[Variable, Conditional]) -> li
     return facts
 
 
-def _add_loss(block: Block, reader: ModelReader, losses: dict[Variable, Loss]) -> None:
-    variable, loss = read_loss(block, reader.scope)
+def file_loss(variable: Variable, loss: Loss, losses: dict[Variable, Loss]) -> None:
+    """Add a variable's loss or utility to the model's `losses`."""
     for other in losses.values():
         if other.is_utility != loss.is_utility:
             raise ModelError(
@@ -218,6 +236,11 @@ def _add_loss(block: Block, reader: ModelReader, losses: dict[Variable, Loss]) -
     if (other := losses.setdefault(variable, loss)) is not loss:
         message = f"{variable} has two {'utilities' if loss.is_utility else 'losses'}"
         raise ModelError(message, loss.span, "remove one", [(other.span, "the other is here")])
+
+
+def _add_loss(block: Block, reader: ModelReader, losses: dict[Variable, Loss]) -> None:
+    variable, loss = read_loss(block, reader.scope)
+    file_loss(variable, loss, losses)
     for row in loss.costs.values():
         for cost in row:
             if isinstance(cost, DeferredNumber):

@@ -1,12 +1,13 @@
 """The statements of a model while their names are resolved."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import TypeVar
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from exactbayes.base import limits
-from exactbayes.base.errors import Error, ErrorGroup, ModelError, Span
+from exactbayes.base.errors import Error, ErrorGroup, ModelError, Note, Source, Span
 from exactbayes.base.text import family_of, name_text
 from exactbayes.language.expand.statements import ExpandedStatements
 from exactbayes.language.resolve.dependencies import DependencyRecord
@@ -15,17 +16,63 @@ from exactbayes.language.syntax.scanner import words_in
 from exactbayes.language.syntax.statements import (
     AnyData,
     Data,
+    Include,
     Naive,
     QueryStatement,
     Statement,
     Unreadable,
 )
 from exactbayes.model.core.diagnostics import Diagnostics
+from exactbayes.model.network.conditionals import Conditional
+from exactbayes.model.network.graph import Parents
+from exactbayes.model.network.network import Assumptions, Loss, Network
 from exactbayes.model.network.parameters import DeferredNumber, Parameter
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import Number
 
 S = TypeVar("S")
+
+
+class IncludedFile(NamedTuple):
+    """A file that a model includes: the `statements` of a .nb model, or else a `network`.
+
+    Its `path` has no links in it, so one file has one path.
+    """
+
+    path: Path
+    content: bytes
+    source: Source
+    statements: Sequence[Statement]
+    network: Network | None
+
+
+Includer: TypeAlias = Callable[[Include], IncludedFile]
+
+
+class Included(NamedTuple):
+    """What a model has from the files that it includes, which are compiled already.
+
+    The fields are those of a `Network`. A variable that still awaits a table is not in `tables`.
+    `assumptions.depends` spells out what each file's `assume naive` says.
+    """
+
+    variables: Mapping[str, Variable] = {}
+    tables: Mapping[Variable, Conditional] = {}
+    parents: Mapping[Variable, tuple[Variable, ...]] = {}
+    hidden: Parents = {}  # noqa: RUF012
+    by_order: tuple[Variable, ...] = ()
+    parameters: Mapping[str, Parameter] = {}
+    losses: Mapping[Variable, Loss] = {}
+    assumptions: Assumptions = Assumptions()
+    requirements: tuple[DeferredNumber, ...] = ()
+    notes: tuple[Note, ...] = ()
+    decimals: frozenset[Variable] = frozenset()
+    data_options: Mapping[str, Sequence[str]] = {}
+    facts: Sequence[Any] = ()
+    has_draws: bool = False
+
+
+NOTHING_INCLUDED = Included()
 
 
 class ModelReader:
@@ -34,27 +81,35 @@ class ModelReader:
     An error spoils only its own statement.
     """
 
-    def __init__(self, expanded: ExpandedStatements) -> None:
+    def __init__(self, expanded: ExpandedStatements, included: Included = NOTHING_INCLUDED) -> None:
         self.statements = [s for s in expanded.statements if not isinstance(s, QueryStatement)]
+        # Passes take statements away from `statements`, but never from this.
+        self.written = self.statements
         self.dependencies = DependencyRecord(self.statements)
         self.shaping = expanded.shaping
-        self.variables: dict[str, Variable] = {}
-        self.parameters: dict[str, Parameter] = {}
+        self.included = included
+        self.variables = dict(included.variables)
+        self.parameters = dict(included.parameters)
         # The names of the parameters that have priors.
-        self.priors: set[str] = set()
-        self._states = 0
+        self.priors = {name for name, parameter in self.parameters.items() if parameter.prior}
+        self._states = sum(variable.size for variable in self.variables.values())
         self.states_from_data: set[Variable] = set()
         self.unusable: dict[str, Error] = {}
         self.scope = Scope(self.variables, self.parameters, self.unusable, expanded.families)
         self.scope.timeline = expanded.timeline
         self.diagnostics = Diagnostics()
         self.diagnostics.notes = self.scope.notes
+        self.diagnostics.notes += included.notes
+        self.diagnostics.requirements += included.requirements
+        self.diagnostics.defaults.update(
+            (name, p.value) for name, p in self.parameters.items() if p.value is not None
+        )
         for statement in self.each(Unreadable):
             self.record(statement, statement.error)
             names = self.dependencies.at(statement.span).names
             self.unusable.update(dict.fromkeys(sorted(names), ErrorGroup()))
             opening = words_in(statement.span.text)[:2]
-            self.diagnostics.suspects_all |= not {"naive", "data"}.isdisjoint(opening)
+            self.diagnostics.suspects_all |= not {"naive", "data", "include"}.isdisjoint(opening)
 
     @cached_property
     def has_numeric_variables(self) -> bool:

@@ -330,6 +330,14 @@ class Builder:
         inside = Span(braces.source, braces.start + 1, braces.end - 1)
         return statements.Data(None, options, self._chunk.csv, inside, self._whole)
 
+    def include(self, _: Token, path: Token, *option: Any) -> Statement:
+        span = self._span(path)
+        if option and (option[0] != "encoding" or not isinstance(option[1], Name)):
+            hint = 'write `include "file"`, or `include "file" encoding cp1252`'
+            raise ParseError("the one option of `include` is `encoding`", self._span(*option), hint)
+        name = Name(_unquote(path.value, span), True, span)
+        return statements.Include(name, option[1] if option else None, self._whole)
+
     def smooth(self, _: Token, names: tuple[Name, ...], __: Token, amount: Expression) -> Statement:
         return statements.Smooth(names, amount, self._whole)
 

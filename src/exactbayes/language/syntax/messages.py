@@ -86,6 +86,8 @@ def _hint(
     words = sorted(word for word in accepted.values() if word.isalpha())
     if found.isalpha() and (near := nearest(found, words)):
         return f"did you mean `{near}`?"
+    if first == "include":
+        return 'name one file, in double quotes: `include "network.bif"`'
     if first == "data":
         return 'write `data "file.csv"`, or put the rows between braces'
     if first in keywords("block") and len(kinds) > 1:

@@ -182,6 +182,14 @@ class AnyData(NamedTuple):
     span: Span
 
 
+class Include(NamedTuple):
+    """`include "path"`, perhaps with the file's `encoding`."""
+
+    path: Name
+    encoding: Name | None
+    span: Span
+
+
 class Smooth(NamedTuple):
     """`smooth names by amount`."""
 
@@ -259,6 +267,7 @@ Statement: TypeAlias = (
     | Transitions
     | Data
     | AnyData
+    | Include
     | Smooth
     | BackoffStatement
     | QueryStatement
