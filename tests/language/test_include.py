@@ -64,7 +64,7 @@ def test_a_file_gains_a_class_a_loss_a_child_and_a_definition(cli, ending):
     line = f'include "hive.{ending}"\n'
     model = load(f"{line}class Mites\ndefine Poor = Honey=low\n{SOLD}{LOSS}")
     assert model.query("P(Mites=yes | Sold=no)") == F(5, 17)
-    assert model.query("decide(Mites | Poor)") == ["treat"]
+    assert model.query("decide(Mites | Poor=true)") == ["treat"]
     assert model.query("decide(Mites)") == ["wait"]
     assert model.variables["Mites"].role == "class"
     assert load(line).variables["Mites"].role == "variable"
@@ -85,22 +85,47 @@ def test_classify_and_evaluate_use_the_included_class(cli):
         ("param n = 2\nvariable D[1..n] ~ uniform(1..6)", "", "E(sum(D)) where n = 4", 14),
         ("variable D[1..2] ~ uniform(1..6)", "feature D\ndefine S = sum(D)", "P(S=7)", F(1, 6)),
         ("variable D[1..2] ~ uniform(1..6)", "feature D[1..2]", "E(sum(D))", 7),
-        ("param p = 1/2\nvariable A ~ bernoulli(p)", "variable B ~ bernoulli(p)", "E(A*B)", F(1, 4)),
-        ("param p ~ beta(1, 1)\nvariable A ~ bernoulli(p)", "variable B in 0..1\nP(B) = P(A)", "P(B=1 | A=1)", F(2, 3)),
-        ("param p ~ beta(1, 1)\nvariable A ~ bernoulli(p)", "variable B in 0..1\nP(B) = P(A)", "separated(A, B)", False),
-        ("variable X ~ uniform[0, 1]\nvariable Y ~ uniform[0, X]", "variable B ~ bernoulli(Y)", "P(B=1)", F(1, 4)),
+        (
+            "param p = 1/2\nvariable A ~ bernoulli(p)",
+            "variable B ~ bernoulli(p)",
+            "E(A*B)",
+            F(1, 4),
+        ),
+        (
+            "param p ~ beta(1, 1)\nvariable A ~ bernoulli(p)",
+            "variable B in 0..1\nP(B) = P(A)",
+            "P(B=1 | A=1)",
+            F(2, 3),
+        ),
+        (
+            "param p ~ beta(1, 1)\nvariable A ~ bernoulli(p)",
+            "variable B in 0..1\nP(B) = P(A)",
+            "separated(A, B)",
+            False,
+        ),
+        (
+            "variable X ~ uniform[0, 1]\nvariable Y ~ uniform[0, X]",
+            "variable B ~ bernoulli(Y)",
+            "P(B=1)",
+            F(1, 4),
+        ),
         ("param c\nvariable X ~ density(c * X, 0 < X < 1)", "", "E(X)", F(2, 3)),
         ("event A, B\nP(A) = 1/2\nP(B) = 1/2", "P(A or B) = 3/4", "P(A | B)", F(1, 2)),
         ("draw A, B from {r: 2, b: 2}", "", "P(B=r | A=r)", F(1, 3)),
         (SKY, "", "long_run P(Sky[t]=rain)", F(1, 3)),
-        (SKY, "define Wet[t] = Sky[t]=rain for t in 0..", "P(Wet[2])", F(3, 8)),
-        (SKY, "define Late = Sky[3]=rain", "P(Late)", F(11, 32)),
+        (SKY, "define Wet[t] = Sky[t]=rain for t in 0..", "P(Wet[2]=true)", F(3, 8)),
+        (SKY, "define Late = Sky[3]=rain", "P(Late=true)", F(11, 32)),
         ("variable A in {y, n}", "P(A=y) = 1/3", "P(A=n)", F(2, 3)),
-        ("class C in {y, n}\nfeature A, B in 0..1\nassume naive", CASES, "P(A=1, B=1 | C=y)", F(4, 9)),
+        (
+            "class C in {y, n}\nfeature A, B in 0..1\nassume naive",
+            CASES,
+            "P(A=1, B=1 | C=y)",
+            F(4, 9),
+        ),
         ("", "param include = 2", "include * 2", 4),
         ("variable include ~ bernoulli(1/3)", "", "P(include=1)", F(1, 3)),
     ],
-)  # fmt: skip
+)
 def test_every_kind_of_model_can_be_included(inner, outer, query, value):
     assert load(f'include "inner.nb"\n{outer}', inner=inner).query(query) == value
 
@@ -141,7 +166,7 @@ def test_a_diamond_and_a_repeat_count_once():
     )
     text = 'include "left.nb"\ninclude "right.nb"\ninclude "left.nb"'
     model = load(text, left=left, right=right, hive=HIVE)
-    assert model.query("P(Sold=yes | Poor)") == F(1, 4)
+    assert model.query("P(Sold=yes | Poor=true)") == F(1, 4)
     assert list(model.variables) == ["Mites", "Honey", "Sold", "Poor"]
 
 
@@ -189,7 +214,7 @@ def test_paths_start_from_each_file_and_reach_no_further(tmp_path, monkeypatch):
     monkeypatch.chdir("work")
     assert load('include "parts/a.nb"').query("P(A=1)") == F(2, 3)
     assert "leads outside" in refusal('include "parts/b.nb"')
-    assert "cannot read" in refusal('include "../link.nb"')
+    assert "there is no file" in refusal('include "../link.nb"')
     assert "is data" in refusal('include "cases.csv"')
 
 
@@ -219,6 +244,13 @@ def test_the_repl_saves_and_loads(cli):
     done = cli("repl", "--format", "json", input=entries)
     assert json.loads(done.stdout)["rows"][0]["value"] == "5/17"
     assert Path("out/saved.nb").read_text().count('include "../hive.nb"') == 1
+
+
+def test_the_repl_cannot_restate_or_drop_what_is_included(cli):
+    write("hive.nb", HIVE)
+    done = cli("repl", input='include "hive.nb"\nP(Mites=yes) = 1/2\n:drop Honey\n')
+    assert "Mites has a table already" in done.stderr
+    assert "Honey comes from an included file" in done.stderr
 
 
 def analysed(text):

@@ -81,6 +81,22 @@ def run(test):
     return wraps(test)(lambda **given: asyncio.run(asyncio.wait_for(test(**given), 60)))
 
 
+@run
+async def test_an_included_file_is_followed(tmp_path):
+    coin = tmp_path / "coin.nb"
+    coin.write_text("# A coin\nvariable Coin ~ bernoulli(1/2)")
+    async with editing(tmp_path) as editor:
+        assert not await editor.diagnostics('include "coin.nb"\nP(Coin=1)')
+        assert (await editor.hints(1))[0][2] == "= 1/2 = 0.5"
+        at = lsp.DefinitionParams(**editor.at(1, 3))
+        home = await editor.client.text_document_definition_async(at)
+        assert (home.uri, place(home.range)) == (coin.resolve().as_uri(), (1, 9, 13))
+        coin.write_text("variable Coin ~ bernoulli(1/4)")
+        change = lsp.FileEvent(coin.as_uri(), lsp.FileChangeType.Changed)
+        editor.client.workspace_did_change_watched_files(lsp.DidChangeWatchedFilesParams([change]))
+        assert (await editor.hints(1))[0][2] == "= 1/4 = 0.25"
+
+
 def place(span):
     return span.start.line, span.start.character, span.end.character
 

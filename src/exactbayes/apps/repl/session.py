@@ -146,7 +146,7 @@ class Session:
         network, text = self.compiled.network, one_line(line.span)
         subjects = (self._variables.get(claim.subject) for claim in self.claim_reader().of(line))
         tables = (network.conditionals[variable] for variable in subjects if variable)
-        if self._restates(line) or network.knowledge:
+        if self._restates(line) or network.knowledge or self._is_about_included(line):
             return None
         if any(isinstance(table, UnfinishedTable) for table in tables):
             return None
@@ -156,6 +156,11 @@ class Session:
             return None
         message = f"`P(...) = NUMBER` defines; to test an answer, write `check {text}`"
         return QueryError(message, help=self._advice_on_parents(line))
+
+    def _is_about_included(self, line: Line) -> bool:
+        """Whether a line gives a number to a variable that no entry declares."""
+        subjects = {claim.subject for claim in self.claim_reader().of(line)}
+        return bool(self.compiled.files) and subjects.isdisjoint(self._claims)
 
     def _advice_on_parents(self, line: Line) -> str | None:
         """A hint for a line that names only some parents, since it may have been meant as rows."""
@@ -251,6 +256,9 @@ class Session:
                 self.claim_reader(),
                 wholly(lambda claim: name in (claim.subject, family_of(claim.subject)[0])),
             )
+            if self.compiled.files and kept == self._passages:
+                hint = "drop the `include` by its number, which `:show` gives"
+                raise QueryError(f"{name_text(name)} comes from an included file", help=hint)
         else:
             hint = (
                 "`:show` numbers the statements"

@@ -24,7 +24,6 @@ from exactbayes.language.resolve.reader import Included
 from exactbayes.model.core.model import ResolvedModel
 from exactbayes.model.network.conditionals import UnfinishedTable
 from exactbayes.model.network.network import Assumptions, Loss, Network
-from exactbayes.model.network.parameters import Parameter
 from exactbayes.model.network.timeline import Unrolling
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import Values
@@ -120,15 +119,14 @@ def _of_model(model: ResolvedModel, inner: Included) -> Included:
 
 def _joined(one: Included, other: Included) -> Included:
     """Two files' models as one. What both have from a third file is there once."""
-    firsts: dict[str, Variable | Parameter] = {}
-    for part in (one, other):
-        for name, declared in (*part.variables.items(), *part.parameters.items()):
-            first = firsts.setdefault(name, declared)
-            # A parameter is copied by each model that has it, so only its place tells it.
-            if first is not declared and (type(first) is Variable or first.span != declared.span):
-                message = f"{name_text(name)} is declared twice"
-                earlier = [(first.span, "it is first declared here")]
-                raise ModelError(message, declared.span, "rename it in one of the files", earlier)
+    firsts = one.declared
+    for name, declared in other.declared.items():
+        first = firsts.get(name, declared)
+        # A parameter is copied by each model that has it, so only its place tells it.
+        if first is not declared and (type(first) is Variable or first.span != declared.span):
+            message = f"{name_text(name)} is declared twice"
+            earlier = [(first.span, "it is first declared here")]
+            raise ModelError(message, declared.span, "rename it in one of the files", earlier)
     losses: dict[Variable, Loss] = dict(one.losses)
     for variable, loss in other.losses.items():
         file_loss(variable, loss, losses)

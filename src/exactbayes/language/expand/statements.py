@@ -111,6 +111,7 @@ class _Expansion:
             for name in statement.names:
                 if isinstance(name, Name):
                     self._parameters[name.text] = values.get(name.text, self._constant(statement))
+        self._has_includes = statements.Include in map(type, written)
         self.step_axes: Mapping[str, int] = {}
         unread = (s.span.text for s in written if isinstance(s, statements.Unreadable))
         self._unread = {word for text in unread for word in words_in(text)}
@@ -144,13 +145,19 @@ class _Expansion:
             names = (statement.name,) if isinstance(statement, Define) else statement.names
             for name in names:
                 members = [member.text for member in _declared(statement, name, substitution)]
-                # A variable is named again where a model gives an included one a role.
-                new = [member for member in members if member not in self._variables]
-                if members != [name.text] and (new or not members):
-                    self.families.setdefault(name.text, []).extend(new)
+                if self._gives_role(statement, members):
+                    continue
+                if members != [name.text]:
+                    self.families.setdefault(name.text, []).extend(members)
                 self._variables.update(members)
-                if words or name.text not in self._states:
-                    self._states[name.text] = words
+                self._states[name.text] = words
+
+    def _gives_role(self, statement: Statement, members: Sequence[str]) -> bool:
+        """Whether a statement only names included variables again, as `class X` may."""
+        match statement:
+            case Declare("class" | "feature", _, None, None) if self._has_includes:
+                return all(name in self._variables or name in self.families for name in members)
+        return False
 
     def simple(
         self, statement: Statement, substitution: Substitution | None = None

@@ -59,10 +59,10 @@ def read_assumptions(reader: ModelReader) -> Assumptions:
                 depends[variable] = parents, _quote(listing.span)
     if included.naive and not naive:
         # An included `assume naive` is the whole model's only if it is about just its features.
-        variables = reader.variables.values()
-        rule = tuple(v for v in variables if v.role == "class"), included.naive
+        declared = reader.variables.values()
+        rule = tuple(v for v in declared if v.role == "class"), included.naive
         covered = {variable for variable, its_rule in depends.items() if its_rule == rule}
-        if covered == {variable for variable in variables if variable.role == "feature"}:
+        if covered == {variable for variable in declared if variable.role == "feature"}:
             naive, depends = included.naive, {v: depends[v] for v in depends if v not in covered}
     return Assumptions(naive, tuple(independences), depends)
 

@@ -186,7 +186,7 @@ def _count_listed_states(reader: ModelReader, declarations: Sequence[Declare]) -
 
 def _first_declarations(reader: ModelReader) -> dict[str, Name]:
     """Where each name is first declared. Any later declaration is recorded as an error."""
-    included = {**reader.included.variables, **reader.included.parameters}
+    included = reader.included.declared
     firsts = {text: Name(text, True, it.span or NOWHERE) for text, it in included.items()}
     repeats: set[int] = set()
     for statement in reader.statements:
@@ -396,18 +396,19 @@ def _binned(name: Name, role: str, bins: Bins) -> Variable:
 
 def _refuse_second_class(reader: ModelReader) -> None:
     classes = [variable for variable in reader.variables.values() if variable.role == "class"]
-    for extra in classes[1:]:
-        marks = (s for s in reader.written if isinstance(s, Declare) and s.role == "class")
-        span = next((s.names[0].span for s in marks if s.names[0].text == extra.name), extra.span)
-        reader.diagnostics.errors.append(
-            ModelError(
-                f"a model has one class, and {classes[0]} is that already",
-                span,
-                f"declare {extra} as a `feature` or a `variable`"
-                if classes[0].name not in reader.included.variables
-                else f"to make {extra} the class instead, add `feature {classes[0]}`",
-            )
-        )
+    if len(classes) < 2:
+        return
+    declarations = (s for s in reader.written if isinstance(s, Declare) and s.role == "class")
+    places = {name.text: name.span for statement in declarations for name in statement.names}
+    # A class that comes with an included file is the first.
+    first, *extras = sorted(classes, key=lambda variable: variable.name in places)
+    for extra in extras:
+        hint = f"declare {extra} as a `feature` or a `variable`"
+        if first.name not in places:
+            hint = f"to make {extra} the class instead, add `feature {first}`"
+        message = f"a model has one class, and {first} is that already"
+        span = places.get(extra.name, extra.span)
+        reader.diagnostics.errors.append(ModelError(message, span, hint))
 
 
 def _note_lone_members(reader: ModelReader) -> None:

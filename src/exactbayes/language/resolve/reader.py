@@ -71,6 +71,11 @@ class Included(NamedTuple):
     facts: Sequence[Any] = ()
     has_draws: bool = False
 
+    @property
+    def declared(self) -> dict[str, Variable | Parameter]:
+        """What each name stands for."""
+        return {**self.variables, **self.parameters}
+
 
 NOTHING_INCLUDED = Included()
 
