@@ -28,7 +28,9 @@ def read_included(statement: Include, read_network: NetworkReader) -> IncludedFi
     written, including = statement.path, statement.span.source
     path = named_file(written.text, written.span)
     encoding = statement.encoding.text if statement.encoding else None
-    name = os.path.normpath(Path(including.name).parent / written.text)
+    # Its name starts as the including file's does, so a golden file holds no folder.
+    start = including.folder if including.folder == Path() else Path(including.name).parent
+    name = os.path.normpath(start / written.text)
     inputs.add(path)
     try:
         content = read_bytes(path)
