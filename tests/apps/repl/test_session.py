@@ -149,9 +149,9 @@ def test_a_long_pipe_is_compiled_few_times_and_each_wrong_entry_is_still_refused
     entries += ["P(X499=b | X498) = 2", "P(X498=b | X497) = 1/3", "P(X0=a | X499) = 1/2"]
     sizes = []
 
-    def counting(statements, *others):
+    def counting(statements, *others, **named):
         sizes.append(len(statements := list(statements)))
-        return compile_statements(statements, *others)
+        return compile_statements(statements, *others, **named)
 
     monkeypatch.setattr("exactbayes.apps.repl.session.compile_statements", counting)
     values, messages = repl("\n".join([*entries, "P(X499=a)", "P(X498=a)", ":undo", "P(X498=a)"]))

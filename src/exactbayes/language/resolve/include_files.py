@@ -11,6 +11,7 @@ from exactbayes.base.files import decoded, inputs, read_bytes
 from exactbayes.base.text import quoted
 from exactbayes.data.access import named_file
 from exactbayes.language.expand.statements import ExpandedStatements, expand
+from exactbayes.language.expand.words import stated_words, without_words
 from exactbayes.language.resolve.model import read_statements
 from exactbayes.language.resolve.reader import IncludedFile, Includer
 from exactbayes.language.syntax.statements import Include, QueryStatement, Statement, Unreadable
@@ -146,9 +147,9 @@ def expand_together(
 ) -> tuple[ExpandedStatements, dict[Path, ExpandedStatements]]:
     """The expansion of a model's own statements, and that of each file in its `tree`."""
     files = [file for file, _ in tree.order.values()]
-    written = [*(statement for file in files for statement in file.statements), *statements]
+    written, words = _without_words(statements, tree)
     known = [v for file in files if file.network for v in file.network.conditionals]
-    whole = expand(written, values, unrolling, known)
+    whole = expand(written, values, unrolling, known)._replace(words=words)
     # The views of a source share its text.
     groups: dict[int, list[Statement]] = {
         id(file.source.text): [] for file in files if file.statements
@@ -160,3 +161,27 @@ def expand_together(
         file.path: whole._replace(statements=groups.get(id(file.source.text), [])) for file in files
     }
     return whole._replace(statements=rest), by_file
+
+
+def _without_words(
+    statements: Sequence[Statement], tree: IncludeTree
+) -> tuple[list[Statement], dict[str, str]]:
+    """The statements of every file with word parameters put in, and those parameters.
+
+    A file gets only its own words and those that it includes, or another's could rename its states.
+    """
+    texts = {path: file.statements for path, (file, _) in tree.order.items()}
+    everything = [*(statement for text in texts.values() for statement in text), *statements]
+    if not (all_words := stated_words(everything)):
+        return everything, {}
+    visible: dict[Path, dict[str, str]] = {}
+    result: list[Statement] = []
+    for path, text in texts.items():
+        visible[path] = stated_words(text)
+        for inner in tree.paths_in(text):
+            visible[path] |= visible[inner]
+        result += without_words(text, visible[path])
+    result += without_words(statements, all_words)
+    # Only all the files together show that a word's name is declared twice.
+    result += (s for s in without_words(everything, all_words) if isinstance(s, Unreadable))
+    return result, all_words
