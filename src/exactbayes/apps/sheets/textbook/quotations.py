@@ -13,6 +13,7 @@ from exactbayes.apps.sheets.textbook.forms import Binding, Form, form
 from exactbayes.apps.sheets.textbook.statements import stated
 from exactbayes.base.errors import Error, Source
 from exactbayes.base.keywords import KEYWORDS
+from exactbayes.base.languages import ENGLISH, in_language
 from exactbayes.language.syntax import nodes, statements
 from exactbayes.language.syntax.parser import parse
 from exactbayes.language.syntax.phrases import phrase_of
@@ -37,7 +38,6 @@ from exactbayes.numbers.terms import (
 from exactbayes.output.render.decimal_marks import NUMERAL
 from exactbayes.output.render.printer import BOOK_SIGNS, TextPrinter
 from exactbayes.output.render.style import Style
-from exactbayes.base.languages import ENGLISH, in_language
 
 S = TypeVar("S", bound=Step)
 # Looser than any arithmetic, and loosest first, so that a cut there changes no meaning.
@@ -112,9 +112,9 @@ def _atoms(term: Notation) -> Iterator[Atom]:
     """The atoms of some notation, with each name that spells arithmetic taken apart."""
     if is_caption(term) or (isinstance(term, Phrase) and term.parts == (Identifier(term.text), "")):
         try:
-            yield from atoms(phrase_of(term.text))
+            yield from atoms(phrase_of(str(term)))
         except (Error, ValueError):
-            yield Words(term.text)
+            yield Words(str(term))
     elif isinstance(term, Phrase | FunctionTerm | DisjunctionTerm | Event):
         for part in term.parts:
             yield from _atoms(cast(Notation, part))
@@ -197,7 +197,7 @@ def _parsed(items: Sequence[Atom], is_prose: bool) -> Form | None:
     if not isinstance(call, nodes.Call) or call.given or call.span.end != len(text) + 1:
         return None
     setter = Typesetter(is_prose, unsigned)
-    if len(call.arguments) == 1 and is_prose:
+    if len(call.arguments) == 1 and (is_prose or " = " in text):
         return setter.form(call.arguments[0])
     whole = setter.listed(call.arguments)
     return whole._replace(binding=Binding.RELATION) if len(call.arguments) > 1 else whole
