@@ -85,6 +85,9 @@ force = click.option(
     "--force", is_flag=True, help="Replace a file that someone else wrote or edited."
 )
 exact = click.option("--exact", is_flag=True, help="Write fractions whole, however long.")
+decimals = click.option(
+    "--decimals", is_flag=True, help="Write rounded numbers, without their fractions."
+)
 format = click.option(
     "--format", type=click.Choice(FORMATS), default="text", show_default=True, help="How to write."
 )
@@ -114,7 +117,7 @@ def language(command: F) -> F:
 
 def answering(command: F) -> F:
     """The options of a command that prints answers."""
-    for option in (max_work, root, encoding, language, exact, digits, format):
+    for option in (max_work, root, encoding, language, exact, decimals, digits, format):
         command = option(command)
     return command
 

@@ -11,7 +11,7 @@ class Style(NamedTuple):
     `exact` writes long fractions whole. `bars` draws distributions, for a terminal. With `sympy`,
     formulas keep SymPy's spelling. `school` rounds halves up, and counts `digits` from the first
     that is not 0, and has a book's signs. LaTeX that `is_whole` has our preamble, and so may draw
-    trees.
+    trees. With `decimals`, numbers are rounded, and their fractions are left out.
     """
 
     format: str = "text"
@@ -21,3 +21,4 @@ class Style(NamedTuple):
     sympy: bool = False
     school: bool = False
     is_whole: bool = False
+    decimals: bool = False
