@@ -39,6 +39,8 @@ class Answer(NamedTuple):
     # For `map`: how many of the table's first variables have their states chosen.
     chosen: int = 0
     is_probability: bool = False
+    # Whether the `columns` are too many for long fractions, or for a set in two forms.
+    is_compact: bool = False
 
 
 class ParametersHeading(Heading):

@@ -143,6 +143,7 @@ def _answered(query: Query, context: Context) -> Answer:
             ties=question.ties,
             chosen=question.chosen,
             equates=writer.equates,
+            is_compact=writer.is_compact,
         )
     if query.explains:
         from exactbayes.explain.working import working_of

@@ -191,13 +191,14 @@ class Equation(NamedTuple):
 class Grid(NamedTuple):
     """A table whose first `labels` columns name the rows.
 
-    With `decimals`, numbers get their decimals beside them.
+    With `decimals`, numbers get their decimals beside them. If it `is_compact`, sets do not.
     """
 
     headings: tuple[Term, ...]
     rows: tuple[tuple[Term, ...], ...]
     labels: int = 0
     decimals: bool = True
+    is_compact: bool = False
 
 
 class Branch(NamedTuple):

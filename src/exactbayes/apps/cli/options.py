@@ -129,6 +129,8 @@ def printing(
     """Yield a command's printer, and then exit with status 1 if anything failed, or else 0."""
     inputs.clear()
     style = Style(**choices, bars=sys.stdout.isatty())
+    if style.exact and style.decimals:
+        raise click.UsageError("give --exact or --decimals, but not both")
     body = io.StringIO()
     printer = Printer(
         style._replace(format="latex", is_whole=True) if standalone else style,
@@ -138,6 +140,8 @@ def printing(
     )
     if standalone and style.format not in ("text", "latex"):
         printer.note(f"--standalone writes LaTeX, so --format {style.format} does nothing")
+    if style.decimals and printer.style.format == "json":
+        printer.note("in JSON, `value` stays exact under --decimals; `decimal` is the rounded one")
     with printer.reporting():
         try:
             yield printer

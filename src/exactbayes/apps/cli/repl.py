@@ -40,6 +40,7 @@ class Repl:
             "show": self._show,
             "undo": self._undo,
             "drop": self._drop,
+            "decimals": self._decimals,
             "load": self._load,
             "reload": lambda _: self._load(str(self._file("", "load"))),
             "save": self._save,
@@ -159,6 +160,14 @@ class Repl:
                 self._printer.note("nothing is dropped, since the rest of the model needs it:")
             raise
         self._printer.note(f"dropped {what}")
+
+    def _decimals(self, choice: str) -> None:
+        style = self._printer.style
+        is_on = {"on": True, "off": False, "": not style.decimals}.get(choice)
+        if is_on is None:
+            raise QueryError("`:decimals` takes `on` or `off`", help="alone, it switches over")
+        self._printer.style = style._replace(decimals=is_on)
+        self._printer.note(f"decimals are {'on' if is_on else 'off'}")
 
     def _file(self, name: str, command: str) -> Path:
         path = Path(name.strip("\"'")).expanduser() if name else self._session.files.last

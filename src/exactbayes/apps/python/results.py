@@ -40,13 +40,17 @@ class Report:
         """What `Model.query` returns."""
         return result(self._answer)
 
-    def render(self, format: str = "text", *, digits: int = 6, exact: bool = False) -> str:
+    def render(
+        self, format: str = "text", *, digits: int = 6, exact: bool = False, decimals: bool = False
+    ) -> str:
         """The answer as `text`, `markdown`, `latex`, `json` or `html`."""
         if format not in FORMATS:
             raise QueryError(
                 f"there is no format {format}", help=suggestion(format, FORMATS, "formats")
             )
-        return render(self._answer, Style(format, digits, exact))
+        if exact and decimals:
+            raise QueryError("give `exact` or `decimals`, but not both")
+        return render(self._answer, Style(format, digits, exact, decimals=decimals))
 
     def __repr__(self) -> str:
         return self.render()
@@ -70,11 +74,13 @@ class _TranslatedReport(Report):
     def _english(self) -> Report:
         return Report(self._answering())
 
-    def render(self, format: str = "text", *, digits: int = 6, exact: bool = False) -> str:
+    def render(
+        self, format: str = "text", *, digits: int = 6, exact: bool = False, decimals: bool = False
+    ) -> str:
         if format == "json":
-            return self._english.render(format, digits=digits, exact=exact)
+            return self._english.render(format, digits=digits, exact=exact, decimals=decimals)
         with in_language(self._language):
-            return super().render(format, digits=digits, exact=exact)
+            return super().render(format, digits=digits, exact=exact, decimals=decimals)
 
 
 def require_language(language: str) -> None:

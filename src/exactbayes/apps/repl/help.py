@@ -42,6 +42,7 @@ Commands:
   :show         the model's statements, numbered, and what is still to be given
   :undo         take back the last change
   :drop WHAT    remove a statement, by its number, or a variable or a family, by name
+  :decimals     write rounded numbers without their fractions, or go back; takes `on` or `off` too
   :load FILE    replace the model with a file's
   :reload       load the same file again
   :save [FILE]  write the model; `:save!` also replaces a file that holds something else

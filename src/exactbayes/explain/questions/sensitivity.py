@@ -54,6 +54,12 @@ def _column(
     return AnswerColumn(heading, table._replace(cells=cells))
 
 
+def _names(table: AnswerTable, rows: Sequence[CellEffect | TippingRange]) -> AnswerColumn:
+    """The cells' names as notation. It stands in for the table's own labels, which are text."""
+    # Translators: the heading of a column of the names of some cells of a table.
+    return _column(table._replace(variables=()), words("cell"), rows, lambda r: phrase(r.cell.term))
+
+
 def _out_of(cases: Number, counts: CellCounts) -> Phrase:
     # Translators: a number of cases, out of all those in a row of a table.
     return phrase(
@@ -100,12 +106,15 @@ def _introduce(page: Page, cell: TableCell) -> None:
 
 
 class ProbabilitySensitivityWriter(Writer[ProbabilitySensitivity]):
+    is_compact = True
+
     def heading(self) -> str:
         return words("derivative")
 
     def columns(self) -> Sequence[AnswerColumn]:
         effects, table = self.question.effects[:SHOWN_ROWS], self.question.table
         columns = [
+            _names(table, effects),
             # Translators: the heading of a column of the present values of some cells of a table.
             _column(table, words("value now"), effects, lambda effect: effect.value),
             _column(table, self.heading(), effects, lambda effect: effect.derivative),
@@ -170,6 +179,8 @@ class ProbabilitySensitivityWriter(Writer[ProbabilitySensitivity]):
 
 
 class DecisionSensitivityWriter(Writer[DecisionSensitivity]):
+    is_compact = True
+
     def heading(self) -> str:
         # Translators: the heading of a column of ranges of a cell's value, such as 1/19 < p ≤ 1.
         return words("the decision stands for")
@@ -177,6 +188,7 @@ class DecisionSensitivityWriter(Writer[DecisionSensitivity]):
     def columns(self) -> Sequence[AnswerColumn]:
         ranges, table = self.question.ranges[:SHOWN_ROWS], self.question.table
         columns = [
+            _names(table, ranges),
             _column(table, words("value now"), ranges, lambda found: found.value),
             _column(table, self.heading(), list(table.cells.values())[:SHOWN_ROWS], lambda v: v),
             # Translators: the action that becomes best past the nearest tipping point.

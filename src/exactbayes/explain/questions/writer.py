@@ -23,6 +23,8 @@ class Writer(Generic[Q]):
 
     # Whether "query = answer" reads rightly, as it does not for a set of values.
     equates = True
+    # As in `Answer`.
+    is_compact = False
 
     def __init__(self, question: Q) -> None:
         self.question = question

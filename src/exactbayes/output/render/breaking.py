@@ -168,11 +168,10 @@ def in_pieces(equation: Equation, printer: TextPrinter, widest: int) -> list[lis
     """The pieces of each side, the later ones with their signs, and then any decimal."""
     sides = [
         _pieces(sign, side, 0, printer, widest)
-        for sign, side in zip(["", *map(printer.sign, printer.relations(equation))], equation.sides)
+        for sign, side in zip(["", *printer.signs(equation)], equation.sides)
     ]
-    last = equation.sides[-1]
-    if equation.result and (decimal := printer.beside(last)):
-        sides.append([_Piece(decimal, len(TextPrinter(printer.style).beside(last)))])
+    if ending := printer.ending(equation):
+        sides.append([_Piece(ending, len(TextPrinter(printer.style).ending(equation)))])
     return sides
 
 

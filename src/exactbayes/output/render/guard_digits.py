@@ -7,13 +7,17 @@ from typing import Any, TypeVar, cast
 
 from exactbayes.base.errors import Error
 from exactbayes.model.core.operators import worked_out
-from exactbayes.model.derivation import Equation, Grid, Step, words
+from exactbayes.model.derivation import Equation, Grid, Step, Tree, words
 from exactbayes.numbers.arithmetic import Symbolic, as_fraction
 from exactbayes.numbers.terms import CompoundTerm, DecimalTerm, Term
-from exactbayes.output.render.printer import TextPrinter, is_short_decimal, significant
+from exactbayes.output.render.printer import (
+    MOST_GUARD_DIGITS,
+    TextPrinter,
+    is_short_decimal,
+    significant,
+)
 
 S = TypeVar("S", bound=Step)
-_MOST_GUARD_DIGITS = 12
 
 
 class _NoArithmeticError(Exception):
@@ -26,6 +30,10 @@ def with_guard_digits(step: S, printer: TextPrinter) -> S:
         *sides, result = _without_repeat(step.sides, TextPrinter(printer.style))
         guarded = (_guarded(side, result, printer) for side in sides)
         return cast(S, step._replace(sides=(*guarded, result)))
+    if isinstance(step, Equation):
+        return cast(S, step._replace(sides=tuple(printer.told_apart(step.sides))))
+    if isinstance(step, Tree) and printer.style.decimals:
+        return cast(S, _guarded_tree(step, printer))
     if isinstance(step, Grid) and step.rows:
         rows = [
             (*(_guarded(*pair, printer) for pair in pairwise(row)), row[-1]) for row in step.rows
@@ -42,6 +50,10 @@ def with_guard_digits(step: S, printer: TextPrinter) -> S:
 
 def _without_repeat(sides: tuple[Term, ...], plain: TextPrinter) -> tuple[Term, ...]:
     """The sides, less a calculation that reads just as the closed form after it does."""
+    if plain.style.decimals:
+        first, *rest = sides
+        kept = (side for side, after in pairwise(rest) if plain.term(side) != plain.term(after))
+        return first, *kept, *rest[-1:]
     match sides:
         case (first, *middle, CompoundTerm() as last, Symbolic() as result):
             if plain.term(last).replace(" ", "") == plain.term(result).replace(" ", ""):
@@ -50,18 +62,46 @@ def _without_repeat(sides: tuple[Term, ...], plain: TextPrinter) -> tuple[Term, 
 
 
 def _guarded(side: Term, result: Term, printer: TextPrinter) -> Term:
-    """`side` with the fewest digits that give the printed `result`, up to a limit."""
+    digits = _digits_needed(side, result, printer)
+    return _with_digits(side, digits, printer) if digits else side
+
+
+def _guarded_tree(tree: Tree, printer: TextPrinter) -> Tree:
+    """Branches share their edges, so all get the digits that any needs."""
+    digits = max(
+        _digits_needed(CompoundTerm("*", branch.factors), branch.product, printer)
+        for branch in tree.branches
+    )
+    branches = (
+        branch._replace(factors=tuple(_with_digits(f, digits, printer) for f in branch.factors))
+        for branch in tree.branches
+    )
+    return tree._replace(branches=tuple(branches)) if digits else tree
+
+
+def _digits_needed(side: Term, result: Term, printer: TextPrinter) -> int:
+    """The fewest digits, up to a limit, with which `side` gives the printed `result`.
+
+    It is 0 if the side is best left as it is.
+    """
     if not (isinstance(side, CompoundTerm) and printer.is_rounded(side)):
-        return side
+        return 0
+
+    def gives_result(term: Term) -> bool:
+        error = 2 * abs(worked_out(_as_read(term, printer)) - printed)
+        # A result that is rounded to even may lie half a unit away.
+        return bool(error <= unit if printer.style.decimals else error < unit)
+
     try:
         printed, unit = _as_printed(result, printer)
-        for digits in range(printer.style.digits, printer.style.digits + _MOST_GUARD_DIGITS + 1):
-            guarded = _with_digits(side, max(digits, 1), printer)
-            if 2 * abs(worked_out(_as_read(guarded)) - printed) < unit:
+        if printer.style.decimals and gives_result(side):
+            return 0
+        for digits in range(printer.style.digits, printer.style.digits + MOST_GUARD_DIGITS + 1):
+            if gives_result(_with_digits(side, max(digits, 1), printer)):
                 break
     except (_NoArithmeticError, Error):
-        return side
-    return guarded
+        return 0
+    return max(digits, 1)
 
 
 def _value(term: Term) -> Fraction:
@@ -74,6 +114,8 @@ def _value(term: Term) -> Fraction:
 def _as_printed(result: Term, printer: TextPrinter) -> tuple[Fraction, Fraction]:
     """The value of a result's decimal, and of a unit in its last place."""
     value, digits = _value(result), printer.style.digits
+    if (shown := printer.in_place(result)) and not shown.exact:
+        return Fraction(shown.text), _last_place(shown.text)
     if is_short_decimal(value):
         return value, min(Fraction(1, 10**digits), _last_place(significant(value, 9).text))
     beside = None if isinstance(result, DecimalTerm) else printer.decimal(value)
@@ -91,14 +133,15 @@ def _with_digits(term: Term, digits: int, printer: TextPrinter) -> Term:
     return DecimalTerm(_value(term), digits=digits) if printer.is_rounded(term) else term
 
 
-def _as_read(term: Term) -> Any:
+def _as_read(term: Term, printer: TextPrinter) -> Any:
     """The term with each number replaced by what its printed digits say."""
     match term:
         case CompoundTerm("minus", (operand,)):
-            return CompoundTerm("negative", (_as_read(operand),))
+            return CompoundTerm("negative", (_as_read(operand, printer),))
         case CompoundTerm("+" | "-" | "*" | "/" | "^" | "min" | "max" | "sqrt" | "choose", terms):
-            result = worked_out(term._replace(terms=tuple(map(_as_read, terms))))
+            result = worked_out(term._replace(terms=tuple(_as_read(t, printer) for t in terms)))
             return _value(result) if isinstance(result, Symbolic) else result
         case DecimalTerm(value, _, int(digits)):
             return Fraction(significant(value, digits).text)
-    return _value(term)
+    shown = printer.in_place(term)
+    return Fraction(shown.text) if shown else _value(term)

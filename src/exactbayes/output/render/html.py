@@ -11,7 +11,7 @@ from exactbayes.model.derivation import Equation, Grid, Heading, Prose, Remark, 
 from exactbayes.numbers.terms import PiecewiseFormula, Term
 from exactbayes.output.render.decimal_marks import parts_of
 from exactbayes.output.render.guard_digits import with_guard_digits
-from exactbayes.output.render.layout import layout
+from exactbayes.output.render.layout import fitted, layout
 from exactbayes.output.render.printer import TextPrinter
 from exactbayes.output.render.style import Style
 from exactbayes.output.render.subscripts import subscripted
@@ -22,6 +22,7 @@ _ROW, _CHARACTER, _EDGE = 30, 7.4, 62
 
 
 def as_html(answer: Answer, style: Style) -> str:
+    answer, style = fitted(answer, style)
     title, steps = layout(answer)
     html = Html(TextPrinter(style))
     blocks = [f"<p><strong><code>{html.inline(title)}</code></strong></p>"] if title else []
@@ -110,7 +111,7 @@ class Html:
 
 def _svg(tree: Tree, printer: TextPrinter) -> str:
     def room(*terms: Term) -> float:
-        return _CHARACTER * max(width(printer.term(term)) for term in terms)
+        return _CHARACTER * max(width(printer.in_prose(term)) for term in terms)
 
     def label(x: float, y: float, text: str, attributes: str = "") -> str:
         content = subscripted(
@@ -133,7 +134,7 @@ def _svg(tree: Tree, printer: TextPrinter) -> str:
             path = f"M{start:.0f} {here:.0f}L{start + 14:.0f} {there:.0f}H{end:.0f}"
             shapes += [
                 f'<path d="{path}" fill="none" {stroke}/>',
-                label(start + 18, there - 5, printer.term(node.factor), ' font-size="13"'),
+                label(start + 18, there - 5, printer.in_prose(node.factor), ' font-size="13"'),
                 label(end + 4, there + 4, printer.term(node.state)),
             ]
         # A heading may reach over the edges of the next stage.

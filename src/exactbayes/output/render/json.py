@@ -23,7 +23,9 @@ from exactbayes.queries.answers import NO_STATE
 
 
 def as_json(answer: Answer, style: Style) -> str:
-    table, printer = answer.table, TextPrinter(style._replace(exact=True, sympy=True))
+    # A program must be able to trust `value`, so it is exact in every style.
+    printer = TextPrinter(style._replace(exact=True, sympy=True, decimals=False))
+    table = answer.table
     rows = []
     for key, value in table.cells.items():
         at = {

@@ -40,7 +40,7 @@ from exactbayes.output.render.decimal_marks import (
     parts_of,
 )
 from exactbayes.output.render.guard_digits import with_guard_digits
-from exactbayes.output.render.layout import layout
+from exactbayes.output.render.layout import fitted, layout
 from exactbayes.output.render.printer import (
     ATOM,
     FENCES,
@@ -138,6 +138,7 @@ class Latex(TextPrinter):
 
     close_times = r" \, "
     fences = r"\bigl(", r"\bigr)"
+    exponent_binding = 2
 
     def __init__(self, style: Style, stacked: bool = True) -> None:
         """Fractions are `stacked`, or else written with a slash."""
@@ -271,6 +272,7 @@ class Latex(TextPrinter):
 
 
 def as_latex(answer: Answer, style: Style) -> str:
+    answer, style = fitted(answer, style)
     title, steps = layout(answer)
     latex, blocks = Latex(style), []
     if title and answer.working:
@@ -362,7 +364,7 @@ def _tree(tree: Tree, latex: Latex) -> str:
     plain = TextPrinter(latex.style)
 
     def room(*terms: Term) -> int:
-        return max(width(plain.term(term)) for term in terms)
+        return max(width(plain.in_prose(term)) for term in terms)
 
     nodes, lines = list(nodes_of(tree.branches, range(len(tree.branches)))), []
     start = 0
@@ -373,7 +375,7 @@ def _tree(tree: Tree, latex: Latex) -> str:
         lines += [
             rf"\draw[{'very thick' if node.is_marked else 'thin'}] "
             rf"({start},{middle(node.parent_rows)}) -- ({start + 3},{middle(node.rows)}) -- "
-            rf"node[above, inner sep=1pt, font=\small] {{${latex.term(node.factor)}$}} "
+            rf"node[above, inner sep=1pt, font=\small] {{${latex.in_prose(node.factor)}$}} "
             rf"({end},{middle(node.rows)}) node[right] {{${latex.term(node.state)}$}};"
             for node in stage_nodes
         ]

@@ -8,11 +8,23 @@ from exactbayes.model.derivation import Equation, Grid, Heading, Prose, Step, se
 from exactbayes.model.network.variable import Key, Variable, combinations, events, keys, terms_of
 from exactbayes.numbers.arithmetic import Symbolic
 from exactbayes.numbers.terms import Phrase, PiecewiseFormula, State, Undefined, joined
+from exactbayes.output.render.printer import is_long_fraction
+from exactbayes.output.render.style import Style
 from exactbayes.queries.answers import NO_STATE, AnswerTable
 
 # A distribution goes across the page, one row for each condition, while it fits in this much.
 _ACROSS_STATES = 6
 _ACROSS_BITS = 90
+
+
+def fitted(answer: Answer, style: Style) -> tuple[Answer, Style]:
+    """A compact answer goes into decimals if its fractions are long, unless the style has a say."""
+    if not answer.is_compact or style.exact or style.decimals:
+        return answer, style
+    if not any(is_long_fraction(cell) for row in answer_grid(answer).rows for cell in row):
+        return answer, style
+    remark = sentence("The fractions are long, so only decimals are shown. --exact gives them.")
+    return answer._replace(details=[*answer.details, remark]), style._replace(decimals=True)
 
 
 def layout(answer: Answer) -> tuple[Phrase | None, list[Step]]:
@@ -44,9 +56,9 @@ def answer_equation(answer: Answer) -> Equation:
 def answer_grid(answer: Answer) -> Grid:
     table = answer.table
     if answer.columns:
-        return _grid(
-            answer.columns[0].table.variables, list(answer.columns[0].table.cells), answer.columns
-        )
+        first = answer.columns[0].table
+        grid = _grid(first.variables, list(first.cells), answer.columns)
+        return grid._replace(is_compact=answer.is_compact)
     subjects, conditions = table.variables[: table.subjects], table.variables[table.subjects :]
     if not (subjects and conditions and _fits_across(table, subjects)):
         order = conditions + subjects

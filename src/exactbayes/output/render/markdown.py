@@ -8,7 +8,7 @@ from exactbayes.model.derivation import Equation, Heading, Prose, Remark, Step, 
 from exactbayes.numbers.terms import FunctionTerm, Phrase, PiecewiseFormula, Term
 from exactbayes.output.render.decimal_marks import parts_of
 from exactbayes.output.render.guard_digits import with_guard_digits
-from exactbayes.output.render.layout import layout
+from exactbayes.output.render.layout import fitted, layout
 from exactbayes.output.render.printer import TextPrinter
 from exactbayes.output.render.style import Style
 from exactbayes.output.render.subscripts import subscripted
@@ -21,6 +21,7 @@ _OPENING = re.compile(r"^ *(\d*)([-+=]|(?<=\d)[.)](?= |$))")
 
 
 def as_markdown(answer: Answer, style: Style) -> str:
+    answer, style = fitted(answer, style)
     title, steps = layout(answer)
     marker = "### " if answer.working else ""
     blocks = [marker + _code(TextPrinter(style).notation(title))] if title else []

@@ -72,6 +72,7 @@ class MathMl(TextPrinter):
 
     close_times = '<mspace width="0.17em"></mspace>'
     fences = _tight("("), _tight(")")
+    exponent_binding = 2
 
     def __init__(self, style: Style, stacked: bool = True) -> None:
         """Fractions are `stacked`, or else written with a slash."""

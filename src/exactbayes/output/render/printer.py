@@ -1,7 +1,7 @@
 """Terms as plain text, in the notation of the language itself."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import groupby, pairwise
 from typing import Any
@@ -63,6 +63,8 @@ _BINDING |= dict.fromkeys(OVER_RANGE, 2)
 ATOM = 5
 # A short decimal has no more places, and a short fraction no more digits below, than these.
 _SHORT_PLACES, _SHORT_DIGITS = 8, 6
+# How many more digits than the style's a number may get, so that its line reads as true.
+MOST_GUARD_DIGITS = 12
 _LONGEST_RUN = 5
 _SHORT_FORM = 24
 # A book's signs for ours, and its brackets for some functions.
@@ -110,12 +112,21 @@ def is_short_decimal(value: Fraction) -> bool:
     return not pow(10, _SHORT_PLACES, value.denominator)
 
 
+def is_long_fraction(term: Term) -> bool:
+    """Whether a term is a fraction that is too long to take in, or a set that ends at one."""
+    if isinstance(term, Solution):
+        return any(map(is_long_fraction, _ends(term)))
+    return isinstance(term, Fraction) and term.denominator >= 10**_SHORT_DIGITS
+
+
 class TextPrinter:
     """Prints terms as plain text. A subclass changes how the pieces are spelt."""
 
     # Between the factors of a formula, and round a part that runs over several lines.
     close_times = "*"
     fences = "(", ")"
+    # How tightly a decimal with an exponent holds together.
+    exponent_binding = ATOM
 
     def __init__(self, style: Style) -> None:
         self.style = style
@@ -123,6 +134,8 @@ class TextPrinter:
             self.close_times = "·"
 
     def term(self, term: Term) -> str:
+        if approximation := self.in_place(term):
+            return self.numeral(approximation.text)
         match term:
             case bool():
                 return self.words(words("true") if term else words("false"))
@@ -137,7 +150,7 @@ class TextPrinter:
             case Undefined():
                 return self.words(words("undefined"))
             case Range(low, high):
-                return self._range(self.number(low), self.number(high))
+                return self._range(*map(self.term, self.told_apart([low, high])))
             case Actions(names, are_tied):
                 tie = self._aside(sentence("(tie)")) if are_tied and len(names) > 1 else ""
                 return self._either([self.notation(State(name)) for name in names]) + tie
@@ -159,6 +172,37 @@ class TextPrinter:
             return self._rounded(term)
         written = self.written(term)
         return self.number(term) if written is term else self.term(written)
+
+    def in_place(self, term: Term) -> Rounded | None:
+        """The decimal that the `decimals` style prints in place of a number that is not whole."""
+        if not self.style.decimals:
+            return None
+        if isinstance(term, DecimalTerm) and not term.digits:
+            term = term.value
+        is_fraction = isinstance(term, Fraction) and term.denominator > 1
+        return self.decimal(term) if is_fraction or is_constant(term) else None
+
+    def told_apart(self, terms: Iterable[Term]) -> list[Term]:
+        """The terms, with more digits if the `decimals` style would make two numbers read alike."""
+        terms = list(terms)
+        if not self.style.decimals:
+            return terms
+        numbers = [t.value if isinstance(t, DecimalTerm) else t for t in terms]
+        shown = {
+            number: Fraction(near.text) if (near := self.in_place(number)) else number
+            for number in numbers
+            if isinstance(number, int | Fraction) or self.in_place(number)
+        }
+        if len(set(shown.values())) == len(shown):
+            return terms
+        values = {n: v for n in shown if not has_only_digits(n) and (v := as_fraction(n))}
+        for digits in range(self.style.digits + 1, self.style.digits + MOST_GUARD_DIGITS + 1):
+            if len({Fraction(significant(v, digits).text) for v in values.values()}) == len(values):
+                break
+        return [
+            DecimalTerm(values[n], digits=digits) if self.is_rounded(n) and n in values else term
+            for n, term in zip(numbers, terms)
+        ]
 
     def worded(self, template: Remark) -> str:
         """A `sentence` whose gaps hold printed text, each marked as `Prose`."""
@@ -186,7 +230,9 @@ class TextPrinter:
             return term
         from exactbayes.numbers.symbolic.textbook import written
 
-        return written(term, self.style.digits)
+        parts = written(term, self.style.digits)
+        # Rounded coefficients could move a formula's values by far more than their own last place.
+        return _with_quotients(parts) if self.style.decimals else parts
 
     def pieces(self, formula: PiecewiseFormula) -> list[tuple[str, str]]:
         """Each piece of a formula: its value, and the words that say where it holds."""
@@ -206,12 +252,17 @@ class TextPrinter:
 
     def marked(self, term: Term) -> str:
         """A term that follows no equals sign, with `≈` before it if it is rounded."""
-        about = self.sign("≈").lstrip() if self.is_rounded(term) else ""
-        return about + self.term(term)
+        return self._mark(term) + self.term(term)
+
+    def _mark(self, term: Term) -> str:
+        return self.sign("≈").lstrip() if self.is_rounded(term) else ""
+
+    def _mark_in_prose(self, term: Term) -> str:
+        return self._mark(term) if self.style.decimals or has_only_digits(term) else ""
 
     def in_prose(self, term: Term) -> str:
-        """A term within a sentence."""
-        return self.marked(term) if has_only_digits(term) else self.term(term)
+        """A term within a sentence, or on a tree's edge."""
+        return self._mark_in_prose(term) + self.term(term)
 
     def words(self, text: str) -> str:
         return text
@@ -261,6 +312,10 @@ class TextPrinter:
         """
         if isinstance(term, CompoundTerm):
             return any(map(self.is_rounded, term.terms))
+        if isinstance(term, Range):
+            return any(map(self.is_rounded, term))
+        if approximation := self.in_place(term):
+            return not approximation.exact
         if isinstance(term, DecimalTerm) and term.digits:
             return True
         if isinstance(term, DecimalTerm) and term.is_score:
@@ -277,6 +332,8 @@ class TextPrinter:
 
     def beside(self, term: Term) -> str:
         """The decimal that follows an exact value: ` ≈ 0.979592` or ` = 0.8`, or nothing."""
+        if self.in_place(term) or (self.style.decimals and isinstance(term, Range | Solution)):
+            return ""
         if isinstance(term, DecimalTerm):
             is_fraction = not (
                 term.is_score or is_short_decimal(term.value) or self.is_rounded(term)
@@ -304,26 +361,35 @@ class TextPrinter:
             return self._aside(sentence("(that is, {values})", values=values))
         return self._aside(sentence("(rounded: {values})", values=values))
 
-    def relations(self, equation: Equation) -> list[str]:
+    def signs(self, equation: Equation) -> list[str]:
         """What stands between each side and the next."""
         sides, relation, _ = equation
+        if relation == ":":
+            return [self.sign(relation) + self._mark_in_prose(side) for side in sides[1:]]
         return [
-            "≈" if relation == "=" and any(pair) else relation
+            self.sign("≈" if relation == "=" and any(pair) else relation)
             for pair in pairwise(map(self.is_rounded, sides))
         ]
 
+    def ending(self, equation: Equation) -> str:
+        """What follows the last side: a result's decimal, or that an inequality is rounded."""
+        sides, relation, is_result = equation
+        if self.style.decimals and relation not in "=≈:" and any(map(self.is_rounded, sides)):
+            return self._aside(sentence("(rounded)"))
+        return self.beside(sides[-1]) if is_result else ""
+
     def sides(self, equation: Equation) -> list[str]:
         """The printed sides. Each but the first starts with its sign; the last has any decimal."""
-        first = self.term(equation.sides[0])
-        rest = map(self.in_prose if equation.relation == ":" else self.term, equation.sides[1:])
-        sides = [first, *(self.sign(r) + side for r, side in zip(self.relations(equation), rest))]
-        if equation.result:
-            sides[-1] += self.beside(equation.sides[-1])
+        signs = ["", *self.signs(equation)]
+        sides = [sign + self.term(side) for sign, side in zip(signs, equation.sides)]
+        sides[-1] += self.ending(equation)
         return sides
 
     def cell(self, grid: Grid, column: int, term: Term) -> tuple[str, str]:
         """A cell of a table, and any decimal beside it."""
         has_decimal = grid.decimals and column >= grid.labels
+        if grid.is_compact and isinstance(term, Solution):
+            has_decimal = False
         return self.marked(term), self.beside(term) if has_decimal else ""
 
     def value(self, term: Term) -> str:
@@ -338,7 +404,10 @@ class TextPrinter:
     def solution(self, solution: Solution, decimals: bool = False) -> str:
         """A parameter's solution set, as equations and inequalities joined by `or`."""
         name = self.notation(solution.cell or Identifier(solution.parameter))
-        end = self._rounded if decimals else self.term
+        shown = dict(zip(_ends(solution), self.told_apart(_ends(solution))))
+
+        def end(number: Number) -> str:
+            return self._rounded(number) if decimals else self.term(shown[number])
 
         def interval(interval: Interval) -> str:
             low, high, has_low, has_high = interval
@@ -359,7 +428,12 @@ class TextPrinter:
         if solution.is_whole:
             numbers = map(self.term, _with_short_runs(solution))
             return name + self.sign("=") + self.words(f"{list_separator()} ").join(numbers)
-        return self._either(list(map(interval, solution.intervals)))
+        text = self._either(list(map(interval, solution.intervals)))
+        stretches = tuple(interval for interval in solution.intervals if not interval.is_point)
+        ends = _ends(solution._replace(intervals=stretches))
+        if self.style.decimals and any(map(self.is_rounded, ends)):
+            return text + self._aside(sentence("(rounded)"))
+        return text
 
     def bracketed(self, text: str) -> str:
         return f"({text})"
@@ -424,6 +498,13 @@ class TextPrinter:
 
     def binding(self, term: Term) -> int:
         """The precedence of a term's outermost operator as printed, or `ATOM` if it has none."""
+        approximation = self.in_place(term)
+        if self.style.decimals and isinstance(term, DecimalTerm) and term.digits:
+            approximation = significant(term.value, term.digits)
+        if approximation:
+            if approximation.text.startswith("-"):
+                return 1
+            return self.exponent_binding if "e" in approximation.text else ATOM
         if isinstance(term, DecimalTerm):
             is_atom = term.value > 0 and (is_short_decimal(term.value) or self.is_rounded(term))
             return ATOM if is_atom else self.binding(term.value)
@@ -479,6 +560,16 @@ def signed(compound: CompoundTerm) -> Iterator[tuple[str, Term]]:
             yield "-", term.terms[0]
         else:
             yield compound.operator, term
+
+
+def _with_quotients(term: Term) -> Term:
+    """A term with each fraction as a quotient of whole numbers, which no style rounds."""
+    if isinstance(term, CompoundTerm):
+        return term._replace(terms=tuple(map(_with_quotients, term.terms)))
+    if not isinstance(term, Fraction) or term.denominator == 1:
+        return term
+    quotient = CompoundTerm("/", abs(term).as_integer_ratio())
+    return CompoundTerm("minus", (quotient,)) if term < 0 else quotient
 
 
 def _ends(solution: Solution) -> list[Number]:

@@ -9,7 +9,7 @@ from exactbayes.explain.answers import Answer
 from exactbayes.model.derivation import Equation, Grid, Heading, Remark, Step, Tree, words
 from exactbayes.numbers.terms import DecimalTerm, PiecewiseFormula, Term
 from exactbayes.output.render.guard_digits import with_guard_digits
-from exactbayes.output.render.layout import layout
+from exactbayes.output.render.layout import fitted, layout
 from exactbayes.output.render.printer import TextPrinter
 from exactbayes.output.render.style import Style
 from exactbayes.output.render.trees import nodes_of
@@ -21,6 +21,7 @@ _EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
 def as_text(answer: Answer, style: Style) -> str:
+    answer, style = fitted(answer, style)
     title, steps = layout(answer)
     printer = TextPrinter(style)
     lines = [_shortened(printer.notation(title))] if title else []
@@ -55,7 +56,7 @@ def _equation(equation: Equation, printer: TextPrinter) -> list[str]:
     first, last = _shortened(first), equation.sides[-1]
     if not (parts and isinstance(last, PiecewiseFormula)):
         return _chain(first, parts, equation.relation)
-    sign = printer.sign(printer.relations(equation)[-1])
+    sign = printer.signs(equation)[-1]
     *lines, opening = _chain(first, [*parts[:-1], sign], equation.relation)
     pieces = _piece_lines(last, printer)
     if width(opening) + max(map(width, pieces)) > _LINE:
@@ -117,7 +118,8 @@ def _tree(tree: Tree, printer: TextPrinter) -> Iterator[str]:
                 forks[row] = "──" if is_last else "┬─"
             else:
                 forks[row] = "└─" if is_last else "├─"
-            factors[row], states[row] = f"{printer.term(node.factor)} ", printer.term(node.state)
+            factors[row] = f"{printer.in_prose(node.factor)} "
+            states[row] = printer.term(node.state)
         longest = max(map(width, factors)) + 1
         edges = [factor.ljust(longest, "─") if factor else "" for factor in factors]
         columns += [["", *forks], ["", *edges], [printer.term(heading), *states]]
