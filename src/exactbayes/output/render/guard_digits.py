@@ -26,6 +26,8 @@ class _NoArithmeticError(Exception):
 
 def with_guard_digits(step: S, printer: TextPrinter) -> S:
     """The step, with enough digits in each calculation to give the result printed after it."""
+    if printer.style.decimals:
+        step = cast(S, _with_counts_divided(step))
     if isinstance(step, Equation) and step.relation == "=":
         *sides, result = _without_repeat(step.sides, TextPrinter(printer.style))
         guarded = (_guarded(side, result, printer) for side in sides)
@@ -46,6 +48,36 @@ def with_guard_digits(step: S, printer: TextPrinter) -> S:
             rows = [*zip(*(cast(CompoundTerm, column).terms for column in sums)), rows[-1]]
         return cast(S, step._replace(rows=tuple(rows)))
     return step
+
+
+def _with_counts_divided(step: Step) -> Step:
+    """The step with each quotient such as 480/800 as one number.
+
+    One that is a whole side before the last stays, since it shows where the next number came from.
+    """
+    match step:
+        case Equation(sides):
+            return step._replace(sides=(*map(_divided_within, sides[:-1]), _divided(sides[-1])))
+        case Grid(_, rows):
+            return step._replace(rows=tuple(tuple(map(_divided, row)) for row in rows))
+        case Tree(stages, branches):
+            divided = (b._replace(factors=tuple(map(_divided, b.factors))) for b in branches)
+            return Tree(stages, tuple(divided))
+    return step
+
+
+def _divided(term: Term) -> Term:
+    match term:
+        case CompoundTerm("/", (int() | Fraction() as top, int() | Fraction() as bottom)):
+            if bottom and top.denominator == bottom.denominator == 1:
+                return Fraction(top, bottom)
+    return _divided_within(term)
+
+
+def _divided_within(term: Term) -> Term:
+    if isinstance(term, CompoundTerm):
+        return term._replace(terms=tuple(map(_divided, term.terms)))
+    return term
 
 
 def _without_repeat(sides: tuple[Term, ...], plain: TextPrinter) -> tuple[Term, ...]:
