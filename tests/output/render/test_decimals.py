@@ -60,10 +60,11 @@ def test_latex_marks_a_rounded_value_after_a_colon():
 
 
 def test_a_line_adds_up():
-    text = shown("explain E(D)", model="variable D ~ uniform(1..6)", digits=2, decimals=True)
+    dice = "variable D, F ~ uniform(1..6)"
+    text = shown("explain E(max(D, F))", model=dice, digits=2, decimals=True)
     products = re.findall(r"(\d) × (0\.\d+)", text)
     assert len(products) == 6
-    assert round(sum(int(k) * Fraction(p) for k, p in products), 2) == Fraction(7, 2)
+    assert round(sum(int(k) * Fraction(p) for k, p in products), 2) == round(Fraction(161, 36), 2)
 
 
 @pytest.mark.parametrize(

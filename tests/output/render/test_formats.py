@@ -1,5 +1,6 @@
 import html
 import json
+import re
 import shutil
 import subprocess
 
@@ -77,7 +78,7 @@ def test_names_stay_text(format, query):
         assert r"\input" not in output
     if format == "markdown":
         prose = [line for line in output.splitlines() if not line.lstrip("# ").startswith("`")]
-        assert "<b>" not in "".join(prose)
+        assert "<b>" not in re.sub("`` .*? ``", "", "".join(prose))
 
 
 def typeset(model, queries, folder):

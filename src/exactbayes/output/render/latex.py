@@ -332,14 +332,20 @@ def _tabulars(grid: Grid, latex: Latex) -> Iterator[str]:
 def _page_high_tabulars(grid: Grid, latex: Latex) -> Iterator[str]:
     """A long table is cut into several, since a tabular cannot cross a page."""
 
+    def may_wrap(term: Term) -> bool:
+        return isinstance(term, str) or (grid.is_compact and isinstance(term, Phrase))
+
     def cell(column: int, term: Term) -> str:
         if isinstance(term, str):
             return _prose(term)
+        if isinstance(term, Phrase) and may_wrap(term):
+            # A bare `\raggedright` would take over the `\\` that ends the row.
+            return rf"\rightskip=0pt plus 1fil ${latex.breakable(term)}$"
         return f"${''.join(latex.cell(grid, column, term))}$"
 
     first_row = grid.rows[0] if grid.rows else ()
     columns = "".join(
-        r"p{0.45\linewidth}" if column_width > WIDEST_COLUMN and isinstance(term, str) else "l"
+        r"p{0.45\linewidth}" if column_width > WIDEST_COLUMN and may_wrap(term) else "l"
         for column_width, term in zip(column_widths(grid, latex.style), first_row)
     )
     head, *rows = (" & ".join(starmap(cell, enumerate(row))) for row in (grid.headings, *grid.rows))
