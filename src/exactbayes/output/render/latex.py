@@ -344,18 +344,22 @@ def _page_high_tabulars(grid: Grid, latex: Latex) -> Iterator[str]:
         return f"${''.join(latex.cell(grid, column, term))}$"
 
     first_row = grid.rows[0] if grid.rows else ()
+    widths = column_widths(grid, latex.style)
+    # A wrapped name takes several lines.
+    lines = widths[0] // WIDEST_COLUMN + 1 if grid.is_compact else 1
+    page_rows = max(_PAGE_ROWS // lines, 1)
     columns = "".join(
         r"p{0.45\linewidth}" if column_width > WIDEST_COLUMN and may_wrap(term) else "l"
-        for column_width, term in zip(column_widths(grid, latex.style), first_row)
+        for column_width, term in zip(widths, first_row)
     )
     head, *rows = (" & ".join(starmap(cell, enumerate(row))) for row in (grid.headings, *grid.rows))
-    for start in range(0, len(rows), _PAGE_ROWS):
+    for start in range(0, len(rows), page_rows):
         yield "\n".join(
             [
                 r"\smallskip\noindent\hspace{1.5em}{\renewcommand{\arraystretch}{1.25}%",
                 rf"\begin{{tabular}}{{{columns}}}",
                 rf"\toprule {head} \\ \midrule",
-                *(rf"{row} \\" for row in rows[start : start + _PAGE_ROWS]),
+                *(rf"{row} \\" for row in rows[start : start + page_rows]),
                 r"\bottomrule",
                 r"\end{tabular}}\smallskip\par",
             ]
