@@ -85,6 +85,9 @@ force = click.option(
     "--force", is_flag=True, help="Replace a file that someone else wrote or edited."
 )
 exact = click.option("--exact", is_flag=True, help="Write fractions whole, however long.")
+decimals = click.option(
+    "--decimals", is_flag=True, help="Write rounded numbers, without their fractions."
+)
 format = click.option(
     "--format", type=click.Choice(FORMATS), default="text", show_default=True, help="How to write."
 )
@@ -114,7 +117,7 @@ def language(command: F) -> F:
 
 def answering(command: F) -> F:
     """The options of a command that prints answers."""
-    for option in (max_work, root, encoding, language, exact, digits, format):
+    for option in (max_work, root, encoding, language, exact, decimals, digits, format):
         command = option(command)
     return command
 
@@ -126,6 +129,8 @@ def printing(
     """Yield a command's printer, and then exit with status 1 if anything failed, or else 0."""
     inputs.clear()
     style = Style(**choices, bars=sys.stdout.isatty())
+    if style.exact and style.decimals:
+        raise click.UsageError("give --exact or --decimals, but not both")
     body = io.StringIO()
     printer = Printer(
         style._replace(format="latex", is_whole=True) if standalone else style,
@@ -135,6 +140,8 @@ def printing(
     )
     if standalone and style.format not in ("text", "latex"):
         printer.note(f"--standalone writes LaTeX, so --format {style.format} does nothing")
+    if style.decimals and printer.style.format == "json":
+        printer.note("in JSON, `value` stays exact under --decimals; `decimal` is the rounded one")
     with printer.reporting():
         try:
             yield printer
