@@ -156,3 +156,11 @@ def test_a_decimal_comma_is_not_read_as_a_list():
 def test_the_length_of_a_long_number_is_translated():
     with in_language("de"):
         assert TextPrinter(Style()).term(10**50).endswith(length_in_digits(51))
+
+
+@pytest.mark.parametrize("prose", ["", "## A coin is tossed.\n\n"])
+def test_an_included_model_is_stated_once(sheet, prose):
+    Path("coin.nb").write_text("param p = 0.3 vary {0.3, 0.4}\nvariable C in {h, t}\nP(C=h) = p\n")
+    Path("more.nb").write_text('include "coin.nb"\n')
+    paper = sheet(f'include "coin.nb"\ninclude "more.nb"\n{prose}P(C=t)\n', "--show", "questions")
+    assert paper.count("Let `p = 0.3`.") == paper.count("`P(C=h) = p`") == 1

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from itertools import takewhile
+from pathlib import Path
 
 from exactbayes.apps.sheets.figures import Figure, SheetStep
 from exactbayes.apps.sheets.forms import in_form
@@ -39,7 +40,7 @@ from exactbayes.numbers.arithmetic import (
 )
 from exactbayes.numbers.terms import Term, in_decimals
 from exactbayes.output.render.layout import answer_grid
-from exactbayes.program import ask, compile_program, compile_statements
+from exactbayes.program import ask, compile_program, compile_statements, open_include
 from exactbayes.queries.context import Setting
 
 # A parameter's value, and how it is written.
@@ -57,13 +58,14 @@ class Problem:
         self.program = compile_program(self.source)
         self.statements = read_statements(self.source)
         self.parameters = dict(_parameters(self.statements))
+        self.model = list(_with_included(self.statements, set()))
         self.choices = {
             name: choices_of(param) for name, param in self.parameters.items() if param.choices
         }
         self._words = self.program.network.shape.words
         self._written = {
             name: one_line(param.value.span)
-            for name, param in self.parameters.items()
+            for name, param in _parameters(self.model)
             if param.value and not param.is_prior and name not in self._words
         }
         self.outline = ProblemOutline(
@@ -94,7 +96,7 @@ class Problem:
         if not self.outline.has_prose or _PROSE_ONLY.search(self.source.text):
             return []
         placeholders = (placeholder.query for placeholder in self.outline.placeholders)
-        return omitted(self.statements, self._as_written.worded.items, placeholders, self._written)
+        return omitted(self.model, self._as_written.worded.items, placeholders, self._written)
 
     @cached_property
     def _as_written(self) -> "_Posing":
@@ -109,7 +111,7 @@ class Problem:
         placeholders = {slot.query for slot in self.outline.placeholders if not slot.form}
         blocks = (
             statement
-            for statement in self.statements
+            for statement in self.model
             if isinstance(statement, Block) and statement.kind in placeholders
         )
         return placeholders | {
@@ -161,7 +163,7 @@ class _Posing:
         outline, title = self._problem.outline, remark()
         items: list[SheetStep | SheetPart] = []
         if not outline.has_prose:
-            items += self._model_steps(self._problem.statements)
+            items += self._model_steps(self._problem.model)
         is_first_prose = True
         for section in outline.sections:
             steps = self._prose(section.prose)
@@ -236,7 +238,7 @@ class _Posing:
             is_number = label_value(text) is not None
             return Prose(decimal_text(text)) if is_number else book_term(phrase_of(text))
         if query in _TABLES and query not in self._setting.network.parameters:
-            model = without_words(self._problem.statements, self._words)
+            model = without_words(self._problem.model, self._words)
             blocks = (s for s in model if kind_of(s) == query)
             found_tables = (table_of(s, self._setting.network, self._written) for s in blocks)
             if tables := [table for table in found_tables if table]:
@@ -283,6 +285,18 @@ def _refuse_overridden_placeholder(
                 placeholders[name.text].span,
                 f"write {one_line(value.span)} in the prose, or take away the `where`",
             )
+
+
+def _with_included(
+    model: Sequence[statements.Statement], seen: set[Path]
+) -> Iterator[statements.Statement]:
+    """The statements, with those of each included model once, in place of its `include`."""
+    for statement in model:
+        if not isinstance(statement, statements.Include):
+            yield statement
+        elif (file := open_include(statement)).path not in seen:
+            seen.add(file.path)
+            yield from [statement] if file.network else _with_included(file.statements, seen)
 
 
 def _parameters(model: Sequence[statements.Statement]) -> Iterator[tuple[str, statements.Param]]:

@@ -423,6 +423,9 @@ SENTENCES: dict[type, Callable[[Any], Remark]] = {
     ),
     statements.Data: _data,
     statements.AnyData: lambda data: paragraph(_options(data.options) or [remark()]),
+    statements.Include: lambda include: sentence(
+        "The network is in the file {name}.", name=Prose(include.path.text)
+    ),
     statements.Smooth: _smooth,
     statements.BackoffStatement: _backoff,
     statements.QueryStatement: question,
