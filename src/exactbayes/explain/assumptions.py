@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from exactbayes.language.syntax.phrases import definition_of
-from exactbayes.model.derivation import Page, Remark, and_list, comma_list, plural, sentence
+from exactbayes.base.languages import notation_text
+from exactbayes.model.derivation import Page, Remark, and_list, comma_list, plural, sentence, words
 from exactbayes.model.network.conditionals import Conditional, DefinedTable
 from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.network import BoundNetwork, Independence
@@ -55,8 +55,9 @@ def write_definitions(page: Page, tables: Sequence[Conditional]) -> None:
     for table in page.first(definitions, _MOST_ASSUMPTIONS // 2, _definitions_left_out):
         text = table.text
         if len(text) > _LONGEST_DEFINITION:
-            text = f"{table.variable} = …"
-        page.say("By definition, {definition}.", definition=definition_of(text))
+            text = text[:_LONGEST_DEFINITION] + "…"
+        wording = words("By definition, {definition}.", definition=notation_text(text))
+        page.quote(f"define {table.text}", wording)
 
 
 def taken_as_independent(

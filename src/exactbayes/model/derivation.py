@@ -39,14 +39,9 @@ class Prose(NamedTuple):
 
 
 class QuotedStatement(str):
-    """A model's statement with the language's decimal mark. Its `source` is as it was written."""
+    """A model's statement as a working prints it. A sheet words it anew from its `source`."""
 
     source: str
-
-    def __new__(cls, source: str) -> "QuotedStatement":
-        quoted = super().__new__(cls, notation_text(source))
-        quoted.source = source
-        return quoted
 
 
 class Remark(NamedTuple):
@@ -276,9 +271,11 @@ class Page:
         """Add a `sentence`."""
         self.add(sentence(template, **values))
 
-    def quote(self, text: str) -> None:
-        """Add a statement of the model, which is never translated."""
-        self.add(Remark((QuotedStatement(text),)))
+    def quote(self, text: str, wording: str = "") -> None:
+        """Add a statement of the model, which is never translated, or else a `wording` of it."""
+        quoted = QuotedStatement(wording or notation_text(text))
+        quoted.source = text
+        self.add(Remark((quoted,)))
 
     def equation(self, *sides: Term, result: bool = False) -> None:
         """Add an equation, leaving out any side that would read the same as the next."""

@@ -75,10 +75,6 @@ class BookPhrase(Phrase):
     """A phrase in a textbook's notation, which is no longer the language's own."""
 
 
-class Definition(Phrase):
-    """What follows `define`. Only its first `=` defines; any other is part of an event."""
-
-
 class Event(NamedTuple):
     """The notation `X=v`: a variable is in a state."""
 

@@ -115,7 +115,7 @@ def test_each_state_of_a_range_has_the_probability(sheet):
 
 
 def test_a_defined_event_is_no_chain_of_equations(sheet):
-    assert "Even = {((D<sub>1</sub> + D<sub>2</sub>) mod 2) = 0}" in sheet(DICE)
+    assert sheet(DICE).count("Let `Even` be the event") == 3
 
 
 def test_a_picture_gives_its_answer_before_its_where(sheet):

@@ -8,7 +8,7 @@ from exactbayes.base.keywords import RESERVED, keywords
 from exactbayes.base.text import unquoted
 from exactbayes.language.syntax.grammar import tokens_of
 from exactbayes.language.syntax.scanner import chunks
-from exactbayes.numbers.terms import Definition, Identifier, Part, Phrase, State
+from exactbayes.numbers.terms import Identifier, Part, Phrase, State
 
 _LONGEST_CAPTION = 40
 # What shows that a text holds a decimal or a percentage.
@@ -30,10 +30,6 @@ def _on_one_line(text: str) -> str:
 
 def quotation(span: Span) -> Phrase:
     return Phrase(_parts, one_line(span))
-
-
-def definition_of(text: str) -> Definition:
-    return Definition(_parts, text)
 
 
 def phrase_of(text: str) -> Phrase:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast
 
 from exactbayes.apps.sheets.textbook.expressions import ELLIPSIS, Typesetter
 from exactbayes.apps.sheets.textbook.forms import Binding, Form, form
-from exactbayes.apps.sheets.textbook.statements import defined, stated
+from exactbayes.apps.sheets.textbook.statements import stated
 from exactbayes.base.errors import Error, Source
 from exactbayes.base.keywords import KEYWORDS
 from exactbayes.base.languages import ENGLISH, decimal_mark, in_language
@@ -35,7 +35,6 @@ from exactbayes.numbers.terms import (
     Atom,
     BookPhrase,
     CompoundTerm,
-    Definition,
     DisjunctionTerm,
     Event,
     FunctionTerm,
@@ -196,10 +195,6 @@ def book_term(term: Term, binding: Binding = Binding.WORDS) -> Term:
 
 
 def book_form(term: Any, is_prose: bool = False) -> Form:
-    if isinstance(term, Definition):
-        statement = _statement(f"define {term.text}")
-        if isinstance(statement, statements.Define):
-            return defined(statement)
     return _form(list(_atoms(term)), is_prose)
 
 

@@ -216,15 +216,6 @@ def _define(statement: statements.Define) -> Remark:
     return sentence("Let {equation}.", equation=_equation(name, node).remark)
 
 
-def defined(statement: statements.Define) -> Form:
-    """A definition as an equation. An event is in braces, lest its own `=` seem to go on."""
-    name, node = _SETTER.form(statement.name), unbracketed(statement.expression)
-    value = _SETTER.form(node)
-    if _is_claim(node) and value.binding != Binding.SUM:
-        value = form("{", value, "}")
-    return form(name, " = ", value.within(Binding.SUM), binding=Binding.RELATION)
-
-
 def _param(statement: statements.Param) -> Remark:
     names, value = statement.names, statement.value
     if value is None and _are_several(names):
