@@ -1,17 +1,19 @@
 """LR: how much likelier some evidence is under one hypothesis than under another."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from exactbayes.base.errors import QueryError
 from exactbayes.inference.conditions import Condition, Conditions
 from exactbayes.inference.evidence import Evidence
 from exactbayes.model.core.expressions import parameters_in, variables_in
-from exactbayes.model.core.queries import EventClause, Measurement, QueryCall
+from exactbayes.model.core.queries import EventClause, ForcedValue, Measurement, QueryCall
 from exactbayes.model.network.conditionals import TableWithoutPrior
-from exactbayes.model.network.graph import open_path
+from exactbayes.model.network.graph import Parents, reach
 from exactbayes.model.network.variable import Key, Variable
-from exactbayes.numbers.arithmetic import Number, compare, is_formula, ratio, symbols_of
+from exactbayes.numbers.arithmetic import Infinity, Number, compare, is_formula, is_zero, product, ratio, symbols_of
 from exactbayes.numbers.terms import Phrase, Undefined, Value
 from exactbayes.queries.answers import AnswerTable
 from exactbayes.queries.cellwise import cellwise
@@ -116,16 +118,50 @@ class LikelihoodRatio(Question):
         has_prior = parameters_in(expression) & self.context.network.priors.keys()
         return [] if has_prior else variables_in([expression])
 
-    def are_separated(self, asked: Conditions) -> bool:
-        """Whether the states that each hypothesis fixes d-separate the observations."""
-        groups = list(map(self._variables_of, asked.members))
-        variables = [variable for group in groups for variable in group]
-        if not all(groups) or len(set(variables)) < len(variables):
+    def independent_parts(self, asked: Conditions) -> list[Conditions]:
+        """The observations, in the smallest parts that both hypotheses d-separate."""
+        scopes = list(map(self._variables_of, asked.members))
+        if not all(scopes):
+            return [asked]
+        # An observation's node is its place. Any other node is a variable under one hypothesis.
+        links: dict[Hashable, list[Hashable]] = defaultdict(list)
+        for side, hypothesis in enumerate(self.hypotheses):
+            stated = list(map(self._variables_of, hypothesis.members))
+            if not all(stated):
+                return [asked]
+            allowed, _, forced, *_ = hypothesis.evidence
+            set_by_hand = [c.variable for c, _, _ in hypothesis.members if type(c) is ForcedValue]
+            fixed = {*set_by_hand, *(v for v, states in allowed.items() if len(states) == 1)}
+            parents = {**self.context.network.causes, **dict.fromkeys([*forced, *set_by_hand], ())}
+            for place, clique in enumerate([*scopes, *stated, *_families(parents, scopes, stated)]):
+                hub = place if place < len(scopes) else (side, place)
+                for variable in clique:
+                    if variable not in fixed:
+                        links[hub].append((side, variable))
+                        links[side, variable].append(hub)
+        first_of: dict[Hashable, int] = {}
+        parts: dict[int, list[Condition]] = defaultdict(list)
+        for place, condition in enumerate(asked.members):
+            if place not in first_of:
+                first_of |= dict.fromkeys(reach([place], links.__getitem__), place)
+            parts[first_of[place]].append(condition)
+        return list(map(Conditions, parts.values()))
+
+    def is_product(self, key: Key, pairs: Sequence[Sequence[Probability]]) -> bool:
+        """Whether the ratios of some pairs multiply to the answer in one row."""
+        answer: Any = self.table.cells[key]
+        ratios: list[Any] = [self.ratios(pair).cells[()] for pair in pairs]
+        if any(isinstance(each, Undefined) for each in ratios):
             return False
-        for allowed, factors, forced, *_ in (hypothesis.evidence for hypothesis in self.hypotheses):
-            if factors or any(len(s) != 1 or v in variables for v, s in allowed.items()):
-                return False
-            parents = {**self.context.network.causes, **dict.fromkeys(forced, ())}
-            if open_path(parents, groups, list(allowed)):
-                return False
-        return True
+        if any(isinstance(each, Infinity) for each in ratios):
+            return isinstance(answer, Infinity) and 0 not in ratios
+        try:
+            return not isinstance(answer, Infinity) and is_zero(product(ratios) - answer)
+        except QueryError:
+            return True  # Digits cannot prove two numbers equal, so the graph has the last word.
+
+
+def _families(parents: Parents, *scopes: Sequence[Sequence[Variable]]) -> list[list[Variable]]:
+    """Each ancestor of some variables with its parents: the cliques of their moral graph."""
+    variables = (variable for each in scopes for scope in each for variable in scope)
+    return [[v, *parents.get(v, ())] for v in reach(variables, lambda v: parents.get(v, ()))]

@@ -25,7 +25,8 @@ from exactbayes.queries.cellwise import cellwise
 from exactbayes.queries.probability import Probability
 from exactbayes.queries.ratios import LikelihoodRatio
 
-_MOST_RATIOS = 12
+# How many ratios are shown: of independent parts, and of observations that are all linked.
+_MOST_PARTS, _MOST_LINKED = 50, 12
 
 
 class LikelihoodRatioWriter(Writer[LikelihoodRatio]):
@@ -79,6 +80,17 @@ class LikelihoodRatioWriter(Writer[LikelihoodRatio]):
         for prior in question.priors:
             self._write_briefly(page, prior)
 
+    def _pairs(self, parts: Sequence[Conditions], key: Key) -> list[list[Probability]]:
+        """Each part's probability under each hypothesis."""
+        question = self.question
+        if len(question.events.members) == 1 and not key:
+            return [question.likelihoods]
+        return list(map(question.under_each, parts))
+
+    def _are_alike(self, pairs: Sequence[Sequence[Probability]]) -> bool:
+        """Whether no pair sets a mass against a density."""
+        return all(len({self.question.likelihood(s, ()).order for s in p}) == 1 for p in pairs)
+
     def _write_row(self, page: Page, key: Key) -> None:
         question = self.question
         asked = question.events.at(key)
@@ -86,38 +98,54 @@ class LikelihoodRatioWriter(Writer[LikelihoodRatio]):
         def in_case(heading: str) -> str:
             return words("{heading} for {case}", heading=heading, case=asked) if key else heading
 
-        singles = [Conditions([condition]) for condition in asked.members[:_MOST_RATIOS]]
-        is_whole = len(asked.members) == 1 and not key
-        pairs = [question.likelihoods] if is_whole else list(map(question.under_each, singles))
+        parts = question.independent_parts(asked)
+        is_cut_short, are_independent = len(parts) > _MOST_PARTS, len(parts) > 1
+        parts = parts[:_MOST_PARTS]
+        pairs = self._pairs(parts, key) if are_independent else []
+        if are_independent and not is_cut_short:
+            are_independent = self._are_alike(pairs) and question.is_product(key, pairs)
+        if not are_independent:
+            is_cut_short = len(asked.members) > _MOST_LINKED
+            parts = [Conditions([condition]) for condition in asked.members[:_MOST_LINKED]]
+            pairs = self._pairs(parts, key)
+        are_single = all(len(part.members) == 1 for part in parts)
         for observation in asked.observations:
             fixed = [hypothesis.evidence.allowed for hypothesis in question.hypotheses]
             rows = [tuple(min(a.get(v, [0])) for v in observation.table.parents) for a in fixed]
             observation.table.derive(page, observation, rows)
         page.heading(in_case(words("Numbers from the tables")))
-        for pair in pairs:
-            for likelihood in pair:
-                if not likelihood.events.observations:
+        for part, pair in zip(parts, pairs):
+            if len(part.members) == 1 and not part.observations:
+                for likelihood in pair:
                     self._write_briefly(page, likelihood)
-        page.heading(in_case(words("Each observation's own ratio")))
-        ratios = [self._write_ratio(page, single, pair, ()) for single, pair in zip(singles, pairs)]
+        if are_single:
+            page.heading(in_case(words("Each observation's own ratio")))
+        else:
+            # Translators: A part is some observations that are independent of all the others.
+            page.heading(in_case(words("Each part's own ratio")))
+            page.say("Observations that are linked under a hypothesis are taken as one part.")
+        ratios = [self._write_ratio(page, part, pair, ()) for part, pair in zip(parts, pairs)]
         if len(asked.members) == 1:
             return
         page.heading(in_case(words("Likelihood ratio")))
-        are_defined = not any(isinstance(value, Undefined) for value in ratios)
-        are_alike = all(len({question.likelihood(s, ()).order for s in p}) == 1 for p in pairs)
-        if len(asked.members) > len(singles):
+        if is_cut_short:
             page.say(
                 "This is a summary: only the first {count} ratios are shown.",
-                count=str(len(singles)),
+                count=str(len(parts)),
             )
-        elif not are_alike:
-            page.say("A mass is set against a density, so the observations are taken together.")
-        elif question.are_separated(asked) and are_defined:
-            page.say("The observations are independent under each hypothesis, so ratios multiply.")
+        elif are_independent:
+            if are_single:
+                page.say(
+                    "The observations are independent under each hypothesis, so ratios multiply."
+                )
+            else:
+                page.say("The parts are independent under each hypothesis, so ratios multiply.")
             page.equation(
                 self._term(asked), compound("*", *ratios), question.table.cells[key], result=True
             )
             return
+        elif not self._are_alike(pairs):
+            page.say("A mass is set against a density, so the observations are taken together.")
         else:
             page.say("The observations are linked under a hypothesis, so ratios do not multiply.")
         self._write_ratio(page, asked, question.likelihoods, key)
