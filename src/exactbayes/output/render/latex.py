@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise, starmap
 
 from exactbayes.base.keywords import KEYWORDS, RESERVED
+from exactbayes.base.languages import decimal_text
 from exactbayes.base.text import family_of, greek, name_text, printable, width
 from exactbayes.explain.answers import Answer
 from exactbayes.model.derivation import Equation, Grid, Heading, Prose, Remark, Step, Tree, words
@@ -37,10 +38,9 @@ from exactbayes.output.render.decimal_marks import (
     list_separator,
     marked_atoms,
     parts_of,
-    with_mark,
 )
 from exactbayes.output.render.guard_digits import with_guard_digits
-from exactbayes.output.render.layout import layout
+from exactbayes.output.render.layout import fitted, layout
 from exactbayes.output.render.printer import (
     ATOM,
     FENCES,
@@ -94,8 +94,11 @@ _SHAPES = {
     "index": "{%s}_{%s}",
     "limits": "%s_{%s}^{%s}",
 }
-# Japanese lines may end between any two characters, but not after the first kind or before the second.
-_OPENING, _CLOSING = "「『（【〔", "、。，．・：；？！）」』】〕ー々ぁぃぅぇぉっゃゅょァィゥェォッャュョ"
+# A Japanese line may end at any character, but not after an opening or before a closing one.
+_OPENING, _CLOSING = (
+    "「『（【〔",
+    "、。，．・：；？！）」』】〕ー々ぁぃぅぇぉっゃゅょァィゥェォッャュョ",
+)
 _WIDE = "\u3001-\u9fff\uff01-\uff60"
 _WIDE_BREAK = re.compile(
     rf"(?<=[{_WIDE}])(?<![{_OPENING}])(?![{_CLOSING}\s,.:;!?)])|(?<=[A-Za-z0-9])(?=[{_WIDE}])(?![{_CLOSING}])"
@@ -135,6 +138,7 @@ class Latex(TextPrinter):
 
     close_times = r" \, "
     fences = r"\bigl(", r"\bigr)"
+    exponent_binding = 2
 
     def __init__(self, style: Style, stacked: bool = True) -> None:
         """Fractions are `stacked`, or else written with a slash."""
@@ -195,7 +199,9 @@ class Latex(TextPrinter):
         return f" {_SIGNS.get(sign, sign)} "
 
     def numeral(self, text: str) -> str:
-        return re.sub(r"[eE]\+?(-?\d+)", r" \\times 10^{\1}", with_mark(text).replace(",", "{,}"))
+        return re.sub(
+            r"[eE]\+?(-?\d+)", r" \\times 10^{\1}", decimal_text(text).replace(",", "{,}")
+        )
 
     def number(self, number: Number) -> str:
         if isinstance(number, Symbolic):
@@ -266,6 +272,7 @@ class Latex(TextPrinter):
 
 
 def as_latex(answer: Answer, style: Style) -> str:
+    answer, style = fitted(answer, style)
     title, steps = layout(answer)
     latex, blocks = Latex(style), []
     if title and answer.working:
@@ -357,7 +364,7 @@ def _tree(tree: Tree, latex: Latex) -> str:
     plain = TextPrinter(latex.style)
 
     def room(*terms: Term) -> int:
-        return max(width(plain.term(term)) for term in terms)
+        return max(width(plain.in_prose(term)) for term in terms)
 
     nodes, lines = list(nodes_of(tree.branches, range(len(tree.branches)))), []
     start = 0
@@ -368,7 +375,7 @@ def _tree(tree: Tree, latex: Latex) -> str:
         lines += [
             rf"\draw[{'very thick' if node.is_marked else 'thin'}] "
             rf"({start},{middle(node.parent_rows)}) -- ({start + 3},{middle(node.rows)}) -- "
-            rf"node[above, inner sep=1pt, font=\small] {{${latex.term(node.factor)}$}} "
+            rf"node[above, inner sep=1pt, font=\small] {{${latex.in_prose(node.factor)}$}} "
             rf"({end},{middle(node.rows)}) node[right] {{${latex.term(node.state)}$}};"
             for node in stage_nodes
         ]
