@@ -13,7 +13,16 @@ from exactbayes.model.core.queries import EventClause, ForcedValue, Measurement,
 from exactbayes.model.network.conditionals import TableWithoutPrior
 from exactbayes.model.network.graph import Parents, reach
 from exactbayes.model.network.variable import Key, Variable
-from exactbayes.numbers.arithmetic import Infinity, Number, compare, is_formula, is_zero, product, ratio, symbols_of
+from exactbayes.numbers.arithmetic import (
+    Infinity,
+    Number,
+    compare,
+    is_formula,
+    is_zero,
+    product,
+    ratio,
+    symbols_of,
+)
 from exactbayes.numbers.terms import Phrase, Undefined, Value
 from exactbayes.queries.answers import AnswerTable
 from exactbayes.queries.cellwise import cellwise

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from exactbayes.apps.pictures.curves import trace
+from exactbayes.apps.pictures.plots.tracing import trace
 from exactbayes.language.resolve.queries import read_query, resolve_query
 from exactbayes.program import load_program
 from exactbayes.queries.context import Setting

@@ -9,21 +9,19 @@ from exactbayes.apps.cli.options import INPUT, OUTPUT, Roots, printing
 from exactbayes.apps.cli.outputs import write_output
 from exactbayes.apps.cli.printer import Printer
 from exactbayes.apps.pictures.graph import Drawing, image
-from exactbayes.base.errors import FileError, Note, QueryError
+from exactbayes.apps.pictures.values import in_style
+from exactbayes.base.errors import FileError
 from exactbayes.base.files import STDOUT
 from exactbayes.base.text import listed
 from exactbayes.language.resolve.queries import (
-    QueryStatement,
     read_query,
     resolve_given,
-    resolve_query,
 )
 from exactbayes.model.chains.folding import folded
 from exactbayes.model.derivation import words
-from exactbayes.numbers.arithmetic import Symbolic
-from exactbayes.numbers.terms import PiecewiseFormula
+from exactbayes.output.render.style import Style
 from exactbayes.program import Program, ask, load_program
-from exactbayes.queries.context import Context, Setting
+from exactbayes.queries.context import Context
 
 _IMAGES = ("svg", "png", "pdf")
 _GRAPHS = {".dot": "dot", ".gv": "dot", ".mmd": "mermaid"} | {f".{kind}": kind for kind in _IMAGES}
@@ -61,6 +59,7 @@ def _kind(output: Path, chosen: str, kinds: dict[str, str]) -> str:
     default="dot",
     help="For standard output.",
 )
+@options.decimals
 @options.language
 @options.force
 @options.encoding
@@ -72,6 +71,7 @@ def graph(
     given: str | None,
     states: str | None,
     chosen: str,
+    decimals: bool,
     force: bool,
     encoding: str | None,
     roots: Roots,
@@ -87,7 +87,7 @@ def graph(
     """
     if states is not None and given is not None:
         raise click.UsageError("--given does not go with --states")
-    with printing(max_work) as printer:
+    with printing(max_work) as printer, in_style(Style(decimals=decimals)):
         kind = _kind(output, chosen, _GRAPHS)
         program = load_program(model, encoding, roots)
         network = program.network
@@ -147,7 +147,10 @@ def _venn(printer: Printer, program: Program, given: str | None, kind: str) -> s
 @click.option(
     "--format", "chosen", type=click.Choice(_IMAGES), default="svg", help="For standard output."
 )
-@click.option("--for", "moving", metavar="PARAMETER", help="Draw a curve along this parameter.")
+@click.option(
+    "--for", "moving", metavar="PARAMETER", help="Draw a curve along this parameter or cell."
+)
+@options.decimals
 @options.language
 @options.force
 @options.encoding
@@ -159,6 +162,7 @@ def plot(
     output: Path,
     chosen: str,
     moving: str | None,
+    decimals: bool,
     force: bool,
     encoding: str | None,
     roots: Roots,
@@ -171,19 +175,23 @@ def plot(
       exactbayes plot examples/lab-value.nb "bayes_error(Ill | Level)" -o error.svg
       exactbayes plot examples/health.nb "P(G | S, T)" -o health.png
       exactbayes plot examples/prevalence.nb "P(Disease=yes | Test)" --for prevalence -o test.png
+      exactbayes plot examples/health.nb "sensitivity(P(G=1 | S=0, T=1))" -o tornado.svg
       exactbayes plot examples/ruin.nb "P(Purse[t]) for t in 0..20" -o purse.svg
     """
+    from exactbayes.apps.pictures.charts import bars
     from exactbayes.apps.pictures.plots.choosing import picture_of
+    from exactbayes.apps.pictures.plots.curves import curve_picture
     from exactbayes.apps.pictures.plots.formats import as_file
 
-    with printing(max_work) as printer:
+    with printing(max_work) as printer, in_style(Style(decimals=decimals)):
         kind = _kind(output, chosen, {f".{kind}": kind for kind in _IMAGES})
         asked = read_query(options.as_typed(text))
         whole = printer.setting(load_program(model, encoding, roots))
-        if not moving and (picture := picture_of(whole, asked)):
+        picture = None if moving else picture_of(whole, asked)
+        if picture := picture or curve_picture(whole, asked, moving and options.as_typed(moving)):
             content, notes = as_file(picture, kind)
         else:
-            content, notes = _chart(whole, asked, moving, kind)
+            content, notes = bars(ask(whole, asked._replace(explain=False)), kind)
         write_output(output, content, force)
         printer.note(
             *whole.network.notes,
@@ -191,49 +199,3 @@ def plot(
             *options.unheeded_format(output, chosen, kind),
             *options.wrote(output),
         )
-
-
-def _names(value: object) -> list[str]:
-    """The parameters in an answer, if it is a formula."""
-    if isinstance(value, PiecewiseFormula):
-        return [n for piece in value.pieces for n in (piece.where.parameter, *_names(piece.value))]
-    return value.names() if isinstance(value, Symbolic) else []
-
-
-def _chart(
-    whole: Setting, asked: QueryStatement, moving: str | None, kind: str
-) -> tuple[bytes, list[Note]]:
-    """A table as bars, or a formula of one parameter as a curve with its tipping points."""
-    from exactbayes.apps.pictures import charts, curves
-
-    _, network, query = next(
-        resolve_query(
-            asked, whole.network, whole.recompiler, {}, moving and options.as_typed(moving)
-        )
-    )
-    if query.candidates:
-        hint = f"tabulate one side, as with `... where {query.unknown} = k for k in 1..30`"
-        raise QueryError("a set of whole numbers has no picture", query.span, hint)
-    setting, name = whole._replace(network=network), query.unknown
-    if not name:
-        answer = ask(whole, asked._replace(explain=False))
-        free = sorted({name for value in answer.table.cells.values() for name in _names(value)})
-        if len(free) > 1:
-            hint = f"choose one, as with `--for {free[0]}` and no `formula`; the others need values"
-            raise QueryError(
-                f"a curve has one parameter, and this has {listed(free)}", query.span, hint
-            )
-        name = free[0] if free else None
-    if name and asked.loops:
-        raise QueryError(
-            "a curve is of one query, with no `for`",
-            query.span,
-            f"give {name} a value, or drop the `for`",
-        )
-    if name:
-        # Parameters that play no part keep their values, though `formula` freed them.
-        values = {n: v for n, v in {**network.defaults, **query.values}.items() if n != name}
-        return charts.lines(
-            query.term.text, curves.trace(setting, values, query.body.expression, name), kind
-        )
-    return charts.bars(answer, kind)

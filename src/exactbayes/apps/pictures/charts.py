@@ -1,4 +1,4 @@
-"""Bars for a table and lines for a formula, by Matplotlib."""
+"""Bars for a table, and files of any figure, by Matplotlib."""
 
 import io
 import warnings
@@ -6,9 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from exactbayes.apps.pictures import optional
-from exactbayes.apps.pictures.curves import Curves
 from exactbayes.apps.pictures.values import (
-    LONGEST_FRACTION,
     as_float,
     state_label,
     value_text,
@@ -20,8 +18,6 @@ from exactbayes.base.languages import decimal_mark, decimal_text, notation_text
 from exactbayes.base.text import width
 from exactbayes.explain.answers import Answer
 from exactbayes.model.network.variable import Key, Variable
-from exactbayes.numbers.arithmetic import exact_text
-from exactbayes.output.render.printer import decimal
 from exactbayes.queries.answers import NO_STATE
 
 # Matplotlib takes each character from the first of these that is installed and has it.
@@ -86,44 +82,6 @@ def bars(answer: Answer, kind: str) -> tuple[bytes, list[Note]]:
             figure.legend(loc="outside right center", frameon=False)
 
     return picture(answer.subject.text, kind, draw)
-
-
-def lines(title: str, curves: Curves, kind: str) -> tuple[bytes, list[Note]]:
-    """A line chart with its tipping points, as a file of the format `kind`, and any notes."""
-    limits.require(
-        len(curves.lines),
-        limits.BARS // 10,
-        "this table has {} curves to draw",
-        None,
-        "fix more variables",
-    )
-
-    def draw(figure: Any, axes: Any) -> None:
-        figure.set_size_inches(8, 5)
-        for name, values in curves.lines.items():
-            heights = [float("nan") if value is None else value for value in values]
-            axes.plot(
-                curves.positions,
-                heights,
-                linewidth=2,
-                label=f" {label_of(notation_text(name), 40)}" if name else None,
-            )
-        for index, (at, change) in enumerate(curves.tips):
-            rounded, exact = decimal(at, 4), exact_text(at)
-            if rounded and len(exact) > LONGEST_FRACTION:
-                where = f"≈ {decimal_text(rounded.text)}"
-            else:
-                where = f"= {exact}"
-            label = " " + label_of(f"{curves.parameter} {where}: {change}", 70)
-            style = ("--", ":", "-.")[index % 3]
-            axes.axvline(as_float(at), color="#444444", linestyle=style, linewidth=1.2, label=label)
-        axes.set_xlabel(label_of(curves.parameter, 60))
-        axes.margins(x=0)
-        axes.grid(color="#e8e8e8")
-        if curves.tips or len(curves.lines) > 1:
-            figure.legend(loc="outside lower center", frameon=False)
-
-    return picture(title, kind, draw)
 
 
 def _mark_decimals(figure: Any) -> None:

@@ -7,10 +7,14 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from exactbayes.apps.pictures.graph import dot_text, mermaid_text
-from exactbayes.apps.pictures.values import LONGEST_FRACTION, state_label
+from exactbayes.apps.pictures.values import (
+    LONGEST_FRACTION,
+    picture_printer,
+    short_value_text,
+    state_label,
+)
 from exactbayes.base import limits
 from exactbayes.base.errors import Error, LimitError, QueryError
-from exactbayes.base.languages import decimal_text
 from exactbayes.base.text import family_of, name_text, suggestion
 from exactbayes.inference.chains.graphs import Graph
 from exactbayes.inference.chains.stepping import ChainState, GrowthError, Stepper, TooManyCasesError
@@ -22,8 +26,6 @@ from exactbayes.model.network.network import Network
 from exactbayes.model.network.timeline import Series
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import Number, compare, exact_text, is_zero
-from exactbayes.output.render.printer import TextPrinter, decimal
-from exactbayes.output.render.style import Style
 from exactbayes.queries.context import Context, Setting, context_of
 from exactbayes.unrolling import possible_starts
 
@@ -245,7 +247,7 @@ def _diagram(title: str, graph: Graph[ChainState], names: Mapping[ChainState, st
 
 def _chance_text(chance: Number) -> str:
     """The exact probability, or its decimal if that is too long to read."""
-    exact, approximation = TextPrinter(Style()).term(chance), decimal(chance, 3)
-    if approximation and len(exact) > LONGEST_FRACTION:
-        return f"≈ {decimal_text(approximation.text)}"
-    return exact
+    printer = picture_printer()
+    exact = printer.term(chance)
+    is_rounded = printer.style.decimals or len(exact) > LONGEST_FRACTION
+    return short_value_text(chance) if is_rounded else exact

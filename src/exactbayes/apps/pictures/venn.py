@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 
 from exactbayes.apps.pictures.graph import dot_text
+from exactbayes.apps.pictures.values import picture_printer, short_value_text
 from exactbayes.base.errors import QueryError
 from exactbayes.inference.facts.knowledge import knowledge_of
 from exactbayes.model.core.queries import Clause
 from exactbayes.model.derivation import words
 from exactbayes.model.network.variable import Key
 from exactbayes.numbers.terms import Range, Value
-from exactbayes.output.render.printer import TextPrinter
-from exactbayes.output.render.style import Style
 from exactbayes.queries.bounds import impossible
 from exactbayes.queries.context import Context
 from exactbayes.queries.events import regions
@@ -86,6 +85,8 @@ def _value_text(value: Value) -> str:
         low, high = map(_value_text, value)
         # Translators: The least and the greatest value of a probability.
         return words("{low} to {high}", low=low, high=f"<br/>{high}").replace(" <br/>", "<br/>")
-    printer = TextPrinter(Style(digits=4))
+    printer = picture_printer(digits=4)
+    if printer.style.decimals:
+        return short_value_text(value)
     exact = printer.term(value)
     return exact if len(exact) <= _LONGEST_FRACTION else printer.beside(value).lstrip()

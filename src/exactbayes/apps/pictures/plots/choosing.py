@@ -17,6 +17,7 @@ from exactbayes.apps.pictures.plots.lines import (
 )
 from exactbayes.apps.pictures.plots.picture import INK, LegendEntry, Picture, colour_of
 from exactbayes.apps.pictures.plots.planes import plane_picture
+from exactbayes.apps.pictures.plots.sensitivity import sensitivity_picture
 from exactbayes.apps.pictures.plots.steps import steps_picture
 from exactbayes.apps.pictures.values import value_text, with_value
 from exactbayes.base.errors import Error, QueryError
@@ -134,6 +135,8 @@ class _QueryPicture:
         call, bare = self._expression, bare_values_in(self._expression)
         if isinstance(call, QueryCall) and call.function in _RULES:
             return self._rule(call)
+        if isinstance(call, QueryCall) and call.function == "sensitivity":
+            return sensitivity_picture(self._context, call)
         if bare:
             return self._formula(bare)
         if not isinstance(call, QueryCall) or call.versus or has_inner_query(call):

@@ -6,7 +6,7 @@ from html import escape
 from typing import Any
 
 from exactbayes.apps.pictures import charts, optional
-from exactbayes.apps.pictures.plots.canvas import DOT_RADIUS, FONT_SIZE, WIDTH, Canvas
+from exactbayes.apps.pictures.plots.canvas import DOT_RADIUS, FONT_SIZE, Canvas
 from exactbayes.apps.pictures.plots.picture import Dot, Picture, Point, Shade, Stroke
 from exactbayes.base.errors import Note
 from exactbayes.base.text import printable
@@ -51,8 +51,9 @@ def as_svg(picture: Picture, style: str = "max-width:100%") -> str:
         look = f'text-anchor="{anchor}" fill="{paint(colour)}"'
         elements.append(f'<text x="{x:.1f}" y="{y:.1f}" {look}>{escape(text)}</text>')
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {canvas.height:.0f}" '
-        f'width="{WIDTH}" style="{style}" class="plot" font-family="sans-serif" '
+        '<svg xmlns="http://www.w3.org/2000/svg" '
+        f'viewBox="0 0 {canvas.width:.0f} {canvas.height:.0f}" '
+        f'width="{canvas.width:.0f}" style="{style}" class="plot" font-family="sans-serif" '
         f'font-size="{FONT_SIZE}" stroke-linejoin="round" role="img" '
         f'aria-label="{_description(picture)}">{"".join(elements)}</svg>'
     )
@@ -80,7 +81,7 @@ def as_tikz(picture: Picture) -> str:
     units = f"x={_POINTS}pt, y=-{_POINTS}pt"
     lines = [
         rf"\begin{{tikzpicture}}[{units}, font=\footnotesize, inner sep=0pt, line join=round]",
-        rf"\path (0,0) rectangle ({WIDTH},{canvas.height:.0f});",
+        rf"\path (0,0) rectangle ({canvas.width:.0f},{canvas.height:.0f});",
     ]
     for shape in canvas.shapes:
         colour = paint(shape.colour)
@@ -106,8 +107,8 @@ def _paint(canvas: Canvas, figure: Any, axes: Any) -> None:
     """Draw on Matplotlib's axes, with one point to a pixel."""
     paths, patches = optional("matplotlib.path").Path, optional("matplotlib.patches")
     figure.set_layout_engine("none")
-    figure.set_size_inches(WIDTH / 72, canvas.height / 72)
-    axes.set(position=(0, 0, 1, 1), xlim=(0, WIDTH), ylim=(canvas.height, 0))
+    figure.set_size_inches(canvas.width / 72, canvas.height / 72)
+    axes.set(position=(0, 0, 1, 1), xlim=(0, canvas.width), ylim=(canvas.height, 0))
     axes.set_axis_off()
     for order, shape in enumerate(canvas.shapes):
         look = {"color": f"#{shape.colour or '000000'}", "zorder": order}

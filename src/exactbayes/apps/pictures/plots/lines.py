@@ -21,6 +21,7 @@ from exactbayes.apps.pictures.plots.picture import (
     under,
 )
 from exactbayes.apps.pictures.plots.sampling import Arc, FloatMass, Sketch, Window, around
+from exactbayes.apps.pictures.values import picture_printer
 from exactbayes.base import limits
 from exactbayes.base.languages import decimal_text
 from exactbayes.inference.integration.cumulative import distribution_function
@@ -60,7 +61,8 @@ def marks_of(numbers: Iterable[Number], window: Window | None = None) -> list[tu
             while window and digits < 15 and abs(float(f"{x:.{digits}g}") - x) > window.span / 500:
                 digits += 1
             text = f"{float(f'{x:.{digits}g}'):.15g}"
-            if not isinstance(number, Symbolic) and len(exact_text(number)) < len(text) - 1:
+            is_exact = not (isinstance(number, Symbolic) or picture_printer().style.decimals)
+            if is_exact and len(exact_text(number)) < len(text) - 1:
                 text = exact_text(number) if len(exact_text(number)) <= _LONGEST_MARK else text
             marks.append((x, decimal_text(text)))
     return marks
@@ -248,14 +250,14 @@ def formula_picture(
             ]
         )
     heights = [y for curve in curves for y in curve.heights] + [y for d in dots for _, y in d]
-    y = _value_axis(heights or [0])
+    y = value_axis(heights or [0])
     shapes: list[Shape] = []
     for place, (curve, points) in enumerate(zip(curves, dots)):
         shapes += [*curve.lines(colour_of(place), y), *(Dot(p, colour_of(place)) for p in points)]
     return Picture(title, Axis(symbol.name, *window, (), symbol.is_whole), y, shapes, legend)
 
 
-def _value_axis(heights: Sequence[float]) -> Axis:
+def value_axis(heights: Sequence[float]) -> Axis:
     """An axis that takes in some heights, and 0 if that is near."""
     low, high = min(heights), max(heights)
     if high - low <= 1e-9 * abs(high):

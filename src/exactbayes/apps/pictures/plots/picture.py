@@ -1,9 +1,10 @@
 """A picture as data: shapes between two axes, with a title and a legend."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 Point: TypeAlias = tuple[float, float]
+Anchor: TypeAlias = Literal["start", "middle", "end"]
 
 # The colour of the text around the picture.
 INK = ""
@@ -54,11 +55,13 @@ class Axis(NamedTuple):
 
 
 class LegendEntry(NamedTuple):
-    """What a colour means. It is that of a shade if it has an `opacity`, and else of a line."""
+    """What a colour means. It is that of a shade if it has an `opacity`, or of a dot or a line."""
 
     text: str
     colour: str
     opacity: float = 0
+    is_dot: bool = False
+    is_dashed: bool = False
 
 
 class Band(NamedTuple):
@@ -70,8 +73,28 @@ class Band(NamedTuple):
     colour: str
 
 
+class RowLabel(NamedTuple):
+    """A text in a row. It is beside a point, or else centred on it."""
+
+    at: Point
+    text: str
+    anchor: Anchor
+    colour: str = INK
+
+
+class PictureRow(NamedTuple):
+    """A named strip across a picture. Heights in it are pixels above its middle."""
+
+    name: str
+    shapes: Sequence[Shape]
+    labels: Sequence[RowLabel]
+
+
 class Picture(NamedTuple):
-    """Shapes in the units of the axes. A picture of a plane `is_square`."""
+    """Shapes in the units of the axes. A picture of a plane `is_square`.
+
+    One with `rows` has them in place of a vertical axis. A `caption` goes last.
+    """
 
     title: str
     x: Axis
@@ -80,6 +103,8 @@ class Picture(NamedTuple):
     legend: Sequence[LegendEntry] = ()
     bands: Sequence[Band] = ()
     is_square: bool = False
+    rows: Sequence[PictureRow] = ()
+    caption: str = ""
 
 
 def rectangle(left: float, right: float, bottom: float, top: float) -> list[Point]:

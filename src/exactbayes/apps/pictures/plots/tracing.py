@@ -5,7 +5,7 @@ from contextlib import suppress
 from fractions import Fraction
 from itertools import pairwise
 from math import sqrt
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from exactbayes.apps.pictures.values import as_float
 from exactbayes.base.errors import Error, ModelError, QueryError
@@ -16,6 +16,7 @@ from exactbayes.model.core.expressions import (
     FlatOperation,
     Operation,
     ParameterValue,
+    QuotedExpression,
     parts_of,
 )
 from exactbayes.model.core.queries import (
@@ -27,12 +28,14 @@ from exactbayes.model.core.queries import (
 )
 from exactbayes.model.derivation import or_list, words, words_as
 from exactbayes.model.features.normal import Normal
-from exactbayes.model.network.variable import Variable, assignment
-from exactbayes.numbers.arithmetic import Number, UndefinedError, Values
+from exactbayes.model.network.variable import Variable, assignment, keys
+from exactbayes.numbers.arithmetic import Number, UndefinedError, Values, compare
+from exactbayes.numbers.symbolic.formula import Formula
 from exactbayes.numbers.symbolic.line import Piece
 from exactbayes.numbers.terms import Actions, Interval, Undefined, Value
 from exactbayes.queries.answers import AnswerTable
 from exactbayes.queries.context import Context, Setting
+from exactbayes.queries.decisions import Policy, policy_of
 from exactbayes.queries.evaluator import QueryEvaluator
 from exactbayes.queries.solving import Outcome, outcomes_along, runs
 
@@ -49,50 +52,99 @@ class TippingPoint(NamedTuple):
 class Curves(NamedTuple):
     """A query's cells as functions of a parameter. A line has a value or None at each position."""
 
-    parameter: str
+    heading: str
     positions: list[float]
     lines: dict[str, list[float | None]]
     tips: list[TippingPoint]
 
 
-def trace(setting: Setting, values: Values, expression: Expression, name: str) -> Curves:
-    """The curves of an expression as the parameter `name` moves.
+def trace(
+    setting: Setting, values: Values, expression: Expression, name: str, now: float | None = None
+) -> Curves:
+    """The curves of an expression as the parameter `name` moves, taking in its value `now`.
 
-    Of a comparison, the left side is drawn, and it tips where the comparison does.
+    Of a comparison, the left side is drawn, and it tips where the comparison does. Of a decision,
+    what it goes by is drawn: the actions' risks, or else the states' probabilities.
     """
     sides = sides_of(expression)
-    drawn = sides[0] if sides else expression
+    drawn: Expression = sides[0] if sides else expression
+    while isinstance(drawn, QuotedExpression):
+        drawn = drawn.expression
+    tipping, decision = _tipping(expression), None
+    if isinstance(drawn, QueryCall) and drawn.function == "decide":
+        tipping = decision = drawn
+        events = [FixedState(drawn.subjects.variables[0])]
+        drawn = drawn._replace(function="P", subjects=Subjects(events=events))
     pieces = outcomes_along(setting, values, drawn, name)
     valid = [interval for is_valid, interval in runs(pieces, _is_defined) if is_valid]
+    cell = setting.network.parameters[name].cell
     if not valid:
-        raise QueryError(f"this is undefined for every value of {name}", expression.span)
-    if tipping := _tipping(expression):
+        raise QueryError(f"this is undefined for every value of {cell or name}", expression.span)
+    if tipping:
         tips = list(_tips(tipping, _outcomes_if_any(setting, values, tipping, name)))
     else:
         tips = list(_tips(drawn, pieces))
     marks = [x for tip in tips if (x := as_float(tip.at)) is not None]
-    marks += _landmarks(setting, expression, name)
-    low, high = _window(valid, marks)
+    marks += _landmarks(setting, expression, name) + ([] if now is None else [now])
+    low, high = (0, 1) if cell else _window(valid, marks)
     positions = sorted(
         {*(low + (high - low) * step / _POINTS for step in range(_POINTS + 1)), *marks}
     )
     positions = [x for x in positions if low <= x <= high]
     lines: dict[str, list[float | None]] = {}
+    heading, policy = "", None
     for index, x in enumerate(positions):
+        point = {**values, name: Fraction(f"{x:.12g}")}
         with suppress(ModelError, UndefinedError):
-            table = QueryEvaluator(Context(setting, {**values, name: Fraction(f"{x:.12g}")})).table(
-                drawn
-            )
-            for key, value in table.cells.items():
-                line = lines.setdefault(assignment(table.variables, key), [None] * len(positions))
-                line[index] = as_float(value)
+            table = _from_formulas(pieces, name, point[name]) or QueryEvaluator(
+                Context(setting, point)
+            ).table(drawn)
+            # No loss depends on a cell.
+            if decision and not (policy and cell):
+                policy = policy_of(Context(setting, point), decision)
+            if policy and policy.costs:
+                heading = words("expected utility") if policy.is_utility else words("risk")
+                named = _risks(table, policy)
+            else:
+                heading = words("probability") if policy else ""
+                named = {assignment(table.variables, k): v for k, v in table.cells.items()}
+            for label, value in named.items():
+                lines.setdefault(label, [None] * len(positions))[index] = as_float(value)
     if not any(y is not None for line in lines.values() for y in line):
         raise QueryError(
             "this has no numbers to draw",
             drawn.span,
             "give its other parameters values with `where`",
         )
-    return Curves(name, positions, lines, tips)
+    return Curves(heading, positions, lines, tips)
+
+
+def _from_formulas(pieces: Sequence[Piece[Outcome]], name: str, x: Number) -> AnswerTable | None:
+    """The answer at a point, if its piece has plain formulas. That spares a query."""
+    for low, high, table in pieces:
+        is_within = (low is None or compare(low, x) < 0) and (high is None or compare(x, high) < 0)
+        if is_within and isinstance(table, AnswerTable):
+            cells = dict(table.cells)
+            for key, value in cells.items():
+                if isinstance(value, Formula) and value.names() == [name]:
+                    cells[key] = value.at(dict.fromkeys(value.algebra.names, x))
+                elif not isinstance(value, int | Fraction):
+                    return None
+            return table._replace(cells=cells)
+    return None
+
+
+def _risks(posterior: AnswerTable, policy: Policy) -> dict[str, Value]:
+    """Each action's risk in each row of a posterior, by its name."""
+    variable, *bare = posterior.variables
+    risks: dict[str, Value] = {}
+    for row in keys(bare):
+        chances: list[Any] = [posterior.cells[state, *row] for state in range(variable.size)]
+        if not any(isinstance(chance, Undefined) for chance in chances):
+            for action, risk in zip(policy.actions, policy.risks(chances)):
+                name = f"{assignment(bare, row)}: {action}" if bare else action
+                risks[name] = policy.shown(risk)
+    return risks
 
 
 def _is_defined(outcome: Outcome) -> bool:
@@ -162,7 +214,7 @@ def _words(value: Value | None) -> str:
 
 
 def _landmarks(setting: Setting, expression: Expression, name: str) -> list[float]:
-    """Places that the picture should take in: the parameter's own value, and any normal curves."""
+    """Places that the picture should take in: any normal curves of which this is the value."""
     network = setting.network
     feature = _feature_at(expression, name)
     table = Context(setting, network.defaults).network.conditionals[feature] if feature else None
@@ -172,7 +224,7 @@ def _landmarks(setting: Setting, expression: Expression, name: str) -> list[floa
             for mean, variance in table.rows.values()
         ]
         return [mean + side * 2.5 * sd for mean, sd in rows for side in (-1, 1)]
-    return [as_float(network.defaults[name]) or 0] if name in network.defaults else []
+    return []
 
 
 def _feature_at(expression: Expression, name: str) -> Variable | None:

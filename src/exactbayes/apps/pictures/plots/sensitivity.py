@@ -1,0 +1,160 @@
+"""`sensitivity`: a tornado chart for a probability, and each cell's range for a decision."""
+
+from collections.abc import Sequence
+from math import inf
+
+from exactbayes.apps.pictures.plots.floats import position
+from exactbayes.apps.pictures.plots.picture import (
+    INK,
+    Axis,
+    Dot,
+    LegendEntry,
+    Picture,
+    PictureRow,
+    RowLabel,
+    Shade,
+    Shape,
+    Stroke,
+    colour_of,
+    rectangle,
+)
+from exactbayes.apps.pictures.values import short_value_text, state_label, with_value
+from exactbayes.base.errors import QueryError
+from exactbayes.base.languages import count_text, notation_text
+from exactbayes.model.core.queries import QueryCall
+from exactbayes.model.derivation import or_list, words
+from exactbayes.numbers.arithmetic import Number, compare, least, sign
+from exactbayes.queries.context import Context
+from exactbayes.queries.sensitivity import (
+    CellEffect,
+    DecisionSensitivity,
+    ProbabilitySensitivity,
+    TippingRange,
+    sensitivity,
+)
+
+_MOST_ROWS = 15
+_FALLS, _RISES = colour_of(0), colour_of(1)
+_STANDS, _TIPS = colour_of(0), colour_of(3)
+
+
+def sensitivity_picture(context: Context, call: QueryCall) -> Picture:
+    question = sensitivity(context, call)
+    if isinstance(question, ProbabilitySensitivity):
+        return _tornado(question)
+    assert isinstance(question, DecisionSensitivity)
+    return _ranges(question)
+
+
+def _tornado(question: ProbabilitySensitivity) -> Picture:
+    if not question.effects:
+        message = "no cell changes this answer, so there is nothing to draw"
+        raise QueryError(message, help="ask about an event that the conditions leave in doubt")
+    answer = question.probability.table.cells[()]
+    spans = [(effect, *map(position, effect.ends)) for effect in question.effects]
+    shown = sorted(spans, key=lambda span: span[1] - span[2])[:_MOST_ROWS]
+    low, high = min(span[1] for span in shown), max(span[2] for span in shown)
+    if high - low <= 1e-9 * high:
+        low, high = 0, 1  # Floats cannot tell the ends apart.
+    now = position(shown[0][0].answer_at(shown[0][0].value))
+    caption = words(
+        "These are the {shown} widest bars of {total}. Cells left out: {others}.", **_counts(spans)
+    )
+    return Picture(
+        with_value(str(question.probability.term()), answer),
+        Axis(words("the answer, as one cell goes from 0 to 1"), low, high),
+        Axis("", 0, 1),
+        [],
+        [
+            LegendEntry(words("the cell falls"), _FALLS, 0.7),
+            LegendEntry(words("the cell rises"), _RISES, 0.7),
+            LegendEntry(words("the answer now"), INK),
+        ],
+        rows=[_bar(effect, now) for effect, _, _ in shown],
+        caption=caption if len(spans) > _MOST_ROWS else "",
+    )
+
+
+def _counts(cells: Sequence[object]) -> dict[str, str]:
+    """The counts for a caption."""
+    counts = {"shown": _MOST_ROWS, "total": len(cells), "others": len(cells) - _MOST_ROWS}
+    return {name: count_text(n) for name, n in counts.items()}
+
+
+def _bar(effect: CellEffect, now: float) -> PictureRow:
+    ends = effect.ends
+    low, high = map(position, ends)
+    colours = (_FALLS, _RISES) if sign(effect.derivative) > 0 else (_RISES, _FALLS)
+    shapes: list[Shape] = [
+        Shade([rectangle(end, now, -7, 7)], colour, 0.7)
+        for end, colour in zip((low, high), colours)
+    ]
+    labels = [
+        RowLabel((low, 0), short_value_text(ends[0]), "end"),
+        RowLabel((high, 0), short_value_text(ends[1]), "start"),
+    ]
+    shapes.append(Stroke([(now, -inf), (now, inf)], INK, 1.2))
+    return PictureRow(_named(effect), shapes, labels)
+
+
+def _named(found: CellEffect | TippingRange) -> str:
+    """A cell with its present value."""
+    return with_value(str(found.cell.term), found.value, short_value_text)
+
+
+def _ranges(question: DecisionSensitivity) -> Picture:
+    if not question.ranges:
+        message = "no cell can overturn this decision alone, so there is nothing to draw"
+        raise QueryError(message, help="plot the sensitivity of a probability instead")
+    action = state_label(question.action)
+    caption = words(
+        "These {shown} of {total} cells are nearest to a tipping point. Cells left out: {others}.",
+        **_counts(question.ranges),
+    )
+    return Picture(
+        f"{notation_text(question.decision.call.term.text)} = {action}",
+        Axis(words("the cell's value"), 0, 1),
+        Axis("", 0, 1),
+        [],
+        [
+            LegendEntry(words("the decision stands"), _STANDS, 0.5),
+            LegendEntry(words("another action is best"), _TIPS, 0.5),
+            LegendEntry(words("value now"), INK, is_dot=True),
+        ],
+        rows=[_range(question, found) for found in question.ranges[:_MOST_ROWS]],
+        caption=caption if len(question.ranges) > _MOST_ROWS else "",
+    )
+
+
+def _range(question: DecisionSensitivity, found: TippingRange) -> PictureRow:
+    low, high = found.interval.low or 0, found.interval.high or 0
+    shapes: list[Shape] = [Shade([rectangle(position(low), position(high), -4, 4)], _STANDS, 0.5)]
+    labels = []
+    for point, end in ((low, 0), (high, 1)):
+        if rival := _rival(question, found, point, end):
+            x = position(point)
+            shapes.append(Shade([rectangle(x, end, -4, 4)], _TIPS, 0.5))
+            shapes.append(Stroke([(x, -7), (x, 7)], _TIPS, 1.5))
+            # The two ends are written on different lines, since they may be close.
+            text = short_value_text(point)
+            text = f"{text} → {rival}" if end else f"{rival} ← {text}"
+            labels.append(RowLabel((x, 15 if end else -15), text, "middle", _TIPS))
+    shapes.append(Dot((position(found.value), 0), INK))
+    return PictureRow(_named(found), shapes, labels)
+
+
+def _rival(question: DecisionSensitivity, found: TippingRange, point: Number, end: int) -> str:
+    """The action that ties at a point and is best beyond it, on the way to 0 or to 1."""
+    actions = question.decision.policy.actions
+    best = found.risks[actions.index(question.action)]
+    tied = [
+        (action, risk.slope if end else 0 - risk.slope)
+        for action, risk in zip(actions, found.risks)
+        if action != question.action
+        and not compare(risk.at_0 + risk.slope * point, best.at_0 + best.slope * point)
+    ]
+    # Where the conditions become impossible every risk is 0, and nothing is overturned.
+    if not tied or (not compare(point, end) and all(not sign(r[end]) for r in found.risks)):
+        return ""
+    steepest = least(slope for _, slope in tied)
+    return or_list([state_label(action) for action, slope in tied if not compare(slope, steepest)])
