@@ -1,6 +1,5 @@
 """`sensitivity`: a tornado chart for a probability, and each cell's range for a decision."""
 
-from collections.abc import Sequence
 from math import inf
 
 from exactbayes.apps.pictures.plots.floats import position
@@ -58,7 +57,10 @@ def _tornado(question: ProbabilitySensitivity) -> Picture:
         low, high = 0, 1  # Floats cannot tell the ends apart.
     now = position(shown[0][0].answer_at(shown[0][0].value))
     caption = words(
-        "These are the {shown} widest bars of {total}. Cells left out: {others}.", **_counts(spans)
+        "These are the {shown} widest bars of {total}. Cells left out: {others}.",
+        shown=count_text(_MOST_ROWS),
+        total=count_text(len(spans)),
+        others=count_text(len(spans) - _MOST_ROWS),
     )
     return Picture(
         with_value(str(question.probability.term()), answer),
@@ -73,12 +75,6 @@ def _tornado(question: ProbabilitySensitivity) -> Picture:
         rows=[_bar(effect, now) for effect, _, _ in shown],
         caption=caption if len(spans) > _MOST_ROWS else "",
     )
-
-
-def _counts(cells: Sequence[object]) -> dict[str, str]:
-    """The counts for a caption."""
-    counts = {"shown": _MOST_ROWS, "total": len(cells), "others": len(cells) - _MOST_ROWS}
-    return {name: count_text(n) for name, n in counts.items()}
 
 
 def _bar(effect: CellEffect, now: float) -> PictureRow:
@@ -109,7 +105,9 @@ def _ranges(question: DecisionSensitivity) -> Picture:
     action = state_label(question.action)
     caption = words(
         "These {shown} of {total} cells are nearest to a tipping point. Cells left out: {others}.",
-        **_counts(question.ranges),
+        shown=count_text(_MOST_ROWS),
+        total=count_text(len(question.ranges)),
+        others=count_text(len(question.ranges) - _MOST_ROWS),
     )
     return Picture(
         f"{notation_text(question.decision.call.term.text)} = {action}",
@@ -136,11 +134,21 @@ def _range(question: DecisionSensitivity, found: TippingRange) -> PictureRow:
             shapes.append(Shade([rectangle(x, end, -4, 4)], _TIPS, 0.5))
             shapes.append(Stroke([(x, -7), (x, 7)], _TIPS, 1.5))
             # The two ends are written on different lines, since they may be close.
-            text = short_value_text(point)
-            text = f"{text} → {rival}" if end else f"{rival} ← {text}"
-            labels.append(RowLabel((x, 15 if end else -15), text, "middle", _TIPS))
+            labels.append(
+                RowLabel((x, 15 if end else -15), _beyond(rival, point, end), "middle", _TIPS)
+            )
     shapes.append(Dot((position(found.value), 0), INK))
     return PictureRow(_named(found), shapes, labels)
+
+
+def _beyond(rival: str, point: Number, end: int) -> str:
+    value = short_value_text(point)
+    if not compare(point, end):
+        return words("{action} ties at {value}", action=rival, value=value)
+    if end:
+        # Translators: The action that is best where a cell is above some value.
+        return words("{action} above {value}", action=rival, value=value)
+    return words("{action} below {value}", action=rival, value=value)
 
 
 def _rival(question: DecisionSensitivity, found: TippingRange, point: Number, end: int) -> str:
