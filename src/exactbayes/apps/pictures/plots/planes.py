@@ -39,7 +39,7 @@ def plane_picture(
     """
     windows = [window_on([Sketch(marginal)]) for marginal in marginals]
     shapes: list[Shape] = []
-    for (_, colour, opacity), regions in layers:
+    for (_, colour, opacity, *_), regions in layers:
         outline = Outline(regions, symbols, windows)
         if outline.loops:
             shapes.append(Shade(outline.loops, colour, opacity))
