@@ -152,7 +152,8 @@ class LikelihoodRatio(Question):
         parts: dict[int, list[Condition]] = defaultdict(list)
         for place, condition in enumerate(asked.members):
             if place not in first_of:
-                first_of |= dict.fromkeys(reach([place], links.__getitem__), place)
+                starts: list[Hashable] = [place]
+                first_of |= dict.fromkeys(reach(starts, links.__getitem__), place)
             parts[first_of[place]].append(condition)
         return list(map(Conditions, parts.values()))
 

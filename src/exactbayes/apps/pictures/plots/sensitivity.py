@@ -50,7 +50,8 @@ def _tornado(question: ProbabilitySensitivity) -> Picture:
         message = "no cell changes this answer, so there is nothing to draw"
         raise QueryError(message, help="ask about an event that the conditions leave in doubt")
     answer = question.probability.table.cells[()]
-    spans = [(effect, *map(position, effect.ends)) for effect in question.effects]
+    ends = ((effect, effect.ends) for effect in question.effects)
+    spans = [(effect, position(low), position(high)) for effect, (low, high) in ends]
     shown = sorted(spans, key=lambda span: span[1] - span[2])[:_MOST_ROWS]
     low, high = min(span[1] for span in shown), max(span[2] for span in shown)
     if high - low <= 1e-9 * high:
@@ -110,7 +111,7 @@ def _ranges(question: DecisionSensitivity) -> Picture:
         others=count_text(len(question.ranges) - _MOST_ROWS),
     )
     return Picture(
-        f"{notation_text(question.decision.call.term.text)} = {action}",
+        f"{notation_text(str(question.decision.call.term))} = {action}",
         Axis(words("the cell's value"), 0, 1),
         Axis("", 0, 1),
         [],
