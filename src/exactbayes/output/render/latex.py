@@ -332,24 +332,34 @@ def _tabulars(grid: Grid, latex: Latex) -> Iterator[str]:
 def _page_high_tabulars(grid: Grid, latex: Latex) -> Iterator[str]:
     """A long table is cut into several, since a tabular cannot cross a page."""
 
+    def may_wrap(term: Term) -> bool:
+        return isinstance(term, str) or (grid.is_compact and isinstance(term, Phrase))
+
     def cell(column: int, term: Term) -> str:
         if isinstance(term, str):
             return _prose(term)
+        if isinstance(term, Phrase) and may_wrap(term):
+            # A bare `\raggedright` would take over the `\\` that ends the row.
+            return rf"\rightskip=0pt plus 1fil ${latex.breakable(term)}$"
         return f"${''.join(latex.cell(grid, column, term))}$"
 
     first_row = grid.rows[0] if grid.rows else ()
+    widths = column_widths(grid, latex.style)
+    # A wrapped name takes several lines.
+    lines = widths[0] // WIDEST_COLUMN + 1 if grid.is_compact else 1
+    page_rows = max(_PAGE_ROWS // lines, 1)
     columns = "".join(
-        r"p{0.45\linewidth}" if column_width > WIDEST_COLUMN and isinstance(term, str) else "l"
-        for column_width, term in zip(column_widths(grid, latex.style), first_row)
+        r"p{0.45\linewidth}" if column_width > WIDEST_COLUMN and may_wrap(term) else "l"
+        for column_width, term in zip(widths, first_row)
     )
     head, *rows = (" & ".join(starmap(cell, enumerate(row))) for row in (grid.headings, *grid.rows))
-    for start in range(0, len(rows), _PAGE_ROWS):
+    for start in range(0, len(rows), page_rows):
         yield "\n".join(
             [
                 r"\smallskip\noindent\hspace{1.5em}{\renewcommand{\arraystretch}{1.25}%",
                 rf"\begin{{tabular}}{{{columns}}}",
                 rf"\toprule {head} \\ \midrule",
-                *(rf"{row} \\" for row in rows[start : start + _PAGE_ROWS]),
+                *(rf"{row} \\" for row in rows[start : start + page_rows]),
                 r"\bottomrule",
                 r"\end{tabular}}\smallskip\par",
             ]
