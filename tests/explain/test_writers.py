@@ -14,6 +14,7 @@ from exactbayes.model.core.functions import FUNCTIONS, QUERIES
 from exactbayes.model.derivation import Page
 from exactbayes.queries import events
 from exactbayes.queries.question import Question
+from exactbayes.queries.sensitivity import DecisionSensitivity, ProbabilitySensitivity
 
 
 def class_of(function):
@@ -21,7 +22,13 @@ def class_of(function):
     return getattr(import_module(f"exactbayes.queries.{module}"), name)
 
 
-@pytest.mark.parametrize("kind", [*map(class_of, QUERIES), *events._QUESTIONS.values()])
+KINDS = [
+    *(class_of(function) for function in QUERIES if function != "sensitivity"),
+    *(ProbabilitySensitivity, DecisionSensitivity, *events._QUESTIONS.values()),
+]
+
+
+@pytest.mark.parametrize("kind", KINDS)
 def test_each_question_has_a_writer(kind):
     assert type(writer_of(object.__new__(kind))).__name__ == f"{kind.__name__}Writer"
 

@@ -166,6 +166,10 @@ def test_what_is_answered_beside_an_empty_row_holds_however_it_is_filled(model, 
             "P(Wait | Mites=no) = exponential(rate=2)\n",
             "P(Mites=yes | Wait > 1)",
         ),
+        (
+            HIVE.replace("4/5", "hit") + "param hit ~ beta(2, 1)\n",
+            "P(Mites=yes | Strip=pos)",
+        ),
         (HIVE, "P(Strip=pos | do(Mites=yes))"),
         (HIVE.replace("1/10", "rate") + "param rate = 1/10\n", "P(Mites=yes | Strip=pos)"),
         (
@@ -180,6 +184,14 @@ def test_folds_draws_densities_and_joints_agree_with_derivative(text, query):
     assert table
     for cell in random.Random(1).sample(list(table), min(3, len(table))):
         assert sympy.simplify(table[cell] - model.query(f"derivative({query}, {cell})")) == 0
+
+
+def test_a_row_of_numbers_moves_though_another_has_a_prior():
+    model = exactbayes.loads(HIVE.replace("4/5", "hit") + "param hit ~ beta(2, 1)\n")
+    assert dict(model.query("sensitivity(P(Strip=pos))")) == {
+        "P(Strip=pos | Mites=no)": Fraction(9, 10),
+        "P(Mites=yes)": Fraction(2, 3) - Fraction(1, 20),
+    }
 
 
 def test_the_gradient_takes_two_passes_and_not_a_query_for_each_table(monkeypatch):

@@ -130,9 +130,13 @@ def _joined(
             f"{heading} {place}" if headings.count(heading) > 1 else heading
             for place, heading in enumerate(headings, 1)
         ]
+    roles = [
+        *("variable" for _ in answers[0][0]),
+        *(v.role if v.role == "label" else "variable" for v in like.variables),
+    ]
     variables = tuple(
-        Variable(name, dict.fromkeys(state for state in column if state is not None))
-        for name, column in zip(headings, zip(*rows))
+        Variable(name, dict.fromkeys(state for state in column if state is not None), role)
+        for name, role, column in zip(headings, roles, zip(*rows))
     )
     terms = {variable.name: variable.term for variable in like.variables}
     for variable in variables:

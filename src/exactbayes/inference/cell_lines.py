@@ -3,8 +3,8 @@
 Each is a straight line in the cell, so its two ends say everything. They come from the gradient.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from fractions import Fraction
+from collections.abc import Iterator, Sequence
+from functools import partial
 from operator import mul
 from typing import NamedTuple, TypeGuard
 
@@ -97,10 +97,12 @@ class LinesOfCells:
             for job, scale in zip(jobs, scales):
                 gradient = job.run()
                 advance(job.work / (work or 1))
-                self._gradients.append(_times(gradient, scale))
+                self._gradients.append(
+                    gradient if scale == 1 else gradient.mapped(partial(mul, scale))
+                )
         if engine.network.has_densities:
-            self._gradients = _at_exact_measurements(self._gradients, self._total_of)
-        self.totals = list(map(self._total_of, self._gradients))
+            self._gradients = _at_exact_measurements(self._gradients)
+        self.totals = [gradient.total for gradient in self._gradients]
 
     def _require_affordable(self, work: int, scale: Number, lines: int) -> None:
         cells = sum(table.cells for table in self._tables)
@@ -111,18 +113,6 @@ class LinesOfCells:
                 f"it draws on {limits.rough(cells)} cells, in {counted(len(self._tables), 'table')}"
             )
             self._engine.refuse(work, reason)
-
-    def _total_of(self, gradient: Gradient) -> Number:
-        """Each product has one cell from each table, so any table gives the whole sum."""
-        table = min(self._tables, key=lambda table: table.cells)
-        weights = gradient[table]
-        products = (
-            cell * weights.get((*key, state), 0)
-            for key in keys(table.parents)
-            for state, cell in enumerate(table.row(key) or ())
-        )
-        whole = total(products)
-        return whole.numerator if isinstance(whole, Fraction) and whole.denominator == 1 else whole
 
     def __iter__(self) -> Iterator[CellLines]:
         for table in self._tables:
@@ -138,10 +128,11 @@ class LinesOfCells:
                     yield found._replace(lines=found.lines[: self._count])
 
     def _of_row(self, table: Tabular, key: Key) -> Iterator[CellLines]:
-        if (row := table.row(key)) is None:
+        # A row that varies with a prior has no one value to move from.
+        if (row := table.row(key)) is None or any(map(symbols_of, row)):
             return
         states = range(len(row))
-        partials = [[g[table].get((*key, s), 0) for s in states] for g in self._gradients]
+        partials = [[g.partials[table].get((*key, s), 0) for s in states] for g in self._gradients]
         # The row adds up to 1 however it moves, so equal derivatives change nothing.
         if all(each.count(each[0]) == len(each) for each in partials):
             return
@@ -165,7 +156,7 @@ class LinesOfCells:
 
 def _can_move(table: Conditional) -> TypeGuard[Tabular]:
     """Whether a table's cells are numbers that could be other than they are."""
-    return isinstance(table, Tabular) and table.variable.size > 1 and not table.symbols
+    return isinstance(table, Tabular) and table.variable.size > 1
 
 
 def _in_rows(engine: Engine, evidences: Sequence[Evidence]) -> Engine:
@@ -185,34 +176,17 @@ def _empty_rows(table: CountedTable) -> UndefinedCases:
     return UndefinedCases(Factor(table.parents, rows), error)
 
 
-def _times(gradient: Gradient, multiple: Number) -> Gradient:
-    if multiple == 1:
-        return gradient
-    return {
-        table: {key: multiple * weight for key, weight in weights.items()}
-        for table, weights in gradient.items()
-    }
-
-
-def _at_exact_measurements(
-    gradients: Sequence[Gradient], total_of: Callable[[Gradient], Number]
-) -> list[Gradient]:
+def _at_exact_measurements(gradients: Sequence[Gradient]) -> list[Gradient]:
     """The gradients in the limit in which the windows of the measurements close."""
     from exactbayes.inference.integration.windows import leading_order, narrowed, windows_in
 
-    weights = [weight for g in gradients for table in g.values() for weight in table.values()]
+    weights = [w for g in gradients for table in g.partials.values() for w in table.values()]
     windows = windows_in(symbol for weight in weights for symbol in symbols_of(weight))
     if not windows:
         return list(gradients)
-    if (order := leading_order(weights)) != leading_order(map(total_of, gradients)):
+    if (order := leading_order(weights)) != leading_order(g.total for g in gradients):
         raise QueryError(
             "moving a cell that is 0 can turn a measurement's density into a mass, so this jumps",
             help="give a range in place of the measured value, as in 2.9 < X < 3.1",
         )
-    return [
-        {
-            table: {key: narrowed(weight, order, windows) for key, weight in cells.items()}
-            for table, cells in gradient.items()
-        }
-        for gradient in gradients
-    ]
+    return [g.mapped(partial(narrowed, order=order, windows=windows)) for g in gradients]

@@ -7,23 +7,37 @@ a plan and one back down give that for every table.
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import product
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from exactbayes.inference.elimination import Elimination, take_step
 from exactbayes.inference.engine import NUMPY_IMPORT, Engine, Fillings
 from exactbayes.inference.evidence import Evidence, unconstrained
-from exactbayes.inference.kernel import UNIT, picker
+from exactbayes.inference.kernel import UNIT, contract, picker, restrict
 from exactbayes.model.network.conditionals import Tabular
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.variable import Key, Variable, keys
 from exactbayes.numbers.arithmetic import Number, divide
 
-# For each table, a weight for each cell, by its row and its state. One that is absent is 0.
-Gradient: TypeAlias = Mapping[Tabular, Mapping[Key, Number]]
+
+class Gradient(NamedTuple):
+    """The weight of some evidence, and its derivative in each cell, by table, row and state.
+
+    A cell that is absent has the derivative 0.
+    """
+
+    total: Number
+    partials: Mapping[Tabular, Mapping[Key, Number]]
+
+    def mapped(self, function: Callable[[Number], Number]) -> "Gradient":
+        partials = {
+            table: {key: function(weight) for key, weight in weights.items()}
+            for table, weights in self.partials.items()
+        }
+        return Gradient(function(self.total), partials)
 
 
 class GradientJob(NamedTuple):
-    """A gradient that is planned. Each derivative is a weight that `run` gives, over `scale`."""
+    """A gradient that is planned. The weights that `run` gives are over `scale`."""
 
     work: int
     scale: Number
@@ -38,7 +52,7 @@ def gradient_job(
     evidence = evidence.joined(unconstrained(t.variable for t in tables if t not in relevant))
     whole = engine.elimination((), evidence, filled)
     if not has_whole_tables(whole, tables):
-        return _table_by_table(engine, tables, evidence, filled)
+        return _table_by_table(engine, tables, whole, filled)
     plain = _on_dictionaries(whole, tables)
     is_small = plain.work <= min(NUMPY_IMPORT, engine.max_work)
     if is_small or not (arrays := engine.on_arrays(whole, outside_of=tables)):
@@ -75,17 +89,19 @@ def _gradient(
     whole: Elimination, tables: Sequence[Tabular], outsides: Sequence[Factor]
 ) -> Gradient:
     """The gradient, from the product of the factors that lie outside each table."""
-    scales = {table: factor.scale for table, factor in whole.sourced_factors}
+    factors = dict(whole.sourced_factors)
     partials = {}
     for table, outside in zip(tables, outsides):
-        family, scale = (*table.parents, table.variable), scales[table]
+        family, scale = (*table.parents, table.variable), factors[table].scale
         pick = picker(family, outside.scope)
         partials[table] = {
             key: scale * weight
             for key in _allowed_keys(family, whole.evidence)
             if (weight := outside.weights.get(pick(key))) is not None
         }
-    return partials
+    # Each product has one cell from each table, so any table and its outside give the whole sum.
+    first = restrict(factors[tables[0]], whole.evidence.allowed, ())
+    return Gradient(contract(first, outsides[0], ()).weights.get((), 0), partials)
 
 
 def _allowed_keys(family: Sequence[Variable], evidence: Evidence) -> Iterator[Key]:
@@ -93,14 +109,14 @@ def _allowed_keys(family: Sequence[Variable], evidence: Evidence) -> Iterator[Ke
 
 
 def _table_by_table(
-    engine: Engine, tables: Sequence[Tabular], evidence: Evidence, filled: Fillings
+    engine: Engine, tables: Sequence[Tabular], whole: Elimination, filled: Fillings
 ) -> GradientJob:
     """One elimination for each table, with that table made uniform. It serves any query."""
     eliminations = {}
     for table in tables:
         family = (*table.parents, table.variable)
         uniform = Factor(family, dict.fromkeys(keys(family), 1), table.variable.size)
-        eliminations[table] = engine.elimination(family, evidence, {**filled, table: uniform})
+        eliminations[table] = engine.elimination(family, whole.evidence, {**filled, table: uniform})
 
     def run() -> Gradient:
         partials = {}
@@ -108,6 +124,7 @@ def _table_by_table(
             _, weights, scale = engine.run(elimination)
             size = table.variable.size
             partials[table] = {key: divide(size * w, scale) for key, w in weights.items()}
-        return partials
+        _, weights, scale = engine.run(whole)
+        return Gradient(divide(weights.get((), 0), scale), partials)
 
     return GradientJob(sum(elimination.work for elimination in eliminations.values()), 1, run)

@@ -19,12 +19,13 @@ from exactbayes.model.network.cells import TableCell, has_cells, in_rows, row_of
 from exactbayes.model.network.conditionals import (
     Cell,
     DefinedTable,
+    StatedTable,
     check_cell,
     require_finished,
 )
 from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.network import Network
-from exactbayes.model.network.parameters import DeferredNumber, Parameter
+from exactbayes.model.network.parameters import DeferredNumber, Parameter, resolve
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import Number, Values, short_text
 from exactbayes.numbers.terms import FunctionTerm
@@ -41,7 +42,7 @@ class _StatedValues(dict[str, Number]):
 
     def __missing__(self, name: str) -> Number:
         raise QueryError(
-            f"the table of {self._cell.variable} depends on {name_text(name)}, which has no value",
+            f"{self._cell.term} depends on {name_text(name)}, which has no value",
             self._span,
             f"give it one, with `where {name_text(name)} = ...`",
         )
@@ -110,9 +111,12 @@ class CellMover:
     def _present_value(self, cell: TableCell, span: Span) -> Number:
         if cell in self._set:
             return self._set[cell][0]
+        # Other rows may vary with a prior, or wait for a value.
+        table = self.network.conditionals[cell.variable]
         values = _StatedValues({**self.network.defaults, **self.values}, cell, span)
-        table = in_rows(self.network.conditionals[cell.variable].bind(values))
-        return row_of(table, cell, span)[cell.state]
+        if isinstance(table, StatedTable):
+            return resolve(table.row(cell.row)[cell.state], values)
+        return row_of(in_rows(table.bind(values)), cell, span)[cell.state]
 
     def _vary(self, cell: TableCell, name: Name) -> None:
         def checked(values: Values) -> Number:

@@ -39,9 +39,11 @@ class TableCell(NamedTuple):
 
 def has_cells(network: Network, variable: Variable) -> bool:
     """Whether a variable has a row of numbers for each state of its parents."""
-    table = network.conditionals[variable]
-    has_rows = isinstance(table, Tabular | NoisyMax | MovedTable)
-    return has_rows and network.parents[variable] == table.parents
+    table = network.conditionals.get(variable)
+    return (
+        isinstance(table, Tabular | NoisyMax | MovedTable)
+        and network.parents[variable] == table.parents
+    )
 
 
 def in_rows(table: Conditional) -> Tabular:
