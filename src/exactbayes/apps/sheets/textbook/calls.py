@@ -298,9 +298,13 @@ def _gamma(use: Use) -> Form:
     """Books differ on its second argument, so that is named."""
     named = {name: use.setter.form(node).remark for name, node in named_arguments(use.call).items()}
     if "rate" in named:
-        settings = sentence("shape {shape} and rate {rate}", **named)
+        settings = sentence(
+            "shape {shape} and rate {rate}", shape=named["shape"], rate=named["rate"]
+        )
     else:
-        settings = sentence("shape {shape} and scale {scale}", **named)
+        settings = sentence(
+            "shape {shape} and scale {scale}", shape=named["shape"], scale=named["scale"]
+        )
     return use.applied("Gamma", worded(settings))
 
 

@@ -14,26 +14,40 @@ def law_in_words(call: nodes.Call, setter: Typesetter) -> Remark | None:
     match call.function.text, sorted(named), arguments:
         case "normal", ["mean", "sd"], _:
             return sentence(
-                "the normal distribution with mean {mean} and standard deviation {sd}", **named
+                "the normal distribution with mean {mean} and standard deviation {sd}",
+                mean=named["mean"],
+                sd=named["sd"],
             )
         case "normal", ["mean", "variance"], _:
             return sentence(
-                "the normal distribution with mean {mean} and variance {variance}", **named
+                "the normal distribution with mean {mean} and variance {variance}",
+                mean=named["mean"],
+                variance=named["variance"],
             )
         case "normal", ["corr", "mean", "sd"], _:
             return sentence(
                 "the normal distribution with means {mean}, standard deviations {sd} and "
                 "correlation {corr}",
-                **named,
+                mean=named["mean"],
+                sd=named["sd"],
+                corr=named["corr"],
             )
         case "exponential", ["rate"], _:
-            return sentence("the exponential distribution with rate {rate}", **named)
+            return sentence("the exponential distribution with rate {rate}", rate=named["rate"])
         case "exponential", ["mean"], _:
-            return sentence("the exponential distribution with mean {mean}", **named)
+            return sentence("the exponential distribution with mean {mean}", mean=named["mean"])
         case "gamma", ["rate", "shape"], _:
-            return sentence("the gamma distribution with shape {shape} and rate {rate}", **named)
+            return sentence(
+                "the gamma distribution with shape {shape} and rate {rate}",
+                shape=named["shape"],
+                rate=named["rate"],
+            )
         case "gamma", ["scale", "shape"], _:
-            return sentence("the gamma distribution with shape {shape} and scale {scale}", **named)
+            return sentence(
+                "the gamma distribution with shape {shape} and scale {scale}",
+                shape=named["shape"],
+                scale=named["scale"],
+            )
         case nodes.INTERVAL, _, [low, high]:
             return sentence("the uniform density from {low} to {high}", low=low, high=high)
         case "uniform", _, [values]:

@@ -238,13 +238,19 @@ def _draw(statement: statements.DrawStatement) -> Remark:
         contents = listed(kinds).remark
     else:
         contents = _one(urn)
-    values = {"names": _all(names), "urn": contents}
+    drawn = _all(names)
     if size is None and replaces:
-        return sentence("{names} are drawn at random, with replacement, from {urn}.", **values)
+        return sentence(
+            "{names} are drawn at random, with replacement, from {urn}.", names=drawn, urn=contents
+        )
     if size is None and not _are_several(names):
-        return sentence("{names} is drawn at random from {urn}.", **values)
+        return sentence("{names} is drawn at random from {urn}.", names=drawn, urn=contents)
     if size is None:
-        return sentence("{names} are drawn at random, without replacement, from {urn}.", **values)
+        return sentence(
+            "{names} are drawn at random, without replacement, from {urn}.",
+            names=drawn,
+            urn=contents,
+        )
     if replaces:
         drawing = sentence(
             "A sample of {size} is drawn at random, with replacement, from {urn}.",
@@ -266,11 +272,11 @@ def _draw(statement: statements.DrawStatement) -> Remark:
 
 def _independence(statement: statements.IndependenceStatement) -> Remark:
     groups, given, is_mutual, _ = statement
-    values = {"names": _all(name for group in groups for name in group), "given": _all(given)}
+    names = _all(name for group in groups for name in group)
     if is_mutual and given:
-        return sentence("Given {given}, {names} are independent.", **values)
+        return sentence("Given {given}, {names} are independent.", given=_all(given), names=names)
     if is_mutual:
-        return sentence("{names} are independent.", names=values["names"])
+        return sentence("{names} are independent.", names=names)
     one, other = (_SETTER.listed(group).within(Binding.ATOM).remark for group in groups)
     if given:
         return sentence(
