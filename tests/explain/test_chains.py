@@ -160,7 +160,7 @@ def test_every_equation_is_true(model, query):
             ["from Purse = i", "h(5) = 1", "h(0) = 0", "h(2) = 3/5 × h(1) + 2/5 × h(3)", "40/211"],
         ),
         (PURSE, "E(first(Purse[t]=5 for t in 0..))", ["the wait never ends", "k(0) = oo"]),
-        (PURSE, "long_run P(Purse[t]=5)", ["Closed classes", "P(end in {5}) = g(2) = 40/211"]),
+        (PURSE, "long_run P(Purse[t]=5)", ["Closed classes", "P(end ∈ {5}) = g(2) = 40/211"]),
         (COINS, "E(Twice)", ["k(1) = 1 + 1/2 × k(0)", "E(Twice) = 6"]),
         (SKY, "long_run P(Sky[t])", ["π(sun) + π(cloud) + π(rain) = 1", "sun 36/115"]),
         (SKY, "P(Sky[5]=sun | Sky[0]=rain)", ["P^2 sun cloud rain", "P^5 is P^4 × P"]),

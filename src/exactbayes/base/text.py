@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from textwrap import wrap
 from unicodedata import category, east_asian_width, normalize
 
 from exactbayes.base.keywords import RESERVED
@@ -13,6 +12,15 @@ _NUMERAL = re.compile(r"-?([0-9]+(\.[0-9]+)?|\.[0-9]+)([eE][-+]?[0-9]+)?%?|-?[0-
 _GREEK = dict(zip(("alpha", "beta", "gamma", "theta", "lambda", "mu", "pi", "sigma"), "αβγθλμπσ"))
 # A table for `str.translate`, from full-width characters and the minus sign to ASCII.
 NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {ord("−"): ord("-")}
+# The kana, the ideographs and their punctuation, for a class of a regular expression.
+WIDE = "\u3001-\u9fff\uff01-\uff60"
+_OPENING = "「『（【〔"
+_CLOSING = "、。，．・：；？！）」』】〕ー々ぁぃぅぇぉっゃゅょァィゥェォッャュョ"
+# A Japanese line may end at any character, but not after an opening or before a closing one.
+WIDE_BREAK = (
+    rf"(?<=[{WIDE}])(?<![{_OPENING}])(?![{_CLOSING}\s,.:;!?)])"
+    rf"|(?<=[A-Za-z0-9])(?=[{WIDE}])(?![{_CLOSING}])"
+)
 
 
 def printable(text: str) -> str:
@@ -121,5 +129,12 @@ def half_width(text: str) -> str:
 
 
 def wrapped(text: str, columns: int) -> list[str]:
-    """`text` wrapped into lines, which break only at spaces."""
-    return wrap(text, columns, break_long_words=False, break_on_hyphens=False)
+    """`text` in lines of that width, which break at spaces and between Japanese characters."""
+    text = re.sub(r"[\t-\r]", " ", text)
+    breaks = "(?<= )(?! )" if text.isascii() else f"(?<= )(?! )|{WIDE_BREAK}"
+    lines = [""]
+    for piece in re.split(breaks, text):
+        if lines[-1].strip() and width(lines[-1] + piece.rstrip(" ")) > columns:
+            lines.append("")
+        lines[-1] += piece
+    return [line.rstrip(" ") for line in lines if line.strip(" ")]

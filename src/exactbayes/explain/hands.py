@@ -331,10 +331,12 @@ def _patterns(urn: _Urn, case: _CaseOf) -> Hands:
             factors.append(
                 CompoundTerm("factorial", (taken,)) if counts[0] == 1 else _orders(counts)
             )
-        # Translators: An item at {hands}: so many dice or cards of one value, as in "3 alike".
-        repeats = [words("{count} alike", count=size) for size in counts if size > 1]
+        # Translators: An item at {hands}: so many dice or cards of one value.
+        repeats = [words("a set of {count} equal values", count=n) for n in counts if n > 1]
+        once = counts.count(1)
         # Translators: An item at {hands}: so many values that each come up only once.
-        singles = [words("{count} single", count=counts.count(1))] if 1 in counts else []
+        single = plural_words("{count} unmatched value", "{count} unmatched values", once)
+        singles = [single] if once else []
         return _Hand(
             case(counts),
             compound("*", *factors),

@@ -19,7 +19,7 @@ from exactbayes.language.syntax.statements import (
     Statement,
     Transitions,
 )
-from exactbayes.model.derivation import Grid, Step, sentence, words
+from exactbayes.model.derivation import Grid, Step, sentence, words, words_as
 from exactbayes.model.network.network import Network
 from exactbayes.numbers.terms import BookPhrase, Phrase, Term, Words, joined
 from exactbayes.output.render.breaking import page_wide_parts
@@ -66,7 +66,7 @@ def _label(label: Label) -> Phrase:
     if label.is_word("total"):
         return BookPhrase((Words(words("total")),))
     if label.is_word("else"):
-        return BookPhrase((Words(words("otherwise")),))
+        return BookPhrase((Words(words_as("a table's row", "otherwise")),))
     return quotation(label.span)
 
 

@@ -107,15 +107,17 @@ def _question(question: SheetQuestion, html: _SheetHtml, is_for_practice: bool) 
 
 
 def _solution(question: SheetQuestion, html: _SheetHtml) -> list[str]:
-    def working(steps: Sequence[SheetStep]) -> list[str]:
-        return [f'<div class="working">{"".join(map(html.step, steps))}</div>'] if steps else []
+    def working(steps: Sequence[SheetStep], style: Style) -> list[str]:
+        text = "".join(map(_SheetHtml(style).step, steps))
+        return [f'<div class="working">{text}</div>'] if steps else []
 
-    blocks = working(question.solution)
-    if picture := question.picture:
+    style = html.printer.style
+    blocks = working(question.solution, style)
+    if picture := question.picture(style):
         from exactbayes.apps.pictures.plots.formats import as_svg
 
         blocks.append(as_svg(picture))
-    blocks += working(question.working)
+    blocks += working(question.working, question.working_style(style))
     answer = f"<b>{literal(words('Answer:'))}</b>"
     if isinstance(question.result, Grid):
         blocks += [f'<p class="answer">{answer}</p>', html.block(question.result)]

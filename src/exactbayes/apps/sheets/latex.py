@@ -108,11 +108,12 @@ def _question(question: SheetQuestion, style: Style) -> str:
         blocks.append(_space(question))
     if question.solution:
         blocks.append(_within("working", _steps(question.solution, style)))
-    if picture := question.picture:
+    if picture := question.picture(style):
         from exactbayes.apps.pictures.plots.formats import as_tikz
 
-        blocks.append(as_tikz(picture))
-    *earlier, last = _steps(question.working, style) or [""]
+        # A question stays on the page of its picture.
+        blocks = ["\n\n\\nopagebreak\n".join([*blocks, as_tikz(picture)])]
+    *earlier, last = _steps(question.working, question.working_style(style)) or [""]
     if earlier:
         blocks.append(_within("working", earlier))
     name = rf"\textbf{{{escaped(words('Answer:'))}}}" if prose else ""

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from exactbayes.apps.sheets.figures import Figure, SheetStep
 from exactbayes.apps.sheets.sheet import Sheet, SheetQuestion, Title, Version
 from exactbayes.model.derivation import Grid, Heading, Prose, Remark, words
-from exactbayes.output.render.markdown import block, literal
+from exactbayes.numbers.terms import PiecewiseFormula
+from exactbayes.output.render.markdown import block, cases, literal
 from exactbayes.output.render.printer import TextPrinter
 from exactbayes.output.render.style import Style
 
@@ -54,14 +55,17 @@ def _question(question: SheetQuestion, printer: TextPrinter) -> Iterator[str]:
         opening, prose = block(prose[0], printer), prose[1:]
     yield _line(f"**{question.label}**", opening, _marks(question.marks))
     yield from (_step(step, printer) for step in (*prose, *question.solution))
-    if picture := question.picture:
+    if picture := question.picture(printer.style):
         from exactbayes.apps.pictures.plots.formats import as_markdown as image
 
         yield image(picture)
-    yield from (_step(step, printer) for step in question.working)
+    working_printer = TextPrinter(question.working_style(printer.style))
+    yield from (_step(step, working_printer) for step in question.working)
     answer = f"**{literal(words('Answer:'))}**"
     if isinstance(question.result, Grid):
         yield from (answer, block(question.result, printer))
+    elif isinstance(question.result, PiecewiseFormula):
+        yield from (answer, cases(question.result, printer))
     elif question.result is not None:
         yield f"{answer} {literal(printer.value(question.result))}"
     elif question.space:

@@ -1,6 +1,6 @@
 """What `sheet.js` says to a reader, in the sheet's language."""
 
-from exactbayes.base.languages import decimal_mark, translated
+from exactbayes.base.languages import decimal_mark, translated, translated_as
 
 
 def marker_wording() -> dict[str, str]:
@@ -21,7 +21,7 @@ def marker_wording() -> dict[str, str]:
         # Translators: two of the choices that a reader may type.
         "either": translated("{one} or {other}"),
         # Translators: never shown. The word that a reader may type between two states.
-        "and": translated("and"),
+        "and": translated_as("typed between two states", "and"),
         "unreadNumber": translated(
             "That is not understood. Type a number such as 3/8, 0.375, 37.5% or 1 - (5/6)^4."
         ),

@@ -1,9 +1,11 @@
 """A query or a cell as a sheet's reader sees it, with numbers where its author wrote parameters."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from exactbayes.base.errors import Span
+from exactbayes.base.languages import ENGLISH, in_language
 from exactbayes.language.resolve.arithmetic import Arithmetic
 from exactbayes.language.resolve.queries import QueryStatement, read_query
 from exactbayes.language.resolve.scope import Scope
@@ -11,8 +13,23 @@ from exactbayes.language.syntax import nodes
 from exactbayes.language.syntax.phrases import one_line
 from exactbayes.language.syntax.scanner import words_in
 from exactbayes.model.core.expressions import number
+from exactbayes.model.derivation import (
+    Equation,
+    Grid,
+    Heading,
+    Prose,
+    QuotedStatement,
+    Remark,
+    Step,
+    Tree,
+)
 from exactbayes.model.network.network import Network
 from exactbayes.numbers.arithmetic import Number, decimal_value, number_text
+from exactbayes.numbers.terms import Term
+from exactbayes.output.render.printer import TextPrinter
+from exactbayes.output.render.style import Style
+
+_BESIDE_SIGN = re.compile(r"\w+ ?(?=[=<>≤≥≠+*/^]|!=)|(?<=[=<>≤≥≠+*/^]) ?\w+|(?<=\w)[(\[].*?[)\]]")
 
 
 def with_numbers(
@@ -84,3 +101,25 @@ def _is_constant(part: nodes.Expression, names: set[str]) -> bool:
         case nodes.Group():
             return len(part.items) <= 1
     return isinstance(part, nodes.Literal)
+
+
+def names_in(step: Step) -> list[str]:
+    """The names in a step's notation. A word of its prose is none, unless it touches a sign."""
+    match step := step.grid if isinstance(step, Tree) else step:
+        case Heading(text):
+            terms: Sequence[Term | Prose] = [text]
+        case Remark(parts) | Equation(parts):
+            terms = parts
+        case Grid(headings, rows):
+            terms = [term for row in (headings, *rows) for term in row]
+
+    def notation(term: Term | Prose) -> str:
+        if isinstance(term, QuotedStatement):
+            return term.source
+        if isinstance(term, str):
+            return " ".join(_BESIDE_SIGN.findall(term))
+        return "" if isinstance(term, Prose) else TextPrinter(Style()).term(term)
+
+    # A translation's words for a range or an integral, such as the Spanish "a", may be names too.
+    with in_language(ENGLISH):
+        return [name for term in terms for name in words_in(notation(term))]

@@ -1,17 +1,19 @@
 """The numbers that prose gives in words, as "nine in ten" or "a fair die" does.
 
-The words are those of English and of the sheet's language, whose catalogue lists them.
+The words are those of the sheet's language, whose catalogue lists them.
 """
 
 import re
 from collections.abc import Iterator, Sequence
 
-from exactbayes.base.languages import ENGLISH, in_language
+from exactbayes.base.text import WIDE
 from exactbayes.model.derivation import words
 
 # Chinese and Japanese put no spaces between words.
-_UNSPACED = re.compile(r"[\u3001-\u9fff]")
-_CARDS = (4, 12, 13, 26, 39, 40, 48, 52)
+_UNSPACED = re.compile(f"[{WIDE}]")
+# In each pack: its size, a suit, the other suits, and all but the aces. Then the cards that are
+# aces, court cards or red.
+_CARDS = (*(52, 13, 39, 48), *(40, 10, 30, 36), *(32, 8, 24, 28), 4, 12, 26)
 
 
 def _vocabulary() -> Iterator[tuple[str, Sequence[int]]]:
@@ -30,9 +32,10 @@ def _vocabulary() -> Iterator[tuple[str, Sequence[int]]]:
     yield from ((forms, [value]) for value, forms in enumerate(parts.split(), 2))
     # Translators: never shown. Any number of words in a teacher's prose that imply 2 or 1/2.
     yield words("twice/both/pair/coin/fair/equally"), [2]
-    # Translators: never shown. Words that imply the 6 faces of a die.
+    # Translators: never shown. Words that imply the 6 faces of a die. Here and in the other
+    # lists that only `/` parts, a form may be several words.
     yield words("die/dice"), [6]
-    # Translators: never shown. Words that imply a pack of 52 cards.
+    # Translators: never shown. Words that imply a pack of 32, 40 or 52 cards.
     yield words("pack/deck/card"), _CARDS
     # Translators: never shown. Words for 1000.
     yield words("thousand"), [1000]
@@ -42,26 +45,22 @@ def _vocabulary() -> Iterator[tuple[str, Sequence[int]]]:
 
 def numbers_in_words(text: str) -> set[int]:
     text = text.casefold()
-    written = {word.removesuffix("s") for word in re.findall(r"\w+", text)}
 
-    def is_written(word: str) -> bool:
-        return word in text if _UNSPACED.search(word) else word.removesuffix("s") in written
+    def is_written(form: str) -> bool:
+        if _UNSPACED.search(form):
+            return form in text
+        spelt = r"\s+".join(map(re.escape, form.split()))
+        return bool(re.search(rf"\b{spelt}s?\b", text))
 
-    with in_language(ENGLISH):
-        english = list(_vocabulary())
     return {
         value
-        for forms, values in (*english, *_vocabulary())
+        for forms, values in _vocabulary()
         if any(map(is_written, forms.casefold().split("/")))
         for value in values
     }
 
 
 def mentions_smoothing(text: str) -> bool:
-    def stems() -> list[str]:
-        # Translators: never shown. Parts of words by which prose says that counts are smoothed.
-        return words("smooth/laplace/add").casefold().split("/")
-
-    with in_language(ENGLISH):
-        english = stems()
-    return any(stem in text.casefold() for stem in (*english, *stems()))
+    # Translators: never shown. Parts of words by which prose says that counts are smoothed.
+    stems = words("smooth/laplace/add").casefold().split("/")
+    return any(stem in text.casefold() for stem in stems)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from exactbayes.apps.sheets.directions import PartSettings
 from exactbayes.apps.sheets.figures import Figure, SheetStep
 from exactbayes.apps.sheets.forms import to_places
-from exactbayes.apps.sheets.notation import with_numbers
+from exactbayes.apps.sheets.notation import names_in, with_numbers
 from exactbayes.apps.sheets.textbook.forms import Form
 from exactbayes.apps.sheets.textbook.labels import book_picture
 from exactbayes.apps.sheets.textbook.quotations import book_form, book_step, book_term
@@ -25,9 +25,13 @@ from exactbayes.numbers.arithmetic import as_fraction
 from exactbayes.numbers.terms import DecimalTerm, Identifier, Phrase, Term, joined, phrase
 from exactbayes.output.render.formats import render
 from exactbayes.output.render.layout import answer_grid
-from exactbayes.output.render.printer import TextPrinter, is_short_decimal
+from exactbayes.output.render.printer import (
+    MOST_GUARD_DIGITS,
+    TextPrinter,
+    is_short_decimal,
+    significant,
+)
 from exactbayes.output.render.style import Style
-from exactbayes.output.render.text import step_lines
 from exactbayes.program import ask
 from exactbayes.queries.context import Setting
 from exactbayes.queries.slips import Slip, slips
@@ -167,23 +171,45 @@ class Part(SheetPart):
             for section in sections
             if section and not isinstance(section[0], ParametersHeading)
         ]
-        printer = TextPrinter(Style())
-        steps = (step for section in sections for step in section[1:])
-        named = words_in(" ".join(line for step in steps for line in step_lines(step, printer)))
+        named = {name for section in sections for step in section for name in names_in(step)}
         values = [setting_of(name, text) for name, text in self._written.items() if name in named]
         if values:
             sections.insert(0, [sentence("Here {values}.", values=joined(values))])
         return [list(map(book_step, section)) for section in sections]
 
-    @cached_property
-    def picture(self) -> "Picture | None":
+    def working_style(self, style: Style) -> Style:
+        """The style, with so many digits that the working's decimals round to the answer."""
+        if (places := self.places) is None:
+            return style
+        values = [value for value in map(as_fraction, self.answer.table.cells.values()) if value]
+        for digits in range(style.digits, style.digits + places + MOST_GUARD_DIGITS):
+            shown = (Fraction(significant(value, digits).text) for value in values)
+            if all(to_places(a, places) == to_places(b, places) for a, b in zip(shown, values)):
+                break
+        return style._replace(digits=digits)
+
+    def picture(self, style: Style) -> "Picture | None":
         """The picture that opens the working, if the question has one."""
+        return self._picture and book_picture(self._picture, self.query, self._decimal(style))
+
+    @cached_property
+    def _picture(self) -> "Picture | None":
         if not self._setting.network.has_densities:
             return None
         from exactbayes.apps.pictures.plots.choosing import picture_if_any
 
-        picture = picture_if_any(self._setting, self._asked)
-        return picture and book_picture(picture, self.query)
+        return picture_if_any(self._setting, self._asked)
+
+    def _decimal(self, style: Style) -> str:
+        """The decimal that the answer is printed with, after its sign, if it has one."""
+        if self.answer.table.variables:
+            return ""
+        printer = TextPrinter(style)
+        if not (near := printer.decimal(self.answer.table.cells[()])):
+            return ""
+        if isinstance(self.result, str):
+            return f"≈ {self.result}"
+        return f"{'=' if near.exact else '≈'} {printer.numeral(near.text)}"
 
     @cached_property
     def slips(self) -> Sequence[Slip]:

@@ -19,6 +19,7 @@ from exactbayes.model.derivation import (
 )
 from exactbayes.numbers.arithmetic import number_text
 from exactbayes.numbers.terms import Term
+from exactbayes.output.render.style import Style
 
 if TYPE_CHECKING:
     from exactbayes.apps.pictures.plots.picture import Picture
@@ -60,12 +61,15 @@ class SheetQuestion(NamedTuple):
     working: Sequence[Step] = ()
     result: Term | Grid | None = None
 
-    @property
-    def picture(self) -> "Picture | None":
+    def working_style(self, style: Style) -> Style:
+        """The sheet's style, with any further digits that this part's working needs."""
+        return self.part.working_style(style) if isinstance(self.part, Part) else style
+
+    def picture(self, style: Style) -> "Picture | None":
         """The plot that opens the working, if there is one."""
-        return (
-            self.part.picture if self.shows == "working" and isinstance(self.part, Part) else None
-        )
+        if self.shows == "working" and isinstance(self.part, Part):
+            return self.part.picture(style)
+        return None
 
 
 Entry: TypeAlias = Version | Title | SheetQuestion | SheetStep

@@ -150,10 +150,10 @@ class LongRunShares:
             for place in range(len(self.classes))
         ]
         page.say("The long run mixes the classes' shares, by the probability of ending in each.")
-        # Translators: One word, as in P(end in {0, 1}): the chain ends up in that class of states.
+        # Translators: One word, as in P(end ∈ {0, 1}): the chain ends up in that class of states.
         end = words_as("where a chain ends", "end")
         for place in page.first(range(len(chances)), _MOST_MEMBERS, _classes_left_out):
-            ending = phrase(Identifier(end), " ", "in", " ", self._term(self.classes[place]))
+            ending = phrase(Identifier(end), " ", "∈", " ", self._term(self.classes[place]))
             sides = []
             if unknown := self._reaching.get(place):
                 sides = [

@@ -114,7 +114,7 @@ def _write_piece(page: Page, solved: SolvedComparison, piece: Piece[_Sides]) -> 
         # Translators: A heading: the interval of a parameter's values for which the model is valid.
         page.heading(words("Range"))
         # Translators: The values are an inequality, such as 0 <= p <= 1.
-        page.say("Take {values}.", values=Solution(solved.name, (interval,)))
+        page.say("Consider the case {values}.", values=Solution(solved.name, (interval,)))
     for step in working:
         if isinstance(step, Heading):
             page.heading(step.text)

@@ -164,10 +164,12 @@ def _lines(equation: Equation, latex: TextPrinter, room: int | None) -> list[str
     return lines.texts
 
 
-def in_pieces(equation: Equation, printer: TextPrinter, widest: int) -> list[list[_Piece]]:
+def in_pieces(
+    equation: Equation, printer: TextPrinter, widest: int, widest_fraction: int = _WIDEST_FRACTION
+) -> list[list[_Piece]]:
     """The pieces of each side, the later ones with their signs, and then any decimal."""
     sides = [
-        _pieces(sign, side, 0, printer, widest)
+        _pieces(sign, side, 0, printer, widest, widest_fraction)
         for sign, side in zip(["", *printer.signs(equation)], equation.sides)
     ]
     if ending := printer.ending(equation):
@@ -175,21 +177,23 @@ def in_pieces(equation: Equation, printer: TextPrinter, widest: int) -> list[lis
     return sides
 
 
-def _pieces(sign: str, term: Term, binding: int, printer: TextPrinter, widest: int) -> list[_Piece]:
+def _pieces(
+    sign: str, term: Term, binding: int, printer: TextPrinter, widest: int, widest_fraction: int
+) -> list[_Piece]:
     """`sign` and `term`, in parts if it is too wide and can be cut."""
     term = printer.written(term)
     width = _width(term, TextPrinter(printer.style)) + 3
     match term:
-        case CompoundTerm("/" | "over") if width <= _WIDEST_FRACTION:
+        case CompoundTerm("/" | "over") if width <= widest_fraction:
             pieces = [_Piece(printer.operand(term, binding), width)]
         case CompoundTerm("+" | "-" | "*" | "/" | "times" | "over", (first, *_)) if width > widest:
             term_binding = printer.binding(term)
-            pieces = _pieces("", first, term_binding, printer, widest)
+            pieces = _pieces("", first, term_binding, printer, widest, widest_fraction)
             for operator, other in signed(term):
                 joint = printer.sign({"/": "÷", "over": "÷", "times": "*"}.get(operator, operator))
                 # What is subtracted or divided by needs brackets even at equal precedence.
                 needed = term_binding + 1 if operator in ("-", "/", "over") else term_binding
-                pieces += _pieces(joint, other, needed, printer, widest)
+                pieces += _pieces(joint, other, needed, printer, widest, widest_fraction)
             if term_binding < binding:
                 opening, closing = printer.fences
                 pieces[0] = pieces[0]._replace(text=opening + pieces[0].text)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise, starmap
 
 from exactbayes.base.languages import decimal_mark, decimal_text
 from exactbayes.model.derivation import Prose, Remark
@@ -29,12 +30,35 @@ def marked_atoms(term: Notation) -> list[Atom]:
     if not has_marks(term):
         return list(atoms(term))
 
-    def marked(atom: Atom) -> Atom:
+    places = list(_with_index_flags(term))
+    has_numbers = _holds_numbers(term)
+
+    def marked(atom: Atom, is_index: bool) -> Atom:
+        if isinstance(atom, str) and atom.strip() == ",":
+            return atom.replace(",", ";") if has_numbers or is_index else atom
         if isinstance(atom, str):
-            return atom.replace(",", ";") if atom.strip() == "," else decimal_text(atom)
+            return decimal_text(atom)
         return decimal_text(atom.text) if isinstance(atom, State) and _is_number(atom) else atom
 
-    return list(map(marked, atoms(term)))
+    return list(starmap(marked, places))
+
+
+def _with_index_flags(term: Notation) -> Iterator[tuple[Atom, bool]]:
+    """Each atom, and whether it is within the index of a name."""
+    depth = 0
+    for last, atom in pairwise(["", *atoms(term)]):
+        depth += atom == "[" and (depth > 0 or isinstance(last, Identifier))
+        yield atom, depth > 0
+        depth -= atom == "]" and depth > 0
+
+
+def _holds_numbers(term: Notation) -> bool:
+    """Whether some notation has a number. An index is only a part of a name."""
+    return any(
+        _holds_numbers(atom.flat) if isinstance(atom, Stacked) else _is_number(atom)
+        for atom, is_index in _with_index_flags(term)
+        if not is_index
+    )
 
 
 def has_marks(term: Notation) -> bool:
@@ -63,5 +87,5 @@ def parts_of(remark: Remark) -> Iterator[Term | Prose]:
 
 def _is_numeric(part: Term | Prose) -> bool:
     if isinstance(part, Notation):
-        return has_marks(part)
+        return has_marks(part) and _holds_numbers(part)
     return not isinstance(part, str | Prose | Identifier)

@@ -24,12 +24,19 @@ _ANY_ENGINE = r"""\ifPDFTeX
 _LUALATEX = r"""\RequireLuaTeX
 \usepackage[no-math]{fontspec}
 % Letters that the main font lacks come from whichever of these are installed.
-\directlua{fonts_found = {}}
+% Most have no bold and no italic, so their letters are thickened for both.
+\directlua{fonts_found, fonts_thickened = {}, {}}
 \newcommand{\tryfont}[1]{\IfFontExistsTF{#1}{%
-  \directlua{table.insert(fonts_found, "#1:mode=node;")}}{}}
+  \directlua{table.insert(fonts_found, "#1:mode=node;")
+    table.insert(fonts_thickened, "#1:mode=node;embolden=3;")}}{}}
 FONTS
-\directlua{luaotfload.add_fallback("others", fonts_found)}
-\setmainfont{Latin Modern Roman}[Ligatures=TeXOff, RawFeature={fallback=others}]
+\directlua{luaotfload.add_fallback("others", fonts_found)
+  luaotfload.add_fallback("thickened", fonts_thickened)}
+\setmainfont{Latin Modern Roman}[Ligatures=TeXOff,
+  UprightFeatures={RawFeature={fallback=others}},
+  BoldFeatures={RawFeature={fallback=thickened}},
+  ItalicFeatures={RawFeature={fallback=thickened}},
+  BoldItalicFeatures={RawFeature={fallback=thickened}}]
 % A letter that none of them has is an error, and is not left out.
 \tracinglostchars=3
 """

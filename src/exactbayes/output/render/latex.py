@@ -6,7 +6,7 @@ from itertools import groupby, pairwise, starmap
 
 from exactbayes.base.keywords import KEYWORDS, RESERVED
 from exactbayes.base.languages import decimal_text
-from exactbayes.base.text import family_of, greek, name_text, printable, width
+from exactbayes.base.text import WIDE_BREAK, family_of, greek, name_text, printable, width
 from exactbayes.explain.answers import Answer
 from exactbayes.model.derivation import Equation, Grid, Heading, Prose, Remark, Step, Tree, words
 from exactbayes.numbers.arithmetic import Number, Symbolic
@@ -94,15 +94,6 @@ _SHAPES = {
     "index": "{%s}_{%s}",
     "limits": "%s_{%s}^{%s}",
 }
-# A Japanese line may end at any character, but not after an opening or before a closing one.
-_OPENING, _CLOSING = (
-    "「『（【〔",
-    "、。，．・：；？！）」』】〕ー々ぁぃぅぇぉっゃゅょァィゥェォッャュョ",
-)
-_WIDE = "\u3001-\u9fff\uff01-\uff60"
-_WIDE_BREAK = re.compile(
-    rf"(?<=[{_WIDE}])(?<![{_OPENING}])(?![{_CLOSING}\s,.:;!?)])|(?<=[A-Za-z0-9])(?=[{_WIDE}])(?![{_CLOSING}])"
-)
 _HEADING = r"\medskip\noindent\textbf{%s}\nopagebreak"
 _PAGE_ROWS = 36
 
@@ -112,7 +103,7 @@ def escaped(text: str) -> str:
     typeset = re.sub(r"(?<![^\s(])'(?=\w)", "‘", typeset)
     # TeX would join these into a dash or a quotation mark, and ends no line between ideographs.
     typeset = re.sub(r"([-,'])(?=\1)", r"\1\\kern0pt{}", typeset)
-    return _WIDE_BREAK.sub(r"\\hspace{0pt}", typeset)
+    return re.sub(WIDE_BREAK, r"\\hspace{0pt}", typeset)
 
 
 def _prose(text: str) -> str:

@@ -4,7 +4,7 @@ import re
 
 from exactbayes.base.text import printable
 from exactbayes.explain.answers import Answer
-from exactbayes.model.derivation import Equation, Heading, Prose, Remark, Step, Tree
+from exactbayes.model.derivation import Equation, Grid, Heading, Prose, Remark, Step, Tree
 from exactbayes.numbers.terms import FunctionTerm, Phrase, PiecewiseFormula, Term
 from exactbayes.output.render.decimal_marks import parts_of
 from exactbayes.output.render.guard_digits import with_guard_digits
@@ -42,10 +42,22 @@ def block(step: Step, printer: TextPrinter) -> str:
                 f"    {printable(line)}".rstrip() for line in step_lines(step, printer)
             )
     head, *body = (
-        [_escaped("".join(printer.cell(step, *cell))) for cell in enumerate(row)]
+        [_cell(step, column, term, printer) for column, term in enumerate(row)]
         for row in (step.headings, *step.rows)
     )
     return "\n".join(f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *body])
+
+
+def _cell(grid: Grid, column: int, term: Term, printer: TextPrinter) -> str:
+    if isinstance(term, PiecewiseFormula):
+        return cases(term, printer)
+    return _escaped("".join(printer.cell(grid, column, term)))
+
+
+def cases(formula: PiecewiseFormula, printer: TextPrinter) -> str:
+    """A formula with a line for each case, in a form that a table's cell can hold."""
+    pieces = printer.pieces(formula)
+    return "<br>".join(f"{_escaped(value)}\N{EM SPACE}{_escaped(where)}" for value, where in pieces)
 
 
 def _run(part: Term | Prose, printer: TextPrinter) -> str:

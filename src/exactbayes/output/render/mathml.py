@@ -48,6 +48,8 @@ _SHAPES = {
 }
 # About the characters that a phone has room for.
 _WIDEST = 30
+# A fraction that fits a page stays whole, though a phone must scroll it.
+_WIDEST_FRACTION = 72
 
 
 def _tag(name: str, text: str, attributes: str = "") -> str:
@@ -244,7 +246,7 @@ class TypesetHtml(Html):
         return "<wbr>".join(self.math(self.printer.in_prose(part)) for part in parts)
 
     def equation(self, equation: Equation) -> str:
-        sides = in_pieces(equation, MathMl(self.printer.style), _WIDEST)
+        sides = in_pieces(equation, MathMl(self.printer.style), _WIDEST, _WIDEST_FRACTION)
         spans = (
             "<wbr>".join(f'<math displaystyle="true">{piece.text}</math>' for piece in side)
             for side in sides

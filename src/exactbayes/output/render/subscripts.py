@@ -5,7 +5,11 @@ from collections.abc import Callable
 
 # What is in quotes is the user's own text, and what is in backticks is to be typed. The
 # brackets after `uniform` hold an interval.
-_INDEX = re.compile(r'"(?:[^"\\]|\\.)*+"|`[^`]*+`|(?<=\w)(?<!\buniform)\[([^\[\]"`]++)\](?!\.?\w)')
+_INDEX = re.compile(
+    r'"(?:[^"\\]|\\.)*+"|`[^`]*+`|(?<=\w)(?<!\buniform)\[([^\[\]"`]++)\]'
+    # Kana may follow an index, but no letter of a longer name may.
+    r"(?![^\W\u3041-\u30ff]|\.\w)"
+)
 
 
 def subscripted(text: str, escape: Callable[[str], str], opening: str, closing: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from copy import copy
 from hashlib import sha256
 from html import escape, unescape
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
@@ -14,6 +15,7 @@ from exactbayes.numbers.terms import Term
 from exactbayes.output.render.breaking import in_pieces
 from exactbayes.output.render.html import Html, escaped
 from exactbayes.output.render.printer import TextPrinter
+from exactbayes.output.render.style import Style
 
 # The classes that keep each version of MathJax from looking for its delimiters.
 NO_MATHJAX = 'class="mathjax_ignore tex2jax_ignore asciimath2jax_ignore"'
@@ -37,6 +39,13 @@ class PlatformHtml(Html, ABC):
     @abstractmethod
     def display(self, text: str) -> str:
         """What the display printer gave, as HTML."""
+
+    def in_style(self, style: Style) -> "PlatformHtml":
+        """A writer with another style, which adds to the same `pictures`."""
+        other = copy(self)
+        other.printer, other._display_printer = copy(self.printer), copy(self._display_printer)
+        other.printer.style = other._display_printer.style = style
+        return other
 
     def steps(self, steps: Iterable[SheetStep]) -> str:
         return "\n".join(map(self._step, steps))

@@ -200,11 +200,13 @@ class PlatformProblem:
     def _solution(self, question: SheetQuestion) -> str:
         html = self._html
         blocks = [html.steps(question.solution)]
-        if picture := question.picture:
+        if picture := question.picture(html.printer.style):
             from exactbayes.apps.pictures.plots.formats import as_svg
 
             blocks.append(html.drawing(as_svg(picture)))
-        blocks.append(html.steps(question.working))
+        blocks.append(
+            html.in_style(question.working_style(html.printer.style)).steps(question.working)
+        )
         answer = f"<strong>{escape(words('Answer:'))}</strong>"
         if isinstance(question.result, Grid):
             blocks += [f"<p>{answer}</p>", html.block(question.result)]

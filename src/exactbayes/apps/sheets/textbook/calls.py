@@ -18,7 +18,7 @@ from exactbayes.base.errors import Error
 from exactbayes.language.resolve.rows import arguments_of
 from exactbayes.language.syntax import nodes
 from exactbayes.model.core.functions import FUNCTIONS, NAMED_ARGUMENTS
-from exactbayes.model.derivation import Remark, sentence, words
+from exactbayes.model.derivation import Remark, sentence
 from exactbayes.model.network.distributions import DISTRIBUTIONS
 from exactbayes.numbers.terms import THIN_SPACE, Identifier, Words
 from exactbayes.output.render.printer import FENCES, LOGARITHM_BASES
@@ -42,6 +42,10 @@ class Use(NamedTuple):
         return self.setter.listed(self.arguments).remark
 
     @property
+    def names(self) -> Remark:
+        return self.setter.names(self.arguments)
+
+    @property
     def repeated(self) -> nodes.Comprehension | None:
         """Its one argument, if that is repeated by loops."""
         only, *rest = self.arguments
@@ -49,6 +53,10 @@ class Use(NamedTuple):
 
     def at(self, place: int) -> Remark:
         return self.setter.form(self.arguments[place]).remark
+
+    def operand(self, place: int) -> Remark:
+        """An argument within a noun phrase, whose grammar another noun phrase might not fit."""
+        return self.setter.form(self.arguments[place]).within(Binding.OR).remark
 
     def number(self, place: int = 0, binding: Binding = Binding.WORDS) -> Form:
         return self.setter.number(self.arguments[place], binding)
@@ -58,10 +66,14 @@ class Use(NamedTuple):
         if isinstance(name, str):
             name = form(Identifier(name) if len(name) == 1 else Words(name))
         parts = [name, form("("), subjects or self.setter.listed(self.arguments)]
-        if self.call.given:
-            parts += form(" | "), self.setter.listed(self.call.given)
+        conditions = self.setter.listed(self.call.given)
         if self.call.versus:
-            parts += form(Words(f" {words('against')} ")), self.setter.listed(self.call.versus)
+            other = self.setter.listed(self.call.versus).remark
+            # Translators: Two hypotheses that are compared, as in LR(Test=pos | Ill against Well).
+            pair = sentence("{one} against {other}", one=conditions.remark, other=other)
+            conditions = worded(pair)
+        if self.call.given or self.call.versus:
+            parts += form(" | "), conditions
         return form(*parts, ")")
 
     def noun(self, template: Remark) -> Form:
@@ -76,7 +88,8 @@ def call_form(setter: "Typesetter", call: nodes.Call) -> Form:
     call = in_order(call)
     use, name = Use(setter, call), call.function.text
     if name in FORMS and _fits(call) and not (setter.is_prose and name == "log"):
-        return FORMS[name](use)
+        symbol = _SYMBOLS[name](use) if name in _SYMBOLS else None
+        return FORMS[name](use)._replace(symbol=symbol and symbol.phrase)
     return use.applied(form(Identifier(name)))
 
 
@@ -278,7 +291,7 @@ def _information(use: Use) -> Form:
 def _value_of_information(use: Use) -> Form:
     if isinstance(use.arguments[-1], nodes.Everything):
         return use.noun(sentence("the value of perfect information about each variable"))
-    return use.noun(sentence("the value of perfect information about {names}", names=use.subjects))
+    return use.noun(sentence("the value of perfect information about {names}", names=use.names))
 
 
 def _normal(use: Use) -> Form:
@@ -338,6 +351,31 @@ def _written_density(use: Use) -> Form:
     )
 
 
+def _of_bayes(letter: str) -> Callable[[Use], Form]:
+    return lambda use: use.applied(index(form(Identifier(letter)), form(Words("Bayes"))))
+
+
+def _in_the_long_run(use: Use) -> Form | None:
+    """It is no limit, since a periodic chain has none."""
+    call = use.arguments[0]
+    if not (isinstance(call, nodes.Call) and call.function.text in ("P", "E")):
+        return None
+    return Use(use.setter, call).applied(index(form(Identifier(call.function.text)), form("∞")))
+
+
+# What stands on the left of an equation, for a function that a question names in words.
+_SYMBOLS: dict[str, Callable[[Use], Form | None]] = {
+    **{name: _sign(name) for name in ("LR", "MEU", "VPI")},
+    "median": _sign("Med"),
+    "odds": _sign("O"),
+    "risk": _sign("R"),
+    "error": _sign("ε"),
+    "bayes_risk": _of_bayes("R"),
+    "bayes_error": _of_bayes("ε"),
+    "quantile": lambda use: use.applied(index(form(Identifier("Q")), use.number(1)), use.number(0)),
+    "long_run": _in_the_long_run,
+}
+
 FORMS: dict[str, Callable[[Use], Form]] = {
     **{name: _sign(name) for name in ("P", "E", "Var", "Cov", "N", "do")},
     "sd": _sign("SD"),
@@ -362,9 +400,7 @@ FORMS: dict[str, Callable[[Use], Form]] = {
     "MEU": lambda use: use.noun(
         sentence("the expected utility of the best decision about {name}", name=use.subjects)
     ),
-    "map": lambda use: use.noun(
-        sentence("the most probable values of {names}", names=use.subjects)
-    ),
+    "map": lambda use: use.noun(sentence("the most probable values of {names}", names=use.names)),
     "cdf": lambda use: use.noun(
         sentence("the distribution function of {quantity}", quantity=use.subjects)
     ),
@@ -373,8 +409,8 @@ FORMS: dict[str, Callable[[Use], Form]] = {
     ),
     "median": lambda use: use.noun(sentence("the median of {quantity}", quantity=use.subjects)),
     "mode": lambda use: use.noun(sentence("the mode of {quantity}", quantity=use.subjects)),
-    "separated": lambda use: use.noun(sentence("{names} are d-separated", names=use.subjects)),
-    "independent": lambda use: use.noun(sentence("{names} are independent", names=use.subjects)),
+    "separated": lambda use: use.noun(sentence("{names} are d-separated", names=use.names)),
+    "independent": lambda use: use.noun(sentence("{names} are independent", names=use.names)),
     "parameters": lambda use: worded(sentence("the number of free parameters")),
     "factorization": lambda use: worded(sentence("the factorization of the joint distribution")),
     "bounds": lambda use: worded(
@@ -389,7 +425,7 @@ FORMS: dict[str, Callable[[Use], Form]] = {
     ),
     "derivative": lambda use: worded(
         sentence(
-            "the derivative of {query} with respect to {name}", query=use.at(0), name=use.at(1)
+            "the derivative of {query} with respect to {name}", query=use.operand(0), name=use.at(1)
         )
     ),
     "sensitivity": lambda use: worded(sentence("the sensitivity of {query}", query=use.subjects)),

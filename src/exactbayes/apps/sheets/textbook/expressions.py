@@ -18,7 +18,7 @@ from exactbayes.apps.sheets.textbook.forms import (
 )
 from exactbayes.language.syntax import nodes
 from exactbayes.model.core.functions import PI
-from exactbayes.model.derivation import sentence
+from exactbayes.model.derivation import Remark, and_series, sentence, series
 from exactbayes.numbers.arithmetic import label_value
 from exactbayes.numbers.terms import THIN_SPACE, Identifier, Part, Stacked, State, atoms
 
@@ -91,6 +91,15 @@ class Typesetter:
 
     def listed(self, items: Iterable[Any]) -> Form:
         return listed(map(self._item, items))
+
+    def names(self, items: Iterable[Any]) -> Remark:
+        """Names for a sentence, with "and" before the last unless there are dots among them."""
+        phrases = []
+        for item in items:
+            groups = _split(self.form(item)) if isinstance(item, nodes.Indexed) else None
+            forms = [form(*group) for group in groups] if groups else [self._item(item)]
+            phrases += [each.within(Binding.AND).phrase for each in forms]
+        return series(phrases) if "…" in map(str, phrases) else and_series(phrases)
 
     def _item(self, node: Any) -> Form:
         """An item of a list, into which a run of a family's members is spliced."""

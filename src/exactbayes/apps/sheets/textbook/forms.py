@@ -32,10 +32,14 @@ class Binding(IntEnum):
 
 
 class Form(NamedTuple):
-    """Some notation, and the precedence of its outermost operator."""
+    """Some notation, and the precedence of its outermost operator.
+
+    A noun phrase may have a `symbol`, which stands for it on the left of an equation.
+    """
 
     phrase: Phrase
     binding: Binding
+    symbol: Phrase | None = None
 
     def within(self, binding: Binding) -> "Form":
         """In brackets, unless it holds together at least that tightly."""

@@ -6,6 +6,7 @@ from exactbayes.apps.sheets.textbook.expressions import Typesetter
 from exactbayes.apps.sheets.textbook.forms import Binding, listed
 from exactbayes.apps.sheets.textbook.quotations import book_text, plain_text
 from exactbayes.apps.sheets.textbook.statements import bound_values
+from exactbayes.base.languages import notation_text
 from exactbayes.language.syntax.phrases import one_line
 from exactbayes.language.syntax.statements import QueryStatement
 from exactbayes.model.derivation import words
@@ -14,9 +15,10 @@ if TYPE_CHECKING:
     from exactbayes.apps.pictures.plots.picture import Axis, Picture
 
 
-def book_picture(picture: "Picture", asked: QueryStatement) -> "Picture":
+def book_picture(picture: "Picture", asked: QueryStatement, decimal: str) -> "Picture":
+    """`decimal`, which starts with its sign, replaces a rounded answer in the title."""
     return picture._replace(
-        title=_title(picture.title, asked),
+        title=_title(picture.title, asked, decimal),
         x=_axis(picture.x),
         y=_axis(picture.y),
         legend=[entry._replace(text=book_text(entry.text)) for entry in picture.legend],
@@ -29,10 +31,12 @@ def _axis(axis: "Axis") -> "Axis":
     return axis._replace(label=book_text(axis.label), marks=marks)
 
 
-def _title(title: str, asked: QueryStatement) -> str:
+def _title(title: str, asked: QueryStatement, decimal: str) -> str:
     """The query, then its answer, and only then what its `where` gives."""
-    subject = one_line(asked.subject)
-    if not title.startswith(subject):
+    if decimal and "≈" in title:
+        title = title.rpartition("≈")[0] + decimal
+    spellings = one_line(asked.subject), notation_text(one_line(asked.subject))
+    if not (subject := next(filter(title.startswith, spellings), None)):
         return book_text(title)
     answer, query = title.removeprefix(subject), Typesetter().form(asked.expression)
     if answer and "," in str(query.phrase):

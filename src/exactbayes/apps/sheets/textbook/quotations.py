@@ -59,7 +59,7 @@ _OPENING, _CLOSING = ("(", "[", "{"), (")", "]", "}")
 _STRING = r'"(?:[^"\\]|\\.)*"'
 # Within words: a name in quotes, which stays as it is, the start of a call, or one of our signs.
 _NOTATION = re.compile(
-    rf"{_STRING}|(?<!\w)(?P<function>[A-Za-z]\w*)\(|[<>!]=|(?<=[\w)\]]) ?\* ?(?=[\w(])"
+    rf"{_STRING}|(?<!\w)(?P<function>[A-Za-z]\w*)\(|[<>!]=|(?<=[\w)\]]) ?\* ?(?=[\w(Φ])"
     r"|(?u:\b(?:oo|pi)\b)|(?<= )in (?P<range>-?[0-9]+\.\.-?[0-9]+)(?![\w*/^]| [-+*/])",
     re.ASCII,
 )
@@ -80,7 +80,7 @@ def _step(step: Step) -> Step:
         case Remark(parts):
             return Remark(tuple(run for part in parts for run in _runs(part)))
         case Equation(sides, relation):
-            first = book_term(sides[0], Binding.WORDS if relation == ":" else Binding.OR)
+            first = book_term(sides[0]) if relation == ":" else _left_side(sides[0])
             return step._replace(sides=(first, *(book_term(s, Binding.OR) for s in sides[1:])))
         case Grid(headings, rows):
             return step._replace(headings=_each(headings), rows=tuple(map(_each, rows)))
@@ -91,6 +91,13 @@ def _step(step: Step) -> Step:
             )
             return Tree(_each(stages), tuple(paths))
     return step
+
+
+def _left_side(term: Term) -> Term:
+    if not _is_quotation(term):
+        return book_term(term, Binding.OR)
+    whole = book_form(term)
+    return whole.symbol or whole.within(Binding.OR).phrase
 
 
 def _is_given(statement: statements.Statement) -> bool:

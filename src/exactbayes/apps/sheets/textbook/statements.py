@@ -65,6 +65,12 @@ def _instruction(query: statements.QueryStatement) -> Remark:
         unknown = _SETTER.form(query.unknown)
         if query.candidates:
             unknown = form(unknown, " ∈ ", _SETTER.form(query.candidates))
+        if isinstance(node, nodes.Call) and node.function.text == "independent" and not node.given:
+            return sentence(
+                "For which {name} are {names} independent?",
+                name=unknown.remark,
+                names=_names(node.arguments),
+            )
         if isinstance(query.unknown, nodes.Call) and not query.candidates:
             return sentence(
                 "For which values of {name} is it true that {claim}?",
@@ -87,9 +93,22 @@ def _instruction(query: statements.QueryStatement) -> Remark:
         )
     if isinstance(node, nodes.Call) and node.function.text == "sensitivity":
         return _sensitivity(unbracketed(node.arguments[0]))
+    if isinstance(node, nodes.Call) and node.function.text in ("independent", "separated"):
+        return _independence_question(node)
     if _is_claim(node):
         return sentence("Is it true that {claim}?", claim=asked)
     return sentence("Find {query}.", query=asked)
+
+
+def _independence_question(call: nodes.Call) -> Remark:
+    names, given = _names(call.arguments), _all(call.given)
+    if call.function.text == "separated":
+        if call.given:
+            return sentence("Are {names} d-separated by {given}?", names=names, given=given)
+        return sentence("Are {names} d-separated?", names=names)
+    if call.given:
+        return sentence("Are {names} independent, given {given}?", names=names, given=given)
+    return sentence("Are {names} independent?", names=names)
 
 
 def _sensitivity(asked: nodes.Expression) -> Remark:
@@ -126,6 +145,10 @@ def _all(items: Iterable[Any]) -> Remark:
     return _SETTER.listed(items).remark
 
 
+def _names(items: Iterable[Any]) -> Remark:
+    return _SETTER.names(items)
+
+
 def _one(node: Any) -> Remark:
     return _SETTER.form(node).remark
 
@@ -152,12 +175,12 @@ def _law(node: Any) -> Remark:
 
 def _distributed(names: Sequence[Any], law: Any, is_joint: bool = False) -> Remark:
     if is_joint:
-        return sentence("Together, {names} have {law}.", names=_all(names), law=_law(law))
+        return sentence("Together, {names} have {law}.", names=_names(names), law=_law(law))
     if _are_several(names):
         return sentence(
-            "Independently, each of {names} has {law}.", names=_all(names), law=_law(law)
+            "Independently, each of {names} has {law}.", names=_names(names), law=_law(law)
         )
-    return sentence("{name} has {law}.", name=_all(names), law=_law(law))
+    return sentence("{name} has {law}.", name=_names(names), law=_law(law))
 
 
 def _domain(names: Remark, are_several: bool, domain: statements.Domain) -> Remark:
@@ -180,25 +203,25 @@ def _declare(statement: statements.Declare) -> Remark:
     role, names, domain, distribution, _, is_joint = statement
     are_several, sentences = _are_several(names), []
     if role == "class":
-        sentences.append(sentence("The class is {name}.", name=_all(names)))
+        sentences.append(sentence("The class is {name}.", name=_names(names)))
     if domain:
-        sentences.append(_domain(_all(names), are_several, domain))
+        sentences.append(_domain(_names(names), are_several, domain))
     if distribution:
         sentences.append(_distributed(names, distribution, is_joint))
     if sentences:
         return paragraph(sentences)
     if role == "event":
         if are_several:
-            return sentence("{names} are events.", names=_all(names))
-        return sentence("{name} is an event.", name=_all(names))
+            return sentence("{names} are events.", names=_names(names))
+        return sentence("{name} is an event.", name=_names(names))
     if are_several:
-        return sentence("{names} are random variables.", names=_all(names))
-    return sentence("{name} is a random variable.", name=_all(names))
+        return sentence("{names} are random variables.", names=_names(names))
+    return sentence("{name} is a random variable.", name=_names(names))
 
 
 def _declare_rest(statement: statements.DeclareRest) -> Remark:
     if statement.excepted:
-        names = _all(statement.excepted)
+        names = _names(statement.excepted)
         opening = sentence("Every other column is a feature, apart from {names}.", names=names)
     else:
         opening = sentence("Every other column is a feature.")
@@ -219,9 +242,9 @@ def _define(statement: statements.Define) -> Remark:
 def _param(statement: statements.Param) -> Remark:
     names, value = statement.names, statement.value
     if value is None and _are_several(names):
-        return sentence("{names} are constants.", names=_all(names))
+        return sentence("{names} are constants.", names=_names(names))
     if value is None:
-        return sentence("{name} is a constant.", name=_all(names))
+        return sentence("{name} is a constant.", name=_names(names))
     if statement.is_prior:
         return _distributed(names, value)
     equations = listed(_equation(_SETTER.form(name), value) for name in names)
@@ -238,7 +261,7 @@ def _draw(statement: statements.DrawStatement) -> Remark:
         contents = listed(kinds).remark
     else:
         contents = _one(urn)
-    drawn = _all(names)
+    drawn = _names(names)
     if size is None and replaces:
         return sentence(
             "{names} are drawn at random, with replacement, from {urn}.", names=drawn, urn=contents
@@ -272,16 +295,16 @@ def _draw(statement: statements.DrawStatement) -> Remark:
 
 def _independence(statement: statements.IndependenceStatement) -> Remark:
     groups, given, is_mutual, _ = statement
-    names = _all(name for group in groups for name in group)
+    names = _names(name for group in groups for name in group)
     if is_mutual and given:
-        return sentence("Given {given}, {names} are independent.", given=_all(given), names=names)
+        return sentence("Given {given}, {names} are independent.", given=_names(given), names=names)
     if is_mutual:
         return sentence("{names} are independent.", names=names)
     one, other = (_SETTER.listed(group).within(Binding.ATOM).remark for group in groups)
     if given:
         return sentence(
             "Given {given}, {one} is independent of {other}.",
-            given=_all(given),
+            given=_names(given),
             one=one,
             other=other,
         )
@@ -289,7 +312,7 @@ def _independence(statement: statements.IndependenceStatement) -> Remark:
 
 
 def _depends(statement: statements.Depends) -> Remark:
-    names, parents = _all(statement.names), _all(statement.parents)
+    names, parents = _names(statement.names), _names(statement.parents)
     if not statement.parents:
         return sentence("In the network, no arrow leads to {names}.", names=names)
     return sentence(
@@ -384,7 +407,7 @@ def _backoff(statement: statements.BackoffStatement) -> Remark:
     return paragraph(
         sentence(
             "Smooth the estimates for {names} with {amount} extra cases, shared out as {table}.",
-            names=_all(statement.names),
+            names=_names(statement.names),
             amount=_one(amount),
             table=_one(table),
         )
@@ -406,7 +429,7 @@ SENTENCES: dict[type, Callable[[Any], Remark]] = {
     statements.Naive: lambda _: sentence("Given the class, the features are independent."),
     statements.IndependenceStatement: _independence,
     statements.Disjoint: lambda disjoint: sentence(
-        "{names} are mutually exclusive.", names=_all(disjoint.names)
+        "{names} are mutually exclusive.", names=_names(disjoint.names)
     ),
     statements.AssumedComparison: lambda claim: sentence(
         "Suppose that {claim}.", claim=_all(claim.comparisons)
