@@ -6,6 +6,7 @@ from itertools import islice, starmap
 from math import factorial, prod
 from typing import Any, NamedTuple
 
+from exactbayes.base.languages import decimal_mark, notation_text
 from exactbayes.explain.cases import Case
 from exactbayes.explain.problem import ProbabilityProblem, states_left_out
 from exactbayes.inference.evidence import Evidence
@@ -23,7 +24,7 @@ from exactbayes.model.network.conditionals import Conditional, Tabular
 from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.folds import DISTINCT, PAIRS, Fold
 from exactbayes.model.network.variable import Variable
-from exactbayes.numbers.arithmetic import Number, divide, is_zero, total
+from exactbayes.numbers.arithmetic import Number, divide, is_zero, label_value, total
 from exactbayes.numbers.terms import CompoundTerm, State, Term, compound, raised
 
 _MOST_HANDS = 500
@@ -269,7 +270,11 @@ def _splits(
     def name(counts: Sequence[int]) -> str:
         named_counts = list(zip(labels, counts))
         if len(lots) > 2 and urn.taken <= 6 and all(len(group) == 1 for group in groups):
-            return comma_list(label for label, count in named_counts for _ in range(count))
+            drawn = [str(label) for label, count in named_counts for _ in range(count)]
+            has_numbers = any(label_value(label) is not None for label in drawn)
+            if has_numbers and decimal_mark() == ",":
+                return "; ".join(map(notation_text, drawn))
+            return comma_list(drawn)
         if len(groups) > len(names) and counts[-1] == 0:
             named_counts.pop()
         return and_list(starmap(_in_trials if urn.replaces else _taken_from, named_counts))

@@ -15,7 +15,7 @@ from exactbayes.output.render.html import escaped
 EXAMPLES = Path(__file__).parents[3] / "examples"
 DICE = "variable A, B ~ uniform(1..6)\n"
 NORMAL = "variable X ~ normal(mean=0, sd=1.5)\n"
-ANSWER = {"en": "Answer:", "de": "Antwort:", "es": "Respuesta:", "ja": "答"}
+ANSWER = {"en": "Answer", "de": "Antwort", "es": "Respuesta", "ja": "答"}
 
 
 @pytest.fixture
@@ -84,6 +84,10 @@ def test_names_have_and_and_only_numbers_have_semicolons(sheet):
     for text in ["A und B sind", "<sub>0</sub>, …, W", "{Sonne, Regen}", "{1; …; 6}", "(6; 6)"]:
         assert text in key
     assert "Sind A und B unabhängig?" in key
+
+
+def test_a_hand_of_numbers_has_semicolons(sheet):
+    assert "(3; 3; 3)" in sheet("variable D[1..3] ~ uniform(1..6)\nP(sum(D[1..3]) = 9)", "de")
 
 
 def test_an_equation_starts_with_a_symbol(sheet):
