@@ -120,7 +120,7 @@ def test_a_defined_event_is_no_chain_of_equations(sheet):
 
 def test_a_picture_gives_its_answer_before_its_where(sheet):
     model = "param t = 1\nvariable X ~ exponential(rate=1/2)\nP(X >= t) where t = 3\n"
-    assert "P(X ≥ t) = e^(-3/2) ≈ 0.223, where t = 3" in sheet(model)
+    assert "P(X ≥ t) = e^(-3/2) ≈ 0.2231, where t = 3" in sheet(model)
 
 
 @pytest.mark.parametrize(

@@ -84,7 +84,7 @@ def test_pieces_take_several_lines_of_a_table():
         "      0      otherwise",
         "b     1",
     ]
-    assert "| a | X if 0 \\< X \\<= 1; 2 - X if" in markdown.block(grid, TEXT)
+    assert "| a | X\u2003if 0 \\< X \\<= 1<br>2 - X" in markdown.block(grid, TEXT)
 
 
 def test_pieces_are_cases_in_latex():
