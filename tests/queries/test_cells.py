@@ -239,6 +239,64 @@ def test_one_more_case_gives_the_answer_of_those_counts():
     assert row.split("12 of 60")[1].split()[0] == str(counted(b_cases=13).query("P(C=a | F=y)"))
 
 
+def row_of(model, query, cell):
+    lines = model.report(query).render(exact=True).splitlines()
+    return next(line for line in lines if line.startswith(f"  {cell} "))
+
+
+def test_cases_are_counted_through_the_coarser_table_too():
+    text = (
+        "class A in {y, n}\nfeature B, C in {y, n}\nassume B depends on A\n"
+        "assume C depends on A, B\nsmooth C by 4 towards P(C | A)\n"
+        "data weight k {\nA,B,C,k\ny,y,y,%d\ny,y,n,%d\ny,n,y,1\nn,y,n,1\nn,n,n,1\nn,n,y,1\n"
+        "n,y,y,1\n}\n"
+    )
+    model, chance = exactbayes.loads(text % (2, 1)), "P(A=y | B=y, C=y)"
+    after = [exactbayes.loads(text % (n, 3 - n)).query(chance) for n in range(4)]
+    row = row_of(model, f"sensitivity({chance})", "P(C=y | A=y, B=y)")
+    assert row.split("2 of 3")[1].split()[0] == str(after[3])
+    assert after[0] < Fraction(1, 2) < after[1]
+    assert row_of(model, "sensitivity(decide(A | B=y, C=y))", "P(C=y | A=y, B=y)").endswith(
+        "2 of 3"
+    )
+
+
+def test_counts_that_a_copy_shares_are_not_given():
+    text = "variable A, B, C in {y, n}\nP(A=y) = 1/2\nN(B | A=y) = {y: 8, n: 2}\n"
+    model = exactbayes.loads(text + "N(B | A=n) = {y: 4, n: 6}\nP(C | A) = P(B | A)\n")
+    assert "of 10" not in model.report("sensitivity(P(A=y | B=y, C=y))").render()
+
+
+@pytest.mark.parametrize(
+    ("prior", "losses", "ending"),
+    [
+        ("P(A=y) = 1/4", ["leave: 2 0", "hedge: 1 1", "cover: 0 2"], "  cover"),
+        ("P(A=y) = 1/4", ["leave: 1 0", "cover: 1 2"], "a tie with cover"),
+        (
+            "N(A) = {y: 0, n: 8}\nsmooth A by 1",
+            ["idle: 20 0", "watch: 4 1", "act: 0 3"],
+            "idle below, act above  3 of 8",
+        ),
+    ],
+)
+def test_the_next_action_is_the_best_one_past_each_point(prior, losses, ending):
+    loss = "\n".join(["loss {", "A=y A=n", *losses, "}"])
+    model = exactbayes.loads(f"variable A in {{y, n}}\n{prior}\n{loss}\n")
+    assert row_of(model, "sensitivity(decide(A))", "P(A=y)").endswith(ending)
+
+
+def test_what_cannot_move_is_named():
+    model = exactbayes.loads("param t ~ beta(1, 1)\nvariable H ~ bernoulli(t)\n")
+    assert "a continuous parent: H." in model.report("sensitivity(P(H=1))").render()
+
+
+def test_a_cell_may_name_a_true_or_false_variable_bare():
+    model = exactbayes.loads(
+        "variable F, G in {true, false}\nP(F) = 0.1\nP(G | F) = 1\nP(G | not F) = 0\n"
+    )
+    assert model.query("P(G=true) where P(F) = 1/2, P(G | not F) = 1/2") == Fraction(3, 4)
+
+
 def test_text_shows_twenty_rows_and_json_all():
     text = "class C in {a, b}\nfeature F[1..15] in {y, n}\nP(C=a) = 1/3\nassume naive\n"
     model = exactbayes.loads(text + "P(F[i]=y | C) = {a: i/20, b: 1/2} for i in 1..15\n")

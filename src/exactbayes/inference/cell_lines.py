@@ -4,7 +4,7 @@ Each is a straight line in the cell, so its two ends say everything. They come f
 """
 
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from operator import mul
 from typing import NamedTuple, TypeGuard
 
@@ -16,8 +16,9 @@ from exactbayes.inference.engine import Engine, Fillings
 from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.gradients import Gradient, GradientJob, gradient_job
 from exactbayes.model.network.cells import TableCell, has_cells, in_rows
-from exactbayes.model.network.conditionals import Conditional, CountedTable, Tabular
+from exactbayes.model.network.conditionals import Conditional, CountedTable, DefinedTable, Tabular
 from exactbayes.model.network.factor import Factor, UndefinedCases
+from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Key, keys
 from exactbayes.numbers.arithmetic import (
     Number,
@@ -57,6 +58,7 @@ class LinesOfCells:
 
     Each of them lies within the conditions, which are `given`. Their probabilities are `totals`,
     over `scale`. In a row of two states, the first cell stands for both.
+    The `fixed_variables` have some probabilities that bear on the evidence, and are no cells.
     """
 
     def __init__(self, engine: Engine, evidences: Sequence[Evidence], given: Evidence) -> None:
@@ -69,6 +71,11 @@ class LinesOfCells:
             table
             for table in network.conditionals.values()
             if table in relevant and _can_move(table) and has_cells(network, table.variable)
+        ]
+        self.fixed_variables = [
+            variable
+            for variable, table in network.conditionals.items()
+            if table in relevant and variable.size > 1 and not _is_all_cells(network, table)
         ]
         self.totals: list[Number] = []
         self.scale: Number = 1
@@ -114,6 +121,20 @@ class LinesOfCells:
             )
             self._engine.refuse(work, reason)
 
+    def totals_with(self, table: Tabular) -> list[Number]:
+        """The `totals`, if this took the place of its variable's table."""
+        present = self._engine.network.conditionals[table.variable]
+        assert isinstance(present, Tabular)
+        # Cells that the evidence rules out have no derivative, so only the others are read.
+        row = cache(table.row)
+        return [
+            total(
+                (row(key[:-1]) or (0,) * table.variable.size)[key[-1]] * weight
+                for key, weight in gradient.partials[present].items()
+            )
+            for gradient in self._gradients[: self._count]
+        ]
+
     def __iter__(self) -> Iterator[CellLines]:
         for table in self._tables:
             for key in keys(table.parents):
@@ -157,6 +178,12 @@ class LinesOfCells:
 def _can_move(table: Conditional) -> TypeGuard[Tabular]:
     """Whether a table's cells are numbers that could be other than they are."""
     return isinstance(table, Tabular) and table.variable.size > 1
+
+
+def _is_all_cells(network: Network, table: Conditional) -> bool:
+    """Whether a table has no probabilities but cells that can move. A definition has none."""
+    is_definition = isinstance(table, DefinedTable)
+    return is_definition or (has_cells(network, table.variable) and not table.symbols)
 
 
 def _in_rows(engine: Engine, evidences: Sequence[Evidence]) -> Engine:

@@ -10,7 +10,7 @@ from exactbayes.inference.cell_lines import CellLines, LinesOfCells, WeightLine
 from exactbayes.inference.evidence import observing
 from exactbayes.model.core.expressions import QuotedExpression
 from exactbayes.model.core.queries import QueryCall, misuse
-from exactbayes.model.network.cells import TableCell
+from exactbayes.model.network.cells import TableCell, with_cases_moved
 from exactbayes.model.network.conditionals import CountedTable
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import (
@@ -83,19 +83,27 @@ def _size(number: Number) -> Number:
 
 
 class CellCounts(NamedTuple):
-    """A cell's `cases`, those of its whole row, and what one case adds to the cell."""
+    """A cell's `cases`, those of its whole row, and the `table` that counts them."""
 
     cases: Number
     row_cases: Number
-    step: Number
+    table: CountedTable
 
 
-def counts_of(context: Context, cell: TableCell) -> CellCounts | None:
-    """The counts that a cell came from, if any."""
-    table = context.network.conditionals[cell.variable]
-    if not (isinstance(table, CountedTable) and (row := table.counts.get(cell.row))):
-        return None
-    return CellCounts(row[cell.state], total(row), divide(1, table.denominator(cell.row)))
+class Sensitivity(Question):
+    """What the two kinds of `sensitivity` share."""
+
+    lines: LinesOfCells
+
+    def counts_of(self, cell: TableCell) -> CellCounts | None:
+        """The counts that a cell came from, unless a change in them would change another table."""
+        declared = self.context.setting.network.conditionals[cell.variable]
+        table = self.context.network.conditionals[cell.variable]
+        if not (isinstance(declared, CountedTable) and declared.has_sole_cases):
+            return None
+        assert isinstance(table, CountedTable)
+        row = table.counts.get(cell.row)
+        return CellCounts(row[cell.state], total(row), table) if row and sign(total(row)) else None
 
 
 class CellEffect(NamedTuple):
@@ -124,14 +132,14 @@ class CellEffect(NamedTuple):
         return (at_0, at_1) if sign(self.derivative) > 0 else (at_1, at_0)
 
 
-class ProbabilitySensitivity(Question):
+class ProbabilitySensitivity(Sensitivity):
     """`sensitivity` of a probability: its `effects`, the steepest first."""
 
     def __init__(self, context: Context, call: QueryCall, probability: Probability) -> None:
         super().__init__(context, call, probability.given)
         self.probability = probability
         given = self.given.evidence
-        lines = LinesOfCells(
+        self.lines = lines = LinesOfCells(
             context.engine, [given, given.joined(probability.events.evidence)], given
         )
         ranked = list(self._ranked(lines))
@@ -141,6 +149,13 @@ class ProbabilitySensitivity(Question):
         self.table = _table_of(
             [effect.cell for effect in self.effects], [e.derivative for e in self.effects]
         )
+
+    def with_one_more(self, cell: TableCell, counts: CellCounts) -> Number | None:
+        """The answer if one other case of the row were in the cell, if there is such an answer."""
+        if compare(counts.cases + 1, counts.row_cases) > 0:
+            return None
+        given, both = self.lines.totals_with(with_cases_moved(counts.table, cell, 1))
+        return None if is_zero(given) else divide(both, given)
 
     def _ranked(self, lines: LinesOfCells) -> Iterator[tuple[Number, CellEffect]]:
         """Each effect with its steepness, less the long factor that they all share."""
@@ -155,34 +170,44 @@ class ProbabilitySensitivity(Question):
                 yield divide(_size(rise), multiple), effect
 
 
-class TippingRange(NamedTuple):
-    """The `interval` of a cell's values in which a decision stands.
+class TippingPoint(NamedTuple):
+    """A `value` of a cell at which a decision stops standing, on the way to the `end`, 0 or 1.
 
-    `point` is the end of it that is nearest to the cell's `value`, and `rival` is the action that
-    ties there. The weights of `risks`, a line for each action, are over `scale`.
+    The `rivals` are the best actions just past it. If it is the end itself, they only tie there.
+    """
+
+    value: Number
+    end: int
+    rivals: tuple[str, ...]
+
+    @property
+    def is_only_tie(self) -> bool:
+        return not compare(self.value, self.end)
+
+
+class TippingRange(NamedTuple):
+    """The `interval` of a cell's values in which a decision stands, and its one or two `points`.
+
+    The weights of `risks`, a line for each action, are over `scale`.
     """
 
     cell: TableCell
     value: Number
     interval: Interval
-    point: Number
-    rival: str
+    points: Sequence[TippingPoint]
     risks: Sequence[WeightLine]
     scale: Number
 
     @property
+    def nearest(self) -> TippingPoint:
+        return min(self.points, key=lambda point: _in_order(_size(point.value - self.value)))
+
+    @property
     def distance(self) -> Number:
-        return _size(self.point - self.value)
-
-    def cases_to_tip(self, counts: CellCounts) -> Number | None:
-        """How many of the row's cases must differ to reach the point. None if all are too few."""
-        cases = 0 - floor_of(0 - divide(self.distance, counts.step))
-        is_rise = compare(self.point, self.value) > 0
-        available = counts.row_cases - counts.cases if is_rise else counts.cases
-        return cases if compare(cases, available) <= 0 else None
+        return _size(self.nearest.value - self.value)
 
 
-class DecisionSensitivity(Question):
+class DecisionSensitivity(Sensitivity):
     """`sensitivity` of a decision: `ranges` for the cells that can overturn it, nearest first."""
 
     def __init__(self, context: Context, call: QueryCall, decision: Decision) -> None:
@@ -199,7 +224,7 @@ class DecisionSensitivity(Question):
         self.action = best.names[0]
         given, variable = self.given.evidence, decision.variable
         states = [given.joined(observing([variable], (state,))) for state in range(variable.size)]
-        lines = LinesOfCells(context.engine, states, given)
+        self.lines = lines = LinesOfCells(context.engine, states, given)
         self.ranges = [found for cell in lines if (found := self._range(cell, lines.scale))]
         self.ranges.sort(key=lambda found: _in_order(found.distance))
         self.table = _table_of(
@@ -213,19 +238,55 @@ class DecisionSensitivity(Question):
         policy = self.decision.policy
         at_0, at_1 = zip(*lines)
         risks = list(map(WeightLine, policy.risks(at_0), policy.risks(at_1)))
-        best = risks[policy.actions.index(self.action)]
-        is_possible = [not is_zero(total(end)) for end in (at_0, at_1)]
-        lows: dict[str, Number] = {}
-        highs: dict[str, Number] = {}
-        for action, risk in zip(policy.actions, risks):
-            margin = WeightLine(risk.at_0 - best.at_0, risk.at_1 - best.at_1)
-            for roots, end, is_reached in zip((lows, highs), margin, is_possible):
-                if action != self.action and is_reached and sign(end) <= 0:
-                    roots[action] = divide(0 - margin.at_0, margin.slope)
-        if not (lows or highs):
+        is_possible = [not is_zero(total(weights)) for weights in (at_0, at_1)]
+        low, high = (
+            self._tipping_point(risks, end) if is_possible[end] else None for end in (0, 1)
+        )
+        if not (low or high):
             return None
-        low, high = greatest([0, *lows.values()]), least([1, *highs.values()])
-        interval = Interval(low, high, is_possible[0] and not lows, is_possible[1] and not highs)
-        ties = [*lows.items(), *highs.items()]
-        rival, point = min(ties, key=lambda tie: _in_order(_size(tie[1] - value)))
-        return TippingRange(cell, value, interval, point, rival, risks, multiple * scale)
+        interval = Interval(
+            low.value if low else 0,
+            high.value if high else 1,
+            is_possible[0] and not low,
+            is_possible[1] and not high,
+        )
+        points = [point for point in (low, high) if point]
+        return TippingRange(cell, value, interval, points, risks, multiple * scale)
+
+    def _tipping_point(self, risks: Sequence[WeightLine], end: int) -> TippingPoint | None:
+        """The first value at which a rival catches up, as the cell goes to this end."""
+        actions = self.decision.policy.actions
+        best = risks[actions.index(self.action)]
+        # Each rival that catches up: where it does, and its margin at the end.
+        crossings: dict[str, tuple[Number, Number]] = {}
+        for action, risk in zip(actions, risks):
+            margin = WeightLine(risk.at_0 - best.at_0, risk.at_1 - best.at_1)
+            if action != self.action and sign(margin[end]) <= 0:
+                crossings[action] = divide(0 - margin.at_0, margin.slope), margin[end]
+        if not crossings:
+            return None
+        value = (least if end else greatest)([root for root, _ in crossings.values()])
+        tied = {a: margin for a, (root, margin) in crossings.items() if not compare(root, value)}
+        lowest = least(tied.values())
+        return TippingPoint(value, end, tuple(a for a in tied if not compare(tied[a], lowest)))
+
+    def cases_to_tip(self, cell: TableCell, counts: CellCounts) -> Number | None:
+        """The fewest of the row's cases that must enter or leave the cell. None if all are too few.
+
+        The row's total stays, so each case changes every weight by the same amount.
+        """
+        policy, now = self.decision.policy, self.lines.totals
+        place, needed = policy.actions.index(self.action), []
+        for direction, available in ((1, counts.row_cases - counts.cases), (-1, counts.cases)):
+            if compare(available, 1) < 0:
+                continue
+            after = self.lines.totals_with(with_cases_moved(counts.table, cell, direction))
+            steps = [new - old for new, old in zip(after, now)]
+            risks, changes = policy.risks(now), policy.risks(steps)
+            for risk, change in zip(risks, changes):
+                if sign(fall := changes[place] - change) > 0:
+                    cases = 0 - floor_of(divide(risks[place] - risk, fall))
+                    is_possible = sign(total(now) + cases * total(steps)) > 0
+                    if is_possible and compare(cases, available) <= 0:
+                        needed.append(cases)
+        return least(needed) if needed else None

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from exactbayes.base.languages import count_text, decimal_text
+from exactbayes.base.text import state_text
 from exactbayes.explain.answers import AnswerColumn
 from exactbayes.explain.questions import writer_of
 from exactbayes.explain.questions.writer import Writer
@@ -12,13 +13,15 @@ from exactbayes.model.derivation import (
     Equation,
     Page,
     Step,
+    and_list,
+    or_list,
     rows_cut_short,
     sentence,
     words,
 )
 from exactbayes.model.network.cells import TableCell
 from exactbayes.model.network.variable import Key
-from exactbayes.numbers.arithmetic import Number, compare, divide, number_text, sign
+from exactbayes.numbers.arithmetic import Number, divide, number_text, sign
 from exactbayes.numbers.terms import (
     Actions,
     CompoundTerm,
@@ -37,8 +40,9 @@ from exactbayes.queries.sensitivity import (
     CellEffect,
     DecisionSensitivity,
     ProbabilitySensitivity,
+    Sensitivity,
+    TippingPoint,
     TippingRange,
-    counts_of,
 )
 
 R = TypeVar("R")
@@ -81,6 +85,34 @@ def _rows_left_out(count: int) -> list[Step]:
             total=count_text(count),
         )
     ]
+
+
+def _tables_left_out(question: Sensitivity) -> list[Step]:
+    if not (variables := question.lines.fixed_variables):
+        return []
+    return [
+        sentence(
+            "This leaves out what comes from a prior, a draw or a continuous parent: {variables}.",
+            variables=and_list(variables),
+        )
+    ]
+
+
+def _rivals(found: TippingRange) -> Value:
+    """What is best past each tipping point."""
+
+    def named(point: TippingPoint) -> str:
+        actions = or_list(list(map(state_text, point.rivals)))
+        return words("a tie with {action}", action=actions) if point.is_only_tie else actions
+
+    match found.points:
+        case [point] if not point.is_only_tie:
+            return Actions(point.rivals)
+        case [point]:
+            return named(point)
+    below, above = map(named, found.points)
+    # Translators: the actions that are best below a range of values, and above it.
+    return words("{below} below, {above} above", below=below, above=above)
 
 
 def _formula(line: WeightLine, scale: Number) -> Term:
@@ -129,7 +161,7 @@ class ProbabilitySensitivityWriter(Writer[ProbabilitySensitivity]):
         return columns
 
     def _counts(self, effect: CellEffect) -> CellCounts | None:
-        return counts_of(self.question.context, effect.cell)
+        return self.question.counts_of(effect.cell)
 
     def _cases(self, effect: CellEffect) -> Value:
         counts = self._counts(effect)
@@ -137,9 +169,8 @@ class ProbabilitySensitivityWriter(Writer[ProbabilitySensitivity]):
 
     def _with_one_more(self, effect: CellEffect) -> Value:
         counts = self._counts(effect)
-        if not counts or compare(counts.cases + 1, counts.row_cases) > 0:
-            return ""
-        return effect.answer_at(effect.value + counts.step)
+        answer = self.question.with_one_more(effect.cell, counts) if counts else None
+        return "" if answer is None else answer
 
     def details(self) -> Sequence[Step]:
         question = self.question
@@ -147,8 +178,8 @@ class ProbabilitySensitivityWriter(Writer[ProbabilitySensitivity]):
             (question.probability.term(), question.probability.table.cells[()]), result=True
         )
         if not question.effects:
-            return [answer, sentence("No cell changes this answer.")]
-        steps = [answer, *_rows_left_out(len(question.effects))]
+            return [answer, sentence("No cell changes this answer."), *_tables_left_out(question)]
+        steps = [answer, *_rows_left_out(len(question.effects)), *_tables_left_out(question)]
         if any(map(self._counts, question.effects[:SHOWN_ROWS])):
             steps.append(
                 sentence(
@@ -192,19 +223,19 @@ class DecisionSensitivityWriter(Writer[DecisionSensitivity]):
             _column(table, words("value now"), ranges, lambda found: found.value),
             _column(table, self.heading(), list(table.cells.values())[:SHOWN_ROWS], lambda v: v),
             # Translators: the action that becomes best past the nearest tipping point.
-            _column(table, words("then"), ranges, lambda found: Actions((found.rival,))),
+            _column(table, words("then"), ranges, _rivals),
         ]
         if any(map(self._counts, ranges)):
             columns.append(_column(table, words("cases that must differ"), ranges, self._cases))
         return columns
 
     def _counts(self, found: TippingRange) -> CellCounts | None:
-        return counts_of(self.question.context, found.cell)
+        return self.question.counts_of(found.cell)
 
     def _cases(self, found: TippingRange) -> Value:
         if not (counts := self._counts(found)):
             return ""
-        if (cases := found.cases_to_tip(counts)) is None:
+        if (cases := self.question.cases_to_tip(found.cell, counts)) is None:
             return phrase(words("more than there are"))
         return _out_of(cases, counts)
 
@@ -212,8 +243,9 @@ class DecisionSensitivityWriter(Writer[DecisionSensitivity]):
         question = self.question
         answer = Equation((question.decision.call.term, Actions((question.action,))))
         if not question.ranges:
-            return [answer, sentence("No cell can overturn this decision alone.")]
-        return [answer, *_rows_left_out(len(question.ranges))]
+            verdict = sentence("No cell can overturn this decision alone.")
+            return [answer, verdict, *_tables_left_out(question)]
+        return [answer, *_rows_left_out(len(question.ranges)), *_tables_left_out(question)]
 
     def write(self, page: Page) -> None:
         question, policy = self.question, self.question.decision.policy
@@ -223,15 +255,23 @@ class DecisionSensitivityWriter(Writer[DecisionSensitivity]):
         found = question.ranges[0]
         page.heading(words("The cell that is nearest to its tipping point"))
         _introduce(page, found.cell)
-        page.say("So is each action's risk, times the probability of the conditions:")
+        if policy.is_utility:
+            page.say(
+                "So is each action's expected utility, times the probability of the conditions:"
+            )
+            heading = words("weighted utility")
+        else:
+            page.say("So is each action's risk, times the probability of the conditions:")
+            heading = words("weighted risk")
         rows = [
-            (State(a), _formula(risk, found.scale)) for a, risk in zip(policy.actions, found.risks)
+            (State(action), _formula(WeightLine(*map(policy.shown, risk)), found.scale))
+            for action, risk in zip(policy.actions, found.risks)
         ]
-        page.table([words("action"), words("weighted risk")], rows, rows_cut_short)
+        page.table([words("action"), heading], rows, rows_cut_short)
         page.say(
             "The lines of {action} and {rival} meet at the tipping point. The other cells are "
             "done likewise.",
             action=State(question.action),
-            rival=State(found.rival),
+            rival=State(found.nearest.rivals[0]),
         )
-        page.equation(_LETTER, found.point, result=True)
+        page.equation(_LETTER, found.nearest.value, result=True)

@@ -56,9 +56,11 @@ def _copied(copy: Copy, original: Conditional) -> Conditional:
             copy.variable, parents, copy.span, moved(original.counts), original.smoothing
         )
         backoff_steps = original.backoff_steps if isinstance(original, BackoffTable) else ()
-        return with_backoff(
+        copied = with_backoff(
             plain, [(cases, tuple(map(twin.__getitem__, kept))) for cases, kept in backoff_steps]
         )
+        original.has_sole_cases = copied.has_sole_cases = False
+        return copied
     hint = f"give {copy.variable} a definition or a table of its own"
     raise ModelError(f"{copy.original} has no table of numbers to copy", copy.span, hint)
 

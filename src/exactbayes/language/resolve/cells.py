@@ -4,7 +4,8 @@ A cell that is set becomes other numbers in its table. One that varies becomes a
 the rest of the pipeline knows nothing of cells.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
 from itertools import count
 
 from exactbayes.base.errors import Error, QueryError, Span
@@ -12,8 +13,10 @@ from exactbayes.base.text import listed, name_text
 from exactbayes.language.resolve.clauses import Clauses
 from exactbayes.language.resolve.numerals import with_named_numerals
 from exactbayes.language.resolve.scope import Scope
+from exactbayes.language.resolve.truths import with_truths
 from exactbayes.language.syntax import nodes
 from exactbayes.language.syntax.nodes import Call, Name
+from exactbayes.language.syntax.statements import Line
 from exactbayes.model.core.queries import FixedState
 from exactbayes.model.network.cells import TableCell, has_cells, in_rows, row_of, with_moved_cell
 from exactbayes.model.network.conditionals import (
@@ -65,15 +68,9 @@ class CellMover:
     def set(self, call: Call, value: Number) -> None:
         """Read one cell of a `where`."""
         cell = self._cell(call)
-        for other in self._set:
-            if (other.variable, other.row) == (cell.variable, cell.row):
-                if other == cell:
-                    raise QueryError(f"{cell.term} is set twice", call.span, "remove one")
-                raise QueryError(
-                    f"{other.term} and {cell.term} are in one row, and moving one moves the other",
-                    call.span,
-                    "set just one, or state the whole row in the model",
-                )
+        if cell in self._set:
+            raise QueryError(f"{cell.term} is set twice", call.span, "remove one")
+        _require_other_row(cell, self._set, call.span)
         check_cell(False, Cell(value, call.span, short_text(value)), value)
         self._set[cell] = value, call.span
 
@@ -106,6 +103,7 @@ class CellMover:
         for cell, name in self._varied.items():
             if cell != self._sought:
                 self.values[name.text] = self._present_value(cell, name.span)
+        for cell, name in self._varied.items():
             self._vary(cell, name)
 
     def _present_value(self, cell: TableCell, span: Span) -> Number:
@@ -132,6 +130,7 @@ class CellMover:
     def _parameter_of(self, call: Call) -> Name:
         cell = self._cell(call)
         if cell not in self._varied:
+            _require_other_row(cell, self._varied, call.span)
             taken = {name.text for name in self._varied.values()}
             names = (f"x{number}" if number > 1 else "x" for number in count(1))
             text = next(n for n in names if n not in taken and not self._scope.knows(n))
@@ -144,6 +143,9 @@ class CellMover:
         if self.network.shape.timeline:
             message = "a cell cannot move in a model that has an endless family"
             raise QueryError(message, call.span, "make the number a `param`")
+        # A line may name a true-or-false variable bare, and so may the cell that it states.
+        line = Line(call, nodes.Literal(Fraction(0), "0", call.span), call.span)
+        call = with_truths(line, self.network.variables).target
         subject, given = (self._states(items, call) for items in (call.arguments, call.given))
         if len(subject) != 1:
             raise QueryError("this is not a cell of a table", call.span, _FORM)
@@ -163,6 +165,16 @@ class CellMover:
             if states.setdefault(clause.variable, clause.state) != clause.state:
                 raise QueryError(f"{clause.variable} has two states here", call.span, _FORM)
         return states
+
+
+def _require_other_row(cell: TableCell, others: Iterable[TableCell], span: Span) -> None:
+    for other in others:
+        if (other.variable, other.row) == (cell.variable, cell.row):
+            raise QueryError(
+                f"{other.term} and {cell.term} are in one row, and moving one moves the other",
+                span,
+                "move just one, or write the row with a `param` for each",
+            )
 
 
 def _require_cells(network: Network, variable: Variable, span: Span) -> None:

@@ -37,6 +37,12 @@ class TableCell(NamedTuple):
         return probability([self.variable.fixed(self.state)], events(self.parents, self.row))
 
 
+class RowWeights(CountedTable):
+    """Rows of probabilities, in the form of counts so that some may be undefined."""
+
+    has_sole_cases = False
+
+
 def has_cells(network: Network, variable: Variable) -> bool:
     """Whether a variable has a row of numbers for each state of its parents."""
     table = network.conditionals.get(variable)
@@ -53,7 +59,7 @@ def in_rows(table: Conditional) -> Tabular:
     if isinstance(table, JointTable):
         # A row that has no probability says nothing, and a cell that moves may lead to it.
         margins = {key: tuple(table.margins(key)) for key in keys(table.parents)}
-        return CountedTable(table.variable, table.parents, table.span, margins, 0)
+        return RowWeights(table.variable, table.parents, table.span, margins, 0)
     assert isinstance(table, Tabular)
     return table
 
@@ -76,6 +82,15 @@ def moved_row(row: Row, state: int, value: Number) -> Row:
     )
 
 
+def with_cases_moved(table: CountedTable, cell: TableCell, cases: int) -> CountedTable:
+    """The table with more cases in a cell, which the rest of its row gives up in proportion."""
+    counts = table.counts[cell.row]
+    whole = total(counts)
+    shares = [divide(count, whole) for count in counts]
+    moved = moved_row(tuple(shares), cell.state, divide(counts[cell.state] + cases, whole))
+    return table.recounted({**table.counts, cell.row: tuple(whole * share for share in moved)})
+
+
 class MovedTable(Conditional):
     """A table with one cell moved to a `value`. It takes its form once parameters have values."""
 
@@ -94,7 +109,7 @@ class MovedTable(Conditional):
         value = resolve(self._value, values)
         rows[cell.row] = moved_row(row_of(table, cell, self._place), cell.state, value)
         if table.has_gaps:
-            return CountedTable(self.variable, self.parents, self.span, rows, 0)
+            return RowWeights(self.variable, self.parents, self.span, rows, 0)
         named = {key: law for key in rows if key != cell.row and (law := table.distribution(key))}
         return StatedTable(self.variable, self.parents, self.span, rows, named)
 

@@ -234,6 +234,9 @@ class StatedTable(Tabular):
 class CountedTable(Tabular):
     """Probabilities estimated from counts. A key that `counts` lacks has no cases."""
 
+    # Whether the counts are real cases, from which no other table is copied.
+    has_sole_cases = True
+
     def __init__(
         self,
         variable: Variable,

@@ -22,12 +22,13 @@ from exactbayes.base.errors import QueryError
 from exactbayes.base.languages import count_text, notation_text
 from exactbayes.model.core.queries import QueryCall
 from exactbayes.model.derivation import or_list, words
-from exactbayes.numbers.arithmetic import Number, compare, least, sign
+from exactbayes.numbers.arithmetic import sign
 from exactbayes.queries.context import Context
 from exactbayes.queries.sensitivity import (
     CellEffect,
     DecisionSensitivity,
     ProbabilitySensitivity,
+    TippingPoint,
     TippingRange,
     sensitivity,
 )
@@ -120,50 +121,30 @@ def _ranges(question: DecisionSensitivity) -> Picture:
             LegendEntry(words("another action is best"), _TIPS, 0.5),
             LegendEntry(words("value now"), INK, is_dot=True),
         ],
-        rows=[_range(question, found) for found in question.ranges[:_MOST_ROWS]],
+        rows=[_range(found) for found in question.ranges[:_MOST_ROWS]],
         caption=caption if len(question.ranges) > _MOST_ROWS else "",
     )
 
 
-def _range(question: DecisionSensitivity, found: TippingRange) -> PictureRow:
+def _range(found: TippingRange) -> PictureRow:
     low, high = found.interval.low or 0, found.interval.high or 0
     shapes: list[Shape] = [Shade([rectangle(position(low), position(high), -4, 4)], _STANDS, 0.5)]
     labels = []
-    for point, end in ((low, 0), (high, 1)):
-        if rival := _rival(question, found, point, end):
-            x = position(point)
-            shapes.append(Shade([rectangle(x, end, -4, 4)], _TIPS, 0.5))
-            shapes.append(Stroke([(x, -7), (x, 7)], _TIPS, 1.5))
-            # The two ends are written on different lines, since they may be close.
-            labels.append(
-                RowLabel((x, 15 if end else -15), _beyond(rival, point, end), "middle", _TIPS)
-            )
+    for point in found.points:
+        x = position(point.value)
+        shapes.append(Shade([rectangle(x, point.end, -4, 4)], _TIPS, 0.5))
+        shapes.append(Stroke([(x, -7), (x, 7)], _TIPS, 1.5))
+        # The two ends are written on different lines, since they may be close.
+        labels.append(RowLabel((x, 15 if point.end else -15), _beyond(point), "middle", _TIPS))
     shapes.append(Dot((position(found.value), 0), INK))
     return PictureRow(_named(found), shapes, labels)
 
 
-def _beyond(rival: str, point: Number, end: int) -> str:
-    value = short_value_text(point)
-    if not compare(point, end):
+def _beyond(point: TippingPoint) -> str:
+    rival, value = or_list(list(map(state_label, point.rivals))), short_value_text(point.value)
+    if point.is_only_tie:
         return words("{action} ties at {value}", action=rival, value=value)
-    if end:
+    if point.end:
         # Translators: The action that is best where a cell is above some value.
         return words("{action} above {value}", action=rival, value=value)
     return words("{action} below {value}", action=rival, value=value)
-
-
-def _rival(question: DecisionSensitivity, found: TippingRange, point: Number, end: int) -> str:
-    """The action that ties at a point and is best beyond it, on the way to 0 or to 1."""
-    actions = question.decision.policy.actions
-    best = found.risks[actions.index(question.action)]
-    tied = [
-        (action, risk.slope if end else 0 - risk.slope)
-        for action, risk in zip(actions, found.risks)
-        if action != question.action
-        and not compare(risk.at_0 + risk.slope * point, best.at_0 + best.slope * point)
-    ]
-    # Where the conditions become impossible every risk is 0, and nothing is overturned.
-    if not tied or (not compare(point, end) and all(not sign(r[end]) for r in found.risks)):
-        return ""
-    steepest = least(slope for _, slope in tied)
-    return or_list([state_label(action) for action, slope in tied if not compare(slope, steepest)])
