@@ -75,7 +75,7 @@ def check_working(model, query):
     for sides in equations:
         values = [value_of(side, solution) for side in sides if not QUERY.match(side)]
         assert all(one == other for one, other in pairwise(values)), sides
-        if QUERY.match(sides[0]) and "end in" not in sides[0]:
+        if QUERY.match(sides[0]) and "end ∈" not in sides[0]:
             assert sympy.sympify(model.query(sides[0])) == values[-1], sides
     assert value_of(equations[-1][-1], {}) == sympy.sympify(model.query(query)), query
 

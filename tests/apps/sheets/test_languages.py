@@ -86,6 +86,13 @@ def test_names_have_and_and_only_numbers_have_semicolons(sheet):
     assert "Sind A und B unabhängig?" in key
 
 
+def test_a_statement_that_is_printed_brings_its_parameters(sheet):
+    """The prose is English, so its "pack" does not give a Spanish reader the numbers."""
+    key = sheet((EXAMPLES / "sheet/3-cards.nb").read_text("utf-8"), "es")
+    assert "Sea few = 3." in key
+    assert "Sea dealt = 5." in key
+
+
 def test_a_hand_of_numbers_has_semicolons(sheet):
     assert "(3; 3; 3)" in sheet("variable D[1..3] ~ uniform(1..6)\nP(sum(D[1..3]) = 9)", "de")
 

@@ -94,7 +94,9 @@ def omitted(
         if missing or (model_has_numbers and not prose_has_numbers):
             return [statement for statement in model if not isinstance(statement, QueryStatement)]
     definitions = _unexplained(model, items, shown)
-    texts = [*map(_given_text, missing), *(one_line(each.span) for each in definitions)]
+    # These are printed with their parameters' names, which then need their values.
+    in_words = [*definitions, *(s for s in missing if isinstance(s, DrawStatement | Smooth))]
+    texts = [*map(_given_text, missing), *(one_line(each.span) for each in in_words)]
     names, missing = set(words_in(" ".join(texts))), [*missing, *definitions]
     return [
         statement
