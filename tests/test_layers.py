@@ -12,7 +12,7 @@ PARTS = """
     base numbers data model
     language.syntax language.expand language.resolve language.compiler
     inference queries explain output learning unrolling program
-    apps.pictures apps.sheets apps.editing apps.python sklearn __init__
+    apps.pictures apps.sheets apps.report apps.editing apps.python sklearn __init__
     apps.lsp apps.repl apps.cli catalogues __main__
 """.split()
 PACKAGE = Path(exactbayes.__file__).parent

@@ -4,30 +4,33 @@ import random
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from exactbayes.base import limits
-from exactbayes.base.errors import DataError, ModelError, Note
+from exactbayes.base.errors import DataError, Note
 from exactbayes.base.text import counted, name_text
 from exactbayes.data.cases import BATCH_ROWS, CaseTable
 from exactbayes.learning.classifier import Classifier, Verdict
 from exactbayes.learning.leaving_out import CaseRemover
 from exactbayes.learning.reading import ABSENT, CaseReader, CodedCases
 from exactbayes.learning.recipe import recipe_in
-from exactbayes.learning.refitting import FittedModel, estimated_tables, refitted
+from exactbayes.learning.refitting import CodedCounts, FittedModel, estimated_tables, refitted
 from exactbayes.learning.relearning import Features, Relearner
-from exactbayes.learning.scores import NONE, PLACES, SMALL, TIE, Scored
+from exactbayes.learning.scores import NONE, ONE, PERCENT, PLACES, SMALL, TIE, Scored
 from exactbayes.learning.weights import weight_column
+from exactbayes.model.network.conditionals import Conditional, CountedTable, Rows
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Key, Variable
-from exactbayes.numbers.arithmetic import as_fraction, number_text
+from exactbayes.numbers.arithmetic import as_fraction, compare, number_text
 from exactbayes.queries.context import Context, Setting
 
 Weights = NDArray[Any]
+_USUAL_FOLDS = 10
+_COMPARED_TABLES = 9
 
 
 class Evaluation:
@@ -38,7 +41,7 @@ class Evaluation:
     """
 
     def __init__(self, setting: Setting, text: str, table: CaseTable, weight: str | None) -> None:
-        self._setting, network = setting, setting.network
+        self._setting, self.text, network = setting, text, setting.network
         self.reader = CaseReader(network, table, labelled=True)
         self.target = self.reader.target
         if weight is None:
@@ -51,6 +54,7 @@ class Evaluation:
         self.method, self.recipe = "the model as it stands", recipe_in(text, network)
         self.is_edited = not self.recipe and bool(re.search("^# Learnt from", text, re.MULTILINE))
         self._relearner: Relearner | None = None
+        self._rows: tuple[CodedCases, NDArray[np.bool_]] | None = None
         loss = network.losses.get(self.target)
         self._use_loss = loss is None or None not in map(self.target.find, loss.costs)
 
@@ -85,7 +89,8 @@ class Evaluation:
                 np.flatnonzero(unread[start : start + BATCH_ROWS]).tolist(), Verdict()
             )
             is_small = (scored.chances < SMALL) & (scored.actual != ABSENT)
-            for row in np.flatnonzero(is_small).tolist():
+            is_on_edge = _is_whole_percent(scored.units).any(axis=1)
+            for row in np.flatnonzero(is_small | is_on_edge).tolist():
                 if row not in exact:
                     exact[row] = classifier.exact(tuple(codes[row, :-1].tolist()), tuple(raw[row]))
             for row, verdict in exact.items():
@@ -103,34 +108,68 @@ class Evaluation:
             scored.decided[row] = TIE
         else:
             scored.decided[row] = self.target.state(classifier.policy.actions[actions[0]])
-        scored.units[row] = verdict.units(PLACES) or 0
+        scored.units[row] = [
+            units - (_is_whole_percent(units) and compare(chance, Fraction(units, ONE)) < 0)
+            for units, chance in zip(verdict.units(PLACES), posterior)
+        ] or 0
         if posterior and scored.units[row, scored.actual[row]] < SMALL:
             scored.small[row] = as_fraction(posterior[scored.actual[row]])
 
     def as_it_stands(self) -> Scored:
         """The scores of the model's own tables, with nothing estimated again."""
         classifier = self._classifier(self._setting.network, self.reader.observed)
+        streamed = (batch[:2] for batch in self.reader.batches(weight=self.weight))
         parts = []
-        for cases, unread, *_ in self.reader.batches(weight=self.weight):
+        for cases, unread in [self._rows] if self._rows else streamed:
             parts.append(
                 self._score(classifier, cases.weighing(cases.weights), unread[cases.weights != 0])
             )
         return Scored.joined(parts, self.target.size)
 
+    def read_rows(self) -> tuple[CodedCases, NDArray[np.bool_]]:
+        """Every row as the model reads it, and a mask of those that it cannot. They are kept."""
+        if not self._rows:
+            batches = list(self.reader.batches(weight=self.weight))
+            if not any(batch.cases.weights.any() for batch in batches):
+                raise self.no_rows()
+            cases = CodedCases(*map(np.concatenate, zip(*(batch.cases for batch in batches))))
+            self._rows = cases, np.concatenate([batch.unread for batch in batches])
+        return self._rows
+
+    @cached_property
+    def estimated(self) -> list[Conditional]:
+        """The model's tables that these rows could estimate again."""
+        return estimated_tables(self._bound_network(), [*self.reader.observed, self.target])
+
+    @cached_property
+    def has_seen_rows(self) -> bool:
+        """Whether most of the model's tables of counts are just those of these rows."""
+
+        def filled(rows: Rows) -> Rows:
+            return {key: tuple(row) for key, row in rows.items() if any(row)}
+
+        cases = self.read_rows()[0]
+        counts = CodedCounts([*self.reader.observed, self.target], cases.weighing(cases.weights))
+        tables = [table for table in self.estimated if isinstance(table, CountedTable)]
+        matches = [
+            filled(table.counts) == filled(counts.by_state(table.variable, table.parents, None))
+            for table in tables[:_COMPARED_TABLES]
+        ]
+        return 2 * sum(matches) > len(matches)
+
+    def usual_folds(self) -> int | None:
+        """Ten folds, or as many as there are cases. None if the cases cannot be dealt."""
+        weights = self.read_rows()[0].weights.tolist()
+        is_whole, count = all(weight.denominator == 1 for weight in weights), sum(weights)
+        can_deal = is_whole and 1 < count <= max(limits.DEALT_CASES, len(weights))
+        return min(_USUAL_FOLDS, int(count)) if can_deal else None
+
     def _read(self) -> None:
         """Read every row, and prepare to make the model again without some."""
-        network = self._bound_network()
-        if not estimated_tables(network, [*self.reader.observed, self.target]):
-            hint = "its tables are all stated, so leave out `--folds` and `--leave-one-out`"
-            raise ModelError("this model has no counts to estimate again", help=hint)
-        batches = list(self.reader.batches(weight=self.weight))
-        if not any(batch.cases.weights.any() for batch in batches):
-            raise self.no_rows()
-        cases = CodedCases(*map(np.concatenate, zip(*(batch.cases for batch in batches))))
+        network, (cases, unread) = self._bound_network(), self.read_rows()
         if self.weight:
             self._require_whole(cases.weights)
-        self._unread = np.concatenate([batch.unread for batch in batches])
-        self._network, self._cases = network, cases
+        self._network, self._cases, self._unread = network, cases, unread.copy()
         if self.recipe:
             self._relearner = Relearner(network, self.recipe, self.reader.table, self.target)
             self._unread |= self._relearner.unread
@@ -259,17 +298,36 @@ class Evaluation:
     def no_rows(self) -> DataError:
         return DataError(f"no row of {self.reader.table.name} has a class that the model knows")
 
-    def notes(self, name: str, scored: Scored) -> list[Note]:
-        # States are learnt anew from this table, so none of its values is new.
-        notes = self.reader.notes(unseen_share=1 if self._relearner else 0)
+    @cached_property
+    def costs(self) -> NDArray[Any] | None:
+        """The loss of each decision in each class, if the model decides by one."""
         loss = self._bound_network().losses.get(self.target)
-        decided = scored.only(scored.has_chances & (scored.decided >= 0))
-        if loss and self._use_loss and decided.cases:
-            costs = np.zeros((self.target.size,) * 2, object)
-            for action, row in loss.costs.items():
-                costs[self.target.state(action)] = [as_fraction(cost) for cost in row]
-            mean: Fraction = decided.mean(costs[decided.decided, decided.actual])
-            word, mean = ("utility", -mean) if loss.is_utility else ("loss", mean)
+        if not loss or not self._use_loss:
+            return None
+        costs = np.full((self.target.size,) * 2, None)
+        for action, row in loss.costs.items():
+            costs[self.target.state(action)] = [as_fraction(cost) for cost in row]
+        return costs
+
+    def as_stated(self, loss: Fraction) -> tuple[str, Fraction]:
+        """A loss in the model's own terms: its word for it, and the number with that sign."""
+        is_utility = self._setting.network.losses[self.target].is_utility
+        return ("utility", -loss) if is_utility else ("loss", loss)
+
+    def mean_loss(self, scored: Scored) -> Fraction | None:
+        """The mean loss of the cases with one decision, if there is a loss and such a case."""
+        if self.costs is None or not (decided := scored.with_one_decision()).cases:
+            return None
+        return decided.mean(self.costs[decided.decided, decided.actual])
+
+    def reading_notes(self) -> list[Note]:
+        # States are learnt anew from this table, so none of its values is new.
+        return self.reader.notes(unseen_share=1 if self._relearner else 0)
+
+    def notes(self, name: str, scored: Scored) -> list[Note]:
+        notes = self.reading_notes()
+        if (loss := self.mean_loss(scored)) is not None:
+            word, mean = self.as_stated(loss)
             message = f"{name} decides by its {word}, whose mean is {number_text(mean)}"
             notes.append(Note(f"{message} over the cases with one decision"))
         if not self._use_loss:
@@ -278,3 +336,8 @@ class Evaluation:
         if unscored := self.reader.unlabelled:
             notes.append(Note(f"{counted(unscored, 'row')} with no known {self.target} left out"))
         return notes
+
+
+def _is_whole_percent(units: Any) -> Any:
+    """Whether a probability in these units is one of 1%, 2%, ... 99%."""
+    return (units % PERCENT == 0) & (units % ONE != 0)

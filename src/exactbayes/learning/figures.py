@@ -4,18 +4,16 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from itertools import pairwise
-from math import isqrt
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from exactbayes.base.errors import QueryError
 from exactbayes.base.text import counted, name_text
 from exactbayes.explain.answers import Answer, AnswerColumn
 from exactbayes.learning.evaluation import Evaluation
 from exactbayes.learning.reading import ABSENT
-from exactbayes.learning.scores import BANDS, NONE, ONE, TIE, Scored
+from exactbayes.learning.scores import BANDS, NONE, ONE, TIE, Scored, ScoreDifference, scored_by_all
 from exactbayes.model.derivation import remark
 from exactbayes.model.network.variable import Key, Variable
 from exactbayes.numbers.arithmetic import INFINITY, number_text
@@ -25,8 +23,6 @@ from exactbayes.queries.answers import AnswerTable, single
 # With more classes than this, a page lists only the mistakes.
 _MOST_ACROSS = 6
 _MOST_MISTAKES = 30
-# A normal variable is within this many standard deviations of its mean 95% of the time.
-_SPREAD = Fraction(196, 100)
 
 
 def figures(evaluation: Evaluation, scored: Scored, is_whole: bool) -> Iterator[Answer]:
@@ -35,11 +31,9 @@ def figures(evaluation: Evaluation, scored: Scored, is_whole: bool) -> Iterator[
     With `is_whole`, as a program wants it, the confusion matrix has every 0 in it.
     """
     target, rows = evaluation.target, scored.cases
-    states, size = range(target.size), target.size + 2
-    pairs = scored.by(scored.actual.astype(np.int64) * size + scored.decided + 2)
-    outcomes = Counter({(key // size, key % size - 2): cases for key, cases in pairs.items()})
+    states, outcomes = range(target.size), scored.confusion()
     actual, decided = Counter(scored.by(scored.actual)), Counter(scored.by(scored.decided))
-    right, commonest = sum(outcomes[s, s] for s in states), max(states, key=actual.__getitem__)
+    right, commonest = sum(outcomes[s, s] for s in states), scored.commonest_first()[0]
 
     def share(of: Counter[int], lack: str) -> AnswerTable:
         shares = {s: Fraction(outcomes[s, s], of[s]) for s in states if of[s]}
@@ -54,7 +48,7 @@ def figures(evaluation: Evaluation, scored: Scored, is_whole: bool) -> Iterator[
     guess = f"Always guessing the commonest class, {target.fixed(commonest)}."
     yield _figure(
         "accuracy",
-        single(Fraction(right, rows)),
+        single(scored.accuracy()),
         f"{score} right{weighted}, by {evaluation.method}.",
     )
     yield _figure("baseline", single(Fraction(actual[commonest], rows)), guess)
@@ -139,18 +133,18 @@ def comparison(models: Mapping[str, Scored], method: str) -> Iterator[Answer]:
 
     The rows of each model are the same cases, in the same order.
     """
-    scored_by_all = np.logical_and.reduce([scored.has_chances for scored in models.values()])
+    shared = scored_by_all(models.values())
     (name, first), *others = models.items()
 
     def figures_of(scored: Scored) -> tuple[Value, ...]:
-        accuracy = _score(scored.mean(scored.is_right))
-        if scored_by_all.any():
-            return accuracy, *_scores(scored.only(scored_by_all)).values()
+        accuracy = _score(scored.accuracy())
+        if shared.any():
+            return accuracy, *_scores(scored.only(shared)).values()
         return accuracy, *[_undefined("no row has probabilities")] * 3
 
     rows = {(place,): figures_of(scored) for place, scored in enumerate(models.values())}
     headings = "accuracy", "log loss", "AUC", "Brier score"
-    left_out = _left_out("The last three", first.only(~scored_by_all).cases)
+    left_out = _left_out("The last three", first.only(~shared).cases)
     yield _columns(
         "models",
         Variable("model", models, "label"),
@@ -159,40 +153,24 @@ def comparison(models: Mapping[str, Scored], method: str) -> Iterator[Answer]:
         f"On the same {_cases(first.cases)}, by {method}. {left_out}".strip(),
     )
     for other, scored in others:
-        model, reference = scored.only(scored_by_all), first.only(scored_by_all)
-        differences = {"accuracy": _difference(scored, scored.is_right * 1, first.is_right * 1, 1)}
-        if scored_by_all.any():
+        model, reference = scored.only(shared), first.only(shared)
+        differences = {"accuracy": ScoreDifference.in_accuracy(scored, first)}
+        if shared.any():
             losses = [model.losses(), reference.losses()]
             if None not in np.concatenate(losses):
-                differences["log loss"] = _difference(model, losses[0], losses[1], ONE)
-            differences["Brier score"] = _difference(
-                model, model.squared_errors(), reference.squared_errors(), ONE**2
-            )
+                differences["log loss"] = ScoreDifference.of(model, losses[0], losses[1], ONE)
+            differences["Brier score"] = ScoreDifference.in_brier_score(model, reference)
         yield _columns(
             f"{other} less {name}",
             Variable("score", differences, "label"),
             ("difference", "from", "to", "clear"),
-            {(place,): row for place, row in enumerate(differences.values())},
+            {(place,): _interval(*row) for place, row in enumerate(differences.values())},
             "A 95% interval, from the differences case by case. It is clear if it leaves out 0.",
         )
 
 
-def _difference(
-    scored: Scored, one: NDArray[Any], other: NDArray[Any], unit: int
-) -> tuple[Value, ...]:
-    """The mean of `one - other`, the ends of its 95% interval, and whether that leaves out 0."""
-    gaps = one.astype(object) - other.astype(object)
-    mean, cases = scored.mean(gaps) / unit, scored.cases
-    variance = (
-        (scored.mean(gaps * gaps) / unit**2 - mean**2) / (cases - 1) if cases > 1 else Fraction(0)
-    )
-    margin = _SPREAD * Fraction(isqrt(int(variance * ONE**4)), ONE**2)
-    return (
-        _score(mean),
-        _score(mean - margin),
-        _score(mean + margin),
-        cases > 1 and abs(mean) > margin,
-    )
+def _interval(mean: Fraction, margin: Fraction, is_clear: bool) -> tuple[Value, ...]:
+    return _score(mean), _score(mean - margin), _score(mean + margin), is_clear
 
 
 def _score(value: Fraction) -> DecimalTerm:

@@ -1,9 +1,16 @@
-"""How good some probabilities are. They are those of `classify --digits 9`; the rest is exact."""
+"""How good some probabilities are. They are those of `classify --digits 9`; the rest is exact.
 
-from collections.abc import Sequence
+One that would round up to a whole percent is a unit lower, so that it is on its true side of a
+threshold.
+"""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from fractions import Fraction
 from itertools import pairwise
+from math import isqrt
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,12 +20,16 @@ from exactbayes.learning.reading import ABSENT
 
 PLACES = 9
 ONE = 10**PLACES
+PERCENT = ONE // 100
 # Below this many units, nine places would say too little of a logarithm.
 SMALL = 10_000
 # What a row is counted under when it has no single decision.
 TIE, NONE = -1, -2
 # The chances at which the bands of the calibration table meet, in hundredths.
 BANDS = (0, 50, 60, 70, 80, 90, 99, 100)
+TENTHS = tuple(range(0, 101, 10))
+# A normal variable is within this many standard deviations of its mean 95% of the time.
+SPREAD = Fraction(196, 100)
 
 # Its products and logarithms are correctly rounded, to far more digits than are shown.
 _DECIMALS = Context(prec=24, Emax=MAX_EMAX, Emin=MIN_EMIN)
@@ -48,6 +59,9 @@ class Scored(NamedTuple):
 
     def only(self, rows: NDArray[np.bool_]) -> "Scored":
         return Scored._make(array[rows] for array in self)
+
+    def with_one_decision(self) -> "Scored":
+        return self.only(self.has_chances & (self.decided >= 0))
 
     @property
     def has_chances(self) -> NDArray[np.bool_]:
@@ -79,6 +93,32 @@ class Scored(NamedTuple):
         sums = np.zeros(len(distinct), self.weights.dtype)
         np.add.at(sums, places, self.weights)
         return dict(zip(distinct.tolist(), sums.tolist()))
+
+    def accuracy(self) -> Fraction:
+        return self.mean(self.is_right)
+
+    def confusion(self) -> Counter[tuple[int, int]]:
+        """The cases with each class and decision."""
+        size = self.units.shape[1] + 2
+        pairs = self.by(self.actual.astype(np.int64) * size + self.decided + 2)
+        return Counter({(key // size, key % size - 2): cases for key, cases in pairs.items()})
+
+    def commonest_first(self) -> list[int]:
+        """The classes that occur."""
+        cases = self.by(self.actual)
+        return sorted(cases.keys() - {ABSENT}, key=lambda state: (-cases[state], state))
+
+    def baseline(self) -> "Scored":
+        """The scores of guessing the commonest class, with each class's share as its chance."""
+        cases, rows = Counter(self.by(self.actual)), len(self.actual)
+        known = cases.total() - cases[ABSENT]
+        shares = [Fraction(cases[state], known) for state in range(self.units.shape[1])]
+        units = np.array([round(share * ONE) for share in shares], np.int32)
+        return self._replace(
+            decided=np.full(rows, self.commonest_first()[0]),
+            units=np.broadcast_to(units, self.units.shape),
+            small=np.array(shares, object)[self.actual],
+        )
 
     def squared_errors(self) -> NDArray[Any]:
         """Each row's squared error, in units of 1 / ONE^2.
@@ -137,6 +177,18 @@ class Scored(NamedTuple):
             )
         return points
 
+    def reaching(self, state: int) -> list[tuple[Any, Any]]:
+        """The false and the true positives at each whole percent, from 0 to 99.
+
+        A case is positive if its chance of the class is at least that.
+        """
+        cases = Counter(self.by(self.units[:, state] // PERCENT * 2 + (self.actual == state)))
+        points = [(cases[200], cases[201])]
+        for percent in range(99, -1, -1):
+            alarms, hits = points[-1]
+            points.append((alarms + cases[2 * percent], hits + cases[2 * percent + 1]))
+        return points[:0:-1]
+
     def auc(self) -> Fraction | None:
         """The mean, over the classes that occur, of the area for each against the rest."""
         areas = []
@@ -148,17 +200,66 @@ class Scored(NamedTuple):
                 areas.append(Fraction(sum(strips), whole))
         return sum(areas, Fraction(0)) / len(areas) if areas else None
 
-    def calibration(self) -> dict[int, tuple[Any, Fraction, Fraction]]:
-        """For each band of the likeliest class's chance: its cases, mean chance and share right."""
-        claims = self.units.max(axis=1)
-        bands = np.searchsorted(np.array(BANDS[1:-1]) * (ONE // 100), claims)
+    def calibration(self, state: int | None = None) -> dict[int, tuple[Any, Fraction, Fraction]]:
+        """For each band of a class's chance: its cases, mean chance and share in that class.
+
+        A `state` has the bands of `TENTHS`. With none, each row's likeliest class has `BANDS`.
+        """
+        edges = BANDS if state is None else TENTHS
+        claimed = self.units.argmax(axis=1) if state is None else np.full(len(self.actual), state)
+        claims, is_true = self.units[np.arange(len(claimed)), claimed], claimed == self.actual
+        bands = np.searchsorted(np.array(edges[1:-1]) * PERCENT, claims)
         by_band = {}
         for band in np.unique(bands).tolist():
-            in_band = self.only(bands == band)
-            is_right = in_band.units.argmax(axis=1) == in_band.actual
-            claimed = in_band.mean(in_band.units.max(axis=1)) / ONE
-            by_band[band] = in_band.cases, claimed, in_band.mean(is_right)
+            in_band = self.only(rows := bands == band)
+            mean_claim = in_band.mean(claims[rows]) / ONE
+            by_band[band] = in_band.cases, mean_claim, in_band.mean(is_true[rows])
         return by_band
+
+
+class ScoreDifference(NamedTuple):
+    """A mean difference, and the margin of its 95% interval. It `is_clear` if that leaves out 0."""
+
+    mean: Fraction
+    margin: Fraction
+    is_clear: bool
+
+    @classmethod
+    def of(
+        cls, scored: Scored, one: NDArray[Any], other: NDArray[Any], unit: int = 1
+    ) -> "ScoreDifference":
+        """`one - other`, which have a value for each row, in units of 1 / `unit`."""
+        gaps = one.astype(object) - other.astype(object)
+        mean, cases = scored.mean(gaps) / unit, scored.cases
+        variance = (scored.mean(gaps * gaps) / unit**2 - mean**2) / (cases - 1) if cases > 1 else 0
+        margin = SPREAD * Fraction(isqrt(int(variance * ONE**4)), ONE**2)
+        return cls(mean, margin, cases > 1 and abs(mean) > margin)
+
+    @classmethod
+    def in_accuracy(cls, one: Scored, other: Scored) -> "ScoreDifference":
+        return cls.of(one, one.is_right * 1, other.is_right * 1)
+
+    @classmethod
+    def in_brier_score(cls, one: Scored, other: Scored) -> "ScoreDifference":
+        return cls.of(one, one.squared_errors(), other.squared_errors(), ONE**2)
+
+
+def scored_by_all(models: Iterable[Scored]) -> NDArray[np.bool_]:
+    """The rows to which every model gives probabilities."""
+    rows: NDArray[np.bool_] = np.logical_and.reduce([scored.has_chances for scored in models])
+    return rows
+
+
+def gain(roc: Sequence[tuple[Any, Any]], share: Fraction) -> Fraction:
+    """The share of a class that is in the `share` of cases with the highest chance of it.
+
+    Cases with the same chance count in proportion.
+    """
+    wanted = share * sum(roc[-1])
+    place = bisect_left(roc, wanted, key=sum)
+    before, after = roc[place - 1], roc[place]
+    part = (wanted - sum(before)) / (sum(after) - sum(before))
+    return Fraction(before[1] + part * (after[1] - before[1]), roc[-1][1])
 
 
 def _decimal(chance: Fraction) -> Decimal:

@@ -1,18 +1,23 @@
 """The command that scores a model on a table."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from exactbayes.apps.cli import options
 from exactbayes.apps.cli.options import printing
-from exactbayes.apps.cli.outputs import write_output
+from exactbayes.apps.cli.outputs import require_replaceable, write_marked, write_output
+from exactbayes.apps.cli.printer import Printer
 from exactbayes.apps.cli.progress import progress
 from exactbayes.apps.cli.tables import open_data, reading_options
-from exactbayes.base.errors import DataError, Note
+from exactbayes.base.errors import DataError, ModelError, Note
 from exactbayes.output.render.formats import render
 from exactbayes.program import load_program
+
+if TYPE_CHECKING:
+    from exactbayes.learning.evaluation import Evaluation
 
 
 @click.command()
@@ -21,7 +26,12 @@ from exactbayes.program import load_program
 @click.option("--folds", type=click.IntRange(2), metavar="K", help="Cross-validate in K folds.")
 @click.option("--seed", type=int, default=0, show_default=True, help="Chooses the folds.")
 @click.option("--leave-one-out", is_flag=True, help="Score each case without its own counts.")
+@click.option("--held-out", is_flag=True, help="State that the model never saw these rows.")
 @click.option("--weight", metavar="COLUMN", help='A column of counts, if not the model\'s, or "".')
+@click.option(
+    "-o", "--output", type=options.PATH, metavar="FILE", help="Write a report, as one .html file."
+)
+@click.option("--outcome", metavar="CLASS", help="The class that the report or plot is about.")
 @click.option(
     "--plot",
     type=options.PATH,
@@ -40,12 +50,13 @@ def evaluate(
     """Score a model against a table's own labels, or compare several.
 
     With --folds or --leave-one-out, the model is made anew from the table, without the rows being
-    scored.
+    scored. A report has ten folds by default, if the model was learnt from this table.
 
     \b
     Examples:
       exactbayes evaluate fruit.nb examples/fruit.csv --leave-one-out
       exactbayes evaluate naive.nb best.nb titanic.csv --folds 10 --plot roc.png
+      exactbayes evaluate churn.nb customers.csv -o report.html
     """
     from exactbayes.learning.evaluation import Evaluation
     from exactbayes.learning.figures import comparison, figures
@@ -54,11 +65,19 @@ def evaluate(
         raise click.UsageError("give a model and then a table, as in `evaluate m.nb rows.csv`")
     if folds and leave_one_out:
         raise click.UsageError("give --folds or --leave-one-out, not both")
+    if choices["held_out"] and (folds or leave_one_out):
+        raise click.UsageError(
+            "--held-out scores the model as it stands, so it takes no --folds or --leave-one-out"
+        )
+    if (output := choices["output"]) and output.suffix.lower() not in (".html", ".htm"):
+        raise click.UsageError("-o takes a file that ends in .html")
     if (plot := choices["plot"]) and plot.suffix.lower() not in (".svg", ".png", ".pdf"):
         raise click.UsageError("--plot takes a file that ends in .svg, .png or .pdf")
     with printing(format=choices["format"], digits=choices["digits"]) as printer:
-        if choices["seed"] and not folds:
-            printer.note(Note("--seed only chooses folds, so it does nothing without --folds"))
+        if choices["outcome"] is not None and not (output or plot):
+            printer.note(Note("--outcome does nothing without -o or --plot"))
+        if choices["held_out"] and not output:
+            printer.note(Note("--held-out does nothing without -o"))
         programs = {str(path): load_program(path, roots=choices["roots"]) for path in models}
         table = open_data(data, choices)
         weight = choices["weight"] and options.as_typed(choices["weight"])
@@ -84,6 +103,22 @@ def evaluate(
                     help="evaluate them apart",
                 )
             evaluations[name] = evaluation
+        outcome = None
+        if choices["outcome"] is not None:
+            outcome = first.target.states[first.target.state(options.as_typed(choices["outcome"]))]
+        if output:
+            require_replaceable(output, b"", choices["force"], ".html")
+            for evaluation in evaluations.values():
+                table.missing = evaluation.reader.markers
+                evaluation.read_rows()
+            table.missing = first.reader.markers
+            if not (folds or leave_one_out):
+                folds = _folds_for_report(evaluations, choices["held_out"], printer)
+        if choices["seed"] and not folds:
+            printer.note(Note("--seed only chooses folds, so it does nothing without --folds"))
+        if (folds or leave_one_out) and not any(each.estimated for each in evaluations.values()):
+            hint = "its tables are all stated, so leave out `--folds` and `--leave-one-out`"
+            raise ModelError("this model has no counts to estimate again", help=hint)
         edited = [name for name, evaluation in evaluations.items() if evaluation.is_edited]
         if edited and (folds or leave_one_out):
             # One that kept what all the rows taught it would beat any that was learnt anew.
@@ -126,12 +161,46 @@ def evaluate(
             for note in evaluation.notes(name, scores[name])
         ]
         printer.note(*dict.fromkeys(notes))
-        if plot:
-            from exactbayes.apps.pictures.scores import roc_and_calibration
+        if not (plot or output):
+            return
+        from exactbayes.apps.pictures.scores import ScoreCurves
 
-            targets = {name: evaluation.target for name, evaluation in evaluations.items()}
-            content, notes = roc_and_calibration(
-                scores, targets, first.method, plot.suffix[1:].lower()
-            )
+        targets = {name: evaluation.target for name, evaluation in evaluations.items()}
+        curves = ScoreCurves(scores, targets, outcome)
+        if plot:
+            content, notes = curves.as_file(first.method, plot.suffix[1:].lower())
             write_output(plot, content, choices["force"])
             printer.note(*notes, *options.wrote(plot))
+        if output:
+            from exactbayes.apps.report.page import as_html
+            from exactbayes.apps.report.study import Study
+
+            study = Study(evaluations, scores, curves, folds, leave_one_out, choices["held_out"])
+            write_marked(output, as_html(study), choices["force"], ".html")
+            if outcome is None and curves.outcome is not None:
+                about = first.target.fixed(first.target.state(curves.outcome))
+                printer.note(Note(f"the report is about {about}; `--outcome` chooses another"))
+            printer.note(*options.wrote(output))
+
+
+def _folds_for_report(
+    evaluations: Mapping[str, "Evaluation"], is_held_out: bool, printer: Printer
+) -> int | None:
+    """The folds that keep a report from flattering, or None to score the models as they stand.
+
+    Folds of another table would score a different model from the one that was given.
+    """
+    seen = [name for name, evaluation in evaluations.items() if evaluation.has_seen_rows]
+    folds = None
+    if seen:
+        folds = None if is_held_out else next(iter(evaluations.values())).usual_folds()
+        fate = f"it is scored in {folds} folds" if folds else "the report warns of flattery"
+        printer.note(Note(f"{seen[0]} has the counts of these very rows, so {fate}"))
+    elif not is_held_out:
+        printer.note(
+            Note(
+                "the report warns that the model may have seen some of these rows; give "
+                "`--held-out` if it saw none"
+            )
+        )
+    return folds

@@ -1,0 +1,77 @@
+"""HTML elements and decimals. Any text that is not `Markup` is escaped."""
+
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from html import escape
+
+from exactbayes.base.text import printable
+from exactbayes.numbers.arithmetic import clear_of_0_and_1, fixed_point, round_half_even
+
+_LONGEST_LABEL = 80
+# Stands for a share of no cases.
+NO_VALUE = "–"
+
+
+class Markup(str):
+    """Text that is HTML already."""
+
+
+def tag(name: str, *children: str, **attributes: str) -> Markup:
+    """An element. In an attribute's name `_` stands for `-`, and a last one is dropped."""
+    pairs = (f' {k.strip("_").replace("_", "-")}="{escape(v)}"' for k, v in attributes.items())
+    opening = f"<{name}{''.join(pairs)}>"
+    if name == "input":
+        return Markup(opening)
+    parts = (c if isinstance(c, Markup) else escape(printable(c)) for c in children)
+    return Markup(f"{opening}{''.join(parts)}</{name}>")
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[str]], caption: str = "") -> Markup:
+    """A table whose rows each start with their name."""
+    head = tag("tr", *(tag("th", heading, scope="col") for heading in headings))
+    body = (
+        tag("tr", tag("th", name, scope="row"), *(tag("td", cell) for cell in cells))
+        for name, *cells in rows
+    )
+    parts = [tag("caption", caption)] if caption else []
+    return tag("div", tag("table", *parts, tag("thead", head), tag("tbody", *body)), class_="table")
+
+
+def bullets(items: Iterable[str]) -> Markup:
+    return tag("ul", *(tag("li", item) for item in items))
+
+
+def aside(text: str) -> Markup:
+    return tag("p", text, class_="aside")
+
+
+def short(label: str) -> str:
+    return label if len(label) <= _LONGEST_LABEL else f"{label[: _LONGEST_LABEL - 1]}…"
+
+
+def decimal(number: Fraction | int, places: int) -> str:
+    return fixed_point(round_half_even(number, places), places)
+
+
+def percent(share: Fraction | int) -> str:
+    """A share, which reads as 0% or 100% only if it is."""
+    units, places = clear_of_0_and_1(share, 3)
+    return f"{fixed_point(units, places - 2)}%"
+
+
+def share_text(part: Fraction | int, whole: Fraction | int) -> str:
+    return percent(Fraction(part, whole)) if whole else NO_VALUE
+
+
+def amount(number: Fraction | int) -> str:
+    """A number of cases or a loss: whole if it is, and else to 2 places, or more if it is tiny."""
+    if number.denominator == 1:
+        return f"{int(number):,}"
+    if abs(number) < 1:
+        return fixed_point(*clear_of_0_and_1(number, 3))
+    whole, hundredths = divmod(round_half_even(abs(number), 2), 100)
+    return f"{'-' * (number < 0)}{whole:,}.{hundredths:02}"
+
+
+def cases_text(number: Fraction | int) -> str:
+    return f"{amount(number)} {'case' if number == 1 else 'cases'}"

@@ -1,0 +1,63 @@
+"""The report as one HTML file, which needs no network and holds no row of the data."""
+
+from base64 import b64encode
+from collections.abc import Iterator, Sequence
+from hashlib import sha256
+from importlib.resources import files
+
+from exactbayes.apps.report import drivers, mistakes, omissions
+from exactbayes.apps.report.groups import GroupedColumn, grouped_columns
+from exactbayes.apps.report.markup import Markup, bullets, cases_text, short, tag
+from exactbayes.apps.report.quality import ModelQuality
+from exactbayes.apps.report.study import Study
+from exactbayes.base.text import listed
+
+
+def as_html(study: Study) -> str:
+    title = f"Predicting {short(study.target.name)}"
+    columns, quality = grouped_columns(study), ModelQuality(study)
+    sections = {
+        "conclusion": _conclusion(study, quality, columns),
+        "drivers": drivers.section(study, columns),
+        "quality": quality.section(),
+        "mistakes": mistakes.section(study),
+        "omissions": omissions.section(study),
+    }
+    script = _asset("report/report.js")
+    allowed = f"'sha256-{b64encode(sha256(script.encode()).digest()).decode()}'"
+    return "\n".join(
+        [
+            '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
+            '<meta name="viewport" content="width=device-width, initial-scale=1">',
+            '<meta http-equiv="Content-Security-Policy" '
+            f"content=\"default-src 'none'; style-src 'unsafe-inline'; script-src {allowed}\">",
+            tag("title", title),
+            f"<style>\n{_asset('sheets/sheet.css')}{_asset('report/report.css')}</style>",
+            "</head>\n<body>\n<main>",
+            tag("header", tag("h1", title), tag("p", _source(study))),
+            *(tag("section", *blocks, id=name) for name, blocks in sections.items()),
+            f'</main>\n<script type="module">{script}</script>\n</body>\n</html>\n',
+        ]
+    )
+
+
+def _asset(path: str) -> str:
+    return files("exactbayes.apps").joinpath(path).read_text(encoding="utf-8")
+
+
+def _source(study: Study) -> str:
+    weight = study.evaluation.weight
+    weighted = f", counted by the column {short(weight)}" if weight else ""
+    cases = cases_text(study.scored.cases)
+    return f"{listed(study.names.values())}, on {cases} of {study.table_name}{weighted}"
+
+
+def _conclusion(
+    study: Study, quality: ModelQuality, columns: Sequence[GroupedColumn]
+) -> Iterator[Markup]:
+    yield tag("p", quality.verdict(), class_="verdict")
+    yield bullets(quality.findings())
+    verdict, *rest = study.testing()
+    look = "box" if study.is_held_out else "box warning"
+    yield tag("p", tag("b", verdict), " ", " ".join(rest), class_=look)
+    yield from drivers.findings(study, columns)
