@@ -124,10 +124,9 @@ class ScoreCurves:
         subject = "the likeliest class"
         if self.outcome is not None:
             subject = f"{self.target.name} = {self.outcome}"
-        title, across = (
-            f"Calibration for {subject}",
-            f"chance given (ring: under {FEW_CASES} cases)",
-        )
+        title, across = f"Calibration for {subject}", "chance given"
+        if any(isinstance(shape, Dot) and not shape.is_filled for shape in shapes):
+            across += f" (a ring has under {FEW_CASES} cases)"
         return _square(title, across, "share that came true", shapes, legend, "perfect")
 
     def as_file(self, method: str, kind: str) -> tuple[bytes, list[Note]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from itertools import groupby
 
 from exactbayes.apps.pictures.scores import FEW_CASES
 from exactbayes.apps.report.groups import GroupedColumn, LabelGroup
@@ -31,11 +32,14 @@ def findings(study: Study, columns: Sequence[GroupedColumn]) -> Iterator[Markup]
         yield tag("p", "No group of cases stands out by more than chance could explain.")
         return
     if study.outcome is None:
-        yield tag("p", "These groups stand out. They are associations, and need not be causes.")
+        yield tag("p", "These groups stand out, though that does not show a cause.")
     else:
         usual = percent(columns[0].groups[0].usual)
-        opening = f"{study.event(study.outcome)} in {usual} of all cases, and more often in these."
-        yield tag("p", f"{opening} They are associations, and need not be causes.")
+        yield tag(
+            "p",
+            f"Overall, {usual} of cases have {study.event(study.outcome)}. The rate is higher in "
+            "these groups, though that does not show a cause.",
+        )
     yield bullets(lines[:_MOST_FINDINGS])
     if leaks := [short(column.name) for column in columns if column.gives_away]:
         warning = (
@@ -47,8 +51,8 @@ def findings(study: Study, columns: Sequence[GroupedColumn]) -> Iterator[Markup]
 
 def _finding(study: Study, column: GroupedColumn, groups: Sequence[LabelGroup]) -> Markup:
     group = max(groups, key=lambda group: (group.rate - group.usual) ** 2 * group.cases)
-    verb = "has the word" if column.is_text else "is"
-    where = tag("b", f"{short(column.name)} {verb} “{short(group.label)}”")
+    label = f"has the word “{short(group.label)}”" if column.is_text else f"is {short(group.label)}"
+    where = tag("b", f"{short(column.name)} {label}")
     rate = f"{percent(group.rate)} of {cases_text(group.cases)}"
     if study.outcome is None:
         rate += f" are {short(group.state)}"
@@ -58,7 +62,7 @@ def _finding(study: Study, column: GroupedColumn, groups: Sequence[LabelGroup]) 
 def section(study: Study, columns: Sequence[GroupedColumn]) -> Iterator[Markup]:
     if study.outcome is None:
         yield tag("h2", f"What goes with each {short(study.target.name)}")
-        rate = "Each group shows the class that stands out most in it, and that class's rate there."
+        rate = "Each group shows the rate of the class that stands out most in it."
     else:
         yield tag("h2", f"What goes with {study.event(study.outcome)}")
         rate = f"The rate is the share of a group's cases that have {study.event(study.outcome)}."
@@ -72,7 +76,7 @@ def section(study: Study, columns: Sequence[GroupedColumn]) -> Iterator[Markup]:
     )
     yield aside(
         "Each column is counted by itself, so two may tell the same story, and changing one need "
-        "not change the outcome. Do not read much into a lift in brackets: its group has under "
+        "not change the outcome. Do not read much into a lift with a “?”: its group has under "
         f"{FEW_CASES} cases, or differs by no more than chance could explain among so many groups."
     )
     tables = [_table(study, column) for column in columns[:_MOST_COLUMNS]]
@@ -82,25 +86,22 @@ def section(study: Study, columns: Sequence[GroupedColumn]) -> Iterator[Markup]:
         summary = tag("summary", f"{counted(len(rest), 'more column')}: {names}")
         yield tag("details", summary, tag("div", *rest, class_="columns"))
     if hidden := len(columns) - len(tables):
-        yield aside(f"Not shown: {counted(hidden, 'column')} that tell less.")
+        yield aside(f"Not shown: the {counted(hidden, 'least telling column')}.")
 
 
 def _table(study: Study, column: GroupedColumn) -> Markup:
-    has_classes = study.outcome is None
-    rows = (
-        [
-            short(group.label),
-            amount(group.cases),
-            *[short(group.state)] * has_classes,
-            _bar(group),
-            tag("b", lift) if group.is_clear else tag("span", f"({lift})", class_="unclear"),
-        ]
-        for group in column.groups
-        for lift in [decimal(group.lift, 2)]
-    )
+    rows = []
+    for state, groups in groupby(column.groups, lambda group: group.state):
+        if study.outcome is None:
+            rows.append([f"Rate of {short(state)}"])
+        rows += ([short(g.label), amount(g.cases), _bar(g), _lift(g)] for g in groups)
     kind = "has the word" if column.is_text else "group"
-    headings = [kind, "cases", *["class"] * has_classes, "rate", "lift"]
-    return table(headings, rows, short(column.name))
+    return table([kind, "cases", "rate", "lift"], rows, short(column.name))
+
+
+def _lift(group: LabelGroup) -> Markup:
+    lift = decimal(group.lift, 2)
+    return tag("b", lift) if group.is_clear else tag("span", f"{lift}?", class_="unclear")
 
 
 def _bar(group: LabelGroup) -> Markup:

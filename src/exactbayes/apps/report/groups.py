@@ -31,7 +31,8 @@ from exactbayes.numbers.arithmetic import number_text
 
 _MOST_LABELS, _MOST_WORDS, _BINS = 25, 12, 5
 _CUT_SAMPLE = 10_000
-# A rarer word, or a rarer label among many, could point to one person's row.
+# A rarer word, or a rarer label among many, could point to one person's row. So could labels
+# that come once, which are pooled too.
 _FEWEST_NAMED = 5
 _UNKNOWN = "(blank or unknown)"
 
@@ -132,6 +133,9 @@ class _Tallier:
         if len(used) > _MOST_LABELS:
             commonest = sorted(used, key=lambda place: -sizes[place])[: _MOST_LABELS - 1]
             shown = sorted(place for place in commonest if sizes[place] >= _FEWEST_NAMED)
+        elif not is_ordered and sizes.count(1) > 1:
+            shown = [place for place in used if sizes[place] != 1]
+        if shown != used:
             labels.append(f"({len(used) - len(shown):,} rarer labels)")
             counts = np.vstack([counts, self._totals - counts[shown].sum(axis=0)])
             shown.append(-1)

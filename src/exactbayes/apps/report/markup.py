@@ -27,14 +27,17 @@ def tag(name: str, *children: str, **attributes: str) -> Markup:
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]], caption: str = "") -> Markup:
-    """A table whose rows each start with their name."""
-    head = tag("tr", *(tag("th", heading, scope="col") for heading in headings))
-    body = (
-        tag("tr", tag("th", name, scope="row"), *(tag("td", cell) for cell in cells))
-        for name, *cells in rows
-    )
+    """A table whose rows each start with their name. A name alone heads the rows below it."""
+
+    def row(name: str, *cells: str) -> Markup:
+        if not cells:
+            return tag("tr", tag("th", name, colspan=str(len(headings))))
+        return tag("tr", tag("th", name, scope="row"), *(tag("td", cell) for cell in cells))
+
+    head = tag("thead", tag("tr", *(tag("th", heading, scope="col") for heading in headings)))
     parts = [tag("caption", caption)] if caption else []
-    return tag("div", tag("table", *parts, tag("thead", head), tag("tbody", *body)), class_="table")
+    body = tag("tbody", *(row(*cells) for cells in rows))
+    return tag("div", tag("table", *parts, head, body), class_="table")
 
 
 def bullets(items: Iterable[str]) -> Markup:
@@ -53,6 +56,11 @@ def decimal(number: Fraction | int, places: int) -> str:
     return fixed_point(round_half_even(number, places), places)
 
 
+def score(number: Fraction | None) -> str:
+    """A number to 3 places, or more if it would falsely read as 0 or 1."""
+    return NO_VALUE if number is None else fixed_point(*clear_of_0_and_1(number, 3))
+
+
 def percent(share: Fraction | int) -> str:
     """A share, which reads as 0% or 100% only if it is."""
     units, places = clear_of_0_and_1(share, 3)
@@ -64,11 +72,11 @@ def share_text(part: Fraction | int, whole: Fraction | int) -> str:
 
 
 def amount(number: Fraction | int) -> str:
-    """A number of cases or a loss: whole if it is, and else to 2 places, or more if it is tiny."""
+    """A number of cases or a loss: whole if it is, and else to 2 places, or more if below 1."""
     if number.denominator == 1:
         return f"{int(number):,}"
     if abs(number) < 1:
-        return fixed_point(*clear_of_0_and_1(number, 3))
+        return score(Fraction(number))
     whole, hundredths = divmod(round_half_even(abs(number), 2), 100)
     return f"{'-' * (number < 0)}{whole:,}.{hundredths:02}"
 

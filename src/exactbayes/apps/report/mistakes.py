@@ -96,6 +96,7 @@ def _slider(study: Study) -> Iterator[Markup]:
     if len(classes) > 1:
         choices = (tag("option", study.event(state)) for state in classes)
         controls.insert(0, tag("select", *choices, aria_label="class", autocomplete="off"))
+    yield tag("h3", "Choosing a threshold")
     yield tag(
         "p",
         "To act on a chance, choose a threshold, and flag each case that reaches it. A lower one "
@@ -105,8 +106,8 @@ def _slider(study: Study) -> Iterator[Markup]:
     headings = ["", *(study.names.values() if study.others else ["cases"])]
     panel = tag(
         "div",
-        tag("p", tag("b", live[0])),
         tag("div", *controls, class_="controls", hidden=""),
+        tag("p", tag("b", live[0])),
         tag("p", live[1], aria_live="polite"),
         table(headings, rows),
         id="threshold",

@@ -20,7 +20,7 @@ def section(study: Study) -> Iterator[Markup]:
     parts = {
         "Rows": ({n: list(_rows(e, study.scores[n])) for n, e in each}, "Every row was scored."),
         "Columns": ({n: list(_columns(e)) for n, e in each}, "Every column was used."),
-        "Cells": ({n: list(_cells(study, e)) for n, e in each}, "None was blank or unknown."),
+        "Cells": ({n: list(_cells(study, e)) for n, e in each}, "No cell was passed over."),
     }
     for title, (by_model, nothing) in parts.items():
         owners = defaultdict[str, list[str]](list)
@@ -84,8 +84,8 @@ def _cells(study: Study, evaluation: Evaluation) -> Iterator[str]:
     by_size = sorted(zip([*coded, *others], gaps), key=lambda pair: -pair[1])
     if columns := [f"{short(v.name)} ({counted(int(n), 'row')})" for v, n in by_size if n]:
         yield (
-            f"Blank or unknown: {listed(columns, most=_MOST_NAMES)}. Those rows are judged by "
-            "their other columns."
+            f"Blank, or unknown to the model: {listed(columns, most=_MOST_NAMES)}. It goes by the "
+            "other columns of those rows."
         )
     for note in evaluation.reading_notes():
         yield f"{note.message.replace(reader.table.name, study.table_name)}."

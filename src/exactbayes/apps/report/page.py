@@ -56,8 +56,12 @@ def _conclusion(
     study: Study, quality: ModelQuality, columns: Sequence[GroupedColumn]
 ) -> Iterator[Markup]:
     yield tag("p", quality.verdict(), class_="verdict")
-    yield bullets(quality.findings())
     verdict, *rest = study.testing()
     look = "box" if study.is_held_out else "box warning"
-    yield tag("p", tag("b", verdict), " ", " ".join(rest), class_=look)
+    blocks = [
+        bullets(quality.findings()),
+        tag("p", tag("b", verdict), " ", " ".join(rest), class_=look),
+    ]
+    # A warning comes before the numbers that it is about.
+    yield from blocks if study.is_held_out else reversed(blocks)
     yield from drivers.findings(study, columns)

@@ -15,6 +15,7 @@ from exactbayes.apps.report.markup import (
     cases_text,
     decimal,
     percent,
+    score,
     short,
     table,
     tag,
@@ -54,10 +55,10 @@ class ModelQuality:
         if self._lead.is_clear and self._lead.mean > 0:
             return f"{subject} predicts {target} better than always guessing “{self._guess}”."
         if self._ranks_well:
-            how = "less often" if self._lead.is_clear else "not clearly more often"
+            how = "less" if self._lead.is_clear else "not clearly more"
             return (
-                f"{subject} is useful for ranking cases, but is right {how} than always guessing "
-                f"“{self._guess}”."
+                f"{subject} is useful for ranking cases, but is {how} accurate than always "
+                f"guessing “{self._guess}”."
             )
         return f"{subject} is not shown to be better than always guessing “{self._guess}”."
 
@@ -65,7 +66,7 @@ class ModelQuality:
         study = self._study
         yield (
             f"It is right in {percent(study.scored.accuracy())} of {cases_text(study.scored.cases)}"
-            f". That guess, the baseline, is right in {percent(study.baseline.accuracy())}."
+            f". Always guessing “{self._guess}” is right in {percent(study.baseline.accuracy())}."
         )
         if self._roc and study.outcome is not None:
             members = Fraction(self._roc[-1][1], sum(self._roc[-1]))
@@ -96,12 +97,12 @@ class ModelQuality:
         if misses:
             _, cases, claimed, right = max(misses)
             return (
-                f"Do not take its chances at face value: in {cases_text(cases)} where it gave about "
-                f"{percent(claimed)}, that came true in {percent(right)}."
+                f"Do not take its probabilities at face value: in {cases_text(cases)} where it "
+                f"gave about {percent(claimed)}, that came true in {percent(right)}."
             )
         if not large:
-            return "There are too few cases to tell whether its chances can be taken at face value."
-        return "The chances that it gives show no clear sign of being too high or too low."
+            return "There are too few cases to tell whether its probabilities can be trusted."
+        return "Its probabilities show no clear sign of being too high or too low."
 
     def _losses(self) -> Iterator[str]:
         study = self._study
@@ -116,10 +117,11 @@ class ModelQuality:
                 if costs[0] is not None
             )
             word, mean = evaluation.as_stated(loss)
+            fixed = evaluation.as_stated(least)[1]
             yield (
                 f"{study.names[name] if study.others else 'It'} decides by a stated {word}, so it "
-                f"does not aim to be right most often. Its {word} is {amount(mean)} a case. The "
-                f"best fixed decision, “{short(state)}”, has {amount(evaluation.as_stated(least)[1])}."
+                f"does not aim to be right most often. Its {word} is {amount(mean)} a case, "
+                f"against {amount(fixed)} for the best fixed decision, which is “{short(state)}”."
             )
 
     def _compared(self, name: str) -> str:
@@ -132,7 +134,7 @@ class ModelQuality:
             f"{how if lead.is_clear else 'which is not clearly different from'} {study.subject}."
         )
         if known.cases and (gap := ScoreDifference.in_brier_score(known, self._known)).is_clear:
-            sentence += f" Its chances are clearly {'better' if gap.mean < 0 else 'worse'}."
+            sentence += f" Its probabilities are clearly {'better' if gap.mean < 0 else 'worse'}."
         return sentence
 
     def section(self) -> Iterator[Markup]:
@@ -154,6 +156,11 @@ class ModelQuality:
             "coin toss, and 1 is perfect. The Brier score and log loss are errors in the chances, "
             "so lower is better."
         )
+        if study.evaluation.weight:
+            yield aside(
+                "What this report says of chance and confidence takes the weights as counts of "
+                "separate cases. It does not hold for survey weights."
+            )
         if self._curves.curves:
             yield from self._pictures()
 
@@ -196,9 +203,9 @@ def _figures(scored: Scored, known: Scored, auc: Fraction | None) -> list[str]:
     loss = known.log_loss()
     return [
         percent(scored.accuracy()),
-        NO_VALUE if auc is None else decimal(auc, 3),
-        decimal(known.brier(), 3),
-        "infinite" if loss is None else decimal(loss, 3),
+        score(auc),
+        score(known.brier()),
+        "infinite" if loss is None else score(loss),
     ]
 
 

@@ -70,7 +70,7 @@ class Study:
             )
 
     def _remaking(self, model: str) -> Iterator[str]:
-        yield "Tested on held-out cases."
+        yield "Tested on held-out cases, which it had not seen."
         if self._folds:
             yield (
                 f"The cases were dealt into {self._folds} groups, and each group was scored by "
