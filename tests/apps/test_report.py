@@ -118,7 +118,7 @@ def test_a_chance_is_on_its_true_side_of_a_threshold(cli, chance, flagged):
 def test_its_own_rows_are_scored_in_folds_by_default(cli, new_rows):
     report = Report(cli, "m.nb", "old.csv")
     assert report.done.stdout == cli("evaluate", "m.nb", "old.csv", "--folds", 10).stdout
-    assert "Tested on held-out cases, which" in report.text
+    assert "Tested on held-out cases, unseen" in report.text
     assert "Id: it seems to identify rows." in report.text
     assert "w: the analyst chose so." in report.text
 

@@ -173,9 +173,11 @@ def evaluate(
             printer.note(*notes, *options.wrote(plot))
         if output:
             from exactbayes.apps.report.page import as_html
-            from exactbayes.apps.report.study import Study
+            from exactbayes.apps.report.study import ModelStudy
 
-            study = Study(evaluations, scores, curves, folds, leave_one_out, choices["held_out"])
+            study = ModelStudy(
+                evaluations, scores, curves, folds, leave_one_out, choices["held_out"]
+            )
             write_marked(output, as_html(study), choices["force"], ".html")
             if outcome is None and curves.outcome is not None:
                 about = first.target.fixed(first.target.state(curves.outcome))

@@ -18,20 +18,19 @@ from exactbayes.apps.report.markup import (
     table,
     tag,
 )
-from exactbayes.apps.report.study import Study
+from exactbayes.apps.report.study import ModelStudy
 from exactbayes.base.text import counted, listed
 
 _OPEN_COLUMNS, _MOST_COLUMNS, _MOST_FINDINGS = 6, 60, 3
 
 
-def findings(study: Study, columns: Sequence[GroupedColumn]) -> Iterator[Markup]:
+def findings(study: ModelStudy, columns: Sequence[GroupedColumn]) -> Iterator[Markup]:
     """For the conclusion: the clearest group of each of the most telling columns."""
     raised = [(c, [g for g in c.groups if g.is_clear and g.lift > 1]) for c in columns]
     lines = [_finding(study, column, groups) for column, groups in raised if groups]
     if not lines:
         yield tag("p", "No group of cases stands out by more than chance could explain.")
-        return
-    if study.outcome is None:
+    elif study.outcome is None:
         yield tag("p", "These groups stand out, though that does not show a cause.")
     else:
         usual = percent(columns[0].groups[0].usual)
@@ -40,7 +39,8 @@ def findings(study: Study, columns: Sequence[GroupedColumn]) -> Iterator[Markup]
             f"Overall, {usual} of cases have {study.event(study.outcome)}. The rate is higher in "
             "these groups, though that does not show a cause.",
         )
-    yield bullets(lines[:_MOST_FINDINGS])
+    if lines:
+        yield bullets(lines[:_MOST_FINDINGS])
     if leaks := [short(column.name) for column in columns if column.gives_away]:
         warning = (
             f"Check that {listed(leaks, most=4)} would be known in time. A column that gives the "
@@ -49,7 +49,7 @@ def findings(study: Study, columns: Sequence[GroupedColumn]) -> Iterator[Markup]
         yield tag("p", warning, class_="box warning")
 
 
-def _finding(study: Study, column: GroupedColumn, groups: Sequence[LabelGroup]) -> Markup:
+def _finding(study: ModelStudy, column: GroupedColumn, groups: Sequence[LabelGroup]) -> Markup:
     group = max(groups, key=lambda group: (group.rate - group.usual) ** 2 * group.cases)
     label = f"has the word “{short(group.label)}”" if column.is_text else f"is {short(group.label)}"
     where = tag("b", f"{short(column.name)} {label}")
@@ -59,7 +59,7 @@ def _finding(study: Study, column: GroupedColumn, groups: Sequence[LabelGroup]) 
     return tag("span", where, f": {rate}, {decimal(group.lift, 1)} times the overall rate.")
 
 
-def section(study: Study, columns: Sequence[GroupedColumn]) -> Iterator[Markup]:
+def section(study: ModelStudy, columns: Sequence[GroupedColumn]) -> Iterator[Markup]:
     if study.outcome is None:
         yield tag("h2", f"What goes with each {short(study.target.name)}")
         rate = "Each group shows the rate of the class that stands out most in it."
@@ -89,7 +89,7 @@ def section(study: Study, columns: Sequence[GroupedColumn]) -> Iterator[Markup]:
         yield aside(f"Not shown: the {counted(hidden, 'least telling column')}.")
 
 
-def _table(study: Study, column: GroupedColumn) -> Markup:
+def _table(study: ModelStudy, column: GroupedColumn) -> Markup:
     rows = []
     for state, groups in groupby(column.groups, lambda group: group.state):
         if study.outcome is None:

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactbayes.apps.pictures.scores import FEW_CASES
-from exactbayes.apps.report.study import Study
+from exactbayes.apps.report.study import ModelStudy
 from exactbayes.data.labels import cell_number
 from exactbayes.learning.cuts import even
 from exactbayes.learning.evaluation import Evaluation
@@ -80,7 +80,7 @@ class _LabelCounts(NamedTuple):
     is_text: bool = False
 
 
-def grouped_columns(study: Study) -> list[GroupedColumn]:
+def grouped_columns(study: ModelStudy) -> list[GroupedColumn]:
     """The columns that any of the models reads, the most telling first."""
     tallies: dict[str, tuple[_Tallier, _LabelCounts]] = {}
     for evaluation in study.evaluations.values():

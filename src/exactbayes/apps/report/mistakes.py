@@ -18,7 +18,7 @@ from exactbayes.apps.report.markup import (
     table,
     tag,
 )
-from exactbayes.apps.report.study import Study
+from exactbayes.apps.report.study import ModelStudy
 from exactbayes.base.text import printable
 from exactbayes.learning.evaluation import Evaluation
 
@@ -36,7 +36,7 @@ _MEASURES = (
 )
 
 
-def section(study: Study) -> Iterator[Markup]:
+def section(study: ModelStudy) -> Iterator[Markup]:
     yield tag("h2", "The mistakes")
     if study.target.size > 2:
         yield from _by_class(study)
@@ -44,7 +44,7 @@ def section(study: Study) -> Iterator[Markup]:
         yield from _slider(study)
 
 
-def _by_class(study: Study) -> Iterator[Markup]:
+def _by_class(study: ModelStudy) -> Iterator[Markup]:
     scored, states = study.scored, list(map(short, study.target.states))
     confusion, classes = scored.confusion(), scored.commonest_first()
     actual, decided = scored.by(scored.actual), scored.by(scored.decided)
@@ -70,7 +70,7 @@ def _by_class(study: Study) -> Iterator[Markup]:
         yield aside(f"Not shown: the rarest {len(classes) - _MOST_CLASSES:,} of the classes.")
 
 
-def _slider(study: Study) -> Iterator[Markup]:
+def _slider(study: ModelStudy) -> Iterator[Markup]:
     classes, start = study.curves.classes, _start(study)
     measures = list(_MEASURES)
     if _costs(study.evaluation, classes[0]):
@@ -133,7 +133,7 @@ def _costs(evaluation: Evaluation, state: str) -> tuple[Fraction, ...]:
     return () if None in costs else tuple(costs)
 
 
-def _start(study: Study) -> int:
+def _start(study: ModelStudy) -> int:
     """The threshold at which the slider starts: 50, or the first at which flagging loses least."""
     if costs := _costs(study.evaluation, study.curves.classes[0]):
         find, alarm, miss, right_pass = costs
@@ -143,7 +143,7 @@ def _start(study: Study) -> int:
     return 50
 
 
-def _texts(study: Study, state: str) -> list[list[str]]:
+def _texts(study: ModelStudy, state: str) -> list[list[str]]:
     """For each threshold: a heading, a summary, and then each measure of each model."""
     costs, texts = _costs(study.evaluation, state), []
     curves = [

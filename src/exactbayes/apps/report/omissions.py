@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from exactbayes.apps.report.markup import Markup, bullets, cases_text, short, tag
-from exactbayes.apps.report.study import Study
+from exactbayes.apps.report.study import ModelStudy
 from exactbayes.base.text import counted, listed, name_text, printable
 from exactbayes.learning.evaluation import Evaluation
 from exactbayes.learning.reading import ABSENT
@@ -14,7 +14,7 @@ from exactbayes.learning.scores import NONE, TIE, Scored
 _MOST_LINES, _MOST_NAMES = 30, 20
 
 
-def section(study: Study) -> Iterator[Markup]:
+def section(study: ModelStudy) -> Iterator[Markup]:
     yield tag("h2", "What was left out")
     each = study.evaluations.items()
     parts = {
@@ -28,7 +28,7 @@ def section(study: Study) -> Iterator[Markup]:
             for line in lines:
                 owners[line].append(study.names[name])
         lines = [
-            line if len(names) == len(by_model) else f"For {listed(names)}: {line}"
+            line if len(names) == len(by_model) else f"{line} (Only for {listed(names)}.)"
             for line, names in owners.items()
         ]
         if len(lines) > _MOST_LINES:
@@ -69,10 +69,11 @@ def _columns(evaluation: Evaluation) -> Iterator[str]:
             reason = stated.get(printable(name_text(column)), "it is not in the model")
             by_reason[reason.replace("as asked", "the analyst chose so")].append(short(column))
     for reason, columns in by_reason.items():
-        yield f"{listed(columns, most=_MOST_NAMES)}: {reason}."
+        each = " (each)" if len(columns) > 1 else ""
+        yield f"{listed(columns, most=_MOST_NAMES)}{each}: {reason}."
 
 
-def _cells(study: Study, evaluation: Evaluation) -> Iterator[str]:
+def _cells(study: ModelStudy, evaluation: Evaluation) -> Iterator[str]:
     reader, (cases, _) = evaluation.reader, evaluation.read_rows()
     scored = cases.weights != 0
     coded = [variable for variable in reader.observed if not variable.kind]

@@ -9,11 +9,11 @@ from exactbayes.apps.report import drivers, mistakes, omissions
 from exactbayes.apps.report.groups import GroupedColumn, grouped_columns
 from exactbayes.apps.report.markup import Markup, bullets, cases_text, short, tag
 from exactbayes.apps.report.quality import ModelQuality
-from exactbayes.apps.report.study import Study
+from exactbayes.apps.report.study import ModelStudy
 from exactbayes.base.text import listed
 
 
-def as_html(study: Study) -> str:
+def as_html(study: ModelStudy) -> str:
     title = f"Predicting {short(study.target.name)}"
     columns, quality = grouped_columns(study), ModelQuality(study)
     sections = {
@@ -45,7 +45,7 @@ def _asset(path: str) -> str:
     return files("exactbayes.apps").joinpath(path).read_text(encoding="utf-8")
 
 
-def _source(study: Study) -> str:
+def _source(study: ModelStudy) -> str:
     weight = study.evaluation.weight
     weighted = f", counted by the column {short(weight)}" if weight else ""
     cases = cases_text(study.scored.cases)
@@ -53,7 +53,7 @@ def _source(study: Study) -> str:
 
 
 def _conclusion(
-    study: Study, quality: ModelQuality, columns: Sequence[GroupedColumn]
+    study: ModelStudy, quality: ModelQuality, columns: Sequence[GroupedColumn]
 ) -> Iterator[Markup]:
     yield tag("p", quality.verdict(), class_="verdict")
     verdict, *rest = study.testing()

@@ -20,7 +20,8 @@ from exactbayes.apps.report.markup import (
     table,
     tag,
 )
-from exactbayes.apps.report.study import Study
+from exactbayes.apps.report.study import ModelStudy
+from exactbayes.base.text import listed
 from exactbayes.learning.scores import SPREAD, Scored, ScoreDifference, gain
 
 _TOP_SHARES = tuple(Fraction(percent, 100) for percent in (5, 10, 20, 50))
@@ -32,10 +33,14 @@ _USEFUL_AUC = Fraction(6, 10)
 class ModelQuality:
     """The scores of a study's models beside the baseline, in words, tables and pictures."""
 
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: ModelStudy) -> None:
         self._study, self._curves = study, study.curves
         self._known = self._curves.models[study.first]
         self._lead = ScoreDifference.in_accuracy(study.scored, study.baseline)
+        self._leads = {
+            name: ScoreDifference.in_accuracy(study.scores[name], study.scored)
+            for name in study.others
+        }
         self._aucs = {name: scored.auc() for name, scored in self._curves.models.items()}
         self._guess = short(study.target.states[study.baseline.decided[0]])
         curves = [curve for curve in self._curves.curves if curve.model == study.first]
@@ -51,6 +56,15 @@ class ModelQuality:
         return (auc - Fraction(1, 2)) ** 2 > SPREAD**2 * variance
 
     def verdict(self) -> str:
+        """How the first model compares with the baseline, and which others are clearly better."""
+        leads = self._leads.items()
+        better = [
+            self._study.names[name] for name, lead in leads if lead.is_clear and lead.mean > 0
+        ]
+        others = f" {listed(better)} {'are' if better[1:] else 'is'} more accurate than it."
+        return self._against_baseline() + (others if better else "")
+
+    def _against_baseline(self) -> str:
         subject, target = self._study.subject, short(self._study.target.name)
         if self._lead.is_clear and self._lead.mean > 0:
             return f"{subject} predicts {target} better than always guessing “{self._guess}”."
@@ -65,7 +79,7 @@ class ModelQuality:
     def findings(self) -> Iterator[str]:
         study = self._study
         yield (
-            f"It is right in {percent(study.scored.accuracy())} of {cases_text(study.scored.cases)}"
+            f"{study.subject} is right in {percent(study.scored.accuracy())} of {cases_text(study.scored.cases)}"
             f". Always guessing “{self._guess}” is right in {percent(study.baseline.accuracy())}."
         )
         if self._roc and study.outcome is not None:
@@ -102,7 +116,7 @@ class ModelQuality:
             )
         if not large:
             return "There are too few cases to tell whether its probabilities can be trusted."
-        return "Its probabilities show no clear sign of being too high or too low."
+        return "Its probabilities are not clearly off by more than 5 percentage points."
 
     def _losses(self) -> Iterator[str]:
         study = self._study
@@ -127,7 +141,7 @@ class ModelQuality:
     def _compared(self, name: str) -> str:
         study = self._study
         scored, known = study.scores[name], self._curves.models[name]
-        lead = ScoreDifference.in_accuracy(scored, study.scored)
+        lead = self._leads[name]
         how = "clearly more often than" if lead.mean > 0 else "clearly less often than"
         sentence = (
             f"{study.names[name]} is right in {percent(scored.accuracy())}, "

@@ -10,7 +10,7 @@ from exactbayes.learning.evaluation import Evaluation
 from exactbayes.learning.scores import Scored
 
 
-class Study:
+class ModelStudy:
     """The evaluations of some models on one table. The report is chiefly about the first.
 
     With `is_vouched`, the user has stated that the models never saw these rows.
@@ -70,7 +70,7 @@ class Study:
             )
 
     def _remaking(self, model: str) -> Iterator[str]:
-        yield "Tested on held-out cases, which it had not seen."
+        yield "Tested on held-out cases, unseen in training."
         if self._folds:
             yield (
                 f"The cases were dealt into {self._folds} groups, and each group was scored by "
