@@ -75,9 +75,9 @@ def amount(number: Fraction | int) -> str:
     """A number of cases or a loss: whole if it is, and else to 2 places, or more if below 1."""
     if number.denominator == 1:
         return f"{int(number):,}"
-    if abs(number) < 1:
+    if (size := abs(Fraction(number))) < 1:
         return score(Fraction(number))
-    whole, hundredths = divmod(round_half_even(abs(number), 2), 100)
+    whole, hundredths = divmod(round_half_even(size, 2), 100)
     return f"{'-' * (number < 0)}{whole:,}.{hundredths:02}"
 
 

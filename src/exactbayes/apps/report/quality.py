@@ -79,8 +79,9 @@ class ModelQuality:
     def findings(self) -> Iterator[str]:
         study = self._study
         yield (
-            f"{study.subject} is right in {percent(study.scored.accuracy())} of {cases_text(study.scored.cases)}"
-            f". Always guessing “{self._guess}” is right in {percent(study.baseline.accuracy())}."
+            f"{study.subject} is right in {percent(study.scored.accuracy())} of "
+            f"{cases_text(study.scored.cases)}. Always guessing “{self._guess}” is right in "
+            f"{percent(study.baseline.accuracy())}."
         )
         if self._roc and study.outcome is not None:
             members = Fraction(self._roc[-1][1], sum(self._roc[-1]))
