@@ -2,6 +2,7 @@
 
 import random
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import cache, cached_property
@@ -90,30 +91,38 @@ class Evaluation:
             )
             is_small = (scored.chances < SMALL) & (scored.actual != ABSENT)
             is_on_edge = _is_whole_percent(scored.units).any(axis=1)
-            for row in np.flatnonzero(is_small | is_on_edge).tolist():
-                if row not in exact:
-                    exact[row] = classifier.exact(tuple(codes[row, :-1].tolist()), tuple(raw[row]))
             for row, verdict in exact.items():
-                self._settle(scored, row, classifier, verdict)
+                self._settle(scored, [row], classifier, verdict)
+            is_open = is_small | is_on_edge
+            is_open[list(exact)] = False
+            alike = defaultdict[tuple[Key, tuple[str, ...]], list[int]](list)
+            rows = np.flatnonzero(is_open)
+            for row, key, cells in zip(rows.tolist(), codes[rows].tolist(), raw[rows].tolist()):
+                alike[tuple(key), tuple(cells)].append(row)
+            for (key, cells), group in alike.items():
+                self._settle(scored, group, classifier, classifier.exact(key[:-1], cells))
             parts.append(scored)
             self.advance(len(codes))
         return Scored.joined(parts, self.target.size)
 
-    def _settle(self, scored: Scored, row: int, classifier: Classifier, verdict: Verdict) -> None:
-        """Write an exact verdict into one row of `scored`."""
+    def _settle(
+        self, scored: Scored, rows: list[int], classifier: Classifier, verdict: Verdict
+    ) -> None:
+        """Write an exact verdict into some rows of `scored`, which are of one class."""
         actions, posterior, _ = verdict
         if not actions:
-            scored.decided[row] = NONE
+            scored.decided[rows] = NONE
         elif len(actions) > 1:
-            scored.decided[row] = TIE
+            scored.decided[rows] = TIE
         else:
-            scored.decided[row] = self.target.state(classifier.policy.actions[actions[0]])
-        scored.units[row] = [
+            scored.decided[rows] = self.target.state(classifier.policy.actions[actions[0]])
+        scored.units[rows] = [
             units - (_is_whole_percent(units) and compare(chance, Fraction(units, ONE)) < 0)
             for units, chance in zip(verdict.units(PLACES), posterior)
         ] or 0
-        if posterior and scored.units[row, scored.actual[row]] < SMALL:
-            scored.small[row] = as_fraction(posterior[scored.actual[row]])
+        state = scored.actual[rows[0]]
+        if posterior and scored.units[rows[0], state] < SMALL:
+            scored.small[rows] = as_fraction(posterior[state])
 
     def as_it_stands(self) -> Scored:
         """The scores of the model's own tables, with nothing estimated again."""
@@ -291,7 +300,7 @@ class Evaluation:
                 )
                 codes_and_cells = zip(class_cases.codes.tolist(), class_cases.raw.tolist())
                 for row, (codes, cells) in enumerate(codes_and_cells):
-                    self._settle(scored, row, *verdict(tuple(codes), tuple(cells)))
+                    self._settle(scored, [row], *verdict(tuple(codes), tuple(cells)))
                     self.advance(1)
             yield class_rows, scored
 
