@@ -1,6 +1,7 @@
 """Imports go one way, and nothing after `resolve` knows syntax."""
 
 import ast
+import tomllib
 from collections import Counter
 from graphlib import TopologicalSorter
 from pathlib import Path
@@ -88,3 +89,10 @@ def test_nothing_is_called_own():
     for module, tree in TREES.items():
         names = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
         assert "own" not in names, module
+
+
+def test_a_wheel_holds_every_package(root):
+    settings = tomllib.loads((root / "pyproject.toml").read_text(encoding="utf-8"))
+    folders = {path.parent for path in (root / "src").rglob("*.py")}
+    names = {".".join(folder.relative_to(root / "src").parts) for folder in folders}
+    assert set(settings["tool"]["setuptools"]["packages"]) == names | {"exactbayes.grammar"}

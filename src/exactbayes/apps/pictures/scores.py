@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from exactbayes.apps.pictures import charts
 from exactbayes.apps.pictures.plots.canvas import Canvas
-from exactbayes.apps.pictures.plots.formats import _paint, as_svg
+from exactbayes.apps.pictures.plots.formats import as_svg, paint
 from exactbayes.apps.pictures.plots.picture import (
     Axis,
     Dot,
@@ -137,7 +137,7 @@ class ScoreCurves:
 
         def draw(figure: Any, panels: Any) -> None:
             for place, (canvas, axes) in enumerate(zip(canvases, panels)):
-                _paint(canvas, figure, axes)
+                paint(canvas, figure, axes)
                 axes.set(position=(place / 2, 0, 1 / 2, 1), ylim=(height, 0))
             figure.set_size_inches(2 * width / 72, height / 72)
 

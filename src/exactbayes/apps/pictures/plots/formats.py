@@ -21,7 +21,7 @@ def as_file(picture: Picture, kind: str) -> tuple[bytes, list[Note]]:
     """A file of the format `kind`, and any notes. Only PNG and PDF need Matplotlib."""
     if kind == "svg":
         return as_svg(picture, "background:white").encode(), []
-    return charts.picture("", kind, lambda figure, axes: _paint(Canvas(picture), figure, axes))
+    return charts.picture("", kind, lambda figure, axes: paint(Canvas(picture), figure, axes))
 
 
 def as_svg(picture: Picture, style: str = "max-width:100%") -> str:
@@ -103,7 +103,7 @@ def as_tikz(picture: Picture) -> str:
     return "\n".join([*lines, r"\end{tikzpicture}"])
 
 
-def _paint(canvas: Canvas, figure: Any, axes: Any) -> None:
+def paint(canvas: Canvas, figure: Any, axes: Any) -> None:
     """Draw on Matplotlib's axes, with one point to a pixel."""
     paths, patches = optional("matplotlib.path").Path, optional("matplotlib.patches")
     figure.set_layout_engine("none")
