@@ -170,7 +170,7 @@ class ProbabilitySensitivity(Sensitivity):
                 yield divide(_size(rise), multiple), effect
 
 
-class TippingPoint(NamedTuple):
+class TippingEnd(NamedTuple):
     """A `value` of a cell at which a decision stops standing, on the way to the `end`, 0 or 1.
 
     The `rivals` are the best actions just past it. If it is the end itself, they only tie there.
@@ -194,12 +194,12 @@ class TippingRange(NamedTuple):
     cell: TableCell
     value: Number
     interval: Interval
-    points: Sequence[TippingPoint]
+    points: Sequence[TippingEnd]
     risks: Sequence[WeightLine]
     scale: Number
 
     @property
-    def nearest(self) -> TippingPoint:
+    def nearest(self) -> TippingEnd:
         return min(self.points, key=lambda point: _in_order(_size(point.value - self.value)))
 
     @property
@@ -253,7 +253,7 @@ class DecisionSensitivity(Sensitivity):
         points = [point for point in (low, high) if point]
         return TippingRange(cell, value, interval, points, risks, multiple * scale)
 
-    def _tipping_point(self, risks: Sequence[WeightLine], end: int) -> TippingPoint | None:
+    def _tipping_point(self, risks: Sequence[WeightLine], end: int) -> TippingEnd | None:
         """The first value at which a rival catches up, as the cell goes to this end."""
         actions = self.decision.policy.actions
         best = risks[actions.index(self.action)]
@@ -268,7 +268,7 @@ class DecisionSensitivity(Sensitivity):
         value = (least if end else greatest)([root for root, _ in crossings.values()])
         tied = {a: margin for a, (root, margin) in crossings.items() if not compare(root, value)}
         lowest = least(tied.values())
-        return TippingPoint(value, end, tuple(a for a in tied if not compare(tied[a], lowest)))
+        return TippingEnd(value, end, tuple(a for a in tied if not compare(tied[a], lowest)))
 
     def cases_to_tip(self, cell: TableCell, counts: CellCounts) -> Number | None:
         """The fewest of the row's cases that must enter or leave the cell. None if all are too few.

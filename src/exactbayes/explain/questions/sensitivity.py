@@ -41,7 +41,7 @@ from exactbayes.queries.sensitivity import (
     DecisionSensitivity,
     ProbabilitySensitivity,
     Sensitivity,
-    TippingPoint,
+    TippingEnd,
     TippingRange,
 )
 
@@ -101,7 +101,7 @@ def _tables_left_out(question: Sensitivity) -> list[Step]:
 def _rivals(found: TippingRange) -> Value:
     """What is best past each tipping point."""
 
-    def named(point: TippingPoint) -> str:
+    def named(point: TippingEnd) -> str:
         actions = or_list(list(map(state_text, point.rivals)))
         return words("a tie with {action}", action=actions) if point.is_only_tie else actions
 

@@ -28,7 +28,7 @@ from exactbayes.queries.sensitivity import (
     CellEffect,
     DecisionSensitivity,
     ProbabilitySensitivity,
-    TippingPoint,
+    TippingEnd,
     TippingRange,
     sensitivity,
 )
@@ -140,7 +140,7 @@ def _range(found: TippingRange) -> PictureRow:
     return PictureRow(_named(found), shapes, labels)
 
 
-def _beyond(point: TippingPoint) -> str:
+def _beyond(point: TippingEnd) -> str:
     rival, value = or_list(list(map(state_label, point.rivals))), short_value_text(point.value)
     if point.is_only_tie:
         return words("{action} ties at {value}", action=rival, value=value)
