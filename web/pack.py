@@ -21,6 +21,8 @@ def rehearse() -> None:
     page.complete("", "", False)
     for place in range(len(page.read(text)["questions"])):
         page.reply(place)
+    page.network(None, 60)
+    page.network(0, 60)
     page.working(0)
 
 

@@ -30,8 +30,12 @@ class Answer extends WidgetType {
       : element("span", { lang }, brief);
     const button = element("button", { class: `answer ${kind}`, title, tabindex: -1 }, content);
     const holder = element(rows.length ? "div" : "span", { class: "beside" }, button);
-    button.onclick = () =>
-      view.dom.dispatchEvent(new CustomEvent("ask", { detail: view.posAtDOM(holder) }));
+    button.onclick = () => {
+      const anchor = view.posAtDOM(holder);
+      // The query under the cursor is the chosen one.
+      view.dispatch({ selection: { anchor } });
+      view.dom.dispatchEvent(new CustomEvent("ask", { detail: anchor }));
+    };
     return holder;
   }
 }

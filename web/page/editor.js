@@ -72,6 +72,9 @@ export function extensions(language, engine, onChange) {
     }),
     EditorView.lineWrapping,
     EditorView.contentAttributes.of({ "aria-label": "The model and its questions" }),
-    EditorView.updateListener.of((update) => update.docChanged && onChange(update)),
+    EditorView.updateListener.of((update) => {
+      if (update.docChanged) onChange(update);
+      else if (update.selectionSet) update.view.dom.dispatchEvent(new Event("cursor"));
+    }),
   ];
 }

@@ -1,13 +1,20 @@
-// The network's picture. Choosing a variable shows its table.
+// The network's picture, with a bar for each state. Choosing a variable shows its table.
 import dagre from "@dagrejs/dagre";
 import { byId, element } from "./dom.js";
 
-/** @typedef {{size: number, nodes: {name: string, role: string}[], edges: [number, number, string][]}} Network */
+/** A state, its bar's length from 0 to 1, and its probability as text. @typedef {[string, number, string]} Bar */
+/** @typedef {{name: string, label: string, role: string, bars: Bar[], mark?: string, word?: string}} Box */
+/** @typedef {{size: number, nodes: Box[], edges: [number, number, string][], caption: string, isSlow: boolean}} Network */
 
 export const HEIGHT = 30;
 const ruler = /** @type {CanvasRenderingContext2D} */ (element("canvas").getContext("2d"));
 ruler.font = "14px system-ui, sans-serif";
+// A box's measures in pixels. Its bars' text is smaller than its name.
+const [PAD, HEADING, ROW, TRACK, NUMBER, SMALL] = [7, 23, 15, 50, 40, 12 / 14];
+const [WIDEST_NAME, WIDEST_STATE] = [170, 100];
 let drawn = "";
+/** @type {SVGGElement[]} */
+let groups = [];
 
 /** @param {string} text */
 export const widthOf = (text) => ruler.measureText(text).width;
@@ -24,27 +31,96 @@ export function framed(graph, parts) {
   return element("svg:svg", frame, ...parts);
 }
 
-/** @param {Network} network @param {(place: number) => void} onChoose */
-export function drawNetwork({ size, nodes, edges }, onChoose) {
-  if (drawn === (drawn = JSON.stringify([size, nodes, edges]))) return;
+/** @param {string} text @param {number} room */
+function fitted(text, room) {
+  const characters = [...text].slice(0, room);
+  if (widthOf(text) <= room) return text;
+  while (widthOf(`${characters.join("")}…`) > room) characters.pop();
+  return `${characters.join("")}…`;
+}
+
+/** @param {Box} box */
+function measures({ label, bars, word }) {
+  const name =
+    Math.min(widthOf(label), WIDEST_NAME) * 1.12 + (word ? widthOf(word) * SMALL + PAD : 0);
+  /** @param {0 | 2} column */
+  const widest = (column) => Math.max(0, ...bars.map((bar) => widthOf(bar[column])));
+  const states = Math.min(widest(0), WIDEST_STATE) * SMALL;
+  const numbers = Math.max(widest(2) * SMALL, NUMBER);
+  const least = bars.length ? states + TRACK + numbers + PAD * 2 : HEIGHT;
+  const height = bars.length ? HEADING + ROW * bars.length + PAD : HEIGHT;
+  return { width: Math.ceil(Math.max(name, least)) + PAD * 2, height, states, numbers };
+}
+
+/** @param {Box} box */
+function contents(box) {
+  const { label, bars, word } = box;
+  const { width, height, states, numbers } = measures(box);
+  const [left, right] = [states + PAD * 2, width - numbers - PAD * 2];
+  /** @param {string} kind @param {number} x @param {number} y @param {string} words */
+  const text = (kind, x, y, words) => element("svg:text", { class: kind, x, y }, words);
+  const rows = bars.map(([state, share, number], place) => {
+    const y = HEADING + ROW * place;
+    const track = { x: left, y: y + 3, width: right - left, height: ROW - 5 };
+    return element(
+      "svg:g",
+      { class: "row" },
+      element("svg:title", {}, `${state} ${number}`),
+      text("outcome", PAD, y + 12, fitted(state, WIDEST_STATE)),
+      element("svg:rect", { ...track, class: "track" }),
+      element("svg:rect", { ...track, class: "bar", width: track.width * share }),
+      text("probability", width - PAD, y + 12, number),
+    );
+  });
+  const baseline = bars.length ? 17 : 20;
+  const name = fitted(label, WIDEST_NAME);
+  return [
+    element("svg:rect", { class: "frame", width, height, rx: 6 }),
+    ...(name === label ? [] : [element("svg:title", {}, label)]),
+    bars.length || word
+      ? text("name", PAD, baseline, name)
+      : text("name alone", width / 2, baseline, name),
+    ...(word ? [text("mark", width - PAD, baseline, word)] : []),
+    ...rows,
+  ];
+}
+
+/** @param {Network} network @param {string} chosen @param {(name: string) => void} onChoose */
+export function drawNetwork({ size, nodes, edges, caption, isSlow }, chosen, onChoose) {
   byId("picture").hidden = !size;
-  if (!nodes.length)
-    return byId("network").replaceChildren(`${size} variables are too many to draw.`);
+  byId("caption").textContent = byId("caption").title = caption;
+  byId("scenario").hidden = !caption;
+  byId("wait").hidden = !isSlow;
+  const sizes = nodes.map(measures).map(({ width, height }) => ({ width, height }));
+  // If only the bars have changed, the boxes keep their places and the focus.
+  if (drawn !== (drawn = JSON.stringify([sizes, edges]))) layOut(sizes, edges);
+  nodes.forEach((box, place) => {
+    const { name, label, role, bars, mark = "", word = "" } = box;
+    const group = groups[place];
+    group.setAttribute("class", `node ${role} ${mark}`);
+    const numbers = bars.map(([state, , number]) => `${state} ${number}`);
+    group.ariaLabel = [label, word, ...numbers].filter(Boolean).join("; ");
+    group.ariaPressed = String(name === chosen);
+    group.replaceChildren(...contents(box));
+    group.onclick = () => onChoose(name);
+    group.onkeydown = (event) => {
+      if (event.key !== "Enter" && event.key !== " ") return;
+      event.preventDefault();
+      onChoose(name);
+    };
+  });
+}
+
+/** @param {{width: number, height: number}[]} sizes @param {Network["edges"]} edges */
+function layOut(sizes, edges) {
+  if (!sizes.length) return byId("network").replaceChildren();
   const graph = new dagre.graphlib.Graph().setGraph({
     ranksep: 34,
     nodesep: 14,
     marginx: 4,
     marginy: 4,
   });
-  const labels = nodes.map(({ name }) =>
-    name.length > 24 ? `${[...name].slice(0, 23).join("")}…` : name,
-  );
-  labels.forEach((label, place) =>
-    graph.setNode(`${place}`, {
-      width: Math.max(widthOf(label) + 22, 44),
-      height: HEIGHT,
-    }),
-  );
+  sizes.forEach((size, place) => graph.setNode(`${place}`, { ...size }));
   for (const [from, to] of edges) graph.setEdge(`${from}`, `${to}`, {});
   dagre.layout(graph);
 
@@ -56,24 +132,10 @@ export function drawNetwork({ size, nodes, edges }, onChoose) {
     const d = `M${points[0]}${points.length === 3 ? "Q" : "L"}${points.slice(1).join(" ")}`;
     return element("svg:path", { d, class: `edge ${kind}` });
   });
-  const boxes = nodes.map(({ name, role }, place) => {
-    const { x, y, width } = graph.node(`${place}`);
-    const box = element(
-      "svg:g",
-      { class: `node ${role}`, tabindex: 0, role: "button", "aria-label": `The table of ${name}` },
-      element("svg:rect", {
-        x: x - width / 2,
-        y: y - HEIGHT / 2,
-        width,
-        height: HEIGHT,
-        rx: HEIGHT / 2,
-      }),
-      element("svg:text", { x, y: y + 5 }, labels[place]),
-    );
-    box.onclick = () => onChoose(place);
-    box.onkeydown = (/** @type {KeyboardEvent} */ { key }) =>
-      void (key === "Enter" && onChoose(place));
-    return box;
+  groups = sizes.map(({ width, height }, place) => {
+    const { x, y } = graph.node(`${place}`);
+    const transform = `translate(${x - width / 2} ${y - height / 2})`;
+    return element("svg:g", { transform, tabindex: 0, role: "button" });
   });
   const tip = element(
     "svg:marker",
@@ -88,5 +150,5 @@ export function drawNetwork({ size, nodes, edges }, onChoose) {
     },
     element("svg:path", { d: "M0 0L10 5L0 10z" }),
   );
-  byId("network").replaceChildren(framed(graph, [tip, ...arrows, ...boxes]));
+  byId("network").replaceChildren(framed(graph, [tip, ...arrows, ...groups]));
 }

@@ -1,4 +1,6 @@
 // Keeps the answers, errors, picture and working in step with the text.
+import { redo, undo } from "@codemirror/commands";
+import { EditorView } from "@codemirror/view";
 import { showAnswers } from "./answers.js";
 import { byId, element } from "./dom.js";
 import { Engine, Stopped } from "./engine.js";
@@ -9,11 +11,16 @@ import { drawDiagrams } from "./states.js";
 import { drawNetwork } from "./network.js";
 import { PATIENCE, Replies } from "./replies.js";
 import { Sliders } from "./sliders.js";
+import { TableView } from "./table.js";
 
 /** @typedef {import("./replies.js").Question} Question */
 
 // The seconds that each query has at first. A longer request can be stopped.
 const MOMENT = 0.3;
+// The seconds that the bars have, and those that they have if the reader chooses to wait.
+const [BARS, AWAITED_BARS] = [0.5, 60];
+// A query is scrolled into sight with room for its answer.
+const SEEN = { yMargin: 120 };
 const ADVICE = "Edit anything, and the answers follow. Click an answer for its working.";
 
 export class Session {
@@ -22,7 +29,20 @@ export class Session {
   #outline;
   /** The offset of the query whose working is shown, and the variable whose table is. */
   #asked = -1;
-  #chosen = -1;
+  #chosen = "";
+  /** The place of the query that the bars follow. @type {number | null} */
+  #followed = null;
+  #barSeconds = BARS;
+  /** The last move of a cell that is not yet in the text. @type {import("./table.js").Move | undefined} */
+  #move;
+  #isMoving = false;
+  #table = new TableView((move) => {
+    // A slider of an earlier text may stand for a cell that is gone.
+    if (this.#isTableOld) return;
+    this.#move = move;
+    this.#run();
+  });
+  #isTableOld = true;
   /** The key of the working that is shown. */
   #worked = "";
   #isWanted = false;
@@ -48,6 +68,21 @@ export class Session {
     view.dom.addEventListener("ask", (event) =>
       this.#ask(/** @type {CustomEvent} */ (event).detail),
     );
+    view.dom.addEventListener("cursor", () => {
+      if (!this.#outline || this.#atCursor() === this.#followed) return;
+      [this.#move, this.#isTableOld] = [undefined, true];
+      document.body.classList.add("outdated");
+      this.#refresh();
+    });
+    byId("table").onkeydown = (/** @type {KeyboardEvent} */ event) => {
+      if (!(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== "z") return;
+      event.preventDefault();
+      (event.shiftKey ? redo : undo)(view);
+    };
+    byId("wait").onclick = () => {
+      this.#barSeconds = AWAITED_BARS;
+      this.#refresh();
+    };
     byId("stop").onclick = () => this.#stop();
   }
 
@@ -55,9 +90,10 @@ export class Session {
   changed(changes) {
     if (changes) this.#sliders.follow(changes);
     else {
-      this.#chosen = -1;
+      this.#chosen = "";
       this.#sliders.show([]);
     }
+    if (!this.#isMoving) [this.#move, this.#isTableOld, this.#barSeconds] = [undefined, true, BARS];
     document.body.classList.add("edited", "outdated");
     [this.#isWanted, this.#outline] = [false, undefined];
     this.#asked = changes && this.#asked >= 0 ? changes.mapPos(this.#asked, 1) : -1;
@@ -75,7 +111,18 @@ export class Session {
     this.#refresh();
   }
 
+  /** The place of the query on the cursor's line, if there is one. */
+  #atCursor() {
+    const { doc, selection } = this.#view.state;
+    const { from, to } = doc.lineAt(selection.main.head);
+    const place = this.#outline?.questions.findIndex(
+      ({ start, end }) => start <= to && from <= end,
+    );
+    return place === undefined || place < 0 ? null : place;
+  }
+
   #stop() {
+    this.#barSeconds = BARS;
     const questions = this.#outline?.questions ?? [];
     this.#replies.stop(this.#isOverdue ? questions : questions.filter(this.#replies.isSlow));
     if (this.#isOverdue) this.engine.stop();
@@ -100,16 +147,24 @@ export class Session {
     this.#showStatus();
   }
 
-  /** Only the last of the edits that come during a request is read. */
-  async #refresh() {
+  #refresh() {
     this.#isStale = true;
+    this.#run();
+  }
+
+  /**
+   * Only the last of the edits that come during a request is read. A move waits for the bars of
+   * the one before, so that they keep up with a slider that never rests.
+   */
+  async #run() {
     document.body.ariaBusy = "true";
     if (this.#isRunning) return;
     this.#isRunning = true;
-    while (this.#isStale) {
+    while (this.#isStale || this.#move) {
+      const isStale = this.#isStale;
       this.#isStale = false;
       try {
-        await this.#update();
+        await (isStale ? this.#update() : this.#writeMove());
         this.#words = ADVICE;
       } catch (error) {
         const { message } = /** @type {Error} */ (error);
@@ -122,13 +177,50 @@ export class Session {
     fetchExtras();
   }
 
+  async #writeMove() {
+    const [move = [], { doc }] = [this.#move, this.#view.state];
+    this.#move = undefined;
+    const [change] = await this.#call("move", this.#chosen, ...move);
+    if (!change || this.#isTableOld || this.#view.state.doc !== doc) return this.#refresh();
+    const anchor = change.from + change.insert.length;
+    // On a phone the whole page would scroll, and take the slider from under the finger.
+    const { scrollHeight, clientHeight } = this.#view.scrollDOM;
+    const effects = scrollHeight > clientHeight ? EditorView.scrollIntoView(anchor, SEEN) : [];
+    this.#isMoving = true;
+    this.#view.dispatch({
+      changes: change,
+      selection: { anchor },
+      effects,
+      userEvent: "input.type",
+    });
+    this.#isMoving = false;
+  }
+
+  /** @param {string} language */
+  async #drawNetwork(language) {
+    this.#followed = this.#atCursor();
+    const network = await this.#call("network", this.#followed, this.#barSeconds);
+    if (this.#isStale) return;
+    byId("caption").lang = byId("network").lang = byId("table").lang = language;
+    drawNetwork(network, this.#chosen, (name) => {
+      this.#chosen = name === this.#chosen ? "" : name;
+      [this.#move, this.#isTableOld] = [undefined, true];
+      this.#refresh();
+    });
+    const table = this.#chosen ? await this.#call("table", this.#chosen, this.#barSeconds) : null;
+    if (this.#isStale) return;
+    this.#table.show(table, Boolean(this.#move));
+    this.#isTableOld = false;
+  }
+
   /** Nothing of an earlier text may stay as if it were of this one. */
   #giveUp() {
     this.#paint();
     this.#showWorking("", element("p", {}, this.#words));
-    byId("table").hidden = true;
+    this.#move = undefined;
+    this.#table.show(null);
+    drawNetwork({ size: 0, nodes: [], edges: [], caption: "", isSlow: false }, "", () => {});
     if (!this.#outline) {
-      drawNetwork({ size: 0, nodes: [], edges: [] }, () => {});
       drawDiagrams([]);
       this.#replies.finish("", ENGLISH, []);
     }
@@ -175,16 +267,12 @@ export class Session {
     // The answers go on the screen before the picture and the working are made.
     await new Promise((resolve) => setTimeout(resolve));
     if (this.#isStale) return;
-    drawNetwork(outline.network, (place) => {
-      this.#chosen = place === this.#chosen ? -1 : place;
-      this.#refresh();
-    });
     // An edit may have made a slow query quick.
     await this.#answer(questions, isSlow, MOMENT);
     if (this.#isStale) return;
     this.#replies.finish(model, outline.language, questions);
-    byId("table").hidden = !outline.network.nodes[this.#chosen];
-    if (!byId("table").hidden) byId("table").textContent = await this.#call("table", this.#chosen);
+    await this.#drawNetwork(outline.language);
+    if (this.#move) return;
     await this.#work(questions, outline.language);
     if (this.#isStale) return;
     await this.#drawChains(outline.hasFamilies);

@@ -245,7 +245,7 @@ P(any(Purse[t]=0 for t in 0..))
     assert "1/2" in answers(page)[0]
     assert page.locator("#diagrams .state").all_text_contents() == list("01234")
     assert page.locator("#diagrams .chance").count() == 8
-    assert "Purse[t-1]" in page.locator("#network .node").all_text_contents()
+    assert "Purse[t-1]" in page.locator("#network .name").all_text_contents()
     assert archives(page) == []
     write(page, ruin.replace("{0, 4}", "{0, 101}"))
     assert "99/101" in answers(page)[0]

@@ -13,7 +13,7 @@ from exactbayes.explain.answers import Answer
 from exactbayes.language.resolve.data import Opener, open_data
 from exactbayes.language.resolve.model import read_statements
 from exactbayes.language.syntax.statements import QueryStatement, Unreadable
-from exactbayes.model.derivation import Step, plural_words
+from exactbayes.model.derivation import Step, plural_words, words
 from exactbayes.output.render.layout import answer_equation, answer_grid
 from exactbayes.output.render.printer import TextPrinter
 from exactbayes.output.render.style import Style
@@ -23,7 +23,7 @@ from exactbayes.program import ask, compile_statements
 _MOST_ROWS = 8
 _LONGEST_BRIEF = 90
 _MOST_FINDINGS = 100
-_DECIMAL = re.compile(r"(.+)(\s[≈=] -?[0-9][-+.,e0-9]*| \(rounded: .*\))", re.DOTALL)
+_DECIMAL = r"\s[≈=] -?[0-9][-+.,e0-9]*"
 
 
 class Finding(NamedTuple):
@@ -158,7 +158,8 @@ def lines_of(steps: Iterable[Step]) -> Iterator[str]:
 
 def _shortened(text: str) -> str:
     """A value cut to fit a line. The middle of the exact form goes, and the decimal stays."""
-    forms = _DECIMAL.fullmatch(text)
+    aside = re.escape(words("(rounded: {values})", values="\0")).replace("\0", ".*")
+    forms = re.fullmatch(rf"(.+)({_DECIMAL}|\s{aside})", text, re.DOTALL)
     exact, decimal = (forms[1], forms[2]) if forms else (text, "")
     room = max(_LONGEST_BRIEF - len(decimal), _LONGEST_BRIEF // 3)
     if len(exact) > room:
@@ -179,6 +180,6 @@ def _finding(error: Error, whole: Span) -> Finding:
         lines[0] = f"{span}: {error.message}"
     elif span and span.source.cause:
         lines[0] += f" ({span.source.cause})"
-    lines += [f"line {p.source.locate(p.start)[0]}: {words}" for p, words in error.related if p]
+    lines += [f"line {p.source.locate(p.start)[0]}: {said}" for p, said in error.related if p]
     lines += [f"help: {hint}" for hint in error.hints]
     return Finding(*_within(span, whole), "error", "\n".join(map(printable, lines)), error.fixes)

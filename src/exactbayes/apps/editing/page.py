@@ -9,14 +9,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from exactbayes.apps.editing import names
+from exactbayes.apps.editing import boxes, names
 from exactbayes.apps.editing.analysis import Analysis, Finding
 from exactbayes.apps.editing.archives import LIBRARIES, MissingArchives, in_fetched_language
 from exactbayes.apps.editing.completion import completions, rest_of_word
 from exactbayes.apps.editing.deadlines import within
 from exactbayes.apps.editing.sliders import sliders
 from exactbayes.apps.editing.upgrade import upgrade_edits
-from exactbayes.apps.pictures.graph import arrows, drawn_together
 from exactbayes.base import limits
 from exactbayes.base.errors import DataError, Edit, Error, Source, edited
 from exactbayes.base.files import decoded, format_suffix
@@ -25,7 +24,6 @@ from exactbayes.base.text import printable
 from exactbayes.data.table import DataTable
 from exactbayes.language.resolve.data import open_data
 from exactbayes.language.syntax.statements import Data
-from exactbayes.model.chains.folding import continuations, folded
 from exactbayes.model.derivation import words
 from exactbayes.output.network_files import network_text
 from exactbayes.output.render.layout import layout
@@ -33,7 +31,6 @@ from exactbayes.output.render.mathml import TypesetHtml
 from exactbayes.output.render.style import Style
 from exactbayes.program import DATA_ENDINGS, load_program
 
-_MOST_NODES = 80
 _MOST_DIAGRAMS = 3
 _MOST_CHOICES = 200
 _INSTALL = "install exactbayes, and use its command line"
@@ -98,6 +95,7 @@ class Playground:
     def __init__(self) -> None:
         self._analysis = Analysis(Source("", ""))
         self._language = ENGLISH
+        self._model: boxes.ChosenModel | None = None
 
     def call(self, request: str) -> str:
         name, *arguments = json.loads(request)
@@ -119,6 +117,7 @@ class Playground:
         with in_fetched_language(language):
             self._language = language
         self._analysis = analysis = Analysis(Source("model", text), _inline_only)
+        self._model = None
         return {
             "language": language,
             "findings": _findings(analysis.findings, text),
@@ -140,23 +139,31 @@ class Playground:
                 }
                 for name, span, choices, is_listed in sliders(analysis)
             ],
-            "network": self._network(),
             "hasFamilies": bool(analysis.network.shape.families),
         }
 
-    def _network(self) -> dict[str, Any]:
-        network = folded(self._analysis.network)
-        if len(network.conditionals) > _MOST_NODES:
-            return {"size": len(network.conditionals), "nodes": [], "edges": []}
-        number = {variable: place for place, variable in enumerate(network.conditionals)}
-        edges = [
-            (number[parent], number[child], "order" if child in network.by_order else "cause")
-            for parent, child in arrows(network)
-        ]
-        edges += [(number[one], number[other], "draw") for one, other in drawn_together(network)]
-        edges += [(number[one], number[other], "steps") for one, other in continuations(network)]
-        nodes = [{"name": printable(variable.name), "role": variable.role} for variable in number]
-        return {"size": len(number), "nodes": nodes, "edges": edges}
+    def network(self, place: int | None, seconds: float) -> dict[str, Any]:
+        """The picture, under the conditions of the query at `place`, if there is one.
+
+        This chooses that query for `table` and `move`. The bars may take `seconds`.
+        """
+        chosen = None if place is None else self._analysis.questions[place]
+        with in_language(self._language):
+            self._model = boxes.ChosenModel(self._analysis, chosen, seconds)
+            return boxes.picture(self._model, seconds)
+
+    def table(self, name: str, seconds: float) -> dict[str, Any] | None:
+        from exactbayes.apps.editing.cell_sliders import table
+
+        with in_language(self._language):
+            return table(self._model, name, seconds) if self._model else None
+
+    def move(self, name: str, row: list[int], state: int, step: int | None) -> list[dict[str, Any]]:
+        """The changes to the text that move a cell of a variable's table."""
+        from exactbayes.apps.editing.cell_sliders import move
+
+        edit = move(self._model, name, tuple(row), state, step) if self._model else None
+        return _changes([edit] if edit else [], self._analysis.source.text)
 
     def diagrams(self, seconds: float) -> list[dict[str, Any]]:
         """The state diagrams of the small chains, or none if they take longer than `seconds`."""
@@ -197,10 +204,6 @@ class Playground:
         with in_language(self._language):
             picture = within(seconds, lambda: picture_if_any(setting, asked))
             return as_svg(picture) if picture else ""
-
-    def table(self, place: int) -> str:
-        shown = list(folded(self._analysis.network).variables)
-        return names.described(self._analysis, shown[place])
 
     def meaning(self, before: str) -> str:
         word = names.word_at(self._analysis, len(before))

@@ -4,9 +4,8 @@ import html
 import re
 import shutil
 from collections.abc import Iterator, Mapping
-from fractions import Fraction
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from exactbayes.apps.pictures.values import as_float, state_label, wrapped
 from exactbayes.base.errors import FileError
@@ -18,12 +17,13 @@ from exactbayes.model.derivation import plural_words
 from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Variable
-from exactbayes.numbers.arithmetic import rounded
+from exactbayes.numbers.arithmetic import Number, total
+from exactbayes.numbers.terms import Range, Value
 from exactbayes.output.render.printer import decimal
 from exactbayes.queries.answers import AnswerTable
 
 _BAR_POINTS = 70
-_MOST_STATES = 8
+MOST_BARS = 8
 _FILLS = {"class": "#fde9c8", "feature": "#e3eefa", "define": "#ffffff"}
 _PLAIN, _OBSERVED, _BAR, _TRACK = "#f1f1f1", "#d5d5d5", "#3b75af", "#ffffff"
 
@@ -55,12 +55,41 @@ def arrows(network: Network) -> Iterator[tuple[Variable, Variable]]:
         yield from ((parent, child) for parent in network.parents[joint_members(network, child)[0]])
 
 
-class _Bar(NamedTuple):
+class Bar(NamedTuple):
     """One state's probability, as a length and as text."""
 
     state: str
     share: float
     text: str
+
+
+def _bar(label: str, value: Value) -> Bar:
+    return Bar(label, as_float(value) or 0, rounded_text(value))
+
+
+def rounded_text(value: Value) -> str:
+    """A probability, or its bounds, to three places. A formula is `?`."""
+    if isinstance(value, Range):
+        return "–".join(map(rounded_text, dict.fromkeys(value)))
+    if approximation := decimal(value, 3):
+        return decimal_text(approximation.text)
+    return str(value) if value in (0, 1) else "?"
+
+
+def bars_of(variable: Variable, posterior: AnswerTable) -> list[Bar]:
+    """The likeliest few states, in their own order, and one bar for any others."""
+    cells = {state: value for (state,), value in posterior.cells.items()}
+    shown = list(cells)
+    if len(cells) > MOST_BARS:
+        shown = sorted(cells, key=lambda state: -(as_float(cells[state]) or 0))[: MOST_BARS - 1]
+    bars = [_bar(state_label(variable.states[s]), cells[s]) for s in cells if s in shown]
+    if others := [value for state, value in cells.items() if state not in shown]:
+        # Translators: The label of one bar that stands for all the other states of a variable.
+        label = plural_words("({count} other)", "({count} others)", len(others))
+        are_known = all(as_float(value) is not None for value in others)
+        rest = _bar(label, total(cast(list[Number], others))) if are_known else Bar(label, 0, "?")
+        bars.append(rest)
+    return bars
 
 
 class Drawing(NamedTuple):
@@ -71,26 +100,8 @@ class Drawing(NamedTuple):
     observed: frozenset[Variable]
     caption: str
 
-    def bars(self, variable: Variable) -> list[_Bar]:
-        """The likeliest few states, in their own order."""
-        cells = self.posteriors[variable].cells if variable in self.posteriors else {}
-        bars = []
-        for (state,), value in cells.items():
-            if approximation := decimal(value, 3):
-                text = decimal_text(approximation.text)
-            elif value in (0, 1):
-                text = str(value)
-            else:
-                text = "?"
-            bars.append(_Bar(state_label(variable.states[state]), as_float(value) or 0, text))
-        if len(bars) <= _MOST_STATES:
-            return bars
-        top = sorted(bars, key=lambda bar: -bar.share)[: _MOST_STATES - 1]
-        rest = sum(bar.share for bar in bars if bar not in top)
-        # Translators: The label of one bar that stands for all the other states of a variable.
-        label = plural_words("({count} other)", "({count} others)", len(bars) - len(top))
-        others = _Bar(label, rest, decimal_text(rounded(Fraction(rest), 3).text))
-        return [*(bar for bar in bars if bar in top), others]
+    def bars(self, variable: Variable) -> list[Bar]:
+        return bars_of(variable, self.posteriors[variable]) if variable in self.posteriors else []
 
     def dot(self) -> str:
         number = {variable: index for index, variable in enumerate(self.network.conditionals)}
