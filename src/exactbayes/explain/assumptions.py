@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from exactbayes.model.derivation import Page, Remark, and_list, comma_list, plural, sentence
+from exactbayes.base.languages import notation_text
+from exactbayes.model.derivation import Page, Remark, and_list, comma_list, plural, sentence, words
 from exactbayes.model.network.conditionals import Conditional, DefinedTable
 from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.network import BoundNetwork, Independence
@@ -55,7 +56,8 @@ def write_definitions(page: Page, tables: Sequence[Conditional]) -> None:
         text = table.text
         if len(text) > _LONGEST_DEFINITION:
             text = text[:_LONGEST_DEFINITION] + "…"
-        page.say("By definition, {definition}.", definition=text)
+        wording = words("By definition, {definition}.", definition=notation_text(text))
+        page.quote(f"define {table.text}", wording)
 
 
 def taken_as_independent(
