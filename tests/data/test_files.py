@@ -137,7 +137,6 @@ Bern,1.5,b
         (CLEAN + "Bern\nBern,2,a\n", "d.csv", r"d.csv:7:1.*1 cell"),
         (CLEAN + '"Bern,2,a\nBern,2,a\n', "d.csv", r"d.csv:7:1.*quotes"),
         (CLEAN.replace("Size", "Town"), "d.csv", "headed Town.*--columns"),
-        (CLEAN.replace("Bern", "bern", 1), "d.csv", '"Bern" and "bern".*only in case'),
         (CLEAN + CLEAN, "d.csv", "d.csv:7:.*no header.*--no-header"),
         (CLEAN.encode("cp1252"), "d.csv", "d.csv:2:2.*--encoding"),
         (CLEAN.encode("utf-16-le"), "d.csv", "--encoding"),

@@ -13,7 +13,8 @@ from typing import NamedTuple
 from exactbayes.base import limits
 from exactbayes.base.errors import DataError, FileError, Note, excerpt
 from exactbayes.base.files import unknown_encoding, wrong_encoding
-from exactbayes.data.records import SAMPLE_ROWS, Record, Records, filled
+from exactbayes.data.records import Record, Records, filled
+from exactbayes.data.survey_headers import SAMPLE_ROWS
 
 # On a tie the rarer in ordinary cells wins: 1,5;2,5 has decimal commas.
 _SEPARATORS = "\t;,|"

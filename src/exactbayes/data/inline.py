@@ -6,19 +6,30 @@ from collections.abc import Iterator, Sequence
 
 from exactbayes.base.errors import DataError, Error, Span, grouped
 from exactbayes.base.text import counted, name_text
+from exactbayes.data.options import ReadOptions, ragged_note
 from exactbayes.data.table import DataTable, Group, Tally, clean, column_name
 
 
 class InlineTable(DataTable):
     """The rows of a `data` block, each with its place in the model's text."""
 
-    def __init__(self, body: str, span: Span, columns: Sequence[str] = ()) -> None:
+    def __init__(self, body: str, span: Span, options: ReadOptions) -> None:
         """`body` lines up with `span`. With `columns`, it has no line of headings."""
+        from exactbayes.data.survey_headers import Header, header_of, joined_headings
+
         lines = list(_lines(body, span))
         if not lines:
             raise DataError("this data is empty", span, "write the headings, then a line a case")
-        super().__init__("the data", columns or lines[0][0], span)
-        self._rows = lines if columns else lines[1:]
+        top, notes = [cells for cells, _ in lines], []
+        header = Header(0 if options.columns else options.header_rows or 1)
+        if header.rows > len(lines):
+            raise DataError("this data has no rows below its header", span, "lower `header_rows`")
+        if options.has_header and not options.header_rows and (header := header_of(top)).rows > 1:
+            notes = header.notes(lines[1][1], self.advice)
+        headings = joined_headings(*top[:2]) if header.rows > 1 else top[0]
+        super().__init__("the data", options.columns or headings, span)
+        self._rows = lines[header.rows :]
+        self.notes += notes
         for heading, times in Counter(self.columns).items():
             if times > 1 or not heading:
                 twice = f"two columns are headed {name_text(heading)}"
@@ -34,8 +45,17 @@ class InlineTable(DataTable):
             for cells, line in self._rows
             if len(cells) != len(self.columns)
         ]
-        if ragged:
+        if ragged and options.ragged != "skip":
             raise grouped(ragged)
+        if ragged:
+            width = len(self.columns)
+            skipped = [
+                span.source.locate(line.start)[0]
+                for cells, line in self._rows
+                if len(cells) != width
+            ]
+            self.notes.append(ragged_note(skipped))
+            self._rows = [row for row in self._rows if len(row[0]) == width]
         self._place = {column: index for index, column in enumerate(self.columns)}
 
     @property

@@ -9,7 +9,7 @@ from exactbayes.base.files import STDIN, format_suffix, open_binary, reading
 from exactbayes.data.arff import read_arff
 from exactbayes.data.delimited import TextFile, likeliest_reading
 from exactbayes.data.duck import Database, DuckTable
-from exactbayes.data.options import ReadOptions
+from exactbayes.data.options import ReadOptions, Wanted
 from exactbayes.data.parquet import parquet_table
 from exactbayes.data.records import Body
 from exactbayes.data.row_files import TidyCopy, delimited_table
@@ -18,7 +18,9 @@ _OTHER_FORMATS = (".xls", ".ods", ".numbers", ".json", ".jsonl", ".zip", ".nb")
 _WORKBOOKS = (".xlsx", ".xlsm")
 
 
-def open_table(path: Path, options: ReadOptions, name: str | None = None) -> DuckTable:
+def open_table(
+    path: Path, options: ReadOptions, name: str | None = None, wanted: Wanted | None = None
+) -> DuckTable:
     """The table in a file, read in the format of its suffix. Errors call it `name`, if given."""
     name, suffix = name or str(path), format_suffix(path)
     if suffix in _OTHER_FORMATS:
@@ -26,11 +28,13 @@ def open_table(path: Path, options: ReadOptions, name: str | None = None) -> Duc
         raise FileError(f"{name} is not in a format that is read as data", help=hint)
     database = Database(name)
     with reading(path):
-        table = _open(_local(path, database.scratch), suffix, options.checked(), database)
+        local = _local(path, database.scratch)
+        table = _open(local, suffix, options.checked(), database, wanted or Wanted())
     if options.sheet is not None and suffix not in _WORKBOOKS:
         table.notes.append(Note(f"{name} is no workbook, so naming a sheet does nothing"))
     if options.missing is not None:
         table.missing = options.missing
+    table.state_case(options.keep_case, options.ignore_case)
     return table
 
 
@@ -56,8 +60,12 @@ def _local(path: Path, scratch: Path) -> Path:
     return copy
 
 
-def _open(path: Path, suffix: str, options: ReadOptions, database: Database) -> DuckTable:
+def _open(
+    path: Path, suffix: str, options: ReadOptions, database: Database, wanted: Wanted
+) -> DuckTable:
     name = database.name
+    if suffix in (".parquet", ".pq", ".arff") and (options.header_rows or 1) > 1:
+        raise DataError(f"{name} has no rows of headings", help="leave out `--header-rows`")
     if suffix in (".parquet", ".pq"):
         if options.skip_last:
             raise DataError(f"{name} has no rows below its table", help="leave out `--skip-last`")
@@ -65,11 +73,14 @@ def _open(path: Path, suffix: str, options: ReadOptions, database: Database) -> 
     if suffix in _WORKBOOKS:
         from exactbayes.data.workbook import read_workbook
 
-        return TidyCopy(read_workbook(path, name, options, database.scratch), database).table()
+        body = read_workbook(path, name, options, database.scratch, wanted)
+        return TidyCopy(body, database).table()
     file = TextFile(path, name, options.encoding)
     if suffix == ".arff":
         records, declared = read_arff(file)
-        body = Body(records, ReadOptions(skip=0, skip_last=options.skip_last))
+        body = Body(
+            records, ReadOptions(skip=0, skip_last=options.skip_last, ragged=options.ragged)
+        )
         table = TidyCopy(body, database).table()
         table.declared, table.missing = declared, ()
         return table

@@ -3,9 +3,18 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from exactbayes.base.errors import DataError
+from exactbayes.base.errors import DataError, Note
+from exactbayes.base.text import counted, listed
 
 _NAMED = {"tab": "\t", "\\t": "\t", "space": " "}
+RAGGED = ("error", "skip")
+
+
+class Wanted(NamedTuple):
+    """The columns by which a workbook's sheet is chosen. The class counts for most."""
+
+    target: str = ""
+    features: tuple[str, ...] = ()
 
 
 class ReadOptions(NamedTuple):
@@ -13,7 +22,8 @@ class ReadOptions(NamedTuple):
 
     `columns` are the headings of a file with no header. `skip` and `skip_last` count the rows
     above and below the table.
-    `missing` holds the markers of a missing cell, in place of the usual ones.
+    `missing` holds the markers of a missing cell, in place of the usual ones. Letter case tells
+    labels apart in the columns of `keep_case`, and does not in those of `ignore_case`.
     """
 
     columns: Sequence[str] = ()
@@ -25,6 +35,10 @@ class ReadOptions(NamedTuple):
     skip: int | None = None
     skip_last: int | None = None
     missing: Sequence[str] | None = None
+    header_rows: int | None = None
+    ragged: str | None = None
+    keep_case: Sequence[str] = ()
+    ignore_case: Sequence[str] = ()
 
     @property
     def has_header(self) -> bool:
@@ -39,6 +53,25 @@ class ReadOptions(NamedTuple):
             raise DataError('the decimal mark is "." or ","')
         if not all(isinstance(n, int) and n >= 0 for n in (self.skip or 0, self.skip_last or 0)):
             raise DataError("the number of rows to skip is a whole number, 0 or more")
+        if self.header_rows is not None:
+            if not isinstance(self.header_rows, int) or self.header_rows < 1:
+                raise DataError("the number of a header's rows is a whole number, 1 or more")
+            if not self.has_header:
+                hint = "`--skip` leaves out rows above the table"
+                raise DataError("a table with no header has no header rows", help=hint)
+        if self.ragged not in (None, *RAGGED):
+            raise DataError("`ragged` is `error` or `skip`")
         if not all(map(str.strip, self.columns)):
             raise DataError("one of the names of the columns is empty", help="name every column")
         return self._replace(separator=separator)
+
+
+def file_advice(option: str, in_a_model: str) -> str:
+    """How to say something of a file: by an `option` of a command, or in a model."""
+    return f"give {option} (in a model, {in_a_model})"
+
+
+def ragged_note(lines: Sequence[int]) -> Note:
+    """The note on the rows that were skipped for having too many cells or too few."""
+    where = f"line{'s' * (len(lines) > 1)} {listed(map(str, lines), most=5)}"
+    return Note(f"{counted(len(lines), 'ragged row')} skipped, at {where}")

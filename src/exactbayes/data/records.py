@@ -8,13 +8,13 @@ from typing import NamedTuple, TypeAlias
 
 from exactbayes.base.errors import DataError, Note, Span, excerpt
 from exactbayes.base.text import counted, name_text
-from exactbayes.data.options import ReadOptions
+from exactbayes.data.options import ReadOptions, file_advice
+from exactbayes.data.survey_headers import SAMPLE_ROWS, Header, header_of, joined_headings
 from exactbayes.data.table import clean
 
 # A row's first line in its file, and its cells as they stand there.
 Record: TypeAlias = tuple[int, list[str]]
 
-SAMPLE_ROWS = 200
 _MOST_TITLES = 30
 
 
@@ -42,31 +42,44 @@ class Body:
     """The rows below a file's header, each with one cell for each heading.
 
     `headings` has "" for a column with none. The body comes after `start` records, and is without
-    the lines that are `dropped`.
+    the lines that are `dropped`. Reading it fills `ragged` with the lines that were skipped.
     """
 
     def __init__(self, records: Records, options: ReadOptions) -> None:
         self.records, self.options, self.notes = records, options, list(records.notes)
         self.dropped: Container[int] = ()
+        self.ragged: set[int] = set()
         self._read, skip = records.read, options.skip or 0
         if options.skip_last:
             # Empty rows are not counted.
             last = deque((n for n, cells in records.read() if filled(cells)), options.skip_last)
             end = last[0] if last else 0
             self._read = lambda: takewhile(lambda row: row[0] < end, records.read())
-        sample = islice(self._read(), skip, skip + SAMPLE_ROWS)
-        nonempty = {index: row for index, row in enumerate(sample, skip) if filled(row[1])}
+        sample = dict(enumerate(islice(self._read(), skip, skip + SAMPLE_ROWS), skip))
+        nonempty = {index: row for index, row in sample.items() if filled(row[1])}
         if not nonempty:
             hint = "it needs a header, then a row a case"
             raise DataError(f"{records.name} has no rows", help=hint)
         rows = list(nonempty.values())
-        if titles := _titles([cells for _, cells in rows], options):
+        titles, found = _layout([cells for _, cells in rows], options, records.is_bare)
+        if titles:
             message = f"{counted(titles, 'title row')} skipped; `--skip 0` reads from the top"
             self.notes.append(Note(message, self.span(rows[0])))
         self.start = list(nonempty)[titles] + options.has_header
         line, cells = header = rows[titles]
         records.check(line)
-        if options.has_header:
+        if found.rows > 1:
+            # A stated number of rows counts a row of empty cells, but not an empty line.
+            counted_rows = sample if options.header_rows else nonempty
+            below = [i for i, row in counted_rows.items() if i >= self.start and row[1]]
+            if len(below) < found.rows - 1:
+                hint = "give a smaller `--header-rows`"
+                raise DataError(f"{records.name} has no rows below its header", help=hint)
+            second, self.start = sample[below[0]], below[found.rows - 2] + 1
+            self.headings = joined_headings(cells, second[1])
+            if not options.header_rows:
+                self.notes += found.notes(self.span(second), file_advice)
+        elif options.has_header:
             self.headings = [clean(cell).replace("\n", " ") for cell in cells]
         else:
             self.headings = list(map(clean, options.columns)) or [""] * len(cells)
@@ -97,13 +110,17 @@ class Body:
             yield from ((blank, [""] * width) for blank in blanks)
             blanks = []
             if len(cells) < needed or (len(cells) > width and filled(cells[width:])):
+                if self.options.ragged == "skip":
+                    self.ragged.add(line)
+                    continue
                 raise DataError(
                     f"this row has {counted(len(cells), 'cell')}, "
                     f"but the table has {counted(needed, 'column')}",
                     self.span((line, cells)),
                     "mend or remove the row: a cell that holds the separator needs quotes, and a "
                     "missing cell needs its separator; `--separator`, `--skip` and `--skip-last` "
-                    "settle the layout",
+                    "settle the layout, and `--ragged skip` (in a model, `ragged skip`) leaves "
+                    "out such rows",
                 )
             yield line, cells if len(cells) == width else (cells + [""] * width)[:width]
 
@@ -132,6 +149,22 @@ class Body:
 def filled(cells: Iterable[str]) -> int:
     """How many of the cells are not blank."""
     return sum(bool(cell.strip()) for cell in cells)
+
+
+def _layout(
+    rows: Sequence[Sequence[str]], options: ReadOptions, is_bare: bool
+) -> tuple[int, Header]:
+    """How many of these rows, none empty, are titles, and the header that follows them."""
+    titles = _titles(rows, options)
+    if options.has_header and options.header_rows != 1 and not is_bare:
+        # A row of questions with many parts has so many blanks that it looks like a title.
+        for top in range(titles + 1):
+            if options.header_rows and (filled(rows[top]) > 1 or top == titles):
+                return top, Header(options.header_rows)
+            found = header_of(rows[top:])
+            if found.rows > 1 and (top == titles or not found.is_doubtful):
+                return top, found
+    return titles, Header(1)
 
 
 def _titles(rows: Sequence[Sequence[str]], options: ReadOptions) -> int:

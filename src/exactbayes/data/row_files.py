@@ -15,7 +15,7 @@ from exactbayes.data.decimal_marks import decimal_marks
 from exactbayes.data.delimited import Delimited
 from exactbayes.data.duck import Database, DuckTable
 from exactbayes.data.labels import plain
-from exactbayes.data.options import ReadOptions
+from exactbayes.data.options import ReadOptions, ragged_note
 from exactbayes.data.records import Body, Record
 from exactbayes.data.table import clean
 from exactbayes.data.totals import TAIL_ROWS, drop_totals, may_have_totals
@@ -88,12 +88,21 @@ class TidyCopy:
                 if self._empty:
                     self._empty = {index for index in self._empty if not cells[index].strip()}
 
+    @property
+    def ragged_rows(self) -> int:
+        return len(self._body.ragged)
+
     def table(self) -> DuckTable:
         body, copy = self._body, self
         marks = {} if body.records.is_bare else decimal_marks(body)
         if may_have_totals(body, self._tail, marks) and drop_totals(body, marks):
             self._path.unlink()
             copy = TidyCopy(body, self._database)
+        if body.ragged:
+            if not copy._rows:
+                hint = "`--separator`, `--skip` and `--columns` settle the layout"
+                raise DataError(f"every row of {body.records.name} is ragged", help=hint)
+            body.notes.append(ragged_note(sorted(body.ragged)))
         if copy.long_rows:
             count = counted(copy.long_rows, "row")
             body.notes.append(Note(f"{count} with a line break inside a quoted cell"))
@@ -148,6 +157,6 @@ def _best_copy(text: Delimited, options: ReadOptions, database: Database) -> Tid
     if first.long_rows and (other := text.other_reading()):
         with suppress(DataError):
             second = copy(other)
-            if not second.long_rows:
+            if not second.long_rows and second.ragged_rows <= first.ragged_rows:
                 return second
     return first

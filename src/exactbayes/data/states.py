@@ -24,17 +24,12 @@ def states_of(table: DataTable, column: str, cells: Collection[str]) -> list[str
         # A state is narrowed only where a query could name it without quotes.
         text = half_width(cell)
         state = text if state_text(text) == text else as_meant(cell)
-        key = label(cell) if cell_number(cell) is not None else label(cell).casefold()
-        other = state_of.setdefault(key, state)
-        if label(other) != label(cell):
-            raise table.fault(
-                column,
-                cell,
-                f"{name_text(column)} has the values {quoted(other)} and {quoted(cell)}, "
-                "which differ only in case",
-                f"declare the states: `in {{{state_text(cell)}, ...}}` makes them one, and "
-                f"`in {{{state_text(other)}, {state_text(cell)}, ...}}` keeps them apart",
-            )
+        state_of.setdefault(label(cell), state)
+    if len(set(map(str.casefold, state_of))) < len(state_of):
+        from exactbayes.data.letter_case import one_spelling_each
+
+        spelling = one_spelling_each(table, column, state_of.values())
+        state_of = {key: state for key, state in state_of.items() if spelling[state] == state}
     limits.require(len(state_of), limits.STATES, f"{name_text(column)} has {{}} values", table.span)
     states = sorted(state_of.values(), key=_numbers_first)
     if table.missing is None and column not in table.declared:

@@ -15,9 +15,11 @@ from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser  # type: ign
 
 from exactbayes.base import limits
 from exactbayes.base.errors import DataError, Error, Note, excerpt
-from exactbayes.base.text import counted, listed, name_text, suggestion
-from exactbayes.data.options import ReadOptions
-from exactbayes.data.records import SAMPLE_ROWS, Body, Record, Records, filled
+from exactbayes.base.text import counted, name_text, suggestion
+from exactbayes.data.options import ReadOptions, Wanted
+from exactbayes.data.records import Body, Record, Records, filled
+from exactbayes.data.sheet_choice import best_sheet
+from exactbayes.data.survey_headers import SAMPLE_ROWS
 from exactbayes.data.table import cell_text
 
 
@@ -74,11 +76,13 @@ class _Sheet(WorkSheetParser):  # type: ignore[misc]
                     yield number, nonempty
 
 
-def read_workbook(path: Path, name: str, options: ReadOptions, scratch: Path) -> Body:
-    """The body of the sheet that the options name, or else of the first that holds a table."""
+def read_workbook(
+    path: Path, name: str, options: ReadOptions, scratch: Path, wanted: Wanted
+) -> Body:
+    """The body of the sheet that the options name, or else of the first with what is wanted."""
     spool, width = scratch / "sheet.jsonl", 0
     with _opened(path, name) as (book, awaits_calculation), spool.open("w") as file:
-        title, notes = _choose(book, name, options.sheet)
+        title, notes = _choose(book, name, options, wanted)
         sheet = _Sheet(book[title])
         for row in sheet.rows():
             width = max(width, max(row[1])[0] + 1)
@@ -120,24 +124,24 @@ def read_workbook(path: Path, name: str, options: ReadOptions, scratch: Path) ->
     return Body(plain._replace(read=partial(rows, spreads)), body.options)
 
 
-def _choose(book: Any, name: str, wanted: str | None) -> tuple[str, list[Note]]:
+def _choose(book: Any, name: str, options: ReadOptions, wanted: Wanted) -> tuple[str, list[Note]]:
     titles = [sheet.title for sheet in book.worksheets]
-    if wanted:
-        if wanted not in titles:
-            hint = suggestion(wanted, titles, "sheets")
-            raise DataError(f"{name} has no sheet {name_text(wanted)}", help=hint)
-        return wanted, []
-    visible = [title for title in titles if book[title].sheet_state == "visible"]
-    with_tables = [title for title in visible if _holds_a_table(book[title])]
-    chosen, *others = with_tables or (visible or titles)[:1]
-    if not others:
-        return chosen, []
-    choice = listed(map(name_text, others), "or")
-    return chosen, [Note(f"read the sheet {name_text(chosen)}; `--sheet` can choose {choice}")]
+    if options.sheet:
+        if options.sheet not in titles:
+            hint = suggestion(options.sheet, titles, "sheets")
+            raise DataError(f"{name} has no sheet {name_text(options.sheet)}", help=hint)
+        return options.sheet, []
+    visible = [title for title in titles if book[title].sheet_state == "visible"] or titles[:1]
+    if len(visible) == 1:
+        return visible[0], []
+    return best_sheet({title: _top(book[title]) for title in visible}, options, wanted)
 
 
-def _holds_a_table(sheet: Any) -> bool:
-    return sum(len(cells) > 1 for _, cells in islice(_Sheet(sheet).rows(), SAMPLE_ROWS)) > 1
+def _top(sheet: Any) -> list[list[str]]:
+    """The first rows that are not empty."""
+    rows = [dict(cells) for _, cells in islice(_Sheet(sheet).rows(), SAMPLE_ROWS)]
+    columns = sorted({column for cells in rows for column in cells})
+    return [[cells.get(column, "") for column in columns] for cells in rows]
 
 
 def _rows(

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -11,11 +12,13 @@ from exactbayes.data.cases import MANY_ROWS, MANY_VALUES, CaseTable, Profile
 from exactbayes.data.labels import cell_number, is_plain_number
 from exactbayes.data.states import late_versions, places
 from exactbayes.data.table import Tally
+from exactbayes.learning.identifiers import holds_codes, names_a_quantity
 
 LEFT_OUT = "ignore"
 # Numbers with no more different values than this are categories.
 _FEW_VALUES = 10
 _FREE_TEXT_WORDS = 6
+_ROWS_A_CODE = 4
 # A number with thousands marks, a decimal comma, a currency or a unit.
 _FORMATTED = re.compile(r"-?[$€£¥]?\s?-?\d+([,.'\s]\d{3})*([.,]\d+)?(\s?[$€£¥]|\s[^\W\d]{1,4})?")
 _ID_HEADING = re.compile(r"(?i:^(id|index|row|no|nr|key)$|[ _.-](id|no|nr|key)$)|[a-z](Id|ID)$")
@@ -54,7 +57,7 @@ def kind_of_tally(table: CaseTable, column: str, tally: Tally) -> ColumnKind:
         sum(len(cell.split()) * rows for cell, rows in counts.items()) / max(cells, 1),
         min(strays, default=""),
     )
-    kind = kind_of(table, column, profile)
+    kind = kind_of(table, column, profile, counts)
     # No format of numbers gives both 1.9 and 1.10.
     late = late_versions(counts) if kind.name == "bins" else []
     if late and 1 in map(places, counts):
@@ -64,7 +67,9 @@ def kind_of_tally(table: CaseTable, column: str, tally: Tally) -> ColumnKind:
     return kind
 
 
-def kind_of(table: CaseTable, column: str, profile: Profile) -> ColumnKind:
+def kind_of(
+    table: CaseTable, column: str, profile: Profile, texts: Collection[str] = ()
+) -> ColumnKind:
     """The kind of a column, guessed from its heading and a summary of its cells."""
     cells, distinct, numbers, whole, reach, words, stray = profile
     name = name_text(column)
@@ -80,13 +85,19 @@ def kind_of(table: CaseTable, column: str, profile: Profile) -> ColumnKind:
     if column in table.declared or distinct <= _FEW_VALUES // 2:
         return ColumnKind("categorical")
     is_varied = distinct * 2 > cells
-    if numbers == cells:
+    if holds_codes(table, column, profile, texts):
+        # A code tells something only if each has several rows.
+        if distinct * _ROWS_A_CODE > cells or distinct > MANY_VALUES:
+            why = "it holds codes, which are no quantity, and too many to count"
+            return identifies if distinct * 4 > cells * 3 else left_out(why)
+    elif numbers == cells:
         # An estimate of a large count of distinct values may fall short by a fifth.
         is_unique = distinct == cells or (cells > MANY_ROWS and distinct * 5 > cells * 3)
         is_serial = cells > _FEW_VALUES and reach * 10 < cells * 11
         if whole and is_unique and _ID_HEADING.search(column):
             return identifies
-        if whole and is_unique and is_serial:
+        is_nearly_unique = cells > 2 * _FEW_VALUES and distinct * 10 >= cells * 9
+        if whole and (is_unique or is_nearly_unique) and is_serial and not names_a_quantity(column):
             why = f"left out: it seems to identify rows; `--cuts {name}=...` keeps it"
             return ColumnKind(LEFT_OUT, why=why)
         if distinct > _FEW_VALUES or is_varied:

@@ -9,7 +9,7 @@ import click
 from click import option
 
 from exactbayes.apps.cli.options import OUTPUT, F, as_typed
-from exactbayes.data.options import ReadOptions
+from exactbayes.data.options import RAGGED, ReadOptions, Wanted
 
 _MISSING = 'What marks a missing cell, in place of ?, NA, N/A and nan; "" for blanks alone.'
 
@@ -28,9 +28,13 @@ def reading_options(command: F) -> F:
     """Add the options that say how to read a table."""
     for decorate in (
         list_option("--missing", help=_MISSING),
+        list_option("--ignore-case", help="Columns in which a and A are one label."),
+        list_option("--keep-case", help="Columns in which No and no are two labels."),
+        option("--ragged", type=click.Choice(RAGGED), help="For rows of the wrong length."),
+        option("--header-rows", type=click.IntRange(1), metavar="N", help="Rows of the header."),
         option("--skip", type=click.IntRange(0), metavar="N", help="Rows above the table."),
         option("--skip-last", type=click.IntRange(0), metavar="N", help="Rows below the table."),
-        option("--sheet", metavar="NAME", help="A workbook's sheet, if not the first."),
+        option("--sheet", metavar="NAME", help="A workbook's sheet, if the guess is wrong."),
         option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
         option("--separator", metavar="CHAR", help="Between cells, if detection fails."),
         option("--encoding", metavar="NAME", help="The data's encoding, if not UTF-8."),
@@ -45,9 +49,9 @@ def output_option(metavar: str, help: str) -> Callable[[F], F]:
     return option("-o", "--output", type=OUTPUT, default="-", metavar=metavar, help=help)
 
 
-def open_data(data: Path, choices: dict[str, Any]) -> Any:
+def open_data(data: Path, choices: dict[str, Any], wanted: Wanted | None = None) -> Any:
     """Open a table as the `reading_options` among `choices` say."""
     from exactbayes.data.opening import open_table
 
     stated = {name: choices[name] for name in ReadOptions._fields if choices[name] is not None}
-    return open_table(data, ReadOptions(**stated))
+    return open_table(data, ReadOptions(**stated), wanted=wanted)

@@ -5,18 +5,20 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from exactbayes.base.errors import DataError, ModelError
+from exactbayes.base.text import listed
 from exactbayes.data.access import named_file
 from exactbayes.data.inline import InlineTable
-from exactbayes.data.options import ReadOptions
+from exactbayes.data.options import ReadOptions, Wanted
 from exactbayes.data.table import DataTable
 from exactbayes.language.resolve.reader import ModelReader
-from exactbayes.language.syntax.statements import AnyData, Data
+from exactbayes.language.syntax.statements import AnyData, Data, Declare
 from exactbayes.model.core.model import WeightedData
 
 Options: TypeAlias = dict[str, tuple[str, ...]]
 Opener: TypeAlias = Callable[[Data], DataTable]
 
-_SHARED = ("weight", "missing")
+_CASE = ("keep_case", "ignore_case")
+_SHARED = ("weight", "missing", *_CASE)
 
 
 def read_data(
@@ -27,18 +29,34 @@ def read_data(
     for every in reader.each(AnyData):
         with reader.of(every):
             if shared or every.options.keys() - _SHARED:
-                raise ModelError("a model has one `data *`, which takes `weight` and `missing`")
+                options = listed(f"`{option}`" for option in _SHARED)
+                raise ModelError(f"a model has one `data *`, which takes {options}")
             shared = _texts(every)
     data, inherited = [], Options()
     for statement in reader.each(Data):
         with reader.of(statement):
-            data.append((statement, _cases(opener(statement), statement, shared)))
+            table = opener(statement._replace(wanted=_wanted(reader)))
+            data.append((statement, _cases(table, statement, shared)))
         for option, values in _texts(statement).items():
             inherited[option] = tuple(dict.fromkeys(inherited.get(option, ()) + values))
     return data, inherited | shared
 
 
+def _wanted(reader: ModelReader) -> Wanted:
+    """The class, and the variables whose states can only come from data."""
+    declarations = list(reader.each(Declare))
+    classes = (name.text for d in declarations if d.role == "class" for name in d.names)
+    stateless = (d for d in declarations if d.domain is None and d.distribution is None)
+    return Wanted(next(classes, ""), tuple(name.text for d in stateless for name in d.names))
+
+
 def _cases(table: DataTable, statement: Data, shared: Options) -> WeightedData:
+    keep, ignore = (
+        [table.column(name.text, name.span) for name in statement.options.get(option, ())]
+        for option in _CASE
+    )
+    table.state_case(keep, ignore)
+    table.inherit_case(shared)
     weight = table.find(shared["weight"][0]) if "weight" in shared else None
     for column_name in statement.options.get("weight", ()):
         weight = table.column(column_name.text, column_name.span)
@@ -59,12 +77,6 @@ def open_data(statement: Data) -> DataTable:
     """The table of a `data` statement, whether it is written inline or names a file."""
     words = {option: values[0].text for option, values in statement.options.items()}
     columns = tuple(name.text for name in statement.options.get("columns", ()))
-    if statement.path is None:
-        if extra := sorted(words.keys() - {*_SHARED, "columns"}):
-            raise DataError(f"only a file takes `{extra[0]}`", statement.span, "remove it")
-        return InlineTable(statement.body, statement.body_span, columns)
-    path = named_file(statement.path.text, statement.path.span)
-    from exactbayes.data.opening import open_table
 
     def rows(option: str) -> int | None:
         if option not in words:
@@ -81,5 +93,14 @@ def open_data(statement: Data) -> DataTable:
         sheet=words.get("sheet"),
         skip=rows("skip"),
         skip_last=rows("skip_last"),
+        header_rows=rows("header_rows"),
+        ragged=words.get("ragged"),
     )
-    return open_table(path, options, name=statement.path.text)
+    if statement.path is None:
+        if extra := sorted(words.keys() - {*_SHARED, "columns", "header_rows", "ragged"}):
+            raise DataError(f"only a file takes `{extra[0]}`", statement.span, "remove it")
+        return InlineTable(statement.body, statement.body_span, options.checked())
+    path = named_file(statement.path.text, statement.path.span)
+    from exactbayes.data.opening import open_table
+
+    return open_table(path, options, statement.path.text, statement.wanted)

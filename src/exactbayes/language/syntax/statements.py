@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple, TypeAlias
 
 from exactbayes.base.errors import Error, Span
+from exactbayes.data.options import Wanted
 from exactbayes.language.syntax.nodes import (
     Call,
     Comparison,
@@ -166,13 +167,17 @@ class Transitions(NamedTuple):
 
 
 class Data(NamedTuple):
-    """`data "path"`, or inline CSV, whose text `body` lines up with `body_span`."""
+    """`data "path"`, or inline CSV, whose text `body` lines up with `body_span`.
+
+    The resolver fills in the columns that are `wanted` of it.
+    """
 
     path: Name | None
     options: dict[str, tuple[Name, ...]]
     body: str
     body_span: Span
     span: Span
+    wanted: Wanted = Wanted()
 
 
 class AnyData(NamedTuple):
