@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
+from itertools import islice
 from typing import Any, Self
 
 import narwhals.stable.v2 as nw
@@ -19,18 +20,22 @@ from sklearn.utils.validation import (
 )
 
 from exactbayes.apps.python.api import Columns, learn, texts_of
-from exactbayes.base.errors import DataError, Error, LimitError, ModelError
+from exactbayes.base.errors import DataError, Error, LimitError, ModelError, Note
 from exactbayes.base.text import quoted, suggestion
 from exactbayes.data.frames import columns_of
 from exactbayes.data.labels import label
+from exactbayes.data.letter_case import one_spelling_each
 from exactbayes.data.memory import MemoryTable
+from exactbayes.data.options import ReadOptions
+from exactbayes.data.survey_frames import keyword_advice, top_rows
+from exactbayes.data.survey_headers import SAMPLE_ROWS, Header, header_of
 from exactbayes.data.table import cell_text
 from exactbayes.learning.classifier import Classifier
 from exactbayes.learning.reading import CaseReader
 from exactbayes.numbers.arithmetic import as_fraction
 
 _OPTION = re.compile(r"`--([a-z-]+)(?: ([^`]*))?`")
-_COLUMN_LISTS = ("categorical", "normal", "words", "word_set", "ignore")
+_COLUMN_LISTS = ("categorical", "normal", "words", "word_set", "ignore", "keep_case", "ignore_case")
 
 
 class DataValueError(DataError, ValueError):
@@ -112,6 +117,9 @@ class ExactBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         word_set: Columns = (),
         ignore: Columns = (),
         missing: Sequence[str] | None = None,
+        keep_case: Columns = (),
+        ignore_case: Columns = (),
+        header_rows: int | None = None,
     ) -> None:
         self.structure = structure
         self.smooth = smooth
@@ -122,6 +130,9 @@ class ExactBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         self.word_set = word_set
         self.ignore = ignore
         self.missing = missing
+        self.keep_case = keep_case
+        self.ignore_case = ignore_case
+        self.header_rows = header_rows
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -157,6 +168,10 @@ class ExactBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         columns, y = self._columns(X, reset=True), column_or_1d(y, warn=True)
         check_consistent_length(X, y)
         check_classification_targets(y)
+        with _as_value_errors():
+            start, notes = self._first_case(columns, target, y)
+            columns = {name: cells[start:] for name, cells in columns.items()}
+            y = self._with_one_spelling(target, y[start:], notes)
         self.classes_, codes = np.unique(y, return_inverse=True)
         states = list(map(cell_text, self.classes_.tolist()))
         if len({label(state).casefold() for state in states}) < len(states):
@@ -169,9 +184,36 @@ class ExactBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         with _as_value_errors():
             _require_columns(table, parameters)
             self.model_ = learn(table, target, weight="", **parameters)
-        for note in self.model_.notes:
+        for note in [*(note.message for note in notes), *self.model_.notes]:
             warnings.warn(_with_parameters(note.removeprefix("note: ")), stacklevel=2)
         return self
+
+    def _first_case(
+        self, columns: Mapping[str, Sequence[object]], target: str, y: Any
+    ) -> tuple[int, list[Note]]:
+        """The number of rows that are the rest of a survey's header, and a note of them."""
+        if stated := ReadOptions(header_rows=self.header_rows).checked().header_rows:
+            header = Header(stated)
+        else:
+            rows = islice(zip(*columns.values(), y), SAMPLE_ROWS)
+            header = header_of(top_rows([*columns, target], rows))
+        if header.rows > len(y):
+            raise DataError("X has no rows below its header", help="lower `header_rows`")
+        # Even a stated header is noted, since a fold or a shuffle may have moved it.
+        return header.rows - 1, header.notes(None, keyword_advice)
+
+    def _with_one_spelling(self, target: str, y: Any, notes: list[Note]) -> Any:
+        """The classes, with one spelling for those that differ only in letter case."""
+        labels = set(y.tolist())
+        if not all(isinstance(text, str) for text in labels):
+            return y
+        if len(set(map(str.casefold, labels))) == len(labels):
+            return y
+        table = MemoryTable("y", {target: y.tolist()}, len(y))
+        table.inherit_case({o: texts_of(getattr(self, o)) for o in ("keep_case", "ignore_case")})
+        spelling = one_spelling_each(table, target, labels)
+        notes += table.notes
+        return np.array([spelling[text] for text in y.tolist()], y.dtype)
 
     def _predictions(self, X: Any) -> tuple[Any, Any]:
         """For each row, the index of the best class and the posterior as floats."""

@@ -133,6 +133,9 @@ class FrameTable(CaseTable):
         rows = list(_rows(frame.select(*outputs)))
         yield list(zip(*rows)) or [()] * len(names)
 
+    def head(self, rows: int) -> Iterator[Sequence[object]]:
+        return _rows(self._frame.head(rows))
+
     def labels(self, name: str) -> dict[str, object]:
         """The value behind each different cell of a column."""
         distinct = self._original.select(cell=self._names[self.column(name)]).unique()

@@ -27,6 +27,9 @@ class MemoryTable(CaseTable):
             tallies.append(dict(sorted(counts.items())))
         return tallies
 
+    def advice(self, option: str, in_a_model: str) -> str:
+        return f"give {option}"
+
     def profiles(self, columns: Sequence[str]) -> dict[str, Profile]:
         return {}
 

@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeAlias
 from exactbayes.base.errors import DataError, Note, Span
 from exactbayes.base.text import half_width, listed, name_text, nearest, quoted, suggestion
 from exactbayes.data.labels import as_meant, cell_number, label
+from exactbayes.data.options import file_advice
 from exactbayes.numbers.arithmetic import label_value, whole_if_possible
 
 # How many cases have each combination of cells.
@@ -54,6 +55,8 @@ class DataTable(ABC):
         self.notes: list[Note] = []
         self.declared: Mapping[str, Sequence[str]] = {}
         self.missing: Sequence[str] | None = None
+        # For the columns where it is settled, whether letter case tells labels apart.
+        self.keeps_case: dict[str, bool] = {}
         self._tallies: dict[tuple[Group, str | None], Tally] = {}
 
     @abstractmethod
@@ -74,6 +77,20 @@ class DataTable(ABC):
     def binned(self, column: str, cuts: tuple[Fraction, ...]) -> Column:
         return Binned(column, cuts, self.missing_numbers) if cuts else column
 
+    def state_case(self, keep: Iterable[str], ignore: Iterable[str]) -> None:
+        """Take the user's word for the columns in which letter case counts, and does not."""
+        self.keeps_case = dict.fromkeys(map(self.column, keep), True)
+        for column in map(self.column, ignore):
+            if self.keeps_case.setdefault(column, False):
+                message = f"the case of {name_text(column)} cannot be both kept and ignored"
+                raise DataError(message, self.span, "choose one")
+
+    def inherit_case(self, options: Mapping[str, Sequence[str]]) -> None:
+        """Follow a model's options, for the columns whose letter case is not settled."""
+        for option, keeps in (("keep_case", True), ("ignore_case", False)):
+            for column in filter(None, map(self.find, options.get(option, ()))):
+                self.keeps_case.setdefault(column, keeps)
+
     def place(self, column: str, cell: str) -> Span | None:
         """The first row that has `cell` in `column`, if the table has lines to point to."""
         return None
@@ -84,7 +101,7 @@ class DataTable(ABC):
 
     def advice(self, option: str, in_a_model: str) -> str:
         """How to say something of this table: by an `option` of a command, or in a model."""
-        return f"give {option} (in a model, {in_a_model})"
+        return file_advice(option, in_a_model)
 
     @property
     def _no_header(self) -> str:
@@ -121,12 +138,12 @@ class DataTable(ABC):
     def _by_folded(self) -> dict[str, list[str]]:
         columns: dict[str, list[str]] = {}
         for column in self.columns:
-            columns.setdefault(_folded(column), []).append(column)
+            columns.setdefault(folded_heading(column), []).append(column)
         return columns
 
     def find(self, name: str) -> str | None:
         """The column with this heading, in another letter case or width if only one has it."""
-        alike = self._by_folded.get(_folded(name), [])
+        alike = self._by_folded.get(folded_heading(name), [])
         if name in alike:
             return name
         if len(alike) > 1:
@@ -171,7 +188,7 @@ def summed(counts: Iterable[tuple[tuple[str, ...], int | Fraction]]) -> Tally:
     return tally
 
 
-def _folded(heading: str) -> str:
+def folded_heading(heading: str) -> str:
     return half_width(as_meant(heading)).casefold()
 
 

@@ -62,7 +62,7 @@ class LearntModel:
             raise DataError(f"{name_text(target)} cannot be both the class and the weight")
         self._as_text = {target, *map(table.column, roles.get("categorical", ()))}
         self._cuts = {table.column(name): edges for name, edges in (cuts or {}).items()}
-        self.notes = list(table.notes)
+        self.notes: list[Note] = []
         self.findings = dict.fromkeys(table.columns, "weight")
         self.missing: dict[str, int] = {}
         self.tells: dict[str, float] = {}
@@ -79,6 +79,7 @@ class LearntModel:
         variables = {feature.variable(): feature for feature in features}
         self.network = fit(prior, variables, dict.fromkeys(by_case, smoothing), counts)
         self._report(features, by_row, counts, design.reasons)
+        self.notes[:0] = table.notes
         self.text = "\n\n".join(filter(None, self._sections(counts, design, smoothing))) + "\n"
 
     def _kinds_of(self, target: str, roles: Mapping[str, Sequence[str]]) -> dict[str, ColumnKind]:
@@ -311,6 +312,9 @@ class LearntModel:
         markers = self._table.missing
         if markers or (markers is not None and not self._table.declared):
             options += f" missing {', '.join(map(quoted, markers or ['']))}"
+        for option, keeps in (("keep_case", True), ("ignore_case", False)):
+            if columns := [c for c, kept in self._table.keeps_case.items() if kept == keeps]:
+                options += f" {option} {', '.join(map(name_text, columns))}"
         return f"data *{options}" if options else ""
 
 

@@ -86,7 +86,9 @@ def _frame(table: Any, predictions: Predictions, exact: bool, labels: Mapping[st
     finder = StateFinder(target, table, target.name)
 
     def by_state(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
-        states = ((finder.find(cell), value) for cell, value in sorted(dict(pairs).items()))
+        # Of No and no, the model's own spelling comes last, and so stands.
+        cells = sorted(dict(pairs).items(), key=lambda pair: (pair[0] in target.places, pair[0]))
+        states = ((finder.find(cell), value) for cell, value in cells)
         return {target.states[state]: value for state, value in states if state is not None}
 
     rows: dict[str, int] = {}

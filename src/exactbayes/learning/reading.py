@@ -14,6 +14,7 @@ from exactbayes.base.errors import DataError, Note
 from exactbayes.base.text import counted, half_width, listed, name_text, quoted
 from exactbayes.data.cases import CaseTable
 from exactbayes.data.labels import cell_number, label
+from exactbayes.data.options import Wanted
 from exactbayes.data.states import late_versions, places
 from exactbayes.learning.classifier import require_class
 from exactbayes.model.features import KINDS
@@ -53,6 +54,13 @@ class CaseBatch(NamedTuple):
     unseen: NDArray[np.bool_]
 
 
+def wanted_by(network: Network, labelled: bool) -> Wanted:
+    """The columns that a model looks for in a table."""
+    target = network.target
+    features = tuple(variable.name for variable in network.conditionals if variable is not target)
+    return Wanted(target.name if target and labelled else "", features)
+
+
 class CaseReader:
     """Matches a table's columns to a model's variables, and codes its cells as their states.
 
@@ -63,7 +71,8 @@ class CaseReader:
         self.table, self.target, self.unlabelled = table, require_class(network), 0
         if table.missing is None:
             table.missing = network.data_options.get("missing")
-        self.markers = table.missing
+        table.inherit_case(network.data_options)
+        self.markers, self.keeps_case = table.missing, table.keeps_case
         others = [variable for variable in network.conditionals if variable is not self.target]
         self._columns = {v: column for v in others if (column := table.find(v.name))}
         self.observed = list(self._columns)

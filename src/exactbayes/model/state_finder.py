@@ -18,6 +18,8 @@ class StateFinder:
             text = label(state)
             for known, key in ((self._by_label, text), (self._by_folded, text.casefold())):
                 known[key] = None if key in known else index
+        if table.keeps_case and table.keeps_case.get(table.find(column) or ""):
+            self._by_folded.clear()
         # A file's thousands marks are dropped as it is read, but a state may be spelt with them.
         for state, index in variable.places.items():
             self._by_label.setdefault(plain(state, "."), index)

@@ -38,13 +38,14 @@ def classify(
       exactbayes classify fruit.nb examples/fruit.csv -o predictions.csv
     """
     from exactbayes.learning.predictions import Predictions
+    from exactbayes.learning.reading import wanted_by
 
     with printing() as printer:
         if output.suffix.lower() not in (".csv", ".tsv", ".txt", ""):
             message = f"predictions are CSV or TSV, which {output} is not"
             raise FileError(message, help="end it in .csv")
         setting = load_program(model, roots=choices["roots"]).setting(choices["max_work"])
-        table = open_data(data, choices)
+        table = open_data(data, choices, wanted_by(setting.network, labelled=False))
         predictions = Predictions(setting, table, digits, exact, choices["reasons"])
         rows, on_screen = table.rows, output == STDOUT and sys.stdout.isatty()
         with (

@@ -49,6 +49,7 @@ def evaluate(
     """
     from exactbayes.learning.evaluation import Evaluation
     from exactbayes.learning.figures import comparison, figures
+    from exactbayes.learning.reading import wanted_by
 
     if not models:
         raise click.UsageError("give a model and then a table, as in `evaluate m.nb rows.csv`")
@@ -60,12 +61,13 @@ def evaluate(
         if choices["seed"] and not folds:
             printer.note(Note("--seed only chooses folds, so it does nothing without --folds"))
         programs = {str(path): load_program(path, roots=choices["roots"]) for path in models}
-        table = open_data(data, choices)
+        wanted = wanted_by(programs[str(models[0])].network, labelled=True)
+        table = open_data(data, choices, wanted)
         weight = choices["weight"] and options.as_typed(choices["weight"])
-        stated_missing = table.missing
+        stated_missing, stated_case = table.missing, table.keeps_case
         evaluations: dict[str, Evaluation] = {}
         for name, program in programs.items():
-            table.missing = stated_missing
+            table.missing, table.keeps_case = stated_missing, dict(stated_case)
             evaluation = Evaluation(
                 program.setting(choices["max_work"]),
                 program.text() if program.network.target else "",
@@ -101,6 +103,7 @@ def evaluate(
         with progress(table.rows * len(evaluations)) as advance:
             for name, evaluation in evaluations.items():
                 table.missing, evaluation.advance = evaluation.reader.markers, advance
+                table.keeps_case = evaluation.reader.keeps_case
                 if dealt:
                     scores[name] = evaluation.in_folds(
                         dealt(), f"{folds} stratified folds, seed {choices['seed']}"

@@ -12,6 +12,7 @@ from exactbayes.apps.cli.outputs import write_marked
 from exactbayes.apps.cli.tables import list_option, open_data, output_option, reading_options
 from exactbayes.base.errors import FileError
 from exactbayes.base.text import counted, name_text, printable
+from exactbayes.data.options import Wanted
 from exactbayes.model.derivation import Grid
 from exactbayes.numbers.arithmetic import label_value
 from exactbayes.output.render.printer import TextPrinter
@@ -67,7 +68,7 @@ def learn(data: Path, target: str, output: Path, weight: str | None, **choices: 
             message = f"a model is a .nb file, which {output} is not"
             raise FileError(message, help="change its ending")
         roles = {role: choices[role] or () for role in _ROLES}
-        table = open_data(data, choices)
+        table = open_data(data, choices, Wanted(options.as_typed(target)))
         weight = weight and options.as_typed(weight)
         pairs = [options.as_typed(text).rpartition("=") for text in choices["cuts"]]
         names = [name for name, *_ in pairs]

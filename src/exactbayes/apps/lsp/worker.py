@@ -50,7 +50,7 @@ def _open(statement: Data) -> DataTable:
     """A statement's table, cached with its counts so that a keystroke need not read the file."""
     if not (stamp := _stamp(statement)):
         return open_data(statement)
-    key = statement.span.text, stamp
+    key = statement.span.text, statement.wanted, stamp
     _tables[key] = table = _tables.pop(key, None) or open_data(statement)
     for old in list(_tables)[:-_MOST_TABLES]:
         del _tables[old]

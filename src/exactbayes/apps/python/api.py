@@ -13,7 +13,7 @@ from exactbayes.base.errors import DataError, ModelError, Note, QueryError, Sour
 from exactbayes.base.languages import ENGLISH
 from exactbayes.base.text import listed, name_text, suggestion
 from exactbayes.data.access import allowed_roots
-from exactbayes.data.options import ReadOptions
+from exactbayes.data.options import ReadOptions, Wanted
 from exactbayes.data.table import cell_text
 from exactbayes.explain.ask import answer
 from exactbayes.explain.overview import overview
@@ -44,6 +44,10 @@ class ReadingOptions(TypedDict, total=False):
     separator: str | None
     decimal: str | None
     sheet: str | None
+    header_rows: int | None
+    ragged: str | None
+    keep_case: Columns
+    ignore_case: Columns
     skip: int | None
     skip_last: int | None
     missing: Iterable[str | float] | str | float | None
@@ -155,8 +159,10 @@ class Model:
         What the command would print as notes comes as warnings.
         """
         from exactbayes.learning.python_results import classified
+        from exactbayes.learning.reading import wanted_by
 
-        return classified(self.setting, _table(data, options), digits, exact, self._labels, reasons)
+        table = _table(data, options, wanted_by(self.setting.network, labelled=False))
+        return classified(self.setting, table, digits, exact, self._labels, reasons)
 
     def _overview(self) -> Report:
         return Report(overview(Context(self.setting, self.setting.network.defaults).network))
@@ -237,7 +243,7 @@ def learn(
         "word_set": word_set,
     }
     roles = {role: texts_of(names) for role, names in lists.items()}
-    table = _table(data, options)
+    table = _table(data, options, Wanted(str(target)))
     weight_column = None if weight is None else str(weight)
     stated_cuts = {
         str(name): rising(str(name), texts_of(points)) for name, points in (cuts or {}).items()
@@ -274,25 +280,27 @@ def texts_of(values: Any) -> list[str]:
     return list(map(cell_text, values))
 
 
-def _table(data: Any, options: ReadingOptions) -> "CaseTable":
+def _table(data: Any, options: ReadingOptions, wanted: Wanted) -> "CaseTable":
     stated: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     for name, value in stated.items():
         if name not in ReadOptions._fields:
             hint = suggestion(name, ReadOptions._fields, "options")
             raise DataError(f"there is no option `{name}`", help=hint)
-        if name in ("columns", "missing"):
+        if name in ("columns", "missing", "keep_case", "ignore_case"):
             stated[name] = texts_of(value)
         elif name in ("encoding", "separator", "sheet"):
             stated[name] = str(value)
     if isinstance(data, str | PathLike):
         from exactbayes.data.opening import open_table
 
-        return open_table(Path(data), ReadOptions(**stated))
-    if extra := sorted(stated.keys() - {"missing"}):
+        return open_table(Path(data), ReadOptions(**stated), wanted=wanted)
+    if extra := sorted(stated.keys() - {"missing", "header_rows", "keep_case", "ignore_case"}):
         raise DataError(f"only a file takes `{extra[0]}`", help="leave it out for a frame")
     from exactbayes.data.cases import CaseTable
-    from exactbayes.data.frames import FrameTable
+    from exactbayes.data.survey_frames import frame_table
 
-    table = data if isinstance(data, CaseTable) else FrameTable(data)
+    checked = ReadOptions(**stated).checked()
+    table = data if isinstance(data, CaseTable) else frame_table(data, checked.header_rows)
+    table.state_case(checked.keep_case, checked.ignore_case)
     table.missing = stated.get("missing")
     return table
