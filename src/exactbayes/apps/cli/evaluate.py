@@ -112,8 +112,9 @@ def evaluate(
             require_replaceable(output, b"", choices["force"], ".html")
             for evaluation in evaluations.values():
                 table.missing = evaluation.reader.markers
+                table.keeps_case = evaluation.reader.keeps_case
                 evaluation.read_rows()
-            table.missing = first.reader.markers
+            table.missing, table.keeps_case = first.reader.markers, first.reader.keeps_case
             if not (folds or leave_one_out):
                 folds = _folds_for_report(evaluations, choices["held_out"], printer)
         if choices["seed"] and not folds:
