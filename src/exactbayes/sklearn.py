@@ -112,6 +112,8 @@ class ExactBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         word_set: Columns = (),
         ignore: Columns = (),
         missing: Sequence[str] | None = None,
+        dates: str | None = None,
+        decimal: str | None = None,
     ) -> None:
         self.structure = structure
         self.smooth = smooth
@@ -122,6 +124,8 @@ class ExactBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         self.word_set = word_set
         self.ignore = ignore
         self.missing = missing
+        self.dates = dates
+        self.decimal = decimal
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -20,6 +20,7 @@ KEYWORDS: dict[str, Place] = {
     **dict.fromkeys(("vs", "else", "except"), "reserved"),
     **dict.fromkeys(("weight", "missing", "columns", "encoding", "separator"), "option"),
     **dict.fromkeys(("decimal", "sheet", "skip", "skip_last"), "option"),
+    **dict.fromkeys(("dates", "currency", "nearest"), "option"),
     **dict.fromkeys(("naive", "independent", "depends", "nothing", "of", "by", "as"), "inner"),
     **dict.fromkeys(("bins", "total", "uniform", "features"), "inner"),
     **dict.fromkeys(("if", "from", "with", "replacement", "disjoint", "vary", "towards"), "inner"),

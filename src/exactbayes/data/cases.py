@@ -133,8 +133,8 @@ class CaseTable(DataTable):
             for codes, values, chunks in zip(codebooks, batch, chunks_by_column):
                 chunks.append(np.fromiter(map(codes.__getitem__, values), np.int32, len(values)))
         return [
-            (list(map(cell_text, codes)), np.concatenate(chunks))
-            for codes, chunks in zip(codebooks, chunks_by_column)
+            ([self.meant(column, cell_text(value)) for value in codes], np.concatenate(chunks))
+            for column, codes, chunks in zip(columns, codebooks, chunks_by_column)
         ]
 
     @abstractmethod

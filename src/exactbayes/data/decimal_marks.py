@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 
-from exactbayes.base.errors import DataError
+from exactbayes.base.errors import DataError, Span
 from exactbayes.base.text import quoted
 from exactbayes.data.labels import NUMERAL, plain
 from exactbayes.data.records import Body, Record
@@ -18,7 +18,7 @@ _BATCH_ROWS = 1_000
 _SURVEYED_CELLS = 50_000
 
 
-class _Numerals:
+class Numerals:
     """How the cells of one column are written.
 
     `sure` holds the decimal marks that some cell proves. `open` holds a cell, such as 1.018, for
@@ -81,12 +81,8 @@ def decimal_marks(body: Body) -> dict[int, str]:
             continue
         sure = {stated} if stated else (column.sure or proven_in_file)
         if not stated and (cell := column.ambiguous_cell(sure, separator)):
-            readings = (f"`--decimal {mark}` reads it as {plain(cell, mark)}" for mark in ",.")
-            raise DataError(
-                f"{quoted(cell)} is ambiguous: its mark may be decimal, or part the thousands",
-                body.place(index, cell.__eq__),
-                f'{", and ".join(readings)} (in a model, `decimal ","` or `decimal "."`)',
-            )
+            readings = {mark: plain(cell, mark) for mark in ",."}
+            raise ambiguous_mark(cell, readings, body.place(index, cell.__eq__))
         is_comma = "," in sure or (not sure and separator == ";" and "," in column.open)
         if not is_comma:
             if "," in column.open or (column.kinds["grouped"] and column.is_numeric):
@@ -96,8 +92,18 @@ def decimal_marks(body: Body) -> dict[int, str]:
     return marks
 
 
-def _survey(body: Body, rows: Iterable[Record]) -> list[_Numerals]:
-    columns, rest = [_Numerals() for _ in body.headings], iter(rows)
+def ambiguous_mark(cell: str, readings: Mapping[str, str], place: Span | None) -> DataError:
+    """The error for a cell that has these `readings`, by decimal mark."""
+    options = (f"`--decimal {mark}` reads it as {number}" for mark, number in readings.items())
+    return DataError(
+        f"{quoted(cell)} is ambiguous: its mark may be decimal, or part the thousands",
+        place,
+        f'{", and ".join(options)} (in a model, `decimal ","` or `decimal "."`)',
+    )
+
+
+def _survey(body: Body, rows: Iterable[Record]) -> list[Numerals]:
+    columns, rest = [Numerals() for _ in body.headings], iter(rows)
     while batch := [cells for _, cells in islice(rest, _BATCH_ROWS)]:
         for index, cells in enumerate(zip(*batch)):
             if index in body.records.typed:
@@ -107,6 +113,6 @@ def _survey(body: Body, rows: Iterable[Record]) -> list[_Numerals]:
     return columns
 
 
-def _proven(columns: Sequence[_Numerals]) -> set[str]:
+def _proven(columns: Sequence[Numerals]) -> set[str]:
     """The marks that some cell of a numeric column proves to be decimal."""
     return {mark for column in columns if column.is_numeric for mark in column.sure}

@@ -1,14 +1,15 @@
 """A table that DuckDB reads and counts, out of core."""
 
+import json
 import os
 import shutil
 import tempfile
 import weakref
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import zip_longest
 from math import prod
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import duckdb
 
@@ -17,7 +18,17 @@ from exactbayes.data import cases, sql
 from exactbayes.data.cases import Batch, CaseTable, Coded, Profile, in_parts
 from exactbayes.data.labels import csv_cell
 from exactbayes.data.sampling import cell_order, sample_query
-from exactbayes.data.table import MISSING, Binned, Column, Group, Tally, clean, column_name, summed
+from exactbayes.data.table import (
+    MISSING,
+    Binned,
+    Column,
+    Group,
+    Notation,
+    Tally,
+    clean,
+    column_name,
+    summed,
+)
 
 _SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
@@ -25,7 +36,7 @@ _SETTINGS: dict[str, Any] = {
 }
 # Each thread holds buffers of its own, so memory must grow with their number.
 _MOST_THREADS, _MEGABYTES_A_THREAD = 8, 125
-_GROUPS_A_PASS = 1_000
+_GROUPS_A_PASS = _FIRST_ROWS = 1_000
 _JOINING_ROWS, _JOINED_CELLS = 50_000, 1_500
 
 
@@ -44,9 +55,9 @@ class Database:
         self._connection = duckdb.connect(config=_SETTINGS | resources)
         self._connection.execute("SET enable_progress_bar = false")
 
-    def stream(self, query: str, size: int) -> Iterator[list[Any]]:
+    def stream(self, query: str, size: int, *parameters: str) -> Iterator[list[Any]]:
         try:
-            result = self._connection.execute(query)
+            result = self._connection.execute(query, parameters or None)
             while rows := result.fetchmany(size):
                 yield rows
         except (duckdb.Error, RuntimeError) as error:
@@ -56,8 +67,14 @@ class Database:
             reason = str(error).partition("\n")[0]
             raise DataError(f"cannot read {self.name}: {reason}") from None
 
-    def fetch(self, query: str) -> list[Any]:
-        return [row for rows in self.stream(query, cases.BATCH_ROWS) for row in rows]
+    def fetch(self, query: str, *parameters: str) -> list[Any]:
+        return [row for rows in self.stream(query, cases.BATCH_ROWS, *parameters) for row in rows]
+
+    def query_texts(self, texts: Iterable[str], query: str) -> list[Any]:
+        """The answer to a query of `cells`, which has each of the texts as a `cell`."""
+        # One string is bound far faster than a list.
+        cells = "SELECT unnest(from_json(?, '[\"VARCHAR\"]')) AS cell"
+        return self.fetch(f"WITH cells AS ({cells}) {query}", json.dumps(list(texts)))
 
     def count(self, source: str) -> int:
         return int(self.fetch(f"SELECT count(*) FROM {source}")[0][0])
@@ -67,10 +84,11 @@ class DuckTable(CaseTable):
     """A table whose rows come from a DuckDB query.
 
     `source` is SQL for so many `rows` of text, with the column at position i called ci.
-    Where i is among the `_respelt`, ci has plain numbers, and wi has the cells as written.
+    Where i is among the `_respelt`, ci has plain spellings, and wi has the cells as written.
     """
 
-    _respelt: Container[int] = ()
+    is_in_memory = False
+    _respelt: Collection[int] = ()
 
     def __init__(self, database: Database, columns: dict[str, int], source: str, rows: int) -> None:
         super().__init__(database.name, columns)
@@ -79,11 +97,51 @@ class DuckTable(CaseTable):
         self._spellings: dict[Column, list[str]] = {}
         self._varieties: dict[str, int] = {}
 
+    def _replace(self, cells: Mapping[int, str]) -> None:
+        """Put these expressions in the place of some columns, and keep those as written too."""
+        if cells:
+            plain = ", ".join(f"{cell} AS c{i}" for i, cell in cells.items())
+            written = "".join(f", c{i} AS w{i}" for i in cells if i not in self._respelt)
+            self._source = f"(SELECT * REPLACE ({plain}){written} FROM {self._source})"
+            self._respelt = {*self._respelt, *cells}
+
+    def _respell(self, notations: Mapping[str, Notation], original: Self) -> None:
+        places = {self._positions[column]: notation for column, notation in notations.items()}
+        # The first step spares each expression from trimming its cell many times.
+        self._replace({self._positions[column]: self._given(column) for column in notations})
+        self._replace({i: notation.sql(f"c{i}") for i, notation in places.items()})
+        self._varieties = {c: n for c, n in self._varieties.items() if c not in notations}
+        self._spellings = {
+            c: cells for c, cells in self._spellings.items() if column_name(c) not in notations
+        }
+
+    def _given(self, column: str) -> str:
+        """SQL for a cell as it was written, but trimmed, and empty if it is a stated marker."""
+        cell = f"trim({self._as_written(column)})"
+        return f"if({cell} IN {sql.text_list(self.missing)}, '', {cell})" if self.missing else cell
+
+    def first_cells(self, columns: Sequence[str]) -> list[Collection[str]]:
+        cells = ", ".join(map(self._cell, columns))
+        query = f"SELECT {cells} FROM {self._source} LIMIT {_FIRST_ROWS}"
+        return [set(map(clean, c)) for c in zip(*self._database.fetch(query))] if columns else []
+
+    def examples(self, column: str) -> dict[str, int]:
+        way = "translate(cell, '012345678', '999999999')"
+        ways = self.query_cells(column, f"SELECT min(cell), count(*) FROM cells GROUP BY {way}")
+        return dict(sorted((cell, n) for cell, n in ways if not self.is_missing(clean(cell))))
+
+    def query_cells(self, column: str, query: str) -> list[Any]:
+        # Kept, since a column is asked about more than once. All copies of the table share it.
+        name = f"cells{self._positions[column]}_{abs(hash(tuple(self.missing or ())))}"
+        cells = f"SELECT DISTINCT {self._given(column)} AS cell FROM {self._source}"
+        self._database.fetch(f"CREATE TABLE IF NOT EXISTS {name} AS {cells}")
+        return self._database.fetch(f"WITH cells AS (FROM {name}) {query}")
+
     def _cell(self, column: Column) -> str:
         position = self._positions[column_name(column)]
         cell = f"coalesce(c{position}, '')"
         if isinstance(column, Binned):
-            return sql.binned(cell, f"d{position}", column.cuts, column.markers)
+            return sql.binned(cell, f"d{position}", column)
         return cell
 
     def _with_numbers(self, columns: Iterable[Column]) -> str:
@@ -91,8 +149,8 @@ class DuckTable(CaseTable):
 
         A CASE would otherwise parse the cell again in every branch.
         """
-        places = {self._positions[c.name] for c in columns if isinstance(c, Binned)}
-        numbers = "".join(f", {sql.as_double(f'c{i}')} AS d{i}" for i in places)
+        scales = {self._positions[c.name]: c.scale for c in columns if isinstance(c, Binned)}
+        numbers = "".join(f", {sql.as_double(f'c{i}', s)} AS d{i}" for i, s in scales.items())
         return f"(SELECT *{numbers} FROM {self._source})"
 
     def count(self, groups: Sequence[Group]) -> list[Tally]:

@@ -1,7 +1,7 @@
 """The caller's data frame as a table. Counting happens in the frame's own engine."""
 
 import math
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -19,6 +19,7 @@ from exactbayes.data.cases import (
     sorted_sample,
 )
 from exactbayes.data.labels import cell_number
+from exactbayes.data.notations import may_be_value
 from exactbayes.data.table import Binned, Column, Group, Tally, cell_text, column_name, summed
 
 _SAMPLE_ROWS = 200
@@ -58,7 +59,7 @@ class FrameTable(CaseTable):
         name = self._names[column_name(column)]
         value, kind = nw.col(name), self._types[name]
         is_number = kind.is_integer() or kind.is_float()
-        if not isinstance(column, Binned) or column.markers or not is_number:
+        if not isinstance(column, Binned) or column.markers or column.scale or not is_number:
             return value
         # A float stands for its shortest decimal, so it compares with a round cut as that does.
         cuts = [math.ceil(cut) if kind.is_integer() else float(cut) for cut in column.cuts]
@@ -112,6 +113,8 @@ class FrameTable(CaseTable):
             sample = [cell_text(cell) for (cell,) in _rows(present.head(_SAMPLE_ROWS))]
             if all(self.is_missing(cell) or cell_number(cell) is not None for cell in sample):
                 return None  # Numbers held as text can only be placed here.
+            if sum(map(may_be_value, sample)) * 2 > len(sample):
+                return None  # So can money and dates.
             words = sum(len(cell.split()) for cell in sample) / len(sample)
             (cells,) = next(_rows(present.select(nw.len())))
             return Profile(cells, distinct, 0, False, 0, words, "")
@@ -147,10 +150,19 @@ class FrameTable(CaseTable):
             codes, part = np.empty((len(part), len(coded)), np.int32), part.to_dict()
             for index, (column, code) in enumerate(coded):
                 values = _values(part[self._names[column_name(column)]])
-                known = {value: code(cell_text(value)) for value in set(values)}
+                known = {value: code(self.meant(column, cell_text(value))) for value in set(values)}
                 codes[:, index] = list(map(known.__getitem__, values))
-            cells = (_values(part[self._names[column]]) for column in raw)
-            yield Batch(codes, [list(map(cell_text, column_values)) for column_values in cells], ())
+            yield Batch(codes, [self._cells(c, part[self._names[c]]) for c in raw], ())
+
+    def _cells(self, column: str, series: Any) -> list[str]:
+        cells = list(map(cell_text, _values(series)))
+        return [self.meant(column, cell) for cell in cells] if column in self.notations else cells
+
+    def first_cells(self, columns: Sequence[str]) -> list[Collection[str]]:
+        heads = (
+            self._frame.select(self._names[c]).drop_nulls().head(_SAMPLE_ROWS) for c in columns
+        )
+        return [{cell_text(value) for (value,) in _rows(head)} for head in heads]
 
 
 def _sample(frame: Any, rows: int, most: int) -> Any:

@@ -11,13 +11,32 @@ FORMULA_START = r"^[-=+@\t\r][\s\S]"
 _GAPS = " \u00a0\u2009\u202f'\u2019"
 # These two are by decimal mark. Groups of two digits are India's.
 THOUSANDS = {".": f"[,{_GAPS}]", ",": f"[.{_GAPS}]"}
-NUMERAL = {
-    mark: f"[-+]?([0-9]+|[1-9][0-9]{{0,2}}{pairs}({THOUSANDS[mark]}[0-9]{{3}})+)"
-    f"([{mark}][0-9]+)?([eE][-+]?[0-9]+)?%?"
+_UNSIGNED = {
+    mark: f"([0-9]+|[1-9][0-9]{{0,2}}{pairs}({THOUSANDS[mark]}[0-9]{{3}})+)([{mark}][0-9]+)?"
     for mark, pairs in ((".", "(?:,[0-9]{2})*"), (",", ""))
 }
+NUMERAL = {mark: f"[-+]?{digits}([eE][-+]?[0-9]+)?%?" for mark, digits in _UNSIGNED.items()}
+CURRENCY = (
+    r"(?:(?:US|AU?|CA?|HK|MX|NT|NZ|R|S)?\$|[€£¥₹₩₽₺₪₫฿₱₦₴＄￡￥円元원\\]|kr\.?|zł|Kč|Rs\.?|Rp|USD|EUR"
+    "|GBP|JPY|CNY|RMB|CHF|CAD|AUD|NZD|HKD|SGD|INR|KRW|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|AED)"
+)
+MINUS = "[-−–▲△]"
+# N is the digits, C a currency, and M a minus, which alone beside a currency is 0.
+_AMOUNT_FORMS = r"(?:M|\+)? (?:C N|N C|N|N %)|C M N|C N M|N M C?|\( (?:C N|N C|N|N %) \)"
+_AMOUNT_FORMS += r"|C \( N \)|\( N \) C|C M|M C"
+AMOUNT = {
+    mark: _AMOUNT_FORMS.translate(
+        {
+            ord(" "): "[ \u00a0\u2009\u202f]*",
+            ord("N"): rf"(?:{digits}|\.[0-9]+)" if mark == "." else digits,
+            ord("C"): CURRENCY,
+            ord("M"): MINUS,
+        }
+    )
+    for mark, digits in _UNSIGNED.items()
+}
 # However its digits are marked, a spreadsheet takes this for a number or for text.
-ANY_NUMBER = "|".join([f"{NUMBER}%?", *NUMERAL.values()])
+ANY_NUMBER = "|".join([f"{NUMBER}%?", *NUMERAL.values(), *AMOUNT.values()])
 _DECIMAL = re.compile(r"(-?)([0-9]*)\.([0-9]+)")
 is_plain_number = re.compile(NUMBER).fullmatch
 

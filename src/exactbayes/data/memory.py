@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from exactbayes.data.cases import Batch, CaseTable, Coded, Profile, sorted_sample
-from exactbayes.data.table import Group, Tally, cell_text, column_name
+from exactbayes.data.table import Group, Notation, Tally, cell_text, column_name
 
 
 class MemoryTable(CaseTable):
@@ -26,6 +26,11 @@ class MemoryTable(CaseTable):
             counts = Counter(zip(*(self._cells[column_name(column)] for column in group)))
             tallies.append(dict(sorted(counts.items())))
         return tallies
+
+    def _respell(self, notations: Mapping[str, Notation], original: Self) -> None:
+        super()._respell(notations, original)
+        respelt = {c: [self.meant(c, cell) for cell in self._cells[c]] for c in notations}
+        self._cells, self._meanings = self._cells | respelt, {}
 
     def profiles(self, columns: Sequence[str]) -> dict[str, Profile]:
         return {}

@@ -31,6 +31,7 @@ def open_table(path: Path, options: ReadOptions, name: str | None = None) -> Duc
         table.notes.append(Note(f"{name} is no workbook, so naming a sheet does nothing"))
     if options.missing is not None:
         table.missing = options.missing
+    table.dates, table.decimal = options.dates, options.decimal
     return table
 
 

@@ -44,12 +44,9 @@ class _RowTable(DuckTable):
             while not headings[index] and name in headings:
                 name += "_"
             columns[name] = index
-        if marks:
-            cells = ", ".join(f"{sql.plain(f'c{i}', mark)} AS c{i}" for i, mark in marks.items())
-            originals = ", ".join(f"c{i} AS w{i}" for i in marks)
-            source = f"(SELECT * REPLACE ({cells}), {originals} FROM {source})"
         super().__init__(database, columns, source, rows)
-        self._respelt = marks
+        self._replace({i: sql.plain(f"c{i}", mark) for i, mark in marks.items()})
+        self.marks = set(marks.values())
         self.hidden = {name for name, index in columns.items() if index in body.records.hidden}
         self.notes += body.notes
         unheaded = [name for name, index in columns.items() if not headings[index]]
@@ -64,7 +61,7 @@ class _RowTable(DuckTable):
     def place(self, column: str, cell: str) -> Span | None:
         position = self._positions[column]
         mark = self._marks.get(position)
-        return self._body.place(position, lambda written: clean(plain(written, mark)) == cell)
+        return self._body.place(position, lambda text: cell in (text, clean(plain(text, mark))))
 
 
 class TidyCopy:

@@ -6,8 +6,10 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from pathlib import Path
 
+from exactbayes.data import scales
 from exactbayes.data.cases import SCATTER, SPAN
 from exactbayes.data.labels import ANY_NUMBER, FORMULA_START, NUMBER, NUMERAL, THOUSANDS
+from exactbayes.data.table import Binned
 from exactbayes.numbers.arithmetic import number_text
 
 # What Python's `str.strip` takes away.
@@ -98,23 +100,37 @@ def plain(cell: str, mark: str) -> str:
     )
 
 
-def as_double(cell: str) -> str:
-    """The nearest double to a cell that is a plain number, or else NULL."""
+def as_double(cell: str, scale: str = "") -> str:
+    """The nearest double to a plain number or a percentage, or to the seconds on a `scale`.
+
+    Any other cell gives NULL.
+    """
+    if scale:
+        kind = "TIME" if scale == scales.TIME else "TIMESTAMP"
+        is_plain = f"regexp_full_match({cell}, {literal(scales.PLAIN[scale])})"
+        return f"if({is_plain}, epoch(try_cast({cell} AS {kind})), NULL)"
     is_number = f"regexp_full_match({cell}, {literal(f' *{NUMBER} *')})"
-    return f"if({is_number}, try_cast({cell} AS DOUBLE), NULL)"
+    is_share = f"ends_with({cell}, '%') AND regexp_full_match({cell}, {literal(f'{NUMBER}%')})"
+    return (
+        f"CASE WHEN {is_number} THEN try_cast({cell} AS DOUBLE)"
+        f" WHEN {is_share} THEN try_cast(replace({cell}, '%', 'e-2') AS DOUBLE) END"
+    )
 
 
-def binned(cell: str, number: str, cuts: Sequence[Fraction], markers: Sequence[Fraction]) -> str:
+def binned(cell: str, number: str, column: Binned) -> str:
     """The cell replaced by one stand-in number for each bin.
 
     Rounding to a double keeps order, so a double that differs from a cut's lies on the true side
     of it. Any other cell is left as it is, for exact arithmetic to place. A stand-in has an
     exponent, so that it is not taken for a marker.
     """
+    _, cuts, markers, scale = column
     if any(abs(cut) > 10**300 for cut in (*cuts, *markers)):
         return cell
     ends = (cuts[0] - 1, *cuts)
     stand_ins = [literal(re.sub("^[^/e]*$", r"\g<0>e0", number_text(value))) for value in ends]
+    if scale:
+        stand_ins = list(map(literal, scales.stand_ins(cuts, scale)))
     doubles = list(map(double, cuts))
     kept = "".join(f" OR {number} = {double(marker)}" for marker in markers)
     branches = "".join(

@@ -10,6 +10,8 @@ from exactbayes.base.text import half_width, name_text, quoted, state_text
 from exactbayes.data.labels import as_meant, cell_number, label
 from exactbayes.data.table import DataTable
 
+# Numbers with no more different values than this are each a state.
+FEW_VALUES = 10
 _VERSION = re.compile(r"[0-9]+(\.[1-4]?[0-9])?")
 _LATE = re.compile(r"\.[1-4]0$")
 # The regions beside which NA is North America.
@@ -112,6 +114,24 @@ def places(number: str) -> int:
     """How many decimal places a number is written with."""
     match = re.search(r"\.([0-9]+)$", number)
     return len(match[1]) if match else 0
+
+
+def nearest_number(numbers: Sequence[Fraction | None], value: Fraction) -> int | None:
+    """The position of the number that is nearest to a value, or of two the greater."""
+    gaps = ((abs(n - value), -n, place) for place, n in enumerate(numbers) if n is not None)
+    return min(gaps, default=(None,))[-1]
+
+
+def stray_cell(table: DataTable, column: str, cell: str, noun: str = "number") -> DataError:
+    """The error for a cell that is not what the rest of its column is."""
+    name = name_text(column)
+    return table.fault(
+        column,
+        cell,
+        f"{name} holds {noun.split()[0]}s, but {quoted(cell)} is not one",
+        f"mend the cell, or give `--missing {quoted(cell)}`, `--categorical {name}` or"
+        f" `--ignore {name}`",
+    )
 
 
 def require_numbers(table: DataTable, column: str, cells: Iterable[str]) -> None:

@@ -1,13 +1,14 @@
 """What the compiler needs of any table of cases."""
 
+import copy
 import math
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime
 from fractions import Fraction
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Protocol, Self, TypeAlias
 
 from exactbayes.base.errors import DataError, Note, Span
 from exactbayes.base.text import half_width, listed, name_text, nearest, quoted, suggestion
@@ -19,6 +20,7 @@ Tally: TypeAlias = dict[tuple[str, ...], int | Fraction]
 
 _EXCEL_ERRORS = "#n/a #div/0! #value! #ref! #name? #num! #null! #spill! #calc!"
 MISSING = frozenset(["", "?", "na", "n/a", "nan", *_EXCEL_ERRORS.split()])
+_DIGITS_ALIKE = str.maketrans("012345678", "9" * 9)
 
 
 class Binned(NamedTuple):
@@ -26,15 +28,30 @@ class Binned(NamedTuple):
 
     A table may put any number of the same bin in a cell's place, so as to have fewer to count.
     It must leave the `markers` as they are: those numbers may stand for a missing cell.
+    With a `scale`, it holds dates or times, and the cuts are in seconds.
     """
 
     name: str
     cuts: tuple[Fraction, ...]
     markers: tuple[Fraction, ...]
+    scale: str = ""
 
 
 Column: TypeAlias = str | Binned
 Group: TypeAlias = tuple[Column, ...]
+
+
+class Notation(Protocol):
+    """How a column writes values whose plain spelling is a decimal, or ISO 8601 on a `scale`."""
+
+    @property
+    def scale(self) -> str: ...
+
+    def sql(self, cell: str) -> str:
+        """SQL for the plain spelling of a cell. One that is no such value stays as it is."""
+
+    def meanings(self, table: "DataTable", column: str) -> dict[str, str]:
+        """The plain spellings of a column's cells."""
 
 
 class DataTable(ABC):
@@ -42,10 +59,16 @@ class DataTable(ABC):
 
     Cells are text, trimmed and NFC-normalised; an empty one is "".
     `declared` holds the states that the file itself lists for a column. `missing` holds the
-    markers of a missing cell, if the user has stated them.
+    markers of a missing cell, if the user has stated them, and so may `dates` and `decimal` be.
+    `marks` are the decimal marks that the file shows. The cells of a column in `notations` are
+    given in their plain spelling. In a column among `nearest`, a number means the nearest state.
     """
 
-    may_lack_header = True
+    may_lack_header = is_in_memory = True
+    dates: Sequence[str] = ()
+    decimal: str | None = None
+    marks: Collection[str] = ()
+    nearest: Container[str] = ()
 
     def __init__(self, name: str, columns: Iterable[str], span: Span | None = None) -> None:
         self.name = name
@@ -55,6 +78,8 @@ class DataTable(ABC):
         self.declared: Mapping[str, Sequence[str]] = {}
         self.missing: Sequence[str] | None = None
         self._tallies: dict[tuple[Group, str | None], Tally] = {}
+        self.notations: Mapping[str, Notation] = {}
+        self._meanings: Mapping[str, Mapping[str, str]] = {}
 
     @abstractmethod
     def count(self, groups: Sequence[Group]) -> list[Tally]:
@@ -72,7 +97,57 @@ class DataTable(ABC):
         return tuple(n for n in map(cell_number, self.missing or ()) if n is not None)
 
     def binned(self, column: str, cuts: tuple[Fraction, ...]) -> Column:
-        return Binned(column, cuts, self.missing_numbers) if cuts else column
+        return Binned(column, cuts, self.missing_numbers, self.scale(column)) if cuts else column
+
+    def scale(self, column: str) -> str:
+        return self.notations[column].scale if column in self.notations else ""
+
+    def read_by(self, notations: Mapping[str, Notation]) -> Self:
+        """A copy in which some more columns are read by their notations.
+
+        This table stays as it is, since another model may take those columns for labels.
+        """
+        table = copy.copy(self)
+        table.notations = {**self.notations, **notations}
+        table._tallies = {
+            (group, weight): tally
+            for (group, weight), tally in self._tallies.items()
+            if notations.keys().isdisjoint(map(column_name, group))
+        }
+        table._respell(notations, self)
+        return table
+
+    def _respell(self, notations: Mapping[str, Notation], original: Self) -> None:
+        for column, notation in notations.items():
+            blanks = {cell: "" for cell in original.distinct(column) if self.is_missing(cell)}
+            meanings = notation.meanings(original, column) | blanks
+            self._meanings = {**self._meanings, column: meanings}
+
+    def meant(self, column: Column, cell: str) -> str:
+        """The plain spelling of a cell as the table's engine gave it."""
+        return self._meanings.get(column_name(column), {}).get(cell, cell)
+
+    def first_cells(self, columns: Sequence[str]) -> list[Collection[str]]:
+        """For each column, as many of its different cells as are cheap to get."""
+        return [self.distinct(column) for column in columns]
+
+    def examples(self, column: str) -> dict[str, int]:
+        """A cell for each way in which a column is written, with its number of different cells.
+
+        Cells that differ only in their digits are written in one way. None is missing.
+        """
+        ways: dict[str, list[str]] = {}
+        for cell in self.distinct(column):
+            if not self.is_missing(cell):
+                ways.setdefault(cell.translate(_DIGITS_ALIKE), []).append(cell)
+        return dict(sorted((min(cells), len(cells)) for cells in ways.values()))
+
+    def query_cells(self, column: str, query: str) -> list[Any]:
+        """DuckDB's answer to a query of `cells`, which has each different `cell` of a column."""
+        from exactbayes.data.duck import Database
+
+        cells = (cell for cell in self.distinct(column) if not self.is_missing(cell))
+        return Database(self.name).query_texts(cells, query)
 
     def place(self, column: str, cell: str) -> Span | None:
         """The first row that has `cell` in `column`, if the table has lines to point to."""
@@ -99,6 +174,9 @@ class DataTable(ABC):
         new = [group for group in dict.fromkeys(groups) if (group, weight) not in self._tallies]
         counted = self.count([group if weight is None else (*group, weight) for group in new])
         for group, tally in zip(new, counted):
+            if not self._meanings.keys().isdisjoint(map(column_name, group)):
+                keys = ((*map(self.meant, group, key), *key[len(group) :]) for key in tally)
+                tally = summed(sorted(zip(keys, tally.values())))
             if weight is not None:
                 weights = {cell: self.weight(weight, cell) for *_, cell in tally}
                 tally = summed((key[:-1], rows * weights[key[-1]]) for key, rows in tally.items())

@@ -9,12 +9,10 @@ from typing import Any, NamedTuple
 from exactbayes.base.text import name_text, quoted
 from exactbayes.data.cases import MANY_ROWS, MANY_VALUES, CaseTable, Profile
 from exactbayes.data.labels import cell_number, is_plain_number
-from exactbayes.data.states import late_versions, places
+from exactbayes.data.states import FEW_VALUES, late_versions, places, stray_cell
 from exactbayes.data.table import Tally
 
 LEFT_OUT = "ignore"
-# Numbers with no more different values than this are categories.
-_FEW_VALUES = 10
 _FREE_TEXT_WORDS = 6
 # A number with thousands marks, a decimal comma, a currency or a unit.
 _FORMATTED = re.compile(r"-?[$€£¥]?\s?-?\d+([,.'\s]\d{3})*([.,]\d+)?(\s?[$€£¥]|\s[^\W\d]{1,4})?")
@@ -77,34 +75,28 @@ def kind_of(table: CaseTable, column: str, profile: Profile) -> ColumnKind:
     identifies = left_out("it seems to identify rows")
     if column in table.index:
         return identifies
-    if column in table.declared or distinct <= _FEW_VALUES // 2:
+    if column in table.declared or distinct <= FEW_VALUES // 2:
         return ColumnKind("categorical")
     is_varied = distinct * 2 > cells
     if numbers == cells:
         # An estimate of a large count of distinct values may fall short by a fifth.
         is_unique = distinct == cells or (cells > MANY_ROWS and distinct * 5 > cells * 3)
-        is_serial = cells > _FEW_VALUES and reach * 10 < cells * 11
+        is_serial = cells > FEW_VALUES and reach * 10 < cells * 11
         if whole and is_unique and _ID_HEADING.search(column):
             return identifies
         if whole and is_unique and is_serial:
             why = f"left out: it seems to identify rows; `--cuts {name}=...` keeps it"
             return ColumnKind(LEFT_OUT, why=why)
-        if distinct > _FEW_VALUES or is_varied:
+        if distinct > FEW_VALUES or is_varied:
             return ColumnKind("bins")
-    elif distinct > _FEW_VALUES and numbers * 5 >= cells * 4:
-        raise table.fault(
-            column,
-            stray,
-            f"{name} holds numbers, but {quoted(stray)} is not one",
-            f"mend the cell, or give `--missing {quoted(stray)}`, `--categorical {name}` or"
-            f" `--ignore {name}`",
-        )
+    elif distinct > FEW_VALUES and numbers * 5 >= cells * 4:
+        raise stray_cell(table, column, stray)
     elif is_varied and _FORMATTED.fullmatch(stray):
         example = f"numbers written like {quoted(stray)}"
         return left_out(f"{example} cannot be binned until their marks are removed")
     elif words >= _FREE_TEXT_WORDS and is_varied:
         return left_out("it looks like free text", "--words")
-    elif (is_varied and cells >= 2 * _FEW_VALUES) or distinct == cells >= _FEW_VALUES:
+    elif (is_varied and cells >= 2 * FEW_VALUES) or distinct == cells >= FEW_VALUES:
         if cells * 2 < table.rows:
             return left_out("it is mostly blank, and few of its values come twice")
         return identifies if distinct * 10 > cells * 9 else left_out("few of its values come twice")

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from exactbayes.data.cases import CaseTable, sampled
 from exactbayes.data.labels import cell_number, is_plain_number
+from exactbayes.data.scales import seconds
 from exactbayes.model.network.variable import Variable
 from exactbayes.model.state_finder import StateFinder
 
@@ -26,6 +27,7 @@ class CodedColumn(NamedTuple):
 
     `codes` point into `values`: states, numbers in rising order, or the cells themselves.
     If it `is_stated`, its states or its `cuts` were given, and are not chosen from the rows.
+    Numbers on a `scale` are seconds. If it `takes_nearest`, an unseen number is the nearest seen.
     """
 
     name: str
@@ -34,6 +36,8 @@ class CodedColumn(NamedTuple):
     codes: Codes
     cuts: tuple[Fraction, ...] = ()
     is_stated: bool = False
+    scale: str = ""
+    takes_nearest: bool = False
 
 
 class Rows(NamedTuple):
@@ -91,18 +95,21 @@ def read_rows(
         if kind == "categorical":
             finder = StateFinder(states[name], table, name)
             codes = coded(name, list(map(finder.find, cells)))
-            return CodedColumn(name, kind, states[name].states, codes, (), name in table.declared)
+            labels = CodedColumn(name, kind, states[name].states, codes, (), name in table.declared)
+            return labels._replace(takes_nearest=name in table.nearest)
         present = {cell for cell in cells if not table.is_missing(cell)}
         values: dict[str, Any]
         if kind in ("bins", "normal"):
-            values = _numbers(present)
+            values = _numbers(present, table.scale(name))
         else:
             values = {cell: cell for cell in present}
         ordered = sorted(set(values.values())) if kind == "bins" else sorted(values)
         place = {value: index for index, value in enumerate(ordered)}
         places = {cell: place[value if kind == "bins" else cell] for cell, value in values.items()}
         codes = coded(name, [places.get(c, UNREADABLE if c in present else MISSING) for c in cells])
-        return CodedColumn(name, kind, ordered, codes, cuts.get(name, ()), name in cuts)
+        return CodedColumn(
+            name, kind, ordered, codes, cuts.get(name, ()), name in cuts, table.scale(name)
+        )
 
     class_column = names[0]
     class_cells, _ = cells_and_places[class_column]
@@ -117,8 +124,10 @@ def read_rows(
     return Rows(columns, labels, target.size, weights)
 
 
-def _numbers(cells: Collection[str]) -> dict[str, Any]:
+def _numbers(cells: Collection[str], scale: str) -> dict[str, Any]:
     """Decimals are as exact as fractions, and far quicker to sort."""
+    if scale:
+        return {cell: value for cell in cells if (value := seconds(cell, scale)) is not None}
     numbers = {
         cell: Decimal(cell) if is_plain_number(cell) else cell_number(cell) for cell in cells
     }

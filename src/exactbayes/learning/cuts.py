@@ -4,12 +4,14 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from fractions import Fraction
 from heapq import heappop, heappush
+from itertools import pairwise
 from math import floor, log2
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from exactbayes.data.scales import round_moments
 from exactbayes.learning.columns import entropy
 
 Cuts = tuple[Fraction, ...]
@@ -17,7 +19,7 @@ Cuts = tuple[Fraction, ...]
 _MOST_CUTS = 20
 
 
-def by_class(values: Sequence[Any], counts: NDArray[np.float64]) -> Cuts:
+def by_class(values: Sequence[Any], counts: NDArray[np.float64], scale: str = "") -> Cuts:
     """Cuts that separate the classes.
 
     By Fayyad and Irani's rule, a cut must save more bits than it takes to describe.
@@ -42,7 +44,8 @@ def by_class(values: Sequence[Any], counts: NDArray[np.float64]) -> Cuts:
             low, left, right, high = (
                 Fraction(values[start + offset]) for offset in (first, best, best + 1, last)
             )
-            heappush(waiting, (-gain, start, stop, _roundest(low, (left + right) / 2, high)))
+            cut = _roundest(low, (left + right) / 2, high, scale)
+            heappush(waiting, (-gain, start, stop, cut))
 
     cuts: list[Fraction] = []
     consider(0, len(values))
@@ -65,7 +68,7 @@ def _cost(whole: Any, below: Any, above: Any) -> float:
     return float(log2(max(whole.sum() - 1, 1)) + subsets - of_whole + of_below + of_above)
 
 
-def even(values: Sequence[Any], counts: NDArray[np.float64], bins: int) -> Cuts:
+def even(values: Sequence[Any], counts: NDArray[np.float64], bins: int, scale: str = "") -> Cuts:
     """Cuts that share the cases about equally, each the roundest number near its quantile."""
     if len(values) < 2:
         return (Fraction(values[0] if values else 0),)
@@ -74,16 +77,24 @@ def even(values: Sequence[Any], counts: NDArray[np.float64], bins: int) -> Cuts:
     for index in range(1, bins):
         shares = np.array([index - 0.25, index, index + 0.25]) / bins
         low, near, high = np.searchsorted(below, shares * below[-1]).clip(1, len(values) - 1)
-        cuts.add(_roundest(*(Fraction(values[position]) for position in (low - 1, near, high))))
+        cuts.add(_roundest(values[low - 1], values[near], values[high], scale))
     return tuple(sorted(cuts))
 
 
-def _roundest(low: Fraction, near: Fraction, high: Fraction) -> Fraction:
+def between_all(values: Sequence[int], scale: str) -> Cuts:
+    """Cuts that give each of the rising values a bin of its own."""
+    return tuple(_roundest(a, Fraction(a + b, 2), b, scale) for a, b in pairwise(values))
+
+
+def _roundest(low: Any, near: Any, high: Any, scale: str) -> Fraction:
     """The roundest number above `low` and up to `high`, or of several the closest to `near`."""
+    low, near, high = map(Fraction, (low, near, high))
+    if scale:
+        return next(round_moments(low, near, high))
     step = Fraction(10) ** len(str(int(max(abs(low), abs(high)))))
     while True:
         for unit in (step, step / 2):
             first, last = floor(low / unit) + 1, floor(high / unit)
             if first <= last:
-                return min(max(round(near / unit), first), last) * unit
+                return Fraction(min(max(round(near / unit), first), last) * unit)
         step /= 10

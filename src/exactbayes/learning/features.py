@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from exactbayes.data.scales import cut_text
+from exactbayes.data.states import FEW_VALUES, nearest_number
 from exactbayes.learning import cuts as cutting
 from exactbayes.learning.columns import MISSING, CodedColumn, Codes, Rows
 from exactbayes.model.network.backoff import BackoffSteps
 from exactbayes.model.network.variable import Variable, binned_variable
-from exactbayes.numbers.arithmetic import number_text
+from exactbayes.numbers.arithmetic import label_value
 
 # How many cases a row's coarser table counts as, where that has one feature fewer.
 LEAN = 10
@@ -31,6 +33,7 @@ class Feature(NamedTuple):
     has_blank: bool = False
     parents: tuple[str, ...] = ()
     doubt: int = 0
+    scale: str = ""
 
     @property
     def size(self) -> int:
@@ -39,7 +42,8 @@ class Feature(NamedTuple):
 
     def variable(self) -> Variable:
         if self.kind == "bins":
-            return binned_variable(self.name, list(map(number_text, self.cuts)), self.has_blank)
+            cuts = [cut_text(cut, self.scale) for cut in self.cuts]
+            return binned_variable(self.name, cuts, self.has_blank)
         kind = "" if self.kind == "categorical" else self.kind
         states = [*self.states, ""] if self.has_blank else list(self.states)
         return Variable(self.name, states, "feature", kind=kind)
@@ -60,13 +64,19 @@ class Feature(NamedTuple):
         else:
             place = {state: index for index, state in enumerate(self.states)}
             states = [place.get(value, MISSING) for value in column.values]
+            if column.takes_nearest:
+                numbers = list(map(label_value, self.states))
+                for index, number in enumerate(map(label_value, column.values)):
+                    if states[index] == MISSING and number is not None:
+                        near = nearest_number(numbers, number)
+                        states[index] = MISSING if near is None else near
         blank = self.size - 1 if self.has_blank else MISSING
         return np.array([*states, MISSING, blank], np.int32)[column.codes]
 
 
 def forms_of(column: CodedColumn, rows: Rows, structure: str) -> list[Feature]:
     """The ways to make a feature of a column. Only `best` has more than one to choose from."""
-    name, kind, values, codes, cuts, is_stated = column
+    name, kind, values, codes, cuts, is_stated, scale, _ = column
     if kind not in ("bins", "categorical"):
         return [Feature(name, kind)]
     counts = rows.by_class(codes, len(values))
@@ -76,12 +86,16 @@ def forms_of(column: CodedColumn, rows: Rows, structure: str) -> list[Feature]:
     if kind == "categorical":
         states = tuple(values if is_stated or not seen_values else seen_values)
         return [Feature(name, kind, states, (), has_blank and "" not in states)]
+    if not cuts and scale and len(seen) <= FEW_VALUES and len(seen) * 2 <= counts.sum():
+        cuts = cutting.between_all(seen_values, scale)
     if not cuts:
-        cuts = cutting.by_class(seen_values, counts[seen])
+        cuts = cutting.by_class(seen_values, counts[seen], scale)
     if not cuts:
-        cuts = cutting.even(seen_values, counts[seen], 2)
+        cuts = cutting.even(seen_values, counts[seen], 2, scale)
     options = [cuts]
     if structure == "best" and not is_stated:
         bins = next((n for n in range(2, _EVEN_BINS) if (n + 1) ** 3 > counts.sum()), _EVEN_BINS)
-        options.append(cutting.even(seen_values, counts[seen], bins))
-    return [Feature(name, kind, (), option, has_blank) for option in dict.fromkeys(options)]
+        options.append(cutting.even(seen_values, counts[seen], bins, scale))
+    return [
+        Feature(name, kind, (), option, has_blank, scale=scale) for option in dict.fromkeys(options)
+    ]

@@ -3,17 +3,21 @@
 from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from fractions import Fraction
 from pathlib import PurePath
+from typing import NamedTuple
 
 import numpy as np
 
 from exactbayes.base import limits
 from exactbayes.base.errors import DataError, Note
-from exactbayes.base.text import counted, listed, name_text, quoted
+from exactbayes.base.text import counted, listed, name_text, quoted, state_text
 from exactbayes.data.cases import MANY_ROWS, CaseTable
+from exactbayes.data.notations import choices, remarks
+from exactbayes.data.scales import cut_value, scale_of
 from exactbayes.data.states import marker_or_label, refuse_padding, require_numbers, states_of
 from exactbayes.data.table import Tally
 from exactbayes.learning import model_text
 from exactbayes.learning.column_kinds import LEFT_OUT, ColumnKind, kind_of, kind_of_tally
+from exactbayes.learning.column_values import are_quantities, with_values
 from exactbayes.learning.columns import SAMPLE_ROWS, read_rows
 from exactbayes.learning.counting import TalliedCounts
 from exactbayes.learning.features import Feature
@@ -25,7 +29,6 @@ from exactbayes.learning.weights import refuse_counts
 from exactbayes.model.features.words import UNSPACED_NOTE, is_unspaced
 from exactbayes.model.network.conditionals import CountedTable
 from exactbayes.model.network.variable import Variable
-from exactbayes.numbers.arithmetic import label_value
 from exactbayes.output.network_files.nb import comment_text
 
 _TEXTS = {"words": "text, as words", "word_set": "text, as a set of words"}
@@ -35,6 +38,13 @@ _METHODS = {
     "by how much it lowered the leave-one-out log loss. One that stands alone is kept "
     "unless it does clear harm.",
 }
+
+
+class StatedCuts(NamedTuple):
+    """The cuts that a user has given a column: numbers, or seconds on a `scale`."""
+
+    values: tuple[Fraction, ...]
+    scale: str
 
 
 class LearntModel:
@@ -54,19 +64,22 @@ class LearntModel:
         roles: Mapping[str, Sequence[str]],
         weight: str | None,
         structure: str = "naive",
-        cuts: Mapping[str, tuple[Fraction, ...]] | None = None,
+        cuts: Mapping[str, StatedCuts] | None = None,
     ) -> None:
         self._table, target, self._structure = table, table.column(target), structure
         self._weight = weight and table.column(weight)
         if self._weight == target:
             raise DataError(f"{name_text(target)} cannot be both the class and the weight")
         self._as_text = {target, *map(table.column, roles.get("categorical", ()))}
-        self._cuts = {table.column(name): edges for name, edges in (cuts or {}).items()}
-        self.notes = list(table.notes)
+        stated = {table.column(name): edges for name, edges in (cuts or {}).items()}
+        self._cuts = {column: edges.values for column, edges in stated.items()}
+        self._scales = {column: edges.scale for column, edges in stated.items()}
         self.findings = dict.fromkeys(table.columns, "weight")
         self.missing: dict[str, int] = {}
         self.tells: dict[str, float] = {}
         self._kinds = self._kinds_of(target, {**roles, "bins": list(self._cuts)})
+        table = self._table
+        self.notes = list(table.notes)
         self._target = Variable(target, self._states(target, table.distinct(target)), "class")
         _require_few_classes(target, self._target.size)
         if not self._target.size:
@@ -99,6 +112,17 @@ class LearntModel:
         table.require_headings(target, {cell for (cell,) in classes})
         if self._weight is None:
             refuse_counts(table, narrow)
+        stated = {c: self._scales.get(c, "") for c in kinds if kinds[c].name in ("bins", "normal")}
+        table, unfit = with_values(table, stated, dict(zip(narrow, pairs)), profiles)
+        self._table = table
+        for column in undecided:
+            if column in unfit:
+                why = f"left out: {unfit[column]}; `--categorical {name_text(column)}` keeps it"
+                kinds[column] = ColumnKind(LEFT_OUT, why)
+            elif table.scale(column) or (column in table.notations and column in profiles):
+                kinds[column] = ColumnKind("bins")
+        narrow = [column for column in narrow if column not in kinds]
+        pairs = table.tally([(target, column) for column in narrow])
         labels = {cell for (cell,) in classes if not table.is_missing(cell, target)}
         for column, tally in zip(narrow, pairs):
             # With no class at all there is a better thing to say, which comes next.
@@ -215,7 +239,9 @@ class LearntModel:
         self._record(target, f"class, {counted(target.size, 'state')}", classes)
         for feature, rows in zip(features, by_row):
             variable = variables[feature.name]
-            self._record(feature, _description(feature), rows)
+            notation = self._table.notations.get(feature.name)
+            finding = [_description(feature), *(remarks(notation) if notation else ())]
+            self._record(feature, ", ".join(finding), rows)
             if not variable.kind:
                 self._assess(variable, counts)
         if unlabelled := self.missing[target.name]:
@@ -238,7 +264,7 @@ class LearntModel:
         yield self._reading()
         yield "\n".join(model_text.assumptions(network, smoothing))
         yield from model_text.table_texts(network, counts.missing)
-        unchosen = {name: kind for name, kind in omitted.items() if kind != LEFT_OUT}
+        unchosen = {n: self._table.scale(n) or k for n, k in omitted.items() if k != LEFT_OUT}
         yield Recipe(self._structure, list(self._cuts), unchosen, shape_of(network)).comment()
 
     def _declaration(self, variable: Variable, reasons: Mapping[str, str]) -> str:
@@ -246,12 +272,12 @@ class LearntModel:
         declaration, missing = model_text.declaration(variable), self.missing[variable.name]
         if variable is self._target:
             return declaration
-        remarks = (
+        comments = (
             self.findings[variable.name],
             f"{missing:,} missing" if missing else "",
             reasons.get(variable.name),
         )
-        return f"{declaration}  # {'; '.join(filter(None, remarks))}"
+        return f"{declaration}  # {'; '.join(filter(None, comments))}"
 
     def _with_blank(self, feature: Feature, rows: Tally) -> Feature:
         """The feature with a state for its missing cells, if it has any and is not naive."""
@@ -311,6 +337,16 @@ class LearntModel:
         markers = self._table.missing
         if markers or (markers is not None and not self._table.declared):
             options += f" missing {', '.join(map(quoted, markers or ['']))}"
+        used = [name for name, kind in self._kinds.items() if kind.name != LEFT_OUT]
+        nearest = [
+            name
+            for name, variable in self.network.variables.items()
+            if name not in (*self._as_text, *self._table.declared)
+            and are_quantities(name, variable.states)
+        ]
+        for option, words in (*choices(self._table, used), ("nearest", nearest)):
+            if words:
+                options += f" {option} {', '.join(map(state_text, words))}"
         return f"data *{options}" if options else ""
 
 
@@ -319,13 +355,15 @@ def _with_class(tally: Tally, classes: Container[str]) -> Tally:
     return {cells: count for cells, count in tally.items() if cells[0] in classes}
 
 
-def rising(column: str, texts: Sequence[str]) -> tuple[Fraction, ...]:
-    """The cuts that a user has stated, which must be numbers that rise."""
-    cuts = [value for text in texts if (value := label_value(text.strip())) is not None]
+def rising(column: str, texts: Sequence[str]) -> StatedCuts:
+    """The cuts that a user has stated, which must be numbers, dates or times that rise."""
+    scale = scale_of(texts[0].strip()) if texts else ""
+    cuts = [value for text in texts if (value := cut_value(text.strip(), scale)) is not None]
     if not texts or len(cuts) < len(texts) or cuts != sorted(set(cuts)):
-        hint = f"write them as in `--cuts {name_text(column)}=18,65`"
-        raise DataError(f"the cuts of {name_text(column)} must be numbers that rise", help=hint)
-    return tuple(cuts)
+        hint = f"write them as in `--cuts {name_text(column)}=18,65`, or a date as 2018-06-01"
+        message = f"the cuts of {name_text(column)} must be {scale or 'number'}s that rise"
+        raise DataError(message, help=hint)
+    return StatedCuts(tuple(cuts), scale)
 
 
 def _require_few_classes(column: str, count: int) -> None:
@@ -338,5 +376,6 @@ def _description(feature: Feature) -> str:
         return _TEXTS.get(feature.kind, feature.kind)
     under = f", under {listed(map(name_text, feature.parents))}" if feature.parents else ""
     if feature.cuts:
-        return f"numeric, in {len(feature.cuts) + 1} bins{under}"
+        kind = f"{feature.scale}s" if feature.scale else "numeric"
+        return f"{kind}, in {len(feature.cuts) + 1} bins{under}"
     return f"categorical, {counted(len(feature.states), 'state')}{under}"

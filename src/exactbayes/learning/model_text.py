@@ -24,7 +24,7 @@ def declaration(variable: Variable) -> str:
     if variable.kind:
         return f"feature {variable} as {variable.kind}"
     if variable.cuts:
-        cuts = ", ".join(map(number_text, variable.cuts))
+        cuts = ", ".join(variable.cut_texts)
         blank = ', ""' if variable.states[-1] == "" else ""
         return f"feature {variable} in bins({cuts}{blank})"
     return list_text(f"{variable.role} {variable} in {{", map(state_text, variable.states), "}")

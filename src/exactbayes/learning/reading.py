@@ -16,6 +16,7 @@ from exactbayes.data.cases import CaseTable
 from exactbayes.data.labels import cell_number, label
 from exactbayes.data.states import late_versions, places
 from exactbayes.learning.classifier import require_class
+from exactbayes.model.column_values import as_read_by, takes_values
 from exactbayes.model.features import KINDS
 from exactbayes.model.features.words import UNSPACED_NOTE, is_unspaced
 from exactbayes.model.network.network import Network
@@ -79,6 +80,8 @@ class CaseReader:
             self._columns[self.target] = table.column(self.target.name)
         self._strays = defaultdict[tuple[Variable, int], Counter[str]](Counter)
         self._unspaced: set[Variable] = set()
+        self.table = table = as_read_by(table, self._columns, network.data_options)
+        self._near: dict[Variable, Counter[str]] = {}
         coded = {v: table.binned(c, v.cuts) for v, c in self._columns.items() if not v.kind}
         table.tally([(column,) for column in coded.values()])
         self._coded = [(c, self._coder(v, table.distinct(c))) for v, c in coded.items()]
@@ -86,8 +89,7 @@ class CaseReader:
     def _coder(self, variable: Variable, cells: Mapping[str, int]) -> Callable[[str], int]:
         """A function from a cell to its code. `cells` has the number of rows with each cell."""
         table, column = self.table, self._columns[variable]
-        finder, values = StateFinder(variable, table, column), zip(variable.states, variable.values)
-        is_numeric = variable.cuts or all(value is not None for state, value in values if state)
+        finder, is_numeric = StateFinder(variable, table, column), takes_values(variable)
 
         def code(cell: str) -> int:
             if (state := finder.find(cell)) is not None:
@@ -96,13 +98,15 @@ class CaseReader:
                 return _UNLABELLED if table.is_missing(cell) else ABSENT
             if table.is_missing(cell):
                 return ABSENT
-            return _UNREADABLE if is_numeric and label_value(label(cell)) is None else _UNSEEN
+            return _UNREADABLE if is_numeric and variable.value_of(label(cell)) is None else _UNSEEN
 
         strays = {cell: stray_code for cell in cells if (stray_code := code(cell)) < 0}
         if variable is self.target:
             table.require_headings(column, strays)
         if not variable.cuts:
             self._require_one_reading(finder, cells)
+        if column in table.nearest and (near := list(filter(finder.is_near, cells))):
+            self._near[variable] = Counter({cell: cells[cell] for cell in near})
         for cell, stray_code in strays.items():
             if stray_code == _UNLABELLED:
                 self.unlabelled += cells[cell]
@@ -204,11 +208,19 @@ class CaseReader:
         for (variable, code), strays in self._strays.items():
             values = listed(map(quoted, sorted(strays)), most=5)
             fate = "counted as wrong" if variable.role == "class" else "treated as missing"
-            what = f"the model has never seen, {fate}" if code != _UNREADABLE else "is no number"
+            what = f"the model has never seen, {fate}"
+            if code == _UNREADABLE:
+                what = f"is no {variable.scale or 'number'}"
             cells = f"{counted(strays.total(), 'cell')} of {variable}"
             is_usual = code == _UNSEEN and variable.role != "class"
             is_rare = unseen_share > 0 and strays.total() <= unseen_share * self.table.rows
             if not (is_usual and is_rare):
                 notes.append(Note(f"{cells} with a value that {what}: {values}"))
+        for variable, near in self._near.items():
+            if near.total() > unseen_share * self.table.rows:
+                cells = f"{counted(near.total(), 'cell')} of {variable}"
+                what = "the model has never seen, taken as the nearest that it has"
+                values = listed(sorted(near), most=5)
+                notes.append(Note(f"{cells} with a number that {what}: {values}"))
         unspaced = (variable for variable in self._columns if variable in self._unspaced)
         return notes + [Note(f"in {variable}, {UNSPACED_NOTE}") for variable in unspaced]

@@ -8,11 +8,13 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from exactbayes.base.text import printable
+from exactbayes.data.scales import DATE, TIME
 from exactbayes.learning.structures import STRUCTURES
 from exactbayes.model.network.backoff import BackoffTable
 from exactbayes.model.network.network import Network
 
 _OPENING = "# For evaluate: "
+_KINDS = {"bins", "categorical", DATE, TIME}
 
 
 class Recipe(NamedTuple):
@@ -50,7 +52,7 @@ def recipe_in(text: str, network: Network) -> Recipe | None:
         with suppress(ValueError, TypeError, AttributeError):
             recipe = Recipe(**{"stated": (), "unchosen": {}, **json.loads(line)})
             kinds = set(recipe.unchosen.values())
-            is_sound = recipe.structure in STRUCTURES and kinds <= {"bins", "categorical"}
+            is_sound = recipe.structure in STRUCTURES and kinds <= _KINDS
             if recipe.shape == shape and is_sound:
                 return recipe._replace(stated=list(map(str, recipe.stated)))
     return None

@@ -1,13 +1,16 @@
 """A learnt model made again from some of a table's rows, with every choice that `learn` made."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from exactbayes.base import limits
+from exactbayes.data.amounts import is_amount, is_dressed, units
 from exactbayes.data.cases import CaseTable
+from exactbayes.data.notations import read_as
+from exactbayes.data.scales import DATE, TIME
 from exactbayes.data.states import states_of
 from exactbayes.learning.columns import UNREADABLE, read_rows
 from exactbayes.learning.features import Feature, forms_of
@@ -37,8 +40,10 @@ class Relearner:
         self._network, self._structure, self._target = network, recipe.structure, target
         variables = {v.name: v for v in network.conditionals if v is not target}
         kinds = {n: v.kind or ("bins" if v.cuts else "categorical") for n, v in variables.items()}
-        kind_by_column = {
-            table.find(name): kind for name, kind in {**kinds, **recipe.unchosen}.items()
+        unchosen = {c: kind for name, kind in recipe.unchosen.items() if (c := table.find(name))}
+        table = _with_unchosen(table, unchosen, network.data_options)
+        kind_by_column = {table.find(name): kind for name, kind in kinds.items()} | {
+            c: "categorical" if kind == "categorical" else "bins" for c, kind in unchosen.items()
         }
         kinds = {
             column: kind_by_column[column] for column in table.columns if column in kind_by_column
@@ -126,3 +131,17 @@ class Relearner:
         prior = self._network.conditionals[self._target]
         network = fit(prior, variables, smoothing, counts, self._network.losses)
         return FittedModel(network, list(variables), cases)
+
+
+def _with_unchosen(
+    table: CaseTable, kinds: Mapping[str, str], kept: Mapping[str, Sequence[str]]
+) -> CaseTable:
+    """The table with the columns that are not in the model read as `learn` read them too."""
+    scales = {column: kind for column, kind in kinds.items() if kind in (DATE, TIME)}
+    others = [column for column in kinds if column not in scales]
+    table.tally([(column,) for column in others])
+    for column in others:
+        cells = [cell for cell in table.distinct(column) if not table.is_missing(cell)]
+        if all(map(is_amount, cells)) and len(units(cells)) < 2 and any(map(is_dressed, cells)):
+            scales[column] = ""
+    return read_as(table, scales, kept)

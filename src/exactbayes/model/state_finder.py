@@ -1,7 +1,10 @@
 """Matches the cells of a column of data to a variable's states."""
 
+from fractions import Fraction
+
 from exactbayes.base.text import quoted, state_text, suggestion
 from exactbayes.data.labels import label, plain
+from exactbayes.data.states import nearest_number
 from exactbayes.data.table import DataTable
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import label_value
@@ -34,20 +37,33 @@ class StateFinder:
         if self._table.is_missing(cell, self._column):
             has_blank_state = self.variable.states[-1:] == ("",)
             return self.variable.size - 1 if has_blank_state else None
-        if label_value(text) is None:
+        if (value := self.variable.value_of(text)) is None:
             return self._by_folded.get(text.casefold())
-        return self.variable.find(text) if self._is_quantity else None
+        index = self.variable.find(text) if self._is_quantity else None
+        if index is None and self._column in self._table.nearest:
+            return nearest_number(self.variable.values, Fraction(value))
+        return index
+
+    def is_near(self, cell: str) -> bool:
+        """Whether the cell is a number that is taken for the nearest state, which it is not."""
+        index, value = self.find(cell), label_value(label(cell))
+        if self.variable.cuts or index is None or self._table.is_missing(cell):
+            return False
+        return value not in (None, self.variable.values[index])
 
     def is_respelt(self, cell: str) -> bool:
         """Whether only its value tells the cell's state, as with 0.50 for 0.5."""
-        return label(cell) not in self._by_label and self.find(cell) is not None
+        is_found = self.find(cell) is not None and not self.is_near(cell)
+        return is_found and label(cell) not in self._by_label
 
     def state(self, cell: str) -> int | None:
         """Like `find`, but only a missing cell may have no state."""
         index, variable = self.find(cell), self.variable
         if index is None and not self._table.is_missing(cell):
             if variable.cuts:
-                fault = f"{quoted(cell)} is no number, and {variable} has bins"
+                fault = (
+                    f"{quoted(cell)} is no {variable.scale or 'number'}, and {variable} has bins"
+                )
                 hint = "mend the cell"
             else:
                 fault = f"{variable} has no state {state_text(cell)}"

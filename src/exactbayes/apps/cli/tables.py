@@ -32,6 +32,13 @@ def reading_options(command: F) -> F:
         option("--skip-last", type=click.IntRange(0), metavar="N", help="Rows below the table."),
         option("--sheet", metavar="NAME", help="A workbook's sheet, if not the first."),
         option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
+        option(
+            "--dates",
+            multiple=True,
+            callback=_names,
+            metavar="ORDER",
+            help="The order in dates: dmy, mdy or ymd. In dmy,1950, two-digit years start at 1950.",
+        ),
         option("--separator", metavar="CHAR", help="Between cells, if detection fails."),
         option("--encoding", metavar="NAME", help="The data's encoding, if not UTF-8."),
         option("--no-header", is_flag=True, help="There is no header; use c1, c2, ...."),

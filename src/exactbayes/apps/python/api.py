@@ -1,6 +1,7 @@
 """`Model`, the public face of a compiled network."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import date
 from fractions import Fraction
 from functools import cached_property, partial
 from os import PathLike
@@ -46,6 +47,7 @@ class ReadingOptions(TypedDict, total=False):
     sheet: str | None
     skip: int | None
     skip_last: int | None
+    dates: Iterable[str | int] | str | None
     missing: Iterable[str | float] | str | float | None
 
 
@@ -202,7 +204,7 @@ def learn(
     target: str,
     *,
     structure: str = "naive",
-    cuts: Mapping[str, Iterable[float | Fraction | str]] | None = None,
+    cuts: Mapping[str, Iterable[float | Fraction | str | date]] | None = None,
     smooth: float | Fraction | str = 1,
     ignore: Columns = (),
     categorical: Columns = (),
@@ -282,17 +284,20 @@ def _table(data: Any, options: ReadingOptions) -> "CaseTable":
             raise DataError(f"there is no option `{name}`", help=hint)
         if name in ("columns", "missing"):
             stated[name] = texts_of(value)
+        elif name == "dates":
+            stated[name] = [word.strip() for text in texts_of(value) for word in text.split(",")]
         elif name in ("encoding", "separator", "sheet"):
             stated[name] = str(value)
     if isinstance(data, str | PathLike):
         from exactbayes.data.opening import open_table
 
         return open_table(Path(data), ReadOptions(**stated))
-    if extra := sorted(stated.keys() - {"missing"}):
+    if extra := sorted(stated.keys() - {"missing", "dates", "decimal"}):
         raise DataError(f"only a file takes `{extra[0]}`", help="leave it out for a frame")
     from exactbayes.data.cases import CaseTable
     from exactbayes.data.frames import FrameTable
 
     table = data if isinstance(data, CaseTable) else FrameTable(data)
-    table.missing = stated.get("missing")
+    checked = ReadOptions(**stated).checked()
+    table.missing, table.dates, table.decimal = checked.missing, checked.dates, checked.decimal
     return table

@@ -57,8 +57,10 @@ class DataSource(CountSource):
     """The cases of one `data` statement, which count each variable that has a column."""
 
     def __init__(self, cases: WeightedData, variables: Iterable[Variable]) -> None:
-        self._cases = cases
+        from exactbayes.model.column_values import as_read_by
+
         self._columns = {v: column for v in variables if (column := cases.column(v.name))}
+        self._cases = cases._replace(table=as_read_by(cases.table, self._columns, cases.options))
         self._states: dict[Variable, dict[str, int | None]] = {}
         # For each table that it has supplied: the cases that blanks kept out, and all the cases.
         self.left_out: dict[Family, tuple[Number, Number]] = {}

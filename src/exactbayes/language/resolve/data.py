@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from exactbayes.base.errors import DataError, ModelError
+from exactbayes.base.text import listed
 from exactbayes.data.access import named_file
 from exactbayes.data.inline import InlineTable
 from exactbayes.data.options import ReadOptions
@@ -16,7 +17,7 @@ from exactbayes.model.core.model import WeightedData
 Options: TypeAlias = dict[str, tuple[str, ...]]
 Opener: TypeAlias = Callable[[Data], DataTable]
 
-_SHARED = ("weight", "missing")
+_SHARED = ("weight", "missing", "dates", "decimal", "currency", "nearest")
 
 
 def read_data(
@@ -27,7 +28,8 @@ def read_data(
     for every in reader.each(AnyData):
         with reader.of(every):
             if shared or every.options.keys() - _SHARED:
-                raise ModelError("a model has one `data *`, which takes `weight` and `missing`")
+                options = listed(f"`{option}`" for option in _SHARED)
+                raise ModelError(f"a model has one `data *`, which takes {options}")
             shared = _texts(every)
     data, inherited = [], Options()
     for statement in reader.each(Data):
@@ -42,17 +44,26 @@ def _cases(table: DataTable, statement: Data, shared: Options) -> WeightedData:
     weight = table.find(shared["weight"][0]) if "weight" in shared else None
     for column_name in statement.options.get("weight", ()):
         weight = table.column(column_name.text, column_name.span)
-    table.missing = (shared | _texts(statement)).get("missing")
-    return WeightedData(table, weight, statement.path is not None, statement.span)
+    own = _texts(statement)
+    table.missing = (shared | own).get("missing")
+    table.dates, table.decimal = own.get("dates", ()), min(own.get("decimal", ()), default=None)
+    return WeightedData(table, weight, statement.path is not None, statement.span, shared | own)
 
 
 def _texts(statement: Data | AnyData) -> Options:
-    """The texts of a statement's `weight` and `missing` options."""
-    return {
+    """The texts of those of a statement's options that other tables can share."""
+    texts = {
         option: tuple(value.text for value in statement.options[option])
         for option in _SHARED
         if option in statement.options
     }
+    decimal = min(texts.get("decimal", ()), default=None)
+    ReadOptions(dates=texts.get("dates", ()), decimal=decimal).checked()
+    for entry in statement.options.get("currency", ()):
+        if not all(map(str.strip, entry.text.rpartition(":"))):
+            hint = 'write one such as "Income: $"'
+            raise ModelError("`currency` takes a column and its sign", entry.span, hint)
+    return texts
 
 
 def open_data(statement: Data) -> DataTable:
@@ -60,7 +71,7 @@ def open_data(statement: Data) -> DataTable:
     words = {option: values[0].text for option, values in statement.options.items()}
     columns = tuple(name.text for name in statement.options.get("columns", ()))
     if statement.path is None:
-        if extra := sorted(words.keys() - {*_SHARED, "columns"}):
+        if extra := sorted(words.keys() - ({*_SHARED, "columns"} - {"decimal"})):
             raise DataError(f"only a file takes `{extra[0]}`", statement.span, "remove it")
         return InlineTable(statement.body, statement.body_span, columns)
     path = named_file(statement.path.text, statement.path.span)

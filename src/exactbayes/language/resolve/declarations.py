@@ -51,7 +51,7 @@ from exactbayes.model.features import DECLARED_KINDS
 from exactbayes.model.network.conditionals import Conditional
 from exactbayes.model.network.parameters import Parameter
 from exactbayes.model.network.variable import Variable, binned_variable
-from exactbayes.numbers.arithmetic import Number, Values, label_value
+from exactbayes.numbers.arithmetic import Number, Values
 
 
 def declare(
@@ -381,13 +381,17 @@ def _listed_states(domain: StateList | StateRange) -> list[str]:
 
 
 def _binned(name: Name, role: str, bins: Bins) -> Variable:
+    from exactbayes.data.scales import cut_value, noun, scale_of
+
     cuts: list[Fraction] = []
+    scale = scale_of(bins.cuts[0].text)
     has_blank = bins.cuts[-1].text == "" and len(bins.cuts) > 1
     written = bins.cuts[:-1] if has_blank else bins.cuts
     for cut in written:
-        value = label_value(cut.text)
+        value = cut_value(cut.text, scale)
         if value is None:
-            raise ModelError("a cut must be a number", cut.span, "write one such as bins(18, 65)")
+            hint = 'write one such as bins(18, 65), bins("2018-06-01") or bins("09:30")'
+            raise ModelError(f"a cut must be a {noun(scale)}", cut.span, hint)
         if cuts and value <= cuts[-1]:
             raise ModelError("the cuts must rise", cut.span, "put them in order, each once")
         cuts.append(value)

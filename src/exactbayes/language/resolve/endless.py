@@ -169,7 +169,9 @@ class _Lowering(EndlessReader):
 
     def _snapshot(self, name: str, snapshot: Snapshot) -> ChainOutput:
         model, parents = self._rule.member(snapshot.series), self._parents((), [snapshot.series])
-        variable = Variable(name, model.states, "variable", model.span, model.cuts)
+        variable = Variable(
+            name, model.states, "variable", model.span, model.cuts, scale=model.scale
+        )
         variable.labels = model.labels
         table = ChainOutput(variable, parents, model.span, self._rule, self.last_step, snapshot)
         if model.is_numeric:

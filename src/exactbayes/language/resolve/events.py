@@ -172,13 +172,23 @@ class Events(Arithmetic):
                 if variable and variable.cuts:
                     side = Constant(partial(_bin_satisfies, variable, sign, span), span)
                     bins = VariableValue(variable, range(variable.size), span, caption(span))
-                    return self.apply("of", span, side, bins, Arithmetic(self.scope).resolve(other))
+                    return self.apply("of", span, side, bins, self._cut(variable, sign, other))
         elif self._with_states(left) and not self._measured(right):
             assert isinstance(left, Name)
             equal = self._equality(self.scope.variable(left), right, span)
             if equal:
                 return equal if operator == "=" else self.apply("not", span, equal)
         return super().compare(comparison)
+
+    def _cut(self, variable: Variable, sign: str, node: nodes.Expression) -> Expression:
+        """What a variable with bins is compared with."""
+        if not variable.scale:
+            return Arithmetic(self.scope).resolve(node)
+        label = as_label(node)
+        value = variable.value_of(label.text) if label and "." not in label.text else None
+        if value not in variable.cuts or sign not in ("<", ">="):
+            raise _binned_error(variable, node.span, f"no `{sign} {node.span.text}`")
+        return Constant(value, node.span)
 
     def _may_be_infinite(self, node: nodes.Expression) -> bool:
         """Whether `oo` is a number beside a node: one with a `first` or an endless `count`."""
@@ -303,7 +313,7 @@ def _bin_satisfies(variable: Variable, sign: str, span: Span, bin: int, cut: Num
 
 
 def _binned_error(variable: Variable, span: Span, refused: str) -> Error:
-    cuts = listed(map(short_text, variable.cuts), "or")
+    cuts = listed(variable.cut_texts if variable.scale else map(short_text, variable.cuts), "or")
     return QueryError(
         f"{variable} is known only by its bin, so it takes {refused}",
         span,

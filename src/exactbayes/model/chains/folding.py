@@ -140,7 +140,9 @@ def _stand_in(network: Network, series: Series, step: int, lag: int) -> Variable
     may_differ = before.labels != member.labels or member.role == "define"
     states = () if may_differ and str not in map(type, member.labels) else member.states
     name = series.at(f"t-{lag}" if lag else "t")
-    variable = Variable(name, states, member.role, member.span, member.cuts, kind=member.kind)
+    variable = Variable(
+        name, states, member.role, member.span, member.cuts, member.kind, member.scale
+    )
     # As a name of its own, X[t-1] would be quoted.
     variable.term = phrase(Identifier(series.family), name.removeprefix(series.family))
     return variable

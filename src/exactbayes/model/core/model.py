@@ -75,12 +75,13 @@ class Copy(NamedTuple):
 
 
 class WeightedData(NamedTuple):
-    """One `data` statement's table, and its column of weights."""
+    """One `data` statement's table, its column of weights, and the `options` for its cells."""
 
     table: DataTable
     weight: str | None
     is_file: bool
     span: Span
+    options: Mapping[str, Sequence[str]]
 
     def column(self, name: str) -> str | None:
         """The column that matches a variable's name, unless it is the column of weights."""

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 from exactbayes.base.errors import Span, UnknownNameError
 from exactbayes.base.text import half_width, state_text, suggestion
-from exactbayes.numbers.arithmetic import Number, label_value, whole_if_possible
+from exactbayes.numbers.arithmetic import Number, label_value, number_text, whole_if_possible
 from exactbayes.numbers.terms import Event, Identifier, Phrase, State
 
 # One state's position for each of some variables.
@@ -26,7 +26,8 @@ class Variable:
 
     `role` is the word that declared it, `link` for a step in a chain of arithmetic, or `label`
     for a column of an answer whose states are prose. One with a `kind` has no states, and that
-    kind's table does what differs.
+    kind's table does what differs. One with `cuts` has bins, of numbers or of the seconds on a
+    `scale` of dates or times.
     """
 
     # What stands for it in arithmetic, if it is numeric. `densities.symbols` makes that.
@@ -40,6 +41,7 @@ class Variable:
         span: Span | None = None,
         cuts: Sequence[Fraction] = (),
         kind: str = "",
+        scale: str = "",
     ) -> None:
         self.name = name
         self.states = tuple(states)
@@ -47,6 +49,7 @@ class Variable:
         self.span = span
         self.cuts = tuple(cuts)
         self.kind = kind
+        self.scale = scale
         self.term = Phrase((Identifier(name),), name) if role == "link" else Identifier(name)
         self.size = len(self.states)
         self.places = {state: index for index, state in enumerate(self.states)}
@@ -79,19 +82,37 @@ class Variable:
         return tuple(text if value is None else whole_if_possible(value) for text, value in pairs)
 
     @cached_property
-    def _by_value(self) -> dict[Fraction, int | None]:
-        positions: dict[Fraction, int | None] = {}
+    def _by_value(self) -> dict[Fraction | int, int | None]:
+        positions: dict[Fraction | int, int | None] = {}
         for index, value in enumerate(self.values):
             if value is not None:
                 positions[value] = None if value in positions else index
         return positions
+
+    @property
+    def cut_texts(self) -> list[str]:
+        """The cuts, as a model writes them."""
+        from exactbayes.data.scales import cut_text
+
+        return [
+            state_text(cut_text(cut, self.scale)) if self.scale else number_text(cut)
+            for cut in self.cuts
+        ]
+
+    def value_of(self, text: str) -> Fraction | int | None:
+        """The number that a text spells on this variable's scale, if any."""
+        if not self.scale:
+            return label_value(text)
+        from exactbayes.data.scales import seconds
+
+        return seconds(text, self.scale)
 
     def find(self, text: str) -> int | None:
         """A state's position: by its text, else by the number that `text` spells."""
         if text in self.places:
             return self.places[text]
         text = half_width(text)
-        value = label_value(text)
+        value = self.value_of(text)
         if value is None:
             return self.places.get(text)
         return bisect_right(self.cuts, value) if self.cuts else self._by_value.get(value)
@@ -103,6 +124,8 @@ class Variable:
             hint = suggestion(text, self.states, f"states of {self}")
             if self.size > 6 and None not in (label_value(text), *self.values):
                 hint = f"the states of {self} run from {self.states[0]} to {self.states[-1]}"
+            if self.scale:
+                hint = f"write a {self.scale} in the form of {self.cut_texts[0]}, or name a bin"
             raise UnknownNameError(f"{self} has no state {state_text(text)}", span, hint)
         return index
 
@@ -156,8 +179,12 @@ def binned_variable(
     role: str = "feature",
     span: Span | None = None,
 ) -> Variable:
-    """A variable whose states are the bins between `cuts`, which are rising numbers as written."""
+    """A variable whose states are the bins between `cuts`, which are rising values as written."""
+    from exactbayes.data.scales import cut_value, scale_of
+
+    scale = scale_of(cuts[0])
     states = [f"<{cuts[0]}", *(f"{a}..{b}" for a, b in itertools.pairwise(cuts)), f">={cuts[-1]}"]
     if has_blank:
         states.append("")
-    return Variable(name, states, role, span, [label_value(cut) or Fraction(0) for cut in cuts])
+    values = [cut_value(cut, scale) or Fraction(0) for cut in cuts]
+    return Variable(name, states, role, span, values, scale=scale)
