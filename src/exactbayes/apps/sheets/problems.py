@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from itertools import takewhile
+from pathlib import Path
 
 from exactbayes.apps.sheets.figures import Figure, SheetStep
 from exactbayes.apps.sheets.forms import in_form
 from exactbayes.apps.sheets.givens import kind_of, model_steps, table_of
-from exactbayes.apps.sheets.omissions import ShownNumbers, omitted
+from exactbayes.apps.sheets.omissions import ShownNumbers, numbers_in, omitted
 from exactbayes.apps.sheets.outline import Material, ProblemOutline, Section
 from exactbayes.apps.sheets.parts import Part, PosedProblem, SheetPart, WordsPart
 from exactbayes.apps.sheets.prose import Paragraph, Placeholder, filled
@@ -30,6 +31,7 @@ from exactbayes.language.resolve.model import read_statements
 from exactbayes.language.resolve.queries import CHECKS, QueryStatement, read_query
 from exactbayes.language.syntax import statements
 from exactbayes.language.syntax.phrases import one_line, phrase_of
+from exactbayes.language.syntax.scanner import words_in
 from exactbayes.language.syntax.statements import Block
 from exactbayes.model.derivation import Grid, Prose, Remark, Step, remark
 from exactbayes.numbers.arithmetic import (
@@ -38,7 +40,7 @@ from exactbayes.numbers.arithmetic import (
 )
 from exactbayes.numbers.terms import Term, in_decimals
 from exactbayes.output.render.layout import answer_grid
-from exactbayes.program import ask, compile_program, compile_statements
+from exactbayes.program import ask, compile_program, compile_statements, open_include
 from exactbayes.queries.context import Setting
 
 # A parameter's value, and how it is written.
@@ -56,13 +58,14 @@ class Problem:
         self.program = compile_program(self.source)
         self.statements = read_statements(self.source)
         self.parameters = dict(_parameters(self.statements))
+        self.model = list(_with_included(self.statements, set()))
         self.choices = {
             name: choices_of(param) for name, param in self.parameters.items() if param.choices
         }
         self._words = self.program.network.shape.words
         self._written = {
             name: one_line(param.value.span)
-            for name, param in self.parameters.items()
+            for name, param in _parameters(self.model)
             if param.value and not param.is_prior and name not in self._words
         }
         self.outline = ProblemOutline(
@@ -93,7 +96,7 @@ class Problem:
         if not self.outline.has_prose or _PROSE_ONLY.search(self.source.text):
             return []
         placeholders = (placeholder.query for placeholder in self.outline.placeholders)
-        return omitted(self.statements, self._as_written.worded.items, placeholders, self._written)
+        return omitted(self.model, self._as_written.worded.items, placeholders, self._written)
 
     @cached_property
     def _as_written(self) -> "_Posing":
@@ -108,7 +111,7 @@ class Problem:
         placeholders = {slot.query for slot in self.outline.placeholders if not slot.form}
         blocks = (
             statement
-            for statement in self.statements
+            for statement in self.model
             if isinstance(statement, Block) and statement.kind in placeholders
         )
         return placeholders | {
@@ -160,7 +163,7 @@ class _Posing:
         outline, title = self._problem.outline, remark()
         items: list[SheetStep | SheetPart] = []
         if not outline.has_prose:
-            items += self._model_steps(self._problem.statements)
+            items += self._model_steps(self._problem.model)
         is_first_prose = True
         for section in outline.sections:
             steps = self._prose(section.prose)
@@ -205,11 +208,21 @@ class _Posing:
         for asking in section.paragraphs[-1:]:
             _refuse_overridden_placeholder(asking, self._prose([asking]), asked)
         part = Part(prose, section.settings, solution, self._setting, asked, self._written)
+        if not part.is_in_notation and not self._shows_cells(prose, asked):
+            part.state_where()
         values = part.answer.table.cells.values()
         if part.places is not None and all(as_fraction(value) is None for value in values):
             hint = "take `places` out of this part's direction"
             raise QueryError("this answer is no number, so it has no places", asked.span, hint)
         return part
+
+    def _shows_cells(self, prose: Sequence[SheetStep], asked: QueryStatement) -> bool:
+        """Whether a part's prose has the numbers that its `where` gives to cells."""
+        if not asked.cell_bindings:
+            return True
+        text = " ".join(one_line(value.span) for _, value in asked.cell_bindings)
+        values = (self._written.get(word, "") for word in words_in(text))
+        return ShownNumbers(prose).include_as_written(numbers_in(" ".join([text, *values])))
 
     def _model_steps(self, model: Sequence[statements.Statement]) -> list[Step]:
         return list(
@@ -225,7 +238,7 @@ class _Posing:
             is_number = label_value(text) is not None
             return Prose(decimal_text(text)) if is_number else book_term(phrase_of(text))
         if query in _TABLES and query not in self._setting.network.parameters:
-            model = without_words(self._problem.statements, self._words)
+            model = without_words(self._problem.model, self._words)
             blocks = (s for s in model if kind_of(s) == query)
             found_tables = (table_of(s, self._setting.network, self._written) for s in blocks)
             if tables := [table for table in found_tables if table]:
@@ -272,6 +285,18 @@ def _refuse_overridden_placeholder(
                 placeholders[name.text].span,
                 f"write {one_line(value.span)} in the prose, or take away the `where`",
             )
+
+
+def _with_included(
+    model: Sequence[statements.Statement], seen: set[Path]
+) -> Iterator[statements.Statement]:
+    """The statements, with those of each included model once, in place of its `include`."""
+    for statement in model:
+        if not isinstance(statement, statements.Include):
+            yield statement
+        elif (file := open_include(statement)).path not in seen:
+            seen.add(file.path)
+            yield from [statement] if file.network else _with_included(file.statements, seen)
 
 
 def _parameters(model: Sequence[statements.Statement]) -> Iterator[tuple[str, statements.Param]]:

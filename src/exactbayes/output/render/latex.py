@@ -40,7 +40,7 @@ from exactbayes.output.render.decimal_marks import (
     parts_of,
 )
 from exactbayes.output.render.guard_digits import with_guard_digits
-from exactbayes.output.render.layout import layout
+from exactbayes.output.render.layout import fitted, layout
 from exactbayes.output.render.printer import (
     ATOM,
     FENCES,
@@ -138,6 +138,7 @@ class Latex(TextPrinter):
 
     close_times = r" \, "
     fences = r"\bigl(", r"\bigr)"
+    exponent_binding = 2
 
     def __init__(self, style: Style, stacked: bool = True) -> None:
         """Fractions are `stacked`, or else written with a slash."""
@@ -271,6 +272,7 @@ class Latex(TextPrinter):
 
 
 def as_latex(answer: Answer, style: Style) -> str:
+    answer, style = fitted(answer, style)
     title, steps = layout(answer)
     latex, blocks = Latex(style), []
     if title and answer.working:
@@ -330,24 +332,34 @@ def _tabulars(grid: Grid, latex: Latex) -> Iterator[str]:
 def _page_high_tabulars(grid: Grid, latex: Latex) -> Iterator[str]:
     """A long table is cut into several, since a tabular cannot cross a page."""
 
+    def may_wrap(term: Term) -> bool:
+        return isinstance(term, str) or (grid.is_compact and isinstance(term, Phrase))
+
     def cell(column: int, term: Term) -> str:
         if isinstance(term, str):
             return _prose(term)
+        if isinstance(term, Phrase) and may_wrap(term):
+            # A bare `\raggedright` would take over the `\\` that ends the row.
+            return rf"\rightskip=0pt plus 1fil ${latex.breakable(term)}$"
         return f"${''.join(latex.cell(grid, column, term))}$"
 
     first_row = grid.rows[0] if grid.rows else ()
+    widths = column_widths(grid, latex.style)
+    # A wrapped name takes several lines.
+    lines = widths[0] // WIDEST_COLUMN + 1 if grid.is_compact else 1
+    page_rows = max(_PAGE_ROWS // lines, 1)
     columns = "".join(
-        r"p{0.45\linewidth}" if column_width > WIDEST_COLUMN and isinstance(term, str) else "l"
-        for column_width, term in zip(column_widths(grid, latex.style), first_row)
+        r"p{0.45\linewidth}" if column_width > WIDEST_COLUMN and may_wrap(term) else "l"
+        for column_width, term in zip(widths, first_row)
     )
     head, *rows = (" & ".join(starmap(cell, enumerate(row))) for row in (grid.headings, *grid.rows))
-    for start in range(0, len(rows), _PAGE_ROWS):
+    for start in range(0, len(rows), page_rows):
         yield "\n".join(
             [
                 r"\smallskip\noindent\hspace{1.5em}{\renewcommand{\arraystretch}{1.25}%",
                 rf"\begin{{tabular}}{{{columns}}}",
                 rf"\toprule {head} \\ \midrule",
-                *(rf"{row} \\" for row in rows[start : start + _PAGE_ROWS]),
+                *(rf"{row} \\" for row in rows[start : start + page_rows]),
                 r"\bottomrule",
                 r"\end{tabular}}\smallskip\par",
             ]
@@ -362,7 +374,7 @@ def _tree(tree: Tree, latex: Latex) -> str:
     plain = TextPrinter(latex.style)
 
     def room(*terms: Term) -> int:
-        return max(width(plain.term(term)) for term in terms)
+        return max(width(plain.in_prose(term)) for term in terms)
 
     nodes, lines = list(nodes_of(tree.branches, range(len(tree.branches)))), []
     start = 0
@@ -373,7 +385,7 @@ def _tree(tree: Tree, latex: Latex) -> str:
         lines += [
             rf"\draw[{'very thick' if node.is_marked else 'thin'}] "
             rf"({start},{middle(node.parent_rows)}) -- ({start + 3},{middle(node.rows)}) -- "
-            rf"node[above, inner sep=1pt, font=\small] {{${latex.term(node.factor)}$}} "
+            rf"node[above, inner sep=1pt, font=\small] {{${latex.in_prose(node.factor)}$}} "
             rf"({end},{middle(node.rows)}) node[right] {{${latex.term(node.state)}$}};"
             for node in stage_nodes
         ]

@@ -1,6 +1,7 @@
 """The form of each of the language's functions: a book's sign if there is one, and else words."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from exactbayes.apps.sheets.textbook.forms import (
@@ -13,9 +14,12 @@ from exactbayes.apps.sheets.textbook.forms import (
     stacked,
     worded,
 )
+from exactbayes.base.errors import Error
+from exactbayes.language.resolve.rows import arguments_of
 from exactbayes.language.syntax import nodes
 from exactbayes.model.core.functions import FUNCTIONS, NAMED_ARGUMENTS
 from exactbayes.model.derivation import Remark, sentence, words
+from exactbayes.model.network.distributions import DISTRIBUTIONS
 from exactbayes.numbers.terms import THIN_SPACE, Identifier, Words
 from exactbayes.output.render.printer import FENCES, LOGARITHM_BASES
 
@@ -69,6 +73,7 @@ class Use(NamedTuple):
 
 
 def call_form(setter: "Typesetter", call: nodes.Call) -> Form:
+    call = in_order(call)
     use, name = Use(setter, call), call.function.text
     if name in FORMS and _fits(call) and not (setter.is_prose and name == "log"):
         return FORMS[name](use)
@@ -102,6 +107,14 @@ def named_arguments(call: nodes.Call) -> dict[str, nodes.Expression]:
         and argument.operator == "="
         and isinstance(argument.left, nodes.Name)
     }
+
+
+def in_order(call: nodes.Call) -> nodes.Call:
+    """A discrete distribution with each named argument in its place, and without its name."""
+    if (family := DISTRIBUTIONS.get(call.function.text)) and named_arguments(call):
+        with suppress(Error):
+            return call._replace(arguments=tuple(arguments_of(call, family.arguments)))
+    return call
 
 
 def _sign(name: str) -> Callable[[Use], Form]:
@@ -285,9 +298,13 @@ def _gamma(use: Use) -> Form:
     """Books differ on its second argument, so that is named."""
     named = {name: use.setter.form(node).remark for name, node in named_arguments(use.call).items()}
     if "rate" in named:
-        settings = sentence("shape {shape} and rate {rate}", **named)
+        settings = sentence(
+            "shape {shape} and rate {rate}", shape=named["shape"], rate=named["rate"]
+        )
     else:
-        settings = sentence("shape {shape} and scale {scale}", **named)
+        settings = sentence(
+            "shape {shape} and scale {scale}", shape=named["shape"], scale=named["scale"]
+        )
     return use.applied("Gamma", worded(settings))
 
 
@@ -363,7 +380,7 @@ FORMS: dict[str, Callable[[Use], Form]] = {
     "bounds": lambda use: worded(
         sentence(
             "the range of {query} if no independence is assumed",
-            query=use.setter.form(use.arguments[0]).remark,
+            query=use.setter.bare(use.arguments[0]).remark,
         )
     ),
     "long_run": lambda use: worded(sentence("the long-run value of {query}", query=use.subjects)),
@@ -375,6 +392,7 @@ FORMS: dict[str, Callable[[Use], Form]] = {
             "the derivative of {query} with respect to {name}", query=use.at(0), name=use.at(1)
         )
     ),
+    "sensitivity": lambda use: worded(sentence("the sensitivity of {query}", query=use.subjects)),
     **dict.fromkeys(FENCES, _fenced),
     **dict.fromkeys(LOGARITHM_BASES, _logarithm),
     "log": _sign("ln"),
