@@ -19,7 +19,7 @@ def test_a_model_states_its_markers_and_weight(data):
 
 
 def test_options_for_every_table_are_only_those_about_cells():
-    with pytest.raises(exactbayes.Error, match="takes `weight` and `missing`"):
+    with pytest.raises(exactbayes.Error, match="takes `weight`, `missing`, `dates`"):
         exactbayes.loads("data * skip 1")
 
 

@@ -14,7 +14,6 @@ from exactbayes.numbers.arithmetic import label_value, number_text
 
 # The scale of plain numbers is "".
 DATE, TIME = "date", "time"
-EXAMPLES = {"": "18", DATE: "2018-06-01", TIME: "09:30"}
 _CLOCK = "[0-9]{2}:[0-9]{2}(:[0-9]{2})?"
 _FULL_CLOCK = _CLOCK + r"(\.[0-9]+)?"
 _DAY = "[0-9]{4}-[0-9]{2}-[0-9]{2}"

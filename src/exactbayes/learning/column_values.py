@@ -33,7 +33,9 @@ def with_values(
     for column, first in zip(varied, table.first_cells(varied)):
         cells[column] = [profiles[column].stray, *first]
     likely = [c for c in cells if c not in table.declared and _may_hold_values(cells[c])]
-    return guessed(read_as(table, stated, {}), likely)
+    first = dict(zip(stated, table.first_cells(list(stated))))
+    needed = {c: scale for c, scale in stated.items() if scale or _may_hold_values(first[c])}
+    return guessed(read_as(table, needed, {}), likely)
 
 
 def _may_hold_values(cells: Collection[str]) -> bool:
