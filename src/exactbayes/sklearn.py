@@ -117,6 +117,8 @@ class ExactBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         word_set: Columns = (),
         ignore: Columns = (),
         missing: Sequence[str] | None = None,
+        dates: str | None = None,
+        decimal: str | None = None,
         keep_case: Columns = (),
         ignore_case: Columns = (),
         header_rows: int | None = None,
@@ -130,6 +132,8 @@ class ExactBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         self.word_set = word_set
         self.ignore = ignore
         self.missing = missing
+        self.dates = dates
+        self.decimal = decimal
         self.keep_case = keep_case
         self.ignore_case = ignore_case
         self.header_rows = header_rows

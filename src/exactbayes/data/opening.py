@@ -34,6 +34,7 @@ def open_table(
         table.notes.append(Note(f"{name} is no workbook, so naming a sheet does nothing"))
     if options.missing is not None:
         table.missing = options.missing
+    table.dates, table.decimal = options.dates, options.decimal
     table.state_case(options.keep_case, options.ignore_case)
     return table
 

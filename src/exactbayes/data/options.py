@@ -1,11 +1,13 @@
 """What a user can say about a data file, where detection cannot tell."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from exactbayes.base.errors import DataError, Note
 from exactbayes.base.text import counted, listed
 
+DATE_ORDERS = ("dmy", "mdy", "ymd")
 _NAMED = {"tab": "\t", "\\t": "\t", "space": " "}
 RAGGED = ("error", "skip")
 
@@ -22,8 +24,9 @@ class ReadOptions(NamedTuple):
 
     `columns` are the headings of a file with no header. `skip` and `skip_last` count the rows
     above and below the table.
-    `missing` holds the markers of a missing cell, in place of the usual ones. Letter case tells
-    labels apart in the columns of `keep_case`, and does not in those of `ignore_case`.
+    `missing` holds the markers of a missing cell, in place of the usual ones. `dates` holds the
+    order of day, month and year, or the first year that two digits can mean, or both.
+    Letter case tells labels apart in the columns of `keep_case`, and not in those of `ignore_case`.
     """
 
     columns: Sequence[str] = ()
@@ -35,6 +38,7 @@ class ReadOptions(NamedTuple):
     skip: int | None = None
     skip_last: int | None = None
     missing: Sequence[str] | None = None
+    dates: Sequence[str] = ()
     header_rows: int | None = None
     ragged: str | None = None
     keep_case: Sequence[str] = ()
@@ -51,6 +55,11 @@ class ReadOptions(NamedTuple):
             raise DataError("a separator is one plain character, or `tab`")
         if self.decimal not in (None, ".", ","):
             raise DataError('the decimal mark is "." or ","')
+        years = [word for word in self.dates if re.fullmatch("[12][0-9]{3}", word)]
+        orders = [word for word in self.dates if word in DATE_ORDERS]
+        if len(self.dates) > bool(years) + bool(orders):
+            hint = "a year may follow, as in `dmy,1950`: the first that two digits can mean"
+            raise DataError("the order of `dates` is dmy, mdy or ymd", help=hint)
         if not all(isinstance(n, int) and n >= 0 for n in (self.skip or 0, self.skip_last or 0)):
             raise DataError("the number of rows to skip is a whole number, 0 or more")
         if self.header_rows is not None:

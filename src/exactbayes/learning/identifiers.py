@@ -48,14 +48,20 @@ def names_a_quantity(heading: str) -> bool:
     return bool(_QUANTITY_HEADING.search(_words(heading)))
 
 
+def names_a_code(heading: str) -> bool:
+    words = _words(heading)
+    is_code = _CODE_HEADING.search(words) and not _RELATION.search(words)
+    return bool(is_code) and not names_a_quantity(heading)
+
+
 def holds_codes(table: CaseTable, column: str, profile: Profile, cells: Collection[str]) -> bool:
     """Whether a column's numbers are only names. `cells` is empty if they were too many to list."""
     words = _words(column)
     if not (profile.numbers and profile.whole):
         return False
+    if names_a_code(column):
+        return True
     if not _RELATION.search(words):
-        if _CODE_HEADING.search(words) and not names_a_quantity(column):
-            return True
         # What is spent on a phone has fewer digits.
         is_long = all(len(cell) >= _PHONE_DIGITS for cell in cells)
         if _PHONE_HEADING.search(words) and is_long and (cells or profile.reach > 10**5):

@@ -1,6 +1,7 @@
 """`Model`, the public face of a compiled network."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import date
 from fractions import Fraction
 from functools import cached_property, partial
 from os import PathLike
@@ -50,6 +51,7 @@ class ReadingOptions(TypedDict, total=False):
     ignore_case: Columns
     skip: int | None
     skip_last: int | None
+    dates: Iterable[str | int] | str | None
     missing: Iterable[str | float] | str | float | None
 
 
@@ -208,7 +210,7 @@ def learn(
     target: str,
     *,
     structure: str = "naive",
-    cuts: Mapping[str, Iterable[float | Fraction | str]] | None = None,
+    cuts: Mapping[str, Iterable[float | Fraction | str | date]] | None = None,
     smooth: float | Fraction | str = 1,
     ignore: Columns = (),
     categorical: Columns = (),
@@ -288,13 +290,16 @@ def _table(data: Any, options: ReadingOptions, wanted: Wanted) -> "CaseTable":
             raise DataError(f"there is no option `{name}`", help=hint)
         if name in ("columns", "missing", "keep_case", "ignore_case"):
             stated[name] = texts_of(value)
+        elif name == "dates":
+            stated[name] = [word.strip() for text in texts_of(value) for word in text.split(",")]
         elif name in ("encoding", "separator", "sheet"):
             stated[name] = str(value)
     if isinstance(data, str | PathLike):
         from exactbayes.data.opening import open_table
 
         return open_table(Path(data), ReadOptions(**stated), wanted=wanted)
-    if extra := sorted(stated.keys() - {"missing", "header_rows", "keep_case", "ignore_case"}):
+    for_frames = {"missing", "dates", "decimal", "header_rows", "keep_case", "ignore_case"}
+    if extra := sorted(stated.keys() - for_frames):
         raise DataError(f"only a file takes `{extra[0]}`", help="leave it out for a frame")
     from exactbayes.data.cases import CaseTable
     from exactbayes.data.survey_frames import frame_table
@@ -302,5 +307,5 @@ def _table(data: Any, options: ReadingOptions, wanted: Wanted) -> "CaseTable":
     checked = ReadOptions(**stated).checked()
     table = data if isinstance(data, CaseTable) else frame_table(data, checked.header_rows)
     table.state_case(checked.keep_case, checked.ignore_case)
-    table.missing = stated.get("missing")
+    table.missing, table.dates, table.decimal = checked.missing, checked.dates, checked.decimal
     return table

@@ -18,7 +18,7 @@ Options: TypeAlias = dict[str, tuple[str, ...]]
 Opener: TypeAlias = Callable[[Data], DataTable]
 
 _CASE = ("keep_case", "ignore_case")
-_SHARED = ("weight", "missing", *_CASE)
+_SHARED = ("weight", "missing", "dates", "decimal", "currency", "nearest", *_CASE)
 
 
 def read_data(
@@ -60,17 +60,26 @@ def _cases(table: DataTable, statement: Data, shared: Options) -> WeightedData:
     weight = table.find(shared["weight"][0]) if "weight" in shared else None
     for column_name in statement.options.get("weight", ()):
         weight = table.column(column_name.text, column_name.span)
-    table.missing = (shared | _texts(statement)).get("missing")
-    return WeightedData(table, weight, statement.path is not None, statement.span)
+    own = _texts(statement)
+    table.missing = (shared | own).get("missing")
+    table.dates, table.decimal = own.get("dates", ()), min(own.get("decimal", ()), default=None)
+    return WeightedData(table, weight, statement.path is not None, statement.span, shared | own)
 
 
 def _texts(statement: Data | AnyData) -> Options:
-    """The texts of a statement's `weight` and `missing` options."""
-    return {
+    """The texts of those of a statement's options that other tables can share."""
+    texts = {
         option: tuple(value.text for value in statement.options[option])
         for option in _SHARED
         if option in statement.options
     }
+    decimal = min(texts.get("decimal", ()), default=None)
+    ReadOptions(dates=texts.get("dates", ()), decimal=decimal).checked()
+    for entry in statement.options.get("currency", ()):
+        if not all(map(str.strip, entry.text.rpartition(":"))):
+            hint = 'write one such as "Income: $"'
+            raise ModelError("`currency` takes a column and its sign", entry.span, hint)
+    return texts
 
 
 def open_data(statement: Data) -> DataTable:
@@ -97,7 +106,8 @@ def open_data(statement: Data) -> DataTable:
         ragged=words.get("ragged"),
     )
     if statement.path is None:
-        if extra := sorted(words.keys() - {*_SHARED, "columns", "header_rows", "ragged"}):
+        inline = {*_SHARED, "columns", "header_rows", "ragged"} - {"decimal"}
+        if extra := sorted(words.keys() - inline):
             raise DataError(f"only a file takes `{extra[0]}`", statement.span, "remove it")
         return InlineTable(statement.body, statement.body_span, options.checked())
     path = named_file(statement.path.text, statement.path.span)
