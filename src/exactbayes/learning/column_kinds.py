@@ -94,7 +94,7 @@ def kind_of(
         is_serial = cells > FEW_VALUES and reach * 10 < cells * 11
         if whole and is_unique and _ID_HEADING.search(column):
             return identifies
-        is_nearly_unique = cells > 2 * _FEW_VALUES and distinct * 10 >= cells * 9
+        is_nearly_unique = cells > 2 * FEW_VALUES and distinct * 10 >= cells * 9
         if whole and (is_unique or is_nearly_unique) and is_serial and not names_a_quantity(column):
             why = f"left out: it seems to identify rows; `--cuts {name}=...` keeps it"
             return ColumnKind(LEFT_OUT, why=why)
