@@ -211,7 +211,7 @@ def test_a_parquet_file_and_its_frame_agree_on_a_named_index_and_a_time_zone(cli
     )
     stored, direct = (exactbayes.learn(data, "Kind").variables for data in ("d.parquet", frame))
     assert stored == direct
-    assert stored["When"].states[0].startswith("2024-05-01 03:00")
+    assert stored["When"].states == ("<2024-05-02", ">=2024-05-02")
 
 
 def test_a_full_width_state_can_be_asked_for_either_way(cli):

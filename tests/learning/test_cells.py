@@ -118,7 +118,7 @@ def test_a_blank_is_the_other_state_of_a_ticked_column():
     [(measured(), {}), (measured(), {"normal": "X"}), ("C,X\na,1\nb,8\n", {})],
 )
 def test_a_row_whose_number_cannot_be_read_is_marked(text, options):
-    found = shares(learnt(text, **options), "X\n$8\nthirty\n?\n")
+    found = shares(learnt(text, **options), "X\n8 kg\nthirty\n?\n")
     assert found == ["(unreadable)", "(unreadable)", F(1, 2)]
 
 

@@ -170,3 +170,11 @@ def test_classify_writes_negative_amounts_as_they_were(cli, typed):
     Path("m.nb").write_text(typed.text)
     output = cli("classify", "m.nb", save([["Hired", "Pay"], ["1 Jun 2018", "-$5"]])).stdout
     assert "\n1 Jun 2018,-$5," in output
+
+
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+def test_a_released_model_still_takes_dates_and_amounts_as_labels(cli, root, release):
+    """That release wrote the model and its predictions, so they are never updated."""
+    folder = root / "tests/released/learnt"
+    done = cli("classify", folder / f"{release}.nb", folder / "new.csv", "--exact")
+    assert done.stdout == (folder / f"{release}.csv").read_text(encoding="utf-8")

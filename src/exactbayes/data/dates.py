@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from exactbayes.base.errors import DataError
 from exactbayes.base.text import listed, name_text, quoted
@@ -169,7 +169,17 @@ class Dates(NamedTuple):
     def meanings(self, table: DataTable, column: str) -> dict[str, str]:
         if _are_plain(table, column, self.scale):
             return {}
-        return dict(table.query_cells(column, f"SELECT cell, {self.sql('cell')} FROM cells"))
+        return dict(_query(table, column, f"SELECT cell, {self.sql('cell')} FROM cells"))
+
+
+def _query(table: DataTable, column: str, query: str) -> list[Any]:
+    """DuckDB's answer to a query of `cells`, which has each different `cell` of a column."""
+    from exactbayes.data.duck import Database, DuckTable
+
+    if isinstance(table, DuckTable):
+        return table.query_cells(column, query)
+    cells = (cell for cell in table.distinct(column) if not table.is_missing(cell))
+    return Database(table.name).query_texts(cells, query)
 
 
 def _are_plain(table: DataTable, column: str, scale: str) -> bool:
@@ -229,7 +239,7 @@ class DateSurvey:
         ]
         outputs = f"cell, {is_short} AS is_short, {is_open} AS is_open, {', '.join(moments)}"
         query = f"SELECT {', '.join(findings)} FROM (SELECT {outputs} FROM cells)"
-        [(self.read, strays, *rest)] = self._table.query_cells(self._column, query)
+        [(self.read, strays, *rest)] = _query(self._table, self._column, query)
         self.strays = [cell for cell in strays or () if not self._table.is_missing(cell)]
         answers = iter(rest)
         self._against = dict(zip(orders, answers))

@@ -21,9 +21,9 @@ from exactbayes.data.sampling import cell_order, sample_query
 from exactbayes.data.table import (
     MISSING,
     Binned,
+    CellNotation,
     Column,
     Group,
-    Notation,
     Tally,
     clean,
     column_name,
@@ -105,7 +105,7 @@ class DuckTable(CaseTable):
             self._source = f"(SELECT * REPLACE ({plain}){written} FROM {self._source})"
             self._respelt = {*self._respelt, *cells}
 
-    def _respell(self, notations: Mapping[str, Notation], original: Self) -> None:
+    def _respell(self, notations: Mapping[str, CellNotation], original: Self) -> None:
         places = {self._positions[column]: notation for column, notation in notations.items()}
         # The first step spares each expression from trimming its cell many times.
         self._replace({self._positions[column]: self._given(column) for column in notations})
@@ -131,6 +131,7 @@ class DuckTable(CaseTable):
         return dict(sorted((cell, n) for cell, n in ways if not self.is_missing(clean(cell))))
 
     def query_cells(self, column: str, query: str) -> list[Any]:
+        """The answer to a query of `cells`, which has each different `cell` of a column."""
         # Kept, since a column is asked about more than once. All copies of the table share it.
         name = f"cells{self._positions[column]}_{abs(hash(tuple(self.missing or ())))}"
         cells = f"SELECT DISTINCT {self._given(column)} AS cell FROM {self._source}"

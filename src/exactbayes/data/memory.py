@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from exactbayes.data.cases import Batch, CaseTable, Coded, Profile, sorted_sample
-from exactbayes.data.table import Group, Notation, Tally, cell_text, column_name
+from exactbayes.data.table import CellNotation, Group, Tally, cell_text, column_name
 
 
 class MemoryTable(CaseTable):
@@ -27,7 +27,7 @@ class MemoryTable(CaseTable):
             tallies.append(dict(sorted(counts.items())))
         return tallies
 
-    def _respell(self, notations: Mapping[str, Notation], original: Self) -> None:
+    def _respell(self, notations: Mapping[str, CellNotation], original: Self) -> None:
         super()._respell(notations, original)
         respelt = {c: [self.meant(c, cell) for cell in self._cells[c]] for c in notations}
         self._cells, self._meanings = self._cells | respelt, {}

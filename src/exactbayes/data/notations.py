@@ -20,7 +20,7 @@ from exactbayes.data.amounts import (
 from exactbayes.data.dates import ORDER_NAMES, Dates, DateSurvey, layout_of, starts_as_date
 from exactbayes.data.scales import noun
 from exactbayes.data.states import FEW_VALUES, stray_cell
-from exactbayes.data.table import DataTable, Notation
+from exactbayes.data.table import CellNotation, DataTable
 
 Options: TypeAlias = Mapping[str, Sequence[str]]
 Table = TypeVar("Table", bound=DataTable)
@@ -87,7 +87,7 @@ def _read(
     surveys: Mapping[str, DateSurvey],
     kept: Options,
 ) -> Table:
-    notations: dict[str, Notation] = {}
+    notations: dict[str, CellNotation] = {}
     marks = {*table.marks}.union(*map(proven_marks, dressed.values()))
     entries = (entry.rpartition(":") for entry in kept.get("currency", ()))
     currencies = {table.find(name.strip()): unit_of(sign.strip()) for name, _, sign in entries}
@@ -117,7 +117,7 @@ def choices(table: DataTable, columns: Collection[str]) -> Iterator[tuple[str, l
     yield "currency", [f"{c}: {n.unit}" for c, n in money.items() if n.unit not in ("", "%")]
 
 
-def remarks(notation: Notation) -> Iterator[str]:
+def remarks(notation: CellNotation) -> Iterator[str]:
     """What was taken for granted in reading a column."""
     if isinstance(notation, Amounts) and notation.unit not in ("", "%"):
         yield f"in {notation.unit}"

@@ -8,7 +8,7 @@ from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol, Self, TypeAlias
+from typing import NamedTuple, Protocol, Self, TypeAlias
 
 from exactbayes.base.errors import DataError, Note, Span
 from exactbayes.base.text import half_width, listed, name_text, nearest, quoted, suggestion
@@ -41,7 +41,7 @@ Column: TypeAlias = str | Binned
 Group: TypeAlias = tuple[Column, ...]
 
 
-class Notation(Protocol):
+class CellNotation(Protocol):
     """How a column writes values whose plain spelling is a decimal, or ISO 8601 on a `scale`."""
 
     @property
@@ -78,7 +78,7 @@ class DataTable(ABC):
         self.declared: Mapping[str, Sequence[str]] = {}
         self.missing: Sequence[str] | None = None
         self._tallies: dict[tuple[Group, str | None], Tally] = {}
-        self.notations: Mapping[str, Notation] = {}
+        self.notations: Mapping[str, CellNotation] = {}
         self._meanings: Mapping[str, Mapping[str, str]] = {}
 
     @abstractmethod
@@ -102,7 +102,7 @@ class DataTable(ABC):
     def scale(self, column: str) -> str:
         return self.notations[column].scale if column in self.notations else ""
 
-    def read_by(self, notations: Mapping[str, Notation]) -> Self:
+    def read_by(self, notations: Mapping[str, CellNotation]) -> Self:
         """A copy in which some more columns are read by their notations.
 
         This table stays as it is, since another model may take those columns for labels.
@@ -117,7 +117,7 @@ class DataTable(ABC):
         table._respell(notations, self)
         return table
 
-    def _respell(self, notations: Mapping[str, Notation], original: Self) -> None:
+    def _respell(self, notations: Mapping[str, CellNotation], original: Self) -> None:
         for column, notation in notations.items():
             blanks = {cell: "" for cell in original.distinct(column) if self.is_missing(cell)}
             meanings = notation.meanings(original, column) | blanks
@@ -141,13 +141,6 @@ class DataTable(ABC):
             if not self.is_missing(cell):
                 ways.setdefault(cell.translate(_DIGITS_ALIKE), []).append(cell)
         return dict(sorted((min(cells), len(cells)) for cells in ways.values()))
-
-    def query_cells(self, column: str, query: str) -> list[Any]:
-        """DuckDB's answer to a query of `cells`, which has each different `cell` of a column."""
-        from exactbayes.data.duck import Database
-
-        cells = (cell for cell in self.distinct(column) if not self.is_missing(cell))
-        return Database(self.name).query_texts(cells, query)
 
     def place(self, column: str, cell: str) -> Span | None:
         """The first row that has `cell` in `column`, if the table has lines to point to."""

@@ -81,6 +81,7 @@ class CaseReader:
         self._strays = defaultdict[tuple[Variable, int], Counter[str]](Counter)
         self._unspaced: set[Variable] = set()
         self.table = table = as_read_by(table, self._columns, network.data_options)
+        self._has_currency = "currency" in network.data_options
         self._near: dict[Variable, Counter[str]] = {}
         coded = {v: table.binned(c, v.cuts) for v, c in self._columns.items() if not v.kind}
         table.tally([(column,) for column in coded.values()])
@@ -216,6 +217,10 @@ class CaseReader:
             is_rare = unseen_share > 0 and strays.total() <= unseen_share * self.table.rows
             if not (is_usual and is_rare):
                 notes.append(Note(f"{cells} with a value that {what}: {values}"))
+        for column, notation in self.table.notations.items():
+            if (unit := getattr(notation, "unit", "")).strip("%") and not self._has_currency:
+                message = f"{name_text(column)} is in {unit}, and the model names no currency"
+                notes.append(Note(f"{message}, so they are taken to be the same"))
         for variable, near in self._near.items():
             if near.total() > unseen_share * self.table.rows:
                 cells = f"{counted(near.total(), 'cell')} of {variable}"

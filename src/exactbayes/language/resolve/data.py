@@ -44,10 +44,13 @@ def _cases(table: DataTable, statement: Data, shared: Options) -> WeightedData:
     weight = table.find(shared["weight"][0]) if "weight" in shared else None
     for column_name in statement.options.get("weight", ()):
         weight = table.column(column_name.text, column_name.span)
-    own = _texts(statement)
-    table.missing = (shared | own).get("missing")
-    table.dates, table.decimal = own.get("dates", ()), min(own.get("decimal", ()), default=None)
-    return WeightedData(table, weight, statement.path is not None, statement.span, shared | own)
+    stated = _texts(statement)
+    table.missing = (shared | stated).get("missing")
+    table.dates, table.decimal = (
+        stated.get("dates", ()),
+        min(stated.get("decimal", ()), default=None),
+    )
+    return WeightedData(table, weight, statement.path is not None, statement.span, shared | stated)
 
 
 def _texts(statement: Data | AnyData) -> Options:

@@ -309,7 +309,13 @@ class Builder:
         if name.text not in keywords("option"):
             hint = f"{suggestion(name.text, keywords('option'), 'options')} (a path goes in quotes)"
             raise ParseError(f"`data` has no option `{name.text}`", name.span, hint)
-        if len(values) > 1 and name.text not in ("columns", "missing", "dates", "currency", "nearest"):
+        if len(values) > 1 and name.text not in (
+            "columns",
+            "missing",
+            "dates",
+            "currency",
+            "nearest",
+        ):
             raise ParseError(f"`{name.text}` takes one value", values[2].span, "remove the others")
         return name, values[::2]
 
