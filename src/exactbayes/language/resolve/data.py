@@ -62,7 +62,10 @@ def _cases(table: DataTable, statement: Data, shared: Options) -> WeightedData:
         weight = table.column(column_name.text, column_name.span)
     stated = _texts(statement)
     table.missing = (shared | stated).get("missing")
-    table.dates, table.decimal = stated.get("dates", ()), min(stated.get("decimal", ()), default=None)
+    table.dates, table.decimal = (
+        stated.get("dates", ()),
+        min(stated.get("decimal", ()), default=None),
+    )
     return WeightedData(table, weight, statement.path is not None, statement.span, shared | stated)
 
 
