@@ -137,7 +137,6 @@ Bern,1.5,b
         (CLEAN + "Bern\nBern,2,a\n", "d.csv", r"d.csv:7:1.*1 cell"),
         (CLEAN + '"Bern,2,a\nBern,2,a\n', "d.csv", r"d.csv:7:1.*quotes"),
         (CLEAN.replace("Size", "Town"), "d.csv", "headed Town.*--columns"),
-        (CLEAN.replace("Bern", "bern", 1), "d.csv", '"Bern" and "bern".*only in case'),
         (CLEAN + CLEAN, "d.csv", "d.csv:7:.*no header.*--no-header"),
         (CLEAN.encode("cp1252"), "d.csv", "d.csv:2:2.*--encoding"),
         (CLEAN.encode("utf-16-le"), "d.csv", "--encoding"),
@@ -211,7 +210,7 @@ def test_a_parquet_file_and_its_frame_agree_on_a_named_index_and_a_time_zone(cli
     )
     stored, direct = (exactbayes.learn(data, "Kind").variables for data in ("d.parquet", frame))
     assert stored == direct
-    assert stored["When"].states[0].startswith("2024-05-01 03:00")
+    assert stored["When"].states == ("<2024-05-02", ">=2024-05-02")
 
 
 def test_a_full_width_state_can_be_asked_for_either_way(cli):

@@ -10,6 +10,8 @@ from exactbayes.base.text import half_width, name_text, quoted, state_text
 from exactbayes.data.labels import as_meant, cell_number, label
 from exactbayes.data.table import DataTable
 
+# Numbers with no more different values than this are each a state.
+FEW_VALUES = 10
 _VERSION = re.compile(r"[0-9]+(\.[1-4]?[0-9])?")
 _LATE = re.compile(r"\.[1-4]0$")
 # The regions beside which NA is North America.
@@ -24,17 +26,12 @@ def states_of(table: DataTable, column: str, cells: Collection[str]) -> list[str
         # A state is narrowed only where a query could name it without quotes.
         text = half_width(cell)
         state = text if state_text(text) == text else as_meant(cell)
-        key = label(cell) if cell_number(cell) is not None else label(cell).casefold()
-        other = state_of.setdefault(key, state)
-        if label(other) != label(cell):
-            raise table.fault(
-                column,
-                cell,
-                f"{name_text(column)} has the values {quoted(other)} and {quoted(cell)}, "
-                "which differ only in case",
-                f"declare the states: `in {{{state_text(cell)}, ...}}` makes them one, and "
-                f"`in {{{state_text(other)}, {state_text(cell)}, ...}}` keeps them apart",
-            )
+        state_of.setdefault(label(cell), state)
+    if len(set(map(str.casefold, state_of))) < len(state_of):
+        from exactbayes.data.letter_case import one_spelling_each
+
+        spelling = one_spelling_each(table, column, state_of.values())
+        state_of = {key: state for key, state in state_of.items() if spelling[state] == state}
     limits.require(len(state_of), limits.STATES, f"{name_text(column)} has {{}} values", table.span)
     states = sorted(state_of.values(), key=_numbers_first)
     if table.missing is None and column not in table.declared:
@@ -112,6 +109,24 @@ def places(number: str) -> int:
     """How many decimal places a number is written with."""
     match = re.search(r"\.([0-9]+)$", number)
     return len(match[1]) if match else 0
+
+
+def nearest_number(numbers: Sequence[Fraction | None], value: Fraction) -> int | None:
+    """The position of the number that is nearest to a value, or of two the greater."""
+    gaps = ((abs(n - value), -n, place) for place, n in enumerate(numbers) if n is not None)
+    return min(gaps, default=(None,))[-1]
+
+
+def stray_cell(table: DataTable, column: str, cell: str, noun: str = "number") -> DataError:
+    """The error for a cell that is not what the rest of its column is."""
+    name = name_text(column)
+    return table.fault(
+        column,
+        cell,
+        f"{name} holds {noun.split()[0]}s, but {quoted(cell)} is not one",
+        f"mend the cell, or give `--missing {quoted(cell)}`, `--categorical {name}` or"
+        f" `--ignore {name}`",
+    )
 
 
 def require_numbers(table: DataTable, column: str, cells: Iterable[str]) -> None:
