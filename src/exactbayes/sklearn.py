@@ -30,7 +30,7 @@ from exactbayes.learning.reading import CaseReader
 from exactbayes.numbers.arithmetic import as_fraction
 
 _OPTION = re.compile(r"`--([a-z-]+)(?: ([^`]*))?`")
-_COLUMN_LISTS = ("categorical", "normal", "words", "word_set", "ignore")
+_COLUMN_LISTS = ("categorical", "normal", "words", "word_set", "ignore", "features")
 
 
 class DataValueError(DataError, ValueError):
@@ -112,6 +112,7 @@ class ExactBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         word_set: Columns = (),
         ignore: Columns = (),
         missing: Sequence[str] | None = None,
+        features: Columns | None = None,
     ) -> None:
         self.structure = structure
         self.smooth = smooth
@@ -122,6 +123,7 @@ class ExactBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         self.word_set = word_set
         self.ignore = ignore
         self.missing = missing
+        self.features = features
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -168,7 +170,7 @@ class ExactBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         parameters = self.get_params()
         with _as_value_errors():
             _require_columns(table, parameters)
-            self.model_ = learn(table, target, weight="", **parameters)
+            self.model_ = learn(table, target, weight="", score=False, **parameters)
         for note in self.model_.notes:
             warnings.warn(_with_parameters(note.removeprefix("note: ")), stacklevel=2)
         return self

@@ -71,6 +71,8 @@ class DuckTable(CaseTable):
     """
 
     _respelt: Container[int] = ()
+    # If the file has types: SQL for its rows, and for each column its value and its type.
+    stored: tuple[str, list[tuple[str, str]]] | None = None
 
     def __init__(self, database: Database, columns: dict[str, int], source: str, rows: int) -> None:
         super().__init__(database.name, columns)
@@ -264,6 +266,14 @@ class DuckTable(CaseTable):
         position = self._positions[column]
         prefix = "w" if position in self._respelt else "c"
         return f"coalesce({prefix}{position}, '')"
+
+    @property
+    def database(self) -> Database:
+        return self._database
+
+    def as_written(self) -> tuple[str, list[str]]:
+        """SQL for the rows, and for each visible column's cell as it was written."""
+        return self._source, list(map(self._as_written, self.visible_columns))
 
     def written_rows(self) -> Iterator[Sequence[str]]:
         cells = ", ".join(map(self._as_written, self.visible_columns)) or "NULL"

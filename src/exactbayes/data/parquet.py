@@ -23,7 +23,8 @@ def parquet_table(path: Path, database: Database) -> DuckTable:
         f"SELECT name, logical_type, num_children FROM parquet_schema({path_argument})"
     )
     fields, columns, cells = _fields(iter(schema), root[2]), dict[str, int](), []
-    for i, (field, (_, kind, *_)) in enumerate(zip(fields, fetch(f"DESCRIBE FROM {file}"))):
+    kinds = [kind for _, kind, *_ in fetch(f"DESCRIBE FROM {file}")]
+    for i, (field, kind) in enumerate(zip(fields, kinds)):
         cell, heading = _text(f"#{i + 1}", kind), clean(field[0])
         if "float16" in str(field[1]).lower():
             cell = _half(cell, fetch(f"SELECT DISTINCT coalesce({cell}, '') FROM {file}"))
@@ -33,6 +34,8 @@ def parquet_table(path: Path, database: Database) -> DuckTable:
             raise DataError(message, help="rename one")
     source = f"(SELECT {', '.join(cells)} FROM {file})"
     table = DuckTable(database, columns, source, database.count(file))
+    values = ", ".join(f"#{i + 1} AS c{i}" for i in columns.values())
+    table.stored = f"(SELECT {values} FROM {file})", [(f"c{i}", kinds[i]) for i in columns.values()]
     stored = fetch(f"SELECT value FROM parquet_kv_metadata({path_argument}) WHERE key = 'pandas'")
     with suppress(LookupError, TypeError, ValueError):
         named = json.loads(stored[0][0])["index_columns"]

@@ -30,6 +30,17 @@ from exactbayes.queries.context import Context, Setting
 Weights = NDArray[Any]
 
 
+def dealt(
+    cases: Weights, labels: NDArray[Any], folds: int, seed: int
+) -> Callable[[], Iterator[Weights]]:
+    """Each row's share of its `cases` in each fold, with every label spread evenly."""
+    deck = np.repeat(np.arange(len(cases)), cases.astype(np.int64))
+    # Of `random`, only random() is promised to give the same numbers in every version.
+    draws = np.fromiter(iter(random.Random(seed).random, None), float, len(deck))
+    deck = deck[np.lexsort((draws, labels[deck]))]
+    return lambda: (np.bincount(deck[fold::folds], minlength=len(cases)) for fold in range(folds))
+
+
 class Evaluation:
     """Scores a model on a labelled table: as it stands, in folds, or leaving one case out.
 
@@ -166,13 +177,7 @@ class Evaluation:
         limits.require(count, most, "the folds would hold {} cases", None, "use `--leave-one-out`")
         if folds > count:
             raise DataError(f"{folds} folds are more than the {counted(count, 'labelled case')}")
-        deck = np.repeat(np.arange(len(cases.codes)), cases.weights.astype(np.int64))
-        # Of `random`, only random() is promised to give the same numbers in every version.
-        draws = np.fromiter(iter(random.Random(seed).random, None), float, count)
-        deck = deck[np.lexsort((draws, cases.codes[deck, -1]))]
-        return lambda: (
-            np.bincount(deck[fold::folds], minlength=len(cases.codes)) for fold in range(folds)
-        )
+        return dealt(cases.weights, cases.codes[:, -1], folds, seed)
 
     def in_folds(self, folds: Iterable[Weights], name: str) -> Scored:
         """Cross-validation: each fold is scored by a model fitted to the other cases."""

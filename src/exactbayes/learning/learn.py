@@ -40,7 +40,8 @@ _METHODS = {
 class LearntModel:
     """A model learnt from a table: its `network`, that network's `text`, and a report.
 
-    `roles` maps a kind of feature, or `ignore`, to the columns that the user gave it.
+    `roles` maps a kind of feature, or `ignore`, to the columns that the user gave it. If it has
+    `features`, all other columns are left out.
     A `weight` of "" says that each row is one case, whatever the table looks like. `findings` say
     what became of each column. Of those in the model, `missing` counts the missing cells, and
     `tells` holds the share of the entropy of the class that each removes by itself.
@@ -81,9 +82,20 @@ class LearntModel:
         self._report(features, by_row, counts, design.reasons)
         self.text = "\n\n".join(filter(None, self._sections(counts, design, smoothing))) + "\n"
 
+    @property
+    def weight(self) -> str | None:
+        return self._weight
+
+    @property
+    def columns(self) -> list[str]:
+        """The class, every column that could have become a feature, and the weight."""
+        usable = [name for name, kind in self._kinds.items() if kind.name != LEFT_OUT]
+        return [self._target.name, *usable, *filter(None, [self._weight])]
+
     def _kinds_of(self, target: str, roles: Mapping[str, Sequence[str]]) -> dict[str, ColumnKind]:
         table, kinds = self._table, dict[str, ColumnKind]()
         others = [column for column in table.columns if column not in (target, self._weight)]
+        roles = _with_others_ignored(table, roles, others)
         for role, columns in roles.items():
             for column in map(table.column, columns):
                 if column not in others or kinds.setdefault(column, ColumnKind(role)).name != role:
@@ -312,6 +324,26 @@ class LearntModel:
         if markers or (markers is not None and not self._table.declared):
             options += f" missing {', '.join(map(quoted, markers or ['']))}"
         return f"data *{options}" if options else ""
+
+
+def _with_others_ignored(
+    table: CaseTable, roles: Mapping[str, Sequence[str]], others: Sequence[str]
+) -> Mapping[str, Sequence[str]]:
+    """The roles, with any list of `features` turned into the `others` that it leaves out."""
+    roles = dict(roles)
+    if not (features := [table.column(name) for name in roles.pop("features", ())]):
+        return roles
+    ignored = [table.column(name) for name in roles.get("ignore", ())]
+    for column in features:
+        if column not in others or column in ignored:
+            role = "ignored" if column in ignored else "the class or the weight"
+            message = f"{name_text(column)} is {role}, so it cannot be among `--features`"
+            raise DataError(message, help="take it out of that list")
+    for column in (table.column(name) for names in roles.values() for name in names):
+        if column in others and column not in (*features, *ignored):
+            message = f"{name_text(column)} is given a role, but is not among `--features`"
+            raise DataError(message, help="add it to that list")
+    return {**roles, "ignore": [*ignored, *(c for c in others if c not in features)]}
 
 
 def _with_class(tally: Tally, classes: Container[str]) -> Tally:

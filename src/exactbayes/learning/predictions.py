@@ -43,7 +43,7 @@ class Predictions:
         self._classifier = Classifier(setting, self.reader.observed)
         self.actions = self._classifier.policy.actions
         self._reasons = Reasons(self._classifier, self.reader, exact) if reasons else None
-        self._places, self._exact = places, exact
+        self._places, self.is_exact = places, exact
         self._marks = Counter[str]()
 
     def _batches(
@@ -52,7 +52,7 @@ class Predictions:
         """Each row's verdict and line, and any cells of its reasons."""
         for batch in self.reader.batches(separator):
             cases, unread, lines, _ = batch
-            verdicts = self._classifier.decide(cases.codes, cases.raw, self._places, self._exact)
+            verdicts = self._classifier.decide(cases.codes, cases.raw, self._places, self.is_exact)
             exact = verdicts.exact
             exact |= dict.fromkeys(np.flatnonzero(unread).tolist(), Verdict(mark=_UNREAD))
             for verdict in exact.values():
@@ -83,7 +83,7 @@ class Predictions:
         if verdict.mark:
             return [verdict.mark] + [""] * self._numbers
         best, places = "|".join(self.actions[action] for action in verdict.actions), self._places
-        if self._exact:
+        if self.is_exact:
             return [best, *map(self._exact_cell, verdict.posterior)]
         return [best, *(decimal_text(p, places) for p in verdict.posterior)]
 
@@ -114,8 +114,25 @@ class Predictions:
             return separator.join(csv_cell(cell, separator) for cell in cells)
 
         yield joined([*self.reader.table.visible_columns, *self.headings]) + "\n"
+        yield from self._lines(separator, joined, advance, with_input=True)
+
+    def added_csv(self, advance: Callable[[int], None]) -> Iterator[str]:
+        """Only the added cells, each after a comma, and with no guard against formulas."""
+
+        def joined(cells: Sequence[str]) -> str:
+            return ",".join('"' + cell.replace('"', '""') + '"' for cell in cells)
+
+        return self._lines(",", joined, advance, with_input=False)
+
+    def _lines(
+        self,
+        separator: str,
+        joined: Callable[[Sequence[str]], str],
+        advance: Callable[[int], None],
+        with_input: bool,
+    ) -> Iterator[str]:
         actions = np.array([separator + joined([action]) for action in self.actions], object)
-        for verdicts, lines, reasons in self._batches(separator):
+        for verdicts, lines, reasons in self._batches(separator if with_input else ""):
             # Three pieces make each row: its own cells, its action, and the rest of its line.
             output = [""] * (3 * len(lines))
             output[::3], output[1::3] = lines, actions[verdicts.best].tolist()

@@ -10,15 +10,14 @@ from exactbayes.base.text import counted, quoted, state_text
 from exactbayes.data.labels import cell_number
 from exactbayes.learning.classifier import Classifier
 from exactbayes.learning.reading import CaseReader
+from exactbayes.learning.thresholds import positive_class
 from exactbayes.model.features.kind import FeatureKind
 from exactbayes.model.features.words import BagOfWords, WordSet, words_of
 from exactbayes.model.network.conditionals import Tabular
 from exactbayes.model.network.graph import reach
 from exactbayes.model.network.variable import Key, Variable
 from exactbayes.numbers.arithmetic import (
-    INFINITY,
     Number,
-    Symbolic,
     as_fraction,
     divide,
     is_zero,
@@ -29,7 +28,6 @@ from exactbayes.output.render.style import Style
 
 HEADINGS = ("compared", "reasons", "ignored")
 _MOST_REASONS = 3
-_LONGEST_RATIO = 30
 
 Pair = tuple[int, int]
 
@@ -54,6 +52,9 @@ class Reasons:
         self._classifier, self._target, network = classifier, classifier.target, classifier.network
         self._tables, self._printer = network.conditionals, TextPrinter(Style(digits=3, exact=True))
         self._is_exact = exact
+        # Two classes are named in the same order in every row.
+        first = positive_class(self._target) or 0
+        self._only_pair = (first, 1 - first) if self._target.size == 2 else None
         self._place = {variable: place for place, variable in enumerate(classifier.discrete)}
         self._order = [variable for variable in network.order if variable in self._place]
         causes = reach([self._target], network.parents.__getitem__)
@@ -73,7 +74,8 @@ class Reasons:
     def cells(
         self, codes: Sequence[int], raw: Sequence[str], unseen: Sequence[bool], pair: Pair
     ) -> list[str]:
-        """A row's cells under `HEADINGS`, for the first class of the `pair` against the second."""
+        """A row's cells under `HEADINGS`, for one class of the `pair` against the other."""
+        pair = self._only_pair or pair
         reasons = [
             reason._replace(name=f"{variable} (hidden)") if variable in self._hidden else reason
             for variable, reason in self._ratios(codes, raw, pair)
@@ -111,7 +113,7 @@ class Reasons:
             if not (before and after):
                 return _Reason(0, "", "")
             return self._reason(
-                name, after[pair[0]] * before[pair[1]], after[pair[1]] * before[pair[0]]
+                name, pair, after[pair[0]] * before[pair[1]], after[pair[1]] * before[pair[0]]
             )
 
         for variable in self._order:
@@ -147,13 +149,15 @@ class Reasons:
             probability: Number = row[key[-1]] if row else 0
             return probability
 
-        return self._reason(str(variable.fixed(key[-1])), *map(cell, pair))
+        return self._reason(str(variable.fixed(key[-1])), pair, *map(cell, pair))
 
     def _of_kind(self, table: FeatureKind, cell: str, pair: Pair) -> Iterator[_Reason]:
         if not isinstance(table, BagOfWords):
             [factor] = table.observe(cell_number(cell) or 0).factors
             yield self._reason(
-                f"{table.variable}={cell}", *(factor.weights.get((state,), 0) for state in pair)
+                f"{table.variable}={cell}",
+                pair,
+                *(factor.weights.get((state,), 0) for state in pair),
             )
             return
         words = table.known(cell)
@@ -163,27 +167,32 @@ class Reasons:
         if isinstance(table, WordSet):
             absences = table.absences(words, [(state,) for state in pair])
             if absences:
-                yield self._reason(f"the words that {table.variable} lacks", absences, 1)
+                yield self._reason(f"the words that {table.variable} lacks", pair, absences, 1)
 
     def _in_words(self, table: BagOfWords, word: str, times: int, pair: Pair) -> _Reason:
         name = f"{quoted(word)} in {table.variable}"
         if times > 1:
             name += f", {times} times"
         return self._reason(
-            name, *(product([table.probability((state,), word)] * times) for state in pair)
+            name, pair, *(product([table.probability((state,), word)] * times) for state in pair)
         )
 
-    def _reason(self, name: str, top: Number, bottom: Number) -> _Reason:
-        if is_zero(bottom):
-            return _Reason(0 if is_zero(top) else inf, name, self._printer.term(INFINITY))
+    def _reason(self, name: str, pair: Pair, top: Number, bottom: Number) -> _Reason:
+        """A fact's likelihoods under the two classes, as odds for the class that it favours."""
+        if is_zero(top) and is_zero(bottom):
+            return _Reason(0, name, "")
+        first, second = (state_text(self._target.states[state]) for state in pair)
+        if is_zero(top) or is_zero(bottom):
+            return _Reason(inf, name, f"rules out {first if is_zero(top) else second}")
         # Dividing by 1 would look for common factors of very long numbers.
         ratio = top if bottom == 1 else divide(top, bottom)
         near = as_fraction(ratio)
+        if near is None or near < 1:
+            ratio, first = divide(1, ratio), second
         pull = abs(log(near.numerator) - log(near.denominator)) if near else inf
-        is_short = (
-            isinstance(ratio, Symbolic) or ratio.denominator.bit_length() < 4 * _LONGEST_RATIO
-        )
-        exact = self._printer.in_prose(ratio) if is_short or self._is_exact else ""
-        if not self._is_exact and len(exact) > _LONGEST_RATIO:
-            exact = ""
-        return _Reason(pull, name, (exact + self._printer.beside(ratio)).strip())
+        if self._is_exact:
+            odds = (self._printer.in_prose(ratio) + self._printer.beside(ratio)).strip()
+        else:
+            rounded = self._printer.decimal(ratio)
+            odds = rounded.text if rounded else self._printer.term(ratio)
+        return _Reason(pull, name, f"{odds} to 1 for {first}")

@@ -34,7 +34,7 @@ class Relearner:
     def __init__(
         self, network: Network, recipe: Recipe, table: CaseTable, target: Variable
     ) -> None:
-        self._network, self._structure, self._target = network, recipe.structure, target
+        self._network, self.structure, self._target = network, recipe.structure, target
         variables = {v.name: v for v in network.conditionals if v is not target}
         kinds = {n: v.kind or ("bins" if v.cuts else "categorical") for n, v in variables.items()}
         kind_by_column = {
@@ -68,13 +68,13 @@ class Relearner:
     def features(self, weights: NDArray[Any]) -> Features:
         """The features that `learn` would choose if the rows had these weights."""
         rows = self._rows._replace(weights=weights.astype(np.float64))
-        return design_of(rows, self._structure).features
+        return design_of(rows, self.structure).features
 
     def without_each(self, weights: NDArray[Any]) -> Iterator[Features]:
         """What would be chosen without one case of each row that has any, in order."""
         rows = self._rows._replace(weights=weights.astype(np.float64))
         counted = np.flatnonzero(rows.weights * (rows.labels >= 0)).tolist()
-        is_naive = self._structure == "naive"
+        is_naive = self.structure == "naive"
         if is_naive:
             searched = sum(
                 column.kind == "bins" and not column.is_stated for column in rows.columns

@@ -23,6 +23,7 @@ class Policy:
         self.costs = loss and loss.costs
         self.actions: Sequence[str] = list(self.costs or variable.states)
         self.is_utility = bool(loss and loss.is_utility)
+        self._most = 1 if loss and loss.first_wins_ties else None
 
     def shown(self, cost: Number) -> Number:
         """A cost or a risk as the model states it: negated, if the model gives utilities."""
@@ -39,7 +40,8 @@ class Policy:
         """The positions of the actions of least risk."""
         risks = self.risks(weights)
         lowest = least(risks)
-        return tuple(index for index, risk in enumerate(risks) if not compare(risk, lowest))
+        best = tuple(index for index, risk in enumerate(risks) if not compare(risk, lowest))
+        return best[: self._most]
 
     def decision(self, weights: Sequence[Number]) -> Actions:
         """The actions of least risk, by name."""

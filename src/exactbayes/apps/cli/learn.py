@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -17,7 +17,10 @@ from exactbayes.numbers.arithmetic import label_value
 from exactbayes.output.render.printer import TextPrinter
 from exactbayes.output.render.text import step_lines
 
-_ROLES = ("categorical", "normal", "words", "word_set", "ignore")
+if TYPE_CHECKING:
+    from exactbayes.learning.held_out import HeldOut
+
+_ROLES = ("categorical", "normal", "words", "word_set", "ignore", "features")
 
 
 def _amount(text: str) -> object:
@@ -44,12 +47,14 @@ def _amount(text: str) -> object:
 @click.option(
     "--cuts", multiple=True, metavar="COLUMN=A,B,...", help="Where to cut a column of numbers."
 )
+@list_option("--features", help="The only columns to predict from.")
 @list_option("--ignore", help="Columns to leave out.")
 @list_option("--categorical", help="Columns whose every value is a state.")
 @list_option("--normal", help="Columns of normally distributed numbers.")
 @list_option("--words", help="Columns of text, with each word counted (multinomial).")
 @list_option("--word-set", help="Columns of text, with each word present or absent (Bernoulli).")
 @click.option("--weight", metavar="COLUMN", help="A column of counts.")
+@click.option("--no-score", is_flag=True, help="Do not score the model on held-out rows.")
 @reading_options
 def learn(data: Path, target: str, output: Path, weight: str | None, **choices: Any) -> None:
     """Write a model of a table, as counts that you can read and edit.
@@ -60,6 +65,7 @@ def learn(data: Path, target: str, output: Path, weight: str | None, **choices: 
       exactbayes learn titanic.csv --class Survived --structure best --cuts Age=18,65
       exactbayes learn sms.tsv --columns Label,Text --class Label --words Text
     """
+    from exactbayes.learning.held_out import held_out
     from exactbayes.learning.learn import LearntModel, rising
 
     with printing() as printer:
@@ -99,4 +105,24 @@ def learn(data: Path, target: str, output: Path, weight: str | None, **choices: 
         report = [f"Read {counted(table.rows, 'row')} of {data}."]
         report += [f"  {line}".rstrip() for line in lines]
         printer.say("\n".join(map(printable, report)), sys.stderr)
-        printer.note(*learnt.notes, *options.wrote(output))
+        scores, notes = (None, []) if choices["no_score"] else held_out(learnt, table)
+        if scores:
+            lines = step_lines(_scores(scores), TextPrinter(printer.style))
+            report = [_how_scored(scores, table.rows), *(f"  {line}".rstrip() for line in lines)]
+            printer.say("\n".join(map(printable, report)), sys.stderr)
+        printer.note(*learnt.notes, *notes, *options.wrote(output))
+
+
+def _how_scored(scores: "HeldOut", rows: int) -> str:
+    cases = f"{scores.cases:,.2f}".rstrip("0").removesuffix(".")
+    sample = f", in a sample of {counted(scores.rows, 'row')}" if scores.rows < rows else ""
+    return f"Tested on {cases} cases that were held out of learning{sample}."
+
+
+def _scores(scores: "HeldOut") -> Grid:
+    named = {"this model": scores.model, f"always guessing {scores.commonest}": scores.baseline}
+    rows = tuple(
+        (name, f"{accuracy:.1%}", f"{loss:.3f}".replace("inf", "infinite"))
+        for name, (accuracy, loss) in named.items()
+    )
+    return Grid(("predictions", "accuracy", "log loss (lower is better)"), rows, 3)

@@ -46,14 +46,19 @@ class _Checksum:
 
 
 @contextmanager
-def writing_output(path: Path, force: bool) -> Iterator[Callable[[bytes], None]]:
+def writing_output(
+    path: Path, force: bool, is_repeatable: bool = True
+) -> Iterator[Callable[[bytes], None]]:
     """Yield a function that writes the next part of a file.
 
     Without `force`, someone else's file may only be rewritten with the content that it has.
+    So it is refused at once unless the content `is_repeatable`.
     """
     checksum = _Checksum()
     with writing(path) as file, ExitStack() as stack:
         is_foreign = not (force or _is_vacant(path) or _is_recorded(path))
+        if is_foreign and not is_repeatable:
+            raise _refusal(path)
         old = stack.enter_context(path.open("rb")) if is_foreign else None
 
         def write(part: bytes) -> None:

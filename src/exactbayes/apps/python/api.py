@@ -30,8 +30,10 @@ from exactbayes.queries.posteriors import require_few_posteriors
 
 if TYPE_CHECKING:
     from exactbayes.data.cases import CaseTable
+    from exactbayes.learning.held_out import HeldOut
 
 Columns: TypeAlias = Iterable[str] | str
+Probability: TypeAlias = float | Fraction | str
 Folders: TypeAlias = Iterable[str | PathLike[str]] | str | PathLike[str] | None
 
 
@@ -70,7 +72,10 @@ class Model:
         max_work: int = limits.WORK,
         notes: Iterable[Note] = (),
         labels: Mapping[str, object] | None = None,
+        held_out: "HeldOut | None" = None,
     ) -> None:
+        # How good `learn` found this model to be.
+        self.held_out = held_out
         # The classes as the frame held them, so that predictions can be of the same type.
         self._labels = labels or {}
         self._program = program
@@ -147,16 +152,20 @@ class Model:
         digits: int = 6,
         exact: bool = False,
         reasons: bool = False,
+        threshold: Mapping[Any, Probability] | Probability | None = None,
         **options: Unpack[ReadingOptions],
     ) -> Any:
         """The rows of `data`, each with `predicted` and a `P(STATE)` for every class.
 
         A pandas or Polars frame gives a frame of its own kind, and a path gives a list of dicts.
-        What the command would print as notes comes as warnings.
+        What the command would print as notes comes as warnings. With a `threshold` such as
+        `{"yes": 0.3}`, that class is predicted if its probability is at least so much.
         """
         from exactbayes.learning.python_results import classified
+        from exactbayes.learning.thresholds import with_threshold
 
-        return classified(self.setting, _table(data, options), digits, exact, self._labels, reasons)
+        setting = with_threshold(self.setting, _threshold_text(threshold))
+        return classified(setting, _table(data, options), digits, exact, self._labels, reasons)
 
     def _overview(self) -> Report:
         return Report(overview(Context(self.setting, self.setting.network.defaults).network))
@@ -204,15 +213,21 @@ def learn(
     structure: str = "naive",
     cuts: Mapping[str, Iterable[float | Fraction | str]] | None = None,
     smooth: float | Fraction | str = 1,
+    features: Columns | None = None,
     ignore: Columns = (),
     categorical: Columns = (),
     normal: Columns = (),
     words: Columns = (),
     word_set: Columns = (),
     weight: str | None = None,
+    score: bool = True,
     **options: Unpack[ReadingOptions],
 ) -> Model:
-    """A model of a file, or of a pandas, Polars, DuckDB or PySpark frame."""
+    """A model of a file, or of a pandas, Polars, DuckDB or PySpark frame.
+
+    Unless `score` is false, its `held_out` says how good it is.
+    """
+    from exactbayes.learning.held_out import held_out
     from exactbayes.learning.learn import LearntModel, rising
     from exactbayes.learning.structures import STRUCTURES
 
@@ -230,6 +245,7 @@ def learn(
     if not isinstance(target, str | int):
         raise DataError("`target` is the name of the class column", help="keep it in the frame")
     lists = {
+        "features": features,
         "ignore": ignore,
         "categorical": categorical,
         "normal": normal,
@@ -237,6 +253,8 @@ def learn(
         "word_set": word_set,
     }
     roles = {role: texts_of(names) for role, names in lists.items()}
+    if features is not None and not roles["features"]:
+        raise DataError("`features` names no column", help="name some, or leave it out for all")
     table = _table(data, options)
     weight_column = None if weight is None else str(weight)
     stated_cuts = {
@@ -249,7 +267,17 @@ def learn(
     left_out = [Note(f"{name} is {why}") for name, why in findings if why.startswith("left out:")]
     labels = table.labels(str(target)) if hasattr(table, "labels") else None
     program = compile_program(Source("<learnt>", learnt.text))
-    return Model(program, notes=left_out + learnt.notes, labels=labels)
+    scores, notes = held_out(learnt, table) if score else (None, [])
+    return Model(program, notes=left_out + learnt.notes + notes, labels=labels, held_out=scores)
+
+
+def _threshold_text(threshold: object) -> str | None:
+    """A threshold as the command line has it."""
+    if not isinstance(threshold, Mapping):
+        return None if threshold is None else cell_text(threshold)
+    if len(threshold) != 1:
+        raise QueryError("`threshold` names one class", help='write one such as {"yes": 0.3}')
+    return "=".join(map(cell_text, *threshold.items()))
 
 
 def _side(side: Any) -> Any:

@@ -52,11 +52,13 @@ class Loss(NamedTuple):
     """For each action, what it costs in each state of the variable.
 
     If it `is_utility`, it was written as gains, and its costs are their negatives.
+    If the `first_wins_ties`, only the first of several best actions is taken.
     """
 
     costs: Mapping[str, Row]
-    span: Span
+    span: Span | None
     is_utility: bool = False
+    first_wins_ties: bool = False
 
 
 class ModelShape(NamedTuple):
@@ -210,6 +212,10 @@ class Network:
     def with_knowledge(self, knowledge: EventKnowledge) -> Self:
         """This network, with its events described by facts."""
         return self._derive(type(self), knowledge=knowledge)
+
+    def with_loss(self, variable: Variable, loss: Loss) -> Self:
+        """This network, deciding a variable by this loss."""
+        return self._derive(type(self), losses={**self.losses, variable: loss})
 
     def replacing(self, tables: Iterable[Conditional]) -> Self:
         """This network with other numbers in some tables, whose parents stay the same."""
