@@ -196,9 +196,9 @@ def test_reasons_are_exact_ratios(cli, root):
     with pytest.warns(UserWarning, match="never seen"):
         found = rows.classify("d.csv", reasons=True)
     assert [(row["compared"], row["reasons"], row["ignored"]) for row in found] == [
-        ("1 vs 0", "T=1: 4; S=0: 3", ""),
-        ("1 vs 0", "S=1: 1/2 = 0.5", "T (missing)"),
-        ("1 vs 0", "S=1: 1/2 = 0.5", "T (never seen)"),
+        ("1 vs 0", "T=1: 4 to 1 for 1; S=0: 3 to 1 for 1", ""),
+        ("1 vs 0", "S=1: 2 to 1 for 0", "T (missing)"),
+        ("1 vs 0", "S=1: 2 to 1 for 0", "T (never seen)"),
     ]
 
 
@@ -210,6 +210,7 @@ def test_reasons_multiply_to_the_odds_where_a_parent_is_missing():
         P(X=1 | C) = {a: 0.9, b: 0.2}
         P(Y=1 | C, X) = if(C=a, 0.8, 0.3) / (1 + X)
     """)
-    [row] = model.classify(pd.DataFrame({"X": [None], "Y": [1]}), reasons=True).to_dict("records")
+    case = pd.DataFrame({"X": [None], "Y": [1]})
+    [row] = model.classify(case, reasons=True, exact=True).to_dict("records")
     first, second = row["compared"].split(" vs ")
     assert row["reasons"].startswith(f"Y=1: {model.query(f'LR(Y=1 | C={first} vs C={second})')}")
