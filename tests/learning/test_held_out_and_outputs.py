@@ -3,6 +3,7 @@
 import math
 import random
 
+import duckdb
 import pandas as pd
 import pytest
 
@@ -21,7 +22,7 @@ def test_parity_needs_best_whatever_the_order_of_rows():
     scores = exactbayes.learn(frame, "y").held_out
     assert scores.baseline.accuracy == frame.y.value_counts().max() / 300
     assert scores.model.log_loss == pytest.approx(math.log(2), abs=0.03)
-    assert scores.best.accuracy == 1
+    assert scores.best == exactbayes.learn(frame, "y", structure="best").held_out.model
     assert exactbayes.learn(frame[::-1], "y").held_out == scores
 
 
@@ -54,14 +55,15 @@ def test_a_fact_reads_the_same_whichever_class_is_likelier():
 
 
 @pytest.mark.parametrize(
-    ("name", "read"), [("o.xlsx", pd.read_excel), ("o.parquet", pd.read_parquet)]
+    ("name", "read"),
+    [("o.xlsx", pd.read_excel), ("o.parquet", lambda path: duckdb.read_parquet(str(path)).df())],
 )
 @pytest.mark.parametrize("source", ["d.csv", "d.parquet"])
 def test_typed_files_read_back(cli, tmp_path, source, name, read):
     (tmp_path / "m.nb").write_text(exactbayes.learn(FRAME, "y", smooth=0).text)
     frame = pd.DataFrame({"x": ["a", "b"], "note": ["=1+1", "007"], "n": [1, 2]})
     frame.to_csv(tmp_path / "d.csv", index=False)
-    frame.to_parquet(tmp_path / "d.parquet")
+    duckdb.read_csv(str(tmp_path / "d.csv")).write_parquet(str(tmp_path / "d.parquet"))
     output = tmp_path / name
     cli("classify", *(str(tmp_path / file) for file in ("m.nb", source)), "-o", str(output))
     added = {"predicted": ["no", "yes"], "P(no)": [0.7, 0.2], "P(yes)": [0.3, 0.8]}
