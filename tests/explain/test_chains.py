@@ -75,7 +75,7 @@ def check_working(model, query):
     for sides in equations:
         values = [value_of(side, solution) for side in sides if not QUERY.match(side)]
         assert all(one == other for one, other in pairwise(values)), sides
-        if QUERY.match(sides[0]) and "end in" not in sides[0]:
+        if QUERY.match(sides[0]) and "end ∈" not in sides[0]:
             assert sympy.sympify(model.query(sides[0])) == values[-1], sides
     assert value_of(equations[-1][-1], {}) == sympy.sympify(model.query(query)), query
 
@@ -160,7 +160,7 @@ def test_every_equation_is_true(model, query):
             ["from Purse = i", "h(5) = 1", "h(0) = 0", "h(2) = 3/5 × h(1) + 2/5 × h(3)", "40/211"],
         ),
         (PURSE, "E(first(Purse[t]=5 for t in 0..))", ["the wait never ends", "k(0) = oo"]),
-        (PURSE, "long_run P(Purse[t]=5)", ["Closed classes", "P(end in {5}) = g(2) = 40/211"]),
+        (PURSE, "long_run P(Purse[t]=5)", ["Closed classes", "P(end ∈ {5}) = g(2) = 40/211"]),
         (COINS, "E(Twice)", ["k(1) = 1 + 1/2 × k(0)", "E(Twice) = 6"]),
         (SKY, "long_run P(Sky[t])", ["π(sun) + π(cloud) + π(rain) = 1", "sun 36/115"]),
         (SKY, "P(Sky[5]=sun | Sky[0]=rain)", ["P^2 sun cloud rain", "P^5 is P^4 × P"]),

@@ -38,6 +38,12 @@ class Prose(NamedTuple):
     is_emphasised: bool = False
 
 
+class QuotedStatement(str):
+    """A model's statement as a working prints it. A sheet words it anew from its `source`."""
+
+    source: str
+
+
 class Remark(NamedTuple):
     """Running text. Its strings are prose, and its other terms are typeset."""
 
@@ -159,6 +165,11 @@ def or_list(items: Iterable[object], most: int = _MOST_ITEMS) -> str:
     return words("{others} or {last}", others=comma_list(texts[:-1]), last=texts[-1])
 
 
+def length_in_digits(count: int) -> str:
+    """What follows a number that is `abridged`."""
+    return words("({count} digits)", count=count_text(count))
+
+
 def function_name(name: str) -> str:
     """What a working calls a function that no query can name. Any other keeps its name."""
     names = {
@@ -260,9 +271,11 @@ class Page:
         """Add a `sentence`."""
         self.add(sentence(template, **values))
 
-    def quote(self, text: str) -> None:
-        """Add a statement of the model, which is never translated."""
-        self.add(Remark((notation_text(text),)))
+    def quote(self, text: str, wording: str = "") -> None:
+        """Add a statement of the model, which is never translated, or else a `wording` of it."""
+        quoted = QuotedStatement(wording or notation_text(text))
+        quoted.source = text
+        self.add(Remark((quoted,)))
 
     def equation(self, *sides: Term, result: bool = False) -> None:
         """Add an equation, leaving out any side that would read the same as the next."""

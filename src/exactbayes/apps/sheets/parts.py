@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, NamedTuple
 from exactbayes.apps.sheets.directions import PartSettings
 from exactbayes.apps.sheets.figures import Figure, SheetStep
 from exactbayes.apps.sheets.forms import to_places
-from exactbayes.apps.sheets.notation import with_numbers
+from exactbayes.apps.sheets.notation import names_in, with_numbers
+from exactbayes.apps.sheets.textbook.forms import Form
+from exactbayes.apps.sheets.textbook.labels import book_picture
 from exactbayes.apps.sheets.textbook.quotations import book_form, book_step, book_term
-from exactbayes.apps.sheets.textbook.statements import question
+from exactbayes.apps.sheets.textbook.statements import assumptions, paragraph, question
 from exactbayes.explain.answers import Answer, ParametersHeading
 from exactbayes.explain.working import is_in_decimals
 from exactbayes.language.resolve.queries import QueryStatement, read_query, resolve_query
@@ -23,9 +25,13 @@ from exactbayes.numbers.arithmetic import as_fraction
 from exactbayes.numbers.terms import DecimalTerm, Identifier, Phrase, Term, joined, phrase
 from exactbayes.output.render.formats import render
 from exactbayes.output.render.layout import answer_grid
-from exactbayes.output.render.printer import TextPrinter, is_short_decimal
+from exactbayes.output.render.printer import (
+    MOST_GUARD_DIGITS,
+    TextPrinter,
+    is_short_decimal,
+    significant,
+)
 from exactbayes.output.render.style import Style
-from exactbayes.output.render.text import step_lines
 from exactbayes.program import ask
 from exactbayes.queries.context import Setting
 from exactbayes.queries.slips import Slip, slips
@@ -43,6 +49,8 @@ class SheetPart:
         self, prose: Sequence[SheetStep], settings: PartSettings, solution: Sequence[SheetStep]
     ) -> None:
         self.prose, self.settings, self.solution = prose, settings, solution
+        # Without any question that is made from the query.
+        self.own_prose = prose
 
     @property
     def marks(self) -> Fraction:
@@ -73,9 +81,10 @@ class Part(SheetPart):
         self._written = {
             n: t for n, t in written.items() if n not in rebound and asked.mode != "formula"
         }
-        if all(isinstance(step, Figure) for step in prose):
-            prose = [self._in_notation(), *prose]
         super().__init__(prose, settings, solution)
+        self.is_in_notation = all(isinstance(step, Figure) for step in prose)
+        if self.is_in_notation:
+            self.prose = [self._in_notation(), *prose]
         self.answer: Answer = ask(setting, asked._replace(explain=False))
 
     @property
@@ -96,11 +105,23 @@ class Part(SheetPart):
             )
         ]
 
+    @cached_property
+    def query(self) -> QueryStatement:
+        """Its parameters are spelt as numbers only in its text, so that is read again."""
+        return read_query(one_line(self._asked.span))
+
+    def _settings(self, text: str) -> list[Form]:
+        """The values of the parameters that the text names."""
+        named = words_in(text)
+        return [book_form(setting_of(*each)) for each in self._written.items() if each[0] in named]
+
     def _in_notation(self) -> Remark:
-        named = words_in(self._asked.span.text)
-        values = [setting_of(name, text) for name, text in self._written.items() if name in named]
-        # Its parameters are spelt as numbers only in its text, so that is read again.
-        return question(read_query(one_line(self._asked.span)), list(map(book_form, values)))
+        return question(self.query, self._settings(self._asked.span.text))
+
+    def state_where(self) -> None:
+        """Add to the prose what the query's `where` gives."""
+        values = " ".join(value.span.text for _, value in self.query.bindings)
+        self.prose = [*self.prose, paragraph(assumptions(self.query, self._settings(values)))]
 
     @cached_property
     def resolved(self) -> tuple[QuotedExpression, Network]:
@@ -150,22 +171,45 @@ class Part(SheetPart):
             for section in sections
             if section and not isinstance(section[0], ParametersHeading)
         ]
-        printer = TextPrinter(Style())
-        steps = (step for section in sections for step in section[1:])
-        named = words_in(" ".join(line for step in steps for line in step_lines(step, printer)))
+        named = {name for section in sections for step in section for name in names_in(step)}
         values = [setting_of(name, text) for name, text in self._written.items() if name in named]
         if values:
             sections.insert(0, [sentence("Here {values}.", values=joined(values))])
         return [list(map(book_step, section)) for section in sections]
 
-    @cached_property
-    def picture(self) -> "Picture | None":
+    def working_style(self, style: Style) -> Style:
+        """The style, with so many digits that the working's decimals round to the answer."""
+        if (places := self.places) is None:
+            return style
+        values = [value for value in map(as_fraction, self.answer.table.cells.values()) if value]
+        for digits in range(style.digits, style.digits + places + MOST_GUARD_DIGITS):
+            shown = (Fraction(significant(value, digits).text) for value in values)
+            if all(to_places(a, places) == to_places(b, places) for a, b in zip(shown, values)):
+                break
+        return style._replace(digits=digits)
+
+    def picture(self, style: Style) -> "Picture | None":
         """The picture that opens the working, if the question has one."""
+        return self._picture and book_picture(self._picture, self.query, self._decimal(style))
+
+    @cached_property
+    def _picture(self) -> "Picture | None":
         if not self._setting.network.has_densities:
             return None
         from exactbayes.apps.pictures.plots.choosing import picture_if_any
 
         return picture_if_any(self._setting, self._asked)
+
+    def _decimal(self, style: Style) -> str:
+        """The decimal that the answer is printed with, after its sign, if it has one."""
+        if self.answer.table.variables:
+            return ""
+        printer = TextPrinter(style)
+        if not (near := printer.decimal(self.answer.table.cells[()])):
+            return ""
+        if isinstance(self.result, str):
+            return f"≈ {self.result}"
+        return f"{'=' if near.exact else '≈'} {printer.numeral(near.text)}"
 
     @cached_property
     def slips(self) -> Sequence[Slip]:

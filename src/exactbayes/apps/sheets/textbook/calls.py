@@ -1,6 +1,7 @@
 """The form of each of the language's functions: a book's sign if there is one, and else words."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from exactbayes.apps.sheets.textbook.forms import (
@@ -13,9 +14,12 @@ from exactbayes.apps.sheets.textbook.forms import (
     stacked,
     worded,
 )
+from exactbayes.base.errors import Error
+from exactbayes.language.resolve.rows import arguments_of
 from exactbayes.language.syntax import nodes
 from exactbayes.model.core.functions import FUNCTIONS, NAMED_ARGUMENTS
-from exactbayes.model.derivation import Remark, sentence, words
+from exactbayes.model.derivation import Remark, sentence
+from exactbayes.model.network.distributions import DISTRIBUTIONS
 from exactbayes.numbers.terms import THIN_SPACE, Identifier, Words
 from exactbayes.output.render.printer import FENCES, LOGARITHM_BASES
 
@@ -38,6 +42,10 @@ class Use(NamedTuple):
         return self.setter.listed(self.arguments).remark
 
     @property
+    def names(self) -> Remark:
+        return self.setter.names(self.arguments)
+
+    @property
     def repeated(self) -> nodes.Comprehension | None:
         """Its one argument, if that is repeated by loops."""
         only, *rest = self.arguments
@@ -45,6 +53,10 @@ class Use(NamedTuple):
 
     def at(self, place: int) -> Remark:
         return self.setter.form(self.arguments[place]).remark
+
+    def operand(self, place: int) -> Remark:
+        """An argument within a noun phrase, whose grammar another noun phrase might not fit."""
+        return self.setter.form(self.arguments[place]).within(Binding.OR).remark
 
     def number(self, place: int = 0, binding: Binding = Binding.WORDS) -> Form:
         return self.setter.number(self.arguments[place], binding)
@@ -54,10 +66,14 @@ class Use(NamedTuple):
         if isinstance(name, str):
             name = form(Identifier(name) if len(name) == 1 else Words(name))
         parts = [name, form("("), subjects or self.setter.listed(self.arguments)]
-        if self.call.given:
-            parts += form(" | "), self.setter.listed(self.call.given)
+        conditions = self.setter.listed(self.call.given)
         if self.call.versus:
-            parts += form(Words(f" {words('against')} ")), self.setter.listed(self.call.versus)
+            other = self.setter.listed(self.call.versus).remark
+            # Translators: Two hypotheses that are compared, as in LR(Test=pos | Ill against Well).
+            pair = sentence("{one} against {other}", one=conditions.remark, other=other)
+            conditions = worded(pair)
+        if self.call.given or self.call.versus:
+            parts += form(" | "), conditions
         return form(*parts, ")")
 
     def noun(self, template: Remark) -> Form:
@@ -69,9 +85,11 @@ class Use(NamedTuple):
 
 
 def call_form(setter: "Typesetter", call: nodes.Call) -> Form:
+    call = in_order(call)
     use, name = Use(setter, call), call.function.text
     if name in FORMS and _fits(call) and not (setter.is_prose and name == "log"):
-        return FORMS[name](use)
+        symbol = _SYMBOLS[name](use) if name in _SYMBOLS else None
+        return FORMS[name](use)._replace(symbol=symbol and symbol.phrase)
     return use.applied(form(Identifier(name)))
 
 
@@ -102,6 +120,14 @@ def named_arguments(call: nodes.Call) -> dict[str, nodes.Expression]:
         and argument.operator == "="
         and isinstance(argument.left, nodes.Name)
     }
+
+
+def in_order(call: nodes.Call) -> nodes.Call:
+    """A discrete distribution with each named argument in its place, and without its name."""
+    if (family := DISTRIBUTIONS.get(call.function.text)) and named_arguments(call):
+        with suppress(Error):
+            return call._replace(arguments=tuple(arguments_of(call, family.arguments)))
+    return call
 
 
 def _sign(name: str) -> Callable[[Use], Form]:
@@ -265,7 +291,7 @@ def _information(use: Use) -> Form:
 def _value_of_information(use: Use) -> Form:
     if isinstance(use.arguments[-1], nodes.Everything):
         return use.noun(sentence("the value of perfect information about each variable"))
-    return use.noun(sentence("the value of perfect information about {names}", names=use.subjects))
+    return use.noun(sentence("the value of perfect information about {names}", names=use.names))
 
 
 def _normal(use: Use) -> Form:
@@ -285,9 +311,13 @@ def _gamma(use: Use) -> Form:
     """Books differ on its second argument, so that is named."""
     named = {name: use.setter.form(node).remark for name, node in named_arguments(use.call).items()}
     if "rate" in named:
-        settings = sentence("shape {shape} and rate {rate}", **named)
+        settings = sentence(
+            "shape {shape} and rate {rate}", shape=named["shape"], rate=named["rate"]
+        )
     else:
-        settings = sentence("shape {shape} and scale {scale}", **named)
+        settings = sentence(
+            "shape {shape} and scale {scale}", shape=named["shape"], scale=named["scale"]
+        )
     return use.applied("Gamma", worded(settings))
 
 
@@ -321,6 +351,31 @@ def _written_density(use: Use) -> Form:
     )
 
 
+def _of_bayes(letter: str) -> Callable[[Use], Form]:
+    return lambda use: use.applied(index(form(Identifier(letter)), form(Words("Bayes"))))
+
+
+def _in_the_long_run(use: Use) -> Form | None:
+    """It is no limit, since a periodic chain has none."""
+    call = use.arguments[0]
+    if not (isinstance(call, nodes.Call) and call.function.text in ("P", "E")):
+        return None
+    return Use(use.setter, call).applied(index(form(Identifier(call.function.text)), form("∞")))
+
+
+# What stands on the left of an equation, for a function that a question names in words.
+_SYMBOLS: dict[str, Callable[[Use], Form | None]] = {
+    **{name: _sign(name) for name in ("LR", "MEU", "VPI")},
+    "median": _sign("Med"),
+    "odds": _sign("O"),
+    "risk": _sign("R"),
+    "error": _sign("ε"),
+    "bayes_risk": _of_bayes("R"),
+    "bayes_error": _of_bayes("ε"),
+    "quantile": lambda use: use.applied(index(form(Identifier("Q")), use.number(1)), use.number(0)),
+    "long_run": _in_the_long_run,
+}
+
 FORMS: dict[str, Callable[[Use], Form]] = {
     **{name: _sign(name) for name in ("P", "E", "Var", "Cov", "N", "do")},
     "sd": _sign("SD"),
@@ -345,9 +400,7 @@ FORMS: dict[str, Callable[[Use], Form]] = {
     "MEU": lambda use: use.noun(
         sentence("the expected utility of the best decision about {name}", name=use.subjects)
     ),
-    "map": lambda use: use.noun(
-        sentence("the most probable values of {names}", names=use.subjects)
-    ),
+    "map": lambda use: use.noun(sentence("the most probable values of {names}", names=use.names)),
     "cdf": lambda use: use.noun(
         sentence("the distribution function of {quantity}", quantity=use.subjects)
     ),
@@ -356,14 +409,14 @@ FORMS: dict[str, Callable[[Use], Form]] = {
     ),
     "median": lambda use: use.noun(sentence("the median of {quantity}", quantity=use.subjects)),
     "mode": lambda use: use.noun(sentence("the mode of {quantity}", quantity=use.subjects)),
-    "separated": lambda use: use.noun(sentence("{names} are d-separated", names=use.subjects)),
-    "independent": lambda use: use.noun(sentence("{names} are independent", names=use.subjects)),
+    "separated": lambda use: use.noun(sentence("{names} are d-separated", names=use.names)),
+    "independent": lambda use: use.noun(sentence("{names} are independent", names=use.names)),
     "parameters": lambda use: worded(sentence("the number of free parameters")),
     "factorization": lambda use: worded(sentence("the factorization of the joint distribution")),
     "bounds": lambda use: worded(
         sentence(
             "the range of {query} if no independence is assumed",
-            query=use.setter.form(use.arguments[0]).remark,
+            query=use.setter.bare(use.arguments[0]).remark,
         )
     ),
     "long_run": lambda use: worded(sentence("the long-run value of {query}", query=use.subjects)),
@@ -372,9 +425,10 @@ FORMS: dict[str, Callable[[Use], Form]] = {
     ),
     "derivative": lambda use: worded(
         sentence(
-            "the derivative of {query} with respect to {name}", query=use.at(0), name=use.at(1)
+            "the derivative of {query} with respect to {name}", query=use.operand(0), name=use.at(1)
         )
     ),
+    "sensitivity": lambda use: worded(sentence("the sensitivity of {query}", query=use.subjects)),
     **dict.fromkeys(FENCES, _fenced),
     **dict.fromkeys(LOGARITHM_BASES, _logarithm),
     "log": _sign("ln"),
