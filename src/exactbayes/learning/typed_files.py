@@ -87,20 +87,20 @@ def _joined(
     names = [f"added{index}" for index in range(width)]
     added = f"(FROM {lines} AS lines({', '.join(names)}))"
     if table.stored:
-        source, own = table.stored[0], list(map(TypedColumn._make, table.stored[1]))
+        source, given = table.stored[0], list(map(TypedColumn._make, table.stored[1]))
     else:
         source, cells = table.as_written()
-        own = typed_columns(database, source, cells)
+        given = typed_columns(database, source, cells)
     columns = [TypedColumn(name, TEXT) for name in names[1:]]
     target = predictions.reader.target
     # If the class column holds numbers, so does `predicted`, or the two would never be equal.
-    kinds = {heading: column.kind for heading, column in zip(table.visible_columns, own)}
+    kinds = {heading: column.kind for heading, column in zip(table.visible_columns, given)}
     if kinds.get(table.find(target.name) or "") != TEXT:
         columns[:1] = typed_columns(database, added, names[1:2])
     if not predictions.is_exact:
         for place in range(1, target.size + 1):
             columns[place] = TypedColumn(f"{columns[place].value}::DOUBLE", "DOUBLE")
-    return f"{source} POSITIONAL JOIN {added}", own + columns
+    return f"{source} POSITIONAL JOIN {added}", given + columns
 
 
 def _for_excel(column: TypedColumn) -> str:
