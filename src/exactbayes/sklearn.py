@@ -35,7 +35,10 @@ from exactbayes.learning.reading import CaseReader
 from exactbayes.numbers.arithmetic import as_fraction
 
 _OPTION = re.compile(r"`--([a-z-]+)(?: ([^`]*))?`")
-_COLUMN_LISTS = ("categorical", "normal", "words", "word_set", "ignore", "keep_case", "ignore_case")
+_COLUMN_LISTS = (
+    *("categorical", "normal", "words", "word_set", "ignore", "features"),
+    *("keep_case", "ignore_case"),
+)
 
 
 class DataValueError(DataError, ValueError):
@@ -122,6 +125,7 @@ class ExactBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         keep_case: Columns = (),
         ignore_case: Columns = (),
         header_rows: int | None = None,
+        features: Columns | None = None,
     ) -> None:
         self.structure = structure
         self.smooth = smooth
@@ -137,6 +141,7 @@ class ExactBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         self.keep_case = keep_case
         self.ignore_case = ignore_case
         self.header_rows = header_rows
+        self.features = features
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -187,7 +192,7 @@ class ExactBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         parameters = self.get_params()
         with _as_value_errors():
             _require_columns(table, parameters)
-            self.model_ = learn(table, target, weight="", **parameters)
+            self.model_ = learn(table, target, weight="", score=False, **parameters)
         for note in [*(note.message for note in notes), *self.model_.notes]:
             warnings.warn(_with_parameters(note.removeprefix("note: ")), stacklevel=2)
         return self
