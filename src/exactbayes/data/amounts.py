@@ -64,7 +64,9 @@ class Amounts(NamedTuple):
 
     def sql(self, cell: str) -> str:
         """What `plain` does, for every row at once."""
-        dressing = sql.literal(f"{CURRENCY}|[^0-9{self.mark}]")
+        # Only the point of an abbreviation needs the slower pattern.
+        signs = f"{CURRENCY}|" if self.unit.isalpha() or "." in self.unit else ""
+        dressing = sql.literal(f"{signs}[^0-9{self.mark}]")
         digits = f"replace(regexp_replace({cell}, {dressing}, '', 'g'), ',', '.')"
         number = rf"regexp_replace({digits}, {sql.literal(_TRAILING_ZEROS)}, '\1')"
         is_negative = f"regexp_matches({cell}, {sql.literal(f'{MINUS}|[(]')})"

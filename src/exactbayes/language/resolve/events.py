@@ -314,8 +314,7 @@ def _bin_satisfies(variable: Variable, sign: str, span: Span, bin: int, cut: Num
 
 def _binned_error(variable: Variable, span: Span, refused: str) -> Error:
     cuts = listed(variable.cut_texts if variable.scale else map(short_text, variable.cuts), "or")
-    return QueryError(
-        f"{variable} is known only by its bin, so it takes {refused}",
-        span,
-        f"use `<` or `>=` with a cut ({cuts}), or count it from `data` with other `bins`",
-    )
+    hint = f"use `<` or `>=` with a cut ({cuts}), or count it from `data` with other `bins`"
+    if variable.scale:
+        hint = f"put a {variable.scale} in quotes; {hint}"
+    return QueryError(f"{variable} is known only by its bin, so it takes {refused}", span, hint)
