@@ -117,13 +117,16 @@ def sheet(
         problems = each_of(
             lambda path: Problem(read_source(path, encoding, roots), max_work), files
         )
-        printer.note(*(note for problem in problems for note in problem.notes))
+        stated_notes = [note for problem in problems for note in problem.notes]
+        printer.note(*stated_notes)
         title = words("Problem sheet") if title is None else options.as_typed(title)
         style = Style(digits=digits, school=True)
         if variants:
             posed = variants_of(problems, variants, 1 if seed is None else seed)
         else:
             posed = [each_of(Problem.stated, problems)]
+        drawn_notes = dict.fromkeys(note for row in posed for each in row for note in each.notes)
+        printer.note(*(note for note in drawn_notes if note not in stated_notes))
         if ending in _PLATFORMS:
             export = _writer("platforms.", _PLATFORMS[ending])
             content, notes = export(title, posed, show or "working", style)

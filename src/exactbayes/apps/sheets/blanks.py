@@ -1,17 +1,16 @@
 """The boxes that a reader fills in. `sheet.js` marks what is typed by what each `expects`."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
+from exactbayes.apps.sheets.normal_tables import tabled_values
 from exactbayes.apps.sheets.parts import Part
 from exactbayes.apps.sheets.textbook.quotations import book_term, book_text
-from exactbayes.base.errors import QueryError
 from exactbayes.explain.slips import advice
 from exactbayes.model.core.queries import QueryCall
 from exactbayes.model.derivation import Remark, remark, sentence, words
 from exactbayes.model.network.variable import Key, Variable, events
-from exactbayes.numbers.arithmetic import Symbolic, as_fraction, exact_text
+from exactbayes.numbers.arithmetic import as_fraction, exact_text
 from exactbayes.numbers.terms import Actions, Term, Value, joined
 from exactbayes.queries.answers import NO_STATE
 from exactbayes.queries.decisions import Policy
@@ -48,7 +47,7 @@ def blanks(part: Part) -> Iterator[Blank]:
             right = [[name] for name in value.names]
             yield Blank(label, words("the best choice"), _choice([_actions(part, value)], right))
         elif expects := _number(part, key, value):
-            yield Blank(label, _number_hint(), expects)
+            yield Blank(label, _number_hint(part), expects)
 
 
 def _yes_or_no(value: bool) -> dict[str, object]:
@@ -58,8 +57,8 @@ def _yes_or_no(value: bool) -> dict[str, object]:
     return _choice([("", choices)], [[word] for word in dict.fromkeys(right)])
 
 
-def _number_hint() -> str:
-    return words("such as 3/8 or 0.375")
+def _number_hint(part: Part) -> str:
+    return words("such as 37.5%") if part.settings.is_percent else words("such as 3/8 or 0.375")
 
 
 def _of_likeliest(part: Part) -> Iterator[Blank]:
@@ -83,7 +82,7 @@ def _of_likeliest(part: Part) -> Iterator[Blank]:
             )
         if expects := _number(part, keys[0], cells[keys[0]]):
             label = _label(words("Its probability"), variables[count:], row)
-            yield Blank(label, _number_hint(), expects)
+            yield Blank(label, _number_hint(part), expects)
 
 
 def _label(sought: Term | None, given: Sequence[Variable], row: Key) -> Remark:
@@ -118,19 +117,15 @@ def _number(part: Part, key: Key, value: Value) -> dict[str, object]:
         (as_fraction(slip.table.cells.get(key)), book_text(advice(slip))) for slip in part.slips
     )
     slips = [
-        [exact_text(mistaken), text]
+        [exact_text(part.scale * mistaken), text]
         for mistaken, text in wrong
         if mistaken is not None and mistaken != number
     ]
-    expects: dict[str, object] = {"value": exact_text(number), "slips": slips}
+    expects: dict[str, object] = {"value": exact_text(part.scale * number), "slips": slips}
     if part.places is not None:
         expects["places"] = part.places
-    if isinstance(value, Symbolic):
-        from exactbayes.numbers.symbolic.normal_curve import by_normal_table
-
-        # Far out, a table has only 0 and 1, which may leave no value.
-        with suppress(QueryError):
-            tabled = as_fraction(by_normal_table(value))
-            if tabled and tabled not in (1, number):
-                expects["tabled"] = exact_text(tabled)
+    if part.settings.is_percent or part.is_in_hundredths:
+        expects["percent"] = True
+    if tabled := tabled_values(value):
+        expects["tabled"] = [exact_text(part.scale * each) for each in tabled]
     return expects

@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from exactbayes.apps.sheets.figures import Figure, read_figure
-from exactbayes.apps.sheets.prose import Direction
+from exactbayes.apps.sheets.prose import SOLUTION_WORDS, Direction
 from exactbayes.base.errors import ParseError, Span
 from exactbayes.base.text import half_width, nearest
 from exactbayes.numbers.arithmetic import number_text
@@ -18,10 +18,11 @@ _PICTURE = re.compile(
 )
 _SETTING = re.compile(
     rf"(?P<amount>{_AMOUNT})\s*(?:decimal )?(?P<unit>mark|point|place|line)s?|in words"
+    r"|(?P<percent>(?:in |as a )?(?:per ?cent(?:age)?|%))"
 )
-_WORDS = ("marks", "points", "places", "lines", "words", "solution", "picture")
+_WORDS = ("marks", "points", "places", "lines", "words", "solution", "picture", "percent")
 _FORMS = (
-    "write `#: 3 marks, 2 places, 6 lines`, `#: in words`, `#: solution` or "
+    "write `#: 3 marks, 2 places, 6 lines`, `#: percent`, `#: in words`, `#: solution` or "
     '`#: picture "urn.png", 8 cm, "An urn"`'
 )
 _GREATEST = {"marks": 1000, "places": 30, "lines": 60}
@@ -34,16 +35,19 @@ class PartSettings(NamedTuple):
     places: int | None = None
     lines: int | None = None
     is_in_words: bool = False
+    is_percent: bool = False
 
 
 def is_comment(direction: Direction) -> bool:
     """Whether it has none of the words of a direction, even misspelt."""
     words = re.findall(r"[a-z]+", half_width(direction.text).lower())
-    return not any(nearest(word, _WORDS, 0.75) for word in words)
+    is_near_solution = nearest(" ".join(words), SOLUTION_WORDS, 0.75)
+    is_near_word = any(nearest(word, _WORDS, 0.75) for word in words)
+    return not (is_near_solution or is_near_word or _SETTING.fullmatch(direction.text.lower()))
 
 
 def opens_solution(direction: Direction) -> bool:
-    return half_width(direction.text).lower().rstrip(":") == "solution"
+    return " ".join(half_width(direction.text).lower().rstrip(":.").split()) in SOLUTION_WORDS
 
 
 def figure_of(direction: Direction) -> Figure | None:
@@ -63,6 +67,9 @@ def with_direction(settings: PartSettings, direction: Direction) -> PartSettings
     for item in re.sub(r"(?<=[0-9]),(?=[0-9])", ".", text).split(","):
         if not (found := _SETTING.fullmatch(item.strip())):
             raise ParseError("this direction is not understood", direction.span, _FORMS)
+        if found["percent"]:
+            settings = settings._replace(is_percent=True)
+            continue
         if not found["unit"]:
             settings = settings._replace(is_in_words=True)
             continue

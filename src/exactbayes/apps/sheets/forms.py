@@ -2,20 +2,35 @@
 
 from fractions import Fraction
 
-from exactbayes.base.languages import decimal_text
+from exactbayes.base.languages import ENGLISH, decimal_text, in_language
 from exactbayes.numbers.arithmetic import (
     as_fraction,
     clear_of_0_and_1,
     exponent_of,
     fixed_point,
+    label_value,
     number_text,
     round_half_up,
 )
 from exactbayes.numbers.terms import Term
 
 
-def to_places(number: Fraction, places: int) -> str:
-    return decimal_text(fixed_point(round_half_up(number, places), places))
+def to_places(number: Fraction, places: int, sign: str = "") -> str:
+    return decimal_text(fixed_point(round_half_up(number, places), places) + sign)
+
+
+def exact_decimal(number: Fraction, is_percent: bool) -> str | None:
+    """The number as a decimal or a percentage, if that ends."""
+    text = number_text(100 * number if is_percent else number)
+    return None if "/" in text else decimal_text(text + "%" * is_percent)
+
+
+def is_rounded(value: Term, form: str) -> bool:
+    """Whether the form shows another number than the value."""
+    if not form or (number := as_fraction(value)) is None:
+        return False
+    with in_language(ENGLISH):
+        return label_value(str(in_form(value, form))) != number
 
 
 def in_form(value: Term, form: str) -> Term:

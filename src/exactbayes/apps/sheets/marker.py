@@ -15,6 +15,7 @@ def marker_wording() -> dict[str, str]:
         "slip": translated("Not right. {advice}"),
         "close": translated("Very close. Keep more places as you work."),
         "morePlaces": translated("Give more places, or a fraction."),
+        "asPercentage": translated("Give the answer as a percentage."),
         "whichReading": translated("Do you mean {one} or {other}? Type it so."),
         "sidesDiffer": translated("Those sides differ. Type just one."),
         "unreadChoice": translated("That is not understood. Type {choices}."),

@@ -10,7 +10,7 @@ from exactbayes.language.resolve.arithmetic import Arithmetic
 from exactbayes.language.resolve.queries import QueryStatement, read_query
 from exactbayes.language.resolve.scope import Scope
 from exactbayes.language.syntax import nodes
-from exactbayes.language.syntax.phrases import one_line
+from exactbayes.language.syntax.phrases import DECIMAL, one_line
 from exactbayes.language.syntax.scanner import words_in
 from exactbayes.model.core.expressions import number
 from exactbayes.model.derivation import (
@@ -24,7 +24,7 @@ from exactbayes.model.derivation import (
     Tree,
 )
 from exactbayes.model.network.network import Network
-from exactbayes.numbers.arithmetic import Number, decimal_value, number_text
+from exactbayes.numbers.arithmetic import Number, decimal_value, exact_text, number_text
 from exactbayes.numbers.terms import Term
 from exactbayes.output.render.printer import TextPrinter
 from exactbayes.output.render.style import Style
@@ -54,7 +54,9 @@ def cell_text(cell: nodes.Expression, network: Network, written: Mapping[str, st
     if isinstance(cell, nodes.Name) and cell.text in written:
         return written[cell.text]
     if any(nodes.names_in(cell)) and all(name.text in written for name in nodes.names_in(cell)):
-        return number_text(_value(cell, network))
+        texts = [cell.span.text, *(written[name.text] for name in nodes.names_in(cell))]
+        is_in_fractions = "/" in "".join(texts) and not any(map(DECIMAL.search, texts))
+        return (exact_text if is_in_fractions else number_text)(_value(cell, network))
     span = cell.span.under("this sheet")
     span.source.spelt = _spellings(cell, set(written), network, written)
     return one_line(span)

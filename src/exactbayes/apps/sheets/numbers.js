@@ -66,7 +66,7 @@ const choose = (/** @type {Ratio} */ n, /** @type {Ratio} */ k) =>
   over(factorial(n), times(factorial(k), factorial(minus(n, k))));
 
 /** A decimal times a power of ten is still that decimal. @returns {Typed} */
-const shifted = (/** @type {Typed} */ a, /** @type {Ratio} */ by) => ({
+export const shifted = (/** @type {Typed} */ a, /** @type {Ratio} */ by) => ({
   ...times(a, by),
   unit: a.unit && times(a.unit, by),
 });

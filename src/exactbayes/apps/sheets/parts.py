@@ -1,5 +1,6 @@
 """A problem as it is posed: its parts, each with its answer, its working and its slips."""
 
+import re
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
@@ -7,21 +8,24 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from exactbayes.apps.sheets.directions import PartSettings
 from exactbayes.apps.sheets.figures import Figure, SheetStep
-from exactbayes.apps.sheets.forms import to_places
+from exactbayes.apps.sheets.forms import in_form, is_rounded, to_places
+from exactbayes.apps.sheets.normal_tables import tabled_values
 from exactbayes.apps.sheets.notation import names_in, with_numbers
 from exactbayes.apps.sheets.textbook.forms import Form
 from exactbayes.apps.sheets.textbook.labels import book_picture
 from exactbayes.apps.sheets.textbook.quotations import book_form, book_step, book_term
 from exactbayes.apps.sheets.textbook.statements import assumptions, paragraph, question
+from exactbayes.base.errors import Note
 from exactbayes.explain.answers import Answer, ParametersHeading
 from exactbayes.explain.working import is_in_decimals
 from exactbayes.language.resolve.queries import QueryStatement, read_query, resolve_query
+from exactbayes.language.syntax import nodes
 from exactbayes.language.syntax.phrases import one_line, phrase_of
 from exactbayes.language.syntax.scanner import words_in
 from exactbayes.model.core.expressions import QuotedExpression
 from exactbayes.model.derivation import Grid, Heading, Remark, Step, plural, sentence, words
 from exactbayes.model.network.network import Network
-from exactbayes.numbers.arithmetic import as_fraction
+from exactbayes.numbers.arithmetic import as_fraction, clear_of_0_and_1, round_half_up
 from exactbayes.numbers.terms import DecimalTerm, Identifier, Phrase, Term, joined, phrase
 from exactbayes.output.render.formats import render
 from exactbayes.output.render.layout import answer_grid
@@ -51,6 +55,8 @@ class SheetPart:
         self.prose, self.settings, self.solution = prose, settings, solution
         # Without any question that is made from the query.
         self.own_prose = prose
+        # What tells this part's versions apart.
+        self.wording = prose
 
     @property
     def marks(self) -> Fraction:
@@ -81,10 +87,12 @@ class Part(SheetPart):
         self._written = {
             n: t for n, t in written.items() if n not in rebound and asked.mode != "formula"
         }
+        self.parameters = self._written.keys() & words_in(one_line(asked.span))
         super().__init__(prose, settings, solution)
         self.is_in_notation = all(isinstance(step, Figure) for step in prose)
         if self.is_in_notation:
-            self.prose = [self._in_notation(), *prose]
+            self.prose = self.wording = [self._in_notation(), *prose]
+        self.states_where = self.is_in_notation
         self.answer: Answer = ask(setting, asked._replace(explain=False))
 
     @property
@@ -92,18 +100,38 @@ class Part(SheetPart):
         """The decimal places that the teacher asks for."""
         return self.settings.places
 
+    @cached_property
+    def is_in_hundredths(self) -> bool:
+        """Whether the query makes a percentage itself, as `100 * P(A)` does."""
+        product = self._asked.expression
+        if not isinstance(product, nodes.Chain) or set(product.operators) != {"*"}:
+            return False
+        factors = [factor.span.text for factor in product.operands]
+        chances = [text for text in factors if re.match(r"(\(1 *- *)?P\(", text)]
+        return len(factors) == 2 and "100" in factors and bool(chances)
+
+    @property
+    def scale(self) -> int:
+        """What the answer is multiplied by, to be in the units that are asked for."""
+        return 100 if self.settings.is_percent and not self.is_in_hundredths else 1
+
+    def rounded(self, number: Fraction, places: int) -> str:
+        return to_places(self.scale * number, places, "%" * self.settings.is_percent)
+
+    def tabled(self, value: Term) -> list[str]:
+        """One value of the answer as a decimal, and then any others that a normal table gives."""
+        if not (others := tabled_values(value)) or (number := as_fraction(value)) is None:
+            return []
+        usual = clear_of_0_and_1(number, 4, round_half_up)[1] - (2 if self.scale > 1 else 0)
+        places = usual if self.places is None else self.places
+        texts = list(dict.fromkeys(self.rounded(n, places) for n in (number, *sorted(others))))
+        return texts if len(texts) > 1 else []
+
     @property
     def instruction(self) -> list[Remark]:
-        """The sentence that asks for those places, if there are any."""
-        if self.places is None:
-            return []
-        if self.places == 0:
-            return [sentence("Round to a whole number.")]
-        return [
-            plural(
-                "Round to {count} decimal place.", "Round to {count} decimal places.", self.places
-            )
-        ]
+        """The sentences that ask for a percentage and for places, if the teacher does."""
+        unit = [sentence("Give the answer as a percentage.")] if self.settings.is_percent else []
+        return unit if self.places is None else [paragraph([*unit, rounding(self.places)])]
 
     @cached_property
     def query(self) -> QueryStatement:
@@ -121,7 +149,15 @@ class Part(SheetPart):
     def state_where(self) -> None:
         """Add to the prose what the query's `where` gives."""
         values = " ".join(value.span.text for _, value in self.query.bindings)
-        self.prose = [*self.prose, paragraph(assumptions(self.query, self._settings(values)))]
+        stated = paragraph(assumptions(self.query, self._settings(values)))
+        self.prose, self.states_where = [*self.prose, stated], True
+        # A parameter that varies must have a slot, or a stale number in the prose could pass.
+        if self.query.cell_bindings:
+            self.wording = self.prose
+
+    def state_query(self) -> None:
+        """Add the question in notation, which has its `where` too, to the teacher's prose."""
+        self.prose = [*self.own_prose, self._in_notation()]
 
     @cached_property
     def resolved(self) -> tuple[QuotedExpression, Network]:
@@ -142,7 +178,10 @@ class Part(SheetPart):
             if isinstance(value, bool):
                 return words("yes") if value else words("no")
             if self.places is not None and (number := as_fraction(value)) is not None:
-                return to_places(number, self.places)
+                return self.rounded(number, self.places)
+            if self.settings.is_percent and (number := as_fraction(value)) is not None:
+                share = self.scale * number / 100
+                return "≈ " * is_rounded(share, "%") + str(in_form(share, "%"))
             if not isinstance(value, Fraction) or value.denominator == 1:
                 return value
             is_long = value.denominator > _LONGEST_FRACTION
@@ -184,7 +223,9 @@ class Part(SheetPart):
         values = [value for value in map(as_fraction, self.answer.table.cells.values()) if value]
         for digits in range(style.digits, style.digits + places + MOST_GUARD_DIGITS):
             shown = (Fraction(significant(value, digits).text) for value in values)
-            if all(to_places(a, places) == to_places(b, places) for a, b in zip(shown, values)):
+            if all(
+                self.rounded(a, places) == self.rounded(b, places) for a, b in zip(shown, values)
+            ):
                 break
         return style._replace(digits=digits)
 
@@ -208,7 +249,7 @@ class Part(SheetPart):
         if not (near := printer.decimal(self.answer.table.cells[()])):
             return ""
         if isinstance(self.result, str):
-            return f"≈ {self.result}"
+            return f"≈ {self.result.removeprefix('≈ ')}"
         return f"{'=' if near.exact else '≈'} {printer.numeral(near.text)}"
 
     @cached_property
@@ -226,6 +267,7 @@ class PosedProblem(NamedTuple):
     title: Remark
     items: Sequence[SheetStep | SheetPart]
     givens: Sequence[Step] = ()
+    notes: Sequence[Note] = ()
 
     @property
     def printed(self) -> list[SheetStep | SheetPart]:
@@ -253,8 +295,14 @@ class PosedProblem(NamedTuple):
     def wording(self) -> object:
         """All that a reader sees but the `givens`, which must not contradict it."""
         return self.title, *(
-            tuple(item.prose) if isinstance(item, SheetPart) else item for item in self.items
+            tuple(item.wording) if isinstance(item, SheetPart) else item for item in self.items
         )
+
+
+def rounding(places: int) -> Remark:
+    if places == 0:
+        return sentence("Round to a whole number.")
+    return plural("Round to {count} decimal place.", "Round to {count} decimal places.", places)
 
 
 def setting_of(name: str, text: str) -> Phrase:

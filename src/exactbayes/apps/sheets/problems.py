@@ -1,24 +1,26 @@
 """One file as a problem: its prose and its queries in order, posed with some parameters' values."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property, partial
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from fractions import Fraction
+from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 
-from exactbayes.apps.sheets.figures import Figure, SheetStep
-from exactbayes.apps.sheets.forms import in_form
-from exactbayes.apps.sheets.givens import kind_of, model_steps, table_of
-from exactbayes.apps.sheets.omissions import ShownNumbers, numbers_in, omitted
-from exactbayes.apps.sheets.outline import Material, ProblemOutline, Section
+from exactbayes.apps.sheets.figures import SheetStep
+from exactbayes.apps.sheets.givens import model_steps
+from exactbayes.apps.sheets.omissions import (
+    Omissions,
+    ShownNumbers,
+    numbers_in,
+    numbers_with_values,
+    omitted,
+)
+from exactbayes.apps.sheets.outline import ProblemOutline, Section
 from exactbayes.apps.sheets.parts import Part, PosedProblem, SheetPart, WordsPart
-from exactbayes.apps.sheets.prose import Paragraph, Placeholder, filled
-from exactbayes.apps.sheets.textbook.quotations import book_step, book_term
-from exactbayes.base.errors import Error, ModelError, Note, QueryError, Source
-from exactbayes.base.keywords import keywords
-from exactbayes.base.languages import decimal_text
-from exactbayes.base.text import quoted
-from exactbayes.explain.answers import Answer
+from exactbayes.apps.sheets.prose import Paragraph, Placeholder
+from exactbayes.apps.sheets.slots import SlotFiller
+from exactbayes.base.errors import Error, ModelError, Note, QueryError, Source, Span
 from exactbayes.language.expand.statements import expand
 from exactbayes.language.expand.words import (
     is_word_parameter,
@@ -28,18 +30,16 @@ from exactbayes.language.expand.words import (
 )
 from exactbayes.language.resolve.choices import Choice, choices_of
 from exactbayes.language.resolve.model import read_statements
-from exactbayes.language.resolve.queries import CHECKS, QueryStatement, read_query
-from exactbayes.language.syntax import statements
-from exactbayes.language.syntax.phrases import one_line, phrase_of
-from exactbayes.language.syntax.scanner import words_in
+from exactbayes.language.resolve.queries import CHECKS, QueryStatement
+from exactbayes.language.syntax import nodes, statements
+from exactbayes.language.syntax.phrases import one_line
 from exactbayes.language.syntax.statements import Block
-from exactbayes.model.derivation import Grid, Prose, Remark, Step, remark
+from exactbayes.model.derivation import Prose, Remark, Step, remark
 from exactbayes.numbers.arithmetic import (
     as_fraction,
     label_value,
+    round_half_up,
 )
-from exactbayes.numbers.terms import Term, in_decimals
-from exactbayes.output.render.layout import answer_grid
 from exactbayes.program import ask, compile_program, compile_statements, open_include
 from exactbayes.queries.context import Setting
 
@@ -47,7 +47,6 @@ from exactbayes.queries.context import Setting
 ParameterDraw = Mapping[str, tuple[Choice, str]]
 
 _PROSE_ONLY = re.compile(r"^[^\S\n]*#[^\S\n]*prose only[^\S\n]*$", re.MULTILINE | re.IGNORECASE)
-_TABLES = keywords("block")
 
 
 class Problem:
@@ -82,21 +81,52 @@ class Problem:
     @property
     def notes(self) -> Iterator[Note]:
         yield from self.program.network.notes
-        if self.omitted:
+        if self.omitted.statements:
             yield Note(
                 "the prose does not show all the numbers of the model, so those are printed too; "
                 "a line `# prose only` stops that",
-                self.omitted[0].span,
+                self.omitted.statements[0].span,
             )
+        queries = [section.query for section in self.outline.sections if section.query]
+        for place in self.omitted.queries:
+            yield Note(
+                "the prose does not show a parameter of this query, so the query is printed too; "
+                "a line `# prose only` stops that",
+                queries[place].span,
+            )
+        yield from filter(None, map(self._stale_number, self.choices))
         yield from self.outline.notes
+        yield from self._as_written.worded.notes
+
+    def _stale_number(self, name: str) -> Note | None:
+        """A note if a varying parameter's stated value is in digits above its first slot.
+
+        A number that the model or a query has too may be there for that reason.
+        """
+        span, value = self.parameters[name].span, label_value(self._written.get(name, ""))
+        others = " ".join(one_line(each.span) for each in self.model if each.span != span)
+        if value is None or value in {0, 1, *numbers_in(others)}:
+            return None
+        above = ShownNumbers([remark(Prose(self.outline.text_above_slot(name)))])
+        if not above.include_as_written({value}):
+            return None
+        message = (
+            f"{name} varies, but the prose has {self._written[name]} in digits, which will not; "
+            f"if that is {name}, write {{{name}}}"
+        )
+        return Note(message, span)
 
     @cached_property
-    def omitted(self) -> list[statements.Statement]:
-        """The statements that its prose leaves out. With no prose, the model stands for it."""
-        if not self.outline.has_prose or _PROSE_ONLY.search(self.source.text):
-            return []
-        placeholders = (placeholder.query for placeholder in self.outline.placeholders)
-        return omitted(self.model, self._as_written.worded.items, placeholders, self._written)
+    def is_prose_only(self) -> bool:
+        return bool(_PROSE_ONLY.search(self.source.text))
+
+    @cached_property
+    def omitted(self) -> Omissions:
+        """What its prose leaves out. With no prose, the model stands for it."""
+        if not self.outline.has_prose or self.is_prose_only:
+            return Omissions()
+        slots = (slot for section in self.outline.sections for slot in section.slots)
+        return omitted(self.model, self._as_written.worded.items, slots, self._written)
 
     @cached_property
     def _as_written(self) -> "_Posing":
@@ -154,9 +184,14 @@ class _Posing:
     def __init__(self, problem: Problem, setting: Setting, written: Mapping[str, str]) -> None:
         self._problem, self._setting, self._written = problem, setting, written
         self._words = setting.network.shape.words
+        self._slots = SlotFiller(problem.outline, problem.model, setting, written)
+        self._notes: list[Note] = []
 
     def posed(self) -> PosedProblem:
-        return self.worded._replace(givens=self._model_steps(self._problem.omitted))
+        model, queries = self._problem.omitted
+        for place in queries:
+            self.worded.parts[place].state_query()
+        return self.worded._replace(givens=self._model_steps(model))
 
     @cached_property
     def worded(self) -> PosedProblem:
@@ -166,7 +201,7 @@ class _Posing:
             items += self._model_steps(self._problem.model)
         is_first_prose = True
         for section in outline.sections:
-            steps = self._prose(section.prose)
+            steps = self._slots.filled(section.prose)
             if section.is_title and not title.parts and isinstance(steps[0], Remark):
                 title = steps[0]
                 continue
@@ -175,97 +210,83 @@ class _Posing:
             else:
                 # A problem's first words set the scene, up to the paragraph that asks.
                 scene = self._scene(section) if is_first_prose else []
-                items += [*scene, self._part(section, steps[len(scene) :])]
+                items += scene
+                shared = [item for item in items if not isinstance(item, SheetPart)]
+                items.append(self._part(section, steps[len(scene) :], shared))
             if steps:
                 is_first_prose = False
-        return PosedProblem(title, items)
+        notes = dict.fromkeys([*self._slots.notes, *self._notes])
+        return PosedProblem(title, items, notes=list(notes))
 
     def _scene(self, section: Section) -> list[SheetStep]:
         """The steps before the section's last paragraph, if that paragraph opens with words."""
         if not section.paragraphs or not isinstance(
-            self._prose(section.paragraphs[-1:])[0], Remark
+            self._slots.filled(section.paragraphs[-1:])[0], Remark
         ):
             return []
-        return self._prose(
+        return self._slots.filled(
             list(takewhile(lambda item: item is not section.paragraphs[-1], section.prose))
         )
 
-    def _prose(self, material: Sequence[Material]) -> list[SheetStep]:
-        steps: list[SheetStep] = []
-        for item in material:
-            steps += [item] if isinstance(item, Figure) else filled(item, self._spelt, self._value)
-        return steps
-
-    def _spelt(self, parameter: str) -> str | None:
-        word = self._words.get(parameter)
-        return self._written.get(parameter) if word is None else quoted(word)
-
-    def _part(self, section: Section, prose: Sequence[SheetStep]) -> SheetPart:
-        solution = self._prose(section.solution)
+    def _part(
+        self, section: Section, prose: Sequence[SheetStep], shared: Sequence[SheetStep]
+    ) -> SheetPart:
+        """`shared` is the prose above it that belongs to no part."""
+        solution = self._slots.filled(section.solution, may_round=True)
         if not section.query:
             return WordsPart(prose, section.settings, solution)
         asked = with_words(section.query, self._words)
         for asking in section.paragraphs[-1:]:
-            _refuse_overridden_placeholder(asking, self._prose([asking]), asked)
+            _refuse_overridden_placeholder(asking, self._slots.filled([asking]), asked)
         part = Part(prose, section.settings, solution, self._setting, asked, self._written)
-        if not part.is_in_notation and not self._shows_cells(prose, asked):
+        if not part.is_in_notation and not self._shows_where(prose, shared, asked):
             part.state_where()
-        values = part.answer.table.cells.values()
-        if part.places is not None and all(as_fraction(value) is None for value in values):
-            hint = "take `places` out of this part's direction"
-            raise QueryError("this answer is no number, so it has no places", asked.span, hint)
+            message = "the prose does not show what this `where` gives, so the part states it"
+            self._notes.append(Note(message, section.query.span))
+        self._check_rounding(part, section.query.span)
         return part
 
-    def _shows_cells(self, prose: Sequence[SheetStep], asked: QueryStatement) -> bool:
-        """Whether a part's prose has the numbers that its `where` gives to cells."""
-        if not asked.cell_bindings:
+    def _check_rounding(self, part: Part, span: Span) -> None:
+        numbers = [n for n in map(as_fraction, part.answer.table.cells.values()) if n is not None]
+        if part.settings.is_percent and not numbers:
+            hint = "take `percent` out of this part's direction"
+            raise QueryError("this answer is no number, so it is no percentage", span, hint)
+        if part.places is None:
+            return
+        if not numbers:
+            hint = "take `places` out of this part's direction"
+            raise QueryError("this answer is no number, so it has no places", span, hint)
+        if any(n and not round_half_up(part.scale * n, part.places) for n in numbers):
+            message = "this answer is not 0, but its part's places round it to 0; ask for more"
+            self._notes.append(Note(message, span))
+
+    def _shows_where(
+        self, prose: Sequence[SheetStep], shared: Sequence[SheetStep], asked: QueryStatement
+    ) -> bool:
+        """Whether a part's prose has the numbers that its `where` gives.
+
+        A parameter's may be in words, or in the `shared` prose if the model has no use for it.
+        """
+
+        def numbers(values: Iterable[nodes.Expression]) -> set[Fraction]:
+            return numbers_with_values(" ".join(one_line(v.span) for v in values), self._written)
+
+        if not asked.bindings:
             return True
-        text = " ".join(one_line(value.span) for _, value in asked.cell_bindings)
-        values = (self._written.get(word, "") for word in words_in(text))
-        return ShownNumbers(prose).include_as_written(numbers_in(" ".join([text, *values])))
+        own, above = ShownNumbers(prose), ShownNumbers(shared)
+        return own.include_as_written(numbers(v for _, v in asked.cell_bindings)) and (
+            self._problem.is_prose_only
+            or all(
+                own.include_itself(number)
+                or (number not in self._slots.givens and above.include_as_written({number}))
+                for number in numbers(v for _, v in asked.parameter_bindings)
+            )
+        )
 
     def _model_steps(self, model: Sequence[statements.Statement]) -> list[Step]:
         return list(
             model_steps(without_words(model, self._words), self._setting.network, self._written)
         )
-
-    def _value(self, placeholder: Placeholder) -> Term | Prose | list[Step]:
-        query, form, span, _ = placeholder
-        if query in self._words and not form:
-            return Prose(self._words[query])
-        if query in self._written and not form:
-            text = self._written[query]
-            is_number = label_value(text) is not None
-            return Prose(decimal_text(text)) if is_number else book_term(phrase_of(text))
-        if query in _TABLES and query not in self._setting.network.parameters:
-            model = without_words(self._problem.model, self._words)
-            blocks = (s for s in model if kind_of(s) == query)
-            found_tables = (table_of(s, self._setting.network, self._written) for s in blocks)
-            if tables := [table for table in found_tables if table]:
-                return list[Step](tables)
-            raise ModelError(f"this model has no `{query} {{ ... }}` block to print", span)
-        try:
-            answer = ask(self._setting, read_query(query))
-        except Error as error:
-            first = error.errors[0]
-            placed = QueryError(first.message, span)
-            placed.hints = [
-                *first.hints,
-                "braces hold a query; for braces as text, write {{ and }}",
-            ]
-            raise placed from None
-        if answer.table.variables:
-            return [self._grid(answer, form)]
-        if form and as_fraction(answer.table.cells[()]) is None:
-            raise QueryError(f"`:{form}` needs a number", span, "remove it")
-        return in_form(answer.table.cells[()], form)
-
-    def _grid(self, answer: Answer, form: str) -> Grid:
-        """The answer as a table: in the placeholder's form, or else in decimals if the model is."""
-        grid = book_step(answer_grid(answer))._replace(decimals=False)
-        has_decimals = not self._setting.network.shape.decimals.isdisjoint(answer.table.variables)
-        formatted = in_decimals if has_decimals and not form else partial(in_form, form=form)
-        return grid._replace(rows=tuple(tuple(map(formatted, row)) for row in grid.rows))
 
 
 def _refuse_overridden_placeholder(

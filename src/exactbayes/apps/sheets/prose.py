@@ -13,15 +13,31 @@ from exactbayes.model.core.functions import FUNCTIONS
 from exactbayes.model.derivation import Prose, Remark, Step
 from exactbayes.numbers.terms import Term
 
+SOLUTION_WORDS = (
+    *("solution", "solutions", "worked solution", "model solution", "answer", "answers"),
+    *("model answer", "key", "answer key", "lösung", "solución", "解答"),
+)
+SOLUTION_WORD = rf"(?i:{'|'.join(SOLUTION_WORDS)})"
+_GAP = r"[^\S\n]*"
+# A mistyped `#:` would put a solution on the paper. So other marks will do before the words of a
+# direction, and a comment will if it only names a solution and prose is right below it.
+_DIRECTION = (
+    rf"#:|#+{_GAP}[:：](?={_GAP}(?:{SOLUTION_WORD}[:.]?{_GAP}$|[0-9.,]+{_GAP}(?:mark|point|place|line)s?"
+    rf"{_GAP}(?:,|$)|(?:in words|percent){_GAP}(?:,|$)|picture{_GAP}[\"“]))"
+    rf"|(?P<comment>#|###+)(?={_GAP}{SOLUTION_WORD}[:.]?{_GAP}\n{_GAP}##(?!#))"
+)
 # A third `#`, or a rule of signs, makes an ordinary comment.
 _LINE = re.compile(
-    r"^[^\S\n]*(?:##(?!#|[ =*-]{3,}$)[^\S\n]*(?P<title>#+(?!\S)[^\S\n]*)?"
-    r"|(?P<direction>#:)[^\S\n]*)(?P<text>.*?)[^\S\n]*$",
+    rf"^{_GAP}(?:(?P<direction>{_DIRECTION}){_GAP}"
+    rf"|##(?!#|[ =*-]{{3,}}$){_GAP}(?P<title>#+(?!\S){_GAP})?)(?P<text>.*?){_GAP}$",
     re.MULTILINE,
 )
+# What may end a slot, to say how its number is printed.
+FORM = r"(?::(?P<form>%|\.[0-9]{1,2}%?)f?)?"
 _INSERT = re.compile(
     r"(?P<text>\{\{|\}\}|\\[a-zA-Z]+\*?(?:\{[^{}]*\})+|[_^]\{[^{}]*\}|\{[0-9]+\})|`(?P<notation>[^`]+)`"
-    r'|\{(?P<query>(?:"[^"]*"|[^{}"]|\{[^{}]*\})+?)(?::(?P<form>%|\.[0-9]{1,2}%?)f?)?\}'
+    r'|\{(?P<query>(?:"[^"]*"|[^{}"]|\{[^{}]*\})+?)'
+    rf"{FORM}\}}"
 )
 # A star within a word, or between spaces, is a product.
 _EMPHASIS = re.compile(r"(?<![A-Za-z0-9*])(\*{1,2})(?![\s*])([^*]+?)(?<!\s)\1(?![A-Za-z0-9*])")
@@ -51,10 +67,11 @@ Paragraph = Sequence[Prose | Notation | Placeholder]
 
 
 class Direction(NamedTuple):
-    """What follows `#:` on a line."""
+    """What follows `#:` on a line. One with no colon `may_be_comment`."""
 
     text: str
     span: Span
+    may_be_comment: bool = False
 
 
 class Passage(NamedTuple):
@@ -94,7 +111,8 @@ def _blocks(
             yield _paragraph(source, lines, names)
             lines = []
         if line["direction"]:
-            yield Direction(line["text"], Span(source, line.start("direction"), line.end("text")))
+            span = Span(source, line.start("direction"), line.end("text"))
+            yield Direction(line["text"], span, bool(line["comment"]))
         elif line["text"]:
             lines.append(line)
     if lines:
@@ -148,12 +166,12 @@ def _is_query(text: str, names: Container[str]) -> bool:
 
 def filled(
     paragraph: Paragraph,
-    written: Callable[[str], str | None],
+    written: Callable[[str, Span], str | None],
     value: Callable[[Placeholder], Term | Prose | Sequence[Step]],
 ) -> list[Step]:
     """The paragraph with its placeholders filled in and its notation typeset.
 
-    `written` spells a parameter. A `value` that is a table ends the text before it.
+    `written` spells a slot in notation. A `value` that is a table ends the text before it.
     """
     steps: list[Step] = []
     parts: list[Term | Prose] = []

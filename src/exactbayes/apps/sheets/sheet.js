@@ -1,8 +1,15 @@
 // Marks what a reader types. What is not understood, or could mean two things, gets a question.
-import { Unclear, evaluate, minus, over, readings, times, whole } from "./numbers.js";
+import { Unclear, evaluate, minus, over, readings, shifted, times, whole } from "./numbers.js";
 
 /** @typedef {import("./numbers.js").Typed} Answer */
-/** @typedef {{value: string, slips: [string, string][], tabled?: string, places?: number}} Numeric */
+/**
+ * @typedef {object} Numeric
+ * @property {string} value
+ * @property {[string, string][]} slips
+ * @property {string[]} [tabled] What each reading of a normal table gives.
+ * @property {number} [places]
+ * @property {boolean} [percent] Whether all these are in hundredths.
+ */
 /** @typedef {{variables: [string, string[]][], right: string[][]}} Choice */
 /** @typedef {["right" | "wrong" | "unsure", string]} Verdict */
 
@@ -38,8 +45,9 @@ function marked(/** @type {Answer} */ typed, /** @type {Numeric} */ expected) {
   if (equals(typed, value)) return ["right", said("right")];
   // The places that a teacher asks for are enough, however few digits they hold.
   const asked = expected.places === undefined ? null : placeOf(expected.places);
-  if (asked && equals(typed, times(whole(unitsOf(value, asked)), asked)))
-    return ["right", said("right")];
+  const isAsAsked = (/** @type {Answer} */ right) =>
+    asked && equals(typed, times(whole(unitsOf(right, asked)), asked));
+  if (isAsAsked(value)) return ["right", said("right")];
   if (asked && typed.unit && minus(typed.unit, asked).top > 0n && roundsTo(typed, value))
     return ["unsure", said("morePlaces")];
   const digits = typed.unit ? size(unitsOf(typed, typed.unit)) : 0n;
@@ -48,13 +56,15 @@ function marked(/** @type {Answer} */ typed, /** @type {Numeric} */ expected) {
   const fitting = (/** @type {typeof equals} */ fits) =>
     expected.slips.find(([slip]) => fits(typed, evaluate(slip)));
   let slip = fitting(equals);
-  const tabled = expected.tabled ? evaluate(expected.tabled) : value;
-  if (!slip && equals(typed, tabled)) return ["right", said("tabled")];
+  const tabled = (expected.tabled ?? []).map(evaluate);
+  if (!slip && tabled.some((entry) => equals(typed, entry) || isAsAsked(entry)))
+    return ["right", said("tabled")];
   if (isRounded && roundsTo(typed, value)) {
     if (digits >= 10n && !slip) return ["right", said("rounded")];
     return ["unsure", said("morePlaces")];
   }
-  if (!slip && digits >= 10n && roundsTo(typed, tabled)) return ["right", said("tabled")];
+  if (!slip && digits >= 10n && tabled.some((entry) => roundsTo(typed, entry)))
+    return ["right", said("tabled")];
   // The zeros that end a whole number may only hold their places.
   const zeros = 10n ** BigInt(/0*$/.exec(String(digits))?.[0].length ?? 0);
   const coarser = typed.unit && times(typed.unit, whole(zeros));
@@ -62,9 +72,20 @@ function marked(/** @type {Answer} */ typed, /** @type {Numeric} */ expected) {
     if (roundsTo({ ...typed, unit: coarser }, value)) return ["unsure", said("morePlaces")];
   slip ??= isRounded ? fitting(roundsTo) : undefined;
   if (slip) return ["wrong", said("slip", { advice: slip[1] })];
-  return isClose(typed, value, tabled, digits)
+  return isClose(typed, value, tabled[0] ?? value, digits)
     ? ["unsure", said("close")]
     : ["wrong", said("wrong")];
+}
+
+/** If a percentage is asked for, its sign may be left out. @returns {Verdict} */
+function markedText(/** @type {string} */ text, /** @type {Numeric} */ expected) {
+  const typed = evaluate(text);
+  if (!expected.percent) return marked(typed, expected);
+  const inHundredths = marked(shifted(typed, whole(100n)), expected);
+  if (text.includes("%")) return inHundredths;
+  const asTyped = marked(typed, expected);
+  const isUnscaled = asTyped[0] !== "right" && inHundredths[0] === "right";
+  return isUnscaled ? ["unsure", said("asPercentage")] : asTyped;
 }
 
 /** Rounding on the way costs a few units in the last place, and reading a table may cost more. */
@@ -87,7 +108,7 @@ function numberVerdict(/** @type {string} */ text, /** @type {Numeric} */ expect
   let doubt;
   for (const reading of readings(text, WORDING.decimalMark)) {
     try {
-      found.push([withDecimalMark(reading), marked(evaluate(reading), expected)]);
+      found.push([withDecimalMark(reading), markedText(reading, expected)]);
     } catch (error) {
       if (!(error instanceof Unclear)) throw error;
       doubt ??= error;

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from functools import reduce
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from exactbayes.apps.sheets.figures import Figure, SheetStep
@@ -170,8 +171,33 @@ def _answer_grid(sheets: Sequence[Sequence[PosedProblem]]) -> Iterator[Grid]:
 
 
 def _short_result(part: Part) -> Term:
-    # Translators: in a grid of answers, for an answer that is a table and is printed further on.
-    return words("see below") if isinstance(part.result, Grid) else part.result
+    if isinstance(part.result, Grid):
+        # Translators: in a grid of answers, for an answer that is a table printed further on.
+        return words("see below")
+    if tabled := part.tabled(part.answer.table.cells[()]):
+        # Translators: in a grid of answers. The {values} are what a printed normal table gives.
+        return words("{answer} (table: {values})", answer=tabled[0], values=_either(tabled[1:]))
+    return part.result
+
+
+def _either(texts: Sequence[str]) -> str:
+    return reduce(lambda one, other: words("{one} or {other}", one=one, other=other), texts)
+
+
+def _by_table(part: Part) -> Iterator[Remark]:
+    """What else is right, for whoever marks by hand."""
+    variables, cells, _ = part.answer.table
+    for value in cells.values():
+        if not (tabled := part.tabled(value)):
+            continue
+        if variables:
+            yield sentence(
+                "A printed normal table gives {values} in place of {answer}.",
+                values=_either(tabled[1:]),
+                answer=tabled[0],
+            )
+        else:
+            yield sentence("A printed normal table gives {values}.", values=_either(tabled[1:]))
 
 
 def _entries(problems: Sequence[PosedProblem], layout: _Layout) -> Iterator[Entry]:
@@ -202,8 +228,8 @@ def _question(
     if not isinstance(part, Part):
         return question._replace(solution=part.solution or [sentence("Answers will vary.")])
     if layout.shows == "answers":
-        return question._replace(result=part.result)
-    working = list(_unrepeated(part.working, label, earlier))
+        return question._replace(working=list(_by_table(part)), result=part.result)
+    working = [*_unrepeated(part.working, label, earlier), *_by_table(part)]
     return question._replace(solution=part.solution, working=working, result=part.result)
 
 

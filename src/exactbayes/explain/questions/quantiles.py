@@ -6,10 +6,13 @@ from exactbayes.explain.questions.distributions import DistributionWriter
 from exactbayes.explain.questions.writer import write_undefined
 from exactbayes.inference.integration.cumulative import distribution_function
 from exactbayes.inference.integration.distribution import Distribution
+from exactbayes.inference.integration.families import family_of
 from exactbayes.model.derivation import Equation, Page, words
 from exactbayes.model.network.variable import Key, keys
-from exactbayes.numbers.arithmetic import Infinity, Number, compare, exact_text, is_zero
+from exactbayes.numbers.arithmetic import Infinity, Number, compare, divide, exact_text, is_zero
+from exactbayes.numbers.symbolic.closed import square_root
 from exactbayes.numbers.symbolic.monomials import NoClosedFormError
+from exactbayes.numbers.terms import CompoundTerm, Identifier, in_decimals
 from exactbayes.queries.quantiles import Quantile
 
 if TYPE_CHECKING:
@@ -53,6 +56,20 @@ class QuantileWriter(DistributionWriter[Quantile]):
             page.equation(self.chance(row, "<=", text), waits.at_most(row, value), result=True)
         page.equation(self.question.term(row), value, result=True)
 
+    def _write_normal(self, page: Page, value: Number, mean: Number, variance: Number) -> None:
+        """The standard normal quantile, and then the mean plus so many standard deviations."""
+        question, spread = self.question, square_root(variance)
+        z = Identifier(question.other_letter if question.letter == "z" else "z")
+        page.say(
+            "The distribution is normal, with mean {mean} and standard deviation {spread}.",
+            mean=mean,
+            spread=spread,
+        )
+        page.add(Equation((CompoundTerm("Φ", (z,)), in_decimals(question.level))))
+        page.equation(z, divide(value - mean, spread), result=True)
+        scaled = CompoundTerm("+", (mean, CompoundTerm("*", (z, spread))))
+        page.add(Equation((self.letter, scaled)))
+
     def write_row(self, page: Page, row: Key, distribution: Distribution) -> None:
         level, value = self.question.level, cast(Number, self.question.table.cells[row])
         if distribution.runs and compare(value * value, _MOST_SUMMED**2) > 0:
@@ -61,6 +78,8 @@ class QuantileWriter(DistributionWriter[Quantile]):
             reached, text = distribution.cumulative(value), exact_text(value)
             page.equation(self.chance(row, "<", text), reached - mass, result=True)
             page.equation(self.chance(row, "<=", text), reached, result=True)
+        elif (family := family_of(distribution)) and family.name == "normal":
+            self._write_normal(page, value, **family.arguments)
         else:
             pieces = distribution_function(distribution)
             piece = next(piece for piece in pieces if compare(piece.high, value) >= 0)

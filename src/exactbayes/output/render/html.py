@@ -146,7 +146,9 @@ def _svg(tree: Tree, printer: TextPrinter) -> str:
     for row, (branch, product) in enumerate(zip(tree.branches, products)):
         weight = ' font-weight="bold"' if branch.is_marked else ""
         shapes.append(label(start + 8, (row + 1.5) * _ROW + 4, product, weight))
-    right, bottom = start + 16 + room(words("product"), *products), (len(tree.branches) + 1) * _ROW
+    # Bold digits are up to a fifth wider.
+    right = start + 16 + 1.2 * room(words("product"), *products)
+    bottom = (len(tree.branches) + 1) * _ROW
     name = escape(words("tree diagram"))
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {right:.0f} {bottom}" '

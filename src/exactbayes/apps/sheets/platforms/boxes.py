@@ -8,7 +8,8 @@ from math import prod
 from typing import Any, NamedTuple, TypeAlias
 
 from exactbayes.apps.sheets.blanks import Blank, blanks
-from exactbayes.apps.sheets.parts import Part, SheetPart
+from exactbayes.apps.sheets.parts import Part, SheetPart, rounding
+from exactbayes.apps.sheets.textbook.quotations import plain_text
 from exactbayes.base import limits
 from exactbayes.base.languages import decimal_text
 from exactbayes.model.core.queries import QueryCall
@@ -34,6 +35,8 @@ class NumberBox(NamedTuple):
     right: Sequence[Fraction]
     slips: Sequence[tuple[Fraction, str]]
     places: int = 0
+    is_percent: bool = False
+    is_whole: bool = False
 
     @property
     def tolerance(self) -> Fraction:
@@ -77,18 +80,24 @@ class Accuracy(NamedTuple):
 
     places: int
     allows_table: bool
+    is_percent: bool
+    is_whole: bool
 
     def sentences(self, has_tolerance: bool) -> list[str]:
         """With no tolerance, an answer is compared with a list of the correct roundings."""
-        said = [
-            plural_words(
-                "Give a decimal, rounded to {count} place.",
-                "Give a decimal, rounded to {count} places.",
-                self.places,
+        if self.is_whole:
+            return [words("Give a whole number.")]
+        said = [words("Give a percentage, without the % sign.")] if self.is_percent else []
+        if self.is_percent or not self.places:
+            said.append(plain_text(rounding(self.places).parts))
+        else:
+            said.append(
+                plural_words(
+                    "Give a decimal, rounded to {count} place.",
+                    "Give a decimal, rounded to {count} places.",
+                    self.places,
+                )
             )
-            if self.places
-            else words("Round to a whole number.")
-        ]
         if has_tolerance:
             tolerance = decimal_text(fixed_point(5, self.places + 1))
             said.append(words("The tolerance is ±{tolerance}.", tolerance=tolerance))
@@ -113,13 +122,21 @@ def boxes_of(part: SheetPart) -> list[Box]:
         return []
     if not all(map(_can_be_typed, part.answer.table.cells.values())):
         return []
-    found = [_number(b) if "value" in b.expects else _choice(b, part) for b in blanks(part)]
+    found = [
+        _number(b, part.settings.is_percent) if "value" in b.expects else _choice(b, part)
+        for b in blanks(part)
+    ]
     numbers = [box for box in found if isinstance(box, NumberBox)]
     places = _places(numbers, part.places)
     sizes = (abs(box.right[0]) * 10**places for box in numbers)
     if places > limits.BOX_PLACES or any(size >= 10**limits.BOX_DIGITS for size in sizes):
         return []
-    boxes = [b._replace(places=places) if isinstance(b, NumberBox) else b for b in found if b]
+    is_whole = part.places is None and all(_is_plainly_whole(box, part) for box in numbers)
+    boxes = [
+        box._replace(places=places, is_whole=is_whole) if isinstance(box, NumberBox) else box
+        for box in found
+        if box
+    ]
     return boxes if len(boxes) == len(found) else []
 
 
@@ -127,14 +144,22 @@ def accuracy_of(boxes: Iterable[Box]) -> Accuracy | None:
     numbers = [box for box in boxes if isinstance(box, NumberBox)]
     if not numbers:
         return None
-    return Accuracy(numbers[0].places, any(len(box.right) > 1 for box in numbers))
+    first, allows_table = numbers[0], any(len(box.right) > 1 for box in numbers)
+    return Accuracy(first.places, allows_table, first.is_percent, first.is_whole)
+
+
+def _is_plainly_whole(box: NumberBox, part: Part) -> bool:
+    """Whether a student can be told so. That would give away a probability of 0 or 1."""
+    call, value = part.resolved[0].expression, box.right[0]
+    is_state = isinstance(call, QueryCall) and call.function in ("median", "quantile")
+    return value.denominator == 1 and not box.is_percent and (is_state or value not in (0, 1))
 
 
 def _can_be_typed(value: Term) -> bool:
     return isinstance(value, bool | Actions | Undefined) or as_fraction(value) is not None
 
 
-def _number(blank: Blank) -> NumberBox:
+def _number(blank: Blank, is_percent: bool) -> NumberBox:
     def fraction(text: str) -> Fraction:
         # `Decimal` reads digits beyond the interpreter's limit on `int`.
         top, _, bottom = text.partition("/")
@@ -144,8 +169,10 @@ def _number(blank: Blank) -> NumberBox:
     slips: dict[Fraction, str] = {}
     for text, advice in expects["slips"]:
         slips.setdefault(fraction(text), advice)
-    right = [fraction(expects[name]) for name in ("value", "tabled") if name in expects]
-    return NumberBox(blank.label, [v for v in right if v not in slips], list(slips.items()))
+    right = [
+        v for v in map(fraction, [expects["value"], *expects.get("tabled", ())]) if v not in slips
+    ]
+    return NumberBox(blank.label, right, list(slips.items()), is_percent=is_percent)
 
 
 def _choice(blank: Blank, part: Part) -> ChoiceBox | None:
@@ -175,18 +202,21 @@ def _choice(blank: Blank, part: Part) -> ChoiceBox | None:
 def _places(boxes: Sequence[NumberBox], asked: int | None) -> int:
     """The places asked for, or those of three digits; but more if that keeps a slip out."""
 
-    def fewest(value: Fraction) -> int:
+    def fewest(box: NumberBox) -> int:
+        shift = 2 if box.is_percent else 0
+        value = box.right[0] / 10**shift
         exponent = exponent_of(abs(value.numerator), value.denominator) if value else 0
         is_probability = 0 <= value <= 1
         # A probability of 0 or 1 must not be given away by its places.
-        usual = max(_SIGNIFICANT_DIGITS - 1 - exponent, 3 if is_probability else 1)
-        return clear_of_0_and_1(value, usual if asked is None else asked, round_half_up)[1]
+        usual = max(_SIGNIFICANT_DIGITS - 1 - exponent, 3 if is_probability else 1, shift)
+        places = usual if asked is None else asked + shift
+        return clear_of_0_and_1(value, places, round_half_up)[1] - shift
 
     def accepted(places: int) -> int:
         tried = (box._replace(places=places) for box in boxes)
         return sum(box.accepts(slip) for box in tried for slip, _ in box.slips)
 
-    least = max((fewest(box.right[0]) for box in boxes), default=0)
+    least = max(map(fewest, boxes), default=0)
     if least > limits.BOX_PLACES:
         return least
     return min(range(least, least + limits.PLACES_AGAINST_SLIPS + 1), key=accepted)

@@ -300,5 +300,7 @@ def _spellings(box: NumberBox) -> Iterator[str]:
             padded = fixed_point(round_half_up(value, places), places)
             for text in padded, decimal(value, places):
                 yield from (decimal_text(text), text, re.sub(r"^(-?)0\.", r"\1.", text))
+                if box.is_percent:
+                    yield from (decimal_text(f"{text}%"), f"{text}%")
     if (exact := box.right[0]).denominator <= _LONGEST_FRACTION:
         yield str(exact)

@@ -10,6 +10,7 @@ from exactbayes.apps.sheets.textbook.forms import (
     Form,
     connected,
     form,
+    fraction,
     index,
     listed,
     power,
@@ -198,7 +199,7 @@ class Typesetter:
                 continue
             flat = form(*factors, "/", factor, binding=Binding.PRODUCT)
             is_plain = len(factors) == 1 and {type(previous), type(operand)} == {nodes.Literal}
-            top = flat if is_plain else stacked("fraction", (top, self.number(operand)), flat)
+            top = flat if is_plain else fraction(top, self.number(operand), flat)
             factors, previous = [top], node
         if is_negative:
             return form("-", *factors, binding=Binding.SUM)

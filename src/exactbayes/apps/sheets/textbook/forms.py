@@ -91,6 +91,17 @@ def stacked(shape: Shape, operands: Sequence[Form], flat: Form) -> Form:
     return form(levels, binding=flat.binding)
 
 
+def fraction(top: Form, bottom: Form, flat: Form) -> Form:
+    """A level that is itself a fraction takes a slash, since two like bars have two readings."""
+
+    def level(operand: Form) -> Form:
+        first, *rest = atoms(operand.phrase)
+        is_fraction = isinstance(first, Stacked) and first.shape == "fraction" and not rest
+        return _on_one_line(operand) if is_fraction else operand
+
+    return stacked("fraction", (level(top), level(bottom)), flat)
+
+
 def power(base: Form, exponent: Form) -> Form:
     base = base.within(Binding.ATOM)
     flat = form(base, "^", exponent.within(Binding.ATOM), binding=Binding.POWER)

@@ -249,7 +249,9 @@ def _groups(
     """Each call and bracket by itself, and what stands between them as it was written."""
     for start, end in outer:
         group = items[start:end]
-        if len(group) == 1:
+        if _parts_operands(items, start):
+            yield Words(" ")
+        elif len(group) == 1:
             yield _word(group[0])
         elif whole := _parsed(group, is_prose):
             is_base = _trimmed(items[end:])[:1] == ["^"]
@@ -257,6 +259,14 @@ def _groups(
         else:
             opening = 1 if isinstance(group[0], str) else 2
             yield from (*group[:opening], _form(group[opening:-1], is_prose), group[-1])
+
+
+def _parts_operands(items: Sequence[Atom], place: int) -> bool:
+    """Whether a space is all that parts two numerals or names. Mathematics mode would drop it."""
+    if items[place] != " " or not 0 < place < len(items) - 1:
+        return False
+    sides = items[place - 1], items[place + 1]
+    return all(not isinstance(side, str) or NUMERAL.fullmatch(side) for side in sides)
 
 
 def _word(atom: Atom) -> Atom:
