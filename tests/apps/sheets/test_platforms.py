@@ -93,7 +93,8 @@ def test_thirty_variants_match_their_wording(export):
     assert [len({question.text for question in pool}) for pool in quiz.pools] == [30, 30]
     for pool, solve in zip(quiz.pools, [screening, dice]):
         for question in pool:
-            asked = map(int, re.findall(r"rounded to (\d+) place", question.text))
+            stated = re.findall(r"rounded to (\d+) place|Give a whole number", question.text)
+            asked = (int(places or 1) for places in stated)
             for box, answer, places in zip(
                 question.boxes, solve(question.text), asked, strict=True
             ):

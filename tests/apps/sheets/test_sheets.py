@@ -53,7 +53,7 @@ def pdf_text(path):
         ("*not {k}* 2*3*4 and a * b", r"*not* 3 2\*3\*4 and a \* b"),
         ("the set {H, T}, {{k}} and {1, 2}", "the set {H, T}, {k} and {1, 2}"),
         ("`P(X >= {k})`", "`P(X ≥ 3)`"),
-        ("- a {6} e^{-k}\n## - b {p:.2f}", "\\- a {6} e^{-k}\n\n\\- b 0.13"),
+        ("- a {6} e^{-k}\n## - b {p:.2f}", "\\- a {6} e^{-k}\n\n\\- b 0.13 (exactly 0.125)"),
         ("`2{k} + {k}`", "`2(3) + 3`"),
         ("one\n## two\n##\n## three", "one two\n\nthree"),
     ],

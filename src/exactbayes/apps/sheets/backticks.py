@@ -28,6 +28,9 @@ def typeset(notation: str, span: Span, written: Callable[[str, Span], str | None
         value = written(slot["query"], span)
         if value is None:
             return slot[0]
+        is_set = re.search(r"(?:\bin|[∈∉]) *$", slot.string[: slot.start()])
+        if is_set and not slot["query"].isidentifier():
+            return f"{{{value}}}"
         is_plain = re.fullmatch(rf"[0-9.]+%?|{_STRING}", value) and not slot["digit"]
         return value if is_plain else f"{slot['digit']}({value})"
 

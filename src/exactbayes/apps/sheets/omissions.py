@@ -32,7 +32,7 @@ from exactbayes.language.syntax.statements import (
     Transitions,
 )
 from exactbayes.model.derivation import Remark
-from exactbayes.numbers.arithmetic import label_value
+from exactbayes.numbers.arithmetic import ONE, label_value
 from exactbayes.output.render.printer import TextPrinter
 from exactbayes.output.render.style import Style
 from exactbayes.output.render.text import step_lines
@@ -51,7 +51,7 @@ class ShownNumbers:
         sentences = _text_of([step for step in steps if isinstance(step, Remark)])
         spoken = {*map(Fraction, numbers_in_words(sentences)), *numbers_in(sentences)}
         wholes = [number for number in spoken if number.denominator == 1]
-        quotients = {top / bottom for bottom in wholes for top in {1, *spoken} if top < bottom}
+        quotients = {top / bottom for bottom in wholes for top in {ONE, *spoken} if top < bottom}
         self._written = Counter(_each_number(self.text))
         self._numbers = spoken | quotients | set(self._written)
 

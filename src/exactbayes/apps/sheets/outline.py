@@ -134,6 +134,9 @@ class ProblemOutline:
             elif block.may_be_comment and has_query:
                 self.notes.append(_printed("the prose below this comment", block.span))
             elif opens_solution(block):
+                if block.may_be_comment:
+                    message = "this is read as `#: solution`, so what follows is not on the paper"
+                    self.notes.append(Note(message, block.span))
                 material, solution_span = [], block.span
                 yield solution_span, material
             elif figure := figure_of(block):
