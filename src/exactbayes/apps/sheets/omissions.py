@@ -207,8 +207,8 @@ def _is_shown(
     is_column = bool(_ONE_STATE.match(whole))
     row = _row_of(statement)
     others = {number for each, given in rows if _row_of(each) != row for number in given}
-    own = next((given for each, given in rows if each is statement), numbers)
-    taken = others | own if is_column else others - own
+    with_slots = next((given for each, given in rows if each is statement), numbers)
+    taken = others | with_slots if is_column else others - with_slots
     left_out = [number for number in numbers if not shown.include(number, taken)]
     if not left_out:
         return True

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from exactbayes.apps.sheets.directions import PartSettings
 from exactbayes.apps.sheets.figures import Figure, SheetStep
-from exactbayes.apps.sheets.forms import in_form, is_rounded, to_places
+from exactbayes.apps.sheets.forms import to_places
 from exactbayes.apps.sheets.normal_tables import tabled_values
 from exactbayes.apps.sheets.notation import names_in, with_numbers
 from exactbayes.apps.sheets.textbook.forms import Form
@@ -16,6 +16,7 @@ from exactbayes.apps.sheets.textbook.labels import book_picture
 from exactbayes.apps.sheets.textbook.quotations import book_form, book_step, book_term
 from exactbayes.apps.sheets.textbook.statements import assumptions, paragraph, question
 from exactbayes.base.errors import Note
+from exactbayes.base.languages import decimal_text
 from exactbayes.explain.answers import Answer, ParametersHeading
 from exactbayes.explain.working import is_in_decimals
 from exactbayes.language.resolve.queries import QueryStatement, read_query, resolve_query
@@ -44,6 +45,7 @@ if TYPE_CHECKING:
     from exactbayes.apps.pictures.plots.picture import Picture
 
 _LONGEST_FRACTION = 10**12
+_PERCENT_DIGITS = 4
 
 
 class SheetPart:
@@ -180,8 +182,8 @@ class Part(SheetPart):
             if self.places is not None and (number := as_fraction(value)) is not None:
                 return self.rounded(number, self.places)
             if self.settings.is_percent and (number := as_fraction(value)) is not None:
-                share = self.scale * number / 100
-                return "≈ " * is_rounded(share, "%") + str(in_form(share, "%"))
+                near = significant(self.scale * number, _PERCENT_DIGITS)
+                return "≈ " * (not near.exact) + decimal_text(f"{near.text}%")
             if not isinstance(value, Fraction) or value.denominator == 1:
                 return value
             is_long = value.denominator > _LONGEST_FRACTION

@@ -273,11 +273,11 @@ class _Posing:
 
         if not asked.bindings:
             return True
-        own, above = ShownNumbers(prose), ShownNumbers(shared)
-        return own.include_as_written(numbers(v for _, v in asked.cell_bindings)) and (
+        in_part, above = ShownNumbers(prose), ShownNumbers(shared)
+        return in_part.include_as_written(numbers(v for _, v in asked.cell_bindings)) and (
             self._problem.is_prose_only
             or all(
-                own.include_itself(number)
+                in_part.include_itself(number)
                 or (number not in self._slots.givens and above.include_as_written({number}))
                 for number in numbers(v for _, v in asked.parameter_bindings)
             )

@@ -296,7 +296,7 @@ def _typed_options(box: ChoiceBox) -> dict[str, tuple[str, str]]:
 def _spellings(box: NumberBox) -> Iterator[str]:
     """Each correct rounding to the places asked for or a few more, and the exact fraction."""
     for value in box.right:
-        for places in range(box.places, box.places + SPARE_PLACES + 1):
+        for places in range(0 if box.is_whole else box.places, box.places + SPARE_PLACES + 1):
             padded = fixed_point(round_half_up(value, places), places)
             for text in padded, decimal(value, places):
                 yield from (decimal_text(text), text, re.sub(r"^(-?)0\.", r"\1.", text))
