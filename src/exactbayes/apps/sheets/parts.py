@@ -45,7 +45,7 @@ if TYPE_CHECKING:
     from exactbayes.apps.pictures.plots.picture import Picture
 
 _LONGEST_FRACTION = 10**12
-_PERCENT_DIGITS = 4
+_PERCENT_DIGITS = 2
 
 
 class SheetPart:
