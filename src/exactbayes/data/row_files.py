@@ -15,7 +15,7 @@ from exactbayes.data.decimal_marks import decimal_marks
 from exactbayes.data.delimited import Delimited
 from exactbayes.data.duck import Database, DuckTable
 from exactbayes.data.labels import plain
-from exactbayes.data.options import ReadOptions
+from exactbayes.data.options import ReadOptions, ragged_note
 from exactbayes.data.records import Body, Record
 from exactbayes.data.table import clean
 from exactbayes.data.totals import TAIL_ROWS, drop_totals, may_have_totals
@@ -44,12 +44,9 @@ class _RowTable(DuckTable):
             while not headings[index] and name in headings:
                 name += "_"
             columns[name] = index
-        if marks:
-            cells = ", ".join(f"{sql.plain(f'c{i}', mark)} AS c{i}" for i, mark in marks.items())
-            originals = ", ".join(f"c{i} AS w{i}" for i in marks)
-            source = f"(SELECT * REPLACE ({cells}), {originals} FROM {source})"
         super().__init__(database, columns, source, rows)
-        self._respelt = marks
+        self._replace({i: sql.plain(f"c{i}", mark) for i, mark in marks.items()})
+        self.marks = set(marks.values())
         self.hidden = {name for name, index in columns.items() if index in body.records.hidden}
         self.notes += body.notes
         unheaded = [name for name, index in columns.items() if not headings[index]]
@@ -64,7 +61,7 @@ class _RowTable(DuckTable):
     def place(self, column: str, cell: str) -> Span | None:
         position = self._positions[column]
         mark = self._marks.get(position)
-        return self._body.place(position, lambda written: clean(plain(written, mark)) == cell)
+        return self._body.place(position, lambda text: cell in (text, clean(plain(text, mark))))
 
 
 class TidyCopy:
@@ -88,12 +85,21 @@ class TidyCopy:
                 if self._empty:
                     self._empty = {index for index in self._empty if not cells[index].strip()}
 
+    @property
+    def ragged_rows(self) -> int:
+        return len(self._body.ragged)
+
     def table(self) -> DuckTable:
         body, copy = self._body, self
         marks = {} if body.records.is_bare else decimal_marks(body)
         if may_have_totals(body, self._tail, marks) and drop_totals(body, marks):
             self._path.unlink()
             copy = TidyCopy(body, self._database)
+        if body.ragged:
+            if not copy._rows:
+                hint = "`--separator`, `--skip` and `--columns` settle the layout"
+                raise DataError(f"every row of {body.records.name} is ragged", help=hint)
+            body.notes.append(ragged_note(sorted(body.ragged)))
         if copy.long_rows:
             count = counted(copy.long_rows, "row")
             body.notes.append(Note(f"{count} with a line break inside a quoted cell"))
@@ -148,6 +154,6 @@ def _best_copy(text: Delimited, options: ReadOptions, database: Database) -> Tid
     if first.long_rows and (other := text.other_reading()):
         with suppress(DataError):
             second = copy(other)
-            if not second.long_rows:
+            if not second.long_rows and second.ragged_rows <= first.ragged_rows:
                 return second
     return first

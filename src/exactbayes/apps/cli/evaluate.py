@@ -60,6 +60,7 @@ def evaluate(
     """
     from exactbayes.learning.evaluation import Evaluation
     from exactbayes.learning.figures import comparison, figures
+    from exactbayes.learning.reading import wanted_by
 
     if not models:
         raise click.UsageError("give a model and then a table, as in `evaluate m.nb rows.csv`")
@@ -79,12 +80,13 @@ def evaluate(
         if choices["held_out"] and not output:
             printer.note(Note("--held-out does nothing without -o"))
         programs = {str(path): load_program(path, roots=choices["roots"]) for path in models}
-        table = open_data(data, choices)
+        wanted = wanted_by(programs[str(models[0])].network, labelled=True)
+        table = open_data(data, choices, wanted)
         weight = choices["weight"] and options.as_typed(choices["weight"])
-        stated_missing = table.missing
+        stated_missing, stated_case = table.missing, table.keeps_case
         evaluations: dict[str, Evaluation] = {}
         for name, program in programs.items():
-            table.missing = stated_missing
+            table.missing, table.keeps_case = stated_missing, dict(stated_case)
             evaluation = Evaluation(
                 program.setting(choices["max_work"]),
                 program.text() if program.network.target else "",
@@ -110,8 +112,9 @@ def evaluate(
             require_replaceable(output, b"", choices["force"], ".html")
             for evaluation in evaluations.values():
                 table.missing = evaluation.reader.markers
+                table.keeps_case = evaluation.reader.keeps_case
                 evaluation.read_rows()
-            table.missing = first.reader.markers
+            table.missing, table.keeps_case = first.reader.markers, first.reader.keeps_case
             if not (folds or leave_one_out):
                 folds = _folds_for_report(evaluations, choices["held_out"], printer)
         if choices["seed"] and not folds:
@@ -136,6 +139,7 @@ def evaluate(
         with progress(table.rows * len(evaluations)) as advance:
             for name, evaluation in evaluations.items():
                 table.missing, evaluation.advance = evaluation.reader.markers, advance
+                table.keeps_case = evaluation.reader.keeps_case
                 if dealt:
                     scores[name] = evaluation.in_folds(
                         dealt(), f"{folds} stratified folds, seed {choices['seed']}"

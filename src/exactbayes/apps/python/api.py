@@ -1,6 +1,7 @@
 """`Model`, the public face of a compiled network."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import date
 from fractions import Fraction
 from functools import cached_property, partial
 from os import PathLike
@@ -13,7 +14,7 @@ from exactbayes.base.errors import DataError, ModelError, Note, QueryError, Sour
 from exactbayes.base.languages import ENGLISH
 from exactbayes.base.text import listed, name_text, suggestion
 from exactbayes.data.access import allowed_roots
-from exactbayes.data.options import ReadOptions
+from exactbayes.data.options import ReadOptions, Wanted
 from exactbayes.data.table import cell_text
 from exactbayes.explain.ask import answer
 from exactbayes.explain.overview import overview
@@ -30,8 +31,10 @@ from exactbayes.queries.posteriors import require_few_posteriors
 
 if TYPE_CHECKING:
     from exactbayes.data.cases import CaseTable
+    from exactbayes.learning.held_out import HeldOut
 
 Columns: TypeAlias = Iterable[str] | str
+Probability: TypeAlias = float | Fraction | str
 Folders: TypeAlias = Iterable[str | PathLike[str]] | str | PathLike[str] | None
 
 
@@ -44,8 +47,13 @@ class ReadingOptions(TypedDict, total=False):
     separator: str | None
     decimal: str | None
     sheet: str | None
+    header_rows: int | None
+    ragged: str | None
+    keep_case: Columns
+    ignore_case: Columns
     skip: int | None
     skip_last: int | None
+    dates: Iterable[str | int] | str | None
     missing: Iterable[str | float] | str | float | None
 
 
@@ -70,7 +78,10 @@ class Model:
         max_work: int = limits.WORK,
         notes: Iterable[Note] = (),
         labels: Mapping[str, object] | None = None,
+        held_out: "HeldOut | None" = None,
     ) -> None:
+        # How good `learn` found this model to be.
+        self.held_out = held_out
         # The classes as the frame held them, so that predictions can be of the same type.
         self._labels = labels or {}
         self._program = program
@@ -147,16 +158,22 @@ class Model:
         digits: int = 6,
         exact: bool = False,
         reasons: bool = False,
+        threshold: Mapping[Any, Probability] | Probability | None = None,
         **options: Unpack[ReadingOptions],
     ) -> Any:
         """The rows of `data`, each with `predicted` and a `P(STATE)` for every class.
 
         A pandas or Polars frame gives a frame of its own kind, and a path gives a list of dicts.
-        What the command would print as notes comes as warnings.
+        What the command would print as notes comes as warnings. With a `threshold` such as
+        `{"yes": 0.3}`, that class is predicted if its probability is at least so much.
         """
         from exactbayes.learning.python_results import classified
+        from exactbayes.learning.reading import wanted_by
+        from exactbayes.learning.thresholds import with_threshold
 
-        return classified(self.setting, _table(data, options), digits, exact, self._labels, reasons)
+        setting = with_threshold(self.setting, _threshold_text(threshold))
+        table = _table(data, options, wanted_by(setting.network, labelled=False))
+        return classified(setting, table, digits, exact, self._labels, reasons)
 
     def _overview(self) -> Report:
         return Report(overview(Context(self.setting, self.setting.network.defaults).network))
@@ -202,17 +219,23 @@ def learn(
     target: str,
     *,
     structure: str = "naive",
-    cuts: Mapping[str, Iterable[float | Fraction | str]] | None = None,
+    cuts: Mapping[str, Iterable[float | Fraction | str | date]] | None = None,
     smooth: float | Fraction | str = 1,
+    features: Columns | None = None,
     ignore: Columns = (),
     categorical: Columns = (),
     normal: Columns = (),
     words: Columns = (),
     word_set: Columns = (),
     weight: str | None = None,
+    score: bool = True,
     **options: Unpack[ReadingOptions],
 ) -> Model:
-    """A model of a file, or of a pandas, Polars, DuckDB or PySpark frame."""
+    """A model of a file, or of a pandas, Polars, DuckDB or PySpark frame.
+
+    Unless `score` is false, its `held_out` says how good it is.
+    """
+    from exactbayes.learning.held_out import held_out
     from exactbayes.learning.learn import LearntModel, rising
     from exactbayes.learning.structures import STRUCTURES
 
@@ -230,6 +253,7 @@ def learn(
     if not isinstance(target, str | int):
         raise DataError("`target` is the name of the class column", help="keep it in the frame")
     lists = {
+        "features": features,
         "ignore": ignore,
         "categorical": categorical,
         "normal": normal,
@@ -237,7 +261,9 @@ def learn(
         "word_set": word_set,
     }
     roles = {role: texts_of(names) for role, names in lists.items()}
-    table = _table(data, options)
+    if features is not None and not roles["features"]:
+        raise DataError("`features` names no column", help="name some, or leave it out for all")
+    table = _table(data, options, Wanted(str(target)))
     weight_column = None if weight is None else str(weight)
     stated_cuts = {
         str(name): rising(str(name), texts_of(points)) for name, points in (cuts or {}).items()
@@ -249,7 +275,17 @@ def learn(
     left_out = [Note(f"{name} is {why}") for name, why in findings if why.startswith("left out:")]
     labels = table.labels(str(target)) if hasattr(table, "labels") else None
     program = compile_program(Source("<learnt>", learnt.text))
-    return Model(program, notes=left_out + learnt.notes, labels=labels)
+    scores, notes = held_out(learnt, table) if score else (None, [])
+    return Model(program, notes=left_out + learnt.notes + notes, labels=labels, held_out=scores)
+
+
+def _threshold_text(threshold: object) -> str | None:
+    """A threshold as the command line has it."""
+    if not isinstance(threshold, Mapping):
+        return None if threshold is None else cell_text(threshold)
+    if len(threshold) != 1:
+        raise QueryError("`threshold` names one class", help='write one such as {"yes": 0.3}')
+    return "=".join(map(cell_text, *threshold.items()))
 
 
 def _side(side: Any) -> Any:
@@ -274,25 +310,30 @@ def texts_of(values: Any) -> list[str]:
     return list(map(cell_text, values))
 
 
-def _table(data: Any, options: ReadingOptions) -> "CaseTable":
+def _table(data: Any, options: ReadingOptions, wanted: Wanted) -> "CaseTable":
     stated: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     for name, value in stated.items():
         if name not in ReadOptions._fields:
             hint = suggestion(name, ReadOptions._fields, "options")
             raise DataError(f"there is no option `{name}`", help=hint)
-        if name in ("columns", "missing"):
+        if name in ("columns", "missing", "keep_case", "ignore_case"):
             stated[name] = texts_of(value)
+        elif name == "dates":
+            stated[name] = [word.strip() for text in texts_of(value) for word in text.split(",")]
         elif name in ("encoding", "separator", "sheet"):
             stated[name] = str(value)
     if isinstance(data, str | PathLike):
         from exactbayes.data.opening import open_table
 
-        return open_table(Path(data), ReadOptions(**stated))
-    if extra := sorted(stated.keys() - {"missing"}):
+        return open_table(Path(data), ReadOptions(**stated), wanted=wanted)
+    for_frames = {"missing", "dates", "decimal", "header_rows", "keep_case", "ignore_case"}
+    if extra := sorted(stated.keys() - for_frames):
         raise DataError(f"only a file takes `{extra[0]}`", help="leave it out for a frame")
     from exactbayes.data.cases import CaseTable
-    from exactbayes.data.frames import FrameTable
+    from exactbayes.data.survey_frames import frame_table
 
-    table = data if isinstance(data, CaseTable) else FrameTable(data)
-    table.missing = stated.get("missing")
+    checked = ReadOptions(**stated).checked()
+    table = data if isinstance(data, CaseTable) else frame_table(data, checked.header_rows)
+    table.state_case(checked.keep_case, checked.ignore_case)
+    table.missing, table.dates, table.decimal = checked.missing, checked.dates, checked.decimal
     return table
