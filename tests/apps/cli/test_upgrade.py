@@ -1,5 +1,6 @@
 """`uniform`'s spellings, and the migration of what version 0.2.0 wrote."""
 
+import re
 import shutil
 from fractions import Fraction
 from pathlib import Path
@@ -69,7 +70,10 @@ def test_a_seed_draws_the_same_variants(cli, stored):
     options = "-o quiz.md --variants 4 --seed 7 --key answers".split()
     cli("sheet", stored / "2-dice.nb", stored / "4-quiz.nb", *options)
     for name in ("quiz-3.md", "quiz-key.md"):
-        assert Path(name).read_bytes() == (stored / name).read_bytes()
+        # A paper has since gained a name field, marks and space, and a key its grid.
+        lines = iter(re.sub(r" \\\[\d+ marks?\\\]", "", Path(name).read_text("utf-8")).splitlines())
+        released = (stored / name).read_text("utf-8").partition("<!--")[0]
+        assert [line for line in released.splitlines() if line and line not in lines] == []
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp932"])
