@@ -76,6 +76,12 @@ class Database:
         cells = "SELECT unnest(from_json(?, '[\"VARCHAR\"]')) AS cell"
         return self.fetch(f"WITH cells AS ({cells}) {query}", json.dumps(list(texts)))
 
+    def kept(self, source: str) -> str:
+        """The name of a table that holds the rows of a source, in their order."""
+        name = f"kept{abs(hash(source))}"
+        self.fetch(f"CREATE TABLE IF NOT EXISTS {name} AS FROM {source}")
+        return name
+
     def count(self, source: str) -> int:
         return int(self.fetch(f"SELECT count(*) FROM {source}")[0][0])
 
@@ -112,6 +118,9 @@ class DuckTable(CaseTable):
         # The first step spares each expression from trimming its cell many times.
         self._replace({self._positions[column]: self._given(column) for column in notations})
         self._replace({i: notation.sql(f"c{i}") for i, notation in places.items()})
+        if notations:
+            # Parsing costs more than reading, so it is done once and not in every pass.
+            self._source = self._database.kept(self._source)
         self._varieties = {c: n for c, n in self._varieties.items() if c not in notations}
         self._spellings = {
             c: cells for c, cells in self._spellings.items() if column_name(c) not in notations
