@@ -10,7 +10,7 @@ from exactbayes.data.states import late_versions
 from exactbayes.data.table import Tally
 from exactbayes.learning.identifiers import names_a_code
 
-_CODE_HEADING = re.compile(
+_CATEGORY_HEADING = re.compile(
     r"(?i)(^|[^a-z])(id|no|nr|key|code|zip|plz|type|kind|category|group|region|version)s?$"
     r"|(zip|post|postal)code|コード|番号"
 )
@@ -51,7 +51,7 @@ def are_quantities(column: str, states: Sequence[str]) -> bool:
     texts = [state for state in states if state]
     values = {cell_number(text) for text in texts}
     words = re.sub("(?<=[a-z])(?=[A-Z])", " ", column)
-    if None in values or len(values) < max(len(texts), 2) or _CODE_HEADING.search(words):
+    if None in values or len(values) < max(len(texts), 2) or _CATEGORY_HEADING.search(words):
         return False
     if names_a_code(column):
         return False

@@ -1,8 +1,6 @@
 """The report as one HTML file, which needs no network and holds no row of the data."""
 
-from base64 import b64encode
 from collections.abc import Iterator, Sequence
-from hashlib import sha256
 from importlib.resources import files
 
 from exactbayes.apps.report import drivers, mistakes, omissions
@@ -11,6 +9,7 @@ from exactbayes.apps.report.markup import Markup, bullets, cases_text, short, ta
 from exactbayes.apps.report.quality import ModelQuality
 from exactbayes.apps.report.study import ModelStudy
 from exactbayes.base.text import listed
+from exactbayes.output.render.web_page import web_page
 
 
 def as_html(study: ModelStudy) -> str:
@@ -23,22 +22,14 @@ def as_html(study: ModelStudy) -> str:
         "mistakes": mistakes.section(study),
         "omissions": omissions.section(study),
     }
-    script = _asset("report/report.js")
-    allowed = f"'sha256-{b64encode(sha256(script.encode()).digest()).decode()}'"
-    return "\n".join(
-        [
-            '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
-            '<meta name="viewport" content="width=device-width, initial-scale=1">',
-            '<meta http-equiv="Content-Security-Policy" '
-            f"content=\"default-src 'none'; style-src 'unsafe-inline'; script-src {allowed}\">",
-            tag("title", title),
-            f"<style>\n{_asset('sheets/sheet.css')}{_asset('report/report.css')}</style>",
-            "</head>\n<body>\n<main>",
-            tag("header", tag("h1", title), tag("p", _source(study))),
-            *(tag("section", *blocks, id=name) for name, blocks in sections.items()),
-            f'</main>\n<script type="module">{script}</script>\n</body>\n</html>\n',
-        ]
-    )
+    main = [
+        "<main>",
+        tag("header", tag("h1", title), tag("p", _source(study))),
+        *(tag("section", *blocks, id=name) for name, blocks in sections.items()),
+        "</main>",
+    ]
+    style = _asset("sheets/sheet.css") + _asset("report/report.css")
+    return web_page(title, style, main, _asset("report/report.js"))
 
 
 def _asset(path: str) -> str:

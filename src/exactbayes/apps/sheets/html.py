@@ -2,9 +2,7 @@
 
 import json
 import re
-from base64 import b64encode
 from collections.abc import Sequence
-from hashlib import sha256
 from html import escape
 from importlib.resources import files
 
@@ -13,13 +11,13 @@ from exactbayes.apps.sheets.figures import Figure, SheetStep
 from exactbayes.apps.sheets.marker import marker_wording
 from exactbayes.apps.sheets.parts import Part
 from exactbayes.apps.sheets.sheet import Sheet, SheetQuestion, Title, Version
-from exactbayes.base.languages import current_language
 from exactbayes.base.text import printable
 from exactbayes.model.derivation import Grid, words
 from exactbayes.output.render.breaking import page_wide_parts
 from exactbayes.output.render.html import literal
 from exactbayes.output.render.mathml import TypesetHtml
 from exactbayes.output.render.style import Style
+from exactbayes.output.render.web_page import web_page
 
 
 class _SheetHtml(TypesetHtml):
@@ -54,25 +52,10 @@ def as_html(sheet: Sheet, style: Style) -> str:
             case _:
                 blocks.append(html.step(entry))
     script = _asset("numbers.js") + _asset("sheet.js") if sheet.is_for_practice else ""
-    script_tags = [f'<script type="module">{script}</script>'] if script else []
     marker = f' data-marker="{escape(json.dumps(marker_wording()))}"' if script else ""
-    allowed = f"'sha256-{b64encode(sha256(script.encode()).digest()).decode()}'"
-    return "\n".join(
-        [
-            f'<!DOCTYPE html>\n<html lang="{current_language()}">\n<head>\n<meta charset="utf-8">',
-            '<meta name="viewport" content="width=device-width, initial-scale=1">',
-            '<meta http-equiv="Content-Security-Policy" '
-            f"content=\"default-src 'none'; img-src data:; "
-            f"style-src 'unsafe-inline'; script-src {allowed}\">",
-            f"<title>{escape(printable(', '.join(filter(None, sheet[:2]))))}</title>",
-            f"<style>\n{_asset('sheet.css')}</style>\n</head>\n<body>",
-            f"<main{marker}>",
-            *(_pages(sheet.title, name, blocks) for name, blocks in runs.items()),
-            "</main>",
-            *script_tags,
-            "</body>\n</html>\n",
-        ]
-    )
+    pages = (_pages(sheet.title, name, blocks) for name, blocks in runs.items())
+    title = ", ".join(filter(None, [sheet.title, sheet.subtitle]))
+    return web_page(title, _asset("sheet.css"), [f"<main{marker}>", *pages, "</main>"], script)
 
 
 def _asset(name: str) -> str:
