@@ -262,3 +262,21 @@ def test_the_reader_chooses_among_many_classes(cli, browser):
     page.goto(Path("r.html").resolve().as_uri())
     page.get_by_role("combobox").select_option("C = b")
     assert "finds 20 of the 20" in page.locator("#threshold").inner_text()
+
+
+def test_ranges_keep_their_units_and_the_file_says_what_it_lacks(cli):
+    rows = [
+        f'"${1000 + 25 * n:,}",{n % 40}%,2020-{n % 12 + 1:02}-15,{"ab"[n % 2]}x,'
+        + ("yes" if n > 60 and n % 40 > 9 and n % 12 > 2 else "no")
+        for n in range(240)
+    ]
+    Path("t.csv").write_text("\n".join(["Pay,Off,Hired,Team,Left", *rows, "too,short\n"]))
+    assert cli("learn", "t.csv", "--class", "Left", "--ragged", "skip", "-o", "m.nb").exit_code == 0
+    assert cli("evaluate", "m.nb", "t.csv", "--ragged", "skip", "-o", "r.html").exit_code == 0
+    text = unescape(re.sub("<[^>]*>", "", Path("r.html").read_text("utf-8")))
+    for words in (r"under \$2\d\d\d", r"2020-\d\d-\d\d or later"):
+        assert re.search(words, text)
+    assert re.search(r"In reading the file\s*1 ragged row skipped", text)
+    pandas.read_csv("t.csv").dropna().drop(columns="Team").to_csv("few.csv", index=False)
+    assert cli("evaluate", "m.nb", "few.csv", "-o", "few.html").exit_code == 0
+    assert "Team: in the model, but not in this table." in Path("few.html").read_text("utf-8")

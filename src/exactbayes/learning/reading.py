@@ -206,15 +206,19 @@ class CaseReader:
             usable |= dict.fromkeys(strays, "")
         return np.array(list(map(usable.__getitem__, cells)), object)
 
+    def notes_on_table(self) -> list[Note]:
+        """Notes on how the table was read, and on the columns that it lacks."""
+        if not self.absent:
+            return list(self.table.notes)
+        absent = f"{self.table.name} has no column for {listed(self.absent)}"
+        return [*self.table.notes, Note(f"{absent}: missing in every row")]
+
     def notes(self, unseen_share: float = 0) -> list[Note]:
         """Notes on absent columns and stray cells.
 
         A feature's unseen values are told of if they fill over `unseen_share` of the rows.
         """
-        notes = list(self.table.notes)
-        if self.absent:
-            absent = f"{self.table.name} has no column for {listed(self.absent)}"
-            notes.append(Note(f"{absent}: missing in every row"))
+        notes = self.notes_on_table()
         for (variable, code), strays in self._strays.items():
             values = listed(map(quoted, sorted(strays)), most=5)
             fate = "counted as wrong" if variable.role == "class" else "treated as missing"

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from exactbayes.apps.pictures.scores import FEW_CASES
 from exactbayes.apps.report.study import ModelStudy
 from exactbayes.data.labels import cell_number
+from exactbayes.data.scales import cut_text
 from exactbayes.learning.cuts import even
 from exactbayes.learning.evaluation import Evaluation
 from exactbayes.learning.leaks import gives_away
@@ -102,6 +103,11 @@ class _Tallier:
         self._cases = cases = evaluation.read_rows()[0]
         self._kept = np.flatnonzero((cases.weights != 0) & (cases.codes[:, -1] != ABSENT))
         self._weights, self._classes = cases.weights[self._kept], cases.codes[self._kept, -1]
+        table = evaluation.reader.table
+        self._units = {
+            variable: getattr(table.notations.get(table.find(variable.name) or ""), "unit", "")
+            for variable in evaluation.reader.observed
+        }
         self._coded, self._raw = column_places(evaluation.reader.observed)
         self.states, self._has_outcome = evaluation.target.states, outcome is not None
         if outcome is not None:
@@ -118,10 +124,16 @@ class _Tallier:
     def counts(self, variable: Variable) -> _LabelCounts:
         if variable.kind:
             cells = self._cases.raw[self._kept, self._raw[variable]].tolist()
-            return self._words(cells) if KINDS[variable.kind].is_text else self._numbers(cells)
+            return (
+                self._words(cells)
+                if KINDS[variable.kind].is_text
+                else self._numbers(cells, self._units[variable])
+            )
         labels = [state or "(blank)" for state in variable.states]
         if variable.cuts:
-            labels[: len(variable.cuts) + 1] = _ranges(variable.states, variable.cuts)
+            labels[: len(variable.cuts) + 1] = _ranges(
+                variable.cuts, variable.scale, self._units[variable]
+            )
         is_ordered = bool(variable.cuts) or None not in variable.values
         codes = self._cases.codes[self._kept, self._coded[variable]]
         return self._labels(labels, codes, is_ordered)
@@ -141,14 +153,14 @@ class _Tallier:
             shown.append(-1)
         return _LabelCounts([labels[p] for p in shown], counts[shown], len(shown), is_ordered)
 
-    def _numbers(self, cells: Sequence[str]) -> _LabelCounts:
+    def _numbers(self, cells: Sequence[str], unit: str) -> _LabelCounts:
         values = {cell: cell_number(cell) or Fraction(0) for cell in set(cells) if cell}
         sample = Counter(values[cell] for cell in cells[:: len(cells) // _CUT_SAMPLE + 1] if cell)
         rising = sorted(sample)
         cuts = even(rising, np.array([[sample[value]] for value in rising], float), _BINS)
         bins = {cell: bisect_right(cuts, value) for cell, value in values.items()}
         codes = np.array([bins.get(cell, ABSENT) for cell in cells])
-        return self._labels(_ranges((), cuts), codes, True)
+        return self._labels(_ranges(cuts, "", unit), codes, True)
 
     def _words(self, cells: Sequence[str]) -> _LabelCounts:
         by_class, rows = [Counter[str]() for _ in self.states], Counter[str]()
@@ -203,13 +215,20 @@ class _Tallier:
             yield LabelGroup(label, self.states[state], sum(counts), counts[state], usual, is_clear)
 
 
-def _ranges(states: Sequence[str], cuts: Sequence[Fraction]) -> list[str]:
-    """The bins in words. Their `states`, if they have any, spell the cuts as the model does."""
-    edges = list(map(number_text, cuts))
-    if states:
-        edges = [
-            states[0].removeprefix("<"),
-            *(s.rpartition("..")[2] for s in states[1 : len(cuts)]),
-        ]
+def _ranges(cuts: Sequence[Fraction], scale: str, unit: str) -> list[str]:
+    """The bins in words. Dates and times have a `scale`, and amounts may have a `unit`."""
+    if scale:
+        edges = [cut_text(cut, scale) for cut in cuts]
+        between = (f"{low} to before {high}" for low, high in pairwise(edges))
+        return [f"before {edges[0]}", *between, f"{edges[-1]} or later"]
+    edges = [_amount(cut, unit) for cut in cuts]
     between = (f"{low} to under {high}" for low, high in pairwise(edges))
     return [f"under {edges[0]}", *between, f"{edges[-1]} or more"]
+
+
+def _amount(number: Fraction, unit: str) -> str:
+    if unit == "%":
+        return f"{number_text(100 * number)}%"
+    if unit in ("$", "£", "¥") and number >= 0:
+        return f"{unit}{number_text(number)}"
+    return f"{number_text(number)} {unit}".rstrip()

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from exactbayes.apps.report.markup import Markup, bullets, cases_text, short, tag
 from exactbayes.apps.report.study import ModelStudy
+from exactbayes.base.errors import Note
 from exactbayes.base.text import counted, listed, name_text, printable
 from exactbayes.learning.evaluation import Evaluation
 from exactbayes.learning.reading import ABSENT
@@ -18,7 +19,11 @@ def section(study: ModelStudy) -> Iterator[Markup]:
     yield tag("h2", "What was left out")
     each = study.evaluations.items()
     parts = {
-        "Rows": ({n: list(_rows(e, study.scores[n])) for n, e in each}, "Every row was scored."),
+        "In reading the file": ({n: list(_file(study, e)) for n, e in each}, ""),
+        "Rows": (
+            {n: list(_rows(e, study.scores[n])) for n, e in each},
+            "Every row that was read was scored.",
+        ),
         "Columns": ({n: list(_columns(e)) for n, e in each}, "Every column was used."),
         "Cells": ({n: list(_cells(study, e)) for n, e in each}, "No cell was passed over."),
     }
@@ -33,8 +38,18 @@ def section(study: ModelStudy) -> Iterator[Markup]:
         ]
         if len(lines) > _MOST_LINES:
             lines[_MOST_LINES:] = [f"And {len(lines) - _MOST_LINES:,} more of the kind."]
-        yield tag("h3", title)
-        yield bullets(lines or [nothing])
+        if lines or nothing:
+            yield tag("h3", title)
+            yield bullets(lines or [nothing])
+
+
+def _file(study: ModelStudy, evaluation: Evaluation) -> Iterator[str]:
+    """What was skipped or merged before there were rows to score."""
+    return (_worded(study, evaluation, note) for note in evaluation.reader.table.notes)
+
+
+def _worded(study: ModelStudy, evaluation: Evaluation, note: Note) -> str:
+    return f"{note.message.replace(evaluation.reader.table.name, study.table_name)}."
 
 
 def _rows(evaluation: Evaluation, scored: Scored) -> Iterator[str]:
@@ -58,6 +73,8 @@ def _rows(evaluation: Evaluation, scored: Scored) -> Iterator[str]:
 
 def _columns(evaluation: Evaluation) -> Iterator[str]:
     """The unused columns, with the reasons that `learn` wrote in the model's comments."""
+    if absent := [short(variable.name) for variable in evaluation.reader.absent]:
+        yield f"{listed(absent, most=_MOST_NAMES)}: in the model, but not in this table."
     # A long comment is wrapped, and goes on in a line that gives no reason of its own.
     comments = re.sub(r"(?<![.\n])\n# ", " ", evaluation.text)
     stated = dict(
@@ -89,4 +106,5 @@ def _cells(study: ModelStudy, evaluation: Evaluation) -> Iterator[str]:
             "other columns of those rows."
         )
     for note in evaluation.reading_notes():
-        yield f"{note.message.replace(reader.table.name, study.table_name)}."
+        if note not in reader.notes_on_table():
+            yield _worded(study, evaluation, note)
