@@ -20,7 +20,7 @@ KEYWORDS: dict[str, Place] = {
     **dict.fromkeys(("vs", "else", "except"), "reserved"),
     **dict.fromkeys(("weight", "missing", "columns", "encoding", "separator"), "option"),
     **dict.fromkeys(("decimal", "sheet", "skip", "skip_last"), "option"),
-    **dict.fromkeys(("dates", "currency", "nearest"), "option"),
+    **dict.fromkeys(("dates", "currency", "percent", "nearest"), "option"),
     **dict.fromkeys(("header_rows", "ragged", "keep_case", "ignore_case"), "option"),
     **dict.fromkeys(("naive", "independent", "depends", "nothing", "of", "by", "as"), "inner"),
     **dict.fromkeys(("bins", "total", "uniform", "features"), "inner"),

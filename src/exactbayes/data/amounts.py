@@ -31,8 +31,12 @@ def is_amount(cell: str) -> bool:
 
 
 def is_dressed(cell: str) -> bool:
-    """Whether a cell is a number with a currency, brackets, thousands marks or a spaced percent."""
+    """Whether a cell is a number with a currency, brackets, thousands marks or a spaced percent.
+
+    So is one with decimals and then a minus. Without them, 2- may be a grade.
+    """
     marks = rf"{CURRENCY}|\(|\s%|,[0-9]*%|[1-9][0-9]*,[0-9]{{3}}\b|\.[0-9]{{3}},"
+    marks += rf"|[.,][0-9]+{MINUS}$"
     return is_amount(cell) and bool(re.search(marks, cell))
 
 
@@ -89,15 +93,11 @@ def amounts(table: DataTable, column: str, cells: Collection[str], shown: set[st
     The decimal marks that are `shown` elsewhere settle it only if its own cells do not.
     """
     found, name = units(cells), name_text(column)
-    if len(found) > 1:
-        one, other, *_ = found.values()
-        message = f"in {name}, {quoted(one)} and {quoted(other)} are in different units"
-        raise table.fault(column, other, message, "convert them to one")
     numerals = _numerals(cells)
     marks = {table.decimal} if table.decimal else numerals.sure
     if not marks and numerals.open:
         doubtful = [cell for cell in cells if is_amount(cell) and re.search("[.,][0-9]", cell)]
-        has_point = not found or any(map(_HAS_POINT.search, doubtful))
+        has_point = any(map(_HAS_POINT.search, doubtful)) or not (found or shown)
         marks = shown | ({"."} if has_point and "." not in numerals.open else set())
         if len(marks) != 1:
             readings = {mark: Amounts(mark, "").plain(doubtful[0]) for mark in ",."}

@@ -63,6 +63,8 @@ _WHOLE_MONTHS = (
     rf"(?P<Y>[0-9]{{4}})年(?P<m>{_N})月",
     r"(?P<m>[0-9]{2})[-/](?P<Y>(?:19|20)[0-9]{2})",
     rf"{_NAME}[-/ ](?P<Y>[0-9]{{4}})",
+    # Excel writes a month as Aug-22, and a day with no year as 22-Aug.
+    rf"{_NAME}-(?P<y>[0-9]{{2}})",
 )
 _FORMS = [
     *(f"{_WEEKDAY}{day}(?:(?:t|,? +| at ){_CLOCK}{_ZONE})?" for day in _DAYS),
@@ -91,6 +93,10 @@ class Layout(NamedTuple):
     @property
     def needs_order(self) -> bool:
         return "%i" in self.format
+
+    @property
+    def is_month(self) -> bool:
+        return self.scale == DATE and not re.search("%[di]", self.format)
 
     @property
     def has_short_year(self) -> bool:
@@ -285,6 +291,8 @@ class DateSurvey:
             raise self._fault(one, fault, "write all the dates of a column in one way")
         for words, source in ((stated, "as was stated"), (kept, "as the model's `dates` says")):
             for order in filter(DATE_ORDERS.__contains__, words):
+                if order == "mdy" and words is kept and self._may_be_day_first:
+                    continue
                 if cell := self._against[order]:
                     fault = f"is not in the order {ORDER_NAMES[order]}, {source}"
                     cure = f"if this table has another order, {self._advice(self.orders[0])}"
@@ -292,7 +300,8 @@ class DateSurvey:
                 return order
         if len(self.orders) == 1:
             return self.orders[0]
-        if len(shown) == 1 and set(shown) <= set(self.orders):
+        is_against_custom = self._may_be_day_first and "mdy" in (*kept, *shown)
+        if len(shown) == 1 and set(shown) <= set(self.orders) and not is_against_custom:
             return min(shown)
         for pair in combinations(self.orders, 2):
             if cell := self._differing[pair]:
@@ -301,6 +310,13 @@ class DateSurvey:
                 cure = self._table.advice(options, f"`dates {self.orders[0]}` after `data`")
                 raise self._fault(cell, f"is ambiguous: it may be {names}", cure)
         return ""
+
+    @property
+    def _may_be_day_first(self) -> bool:
+        """Whether some dates have dots, as the month first seldom does, and the order matters."""
+        has_dots = any("%i." in layout.format for layout in self._layouts)
+        fits_both = {"dmy", "mdy"} <= set(self.orders)
+        return has_dots and fits_both and bool(self._differing["dmy", "mdy"])
 
     def _advice(self, words: str) -> str:
         in_a_model = f"`dates {words.replace(',', ', ')}` after `data`"

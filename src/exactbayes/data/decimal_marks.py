@@ -8,7 +8,9 @@ from itertools import islice
 from exactbayes.base.errors import DataError, Span
 from exactbayes.base.text import quoted
 from exactbayes.data.labels import NUMERAL, plain
+from exactbayes.data.options import Wanted
 from exactbayes.data.records import Body, Record
+from exactbayes.data.table import folded_heading
 
 _AS_POINT, _AS_COMMA = (re.compile(NUMERAL[mark]).fullmatch for mark in ".,")
 # 10.100.200.250 is far likelier a host than ten thousand million.
@@ -66,28 +68,45 @@ class Numerals:
         return None
 
 
-def decimal_marks(body: Body) -> dict[int, str]:
+def decimal_marks(body: Body, wanted: Wanted) -> dict[int, str]:
     """The decimal mark of each column whose numbers are not plain."""
     stated, separator = body.options.decimal, body.records.separator
     columns = _survey(body, body.head(_SURVEYED_CELLS))
-    if separator != "," and not stated and len(_proven(columns)) != 1:
+    names = set(map(folded_heading, wanted.numeric if wanted.decimal and not stated else ()))
+    features = [i for i, heading in enumerate(body.headings) if folded_heading(heading) in names]
+    if separator == ",":
+        is_open = wanted.decimal == "," and not all(columns[i].sure for i in features)
+    else:
+        is_open = not stated and len(_proven(columns)) != 1
+    if is_open:
         ends = rf"[0-9]+[ '\"%]*({re.escape(separator)}|$)"
         if any(body.records.may_hold(mark + ends) for mark in (r"\.", ",")):
             columns = _survey(body, body)
     marks, proven_in_file = {}, _proven(columns)
+    # Other columns do not overrule a model: `classify` adds its own, with points, to any table.
+    is_kept = not _proven([columns[index] for index in features])
     for index, column in enumerate(columns):
         has_commas = column.kinds["fraction"] and "," in column.sure and not column.kinds["list"]
         if index in body.records.typed or not (column.is_numeric or has_commas):
             continue
         sure = {stated} if stated else (column.sure or proven_in_file)
-        if not stated and (cell := column.ambiguous_cell(sure, separator)):
+        cell = None if stated else column.ambiguous_cell(sure, separator)
+        if wanted.decimal and index in features and column.open and is_kept:
+            usual = sure or {"," if separator == ";" else "."}
+            has_convention = sure or (len(columns) > 1 and not cell)
+            if not has_convention or usual == {wanted.decimal}:
+                marks[index] = wanted.decimal
+                continue
+            cell = min(column.open.values())
+        if cell:
             readings = {mark: plain(cell, mark) for mark in ",."}
             raise ambiguous_mark(cell, readings, body.place(index, cell.__eq__))
         is_comma = "," in sure or (not sure and separator == ";" and "," in column.open)
         if not is_comma:
             if "," in column.open or (column.kinds["grouped"] and column.is_numeric):
                 marks[index] = "."
-        elif stated or separator != ",":  # Between commas, "1,5" may well be a list.
+        elif stated or separator != "," or (index in features and wanted.decimal == ","):
+            # Between commas, "1,5" may otherwise well be a list.
             marks[index] = ","
     return marks
 

@@ -161,8 +161,11 @@ class DuckTable(CaseTable):
 
         A CASE would otherwise parse the cell again in every branch.
         """
-        scales = {self._positions[c.name]: c.scale for c in columns if isinstance(c, Binned)}
-        numbers = "".join(f", {sql.as_double(f'c{i}', s)} AS d{i}" for i, s in scales.items())
+        binned = {self._positions[c.name]: c for c in columns if isinstance(c, Binned)}
+        numbers = "".join(
+            f", {sql.as_double(f'c{i}', c.scale, c.has_percentages)} AS d{i}"
+            for i, c in binned.items()
+        )
         return f"(SELECT *{numbers} FROM {self._source})"
 
     def count(self, groups: Sequence[Group]) -> list[Tally]:
@@ -249,7 +252,7 @@ class DuckTable(CaseTable):
         for outputs in (
             sql.stacked(list(map(self._cell, columns))),
             f"*, {sql.cleaned(sql.narrow('v0'))} AS text",
-            f"*, {sql.as_double('text')} AS value",
+            f"*, {sql.as_double('text', percentages=False)} AS value",
             f"*, {number} AS number, if(value IS NULL, {is_present}, number IS NOT NULL) AS given",
         ):
             source = f"(SELECT {outputs} FROM {source})"

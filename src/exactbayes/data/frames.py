@@ -51,6 +51,8 @@ class FrameTable(CaseTable):
                 raise DataError(message, help="drop it from the frame")
         self._frame = _widened(self._original)
         self._types = self._frame.collect_schema()
+        kinds = zip(self.columns, schema.values())
+        self.texts = {c for c, kind in kinds if kind in (nw.String, nw.Categorical, nw.Enum)}
         self.rows = next(_rows(self._frame.select(nw.len())))[0] if schema else 0
         # pandas numbers the columns of a table that has no header.
         self.may_lack_header = all(isinstance(name, str) for name in schema)

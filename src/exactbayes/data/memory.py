@@ -18,6 +18,7 @@ class MemoryTable(CaseTable):
     def __init__(self, name: str, columns: Mapping[str, Sequence[object]], rows: int) -> None:
         super().__init__(name, columns)
         self._cells = {column: list(map(cell_text, values)) for column, values in columns.items()}
+        self.texts = {c for c, values in columns.items() if _are_texts(values)}
         self.rows = rows
 
     def count(self, groups: Sequence[Group]) -> list[Tally]:
@@ -50,3 +51,7 @@ class MemoryTable(CaseTable):
             code_of = {cell: code(cell) for cell in set(cells)}
             codes[:, index] = list(map(code_of.__getitem__, cells))
         yield Batch(codes, [self._cells[column] for column in raw], ())
+
+
+def _are_texts(values: Sequence[object]) -> bool:
+    return all(isinstance(value, str) or not cell_text(value) for value in values)

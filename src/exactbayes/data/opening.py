@@ -75,14 +75,14 @@ def _open(
         from exactbayes.data.workbook import read_workbook
 
         body = read_workbook(path, name, options, database.scratch, wanted)
-        return TidyCopy(body, database).table()
+        return TidyCopy(body, database).table(wanted)
     file = TextFile(path, name, options.encoding)
     if suffix == ".arff":
         records, declared = read_arff(file)
         body = Body(
             records, ReadOptions(skip=0, skip_last=options.skip_last, ragged=options.ragged)
         )
-        table = TidyCopy(body, database).table()
+        table = TidyCopy(body, database).table(wanted)
         table.declared, table.missing = declared, ()
         return table
-    return delimited_table(likeliest_reading(file, options.separator), options, database)
+    return delimited_table(likeliest_reading(file, options.separator), options, database, wanted)

@@ -13,10 +13,15 @@ RAGGED = ("error", "skip")
 
 
 class Wanted(NamedTuple):
-    """The columns by which a workbook's sheet is chosen. The class counts for most."""
+    """The columns by which a workbook's sheet is chosen. The class counts for most.
+
+    `decimal` is the mark that a model has kept for its `numeric` columns.
+    """
 
     target: str = ""
     features: tuple[str, ...] = ()
+    decimal: str | None = None
+    numeric: tuple[str, ...] = ()
 
 
 class ReadOptions(NamedTuple):

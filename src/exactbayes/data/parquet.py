@@ -36,6 +36,7 @@ def parquet_table(path: Path, database: Database) -> DuckTable:
     table = DuckTable(database, columns, source, database.count(file))
     values = ", ".join(f"#{i + 1} AS c{i}" for i in columns.values())
     table.stored = f"(SELECT {values} FROM {file})", [(f"c{i}", kinds[i]) for i in columns.values()]
+    table.texts = {heading for heading, i in columns.items() if kinds[i] == "VARCHAR"}
     stored = fetch(f"SELECT value FROM parquet_kv_metadata({path_argument}) WHERE key = 'pandas'")
     with suppress(LookupError, TypeError, ValueError):
         named = json.loads(stored[0][0])["index_columns"]

@@ -1,7 +1,7 @@
 """A file's rows, and which of them are titles, headings and cases."""
 
 from collections import Counter, deque
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from itertools import islice, takewhile
 from statistics import median_high
 from typing import NamedTuple, TypeAlias
@@ -24,7 +24,8 @@ class Records(NamedTuple):
     `check` refuses a line whose cells are unknown. In a file that `is_bare` of titles, totals and
     padding, every row after the first is a case as it stands. The `typed` columns hold numbers
     that were never text, and so have no locale. `hidden` columns are not shown to its readers.
-    `may_hold` is a quick search for a pattern.
+    `may_hold` is a quick search for a pattern. `formats` has, by column and by unit, the first
+    cells that are shown in that unit, each by its line.
     """
 
     name: str
@@ -36,6 +37,7 @@ class Records(NamedTuple):
     typed: Container[int] = ()
     hidden: Container[int] = ()
     may_hold: Callable[[str], bool] = lambda pattern: True
+    formats: Mapping[int, Mapping[str, Mapping[int, str]]] = {}
 
 
 class Body:
@@ -50,10 +52,11 @@ class Body:
         self.dropped: Container[int] = ()
         self.ragged: set[int] = set()
         self._read, skip = records.read, options.skip or 0
+        self._end: int | None = None
         if options.skip_last:
             # Empty rows are not counted.
             last = deque((n for n, cells in records.read() if filled(cells)), options.skip_last)
-            end = last[0] if last else 0
+            self._end = end = last[0] if last else 0
             self._read = lambda: takewhile(lambda row: row[0] < end, records.read())
         sample = dict(enumerate(islice(self._read(), skip, skip + SAMPLE_ROWS), skip))
         nonempty = {index: row for index, row in sample.items() if filled(row[1])}
@@ -123,6 +126,15 @@ class Body:
                     "out such rows",
                 )
             yield line, cells if len(cells) == width else (cells + [""] * width)[:width]
+
+    def formats(self, column: int) -> dict[str, str]:
+        """The units that a column's cases are shown in, each with a cell. "" is no unit."""
+        return {
+            unit: cell
+            for unit, cells in self.records.formats.get(column, {}).items()
+            for line, cell in reversed([*cells.items()])
+            if self.start < line < (self._end or line + 1) and line not in self.dropped
+        }
 
     def head(self, cells: int) -> list[Record]:
         """The first rows, with about so many cells."""

@@ -15,7 +15,7 @@ from exactbayes.data.decimal_marks import decimal_marks
 from exactbayes.data.delimited import Delimited
 from exactbayes.data.duck import Database, DuckTable
 from exactbayes.data.labels import plain
-from exactbayes.data.options import ReadOptions, ragged_note
+from exactbayes.data.options import ReadOptions, Wanted, ragged_note
 from exactbayes.data.records import Body, Record
 from exactbayes.data.table import clean
 from exactbayes.data.totals import TAIL_ROWS, drop_totals, may_have_totals
@@ -46,7 +46,8 @@ class _RowTable(DuckTable):
             columns[name] = index
         super().__init__(database, columns, source, rows)
         self._replace({i: sql.plain(f"c{i}", mark) for i, mark in marks.items()})
-        self.marks = set(marks.values())
+        self.marks = {name: marks[index] for name, index in columns.items() if index in marks}
+        self.formats = {name: f for name, index in columns.items() if any(f := body.formats(index))}
         self.hidden = {name for name, index in columns.items() if index in body.records.hidden}
         self.notes += body.notes
         unheaded = [name for name, index in columns.items() if not headings[index]]
@@ -89,9 +90,9 @@ class TidyCopy:
     def ragged_rows(self) -> int:
         return len(self._body.ragged)
 
-    def table(self) -> DuckTable:
+    def table(self, wanted: Wanted) -> DuckTable:
         body, copy = self._body, self
-        marks = {} if body.records.is_bare else decimal_marks(body)
+        marks = {} if body.records.is_bare else decimal_marks(body, wanted)
         if may_have_totals(body, self._tail, marks) and drop_totals(body, marks):
             self._path.unlink()
             copy = TidyCopy(body, self._database)
@@ -108,14 +109,16 @@ class TidyCopy:
         return _RowTable(self._database, body, marks, source, copy._rows, copy._empty)
 
 
-def delimited_table(text: Delimited, options: ReadOptions, database: Database) -> DuckTable:
+def delimited_table(
+    text: Delimited, options: ReadOptions, database: Database, wanted: Wanted
+) -> DuckTable:
     with suppress(DataError):  # The copy will name the fault, or find a reading without it.
-        if table := _in_place(text, Body(text.records(), options), database):
+        if table := _in_place(text, Body(text.records(), options), database, wanted):
             return table
-    return _best_copy(text, options, database).table()
+    return _best_copy(text, options, database).table(wanted)
 
 
-def _in_place(text: Delimited, body: Body, database: Database) -> DuckTable | None:
+def _in_place(text: Delimited, body: Body, database: Database, wanted: Wanted) -> DuckTable | None:
     """The table over the file itself, if that is plain enough for DuckDB to read directly."""
     has_header, width = body.options.has_header, len(body.headings)
     header_rows = 1 if has_header else 0
@@ -126,7 +129,7 @@ def _in_place(text: Delimited, body: Body, database: Database) -> DuckTable | No
     source = sql.csv_file(text.file.path, text.separator, text.quote, width, has_header)
     if rows < 1 or not (is_even or database.count(source) == rows):
         return None
-    marks = decimal_marks(body)
+    marks = decimal_marks(body, wanted)
     if may_have_totals(body, text.last_rows(min(TAIL_ROWS, rows)), marks):
         return None
     return _RowTable(database, body, marks, source, rows)

@@ -100,7 +100,7 @@ def plain(cell: str, mark: str) -> str:
     )
 
 
-def as_double(cell: str, scale: str = "") -> str:
+def as_double(cell: str, scale: str = "", percentages: bool = True) -> str:
     """The nearest double to a plain number or a percentage, or to the seconds on a `scale`.
 
     Any other cell gives NULL.
@@ -110,6 +110,8 @@ def as_double(cell: str, scale: str = "") -> str:
         is_plain = f"regexp_full_match({cell}, {literal(scales.PLAIN[scale])})"
         return f"if({is_plain}, epoch(try_cast({cell} AS {kind})), NULL)"
     is_number = f"regexp_full_match({cell}, {literal(f' *{NUMBER} *')})"
+    if not percentages:
+        return f"if({is_number}, try_cast({cell} AS DOUBLE), NULL)"
     is_share = f"ends_with({cell}, '%') AND regexp_full_match({cell}, {literal(f'{NUMBER}%')})"
     return (
         f"CASE WHEN {is_number} THEN try_cast({cell} AS DOUBLE)"
@@ -124,7 +126,7 @@ def binned(cell: str, number: str, column: Binned) -> str:
     of it. Any other cell is left as it is, for exact arithmetic to place. A stand-in has an
     exponent, so that it is not taken for a marker.
     """
-    _, cuts, markers, scale = column
+    _, cuts, markers, scale, _ = column
     if any(abs(cut) > 10**300 for cut in (*cuts, *markers)):
         return cell
     ends = (cuts[0] - 1, *cuts)

@@ -30,12 +30,14 @@ class Binned(NamedTuple):
     A table may put any number of the same bin in a cell's place, so as to have fewer to count.
     It must leave the `markers` as they are: those numbers may stand for a missing cell.
     With a `scale`, it holds dates or times, and the cuts are in seconds.
+    Unless it `has_percentages`, any percentage is left as it is too, so that it is noticed.
     """
 
     name: str
     cuts: tuple[Fraction, ...]
     markers: tuple[Fraction, ...]
     scale: str = ""
+    has_percentages: bool = False
 
 
 Column: TypeAlias = str | Binned
@@ -61,14 +63,20 @@ class DataTable(ABC):
     Cells are text, trimmed and NFC-normalised; an empty one is "".
     `declared` holds the states that the file itself lists for a column. `missing` holds the
     markers of a missing cell, if the user has stated them, and so may `dates` and `decimal` be.
-    `marks` are the decimal marks that the file shows. The cells of a column in `notations` are
-    given in their plain spelling. In a column among `nearest`, a number means the nearest state.
+    `marks` are the decimal marks of a file's columns whose numbers are not plain; in a column among
+    `texts`, no reader has judged the marks. `formats` has the units that a workbook's formats show,
+    each with a cell. The cells of a column in `notations` are given in their plain spelling, and
+    `units` has a column's currency or percent sign, once it is read.
+    In a column among `nearest`, a number means the nearest state.
     """
 
     may_lack_header = is_in_memory = True
     dates: Sequence[str] = ()
     decimal: str | None = None
-    marks: Collection[str] = ()
+    marks: Mapping[str, str] = {}
+    texts: Container[str] = ()
+    formats: Mapping[str, Mapping[str, str]] = {}
+    units: Mapping[str, str] = {}
     nearest: Container[str] = ()
 
     def __init__(self, name: str, columns: Iterable[str], span: Span | None = None) -> None:
@@ -100,10 +108,17 @@ class DataTable(ABC):
         return tuple(n for n in map(cell_number, self.missing or ()) if n is not None)
 
     def binned(self, column: str, cuts: tuple[Fraction, ...]) -> Column:
-        return Binned(column, cuts, self.missing_numbers, self.scale(column)) if cuts else column
+        if not cuts:
+            return column
+        has_percentages = self.units.get(column) == "%"
+        return Binned(column, cuts, self.missing_numbers, self.scale(column), has_percentages)
 
     def scale(self, column: str) -> str:
         return self.notations[column].scale if column in self.notations else ""
+
+    def texts_with_commas(self, kept: Mapping[str, Sequence[str]]) -> Container[str]:
+        """The `texts`, if the user has stated a decimal comma, or else a model has `kept` one."""
+        return self.texts if "," in (self.decimal or kept.get("decimal", ())) else ()
 
     def read_by(self, notations: Mapping[str, CellNotation]) -> Self:
         """A copy in which some more columns are read by their notations.

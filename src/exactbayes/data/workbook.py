@@ -1,26 +1,33 @@
 """Excel's xlsx."""
 
 import json
+import re
 import warnings
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import openpyxl
+from openpyxl.cell.read_only import ReadOnlyCell
 from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser  # type: ignore[import-untyped]
 
 from exactbayes.base import limits
 from exactbayes.base.errors import DataError, Error, Note, excerpt
 from exactbayes.base.text import counted, name_text, suggestion
+from exactbayes.data.amounts import unit_of
+from exactbayes.data.labels import CURRENCY
 from exactbayes.data.options import ReadOptions, Wanted
 from exactbayes.data.records import Body, Record, Records, filled
 from exactbayes.data.sheet_choice import best_sheet
 from exactbayes.data.survey_headers import SAMPLE_ROWS
 from exactbayes.data.table import cell_text
+
+# Enough that not all of them are titles or totals.
+_FORMATTED_CELLS = 200
 
 
 class _Sheet(WorkSheetParser):  # type: ignore[misc]
@@ -35,6 +42,9 @@ class _Sheet(WorkSheetParser):  # type: ignore[misc]
         super().__init__(sheet._get_source(), sheet._shared_strings, True, book.epoch, *formats)
         self.errors = 0
         self.typed: set[int] = set()
+        # By column, the units that its numbers are shown in, each with its first cells by row.
+        self.formats: dict[int, dict[str, dict[int, str]]] = {}
+        self._unit = cache(partial(_unit_of_style, sheet))
         self.is_calculated = False
         # By row, a cell whose formula has no saved value, or has 0.
         self.unsaved: dict[int, str] = {}
@@ -58,7 +68,15 @@ class _Sheet(WorkSheetParser):  # type: ignore[misc]
             # Excel shows 15 digits, and what lies beyond them is the noise of its own arithmetic.
             value = float(f"{value:.15g}")
             self.typed.add(cell["column"] - 1)
-        return cell["column"] - 1, cell_text(value)
+        text = cell_text(value)
+        if cell["data_type"] == "n" and value:
+            unit = self._unit(cell["style_id"])
+            # Among percentages, an unformatted 0.05 is one of them, but 5 may not be.
+            if unit or abs(value) > 1:
+                cells = self.formats.setdefault(cell["column"] - 1, {}).setdefault(unit, {})
+                if len(cells) < _FORMATTED_CELLS:
+                    cells[cell["row"]] = f"{value * 100:.13g}%" if unit == "%" else f"{unit}{text}"
+        return cell["column"] - 1, text
 
     def hidden_columns(self, width: int) -> set[int]:
         """The hidden columns, known once the rows are read. One entry may cover a run of them."""
@@ -74,6 +92,21 @@ class _Sheet(WorkSheetParser):  # type: ignore[misc]
             for number, cells in self.parse():
                 if nonempty := [cell for cell in cells if cell[1]]:
                     yield number, nonempty
+
+
+def _unit_of_style(sheet: Any, style: int) -> str:
+    """The currency or percent sign in a style's format for positive numbers, if any."""
+    try:
+        code = ReadOnlyCell(sheet, 1, 1, None, "n", style).number_format.partition(";")[0]
+    except IndexError:  # Some programs write no styles.
+        return ""
+    # [$€-407] shows €. Other brackets, and a character after _ or *, show nothing.
+    code = re.sub(r"\[\$([^-\]]*)[^\]]*\]|\[[^\]]*\]|[_*].", lambda m: m[1] or "", code)
+    # A quoted percent sign is mere text: it does not show the number times 100.
+    if "%" in re.sub(r'"[^"]*"|\\.', "", code):
+        return "%"
+    sign = re.search(rf"(?<![A-Za-z]){CURRENCY}(?![A-Za-z])", re.sub(r'["\\]', "", code))
+    return unit_of(sign[0]) if sign else ""
 
 
 def read_workbook(
@@ -107,6 +140,7 @@ def read_workbook(
     plain = Records(
         name, partial(rows, lambda *_: False), "|", notes, check, typed=sheet.typed, hidden=hidden
     )
+    plain = plain._replace(formats=sheet.formats)
     body = Body(plain, options)
     # Of a header in tiers, the lowest names the columns.
     bottom = max((end for _, top, _, end in merges if top <= body.start < end), default=0)

@@ -83,6 +83,8 @@ def kind_of(
     if column in table.declared or distinct <= FEW_VALUES // 2:
         return ColumnKind("categorical")
     is_varied = distinct * 2 > cells
+    if column in table.units and numbers == cells and (distinct > FEW_VALUES or is_varied):
+        return ColumnKind("bins")
     if holds_codes(table, column, profile, texts):
         # A code tells something only if each has several rows.
         if distinct * _ROWS_A_CODE > cells or distinct > MANY_VALUES:
@@ -104,6 +106,10 @@ def kind_of(
         raise stray_cell(table, column, stray)
     elif is_varied and _FORMATTED.fullmatch(stray):
         example = f"numbers written like {quoted(stray)}"
+        if re.fullmatch("-?[0-9]+,[0-9]+", stray):
+            return left_out(
+                f'{example} are read only with `--decimal ,` (in Python, `decimal=","`)'
+            )
         return left_out(f"{example} cannot be binned until their marks are removed")
     elif words >= _FREE_TEXT_WORDS and is_varied:
         return left_out("it looks like free text", "--words")

@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from fractions import Fraction
 
+from exactbayes.base.errors import DataError
+from exactbayes.base.text import name_text
 from exactbayes.data.cases import CaseTable, Profile
-from exactbayes.data.labels import cell_number, is_plain_number
+from exactbayes.data.labels import NUMERAL, cell_number, is_plain_number
 from exactbayes.data.notations import guessed, may_be_value, read_as
 from exactbayes.data.states import late_versions
 from exactbayes.data.table import Tally
@@ -15,6 +18,8 @@ _CATEGORY_HEADING = re.compile(
     r"|(zip|post|postal)code|コード|番号"
 )
 _HAS_DIGIT = re.compile("[0-9]").search
+# 1,5 may be a list of answers, but these are not.
+_SHOWS_COMMA = re.compile(r"^-?0,[0-9]+0$|,0[0-9]|\.[0-9]{3},").search
 
 
 def with_values(
@@ -30,13 +35,44 @@ def with_values(
     cells: dict[str, Collection[str]] = {
         column: {key[-1] for key in tally} for column, tally in tallies.items()
     }
-    varied = [column for column, profile in profiles.items() if profile.stray]
+    varied = [
+        column for column, profile in profiles.items() if profile.stray or column in table.texts
+    ]
     for column, first in zip(varied, table.first_cells(varied)):
         cells[column] = [profiles[column].stray, *first]
-    likely = [c for c in cells if c not in table.declared and _may_hold_values(cells[c])]
+    commas = [c for c in cells if c in table.texts and _has_decimal_commas(table, cells[c])]
+    likely = [
+        c
+        for c in {**cells, **profiles}
+        if c not in table.declared
+        and c not in commas
+        and (c in table.formats or _may_hold_values(cells.get(c, ())))
+    ]
     first = dict(zip(stated, table.first_cells(list(stated))))
-    needed = {c: scale for c, scale in stated.items() if scale or _may_hold_values(first[c])}
-    return guessed(read_as(table, needed, {}), likely)
+    needed = {
+        c: scale
+        for c, scale in stated.items()
+        if scale or c in table.formats or c in table.texts or _may_hold_values(first[c])
+    }
+    return guessed(read_as(table, needed | dict.fromkeys(commas, ""), None), likely)
+
+
+def _has_decimal_commas(table: CaseTable, cells: Collection[str]) -> bool:
+    """Whether some text is numbers with a decimal comma, as the user or a cell says."""
+    if table.decimal != "," and (table.decimal or not any(map(_SHOWS_COMMA, cells))):
+        return False
+    given = [cell for cell in cells if not table.is_missing(cell)]
+    return not all(map(str.isdigit, given)) and all(re.fullmatch(NUMERAL[","], c) for c in given)
+
+
+def require_cuts_in_unit(table: CaseTable, cuts: Mapping[str, Sequence[Fraction]]) -> None:
+    """Refuses cuts such as 10 and 20 for percentages that never reach 1000%."""
+    for column in (column for column in cuts if table.units.get(column) == "%"):
+        most = max([1, *(abs(cell_number(cell) or 0) for cell in table.distinct(column))])
+        if any(abs(cut) > most for cut in cuts[column]):
+            name = name_text(column)
+            message = f"{name} is in %, so a cut of 10 means 1000%, and these lie beyond its values"
+            raise DataError(message, help=f"write them as in `--cuts {name}=10%,20%`")
 
 
 def _may_hold_values(cells: Collection[str]) -> bool:
@@ -50,15 +86,21 @@ def are_quantities(column: str, states: Sequence[str]) -> bool:
     """Whether a column's few states are numbers whose order means something, and not codes."""
     texts = [state for state in states if state]
     values = {cell_number(text) for text in texts}
+    if None in values or len(values) < max(len(texts), 2) or values in ({0, 1}, {1, 2}, {-1, 1}):
+        return False
+    return not are_codes(column, texts)
+
+
+def are_codes(column: str, states: Sequence[str]) -> bool:
+    """Whether a column's heading, or the way its few numbers are written, shows them as names."""
+    texts = [state for state in states if state]
     words = re.sub("(?<=[a-z])(?=[A-Z])", " ", column)
-    if None in values or len(values) < max(len(texts), 2) or _CATEGORY_HEADING.search(words):
-        return False
-    if names_a_code(column):
-        return False
-    if values in ({0, 1}, {1, 2}, {-1, 1}) or any(re.match("0[0-9]", text) for text in texts):
-        return False
+    if _CATEGORY_HEADING.search(words) or names_a_code(column):
+        return True
+    if any(re.match("0[0-9]", text) for text in texts):
+        return True
     if late_versions(texts) and any(re.search(r"\.[0-9]$", text) for text in texts):
-        return False
+        return True
     # Codes such as 404 and 10115 have one length, and are neither round nor years.
     is_uniform = all(text.isdigit() and len(text) == len(texts[0]) > 2 for text in texts)
-    return not is_uniform or all(re.fullmatch("(19|20)..|.*[05]", text) for text in texts)
+    return is_uniform and not all(re.fullmatch("(19|20)..|.*[05]", text) for text in texts)

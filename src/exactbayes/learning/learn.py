@@ -17,7 +17,7 @@ from exactbayes.data.states import marker_or_label, refuse_padding, require_numb
 from exactbayes.data.table import Tally
 from exactbayes.learning import model_text
 from exactbayes.learning.column_kinds import LEFT_OUT, ColumnKind, kind_of, kind_of_tally
-from exactbayes.learning.column_values import are_quantities, with_values
+from exactbayes.learning.column_values import are_quantities, require_cuts_in_unit, with_values
 from exactbayes.learning.columns import SAMPLE_ROWS, read_rows
 from exactbayes.learning.counting import TalliedCounts
 from exactbayes.learning.features import Feature
@@ -128,11 +128,14 @@ class LearntModel:
         stated = {c: self._scales.get(c, "") for c in kinds if kinds[c].name in ("bins", "normal")}
         table, unfit = with_values(table, stated, dict(zip(narrow, pairs)), profiles)
         self._table = table
+        require_cuts_in_unit(table, self._cuts)
         for column in undecided:
             if column in unfit:
                 why = f"left out: {unfit[column]}; `--categorical {name_text(column)}` keeps it"
                 kinds[column] = ColumnKind(LEFT_OUT, why)
-            elif table.scale(column) or (column in table.notations and column in profiles):
+            elif table.scale(column) or (
+                column in profiles and column in {*table.notations, *table.units}
+            ):
                 kinds[column] = ColumnKind("bins")
         narrow = [column for column in narrow if column not in kinds]
         pairs = table.tally([(target, column) for column in narrow])

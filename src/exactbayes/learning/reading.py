@@ -16,7 +16,9 @@ from exactbayes.data.cases import CaseTable
 from exactbayes.data.labels import cell_number, label
 from exactbayes.data.options import Wanted
 from exactbayes.data.states import late_versions, places
+from exactbayes.data.units import kept_units
 from exactbayes.learning.classifier import require_class
+from exactbayes.learning.column_values import are_codes
 from exactbayes.model.column_values import as_read_by, takes_values
 from exactbayes.model.features import KINDS
 from exactbayes.model.features.words import UNSPACED_NOTE, is_unspaced
@@ -59,7 +61,9 @@ def wanted_by(network: Network, labelled: bool) -> Wanted:
     """The columns that a model looks for in a table."""
     target = network.target
     features = tuple(variable.name for variable in network.conditionals if variable is not target)
-    return Wanted(target.name if target and labelled else "", features)
+    decimal = min(network.data_options.get("decimal", ()), default=None)
+    numeric = tuple(v.name for v in network.conditionals if v is not target and takes_values(v))
+    return Wanted(target.name if target and labelled else "", features, decimal, numeric)
 
 
 class CaseReader:
@@ -90,7 +94,7 @@ class CaseReader:
         self._strays = defaultdict[tuple[Variable, int], Counter[str]](Counter)
         self._unspaced: set[Variable] = set()
         self.table = table = as_read_by(table, self._columns, network.data_options)
-        self._has_currency = "currency" in network.data_options
+        self._kept = network.data_options
         self._near: dict[Variable, Counter[str]] = {}
         coded = {v: table.binned(c, v.cuts) for v, c in self._columns.items() if not v.kind}
         table.tally([(column,) for column in coded.values()])
@@ -99,7 +103,9 @@ class CaseReader:
     def _coder(self, variable: Variable, cells: Mapping[str, int]) -> Callable[[str], int]:
         """A function from a cell to its code. `cells` has the number of rows with each cell."""
         table, column = self.table, self._columns[variable]
-        finder, is_numeric = StateFinder(variable, table, column), takes_values(variable)
+        finder = StateFinder(variable, table, column)
+        is_code = not variable.cuts and are_codes(variable.name, variable.states)
+        is_numeric = takes_values(variable) and not is_code
 
         def code(cell: str) -> int:
             if (state := finder.find(cell)) is not None:
@@ -136,6 +142,8 @@ class CaseReader:
         for text in filter(finder.is_respelt, numbers):
             variable, cell, index = finder.variable, spelt[text], finder.find(text) or 0
             state = variable.states[index]
+            if "%" in state + text:  # No version is written so.
+                continue
             is_longer = places(text) > max(fewest, places(state))
             if spellings[numbers[text]] > 1 or is_longer or text in late:
                 raise self.table.fault(
@@ -230,10 +238,7 @@ class CaseReader:
             is_rare = unseen_share > 0 and strays.total() <= unseen_share * self.table.rows
             if not (is_usual and is_rare):
                 notes.append(Note(f"{cells} with a value that {what}: {values}"))
-        for column, notation in self.table.notations.items():
-            if (unit := getattr(notation, "unit", "")).strip("%") and not self._has_currency:
-                message = f"{name_text(column)} is in {unit}, and the model names no currency"
-                notes.append(Note(f"{message}, so they are taken to be the same"))
+        notes += self._unit_notes()
         for variable, near in self._near.items():
             if near.total() > unseen_share * self.table.rows:
                 cells = f"{counted(near.total(), 'cell')} of {variable}"
@@ -242,3 +247,15 @@ class CaseReader:
                 notes.append(Note(f"{cells} with a number that {what}: {values}"))
         unspaced = (variable for variable in self._columns if variable in self._unspaced)
         return notes + [Note(f"in {variable}, {UNSPACED_NOTE}") for variable in unspaced]
+
+    def _unit_notes(self) -> Iterator[Note]:
+        """Notes on the columns that have a unit, where the model has none."""
+        kept = kept_units(self.table, self._kept)
+        for variable, column in self._columns.items():
+            if not (unit := self.table.units.get(column)) or column in kept:
+                continue
+            message = f"{name_text(column)} is in {unit}, and the model"
+            if unit != "%":
+                yield Note(f"{message} names no currency for it, so they are taken to be the same")
+            elif not any(state.endswith("%") for state in variable.states):
+                yield Note(f"{message} has bare numbers, so 35% is read as 0.35 and not as 35")

@@ -24,7 +24,9 @@ def as_read_by(
     """The table as the variables of these `columns` read it, by the options that a model `kept`."""
     valued = {c: v for v, c in columns.items() if takes_values(v) and v.role != "class"}
     money = {table.find(entry.rpartition(":")[0].strip()) for entry in kept.get("currency", ())}
-    scales = {c: v.scale for c, v in valued.items() if v.scale or c in money}
+    percentages = set(map(table.find, kept.get("percent", ())))
+    marked = (money, percentages, table.formats, table.texts_with_commas(kept))
+    scales = {c: v.scale for c, v in valued.items() if v.scale or any(c in m for m in marked)}
     # Any other column is surveyed only if it shows a cell that is no plain number.
     rest = [c for c in valued if c not in scales]
     cells: dict[str, Collection[str]] = {}
@@ -36,13 +38,21 @@ def as_read_by(
         table.tally([(column,) for c, column in counted.items() if c not in scales])
         cells |= {c: table.distinct(counted[c]) for c in rest if c in counted}
     for column, found in cells.items():
-        if any(not table.is_missing(cell) and cell_number(cell) is None for cell in found):
+        if not all(table.is_missing(cell) or _is_bare(cell) for cell in found):
             scales[column] = ""
     if scales:
         from exactbayes.data.notations import read_as
+        from exactbayes.data.units import check_fractions
 
         table = read_as(table, scales, kept)
+        for column, variable in valued.items():
+            if column in percentages and column not in table.units:
+                check_fractions(table, column, variable.cuts or variable.values)
     else:
         table = table.read_by({})
     table.nearest = {table.find(name) or "" for name in kept.get("nearest", ())}
     return table
+
+
+def _is_bare(cell: str) -> bool:
+    return cell_number(cell) is not None and not cell.endswith("%")

@@ -80,7 +80,8 @@ def evaluate(
         if choices["held_out"] and not output:
             printer.note(Note("--held-out does nothing without -o"))
         programs = {str(path): load_program(path, roots=choices["roots"]) for path in models}
-        wanted = wanted_by(programs[str(models[0])].network, labelled=True)
+        each = [wanted_by(program.network, labelled=True) for program in programs.values()]
+        wanted = next((wanted for wanted in each if wanted.decimal), each[0])
         table = open_data(data, choices, wanted)
         weight = choices["weight"] and options.as_typed(choices["weight"])
         stated_missing, stated_case = table.missing, table.keeps_case

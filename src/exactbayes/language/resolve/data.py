@@ -18,7 +18,7 @@ Options: TypeAlias = dict[str, tuple[str, ...]]
 Opener: TypeAlias = Callable[[Data], DataTable]
 
 _CASE = ("keep_case", "ignore_case")
-_SHARED = ("weight", "missing", "dates", "decimal", "currency", "nearest", *_CASE)
+_SHARED = ("weight", "missing", "dates", "decimal", "currency", "percent", "nearest", *_CASE)
 
 
 def read_data(
@@ -35,19 +35,21 @@ def read_data(
     data, inherited = [], Options()
     for statement in reader.each(Data):
         with reader.of(statement):
-            table = opener(statement._replace(wanted=_wanted(reader)))
+            table = opener(statement._replace(wanted=_wanted(reader, shared)))
             data.append((statement, _cases(table, statement, shared)))
         for option, values in _texts(statement).items():
             inherited[option] = tuple(dict.fromkeys(inherited.get(option, ()) + values))
     return data, inherited | shared
 
 
-def _wanted(reader: ModelReader) -> Wanted:
-    """The class, and the variables whose states can only come from data."""
+def _wanted(reader: ModelReader, shared: Options) -> Wanted:
+    """The class, and the variables whose states can only come from data, and any kept mark."""
     declarations = list(reader.each(Declare))
     classes = (name.text for d in declarations if d.role == "class" for name in d.names)
     stateless = (d for d in declarations if d.domain is None and d.distribution is None)
-    return Wanted(next(classes, ""), tuple(name.text for d in stateless for name in d.names))
+    features = tuple(name.text for d in stateless for name in d.names)
+    others = tuple(name.text for d in declarations if d.role != "class" for name in d.names)
+    return Wanted(next(classes, ""), features, min(shared.get("decimal", ()), default=None), others)
 
 
 def _cases(table: DataTable, statement: Data, shared: Options) -> WeightedData:

@@ -309,7 +309,8 @@ class Builder:
         if name.text not in keywords("option"):
             hint = f"{suggestion(name.text, keywords('option'), 'options')} (a path goes in quotes)"
             raise ParseError(f"`data` has no option `{name.text}`", name.span, hint)
-        lists = ("columns", "missing", "dates", "currency", "nearest", "keep_case", "ignore_case")
+        lists = {"columns", "missing", "dates", "currency", "percent", "nearest"}
+        lists |= {"keep_case", "ignore_case"}
         if len(values) > 1 and name.text not in lists:
             raise ParseError(f"`{name.text}` takes one value", values[2].span, "remove the others")
         return name, values[::2]
