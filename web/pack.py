@@ -10,6 +10,13 @@ from pathlib import Path
 
 STAGE, SITE = Path("/stage"), Path("/site")
 ENGINE = STAGE / "engine"
+# An import that fails, as those of NumPy's users do, leaves no trace in sys.modules.
+TRIED: set[str] = set()
+
+
+def note_import(event: str, arguments: tuple[str, ...]) -> None:
+    if event == "import":
+        TRIED.add(arguments[0])
 
 
 def rehearse() -> None:
@@ -24,6 +31,7 @@ def rehearse() -> None:
     page.network(None, 60)
     page.network(0, 60)
     page.working(0)
+    page.picture(0, 60)
 
 
 def set_extras_apart() -> None:
@@ -34,7 +42,8 @@ def set_extras_apart() -> None:
         path: ".".join(path.relative_to(ENGINE).with_suffix("").parts).removesuffix(".__init__")
         for path in ENGINE.rglob("*.pyc")
     }
-    unused = {path: name for path, name in modules.items() if name not in sys.modules}
+    used = TRIED.union(sys.modules)
+    unused = {path: name for path, name in modules.items() if name not in used}
     for path in sorted(ENGINE.rglob("*")):
         if path.is_file() and (path in unused or path.with_name("__init__.pyc") in unused):
             # This removes a folder once it is empty, which Python would take for a package.
@@ -51,6 +60,7 @@ for folder in STAGE.iterdir():
 sys.path.insert(0, str(ENGINE))
 # The worker unpacks the engine in its home, so that is where Lark will find its table.
 os.environ["XDG_CACHE_HOME"] = str(ENGINE / ".cache")
+sys.addaudithook(note_import)
 rehearse()
 set_extras_apart()
 for folder in STAGE.iterdir():

@@ -5,6 +5,7 @@ import { byId, element } from "./dom.js";
 /** A state, its bar's length from 0 to 1, and its probability as text. @typedef {[string, number, string]} Bar */
 /** @typedef {{name: string, label: string, role: string, bars: Bar[], mark?: string, word?: string}} Box */
 /** @typedef {{size: number, nodes: Box[], edges: [number, number, string][], caption: string, isSlow: boolean}} Network */
+/** @typedef {{x: number, y: number}} Point */
 
 export const HEIGHT = 30;
 const ruler = /** @type {CanvasRenderingContext2D} */ (element("canvas").getContext("2d"));
@@ -121,20 +122,25 @@ function layOut(sizes, edges) {
     marginy: 4,
   });
   sizes.forEach((size, place) => graph.setNode(`${place}`, { ...size }));
-  for (const [from, to] of edges) graph.setEdge(`${from}`, `${to}`, {});
+  // The members of a draw stand side by side, since none is a cause of another.
+  for (const [from, to, kind] of edges) if (kind !== "draw") graph.setEdge(`${from}`, `${to}`, {});
   dagre.layout(graph);
+  /** @type {Point[]} */
+  const centres = sizes.map((_, place) => graph.node(`${place}`));
+  const isMirrored = runsBackwards(centres);
+  const across = (/** @type {number} */ x) => (isMirrored ? graph.graph().width - x : x);
 
   const arrows = edges.map(([from, to, kind]) => {
-    /** @type {string[]} */
-    const points = graph
-      .edge(`${from}`, `${to}`)
-      .points.map((/** @type {DOMPoint} */ p) => `${p.x} ${p.y}`);
+    /** @type {Point[]} */
+    const route =
+      kind === "draw" ? [centres[from], centres[to]] : graph.edge(`${from}`, `${to}`).points;
+    const points = route.map(({ x, y }) => `${across(x)} ${y}`);
     const d = `M${points[0]}${points.length === 3 ? "Q" : "L"}${points.slice(1).join(" ")}`;
     return element("svg:path", { d, class: `edge ${kind}` });
   });
   groups = sizes.map(({ width, height }, place) => {
-    const { x, y } = graph.node(`${place}`);
-    const transform = `translate(${x - width / 2} ${y - height / 2})`;
+    const { x, y } = centres[place];
+    const transform = `translate(${across(x) - width / 2} ${y - height / 2})`;
     return element("svg:g", { transform, tabindex: 0, role: "button" });
   });
   const tip = element(
@@ -151,4 +157,17 @@ function layOut(sizes, edges) {
     element("svg:path", { d: "M0 0L10 5L0 10z" }),
   );
   byId("network").replaceChildren(framed(graph, [tip, ...arrows, ...groups]));
+  // The corner of a wide picture may be empty.
+  const { scrollWidth, clientWidth } = byId("network");
+  const first = centres.reduce((one, other) => (other.y < one.y ? other : one));
+  byId("network").scrollLeft =
+    (across(first.x) / graph.graph().width) * scrollWidth - clientWidth / 2;
+}
+
+/** Whether most boxes that share a row are in the opposite order to the model's. @param {Point[]} centres */
+function runsBackwards(centres) {
+  const turns = centres.flatMap(({ x, y }, place) =>
+    centres.slice(place + 1).map((later) => (later.y === y ? Math.sign(later.x - x) : 0)),
+  );
+  return turns.reduce((sum, turn) => sum + turn, 0) < 0;
 }

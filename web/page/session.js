@@ -262,8 +262,11 @@ export class Session {
     this.#sliders.show(outline.sliders);
 
     const { isSlow } = this.#replies;
-    await this.#answer(questions, (question) => !isSlow(question), MOMENT);
-    await this.#answer(questions, (question) => !isSlow(question), PATIENCE);
+    const isQuick = (/** @type {Question} */ question) => !isSlow(question);
+    // A library holds the engine for seconds, so all that does without it is shown first.
+    const needsLibrary = await this.#answer(questions, isQuick, MOMENT, "reply_without_fetching");
+    if (needsLibrary && !this.#isStale) await this.#drawPanel(outline);
+    await this.#answer(questions, isQuick, PATIENCE);
     // The answers go on the screen before the picture and the working are made.
     await new Promise((resolve) => setTimeout(resolve));
     if (this.#isStale) return;
@@ -271,15 +274,7 @@ export class Session {
     await this.#answer(questions, isSlow, MOMENT);
     if (this.#isStale) return;
     this.#replies.finish(model, outline.language, questions);
-    await this.#drawNetwork(outline.language);
-    if (this.#move) return;
-    await this.#work(questions, outline.language);
-    if (this.#isStale) return;
-    await this.#drawChains(outline.hasFamilies);
-    byId("diagrams").lang = outline.language;
-    if (this.#isStale) return;
-    document.body.classList.remove("outdated");
-    if (this.#isWanted) {
+    if ((await this.#drawPanel(outline)) && this.#isWanted) {
       this.#isWanted = false;
       byId("explanation").focus({ preventScroll: true });
       byId("explanation").scrollIntoView({ block: "nearest" });
@@ -287,21 +282,40 @@ export class Session {
   }
 
   /**
+   * Shows the pictures and the working, and tells whether they are up to date.
+   * @param {{questions: Question[], language: string, hasFamilies: boolean}} outline
+   */
+  async #drawPanel({ questions, language, hasFamilies }) {
+    await this.#drawNetwork(language);
+    if (this.#move) return false;
+    await this.#work(questions, language);
+    if (this.#isStale) return false;
+    await this.#drawChains(hasFamilies);
+    byId("diagrams").lang = language;
+    if (this.#isStale) return false;
+    document.body.classList.remove("outdated");
+    return true;
+  }
+
+  /**
+   * Answers those that are due, and tells whether one is left open for want of a library.
    * @param {Question[]} questions
    * @param {(question: Question) => boolean} isDue
    * @param {number} seconds How long each may take.
    */
-  async #answer(questions, isDue, seconds) {
-    let isNews = document.body.classList.contains("edited");
+  async #answer(questions, isDue, seconds, request = "reply") {
+    let [isNews, needsLibrary] = [document.body.classList.contains("edited"), false];
     for (const [place, question] of questions.entries()) {
       if (this.#isStale || !this.#replies.isOpen(question) || !isDue(question)) continue;
-      const outcome = await this.#call("reply", place, seconds).catch((error) => error);
+      const outcome = await this.#call(request, place, seconds).catch((error) => error);
       if (outcome instanceof Stopped) throw outcome;
       if (outcome) this.#replies.keep(question, outcome);
       else if (seconds === PATIENCE) this.#replies.setSlow(question);
+      needsLibrary ||= outcome === false;
       isNews = true;
     }
     if (isNews) this.#paint();
+    return needsLibrary;
   }
 
   /** @param {boolean} hasFamilies */

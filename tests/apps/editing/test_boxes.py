@@ -127,6 +127,31 @@ def test_what_cannot_move_is_shown_as_text():
     assert page.table("Gone", SECONDS) is None
 
 
+@pytest.mark.parametrize(
+    ("query", "label"),
+    [
+        ("sensitivity(P(Rain=yes | Wet=yes))", "P(Rain=yes | Wet=yes) = 9/13"),
+        ("sensitivity(decide(Rain | Wet=yes))", "no below 0.1"),
+        ("sensitivity(P(Rain=yes | Wet=yes)) where P(Rain=yes) = 1/2", "= 9/10"),
+    ],
+)
+def test_sensitivity_has_a_picture(query, label):
+    page, _ = chosen(RAIN + query)
+    assert label in page.picture(0, SECONDS)
+
+
+def test_sensitivity_with_no_rows_says_why():
+    page, _ = chosen(RAIN + "sensitivity(P(Wet=yes | Wet=yes))")
+    assert page.reply(0)["brief"].endswith("No cell changes this answer.")
+    assert page.picture(0, SECONDS) == ""
+
+
+def test_sensitivity_in_long_fractions_is_shown_in_decimals():
+    page, _ = chosen(RAIN.replace("20%", "0.123456789") + "sensitivity(P(Rain=yes | Wet=yes))")
+    assert "/" not in str(page.reply(0)["rows"])
+    assert "--exact" not in page.working(0)
+
+
 def test_a_long_answer_keeps_its_rounded_form_in_any_language(monkeypatch):
     monkeypatch.setattr(analysis, "words", lambda _, values: f"（約 {values}）")
     aside = (
@@ -151,7 +176,7 @@ def test_a_cell_moves_by_keyboard_and_is_undone_and_shared(page):
     settled(page).focus("#cells input")
     for _ in range(3):
         page.keyboard.press("PageUp")
-    assert (rain(), answers(page)) == ("0.9", ["= 9/10 = 0.9"])
+    assert (rain(), answers(page)) == ("0.9", ["9/10 = 0.9"])
     link = shared(page)
     page.focus("#cells input")
     page.keyboard.press("Control+z")

@@ -30,12 +30,25 @@ def test_the_first_answer_does_without_the_extras_which_are_fetched_again_if_the
     page.reload()
     assert "48/49" in answers(page)[0]
     assert page.locator("#working math").count()
+    assert page.locator(".node .probability").first.text_content() == "0.8"
     write(page, DIE)
     assert "engine-extras.tar.xz could not be loaded" in settled(page).inner_text("main")
     page.unroute("**/engine-extras.tar.xz")
     page.keyboard.insert_text(" ")
     assert answers(page)[0].startswith("= 35/12")
     assert page.locator("#working math").count()
+
+
+def test_what_needs_no_library_is_shown_while_one_loads(page):
+    held = []
+    page.route("**/mpmath.tar.xz", lambda route: held.append(route))
+    with page.expect_request("**/mpmath.tar.xz"):
+        write(page, "variable D ~ uniform(1..4)\nE(D)\nsd(D)\nP(D=1)")
+    assert page.locator(".beside").all_inner_texts() == ["= 5/2 = 2.5", "…", "= 1/4 = 0.25"]
+    assert page.locator(".node .probability").all_text_contents() == ["0.25"] * 4
+    assert page.inner_text("#asked") == "E(D)"
+    held[0].continue_()
+    assert answers(page)[1].startswith("= sqrt(5)/2")
 
 
 def test_the_extras_are_there_once_the_network_has_gone(page):

@@ -24,7 +24,7 @@ from exactbayes.language.resolve.model import read_statements
 from exactbayes.language.resolve.reader import IncludedFile, Includer
 from exactbayes.language.syntax.statements import Include, QueryStatement, Unreadable
 from exactbayes.model.derivation import Step, plural_words, words
-from exactbayes.output.render.layout import answer_equation, answer_grid
+from exactbayes.output.render.layout import answer_equation, answer_grid, fitted
 from exactbayes.output.render.printer import TextPrinter
 from exactbayes.output.render.style import Style
 from exactbayes.output.render.text import as_text, step_lines
@@ -150,7 +150,8 @@ class Analysis:
             untold = (fault for fault in error.errors if (fault.message, fault.span) not in told)
             findings = [_finding(fault, span).moved(-span.start) for fault in untold]
             return Reply(findings=findings, is_lasting=isinstance(error, LimitError))
-        printer, text = TextPrinter(Style()), as_text(answer, Style())
+        _, style = fitted(answer, Style())
+        printer, text = TextPrinter(style), as_text(answer, Style())
         findings = [
             Finding(*_within(note.span, span), "note", note.message).moved(-span.start)
             for note in answer.notes
@@ -161,6 +162,9 @@ class Analysis:
         if not answer.table.variables:
             _, *sides = printer.sides(answer_equation(answer))
             return Reply(_shortened("".join(sides).lstrip(" :")), [], text, findings)
+        if answer.details and not answer.table.cells:
+            brief = "; ".join(" ".join(lines_of([step])) for step in answer.details)
+            return Reply(printable(brief), [], text, findings)
         grid = answer_grid(answer)
         rows = [[printer.term(heading) for heading in grid.headings]] + [
             ["".join(printer.cell(grid, column, cell)) for column, cell in enumerate(row)]

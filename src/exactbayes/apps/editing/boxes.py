@@ -9,6 +9,7 @@ from exactbayes.apps.editing.archives import LIBRARIES
 from exactbayes.apps.editing.deadlines import within
 from exactbayes.apps.pictures.graph import MOST_BARS, Bar, arrows, bars_of, drawn_together
 from exactbayes.apps.pictures.values import state_label, with_value
+from exactbayes.base import limits
 from exactbayes.base.errors import Error, IncompleteError
 from exactbayes.base.text import name_text, printable
 from exactbayes.model.chains.folding import continuations, folded
@@ -30,8 +31,6 @@ from exactbayes.queries.context import Context
 from exactbayes.queries.posteriors import all_posteriors
 
 T = TypeVar("T")
-
-_MOST_NODES = 80
 
 
 class Unavailable(Exception):
@@ -59,13 +58,13 @@ def attempt(seconds: float, compute: Callable[[], T]) -> T:
     return result
 
 
-def _calls(expression: Expression) -> Iterator[QueryCall]:
+def calls_in(expression: Expression) -> Iterator[QueryCall]:
     """The calls in an expression, each before those in its arguments."""
     for part in parts_of(expression):
         if isinstance(part, QueryCall):
             yield part
             for argument in part.subjects.expressions:
-                yield from _calls(argument)
+                yield from calls_in(argument)
 
 
 def _is_bare(clause: Clause) -> bool:
@@ -109,7 +108,7 @@ class ChosenModel:
 
     @cached_property
     def calls(self) -> list[QueryCall]:
-        return list(_calls(self.query.body)) if self.query else []
+        return list(calls_in(self.query.body)) if self.query else []
 
     @cached_property
     def clauses(self) -> Sequence[Clause]:
@@ -169,7 +168,7 @@ def picture(model: ChosenModel, seconds: float) -> dict[str, Any]:
     """The boxes and the arrows. If there are no bars, the caption says why."""
     network = folded(model.network)
     size, obstacle = len(network.conditionals), model.obstacle
-    if size > _MOST_NODES:
+    if size > limits.DRAWN_VARIABLES:
         caption = words("{count} variables are too many to draw.", count=size)
         return {"size": size, "nodes": [], "edges": [], "caption": caption, "isSlow": False}
     bars: Mapping[Variable, list[Bar]] = {}

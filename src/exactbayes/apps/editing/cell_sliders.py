@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
-from math import prod
 from typing import Any
 
 from exactbayes.apps.editing import names
 from exactbayes.apps.editing.boxes import ChosenModel, Unavailable, attempt
 from exactbayes.apps.pictures.graph import rounded_text
 from exactbayes.apps.pictures.values import as_float, state_label, value_text
+from exactbayes.base import limits
 from exactbayes.base.errors import Edit, Span
 from exactbayes.base.languages import notation_text
 from exactbayes.base.text import printable
@@ -19,13 +19,12 @@ from exactbayes.language.syntax.nodes import Literal
 from exactbayes.model.chains.folding import folded
 from exactbayes.model.derivation import comma_list, words
 from exactbayes.model.network.cells import TableCell, has_cells, in_rows
-from exactbayes.model.network.variable import Key, Variable, events, keys
+from exactbayes.model.network.variable import Key, Variable, combinations, events, keys
 from exactbayes.numbers.arithmetic import Number
 from exactbayes.numbers.terms import joined
 
 # A slider's positions are the hundredths, as in web/page/table.js.
 _STEPS = 100
-_MOST_CELLS = 200
 _CLOSING = re.compile(r"(\s*[)）])*")
 
 
@@ -36,7 +35,7 @@ def table(model: ChosenModel, name: str, seconds: float) -> dict[str, Any] | Non
     if variable and not model.obstacle and _can_move(model, variable):
         if model.asked and model.asked.loops:
             note = words("To move these numbers, choose a question that has no loop.")
-        elif variable.size * prod(p.size for p in model.network.parents[variable]) > _MOST_CELLS:
+        elif combinations([variable, *model.network.parents[variable]]) > limits.SLIDER_CELLS:
             note = words("This table is too large for sliders.")
         else:
             tips: dict[TableCell, list[Number]] = {}

@@ -3,11 +3,11 @@
 import json
 import re
 from collections.abc import Iterable
-from contextlib import chdir
+from contextlib import chdir, suppress
 from itertools import islice, takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from exactbayes.apps.editing import boxes, names
 from exactbayes.apps.editing.analysis import Analysis, Finding
@@ -26,10 +26,14 @@ from exactbayes.language.resolve.data import open_data
 from exactbayes.language.syntax.statements import Data
 from exactbayes.model.derivation import words
 from exactbayes.output.network_files import network_text
-from exactbayes.output.render.layout import layout
+from exactbayes.output.render.layout import fitted, layout
 from exactbayes.output.render.mathml import TypesetHtml
 from exactbayes.output.render.style import Style
 from exactbayes.program import DATA_ENDINGS, load_program
+from exactbayes.queries.context import context_of
+
+if TYPE_CHECKING:
+    from exactbayes.apps.pictures.plots.picture import Picture
 
 _MOST_DIAGRAMS = 3
 _MOST_CHOICES = 200
@@ -81,6 +85,26 @@ def _changes(edits: Iterable[Edit], text: str) -> list[dict[str, Any]]:
         {"from": _units(text, start), "to": _units(text, end), "insert": replacement}
         for start, end, replacement in edits
     ]
+
+
+def _picture(analysis: Analysis, place: int) -> "Picture | None":
+    """A query's picture. `choosing` would fetch SymPy, which a finite model does without."""
+    network, asked = analysis.network, analysis.questions[place].statement
+    if network.has_densities or (network.shape.timeline and asked.loops):
+        from exactbayes.apps.pictures.plots.choosing import picture_if_any
+
+        return picture_if_any(analysis.compiled.setting(), asked)
+    if asked.loops or asked.mode != "ask":
+        return None
+    with suppress(Error):
+        _, network, query = analysis.compiled.resolve(asked)
+        call = next(boxes.calls_in(query.body), None)
+        if call and call.function == "sensitivity":
+            from exactbayes.apps.pictures.plots.sensitivity import sensitivity_picture
+
+            setting = analysis.compiled.setting()._replace(network=network)
+            return sensitivity_picture(context_of(setting, query), call)
+    return None
 
 
 class Playground:
@@ -186,24 +210,30 @@ class Playground:
             return None
         return reply._asdict() | {"findings": _findings(reply.findings, asked.span.text)}
 
+    def reply_without_fetching(self, place: int, seconds: float) -> dict[str, Any] | bool | None:
+        """As `reply`, but False if it needs a library, which takes some seconds to load."""
+        try:
+            return self.reply(place, seconds)
+        except ModuleNotFoundError as error:
+            if error.name not in LIBRARIES:
+                raise
+            return False
+
     def working(self, place: int) -> str:
         asked = self._analysis.questions[place].statement
         with in_language(self._language):
-            _, steps = layout(self._analysis.answer(asked._replace(explain=True)))
-            return "".join(map(TypesetHtml(Style(digits=4)).block, steps))
+            answer = self._analysis.answer(asked._replace(explain=True))
+            _, style = fitted(answer, Style(digits=4))
+            return "".join(map(TypesetHtml(style).block, layout(answer)[1]))
 
     def picture(self, place: int, seconds: float) -> str:
         """The query's picture in SVG, or nothing if it has none or takes longer than `seconds`."""
-        network, asked = self._analysis.network, self._analysis.questions[place].statement
-        if not (network.has_densities or (network.shape.timeline and asked.loops)):
-            return ""
-        from exactbayes.apps.pictures.plots.choosing import picture_if_any
-        from exactbayes.apps.pictures.plots.formats import as_svg
-
-        setting = self._analysis.compiled.setting()
         with in_language(self._language):
-            picture = within(seconds, lambda: picture_if_any(setting, asked))
-            return as_svg(picture) if picture else ""
+            if not (picture := within(seconds, lambda: _picture(self._analysis, place))):
+                return ""
+            from exactbayes.apps.pictures.plots.formats import as_svg
+
+            return as_svg(picture)
 
     def meaning(self, before: str) -> str:
         word = names.word_at(self._analysis, len(before))
