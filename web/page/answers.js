@@ -5,6 +5,10 @@ import { element } from "./dom.js";
 
 /** @typedef {{end: number, brief: string, rows: string[][], kind: string, lang: string}} Shown */
 
+/** A value and its decimal, so that a wide table breaks its lines between them. @param {string} cell */
+const forms = (cell) =>
+  cell.split(/( )(?=[≈=] \S+$)/).map((part) => (part === " " ? part : element("span", {}, part)));
+
 class Answer extends WidgetType {
   /** @param {Shown} shown */
   constructor({ brief, rows, kind, lang }) {
@@ -22,7 +26,10 @@ class Answer extends WidgetType {
     const { brief, rows, kind, lang } = this.shown;
     const lines = rows.map((row, place) => {
       const span = row.length < rows[0].length ? { colspan: rows[0].length } : undefined;
-      return element("tr", {}, ...row.map((cell) => element(place ? "td" : "th", span, cell)));
+      const cells = row.map((cell) =>
+        place ? element("td", span, ...forms(cell)) : element("th", span, cell),
+      );
+      return element("tr", {}, ...cells);
     });
     const title = kind === "stopped" ? "Try again" : "Show the working (Ctrl+Enter)";
     const content = rows.length
