@@ -19,7 +19,7 @@ def test_a_model_states_its_markers_and_weight(data):
 
 
 def test_options_for_every_table_are_only_those_about_cells():
-    with pytest.raises(exactbayes.Error, match="takes `weight` and `missing`"):
+    with pytest.raises(exactbayes.Error, match="takes `weight`, `missing`, `dates`"):
         exactbayes.loads("data * skip 1")
 
 
@@ -118,7 +118,7 @@ def test_a_blank_is_the_other_state_of_a_ticked_column():
     [(measured(), {}), (measured(), {"normal": "X"}), ("C,X\na,1\nb,8\n", {})],
 )
 def test_a_row_whose_number_cannot_be_read_is_marked(text, options):
-    found = shares(learnt(text, **options), "X\n$8\nthirty\n?\n")
+    found = shares(learnt(text, **options), "X\n8 kg\nthirty\n?\n")
     assert found == ["(unreadable)", "(unreadable)", F(1, 2)]
 
 
