@@ -37,6 +37,12 @@ ARCHIVES = {
 # python-flint is compiled, so its archive comes from a wheel for the Pyodide in package-lock.json.
 FLINT_WHEEL = "python_flint-0.9.0-cp314-cp314-pyemscripten_2026_0_wasm32.whl"
 FLINT_SHA256 = "b31f5c00e0e36040ab58d00b3025156e20869b990d776e4bf90f870b1ee11ad3"
+# The heading in the page's list for each folder of examples.
+GROUPS = {
+    "examples": "Examples",
+    "sheet": "Problems for a sheet",
+    "sheet-ja": "Problems in Japanese",
+}
 # A check pins an example's numbers, which the page invites its reader to change.
 CHECKS = re.compile(r"(?:^\n)?(?:^#.*\n)*^check .*\n", re.MULTILINE)
 UNUSED = shutil.ignore_patterns("__pycache__", "tests", "benchmarks", "_antlr", "*.pyi")
@@ -45,11 +51,11 @@ UNUSED = shutil.ignore_patterns("__pycache__", "tests", "benchmarks", "_antlr", 
 def examples() -> list[dict[str, str]]:
     """The first is what the page opens on."""
     folder = ROOT / "examples"
-    paths = [folder / "health.nb", *sorted(folder.glob("*.nb")), *sorted(folder.glob("sheet/*.nb"))]
+    paths = [folder / "health.nb", *sorted(folder.glob("*.nb")), *sorted(folder.glob("*/*.nb"))]
     return [
         {
             "name": re.sub(r"^\d-", "", path.stem).replace("-", " ").capitalize(),
-            "group": "Examples" if path.parent == folder else "Problems for a sheet",
+            "group": GROUPS[path.parent.name],
             "text": CHECKS.sub("", path.read_text(encoding="utf-8")),
         }
         for path in dict.fromkeys(paths)
