@@ -59,7 +59,7 @@ def one_unit(table: DataTable, column: str, examples: Mapping[str, int], kept: s
 
 def check_fractions(table: DataTable, column: str, known: Iterable[Fraction | None]) -> None:
     """Refuses bare numbers that are mostly too large to be a model's `known` percentages."""
-    most, name = max([1, *(abs(value) for value in known if value)]), name_text(column)
+    most, name = max([Fraction(1), *(abs(value) for value in known if value)]), name_text(column)
     cells = (cell for cell in table.distinct(column) if not table.is_missing(cell))
     numbers = {cell: value for cell in cells if (value := cell_number(cell))}
     large = [cell for cell, value in numbers.items() if abs(value) > most]

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import openpyxl
-from openpyxl.cell.read_only import ReadOnlyCell
+from openpyxl.cell.read_only import ReadOnlyCell  # type: ignore[import-untyped]
 from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser  # type: ignore[import-untyped]
 
 from exactbayes.base import limits
@@ -69,7 +69,7 @@ class _Sheet(WorkSheetParser):  # type: ignore[misc]
             value = float(f"{value:.15g}")
             self.typed.add(cell["column"] - 1)
         text = cell_text(value)
-        if cell["data_type"] == "n" and value:
+        if cell["data_type"] == "n" and isinstance(value, int | float) and value:
             unit = self._unit(cell["style_id"])
             # Among percentages, an unformatted 0.05 is one of them, but 5 may not be.
             if unit or abs(value) > 1:

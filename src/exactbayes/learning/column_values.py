@@ -68,7 +68,7 @@ def _has_decimal_commas(table: CaseTable, cells: Collection[str]) -> bool:
 def require_cuts_in_unit(table: CaseTable, cuts: Mapping[str, Sequence[Fraction]]) -> None:
     """Refuses cuts such as 10 and 20 for percentages that never reach 1000%."""
     for column in (column for column in cuts if table.units.get(column) == "%"):
-        most = max([1, *(abs(cell_number(cell) or 0) for cell in table.distinct(column))])
+        most = max([Fraction(1), *map(abs, filter(None, map(cell_number, table.distinct(column))))])
         if any(abs(cut) > most for cut in cuts[column]):
             name = name_text(column)
             message = f"{name} is in %, so a cut of 10 means 1000%, and these lie beyond its values"
