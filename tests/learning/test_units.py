@@ -105,6 +105,15 @@ def test_a_frames_decimal_commas_are_read_unless_they_may_be_lists():
     assert "X in bins(20)" in exactbayes.learn(frame, "C", decimal=",").text
 
 
+@pytest.mark.parametrize("proof", ["0,50", "7,5 €"])
+def test_one_column_of_a_frame_shows_the_mark_for_another(proof):
+    cells = [f"{step * 50:,}".replace(",", ".") for step in STEPS]
+    frame = pd.DataFrame({"X": cells, "Fee": [proof, "2"] * 20, "C": CLASSES})
+    model = exactbayes.learn(frame, "C")
+    assert "X in bins(1000)" in model.text
+    assert classified(model, frame)[0].split() == CLASSES
+
+
 def test_percentages_are_not_taken_for_bare_numbers():
     model = percentages()
     assert "data * percent X" in model.text

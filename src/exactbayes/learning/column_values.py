@@ -6,6 +6,7 @@ from fractions import Fraction
 
 from exactbayes.base.errors import DataError
 from exactbayes.base.text import name_text
+from exactbayes.data.amounts import Amounts
 from exactbayes.data.cases import CaseTable, Profile
 from exactbayes.data.labels import NUMERAL, cell_number, is_plain_number
 from exactbayes.data.notations import guessed, may_be_value, read_as
@@ -40,7 +41,9 @@ def with_values(
     ]
     for column, first in zip(varied, table.first_cells(varied)):
         cells[column] = [profiles[column].stray, *first]
-    commas = [c for c in cells if c in table.texts and _has_decimal_commas(table, cells[c])]
+    texts = [c for c in cells if c in table.texts and _fits_decimal_commas(table, cells[c])]
+    is_stated = table.decimal == ","
+    commas = [c for c in texts if is_stated or any(map(_SHOWS_COMMA, cells[c]))]
     likely = [
         c
         for c in {**cells, **profiles}
@@ -54,12 +57,17 @@ def with_values(
         for c, scale in stated.items()
         if scale or c in table.formats or c in table.texts or _may_hold_values(first[c])
     }
-    return guessed(read_as(table, needed | dict.fromkeys(commas, ""), None), likely)
+    table, unfit = guessed(read_as(table, needed | dict.fromkeys(commas, ""), None), likely)
+    # One column shows the mark for the others, as the model's `decimal` will in the next table.
+    if {n.mark for n in table.notations.values() if isinstance(n, Amounts)} == {","}:
+        rest = [c for c in (*texts, *stated) if c not in table.notations and c not in unfit]
+        table = read_as(table, {c: "" for c in rest if c in table.texts}, {"decimal": [","]})
+    return table, unfit
 
 
-def _has_decimal_commas(table: CaseTable, cells: Collection[str]) -> bool:
-    """Whether some text is numbers with a decimal comma, as the user or a cell says."""
-    if table.decimal != "," and (table.decimal or not any(map(_SHOWS_COMMA, cells))):
+def _fits_decimal_commas(table: CaseTable, cells: Collection[str]) -> bool:
+    """Whether some text has marks, and could all be numbers with a decimal comma."""
+    if table.decimal == ".":
         return False
     given = [cell for cell in cells if not table.is_missing(cell)]
     return not all(map(str.isdigit, given)) and all(re.fullmatch(NUMERAL[","], c) for c in given)
