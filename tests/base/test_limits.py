@@ -98,6 +98,7 @@ def test_ties_are_counted_before_they_are_listed():
 
 def test_solve_counts_its_ranges_before_it_tries_them(monkeypatch):
     model = exactbayes.loads("variable X in 1..1001\nparam p\nP(X) = uniform")
+    model.query("solve p > 0 for p")  # What loads later would keep the mock.
     monkeypatch.setattr("exactbayes.numbers.symbolic.line.between", Mock(side_effect=[Fraction(0)]))
     with pytest.raises(exactbayes.LimitError, match="1,002 ranges"):
         model.query("solve E(X | X) > p for p")

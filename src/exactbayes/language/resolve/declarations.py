@@ -349,6 +349,8 @@ def _variable_from_data(
         hint = "the data has no such column; " + suggestion(
             name.text, data[0].table.columns, "columns"
         )
+    elif twin := next((v for v in reader.variables if v.casefold() == name.text.casefold()), None):
+        hint = f"did you mean {name_text(twin)}? Or else {hint}"
     elif any(_is_copy_for(line, name) for line in reader.each(Line)):
         hint = (
             f"a copy does not supply them, so list them, as in `{role} {shown} in {{yes, no}}`; a "
