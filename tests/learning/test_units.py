@@ -114,6 +114,13 @@ def test_one_column_of_a_frame_shows_the_mark_for_another(proof):
     assert classified(model, frame)[0].split() == CLASSES
 
 
+def test_amounts_with_decimal_commas_put_a_point_in_doubt():
+    path = save('X,Fee,C\n1.500,"7,50 €",high\n900,"2,00 €",low')
+    with pytest.raises(exactbayes.Error, match="ambiguous"):
+        exactbayes.learn(path, "C")
+    assert "X in {900, 1500}" in exactbayes.learn(path, "C", decimal=",").text
+
+
 def test_percentages_are_not_taken_for_bare_numbers():
     model = percentages()
     assert "data * percent X" in model.text

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 import openpyxl
-from openpyxl.cell.read_only import ReadOnlyCell  # type: ignore[import-untyped]
-from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser  # type: ignore[import-untyped]
+from openpyxl.cell.read_only import ReadOnlyCell
+from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 
 from exactbayes.base import limits
 from exactbayes.base.errors import DataError, Error, Note, excerpt

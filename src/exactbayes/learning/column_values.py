@@ -8,7 +8,8 @@ from exactbayes.base.errors import DataError
 from exactbayes.base.text import name_text
 from exactbayes.data.amounts import Amounts
 from exactbayes.data.cases import CaseTable, Profile
-from exactbayes.data.labels import NUMERAL, cell_number, is_plain_number
+from exactbayes.data.decimal_marks import ambiguous_mark
+from exactbayes.data.labels import NUMERAL, cell_number, is_plain_number, plain
 from exactbayes.data.notations import guessed, may_be_value, read_as
 from exactbayes.data.states import late_versions
 from exactbayes.data.table import Tally
@@ -62,7 +63,19 @@ def with_values(
     if {n.mark for n in table.notations.values() if isinstance(n, Amounts)} == {","}:
         rest = [c for c in (*texts, *stated) if c not in table.notations and c not in unfit]
         table = read_as(table, {c: "" for c in rest if c in table.texts}, {"decimal": [","]})
+        if not table.decimal:
+            judged = {*table.notations, *table.marks, *unfit}
+            _refuse_points(table, [c for c in (*tallies, *profiles, *stated) if c not in judged])
     return table, unfit
+
+
+def _refuse_points(table: CaseTable, columns: Sequence[str]) -> None:
+    """Refuses 1.500 in a file whose usage is a decimal point, but whose amounts have commas."""
+    for column, cells in zip(columns, table.first_cells(columns)):
+        cell = min((cell for cell in cells if "." in cell), default="")
+        # Typed numbers have no line, and no mark to doubt.
+        if cell and _fits_decimal_commas(table, cells) and (place := table.place(column, cell)):
+            raise ambiguous_mark(cell, {mark: plain(cell, mark) for mark in ",."}, place)
 
 
 def _fits_decimal_commas(table: CaseTable, cells: Collection[str]) -> bool:
