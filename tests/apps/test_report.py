@@ -274,7 +274,7 @@ def test_ranges_keep_their_units_and_the_file_says_what_it_lacks(cli):
     assert cli("learn", "t.csv", "--class", "Left", "--ragged", "skip", "-o", "m.nb").exit_code == 0
     assert cli("evaluate", "m.nb", "t.csv", "--ragged", "skip", "-o", "r.html").exit_code == 0
     text = unescape(re.sub("<[^>]*>", "", Path("r.html").read_text("utf-8")))
-    for words in (r"under \$2\d\d\d", r"2020-\d\d-\d\d or later"):
+    for words in (r"under \$2\d\d\d", r"under \d+%", r"2020-\d\d-\d\d or later"):
         assert re.search(words, text)
     assert re.search(r"In reading the file\s*1 ragged row skipped", text)
     pandas.read_csv("t.csv").dropna().drop(columns="Team").to_csv("few.csv", index=False)

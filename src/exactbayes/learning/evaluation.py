@@ -55,7 +55,7 @@ class Evaluation:
     def __init__(self, setting: Setting, text: str, table: CaseTable, weight: str | None) -> None:
         self._setting, self.text, network = setting, text, setting.network
         self.reader = CaseReader(network, table, labelled=True)
-        self.target = self.reader.target
+        self.target, self.data_options = self.reader.target, network.data_options
         if weight is None:
             weight = weight_column(network, text, table, self.reader.unused)
         self.weight = weight and table.column(weight)

@@ -19,6 +19,7 @@ from exactbayes.apps.pictures.scores import FEW_CASES
 from exactbayes.apps.report.study import ModelStudy
 from exactbayes.data.labels import cell_number
 from exactbayes.data.scales import cut_text
+from exactbayes.data.units import kept_units
 from exactbayes.learning.cuts import even
 from exactbayes.learning.evaluation import Evaluation
 from exactbayes.learning.leaks import gives_away
@@ -104,9 +105,9 @@ class _Tallier:
         self._kept = np.flatnonzero((cases.weights != 0) & (cases.codes[:, -1] != ABSENT))
         self._weights, self._classes = cases.weights[self._kept], cases.codes[self._kept, -1]
         table = evaluation.reader.table
+        units = kept_units(table, evaluation.data_options)
         self._units = {
-            variable: getattr(table.notations.get(table.find(variable.name) or ""), "unit", "")
-            for variable in evaluation.reader.observed
+            v: units.get(table.find(v.name) or "", "") for v in evaluation.reader.observed
         }
         self._coded, self._raw = column_places(evaluation.reader.observed)
         self.states, self._has_outcome = evaluation.target.states, outcome is not None
