@@ -69,7 +69,7 @@ def test_a_network_file_cannot_hold_a_density(run):
 def test_a_sheet_gives_densities_in_words(run):
     run("sheet", MODEL + "c", "-o", "s.md")
     sheet = Path("s.md").read_text(encoding="utf-8").replace("`", "")
-    assert "X has the density c * (1 - X^2) if -1 < X < 1, and 0 otherwise." in sheet
+    assert "X has the density c × (1 - X^2) if -1 < X < 1, and 0 otherwise." in sheet
     assert "Y has the uniform density from 0 to Share." in sheet
     assert not re.search(r"param |density\(|uniform\W*\[|normal\(|beta\(", sheet)
 
@@ -88,7 +88,7 @@ E(1/(1 + Life))"""
     run("sheet", problem, "-o", "s.html")
     page = Path("s.html").read_text(encoding="utf-8")
     tail, mean = (json.loads(unescape(m)) for m in re.findall(r'data-expects="([^"]*)"', page))
-    assert Fraction(tail["tabled"]) == Fraction("0.0918")
+    assert Fraction("0.0918") in map(Fraction, tail["tabled"])
     assert float(Fraction(mean["value"])) == pytest.approx(0.722657233776445)
 
 
