@@ -5,6 +5,7 @@ import random
 import duckdb
 import pytest
 
+from exactbayes.data import cases, duck
 from exactbayes.data.opening import open_table
 from exactbayes.data.options import ReadOptions
 
@@ -13,7 +14,10 @@ CELLS = ["10", "9", "9.0", "-1e2", "nan", "inf", "a", "B", " a", "it's", "é", "
 
 @pytest.mark.parametrize("cells", [CELLS, CELLS[:3] + CELLS[-3:], [*CELLS, "a\0b"], [None]])
 @pytest.mark.parametrize(("width", "counted"), [(3, range(3)), (4, [0, 2]), (40, range(1, 40))])
-def test_counting_columns_first_does_not_change_the_sample(tmp_path, cells, width, counted):
+@pytest.mark.parametrize("first_rows", [2, 200])
+def test_packing_changes_neither_sample_nor_counts(
+    tmp_path, monkeypatch, cells, width, counted, first_rows
+):
     choose, path = random.Random(width).choice, tmp_path / "d.parquet"
     columns = [f"x{place}" for place in range(width)]
     # Rows share long beginnings, so that the last columns decide some of the order.
@@ -33,3 +37,9 @@ def test_counting_columns_first_does_not_change_the_sample(tmp_path, cells, widt
     table.tally([(columns[place],) for place in counted])
     assert 30 < len(by_cells) < 50
     assert sample() == by_cells
+    pairs = [(columns[-1], column) for column in columns[:-1]]
+    counts = table.count(pairs)
+    monkeypatch.setattr(duck, "_JOINING_ROWS", 0)
+    monkeypatch.setattr(cases, "MANY_ROWS", first_rows)
+    table.prepare(columns[1:] + columns[:1])
+    assert (sample(), table.count(pairs)) == (by_cells, counts)

@@ -7,7 +7,7 @@ import pytest
 
 import exactbayes
 from exactbayes.data.memory import MemoryTable
-from exactbayes.learning.learn import LearntModel
+from exactbayes.learning.learn import LearntModel, rising
 from exactbayes.model.features.normal import Normal
 from exactbayes.model.features.words import BagOfWords
 from exactbayes.model.network.variable import keys
@@ -51,6 +51,6 @@ def test_the_printed_model_is_the_fitted_network(structure, weight):
         "w": [choose([0, 1, 2.5]) for _ in classes],
     }
     roles = {"normal": ["height"], "words": ["bag"], "word_set": ["tags"]}
-    table, cuts = MemoryTable("d", columns, len(classes)), {"binned": (Fraction(9),)}
+    table, cuts = MemoryTable("d", columns, len(classes)), {"binned": rising("binned", ["9"])}
     learnt = LearntModel(table, "y", Fraction(1, 2), roles, weight, structure, cuts)
     assert contents(exactbayes.loads(learnt.text).setting.network) == contents(learnt.network)

@@ -108,6 +108,9 @@ class CaseTable(DataTable):
     def batch_rows(self) -> int:
         return min(BATCH_ROWS, _BATCH_CELLS // len(self.columns) + 1)
 
+    def prepare(self, columns: Sequence[str]) -> None:
+        """Say that these columns will be both counted and sampled, so that one reading serves."""
+
     @abstractmethod
     def profiles(self, columns: Sequence[str]) -> dict[str, Profile]:
         """A profile of each of the columns that has too many distinct cells to tally."""

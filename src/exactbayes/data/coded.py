@@ -23,6 +23,7 @@ def sample_of(table: CaseTable, columns: Sequence[str], most: int) -> "CodedTabl
     coded = {column: (cells, codes[order]) for column, (cells, codes) in zip(columns, distinct)}
     sample = CodedTable(table.name, coded, len(order))
     sample.missing, sample.declared = table.missing, table.declared
+    sample.notations, sample.keeps_case = table.notations, dict(table.keeps_case)
     return sample
 
 

@@ -6,7 +6,7 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import zip_longest
+from itertools import count, zip_longest
 from math import prod
 from pathlib import Path
 from typing import Any, Self
@@ -14,10 +14,9 @@ from typing import Any, Self
 import duckdb
 
 from exactbayes.base.errors import DataError
-from exactbayes.data import cases, sql
+from exactbayes.data import cases, packing, sql
 from exactbayes.data.cases import Batch, CaseTable, Coded, Profile, in_parts
 from exactbayes.data.labels import csv_cell
-from exactbayes.data.sampling import cell_order, sample_query
 from exactbayes.data.table import (
     MISSING,
     Binned,
@@ -38,6 +37,7 @@ _SETTINGS: dict[str, Any] = {
 _MOST_THREADS, _MEGABYTES_A_THREAD = 8, 125
 _GROUPS_A_PASS = _FIRST_ROWS = 1_000
 _JOINING_ROWS, _JOINED_CELLS = 50_000, 1_500
+_COPY_NUMBERS = count()
 
 
 class Database:
@@ -95,6 +95,7 @@ class DuckTable(CaseTable):
 
     is_in_memory = False
     _respelt: Collection[int] = ()
+    _packed = packing.PackedRows("", (), {})
     # If the file has types: SQL for its rows, and for each column its value and its type.
     stored: tuple[str, list[tuple[str, str]]] | None = None
 
@@ -103,7 +104,7 @@ class DuckTable(CaseTable):
         self._database, self._positions, self._source, self.rows = database, columns, source, rows
         # For each column that has been counted, its different cells before cleaning.
         self._spellings: dict[Column, list[str]] = {}
-        self._varieties: dict[str, int] = {}
+        self._first: dict[str, list[str]] = {}
 
     def _replace(self, cells: Mapping[int, str]) -> None:
         """Put these expressions in the place of some columns, and keep those as written too."""
@@ -112,6 +113,7 @@ class DuckTable(CaseTable):
             written = "".join(f", c{i} AS w{i}" for i in cells if i not in self._respelt)
             self._source = f"(SELECT * REPLACE ({plain}){written} FROM {self._source})"
             self._respelt = {*self._respelt, *cells}
+            self._packed = self._packed.without([f"c{i}" for i in cells])
 
     def _respell(self, notations: Mapping[str, CellNotation], original: Self) -> None:
         places = {self._positions[column]: notation for column, notation in notations.items()}
@@ -121,7 +123,7 @@ class DuckTable(CaseTable):
         if notations:
             # Parsing costs more than reading, so it is done once and not in every pass.
             self._source = self._database.kept(self._source)
-        self._varieties = {c: n for c, n in self._varieties.items() if c not in notations}
+        self._first = {c: cells for c, cells in self._first.items() if c not in notations}
         self._spellings = {
             c: cells for c, cells in self._spellings.items() if column_name(c) not in notations
         }
@@ -165,13 +167,32 @@ class DuckTable(CaseTable):
         numbers = "".join(f", {sql.as_double(f'c{i}', s)} AS d{i}" for i, s in scales.items())
         return f"(SELECT *{numbers} FROM {self._source})"
 
+    def prepare(self, columns: Sequence[str]) -> None:
+        if self.rows < _JOINING_ROWS or len(columns) > cases.COLUMNS_A_PASS:
+            return
+        spellings = self._first_spellings(columns)
+        first = {self._raw(column): spellings[column] for column in columns}
+        if any(map(packing.can_rank, first.values())):
+            name = f"packed{next(_COPY_NUMBERS)}"
+            self._packed = packing.stored(self._source, first, name, self._database.fetch)
+
+    def _raw(self, column: Column) -> str:
+        """SQL for a cell that may be NULL, unless it is binned."""
+        return f"c{self._positions[column]}" if isinstance(column, str) else self._cell(column)
+
     def count(self, groups: Sequence[Group]) -> list[Tally]:
         has_bins = any(isinstance(column, Binned) for group in groups for column in group)
         joined = self._joined_groups(groups)
-        wide = list(dict.fromkeys(joined.values()))
+        cells_of = {group: list(map(self._raw, group)) for group in dict.fromkeys(joined.values())}
+        counts_of = {
+            group: self._packed.counts(cells, self._database.fetch)
+            for group, cells in cells_of.items()
+            if all(cell in self._packed.fields for cell in cells)
+        }
+        wide = [group for group in cells_of if group not in counts_of]
         parts = in_parts(wide, cases.COLUMNS_A_PASS if has_bins else _GROUPS_A_PASS)
         wide_counts = (counts for part in parts for counts in self._count_in_one_pass(part))
-        counts_of = dict(zip(wide, wide_counts))
+        counts_of.update(zip(wide, wide_counts))
         tallies = []
         for group in groups:
             places = [joined[group].index(column) for column in group]
@@ -191,36 +212,30 @@ class DuckTable(CaseTable):
         """
         if self.rows < _JOINING_ROWS:
             return {group: group for group in groups}
-        sizes = self._variety(list({column_name(column) for group in groups for column in group}))
+        first = self._first_spellings(list({column_name(c) for group in groups for c in group}))
         runs: list[tuple[dict[Column, None], list[Group]]] = [({}, [])]
         for group in groups:
             both = {**runs[-1][0], **dict.fromkeys(group)}
-            cells = (sizes[c] if isinstance(c, str) else len(c.cuts) + 2 for c in both)
+            cells = (len(first[c]) if isinstance(c, str) else len(c.cuts) + 2 for c in both)
             if prod(max(size, 2) for size in cells) > _JOINED_CELLS:
                 runs.append(({}, []))
             runs[-1][0].update(dict.fromkeys(group))
             runs[-1][1].append(group)
         return {group: tuple(columns) for columns, members in runs for group in members}
 
-    def _variety(self, columns: Sequence[str]) -> dict[str, int]:
-        """How many different cells each column has in the first rows."""
-        new = [column for column in columns if column not in self._varieties]
+    def _first_spellings(self, columns: Sequence[str]) -> dict[str, list[str]]:
+        """Each column's different cells in the first rows, as `spellings_query` lists them."""
+        new = [column for column in columns if column not in self._first]
+        first_rows = f"(FROM {self._source} LIMIT {cases.MANY_ROWS})"
         for part in in_parts(new, _GROUPS_A_PASS):
-            counts = self._database.fetch(
-                f"SELECT count(DISTINCT v0) FROM (SELECT {sql.stacked(list(map(self._cell, part)))}"
-                f" FROM (FROM {self._source} LIMIT {cases.MANY_ROWS})) {sql.BY_PLACE}"
-            )
-            self._varieties.update((column, n) for column, (n,) in zip(part, counts))
-        return self._varieties
+            query = packing.spellings_query(first_rows, list(map(self._cell, part)))
+            self._first.update((c, cells) for c, (cells,) in zip(part, self._database.fetch(query)))
+        return self._first
 
     def _count_in_one_pass(self, groups: Sequence[Group]) -> list[list[tuple[list[str], int]]]:
         columns = dict.fromkeys(column for group in groups for column in group)
         keys = {column: f"k{index}" for index, column in enumerate(columns)}
-
-        def expression(column: Column) -> str:
-            return f"c{self._positions[column]}" if isinstance(column, str) else self._cell(column)
-
-        cells = ", ".join(f"{expression(column)} AS {key}" for column, key in keys.items())
+        cells = ", ".join(f"{self._raw(column)} AS {key}" for column, key in keys.items())
         # A short group repeats its first column, to be as long as the others.
         width = max(map(len, groups))
         padded = ([keys[c] for c in group[:1] * (width - len(group)) + group] for group in groups)
@@ -233,8 +248,8 @@ class DuckTable(CaseTable):
         return counts
 
     def profiles(self, columns: Sequence[str]) -> dict[str, Profile]:
-        sizes = self._variety(columns)
-        varied = [column for column in columns if sizes[column] > cases.MANY_VALUES]
+        first = self._first_spellings(columns)
+        varied = [column for column in columns if len(first[column]) > cases.MANY_VALUES]
         profiles = (profile for part in in_parts(varied) for profile in self._profiles(part))
         return dict(zip(varied, profiles))
 
@@ -262,26 +277,22 @@ class DuckTable(CaseTable):
             yield Profile._make([cells, min(distinct, cells), *rest, clean(stray or "")])
 
     def values(self, columns: Sequence[str], most: int) -> Iterator[Sequence[Sequence[Any]]]:
-        cells = [f"c{self._positions[column]}" for column in columns]
+        cells = list(map(self._raw, columns))
         query = f"SELECT {', '.join(cells)} FROM {self._source}"
         if self.rows > most:
-            spellings = {
-                cell: self._sorted_spellings(column)
-                for cell, column in zip(cells, columns)
-                if self._can_rank(column)
-            }
-            query = sample_query(self._source, cells, spellings, self.rows, most)
+            packed = self._packed
+            if not set(cells) <= set(packed.cells):
+                spellings = map(self._sorted_spellings, columns)
+                packed = packing.packed(self._source, dict(zip(cells, spellings)))
+            query = packed.sample_query(cells, self.rows, most)
         return (list(zip(*rows)) for rows in self._database.stream(query, self.batch_rows))
 
-    def _can_rank(self, column: str) -> bool:
-        """Whether a column's different cells are known, and can all be written in a query."""
-        spellings = self._spellings.get(column, ())
-        return 0 < len(spellings) <= cases.MANY_VALUES and "\0" not in "".join(spellings)
-
     def _sorted_spellings(self, column: str) -> list[str]:
-        source = f"(SELECT unnest({sql.text_list(self._spellings[column])}) AS cell)"
-        rows = self._database.fetch(f"FROM {source} ORDER BY {cell_order('cell')}")
-        return [cell for (cell,) in rows]
+        """All of a column's different cells, if they are known and can be ranked."""
+        if not packing.can_rank(spellings := self._spellings.get(column, ())):
+            return []
+        source = f"(SELECT unnest({sql.text_list(spellings)}) AS cell)"
+        return list(self._database.fetch(packing.spellings_query(source, ["cell"]))[0][0])
 
     def batches(self, coded: Coded, raw: Sequence[str], separator: str = "") -> Iterator[Batch]:
         import numpy as np

@@ -33,6 +33,7 @@ def may_be_value(cell: str) -> bool:
 
 def read_as(table: Table, scales: Mapping[str, str], kept: Options) -> Table:
     """The table with these columns read as values on their scales, as a model has `kept` it."""
+    scales = {column: scale for column, scale in scales.items() if column not in table.notations}
     cells = {column: table.examples(column) for column in scales}
     surveys = {c: DateSurvey(table, c, cells[c], scale) for c, scale in scales.items() if scale}
     dressed = {c: cells[c] for c in scales if not scales[c] and any(map(is_dressed, cells[c]))}

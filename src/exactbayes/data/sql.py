@@ -61,11 +61,13 @@ def position(cell: str, among: Sequence[str]) -> str:
 
 
 def rank(cell: str, among: Sequence[str]) -> str:
-    """Like `position`, but NULL comes after them all."""
+    """Like `position`, but NULL comes after them all, and any other cell gives NULL."""
+    if_null = f"if({cell} IS NULL, {len(among)}, NULL)"
     if len(among) > _FEW_SPELLINGS:
-        return f"coalesce({position(cell, among)}, {len(among)})"
+        known = f"try_cast({cell} AS ENUM({', '.join(map(literal, among))}))"
+        return f"coalesce(enum_code({known})::INT, {if_null})"
     tests = (f"WHEN {literal(spelling)} THEN {place}" for place, spelling in enumerate(among))
-    return f"CASE {cell} {' '.join(tests)} ELSE {len(among)} END"
+    return f"CASE {cell} {' '.join(tests)} ELSE {if_null} END"
 
 
 def first_code(count: int) -> int:

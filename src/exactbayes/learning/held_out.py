@@ -9,7 +9,7 @@ import numpy as np
 
 from exactbayes.base import limits
 from exactbayes.base.errors import DataError, LimitError, Note
-from exactbayes.data.cases import CaseTable, sampled
+from exactbayes.data.cases import sampled
 from exactbayes.data.coded import sample_of
 from exactbayes.learning.evaluation import Evaluation, Weights, dealt
 from exactbayes.learning.learn import LearntModel
@@ -104,17 +104,17 @@ class _Trial(Evaluation):
         return self.in_folds(folds, "")
 
 
-def held_out(learnt: LearntModel, table: CaseTable) -> tuple[HeldOut | None, list[Note]]:
+def held_out(learnt: LearntModel) -> tuple[HeldOut | None, list[Note]]:
     """A model's scores, and what there is to say of them. One that has none gets the reason."""
     try:
-        figures = _scores(learnt, table)
+        figures = _scores(learnt)
     except (DataError, LimitError) as error:
         return None, [Note(f"the model was not scored: {error.message}")]
     return figures, list(figures.notes())
 
 
-def _scores(learnt: LearntModel, table: CaseTable) -> HeldOut:
-    sample = sample_of(table, learnt.columns, _FOLDS * limits.SCORED_ROWS)
+def _scores(learnt: LearntModel) -> HeldOut:
+    sample = sample_of(learnt.table, learnt.columns, _FOLDS * limits.SCORED_ROWS)
     setting = Setting(learnt.network, limits.WORK)
     trial = _Trial(setting, learnt.text, sample, learnt.weight or "")
     folds = trial.folds()

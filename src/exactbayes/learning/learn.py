@@ -97,6 +97,11 @@ class LearntModel:
         self.text = "\n\n".join(filter(None, self._sections(counts, design, smoothing))) + "\n"
 
     @property
+    def table(self) -> CaseTable:
+        """The table, with its money, dates and times read as the model reads them."""
+        return self._table
+
+    @property
     def weight(self) -> str | None:
         return self._weight
 
@@ -120,6 +125,10 @@ class LearntModel:
         if target in profiles:
             _require_few_classes(target, profiles.pop(target).distinct)
         narrow = [column for column in undecided if column not in profiles]
+        unused = {column for column, kind in kinds.items() if kind.name == LEFT_OUT}
+        unused |= {column for column, profile in profiles.items() if profile.stray}
+        used = [column for column in others if column not in unused]
+        table.prepare([target, *used, *filter(None, [self._weight])])
         # One pass over the rows serves both to judge these columns and to count them.
         classes, *pairs = table.tally([(target,), *((target, column) for column in narrow)])
         table.require_headings(target, {cell for (cell,) in classes})

@@ -101,6 +101,7 @@ class CaseReader:
         table, column = self.table, self._columns[variable]
         finder, is_numeric = StateFinder(variable, table, column), takes_values(variable)
 
+        @cache
         def code(cell: str) -> int:
             if (state := finder.find(cell)) is not None:
                 return state

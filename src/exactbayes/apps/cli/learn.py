@@ -106,7 +106,7 @@ def learn(data: Path, target: str, output: Path, weight: str | None, **choices: 
         report = [f"Read {counted(table.rows, 'row')} of {data}."]
         report += [f"  {line}".rstrip() for line in lines]
         printer.say("\n".join(map(printable, report)), sys.stderr)
-        scores, notes = (None, []) if choices["no_score"] else held_out(learnt, table)
+        scores, notes = (None, []) if choices["no_score"] else held_out(learnt)
         if scores:
             lines = step_lines(_scores(scores), TextPrinter(printer.style))
             report = [_how_scored(scores, table.rows), *(f"  {line}".rstrip() for line in lines)]

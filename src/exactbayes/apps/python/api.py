@@ -275,7 +275,7 @@ def learn(
     left_out = [Note(f"{name} is {why}") for name, why in findings if why.startswith("left out:")]
     labels = table.labels(str(target)) if hasattr(table, "labels") else None
     program = compile_program(Source("<learnt>", learnt.text))
-    scores, notes = held_out(learnt, table) if score else (None, [])
+    scores, notes = held_out(learnt) if score else (None, [])
     return Model(program, notes=left_out + learnt.notes + notes, labels=labels, held_out=scores)
 
 

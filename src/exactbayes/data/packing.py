@@ -1,0 +1,161 @@
+"""The rows of a DuckDB table with the cells of its narrow columns packed into whole numbers.
+
+Counting and sorting text is slow. So a cell is replaced by its rank among its column's spellings,
+and the ranks of neighbouring columns are the bits of one key, which sorts as those columns would.
+"""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from exactbayes.data import cases, sql
+
+_KEY_BITS = 63
+
+
+def cell_order(cell: str) -> str:
+    """The terms of an ORDER BY that puts numbers first, by value, then text, and then NULL."""
+    return f"try_cast({cell} AS DOUBLE), {cell}"
+
+
+def spellings_query(source: str, cells: Sequence[str]) -> str:
+    """A query with a row for each of the `cells`, which lists its spellings in `cell_order`.
+
+    A list is cut short once it is too long to rank.
+    """
+    spellings = f"list(v0 ORDER BY {cell_order('v0')}) FILTER (v0 IS NOT NULL)"
+    distinct = f"SELECT DISTINCT * FROM (SELECT {sql.stacked(cells)} FROM {source})"
+    return f"SELECT coalesce({spellings}, [])[:{cases.MANY_VALUES + 1}] FROM ({distinct}) {sql.BY_PLACE}"
+
+
+def can_rank(spellings: Collection[str]) -> bool:
+    """Whether these different cells can all be written in a query."""
+    return 0 < len(spellings) <= cases.MANY_VALUES and "\0" not in "".join(spellings)
+
+
+class _Field(NamedTuple):
+    """The bits of a `key` that hold a cell's rank among its `spellings`. NULL has the last."""
+
+    key: str
+    shift: int
+    spellings: Sequence[str]
+
+    @property
+    def mask(self) -> int:
+        return (1 << len(self.spellings).bit_length()) - 1
+
+    @property
+    def rank(self) -> str:
+        return f"(({self.key} >> {self.shift}) & {self.mask})"
+
+    def cell(self, key: int) -> str:
+        rank = key >> self.shift & self.mask
+        return self.spellings[rank] if rank < len(self.spellings) else ""
+
+
+class PackedRows(NamedTuple):
+    """A `source` that holds some `cells`: in keys if they have `fields`, or else as text."""
+
+    source: str
+    cells: Sequence[str]
+    fields: Mapping[str, _Field]
+
+    def without(self, cells: Collection[str]) -> "PackedRows":
+        fields = {cell: field for cell, field in self.fields.items() if cell not in cells}
+        return PackedRows(self.source, [cell for cell in self.cells if cell not in cells], fields)
+
+    def text(self, cell: str) -> str:
+        """SQL for a cell as it was before packing."""
+        field = self.fields.get(cell)
+        return f"{sql.text_list(field.spellings)}[{field.rank} + 1]" if field else cell
+
+    def outputs(self, rank: Callable[[str, Sequence[str]], str], text: Callable[[str], str]) -> str:
+        """SQL for the source's columns, from that for each cell's `rank` or `text`."""
+        terms: dict[str, list[str]] = {}
+        for cell, (key, shift, spellings) in self.fields.items():
+            terms.setdefault(key, []).append(f"{rank(cell, spellings)} * {1 << shift}::BIGINT")
+        keys = [f"{' + '.join(parts)} AS {key}" for key, parts in terms.items()]
+        return ", ".join(keys + [f"{text(c)} AS {c}" for c in self.cells if c not in self.fields])
+
+    def counts(self, cells: Sequence[str], fetch: Callable[[str], list[Any]]) -> list[Any]:
+        """Each combination of these cells, which must have fields, and its number of rows."""
+        fields, masks = [self.fields[cell] for cell in cells], dict[str, int]()
+        for field in fields:
+            masks[field.key] = masks.get(field.key, 0) | field.mask << field.shift
+        keys = ", ".join(f"{key} & {mask}" for key, mask in masks.items())
+        places = [list(masks).index(field.key) for field in fields]
+        return [
+            ([field.cell(row[place]) for field, place in zip(fields, places)], row[-1])
+            for row in fetch(f"SELECT {keys}, count(*) FROM {self.source} GROUP BY ALL")
+        ]
+
+    def sample_query(self, cells: Sequence[str], rows: int, most: int) -> str:
+        """A query for these `cells` of about `most` of the `rows`, sorted by them."""
+        sample = sql.sample(rows, most, self._order(list(dict.fromkeys(cells))))
+        return f"SELECT {', '.join(map(self.text, cells))} FROM (FROM {self.source}{sample})"
+
+    def _order(self, cells: Sequence[str]) -> Iterator[str]:
+        """The terms that sort by these cells. Those that lie in that order in a key share one."""
+        mask = 0
+        for cell, following in pairwise([*cells, ""]):
+            field, after = self.fields.get(cell), self.fields.get(following)
+            if not field:
+                yield cell_order(cell)
+                continue
+            mask |= field.mask << field.shift
+            if not (after and after.key == field.key and after.shift < field.shift):
+                yield f"{field.key} & {mask}"
+                mask = 0
+
+
+def _layout(source: str, spellings: Mapping[str, Sequence[str]]) -> PackedRows:
+    fields, key, shift = {}, 0, _KEY_BITS
+    for cell, texts in spellings.items():
+        if can_rank(texts):
+            if (bits := len(texts).bit_length()) > shift:
+                key, shift = key + 1, _KEY_BITS
+            shift -= bits
+            fields[cell] = _Field(f"k{key}", shift, texts)
+    return PackedRows(source, list(spellings), fields)
+
+
+def packed(source: str, spellings: Mapping[str, Sequence[str]]) -> PackedRows:
+    """Some cells of the source, each with all its `spellings` in `cell_order`, or with none."""
+    rows = _layout(source, spellings)
+    return rows._replace(source=f"(SELECT {rows.outputs(sql.rank, str)} FROM {source})")
+
+
+def stored(
+    source: str, first: Mapping[str, Sequence[str]], name: str, fetch: Callable[[str], list[Any]]
+) -> PackedRows:
+    """Like `packed`, as a table of this `name`, given only the spellings of the `first` rows.
+
+    The source is read once. A row with a new spelling is kept as text, and packed afterwards.
+    """
+    draft = _layout(name, first)
+    ranked = list(draft.fields)
+    is_new = " OR ".join(dict.fromkeys(f"{field.key} IS NULL" for field in draft.fields.values()))
+    kept = ", ".join(ranked)
+    fetch(
+        f"CREATE TABLE {name} AS SELECT * EXCLUDE ({kept}), if({is_new}, [{kept}], NULL) AS late"
+        f" FROM (SELECT {draft.outputs(sql.rank, str)}, {kept} FROM {source})"
+    )
+    late = f"{name} WHERE late IS NOT NULL"
+    if not fetch(f"SELECT 1 FROM {late} LIMIT 1"):
+        return draft
+    texts = {cell: f"late[{place}]" for place, cell in enumerate(ranked, 1)}
+    cells = ", ".join(f"{text} AS {cell}" for cell, text in texts.items())
+    known = ", ".join(f"unnest({sql.text_list(first[cell])})" for cell in ranked)
+    found = fetch(spellings_query(f"(SELECT {cells} FROM {late} UNION ALL SELECT {known})", ranked))
+    rows = _layout(f"{name}_whole", {**first, **{c: row[0] for c, row in zip(ranked, found)}})
+
+    def new_rank(cell: str, spellings: Sequence[str]) -> str:
+        old, places = draft.fields[cell], {text: place for place, text in enumerate(spellings)}
+        ranks = [*map(places.__getitem__, old.spellings), len(spellings)]
+        return old.rank if spellings == old.spellings else f"{ranks}[{old.rank} + 1]"
+
+    early = f"SELECT {rows.outputs(new_rank, draft.text)} FROM {name} WHERE late IS NULL"
+    rest = f"SELECT {rows.outputs(sql.rank, str)} FROM (SELECT *, {cells} FROM {late})"
+    fetch(f"CREATE TABLE {rows.source} AS {early} UNION ALL {rest}")
+    fetch(f"DROP TABLE {name}")
+    return rows
