@@ -2,13 +2,18 @@
 
 import math
 import random
+import re
+from datetime import date, timedelta
+from pathlib import Path
 
 import duckdb
 import pandas as pd
 import pytest
 
 import exactbayes
+from exactbayes.base import limits
 from exactbayes.base.errors import Error
+from exactbayes.sklearn import ExactBayesClassifier
 
 # With no smoothing, P(y=yes) is 3/10 given x=a, and 4/5 given x=b.
 ROWS = [("a", "yes")] * 3 + [("a", "no")] * 7 + [("b", "yes")] * 8 + [("b", "no")] * 2
@@ -68,3 +73,114 @@ def test_typed_files_read_back(cli, tmp_path, source, name, read):
     cli("classify", *(str(tmp_path / file) for file in ("m.nb", source)), "-o", str(output))
     added = {"predicted": ["no", "yes"], "P(no)": [0.7, 0.2], "P(yes)": [0.3, 0.8]}
     assert read(output).to_dict("list") == frame.to_dict("list") | added
+
+
+def shop(rows):
+    """Sales whose class leans on each column, as plain cells and as a German sheet has them."""
+    draw, plain, dressed = random.Random(2), [], []
+    for _ in range(rows):
+        lean = draw.getrandbits(1)
+        price = f"{abs(draw.gauss(1200 + 300 * lean, 300)):,.2f}"
+        day = date(2020, 1, 1) + timedelta(draw.randrange(300) + 100 * lean)
+        member = draw.choice(["Yes", "No", ["Yes", "No"][lean]])
+        plain.append((price.replace(",", ""), day.isoformat(), member, "ab"[lean]))
+        euros = price.translate(str.maketrans(",.", ".,")) + " €"
+        typed = draw.choice([member, member, member, member.lower()])
+        dressed.append((euros, f"{day:%d.%m.%Y}", typed, "ab"[lean]))
+    return [pd.DataFrame(r, columns=["price", "day", "member", "y"]) for r in (plain, dressed)]
+
+
+@pytest.mark.filterwarnings("ignore:in member")
+@pytest.mark.parametrize("in_a_file", [True, False])
+@pytest.mark.parametrize("options", [{}, {"normal": ["price"]}, {"structure": "best"}])
+def test_the_score_is_that_of_evaluate_however_cells_are_spelt(cli, in_a_file, options):
+    plain, dressed = shop(600)
+    dressed.to_csv("d.csv", index=False)
+    model = exactbayes.learn("d.csv" if in_a_file else dressed, "y", **options)
+    Path("m.nb").write_text(model.text, encoding="utf-8")
+    printed = cli("evaluate", "m.nb", "d.csv", "--folds", 5).stdout
+    names = ("accuracy", "log loss")
+    folds = [float(re.search(rf"^{name} .*?([0-9.]+)$", printed, re.M)[1]) for name in names]
+    assert model.held_out.model == pytest.approx(folds, abs=0.02)
+    plainly = exactbayes.learn(plain, "y", **options).held_out.model
+    assert model.held_out.model == pytest.approx(plainly, abs=0.02)
+    assert model.held_out.cases == 600
+
+
+def test_a_sample_scores_as_theory_says_whatever_the_order_of_rows(tmp_path):
+    frame, scores = pd.concat([FRAME] * 3_000), []
+    for rows in (frame, frame.sort_values("x")):
+        rows.to_csv(tmp_path / "d.csv", index=False)
+        scores.append(exactbayes.learn(tmp_path / "d.csv", "y").held_out)
+    entropy = -sum(p * math.log(p) for p in (0.3, 0.7, 0.8, 0.2)) / 2
+    assert scores[0] == scores[1]
+    assert scores[0].model == pytest.approx((0.75, entropy), abs=0.03)
+
+
+def test_features_in_the_command_and_the_estimator(cli):
+    frame = FRAME.assign(z=FRAME.x, w=FRAME.x)
+    frame.to_csv("d.csv", index=False)
+    text = cli("learn", "d.csv", "--class", "y", "--features", "z,w").stdout
+    assert re.findall(r"^feature (\w+)", text, re.M) == ["z", "w"]
+    assert "no column v" in cli("learn", "d.csv", "--class", "y", "--features", "v").stderr
+    fitted = ExactBayesClassifier(features=["z"]).fit(frame.drop(columns="y"), frame.y)
+    assert set(fitted.model_.variables) == {"y", "z"}
+    with pytest.raises(ValueError, match='`features` names "v"'):
+        ExactBayesClassifier(features=["v"]).fit(frame[["x"]], frame.y)
+
+
+@pytest.fixture
+def files(cli):
+    Path("m.nb").write_text(exactbayes.learn(FRAME, "y", smooth=0, score=False).text)
+    FRAME.to_csv("d.csv", index=False)
+    return "m.nb", "d.csv"
+
+
+@pytest.mark.parametrize("command", ["classify", "evaluate"])
+@pytest.mark.parametrize(
+    ("classes", "more", "threshold", "message"),
+    [
+        ("ab", "", "0.3", "does not say which class"),
+        ("ab", "", "a=30", "from 0 to 1"),
+        ("ab", "", "a=half", "from 0 to 1"),
+        ("ab", "", "c=0.3", "has no class c"),
+        ("abc", "", "a=0.3", "between two classes"),
+        ("ab", "loss y {\n  a: 0, 1\n  b: 2, 0\n}\n", "a=0.3", "decides by its `loss`"),
+    ],
+)
+def test_thresholds_that_are_refused(cli, command, classes, more, threshold, message):
+    frame = pd.DataFrame({"x": list(classes * 4), "y": list(classes * 4)})
+    frame.to_csv("d.csv", index=False)
+    Path("m.nb").write_text(exactbayes.learn(frame, "y", score=False).text + more)
+    result = cli(command, "m.nb", "d.csv", "--threshold", threshold)
+    assert result.exit_code == 1
+    assert message in result.stderr
+
+
+@pytest.mark.parametrize("how", [(), ("--folds", 2), ("--leave-one-out",)])
+def test_evaluate_decides_by_a_threshold(cli, files, how):
+    assert "accuracy = 11/20" in cli("evaluate", *files, "--threshold", 0, *how).stdout
+
+
+def test_a_model_that_includes_a_learnt_one_is_said_to_keep_its_cuts(cli, files):
+    Path("outer.nb").write_text('include "m.nb"\n')
+    result = cli("evaluate", "outer.nb", "d.csv", "--leave-one-out")
+    assert "learnt anew" in result.stdout
+
+
+def test_a_sheet_has_no_more_rows_than_excel_allows(cli, files, monkeypatch):
+    assert limits.SHEET_ROWS + 1 == 2**20
+    monkeypatch.setattr(limits, "SHEET_ROWS", 19)
+    assert "would have 20 rows" in cli("classify", *files, "-o", "o.xlsx").stderr
+    assert not Path("o.xlsx").exists()
+
+
+@pytest.mark.parametrize("name", ["o.xlsx", "o.parquet"])
+def test_a_file_of_someone_else_is_replaced_only_by_force(cli, files, name):
+    FRAME.to_excel("o.xlsx")
+    duckdb.read_csv("d.csv").write_parquet("o.parquet")
+    theirs = Path(name).read_bytes()
+    assert "--force" in cli("classify", *files, "-o", name).stderr
+    assert Path(name).read_bytes() == theirs
+    assert cli("classify", *files, "-o", name, "--force").exit_code == 0
+    assert Path(name).read_bytes() != theirs

@@ -10,7 +10,7 @@ from exactbayes.apps.cli import options
 from exactbayes.apps.cli.options import INPUT, printing
 from exactbayes.apps.cli.outputs import writing_output
 from exactbayes.apps.cli.progress import progress
-from exactbayes.apps.cli.tables import open_data, output_option, reading_options
+from exactbayes.apps.cli.tables import open_data, output_option, reading_options, threshold_option
 from exactbayes.base.errors import FileError
 from exactbayes.base.files import STDOUT
 from exactbayes.base.text import counted, printable
@@ -25,11 +25,7 @@ from exactbayes.program import load_program
 @options.digits
 @click.option("--exact", is_flag=True, help="Write the probabilities as fractions.")
 @click.option("--reasons", is_flag=True, help="Add the features that moved each row most.")
-@click.option(
-    "--threshold",
-    metavar="[CLASS=]P",
-    help="Of two classes, predict this one if its probability is at least P.",
-)
+@threshold_option
 @reading_options
 @options.root
 @options.max_work

@@ -11,7 +11,7 @@ from exactbayes.apps.cli.options import printing
 from exactbayes.apps.cli.outputs import require_replaceable, write_marked, write_output
 from exactbayes.apps.cli.printer import Printer
 from exactbayes.apps.cli.progress import progress
-from exactbayes.apps.cli.tables import open_data, reading_options
+from exactbayes.apps.cli.tables import open_data, reading_options, threshold_option
 from exactbayes.base.errors import DataError, ModelError, Note
 from exactbayes.output.render.formats import render
 from exactbayes.program import load_program
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 @click.option("--seed", type=int, default=0, show_default=True, help="Chooses the folds.")
 @click.option("--leave-one-out", is_flag=True, help="Score each case without its own counts.")
 @click.option("--held-out", is_flag=True, help="State that the model never saw these rows.")
+@threshold_option
 @click.option("--weight", metavar="COLUMN", help='A column of counts, if not the model\'s, or "".')
 @click.option(
     "-o", "--output", type=options.PATH, metavar="FILE", help="Write a report, as one .html file."
@@ -61,6 +62,7 @@ def evaluate(
     from exactbayes.learning.evaluation import Evaluation
     from exactbayes.learning.figures import comparison, figures
     from exactbayes.learning.reading import wanted_by
+    from exactbayes.learning.thresholds import with_threshold
 
     if not models:
         raise click.UsageError("give a model and then a table, as in `evaluate m.nb rows.csv`")
@@ -83,12 +85,13 @@ def evaluate(
         wanted = wanted_by(programs[str(models[0])].network, labelled=True)
         table = open_data(data, choices, wanted)
         weight = choices["weight"] and options.as_typed(choices["weight"])
+        threshold = choices["threshold"] and options.as_typed(choices["threshold"])
         stated_missing, stated_case = table.missing, table.keeps_case
         evaluations: dict[str, Evaluation] = {}
         for name, program in programs.items():
             table.missing, table.keeps_case = stated_missing, dict(stated_case)
             evaluation = Evaluation(
-                program.setting(choices["max_work"]),
+                with_threshold(program.setting(choices["max_work"]), threshold),
                 program.text() if program.network.target else "",
                 table,
                 weight,

@@ -56,6 +56,13 @@ def output_option(metavar: str, help: str) -> Callable[[F], F]:
     return option("-o", "--output", type=OUTPUT, default="-", metavar=metavar, help=help)
 
 
+threshold_option = click.option(
+    "--threshold",
+    metavar="[CLASS=]P",
+    help="Of two classes, predict this one if its probability is at least P.",
+)
+
+
 def open_data(data: Path, choices: dict[str, Any], wanted: Wanted | None = None) -> Any:
     """Open a table as the `reading_options` among `choices` say."""
     from exactbayes.data.opening import open_table
