@@ -145,7 +145,7 @@ def files(cli):
         ("ab", "", "a=half", "from 0 to 1"),
         ("ab", "", "c=0.3", "has no class c"),
         ("abc", "", "a=0.3", "between two classes"),
-        ("ab", "loss y {\n  a: 0, 1\n  b: 2, 0\n}\n", "a=0.3", "decides by its `loss`"),
+        ("ab", "loss {\n y=a y=b\n a: 0 1\n b: 2 0\n}\n", "a=0.3", "decides by its `loss`"),
     ],
 )
 def test_thresholds_that_are_refused(cli, command, classes, more, threshold, message):
@@ -164,8 +164,9 @@ def test_evaluate_decides_by_a_threshold(cli, files, how):
 
 def test_a_model_that_includes_a_learnt_one_is_said_to_keep_its_cuts(cli, files):
     Path("outer.nb").write_text('include "m.nb"\n')
-    result = cli("evaluate", "outer.nb", "d.csv", "--leave-one-out")
-    assert "learnt anew" in result.stdout
+    result = cli("evaluate", "m.nb", "outer.nb", "d.csv", "--leave-one-out")
+    assert "learnt anew" not in result.stdout
+    assert "outer.nb was edited, includes a learnt model" in result.stderr
 
 
 def test_a_sheet_has_no_more_rows_than_excel_allows(cli, files, monkeypatch):

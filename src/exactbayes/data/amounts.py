@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from functools import cache
 from typing import NamedTuple
 
 from exactbayes.base.text import name_text, quoted
@@ -16,7 +17,6 @@ _SAME_CURRENCY = {
     **dict.fromkeys(("JPY", "円", "￥", "\\"), "¥"),
     **{"EUR": "€", "GBP": "£", "￡": "£", "INR": "₹", "KRW": "₩", "원": "₩", "kr.": "kr"},
 }
-_AMOUNT = {mark: re.compile(pattern).fullmatch for mark, pattern in AMOUNT.items()}
 _UNIT = re.compile(f"{CURRENCY}|%")
 _DIGITS = re.compile(r"\.?[0-9](.*[0-9])?")
 _TRAILING_ZEROS = r"(\.[0-9]*[1-9])0+$|\.0+$"
@@ -26,14 +26,20 @@ _HAS_POINT = re.compile(
 )
 
 
+@cache
+def _amount(mark: str) -> re.Pattern[str]:
+    """Slow to compile, and a plain table never needs it."""
+    return re.compile(AMOUNT[mark])
+
+
 def is_amount(cell: str) -> bool:
-    return any(matches(cell) for matches in _AMOUNT.values()) or bool(is_plain_number(cell))
+    return bool(is_plain_number(cell)) or any(_amount(mark).fullmatch(cell) for mark in AMOUNT)
 
 
 def is_dressed(cell: str) -> bool:
     """Whether a cell is a number with a currency, brackets, thousands marks or a spaced percent."""
     marks = rf"{CURRENCY}|\(|\s%|,[0-9]*%|[1-9][0-9]*,[0-9]{{3}}\b|\.[0-9]{{3}},"
-    return is_amount(cell) and bool(re.search(marks, cell))
+    return bool(re.search(marks, cell)) and is_amount(cell)
 
 
 def units(cells: Collection[str]) -> dict[str, str]:
@@ -55,7 +61,7 @@ class Amounts(NamedTuple):
 
     def plain(self, cell: str) -> str:
         """(1.234,50 €) as -1234.5. A cell that is no amount stays as it is."""
-        if not _AMOUNT[self.mark](cell):
+        if not _amount(self.mark).fullmatch(cell):
             return cell
         digits = re.sub(f"{CURRENCY}|[^0-9{self.mark}]", "", cell).replace(",", ".")
         number = re.sub(_TRAILING_ZEROS, r"\1", digits) or "0"

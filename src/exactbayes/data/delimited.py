@@ -116,7 +116,7 @@ class Delimited(NamedTuple):
             return 0, False
         empty_row = re.compile(rb"\n[ \t\r\xc2\xa0" + re.escape(quote + separator) + rb"]*\n")
         loose_quotes = b"  " + quote, quote + b" " + quote
-        ordinary = bytes(set(range(256)) - set(b"\r\n" + separator + quote))
+        ordinary = bytes(set(range(256)) - set(b"\0\r\n" + separator + quote))
         lines, is_even = 0, True
         with file.path.open("rb") as raw:
             end = b"\r\n" if raw.readline().endswith(b"\r\n") else b"\n"
@@ -129,14 +129,15 @@ class Delimited(NamedTuple):
                     block.decode()
                 except UnicodeError:
                     return 0, False
-                is_loose = quote in block and any(map(block.__contains__, loose_quotes))
+                marks = block.translate(None, ordinary)
+                is_loose = quote in marks and any(map(block.__contains__, loose_quotes))
                 is_long = len(block) > limits.ROW_BYTES
-                if is_loose or is_long or b"\0" in block or empty_row.search(b"\n" + block):
+                if is_loose or is_long or b"\0" in marks or empty_row.search(b"\n" + block):
                     return 0, False
-                count = block.count(b"\n")
+                count = marks.count(b"\n")
                 lines += count
                 row = separator * (width - 1) + end
-                is_even = is_even and block.translate(None, ordinary) == row * count
+                is_even = is_even and marks == row * count
         return lines, is_even
 
     def last_rows(self, count: int) -> list[Record]:

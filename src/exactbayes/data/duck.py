@@ -196,9 +196,8 @@ class DuckTable(CaseTable):
         tallies = []
         for group in groups:
             places = [joined[group].index(column) for column in group]
-            counts = sorted(
-                ([cells[place] for place in places], n) for cells, n in counts_of[joined[group]]
-            )
+            found = ((tuple(cells[p] for p in places), n) for cells, n in counts_of[joined[group]])
+            counts = sorted(summed(found).items())
             for place, column in enumerate(group):
                 if column not in self._spellings:
                     self._spellings[column] = list({cells[place] for cells, _ in counts})

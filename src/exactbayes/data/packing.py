@@ -6,11 +6,12 @@ and the ranks of neighbouring columns are the bits of one key, which sorts as th
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from exactbayes.data import cases, sql
 
 _KEY_BITS = 63
+_Ranker: TypeAlias = Callable[[str, Sequence[str], int], str]
 
 
 def cell_order(cell: str) -> str:
@@ -69,12 +70,12 @@ class PackedRows(NamedTuple):
         field = self.fields.get(cell)
         return f"{sql.text_list(field.spellings)}[{field.rank} + 1]" if field else cell
 
-    def outputs(self, rank: Callable[[str, Sequence[str]], str], text: Callable[[str], str]) -> str:
+    def outputs(self, rank: _Ranker = sql.rank, text: Callable[[str], str] = str) -> str:
         """SQL for the source's columns, from that for each cell's `rank` or `text`."""
         terms: dict[str, list[str]] = {}
         for cell, (key, shift, spellings) in self.fields.items():
-            terms.setdefault(key, []).append(f"{rank(cell, spellings)} * {1 << shift}::BIGINT")
-        keys = [f"{' + '.join(parts)} AS {key}" for key, parts in terms.items()]
+            terms.setdefault(key, []).append(f"({rank(cell, spellings, shift)})")
+        keys = [f"{' | '.join(parts)} AS {key}" for key, parts in terms.items()]
         return ", ".join(keys + [f"{text(c)} AS {c}" for c in self.cells if c not in self.fields])
 
     def counts(self, cells: Sequence[str], fetch: Callable[[str], list[Any]]) -> list[Any]:
@@ -122,7 +123,7 @@ def _layout(source: str, spellings: Mapping[str, Sequence[str]]) -> PackedRows:
 def packed(source: str, spellings: Mapping[str, Sequence[str]]) -> PackedRows:
     """Some cells of the source, each with all its `spellings` in `cell_order`, or with none."""
     rows = _layout(source, spellings)
-    return rows._replace(source=f"(SELECT {rows.outputs(sql.rank, str)} FROM {source})")
+    return rows._replace(source=f"(SELECT {rows.outputs()} FROM {source})")
 
 
 def stored(
@@ -138,7 +139,7 @@ def stored(
     kept = ", ".join(ranked)
     fetch(
         f"CREATE TABLE {name} AS SELECT * EXCLUDE ({kept}), if({is_new}, [{kept}], NULL) AS late"
-        f" FROM (SELECT {draft.outputs(sql.rank, str)}, {kept} FROM {source})"
+        f" FROM (SELECT {draft.outputs()}, {kept} FROM {source})"
     )
     late = f"{name} WHERE late IS NOT NULL"
     if not fetch(f"SELECT 1 FROM {late} LIMIT 1"):
@@ -149,13 +150,14 @@ def stored(
     found = fetch(spellings_query(f"(SELECT {cells} FROM {late} UNION ALL SELECT {known})", ranked))
     rows = _layout(f"{name}_whole", {**first, **{c: row[0] for c, row in zip(ranked, found)}})
 
-    def new_rank(cell: str, spellings: Sequence[str]) -> str:
+    def new_rank(cell: str, spellings: Sequence[str], shift: int) -> str:
         old, places = draft.fields[cell], {text: place for place, text in enumerate(spellings)}
         ranks = [*map(places.__getitem__, old.spellings), len(spellings)]
-        return old.rank if spellings == old.spellings else f"{ranks}[{old.rank} + 1]"
+        rank = old.rank if spellings == old.spellings else f"{ranks}[{old.rank} + 1]::BIGINT"
+        return f"{rank} << {shift}"
 
     early = f"SELECT {rows.outputs(new_rank, draft.text)} FROM {name} WHERE late IS NULL"
-    rest = f"SELECT {rows.outputs(sql.rank, str)} FROM (SELECT *, {cells} FROM {late})"
+    rest = f"SELECT {rows.outputs()} FROM (SELECT *, {cells} FROM {late})"
     fetch(f"CREATE TABLE {rows.source} AS {early} UNION ALL {rest}")
     fetch(f"DROP TABLE {name}")
     return rows

@@ -60,13 +60,13 @@ def position(cell: str, among: Sequence[str]) -> str:
     return f"enum_code({cell}::ENUM({', '.join(map(literal, among))}))::INT"
 
 
-def rank(cell: str, among: Sequence[str]) -> str:
-    """Like `position`, but NULL comes after them all, and any other cell gives NULL."""
-    if_null = f"if({cell} IS NULL, {len(among)}, NULL)"
+def rank(cell: str, among: Sequence[str], shift: int) -> str:
+    """The `position`, moved left by `shift` bits. NULL comes last, and another cell gives NULL."""
+    if_null = f"if({cell} IS NULL, {len(among) << shift}::BIGINT, NULL)"
     if len(among) > _FEW_SPELLINGS:
         known = f"try_cast({cell} AS ENUM({', '.join(map(literal, among))}))"
-        return f"coalesce(enum_code({known})::INT, {if_null})"
-    tests = (f"WHEN {literal(spelling)} THEN {place}" for place, spelling in enumerate(among))
+        return f"coalesce(enum_code({known})::BIGINT << {shift}, {if_null})"
+    tests = (f"WHEN {literal(text)} THEN {place << shift}" for place, text in enumerate(among))
     return f"CASE {cell} {' '.join(tests)} ELSE {if_null} END"
 
 

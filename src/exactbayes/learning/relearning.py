@@ -142,6 +142,6 @@ def _with_unchosen(
     table.tally([(column,) for column in others])
     for column in others:
         cells = [cell for cell in table.distinct(column) if not table.is_missing(cell)]
-        if all(map(is_amount, cells)) and len(units(cells)) < 2 and any(map(is_dressed, cells)):
+        if any(map(is_dressed, cells)) and all(map(is_amount, cells)) and len(units(cells)) < 2:
             scales[column] = ""
     return read_as(table, scales, kept)
