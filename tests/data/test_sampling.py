@@ -1,4 +1,4 @@
-"""A file's sample is the same whether its rows are sorted by their cells or by their ranks."""
+"""A file's sample and counts are the same whether they come from its cells or their ranks."""
 
 import random
 
@@ -14,9 +14,9 @@ CELLS = ["10", "9", "9.0", "-1e2", "nan", "inf", "a", "B", " a", "it's", "é", "
 
 @pytest.mark.parametrize("cells", [CELLS, CELLS[:3] + CELLS[-3:], [*CELLS, "a\0b"], [None]])
 @pytest.mark.parametrize(("width", "counted"), [(3, range(3)), (4, [0, 2]), (40, range(1, 40))])
-@pytest.mark.parametrize("first_rows", [2, 200])
+@pytest.mark.parametrize(("first_rows", "most_values"), [(200, 99), (2, 99), (2, 5)])
 def test_packing_changes_neither_sample_nor_counts(
-    tmp_path, monkeypatch, cells, width, counted, first_rows
+    tmp_path, monkeypatch, cells, width, counted, first_rows, most_values
 ):
     choose, path = random.Random(width).choice, tmp_path / "d.parquet"
     columns = [f"x{place}" for place in range(width)]
@@ -41,5 +41,6 @@ def test_packing_changes_neither_sample_nor_counts(
     counts = table.count(pairs)
     monkeypatch.setattr(duck, "_JOINING_ROWS", 0)
     monkeypatch.setattr(cases, "MANY_ROWS", first_rows)
+    monkeypatch.setattr(cases, "MANY_VALUES", most_values)
     table.prepare(columns[1:] + columns[:1])
     assert (sample(), table.count(pairs)) == (by_cells, counts)

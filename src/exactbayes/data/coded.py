@@ -1,15 +1,18 @@
 """A table in memory with a whole number for each cell, which NumPy counts."""
 
+import re
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from exactbayes.data.cases import Batch, CaseTable, Coded, Profile
-from exactbayes.data.table import Group, Tally, column_name
+from exactbayes.data.table import Binned, Column, Group, Tally
 
 # A column's different cells, and an array of each row's index into them.
 CodedCells = tuple[list[str], Any]
+_is_short_decimal = re.compile(r"-?[0-9]{1,20}(\.[0-9]{1,20})?").fullmatch
 
 
 def sample_of(table: CaseTable, columns: Sequence[str], most: int) -> "CodedTable":
@@ -36,8 +39,17 @@ class CodedTable(CaseTable):
         super().__init__(name, columns)
         self._coded, self.rows = columns, rows
 
+    def _column(self, column: Column) -> CodedCells:
+        if isinstance(column, str):
+            return self._coded[column]
+        cells, codes = self._coded[column.name]
+        stand_ins, places = np.unique(
+            np.array(_stand_ins(cells, column), object), return_inverse=True
+        )
+        return stand_ins.tolist(), places[codes]
+
     def count(self, groups: Sequence[Group]) -> list[Tally]:
-        return [dict(counted([self._coded[column_name(c)] for c in group])) for group in groups]
+        return [dict(counted(list(map(self._column, group)))) for group in groups]
 
     def profiles(self, columns: Sequence[str]) -> dict[str, Profile]:
         return {}
@@ -53,9 +65,24 @@ class CodedTable(CaseTable):
     def batches(self, coded: Coded, raw: Sequence[str], separator: str = "") -> Iterator[Batch]:
         codes = np.empty((self.rows, len(coded)), np.int32)
         for index, (column, code) in enumerate(coded):
-            cells, places = self._coded[column_name(column)]
+            cells, places = self._column(column)
             codes[:, index] = np.array(list(map(code, cells)), np.int32)[places]
         yield Batch(codes, list(next(self.values(raw, self.rows))), ())
+
+
+def _stand_ins(cells: Sequence[str], column: Binned) -> list[str]:
+    """For each cell, the first of its bin. As in `sql.binned`, one in doubt stands for itself."""
+    cuts, markers = (
+        [float(min(max(value, -(10**300)), 10**300)) for value in values]
+        for values in (column.cuts, column.markers)
+    )
+    doubtful, first = {*cuts, *markers}, dict[int, str]()
+    return [
+        first.setdefault(bisect_left(cuts, number), cell)
+        if not column.scale and _is_short_decimal(cell) and (number := float(cell)) not in doubtful
+        else cell
+        for cell in cells
+    ]
 
 
 def counted(columns: Sequence[CodedCells]) -> Iterator[tuple[tuple[str, ...], int]]:

@@ -6,12 +6,11 @@ and the ranks of neighbouring columns are the bits of one key, which sorts as th
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from exactbayes.data import cases, sql
 
 _KEY_BITS = 63
-_Ranker: TypeAlias = Callable[[str, Sequence[str], int], str]
 
 
 def cell_order(cell: str) -> str:
@@ -26,7 +25,8 @@ def spellings_query(source: str, cells: Sequence[str]) -> str:
     """
     spellings = f"list(v0 ORDER BY {cell_order('v0')}) FILTER (v0 IS NOT NULL)"
     distinct = f"SELECT DISTINCT * FROM (SELECT {sql.stacked(cells)} FROM {source})"
-    return f"SELECT coalesce({spellings}, [])[:{cases.MANY_VALUES + 1}] FROM ({distinct}) {sql.BY_PLACE}"
+    most = cases.MANY_VALUES + 1
+    return f"SELECT coalesce({spellings}, [])[:{most}] FROM ({distinct}) {sql.BY_PLACE}"
 
 
 def can_rank(spellings: Collection[str]) -> bool:
@@ -34,8 +34,15 @@ def can_rank(spellings: Collection[str]) -> bool:
     return 0 < len(spellings) <= cases.MANY_VALUES and "\0" not in "".join(spellings)
 
 
+def _bits(spellings: Sequence[str]) -> int:
+    return (len(spellings) + 1).bit_length()
+
+
 class _Field(NamedTuple):
-    """The bits of a `key` that hold a cell's rank among its `spellings`. NULL has the last."""
+    """The bits of a `key` that hold a cell's rank among its `spellings`.
+
+    NULL has the next rank. A new spelling sets all these bits, and the key's lowest.
+    """
 
     key: str
     shift: int
@@ -43,11 +50,19 @@ class _Field(NamedTuple):
 
     @property
     def mask(self) -> int:
-        return (1 << len(self.spellings).bit_length()) - 1
+        return (1 << _bits(self.spellings)) - 1
 
     @property
     def rank(self) -> str:
         return f"(({self.key} >> {self.shift}) & {self.mask})"
+
+    @property
+    def is_new(self) -> str:
+        return f"{self.rank} = {self.mask}"
+
+    def packed(self, cell: str) -> str:
+        """SQL for a cell's part of the key."""
+        return sql.rank(cell, self.spellings, self.shift, self.mask << self.shift | 1)
 
     def cell(self, key: int) -> str:
         rank = key >> self.shift & self.mask
@@ -70,13 +85,13 @@ class PackedRows(NamedTuple):
         field = self.fields.get(cell)
         return f"{sql.text_list(field.spellings)}[{field.rank} + 1]" if field else cell
 
-    def outputs(self, rank: _Ranker = sql.rank, text: Callable[[str], str] = str) -> str:
-        """SQL for the source's columns, from that for each cell's `rank` or `text`."""
+    def outputs(self, part: Callable[[_Field, str], str] = _Field.packed) -> str:
+        """SQL for the source's columns, from that for each cell's `part` of a key."""
         terms: dict[str, list[str]] = {}
-        for cell, (key, shift, spellings) in self.fields.items():
-            terms.setdefault(key, []).append(f"({rank(cell, spellings, shift)})")
+        for cell, field in self.fields.items():
+            terms.setdefault(field.key, []).append(f"({part(field, cell)})")
         keys = [f"{' | '.join(parts)} AS {key}" for key, parts in terms.items()]
-        return ", ".join(keys + [f"{text(c)} AS {c}" for c in self.cells if c not in self.fields])
+        return ", ".join(keys + [c for c in self.cells if c not in self.fields])
 
     def counts(self, cells: Sequence[str], fetch: Callable[[str], list[Any]]) -> list[Any]:
         """Each combination of these cells, which must have fields, and its number of rows."""
@@ -113,7 +128,7 @@ def _layout(source: str, spellings: Mapping[str, Sequence[str]]) -> PackedRows:
     fields, key, shift = {}, 0, _KEY_BITS
     for cell, texts in spellings.items():
         if can_rank(texts):
-            if (bits := len(texts).bit_length()) > shift:
+            if (bits := _bits(texts)) >= shift:
                 key, shift = key + 1, _KEY_BITS
             shift -= bits
             fields[cell] = _Field(f"k{key}", shift, texts)
@@ -131,33 +146,34 @@ def stored(
 ) -> PackedRows:
     """Like `packed`, as a table of this `name`, given only the spellings of the `first` rows.
 
-    The source is read once. A row with a new spelling is kept as text, and packed afterwards.
+    The source is read once. A row with a new spelling keeps its text too, and is packed again.
     """
     draft = _layout(name, first)
-    ranked = list(draft.fields)
-    is_new = " OR ".join(dict.fromkeys(f"{field.key} IS NULL" for field in draft.fields.values()))
-    kept = ", ".join(ranked)
+    keys = " | ".join(dict.fromkeys(field.key for field in draft.fields.values()))
+    kept = ", ".join(draft.fields)
     fetch(
-        f"CREATE TABLE {name} AS SELECT * EXCLUDE ({kept}), if({is_new}, [{kept}], NULL) AS late"
-        f" FROM (SELECT {draft.outputs()}, {kept} FROM {source})"
+        f"CREATE TABLE {name} AS SELECT * EXCLUDE ({kept}), if(({keys}) & 1 = 1, [{kept}], NULL)"
+        f" AS late FROM (SELECT {draft.outputs()}, {kept} FROM {source})"
     )
-    late = f"{name} WHERE late IS NOT NULL"
-    if not fetch(f"SELECT 1 FROM {late} LIMIT 1"):
+    tests = ", ".join(f"bool_or({field.is_new})" for field in draft.fields.values())
+    [have_new] = fetch(f"SELECT {tests} FROM {name} WHERE ({keys}) & 1 = 1")
+    late = {cell: f"late[{i + 1}]" for i, cell in enumerate(draft.fields) if have_new[i]}
+    if not late:
         return draft
-    texts = {cell: f"late[{place}]" for place, cell in enumerate(ranked, 1)}
-    cells = ", ".join(f"{text} AS {cell}" for cell, text in texts.items())
-    known = ", ".join(f"unnest({sql.text_list(first[cell])})" for cell in ranked)
-    found = fetch(spellings_query(f"(SELECT {cells} FROM {late} UNION ALL SELECT {known})", ranked))
-    rows = _layout(f"{name}_whole", {**first, **{c: row[0] for c, row in zip(ranked, found)}})
+    cells = ", ".join(f"{text} AS {cell}" for cell, text in late.items())
+    known = ", ".join(f"unnest({sql.text_list(first[cell])})" for cell in late)
+    seen = f"(SELECT {cells} FROM {name} WHERE late IS NOT NULL UNION ALL SELECT {known})"
+    found = fetch(spellings_query(seen, list(late)))
+    rows = _layout(f"{name}_whole", {**first, **{c: row[0] for c, row in zip(late, found)}})
 
-    def new_rank(cell: str, spellings: Sequence[str], shift: int) -> str:
-        old, places = draft.fields[cell], {text: place for place, text in enumerate(spellings)}
-        ranks = [*map(places.__getitem__, old.spellings), len(spellings)]
-        rank = old.rank if spellings == old.spellings else f"{ranks}[{old.rank} + 1]::BIGINT"
-        return f"{rank} << {shift}"
+    def text(cell: str) -> str:
+        old = draft.text(cell)
+        return f"if({draft.fields[cell].is_new}, {late[cell]}, {old})" if cell in late else old
 
-    early = f"SELECT {rows.outputs(new_rank, draft.text)} FROM {name} WHERE late IS NULL"
-    rest = f"SELECT {rows.outputs()} FROM (SELECT *, {cells} FROM {late})"
-    fetch(f"CREATE TABLE {rows.source} AS {early} UNION ALL {rest}")
+    def part(field: _Field, cell: str) -> str:
+        return field.packed(cell) if cell in late else f"{draft.fields[cell].rank} << {field.shift}"
+
+    whole = f"SELECT *, {', '.join(f'{text(cell)} AS {cell}' for cell in late)} FROM {name}"
+    fetch(f"CREATE TABLE {rows.source} AS SELECT {rows.outputs(part)} FROM ({whole})")
     fetch(f"DROP TABLE {name}")
     return rows

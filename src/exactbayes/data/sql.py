@@ -60,14 +60,14 @@ def position(cell: str, among: Sequence[str]) -> str:
     return f"enum_code({cell}::ENUM({', '.join(map(literal, among))}))::INT"
 
 
-def rank(cell: str, among: Sequence[str], shift: int) -> str:
-    """The `position`, moved left by `shift` bits. NULL comes last, and another cell gives NULL."""
-    if_null = f"if({cell} IS NULL, {len(among) << shift}::BIGINT, NULL)"
+def rank(cell: str, among: Sequence[str], shift: int, other: int = 0) -> str:
+    """The `position`, moved left by `shift` bits. NULL comes last, and another cell is `other`."""
+    rest = f"if({cell} IS NULL, {len(among) << shift}, {other})::BIGINT"
     if len(among) > _FEW_SPELLINGS:
         known = f"try_cast({cell} AS ENUM({', '.join(map(literal, among))}))"
-        return f"coalesce(enum_code({known})::BIGINT << {shift}, {if_null})"
+        return f"coalesce(enum_code({known})::BIGINT << {shift}, {rest})"
     tests = (f"WHEN {literal(text)} THEN {place << shift}" for place, text in enumerate(among))
-    return f"CASE {cell} {' '.join(tests)} ELSE {if_null} END"
+    return f"CASE {cell} {' '.join(tests)} ELSE {rest} END"
 
 
 def first_code(count: int) -> int:
