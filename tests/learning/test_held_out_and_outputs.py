@@ -166,7 +166,7 @@ def test_a_model_that_includes_a_learnt_one_is_said_to_keep_its_cuts(cli, files)
     Path("outer.nb").write_text('include "m.nb"\n')
     result = cli("evaluate", "m.nb", "outer.nb", "d.csv", "--leave-one-out")
     assert "learnt anew" not in result.stdout
-    assert "outer.nb was edited, includes a learnt model" in result.stderr
+    assert "outer.nb was edited, includes another model" in result.stderr
 
 
 def test_a_sheet_has_no_more_rows_than_excel_allows(cli, files, monkeypatch):

@@ -73,7 +73,7 @@ class CodedTable(CaseTable):
 def _stand_ins(cells: Sequence[str], column: Binned) -> list[str]:
     """For each cell, the first of its bin. As in `sql.binned`, one in doubt stands for itself."""
     cuts, markers = (
-        [float(min(max(value, -(10**300)), 10**300)) for value in values]
+        [float(value) for value in values if abs(value) < 10**300]
         for values in (column.cuts, column.markers)
     )
     doubtful, first = {*cuts, *markers}, dict[int, str]()

@@ -30,7 +30,8 @@ from exactbayes.numbers.arithmetic import as_fraction, compare, number_text
 from exactbayes.queries.context import Context, Setting
 
 Weights = NDArray[Any]
-_LEARNT = re.compile("^# Learnt from", re.MULTILINE)
+# An included model may have been learnt too, and its choices cannot be made again.
+_MAY_BE_LEARNT = re.compile(r'^# Learnt from|^\s*include\s*"', re.MULTILINE)
 _USUAL_FOLDS = 10
 _COMPARED_TABLES = 9
 
@@ -65,10 +66,7 @@ class Evaluation:
             raise DataError(message, help="learn the model again, with `--weight`")
         self.advance: Callable[[int], None] = lambda rows: None
         self.method, self.recipe = "the model as it stands", recipe_in(text, network)
-        # A model that includes a learnt one has its choices, and cannot make them again.
-        spans = filter(None, (table.span for table in network.conditionals.values()))
-        texts = {text, *(span.source.text for span in spans)}
-        self.is_edited = not self.recipe and any(map(_LEARNT.search, texts))
+        self.is_edited = not self.recipe and bool(_MAY_BE_LEARNT.search(text))
         self._relearner: Relearner | None = None
         self._rows: tuple[CodedCases, NDArray[np.bool_]] | None = None
         loss = network.losses.get(self.target)

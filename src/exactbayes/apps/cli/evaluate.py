@@ -133,7 +133,7 @@ def evaluate(
             whose = "every model's" if len(evaluations) > 1 else "its"
             printer.note(
                 Note(
-                    f"{edited[0]} was edited, includes a learnt model, or was learnt by version "
+                    f"{edited[0]} was edited, includes another model, or was learnt by version "
                     f"0.1.0, so {whose} states, cuts and structure are kept as they are, which may "
                     "flatter it"
                 )
