@@ -43,6 +43,7 @@ def read_as(table: Table, scales: Mapping[str, str], kept: Options | None) -> Ta
 
     Nothing is kept while a model is being learnt.
     """
+    scales = {column: scale for column, scale in scales.items() if column not in table.notations}
     cells = {column: table.examples(column) for column in scales}
     surveys = {c: DateSurvey(table, c, cells[c], scale) for c, scale in scales.items() if scale}
     numbers = {c: cells[c] for c in scales if not scales[c]}

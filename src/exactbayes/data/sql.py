@@ -60,12 +60,14 @@ def position(cell: str, among: Sequence[str]) -> str:
     return f"enum_code({cell}::ENUM({', '.join(map(literal, among))}))::INT"
 
 
-def rank(cell: str, among: Sequence[str]) -> str:
-    """Like `position`, but NULL comes after them all."""
+def rank(cell: str, among: Sequence[str], shift: int, other: int = 0) -> str:
+    """The `position`, moved left by `shift` bits. NULL comes last, and another cell is `other`."""
+    rest = f"if({cell} IS NULL, {len(among) << shift}, {other})::BIGINT"
     if len(among) > _FEW_SPELLINGS:
-        return f"coalesce({position(cell, among)}, {len(among)})"
-    tests = (f"WHEN {literal(spelling)} THEN {place}" for place, spelling in enumerate(among))
-    return f"CASE {cell} {' '.join(tests)} ELSE {len(among)} END"
+        known = f"try_cast({cell} AS ENUM({', '.join(map(literal, among))}))"
+        return f"coalesce(enum_code({known})::BIGINT << {shift}, {rest})"
+    tests = (f"WHEN {literal(text)} THEN {place << shift}" for place, text in enumerate(among))
+    return f"CASE {cell} {' '.join(tests)} ELSE {rest} END"
 
 
 def first_code(count: int) -> int:

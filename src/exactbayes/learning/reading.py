@@ -107,6 +107,7 @@ class CaseReader:
         is_code = not variable.cuts and are_codes(variable.name, variable.states)
         is_numeric = takes_values(variable) and not is_code
 
+        @cache
         def code(cell: str) -> int:
             if (state := finder.find(cell)) is not None:
                 return state
