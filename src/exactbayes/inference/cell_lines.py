@@ -64,9 +64,7 @@ class LinesOfCells:
     def __init__(self, engine: Engine, evidences: Sequence[Evidence], given: Evidence) -> None:
         self._engine, self._count = _in_rows(engine, evidences), len(evidences)
         network = self._engine.network
-        relevant = {
-            table for evidence in evidences for table in self._engine.relevant((), evidence)
-        }
+        relevant = _relevant(self._engine, evidences)
         self._tables = [
             table
             for table in network.conditionals.values()
@@ -155,21 +153,21 @@ class LinesOfCells:
         states = range(len(row))
         partials = [[g.partials[table].get((*key, s), 0) for s in states] for g in self._gradients]
         # The row adds up to 1 however it moves, so equal derivatives change nothing.
-        if all(each.count(each[0]) == len(each) for each in partials):
+        if all(slope == slopes[0] for slopes in partials for slope in slopes):
             return
         # Whole numbers all through: the row is `cells` over `whole`, and no step divides.
         cells, whole = over_common_denominator(row)
-        within = [total(map(mul, cells, each)) for each in partials]
+        within = [total(map(mul, cells, slopes)) for slopes in partials]
         outside = [whole * weight - inner for weight, inner in zip(self.totals, within)]
         for state in states if len(row) > 2 else (0,):
             rest = whole - cells[state]
             if is_zero(rest):
-                rest, others = len(row) - 1, [total(each) - each[state] for each in partials]
+                rest, others = len(row) - 1, [total(slopes) - slopes[state] for slopes in partials]
             else:
-                others = [w - cells[state] * each[state] for w, each in zip(within, partials)]
+                others = [w - cells[state] * slopes[state] for w, slopes in zip(within, partials)]
             lines = [
-                WeightLine(rest * base + whole * other, rest * (base + whole * each[state]))
-                for base, other, each in zip(outside, others, partials)
+                WeightLine(rest * base + whole * other, rest * (base + whole * slopes[state]))
+                for base, other, slopes in zip(outside, others, partials)
             ]
             cell = TableCell(table.variable, table.parents, key, state)
             yield CellLines(cell, row[state], lines, whole * rest)
@@ -186,10 +184,13 @@ def _is_all_cells(network: Network, table: Conditional) -> bool:
     return is_definition or (has_cells(network, table.variable) and not table.symbols)
 
 
+def _relevant(engine: Engine, evidences: Sequence[Evidence]) -> set[Conditional]:
+    return {table for evidence in evidences for table in engine.relevant((), evidence)}
+
+
 def _in_rows(engine: Engine, evidences: Sequence[Evidence]) -> Engine:
     """An engine for the same network, with the tables that the evidences draw on as rows."""
-    network = engine.network
-    relevant = {table for evidence in evidences for table in engine.relevant((), evidence)}
+    network, relevant = engine.network, _relevant(engine, evidences)
     tables = [in_rows(table) for table in relevant if has_cells(network, table.variable)]
     return Engine(network.replacing(tables), engine.max_work, engine.progress)
 

@@ -21,7 +21,6 @@ from exactbayes.model.core.expressions import (
     FlatOperation,
     NumericVariableValue,
     Operation,
-    parts_of,
     varies_continuously,
 )
 from exactbayes.model.core.queries import (
@@ -29,8 +28,8 @@ from exactbayes.model.core.queries import (
     Clause,
     EventClause,
     Measurement,
-    QueryCall,
     bare_values_in,
+    calls_in,
     parts_of_call,
     variables_of,
 )
@@ -132,7 +131,7 @@ def may_have_pieces(context: Context, expression: Expression) -> bool:
     """Whether a query has a free parameter, and draws on a variable with no list of states."""
     if not free_parameters(context):
         return False
-    for call in _calls_in(expression):
+    for call in calls_in(expression):
         if any(varies_continuously(part, context.values) for part in parts_of_call(call)):
             return True
         try:
@@ -142,15 +141,6 @@ def may_have_pieces(context: Context, expression: Expression) -> bool:
         if any(table.variable.is_numeric for table in tables):
             return True
     return False
-
-
-def _calls_in(expression: Expression) -> Iterator[QueryCall]:
-    """The calls in a query, and those that they take as subjects, as `derivative` does."""
-    for part in parts_of(expression):
-        if isinstance(part, QueryCall):
-            yield part
-            for subject in part.subjects.expressions:
-                yield from _calls_in(subject)
 
 
 def line_of(
@@ -221,7 +211,7 @@ def _has_mass(context: Context, expression: Expression, variable: Variable) -> b
     assert isinstance(held, Measurement)
     is_zero = Operation("=", (Constant(0, held.span),), held.span)
     event = EventClause(FlatOperation(held.difference, (is_zero,), held.span), held.term, held.span)
-    for call in _calls_in(expression):
+    for call in calls_in(expression):
         others = [
             c for c in call.given if not (isinstance(c, BareValue) and c.variable is variable)
         ]

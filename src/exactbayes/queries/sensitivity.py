@@ -78,10 +78,6 @@ def _table_of(cells: Sequence[TableCell], values: Sequence[Value]) -> AnswerTabl
     return AnswerTable((column,), {(place,): value for place, value in enumerate(values)})
 
 
-def _size(number: Number) -> Number:
-    return 0 - number if sign(number) < 0 else number
-
-
 class CellCounts(NamedTuple):
     """A cell's `cases`, those of its whole row, and the `table` that counts them."""
 
@@ -167,7 +163,7 @@ class ProbabilitySensitivity(Sensitivity):
             if not is_zero(rise := above.slope * given - below.slope * both):
                 derivative, scale = divide(rise, multiple * square), multiple * lines.scale
                 effect = CellEffect(cell, value, derivative, above, below, scale)
-                yield divide(_size(rise), multiple), effect
+                yield divide(abs(rise), multiple), effect
 
 
 class TippingEnd(NamedTuple):
@@ -200,11 +196,11 @@ class TippingRange(NamedTuple):
 
     @property
     def nearest(self) -> TippingEnd:
-        return min(self.points, key=lambda point: _in_order(_size(point.value - self.value)))
+        return min(self.points, key=lambda point: _in_order(abs(point.value - self.value)))
 
     @property
     def distance(self) -> Number:
-        return _size(self.nearest.value - self.value)
+        return abs(self.nearest.value - self.value)
 
 
 class DecisionSensitivity(Sensitivity):

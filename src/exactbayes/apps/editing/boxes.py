@@ -13,7 +13,7 @@ from exactbayes.base import limits
 from exactbayes.base.errors import Error, IncompleteError
 from exactbayes.base.text import name_text, printable
 from exactbayes.model.chains.folding import continuations, folded
-from exactbayes.model.core.expressions import Expression, parts_of, variables_in
+from exactbayes.model.core.expressions import variables_in
 from exactbayes.model.core.queries import (
     BareValue,
     Clause,
@@ -23,6 +23,7 @@ from exactbayes.model.core.queries import (
     Measurement,
     Query,
     QueryCall,
+    calls_in,
 )
 from exactbayes.model.derivation import comma_list, words
 from exactbayes.model.network.variable import Variable
@@ -56,15 +57,6 @@ def attempt(seconds: float, compute: Callable[[], T]) -> T:
     if result is None:
         raise TooSlow(words("The bars take a while to work out."))
     return result
-
-
-def calls_in(expression: Expression) -> Iterator[QueryCall]:
-    """The calls in an expression, each before those in its arguments."""
-    for part in parts_of(expression):
-        if isinstance(part, QueryCall):
-            yield part
-            for argument in part.subjects.expressions:
-                yield from calls_in(argument)
 
 
 def _is_bare(clause: Clause) -> bool:

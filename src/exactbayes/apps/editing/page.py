@@ -24,6 +24,7 @@ from exactbayes.base.text import printable
 from exactbayes.data.table import DataTable
 from exactbayes.language.resolve.data import open_data
 from exactbayes.language.syntax.statements import Data
+from exactbayes.model.core.queries import calls_in
 from exactbayes.model.derivation import words
 from exactbayes.output.network_files import network_text
 from exactbayes.output.render.layout import fitted, layout
@@ -98,7 +99,7 @@ def _picture(analysis: Analysis, place: int) -> "Picture | None":
         return None
     with suppress(Error):
         _, network, query = analysis.compiled.resolve(asked)
-        call = next(boxes.calls_in(query.body), None)
+        call = next(calls_in(query.body), None)
         if call and call.function == "sensitivity":
             from exactbayes.apps.pictures.plots.sensitivity import sensitivity_picture
 

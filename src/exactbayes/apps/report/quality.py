@@ -61,8 +61,10 @@ class ModelQuality:
         better = [
             self._study.names[name] for name, lead in leads if lead.is_clear and lead.mean > 0
         ]
-        others = f" {listed(better)} {'are' if better[1:] else 'is'} more accurate than it."
-        return self._against_baseline() + (others if better else "")
+        if not better:
+            return self._against_baseline()
+        verb = "are" if len(better) > 1 else "is"
+        return f"{self._against_baseline()} {listed(better)} {verb} more accurate than it."
 
     def _against_baseline(self) -> str:
         subject, target = self._study.subject, short(self._study.target.name)

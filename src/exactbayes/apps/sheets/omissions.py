@@ -27,6 +27,7 @@ from exactbayes.language.syntax.statements import (
     Line,
     Param,
     QueryStatement,
+    Repeated,
     Smooth,
     Statement,
     Transitions,
@@ -159,7 +160,7 @@ def _with_sources(names: Iterable[str], written: Mapping[str, str]) -> set[str]:
 
 
 def _definition(statement: Statement) -> Define | None:
-    inner = getattr(statement, "statement", statement)
+    inner = statement.statement if isinstance(statement, Repeated) else statement
     return inner if isinstance(inner, Define) else None
 
 

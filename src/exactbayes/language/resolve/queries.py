@@ -242,7 +242,8 @@ def _resolve_iteration(
     elif source or network.shape.families or _EXPANDS.search(statement.span.text):
         expression = substitution.value(expression)
     cell_settings: Sequence[tuple[FunctionTerm, Number]] = ()
-    if statement.cell_bindings or unknown is not sought or "derivative" in statement.span.text:
+    seeks_cell = isinstance(unknown, nodes.Call)
+    if statement.cell_bindings or seeks_cell or "derivative" in statement.span.text:
         from exactbayes.language.resolve.cells import CellMover
 
         mover = CellMover(network, scope, values)

@@ -165,6 +165,15 @@ def parts_of_call(call: QueryCall) -> Iterator[Expression]:
             yield from parts_of(argument)
 
 
+def calls_in(expression: Expression) -> Iterator[QueryCall]:
+    """The calls in an expression, each before those in its arguments."""
+    for part in parts_of(expression):
+        if isinstance(part, QueryCall):
+            yield part
+            for argument in part.subjects.expressions:
+                yield from calls_in(argument)
+
+
 def has_inner_query(call: QueryCall) -> bool:
     """Whether another query stands in a call as a quantity."""
     return any(isinstance(part, InnerQuery) for part in parts_of_call(call))
