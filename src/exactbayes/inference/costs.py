@@ -14,6 +14,8 @@ NANOSECONDS_A_UNIT = 250
 BYTES_A_UNIT = 4
 WORK_PER_CELL = 50
 WORK_PER_ROW = 250
+# Making a node of a decision diagram is quick, so its memory is what counts.
+WORK_PER_NODE = 16
 
 WORD_BITS = 63
 # Each prime has more bits than this.
@@ -45,3 +47,8 @@ def conversion_cost(cells: float, bits: float) -> float:
     Short numbers are their own remainders.
     """
     return cells * (1.2 + bits / 450) if bits >= PRIME_BITS - 1 else 0
+
+
+def weighing_work(nodes: int, bits: int) -> int:
+    """The work of weighing a decision diagram, in whole numbers of this length."""
+    return nodes * (8 + bits // 700)

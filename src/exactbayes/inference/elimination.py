@@ -48,6 +48,8 @@ class Elimination:
     integrates = False
     # The symbols of those that its result is still a function of.
     kept_symbols: Collection[Any] = ()
+    # The size of the decision diagram that gave its result, if one did.
+    diagram_nodes: int | None = None
 
     def __init__(
         self,

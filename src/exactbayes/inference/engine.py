@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from exactbayes.base import limits
 from exactbayes.base.errors import LimitError
 from exactbayes.base.text import counted
-from exactbayes.inference.costs import NANOSECONDS_A_UNIT, WORK_PER_ROW, Advance
+from exactbayes.inference.costs import NANOSECONDS_A_UNIT, WORK_PER_CELL, WORK_PER_ROW, Advance
 from exactbayes.inference.elimination import Elimination, LoweringMethod, SourcedFactor
 from exactbayes.inference.evidence import Evidence, unconstrained
 from exactbayes.inference.plan import Plan
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from exactbayes.inference.array_elimination import ArrayElimination
     from exactbayes.inference.array_tables import ArrayFactor
     from exactbayes.inference.chains.chains import ChainFactors, MarkovChain
+    from exactbayes.inference.diagrams import DiagramElimination
 
 # Given the seconds that some work should take, this opens a callback for that work's progress.
 Progress: TypeAlias = Callable[[float], AbstractContextManager[Advance]]
@@ -31,6 +32,7 @@ StandIns: TypeAlias = Mapping[Any, Factor]
 _UNFILLED: Fillings = {}
 # The work that the plain path does while NumPy is imported, and while one factor becomes an array.
 NUMPY_IMPORT, _ARRAY_MAKING = 1_500_000, 500
+_OXIDD_IMPORT = 200_000
 
 
 @contextmanager
@@ -173,8 +175,9 @@ class Engine:
 
     def run(self, elimination: Elimination) -> Factor:
         """The result of an elimination, by the quicker path."""
-        chosen = self._executor(elimination)
-        self.require_affordable(chosen.work, chosen.plan)
+        by_tables = self._executor(elimination)
+        chosen = self._diagram(elimination, min(by_tables.work, self.max_work)) or by_tables
+        self.require_affordable(chosen.work, by_tables.plan)
         with self.watching(chosen.work) as advance:
             if isinstance(chosen, Elimination):
                 return chosen.run(advance)
@@ -201,6 +204,25 @@ class Engine:
         if is_ready and tuned.work <= self.max_work:
             return tuned
         return tuned if tuned.work <= plain.work else plain
+
+    def _diagram(self, plain: Elimination, most_work: int) -> "DiagramElimination | None":
+        """The same elimination by a decision diagram, if it suits and takes less work than this."""
+        cells = sum(len(factor.weights) for _, factor in plain.sourced_factors)
+        if plain.integrates or most_work <= _OXIDD_IMPORT + WORK_PER_CELL * cells:
+            return None
+        try:
+            from exactbayes.inference.circuits import circuit_of, is_mostly_definitions
+            if not (circuit := circuit_of(plain)) or not is_mostly_definitions(circuit):
+                return None
+            from exactbayes.inference.diagrams import on_diagram
+        except ImportError:
+            return None
+        with self.watching(most_work) as advance:
+            diagram = on_diagram(circuit, plain.keep, most_work, advance)
+        if not diagram or diagram.work > most_work:
+            return None
+        plain.diagram_nodes = diagram.nodes
+        return diagram
 
     def on_arrays(
         self,

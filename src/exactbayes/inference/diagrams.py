@@ -1,0 +1,184 @@
+"""The path by a binary decision diagram, for a query that is mostly definitions.
+
+Each random draw becomes independent yes-or-no choices, and each state of each variable a Boolean
+function of those. OxiDD builds the functions, and they are weighed here, in whole numbers.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import reduce
+from heapq import heappop, heappush
+from math import gcd, prod
+from operator import or_
+
+from oxidd.bcdd import BCDDFunction, BCDDManager
+from oxidd.util import DDMemoryError
+
+from exactbayes.inference.circuits import Circuit, Gate, depth_first_orders
+from exactbayes.inference.costs import WORK_PER_NODE, Advance, weighing_work
+from exactbayes.model.network.variable import Key, Variable
+from exactbayes.numbers.arithmetic import Number
+
+# The first order runs alone up to so many nodes, since starting another costs about as much.
+_HEAD_START = 50_000
+
+
+class Diagram:
+    """The functions of a circuit's variables, built one gate at a time in some order.
+
+    `chances` has each choice's probability of yes, as a numerator and a denominator. A variable's
+    functions hold only within `possible`, the cases that nothing has ruled out.
+    """
+
+    def __init__(self, most_nodes: int) -> None:
+        # OxiDD collects garbage in a thread of its own once it is 95% full. With room to spare,
+        # whether a diagram is within its limit does not depend on that thread's timing.
+        capacity = min(most_nodes + most_nodes // 4 + 1, 1 << 30)
+        # With a cache much smaller than the diagram, one operation can take exponential time.
+        self.manager = BCDDManager(capacity, capacity // 2 + 1, 1)
+        self.true, self.false = self.manager.true(), self.manager.false()
+        self.possible = self.true
+        self.chances: list[tuple[int, int]] = []
+        self.functions: dict[Variable, dict[int, BCDDFunction]] = {}
+
+    def add(self, variable: Variable, gate: Gate) -> None:
+        rows_by_state: dict[int, dict[Key, BCDDFunction]] = defaultdict(dict)
+        possible_rows: dict[Key, BCDDFunction] = {}
+        # Only one row applies in any case, so rows with the same outcomes can share their choices.
+        for outcomes, rows in gate.rows.items():
+            undrawn, rest = self.true, gate.total
+            for state, weight in outcomes:
+                choice = self._choice(weight, rest)
+                rows_by_state[state].update(dict.fromkeys(rows, undrawn & choice))
+                undrawn, rest = undrawn & ~choice, rest - weight
+            possible_rows.update(dict.fromkeys(rows, ~undrawn))
+        if not gate.is_complete:
+            self.possible &= self._looked_up(gate.inputs, possible_rows)
+        # The state with the most rows is whatever the others leave, so an `or` reads only one row.
+        states = sorted(rows_by_state, key=lambda state: len(rows_by_state[state]))
+        functions = {s: self._looked_up(gate.inputs, rows_by_state[s]) for s in states[:-1]}
+        if states:
+            functions[states[-1]] = ~reduce(or_, functions.values(), self.false)
+        self.functions[variable] = functions
+
+    def _choice(self, weight: int, total: int) -> BCDDFunction:
+        if weight == total:
+            return self.true
+        common = gcd(weight, total)
+        self.chances.append((weight // common, total // common))
+        return self.manager.var(self.manager.add_vars(1)[0])
+
+    def _looked_up(
+        self, inputs: Sequence[Variable], rows: Mapping[Key, BCDDFunction]
+    ) -> BCDDFunction:
+        """The function that equals the row which the inputs pick, or false if that is absent."""
+        for variable in reversed(inputs):
+            functions, merged = self.functions[variable], dict[Key, BCDDFunction]()
+            for key, row in rows.items():
+                if key[-1] in functions:
+                    others = merged.get(key[:-1], self.false)
+                    merged[key[:-1]] = functions[key[-1]].ite(row, others)
+            rows = merged
+        return rows.get((), self.false)
+
+    def cases(self, variables: Sequence[Variable]) -> Iterator[tuple[Key, BCDDFunction]]:
+        """Each possible combination of some variables' states, with its function."""
+        if not variables:
+            if self.possible != self.false:
+                yield (), self.possible
+            return
+        for key, before in self.cases(variables[:-1]):
+            for state, function in self.functions[variables[-1]].items():
+                if (both := before & function) != self.false:
+                    yield (*key, state), both
+
+    def weight(self, function: BCDDFunction, whole: int) -> int:
+        """A function's probability, times `whole`, which the chances' denominators must divide.
+
+        The whole flows down from the top node, and each choice splits what reaches it. No path has
+        met a choice before it reaches it, so each division is exact.
+        """
+        flows: dict[int | None, dict[BCDDFunction, int]] = defaultdict(dict)
+        flows[function.node_level()][function] = whole
+        for level, (numerator, denominator) in enumerate(self.chances):
+            for node, flow in flows.pop(level, {}).items():
+                share = flow // denominator * numerator
+                for child, part in zip(node.cofactors() or (), (share, flow - share)):
+                    below = flows[child.node_level()]
+                    below[child] = below.get(child, 0) + part
+        return flows[None].get(self.true, 0)
+
+
+class DiagramElimination:
+    """The weights of some cases, from a finished diagram. `work` is what weighing them takes."""
+
+    def __init__(self, circuit: Circuit, diagram: Diagram, cases: dict[Key, BCDDFunction]) -> None:
+        self._diagram, self._cases = diagram, cases
+        self._total = prod(gate.total for gate in circuit.values())
+        self._whole = prod(denominator for _, denominator in diagram.chances)
+        sizes = {key: function.node_count() for key, function in cases.items()}
+        self.nodes = max(sizes.values(), default=1)
+        # If that is less work, the largest case is what the others leave of all that is possible.
+        self._remainder = None
+        if (size := diagram.possible.node_count()) < self.nodes:
+            self._remainder = max(sizes, key=sizes.__getitem__)
+            cases[self._remainder], sizes[self._remainder] = diagram.possible, size
+        bits = self._whole.bit_length()
+        self._work = {key: weighing_work(size, bits) for key, size in sizes.items()}
+        self.work = sum(self._work.values())
+
+    def weights(self, advance: Advance) -> list[dict[Key, Number]]:
+        weights = {}
+        for key, function in self._cases.items():
+            weights[key] = self._diagram.weight(function, self._whole)
+            advance(self._work[key] / self.work)
+        if self._remainder is not None:
+            weights[self._remainder] -= sum(w for k, w in weights.items() if k != self._remainder)
+        return [{key: weight * self._total // self._whole for key, weight in weights.items()}]
+
+
+def on_diagram(
+    circuit: Circuit, keep: Sequence[Variable], most_work: int, advance: Advance
+) -> DiagramElimination | None:
+    """The circuit's weights for `keep`, or None if building its diagram takes too much work.
+
+    A diagram's size cannot be known beforehand, and depends on its order. So one is built in each
+    of a few orders, always going on with the smallest, until one is finished.
+    """
+    orders = depth_first_orders(circuit)
+    most_nodes = most_work // WORK_PER_NODE // len(orders)
+    builds = [_built(circuit, order, keep, most_nodes) for order in orders]
+    waiting = [(_HEAD_START if place else 0, place, build) for place, build in enumerate(builds)]
+    while waiting:
+        before, place, build = heappop(waiting)
+        match next(build, None):
+            case int(nodes):
+                heappush(waiting, (nodes, place, build))
+                advance((nodes - before) * WORK_PER_NODE / most_work)
+            case DiagramElimination() as finished:
+                return finished
+    return None
+
+
+def _built(
+    circuit: Circuit, order: Iterator[Variable], keep: Sequence[Variable], most_nodes: int
+) -> Iterator[int | DiagramElimination]:
+    """The number of nodes after each step, and then the result, unless the nodes are too many."""
+    diagram, cases = Diagram(most_nodes), dict[Key, BCDDFunction]()
+
+    def steps() -> Iterator[None]:
+        for variable in order:
+            diagram.add(variable, circuit[variable])
+            yield
+        for key, function in diagram.cases(keep):
+            cases[key] = function
+            yield
+
+    with suppress(DDMemoryError):
+        for _ in steps():
+            nodes = diagram.manager.approx_num_inner_nodes()
+            if nodes > most_nodes or diagram.manager.gc_count():
+                return
+            yield nodes
+        yield DiagramElimination(circuit, diagram, cases)
