@@ -1,31 +1,33 @@
 """Posteriors on the bnlearn networks, beside pyAgrum, pgmpy and Lea.
 
-Usage: networks.py FOLDER [--seed N] [--pyagrum-only] [--lea]
+FOLDER holds NAME.bif.gz files. Each run draws new queries: up to ten childless variables are
+observed, in the states of one sampled case, and another variable is asked about.
 
-FOLDER holds NAME.bif.gz files. Its queries.jsonl has a `model`, a `target` and `evidence` on each
-line. With --seed, or without that file, queries of the same kind are drawn: up to ten childless
-variables are observed, in the states of one sampled case, and another variable is asked about.
+Each library gets a fresh process for each network and each job. Importing the library and loading
+the network are outside the clock, and nothing is asked before it starts. Inside it is all the rest
+of five queries: the first call, any import or engine that it needs, and reading out every number.
+Ours are asked as text. pyAgrum gets them by position, and keeps one engine for all five. Times are
+CPU time, with pyAgrum and BLAS on one thread, since their idle threads would count against them.
 """
 
 import argparse
 import gzip
-import json
 import multiprocessing
+import os
 import random
 import resource
 import signal
 import statistics
-import subprocess
 import tempfile
+import time
 import warnings
+from functools import partial
 from importlib import import_module
+from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
-from harness import ROOT, Targets, script, seconds
-
-import exactbayes
-from exactbayes.base.text import name_text, state_text
-from exactbayes.program import load_program
+from harness import Targets, process, script
 
 QUERIES = 5
 # All posteriors and `map` are timed on these.
@@ -40,12 +42,38 @@ WHOLE = [
     "pigs",
     "water",
 ]
-PEER_SECONDS = 20
+PEER_SECONDS = 60
 PEER_BYTES = 8 << 30
 
 
+class Timing(NamedTuple):
+    """The seconds of loading and of each query, and the answers as lists of floats."""
+
+    load: float
+    times: list[float]
+    answers: list
+    megabytes: float
+
+
+def timed(load, ask, queries, engine_of=lambda network: network):
+    """`ask` is given the loaded network's engine, which counts as part of the first query."""
+    start = time.process_time()
+    network = load()
+    marks, answers = [time.process_time()], []
+    engine = engine_of(network)
+    for query in queries:
+        answers.append(ask(engine, query))
+        marks.append(time.process_time())
+    times = [after - before for before, after in pairwise(marks)]
+    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    return Timing(marks[0] - start, times, answers, megabytes)
+
+
 def drawn(path, seed):
-    draw, network = random.Random(seed), load_program(path).network
+    """Each query's target and evidence, and the states of every variable."""
+    from exactbayes.program import load_program
+
+    draw, network = random.Random(f"{seed} {path.name}"), load_program(path).network
     inner = {parent for parents in network.parents.values() for parent in parents}
     leaves = [variable for variable in network.order if variable not in inner]
     queries = []
@@ -58,97 +86,76 @@ def drawn(path, seed):
             [case[variable]] = draw.choices(range(variable.size), row)
         evidence = {v.name: v.states[case[v]] for v in draw.sample(leaves, min(10, len(leaves)))}
         queries.append((draw.choice([v for v in network.order if v in inner]).name, evidence))
-    return queries
+    return queries, {name: variable.states for name, variable in network.variables.items()}
 
 
-def ours(path, queries):
-    exactbayes.load(ROOT / "examples/health.nb").query("P(G)")
-    # Imports are no part of loading, for any library.
-    import_module("exactbayes.inference.array_elimination")
+def ours(path, job, queries):
+    from exactbayes import load
+    from exactbayes.base.text import name_text, state_text
 
-    models = []
-    load = seconds(lambda: models.append(exactbayes.load(path)))
-    answers = []
+    # The peers import NumPy with themselves, and we on loading a network.
+    import_module("numpy")
 
-    def ask(text):
-        return seconds(lambda: answers.append(models[0].query(text)))
+    def text(target, evidence):
+        given = ", ".join(f"{name_text(v)}={state_text(state)}" for v, state in evidence.items())
+        return f"map(* | {given})" if job == "map" else f"P({name_text(target)} | {given})"
 
-    given = [", ".join(f"{name_text(v)}={state_text(s)}" for v, s in e.items()) for _, e in queries]
-    times = [
-        ask(f"P({name_text(target)} | {condition})")
-        for (target, _), condition in zip(queries, given)
-    ]
-    found = [[float(p) for p in answer.values()] for answer in answers]
-    if path.name.split(".")[0] not in WHOLE:
-        return load, times, found, None
-    every = [
-        seconds(lambda evidence=evidence: models[0].posteriors(evidence)) for _, evidence in queries
-    ]
-    return load, times, found, (every, [ask(f"map(* | {condition})") for condition in given])
+    def ask(model, query):
+        if job == "all":
+            return [list(table.values()) for table in model.posteriors(query).values()]
+        return [list(model.query(query).values())]
+
+    asked = [query[1] if job == "all" else text(*query) for query in queries]
+    timing = timed(partial(load, path), ask, asked)
+    return timing._replace(answers=[float(p) for a in timing.answers for row in a for p in row])
 
 
-def pyagrum(path, queries):
+def pyagrum(plain, job, queries, states):
     import pyagrum as gum
 
-    # pyAgrum cannot read some of the published names, so it gets plain ones, and goes by position.
-    variables = exactbayes.load(path).variables
-    with tempfile.TemporaryDirectory() as folder:
-        plain = Path(folder, "plain.bif")
-        subprocess.run(
-            [script("exactbayes"), "convert", path, plain], check=True, capture_output=True
-        )
-        network = gum.loadBN(str(plain))
-    number, answers = {name: index for index, name in enumerate(variables)}, []
+    gum.setNumberOfThreads(1)
+    number = {name: index for index, name in enumerate(states)}
+    engine_of = gum.LazyPropagation if job == "all" else gum.VariableElimination
 
-    def ask(network, target, evidence):
-        engine = gum.VariableElimination(network)
+    def ask(engine, query):
+        target, evidence = query
         engine.setEvidence(evidence)
-        engine.addTarget(target)
-        answers.append(engine.posterior(target).tolist())
+        if job == "all":
+            engine.makeInference()
+            return [engine.posterior(node).tolist() for node in number.values()]
+        engine.setTargets({target})
+        return [engine.posterior(target).tolist()]
 
-    def ask_all(evidence):
-        engine = gum.LazyPropagation(network)
-        engine.setEvidence(evidence)
-        engine.makeInference()
-        return [engine.posterior(node).tolist() for node in network.nodes()]
-
-    ask(gum.fastBN("a->b"), 0, {1: 0})
     asked = [
-        (
-            number[target],
-            {number[name]: variables[name].states.index(s) for name, s in evidence.items()},
-        )
+        (number[target], {number[v]: states[v].index(state) for v, state in evidence.items()})
         for target, evidence in queries
     ]
-    times = [seconds(lambda query=query: ask(network, *query)) for query in asked]
-    is_whole = path.name.split(".")[0] in WHOLE
-    return [seconds(lambda e=e: ask_all(e)) for _, e in asked if is_whole], times, answers[1:]
+    timing = timed(partial(gum.loadBN, str(plain)), ask, asked, engine_of)
+    return timing._replace(answers=[p for a in timing.answers for row in a for p in row])
 
 
 def pgmpy(path, queries):
     from pgmpy.inference import VariableElimination
     from pgmpy.readwrite import BIFReader
 
-    models = []
-    load = seconds(
-        lambda: models.append(
-            BIFReader(string=gzip.decompress(path.read_bytes()).decode()).get_model()
-        )
-    )
-    engine = VariableElimination(models[0])
-    return (
-        load,
-        within_limits(lambda t, e: engine.query([t], e, show_progress=False), queries),
-        None,
-    )
+    def load():
+        return BIFReader(string=gzip.decompress(path.read_bytes()).decode()).get_model()
+
+    def ask(engine, query):
+        target, evidence = query
+        return engine.query([target], evidence, show_progress=False).values.tolist()
+
+    return within_limits(load, ask, queries, VariableElimination)
 
 
 def lea(path, queries):
     import lea
 
+    from exactbayes.program import load_program
+
     network, nodes = load_program(path).network, {}
 
-    def build(*_):
+    def build():
         for variable in network.order:
             table = network.conditionals[variable]
             rows = {
@@ -160,14 +167,15 @@ def lea(path, queries):
             parents = [nodes[parent.name] for parent in table.parents]
             nodes[variable.name] = lea.joint(*parents).switch(rows) if parents else rows[()]
 
-    def ask(target, evidence):
+    def ask(_, query):
+        target, evidence = query
         nodes[target].given(*(nodes[name] == state for name, state in evidence.items())).calc()
 
-    return None, within_limits(build, [((), ())]) and within_limits(ask, queries), None
+    return within_limits(build, ask, queries)
 
 
-def within_limits(ask, queries):
-    """The times, or None if the queries together run out of time, memory or stack."""
+def within_limits(*arguments):
+    """The timing, or None if it runs out of time, memory or stack."""
 
     def give_up(*_):
         raise TimeoutError
@@ -176,85 +184,98 @@ def within_limits(ask, queries):
     signal.signal(signal.SIGALRM, give_up)
     signal.alarm(PEER_SECONDS)
     try:
-        return [seconds(lambda query=query: ask(*query)) for query in queries]
+        return timed(*arguments)
     except (TimeoutError, MemoryError, RecursionError, ValueError):
         return None
     finally:
         signal.alarm(0)
 
 
-def measured(library, *arguments):
-    warnings.simplefilter("ignore")
-    return library(*arguments), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+def apart(function, *arguments):
+    """The result of a function in a fresh process."""
+    with multiprocessing.get_context("spawn").Pool(1, warnings.simplefilter, ["ignore"]) as pool:
+        return pool.apply(function, arguments)
 
 
-def apart(library, *arguments):
-    """Each library gets a fresh process for each network."""
-    with multiprocessing.get_context("spawn").Pool(1) as pool:
-        return pool.apply(measured, (library, *arguments))
+def compared(path, plain, job, queries, states):
+    """Our timing and pyAgrum's, once their answers are seen to agree."""
+    mine, peer = apart(ours, path, job, queries), apart(pyagrum, plain, job, queries, states)
+    worst = max(abs(p - q) for p, q in zip(mine.answers, peer.answers, strict=True))
+    assert worst < 1e-5, f"{path.name} differs from pyAgrum by {worst}"
+    return mine, peer
 
 
-def milliseconds(times):
-    return f"{statistics.median(times) * 1000:,.1f}" if times else "-"
+def milliseconds(timing):
+    return f"{statistics.mean(timing.times) * 1000:,.1f}" if timing else "-"
 
 
-def ratio(times, others):
-    return statistics.median(a / b for a, b in zip(times, others))
+def ratio(timing, other):
+    return sum(timing.times) / sum(other.times)
+
+
+def compare_on(path, plain, options):
+    """Print a network's row, and give its figures by name."""
+    name = path.name.split(".")[0]
+    queries, states = apart(drawn, path, options.seed)
+    # pyAgrum cannot read some of the published names, so it gets plain ones.
+    process(script("exactbayes"), "convert", path, plain)
+    mine, peer = compared(path, plain, "one", queries, states)
+    other = None if options.pyagrum_only else apart(pgmpy, path, queries)
+    figures = {
+        "one": ratio(mine, peer),
+        "first": mine.times[0] / peer.times[0],
+        "faster": max(ratio(mine, peer), ratio(mine, other or peer)),
+        "megabytes": mine.megabytes,
+    }
+    if other:
+        figures["load"] = mine.load / other.load
+    if name in WHOLE:
+        every, propagation = compared(path, plain, "all", queries, states)
+        likeliest = apart(ours, path, "map", queries)
+        figures |= {"all": ratio(every, propagation), "map": ratio(likeliest, propagation)}
+        figures["megabytes"] = max(timing.megabytes for timing in (mine, every, likeliest))
+    cells = [name, *map(milliseconds, (mine, peer, other))]
+    for column in ("one", "first", "faster", "all", "map"):
+        cells.append(f"{figures[column]:.2f}" if column in figures else "")
+    print(f"| {' | '.join(cells)} |", flush=True)
+    if options.lea:
+        print(f"Lea: {milliseconds(apart(lea, path, queries))}")
+    return figures
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--seed", type=int)
+    parser.add_argument("names", nargs="*", help="of the networks; by default, all")
+    parser.add_argument("--seed", type=int, default=random.randrange(10**6), help="to repeat a run")
     parser.add_argument("--pyagrum-only", action="store_true")
     parser.add_argument("--lea", action="store_true", help="which finishes only the smallest")
     options = parser.parse_args()
-    listing = options.folder / "queries.jsonl"
-    listed = (
-        list(map(json.loads, listing.read_text().splitlines()))
-        if options.seed is None and listing.exists()
-        else []
-    )
+    paths = [options.folder / f"{name}.bif.gz" for name in options.names]
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
-    with Targets() as targets:
+    with Targets() as targets, tempfile.TemporaryDirectory() as folder:
+        print(f"seed {options.seed}")
         print(
-            "| Network | exactbayes | pyAgrum | pgmpy | To pyAgrum | To the faster | All | `map` |"
+            "| Network | exactbayes | pyAgrum | pgmpy | To pyAgrum | First call | To the faster "
+            "| All | `map` |"
         )
-        print("|---|--:|--:|--:|--:|--:|--:|--:|")
-        ratios, fastest, wholes, loads, memories = [], [], [], [], []
-        for path in sorted(options.folder.glob("*.bif.gz")):
-            queries = [(q["target"], q["evidence"]) for q in listed if q["model"] == path.name]
-            queries = queries or apart(drawn, path, options.seed)[0]
-            (load, times, answers, whole), megabytes = apart(ours, path, queries)
-            (propagation, peer_times, peer_answers), _ = apart(pyagrum, path, queries)
-            worst = max(abs(p - q) for pair in zip(answers, peer_answers) for p, q in zip(*pair))
-            assert worst < 1e-5, f"{path.name} differs from pyAgrum by {worst}"
-            peer_load, pgmpy_times, _ = (
-                (None,) * 3 if options.pyagrum_only else apart(pgmpy, path, queries)[0]
-            )
-            ratios.append(ratio(times, peer_times))
-            fastest.append(max(ratios[-1], ratio(times, pgmpy_times or peer_times)))
-            wholes += [[ratio(query_times, propagation) for query_times in whole]] if whole else []
-            loads += [load / peer_load] if peer_load else []
-            memories.append(megabytes)
-            cells = [path.name.split(".")[0], *map(milliseconds, (times, peer_times, pgmpy_times))]
-            cells += [
-                f"{figure:.2f}"
-                for figure in (ratios[-1], fastest[-1], *(wholes[-1] if whole else ()))
-            ]
-            print(f"| {' | '.join(cells + [''] * (8 - len(cells)))} |", flush=True)
-            if options.lea:
-                print(f"Lea: {milliseconds(apart(lea, path, queries)[0][1])}")
+        print("|---|--:|--:|--:|--:|--:|--:|--:|--:|")
+        rows = [
+            compare_on(path, Path(folder, path.stem), options)
+            for path in paths or sorted(options.folder.glob("*.bif.gz"))
+        ]
         mean = statistics.geometric_mean
-        targets.at_most("one posterior / pyAgrum's, geometric mean", mean(ratios), 1.2)
-        targets.at_most("greatest ratio to the faster peer", max(fastest), 8)
-        for what, query_ratios, target in zip(("all posteriors", "map"), zip(*wholes), (1.2, 2)):
-            targets.at_most(
-                f"{what} / pyAgrum's for all posteriors, geometric mean", mean(query_ratios), target
-            )
-        targets.at_most("greatest megabytes", max(memories), 2000)
-        if loads:
-            targets.at_most("greatest load / pgmpy's", max(loads), 1)
+        for what, summary, column, target in (
+            ("one posterior / pyAgrum's, geometric mean", mean, "one", 1.2),
+            ("greatest ratio to the faster peer", max, "faster", 8),
+            ("all posteriors / pyAgrum's, geometric mean", mean, "all", 1.2),
+            ("map / pyAgrum's for all posteriors, geometric mean", mean, "map", 2),
+            ("greatest megabytes", max, "megabytes", 2000),
+            ("greatest load / pgmpy's", max, "load", 1),
+        ):
+            if figures := [row[column] for row in rows if column in row]:
+                targets.at_most(what, summary(figures), target)
 
 
 if __name__ == "__main__":
