@@ -18,7 +18,7 @@ from exactbayes.base.errors import (
 from exactbayes.base.files import decoded, format_suffix, inputs, read_bytes
 from exactbayes.explain.answers import Answer
 from exactbayes.explain.repeated import answer_each
-from exactbayes.inference.engine import Progress, arrays_of, unwatched
+from exactbayes.inference.engine import Progress, prepare_arrays, unwatched
 from exactbayes.language.compiler.compile import compile_model
 from exactbayes.language.resolve.data import Opener, open_data
 from exactbayes.language.resolve.model import (
@@ -32,6 +32,7 @@ from exactbayes.language.resolve.model import (
 )
 from exactbayes.language.resolve.queries import LoopIteration, QueryStatement, resolve_query
 from exactbayes.language.resolve.reader import NOTHING_INCLUDED, IncludedFile, Includer
+from exactbayes.language.syntax.grammar import load_grammar
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.timeline import NO_UNROLLING, Unrolling
 from exactbayes.model.recompiler import Recompiler
@@ -101,8 +102,8 @@ def load_program(
         return compile_program(decoded(content, path, encoding, name or str(path), roots))
     network = read_network(module, path, content, encoding)
     if with_arrays:
-        tables = network.conditionals.values()
-        arrays_of((table, factor) for table in tables for factor in table.factors)
+        prepare_arrays(network)
+        load_grammar()
     return Program(network, (), partial(_as_text, network))
 
 

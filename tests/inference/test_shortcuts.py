@@ -9,13 +9,12 @@ import pytest
 
 import exactbayes
 from exactbayes.inference import lowering, symmetry, urns
-from exactbayes.language.expand import statements
-from exactbayes.language.resolve import queries
+from exactbayes.language.expand import substitution
 from exactbayes.model.core import quantities
 from exactbayes.queries import moments
 from exactbayes.queries.probability import Probability
 
-ALWAYS, NEVER = re.compile(""), re.compile("(?!)")
+ALWAYS = re.compile("")
 # Every pass of lowering is a shortcut, but for the one that gives draws their factors.
 OPTIONAL_PASSES = [
     rewrite for rewrite in dict.fromkeys(lowering.PASSES) if rewrite is not urns.add_draws
@@ -25,8 +24,7 @@ SHORTCUTS = {
     "one table for terms of one form": (quantities, "form_of", lambda *_: object()),
     "a mean term by term": (moments, "alike_terms", lambda *_: []),
     "an event of one variable": (Probability, "_sole_variable", lambda self: None),
-    "lines with nothing to expand": (statements, "_PLAIN_LINE", NEVER),
-    "queries with nothing to expand": (queries, "_EXPANDS", ALWAYS),
+    "statements with nothing to expand": (substitution, "_EXPANDS", ALWAYS),
 }
 U = "variable U ~ {0: 1/3, 1: 2/3}\nparam k = 2\n"
 MODELS = [

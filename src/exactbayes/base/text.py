@@ -56,6 +56,8 @@ def quoted(text: str) -> str:
 
 def unquoted(string: str) -> str:
     """The text that a .nb string spells. A faulty escape raises `ValueError`."""
+    if "\\" not in string:
+        return string[1:-1]
     import json
 
     text: str = json.loads(string, strict=False)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from exactbayes.base import limits
@@ -14,7 +15,7 @@ from exactbayes.inference.plan import Plan
 from exactbayes.model.network.conditionals import Conditional, CountedTable, require_finished
 from exactbayes.model.network.factor import Factor, symbols_in
 from exactbayes.model.network.graph import reach
-from exactbayes.model.network.network import BoundNetwork
+from exactbayes.model.network.network import BoundNetwork, Network
 from exactbayes.model.network.variable import Variable, keys
 
 if TYPE_CHECKING:
@@ -263,6 +264,13 @@ def owners_of(symbols: Iterable[Any]) -> list[Variable]:
 def has_arrays(sourced_factors: Iterable[SourcedFactor]) -> bool:
     """Whether some of these factors have already been made into arrays."""
     return any(factor.array for _, factor in sourced_factors)
+
+
+def prepare_arrays(network: Network) -> None:
+    """Make every table an array and load the tuned path, which a first query would wait for."""
+    tables = map(network.conditionals.__getitem__, network.order)
+    if arrays_of((table, factor) for table in tables for factor in table.factors):
+        import_module("exactbayes.inference.array_elimination")
 
 
 def arrays_of(sourced_factors: Iterable[SourcedFactor]) -> "list[ArrayFactor] | None":

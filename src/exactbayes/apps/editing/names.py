@@ -41,10 +41,10 @@ class Word(NamedTuple):
 def _words(source: Source, text: str, start: int) -> Iterator[Word]:
     for token in tokens_of(text):
         is_quoted = token.type == "STRING"
-        if not (is_quoted or token.type == "NAME" or token.isalpha()):
+        if not (is_quoted or token.type == "NAME" or token.value.isalpha()):
             continue
-        name = re.sub(r"\\(.)", r"\1", token[1:-1]) if is_quoted else token.value
-        first, last = token.start_pos or 0, token.end_pos or 0
+        name = re.sub(r"\\(.)", r"\1", token.value[1:-1]) if is_quoted else token.value
+        first, last = token.start_pos, token.end_pos
         is_call = text[last:].lstrip(" ").startswith("(") and name in FUNCTIONS
         is_call |= name == "uniform" and text[:first].rstrip().endswith("~")
         yield Word(normalize("NFC", name), Span(source, start + first, start + last), is_call)

@@ -15,7 +15,7 @@ from exactbayes.base.errors import Error, ModelError, ParseError, Span
 from exactbayes.base.text import member_name
 from exactbayes.language.expand.densities import densities
 from exactbayes.language.expand.indices import Indices, as_numbers
-from exactbayes.language.expand.substitution import Families, Substitution
+from exactbayes.language.expand.substitution import Families, Substitution, may_expand
 from exactbayes.language.expand.transitions import tables_of
 from exactbayes.language.expand.words import stated_words, without_words
 from exactbayes.language.syntax import nodes, statements
@@ -35,9 +35,6 @@ from exactbayes.model.core.functions import PI
 from exactbayes.model.network.timeline import NO_UNROLLING, Timeline, Unrolling
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import Number
-
-# A line with one pair of brackets, no range and only these signs has nothing to expand.
-_PLAIN_LINE = re.compile(r"[PN]\([\w =|,]*\) *=(?!.*(?:\.\.|for))[\w ./%{}:,-]*")
 
 # Two dots that no number or bracket follows. A model that has none has no endless family.
 _OPEN_RANGE = re.compile(r"[.．]{2}(?!\s*[0-9(])")
@@ -170,14 +167,19 @@ class _Expansion:
                 yield from self.simple(statement.statement, inner)
         elif isinstance(statement, Line):
             yield from self._line(statement, substitution)
+        elif isinstance(statement, Define) and self._is_simple(statement, substitution):
+            yield statement
         else:
             yield from self._other(statement, substitution or self._plain)
+
+    def _is_simple(self, statement: Statement, substitution: Substitution | None) -> bool:
+        return not (substitution or self.families or may_expand(statement.span))
 
     def _line(self, line: Line, substitution: Substitution | None) -> Iterator[Statement]:
         target, value, span, _ = line
         subjects = target.arguments
         is_family = len(subjects) == 1 and isinstance(subjects[0], Name | Indexed)
-        if substitution or self.families or not _PLAIN_LINE.fullmatch(span.text):
+        if not self._is_simple(line, substitution):
             substitution = substitution or self._plain
             line = Line(
                 substitution.apply(target), substitution.value(value), substitution.apply(span)
@@ -194,7 +196,8 @@ class _Expansion:
             case Declare(role, names, domain, None) if (
                 substitution is self._plain and Indexed not in map(type, names)
             ):
-                domain = substitution.apply(domain)
+                if may_expand(span):
+                    domain = substitution.apply(domain)
                 yield from (Declare(role, (name,), domain, None, span) for name in names)
             case Declare():
                 yield from _declaration(statement, substitution, span)

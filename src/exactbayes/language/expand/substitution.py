@@ -1,5 +1,6 @@
 """One statement's nodes, with its indices put in and its families and comprehensions spelt out."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
@@ -7,7 +8,7 @@ from fractions import Fraction
 from typing import Any, Protocol
 
 from exactbayes.base.errors import Error, ModelError, Source, Span
-from exactbayes.base.text import counted, listed, name_text, state_text
+from exactbayes.base.text import counted, half_width, listed, name_text, state_text
 from exactbayes.language.expand.firsts import first_of
 from exactbayes.language.expand.indices import Bindings, Index, Indices
 from exactbayes.language.syntax import nodes
@@ -26,6 +27,14 @@ from exactbayes.model.core.functions import QUERIES
 from exactbayes.model.core.queries import misuse
 
 Families = Mapping[str, Sequence[str]]
+
+# An index, a range, a loop, and the functions whose arguments are worked out beforehand.
+_EXPANDS = re.compile(r"\[|\.\.|(?<![A-Za-z_])for\b|first|highest|lowest")
+
+
+def may_expand(span: Span) -> bool:
+    """Whether a substitution with no families and no loop's names could change what is written."""
+    return bool(_EXPANDS.search(half_width(span.text)))
 
 
 class StepReader(Protocol):

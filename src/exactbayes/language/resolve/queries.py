@@ -1,6 +1,5 @@
 """Whole queries, from text."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
@@ -10,7 +9,7 @@ from exactbayes.base import limits
 from exactbayes.base.errors import NOWHERE, Error, Note, ParseError, QueryError, Source, Span
 from exactbayes.base.text import listed, name_text
 from exactbayes.language.expand.indices import Bindings, Indices
-from exactbayes.language.expand.substitution import Substitution
+from exactbayes.language.expand.substitution import Substitution, may_expand
 from exactbayes.language.expand.words import with_words
 from exactbayes.language.resolve.arithmetic import Arithmetic
 from exactbayes.language.resolve.calls import Calls
@@ -29,9 +28,6 @@ from exactbayes.numbers.arithmetic import Number, Values, label_value, short_tex
 from exactbayes.numbers.terms import FunctionTerm, Phrase
 
 CHECKS = ("check", "require")
-
-# A long query with none of these need not be walked to expand it.
-_EXPANDS = re.compile(r"[^\w\s(),=|]|for|highest|lowest|first")
 
 
 def read_query(text: str, name: str = "<query>") -> QueryStatement:
@@ -239,7 +235,7 @@ def _resolve_iteration(
             expression, new_substitution, network, unroller, {**values, **shaping}
         )
         scope = Scope(network.variables, network.parameters, unusable, network.shape.families)
-    elif source or network.shape.families or _EXPANDS.search(statement.span.text):
+    elif source or network.shape.families or may_expand(statement.span):
         expression = substitution.value(expression)
     cell_settings: Sequence[tuple[FunctionTerm, Number]] = ()
     seeks_cell = isinstance(unknown, nodes.Call)

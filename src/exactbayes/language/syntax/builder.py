@@ -7,12 +7,11 @@ from functools import cache
 from itertools import pairwise
 from typing import Any, TypeVar
 
-from lark import Token
-
 from exactbayes.base.errors import ParseError, Span
 from exactbayes.base.keywords import keywords
 from exactbayes.base.text import quoted, suggestion, unquoted
 from exactbayes.language.syntax import nodes, statements
+from exactbayes.language.syntax.grammar import Token
 from exactbayes.language.syntax.messages import CELL_HELP
 from exactbayes.language.syntax.nodes import Expression, Name
 from exactbayes.language.syntax.scanner import Chunk
@@ -38,15 +37,15 @@ class Builder:
         start = self._offset + len(chunk.text) - len(chunk.text.lstrip())
         self._whole = Span(self._source, start, self._offset + len(chunk.text.rstrip()))
 
-    def _place(self, token: Any) -> Span:
+    def _place(self, token: Token) -> Span:
         return _new(
             Span, (self._source, self._offset + token.start_pos, self._offset + token.end_pos)
         )
 
     def _span(self, first: Any, last: Any = None) -> Span:
         last = last or first
-        start = self._offset + (first.start_pos or 0) if type(first) is Token else first.span.start
-        end = self._offset + (last.end_pos or 0) if type(last) is Token else last.span.end
+        start = self._offset + first.start_pos if type(first) is Token else first.span.start
+        end = self._offset + last.end_pos if type(last) is Token else last.span.end
         return _new(Span, (self._source, start, end))
 
     # Words
@@ -138,7 +137,7 @@ class Builder:
 
     def member(self, subject: Expression, *rest: Any) -> Expression:
         member = nodes.Member(subject, rest[-1], self._span(subject, rest[-1]))
-        return nodes.Prefix("not", member, member.span) if rest[0] == "not" else member
+        return nodes.Prefix("not", member, member.span) if rest[0].value == "not" else member
 
     def call(self, function: Token, *parts: Any) -> nodes.Call:
         arguments, given, versus = (*parts[1:-1:2], (), (), ())[:3]
@@ -324,7 +323,7 @@ class Builder:
 
     def data(self, *parts: Any) -> Statement:
         options = self.any_data(*parts).options
-        if parts[-1] != "}":
+        if type(parts[-1]) is not Token:
             span = self._span(parts[1])
             path = Name(_unquote(parts[1].value, span), True, span)
             return statements.Data(path, options, "", span, self._whole)
@@ -334,7 +333,7 @@ class Builder:
 
     def include(self, _: Token, path: Token, *option: Any) -> Statement:
         span = self._span(path)
-        if option and (option[0] != "encoding" or not isinstance(option[1], Name)):
+        if option and (option[0].value != "encoding" or not isinstance(option[1], Name)):
             hint = 'write `include "file"`, or `include "file" encoding cp1252`'
             raise ParseError("the one option of `include` is `encoding`", self._span(*option), hint)
         name = Name(_unquote(path.value, span), True, span)
@@ -354,7 +353,7 @@ class Builder:
     def question(self, *parts: Any) -> tuple[str, Expression, Any, Any]:
         if len(parts) == 1:
             return "ask", parts[0], None, None
-        if parts[0] == "bounds":
+        if parts[0].value == "bounds":
             call = nodes.Call(self.name(parts[0]), parts[1:], (), (), self._span(*parts))
             return "ask", call, None, None
         unknown, candidates = (*parts[3::2], None, None)[:2]

@@ -1,4 +1,4 @@
-"""Lark's parser for `grammar/nb.lark`, and its lexer."""
+"""Lark's parser for `grammar/nb.lark`, and the tokens that it is fed."""
 
 import io
 import pickle
@@ -9,11 +9,11 @@ from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import lark
-from lark import Lark, Token
-from lark.lexer import LexerThread, PatternStr
+from lark import Lark
+from lark.lexer import PatternStr
 from lark.parsers.lalr_analysis import Reduce, Shift
 
 from exactbayes.base.errors import Error
@@ -24,9 +24,19 @@ _OPTIONS = {
     "lexer": "basic",
     "start": ["start", "stray"],
     "keep_all_tokens": True,
+    "maybe_placeholders": False,
 }
 # A parser refers to these, which must be the same objects after it is unpickled.
 _SINGLETONS = {"re": re, "Shift": Shift, "Reduce": Reduce}
+
+
+class Token(NamedTuple):
+    """A word, a number or a sign: the name of its terminal, its text, and its place."""
+
+    type: str
+    value: str
+    start_pos: int
+    end_pos: int
 
 
 class _ParserPickler(pickle.Pickler):
@@ -69,10 +79,9 @@ def lark_parser() -> Lark:
 
 def _new_parser(grammar: str) -> Lark:
     """A parser that holds all that parsing needs, and no more."""
-    # Saving leaves out the grammar's analysis, and the first use builds the lexer.
+    # Saving leaves out the grammar's analysis.
     Lark(grammar, **_OPTIONS).save(saved := io.BytesIO())
-    parser = Lark.load(io.BytesIO(saved.getvalue()))
-    parser.parse("1", start="start")
+    parser: Lark = Lark.load(io.BytesIO(saved.getvalue()))
     return parser
 
 
@@ -93,10 +102,33 @@ def interactive_parser() -> Any:
 
 def tokens_of(text: str) -> list[Token]:
     """Any text has tokens, whether or not it parses."""
-    thread: Any = LexerThread.from_text(_lexer(), text)
-    return list(thread.lex(None))
+    pattern, spelt_kinds = _lexicon()
+    tokens = []
+    for match in pattern.finditer(text):
+        word = match[0]
+        kind = spelt_kinds.get(word, match.lastgroup)
+        tokens.append(tuple.__new__(Token, (kind, word, match.start(), match.end())))
+    return tokens
 
 
 @cache
-def _lexer() -> Any:
-    return interactive_parser().lexer_thread.lexer
+def _lexicon() -> tuple[re.Pattern[str], dict[str, str]]:
+    """A pattern for any of the grammar's terminals, and the kind of each keyword and sign.
+
+    It finds what Lark's own lexer does, which takes five times as long since it counts lines. A
+    keyword matches as a NAME and a sign of one character as a STRAY, and blanks match nothing.
+    """
+    parser, spelt = lark_parser(), spellings()
+    terminals = [
+        terminal
+        for terminal in sorted(parser.terminals, key=lambda terminal: -terminal.priority)
+        if terminal.name not in parser.lexer_conf.ignore
+        and not re.fullmatch(r".|\w+", spelt.get(terminal.name, ""))
+    ]
+    pattern = "|".join(f"(?P<{t.name}>{t.pattern.to_regexp()})" for t in terminals)
+    return re.compile(pattern), {text: kind for kind, text in spelt.items()}
+
+
+def load_grammar() -> None:
+    """Do now what the first statement to be read would otherwise wait for."""
+    _lexicon()

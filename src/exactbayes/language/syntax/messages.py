@@ -3,11 +3,10 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from lark import Token
-
 from exactbayes.base.errors import ParseError, Span
 from exactbayes.base.keywords import OPENING_WORDS, RESERVED, keywords
 from exactbayes.base.text import listed, nearest
+from exactbayes.language.syntax.grammar import Token
 from exactbayes.language.syntax.scanner import Chunk
 from exactbayes.language.syntax.slips import slip
 
@@ -31,7 +30,7 @@ def syntax_error(
 ) -> ParseError:
     """`kinds` are those of the tokens that fit. `accepted` spells each that could come next."""
     if len(kinds) < len(tokens):
-        start, found = tokens[len(kinds)].start_pos or 0, tokens[len(kinds)].strip()
+        start, found = tokens[len(kinds)].start_pos, tokens[len(kinds)].value.strip()
     else:
         start, found = len(chunk.text.rstrip()), ""
 
@@ -44,7 +43,7 @@ def syntax_error(
         near = nearest(tokens[0].value, OPENING_WORDS)
         return ParseError(
             f"no statement starts with `{tokens[0].value}`",
-            span(tokens[0].start_pos or 0, tokens[0].value),
+            span(tokens[0].start_pos, tokens[0].value),
             f"did you mean `{near}`?"
             if near
             else f"write a query such as P(X), or start with {listed(OPENING_WORDS, 'or', 20)}",

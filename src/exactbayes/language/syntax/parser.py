@@ -9,13 +9,14 @@ from contextlib import suppress
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
-from lark import Token, Tree, UnexpectedToken
+import lark
+from lark import Tree, UnexpectedToken
 
 from exactbayes.base import limits
 from exactbayes.base.errors import Error, Source, grouped
 from exactbayes.base.keywords import RESERVED, keywords
 from exactbayes.language.syntax.builder import Builder
-from exactbayes.language.syntax.grammar import interactive_parser, spellings, tokens_of
+from exactbayes.language.syntax.grammar import Token, interactive_parser, spellings, tokens_of
 from exactbayes.language.syntax.messages import syntax_error
 from exactbayes.language.syntax.scanner import Chunk, chunks
 from exactbayes.language.syntax.statements import Statement, Unreadable
@@ -89,7 +90,7 @@ def _root_of(shape: tuple[str, ...]) -> _TreeNode:
         raise error from None
 
 
-def _as_node(tree: Tree[Token], depth: int = 0) -> _TreeNode:
+def _as_node(tree: Tree[lark.Token], depth: int = 0) -> _TreeNode:
     if depth > _RULES_A_LEVEL * limits.NESTING:
         levels = depth // _RULES_A_LEVEL
         limits.require(levels, limits.NESTING, "operators nest {} deep or more", None)
@@ -100,7 +101,7 @@ def _as_node(tree: Tree[Token], depth: int = 0) -> _TreeNode:
     return _TreeNode(getattr(Builder, tree.data), parts)
 
 
-def _tree(shape: Sequence[str]) -> Tree[Token]:
+def _tree(shape: Sequence[str]) -> Tree[lark.Token]:
     """Each of its tokens has its position for a value."""
     parser = interactive_parser()
     soft_keywords = _soft_keywords()
@@ -108,9 +109,9 @@ def _tree(shape: Sequence[str]) -> Tree[Token]:
     try:
         for position, kind in enumerate(shape):
             is_name = kind in soft_keywords and _is_name(shape, position, fitting, parser.choices())
-            parser.feed_token(token := Token("NAME" if is_name else kind, position))
+            parser.feed_token(token := lark.Token("NAME" if is_name else kind, position))
             fitting.append(token.type)
-        tree: Tree[Token] = parser.feed_eof()
+        tree: Tree[lark.Token] = parser.feed_eof()
     except UnexpectedToken:
         raise _ShapeError(fitting, parser.accepts()) from None
     return tree

@@ -55,7 +55,7 @@ def _parts(text: str) -> tuple[Part, ...]:
             parts.append(Identifier(word))
         else:
             parts.append(word)
-        end = token.end_pos or 0
+        end = token.end_pos
     return tuple(parts)
 
 
