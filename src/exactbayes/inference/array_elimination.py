@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import product
 
 import numpy as np
@@ -34,6 +34,7 @@ _PRUNING_COST, _MANY_CELLS = 100_000, 50_000
 _NO_PLAN = Plan((), {})
 
 
+@lru_cache(64)
 def _ones(*sizes: int) -> Array:
     return np.ones((1, *sizes), np.int64)
 
@@ -90,23 +91,25 @@ class ArrayElimination:
     def _plan(self, tables: Sequence[Table]) -> None:
         sizes = {v: size for scope, cells, _ in tables for v, size in zip(scope, cells.shape[1:])}
         held = Counter([variable for scope, _, _ in tables for variable in scope])
-        # Each of `each` has a probe of ones, and a product with ones sums away what one table has.
-        lone = held.keys() - self._keep - set(self._each)
-        probed = [*self._each, *(v for v, times in held.items() if times == 1 and v in lone)]
-        ones = [((v,), _ones(sizes[v]), 0) if v in sizes else ((), _ones(), 0) for v in probed]
+        # A product with ones sums away what only one table has.
+        lone = [v for v, times in held.items() if times == 1 and v not in self._keep]
+        ones = [((v,), _ones(sizes[v]), 0) for v in lone]
         # The way down starts from a 1, and a step needs two tables.
-        self._tables = [*ones, *tables, ((), _ones(), 0)]
-        self._probes = [*range(len(self._each)), *(len(ones) + i for i in self._outside_of)]
+        self._tables = [*tables, *ones, ((), _ones(), 0)]
         shapes = [FactorShape(scope, cells.size, bits) for scope, cells, bits in self._tables]
         self.plan = Plan(shapes, sizes).finish(self._keep, fill_weight=None)
-        self._price = pricing(self.plan, bool(self._probes))
+        self._price = pricing(self.plan, bool(self._each or self._outside_of))
         self.estimate = estimate(self.plan, self._price)
 
     @cached_property
     def _run(self) -> ArrayPlanRun:
         self.plan, cost = improved(self.plan, self.estimate, self._keep, self._price)
-        outputs = self.plan.add_outsides(self._probes, unit=self.plan.given - 1)
-        return ArrayPlanRun(self.plan, outputs or [len(self.plan.shapes) - 1], cost)
+        unit, outputs = self.plan.given - 1, [len(self.plan.shapes) - 1]
+        if self._each:
+            outputs = self.plan.add_marginals(self._each, unit)
+        elif self._outside_of:
+            outputs = self.plan.add_outsides(self._outside_of, unit)
+        return ArrayPlanRun(self.plan, outputs, cost)
 
     @property
     def work(self) -> int:
@@ -130,6 +133,6 @@ class ArrayElimination:
     def _weights_of(self, scope: Sequence[Variable], table: Table) -> dict[Key, Number]:
         axes, cells, _ = table
         order = [1 + axes.index(variable) for variable in scope if variable in axes]
-        keys = product(*(self._states.get(v, range(v.size)) for v in scope))
+        keys = product(*[self._states.get(v, range(v.size)) for v in scope])
         flat = decoded(cells).transpose(0, *order).ravel().tolist()
         return {key: int(weight) for key, weight in zip(keys, flat) if weight}

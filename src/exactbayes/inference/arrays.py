@@ -7,7 +7,7 @@ from exactbayes.inference import costs, modular
 from exactbayes.inference.array_tables import Table
 from exactbayes.inference.costs import MODULAR_STEP, WORD_BITS, Advance, conversion_cost
 from exactbayes.inference.matrix_products import Product, product_of
-from exactbayes.inference.plan import Plan
+from exactbayes.inference.plan import FactorShape, Plan
 from exactbayes.inference.small_steps import summed
 
 # A plan quicker than this is not worth weighing against remainders.
@@ -42,16 +42,26 @@ class ArrayPlanRun:
         """Settle the counts and the costs. The result is the bytes of the largest table."""
         shapes, counts, rates = self._shapes, self._counts, dict[int, float]()
         for index, step in self._steps.items():
-            (a, b), result = map(shapes.__getitem__, step.inputs), step.result
-            self._costs[index] = costs.whole_cost(step.products, result.cells, a.bits, b.bits)
-            rates[index] = costs.prime_cost(step.products, result.cells, a.cells, b.cells)
+            one, other = step.inputs
+            self._costs[index] = costs.whole_cost(
+                step.products, step.result.cells, shapes[one].bits, shapes[other].bits
+            )
+        # Remainders can save nothing if each step takes less time than any step by them.
+        if max(self._costs.values()) <= MODULAR_STEP:
+            return max(_whole_bytes(step.result) for step in self._steps.values())
+        for index, step in self._steps.items():
+            one, other = step.inputs
+            rates[index] = costs.prime_cost(
+                step.products, step.result.cells, shapes[one].cells, shapes[other].cells
+            )
         if modular.primes_for(max(shapes[i].bits for i in self._outputs)) <= len(modular.PRIMES):
             counts |= self._cheapest(rates)
         sizes = [0.0]
         for index, step in self._steps.items():
             _, cells, bits = step.result
             # Only outputs are rebuilt, so whatever is made from remainders stays so.
-            if count := max(counts.get(table, 0) for table in (index, *step.inputs)):
+            one, other = step.inputs
+            if count := max(counts.get(index, 0), counts.get(one, 0), counts.get(other, 0)):
                 count = counts[index] = max(count, modular.primes_for(bits))
                 self._costs[index] = MODULAR_STEP + count * rates[index]
                 for part in step.inputs:
@@ -61,7 +71,7 @@ class ArrayPlanRun:
                     self._costs[index] += _rebuilding_cost(cells, count)
                 sizes.append(cells * 30)
             else:
-                sizes.append(cells * (8 if bits < WORD_BITS else 70 + bits / 8))
+                sizes.append(_whole_bytes(step.result))
         return max(sizes)
 
     def _supply(self, part: int, known: int, count: int) -> float:
@@ -126,17 +136,19 @@ class ArrayPlanRun:
         counts, spent = self._counts, self._costs
         tables, products = dict(enumerate(given)), dict[int, Product]()
         last_use = {part: i for i, step in self._steps.items() for part in step.inputs if spent}
+        last_use |= dict.fromkeys(self._outputs, -1)
         last_use |= {part: -1 for index in counts for part in self._steps[index].inputs}
         for index, step in self._steps.items():
             if index in counts:
                 products[index] = product_of(self._plan, index, products)
                 continue
-            parts, scope = [tables[part] for part in step.inputs], step.result.scope
-            tables[index] = summed(parts, [None, *scope, *step.removed], scope)
+            (one, other), scope = step.inputs, step.result.scope
+            tables[index] = summed((tables[one], tables[other]), scope + step.removed, scope)
             if spent:
                 advance(spent[index] / self.cost)
-                for part in {part for part in step.inputs if last_use[part] == index}:
-                    del tables[part]  # A long chain would otherwise fill the memory.
+                for part in {one, other}:
+                    if last_use[part] == index:
+                        del tables[part]  # A long chain would otherwise fill the memory.
         if products:
             shares = dict.fromkeys(counts.values(), 0.0)
             for index, count in counts.items():
@@ -150,6 +162,10 @@ class ArrayPlanRun:
             )
             tables |= {i: (tuple(products[i].axes), cells, 0) for i, cells in rebuilt.items()}
         return [tables[index] for index in self._outputs]
+
+
+def _whole_bytes(shape: FactorShape) -> float:
+    return shape.cells * (8 if shape.bits < WORD_BITS else 70 + shape.bits / 8)
 
 
 def _rebuilding_cost(cells: int, primes: int) -> float:

@@ -9,14 +9,20 @@ from exactbayes.model.network.variable import Variable
 
 # A call of BLAS takes as long as this many products without it. So few cannot overflow a sum.
 _SMALL_MATRICES = 300
+# NumPy copies a shorter run of cells more slowly than it fetches each from a list of places.
+_SHORT_RUN = 16
 
 
 class Operand(NamedTuple):
-    """A table as a stack of matrices: its axes go in this `order`, and then take this `shape`."""
+    """A table as a stack of matrices: its axes go in this `order`, and then take this `shape`.
+
+    If it `is_scattered`, that needs a copy, in which only short runs of cells stay together.
+    """
 
     table: int
     order: tuple[int, ...]
     shape: tuple[int, ...]
+    is_scattered: bool
 
 
 class Product(NamedTuple):
@@ -48,8 +54,18 @@ def product_of(plan: Plan, index: int, earlier: Mapping[int, Product]) -> Produc
         return [*groups, stack] if is_wide else [stack, *groups]
 
     def operand(table: int, axes: Sequence[Variable], groups: list[list[Variable]]) -> Operand:
-        order = 0, *[1 + axes.index(v) for group in groups for v in group]
-        return Operand(table, order, (-1, *[prod(map(size, group)) for group in groups]))
+        order, shape, run, is_copied = [0], [-1], 1, False
+        for group in groups:
+            cells = 1
+            for variable in group:
+                axis = 1 + axes.index(variable)
+                if axis != order[-1] + 1:
+                    run, is_copied = 1, is_copied or cells > 1
+                order.append(axis)
+                cells *= size(variable)
+                run *= size(variable)
+            shape.append(cells)
+        return Operand(table, tuple(order), tuple(shape), is_copied and run < _SHORT_RUN)
 
     left = operand(a, one, laid_out(rows, summed))
     right = operand(b, other, laid_out(summed, columns))

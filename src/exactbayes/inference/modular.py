@@ -50,6 +50,7 @@ _LIMB_BITS = 16
 # In a batch of primes, the mean table should have more cells than the first of these, and the
 # largest about the second, and never the third.
 _FEW_CELLS, _CELLS_AT_ONCE, _MOST_CELLS = 100_000, 400_000, 2_000_000
+_BUFFER_CELLS, _FEWEST_GATHERED = 256, 100
 # Once glibc has freed a block this large, it reuses smaller ones instead of mapping fresh pages,
 # which makes a query on a large network about a quarter slower.
 np.empty(30_000_000, np.uint8)
@@ -75,7 +76,7 @@ def results(
 
     def remainders_of(count: int, operand: Operand) -> Remainders:
         # A table's axes are put in order once, rather than for each prime.
-        index, order, shape = operand
+        index, order, shape, _ = operand
         if index in remainders:
             return _extended(remainders[index].transpose(order).reshape(shape), count)
         return _of_whole_numbers(arranged(tables[index][1], order, shape), tables[index][2], count)
@@ -111,7 +112,8 @@ def results(
             batches = starmap(
                 slice, pairwise(count * batch // batch_count for batch in range(batch_count + 1))
             )
-            for _ in parallel_map(partial(_carry_out, stage, inputs, remainders), batches):
+            carry_out = partial(_carry_out, stage, inputs, _gathers(stage), remainders)
+            for _ in parallel_map(carry_out, batches):
                 advance(count, 1 / batch_count)
     return {index: _rebuilt(remainders[index]) for index in outputs}
 
@@ -144,9 +146,43 @@ def _cores(threads: int) -> Iterator[Callable[..., Iterator[Any]]]:
             yield map
 
 
+@contextmanager
+def _short_buffers() -> Iterator[None]:
+    """NumPy copies rows that are shorter than its buffers, which costs more than it saves."""
+    previous = np.setbufsize(_BUFFER_CELLS)
+    try:
+        yield
+    finally:
+        np.setbufsize(previous)
+
+
+def _gathers(products: Mapping[int, Product]) -> dict[Operand, Array]:
+    """Where each cell of an operand comes from, if that is quicker than to transpose its table."""
+    gathers, room = {}, _MOST_CELLS
+    for product in products.values():
+        for operand in product[:2]:
+            if operand.is_scattered and operand.table in products:
+                sizes = products[operand.table].shape[1:]
+                if _FEWEST_GATHERED <= (cells := prod(sizes)) <= room:
+                    places = np.arange(cells).reshape(1, *sizes)
+                    gathers[operand] = places.transpose(operand.order).ravel()
+                    room -= cells
+    return gathers
+
+
+def _as_operand(layers: Array, operand: Operand, gathers: Mapping[Operand, Array]) -> Array:
+    if operand not in gathers:
+        return layers.transpose(operand.order).reshape(operand.shape)
+    # No place is out of range, and this is the mode that checks them fastest.
+    gathered = layers.reshape(len(layers), -1).take(gathers[operand], 1, mode="wrap")
+    return gathered.reshape(operand.shape)
+
+
+@_short_buffers()
 def _carry_out(
     products: Mapping[int, Product],
     inputs: Mapping[Operand, Remainders],
+    gathers: Mapping[Operand, Array],
     wanted: Mapping[int, Array],
     batch: slice,
 ) -> None:
@@ -159,13 +195,13 @@ def _carry_out(
         left, right = (
             inputs[operand](batch)
             if operand in inputs
-            else computed[operand.table].transpose(operand.order).reshape(operand.shape)
+            else _as_operand(computed[operand.table], operand, gathers)
             for operand in product[:2]
         )
         computed[index] = _times(left, right, batch, product.is_wide).reshape(product.shape)
         if index in wanted:
             wanted[index][batch] = computed[index]
-        for table, _, _ in product[:2]:
+        for table, *_ in product[:2]:
             if last_use[table] == index:
                 computed.pop(table, None)
 

@@ -134,10 +134,34 @@ class Plan:
                 wanted.add(index)
         outside = {len(self.shapes) - 1: unit}
         for index, step in reversed(way_up):
-            for part in filter(wanted.__contains__, step.inputs):
-                others = tuple(other for other in step.inputs if other != part)
-                outside[part] = self.multiply((outside[index], *others), self.shapes[part].scope)
+            for place, part in enumerate(step.inputs):
+                if part in wanted:
+                    inputs = (outside[index], *step.inputs[:place], *step.inputs[place + 1 :])
+                    outside[part] = self.multiply(inputs, self.shapes[part].scope)
         return [outside[part] for part in parts]
+
+    def add_marginals(self, variables: Sequence[Variable], unit: int) -> list[int]:
+        """Add steps that sum the whole product down to each variable, and give their places.
+
+        Any factor times its outside is the whole product, summed down to that factor's variables.
+        A variable that no factor has gets the total.
+        """
+        total, shapes = len(self.shapes) - 1, self.shapes
+        # The way down passes nearly every result anyway. To reach a given factor takes a step more.
+        costs = [shape.cells for shape in shapes]
+        for step in self.steps:
+            for part in step.inputs:
+                if part < self.given:
+                    costs[part] += step.products
+        dearest_first = sorted(range(total), key=costs.__getitem__, reverse=True)
+        cheapest = {variable: part for part in dearest_first for variable in shapes[part].scope}
+        parts = {variable: cheapest[variable] for variable in variables if variable in cheapest}
+        outsides = self.add_outsides([*parts.values()], unit)
+        places = {
+            variable: self.multiply((part, outside), (variable,))
+            for (variable, part), outside in zip(parts.items(), outsides)
+        }
+        return [places.get(variable, total) for variable in variables]
 
     def multiply(self, inputs: tuple[int, ...], keep: Collection[Variable]) -> int:
         """Add a step, which removes each variable that neither `keep` nor an unused factor has."""

@@ -15,7 +15,7 @@ from exactbayes.model.network.variable import Variable
 Price: TypeAlias = Callable[[float, float, float, float, float, float], float]
 
 # What a search may spend, as a share of the time that the best plan so far would take.
-_SEARCH_SHARE = 0.15
+_SEARCH_SHARE, _MENDING_SHARE = 0.15, 0.35
 _LONGEST_SEARCH = 1e9
 # The nanoseconds that one greedy plan, and one sweep of annealing, take for each table.
 _ORDER_COST, _SWEEP_COST = 40_000, 2_500
@@ -93,6 +93,11 @@ def improved(
         nonlocal plan, cost
         if (other_cost := estimate(other, price)) < cost:
             plan, cost = other, other_cost
+
+    # A few sweeps mend a greedy plan's worst steps, which pays even if there is no time to search.
+    if _FEW_SWEEPS * sweep_cost < cost * _MENDING_SHARE and budget() < order_cost * 3:
+        consider(_annealed(plan, keep, _FEW_SWEEPS, Random(0), price))
+        return plan, cost
 
     # A fresh start is of use only with time to anneal it.
     while budget() > order_cost * (3 if random else 1):

@@ -1,7 +1,7 @@
 """Answers as Python values."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, ItemsView, Iterator, Mapping, Sequence, ValuesView
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -135,6 +135,14 @@ class Table(Report, Mapping[Any, Any]):
     def __len__(self) -> int:
         return len(self._table.cells)
 
+    # `Mapping` would look each key up again.
+
+    def items(self) -> ItemsView[Any, Any]:
+        return dict(zip(self, map(python_value, self._table.cells.values()))).items()
+
+    def values(self) -> ValuesView[Any]:
+        return dict(enumerate(map(python_value, self._table.cells.values()))).values()
+
 
 def result(answer: Answer) -> Any:
     """An answer as a Python value: a `Table` if it ranges over variables, else its one value."""
@@ -144,7 +152,7 @@ def result(answer: Answer) -> Any:
 def python_value(value: Value) -> Any:
     """The value of one cell in Python's own types, or in SymPy's if Python has none for it."""
     match value:
-        case bool() | str() | Fraction():
+        case Fraction() | bool() | str():
             return value
         case DecimalTerm():
             return value.value

@@ -77,6 +77,8 @@ class Clauses:
         self, item: nodes.Expression, asked: bool, averaged: bool, measures: bool
     ) -> list[Clause]:
         match item:
+            case Comparison():
+                return [self._event(item, measures)]
             case Name(text) if not self._is_event(text):
                 if not (asked or averaged) and (numeric := self._without_states(text)):
                     return [BareValue(numeric, numeric.term, item.span)]
@@ -278,15 +280,10 @@ def distinct(clauses: list[Clause]) -> list[Clause]:
     """The clauses, unless a variable is bare, forced or observed twice."""
     seen: set[Variable] = set()
     for clause in clauses:
-        match clause:
-            case (
-                FixedState(variable, None)
-                | FixedState(variable, forced=True)
-                | FeatureObservation(variable)
-                | ForcedValue(variable)
-                | BareValue(variable)
-            ):
-                if variable in seen:
-                    raise QueryError(f"{variable} is listed twice", clause.span, "remove one")
-                seen.add(variable)
+        if isinstance(clause, FixedState) and clause.state is not None and not clause.forced:
+            continue
+        if isinstance(clause, FixedState | FeatureObservation | ForcedValue | BareValue):
+            if clause.variable in seen:
+                raise QueryError(f"{clause.variable} is listed twice", clause.span, "remove one")
+            seen.add(clause.variable)
     return clauses

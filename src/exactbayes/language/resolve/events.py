@@ -76,11 +76,10 @@ class Events(Arithmetic):
 
     def fixed(self, node: nodes.Expression) -> tuple[Variable, int] | None:
         """The variable and state of `X=v`, or None for any other expression."""
-        match node:
-            case nodes.Comparison("=", Name(text), right) if text in self.scope.variables:
-                variable, label = self.scope.variables[text], as_label(right)
-                if label and (state := variable.find(label.text)) is not None:
-                    return variable, state
+        if type(node) is nodes.Comparison and node.operator == "=" and type(node.left) is Name:
+            variable, label = self.scope.variables.get(node.left.text), as_label(node.right)
+            if variable and label and (state := variable.find(label.text)) is not None:
+                return variable, state
         return None
 
     def check_commas(self, items: Sequence[nodes.Expression]) -> None:

@@ -91,7 +91,8 @@ class Builder:
 
     def numeral(self, *tokens: Token) -> Name:
         for token in tokens:
-            read_decimal(token.value, self._span(token))
+            if token.type == "NUMBER":
+                self.literal(token)  # This refuses one that is past the limits.
         return Name("".join(_texts(tokens)), False, self._span(tokens[0], tokens[-1]))
 
     def state_list(self, *parts: Any) -> nodes.StateList:
@@ -121,9 +122,8 @@ class Builder:
     def comparison(self, *parts: Any) -> Expression:
         if len(parts) == 3:
             left, sign, right = parts
-            return nodes.Comparison(
-                _SIGNS.get(sign.value, sign.value), left, right, self._span(left, right)
-            )
+            operator = _SIGNS.get(sign.value, sign.value)
+            return _new(nodes.Comparison, (operator, left, right, self._span(left, right)))
         links = tuple(self.comparison(*parts[i : i + 3]) for i in range(0, len(parts) - 1, 2))
         if not {"=", "!=", "≠"}.isdisjoint(_texts(parts[1::2])):
             raise ParseError(

@@ -71,11 +71,10 @@ def parse_statement(chunk: Chunk) -> Statement:
 
 
 def _built(node: _TreeNode, tokens: Sequence[Token], builder: Builder) -> Any:
-    build, places = node
-    parts: list[Any] = []
-    for place in places:
+    parts: list[Any] = [builder]
+    for place in node.parts:
         parts.append(tokens[place] if isinstance(place, int) else _built(place, tokens, builder))
-    return build(builder, *parts)
+    return node.build(*parts)
 
 
 @lru_cache(256)

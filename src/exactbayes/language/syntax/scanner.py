@@ -21,7 +21,7 @@ _MARK = rf"(?P<string>{_STRING})|(?P<comment>#.*)|[(){{}}\n]"
 _CSV_MARK = r'(?P<string>"[^"\n]*"|[“”„][^"“”„\n]*[“”])|(?P<comment>(?<![^\s{])#.*)|[}]'
 _KEYWORD = re.compile(rf"[^\S\n]*({'|'.join(keywords('block'))})\b")
 # Most lines have nothing to blank or to carry over, and need no walk from mark to mark.
-_PLAIN = '[^\\n"“”„#(){}]*'
+_PLAIN = r'(?:[^\n"“”„#(){}\\]++|"[^\n"\\]*+")*+'
 _PLAIN_LINE = re.compile(rf"{_PLAIN}(?:\({_PLAIN}\){_PLAIN})*(?=\n|\Z)")
 _NEXT_STATEMENT = re.compile(r"\n(?=[^\s)}])")
 _HALF_OPEN = re.compile(r"\[[^][(),]+,[^][(),]+\)|\([^][(),]+,[^][(),]+\]")
@@ -74,7 +74,9 @@ def words_in(text: str) -> list[str]:
 
 
 def _statement(source: Source, folded: str, start: int) -> Chunk:
-    if plain := _PLAIN_LINE.match(folded, start):
+    plain = _PLAIN_LINE.match(folded, start)
+    # A string keeps its characters as they were before folding.
+    if plain and ('"' not in plain[0] or source.text.startswith(plain[0], start)):
         return Chunk(plain[0], Span(source, start, plain.end()))
     keyword = match[1] if (match := _KEYWORD.match(folded, start)) else ""
     pieces: list[str] = []
