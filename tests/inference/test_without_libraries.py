@@ -17,7 +17,7 @@ from exactbayes.apps.cli.main import commands
 done = [CliRunner().invoke(commands, own, catch_exceptions=False) for own in json.load(sys.stdin)]
 print(json.dumps([[own.exit_code, own.output] for own in done]))
 """
-ALL = "gmpy2 numpy duckdb threadpoolctl defusedxml narwhals"
+ALL = "gmpy2 numpy oxidd duckdb threadpoolctl defusedxml narwhals"
 SAMPLES = sorted((Path(__file__).parent.parent / "output/network_files/samples").iterdir())
 
 

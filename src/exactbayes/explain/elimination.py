@@ -44,6 +44,9 @@ def write_elimination(page: Page, inferred: Posterior, elimination: Elimination)
         page.say("No variable can be dropped: something asked or observed depends on each.")
     for table, rows in inferred.empty_rows.reached_rows.items():
         write_stand_in(page, table, rows[0])
+    if elimination.diagram_nodes:
+        _write_diagram(page, elimination.diagram_nodes)
+        return
     # Translators: A heading: variable elimination in a Bayesian network.
     page.heading(words("Elimination"))
     variables = (variable for _, factor in elimination.sourced_factors for variable in factor.scope)
@@ -59,6 +62,20 @@ def write_elimination(page: Page, inferred: Posterior, elimination: Elimination)
             page.say("This is a summary: the tables are multiplied.")
     else:
         _write_steps(page, elimination)
+
+
+def _write_diagram(page: Page, nodes: int) -> None:
+    # Translators: A heading: a binary decision diagram (BDD), as used for fault trees.
+    page.heading(words("Decision diagram"))
+    page.say(
+        "This is a summary: the definitions are combined into a binary decision diagram, "
+        "whose number of nodes is {count}.",
+        count=count_text(nodes),
+    )
+    page.say(
+        "Its paths are mutually exclusive cases. The probabilities along each path are multiplied, "
+        "and the paths on which the event happens are added."
+    )
 
 
 def _write_steps(page: Page, elimination: Elimination) -> None:

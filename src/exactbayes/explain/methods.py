@@ -66,10 +66,11 @@ def _write_in_general(page: Page, problem: ProbabilityProblem) -> None:
     """The working when no textbook method suits: folds, or variable elimination."""
     inferred = problem.inferred
     problem.write_assumptions(page)
-    if inferred.numerator_source.method.has_helpers:
-        write_folds(page, inferred, inferred.numerator_source)
+    source = inferred.numerator_source
+    if source.method.has_helpers and not source.diagram_nodes:
+        write_folds(page, inferred, source)
     else:
-        write_elimination(page, inferred, inferred.numerator_source)
+        write_elimination(page, inferred, source)
         if problem.divides and inferred.denominator_source:
             write_elimination(page, inferred, inferred.denominator_source)
     problem.write_heading(

@@ -6,7 +6,8 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Any, NamedTuple, TypeAlias
 
 from exactbayes.base.limits import DIAGRAM_CHOICES
-from exactbayes.inference.elimination import Elimination
+from exactbayes.inference.costs import WORK_PER_GATE_CELL
+from exactbayes.inference.elimination import Elimination, SourcedFactor
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.variable import Key, Variable, combinations, keys
 
@@ -35,29 +36,55 @@ class Gate(NamedTuple):
 Circuit: TypeAlias = Mapping[Variable, Gate]
 
 
+def without_formulas(elimination: Elimination) -> tuple[Elimination, list[SourcedFactor]]:
+    """The elimination of the factors whose weights are whole numbers, and the other factors.
+
+    It keeps the variables that those others have, so that they can be multiplied in afterwards.
+    """
+    whole: list[SourcedFactor] = []
+    others: list[SourcedFactor] = []
+    for sourced in elimination.sourced_factors:
+        is_whole = all(type(weight) is int and weight > 0 for weight in sourced[1].weights.values())
+        (whole if is_whole else others).append(sourced)
+    used = {variable for _, factor in whole for variable in factor.scope}
+    wanted = dict.fromkeys([*elimination.keep, *(v for _, factor in others for v in factor.scope)])
+    return Elimination(whole, elimination.evidence, [v for v in wanted if v in used]), others
+
+
+def is_mostly_definitions(elimination: Elimination) -> bool:
+    """Whether most factors that join variables have no probabilities but 0 and 1."""
+    scales = [factor.scale for _, factor in elimination.sourced_factors if len(factor.scope) > 1]
+    return 2 * sum(type(scale) is int and scale == 1 for scale in scales) > len(scales)
+
+
+def reading_work(elimination: Elimination) -> int:
+    """The work that a diagram takes however small it turns out."""
+    cells = sum(len(factor.weights) for _, factor in elimination.sourced_factors)
+    return cells * (WORK_PER_GATE_CELL + combinations(elimination.keep))
+
+
 def circuit_of(elimination: Elimination) -> Circuit | None:
-    """Each variable's gate, with inputs first. None if there is a cycle, or a weight is not whole.
+    """Each variable's gate, with inputs first, from factors of whole numbers.
 
     A factor that sets nothing, such as a condition, is the gate of a new variable with one state.
+    There is no circuit if the gates would form a cycle, or have too many choices.
     """
-    factors = [factor for _, factor in elimination.sourced_factors]
-    weights = (weight for factor in factors for weight in factor.weights.values())
-    if not all(type(weight) is int and weight > 0 for weight in weights):
-        return None
     setters: dict[Variable, Factor] = {}
-    # Any factor that ends in a variable could set it. Its own table does so with the fewest choices.
+    # Any factor that ends in a variable could set it, but its own table needs the fewest choices.
     for _, factor in sorted(elimination.sourced_factors, key=lambda sourced: not sourced[0]):
         if not factor.scope or factor.scope[-1] in setters:
             end = Variable("a condition", ["holds"], "link")
             factor = Factor((*factor.scope, end), {(*k, 0): w for k, w in factor.weights.items()})
         setters[factor.scope[-1]] = factor
-    for variable in [v for factor in factors for v in factor.scope if v not in setters]:
+    for variable in [v for factor in setters.values() for v in factor.scope if v not in setters]:
         setters[variable] = Factor((variable,), dict.fromkeys(keys([variable]), 1))
     try:
         order = [*TopologicalSorter({v: f.scope[:-1] for v, f in setters.items()}).static_order()]
     except CycleError:
         return None
-    return {v: _gate(setters[v], elimination.evidence.allowed.get(v)) for v in order}
+    circuit = {v: _gate(setters[v], elimination.evidence.allowed.get(v)) for v in order}
+    # OxiDD recurses once for each choice, on the stack of the calling thread.
+    return circuit if sum(gate.choices for gate in circuit.values()) <= DIAGRAM_CHOICES else None
 
 
 def _gate(factor: Factor, allowed: frozenset[int] | None) -> Gate:
@@ -71,14 +98,6 @@ def _gate(factor: Factor, allowed: frozenset[int] | None) -> Gate:
     inputs, sums = factor.scope[:-1], {sum(weight for _, weight in row) for row in rows}
     is_complete = len(sums) == 1 and len(outcomes) == combinations(inputs)
     return Gate(inputs, rows, max(sums, default=1), is_complete)
-
-
-def is_mostly_definitions(circuit: Circuit) -> bool:
-    """Whether a diagram is worth trying. In a network of random tables it is not."""
-    choices = [(gate.choices, bool(gate.inputs)) for gate in circuit.values()]
-    definitions = choices.count((0, True))
-    random_tables = sum(1 for count, has_inputs in choices if count and has_inputs)
-    return definitions > random_tables and sum(count for count, _ in choices) <= DIAGRAM_CHOICES
 
 
 def depth_first_orders(circuit: Circuit) -> list[Iterator[Variable]]:

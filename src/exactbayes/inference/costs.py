@@ -16,6 +16,8 @@ WORK_PER_CELL = 50
 WORK_PER_ROW = 250
 # Making a node of a decision diagram is quick, so its memory is what counts.
 WORK_PER_NODE = 16
+# Reading one cell of a factor into each of the diagrams that are tried.
+WORK_PER_GATE_CELL = 150
 
 WORD_BITS = 63
 # Each prime has more bits than this.

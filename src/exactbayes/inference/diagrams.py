@@ -5,20 +5,32 @@ function of those. OxiDD builds the functions, and they are weighed here, in who
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import reduce
 from heapq import heappop, heappush
 from math import gcd, prod
 from operator import or_
+from typing import NamedTuple, TypeAlias
 
 from oxidd.bcdd import BCDDFunction, BCDDManager
 from oxidd.util import DDMemoryError
 
-from exactbayes.inference.circuits import Circuit, Gate, depth_first_orders
+from exactbayes.inference.circuits import (
+    Circuit,
+    Gate,
+    circuit_of,
+    depth_first_orders,
+    reading_work,
+    without_formulas,
+)
 from exactbayes.inference.costs import WORK_PER_NODE, Advance, weighing_work
+from exactbayes.inference.elimination import Elimination
+from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.variable import Key, Variable
 from exactbayes.numbers.arithmetic import Number
+
+Weights: TypeAlias = Mapping[Key, Number]
 
 # The first order runs alone up to so many nodes, since starting another costs about as much.
 _HEAD_START = 50_000
@@ -84,14 +96,16 @@ class Diagram:
 
     def cases(self, variables: Sequence[Variable]) -> Iterator[tuple[Key, BCDDFunction]]:
         """Each possible combination of some variables' states, with its function."""
-        if not variables:
-            if self.possible != self.false:
-                yield (), self.possible
-            return
-        for key, before in self.cases(variables[:-1]):
-            for state, function in self.functions[variables[-1]].items():
-                if (both := before & function) != self.false:
-                    yield (*key, state), both
+        pending: list[tuple[Key, BCDDFunction]] = [((), self.possible)]
+        while pending:
+            key, function = pending.pop()
+            if function == self.false:
+                continue
+            if len(key) == len(variables):
+                yield key, function
+            else:
+                states = self.functions[variables[len(key)]].items()
+                pending += [((*key, state), function & holds) for state, holds in states]
 
     def weight(self, function: BCDDFunction, whole: int) -> int:
         """A function's probability, times `whole`, which the chances' denominators must divide.
@@ -110,45 +124,71 @@ class Diagram:
         return flows[None].get(self.true, 0)
 
 
-class DiagramElimination:
-    """The weights of some cases, from a finished diagram. `work` is what weighing them takes."""
+class BuiltDiagram(NamedTuple):
+    """A diagram of a whole circuit, and the function of each case that is to be weighed."""
 
-    def __init__(self, circuit: Circuit, diagram: Diagram, cases: dict[Key, BCDDFunction]) -> None:
-        self._diagram, self._cases = diagram, cases
+    diagram: Diagram
+    cases: Mapping[Key, BCDDFunction]
+
+
+class DiagramElimination:
+    """An elimination whose diagram is built. `work` is what weighing that diagram takes."""
+
+    def __init__(
+        self, built: BuiltDiagram, circuit: Circuit, finish: Callable[[Weights], Weights]
+    ) -> None:
+        """`finish` turns the weights of the cases into the result."""
+        self._diagram, self._cases, self._finish = built.diagram, dict(built.cases), finish
         self._total = prod(gate.total for gate in circuit.values())
-        self._whole = prod(denominator for _, denominator in diagram.chances)
-        sizes = {key: function.node_count() for key, function in cases.items()}
+        self._whole = prod(denominator for _, denominator in self._diagram.chances)
+        sizes = {key: function.node_count() for key, function in self._cases.items()}
         self.nodes = max(sizes.values(), default=1)
         # If that is less work, the largest case is what the others leave of all that is possible.
-        self._remainder = None
-        if (size := diagram.possible.node_count()) < self.nodes:
+        self._remainder, possible = None, self._diagram.possible
+        if (size := possible.node_count()) < self.nodes and sizes:
             self._remainder = max(sizes, key=sizes.__getitem__)
-            cases[self._remainder], sizes[self._remainder] = diagram.possible, size
+            self._cases[self._remainder], sizes[self._remainder] = possible, size
         bits = self._whole.bit_length()
         self._work = {key: weighing_work(size, bits) for key, size in sizes.items()}
         self.work = sum(self._work.values())
 
-    def weights(self, advance: Advance) -> list[dict[Key, Number]]:
-        weights = {}
+    def weights(self, advance: Advance) -> list[Weights]:
+        flows = {}
         for key, function in self._cases.items():
-            weights[key] = self._diagram.weight(function, self._whole)
+            flows[key] = self._diagram.weight(function, self._whole)
             advance(self._work[key] / self.work)
         if self._remainder is not None:
-            weights[self._remainder] -= sum(w for k, w in weights.items() if k != self._remainder)
-        return [{key: weight * self._total // self._whole for key, weight in weights.items()}]
+            flows[self._remainder] -= sum(f for key, f in flows.items() if key != self._remainder)
+        return [self._finish({key: f * self._total // self._whole for key, f in flows.items()})]
 
 
-def on_diagram(
+def on_diagram(plain: Elimination, most_work: int, advance: Advance) -> DiagramElimination | None:
+    """The same elimination by a diagram, or None if that takes more than this work."""
+    whole, formulas = without_formulas(plain)
+    if reading_work(whole) > most_work or not (circuit := circuit_of(whole)):
+        return None
+    if not (built := _first_built(circuit, whole.keep, most_work, advance)):
+        return None
+
+    def with_formulas(weights: Weights) -> Weights:
+        factors = [(None, Factor(whole.keep, weights)), *formulas]
+        return Elimination(factors, plain.evidence, plain.keep).run().weights
+
+    elimination = DiagramElimination(built, circuit, with_formulas)
+    return elimination if elimination.work <= most_work else None
+
+
+def _first_built(
     circuit: Circuit, keep: Sequence[Variable], most_work: int, advance: Advance
-) -> DiagramElimination | None:
-    """The circuit's weights for `keep`, or None if building its diagram takes too much work.
+) -> BuiltDiagram | None:
+    """The circuit's diagram in whichever order is first to finish within the work, if one is.
 
-    A diagram's size cannot be known beforehand, and depends on its order. So one is built in each
-    of a few orders, always going on with the smallest, until one is finished.
+    A diagram's size cannot be known beforehand. So one is built in each of a few orders, always
+    going on with the smallest.
     """
     orders = depth_first_orders(circuit)
     most_nodes = most_work // WORK_PER_NODE // len(orders)
-    builds = [_built(circuit, order, keep, most_nodes) for order in orders]
+    builds = [_building(circuit, order, keep, most_nodes) for order in orders]
     waiting = [(_HEAD_START if place else 0, place, build) for place, build in enumerate(builds)]
     while waiting:
         before, place, build = heappop(waiting)
@@ -156,15 +196,15 @@ def on_diagram(
             case int(nodes):
                 heappush(waiting, (nodes, place, build))
                 advance((nodes - before) * WORK_PER_NODE / most_work)
-            case DiagramElimination() as finished:
-                return finished
+            case BuiltDiagram() as built:
+                return built
     return None
 
 
-def _built(
+def _building(
     circuit: Circuit, order: Iterator[Variable], keep: Sequence[Variable], most_nodes: int
-) -> Iterator[int | DiagramElimination]:
-    """The number of nodes after each step, and then the result, unless the nodes are too many."""
+) -> Iterator[int | BuiltDiagram]:
+    """The number of nodes after each step, and then the diagram, unless the nodes are too many."""
     diagram, cases = Diagram(most_nodes), dict[Key, BCDDFunction]()
 
     def steps() -> Iterator[None]:
@@ -181,4 +221,4 @@ def _built(
             if nodes > most_nodes or diagram.manager.gc_count():
                 return
             yield nodes
-        yield DiagramElimination(circuit, diagram, cases)
+        yield BuiltDiagram(diagram, cases)

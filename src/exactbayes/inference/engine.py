@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from exactbayes.base import limits
 from exactbayes.base.errors import LimitError
 from exactbayes.base.text import counted
-from exactbayes.inference.costs import NANOSECONDS_A_UNIT, WORK_PER_CELL, WORK_PER_ROW, Advance
+from exactbayes.inference.costs import NANOSECONDS_A_UNIT, WORK_PER_ROW, Advance
 from exactbayes.inference.elimination import Elimination, LoweringMethod, SourcedFactor
 from exactbayes.inference.evidence import Evidence, unconstrained
 from exactbayes.inference.plan import Plan
@@ -33,7 +33,8 @@ StandIns: TypeAlias = Mapping[Any, Factor]
 _UNFILLED: Fillings = {}
 # The work that the plain path does while NumPy is imported, and while one factor becomes an array.
 NUMPY_IMPORT, _ARRAY_MAKING = 1_500_000, 500
-_OXIDD_IMPORT = 200_000
+# A diagram that has failed is tried again only with this many times the work.
+_DIAGRAM_RETRY = 8
 
 
 @contextmanager
@@ -43,7 +44,7 @@ def unwatched(seconds: float) -> Iterator[Advance]:
 
 
 class Engine:
-    """Computes joint weights in one network, by the quicker path and within a limit on work."""
+    """Computes joint weights in one network, by the quickest path and within a limit on work."""
 
     def __init__(
         self, network: BoundNetwork, max_work: int = limits.WORK, progress: Progress = unwatched
@@ -175,10 +176,8 @@ class Engine:
         return self.run(elimination)
 
     def run(self, elimination: Elimination) -> Factor:
-        """The result of an elimination, by the quicker path."""
-        by_tables = self._executor(elimination)
-        chosen = self._diagram(elimination, min(by_tables.work, self.max_work)) or by_tables
-        self.require_affordable(chosen.work, by_tables.plan)
+        """The result of an elimination, by the quickest path."""
+        chosen = self._executor(elimination)
         with self.watching(chosen.work) as advance:
             if isinstance(chosen, Elimination):
                 return chosen.run(advance)
@@ -187,42 +186,46 @@ class Engine:
             elimination.keep, weights, 1 if elimination.is_relative else elimination.scale
         )
 
-    def _executor(self, plain: Elimination) -> "Elimination | ArrayElimination":
-        """The quicker of the plain path and arrays.
+    def _executor(
+        self, plain: Elimination
+    ) -> "Elimination | ArrayElimination | DiagramElimination":
+        """The quickest of the plain path, arrays and a decision diagram.
 
-        Neither is refused while the other is within the limit.
+        None is refused while another is within the limit. A diagram's work is known only once it
+        is built, so it is tried, with as much work as the next way would take.
         """
-        if plain.integrates:
-            return plain
+        setup = min(NUMPY_IMPORT + _ARRAY_MAKING * len(plain.sourced_factors), self.max_work)
         # Once arrays are made, even a small query is quicker on them.
         is_ready = has_arrays(plain.sourced_factors)
-        setup = NUMPY_IMPORT + _ARRAY_MAKING * len(plain.sourced_factors)
-        if not is_ready and plain.work <= min(setup, self.max_work):
+        if plain.integrates or (not is_ready and plain.work <= setup):
+            self.require_affordable(plain.work, plain.plan)
             return plain
+        if not is_ready and (diagram := self._on_diagram(plain, setup)):
+            return diagram
         tuned = self.on_arrays(plain)
-        if not tuned:
-            return plain
-        if is_ready and tuned.work <= self.max_work:
-            return tuned
-        return tuned if tuned.work <= plain.work else plain
+        is_tuned = tuned and (
+            (is_ready and tuned.work <= self.max_work) or tuned.work <= plain.work
+        )
+        chosen = tuned if tuned and is_tuned else plain
+        is_long = chosen.work > min(_DIAGRAM_RETRY * setup, self.max_work)
+        if is_long and (diagram := self._on_diagram(plain, min(chosen.work, self.max_work))):
+            return diagram
+        self.require_affordable(chosen.work, chosen.plan)
+        return chosen
 
-    def _diagram(self, plain: Elimination, most_work: int) -> "DiagramElimination | None":
-        """The same elimination by a decision diagram, if it suits and takes less work than this."""
-        cells = sum(len(factor.weights) for _, factor in plain.sourced_factors)
-        if plain.integrates or most_work <= _OXIDD_IMPORT + WORK_PER_CELL * cells:
+    def _on_diagram(self, plain: Elimination, most_work: int) -> "DiagramElimination | None":
+        """The same elimination by a decision diagram, if it suits and takes at most this work."""
+        from exactbayes.inference.circuits import is_mostly_definitions
+
+        if not is_mostly_definitions(plain):
             return None
         try:
-            from exactbayes.inference.circuits import circuit_of, is_mostly_definitions
-            if not (circuit := circuit_of(plain)) or not is_mostly_definitions(circuit):
-                return None
             from exactbayes.inference.diagrams import on_diagram
         except ImportError:
             return None
         with self.watching(most_work) as advance:
-            diagram = on_diagram(circuit, plain.keep, most_work, advance)
-        if not diagram or diagram.work > most_work:
-            return None
-        plain.diagram_nodes = diagram.nodes
+            diagram = on_diagram(plain, most_work, advance)
+        plain.diagram_nodes = diagram.nodes if diagram else None
         return diagram
 
     def on_arrays(
