@@ -1,7 +1,9 @@
+import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 from click.testing import CliRunner
@@ -31,10 +33,23 @@ def pytest_sessionfinish(session):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
+@pytest.fixture(scope="session")
+def cache_with_parser(tmp_path_factory):
+    """A cache folder that holds only the parser, which each process would otherwise build again."""
+    folder = tmp_path_factory.mktemp("cache")
+    command = [sys.executable, "-m", "exactbayes", "run", ROOT / "examples/health.nb"]
+    environment = {**os.environ, "XDG_CACHE_HOME": str(folder)}
+    subprocess.run(command, env=environment, capture_output=True, check=True)
+    return folder
+
+
 @pytest.fixture(autouse=True)
-def own_cache(tmp_path_factory, monkeypatch):
+def own_cache(cache_with_parser, monkeypatch):
     """So that no test knows a file from another, or from the user's own work."""
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        shutil.copytree(cache_with_parser, folder, dirs_exist_ok=True)
+        monkeypatch.setenv("XDG_CACHE_HOME", folder)
+        yield
 
 
 @pytest.fixture
