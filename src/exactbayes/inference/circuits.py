@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 from exactbayes.base.limits import DIAGRAM_CHOICES
 from exactbayes.inference.costs import WORK_PER_GATE_CELL
 from exactbayes.inference.elimination import Elimination, SourcedFactor
+from exactbayes.model.network.conditionals import Tabular
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.variable import Key, Variable, combinations, keys
 
@@ -52,9 +53,21 @@ def without_formulas(elimination: Elimination) -> tuple[Elimination, list[Source
 
 
 def is_mostly_definitions(elimination: Elimination) -> bool:
-    """Whether most factors that join variables have no probabilities but 0 and 1."""
-    scales = [factor.scale for _, factor in elimination.sourced_factors if len(factor.scope) > 1]
-    return 2 * sum(type(scale) is int and scale == 1 for scale in scales) > len(scales)
+    """Whether definitions outnumber the random tables that have parents.
+
+    A written table counts as a definition if it is a truth table. Random tables with the same
+    parents, as under a common cause, count as one.
+    """
+    definitions, parent_lists = 0, set[tuple[Variable, ...]]()
+    for table, (scope, _, scale) in elimination.sourced_factors:
+        if len(scope) < 2:
+            continue
+        # With a scale of 1, each probability is 0 or 1.
+        if scale == 1 and (scope[-1].size == 2 or not isinstance(table, Tabular)):
+            definitions += 1
+        else:
+            parent_lists.add(scope[:-1])
+    return definitions > len(parent_lists)
 
 
 def reading_work(elimination: Elimination) -> int:
