@@ -6,8 +6,10 @@ observed, in the states of one sampled case, and another variable is asked about
 Each library gets a fresh process for each network and each job. Importing the library and loading
 the network are outside the clock, and nothing is asked before it starts. Inside it is all the rest
 of five queries: the first call, any import or engine that it needs, and reading out every number.
-Ours are asked as text. pyAgrum gets them by position, and keeps one engine for all five. Times are
-CPU time, with pyAgrum and BLAS on one thread, since their idle threads would count against them.
+Ours are asked as text. pyAgrum gets them by position, and keeps one engine for all five.
+
+Times are what a user waits, and each library has its usual threads. On a busy machine, --cpu takes
+CPU time instead. pyAgrum and BLAS then get one thread, as their idle threads would count too.
 """
 
 import argparse
@@ -44,6 +46,8 @@ WHOLE = [
 ]
 PEER_SECONDS = 60
 PEER_BYTES = 8 << 30
+# The variable of the environment that passes --cpu to each fresh process.
+BY_CPU = "BENCHMARK_BY_CPU"
 
 
 class Timing(NamedTuple):
@@ -57,13 +61,14 @@ class Timing(NamedTuple):
 
 def timed(load, ask, queries, engine_of=lambda network: network):
     """`ask` is given the loaded network's engine, which counts as part of the first query."""
-    start = time.process_time()
+    clock = time.process_time if os.environ.get(BY_CPU) else time.perf_counter
+    start = clock()
     network = load()
-    marks, answers = [time.process_time()], []
+    marks, answers = [clock()], []
     engine = engine_of(network)
     for query in queries:
         answers.append(ask(engine, query))
-        marks.append(time.process_time())
+        marks.append(clock())
     times = [after - before for before, after in pairwise(marks)]
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     return Timing(marks[0] - start, times, answers, megabytes)
@@ -113,7 +118,8 @@ def ours(path, job, queries):
 def pyagrum(plain, job, queries, states):
     import pyagrum as gum
 
-    gum.setNumberOfThreads(1)
+    if os.environ.get(BY_CPU):
+        gum.setNumberOfThreads(1)
     number = {name: index for index, name in enumerate(states)}
     engine_of = gum.LazyPropagation if job == "all" else gum.VariableElimination
 
@@ -248,11 +254,13 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("names", nargs="*", help="of the networks; by default, all")
     parser.add_argument("--seed", type=int, default=random.randrange(10**6), help="to repeat a run")
+    parser.add_argument("--cpu", action="store_true")
     parser.add_argument("--pyagrum-only", action="store_true")
     parser.add_argument("--lea", action="store_true", help="which finishes only the smallest")
     options = parser.parse_args()
     paths = [options.folder / f"{name}.bif.gz" for name in options.names]
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    if options.cpu:
+        os.environ |= {BY_CPU: "1", "OPENBLAS_NUM_THREADS": "1"}
 
     with Targets() as targets, tempfile.TemporaryDirectory() as folder:
         print(f"seed {options.seed}")

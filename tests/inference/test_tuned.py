@@ -42,7 +42,12 @@ def any_counts(run, rates):
 
 
 PLANNED = [(small_steps, "_MOST_TABLES", 0), (array_tables, "_MANY_CELLS", 4)]
-REMAINDERS = [*PLANNED, (arrays, "_QUICK", -1), (modular, "_LONGEST_SUM", 2)]
+REMAINDERS = [
+    *PLANNED,
+    (arrays, "_QUICK", -1),
+    (arrays, "MODULAR_STEP", 1),
+    (modular, "_LONGEST_SUM", 2),
+]
 SHORTCUTS = {
     "none": [],
     "some small steps": [(small_steps, "_SWEEPS", (4, 8)), (small_steps, "_FEW_CELLS", 4)],
@@ -54,6 +59,12 @@ SHORTCUTS = {
         (array_elimination, "_PRUNING_COST", -1),
     ],
     "search": [*PLANNED, (plan_search, "_ORDER_COST", 50), (plan_search, "_SWEEP_COST", 5)],
+    "mending": [*PLANNED, (plan_search, "_MENDING_SHARE", 1e9)],
+    "gathering": [
+        *REMAINDERS,
+        (modular, "_FEWEST_GATHERED", 0),
+        (arrays.ArrayPlanRun, "_cheapest", lambda _, rates: dict.fromkeys(rates, 1)),
+    ],
     "fewest primes": [
         *REMAINDERS,
         (arrays.ArrayPlanRun, "_cheapest", lambda _, rates: dict.fromkeys(rates, 1)),

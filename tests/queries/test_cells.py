@@ -29,6 +29,7 @@ WAYS = {
     "remainders": [
         (gradients, "NUMPY_IMPORT", -1),
         (arrays, "_QUICK", -1),
+        (arrays, "MODULAR_STEP", 1),
         (arrays.ArrayPlanRun, "_cheapest", lambda _, rates: dict.fromkeys(rates, 1)),
     ],
 }

@@ -213,6 +213,7 @@ class Engine:
             return None
         try:
             from exactbayes.inference.circuits import circuit_of, is_mostly_definitions
+
             if not (circuit := circuit_of(plain)) or not is_mostly_definitions(circuit):
                 return None
             from exactbayes.inference.diagrams import on_diagram

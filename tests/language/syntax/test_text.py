@@ -1,4 +1,6 @@
 import math
+import random
+import re
 from fractions import Fraction
 
 import pytest
@@ -7,7 +9,8 @@ from lark import Lark
 import exactbayes
 from exactbayes.base.errors import Source
 from exactbayes.base.keywords import KEYWORDS
-from exactbayes.language.syntax.grammar import grammar_path, spellings
+from exactbayes.language.syntax import scanner
+from exactbayes.language.syntax.grammar import grammar_path, spellings, tokens_of
 from exactbayes.language.syntax.nodes import names_in
 from exactbayes.language.syntax.parser import parse
 
@@ -25,6 +28,34 @@ counts {
 def test_the_grammar_has_no_conflicts():
     grammar = Lark(grammar_path().read_text(encoding="utf-8"), parser="lalr", strict=True)
     assert grammar.parse("P(G | S=0)").data == "query"
+
+
+def scraps(pieces, count):
+    """Short texts that are made of these pieces, and are seldom statements."""
+    draw = random.Random(1)
+    return ["".join(draw.choices(pieces, k=draw.randint(0, 9))) for _ in range(count)]
+
+
+def test_tokens_are_those_of_larks_own_lexer():
+    grammar = grammar_path().read_text(encoding="utf-8")
+    lark = Lark(grammar, parser="lalr", lexer="basic", start=["start", "stray"])
+    counts = "{" + "a: 1, " * 20 + "}"
+    others = [*' \t\n\r\u3000"\\.!<>≤%#$eéx_10', '"in"', "1e5", "  ", counts, counts[:-1]]
+    for text in scraps([*spellings().values(), *others * 4], 3000):
+        expected = [(t.type, t.value, t.start_pos, t.end_pos) for t in lark.lex(text)]
+        assert tokens_of(text) == expected, text
+
+
+def test_a_plain_line_is_cut_as_any_other(monkeypatch):
+    def cut(text):
+        chunks = scanner.chunks(Source("", text))
+        return [(c.text, c.span[1:], c.csv, c.error and c.error.message) for c in chunks]
+
+    pieces = [*'(){}"\\#\n “”＂１a', "data ", "counts ", '"a"', '"１("', "(a)", "{a}", '("#")']
+    texts = scraps(pieces, 10_000)
+    found = list(map(cut, texts))
+    monkeypatch.setattr(scanner, "_PLAIN_LINE", re.compile("(?!)"))
+    assert found == list(map(cut, texts))
 
 
 @pytest.mark.parametrize(

@@ -74,6 +74,8 @@ class Translator(ABC):
 
     def _resolve(self, node: nodes.Expression) -> Expression:
         match node:
+            case Name():
+                pass
             case nodes.Literal(Fraction() as value):
                 return Constant(whole_if_possible(value), node.span)
             case nodes.Literal():  # Only `first` makes another: its `oo`.

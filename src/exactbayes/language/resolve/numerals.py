@@ -27,6 +27,8 @@ def with_named_numerals(expression: Expression, scope: Scope) -> Expression:
     constant would leave nothing to ask about: alone, or left of a comparison with no other
     variable. It is never taken for a number in silence.
     """
+    if isinstance(expression, Name):
+        return expression
     variables, recurse = scope.variables, partial(with_named_numerals, scope=scope)
 
     def named(part: Expression) -> Expression:

@@ -45,8 +45,8 @@ class _ParserPickler(pickle.Pickler):
 
 
 class _ParserUnpickler(pickle.Unpickler):
-    def persistent_load(self, pid: str) -> object:
-        return _SINGLETONS[pid]
+    # This is called thousands of times, so it is no Python function.
+    persistent_load = _SINGLETONS.__getitem__
 
 
 def grammar_path() -> Path:
@@ -103,12 +103,11 @@ def interactive_parser() -> Any:
 def tokens_of(text: str) -> list[Token]:
     """Any text has tokens, whether or not it parses."""
     pattern, spelt_kinds = _lexicon()
-    tokens = []
-    for match in pattern.finditer(text):
-        word = match[0]
-        kind = spelt_kinds.get(word, match.lastgroup)
-        tokens.append(tuple.__new__(Token, (kind, word, match.start(), match.end())))
-    return tokens
+    new, kind_of = tuple.__new__, spelt_kinds.get
+    return [
+        new(Token, (kind_of(word := match[0], match.lastgroup), word, match.start(), match.end()))
+        for match in pattern.finditer(text)
+    ]
 
 
 @cache

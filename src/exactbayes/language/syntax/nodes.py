@@ -169,21 +169,22 @@ def names_in(expression: Expression) -> Iterator[Name]:
 
 def parts_of(expression: Expression) -> Iterator[Expression]:
     """An expression and every expression within it."""
-    yield expression
-    parts: tuple[Expression, ...] = ()
-    match expression:
-        case Chain(operands=parts) | Group(items=parts):
-            pass
-        case Prefix(operand=only) | Member(subject=only):
-            parts = (only,)
-        case Comparison(left=left, right=right):
-            parts = (left, right)
-        case Call(arguments=arguments, given=given, versus=versus):
-            parts = arguments + given + versus
-        case Entries(entries=entries):
-            parts = tuple(value for _, value in entries)
-    for part in parts:
-        yield from parts_of(part)
+    pending = [expression]
+    while pending:
+        yield (part := pending.pop())
+        match part:
+            case Name() | Literal():
+                pass
+            case Chain(operands=parts) | Group(items=parts):
+                pending += reversed(parts)
+            case Prefix(operand=only) | Member(subject=only):
+                pending.append(only)
+            case Comparison(left=left, right=right):
+                pending += right, left
+            case Call(arguments=arguments, given=given, versus=versus):
+                pending += reversed(arguments + given + versus)
+            case Entries(entries=entries):
+                pending += [value for _, value in reversed(entries)]
 
 
 def has_parts(node: object) -> TypeGuard[tuple[object, ...]]:

@@ -21,8 +21,10 @@ _MARK = rf"(?P<string>{_STRING})|(?P<comment>#.*)|[(){{}}\n]"
 _CSV_MARK = r'(?P<string>"[^"\n]*"|[“”„][^"“”„\n]*[“”])|(?P<comment>(?<![^\s{])#.*)|[}]'
 _KEYWORD = re.compile(rf"[^\S\n]*({'|'.join(keywords('block'))})\b")
 # Most lines have nothing to blank or to carry over, and need no walk from mark to mark.
-_PLAIN = r'(?:[^\n"“”„#(){}\\]++|"[^\n"\\]*+")*+'
-_PLAIN_LINE = re.compile(rf"{_PLAIN}(?:\({_PLAIN}\){_PLAIN})*(?=\n|\Z)")
+_PLAIN = r'[^\n"“”„#(){}\\]++|"[^\n"\\]*+"'
+_PLAIN_LINE = re.compile(
+    rf"(?![^\S\n]*data\b)(?:{_PLAIN}|\((?:{_PLAIN})*\)|\{{(?:{_PLAIN})*\}})*(?=\n|\Z)"
+)
 _NEXT_STATEMENT = re.compile(r"\n(?=[^\s)}])")
 _HALF_OPEN = re.compile(r"\[[^][(),]+,[^][(),]+\)|\([^][(),]+,[^][(),]+\]")
 _HALF_OPEN_HINT = "write an interval as uniform[0, 1] in a distribution, or 0 <= X < 1 in an event"

@@ -198,19 +198,19 @@ def is_event(expression: Expression) -> bool:
 
 def parts_of(expression: Expression) -> Iterator[Expression]:
     """An expression and all that is within it, but for the arguments of queries."""
-    yield expression
-    if isinstance(expression, QuotedExpression):
-        yield from parts_of(expression.expression)
-    elif isinstance(expression, InnerQuery):
-        yield from expression.arguments
-    elif isinstance(expression, Aggregate):
-        for item in expression.items:
-            yield from parts_of(item)
-    elif isinstance(expression, FlatOperation):
-        yield from parts_of(expression.first)
-        for operation in expression.operations:
-            for operand in operation.operands:
-                yield from parts_of(operand)
+    pending = [expression]
+    while pending:
+        yield (part := pending.pop())
+        if type(part) is FlatOperation:
+            for operation in reversed(part.operations):
+                pending += reversed(operation.operands)
+            pending.append(part.first)
+        elif type(part) is QuotedExpression:
+            pending.append(part.expression)
+        elif type(part) is Aggregate:
+            pending += reversed(part.items)
+        elif type(part) is InnerQuery:
+            pending += reversed(part.arguments)
 
 
 def variables_in(expressions: Iterable[Expression]) -> list[Variable]:

@@ -445,8 +445,9 @@ def require_finished(tables: Iterable[Conditional]) -> None:
 
 def require_size(variable: Variable, cells: int, span: Span | None, parents: int) -> None:
     """Refuse a table with too many cells."""
-    what = f"the table of {variable} has {{}} cells"
-    limits.require(cells, limits.TABLE_CELLS, what, span, _hint_for_size(parents))
+    if cells > limits.TABLE_CELLS:
+        what = f"the table of {variable} has {{}} cells"
+        limits.require(cells, limits.TABLE_CELLS, what, span, _hint_for_size(parents))
 
 
 def _hint_for_size(parents: int) -> str:
