@@ -10,7 +10,7 @@ import exactbayes
 from exactbayes.base.errors import Source
 from exactbayes.base.keywords import KEYWORDS
 from exactbayes.language.syntax import scanner
-from exactbayes.language.syntax.grammar import grammar_path, spellings, tokens_of
+from exactbayes.language.syntax.grammar import grammar_path, lark_parser, spellings, tokens_of
 from exactbayes.language.syntax.nodes import names_in
 from exactbayes.language.syntax.parser import parse
 
@@ -37,13 +37,11 @@ def scraps(pieces, count):
 
 
 def test_tokens_are_those_of_larks_own_lexer():
-    grammar = grammar_path().read_text(encoding="utf-8")
-    lark = Lark(grammar, parser="lalr", lexer="basic", start=["start", "stray"])
     counts = "{" + "a: 1, " * 20 + "}"
     others = [*' \t\n\r\u3000"\\.!<>≤%#$eéx_10', '"in"', "1e5", "  ", counts, counts[:-1]]
     for text in scraps([*spellings().values(), *others * 4], 3000):
-        expected = [(t.type, t.value, t.start_pos, t.end_pos) for t in lark.lex(text)]
-        assert tokens_of(text) == expected, text
+        lexed = lark_parser().parse_interactive(text, start="start").lexer_thread.lex(None)
+        assert tokens_of(text) == [(t.type, t.value, t.start_pos, t.end_pos) for t in lexed], text
 
 
 def test_a_plain_line_is_cut_as_any_other(monkeypatch):
