@@ -30,9 +30,13 @@ from exactbayes.language.resolve.model import (
     resolve_model,
     suggest_check,
 )
-from exactbayes.language.resolve.queries import LoopIteration, QueryStatement, resolve_query
+from exactbayes.language.resolve.queries import (
+    LoopIteration,
+    QueryStatement,
+    load_grammar,
+    resolve_query,
+)
 from exactbayes.language.resolve.reader import NOTHING_INCLUDED, IncludedFile, Includer
-from exactbayes.language.syntax.grammar import load_grammar
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.timeline import NO_UNROLLING, Unrolling
 from exactbayes.model.recompiler import Recompiler

@@ -3,6 +3,8 @@
 import json
 import pickle
 import random
+import subprocess
+import sys
 from decimal import Decimal
 from fractions import Fraction
 from itertools import product
@@ -213,6 +215,16 @@ def test_all_posteriors_agree_with_enumeration(cli, monkeypatch, nodes, split, d
 def test_posteriors_where_arrays_cannot_serve(root):
     model = exactbayes.load(root / "examples/lab-value.nb")
     assert model.posteriors({"Level": 125}) == {"Ill": model.query("P(Ill | Level=125)")}
+
+
+def test_a_first_query_of_a_loaded_network_imports_nothing(root):
+    code = (
+        "import sys, exactbayes; model = exactbayes.load(sys.argv[1]); before = set(sys.modules);"
+        "model.posteriors(); model.query(f'P({[*model.variables][-1]})');"
+        "print(sorted(sys.modules.keys() - before))"
+    )
+    command = [sys.executable, "-c", code, root / "tests/output/network_files/samples/rows.bif"]
+    assert subprocess.check_output(command, text=True) == "[]\n"
 
 
 def test_only_a_network_loaded_to_be_asked_much_starts_with_arrays(root):

@@ -43,7 +43,8 @@ class ArrayElimination:
     """The product of some factors, summed down to `keep`.
 
     With `each`, it is instead summed down to each of those variables alone. That takes one pass up
-    the plan and one back down, however many they are. `estimate` is its time by a first plan.
+    the plan and one back down, however many they are. `estimate` is its time by a first plan,
+    which serves any of them, so `each` may be shortened until `work` or `weights` is asked for.
 
     With `outside_of`, the places of some factors, the same two passes give their `outsides`.
     """
@@ -57,7 +58,7 @@ class ArrayElimination:
         is_relative: bool = False,
         outside_of: Sequence[int] = (),
     ) -> None:
-        self._keep, self._each, self._outside_of = keep, each, outside_of
+        self._keep, self.each, self._outside_of = keep, each, outside_of
         self._states = {variable: sorted(states) for variable, states in allowed.items()}
         self._tables: list[Table] = []
         self.plan, self.estimate = _NO_PLAN, 0.0
@@ -98,15 +99,15 @@ class ArrayElimination:
         self._tables = [*tables, *ones, ((), _ones(), 0)]
         shapes = [FactorShape(scope, cells.size, bits) for scope, cells, bits in self._tables]
         self.plan = Plan(shapes, sizes).finish(self._keep, fill_weight=None)
-        self._price = pricing(self.plan, bool(self._each or self._outside_of))
+        self._price = pricing(self.plan, bool(self.each or self._outside_of))
         self.estimate = estimate(self.plan, self._price)
 
     @cached_property
     def _run(self) -> ArrayPlanRun:
         self.plan, cost = improved(self.plan, self.estimate, self._keep, self._price)
         unit, outputs = self.plan.given - 1, [len(self.plan.shapes) - 1]
-        if self._each:
-            outputs = self.plan.add_marginals(self._each, unit)
+        if self.each:
+            outputs = self.plan.add_marginals(self.each, unit)
         elif self._outside_of:
             outputs = self.plan.add_outsides(self._outside_of, unit)
         return ArrayPlanRun(self.plan, outputs, cost)
@@ -117,7 +118,7 @@ class ArrayElimination:
 
     def weights(self, advance: Advance) -> list[dict[Key, Number]]:
         """The joint weights of `keep`, or those of each variable in turn."""
-        scopes: list[Sequence[Variable]] = [(variable,) for variable in self._each] or [self._keep]
+        scopes: list[Sequence[Variable]] = [(variable,) for variable in self.each] or [self._keep]
         if not self._tables:
             return [{} for _ in scopes]
         tables = self._tables if self.plan is _NO_PLAN else self._run.results(self._tables, advance)

@@ -8,6 +8,13 @@ import pytest
 import exactbayes
 
 
+@pytest.mark.parametrize("query", ["P(G | S=0, T=1)", "P(G, S | T)", "decide(G | S, T)"])
+def test_the_items_and_values_of_a_table_are_what_its_keys_find(health, query):
+    table = health.query(query)
+    assert list(table.items()) == [(key, table[key]) for key in table]
+    assert list(table.values()) == [table[key] for key in table]
+
+
 def test_a_table_is_a_mapping_by_state(health):
     table = health.query("P(G | S=0, T=1)")
     assert table[1] == table["1"] == table[1.0] == table[True] == F(48, 49)

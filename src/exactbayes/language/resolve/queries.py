@@ -17,6 +17,7 @@ from exactbayes.language.resolve.clauses import Clauses
 from exactbayes.language.resolve.numerals import with_named_numerals
 from exactbayes.language.resolve.scope import Scope
 from exactbayes.language.syntax import nodes, statements
+from exactbayes.language.syntax.grammar import load_grammar as load_grammar
 from exactbayes.language.syntax.parser import parse
 from exactbayes.language.syntax.phrases import DECIMAL, one_line, quotation
 from exactbayes.language.syntax.statements import QueryStatement as QueryStatement
