@@ -323,7 +323,7 @@ class Builder:
 
     def data(self, *parts: Any) -> Statement:
         options = self.any_data(*parts).options
-        if type(parts[-1]) is not Token:
+        if type(parts[1]) is Token and parts[1].type == "STRING":
             span = self._span(parts[1])
             path = Name(_unquote(parts[1].value, span), True, span)
             return statements.Data(path, options, "", span, self._whole)
