@@ -37,7 +37,7 @@ from exactbayes.model.network.timeline import NO_UNROLLING, Unrolling
 from exactbayes.model.recompiler import Recompiler
 from exactbayes.numbers.arithmetic import Values
 from exactbayes.output.network_files import format_of, network_text, read_network
-from exactbayes.queries.context import Context, Setting
+from exactbayes.queries.context import Context, LastBound, Setting
 
 DATA_ENDINGS = (".csv", ".tsv", ".xlsx", ".parquet", ".arff")
 
@@ -52,7 +52,7 @@ class Program(NamedTuple):
 
     def setting(self, max_work: int = limits.WORK, progress: Progress = unwatched) -> Setting:
         """What a query of this program is asked against."""
-        return Setting(self.network, max_work, progress=progress, recompiler=self.recompiler)
+        return _setting(self.network, max_work, {}, progress, self.recompiler)
 
 
 class CompiledModel(NamedTuple):
@@ -71,11 +71,23 @@ class CompiledModel(NamedTuple):
 
     def setting(self, max_work: int = limits.WORK, progress: Progress = unwatched) -> Setting:
         """What a query of this model is asked against."""
-        return Setting(self.network, max_work, self.unusable, progress, recompiler=self.recompiler)
+        return _setting(self.network, max_work, self.unusable, progress, self.recompiler)
 
     def resolve(self, query: QueryStatement) -> LoopIteration:
         """A query's first iteration, resolved against this model."""
         return next(resolve_query(query, self.network, self.recompiler, self.unusable))
+
+
+def _setting(
+    network: Network,
+    max_work: int,
+    unusable: Mapping[str, Error],
+    progress: Progress,
+    recompiler: Recompiler,
+) -> Setting:
+    return Setting(
+        network, max_work, unusable, progress, recompiler=recompiler, last_bound=LastBound()
+    )
 
 
 def load_program(

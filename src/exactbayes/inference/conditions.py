@@ -110,10 +110,10 @@ class Conditions:
 
 
 def conditions_of(clauses: Sequence[Clause], network: Network, values: Values) -> Conditions:
-    return Conditions([_condition(clause, network, values) for clause in clauses])
+    return Conditions([condition_of(clause, network, values) for clause in clauses])
 
 
-def _condition(clause: Clause, network: Network, values: Values) -> Condition:
+def condition_of(clause: Clause, network: Network, values: Values) -> Condition:
     match clause:
         case FixedState():
             return _fixing(clause)

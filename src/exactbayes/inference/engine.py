@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from exactbayes.inference.array_elimination import ArrayElimination
     from exactbayes.inference.array_tables import ArrayFactor
     from exactbayes.inference.chains.chains import ChainFactors, MarkovChain
+    from exactbayes.inference.sharing import Sharing
 
 # Given the seconds that some work should take, this opens a callback for that work's progress.
 Progress: TypeAlias = Callable[[float], AbstractContextManager[Advance]]
@@ -41,6 +42,9 @@ def unwatched(seconds: float) -> Iterator[Advance]:
 
 class Engine:
     """Computes joint weights in one network, by the quicker path and within a limit on work."""
+
+    # What the queries of this network share, if it is asked many.
+    sharing: "Sharing | None" = None
 
     def __init__(
         self, network: BoundNetwork, max_work: int = limits.WORK, progress: Progress = unwatched

@@ -4,21 +4,26 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from exactbayes.base.errors import Error
+from exactbayes.inference.elimination import Elimination
 from exactbayes.inference.empty_rows import EmptyRows, reachable_gaps
-from exactbayes.inference.engine import Engine, has_arrays
+from exactbayes.inference.engine import Engine, Fillings, has_arrays
 from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.kernel import marginal
 from exactbayes.model.network.conditionals import Conditional
 from exactbayes.model.network.factor import Factor
+from exactbayes.model.network.folds import Fold
 from exactbayes.model.network.variable import Key, Variable
 from exactbayes.numbers.arithmetic import Number, UndefinedError, divide, is_zero
+
+# The elimination of a numerator, and that of a denominator if it is not just a marginal of that.
+_Sources = tuple[Elimination, Elimination | None]
 
 
 class Posterior:
     """P(targets, event | conditions, evidence), for each state of the targets and conditions.
 
     `numerator` is the joint of them all, with the conditions first in its keys. `denominator` is
-    the joint of the conditions and the evidence. Their sources keep the steps that gave them.
+    the joint of the conditions and the evidence. Their sources give the steps from the tables.
     """
 
     def __init__(
@@ -43,34 +48,20 @@ class Posterior:
         self.conditions = tuple(conditions)
         self.evidence = evidence
         self.event = event
-        self.joint_evidence = evidence.joined(*filter(None, (event, definitions)))
+        further = list(filter(None, (event, definitions)))
+        self.joint_evidence = evidence.joined(*further)
+        self._constrained = [variable for part in further for variable in part.allowed]
         self.scope = self.conditions + self.targets
         if engine.network.has_densities:
             cases = (case for table in self.tables for case in table.undefined_cases)
             self.joint_evidence = self.joint_evidence.joined(Evidence(undefined_cases=tuple(cases)))
-        self.gaps = reachable_gaps(engine, self.scope, self.joint_evidence)
-        self.numerator_source = engine.elimination(self.scope, self.joint_evidence, self.gaps)
-        self.denominator_source = (
-            engine.elimination(self.conditions, evidence, self.gaps) if event else None
-        )
-        is_simple = not (
-            event
-            or self.gaps
-            or self.joint_evidence.undefined_cases
-            or self.numerator_source.integrates
-        )
-        self.is_relative = (
-            for_ratios and is_simple and has_arrays(self.numerator_source.sourced_factors)
-        )
-        self.numerator_source.is_relative = self.is_relative
-        self.numerator = engine.run(self.numerator_source)
-        self.denominator = (
-            engine.run(self.denominator_source)
-            if self.denominator_source
-            else marginal(self.numerator, self.conditions)
-        )
+        self.gaps: Fillings = {}
+        self.is_relative = False
+        above, below = self._shared_sources() or self._own_sources(for_ratios)
+        self.numerator = engine.run(above)
+        self.denominator = engine.run(below) if below else marginal(self.numerator, self.conditions)
         self._narrowing = None
-        if self.numerator_source.integrates:
+        if above.integrates:
             from exactbayes.inference.integration.windows import Narrowing
 
             self._narrowing = Narrowing(evidence, self.denominator)
@@ -88,6 +79,46 @@ class Posterior:
             self.numerator,
             self.denominator,
         )
+
+    @cached_property
+    def numerator_source(self) -> Elimination:
+        return self.engine.elimination(self.scope, self.joint_evidence, self.gaps)
+
+    @cached_property
+    def denominator_source(self) -> Elimination | None:
+        if not self.event:
+            return None
+        return self.engine.elimination(self.conditions, self.evidence, self.gaps)
+
+    def _own_sources(self, for_ratios: bool) -> _Sources:
+        """The eliminations from the model's own tables."""
+        self.gaps = reachable_gaps(self.engine, self.scope, self.joint_evidence)
+        source = self.numerator_source
+        is_simple = not (
+            self.event or self.gaps or self.joint_evidence.undefined_cases or source.integrates
+        )
+        self.is_relative = for_ratios and is_simple and has_arrays(source.sourced_factors)
+        source.is_relative = self.is_relative
+        if self.engine.sharing:
+            self.engine.sharing.earn(source)
+        return source, self.denominator_source
+
+    def _shared_sources(self) -> _Sources | None:
+        """Eliminations with the same results, from messages that other queries share, if any."""
+        sharing, joint = self.engine.sharing, self.joint_evidence
+        if not sharing or joint.forced or joint.undefined_cases or Fold in map(type, joint.factors):
+            return None
+        variables = [*self.scope, *self._constrained]
+        evidence = self.evidence._replace(factors=joint.factors)
+        if not (shared := sharing.factors(variables, evidence, self.engine.max_work)):
+            return None
+
+        def source(keep: Sequence[Variable], given: Evidence) -> Elimination:
+            factors = [factor for factor in (*shared, *given.factors) if isinstance(factor, Factor)]
+            return Elimination([(None, factor) for factor in factors], given, keep)
+
+        below = source(self.conditions, self.evidence) if self.event else None
+        return source(self.scope, joint), below
 
     def narrowed(self, joint: Factor) -> Factor:
         """A joint whose keys start with the conditions, in the limit of exact measurements."""

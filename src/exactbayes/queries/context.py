@@ -1,12 +1,13 @@
 """What one query is asked against."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from exactbayes.base import limits
 from exactbayes.base.errors import Error, ModelError, Note, QueryError
 from exactbayes.base.text import listed, name_text
-from exactbayes.inference.conditions import Conditions, conditions_of
+from exactbayes.inference.conditions import Conditions, condition_of, conditions_of
 from exactbayes.inference.engine import Engine, Progress, unwatched
 from exactbayes.model.core.expressions import QuotedExpression
 from exactbayes.model.core.queries import (
@@ -14,6 +15,7 @@ from exactbayes.model.core.queries import (
     Clause,
     EventClause,
     FeatureObservation,
+    FixedState,
     Query,
     QueryCall,
     variables_of,
@@ -21,17 +23,61 @@ from exactbayes.model.core.queries import (
 from exactbayes.model.network.network import BoundNetwork, Network
 from exactbayes.model.network.variable import Variable
 from exactbayes.model.recompiler import Recompiler
-from exactbayes.numbers.arithmetic import Number, UndefinedError, Values, exact_text, short_text
+from exactbayes.numbers.arithmetic import Number, Symbolic, UndefinedError, Values, exact_text, short_text
+
+if TYPE_CHECKING:
+    from exactbayes.inference.sharing import Sharing
 
 # The name of the column of a quantity's values.
 VALUE_COLUMN = "value"
+# With fewer than these, a query is too quick for it to matter what the one before has found.
+_MANY_TABLES, _MANY_CLAUSES = 30, 10
+
+
+class BoundModel:
+    """A network with values for its parameters, and what its queries have so far found."""
+
+    def __init__(self, unbound: Network, network: BoundNetwork) -> None:
+        self.unbound = unbound
+        self.network = network
+        self._latest: tuple[Sequence[Clause], Conditions] = (), Conditions()
+
+    @cached_property
+    def sharing(self) -> "Sharing | None":
+        network = self.network
+        if len(network.conditionals) < _MANY_TABLES or network.shape.timeline:
+            return None
+        from exactbayes.inference.sharing import Sharing
+
+        return Sharing(network)
+
+    def observations(self, clauses: Sequence[Clause]) -> Conditions:
+        """Clauses that are states or events, as conditions. Those of the last such list are used again."""
+        latest, conditions = self._latest
+        if clauses == latest:
+            return conditions
+        network = self.network
+        known = dict(zip(map(id, latest), conditions.members))
+        members = [known.get(id(c)) or condition_of(c, network, network.values) for c in clauses]
+        self._latest = _, conditions = list(clauses), Conditions(members)
+        return conditions
+
+
+class LastBound:
+    """A place for the model as the last query bound it, since the next may bind it the same way."""
+
+    model: BoundModel | None = None
+
+    def __getstate__(self) -> None:
+        """A pickled one is empty."""
 
 
 class Setting(NamedTuple):
     """A model and the user's options. `unusable` holds the names that it cannot yet answer for.
 
     Parameters that are `varied` stand at a point, whatever their priors. The `recompiler` is
-    needed to resolve a query statement, which may ask for the model in another shape.
+    needed to resolve a query statement, which may ask for the model in another shape. Queries
+    share their work only if there is a `last_bound`.
     """
 
     network: Network
@@ -40,6 +86,7 @@ class Setting(NamedTuple):
     progress: Progress = unwatched
     varied: frozenset[str] = frozenset()
     recompiler: Recompiler = Recompiler()
+    last_bound: LastBound | None = None
 
     def varying(self, name: str) -> "Setting":
         """This setting, with one more parameter held at a point despite its prior."""
@@ -51,8 +98,13 @@ class Context:
 
     def __init__(self, setting: Setting, values: Values) -> None:
         self.setting = setting
-        self.network = _bound(setting, values)
+        self._shared = _bound_before(setting, values)
+        self.network = self._shared.network if self._shared else _bound(setting, values)
         self.engine = Engine(self.network, setting.max_work, setting.progress)
+        if self._shared:
+            self.engine.sharing = self._shared.sharing
+        elif setting.last_bound and _is_reusable(self.network):
+            setting.last_bound.model = BoundModel(setting.network, self.network)
         self.notes: list[Note] = []
         # What each bare condition with no list of states is held at, while a formula is sought.
         self.held: Mapping[Variable, Clause] = {}
@@ -89,6 +141,9 @@ class Context:
 
     def conditions(self, clauses: Sequence[Clause]) -> Conditions:
         """The clauses as conditions on this network. Notes on observations are added to `notes`."""
+        is_long = len(clauses) >= _MANY_CLAUSES
+        if self._shared and is_long and set(map(type, clauses)) <= {FixedState, EventClause}:
+            return self._shared.observations(clauses)
         clauses = [self._holding(c) if isinstance(c, BareValue) else c for c in clauses]
         conditions = conditions_of(clauses, self.network, self.values)
         if self.network.has_densities and (interventions := conditions.only("do")).members:
@@ -131,6 +186,23 @@ class Context:
                 equality.span,
                 "ask about each measured value in turn, or give a range, with `<` and `>`",
             )
+
+
+def _is_reusable(network: BoundNetwork) -> bool:
+    """Whether a bound network is free of symbols, each of which belongs to one query."""
+    return not network.has_densities and _are_rational(network.values)
+
+
+def _are_rational(values: Values) -> bool:
+    return not any(isinstance(value, Symbolic) for value in values.values())
+
+
+def _bound_before(setting: Setting, values: Values) -> BoundModel | None:
+    """The model of the last query, if that had this network and these values."""
+    model = setting.last_bound and setting.last_bound.model
+    if model and model.unbound is setting.network and _are_rational(values):
+        return model if model.network.values == values else None
+    return None
 
 
 def _bound(setting: Setting, values: Values) -> BoundNetwork:

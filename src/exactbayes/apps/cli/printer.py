@@ -86,5 +86,6 @@ class Printer:
 
     def run(self, program: Program, queries: Iterable[QueryStatement]) -> None:
         self.note(*program.network.notes)
+        setting = self.setting(program)
         for query in queries:
-            self.ask(self.setting(program), query)
+            self.ask(setting, query)

@@ -32,9 +32,10 @@ def register(shell: Any) -> None:
         if name:
             shell.user_ns[name] = Model(program)
         notes, errors = list(program.network.notes), list[Error]()
+        setting = program.setting()
         for query in program.queries:
             with collecting(errors):
-                report = report_in(language, partial(ask, program.setting(), query))
+                report = report_in(language, partial(ask, setting, query))
                 display(report)  # type: ignore[no-untyped-call, unused-ignore]
                 notes += notes_of(report)
         for note in notes:

@@ -1,6 +1,6 @@
 """One statement's nodes, with its indices put in and its families and comprehensions spelt out."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
 from fractions import Fraction
@@ -48,6 +48,9 @@ class Substitution:
 
     Inside a density, `aliases` maps each name that stands for the variable being declared to it.
     """
+
+    # What expands a call's conditions, if `spliced` does not.
+    splice_given: Callable[[Sequence[Any]], tuple[Any, ...]] | None = None
 
     def __init__(
         self,
@@ -232,7 +235,9 @@ class Substitution:
         if function.text == nodes.INTERVAL:
             ends = tuple(map(self.value, call.arguments))
             return Call(function, ends, (), (), self.apply(call.span))
-        arguments, given, versus = map(self.spliced, self._pruned(call)[1:4])
+        arguments = self.spliced(self._pruned(call).arguments)
+        given = self.splice_given(call.given) if self.splice_given else self.spliced(call.given)
+        versus = self.spliced(call.versus)
         if function.text in ("highest", "lowest") and len(call.arguments) > 1:
             try:
                 kept = self.indices.value(call.arguments[0], self.bound)

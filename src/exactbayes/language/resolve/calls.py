@@ -8,7 +8,7 @@ from typing import Any
 from exactbayes.base.errors import Error, QueryError, UnknownNameError, each_of
 from exactbayes.base.text import family_of, name_text, nearest, state_text, suggestion
 from exactbayes.language.resolve.arithmetic import Arithmetic
-from exactbayes.language.resolve.clauses import Clauses
+from exactbayes.language.resolve.clauses import Clauses, Repeated
 from exactbayes.language.resolve.events import Events
 from exactbayes.language.resolve.numerals import with_named_numerals
 from exactbayes.language.resolve.rows import advice_for
@@ -47,12 +47,13 @@ _CONSTANTS = {"true": True, "false": False, "oo": INFINITY}
 class Calls(Arithmetic):
     """Resolves the top level of a query: calls such as P(...), and arithmetic on them."""
 
-    def __init__(self, network: Network, scope: Scope) -> None:
+    def __init__(self, network: Network, scope: Scope, repeated: Repeated | None = None) -> None:
         super().__init__(scope, "query")
         self._network = network
-        self._clauses = Clauses(network, scope, self._call)
+        self._clauses = Clauses(network, scope, self._call, repeated)
         # The variables with no list of states that have stood as numbers, outside any call.
         self._numeric_names: list[Name] = []
+        self._calls_read = 0
 
     def body(self, node: nodes.Expression) -> QuotedExpression:
         """Resolve a whole query. A variable may stand as a number if it is a bare condition."""
@@ -177,6 +178,7 @@ class Calls(Arithmetic):
             partial(self._clauses.resolve, given, averaged=argument_kind == "average"),
             partial(self._clauses.resolve, node.versus) if node.versus else list,
         ]
+        earlier_calls = self._calls_read = self._calls_read + 1
         subjects, conditions, alternative = each_of(call, readers)
         bare = next((clause for clause in conditions if isinstance(clause, BareValue)), None)
         if bare and name == "map":
@@ -184,7 +186,8 @@ class Calls(Arithmetic):
             hint = f"write {bare.variable} = ..., or ask `decide` for the best state at each value"
             raise QueryError(message, bare.span, hint)
         name = "pdf" if subjects.may_be_discrete else name
-        return QueryCall(name, subjects, conditions, quotation(node.span), node.span, alternative)
+        term, nests = quotation(node.span), self._calls_read > earlier_calls
+        return QueryCall(name, subjects, conditions, term, node.span, alternative, nests)
 
     # The subjects of a call, by what its function takes.
 

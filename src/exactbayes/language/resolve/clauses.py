@@ -1,9 +1,10 @@
 """One side of a query's bar: its events, bare variables, interventions and likelihoods."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from typing import TypeAlias
 
-from exactbayes.base.errors import QueryError, Span, each_of
+from exactbayes.base.errors import Error, QueryError, Span, each_of
 from exactbayes.base.text import listed, state_text
 from exactbayes.language.resolve.arithmetic import Arithmetic
 from exactbayes.language.resolve.events import CallReader, Events
@@ -19,7 +20,7 @@ from exactbayes.language.syntax.nodes import (
     names_in,
 )
 from exactbayes.language.syntax.phrases import caption, quotation
-from exactbayes.model.core.expressions import Constant, Expression, FlatOperation, QuotedExpression
+from exactbayes.model.core.expressions import Constant, Expression, FlatOperation, InnerQuery, QuotedExpression, parts_of
 from exactbayes.model.core.functions import QUERIES
 from exactbayes.model.core.queries import (
     BareValue,
@@ -42,11 +43,22 @@ from exactbayes.numbers.terms import DisjunctionTerm, Notation, Phrase, State, p
 
 _LONGEST_TEXT = 50
 
+# By identity, the nodes that each turn of a `for` has among its conditions, with their clauses once
+# those are known.
+Repeated: TypeAlias = dict[int, list[Clause] | None]
+
 
 class Clauses:
     """Resolves the comma list on one side of a query's bar."""
 
-    def __init__(self, network: Network, scope: Scope, read_call: CallReader | None = None) -> None:
+    def __init__(
+        self,
+        network: Network,
+        scope: Scope,
+        read_call: CallReader | None = None,
+        repeated: Repeated | None = None,
+    ) -> None:
+        self._repeated = repeated
         self._network = network
         self._scope = scope
         self._events = Events(scope, "argument", read_call)
@@ -65,6 +77,38 @@ class Clauses:
         name a continuous variable bare. An equation on real variables is a measurement, unless the
         list is asked about and does not say that it `measures`.
         """
+        resolve = partial(self._resolved, asked=asked, averaged=averaged, measures=measures)
+        if self._repeated and not asked and (clauses := self._with_repeats(items, resolve)):
+            return clauses
+        return resolve(items)
+
+    def _with_repeats(
+        self,
+        items: Sequence[nodes.Expression],
+        resolve: Callable[[Sequence[nodes.Expression]], list[Clause]],
+    ) -> list[Clause] | None:
+        """The clauses, item by item, if they are plain events and no variable is fixed twice.
+
+        Then no item bears on another. An error is left for the whole list to raise.
+        """
+        repeated, clauses = self._repeated or {}, list[Clause]()
+        for item in items:
+            if not (known := repeated.get(id(item))):
+                try:
+                    known = resolve([item])
+                except Error:
+                    return None
+                if not all(map(_is_plain, known)):
+                    return None
+                if id(item) in repeated:
+                    repeated[id(item)] = known
+            clauses += known
+        fixed = [clause.variable for clause in clauses if type(clause) is FixedState]
+        return clauses if len(set(fixed)) == len(fixed) else None
+
+    def _resolved(
+        self, items: Sequence[nodes.Expression], asked: bool, averaged: bool, measures: bool
+    ) -> list[Clause]:
         self._events.check_commas(items)
         per_item = each_of(
             partial(self._item, asked=asked, averaged=averaged, measures=measures or not asked),
@@ -238,6 +282,13 @@ class Clauses:
             message = f"`likelihood` needs a weight for {listed(absent)} too"
             raise QueryError(message, listing.span, "write 0 for a state that is ruled out")
         return Likelihood(variable, weights, quotation(call.span), call.span)
+
+
+def _is_plain(clause: Clause) -> bool:
+    """Whether a clause fixes a state, or is an event with no query inside it."""
+    if isinstance(clause, EventClause):
+        return InnerQuery not in map(type, parts_of(clause.event))
+    return isinstance(clause, FixedState)
 
 
 def measurement(equation: FlatOperation, term: Notation) -> Measurement:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from exactbayes.base import limits
 from exactbayes.base.errors import NOWHERE, Error, Note, ParseError, QueryError, Source, Span
@@ -28,7 +28,12 @@ from exactbayes.model.recompiler import Recompiler
 from exactbayes.numbers.arithmetic import Number, Values, label_value, short_text
 from exactbayes.numbers.terms import FunctionTerm, Phrase
 
+if TYPE_CHECKING:
+    from exactbayes.language.expand.repeated import RepeatedConditions
+
 CHECKS = ("check", "require")
+# These first turns of a `for` share nothing, so that their workings and errors spell out each index.
+_SEPARATE_TURNS = 10
 
 # A long query with none of these need not be walked to expand it.
 _EXPANDS = re.compile(r"[^\w\s(),=|]|for|highest|lowest|first")
@@ -87,11 +92,16 @@ def resolve_query(
         asked = with_words(asked, network.shape.words)
     sought = nodes.Name(unknown, True, NOWHERE) if unknown else asked.unknown
     try:
-        for indices in _loop_bindings(asked, network):
+        repeated = None
+        for turn, indices in enumerate(_loop_bindings(asked, network)):
             if asked.candidates:
                 yield _resolve_search(asked, indices, network, recompiler, unusable)
-            else:
-                yield _resolve_iteration(asked, indices, sought, network, recompiler, unusable)
+                continue
+            if turn == _SEPARATE_TURNS:
+                repeated = _repeated_conditions(asked, network)
+            yield _resolve_iteration(
+                asked, indices, sought, network, recompiler, unusable, repeated
+            )
     except Error as error:
         for single in error.errors:
             single.at(asked.span)
@@ -141,6 +151,20 @@ def _loop_bindings(statement: QueryStatement, network: Network) -> list[Bindings
             "this `for` has no values", statement.loops[0].span, "put the lower end first"
         )
     return [iteration.bound for iteration in iterations]
+
+
+def _repeated_conditions(
+    statement: QueryStatement, network: Network
+) -> "RepeatedConditions | None":
+    """What lets the turns share their conditions, if they all have the same model."""
+    from exactbayes.language.expand.repeated import RepeatedConditions, words_in
+
+    loops = {loop.name.text for loop in statement.loops}
+    bound = set(words_in(statement.bindings))
+    if statement.unknown or network.shape.timeline or bound & (loops | network.shape.parameters):
+        return None
+    values = {**network.defaults, **_fixed_values(statement, network)}
+    return RepeatedConditions(loops, _substitution(network, values, {}, statement.span.source))
 
 
 def _resolve_search(
@@ -214,6 +238,7 @@ def _resolve_iteration(
     network: Network,
     recompiler: Recompiler,
     unusable: Mapping[str, Error],
+    repeated: "RepeatedConditions | None" = None,
 ) -> LoopIteration:
     source = statement.span.source if indices or statement.candidates else None
     scope = Scope(network.variables, network.parameters, unusable, network.shape.families)
@@ -228,6 +253,8 @@ def _resolve_iteration(
         scope = Scope(network.variables, network.parameters, unusable, network.shape.families)
     if values:
         substitution = _substitution(network, {**network.defaults, **values}, indices, source)
+    if repeated:
+        substitution.splice_given = partial(repeated.spliced, turn=substitution)
     expression, cell_substitution = statement.expression, substitution
     if network.shape.timeline and recompiler.unroller:
         from exactbayes.language.resolve.endless import lowered
@@ -265,7 +292,7 @@ def _resolve_iteration(
     is_range = isinstance(expression, nodes.Call) and expression.function.text == "bounds"
     checks = statement.mode in CHECKS
     query = Query(
-        Calls(network, scope).body(expression),
+        Calls(network, scope, repeated and repeated.resolved).body(expression),
         values,
         *heading_of(statement),
         substitution.apply(statement.span),

@@ -129,7 +129,10 @@ class Subjects(NamedTuple):
 
 
 class QueryCall(NamedTuple):
-    """A call of a query function: `function(subjects | given vs versus)`."""
+    """A call of a query function: `function(subjects | given vs versus)`.
+
+    Unless it `may_nest`, it is known that no other query stands within it.
+    """
 
     function: str
     subjects: Subjects
@@ -137,6 +140,7 @@ class QueryCall(NamedTuple):
     term: Notation
     span: Span = NOWHERE
     versus: Sequence[Clause] = ()
+    may_nest: bool = True
 
 
 def _arguments_of(call: QueryCall) -> Iterator[Variable | Expression]:
@@ -176,7 +180,7 @@ def calls_in(expression: Expression) -> Iterator[QueryCall]:
 
 def has_inner_query(call: QueryCall) -> bool:
     """Whether another query stands in a call as a quantity."""
-    return any(isinstance(part, InnerQuery) for part in parts_of_call(call))
+    return call.may_nest and any(isinstance(part, InnerQuery) for part in parts_of_call(call))
 
 
 def bare_values_in(expression: Expression) -> list[Variable]:
