@@ -14,6 +14,7 @@ from exactbayes.inference.plan import Plan
 from exactbayes.model.network.conditionals import Conditional, CountedTable, require_finished
 from exactbayes.model.network.factor import Factor, symbols_in
 from exactbayes.model.network.graph import reach
+from exactbayes.model.network.named_tables import NamedTable, require_few_built
 from exactbayes.model.network.network import BoundNetwork
 from exactbayes.model.network.variable import Variable, keys
 
@@ -101,6 +102,9 @@ class Engine:
         tables = self.relevant(keep, evidence)
         require_finished(tables)
         plain = [table for table in tables if table.is_plain]
+        if NamedTable in map(type, tables):
+            large = require_few_built((t for t in tables if t not in filled), evidence.allowed)
+            filled = {**filled, **{t: t.factor_within(evidence.allowed) for t in large}}
         sourced_factors: list[SourcedFactor] = [
             (t, factor) for t in plain if t not in filled for factor in t.factors
         ]

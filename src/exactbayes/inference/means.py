@@ -12,6 +12,7 @@ from exactbayes.model.network.conditionals import StatedTable
 from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.folds import SUM
+from exactbayes.model.network.named_tables import NamedTable
 from exactbayes.model.network.network import BoundNetwork
 from exactbayes.model.network.variable import Key, Variable, keys
 from exactbayes.numbers.arithmetic import Infinity, Number, Rank, divide, is_zero, symbols_of
@@ -33,6 +34,9 @@ def alike_terms(
         table, signature = network.conditionals[variable], cast(Hashable, variable)
         if isinstance(table, DrawnTable) and table.draw.is_ordered:
             signature = table.draw
+        elif isinstance(table, NamedTable):
+            rows = (*table.listed.items(), *table.named.items())
+            signature = table.parents, variable.states, rows
         elif isinstance(table, StatedTable):
             signature = table.parents, tuple(map(table.row, keys(table.parents)))
         return kinds.setdefault(signature, len(kinds))

@@ -95,7 +95,7 @@ class Sharing:
         return work <= self._credit
 
     def _planted(self) -> MessageTree | None:
-        """The tree of every table that can be in one, once there is credit to make their factors."""
+        """The tree of all the regular tables, once there is credit to make their factors."""
         if not self._can_pay(self._cells):
             return None
         network, tables = self._network, dict[Variable, Conditional]()

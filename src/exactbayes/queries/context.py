@@ -23,7 +23,14 @@ from exactbayes.model.core.queries import (
 from exactbayes.model.network.network import BoundNetwork, Network
 from exactbayes.model.network.variable import Variable
 from exactbayes.model.recompiler import Recompiler
-from exactbayes.numbers.arithmetic import Number, Symbolic, UndefinedError, Values, exact_text, short_text
+from exactbayes.numbers.arithmetic import (
+    Number,
+    Symbolic,
+    UndefinedError,
+    Values,
+    exact_text,
+    short_text,
+)
 
 if TYPE_CHECKING:
     from exactbayes.inference.sharing import Sharing
@@ -52,7 +59,7 @@ class BoundModel:
         return Sharing(network)
 
     def observations(self, clauses: Sequence[Clause]) -> Conditions:
-        """Clauses that are states or events, as conditions. Those of the last such list are used again."""
+        """States and events as conditions. Those of the last such list are used again."""
         latest, conditions = self._latest
         if clauses == latest:
             return conditions

@@ -23,6 +23,7 @@ from exactbayes.language.compiler.stated import (
     complete,
     stated_feature,
     stated_table,
+    waits_for_queries,
     written_counts,
 )
 from exactbayes.language.resolve.reader import NOTHING_INCLUDED, Included
@@ -239,7 +240,8 @@ def _require_few_cells(written: WrittenTables, written_parents: Parents) -> None
     for variable, (parents, span) in written_parents.items():
         rows = written.rows.get(variable)
         if variable not in written.defined and not (rows and rows[0].counts):
-            cells += min(combinations([*parents, variable]), limits.TABLE_CELLS)
+            scope = parents if rows and waits_for_queries(rows, parents) else [*parents, variable]
+            cells += min(combinations(scope), limits.TABLE_CELLS)
             limits.require(cells, limits.ALL_CELLS, "the tables have {} cells or more in all", span)
 
 

@@ -8,6 +8,7 @@ from exactbayes.model.core.model import Copy
 from exactbayes.model.network.backoff import BackoffTable, with_backoff
 from exactbayes.model.network.conditionals import Conditional, CountedTable, Row, StatedTable
 from exactbayes.model.network.graph import parents_first
+from exactbayes.model.network.named_tables import NamedTable
 from exactbayes.model.network.variable import Key, Variable
 
 
@@ -43,12 +44,15 @@ def _copied(copy: Copy, original: Conditional) -> Conditional:
     moves = [_pairing(old, new, copy.span) for old, new in zip(original.parents, parents)]
     picks = _pairing(copy.variable, copy.original, copy.span)
 
-    def moved(rows: Mapping[Key, Row]) -> dict[Key, Row]:
-        return {
-            tuple(move[state] for move, state in zip(moves, key)): tuple(row[i] for i in picks)
-            for key, row in rows.items()
-        }
+    def moved_key(key: Key) -> Key:
+        return tuple(move[state] for move, state in zip(moves, key))
 
+    def moved(rows: Mapping[Key, Row]) -> dict[Key, Row]:
+        return {moved_key(key): tuple(row[i] for i in picks) for key, row in rows.items()}
+
+    if isinstance(original, NamedTable) and copy.variable.states == copy.original.states:
+        named = {moved_key(key): row for key, row in original.named.items()}
+        return NamedTable(copy.variable, parents, copy.span, moved(original.listed), named)
     if isinstance(original, StatedTable):
         return StatedTable(copy.variable, parents, copy.span, moved(original.rows))
     if isinstance(original, CountedTable):

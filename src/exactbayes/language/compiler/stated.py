@@ -6,6 +6,7 @@ from fractions import Fraction
 from functools import partial
 from typing import TypeVar
 
+from exactbayes.base import limits
 from exactbayes.base.errors import Error, IncompleteError, ModelError, Span, each_of, grouped
 from exactbayes.base.text import counted, listed, quoted, state_text
 from exactbayes.language.compiler.guards import GuardedRow, chosen_row, under_guard
@@ -13,6 +14,7 @@ from exactbayes.model.core.diagnostics import Diagnostics
 from exactbayes.model.core.model import MISSING, Condition, FeatureRow, WrittenRow
 from exactbayes.model.features import KINDS
 from exactbayes.model.features.kind import FeatureKind, FeatureStatement
+from exactbayes.model.network import named_tables
 from exactbayes.model.network.conditionals import (
     Cell,
     Conditional,
@@ -21,6 +23,7 @@ from exactbayes.model.network.conditionals import (
     check_cell,
     require_size,
 )
+from exactbayes.model.network.named_tables import NamedTable, named_row
 from exactbayes.model.network.parameters import DeferredNumber
 from exactbayes.model.network.variable import Key, Variable, assignment, combinations, keys
 from exactbayes.numbers.arithmetic import Number, Symbolic, is_negative, is_zero, short_text, total
@@ -37,20 +40,21 @@ def stated_table(
     if any(row.guard for row in written):
         return _guarded_table(diagnostics, written, parents)
     rows, errors = [], list[Error]()
+    is_on_demand = waits_for_queries(written, parents)
     needs_splitting = any(row.apart for row in written)
     for row in _joined(_split(written) if needs_splitting else written):
         try:
-            numbers, _ = complete(diagnostics, row)
+            numbers = () if is_on_demand and row.named else complete(diagnostics, row)[0]
         except Error as error:
             numbers = ()
             errors.append(error)
         rows.append((row.condition, (numbers, row.named), row.span))
     try:
-        covering = _covering(variable, parents, rows).items()
+        covering = _covering(variable, parents, rows, is_on_demand).items()
         named = {key: distribution for key, (_, distribution) in covering if distribution}
-        table = StatedTable(
-            variable, parents, span, {key: numbers for key, (numbers, _) in covering}, named
-        )
+        numbered = {key: numbers for key, (numbers, _) in covering if numbers}
+        kind = NamedTable if is_on_demand else StatedTable
+        table = kind(variable, parents, span, numbered, named)
     except Error as error:
         errors.append(error)
     if errors:
@@ -58,11 +62,20 @@ def stated_table(
     return table
 
 
+def waits_for_queries(written: Sequence[WrittenRow], parents: Sequence[Variable]) -> bool:
+    """Whether a table is large, and is mostly named distributions, which need not be listed yet."""
+    if combinations([*parents, written[0].variable]) <= named_tables.MANY_CELLS:
+        return False
+    named = sum(row.named is not None for row in written)
+    return 2 * named >= len(written) and not any(row.guard for row in written)
+
+
 def _guarded_table(
     diagnostics: Diagnostics, written: Sequence[WrittenRow], parents: Sequence[Variable]
 ) -> StatedTable:
     """A table in which some rows hold only for a range of a numeric parent."""
     variable, span = written[0].variable, written[0].span
+    require_size(variable, combinations([*parents, variable]), span, len(parents))
     groups: dict[str, list[WrittenRow]] = {}
     for row in written:
         groups.setdefault("".join(row.guard.text.split()) if row.guard else "", []).append(row)
@@ -134,9 +147,12 @@ def _covering(
     variable: Variable,
     parents: Sequence[Variable],
     rows: Sequence[tuple[Condition | None, T, Span]],
+    is_on_demand: bool = False,
 ) -> dict[Key, T]:
     """The one row that holds for each combination of the parents' states."""
-    require_size(variable, combinations(parents) * max(variable.size, 1), rows[0][2], len(parents))
+    if not is_on_demand or combinations(parents) > limits.EXPANSION:
+        cells = combinations(parents) * max(variable.size, 1)
+        require_size(variable, cells, rows[0][2], len(parents))
     row_indices: dict[Key, int] = {}
     fallback = None
     for index, (condition, _, span) in enumerate(rows):
@@ -178,9 +194,9 @@ def written_counts(
 
 def complete(diagnostics: Diagnostics, row: WrittenRow) -> tuple[Row, Number]:
     """A number for every state, with any remainder filled in, and the row's total."""
-    variable, cells = row.variable, _by_state(row)
     if row.named:
-        return tuple(cells[s].value if s in cells else 0 for s in range(variable.size)), 1
+        return named_row(row.variable, row.named), 1
+    variable, cells = row.variable, _by_state(row)
     if len(cells) == 1 and variable.size == 2 and not row.counts:  # The commonest row.
         [(state, (p, _, _))] = cells.items()
         if type(p) is Fraction and 0 <= p.numerator <= p.denominator:

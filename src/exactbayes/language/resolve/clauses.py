@@ -20,7 +20,14 @@ from exactbayes.language.syntax.nodes import (
     names_in,
 )
 from exactbayes.language.syntax.phrases import caption, quotation
-from exactbayes.model.core.expressions import Constant, Expression, FlatOperation, InnerQuery, QuotedExpression, parts_of
+from exactbayes.model.core.expressions import (
+    Constant,
+    Expression,
+    FlatOperation,
+    InnerQuery,
+    QuotedExpression,
+    parts_of,
+)
 from exactbayes.model.core.functions import QUERIES
 from exactbayes.model.core.queries import (
     BareValue,

@@ -200,7 +200,12 @@ def _is_plain_normal(reader: ModelReader, line: Line) -> bool:
 
 
 def _texts_of(ranges: Iterable[range]) -> list[str]:
-    return list(map(str, sorted(set[int]().union(*ranges))))
+    numbers: list[int] = []
+    for values in sorted(ranges, key=lambda values: values.start):
+        numbers += range(max(values.start, numbers[-1] + 1), values.stop) if numbers else values
+        if len(numbers) > limits.ALL_STATES:
+            break  # The caller refuses far fewer.
+    return list(map(str, numbers))
 
 
 def _in_order(texts: Mapping[str, None]) -> list[str]:

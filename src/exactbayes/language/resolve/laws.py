@@ -12,8 +12,8 @@ from exactbayes.language.resolve.rows import (
     advice_for,
     arguments_of,
     density_in,
-    masses,
     named_rows,
+    within_limits,
 )
 from exactbayes.language.syntax import nodes
 from exactbayes.language.syntax.nodes import Call, Comparison, Entries, Group, Name, names_in
@@ -28,6 +28,7 @@ from exactbayes.model.densities.quantities import ContinuousQuantities
 from exactbayes.model.densities.tables import DensityTable
 from exactbayes.model.network.conditionals import check_cell
 from exactbayes.model.network.distributions import DISTRIBUTIONS, INTERVAL
+from exactbayes.model.network.named_tables import masses
 from exactbayes.model.network.variable import COUNT, REAL, Variable
 from exactbayes.numbers.arithmetic import (
     Number,
@@ -99,7 +100,8 @@ def _check_sums_to_one(span: Span, row_sum: Number) -> None:
 
 
 def _of_counts(call: Call, condition: Condition, reader: ModelReader) -> Laws:
-    for narrower, named, span in named_rows(call, condition, reader, joins_cases=True):
+    rows = named_rows(call, condition, reader, joins_cases=True)
+    for narrower, named, span in within_limits(rows, call.span):
         if named.is_unbounded:
             words = DISTRIBUTIONS[named.name].arguments
             yield narrower, Law(named.name, dict(zip(words, named.arguments)), span)

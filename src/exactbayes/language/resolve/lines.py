@@ -13,7 +13,6 @@ from exactbayes.language.resolve.rows import (
     VaryingCells,
     density_in,
     distribution_in,
-    masses,
     named_rows,
     refuse_other_distribution,
 )
@@ -37,6 +36,7 @@ from exactbayes.model.core.model import MISSING, Condition, Copy, FeatureRow, Wr
 from exactbayes.model.features import KINDS
 from exactbayes.model.network.conditionals import Cell
 from exactbayes.model.network.distributions import NamedDistribution
+from exactbayes.model.network.named_tables import masses
 from exactbayes.model.network.parameters import DeferredNumber
 from exactbayes.model.network.variable import Variable
 from exactbayes.numbers.arithmetic import exact_text
@@ -213,14 +213,11 @@ def _named_row(
 
     if named.is_unbounded:
         raise outside("has no upper end")
-    cells = []
-    for value, mass in zip(named.states, masses(named)):
-        state = None if variable.cuts else variable.find(str(value))
-        if state is not None:
-            cells.append((state, Cell(mass, span, "")))
-        elif mass != 0:
-            raise outside(f"can give {value}")
-    return WrittenRow(False, variable, condition, cells, span, named=named)
+    if not variable.has_all(named.states):
+        for value, mass in zip(named.states, masses(named)):
+            if mass != 0 and value not in variable.whole_places:
+                raise outside(f"can give {value}")
+    return WrittenRow(False, variable, condition, (), span, named=named)
 
 
 def _law_rows(line: Line, reader: ModelReader) -> list[FeatureRow]:

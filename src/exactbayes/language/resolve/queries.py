@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from exactbayes.language.expand.repeated import RepeatedConditions
 
 CHECKS = ("check", "require")
-# These first turns of a `for` share nothing, so that their workings and errors spell out each index.
+# The first turns of a `for` share nothing, so that their workings and errors spell out each index.
 _SEPARATE_TURNS = 10
 
 # A long query with none of these need not be walked to expand it.

@@ -1,10 +1,9 @@
 """What the right side of a line gives, for each state of the variables that it holds."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache, partial
-from itertools import accumulate, product
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import product
 from math import prod
-from operator import mul
 from typing import Any, TypeAlias
 
 from exactbayes.base import limits
@@ -20,14 +19,14 @@ from exactbayes.language.syntax.phrases import one_line
 from exactbayes.model.core.expressions import Expression, number, parameters_in, variables_in
 from exactbayes.model.core.functions import DENSITIES, FUNCTIONS
 from exactbayes.model.core.model import Condition
-from exactbayes.model.network import distributions
 from exactbayes.model.network.conditionals import FEWER_STATES, Cell
 from exactbayes.model.network.distributions import DISTRIBUTIONS, NamedDistribution
-from exactbayes.model.network.parameters import DeferredNumber, defer
+from exactbayes.model.network.parameters import DeferredNumber
 from exactbayes.model.network.variable import Variable, assignment
 from exactbayes.numbers.arithmetic import Number, Symbolic, short_text
 
 Case: TypeAlias = Mapping[Variable, int]
+NamedRow: TypeAlias = tuple[Condition, NamedDistribution, Span]
 
 
 class VaryingCells:
@@ -152,7 +151,7 @@ def arguments_of(call: Call, names: Sequence[str]) -> list[nodes.Expression]:
 
 def named_rows(
     call: Call, condition: Condition, reader: ModelReader, joins_cases: bool = False
-) -> Iterator[tuple[Condition, NamedDistribution, Span]]:
+) -> Iterator[NamedRow]:
     """The distribution under each narrower condition, with its arguments checked."""
     name = call.function.text
     family = DISTRIBUTIONS[name]
@@ -161,7 +160,6 @@ def named_rows(
             varying = VaryingCells(ends, reader)
         case _:
             varying = VaryingCells(arguments_of(call, family.arguments), reader)
-    cells = digits = 0
     cases = varying.joined_cases if joins_cases else varying.cases
     for narrower, arguments in cases(condition, call.span):
         span = call.span
@@ -180,14 +178,26 @@ def named_rows(
             error.hints = error.hints or [f"it is written {name}{FUNCTIONS[name].example}"]
             raise error.at(span) from None
         limits.require(size, limits.STATES, "this has {} states", span)
-        cells += size
-        what = "this table has {} cells or more"
-        limits.require(cells, limits.TABLE_CELLS, what, call.span, FEWER_STATES)
         if size and family.sizes and name != "uniform":
             limits.require(min(size, sizes[0]), limits.TRIALS, "this has {} trials or more", span)
-        digits += size * named.digits
-        limits.require(digits, limits.TABLE_DIGITS, "this table has {} digits or more", span)
+        _require_few_digits(size * named.digits, span)
         yield narrower, named, span
+
+
+def within_limits(rows: Iterable[NamedRow], line: Span) -> Iterator[NamedRow]:
+    """The same rows, unless they are too many to list all their cells."""
+    cells = digits = 0
+    for narrower, named, span in rows:
+        size = 0 if named.is_unbounded else len(named.states)
+        cells, digits = cells + size, digits + size * named.digits
+        what = "this table has {} cells or more"
+        limits.require(cells, limits.TABLE_CELLS, what, line, FEWER_STATES)
+        _require_few_digits(digits, span)
+        yield narrower, named, span
+
+
+def _require_few_digits(digits: int, span: Span) -> None:
+    limits.require(digits, limits.TABLE_DIGITS, "this table has {} digits or more", span)
 
 
 def _size(name: str, word: str, size: Cell, varying: VaryingCells) -> Any:
@@ -211,27 +221,6 @@ def _check(name: str, span: Span, *arguments: Number) -> None:
         DISTRIBUTIONS[name].ends(*arguments[: DISTRIBUTIONS[name].sizes])
     except Error as error:
         raise error.at(span) from None
-
-
-def masses(named: NamedDistribution) -> Sequence[Number]:
-    """The probability of each state of a distribution."""
-    if any(isinstance(argument, Symbolic) for argument in named.arguments):
-        return [
-            defer(partial(distributions.mass, named.name, k), *named.arguments)
-            for k in named.states
-        ]
-    return _plain_masses(named)
-
-
-@lru_cache(100)
-def _plain_masses(named: NamedDistribution) -> Sequence[Number]:
-    # Each comes from the one before, so that no two long numbers need a gcd.
-    first, *later = named.states
-    if ratio := DISTRIBUTIONS[named.name].ratio:
-        start = distributions.mass(named.name, first, *named.arguments)
-        if start:
-            return list(accumulate((ratio(k, *named.arguments) for k in later), mul, initial=start))
-    return [distributions.mass(named.name, state, *named.arguments) for state in named.states]
 
 
 def refuse_other_distribution(value: nodes.Expression, variable: str) -> None:

@@ -26,8 +26,8 @@ class WrittenRow(NamedTuple):
     """Some or all of one row, as one line or one row of a block gives it.
 
     `cells` go by state, or by MISSING. A `condition` of None is `else`. A row that is `named` is
-    whole and valid. `apart` holds parents whose states its line gave different numbers.
-    It holds only where its `guard`, a test of numeric parents, is 1.
+    whole and valid, and has no `cells`. `apart` holds parents whose states its line gave different
+    numbers. It holds only where its `guard`, a test of numeric parents, is 1.
     """
 
     counts: bool
@@ -42,7 +42,8 @@ class WrittenRow(NamedTuple):
 
     @property
     def numbers(self) -> list[Number]:
-        return [cell.value for cell in (self.guard, *(cell for _, cell in self.cells)) if cell]
+        cells = (self.guard, *(cell for _, cell in self.cells))
+        return [*(c.value for c in cells if c), *(self.named.arguments if self.named else ())]
 
 
 class FeatureRow(NamedTuple):

@@ -13,9 +13,11 @@ from exactbayes.model.network.conditionals import (
     Row,
     StatedTable,
     Tabular,
+    require_size,
 )
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.joint_tables import JointTable
+from exactbayes.model.network.named_tables import NamedTable
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.noisy import NoisyMax
 from exactbayes.model.network.parameters import resolve
@@ -105,6 +107,8 @@ class MovedTable(Conditional):
 
     def bind(self, values: Values) -> Conditional:
         table, cell = in_rows(self._table.bind(values)), self._cell
+        if isinstance(table, NamedTable):
+            require_size(self.variable, self.cells, self._place, len(self.parents))
         rows = {key: row for key in keys(self.parents) if (row := table.row(key))}
         value = resolve(self._value, values)
         rows[cell.row] = moved_row(row_of(table, cell, self._place), cell.state, value)

@@ -89,6 +89,23 @@ class Variable:
                 positions[value] = None if value in positions else index
         return positions
 
+    @cached_property
+    def whole_places(self) -> dict[int, int]:
+        """The position of the state that each whole number stands for, from the least up."""
+        values = () if self.cuts else self.values
+        wholes = sorted(int(v) for v in values if v is not None and v.denominator == 1)
+        places = ((value, self.find(str(value))) for value in wholes)
+        return {value: place for value, place in places if place is not None}
+
+    @cached_property
+    def _whole_ranks(self) -> dict[int, int]:
+        return {value: rank for rank, value in enumerate(self.whole_places)}
+
+    def has_all(self, values: range) -> bool:
+        """Whether every whole number of a range is a state."""
+        ranks, low, high = self._whole_ranks, values[0], values[-1]
+        return low in ranks and high in ranks and ranks[high] - ranks[low] == high - low
+
     @property
     def cut_texts(self) -> list[str]:
         """The cuts, as a model writes them."""

@@ -14,6 +14,7 @@ from exactbayes.inference.evidence import Evidence
 from exactbayes.model.network.conditionals import Conditional, CountedTable, Row, StatedTable
 from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.factor import Factor
+from exactbayes.model.network.named_tables import require_few_built
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import COUNT, REAL, Variable, combinations, keys
 from exactbayes.numbers.arithmetic import Symbolic, divide, fixed_point, short_text
@@ -50,6 +51,7 @@ class Export:
             )
         self._engine = Engine(network.bind(network.defaults), max_work)
         tables = self._engine.network.conditionals.values()
+        require_few_built(tables, {})
         self.tables = [stated for table in tables for stated in self._full_tables(table)]
         for table in self.tables:
             _require_fractions(table)
