@@ -22,6 +22,7 @@ from exactbayes.numbers.terms import Actions, Range, Undefined, Value
 from exactbayes.queries.answers import AnswerTable
 from exactbayes.queries.context import Context
 from exactbayes.queries.decisions import Policy
+from exactbayes.queries.evaluator import QueryEvaluator
 from exactbayes.queries.question import Question
 
 
@@ -56,6 +57,18 @@ def world_and_forms(
     for side in sides:
         world.cells.require_defined(side, forms[-1], world.joints)
     return world, forms
+
+
+def with_tables(context: Context, calls: Sequence[QueryCall]) -> Context | None:
+    """A context in which the calls' events have tables, if the facts come to that."""
+    if not context.is_of_events(calls):
+        return None
+    network = context.network
+    tables = knowledge_of(network).tables(v for call in calls for v in variables_of(call))
+    clauses = (clause for call in calls for clause in (*call.given, *call.versus))
+    if not tables or any(isinstance(clause, FixedState) and clause.forced for clause in clauses):
+        return None
+    return context.with_network(network.replacing(tables).with_knowledge(None))
 
 
 def _evidence(conditions: Conditions) -> Evidence:
@@ -162,11 +175,18 @@ def possible_actions(
     return world, examples
 
 
+def _as_range(value: Any) -> Value:
+    if isinstance(value, Undefined):
+        return value
+    require_fractions([value])
+    return Range(value, value)
+
+
 class Bounds(Question):
     """`bounds`: the range of a linear query, or the actions that may be best.
 
     `decision` is the call of `decide`, if it is of one. Each row that is defined then has its
-    `choices`, and otherwise its `ratios`.
+    `choices`, and otherwise its `ratios`, unless the events are many and independent.
     """
 
     def __init__(self, context: Context, call: QueryCall) -> None:
@@ -199,7 +219,13 @@ class Bounds(Question):
         limits.require(combinations(bare), limits.ITERATIONS, "this asks for {} bounds", call.span)
         self.ratios: dict[Key, LinearRatio] = {}
         self.choices: dict[Key, tuple[FactModel, dict[str, Any]]] = {}
-        self.table = AnswerTable(bare, {key: self._cell(bare, key) for key in keys(bare)})
+        is_one_ratio = bool(self._form.terms) and self._form.has_one_condition
+        if is_one_ratio and (tabled := with_tables(context, calls)):
+            fixed = QueryEvaluator(tabled).table(self.query)
+            cells = {key: _as_range(fixed.at(bare, key)) for key in keys(bare)}
+        else:
+            cells = {key: self._cell(bare, key) for key in keys(bare)}
+        self.table = AnswerTable(bare, cells)
 
     def _cell(self, bare: Sequence[Variable], key: Key) -> Value:
         try:

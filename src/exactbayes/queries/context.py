@@ -1,6 +1,7 @@
 """What one query is asked against."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -130,6 +131,13 @@ class Context:
             self._columns[key] = Variable(VALUE_COLUMN, map(exact_text, values), "define")
             self._columns[key].labels = key
         return self._columns[key]
+
+    def with_network(self, network: BoundNetwork) -> "Context":
+        """This context, with other tables for the same values of the parameters."""
+        other = copy(self)
+        other.network, other._shared = network, None
+        other.engine = Engine(network, self.engine.max_work, self.engine.progress)
+        return other
 
     def is_of_events(self, calls: Sequence[QueryCall]) -> bool:
         """Whether the calls are about events. To mix in variables with tables is an error."""

@@ -12,6 +12,7 @@ from exactbayes.inference.facts.joints import Extremum, Form, times
 from exactbayes.inference.facts.knowledge import FactModel, separate
 from exactbayes.model.core.expressions import QuotedExpression
 from exactbayes.model.core.facts import Linear, NotLinearError, linear
+from exactbayes.model.core.functions import FUNCTIONS
 from exactbayes.model.core.quantities import Quantities
 from exactbayes.model.core.queries import Clause, FixedState, QueryCall, Subjects, probability_call
 from exactbayes.model.network.variable import Key, Variable, assignment, keys
@@ -28,9 +29,11 @@ from exactbayes.queries.bounds import (
     impossible,
     possible_actions,
     ratio_of,
+    with_tables,
     world_and_forms,
 )
 from exactbayes.queries.context import Context
+from exactbayes.queries.loading import answerer
 from exactbayes.queries.question import Question
 
 _MOST_CASES = 16
@@ -222,4 +225,7 @@ def question_of(context: Context, call: QueryCall) -> Question:
     if call.function not in _QUESTIONS:
         hint = f"events take {listed(_QUESTIONS)}, and `bounds`"
         raise QueryError(f"`{call.function}` needs variables with tables", call.span, hint)
+    if call.function != "decide" and (tabled := with_tables(context, [call])):
+        question: Question = answerer(FUNCTIONS[call.function].answered_by)(tabled, call)
+        return question
     return _QUESTIONS[call.function](context, call)

@@ -1,5 +1,6 @@
 """What a model's facts say of its events."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import combinations
@@ -13,6 +14,7 @@ from exactbayes.inference.facts.cells import Cells
 from exactbayes.inference.facts.joints import FeasibleJoints, Form, combined, in_ratio, times
 from exactbayes.model.core.facts import Fact
 from exactbayes.model.core.queries import Clause
+from exactbayes.model.network.conditionals import StatedTable
 from exactbayes.model.network.graph import reach
 from exactbayes.model.network.network import Independence, Network
 from exactbayes.model.network.variable import Key, Variable, keys
@@ -25,6 +27,8 @@ Shares: TypeAlias = Mapping[Key, Fraction]
 
 # The cells of all the programs that may be solved in looking for a still smaller contradiction.
 _SEARCHED_CELLS = 40_000
+# Up to this many independent events stay in one joint table, which the working can show.
+MANY_EVENTS = 6
 
 
 class FactModel(NamedTuple):
@@ -43,7 +47,9 @@ class FactModel(NamedTuple):
 class Knowledge:
     """A model's facts and independences, and the joint tables that they allow.
 
-    Events that no chain of statements links are kept apart, until a query joins them.
+    Events that no chain of statements links are kept apart, until a query joins them. So is a
+    separable event: one of many independent ones, with a known probability and no other link. Any
+    joint table of the rest can be extended to it, so it says nothing about them.
     """
 
     def __init__(self, network: Network, statements: Sequence[Statement]) -> None:
@@ -53,6 +59,60 @@ class Knowledge:
         self._worlds: dict[frozenset[Variable], FactModel] = {}
         self._order = {variable: place for place, variable in enumerate(network.conditionals)}
         self._contradiction: Error | None = None
+        # The places of the statements that are about each event.
+        self._places: dict[Variable, list[int]] = {}
+        for place, events in enumerate(self._about):
+            for event in events:
+                self._places.setdefault(event, []).append(place)
+        self._independent = dict(self._independent_events())
+        self._separable = {
+            event
+            for event, (place, _) in self._independent.items()
+            if all(other == place or len(self._about[other]) == 1 for other in self._places[event])
+        }
+
+    def _independent_events(self) -> Iterator[tuple[Variable, tuple[int, Fraction]]]:
+        """Each of many independent events whose own facts fix its probability.
+
+        It comes with the place of that independence, and the probability.
+        """
+        for place, statement in enumerate(self._statements):
+            if isinstance(statement, Fact) or statement.given:
+                continue
+            if len(statement.groups) > MANY_EVENTS:
+                uses = Counter(v for group in statement.groups for v in self.events_in(group))
+                for event, *others in statement.groups:
+                    is_alone = not others and event.role == "event" and uses[event] == 1
+                    if is_alone and (chance := self._own_probability(event)) is not None:
+                        yield event, (place, chance)
+
+    def _own_probability(self, event: Variable) -> Fraction | None:
+        """An event's probability, if the statements that are about it alone fix that."""
+        own = [self._statements[p] for p in self._places[event] if len(self._about[p]) == 1]
+        try:
+            cells, joints, _, nonlinear = self._built(own, [event])
+        except Error:  # `faults` reports it.
+            return None
+        if nonlinear or not joints.example():
+            return None
+        shares = _shares(cells, joints, [event], joints.everything)
+        return shares[0,] if shares else None
+
+    def tables(self, variables: Iterable[Variable]) -> list[StatedTable] | None:
+        """A table for each event behind some variables, if those are many, independent and known.
+
+        Their joint table is then the product of these, and need not be listed.
+        """
+        events = self.events_in(variables)
+        if self._contradiction or len(events) <= MANY_EVENTS:
+            return None
+        known = [self._independent[event] for event in events if event in self._independent]
+        if len(known) < len(events) or len({place for place, _ in known}) > 1:
+            return None
+        return [
+            StatedTable(event, (), event.span, {(): (chance, 1 - chance)})
+            for event, (_, chance) in zip(events, known)
+        ]
 
     def _mentioned(self, statement: Statement) -> Iterable[Variable]:
         if isinstance(statement, Independence):
@@ -67,11 +127,11 @@ class Knowledge:
 
     def faults(self) -> Iterator[Error]:
         """The errors in the statements, such as contradictions and nonlinear independences."""
-        seen: set[Variable] = set()
+        seen = set(self._separable)
         for statement, events in zip(self._statements, self._about):
             if seen.issuperset(events):
                 continue
-            linked = self._linked(events)
+            linked = self._linked(event for event in events if event not in self._separable)
             seen.update(linked)
             try:
                 world = self._world_of(linked)
@@ -93,20 +153,30 @@ class Knowledge:
         return world
 
     def _linked(self, events: Iterable[Variable]) -> frozenset[Variable]:
+        """These events and all that statements link them to, but for other separable ones."""
+        followed: set[int] = set()
+
         def neighbours(event: Variable) -> Iterator[Variable]:
-            for mentioned in self._about:
-                if event in mentioned:
-                    yield from mentioned
+            for place in self._places.get(event, ()):
+                if place not in followed:
+                    followed.add(place)
+                    yield from (v for v in self._about[place] if v not in self._separable)
 
         return frozenset(reach(events, neighbours))
 
     def _world_of(self, events: frozenset[Variable]) -> FactModel:
         if events not in self._worlds:
-            pairs = zip(self._statements, self._about)
-            self._worlds[events] = self._built(
-                [s for s, mentioned in pairs if events.intersection(mentioned)], events
-            )
+            places = sorted({place for event in events for place in self._places.get(event, ())})
+            statements = [self._within(self._statements[place], events) for place in places]
+            self._worlds[events] = self._built(statements, events)
         return self._worlds[events]
+
+    def _within(self, statement: Statement, events: frozenset[Variable]) -> Statement:
+        """A statement without the separable events that are not among these."""
+        if isinstance(statement, Fact):
+            return statement
+        absent = self._separable - events
+        return statement._replace(groups=tuple(g for g in statement.groups if g[0] not in absent))
 
     def _built(self, statements: Sequence[Statement], events: Iterable[Variable]) -> FactModel:
         cells = Cells(sorted(events, key=self._order.__getitem__), self._network.conditionals)
@@ -156,7 +226,7 @@ class Knowledge:
         Halving finds a set with none to spare. A search, if it is cheap, finds any smaller.
         """
         culprits = _needed(self._conflict, [], list(statements))
-        events = self._linked(self._about[self._statements.index(culprits[0])])
+        events = self._linked(self.events_in(self._mentioned(culprits[0])))
         budget = _SEARCHED_CELLS // (8 + 2 ** len(events))
         for size in range(1, len(culprits)):
             budget -= comb(len(statements), size)

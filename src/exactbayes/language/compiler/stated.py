@@ -53,6 +53,7 @@ def stated_table(
         covering = _covering(variable, parents, rows, is_on_demand).items()
         named = {key: distribution for key, (_, distribution) in covering if distribution}
         numbered = {key: numbers for key, (numbers, _) in covering if numbers}
+        require_size(variable, len(numbered) * variable.size, span, len(parents))
         kind = NamedTable if is_on_demand else StatedTable
         table = kind(variable, parents, span, numbered, named)
     except Error as error:

@@ -209,8 +209,8 @@ class Network:
             message = f"{family} has no last member, and {who_needs} a list of all the variables"
             raise ModelError(message, help=f"give {family} an upper end")
 
-    def with_knowledge(self, knowledge: EventKnowledge) -> Self:
-        """This network, with its events described by facts."""
+    def with_knowledge(self, knowledge: EventKnowledge | None) -> Self:
+        """This network, with its events described by these facts, or by none."""
         return self._derive(type(self), knowledge=knowledge)
 
     def with_loss(self, variable: Variable, loss: Loss) -> Self:
