@@ -32,6 +32,7 @@ PASSES: Sequence[Pass] = (
     # no pass between them may remove one.
     matches.find_matches,
     urns.group_members,
+    urns.weigh_members,
     urns.merge_states,
     urns.add_draws,
     # Count values, where that is cheaper than following totals.

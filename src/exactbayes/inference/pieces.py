@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from exactbayes.inference.elimination import Shortcut, SourcedFactor
+from exactbayes.inference.series import Series
 from exactbayes.model.network.draws import Draw
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.folds import Fold
@@ -30,7 +31,8 @@ class PendingDraw:
     """A draw that has no factors yet, the `members` that a query uses, and what passes have found.
 
     The members in `exchangeable` need only be tallied. For a member, `representatives` gives the
-    state that stands for each state.
+    state that stands for each state. If the exchangeable members have series, `weighed` holds the
+    size of each group of them that have the same, and the series of each state.
     """
 
     def __init__(self, draw: Draw, members: Sequence[Variable]) -> None:
@@ -38,6 +40,7 @@ class PendingDraw:
         self.members = members
         self.matching: Matching | None = None
         self.exchangeable: Sequence[Variable] = ()
+        self.weighed: Sequence[tuple[int, Sequence[Series]]] = ()
         self.representatives: dict[Variable, Sequence[int]] = {}
 
 

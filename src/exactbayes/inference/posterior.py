@@ -138,7 +138,7 @@ class Posterior:
     def weight(self, condition: Key, target: Key) -> Number:
         """A cell of `numerator`, once it is known to give a probability that is defined."""
         if not self.is_possible(condition):
-            raise self._impossible(condition)
+            raise impossible_condition(condition, self._why_impossible)
         if self._narrowing:
             self._narrowing.require_finite(self.denominator.weights[condition])
         self.empty_rows.require_defined(condition, target)
@@ -148,14 +148,10 @@ class Posterior:
         """Whether a state of the conditions has a probability above 0."""
         return not is_zero(self.denominator.weights.get(condition, 0))
 
-    def _impossible(self, condition: Key) -> UndefinedError:
-        error, explain = UndefinedError("the condition has probability 0"), self._why_impossible
-        return error.because(lambda _: explain(condition)) if explain else error
-
     def row(self, condition: Key) -> dict[Key, Number]:
         """The weight of each state of the targets that is possible under one condition."""
         if condition not in self.possible_targets:
-            raise self._impossible(condition)
+            raise impossible_condition(condition, self._why_impossible)
         return {
             target: self.weight(condition, target) for target in self.possible_targets[condition]
         }
@@ -167,3 +163,9 @@ class Posterior:
         for key in sorted(self.numerator.weights):
             possible.setdefault(key[:split], []).append(key[split:])
         return possible
+
+
+def impossible_condition(row: Key, explain: Callable[[Key], Error] | None) -> UndefinedError:
+    """The error for a state of the conditions that has probability 0."""
+    error = UndefinedError("the condition has probability 0")
+    return error.because(lambda _: explain(row)) if explain else error

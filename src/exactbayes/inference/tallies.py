@@ -1,6 +1,6 @@
 """Variables that are alike, as tallies of how many of them show each value."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache
 from math import comb
 from typing import Any, NamedTuple
@@ -11,6 +11,9 @@ from exactbayes.model.network.factor import Factor, scaled_factor
 from exactbayes.model.network.folds import DISTINCT, PAIRS, SUM, Fold, helper, require_few
 from exactbayes.model.network.variable import Key, Variable
 from exactbayes.numbers.arithmetic import Number, divide, product, total
+
+# A weight that is a series takes as long to find as this many plain cases.
+_CASES_A_SERIES = 50
 
 
 class TalliedUrn(NamedTuple):
@@ -74,17 +77,18 @@ def split_by_value(
     members: Sequence[Variable],
     terms: Terms,
     urns: Mapping[Key, tuple[Sequence[Number], Number]],
-) -> tuple[list[tuple[Any, ...]], dict[Key, TalliedUrn]]:
-    """The kinds of state, each as what it gives the folds, and the urns split by those kinds.
+    has_rest: bool = True,
+) -> tuple[dict[tuple[Any, ...], list[int]], dict[Key, TalliedUrn]]:
+    """The states of each kind, by what they give the folds, and the urns split by those kinds.
 
     `urns` hold the count or weight of each of a member's states, and the whole. States that give
-    the folds nothing are the rest.
+    the folds nothing are the rest, if it `has_rest`.
     """
     kinds: dict[tuple[Any, ...], list[int]] = {}
     for state in pieces.states(members[0]):
         kinds.setdefault(tuple(values[state] for _, values in terms), []).append(state)
     monoids, count = [pieces.folds[place].monoid for place, _ in terms], len(members)
-    idle = kinds.pop(tuple(monoid.zero for monoid in monoids), [])
+    idle = kinds.pop(tuple(monoid.zero for monoid in monoids), []) if has_rest else []
     lots = {
         key: TalliedUrn(
             [total(amounts[s] for s in states) for states in kinds.values()],
@@ -94,7 +98,7 @@ def split_by_value(
         )
         for key, (amounts, whole) in urns.items()
     }
-    return list(kinds), lots
+    return kinds, lots
 
 
 def add_by_value(
@@ -104,12 +108,17 @@ def add_by_value(
     parents: tuple[Variable, ...],
     urns: Mapping[Key, tuple[Sequence[Number], Number]],
     replaces: bool,
+    weigh: Callable[[Sequence[Number], Collection[int], int], Sequence[Any]] | None = None,
 ) -> None:
     """Replace members that are alike by a tally of how many show each value.
 
-    `urns` hold the count or weight of each of a member's states, and the whole.
+    `urns` hold the count or weight of each of a member's states, and the whole. Given those counts,
+    the states of a kind and its greatest tally, `weigh` gives a further weight to each tally.
     """
-    kinds, lots = split_by_value(pieces, members, terms, urns)
+    kinds, lots = split_by_value(pieces, members, terms, urns, has_rest=not weigh)
+    if weigh:
+        each = members[0].size + _CASES_A_SERIES * len(members)
+        require_few(len(urns) * len(kinds) * each, None)
     monoids, count = [pieces.folds[place].monoid for place, _ in terms], len(members)
     tallies = []
     pieces.drop_terms(members, terms)
@@ -118,6 +127,11 @@ def add_by_value(
         most = count if replaces else min(count, max(present, default=0))
         tally = helper(members[0], most + 1)
         tallies.append(tally)
+        if weigh:
+            states = set(kinds[kind])
+            rows = {key: weigh(amounts, states, most) for key, (amounts, _) in urns.items()}
+            cells = {(*key, n): w for key, row in rows.items() for n, w in enumerate(row)}
+            pieces.add(Factor((*parents, tally), cells))
         contributions = zip(terms, monoids, kind)
         pieces.set_terms(
             tally,

@@ -1,12 +1,14 @@
 """The factors of a draw, as small as a query's use of its members allows."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
-from math import perm
+from math import comb, perm
 from typing import Any, TypeAlias
 
 from exactbayes.inference.matches import add_matches
 from exactbayes.inference.pieces import PendingDraw, Pieces, Terms
+from exactbayes.inference.series import SampleSeries, Series
 from exactbayes.inference.tallies import TalliedUrn, add_by_value, add_tallies
 from exactbayes.model.network.draws import Draw
 from exactbayes.model.network.factor import Factor, scaled_factor
@@ -33,6 +35,36 @@ def group_members(pieces: Pieces) -> None:
                 alike.setdefault(key, []).append(member)
         groups = (group for group in alike.values() if len(group) > 1)
         pending.exchangeable = max(groups, key=len, default=[])
+
+
+def weigh_members(pieces: Pieces) -> None:
+    """Have the members of a draw that only add to some moments taken together, as one sample.
+
+    Condition: the draw is ordered, and is not counted by its matches. The members are not asked
+    about, and each has one factor, of series. They are allowed the same states. No fold uses them,
+    or else they have the same series and give the folds the same terms. They are more than the
+    members that would otherwise be tallied.
+    """
+    chained = _chained(pieces)
+    if not chained:
+        return
+    uses, terms = pieces.uses(), pieces.terms()
+    for pending in chained:
+        alike: dict[Hashable, list[Variable]] = {}
+        for member in pending.members:
+            match uses.get(member):
+                case [Factor((_,), weights)] if isinstance(weights.get((0,)), Series):
+                    in_folds = member in terms and (terms[member], id(weights))
+                    if member not in pieces.keep:
+                        alike.setdefault((in_folds, pieces.allowed.get(member)), []).append(member)
+        members = max(alike.values(), key=len, default=[])
+        if len(members) > len(pending.exchangeable):
+            factors = [uses[member][0] for member in members]
+            sizes = Counter(id(factor.weights) for factor in factors)
+            groups: dict[int, Any] = {id(factor.weights): factor.weights for factor in factors}
+            pending.weighed = [(sizes[key], [*weights.values()]) for key, weights in groups.items()]
+            pending.exchangeable = members
+            pieces.remove(factors)
 
 
 def merge_states(pieces: Pieces) -> None:
@@ -95,11 +127,46 @@ def _add_ordered(pieces: Pieces, pending: PendingDraw) -> None:
     """
     named, group = _named(pending), pending.exchangeable
     roles = {m: pending.representatives.get(m, range(m.size)) for m in [*named, *group[:1]]}
+    if pending.weighed:
+        by_state = zip(roles[group[0]], *(series for _, series in pending.weighed))
+        roles[group[0]] = _numbered(by_state)
     named.sort(key=lambda member: -max(roles[member]))
-    last, left = _add_named(pieces, pending.draw, named, [roles[m] for m in [*named, *group[:1]]])
+    in_turn = [roles[member] for member in [*named, *group[:1]]]
+    last, left = _add_named(pieces, pending.draw, named, in_turn, bool(pending.weighed))
     if group:
         urns: dict[Key, Any] = {(index,): (lots, sum(lots)) for index, lots in enumerate(left)}
-        add_by_value(pieces, group, pieces.terms().get(group[0], ()), (last,), urns, replaces=False)
+        terms = pieces.terms().get(group[0], ())
+        if pending.weighed:
+            _add_weighed(pieces, pending, terms, last, urns)
+        else:
+            add_by_value(pieces, group, terms, (last,), urns, replaces=False)
+
+
+def _add_weighed(
+    pieces: Pieces, pending: PendingDraw, terms: Terms, last: Variable, urns: Mapping[Key, Any]
+) -> None:
+    """Add the factors of a draw's weighed members, for each of the `urns` that the others leave."""
+    members, (sizes, weights) = pending.exchangeable, zip(*pending.weighed)
+    sample, states = SampleSeries(weights), range(members[0].size)
+    products = comb(len(sizes) + weights[0][0].truncation.degree, len(sizes))
+    require_few(products * len(states), pending.draw.span)
+
+    def only(lots: Sequence[Number], kind: Collection[int]) -> list[Any]:
+        return [lots[state] if state in kind else 0 for state in states]
+
+    def means(lots: Sequence[Number], kind: Collection[int], most: int) -> list[Any]:
+        return sample.means(only(lots, kind), [[taken] for taken in range(most + 1)])
+
+    if terms:
+        add_by_value(pieces, members, terms, (last,), urns, replaces=False, weigh=means)
+        return
+    allowed, cells = set(pieces.states(members[0])), dict[Key, Any]()
+    for key, (lots, whole) in urns.items():
+        within = only(lots, allowed)
+        if ways := comb(sum(within), len(members)):
+            [mean] = sample.means(within, [sizes])
+            cells[key] = mean * Fraction(ways, comb(whole, len(members)))
+    pieces.add(Factor((last,), cells))
 
 
 def _numbered(things: Iterable[Hashable]) -> list[int]:
@@ -130,7 +197,11 @@ _History: TypeAlias = tuple[Key, tuple[int, ...]]
 
 
 def _add_named(
-    pieces: Pieces, draw: Draw, members: Sequence[Variable], roles: Sequence[Sequence[int]]
+    pieces: Pieces,
+    draw: Draw,
+    members: Sequence[Variable],
+    roles: Sequence[Sequence[int]],
+    is_weighed: bool,
 ) -> tuple[Variable, list[list[int]]]:
     """Add a chain of factors that remembers only what later members can tell apart.
 
@@ -147,9 +218,11 @@ def _add_named(
         for (key, _), i in histories.items()
     }
     pieces.add(scaled_factor((*draw.parents, link), orders))
+    # With series to come, each history will take a pass through the urn.
+    cases_each = 1 + draw.members[0].size // 8 if is_weighed else 1
     for member, current_kinds, later_kinds in zip(members, kinds, kinds[1:]):
         states = [state for state in pieces.states(member) if current_kinds[state] == state]
-        cells += len(histories) * len(states)
+        cells += len(histories) * len(states) * cases_each
         require_few(cells, draw.span)
         lots = {key: _by_kind(urn.copies, current_kinds) for key, urn in draw.urns.items()}
         weights: dict[Key, Number] = {}

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from copy import copy
+from typing import TYPE_CHECKING
 
 from exactbayes.base import limits
 from exactbayes.base.errors import LimitError
@@ -13,6 +14,7 @@ from exactbayes.inference.means import (
     varies_with_gaps,
     weighted_sums,
 )
+from exactbayes.inference.posterior import impossible_condition
 from exactbayes.model.core.builders import quantities_for
 from exactbayes.model.core.expressions import (
     QuotedExpression,
@@ -21,6 +23,7 @@ from exactbayes.model.core.expressions import (
 )
 from exactbayes.model.core.operators import square_root
 from exactbayes.model.core.queries import QueryCall, Subjects
+from exactbayes.model.network.conditionals import Conditional
 from exactbayes.model.network.variable import Key, combinations
 from exactbayes.numbers.arithmetic import (
     Infinity,
@@ -42,17 +45,46 @@ from exactbayes.queries.context import Context
 from exactbayes.queries.loading import answerer
 from exactbayes.queries.question import Question
 
+if TYPE_CHECKING:
+    from exactbayes.inference.sum_moments import SumMoments
+
 # Each term takes an inference. A few are cheaper than the sum's distribution, and many are refused.
 _FEW_TERMS, _MOST_TERMS = 3, 300
 
 
 class Moments(Question):
-    """The moments of some quantities, from their joint distribution. Its answer is the mean."""
+    """The moments of some quantities. Its answer is the mean.
+
+    They come from the quantities' joint distribution, unless they are `of_sums` that are long.
+    """
+
+    # The most quantities in a product whose mean it needs.
+    _order = 1
 
     def __init__(self, context: Context, call: QueryCall, given: Conditions | None = None) -> None:
         super().__init__(context, call, given)
         self.quantities: list[QuotedExpression] = list(call.subjects.expressions)
-        linker = quantities_for((q.expression for q in self.quantities), context.values)
+        self.of_sums = self._of_sums()
+        if not self.of_sums:
+            self._infer()
+        self.table = self.tabulate(self.value)
+
+    def _of_sums(self) -> "SumMoments | None":
+        network, expressions = self.context.network, [q.expression for q in self.quantities]
+        if network.has_densities or network.shape.timeline:
+            return None
+        variables = variables_in(expressions)
+        if len(variables) < 2 and all(network.conditionals[v].is_plain for v in variables):
+            return None
+        from exactbayes.inference.sum_moments import sum_moments
+
+        self.require_rows(self.given.bare)
+        engine, given = self.context.engine, self.given
+        return sum_moments(engine, expressions, self._order, given.bare, given.evidence)
+
+    def _infer(self) -> None:
+        """Find the joint distribution."""
+        linker = quantities_for((q.expression for q in self.quantities), self.context.values)
         links = [linker.link(linker.quantity(quantity.expression)) for quantity in self.quantities]
         # An event counts as 1 or 0.
         self.values: list[list[Number]] = [[0 + value for value in values] for _, values in links]
@@ -65,7 +97,14 @@ class Moments(Question):
         targets = [link for link, _ in links]
         self.inferred = self.posterior(targets, None, definitions(linker).joined(varying))
         self._sums: dict[tuple[int, ...], Mapping[Key, Number]] = {}
-        self.table = self.tabulate(self.value)
+
+    @property
+    def tables(self) -> list[Conditional]:
+        """The tables that the answer draws on."""
+        if not self.of_sums:
+            return self.inferred.tables
+        variables = variables_in(quantity.expression for quantity in self.quantities)
+        return self.context.engine.relevant([*self.given.bare, *variables], self.given.evidence)
 
     def value(self, row: Key) -> Number:
         """The answer for one row of the conditions."""
@@ -73,6 +112,10 @@ class Moments(Question):
 
     def mean(self, row: Key, *factors: int) -> Number:
         """The mean of the product of the quantities in these places."""
+        if self.of_sums:
+            if not self.of_sums.is_possible(row):
+                raise impossible_condition(row, self.why_impossible())
+            return self.of_sums.mean(row, factors)
         weights, bottom = self.inferred.row(row), self.inferred.denominator
 
         def value(key: Key) -> Number:
@@ -146,6 +189,8 @@ class Mean(Question):
 
 class Variance(Moments):
     """`Var`: the mean square less the square of the mean."""
+
+    _order = 2
 
     def value(self, row: Key) -> Number:
         return self.covariance(row, 0, 0)

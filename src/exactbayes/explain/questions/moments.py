@@ -40,7 +40,7 @@ class MomentsWriter(Writer[Moments]):
     def write(self, page: Page) -> None:
         question = self.question
         page.heading(words("Assumptions"))
-        write_assumed(page, question.context.network, question.inferred.tables)
+        write_assumed(page, question.context.network, question.tables)
         for row, _ in page.first(question.table.defined):
             self.write_givens(page, row)
             self.write_row(page, row)
@@ -49,6 +49,13 @@ class MomentsWriter(Writer[Moments]):
         """Write what the means come from: a named distribution, posteriors, or a table."""
         question = self.question
         self._continuous = None
+        if question.of_sums:
+            page.heading(self.in_row(words("Sum"), row))
+            page.say(
+                "This is a summary: the sum has too many values to list, so its powers are "
+                "multiplied out, and their means are found term by term."
+            )
+            return
         if question.inferred.numerator_source.integrates or not question.is_plain:
             from exactbayes.explain.continuous.moments import ContinuousMoments
 
@@ -72,7 +79,7 @@ class MomentsWriter(Writer[Moments]):
         """The quantity's named distribution, if it is a variable with just its parents given."""
         question = self.question
         first, *others = (quantity.expression for quantity in question.quantities)
-        if others or not (variable := plain_variable(first)):
+        if question.of_sums or others or not (variable := plain_variable(first)):
             return None
         if question.inferred.numerator_source.integrates or not question.is_plain:
             return None
@@ -140,6 +147,9 @@ class MomentsWriter(Writer[Moments]):
             self._continuous.write_mean(page, subject, *factors)
             return
         name, mean = question.term(row, "E", subject), question.mean(row, *factors)
+        if question.of_sums:
+            page.equation(name, mean, result=not is_product)
+            return
         if not is_product and (named := self.named(row)):
             page.equation(name, named.moments()[0], mean, result=True)
             return
