@@ -19,6 +19,7 @@ ROOT = Path(__file__).parent.parent
 class Run(NamedTuple):
     seconds: float
     megabytes: float
+    cpu_seconds: float
 
 
 def script(name: str) -> str:
@@ -27,7 +28,7 @@ def script(name: str) -> str:
 
 
 def process(*command: object) -> Run:
-    """The wall time and peak memory of a whole process."""
+    """The wall time, peak memory and CPU time of a whole process."""
     start = time.perf_counter()
     with subprocess.Popen(
         list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
@@ -36,14 +37,18 @@ def process(*command: object) -> Run:
         _, status, usage = os.wait4(child.pid, 0)
     if status:
         sys.exit(f"{command[:3]} failed: {messages.decode()[-2000:]}")
-    return Run(time.perf_counter() - start, usage.ru_maxrss / 1024)
+    return Run(time.perf_counter() - start, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime)
 
 
 def in_turn(times: int, *commands: list[object]) -> list[Run]:
-    """Each command's median time and greatest memory. They take turns, to share any noise."""
+    """Each command's median times and greatest memory. They take turns, to share any noise."""
     rounds = [[process(*command) for command in commands] for _ in range(times)]
     return [
-        Run(statistics.median(r.seconds for r in runs), max(r.megabytes for r in runs))
+        Run(
+            statistics.median(r.seconds for r in runs),
+            max(r.megabytes for r in runs),
+            statistics.median(r.cpu_seconds for r in runs),
+        )
         for runs in zip(*rounds)
     ]
 

@@ -8,7 +8,7 @@ from itertools import combinations
 import pytest
 
 import exactbayes
-from exactbayes.inference import lowering, symmetry, urns
+from exactbayes.inference import lowering, sum_moments, symmetry, urns
 from exactbayes.language.expand import statements
 from exactbayes.language.resolve import queries
 from exactbayes.model.core import quantities
@@ -24,6 +24,7 @@ OPTIONAL_PASSES = [
 SHORTCUTS = {
     "one table for terms of one form": (quantities, "form_of", lambda *_: object()),
     "a mean term by term": (moments, "alike_terms", lambda *_: []),
+    "moments with no distribution": (moments.Moments, "_of_sums", lambda self: None),
     "an event of one variable": (Probability, "_sole_variable", lambda self: None),
     "lines with nothing to expand": (statements, "_PLAIN_LINE", NEVER),
     "queries with nothing to expand": (queries, "_EXPANDS", ALWAYS),
@@ -110,6 +111,8 @@ def cases(seed, count):
                 f"P({one} + 0 = {bound}, {other} + 0 > 0",
                 f"P({one} + 0 > {bound}, X[1]=2",
                 "P(X[3] in {2, 3}",
+                f"Var({one} + X[2]",
+                f"Cov({one}, {other}",
             ]
         )
         yield U + rng.choice(MODELS), f"{asked} {rng.choice(CONDITIONS)})"
@@ -144,6 +147,7 @@ def make_eager(patch):
     """Small queries take the shortcuts of large ones."""
     patch.setattr(lowering, "_FEW_CASES", 0)
     patch.setattr(symmetry, "_FEW_VALUES", 2)
+    patch.setattr(sum_moments, "FEW_ADDITIONS", 0)
 
 
 @pytest.fixture

@@ -16,6 +16,9 @@ from exactbayes.model.network.folds import helper, require_few
 from exactbayes.model.network.variable import Key, Variable
 from exactbayes.numbers.arithmetic import Number
 
+# So many counts of what an urn has left take as long as one case of arithmetic.
+_COUNTS_A_CASE = 8
+
 
 def group_members(pieces: Pieces) -> None:
     """Have the largest group of a draw's exchangeable members tallied, not followed one by one.
@@ -131,8 +134,7 @@ def _add_ordered(pieces: Pieces, pending: PendingDraw) -> None:
         by_state = zip(roles[group[0]], *(series for _, series in pending.weighed))
         roles[group[0]] = _numbered(by_state)
     named.sort(key=lambda member: -max(roles[member]))
-    in_turn = [roles[member] for member in [*named, *group[:1]]]
-    last, left = _add_named(pieces, pending.draw, named, in_turn, bool(pending.weighed))
+    last, left = _add_named(pieces, pending.draw, named, [roles[m] for m in [*named, *group[:1]]])
     if group:
         urns: dict[Key, Any] = {(index,): (lots, sum(lots)) for index, lots in enumerate(left)}
         terms = pieces.terms().get(group[0], ())
@@ -197,11 +199,7 @@ _History: TypeAlias = tuple[Key, tuple[int, ...]]
 
 
 def _add_named(
-    pieces: Pieces,
-    draw: Draw,
-    members: Sequence[Variable],
-    roles: Sequence[Sequence[int]],
-    is_weighed: bool,
+    pieces: Pieces, draw: Draw, members: Sequence[Variable], roles: Sequence[Sequence[int]]
 ) -> tuple[Variable, list[list[int]]]:
     """Add a chain of factors that remembers only what later members can tell apart.
 
@@ -218,11 +216,9 @@ def _add_named(
         for (key, _), i in histories.items()
     }
     pieces.add(scaled_factor((*draw.parents, link), orders))
-    # With series to come, each history will take a pass through the urn.
-    cases_each = 1 + draw.members[0].size // 8 if is_weighed else 1
     for member, current_kinds, later_kinds in zip(members, kinds, kinds[1:]):
         states = [state for state in pieces.states(member) if current_kinds[state] == state]
-        cells += len(histories) * len(states) * cases_each
+        cells += len(histories) * len(states)
         require_few(cells, draw.span)
         lots = {key: _by_kind(urn.copies, current_kinds) for key, urn in draw.urns.items()}
         weights: dict[Key, Number] = {}
@@ -238,6 +234,7 @@ def _add_named(
         link = next_link
     left = []
     if len(roles) > len(members):
+        require_few(len(histories) * draw.members[0].size // _COUNTS_A_CASE, draw.span)
         for key, gone in histories:
             remaining = _by_kind(draw.urns[key].copies, kinds[len(members)])
             for state in gone:

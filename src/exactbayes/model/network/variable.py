@@ -4,7 +4,7 @@ import itertools
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import prod
 from typing import Any, TypeAlias
 
@@ -70,7 +70,7 @@ class Variable:
     @cached_property
     def values(self) -> tuple[Fraction | None, ...]:
         """The number that each state spells, if any."""
-        return tuple(map(label_value, self.states))
+        return _values_of(self.states)
 
     @cached_property
     def labels(self) -> tuple[Number | str, ...]:
@@ -78,8 +78,7 @@ class Variable:
 
         A definition with irrational values sets these, since no state's text is read as one.
         """
-        pairs = zip(self.states, self.values)
-        return tuple(text if value is None else whole_if_possible(value) for text, value in pairs)
+        return _labels_of(self.states)
 
     @cached_property
     def _by_value(self) -> dict[Fraction | int, int | None]:
@@ -155,6 +154,17 @@ class Variable:
 
     def __repr__(self) -> str:
         return f"Variable({self.name!r}, {self.states!r})"
+
+
+@lru_cache(8)  # The members of a family have the same states.
+def _values_of(states: tuple[str, ...]) -> tuple[Fraction | None, ...]:
+    return tuple(map(label_value, states))
+
+
+@lru_cache(8)
+def _labels_of(states: tuple[str, ...]) -> tuple[Number | str, ...]:
+    pairs = zip(states, _values_of(states))
+    return tuple(text if value is None else whole_if_possible(value) for text, value in pairs)
 
 
 def keys(variables: Iterable[Variable]) -> Iterator[Key]:
