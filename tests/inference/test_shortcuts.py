@@ -9,13 +9,12 @@ import pytest
 
 import exactbayes
 from exactbayes.inference import lowering, sum_moments, symmetry, urns
-from exactbayes.language.expand import statements
-from exactbayes.language.resolve import queries
+from exactbayes.language.expand import substitution
 from exactbayes.model.core import quantities
 from exactbayes.queries import moments
 from exactbayes.queries.probability import Probability
 
-ALWAYS, NEVER = re.compile(""), re.compile("(?!)")
+ALWAYS = re.compile("")
 # Every pass of lowering is a shortcut, but for the one that gives draws their factors.
 OPTIONAL_PASSES = [
     rewrite for rewrite in dict.fromkeys(lowering.PASSES) if rewrite is not urns.add_draws
@@ -26,8 +25,7 @@ SHORTCUTS = {
     "a mean term by term": (moments, "alike_terms", lambda *_: []),
     "moments with no distribution": (moments.Moments, "_of_sums", lambda self: None),
     "an event of one variable": (Probability, "_sole_variable", lambda self: None),
-    "lines with nothing to expand": (statements, "_PLAIN_LINE", NEVER),
-    "queries with nothing to expand": (queries, "_EXPANDS", ALWAYS),
+    "statements with nothing to expand": (substitution, "_EXPANDS", ALWAYS),
 }
 U = "variable U ~ {0: 1/3, 1: 2/3}\nparam k = 2\n"
 MODELS = [

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from exactbayes.base import limits
 from exactbayes.base.errors import LimitError
 from exactbayes.base.text import counted
-from exactbayes.inference.costs import NANOSECONDS_A_UNIT, WORK_PER_ROW, Advance
+from exactbayes.inference.costs import NANOSECONDS_A_UNIT, WORK_PER_CELL, WORK_PER_ROW, Advance
 from exactbayes.inference.elimination import Elimination, LoweringMethod, SourcedFactor
 from exactbayes.inference.evidence import Evidence, unconstrained
 from exactbayes.inference.plan import Plan
@@ -15,13 +16,14 @@ from exactbayes.model.network.conditionals import Conditional, CountedTable, req
 from exactbayes.model.network.factor import Factor, symbols_in
 from exactbayes.model.network.graph import reach
 from exactbayes.model.network.named_tables import NamedTable, require_few_built
-from exactbayes.model.network.network import BoundNetwork
+from exactbayes.model.network.network import BoundNetwork, Network
 from exactbayes.model.network.variable import Variable, keys
 
 if TYPE_CHECKING:
     from exactbayes.inference.array_elimination import ArrayElimination
     from exactbayes.inference.array_tables import ArrayFactor
     from exactbayes.inference.chains.chains import ChainFactors, MarkovChain
+    from exactbayes.inference.diagrams import DiagramElimination
     from exactbayes.inference.sharing import Sharing
 
 # Given the seconds that some work should take, this opens a callback for that work's progress.
@@ -33,6 +35,7 @@ StandIns: TypeAlias = Mapping[Any, Factor]
 _UNFILLED: Fillings = {}
 # The work that the plain path does while NumPy is imported, and while one factor becomes an array.
 NUMPY_IMPORT, _ARRAY_MAKING = 1_500_000, 500
+_OXIDD_IMPORT = 200_000
 
 
 @contextmanager
@@ -181,8 +184,9 @@ class Engine:
 
     def run(self, elimination: Elimination) -> Factor:
         """The result of an elimination, by the quicker path."""
-        chosen = self._executor(elimination)
-        self.require_affordable(chosen.work, chosen.plan)
+        by_tables = self._executor(elimination)
+        chosen = self._diagram(elimination, min(by_tables.work, self.max_work)) or by_tables
+        self.require_affordable(chosen.work, by_tables.plan)
         with self.watching(chosen.work) as advance:
             if isinstance(chosen, Elimination):
                 return chosen.run(advance)
@@ -209,6 +213,26 @@ class Engine:
         if is_ready and tuned.work <= self.max_work:
             return tuned
         return tuned if tuned.work <= plain.work else plain
+
+    def _diagram(self, plain: Elimination, most_work: int) -> "DiagramElimination | None":
+        """The same elimination by a decision diagram, if it suits and takes less work than this."""
+        cells = sum(len(factor.weights) for _, factor in plain.sourced_factors)
+        if plain.integrates or most_work <= _OXIDD_IMPORT + WORK_PER_CELL * cells:
+            return None
+        try:
+            from exactbayes.inference.circuits import circuit_of, is_mostly_definitions
+
+            if not (circuit := circuit_of(plain)) or not is_mostly_definitions(circuit):
+                return None
+            from exactbayes.inference.diagrams import on_diagram
+        except ImportError:
+            return None
+        with self.watching(most_work) as advance:
+            diagram = on_diagram(circuit, plain.keep, most_work, advance)
+        if not diagram or diagram.work > most_work:
+            return None
+        plain.diagram_nodes = diagram.nodes
+        return diagram
 
     def on_arrays(
         self,
@@ -271,6 +295,13 @@ def owners_of(symbols: Iterable[Any]) -> list[Variable]:
 def has_arrays(sourced_factors: Iterable[SourcedFactor]) -> bool:
     """Whether some of these factors have already been made into arrays."""
     return any(factor.array for _, factor in sourced_factors)
+
+
+def prepare_arrays(network: Network) -> None:
+    """Make every table an array and load the tuned path, which a first query would wait for."""
+    tables = map(network.conditionals.__getitem__, network.order)
+    if arrays_of((table, factor) for table in tables for factor in table.factors):
+        import_module("exactbayes.inference.array_elimination")
 
 
 def arrays_of(sourced_factors: Iterable[SourcedFactor]) -> "list[ArrayFactor] | None":
