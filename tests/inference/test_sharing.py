@@ -160,7 +160,7 @@ def test_every_step_of_a_chain_takes_a_few_passes(sent, end):
 
 
 def test_unrelated_evidence_builds_no_tree(sent):
-    rng, model = random.Random(1), exactbayes.loads(chain(20))
+    rng, model = random.Random(1), exactbayes.loads(chain(60))
     for _ in range(30):
-        model.query(f"P(Day[3] | Seen = ({', '.join(rng.choices('01', k=20))}))")
+        model.query(f"P(Day[3] | Seen = ({', '.join(rng.choices('01', k=60))}))")
     assert not sent

@@ -57,16 +57,23 @@ def test_a_large_sample_has_the_finite_population_correction():
 
 def test_a_sum_along_a_chain_has_a_covariance_for_each_pair():
     model = exactbayes.loads("""
-        variable X[1..80] in {0, 1}
+        variable X[1..120] in {0, 1}
         P(X[1]) = uniform
-        P(X[t]=1 | X[t-1]) = {0: 1/4, 1: 3/4} for t in 2..80
+        P(X[t]=1 | X[t-1]) = {0: 1/4, 1: 3/4} for t in 2..120
     """)
-    pairs = sum(Fraction(1, 2) ** abs(s - t) for s in range(80) for t in range(80))
+    pairs = sum(Fraction(1, 2) ** abs(s - t) for s in range(120) for t in range(120))
     assert model.query("Var(sum(X))") == pairs / 4
 
 
-def test_a_term_with_no_value_is_still_an_error():
+def test_two_wide_variables_need_no_joint_table():
+    model = exactbayes.loads("variable X, Y ~ uniform(1..2000)")
+    assert model.query("Var(X - Y)") == 2 * Fraction(2000**2 - 1, 12)
+    assert model.query("E(X * Y | X > 1000)") == Fraction(3001, 2) * Fraction(2001, 2)
+
+
+def test_a_term_with_no_value_is_still_an_error(monkeypatch):
+    monkeypatch.setattr(sum_moments, "FEW_ADDITIONS", 0)
     with pytest.raises(exactbayes.QueryError, match="division by zero"):
-        exactbayes.loads("variable X[1..60] ~ uniform(0..2)").query(
-            "Var(sum(2 / X[i] for i in 1..60))"
+        exactbayes.loads("variable X[1..4] ~ uniform(0..2)").query(
+            "Var(sum(2 / X[i] for i in 1..4))"
         )

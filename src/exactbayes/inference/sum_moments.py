@@ -38,9 +38,10 @@ Polynomial: TypeAlias = Mapping[Monomial, Any]
 Sum: TypeAlias = list[tuple[Any, Expression]]
 
 # Up to this many additions, a sum's distribution is quick, and the working can show it.
-FEW_ADDITIONS = 5_000
+FEW_ADDITIONS = 20_000
 _RING = ("+", "-", "*", "/", "^", "negative")
 _FEW_TERMS, _MOST_MOMENTS, _MOST_DEGREE, _DEEPEST = 3, 70, 12, 20
+_FEW_CASES = 20_000
 # The cases of all the terms that have several variables.
 _MOST_TANGLED_CASES = 300_000
 # A plan with more work than this for each given cell is left to the distribution's shortcuts.
@@ -78,7 +79,7 @@ def sum_moments(
 ) -> SumMoments | None:
     """The means of products of up to `order` quantities, or None if this is not the way to them.
 
-    Condition: the quantities are polynomials of low degree in a few sums, one of which is long.
+    Condition: the quantities are polynomials of low degree in a few sums, and have many cases.
     Every number is a fraction, and every case has a value.
     """
     try:
@@ -99,8 +100,7 @@ def _sum_moments(
     degree = order * max(len(monomial) for polynomial in polynomials for monomial in polynomial)
     _require(degree <= _MOST_DEGREE and comb(len(sums) + degree, degree) <= _MOST_MOMENTS)
     scopes = [[variables_in([item]) for _, item in terms] for terms in sums]
-    additions = (len(terms) * sum(map(combinations, terms)) for terms in scopes if len(terms) > 1)
-    _require(max(additions, default=0) > FEW_ADDITIONS)
+    _require(any(_additions(polynomial, scopes) > FEW_ADDITIONS for polynomial in polynomials))
     tangled = (scope for terms in scopes for scope in terms if len(scope) > 1)
     _require(sum(map(combinations, tangled)) <= _MOST_TANGLED_CASES)
     linker = Quantities(engine.network.values)
@@ -116,6 +116,13 @@ def _sum_moments(
     _require(work <= min(engine.max_work, _WORK_PER_GIVEN_CELL * cells))
     with engine.watching(work) as advance:
         return SumMoments(polynomials, elimination.run(advance).weights)
+
+
+def _additions(polynomial: Polynomial, scopes: Sequence[Sequence[Sequence[Variable]]]) -> int:
+    """About how many additions its distribution takes: each term's cases by all those before."""
+    places = {place for monomial in polynomial for place in monomial}
+    sizes = [combinations(scope) for place in places for scope in scopes[place]]
+    return (sum(sizes) ** 2 - sum(size**2 for size in sizes)) // 2
 
 
 def _require(holds: bool) -> None:
@@ -190,10 +197,11 @@ class _PolynomialReader:
         for step in expression.operations:
             operands = [self._polynomial(operand, depth + 1) for operand in step.operands]
             result = result and self._applied(step, result, *operands)
-        # A product of short sums stays one term, so that the sums are few.
+        # A small product of short sums stays one term, so that the sums are few.
         products = [monomial for monomial in result or () if len(monomial) > 1]
         longest = max((len(self._sums[n]) for monomial in products for n in monomial), default=0)
-        return None if 0 < longest <= _FEW_TERMS else result
+        is_small = combinations(variables_in([expression])) <= _FEW_CASES
+        return None if 0 < longest <= _FEW_TERMS and is_small else result
 
     def _applied(
         self, step: Operation, left: Polynomial, right: Polynomial | None = None

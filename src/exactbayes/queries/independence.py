@@ -6,12 +6,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from exactbayes.base.errors import Error
 from exactbayes.inference.conditions import definitions
+from exactbayes.inference.empty_rows import may_be_undefined
+from exactbayes.inference.evidence import unconstrained
 from exactbayes.inference.kernel import marginal
 from exactbayes.model.core.builders import quantities_for
 from exactbayes.model.core.expressions import QuotedExpression, parameters_in, variables_in
+from exactbayes.model.core.quantities import Quantities
 from exactbayes.model.core.queries import BareValue, FixedState, QueryCall
 from exactbayes.model.network.graph import open_path
-from exactbayes.model.network.variable import Key, Variable, keys
+from exactbayes.model.network.variable import Key, Variable, combinations, keys
 from exactbayes.numbers.arithmetic import Number, divide, is_zero, product, sign, symbols_of
 from exactbayes.numbers.terms import (
     Value,
@@ -22,6 +25,9 @@ from exactbayes.queries.question import Question, impossibility
 
 if TYPE_CHECKING:
     from exactbayes.queries.joint_densities import DensityMismatch
+
+# Up to this many cells of a joint table are compared, even if the arrows settle the answer.
+_FEW_CASES = 4_000
 
 
 class JointCell(NamedTuple):
@@ -44,7 +50,7 @@ class IndependenceTest(Question):
 
     It `has_density` if a quantity has no list of states, or a bare condition has none, as do the
     `bare_values`. Densities are then compared, unless the arrows settle it. The `mismatch` is a row
-    of the conditions, and a point at which they differ.
+    of the conditions, and a point at which they differ. If it `is_by_arrows`, nothing is compared.
     """
 
     def __init__(self, context: Context, call: QueryCall) -> None:
@@ -68,6 +74,11 @@ class IndependenceTest(Question):
         )
         if len(set(self.variables)) < max(2, len(self.variables)):
             raise self.misuse("`independent` compares two different variables or more")
+        self.is_by_arrows = self._may_go_by_arrows(quantities)
+        if self.is_by_arrows:
+            self.inferred = self.posterior((), None, unconstrained(self.variables))
+            self.table = single(self.attempt(self._by_arrows))
+            return
         self.require_rows([*self.variables, *self.given.bare])
         self.inferred = self.posterior(self.variables, None, definitions(quantities))
         self._margins = [
@@ -76,6 +87,17 @@ class IndependenceTest(Question):
         self.counterexample: JointCell | None = None
         self.mismatch: tuple[Key, DensityMismatch] | None = None
         self.table = single(self.attempt(self._by_densities if self.has_density else self._verdict))
+
+    def _may_go_by_arrows(self, quantities: Quantities) -> bool:
+        """Whether there are many cases, all of which have a value, and the arrows settle them."""
+        if self.has_density or quantities.chain or combinations(self.variables) <= _FEW_CASES:
+            return False
+        variables, evidence = [*self.variables, *self.given.bare], self.given.evidence
+        return self.are_separated and not may_be_undefined(self.context.engine, variables, evidence)
+
+    def _by_arrows(self) -> Value:
+        self.inferred.row(self._possible_rows()[0])  # This raises if no row can occur.
+        return True
 
     def why_impossible(self) -> Callable[[Key], Error]:
         """The verdict is about all rows at once, so its error names no row."""

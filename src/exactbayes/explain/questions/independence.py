@@ -25,7 +25,7 @@ _MOST_CASES = 8
 class IndependenceTestWriter(Writer[IndependenceTest]):
     def write(self, page: Page) -> None:
         question = self.question
-        if question.has_density:
+        if question.has_density or question.is_by_arrows:
             self._write_densities(page)
             return
         if not question.given.has_events and question.variables == list(
