@@ -158,6 +158,14 @@ JOBS = {
     "an unknown size, uniform": Job(200, unknown_size("uniform(1..N)")),
     "an unknown size, binomial": Job(200, unknown_size("binomial(N, 0.3)")),
     "an unknown size, hypergeometric": Job(200, unknown_size("hypergeometric(50, N - 50, 40)")),
+    "an unknown size, from the greatest of four": Job(
+        100,
+        lambda size: (
+            f"variable N ~ uniform(70..{size})\nvariable Seen[1..4] ~ uniform(1..N)\n"
+            "E(N | max(Seen) = 60)"
+        ),
+    ),
+    "the greatest of a sample": Job(100, sample("E(max(B))")),
     "independent events": Job(16, independent_events),
     "a beta prior and a binomial": Job(800, beta_and_binomial),
     "one beta above another": Job(200, two_betas),

@@ -121,8 +121,8 @@ def answers(every):
     for text, query in every:
         try:
             value = exactbayes.loads(text).query(query)
-        except exactbayes.QueryError as error:
-            assert "probability 0" in error.message, query
+        except exactbayes.Error as error:
+            assert "probability 0" in error.message or "has no state" in error.message, query
             value = None
         found.append(dict(value) if isinstance(value, exactbayes.Table) else value)
     return found

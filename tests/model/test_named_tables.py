@@ -49,6 +49,7 @@ MODEL = """
     param t ~ beta(2, 2)
     variable N ~ uniform(1..9)
     variable X[1..3] ~ binomial(N, p)
+    define Most = max(X)
     variable Y in {none, 9, 8, 7, 6, 5, 4, 3, 2, 1.0}
     P(Y | N > 1) = uniform(1..N)
     P(Y | N = 1) = {none: 1/2, 9: 1/2}
@@ -65,6 +66,14 @@ QUERIES = [
     "P(sum(X) = 4 | X[1] < 2, X[2] < 2, X[3] < 3)",
     "P(distinct(X) = 2 | N > 7, X[1] > 5, X[2] > 5, X[3] > 5)",
     "E(sum(X))",
+    "P(N | max(X) = 3)",
+    "P(N | min(X) >= 6, max(X[1], X[2], X[3], 7) < 9)",
+    "P(N | sum(X) in {2, 4})",
+    "P(N | sum(X) > 24)",
+    "P(N | sum(X) > 27 or N = 1)",
+    "P(N | Most = 2)",
+    "P(Most | do(X[1]=8), N=2)",
+    "P(N | do(Most=2), X[1]=4)",
     "P(X[2] > 1 | do(N=3)) where p = 1/2",
     "formula P(N=2 | X[1]=1)",
     "map(N, X[2] | X[1]=3)",
@@ -84,4 +93,4 @@ def test_on_against_off(monkeypatch, has_prior):
     for query in QUERIES:
         model = exactbayes.loads(text)
         assert str(model.report(query)) == str(whole.report(query))
-    assert set(map(type, model.setting.network.conditionals.values())) == {NamedTable}
+    assert list(map(type, model.setting.network.conditionals.values())).count(NamedTable) == 7

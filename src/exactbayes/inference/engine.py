@@ -106,8 +106,11 @@ class Engine:
         require_finished(tables)
         plain = [table for table in tables if table.is_plain]
         if NamedTable in map(type, tables):
-            large = require_few_built((t for t in tables if t not in filled), evidence.allowed)
-            filled = {**filled, **{t: t.factor_within(evidence.allowed) for t in large}}
+            from exactbayes.inference.possible_states import possible_states
+
+            allowed = possible_states(evidence, tables)
+            large = require_few_built((t for t in tables if t not in filled), allowed)
+            filled = {**filled, **{table: table.factor_within(allowed) for table in large}}
         sourced_factors: list[SourcedFactor] = [
             (t, factor) for t in plain if t not in filled for factor in t.factors
         ]

@@ -42,6 +42,7 @@ PASSES: Sequence[Pass] = (
     # Merge the variables that only folds use.
     symmetry.absorb,
     symmetry.inline,
+    symmetry.take_extremes,
     symmetry.forget_spent_values,
     symmetry.convolve,
 )

@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Hashable, Sequence
-from fractions import Fraction
 from itertools import islice
 from math import prod
 from typing import NamedTuple
@@ -10,10 +9,22 @@ from typing import NamedTuple
 from exactbayes.inference.convolution import Convolution, Totals, Weights
 from exactbayes.inference.kernel import contract, restrict
 from exactbayes.inference.pieces import Pieces, Terms
-from exactbayes.inference.tallies import add_by_value, add_occupancy, split_by_value
+from exactbayes.inference.tallies import (
+    add_by_value,
+    add_extreme,
+    add_occupancy,
+    is_one_extreme,
+    split_by_value,
+)
 from exactbayes.model.network.conditionals import DefinedTable
 from exactbayes.model.network.factor import Factor
-from exactbayes.model.network.folds import DISTINCT, MONOIDS, PAIRS, as_factors, helper
+from exactbayes.model.network.folds import (
+    DISTINCT,
+    PAIRS,
+    as_factors,
+    helper,
+    is_rational_extreme,
+)
 from exactbayes.model.network.variable import Key, Variable
 from exactbayes.numbers.arithmetic import Number, product
 
@@ -123,14 +134,8 @@ def blur_extremes(pieces: Pieces) -> None:
             and link not in terms
             and all(len(f.scope) == 1 for f in factors)
         )
-        if not is_compared or fold.monoid not in (MONOIDS["min"], MONOIDS["max"]):
-            continue
-        is_rational = all(
-            isinstance(value, int | Fraction)
-            for values in fold.terms.values()
-            for value in (*values, fold.start or 0)
-        )
-        if not is_rational:
+        values = (value for term in (*fold.terms.values(), [fold.start or 0]) for value in term)
+        if not (is_compared and is_rational_extreme(fold.monoid, values)):
             continue
         # Each value is rounded down to the last at which some comparison changes its outcome.
         thresholds, previous = [], None
@@ -231,6 +236,19 @@ def tally_values(pieces: Pieces) -> None:
             pieces.remove(factors)
             add_by_value(pieces, members, terms, parents, _urns(factors[0]), replaces=True)
             pieces.shortcuts.append("tallied_values")
+
+
+def take_extremes(pieces: Pieces) -> None:
+    """Replace variables by their maximum or minimum.
+
+    Condition: they have like tables, and are used only by that fold, to which they give fractions.
+    """
+    if not any(is_rational_extreme(fold.monoid, ()) for fold in pieces.folds):
+        return
+    for members, factors, terms in _alike(pieces):
+        if len(members) > 1 and is_one_extreme(pieces, terms):
+            pieces.remove(factors)
+            add_extreme(pieces, members, terms, factors[0].scope[:-1], _urns(factors[0]), True)
 
 
 def forget_spent_values(pieces: Pieces) -> None:

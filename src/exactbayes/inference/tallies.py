@@ -8,9 +8,18 @@ from typing import Any, NamedTuple
 from exactbayes.inference.convolution import require_additions
 from exactbayes.inference.pieces import Pieces, Terms
 from exactbayes.model.network.factor import Factor, scaled_factor
-from exactbayes.model.network.folds import DISTINCT, PAIRS, SUM, Fold, helper, require_few
+from exactbayes.model.network.folds import (
+    DISTINCT,
+    MONOIDS,
+    PAIRS,
+    SUM,
+    Fold,
+    helper,
+    is_rational_extreme,
+    require_few,
+)
 from exactbayes.model.network.variable import Key, Variable
-from exactbayes.numbers.arithmetic import Number, divide, product, total
+from exactbayes.numbers.arithmetic import Number, divide, over_common_denominator, product, total
 
 # A weight that is a series takes as long to find as this many plain cases.
 _CASES_A_SERIES = 50
@@ -143,6 +152,48 @@ def add_by_value(
         )
     pieces.tallies.append(set(tallies))
     add_tallies(pieces, tallies, parents, lots, replaces)
+
+
+def is_one_extreme(pieces: Pieces, terms: Terms) -> bool:
+    """Whether these are the terms of just one fold, a minimum or a maximum of fractions."""
+    return len(terms) == 1 and is_rational_extreme(pieces.folds[terms[0][0]].monoid, terms[0][1])
+
+
+def add_extreme(
+    pieces: Pieces,
+    members: Sequence[Variable],
+    terms: Terms,
+    parents: tuple[Variable, ...],
+    urns: Mapping[Key, tuple[Sequence[Number], Number]],
+    replaces: bool,
+) -> None:
+    """Replace members that are alike by their maximum or minimum, which is all that they give.
+
+    The maximum is at most x if all are, so its probabilities are differences of such powers.
+    """
+    ways: Callable[[Any, int], Number] = _power if replaces else comb
+    [(place, _)], count = terms, len(members)
+    kinds, lots = split_by_value(pieces, members, terms, urns)
+    values = [value for (value,) in kinds]
+    is_minimum = pieces.folds[place].monoid == MONOIDS["min"]
+    order = sorted(range(len(values)), key=values.__getitem__, reverse=is_minimum)
+    wholes = dict.fromkeys(urn.whole for urn in lots.values())
+    bits = count * max((w.bit_length() for w in wholes if isinstance(w, int)), default=0)
+    require_additions(len(lots) * len(values), bits // 2, bits // 2, pieces.folds[place].link.span)
+    shares, scale = over_common_denominator([divide(1, ways(whole, count)) for whole in wholes])
+    share_of, weights = dict(zip(wholes, shares)), dict[Key, Number]()
+    for key, (amounts, _, whole, _) in lots.items():
+        within: Number = 0
+        earlier: Number = 0
+        for kind in (kind for kind in order if amounts[kind] != 0):
+            within += amounts[kind]
+            if (so_far := ways(within, count)) != earlier:
+                weights[*key, kind] = (so_far - earlier) * share_of[whole]
+            earlier = so_far
+    extreme = helper(members[0], len(values))
+    pieces.drop_terms(members, terms)
+    pieces.set_terms(extreme, [(place, tuple(values) or terms[0][1][:1])])
+    pieces.add(Factor((*parents, extreme), weights, scale))
 
 
 def add_occupancy(

@@ -9,7 +9,13 @@ from typing import Any, TypeAlias
 from exactbayes.inference.matches import add_matches
 from exactbayes.inference.pieces import PendingDraw, Pieces, Terms
 from exactbayes.inference.series import SampleSeries, Series
-from exactbayes.inference.tallies import TalliedUrn, add_by_value, add_tallies
+from exactbayes.inference.tallies import (
+    TalliedUrn,
+    add_by_value,
+    add_extreme,
+    add_tallies,
+    is_one_extreme,
+)
 from exactbayes.model.network.draws import Draw
 from exactbayes.model.network.factor import Factor, scaled_factor
 from exactbayes.model.network.folds import helper, require_few
@@ -141,7 +147,8 @@ def _add_ordered(pieces: Pieces, pending: PendingDraw) -> None:
         if pending.weighed:
             _add_weighed(pieces, pending, terms, last, urns)
         else:
-            add_by_value(pieces, group, terms, (last,), urns, replaces=False)
+            add = add_extreme if is_one_extreme(pieces, terms) else add_by_value
+            add(pieces, group, terms, (last,), urns, False)
 
 
 def _add_weighed(

@@ -100,6 +100,8 @@ class ModelReader:
         self._states = sum(variable.size for variable in self.variables.values())
         self.states_from_data: set[Variable] = set()
         self.unusable: dict[str, Error] = {}
+        # The rows that each named distribution has given, since a family's members share theirs.
+        self.named_rows: dict[object, Sequence[Any]] = {}
         self.scope = Scope(self.variables, self.parameters, self.unusable, expanded.families)
         self.scope.timeline = expanded.timeline
         self.diagnostics = Diagnostics()

@@ -60,13 +60,19 @@ class VaryingCells:
             narrower = {**condition, **{v: frozenset([state]) for v, state in case.items()}}
             yield narrower, [_cell_at(entry, case, narrower) for entry in self._cells]
 
+    @property
+    def may_join(self) -> bool:
+        """Whether the cells vary with one finite variable, and with a numeric one or a prior."""
+        arguments = (entry for entry in self._cells if not isinstance(entry, Cell))
+        has_priors = any(parameters_in(entry) & self._reader.priors for entry in arguments)
+        return len(self.variables) == 1 and bool(self.numeric_variables or has_priors)
+
     def joined_cases(
         self, condition: Condition, span: Span
     ) -> Iterator[tuple[Condition, list[Cell]]]:
         """The same as `cases`, with those of one variable that give the same cells made one."""
         arguments = [entry for entry in self._cells if not isinstance(entry, Cell)]
-        has_priors = any(parameters_in(entry) & self._reader.priors for entry in arguments)
-        if len(self.variables) != 1 or not (self.numeric_variables or has_priors):
+        if not self.may_join:
             yield from self.cases(condition, span)
             return
         from exactbayes.model.densities.alike import alike_states
@@ -151,15 +157,27 @@ def arguments_of(call: Call, names: Sequence[str]) -> list[nodes.Expression]:
 
 def named_rows(
     call: Call, condition: Condition, reader: ModelReader, joins_cases: bool = False
-) -> Iterator[NamedRow]:
+) -> Sequence[NamedRow]:
     """The distribution under each narrower condition, with its arguments checked."""
-    name = call.function.text
-    family = DISTRIBUTIONS[name]
     match call.arguments:
         case (nodes.Chain(("..",), ends),):
             varying = VaryingCells(ends, reader)
         case _:
-            varying = VaryingCells(arguments_of(call, family.arguments), reader)
+            varying = VaryingCells(
+                arguments_of(call, DISTRIBUTIONS[call.function.text].arguments), reader
+            )
+    joins_cases = joins_cases and varying.may_join
+    key = call, tuple(condition.items()), joins_cases, *varying.variables
+    if key not in reader.named_rows:
+        reader.named_rows[key] = list(_named_rows(call, condition, reader, varying, joins_cases))
+    return reader.named_rows[key]
+
+
+def _named_rows(
+    call: Call, condition: Condition, reader: ModelReader, varying: VaryingCells, joins_cases: bool
+) -> Iterator[NamedRow]:
+    name = call.function.text
+    family = DISTRIBUTIONS[name]
     cases = varying.joined_cases if joins_cases else varying.cases
     for narrower, arguments in cases(condition, call.span):
         span = call.span

@@ -114,6 +114,12 @@ MONOIDS = {
 }
 
 
+def is_rational_extreme(monoid: Monoid, values: Iterable[Any]) -> bool:
+    """Whether this is a minimum or a maximum, and these values can simply be sorted."""
+    is_extreme = monoid in (MONOIDS["min"], MONOIDS["max"])
+    return is_extreme and all(isinstance(value, int | Fraction) for value in values)
+
+
 def of_ranked(outer: Monoid, count: int, highest: bool) -> Monoid:
     """The monoid that applies `outer` to the `count` highest or lowest values."""
     return Monoid((), partial(_ranked, count, highest), _number_alone, outer.of)
