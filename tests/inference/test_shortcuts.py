@@ -109,10 +109,11 @@ def cases(seed, count):
                 f"P({one} + 0 = {bound}, {other} + 0 > 0",
                 f"P({one} + 0 > {bound}, X[1]=2",
                 "P(X[3] in {2, 3}",
-                f"Var({one} + X[2]",
-                f"Cov({one}, {other}",
             ]
         )
+        yield U + rng.choice(MODELS), f"{asked} {rng.choice(CONDITIONS)})"
+    for _ in range(count // 8):
+        asked = rng.choice([f"Var({fold(rng)} + X[2]", f"Cov(sum(X), {fold(rng)}"])
         yield U + rng.choice(MODELS), f"{asked} {rng.choice(CONDITIONS)})"
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from exactbayes.inference.elimination import Shortcut, SourcedFactor
-from exactbayes.inference.series import Series
+from exactbayes.inference.moment_series import MomentSeries
 from exactbayes.model.network.draws import Draw
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.folds import Fold
@@ -40,7 +40,7 @@ class PendingDraw:
         self.members = members
         self.matching: Matching | None = None
         self.exchangeable: Sequence[Variable] = ()
-        self.weighed: Sequence[tuple[int, Sequence[Series]]] = ()
+        self.weighed: Sequence[tuple[int, Sequence[MomentSeries]]] = ()
         self.representatives: dict[Variable, Sequence[int]] = {}
 
 

@@ -1,6 +1,6 @@
 """The moments of long sums, and of polynomials in them, without their distributions.
 
-Each term of a sum becomes a factor whose weights are `Series`. One elimination under the evidence
+Each term of a sum becomes a factor whose weights are `MomentSeries`. One elimination under the evidence
 then gives every moment, however the terms depend on each other.
 """
 
@@ -15,7 +15,7 @@ from exactbayes.inference.conditions import definitions
 from exactbayes.inference.empty_rows import may_be_undefined
 from exactbayes.inference.engine import Engine
 from exactbayes.inference.evidence import Evidence
-from exactbayes.inference.series import Monomial, Series, Truncation
+from exactbayes.inference.moment_series import MomentSeries, Monomial, Truncation
 from exactbayes.model.core.expressions import (
     Aggregate,
     Expression,
@@ -57,7 +57,7 @@ class SumMoments:
 
     def __init__(self, quantities: Sequence[Polynomial], joint: Mapping[Key, Any]) -> None:
         self._quantities = quantities
-        self._joint: Mapping[Key, Series] = joint
+        self._joint: Mapping[Key, MomentSeries] = joint
 
     def is_possible(self, row: Key) -> bool:
         return row in self._joint and self._joint[row].moments[0] != 0

@@ -7,8 +7,8 @@ from math import comb, perm
 from typing import Any, TypeAlias
 
 from exactbayes.inference.matches import add_matches
+from exactbayes.inference.moment_series import MomentSeries, SampleSeries
 from exactbayes.inference.pieces import PendingDraw, Pieces, Terms
-from exactbayes.inference.series import SampleSeries, Series
 from exactbayes.inference.tallies import (
     TalliedUrn,
     add_by_value,
@@ -62,7 +62,7 @@ def weigh_members(pieces: Pieces) -> None:
         alike: dict[Hashable, list[Variable]] = {}
         for member in pending.members:
             match uses.get(member):
-                case [Factor((_,), weights)] if isinstance(weights.get((0,)), Series):
+                case [Factor((_,), weights)] if isinstance(weights.get((0,)), MomentSeries):
                     in_folds = member in terms and (terms[member], id(weights))
                     if member not in pieces.keep:
                         alike.setdefault((in_folds, pieces.allowed.get(member)), []).append(member)

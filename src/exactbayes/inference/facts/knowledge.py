@@ -88,9 +88,9 @@ class Knowledge:
 
     def _own_probability(self, event: Variable) -> Fraction | None:
         """An event's probability, if the statements that are about it alone fix that."""
-        own = [self._statements[p] for p in self._places[event] if len(self._about[p]) == 1]
+        about_it = [self._statements[p] for p in self._places[event] if len(self._about[p]) == 1]
         try:
-            cells, joints, _, nonlinear = self._built(own, [event])
+            cells, joints, _, nonlinear = self._built(about_it, [event])
         except Error:  # `faults` reports it.
             return None
         if nonlinear or not joints.example():

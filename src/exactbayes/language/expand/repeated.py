@@ -49,8 +49,8 @@ class RepeatedConditions:
         key_of, expanded = itemgetter(*names), list[Expression]()
         for bound in turn.indices.iterations(item.loops, turn.bound):
             if not (nodes := known.get(key_of(bound))):
-                own = {name: bound[name] for name in names}
-                inner = Substitution(turn.indices, turn.families, own, item.span.source)
+                values = {name: bound[name] for name in names}
+                inner = Substitution(turn.indices, turn.families, values, item.span.source)
                 nodes = self._kept(known, key_of(bound), inner, body)
             expanded += nodes
         return expanded

@@ -288,7 +288,7 @@ def _resolve_iteration(
     is_range = isinstance(expression, nodes.Call) and expression.function.text == "bounds"
     checks = statement.mode in CHECKS
     query = Query(
-        Calls(network, scope, repeated and repeated.resolved).body(expression),
+        Calls(network, scope, repeated.resolved if repeated else None).body(expression),
         values,
         *heading_of(statement),
         substitution.apply(statement.span),

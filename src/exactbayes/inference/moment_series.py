@@ -31,17 +31,17 @@ class Truncation:
             if len(one) + len(other) <= degree
         ]
 
-    def exp(self, values: Sequence[Any]) -> "Series":
+    def exp(self, values: Sequence[Any]) -> "MomentSeries":
         """The series of quantities that are certain to have these values."""
         moments = [prod([values[place] for place in monomial]) for monomial in self.monomials]
-        return Series(self, tuple(moments))
+        return MomentSeries(self, tuple(moments))
 
 
 def _interleavings(one: Monomial, other: Monomial) -> int:
     return prod(comb(one.count(n) + other.count(n), one.count(n)) for n in set(one))
 
 
-class Series:
+class MomentSeries:
     """The weight of some cases times the mean of each monomial over them. The first is just 1.
 
     To add two joins their cases. To multiply two adds their quantities, as if independent. So
@@ -54,24 +54,24 @@ class Series:
         self.truncation = truncation
         self.moments = moments
 
-    def __add__(self, other: Any) -> "Series":
-        if isinstance(other, Series):
-            return Series(self.truncation, tuple(map(add, self.moments, other.moments)))
-        return Series(self.truncation, (self.moments[0] + other, *self.moments[1:]))
+    def __add__(self, other: Any) -> "MomentSeries":
+        if isinstance(other, MomentSeries):
+            return MomentSeries(self.truncation, tuple(map(add, self.moments, other.moments)))
+        return MomentSeries(self.truncation, (self.moments[0] + other, *self.moments[1:]))
 
-    def __mul__(self, other: Any) -> "Series":
+    def __mul__(self, other: Any) -> "MomentSeries":
         left = self.moments
-        if not isinstance(other, Series):
-            return Series(self.truncation, tuple([moment * other for moment in left]))
+        if not isinstance(other, MomentSeries):
+            return MomentSeries(self.truncation, tuple([moment * other for moment in left]))
         right, moments = other.moments, [0] * len(left)
         for i, j, k, ways in self.truncation.products:
             moments[k] += ways * left[i] * right[j]
-        return Series(self.truncation, tuple(moments))
+        return MomentSeries(self.truncation, tuple(moments))
 
     __radd__, __rmul__ = __add__, __mul__
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Series) and self.moments == other.moments
+        return isinstance(other, MomentSeries) and self.moments == other.moments
 
     def __hash__(self) -> int:
         return hash(self.moments)
@@ -85,7 +85,7 @@ class SampleSeries:
     and exclusion, and those take one pass through the urn.
     """
 
-    def __init__(self, weights: Sequence[Sequence[Series]]) -> None:
+    def __init__(self, weights: Sequence[Sequence[MomentSeries]]) -> None:
         """For each group of the sample's members, `weights` has the series of each state."""
         self._truncation = weights[0][0].truncation
         self._excesses = [[weight + -1 for weight in group] for group in weights]
@@ -102,7 +102,7 @@ class SampleSeries:
             *others, last = blocks
             if not others:
                 sums = (sum(map(mul, lots, column)) for column in self._columns_of(last))
-                return Series(self._truncation, tuple(sums))
+                return MomentSeries(self._truncation, tuple(sums))
             result = over_different((last,)) * over_different(tuple(others))
             for place, block in enumerate(others):
                 merged = [*others[:place], tuple(sorted(block + last)), *others[place + 1 :]]
