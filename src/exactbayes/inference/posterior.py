@@ -48,9 +48,8 @@ class Posterior:
         self.conditions = tuple(conditions)
         self.evidence = evidence
         self.event = event
-        further = list(filter(None, (event, definitions)))
-        self.joint_evidence = evidence.joined(*further)
-        self._constrained = [variable for part in further for variable in part.allowed]
+        self._further = [*filter(None, (event, definitions))]
+        self.joint_evidence = evidence.joined(*self._further) if self._further else evidence
         self.scope = self.conditions + self.targets
         if engine.network.has_densities:
             cases = (case for table in self.tables for case in table.undefined_cases)
@@ -93,7 +92,8 @@ class Posterior:
     def _own_sources(self, for_ratios: bool) -> _Sources:
         """The eliminations from the model's own tables."""
         self.gaps = reachable_gaps(self.engine, self.scope, self.joint_evidence)
-        source = self.numerator_source
+        source = self.engine.elimination(self.scope, self.joint_evidence, self.gaps)
+        self.numerator_source = source
         is_simple = not (
             self.event or self.gaps or self.joint_evidence.undefined_cases or source.integrates
         )
@@ -101,14 +101,14 @@ class Posterior:
         source.is_relative = self.is_relative
         if self.engine.sharing:
             self.engine.sharing.earn(source)
-        return source, self.denominator_source
+        return source, self.denominator_source if self.event else None
 
     def _shared_sources(self) -> _Sources | None:
         """Eliminations with the same results, from messages that other queries share, if any."""
         sharing, joint = self.engine.sharing, self.joint_evidence
         if not sharing or joint.forced or joint.undefined_cases or Fold in map(type, joint.factors):
             return None
-        variables = [*self.scope, *self._constrained]
+        variables = [*self.scope, *(v for part in self._further for v in part.allowed)]
         evidence = self.evidence._replace(factors=joint.factors)
         if not (shared := sharing.factors(variables, evidence, self.engine.max_work)):
             return None

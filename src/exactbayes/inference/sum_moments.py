@@ -1,7 +1,7 @@
 """The moments of long sums, and of polynomials in them, without their distributions.
 
-Each term of a sum becomes a factor whose weights are `MomentSeries`. One elimination under the evidence
-then gives every moment, however the terms depend on each other.
+Each term of a sum becomes a factor whose weights are `MomentSeries`. One elimination under the
+evidence then gives every moment, however the terms depend on each other.
 """
 
 from collections.abc import Mapping, Sequence

@@ -209,7 +209,7 @@ def _is_reusable(network: BoundNetwork) -> bool:
 
 
 def _are_rational(values: Values) -> bool:
-    return not any(isinstance(value, Symbolic) for value in values.values())
+    return not (values and any(isinstance(value, Symbolic) for value in values.values()))
 
 
 def _bound_before(setting: Setting, values: Values) -> BoundModel | None:

@@ -84,10 +84,10 @@ class Clauses:
         name a continuous variable bare. An equation on real variables is a measurement, unless the
         list is asked about and does not say that it `measures`.
         """
-        resolve = partial(self._resolved, asked=asked, averaged=averaged, measures=measures)
-        if self._repeated and not asked and (clauses := self._with_repeats(items, resolve)):
-            return clauses
-        return resolve(items)
+        if self._repeated and not asked:
+            resolve = partial(self._resolved, asked=asked, averaged=averaged, measures=measures)
+            return self._with_repeats(items, resolve) or resolve(items)
+        return self._resolved(items, asked, averaged, measures)
 
     def _with_repeats(
         self,
