@@ -152,7 +152,7 @@ JOBS = {
     "the variance of a sample's sum": Job(60, sample("Var(sum(B))")),
     "the variance of a larger sample's sum": Job(300, sample("Var(sum(B))")),
     "a sample's fourth moment, given two things": Job(
-        100, sample("E(sum(B)^4 | B[1]=5, max(B) < 95)")
+        100, sample("E(sum(B)^4 | B[1]=5, min(B) > 3)")
     ),
     "a sample's sum against its first": Job(100, sample("Cov(sum(B), B[1])")),
     "an unknown size, uniform": Job(200, unknown_size("uniform(1..N)")),

@@ -249,14 +249,14 @@ def test_a_pass_of_the_core_on_against_off(plain, eager, monkeypatch, rewrite):
 
 @pytest.mark.parametrize("rewrite", OPTIONAL_PASSES, ids=lambda rewrite: rewrite.__name__)
 def test_a_pass_on_against_off(plain, with_every_pass, rewrite):
-    """Wherever it acts the answer is the same without it, and somewhere the pieces are not."""
+    """Wherever it acts the answer is the same without it, and somewhere the work is not."""
     others = [other for other in lowering.PASSES if other is not rewrite]
     makes_a_difference = False
     for case, expected, on in zip(*plain, with_every_pass, strict=True):
         if rewrite in on.acted:
             off = Run(case, others)
             assert on.answer == off.answer == expected, case
-            makes_a_difference |= on.shapes != off.shapes
+            makes_a_difference |= on.shapes != off.shapes or not off.acted <= on.acted
     assert makes_a_difference
 
 

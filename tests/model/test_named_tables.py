@@ -23,6 +23,12 @@ def test_an_observation_needs_one_column(distribution):
     assert model.query("P(N=150 | Seen=20)") == weights[150] / sum(weights.values())
 
 
+def test_a_maximum_rules_out_the_columns_above_it():
+    model = exactbayes.loads("variable N ~ uniform(1..1800)\nvariable S[1..4] ~ uniform(1..N)")
+    weights = {n: Fraction(1, n**4) for n in range(6, 1801)}
+    assert model.query("P(N=7 | max(S)=6)") == weights[7] / sum(weights.values())
+
+
 def test_a_query_that_needs_the_whole_table_is_refused():
     model = exactbayes.loads("variable N ~ uniform(1..2000)\nvariable Seen ~ uniform(1..N)")
     assert model.query("E(Seen | N=1999)") == 1000

@@ -9,6 +9,7 @@ from exactbayes.model.derivation import Page, Remark, and_list, plural, words
 from exactbayes.model.network.conditionals import Conditional, DefinedTable, Tabular
 from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.graph import reach
+from exactbayes.model.network.named_tables import NamedTable
 from exactbayes.model.network.variable import Variable, keys, labels
 from exactbayes.numbers.arithmetic import divide
 
@@ -27,6 +28,8 @@ def write_folds(page: Page, inferred: Posterior, elimination: Elimination) -> No
     for table in sorted(inferred.tables, key=lambda table: order[table.variable]):
         if isinstance(table, DrawnTable):
             alike.setdefault(table.draw, []).append(table)
+        elif isinstance(table, NamedTable):
+            alike.setdefault(table.contents, []).append(table)
         elif isinstance(table, Tabular):
             alike.setdefault(frozenset(table.factors[0].weights.items()), []).append(table)
     for first, *others in page.first(alike.values(), _MOST_TABLES, tables_left_out):

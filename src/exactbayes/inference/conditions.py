@@ -61,6 +61,13 @@ class Conditions:
         )
         self.evidence = _NOTHING.joined(*[evidence for _, evidence, _ in members])
 
+    def followed_by(self, others: "Conditions") -> "Conditions":
+        """These conditions and then some more."""
+        both = Conditions()
+        both.members, both.bare = [*self.members, *others.members], self.bare + others.bare
+        both.evidence = self.evidence.joined(others.evidence)
+        return both
+
     @property
     def has_events(self) -> bool:
         return any(condition.kind != "bare" for condition in self.members)

@@ -15,7 +15,7 @@ from exactbayes.inference.plan import Plan
 from exactbayes.model.network.conditionals import Conditional, CountedTable, require_finished
 from exactbayes.model.network.factor import Factor, symbols_in
 from exactbayes.model.network.graph import reach
-from exactbayes.model.network.named_tables import NamedTable, require_few_built
+from exactbayes.model.network.named_tables import NamedTable, factors_within, require_few_built
 from exactbayes.model.network.network import BoundNetwork, Network
 from exactbayes.model.network.variable import Variable, keys
 
@@ -110,7 +110,7 @@ class Engine:
 
             allowed = possible_states(evidence, tables)
             large = require_few_built((t for t in tables if t not in filled), allowed)
-            filled = {**filled, **{table: table.factor_within(allowed) for table in large}}
+            filled = {**filled, **factors_within(large, allowed)}
         sourced_factors: list[SourcedFactor] = [
             (t, factor) for t in plain if t not in filled for factor in t.factors
         ]

@@ -35,8 +35,7 @@ def alike_terms(
         if isinstance(table, DrawnTable) and table.draw.is_ordered:
             signature = table.draw
         elif isinstance(table, NamedTable):
-            rows = (*table.listed.items(), *table.named.items())
-            signature = table.parents, variable.states, rows
+            signature = table.parents, table.contents
         elif isinstance(table, StatedTable):
             signature = table.parents, tuple(map(table.row, keys(table.parents)))
         return kinds.setdefault(signature, len(kinds))

@@ -64,10 +64,15 @@ class BoundModel:
         latest, conditions = self._latest
         if clauses == latest:
             return conditions
-        network = self.network
-        known = dict(zip(map(id, latest), conditions.members))
-        members = [known.get(id(c)) or condition_of(c, network, network.values) for c in clauses]
-        self._latest = _, conditions = list(clauses), Conditions(members)
+        network, values = self.network, self.network.values
+        if clauses[: len(latest)] == latest:
+            more = conditions_of(clauses[len(latest) :], network, values)
+            conditions = conditions.followed_by(more)
+        else:
+            known = dict(zip(map(id, latest), conditions.members))
+            members = [known.get(id(c)) or condition_of(c, network, values) for c in clauses]
+            conditions = Conditions(members)
+        self._latest = list(clauses), conditions
         return conditions
 
 

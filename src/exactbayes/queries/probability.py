@@ -8,6 +8,7 @@ from exactbayes.inference.conditions import Conditions
 from exactbayes.inference.empty_rows import reachable_gaps
 from exactbayes.inference.posterior import Posterior
 from exactbayes.model.core.queries import QueryCall
+from exactbayes.model.network.named_tables import NamedTable
 from exactbayes.model.network.variable import Key, Variable, keys
 from exactbayes.numbers.arithmetic import Number, divide, ratio, total
 from exactbayes.numbers.terms import FunctionTerm, probability
@@ -15,6 +16,8 @@ from exactbayes.queries.answers import AnswerTable
 from exactbayes.queries.cellwise import cellwise
 from exactbayes.queries.context import Context
 from exactbayes.queries.question import Question
+
+_SLOW_TO_BUILD = 50_000
 
 
 class Probability(Question):
@@ -62,6 +65,9 @@ class Probability(Question):
         if len(event.allowed) != 1 or event.factors:
             return None
         [(variable, states)] = event.allowed.items()
+        table = self.context.network.conditionals.get(variable)
+        if isinstance(table, NamedTable) and table.parents and table.cells > _SLOW_TO_BUILD:
+            return None  # The event needs only some of its columns.
         # Several states together may be defined where each alone rests on an undefined row.
         if len(states) > 1 and reachable_gaps(self.context.engine, [variable], given.evidence):
             return None

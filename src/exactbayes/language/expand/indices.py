@@ -4,7 +4,7 @@ An index becomes a core expression once, and that is evaluated for each iteratio
 is read before the model's names are resolved, so a name that has no other meaning is a word.
 """
 
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
 from itertools import product
@@ -220,6 +220,15 @@ class Indices:
         for loop in loops:
             bindings = [inner for outer in bindings for inner in self._within(loop, outer)]
         return bindings
+
+    def loop_values(self, loops: Sequence[Loop], bound: Bindings) -> Iterable[tuple[Index, ...]]:
+        """The values of the loops' own names in each iteration."""
+        if len(loops) > 1 or loops[0].condition:
+            every = self.iterations(loops, bound)
+            return [tuple(inner[loop.name.text] for loop in loops) for inner in every]
+        values = self.listing(loops[0].states, bound)
+        self._require_room(len(values), loops[0].span)
+        return zip(values)
 
     def _within(self, loop: Loop, outer: Bindings) -> Iterator[Bindings]:
         values = self.listing(loop.states, outer)

@@ -1,7 +1,6 @@
 """The conditions of a query with a `for`, expanded once for all the turns that have them."""
 
 from collections.abc import Collection, Iterator, Sequence
-from operator import itemgetter
 from typing import Any
 
 from exactbayes.base.errors import Error, Span
@@ -46,12 +45,12 @@ class RepeatedConditions:
         if body is item:
             return known.get(()) or self._kept(known, (), self._outside, body)
         names = [loop.name.text for loop in item.loops]
-        key_of, expanded = itemgetter(*names), list[Expression]()
-        for bound in turn.indices.iterations(item.loops, turn.bound):
-            if not (nodes := known.get(key_of(bound))):
-                values = {name: bound[name] for name in names}
-                inner = Substitution(turn.indices, turn.families, values, item.span.source)
-                nodes = self._kept(known, key_of(bound), inner, body)
+        expanded: list[Expression] = []
+        for values in turn.indices.loop_values(item.loops, turn.bound):
+            if not (nodes := known.get(values)):
+                bound = dict(zip(names, values))
+                inner = Substitution(turn.indices, turn.families, bound, item.span.source)
+                nodes = self._kept(known, values, inner, body)
             expanded += nodes
         return expanded
 

@@ -48,6 +48,8 @@ _MATHEMATICA = re.compile(
     r"\s*(\(\*+ *Content-type: application/.*(wolfram|mathematica)|Notebook\[)"
 )
 
+_CELLS_A_NAMED_ROW = 10
+
 
 def read_statements(source: Source) -> list[Statement]:
     """Parse a model, unless it is a Mathematica notebook with the same extension."""
@@ -155,7 +157,10 @@ def _with_constants_marked(reader: ModelReader) -> list[Parameter]:
 
 
 def _require_few_cells(reader: ModelReader) -> None:
-    """Check the limit on cells before any distribution in its parents is spelt out."""
+    """Check the limit on cells before any distribution in its parents is spelt out.
+
+    A long row is listed only where a query needs it, so it counts for just a few cells.
+    """
     sizes: dict[Variable, int] = {}
     cells = 0
     for target, value, span, _ in reader.each(Line):
@@ -163,7 +168,8 @@ def _require_few_cells(reader: ModelReader) -> None:
             case (Name(text),) if distribution_in(value) and text in reader.variables:
                 variable = reader.variables[text]
                 parents = {reader.variables.get(name.text) for name in names_in(value)}
-                size = combinations(v for v in {variable, *parents} if v and v.size)
+                rows = combinations(v for v in parents - {variable} if v and v.size)
+                size = rows * min(variable.size or 1, _CELLS_A_NAMED_ROW)
                 # A line for some of the rows counts for all, since others must give the rest.
                 counted = sizes.get(variable, 0)
                 sizes[variable] = max(min(size, limits.TABLE_CELLS), counted)

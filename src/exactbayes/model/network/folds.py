@@ -208,6 +208,11 @@ def totals_of(monoid: Monoid, start: Any, terms: Sequence[tuple[Any, ...]], span
         most = len(start) + sum(max(map(len, choice)) for choice in choices)
         fewest = max(len(start), 1) if terms else len(start)
         return set(range(fewest, min(len(every), most) + 1))
+    if start is None and is_rational_extreme(monoid, every := set().union(*choices)):
+        # A value can be the maximum if it is at least each term's least.
+        is_maximum = monoid == MONOIDS["max"]
+        end = monoid.of(min(choice) if is_maximum else max(choice) for choice in choices)
+        return {value for value in every if monoid.add(value, end) == value}
     are_whole = {type(value) for choice in [{start}, *choices] for value in choice} == {int}
     if monoid == SUM and are_whole:
         width = sum(max(choice) - min(choice) for choice in choices)

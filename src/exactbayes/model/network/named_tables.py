@@ -1,6 +1,6 @@
 """Rows that are named distributions, and large tables of them, whose cells wait for a query."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache, partial
 from itertools import accumulate, product
 from math import prod
@@ -104,6 +104,11 @@ class NamedTable(StatedTable):
         rows = (*self.listed.values(), *(named.arguments for named in self.named.values()))
         return [number for row in rows for number in row if isinstance(number, Symbolic)]
 
+    @property
+    def contents(self) -> Hashable:
+        """A key that tables with the same states and rows share."""
+        return self.variable.states, *self.listed.items(), *self.named.items()
+
     def cells_within(self, allowed: Allowed) -> int:
         scope = (*self.parents, self.variable)
         return prod(len(allowed[v]) if v in allowed else v.size for v in scope)
@@ -128,6 +133,14 @@ class NamedTable(StatedTable):
                 cells |= {(*key, state): row[state] for state in states}
         return scaled_factor(scope, cells)
 
+    def is_like(self, other: "NamedTable", allowed: Allowed) -> bool:
+        """Whether two tables have the same cells, and the same ones are `allowed`."""
+        return (
+            self.parents == other.parents
+            and allowed.get(self.variable) == allowed.get(other.variable)
+            and self.contents == other.contents
+        )
+
     def _require_small(self, cells: int, named_keys: Iterable[Key], columns: int) -> None:
         require_size(self.variable, cells, self.span, len(self.parents))
         rows = map(self.named.__getitem__, named_keys)
@@ -150,6 +163,18 @@ class NamedTable(StatedTable):
             key: tuple(resolve(cell, values) for cell in row) for key, row in self.listed.items()
         }
         return NamedTable(self.variable, self.parents, self.span, listed, named)
+
+
+def factors_within(tables: Sequence[NamedTable], allowed: Allowed) -> dict[NamedTable, Factor]:
+    """Each table's `factor_within`. The members of a family share their weights."""
+    factors: dict[NamedTable, Factor] = {}
+    for earlier, table in zip([None, *tables], tables):
+        if earlier and earlier.is_like(table, allowed):
+            scope = (*table.parents, table.variable)
+            factors[table] = Factor(scope, factors[earlier].weights, factors[earlier].scale)
+        else:
+            factors[table] = table.factor_within(allowed)
+    return factors
 
 
 def require_few_built(tables: Iterable[Conditional], allowed: Allowed) -> list[NamedTable]:
