@@ -15,6 +15,7 @@ from exactbayes.inference.plan import Plan
 from exactbayes.model.network.conditionals import Conditional, CountedTable, require_finished
 from exactbayes.model.network.factor import Factor, symbols_in
 from exactbayes.model.network.graph import reach
+from exactbayes.model.network.named_tables import NamedTable, factors_within, require_few_built
 from exactbayes.model.network.network import BoundNetwork, Network
 from exactbayes.model.network.variable import Variable, keys
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from exactbayes.inference.array_tables import ArrayFactor
     from exactbayes.inference.chains.chains import ChainFactors, MarkovChain
     from exactbayes.inference.diagrams import DiagramElimination
+    from exactbayes.inference.sharing import Sharing
 
 # Given the seconds that some work should take, this opens a callback for that work's progress.
 Progress: TypeAlias = Callable[[float], AbstractContextManager[Advance]]
@@ -45,6 +47,9 @@ def unwatched(seconds: float) -> Iterator[Advance]:
 
 class Engine:
     """Computes joint weights in one network, by the quickest path and within a limit on work."""
+
+    # What the queries of this network share, if it is asked many.
+    sharing: "Sharing | None" = None
 
     def __init__(
         self, network: BoundNetwork, max_work: int = limits.WORK, progress: Progress = unwatched
@@ -101,6 +106,12 @@ class Engine:
         tables = self.relevant(keep, evidence)
         require_finished(tables)
         plain = [table for table in tables if table.is_plain]
+        if NamedTable in map(type, tables):
+            from exactbayes.inference.possible_states import possible_states
+
+            allowed = possible_states(evidence, tables)
+            large = require_few_built((t for t in tables if t not in filled), allowed)
+            filled = {**filled, **factors_within(large, allowed)}
         sourced_factors: list[SourcedFactor] = [
             (t, factor) for t in plain if t not in filled for factor in t.factors
         ]
