@@ -5,13 +5,14 @@ logarithms are first moved to start at 0, where they become that by u = exp(w), 
 beta integral. These run under `branching`, which decides each sign that varies.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from math import ceil, comb, lcm
-from typing import Any, TypeAlias
+from typing import Any
 
 from exactbayes.base.limits import FORMULA_DEGREE
+from exactbayes.inference.integration.contests import BetaTerm, against_betas, against_gamma
 from exactbayes.inference.integration.heavy_tails import over_half_lines
 from exactbayes.inference.integration.isolating import Limits
 from exactbayes.numbers.arithmetic import (
@@ -45,15 +46,24 @@ from exactbayes.numbers.symbolic.functions import (
     general_power,
     log,
 )
-from exactbayes.numbers.symbolic.held import multiplied_out
-from exactbayes.numbers.symbolic.incomplete import beta_constant, beta_head, gamma_tail
+from exactbayes.numbers.symbolic.held import FEW_TERMS, MOST_RELEASED, MOST_WRITTEN_DEGREE, multiplied_out, short_power
+from exactbayes.numbers.symbolic.incomplete import (
+    BetaHead,
+    GammaTail,
+    beta_constant,
+    beta_head,
+    gamma_tail,
+    whole_gamma_tail,
+)
 from exactbayes.numbers.symbolic.monomials import (
     CONSTANT,
     Atom,
     Base,
     Monomial,
     NoClosedFormError,
+    Power,
     VariableSymbol,
+    atoms_in,
 )
 
 # The distance from the point where a power or a logarithm starts, and its logarithm.
@@ -61,8 +71,6 @@ _U = VariableSymbol("u", is_positive=True)
 _W = VariableSymbol("w")
 _LOG_U = Logarithm(number_of(_U))
 
-# The shapes a and b of u^(a - 1)·(1 - u)^(b - 1), and its coefficient.
-_BetaTerm: TypeAlias = tuple[Number, Number, Number]
 
 
 class DivergenceError(Exception):
@@ -71,12 +79,60 @@ class DivergenceError(Exception):
 
 def integral(function: Number, symbol: VariableSymbol, limits: Limits) -> Number:
     """The integral between two limits, of which the lower is known to be below the upper."""
+    if any(_is_rival(atom, symbol) for atom in atoms_in(terms_of(function))):
+        return _with_rivals(function, symbol, limits)
     with suppress(NoClosedFormError):
         return _by_origins(function, symbol, limits)
     if (expanded := multiplied_out(function)) is not function:
         with suppress(NoClosedFormError):
             return _by_origins(expanded, symbol, limits)
     return over_half_lines(function, symbol, limits)
+
+
+def _is_rival(atom: Atom, symbol: VariableSymbol) -> bool:
+    """Whether an atom is what is left of a beta or a gamma variable that this is compared with."""
+    return isinstance(atom, BetaHead | GammaTail) and symbol in atom.symbols
+
+
+def _with_rivals(function: Number, symbol: VariableSymbol, limits: Limits) -> Number:
+    """The integral of a function that holds incomplete beta or gamma functions."""
+    groups: dict[frozenset[tuple[Atom, Power]], dict[Monomial, Number]] = {}
+    for (exponent, powers), coefficient in collected(function, symbol).items():
+        rivals = frozenset(factor for factor in powers if _is_rival(factor[0], symbol))
+        groups.setdefault(rivals, {})[Monomial(exponent, powers - rivals)] = coefficient
+    rest = _sum_of(groups.pop(frozenset(), {}))
+    values = [_against(parts, rivals, symbol, limits) for rivals, parts in groups.items()]
+    return added([*values, integral(rest, symbol, limits) if rest != 0 else 0])
+
+
+def _against(
+    parts: Mapping[Monomial, Number],
+    factors: frozenset[tuple[Atom, Power]],
+    symbol: VariableSymbol,
+    limits: Limits,
+) -> Number:
+    """The integral of some terms times some incomplete functions, over all of their range."""
+    if any(times < 0 or times.denominator > 1 for _, times in factors):
+        raise NoClosedFormError
+    rivals = [atom for atom, times in factors for _ in range(int(times))]
+    x = number_of(symbol)
+    if limits == (0, 1) and all(type(r) is BetaHead and r.arguments[2] == x for r in rivals):
+        shapes = [(rival.arguments[0], rival.arguments[1]) for rival in rivals]
+        return against_betas(_beta_terms(parts, symbol, 0, 1), shapes)
+    if limits != (0, INFINITY) or [type(rival) for rival in rivals] != [GammaTail]:
+        raise NoClosedFormError
+    rival_shape, end = rivals[0].arguments
+    values = []
+    for (exponent, powers), coefficient in parts.items():
+        if dict(powers).keys() - {symbol}:
+            raise NoClosedFormError
+        shape, rate = dict(powers).get(symbol, 0) + 1, divide(0 - exponent, x)
+        values.append(coefficient * against_gamma(shape, rate, rival_shape, divide(end, x)))
+    return added(values)
+
+
+def _sum_of(parts: Mapping[Monomial, Number]) -> Number:
+    return added(quotient({monomial: 1}) * factor for monomial, factor in parts.items())
 
 
 def _by_origins(function: Number, symbol: VariableSymbol, limits: Limits) -> Number:
@@ -134,11 +190,14 @@ def _of_group(
         first, second = origins if compare(*origins) < 0 else origins[::-1]
         return _between_origins(parts, symbol, limits, first, second)
     [origin] = origins
-    if origin != 0 and (limits == (0, origin) or _is_rational(parts, *limits, origin)):
+    is_plain = limits == (0, origin) or _is_rational(parts, *limits, origin)
+    if origin != 0 and (is_plain or _is_long(parts)):
         # A whole power of the variable would otherwise be multiplied out.
         with suppress(NoClosedFormError):
             return _between_origins(parts, symbol, limits, 0, origin)
-    function = added(quotient({monomial: 1}) * factor for monomial, factor in parts.items())
+    if origin != 0 and any(sum(n > MOST_RELEASED for _, n in m.powers) > 1 for m in parts):
+        raise NoClosedFormError  # One high power would give many terms, each with the other.
+    function = _sum_of(parts)
     values = []
     for side, (near, far) in ((1, limits), (-1, limits[::-1])):
         if side * compare(far, origin) > 0:
@@ -154,6 +213,12 @@ def _is_rational(monomials: Iterable[Monomial], *points: Number) -> bool:
         exponent == 0 and all(times.denominator == 1 for _, times in powers)
         for exponent, powers in monomials
     )
+
+
+def _is_long(monomials: Collection[Monomial]) -> bool:
+    """Whether a few monomials would be a polynomial of high degree, once multiplied out."""
+    degree = max(sum(times for _, times in monomial.powers) for monomial in monomials)
+    return len(monomials) <= FEW_TERMS and degree > MOST_WRITTEN_DEGREE
 
 
 def _moved(function: Number, symbol: VariableSymbol, origin: Number, scale: Number) -> Number:
@@ -224,6 +289,8 @@ def _of_exponential(
                 rest[n - 2] -= (n - 1) * factor[n - 1]
         tails = rest[0] * _bell_area(linear, 0 - square, limits) if rest[0] != 0 else 0
     elif not is_zero(linear):
+        if _is_gamma_integral(polynomial, linear, limits):
+            return _by_gamma_tails(polynomial, 0 - linear, limits)
         factor = [0] * (len(rest) + 1)
         for n in reversed(range(len(rest))):
             factor[n] = divide(rest[n] - (n + 1) * factor[n + 1], linear)
@@ -239,6 +306,30 @@ def _of_exponential(
         return 0
 
     return added([at(limits.high), 0 - at(limits.low), tails])
+
+
+def _is_gamma_integral(polynomial: Sequence[Number], linear: Number, limits: Limits) -> bool:
+    """Whether a few high powers fall off exponentially, on a range that is not negative."""
+    if len(polynomial) <= MOST_WRITTEN_DEGREE:
+        return False
+    if sum(c != 0 for c in polynomial) > FEW_TERMS and limits != (0, INFINITY):
+        return False
+    return sign(linear) < 0 and sign(limits.low) >= 0
+
+
+def _by_gamma_tails(polynomial: Sequence[Number], rate: Number, limits: Limits) -> Number:
+    """The integral of a polynomial times exp(-rate·x), without its long antiderivative."""
+    first, lowest = next((n, c) for n, c in enumerate(polynomial, 1) if c != 0)
+    # The terms share a long factor, which is taken out so that they are short while they are added.
+    shared = 1 if isinstance(lowest, Symbolic) else lowest
+    rising: Number = 1
+    values = []
+    for shape, coefficient in enumerate(polynomial[first - 1 :], first):
+        if coefficient != 0:
+            low, high = (whole_gamma_tail(shape, rate * end) for end in limits)
+            values.append(divide(coefficient, shared) * rising * (low - high))
+        rising = divide(rising * shape, rate)
+    return divide(shared, divide(whole_power(rate, first), gamma(first))) * added(values)
 
 
 def polynomial_at(coefficients: Sequence[Number], point: Number) -> Number:
@@ -316,7 +407,7 @@ def _of_power_and_exponential(
     degree: Number, growth: Mapping[Monomial, Number], limits: Limits
 ) -> Number:
     """The integral of u^degree times an exponential, whose exponent has the terms of `growth`."""
-    exponent = added(quotient({monomial: 1}) * factor for monomial, factor in growth.items())
+    exponent = _sum_of(growth)
     is_natural = not isinstance(degree, Symbolic) and degree >= 0 and degree.denominator == 1
     if is_natural and len(coefficients_of(exponent, _U) or "more") <= 3:
         return _of_exponential([0] * int(degree) + [1], *_slopes(exponent, _U), limits)  # type: ignore[arg-type]
@@ -355,24 +446,7 @@ def _between_origins(
         raise NoClosedFormError
     width = second - first
     low, high = (1 if end == second else divide(end - first, width) for end in limits)
-    terms: list[_BetaTerm] = []
-    for monomial, coefficient in parts.items():
-        a: Number = 1
-        b: Number = 1
-        degree = 0
-        for (constant, slope), times in _powers_of_lines(monomial, symbol):
-            origin = divide(0 - constant, slope)
-            if origin == first:
-                a, coefficient = a + times, coefficient * general_power(slope * width, times)
-            elif origin == second:
-                b, coefficient = b + times, coefficient * general_power(0 - slope * width, times)
-            elif (constant, slope) == (0, 1) and type(times) is int and times > 0:
-                degree += times
-            else:
-                raise NoClosedFormError
-        for n in range(degree + 1):
-            scale = comb(degree, n) * whole_power(first, degree - n) * whole_power(width, n)
-            terms.append((a + n, b, coefficient * scale))
+    terms = _beta_terms(parts, symbol, first, second)
     if any(not isinstance(b, Symbolic) and b <= 0 for _, b, _ in terms):
         terms = _about_second(terms)
     if any(sign(a) <= 0 or sign(b) <= 0 for a, b, _ in terms):
@@ -383,7 +457,33 @@ def _between_origins(
     )
 
 
-def _about_second(terms: Iterable[_BetaTerm]) -> list[_BetaTerm]:
+def _beta_terms(
+    parts: Mapping[Monomial, Number], symbol: VariableSymbol, first: Number, second: Number
+) -> list[BetaTerm]:
+    """Some terms in u, which runs from 0 at the first point to 1 at the second."""
+    width = second - first
+    terms: list[BetaTerm] = []
+    for monomial, coefficient in parts.items():
+        a: Number = 1
+        b: Number = 1
+        degree = 0
+        for (constant, slope), times in _powers_of_lines(monomial, symbol):
+            origin = divide(0 - constant, slope)
+            if origin == first:
+                a, coefficient = a + times, coefficient * short_power(slope * width, times)
+            elif origin == second:
+                b, coefficient = b + times, coefficient * short_power(0 - slope * width, times)
+            elif (constant, slope) == (0, 1) and type(times) is int and times > 0:
+                degree += times
+            else:
+                raise NoClosedFormError
+        for n in range(degree + 1):
+            scale = comb(degree, n) * whole_power(first, degree - n) * whole_power(width, n)
+            terms.append((a + n, b, coefficient * scale))
+    return terms
+
+
+def _about_second(terms: Iterable[BetaTerm]) -> list[BetaTerm]:
     """The same terms with whole powers of u written in 1 - u, so that a pole at 1 may cancel."""
     factors: dict[tuple[Number, Number], list[Number]] = {}
     for a, b, factor in terms:

@@ -4,7 +4,7 @@ That probability is found as any other is. But a curved side in several variable
 integral, so a polynomial one is first tried on the box that holds the variables' values.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from math import lcm
 from typing import Any
@@ -22,7 +22,7 @@ from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.network import BoundNetwork
 from exactbayes.numbers.arithmetic import Number, Symbolic, is_zero, symbols_of
 from exactbayes.numbers.piecewise.piecewise import parts_in
-from exactbayes.numbers.piecewise.regions import Region
+from exactbayes.numbers.piecewise.regions import EVERYWHERE, Region
 from exactbayes.numbers.piecewise.slabs import Edge
 from exactbayes.numbers.symbolic.bernstein import is_negative_somewhere
 from exactbayes.numbers.symbolic.closed import number_of, substituted, terms_of
@@ -54,6 +54,16 @@ class Possibility:
             verdict = self._on_box(region) if region.symbols else True
             self._known[key] = self._by_integral(region, row, span) if verdict is None else verdict
         return self._known[key]
+
+    def enclosing(self, symbols: Iterable[VariableSymbol]) -> Region:
+        """A region that holds all the values of some variables, by the ends that all rows share."""
+        sides = []
+        for symbol in sorted(symbols, key=lambda symbol: symbol.serial):
+            regions = [] if symbol in self.point else self._regions(symbol)
+            shared = frozenset.intersection(*(r.slabs for r in regions)) if regions else frozenset()
+            own_slabs = (slab for slab in shared if slab.direction == number_of(symbol))
+            sides += [side for slab in own_slabs for side in slab.sides()]
+        return EVERYWHERE.where(*sides) or EVERYWHERE
 
     def _by_integral(self, region: Region, row: Condition, span: Span | None) -> bool:
         # The region's own variables are not weighed by their tables, so they get new symbols.

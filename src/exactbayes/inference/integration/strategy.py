@@ -36,10 +36,11 @@ from exactbayes.numbers.piecewise.piecewise import (
 )
 from exactbayes.numbers.piecewise.regions import Region, Tie
 from exactbayes.numbers.piecewise.slabs import linear_part
-from exactbayes.numbers.symbolic.closed import ClosedForm
+from exactbayes.numbers.symbolic.closed import ClosedForm, terms_of
 from exactbayes.numbers.symbolic.collecting import coefficients_of
 from exactbayes.numbers.symbolic.functions import Logarithm
-from exactbayes.numbers.symbolic.monomials import Atom, Base, NoClosedFormError, VariableSymbol
+from exactbayes.numbers.symbolic.incomplete import BetaHead
+from exactbayes.numbers.symbolic.monomials import Atom, Base, NoClosedFormError, VariableSymbol, atoms_in
 
 Method: TypeAlias = Callable[[], Iterator[Part]]
 
@@ -122,7 +123,7 @@ def _one_step(part: Part, symbols: Sequence[VariableSymbol], is_last: bool) -> l
             with_tails = result if with_tails is None else with_tails
     if not is_last:
         return None
-    if with_tails is not None and _has_hub(part[0], symbols):
+    if with_tails is not None and (_has_hub(part[0], symbols) or _has_long_beta(with_tails)):
         return with_tails
     for method in _changes_of_variable(part, symbols):
         if (result := _attempt(method)) is not None:
@@ -142,6 +143,12 @@ def _has_hub(region: Region, symbols: Sequence[VariableSymbol]) -> bool:
     if region.ties or len(compared) < _FEWEST_AROUND_A_HUB or max(map(len, compared)) > 2:
         return False
     return bool(frozenset.intersection(*compared))
+
+
+def _has_long_beta(parts: Sequence[Part]) -> bool:
+    """Whether a beta's shapes are so large that any change of variable would give too many terms."""
+    atoms = atoms_in(*(terms_of(weight) for _, weight in parts))
+    return any(isinstance(atom, BetaHead) and atom.symbols and atom.is_long for atom in atoms)
 
 
 def _attempt(method: Method) -> list[Part] | None:

@@ -19,6 +19,7 @@ from exactbayes.numbers.piecewise.regions import Region, Tie
 from exactbayes.numbers.piecewise.slabs import Edge, Slab, has_reals
 from exactbayes.numbers.symbolic.closed import number_of, substituted
 from exactbayes.numbers.symbolic.collecting import coefficients_of, collected
+from exactbayes.numbers.symbolic.held import with_high_powers_held
 from exactbayes.numbers.symbolic.monomials import CONSTANT, NoClosedFormError, VariableSymbol
 from exactbayes.numbers.symbolic.zeros import sign_chart
 
@@ -70,7 +71,7 @@ def parts_at(part: Part, symbol: VariableSymbol, value: Number) -> Iterator[Part
     """A part with a value put in for a variable, unless nothing is left of it."""
     region, weight = part
     if moved := region_at(region, symbol, value):
-        yield moved, substituted(weight, {symbol: value})
+        yield moved, substituted(with_high_powers_held(weight, symbol), {symbol: value})
 
 
 def _has_lone_root(function: Number, symbol: VariableSymbol, others: Region) -> bool:

@@ -34,7 +34,7 @@ from exactbayes.numbers.arithmetic import (
 )
 from exactbayes.numbers.piecewise.branching import VALUE_ERRORS, Outcome, outcomes
 from exactbayes.numbers.piecewise.piecewise import parts_in, piecewise
-from exactbayes.numbers.piecewise.regions import Region
+from exactbayes.numbers.piecewise.regions import EVERYWHERE, Region
 from exactbayes.numbers.piecewise.slabs import Edge
 from exactbayes.numbers.symbolic.closed import number_of
 from exactbayes.numbers.symbolic.collecting import without_denominators
@@ -83,6 +83,10 @@ def require_valid(network: BoundNetwork, interventions: Evidence | None = None) 
     for requirement in network.requirements:
         if requirement.variables or not requirement.parameter_names.isdisjoint(network.priors):
             check = partial(requirement.evaluate, network.values)
+            priors = (network.values[name] for name in requirement.parameter_names & network.priors.keys())
+            symbols = set(map(symbol_of, requirement.variables)).union(*map(symbols_of, priors))
+            if _passes_on(possibility.enclosing(symbols), check, possibility):
+                continue
             if fault := _fault(check, requirement.condition, possibility):
                 raise _with_cause(*fault)
 
@@ -95,8 +99,18 @@ def checked_function(compute: Callable[[], Number], network: BoundNetwork) -> Nu
     return piecewise((region, n) for region, n in results if not isinstance(n, Error))
 
 
-def _outcomes(check: Callable[[], object], possibility: Possibility) -> list[Outcome[object]]:
-    return outcomes(check, is_soft=True, caught=VALUE_ERRORS, point=possibility.point)
+def _outcomes(
+    check: Callable[[], object], possibility: Possibility, region: Region = EVERYWHERE
+) -> list[Outcome[object]]:
+    return outcomes(check, region, is_soft=True, caught=VALUE_ERRORS, point=possibility.point)
+
+
+def _passes_on(region: Region, check: Callable[[], object], possibility: Possibility) -> bool:
+    """Whether a check passes all over a region. That needs no integral, and words no error."""
+    with suppress(Error):
+        results = _outcomes(check, possibility, region)
+        return not any(isinstance(result, Error) for _, result in results)
+    return False
 
 
 def _fault(

@@ -23,6 +23,7 @@ from exactbayes.numbers.arithmetic import (
     symbols_of,
     whole_power,
 )
+from exactbayes.numbers.long_numbers import choose
 from exactbayes.numbers.terms import CompoundTerm, Term, compound, phrase, raised
 
 # The name of `uniform[a, b]`, which no one can write as a call.
@@ -110,7 +111,7 @@ def _choose(n: Any, k: Any) -> Number:
         return divide(_factorial(n), _factorial(k) * _factorial(n - k))
     if isinstance(n, Symbolic):
         return divide(product(n - taken for taken in range(int(k))), _factorial(k))
-    return comb(int(n), int(k))
+    return choose(int(n), int(k))
 
 
 def _binomial(k: Number, n: Number, p: Number) -> Number:

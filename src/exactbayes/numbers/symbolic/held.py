@@ -2,13 +2,15 @@
 
 from exactbayes.numbers.arithmetic import Number, Symbolic, is_zero, sign, symbols_of
 from exactbayes.numbers.symbolic.closed import exp as exp
-from exactbayes.numbers.symbolic.closed import number_of, rewritten, terms_of
+from exactbayes.numbers.symbolic.closed import number_of, quotient, rewritten, terms_of
 from exactbayes.numbers.symbolic.functions import gamma as gamma
 from exactbayes.numbers.symbolic.functions import general_power
-from exactbayes.numbers.symbolic.monomials import Base
+from exactbayes.numbers.symbolic.monomials import Base, Monomial, VariableSymbol
 
 MOST_MULTIPLIED_OUT = 8
-_MOST_RELEASED = 300
+MOST_RELEASED = 300
+# A few terms are not made into a polynomial of a higher degree than this, if that can be avoided.
+FEW_TERMS, MOST_WRITTEN_DEGREE = 10, 200
 
 
 class HeldSum(Base):
@@ -28,12 +30,34 @@ def held(number: Number) -> Number:
     return HeldSum(number).applied(number)
 
 
+def with_high_powers_held(number: Number, symbol: VariableSymbol) -> Number:
+    """The same number, in which a sum that replaces `symbol` is not raised to a high power."""
+    terms = terms_of(number)
+    powers = {factor for monomial in terms for factor in monomial.powers if factor[0] is symbol}
+    high = {(s, n) for s, n in powers if n > MOST_WRITTEN_DEGREE and n.denominator == 1}
+    if not high or len(terms) > FEW_TERMS:
+        return number
+    atom = HeldSum(number_of(symbol))
+    return quotient(
+        {
+            Monomial(exponent, frozenset((atom, f[1]) if f in high else f for f in factors)): c
+            for (exponent, factors), c in terms.items()
+        }
+    )
+
+
 def multiplied_out(number: Number) -> Number:
     """The same number without its held sums, unless their powers are too high for that."""
     powers = (n for m in terms_of(number) for atom, n in m.powers if isinstance(atom, HeldSum))
-    if not 0 < max(powers, default=0) <= _MOST_RELEASED:
+    if not 0 < max(powers, default=0) <= MOST_RELEASED:
         return number
     return rewritten(number, lambda atom: atom.arguments[0] if isinstance(atom, HeldSum) else None)
+
+
+def short_power(base: Number, exponent: Number) -> Number:
+    """Like `general_power`, but a sum is held if its power would be too long to write out."""
+    is_high = not isinstance(exponent, Symbolic) and exponent > MOST_WRITTEN_DEGREE
+    return held_power(base, exponent) if is_high else general_power(base, exponent)
 
 
 def held_power(base: Number, exponent: Number) -> Number:

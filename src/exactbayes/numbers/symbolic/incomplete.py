@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from fractions import Fraction
-from math import ceil, comb
+from math import ceil, inf, log, sqrt
 from typing import Any
 
 from exactbayes.base import limits
@@ -18,16 +18,18 @@ from exactbayes.numbers.arithmetic import (
     symbols_of,
     to_sympy,
 )
-from exactbayes.numbers.long_numbers import fraction
+from exactbayes.numbers.long_numbers import choose, fraction, sum_by_ratios
 from exactbayes.numbers.symbolic.balls import right_of_zero
 from exactbayes.numbers.symbolic.closed import added, exp, number_of, square_root
 from exactbayes.numbers.symbolic.functions import erfc, gamma, general_power
+from exactbayes.numbers.symbolic.held import MOST_WRITTEN_DEGREE, short_power
 from exactbayes.numbers.symbolic.monomials import Atom, NoClosedFormError
 
 # A recurrence is written out only up to this many terms.
 _MOST_STEPS = 32
 # With whole shapes and at a fraction, it is summed if the sum has no more digits than this.
 _MOST_DIGITS = 50_000
+_LARGEST_SHAPES = 10**15
 _HALF = Fraction(1, 2)
 
 
@@ -79,7 +81,7 @@ class GammaTail(Atom):
 
 def poisson_term(a: Number, x: Number) -> Number:
     """x^a·exp(-x)/Γ(a + 1)."""
-    return divide(general_power(x, a) * exp(0 - x), gamma(a + 1))
+    return divide(short_power(x, a) * exp(0 - x), gamma(a + 1))
 
 
 def gamma_tail(a: Number, x: Number) -> Number:
@@ -102,6 +104,16 @@ def gamma_tail(a: Number, x: Number) -> Number:
     return added([first, *(poisson_term(start + step, x) for step in range(steps))])
 
 
+def whole_gamma_tail(a: int, x: Number) -> Number:
+    """`gamma_tail` of a whole shape. At a fraction it is a closed form, unless that is too long."""
+    if isinstance(x, Symbolic) or x <= 0:
+        return gamma_tail(a, x)
+    if a * max(x.numerator, a * x.denominator).bit_length() * 3 // 10 > _MOST_DIGITS:
+        return gamma_tail(a, x)
+    ratios = [(x.numerator, k * x.denominator) for k in range(1, a)]
+    return fraction(*sum_by_ratios([1] * a, ratios)) * exp(0 - x)
+
+
 class BetaHead(Atom):
     """I_x(a, b): the chance that a beta variable of shapes a and b is below x."""
 
@@ -110,6 +122,7 @@ class BetaHead(Atom):
     def __init__(self, a: Number, b: Number, x: Number) -> None:
         super().__init__(a, b, x)
         self.is_positive = not isinstance(x, Symbolic)
+        self.is_long = not isinstance(size := a + b, Symbolic) and size > MOST_WRITTEN_DEGREE
 
     def applied(self, *arguments: Number) -> Number:
         return beta_head(*arguments)
@@ -118,7 +131,7 @@ class BetaHead(Atom):
         if place < 2:
             return super().slope(place)
         a, b, x = self.arguments
-        return general_power(x, a - 1) * general_power(1 - x, b - 1) * beta_constant(a, b)
+        return short_power(x, a - 1) * short_power(1 - x, b - 1) * beta_constant(a, b)
 
     def ball(self, *arguments: Any) -> Any:
         a, b, x = arguments
@@ -128,6 +141,8 @@ class BetaHead(Atom):
             return (a - 1) * z.log() + (b - 1) * (1 - z).log() + constant
 
         def at_middle() -> Any:
+            if (value := _by_series(a, b, middle)) is not None:
+                return value
             if middle.real * (a + b).real > a.real:
                 return 1 - (1 - middle).beta_lower(b, a, regularized=1)
             return middle.beta_lower(a, b, regularized=1)
@@ -158,7 +173,7 @@ class BetaHead(Atom):
 def beta_constant(a: Number, b: Number) -> Number:
     """1/B(a, b)."""
     if (wholes := _wholes(a, b)) and sum(wholes) <= limits.SUMMED_TERMS:
-        return (sum(wholes) - 1) * comb(sum(wholes) - 2, wholes[0] - 1)
+        return (sum(wholes) - 1) * choose(sum(wholes) - 2, wholes[0] - 1)
     return divide(gamma(a + b), gamma(a) * gamma(b))
 
 
@@ -173,6 +188,8 @@ def beta_head(a: Number, b: Number, x: Number) -> Number:
         trials = sum(wholes) - 1
         if trials * x.denominator.bit_length() * 3 // 10 <= _MOST_DIGITS:
             return _binomial_tail(trials, wholes[0], x)
+    if wholes and symbols_of(x) and min(wholes) > 1 and sum(wholes) > MOST_WRITTEN_DEGREE:
+        return number_of(BetaHead(a, b, x))
     if steps := _small_whole(b):
         terms: list[Number] = [1]
         for step in range(1, steps):
@@ -191,11 +208,9 @@ def _wholes(*shapes: Number) -> list[int] | None:
 def _binomial_tail(trials: int, least: int, chance: Fraction | int) -> Number:
     """The probability of at least so many successes, summed in whole numbers."""
     success, failure = chance.numerator, chance.denominator - chance.numerator
-    term = total = success**trials
-    for count in range(trials, least, -1):
-        term = term * count * failure // ((trials - count + 1) * success)
-        total += term
-    return fraction(total, chance.denominator**trials)
+    ratios = [(k * failure, (trials - k + 1) * success) for k in range(trials, least, -1)]
+    top, bottom = sum_by_ratios([1] * (len(ratios) + 1), ratios)
+    return fraction(top * success**trials, bottom * chance.denominator**trials)
 
 
 def _small_whole(shape: Number) -> int | None:
@@ -232,6 +247,43 @@ def _accurate(evaluate: Callable[[], Any]) -> Any:
         if value.rel_accuracy_bits() > ctx.prec // 2:
             break
     return value
+
+
+def _by_series(a: Any, b: Any, x: Any) -> Any:
+    """A ball for I_x(a, b) under large shapes, where Arb's own choice of a method is slow.
+
+    It is x^a·(1 - x)^b/(a·B(a, b)) times the series F(a + b, 1; a + 1; x), whose terms are
+    positive. Arb bounds the terms that are left out. The result is None if that is not accurate.
+    """
+    from flint import acb, ctx
+
+    if not (x.imag.is_zero() and MOST_WRITTEN_DEGREE < (a + b).real < _LARGEST_SHAPES):
+        return None
+    lower, upper = _terms_needed(a, b, x), _terms_needed(b, a, 1 - x)
+    is_upper = upper < lower and (x * (a + b)).real > a.real
+    if is_upper:
+        a, b, x = b, a, 1 - x
+    if (terms := upper if is_upper else lower) > limits.SUMMED_TERMS:
+        return None
+    series = acb(x).hypgeom([a + b, 1], [a + 1], n=ceil(terms))
+    first = a * x.log() + b * (1 - x).log() + (a + b).lgamma() - (a + 1).lgamma() - b.lgamma()
+    value = first.exp() * (series if isinstance(x, acb) else series.real)
+    if value.rel_accuracy_bits() < ctx.prec // 2:
+        return None
+    return 1 - value if is_upper else value
+
+
+def _terms_needed(*balls: Any) -> float:
+    """About how many terms of the series for I_x(a, b) count at the working precision."""
+    from flint import ctx
+
+    a, b, x = (float(ball.real) for ball in balls)
+    if not 0 < x < 1:
+        return inf
+    fall, first_ratio = ctx.prec * log(2), x * (a + b) / (a + 1)
+    rising = max(0, (x * (a + b) - a) / (1 - x))
+    bell = rising + sqrt(2 * fall * (a + rising) / (1 - x)) + fall / -log(x)
+    return 2 + min(bell, fall / -log(max(first_ratio, x)) if first_ratio < 1 else inf)
 
 
 def _change(log_density: Callable[[Any], Any], rate: Any, x: Any, middle: Any) -> Any:

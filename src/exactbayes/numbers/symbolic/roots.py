@@ -158,6 +158,9 @@ def algebraic_roots(coefficients: Sequence[Any]) -> list[Number]:
     """The different real roots of a polynomial with rational coefficients, in no order."""
     if len(coefficients) < 3:
         return radical_roots(coefficients) or []
+    if coefficients[0] == 0:
+        lowest = next(degree for degree, c in enumerate(coefficients) if c != 0)
+        return [0, *algebraic_roots(coefficients[lowest:])]
     hint = "give some tables numbers in place of the parameter"
     limits.require(
         len(coefficients) - 1, limits.SOLVE_DEGREE, "this equation has degree {}", None, hint

@@ -42,9 +42,9 @@ from exactbayes.numbers.symbolic.functions import (
     GammaFunction,
     Logarithm,
     NormalTail,
-    general_power,
     log,
 )
+from exactbayes.numbers.symbolic.held import short_power
 from exactbayes.numbers.symbolic.incomplete import BetaHead, GammaTail, beta_constant, poisson_term
 from exactbayes.numbers.symbolic.monomials import (
     CONSTANT,
@@ -331,7 +331,7 @@ class Tail:
     def _beta_head(self, a: Number, b: Number, x: Number) -> Number | None:
         if not (symbols_of(a) or symbols_of(b)) and self._tends_to_positive(x * (1 - x)):
             return None
-        first = general_power(x, a) * general_power(1 - x, b) * beta_constant(a, b)
+        first = short_power(x, a) * short_power(1 - x, b) * beta_constant(a, b)
         if head := self._series(divide(first, a), x * (1 + divide(b, a + 1))):
             return head
         tail = self._series(divide(first, b), (1 - x) * (1 + divide(a, b + 1)))
