@@ -15,7 +15,7 @@ from exactbayes.model.network.conditionals import Conditional, CountedTable, req
 from exactbayes.model.network.factor import Factor, symbols_in
 from exactbayes.model.network.graph import reach
 from exactbayes.model.network.network import BoundNetwork
-from exactbayes.model.network.variable import Variable, keys
+from exactbayes.model.network.variable import Variable, combinations, keys
 
 if TYPE_CHECKING:
     from exactbayes.inference.array_elimination import ArrayElimination
@@ -193,6 +193,10 @@ class Engine:
         # Once arrays are made, even a small query is quicker on them.
         is_ready = has_arrays(plain.sourced_factors)
         setup = NUMPY_IMPORT + _ARRAY_MAKING * len(plain.sourced_factors)
+        if not is_ready and plain.work > setup:
+            # An array holds its zeros too, and those are nearly all of a walk's table.
+            factors = (factor for _, factor in plain.sourced_factors)
+            setup += sum(combinations(factor.scope) - len(factor.weights) for factor in factors)
         if not is_ready and plain.work <= min(setup, self.max_work):
             return plain
         tuned = self.on_arrays(plain)

@@ -5,13 +5,14 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
 from exactbayes.apps.repl.claims import DECLARATION, Claim, RowsToRemove, wholly
 from exactbayes.apps.repl.conditions import Condition
+from exactbayes.apps.repl.extending import IncrementalCompiler
 from exactbayes.apps.repl.restating import Claims
 from exactbayes.base.errors import (
     Error,
@@ -103,6 +104,9 @@ class Session:
 
     def __init__(self) -> None:
         self.compiled = compile_statements([])
+        self._compiler = IncrementalCompiler(
+            partial(compile_statements, opener=self._open, includer=self._include)
+        )
         self.files = Files()
         self._passages: list[TextSegment] = []
         self._changes: list[Change] = []
@@ -321,7 +325,7 @@ class Session:
         self._values = dict(compiled.network.defaults)
 
     def _compile(self) -> CompiledModel:
-        return compile_statements(self, self._open, includer=self._include)
+        return self._compiler.compile(list(self))
 
     def _include(self, statement: Include) -> IncludedFile:
         """The file as it was when its `include` was entered. Entering that again rereads it."""

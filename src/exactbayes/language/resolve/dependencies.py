@@ -53,6 +53,9 @@ class DependencyRecord:
         self._expanded = expanded
         self._known: dict[Span, Dependencies] = {}
 
+    def joined(self, later: "DependencyRecord") -> "DependencyRecord":
+        return DependencyRecord([*self._expanded, *later._expanded])
+
     def of(self, written: Statement) -> Dependencies:
         """The dependencies of a statement as it is written, over all iterations of its loops."""
         iterations = self._iterations.get(_place(written.span), ())

@@ -245,6 +245,19 @@ class Network:
             _ordering=_Ordering(parents),
         )
 
+    def joined(self, later: "Network") -> Self:
+        """This network with the tables and the notes of a `later` part of the same model."""
+        whole = self.extended(later.conditionals.values())
+        decimals = self.shape.decimals | later.shape.decimals
+        changes: dict[str, object] = {"notes": self.notes + later.notes, "shape": self.shape._replace(decimals=decimals)}
+        if self.conditionals and list(self.conditionals)[-1].role == "define":
+            # Definitions come after all other variables.
+            order = sorted(whole.conditionals, key=lambda variable: variable.role == "define")
+            changes["conditionals"] = {v: whole.conditionals[v] for v in order}
+            changes["variables"] = {v.name: v for v in order}
+            changes["parents"] = {v: whole.parents[v] for v in order}
+        return whole._derive(type(self), **changes)
+
     def bind(self, values: Values) -> "BoundNetwork":
         """This network with a value, a formula or a variable's symbol put in for every parameter.
 
