@@ -23,7 +23,7 @@ ZERO, ONE = Fraction(0), Fraction(1)
 MOST_ADDED_PLACES = 15
 
 _DECIMAL = re.compile(r"([-+]?)(?=\.?[0-9])([0-9]*)(?:\.([0-9]*))?(?:[eE]([-+]?[0-9]+))?(%?)")
-_SHORT_WHOLE = re.compile(r"-?[0-9]{1,18}")
+_SHORT_DIGITS = 20
 _RATIO = re.compile(r"-?[0-9]{1,4000}/[1-9][0-9]{0,3999}")
 
 
@@ -253,6 +253,8 @@ def to_sympy(number: Number) -> Any:
 
 def read_decimal(text: str, span: Span | None = None) -> Fraction | None:
     """The exact value of a decimal or a percentage, or None for any other text."""
+    if len(text) < _SHORT_DIGITS and text.isascii() and text.removeprefix("-").isdigit():
+        return Fraction(int(text))
     match = _DECIMAL.fullmatch(text)
     if not match:
         return None
@@ -277,8 +279,6 @@ def decimal_value(text: str) -> Fraction | None:
 
 def label_value(text: str) -> Fraction | None:
     """The number that a state's text spells, if any."""
-    if _SHORT_WHOLE.fullmatch(text):
-        return Fraction(int(text))
     return Fraction(text) if _RATIO.fullmatch(text) else decimal_value(text)
 
 

@@ -18,6 +18,7 @@ from exactbayes.language.expand.steps import (
     use_of,
     whole_family_error,
 )
+from exactbayes.language.expand.transitions import is_plain_cell, without_plain_cells
 from exactbayes.language.syntax import nodes, statements
 from exactbayes.language.syntax.nodes import (
     Indexed,
@@ -106,6 +107,8 @@ class _Survey:
             name.text in self._definitions for name in _subjects(body)
         ):
             return []  # The endless definition of that name reports the clash.
+        if isinstance(body, statements.Transitions):
+            body = without_plain_cells(body)
         self._refuse_all_steps(body)
         for family in filter(is_endless, parts_within(body)):
             if isinstance(family, Indexed):
@@ -236,6 +239,8 @@ def _closed(statement: Statement, horizon: int, lead: int) -> Statement:
 
     def closed(node: object) -> object:
         if isinstance(node, statements.QueryStatement | statements.Unreadable):
+            return node
+        if is_plain_cell(node):
             return node
         if isinstance(node, Loop) and is_endless(node):
             return node._replace(states=ended(node.states, horizon - lead))

@@ -1,11 +1,12 @@
 """A `transitions` block, as a table for each member of its family after the first."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import filterfalse
 
 from exactbayes.base.errors import ModelError, UnknownNameError
 from exactbayes.base.text import family_of, member_name, name_text, suggestion
 from exactbayes.language.expand.substitution import Substitution
-from exactbayes.language.syntax.nodes import Name
+from exactbayes.language.syntax.nodes import Chain, Literal, Name
 from exactbayes.language.syntax.statements import Block, BlockRow, Label, Transitions
 
 
@@ -25,12 +26,32 @@ def tables_of(
     if any(isinstance(step, Name) and step.text not in substitution.bound for step in steps):
         hint = f"write `transitions {name_text(family.text)} {{`"
         raise ModelError("`transitions` covers every step, so it takes no step", family.span, hint)
-    rows = [substitution.apply(_with_one_label(row)) for row in block.rows]
+    rows = [_substituted(_with_one_label(row), substitution) for row in block.rows]
     members = [member.text for member in substitution.members(family)]
     for before, member in _neighbours(members, families[family.text], step_axis, family):
         headings = tuple(Label(Name(member, False, s.span), s, s.span) for s in block.states)
         labelled = tuple(row._replace(labels=(_given(before, *row.labels),)) for row in rows)
         yield Block("probabilities", headings, labelled, block.span)
+
+
+def is_plain_cell(node: object) -> bool:
+    """Whether a node is a number or a quotient of two, as nearly all of a large matrix is."""
+    if type(node) is Chain:
+        return node.operators == ("/",) and all(type(part) is Literal for part in node.operands)
+    return type(node) is Literal
+
+
+def without_plain_cells(block: Transitions) -> Transitions:
+    """A block with just the cells that could name something."""
+    rows = (row._replace(cells=tuple(filterfalse(is_plain_cell, row.cells))) for row in block.rows)
+    return block._replace(rows=tuple(rows))
+
+
+def _substituted(row: BlockRow, substitution: Substitution) -> BlockRow:
+    if substitution.bound or not all(map(is_plain_cell, row.cells)):
+        result: BlockRow = substitution.apply(row)
+        return result
+    return row._replace(labels=substitution.apply(row.labels))
 
 
 def _with_one_label(row: BlockRow) -> BlockRow:

@@ -186,17 +186,23 @@ def parts_of(expression: Expression) -> Iterator[Expression]:
         yield from parts_of(part)
 
 
+_LEAVES = (Span, Name, Literal)
+
+
 def has_parts(node: object) -> TypeGuard[tuple[object, ...]]:
     """Whether something is a node, a statement or a tuple that may hold further nodes."""
-    return isinstance(node, tuple) and not isinstance(node, Span | Name | Literal)
+    return isinstance(node, tuple) and not isinstance(node, _LEAVES)
 
 
 def parts_within(node: object) -> Iterator[Any]:
     """A node or a statement, and all the nodes within it, even those that expanding removes."""
-    if isinstance(node, Name) or has_parts(node):
-        yield node
-    for part in node if has_parts(node) else ():
-        yield from parts_within(part)
+    pending = [node]
+    while pending:
+        if has_parts(part := pending.pop()):
+            yield part
+            pending += reversed(part)
+        elif isinstance(part, Name):
+            yield part
 
 
 def mapped(function: Callable[[Any], object], node: Any) -> Any:

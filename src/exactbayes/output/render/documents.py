@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from textwrap import wrap
 
 from exactbayes.base.text import listed
 
@@ -24,11 +25,26 @@ _ANY_ENGINE = r"""\ifPDFTeX
 _LUALATEX = r"""\RequireLuaTeX
 \usepackage[no-math]{fontspec}
 % Letters that the main font lacks come from whichever of these are installed.
+% Each font takes seconds to load, so it is used only if it has one of the letters that are
+% still lacking. If you add text in another script, add one letter's Unicode number here.
 % Most have no bold and no italic, so their letters are thickened for both.
-\directlua{fonts_found, fonts_thickened = {}, {}}
-\newcommand{\tryfont}[1]{\IfFontExistsTF{#1}{%
-  \directlua{table.insert(fonts_found, "#1:mode=node;")
-    table.insert(fonts_thickened, "#1:mode=node;embolden=3;")}}{}}
+\directlua{fonts_found, fonts_thickened, lacking = {}, {}, {}
+  for _, letter in ipairs({
+    LETTERS}) do lacking[letter] = true end
+  function take_letters(id)
+    local glyphs, has_any = font.getfont(id).characters, false
+    for letter in pairs(lacking) do
+      if glyphs[letter] then lacking[letter], has_any = nil, true end
+    end
+    return has_any
+  end}
+\font\trialfont="Latin Modern Roman"\relax
+\directlua{take_letters(font.id("trialfont"))}
+\newcommand{\tryfont}[1]{\ifnum\directlua{tex.sprint(next(lacking) and "1" or "0")}=1
+  \IfFontExistsTF{#1}{\font\trialfont="#1"\relax
+    \directlua{if take_letters(font.id("trialfont")) then
+      table.insert(fonts_found, "#1:mode=node;")
+      table.insert(fonts_thickened, "#1:mode=node;embolden=3;") end}}{}\fi}
 FONTS
 \directlua{luaotfload.add_fallback("others", fonts_found)
   luaotfload.add_fallback("thickened", fonts_thickened)}
@@ -79,17 +95,24 @@ def engine_advice(text: str) -> list[str]:
     return [advice]
 
 
+def _with_fonts_for(body: str) -> str:
+    """The part of LuaLaTeX's preamble that finds a font for each letter."""
+    # As numbers, so that none is read as a command or a line's end.
+    letters = "\n    ".join(wrap(", ".join(str(ord(c)) for c in sorted(set(body)) if not c.isascii()), 90))
+    fonts = "\n".join(rf"\tryfont{{{name}}}" for name in _FONTS)
+    return _LUALATEX.replace("FONTS", fonts).replace("LETTERS", letters)
+
+
 def document(body: str, points: int = 11, margin: str = "2.5cm", preamble: str = "") -> str:
     """A whole LaTeX document, with the preamble that its body needs."""
     engine = engine_for(body)
-    fonts = "\n".join(rf"\tryfont{{{name}}}" for name in _FONTS)
     tikz = "\\usepackage{tikz}\n" if "\\begin{tikzpicture}" in body else ""
     return "".join(
         [
             f"% !TeX program = {engine}\n",
             rf"\documentclass[a4paper,{points}pt]{{article}}" "\n",
             rf"\usepackage[margin={margin}]{{geometry}}" "\n\\usepackage{iftex}\n",
-            _ANY_ENGINE if engine == "pdflatex" else _LUALATEX.replace("FONTS", fonts),
+            _ANY_ENGINE if engine == "pdflatex" else _with_fonts_for(body),
             tikz,
             _LAYOUT,
             preamble,
