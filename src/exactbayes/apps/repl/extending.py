@@ -162,5 +162,7 @@ def _compiled_apart(
 def _size(network: Network) -> tuple[int, int]:
     """At least the states and the cells of a network that count towards the limits."""
     tables = network.conditionals.values()
-    cells = (min(table.cells, limits.TABLE_CELLS) for table in tables if table.variable.role != "define")
+    cells = (
+        min(table.cells, limits.TABLE_CELLS) for table in tables if table.variable.role != "define"
+    )
     return sum(table.variable.size for table in tables), sum(cells)

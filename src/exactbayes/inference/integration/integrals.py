@@ -46,7 +46,13 @@ from exactbayes.numbers.symbolic.functions import (
     general_power,
     log,
 )
-from exactbayes.numbers.symbolic.held import FEW_TERMS, MOST_RELEASED, MOST_WRITTEN_DEGREE, multiplied_out, short_power
+from exactbayes.numbers.symbolic.held import (
+    FEW_TERMS,
+    MOST_RELEASED,
+    MOST_WRITTEN_DEGREE,
+    multiplied_out,
+    short_power,
+)
 from exactbayes.numbers.symbolic.incomplete import (
     BetaHead,
     GammaTail,
@@ -70,7 +76,6 @@ from exactbayes.numbers.symbolic.monomials import (
 _U = VariableSymbol("u", is_positive=True)
 _W = VariableSymbol("w")
 _LOG_U = Logarithm(number_of(_U))
-
 
 
 class DivergenceError(Exception):

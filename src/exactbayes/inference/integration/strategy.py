@@ -40,7 +40,13 @@ from exactbayes.numbers.symbolic.closed import ClosedForm, terms_of
 from exactbayes.numbers.symbolic.collecting import coefficients_of
 from exactbayes.numbers.symbolic.functions import Logarithm
 from exactbayes.numbers.symbolic.incomplete import BetaHead
-from exactbayes.numbers.symbolic.monomials import Atom, Base, NoClosedFormError, VariableSymbol, atoms_in
+from exactbayes.numbers.symbolic.monomials import (
+    Atom,
+    Base,
+    NoClosedFormError,
+    VariableSymbol,
+    atoms_in,
+)
 
 Method: TypeAlias = Callable[[], Iterator[Part]]
 

@@ -83,7 +83,9 @@ def require_valid(network: BoundNetwork, interventions: Evidence | None = None) 
     for requirement in network.requirements:
         if requirement.variables or not requirement.parameter_names.isdisjoint(network.priors):
             check = partial(requirement.evaluate, network.values)
-            priors = (network.values[name] for name in requirement.parameter_names & network.priors.keys())
+            priors = (
+                network.values[name] for name in requirement.parameter_names & network.priors.keys()
+            )
             symbols = set(map(symbol_of, requirement.variables)).union(*map(symbols_of, priors))
             if _passes_on(possibility.enclosing(symbols), check, possibility):
                 continue

@@ -249,7 +249,10 @@ class Network:
         """This network with the tables and the notes of a `later` part of the same model."""
         whole = self.extended(later.conditionals.values())
         decimals = self.shape.decimals | later.shape.decimals
-        changes: dict[str, object] = {"notes": self.notes + later.notes, "shape": self.shape._replace(decimals=decimals)}
+        changes: dict[str, object] = {
+            "notes": self.notes + later.notes,
+            "shape": self.shape._replace(decimals=decimals),
+        }
         if self.conditionals and list(self.conditionals)[-1].role == "define":
             # Definitions come after all other variables.
             order = sorted(whole.conditionals, key=lambda variable: variable.role == "define")

@@ -98,7 +98,9 @@ def engine_advice(text: str) -> list[str]:
 def _with_fonts_for(body: str) -> str:
     """The part of LuaLaTeX's preamble that finds a font for each letter."""
     # As numbers, so that none is read as a command or a line's end.
-    letters = "\n    ".join(wrap(", ".join(str(ord(c)) for c in sorted(set(body)) if not c.isascii()), 90))
+    letters = "\n    ".join(
+        wrap(", ".join(str(ord(c)) for c in sorted(set(body)) if not c.isascii()), 90)
+    )
     fonts = "\n".join(rf"\tryfont{{{name}}}" for name in _FONTS)
     return _LUALATEX.replace("FONTS", fonts).replace("LETTERS", letters)
 
