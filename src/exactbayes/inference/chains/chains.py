@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from functools import cmp_to_key, partial
+from functools import cmp_to_key, lru_cache, partial
 from itertools import groupby, islice, product
 from typing import Any
 
@@ -12,7 +12,7 @@ from exactbayes.base.text import listed
 from exactbayes.inference.chains.budget import Budget
 from exactbayes.inference.chains.futures import Ending, Future, Tally
 from exactbayes.inference.chains.graphs import Graph, TooManyStatesError
-from exactbayes.inference.chains.powers import after_steps
+from exactbayes.inference.chains.powers import after_steps, continued
 from exactbayes.inference.chains.stepping import (
     HOLD_IT,
     ChainState,
@@ -30,10 +30,30 @@ from exactbayes.model.core.expressions import number, variables_in
 from exactbayes.model.network.factor import Factor, scaled_factor
 from exactbayes.model.network.network import BoundNetwork
 from exactbayes.model.network.variable import Key, Variable
-from exactbayes.numbers.arithmetic import Number, compare
+from exactbayes.numbers.arithmetic import Number, Symbolic, compare
 
 # A law of the chain's state for each key of some variables.
 _Laws = Mapping[Key, Mapping[ChainState, Number]]
+
+
+# To go on from an earlier query's law is quicker than to start again, for up to so many steps.
+_MOST_CONTINUED = 4
+
+
+class _Progress:
+    """How far some queries have followed a chain from some starts.
+
+    A `for` over the steps asks about one after another, so each need only go one further.
+    """
+
+    stepper: Stepper | None = None
+    # A number of steps, and the law after those from each start.
+    latest: tuple[int, Mapping[ChainState, Mapping[ChainState, Number]]] | None = None
+
+
+@lru_cache(2)
+def _progress_of(*chain_and_starts: object) -> _Progress:
+    return _Progress()
 
 
 class MarkovChain:
@@ -67,6 +87,46 @@ class MarkovChain:
             if summary.monitor.discount
         }
         self._futures: dict[object, Future] = {}
+        # A formula's sign depends on what is assumed of its parameters at the time.
+        is_plain = not (read or any(isinstance(v, Symbolic) for v in network.values.values()))
+        identity = rule.network, rule.step, *part.members, *part.slots, *network.values.items()
+        self._identity = identity if is_plain else None
+
+    def _progress(self, starts: Sequence[ChainState]) -> _Progress:
+        """What earlier queries found from these starts. Their stepper becomes this chain's."""
+        if self._identity is None:
+            return _Progress()
+        progress = _progress_of(self._identity, frozenset(starts))
+        # A zero that only a later step meets must not change which values are listed.
+        if progress.stepper and not progress.stepper.has_met_zero:
+            self.stepper = progress.stepper
+        progress.stepper = self.stepper
+        return progress
+
+    def laws_after(
+        self, starts: Sequence[ChainState], steps: int
+    ) -> Mapping[ChainState, Mapping[ChainState, Number]]:
+        """The law of the state after so many steps, from each start."""
+
+        def moves(state: ChainState) -> Iterator[tuple[ChainState, Number]]:
+            return ((target, p) for (target, _), p in self.stepper.moves(state).items())
+
+        progress = self._progress(starts)
+        done, laws = progress.latest or (0, {})
+        if laws and 0 <= steps - done <= _MOST_CONTINUED:
+            with self._within_limits():
+                for _ in range(steps - done):
+                    laws = {s: continued(moves, law, self.budget) for s, law in laws.items()}
+        else:
+            graph = self.graph(starts, steps)
+            rows = after_steps(graph.matrix(), range(len(starts)), steps, self.budget)
+            laws = {
+                start: {graph.nodes[node]: p for node, p in rows[graph.places[start]].items()}
+                for start in starts
+            }
+        is_rational = not any(isinstance(p, Symbolic) for law in laws.values() for p in law.values())
+        progress.latest = (steps, laws) if is_rational else None
+        return laws
 
     @property
     def most_states(self) -> int:
@@ -134,6 +194,7 @@ class MarkovChain:
         """
         [shot] = self.snapshots.values()
         depth = None if shot.is_late else shot.step - self.last_step
+        self._progress(starts)
         graph = self.graph(starts, depth)
         states = graph.nodes if depth is None else graph.nodes_after(starts, depth)
         if self.stepper.has_met_zero:
@@ -262,12 +323,8 @@ class ChainFactors:
     def _advanced(self, laws: _Laws, steps: int) -> _Laws:
         """Laws that are each certain of one state, after some more steps."""
         starts = list(dict.fromkeys(state for law in laws.values() for state in law))
-        graph = self.chain.graph(starts, steps)
-        rows = after_steps(graph.matrix(), range(len(starts)), steps, self.chain.budget)
-        return {
-            key: {graph.nodes[node]: p for node, p in rows[graph.places[start]].items()}
-            for key, [start] in laws.items()
-        }
+        later = self.chain.laws_after(starts, steps)
+        return {key: later[start] for key, [start] in laws.items()}
 
 
 def _link(name: str, size: int) -> Variable:

@@ -1,16 +1,18 @@
 """Where a chain is after a given number of steps."""
 
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from math import isqrt
-from typing import Any
+from typing import Any, TypeVar
 
 from exactbayes.base import limits
 from exactbayes.inference.chains.budget import Budget, fraction_cost, plain_cost
-from exactbayes.inference.chains.fields import FlintFractions, field_for
+from exactbayes.inference.chains.fields import FlintFractions, field_for, number_cost
 from exactbayes.inference.chains.systems import Matrix
-from exactbayes.numbers.arithmetic import Number, Symbolic, divide, over_common_denominator
+from exactbayes.numbers.arithmetic import Number, Symbolic, divide, over_common_denominator, total
 from exactbayes.numbers.long_numbers import quickest_integer
+
+N = TypeVar("N")
 
 _FAR_STEP = "ask about an earlier step, or about the `long_run`"
 # The nanoseconds that loading FLINT must save, and past which gmpy2 is worth loading.
@@ -45,6 +47,18 @@ def after_steps(
         budget.spend(len(law) * plain_cost(bits))
         laws[start] = {node: divide(int(weight), whole) for node, weight in law.items()}
     return laws
+
+
+def continued(
+    moves: Callable[[N], Iterable[tuple[N, Number]]], law: Mapping[N, Number], budget: Budget
+) -> dict[N, Number]:
+    """A law one step later."""
+    flows: dict[N, list[Number]] = {}
+    for node, weight in law.items():
+        for target, chance in moves(node):
+            budget.spend(number_cost(weight))
+            flows.setdefault(target, []).append(weight * chance)
+    return {target: total(each) for target, each in flows.items()}
 
 
 def _in_polynomials(

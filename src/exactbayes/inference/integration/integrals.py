@@ -314,17 +314,17 @@ def _of_exponential(
 
 
 def _is_gamma_integral(polynomial: Sequence[Number], linear: Number, limits: Limits) -> bool:
-    """Whether a few high powers fall off exponentially, on a range that is not negative."""
-    if len(polynomial) <= MOST_WRITTEN_DEGREE:
-        return False
-    if sum(c != 0 for c in polynomial) > FEW_TERMS and limits != (0, INFINITY):
+    """Whether it falls off over the half line, or is a few high powers that do on a part of it."""
+    if limits == (0, INFINITY) and not isinstance(linear, Symbolic):
+        return linear < 0
+    if len(polynomial) <= MOST_WRITTEN_DEGREE or sum(c != 0 for c in polynomial) > FEW_TERMS:
         return False
     return sign(linear) < 0 and sign(limits.low) >= 0
 
 
 def _by_gamma_tails(polynomial: Sequence[Number], rate: Number, limits: Limits) -> Number:
     """The integral of a polynomial times exp(-rate·x), without its long antiderivative."""
-    first, lowest = next((n, c) for n, c in enumerate(polynomial, 1) if c != 0)
+    first, lowest = next(((n, c) for n, c in enumerate(polynomial, 1) if c != 0), (1, 1))
     # The terms share a long factor, which is taken out so that they are short while they are added.
     shared = 1 if isinstance(lowest, Symbolic) else lowest
     rising: Number = 1

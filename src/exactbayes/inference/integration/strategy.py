@@ -26,6 +26,7 @@ from exactbayes.inference.integration.rewriting import (
 )
 from exactbayes.inference.integration.series import series
 from exactbayes.inference.integration.substitution import by_tie, parts_at, split_off, ties_on
+from exactbayes.model.densities.symbols import ExtremeSymbol
 from exactbayes.numbers.arithmetic import Number, UndefinedError, symbols_of
 from exactbayes.numbers.piecewise.piecewise import (
     Part,
@@ -127,6 +128,8 @@ def _one_step(part: Part, symbols: Sequence[VariableSymbol], is_last: bool) -> l
             if not _brings_tails(part, result, varying):
                 return result
             with_tails = result if with_tails is None else with_tails
+    if with_tails is not None and _meet_only_an_extreme(part[0], symbols):
+        return with_tails
     if not is_last:
         return None
     if with_tails is not None and (_has_hub(part[0], symbols) or _has_long_beta(with_tails)):
@@ -151,8 +154,21 @@ def _has_hub(region: Region, symbols: Sequence[VariableSymbol]) -> bool:
     return bool(frozenset.intersection(*compared))
 
 
+def _meet_only_an_extreme(region: Region, symbols: Sequence[VariableSymbol]) -> bool:
+    """Whether each variable is compared with a maximum or a minimum, and with nothing else.
+
+    Their tails leave one integral, over that, so nothing is gained if they wait.
+    """
+    for symbol in symbols:
+        slabs, _ = split_off(region, symbol)
+        others = {other for slab in slabs for other in symbols_of(slab.direction)} - {symbol}
+        if [type(other) for other in others] != [ExtremeSymbol] or ties_on(region, symbol):
+            return False
+    return True
+
+
 def _has_long_beta(parts: Sequence[Part]) -> bool:
-    """Whether a beta's shapes are so large that any change of variable would give too many terms."""
+    """Whether a beta's shapes are so large that a change of variable gives too many terms."""
     atoms = atoms_in(*(terms_of(weight) for _, weight in parts))
     return any(isinstance(atom, BetaHead) and atom.symbols and atom.is_long for atom in atoms)
 

@@ -21,7 +21,7 @@ from exactbayes.model.core.expressions import (
     variables_in,
 )
 from exactbayes.model.core.quantities import Quantities, Quantity, cases_of, union_of
-from exactbayes.model.densities.symbols import held_at, indicator
+from exactbayes.model.densities.symbols import ExtremeSymbol, held_at, indicator
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.folds import DISTINCT, MONOIDS
 from exactbayes.model.network.variable import Key, Variable, keys
@@ -146,7 +146,7 @@ class ContinuousQuantities(Quantities):
         Each link tells whether a value so far has reached it.
         """
         monoid, _, _, span, caption = aggregate
-        symbol = VariableSymbol(caption)
+        symbol = ExtremeSymbol(caption)
         before: tuple[Variable, ...] = ()
         for place, value in enumerate(values, 1):
             gap = _SIDES[monoid] * (number_of(symbol) - value)

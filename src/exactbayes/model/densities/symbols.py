@@ -8,6 +8,10 @@ from exactbayes.numbers.symbolic.closed import number_of
 from exactbayes.numbers.symbolic.monomials import VariableSymbol
 
 
+class ExtremeSymbol(VariableSymbol):
+    """The greatest or the least of several values, each of which is compared with it alone."""
+
+
 def symbol_of(variable: Variable) -> VariableSymbol:
     """A variable's symbol, which is made when it is first needed."""
     if variable.symbol is None:

@@ -56,6 +56,7 @@ from exactbayes.numbers.symbolic.monomials import (
     single_term,
 )
 from exactbayes.numbers.symbolic.primes import prime_powers, shared_divisor
+from exactbayes.numbers.symbolic.surds import as_surd
 
 # Who answers for the sign of a form that has variables. `branching` sets it.
 SIGN_ORACLE: ContextVar[Any] = ContextVar("SIGN_ORACLE")
@@ -213,7 +214,10 @@ class ClosedForm(Symbolic):
         return top if self.bottom is UNIT else top / balls.of_terms(self.bottom, point)
 
     def decimal(self, digits: int) -> Rounded | None:
-        return None if self.algebra or self.symbols else balls.proved_decimal(self, digits)
+        if self.algebra or self.symbols:
+            return None
+        surd = as_surd(self.top, self.bottom)
+        return (surd and surd.decimal(digits)) or balls.proved_decimal(self, digits)
 
     def to_sympy(self) -> Any:
         spelt = rewritten(self, lambda atom: atom.spelling())

@@ -12,7 +12,7 @@ from exactbayes.numbers.arithmetic import Number, divide, slope
 from exactbayes.numbers.symbolic.balls import ball
 from exactbayes.numbers.symbolic.closed import added, number_of, quotient
 from exactbayes.numbers.symbolic.collecting import collected
-from exactbayes.numbers.symbolic.monomials import Base, Monomial, VariableSymbol
+from exactbayes.numbers.symbolic.monomials import Atom, Base, Monomial, VariableSymbol
 
 # A ball with this many accurate bits is as good as a point.
 _NARROW_BITS = 150
@@ -33,9 +33,11 @@ class Integrand:
     def __init__(self, function: Number, symbol: VariableSymbol) -> None:
         self._symbol = symbol
         self._terms = []
+        self._functions: set[Atom] = set()
         for (exponent, powers), coefficient in collected(function, symbol).items():
             bases = frozenset(f for f in powers if isinstance(f[0], Base | VariableSymbol))
             peak, rest = Monomial(exponent, bases), Monomial(0, powers - bases)
+            self._functions.update(atom for atom, _ in rest.powers)
             self._terms.append(
                 _Term(ball(coefficient), quotient({peak: 1}), self._rate(peak), quotient({rest: 1}))
             )
@@ -52,18 +54,26 @@ class Integrand:
 
     def terms(self, x: Any) -> list[Any]:
         """A ball for each term. On a complex ball, they are finite only if they are analytic."""
-        point = {self._symbol: x}
-        is_wide = x.rel_accuracy_bits() < _NARROW_BITS
+        point: dict[Atom, Any] = {self._symbol: x}
+        # The terms share their tails and logarithms, and often their peaks too.
+        point |= {f: f.ball(*(ball(a, point) for a in f.arguments)) for f in self._functions}
+        peaks: dict[Number, Any] = {}
         values = []
         for coefficient, peak, rate, rest in self._terms:
-            value = ball(peak, point)
-            if is_wide and rate is not None and value.is_finite():
-                growth = (ball(rate, point) * (x - x.mid())).exp()
-                centred = ball(peak, {self._symbol: x.mid()}) * growth
-                if centred.is_finite() and centred.abs_upper() < value.abs_upper():
-                    value = centred
-            values.append(coefficient * value * ball(rest, point))
+            if peak not in peaks:
+                peaks[peak] = self._peak_on(x, peak, rate)
+            values.append(coefficient * peaks[peak] * ball(rest, point))
         return values
+
+    def _peak_on(self, x: Any, peak: Number, rate: Number | None) -> Any:
+        point = {self._symbol: x}
+        value = ball(peak, point)
+        if x.rel_accuracy_bits() < _NARROW_BITS and rate is not None and value.is_finite():
+            growth = (ball(rate, point) * (x - x.mid())).exp()
+            centred = ball(peak, {self._symbol: x.mid()}) * growth
+            if centred.is_finite() and centred.abs_upper() < value.abs_upper():
+                return centred
+        return value
 
     def value(self, x: Any) -> Any:
         return sum(self.terms(x), 0 * x)

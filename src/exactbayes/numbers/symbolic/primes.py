@@ -3,9 +3,10 @@
 from collections import Counter
 from functools import lru_cache
 from itertools import combinations
-from math import gcd, lcm, prod
+from math import gcd, isqrt, lcm, prod
 
-_SMALL_PRIMES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31)
+# Dividing by these factors any number below a million, without loading FLINT.
+_SMALL_PRIMES = [n for n in range(2, 1_010) if all(n % d for d in range(2, isqrt(n) + 1))]
 # Primes of up to about this many bits are searched for.
 _SEARCHED_BITS = 15
 

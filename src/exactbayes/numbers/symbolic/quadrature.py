@@ -40,7 +40,10 @@ from exactbayes.numbers.symbolic.monomials import (
 from exactbayes.numbers.symbolic.roots import X
 from exactbayes.numbers.symbolic.tails import LEAST_START, Tail, U
 
-_FIRST_BITS = 64
+# As many bits as six decimal places take, so that most integrals are worked out just once.
+_FIRST_BITS = 88
+# The values that an integral may take grow with the square of the words of its precision.
+_WORD_BITS = 64
 _GUARD_BITS = 128
 # The lengths of Taylor series that are tried in turn, since longer ones show more cancellation.
 _ORDERS = (0, 1, 2, 4)
@@ -115,7 +118,7 @@ class _Total(Atom):
     def ball(self, *arguments: Any) -> Any:
         from flint import ctx
 
-        return _enclosure(self, ctx.prec)
+        return _enclosure(self, max(ctx.prec, _FIRST_BITS))
 
     def _sympy_range(self, symbol: Any) -> tuple[Any, Any, Any]:
         from sympy import oo
@@ -287,7 +290,7 @@ def _quadrature(integrand: Integrand, low: Any, high: Any, bits: int, tolerance:
     """Arb's ball for an integral over a finite range."""
     from flint import acb
 
-    most = limits.INTEGRAND_VALUES * max(1, bits // _FIRST_BITS) ** 2
+    most = limits.INTEGRAND_VALUES * max(1, bits // _WORD_BITS) ** 2
     calls = count(1)
     errors: list[BaseException] = []
 

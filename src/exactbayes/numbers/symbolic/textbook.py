@@ -7,8 +7,8 @@ from functools import lru_cache
 from math import gcd, lcm
 from typing import Any
 
-from exactbayes.base.errors import Error, LimitError
-from exactbayes.numbers.arithmetic import Number, Rounded, Symbolic, known_sign, to_sympy
+from exactbayes.base.errors import Error
+from exactbayes.numbers.arithmetic import Number, Symbolic, known_sign, to_sympy
 from exactbayes.numbers.symbolic.balls import erfc_ball
 from exactbayes.numbers.symbolic.closed import (
     ClosedForm,
@@ -29,6 +29,7 @@ from exactbayes.numbers.symbolic.printing import (
     size_of,
     term_of,
 )
+from exactbayes.numbers.symbolic.writing import proved_digits
 from exactbayes.numbers.terms import Term
 
 
@@ -101,24 +102,11 @@ class _RoundedConstant(Atom):
         return Numeral(self.text)
 
 
-def written(number: Symbolic, digits: int) -> Term:
-    """A formula or a closed form as people write it.
-
-    A constant in it that has no closed form is rounded to `digits` places.
-    """
+def written_by_sympy(number: Symbolic, digits: int) -> Term:
+    """`written`, for any formula or closed form."""
     if isinstance(number, Formula):
         return quotient_term(number.top, number.bottom)
     return _written_closed_form(number, digits)
-
-
-def proved_digits(number: Symbolic, digits: int) -> Rounded:
-    """The decimal of a number that has nothing else to show."""
-    if approximation := number.decimal(digits):
-        return approximation
-    raise LimitError(
-        f"this number has no closed form, and its rounding to {digits} places cannot be proved",
-        help="ask for fewer digits; or it may be exactly 0, or halfway between two roundings",
-    )
 
 
 @lru_cache(1_000)

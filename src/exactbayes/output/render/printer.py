@@ -95,7 +95,7 @@ def decimal(term: Term, digits: int) -> Rounded | None:
     """The decimal that is worth showing beside a value, if there is one."""
     if isinstance(term, Symbolic):
         if has_only_digits(term):
-            from exactbayes.numbers.symbolic.textbook import proved_digits
+            from exactbayes.numbers.symbolic.writing import proved_digits
 
             return proved_digits(term, digits)
         return term.decimal(digits)
@@ -236,7 +236,7 @@ class TextPrinter:
             return term
         if self.style.sympy or (is_constant(term) and self.is_rounded(term)):
             return term
-        from exactbayes.numbers.symbolic.textbook import written
+        from exactbayes.numbers.symbolic.writing import written
 
         parts = written(term, self.style.digits)
         # Rounded coefficients could move a formula's values by far more than their own last place.
