@@ -17,7 +17,7 @@ from exactbayes.model.network.factor import Factor, symbols_in
 from exactbayes.model.network.graph import reach
 from exactbayes.model.network.named_tables import NamedTable, factors_within, require_few_built
 from exactbayes.model.network.network import BoundNetwork, Network
-from exactbayes.model.network.variable import Variable, keys
+from exactbayes.model.network.variable import Variable, combinations, keys
 
 if TYPE_CHECKING:
     from exactbayes.inference.array_elimination import ArrayElimination
@@ -205,19 +205,24 @@ class Engine:
         None is refused while another is within the limit. A diagram's work is known only once it
         is built, so it is tried, with as much work as the next way would take.
         """
-        setup = min(NUMPY_IMPORT + _ARRAY_MAKING * len(plain.sourced_factors), self.max_work)
+        setup = NUMPY_IMPORT + _ARRAY_MAKING * len(plain.sourced_factors)
         # Once arrays are made, even a small query is quicker on them.
         is_ready = has_arrays(plain.sourced_factors)
-        if plain.integrates or (not is_ready and plain.work <= setup):
+        if plain.integrates or (not is_ready and plain.work <= min(setup, self.max_work)):
             self.require_affordable(plain.work, plain.plan)
             return plain
-        if not is_ready and (diagram := self._on_diagram(plain, setup)):
-            return diagram
-        tuned = self.on_arrays(plain)
-        is_tuned = tuned and (
+        if not is_ready:
+            if diagram := self._on_diagram(plain, min(setup, self.max_work)):
+                return diagram
+            # An array holds its zeros too, and those are nearly all of a walk's table.
+            zeros = sum(combinations(f.scope) - len(f.weights) for _, f in plain.sourced_factors)
+            if plain.work <= min(setup + zeros, self.max_work):
+                return plain
+        chosen: Elimination | ArrayElimination = plain
+        if (tuned := self.on_arrays(plain)) and (
             (is_ready and tuned.work <= self.max_work) or tuned.work <= plain.work
-        )
-        chosen = tuned if tuned and is_tuned else plain
+        ):
+            chosen = tuned
         is_long = chosen.work > min(_DIAGRAM_RETRY * setup, self.max_work)
         if is_long and (diagram := self._on_diagram(plain, min(chosen.work, self.max_work))):
             return diagram
