@@ -131,8 +131,72 @@ def test_percentages_are_not_taken_for_bare_numbers():
     assert "0.05 is read as 5%" in classified(model, save("X\n0.05\n0.35"))[1]
     points = learnt([step + 0.5 for step in STEPS])
     late = save("X,G\n" + "3,a\n" * 1500 + "35%,a")
-    assert "35% is read as 0.35" in classified(points, late)[1]
+    with pytest.raises(exactbayes.Error, match='"35%" is ambiguous'):
+        points.classify(late)
+    fractions = learnt([step / 100 for step in STEPS])
+    assert "35% is read as 0.35" in classified(fractions, save("X\n35%"))[1]
     assert "different units" in learnt([f"{s}{'%' * (s % 7 > 0)}" for s in STEPS]).text
+
+
+def without_options(model, options=""):
+    return exactbayes.loads(re.sub(r"data \* .*", options, model.text))
+
+
+@pytest.mark.parametrize(
+    ("step", "options"), [(1, {}), (10, {}), (1, {"normal": ["X"]})], ids=["bins", "few", "normal"]
+)
+def test_a_model_that_does_not_name_its_percentages_stops_at_bare_ones(step, options):
+    model = without_options(learnt([f"{n // step * step + 5}%" for n in STEPS], **options))
+    assert classified(model, "d.csv")[0].split() == CLASSES
+    for cells in ("5%\n35%", "0.05\n0.35"):
+        assert classified(model, save(f"X\n{cells}"))[0] == "low high"
+    for cells in ("5", "0\n5\n15\n35", "35%\n5"):
+        with pytest.raises(exactbayes.Error, match=r'5" is ambiguous: .* may be percentages'):
+            model.classify(save(f"X\n{cells}"))
+
+
+def test_bare_percentages_that_fill_the_bins_by_their_zeros_get_a_note():
+    model = without_options(percentages())
+    assert "5 is read as 500%" in classified(model, save("X\n0\n0\n5\n35"))[1]
+
+
+def test_a_long_tail_is_not_taken_for_percentages():
+    model = learnt([step / 100 if step <= 20 else step * 3.5 for step in STEPS])
+    assert classified(without_options(model), "d.csv")[0].split() == CLASSES
+    assert 'data * percent ""' in model.text
+    assert classified(model, save("X\n70")) == ("high", "")
+
+
+def test_percentages_above_a_hundred_keep_their_meaning():
+    model = without_options(learnt([f"{step * 100}%" for step in STEPS]))
+    assert classified(model, "d.csv") == (" ".join(CLASSES), "")
+    with pytest.raises(exactbayes.Error, match="ambiguous"):
+        model.classify(save("X\n35%"))
+    stated = exactbayes.loads(model.text + "data * percent X")
+    assert classified(stated, "d.csv") == ("low", "")
+
+
+@pytest.mark.parametrize(
+    ("cells", "is_noted"),
+    [
+        ([10001 + 2111 * step for step in STEPS], True),
+        ([2134 + 2111 * step for step in STEPS], True),
+        ([10000 + 2100 * step for step in STEPS], False),
+        ([1950 + 2 * step for step in STEPS], False),
+        ([step**3 for step in STEPS], False),
+    ],
+)
+def test_learn_says_that_it_cuts_what_may_be_codes(cli, cells, is_noted):
+    learnt(cells)
+    notes = cli("learn", "d.csv", "--class", "C", "--no-score").stderr
+    assert ("look like postal or other codes" in notes) == is_noted
+
+
+def test_a_spreadsheets_serial_number_is_no_date():
+    model = learnt([f"{1990 + step}-06-01" for step in STEPS])
+    predictions, notes = classified(model, save("X\n45123\n2023-07-16"))
+    assert predictions == "(unreadable) high"
+    assert "format the column" in notes
 
 
 @pytest.mark.parametrize("step", [1, 10])

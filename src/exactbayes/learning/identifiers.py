@@ -1,7 +1,9 @@
 """Numbers that name something and measure nothing: identifiers, postal codes, telephone numbers."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from decimal import Decimal
+from fractions import Fraction
 
 from exactbayes.base.text import half_width
 from exactbayes.data.cases import CaseTable, Profile
@@ -40,6 +42,7 @@ _PHONE = re.compile(r"\+[0-9][0-9 ()./-]{9,}|(\([0-9]{3}\) ?|[0-9]{3}[ .-])[0-9]
 _CLOCK = re.compile(r"([01][0-9]|2[0-4])[0-5][0-9]([0-5][0-9])?")
 # A date as 20240131, or the seconds or milliseconds since 1970.
 _MOMENT = re.compile(r"(19|20)[0-9]{6}([0-9]{4}|[0-9]{6})?|1[0-9]{9}([0-9]{3})?")
+_YEAR = re.compile(r"(1[89]|20)[0-9]{2}")
 _PHONE_DIGITS, _LONG_DIGITS, _PADDED_DIGITS = 7, 8, 4
 _FEWEST_CELLS, _SAMPLE_ROWS = 15, 1_000
 
@@ -78,6 +81,25 @@ def holds_codes(table: CaseTable, column: str, profile: Profile, cells: Collecti
     return all(map(_PHONE.fullmatch, cells)) or _are_of_one_width(cells, profile)
 
 
+def may_be_codes(heading: str, numbers: Sequence[Decimal | Fraction]) -> bool:
+    """Whether some different numbers could be postal codes or the like, which no test can prove.
+
+    Nearly all are whole numbers of one length, and they are neither round nor years. The rest may
+    have lost their leading zeros.
+    """
+    if names_a_quantity(heading) or not all(0 <= n < 10**20 and n == int(n) for n in numbers):
+        return False
+    cells = [str(int(number)) for number in numbers]
+    width = max(map(len, cells), default=0)
+    is_even = sum(len(cell) == width for cell in cells) * 4 >= len(cells) * 3
+    is_moment = all(_MOMENT.fullmatch(cell) or _YEAR.fullmatch(cell) for cell in cells)
+    return width >= _PADDED_DIGITS and is_even and not (_are_round(cells) or is_moment)
+
+
+def _are_round(cells: Collection[str]) -> bool:
+    return sum(cell.endswith("0") for cell in cells) * 2 > len(cells)
+
+
 def _are_of_one_width(cells: Collection[str], profile: Profile) -> bool:
     """Whether the cells are digits of one width, and either padded, or long and seldom repeated."""
     width = len(next(iter(cells)))
@@ -85,10 +107,9 @@ def _are_of_one_width(cells: Collection[str], profile: Profile) -> bool:
         return False
     if any(cell.startswith("0") for cell in cells):
         return width >= _PADDED_DIGITS and not all(map(_CLOCK.fullmatch, cells))
-    is_round = sum(cell.endswith("0") for cell in cells) * 2 > len(cells)
     is_varied = profile.cells >= _FEWEST_CELLS and profile.distinct * 2 > profile.cells
     is_moment = all(map(_MOMENT.fullmatch, cells))
-    return width >= _LONG_DIGITS and is_varied and not (is_round or is_moment)
+    return width >= _LONG_DIGITS and is_varied and not (_are_round(cells) or is_moment)
 
 
 def _words(heading: str) -> str:

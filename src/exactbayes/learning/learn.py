@@ -3,7 +3,7 @@
 from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from fractions import Fraction
 from pathlib import PurePath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,7 +22,9 @@ from exactbayes.learning.columns import SAMPLE_ROWS, read_rows
 from exactbayes.learning.counting import TalliedCounts
 from exactbayes.learning.features import Feature
 from exactbayes.learning.fitting import fit
+from exactbayes.learning.identifiers import may_be_codes
 from exactbayes.learning.leaks import gives_away
+from exactbayes.learning.percentages import extent
 from exactbayes.learning.recipe import Recipe, shape_of
 from exactbayes.learning.structures import Design, design_of, information
 from exactbayes.learning.weights import refuse_counts
@@ -78,6 +80,8 @@ class LearntModel:
         self.findings = dict.fromkeys(table.columns, "weight")
         self.missing: dict[str, int] = {}
         self.tells: dict[str, float] = {}
+        # The rising numbers of each column that may be cut, as far as its sample shows them.
+        self._numbers: dict[str, Sequence[Any]] = {}
         self._kinds = self._kinds_of(target, {**roles, "bins": list(self._cuts)})
         table = self._table
         self.notes: list[Note] = []
@@ -220,6 +224,7 @@ class LearntModel:
         rows = read_rows(
             table, self._target, to_choose, states, self._cuts, self._weight, SAMPLE_ROWS
         )
+        self._numbers = {c.name: c.values for c in rows.columns if c.kind == "bins" and not c.scale}
         kept = [
             column._replace(is_stated=column.is_stated or column.name in states)
             for column in rows.columns
@@ -269,6 +274,7 @@ class LearntModel:
             self._record(feature, ", ".join(finding), rows)
             if not variable.kind:
                 self._assess(variable, counts)
+            self._note_codes(feature.name)
         if unlabelled := self.missing[target.name]:
             self.notes.append(Note(f"{counted(unlabelled, 'row')} with no {target} left out"))
         if not features:
@@ -345,6 +351,24 @@ class LearntModel:
             message = f"whether {variable} is missing tells much about {self._target}"
             self.notes.append(Note(f"{message}, which only `--structure tan` or `best` uses"))
 
+    def _note_codes(self, column: str) -> None:
+        is_guess = column in self._numbers and column not in (*self._cuts, *self._table.units)
+        if is_guess and may_be_codes(column, self._numbers[column]):
+            name = name_text(column)
+            self.notes.append(
+                Note(
+                    f"{name} is cut into bins as a quantity, but its numbers look like postal or "
+                    f"other codes; if they are, give `--categorical {name}` or `--ignore {name}`"
+                )
+            )
+
+    def _may_seem_percentages(self, column: str) -> bool:
+        """Whether some of a column's own bare numbers would be doubted in the next table."""
+        variable = self.network.variables.get(column)
+        if not (variable and (numbers := self._numbers[column])):
+            return False
+        return bool(numbers[-1] > extent(self.network.conditionals[variable]).limit)
+
     def _missing(self, feature: Feature | Variable, rows: Tally) -> int:
         cells = {key[-1] for key in rows} - {*feature.states}
         missing = {cell for cell in cells if self._table.is_missing(cell)}
@@ -369,7 +393,10 @@ class LearntModel:
             if name not in (*self._as_text, *self._table.declared)
             and are_quantities(name, variable.states)
         ]
-        for option, words in (*choices(self._table, used), ("nearest", nearest)):
+        kept = dict(choices(self._table, used), nearest=nearest)
+        if not kept["percent"] and any(map(self._may_seem_percentages, self._numbers)):
+            kept["percent"] = [""]
+        for option, words in kept.items():
             if words:
                 options += f" {option} {', '.join(map(state_text, words))}"
         for option, keeps in (("keep_case", True), ("ignore_case", False)):

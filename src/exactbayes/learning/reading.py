@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 from exactbayes.base.errors import DataError, Note
 from exactbayes.base.text import counted, half_width, listed, name_text, quoted
 from exactbayes.data.cases import CaseTable
-from exactbayes.data.labels import cell_number, label
+from exactbayes.data.labels import cell_number, is_plain_number, label
 from exactbayes.data.options import Wanted
 from exactbayes.data.states import late_versions, places
-from exactbayes.data.units import kept_units
 from exactbayes.learning.classifier import require_class
 from exactbayes.learning.column_values import are_codes
+from exactbayes.learning.percentages import check_units
 from exactbayes.model.column_values import as_read_by, takes_values
 from exactbayes.model.features import KINDS
 from exactbayes.model.features.words import UNSPACED_NOTE, is_unspaced
@@ -29,6 +29,10 @@ from exactbayes.numbers.arithmetic import label_value
 
 # The codes of cells that have no state.
 ABSENT, _UNREADABLE, _UNLABELLED, _UNSEEN = -1, -2, -3, -4
+_SERIAL_HINT = (
+    "; a spreadsheet saves a date or a time as a number unless its cell has such a format, "
+    "so format the column and save it again"
+)
 
 
 class CodedCases(NamedTuple):
@@ -94,10 +98,12 @@ class CaseReader:
         self._strays = defaultdict[tuple[Variable, int], Counter[str]](Counter)
         self._unspaced: set[Variable] = set()
         self.table = table = as_read_by(table, self._columns, network.data_options)
-        self._kept = network.data_options
         self._near: dict[Variable, Counter[str]] = {}
         coded = {v: table.binned(c, v.cuts) for v, c in self._columns.items() if not v.kind}
         table.tally([(column,) for column in coded.values()])
+        valued = (v for v in self.observed if takes_values(v) and not v.scale)
+        numeric = {self._columns[v]: network.conditionals[v] for v in valued}
+        self._unit_notes = list(check_units(table, numeric, network.data_options))
         self._coded = [(c, self._coder(v, table.distinct(c))) for v, c in coded.items()]
 
     def _coder(self, variable: Variable, cells: Mapping[str, int]) -> Callable[[str], int]:
@@ -232,14 +238,17 @@ class CaseReader:
             values = listed(map(quoted, sorted(strays)), most=5)
             fate = "counted as wrong" if variable.role == "class" else "treated as missing"
             what = f"the model has never seen, {fate}"
+            hint = ""
             if code == _UNREADABLE:
                 what = f"is no {variable.scale or 'number'}"
+                if variable.scale and any(map(is_plain_number, strays)):
+                    hint = _SERIAL_HINT
             cells = f"{counted(strays.total(), 'cell')} of {variable}"
             is_usual = code == _UNSEEN and variable.role != "class"
             is_rare = unseen_share > 0 and strays.total() <= unseen_share * self.table.rows
             if not (is_usual and is_rare):
-                notes.append(Note(f"{cells} with a value that {what}: {values}"))
-        notes += self._unit_notes()
+                notes.append(Note(f"{cells} with a value that {what}: {values}{hint}"))
+        notes += self._unit_notes
         for variable, near in self._near.items():
             if near.total() > unseen_share * self.table.rows:
                 cells = f"{counted(near.total(), 'cell')} of {variable}"
@@ -248,15 +257,3 @@ class CaseReader:
                 notes.append(Note(f"{cells} with a number that {what}: {values}"))
         unspaced = (variable for variable in self._columns if variable in self._unspaced)
         return notes + [Note(f"in {variable}, {UNSPACED_NOTE}") for variable in unspaced]
-
-    def _unit_notes(self) -> Iterator[Note]:
-        """Notes on the columns that have a unit, where the model has none."""
-        kept = kept_units(self.table, self._kept)
-        for variable, column in self._columns.items():
-            if not (unit := self.table.units.get(column)) or column in kept:
-                continue
-            message = f"{name_text(column)} is in {unit}, and the model"
-            if unit != "%":
-                yield Note(f"{message} names no currency for it, so they are taken to be the same")
-            elif not any(state.endswith("%") for state in variable.states):
-                yield Note(f"{message} has bare numbers, so 35% is read as 0.35 and not as 35")
