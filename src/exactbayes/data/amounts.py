@@ -19,6 +19,7 @@ _SAME_CURRENCY = {
 }
 _UNIT = re.compile(f"{CURRENCY}|%")
 _DIGITS = re.compile(r"\.?[0-9](.*[0-9])?")
+_NEGATIVE = f"{MINUS}|[(]"
 _TRAILING_ZEROS = r"(\.[0-9]*[1-9])0+$|\.0+$"
 # Where a currency is written in these ways, a comma parts the thousands.
 _HAS_POINT = re.compile(
@@ -68,9 +69,9 @@ class Amounts(NamedTuple):
         if not _amount(self.mark).fullmatch(cell):
             return cell
         digits = re.sub(f"{CURRENCY}|[^0-9{self.mark}]", "", cell).replace(",", ".")
-        number = re.sub(_TRAILING_ZEROS, r"\1", digits) or "0"
-        minus = "-" if number != "0" and re.search(f"{MINUS}|[(]", cell) else ""
-        return f"{minus}{number}{'%' if '%' in cell else ''}"
+        minus = "-" if re.search(_NEGATIVE, cell) else ""
+        number = minus + re.sub(_TRAILING_ZEROS, r"\1", digits) if digits.strip("0.") else "0"
+        return number + "%" * ("%" in cell)
 
     def sql(self, cell: str) -> str:
         """What `plain` does, for every row at once."""
@@ -79,10 +80,9 @@ class Amounts(NamedTuple):
         dressing = sql.literal(f"{signs}[^0-9{self.mark}]")
         digits = f"replace(regexp_replace({cell}, {dressing}, '', 'g'), ',', '.')"
         number = rf"regexp_replace({digits}, {sql.literal(_TRAILING_ZEROS)}, '\1')"
-        is_negative = f"regexp_matches({cell}, {sql.literal(f'{MINUS}|[(]')})"
-        minus = f"if({is_negative} AND regexp_matches({cell}, '[1-9]'), '-', '')"
-        percent = f"if(contains({cell}, '%'), '%', '')"
-        plain = f"concat({minus}, coalesce(nullif({number}, ''), '0'), {percent})"
+        minus = f"if(regexp_matches({cell}, {sql.literal(_NEGATIVE)}), '-', '')"
+        plain = f"if(regexp_matches({cell}, '[1-9]'), {minus} || {number}, '0')"
+        plain += f" || if(contains({cell}, '%'), '%', '')"
         return f"if(regexp_full_match({cell}, {sql.literal(AMOUNT[self.mark])}), {plain}, {cell})"
 
     def meanings(self, table: DataTable, column: str) -> dict[str, str]:

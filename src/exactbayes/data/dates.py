@@ -125,7 +125,8 @@ class Layout(NamedTuple):
 
 def layout_of(cell: str) -> Layout | None:
     """The layout of a cell that has the form of a date or a time, though it may be no real one."""
-    for form in _FORMS if len(cell) < 60 else ():
+    # The forms are slow to compile, and each has a year or minutes.
+    for form in _FORMS if len(cell) < 60 and re.search("[0-9]{2}", cell) else ():
         match = re.fullmatch(form, cell, re.IGNORECASE)
         parts = {name: text for name, text in match.groupdict().items() if text} if match else {}
         month = _MONTHS.get(parts.get("B", "").lower())

@@ -71,14 +71,15 @@ class Numerals:
 def decimal_marks(body: Body, wanted: Wanted) -> dict[int, str]:
     """The decimal mark of each column whose numbers are not plain."""
     stated, separator = body.options.decimal, body.records.separator
-    columns = _survey(body, body.head(_SURVEYED_CELLS))
+    head = body.head(_SURVEYED_CELLS)
+    columns = _survey(body, head)
     names = set(map(folded_heading, wanted.numeric if wanted.decimal and not stated else ()))
     features = [i for i, heading in enumerate(body.headings) if folded_heading(heading) in names]
     if separator == ",":
         is_open = wanted.decimal == "," and not all(columns[i].sure for i in features)
     else:
         is_open = not stated and len(_proven(columns)) != 1
-    if is_open:
+    if is_open and (len(head) + 1) * len(columns) > _SURVEYED_CELLS:
         ends = rf"[0-9]+[ '\"%]*({re.escape(separator)}|$)"
         if any(body.records.may_hold(mark + ends) for mark in (r"\.", ",")):
             columns = _survey(body, body)

@@ -102,6 +102,9 @@ class DuckTable(CaseTable):
     def __init__(self, database: Database, columns: dict[str, int], source: str, rows: int) -> None:
         super().__init__(database.name, columns)
         self._database, self._positions, self._source, self.rows = database, columns, source, rows
+        if len(columns) > cases.COLUMNS_A_PASS and rows <= self.batch_rows:
+            # A wide table takes many queries, and each would set up a reader for every column.
+            self._source = database.kept(source)
         # For each column that has been counted, its different cells before cleaning.
         self._spellings: dict[Column, list[str]] = {}
         self._first: dict[str, list[str]] = {}
@@ -198,9 +201,9 @@ class DuckTable(CaseTable):
         counts_of.update(zip(wide, wide_counts))
         tallies = []
         for group in groups:
-            places = [joined[group].index(column) for column in group]
-            found = ((tuple(cells[p] for p in places), n) for cells, n in counts_of[joined[group]])
-            counts = sorted(summed(found).items())
+            whole, found = joined[group], counts_of[joined[group]]
+            columns = ([cells[place] for cells, _ in found] for place in map(whole.index, group))
+            counts = sorted(summed(zip(zip(*columns), (rows for _, rows in found))).items())
             for place, column in enumerate(group):
                 if column not in self._spellings:
                     self._spellings[column] = list({cells[place] for cells, _ in counts})
@@ -265,7 +268,8 @@ class DuckTable(CaseTable):
         source = self._source
         for outputs in (
             sql.stacked(list(map(self._cell, columns))),
-            f"*, {sql.cleaned(sql.narrow('v0'))} AS text",
+            f"*, {sql.narrow('v0')} AS narrowed",
+            f"*, {sql.cleaned('narrowed')} AS text",
             f"*, {sql.as_double('text', percentages=False)} AS value",
             f"*, {number} AS number, if(value IS NULL, {is_present}, number IS NOT NULL) AS given",
         ):
@@ -280,14 +284,15 @@ class DuckTable(CaseTable):
 
     def values(self, columns: Sequence[str], most: int) -> Iterator[Sequence[Sequence[Any]]]:
         cells = list(map(self._raw, columns))
-        query = f"SELECT {', '.join(cells)} FROM {self._source}"
-        if self.rows > most:
-            packed = self._packed
-            if not set(cells) <= set(packed.cells):
-                spellings = map(self._sorted_spellings, columns)
-                packed = packing.packed(self._source, dict(zip(cells, spellings)))
-            query = packed.sample_query(cells, self.rows, most)
-        return (list(zip(*rows)) for rows in self._database.stream(query, self.batch_rows))
+        if self.rows <= most:
+            query = f"SELECT {', '.join(cells)} FROM {self._source}"
+            return (list(zip(*rows)) for rows in self._database.stream(query, self.batch_rows))
+        packed = self._packed
+        if not set(cells) <= set(packed.cells):
+            spellings = map(self._sorted_spellings, columns)
+            packed = packing.packed(self._source, dict(zip(cells, spellings)))
+        sample = self._database.stream(packed.sample_query(cells, self.rows, most), self.batch_rows)
+        return (packed.unpacked(cells, list(zip(*rows))) for rows in sample)
 
     def _sorted_spellings(self, column: str) -> list[str]:
         """All of a column's different cells, if they are known and can be ranked."""

@@ -177,7 +177,7 @@ def _sample(frame: Any, rows: int, most: int) -> Any:
     """
     native, engine = frame.to_native(), frame.implementation
     if engine.is_duckdb():
-        query = f"FROM frame{sql.sample(rows, most, frame.columns)}"
+        query = f"FROM {sql.sample('frame', rows, most, frame.columns)}"
         return nw.from_native(native.query("frame", query))
     if engine.is_spark_like():
         # Sorted within one partition, its seeded sample meets the rows in one order.

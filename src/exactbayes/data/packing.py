@@ -15,7 +15,8 @@ _KEY_BITS = 63
 
 def cell_order(cell: str) -> str:
     """The terms of an ORDER BY that puts numbers first, by value, then text, and then NULL."""
-    return f"try_cast({cell} AS DOUBLE), {cell}"
+    # A cast that fails is slow, and a column of dates would fail in every row.
+    return f"if(contains({cell}, ':'), NULL, try_cast({cell} AS DOUBLE)), {cell}"
 
 
 def spellings_query(source: str, cells: Sequence[str]) -> str:
@@ -64,9 +65,9 @@ class _Field(NamedTuple):
         """SQL for a cell's part of the key."""
         return sql.rank(cell, self.spellings, self.shift, self.mask << self.shift | 1)
 
-    def cell(self, key: int) -> str:
-        rank = key >> self.shift & self.mask
-        return self.spellings[rank] if rank < len(self.spellings) else ""
+    def cells(self, keys: Sequence[int]) -> list[str | None]:
+        texts, shift, mask = [*self.spellings, None], self.shift, self.mask
+        return [texts[key >> shift & mask] for key in keys]
 
 
 class PackedRows(NamedTuple):
@@ -93,26 +94,39 @@ class PackedRows(NamedTuple):
         keys = [f"{' | '.join(parts)} AS {key}" for key, parts in terms.items()]
         return ", ".join(keys + [c for c in self.cells if c not in self.fields])
 
-    def counts(self, cells: Sequence[str], fetch: Callable[[str], list[Any]]) -> list[Any]:
-        """Each combination of these cells, which must have fields, and its number of rows."""
-        fields, masks = [self.fields[cell] for cell in cells], dict[str, int]()
-        for field in fields:
+    def _masks(self, cells: Sequence[str]) -> dict[str, int]:
+        """The bits of each key that hold any of these cells."""
+        masks: dict[str, int] = {}
+        for field in filter(None, map(self.fields.get, cells)):
             masks[field.key] = masks.get(field.key, 0) | field.mask << field.shift
-        keys = ", ".join(f"{key} & {mask}" for key, mask in masks.items())
-        places = [list(masks).index(field.key) for field in fields]
-        return [
-            ([field.cell(row[place]) for field, place in zip(fields, places)], row[-1])
-            for row in fetch(f"SELECT {keys}, count(*) FROM {self.source} GROUP BY ALL")
-        ]
+        return masks
+
+    def _needed(self, cells: Sequence[str]) -> dict[str, str]:
+        """SQL for the columns that hold just these cells, by name."""
+        keys = {key: f"{key} & {mask} AS {key}" for key, mask in self._masks(cells).items()}
+        return keys | {cell: cell for cell in cells if cell not in self.fields}
+
+    def unpacked(self, cells: Sequence[str], columns: Sequence[Any]) -> list[Sequence[str | None]]:
+        """The values of each of the `cells`, from the `columns` of a query for them."""
+        named = dict(zip(self._needed(cells), columns))
+        fields = zip(cells, map(self.fields.get, cells))
+        return [field.cells(named[field.key]) if field else named[cell] for cell, field in fields]
+
+    def counts(self, cells: Sequence[str], fetch: Callable[[str], list[Any]]) -> list[Any]:
+        """Each combination of these cells, and its number of rows."""
+        needed = ", ".join(self._needed(cells).values())
+        *columns, rows = zip(*fetch(f"SELECT {needed}, count(*) FROM {self.source} GROUP BY ALL"))
+        texts = ([cell or "" for cell in column] for column in self.unpacked(cells, columns))
+        return list(zip(zip(*texts), rows))
 
     def sample_query(self, cells: Sequence[str], rows: int, most: int) -> str:
-        """A query for these `cells` of about `most` of the `rows`, sorted by them."""
-        sample = sql.sample(rows, most, self._order(list(dict.fromkeys(cells))))
-        return f"SELECT {', '.join(map(self.text, cells))} FROM (FROM {self.source}{sample})"
+        """A query for these `cells`, still packed, of about `most` of the `rows` sorted by them."""
+        source = f"(SELECT {', '.join(self._needed(cells).values())} FROM {self.source})"
+        return f"FROM {sql.sample(source, rows, most, self._order(list(dict.fromkeys(cells))))}"
 
     def _order(self, cells: Sequence[str]) -> Iterator[str]:
         """The terms that sort by these cells. Those that lie in that order in a key share one."""
-        mask = 0
+        mask, masks = 0, self._masks(cells)
         for cell, following in pairwise([*cells, ""]):
             field, after = self.fields.get(cell), self.fields.get(following)
             if not field:
@@ -120,7 +134,8 @@ class PackedRows(NamedTuple):
                 continue
             mask |= field.mask << field.shift
             if not (after and after.key == field.key and after.shift < field.shift):
-                yield f"{field.key} & {mask}"
+                # Sorting by a column itself takes half the memory that an expression does.
+                yield field.key if mask == masks[field.key] else f"{field.key} & {mask}"
                 mask = 0
 
 

@@ -59,7 +59,7 @@ class Body:
             self._end = end = last[0] if last else 0
             self._read = lambda: takewhile(lambda row: row[0] < end, records.read())
         sample = dict(enumerate(islice(self._read(), skip, skip + SAMPLE_ROWS), skip))
-        nonempty = {index: row for index, row in sample.items() if filled(row[1])}
+        nonempty = {index: row for index, row in sample.items() if any(map(str.strip, row[1]))}
         if not nonempty:
             hint = "it needs a header, then a row a case"
             raise DataError(f"{records.name} has no rows", help=hint)
@@ -160,7 +160,7 @@ class Body:
 
 def filled(cells: Iterable[str]) -> int:
     """How many of the cells are not blank."""
-    return sum(bool(cell.strip()) for cell in cells)
+    return len(list(filter(None, map(str.strip, cells))))
 
 
 def _layout(
@@ -181,8 +181,9 @@ def _layout(
 
 def _titles(rows: Sequence[Sequence[str]], options: ReadOptions) -> int:
     """How many of these rows, none empty, stand above the table. They are far emptier than it."""
-    usual = median_high(map(filled, rows))
-    full = [cells for cells in rows if filled(cells) >= usual]
+    counts = list(map(filled, rows))
+    usual = median_high(counts)
+    full = [cells for cells, count in zip(rows, counts) if count >= usual]
     [(width, _)] = Counter(map(len, full)).most_common(1)
     left = min(next(i for i, cell in enumerate(cells) if cell.strip()) for cells in full)
 
@@ -193,4 +194,4 @@ def _titles(rows: Sequence[Sequence[str]], options: ReadOptions) -> int:
         is_caption = usual > 1 and filled(cells) == 1 and filled(cells[: left + 1]) == 1
         return is_caption or filled(cells) * 2 < usual
 
-    return min(list(map(is_title, rows)).index(False), _MOST_TITLES)
+    return len(list(takewhile(is_title, rows[:_MOST_TITLES])))

@@ -52,7 +52,10 @@ def narrow(text: str) -> str:
 
 def cleaned(cell: str) -> str:
     """The cell without spaces round it."""
-    return f"regexp_replace({cell}, {literal(f'^{_SPACE}+|{_SPACE}+$')}, '', 'g')"
+    trimmed = f"regexp_replace({cell}, {literal(f'^{_SPACE}+|{_SPACE}+$')}, '', 'g')"
+    # Most cells start and end in visible ASCII, which is quicker to test.
+    is_clean = " AND ".join(f"ascii({end}) BETWEEN 33 AND 126" for end in (cell, f"{cell}[-1]"))
+    return f"if({is_clean}, {cell}, {trimmed})"
 
 
 def position(cell: str, among: Sequence[str]) -> str:
@@ -81,14 +84,13 @@ def first_code(count: int) -> int:
 def code(cell: str, among: Sequence[str], is_cheap: bool) -> str:
     """A character for the cell's place. One that `is_cheap` to read may be tried against each."""
     first = first_code(len(among))
-    looked_up = f"chr({first} + {position(cell, among)})"
     if not is_cheap or len(among) > _FEW_SPELLINGS:
-        return looked_up
+        return f"chr({first} + {position(cell, among)})"
     tests = (
         f"WHEN {literal(spelling)} THEN '{chr(place)}'"
         for place, spelling in enumerate(among, first)
     )
-    return f"CASE {cell} {' '.join(tests)} ELSE {looked_up} END"
+    return f"CASE {cell} {' '.join(tests)} ELSE error('it changed as it was read') END"
 
 
 def plain(cell: str, mark: str) -> str:
@@ -175,7 +177,9 @@ def csv_file(
     )
 
 
-def sample(rows: int, most: int, order: Iterable[str]) -> str:
-    """What `cases.is_sampled` does to the rows in this order, as the end of a query."""
-    place = f"(row_number() OVER (ORDER BY {', '.join(order)}) - 1) * {SCATTER} % {SPAN}"
-    return f" QUALIFY {place} < {SPAN * most // rows}" if rows > most else ""
+def sample(source: str, rows: int, most: int, order: Iterable[str]) -> str:
+    """The rows of a source that `cases.is_sampled` takes, if they are put in this order."""
+    # A window with no order of its own keeps that of its rows, and holds no copy of them.
+    place = f"(row_number() OVER () - 1) * {SCATTER} % {SPAN}"
+    in_order = f"(FROM {source} ORDER BY {', '.join(order)})"
+    return f"(FROM {in_order} QUALIFY {place} < {SPAN * most // rows})"

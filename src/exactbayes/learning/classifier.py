@@ -14,7 +14,6 @@ from exactbayes.data.labels import cell_number
 from exactbayes.inference.empty_rows import has_undefined_case
 from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.posterior import Posterior
-from exactbayes.language.resolve.values import clause_of
 from exactbayes.learning import bounded
 from exactbayes.learning.bounded import Codes, Floats, Scaled, U
 from exactbayes.learning.decimals import near_ends, units_of
@@ -308,6 +307,8 @@ class Classifier:
                 factors = table.observe(value).factors
                 seen = Evidence(factors=factors, undefined_cases=table.undefined_cases)
             else:
+                from exactbayes.language.resolve.values import clause_of
+
                 clause = clause_of(table.variable, value, measures=True)
                 seen = self._context.conditions([clause]).evidence
             evidence = evidence.joined(seen)

@@ -84,11 +84,7 @@ def refitted(network: Network, columns: Sequence[Variable], cases: CodedCases) -
 
 def _distinct(codes: NDArray[np.int32], weights: NDArray[Any]) -> Iterable[tuple[list[int], int]]:
     """Each distinct row of `codes`, with its total weight."""
-    places, first = np.zeros(len(codes), np.int64), np.zeros(0, np.int64)
-    for column in codes.T:
-        _, first, places = np.unique(
-            places * 2**31 + column, return_index=True, return_inverse=True
-        )
-    counts = np.zeros(len(first), weights.dtype)
-    np.add.at(counts, places, weights)
-    return zip(codes[first].tolist(), counts.tolist())
+    order = np.lexsort(codes.T[::-1])
+    codes = codes[order]
+    starts = np.flatnonzero(np.diff(codes, axis=0, prepend=-1).any(axis=1))
+    return zip(codes[starts].tolist(), np.add.reduceat(weights[order], starts).tolist())

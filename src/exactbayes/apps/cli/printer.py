@@ -2,17 +2,20 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from exactbayes.apps.cli.progress import watching
 from exactbayes.base.errors import Error, Note
 from exactbayes.explain.answers import Answer
 from exactbayes.inference.conditions import Conditions
-from exactbayes.language.resolve.queries import QueryStatement, resolve_given
 from exactbayes.output.render.formats import render
 from exactbayes.output.render.style import Style
-from exactbayes.program import CompiledModel, Program, ask
 from exactbayes.queries.context import Context, Setting
+
+# The language loads on first use, since `learn` reads no model.
+if TYPE_CHECKING:
+    from exactbayes.language.resolve.queries import QueryStatement
+    from exactbayes.program import CompiledModel, Program
 
 
 class Printer:
@@ -58,7 +61,7 @@ class Printer:
             self.failed = True
             self.say(str(error), self._err)
 
-    def setting(self, model: Program | CompiledModel) -> Setting:
+    def setting(self, model: "Program | CompiledModel") -> Setting:
         return model.setting(self.max_work, watching)
 
     def show(self, answer: Answer) -> None:
@@ -66,15 +69,18 @@ class Printer:
         self.note(*answer.notes)
         self.failed |= answer.failed
 
-    def ask(self, setting: Setting, query: QueryStatement) -> None:
+    def ask(self, setting: Setting, query: "QueryStatement") -> None:
+        from exactbayes.program import ask
+
         with self.reporting():
             answer = ask(setting, query)
             if answer.failed or query.mode != "require" or query.explain:
                 self.show(answer)
 
-    def posteriors(self, program: Program, given: str) -> tuple[Conditions, list[Answer]]:
+    def posteriors(self, program: "Program", given: str) -> tuple[Conditions, list[Answer]]:
         """Every variable's posterior, under conditions written as they are after the bar."""
         from exactbayes.explain.posteriors import posterior_answers
+        from exactbayes.language.resolve.queries import resolve_given
         from exactbayes.queries.posteriors import require_few_posteriors
 
         require_few_posteriors(program.network)
@@ -84,7 +90,7 @@ class Printer:
         self.note(*notes, *context.notes)
         return posteriors
 
-    def run(self, program: Program, queries: Iterable[QueryStatement]) -> None:
+    def run(self, program: "Program", queries: Iterable["QueryStatement"]) -> None:
         self.note(*program.network.notes)
         for query in queries:
             self.ask(self.setting(program), query)

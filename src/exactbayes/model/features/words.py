@@ -1,10 +1,11 @@
 """Features that are texts: each word counted (multinomial), or just present (Bernoulli)."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property, partial
+from itertools import chain
 from typing import NamedTuple, Self, TypeAlias
 
 from exactbayes.base.errors import IncompleteError, ModelError, Span
@@ -132,16 +133,17 @@ class BagOfWords(FeatureKind):
         cell_counts: CellCounts,
         smoothing: Number,
     ) -> Self:
-        by_weight: dict[tuple[Key, int | Fraction], Counter[str]] = {}
+        by_weight = defaultdict[tuple[Key, int | Fraction], list[str]](list)
         documents: dict[Key, Number] = {}
         for key, text, count in cell_counts:
-            by_weight.setdefault((key, count), Counter()).update(cls._counting(words_of(text)))
+            by_weight[key, count].append(text)
             documents[key] = documents.get(key, 0) + count
         counts: dict[Key, dict[str, Number]] = {}
-        for (key, weight), occurrences in by_weight.items():
+        for (key, weight), texts in by_weight.items():
             row = counts.setdefault(key, {})
             if weight:
-                for word, times in occurrences.items():
+                words = chain.from_iterable(map(cls._counting, map(words_of, texts)))
+                for word, times in Counter(words).items():
                     row[word] = row.get(word, 0) + times * weight
         return cls(variable, parents, span, counts, documents, smoothing)
 
@@ -215,7 +217,7 @@ class BagOfWords(FeatureKind):
         return {
             key: (
                 long_product([counts.get(word, 0) + smoothing for word in words]),
-                long_product([cases] * len(words)),
+                cases ** len(words),
             )
             for key, (counts, smoothing, cases) in self._whole.items()
         }
