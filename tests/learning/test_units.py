@@ -167,6 +167,13 @@ def test_a_long_tail_is_not_taken_for_percentages():
     assert classified(model, save("X\n70")) == ("high", "")
 
 
+def test_standardised_numbers_are_not_taken_for_percentages():
+    scores = [(step - 20) / 10 for step in STEPS]
+    frame = pd.DataFrame({"X": [s + 0.1 for s in scores], "Y": [s - 0.5 for s in scores]})
+    model = without_options(exactbayes.learn(frame.round(1).assign(C=CLASSES), "C"))
+    assert classified(model, save("X,Y\n1.9,1.4")) == ("high", "")
+
+
 def test_percentages_above_a_hundred_keep_their_meaning():
     model = without_options(learnt([f"{step * 100}%" for step in STEPS]))
     assert classified(model, "d.csv") == (" ".join(CLASSES), "")

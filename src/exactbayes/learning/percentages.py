@@ -25,6 +25,8 @@ _STATE = "add `data * percent {}` to the model (on its `data *` line, if it has 
 _RATIO = 10
 # How far a long tail may reach: in standard deviations, or in spreads of the binned values.
 _DEVIATIONS, _SPREADS = 20, 5
+# A model with negative cuts may be of standardised columns.
+_MOST_STANDARD_SCORE = 4
 
 
 class Extent(NamedTuple):
@@ -65,6 +67,7 @@ def check_units(
     A model that has the option `percent` lists there all the columns that were percentages.
     """
     with_units, limits = kept_units(table, kept), {}
+    is_centred = any(cut < 0 for each in conditionals.values() for cut in each.variable.cuts)
     for column, conditional in conditionals.items():
         unit, size = table.units.get(column), extent(conditional)
         if column in with_units:
@@ -75,7 +78,7 @@ def check_units(
             message = f"{name_text(column)} is in {unit}, and the model names no currency for it"
             yield Note(f"{message}, so they are taken to be the same")
         if size.limit < inf and "percent" not in kept:
-            limits[column] = size.limit
+            limits[column] = max(size.limit, _MOST_STANDARD_SCORE if is_centred else 0)
     for (column, limit), first in zip(limits.items(), table.first_cells(list(limits))):
         spread = sorted(first)[:: len(first) // _JUDGED_CELLS + 1]
         cells = table.distinct(column) if column in table.units else spread
