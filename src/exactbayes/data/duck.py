@@ -6,6 +6,7 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import count, zip_longest
 from math import prod
 from pathlib import Path
@@ -37,6 +38,8 @@ _SETTINGS: dict[str, Any] = {
 _MOST_THREADS, _MEGABYTES_A_THREAD = 8, 125
 _GROUPS_A_PASS = _FIRST_ROWS = 1_000
 _JOINING_ROWS, _JOINED_CELLS = 50_000, 1_500
+# Each stored column takes memory, however few its rows.
+_MOST_KEPT_COLUMNS = 3_000
 _COPY_NUMBERS = count()
 
 
@@ -102,9 +105,6 @@ class DuckTable(CaseTable):
     def __init__(self, database: Database, columns: dict[str, int], source: str, rows: int) -> None:
         super().__init__(database.name, columns)
         self._database, self._positions, self._source, self.rows = database, columns, source, rows
-        if len(columns) > cases.COLUMNS_A_PASS and rows <= self.batch_rows:
-            # A wide table takes many queries, and each would set up a reader for every column.
-            self._source = database.kept(source)
         # For each column that has been counted, its different cells before cleaning.
         self._spellings: dict[Column, list[str]] = {}
         self._first: dict[str, list[str]] = {}
@@ -329,6 +329,10 @@ class DuckTable(CaseTable):
         parts = list(zip_longest(in_parts(coded), line_columns, fillvalue=())) or [((), ())]
         if len(parts) == 1:
             return self._one_pass(*parts[0], separator, cells)
+        if len(self.columns) <= _MOST_KEPT_COLUMNS and self.rows <= self.batch_rows:
+            # Each pass over a file would set up a reader for every column.
+            with suppress(DataError):  # What does not fit in memory is read where it lies.
+                self._source = self._database.kept(self._source)
         names = [f"p{index}" for index in range(len(parts))]
         for name, part in zip(names, parts):
             query = self._one_pass(*part, separator, "")

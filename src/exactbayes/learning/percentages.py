@@ -141,7 +141,9 @@ def _if_most(numbers: Mapping[str, Fraction], holds: Callable[[Fraction], bool])
 
 def _size(number: object) -> float:
     """The magnitude of a plain number. A formula has none."""
-    return float(min(abs(number), 10**300)) if isinstance(number, int | Fraction) else 0
+    if not isinstance(number, int | Fraction):
+        return 0
+    return float(min(max(number, -number), 10**300))
 
 
 def _shares(conditional: Conditional) -> list[float]:

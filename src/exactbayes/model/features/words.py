@@ -214,10 +214,11 @@ class BagOfWords(FeatureKind):
 
     def beyond_empty(self, words: Sequence[str]) -> Quotients:
         """What `empty_text` is multiplied by, for a text with these known words."""
+        length = len(words)
         return {
             key: (
                 long_product([counts.get(word, 0) + smoothing for word in words]),
-                cases ** len(words),
+                cases**length if isinstance(cases, int) else long_product([cases] * length),
             )
             for key, (counts, smoothing, cases) in self._whole.items()
         }
