@@ -38,8 +38,8 @@ _SETTINGS: dict[str, Any] = {
 _MOST_THREADS, _MEGABYTES_A_THREAD = 8, 125
 _GROUPS_A_PASS = _FIRST_ROWS = 1_000
 _JOINING_ROWS, _JOINED_CELLS = 50_000, 1_500
-# Each stored column takes memory, however few its rows.
-_MOST_KEPT_COLUMNS = 3_000
+# A narrower file takes too few passes to be worth storing, and a wider one too much memory.
+_KEPT_WIDTHS = range(500, 3_000)
 _COPY_NUMBERS = count()
 
 
@@ -329,7 +329,7 @@ class DuckTable(CaseTable):
         parts = list(zip_longest(in_parts(coded), line_columns, fillvalue=())) or [((), ())]
         if len(parts) == 1:
             return self._one_pass(*parts[0], separator, cells)
-        if len(self.columns) <= _MOST_KEPT_COLUMNS and self.rows <= self.batch_rows:
+        if len(self.columns) in _KEPT_WIDTHS and self.rows <= self.batch_rows:
             # Each pass over a file would set up a reader for every column.
             with suppress(DataError):  # What does not fit in memory is read where it lies.
                 self._source = self._database.kept(self._source)
