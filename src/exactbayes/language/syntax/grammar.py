@@ -114,7 +114,7 @@ def tokens_of(text: str) -> list[Token]:
 def _lexicon() -> tuple[re.Pattern[str], dict[str, str]]:
     """A pattern for any of the grammar's terminals, and the kind of each keyword and sign.
 
-    It finds what Lark's own lexer does, which takes five times as long since it counts lines. A
+    It finds what Lark's own lexer does, which is several times as slow, as it counts lines. A
     keyword matches as a NAME and a sign of one character as a STRAY, and blanks match nothing.
     """
     parser, spelt = lark_parser(), spellings()
