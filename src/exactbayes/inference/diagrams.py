@@ -4,6 +4,7 @@ Each random draw becomes independent yes-or-no choices, and each state of each v
 function of those. OxiDD builds the functions, and they are weighed here, in whole numbers.
 """
 
+import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -34,6 +35,8 @@ Weights: TypeAlias = Mapping[Key, Number]
 
 # The first order runs alone up to so many nodes, since starting another costs about as much.
 _HEAD_START = 50_000
+# Each manager would reserve a gigabyte of stack for a worker thread that has nothing to do here.
+os.environ.setdefault("OXIDD_STACK_SIZE", str(1 << 24))
 
 
 class Diagram:
