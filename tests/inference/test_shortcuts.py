@@ -8,7 +8,7 @@ from itertools import combinations
 import pytest
 
 import exactbayes
-from exactbayes.inference import lowering, symmetry, urns
+from exactbayes.inference import lowering, sum_moments, symmetry, urns
 from exactbayes.language.expand import substitution
 from exactbayes.model.core import quantities
 from exactbayes.queries import moments
@@ -23,6 +23,7 @@ OPTIONAL_PASSES = [
 SHORTCUTS = {
     "one table for terms of one form": (quantities, "form_of", lambda *_: object()),
     "a mean term by term": (moments, "alike_terms", lambda *_: []),
+    "moments with no distribution": (moments.Moments, "_of_sums", lambda self: None),
     "an event of one variable": (Probability, "_sole_variable", lambda self: None),
     "statements with nothing to expand": (substitution, "_EXPANDS", ALWAYS),
 }
@@ -111,6 +112,9 @@ def cases(seed, count):
             ]
         )
         yield U + rng.choice(MODELS), f"{asked} {rng.choice(CONDITIONS)})"
+    for _ in range(count // 8):
+        asked = rng.choice([f"Var({fold(rng)} + X[2]", f"Cov(sum(X), {fold(rng)}"])
+        yield U + rng.choice(MODELS), f"{asked} {rng.choice(CONDITIONS)})"
 
 
 def answers(every):
@@ -118,8 +122,8 @@ def answers(every):
     for text, query in every:
         try:
             value = exactbayes.loads(text).query(query)
-        except exactbayes.QueryError as error:
-            assert "probability 0" in error.message, query
+        except exactbayes.Error as error:
+            assert "probability 0" in error.message or "has no state" in error.message, query
             value = None
         found.append(dict(value) if isinstance(value, exactbayes.Table) else value)
     return found
@@ -142,6 +146,7 @@ def make_eager(patch):
     """Small queries take the shortcuts of large ones."""
     patch.setattr(lowering, "_FEW_CASES", 0)
     patch.setattr(symmetry, "_FEW_VALUES", 2)
+    patch.setattr(sum_moments, "FEW_ADDITIONS", 0)
 
 
 @pytest.fixture
@@ -244,14 +249,14 @@ def test_a_pass_of_the_core_on_against_off(plain, eager, monkeypatch, rewrite):
 
 @pytest.mark.parametrize("rewrite", OPTIONAL_PASSES, ids=lambda rewrite: rewrite.__name__)
 def test_a_pass_on_against_off(plain, with_every_pass, rewrite):
-    """Wherever it acts the answer is the same without it, and somewhere the pieces are not."""
+    """Wherever it acts the answer is the same without it, and somewhere the work is not."""
     others = [other for other in lowering.PASSES if other is not rewrite]
     makes_a_difference = False
     for case, expected, on in zip(*plain, with_every_pass, strict=True):
         if rewrite in on.acted:
             off = Run(case, others)
             assert on.answer == off.answer == expected, case
-            makes_a_difference |= on.shapes != off.shapes
+            makes_a_difference |= on.shapes != off.shapes or not off.acted <= on.acted
     assert makes_a_difference
 
 

@@ -209,8 +209,8 @@ class Network:
             message = f"{family} has no last member, and {who_needs} a list of all the variables"
             raise ModelError(message, help=f"give {family} an upper end")
 
-    def with_knowledge(self, knowledge: EventKnowledge) -> Self:
-        """This network, with its events described by facts."""
+    def with_knowledge(self, knowledge: EventKnowledge | None) -> Self:
+        """This network, with its events described by these facts, or by none."""
         return self._derive(type(self), knowledge=knowledge)
 
     def with_loss(self, variable: Variable, loss: Loss) -> Self:
@@ -244,6 +244,22 @@ class Network:
             has_densities=self.has_densities or any(variable.is_numeric for variable in added),
             _ordering=_Ordering(parents),
         )
+
+    def joined(self, later: "Network") -> Self:
+        """This network with the tables and the notes of a `later` part of the same model."""
+        whole = self.extended(later.conditionals.values())
+        decimals = self.shape.decimals | later.shape.decimals
+        changes: dict[str, object] = {
+            "notes": self.notes + later.notes,
+            "shape": self.shape._replace(decimals=decimals),
+        }
+        if self.conditionals and list(self.conditionals)[-1].role == "define":
+            # Definitions come after all other variables.
+            order = sorted(whole.conditionals, key=lambda variable: variable.role == "define")
+            changes["conditionals"] = {v: whole.conditionals[v] for v in order}
+            changes["variables"] = {v.name: v for v in order}
+            changes["parents"] = {v: whole.parents[v] for v in order}
+        return whole._derive(type(self), **changes)
 
     def bind(self, values: Values) -> "BoundNetwork":
         """This network with a value, a formula or a variable's symbol put in for every parameter.

@@ -4,7 +4,7 @@ import itertools
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import prod
 from typing import Any, TypeAlias
 
@@ -70,7 +70,7 @@ class Variable:
     @cached_property
     def values(self) -> tuple[Fraction | None, ...]:
         """The number that each state spells, if any."""
-        return tuple(map(label_value, self.states))
+        return _values_of(self.states)
 
     @cached_property
     def labels(self) -> tuple[Number | str, ...]:
@@ -78,8 +78,7 @@ class Variable:
 
         A definition with irrational values sets these, since no state's text is read as one.
         """
-        pairs = zip(self.states, self.values)
-        return tuple(text if value is None else whole_if_possible(value) for text, value in pairs)
+        return _labels_of(self.states)
 
     @cached_property
     def _by_value(self) -> dict[Fraction | int, int | None]:
@@ -88,6 +87,23 @@ class Variable:
             if value is not None:
                 positions[value] = None if value in positions else index
         return positions
+
+    @cached_property
+    def whole_places(self) -> dict[int, int]:
+        """The position of the state that each whole number stands for, from the least up."""
+        values = () if self.cuts else self.values
+        wholes = sorted(int(v) for v in values if v is not None and v.denominator == 1)
+        places = ((value, self.find(str(value))) for value in wholes)
+        return {value: place for value, place in places if place is not None}
+
+    @cached_property
+    def _whole_ranks(self) -> dict[int, int]:
+        return {value: rank for rank, value in enumerate(self.whole_places)}
+
+    def has_all(self, values: range) -> bool:
+        """Whether every whole number of a range is a state."""
+        ranks, low, high = self._whole_ranks, values[0], values[-1]
+        return low in ranks and high in ranks and ranks[high] - ranks[low] == high - low
 
     @property
     def cut_texts(self) -> list[str]:
@@ -138,6 +154,17 @@ class Variable:
 
     def __repr__(self) -> str:
         return f"Variable({self.name!r}, {self.states!r})"
+
+
+@lru_cache(8)  # The members of a family have the same states.
+def _values_of(states: tuple[str, ...]) -> tuple[Fraction | None, ...]:
+    return tuple(map(label_value, states))
+
+
+@lru_cache(8)
+def _labels_of(states: tuple[str, ...]) -> tuple[Number | str, ...]:
+    pairs = zip(states, _values_of(states))
+    return tuple(text if value is None else whole_if_possible(value) for text, value in pairs)
 
 
 def keys(variables: Iterable[Variable]) -> Iterator[Key]:
