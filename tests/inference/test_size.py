@@ -53,8 +53,16 @@ def test_wide_data_with_no_assumption_stays_as_small_as_its_rows():
 def test_a_hopeless_query_is_refused_from_its_plan():
     names, text = coins(60)
     clauses = ", ".join(f"({a}=1 or {b}=1)" for a in names[:30] for b in names[30:])
+    # All the clauses hold only if one half of the coins all show 1. A diagram finds that.
+    assert exactbayes.loads(text).query(f"P({clauses})") == Fraction(2**31 - 1, 2**60)
+    joined = "".join(
+        f"variable {a}{b} in 0..1\nP({a}{b}=1 | {a}, {b}) = (1 + {a} + {b}) / 4\n"
+        for a in names[:30]
+        for b in names[30:]
+    )
+    seen = ", ".join(f"{a}{b}=1" for a in names[:30] for b in names[30:])
     with pytest.raises(exactbayes.LimitError, match=r"(?s)largest table.*--max-work"):
-        exactbayes.loads(text).query(f"P({clauses})")
+        exactbayes.loads(text + joined).query(f"P({seen})")
     with pytest.raises(exactbayes.LimitError, match="1,073,741,824 rows"):
         exactbayes.loads(text).query(f"P({', '.join(names[:30])})")
 

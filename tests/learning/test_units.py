@@ -150,9 +150,16 @@ def test_a_model_that_does_not_name_its_percentages_stops_at_bare_ones(step, opt
     assert classified(model, "d.csv")[0].split() == CLASSES
     for cells in ("5%\n35%", "0.05\n0.35"):
         assert classified(model, save(f"X\n{cells}"))[0] == "low high"
-    for cells in ("5", "0\n5\n15\n35", "35%\n5"):
+    for cells in ("\n".join(map(str, range(15, 35))), "35%\n15"):
         with pytest.raises(exactbayes.Error, match=r'5" is ambiguous: .* may be percentages'):
             model.classify(save(f"X\n{cells}"))
+
+
+def test_a_few_outliers_are_classified_by_a_model_of_small_numbers():
+    model = without_options(learnt([step / 100 for step in STEPS]))
+    predictions, notes = classified(model, save("X\n5\n19"))
+    assert predictions == "high high"
+    assert "5 is read as 500%" in notes
 
 
 def test_bare_percentages_that_fill_the_bins_by_their_zeros_get_a_note():

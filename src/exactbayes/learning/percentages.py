@@ -20,6 +20,8 @@ from exactbayes.model.network.conditionals import Conditional, CountedTable
 from exactbayes.model.network.variable import Variable
 
 _JUDGED_CELLS = 200
+# With no percent sign in sight, fewer different numbers than this may just be outliers.
+_FEWEST_NUMBERS = 10
 _STATE = "add `data * percent {}` to the model (on its `data *` line, if it has one)"
 # Past this ratio to a model's numbers, a cell is nearer to them in its other reading.
 _RATIO = 10
@@ -114,7 +116,13 @@ def _check_bare(
 ) -> Iterator[Note]:
     """Refuses bare numbers that are mostly too large for a model that may have percentages."""
     name, cell = name_text(column), _if_most(numbers, lambda number: number > limit)
-    if cell and (column in table.units or not _fills_every_bin(table, column, conditional)):
+    has_signs = column in table.units or _has_signs(conditional.variable)
+    is_sure = has_signs or len(numbers) >= _FEWEST_NUMBERS
+    if (
+        cell
+        and is_sure
+        and (column in table.units or not _fills_every_bin(table, column, conditional))
+    ):
         fault = f"the model's numbers for {name} are far smaller, and may be percentages"
         cure = "write 5% or 0.05 for five per cent; if the model has no percentages, "
         cure += _STATE.format('""')

@@ -11,8 +11,6 @@ from exactbayes.apps.cli import options
 from exactbayes.apps.cli.options import INPUT, PATH, Roots, printing
 from exactbayes.base.errors import each_of
 from exactbayes.base.text import listed, nearest, printable
-from exactbayes.language.resolve.queries import read_query
-from exactbayes.program import load_program
 
 # Commands whose modules load only when they are called, or listed.
 _ELSEWHERE = {
@@ -71,6 +69,8 @@ def run(files: tuple[Path, ...], encoding: str | None, roots: Roots, **choices: 
       exactbayes run examples/health.nb
       exactbayes run examples/answer-key.nb --standalone > key.tex
     """
+    from exactbayes.program import load_program
+
     with printing(**choices) as printer:
         for path in files:
             with printer.reporting():
@@ -108,6 +108,9 @@ def query(
       exactbayes query examples/health.nb "decide(G | S, T)" --format json
       exactbayes query examples/burglary.nb --all --given "John=yes, Mary=yes"
     """
+    from exactbayes.language.resolve.queries import read_query
+    from exactbayes.program import load_program
+
     if given and not every:
         raise click.UsageError("--given goes with --all")
     if not (queries or every):
