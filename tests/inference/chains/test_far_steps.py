@@ -50,3 +50,32 @@ def test_a_step_with_many_draws_is_answered():
         define X[t] = mod(X[t-1] + sum(Die[t, i] for i in 1..10), 3) for t in 1..
     """)
     assert 3 * model.query("P(X[5] = 0)") == 1
+
+
+def test_each_step_of_a_loop_goes_on_from_the_last(monkeypatch):
+    """Two states that are left with chances 1/4 and 1/2 come to 1/3 by a factor of 1/4 a step."""
+    model = exactbayes.loads("""
+        variable X[0..] in {a, b}
+        P(X[0]=a) = 1
+        transitions X {
+              a   b
+          a: 3/4 1/4
+          b: 1/2 1/2
+        }
+    """)
+    jumps, after_steps = [], chains.after_steps
+    monkeypatch.setattr(chains, "after_steps", lambda *a: jumps.append(a) or after_steps(*a))
+    for step in [*range(100, 110), 50]:
+        assert 3 * 4**step * model.query(f"P(X[{step}]=b)") == 4**step - 1
+    assert len(jumps) == 2
+
+
+def test_a_long_walk_makes_no_arrays(monkeypatch):
+    """Its tables are nearly all zeros, which an array would hold."""
+    monkeypatch.setattr("exactbayes.inference.engine.arrays_of", None)
+    model = exactbayes.loads("""
+        variable X[0] ~ uniform(0..1000)
+        variable Win[1..10] ~ bernoulli(1/2)
+        define X[t] = if(X[t-1] in {0, 1000}, X[t-1], X[t-1] + 2 * Win[t] - 1) for t in 1..10
+    """)
+    assert model.query("E(X[10])") == 500

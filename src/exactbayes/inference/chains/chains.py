@@ -124,7 +124,9 @@ class MarkovChain:
                 start: {graph.nodes[node]: p for node, p in rows[graph.places[start]].items()}
                 for start in starts
             }
-        is_rational = not any(isinstance(p, Symbolic) for law in laws.values() for p in law.values())
+        is_rational = not any(
+            isinstance(p, Symbolic) for law in laws.values() for p in law.values()
+        )
         progress.latest = (steps, laws) if is_rational else None
         return laws
 

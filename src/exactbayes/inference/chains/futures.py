@@ -200,6 +200,8 @@ class Future:
     ) -> Number:
         """The mean of a product of powers of sums, times the indicator of an ending."""
         exponents = tuple(powers.get(summary, 0) for summary in self._sums)
+        if not any(exponents):
+            return self.endings(start).get(ending, 0)
         factors = [discounts.get(summary, 1) for summary in self._sums]
         value = self._moment(ending, exponents, factors).get(self._starts[start], 0)
         if value is None and sum(exponents) > 1:

@@ -28,7 +28,16 @@ def measured_at_edges(sourced_factors: Sequence[SourcedFactor]) -> frozenset[Var
     others = (factor for table, factor in sourced_factors if densities and table is None)
     parts = (part for f in others for weight in f.weights.values() for part in parts_in(weight))
     measurements = {tie for region, _ in parts for tie in region.ties if tie.window}
-    collapsing = (t for t in measurements if any(_collapses(density, t) for density in densities))
+    holders: dict[VariableSymbol, list[Number]] = {}
+    for density in densities:
+        for symbol in symbols_of(density):
+            holders.setdefault(symbol, []).append(density)
+
+    def collapses_any(tie: Tie) -> bool:
+        near = (density for s in symbols_of(tie.function) for density in holders.get(s, ()))
+        return any(_collapses(density, tie) for density in near)
+
+    collapsing = filter(collapses_any, measurements)
     return frozenset().union(*(symbols_of(tie.function) for tie in collapsing))
 
 

@@ -189,6 +189,16 @@ def proved_decimal(number: Number, digits: int) -> Rounded | None:
     return None
 
 
+def proved_digits(number: Symbolic, digits: int) -> Rounded:
+    """The decimal of a number that has nothing else to show."""
+    if approximation := number.decimal(digits):
+        return approximation
+    raise LimitError(
+        f"this number has no closed form, and its rounding to {digits} places cannot be proved",
+        help="ask for fewer digits; or it may be exactly 0, or halfway between two roundings",
+    )
+
+
 def _text(low: Fraction, high: Fraction, digits: int) -> str | None:
     texts = {rounded(end, digits, padded=True).text for end in (low, high)}
     return texts.pop() if len(texts) == 1 else None

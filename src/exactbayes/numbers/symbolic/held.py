@@ -1,11 +1,13 @@
 """High powers of sums that are left as they are, since (1 - p)^1000 has a thousand terms."""
 
+from functools import lru_cache
+
 from exactbayes.numbers.arithmetic import Number, Symbolic, is_zero, sign, symbols_of
 from exactbayes.numbers.symbolic.closed import exp as exp
 from exactbayes.numbers.symbolic.closed import number_of, quotient, rewritten, terms_of
 from exactbayes.numbers.symbolic.functions import gamma as gamma
 from exactbayes.numbers.symbolic.functions import general_power
-from exactbayes.numbers.symbolic.monomials import Base, Monomial, VariableSymbol
+from exactbayes.numbers.symbolic.monomials import Atom, Base, Monomial, VariableSymbol
 
 MOST_MULTIPLIED_OUT = 8
 MOST_RELEASED = 300
@@ -60,11 +62,22 @@ def short_power(base: Number, exponent: Number) -> Number:
     return held_power(base, exponent) if is_high else general_power(base, exponent)
 
 
+@lru_cache(16)
+def _as_atom(base: Number) -> Atom | None:
+    """The variable or the held sum that a number is, if any. A binomial asks for each count."""
+    match [*terms_of(held(base)).items()] if symbols_of(base) else []:
+        case [(Monomial(0, powers), 1)] if len(powers) == 1:
+            [(atom, times)] = powers
+            return atom if times == 1 and isinstance(atom, HeldSum | VariableSymbol) else None
+    return None
+
+
 def held_power(base: Number, exponent: Number) -> Number:
     """`base`, which is not negative, to any power, as a factor of a density or a mass."""
     if isinstance(exponent, Symbolic):
         if is_zero(base):
             return int(sign(exponent) == 0)
     elif exponent > MOST_MULTIPLIED_OUT and exponent.denominator == 1:
-        base = held(base)
+        if atom := _as_atom(base):
+            return number_of(atom, int(exponent))
     return general_power(base, exponent)

@@ -64,7 +64,8 @@ class GammaTail(Atom):
         import sympy
 
         a, x = map(to_sympy, self.arguments)
-        return sympy.uppergamma(a, x, evaluate=False) / sympy.gamma(a)
+        is_long = a.is_Rational and a > MOST_WRITTEN_DEGREE
+        return sympy.uppergamma(a, x, evaluate=False) / sympy.gamma(a, evaluate=not is_long)
 
     def at_edge(self, *ends: Number) -> Number:
         a, x = self.arguments

@@ -9,7 +9,7 @@ from typing import Any
 
 from exactbayes.base.errors import Error
 from exactbayes.numbers.arithmetic import Number, Symbolic, known_sign, to_sympy
-from exactbayes.numbers.symbolic.balls import erfc_ball
+from exactbayes.numbers.symbolic.balls import erfc_ball, proved_digits
 from exactbayes.numbers.symbolic.closed import (
     ClosedForm,
     number_of,
@@ -29,7 +29,6 @@ from exactbayes.numbers.symbolic.printing import (
     size_of,
     term_of,
 )
-from exactbayes.numbers.symbolic.writing import proved_digits
 from exactbayes.numbers.terms import Term
 
 

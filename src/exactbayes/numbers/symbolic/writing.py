@@ -1,7 +1,6 @@
 """How a number that is no fraction is shown. SymPy is loaded only for one that needs it."""
 
-from exactbayes.base.errors import LimitError
-from exactbayes.numbers.arithmetic import Rounded, Symbolic
+from exactbayes.numbers.arithmetic import Symbolic
 from exactbayes.numbers.symbolic.closed import ClosedForm
 from exactbayes.numbers.symbolic.surds import as_surd
 from exactbayes.numbers.terms import Term
@@ -17,13 +16,3 @@ def written(number: Symbolic, digits: int) -> Term:
     from exactbayes.numbers.symbolic.textbook import written_by_sympy
 
     return written_by_sympy(number, digits)
-
-
-def proved_digits(number: Symbolic, digits: int) -> Rounded:
-    """The decimal of a number that has nothing else to show."""
-    if approximation := number.decimal(digits):
-        return approximation
-    raise LimitError(
-        f"this number has no closed form, and its rounding to {digits} places cannot be proved",
-        help="ask for fewer digits; or it may be exactly 0, or halfway between two roundings",
-    )

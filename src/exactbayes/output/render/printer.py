@@ -95,7 +95,7 @@ def decimal(term: Term, digits: int) -> Rounded | None:
     """The decimal that is worth showing beside a value, if there is one."""
     if isinstance(term, Symbolic):
         if has_only_digits(term):
-            from exactbayes.numbers.symbolic.writing import proved_digits
+            from exactbayes.numbers.symbolic.balls import proved_digits
 
             return proved_digits(term, digits)
         return term.decimal(digits)

@@ -1,0 +1,113 @@
+"""Betas and gammas whose shapes are in the hundreds and thousands, beside SciPy."""
+
+from fractions import Fraction
+from math import comb
+
+import pytest
+from scipy import integrate, special, stats
+
+import exactbayes
+
+TRIALS = "param t ~ beta(2, 3)\nvariable X ~ binomial(2400, t)\nvariable Y ~ binomial(50, t)"
+COUNTS = "param r ~ gamma(shape=2, rate=1)\nvariable X ~ poisson(500 * r)\nvariable Y ~ poisson(r)"
+SHARE, RATE = stats.beta(1202, 1203), stats.gamma(3002, scale=1 / 501)
+
+
+def digits(model, query):
+    """The product's own decimal, where `float` would have SymPy integrate again."""
+    return float(str(model.report(query, digits=12)).rpartition("≈")[2])
+
+
+def mean_of(function, law):
+    low, high = law.ppf([1e-14, 1 - 1e-14])
+    return integrate.quad(lambda x: law.pdf(x) * function(x), low, high, epsabs=1e-13)[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            TRIALS,
+            {
+                "E(t | X=1200)": SHARE.mean(),
+                "Var(t | X=1200)": SHARE.var(),
+                "P(t < 0.51 | X=1200)": SHARE.cdf(0.51),
+                "quantile(t, 0.975 | X=1200)": SHARE.ppf(0.975),
+                "P(Y > 30 | X=1200)": stats.betabinom(50, 1202, 1203).sf(30),
+            },
+        ),
+        (
+            COUNTS,
+            {
+                "Var(r | X=3000)": RATE.var(),
+                "P(5.9 < r < 6.1 | X=3000)": RATE.cdf(6.1) - RATE.cdf(5.9),
+                "quantile(r, 0.975 | X=3000)": RATE.ppf(0.975),
+                "P(Y = 7 | X=3000)": stats.nbinom(3002, 501 / 502).pmf(7),
+                "P(Y > 40 | X=3000)": stats.nbinom(3002, 501 / 502).sf(40),
+            },
+        ),
+    ],
+    ids=["beta and binomial", "gamma and Poisson"],
+)
+def test_a_posterior_after_much_data(text, expected):
+    model = exactbayes.loads(text)
+    for query, value in expected.items():
+        assert digits(model, query) == pytest.approx(value, rel=1e-7, abs=0), query
+
+
+def test_the_mode_of_a_narrow_posterior():
+    assert "601/1003" in str(exactbayes.loads("variable T ~ beta(602, 403)").report("mode(T)"))
+
+
+@pytest.mark.parametrize(
+    "shapes",
+    [
+        (121, 881, 151, 851),
+        (881, 121, 851, 151),
+        (3, 400, 2, 500),
+        (400, 3, 500, 1),
+        (3, 9, 90, 200),
+    ],
+)
+def test_one_beta_exceeds_another_exactly(shapes):
+    """With whole shapes these are order statistics of uniforms, so the law is hypergeometric."""
+    a, b, c, d = shapes
+    ours, theirs, first = a + b - 1, c + d - 1, a + c - 1
+    ways = sum(comb(ours, k) * comb(theirs, first - k) for k in range(a))
+    model = exactbayes.loads(f"variable A ~ beta({a}, {b})\nvariable B ~ beta({c}, {d})")
+    assert model.query("P(A > B)") == Fraction(ways, comb(ours + theirs, first))
+
+
+@pytest.mark.parametrize("half", [0, 0.5])
+def test_three_arms_and_margins(half):
+    shapes = [(hits + half, 1000 - hits + half) for hits in (120, 150, 140)]
+    a, b, c = (stats.beta(*pair) for pair in shapes)
+    model = exactbayes.loads("\n".join(f"variable {v} ~ beta{s}" for v, s in zip("ABC", shapes)))
+    expected = {"P(B > A + 0.01)": mean_of(lambda x: a.cdf(x - 0.01), b)}
+    if not half:
+        expected["P(B > A and B > C)"] = mean_of(lambda x: a.cdf(x) * c.cdf(x), b)
+        expected["P(A < C < B)"] = mean_of(lambda x: a.cdf(x) * b.sf(x), c)
+        expected["E(max(A, B))"] = mean_of(lambda x: x * b.cdf(x), a) + mean_of(
+            lambda x: x * a.cdf(x), b
+        )
+    for query, value in expected.items():
+        assert digits(model, query) == pytest.approx(value, rel=1e-9), query
+
+
+def test_one_gamma_exceeds_another():
+    model = exactbayes.loads("""
+        variable A ~ gamma(shape=1200, rate=100)
+        variable B ~ gamma(shape=1500, rate=120)
+        variable C ~ gamma(shape=1300, rate=100)
+    """)
+    answer = model.query("P(A > B)")
+    assert isinstance(answer, Fraction)
+    assert float(answer) == pytest.approx(special.betainc(1500, 1200, 120 / 220), rel=1e-10)
+    total = stats.gamma(2500, scale=1 / 100)
+    assert digits(model, "P(A + C > 25)") == pytest.approx(total.sf(25), rel=1e-10)
+
+
+def test_the_greatest_of_many_normals():
+    model = exactbayes.loads("variable Z[1..12] ~ normal(mean=0, sd=1)")
+    expected = mean_of(lambda x: 12 * x * stats.norm.cdf(x) ** 11, stats.norm())
+    assert digits(model, "E(max(Z))") == pytest.approx(expected, rel=1e-9)
