@@ -6,6 +6,7 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import count, zip_longest
 from math import prod
 from pathlib import Path
@@ -37,6 +38,8 @@ _SETTINGS: dict[str, Any] = {
 _MOST_THREADS, _MEGABYTES_A_THREAD = 8, 125
 _GROUPS_A_PASS = _FIRST_ROWS = 1_000
 _JOINING_ROWS, _JOINED_CELLS = 50_000, 1_500
+# A narrower file takes too few passes to be worth storing, and a wider one too much memory.
+_KEPT_WIDTHS = range(500, 3_000)
 _COPY_NUMBERS = count()
 
 
@@ -198,9 +201,9 @@ class DuckTable(CaseTable):
         counts_of.update(zip(wide, wide_counts))
         tallies = []
         for group in groups:
-            places = [joined[group].index(column) for column in group]
-            found = ((tuple(cells[p] for p in places), n) for cells, n in counts_of[joined[group]])
-            counts = sorted(summed(found).items())
+            whole, found = joined[group], counts_of[joined[group]]
+            columns = ([cells[place] for cells, _ in found] for place in map(whole.index, group))
+            counts = sorted(summed(zip(zip(*columns), (rows for _, rows in found))).items())
             for place, column in enumerate(group):
                 if column not in self._spellings:
                     self._spellings[column] = list({cells[place] for cells, _ in counts})
@@ -265,7 +268,8 @@ class DuckTable(CaseTable):
         source = self._source
         for outputs in (
             sql.stacked(list(map(self._cell, columns))),
-            f"*, {sql.cleaned(sql.narrow('v0'))} AS text",
+            f"*, {sql.narrow('v0')} AS narrowed",
+            f"*, {sql.cleaned('narrowed')} AS text",
             f"*, {sql.as_double('text', percentages=False)} AS value",
             f"*, {number} AS number, if(value IS NULL, {is_present}, number IS NOT NULL) AS given",
         ):
@@ -280,14 +284,15 @@ class DuckTable(CaseTable):
 
     def values(self, columns: Sequence[str], most: int) -> Iterator[Sequence[Sequence[Any]]]:
         cells = list(map(self._raw, columns))
-        query = f"SELECT {', '.join(cells)} FROM {self._source}"
-        if self.rows > most:
-            packed = self._packed
-            if not set(cells) <= set(packed.cells):
-                spellings = map(self._sorted_spellings, columns)
-                packed = packing.packed(self._source, dict(zip(cells, spellings)))
-            query = packed.sample_query(cells, self.rows, most)
-        return (list(zip(*rows)) for rows in self._database.stream(query, self.batch_rows))
+        if self.rows <= most:
+            query = f"SELECT {', '.join(cells)} FROM {self._source}"
+            return (list(zip(*rows)) for rows in self._database.stream(query, self.batch_rows))
+        packed = self._packed
+        if not set(cells) <= set(packed.cells):
+            spellings = map(self._sorted_spellings, columns)
+            packed = packing.packed(self._source, dict(zip(cells, spellings)))
+        sample = self._database.stream(packed.sample_query(cells, self.rows, most), self.batch_rows)
+        return (packed.unpacked(cells, list(zip(*rows))) for rows in sample)
 
     def _sorted_spellings(self, column: str) -> list[str]:
         """All of a column's different cells, if they are known and can be ranked."""
@@ -324,6 +329,10 @@ class DuckTable(CaseTable):
         parts = list(zip_longest(in_parts(coded), line_columns, fillvalue=())) or [((), ())]
         if len(parts) == 1:
             return self._one_pass(*parts[0], separator, cells)
+        if len(self.columns) in _KEPT_WIDTHS and self.rows <= self.batch_rows:
+            # Each pass over a file would set up a reader for every column.
+            with suppress(DataError):  # What does not fit in memory is read where it lies.
+                self._source = self._database.kept(self._source)
         names = [f"p{index}" for index in range(len(parts))]
         for name, part in zip(names, parts):
             query = self._one_pass(*part, separator, "")

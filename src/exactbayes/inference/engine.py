@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from exactbayes.base import limits
 from exactbayes.base.errors import LimitError
 from exactbayes.base.text import counted
-from exactbayes.inference.costs import NANOSECONDS_A_UNIT, WORK_PER_CELL, WORK_PER_ROW, Advance
+from exactbayes.inference.costs import NANOSECONDS_A_UNIT, WORK_PER_ROW, Advance
 from exactbayes.inference.elimination import Elimination, LoweringMethod, SourcedFactor
 from exactbayes.inference.evidence import Evidence, unconstrained
 from exactbayes.inference.plan import Plan
 from exactbayes.model.network.conditionals import Conditional, CountedTable, require_finished
 from exactbayes.model.network.factor import Factor, symbols_in
 from exactbayes.model.network.graph import reach
+from exactbayes.model.network.named_tables import NamedTable, factors_within, require_few_built
 from exactbayes.model.network.network import BoundNetwork, Network
 from exactbayes.model.network.variable import Variable, combinations, keys
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from exactbayes.inference.array_tables import ArrayFactor
     from exactbayes.inference.chains.chains import ChainFactors, MarkovChain
     from exactbayes.inference.diagrams import DiagramElimination
+    from exactbayes.inference.sharing import Sharing
 
 # Given the seconds that some work should take, this opens a callback for that work's progress.
 Progress: TypeAlias = Callable[[float], AbstractContextManager[Advance]]
@@ -33,7 +35,8 @@ StandIns: TypeAlias = Mapping[Any, Factor]
 _UNFILLED: Fillings = {}
 # The work that the plain path does while NumPy is imported, and while one factor becomes an array.
 NUMPY_IMPORT, _ARRAY_MAKING = 1_500_000, 500
-_OXIDD_IMPORT = 200_000
+# A diagram that has failed is tried again only with this many times the work.
+_DIAGRAM_RETRY = 8
 
 
 @contextmanager
@@ -43,7 +46,10 @@ def unwatched(seconds: float) -> Iterator[Advance]:
 
 
 class Engine:
-    """Computes joint weights in one network, by the quicker path and within a limit on work."""
+    """Computes joint weights in one network, by the quickest path and within a limit on work."""
+
+    # What the queries of this network share, if it is asked many.
+    sharing: "Sharing | None" = None
 
     def __init__(
         self, network: BoundNetwork, max_work: int = limits.WORK, progress: Progress = unwatched
@@ -100,6 +106,12 @@ class Engine:
         tables = self.relevant(keep, evidence)
         require_finished(tables)
         plain = [table for table in tables if table.is_plain]
+        if NamedTable in map(type, tables):
+            from exactbayes.inference.possible_states import possible_states
+
+            allowed = possible_states(evidence, tables)
+            large = require_few_built((t for t in tables if t not in filled), allowed)
+            filled = {**filled, **factors_within(large, allowed)}
         sourced_factors: list[SourcedFactor] = [
             (t, factor) for t in plain if t not in filled for factor in t.factors
         ]
@@ -175,10 +187,8 @@ class Engine:
         return self.run(elimination)
 
     def run(self, elimination: Elimination) -> Factor:
-        """The result of an elimination, by the quicker path."""
-        by_tables = self._executor(elimination)
-        chosen = self._diagram(elimination, min(by_tables.work, self.max_work)) or by_tables
-        self.require_affordable(chosen.work, by_tables.plan)
+        """The result of an elimination, by the quickest path."""
+        chosen = self._executor(elimination)
         with self.watching(chosen.work) as advance:
             if isinstance(chosen, Elimination):
                 return chosen.run(advance)
@@ -187,47 +197,51 @@ class Engine:
             elimination.keep, weights, 1 if elimination.is_relative else elimination.scale
         )
 
-    def _executor(self, plain: Elimination) -> "Elimination | ArrayElimination":
-        """The quicker of the plain path and arrays.
+    def _executor(
+        self, plain: Elimination
+    ) -> "Elimination | ArrayElimination | DiagramElimination":
+        """The quickest of the plain path, arrays and a decision diagram.
 
-        Neither is refused while the other is within the limit.
+        None is refused while another is within the limit. A diagram's work is known only once it
+        is built, so it is tried, with as much work as the next way would take.
         """
-        if plain.integrates:
-            return plain
+        setup = NUMPY_IMPORT + _ARRAY_MAKING * len(plain.sourced_factors)
         # Once arrays are made, even a small query is quicker on them.
         is_ready = has_arrays(plain.sourced_factors)
-        setup = NUMPY_IMPORT + _ARRAY_MAKING * len(plain.sourced_factors)
-        if not is_ready and plain.work > setup:
+        if plain.integrates or (not is_ready and plain.work <= min(setup, self.max_work)):
+            self.require_affordable(plain.work, plain.plan)
+            return plain
+        if not is_ready:
+            if diagram := self._on_diagram(plain, min(setup, self.max_work)):
+                return diagram
             # An array holds its zeros too, and those are nearly all of a walk's table.
-            factors = (factor for _, factor in plain.sourced_factors)
-            setup += sum(combinations(factor.scope) - len(factor.weights) for factor in factors)
-        if not is_ready and plain.work <= min(setup, self.max_work):
-            return plain
-        tuned = self.on_arrays(plain)
-        if not tuned:
-            return plain
-        if is_ready and tuned.work <= self.max_work:
-            return tuned
-        return tuned if tuned.work <= plain.work else plain
+            zeros = sum(combinations(f.scope) - len(f.weights) for _, f in plain.sourced_factors)
+            if plain.work <= min(setup + zeros, self.max_work):
+                return plain
+        chosen: Elimination | ArrayElimination = plain
+        if (tuned := self.on_arrays(plain)) and (
+            (is_ready and tuned.work <= self.max_work) or tuned.work <= plain.work
+        ):
+            chosen = tuned
+        is_long = chosen.work > min(_DIAGRAM_RETRY * setup, self.max_work)
+        if is_long and (diagram := self._on_diagram(plain, min(chosen.work, self.max_work))):
+            return diagram
+        self.require_affordable(chosen.work, chosen.plan)
+        return chosen
 
-    def _diagram(self, plain: Elimination, most_work: int) -> "DiagramElimination | None":
-        """The same elimination by a decision diagram, if it suits and takes less work than this."""
-        cells = sum(len(factor.weights) for _, factor in plain.sourced_factors)
-        if plain.integrates or most_work <= _OXIDD_IMPORT + WORK_PER_CELL * cells:
+    def _on_diagram(self, plain: Elimination, most_work: int) -> "DiagramElimination | None":
+        """The same elimination by a decision diagram, if it suits and takes at most this work."""
+        from exactbayes.inference.circuits import is_mostly_definitions
+
+        if not is_mostly_definitions(plain):
             return None
         try:
-            from exactbayes.inference.circuits import circuit_of, is_mostly_definitions
-
-            if not (circuit := circuit_of(plain)) or not is_mostly_definitions(circuit):
-                return None
             from exactbayes.inference.diagrams import on_diagram
         except ImportError:
             return None
         with self.watching(most_work) as advance:
-            diagram = on_diagram(circuit, plain.keep, most_work, advance)
-        if not diagram or diagram.work > most_work:
-            return None
-        plain.diagram_nodes = diagram.nodes
+            diagram = on_diagram(plain, most_work, advance)
+        plain.diagram_nodes = diagram.nodes if diagram else None
         return diagram
 
     def on_arrays(

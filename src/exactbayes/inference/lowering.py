@@ -32,6 +32,7 @@ PASSES: Sequence[Pass] = (
     # no pass between them may remove one.
     matches.find_matches,
     urns.group_members,
+    urns.weigh_members,
     urns.merge_states,
     urns.add_draws,
     # Count values, where that is cheaper than following totals.
@@ -41,6 +42,7 @@ PASSES: Sequence[Pass] = (
     # Merge the variables that only folds use.
     symmetry.absorb,
     symmetry.inline,
+    symmetry.take_extremes,
     symmetry.forget_spent_values,
     symmetry.convolve,
 )

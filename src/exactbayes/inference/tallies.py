@@ -1,6 +1,6 @@
 """Variables that are alike, as tallies of how many of them show each value."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache
 from math import comb
 from typing import Any, NamedTuple
@@ -8,9 +8,21 @@ from typing import Any, NamedTuple
 from exactbayes.inference.convolution import require_additions
 from exactbayes.inference.pieces import Pieces, Terms
 from exactbayes.model.network.factor import Factor, scaled_factor
-from exactbayes.model.network.folds import DISTINCT, PAIRS, SUM, Fold, helper, require_few
+from exactbayes.model.network.folds import (
+    DISTINCT,
+    MONOIDS,
+    PAIRS,
+    SUM,
+    Fold,
+    helper,
+    is_rational_extreme,
+    require_few,
+)
 from exactbayes.model.network.variable import Key, Variable
-from exactbayes.numbers.arithmetic import Number, divide, product, total
+from exactbayes.numbers.arithmetic import Number, divide, over_common_denominator, product, total
+
+# A weight that is a series takes as long to find as this many plain cases.
+_CASES_A_SERIES = 50
 
 
 class TalliedUrn(NamedTuple):
@@ -74,17 +86,18 @@ def split_by_value(
     members: Sequence[Variable],
     terms: Terms,
     urns: Mapping[Key, tuple[Sequence[Number], Number]],
-) -> tuple[list[tuple[Any, ...]], dict[Key, TalliedUrn]]:
-    """The kinds of state, each as what it gives the folds, and the urns split by those kinds.
+    has_rest: bool = True,
+) -> tuple[dict[tuple[Any, ...], list[int]], dict[Key, TalliedUrn]]:
+    """The states of each kind, by what they give the folds, and the urns split by those kinds.
 
     `urns` hold the count or weight of each of a member's states, and the whole. States that give
-    the folds nothing are the rest.
+    the folds nothing are the rest, if it `has_rest`.
     """
     kinds: dict[tuple[Any, ...], list[int]] = {}
     for state in pieces.states(members[0]):
         kinds.setdefault(tuple(values[state] for _, values in terms), []).append(state)
     monoids, count = [pieces.folds[place].monoid for place, _ in terms], len(members)
-    idle = kinds.pop(tuple(monoid.zero for monoid in monoids), [])
+    idle = kinds.pop(tuple(monoid.zero for monoid in monoids), []) if has_rest else []
     lots = {
         key: TalliedUrn(
             [total(amounts[s] for s in states) for states in kinds.values()],
@@ -94,7 +107,7 @@ def split_by_value(
         )
         for key, (amounts, whole) in urns.items()
     }
-    return list(kinds), lots
+    return kinds, lots
 
 
 def add_by_value(
@@ -104,12 +117,17 @@ def add_by_value(
     parents: tuple[Variable, ...],
     urns: Mapping[Key, tuple[Sequence[Number], Number]],
     replaces: bool,
+    weigh: Callable[[Sequence[Number], Collection[int], int], Sequence[Any]] | None = None,
 ) -> None:
     """Replace members that are alike by a tally of how many show each value.
 
-    `urns` hold the count or weight of each of a member's states, and the whole.
+    `urns` hold the count or weight of each of a member's states, and the whole. Given those counts,
+    the states of a kind and its greatest tally, `weigh` gives a further weight to each tally.
     """
-    kinds, lots = split_by_value(pieces, members, terms, urns)
+    kinds, lots = split_by_value(pieces, members, terms, urns, has_rest=not weigh)
+    if weigh:
+        each = members[0].size + _CASES_A_SERIES * len(members)
+        require_few(len(urns) * len(kinds) * each, None)
     monoids, count = [pieces.folds[place].monoid for place, _ in terms], len(members)
     tallies = []
     pieces.drop_terms(members, terms)
@@ -118,6 +136,11 @@ def add_by_value(
         most = count if replaces else min(count, max(present, default=0))
         tally = helper(members[0], most + 1)
         tallies.append(tally)
+        if weigh:
+            states = set(kinds[kind])
+            rows = {key: weigh(amounts, states, most) for key, (amounts, _) in urns.items()}
+            cells = {(*key, n): w for key, row in rows.items() for n, w in enumerate(row)}
+            pieces.add(Factor((*parents, tally), cells))
         contributions = zip(terms, monoids, kind)
         pieces.set_terms(
             tally,
@@ -129,6 +152,48 @@ def add_by_value(
         )
     pieces.tallies.append(set(tallies))
     add_tallies(pieces, tallies, parents, lots, replaces)
+
+
+def is_one_extreme(pieces: Pieces, terms: Terms) -> bool:
+    """Whether these are the terms of just one fold, a minimum or a maximum of fractions."""
+    return len(terms) == 1 and is_rational_extreme(pieces.folds[terms[0][0]].monoid, terms[0][1])
+
+
+def add_extreme(
+    pieces: Pieces,
+    members: Sequence[Variable],
+    terms: Terms,
+    parents: tuple[Variable, ...],
+    urns: Mapping[Key, tuple[Sequence[Number], Number]],
+    replaces: bool,
+) -> None:
+    """Replace members that are alike by their maximum or minimum, which is all that they give.
+
+    The maximum is at most x if all are, so its probabilities are differences of such powers.
+    """
+    ways: Callable[[Any, int], Number] = _power if replaces else comb
+    [(place, _)], count = terms, len(members)
+    kinds, lots = split_by_value(pieces, members, terms, urns)
+    values = [value for (value,) in kinds]
+    is_minimum = pieces.folds[place].monoid == MONOIDS["min"]
+    order = sorted(range(len(values)), key=values.__getitem__, reverse=is_minimum)
+    wholes = dict.fromkeys(urn.whole for urn in lots.values())
+    bits = count * max((w.bit_length() for w in wholes if isinstance(w, int)), default=0)
+    require_additions(len(lots) * len(values), bits // 2, bits // 2, pieces.folds[place].link.span)
+    shares, scale = over_common_denominator([divide(1, ways(whole, count)) for whole in wholes])
+    share_of, weights = dict(zip(wholes, shares)), dict[Key, Number]()
+    for key, (amounts, _, whole, _) in lots.items():
+        within: Number = 0
+        earlier: Number = 0
+        for kind in (kind for kind in order if amounts[kind] != 0):
+            within += amounts[kind]
+            if (so_far := ways(within, count)) != earlier:
+                weights[*key, kind] = (so_far - earlier) * share_of[whole]
+            earlier = so_far
+    extreme = helper(members[0], len(values))
+    pieces.drop_terms(members, terms)
+    pieces.set_terms(extreme, [(place, tuple(values) or terms[0][1][:1])])
+    pieces.add(Factor((*parents, extreme), weights, scale))
 
 
 def add_occupancy(

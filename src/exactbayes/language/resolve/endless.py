@@ -190,8 +190,8 @@ class _Lowering(EndlessReader):
                 raise QueryError(
                     f"this needs the chain to carry {name} from step to step, and that has no "
                     "list of states",
-                    help="ask about given steps, or define what matters of it by cases, as in "
-                    f"`define High[t] = if({name} > 2, 1, 0) for t in 1..`",
+                    help=f"ask about given steps, or write the definition of {name} with `if`, so "
+                    "that each branch is a number, as in `if(N[t] = 0, 0, if(N[t] = 1, 1, 2))`",
                 )
         return parents
 
