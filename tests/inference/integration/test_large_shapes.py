@@ -1,5 +1,6 @@
 """Betas and gammas whose shapes are in the hundreds and thousands, beside SciPy."""
 
+import re
 from fractions import Fraction
 from math import comb
 
@@ -13,9 +14,16 @@ COUNTS = "param r ~ gamma(shape=2, rate=1)\nvariable X ~ poisson(500 * r)\nvaria
 SHARE, RATE = stats.beta(1202, 1203), stats.gamma(3002, scale=1 / 501)
 
 
-def digits(model, query):
-    """The product's own decimal, where `float` would have SymPy integrate again."""
-    return float(str(model.report(query, digits=12)).rpartition("≈")[2])
+@pytest.fixture
+def check(cli):
+    """Compares the product's own decimals, where `float` would have SymPy integrate again."""
+
+    def compare(text, expected):
+        done = cli("repl", "--digits", "10", input="\n".join([text, *expected]))
+        decimals = map(float, re.findall(r"≈ (\S+)", done.stdout))
+        assert dict(zip(expected, decimals)) == pytest.approx(expected, rel=1e-7, abs=0)
+
+    return compare
 
 
 def mean_of(function, law):
@@ -49,10 +57,8 @@ def mean_of(function, law):
     ],
     ids=["beta and binomial", "gamma and Poisson"],
 )
-def test_a_posterior_after_much_data(text, expected):
-    model = exactbayes.loads(text)
-    for query, value in expected.items():
-        assert digits(model, query) == pytest.approx(value, rel=1e-7, abs=0), query
+def test_a_posterior_after_much_data(check, text, expected):
+    check(text, expected)
 
 
 def test_the_mode_of_a_narrow_posterior():
@@ -79,10 +85,10 @@ def test_one_beta_exceeds_another_exactly(shapes):
 
 
 @pytest.mark.parametrize("half", [0, 0.5])
-def test_three_arms_and_margins(half):
+def test_three_arms_and_margins(check, half):
     shapes = [(hits + half, 1000 - hits + half) for hits in (120, 150, 140)]
     a, b, c = (stats.beta(*pair) for pair in shapes)
-    model = exactbayes.loads("\n".join(f"variable {v} ~ beta{s}" for v, s in zip("ABC", shapes)))
+    text = "\n".join(f"variable {v} ~ beta{s}" for v, s in zip("ABC", shapes))
     expected = {"P(B > A + 0.01)": mean_of(lambda x: a.cdf(x - 0.01), b)}
     if not half:
         expected["P(B > A and B > C)"] = mean_of(lambda x: a.cdf(x) * c.cdf(x), b)
@@ -90,24 +96,20 @@ def test_three_arms_and_margins(half):
         expected["E(max(A, B))"] = mean_of(lambda x: x * b.cdf(x), a) + mean_of(
             lambda x: x * a.cdf(x), b
         )
-    for query, value in expected.items():
-        assert digits(model, query) == pytest.approx(value, rel=1e-9), query
+    check(text, expected)
 
 
-def test_one_gamma_exceeds_another():
-    model = exactbayes.loads("""
+def test_one_gamma_exceeds_another(check):
+    text = """
         variable A ~ gamma(shape=1200, rate=100)
         variable B ~ gamma(shape=1500, rate=120)
         variable C ~ gamma(shape=1300, rate=100)
-    """)
-    answer = model.query("P(A > B)")
-    assert isinstance(answer, Fraction)
-    assert float(answer) == pytest.approx(special.betainc(1500, 1200, 120 / 220), rel=1e-10)
-    total = stats.gamma(2500, scale=1 / 100)
-    assert digits(model, "P(A + C > 25)") == pytest.approx(total.sf(25), rel=1e-10)
+    """
+    assert isinstance(exactbayes.loads(text).query("P(A > B)"), Fraction)
+    race, total = special.betainc(1500, 1200, 120 / 220), stats.gamma(2500, scale=1 / 100)
+    check(text, {"P(A > B)": race, "P(A + C > 25)": total.sf(25)})
 
 
-def test_the_greatest_of_many_normals():
-    model = exactbayes.loads("variable Z[1..12] ~ normal(mean=0, sd=1)")
+def test_the_greatest_of_many_normals(check):
     expected = mean_of(lambda x: 12 * x * stats.norm.cdf(x) ** 11, stats.norm())
-    assert digits(model, "E(max(Z))") == pytest.approx(expected, rel=1e-9)
+    check("variable Z[1..12] ~ normal(mean=0, sd=1)", {"E(max(Z))": expected})

@@ -258,7 +258,8 @@ class Network:
             order = sorted(whole.conditionals, key=lambda variable: variable.role == "define")
             changes["conditionals"] = {v: whole.conditionals[v] for v in order}
             changes["variables"] = {v.name: v for v in order}
-            changes["parents"] = {v: whole.parents[v] for v in order}
+            parents = {v: whole.parents[v] for v in order}
+            changes |= {"parents": parents, "_ordering": _Ordering(parents)}
         return whole._derive(type(self), **changes)
 
     def bind(self, values: Values) -> "BoundNetwork":
