@@ -61,6 +61,11 @@ def test_a_posterior_after_much_data(check, text, expected):
     check(text, expected)
 
 
+def test_a_quantile_as_a_float_in_python():
+    quantile = exactbayes.loads("variable T ~ beta(1202, 1203)").query("quantile(T, 0.975)")
+    assert float(quantile) == pytest.approx(SHARE.ppf(0.975), rel=1e-12)
+
+
 def test_the_mode_of_a_narrow_posterior():
     assert "601/1003" in str(exactbayes.loads("variable T ~ beta(602, 403)").report("mode(T)"))
 

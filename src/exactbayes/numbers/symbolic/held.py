@@ -77,7 +77,6 @@ def held_power(base: Number, exponent: Number) -> Number:
     if isinstance(exponent, Symbolic):
         if is_zero(base):
             return int(sign(exponent) == 0)
-    elif exponent > MOST_MULTIPLIED_OUT and exponent.denominator == 1:
-        if atom := _as_atom(base):
-            return number_of(atom, int(exponent))
+    elif exponent > MOST_MULTIPLIED_OUT and exponent.denominator == 1 and (atom := _as_atom(base)):
+        return number_of(atom, int(exponent))
     return general_power(base, exponent)

@@ -11,6 +11,7 @@ from sympy.printing.str import StrPrinter
 
 from exactbayes.numbers.arithmetic import Rank, Symbolic, to_sympy
 from exactbayes.numbers.long_numbers import whole_text
+from exactbayes.numbers.symbolic.balls import ends_of
 from exactbayes.numbers.symbolic.monomials import (
     UNIT,
     Atom,
@@ -27,6 +28,7 @@ _MOST_FACTORED = 40
 _MOST_SQUARE_FREE = 1_000
 _JOINED_BITS = 16
 _DECIMAL_PLACES = 8
+_GUARD_BITS = 16
 
 # The standard normal distribution function, and its inverse.
 PHI, PHI_INVERSE = sympy.Function("Φ"), sympy.Function("Φ⁻¹")
@@ -63,11 +65,23 @@ class nsolve(Expr):  # type: ignore[misc]
 
     is_number = is_real = is_commutative = True
     free_symbols: frozenset[Any] = frozenset()
+    # The atom that it was made from. mpmath's functions fail under large shapes, and Arb's do not.
+    atom: Atom | None = None
 
     def __new__(cls, function: Any, symbol: Any, bracket: Any) -> Any:
         return Expr.__new__(cls, function, symbol, Tuple(*bracket))
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {"atom": self.atom}
+
     def _eval_evalf(self, bits: int) -> Any:
+        if self.atom:
+            from flint import ctx
+
+            with ctx.workprec(bits + _GUARD_BITS):
+                enclosure = self.atom.ball()
+            if enclosure.rel_accuracy_bits() >= bits:
+                return sympy.Float(to_sympy(ends_of(enclosure)[0]), precision=bits)
         digits, steps = bits // 3 + 5, 2 * bits + 200
         return sympy.nsolve(*self.args, solver="bisect", verify=False, prec=digits, maxsteps=steps)
 

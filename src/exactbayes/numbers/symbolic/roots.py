@@ -84,7 +84,9 @@ class IsolatedRoot(Atom):
     def to_sympy(self) -> Any:
         from exactbayes.numbers.symbolic.printing import nsolve
 
-        return nsolve(to_sympy(self.function), X.to_sympy(), tuple(map(to_sympy, self.bracket)))
+        root = nsolve(to_sympy(self.function), X.to_sympy(), tuple(map(to_sympy, self.bracket)))
+        root.atom = self
+        return root
 
     def __eq__(self, other: object) -> bool:
         """Whether the functions differ by one term as a factor, and the bracket is shared."""
