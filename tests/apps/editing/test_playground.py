@@ -43,12 +43,12 @@ def test_what_needs_no_library_is_shown_while_one_loads(page):
     held = []
     page.route("**/mpmath.tar.xz", lambda route: held.append(route))
     with page.expect_request("**/mpmath.tar.xz"):
-        write(page, "variable D ~ uniform(1..4)\nE(D)\nsd(D)\nP(D=1)")
+        write(page, "variable D ~ uniform(1..4)\nE(D)\n1 + sd(D)\nP(D=1)")
     assert page.locator(".beside").all_inner_texts() == ["= 5/2 = 2.5", "…", "= 1/4 = 0.25"]
     assert page.locator(".node .probability").all_text_contents() == ["0.25"] * 4
     assert page.inner_text("#asked") == "E(D)"
     held[0].continue_()
-    assert answers(page)[1].startswith("= sqrt(5)/2")
+    assert answers(page)[1].startswith("= 1 + sqrt(5)/2")
 
 
 def test_the_extras_are_there_once_the_network_has_gone(page):
