@@ -146,6 +146,14 @@ def test_on_against_off(request):
     assert len(sent) > 50
 
 
+def test_late_turns_read_their_conditions_as_early_ones_do():
+    model = exactbayes.loads("variable X[1..12] ~ uniform(1..3)")
+    table = model.query("P(X[t]=1 | X[1] != 9) for t in 1..12")
+    assert list(table.values()) == [Fraction(1, 3)] * 12
+    with pytest.raises(exactbayes.QueryError, match="an `or` beside a comma"):
+        model.query("P(X[1]=1 | X[2]=1 or X[3]=1, X[i]=1 for i in 1..t if i > 11) for t in 1..12")
+
+
 @pytest.mark.parametrize("end", ["n", "t"], ids=["smoothing", "filtering"])
 def test_every_step_of_a_chain_takes_a_few_passes(sent, end):
     steps, model = 120, exactbayes.loads(chain(120))

@@ -7,6 +7,7 @@ import pytest
 
 import exactbayes
 from exactbayes.inference import lowering, sum_moments
+from exactbayes.inference.engine import Engine
 
 URN = [1, 1, 2, 3, 5, 5, 6]
 QUANTITIES = {
@@ -53,6 +54,29 @@ def test_a_large_sample_has_the_finite_population_correction():
     assert "= 326703600 - 18030^2 = 1622700" in str(model.explain("Var(sum(B))"))
     with pytest.raises(exactbayes.QueryError, match="has probability 0"):
         model.query("Var(sum(B) | B[1]=1, B[2]=1)")
+
+
+def test_a_term_with_no_value_is_an_error_only_where_it_can_occur():
+    model = exactbayes.loads(
+        "variable Low in 0..1\nP(Low) = uniform\nvariable X[1..90] ~ uniform(Low..2)"
+    )
+    total = "sum(2/X[i] for i in 1..90)"
+    with pytest.raises(exactbayes.QueryError, match=r"division by zero where X\[1\] is 0"):
+        model.query(f"Var({total})")
+    # Each term is then 1 or 2, so its variance is 1/4.
+    assert model.query(f"Var({total} | min(X) > 0)") == Fraction(90, 4)
+    assert model.query(f"Var({total} | Low)")[1] == Fraction(90, 4)
+
+
+def test_the_errors_of_all_the_terms_take_one_inference(monkeypatch):
+    joints, joint = [], Engine.joint
+    monkeypatch.setattr(Engine, "joint", lambda *given: joints.append(given) or joint(*given))
+    model = exactbayes.loads("variable X[1..8] ~ uniform(0..2)")
+    total = "sum(2/X[i] for i in 1..8)"
+    assert model.query(f"P({total} = 16 | min(X) > 0)") == Fraction(1, 2**8)
+    assert len(joints) == 1
+    with pytest.raises(exactbayes.QueryError, match=r"division by zero where X\[6\] is 0"):
+        model.query(f"P({total} = 16 | min(X[1..5]) > 0)")
 
 
 def test_a_sum_along_a_chain_has_a_covariance_for_each_pair():

@@ -43,6 +43,16 @@ def figures(done):
     return {record["query"]: record["rows"] for record in map(json.loads, done.stdout.splitlines())}
 
 
+def test_a_score_on_the_rows_that_were_learnt_from_has_a_note(cli, rows):
+    Path("d.csv").write_text(as_csv(rows))
+    Path("some.csv").write_text(as_csv(rows[1:]))
+    cli("learn", "d.csv", "--class", "C", "--ignore", "T", "-o", "m.nb")
+    note = "m.nb has the counts of these very rows, so its scores may be too good"
+    assert note in cli("evaluate", "m.nb", "d.csv").stderr
+    assert "very rows" not in cli("evaluate", "m.nb", "d.csv", "--folds", "3").stderr
+    assert "very rows" not in cli("evaluate", "m.nb", "some.csv").stderr
+
+
 def test_an_edited_model_is_compared_on_equal_terms(cli, rows):
     Path("d.csv").write_text(as_csv(rows))
     cli("learn", "d.csv", "--class", "C", "--ignore", "T", "--structure", "tan", "-o", "a.nb")

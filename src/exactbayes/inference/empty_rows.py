@@ -1,7 +1,8 @@
 """Which answers rest on a row that has no cases, or on a case that has no value."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property, partial
+from itertools import groupby
 from math import prod
 from typing import NamedTuple
 
@@ -61,18 +62,9 @@ class EmptyRows:
         self.gaps = gaps
         self.numerator = numerator
         self.denominator = denominator
-        self._errors = {
-            condition: undefined.error
-            for undefined in reversed(joint_evidence.undefined_cases)
-            for condition, weight in self._weights_of(undefined).weights.items()
-            if not is_zero(weight)
-        }
-
-    def _weights_of(self, undefined: UndefinedCases) -> Factor:
-        """The weight of some undefined cases under each condition."""
-        rest = self.evidence if undefined in self.evidence.undefined_cases else self.joint_evidence
-        cases = rest.joined(Evidence(factors=(undefined.cases,)))
-        return self.engine.joint(self.conditions, cases, self.gaps)
+        self._errors = errors_by_row(
+            engine, conditions, denominator.weights, evidence, joint_evidence, gaps
+        )
 
     def require_defined(self, condition: Key, target: Key) -> None:
         """Raise unless a cell is the same whatever stands in for what has no value."""
@@ -221,6 +213,44 @@ class EmptyRows:
                     if table.row(row) is None:
                         return table, row
         raise AssertionError("a gap was met, so some row is to blame")
+
+
+def errors_by_row(
+    engine: Engine,
+    conditions: Sequence[Variable],
+    rows: Collection[Key],
+    evidence: Evidence,
+    joint_evidence: Evidence,
+    gaps: Fillings,
+) -> dict[Key, Error]:
+    """For each of the conditions' `rows` in which a case with no value can occur, the first error.
+
+    `joint_evidence` is the `evidence` with the definitions of what is asked about.
+    """
+    errors: dict[Key, Error] = {}
+    for (_, is_given), run in groupby(
+        joint_evidence.undefined_cases,
+        lambda undefined: (undefined.cases.scope, undefined in evidence.undefined_cases),
+    ):
+        # One inference serves all the errors of a quantity, as a long sum has one for each term.
+        group, rest = list(run), evidence if is_given else joint_evidence
+        picks, cases = _picked([undefined.cases for undefined in group])
+        joint = engine.joint((*conditions, *picks), rest.joined(Evidence(factors=(cases,))), gaps)
+        for key in sorted(joint.weights):
+            if not is_zero(joint.weights[key]):
+                errors.setdefault(key[: len(conditions)], group[key[-1] if picks else 0].error)
+        if errors and all(row in errors for row in rows):
+            break
+    return errors
+
+
+def _picked(factors: Sequence[Factor]) -> tuple[tuple[Variable, ...], Factor]:
+    """Factors of one scope as one. If they are several, a new variable picks among them."""
+    if len(factors) == 1:
+        return (), factors[0]
+    pick = Variable("an error", list(map(str, range(len(factors)))), "link")
+    weights = {(*key, n): w for n, each in enumerate(factors) for key, w in each.weights.items()}
+    return (pick,), Factor((*factors[0].scope, pick), weights)
 
 
 def reachable_gaps(engine: Engine, targets: Sequence[Variable], evidence: Evidence) -> Fillings:

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 from exactbayes.base.errors import Error
 from exactbayes.inference.conditions import definitions
-from exactbayes.inference.empty_rows import may_be_undefined
+from exactbayes.inference.empty_rows import errors_by_row, reachable_gaps
 from exactbayes.inference.engine import Engine
 from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.moment_series import MomentSeries, Monomial, Truncation
@@ -53,17 +53,28 @@ class _UnsuitableError(Exception):
 
 
 class SumMoments:
-    """The mean of each product of some quantities, for each state of the bare conditions."""
+    """The mean of each product of some quantities, for each state of the bare conditions.
 
-    def __init__(self, quantities: Sequence[Polynomial], joint: Mapping[Key, Any]) -> None:
+    `joint` has the states that can occur, and `errors` those in which a quantity may have no value.
+    """
+
+    def __init__(
+        self,
+        quantities: Sequence[Polynomial],
+        joint: Mapping[Key, MomentSeries],
+        errors: Mapping[Key, Error],
+    ) -> None:
         self._quantities = quantities
-        self._joint: Mapping[Key, MomentSeries] = joint
+        self._joint = joint
+        self._errors = errors
 
     def is_possible(self, row: Key) -> bool:
-        return row in self._joint and self._joint[row].moments[0] != 0
+        return row in self._joint
 
     def mean(self, row: Key, factors: Sequence[int]) -> Number:
         """The mean of the product of the quantities in these places."""
+        if row in self._errors:
+            raise self._errors[row]
         series, polynomial = self._joint[row], _multiplied([self._quantities[n] for n in factors])
         places = series.truncation.places
         weighted = sum(c * series.moments[places[monomial]] for monomial, c in polynomial.items())
@@ -80,7 +91,7 @@ def sum_moments(
     """The means of products of up to `order` quantities, or None if this is not the way to them.
 
     Condition: the quantities are polynomials of low degree in a few sums, and have many cases.
-    Every number is a fraction, and every case has a value.
+    Every number is a fraction, and no table has a row with no cases.
     """
     try:
         return _sum_moments(engine, quantities, order, bare, evidence)
@@ -105,8 +116,9 @@ def _sum_moments(
     _require(sum(map(combinations, tangled)) <= _MOST_TANGLED_CASES)
     linker = Quantities(engine.network.values)
     factors = _series_factors(linker, sums, Truncation(len(sums), degree))
-    whole = evidence.joined(definitions(linker), Evidence(factors=factors))
-    _require(not may_be_undefined(engine, bare, whole))
+    linked = evidence.joined(definitions(linker))
+    whole = linked.joined(Evidence(factors=factors))
+    _require(not reachable_gaps(engine, bare, whole))
     elimination = engine.elimination(bare, whole)
     given = {id(factor.weights): factor.weights for _, factor in elimination.sourced_factors}
     kinds = {type(weight) for weights in given.values() for weight in weights.values()}
@@ -115,7 +127,9 @@ def _sum_moments(
     work = elimination.work
     _require(work <= min(engine.max_work, _WORK_PER_GIVEN_CELL * cells))
     with engine.watching(work) as advance:
-        return SumMoments(polynomials, elimination.run(advance).weights)
+        by_row: Mapping[Key, Any] = elimination.run(advance).weights
+    joint = {row: series for row, series in by_row.items() if series.moments[0] != 0}
+    return SumMoments(polynomials, joint, errors_by_row(engine, bare, joint, evidence, linked, {}))
 
 
 def _additions(polynomial: Polynomial, scopes: Sequence[Sequence[Sequence[Variable]]]) -> int:

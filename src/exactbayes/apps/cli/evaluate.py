@@ -169,6 +169,9 @@ def evaluate(
             for name, evaluation in evaluations.items()
             for note in evaluation.notes(name, scores[name])
         ]
+        if not (folds or leave_one_out or output):
+            fate = "its scores may be too good; give `--folds 10`, or other rows"
+            notes += _notes_on_seen_rows(evaluations, fate)
         printer.note(*dict.fromkeys(notes))
         if not (plot or output):
             return
@@ -194,6 +197,12 @@ def evaluate(
             printer.note(*options.wrote(output))
 
 
+def _notes_on_seen_rows(evaluations: Mapping[str, "Evaluation"], fate: str) -> list[Note]:
+    """A note for each model that was learnt from the rows that it is scored on."""
+    seen = (name for name, evaluation in evaluations.items() if evaluation.has_seen_rows)
+    return [Note(f"{name} has the counts of these very rows, so {fate}") for name in seen]
+
+
 def _folds_for_report(
     evaluations: Mapping[str, "Evaluation"], is_held_out: bool, printer: Printer
 ) -> int | None:
@@ -201,12 +210,11 @@ def _folds_for_report(
 
     Folds of another table would score a different model from the one that was given.
     """
-    seen = [name for name, evaluation in evaluations.items() if evaluation.has_seen_rows]
     folds = None
-    if seen:
+    if any(evaluation.has_seen_rows for evaluation in evaluations.values()):
         folds = None if is_held_out else next(iter(evaluations.values())).usual_folds()
         fate = f"it is scored in {folds} folds" if folds else "the report warns of flattery"
-        printer.note(Note(f"{seen[0]} has the counts of these very rows, so {fate}"))
+        printer.note(*_notes_on_seen_rows(evaluations, fate))
     elif not is_held_out:
         printer.note(
             Note(

@@ -81,12 +81,17 @@ class Arithmetic(Translator):
         if len(items) < 2:
             return
         for item in items:
-            if isinstance(item, nodes.Chain) and item.operators[0] == "or":
+            if is_bare_or(item):
                 raise QueryError(
                     "an `or` beside a comma can be read in two ways",
                     item.span,
                     "add brackets: (A, B) or (C, D), or else A, (B or C), D",
                 )
+
+
+def is_bare_or(item: nodes.Expression) -> bool:
+    """Whether an item of a list is an `or` with no brackets round it."""
+    return isinstance(item, nodes.Chain) and item.operators[0] == "or"
 
 
 def _unknown_function(name: Name, scope: Scope) -> Error:

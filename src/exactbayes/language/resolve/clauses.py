@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from exactbayes.base.errors import Error, QueryError, Span, each_of
 from exactbayes.base.text import listed, state_text
-from exactbayes.language.resolve.arithmetic import Arithmetic
+from exactbayes.language.resolve.arithmetic import Arithmetic, is_bare_or
 from exactbayes.language.resolve.events import CallReader, Events
 from exactbayes.language.resolve.scope import Scope
 from exactbayes.language.syntax import nodes
@@ -96,7 +96,8 @@ class Clauses:
     ) -> list[Clause] | None:
         """The clauses, item by item, if they are plain events and no variable is fixed twice.
 
-        Then no item bears on another. An error is left for the whole list to raise.
+        Then no item bears on another, unless it is an `or`, which may not stand beside a comma.
+        An error is left for the whole list to raise.
         """
         repeated, clauses = self._repeated or {}, list[Clause]()
         for item in items:
@@ -105,7 +106,7 @@ class Clauses:
                     known = resolve([item])
                 except Error:
                     return None
-                if not all(map(_is_plain, known)):
+                if is_bare_or(item) or not all(map(_is_plain, known)):
                     return None
                 if id(item) in repeated:
                     repeated[id(item)] = known

@@ -161,7 +161,9 @@ def _repeated_conditions(
     if statement.unknown or network.shape.timeline or bound & (loops | network.shape.parameters):
         return None
     values = {**network.defaults, **_fixed_values(statement, network)}
-    return RepeatedConditions(loops, _substitution(network, values, {}, statement.span.source))
+    # As in any turn, a number that is no state is then an impossible event, and not an error.
+    source = statement.span.source.under(f"every {listed(sorted(loops))}")
+    return RepeatedConditions(loops, _substitution(network, values, {}, source))
 
 
 def _resolve_search(
