@@ -256,3 +256,17 @@ def test_one_large_table_of_long_numbers_is_its_own_answer():
     model = exactbayes.loads("variable X ~ binomial(2100, 1/3)")
     model.posteriors()  # This makes its array.
     assert model.query("P(X=700)") == Fraction(comb(2100, 700) * 2**1400, 3**2100)
+
+
+def test_a_chain_s_wait_is_not_impossible_on_arrays(monkeypatch):
+    def on_arrays(engine, plain):
+        return (not plain.integrates and engine.on_arrays(plain)) or plain
+
+    monkeypatch.setattr(Engine, "_executor", on_arrays)
+    model = exactbayes.loads("""
+        variable X[0..] in 0..1
+        P(X[0]) = uniform
+        P(X[t] | X[t-1]) = uniform(0..X[t-1]) for t in 1..
+    """)
+    # Half the time there is no wait, and otherwise it is geometric, with a mean of 2.
+    assert model.query("E(first(X[t]=0 for t in 0..))") == 1

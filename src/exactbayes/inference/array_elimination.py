@@ -59,10 +59,11 @@ class ArrayElimination:
         outside_of: Sequence[int] = (),
     ) -> None:
         self._keep, self.each, self._outside_of = keep, each, outside_of
-        self._states = {variable: sorted(states) for variable, states in allowed.items()}
+        # A variable with no list of states, such as a chain's wait, is there only to be kept.
+        self._states = {v: sorted(states) for v, states in allowed.items() if v.size}
         self._tables: list[Table] = []
         self.plan, self.estimate = _NO_PLAN, 0.0
-        if not all(allowed.values()):
+        if not all(self._states.values()):
             return
         if is_relative and len(factors) > _FEW_TABLES:
             factors = cut_off(factors, self._states, keep)

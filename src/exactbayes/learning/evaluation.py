@@ -19,11 +19,11 @@ from exactbayes.learning.classifier import Classifier, Verdict
 from exactbayes.learning.leaving_out import CaseRemover
 from exactbayes.learning.reading import ABSENT, CaseReader, CodedCases
 from exactbayes.learning.recipe import recipe_in
-from exactbayes.learning.refitting import FittedModel, Recount, estimated_tables, refitted
+from exactbayes.learning.refitting import CodedCounts, FittedModel, estimated_tables, refitted
 from exactbayes.learning.relearning import Features, Relearner
 from exactbayes.learning.scores import NONE, ONE, PERCENT, PLACES, SMALL, TIE, Scored
 from exactbayes.learning.weights import weight_column
-from exactbayes.model.network.conditionals import Conditional
+from exactbayes.model.network.conditionals import Conditional, CountedTable, Rows
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Key, Variable
 from exactbayes.numbers.arithmetic import as_fraction, compare, number_text
@@ -33,6 +33,7 @@ Weights = NDArray[Any]
 # An included model may have been learnt too, and its choices cannot be made again.
 _MAY_BE_LEARNT = re.compile(r'^# Learnt from|^\s*include\s*"', re.MULTILINE)
 _USUAL_FOLDS = 10
+_COMPARED_TABLES = 9
 
 
 def dealt(
@@ -68,7 +69,6 @@ class Evaluation:
         self.is_edited = not self.recipe and bool(_MAY_BE_LEARNT.search(text))
         self._relearner: Relearner | None = None
         self._rows: tuple[CodedCases, NDArray[np.bool_]] | None = None
-        self._recount: Recount | None = None
         loss = network.losses.get(self.target)
         self._use_loss = loss is None or None not in map(self.target.find, loss.costs)
 
@@ -141,12 +141,11 @@ class Evaluation:
         """The scores of the model's own tables, with nothing estimated again."""
         classifier = self._classifier(self._setting.network, self.reader.observed)
         streamed = (batch[:2] for batch in self.reader.batches(weight=self.weight))
-        parts, recount = [], self._new_recount()
+        parts = []
         for cases, unread in [self._rows] if self._rows else streamed:
-            weighed = cases.weighing(cases.weights)
-            parts.append(self._score(classifier, weighed, unread[cases.weights != 0]))
-            recount.add(weighed)
-        self._recount = recount
+            parts.append(
+                self._score(classifier, cases.weighing(cases.weights), unread[cases.weights != 0])
+            )
         return Scored.joined(parts, self.target.size)
 
     def read_rows(self) -> tuple[CodedCases, NDArray[np.bool_]]:
@@ -164,16 +163,21 @@ class Evaluation:
         """The model's tables that these rows could estimate again."""
         return estimated_tables(self._bound_network(), [*self.reader.observed, self.target])
 
-    @property
+    @cached_property
     def has_seen_rows(self) -> bool:
         """Whether most of the model's tables of counts are just those of these rows."""
-        if not self._recount:
-            cases, self._recount = self.read_rows()[0], self._new_recount()
-            self._recount.add(cases.weighing(cases.weights))
-        return self._recount.mostly_agrees
 
-    def _new_recount(self) -> Recount:
-        return Recount(self.estimated, [*self.reader.observed, self.target])
+        def filled(rows: Rows) -> Rows:
+            return {key: tuple(row) for key, row in rows.items() if any(row)}
+
+        cases = self.read_rows()[0]
+        counts = CodedCounts([*self.reader.observed, self.target], cases.weighing(cases.weights))
+        tables = [table for table in self.estimated if isinstance(table, CountedTable)]
+        matches = [
+            filled(table.counts) == filled(counts.by_state(table.variable, table.parents, None))
+            for table in tables[:_COMPARED_TABLES]
+        ]
+        return 2 * sum(matches) > len(matches)
 
     def usual_folds(self) -> int | None:
         """Ten folds, or as many as there are cases. None if the cases cannot be dealt."""

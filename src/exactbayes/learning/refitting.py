@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from operator import sub
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,8 +14,6 @@ from exactbayes.model.features.kind import FeatureKind
 from exactbayes.model.network.conditionals import Conditional, CountedTable, Rows
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import COUNT, REAL, Key, Variable
-
-_RECOUNTED_TABLES = 9
 
 
 class FittedModel(NamedTuple):
@@ -58,28 +55,6 @@ class CodedCounts:
         codes = self._cases.codes[:, [self._coded[variable] for variable in variables]]
         known = (codes >= 0).all(axis=1)
         return codes[known], known
-
-
-class Recount:
-    """Compares a few of a model's tables of counts with some cases, which may come in batches."""
-
-    def __init__(self, tables: Iterable[Conditional], columns: Sequence[Variable]) -> None:
-        counted = [table for table in tables if isinstance(table, CountedTable)][:_RECOUNTED_TABLES]
-        self._columns = columns
-        # Each table's counts, less the cases so far.
-        self._left = {table: dict(table.counts) for table in counted}
-
-    def add(self, cases: CodedCases) -> None:
-        counts = CodedCounts(self._columns, cases)
-        for table, left in self._left.items():
-            for key, row in counts.by_state(table.variable, table.parents, None).items():
-                left[key] = tuple(map(sub, left.get(key, [0] * len(row)), row))
-
-    @property
-    def mostly_agrees(self) -> bool:
-        """Whether most of the tables have just the counts of the cases."""
-        agreeing = sum(not any(map(any, left.values())) for left in self._left.values())
-        return 2 * agreeing > len(self._left)
 
 
 def column_places(columns: Sequence[Variable]) -> tuple[dict[Variable, int], dict[Variable, int]]:

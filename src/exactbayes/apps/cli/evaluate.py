@@ -13,6 +13,8 @@ from exactbayes.apps.cli.printer import Printer
 from exactbayes.apps.cli.progress import progress
 from exactbayes.apps.cli.tables import open_data, reading_options, threshold_option
 from exactbayes.base.errors import DataError, ModelError, Note
+from exactbayes.model.network.conditionals import CountedTable
+from exactbayes.numbers.arithmetic import Number, total
 from exactbayes.output.render.formats import render
 from exactbayes.program import load_program
 
@@ -171,7 +173,12 @@ def evaluate(
         ]
         if not (folds or leave_one_out or output):
             fate = "its scores may be too good; give `--folds 10`, or other rows"
-            notes += _notes_on_seen_rows(evaluations, fate)
+            for name, evaluation in evaluations.items():
+                table.missing = evaluation.reader.markers
+                table.keeps_case = evaluation.reader.keeps_case
+                # To compare the counts reads the rows again, so their number is compared first.
+                if scores[name].weights.sum() in _totals(evaluation) and evaluation.has_seen_rows:
+                    notes.append(_seen_rows_note(name, fate))
         printer.note(*dict.fromkeys(notes))
         if not (plot or output):
             return
@@ -197,10 +204,14 @@ def evaluate(
             printer.note(*options.wrote(output))
 
 
-def _notes_on_seen_rows(evaluations: Mapping[str, "Evaluation"], fate: str) -> list[Note]:
-    """A note for each model that was learnt from the rows that it is scored on."""
-    seen = (name for name, evaluation in evaluations.items() if evaluation.has_seen_rows)
-    return [Note(f"{name} has the counts of these very rows, so {fate}") for name in seen]
+def _totals(evaluation: "Evaluation") -> list[Number]:
+    """The number of cases in each of a model's tables of counts."""
+    tables = (table for table in evaluation.estimated if isinstance(table, CountedTable))
+    return [total(map(total, table.counts.values())) for table in tables]
+
+
+def _seen_rows_note(model: str, fate: str) -> Note:
+    return Note(f"{model} has the counts of these very rows, so {fate}")
 
 
 def _folds_for_report(
@@ -210,11 +221,12 @@ def _folds_for_report(
 
     Folds of another table would score a different model from the one that was given.
     """
+    seen = [name for name, evaluation in evaluations.items() if evaluation.has_seen_rows]
     folds = None
-    if any(evaluation.has_seen_rows for evaluation in evaluations.values()):
+    if seen:
         folds = None if is_held_out else next(iter(evaluations.values())).usual_folds()
         fate = f"it is scored in {folds} folds" if folds else "the report warns of flattery"
-        printer.note(*_notes_on_seen_rows(evaluations, fate))
+        printer.note(_seen_rows_note(seen[0], fate))
     elif not is_held_out:
         printer.note(
             Note(
