@@ -61,6 +61,7 @@ def mutated(text, draw):
     return text
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("kind", SEEDS)
 def test_mutations(kind, tmp_path):
     output, answered = io.StringIO(), 0

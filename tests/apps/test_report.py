@@ -67,6 +67,7 @@ def new_rows(cli):
     return new.assign(p=CategoricalNB().fit(old_codes, old.Left).predict_proba(new_codes)[:, 1])
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("weight", ["", "w"])
 def test_the_figures_are_those_of_scikit_learn_and_pandas(cli, new_rows, weight):
     report = Report(cli, "m.nb", "new.csv", "--held-out", "--weight", weight)

@@ -23,6 +23,7 @@ def test_the_table_in_the_docs_has_every_limit(root):
     assert {f"{value:,}" for name, value in vars(limits).items() if name.isupper()} == set(shown)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "text",
     [
@@ -59,6 +60,7 @@ def test_a_file_that_unpacks_too_far_is_refused(tmp_path, monkeypatch):
             read(tmp_path / name)
 
 
+@pytest.mark.long
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
 def test_ctrl_c_and_a_full_disk_leave_the_old_file(process, root, tmp_path):
     import resource
@@ -113,6 +115,7 @@ def test_a_hypergeometric_from_a_huge_urn(sizes):
     assert model.query("E(X)") * (good + bad) == draws * good
 
 
+@pytest.mark.long
 def test_the_search_for_a_rare_variant_stops_and_says_so(cli):
     Path("p.nb").write_text("param a = 1 vary 1..90000\nrequire a < 2\n## {a}?\na + 1\n")
     assert "stops once 2,000 draws" in cli("sheet", "p.nb", "-o", "z.md", "--variants", 2).stderr

@@ -21,6 +21,7 @@ def test_a_catalogue_translates_every_message(code, messages):
     assert not found, f"see `python -m exactbayes.catalogues {code}`"
 
 
+@pytest.mark.long
 def test_every_template_is_a_literal_with_one_plural():
     found, plurals = list(uses()), {}
     assert [(use.path, use.line) for use in found if use.key is None] == []

@@ -173,6 +173,7 @@ def test_skip_last_takes_ragged_rows_and_counts_no_empty_ones(read):
         read(SALES, "Name", skip_last=-1)
 
 
+@pytest.mark.long
 @settings(suppress_health_check=list(HealthCheck))
 @given(
     st.lists(st.text('ab ,"\\', max_size=7), min_size=1, max_size=4),

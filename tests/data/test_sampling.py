@@ -12,6 +12,7 @@ from exactbayes.data.options import ReadOptions
 CELLS = ["10", "9", "9.0", "-1e2", "nan", "inf", "a", "B", " a", "it's", "é", "", None]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("cells", [CELLS, CELLS[:3] + CELLS[-3:], [*CELLS, "a\0b"], [None]])
 @pytest.mark.parametrize(("width", "counted"), [(3, range(3)), (4, [0, 2]), (40, range(1, 40))])
 @pytest.mark.parametrize(("first_rows", "most_values"), [(200, 99), (2, 99), (2, 5)])

@@ -117,6 +117,7 @@ RANDOM_QUERIES = [
 ]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("seed", range(12))
 def test_every_equation_is_true_on_a_random_chain(seed):
     model, checked = exactbayes.loads(random_chain(seed)), 0

@@ -198,6 +198,7 @@ def generated(seed):
     return "\n".join(lines), query
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("part", range(4))
 def test_each_line_is_true_in_mixed_models(part):
     checked = 0

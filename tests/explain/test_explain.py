@@ -124,6 +124,7 @@ def queries(draw, nodes):
     return draw(st.sampled_from(asked))
 
 
+@pytest.mark.long
 @settings(max_examples=5 * settings().max_examples)
 @given(with_an_empty_row(), st.booleans(), st.data())
 def test_every_equation_in_any_working_is_true(case, is_complete, data):

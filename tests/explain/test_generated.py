@@ -101,6 +101,7 @@ class Judge:
             return self._model.query(re.sub(r"(?<=[( ])[WNMZ](?=[,)]| \|)", r"\g<0> > 1", text))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("part", range(8))
 def test_whatever_is_answered_is_explained_in_true_lines(part):
     checked = 0

@@ -162,6 +162,7 @@ QUANTITIES = [
 ]
 
 
+@pytest.mark.long
 @given(st.sampled_from(SOURCES), st.data())
 @pytest.mark.parametrize("subject", ["P(EVENT", "P(EVENT, EVENT", "P(X[3]", "E(SUM", "Var(SUM"])
 def test_every_method_is_true_on_draws_trials_and_chains(subject, source, data):

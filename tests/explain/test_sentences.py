@@ -68,6 +68,7 @@ def is_sound(call):
     return len(call.args) == (1 if count == 1 else 3)
 
 
+@pytest.mark.long
 def test_every_template_is_a_literal_with_the_placeholders_given():
     calls = [(path, call) for path in PACKAGE.rglob("*.py") for call in calls_in(path)]
     assert len(calls) > 100

@@ -54,6 +54,7 @@ def test_moments_and_definitions(nodes, data):
         assert ask(nodes, f"Var({text} | {given_text})") == spread
 
 
+@pytest.mark.long
 @given(networks(), st.data())
 def test_interventions_and_likelihoods(nodes, data):
     forced, weighed = data.draw(st.permutations(nodes))[:2]
@@ -69,6 +70,7 @@ def test_interventions_and_likelihoods(nodes, data):
     assert ask(nodes, query) == expected
 
 
+@pytest.mark.long
 @given(networks(), st.data())
 def test_map_lists_every_best_assignment(nodes, data):
     names = [
@@ -100,6 +102,7 @@ def test_bayes_error_and_independence(nodes, data):
     assert ask(nodes, f"independent({a}, {b} | {c})") is factorizes
 
 
+@pytest.mark.long
 @given(st.lists(st.tuples(*[st.integers(0, 1)] * 4), min_size=1, max_size=8), st.data())
 def test_data_with_no_assumption_is_its_own_joint(rows, data):
     names = ["X0", "X1", "X2", "X3"]

@@ -57,6 +57,7 @@ def always_by_diagram(monkeypatch):
     monkeypatch.setattr(Engine, "_executor", lambda _, plain: by_diagram(plain) or plain)
 
 
+@pytest.mark.long
 @given(networks(), st.data())
 def test_queries_agree_with_enumeration(always_by_diagram, nodes, data):
     (quantity, value), (event, holds) = data.draw(quantities(nodes)), data.draw(events(nodes))
@@ -100,6 +101,7 @@ def tangled():
     return exactbayes.loads(any_two(CHANCES))
 
 
+@pytest.mark.long
 def test_a_tree_that_is_too_tangled_for_tables(tangled):
     top, given_first = at_least(2, CHANCES), at_least(1, CHANCES[1:])
     assert tangled.query("P(top=true)") == top

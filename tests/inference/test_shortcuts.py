@@ -199,6 +199,7 @@ def disagreements(every, found, expected):
     return [case for case, one, other in zip(every, found, expected, strict=True) if one != other]
 
 
+@pytest.mark.long
 def test_with_every_shortcut_on(plain, eager, monkeypatch):
     """Each must also do something in some case, or this would show nothing about it."""
     taken = set()
@@ -219,6 +220,7 @@ def test_with_every_shortcut_on(plain, eager, monkeypatch):
     assert taken == set(functions)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", SHORTCUTS)
 def test_with_one_shortcut_off(plain, eager, monkeypatch, name):
     monkeypatch.setattr(*SHORTCUTS[name])
@@ -233,6 +235,7 @@ def test_a_pass_states_its_condition(rewrite):
     assert "Condition: " in rewrite.__doc__
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("rewrite", quantities.PASSES, ids=lambda rewrite: rewrite.__name__)
 def test_a_pass_of_the_core_on_against_off(plain, eager, monkeypatch, rewrite):
     """Alone in the list, it acts in some case, and changes no answer."""
@@ -247,6 +250,7 @@ def test_a_pass_of_the_core_on_against_off(plain, eager, monkeypatch, rewrite):
     assert any(results)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("rewrite", OPTIONAL_PASSES, ids=lambda rewrite: rewrite.__name__)
 def test_a_pass_on_against_off(plain, with_every_pass, rewrite):
     """Wherever it acts the answer is the same without it, and somewhere the work is not."""
@@ -260,6 +264,7 @@ def test_a_pass_on_against_off(plain, with_every_pass, rewrite):
     assert makes_a_difference
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("rewrite", OPTIONAL_PASSES, ids=lambda rewrite: rewrite.__name__)
 def test_a_pass_needs_no_other_shortcut(plain, eager, monkeypatch, with_every_pass, rewrite):
     alone = [other for other in lowering.PASSES if other in (rewrite, urns.add_draws)]

@@ -24,6 +24,7 @@ def test_a_long_chain():
     assert list(model.query(f"map(* | X{n}=1)")) == [("1",) * n]
 
 
+@pytest.mark.long
 def test_many_observed_features_joined_by_and():
     names = [f"F{i}" for i in range(1500)]
     model = exactbayes.loads(

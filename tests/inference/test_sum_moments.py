@@ -27,6 +27,7 @@ CONDITIONS = {
 }
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("condition", CONDITIONS)
 def test_a_draw_against_enumeration(monkeypatch, condition):
     monkeypatch.setattr(sum_moments, "FEW_ADDITIONS", 0)

@@ -108,6 +108,7 @@ def random_problem(seed):
     )
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("shortcut", SHORTCUTS)
 def test_equal_to_the_plain_path(shortcut, monkeypatch):
     for owner, name, value in SHORTCUTS[shortcut]:
@@ -127,6 +128,7 @@ def test_equal_to_the_plain_path(shortcut, monkeypatch):
         assert tuned.weights(bool) == [plain([v]) for v in each], seed
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("most_tables", [0, 16])
 def test_what_is_cut_off_changes_no_ratio_and_hides_no_impossibility(monkeypatch, most_tables):
     monkeypatch.setattr(array_elimination, "_FEW_TABLES", 0)
@@ -194,6 +196,7 @@ def test_a_heavy_problem_takes_remainders_unforced():
     assert tuned.weights(bool)[0][0,] == first
 
 
+@pytest.mark.long
 @given(networks(), st.booleans(), st.data())
 def test_all_posteriors_agree_with_enumeration(cli, monkeypatch, nodes, split, data):
     monkeypatch.setattr(marginals, "_QUICK", -1 if split else 1e9)

@@ -34,6 +34,7 @@ def without(libraries, *commands):
     return json.loads(done.stdout)
 
 
+@pytest.mark.long
 def test_every_example_matches_its_golden_file(root):
     examples = sorted((root / "examples").glob("*.nb"))
     for code, output in without(ALL, *(["test", example] for example in examples)):
@@ -63,6 +64,7 @@ def tangle(count, states):
     return ["query", "tangle.nb", f"P(R0 | {', '.join(f'C{i}_{j}=1' for i, j in pairs)})"]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("libraries", [ALL, "gmpy2 threadpoolctl"])
 def test_a_query_that_would_take_arrays_has_the_same_answer(cli, libraries):
     query = tangle(6, 9)

@@ -100,6 +100,7 @@ def outcome(evaluate, text):
         return type(error), error.message
 
 
+@pytest.mark.long
 @given(arithmetic(3))
 def test_indices_and_the_core_agree_on_numbers(text):
     assert outcome(as_index, text) == outcome(in_core, text)

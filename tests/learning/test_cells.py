@@ -91,6 +91,7 @@ def test_a_no_break_space_is_a_space():
     assert shares(model, "Home town\nNew\u202fYork\n") == [F(1, 2)]
 
 
+@pytest.mark.long
 def test_a_wide_table_is_written_and_binned_as_a_narrow_one_is(cli):
     Path("m.nb").write_text(learnt(measured()).text)
     cells = ["3", " 44 ", "6", "5.99999999999999999999", "-1", "=x", '"a;b"', "?"]
@@ -187,6 +188,7 @@ def test_a_model_of_an_arff_file_knows_the_usual_markers():
     assert shares(exactbayes.learn("d.arff", "C"), "X\n?\nNA\n") == [F(1, 2)] * 2
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("read", [str, pd.read_csv])
 def test_a_table_of_many_columns(cli, read):
     rows = [["C", *(f"q{i}" for i in range(1200))], ["a", *"uv" * 600], ["b", *"uv" * 599, *"uw"]]

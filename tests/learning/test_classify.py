@@ -115,6 +115,7 @@ def test_a_loss_at_its_tipping_point(nudge):
     assert best == {-1: (1,), 0: (0, 1), 1: (0,)}[nudge]
 
 
+@pytest.mark.long
 def test_floats_do_not_underflow_over_thousands_of_features():
     names = [f"F{i}" for i in range(1201)]
     text = (

@@ -14,6 +14,7 @@ from exactbayes.learning import columns, learn
 from exactbayes.sklearn import ExactBayesClassifier
 
 
+@pytest.mark.long
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("structure", ["naive", "best"])
 def test_it_passes_scikit_learns_checks(structure):
@@ -58,6 +59,7 @@ def test_a_sorted_column_is_no_row_number():
         assert ExactBayesClassifier().fit(X, y).score(X, y) == 1
 
 
+@pytest.mark.long
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("structure", ["naive", "best"])
 def test_the_order_of_the_rows_changes_nothing_even_under_a_sample(cli, monkeypatch, structure):

@@ -68,6 +68,7 @@ def test_the_mean_loss_is_given(cli):
     assert "whose mean is 0.5 " in cli("evaluate", "m.nb", "d.csv").stderr
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("kind", MODELS)
 def test_taking_counts_away_is_the_same_as_refitting(cli, rows, kind):
     Path("d.csv").write_text(as_csv(rows))
@@ -132,6 +133,7 @@ def test_folds_follow_the_seed(cli, rows):
 COUNTS = "G,X,people\na,u,9\na,v,1\nb,u,2\nb,v,8\nb,w,0\n"
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("kind", MODELS)
 @pytest.mark.parametrize("method", [[], ["--leave-one-out"], ["--folds", 4]])
 def test_a_table_of_counts_scores_as_its_cases_do(cli, rows, kind, method):

@@ -90,6 +90,7 @@ def shop(rows):
     return [pd.DataFrame(r, columns=["price", "day", "member", "y"]) for r in (plain, dressed)]
 
 
+@pytest.mark.long
 @pytest.mark.filterwarnings("ignore:in member")
 @pytest.mark.parametrize("in_a_file", [True, False])
 @pytest.mark.parametrize("options", [{}, {"normal": ["price"]}, {"structure": "best"}])

@@ -92,6 +92,7 @@ def assert_is_counted_right(model, frame):
     assert model.query("P(Flag=true | Kind=a)") == F(int(kind_a["Flag"].sum()), len(kind_a))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "read", [str, pl.read_parquet, pl.scan_parquet, lambda path: duckdb.read_parquet(str(path))]
 )
@@ -142,6 +143,7 @@ def test_a_stray_word_among_numbers_is_an_error():
         exactbayes.learn(frame, "Y")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("read", [str, pl.read_csv])
 def test_a_marker_stays_out_of_a_wide_columns_cuts(tmp_path, read):
     path = tmp_path / "d.csv"
@@ -173,6 +175,7 @@ def test_headings_that_are_numbers_or_in_tiers():
         exactbayes.learn(frame, "b")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("structure", ["tan", "best"])
 def test_a_search_on_a_sample_still_counts_every_row(large, structure):
     frame = large[0].assign(Flag=lambda table: (table["Kind"] == "a") != (table["Level"] < 200))

@@ -128,6 +128,7 @@ def test_leaks_are_pointed_out(cli):
     assert report.index("Refund  ") < report.index("Coin  ")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("structure", ["naive", "tan", "best"])
 def test_evaluate_learns_again_without_each_row(cli, frame, structure):
     frame = frame.head(36).assign(Noise=lambda table: ["rare", *table["Noise"][1:]])
@@ -152,6 +153,7 @@ def test_evaluate_learns_again_without_each_row(cli, frame, structure):
         )
 
 
+@pytest.mark.long
 def test_noise_does_not_score_above_chance(cli):
     """Choosing among 60 columns on all the rows would."""
     rng = np.random.default_rng(0)

@@ -68,6 +68,7 @@ def typed():
     return exactbayes.learn(TYPED, "Left")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("way", WAYS)
 def test_each_way_of_saving_gives_one_model(way, typed):
     expected = list(typed.classify(TYPED, exact=True)["P(yes)"])
@@ -81,6 +82,7 @@ def test_each_way_of_saving_gives_one_model(way, typed):
     assert list(typed.classify(frame, exact=True)["P(yes)"]) == expected
 
 
+@pytest.mark.long
 def test_typed_files_and_other_frames_give_that_model_too(typed):
     assert 'Hired in bins("2010-01-01")' in typed.text
     TYPED.to_excel("d.xlsx", index=False)

@@ -77,6 +77,7 @@ FUNCTIONS = {
 }
 
 
+@pytest.mark.long
 @given(
     st.sampled_from(sorted(FUNCTIONS)),
     st.fractions(-40, 300, max_denominator=10**6),

@@ -115,6 +115,7 @@ def test_values_and_derivatives(seed):
             assert is_near(real(substituted(slope(form, T), {T: point})), rise), form
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_charts(seed):
     draw = random.Random(seed)

@@ -98,12 +98,14 @@ SUMS = {
 # fmt: on
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", INTEGRALS)
 def test_integral(name):
     function, low, high, expected = INTEGRALS[name]
     assert_near(proved_integral(function, T, low, high), expected())
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", SUMS)
 def test_sum(name):
     function, low, expected = SUMS[name]

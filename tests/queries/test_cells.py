@@ -73,6 +73,7 @@ def derivatives(nodes, event, condition):
     return {text: slope for text, slope in found.items() if slope}
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("way", WAYS)
 @settings(max_examples=20)
 @given(data=st.data())
@@ -89,6 +90,7 @@ def test_every_derivative_is_that_of_enumeration(way, data):
     assert sizes == sorted(sizes, reverse=True)
 
 
+@pytest.mark.long
 @settings(max_examples=12)
 @given(networks(most=3), st.randoms(use_true_random=True))
 def test_each_row_is_what_a_param_in_that_cell_gives(nodes, random):
@@ -131,6 +133,7 @@ def test_a_cell_that_is_set_gives_the_answer_of_enumeration(data):
     assert answer == mean(moved(nodes, cell, value), event)
 
 
+@pytest.mark.long
 @settings(max_examples=12)
 @given(with_an_empty_row(), st.data())
 def test_what_is_answered_beside_an_empty_row_holds_however_it_is_filled(model, data):

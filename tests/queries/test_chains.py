@@ -505,6 +505,7 @@ def test_an_unreadable_declaration_is_the_only_error():
     assert "no family" not in refusal("variable X[0..] inn {0, 1}\n" + ONE_WAY)
 
 
+@pytest.mark.long
 def test_the_mean_of_a_wait_is_plotted(cli, tmp_path):
     (tmp_path / "m.nb").write_text(MODELS["die"])
     assert cli("plot", "m.nb", "E(Six)", "-o", "m.svg").exit_code == 0

@@ -111,6 +111,7 @@ def test_counts_agree_with_scipy(subject):
         assert decimal(with_level(subject, level)) == expected.ppf(level)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("query", "expected"),
     [
@@ -127,6 +128,7 @@ def test_hard_quantiles(query, expected):
     assert decimal(query) == pytest.approx(expected, rel=1e-9)
 
 
+@pytest.mark.long
 def test_a_density_with_no_antiderivative_has_an_integral_for_its_cdf():
     expected = stats.norm.expect(lambda z: min(max(1.2 - z, 0), 1))
     assert at("cdf(Z + X)", "1.2") == pytest.approx(expected, rel=1e-6)

@@ -138,6 +138,7 @@ def test_closed_forms_ties_and_digits():
 curves = st.tuples(st.integers(1, 4), st.integers(-3, 3), st.sampled_from([1, 2, 4]))
 
 
+@pytest.mark.long
 @given(st.lists(curves, min_size=2, max_size=3, unique_by=lambda curve: curve[1:]))
 def test_boundaries_and_the_bayes_error_agree_with_a_fine_grid(curves):
     model, grid = normals(*curves), np.linspace(-25, 25, 200_001) + 1e-5

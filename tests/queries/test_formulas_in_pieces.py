@@ -97,6 +97,7 @@ def test_pieces(query, expected):
     assert pieces(query) == expected
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("point", ["1/10", "1/4", "2/3", "1"])
 @pytest.mark.parametrize("query", ["P(Y > 1/4 | X{})", "E(max(Y, U - 1) | X{}, Y + U > 1/2)"])
 def test_a_formula_agrees_with_the_measurement(query, point):

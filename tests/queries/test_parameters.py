@@ -39,6 +39,7 @@ def fraction(number):
     return F(int(number.p), int(number.q))
 
 
+@pytest.mark.long
 @given(parametric(), st.fractions(0, 1, max_denominator=6), st.data())
 def test_a_formula_with_its_value_put_in_is_the_number(network, p, data):
     nodes, model, at = network
@@ -53,6 +54,7 @@ def test_a_formula_with_its_value_put_in_is_the_number(network, p, data):
     assert model.query(f"derivative({query}, p) where p = {p}") == formula.diff(P).subs(P, p)
 
 
+@pytest.mark.long
 @given(
     parametric(),
     st.sampled_from(sorted(COMPARISONS)),

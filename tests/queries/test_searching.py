@@ -45,6 +45,7 @@ def test_the_working_shows_where_the_outcome_changes():
     assert all(map(report.render, ("latex", "html", "markdown")))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("query", "words"),
     [

@@ -38,6 +38,7 @@ def answer(model, query):
     return dict(found) if isinstance(found, exactbayes.Table) else found
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("seed", range(6))
 def test_an_answer_is_the_same_however_the_row_is_filled(seed):
     rng, answered = random.Random(seed), 0

@@ -146,6 +146,7 @@ def test_what_cannot_be_proved_is_refused():
         exactbayes.loads(PRIORS % "a").query("P(X=1 | likelihood(X, {1: b - 1/4, 0: 1}))")
 
 
+@pytest.mark.long
 def test_proofs_agree_with_a_fine_grid():
     rng, ring = random.Random(1), sympy.ring("x, y", sympy.ZZ)[0]
     grid, verdicts = [Fraction(n, 16) for n in range(17)], []

@@ -80,6 +80,7 @@ def test_an_answer_that_is_the_same_whatever_an_empty_row_holds(query, expected)
     assert exactbayes.loads(EMPTY_ROW).query(query) == expected
 
 
+@pytest.mark.long
 @given(with_an_empty_row(), st.data())
 def test_an_answer_is_given_just_if_no_filling_of_an_empty_row_changes_it(case, data):
     text, fillings = case

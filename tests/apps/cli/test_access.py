@@ -39,6 +39,7 @@ def folders(cli, monkeypatch):
     Path("rows.csv").write_text("L,Other\nhunter2,1\n")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_command_stays_inside_unless_it_is_given_a_root(cli, command):
     Path("sent/m.nb").write_text(MODEL % "../../private/s.txt")
@@ -105,6 +106,7 @@ def test_a_link_in_a_folder_of_golden_files_is_not_followed(cli, name, target):
     assert not Path("absent.txt").exists()
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("size", [0, 1, 1000, -1])
 def test_a_damaged_table_of_the_grammar_is_made_again(process, size):
     Path("m.nb").write_text("1 + 1\n")
@@ -133,6 +135,7 @@ def test_a_cache_that_cannot_be_written_is_done_without(process, monkeypatch):
     assert (done.stdout, done.stderr) == ("1 + 1 = 2\n", "")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("stream", [0, 1, 2])
 def test_a_closed_stream(process, stream):
     Path("m.nb").write_text("1 + 1\n")

@@ -59,6 +59,7 @@ def test_golden_files_change_only_on_request(cli):
     assert "1/2" in golden.read_text()
 
 
+@pytest.mark.long
 def test_output_does_not_depend_on_the_surroundings(process, root, tmp_path):
     odd = {"PYTHONHASHSEED": "7", "LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
     environment = {**os.environ, **odd, "COLUMNS": "20"}

@@ -29,6 +29,7 @@ def test_a_draw_is_converted_by_the_chain_rule(cli):
     assert exactbayes.load("urn.bif").query("P(Black=3 | N=2)") == F(3, 5)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

@@ -62,6 +62,7 @@ def test_a_golden_file_that_a_later_model_reads_is_kept(cli):
     assert Path("m.out").read_text() == CASES
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "command",
     [
@@ -91,6 +92,7 @@ def test_an_edited_model_is_replaced_only_by_force(cli, command):
         assert output.read_text() == original
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "command",
     [
@@ -165,6 +167,7 @@ def test_a_dash_is_standard_output(cli, command, start):
     assert len(list(Path().iterdir())) == 3
 
 
+@pytest.mark.long
 @posix
 def test_a_dash_is_standard_input(cli, process):
     Path("-").write_text("X\nv\n")
@@ -178,6 +181,7 @@ def test_a_dash_is_standard_input(cli, process):
     assert "also an input" in done.stderr
 
 
+@pytest.mark.long
 @posix
 def test_a_stream_is_added_to(process):
     Path("log").write_text("old\n")
@@ -229,6 +233,7 @@ main()
 """
 
 
+@pytest.mark.long
 @posix
 @pytest.mark.parametrize(
     ("handler", "name"), [("SIG_DFL", "SIGTERM"), ("SIG_DFL", "SIGHUP"), ("SIG_IGN", "SIGHUP")]

@@ -115,6 +115,7 @@ def edited(text, chance):
     return "\n".join(lines)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("source", [*range(30), *sorted(EXAMPLES.rglob("*.nb"))], ids=str)
 def test_after_any_edit_kept_answers_equal_fresh_ones(source):
     chance, kept = random.Random(getattr(source, "stem", source)), {}
@@ -130,6 +131,7 @@ def test_after_any_edit_kept_answers_equal_fresh_ones(source):
     assert kept
 
 
+@pytest.mark.long
 def test_a_query_is_given_up_after_its_time_and_can_still_be_answered():
     analysis = read("variable D[1..1000] ~ uniform(1..1000)\nP(sum(D) = 500000)\nP(D[1] = 1)")
     huge, small = (query.statement for query in analysis.questions)

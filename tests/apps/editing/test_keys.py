@@ -125,6 +125,7 @@ def outcome(analysis, query):
     return reply, working
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("seed", range(18))
 def test_through_random_edits_what_is_kept_equals_what_is_fresh(seed):
     chance = random.Random(seed)

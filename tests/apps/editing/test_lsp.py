@@ -81,6 +81,7 @@ def run(test):
     return wraps(test)(lambda **given: asyncio.run(asyncio.wait_for(test(**given), 60)))
 
 
+@pytest.mark.long
 @run
 async def test_an_included_file_is_followed(tmp_path):
     coin = tmp_path / "coin.nb"
@@ -101,6 +102,7 @@ def place(span):
     return span.start.line, span.start.character, span.end.character
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("encoding", "codec", "size"), [("utf-16", "utf-16-le", 2), ("utf-8", "utf-8", 1)]
 )
@@ -135,6 +137,7 @@ async def test_positions_count_as_the_editor_does(tmp_path, encoding, codec, siz
         assert "help: " in fault.message
 
 
+@pytest.mark.long
 @run
 async def test_a_slow_query_blocks_nothing(tmp_path):
     async with editing(tmp_path) as editor:
@@ -145,6 +148,7 @@ async def test_a_slow_query_blocks_nothing(tmp_path):
         assert [label for *_, label in await editor.hints(1)] == ["= 1/7 ≈ 0.142857"]
 
 
+@pytest.mark.long
 @run
 async def test_a_slow_query_holds_up_no_answer_below_it(tmp_path):
     async with editing(tmp_path) as editor:
@@ -154,6 +158,7 @@ async def test_a_slow_query_holds_up_no_answer_below_it(tmp_path):
         assert (await editor.published.get()).diagnostics in ([], ())
 
 
+@pytest.mark.long
 @run
 async def test_an_answer_follows_a_parameter_that_it_does_not_name(tmp_path):
     async with editing(tmp_path) as editor:
@@ -174,6 +179,7 @@ async def test_completing_inside_a_word_replaces_all_of_it(tmp_path):
         assert [place(choice.text_edit.range) for choice in offered.items] == [(1, 4, 9)]
 
 
+@pytest.mark.long
 @run
 async def test_a_changed_data_file_changes_the_answers(tmp_path):
     async with editing(tmp_path) as editor:
@@ -183,6 +189,7 @@ async def test_a_changed_data_file_changes_the_answers(tmp_path):
             assert (await editor.hints(1))[0][2] == answer
 
 
+@pytest.mark.long
 @run
 async def test_both_cures_of_the_old_uniform_are_quick_fixes(tmp_path):
     line = 'variable "🎲" ~ uniform(1, 6)'
@@ -196,6 +203,7 @@ async def test_both_cures_of_the_old_uniform_are_quick_fixes(tmp_path):
         assert results == ['variable "🎲" ~ uniform(1..6)', 'variable "🎲" ~ uniform[1, 6]']
 
 
+@pytest.mark.long
 @pytest.mark.skipif(os.name != "posix", reason="needs a named pipe")
 @run
 async def test_a_model_reads_only_regular_files_in_the_workspace(tmp_path, monkeypatch):
@@ -211,6 +219,7 @@ async def test_a_model_reads_only_regular_files_in_the_workspace(tmp_path, monke
         assert not await editor.diagnostics('class K\ndata "../open.csv"\nP(K)')
 
 
+@pytest.mark.long
 @run
 async def test_no_copy_of_a_table_is_left_behind(tmp_path, monkeypatch):
     (scratch := tmp_path / "temp").mkdir()

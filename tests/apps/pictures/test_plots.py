@@ -111,6 +111,7 @@ def test_a_count_has_bars_which_are_dark_in_the_event(mean):
     assert dark == pytest.approx(stats.poisson(mean).sf(mean), abs=0.002)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("model", "query", "areas"),
     [
@@ -147,6 +148,7 @@ def test_a_formula_is_a_curve_with_a_dot_at_each_mass():
     assert shapes(drawn(counts, "P(N = 0 | K)"), Dot)[0].at == pytest.approx((0, exp(-1.5)))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("model", "query", "cure"),
     [
@@ -189,6 +191,7 @@ def sheet(cli, ending, shows):
     return Path(f"{shows}.{ending}").read_bytes()
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("ending", "mark"), [("html", b'class="plot"'), ("tex", b"\\fill["), ("md", b"<img ")]
 )
@@ -202,6 +205,7 @@ def test_the_image_in_markdown_is_svg(cli):
     assert f"C={NAME}" in ElementTree.fromstring(b64decode(content)).itertext()
 
 
+@pytest.mark.long
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
 def test_a_sheet_with_a_picture_compiles(cli):
     assert sheet(cli, "pdf", "working").startswith(b"%PDF")

@@ -142,6 +142,7 @@ def test_a_restated_declaration_keeps_its_place_in_the_chain(cli, name):
     assert "P(C) P(A | C) P(B | C, A) P(D | C, A, B)" in done.stdout
 
 
+@pytest.mark.long
 def test_a_long_pipe_is_compiled_few_times_and_each_wrong_entry_is_still_refused(repl, monkeypatch):
     entries = ["variable X0 in {a, b}", "P(X0=a) = 1/2"]
     for i in range(1, 500):

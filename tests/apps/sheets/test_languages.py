@@ -30,6 +30,7 @@ def sheet(cli):
     return made
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("language", languages())
 @pytest.mark.parametrize(
     ("ending", "variants"),

@@ -88,6 +88,7 @@ def dice(text):
     return [Fraction(len(reds), len(throws)), Fraction(reds.count(face), len(reds)), mean]
 
 
+@pytest.mark.long
 def test_thirty_variants_match_their_wording(export):
     quiz, _ = export(*EXAMPLE[:2], options=["--variants", 30])
     assert [len({question.text for question in pool}) for pool in quiz.pools] == [30, 30]
@@ -256,6 +257,7 @@ def test_show_says_how_much_the_feedback_has(export, show, count):
     assert "table" not in tags(feedback)
 
 
+@pytest.mark.long
 def test_output_is_reproducible_and_spares_an_edited_file(cli, process, ending, monkeypatch):
     path = Path(f"quiz{ending}")
     command = "sheet", EXAMPLE[0], "-o", path, "--variants", 2

@@ -144,6 +144,7 @@ def test_the_full_key_fits_four_pages(cli):
     assert "tikzpicture" in Path("key.tex").read_text("utf-8")
 
 
+@pytest.mark.long
 @needs_latex
 def test_japanese_names_its_engine_and_compiles(cli, root):
     model = root / "examples/health-japanese.nb"
@@ -153,6 +154,7 @@ def test_japanese_names_its_engine_and_compiles(cli, root):
     assert "健康" in pdf_text("key.pdf")
 
 
+@pytest.mark.long
 @needs_latex
 def test_a_normal_tail_compiles_beside_another_script(sheet):
     text = sheet("variable H ~ normal(mean=170, sd=8)\n## 身長 A ∩ B\n\nP(H > 180)", ending="pdf")

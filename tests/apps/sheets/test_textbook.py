@@ -102,6 +102,7 @@ def sheet(cli):
     return text
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("ending", [".md", ".tex", ".html", ".xml", ".zip"])
 @pytest.mark.parametrize("model", [DICE, WAITS, CELLS], ids=["dice", "waits", "cells"])
 def test_our_notation_is_in_no_format(sheet, model, ending):

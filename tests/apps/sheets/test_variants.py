@@ -7,6 +7,8 @@ from itertools import combinations, product
 from math import prod
 from pathlib import Path
 
+import pytest
+
 from exactbayes.apps.sheets.variants import shuffled
 
 EXAMPLE = sorted((Path(__file__).parents[3] / "examples/sheet").glob("*.nb"))
@@ -91,6 +93,7 @@ def solved(solver, text):
     return solver(*(Fraction(digits) / (100 if percent else 1) for digits, percent in numbers))
 
 
+@pytest.mark.long
 def test_200_variants_differ_and_every_answer_is_that_of_enumeration(cli):
     done = cli(
         "sheet", *EXAMPLE[:6], "-o", "v.md", "--variants", 200, "--key", "answers", "--digits", 30

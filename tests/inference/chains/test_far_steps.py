@@ -29,6 +29,7 @@ def outcomes(text):
             yield type(error)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("form", "shape"), list(product(FORMS, SHAPES)))
 def test_a_jump_changes_no_answer(form, shape, monkeypatch):
     text, _ = random_chain(1, form, shape)
@@ -43,6 +44,7 @@ def test_a_jump_changes_no_answer(form, shape, monkeypatch):
     assert not jumps
 
 
+@pytest.mark.long
 def test_a_step_with_many_draws_is_answered():
     model = exactbayes.loads("""
         variable Die[1.., 1..10] in 1..6 ~ uniform

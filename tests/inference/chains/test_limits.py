@@ -62,6 +62,7 @@ def test_a_count_that_is_compared_with_too_much_is_blamed(monkeypatch):
         walk("Up[t]").query("P(first(Up[t] = 1 for t in 1..) > 1000)")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("rule", ["2 * Place[t-1] + 1", "Place[t-1] / 2 + 1", "Place[t-1]^2 + 2"])
 def test_a_value_that_grows_long_is_named(rule):
     with pytest.raises(LimitError, match="values of Place"):

@@ -65,6 +65,7 @@ def answers(text):
     return found
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("lines", MORE)
 def test_against_the_whole_joint_table(monkeypatch, lines):
     text = events(4, "assume A independent", *lines)

@@ -6,6 +6,7 @@ from random_models import RandomModel
 import exactbayes
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("first_seed", range(0, 60, 10))
 def test_an_answer_agrees_with_simulation(first_seed):
     answered = 0

@@ -55,6 +55,7 @@ def expected():
     return answers()
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("shortcut", SHORTCUTS)
 def test_a_shortcut_changes_no_answer(shortcut, expected, monkeypatch):
     for name, plain in SHORTCUTS[shortcut].items():

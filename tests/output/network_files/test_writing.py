@@ -120,6 +120,7 @@ def test_pyagrum_loads_what_is_written(cli, ending):
         assert found == pytest.approx(list(map(float, model.probability("wet grass").values())))
 
 
+@pytest.mark.long
 @pytest.mark.peers
 @pytest.mark.parametrize("reader", ["BIF", "XMLBIF", "NET", "XDSL", "UAI"])
 def test_pgmpy_loads_what_is_written(cli, reader):
@@ -132,6 +133,7 @@ def test_pgmpy_loads_what_is_written(cli, reader):
         assert table.get_values()[0].tolist() == pytest.approx([0.9, *[1 / 9] * 4, 0.3])
 
 
+@pytest.mark.long
 @pytest.mark.peers
 def test_the_oracle_example(cli, root):
     pytest.importorskip("pgmpy")
@@ -143,6 +145,7 @@ def test_the_oracle_example(cli, root):
     )
 
 
+@pytest.mark.long
 @pytest.mark.peers
 def test_the_oracle_example_where_names_were_respelt(cli, root):
     pytest.importorskip("pgmpy")

@@ -84,6 +84,7 @@ QUANTITIES = {
 }
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("bar", CONDITIONS)
 def test_moments_of_unbounded_variables_under_conditions(waits, bar):
     model = exactbayes.loads(WAITS)

@@ -291,6 +291,7 @@ def _paths(request, monkeypatch):
         monkeypatch.setattr(symmetry, "_FEW_TOTALS", 0)
 
 
+@pytest.mark.long
 @pytest.mark.usefixtures("_paths")
 def test_random_queries_equal_enumeration():
     for seed in range(150):

@@ -63,6 +63,7 @@ def test_dice_and_cards_agree_with_icepool(text, quantity, die):
     assert {int(k): p for k, p in found.items() if p} == {k: die.probability(k) for k in die}
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("text", "event", "hands"),
     [
@@ -110,6 +111,7 @@ EXERCISES = [
 ]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("text", "query", "answer"), EXERCISES, ids=[e[1] for e in EXERCISES])
 def test_textbook_answers(text, query, answer):
     assert exactbayes.loads(text).query(query) == answer
@@ -128,6 +130,7 @@ def test_distinct_sees_formulas_meet():
     assert ask(text, "solve P(distinct(2*p, 1, D) = 1) > 0 for p") == {Rational(1, 2)}
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("text", "query"),
     [
