@@ -36,8 +36,6 @@ def test_the_table_in_the_docs_has_every_limit(root):
         "variable A, B, C, D in 1..1000\nP(A, B, C, D) = uniform\ndefine E = A + B + C + D",
         "variable X[1..21] ~ uniform(1..100000)",
         "variable A[1..10] ~ uniform(1..100000)\ndefine B[i] = A[1] + i for i in 1..11",
-        "variable A ~ uniform(1..1500)\nvariable B[1..5] ~ uniform(1..A)",
-        "variable A ~ uniform(1..1500)\nvariable B[1..5] in 1..1500 ~ uniform(1..A)",
         "variable X ~ hypergeometric(10^30, 10^30, 9000)",
         f"feature *\ndata {{\n{NAMES}\n{NAMES}\n}}",
         "param p = " + " * ".join(["9^100000"] * 30),
@@ -47,6 +45,14 @@ def test_the_table_in_the_docs_has_every_limit(root):
 def test_a_model_past_a_limit_is_refused(text):
     with pytest.raises(exactbayes.Error, match="the limit is"):
         exactbayes.loads(text)
+
+
+@pytest.mark.parametrize("states", ["", "in 1..1500"])
+def test_tables_that_are_built_on_demand_meet_the_limit_in_a_query(states):
+    family = f"variable B[1..5] {states} ~ uniform(1..A)"
+    model = exactbayes.loads(f"variable A ~ uniform(1..1500)\n{family}")
+    with pytest.raises(exactbayes.Error, match="the limit is"):
+        model.posteriors()
 
 
 def test_a_file_that_unpacks_too_far_is_refused(tmp_path, monkeypatch):
