@@ -1,14 +1,17 @@
 """Fault trees, from text to answer in one process, beside ProbLog with PySDD.
 
-Usage: python benchmarks/trees.py FOLDER [NAME ...], where FOLDER holds the Aralia trees as .nb.
-A file's last line is its query and the exact answer, or a comment that names its top event.
+The folder holds the Aralia trees as .nb files. The last line of each is its query and the exact
+answer, or a comment that names its top event. Times are CPU time, with all imports done first.
 """
 
+import argparse
 import gc
 import multiprocessing
+import os
 import re
 import resource
 import statistics
+import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -24,8 +27,18 @@ from problog.sdd_formula import SDD
 
 import exactbayes
 
-PEER_SECONDS, OUR_SECONDS = 20, 60
+OUR_SECONDS = 60
 TINY_TREE = "variable a in {true, false}\nP(a=true) = 0.5\ndefine b = (not a)\n"
+# This times the file on standard input in a new process, whichever version that imports.
+IN_A_PROCESS = f"""
+import gc, numpy, sys, time, exactbayes
+exactbayes.loads({TINY_TREE!r}).query("P(b=true)")
+model = sys.stdin.read()
+gc.collect()
+start = time.process_time()
+exactbayes.loads(model).query(sys.argv[1])
+print(time.process_time() - start)
+"""
 
 
 def parts(path: Path) -> tuple[str, str, Fraction | None]:
@@ -104,12 +117,27 @@ def timed(most_seconds: int, job: Callable[..., object], *arguments: str) -> tup
         child.join()
 
 
-def main(folder: Path, names: list[str]) -> None:
+def to_earlier(model: str, top: str, package: Path) -> float | None:
+    """Our time over that of an earlier version, or None if that version refuses the tree."""
+
+    def seconds(search_path: str) -> float | None:
+        command = [sys.executable, "-c", IN_A_PROCESS, f"P({top}=true)"]
+        environment = {**os.environ, "PYTHONPATH": search_path, "OPENBLAS_NUM_THREADS": "1"}
+        done = subprocess.run(command, input=model, env=environment, capture_output=True, text=True)
+        return None if done.returncode else float(done.stdout)
+
+    if not (first := seconds(str(package))):
+        return None
+    return min(seconds(""), seconds("")) / min(first, seconds(str(package)))
+
+
+def main(options: argparse.Namespace) -> None:
     sys.set_int_max_str_digits(0)
     warm_up()
-    ratios, longest = [], 0.0
+    named = [options.folder / f"{name}.nb" for name in options.names]
+    to_peer, to_old, longest = [], [], 0.0
     with Targets() as targets:
-        for path in [folder / f"{name}.nb" for name in names] or sorted(folder.glob("*.nb")):
+        for path in named or sorted(options.folder.glob("*.nb")):
             model, top, expected = parts(path)
             ours = timed(2 * OUR_SECONDS, by_exactbayes, model, top)
             if not ours or expected not in (None, ours[1]):
@@ -117,16 +145,27 @@ def main(folder: Path, names: list[str]) -> None:
             seconds, answer = ours
             longest = max(longest, seconds)
             line = f"{path.stem}: {'refused' if answer is None else 'answered'} in {seconds:.3f} s"
-            if peer := answer and timed(PEER_SECONDS, by_problog, as_problog(model, top)):
+            if peer := answer and timed(options.peer_seconds, by_problog, as_problog(model, top)):
                 if not isclose(peer[1], answer, rel_tol=1e-6, abs_tol=1e-15):
                     sys.exit(f"{path.stem}: ProbLog gives {peer[1]}, not {float(answer)}")
-                ratios.append(seconds / peer[0])
-                line += f"; ProbLog {peer[0]:.3f} s; ratio {ratios[-1]:.3f}"
+                to_peer.append(seconds / peer[0])
+                line += f"; ProbLog {peer[0]:.3f} s, ratio {to_peer[-1]:.3f}"
+            if ratio := answer and options.earlier and to_earlier(model, top, options.earlier):
+                to_old.append(ratio)
+                line += f"; to the earlier version {ratio:.2f}"
             print(line, flush=True)
-        what = f"To ProbLog, geometric mean of the {len(ratios)} that it ends in {PEER_SECONDS} s"
-        targets.at_most(what, statistics.geometric_mean(ratios), 0.5)
+        what = f"To ProbLog, geometric mean of the {len(to_peer)} that it finishes"
+        targets.at_most(what, statistics.geometric_mean(to_peer), 0.5)
         targets.at_most("The most seconds to an answer or a refusal", longest, OUR_SECONDS)
+        if to_old:
+            print(f"To the earlier version: geometric mean {statistics.geometric_mean(to_old):.2f}")
+            targets.at_most(f"The greatest of those {len(to_old)}", max(to_old), 1)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2:])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("names", nargs="*", help="of the trees; by default, all")
+    parser.add_argument("--peer-seconds", type=int, default=20, help="when to stop ProbLog")
+    parser.add_argument("--earlier", type=Path, help="a folder that holds another `exactbayes`")
+    main(parser.parse_args())
