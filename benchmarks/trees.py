@@ -9,7 +9,7 @@ import gc
 import multiprocessing
 import os
 import re
-import resource
+import signal
 import statistics
 import subprocess
 import sys
@@ -98,7 +98,7 @@ def timed(most_seconds: int, job: Callable[..., object], *arguments: str) -> tup
     receiver, sender = multiprocessing.Pipe(duplex=False)
 
     def run() -> None:
-        resource.setrlimit(resource.RLIMIT_CPU, (most_seconds, most_seconds))
+        signal.alarm(most_seconds)
         # A forked process first has to copy the pages of memory that it writes to.
         warm_up()
         gc.collect()

@@ -35,8 +35,10 @@ StandIns: TypeAlias = Mapping[Any, Factor]
 _UNFILLED: Fillings = {}
 # The work that the plain path does while NumPy is imported, and while one factor becomes an array.
 NUMPY_IMPORT, _ARRAY_MAKING = 1_500_000, 500
-# A diagram that has failed is tried again only with this many times the work.
+# A diagram is tried once arrays are planned, if they take this many times their making.
 _DIAGRAM_RETRY = 8
+# Its first trial may take one part in so many of the first plan's work, up to this much.
+_TRIAL_SHARE, _LONGEST_TRIAL = 100, 24_000_000
 
 
 @contextmanager
@@ -211,8 +213,11 @@ class Engine:
         if plain.integrates or (not is_ready and plain.work <= min(setup, self.max_work)):
             self.require_affordable(plain.work, plain.plan)
             return plain
+        trial = 0
         if not is_ready:
-            if diagram := self._on_diagram(plain, min(setup, self.max_work)):
+            # The worse the first plan, the longer would be the search for a better one.
+            trial = min(max(setup, plain.work // _TRIAL_SHARE), _LONGEST_TRIAL, self.max_work)
+            if diagram := self._on_diagram(plain, trial):
                 return diagram
             # An array holds its zeros too, and those are nearly all of a walk's table.
             zeros = sum(combinations(f.scope) - len(f.weights) for _, f in plain.sourced_factors)
@@ -223,7 +228,7 @@ class Engine:
             (is_ready and tuned.work <= self.max_work) or tuned.work <= plain.work
         ):
             chosen = tuned
-        is_long = chosen.work > min(_DIAGRAM_RETRY * setup, self.max_work)
+        is_long = chosen.work > min(max(_DIAGRAM_RETRY * setup, 2 * trial), self.max_work)
         if is_long and (diagram := self._on_diagram(plain, min(chosen.work, self.max_work))):
             return diagram
         self.require_affordable(chosen.work, chosen.plan)

@@ -247,7 +247,10 @@ def _order(
             return cells, 0, rank[variable], variable
         if len(around) < 3:  # With one neighbour there is nothing to join.
             return 0, cells, rank[variable], variable
-        fill = sum([size(other) * sum(map(size, around - neighbours[other])) for other in around])
+        fill = 0
+        for other in around:
+            if not around <= (adjacent := neighbours[other]):
+                fill += size(other) * sum(map(size, around - adjacent))
         return fill_weight(variable) * fill, cells, rank[variable], variable
 
     scores = {variable: score(variable) for variable in neighbours if variable not in keep}
