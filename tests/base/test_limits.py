@@ -23,6 +23,7 @@ def test_the_table_in_the_docs_has_every_limit(root):
     assert {f"{value:,}" for name, value in vars(limits).items() if name.isupper()} == set(shown)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "text",
     [
@@ -35,8 +36,6 @@ def test_the_table_in_the_docs_has_every_limit(root):
         "variable A, B, C, D in 1..1000\nP(A, B, C, D) = uniform\ndefine E = A + B + C + D",
         "variable X[1..21] ~ uniform(1..100000)",
         "variable A[1..10] ~ uniform(1..100000)\ndefine B[i] = A[1] + i for i in 1..11",
-        "variable A ~ uniform(1..1500)\nvariable B[1..5] ~ uniform(1..A)",
-        "variable A ~ uniform(1..1500)\nvariable B[1..5] in 1..1500 ~ uniform(1..A)",
         "variable X ~ hypergeometric(10^30, 10^30, 9000)",
         f"feature *\ndata {{\n{NAMES}\n{NAMES}\n}}",
         "param p = " + " * ".join(["9^100000"] * 30),
@@ -46,6 +45,14 @@ def test_the_table_in_the_docs_has_every_limit(root):
 def test_a_model_past_a_limit_is_refused(text):
     with pytest.raises(exactbayes.Error, match="the limit is"):
         exactbayes.loads(text)
+
+
+@pytest.mark.parametrize("states", ["", "in 1..1500"])
+def test_tables_that_are_built_on_demand_meet_the_limit_in_a_query(states):
+    family = f"variable B[1..5] {states} ~ uniform(1..A)"
+    model = exactbayes.loads(f"variable A ~ uniform(1..1500)\n{family}")
+    with pytest.raises(exactbayes.Error, match="the limit is"):
+        model.posteriors()
 
 
 def test_a_file_that_unpacks_too_far_is_refused(tmp_path, monkeypatch):
@@ -59,6 +66,7 @@ def test_a_file_that_unpacks_too_far_is_refused(tmp_path, monkeypatch):
             read(tmp_path / name)
 
 
+@pytest.mark.long
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
 def test_ctrl_c_and_a_full_disk_leave_the_old_file(process, root, tmp_path):
     import resource
@@ -113,6 +121,7 @@ def test_a_hypergeometric_from_a_huge_urn(sizes):
     assert model.query("E(X)") * (good + bad) == draws * good
 
 
+@pytest.mark.long
 def test_the_search_for_a_rare_variant_stops_and_says_so(cli):
     Path("p.nb").write_text("param a = 1 vary 1..90000\nrequire a < 2\n## {a}?\na + 1\n")
     assert "stops once 2,000 draws" in cli("sheet", "p.nb", "-o", "z.md", "--variants", 2).stderr
