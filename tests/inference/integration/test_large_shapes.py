@@ -1,10 +1,14 @@
 """Betas and gammas whose shapes are in the hundreds and thousands, beside SciPy."""
 
+import json
+import pickle
 import re
 from fractions import Fraction
-from math import comb
+from math import comb, exp
 
+import numpy
 import pytest
+import sympy
 from scipy import integrate, special, stats
 
 import exactbayes
@@ -16,7 +20,7 @@ SHARE, RATE = stats.beta(1202, 1203), stats.gamma(3002, scale=1 / 501)
 
 @pytest.fixture
 def check(cli):
-    """Compares the product's own decimals, where `float` would have SymPy integrate again."""
+    """Compares the product's own decimals."""
 
     def compare(text, expected):
         done = cli("repl", "--digits", "10", input="\n".join([text, *expected]))
@@ -64,6 +68,59 @@ def test_a_posterior_after_much_data(check, text, expected):
 def test_a_quantile_as_a_float_in_python():
     quantile = exactbayes.loads("variable T ~ beta(1202, 1203)").query("quantile(T, 0.975)")
     assert float(quantile) == pytest.approx(SHARE.ppf(0.975), rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("law", "query", "expected"),
+    [
+        ("beta(1202, 1203)", "quantile(T, 0.975)", SHARE.ppf(0.975)),
+        ("beta(120.5, 880.5)", "P(T < 0.1)", special.betainc(120.5, 880.5, 0.1)),
+        ("gamma(shape=300, rate=1)", "P(T < 20)", special.gammainc(300, 20)),
+        ("poisson(1)", "P(T > 120)", stats.poisson(1).sf(120)),
+        ("normal(mean=0, sd=1)", "quantile(T, 1e-30)", stats.norm.ppf(1e-30)),
+        (
+            "beta(121, 881)",
+            "E(exp(T^2) / (1 + T))",
+            stats.beta(121, 881).expect(lambda t: exp(t * t) / (1 + t), lb=0.03, ub=0.3),
+        ),
+    ],
+)
+def test_every_way_to_digits_in_python(law, query, expected):
+    report = exactbayes.loads(f"variable T ~ {law}").report(query)
+    value = pickle.loads(pickle.dumps(report.value))
+    digits = value, value.evalf(), sympy.N(value, 25), sympy.N(2 * value) / 2, f"{value:.12e}"
+    assert list(map(float, digits)) == pytest.approx([expected] * 5, rel=1e-9, abs=0)
+    assert f"{value:.6f}" == f"{expected:.6f}"
+    assert str(value) == json.loads(report.render("json"))["rows"][0]["value"]
+
+
+def test_a_constant_in_a_formula_is_not_integrated_again():
+    model = exactbayes.loads("variable U ~ uniform[0, 1]\nvariable Z ~ normal(mean=0, sd=1)")
+    density = model.query("pdf(U | U * Z < 1/3)")
+    whole = integrate.quad(lambda u: stats.norm.cdf(1 / (3 * u)), 0, 1)[0]
+    assert not density.has(sympy.Integral)
+    assert float(density.subs("U", 0.5)) == pytest.approx(stats.norm.cdf(2 / 3) / whole)
+
+
+def test_an_order_among_betas_and_fractions_is_a_fraction():
+    shapes = (121, 91), (111, 101), (150, 120), (190, 150)
+    a, b, c, d = (stats.beta(*pair) for pair in shapes)
+    model = exactbayes.loads("\n".join(f"param {v} ~ beta{s}" for v, s in zip("abcd", shapes)))
+    above = integrate.quad(lambda x: a.pdf(x) * b.cdf(x), 0.6, 1, epsabs=1e-13)[0]
+    expected = {"P(a > b | a > 0.6)": above / a.sf(0.6)}
+    expected["P(a > b + 0.01)"] = mean_of(lambda x: b.cdf(x - 0.01), a)
+    grid = numpy.linspace(0, 1, 20_001)
+    below = integrate.cumulative_trapezoid(a.cdf(grid) * b.pdf(grid), grid, initial=0)
+    expected["P(a < b < c < d)"] = integrate.trapezoid(below * c.pdf(grid) * d.sf(grid), grid)
+    for query, probability in expected.items():
+        assert isinstance(value := model.query(query), Fraction)
+        assert float(value) == pytest.approx(probability, rel=1e-5)
+
+
+def test_a_very_long_tail_of_a_prior_is_a_fraction():
+    value = exactbayes.loads("param a ~ beta(9000, 40)").query("P(a > 0.99512345)")
+    assert isinstance(value, Fraction)
+    assert float(value) == pytest.approx(stats.beta(9000, 40).sf(0.99512345))
 
 
 def test_the_mode_of_a_narrow_posterior():

@@ -169,11 +169,14 @@ def python_value(value: Value) -> Any:
 
             return sympy_set(value)
         case PiecewiseFormula():
+            from exactbayes.output.render.sympy_numbers import sympy_number
             from exactbayes.output.render.sympy_values import sympy_piecewise
 
-            return sympy_piecewise(value)
+            return sympy_piecewise(value, sympy_number)
         case Infinity():
             return math.inf * value.direction
         case Symbolic():
-            return value.to_sympy()
+            from exactbayes.output.render.sympy_numbers import sympy_number
+
+            return sympy_number(value)
     return Fraction(value)

@@ -56,8 +56,8 @@ from exactbayes.numbers.symbolic.held import (
 from exactbayes.numbers.symbolic.incomplete import (
     BetaHead,
     GammaTail,
+    beta_area,
     beta_constant,
-    beta_head,
     gamma_tail,
     whole_gamma_tail,
 )
@@ -457,8 +457,7 @@ def _between_origins(
     if any(sign(a) <= 0 or sign(b) <= 0 for a, b, _ in terms):
         raise NoClosedFormError
     return width * added(
-        factor * divide(beta_head(a, b, high) - beta_head(a, b, low), beta_constant(a, b))
-        for a, b, factor in terms
+        factor * divide(beta_area(a, b, low, high), beta_constant(a, b)) for a, b, factor in terms
     )
 
 

@@ -6,6 +6,7 @@ is left to multiply are the methods tried that bring in tails, and then proved d
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import lru_cache, partial
+from itertools import chain
 from typing import Any, TypeAlias
 
 from exactbayes.base import limits
@@ -13,6 +14,7 @@ from exactbayes.base.text import listed
 from exactbayes.inference.integration.bounding import between_bounds
 from exactbayes.inference.integration.digits import by_digits
 from exactbayes.inference.integration.integrals import integral
+from exactbayes.inference.integration.long_polynomials import of_long_polynomial
 from exactbayes.inference.integration.polar import circles_in, in_polar
 from exactbayes.inference.integration.rewriting import (
     FEW_VALUES,
@@ -134,7 +136,8 @@ def _one_step(part: Part, symbols: Sequence[VariableSymbol], is_last: bool) -> l
         return None
     if with_tails is not None and (_has_hub(part[0], symbols) or _has_long_beta(with_tails)):
         return with_tails
-    for method in _changes_of_variable(part, symbols):
+    long_ways = _as_long_polynomial(part, symbols) if with_tails is None else ()
+    for method in chain(long_ways, _changes_of_variable(part, symbols)):
         if (result := _attempt(method)) is not None:
             return result
     if with_tails is not None or len(symbols) > 1 or ties_on(part[0], symbols[0]):
@@ -199,6 +202,12 @@ def _closed_methods(part: Part, symbols: Sequence[VariableSymbol]) -> Iterator[M
     for symbol in symbols:
         if _values_of(region, symbol):
             yield partial(_listed, part, symbol)
+
+
+def _as_long_polynomial(part: Part, symbols: Sequence[VariableSymbol]) -> Iterator[Method]:
+    for symbol in symbols:
+        if not (symbol.is_whole or ties_on(part[0], symbol)):
+            yield partial(between_bounds, part, symbol, of_long_polynomial)
 
 
 def _changes_of_variable(part: Part, symbols: Sequence[VariableSymbol]) -> Iterator[Method]:

@@ -178,7 +178,7 @@ def beta_constant(a: Number, b: Number) -> Number:
     return divide(gamma(a + b), gamma(a) * gamma(b))
 
 
-def beta_head(a: Number, b: Number, x: Number) -> Number:
+def beta_head(a: Number, b: Number, x: Number, most_digits: int = _MOST_DIGITS) -> Number:
     """The regularised incomplete beta function, for a, b > 0 and x from 0 to 1."""
     _require_shapes(a, b)
     if known_sign(x) < 0 or known_sign(1 - x) < 0:
@@ -187,7 +187,7 @@ def beta_head(a: Number, b: Number, x: Number) -> Number:
         return x
     if (wholes := _wholes(a, b)) and not isinstance(x, Symbolic):
         trials = sum(wholes) - 1
-        if trials * x.denominator.bit_length() * 3 // 10 <= _MOST_DIGITS:
+        if trials * x.denominator.bit_length() * 3 // 10 <= most_digits:
             return _binomial_tail(trials, wholes[0], x)
     if wholes and symbols_of(x) and min(wholes) > 1 and sum(wholes) > MOST_WRITTEN_DEGREE:
         return number_of(BetaHead(a, b, x))
@@ -199,6 +199,16 @@ def beta_head(a: Number, b: Number, x: Number) -> Number:
     if _small_whole(a) or _is_upper_side(a, b, x):
         return 1 - beta_head(b, a, 1 - x)
     return number_of(BetaHead(a, b, x))
+
+
+def beta_area(a: Number, b: Number, low: Number, high: Number) -> Number:
+    """The chance that a beta variable lies between two points.
+
+    Under shapes that a prior and a count can give, it is a fraction even if that is very long.
+    """
+    wholes = _wholes(a, b)
+    most = limits.RESULT_DIGITS if wholes and max(wholes) <= 2 * limits.TRIALS else _MOST_DIGITS
+    return beta_head(a, b, high, most) - beta_head(a, b, low, most)
 
 
 def _wholes(*shapes: Number) -> list[int] | None:

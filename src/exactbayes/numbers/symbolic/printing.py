@@ -6,12 +6,14 @@ from math import gcd, lcm, prod
 from typing import Any
 
 import sympy
+from mpmath.libmp import from_man_exp
 from sympy import Add, E, Expr, Mul, Tuple, exp, log
 from sympy.printing.str import StrPrinter
 
-from exactbayes.numbers.arithmetic import Rank, Symbolic, to_sympy
+from exactbayes.numbers.arithmetic import Number, Rank, Symbolic, to_sympy
 from exactbayes.numbers.long_numbers import whole_text
-from exactbayes.numbers.symbolic.balls import ends_of
+from exactbayes.numbers.symbolic.balls import narrowing
+from exactbayes.numbers.symbolic.closed import number_of
 from exactbayes.numbers.symbolic.monomials import (
     UNIT,
     Atom,
@@ -29,6 +31,7 @@ _MOST_SQUARE_FREE = 1_000
 _JOINED_BITS = 16
 _DECIMAL_PLACES = 8
 _GUARD_BITS = 16
+_LEAST_BITS = 64
 
 # The standard normal distribution function, and its inverse.
 PHI, PHI_INVERSE = sympy.Function("Φ"), sympy.Function("Φ⁻¹")
@@ -76,20 +79,23 @@ class nsolve(Expr):  # type: ignore[misc]
 
     def _eval_evalf(self, bits: int) -> Any:
         if self.atom:
-            from flint import ctx
-
-            with ctx.workprec(bits + _GUARD_BITS):
-                enclosure = self.atom.ball()
-            if enclosure.rel_accuracy_bits() >= bits:
-                return sympy.Float(to_sympy(ends_of(enclosure)[0]), precision=bits)
+            return proved_float(number_of(self.atom), bits)
         digits, steps = bits // 3 + 5, 2 * bits + 200
         return sympy.nsolve(*self.args, solver="bisect", verify=False, prec=digits, maxsteps=steps)
 
 
+def proved_float(number: Number, bits: int) -> Any:
+    """SymPy's float for a constant that is not 0, with so many bits, all of which are proved."""
+    balls = narrowing(number, max(bits + _GUARD_BITS, _LEAST_BITS))
+    middle = next(near for near in balls if near.rel_accuracy_bits() > bits).mid()
+    return sympy.Float(from_man_exp(*map(int, middle.man_exp()), bits, "n"), precision=bits)
+
+
 def sympy_text(expression: Any) -> str:
     """A SymPy expression as text."""
-    # To sort the terms of a sum, SymPy would evaluate each integral among them.
-    order = "none" if sympy.Tuple(expression).has(sympy.Integral) else None
+    # To sort the terms of a sum, SymPy would evaluate each of these among them.
+    slow = sympy.Integral, sympy.Sum, sympy.betainc_regularized, sympy.uppergamma
+    order = "none" if sympy.Tuple(expression).has(*slow) else None
     return str(_Text({"order": order}).doprint(expression))
 
 
