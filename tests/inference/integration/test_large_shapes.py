@@ -172,6 +172,22 @@ def test_one_gamma_exceeds_another(check):
     check(text, {"P(A > B)": race, "P(A + C > 25)": total.sf(25)})
 
 
+def test_a_large_gamma_against_other_laws(check):
+    text = """
+        variable G ~ gamma(shape=250, rate=200)
+        variable H ~ gamma(shape=40.5, rate=30)
+        variable F ~ beta(210, 230)
+        variable Z ~ normal(mean=0, sd=1)
+    """
+    g, h = stats.gamma(250, scale=1 / 200), stats.gamma(40.5, scale=1 / 30)
+    expected = {
+        "E(min(G, H))": mean_of(lambda x: x * h.sf(x), g) + mean_of(lambda x: x * g.sf(x), h),
+        "P(F > G / 3)": mean_of(lambda x: g.cdf(3 * x), stats.beta(210, 230)),
+        "P(G > abs(Z))": mean_of(stats.halfnorm.cdf, g),
+    }
+    check(text, expected)
+
+
 def test_the_greatest_of_many_normals(check):
     expected = mean_of(lambda x: 12 * x * stats.norm.cdf(x) ** 11, stats.norm())
     check("variable Z[1..12] ~ normal(mean=0, sd=1)", {"E(max(Z))": expected})

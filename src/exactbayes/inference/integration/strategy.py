@@ -42,7 +42,7 @@ from exactbayes.numbers.piecewise.slabs import linear_part
 from exactbayes.numbers.symbolic.closed import ClosedForm, terms_of
 from exactbayes.numbers.symbolic.collecting import coefficients_of
 from exactbayes.numbers.symbolic.functions import Logarithm
-from exactbayes.numbers.symbolic.incomplete import BetaHead
+from exactbayes.numbers.symbolic.incomplete import BetaHead, GammaTail
 from exactbayes.numbers.symbolic.monomials import (
     Atom,
     Base,
@@ -123,18 +123,19 @@ def _cost(region: Region, symbol: VariableSymbol) -> tuple[bool, int, int]:
 
 def _one_step(part: Part, symbols: Sequence[VariableSymbol], is_last: bool) -> list[Part] | None:
     """Some parts that add up to this one, and are nearer to having none of these variables."""
-    with_tails = None
+    with_tails, is_long = None, False
     for method in _closed_methods(part, symbols):
         if (result := _attempt(method)) is not None:
             varying = symbols if is_last else None
             if not _brings_tails(part, result, varying):
                 return result
             with_tails = result if with_tails is None else with_tails
+            is_long = is_long or _is_long(result, symbols)
     if with_tails is not None and _meet_only_an_extreme(part[0], symbols):
         return with_tails
     if not is_last:
         return None
-    if with_tails is not None and (_has_hub(part[0], symbols) or _has_long_beta(with_tails)):
+    if with_tails is not None and (is_long or _has_hub(part[0], symbols)):
         return with_tails
     long_ways = _as_long_polynomial(part, symbols) if with_tails is None else ()
     for method in chain(long_ways, _changes_of_variable(part, symbols)):
@@ -170,10 +171,15 @@ def _meet_only_an_extreme(region: Region, symbols: Sequence[VariableSymbol]) -> 
     return True
 
 
-def _has_long_beta(parts: Sequence[Part]) -> bool:
-    """Whether a beta's shapes are so large that a change of variable gives too many terms."""
+def _is_long(parts: Sequence[Part], symbols: Sequence[VariableSymbol]) -> bool:
+    """Whether a tail's shapes are so large that a change of variable gives too many terms.
+
+    That is still tried if another variable is kept, since digits cannot be proved then.
+    """
+    if not all(region.variables.issubset(symbols) for region, _ in parts):
+        return False
     atoms = atoms_in(*(terms_of(weight) for _, weight in parts))
-    return any(isinstance(atom, BetaHead) and atom.symbols and atom.is_long for atom in atoms)
+    return any(isinstance(a, BetaHead | GammaTail) and a.symbols and a.is_long for a in atoms)
 
 
 def _attempt(method: Method) -> list[Part] | None:

@@ -39,6 +39,10 @@ class GammaTail(Atom):
     is_positive = True
     is_known_by_digits = True
 
+    def __init__(self, a: Number, x: Number) -> None:
+        super().__init__(a, x)
+        self.is_long = _is_long(a)
+
     def applied(self, *arguments: Number) -> Number:
         return gamma_tail(*arguments)
 
@@ -64,8 +68,7 @@ class GammaTail(Atom):
         import sympy
 
         a, x = map(to_sympy, self.arguments)
-        is_long = a.is_Rational and a > MOST_WRITTEN_DEGREE
-        return sympy.uppergamma(a, x, evaluate=False) / sympy.gamma(a, evaluate=not is_long)
+        return sympy.uppergamma(a, x, evaluate=False) / sympy.gamma(a, evaluate=not self.is_long)
 
     def at_edge(self, *ends: Number) -> Number:
         a, x = self.arguments
@@ -123,7 +126,7 @@ class BetaHead(Atom):
     def __init__(self, a: Number, b: Number, x: Number) -> None:
         super().__init__(a, b, x)
         self.is_positive = not isinstance(x, Symbolic)
-        self.is_long = not isinstance(size := a + b, Symbolic) and size > MOST_WRITTEN_DEGREE
+        self.is_long = _is_long(a + b)
 
     def applied(self, *arguments: Number) -> Number:
         return beta_head(*arguments)
@@ -209,6 +212,10 @@ def beta_area(a: Number, b: Number, low: Number, high: Number) -> Number:
     wholes = _wholes(a, b)
     most = limits.RESULT_DIGITS if wholes and max(wholes) <= 2 * limits.TRIALS else _MOST_DIGITS
     return beta_head(a, b, high, most) - beta_head(a, b, low, most)
+
+
+def _is_long(degree: Number) -> bool:
+    return not isinstance(degree, Symbolic) and degree > MOST_WRITTEN_DEGREE
 
 
 def _wholes(*shapes: Number) -> list[int] | None:
