@@ -188,6 +188,15 @@ def test_a_large_gamma_against_other_laws(check):
     check(text, expected)
 
 
+def test_a_root_is_not_taken_past_the_closed_edge_of_a_condition():
+    text = "variable G ~ gamma(shape=2, rate=2)\nvariable H ~ gamma(shape=2.5, rate=3)"
+    g, h = stats.gamma(2, scale=1 / 2), stats.gamma(2.5, scale=1 / 3)
+    density = exactbayes.loads(text).query("pdf(H - G | H >= G)")
+    at_half = density.subs(*density.free_symbols, sympy.Rational(1, 2))
+    expected = mean_of(lambda x: h.pdf(x + 0.5), g) / mean_of(h.sf, g)
+    assert float(at_half) == pytest.approx(expected)
+
+
 def test_the_greatest_of_many_normals(check):
     expected = mean_of(lambda x: 12 * x * stats.norm.cdf(x) ** 11, stats.norm())
     check("variable Z[1..12] ~ normal(mean=0, sd=1)", {"E(max(Z))": expected})

@@ -26,6 +26,7 @@ from exactbayes.numbers.arithmetic import (
     sign,
     whole_power,
 )
+from exactbayes.numbers.piecewise.branching import is_above_zero
 from exactbayes.numbers.symbolic.closed import (
     added,
     exp,
@@ -205,7 +206,7 @@ def _of_group(
     function = _sum_of(parts)
     values = []
     for side, (near, far) in ((1, limits), (-1, limits[::-1])):
-        if side * compare(far, origin) > 0:
+        if is_above_zero(side * (far - origin)):
             start = side * (near - origin) if side * compare(near, origin) > 0 else 0
             moved = _moved(function, symbol, origin, side)
             values.append(_from_origin(moved, Limits(start, side * (far - origin))))

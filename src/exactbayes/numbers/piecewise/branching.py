@@ -13,7 +13,7 @@ from exactbayes.base.errors import Error, ModelError
 from exactbayes.numbers.arithmetic import Number, UndefinedError, floor_of, sign, symbols_of
 from exactbayes.numbers.piecewise.piecewise import piecewise
 from exactbayes.numbers.piecewise.regions import EVERYWHERE, Region, with_neighbours_joined
-from exactbayes.numbers.piecewise.slabs import Edge, is_seldom_zero, is_whole
+from exactbayes.numbers.piecewise.slabs import Edge, Slab, is_seldom_zero, is_whole, slab_of
 from exactbayes.numbers.symbolic.closed import SIGN_ORACLE, number_of, substituted
 from exactbayes.numbers.symbolic.collecting import without_denominators
 from exactbayes.numbers.symbolic.monomials import VariableSymbol
@@ -125,6 +125,24 @@ def outcomes(
         found.append(Outcome(run.region, result))
         limits.require(len(found), limits.PIECES, "this has {} pieces or more", None)
     return found
+
+
+def is_above_zero(function: Number) -> bool:
+    """Whether a function is positive in this run, which a soft sign says on its very edge too."""
+    if sign(function) <= 0:
+        return False
+    run = SIGN_ORACLE.get(None)
+    if not (isinstance(run, _Run) and symbols_of(function)):
+        return True
+    edges = (slab for slab in run.region.slabs if slab.is_point)
+    return not any(_is_zero_on(function, edge) for edge in edges)
+
+
+def _is_zero_on(function: Number, point: Slab) -> bool:
+    inside = slab_of(function, Edge.OPEN)
+    return (
+        isinstance(inside, Slab) and inside.direction == point.direction and not point.meet(inside)
+    )
 
 
 def joined_outcomes(found: list[Outcome[Any]]) -> list[Outcome[Any]]:

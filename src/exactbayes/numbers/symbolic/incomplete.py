@@ -181,7 +181,7 @@ def beta_constant(a: Number, b: Number) -> Number:
     return divide(gamma(a + b), gamma(a) * gamma(b))
 
 
-def beta_head(a: Number, b: Number, x: Number, most_digits: int = _MOST_DIGITS) -> Number:
+def beta_head(a: Number, b: Number, x: Number, *, most_digits: int = _MOST_DIGITS) -> Number:
     """The regularised incomplete beta function, for a, b > 0 and x from 0 to 1."""
     _require_shapes(a, b)
     if known_sign(x) < 0 or known_sign(1 - x) < 0:
@@ -211,7 +211,7 @@ def beta_area(a: Number, b: Number, low: Number, high: Number) -> Number:
     """
     wholes = _wholes(a, b)
     most = limits.RESULT_DIGITS if wholes and max(wholes) <= 2 * limits.TRIALS else _MOST_DIGITS
-    return beta_head(a, b, high, most) - beta_head(a, b, low, most)
+    return beta_head(a, b, high, most_digits=most) - beta_head(a, b, low, most_digits=most)
 
 
 def _is_long(degree: Number) -> bool:

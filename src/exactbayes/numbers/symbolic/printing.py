@@ -13,7 +13,6 @@ from sympy.printing.str import StrPrinter
 from exactbayes.numbers.arithmetic import Number, Rank, Symbolic, to_sympy
 from exactbayes.numbers.long_numbers import whole_text
 from exactbayes.numbers.symbolic.balls import narrowing
-from exactbayes.numbers.symbolic.closed import number_of
 from exactbayes.numbers.symbolic.monomials import (
     UNIT,
     Atom,
@@ -68,18 +67,18 @@ class nsolve(Expr):  # type: ignore[misc]
 
     is_number = is_real = is_commutative = True
     free_symbols: frozenset[Any] = frozenset()
-    # The atom that it was made from. mpmath's functions fail under large shapes, and Arb's do not.
-    atom: Atom | None = None
+    # The number that it was made from. mpmath's functions fail under large shapes, and Arb's do not.
+    number: Number | None = None
 
     def __new__(cls, function: Any, symbol: Any, bracket: Any) -> Any:
         return Expr.__new__(cls, function, symbol, Tuple(*bracket))
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"atom": self.atom}
+        return {"number": self.number}
 
     def _eval_evalf(self, bits: int) -> Any:
-        if self.atom:
-            return proved_float(number_of(self.atom), bits)
+        if self.number is not None:
+            return proved_float(self.number, bits)
         digits, steps = bits // 3 + 5, 2 * bits + 200
         return sympy.nsolve(*self.args, solver="bisect", verify=False, prec=digits, maxsteps=steps)
 

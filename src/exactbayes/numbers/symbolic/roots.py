@@ -85,7 +85,7 @@ class IsolatedRoot(Atom):
         from exactbayes.numbers.symbolic.printing import nsolve
 
         root = nsolve(to_sympy(self.function), X.to_sympy(), tuple(map(to_sympy, self.bracket)))
-        root.atom = self
+        root.number = number_of(self)
         return root
 
     def __eq__(self, other: object) -> bool:
