@@ -67,7 +67,7 @@ class nsolve(Expr):  # type: ignore[misc]
 
     is_number = is_real = is_commutative = True
     free_symbols: frozenset[Any] = frozenset()
-    # The number that it was made from. mpmath's functions fail under large shapes, and Arb's do not.
+    # What it was made from. mpmath's functions fail under large shapes, and Arb's do not.
     number: Number | None = None
 
     def __new__(cls, function: Any, symbol: Any, bracket: Any) -> Any:

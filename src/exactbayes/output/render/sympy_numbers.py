@@ -99,5 +99,5 @@ def _misleads(proved: ProvedNumber) -> bool:
         right = proved.evalf()
     except LimitError:
         return False
-    own = proved.expression.evalf()
-    return not (own.is_Float and abs(own - right) * 2**_AGREED_BITS <= abs(right))
+    plain = proved.expression.evalf()
+    return not (plain.is_Float and abs(plain - right) * 2**_AGREED_BITS <= abs(right))
