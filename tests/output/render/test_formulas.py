@@ -211,7 +211,8 @@ def test_a_formula_rounds_its_integrals_and_keeps_their_variable_apart():
     integral = ask(program.setting(), program.queries[0]).table.cells[()]
     formula = integral * number_of(VariableSymbol("x"))
     assert step_lines(equation(formula), TEXT) == ["f ≈ 0.722657*x"]
-    assert sympy.Symbol("x") not in python_value(formula).atoms(sympy.Integral).pop().variables
+    assert sympy.Symbol("x") not in formula.to_sympy().atoms(sympy.Integral).pop().variables
+    assert float(python_value(formula).subs("x", 2)) == pytest.approx(2 * 0.722657)
 
 
 @pytest.mark.parametrize("form", ["text", "json", "latex"])
