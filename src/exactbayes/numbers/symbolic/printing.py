@@ -53,9 +53,12 @@ class _Text(StrPrinter):  # type: ignore[misc]
         """SymPy's `E` would read as a mean."""
         return "exp(1)"
 
-    def _print_Integral(self, integral: Any) -> str:
-        """Its integrand is sorted, even where the terms around it are not."""
-        return f"Integral({sympy_text(integral.function)}, {self.stringify(integral.limits, ', ')})"
+    def _print_Integral(self, total: Any) -> str:
+        """What is added up is sorted, even where the terms around it are not."""
+        limits = self.stringify(total.limits, ", ")
+        return f"{type(total).__name__}({sympy_text(total.function)}, {limits})"
+
+    _print_Sum = _print_Integral
 
     def _print_nsolve(self, root: Any) -> str:
         """SymPy's own solver may leave the bracket, and find another root or none."""
