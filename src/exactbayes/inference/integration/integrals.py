@@ -26,6 +26,7 @@ from exactbayes.numbers.arithmetic import (
     sign,
     whole_power,
 )
+from exactbayes.numbers.piecewise.branching import is_above_zero
 from exactbayes.numbers.symbolic.closed import (
     added,
     exp,
@@ -56,8 +57,8 @@ from exactbayes.numbers.symbolic.held import (
 from exactbayes.numbers.symbolic.incomplete import (
     BetaHead,
     GammaTail,
+    beta_area,
     beta_constant,
-    beta_head,
     gamma_tail,
     whole_gamma_tail,
 )
@@ -205,7 +206,7 @@ def _of_group(
     function = _sum_of(parts)
     values = []
     for side, (near, far) in ((1, limits), (-1, limits[::-1])):
-        if side * compare(far, origin) > 0:
+        if is_above_zero(side * (far - origin)):
             start = side * (near - origin) if side * compare(near, origin) > 0 else 0
             moved = _moved(function, symbol, origin, side)
             values.append(_from_origin(moved, Limits(start, side * (far - origin))))
@@ -457,8 +458,7 @@ def _between_origins(
     if any(sign(a) <= 0 or sign(b) <= 0 for a, b, _ in terms):
         raise NoClosedFormError
     return width * added(
-        factor * divide(beta_head(a, b, high) - beta_head(a, b, low), beta_constant(a, b))
-        for a, b, factor in terms
+        factor * divide(beta_area(a, b, low, high), beta_constant(a, b)) for a, b, factor in terms
     )
 
 

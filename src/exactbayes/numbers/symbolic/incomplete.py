@@ -39,6 +39,10 @@ class GammaTail(Atom):
     is_positive = True
     is_known_by_digits = True
 
+    def __init__(self, a: Number, x: Number) -> None:
+        super().__init__(a, x)
+        self.is_long = _is_long(a)
+
     def applied(self, *arguments: Number) -> Number:
         return gamma_tail(*arguments)
 
@@ -64,8 +68,7 @@ class GammaTail(Atom):
         import sympy
 
         a, x = map(to_sympy, self.arguments)
-        is_long = a.is_Rational and a > MOST_WRITTEN_DEGREE
-        return sympy.uppergamma(a, x, evaluate=False) / sympy.gamma(a, evaluate=not is_long)
+        return sympy.uppergamma(a, x, evaluate=False) / sympy.gamma(a, evaluate=not self.is_long)
 
     def at_edge(self, *ends: Number) -> Number:
         a, x = self.arguments
@@ -123,7 +126,7 @@ class BetaHead(Atom):
     def __init__(self, a: Number, b: Number, x: Number) -> None:
         super().__init__(a, b, x)
         self.is_positive = not isinstance(x, Symbolic)
-        self.is_long = not isinstance(size := a + b, Symbolic) and size > MOST_WRITTEN_DEGREE
+        self.is_long = _is_long(a + b)
 
     def applied(self, *arguments: Number) -> Number:
         return beta_head(*arguments)
@@ -178,7 +181,7 @@ def beta_constant(a: Number, b: Number) -> Number:
     return divide(gamma(a + b), gamma(a) * gamma(b))
 
 
-def beta_head(a: Number, b: Number, x: Number) -> Number:
+def beta_head(a: Number, b: Number, x: Number, *, most_digits: int = _MOST_DIGITS) -> Number:
     """The regularised incomplete beta function, for a, b > 0 and x from 0 to 1."""
     _require_shapes(a, b)
     if known_sign(x) < 0 or known_sign(1 - x) < 0:
@@ -187,7 +190,7 @@ def beta_head(a: Number, b: Number, x: Number) -> Number:
         return x
     if (wholes := _wholes(a, b)) and not isinstance(x, Symbolic):
         trials = sum(wholes) - 1
-        if trials * x.denominator.bit_length() * 3 // 10 <= _MOST_DIGITS:
+        if trials * x.denominator.bit_length() * 3 // 10 <= most_digits:
             return _binomial_tail(trials, wholes[0], x)
     if wholes and symbols_of(x) and min(wholes) > 1 and sum(wholes) > MOST_WRITTEN_DEGREE:
         return number_of(BetaHead(a, b, x))
@@ -199,6 +202,20 @@ def beta_head(a: Number, b: Number, x: Number) -> Number:
     if _small_whole(a) or _is_upper_side(a, b, x):
         return 1 - beta_head(b, a, 1 - x)
     return number_of(BetaHead(a, b, x))
+
+
+def beta_area(a: Number, b: Number, low: Number, high: Number) -> Number:
+    """The chance that a beta variable lies between two points.
+
+    Under shapes that a prior and a count can give, it is a fraction even if that is very long.
+    """
+    wholes = _wholes(a, b)
+    most = limits.RESULT_DIGITS if wholes and max(wholes) <= 2 * limits.TRIALS else _MOST_DIGITS
+    return beta_head(a, b, high, most_digits=most) - beta_head(a, b, low, most_digits=most)
+
+
+def _is_long(degree: Number) -> bool:
+    return not isinstance(degree, Symbolic) and degree > MOST_WRITTEN_DEGREE
 
 
 def _wholes(*shapes: Number) -> list[int] | None:
