@@ -100,3 +100,12 @@ def test_on_against_off(monkeypatch, has_prior):
         model = exactbayes.loads(text)
         assert str(model.report(query)) == str(whole.report(query))
     assert list(map(type, model.setting.network.conditionals.values())).count(NamedTable) == 7
+
+
+def test_a_working_reads_a_large_table_cell_by_cell(monkeypatch):
+    model = exactbayes.loads("variable N ~ uniform(1..300)\nvariable Seen ~ uniform(1..N)")
+    rows, row = [], named_tables.named_row
+    monkeypatch.setattr(named_tables, "named_row", lambda *given: rows.append(given) or row(*given))
+    # 1/300 of 1/60 + ... + 1/300
+    assert "0.005398" in str(model.explain("P(Seen=60)"))
+    assert len(rows) < 100

@@ -106,8 +106,8 @@ class TableEntry(NamedTuple):
 
     @property
     def value(self) -> Number:
-        cells = self.table.row(self.row)
-        return cells[self.state] if cells else divide(1, self.table.variable.size)
+        cell = self.table.cell(self.row, self.state)
+        return divide(1, self.table.variable.size) if cell is None else cell
 
     @property
     def shown(self) -> Term:
@@ -185,7 +185,8 @@ class SummedCases:
         """A case's table entries, up to any missing row that a 0 before it puts out of reach."""
         entries: list[TableEntry] = []
         for entry in (TableEntry.of(table, case) for table in self.tables):
-            if not entry.table.row(entry.row) and any(earlier.value == 0 for earlier in entries):
+            is_missing = entry.table.cell(entry.row, entry.state) is None
+            if is_missing and any(earlier.value == 0 for earlier in entries):
                 break
             entries.append(entry)
         return entries

@@ -168,6 +168,10 @@ class Tabular(Conditional):
     def row(self, key: Key) -> Row | None:
         """The probability of each state, or None where the row is undefined."""
 
+    def cell(self, key: Key, state: int) -> Number | None:
+        """The probability of one state, or None where the row is undefined."""
+        return row[state] if (row := self.row(key)) else None
+
     def describe(self, page: Page) -> None:
         states = range(min(self.variable.size, DESCRIBED_STATES))
         self._describe_rows(page, list(map(self.variable.fixed, states)), self.row)

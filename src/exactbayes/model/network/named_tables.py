@@ -89,6 +89,17 @@ class NamedTable(StatedTable):
             self._last_row = key, row
         return row
 
+    def cell(self, key: Key, state: int) -> Number:
+        if key not in self.named:
+            return self.listed[key][state]
+        value, named = self._values.get(state), self.named[key]
+        return _mass(named, value) if value is not None and value in named.states else 0
+
+    @cached_property
+    def _values(self) -> dict[int, int]:
+        """The whole number that each state stands for, if any."""
+        return {state: value for value, state in self.variable.whole_places.items()}
+
     @cached_property
     def rows(self) -> Rows:  # type: ignore[override]
         self._require_small(self.cells, self.named, self.variable.size)
@@ -120,8 +131,7 @@ class NamedTable(StatedTable):
         scope = (*self.parents, self.variable)
         *by_parent, states = (sorted(allowed.get(v, range(v.size))) for v in scope)
         self._require_small(size, filter(self.named.__contains__, product(*by_parent)), len(states))
-        value_of = {state: value for value, state in self.variable.whole_places.items()}
-        values = [(state, value_of[state]) for state in states if state in value_of]
+        values = [(state, self._values[state]) for state in states if state in self._values]
         cells: dict[Key, Number] = {}
         for key in product(*by_parent):
             named = self.named.get(key)
