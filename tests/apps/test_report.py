@@ -124,6 +124,7 @@ def test_its_own_rows_are_scored_in_folds_by_default(cli, new_rows):
     assert "w: the analyst chose so." in report.text
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [

@@ -153,6 +153,7 @@ def test_a_count_of_the_rows_and_bare_sums_are_in_doubt(read, text):
         read(text, "N")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("cell", ["a", '"a"'])
 @pytest.mark.parametrize("row", ["a", "a,b,c", "a,b,c\na"])
 def test_a_ragged_row_far_down_is_found_on_opening(tmp_path, cell, row):

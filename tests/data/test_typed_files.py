@@ -134,6 +134,7 @@ def test_parquet_values_are_spelt_as_python_spells_them(tmp_path, values, kind, 
     assert columns(tmp_path / "d.parquet")["X"] == expected
 
 
+@pytest.mark.long
 def test_an_instant_has_one_label_in_every_time_zone(tmp_path, process, monkeypatch):
     path = tmp_path / "d.parquet"
     duckdb.sql("SELECT '2024-01-02 12:00:00+01'::TIMESTAMPTZ AS T").write_parquet(str(path))

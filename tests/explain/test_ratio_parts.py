@@ -23,6 +23,7 @@ def ratios(text):
     return text.partition("own ratio")[2].partition("Likelihood ratio")[0].count("  LR(")
 
 
+@pytest.mark.long
 def test_twenty_loci_give_twenty_ratios():
     seen = ", ".join(f"Mother[{i}]=3, Man[{i}]=2, Child[{i}]=5" for i in range(1, 21))
     text = str(exactbayes.loads(PATERNITY).explain(f"LR({seen} | Father=yes vs Father=no)"))

@@ -123,6 +123,7 @@ def test_without_oxidd_that_tree_is_refused(tangled, monkeypatch):
         tangled.query("P(top=true)")
 
 
+@pytest.mark.long
 def test_the_working_names_the_diagram(tangled):
     working = str(tangled.explain("P(top=true)"))
     assert "binary decision diagram" in working

@@ -14,6 +14,7 @@ def coins(count):
     return names, f"variable {listing} in 0..1\nP({listing}) = uniform\n"
 
 
+@pytest.mark.long
 def test_a_long_chain():
     n = 1500
     lines = [f"variable {', '.join(f'X{i}' for i in range(n + 1))} in 0..1", "P(X0=1) = 1"]

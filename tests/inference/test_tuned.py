@@ -146,6 +146,7 @@ def test_what_is_cut_off_changes_no_ratio_and_hides_no_impossibility(monkeypatch
         assert shares(found) == shares(plain.run(bool).weights), seed
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("in_floats", [False, True])
 def test_map_finds_and_counts_the_greatest_cells_of_the_joint(monkeypatch, in_floats):
     monkeypatch.setattr(maximum, "has_arrays", lambda _: in_floats)
@@ -220,6 +221,7 @@ def test_posteriors_where_arrays_cannot_serve(root):
     assert model.posteriors({"Level": 125}) == {"Ill": model.query("P(Ill | Level=125)")}
 
 
+@pytest.mark.long
 def test_a_first_query_of_a_loaded_network_imports_nothing(root):
     code = (
         "import sys, exactbayes; model = exactbayes.load(sys.argv[1]); before = set(sys.modules);"

@@ -41,6 +41,7 @@ def test_every_example_matches_its_golden_file(root):
         assert code == 0, output
 
 
+@pytest.mark.long
 def test_each_format_is_queried_and_converted(cli):
     commands = [["query", sample, "--all"] for sample in SAMPLES] + [
         ["convert", sample, "-", "--format", kind]

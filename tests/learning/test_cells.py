@@ -148,6 +148,7 @@ def test_our_own_output_reads_back(cli):
     assert exactbayes.learn("out.csv", "C").variables["C"].states == ("+ve", "-ve")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("cells", ["NA EU AS", "NA EMEA APAC", "NA Europe Asia", "Na Cl K"])
 def test_a_marker_like_the_other_labels_is_asked_about(cli, cells):
     marker, second, third = cells.split()

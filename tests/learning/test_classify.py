@@ -62,6 +62,7 @@ def decide(text, names, codes, places, raw=()):
     return results[0], len(codes) - len(classifier.decide(*rows, places).exact)
 
 
+@pytest.mark.long
 @given(networks(most=4), st.integers(0, 13), st.data())
 def test_any_network_with_any_cells_missing_agrees_with_enumeration(nodes, places, data):
     target, *others = data.draw(st.permutations(nodes))
@@ -126,6 +127,7 @@ def test_floats_do_not_underflow_over_thousands_of_features():
     assert decide(text, names, [[0] * 601 + [1] * 600], 6) == ([((0,), [999000, 1000])], 1)
 
 
+@pytest.mark.long
 @given(
     st.lists(
         st.decimals(-50, 50, places=3) | st.sampled_from([1, 10**7, ""]), min_size=1, max_size=5

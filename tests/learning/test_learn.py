@@ -67,6 +67,7 @@ def test_posteriors_agree_with_scikit_learn():
     assert np.abs(found[["P(p)", "P(q)", "P(r)"]].to_numpy() - expected).max() < 1e-12
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "read",
     [

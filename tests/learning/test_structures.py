@@ -168,6 +168,7 @@ def test_noise_does_not_score_above_chance(cli):
     assert "may flatter it" in edited.stderr
 
 
+@pytest.mark.long
 def test_models_are_compared_on_the_same_folds(cli, frame):
     frame.to_csv("d.csv", index=False)
     for name in ("naive", "best"):

@@ -57,6 +57,7 @@ def percentages():
     return learnt([f"{step}%" for step in STEPS])
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
@@ -142,6 +143,7 @@ def without_options(model, options=""):
     return exactbayes.loads(re.sub(r"data \* .*", options, model.text))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("step", "options"), [(1, {}), (10, {}), (1, {"normal": ["X"]})], ids=["bins", "few", "normal"]
 )

@@ -98,6 +98,7 @@ def test_typed_files_and_other_frames_give_that_model_too(typed):
     assert list(estimator.predict(frame[["Hired", "Pay"]])) == list(typed.classify(TYPED).predicted)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("structure", ["naive", "best"])
 def test_evaluate_learns_anew_from_money_and_dates(cli, structure):
     scores = []

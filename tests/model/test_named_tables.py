@@ -16,6 +16,7 @@ LIKELIHOODS = {
 }
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("distribution", LIKELIHOODS)
 def test_an_observation_needs_one_column(distribution):
     model = exactbayes.loads(f"variable N ~ uniform(100..2000)\nvariable Seen ~ {distribution}")
@@ -23,6 +24,7 @@ def test_an_observation_needs_one_column(distribution):
     assert model.query("P(N=150 | Seen=20)") == weights[150] / sum(weights.values())
 
 
+@pytest.mark.long
 def test_a_maximum_rules_out_the_columns_above_it():
     model = exactbayes.loads("variable N ~ uniform(1..1800)\nvariable S[1..4] ~ uniform(1..N)")
     weights = {n: Fraction(1, n**4) for n in range(6, 1801)}
@@ -91,6 +93,7 @@ QUERIES = [
 ]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("has_prior", [False, True])
 def test_on_against_off(monkeypatch, has_prior):
     text = MODEL if has_prior else MODEL.replace("t ~ beta(2, 2)", "t = 1/2")

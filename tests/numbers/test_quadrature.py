@@ -112,6 +112,7 @@ def test_sum(name):
     assert_near(proved_sum(function, T, low), expected())
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("seed", range(6))
 def test_random_normal_tails(seed):
     draw = random.Random(seed)

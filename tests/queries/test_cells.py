@@ -123,6 +123,7 @@ def test_each_row_is_what_a_param_in_that_cell_gives(nodes, random):
         assert text not in ranges or stands != possible
 
 
+@pytest.mark.long
 @given(st.data())
 def test_a_cell_that_is_set_gives_the_answer_of_enumeration(data):
     nodes = data.draw(networks())

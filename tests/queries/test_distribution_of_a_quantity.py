@@ -91,6 +91,7 @@ def with_level(subject, level):
     return f"quantile({quantity}, {level} {bar}{conditions})"
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("subject", CONTINUOUS)
 def test_continuous_quantities_agree_with_scipy(subject):
     expected = CONTINUOUS[subject]
@@ -134,6 +135,7 @@ def test_a_density_with_no_antiderivative_has_an_integral_for_its_cdf():
     assert at("cdf(Z + X)", "1.2") == pytest.approx(expected, rel=1e-6)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("query", "expected"),
     [

@@ -52,6 +52,7 @@ def test_the_working_of_information():
     assert "entropy(A) + entropy(Copy) - entropy(A, Copy)" in text
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("pair", ["K | N", "Y | X", "Chicks | Eggs", "M | Z", "H | p"])
 def test_the_laws_of_total_mean_and_variance(pair):
     subject = pair.split()[0]

@@ -118,6 +118,7 @@ def test_a_damaged_table_of_the_grammar_is_made_again(process, size):
     assert kept.stat().st_size > 1000
 
 
+@pytest.mark.long
 def test_the_cached_parser_is_used_and_reports_errors_alike(process):
     Path("m.nb").write_text("variable X in {a, b}\nP(X=a) = * 2\n")
     first = process("run", "m.nb")
@@ -128,6 +129,7 @@ def test_the_cached_parser_is_used_and_reports_errors_alike(process):
     assert (second.stderr, kept.stat().st_mtime_ns) == (first.stderr, written)
 
 
+@pytest.mark.long
 def test_a_cache_that_cannot_be_written_is_done_without(process, monkeypatch):
     Path("m.nb").write_text("1 + 1\n")
     monkeypatch.setenv("XDG_CACHE_HOME", str(Path("m.nb").resolve()))
@@ -176,6 +178,7 @@ def test_another_program_has_a_time_limit(cli, monkeypatch, endless_programs, co
     assert has_ended()
 
 
+@pytest.mark.long
 def test_another_program_ends_with_the_command(endless_programs):
     with subprocess.Popen(
         [sys.executable, *"-m exactbayes sheet m.nb -o out.pdf".split()]

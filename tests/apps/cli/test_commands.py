@@ -81,6 +81,7 @@ def test_a_query_loads_no_heavy_library(root):
     assert not loaded & heavy
 
 
+@pytest.mark.long
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 def test_a_full_disk_or_a_closed_pipe_gives_no_traceback(process, root):
     with Path("/dev/full").open("w") as full:

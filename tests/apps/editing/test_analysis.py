@@ -224,6 +224,7 @@ def test_a_slider_keeps_the_form_of_its_value(value, ends):
     assert slider.span.text in slider.choices
 
 
+@pytest.mark.long
 def test_a_faulty_model_is_forgotten_with_its_text():
     sources = weakref.WeakSet()
     for edit in range(40):

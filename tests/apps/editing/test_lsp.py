@@ -22,7 +22,7 @@ P("🎲"=晴) = 1/4
 P(天気=晴 | "🎲") = {晴: 1/2, 雨: 1}
 P("🎲"=晴 | 天気=晴)  # 🎲
 """
-SLOW = "variable D[1..1000] ~ uniform(1..1000)\nP(sum(D) = 500000)\n"
+SLOW = "variable D[1..2] ~ uniform(1..1000)\nP(mod(D[1] * D[2], 7) + mod(D[1]^2 + D[2], 5) = 20)\n"
 
 
 class Editor:

@@ -8,7 +8,10 @@ from playground import answers, choose, draft_names, settled, shared, text_of, w
 
 pytestmark = [pytest.mark.browser, pytest.mark.parametrize("screen", ["desktop", "phone"])]
 FAMILY = "param n = 2\nvariable D[1..n] ~ uniform(1..6)\nE(sum(D))\n"
-HUGE = "variable D[1..1000] ~ uniform(1..1000)\nP(sum(D) = 500000)\nP(D[1] = 1)\n"
+HUGE = """variable D[1..2] ~ uniform(1..1000)
+P(mod(D[1] * D[2], 7) + mod(D[1]^2 + D[2], 5) = 20)
+P(D[1] = 1)
+"""
 STOPPED = "stopped; click to try again"
 WAITING = "waits for an error to be mended"
 
@@ -57,7 +60,7 @@ def test_a_huge_query_holds_up_nothing_and_stays_stopped_with_no_network(page):
 
 def test_nothing_of_the_old_model_stays_after_a_read_is_stopped(page):
     page.context.set_offline(True)
-    write(page, "event E[1..16]\nassume E independent\nP(E[i]) = 1/2 for i in 1..16\nP(E[1])")
+    write(page, "variable A, B ~ uniform(1..1000)\ndefine C = mod(A * B, 7)\nP(A=1)")
     page.click("#stop")
     assert answers(page) == []
     assert page.inner_text("#working").startswith("Stopped")

@@ -78,6 +78,7 @@ def test_a_model_and_its_reports_can_go_to_another_process(root, example, query)
     assert copy.text == model.text
 
 
+@pytest.mark.long
 def test_so_can_a_network_a_learnt_model_and_their_errors(root):
     models = [
         exactbayes.load(root / "tests/output/network_files/samples/garden.xdsl"),

@@ -1,3 +1,4 @@
+import pytest
 from jupyter_client.manager import start_new_kernel
 from pygments.lexers import get_lexer_by_name
 
@@ -8,6 +9,7 @@ def test_the_lexer_is_registered():
     assert isinstance(get_lexer_by_name("exactbayes"), NbLexer)
 
 
+@pytest.mark.long
 def test_in_a_real_kernel(root, tmp_path, monkeypatch):
     for folder in ("IPYTHONDIR", "JUPYTER_RUNTIME_DIR", "JUPYTER_DATA_DIR"):
         monkeypatch.setenv(folder, str(tmp_path))

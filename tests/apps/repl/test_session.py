@@ -37,6 +37,7 @@ def test_a_wrong_entry_changes_nothing(repl):
     assert "more than 1" in messages
 
 
+@pytest.mark.long
 def test_an_incomplete_model_waits_until_a_query_needs_it(repl):
     *start, last = RAIN.splitlines(keepends=True)
     values, messages = repl(f"{''.join(start)}P(Rain=yes)\nP(Wet=yes)\n{last}P(Wet=yes)")

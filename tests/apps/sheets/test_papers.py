@@ -106,6 +106,7 @@ def test_a_key_opens_with_a_grid_of_versions_and_answers(sheet):
     assert len(rows) == 5
 
 
+@pytest.mark.long
 def test_every_page_has_its_version(sheet):
     sheet(PROBLEM.replace("7 lines", "60 lines"), "--variants", 2, "--key", "answers", ending="pdf")
     pages = pdf_pages("out-2.pdf")

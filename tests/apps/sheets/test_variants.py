@@ -125,6 +125,7 @@ def test_a_seed_always_gives_the_same_sheets(cli):
     ]
 
 
+@pytest.mark.long
 def test_draws_that_fail_or_repeat_are_thrown_away(cli):
     Path("p.nb").write_text(
         "param n = 2 vary -1..6\nparam unseen = 1 vary 1..9\nvariable X ~ uniform(1..n)\n"

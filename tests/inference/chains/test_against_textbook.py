@@ -51,6 +51,7 @@ def over(top, bottom):
     return top / bottom if bottom else nan
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("start", [0, 3])
 def test_whether_and_when_it_happens(case, start):
     book, loop = case.book.after(start), f"for t in {start}.."
@@ -111,6 +112,7 @@ def test_visits(case):
         case.check(f"Var({count})", sum(book.start * entrance * series) - mean**2)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("discount", ["1", "9/10", "0", "-1/2", "11/10", "3", "-1", "-3/2"])
 def test_totals(case, discount):
     for choices in ([0, 0, 1, 2], [0, 0, -3, 1]):

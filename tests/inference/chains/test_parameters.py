@@ -42,6 +42,7 @@ def coin_chain(seed):
     return exactbayes.loads(f"{text}define X[t] = {rule} for t in 1.."), book
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("query", QUERIES)
 @pytest.mark.parametrize("seed", range(6))
 def test_formulas_values_and_slopes(seed, query):

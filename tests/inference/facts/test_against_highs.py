@@ -71,6 +71,7 @@ def is_possible(facts, size):
     )
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("seed", range(int(os.environ.get("FACT_SETS", 60))))
 def test_ends_and_contradictions(seed):
     pick = random.Random(seed)

@@ -104,6 +104,7 @@ def test_a_double_root_of_a_measurement_is_refused(measured):
         MIXED.query(f"E(U | {measured} = 0)")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("shapes", [("3000", "7000"), ("1/2", "1/2"), ("1", "1")])
 def test_a_beta_prior_with_many_trials(shapes):
     a, b = map(Fraction, shapes)
@@ -120,6 +121,7 @@ def test_many_flips_of_one_coin():
     assert model.query("E(p | sum(F)=60)") == Fraction(62, 105)
 
 
+@pytest.mark.long
 def test_a_thinned_population():
     sightings = [4, 5, 3]
     lines = ["variable N0 ~ poisson(20)"]

@@ -25,6 +25,7 @@ counts {
 """
 
 
+@pytest.mark.long
 def test_the_grammar_has_no_conflicts():
     grammar = Lark(grammar_path().read_text(encoding="utf-8"), parser="lalr", strict=True)
     assert grammar.parse("P(G | S=0)").data == "query"

@@ -173,6 +173,7 @@ def test_normal_tails_are_in_phi_but_for_json(run, query, text, value):
     assert in_doubles == pytest.approx(value, rel=1e-9, abs=0)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("query", "digits", "kind"),
     [("P(Z > Life^2)", "0.377954", "Integral"), ("P(Home > Away)", "0.246989", "Sum")],

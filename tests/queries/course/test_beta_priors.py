@@ -60,6 +60,7 @@ def model():
     return exactbayes.loads(MODEL)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("query", CASES)
 def test_priors_are_integrated_out(model, query):
     report = model.explain(query)

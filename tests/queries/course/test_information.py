@@ -6,6 +6,8 @@ import random
 from collections import Counter
 from fractions import Fraction
 
+import pytest
+
 import exactbayes
 
 NODES = range(5)
@@ -41,6 +43,7 @@ def worth(joint, gains, subject, learnt):
     return sum(max(utilities.values()) for utilities in sums.values()) / sum(joint.values())
 
 
+@pytest.mark.long
 def test_utilities_and_information():
     rng = random.Random(1)
     for _ in range(25):
