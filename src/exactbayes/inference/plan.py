@@ -239,19 +239,18 @@ def _order(
     rank, size = dict(zip(neighbours, range(len(neighbours)))), sizes.__getitem__
 
     def score(variable: Variable) -> tuple[float, int, int, Variable]:
+        """Fill is slow to count, so it is taken as 0 until that makes the variable the best."""
         around = neighbours[variable]
         if len(around) > _HUB:
             return inf, len(around), rank[variable], variable
-        cells = prod(map(size, around))
-        if not fill_weight:
-            return cells, 0, rank[variable], variable
-        if len(around) < 3:  # With one neighbour there is nothing to join.
-            return 0, cells, rank[variable], variable
+        return 0, prod(map(size, around)), rank[variable], variable
+
+    def fill_in(around: set[Variable]) -> int:
         fill = 0
         for other in around:
             if not around <= (adjacent := neighbours[other]):
                 fill += size(other) * sum(map(size, around - adjacent))
-        return fill_weight(variable) * fill, cells, rank[variable], variable
+        return fill
 
     scores = {variable: score(variable) for variable in neighbours if variable not in keep}
     heap, order = sorted(scores.values()), []
@@ -260,9 +259,14 @@ def _order(
         variable = best[-1]
         if scores.get(variable) is not best:
             continue
+        around = neighbours[variable]
+        # With one neighbour there is nothing to join.
+        if fill_weight and not best[0] and len(around) > 2 and (fill := fill_in(around)):
+            scores[variable] = new = (fill_weight(variable) * fill, *best[1:])
+            heappush(heap, new)
+            continue
         del scores[variable]
         order.append(variable)
-        around = neighbours[variable]
         around.remove(variable)
         for neighbour in around:
             adjacent = neighbours[neighbour]
