@@ -31,7 +31,9 @@ OUR_SECONDS = 60
 TINY_TREE = "variable a in {true, false}\nP(a=true) = 0.5\ndefine b = (not a)\n"
 # This times the file on standard input in a new process, whichever version that imports.
 IN_A_PROCESS = f"""
-import gc, numpy, sys, time, exactbayes
+import gc, importlib, pkgutil, sys, time, exactbayes.inference
+for module in pkgutil.iter_modules(exactbayes.inference.__path__, "exactbayes.inference."):
+    importlib.import_module(module.name)
 exactbayes.loads({TINY_TREE!r}).query("P(b=true)")
 model = sys.stdin.read()
 gc.collect()
@@ -128,7 +130,10 @@ def to_earlier(model: str, top: str, package: Path) -> float | None:
 
     if not (first := seconds(str(package))):
         return None
-    return min(seconds(""), seconds("")) / min(first, seconds(str(package)))
+    # Noise counts for more in a short time, and more rounds then cost little.
+    rounds = [(seconds(""), seconds(str(package))) for _ in range(7 if first < 1 else 1)]
+    now, then = map(min, zip(*rounds))
+    return now / then
 
 
 def main(options: argparse.Namespace) -> None:

@@ -282,3 +282,42 @@ def test_a_variable_that_is_read_in_two_ways_makes_no_pairs():
         == model.query(f"P({' or '.join(events)})")
         == 0.75
     )
+
+
+# Each pair of these has one form, or would if true were not told from 1.
+DEFINITIONS = [
+    "{0}=1",
+    "{0}",
+    "{0} + {1}",
+    "{0} * {0} + {1}",
+    "{0}=1 or {1}=1",
+    "{0}=1 or {0}=1",
+    "if({0}=1, {1}=1, {2}=1)",
+    "if({0}=1, {1}, {2})",
+    "if(1 < 2, {0}=1, 3)",
+    "if(1 < 2, {0}, 3)",
+    "sqrt({0} + 2 * {1})",
+    "if({0}=0, 0, {1} / {0})",
+    "count({0}=1, {1}=1) >= k",
+]
+
+
+def test_definitions_of_one_form_on_against_off(monkeypatch):
+    lines = ["variable A, B, C in {1, 0}", "variable D in {0, 1}", "param k = 1"]
+    lines += [f"P({name}=1) = 1/{n}" for n, name in enumerate("ABCD", 2)]
+    bodies = [form.format(*names) for form in DEFINITIONS for names in ("ABC", "CAB", "DBA")]
+    lines += [f"define X{n} = {body}" for n, body in enumerate(bodies)]
+    lines += [f"define Y{n} = X{n} + 1" for n in range(len(bodies))]
+
+    def results():
+        model = exactbayes.loads("\n".join(lines))
+        tables = model.setting.network.conditionals.values()
+        distinct = {id(f.weights) for table in tables for f in table.factors}
+        queries = (f"P(X{n}, Y{n} | A)" for n in range(len(bodies)))
+        return len(distinct), [dict(model.query(query)) for query in queries]
+
+    tables_on, on = results()
+    monkeypatch.setattr(*SHORTCUTS["one table for terms of one form"])
+    tables_off, off = results()
+    assert on == off
+    assert tables_on < tables_off

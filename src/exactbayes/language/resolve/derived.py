@@ -28,6 +28,7 @@ from exactbayes.language.syntax.phrases import one_line
 from exactbayes.language.syntax.statements import Declare, Define, Line
 from exactbayes.model.core.builders import quantities_for
 from exactbayes.model.core.expressions import parameters_in, variables_in
+from exactbayes.model.core.quantities import TablesByForm
 from exactbayes.model.network.conditionals import Conditional, DefinedTable
 from exactbayes.model.network.draws import Draw, DrawnTable, Urn
 from exactbayes.model.network.graph import parents_first
@@ -78,6 +79,7 @@ def derive(reader: ModelReader, declarations: Sequence[Declare], lines: Lines) -
     unusable = ChainMap(valueless, reader.unusable)
     scope = Scope(reader.variables, reader.diagnostics.defaults, unusable, reader.scope.families)
     tables: list[Conditional] = []
+    by_form: TablesByForm = {}
     for statement in map(steps.__getitem__, order):
         variables: list[Variable] = []
         with reader.of(statement):
@@ -85,7 +87,7 @@ def derive(reader: ModelReader, declarations: Sequence[Declare], lines: Lines) -
                 variables = [_distributed(reader, statement, lines[statement.names[0].text])]
             else:
                 if isinstance(statement, Define):
-                    new_tables = [_defined(reader, statement, scope)]
+                    new_tables = [_defined(reader, statement, scope, by_form)]
                 else:
                     new_tables = _drawn(reader, statement)
                 variables = [table.variable for table in new_tables]
@@ -120,7 +122,9 @@ def _parts(statement: Derived, lines: Lines) -> list[nodes.Expression]:
     return [statement.urn, statement.size] if statement.size else [statement.urn]
 
 
-def _defined(reader: ModelReader, statement: Define, scope: Scope) -> Conditional:
+def _defined(
+    reader: ModelReader, statement: Define, scope: Scope, by_form: TablesByForm
+) -> Conditional:
     node = with_named_numerals(statement.expression, reader.scope)
     text = one_line(statement.name.span.to(statement.expression.span))
     if any(map(partial(_is_continuous, reader), names_in(node))):
@@ -130,8 +134,8 @@ def _defined(reader: ModelReader, statement: Define, scope: Scope) -> Conditiona
             return defined
     expression = Events(scope, "definition").resolve(node)
     reader.shaping.update(parameters_in(expression))
-    quantities = quantities_for([expression], reader.diagnostics.defaults)
-    variable, _ = quantities.link(quantities.quantity(expression), statement.name.text)
+    quantities = quantities_for([expression], reader.diagnostics.defaults, by_form)
+    variable = quantities.variable_for(expression, statement.name.text)
     if quantities.undefined_cases:
         _, error = quantities.undefined_cases[0]
         raise QueryError(

@@ -31,6 +31,10 @@ from exactbayes.numbers.arithmetic import INFINITY, Number, label_value, short_t
 CallReader: TypeAlias = Callable[[nodes.Call], QueryCall]
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_TRUTHS: dict[tuple[str, ...], tuple[bool, bool]] = {
+    ("true", "false"): (True, False),
+    ("false", "true"): (False, True),
+}
 
 
 class Events(Arithmetic):
@@ -279,9 +283,8 @@ def _numbers(variable: Variable, span: Span) -> VariableValue:
     """A bare variable as a number, or as an event if its states are true and false."""
     if variable.cuts:
         raise _binned_error(variable, span, "no arithmetic")
-    truths = [state.lower() for state in variable.states[:3]]
-    if sorted(truths) == ["false", "true"]:
-        return _one_of(variable, [truths.index("true")], span)
+    if variable.size == 2 and (truths := _TRUTHS.get(tuple(map(str.lower, variable.states)))):
+        return VariableValue(variable, truths, span, caption(span))
     if str in map(type, variable.labels):
         word = variable.values.index(None)
         raise QueryError(

@@ -11,6 +11,7 @@ from exactbayes.language.syntax.nodes import (
     Comparison,
     Expression,
     Group,
+    Literal,
     Member,
     Name,
     Prefix,
@@ -27,7 +28,7 @@ def with_named_numerals(expression: Expression, scope: Scope) -> Expression:
     constant would leave nothing to ask about: alone, or left of a comparison with no other
     variable. It is never taken for a number in silence.
     """
-    if isinstance(expression, Name):
+    if not any(isinstance(part, Literal) for part in parts_of(expression)):
         return expression
     variables, recurse = scope.variables, partial(with_named_numerals, scope=scope)
 

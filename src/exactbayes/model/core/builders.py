@@ -3,14 +3,16 @@
 from collections.abc import Iterable
 
 from exactbayes.model.core.expressions import Expression, varies_continuously
-from exactbayes.model.core.quantities import Quantities
+from exactbayes.model.core.quantities import Quantities, TablesByForm
 from exactbayes.numbers.arithmetic import Values
 
 
-def quantities_for(expressions: Iterable[Expression], values: Values) -> Quantities:
+def quantities_for(
+    expressions: Iterable[Expression], values: Values, tables: TablesByForm | None = None
+) -> Quantities:
     """A builder that serves these expressions. The one for symbols loads only if they have any."""
     if not any(varies_continuously(expression, values) for expression in expressions):
-        return Quantities(values)
+        return Quantities(values, tables)
     from exactbayes.model.densities.quantities import ContinuousQuantities
 
     return ContinuousQuantities(values)

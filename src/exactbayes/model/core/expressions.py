@@ -230,13 +230,14 @@ def form_of(expression: Expression, variables: Sequence[Variable]) -> Hashable:
     """
     match expression:
         case VariableValue(variable, values):
-            return variables.index(variable), tuple(values)
+            # True equals 1, so the values alone do not tell an event from a number.
+            return variables.index(variable), is_event(expression), tuple(values)
         case Constant(value):
             return "constant", value
         case ParameterValue(name):
             return name
         case Aggregate(monoid, items):
-            return monoid, *(form_of(item, variables) for item in items)
+            return monoid, expression.is_event, *(form_of(item, variables) for item in items)
         case FlatOperation(first, operations):
             steps = [
                 (step.operator, *(form_of(operand, variables) for operand in step.operands))

@@ -5,7 +5,7 @@ import operator
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cmp_to_key, partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from exactbayes.base import limits
 from exactbayes.base.errors import Error, Span
@@ -84,19 +84,23 @@ class Quantity(NamedTuple):
         return isinstance(next(_defined(self.values.values()), None), bool)
 
 
+# For each form of expression, the factor that links a variable to it, and that variable's values.
+TablesByForm: TypeAlias = dict[Hashable, tuple[Factor, Quantity]]
+
+
 class Quantities:
     """A builder that turns expressions into quantities.
 
     `chain` gathers the factors and folds that define new link variables, and `undefined_cases` the
-    cases in which an expression has no value.
+    cases in which an expression has no value. Builders with the same `values` may share `tables`.
     """
 
-    def __init__(self, values: Values) -> None:
+    def __init__(self, values: Values, tables: TablesByForm | None = None) -> None:
         self.chain: list[Factor | Fold] = []
         self.undefined_cases: list[UndefinedCases] = []
         self._values = values
         self._cases = 0
-        self._tables: dict[Hashable, tuple[Factor, Quantity]] = {}
+        self._tables = {} if tables is None else tables
         self._has_undefined = False
 
     def quantity(self, expression: Expression) -> Quantity:
@@ -145,6 +149,38 @@ class Quantities:
         weights = {(*key, position[value]): 1 for key, value in quantity.values.items()}
         self.chain.append(Factor((*quantity.scope, variable), weights))
         return variable, values
+
+    def variable_for(self, expression: Expression, name: str) -> Variable:
+        """A variable of the model, with this name, that equals an expression."""
+
+        def linked() -> Quantity:
+            quantity = self.quantity(expression)
+            return _of_link(quantity, *self.link(quantity, name))
+
+        return self._shared(expression, name, "define", linked).scope[0]
+
+    def _shared(
+        self, expression: Expression, name: str, role: str, linked: Callable[[], Quantity]
+    ) -> Quantity:
+        """An expression as a function of the variable that `linked` makes, with a name and a role.
+
+        If that took just one table for an expression of the same form, this one shares the table.
+        """
+        variables = variables_in([expression])
+        form = role, form_of(expression, variables)
+        if form in self._tables:
+            factor, quantity = self._tables[form]
+            link = Variable(name, factor.scope[-1].states, role, expression.span)
+            link.labels = factor.scope[-1].labels
+            self.chain.append(Factor((*variables, link), factor.weights))
+            return quantity._replace(scope=(link,))
+        chain_length = len(self.chain)
+        quantity = linked()
+        match self.chain[chain_length:]:
+            case [Factor() as factor] if not self._has_undefined:
+                if factor.scope == (*variables, *quantity.scope):
+                    self._tables[form] = factor, quantity
+        return quantity
 
     def _leaf(self, leaf: Any) -> Quantity:
         if isinstance(leaf, VariableValue):
@@ -221,22 +257,14 @@ class Quantities:
         return Quantity((link,), {(i,): result for i, result in enumerate(results)}, span, caption)
 
     def _item(self, item: Expression) -> Quantity:
-        """An item as a function of one variable at most. Those of one form share a table."""
-        variables = variables_in([item])
-        if len(variables) < 2 or not isinstance(item, FlatOperation):
+        """An item as a function of one variable at most."""
+
+        def linked() -> Quantity:
             return self._of_one_variable(self._evaluate(item))
-        if (form := form_of(item, variables)) in self._tables:
-            factor, quantity = self._tables[form]
-            link = Variable(item.operations[-1].caption, factor.scope[-1].states, "link", item.span)
-            self.chain.append(factor._replace(scope=(*variables, link)))
-            return quantity._replace(scope=(link,))
-        chain_length = len(self.chain)
-        quantity = self._of_one_variable(self._evaluate(item))
-        match self.chain[chain_length:]:
-            case [Factor() as factor] if not self._has_undefined:
-                if factor.scope == (*variables, *quantity.scope):
-                    self._tables[form] = factor, quantity
-        return quantity
+
+        if not isinstance(item, FlatOperation) or len(variables_in([item])) < 2:
+            return linked()
+        return self._shared(item, item.operations[-1].caption, "link", linked)
 
     def _apply(self, operation: Operation, operands: Sequence[Quantity]) -> Quantity:
         function = _ON_VARIABLES[operation.operator]
@@ -278,10 +306,12 @@ class Quantities:
 
     def _of_one_variable(self, quantity: Quantity) -> Quantity:
         """The same quantity as a function of one variable at most."""
-        if len(quantity.scope) < 2:
-            return quantity
-        link, values = self.link(quantity)
-        return quantity._replace(scope=(link,), values={(i,): v for i, v in enumerate(values)})
+        return quantity if len(quantity.scope) < 2 else _of_link(quantity, *self.link(quantity))
+
+
+def _of_link(quantity: Quantity, link: Variable, values: Sequence[Any]) -> Quantity:
+    """A quantity as a function of its link, whose states have these values."""
+    return quantity._replace(scope=(link,), values={(i,): v for i, v in enumerate(values)})
 
 
 def _variable(
