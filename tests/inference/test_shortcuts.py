@@ -2,6 +2,7 @@
 
 import random
 import re
+from fractions import Fraction
 from functools import partial
 from itertools import combinations
 
@@ -22,6 +23,7 @@ OPTIONAL_PASSES = [
 # Each is the place of a shortcut that is no pass, and what stands there when it is off.
 SHORTCUTS = {
     "one table for terms of one form": (quantities, "form_of", lambda *_: object()),
+    "a comparison by digits": (quantities, "_compares_two", lambda *_: False),
     "a mean term by term": (moments, "alike_terms", lambda *_: []),
     "moments with no distribution": (moments.Moments, "_of_sums", lambda self: None),
     "an event of one variable": (Probability, "_sole_variable", lambda self: None),
@@ -145,6 +147,7 @@ def plain():
 def make_eager(patch):
     """Small queries take the shortcuts of large ones."""
     patch.setattr(lowering, "_FEW_CASES", 0)
+    patch.setattr(quantities, "_MOST_COMPARED_CASES", 0)
     patch.setattr(symmetry, "_FEW_VALUES", 2)
     patch.setattr(sum_moments, "FEW_ADDITIONS", 0)
 
@@ -321,3 +324,36 @@ def test_definitions_of_one_form_on_against_off(monkeypatch):
     tables_off, off = results()
     assert on == off
     assert tables_on < tables_off
+
+
+@pytest.mark.parametrize("sign", ["<", "<=", "=", "!=", ">=", ">"])
+def test_a_comparison_by_digits_on_against_off(monkeypatch, sign):
+    text = f"""
+        variable X ~ binomial(11, 1/3)
+        variable Y ~ uniform(2..X + 4)
+        variable Z in {{7, 1/2, -3, 2, 9}}
+        P(Z) = uniform
+        define Holds = X {sign} Y - 3
+    """
+    queries = [
+        f"P(X {sign} Z)",
+        f"P(X | Y/2 {sign} Z, Z != 9)",
+        f"E(Y | mod(X, 3) {sign} mod(Y, 4))",
+        f"P(X + Z {sign} Y | do(X=3))",
+        "P(Holds | Y)",
+        "map(X, Y | Holds=true)",
+        f"E(count(X {sign} Y, Y {sign} Z, X {sign} Z))",
+    ]
+    off = answers([(text, query) for query in queries])
+    monkeypatch.setattr(quantities, "_MOST_COMPARED_CASES", 0)
+    assert answers([(text, query) for query in queries]) == off
+    assert None not in off
+
+
+def test_two_variables_are_compared_with_no_table_of_their_pairs():
+    model = exactbayes.loads("variable X, Y ~ uniform(1..2000)")
+    assert model.query("P(X > Y)") == Fraction(1999, 4000)
+    with pytest.raises(exactbayes.LimitError) as refused:
+        model.query("P(X - Y > 10)")
+    assert "X > Y + 10" in refused.value.hints[0]
+    assert model.query("P(X > Y + 10)") == Fraction(sum(range(1990)), 2000**2)

@@ -38,6 +38,11 @@ from exactbayes.numbers.arithmetic import label_value
 Derived: TypeAlias = Define | Declare | statements.DrawStatement
 Lines: TypeAlias = Mapping[str, Sequence[Line]]
 
+_RUNNING_TOTAL_HINT = (
+    "for a running total, ask about the sum itself, as in Var(sum(D)); "
+    "or give the steps no end, as in `for t in 1..`, so that only those asked about are built"
+)
+
 
 def derive(reader: ModelReader, declarations: Sequence[Declare], lines: Lines) -> list[Conditional]:
     """Declare the derived variables, each after those it names, wherever they are written.
@@ -95,7 +100,8 @@ def derive(reader: ModelReader, declarations: Sequence[Declare], lines: Lines) -
             for variable in variables:
                 reader.variables[variable.name] = variable
                 reader.unusable.pop(variable.name, None)
-        reader.count_states(sum(variable.size for variable in variables), statement.span)
+        hint = _RUNNING_TOTAL_HINT if isinstance(statement, Define) else None
+        reader.count_states(sum(variable.size for variable in variables), statement.span, hint)
     return tables
 
 

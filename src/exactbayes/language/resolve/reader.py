@@ -127,11 +127,11 @@ class ModelReader:
         """The statements of one type, in order."""
         return [statement for statement in self.statements if isinstance(statement, kind)]
 
-    def count_states(self, states: int, span: Span) -> None:
+    def count_states(self, states: int, span: Span, help: str | None = None) -> None:
         """Add to the model's total of states, which has a limit."""
         self._states += states
         what = "the variables have {} states or more in all"
-        limits.require(self._states, limits.ALL_STATES, what, span)
+        limits.require(self._states, limits.ALL_STATES, what, span, help)
 
     def shaped_by(self, number: DeferredNumber, span: Span) -> Number:
         """The value of a number that shapes the model. Its parameters join `shaping`."""

@@ -5,6 +5,7 @@ import operator
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cmp_to_key, partial
+from math import isqrt
 from typing import Any, NamedTuple, TypeAlias
 
 from exactbayes.base import limits
@@ -25,6 +26,7 @@ from exactbayes.model.core.expressions import (
 )
 from exactbayes.model.core.operators import (
     ARITHMETIC,
+    COMPARISONS,
     LOGIC,
     OPERATIONS,
     SETTLING_VALUES,
@@ -53,6 +55,12 @@ from exactbayes.numbers.terms import Undefined
 
 # Up to this many combinations, one table is cheaper than another link in the chain.
 _MOST_DIRECT_CASES = 64
+# Past this many pairs of values, a comparison is quicker by digits than by one table.
+_MOST_COMPARED_CASES = 100_000
+_LONG_SUM_HINT = (
+    "to compare two variables, put one on each side, as in X > Y + 10; "
+    "to add many, write sum(X, Y, Z)"
+)
 # These run once for each case, so they skip the check on length, and powers must be shorter.
 _ON_VARIABLES: dict[str, Callable[..., Any]] = OPERATIONS | {
     "+": operator.add,
@@ -279,9 +287,45 @@ class Quantities:
         if is_large and all(len(operand.scope) < len(scope) for operand in operands):
             operands = [self._of_one_variable(operand) for operand in operands]
             scope = union_of(operands)
+        if combinations(scope) > _MOST_COMPARED_CASES and _compares_two(operation, operands):
+            return self._compared_by_digits(operation, operands)
         self._cases += combinations(scope)
-        require_few(self._cases, operation.span)
+        require_few(self._cases, operation.span, _hint_for(operation))
         return self._tabulated(function, operands, operation)
+
+    def _compared_by_digits(self, operation: Operation, sides: Sequence[Quantity]) -> Quantity:
+        """A comparison by two digits of each value's rank, so that no table has every pair."""
+        values = sorted({value for side in sides for value in side.values.values()})
+        base = isqrt(len(values)) + 1
+        digits = {value: divmod(rank, base) for rank, value in enumerate(values)}
+        holds = COMPARISONS[operation.operator]
+
+        def digits_of(side: Quantity) -> tuple[Quantity, Quantity]:
+            pairs = {key: digits[value] for key, value in side.values.items()}
+            high = side._replace(
+                values={key: pair[0] for key, pair in pairs.items()},
+                caption=f"part of {side.caption}",
+            )
+            link, highs = self.link(high)
+            states = {digit: state for state, digit in enumerate(highs)}
+            # With both digits in one table, a plan sees that few of their cases can occur.
+            low = high._replace(
+                scope=(*side.scope, link),
+                values={(*key, states[pair[0]]): pair[1] for key, pair in pairs.items()},
+            )
+            return _of_link(high, link, highs), self._of_one_variable(low)
+
+        def by_first_difference(order: int, holds_of_lows: bool) -> bool:
+            return holds(order, 0) if order else holds_of_lows
+
+        self._cases += 2 * sum(len(side.values) for side in sides) + 2 * base**2
+        require_few(self._cases, operation.span)
+        part = operation._replace(caption=f"part of {operation.caption}")
+        comparisons = [
+            self._of_one_variable(self._tabulated(function, digit_of_each, part))
+            for function, digit_of_each in zip((compare, holds), zip(*map(digits_of, sides)))
+        ]
+        return self._tabulated(by_first_difference, comparisons, operation)
 
     def _tabulated(
         self, function: Callable[..., Any], operands: Sequence[Quantity], operation: Operation
@@ -307,6 +351,21 @@ class Quantities:
     def _of_one_variable(self, quantity: Quantity) -> Quantity:
         """The same quantity as a function of one variable at most."""
         return quantity if len(quantity.scope) < 2 else _of_link(quantity, *self.link(quantity))
+
+
+def _compares_two(operation: Operation, operands: Sequence[Quantity]) -> bool:
+    """Whether an operation compares fractions, with a different variable on each side."""
+    return (
+        operation.operator in COMPARISONS
+        and [len(side.scope) for side in operands] == [1, 1]
+        and operands[0].scope != operands[1].scope
+        and all(isinstance(v, int | Fraction) for side in operands for v in side.values.values())
+    )
+
+
+def _hint_for(operation: Operation) -> str | None:
+    """What to do if an operation has too many cases."""
+    return _LONG_SUM_HINT if operation.operator in ("+", "-") else None
 
 
 def _of_link(quantity: Quantity, link: Variable, values: Sequence[Any]) -> Quantity:
@@ -421,7 +480,7 @@ def _refuse_long_sum(chain: FlatOperation) -> None:
             cases += sums * size
             # Adding one of n values to one of m gives m + n - 1 sums at least.
             sums += size - 1
-        require_few(cases, chain.span)
+        require_few(cases, chain.span, _LONG_SUM_HINT)
 
 
 def union_of(operands: Sequence[Quantity]) -> tuple[Variable, ...]:

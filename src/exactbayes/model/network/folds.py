@@ -193,9 +193,9 @@ def helper(of: Variable, size: int) -> Variable:
     return Variable(f"part of {of.name}", map(str, range(max(size, 1))), "link", of.span)
 
 
-def require_few(cases: int, span: Span | None) -> None:
+def require_few(cases: int, span: Span | None, help: str | None = None) -> None:
     """Refuse arithmetic that has too many cases."""
-    limits.require(cases, limits.TABLE_CELLS, "this arithmetic has {} cases or more", span)
+    limits.require(cases, limits.TABLE_CELLS, "this arithmetic has {} cases or more", span, help)
 
 
 def totals_of(monoid: Monoid, start: Any, terms: Sequence[tuple[Any, ...]], span: Span) -> set[Any]:
