@@ -13,7 +13,7 @@ from oracle import mean, model_text
 from strategies import events, networks, quantities
 
 import exactbayes
-from exactbayes.inference import circuits, diagrams
+from exactbayes.inference import circuits, diagram_outsides, diagrams, gradients
 from exactbayes.inference.elimination import Elimination
 from exactbayes.inference.engine import Engine
 from exactbayes.inference.evidence import Evidence
@@ -115,6 +115,67 @@ def test_a_few_tables_of_that_tree_may_hold_formulas(tangled):
     others = CHANCES[1:]
     expected = at_least(1, others) - at_least(2, others)
     assert tangled.query("derivative(P(top=true), P(e0=true))") == expected
+
+
+@pytest.mark.long
+def test_the_sensitivity_of_that_tree_is_each_birnbaum_importance(tangled):
+    expected = {}
+    for i in range(len(CHANCES)):
+        others = CHANCES[:i] + CHANCES[i + 1 :]
+        expected[f"P(e{i}=true)"] = at_least(1, others) - at_least(2, others)
+    assert dict(tangled.query("sensitivity(P(top=true))")) == expected
+
+
+def random_tree(seed):
+    """Gates on events, among them some with a common cause, three states, or a certain state."""
+    draw = random.Random(seed)
+    lines = ["variable Load in {0, 1, 2}", "P(Load) = {0: 1/2, 1: 0, 2: 1/2}"]
+    names = [f"e{i}" for i in range(12)]
+    for name in names:
+        chances = [draw.choice(["0", "1", "1/2", "1/10", "2/7", "5/6"]) for _ in range(3)]
+        lines.append(f"variable {name} in {{true, false}}")
+        rows = "{{0: {}, 1: {}, 2: {}}}".format(*chances)
+        lines.append(
+            draw.choice([f"P({name}=true | Load) = {rows}", f"P({name}=true) = {chances[0]}"])
+        )
+    for i in range(9):
+        gate = draw.choice(["{} or {} or {}", "{} and ({} or not {})", "count({}, {}, {}) >= 2"])
+        lines.append(f"define g{i} = {gate.format(*draw.sample(names, 3))}")
+        names.append(f"g{i}")
+    return "\n".join([*lines, f"define top = count({', '.join(names[-5:])}) >= 2"])
+
+
+@pytest.mark.long
+def test_sensitivity_by_a_diagram_equals_that_by_a_query_for_each_table():
+    on_diagram, taken = diagram_outsides.outsides_on_diagram, []
+
+    def forced(plain, tables, _, advance):
+        taken.append(on_diagram(plain, tables, 10**7, advance))
+        return taken[-1]
+
+    def answer(model, query, **changes):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(diagram_outsides, "outsides_on_diagram", forced)
+            for name, value in changes.items():
+                patch.setattr(gradients, name, value)
+            try:
+                return str(model.report(query).render("json"))
+            except exactbayes.QueryError as error:
+                return error.message
+
+    for seed in range(12):
+        model = exactbayes.loads(random_tree(seed))
+        for asked in (
+            "P(top=true)",
+            "P(e1=true | top=true, Load != 0)",
+            "P(top=true | do(e2=false), e3=true, likelihood(e4, {true: 3, false: 1}))",
+            "decide(e5 | top=false)",
+        ):
+            query = f"sensitivity({asked})"
+            expected = answer(model, query, has_whole_tables=lambda *_: False)
+            assert answer(model, query, NUMPY_IMPORT=-1, suits_diagram=bool) == expected, seed
+    assert len(taken) > 50
+    assert None not in taken
 
 
 def test_without_oxidd_that_tree_is_refused(tangled, monkeypatch):

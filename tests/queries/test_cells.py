@@ -13,7 +13,7 @@ from oracle import mean, model_text
 from strategies import events, networks, with_an_empty_row
 
 import exactbayes
-from exactbayes.inference import arrays, gradients
+from exactbayes.inference import arrays, diagram_outsides, gradients
 from exactbayes.inference.engine import Engine
 
 HIVE = """variable Mites in {yes, no}
@@ -21,11 +21,24 @@ variable Strip in {pos, neg}
 P(Mites=yes) = 1/10
 P(Strip=pos | Mites) = {yes: 4/5, no: 1/20}
 """
+
+
+def always_on_diagram(plain, tables, _, advance, real=diagram_outsides.outsides_on_diagram):
+    found = real(plain, tables, 10**7, advance)
+    assert found
+    return found
+
+
 # Each way to find a gradient, forced on.
 WAYS = {
     "dictionaries": [],
     "table by table": [(gradients, "has_whole_tables", lambda *_: False)],
     "arrays": [(gradients, "NUMPY_IMPORT", -1)],
+    "diagram": [
+        (gradients, "NUMPY_IMPORT", -1),
+        (gradients, "suits_diagram", bool),
+        (diagram_outsides, "outsides_on_diagram", always_on_diagram),
+    ],
     "remainders": [
         (gradients, "NUMPY_IMPORT", -1),
         (arrays, "_QUICK", -1),

@@ -1,8 +1,9 @@
 """A query's factors, read as a circuit: each sets one variable from some others."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
+from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias
 
 from exactbayes.base.limits import DIAGRAM_CHOICES
@@ -24,17 +25,22 @@ class Gate(NamedTuple):
     """
 
     inputs: tuple[Variable, ...]
-    rows: Mapping[Outcomes, Sequence[Key]]
+    rows: Sequence[tuple[Outcomes, Sequence[Key]]]
     total: int
     is_complete: bool
 
     @property
     def choices(self) -> int:
         """How many yes-or-no choices its draws take. A definition takes none."""
-        return sum(len(row) - (sum(w for _, w in row) == self.total) for row in self.rows)
+        return sum(len(row) - (sum(w for _, w in row) == self.total) for row, _ in self.rows)
 
 
 Circuit: TypeAlias = Mapping[Variable, Gate]
+
+
+def is_whole(factor: Factor) -> bool:
+    """Whether a factor's weights are whole numbers above 0, as a gate's must be."""
+    return all(type(weight) is int and weight > 0 for weight in factor.weights.values())
 
 
 def without_formulas(elimination: Elimination) -> tuple[Elimination, list[SourcedFactor]]:
@@ -45,8 +51,7 @@ def without_formulas(elimination: Elimination) -> tuple[Elimination, list[Source
     whole: list[SourcedFactor] = []
     others: list[SourcedFactor] = []
     for sourced in elimination.sourced_factors:
-        is_whole = all(type(weight) is int and weight > 0 for weight in sourced[1].weights.values())
-        (whole if is_whole else others).append(sourced)
+        (whole if is_whole(sourced[1]) else others).append(sourced)
     used = {variable for _, factor in whole for variable in factor.scope}
     wanted = dict.fromkeys([*elimination.keep, *(v for _, factor in others for v in factor.scope)])
     return Elimination(whole, elimination.evidence, [v for v in wanted if v in used]), others
@@ -76,15 +81,18 @@ def reading_work(elimination: Elimination) -> int:
     return cells * (WORK_PER_GATE_CELL + combinations(elimination.keep))
 
 
-def circuit_of(elimination: Elimination) -> Circuit | None:
+def circuit_of(elimination: Elimination, varied: Collection[Variable] = ()) -> Circuit | None:
     """Each variable's gate, with inputs first, from factors of whole numbers.
 
     A factor that sets nothing, such as a condition, is the gate of a new variable with one state.
+    The tables of the `varied` variables keep a choice for every cell that could move.
     There is no circuit if the gates would form a cycle, or have too many choices.
     """
-    setters: dict[Variable, Factor] = {}
+    allowed, setters = elimination.evidence.allowed, dict[Variable, Factor]()
     # Any factor that ends in a variable could set it, but its own table needs the fewest choices.
-    for _, factor in sorted(elimination.sourced_factors, key=lambda sourced: not sourced[0]):
+    factors = [f for _, f in sorted(elimination.sourced_factors, key=lambda pair: not pair[0])]
+    factors += [Factor((v,), {(s,): 1 for s in allowed[v]}) for v in varied if v in allowed]
+    for factor in factors:
         if not factor.scope or factor.scope[-1] in setters:
             end = Variable("a condition", ["holds"], "link")
             factor = Factor((*factor.scope, end), {(*k, 0): w for k, w in factor.weights.items()})
@@ -95,7 +103,10 @@ def circuit_of(elimination: Elimination) -> Circuit | None:
         order = [*TopologicalSorter({v: f.scope[:-1] for v, f in setters.items()}).static_order()]
     except CycleError:
         return None
-    circuit = {v: _gate(setters[v], elimination.evidence.allowed.get(v)) for v in order}
+    circuit = {
+        v: _varied_gate(setters[v]) if v in varied else _gate(setters[v], allowed.get(v))
+        for v in order
+    }
     # OxiDD recurses once for each choice, on the stack of the calling thread.
     return circuit if sum(gate.choices for gate in circuit.values()) <= DIAGRAM_CHOICES else None
 
@@ -110,7 +121,20 @@ def _gate(factor: Factor, allowed: frozenset[int] | None) -> Gate:
         rows[tuple(row)].append(key)
     inputs, sums = factor.scope[:-1], {sum(weight for _, weight in row) for row in rows}
     is_complete = len(sums) == 1 and len(outcomes) == combinations(inputs)
-    return Gate(inputs, rows, max(sums, default=1), is_complete)
+    return Gate(inputs, list(rows.items()), max(sums, default=1), is_complete)
+
+
+def _varied_gate(table: Factor) -> Gate:
+    """The gate of a table whose rows sum to 1, each with all the states and choices of its own.
+
+    The likeliest state is drawn last, so that every choice can be reached.
+    """
+    *inputs, variable = table.scope
+    rows = []
+    for key in keys(inputs):
+        outcomes: Any = [(s, table.weights.get((*key, s), 0)) for s in range(variable.size)]
+        rows.append((tuple(sorted(outcomes, key=itemgetter(1))), [key]))
+    return Gate(tuple(inputs), rows, sum(weight for _, weight in outcomes), is_complete=True)
 
 
 def depth_first_orders(circuit: Circuit) -> list[Iterator[Variable]]:

@@ -54,3 +54,8 @@ def conversion_cost(cells: float, bits: float) -> float:
 def weighing_work(nodes: int, bits: int) -> int:
     """The work of weighing a decision diagram, in whole numbers of this length."""
     return nodes * (8 + bits // 700)
+
+
+def sloping_work(nodes: int, bits: int) -> int:
+    """The work of finding a diagram's slopes, for which every node's numbers are held at once."""
+    return nodes * (100 + bits // 12)

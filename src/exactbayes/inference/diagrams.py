@@ -5,10 +5,10 @@ function of those. OxiDD builds the functions, and they are weighed here, in who
 """
 
 import os
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import defaultdict, deque
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import reduce
+from functools import cached_property, reduce
 from heapq import heappop, heappush
 from math import gcd, prod
 from operator import or_
@@ -31,6 +31,7 @@ from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.variable import Key, Variable
 from exactbayes.numbers.arithmetic import Number
 
+Scope: TypeAlias = tuple[Variable, ...]
 Weights: TypeAlias = Mapping[Key, Number]
 
 # The first order runs alone up to so many nodes, since starting another costs about as much.
@@ -42,8 +43,9 @@ os.environ.setdefault("OXIDD_STACK_SIZE", str(1 << 24))
 class Diagram:
     """The functions of a circuit's variables, built one gate at a time in some order.
 
-    `chances` has each choice's probability of yes, as a numerator and a denominator. A variable's
-    functions hold only within `possible`, the cases that nothing has ruled out.
+    `chances` has each choice's probability of yes, as a numerator and a denominator, and
+    `first_choices` the place there at which each variable's choices start. A variable's functions
+    hold only within `possible`, the cases that nothing has ruled out.
     """
 
     def __init__(self, most_nodes: int) -> None:
@@ -55,13 +57,15 @@ class Diagram:
         self.true, self.false = self.manager.true(), self.manager.false()
         self.possible = self.true
         self.chances: list[tuple[int, int]] = []
+        self.first_choices: dict[Variable, int] = {}
         self.functions: dict[Variable, dict[int, BCDDFunction]] = {}
 
     def add(self, variable: Variable, gate: Gate) -> None:
+        self.first_choices[variable] = len(self.chances)
         rows_by_state: dict[int, dict[Key, BCDDFunction]] = defaultdict(dict)
         possible_rows: dict[Key, BCDDFunction] = {}
         # Only one row applies in any case, so rows with the same outcomes can share their choices.
-        for outcomes, rows in gate.rows.items():
+        for outcomes, rows in gate.rows:
             undrawn, rest = self.true, gate.total
             for state, weight in outcomes:
                 choice = self._choice(weight, rest)
@@ -110,28 +114,39 @@ class Diagram:
                 states = self.functions[variables[len(key)]].items()
                 pending += [((*key, state), function & holds) for state, holds in states]
 
-    def weight(self, function: BCDDFunction, whole: int) -> int:
-        """A function's probability, times `whole`, which the chances' denominators must divide.
+    @cached_property
+    def whole(self) -> int:
+        """A common denominator of every function's probability, once all the gates are added."""
+        return prod(denominator for _, denominator in self.chances)
+
+    def flows(self, function: BCDDFunction) -> Iterator[Mapping[BCDDFunction, int]]:
+        """The probability of reaching each node, over `whole`: level by level, and then the ends.
 
         The whole flows down from the top node, and each choice splits what reaches it. No path has
         met a choice before it reaches it, so each division is exact.
         """
         flows: dict[int | None, dict[BCDDFunction, int]] = defaultdict(dict)
-        flows[function.node_level()][function] = whole
+        flows[function.node_level()][function] = self.whole
         for level, (numerator, denominator) in enumerate(self.chances):
-            for node, flow in flows.pop(level, {}).items():
+            yield (reached := flows.pop(level, {}))
+            for node, flow in reached.items():
                 share = flow // denominator * numerator
                 for child, part in zip(node.cofactors() or (), (share, flow - share)):
                     below = flows[child.node_level()]
                     below[child] = below.get(child, 0) + part
-        return flows[None].get(self.true, 0)
+        yield flows[None]
+
+    def weight(self, function: BCDDFunction) -> int:
+        """A function's probability, over `whole`."""
+        [ends] = deque(self.flows(function), maxlen=1)
+        return ends.get(self.true, 0)
 
 
 class BuiltDiagram(NamedTuple):
-    """A diagram of a whole circuit, and the function of each case that is to be weighed."""
+    """A diagram of a whole circuit, and for some lists of variables, each case's function."""
 
     diagram: Diagram
-    cases: Mapping[Key, BCDDFunction]
+    cases: Mapping[Scope, Mapping[Key, BCDDFunction]]
 
 
 class DiagramElimination:
@@ -141,9 +156,9 @@ class DiagramElimination:
         self, built: BuiltDiagram, circuit: Circuit, finish: Callable[[Weights], Weights]
     ) -> None:
         """`finish` turns the weights of the cases into the result."""
-        self._diagram, self._cases, self._finish = built.diagram, dict(built.cases), finish
+        [cases] = built.cases.values()
+        self._diagram, self._cases, self._finish = built.diagram, dict(cases), finish
         self._total = prod(gate.total for gate in circuit.values())
-        self._whole = prod(denominator for _, denominator in self._diagram.chances)
         sizes = {key: function.node_count() for key, function in self._cases.items()}
         self.nodes = max(sizes.values(), default=1)
         # If that is less work, the largest case is what the others leave of all that is possible.
@@ -151,18 +166,19 @@ class DiagramElimination:
         if (size := possible.node_count()) < self.nodes and sizes:
             self._remainder = max(sizes, key=sizes.__getitem__)
             self._cases[self._remainder], sizes[self._remainder] = possible, size
-        bits = self._whole.bit_length()
+        bits = self._diagram.whole.bit_length()
         self._work = {key: weighing_work(size, bits) for key, size in sizes.items()}
         self.work = sum(self._work.values())
 
     def weights(self, advance: Advance) -> list[Weights]:
         flows = {}
         for key, function in self._cases.items():
-            flows[key] = self._diagram.weight(function, self._whole)
+            flows[key] = self._diagram.weight(function)
             advance(self._work[key] / self.work)
         if self._remainder is not None:
             flows[self._remainder] -= sum(f for key, f in flows.items() if key != self._remainder)
-        return [self._finish({key: f * self._total // self._whole for key, f in flows.items()})]
+        whole = self._diagram.whole
+        return [self._finish({key: f * self._total // whole for key, f in flows.items()})]
 
 
 def on_diagram(plain: Elimination, most_work: int, advance: Advance) -> DiagramElimination | None:
@@ -170,7 +186,7 @@ def on_diagram(plain: Elimination, most_work: int, advance: Advance) -> DiagramE
     whole, formulas = without_formulas(plain)
     if reading_work(whole) > most_work or not (circuit := circuit_of(whole)):
         return None
-    if not (built := _first_built(circuit, whole.keep, most_work, advance)):
+    if not (built := first_built(circuit, [whole.keep], most_work, advance)):
         return None
 
     def with_formulas(weights: Weights) -> Weights:
@@ -181,8 +197,8 @@ def on_diagram(plain: Elimination, most_work: int, advance: Advance) -> DiagramE
     return elimination if elimination.work <= most_work else None
 
 
-def _first_built(
-    circuit: Circuit, keep: Sequence[Variable], most_work: int, advance: Advance
+def first_built(
+    circuit: Circuit, scopes: Collection[Scope], most_work: int, advance: Advance
 ) -> BuiltDiagram | None:
     """The circuit's diagram in whichever order is first to finish within the work, if one is.
 
@@ -191,7 +207,7 @@ def _first_built(
     """
     orders = depth_first_orders(circuit)
     most_nodes = most_work // WORK_PER_NODE // len(orders)
-    builds = [_building(circuit, order, keep, most_nodes) for order in orders]
+    builds = [_building(circuit, order, scopes, most_nodes) for order in orders]
     waiting = [(_HEAD_START if place else 0, place, build) for place, build in enumerate(builds)]
     while waiting:
         before, place, build = heappop(waiting)
@@ -205,18 +221,20 @@ def _first_built(
 
 
 def _building(
-    circuit: Circuit, order: Iterator[Variable], keep: Sequence[Variable], most_nodes: int
+    circuit: Circuit, order: Iterator[Variable], scopes: Collection[Scope], most_nodes: int
 ) -> Iterator[int | BuiltDiagram]:
     """The number of nodes after each step, and then the diagram, unless the nodes are too many."""
-    diagram, cases = Diagram(most_nodes), dict[Key, BCDDFunction]()
+    diagram = Diagram(most_nodes)
+    cases: dict[Scope, dict[Key, BCDDFunction]] = {scope: {} for scope in scopes}
 
     def steps() -> Iterator[None]:
         for variable in order:
             diagram.add(variable, circuit[variable])
             yield
-        for key, function in diagram.cases(keep):
-            cases[key] = function
-            yield
+        for scope in scopes:
+            for key, function in diagram.cases(scope):
+                cases[scope][key] = function
+                yield
 
     with suppress(DDMemoryError):
         for _ in steps():

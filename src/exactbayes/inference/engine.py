@@ -36,7 +36,7 @@ _UNFILLED: Fillings = {}
 # The work that the plain path does while NumPy is imported, and while one factor becomes an array.
 NUMPY_IMPORT, _ARRAY_MAKING = 1_500_000, 500
 # A diagram is tried once arrays are planned, if they take this many times their making.
-_DIAGRAM_RETRY = 8
+DIAGRAM_RETRY = 8
 # Its first trial may take one part in so many of the first plan's work, up to this much.
 _TRIAL_SHARE, _LONGEST_TRIAL = 100, 24_000_000
 
@@ -99,11 +99,17 @@ class Engine:
         return [tables[node] for node in reach(starts, causes) if node in tables]
 
     def elimination(
-        self, keep: Sequence[Variable], evidence: Evidence, filled: StandIns = _UNFILLED
+        self,
+        keep: Sequence[Variable],
+        evidence: Evidence,
+        filled: StandIns = _UNFILLED,
+        *,
+        wants_tables: bool = False,
     ) -> Elimination:
         """The elimination for P(keep, evidence), ready to run.
 
         `filled` stands in for tables with undefined rows, which would otherwise count as 0.
+        If it `wants_tables`, each stays a factor of its own wherever that costs little.
         """
         tables = self.relevant(keep, evidence)
         require_finished(tables)
@@ -134,7 +140,7 @@ class Engine:
         if not is_plain:
             from exactbayes.inference.lowering import lowered
 
-            sourced_factors, method = lowered(sourced_factors, tables, evidence, keep)
+            sourced_factors, method = lowered(sourced_factors, tables, evidence, keep, wants_tables)
         if self.network.has_densities and any(symbols_in(f) for _, f in sourced_factors):
             from exactbayes.inference.integration.elimination import Integration
 
@@ -228,7 +234,7 @@ class Engine:
             (is_ready and tuned.work <= self.max_work) or tuned.work <= plain.work
         ):
             chosen = tuned
-        is_long = chosen.work > min(max(_DIAGRAM_RETRY * setup, 2 * trial), self.max_work)
+        is_long = chosen.work > min(max(DIAGRAM_RETRY * setup, 2 * trial), self.max_work)
         if is_long and (diagram := self._on_diagram(plain, min(chosen.work, self.max_work))):
             return diagram
         self.require_affordable(chosen.work, chosen.plan)
@@ -236,14 +242,10 @@ class Engine:
 
     def _on_diagram(self, plain: Elimination, most_work: int) -> "DiagramElimination | None":
         """The same elimination by a decision diagram, if it suits and takes at most this work."""
-        from exactbayes.inference.circuits import is_mostly_definitions
+        if not suits_diagram(plain):
+            return None
+        from exactbayes.inference.diagrams import on_diagram
 
-        if not is_mostly_definitions(plain):
-            return None
-        try:
-            from exactbayes.inference.diagrams import on_diagram
-        except ImportError:
-            return None
         with self.watching(most_work) as advance:
             diagram = on_diagram(plain, most_work, advance)
         plain.diagram_nodes = diagram.nodes if diagram else None
@@ -305,6 +307,16 @@ class Engine:
 def owners_of(symbols: Iterable[Any]) -> list[Variable]:
     """The model's variables that some symbols stand for, the oldest first."""
     return [symbol.owner for symbol in sorted(symbols, key=lambda s: s.serial) if symbol.owner]
+
+
+def suits_diagram(plain: Elimination) -> bool:
+    """Whether a decision diagram is worth a try, and OxiDD is there to build it."""
+    from exactbayes.inference.circuits import is_mostly_definitions
+
+    try:
+        return is_mostly_definitions(plain) and bool(import_module("exactbayes.inference.diagrams"))
+    except ImportError:
+        return False
 
 
 def has_arrays(sourced_factors: Iterable[SourcedFactor]) -> bool:

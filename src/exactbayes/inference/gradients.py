@@ -2,21 +2,25 @@
 
 That probability is a sum of products, each with one cell from each table. So its derivative in a
 cell is the product of all the other factors, summed over the cases that use the cell. One pass up
-a plan and one back down give that for every table.
+a plan and one back down give that for every table, and so do two passes over a decision diagram.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import product
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from exactbayes.inference.elimination import Elimination, take_step
-from exactbayes.inference.engine import NUMPY_IMPORT, Engine, Fillings
+from exactbayes.inference.engine import DIAGRAM_RETRY, NUMPY_IMPORT, Engine, Fillings, suits_diagram
 from exactbayes.inference.evidence import Evidence, unconstrained
 from exactbayes.inference.kernel import UNIT, contract, picker, restrict
 from exactbayes.model.network.conditionals import Tabular
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.variable import Key, Variable, keys
 from exactbayes.numbers.arithmetic import Number, divide
+
+if TYPE_CHECKING:
+    from exactbayes.inference.array_elimination import ArrayElimination
+    from exactbayes.inference.diagram_outsides import DiagramOutsides
 
 
 class Gradient(NamedTuple):
@@ -50,16 +54,22 @@ def gradient_job(
     """The gradient of P(evidence), with the undefined rows of some tables `filled`."""
     relevant = set(engine.relevant((), evidence))
     evidence = evidence.joined(unconstrained(t.variable for t in tables if t not in relevant))
-    whole = engine.elimination((), evidence, filled)
+    whole = engine.elimination((), evidence, filled, wants_tables=True)
     if not has_whole_tables(whole, tables):
         return _table_by_table(engine, tables, whole, filled)
     plain = _on_dictionaries(whole, tables)
-    is_small = plain.work <= min(NUMPY_IMPORT, engine.max_work)
-    if is_small or not (arrays := engine.on_arrays(whole, outside_of=tables)):
+    if plain.work <= min(NUMPY_IMPORT, engine.max_work):
         return plain
-    return GradientJob(
-        arrays.work, plain.scale, lambda: _gradient(whole, tables, arrays.outsides())
-    )
+    tuned: ArrayElimination | DiagramOutsides | None = engine.on_arrays(whole, outside_of=tables)
+    work = (tuned or plain).work
+    if work > min(DIAGRAM_RETRY * NUMPY_IMPORT, engine.max_work) and suits_diagram(whole):
+        from exactbayes.inference.diagram_outsides import outsides_on_diagram
+
+        with engine.watching(most_work := min(work, engine.max_work)) as advance:
+            tuned = outsides_on_diagram(whole, tables, most_work, advance) or tuned
+    if not tuned:
+        return plain
+    return GradientJob(tuned.work, plain.scale, lambda: _gradient(whole, tables, tuned.outsides()))
 
 
 def has_whole_tables(elimination: Elimination, tables: Sequence[Tabular]) -> bool:

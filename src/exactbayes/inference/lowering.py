@@ -13,7 +13,7 @@ from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.pieces import PendingDraw, Pieces
 from exactbayes.model.network.conditionals import Conditional, DefinedTable
 from exactbayes.model.network.draws import Draw, DrawnTable
-from exactbayes.model.network.folds import Fold, as_factors, require_few
+from exactbayes.model.network.folds import MONOIDS, Fold, as_factors, require_few
 from exactbayes.model.network.variable import Variable, combinations
 from exactbayes.numbers.arithmetic import Rank
 
@@ -53,10 +53,12 @@ def lowered(
     tables: Sequence[Conditional],
     evidence: Evidence,
     keep: Sequence[Variable],
+    wants_tables: bool,
 ) -> tuple[list[SourcedFactor], LoweringMethod]:
     """All of a query's factors, with its draws and folds made plain, and a record of how.
 
     `plain` holds the factors that need no lowering, and `tables` all that the query draws on.
+    A query that `wants_tables` keeps them whole however many they are, if its folds are short.
     """
     pieces = Pieces(evidence.allowed, keep)
     pieces.sourced_factors += plain
@@ -75,7 +77,9 @@ def lowered(
         for table in tables
         if not isinstance(table, DefinedTable)
     )
-    is_whole = not has_draws and (not folds or prod(sizes) <= _FEW_CASES)
+    is_whole = not has_draws and (
+        not folds or (wants_tables and all(map(_is_short, folds))) or prod(sizes) <= _FEW_CASES
+    )
     if is_whole:
         pieces.sourced_factors += [
             (table, factor) for table in definitions for factor in table.factors
@@ -101,6 +105,13 @@ def lowered(
     return pieces.sourced_factors, LoweringMethod(
         is_whole, bool(folds) or has_draws, folds, list(dict.fromkeys(pieces.shortcuts))
     )
+
+
+def _is_short(fold: Fold) -> bool:
+    """Whether a fold's own factors have few cells."""
+    # These have no more totals on the way than at the end.
+    is_steady = fold.monoid in (MONOIDS[name] for name in ("sum", "any", "all"))
+    return is_steady and fold.link.size * sum(map(len, fold.terms.values())) <= _FEW_CASES
 
 
 def _withhold_piecewise(pieces: Pieces) -> list[SourcedFactor]:
