@@ -26,6 +26,8 @@ def faults(text):
     ("typed", "cure"),
     [
         ("Prob(X=1)", "did you mean P?"),
+        ("Var X", "needs brackets"),
+        ("sensitivity P(X=1)", "write it as in sensitivity(P("),
         ("foo(3)", "there is no function called foo"),
         ("nCr(5, 2)", "choose(n, k)"),
         ("5C2", "choose(5, 2)"),

@@ -9,6 +9,7 @@ from exactbayes.base.text import listed, nearest
 from exactbayes.language.syntax.grammar import Token
 from exactbayes.language.syntax.scanner import Chunk
 from exactbayes.language.syntax.slips import slip
+from exactbayes.model.core.functions import FUNCTIONS, QUERIES
 
 CELL_HELP = (
     "a cell is a number, a fraction such as 1/3, a parameter or a bracketed expression such as "
@@ -40,10 +41,15 @@ def syntax_error(
 
     cure = slip(chunk.text, start, found)
     if kinds == ["NAME"] and found[:1] not in "<>=" and not cure:
-        near = nearest(tokens[0].value, OPENING_WORDS)
+        word, near = tokens[0].value, nearest(tokens[0].value, OPENING_WORDS)
+        place = span(tokens[0].start_pos, word)
+        # `Var X in {a, b}` is meant as a declaration.
+        if word in QUERIES and not re.search(r"\bin\b|~", chunk.text):
+            hint = f"write it as in {word}{FUNCTIONS[word].example}"
+            return ParseError(f"`{word}` needs brackets round what follows it", place, hint)
         return ParseError(
-            f"no statement starts with `{tokens[0].value}`",
-            span(tokens[0].start_pos, tokens[0].value),
+            f"no statement starts with `{word}`",
+            place,
             f"did you mean `{near}`?"
             if near
             else f"write a query such as P(X), or start with {listed(OPENING_WORDS, 'or', 20)}",
