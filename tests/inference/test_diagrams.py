@@ -201,6 +201,13 @@ def test_a_diagram_is_given_up_at_the_limit_on_work(monkeypatch):
     assert by_diagram(plain) is None
 
 
+def test_a_row_of_thousands_of_outcomes_is_given_up_before_it_is_built(monkeypatch):
+    die = Variable("D", map(str, range(5_000)))
+    plain = Elimination([(None, Factor((die,), dict.fromkeys(keys([die]), 1)))], Evidence(), ())
+    monkeypatch.delattr(diagrams, "Diagram")
+    assert by_diagram(plain, most_work=300_000_000) is None
+
+
 def test_too_many_choices_have_no_circuit(monkeypatch):
     die = Variable("D", "123456")
     plain = Elimination([(None, Factor((die,), dict.fromkeys(keys([die]), 1)))], Evidence(), ())

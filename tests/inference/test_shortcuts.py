@@ -9,9 +9,12 @@ from itertools import combinations
 import pytest
 
 import exactbayes
+from exactbayes.base import limits
 from exactbayes.inference import lowering, sum_moments, symmetry, urns
+from exactbayes.inference.integration.distribution import Distributions
 from exactbayes.language.expand import substitution
 from exactbayes.model.core import quantities
+from exactbayes.output.network_files import exporting
 from exactbayes.queries import moments
 from exactbayes.queries.probability import Probability
 
@@ -117,6 +120,9 @@ def cases(seed, count):
     for _ in range(count // 8):
         asked = rng.choice([f"Var({fold(rng)} + X[2]", f"Cov(sum(X), {fold(rng)}"])
         yield U + rng.choice(MODELS), f"{asked} {rng.choice(CONDITIONS)})"
+    for _ in range(count // 16):
+        seen = f"{rng.choice(['', 'not '])}{rng.choice(['all', 'any'])}(X[i] > 1 for i in 1..2)"
+        yield U + rng.choice(MODELS), f"P(X[3] < X[1] + X[2] | {seen})"
 
 
 def answers(every):
@@ -357,3 +363,54 @@ def test_two_variables_are_compared_with_no_table_of_their_pairs():
         model.query("P(X - Y > 10)")
     assert "X > Y + 10" in refused.value.hints[0]
     assert model.query("P(X > Y + 10)") == Fraction(sum(range(1990)), 2000**2)
+
+
+def test_a_comparison_by_digits_is_converted_to_whole_rows(monkeypatch, tmp_path, cli):
+    monkeypatch.setattr(quantities, "_MOST_COMPARED_CASES", 0)
+    monkeypatch.setattr(exporting, "_MOST_EXPANDED_ROWS", 0)
+    (tmp_path / "m.nb").write_text("variable X, Y ~ uniform(1..10)\ndefine D = X > Y\n")
+    assert "as a chain" in cli("convert", tmp_path / "m.nb", tmp_path / "m.bif").stderr
+    assert exactbayes.load(tmp_path / "m.bif").query("P(D=true)") == Fraction(9, 20)
+
+
+@pytest.mark.parametrize("level", ["0.001", "1/16", "5/16", "1/2", "0.7", "15/16", "1"])
+def test_quantiles_and_modes_by_weights_on_against_off(monkeypatch, level):
+    text = "variable X ~ binomial(4, 1/2)\nvariable Y ~ {3: 1/3, 1/2: 1/3, -1: 1/3, 9: 0}"
+    queries = [
+        f"{function}({quantity}{more}{given})"
+        for function, more in (("quantile", f", {level}"), ("mode", ""))
+        for quantity in ("X", "Y", "abs(X - 2) * Y")
+        for given in ("", " | X > Y")
+    ]
+    on = answers([(text, query) for query in queries])
+    monkeypatch.setattr(Distributions, "weighted", lambda *_: None)
+    assert answers([(text, query) for query in queries]) == on
+    assert None not in on
+
+
+@pytest.mark.parametrize("seen", ["all(U[t]=y for t in 1..30)", "not any(U[t]=n for t in 1..30)"])
+def test_the_likeliest_path_given_a_long_conjunction(seen):
+    model = exactbayes.loads(
+        """
+        variable D[0..30] in {r, d}
+        variable U[1..30] in {y, n}
+        P(D[0]) = uniform
+        P(D[t]=r | D[t-1]) = {r: 0.7, d: 0.3} for t in 1..30
+        P(U[t]=y | D[t]) = {r: 0.9, d: 0.2} for t in 1..30
+        """
+    )
+    listed = ", ".join(f"U[{t}]=y" for t in range(1, 31))
+    assert dict(model.query(f"map(D | {seen})")) == dict(model.query(f"map(D | {listed})"))
+
+
+def test_the_mean_number_of_records_is_taken_term_by_term():
+    model = exactbayes.loads("variable X[1..12] ~ uniform(1..100)")
+    mean = model.query("E(count(X[i] > max(X[j] for j in 1..i-1) for i in 2..12))")
+    assert mean == sum(Fraction(x, 100) ** n / 100 for n in range(1, 12) for x in range(100))
+
+
+def test_many_folds_have_a_limit_together(monkeypatch):
+    monkeypatch.setattr(limits, "ALL_CELLS", 3_000)
+    model = exactbayes.loads("variable X[1..9] ~ uniform(1..12)")
+    with pytest.raises(exactbayes.LimitError, match="cases or more in all"):
+        model.query("P(count(X[i] > max(X[j] for j in 1..i-1) for i in 2..9) = 2)")

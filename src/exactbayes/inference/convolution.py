@@ -8,14 +8,13 @@ from typing import Any, TypeAlias
 
 from exactbayes.base import limits
 from exactbayes.base.errors import Span
-from exactbayes.model.network.folds import DISTINCT, SUM, Fold, require_few
+from exactbayes.model.network.folds import DISTINCT, FEWER_CASES, SUM, Fold, require_few
 from exactbayes.numbers.arithmetic import Number
 
 # A total for each fold.
 Totals: TypeAlias = tuple[Any, ...]
 Weights: TypeAlias = Mapping[Totals, Number]
 
-_TOO_MANY = "this takes about {} additions"
 # A case that holds a set of values counts as this many.
 _SET_COST = 5
 
@@ -25,7 +24,11 @@ def require_additions(count: int, bits: int, other_bits: int, span: Span | None)
 
     Each is of a product of numbers of these lengths, and long ones count as several.
     """
-    limits.require(count * _cost(bits, other_bits), limits.ADDITIONS, _TOO_MANY, span)
+    _require_few_additions(count * _cost(bits, other_bits), span)
+
+
+def _require_few_additions(count: int, span: Span | None) -> None:
+    limits.require(count, limits.ADDITIONS, "this takes about {} additions", span, FEWER_CASES)
 
 
 def _cost(bits: int, other_bits: int) -> int:
@@ -115,7 +118,7 @@ class Convolution:
         span = self._folds[0].link.span
         work = len(so_far) * len(one) * _cost(_length(so_far), _length(one))
         self._work += work
-        limits.require(self._work + to_come * work, limits.ADDITIONS, _TOO_MANY, span)
+        _require_few_additions(self._work + to_come * work, span)
         if self._is_one_sum:
             sums: dict[Any, Number] = {}
             for (value,), other in one.items():

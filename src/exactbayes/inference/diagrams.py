@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, reduce
 from heapq import heappop, heappush
-from math import gcd, prod
+from math import comb, gcd, prod
 from operator import or_
 from typing import NamedTuple, TypeAlias
 
@@ -207,6 +207,10 @@ def first_built(
     """
     orders = depth_first_orders(circuit)
     most_nodes = most_work // WORK_PER_NODE // len(orders)
+    # Each outcome of a row copies the choices before it, so a long row is known to be too large.
+    rows = (outcomes for gate in circuit.values() for outcomes, _ in gate.rows)
+    if sum(comb(len(outcomes), 2) for outcomes in rows) > most_nodes:
+        return None
     builds = [_building(circuit, order, scopes, most_nodes) for order in orders]
     waiting = [(_HEAD_START if place else 0, place, build) for place, build in enumerate(builds)]
     while waiting:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from exactbayes.base import limits
 from exactbayes.base.errors import LimitError
 from exactbayes.base.text import counted
-from exactbayes.inference.costs import NANOSECONDS_A_UNIT, WORK_PER_ROW, Advance
+from exactbayes.inference.costs import BYTES_A_UNIT, NANOSECONDS_A_UNIT, WORK_PER_ROW, Advance
 from exactbayes.inference.elimination import Elimination, LoweringMethod, SourcedFactor
 from exactbayes.inference.evidence import Evidence, unconstrained
 from exactbayes.inference.plan import Plan
@@ -35,6 +35,7 @@ StandIns: TypeAlias = Mapping[Any, Factor]
 _UNFILLED: Fillings = {}
 # The work that the plain path does while NumPy is imported, and while one factor becomes an array.
 NUMPY_IMPORT, _ARRAY_MAKING = 1_500_000, 500
+_BYTES_A_CELL = 8
 # A diagram is tried once arrays are planned, if they take this many times their making.
 DIAGRAM_RETRY = 8
 # Its first trial may take one part in so many of the first plan's work, up to this much.
@@ -257,7 +258,7 @@ class Engine:
         each: Sequence[Variable] = (),
         outside_of: Sequence[Conditional] = (),
     ) -> "ArrayElimination | None":
-        """The same elimination on arrays, or None if its factors cannot be arrays.
+        """The same elimination on arrays, or None if its factors cannot be arrays or would not fit.
 
         If `each` lists variables, it gives the weights of every one of them by itself. If
         `outside_of` lists tables of one factor each, it gives the product of the rest for each.
@@ -268,6 +269,10 @@ class Engine:
             plain.sourced_factors,
             key=lambda sourced: place(sourced[0] and sourced[0].variable, last),
         )
+        unmade = (f for _, f in sourced_factors if f.array is None)
+        memory = _BYTES_A_CELL * sum([combinations(factor.scope) for factor in unmade])
+        if memory > BYTES_A_UNIT * max(self.max_work, limits.WORK):
+            return None
         if not (arrays := arrays_of(sourced_factors)):
             return None
         from exactbayes.inference.array_elimination import ArrayElimination

@@ -7,18 +7,21 @@ from collections.abc import Callable, Sequence
 from math import prod
 from typing import TypeAlias
 
+from exactbayes.base import limits
 from exactbayes.inference import matches, symmetry, tallies, urns
 from exactbayes.inference.elimination import LoweringMethod, SourcedFactor
 from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.pieces import PendingDraw, Pieces
 from exactbayes.model.network.conditionals import Conditional, DefinedTable
 from exactbayes.model.network.draws import Draw, DrawnTable
-from exactbayes.model.network.folds import MONOIDS, Fold, as_factors, require_few
+from exactbayes.model.network.folds import FEWER_CASES, MONOIDS, Fold, as_factors, require_few
 from exactbayes.model.network.variable import Variable, combinations
 from exactbayes.numbers.arithmetic import Rank
 
 # Up to this many cases the tables stay whole, so that the working can list them.
 _FEW_CASES = 2_000
+# A fold with no more cells than this is cheaper than a query for each of its tables.
+_SHORT_FOLD = 50_000
 
 # A pass rewrites a query's pieces in place and keeps its answer. Its docstring gives its condition.
 Pass: TypeAlias = Callable[[Pieces], None]
@@ -45,6 +48,7 @@ PASSES: Sequence[Pass] = (
     symmetry.take_extremes,
     symmetry.forget_spent_values,
     symmetry.convolve,
+    symmetry.split_conjunctions,
 )
 
 
@@ -99,9 +103,13 @@ def lowered(
     links = (f for _, f in pieces.sourced_factors if f.scope and f.scope[-1].role == "link")
     cells = [(id(factor.weights), len(factor.weights)) for factor in links]
     require_few(sum(size for _, size in cells) - sum(dict(cells).values()), None)
-    pieces.sourced_factors += [
-        (None, f) for fold in pieces.folds for f in as_factors(fold, evidence.allowed)
-    ]
+    fold_cells = 0
+    for fold in pieces.folds:
+        factors = as_factors(fold, evidence.allowed)
+        fold_cells += sum(len(factor.weights) for factor in factors)
+        what = "this arithmetic has {} cases or more in all"
+        limits.require(fold_cells, limits.ALL_CELLS, what, fold.link.span, FEWER_CASES)
+        pieces.sourced_factors += [(None, factor) for factor in factors]
     return pieces.sourced_factors, LoweringMethod(
         is_whole, bool(folds) or has_draws, folds, list(dict.fromkeys(pieces.shortcuts))
     )
@@ -111,7 +119,7 @@ def _is_short(fold: Fold) -> bool:
     """Whether a fold's own factors have few cells."""
     # These have no more totals on the way than at the end.
     is_steady = fold.monoid in (MONOIDS[name] for name in ("sum", "any", "all"))
-    return is_steady and fold.link.size * sum(map(len, fold.terms.values())) <= _FEW_CASES
+    return is_steady and fold.link.size * sum(map(len, fold.terms.values())) <= _SHORT_FOLD
 
 
 def _withhold_piecewise(pieces: Pieces) -> list[SourcedFactor]:

@@ -20,7 +20,9 @@ from exactbayes.model.network.conditionals import DefinedTable
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.folds import (
     DISTINCT,
+    MONOIDS,
     PAIRS,
+    Fold,
     as_factors,
     helper,
     is_rational_extreme,
@@ -119,6 +121,29 @@ def settle_fixed(pieces: Pieces) -> None:
                 if len(states) == 1:
                     start = fold.monoid.add(start, terms.pop(variable)[states[0]])
         pieces.folds[place] = fold._replace(start=start, terms=terms)
+
+
+def split_conjunctions(pieces: Pieces) -> None:
+    """Replace a fold by a condition on each of its terms, which ties none of them together.
+
+    Condition: it is an `all` that must hold or an `any` that must not, and no constant settles it.
+    """
+    uses = pieces.uses()
+
+    def is_conjunction(fold: Fold) -> bool:
+        if fold.monoid not in (MONOIDS["all"], MONOIDS["any"]) or fold.start != fold.monoid.zero:
+            return False
+        only = {(fold.result(fold.start),)}
+        return any(factor.weights.keys() == only for factor in uses.get(fold.link, ()))
+
+    folds, pieces.folds = pieces.folds, []
+    for fold in folds:
+        if not is_conjunction(fold):
+            pieces.folds.append(fold)
+            continue
+        for variable, values in fold.terms.items():
+            states = ((state,) for state, value in enumerate(values) if value == fold.start)
+            pieces.add(Factor((variable,), dict.fromkeys(states, 1)))
 
 
 def blur_extremes(pieces: Pieces) -> None:

@@ -16,5 +16,5 @@ class Mode(DistributionQuestion):
         self.table = self.tabulate(self._modes)
 
     def _modes(self, row: Key) -> Solution:
-        ranges = modes(self.distributions.given(row))
+        ranges = modes(self.distributions.weighted(row) or self.distributions.given(row))
         return Solution(self.name, tuple(Interval(low, high, True, True) for low, high in ranges))

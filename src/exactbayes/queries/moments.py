@@ -1,8 +1,9 @@
 """E, Var, sd, Cov and corr."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from copy import copy
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from exactbayes.base import limits
 from exactbayes.base.errors import LimitError
@@ -17,8 +18,11 @@ from exactbayes.inference.means import (
 from exactbayes.inference.posterior import impossible_condition
 from exactbayes.model.core.builders import quantities_for
 from exactbayes.model.core.expressions import (
+    Aggregate,
+    Expression,
     QuotedExpression,
     as_written,
+    parts_of,
     variables_in,
 )
 from exactbayes.model.core.operators import square_root
@@ -47,6 +51,9 @@ from exactbayes.queries.question import Question
 
 if TYPE_CHECKING:
     from exactbayes.inference.sum_moments import SumMoments
+
+# The terms of a sum, each with its number of copies.
+_Terms: TypeAlias = Sequence[tuple[Expression, int]]
 
 # Each term takes an inference. A few are cheaper than the sum's distribution, and many are refused.
 _FEW_TERMS, _MOST_TERMS = 3, 300
@@ -164,6 +171,12 @@ class Mean(Question):
         [written] = call.subjects.expressions
         terms = alike_terms(written.expression, context.network, not self.given.members)
         self.parts: list[tuple[int, Moments]] = []
+        may_split = 0 < len(terms) <= _MOST_TERMS
+        if may_split and _has_many_cases(terms) and any(_has_fold(item) for item, _ in terms):
+            # Each such term is easy, where all of them together are seldom within reach.
+            with suppress(LimitError):
+                self._by_terms(terms)
+                return
         mixes_variables = any(len(variables_in([item])) > 1 for item, _ in terms)
         if not mixes_variables or len(terms) > _FEW_TERMS:
             try:
@@ -171,20 +184,32 @@ class Mean(Question):
                 self.table = self.whole.table
                 return
             except LimitError:
-                cases = sum(combinations(variables_in([item])) for item, _ in terms)
-                if not 0 < len(terms) <= _MOST_TERMS or cases > limits.TABLE_CELLS:
+                if not may_split or _has_many_cases(terms):
                     raise
-        shared = copy(context)
+        self._by_terms(terms)
+
+    def _by_terms(self, terms: _Terms) -> None:
+        context, call = self.context, self.call
+        shared, parts = copy(context), []
         shared.engine = Engine(context.network, context.engine.max_work // len(terms))
         for item, times in terms:
             part = call._replace(subjects=Subjects(expressions=[as_written(item)]))
-            self.parts.append((times, Moments(shared, part, self.given)))
+            parts.append((times, Moments(shared, part, self.given)))
+        self.parts = parts
         self.table = cellwise(
             context,
             lambda *means: total(times * mean for (_, times), mean in zip(terms, means)),
-            [part.table for _, part in self.parts],
+            [part.table for _, part in parts],
             call.span,
         )
+
+
+def _has_many_cases(terms: _Terms) -> bool:
+    return sum(combinations(variables_in([item])) for item, _ in terms) > limits.TABLE_CELLS
+
+
+def _has_fold(expression: Expression) -> bool:
+    return any(isinstance(part, Aggregate) for part in parts_of(expression))
 
 
 class Variance(Moments):

@@ -2,7 +2,12 @@
 
 from fractions import Fraction
 
-from exactbayes.inference.integration.cumulative import least_whole, quantile, require_values
+from exactbayes.inference.integration.cumulative import (
+    least_whole,
+    quantile,
+    require_values,
+    weighted_quantile,
+)
 from exactbayes.model.core.expressions import number
 from exactbayes.model.core.queries import QueryCall
 from exactbayes.model.network.variable import Key
@@ -32,6 +37,10 @@ class Quantile(DistributionQuestion):
     def _quantile(self, row: Key) -> Number:
         if self.waits:
             return self.waits.quantile(row, self.level)
+        if isinstance(self.level, int | Fraction) and (
+            weighted := self.distributions.weighted(row)
+        ):
+            return weighted_quantile(weighted.masses, self.level)
         try:
             return quantile(self.distributions.given(row), self.level)
         except NoClosedFormError:

@@ -121,3 +121,19 @@ def test_one_member_speaks_for_a_family():
 
 def test_a_size_in_place_of_a_range_gets_a_note(cli):
     assert "write D[1..5]" in cli("repl", input="variable D[5] ~ uniform(1..6)").stderr
+
+
+def test_an_if_that_gives_true_or_false_is_led_to_its_event():
+    [error] = faults("variable X ~ uniform(1..6)\ndefine C = if(X=1, true, false)")
+    assert "write just the event" in error.hints[0]
+
+
+def test_a_word_equals_no_irrational_number():
+    model = exactbayes.loads(MODEL + "define R = sqrt(2) * X\nvariable U ~ {a: 1/2, b: 1/2}")
+    assert model.query("P(U = R)") == model.query("P(A in {R, X})") == 0
+
+
+def test_a_truth_that_is_equated_with_a_number_gets_a_note(cli):
+    result = cli("repl", input=MODEL + "P(A = X)")
+    assert "they are never equal" in result.stderr
+    assert "= 0" in result.stdout

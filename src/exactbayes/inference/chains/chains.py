@@ -186,7 +186,8 @@ class MarkovChain:
         largest = (slot for slot in sizes if 4 * sizes[slot] > max(sizes.values()))
         names = listed(dict.fromkeys(slot.family for slot in largest))
         return LimitError(
-            f"this chain reaches {size}, with ever more values of {names}", help=HOLD_IT
+            f"this chain reaches {size}, with ever more values of {names}",
+            help=f"{HOLD_IT}; if it has two ends already, bring them closer",
         )
 
     def values_reached(self, starts: Sequence[ChainState]) -> list[Number]:

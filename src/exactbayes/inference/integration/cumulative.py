@@ -1,14 +1,17 @@
 """A distribution function as a formula, and the points at which it reaches a level."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from itertools import accumulate
+from math import ceil
 from typing import Any
 
 from exactbayes.inference.integration.bounding import ranges_of
 from exactbayes.inference.integration.distribution import (
     Distribution,
+    Mass,
     MassRun,
     Stretch,
     stretches_of,
@@ -176,6 +179,12 @@ def quantile(distribution: Distribution, level: Number) -> Number:
         return high
     area = next(s.function for s in _areas(distribution) if compare(s.high, low) > 0)
     return _root(area - rest, low, high)
+
+
+def weighted_quantile(masses: Sequence[Mass], level: int | Fraction) -> Number:
+    """Like `quantile`, for masses in order whose weights are whole numbers with any total."""
+    totals: list[Any] = list(accumulate(mass.probability for mass in masses))
+    return masses[bisect_left(totals, ceil(level * totals[-1]))].value
 
 
 def require_values(*numbers: Number) -> None:

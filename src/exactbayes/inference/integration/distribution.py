@@ -280,6 +280,18 @@ class Distributions:
                 ) from None
         return self._known[row]
 
+    def weighted(self, row: Key) -> Distribution | None:
+        """A finite distribution with whole weights for its masses, if inference gave it so.
+
+        That serves wherever only their ratios matter, and long fractions are slow to reduce.
+        """
+        if any(map(symbols_of, self._values)):
+            return None
+        weights = self.inferred.row(row)
+        if not all(type(weight) is int for weight in weights.values()):
+            return None
+        return Distribution(Mass(self._values[key[0]], weight) for key, weight in weights.items())
+
     @property
     def is_whole(self) -> bool:
         """Whether the quantity is evidently a whole number."""

@@ -83,6 +83,7 @@ def derive(reader: ModelReader, declarations: Sequence[Declare], lines: Lines) -
     }
     unusable = ChainMap(valueless, reader.unusable)
     scope = Scope(reader.variables, reader.diagnostics.defaults, unusable, reader.scope.families)
+    scope.notes = reader.scope.notes
     tables: list[Conditional] = []
     by_form: TablesByForm = {}
     for statement in map(steps.__getitem__, order):

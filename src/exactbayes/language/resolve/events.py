@@ -4,7 +4,7 @@ from collections.abc import Callable, Container, Sequence
 from functools import partial
 from typing import TypeAlias
 
-from exactbayes.base.errors import Error, QueryError, Span, UnknownNameError
+from exactbayes.base.errors import Error, Note, QueryError, Span, UnknownNameError
 from exactbayes.base.languages import notation_text
 from exactbayes.base.text import listed, quoted, state_text
 from exactbayes.language.expand.firsts import never
@@ -231,6 +231,13 @@ class Events(Arithmetic):
         if label.text in self.scope.parameters:
             return None
         other = self.scope.variable(label)
+        for truth, count in ((variable, other), (other, variable)):
+            if _truths_of(truth) and None not in count.values:
+                message = (
+                    f"{truth} is true or false and {count} is a number, so they are never equal; "
+                    f"to compare events, write one such as ({truth}=true) = ({count}=1)"
+                )
+                self.scope.notes.append(Note(message, span))
         return self.apply("=", span, _labels(variable, span), _labels(other, span))
 
     def _is_never(self, variable: Variable, label: Name) -> bool:
@@ -283,7 +290,7 @@ def _numbers(variable: Variable, span: Span) -> VariableValue:
     """A bare variable as a number, or as an event if its states are true and false."""
     if variable.cuts:
         raise _binned_error(variable, span, "no arithmetic")
-    if variable.size == 2 and (truths := _TRUTHS.get(tuple(map(str.lower, variable.states)))):
+    if truths := _truths_of(variable):
         return VariableValue(variable, truths, span, caption(span))
     if str in map(type, variable.labels):
         word = variable.values.index(None)
@@ -294,6 +301,11 @@ def _numbers(variable: Variable, span: Span) -> VariableValue:
             f"write an event, such as {variable.fixed(word)}",
         )
     return _labels(variable, span)
+
+
+def _truths_of(variable: Variable) -> tuple[bool, bool] | None:
+    """Each state as a truth value, if they are true and false."""
+    return _TRUTHS.get(tuple(map(str.lower, variable.states))) if variable.size == 2 else None
 
 
 def _one_of(variable: Variable, states: Container[int | None], span: Span) -> VariableValue:

@@ -26,6 +26,7 @@ from exactbayes.numbers.arithmetic import label_value
 CONSTANT_HINTS = {
     "e": "write exp(x) for e^x, or declare `param e`",
     "π": "write pi",
+    **dict.fromkeys(("true", "false"), "write just the event: X=1, for if(X=1, true, false)"),
     **dict.fromkeys(("oo", "inf", "Inf", "infinity", "Infinity", "infty"), ENDLESS),
 }
 

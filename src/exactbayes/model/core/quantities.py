@@ -35,6 +35,7 @@ from exactbayes.model.core.operators import (
 from exactbayes.model.network.factor import Factor, UndefinedCases
 from exactbayes.model.network.folds import (
     DISTINCT,
+    FEWER_CASES,
     MONOIDS,
     PAIRS,
     Fold,
@@ -55,8 +56,9 @@ from exactbayes.numbers.terms import Undefined
 
 # Up to this many combinations, one table is cheaper than another link in the chain.
 _MOST_DIRECT_CASES = 64
-# Past this many pairs of values, a comparison is quicker by digits than by one table.
-_MOST_COMPARED_CASES = 100_000
+# A comparison of more pairs of values goes by digits. With fewer one table is safer, since digits
+# make a plan wider where the two variables are linked in another way too.
+_MOST_COMPARED_CASES = limits.TABLE_CELLS
 _LONG_SUM_HINT = (
     "to compare two variables, put one on each side, as in X > Y + 10; "
     "to add many, write sum(X, Y, Z)"
@@ -290,7 +292,8 @@ class Quantities:
         if combinations(scope) > _MOST_COMPARED_CASES and _compares_two(operation, operands):
             return self._compared_by_digits(operation, operands)
         self._cases += combinations(scope)
-        require_few(self._cases, operation.span, _hint_for(operation))
+        is_sum = operation.operator in ("+", "-")
+        require_few(self._cases, operation.span, _LONG_SUM_HINT if is_sum else FEWER_CASES)
         return self._tabulated(function, operands, operation)
 
     def _compared_by_digits(self, operation: Operation, sides: Sequence[Quantity]) -> Quantity:
@@ -361,11 +364,6 @@ def _compares_two(operation: Operation, operands: Sequence[Quantity]) -> bool:
         and operands[0].scope != operands[1].scope
         and all(isinstance(v, int | Fraction) for side in operands for v in side.values.values())
     )
-
-
-def _hint_for(operation: Operation) -> str | None:
-    """What to do if an operation has too many cases."""
-    return _LONG_SUM_HINT if operation.operator in ("+", "-") else None
 
 
 def _of_link(quantity: Quantity, link: Variable, values: Sequence[Any]) -> Quantity:

@@ -18,6 +18,7 @@ from exactbayes.numbers.arithmetic import Number, Symbolic, are_equal, compare, 
 
 # Adding two formulas counts as this many cases.
 _FORMULA_COST = 20
+FEWER_CASES = "combine fewer variables, or give them fewer states, as by counting in larger units"
 
 
 class Monoid(NamedTuple):
@@ -193,7 +194,7 @@ def helper(of: Variable, size: int) -> Variable:
     return Variable(f"part of {of.name}", map(str, range(max(size, 1))), "link", of.span)
 
 
-def require_few(cases: int, span: Span | None, help: str | None = None) -> None:
+def require_few(cases: int, span: Span | None, help: str = FEWER_CASES) -> None:
     """Refuse arithmetic that has too many cases."""
     limits.require(cases, limits.TABLE_CELLS, "this arithmetic has {} cases or more", span, help)
 

@@ -25,7 +25,9 @@ from exactbayes.numbers.arithmetic import (
 from exactbayes.numbers.symbolic.assumptions import assumed_sign
 from exactbayes.numbers.symbolic.printing import sympy_text
 
-_SMALLER = "give some parameters values with `where`, or fix more variables"
+_SMALLER = (
+    "give the other parameters values with `where`, fix more variables, or make the model smaller"
+)
 
 
 class Algebra:

@@ -191,7 +191,10 @@ def _require_fractions(table: StatedTable) -> None:
 
 
 def _as_table(factor: Factor, renamed: dict[Variable, Variable]) -> StatedTable:
-    """A factor as a table, whose child is the factor's last variable."""
+    """A factor as a table, whose child is the factor's last variable.
+
+    A row that it leaves out cannot occur, and is written as uniform.
+    """
     *parents, child = (renamed.get(variable, variable) for variable in factor.scope)
     cells = combinations([*parents, child])
     limits.require(cells, limits.TABLE_CELLS, f"the table of {child} has {{}} cells", child.span)
@@ -200,7 +203,9 @@ def _as_table(factor: Factor, renamed: dict[Variable, Variable]) -> StatedTable:
         key: tuple(divide(factor.weights.get((*key, s), 0), factor.scale) for s in states)
         for key in keys(parents)
     }
-    return StatedTable(child, parents, None, rows)
+    uniform = (divide(1, child.size),) * child.size
+    given = {key[:-1] for key in factor.weights}
+    return StatedTable(child, parents, None, rows | dict.fromkeys(rows.keys() - given, uniform))
 
 
 def _decimals(row: Row) -> tuple[list[str], bool, bool]:
