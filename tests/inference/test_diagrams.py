@@ -151,6 +151,7 @@ def test_sensitivity_by_a_diagram_equals_that_by_a_query_for_each_table():
 
     def forced(plain, tables, _, advance):
         taken.append(on_diagram(plain, tables, 10**7, advance))
+        taken[-1].work = 0
         return taken[-1]
 
     def answer(model, query, **changes):
@@ -173,9 +174,9 @@ def test_sensitivity_by_a_diagram_equals_that_by_a_query_for_each_table():
         ):
             query = f"sensitivity({asked})"
             expected = answer(model, query, has_whole_tables=lambda *_: False)
-            assert answer(model, query, NUMPY_IMPORT=-1, suits_diagram=bool) == expected, seed
+            found = answer(model, query, NUMPY_IMPORT=-1, _LONG_JOB=0, suits_diagram=bool)
+            assert found == expected, seed
     assert len(taken) > 50
-    assert None not in taken
 
 
 def test_without_oxidd_that_tree_is_refused(tangled, monkeypatch):

@@ -36,6 +36,7 @@ WAYS = {
     "arrays": [(gradients, "NUMPY_IMPORT", -1)],
     "diagram": [
         (gradients, "NUMPY_IMPORT", -1),
+        (gradients, "_LONG_JOB", -1),
         (gradients, "suits_diagram", bool),
         (diagram_outsides, "outsides_on_diagram", always_on_diagram),
     ],
@@ -411,3 +412,12 @@ def test_too_many_cells_are_refused_before_the_passes():
     model = exactbayes.loads(text, max_work=2_000_000)
     with pytest.raises(exactbayes.Error, match="draws on 10,100 cells"):
         model.query("sensitivity(P(B=1))")
+
+
+@pytest.mark.long
+def test_several_counts_of_the_same_dice():
+    model = exactbayes.loads("variable D[1..10] ~ uniform(1..6)")
+    asked = "P(any(count(D[i]=k for i in 1..10) >= 4 for k in 1..6) | D[1]=1)"
+    slopes = model.query(f"sensitivity({asked})")
+    rise = model.query(f"{asked[:-1]}, D[2]=1)") - model.query(f"{asked[:-1]}, D[2]!=1)")
+    assert slopes["P(D[2]=1)"] == rise > 0

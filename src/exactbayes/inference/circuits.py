@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from operator import itemgetter
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
 
 from exactbayes.base.limits import DIAGRAM_CHOICES
 from exactbayes.inference.costs import WORK_PER_GATE_CELL
@@ -134,7 +134,7 @@ def _varied_gate(table: Factor) -> Gate:
     for key in keys(inputs):
         outcomes: Any = [(s, table.weights.get((*key, s), 0)) for s in range(variable.size)]
         rows.append((tuple(sorted(outcomes, key=itemgetter(1))), [key]))
-    return Gate(tuple(inputs), rows, sum(weight for _, weight in outcomes), is_complete=True)
+    return Gate(tuple(inputs), rows, cast(int, table.scale), is_complete=True)
 
 
 def depth_first_orders(circuit: Circuit) -> list[Iterator[Variable]]:

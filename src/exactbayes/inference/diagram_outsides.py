@@ -101,10 +101,10 @@ def _if_drawn(
     A choice is between its state and all the later ones. So its slope is the gap between their
     weights, times the probability that no earlier state was drawn.
     """
-    undrawn, rest = Fraction(row_weight), total
+    if_later, rest = Fraction(row_weight), total
     for state, weight in outcomes[:-1]:
         gap = Fraction(next(slopes) * total, rest)
-        undrawn -= gap * weight / rest
-        yield state, undrawn + gap
+        if_later -= gap * weight / rest
+        yield state, if_later + gap
         rest -= weight
-    yield outcomes[-1][0], undrawn
+    yield outcomes[-1][0], if_later

@@ -37,7 +37,7 @@ _UNFILLED: Fillings = {}
 NUMPY_IMPORT, _ARRAY_MAKING = 1_500_000, 500
 _BYTES_A_CELL = 8
 # A diagram is tried once arrays are planned, if they take this many times their making.
-DIAGRAM_RETRY = 8
+_DIAGRAM_RETRY = 8
 # Its first trial may take one part in so many of the first plan's work, up to this much.
 _TRIAL_SHARE, _LONGEST_TRIAL = 100, 24_000_000
 
@@ -235,7 +235,7 @@ class Engine:
             (is_ready and tuned.work <= self.max_work) or tuned.work <= plain.work
         ):
             chosen = tuned
-        is_long = chosen.work > min(max(DIAGRAM_RETRY * setup, 2 * trial), self.max_work)
+        is_long = chosen.work > min(max(_DIAGRAM_RETRY * setup, 2 * trial), self.max_work)
         if is_long and (diagram := self._on_diagram(plain, min(chosen.work, self.max_work))):
             return diagram
         self.require_affordable(chosen.work, chosen.plan)

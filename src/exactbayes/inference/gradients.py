@@ -6,11 +6,15 @@ a plan and one back down give that for every table, and so do two passes over a 
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cache, partial
 from itertools import product
+from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
+from exactbayes.base.errors import LimitError
 from exactbayes.inference.elimination import Elimination, take_step
-from exactbayes.inference.engine import DIAGRAM_RETRY, NUMPY_IMPORT, Engine, Fillings, suits_diagram
+from exactbayes.inference.engine import NUMPY_IMPORT, Engine, Fillings, suits_diagram
 from exactbayes.inference.evidence import Evidence, unconstrained
 from exactbayes.inference.kernel import UNIT, contract, picker, restrict
 from exactbayes.model.network.conditionals import Tabular
@@ -21,6 +25,9 @@ from exactbayes.numbers.arithmetic import Number, divide
 if TYPE_CHECKING:
     from exactbayes.inference.array_elimination import ArrayElimination
     from exactbayes.inference.diagram_outsides import DiagramOutsides
+
+# Past this work, about three seconds, it pays to look for another way.
+_LONG_JOB = 12_000_000
 
 
 class Gradient(NamedTuple):
@@ -54,19 +61,33 @@ def gradient_job(
     """The gradient of P(evidence), with the undefined rows of some tables `filled`."""
     relevant = set(engine.relevant((), evidence))
     evidence = evidence.joined(unconstrained(t.variable for t in tables if t not in relevant))
+    lowered = engine.elimination((), evidence, filled)
+    if has_whole_tables(lowered, tables):
+        return _in_two_passes(engine, lowered, tables)
+    # Lowering can make one query far quicker, but it leaves a query for each table.
+    by_table = partial(_table_by_table, engine, tables, lowered, filled)
     whole = engine.elimination((), evidence, filled, wants_tables=True)
     if not has_whole_tables(whole, tables):
-        return _table_by_table(engine, tables, whole, filled)
+        return by_table(engine.max_work)
+    job = _in_two_passes(engine, whole, tables)
+    if job.work > min(_LONG_JOB, engine.max_work):
+        with suppress(LimitError):
+            return min(job, by_table(min(job.work, engine.max_work)), key=attrgetter("work"))
+    return job
+
+
+def _in_two_passes(engine: Engine, whole: Elimination, tables: Sequence[Tabular]) -> GradientJob:
+    """The job by the quickest of the plain path, arrays and a decision diagram."""
     plain = _on_dictionaries(whole, tables)
     if plain.work <= min(NUMPY_IMPORT, engine.max_work):
         return plain
     tuned: ArrayElimination | DiagramOutsides | None = engine.on_arrays(whole, outside_of=tables)
     work = (tuned or plain).work
-    if work > min(DIAGRAM_RETRY * NUMPY_IMPORT, engine.max_work) and suits_diagram(whole):
+    if work > min(_LONG_JOB, engine.max_work) and suits_diagram(whole):
         from exactbayes.inference.diagram_outsides import outsides_on_diagram
 
-        with engine.watching(most_work := min(work, engine.max_work)) as advance:
-            tuned = outsides_on_diagram(whole, tables, most_work, advance) or tuned
+        with engine.watching(trial := min(work, engine.max_work)) as advance:
+            tuned = outsides_on_diagram(whole, tables, trial, advance) or tuned
     if not tuned:
         return plain
     return GradientJob(tuned.work, plain.scale, lambda: _gradient(whole, tables, tuned.outsides()))
@@ -119,22 +140,31 @@ def _allowed_keys(family: Sequence[Variable], evidence: Evidence) -> Iterator[Ke
 
 
 def _table_by_table(
-    engine: Engine, tables: Sequence[Tabular], whole: Elimination, filled: Fillings
+    engine: Engine, tables: Sequence[Tabular], whole: Elimination, filled: Fillings, most_work: int
 ) -> GradientJob:
-    """One elimination for each table, with that table made uniform. It serves any query."""
-    eliminations = {}
-    for table in tables:
+    """One elimination for each table, with that table made uniform. It serves any query.
+
+    Once they pass `most_work`, the rest are not planned, and are taken to be like the first ones.
+    """
+
+    @cache
+    def without(table: Tabular) -> Elimination:
         family = (*table.parents, table.variable)
         uniform = Factor(family, dict.fromkeys(keys(family), 1), table.variable.size)
-        eliminations[table] = engine.elimination(family, whole.evidence, {**filled, table: uniform})
+        return engine.elimination(family, whole.evidence, {**filled, table: uniform})
 
     def run() -> Gradient:
         partials = {}
-        for table, elimination in eliminations.items():
-            _, weights, scale = engine.run(elimination)
+        for table in tables:
+            _, weights, scale = engine.run(without(table))
             size = table.variable.size
             partials[table] = {key: divide(size * w, scale) for key, w in weights.items()}
         _, weights, scale = engine.run(whole)
         return Gradient(divide(weights.get((), 0), scale), partials)
 
-    return GradientJob(sum(elimination.work for elimination in eliminations.values()), 1, run)
+    work = 0
+    for planned, table in enumerate(tables, 1):
+        work += without(table).work
+        if work > most_work:
+            return GradientJob(work * len(tables) // planned, 1, run)
+    return GradientJob(work, 1, run)
