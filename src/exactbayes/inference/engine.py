@@ -330,10 +330,11 @@ def has_arrays(sourced_factors: Iterable[SourcedFactor]) -> bool:
 
 
 def prepare_arrays(network: Network) -> None:
-    """Make every table an array and load the tuned path, which a first query would wait for."""
+    """Make every table an array, and load the code that the first queries would wait for."""
     tables = map(network.conditionals.__getitem__, network.order)
     if arrays_of((table, factor) for table in tables for factor in table.factors):
         import_module("exactbayes.inference.array_elimination")
+        import_module("exactbayes.inference.sharing")
 
 
 def arrays_of(sourced_factors: Iterable[SourcedFactor]) -> "list[ArrayFactor] | None":
