@@ -222,9 +222,10 @@ def test_posteriors_where_arrays_cannot_serve(root):
 
 
 @pytest.mark.long
-def test_a_first_query_of_a_loaded_network_imports_nothing(root):
+def test_the_first_queries_of_a_loaded_network_import_nothing(root):
     code = (
         "import sys, exactbayes; model = exactbayes.load(sys.argv[1]); before = set(sys.modules);"
+        "exactbayes.queries.context._MANY_TABLES = 0;"
         "model.posteriors(); model.query(f'P({[*model.variables][-1]})');"
         "print(sorted(sys.modules.keys() - before))"
     )
