@@ -8,11 +8,11 @@ from exactbayes.numbers.arithmetic import Values
 
 
 def quantities_for(
-    expressions: Iterable[Expression], values: Values, tables: TablesByForm | None = None
+    expressions: Iterable[Expression], values: Values, definitions: TablesByForm | None = None
 ) -> Quantities:
     """A builder that serves these expressions. The one for symbols loads only if they have any."""
     if not any(varies_continuously(expression, values) for expression in expressions):
-        return Quantities(values, tables)
+        return Quantities(values, definitions)
     from exactbayes.model.densities.quantities import ContinuousQuantities
 
     return ContinuousQuantities(values)

@@ -102,15 +102,19 @@ class Quantities:
     """A builder that turns expressions into quantities.
 
     `chain` gathers the factors and folds that define new link variables, and `undefined_cases` the
-    cases in which an expression has no value. Builders with the same `values` may share `tables`.
+    cases in which an expression has no value. Builders with the same `values` may share the tables
+    of their `definitions`.
     """
 
-    def __init__(self, values: Values, tables: TablesByForm | None = None) -> None:
+    def __init__(self, values: Values, definitions: TablesByForm | None = None) -> None:
         self.chain: list[Factor | Fold] = []
         self.undefined_cases: list[UndefinedCases] = []
         self._values = values
         self._cases = 0
-        self._tables = {} if tables is None else tables
+        self._tables_by_role: dict[str, TablesByForm] = {
+            "link": {},
+            "define": {} if definitions is None else definitions,
+        }
         self._has_undefined = False
 
     def quantity(self, expression: Expression) -> Quantity:
@@ -177,9 +181,9 @@ class Quantities:
         If that took just one table for an expression of the same form, this one shares the table.
         """
         variables = variables_in([expression])
-        form = role, form_of(expression, variables)
-        if form in self._tables:
-            factor, quantity = self._tables[form]
+        tables, form = self._tables_by_role[role], form_of(expression, variables)
+        if form in tables:
+            factor, quantity = tables[form]
             link = Variable(name, factor.scope[-1].states, role, expression.span)
             link.labels = factor.scope[-1].labels
             self.chain.append(Factor((*variables, link), factor.weights))
@@ -189,7 +193,7 @@ class Quantities:
         match self.chain[chain_length:]:
             case [Factor() as factor] if not self._has_undefined:
                 if factor.scope == (*variables, *quantity.scope):
-                    self._tables[form] = factor, quantity
+                    tables[form] = factor, quantity
         return quantity
 
     def _leaf(self, leaf: Any) -> Quantity:
