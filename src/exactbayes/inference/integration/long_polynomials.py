@@ -99,7 +99,8 @@ def _polynomial(atom: Atom, symbol: VariableSymbol) -> Any:
     if not isinstance(atom, BetaHead):
         return inner
     a, b = _shapes(atom)
-    density = (rational_polynomial([1, -1]) ** (b - 1)).left_shift(a - 1) * beta_constant(a, b)
+    rising, falling = rational_polynomial([0] * (a - 1) + [1]), rational_polynomial([1, -1])
+    density = rising * falling ** (b - 1) * beta_constant(a, b)
     return density.integral()(inner)
 
 
