@@ -26,7 +26,6 @@ from exactbayes.numbers.arithmetic import label_value
 CONSTANT_HINTS = {
     "e": "write exp(x) for e^x, or declare `param e`",
     "π": "write pi",
-    **dict.fromkeys(("true", "false"), "write just the event: X=1, for if(X=1, true, false)"),
     **dict.fromkeys(("oo", "inf", "Inf", "infinity", "Infinity", "infty"), ENDLESS),
 }
 
@@ -146,6 +145,8 @@ class Scope:
         named = {text: v for text, v in self.variables.items() if v.role != "link"}
         if owner := next((v for v in named.values() if name in v.states), None):
             return f"it is a state of {owner}: write {owner}={state_text(name)}"
+        if name in ("true", "false"):
+            return "write just the event: X=1, for if(X=1, true, false)"
         if (member := re.sub(r"_?(\d{1,9})$", r"[\1]", name[:200])) in self.variables:
             return f"write {member}"
         for candidate in (f"{family}[{name}]" for family in self.families):
