@@ -38,7 +38,7 @@ class Gate(NamedTuple):
 Circuit: TypeAlias = Mapping[Variable, Gate]
 
 
-def is_whole(factor: Factor) -> bool:
+def has_whole_weights(factor: Factor) -> bool:
     """Whether a factor's weights are whole numbers above 0, as a gate's must be."""
     return all(type(weight) is int and weight > 0 for weight in factor.weights.values())
 
@@ -51,7 +51,7 @@ def without_formulas(elimination: Elimination) -> tuple[Elimination, list[Source
     whole: list[SourcedFactor] = []
     others: list[SourcedFactor] = []
     for sourced in elimination.sourced_factors:
-        (whole if is_whole(sourced[1]) else others).append(sourced)
+        (whole if has_whole_weights(sourced[1]) else others).append(sourced)
     used = {variable for _, factor in whole for variable in factor.scope}
     wanted = dict.fromkeys([*elimination.keep, *(v for _, factor in others for v in factor.scope)])
     return Elimination(whole, elimination.evidence, [v for v in wanted if v in used]), others

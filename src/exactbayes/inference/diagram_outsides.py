@@ -8,7 +8,13 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from math import prod
 
-from exactbayes.inference.circuits import Circuit, Outcomes, circuit_of, is_whole, reading_work
+from exactbayes.inference.circuits import (
+    Circuit,
+    Outcomes,
+    circuit_of,
+    has_whole_weights,
+    reading_work,
+)
 from exactbayes.inference.costs import Advance, sloping_work, weighing_work
 from exactbayes.inference.diagrams import BuiltDiagram, Diagram, first_built
 from exactbayes.inference.elimination import Elimination
@@ -23,7 +29,7 @@ class DiagramOutsides:
 
     def __init__(self, built: BuiltDiagram, circuit: Circuit, varied: Sequence[Variable]) -> None:
         (self._diagram, self._rows), self._circuit, self._varied = built, circuit, varied
-        bits = self._diagram.whole.bit_length()
+        bits = self._diagram.scale.bit_length()
         self.work = sloping_work(self._diagram.possible.node_count(), bits) + sum(
             weighing_work(function.node_count(), bits)
             for functions in self._rows.values()
@@ -42,7 +48,7 @@ class DiagramOutsides:
             parents, rows, total, _ = self._circuit[variable]
             its_slopes = iter(slopes[diagram.first_choices[variable] :])
             weights: dict[Key, Number] = {
-                (*key, state): weight * (all_totals // total) // diagram.whole
+                (*key, state): weight * (all_totals // total) // diagram.scale
                 for outcomes, [key] in rows
                 for state, weight in _if_drawn(
                     outcomes, total, row_weights[parents].get(key, 0), its_slopes
@@ -58,7 +64,7 @@ def outsides_on_diagram(
     """None if a diagram takes more than this work, or some factor does not suit one."""
     varied = [table.variable for table in tables]
     factors = dict(plain.sourced_factors)
-    is_suitable = all(is_whole(factor) for _, factor in plain.sourced_factors) and all(
+    is_suitable = all(has_whole_weights(factor) for _, factor in plain.sourced_factors) and all(
         _has_whole_rows(factors[table]) for table in tables
     )
     if not is_suitable or reading_work(plain) > most_work:
@@ -78,10 +84,10 @@ def _has_whole_rows(table: Factor) -> bool:
 
 
 def _slopes(diagram: Diagram) -> list[int]:
-    """The derivative of the probability of what is possible in each choice's, over `whole`."""
+    """The derivative of the probability of what is possible in each choice's, over `scale`."""
     *levels, _ = diagram.flows(diagram.possible)
-    # Each node's own probability, over `whole`.
-    below = {diagram.true: diagram.whole, diagram.false: 0}
+    # Each node's own probability, over `scale`.
+    below = {diagram.true: diagram.scale, diagram.false: 0}
     slopes = []
     for numerator, denominator in reversed(diagram.chances):
         slope = 0
@@ -89,7 +95,7 @@ def _slopes(diagram: Diagram) -> list[int]:
             if_yes, if_no = map(below.__getitem__, node.cofactors() or ())
             below[node] = if_no + (if_yes - if_no) // denominator * numerator
             slope += flow * (if_yes - if_no)
-        slopes.append(slope // diagram.whole)
+        slopes.append(slope // diagram.scale)
     return slopes[::-1]
 
 

@@ -115,18 +115,18 @@ class Diagram:
                 pending += [((*key, state), function & holds) for state, holds in states]
 
     @cached_property
-    def whole(self) -> int:
+    def scale(self) -> int:
         """A common denominator of every function's probability, once all the gates are added."""
         return prod(denominator for _, denominator in self.chances)
 
     def flows(self, function: BCDDFunction) -> Iterator[Mapping[BCDDFunction, int]]:
-        """The probability of reaching each node, over `whole`: level by level, and then the ends.
+        """The probability of reaching each node, over `scale`: level by level, and then the ends.
 
-        The whole flows down from the top node, and each choice splits what reaches it. No path has
+        All of it flows down from the top node, and each choice splits what reaches it. No path has
         met a choice before it reaches it, so each division is exact.
         """
         flows: dict[int | None, dict[BCDDFunction, int]] = defaultdict(dict)
-        flows[function.node_level()][function] = self.whole
+        flows[function.node_level()][function] = self.scale
         for level, (numerator, denominator) in enumerate(self.chances):
             yield (reached := flows.pop(level, {}))
             for node, flow in reached.items():
@@ -137,7 +137,7 @@ class Diagram:
         yield flows[None]
 
     def weight(self, function: BCDDFunction) -> int:
-        """A function's probability, over `whole`."""
+        """A function's probability, over `scale`."""
         [ends] = deque(self.flows(function), maxlen=1)
         return ends.get(self.true, 0)
 
@@ -166,7 +166,7 @@ class DiagramElimination:
         if (size := possible.node_count()) < self.nodes and sizes:
             self._remainder = max(sizes, key=sizes.__getitem__)
             self._cases[self._remainder], sizes[self._remainder] = possible, size
-        bits = self._diagram.whole.bit_length()
+        bits = self._diagram.scale.bit_length()
         self._work = {key: weighing_work(size, bits) for key, size in sizes.items()}
         self.work = sum(self._work.values())
 
@@ -177,8 +177,8 @@ class DiagramElimination:
             advance(self._work[key] / self.work)
         if self._remainder is not None:
             flows[self._remainder] -= sum(f for key, f in flows.items() if key != self._remainder)
-        whole = self._diagram.whole
-        return [self._finish({key: f * self._total // whole for key, f in flows.items()})]
+        scale = self._diagram.scale
+        return [self._finish({key: f * self._total // scale for key, f in flows.items()})]
 
 
 def on_diagram(plain: Elimination, most_work: int, advance: Advance) -> DiagramElimination | None:

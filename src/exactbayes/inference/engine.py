@@ -35,6 +35,7 @@ StandIns: TypeAlias = Mapping[Any, Factor]
 _UNFILLED: Fillings = {}
 # The work that the plain path does while NumPy is imported, and while one factor becomes an array.
 NUMPY_IMPORT, _ARRAY_MAKING = 1_500_000, 500
+# What a cell of an array takes, whether or not it is 0.
 _BYTES_A_CELL = 8
 # A diagram is tried once arrays are planned, if they take this many times their making.
 _DIAGRAM_RETRY = 8
@@ -318,10 +319,13 @@ def suits_diagram(plain: Elimination) -> bool:
     """Whether a decision diagram is worth a try, and OxiDD is there to build it."""
     from exactbayes.inference.circuits import is_mostly_definitions
 
+    if not is_mostly_definitions(plain):
+        return False
     try:
-        return is_mostly_definitions(plain) and bool(import_module("exactbayes.inference.diagrams"))
+        import_module("exactbayes.inference.diagrams")
     except ImportError:
         return False
+    return True
 
 
 def has_arrays(sourced_factors: Iterable[SourcedFactor]) -> bool:

@@ -86,8 +86,9 @@ def _in_two_passes(engine: Engine, whole: Elimination, tables: Sequence[Tabular]
     if work > min(_LONG_JOB, engine.max_work) and suits_diagram(whole):
         from exactbayes.inference.diagram_outsides import outsides_on_diagram
 
-        with engine.watching(trial := min(work, engine.max_work)) as advance:
-            tuned = outsides_on_diagram(whole, tables, trial, advance) or tuned
+        most_work = min(work, engine.max_work)
+        with engine.watching(most_work) as advance:
+            tuned = outsides_on_diagram(whole, tables, most_work, advance) or tuned
     if not tuned:
         return plain
     return GradientJob(tuned.work, plain.scale, lambda: _gradient(whole, tables, tuned.outsides()))
@@ -148,7 +149,7 @@ def _table_by_table(
     """
 
     @cache
-    def without(table: Tabular) -> Elimination:
+    def with_uniform(table: Tabular) -> Elimination:
         family = (*table.parents, table.variable)
         uniform = Factor(family, dict.fromkeys(keys(family), 1), table.variable.size)
         return engine.elimination(family, whole.evidence, {**filled, table: uniform})
@@ -156,7 +157,7 @@ def _table_by_table(
     def run() -> Gradient:
         partials = {}
         for table in tables:
-            _, weights, scale = engine.run(without(table))
+            _, weights, scale = engine.run(with_uniform(table))
             size = table.variable.size
             partials[table] = {key: divide(size * w, scale) for key, w in weights.items()}
         _, weights, scale = engine.run(whole)
@@ -164,7 +165,7 @@ def _table_by_table(
 
     work = 0
     for planned, table in enumerate(tables, 1):
-        work += without(table).work
+        work += with_uniform(table).work
         if work > most_work:
             return GradientJob(work * len(tables) // planned, 1, run)
     return GradientJob(work, 1, run)

@@ -321,9 +321,9 @@ def are_equal(left: Number, right: Number) -> bool:
     """
     if not (isinstance(left, Symbolic) or isinstance(right, Symbolic)) or left == right:
         return left == right
-    # A state that is a word equals no number.
-    sides: tuple[object, ...] = left, right
-    return str not in map(type, sides) and sign(left - right) == 0
+    if isinstance(left, str) or isinstance(right, str):
+        return False  # A state that is a word equals no number.
+    return sign(left - right) == 0
 
 
 def are_identical(left: Number, right: Number) -> bool:

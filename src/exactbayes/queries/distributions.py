@@ -21,7 +21,7 @@ from exactbayes.model.core.expressions import (
     plain_variable,
     variables_in,
 )
-from exactbayes.model.core.functions import FUNCTIONS
+from exactbayes.model.core.functions import usage_hint
 from exactbayes.model.core.queries import QueryCall
 from exactbayes.model.network.variable import Key, keys
 from exactbayes.numbers.arithmetic import (
@@ -73,8 +73,7 @@ class DistributionQuestion(Question):
             raise QueryError(
                 f"`{call.function}` is about a number, and this is an event",
                 self.quantity.span,
-                f"write it as in {call.function}{FUNCTIONS[call.function].example}; "
-                "for the probability of an event, ask for P(...)",
+                f"{usage_hint(call.function)}; for the probability of an event, ask for P(...)",
             )
         self.variable = plain_variable(expression)
         if self.variable:

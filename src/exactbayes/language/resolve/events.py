@@ -31,10 +31,6 @@ from exactbayes.numbers.arithmetic import INFINITY, Number, label_value, short_t
 CallReader: TypeAlias = Callable[[nodes.Call], QueryCall]
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
-_TRUTHS: dict[tuple[str, ...], tuple[bool, bool]] = {
-    ("true", "false"): (True, False),
-    ("false", "true"): (False, True),
-}
 
 
 class Events(Arithmetic):
@@ -231,11 +227,11 @@ class Events(Arithmetic):
         if label.text in self.scope.parameters:
             return None
         other = self.scope.variable(label)
-        for truth, count in ((variable, other), (other, variable)):
-            if _truths_of(truth) and None not in count.values:
+        for truth, number in ((variable, other), (other, variable)):
+            if truth.truths and None not in number.values:
                 message = (
-                    f"{truth} is true or false and {count} is a number, so they are never equal; "
-                    f"to compare events, write one such as ({truth}=true) = ({count}=1)"
+                    f"{truth} is true or false and {number} is a number, so they are never equal; "
+                    f"to compare events, write one such as ({truth}=true) = ({number}=1)"
                 )
                 self.scope.notes.append(Note(message, span))
         return self.apply("=", span, _labels(variable, span), _labels(other, span))
@@ -290,7 +286,7 @@ def _numbers(variable: Variable, span: Span) -> VariableValue:
     """A bare variable as a number, or as an event if its states are true and false."""
     if variable.cuts:
         raise _binned_error(variable, span, "no arithmetic")
-    if truths := _truths_of(variable):
+    if truths := variable.truths:
         return VariableValue(variable, truths, span, caption(span))
     if str in map(type, variable.labels):
         word = variable.values.index(None)
@@ -301,11 +297,6 @@ def _numbers(variable: Variable, span: Span) -> VariableValue:
             f"write an event, such as {variable.fixed(word)}",
         )
     return _labels(variable, span)
-
-
-def _truths_of(variable: Variable) -> tuple[bool, bool] | None:
-    """Each state as a truth value, if they are true and false."""
-    return _TRUTHS.get(tuple(map(str.lower, variable.states))) if variable.size == 2 else None
 
 
 def _one_of(variable: Variable, states: Container[int | None], span: Span) -> VariableValue:

@@ -52,15 +52,13 @@ def _with_state(node: Expression, variables: Mapping[str, Variable]) -> Comparis
     """`X=true` for `X`, and `X=false` for `not X`, if those are the two states of X."""
     match node:
         case Name():
-            name, truth = node, "true"
+            name, truth = node, True
         case Prefix("not", Name() as name):
-            truth = "false"
+            truth = False
         case _:
             return None
     variable = variables.get(name.text)
-    if not variable or variable.size != 2:
+    if not (variable and (truths := variable.truths)):
         return None
-    states = {state.lower(): state for state in variable.states}
-    if states.keys() != {"true", "false"}:
-        return None
-    return Comparison("=", name, Name(states[truth], True, node.span), node.span)
+    state = variable.states[truths.index(truth)]
+    return Comparison("=", name, Name(state, True, node.span), node.span)

@@ -9,7 +9,7 @@ from exactbayes.base.text import listed, nearest
 from exactbayes.language.syntax.grammar import Token
 from exactbayes.language.syntax.scanner import Chunk
 from exactbayes.language.syntax.slips import slip
-from exactbayes.model.core.functions import FUNCTIONS, QUERIES
+from exactbayes.model.core.functions import QUERIES, usage_hint
 
 CELL_HELP = (
     "a cell is a number, a fraction such as 1/3, a parameter or a bracketed expression such as "
@@ -45,7 +45,7 @@ def syntax_error(
         place = span(tokens[0].start_pos, word)
         # `Var X in {a, b}` is meant as a declaration.
         if word in QUERIES and not re.search(r"\bin\b|~", chunk.text):
-            hint = f"write it as in {word}{FUNCTIONS[word].example}"
+            hint = usage_hint(word)
             return ParseError(f"`{word}` needs brackets round what follows it", place, hint)
         return ParseError(
             f"no statement starts with `{word}`",

@@ -235,3 +235,8 @@ INSTEAD = {
 def prefix_operator(sign: str) -> str:
     """The name in `OPERATIONS` of a sign that stands before its operand: `-` or `not`."""
     return "negative" if sign == "-" else sign
+
+
+def usage_hint(function: str) -> str:
+    """A hint that shows a correct call of a function."""
+    return f"write it as in {function}{FUNCTIONS[function].example}"

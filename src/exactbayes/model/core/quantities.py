@@ -328,11 +328,10 @@ class Quantities:
         self._cases += 2 * sum(len(side.values) for side in sides) + 2 * base**2
         require_few(self._cases, operation.span)
         part = operation._replace(caption=f"part of {operation.caption}")
-        comparisons = [
-            self._of_one_variable(self._tabulated(function, digit_of_each, part))
-            for function, digit_of_each in zip((compare, holds), zip(*map(digits_of, sides)))
-        ]
-        return self._tabulated(by_first_difference, comparisons, operation)
+        (left_high, left_low), (right_high, right_low) = map(digits_of, sides)
+        of_highs = self._of_one_variable(self._tabulated(compare, [left_high, right_high], part))
+        of_lows = self._of_one_variable(self._tabulated(holds, [left_low, right_low], part))
+        return self._tabulated(by_first_difference, [of_highs, of_lows], operation)
 
     def _tabulated(
         self, function: Callable[..., Any], operands: Sequence[Quantity], operation: Operation

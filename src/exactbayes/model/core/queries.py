@@ -20,7 +20,7 @@ from exactbayes.model.core.expressions import (
     parts_of,
     variables_in,
 )
-from exactbayes.model.core.functions import FUNCTIONS
+from exactbayes.model.core.functions import usage_hint
 from exactbayes.model.core.operators import COMPARISONS
 from exactbayes.model.network.network import Network
 from exactbayes.model.network.variable import Variable
@@ -205,7 +205,7 @@ def probability_call(events: Sequence[Clause], given: Sequence[Clause]) -> Query
 
 def misuse(function: str, message: str, span: Span) -> QueryError:
     """An error about how a function was called, with a correct example as its hint."""
-    return QueryError(message, span, f"write it as in {function}{FUNCTIONS[function].example}")
+    return QueryError(message, span, usage_hint(function))
 
 
 class ByState(NamedTuple):

@@ -19,6 +19,10 @@ Key: TypeAlias = tuple[int, ...]
 # The kinds of variable that are numbers, but have no list of states.
 REAL, COUNT = "continuous", "unbounded"
 _NUMERIC_KINDS = (REAL, COUNT, "normal", "normal(mle)")
+_TRUTHS: dict[tuple[str, ...], tuple[bool, bool]] = {
+    ("true", "false"): (True, False),
+    ("false", "true"): (False, True),
+}
 
 
 class Variable:
@@ -66,6 +70,11 @@ class Variable:
     @property
     def is_real(self) -> bool:
         return self.is_numeric and not self.is_count
+
+    @property
+    def truths(self) -> tuple[bool, bool] | None:
+        """Each state as a truth value, if its two states are true and false in any letter case."""
+        return _TRUTHS.get(tuple(map(str.lower, self.states))) if self.size == 2 else None
 
     @cached_property
     def values(self) -> tuple[Fraction | None, ...]:

@@ -16,7 +16,7 @@ from exactbayes.model.network.draws import DrawnTable
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.named_tables import require_few_built
 from exactbayes.model.network.network import Network
-from exactbayes.model.network.variable import COUNT, REAL, Variable, combinations, keys
+from exactbayes.model.network.variable import COUNT, REAL, Key, Variable, combinations, keys
 from exactbayes.numbers.arithmetic import Symbolic, divide, fixed_point, short_text
 from exactbayes.numbers.long_numbers import whole_text
 from exactbayes.output.network_files.respelling import Fits, comments, plain_names
@@ -198,14 +198,14 @@ def _as_table(factor: Factor, renamed: dict[Variable, Variable]) -> StatedTable:
     *parents, child = (renamed.get(variable, variable) for variable in factor.scope)
     cells = combinations([*parents, child])
     limits.require(cells, limits.TABLE_CELLS, f"the table of {child} has {{}} cells", child.span)
-    states = range(child.size)
-    rows = {
-        key: tuple(divide(factor.weights.get((*key, s), 0), factor.scale) for s in states)
-        for key in keys(parents)
-    }
-    uniform = (divide(1, child.size),) * child.size
-    given = {key[:-1] for key in factor.weights}
-    return StatedTable(child, parents, None, rows | dict.fromkeys(rows.keys() - given, uniform))
+
+    def row(key: Key) -> Row:
+        weights = [factor.weights.get((*key, state), 0) for state in range(child.size)]
+        if all(weight == 0 for weight in weights):
+            return (divide(1, child.size),) * child.size
+        return tuple(divide(weight, factor.scale) for weight in weights)
+
+    return StatedTable(child, parents, None, {key: row(key) for key in keys(parents)})
 
 
 def _decimals(row: Row) -> tuple[list[str], bool, bool]:
