@@ -4,16 +4,20 @@ import os
 import signal
 import subprocess
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Event
 from typing import NamedTuple
 
 from exactbayes.base import limits
 from exactbayes.base.errors import LimitError
 
 _POLL_SECONDS = 0.01
+_LOG = "printed"
 
 
 class Job(NamedTuple):
@@ -41,62 +45,52 @@ class JobResult(NamedTuple):
     log: str
 
 
-class _Process:
-    """A job's process, running in a folder of its own."""
+@contextmanager
+def _started(command: Sequence[str], folder: Path) -> Iterator[subprocess.Popen[bytes]]:
+    """Start a program, which prints into `_LOG`. On leaving, end it and whatever it has started."""
+    with (folder / _LOG).open("wb") as log:
+        process = subprocess.Popen(
+            command,
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
+    try:
+        yield process
+    finally:
+        if process.poll() is None and os.name == "posix":
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+        process.kill()
+        process.wait()
 
-    def __init__(self, job: Job, folder: Path) -> None:
-        self._job, self._folder, self._deadline = job, folder, time.monotonic() + job.seconds
-        folder.mkdir()
+
+def _run(job: Job, cure: str, cancelled: Event) -> JobResult:
+    with TemporaryDirectory(prefix="exactbayes-") as scratch:
+        folder, deadline = Path(scratch), time.monotonic() + job.seconds
         (folder / job.source).write_text(job.text, encoding="utf-8")
         for name, content in job.other_files.items():
             (folder / name).write_bytes(content)
-        with (folder / "printed").open("wb") as log:
-            # In a session of its own, whatever it starts can be ended with it.
-            self._process = subprocess.Popen(
-                job.command,
-                cwd=folder,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-            )
-
-    def outcome(self, cure: str) -> JobResult | None:
-        """The job's outcome, or None while it is still running."""
-        if (status := self._process.poll()) is None:
-            if time.monotonic() > self._deadline:
-                name, seconds = self._job.command[0], self._job.seconds
-                raise LimitError(f"{name} ran for {seconds:,} seconds, the limit", help=cure)
-            return None
-        result, log = self._folder / self._job.result, (self._folder / "printed").read_bytes()
-        content = result.read_bytes() if status == 0 and result.exists() else None
-        return JobResult(content, log.decode(errors="replace"))
-
-    def stop(self) -> None:
-        if os.name == "posix":
-            with suppress(ProcessLookupError):
-                os.killpg(self._process.pid, signal.SIGKILL)
-        self._process.kill()
-        self._process.wait()
+        with _started(job.command, folder) as process:
+            while process.poll() is None and not cancelled.wait(_POLL_SECONDS):
+                if time.monotonic() > deadline:
+                    message = f"{job.command[0]} ran for {job.seconds:,} seconds, the limit"
+                    raise LimitError(message, help=cure)
+        result = folder / job.result
+        succeeded = process.returncode == 0 and result.exists()
+        log = (folder / _LOG).read_bytes().decode(errors="replace")
+        return JobResult(result.read_bytes() if succeeded else None, log)
 
 
 def run_all(jobs: Sequence[Job], cure: str) -> list[JobResult]:
     """Run the jobs, one on each core at a time. `cure` is the hint if one takes too long."""
-    outcomes: dict[int, JobResult] = {}
-    running: dict[int, _Process] = {}
-    with TemporaryDirectory(prefix="exactbayes-") as scratch:
+    cancelled = Event()
+    # Signals interrupt only the main thread. There, one that came while a program was starting
+    # would leave it running, with nothing that knows of it.
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
         try:
-            while len(outcomes) < len(jobs):
-                started = len(outcomes) + len(running)
-                if started < len(jobs) and len(running) < (os.cpu_count() or 1):
-                    running[started] = _Process(jobs[started], Path(scratch, str(started)))
-                    continue
-                time.sleep(_POLL_SECONDS)
-                for place, run in list(running.items()):
-                    if outcome := run.outcome(cure):
-                        outcomes[place] = outcome
-                        del running[place]
+            return list(pool.map(partial(_run, cure=cure, cancelled=cancelled), jobs))
         finally:
-            for run in running.values():
-                run.stop()
-    return [outcomes[place] for place in range(len(jobs))]
+            cancelled.set()

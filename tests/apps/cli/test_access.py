@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -162,6 +163,11 @@ def endless_programs(monkeypatch):
     Path("m.nb").write_text("variable X ~ bernoulli(1/2)\nP(X=1)\n")
 
 
+def wait_for_start():
+    while not (Path("pid").exists() and Path("pid").read_text()):
+        time.sleep(0.02)
+
+
 def has_ended():
     for _ in range(100):
         command = ["ps", "-o", "stat=", "-p", Path("pid").read_text().strip()]
@@ -178,13 +184,32 @@ def test_another_program_has_a_time_limit(cli, monkeypatch, endless_programs, co
     assert has_ended()
 
 
+def test_another_program_ends_if_an_interrupt_comes_while_it_starts(
+    cli, monkeypatch, endless_programs
+):
+    class InterruptedStart(subprocess.Popen):
+        def __init__(self, *arguments, **options):
+            super().__init__(*arguments, **options)
+            wait_for_start()
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGUSR1)
+
+    # Not SIGINT, which a shell has its background jobs ignore.
+    earlier = signal.signal(signal.SIGUSR1, signal.default_int_handler)
+    try:
+        with monkeypatch.context() as patches:
+            patches.setattr(subprocess, "Popen", InterruptedStart)
+            assert "Aborted" in cli("graph", "m.nb", "-o", "out.svg").stderr
+    finally:
+        signal.signal(signal.SIGUSR1, earlier)
+    assert has_ended()
+
+
 @pytest.mark.long
 def test_another_program_ends_with_the_command(endless_programs):
     with subprocess.Popen(
         [sys.executable, *"-m exactbayes sheet m.nb -o out.pdf".split()]
     ) as child:
-        while not (Path("pid").exists() and Path("pid").read_text()):
-            time.sleep(0.02)
+        wait_for_start()
         child.terminate()
         assert child.wait(20) == -signal.SIGTERM
     assert has_ended()
