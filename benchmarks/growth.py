@@ -113,6 +113,12 @@ def two_betas(shape: int) -> str:
     )
 
 
+def two_counts(query: str) -> Callable[[int], str]:
+    return lambda trials: (
+        f"variable X ~ binomial({trials}, 0.5)\nvariable Y ~ binomial({trials}, 0.48)\n{query}"
+    )
+
+
 def walk(states: int) -> str:
     top = states - 1
     return (
@@ -169,6 +175,9 @@ JOBS = {
     "independent events": Job(16, independent_events),
     "a beta prior and a binomial": Job(800, beta_and_binomial),
     "one beta above another": Job(200, two_betas),
+    "two counts, far apart": Job(200, two_counts("P(abs(X - Y) > 40)")),
+    "two counts, the greater": Job(200, two_counts("E(max(X, Y))")),
+    "two counts, a quantile of the gap": Job(200, two_counts("quantile(X - Y, 0.95)")),
     "a walk": Job(100, walk),
     "a REPL with a query after each entry": Job(100, entries, REPL),
 }

@@ -14,7 +14,7 @@ from exactbayes.inference import lowering, sum_moments, symmetry, urns
 from exactbayes.inference.integration.distribution import Distributions
 from exactbayes.language.expand import substitution
 from exactbayes.model.core import quantities
-from exactbayes.output.network_files import exporting
+from exactbayes.model.network import folds
 from exactbayes.queries import moments
 from exactbayes.queries.probability import Probability
 
@@ -26,7 +26,10 @@ OPTIONAL_PASSES = [
 # Each is the place of a shortcut that is no pass, and what stands there when it is off.
 SHORTCUTS = {
     "one table for terms of one form": (quantities, "form_of", lambda *_: object()),
-    "a comparison by digits": (quantities, "_compares_two", lambda *_: False),
+    "a comparison as a fold": (quantities, "_compares_two", lambda *_: False),
+    "a sum as a fold": (quantities.Quantities, "_is_worth_folding", lambda *_: False),
+    "one variable on each side": (quantities, "one_on_each_side", lambda *_: None),
+    "a link for few values": (quantities.Quantities, "_of_few_states", lambda self, one: one),
     "a mean term by term": (moments, "alike_terms", lambda *_: []),
     "moments with no distribution": (moments.Moments, "_of_sums", lambda self: None),
     "an event of one variable": (Probability, "_sole_variable", lambda self: None),
@@ -123,6 +126,8 @@ def cases(seed, count):
     for _ in range(count // 16):
         seen = f"{rng.choice(['', 'not '])}{rng.choice(['all', 'any'])}(X[i] > 1 for i in 1..2)"
         yield U + rng.choice(MODELS), f"P(X[3] < X[1] + X[2] | {seen})"
+    for event in ("V - W > 2", "abs(V - W) < 3", "V > 4 or W < 3"):
+        yield U + "variable V ~ binomial(9, 1/3)\nvariable W ~ uniform(1..9)", f"P(U | {event})"
 
 
 def answers(every):
@@ -153,7 +158,7 @@ def plain():
 def make_eager(patch):
     """Small queries take the shortcuts of large ones."""
     patch.setattr(lowering, "_FEW_CASES", 0)
-    patch.setattr(quantities, "_MOST_COMPARED_CASES", 0)
+    patch.setattr(folds, "_MOST_TABULATED", 0)
     patch.setattr(symmetry, "_FEW_VALUES", 2)
     patch.setattr(sum_moments, "FEW_ADDITIONS", 0)
 
@@ -330,47 +335,6 @@ def test_definitions_of_one_form_on_against_off(monkeypatch):
     tables_off, off = results()
     assert on == off
     assert tables_on < tables_off
-
-
-@pytest.mark.parametrize("sign", ["<", "<=", "=", "!=", ">=", ">"])
-def test_a_comparison_by_digits_on_against_off(monkeypatch, sign):
-    text = f"""
-        variable X ~ binomial(11, 1/3)
-        variable Y ~ uniform(2..X + 4)
-        variable Z in {{7, 1/2, -3, 2, 9}}
-        P(Z) = uniform
-        define Holds = X {sign} Y - 3
-    """
-    queries = [
-        f"P(X {sign} Z)",
-        f"P(X | Y/2 {sign} Z, Z != 9)",
-        f"E(Y | mod(X, 3) {sign} mod(Y, 4))",
-        f"P(X + Z {sign} Y | do(X=3))",
-        "P(Holds | Y)",
-        "map(X, Y | Holds=true)",
-        f"E(count(X {sign} Y, Y {sign} Z, X {sign} Z))",
-    ]
-    off = answers([(text, query) for query in queries])
-    monkeypatch.setattr(quantities, "_MOST_COMPARED_CASES", 0)
-    assert answers([(text, query) for query in queries]) == off
-    assert None not in off
-
-
-def test_two_variables_are_compared_with_no_table_of_their_pairs():
-    model = exactbayes.loads("variable X, Y ~ uniform(1..2000)")
-    assert model.query("P(X > Y)") == Fraction(1999, 4000)
-    with pytest.raises(exactbayes.LimitError) as refused:
-        model.query("P(X - Y > 10)")
-    assert "X > Y + 10" in refused.value.hints[0]
-    assert model.query("P(X > Y + 10)") == Fraction(sum(range(1990)), 2000**2)
-
-
-def test_a_comparison_by_digits_is_converted_to_whole_rows(monkeypatch, tmp_path, cli):
-    monkeypatch.setattr(quantities, "_MOST_COMPARED_CASES", 0)
-    monkeypatch.setattr(exporting, "_MOST_EXPANDED_ROWS", 0)
-    (tmp_path / "m.nb").write_text("variable X, Y ~ uniform(1..10)\ndefine D = X > Y\n")
-    assert "as a chain" in cli("convert", tmp_path / "m.nb", tmp_path / "m.bif").stderr
-    assert exactbayes.load(tmp_path / "m.bif").query("P(D=true)") == Fraction(9, 20)
 
 
 @pytest.mark.parametrize("level", ["0.001", "1/16", "5/16", "1/2", "0.7", "15/16", "1"])

@@ -8,6 +8,7 @@ from exactbayes.inference.posterior import Posterior
 from exactbayes.model.derivation import Page, Remark, and_list, plural, words
 from exactbayes.model.network.conditionals import Conditional, DefinedTable, Tabular
 from exactbayes.model.network.draws import DrawnTable
+from exactbayes.model.network.folds import SUM
 from exactbayes.model.network.graph import reach
 from exactbayes.model.network.named_tables import NamedTable
 from exactbayes.model.network.variable import Variable, keys, labels
@@ -52,10 +53,16 @@ def write_folds(page: Page, inferred: Posterior, elimination: Elimination) -> No
     )
     outermost = (fold for fold in folds if fold.link not in inner)
     for fold in page.first(outermost, _MOST_TOTALS, _totals_left_out):
-        page.say(
-            "{total} is built up one term at a time, keeping only the total so far.",
-            total=fold.link.term,
-        )
+        if fold.monoid == SUM and fold.link.size < len(fold.results):
+            page.say(
+                "In {event}, each value of one variable is compared with ranges of the other.",
+                event=fold.link.term,
+            )
+        else:
+            page.say(
+                "{total} is built up one term at a time, keeping only the total so far.",
+                total=fold.link.term,
+            )
         if fold.link.size <= _MOST_STATES and not inferred.gaps:
             _, weights, scale = inferred.engine.joint(
                 [fold.link], forced.joined(_defining(inferred, fold.link))

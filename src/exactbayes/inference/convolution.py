@@ -1,15 +1,25 @@
 """The joint totals of some folds, over variables that are independent of each other."""
 
 import operator
-from collections.abc import Mapping, Sequence
-from itertools import accumulate
-from math import comb
-from typing import Any, TypeAlias
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+from itertools import accumulate, pairwise
+from math import comb, lcm
+from typing import Any, NamedTuple, TypeAlias
 
 from exactbayes.base import limits
 from exactbayes.base.errors import Span
-from exactbayes.model.network.folds import DISTINCT, FEWER_CASES, SUM, Fold, require_few
+from exactbayes.model.network.folds import (
+    DISTINCT,
+    FEWER_CASES,
+    MONOIDS,
+    SUM,
+    Fold,
+    is_rational_extreme,
+    require_few,
+)
 from exactbayes.numbers.arithmetic import Number
+from exactbayes.numbers.long_numbers import polynomial_product
 
 # A total for each fold.
 Totals: TypeAlias = tuple[Any, ...]
@@ -17,6 +27,10 @@ Weights: TypeAlias = Mapping[Totals, Number]
 
 # A case that holds a set of values counts as this many.
 _SET_COST = 5
+# With more values than this for each copy, products of polynomials beat the recurrence for a power.
+_VALUES_A_COPY = 20
+# So many take no longer than importing FLINT, which multiplies so many bits in the time of one.
+_FEW_ADDITIONS, _BITS_AN_ADDITION = 200_000, 12
 
 
 def require_additions(count: int, bits: int, other_bits: int, span: Span | None) -> None:
@@ -39,6 +53,44 @@ def _length(weights: Weights) -> int:
     return max((w.bit_length() for w in weights.values() if isinstance(w, int)), default=0)
 
 
+class _Shortcut(NamedTuple):
+    """A convolution that is ready to `run`, and its `work` in additions."""
+
+    work: int
+    run: Callable[[], Weights]
+
+
+def _sum_by_polynomials(one: Weights, other: Weights) -> _Shortcut:
+    """The weights of a sum are the coefficients of a product of polynomials."""
+    sides = one, other
+    parts = lcm(*{total.denominator for weights in sides for (total,) in weights})
+    lows = [min(weights)[0] for weights in sides]
+    lengths = [int((max(weights)[0] - low) * parts) + 1 for weights, low in zip(sides, lows)]
+
+    def run() -> Weights:
+        polynomials: list[list[Any]] = [[0] * length for length in lengths]
+        for coefficients, weights, low in zip(polynomials, sides, lows):
+            for (total,), weight in weights.items():
+                coefficients[int((total - low) * parts)] = weight
+        least, step = sum(lows), 1 if parts == 1 else Fraction(1, parts)
+        return {(least + n * step,): w for n, w in enumerate(polynomial_product(polynomials)) if w}
+
+    bits = sum(lengths) * (_length(one) + _length(other) + 100)
+    return _Shortcut(bits // _BITS_AN_ADDITION, run)
+
+
+def _extreme_by_running_totals(one: Weights, other: Weights, is_minimum: bool) -> _Shortcut:
+    """The maximum is at most x if both are, so its weights are differences of such products."""
+
+    def run() -> Weights:
+        values = sorted({*one, *other}, reverse=is_minimum)
+        within = [accumulate([weights.get(v, 0) for v in values]) for weights in (one, other)]
+        both = pairwise([0, *map(operator.mul, *within)])
+        return {value: now - before for value, (before, now) in zip(values, both) if now != before}
+
+    return _Shortcut((len(one) + len(other)) * _cost(_length(one), _length(other)), run)
+
+
 class Convolution:
     """Convolves independent variables' weights over the joint totals of some folds."""
 
@@ -53,7 +105,8 @@ class Convolution:
 
     def with_copies(self, so_far: Weights, one: Weights, copies: int) -> Weights:
         """`so_far`, convolved with so many more variables that each have the weights `one`."""
-        if copies > 1 and so_far == {self.zero: 1} and self._is_whole_sum(one):
+        are_many = copies > 1 and len(one) <= _VALUES_A_COPY * copies
+        if are_many and so_far == {self.zero: 1} and self._is_whole_sum(one):
             return _whole_sum({key[0]: weight for key, weight in one.items()}, copies)
         cap = self._cap
         if copies > 1 and len(one) == 2 and cap is None:
@@ -117,8 +170,12 @@ class Convolution:
         convolved: dict[Totals, Number] = {}
         span = self._folds[0].link.span
         work = len(so_far) * len(one) * _cost(_length(so_far), _length(one))
+        shortcut = self._shortcut(so_far, one, work)
+        work = shortcut.work if shortcut else work
         self._work += work
         _require_few_additions(self._work + to_come * work, span)
+        if shortcut:
+            return shortcut.run()
         if self._is_one_sum:
             sums: dict[Any, Number] = {}
             for (value,), other in one.items():
@@ -133,6 +190,23 @@ class Convolution:
             for after, other in steps[key]:
                 convolved[after] = convolved.get(after, 0) + weight * other
         return convolved
+
+    def _shortcut(self, one: Weights, other: Weights, work: int) -> _Shortcut | None:
+        """For one sum or extreme, a way that takes less than the `work` of going by pairs."""
+        if work <= _FEW_ADDITIONS or len(self._folds) > 1 or self._cap is not None:
+            return None
+        totals = {type(total) for weights in (one, other) for (total,) in weights}
+        weights = {type(weight) for weights in (one, other) for weight in weights.values()}
+        if weights != {int} or not totals <= {int, Fraction}:
+            return None
+        monoid = self._folds[0].monoid
+        if monoid == SUM:
+            shortcut = _sum_by_polynomials(one, other)
+        elif is_rational_extreme(monoid, ()):
+            shortcut = _extreme_by_running_totals(one, other, monoid == MONOIDS["min"])
+        else:
+            return None
+        return shortcut if shortcut.work < work else None
 
     def _steps(self, key: Totals, one: Weights) -> list[tuple[Totals, Number]]:
         pairs = list(one.items())

@@ -3,17 +3,18 @@
 A small query keeps its tables whole. A large one goes through `PASSES`.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from math import prod
 from typing import TypeAlias
 
 from exactbayes.base import limits
-from exactbayes.inference import matches, symmetry, tallies, urns
+from exactbayes.inference import matches, ranges, symmetry, tallies, urns
 from exactbayes.inference.elimination import LoweringMethod, SourcedFactor
 from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.pieces import PendingDraw, Pieces
 from exactbayes.model.network.conditionals import Conditional, DefinedTable
 from exactbayes.model.network.draws import Draw, DrawnTable
+from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.folds import FEWER_CASES, MONOIDS, Fold, as_factors, require_few
 from exactbayes.model.network.variable import Variable, combinations
 from exactbayes.numbers.arithmetic import Rank
@@ -47,7 +48,13 @@ PASSES: Sequence[Pass] = (
     symmetry.inline,
     symmetry.take_extremes,
     symmetry.forget_spent_values,
+    # Ranges are quicker than convolving, which in turn may leave two terms of many.
+    ranges.merge_totals,
+    ranges.sum_over_ranges,
     symmetry.convolve,
+    symmetry.inline,
+    ranges.merge_totals,
+    ranges.sum_over_ranges,
     symmetry.split_conjunctions,
 )
 
@@ -72,17 +79,17 @@ def lowered(
         table for table in tables if isinstance(table, DefinedTable) and not table.is_plain
     ]
     asked = [piece for piece in evidence.factors if isinstance(piece, Fold)]
-    folds = [
-        *(piece for table in definitions for piece in table.chain if isinstance(piece, Fold)),
-        *asked,
-    ]
+    defined = [piece for table in definitions for piece in table.chain if isinstance(piece, Fold)]
+    folds = defined + asked
     sizes = (
         len(pieces.states(table.variable)) or 1
         for table in tables
         if not isinstance(table, DefinedTable)
     )
+    # A definition's own factors have all its cases, whatever the evidence rules out.
+    is_small = prod(sizes) <= _FEW_CASES and not any(fold.has_many_pairs for fold in defined)
     is_whole = not has_draws and (
-        not folds or (wants_tables and all(map(_is_short, folds))) or prod(sizes) <= _FEW_CASES
+        not folds or (wants_tables and all(map(_is_short, folds))) or is_small
     )
     if is_whole:
         pieces.sourced_factors += [
@@ -104,8 +111,11 @@ def lowered(
     cells = [(id(factor.weights), len(factor.weights)) for factor in links]
     require_few(sum(size for _, size in cells) - sum(dict(cells).values()), None)
     fold_cells = 0
+    allowed = {**evidence.allowed, **pieces.possible_results()}
     for fold in pieces.folds:
-        factors = as_factors(fold, evidence.allowed)
+        factors = as_factors(fold, allowed)
+        if fold.has_many_pairs and len(allowed[fold.link]) == 1:
+            factors[-1:] = _with_link_apart(factors[-1], allowed[fold.link])
         fold_cells += sum(len(factor.weights) for factor in factors)
         what = "this arithmetic has {} cases or more in all"
         limits.require(fold_cells, limits.ALL_CELLS, what, fold.link.span, FEWER_CASES)
@@ -115,11 +125,18 @@ def lowered(
     )
 
 
+def _with_link_apart(factor: Factor, state: Collection[int]) -> list[Factor]:
+    """A factor whose last variable has just this one `state`, as two that a plan need not join."""
+    *terms, link = factor.scope
+    weights = {key[:-1]: weight for key, weight in factor.weights.items()}
+    return [Factor(tuple(terms), weights), Factor((link,), {(*state,): 1})]
+
+
 def _is_short(fold: Fold) -> bool:
     """Whether a fold's own factors have few cells."""
     # These have no more totals on the way than at the end.
     is_steady = fold.monoid in (MONOIDS[name] for name in ("sum", "any", "all"))
-    return is_steady and fold.link.size * sum(map(len, fold.terms.values())) <= _SHORT_FOLD
+    return is_steady and len(fold.results) * sum(map(len, fold.terms.values())) <= _SHORT_FOLD
 
 
 def _withhold_piecewise(pieces: Pieces) -> list[SourcedFactor]:

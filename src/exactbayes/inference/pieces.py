@@ -87,6 +87,14 @@ class Pieces:
                 uses.setdefault(variable, []).append(factor)
         return uses
 
+    def possible_results(self) -> dict[Variable, set[int]]:
+        """For each fold's link, the states that no evidence on that link alone rules out."""
+        possible = {fold.link: set(self.states(fold.link)) for fold in self.folds}
+        for _, (scope, weights, _) in self.sourced_factors:
+            if len(scope) == 1 and scope[0] in possible:
+                possible[scope[0]] &= {state for (state,) in weights}
+        return possible
+
     def terms(self) -> dict[Variable, Terms]:
         """What each variable gives the folds that it is a term of."""
         terms: dict[Variable, Terms] = {}

@@ -26,8 +26,9 @@ from exactbayes.model.network.folds import (
     as_factors,
     helper,
     is_rational_extreme,
+    too_many_to_tabulate,
 )
-from exactbayes.model.network.variable import Key, Variable
+from exactbayes.model.network.variable import Key, Variable, combinations
 from exactbayes.numbers.arithmetic import Number, product
 
 # Up to these sizes, sets of values and joint totals are cheaper than a tally for each value.
@@ -296,7 +297,11 @@ def convolve(pieces: Pieces) -> None:
         pools = [place for place in places if pieces.folds[place].is_capped]
         together.setdefault((group.factors[0].scope[:-1], *(pools or places)), []).append(group)
     for groups in together.values():
-        if len(groups) > 1 or len(groups[0].members) > 1:
+        members = [member for group in groups for member in group.members]
+        fold_count = len({place for group in groups for place, _ in group.terms})
+        # In several folds, two variables have about as many joint totals as pairs of states.
+        is_pair = len(members) == 2 and fold_count > 1
+        if len(members) > 1 and not (is_pair and too_many_to_tabulate(combinations(members))):
             _merge(pieces, sorted(groups, key=lambda group: -len(group.members)))
 
 

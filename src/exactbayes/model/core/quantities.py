@@ -2,14 +2,13 @@
 
 import itertools
 import operator
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from fractions import Fraction
 from functools import cmp_to_key, partial
-from math import isqrt
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from exactbayes.base import limits
-from exactbayes.base.errors import Error, Span
+from exactbayes.base.errors import Error
 from exactbayes.model.core import pairs
 from exactbayes.model.core.expressions import (
     Aggregate,
@@ -21,8 +20,15 @@ from exactbayes.model.core.expressions import (
     VariableValue,
     evaluate,
     form_of,
-    parts_of,
     variables_in,
+)
+from exactbayes.model.core.open_folds import (
+    MONOID_OF,
+    OpenFold,
+    Operand,
+    comparison_fold,
+    joined,
+    one_on_each_side,
 )
 from exactbayes.model.core.operators import (
     ARITHMETIC,
@@ -32,15 +38,16 @@ from exactbayes.model.core.operators import (
     SETTLING_VALUES,
     power,
 )
+from exactbayes.model.core.tabulated import Quantity, cases_of, defined, union_of
 from exactbayes.model.network.factor import Factor, UndefinedCases
 from exactbayes.model.network.folds import (
     DISTINCT,
-    FEWER_CASES,
     MONOIDS,
     PAIRS,
     Fold,
     representatives,
     require_few,
+    too_many_to_tabulate,
     totals_of,
 )
 from exactbayes.model.network.variable import Key, Variable, combinations, keys
@@ -56,13 +63,6 @@ from exactbayes.numbers.terms import Undefined
 
 # Up to this many combinations, one table is cheaper than another link in the chain.
 _MOST_DIRECT_CASES = 64
-# A comparison of more pairs of values goes by digits. With fewer one table is safer, since digits
-# make a plan wider where the two variables are linked in another way too.
-_MOST_COMPARED_CASES = limits.TABLE_CELLS
-_LONG_SUM_HINT = (
-    "to compare two variables, put one on each side, as in X > Y + 10; "
-    "to add many, write sum(X, Y, Z)"
-)
 # These run once for each case, so they skip the check on length, and powers must be shorter.
 _ON_VARIABLES: dict[str, Callable[..., Any]] = OPERATIONS | {
     "+": operator.add,
@@ -78,22 +78,8 @@ PASSES: Sequence[Callable[[Aggregate], Expression | None]] = (
 )
 
 
-class Quantity(NamedTuple):
-    """A number, or a truth value, for each combination of the states in `scope`, in order.
-
-    Where it has none, the value is `Undefined`.
-    """
-
-    scope: tuple[Variable, ...]
-    values: Mapping[Key, Any]
-    span: Span
-    caption: str
-
-    @property
-    def is_event(self) -> bool:
-        return isinstance(next(_defined(self.values.values()), None), bool)
-
-
+# Whatever has a span and a caption to give to a link.
+_Named: TypeAlias = Quantity | Aggregate | Operation
 # For each form of expression, the factor that links a variable to it, and that variable's values.
 TablesByForm: TypeAlias = dict[Hashable, tuple[Factor, Quantity]]
 
@@ -119,29 +105,61 @@ class Quantities:
 
     def quantity(self, expression: Expression) -> Quantity:
         """An expression as a quantity. Its undefined cases get a placeholder, and are recorded."""
-        for part in parts_of(expression):
-            if isinstance(part, FlatOperation):
-                _refuse_long_sum(part)
         return self._without_undefined(self._evaluate(expression))
 
     def _evaluate(self, expression: Expression) -> Quantity:
-        return evaluate(
-            expression, self._leaf, self._apply, lambda quantity: quantity.values.get(())
-        )
+        def truth(operand: Operand) -> object:
+            return operand.values.get(()) if isinstance(operand, Quantity) else None
+
+        return self._closed(evaluate(expression, self._leaf, self._step, truth))
+
+    def _step(self, operation: Operation, operands: Sequence[Operand]) -> Operand:
+        """The result of one operation. A large sum or extreme stays open to further terms."""
+        if monoid := MONOID_OF.get(operation.operator):
+            operands = [
+                operand
+                if isinstance(operand, OpenFold) and operand.monoid == monoid
+                else self._closed(operand)
+                for operand in operands
+            ]
+            if self._is_worth_folding(operands):
+                left, right = (
+                    self._of_one_variable(operand) if isinstance(operand, Quantity) else operand
+                    for operand in operands
+                )
+                return joined(operation, left, right)
+        elif operation.operator in COMPARISONS:
+            operands = one_on_each_side(*operands) or operands
+        return self._apply(operation, list(map(self._closed, operands)))
+
+    def _is_worth_folding(self, operands: Sequence[Operand]) -> bool:
+        """Whether some operands are rational, and part of arithmetic that has many cases."""
+        closed = [operand for operand in operands if isinstance(operand, Quantity)]
+        if len(closed) == len(operands):
+            cases = self._cases + combinations(union_of(closed))
+            if not too_many_to_tabulate(cases) or not _would_grow(closed):
+                return False
+        return all(operand.is_rational for operand in closed)
+
+    def _closed(self, operand: Operand) -> Quantity:
+        if isinstance(operand, Quantity):
+            return operand
+        monoid, parts, last = operand
+        return self._folded(Aggregate(monoid, (), False, last.span, last.caption), parts)
 
     def _without_undefined(self, quantity: Quantity) -> Quantity:
         """The quantity with a stand-in for each undefined value, whose cases are recorded."""
         values = quantity.values
         if not self._has_undefined:
             return quantity
-        if next(_defined(values.values()), None) is None:
+        if next(defined(values.values()), None) is None:
             raise next(iter(values.values())).why()
         for undefined in dict.fromkeys(v for v in values.values() if isinstance(v, Undefined)):
             cases = {key: 1 for key, value in values.items() if value is undefined}
             self.undefined_cases.append(
                 UndefinedCases(Factor(quantity.scope, cases), undefined.why())
             )
-            stand_in = quantity.is_event or next(_defined(values.values()))
+            stand_in = quantity.is_event or next(defined(values.values()))
             values = {**values, **dict.fromkeys(cases, stand_in)}
         return quantity._replace(values=values)
 
@@ -233,7 +251,7 @@ class Quantities:
         index_parts, defined_parts = [], []
         for part in parts:
             cells = part.values.items()
-            stand_in = next(_defined(part.values.values()), False)
+            stand_in = next(defined(part.values.values()), False)
             indices = {
                 key: undefined.index(v) if isinstance(v, Undefined) else -1 for key, v in cells
             }
@@ -241,10 +259,10 @@ class Quantities:
             index_parts.append(part._replace(values=indices))
             defined_parts.append(part._replace(values=values))
         maximum = aggregate._replace(monoid=MONOIDS["max"], is_event=False)
-        folds = [self._folded(maximum, index_parts), self._folded(aggregate, defined_parts)]
-        scope = union_of(folds)
+        both = [self._folded(maximum, index_parts), self._folded(aggregate, defined_parts)]
+        scope = union_of(both)
         cases = (
-            undefined[index] if index >= 0 else value for index, value in cases_of(folds, scope)
+            undefined[index] if index >= 0 else value for index, value in cases_of(both, scope)
         )
         return Quantity(scope, dict(zip(keys(scope), cases)), aggregate.span, aggregate.caption)
 
@@ -268,7 +286,7 @@ class Quantities:
         self.chain.append(
             Fold(link, {result: i for i, result in enumerate(results)}, monoid, start, terms)
         )
-        return Quantity((link,), {(i,): result for i, result in enumerate(results)}, span, caption)
+        return _of_link(aggregate, link, results)
 
     def _item(self, item: Expression) -> Quantity:
         """An item as a function of one variable at most."""
@@ -288,50 +306,17 @@ class Quantities:
             operands = [operands[0], *map(_as_number, operands[1:])]
         if self._has_undefined:
             function = partial(_propagating_undefined, function)
-        scope = union_of(operands)
-        is_large = combinations(scope) > _MOST_DIRECT_CASES
-        if is_large and all(len(operand.scope) < len(scope) for operand in operands):
-            operands = [self._of_one_variable(operand) for operand in operands]
-            scope = union_of(operands)
-        if combinations(scope) > _MOST_COMPARED_CASES and _compares_two(operation, operands):
-            return self._compared_by_digits(operation, operands)
-        self._cases += combinations(scope)
-        is_sum = operation.operator in ("+", "-")
-        require_few(self._cases, operation.span, _LONG_SUM_HINT if is_sum else FEWER_CASES)
-        return self._tabulated(function, operands, operation)
-
-    def _compared_by_digits(self, operation: Operation, sides: Sequence[Quantity]) -> Quantity:
-        """A comparison by two digits of each value's rank, so that no table has every pair."""
-        values = sorted({value for side in sides for value in side.values.values()})
-        base = isqrt(len(values)) + 1
-        digits = {value: divmod(rank, base) for rank, value in enumerate(values)}
-        holds = COMPARISONS[operation.operator]
-
-        def digits_of(side: Quantity) -> tuple[Quantity, Quantity]:
-            pairs = {key: digits[value] for key, value in side.values.items()}
-            high = side._replace(
-                values={key: pair[0] for key, pair in pairs.items()},
-                caption=f"part of {side.caption}",
-            )
-            link, highs = self.link(high)
-            states = {digit: state for state, digit in enumerate(highs)}
-            # With both digits in one table, a plan sees that few of their cases can occur.
-            low = high._replace(
-                scope=(*side.scope, link),
-                values={(*key, states[pair[0]]): pair[1] for key, pair in pairs.items()},
-            )
-            return _of_link(high, link, highs), self._of_one_variable(low)
-
-        def by_first_difference(order: int, holds_of_lows: bool) -> bool:
-            return holds(order, 0) if order else holds_of_lows
-
-        self._cases += 2 * sum(len(side.values) for side in sides) + 2 * base**2
+        if _would_grow(operands):
+            operands = list(map(self._of_one_variable, operands))
+            if too_many_to_tabulate(combinations(union_of(operands))):
+                if _compares_two(operation, operands):
+                    link, truths = _variable((), True, operation)
+                    self.chain.append(comparison_fold(operation, operands, link))
+                    return _of_link(operation, link, truths)
+                operands = list(map(self._of_few_states, operands))
+        self._cases += combinations(union_of(operands))
         require_few(self._cases, operation.span)
-        part = operation._replace(caption=f"part of {operation.caption}")
-        (left_high, left_low), (right_high, right_low) = map(digits_of, sides)
-        of_highs = self._of_one_variable(self._tabulated(compare, [left_high, right_high], part))
-        of_lows = self._of_one_variable(self._tabulated(holds, [left_low, right_low], part))
-        return self._tabulated(by_first_difference, [of_highs, of_lows], operation)
+        return self._tabulated(function, operands, operation)
 
     def _tabulated(
         self, function: Callable[..., Any], operands: Sequence[Quantity], operation: Operation
@@ -358,6 +343,20 @@ class Quantities:
         """The same quantity as a function of one variable at most."""
         return quantity if len(quantity.scope) < 2 else _of_link(quantity, *self.link(quantity))
 
+    def _of_few_states(self, quantity: Quantity) -> Quantity:
+        """The same quantity as a function of a link, if that has far fewer states."""
+        values = quantity.values.values()
+        if quantity.is_rational and 2 * len(set(values)) <= len(values):
+            return _of_link(quantity, *self.link(quantity))
+        return quantity
+
+
+def _would_grow(operands: Sequence[Quantity]) -> bool:
+    """Whether a table of these operands together is not small, and is larger than each one's."""
+    scope = union_of(operands)
+    is_large = combinations(scope) > _MOST_DIRECT_CASES
+    return is_large and all(len(operand.scope) < len(scope) for operand in operands)
+
 
 def _compares_two(operation: Operation, operands: Sequence[Quantity]) -> bool:
     """Whether an operation compares fractions, with a different variable on each side."""
@@ -365,20 +364,20 @@ def _compares_two(operation: Operation, operands: Sequence[Quantity]) -> bool:
         operation.operator in COMPARISONS
         and [len(side.scope) for side in operands] == [1, 1]
         and operands[0].scope != operands[1].scope
-        and all(isinstance(v, int | Fraction) for side in operands for v in side.values.values())
+        and all(side.is_rational for side in operands)
     )
 
 
-def _of_link(quantity: Quantity, link: Variable, values: Sequence[Any]) -> Quantity:
+def _of_link(of: _Named, link: Variable, values: Sequence[Any]) -> Quantity:
     """A quantity as a function of its link, whose states have these values."""
-    return quantity._replace(scope=(link,), values={(i,): v for i, v in enumerate(values)})
+    return Quantity((link,), {(i,): value for i, value in enumerate(values)}, of.span, of.caption)
 
 
 def _variable(
-    distinct: Collection[Any], is_event: bool, of: Quantity | Aggregate, name: str | None = None
+    distinct: Collection[Any], is_event: bool, of: _Named, name: str | None = None
 ) -> tuple[Variable, list[Any]]:
     """A variable with a state for each of these values."""
-    values = list(_defined(distinct))
+    values = list(defined(distinct))
     if is_event:
         values, states = [True, False], ["true", "false"]
     else:
@@ -418,24 +417,6 @@ def _numbered(parts: Sequence[Quantity]) -> list[Quantity]:
     return [p._replace(values={key: numbers[v] for key, v in p.values.items()}) for p in parts]
 
 
-def cases_of(operands: Sequence[Quantity], scope: Sequence[Variable]) -> Iterable[Sequence[Any]]:
-    """The operands' values for each combination of the states in `scope`."""
-    if sum(len(operand.scope) for operand in operands) == len(scope):
-        return itertools.product(*(operand.values.values() for operand in operands))
-    lookups = [
-        (operand.values, [scope.index(variable) for variable in operand.scope])
-        for operand in operands
-    ]
-    return (
-        [values[tuple([key[i] for i in positions])] for values, positions in lookups]
-        for key in keys(scope)
-    )
-
-
-def _defined(values: Iterable[Any]) -> Iterator[Any]:
-    return (value for value in values if not isinstance(value, Undefined))
-
-
 def _as_number(quantity: Quantity) -> Quantity:
     values = {k: int(v) if isinstance(v, bool) else v for k, v in quantity.values.items()}
     return quantity._replace(values=values)
@@ -466,23 +447,3 @@ def _undefined_error(error: Error, operation: Operation, operands: Sequence[Quan
         message += f" where {divisor.caption} is 0"
     hint = error.hints[0] if error.hints else "rule that out in the condition"
     return UndefinedError(message, operation.span, hint)
-
-
-def _refuse_long_sum(chain: FlatOperation) -> None:
-    """A sum of different variables that is sure to be too large is refused at once."""
-    terms = [chain.first, *(o.operands[0] for o in chain.operations if o.operator in ("+", "-"))]
-    sizes = {
-        term.variable: len(set(term.values)) for term in terms if isinstance(term, VariableValue)
-    }
-    if len(sizes) > len(chain.operations):
-        sums, *later_sizes = sizes.values()
-        cases = 0
-        for size in later_sizes:
-            cases += sums * size
-            # Adding one of n values to one of m gives m + n - 1 sums at least.
-            sums += size - 1
-        require_few(cases, chain.span, _LONG_SUM_HINT)
-
-
-def union_of(operands: Sequence[Quantity]) -> tuple[Variable, ...]:
-    return tuple(dict.fromkeys(variable for operand in operands for variable in operand.scope))

@@ -20,7 +20,8 @@ from exactbayes.model.core.expressions import (
     parts_of,
     variables_in,
 )
-from exactbayes.model.core.quantities import Quantities, Quantity, cases_of, union_of
+from exactbayes.model.core.quantities import Quantities
+from exactbayes.model.core.tabulated import Quantity, cases_of, union_of
 from exactbayes.model.densities.symbols import ExtremeSymbol, held_at, indicator
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.folds import DISTINCT, MONOIDS

@@ -5,19 +5,28 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cmp_to_key, partial, reduce
-from heapq import merge
-from itertools import accumulate, islice
-from math import comb
+from heapq import merge, nlargest
+from itertools import accumulate, islice, repeat
+from math import comb, lcm, prod
 from typing import Any, NamedTuple
 
 from exactbayes.base import limits
 from exactbayes.base.errors import Span
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.variable import Key, Variable
-from exactbayes.numbers.arithmetic import Number, Symbolic, are_equal, compare, greatest, least
+from exactbayes.numbers.arithmetic import (
+    Number,
+    Symbolic,
+    are_equal,
+    compare,
+    divide,
+    greatest,
+    least,
+)
 
 # Adding two formulas counts as this many cases.
 _FORMULA_COST = 20
+_MOST_TABULATED = 100_000
 FEWER_CASES = "combine fewer variables, or give them fewer states, as by counting in larger units"
 
 
@@ -130,9 +139,9 @@ class Fold(NamedTuple):
     """A constraint that makes the variable `link` an aggregate of other variables.
 
     `link` is in the state that `results` gives for the monoid's total of `start` and the terms.
-    `terms` hold a lifted value for each state of each variable. A total that `results` lacks has
-    weight 0; if the fold `is_capped`, so has any that passes through one. `ways` weighs each
-    addition.
+    `terms` hold a lifted value for each state of each variable. `results` has every total that
+    can occur, unless the fold `is_capped`: then one that it lacks has weight 0, and so has any that
+    passes through one. `ways` weighs each addition.
     """
 
     link: Variable
@@ -147,12 +156,17 @@ class Fold(NamedTuple):
     def scope(self) -> tuple[Variable, ...]:
         return *self.terms, self.link
 
+    @property
+    def has_many_pairs(self) -> bool:
+        """Whether its two longest terms alone would make a large table."""
+        return too_many_to_tabulate(prod(nlargest(2, map(len, self.terms.values()))))
+
     def result(self, total: Any) -> int | None:
         """The state of `link` for a total, or None if that total has weight 0."""
         return self.results.get(self.monoid.finish(total))
 
 
-def as_factors(piece: Factor | Fold, allowed: Mapping[Variable, frozenset[int]]) -> list[Factor]:
+def as_factors(piece: Factor | Fold, allowed: Mapping[Variable, Collection[int]]) -> list[Factor]:
     """A fold as small factors, with a link for the total so far after each term."""
     if isinstance(piece, Factor):
         return [piece]
@@ -160,6 +174,8 @@ def as_factors(piece: Factor | Fold, allowed: Mapping[Variable, frozenset[int]])
     if not terms:
         result = piece.result(start)
         return [Factor((link,), {} if result is None else {(result,): 1})]
+    if monoid == SUM and not is_capped:
+        require_few(_fewest_cells(terms, allowed), link.span)
     factors, cells = [], 0
     before: tuple[Variable, ...] = ()
     totals: dict[Any, Key] = {start: ()}
@@ -167,21 +183,32 @@ def as_factors(piece: Factor | Fold, allowed: Mapping[Variable, frozenset[int]])
         states = sorted(allowed.get(variable, range(variable.size)))
         cells += len(totals) * len(states)
         require_few(cells, link.span)
-        sums = {
-            (*key, state): (total, values[state], monoid.add(total, values[state]))
+        added = [values[state] for state in states]
+        rows = [
+            (total, key, list(map(monoid.add, repeat(total), added)))
             for total, key in totals.items()
-            for state in states
-        }
-        reached = dict.fromkeys(t for _, _, t in sums.values() if not is_capped or t in results)
+        ]
+        reached = dict.fromkeys(
+            t for *_, sums in rows for t in sums if not is_capped or t in results
+        )
+        if number == 1 < len(terms) and piece.has_many_pairs and not is_capped:
+            # A copy of the first variable would hide from a plan that other factors have it too.
+            own: dict[Any, Key] = {total: (state,) for state, total in zip(states, rows[0][2])}
+            if len(own) == len(states):
+                before, totals = (variable,), own
+                continue
         if number == len(terms):
             after = link
-            totals = {t: (result,) for t in reached if (result := piece.result(t)) is not None}
+            possible = allowed.get(link, range(link.size))
+            ends = {total: piece.result(total) for total in reached}
+            totals = {t: (end,) for t, end in ends.items() if end is not None and end in possible}
         else:
             after = helper(link, len(reached))
             totals = {total: (state,) for state, total in enumerate(reached)}
         weights: dict[Key, Number] = {
-            key + totals[total]: ways(so_far, value) if ways else 1
-            for key, (so_far, value, total) in sums.items()
+            (*key, state, *totals[total]): ways(so_far, value) if ways else 1
+            for so_far, key, sums in rows
+            for state, value, total in zip(states, added, sums)
             if total in totals
         }
         factors.append(Factor((*before, variable, after), weights))
@@ -189,9 +216,27 @@ def as_factors(piece: Factor | Fold, allowed: Mapping[Variable, frozenset[int]])
     return factors
 
 
+def _fewest_cells(
+    terms: Mapping[Variable, tuple[Any, ...]], allowed: Mapping[Variable, Collection[int]]
+) -> int:
+    """A lower bound on the cells of a sum's factors, by which one too large is refused at once."""
+    cells, totals = 0, 1
+    for variable, values in terms.items():
+        states = allowed.get(variable, range(variable.size))
+        cells += totals * len(states)
+        # Adding one of n values to one of m gives m + n - 1 sums at least.
+        totals += len({values[state] for state in states}) - 1
+    return cells
+
+
 def helper(of: Variable, size: int) -> Variable:
     """A variable for a step on the way to another."""
     return Variable(f"part of {of.name}", map(str, range(max(size, 1))), "link", of.span)
+
+
+def too_many_to_tabulate(cases: int) -> bool:
+    """Whether arithmetic with so many cases is better kept as a fold, which may need no table."""
+    return cases > _MOST_TABULATED
 
 
 def require_few(cases: int, span: Span | None, help: str = FEWER_CASES) -> None:
@@ -214,11 +259,13 @@ def totals_of(monoid: Monoid, start: Any, terms: Sequence[tuple[Any, ...]], span
         is_maximum = monoid == MONOIDS["max"]
         end = monoid.of(min(choice) if is_maximum else max(choice) for choice in choices)
         return {value for value in every if monoid.add(value, end) == value}
-    are_whole = {type(value) for choice in [{start}, *choices] for value in choice} == {int}
-    if monoid == SUM and are_whole:
-        width = sum(max(choice) - min(choice) for choice in choices)
-        if width <= limits.STATES:
-            return _whole_sums(start, choices)
+    every = {start}.union(*choices)
+    if monoid == SUM and set(map(type, every)) <= {int, Fraction}:
+        parts = lcm(*{value.denominator for value in every})
+        if parts * sum(max(choice) - min(choice) for choice in choices) <= limits.STATES:
+            wholes = [{int(value * parts) for value in choice} for choice in choices]
+            sums = _whole_sums(int(start * parts), wholes)
+            return sums if parts == 1 else {divide(whole, parts) for whole in sums}
     reached, cases = {start}, 0
     settled = None  # A choice that added no new total, and so adds none if it comes again.
     for choice in choices:

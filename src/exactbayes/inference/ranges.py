@@ -1,0 +1,226 @@
+"""Sums of two variables with many states, where it matters only in which range the sum lies.
+
+Each value of one variable then cuts the other's values into a few ranges, and running totals give
+the weight of each. So `P(X > Y)` takes a step for each state, and not one for each pair of them.
+"""
+
+from bisect import bisect_left
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from fractions import Fraction
+from functools import reduce
+from itertools import accumulate, groupby, pairwise
+from math import prod
+from typing import Any, NamedTuple
+
+from exactbayes.inference.kernel import contract, marginal, restrict
+from exactbayes.inference.moment_series import MomentSeries
+from exactbayes.inference.pieces import Pieces
+from exactbayes.model.network.conditionals import DefinedTable
+from exactbayes.model.network.factor import Factor
+from exactbayes.model.network.folds import SUM, Fold, helper, require_few, too_many_to_tabulate
+from exactbayes.model.network.variable import Key, Variable
+from exactbayes.numbers.arithmetic import Number, product
+
+_PLAIN_WEIGHTS = {int, Fraction, MomentSeries}
+
+
+def _is_sum_of_many_pairs(pieces: Pieces, fold: Fold) -> bool:
+    return (
+        len(fold.terms) == 2
+        and fold.monoid == SUM
+        and not fold.is_capped
+        and too_many_to_tabulate(prod(len(pieces.states(variable)) for variable in fold.terms))
+        and all(
+            set(map(type, values)) <= {int, Fraction}
+            for values in (*fold.terms.values(), [fold.start], fold.results)
+        )
+    )
+
+
+def merge_totals(pieces: Pieces) -> None:
+    """Give one state to all those totals of a fold that no factor tells apart.
+
+    Condition: it is a rational sum of two terms with many pairs of states. Its result is neither
+    asked about nor a term of another fold.
+    """
+    for place, fold in enumerate(pieces.folds):
+        if _is_sum_of_many_pairs(pieces, fold):
+            pieces.folds[place] = _with_merged_totals(pieces, fold)
+
+
+def _with_merged_totals(pieces: Pieces, fold: Fold) -> Fold:
+    link = fold.link
+    if link in pieces.keep or any(link in other.terms for other in pieces.folds):
+        return fold
+    sourced = [(owner, factor) for owner, factor in pieces.sourced_factors if link in factor.scope]
+    factors = [factor for _, factor in sourced]
+    match sourced:
+        case [(DefinedTable(variable=defined), factor)] if (
+            factor.scope == (link, defined)
+            and len(factor.weights) == link.size
+            and link not in pieces.allowed
+        ):
+            pieces.remove(factors)
+            function = {key[0]: key[1] for key in factor.weights}
+            return _with_merged_totals(pieces, _relinked(fold, defined, function))
+    if link in pieces.allowed:
+        factors.append(Factor((link,), {(state,): 1 for state in pieces.allowed[link]}))
+    kinds = _kinds_of_state(link, factors)
+    if max(kinds) + 1 == link.size:
+        return fold
+    merged = helper(link, max(kinds) + 1)
+    pieces.remove(factors)
+    for scope, weights, scale in factors:
+        at = scope.index(link)
+        by_kind = {(*key[:at], kinds[key[at]], *key[at + 1 :]): w for key, w in weights.items()}
+        pieces.add(Factor((*scope[:at], merged, *scope[at + 1 :]), by_kind, scale))
+    return _relinked(fold, merged, dict(enumerate(kinds)))
+
+
+def _relinked(fold: Fold, link: Variable, function: Mapping[int, int]) -> Fold:
+    results = {total: function[state] for total, state in fold.results.items()}
+    return fold._replace(link=link, results=results)
+
+
+def _kinds_of_state(variable: Variable, factors: Sequence[Factor]) -> list[int]:
+    """A number for each state, which states share if each factor weighs them alike."""
+    cells: list[set[Hashable]] = [set() for _ in range(variable.size)]
+    for place, factor in enumerate(factors):
+        at = factor.scope.index(variable)
+        for key, weight in factor.weights.items():
+            cells[key[at]].add((place, key[:at], key[at + 1 :], weight))
+    kinds: dict[Hashable, int] = {}
+    return [kinds.setdefault(frozenset(own), len(kinds)) for own in cells]
+
+
+class _Cutter(NamedTuple):
+    """Finds where a fold's result changes, along the sorted states of one of its two terms.
+
+    `rising` holds that term's values, from the least. They are in the states' order unless it
+    `is_reversed`. The result changes at each of the `bounds`.
+    """
+
+    rising: Sequence[Any]
+    is_reversed: bool
+    bounds: Sequence[Any]
+
+    def cuts(self, rest: Any) -> Iterator[int]:
+        """The places at which a new range starts, if the sum's other parts come to `rest`."""
+        for bound in self.bounds:
+            below = bisect_left(self.rising, bound - rest)
+            yield len(self.rising) - below if self.is_reversed else below
+
+
+def _cutter(fold: Fold, values: list[Any]) -> _Cutter | None:
+    """None unless the term's `values` only rise or only fall."""
+    rising = sorted(values)
+    if values not in (rising, rising[::-1]):
+        return None
+    runs = groupby(sorted(fold.results), fold.results.__getitem__)
+    return _Cutter(rising, values != rising, [next(run) for _, run in runs][1:])
+
+
+class _Removal(NamedTuple):
+    """A way to sum out a `variable`, whose `folds` all have the same `other` term.
+
+    Its `factors` also have the `neighbours`. The result has about so many `cells`.
+    """
+
+    variable: Variable
+    other: Variable
+    states: Sequence[int]
+    folds: Sequence[Fold]
+    cutters: Sequence[_Cutter]
+    factors: Sequence[Factor]
+    neighbours: tuple[Variable, ...]
+    cells: int
+
+
+def sum_over_ranges(pieces: Pieces) -> None:
+    """Sum out a variable together with its folds, by running totals of its weights.
+
+    Condition: it is not asked about, and its weights hold no formula. Each of its folds is a
+    rational sum of it and the same other variable, with many pairs of states and few ranges of
+    totals. Its terms in those folds rise or fall together. Its factors have no other variable of
+    those folds.
+    """
+    while sums := [fold for fold in pieces.folds if _is_sum_of_many_pairs(pieces, fold)]:
+        uses = pieces.uses()
+        for fold in sums:
+            ways = (_removal(pieces, v, uses.get(v, []), sums) for v in fold.terms)
+            if removal := min(filter(None, ways), key=lambda way: way.cells, default=None):
+                _remove(pieces, removal)
+                break
+        else:
+            return
+
+
+def _removal(
+    pieces: Pieces, variable: Variable, factors: Sequence[Factor], sums: Sequence[Fold]
+) -> _Removal | None:
+    """None if the condition of `sum_over_ranges` does not hold."""
+    own = [fold for fold in sums if variable in fold.terms]
+    others = {term for fold in own for term in fold.terms} - {variable}
+    neighbours = tuple(dict.fromkeys(v for f in factors for v in f.scope if v is not variable))
+    if (
+        variable in pieces.keep
+        or len(others) > 1
+        or len(own) < sum(variable is f.link or variable in f.terms for f in pieces.folds)
+        or any(v in neighbours for fold in own for v in fold.scope)
+        or any(set(map(type, factor.weights.values())) - _PLAIN_WEIGHTS for factor in factors)
+    ):
+        return None
+    states = sorted(pieces.states(variable), key=own[0].terms[variable].__getitem__)
+    cutters = []
+    for fold in own:
+        if not (cutter := _cutter(fold, [fold.terms[variable][state] for state in states])):
+            return None
+        cutters.append(cutter)
+    ranges = 1 + sum(len(cutter.bounds) for cutter in cutters)
+    rows = prod(len(pieces.states(neighbour)) for neighbour in neighbours)
+    if rows * ranges > len(states):
+        return None
+    [other] = others
+    cells = rows * max(ranges * len(pieces.states(other)), len(states))
+    return _Removal(variable, other, states, own, cutters, factors, neighbours, cells)
+
+
+def _remove(pieces: Pieces, removal: _Removal) -> None:
+    variable, other, states, own, cutters, factors, neighbours, cells = removal
+    require_few(cells, own[0].link.span)
+    running, possible = _running_totals(pieces, removal), pieces.possible_results()
+    weights: dict[Key, Number] = {}
+    for state in pieces.states(other):
+        rests = [fold.start + fold.terms[other][state] for fold in own]
+        cuts = {cut for cutter, rest in zip(cutters, rests) for cut in cutter.cuts(rest)}
+        for start, stop in pairwise(sorted({0, *cuts, len(states)})):
+            totals = (rest + fold.terms[variable][states[start]] for fold, rest in zip(own, rests))
+            results: list[Any] = [fold.result(total) for fold, total in zip(own, totals)]
+            if not all(result in possible[fold.link] for fold, result in zip(own, results)):
+                continue
+            for row, sums in running.items():
+                if sums[stop] != sums[start]:
+                    key = *row, state, *results
+                    weights[key] = weights.get(key, 0) + sums[stop] + -1 * sums[start]
+    pieces.remove(factors)
+    pieces.folds = [fold for fold in pieces.folds if variable not in fold.terms]
+    scope = *neighbours, other, *(fold.link for fold in own)
+    pieces.add(Factor(scope, weights, product(factor.scale for factor in factors)))
+
+
+def _running_totals(pieces: Pieces, removal: _Removal) -> dict[Key, list[Any]]:
+    """For each case of the neighbours, the weight of the variable's first n states, from n = 0."""
+    scope = *removal.neighbours, removal.variable
+
+    def times(left: Factor, right: Factor) -> Factor:
+        return contract(left, right, tuple(dict.fromkeys(left.scope + right.scope)))
+
+    whole = Factor((removal.variable,), {(state,): 1 for state in removal.states})
+    possible = (restrict(factor, pieces.allowed, scope) for factor in removal.factors)
+    rows: dict[Key, dict[int, Any]] = {}
+    for key, weight in marginal(reduce(times, possible, whole), scope).weights.items():
+        rows.setdefault(key[:-1], {})[key[-1]] = weight
+    return {
+        key: [0, *accumulate(row.get(state, 0) for state in removal.states)]
+        for key, row in rows.items()
+    }
