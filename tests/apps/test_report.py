@@ -282,3 +282,47 @@ def test_ranges_keep_their_units_and_the_file_says_what_it_lacks(cli):
     pandas.read_csv("t.csv").dropna().drop(columns="Team").to_csv("few.csv", index=False)
     assert cli("evaluate", "m.nb", "few.csv", "-o", "few.html").exit_code == 0
     assert "Team: in the model, but not in this table." in Path("few.html").read_text("utf-8")
+
+
+def graded(cases_a_grade, is_right):
+    """A model that gives each of nine grades its own chance, and rows that bear it out or not."""
+    model = "class C in {No, Yes}\nfeature G in 1..9\nP(C=Yes) = 1/2\n"
+    for label, weights in (("Yes", range(1, 10)), ("No", range(9, 0, -1))):
+        cells = ", ".join(f"{grade}: {weight}/45" for grade, weight in enumerate(weights, 1))
+        model += f"P(G | C={label}) = {{{cells}}}\n"
+    Path("m.nb").write_text(model)
+    rows = [
+        f"{grade},{'Yes' if is_right and case * 10 < grade * cases_a_grade else 'No'}\n"
+        for grade in range(1, 10)
+        for case in range(cases_a_grade)
+    ]
+    Path("d.csv").write_text("G,C\n1,Yes\n" + "".join(rows))
+
+
+@pytest.mark.parametrize(
+    ("cases_a_grade", "is_right", "sentence"),
+    [
+        (10, False, "Do not take its probabilities at face value"),
+        (10, True, "too few cases to tell"),
+        (100, True, "not clearly off by more than 5"),
+    ],
+)
+def test_chances_that_are_off_over_several_small_bands(cli, cases_a_grade, is_right, sentence):
+    graded(cases_a_grade, is_right)
+    assert sentence in Report(cli, "m.nb", "d.csv").text
+
+
+def test_a_threshold_is_not_called_a_loss(cli):
+    graded(10, True)
+    report = Report(cli, "m.nb", "d.csv", "--threshold", "0.3")
+    assert "“Yes” if that has a chance of 30.0% or more" in report.text
+    assert "stated loss" not in report.text
+    assert "predicts C=Yes if its probability is at least 0.3" in report.done.stderr
+
+
+def test_a_row_with_an_unreadable_number_is_not_said_to_go_by_its_other_columns(cli):
+    graded(10, True)
+    Path("d.csv").write_text(Path("d.csv").read_text() + "tbc,No\ntbc,No\n,No\n")
+    report = Report(cli, "m.nb", "d.csv")
+    assert "2 cases with no chance given" in report.text
+    assert "unknown to the model: G (1 row)" in report.text

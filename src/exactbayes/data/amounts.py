@@ -63,6 +63,7 @@ class Amounts(NamedTuple):
     mark: str
     unit: str
     scale: str = ""
+    has_zones: bool = False
 
     def plain(self, cell: str) -> str:
         """(1.234,50 €) as -1234.5. A cell that is no amount stays as it is."""

@@ -61,7 +61,7 @@ _DAYS = (
 _WHOLE_MONTHS = (
     r"(?P<Y>(?:19|20)[0-9]{2})[-/](?P<m>[0-9]{2})",
     rf"(?P<Y>[0-9]{{4}})年(?P<m>{_N})月",
-    r"(?P<m>[0-9]{2})[-/](?P<Y>(?:19|20)[0-9]{2})",
+    r"(?P<m>[0-9]{2})[-/.](?P<Y>(?:19|20)[0-9]{2})",
     rf"{_NAME}[-/ ](?P<Y>[0-9]{{4}})",
     # Excel writes a month as Aug-22, and a day with no year as 22-Aug.
     rf"{_NAME}-(?P<y>[0-9]{{2}})",
@@ -160,6 +160,10 @@ class Dates(NamedTuple):
     layouts: Sequence[Layout]
     order: str = ""
     first_year: int = _FIRST_YEAR
+
+    @property
+    def has_zones(self) -> bool:
+        return any(layout.has_zone for layout in self.layouts)
 
     def moment(self, cell: str) -> str:
         branches = "".join(

@@ -15,6 +15,7 @@ from exactbayes.data.table import folded_heading
 _AS_POINT, _AS_COMMA = (re.compile(NUMERAL[mark]).fullmatch for mark in ".,")
 # 10.100.200.250 is far likelier a host than ten thousand million.
 _is_address = re.compile(r"((25[0-5]|2[0-4][0-9]|1?[0-9]{1,2})(\.(?!$)|$)){4}").fullmatch
+may_have_thousands_dot = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}").fullmatch
 _BATCH_ROWS = 1_000
 # The marks are judged from this many cells, if those settle them.
 _SURVEYED_CELLS = 50_000

@@ -17,7 +17,7 @@ _UNSIGNED = {
 }
 NUMERAL = {mark: f"[-+]?{digits}([eE][-+]?[0-9]+)?%?" for mark, digits in _UNSIGNED.items()}
 CURRENCY = (
-    r"(?:(?:US|AU?|CA?|HK|MX|NT|NZ|R|S)?\$|[€£¥₹₩₽₺₪₫฿₱₦₴＄￡￥円元원\\]|kr\.?|zł|Kč|Rs\.?|Rp|USD|EUR"
+    r"(?:(?:US|AU?|CA?|HK|MX|NT|NZ|R|S)?\$|[€£¥₹₩₽₺₪₫฿₱₦₴＄￡￥円元원\\]|kr\.?|Fr\.|руб\.?|грн\.?|zł|Kč|Rs\.?|Rp|USD|EUR"
     "|GBP|JPY|CNY|RMB|CHF|CAD|AUD|NZD|HKD|SGD|INR|KRW|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|AED)"
 )
 MINUS = "[-−–▲△]"

@@ -161,5 +161,5 @@ def remarks(notation: CellNotation) -> Iterator[str]:
             yield "read as month-year"
         if any(layout.has_short_year for layout in notation.layouts):
             yield f"two-digit years from {notation.first_year}"
-        if any(layout.has_zone for layout in notation.layouts):
+        if notation.has_zones:
             yield "in UTC"

@@ -50,6 +50,9 @@ class CellNotation(Protocol):
     @property
     def scale(self) -> str: ...
 
+    @property
+    def has_zones(self) -> bool: ...
+
     def sql(self, cell: str) -> str:
         """SQL for the plain spelling of a cell. One that is no such value stays as it is."""
 

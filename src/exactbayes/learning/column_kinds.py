@@ -7,7 +7,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from exactbayes.base.text import name_text, quoted
+from exactbayes.base.text import listed, name_text, quoted
 from exactbayes.data.cases import MANY_ROWS, MANY_VALUES, CaseTable, Profile
 from exactbayes.data.labels import cell_number, is_plain_number
 from exactbayes.data.states import FEW_VALUES, late_versions, places, stray_cell
@@ -17,8 +17,11 @@ from exactbayes.learning.identifiers import holds_codes, names_a_quantity
 LEFT_OUT = "ignore"
 _FREE_TEXT_WORDS = 6
 _ROWS_A_CODE = 4
+_MOST_MARKERS, _MOST_NUMBERED_LABELS = 3, 40
 # A number with thousands marks, a decimal comma, a currency or a unit.
 _FORMATTED = re.compile(r"-?[$€£¥]?\s?-?\d+([,.'\s]\d{3})*([.,]\d+)?(\s?[$€£¥]|\s[^\W\d]{1,4})?")
+# The same, where the marks in the number show that a word before or after it is a unit.
+_WITH_UNIT = re.compile(r"\D{0,5}\d+([,.'\s]\d{3})*([.,]\d+|[.,][-–]|(?<=[,'\s]\d{3}))\D{0,5}")
 _ID_HEADING = re.compile(r"(?i:^(id|index|row|no|nr|key)$|[ _.-](id|no|nr|key)$)|[a-z](Id|ID)$")
 
 
@@ -104,7 +107,13 @@ def kind_of(
             return ColumnKind("bins")
     elif distinct > FEW_VALUES and numbers * 5 >= cells * 4:
         raise stray_cell(table, column, stray)
-    elif is_varied and _FORMATTED.fullmatch(stray):
+    elif numbers and (markers := _markers_among_numbers(texts)):
+        cells_like = listed(map(quoted, markers))
+        why = f"left out: it has {cells_like} among its numbers; if that is missing, give"
+        return ColumnKind(LEFT_OUT, f"{why} `--missing {quoted(','.join(markers))}`")
+    elif is_varied and (
+        _FORMATTED.fullmatch(stray) or (cells >= 2 * FEW_VALUES and _WITH_UNIT.fullmatch(stray))
+    ):
         example = f"numbers written like {quoted(stray)}"
         if re.fullmatch("-?[0-9]+,[0-9]+", stray):
             return left_out(
@@ -120,3 +129,10 @@ def kind_of(
     elif distinct > MANY_VALUES:
         return left_out("it has thousands of different values")
     return ColumnKind("categorical")
+
+
+def _markers_among_numbers(texts: Collection[str]) -> list[str]:
+    """The few cells, such as NULL, that stand among too many different numbers to be labels."""
+    others = sorted(text for text in texts if not is_plain_number(text))
+    is_numeric = len(others) <= _MOST_MARKERS and len(texts) > _MOST_NUMBERED_LABELS
+    return others if is_numeric else []

@@ -8,7 +8,7 @@ from exactbayes.base.errors import DataError
 from exactbayes.base.text import name_text
 from exactbayes.data.amounts import Amounts
 from exactbayes.data.cases import CaseTable, Profile
-from exactbayes.data.decimal_marks import ambiguous_mark
+from exactbayes.data.decimal_marks import ambiguous_mark, may_have_thousands_dot
 from exactbayes.data.labels import NUMERAL, cell_number, is_plain_number, plain
 from exactbayes.data.notations import guessed, may_be_value, read_as
 from exactbayes.data.states import late_versions
@@ -20,6 +20,10 @@ _CATEGORY_HEADING = re.compile(
     r"|(zip|post|postal)code|コード|番号"
 )
 _HAS_DIGIT = re.compile("[0-9]").search
+# Fewer decimals than this may all have three places by chance.
+_FEWEST_DOTTED = 5
+# As a number, this would have no leading zero.
+_is_month = re.compile(r"0[1-9]\.(19|20)[0-9]{2}").fullmatch
 # 1,5 may be a list of answers, but these are not.
 _SHOWS_COMMA = re.compile(r"^-?0,[0-9]+0$|,0[0-9]|\.[0-9]{3},").search
 
@@ -45,6 +49,8 @@ def with_values(
     texts = [c for c in cells if c in table.texts and _fits_decimal_commas(table, cells[c])]
     is_stated = table.decimal == ","
     commas = [c for c in texts if is_stated or any(map(_SHOWS_COMMA, cells[c]))]
+    if not table.decimal:
+        _refuse_thousands_dots(table, tallies, profiles)
     likely = [
         c
         for c in {**cells, **profiles}
@@ -67,6 +73,22 @@ def with_values(
             judged = {*table.notations, *table.marks, *unfit}
             _refuse_points(table, [c for c in (*tallies, *profiles, *stated) if c not in judged])
     return table, unfit
+
+
+def _refuse_thousands_dots(
+    table: CaseTable, tallies: Mapping[str, Tally], profiles: Mapping[str, Profile]
+) -> None:
+    """Refuses a column such as 1.349, 2.500 and 950, which no format of decimals would give."""
+    cells: dict[str, Collection[str]] = {c: {key[-1] for key in t} for c, t in tallies.items()}
+    varied = [column for column, profile in profiles.items() if not profile.whole]
+    cells |= zip(varied, table.first_cells(varied))
+    for column in (column for column in cells if column not in table.marks):
+        dotted = sorted(cell for cell in cells[column] if "." in cell)
+        if len(dotted) < _FEWEST_DOTTED or not all(map(may_have_thousands_dot, dotted)):
+            continue
+        wholes = [cell for cell in cells[column] if cell.isdigit() and not table.is_missing(cell)]
+        if max(map(len, wholes), default=0) == 3:
+            _refuse_points(table, [column])
 
 
 def _refuse_points(table: CaseTable, columns: Sequence[str]) -> None:
@@ -97,7 +119,7 @@ def require_cuts_in_unit(table: CaseTable, cuts: Mapping[str, Sequence[Fraction]
 
 
 def _may_hold_values(cells: Collection[str]) -> bool:
-    others = [cell for cell in cells if _HAS_DIGIT(cell) and not is_plain_number(cell)]
+    others = [c for c in cells if _HAS_DIGIT(c) and (not is_plain_number(c) or _is_month(c))]
     # A few that are spread evenly are enough, since nearly all must be values.
     some = sorted(others)[:: len(others) // 20 + 1]
     return sum(map(may_be_value, some)) * 2 > len(some)

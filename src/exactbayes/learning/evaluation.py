@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from exactbayes.base import limits
 from exactbayes.base.errors import DataError, Note
-from exactbayes.base.text import counted, name_text
+from exactbayes.base.text import counted, listed, name_text, quoted
 from exactbayes.data.cases import BATCH_ROWS, CaseTable
 from exactbayes.learning.classifier import Classifier, Verdict
 from exactbayes.learning.leaving_out import CaseRemover
@@ -22,6 +22,7 @@ from exactbayes.learning.recipe import recipe_in
 from exactbayes.learning.refitting import CodedCounts, FittedModel, estimated_tables, refitted
 from exactbayes.learning.relearning import Features, Relearner
 from exactbayes.learning.scores import NONE, ONE, PERCENT, PLACES, SMALL, TIE, Scored
+from exactbayes.learning.thresholds import Threshold, threshold_of
 from exactbayes.learning.weights import weight_column
 from exactbayes.model.network.conditionals import Conditional, CountedTable, Rows
 from exactbayes.model.network.network import Network
@@ -312,7 +313,10 @@ class Evaluation:
             yield class_rows, scored
 
     def no_rows(self) -> DataError:
-        return DataError(f"no row of {self.reader.table.name} has a class that the model knows")
+        return DataError(
+            f"no row of {self.reader.table.name} has a class that the model knows",
+            help=f"those are {listed(map(quoted, self.target.states), most=10)}",
+        )
 
     @cached_property
     def costs(self) -> NDArray[Any] | None:
@@ -324,6 +328,11 @@ class Evaluation:
         for action, row in loss.costs.items():
             costs[self.target.state(action)] = [as_fraction(cost) for cost in row]
         return costs
+
+    @property
+    def threshold(self) -> Threshold | None:
+        loss = self._setting.network.losses.get(self.target)
+        return threshold_of(loss) if loss else None
 
     def as_stated(self, loss: Fraction) -> tuple[str, Fraction]:
         """A loss in the model's own terms: its word for it, and the number with that sign."""
@@ -342,7 +351,11 @@ class Evaluation:
 
     def notes(self, name: str, scored: Scored) -> list[Note]:
         notes = self.reading_notes()
-        if (loss := self.mean_loss(scored)) is not None:
+        if threshold := self.threshold:
+            event = self.target.fixed(self.target.state(threshold.state))
+            level = number_text(threshold.level)
+            notes.append(Note(f"{name} predicts {event} if its probability is at least {level}"))
+        elif (loss := self.mean_loss(scored)) is not None:
             word, mean = self.as_stated(loss)
             message = f"{name} decides by its {word}, whose mean is {number_text(mean)}"
             notes.append(Note(f"{message} over the cases with one decision"))

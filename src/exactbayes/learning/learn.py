@@ -275,6 +275,7 @@ class LearntModel:
             if not variable.kind:
                 self._assess(variable, counts)
             self._note_codes(feature.name)
+            self._note_idle_cuts(feature.name)
         if unlabelled := self.missing[target.name]:
             self.notes.append(Note(f"{counted(unlabelled, 'row')} with no {target} left out"))
         if not features:
@@ -361,6 +362,13 @@ class LearntModel:
                     f"other codes; if they are, give `--categorical {name}` or `--ignore {name}`"
                 )
             )
+
+    def _note_idle_cuts(self, column: str) -> None:
+        """`--cuts Income=52,500` is two cuts, though one may have been meant."""
+        cuts, numbers = self._cuts.get(column, ()), self._numbers.get(column, ())
+        if len(cuts) > 1 and len(numbers) and cuts[-1] < numbers[0]:
+            message = f"the values of {name_text(column)} lie above all its cuts"
+            self.notes.append(Note(f"{message}; a comma parts two cuts, and never the thousands"))
 
     def _may_seem_percentages(self, column: str) -> bool:
         """Whether some of a column's own bare numbers would be doubted in the next table."""

@@ -43,19 +43,19 @@ class Extent(NamedTuple):
 
 def extent(conditional: Conditional) -> Extent:
     variable = conditional.variable
-    sizes = [_size(value) for value in variable.cuts or variable.values if value] or [0]
+    sizes = [size_of(value) for value in variable.cuts or variable.values if value] or [0]
     typical, limit = median_low(sizes), inf
     if _has_signs(variable):
         return Extent(typical, max(1, *sizes))
     if isinstance(conditional, Normal):
         rows = [row for key, row in conditional.rows.items() if key not in conditional.empty_rows]
-        known = [(_size(mean), _size(variance) ** 0.5) for mean, variance in rows] or [(0, 0)]
+        known = [(size_of(mean), size_of(variance) ** 0.5) for mean, variance in rows] or [(0, 0)]
         typical = max(map(sum, known))
         limit = max(mean + _DEVIATIONS * deviation for mean, deviation in known)
     elif variable.cuts:
         # The values are taken to be spread as they are between the cuts, or below the only one.
-        shares = _shares(conditional)
-        width = _size(variable.cuts[-1] - variable.cuts[0]) or typical
+        shares = shares_of(conditional)
+        width = size_of(variable.cuts[-1] - variable.cuts[0]) or typical
         if share := sum(shares[1:-1] or shares[:1]):
             limit = max(sizes) + _SPREADS * width / share
     return Extent(typical, max(1, limit) if 0 < typical < 1 else inf)
@@ -94,7 +94,7 @@ def _check_signed(
     """Refuses percentages that are mostly too small to be a model's bare numbers."""
     cells, name = table.distinct(column), name_text(column)
     is_mixed = bool(_numbers(table, cells, signed=False))
-    is_alike = not is_mixed and _fills_every_bin(table, column, conditional)
+    is_alike = not is_mixed and fills_every_bin(table, column, conditional)
     if is_alike or _has_signs(conditional.variable):
         return
     signed = _numbers(table, cells, signed=True)
@@ -121,7 +121,7 @@ def _check_bare(
     if (
         cell
         and is_sure
-        and (column in table.units or not _fills_every_bin(table, column, conditional))
+        and (column in table.units or not fills_every_bin(table, column, conditional))
     ):
         fault = f"the model's numbers for {name} are far smaller, and may be percentages"
         cure = "write 5% or 0.05 for five per cent; if the model has no percentages, "
@@ -147,24 +147,24 @@ def _if_most(numbers: Mapping[str, Fraction], holds: Callable[[Fraction], bool])
     return min(cells) if len(cells) * 2 > len(numbers) else None
 
 
-def _size(number: object) -> float:
+def size_of(number: object) -> float:
     """The magnitude of a plain number. A formula has none."""
     if not isinstance(number, int | Fraction):
         return 0
     return float(min(max(number, -number), 10**300))
 
 
-def _shares(conditional: Conditional) -> list[float]:
+def shares_of(conditional: Conditional) -> list[float]:
     """The share of a model's cases in each state, if it has cases."""
     rows = conditional.counts.values() if isinstance(conditional, CountedTable) else ()
-    counts = [sum(map(_size, cases)) for cases in zip(*rows)]
+    counts = [sum(map(size_of, cases)) for cases in zip(*rows)]
     return [count / sum(counts) for count in counts] if any(counts) else []
 
 
-def _fills_every_bin(table: CaseTable, column: str, conditional: Conditional) -> bool:
+def fills_every_bin(table: CaseTable, column: str, conditional: Conditional) -> bool:
     """Whether each bin has nearly its share of the rows, which shows that the scale is right."""
     cuts = conditional.variable.cuts
-    if not (cuts and (shares := _shares(conditional))):
+    if not (cuts and (shares := shares_of(conditional))):
         return False
     counts = [0] * (len(cuts) + 1)
     for cell, rows in table.distinct(table.binned(column, cuts)).items():

@@ -18,6 +18,7 @@ from exactbayes.data.options import Wanted
 from exactbayes.data.states import late_versions, places
 from exactbayes.learning.classifier import require_class
 from exactbayes.learning.column_values import are_codes
+from exactbayes.learning.magnitudes import check_magnitudes
 from exactbayes.learning.percentages import check_units
 from exactbayes.model.column_values import as_read_by, takes_values
 from exactbayes.model.features import KINDS
@@ -103,7 +104,15 @@ class CaseReader:
         table.tally([(column,) for column in coded.values()])
         valued = (v for v in self.observed if takes_values(v) and not v.scale)
         numeric = {self._columns[v]: network.conditionals[v] for v in valued}
-        self._unit_notes = list(check_units(table, numeric, network.data_options))
+        self._unit_notes = [
+            *check_units(table, numeric, network.data_options),
+            *check_magnitudes(table, numeric),
+            *(
+                Note(f"{name_text(column)} has time zones, so the model's times are taken as UTC")
+                for column, notation in table.notations.items()
+                if notation.has_zones
+            ),
+        ]
         self._coded = [(c, self._coder(v, table.distinct(c))) for v, c in coded.items()]
 
     def _coder(self, variable: Variable, cells: Mapping[str, int]) -> Callable[[str], int]:

@@ -11,7 +11,7 @@ from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from fractions import Fraction
 from itertools import pairwise
 from math import isqrt
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,6 +33,10 @@ SPREAD = Fraction(196, 100)
 
 # Its products and logarithms are correctly rounded, to far more digits than are shown.
 _DECIMALS = Context(prec=24, Emax=MAX_EMAX, Emin=MIN_EMIN)
+
+
+# Some cases, their mean chance of a class, and the share of them that have it.
+Band: TypeAlias = tuple[Any, Fraction, Fraction]
 
 
 class Scored(NamedTuple):
@@ -200,7 +204,7 @@ class Scored(NamedTuple):
                 areas.append(Fraction(sum(strips), whole))
         return sum(areas, Fraction(0)) / len(areas) if areas else None
 
-    def calibration(self, state: int | None = None) -> dict[int, tuple[Any, Fraction, Fraction]]:
+    def calibration(self, state: int | None = None) -> dict[int, Band]:
         """For each band of a class's chance: its cases, mean chance and share in that class.
 
         A `state` has the bands of `TENTHS`. With none, each row's likeliest class has `BANDS`.

@@ -1,15 +1,33 @@
 """A threshold between two classes, as the loss that decides in the same way."""
 
+from fractions import Fraction
+from typing import NamedTuple
+
 from exactbayes.base.errors import ModelError
 from exactbayes.base.text import counted, half_width, quoted, state_text, suggestion
 from exactbayes.data.labels import label
 from exactbayes.learning.classifier import require_class
 from exactbayes.model.network.network import Loss, Network
 from exactbayes.model.network.variable import Variable
-from exactbayes.numbers.arithmetic import label_value
+from exactbayes.numbers.arithmetic import as_fraction, label_value, total
 from exactbayes.queries.context import Setting
 
 _POSITIVE_AND_NEGATIVE = ("yes no", "y n", "true false", "t f", "1 0", "positive negative")
+
+
+class Threshold(NamedTuple):
+    """The class that is predicted if its probability is at least the `level`."""
+
+    state: str
+    level: Fraction
+
+
+def threshold_of(loss: Loss) -> Threshold | None:
+    """The threshold that a loss was made from, if it was."""
+    if not loss.first_wins_ties:
+        return None
+    state, costs = next(iter(loss.costs.items()))
+    return Threshold(state, as_fraction(total(costs)) or Fraction(0))
 
 
 def positive_class(target: Variable) -> int | None:

@@ -91,8 +91,8 @@ def _columns(evaluation: Evaluation) -> Iterator[str]:
 
 
 def _cells(study: ModelStudy, evaluation: Evaluation) -> Iterator[str]:
-    reader, (cases, _) = evaluation.reader, evaluation.read_rows()
-    scored = cases.weights != 0
+    reader, (cases, unread) = evaluation.reader, evaluation.read_rows()
+    scored = (cases.weights != 0) & ~unread
     coded = [variable for variable in reader.observed if not variable.kind]
     others = [variable for variable in reader.observed if variable.kind]
     gaps = [

@@ -1,6 +1,6 @@
 """The section on how good the models are, and the conclusion's sentences about that."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
 
@@ -22,7 +22,7 @@ from exactbayes.apps.report.markup import (
 )
 from exactbayes.apps.report.study import ModelStudy
 from exactbayes.base.text import listed
-from exactbayes.learning.scores import SPREAD, Scored, ScoreDifference, gain
+from exactbayes.learning.scores import SPREAD, Band, Scored, ScoreDifference, gain
 
 _TOP_SHARES = tuple(Fraction(percent, 100) for percent in (5, 10, 20, 50))
 # Chances that are off by less than this are good enough to quote.
@@ -101,29 +101,39 @@ class ModelQuality:
         yield from map(self._compared, study.others)
 
     def _trust(self) -> str:
-        """A sentence on the band of chances that is most clearly off, if any is."""
-        bands = self._curves.bands[self._study.first].values()
-        large = [band for band in bands if band[0] >= FEW_CASES]
-        # Three standard errors, since up to ten bands are looked at.
+        """A sentence on the band of chances, or the run of bands, that is most clearly off."""
+        bands = list(self._curves.bands[self._study.first].values())
+        ends = range(1, len(bands) + 1)
+        # Chances that are all too high, or all too bold, may show only over several bands.
+        groups = [*bands, *(_pooled(run) for n in ends for run in (bands[:n], bands[-n:]))]
+        # Three standard errors, since many groups are looked at.
         misses = [
             (cases * gap**2, cases, claimed, right)
-            for cases, claimed, right in large
-            if (gap := abs(claimed - right)) > _TOLERATED_GAP
+            for cases, claimed, right in groups
+            if cases >= FEW_CASES
+            and (gap := abs(claimed - right)) > _TOLERATED_GAP
             and cases * gap**2 > 9 * claimed * (1 - claimed)
         ]
         if misses:
             _, cases, claimed, right = max(misses)
             return (
                 f"Do not take its probabilities at face value: in {cases_text(cases)} where it "
-                f"gave about {percent(claimed)}, that came true in {percent(right)}."
+                f"gave {percent(claimed)} on average, that came true in {percent(right)}."
             )
-        if not large:
+        if 2 * sum(cases for cases, *_ in bands if cases >= FEW_CASES) < self._known.cases:
             return "There are too few cases to tell whether its probabilities can be trusted."
         return "Its probabilities are not clearly off by more than 5 percentage points."
 
     def _losses(self) -> Iterator[str]:
         study = self._study
         for name, evaluation in study.evaluations.items():
+            subject = study.names[name] if study.others else "It"
+            if threshold := evaluation.threshold:
+                yield (
+                    f"{subject} calls a case “{short(threshold.state)}” if that has a chance of "
+                    f"{percent(threshold.level)} or more, as the analyst chose."
+                )
+                continue
             loss = evaluation.mean_loss(study.scores[name])
             if loss is None or evaluation.costs is None:
                 continue
@@ -136,7 +146,7 @@ class ModelQuality:
             word, mean = evaluation.as_stated(loss)
             fixed = evaluation.as_stated(least)[1]
             yield (
-                f"{study.names[name] if study.others else 'It'} decides by a stated {word}, so it "
+                f"{subject} decides by a stated {word}, so it "
                 f"does not aim to be right most often. Its {word} is {amount(mean)} a case, "
                 f"against {amount(fixed)} for the best fixed decision, which is “{short(state)}”."
             )
@@ -211,6 +221,14 @@ class ModelQuality:
         )
         calibration = self._curves.calibration()
         yield _figure("Whether the chances hold", calibration, tag("p", reading))
+
+
+def _pooled(bands: Sequence[Band]) -> Band:
+    """Some bands of chances as one."""
+    cases = sum(size for size, _, _ in bands)
+    claimed = sum(size * claimed for size, claimed, _ in bands)
+    right = sum(size * right for size, _, right in bands)
+    return cases, Fraction(claimed) / cases, Fraction(right) / cases
 
 
 def _figures(scored: Scored, known: Scored, auc: Fraction | None) -> list[str]:
