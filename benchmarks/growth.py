@@ -178,6 +178,13 @@ JOBS = {
     "two counts, far apart": Job(200, two_counts("P(abs(X - Y) > 40)")),
     "two counts, the greater": Job(200, two_counts("E(max(X, Y))")),
     "two counts, a quantile of the gap": Job(200, two_counts("quantile(X - Y, 0.95)")),
+    "a walk as sums of its steps": Job(
+        20,
+        lambda steps: (
+            f"variable C[1..{steps}] ~ bernoulli(1/2)\n"
+            f"P(all(2 * sum(C[j] for j in 1..i) >= i for i in 1..{steps}))"
+        ),
+    ),
     "a walk": Job(100, walk),
     "a REPL with a query after each entry": Job(100, entries, REPL),
 }

@@ -5,6 +5,7 @@ import re
 from fractions import Fraction
 from functools import partial
 from itertools import combinations
+from math import comb
 
 import pytest
 
@@ -104,6 +105,19 @@ def fold(rng):
     return f"{function}({', '.join(items)})"
 
 
+def running_totals(rng):
+    """An event about the totals of the first few terms, or of the last few."""
+    function = rng.choice(["sum", "sum", "max", "min", "any", "all"])
+    term = "X[i] > 1" if function in ("any", "all") else rng.choice(TERMS + ["X[i]"] * 6)
+    items = [re.sub(r"\bi\b", str(i), term) for i in rng.choice([(1, 2, 3, 4), (4, 3, 2, 1)])]
+    events = []
+    for length in rng.sample([2, 3, 4, 4], 3):
+        extra = ["1"] if function in ("sum", "max", "min") and rng.random() < 0.3 else []
+        total = f"{function}({', '.join(items[:length] + extra)})"
+        events.append(f"{total} + 0 {rng.choice('<>=')} {rng.randint(1, 5)}")
+    return f"P(count({', '.join(events)}) = {rng.randint(0, 2)}"
+
+
 def cases(seed, count):
     rng = random.Random(seed)
     for _ in range(count):
@@ -126,6 +140,8 @@ def cases(seed, count):
     for _ in range(count // 16):
         seen = f"{rng.choice(['', 'not '])}{rng.choice(['all', 'any'])}(X[i] > 1 for i in 1..2)"
         yield U + rng.choice(MODELS), f"P(X[3] < X[1] + X[2] | {seen})"
+    for _ in range(count // 6):
+        yield U + rng.choice(MODELS), f"{running_totals(rng)} {rng.choice(CONDITIONS)})"
     for event in ("V - W > 2", "abs(V - W) < 3", "V > 4 or W < 3"):
         yield U + "variable V ~ binomial(9, 1/3)\nvariable W ~ uniform(1..9)", f"P(U | {event})"
 
@@ -373,8 +389,17 @@ def test_the_mean_number_of_records_is_taken_term_by_term():
     assert mean == sum(Fraction(x, 100) ** n / 100 for n in range(1, 12) for x in range(100))
 
 
+def test_a_walk_that_is_written_as_sums_of_its_steps():
+    """By the ballot theorem, and by the reflection principle."""
+    votes = exactbayes.loads("draw V[1..25] from {1: 15, -1: 10}")
+    assert votes.query("P(all(sum(V[j] for j in 1..i) > 0 for i in 1..25))") == Fraction(5, 25)
+    coins = exactbayes.loads("variable C[1..100] ~ bernoulli(1/2)")
+    never_behind = coins.query("P(all(2 * sum(C[j] for j in 1..i) >= i for i in 1..100))")
+    assert never_behind == Fraction(comb(100, 50), 2**100)
+
+
 def test_many_folds_have_a_limit_together(monkeypatch):
-    monkeypatch.setattr(limits, "ALL_CELLS", 3_000)
+    monkeypatch.setattr(limits, "ALL_CELLS", 500)
     model = exactbayes.loads("variable X[1..9] ~ uniform(1..12)")
     with pytest.raises(exactbayes.LimitError, match="cases or more in all"):
         model.query("P(count(X[i] > max(X[j] for j in 1..i-1) for i in 2..9) = 2)")

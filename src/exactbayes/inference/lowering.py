@@ -8,7 +8,7 @@ from math import prod
 from typing import TypeAlias
 
 from exactbayes.base import limits
-from exactbayes.inference import matches, ranges, symmetry, tallies, urns
+from exactbayes.inference import matches, partial_totals, ranges, symmetry, tallies, urns
 from exactbayes.inference.elimination import LoweringMethod, SourcedFactor
 from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.pieces import PendingDraw, Pieces
@@ -39,6 +39,7 @@ PASSES: Sequence[Pass] = (
     urns.weigh_members,
     urns.merge_states,
     urns.add_draws,
+    partial_totals.reuse_totals,
     # Count values, where that is cheaper than following totals.
     symmetry.count_occupancy,
     symmetry.tally_values,

@@ -42,6 +42,7 @@ from exactbayes.model.core.tabulated import Quantity, cases_of, defined, union_o
 from exactbayes.model.network.factor import Factor, UndefinedCases
 from exactbayes.model.network.folds import (
     DISTINCT,
+    FEWER_CASES,
     MONOIDS,
     PAIRS,
     Fold,
@@ -63,6 +64,10 @@ from exactbayes.numbers.terms import Undefined
 
 # Up to this many combinations, one table is cheaper than another link in the chain.
 _MOST_DIRECT_CASES = 64
+_PRODUCT_HINT = (
+    "to compare a ratio or a product, put one variable on each side, as in Y > 1.1 * X; "
+    f"or {FEWER_CASES}"
+)
 # These run once for each case, so they skip the check on length, and powers must be shorter.
 _ON_VARIABLES: dict[str, Callable[..., Any]] = OPERATIONS | {
     "+": operator.add,
@@ -315,7 +320,8 @@ class Quantities:
                     return _of_link(operation, link, truths)
                 operands = list(map(self._of_few_states, operands))
         self._cases += combinations(union_of(operands))
-        require_few(self._cases, operation.span)
+        is_product = operation.operator in ("*", "/")
+        require_few(self._cases, operation.span, _PRODUCT_HINT if is_product else FEWER_CASES)
         return self._tabulated(function, operands, operation)
 
     def _tabulated(

@@ -52,7 +52,7 @@ class DiscreteFamily(NamedTuple):
     moments: Callable[..., tuple[Term, Term]]
     # Of a state: the book's formula for its probability, with the numbers put in.
     worked: Callable[..., list[Term]] = lambda *_: []
-    # For speed, of a state: its mass over that of the one before.
+    # For speed, of a state and fractions: its mass over that of the one before.
     ratio: Callable[..., Number] | None = None
     # Whether its functions also take, as a whole argument, the symbol of a count with no upper end.
     takes_endless_sizes: bool = False
@@ -199,7 +199,9 @@ DISTRIBUTIONS = {
         takes_endless_sizes=True,
         moments=lambda n, p: (compound("*", n, p), compound("*", n, p, 1 - p)),
         worked=lambda k, n, p: _worked_trials((n, k), p, k, n - k),
-        ratio=lambda k, n, p: divide((n - k + 1) * p, k * (1 - p)),
+        ratio=lambda k, n, p: Fraction(
+            (n - k + 1) * p.numerator, k * (p.denominator - p.numerator)
+        ),
     ),
     "uniform": DiscreteFamily(
         arguments=("the lower end", "the upper end"),
