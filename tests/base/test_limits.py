@@ -33,7 +33,6 @@ def test_the_table_in_the_docs_has_every_limit(root):
         f"variable A in 1..1000\nvariable {NAMES} in 1..1000\nP({NAMES} | A) = uniform",
         "variable A, B in 1..5000\nP(A, B) = uniform\ndefine C = A * B",
         "variable A in 1..5000\nP(A) = uniform\ndefine C = A ^ A",
-        "variable A, B, C, D in 1..1000\nP(A, B, C, D) = uniform\ndefine E = A + B + C + D",
         "variable X[1..21] ~ uniform(1..100000)",
         "variable A[1..10] ~ uniform(1..100000)\ndefine B[i] = A[1] + i for i in 1..11",
         "variable X ~ hypergeometric(10^30, 10^30, 9000)",

@@ -187,6 +187,25 @@ def test_a_long_sum_by_plus_signs():
     assert model.query(f"P({terms} > 2120)") == model.query("P(sum(D) > 2120)")
 
 
+@pytest.mark.parametrize(
+    "body", ["if(X > Y, X - Y, 0)", "max(X, Y) - Y", "(X > 4) * Y - (X > 4) * Y + abs(X - Y)"]
+)
+def test_a_definition_that_repeats_a_variable_has_only_states_that_can_occur(eager, body):
+    model = exactbayes.loads(f"variable X, Y ~ uniform(1..10)\ndefine W = {body}")
+    assert list(dict(model.query("P(W)"))) == list(map(str, range(10)))
+
+
+def test_an_event_that_repeats_its_variables_takes_one_table():
+    model = exactbayes.loads("variable X, Y ~ uniform(1..320)")
+    cases = sum((x - y) ** 2 > 4 * (x + y) for x, y in product(range(1, 321), repeat=2))
+    assert model.query("P((X - Y)^2 > 4 * (X + Y))") == Fraction(cases, 320**2)
+
+
+def test_one_event_guards_a_division_in_another(eager):
+    model = exactbayes.loads("variable X, Y ~ uniform(1..10)")
+    assert model.query("P(X != Y and 1/(X - Y) > 1/3)") == Fraction(9 + 8, 100)
+
+
 def test_a_table_that_is_needed_after_all_is_refused():
     model = exactbayes.loads("variable X, Y ~ uniform(1..2000)")
     with pytest.raises(exactbayes.LimitError, match="4,002,000 cases"):

@@ -90,7 +90,7 @@ def _kinds_of_state(variable: Variable, factors: Sequence[Factor]) -> list[int]:
         for key, weight in factor.weights.items():
             cells[key[at]].add((place, key[:at], key[at + 1 :], weight))
     kinds: dict[Hashable, int] = {}
-    return [kinds.setdefault(frozenset(own), len(kinds)) for own in cells]
+    return [kinds.setdefault(frozenset(column), len(kinds)) for column in cells]
 
 
 class _Cutter(NamedTuple):
@@ -159,20 +159,20 @@ def _removal(
     pieces: Pieces, variable: Variable, factors: Sequence[Factor], sums: Sequence[Fold]
 ) -> _Removal | None:
     """None if the condition of `sum_over_ranges` does not hold."""
-    own = [fold for fold in sums if variable in fold.terms]
-    others = {term for fold in own for term in fold.terms} - {variable}
+    folds = [fold for fold in sums if variable in fold.terms]
+    others = {term for fold in folds for term in fold.terms} - {variable}
     neighbours = tuple(dict.fromkeys(v for f in factors for v in f.scope if v is not variable))
     if (
         variable in pieces.keep
         or len(others) > 1
-        or len(own) < sum(variable is f.link or variable in f.terms for f in pieces.folds)
-        or any(v in neighbours for fold in own for v in fold.scope)
+        or len(folds) < sum(variable is f.link or variable in f.terms for f in pieces.folds)
+        or any(v in neighbours for fold in folds for v in fold.scope)
         or any(set(map(type, factor.weights.values())) - _PLAIN_WEIGHTS for factor in factors)
     ):
         return None
-    states = sorted(pieces.states(variable), key=own[0].terms[variable].__getitem__)
+    states = sorted(pieces.states(variable), key=folds[0].terms[variable].__getitem__)
     cutters = []
-    for fold in own:
+    for fold in folds:
         if not (cutter := _cutter(fold, [fold.terms[variable][state] for state in states])):
             return None
         cutters.append(cutter)
@@ -182,21 +182,23 @@ def _removal(
         return None
     [other] = others
     cells = rows * max(ranges * len(pieces.states(other)), len(states))
-    return _Removal(variable, other, states, own, cutters, factors, neighbours, cells)
+    return _Removal(variable, other, states, folds, cutters, factors, neighbours, cells)
 
 
 def _remove(pieces: Pieces, removal: _Removal) -> None:
-    variable, other, states, own, cutters, factors, neighbours, cells = removal
-    require_few(cells, own[0].link.span)
+    variable, other, states, folds, cutters, factors, neighbours, cells = removal
+    require_few(cells, folds[0].link.span)
     running, possible = _running_totals(pieces, removal), pieces.possible_results()
     weights: dict[Key, Number] = {}
     for state in pieces.states(other):
-        rests = [fold.start + fold.terms[other][state] for fold in own]
+        rests = [fold.start + fold.terms[other][state] for fold in folds]
         cuts = {cut for cutter, rest in zip(cutters, rests) for cut in cutter.cuts(rest)}
         for start, stop in pairwise(sorted({0, *cuts, len(states)})):
-            totals = (rest + fold.terms[variable][states[start]] for fold, rest in zip(own, rests))
-            results: list[Any] = [fold.result(total) for fold, total in zip(own, totals)]
-            if not all(result in possible[fold.link] for fold, result in zip(own, results)):
+            totals = (
+                rest + fold.terms[variable][states[start]] for fold, rest in zip(folds, rests)
+            )
+            results: list[Any] = [fold.result(total) for fold, total in zip(folds, totals)]
+            if not all(result in possible[fold.link] for fold, result in zip(folds, results)):
                 continue
             for row, sums in running.items():
                 if sums[stop] != sums[start]:
@@ -204,7 +206,7 @@ def _remove(pieces: Pieces, removal: _Removal) -> None:
                     weights[key] = weights.get(key, 0) + sums[stop] + -1 * sums[start]
     pieces.remove(factors)
     pieces.folds = [fold for fold in pieces.folds if variable not in fold.terms]
-    scope = *neighbours, other, *(fold.link for fold in own)
+    scope = *neighbours, other, *(fold.link for fold in folds)
     pieces.add(Factor(scope, weights, product(factor.scale for factor in factors)))
 
 

@@ -1,10 +1,16 @@
 """Sums, extremes and comparisons that have too many cases for a table, and so become folds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
-from exactbayes.model.core.expressions import Operation
-from exactbayes.model.core.operators import COMPARISONS
+from exactbayes.model.core.expressions import (
+    Expression,
+    FlatOperation,
+    InnerQuery,
+    Operation,
+    VariableValue,
+)
+from exactbayes.model.core.operators import COMPARISONS, LOGIC
 from exactbayes.model.core.tabulated import Quantity, cases_of, union_of
 from exactbayes.model.network.folds import MONOIDS, SUM, Fold, Monoid
 from exactbayes.model.network.variable import Variable, keys
@@ -65,6 +71,30 @@ def comparison_fold(operation: Operation, sides: Sequence[Quantity], link: Varia
     holds = COMPARISONS[operation.operator]
     results = {gap: 0 if holds(gap, 0) else 1 for gap in range(1 - len(values), len(values))}
     return Fold(link, results, SUM, 0, terms)
+
+
+def joined_events(expression: Expression) -> Iterator[Expression]:
+    """The events that `and`, `or` and `not` join in an expression, or else the expression."""
+    match expression:
+        case FlatOperation(first, steps) if all(step.operator in LOGIC for step in steps):
+            for part in (first, *(operand for step in steps for operand in step.operands)):
+                yield from joined_events(part)
+        case _:
+            yield expression
+
+
+def repeats_a_variable(expression: Expression) -> bool:
+    """Whether a variable comes twice. The items of an aggregate do not count: it is a link."""
+    variables, pending = [], [expression]
+    while pending:
+        match pending.pop():
+            case FlatOperation(first, steps):
+                pending += [first, *(operand for step in steps for operand in step.operands)]
+            case InnerQuery(arguments=arguments):
+                pending += arguments
+            case VariableValue(variable):
+                variables.append(variable)
+    return len(set(variables)) < len(variables)
 
 
 def _parts(operand: Operand) -> list[Quantity]:

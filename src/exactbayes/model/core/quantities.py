@@ -28,7 +28,9 @@ from exactbayes.model.core.open_folds import (
     Operand,
     comparison_fold,
     joined,
+    joined_events,
     one_on_each_side,
+    repeats_a_variable,
 )
 from exactbayes.model.core.operators import (
     ARITHMETIC,
@@ -107,6 +109,9 @@ class Quantities:
             "define": {} if definitions is None else definitions,
         }
         self._has_undefined = False
+        self._is_defining = False
+        # The expression that is being evaluated, after those of whose aggregates it is an item.
+        self._expressions: list[Expression] = []
 
     def quantity(self, expression: Expression) -> Quantity:
         """An expression as a quantity. Its undefined cases get a placeholder, and are recorded."""
@@ -116,7 +121,22 @@ class Quantities:
         def truth(operand: Operand) -> object:
             return operand.values.get(()) if isinstance(operand, Quantity) else None
 
-        return self._closed(evaluate(expression, self._leaf, self._step, truth))
+        self._expressions.append(expression)
+        try:
+            return self._closed(evaluate(expression, self._leaf, self._step, truth))
+        finally:
+            self._expressions.pop()
+
+    def _may_hide_variables(self) -> bool:
+        """Whether a part of this expression can become a link, which hides what it depends on.
+
+        If a variable came again, the link and that variable would make a larger table, some of
+        whose cases cannot occur. Between a query's events that does no harm. A definition would
+        get states that it never has.
+        """
+        expression = self._expressions[-1]
+        parts = [expression] if self._is_defining else joined_events(expression)
+        return not any(map(repeats_a_variable, parts))
 
     def _step(self, operation: Operation, operands: Sequence[Operand]) -> Operand:
         """The result of one operation. A large sum or extreme stays open to further terms."""
@@ -142,7 +162,8 @@ class Quantities:
         closed = [operand for operand in operands if isinstance(operand, Quantity)]
         if len(closed) == len(operands):
             cases = self._cases + combinations(union_of(closed))
-            if not too_many_to_tabulate(cases) or not _would_grow(closed):
+            is_large = too_many_to_tabulate(cases) and _would_grow(closed)
+            if not (is_large and self._may_hide_variables()):
                 return False
         return all(operand.is_rational for operand in closed)
 
@@ -189,6 +210,7 @@ class Quantities:
 
     def variable_for(self, expression: Expression, name: str) -> Variable:
         """A variable of the model, with this name, that equals an expression."""
+        self._is_defining = True
 
         def linked() -> Quantity:
             quantity = self.quantity(expression)
@@ -313,7 +335,9 @@ class Quantities:
             function = partial(_propagating_undefined, function)
         if _would_grow(operands):
             operands = list(map(self._of_one_variable, operands))
-            if too_many_to_tabulate(combinations(union_of(operands))):
+            cases = combinations(union_of(operands))
+            is_past_limit = self._cases + cases > limits.TABLE_CELLS
+            if too_many_to_tabulate(cases) and (is_past_limit or self._may_hide_variables()):
                 if _compares_two(operation, operands):
                     link, truths = _variable((), True, operation)
                     self.chain.append(comparison_fold(operation, operands, link))

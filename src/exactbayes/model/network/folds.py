@@ -193,9 +193,9 @@ def as_factors(piece: Factor | Fold, allowed: Mapping[Variable, Collection[int]]
         )
         if number == 1 < len(terms) and piece.has_many_pairs and not is_capped:
             # A copy of the first variable would hide from a plan that other factors have it too.
-            own: dict[Any, Key] = {total: (state,) for state, total in zip(states, rows[0][2])}
-            if len(own) == len(states):
-                before, totals = (variable,), own
+            firsts: dict[Any, Key] = {total: (state,) for state, total in zip(states, rows[0][2])}
+            if len(firsts) == len(states):
+                before, totals = (variable,), firsts
                 continue
         if number == len(terms):
             after = link
