@@ -195,6 +195,15 @@ def test_a_definition_that_repeats_a_variable_has_only_states_that_can_occur(eag
     assert list(dict(model.query("P(W)"))) == list(map(str, range(10)))
 
 
+@pytest.mark.parametrize(
+    ("event", "states"),
+    [("X < Y + 10", "1"), ("X < Y + 9", "01"), ("2*X = 2*Y + 1", "0"), ("X != Y + 9", "01")],
+)
+def test_a_comparison_that_is_certain_gives_one_state(eager, event, states):
+    model = exactbayes.loads(f"variable X, Y ~ uniform(1..10)\ndefine W = ({event}) + 0")
+    assert list(dict(model.query("P(W)"))) == list(states)
+
+
 def test_an_event_that_repeats_its_variables_takes_one_table():
     model = exactbayes.loads("variable X, Y ~ uniform(1..320)")
     cases = sum((x - y) ** 2 > 4 * (x + y) for x, y in product(range(1, 321), repeat=2))

@@ -73,6 +73,13 @@ def comparison_fold(operation: Operation, sides: Sequence[Quantity], link: Varia
     return Fold(link, results, SUM, 0, terms)
 
 
+def possible_truths(operation: Operation, sides: Sequence[Quantity]) -> set[bool]:
+    """Whether a comparison of two variables' values can be true, and whether it can be false."""
+    left, right = (set(side.values.values()) for side in sides)
+    pairs = [(min(left), max(right)), (max(left), min(right)), *((x, x) for x in left & right)]
+    return {COMPARISONS[operation.operator](*pair) for pair in pairs}
+
+
 def joined_events(expression: Expression) -> Iterator[Expression]:
     """The events that `and`, `or` and `not` join in an expression, or else the expression."""
     match expression:

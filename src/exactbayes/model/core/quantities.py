@@ -30,6 +30,7 @@ from exactbayes.model.core.open_folds import (
     joined,
     joined_events,
     one_on_each_side,
+    possible_truths,
     repeats_a_variable,
 )
 from exactbayes.model.core.operators import (
@@ -339,14 +340,20 @@ class Quantities:
             is_past_limit = self._cases + cases > limits.TABLE_CELLS
             if too_many_to_tabulate(cases) and (is_past_limit or self._may_hide_variables()):
                 if _compares_two(operation, operands):
-                    link, truths = _variable((), True, operation)
-                    self.chain.append(comparison_fold(operation, operands, link))
-                    return _of_link(operation, link, truths)
+                    return self._compared(operation, operands)
                 operands = list(map(self._of_few_states, operands))
         self._cases += combinations(union_of(operands))
         is_product = operation.operator in ("*", "/")
         require_few(self._cases, operation.span, _PRODUCT_HINT if is_product else FEWER_CASES)
         return self._tabulated(function, operands, operation)
+
+    def _compared(self, operation: Operation, sides: Sequence[Quantity]) -> Quantity:
+        """A comparison of two variables' values, as a fold."""
+        link, truths = _variable((), True, operation)
+        self.chain.append(comparison_fold(operation, sides, link))
+        if len(possible := possible_truths(operation, sides)) == 1:
+            truths = [*possible, *possible]
+        return _of_link(operation, link, truths)
 
     def _tabulated(
         self, function: Callable[..., Any], operands: Sequence[Quantity], operation: Operation
