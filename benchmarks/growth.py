@@ -100,6 +100,10 @@ def independent_events(events: int) -> str:
     )
 
 
+def few_of_many(query: str) -> Callable[[int], str]:
+    return lambda events: f"variable A[i] ~ bernoulli(i/10^6) for i in 1..{events}\n{query}"
+
+
 def beta_and_binomial(trials: int) -> str:
     return (
         f"param t ~ beta(2, 3)\nvariable X ~ binomial({trials}, t)\n"
@@ -173,6 +177,8 @@ JOBS = {
     ),
     "the greatest of a sample": Job(100, sample("E(max(B))")),
     "independent events": Job(16, independent_events),
+    "a few of many different events": Job(200, few_of_many("P(sum(A) >= 3)")),
+    "the sensitivity of that": Job(50, few_of_many("sensitivity(P(sum(A) >= 3))")),
     "a beta prior and a binomial": Job(800, beta_and_binomial),
     "one beta above another": Job(200, two_betas),
     "two counts, far apart": Job(200, two_counts("P(abs(X - Y) > 40)")),

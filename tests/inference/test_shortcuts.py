@@ -142,6 +142,8 @@ def cases(seed, count):
         yield U + rng.choice(MODELS), f"P(X[3] < X[1] + X[2] | {seen})"
     for _ in range(count // 6):
         yield U + rng.choice(MODELS), f"{running_totals(rng)} {rng.choice(CONDITIONS)})"
+    for event in ("sum(X) > 5", "sum(X) >= 11", "count(X[i] > 1 for i in 1..4) = 0"):
+        yield U + MODELS[3], f"P(U | {event})"
     for event in ("V - W > 2", "abs(V - W) < 3", "V > 4 or W < 3"):
         yield U + "variable V ~ binomial(9, 1/3)\nvariable W ~ uniform(1..9)", f"P(U | {event})"
 

@@ -8,21 +8,34 @@ from math import prod
 from typing import TypeAlias
 
 from exactbayes.base import limits
-from exactbayes.inference import matches, partial_totals, ranges, symmetry, tallies, urns
+from exactbayes.inference import (
+    matches,
+    merged_totals,
+    partial_totals,
+    ranges,
+    symmetry,
+    tallies,
+    urns,
+)
 from exactbayes.inference.elimination import LoweringMethod, SourcedFactor
 from exactbayes.inference.evidence import Evidence
 from exactbayes.inference.pieces import PendingDraw, Pieces
 from exactbayes.model.network.conditionals import Conditional, DefinedTable
 from exactbayes.model.network.draws import Draw, DrawnTable
 from exactbayes.model.network.factor import Factor
-from exactbayes.model.network.folds import FEWER_CASES, MONOIDS, Fold, as_factors, require_few
+from exactbayes.model.network.folds import (
+    FEWER_CASES,
+    Fold,
+    as_factors,
+    is_steady,
+    require_few,
+    too_many_to_tabulate,
+)
 from exactbayes.model.network.variable import Variable, combinations
 from exactbayes.numbers.arithmetic import Rank
 
 # Up to this many cases the tables stay whole, so that the working can list them.
 _FEW_CASES = 2_000
-# A fold with no more cells than this is cheaper than a query for each of its tables.
-_SHORT_FOLD = 50_000
 
 # A pass rewrites a query's pieces in place and keeps its answer. Its docstring gives its condition.
 Pass: TypeAlias = Callable[[Pieces], None]
@@ -50,11 +63,12 @@ PASSES: Sequence[Pass] = (
     symmetry.take_extremes,
     symmetry.forget_spent_values,
     # Ranges are quicker than convolving, which in turn may leave two terms of many.
-    ranges.merge_totals,
+    merged_totals.merge_totals,
+    merged_totals.saturate_sums,
     ranges.sum_over_ranges,
     symmetry.convolve,
     symmetry.inline,
-    ranges.merge_totals,
+    merged_totals.merge_totals,
     ranges.sum_over_ranges,
     symmetry.split_conjunctions,
 )
@@ -104,7 +118,11 @@ def lowered(
         for fold in folds:
             pieces.add(fold)
         withheld = _withhold_piecewise(pieces)
-        for rewrite in PASSES:
+        if wants_tables and not has_draws:
+            merged_totals.merge_totals(pieces)
+            merged_totals.saturate_sums(pieces)
+            is_whole = all(map(_is_short, pieces.folds))
+        for rewrite in () if is_whole else PASSES:
             rewrite(pieces)
         pieces.sourced_factors += withheld
     # Links that share a table were made for nothing, but each costs its size from here on.
@@ -134,10 +152,8 @@ def _with_link_apart(factor: Factor, state: Collection[int]) -> list[Factor]:
 
 
 def _is_short(fold: Fold) -> bool:
-    """Whether a fold's own factors have few cells."""
-    # These have no more totals on the way than at the end.
-    is_steady = fold.monoid in (MONOIDS[name] for name in ("sum", "any", "all"))
-    return is_steady and len(fold.results) * sum(map(len, fold.terms.values())) <= _SHORT_FOLD
+    """Whether a fold's own factors are cheaper than a query for each of its tables."""
+    return is_steady(fold.monoid) and not too_many_to_tabulate(fold.most_cells)
 
 
 def _withhold_piecewise(pieces: Pieces) -> list[SourcedFactor]:

@@ -5,7 +5,7 @@ the weight of each. So `P(X > Y)` takes a step for each state, and not one for e
 """
 
 from bisect import bisect_left
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import reduce
 from itertools import accumulate, groupby, pairwise
@@ -15,9 +15,8 @@ from typing import Any, NamedTuple
 from exactbayes.inference.kernel import contract, marginal, restrict
 from exactbayes.inference.moment_series import MomentSeries
 from exactbayes.inference.pieces import Pieces
-from exactbayes.model.network.conditionals import DefinedTable
 from exactbayes.model.network.factor import Factor
-from exactbayes.model.network.folds import SUM, Fold, helper, require_few, too_many_to_tabulate
+from exactbayes.model.network.folds import Fold, require_few, too_many_to_tabulate
 from exactbayes.model.network.variable import Key, Variable
 from exactbayes.numbers.arithmetic import Number, product
 
@@ -27,70 +26,9 @@ _PLAIN_WEIGHTS = {int, Fraction, MomentSeries}
 def _is_sum_of_many_pairs(pieces: Pieces, fold: Fold) -> bool:
     return (
         len(fold.terms) == 2
-        and fold.monoid == SUM
-        and not fold.is_capped
         and too_many_to_tabulate(prod(len(pieces.states(variable)) for variable in fold.terms))
-        and all(
-            set(map(type, values)) <= {int, Fraction}
-            for values in (*fold.terms.values(), [fold.start], fold.results)
-        )
+        and fold.is_rational_sum
     )
-
-
-def merge_totals(pieces: Pieces) -> None:
-    """Give one state to all those totals of a fold that no factor tells apart.
-
-    Condition: it is a rational sum of two terms with many pairs of states. Its result is neither
-    asked about nor a term of another fold.
-    """
-    for place, fold in enumerate(pieces.folds):
-        if _is_sum_of_many_pairs(pieces, fold):
-            pieces.folds[place] = _with_merged_totals(pieces, fold)
-
-
-def _with_merged_totals(pieces: Pieces, fold: Fold) -> Fold:
-    link = fold.link
-    if link in pieces.keep or any(link in other.terms for other in pieces.folds):
-        return fold
-    sourced = [(owner, factor) for owner, factor in pieces.sourced_factors if link in factor.scope]
-    factors = [factor for _, factor in sourced]
-    match sourced:
-        case [(DefinedTable(variable=defined), factor)] if (
-            factor.scope == (link, defined)
-            and len(factor.weights) == link.size
-            and link not in pieces.allowed
-        ):
-            pieces.remove(factors)
-            function = {key[0]: key[1] for key in factor.weights}
-            return _with_merged_totals(pieces, _relinked(fold, defined, function))
-    if link in pieces.allowed:
-        factors.append(Factor((link,), {(state,): 1 for state in pieces.allowed[link]}))
-    kinds = _kinds_of_state(link, factors)
-    if max(kinds) + 1 == link.size:
-        return fold
-    merged = helper(link, max(kinds) + 1)
-    pieces.remove(factors)
-    for scope, weights, scale in factors:
-        at = scope.index(link)
-        by_kind = {(*key[:at], kinds[key[at]], *key[at + 1 :]): w for key, w in weights.items()}
-        pieces.add(Factor((*scope[:at], merged, *scope[at + 1 :]), by_kind, scale))
-    return _relinked(fold, merged, dict(enumerate(kinds)))
-
-
-def _relinked(fold: Fold, link: Variable, function: Mapping[int, int]) -> Fold:
-    results = {total: function[state] for total, state in fold.results.items()}
-    return fold._replace(link=link, results=results)
-
-
-def _kinds_of_state(variable: Variable, factors: Sequence[Factor]) -> list[int]:
-    """A number for each state, which states share if each factor weighs them alike."""
-    cells: list[set[Hashable]] = [set() for _ in range(variable.size)]
-    for place, factor in enumerate(factors):
-        at = factor.scope.index(variable)
-        for key, weight in factor.weights.items():
-            cells[key[at]].add((place, key[:at], key[at + 1 :], weight))
-    kinds: dict[Hashable, int] = {}
-    return [kinds.setdefault(frozenset(column), len(kinds)) for column in cells]
 
 
 class _Cutter(NamedTuple):

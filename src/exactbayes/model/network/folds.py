@@ -130,6 +130,21 @@ def is_rational_extreme(monoid: Monoid, values: Iterable[Any]) -> bool:
     return is_extreme and all(isinstance(value, int | Fraction) for value in values)
 
 
+def saturating_sum(ceiling: Any) -> Monoid:
+    """A sum of values that are 0 or more, which goes no higher than a ceiling."""
+    return SUM._replace(add=partial(_add_up_to, ceiling))
+
+
+def _add_up_to(ceiling: Any, one: Any, other: Any) -> Any:
+    return min(one + other, ceiling)
+
+
+def is_steady(monoid: Monoid) -> bool:
+    """Whether a fold of this kind has no more totals on the way than at the end."""
+    is_saturating = isinstance(monoid.add, partial) and monoid.add.func is _add_up_to
+    return is_saturating or monoid in (SUM, MONOIDS["any"], MONOIDS["all"])
+
+
 def of_ranked(outer: Monoid, count: int, highest: bool) -> Monoid:
     """The monoid that applies `outer` to the `count` highest or lowest values."""
     return Monoid((), partial(_ranked, count, highest), _number_alone, outer.of)
@@ -155,6 +170,18 @@ class Fold(NamedTuple):
     @property
     def scope(self) -> tuple[Variable, ...]:
         return *self.terms, self.link
+
+    @property
+    def most_cells(self) -> int:
+        """A bound on the cells of its factors, if its monoid `is_steady`."""
+        return len(self.results) * sum(map(len, self.terms.values()))
+
+    @property
+    def is_rational_sum(self) -> bool:
+        """Whether it is a sum of fractions that is not capped."""
+        numbers = (*self.terms.values(), [self.start], self.results)
+        is_sum = self.monoid == SUM and not self.is_capped
+        return is_sum and all(set(map(type, values)) <= {int, Fraction} for values in numbers)
 
     @property
     def has_many_pairs(self) -> bool:
