@@ -1,5 +1,9 @@
 """What a user does in the playground, through Playwright."""
 
+# Even on a quick machine, this takes over twice as long as the page waits before it says "slow".
+MANY_DICE = "variable D[1..175] ~ uniform(1..175)\n"
+SLOW_ZERO = "P(sum(D) <= 15400) - P(sum(D) >= 15400)"
+
 
 def settled(page):
     page.wait_for_selector("body[aria-busy=false]")

@@ -6,7 +6,7 @@ from io import BytesIO
 from pathlib import Path
 
 import pytest
-from playground import answers, archives, settled, write
+from playground import MANY_DICE, SLOW_ZERO, answers, archives, settled, write
 
 pytestmark = pytest.mark.browser
 ROOT = Path(__file__).parents[3]
@@ -15,7 +15,6 @@ DIE = "variable D ~ uniform(1..6)\nVar(D)\n"
 TAIL = "variable Z ~ normal(mean=0, sd=1)\nP(Z > 1)\n"
 FORMULA = "param p\nvariable X ~ binomial(5, p)\nP(X=0)\n"
 IRRATIONAL_ROOT = FORMULA.replace("P(X=0)", "solve P(X <= 1) = 1/2 for p")
-SLOW = "variable D[1..130] ~ uniform(1..130)\nP(sum(D) <= 8515) - P(sum(D) >= 8515)"
 
 
 def test_it_opens_on_an_answer_and_its_working_with_only_the_engine(page):
@@ -80,8 +79,10 @@ def test_a_formula_does_without_flint_which_can_follow_sympy(page):
 def test_the_second_engine_has_flint_with_no_network(page):
     write(page, TAIL)
     settled(page).context.set_offline(True)
-    write(page, TAIL.replace("P(Z > 1)", f"{SLOW} + P(Z > 1)"))
+    write(page, MANY_DICE + TAIL.replace("P(Z > 1)", f"P(Z > 1) + {SLOW_ZERO}"))
     page.wait_for_selector("#working >> text=is slow")
+    # The second engine starts the query again for each library that it finds it needs.
+    page.set_default_timeout(120_000)
     assert "0.158655" in answers(page)[0]
     assert archives(page).count("flint") == 1
 

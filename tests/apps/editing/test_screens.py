@@ -4,7 +4,17 @@ import re
 from pathlib import Path
 
 import pytest
-from playground import answers, choose, draft_names, settled, shared, text_of, write
+from playground import (
+    MANY_DICE,
+    SLOW_ZERO,
+    answers,
+    choose,
+    draft_names,
+    settled,
+    shared,
+    text_of,
+    write,
+)
 
 pytestmark = [pytest.mark.browser, pytest.mark.parametrize("screen", ["desktop", "phone"])]
 FAMILY = "param n = 2\nvariable D[1..n] ~ uniform(1..6)\nE(sum(D))\n"
@@ -70,7 +80,7 @@ def test_nothing_of_the_old_model_stays_after_a_read_is_stopped(page):
 
 
 def test_a_slow_query_is_answered_by_the_second_engine(page):
-    write(page, "variable D[1..130] ~ uniform(1..130)\nP(sum(D) <= 8515) - P(sum(D) >= 8515)")
+    write(page, MANY_DICE + SLOW_ZERO)
     assert answers(page) == ["= 0"]
 
 
