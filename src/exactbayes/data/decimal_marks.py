@@ -101,8 +101,7 @@ def decimal_marks(body: Body, wanted: Wanted) -> dict[int, str]:
                 continue
             cell = min(column.open.values())
         if cell:
-            readings = {mark: plain(cell, mark) for mark in ",."}
-            raise ambiguous_mark(cell, readings, body.place(index, cell.__eq__))
+            raise ambiguous_number(cell, body.place(index, cell.__eq__))
         is_comma = "," in sure or (not sure and separator == ";" and "," in column.open)
         if not is_comma:
             if "," in column.open or (column.kinds["grouped"] and column.is_numeric):
@@ -111,6 +110,11 @@ def decimal_marks(body: Body, wanted: Wanted) -> dict[int, str]:
             # Between commas, "1,5" may otherwise well be a list.
             marks[index] = ","
     return marks
+
+
+def ambiguous_number(cell: str, place: Span | None) -> DataError:
+    """The error for a number, with no currency, that could have either decimal mark."""
+    return ambiguous_mark(cell, {mark: plain(cell, mark) for mark in ",."}, place)
 
 
 def ambiguous_mark(cell: str, readings: Mapping[str, str], place: Span | None) -> DataError:

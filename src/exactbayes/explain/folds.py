@@ -53,7 +53,9 @@ def write_folds(page: Page, inferred: Posterior, elimination: Elimination) -> No
     )
     outermost = (fold for fold in folds if fold.link not in inner)
     for fold in page.first(outermost, _MOST_TOTALS, _totals_left_out):
-        if fold.monoid == SUM and fold.link.size < len(fold.results):
+        # Only a comparison gives many totals the same state.
+        is_comparison = fold.monoid == SUM and fold.link.size < len(fold.results)
+        if is_comparison:
             page.say(
                 "In {event}, each value of one variable is compared with ranges of the other.",
                 event=fold.link.term,

@@ -18,7 +18,7 @@ from exactbayes.model.network.folds import (
     is_rational_extreme,
     require_few,
 )
-from exactbayes.numbers.arithmetic import Number
+from exactbayes.numbers.arithmetic import Number, are_rational
 from exactbayes.numbers.long_numbers import polynomial_product
 
 # A total for each fold.
@@ -63,16 +63,16 @@ class _Shortcut(NamedTuple):
 def _sum_by_polynomials(one: Weights, other: Weights) -> _Shortcut:
     """The weights of a sum are the coefficients of a product of polynomials."""
     sides = one, other
-    parts = lcm(*{total.denominator for weights in sides for (total,) in weights})
+    denominator = lcm(*{total.denominator for weights in sides for (total,) in weights})
     lows = [min(weights)[0] for weights in sides]
-    lengths = [int((max(weights)[0] - low) * parts) + 1 for weights, low in zip(sides, lows)]
+    lengths = [int((max(weights)[0] - low) * denominator) + 1 for weights, low in zip(sides, lows)]
 
     def run() -> Weights:
         polynomials: list[list[Any]] = [[0] * length for length in lengths]
         for coefficients, weights, low in zip(polynomials, sides, lows):
             for (total,), weight in weights.items():
-                coefficients[int((total - low) * parts)] = weight
-        least, step = sum(lows), 1 if parts == 1 else Fraction(1, parts)
+                coefficients[int((total - low) * denominator)] = weight
+        least, step = sum(lows), 1 if denominator == 1 else Fraction(1, denominator)
         return {(least + n * step,): w for n, w in enumerate(polynomial_product(polynomials)) if w}
 
     bits = sum(lengths) * (_length(one) + _length(other) + 100)
@@ -195,9 +195,8 @@ class Convolution:
         """For one sum or extreme, a way that takes less than the `work` of going by pairs."""
         if work <= _FEW_ADDITIONS or len(self._folds) > 1 or self._cap is not None:
             return None
-        totals = {type(total) for weights in (one, other) for (total,) in weights}
-        weights = {type(weight) for weights in (one, other) for weight in weights.values()}
-        if weights != {int} or not totals <= {int, Fraction}:
+        are_whole = set(map(type, [*one.values(), *other.values()])) == {int}
+        if not (are_whole and are_rational(total for (total,) in [*one, *other])):
             return None
         monoid = self._folds[0].monoid
         if monoid == SUM:

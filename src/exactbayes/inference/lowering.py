@@ -122,8 +122,9 @@ def lowered(
             merged_totals.merge_totals(pieces)
             merged_totals.saturate_sums(pieces)
             is_whole = all(map(_is_short, pieces.folds))
-        for rewrite in () if is_whole else PASSES:
-            rewrite(pieces)
+        if not is_whole:
+            for rewrite in PASSES:
+                rewrite(pieces)
         pieces.sourced_factors += withheld
     # Links that share a table were made for nothing, but each costs its size from here on.
     links = (f for _, f in pieces.sourced_factors if f.scope and f.scope[-1].role == "link")

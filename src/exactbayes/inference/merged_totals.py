@@ -51,9 +51,11 @@ def _with_merged_totals(pieces: Pieces, fold: Fold) -> Fold:
     merged = helper(link, max(kinds) + 1)
     pieces.remove(factors)
     for scope, weights, scale in factors:
-        at = scope.index(link)
-        by_kind = {(*key[:at], kinds[key[at]], *key[at + 1 :]): w for key, w in weights.items()}
-        pieces.add(Factor((*scope[:at], merged, *scope[at + 1 :]), by_kind, scale))
+        axis = scope.index(link)
+        by_kind = {
+            (*key[:axis], kinds[key[axis]], *key[axis + 1 :]): w for key, w in weights.items()
+        }
+        pieces.add(Factor((*scope[:axis], merged, *scope[axis + 1 :]), by_kind, scale))
     return _relinked(fold, merged, dict(enumerate(kinds)))
 
 
@@ -66,9 +68,9 @@ def _kinds_of_state(variable: Variable, factors: Sequence[Factor]) -> list[int]:
     """A number for each state, which states share if each factor weighs them alike."""
     cells: list[set[Hashable]] = [set() for _ in range(variable.size)]
     for place, factor in enumerate(factors):
-        at = factor.scope.index(variable)
+        axis = factor.scope.index(variable)
         for key, weight in factor.weights.items():
-            cells[key[at]].add((place, key[:at], key[at + 1 :], weight))
+            cells[key[axis]].add((place, key[:axis], key[axis + 1 :], weight))
     kinds: dict[Hashable, int] = {}
     return [kinds.setdefault(frozenset(column), len(kinds)) for column in cells]
 
@@ -93,7 +95,10 @@ def _saturated(fold: Fold, sign: int) -> Fold:
         terms[variable] = tuple(sign * value - least for value in values)
         base += least
     results = sorted((sign * total - base, state) for total, state in fold.results.items())
-    while len(results) > 1 and results[-2][0] >= 0 and results[-2][1] == results[-1][1]:
-        results.pop()
-    monoid = saturating_sum(results[-1][0])
-    return fold._replace(monoid=monoid, start=0, terms=terms, results=dict(results))
+    ceiling, settled_state = results[-1]
+    for distance, state in reversed(results):
+        if distance < 0 or state != settled_state:
+            break
+        ceiling = distance
+    kept = {distance: state for distance, state in results if distance <= ceiling}
+    return fold._replace(monoid=saturating_sum(ceiling), start=0, terms=terms, results=kept)

@@ -1,7 +1,6 @@
 """The states that evidence about a maximum, a minimum or a sum rules out for its terms."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from fractions import Fraction
 from typing import Any
 
 from exactbayes.inference.evidence import Evidence
@@ -9,6 +8,7 @@ from exactbayes.model.network.conditionals import Conditional, DefinedTable
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.folds import MONOIDS, SUM, Fold
 from exactbayes.model.network.variable import Variable
+from exactbayes.numbers.arithmetic import are_rational
 
 Allowed = dict[Variable, frozenset[int]]
 
@@ -46,7 +46,7 @@ def _ranges(fold: Fold, totals: Sequence[Any]) -> Mapping[Variable, tuple[Any, A
     """The least and the greatest that each term can be, if the fold has one of these totals."""
     numbers = [*totals, *(value for values in fold.terms.values() for value in values)]
     numbers += [] if fold.start is None else [fold.start]
-    if not totals or not set(map(type, numbers)) <= {int, Fraction}:
+    if not totals or not are_rational(numbers):
         return {}
     ends = {variable: (min(values), max(values)) for variable, values in fold.terms.items()}
     least, most = min(totals), max(totals)

@@ -141,6 +141,7 @@ def _remove(pieces: Pieces, removal: _Removal) -> None:
             for row, sums in running.items():
                 if sums[stop] != sums[start]:
                     key = *row, state, *results
+                    # A `MomentSeries` can be added and multiplied, but not subtracted.
                     weights[key] = weights.get(key, 0) + sums[stop] + -1 * sums[start]
     pieces.remove(factors)
     pieces.folds = [fold for fold in pieces.folds if variable not in fold.terms]

@@ -30,7 +30,7 @@ from exactbayes.model.network.conditionals import DefinedTable
 from exactbayes.model.network.factor import Factor
 from exactbayes.model.network.folds import SUM
 from exactbayes.model.network.variable import Key, Variable, combinations, keys
-from exactbayes.numbers.arithmetic import Number, Symbolic, divide
+from exactbayes.numbers.arithmetic import Number, Symbolic, are_rational, divide
 
 # A coefficient for each product of some sums.
 Polynomial: TypeAlias = Mapping[Monomial, Any]
@@ -156,7 +156,7 @@ def _series_factors(
             if len(scope) > 1:
                 link, values = linker.link(quantity)
                 scope = (link,)
-            _require(set(map(type, values)) <= {bool, int, Fraction})
+            _require(are_rational(values))
             by_sum = added.setdefault(scope, [(0,) * len(values)] * len(sums))
             by_sum[place] = tuple([a + multiple * b for a, b in zip(by_sum[place], values)])
     # Variables that add the same share their weights.

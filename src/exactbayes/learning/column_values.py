@@ -8,8 +8,8 @@ from exactbayes.base.errors import DataError
 from exactbayes.base.text import name_text
 from exactbayes.data.amounts import Amounts
 from exactbayes.data.cases import CaseTable, Profile
-from exactbayes.data.decimal_marks import ambiguous_mark, may_have_thousands_dot
-from exactbayes.data.labels import NUMERAL, cell_number, is_plain_number, plain
+from exactbayes.data.decimal_marks import ambiguous_number, may_have_thousands_dot
+from exactbayes.data.labels import NUMERAL, cell_number, is_plain_number
 from exactbayes.data.notations import guessed, may_be_value, read_as
 from exactbayes.data.states import late_versions
 from exactbayes.data.table import Tally
@@ -50,7 +50,7 @@ def with_values(
     is_stated = table.decimal == ","
     commas = [c for c in texts if is_stated or any(map(_SHOWS_COMMA, cells[c]))]
     if not table.decimal:
-        _refuse_thousands_dots(table, tallies, profiles)
+        _refuse_thousands_dots(table, {column: cells[column] for column in tallies}, profiles)
     likely = [
         c
         for c in {**cells, **profiles}
@@ -76,12 +76,11 @@ def with_values(
 
 
 def _refuse_thousands_dots(
-    table: CaseTable, tallies: Mapping[str, Tally], profiles: Mapping[str, Profile]
+    table: CaseTable, tallied: Mapping[str, Collection[str]], profiles: Mapping[str, Profile]
 ) -> None:
     """Refuses a column such as 1.349, 2.500 and 950, which no format of decimals would give."""
-    cells: dict[str, Collection[str]] = {c: {key[-1] for key in t} for c, t in tallies.items()}
     varied = [column for column, profile in profiles.items() if not profile.whole]
-    cells |= zip(varied, table.first_cells(varied))
+    cells = {**tallied, **dict(zip(varied, table.first_cells(varied)))}
     for column in (column for column in cells if column not in table.marks):
         dotted = sorted(cell for cell in cells[column] if "." in cell)
         if len(dotted) < _FEWEST_DOTTED or not all(map(may_have_thousands_dot, dotted)):
@@ -97,7 +96,7 @@ def _refuse_points(table: CaseTable, columns: Sequence[str]) -> None:
         cell = min((cell for cell in cells if "." in cell), default="")
         # Typed numbers have no line, and no mark to doubt.
         if cell and _fits_decimal_commas(table, cells) and (place := table.place(column, cell)):
-            raise ambiguous_mark(cell, {mark: plain(cell, mark) for mark in ",."}, place)
+            raise ambiguous_number(cell, place)
 
 
 def _fits_decimal_commas(table: CaseTable, cells: Collection[str]) -> bool:

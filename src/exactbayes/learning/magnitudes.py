@@ -7,9 +7,15 @@ from typing import NamedTuple
 from exactbayes.base.errors import Note
 from exactbayes.base.text import name_text, quoted
 from exactbayes.data.cases import CaseTable
-from exactbayes.data.decimal_marks import ambiguous_mark, may_have_thousands_dot
-from exactbayes.data.labels import is_plain_number, plain
-from exactbayes.learning.percentages import extent, fills_every_bin, shares_of, size_of
+from exactbayes.data.decimal_marks import ambiguous_number, may_have_thousands_dot
+from exactbayes.data.labels import is_plain_number
+from exactbayes.learning.percentages import (
+    extent,
+    fills_every_bin,
+    means_and_deviations,
+    shares_of,
+    size_of,
+)
 from exactbayes.model.features.normal import Normal
 from exactbayes.model.network.conditionals import Conditional
 
@@ -50,7 +56,7 @@ def check_magnitudes(table: CaseTable, conditionals: Mapping[str, Conditional]) 
         if not is_settled and all(map(may_have_thousands_dot, dotted)):
             chance = _chance_below(dotted, low)
             if chance < _NO_ACCIDENT and (place := table.place(column, dotted[0])):
-                raise ambiguous_mark(dotted[0], {m: plain(dotted[0], m) for m in ",."}, place)
+                raise ambiguous_number(dotted[0], place)
             if chance < _UNEXPECTED:
                 cure = '; if a dot parts the thousands, give `--decimal ,` (`decimal=","`)'
                 yield _note(column, dotted, "smaller", cure)
@@ -65,11 +71,11 @@ def check_magnitudes(table: CaseTable, conditionals: Mapping[str, Conditional]) 
 def _edges(conditional: Conditional) -> tuple[_Edge, _Edge] | None:
     """None unless the variable is binned or normal, and its numbers are positive."""
     if isinstance(conditional, Normal):
-        rows = [row for key, row in conditional.rows.items() if key not in conditional.empty_rows]
-        means = [size_of(mean) for mean, _ in rows]
-        deviation = max((size_of(variance) ** 0.5 for _, variance in rows), default=0)
+        if not (rows := means_and_deviations(conditional)):
+            return None
+        means, deviations = zip(*rows)
         # With a mean near 0, small numbers are usual.
-        if not means or min(means) < deviation:
+        if min(means) < max(deviations):
             return None
         return _Edge(min(means), 0.5), _Edge(max(means), 0.5)
     if not (cuts := conditional.variable.cuts) or cuts[0] <= 0:

@@ -48,8 +48,7 @@ def extent(conditional: Conditional) -> Extent:
     if _has_signs(variable):
         return Extent(typical, max(1, *sizes))
     if isinstance(conditional, Normal):
-        rows = [row for key, row in conditional.rows.items() if key not in conditional.empty_rows]
-        known = [(size_of(mean), size_of(variance) ** 0.5) for mean, variance in rows] or [(0, 0)]
+        known = means_and_deviations(conditional) or [(0, 0)]
         typical = max(map(sum, known))
         limit = max(mean + _DEVIATIONS * deviation for mean, deviation in known)
     elif variable.cuts:
@@ -59,6 +58,12 @@ def extent(conditional: Conditional) -> Extent:
         if share := sum(shares[1:-1] or shares[:1]):
             limit = max(sizes) + _SPREADS * width / share
     return Extent(typical, max(1, limit) if 0 < typical < 1 else inf)
+
+
+def means_and_deviations(normal: Normal) -> list[tuple[float, float]]:
+    """The size of the mean, and the standard deviation, in each row that has cases."""
+    rows = (row for key, row in normal.rows.items() if key not in normal.empty_rows)
+    return [(size_of(mean), size_of(variance) ** 0.5) for mean, variance in rows]
 
 
 def check_units(

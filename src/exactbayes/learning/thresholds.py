@@ -27,7 +27,10 @@ def threshold_of(loss: Loss) -> Threshold | None:
     if not loss.first_wins_ties:
         return None
     state, costs = next(iter(loss.costs.items()))
-    return Threshold(state, as_fraction(total(costs)) or Fraction(0))
+    # The class's one cost is that of a false positive, which `_loss` sets to the level.
+    level = as_fraction(total(costs))
+    assert level is not None
+    return Threshold(state, level)
 
 
 def positive_class(target: Variable) -> int | None:

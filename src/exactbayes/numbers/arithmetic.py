@@ -389,6 +389,11 @@ def _balanced(operation: Operator, numbers: Iterable[Number], empty: Number) -> 
     return layer[0] if layer else empty
 
 
+def are_rational(values: Iterable[Any]) -> bool:
+    """Whether every value is a whole number, a fraction or a truth value."""
+    return set(map(type, values)) <= {bool, int, Fraction}
+
+
 def over_common_denominator(numbers: Sequence[Number]) -> tuple[list[Number], Number]:
     """Whole numbers (or polynomials) that give `numbers` when divided by the second result."""
     rationals = [number for number in numbers if not isinstance(number, Symbolic)]

@@ -352,7 +352,7 @@ class Quantities:
         link, truths = _variable((), True, operation)
         self.chain.append(comparison_fold(operation, sides, link))
         if len(possible := possible_truths(operation, sides)) == 1:
-            truths = [*possible, *possible]
+            truths = [possible.pop()] * link.size
         return _of_link(operation, link, truths)
 
     def _tabulated(

@@ -2,11 +2,11 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from fractions import Fraction
 from typing import Any, NamedTuple
 
 from exactbayes.base.errors import Span
 from exactbayes.model.network.variable import Key, Variable, keys
+from exactbayes.numbers.arithmetic import are_rational
 from exactbayes.numbers.terms import Undefined
 
 
@@ -28,7 +28,7 @@ class Quantity(NamedTuple):
     @property
     def is_rational(self) -> bool:
         """Whether every value is a fraction, or a truth value."""
-        return set(map(type, self.values.values())) <= {bool, int, Fraction}
+        return are_rational(self.values.values())
 
 
 def defined(values: Iterable[Any]) -> Iterator[Any]:

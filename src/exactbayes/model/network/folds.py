@@ -18,6 +18,7 @@ from exactbayes.numbers.arithmetic import (
     Number,
     Symbolic,
     are_equal,
+    are_rational,
     compare,
     divide,
     greatest,
@@ -127,7 +128,7 @@ MONOIDS = {
 def is_rational_extreme(monoid: Monoid, values: Iterable[Any]) -> bool:
     """Whether this is a minimum or a maximum, and these values can simply be sorted."""
     is_extreme = monoid in (MONOIDS["min"], MONOIDS["max"])
-    return is_extreme and all(isinstance(value, int | Fraction) for value in values)
+    return is_extreme and are_rational(values)
 
 
 def saturating_sum(ceiling: Any) -> Monoid:
@@ -181,7 +182,7 @@ class Fold(NamedTuple):
         """Whether it is a sum of fractions that is not capped."""
         numbers = (*self.terms.values(), [self.start], self.results)
         is_sum = self.monoid == SUM and not self.is_capped
-        return is_sum and all(set(map(type, values)) <= {int, Fraction} for values in numbers)
+        return is_sum and all(map(are_rational, numbers))
 
     @property
     def has_many_pairs(self) -> bool:
@@ -218,13 +219,14 @@ def as_factors(piece: Factor | Fold, allowed: Mapping[Variable, Collection[int]]
         reached = dict.fromkeys(
             t for *_, sums in rows for t in sums if not is_capped or t in results
         )
-        if number == 1 < len(terms) and piece.has_many_pairs and not is_capped:
+        is_first, is_last = number == 1, number == len(terms)
+        is_one_to_one = len(reached) == len(states)
+        if is_first and not is_last and is_one_to_one and piece.has_many_pairs and not is_capped:
             # A copy of the first variable would hide from a plan that other factors have it too.
-            firsts: dict[Any, Key] = {total: (state,) for state, total in zip(states, rows[0][2])}
-            if len(firsts) == len(states):
-                before, totals = (variable,), firsts
-                continue
-        if number == len(terms):
+            before = (variable,)
+            totals = {total: (state,) for state, total in zip(states, reached)}
+            continue
+        if is_last:
             after = link
             possible = allowed.get(link, range(link.size))
             ends = {total: piece.result(total) for total in reached}
@@ -286,13 +288,12 @@ def totals_of(monoid: Monoid, start: Any, terms: Sequence[tuple[Any, ...]], span
         is_maximum = monoid == MONOIDS["max"]
         end = monoid.of(min(choice) if is_maximum else max(choice) for choice in choices)
         return {value for value in every if monoid.add(value, end) == value}
-    every = {start}.union(*choices)
-    if monoid == SUM and set(map(type, every)) <= {int, Fraction}:
-        parts = lcm(*{value.denominator for value in every})
-        if parts * sum(max(choice) - min(choice) for choice in choices) <= limits.STATES:
-            wholes = [{int(value * parts) for value in choice} for choice in choices]
-            sums = _whole_sums(int(start * parts), wholes)
-            return sums if parts == 1 else {divide(whole, parts) for whole in sums}
+    if monoid == SUM and are_rational(every := {start}.union(*choices)):
+        denominator = lcm(*{value.denominator for value in every})
+        if denominator * sum(max(choice) - min(choice) for choice in choices) <= limits.STATES:
+            wholes = [{int(value * denominator) for value in choice} for choice in choices]
+            sums = _whole_sums(int(start * denominator), wholes)
+            return sums if denominator == 1 else {divide(whole, denominator) for whole in sums}
     reached, cases = {start}, 0
     settled = None  # A choice that added no new total, and so adds none if it comes again.
     for choice in choices:
